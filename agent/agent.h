@@ -1,0 +1,42 @@
+/* An agent serves one folder: it runs what the hub sends, and decides nothing. */
+#ifndef AGENT_AGENT_H
+#define AGENT_AGENT_H
+
+#include "agent/sandbox/sandbox.h"
+#include "lib/error.h"
+
+struct event_base;
+
+/* Borrowed for the agent's lifetime. */
+struct agent_options {
+	const char *folder;
+	const char *name; /* NULL: the folder's, qualified by its parent's if that is taken */
+	const char *listen_host; /* the address that the hub connects to */
+	int port;                /* 0: any free one */
+	const char *public_url;  /* how the hub reaches it, if not at the listening address */
+	const char *hub_url;
+	const char *token;      /* for the hub, or NULL */
+	const char *state_dir;  /* absolute; it exists */
+	const char *config_dir; /* absolute; it may not exist */
+	double heartbeat_s;
+	enum sandbox_mode sandbox;
+	const char *const
+	    *sandbox_writable; /* further folders that commands may write; ends with NULL */
+	const char *const
+	    *policy_files; /* those known before the hub names its own; ends with NULL */
+};
+
+struct agent {
+	const struct agent_options *options;
+	struct event_base *base;
+	char *root; /* the folder, with links resolved */
+	char *home;
+	struct sandbox *sandbox;
+	struct link *link;
+	struct terminals *terminals;
+};
+
+/* Serves until SIGTERM, SIGINT or SIGHUP. */
+int agent_run(const struct agent_options *options, struct error *err);
+
+#endif

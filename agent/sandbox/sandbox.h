@@ -1,0 +1,46 @@
+/* What the programs that an agent starts may read and write. */
+#ifndef AGENT_SANDBOX_SANDBOX_H
+#define AGENT_SANDBOX_SANDBOX_H
+
+#include "lib/json.h"
+
+enum sandbox_mode {
+	SANDBOX_AUTO,
+	SANDBOX_ON,
+	SANDBOX_OFF,
+};
+
+struct sandbox;
+
+/* Fails if `mode` is SANDBOX_ON and the kernel cannot provide it. `writable` ends with NULL. */
+struct sandbox *sandbox_new(enum sandbox_mode mode, const char *root, const char *home,
+    const char *const *writable, struct error *err);
+void sandbox_free(struct sandbox *sandbox);
+
+/*
+ * For programs started from now on: neither read nor write (a state folder); do not write (a
+ * policy file, the configuration folder). The path need not exist. Repeating one is harmless.
+ */
+void sandbox_hide(struct sandbox *sandbox, const char *path);
+void sandbox_protect(struct sandbox *sandbox, const char *path);
+
+/* Whether a resolved path is, or lies below, one of those. True even with the sandbox off. */
+bool sandbox_guards(const struct sandbox *sandbox, const char *real_path);
+
+/*
+ * Confines the calling process for good: call it in a child, between fork and exec, once its
+ * standard descriptors are in place. Does nothing with the sandbox off. If it fails, do not exec.
+ */
+int sandbox_enter(const struct sandbox *sandbox, struct error *err);
+
+/*
+ * If a confined command's output shows that the sandbox stopped it: a sentence for the result's
+ * "note" that says so and names the way out, which the caller frees. Otherwise NULL.
+ */
+char *sandbox_note(
+    const struct sandbox *sandbox, const char *cwd, const char *output, size_t length);
+
+/* {state: "on" | "off" | "unavailable", warnings: [sentence]}, for the start-up and `status`. */
+json_t *sandbox_describe(const struct sandbox *sandbox);
+
+#endif

@@ -1,0 +1,1 @@
+libagent_a_SOURCES += agent/terminal/tools.h

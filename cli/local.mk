@@ -1,0 +1,1 @@
+signalbox_SOURCES += cli/main.c

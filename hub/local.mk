@@ -1,0 +1,1 @@
+libhub_a_SOURCES =

@@ -1,0 +1,70 @@
+#include "lib/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#define MATCH_LIMIT 1000000
+
+struct regex {
+	pcre2_code *code;
+	pcre2_match_data *match;
+	pcre2_match_context *context;
+};
+
+static uint32_t
+compile_flags(unsigned options)
+{
+	uint32_t flags = PCRE2_UTF | (options & REGEX_IGNORE_CASE ? PCRE2_CASELESS : 0);
+
+	if (options & REGEX_LITERAL)
+		return flags | PCRE2_LITERAL;
+	flags |= options & REGEX_LINES ? PCRE2_MULTILINE : PCRE2_DOLLAR_ENDONLY;
+	return flags | PCRE2_NEVER_BACKSLASH_C | (options & REGEX_DOT_ALL ? PCRE2_DOTALL : 0);
+}
+
+struct regex *
+regex_compile(const char *pattern, unsigned options, struct error *err)
+{
+	int cause;
+	PCRE2_SIZE offset;
+	pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+	    compile_flags(options), &cause, &offset, NULL);
+
+	if (code == NULL) {
+		PCRE2_UCHAR why[256];
+		pcre2_get_error_message(cause, why, sizeof(why));
+		error_set(err, ERR_BAD_REQUEST, "invalid regex: %s at offset %zu", why, offset);
+		return NULL;
+	}
+	/* Without a JIT the interpreter gives the same answers. */
+	pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+
+	struct regex *regex = xmalloc(sizeof(*regex));
+	regex->code = code;
+	regex->match = xcheck(pcre2_match_data_create(1, NULL));
+	regex->context = xcheck(pcre2_match_context_create(NULL));
+	pcre2_set_match_limit(regex->context, MATCH_LIMIT);
+	return regex;
+}
+
+void
+regex_free(struct regex *regex)
+{
+	if (regex == NULL)
+		return;
+	pcre2_match_context_free(regex->context);
+	pcre2_match_data_free(regex->match);
+	pcre2_code_free(regex->code);
+	free(regex);
+}
+
+enum regex_result
+regex_search(const struct regex *regex, const char *subject, size_t length)
+{
+	int found = pcre2_match(
+	    regex->code, (PCRE2_SPTR)subject, length, 0, 0, regex->match, regex->context);
+
+	if (found >= 0)
+		return REGEX_MATCH;
+	return found == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH : REGEX_GAVE_UP;
+}

@@ -1,0 +1,45 @@
+/* UTF-8, and making other people's text safe to show or to hand to a shell. */
+#ifndef LIB_TEXT_H
+#define LIB_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/buf.h"
+
+/* Reads one character. Returns its length in bytes, or 0 if it is malformed or cut short. */
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *codepoint);
+void utf8_append(struct buf *out, uint32_t codepoint);
+bool utf8_valid(const char *bytes, size_t length);
+
+/* Appends the bytes, with U+FFFD in place of each one that is malformed. */
+void utf8_repair(struct buf *out, const char *bytes, size_t length);
+
+/* The longest length up to `max` that splits no character. */
+size_t utf8_cut(const char *bytes, size_t length, size_t max);
+
+/* C0, DEL and C1; characters that reorder or hide text (bidirectional controls, zero width). */
+bool unicode_is_control(uint32_t codepoint);
+bool unicode_is_deceptive(uint32_t codepoint);
+
+/* Whether it is valid UTF-8 with no control or deceptive character. */
+bool text_is_printable(const char *text);
+
+/* Appends one line that a terminal shows as it is: the unprintable becomes \n, \x1b, \u202e. */
+void text_escape(struct buf *out, const char *bytes, size_t length);
+
+/* The same as a new string, ended with "…" if the text is longer than `max` bytes. */
+char *text_escaped(const char *text, size_t max) NEVER_NULL;
+
+/* Appends `word` so that a shell reads it as that one word; quotes only where needed. */
+void text_shell_quote(struct buf *out, const char *word);
+
+/* NULL equals nothing, and starts and ends with nothing. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Reads all of `text` as a finite decimal number. */
+bool text_to_number(const char *text, double *number);
+
+#endif

@@ -1,0 +1,79 @@
+/* The verdict of a policy on one call. */
+#ifndef POLICY_JUDGE_H
+#define POLICY_JUDGE_H
+
+#include "policy/policy.h"
+#include "protocol/catalog.h"
+
+/* From the most lenient to the strictest. */
+enum verdict {
+	VERDICT_ALLOW,
+	VERDICT_CONFIRM,
+	VERDICT_DENY,
+};
+
+/* Everything is borrowed for the length of policy_judge(). */
+struct policy_question {
+	const char *tool_name;
+	const struct tool *tool; /* NULL for a third party's tool */
+	const json_t *arguments; /* without "workspace" */
+	const char *workspace;   /* NULL if the call names none */
+	const char *caller;
+	const char *root; /* the workspace's real root; NULL if it did not say */
+	const char *home; /* what ~ means there; NULL if it did not say */
+	/* What is known so far (protocol/facts.h), or NULL. The rest is assumed. */
+	const json_t *facts;
+	/* Whether an agent will check the facts. If not, a glob is judged by what it could match.
+	 */
+	bool facts_checked;
+};
+
+/* One simple command; or the whole call, if it has no shell line or that line was not parsed. */
+struct judged_part {
+	char *command; /* as typed, with assignments and redirections; else the tool and paths */
+	size_t start, end; /* the bytes of the shell line to mark; both 0 if there are none */
+	enum verdict verdict;
+	int rule;      /* counted from 1; 0 if no rule decided */
+	int rule_line; /* in the file */
+	char *reason;
+	/*
+	 * For a confirm: what "always" remembers. Readable text that is equal for two parts only if
+	 * approving one is as good as approving the other. NULL if it cannot be remembered.
+	 */
+	char *identity;
+	/*
+	 * For a confirm that a grant for a prefix may cover: the words, each shell-quoted and
+	 * joined by one space. NULL if it asks for a reason that a prefix does not show (a
+	 * redirection, an assignment, a path, an unknown word).
+	 */
+	char *words;
+};
+
+struct judgement {
+	enum verdict verdict;
+	char *reason; /* the deciding part's */
+	struct judged_part *parts;
+	size_t part_count;
+	size_t deciding; /* the first of the strictest parts; unused without parts */
+	json_t *facts;   /* those that the verdict rests on: an object, perhaps empty */
+};
+
+/* Always gives a verdict: whatever goes wrong is a denial that says why. */
+void policy_judge(
+    const struct policy *policy, const struct policy_question *question, struct judgement *out);
+
+/* Frees the contents and zeroes it. Harmless on a zeroed one. */
+void judgement_clear(struct judgement *judgement);
+
+/* {verdict, reason, parts: [{command, verdict, rule, line, reason, start, end}]} */
+json_t *judgement_to_json(const struct judgement *judgement);
+
+/* One sentence for a model: which parts were denied and why, and that it may send the rest. */
+char *judgement_denial(const struct judgement *judgement);
+
+/* False if every call of the tool by that caller is denied, whatever its arguments. */
+bool policy_may_admit(const struct policy *policy, const char *tool_name, const char *caller);
+
+const char *verdict_name(enum verdict verdict);
+
+#endif

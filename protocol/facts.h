@@ -1,0 +1,36 @@
+/*
+ * Facts: what a verdict rests on that only the agent can see.
+ *
+ * The hub judges on its best assumption and sends the facts that it relied on with the call. The
+ * agent checks them just before it acts. If one is wrong it runs nothing and answers with the real
+ * values of all of them, and the hub judges again. Facts travel as one JSON object; a member is
+ * present only if it was relied on.
+ */
+#ifndef PROTOCOL_FACTS_H
+#define PROTOCOL_FACTS_H
+
+/* The terminal's working directory as the shell spells it ($PWD). Assumed: the workspace's root. */
+#define FACT_CWD "cwd"
+
+/* False for a terminal that was created with sandbox: false. Assumed: true. */
+#define FACT_SANDBOX "sandbox"
+
+/* The shell line that a tool such as a skill will run, or null if it runs none. Assumed: null. */
+#define FACT_COMMAND "command"
+
+/*
+ * An object from an absolute path, as written (".." is kept, because it follows links), to where
+ * it leads: links followed as far as the path exists, and the rest tidied as text. null if that
+ * cannot be told, as under /proc/self. Assumed: no links.
+ */
+#define FACT_PATHS "paths"
+
+/*
+ * An object from an absolute glob(3) pattern to a sorted array of [match, where it leads] pairs,
+ * which is empty if nothing matches. null for more than FACT_GLOB_MAX_MATCHES matches, or if it
+ * cannot be told. Assumed: false, which is never right, so the agent always expands it.
+ */
+#define FACT_GLOBS "globs"
+#define FACT_GLOB_MAX_MATCHES 5000
+
+#endif

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Usage: lint.sh [FILE…]. Runs every linter, or the C linters on the given files. Needs build/.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+lint_c() {
+	local flags
+	read -ra flags <<<"$(sed -n 's/^DEPS_CFLAGS = //p' build/Makefile)"
+	echo "== clang-format"
+	clang-format --dry-run --Werror "$@"
+	echo "== clang-tidy"
+	printf '%s\n' "$@" | { grep '\.c$' || true; } |
+		xargs -r -P "$(getconf _NPROCESSORS_ONLN)" -I{} \
+			clang-tidy --quiet {} -- -std=c11 -D_GNU_SOURCE -I. -Ibuild "${flags[@]}" 2>&1 |
+		{ grep -v 'warnings\? generated\.$' || true; }
+}
+
+if (($# > 0)); then
+	lint_c "$@"
+	exit
+fi
+
+echo "== include direction"
+scripts/check-includes.sh
+echo "== shellcheck"
+mapfile -t scripts < <(find agent scripts tests -name '*.sh' -o -name '*.bash')
+shellcheck -x bootstrap .ci/run "${scripts[@]}"
+echo "== eslint"
+node_modules/.bin/eslint --max-warnings 0 .
+mapfile -t sources < <(find agent cli hub lib policy protocol tests -name '*.[ch]' | sort)
+lint_c "${sources[@]}"

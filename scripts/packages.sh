@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What each job of ./bootstrap needs, and how it is installed. Sourced, with $root set.
+: "${root:?}"
+
+# Lines of "JOB DEBIAN-PACKAGE PROBE". A probe is a program, or pc:NAME for a pkg-config module.
+requirements() {
+	cat <<'EOF'
+build gcc cc
+build libc6-dev header:stdio.h
+build make make
+build autoconf autoreconf
+build automake automake
+build pkg-config pkg-config
+build libevent-dev pc:libevent_extra
+build libcurl4-openssl-dev pc:libcurl
+build libjansson-dev pc:jansson
+build libsqlite3-dev pc:sqlite3
+build libpcre2-dev pc:libpcre2-8
+build libyaml-dev pc:yaml-0.1
+build libmd-dev pc:libmd
+test libcmocka-dev pc:cmocka
+test clang-format clang-format
+test clang-tidy clang-tidy
+test shellcheck shellcheck
+test nodejs node
+test npm npm
+test curl curl
+test git git
+test less less
+test procps ps
+test python3 python3
+test tmux tmux
+fuzz clang clang
+fuzz libclang-rt-dev fuzzer:
+EOF
+}
+
+is_present() {
+	case $1 in
+	pc:*) pkg-config --exists "${1#pc:}" ;;
+	header:*) echo "#include <${1#header:}>" | cc -E - ;;
+	fuzzer:) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" ;;
+	*) command -v "$1" ;;
+	esac >/dev/null 2>&1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		printf '%s\nbootstrap: failed: %s\n' "$output" "$*" >&2
+		return 1
+	}
+}
+
+# need_packages JOB…
+need_packages() {
+	local missing=() as_root=() job package probe
+	while read -r job package probe; do
+		if [[ " $* " == *" $job "* ]] && ! is_present "$probe"; then
+			missing+=("$package")
+		fi
+	done < <(requirements)
+	((${#missing[@]} > 0)) || return 0
+
+	if ! command -v apt-get >/dev/null; then
+		echo "bootstrap: install your system's equivalents of these Debian packages, then run" \
+			"this again: ${missing[*]}" >&2
+		return 1
+	fi
+	if ((EUID != 0)); then
+		if ! command -v sudo >/dev/null; then
+			echo "bootstrap: as root, run: apt-get install ${missing[*]}" >&2
+			return 1
+		fi
+		as_root=(sudo)
+	fi
+	echo "bootstrap: installing${as_root[*]:+ with sudo}: ${missing[*]}" >&2
+	# One unreachable third-party source fails the update, yet the install may well succeed.
+	quietly "${as_root[@]}" apt-get update || true
+	quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y --no-install-recommends "${missing[@]}"
+	# What configure found, or failed to find, no longer holds.
+	rm -f "$root/build/flags" "$root/build/asan/flags"
+}
+
+need_node_modules() {
+	[[ $root/node_modules/.package-lock.json -nt $root/package-lock.json ]] && return 0
+	echo "bootstrap: installing the test clients and linters from npm" >&2
+	(cd "$root" && quietly npm ci --no-audit --no-fund --ignore-scripts)
+}

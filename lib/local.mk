@@ -6,4 +6,5 @@ libbase_a_SOURCES = \
 	lib/json.c lib/json.h \
 	lib/regex.c lib/regex.h \
 	lib/text.c lib/text.h \
+	lib/words.c lib/words.h \
 	lib/yaml.c lib/yaml.h

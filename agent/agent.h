@@ -15,9 +15,11 @@ struct agent_options {
 	int port;                /* 0: any free one */
 	const char *public_url;  /* how the hub reaches it, if not at the listening address */
 	const char *hub_url;
-	const char *token;      /* for the hub, or NULL */
-	const char *state_dir;  /* absolute; it exists */
-	const char *config_dir; /* absolute; it may not exist */
+	const char *token;       /* for the hub, or NULL */
+	const char *state_dir;   /* absolute; it exists */
+	const char *config_dir;  /* absolute; it may not exist */
+	const char *config_file; /* signalbox.yaml; it may not exist */
+	const json_t *settings;  /* every flag and configuration key that is set, by its key */
 	double heartbeat_s;
 	enum sandbox_mode sandbox;
 	const char *const
@@ -31,6 +33,7 @@ struct agent {
 	struct event_base *base;
 	char *root; /* the folder, with links resolved */
 	char *home;
+	struct http_client *http;
 	struct sandbox *sandbox;
 	struct link *link;
 	struct terminals *terminals;

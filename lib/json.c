@@ -33,6 +33,12 @@ json_format_sorted(const json_t *value)
 	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS));
 }
 
+char *
+json_format_rounded(const json_t *value)
+{
+	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+}
+
 json_t *
 json_bytes(const char *bytes, size_t length)
 {
@@ -99,6 +105,23 @@ json_get_bool(const json_t *object, const char *key, bool fallback)
 	const json_t *value = json_object_get(object, key);
 
 	return json_is_boolean(value) ? json_is_true(value) : fallback;
+}
+
+json_t *
+json_from_error(const struct error *err)
+{
+	return json_build(
+	    "{s:o, s:s}", "error", json_text(err->message), "code", error_code_name(err->code));
+}
+
+bool
+json_to_error(const json_t *value, struct error *err)
+{
+	const char *message = json_string_value(json_object_get(value, "error"));
+
+	if (message != NULL)
+		error_set(err, error_code_from_name(json_get_text(value, "code")), "%s", message);
+	return message != NULL;
 }
 
 const char *

@@ -14,6 +14,9 @@ json_t *json_parse(const char *bytes, size_t length, struct error *err);
 char *json_format(const json_t *value) NEVER_NULL;
 char *json_format_sorted(const json_t *value) NEVER_NULL;
 
+/* The same with 15 digits, so that our own 5.2 is not printed as 5.2000000000000002. */
+char *json_format_rounded(const json_t *value) NEVER_NULL;
+
 /* A string from outside bytes, repaired to valid UTF-8. json_text(NULL) is JSON's null. */
 json_t *json_bytes(const char *bytes, size_t length) NEVER_NULL;
 json_t *json_text(const char *text) NEVER_NULL;
@@ -26,6 +29,10 @@ const char *json_get_text(const json_t *object, const char *key); /* NULL too if
 double json_get_number(const json_t *object, const char *key, double fallback);
 json_int_t json_get_integer(const json_t *object, const char *key, json_int_t fallback);
 bool json_get_bool(const json_t *object, const char *key, bool fallback);
+
+/* {"error": sentence, "code": name}, and back. json_to_error() is false for any other shape. */
+json_t *json_from_error(const struct error *err) NEVER_NULL;
+bool json_to_error(const json_t *value, struct error *err);
 
 /* "a string", "a number" and so on, for messages. */
 const char *json_type_phrase(const json_t *value);

@@ -2,14 +2,27 @@ libbase_a_SOURCES = \
 	lib/alloc.c lib/alloc.h \
 	lib/base64.c lib/base64.h \
 	lib/buf.c lib/buf.h \
+	lib/clock.c lib/clock.h \
+	lib/db.c lib/db.h \
 	lib/error.c lib/error.h \
 	lib/file.c lib/file.h \
+	lib/http_client.c lib/http_client.h \
+	lib/http_refusal.c lib/http_refusal.h \
+	lib/http_server.c lib/http_server.h \
 	lib/json.c lib/json.h \
+	lib/log.c lib/log.h \
+	lib/loop.c lib/loop.h \
+	lib/path.c lib/path.h \
+	lib/peer.c lib/peer.h \
 	lib/process.c lib/process.h \
 	lib/process_keeper.c lib/process_keeper.h \
 	lib/process_tree.c lib/process_tree.h \
 	lib/regex.c lib/regex.h \
+	lib/secret.c lib/secret.h \
+	lib/sse.c lib/sse.h \
 	lib/text.c lib/text.h \
+	lib/timer.c lib/timer.h \
+	lib/url.c lib/url.h \
 	lib/words.c lib/words.h \
 	lib/yaml.c lib/yaml.h
 

@@ -68,3 +68,25 @@ regex_search(const struct regex *regex, const char *subject, size_t length)
 		return REGEX_MATCH;
 	return found == PCRE2_ERROR_NOMATCH ? REGEX_NO_MATCH : REGEX_GAVE_UP;
 }
+
+enum regex_result
+regex_replace(const struct regex *regex, const char *subject, size_t length,
+    const char *replacement, struct buf *out)
+{
+	uint32_t flags = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH |
+	    PCRE2_SUBSTITUTE_UNSET_EMPTY;
+	PCRE2_SIZE size = length + 64;
+	PCRE2_UCHAR *result = NULL;
+	int count = PCRE2_ERROR_NOMEMORY;
+
+	/* A first try that runs out of room reports the size that the second needs. */
+	for (int attempt = 0; attempt < 2 && count == PCRE2_ERROR_NOMEMORY; attempt++) {
+		result = xreallocarray(result, size, 1);
+		count = pcre2_substitute(regex->code, (PCRE2_SPTR)subject, length, 0, flags, NULL,
+		    regex->context, (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED, result, &size);
+	}
+	if (count >= 0)
+		buf_append(out, result, size);
+	free(result);
+	return count < 0 ? REGEX_GAVE_UP : count > 0 ? REGEX_MATCH : REGEX_NO_MATCH;
+}

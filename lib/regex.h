@@ -2,6 +2,7 @@
 #ifndef LIB_REGEX_H
 #define LIB_REGEX_H
 
+#include "lib/buf.h"
 #include "lib/error.h"
 
 enum regex_option {
@@ -25,5 +26,10 @@ void regex_free(struct regex *regex);
 
 /* The bound is on steps from each starting point, so callers also cap the subject's length. */
 enum regex_result regex_search(const struct regex *regex, const char *subject, size_t length);
+
+/* Appends the subject with every match replaced; $1 names a group. On giving up, appends nothing.
+ */
+enum regex_result regex_replace(const struct regex *regex, const char *subject, size_t length,
+    const char *replacement, struct buf *out);
 
 #endif

@@ -1,0 +1,245 @@
+#include "lib/db.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+#define BUSY_TIMEOUT_MS 2000
+
+struct prepared {
+	const char *sql;
+	sqlite3_stmt *statement;
+};
+
+struct db {
+	sqlite3 *handle;
+	char *path;
+	struct prepared *prepared;
+	size_t prepared_count;
+};
+
+static int
+fail(const struct db *db, struct error *err)
+{
+	int code = sqlite3_errcode(db->handle);
+	const char *advice = "";
+
+	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+		advice = "; restore it from a backup, or move it away to start afresh";
+	else if (code == SQLITE_FULL || code == SQLITE_IOERR)
+		advice = "; free some disk space";
+	return error_set(err, ERR_BUSY, "%s: %s%s", db->path, sqlite3_errmsg(db->handle), advice);
+}
+
+static sqlite3_stmt *
+prepare(struct db *db, const char *sql)
+{
+	sqlite3_stmt *statement;
+
+	for (size_t i = 0; i < db->prepared_count; i++)
+		if (db->prepared[i].sql == sql)
+			return db->prepared[i].statement;
+	if (sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) !=
+	    SQLITE_OK)
+		return NULL;
+	db->prepared = xreallocarray(db->prepared, db->prepared_count + 1, sizeof(*db->prepared));
+	db->prepared[db->prepared_count++] = (struct prepared){ sql, statement };
+	return statement;
+}
+
+static int
+bind_parameter(sqlite3_stmt *statement, int position, char type, va_list *args)
+{
+	if (type == 'i')
+		return sqlite3_bind_int64(statement, position, va_arg(*args, int64_t));
+	if (type == 'd')
+		return sqlite3_bind_double(statement, position, va_arg(*args, double));
+	return sqlite3_bind_text(
+	    statement, position, va_arg(*args, const char *), -1, SQLITE_STATIC);
+}
+
+static json_t *
+column_value(sqlite3_stmt *statement, int column)
+{
+	switch (sqlite3_column_type(statement, column)) {
+	case SQLITE_NULL:
+		return json_null();
+	case SQLITE_INTEGER:
+		return json_integer(sqlite3_column_int64(statement, column));
+	case SQLITE_FLOAT:
+		return json_real(sqlite3_column_double(statement, column));
+	default: {
+		const char *text = (const char *)sqlite3_column_text(statement, column);
+		return json_bytes(text, (size_t)sqlite3_column_bytes(statement, column));
+	}
+	}
+}
+
+static void
+append_row(json_t *rows, sqlite3_stmt *statement)
+{
+	json_t *row = json_object();
+
+	for (int i = 0; i < sqlite3_column_count(statement); i++)
+		json_object_set_new(
+		    row, sqlite3_column_name(statement, i), column_value(statement, i));
+	json_array_append_new(rows, row);
+}
+
+static int
+execute(struct db *db, struct error *err, const char *sql, const char *types, va_list *args,
+    json_t *rows)
+{
+	sqlite3_stmt *statement = prepare(db, sql);
+	int code = SQLITE_OK;
+
+	if (statement == NULL)
+		return fail(db, err);
+	for (int i = 0; types[i] != '\0' && code == SQLITE_OK; i++)
+		code = bind_parameter(statement, i + 1, types[i], args);
+	while (code == SQLITE_OK || code == SQLITE_ROW) {
+		code = sqlite3_step(statement);
+		if (code == SQLITE_ROW && rows != NULL)
+			append_row(rows, statement);
+	}
+	int status = code == SQLITE_DONE ? sqlite3_changes(db->handle) : fail(db, err);
+	sqlite3_reset(statement);
+	sqlite3_clear_bindings(statement);
+	return status;
+}
+
+int
+db_run(struct db *db, struct error *err, const char *sql, const char *types, ...)
+{
+	va_list args;
+
+	va_start(args, types);
+	int status = execute(db, err, sql, types, &args, NULL);
+	va_end(args);
+	return status;
+}
+
+json_t *
+db_query(struct db *db, struct error *err, const char *sql, const char *types, ...)
+{
+	json_t *rows = json_array();
+	va_list args;
+
+	va_start(args, types);
+	int status = execute(db, err, sql, types, &args, rows);
+	va_end(args);
+	if (status != -1)
+		return rows;
+	json_decref(rows);
+	return NULL;
+}
+
+int
+db_begin(struct db *db, struct error *err)
+{
+	return db_run(db, err, "BEGIN IMMEDIATE", "") == -1 ? -1 : 0;
+}
+
+int
+db_end(struct db *db, int status, struct error *err)
+{
+	if (status != -1 && db_run(db, err, "COMMIT", "") != -1)
+		return 0;
+	if (!sqlite3_get_autocommit(db->handle))
+		sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+	return -1;
+}
+
+static int
+run_script(struct db *db, const char *sql, struct error *err)
+{
+	return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(db, err);
+}
+
+static int
+read_version(struct db *db, int latest, struct error *err)
+{
+	json_t *rows = db_query(db, err, "PRAGMA user_version", "");
+
+	if (rows == NULL)
+		return -1;
+	json_int_t version = json_get_integer(json_array_get(rows, 0), "user_version", 0);
+	json_decref(rows);
+	if (version < 0 || version > latest)
+		return error_set(err, ERR_CONFLICT,
+		    "%s was written by a newer version (format %lld; this one reads up to %d); upgrade to open it",
+		    db->path, version, latest);
+	return (int)version;
+}
+
+/* The version is read again under the lock, as another process may have just migrated. */
+static int
+migrate(struct db *db, const char *const *migrations, int latest, struct error *err)
+{
+	if (db_begin(db, err) == -1)
+		return -1;
+	int status = read_version(db, latest, err);
+	for (int version = status; status != -1 && version < latest; version++) {
+		char *script =
+		    xasprintf("%s; PRAGMA user_version = %d", migrations[version], version + 1);
+		status = run_script(db, script, err);
+		free(script);
+	}
+	return db_end(db, status, err);
+}
+
+/* Switching to WAL does not use the busy timeout, and processes may start together. */
+static int
+use_wal(struct db *db, struct error *err)
+{
+	for (int waited_ms = 0; run_script(db, "PRAGMA journal_mode = WAL", err) == -1;) {
+		if (sqlite3_errcode(db->handle) != SQLITE_BUSY || waited_ms > BUSY_TIMEOUT_MS)
+			return -1;
+		waited_ms += sqlite3_sleep(10);
+	}
+	return run_script(db, "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON", err);
+}
+
+static int
+set_up(struct db *db, const char *const *migrations, struct error *err)
+{
+	int latest = 0;
+
+	while (migrations[latest] != NULL)
+		latest++;
+	if (sqlite3_open(db->path, &db->handle) != SQLITE_OK)
+		return fail(db, err);
+	sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+
+	/* Closing would otherwise fold the log into a file that we may be about to refuse. */
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	int version = read_version(db, latest, err);
+	if (version == -1 || use_wal(db, err) == -1)
+		return -1;
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+	return version < latest ? migrate(db, migrations, latest, err) : 0;
+}
+
+struct db *
+db_open(const char *path, const char *const *migrations, struct error *err)
+{
+	struct db *db = xcalloc(1, sizeof(*db));
+
+	db->path = xstrdup(path);
+	if (set_up(db, migrations, err) == 0)
+		return db;
+	db_close(db);
+	return NULL;
+}
+
+void
+db_close(struct db *db)
+{
+	if (db == NULL)
+		return;
+	for (size_t i = 0; i < db->prepared_count; i++)
+		sqlite3_finalize(db->prepared[i].statement);
+	sqlite3_close(db->handle);
+	free(db->prepared);
+	free(db->path);
+	free(db);
+}

@@ -1,0 +1,58 @@
+#include "lib/loop.h"
+
+#include <event2/event.h>
+#include <signal.h>
+
+#include "lib/alloc.h"
+
+static const int stopping[] = { SIGTERM, SIGINT, SIGHUP };
+
+struct stop_signals {
+	struct event *events[COUNT_OF(stopping)];
+	void (*stop)(void *arg);
+	void *arg;
+};
+
+struct event_base *
+loop_new(void)
+{
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return xcheck(event_base_new());
+}
+
+static void
+on_signal(evutil_socket_t number UNUSED, short what UNUSED, void *arg)
+{
+	struct stop_signals *signals = arg;
+
+	signals->stop(signals->arg);
+}
+
+struct stop_signals *
+stop_signals_new(struct event_base *base, void (*stop)(void *arg), void *arg)
+{
+	struct stop_signals *signals = xmalloc(sizeof(*signals));
+
+	*signals = (struct stop_signals){ .stop = stop, .arg = arg };
+	for (size_t i = 0; i < COUNT_OF(stopping); i++) {
+		struct sigaction inherited;
+
+		signals->events[i] = xcheck(evsignal_new(base, stopping[i], on_signal, signals));
+		sigaction(stopping[i], NULL, &inherited);
+		/* Under nohup a hang-up stays ignored. */
+		if (stopping[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
+			evsignal_add(signals->events[i], NULL);
+	}
+	return signals;
+}
+
+void
+stop_signals_free(struct stop_signals *signals)
+{
+	if (signals == NULL)
+		return;
+	for (size_t i = 0; i < COUNT_OF(stopping); i++)
+		event_free(signals->events[i]);
+	free(signals);
+}

@@ -1,0 +1,25 @@
+/*
+ * What hub and agent say to each other beyond the public routes.
+ *
+ * Our agent registers with `secret`, `root`, `home` and `features: ["facts"]`, and repeats the
+ * secret in heartbeats and when it unregisters. The hub sends it as the bearer token to:
+ *
+ *   POST /execute   {tool, arguments, facts}  200 {result}, or an error, or 409 {facts}
+ *   POST /inspect   the same, to run nothing  200 {preview?}, or an error, or 409 {facts}
+ *   POST /operator  {tool, arguments}         200 {result}, or an error
+ *   POST /ping                                200
+ *
+ * 409 {facts} means that nothing ran, because a fact (protocol/facts.h) was wrong.
+ */
+#ifndef PROTOCOL_LINK_H
+#define PROTOCOL_LINK_H
+
+#define LINK_EXECUTE "/execute"
+#define LINK_INSPECT "/inspect"
+#define LINK_OPERATOR "/operator"
+#define LINK_PING "/ping"
+#define LINK_FEATURE_FACTS "facts"
+
+#define WORKSPACE_NAME_MAX_BYTES 200
+
+#endif

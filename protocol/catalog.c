@@ -1,6 +1,7 @@
 #include "protocol/catalog.h"
 
 #include "lib/text.h"
+#include "protocol/server_tools.h"
 #include "protocol/terminal_tools.h"
 
 static const struct tool workspace_tools[] = {
@@ -16,6 +17,7 @@ static const struct tool workspace_tools[] = {
 static const struct tool *const families[] = {
 	workspace_tools,
 	terminal_tools,
+	server_tools,
 };
 
 const struct tool *

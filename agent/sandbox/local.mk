@@ -1,1 +1,10 @@
-libagent_a_SOURCES += agent/sandbox/sandbox.h
+libagent_a_SOURCES += \
+	agent/sandbox/caches.c agent/sandbox/caches.h \
+	agent/sandbox/covers.c agent/sandbox/covers.h \
+	agent/sandbox/git.c agent/sandbox/git.h \
+	agent/sandbox/landlock.c agent/sandbox/landlock.h \
+	agent/sandbox/layout.c agent/sandbox/layout.h \
+	agent/sandbox/paths.c agent/sandbox/paths.h \
+	agent/sandbox/refusal.c agent/sandbox/refusal.h \
+	agent/sandbox/rules.c agent/sandbox/rules.h \
+	agent/sandbox/sandbox.c agent/sandbox/sandbox.h

@@ -24,12 +24,16 @@ void sandbox_free(struct sandbox *sandbox);
 void sandbox_hide(struct sandbox *sandbox, const char *path);
 void sandbox_protect(struct sandbox *sandbox, const char *path);
 
+/* The same for a folder. One that lies in the workspace is created, which spares the rest. */
+void sandbox_protect_folder(struct sandbox *sandbox, const char *path);
+
 /* Whether a resolved path is, or lies below, one of those. True even with the sandbox off. */
 bool sandbox_guards(const struct sandbox *sandbox, const char *real_path);
 
 /*
  * Confines the calling process for good: call it in a child, between fork and exec, once its
  * standard descriptors are in place. Does nothing with the sandbox off. If it fails, do not exec.
+ * It may set TMPDIR in `environ`.
  */
 int sandbox_enter(const struct sandbox *sandbox, struct error *err);
 

@@ -1,0 +1,11 @@
+/* Finds the git directory of a checkout, without running git or trusting what a command wrote. */
+#ifndef AGENT_SANDBOX_GIT_H
+#define AGENT_SANDBOX_GIT_H
+
+/*
+ * The folder that git writes for the checkout that holds `root`, as a new string, or NULL.
+ * A `.git` file counts only if the directory that it names points back at the checkout.
+ */
+char *git_directory(const char *root);
+
+#endif

@@ -2,7 +2,11 @@
 
 #include "lib/text.h"
 #include "protocol/server_tools.h"
+#include "protocol/command_tools.h"
+#include "protocol/file_tools.h"
+#include "protocol/memory_tools.h"
 #include "protocol/terminal_tools.h"
+#include "protocol/web_tools.h"
 
 static const struct tool workspace_tools[] = {
 	{
@@ -17,6 +21,10 @@ static const struct tool workspace_tools[] = {
 static const struct tool *const families[] = {
 	workspace_tools,
 	terminal_tools,
+	file_tools,
+	command_tools,
+	web_tools,
+	memory_tools,
 	server_tools,
 };
 

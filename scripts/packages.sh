@@ -18,6 +18,8 @@ build libsqlite3-dev pc:sqlite3
 build libpcre2-dev pc:libpcre2-8
 build libyaml-dev pc:yaml-0.1
 build libmd-dev pc:libmd
+build libgumbo-dev pc:gumbo
+build ripgrep rg
 test libcmocka-dev pc:cmocka
 test clang-format clang-format
 test clang-tidy clang-tidy

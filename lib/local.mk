@@ -10,6 +10,7 @@ libbase_a_SOURCES = \
 	lib/http_refusal.c lib/http_refusal.h \
 	lib/http_server.c lib/http_server.h \
 	lib/json.c lib/json.h \
+	lib/jsonc.c lib/jsonc.h \
 	lib/log.c lib/log.h \
 	lib/loop.c lib/loop.h \
 	lib/path.c lib/path.h \

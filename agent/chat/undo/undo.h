@@ -1,0 +1,32 @@
+/*
+ * Taking back a turn's changes to the workspace, from private snapshots. /undo itself is a slash
+ * command (agent/chat/slash.h) that waits until its chat is idle.
+ *
+ * `done` never runs inside the start function or after undo_cancel(), and the wait dies when it is
+ * entered. `err` is NULL on success; a turn goes on after a failure, and tells the person.
+ */
+#ifndef AGENT_CHAT_UNDO_UNDO_H
+#define AGENT_CHAT_UNDO_UNDO_H
+
+#include "agent/parts.h"
+
+struct undo_wait;
+
+/* Sets agent->undo. */
+extern const struct agent_part undo_part;
+
+/* Once a turn, just before its first call that may change something. Chats may overlap. */
+struct undo_wait *undo_before_changes(struct agent *agent, const char *chat_id,
+    void (*done)(const struct error *err, void *arg), void *arg);
+
+/* When a turn for which undo_before_changes() succeeded has ended, however it ended. */
+struct undo_wait *undo_after_turn(struct agent *agent, const char *chat_id,
+    void (*done)(const struct error *err, void *arg), void *arg);
+
+/* Harmless on NULL. */
+void undo_cancel(struct undo_wait *wait);
+
+/* The chat has been deleted. */
+void undo_forget(struct agent *agent, const char *chat_id);
+
+#endif

@@ -21,11 +21,13 @@ struct agent_options {
 	const char *config_file; /* signalbox.yaml; it may not exist */
 	const json_t *settings;  /* every flag and configuration key that is set, by its key */
 	double heartbeat_s;
+	bool quiet; /* log only what is wrong */
 	enum sandbox_mode sandbox;
+	/* Each list ends with NULL. */
+	const char *const *sandbox_writable; /* further folders that commands may write */
+	const char *const *hidden_files;     /* that they may not read, besides the state folder */
 	const char *const
-	    *sandbox_writable; /* further folders that commands may write; ends with NULL */
-	const char *const
-	    *policy_files; /* those known before the hub names its own; ends with NULL */
+	    *protected_files; /* that they may not write, besides the hub's policies */
 };
 
 struct agent {
@@ -36,8 +38,13 @@ struct agent {
 	struct http_client *http;
 	struct sandbox *sandbox;
 	struct link *link;
+	struct error *failure; /* where agent_run() reports */
+	bool failed, stopping;
 	struct terminals *terminals;
 };
+
+/* The real path of a folder that can be served, which the caller frees. */
+char *agent_find_root(const char *folder, struct error *err);
 
 /* Serves until SIGTERM, SIGINT or SIGHUP. */
 int agent_run(const struct agent_options *options, struct error *err);

@@ -8,6 +8,7 @@
 #include "agent/agent.h"
 #include "lib/json.h"
 
+struct http_request;
 struct job;
 
 /* The facts (protocol/facts.h) that depend on the tool. Clear with job_setting_clear(). */
@@ -31,6 +32,12 @@ struct handler {
 	 */
 	bool checks_facts_late;
 };
+
+/* Takes a request that has come to the agent's port; `agent` is the struct agent. */
+void job_accept(struct http_request *request, void *agent);
+
+/* All that the hub sent, such as "caller" beside "arguments". Borrowed until the job ends. */
+const json_t *job_message(const struct job *job);
 
 void job_succeed(struct job *job, json_t *result_take);
 void job_fail(struct job *job, const struct error *err);

@@ -17,6 +17,9 @@ void link_leave(struct link *link, void (*left)(struct agent *agent));
 const char *link_name(const struct link *link);
 const char *link_secret(const struct link *link);
 
+/* Takes note of the hub's own files, if its message names them, to keep commands out of them. */
+void link_apply_guards(struct link *link, const json_t *message);
+
 /* Sends a heartbeat now, because something that `status` shows has changed. */
 void link_report(struct link *link);
 

@@ -1,4 +1,9 @@
-libagent_a_SOURCES = agent/agent.h agent/job.h
+libagent_a_SOURCES = \
+	agent/agent.c agent/agent.h \
+	agent/facts.c agent/facts.h \
+	agent/job.c agent/job.h \
+	agent/link.c agent/link.h \
+	agent/parts.c agent/parts.h
 
 include agent/sandbox/local.mk
 include agent/terminal/local.mk

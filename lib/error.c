@@ -26,20 +26,26 @@ static const struct {
 	[ERR_TIMEOUT] = { "timeout", 504 },
 };
 
+void
+error_vset(struct error *err, enum error_code code, const char *format, va_list args)
+{
+	char *message = xvasprintf(format, args);
+	size_t length = utf8_cut(message, strlen(message), sizeof(err->message) - 1);
+
+	memcpy(err->message, message, length);
+	err->message[length] = '\0';
+	err->code = code;
+	free(message);
+}
+
 int
 error_set(struct error *err, enum error_code code, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	char *message = xvasprintf(format, args);
+	error_vset(err, code, format, args);
 	va_end(args);
-
-	size_t length = utf8_cut(message, strlen(message), sizeof(err->message) - 1);
-	memcpy(err->message, message, length);
-	err->message[length] = '\0';
-	err->code = code;
-	free(message);
 	return -1;
 }
 

@@ -30,6 +30,8 @@ struct error {
 
 /* Fills `err` and returns -1. The arguments may point into err->message. */
 int error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
+void error_vset(struct error *err, enum error_code code, const char *format, va_list args)
+    PRINTF_LIKE(3, 0);
 
 /* A code's name and HTTP status on the wire. An unknown name reads as ERR_FAILED. */
 const char *error_code_name(enum error_code code);

@@ -448,10 +448,8 @@ http_reply_errorf(struct http_request *request, enum error_code code, const char
 	va_list args;
 
 	va_start(args, format);
-	char *message = xvasprintf(format, args);
+	error_vset(&err, code, format, args);
 	va_end(args);
-	error_set(&err, code, "%s", message);
-	free(message);
 	http_reply_error(request, &err);
 }
 

@@ -1,6 +1,7 @@
 #include "lib/path.h"
 
 #include <limits.h>
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -78,4 +79,15 @@ path_absolute(const char *path, const char *base, const char *home)
 	if (path[0] == '~' && (path[1] == '\0' || path[1] == '/'))
 		return xasprintf("%s%s", home, path + 1);
 	return path[0] == '/' ? xstrdup(path) : xasprintf("%s/%s", base, path);
+}
+
+const char *
+path_home(void)
+{
+	const char *home = getenv("HOME");
+
+	if (text_starts_with(home, "/"))
+		return home;
+	const struct passwd *user = getpwuid(geteuid());
+	return user != NULL ? user->pw_dir : "/";
 }

@@ -17,4 +17,7 @@ bool path_is_within(const char *path, const char *folder);
 /* A new absolute path: ~ stands for `home`, and a relative one starts at `base`. */
 char *path_absolute(const char *path, const char *base, const char *home);
 
+/* $HOME, or else the user's entry in the password file, or else "/". */
+const char *path_home(void);
+
 #endif

@@ -4,12 +4,16 @@
  * Our agent registers with `secret`, `root`, `home` and `features: ["facts"]`, and repeats the
  * secret in heartbeats and when it unregisters. The hub sends it as the bearer token to:
  *
- *   POST /execute   {tool, arguments, facts}  200 {result}, or an error, or 409 {facts}
- *   POST /inspect   the same, to run nothing  200 {preview?}, or an error, or 409 {facts}
- *   POST /operator  {tool, arguments}         200 {result}, or an error
- *   POST /ping                                200
+ *   POST /execute   {tool, arguments, facts, caller}  200 {result}, or an error, or 409 {facts}
+ *   POST /inspect   the same, to run nothing          200 {preview?}, or an error, or 409 {facts}
+ *   POST /operator  {tool, arguments}                 200 {result}, or an error
+ *   POST /ping                                        200
  *
- * 409 {facts} means that nothing ran, because a fact (protocol/facts.h) was wrong.
+ * 409 {facts} means that nothing ran, because a fact (protocol/facts.h) was wrong. /inspect may
+ * leave out the tool, to check paths alone, and makes a preview only with `preview: true`.
+ *
+ * To an agent on its own machine, the hub's requests and replies also carry
+ * `guards: {hide: [path], protect: [path]}`: its state folder and its policy files.
  */
 #ifndef PROTOCOL_LINK_H
 #define PROTOCOL_LINK_H

@@ -1,0 +1,125 @@
+#include "agent/facts.h"
+
+#include <dirent.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+#include "protocol/facts.h"
+
+/* Globs are expanded on the loop, so one call may look at only so many directory entries. */
+#define MAX_ENTRIES_READ 50000
+#define COST_OF_OPENING 10
+
+static long entries_left;
+
+/* A name that is not UTF-8 has no faithful form in JSON, so it counts as unknown. */
+static json_t *
+exact_text(const char *text)
+{
+	return text != NULL && utf8_valid(text, strlen(text)) ? json_string(text) : json_null();
+}
+
+static json_t *
+observe_path(const char *path)
+{
+	char *real = path_resolve(path);
+	json_t *value = exact_text(real);
+
+	free(real);
+	return value;
+}
+
+static void *
+open_counted(const char *path)
+{
+	return (entries_left -= COST_OF_OPENING) > 0 ? opendir(path) : NULL;
+}
+
+static struct dirent *
+read_counted(void *listing)
+{
+	return --entries_left > 0 ? readdir(listing) : NULL;
+}
+
+static void
+close_counted(void *listing)
+{
+	closedir(listing);
+}
+
+static json_t *
+observe_glob(const char *pattern)
+{
+	glob_t found = { .gl_opendir = open_counted,
+		.gl_readdir = read_counted,
+		.gl_closedir = close_counted,
+		.gl_stat = stat,
+		.gl_lstat = lstat };
+	int status = glob(pattern, GLOB_ALTDIRFUNC, NULL, &found);
+	bool known = (status == 0 || status == GLOB_NOMATCH) && entries_left > 0 &&
+	    found.gl_pathc <= FACT_GLOB_MAX_MATCHES;
+	json_t *matches = json_array();
+
+	for (size_t i = 0; known && i < found.gl_pathc; i++) {
+		json_t *name = exact_text(found.gl_pathv[i]);
+		known = !json_is_null(name);
+		json_array_append_new(
+		    matches, json_build("[o,o]", name, observe_path(found.gl_pathv[i])));
+	}
+	globfree(&found);
+	if (known)
+		return matches;
+	json_decref(matches);
+	return json_null();
+}
+
+static json_t *
+observe_each(json_t *assumed, json_t *(*observe)(const char *))
+{
+	json_t *observed = json_object(), *value;
+	const char *key;
+
+	json_object_foreach(assumed, key, value)
+		json_object_set_new(observed, key, observe(key));
+	return observed;
+}
+
+/* A fact that this version does not know is null, so the hub's assumption is never confirmed. */
+static json_t *
+observe_one(
+    const struct agent *agent, const struct job_setting *setting, const char *name, json_t *assumed)
+{
+	if (strcmp(name, FACT_CWD) == 0)
+		return json_text(setting->cwd != NULL ? setting->cwd : agent->root);
+	if (strcmp(name, FACT_SANDBOX) == 0)
+		return json_boolean(!setting->sandbox_lifted);
+	if (strcmp(name, FACT_COMMAND) == 0)
+		return json_text(setting->command);
+	if (strcmp(name, FACT_PATHS) == 0)
+		return observe_each(assumed, observe_path);
+	if (strcmp(name, FACT_GLOBS) == 0)
+		return observe_each(assumed, observe_glob);
+	return json_null();
+}
+
+json_t *
+facts_observe(const struct agent *agent, const struct job_setting *setting, const json_t *assumed)
+{
+	json_t *observed = json_object(), *value;
+	const char *name;
+
+	/* Under a directory whose name JSON cannot carry, no path can be vouched for. */
+	bool lost = setting->cwd != NULL && !utf8_valid(setting->cwd, strlen(setting->cwd));
+
+	entries_left = lost ? 0 : MAX_ENTRIES_READ;
+	json_object_foreach((json_t *)assumed, name, value)
+		json_object_set_new(observed, name, observe_one(agent, setting, name, value));
+	if (lost)
+		json_object_foreach(json_object_get(observed, FACT_PATHS), name, value)
+			json_object_set_new(
+			    json_object_get(observed, FACT_PATHS), name, json_null());
+	return observed;
+}

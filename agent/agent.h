@@ -41,6 +41,9 @@ struct agent {
 	struct error *failure; /* where agent_run() reports */
 	bool failed, stopping;
 	struct terminals *terminals;
+	struct models *models;
+	struct undo *undo;
+	struct chats *chats;
 };
 
 /* The real path of a folder that can be served, which the caller frees. */

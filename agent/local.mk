@@ -5,5 +5,6 @@ libagent_a_SOURCES = \
 	agent/link.c agent/link.h \
 	agent/parts.c agent/parts.h
 
+include agent/chat/local.mk
 include agent/sandbox/local.mk
 include agent/terminal/local.mk

@@ -1,5 +1,6 @@
 #include "agent/parts.h"
 
+#include "agent/chat/models/models.h"
 #include "agent/terminal/tools.h"
 #include "lib/text.h"
 
@@ -27,6 +28,7 @@ static const struct agent_part terminal_part = {
 /* Started in this order, and stopped in reverse. */
 static const struct agent_part *const parts[] = {
 	&terminal_part,
+	&models_part,
 };
 
 int

@@ -24,6 +24,7 @@ static const struct {
 	[ERR_OUTCOME_UNKNOWN] = { "outcome_unknown", 502 },
 	[ERR_BUSY] = { "busy", 503 },
 	[ERR_TIMEOUT] = { "timeout", 504 },
+	[ERR_MODEL_FAILED] = { "model_failed", 422 },
 };
 
 void

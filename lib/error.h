@@ -21,6 +21,7 @@ enum error_code {
 	ERR_OUTCOME_UNKNOWN, /* it was sent, and may have run */
 	ERR_BUSY,
 	ERR_TIMEOUT,
+	ERR_MODEL_FAILED,
 };
 
 struct error {

@@ -1,0 +1,1 @@
+libagent_a_SOURCES += agent/chat/undo/undo.h

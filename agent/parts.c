@@ -5,6 +5,21 @@
 #include "lib/text.h"
 
 static int
+start_sandbox(struct agent *agent, struct error *err UNUSED)
+{
+	sandbox_start(agent->sandbox, agent->base);
+	return 0;
+}
+
+static void
+stop_sandbox(struct agent *agent)
+{
+	sandbox_stop(agent->sandbox);
+}
+
+static const struct agent_part sandbox_part = { .start = start_sandbox, .stop = stop_sandbox };
+
+static int
 start_terminals(struct agent *agent, struct error *err UNUSED)
 {
 	agent->terminals = terminals_new(agent);
@@ -27,6 +42,7 @@ static const struct agent_part terminal_part = {
 
 /* Started in this order, and stopped in reverse. */
 static const struct agent_part *const parts[] = {
+	&sandbox_part,
 	&terminal_part,
 	&models_part,
 };

@@ -5,6 +5,7 @@ libagent_a_SOURCES += \
 	agent/sandbox/landlock.c agent/sandbox/landlock.h \
 	agent/sandbox/layout.c agent/sandbox/layout.h \
 	agent/sandbox/paths.c agent/sandbox/paths.h \
+	agent/sandbox/pty_broker.c agent/sandbox/pty_broker.h \
 	agent/sandbox/refusal.c agent/sandbox/refusal.h \
 	agent/sandbox/rules.c agent/sandbox/rules.h \
 	agent/sandbox/sandbox.c agent/sandbox/sandbox.h

@@ -62,6 +62,10 @@ explain_path(const struct enforcement *enforcement, const char *path)
 			    xasprintf("The sandbox keeps commands away from %s, which is "
 				      "signalbox's own. Leave it to the operator, or " WAY_OUT ".",
 				shown);
+	} else if (path_is_within(path, "/dev/pts") && !rules_allow_device(path)) {
+		note = xasprintf("The sandbox lets a command open no terminal by name but its own, "
+				 "so not %s. If that is needed, " WAY_OUT ".",
+		    shown);
 	} else if (!writable || rules_allow_device(path) || path_is_within(path, "/proc")) {
 		/* It fails without the sandbox too. In /proc, the mode says little about that. */
 	} else if (!(layout_access(layout, path) & ACCESS_WRITE)) {

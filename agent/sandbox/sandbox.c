@@ -11,6 +11,7 @@
 #include "agent/sandbox/covers.h"
 #include "agent/sandbox/git.h"
 #include "agent/sandbox/landlock.h"
+#include "agent/sandbox/pty_broker.h"
 #include "agent/sandbox/refusal.h"
 #include "agent/sandbox/rules.h"
 #include "lib/file.h"
@@ -30,6 +31,7 @@ struct sandbox {
 	} covers;
 	char *tmpdir;         /* the one that commands would use by themselves */
 	char *private_tmpdir; /* inside it, once it has been split */
+	struct pty_broker *broker;
 };
 
 static bool
@@ -46,7 +48,7 @@ allow_temporary_folders(struct sandbox *sandbox)
 	const char *const folders[] = { "/var/tmp", "/dev/shm", "/tmp", getenv("TMPDIR") };
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		if (!text_starts_with(folders[i], "/") || !is_folder(folders[i]))
+		if (folders[i] == NULL || folders[i][0] != '/' || !is_folder(folders[i]))
 			continue;
 		char *real = layout_follow_trusted(&sandbox->layout, folders[i]);
 		if (real == NULL)
@@ -124,6 +126,20 @@ sandbox_free(struct sandbox *sandbox)
 	free(sandbox);
 }
 
+void
+sandbox_start(struct sandbox *sandbox, struct event_base *base)
+{
+	if (sandbox->abi != 0)
+		sandbox->broker = pty_broker_new(base);
+}
+
+void
+sandbox_stop(struct sandbox *sandbox)
+{
+	pty_broker_free(sandbox->broker);
+	sandbox->broker = NULL;
+}
+
 static bool
 is_split(const struct sandbox *sandbox, const char *folder)
 {
@@ -197,12 +213,15 @@ sandbox_enter(const struct sandbox *sandbox, struct error *err)
 	if (sandbox->private_tmpdir != NULL) {
 		mkdir(sandbox->private_tmpdir, 0700); /* it may have been cleaned away */
 		setenv("TMPDIR", sandbox->private_tmpdir, 1);
+		setenv("TMUX_TMPDIR", sandbox->private_tmpdir, 0);
 	}
 	bool covered = is_covered(sandbox);
 	if ((covered && covers_mount(&sandbox->layout) == -1) ||
 	    rules_enforce(&sandbox->layout, sandbox->abi, covered) == -1)
 		return error_set(err, ERR_FAILED,
 		    "cannot enter the sandbox, so nothing was run: %s", strerror(errno));
+	if (sandbox->broker != NULL)
+		pty_broker_join(sandbox->broker);
 	return 0;
 }
 

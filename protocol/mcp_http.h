@@ -1,0 +1,55 @@
+/*
+ * One HTTP exchange with an MCP server: a POST of a message, the GET stream, or a DELETE. It knows
+ * nothing of sessions and changes no message. For a session, see mcp_client.h.
+ *
+ * `head`, then `received` or `event` for each part of the reply, then `done`. No callback runs
+ * inside mcp_exchange_start() or after mcp_exchange_cancel(), and any may cancel. The exchange dies
+ * when `done` is entered. What a callback is given is borrowed.
+ */
+#ifndef PROTOCOL_MCP_HTTP_H
+#define PROTOCOL_MCP_HTTP_H
+
+#include "lib/http_client.h"
+#include "lib/sse.h"
+
+struct mcp_exchange;
+
+/* Everything is copied. Only `url` is required. */
+struct mcp_exchange_options {
+	const char *method; /* default: POST with a message, else GET */
+	const char *url;
+	const char *bearer;
+	const json_t
+	    *headers; /* strings by name; Accept lists both media types unless it is here */
+	const json_t *message;
+	double timeout_s; /* for all of it; 0: none */
+
+	/* The status and headers have come. */
+	void (*head)(const struct http_response *response, void *arg);
+	/* Whatever the status. `event_id` is the stream's last, or NULL. */
+	void (*received)(json_t *message, const char *event_id, void *arg);
+	/* An event that holds no message: an `endpoint`, or an empty one that only sets an id. */
+	void (*event)(const struct sse_reader *event, void *arg);
+	/* `ending` and `sent` tell how it went. Unless it was an event stream, `body` is whole. */
+	void (*done)(const struct http_response *response, void *arg);
+	void *arg;
+};
+
+struct mcp_exchange *mcp_exchange_start(
+    struct http_client *http, const struct mcp_exchange_options *options);
+
+/* Returns whether anything may have been sent. Harmless on NULL. */
+bool mcp_exchange_cancel(struct mcp_exchange *exchange);
+
+/* Sends a message or a DELETE whose reply is of no interest. The callbacks are not used. */
+void mcp_send_and_forget(struct http_client *http, const struct mcp_exchange_options *options);
+
+bool mcp_is_event_stream(const struct http_response *response);
+
+/*
+ * A new object with the headers that must mirror a stateless message. `input_schema`, which may be
+ * NULL, is that of the tool called: it says which arguments are repeated as Mcp-Param-*.
+ */
+json_t *mcp_stateless_headers(const json_t *message, const json_t *input_schema);
+
+#endif

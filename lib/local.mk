@@ -23,6 +23,8 @@ libbase_a_SOURCES = \
 	lib/sse.c lib/sse.h \
 	lib/text.c lib/text.h \
 	lib/timer.c lib/timer.h \
+	lib/toml.c lib/toml.h \
+	lib/toml_edit.c lib/toml_edit.h \
 	lib/url.c lib/url.h \
 	lib/words.c lib/words.h \
 	lib/yaml.c lib/yaml.h

@@ -19,7 +19,8 @@
 #define TREE_CLONE 1
 #define TREE_RECURSIVE 0x8000
 #define MOVE_FROM_DESCRIPTOR 4
-#define ATTRIBUTE_READ_ONLY 1
+#define READ_ONLY 1
+#define NO_DEVICES 4
 
 struct mount_attributes {
 	uint64_t set, clear, propagation, user_namespace;
@@ -61,29 +62,31 @@ enter_namespace(void)
 	return mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL);
 }
 
-/* Mounts a file, a folder or a link on itself. A mount point cannot be renamed or removed. */
+/* Mounts a file, a folder or a link on `path`, which can then be neither renamed nor removed. */
 static int
-pin(const char *path, bool read_only)
+cover(const char *path, const char *source, uint64_t limits)
 {
-	struct mount_attributes attributes = { .set = ATTRIBUTE_READ_ONLY };
-	int tree = (int)syscall(SYS_open_tree, AT_FDCWD, path,
+	struct mount_attributes attributes = { .set = limits };
+	int tree = (int)syscall(SYS_open_tree, AT_FDCWD, source,
 	    TREE_CLONE | TREE_RECURSIVE | AT_SYMLINK_NOFOLLOW | O_CLOEXEC);
-	long status = tree == -1 ? -1 : 0;
 
-	if (status == 0 && read_only)
-		status = syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | TREE_RECURSIVE,
-		    &attributes, sizeof(attributes));
+	if (tree == -1)
+		return -1;
+	long status = syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | TREE_RECURSIVE,
+	    &attributes, sizeof(attributes));
 	if (status == 0)
 		status = syscall(SYS_move_mount, tree, "", AT_FDCWD, path, MOVE_FROM_DESCRIPTOR);
-	if (tree != -1)
-		close(tree);
+	close(tree);
 	return (int)status;
 }
 
+/* An empty folder over a folder; over a file, a device that cannot be opened. */
 static int
-blank(const char *folder)
+blank(const char *path)
 {
-	return mount("signalbox", folder, "tmpfs", MS_RDONLY, "mode=000");
+	if (mount("signalbox", path, "tmpfs", MS_RDONLY, "mode=000") == 0)
+		return 0;
+	return errno == ENOTDIR ? cover(path, "/dev/null", READ_ONLY | NO_DEVICES) : -1;
 }
 
 bool
@@ -93,7 +96,8 @@ covers_available(void)
 	pid_t child = fork();
 
 	if (child == 0)
-		_exit(enter_namespace() == -1 || pin("/proc", true) == -1 || blank("/proc") == -1);
+		_exit(enter_namespace() == -1 || cover("/proc", "/proc", READ_ONLY) == -1 ||
+		    blank("/proc") == -1);
 	while (child != -1 && waitpid(child, &status, 0) == -1 && errno == EINTR)
 		continue;
 	return status == 0;
@@ -110,12 +114,26 @@ covers_include(const struct layout *layout, const char *path)
 	return needed;
 }
 
+static bool
+needs_blank(const struct layout *layout, const char *path)
+{
+	char *parent = path_parent(path);
+	bool needed =
+	    path_is_within(parent, layout->root) && !paths_contain(&layout->hidden, parent);
+
+	free(parent);
+	return needed;
+}
+
 static void
 add_covered(const struct layout *layout, struct paths *out)
 {
 	for (size_t i = 0; i < layout->guarded.count; i++)
 		if (covers_include(layout, layout->guarded.items[i]))
 			paths_add(out, layout->guarded.items[i]);
+	for (size_t i = 0; i < layout->hidden.count; i++)
+		if (needs_blank(layout, layout->hidden.items[i]))
+			paths_add(out, layout->hidden.items[i]);
 	for (size_t i = 0; i < layout->links.count; i++)
 		if (covers_include(layout, layout->links.items[i]))
 			paths_add(out, layout->links.items[i]);
@@ -147,11 +165,11 @@ mount_all(const struct layout *layout, const struct paths *covered)
 		paths_add_ancestors(&above, covered->items[i]);
 	for (size_t i = 0; i < above.count && status == 0; i++)
 		if (covers_include(layout, above.items[i]))
-			status = pin(above.items[i], false);
+			status = cover(above.items[i], above.items[i], 0);
 	for (size_t i = 0; i < covered->count && status == 0; i++)
-		status = pin(covered->items[i], true);
+		status = cover(covered->items[i], covered->items[i], READ_ONLY);
 	for (size_t i = 0; i < layout->hidden.count && status == 0; i++)
-		if (path_is_within(layout->hidden.items[i], layout->root))
+		if (needs_blank(layout, layout->hidden.items[i]))
 			status = blank(layout->hidden.items[i]);
 	paths_clear(&above);
 	return status;

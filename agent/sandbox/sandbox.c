@@ -176,24 +176,25 @@ sandbox_hide(struct sandbox *sandbox, const char *path)
 	compensate(sandbox);
 }
 
-void
-sandbox_protect(struct sandbox *sandbox, const char *path)
+/* Only what exists can be covered, and the configuration folder often does not. */
+static void
+create_if_folder(const struct layout *layout, const char *path)
 {
-	layout_guard(&sandbox->layout, path, false);
-	compensate(sandbox);
+	char *real = path_follow(layout->root, path, NULL);
+	struct error ignored;
+
+	if (covers_include(layout, real) && strchr(strrchr(real, '/'), '.') == NULL)
+		file_make_folders(real, 0700, &ignored);
+	free(real);
 }
 
 void
-sandbox_protect_folder(struct sandbox *sandbox, const char *path)
+sandbox_protect(struct sandbox *sandbox, const char *path)
 {
-	char *real = path_follow(sandbox->layout.root, path, NULL);
-	struct error ignored;
-
-	/* Only what exists can be covered. If this fails, the workspace is split instead. */
-	if (sandbox->abi != 0 && path_is_within(real, sandbox->layout.root))
-		file_make_folders(real, 0700, &ignored);
-	free(real);
-	sandbox_protect(sandbox, path);
+	if (sandbox->abi != 0)
+		create_if_folder(&sandbox->layout, path);
+	layout_guard(&sandbox->layout, path, false);
+	compensate(sandbox);
 }
 
 bool

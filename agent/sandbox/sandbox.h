@@ -24,13 +24,11 @@ void sandbox_stop(struct sandbox *sandbox);
 
 /*
  * For programs started from now on: neither read nor write (a state folder); do not write (a
- * policy file, the configuration folder). The path need not exist. Repeating one is harmless.
+ * policy file, the configuration folder). Repeating one is harmless. The path need not exist;
+ * a missing one in the workspace, with no dot in its name, may be created as a folder.
  */
 void sandbox_hide(struct sandbox *sandbox, const char *path);
 void sandbox_protect(struct sandbox *sandbox, const char *path);
-
-/* The same for a folder. One that lies in the workspace is created, which spares the rest. */
-void sandbox_protect_folder(struct sandbox *sandbox, const char *path);
 
 /* Whether a resolved path is, or lies below, one of those. True even with the sandbox off. */
 bool sandbox_guards(const struct sandbox *sandbox, const char *real_path);

@@ -18,6 +18,7 @@ struct job {
 	json_t *message, *arguments;
 	void (*abandoned)(void *arg);
 	void *abandoned_arg;
+	bool streaming;
 };
 
 static void
@@ -31,8 +32,23 @@ job_free(struct job *job)
 static void
 job_answer(struct job *job, int status, json_t *answer_take)
 {
-	http_reply_json(job->request, status, answer_take);
+	if (job->streaming) {
+		http_stream_event(job->request, LINK_EVENT_ANSWER, answer_take);
+		http_stream_end(job->request);
+		json_decref(answer_take);
+	} else {
+		http_reply_json(job->request, status, answer_take);
+	}
 	job_free(job);
+}
+
+void
+job_progress(struct job *job, json_t *report)
+{
+	if (!job->streaming)
+		http_stream_start(job->request);
+	job->streaming = true;
+	http_stream_event(job->request, LINK_EVENT_PROGRESS, report != NULL ? report : json_null());
 }
 
 const json_t *

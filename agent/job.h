@@ -39,6 +39,9 @@ void job_accept(struct http_request *request, void *agent);
 /* All that the hub sent, such as "caller" beside "arguments". Borrowed until the job ends. */
 const json_t *job_message(const struct job *job);
 
+/* Tells the hub that the job is alive; `report` may be NULL. See protocol/link.h. */
+void job_progress(struct job *job, json_t *report);
+
 void job_succeed(struct job *job, json_t *result_take);
 void job_fail(struct job *job, const struct error *err);
 void job_failf(struct job *job, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);

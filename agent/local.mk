@@ -7,4 +7,5 @@ libagent_a_SOURCES = \
 
 include agent/chat/local.mk
 include agent/sandbox/local.mk
+include agent/servers/local.mk
 include agent/terminal/local.mk

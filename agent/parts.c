@@ -1,6 +1,7 @@
 #include "agent/parts.h"
 
 #include "agent/chat/models/models.h"
+#include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
 #include "lib/text.h"
 
@@ -44,6 +45,7 @@ static const struct agent_part terminal_part = {
 static const struct agent_part *const parts[] = {
 	&sandbox_part,
 	&terminal_part,
+	&servers_part,
 	&models_part,
 };
 

@@ -14,6 +14,8 @@
  *
  * To an agent on its own machine, the hub's requests and replies also carry
  * `guards: {hide: [path], protect: [path]}`: its state folder and its policy files.
+ *
+ * A call that reports progress is answered with events: any number of "progress", then "answer".
  */
 #ifndef PROTOCOL_LINK_H
 #define PROTOCOL_LINK_H
@@ -22,6 +24,8 @@
 #define LINK_INSPECT "/inspect"
 #define LINK_OPERATOR "/operator"
 #define LINK_PING "/ping"
+#define LINK_EVENT_PROGRESS "progress"
+#define LINK_EVENT_ANSWER "answer"
 #define LINK_FEATURE_FACTS "facts"
 
 #define WORKSPACE_NAME_MAX_BYTES 200

@@ -267,6 +267,7 @@ transfer_start(struct transfer *transfer)
 	    &(struct mcp_exchange_options){
 		.url = message != NULL ? http->post_url : http->options->url,
 		.bearer = http->options->bearer,
+		.use_proxy = http->options->use_proxy,
 		.headers = transfer->headers,
 		.message = message,
 		.head = on_head,
@@ -348,6 +349,7 @@ end_session(const struct http_channel *http)
 		.method = "DELETE",
 		.url = http->options->url,
 		.bearer = http->options->bearer,
+		.use_proxy = http->options->use_proxy,
 		.headers = headers,
 	    });
 	json_decref(headers);

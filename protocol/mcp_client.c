@@ -48,7 +48,7 @@ mcp_session_send(
 }
 
 void
-mcp_session_explain(struct mcp_client *client, struct error *err)
+mcp_client_explain(struct mcp_client *client, struct error *err)
 {
 	if (client->channel != NULL && client->channel->explain != NULL)
 		client->channel->explain(client->channel, err);
@@ -165,7 +165,7 @@ on_deadline(void *arg)
 	struct error why;
 
 	error_set(&why, ERR_TIMEOUT, "it did not answer within %g s", open_timeout_s(client));
-	mcp_session_explain(client, &why);
+	mcp_client_explain(client, &why);
 	close_for(client, &why);
 }
 

@@ -37,6 +37,7 @@ struct mcp_client_options {
 	const char *url;
 	const char *bearer;
 	const json_t *headers; /* strings by name */
+	bool use_proxy;        /* obey the proxy variables */
 
 	/* For stdio: adds argv and the like to `options`, and returns process_start()'s result. */
 	struct process *(*spawn)(struct process_options *options, void *arg, struct error *err);

@@ -136,6 +136,7 @@ start_fetch(struct http_client *http, const struct mcp_exchange_options *options
 		.headers = (const char *const *)lines,
 		.json = options->message,
 		.timeout_s = exchange != NULL ? options->timeout_s : FORGET_AFTER_S,
+		.public_web = options->use_proxy,
 		.max_bytes = MCP_MESSAGE_MAX_BYTES,
 		.progress = exchange != NULL ? on_progress : NULL,
 	    },

@@ -22,6 +22,7 @@ struct mcp_exchange_options {
 	const json_t
 	    *headers; /* strings by name; Accept lists both media types unless it is here */
 	const json_t *message;
+	bool use_proxy;   /* obey the proxy variables */
 	double timeout_s; /* for all of it; 0: none */
 
 	/* The status and headers have come. */

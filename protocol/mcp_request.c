@@ -114,7 +114,7 @@ on_timeout(void *arg)
 	else
 		error_set(
 		    &why, ERR_UNREACHABLE, "it was not ready within %g s", request->timeout_s);
-	mcp_session_explain(request->client, &why);
+	mcp_client_explain(request->client, &why);
 	request_finish(request, NULL, &why);
 }
 

@@ -1,0 +1,369 @@
+#include "agent/servers/server.h"
+
+#include <string.h>
+
+#include "agent/servers/definition.h"
+#include "agent/servers/launch.h"
+#include "agent/servers/tool_check.h"
+#include "agent/servers/variables.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/url.h"
+#include "protocol/mcp.h"
+
+#define LIST_TIMEOUT_S 30
+#define LEFT_OUT_SHOWN 5
+
+static void
+set_reason(struct server *server, const char *reason)
+{
+	free(server->reason);
+	server->reason = xstrdup_or_null(reason);
+}
+
+static void
+fail(struct server *server, const struct error *why)
+{
+	struct error shown = *why;
+
+	variables_redact(server->definition, &shown);
+	if (definition_is_local(server->definition) &&
+	    (strcasestr(shown.message, "permission denied") != NULL ||
+		strstr(shown.message, "EACCES") != NULL))
+		error_set(&shown, shown.code,
+		    "%s (if the sandbox stopped it, add the folder to sandbox_writable)",
+		    shown.message);
+	set_reason(server, shown.message);
+	mcp_client_free(server->client);
+	server->client = NULL;
+	server->listing = NULL;
+	server->state = SERVER_FAILED;
+	server->failed_s = clock_steady_s();
+	json_object_clear(server->tools);
+	json_object_clear(server->left_out);
+}
+
+static void
+take_tools(struct server *server, const json_t *tools)
+{
+	json_object_clear(server->tools);
+	json_object_clear(server->left_out);
+	for (size_t i = 0; i < json_array_size(tools); i++) {
+		json_t *tool = json_array_get(tools, i);
+		const char *name = json_get_text(tool, "name"), *fault = tool_check(tool);
+
+		if (fault == NULL && json_object_size(server->tools) >= SERVER_MAX_TOOLS)
+			fault = "the server has more than 1000 tools";
+		if (fault != NULL)
+			json_object_set_new(
+			    server->left_out, name != NULL ? name : "", json_string(fault));
+		else if (json_object_get(server->tools, name) == NULL)
+			json_object_set(server->tools, name, tool);
+	}
+}
+
+static void
+on_listed(json_t *response, const struct error *failure, void *arg)
+{
+	struct server *server = arg;
+	const json_t *error = json_object_get(response, "error");
+	bool has_no_tools = json_get_integer(error, "code", 0) == RPC_UNKNOWN_METHOD;
+	struct error err;
+	json_t *result = response != NULL ? mcp_response_result(response, &err) : NULL;
+
+	server->listing = NULL;
+	server->listed_s = clock_steady_s();
+	if (result != NULL || has_no_tools) {
+		take_tools(server, json_object_get(result, "tools"));
+		server->state = SERVER_CONNECTED;
+		server->was_connected = true;
+		if (server->list_again)
+			server_refresh(server);
+	} else if (server->state == SERVER_STARTING) {
+		if (response != NULL)
+			error_set(&err, ERR_FAILED, "it did not list its tools: %s", err.message);
+		fail(server, response != NULL ? &err : failure);
+	}
+	server->changed(server->arg);
+}
+
+void
+server_refresh(struct server *server)
+{
+	server->list_again = server->listing != NULL;
+	if (server->list_again)
+		return;
+	if (server->state == SERVER_CONNECTED)
+		server->busy_since_s = clock_steady_s();
+	server->listing = mcp_request_start(server->client,
+	    &(struct mcp_request_options){
+		.method = "tools/list",
+		.gather = "tools",
+		.timeout_s = LIST_TIMEOUT_S,
+		.done = on_listed,
+		.arg = server,
+	    });
+}
+
+static void
+on_opened(void *server)
+{
+	server_refresh(server);
+}
+
+static void
+on_closed(const struct error *why, void *arg)
+{
+	struct server *server = arg;
+
+	fail(server, why);
+	server->changed(server->arg);
+}
+
+static void
+on_notified(json_t *notification, void *server)
+{
+	if (text_equal(json_get_text(notification, "method"), "notifications/tools/list_changed"))
+		server_refresh(server);
+}
+
+static struct process *
+on_spawn(struct process_options *options, void *arg, struct error *err)
+{
+	struct server *server = arg;
+
+	/* A program that has died is started again only through the gate. */
+	if (server->state != SERVER_STARTING) {
+		error_set(err, ERR_UNREACHABLE, "it has exited");
+		return NULL;
+	}
+	json_t *expanded = variables_expand(server->agent, server->definition, err);
+	struct process *process =
+	    expanded != NULL ? launch_server(server->agent, expanded, options, err) : NULL;
+
+	json_decref(expanded);
+	return process;
+}
+
+/* The definition with its variables filled in, if it can be used. */
+static json_t *
+expand(const struct server *server, struct error *err)
+{
+	json_t *expanded = variables_expand(server->agent, server->definition, err);
+	const char *text = json_get_text(expanded, "url");
+	struct url url;
+
+	if (text == NULL || url_parse(text, &url, err) == 0)
+		return expanded;
+	error_set(err, ERR_BAD_REQUEST, "its \"url\" is not an http or https URL");
+	json_decref(expanded);
+	return NULL;
+}
+
+static enum mcp_transport
+transport_of(const json_t *definition)
+{
+	if (definition_is_local(definition))
+		return MCP_STDIO;
+	return text_equal(json_get_text(definition, "type"), "sse") ? MCP_SSE : MCP_HTTP;
+}
+
+/* A proxy learns nothing from https, and cannot reach our loopback. */
+static bool
+may_use_proxy(const char *text)
+{
+	struct error ignored;
+	struct url url;
+
+	return text != NULL && url_parse(text, &url, &ignored) == 0 && url.secure &&
+	    !url_is_loopback(&url);
+}
+
+bool
+server_can_start(const struct server *server)
+{
+	return server->state == SERVER_IDLE || server->state == SERVER_FAILED;
+}
+
+void
+server_start(struct server *server)
+{
+	struct error err;
+
+	if (!server_can_start(server))
+		return;
+	json_t *expanded = expand(server, &err);
+	if (expanded == NULL) {
+		fail(server, &err);
+		return;
+	}
+	set_reason(server, NULL);
+	server->state = SERVER_STARTING;
+	server->was_connected = false;
+	server->busy_since_s = clock_steady_s();
+	server->client = mcp_client_new(server->agent->base,
+	    &(struct mcp_client_options){
+		.transport = transport_of(expanded),
+		.open_timeout_s =
+		    definition_startup_timeout_s(json_object_get(server->config, "entry")),
+		.watch_tools = true,
+		.http = server->agent->http,
+		.url = json_get_text(expanded, "url"),
+		.headers = json_object_get(expanded, "headers"),
+		.use_proxy = may_use_proxy(json_get_text(expanded, "url")),
+		.spawn = on_spawn,
+		.opened = on_opened,
+		.closed = on_closed,
+		.notified = on_notified,
+		.arg = server,
+	    });
+	mcp_client_open(server->client);
+	json_decref(expanded);
+}
+
+void
+server_note_refusal(struct server *server, const char *reason)
+{
+	if (server->state == SERVER_IDLE)
+		set_reason(server, reason);
+}
+
+bool
+server_is_busy(const struct server *server)
+{
+	return server->state == SERVER_STARTING || server->listing != NULL;
+}
+
+void
+server_blame(const struct server *server, struct error *err)
+{
+	variables_redact(server->definition, err);
+	error_set(err, err->code, "the MCP server \"%s\" failed: %s", server->name, err->message);
+}
+
+/* The command line or the URL, without the value of any variable. */
+static json_t *
+target_of(const struct server *server)
+{
+	if (!definition_is_local(server->definition))
+		return json_incref(json_object_get(server->definition, "url"));
+	char *line = variables_command_line(server->agent, server->definition);
+	json_t *target = json_text(line);
+
+	free(line);
+	return target;
+}
+
+json_t *
+server_start_arguments(const struct server *server)
+{
+	return json_build("{s:s, s:O, s:o*, s:O}", "name", server->name, "origin",
+	    json_object_get(server->config, "origin"), "command",
+	    definition_is_local(server->definition) ? target_of(server) : NULL, "definition",
+	    server->definition);
+}
+
+static json_t *
+describe_left_out(const struct server *server)
+{
+	struct buf text = { 0 };
+	size_t count = 0;
+	const char *name;
+	json_t *fault;
+
+	json_object_foreach(server->left_out, name, fault) {
+		if (count++ == LEFT_OUT_SHOWN) {
+			buf_printf(&text, "; and %zu more",
+			    json_object_size(server->left_out) - LEFT_OUT_SHOWN);
+			break;
+		}
+		char *shown = text_escaped(name, TOOL_NAME_MAX_BYTES);
+		buf_printf(&text, "%sthe tool \"%s\" is left out: %s", count > 1 ? "; " : "", shown,
+		    json_string_value(fault));
+		free(shown);
+	}
+	json_t *reason = count > 0 ? json_text(buf_text(&text)) : NULL;
+	buf_free(&text);
+	return reason;
+}
+
+static json_t *
+describe_reason(const struct server *server)
+{
+	struct error waiting;
+
+	if (server->state != SERVER_STARTING)
+		return server->reason != NULL ? json_text(server->reason)
+					      : describe_left_out(server);
+	error_set(&waiting, ERR_TIMEOUT, "it has not answered yet");
+	mcp_client_explain(server->client, &waiting);
+	variables_redact(server->definition, &waiting);
+	return json_text(waiting.message);
+}
+
+json_t *
+server_describe(const struct server *server)
+{
+	static const char *const states[] = {
+		[SERVER_DISABLED] = "disabled",
+		[SERVER_INVALID] = "failed",
+		[SERVER_IDLE] = "idle",
+		[SERVER_STARTING] = "starting",
+		[SERVER_CONNECTED] = "connected",
+		[SERVER_FAILED] = "failed",
+	};
+
+	return json_build("{s:s, s:s, s:O, s:O, s:O*, s:o*, s:o*, s:o*}", "name", server->name,
+	    "state", states[server->state], "origin", json_object_get(server->config, "origin"),
+	    "source", json_object_get(server->config, "source"), "transport",
+	    json_object_get(server->definition, "type"), "target",
+	    server->definition != NULL ? target_of(server) : NULL, "tools",
+	    server->state == SERVER_CONNECTED
+		? json_integer((json_int_t)json_object_size(server->tools))
+		: NULL,
+	    "reason", describe_reason(server));
+}
+
+struct server *
+server_new(
+    struct agent *agent, const char *name, json_t *config, void (*changed)(void *arg), void *arg)
+{
+	struct server *server = xmalloc(sizeof(*server));
+	const json_t *entry = json_object_get(config, "entry");
+	struct error err;
+
+	*server = (struct server){
+		.agent = agent,
+		.name = xstrdup(name),
+		.config = json_incref(config),
+		.definition = definition_parse(entry, &err),
+		.state = SERVER_IDLE,
+		.tools = json_object(),
+		.left_out = json_object(),
+		.changed = changed,
+		.arg = arg,
+	};
+	json_t *expanded = server->definition != NULL ? expand(server, &err) : NULL;
+
+	if (!definition_is_enabled(entry)) {
+		server->state = SERVER_DISABLED;
+	} else if (expanded == NULL) {
+		server->state = SERVER_INVALID;
+		server->reason = xasprintf("%s: %s", json_get_text(config, "source"), err.message);
+	}
+	json_decref(expanded);
+	return server;
+}
+
+void
+server_free(struct server *server)
+{
+	mcp_client_free(server->client);
+	json_decref(server->config);
+	json_decref(server->definition);
+	json_decref(server->tools);
+	json_decref(server->left_out);
+	free(server->reason);
+	free(server->name);
+	free(server);
+}

@@ -1,0 +1,262 @@
+#include "agent/servers/sources.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/servers/watch.h"
+#include "lib/file.h"
+#include "lib/jsonc.h"
+#include "lib/text.h"
+#include "lib/yaml.h"
+
+#define NAME_MAX_BYTES 64
+
+enum {
+	SOURCE_CLAUDE,
+	SOURCE_VSCODE,
+	SOURCE_EDITOR,
+	SOURCE_USER,
+	SOURCE_COUNT
+};
+
+struct source {
+	const char *label;
+	char *path; /* NULL for the editor */
+	bool of_repository;
+	struct buf text; /* as last read */
+	json_t *servers;
+	char *problem;
+};
+
+struct sources {
+	struct agent *agent;
+	struct source all[SOURCE_COUNT];
+	struct watch *watch;
+};
+
+static json_t *
+node_to_json(const struct node *node)
+{
+	if (node->kind == NODE_EMPTY || node->kind == NODE_TEXT)
+		return node->kind == NODE_TEXT ? json_text(node->text) : json_null();
+	json_t *value = node->kind == NODE_MAP ? json_object() : json_array();
+
+	for (size_t i = 0; i < node->count; i++)
+		if (node->kind == NODE_MAP)
+			json_object_set_new(
+			    value, node->items[i].key, node_to_json(&node->items[i]));
+		else
+			json_array_append_new(value, node_to_json(&node->items[i]));
+	return value;
+}
+
+static json_t *
+parse_user_file(const struct source *source, struct error *err)
+{
+	struct node root;
+
+	if (node_parse(source->label, buf_text(&source->text), source->text.length, &root, err) ==
+	    -1)
+		return NULL;
+	const struct node *node = node_find(&root, "mcp_servers");
+	if (node == NULL)
+		node = node_find(&root, "mcp-servers");
+	json_t *servers = node != NULL ? node_to_json(node) : json_null();
+
+	node_clear(&root);
+	return servers;
+}
+
+/* Each file has its own key, but entries get pasted from one into the other. */
+static json_t *
+parse_repository_file(const struct source *source, struct error *err)
+{
+	json_t *root =
+	    jsonc_parse(source->label, buf_text(&source->text), source->text.length, err);
+	json_t *first = json_object_get(root, "mcpServers"),
+	       *second = json_object_get(root, "servers");
+	json_t *servers = json_incref(first != NULL ? first : second);
+
+	if (json_is_object(first) && json_is_object(second))
+		json_object_update_missing(first, second);
+	if (servers == NULL && json_is_object(root)) {
+		json_object_del(root, "inputs");
+		json_object_del(root, "$schema");
+		servers = json_object_size(root) == 0 ? json_null() : NULL;
+	}
+	if (root != NULL && servers == NULL)
+		error_set(err, ERR_BAD_REQUEST,
+		    "%s:1: the servers belong in an object under \"mcpServers\" or \"servers\"",
+		    source->label);
+	json_decref(root);
+	return servers;
+}
+
+static int
+take_servers(struct source *source, json_t *servers, struct error *err)
+{
+	if (servers == NULL)
+		return -1;
+	if (!json_is_object(servers) && !json_is_null(servers)) {
+		error_set(err, ERR_BAD_REQUEST,
+		    "%s: the servers must be a map from names, but are %s", source->label,
+		    json_type_phrase(servers));
+	} else if (json_object_size(servers) > SOURCE_MAX_SERVERS) {
+		error_set(err, ERR_TOO_LARGE, "%s: it defines more than the limit of %d servers",
+		    source->label, SOURCE_MAX_SERVERS);
+	} else {
+		json_decref(source->servers);
+		source->servers = servers;
+		return 0;
+	}
+	json_decref(servers);
+	return -1;
+}
+
+/* A repository could make the file a pipe, which blocks, or a link to what errors must not quote.
+ */
+static int
+read_text(
+    const struct agent *agent, const struct source *source, struct buf *text, struct error *err)
+{
+	char *real = realpath(source->path, NULL);
+	struct stat file;
+	int status = 0;
+
+	if (real == NULL || stat(real, &file) == -1)
+		status = 0;
+	else if (!S_ISREG(file.st_mode))
+		status =
+		    error_set(err, ERR_BAD_REQUEST, "%s: it is not a plain file", source->label);
+	else if (source->of_repository && sandbox_guards(agent->sandbox, real))
+		status = error_set(
+		    err, ERR_FORBIDDEN, "%s: it leads into signalbox's own files", source->label);
+	else
+		status = file_read(real, SOURCE_MAX_BYTES, text, err);
+	free(real);
+	return status;
+}
+
+static bool
+reload(const struct agent *agent, struct source *source)
+{
+	struct buf text = { 0 };
+	struct error err;
+	int status = read_text(agent, source, &text, &err);
+
+	if (status == 0 && source->problem == NULL && text.length == source->text.length &&
+	    memcmp(buf_text(&text), buf_text(&source->text), text.length) == 0) {
+		buf_free(&text);
+		return false;
+	}
+	buf_free(&source->text);
+	source->text = text;
+	if (status == 0)
+		status = take_servers(source,
+		    (source->of_repository ? parse_repository_file : parse_user_file)(source, &err),
+		    &err);
+	if (status == -1 && text_equal(source->problem, err.message))
+		return false;
+	free(source->problem);
+	source->problem = status == -1 ? xstrdup(err.message) : NULL;
+	return true;
+}
+
+bool
+sources_reload(struct sources *sources)
+{
+	bool changed = false;
+
+	for (size_t i = 0; i < SOURCE_COUNT; i++)
+		if (sources->all[i].path != NULL)
+			changed |= reload(sources->agent, &sources->all[i]);
+	return changed;
+}
+
+int
+sources_set_editor(struct sources *sources, json_t *servers, struct error *err)
+{
+	return take_servers(&sources->all[SOURCE_EDITOR],
+	    servers != NULL ? json_incref(servers) : json_null(), err);
+}
+
+static char *
+fit_name(const char *name)
+{
+	char *fit = name[0] != '\0' ? xstrndup(name, NAME_MAX_BYTES) : xstrdup("_");
+
+	for (char *letter = fit; *letter != '\0'; letter++)
+		if (!isalnum((unsigned char)*letter) && *letter != '-')
+			*letter = '_';
+	return fit;
+}
+
+json_t *
+sources_merge(const struct sources *sources)
+{
+	json_t *merged = json_object(), *entry;
+	const char *name;
+
+	for (const struct source *source = sources->all; source < sources->all + SOURCE_COUNT;
+	     source++)
+		json_object_foreach(source->servers, name, entry) {
+			char *fit = fit_name(name);
+
+			json_object_set_new(merged, fit,
+			    json_build("{s:O, s:o, s:s}", "entry", entry, "source",
+				json_text(source->label), "origin",
+				source->of_repository ? "repository" : "user"));
+			free(fit);
+		}
+	return merged;
+}
+
+void
+sources_add_problems(const struct sources *sources, json_t *list)
+{
+	for (const struct source *source = sources->all; source < sources->all + SOURCE_COUNT;
+	     source++)
+		if (source->problem != NULL)
+			json_array_append_new(list,
+			    json_build("{s:o, s:s, s:o}", "name", json_text(source->label), "state",
+				"failed", "reason", json_text(source->problem)));
+}
+
+static struct source
+repository_source(const char *root, const char *name)
+{
+	return (struct source){ name, xasprintf("%s/%s", root, name), .of_repository = true };
+}
+
+struct sources *
+sources_new(struct agent *agent, void (*changed)(void *arg), void *arg)
+{
+	struct sources *sources = xcalloc(1, sizeof(*sources));
+	struct source *all = sources->all;
+	const char *config_file = agent->options->config_file;
+
+	sources->agent = agent;
+	all[SOURCE_CLAUDE] = repository_source(agent->root, ".mcp.json");
+	all[SOURCE_VSCODE] = repository_source(agent->root, ".vscode/mcp.json");
+	all[SOURCE_EDITOR].label = "the editor's settings";
+	all[SOURCE_USER] = (struct source){ config_file, xstrdup(config_file) };
+	sources->watch = watch_new(agent->base,
+	    (const char *const[]){
+		all[SOURCE_CLAUDE].path, all[SOURCE_VSCODE].path, all[SOURCE_USER].path, NULL },
+	    changed, arg);
+	return sources;
+}
+
+void
+sources_free(struct sources *sources)
+{
+	watch_free(sources->watch);
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		free(sources->all[i].path);
+		free(sources->all[i].problem);
+		buf_free(&sources->all[i].text);
+		json_decref(sources->all[i].servers);
+	}
+	free(sources);
+}

@@ -1,0 +1,405 @@
+#include "agent/servers/tools.h"
+
+#include <math.h>
+
+#include "agent/link.h"
+#include "agent/servers/servers.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define DEFAULT_TIMEOUT_S 30
+/* A mere listing does not try a server that would not start again before this. */
+#define RETRY_AFTER_S 30
+/* Not every server says when its tools change. */
+#define LIST_FRESH_S 60
+
+/* A job that waits: a listing, or a call. */
+struct errand {
+	LIST_ENTRY(errand) link;
+	struct servers *servers;
+	struct job *job;
+	const json_t *arguments;
+	double started_s;
+	struct timer *timer;
+	struct server *server; /* NULL in a listing */
+	const char *tool;
+	bool refreshed;
+	struct mcp_request *request;
+};
+
+static void
+errand_free(void *arg)
+{
+	struct errand *errand = arg;
+
+	mcp_request_cancel(errand->request);
+	timer_free(errand->timer);
+	LIST_REMOVE(errand, link);
+	free(errand);
+}
+
+static void
+errand_succeed(struct errand *errand, json_t *result_take)
+{
+	struct job *job = errand->job;
+
+	errand_free(errand);
+	job_succeed(job, result_take);
+}
+
+static void
+errand_fail(struct errand *errand, const struct error *err)
+{
+	struct job *job = errand->job;
+
+	errand_free(errand);
+	job_fail(job, err);
+}
+
+static double
+errand_setting(const struct errand *errand, const char *key)
+{
+	return json_get_number(job_message(errand->job), key, DEFAULT_TIMEOUT_S);
+}
+
+static json_t *
+wanted_starts(const struct servers *servers)
+{
+	json_t *starts = json_array();
+	struct server *server;
+
+	TAILQ_FOREACH(server, &servers->all, link)
+		if (server_can_start(server) &&
+		    (server->state == SERVER_IDLE || server->was_connected ||
+			clock_steady_s() - server->failed_s > RETRY_AFTER_S))
+			json_array_append_new(starts, server_start_arguments(server));
+	return starts;
+}
+
+/* When the listing stops waiting, as things stand. */
+static double
+listing_deadline_s(const struct errand *errand)
+{
+	double latest_s = errand->started_s + errand_setting(errand, "patience_s"), deadline_s = 0;
+	bool any_ready = false;
+	struct server *server;
+
+	TAILQ_FOREACH(server, &errand->servers->all, link) {
+		any_ready |= server->state == SERVER_CONNECTED;
+		if (server_is_busy(server))
+			deadline_s = fmax(
+			    deadline_s, server->busy_since_s + errand_setting(errand, "grace_s"));
+	}
+	return any_ready || deadline_s == 0 ? fmin(deadline_s, latest_s) : latest_s;
+}
+
+static void
+advance_listing(void *arg)
+{
+	struct errand *errand = arg;
+	json_t *starts = wanted_starts(errand->servers);
+	double left_s = listing_deadline_s(errand) - clock_steady_s();
+
+	if (!json_get_bool(job_message(errand->job), "will_start", false))
+		json_array_clear(starts);
+	if (json_array_size(starts) > 0 || left_s <= 0) {
+		errand_succeed(errand,
+		    json_build("{s:o, s:o, s:o}", "tools", servers_tools(errand->servers),
+			"servers", servers_describe(errand->servers), "starts", starts));
+		return;
+	}
+	json_decref(starts);
+	timer_start(errand->timer, left_s);
+}
+
+static void
+fail_call(struct errand *errand, enum error_code code, const char *cause)
+{
+	struct error err;
+
+	error_set(&err, code, "%s%s", cause,
+	    code == ERR_OUTCOME_UNKNOWN || code == ERR_TIMEOUT ? "; the call may have run" : "");
+	server_blame(errand->server, &err);
+	errand_fail(errand, &err);
+}
+
+static void
+on_called(json_t *response, const struct error *failure, void *arg)
+{
+	struct errand *errand = arg;
+	struct error err;
+	json_t *result = response != NULL ? mcp_response_result(response, &err) : NULL;
+
+	errand->request = NULL;
+	if (failure != NULL)
+		fail_call(errand, failure->code, failure->message);
+	else if (result == NULL)
+		fail_call(errand, ERR_FAILED, err.message);
+	else if (text_equal(json_get_text(result, "resultType"), "input_required"))
+		fail_call(
+		    errand, ERR_FAILED, "it wants to ask the user, which signalbox does not relay");
+	else
+		errand_succeed(errand, json_build("{s:O}", "answer", result));
+}
+
+static void
+on_progress(json_t *params, void *arg)
+{
+	struct errand *errand = arg;
+
+	job_progress(errand->job, params);
+}
+
+static void
+send_call(struct errand *errand, const json_t *tool)
+{
+	json_t *params = json_build("{s:s, s:O*}", "name", errand->tool, "arguments",
+	    json_object_get(errand->arguments, "arguments"));
+
+	timer_stop(errand->timer);
+	/* The wait for the server was not the tool's time. */
+	if (clock_steady_s() - errand->started_s > 0.1)
+		job_progress(errand->job, NULL);
+	errand->request = mcp_request_start(errand->server->client,
+	    &(struct mcp_request_options){
+		.method = "tools/call",
+		.params = params,
+		.input_schema = json_object_get(tool, "inputSchema"),
+		.timeout_s = errand_setting(errand, "timeout_s"),
+		.progress = on_progress,
+		.done = on_called,
+		.arg = errand,
+	    });
+	json_decref(params);
+}
+
+static void
+refuse_tool(struct errand *errand)
+{
+	const char *fault = json_get_text(errand->server->left_out, errand->tool);
+	struct error err;
+
+	if (fault != NULL)
+		error_set(&err, ERR_FAILED,
+		    "the tool \"%s\" of the MCP server \"%s\" is left out: %s", errand->tool,
+		    errand->server->name, fault);
+	else
+		error_set(&err, ERR_UNKNOWN_TOOL,
+		    "the MCP server \"%s\" has no tool \"%s\"; workspace_tools lists those it has",
+		    errand->server->name, errand->tool);
+	errand_fail(errand, &err);
+}
+
+static void
+advance_call(struct errand *errand)
+{
+	struct server *server = errand->server;
+	const json_t *tool = json_object_get(server->tools, errand->tool);
+
+	if (server->client == NULL) {
+		errand->request = NULL; /* it went with the client */
+		fail_call(errand, ERR_FAILED, server->reason);
+	} else if (errand->request != NULL || (tool == NULL && server_is_busy(server))) {
+		return;
+	} else if (tool != NULL) {
+		send_call(errand, tool);
+	} else if (!errand->refreshed) {
+		errand->refreshed = true;
+		server_refresh(server);
+	} else {
+		refuse_tool(errand);
+	}
+}
+
+static void
+on_not_ready(void *arg)
+{
+	struct errand *errand = arg;
+	struct error err;
+
+	error_set(&err, ERR_UNREACHABLE, "it did not answer within %g s, so the call was not sent",
+	    errand_setting(errand, "timeout_s"));
+	mcp_client_explain(errand->server->client, &err);
+	fail_call(errand, err.code, err.message);
+}
+
+static void
+on_changed(struct servers *servers)
+{
+	for (struct errand *errand = LIST_FIRST(&servers->errands), *next; errand != NULL;
+	     errand = next) {
+		next = LIST_NEXT(errand, link);
+		if (errand->server != NULL)
+			advance_call(errand);
+		else
+			advance_listing(errand);
+	}
+	link_report(servers->agent->link);
+}
+
+static void
+on_leaving(struct servers *servers, const struct server *server)
+{
+	for (struct errand *errand = LIST_FIRST(&servers->errands), *next; errand != NULL;
+	     errand = next) {
+		next = LIST_NEXT(errand, link);
+		if (errand->server == server)
+			fail_call(errand,
+			    errand->request != NULL ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+			    "it was stopped because its definition changed");
+	}
+}
+
+static struct errand *
+errand_new(struct agent *agent, struct job *job, const json_t *arguments, void (*timed_out)(void *))
+{
+	struct errand *errand = xmalloc(sizeof(*errand));
+
+	*errand = (struct errand){
+		.servers = agent->servers,
+		.job = job,
+		.arguments = arguments,
+		.started_s = clock_steady_s(),
+		.timer = timer_new(agent->base, timed_out, errand),
+	};
+	LIST_INSERT_HEAD(&agent->servers->errands, errand, link);
+	job_on_abandoned(job, errand_free, errand);
+	return errand;
+}
+
+static void
+list_tools(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const json_t *refusals = json_object_get(job_message(job), "refusals");
+	struct server *server;
+
+	servers_reload(agent->servers);
+	TAILQ_FOREACH(server, &agent->servers->all, link) {
+		if (json_get_text(refusals, server->name) != NULL) {
+			server_note_refusal(server, json_get_text(refusals, server->name));
+			link_report(agent->link);
+		}
+		if (server->state == SERVER_CONNECTED && !server_is_busy(server) &&
+		    clock_steady_s() - server->listed_s > LIST_FRESH_S)
+			server_refresh(server);
+	}
+	advance_listing(errand_new(agent, job, arguments, advance_listing));
+}
+
+/* A broken file is the likely reason for a name that is not known. */
+static void
+refuse_server(struct agent *agent, struct job *job, const char *name)
+{
+	json_t *described = servers_describe(agent->servers), *item;
+	struct buf problems = { 0 };
+	size_t index;
+
+	json_array_foreach(described, index, item)
+		if (json_object_get(item, "origin") == NULL)
+			buf_printf(&problems, "; %s", json_get_text(item, "reason"));
+	job_failf(job, ERR_UNKNOWN_TOOL,
+	    "no MCP server of this workspace has the tool \"%s\" (workspace_tools lists them)%s",
+	    name, buf_text(&problems));
+	buf_free(&problems);
+	json_decref(described);
+}
+
+static void
+call_tool(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const char *name = json_get_text(arguments, "tool"), *own_name = NULL;
+
+	servers_reload(agent->servers);
+	struct server *server = servers_route(agent->servers, name, &own_name);
+
+	if (server == NULL) {
+		refuse_server(agent, job, name);
+	} else if (server->state == SERVER_DISABLED) {
+		job_failf(job, ERR_UNKNOWN_TOOL, "the MCP server \"%s\" is disabled in %s",
+		    server->name, json_get_text(server->config, "source"));
+	} else if (server_can_start(server) &&
+	    (server->state == SERVER_IDLE ||
+		json_get_bool(job_message(job), "will_start", false))) {
+		job_succeed(job, json_build("{s:o}", "start", server_start_arguments(server)));
+	} else {
+		struct errand *errand = errand_new(agent, job, arguments, on_not_ready);
+
+		errand->server = server;
+		errand->tool = own_name;
+		errand->refreshed = server_is_busy(server);
+		timer_start(errand->timer, errand_setting(errand, "timeout_s"));
+		advance_call(errand);
+	}
+}
+
+static void
+start_server(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const char *name = json_get_text(arguments, "name");
+
+	servers_reload(agent->servers);
+	struct server *server = servers_find(agent->servers, name);
+	json_t *present =
+	    server != NULL && server->state != SERVER_DISABLED && server->state != SERVER_INVALID
+	    ? server_start_arguments(server)
+	    : NULL;
+
+	if (present != NULL && json_equal(present, arguments)) {
+		server_start(server);
+		job_succeed(job, json_string("Started"));
+		on_changed(agent->servers);
+	} else {
+		job_failf(job, ERR_CONFLICT,
+		    "the definition of the MCP server \"%s\" changed meanwhile, so it was not started; try again",
+		    name);
+	}
+	json_decref(present);
+}
+
+static void
+configure(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct error err;
+
+	if (servers_configure(agent->servers, json_object_get(arguments, "servers"), &err) == -1)
+		job_fail(job, &err);
+	else
+		job_succeed(job, servers_describe(agent->servers));
+}
+
+static int
+start(struct agent *agent, struct error *err UNUSED)
+{
+	agent->servers = servers_new(agent, on_changed, on_leaving);
+	servers_reload(agent->servers);
+	return 0;
+}
+
+static void
+stop(struct agent *agent)
+{
+	if (agent->servers != NULL)
+		servers_free(agent->servers);
+	agent->servers = NULL;
+}
+
+static void
+describe(struct agent *agent, json_t *status)
+{
+	json_object_set_new(status, "servers", servers_describe(agent->servers));
+}
+
+const struct agent_part servers_part = {
+	.tools =
+	    (const struct handler[]){
+		{ "workspace_tools", list_tools },
+		{ "workspace_call", call_tool },
+		{ "server_start", start_server },
+		{ 0 },
+	    },
+	.operator_actions = (const struct handler[]){ { "servers_configure", configure }, { 0 } },
+	.start = start,
+	.stop = stop,
+	.describe = describe,
+};

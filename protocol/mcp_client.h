@@ -80,6 +80,9 @@ void mcp_client_open(struct mcp_client *client);
 json_t *mcp_client_greeting(const struct mcp_client *client);
 bool mcp_client_is_stateless(const struct mcp_client *client);
 
+/* Adds to the message what a silent server has printed, if anything. */
+void mcp_client_explain(struct mcp_client *client, struct error *err);
+
 struct mcp_request *mcp_request_start(
     struct mcp_client *client, const struct mcp_request_options *options);
 

@@ -44,9 +44,6 @@ struct mcp_client {
 void mcp_session_send(
     struct mcp_client *client, json_int_t ticket, json_t *message_take, const json_t *input_schema);
 
-/* Adds what the server has printed, if anything. */
-void mcp_session_explain(struct mcp_client *client, struct error *err);
-
 struct mcp_request *mcp_request_find(const struct mcp_client *client, const json_t *id);
 
 /* These three end with the owner's callback, if any: touch nothing after them. */

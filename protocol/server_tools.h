@@ -7,7 +7,8 @@
  *                    is ready, `grace_s` from their start. With `will_start`, if there are servers
  *                    to start, it answers at once. Result: {tools, servers, starts}.
  *   workspace_call   takes `timeout_s`, which progress starts anew. Result: {answer}, or {start}
- *                    if nothing ran because the server must be started first.
+ *                    if nothing ran because the server must be started first. One that has
+ *                    failed is offered for another start only with `will_start`.
  *
  * `start`, and each of `starts`, holds the arguments for server_start.
  */

@@ -9,3 +9,8 @@ libagent_a_SOURCES += \
 	agent/sandbox/refusal.c agent/sandbox/refusal.h \
 	agent/sandbox/rules.c agent/sandbox/rules.h \
 	agent/sandbox/sandbox.c agent/sandbox/sandbox.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_landlock
+tests_unit_test_landlock_LDADD = $(UNIT_LIBS)
+endif

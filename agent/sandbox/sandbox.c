@@ -42,21 +42,18 @@ is_folder(const char *path)
 	return stat(path, &entry) == 0 && S_ISDIR(entry.st_mode);
 }
 
+/* The last one that is allowed is the one that commands use. */
 static void
-allow_temporary_folders(struct sandbox *sandbox)
+allow_temporary_folder(struct sandbox *sandbox, const char *folder)
 {
-	const char *const folders[] = { "/var/tmp", "/dev/shm", "/tmp", getenv("TMPDIR") };
-
-	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		if (folders[i] == NULL || folders[i][0] != '/' || !is_folder(folders[i]))
-			continue;
-		char *real = layout_follow_trusted(&sandbox->layout, folders[i]);
-		if (real == NULL)
-			continue;
-		paths_add(&sandbox->layout.temporary, real);
-		free(sandbox->tmpdir);
-		sandbox->tmpdir = real;
-	}
+	if (folder == NULL || folder[0] != '/' || !is_folder(folder))
+		return;
+	char *real = layout_follow_trusted(&sandbox->layout, folder);
+	if (real == NULL)
+		return;
+	paths_add(&sandbox->layout.temporary, real);
+	free(sandbox->tmpdir);
+	sandbox->tmpdir = real;
 }
 
 static void
@@ -96,7 +93,10 @@ sandbox_new(enum sandbox_mode mode, const char *root, const char *home, const ch
 	if (git != NULL)
 		paths_add(&sandbox->layout.writable, git);
 	free(git);
-	allow_temporary_folders(sandbox);
+	allow_temporary_folder(sandbox, "/var/tmp");
+	allow_temporary_folder(sandbox, "/dev/shm");
+	allow_temporary_folder(sandbox, "/tmp");
+	allow_temporary_folder(sandbox, getenv("TMPDIR"));
 	caches_allow(&sandbox->layout);
 	for (; writable != NULL && *writable != NULL; writable++)
 		allow_further_folder(sandbox, *writable);

@@ -279,16 +279,18 @@ static void
 warn_of_workspace(const struct sandbox *sandbox, json_t *warnings)
 {
 	const struct layout *layout = &sandbox->layout;
-	const char *inside = first_within(&layout->guarded, layout->root);
 
+	if (is_covered(sandbox)) {
+		warn_of_covered_files(layout, warnings);
+		return;
+	}
+	const char *inside = first_within(&layout->guarded, layout->root);
 	if (inside == NULL)
 		inside = first_within(&layout->links, layout->root);
 	if (paths_contain(&layout->guarded, layout->root))
 		warn(warnings,
 		    "the workspace is part of signalbox's own state or configuration, so commands "
 		    "cannot write in it");
-	else if (is_covered(sandbox))
-		warn_of_covered_files(layout, warnings);
 	else if (inside != NULL)
 		warn(warnings,
 		    "%s lies inside the workspace. To guard it, commands cannot create, remove or "

@@ -41,6 +41,7 @@ struct agent {
 	struct error *failure; /* where agent_run() reports */
 	bool failed, stopping;
 	struct terminals *terminals;
+	struct tools *tools;
 	struct servers *servers;
 	struct models *models;
 	struct undo *undo;

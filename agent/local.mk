@@ -1,11 +1,14 @@
 libagent_a_SOURCES = \
 	agent/agent.c agent/agent.h \
+	agent/environment.c agent/environment.h \
 	agent/facts.c agent/facts.h \
 	agent/job.c agent/job.h \
 	agent/link.c agent/link.h \
 	agent/parts.c agent/parts.h
+nodist_libagent_a_SOURCES =
 
 include agent/chat/local.mk
 include agent/sandbox/local.mk
 include agent/servers/local.mk
 include agent/terminal/local.mk
+include agent/tools/local.mk

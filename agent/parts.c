@@ -3,6 +3,7 @@
 #include "agent/chat/models/models.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
+#include "agent/tools/tools.h"
 #include "lib/text.h"
 
 static int
@@ -45,6 +46,7 @@ static const struct agent_part terminal_part = {
 static const struct agent_part *const parts[] = {
 	&sandbox_part,
 	&terminal_part,
+	&tools_part,
 	&servers_part,
 	&models_part,
 };

@@ -4,6 +4,7 @@ libbase_a_SOURCES = \
 	lib/buf.c lib/buf.h \
 	lib/clock.c lib/clock.h \
 	lib/db.c lib/db.h \
+	lib/diff.c lib/diff.h \
 	lib/error.c lib/error.h \
 	lib/file.c lib/file.h \
 	lib/http_client.c lib/http_client.h \
@@ -21,6 +22,7 @@ libbase_a_SOURCES = \
 	lib/regex.c lib/regex.h \
 	lib/secret.c lib/secret.h \
 	lib/sse.c lib/sse.h \
+	lib/task.c lib/task.h \
 	lib/text.c lib/text.h \
 	lib/timer.c lib/timer.h \
 	lib/toml.c lib/toml.h \

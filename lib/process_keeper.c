@@ -23,7 +23,7 @@ struct keeper {
 	int exit_code;
 };
 
-static void
+void
 close_from(int first)
 {
 #ifdef SYS_close_range

@@ -18,6 +18,9 @@ struct keeper_descriptors {
 	int channel;
 };
 
+/* Closes that descriptor and all higher ones. */
+void close_from(int first);
+
 /* Call it in a new child, with all signals blocked. */
 _Noreturn void keeper_run(
     const struct process_options *options, const struct keeper_descriptors *fds);

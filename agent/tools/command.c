@@ -1,0 +1,76 @@
+#include "agent/tools/command.h"
+
+#include "agent/tools/child.h"
+#include "agent/tools/common.h"
+#include "agent/tools/oneshot.h"
+#include "lib/words.h"
+
+/* With -p, bash takes no start-up file, function or option from the caller's `env` either. */
+static char **
+bash_argv(const char *line, struct error *err)
+{
+	const char *const rest[] = { "--noprofile", "--norc", "-p", "-c", "--", line, "bash" };
+	char *bash = child_find_program("bash");
+
+	if (bash == NULL) {
+		error_set(err, ERR_FAILED,
+		    "bash is not on the agent's PATH; install it, or set shell to false");
+		return NULL;
+	}
+	char **argv = xcalloc(COUNT_OF(rest) + 2, sizeof(*argv));
+	argv[0] = bash;
+	for (size_t i = 0; i < COUNT_OF(rest); i++)
+		argv[i + 1] = xstrdup(rest[i]);
+	return argv;
+}
+
+static char **
+command_argv(const json_t *arguments, struct error *err)
+{
+	const char *line = json_get_text(arguments, "command");
+
+	if (line == NULL) {
+		error_set(err, ERR_BAD_REQUEST, "\"command\" must not hold a NUL character");
+		return NULL;
+	}
+	if (json_get_bool(arguments, "shell", true))
+		return bash_argv(line, err);
+	char **words = words_split(line, err);
+	if (words == NULL || words[0] != NULL)
+		return words;
+	words_free(words);
+	error_set(err, ERR_BAD_REQUEST, "\"command\" names no program");
+	return NULL;
+}
+
+static void
+on_done(struct job *job, json_t *result_take)
+{
+	tools_finish(job, result_take, NULL);
+}
+
+void
+command_execute(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const char *directory = json_get_text(arguments, "working_directory");
+	struct error err;
+	char *cwd =
+	    directory != NULL ? tools_real_path(agent, job, directory, &err) : xstrdup(agent->root);
+	char **argv = cwd != NULL ? command_argv(arguments, &err) : NULL;
+
+	if (argv != NULL) {
+		const struct oneshot_options options = {
+			.argv = (const char *const *)argv,
+			.cwd = cwd,
+			.keep_background = true,
+			.arguments = arguments,
+			.done = on_done,
+		};
+		oneshot_start(agent, job, &options,
+		    json_build("{s:O}", "command", json_object_get(arguments, "command")));
+		words_free(argv);
+	} else {
+		tools_finish(job, NULL, &err);
+	}
+	free(cwd);
+}

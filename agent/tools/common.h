@@ -1,0 +1,34 @@
+/* What the agent_* tools share. */
+#ifndef AGENT_TOOLS_COMMON_H
+#define AGENT_TOOLS_COMMON_H
+
+#include "agent/job.h"
+
+struct tools {
+	int under_way;     /* commands, skills and searches */
+	struct db *memory; /* opened at its first use */
+};
+
+/* Counts one more of those, or fails the job because there are too many. */
+bool tools_admit(struct agent *agent, struct job *job);
+void tools_release(struct agent *agent);
+
+/*
+ * Where a path argument leads: the very place that was judged, if `job` (which may be NULL) tells.
+ * tools_open_path() also refuses what the file tools never touch. The caller frees the result.
+ */
+char *tools_real_path(
+    const struct agent *agent, const struct job *job, const char *path, struct error *err);
+char *tools_open_path(
+    const struct agent *agent, const struct job *job, const char *path, struct error *err);
+bool tools_path_is_closed(const struct agent *agent, const char *real_path);
+
+/* The absolute path in a setting, else in an older variable, else `fallback`. */
+char *tools_path_setting(
+    const struct agent *agent, const char *key, const char *variable, const char *fallback);
+
+/* Ends the job with {success: true} and the members of `result_take`, or with `err` if that is
+ * NULL. */
+void tools_finish(struct job *job, json_t *result_take, const struct error *err);
+
+#endif

@@ -1,0 +1,13 @@
+/* The handlers of agent_read_file, agent_write_file and agent_edit_file. */
+#ifndef AGENT_TOOLS_FILES_H
+#define AGENT_TOOLS_FILES_H
+
+#include "agent/job.h"
+
+void files_read(struct agent *agent, struct job *job, const json_t *arguments);
+void files_write(struct agent *agent, struct job *job, const json_t *arguments);
+void files_edit(struct agent *agent, struct job *job, const json_t *arguments);
+char *files_preview_write(struct agent *agent, const json_t *arguments, struct error *err);
+char *files_preview_edit(struct agent *agent, const json_t *arguments, struct error *err);
+
+#endif

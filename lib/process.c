@@ -122,6 +122,19 @@ drain_outputs(struct process *process)
 }
 
 void
+process_pause_output(struct process *process, bool paused)
+{
+	for (size_t i = 0; i < COUNT_OF(process->outputs); i++) {
+		struct event *event = process->outputs[i].event;
+
+		if (event != NULL && paused)
+			event_del(event);
+		else if (event != NULL)
+			event_add(event, NULL);
+	}
+}
+
+void
 process_drain(struct process *process)
 {
 	process->users++;

@@ -82,6 +82,9 @@ void process_discard_unwritten(struct process *process);
 /* Closes a piped stdin once the queue has been written. */
 void process_close_stdin(struct process *process);
 
+/* While it is paused no output is read, so a program that writes much has to wait. */
+void process_pause_output(struct process *process, bool paused);
+
 /* Delivers now the output that has already been written. Its callback must not call this. */
 void process_drain(struct process *process);
 

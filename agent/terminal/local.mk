@@ -1,1 +1,24 @@
-libagent_a_SOURCES += agent/terminal/tools.h
+libagent_a_SOURCES += \
+	agent/terminal/escape.c agent/terminal/escape.h \
+	agent/terminal/exec.c agent/terminal/exec.h \
+	agent/terminal/keys.c agent/terminal/keys.h \
+	agent/terminal/listener.c agent/terminal/listener.h \
+	agent/terminal/operator.c \
+	agent/terminal/pty.c agent/terminal/pty.h \
+	agent/terminal/read.c agent/terminal/read.h \
+	agent/terminal/ring.c agent/terminal/ring.h \
+	agent/terminal/screen.c agent/terminal/screen.h \
+	agent/terminal/shell.c agent/terminal/shell.h \
+	agent/terminal/table.c agent/terminal/table.h \
+	agent/terminal/terminal.c agent/terminal/terminal.h \
+	agent/terminal/tools.c agent/terminal/tools.h \
+	agent/terminal/transcript.c agent/terminal/transcript.h \
+	agent/terminal/waiter.c agent/terminal/waiter.h
+
+nodist_libagent_a_SOURCES += agent/terminal/shell_script.c
+CLEANFILES += agent/terminal/shell_script.c
+EXTRA_DIST += agent/terminal/shell.bash
+
+agent/terminal/shell_script.c: agent/terminal/shell.bash
+	$(AM_V_GEN)$(MKDIR_P) agent/terminal && \
+	    $(EMBED) terminal_shell_script $(top_srcdir)/agent/terminal/shell.bash >$@.new && mv $@.new $@

@@ -1,0 +1,146 @@
+#include "agent/terminal/exec.h"
+
+#include "agent/terminal/read.h"
+#include "agent/terminal/waiter.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define BUSY_WAIT_S 2
+#define RECALL_EVERY_S 0.05
+#define MAX_ATTEMPTS 3
+
+struct exec {
+	struct waiter waiter;
+	json_t *arguments;
+	double busy_at_s;
+	int attempts;
+	bool handed;
+};
+
+static void
+clear(struct waiter *waiter)
+{
+	json_decref(((struct exec *)waiter)->arguments);
+}
+
+static void
+hand_over(struct exec *exec)
+{
+	struct waiter *waiter = &exec->waiter;
+
+	if (++exec->attempts > MAX_ATTEMPTS) {
+		job_failf(waiter_free(waiter), ERR_BUSY,
+		    "the shell was interrupted each time before the command started; it did not run");
+	} else if (!job_facts_hold(waiter->job)) {
+		waiter_free(waiter);
+	} else {
+		exec->handed = true;
+		timer_stop(waiter->deadline);
+		terminal_run(waiter->terminal, json_get_text(exec->arguments, "command"));
+	}
+}
+
+static void
+answer_started(struct exec *exec)
+{
+	struct terminal *terminal = exec->waiter.terminal;
+	json_t *arguments = json_incref(exec->arguments);
+	struct job *job = waiter_free(&exec->waiter);
+
+	if (json_is_number(json_object_get(arguments, "wait")))
+		read_answer(terminal, job, terminal->output_at, arguments);
+	else
+		job_succeed(job, json_text("Executed"));
+	json_decref(arguments);
+}
+
+static void
+fail_exited(const struct terminal *terminal, struct job *job)
+{
+	job_failf(job, ERR_CONFLICT,
+	    "the shell of terminal %s has exited with code %d, so the command did not run; open "
+	    "another with terminal_create",
+	    terminal->id, terminal->exit_code);
+}
+
+static void
+on_told(struct waiter *waiter, enum terminal_event event)
+{
+	struct exec *exec = (struct exec *)waiter;
+	const struct terminal *terminal = waiter->terminal;
+
+	if (event == TERMINAL_EXITED && exec->handed) {
+		job_failf(waiter_free(waiter), ERR_OUTCOME_UNKNOWN,
+		    "the shell of terminal %s exited as it was given the command", terminal->id);
+	} else if (event == TERMINAL_EXITED) {
+		fail_exited(terminal, waiter_free(waiter));
+	} else if (event == TERMINAL_STARTED && exec->handed) {
+		answer_started(exec);
+	} else if (event == TERMINAL_READY && terminal->phase == PHASE_READY) {
+		hand_over(exec);
+	}
+}
+
+static void
+fail_busy(struct waiter *waiter)
+{
+	const struct terminal *terminal = waiter->terminal;
+	struct job *job = waiter_free(waiter);
+
+	if (terminal->phase == PHASE_PROMPT || terminal->command == NULL) {
+		job_failf(job, ERR_BUSY,
+		    "terminal %s is busy: a person is typing in it. Try again, or open another with "
+		    "terminal_create",
+		    terminal->id);
+		return;
+	}
+	char *command = text_escaped(terminal->command, 200);
+	job_failf(job, ERR_BUSY,
+	    "terminal %s is busy with `%s`, so the command did not run. %s, stop it with "
+	    "terminal_input key ctrl-c, or open another terminal with terminal_create",
+	    terminal->id, command,
+	    terminal_awaits_input(terminal)
+		? "Give it the input that it waits for with terminal_input"
+		: "Wait for it with terminal_read");
+	free(command);
+}
+
+static void
+keep_waiting(struct waiter *waiter)
+{
+	struct exec *exec = (struct exec *)waiter;
+	struct terminal *terminal = waiter->terminal;
+	double now = clock_steady_s();
+
+	/* A slow .bashrc is no job that the caller could do anything about, and it has its limit.
+	 */
+	if (terminal->phase == PHASE_STARTING)
+		exec->busy_at_s = now + BUSY_WAIT_S;
+	if (now >= exec->busy_at_s) {
+		fail_busy(waiter);
+	} else if (terminal->phase == PHASE_PROMPT) {
+		terminal_recall(terminal);
+		timer_start(waiter->deadline, RECALL_EVERY_S);
+	} else {
+		timer_start(waiter->deadline, exec->busy_at_s - now);
+	}
+}
+
+void
+exec_answer(struct terminal *terminal, struct job *job, const json_t *arguments)
+{
+	static const struct waiter_kind kind = { on_told, keep_waiting, NULL, clear };
+
+	if (terminal->phase == PHASE_EXITED) {
+		fail_exited(terminal, job);
+		return;
+	}
+	struct exec *exec = waiter_new(sizeof(*exec), &kind, terminal, job, BUSY_WAIT_S);
+	exec->arguments = json_incref((json_t *)arguments);
+	exec->busy_at_s = clock_steady_s() + BUSY_WAIT_S;
+	if (terminal->phase == PHASE_READY)
+		hand_over(exec);
+	else
+		keep_waiting(&exec->waiter);
+}

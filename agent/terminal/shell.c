@@ -1,0 +1,301 @@
+#include "agent/terminal/shell.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/terminal/pty.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+/* shell.bash knows these numbers too. */
+#define SOCKET_FD 247
+#define SCRIPT_FD 249
+#define SCRIPT_PATH "/dev/fd/249"
+
+#define MESSAGE_MAX_BYTES KIB(64)
+
+extern const char terminal_shell_script[];
+
+struct shell {
+	struct process *process;
+	int socket;
+	struct event *readable, *writable;
+	struct buf message, unsent;
+	char token[32];
+	const struct shell_callbacks *callbacks;
+	void *arg;
+};
+
+static void
+send_unsent(struct shell *shell)
+{
+	ssize_t sent = send(shell->socket, buf_text(&shell->unsent), shell->unsent.length,
+	    MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	if (sent >= 0)
+		buf_consume(&shell->unsent, (size_t)sent);
+	if (shell->unsent.length > 0 && (sent >= 0 || errno == EAGAIN))
+		event_add(shell->writable, NULL);
+	else
+		buf_free(&shell->unsent);
+}
+
+static void
+on_writable(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
+{
+	send_unsent(arg);
+}
+
+static void
+answer(struct shell *shell, const char *verb, const char *text)
+{
+	buf_printf(&shell->unsent, "%s %s %zu:%s", shell->token, verb, strlen(text), text);
+	buf_putc(&shell->unsent, '\0');
+	send_unsent(shell);
+}
+
+void
+shell_run(struct shell *shell, const char *command)
+{
+	answer(shell, "run", command);
+}
+
+void
+shell_show_prompt(struct shell *shell)
+{
+	answer(shell, "person", "");
+}
+
+void
+shell_interrupt(struct shell *shell)
+{
+	kill(process_pid(shell->process), SIGINT);
+}
+
+static void
+take_ready(struct shell *shell, const char *fields)
+{
+	size_t length = strspn(fields, "0123456789");
+	char *cwd;
+
+	if (length >= sizeof(shell->token))
+		return;
+	long status = strtol(fields + length, &cwd, 10);
+	if (*cwd != ' ')
+		return;
+	memcpy(shell->token, fields, length);
+	shell->token[length] = '\0';
+	shell->callbacks->ready(shell->arg, (int)(status & 0xff), cwd + 1);
+}
+
+/* Other processes may have come by the socket, but only the shell itself speaks for its state. */
+static void
+take_message(struct shell *shell, const char *message, bool from_shell)
+{
+	if (from_shell && text_starts_with(message, "ready ")) {
+		take_ready(shell, message + strlen("ready "));
+	} else if (from_shell && text_equal(message, "started")) {
+		shell->callbacks->started(shell->arg);
+	} else if (text_starts_with(message, "entered ")) {
+		message += strlen("entered ");
+		message += strspn(message, " ");
+		message += strspn(message, "0123456789");
+		shell->callbacks->entered(shell->arg, message + strspn(message, "* "));
+	}
+}
+
+/* Linux never joins the bytes of different senders in one read. */
+static ssize_t
+receive(int socket, char *bytes, size_t max, pid_t *sender)
+{
+	union {
+		struct cmsghdr aligned;
+		char space[CMSG_SPACE(sizeof(struct ucred))];
+	} control;
+	struct msghdr header = { .msg_iov = &(struct iovec){ bytes, max },
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control) };
+	struct ucred credentials = { 0 };
+	ssize_t got = recvmsg(socket, &header, MSG_DONTWAIT);
+	const struct cmsghdr *first = got > 0 ? CMSG_FIRSTHDR(&header) : NULL;
+
+	if (first != NULL && first->cmsg_type == SCM_CREDENTIALS)
+		memcpy(&credentials, CMSG_DATA(first), sizeof(credentials));
+	*sender = credentials.pid;
+	return got;
+}
+
+static void
+on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
+{
+	struct shell *shell = arg;
+	char chunk[KIB(8)];
+	pid_t sender;
+	ssize_t got = receive(fd, chunk, sizeof(chunk), &sender);
+
+	if (got == 0 || (got == -1 && errno != EAGAIN && errno != EINTR))
+		event_del(shell->readable);
+	if (got <= 0)
+		return;
+	if (sender != process_pid(shell->process)) {
+		if (chunk[got - 1] == '\0')
+			take_message(shell, chunk, false);
+		return;
+	}
+	for (ssize_t at = 0; at < got; at++) {
+		if (chunk[at] == '\0') {
+			take_message(shell, buf_text(&shell->message), true);
+			buf_truncate(&shell->message, 0);
+		} else if (shell->message.length < MESSAGE_MAX_BYTES) {
+			buf_putc(&shell->message, chunk[at]);
+		}
+	}
+}
+
+static void
+on_output(void *arg, enum process_stream stream UNUSED, const char *bytes, size_t length)
+{
+	const struct shell *shell = arg;
+
+	shell->callbacks->output(shell->arg, bytes, length);
+}
+
+static void
+on_exited(void *arg, int exit_code)
+{
+	const struct shell *shell = arg;
+
+	shell->callbacks->exited(shell->arg, exit_code);
+}
+
+static int
+before_exec(void *sandbox, struct error *err)
+{
+	pty_configure(STDIN_FILENO);
+	return sandbox != NULL ? sandbox_enter(sandbox, err) : 0;
+}
+
+/* A pipe that holds the start-up file, so that there is nothing on disk to tamper with. */
+static int
+open_script(void)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) == -1)
+		return -1;
+	if (file_write_all(ends[1], terminal_shell_script, strlen(terminal_shell_script)) == -1) {
+		close(ends[0]);
+		ends[0] = -1;
+	}
+	close(ends[1]);
+	return ends[0];
+}
+
+static struct process *
+start_bash(struct shell *shell, struct event_base *base, const struct shell_options *options,
+    int socket, struct error *err)
+{
+	int script = open_script();
+
+	if (script == -1) {
+		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
+		return NULL;
+	}
+	struct process *process = process_start(base,
+	    &(struct process_options){
+		.argv = (const char *const[]){ "bash", "--rcfile", SCRIPT_PATH, "-i", NULL },
+		.env = (const char *const[]){ "TERM=xterm-256color",
+		    options->skip_bashrc ? "__sb_skip_bashrc=1" : "__sb_skip_bashrc", "BASHOPTS",
+		    "COLUMNS", "LINES", "OLDPWD", "POSIXLY_CORRECT", "PROMPT_COMMAND", "PS1", "PWD",
+		    "SHELLOPTS", NULL },
+		.cwd = options->cwd,
+		.pty_columns = (unsigned short)options->columns,
+		.pty_rows = (unsigned short)options->rows,
+		.descriptors = { { socket, SOCKET_FD }, { script, SCRIPT_FD } },
+		.before_exec = before_exec,
+		.before_exec_arg = (void *)options->sandbox,
+		.output = on_output,
+		.exited = on_exited,
+		.arg = shell,
+	    },
+	    err);
+	close(script);
+	return process;
+}
+
+struct shell *
+shell_start(struct event_base *base, const struct shell_options *options, struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == -1) {
+		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
+		return NULL;
+	}
+	setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int));
+
+	struct shell *shell = xcalloc(1, sizeof(*shell));
+	shell->socket = ends[0];
+	shell->callbacks = options->callbacks;
+	shell->arg = options->arg;
+	shell->readable =
+	    xcheck(event_new(base, ends[0], EV_READ | EV_PERSIST, on_readable, shell));
+	shell->writable = xcheck(event_new(base, ends[0], EV_WRITE, on_writable, shell));
+	shell->process = start_bash(shell, base, options, ends[1], err);
+	close(ends[1]);
+	if (shell->process == NULL) {
+		shell_free(shell);
+		return NULL;
+	}
+	event_add(shell->readable, NULL);
+	return shell;
+}
+
+void
+shell_free(struct shell *shell)
+{
+	if (shell == NULL)
+		return;
+	process_free(shell->process);
+	event_free(shell->readable);
+	event_free(shell->writable);
+	close(shell->socket);
+	buf_free(&shell->message);
+	buf_free(&shell->unsent);
+	free(shell);
+}
+
+char *
+shell_cwd(const struct shell *shell, const char *reported)
+{
+	char link[64], path[PATH_MAX];
+	struct stat real, claimed;
+
+	snprintf(link, sizeof(link), "/proc/%d/cwd", process_pid(shell->process));
+	if (stat(link, &real) == -1 ||
+	    (*reported == '/' && stat(reported, &claimed) == 0 && claimed.st_dev == real.st_dev &&
+		claimed.st_ino == real.st_ino))
+		return xstrdup(reported);
+	ssize_t length = readlink(link, path, sizeof(path));
+	if (length <= 0)
+		return xstrdup(reported);
+	char *cwd = xstrndup(path, (size_t)length);
+	if (real.st_nlink == 0 && text_ends_with(cwd, " (deleted)"))
+		cwd[(size_t)length - strlen(" (deleted)")] = '\0';
+	return cwd;
+}
+
+struct process *
+shell_process(const struct shell *shell)
+{
+	return shell->process;
+}

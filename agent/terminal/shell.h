@@ -1,0 +1,56 @@
+/*
+ * A bash on a PTY, and our half of the protocol whose other half is shell.bash.
+ *
+ * State travels over a private socket and never through the terminal, so no output can imitate it.
+ * Messages end with a NUL.
+ *
+ *   ready TOKEN STATUS CWD      before each prompt; the shell then sleeps until one of these:
+ *     TOKEN run LENGTH:COMMAND    it says "started", and evaluates the command
+ *     TOKEN person 0:             it shows a prompt and reads the terminal; if a command is
+ *                                 entered there, it says "entered NUMBER COMMAND"
+ *
+ * An interrupt can bring another "ready" at any time. An answer to an earlier one is then ignored.
+ */
+#ifndef AGENT_TERMINAL_SHELL_H
+#define AGENT_TERMINAL_SHELL_H
+
+#include "agent/sandbox/sandbox.h"
+#include "lib/process.h"
+
+struct shell;
+
+/* They run on the loop. Only `exited` may call shell_free(). */
+struct shell_callbacks {
+	void (*output)(void *arg, const char *bytes, size_t length);
+	void (*ready)(void *arg, int status, const char *cwd);
+	void (*started)(void *arg);
+	void (*entered)(void *arg, const char *command);
+	void (*exited)(void *arg, int exit_code);
+};
+
+struct shell_options {
+	const char *cwd;
+	const struct sandbox *sandbox; /* NULL: unconfined */
+	bool skip_bashrc;
+	int columns, rows;
+	const struct shell_callbacks *callbacks;
+	void *arg;
+};
+
+struct shell *shell_start(
+    struct event_base *base, const struct shell_options *options, struct error *err);
+void shell_free(struct shell *shell);
+
+/* The two answers to `ready`. */
+void shell_run(struct shell *shell, const char *command);
+void shell_show_prompt(struct shell *shell);
+
+/* Makes it abandon a prompt, with all that was typed there, and report `ready`. */
+void shell_interrupt(struct shell *shell);
+
+/* Where it really is, spelt as `reported` if that still leads there. The caller frees it. */
+char *shell_cwd(const struct shell *shell, const char *reported) NEVER_NULL;
+
+struct process *shell_process(const struct shell *shell);
+
+#endif

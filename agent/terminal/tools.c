@@ -1,0 +1,173 @@
+#include "agent/terminal/tools.h"
+
+#include <string.h>
+
+#include "agent/terminal/exec.h"
+#include "agent/terminal/keys.h"
+#include "agent/terminal/read.h"
+#include "agent/terminal/table.h"
+#include "agent/terminal/waiter.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+#define CREATE_WAIT_S 2 /* for .bashrc; after that, the first command waits for it */
+#define KILL_WAIT_S 10
+#define LISTED_COMMAND_MAX_BYTES KIB(1)
+
+static int
+locate(struct agent *agent, const json_t *arguments, struct job_setting *out, struct error *err)
+{
+	struct terminal *terminal = terminals_find(agent->terminals, arguments, err);
+
+	if (terminal == NULL)
+		return -1;
+	out->cwd = xstrdup(terminal_cwd(terminal));
+	out->sandbox_lifted = terminal->sandbox_lifted;
+	return 0;
+}
+
+static void
+answer_created(struct waiter *waiter)
+{
+	const struct terminal *terminal = waiter->terminal;
+
+	job_succeed(waiter_free(waiter), json_text(terminal->id));
+}
+
+static void
+on_told_while_starting(struct waiter *waiter, enum terminal_event event)
+{
+	struct terminal *terminal = waiter->terminal;
+	struct buf output = { 0 };
+
+	if (event != TERMINAL_EXITED) {
+		answer_created(waiter);
+		return;
+	}
+	transcript_excerpt(terminal->transcript, 0, KIB(1), &output);
+	terminal_kill(terminal);
+	job_failf(waiter_free(waiter), ERR_FAILED, "the shell exited at once, with code %d: %s",
+	    terminal->exit_code, buf_text(&output));
+	buf_free(&output);
+}
+
+static void
+run_create(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	static const struct waiter_kind kind = { on_told_while_starting, answer_created };
+	const char *name = json_get_text(arguments, "name"), *cwd = json_get_text(arguments, "cwd");
+	char *folder = path_absolute(cwd != NULL ? cwd : ".", agent->root, agent->home);
+	struct error err;
+	struct terminal *terminal = terminals_add(agent->terminals, name != NULL ? name : "bash",
+	    folder, !json_get_bool(arguments, "sandbox", true), &err);
+
+	free(folder);
+	if (terminal == NULL)
+		job_fail(job, &err);
+	else
+		waiter_new(sizeof(struct waiter), &kind, terminal, job, CREATE_WAIT_S);
+}
+
+static void
+run_exec(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+
+	if (terminal != NULL)
+		exec_answer(terminal, job, arguments);
+}
+
+static void
+run_read(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+
+	if (terminal != NULL)
+		read_answer(terminal, job, terminals_offset(arguments, "since_index"), arguments);
+}
+
+static void
+run_input(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+	const json_t *text = json_object_get(arguments, "text");
+	const char *key = json_get_text(arguments, "key");
+	struct buf bytes = { 0 };
+	struct error err;
+
+	if (terminal == NULL)
+		return;
+	keys_type(&bytes, json_string_value(text), json_string_length(text));
+	if (key != NULL && !keys_press(&bytes, key, screen_has_application_keys(terminal->screen)))
+		job_failf(job, ERR_BAD_REQUEST, "this agent does not know the key \"%s\"", key);
+	else if (terminal_send(terminal, buf_text(&bytes), bytes.length, &err) == -1)
+		job_fail(job, &err);
+	else
+		job_succeed(job, json_text("Sent"));
+	buf_free(&bytes);
+}
+
+static json_t *
+describe(struct terminal *terminal)
+{
+	const char *command = terminal_is_busy(terminal) ? terminal->command : NULL;
+
+	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b}", "id", terminal->id, "name",
+	    json_text(terminal->name), "cwd", json_text(terminal_cwd(terminal)), "running",
+	    terminal_is_busy(terminal), "state", read_state(terminal), "command",
+	    command == NULL
+		? json_null()
+		: json_bytes(command, utf8_cut(command, strlen(command), LISTED_COMMAND_MAX_BYTES)),
+	    "sandbox", !terminal->sandbox_lifted);
+}
+
+static void
+run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+{
+	json_t *list = json_build("[]");
+	struct terminal *terminal;
+
+	TAILQ_FOREACH(terminal, &agent->terminals->all, link)
+		if (!terminal->killed)
+			json_array_append_new(list, describe(terminal));
+	job_succeed(job, list);
+}
+
+static void
+on_told_while_dying(struct waiter *waiter, enum terminal_event event)
+{
+	if (event == TERMINAL_EXITED)
+		job_succeed(waiter_free(waiter), json_text("Killed"));
+}
+
+static void
+on_kill_expired(struct waiter *waiter)
+{
+	job_failf(waiter_free(waiter), ERR_TIMEOUT,
+	    "the terminal is closed, but its processes have not all ended yet");
+}
+
+static void
+run_kill(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	static const struct waiter_kind kind = { on_told_while_dying, on_kill_expired };
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+
+	if (terminal == NULL)
+		return;
+	terminal_kill(terminal);
+	if (terminal->phase == PHASE_EXITED)
+		job_succeed(job, json_text("Killed"));
+	else
+		waiter_new(sizeof(struct waiter), &kind, terminal, job, KILL_WAIT_S);
+}
+
+const struct handler terminal_handlers[] = {
+	{ .name = "terminal_create", .run = run_create },
+	{ .name = "terminal_exec", .run = run_exec, .locate = locate, .checks_facts_late = true },
+	{ .name = "terminal_read", .run = run_read, .locate = locate },
+	{ .name = "terminal_input", .run = run_input, .locate = locate },
+	{ .name = "terminal_list", .run = run_list },
+	{ .name = "terminal_kill", .run = run_kill, .locate = locate },
+	{ 0 },
+};

@@ -1,0 +1,70 @@
+#include "agent/terminal/waiter.h"
+
+#include "lib/timer.h"
+
+static void
+on_told(void *arg, enum terminal_event event)
+{
+	struct waiter *waiter = arg;
+
+	if (event != TERMINAL_OUTPUT)
+		waiter->kind->told(waiter, event);
+	else if (waiter->kind->output != NULL)
+		timer_start(waiter->soon, 0);
+}
+
+static void
+on_soon(void *arg)
+{
+	struct waiter *waiter = arg;
+
+	waiter->kind->output(waiter);
+}
+
+static void
+on_deadline(void *arg)
+{
+	struct waiter *waiter = arg;
+
+	waiter->kind->expired(waiter);
+}
+
+static void
+on_abandoned(void *arg)
+{
+	waiter_free(arg);
+}
+
+void *
+waiter_new(size_t size, const struct waiter_kind *kind, struct terminal *terminal, struct job *job,
+    double timeout_s)
+{
+	struct waiter *waiter = xcalloc(1, size);
+
+	*waiter = (struct waiter){
+		.kind = kind,
+		.terminal = terminal,
+		.job = job,
+		.watcher = { .told = on_told, .arg = waiter },
+		.deadline = timer_new(terminal->agent->base, on_deadline, waiter),
+		.soon = timer_new(terminal->agent->base, on_soon, waiter),
+	};
+	terminal_watch(terminal, &waiter->watcher);
+	timer_start(waiter->deadline, timeout_s);
+	job_on_abandoned(job, on_abandoned, waiter);
+	return waiter;
+}
+
+struct job *
+waiter_free(struct waiter *waiter)
+{
+	struct job *job = waiter->job;
+
+	if (waiter->kind->clear != NULL)
+		waiter->kind->clear(waiter);
+	terminal_unwatch(waiter->terminal, &waiter->watcher);
+	timer_free(waiter->deadline);
+	timer_free(waiter->soon);
+	free(waiter);
+	return job;
+}

@@ -7,8 +7,6 @@ libagent_a_SOURCES = \
 	agent/parts.c agent/parts.h
 nodist_libagent_a_SOURCES =
 
-nodist_libagent_a_SOURCES =
-
 include agent/chat/local.mk
 include agent/sandbox/local.mk
 include agent/servers/local.mk

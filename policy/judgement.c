@@ -1,0 +1,111 @@
+#include "policy/judgement.h"
+
+#include <string.h>
+
+#include "lib/text.h"
+
+#define MAX_DENIALS_NAMED 5
+
+const char *
+verdict_name(enum verdict verdict)
+{
+	return verdict == VERDICT_ALLOW ? "allow" : verdict == VERDICT_CONFIRM ? "confirm" : "deny";
+}
+
+void
+judgement_from_trial(struct trial *trial, struct judgement *out)
+{
+	*out = (struct judgement){ .parts = xcalloc(trial->part_count + 1, sizeof(*out->parts)),
+		.facts = trial->facts };
+	trial->facts = NULL;
+	for (const struct part *part = trial->parts; part != NULL; part = part->next) {
+		bool asks = part->verdict == VERDICT_CONFIRM;
+
+		if (part->verdict > out->verdict) {
+			out->verdict = part->verdict;
+			out->deciding = out->part_count;
+		}
+		out->parts[out->part_count++] = (struct judged_part){
+			.command = xstrndup(part->span.text, part->span.length),
+			.start = part->span.start,
+			.end = part->span.end,
+			.verdict = part->verdict,
+			.rule = part->rule != NULL ? part->rule->number : 0,
+			.rule_line = part->rule != NULL ? part->rule->line : 0,
+			.reason = xstrdup(part->reason),
+			.identity = asks ? xstrdup_or_null(part->identity) : NULL,
+			.words = asks ? xstrdup_or_null(part->words) : NULL,
+		};
+	}
+	out->reason = xstrdup(
+	    out->part_count > 0 ? out->parts[out->deciding].reason : "there is nothing to run");
+}
+
+void
+judgement_clear(struct judgement *judgement)
+{
+	for (size_t i = 0; i < judgement->part_count; i++) {
+		free(judgement->parts[i].command);
+		free(judgement->parts[i].reason);
+		free(judgement->parts[i].identity);
+		free(judgement->parts[i].words);
+	}
+	free(judgement->parts);
+	free(judgement->reason);
+	json_decref(judgement->facts);
+	*judgement = (struct judgement){ 0 };
+}
+
+static json_t *
+number_or_null(int number)
+{
+	return number != 0 ? json_integer(number) : json_null();
+}
+
+json_t *
+judgement_to_json(const struct judgement *judgement)
+{
+	json_t *parts = xcheck(json_array());
+
+	for (size_t i = 0; i < judgement->part_count; i++) {
+		const struct judged_part *part = &judgement->parts[i];
+
+		json_array_append_new(parts,
+		    json_build("{so ss so so so sI sI}", "command", json_text(part->command),
+			"verdict", verdict_name(part->verdict), "rule", number_or_null(part->rule),
+			"line", number_or_null(part->rule_line), "reason", json_text(part->reason),
+			"start", (json_int_t)part->start, "end", (json_int_t)part->end));
+	}
+	return json_build("{ss so so}", "verdict", verdict_name(judgement->verdict), "reason",
+	    json_text(judgement->reason), "parts", parts);
+}
+
+char *
+judgement_denial(const struct judgement *judgement)
+{
+	struct buf text = { 0 };
+	size_t denied = 0;
+
+	buf_puts(&text, "The policy denied ");
+	for (size_t i = 0; i < judgement->part_count; i++) {
+		const struct judged_part *part = &judgement->parts[i];
+
+		if (part->verdict != VERDICT_DENY || denied++ >= MAX_DENIALS_NAMED)
+			continue;
+
+		char *command = text_escaped(part->command, 120),
+		     *reason = text_escaped(part->reason, 200);
+		buf_printf(&text, "%s`%s` (%s)", denied > 1 ? ", " : "", command, reason);
+		free(command);
+		free(reason);
+	}
+	if (denied == 0)
+		buf_printf(&text, "the call (%s)", judgement->reason);
+	if (denied > MAX_DENIALS_NAMED)
+		buf_printf(&text, " and %zu more", denied - MAX_DENIALS_NAMED);
+	buf_puts(&text, ", so nothing was run");
+	if (denied > 0 && denied < judgement->part_count)
+		buf_printf(&text, "; you may send the rest without %s", denied > 1 ? "them" : "it");
+	buf_putc(&text, '.');
+	return buf_take(&text);
+}

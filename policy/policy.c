@@ -1,0 +1,336 @@
+/* Reading a policy file. */
+#include "policy/policy.h"
+
+#include <strings.h>
+
+#include "lib/text.h"
+#include "policy/names.h"
+#include "policy/rules.h"
+
+int
+policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *cause = xvasprintf(format, args);
+	va_end(args);
+	error_set(err, ERR_BAD_REQUEST, "%s:%d: %s", policy->name, line > 0 ? line : 1, cause);
+	free(cause);
+	return -1;
+}
+
+/* A misspelt key would silently widen or narrow a rule. */
+static int
+check_keys(const struct policy *policy, const struct node *map, const char *what, const char *keys,
+    struct error *err)
+{
+	if (map->kind != NODE_MAP)
+		return policy_error(
+		    policy, map->line, err, "%s must be a map, with keys from: %s", what, keys);
+	for (size_t i = 0; i < map->count; i++) {
+		const struct node *item = &map->items[i];
+		char *key = text_escaped(item->key, 60);
+
+		for (char *at = key; *at != '\0'; at++)
+			*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
+		bool known = name_in(keys, key), repeated = node_find(map, item->key) != item;
+		if (!known)
+			policy_error(policy, item->line, err,
+			    "unknown key \"%s\" in %s; the keys are: %s", key, what, keys);
+		else if (repeated)
+			policy_error(policy, item->line, err, "duplicate key \"%s\"", key);
+		free(key);
+		if (!known || repeated)
+			return -1;
+	}
+	return 0;
+}
+
+/* These readers do nothing if `node` is NULL. */
+static int
+read_text(const struct policy *policy, const struct node *node, char **text, struct error *err)
+{
+	if (node == NULL)
+		return 0;
+	if (node->kind != NODE_TEXT)
+		return policy_error(policy, node->line, err, "%s must be text", node->key);
+	*text = xstrdup(node->text);
+	return 0;
+}
+
+static int
+read_pattern(const struct policy *policy, const struct node *node, bool whole,
+    struct pattern **pattern, struct error *err)
+{
+	if (node == NULL)
+		return 0;
+	if (node->kind != NODE_TEXT || *node->text == '\0')
+		return policy_error(policy, node->line, err,
+		    "expected a regex here; put it in single quotes, and write '.*' for anything");
+	if (text_ends_with(node->text, "\n") && strstr(node->text, "(?x") == NULL)
+		return policy_error(policy, node->line, err,
+		    "the regex ends in a newline, so it would hardly ever match; write |- or >- for a block");
+	*pattern = pattern_compile(node->text, whole, err);
+	return *pattern != NULL ? 0 : policy_error(policy, node->line, err, "%s", err->message);
+}
+
+static int
+read_wanted(
+    const struct policy *policy, const struct node *node, enum wanted *wanted, struct error *err)
+{
+	bool value;
+
+	if (node == NULL)
+		return 0;
+	if (!node_to_bool(node, &value))
+		return policy_error(policy, node->line, err, "%s must be true or false", node->key);
+	*wanted = value ? WANT_TRUE : WANT_FALSE;
+	return 0;
+}
+
+static int
+read_arguments(
+    const struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
+{
+	if (node == NULL)
+		return 0;
+	if (node->kind != NODE_MAP || node->count == 0)
+		return policy_error(
+		    policy, node->line, err, "arguments must map each argument's name to a regex");
+	rule->arguments = xcalloc(node->count, sizeof(*rule->arguments));
+	for (size_t i = 0; i < node->count; i++) {
+		struct argument_test *test = &rule->arguments[rule->argument_count++];
+
+		test->name = xstrdup(node->items[i].key);
+		if (read_pattern(policy, &node->items[i], false, &test->pattern, err) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+bool
+rule_name_holds(const struct pattern *key, const char *name, struct pattern_budget *budget)
+{
+	if (name == NULL)
+		name = "";
+	return key == NULL || pattern_found(key, name, strlen(name), budget);
+}
+
+static int
+read_match(
+    const struct policy *policy, const struct node *match, struct rule *rule, struct error *err)
+{
+	struct pattern_budget budget = { 0 };
+
+	if (check_keys(policy, match, "match",
+		"tool workspace caller command path outside read_only arguments", err) == -1 ||
+	    read_pattern(policy, node_find(match, "tool"), true, &rule->tool, err) == -1 ||
+	    read_pattern(policy, node_find(match, "workspace"), true, &rule->workspace, err) ==
+		-1 ||
+	    read_pattern(policy, node_find(match, "caller"), true, &rule->caller, err) == -1 ||
+	    read_pattern(policy, node_find(match, "command"), false, &rule->command, err) == -1 ||
+	    read_pattern(policy, node_find(match, "path"), false, &rule->path, err) == -1 ||
+	    read_wanted(policy, node_find(match, "outside"), &rule->outside, err) == -1 ||
+	    read_wanted(policy, node_find(match, "read_only"), &rule->read_only, err) == -1)
+		return -1;
+	rule->any_tool = rule_name_holds(rule->tool, "no_such_tool", &budget);
+	return read_arguments(policy, node_find(match, "arguments"), rule, err);
+}
+
+static int
+read_action(
+    const struct policy *policy, const struct node *action, struct rule *rule, struct error *err)
+{
+	for (enum verdict verdict = VERDICT_ALLOW; verdict <= VERDICT_DENY; verdict++) {
+		if (action->kind == NODE_TEXT &&
+		    strcasecmp(action->text, verdict_name(verdict)) == 0) {
+			rule->action = verdict;
+			return 0;
+		}
+	}
+	return policy_error(policy, action->line, err, "action must be allow, confirm or deny");
+}
+
+static int
+read_rule(
+    const struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
+{
+	static const char *const verbs[] = { "allows", "asks about", "denies" };
+
+	if (check_keys(policy, node, "a rule", "match action reason examples", err) == -1)
+		return -1;
+
+	const struct node *match = node_find(node, "match"), *action = node_find(node, "action");
+	const struct node *reason = node_find(node, "reason");
+	if (match == NULL)
+		return policy_error(policy, node->line, err,
+		    "the rule has no match; for every call, write match: {tool: '.*'}");
+	if (action == NULL)
+		return policy_error(
+		    policy, node->line, err, "the rule has no action: allow, confirm or deny");
+	rule->line = node->line;
+	if (read_match(policy, match, rule, err) == -1 ||
+	    read_action(policy, action, rule, err) == -1)
+		return -1;
+	if (reason != NULL && reason->kind != NODE_EMPTY)
+		return read_text(policy, reason, &rule->reason, err);
+	rule->reason = xasprintf("rule %d %s it", rule->number, verbs[rule->action]);
+	return 0;
+}
+
+static int
+read_rules(struct policy *policy, const struct node *list, struct error *err)
+{
+	if (list == NULL || list->kind != NODE_LIST)
+		return policy_error(policy, list != NULL ? list->line : 1, err,
+		    "a policy needs rules: a list of {match, action}");
+	if (list->count > POLICY_MAX_RULES)
+		return policy_error(
+		    policy, list->line, err, "more than %d rules", POLICY_MAX_RULES);
+	policy->rules = xcalloc(list->count + 1, sizeof(*policy->rules));
+	for (size_t i = 0; i < list->count; i++) {
+		struct rule *rule = &policy->rules[policy->rule_count++];
+
+		rule->number = (int)policy->rule_count;
+		if (read_rule(policy, &list->items[i], rule, err) == -1)
+			return -1;
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		const struct node *examples = node_find(&list->items[i], "examples");
+
+		if (examples != NULL &&
+		    rule_check_examples(policy, &policy->rules[i], examples, err) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+read_assignments(struct policy *policy, const struct node *list, struct error *err)
+{
+	if (list == NULL)
+		return 0;
+	if (list->kind != NODE_LIST)
+		return policy_error(policy, list->line, err,
+		    "assignments must be a list of regexes for NAME=value");
+	policy->assignments = xcalloc(list->count + 1, sizeof(struct pattern *));
+	for (size_t i = 0; i < list->count; i++)
+		if (read_pattern(policy, &list->items[i], true,
+			&policy->assignments[policy->assignment_count++], err) == -1)
+			return -1;
+	return 0;
+}
+
+static int
+read_backend(struct policy *policy, const struct node *node, struct error *err)
+{
+	if (node == NULL)
+		return 0;
+
+	struct policy_backend *backend = policy->backend = xcalloc(1, sizeof(*backend));
+	backend->line = node->line;
+	if (check_keys(policy, node, "backend", "name url path transport token_file", err) == -1 ||
+	    read_text(policy, node_find(node, "name"), &backend->name, err) == -1 ||
+	    read_text(policy, node_find(node, "url"), &backend->url, err) == -1 ||
+	    read_text(policy, node_find(node, "path"), &backend->path, err) == -1 ||
+	    read_text(policy, node_find(node, "transport"), &backend->transport, err) == -1 ||
+	    read_text(policy, node_find(node, "token_file"), &backend->token_file, err) == -1)
+		return -1;
+	if (backend->name == NULL || backend->url == NULL || backend->path == NULL)
+		return policy_error(
+		    policy, node->line, err, "a backend needs a name, a url and a path");
+	if (strncasecmp(backend->url, "http://", 7) != 0 &&
+	    strncasecmp(backend->url, "https://", 8) != 0)
+		return policy_error(policy, node_find(node, "url")->line, err,
+		    "url must start with http:// or https://");
+	if (backend->path[0] != '/')
+		return policy_error(policy, node_find(node, "path")->line, err,
+		    "path must start with /, as in /mcp/name");
+	if (backend->transport == NULL)
+		backend->transport = xstrdup("http");
+	return 0;
+}
+
+static int
+read_policy(struct policy *policy, const struct node *root, struct error *err)
+{
+	if (root->kind == NODE_EMPTY)
+		return read_rules(policy, NULL, err);
+	if (check_keys(policy, root, "a policy", "rules assignments backend", err) == -1 ||
+	    read_backend(policy, node_find(root, "backend"), err) == -1 ||
+	    read_assignments(policy, node_find(root, "assignments"), err) == -1)
+		return -1;
+	return read_rules(policy, node_find(root, "rules"), err);
+}
+
+struct policy *
+policy_parse(const char *name, const char *text, size_t length, struct error *err)
+{
+	struct policy *policy = xcalloc(1, sizeof(*policy));
+	struct node root;
+	int status;
+
+	policy->name = xstrdup(name);
+	if (length > POLICY_MAX_BYTES) {
+		status = policy_error(policy, 1, err, "the file is larger than 1 MiB");
+	} else if ((status = node_parse(name, text, length, &root, err)) == 0) {
+		status = read_policy(policy, &root, err);
+		node_clear(&root);
+	}
+	if (status == 0)
+		return policy;
+	policy_free(policy);
+	return NULL;
+}
+
+static void
+rule_clear(struct rule *rule)
+{
+	pattern_free(rule->tool);
+	pattern_free(rule->workspace);
+	pattern_free(rule->caller);
+	pattern_free(rule->command);
+	pattern_free(rule->path);
+	for (size_t i = 0; i < rule->argument_count; i++) {
+		free(rule->arguments[i].name);
+		pattern_free(rule->arguments[i].pattern);
+	}
+	free(rule->arguments);
+	free(rule->reason);
+}
+
+void
+policy_free(struct policy *policy)
+{
+	if (policy == NULL)
+		return;
+	for (size_t i = 0; i < policy->rule_count; i++)
+		rule_clear(&policy->rules[i]);
+	for (size_t i = 0; i < policy->assignment_count; i++)
+		pattern_free(policy->assignments[i]);
+	if (policy->backend != NULL) {
+		free(policy->backend->name);
+		free(policy->backend->url);
+		free(policy->backend->path);
+		free(policy->backend->transport);
+		free(policy->backend->token_file);
+	}
+	free(policy->backend);
+	free(policy->assignments);
+	free(policy->rules);
+	free(policy->name);
+	free(policy);
+}
+
+size_t
+policy_rule_count(const struct policy *policy)
+{
+	return policy->rule_count;
+}
+
+const struct policy_backend *
+policy_backend(const struct policy *policy)
+{
+	return policy->backend;
+}

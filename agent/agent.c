@@ -10,6 +10,7 @@
 #include "lib/http_server.h"
 #include "lib/loop.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/text.h"
 #include "lib/url.h"
 #include "protocol/state.h"
@@ -45,7 +46,7 @@ set_up_sandbox(struct agent *agent, struct error *err)
 	if (agent->sandbox == NULL)
 		return -1;
 	sandbox_hide(agent->sandbox, options->state_dir);
-	sandbox_protect(agent->sandbox, options->config_dir);
+	sandbox_protect_folder(agent->sandbox, options->config_dir);
 	for (const char *const *path = options->hidden_files; *path != NULL; path++)
 		sandbox_hide(agent->sandbox, *path);
 	for (const char *const *path = options->protected_files; *path != NULL; path++)
@@ -124,6 +125,7 @@ agent_run(const struct agent_options *options, struct error *err)
 
 	http_server_free(server);
 	parts_stop(&agent);
+	process_stop_all();
 	link_free(agent.link);
 	if (agent.sandbox != NULL)
 		sandbox_free(agent.sandbox);

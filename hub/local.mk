@@ -1,1 +1,29 @@
-libhub_a_SOURCES =
+libhub_a_SOURCES = \
+	hub/access.c hub/access.h \
+	hub/api_registry.c hub/api_registry.h \
+	hub/api_terminals.c hub/api_terminals.h \
+	hub/api_tools.c hub/api_tools.h \
+	hub/approvals.c hub/approvals.h \
+	hub/audit.c hub/audit.h \
+	hub/audit_query.c hub/audit_query.h \
+	hub/call.c hub/call.h \
+	hub/call_record.c hub/call_record.h \
+	hub/call_request.c hub/call_request.h \
+	hub/events.c hub/events.h \
+	hub/explain.c hub/explain.h \
+	hub/forward.c hub/forward.h \
+	hub/grants.c hub/grants.h \
+	hub/hub.c hub/hub.h \
+	hub/mcp.c hub/mcp.h \
+	hub/mcp_check.c hub/mcp_check.h \
+	hub/mcp_reply.c hub/mcp_reply.h \
+	hub/mcp_tools.c hub/mcp_tools.h \
+	hub/notify.c hub/notify.h \
+	hub/policies.c hub/policies.h \
+	hub/redact.c hub/redact.h \
+	hub/registry.c hub/registry.h \
+	hub/relay.c hub/relay.h \
+	hub/router.c hub/router.h \
+	hub/ruling.c hub/ruling.h \
+	hub/store.c hub/store.h \
+	hub/tokens.c hub/tokens.h

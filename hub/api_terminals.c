@@ -1,0 +1,52 @@
+#include "hub/api_terminals.h"
+
+#include "hub/relay.h"
+#include "protocol/catalog.h"
+
+static json_t *
+for_terminal(const struct exchange *exchange, json_t *arguments)
+{
+	json_object_set_new(arguments, "terminal_id", json_text(exchange->params[1]));
+	return arguments;
+}
+
+static void
+read_output(const struct exchange *exchange)
+{
+	double since = 0, wait_s = 0;
+	struct error err;
+
+	if (exchange_query_number(exchange, "since", 0, 9e15, &since, &err) == -1 ||
+	    exchange_query_number(exchange, "wait", 0, WAIT_MAX_S, &wait_s, &err) == -1) {
+		http_reply_error(exchange->http, &err);
+		return;
+	}
+	relay_action(exchange, "terminal_output",
+	    for_terminal(
+		exchange, json_build("{s:I, s:f}", "since", (json_int_t)since, "wait", wait_s)),
+	    wait_s);
+}
+
+static void
+type_input(const struct exchange *exchange)
+{
+	relay_action(
+	    exchange, "terminal_type", for_terminal(exchange, json_incref(exchange->body)), 0);
+}
+
+static void
+resize(const struct exchange *exchange)
+{
+	relay_action(
+	    exchange, "terminal_resize", for_terminal(exchange, json_incref(exchange->body)), 0);
+}
+
+const struct route terminal_routes[] = {
+	{ "GET", "/api/workspaces/{name}/terminals/{id}/output", ROLE_OPERATOR, 0, read_output,
+	    "Read a terminal's bytes from a cursor on." },
+	{ "POST", "/api/workspaces/{name}/terminals/{id}/input", ROLE_OPERATOR, MIB(1), type_input,
+	    "Type into a terminal." },
+	{ "POST", "/api/workspaces/{name}/terminals/{id}/size", ROLE_OPERATOR, KIB(1), resize,
+	    "Resize a terminal." },
+	{ 0 },
+};

@@ -1,0 +1,61 @@
+/*
+ * The gate. Every call, from any edge, takes the same way: access, catalog, policy, approval,
+ * audit, forward.
+ */
+#ifndef HUB_CALL_H
+#define HUB_CALL_H
+
+#include "hub/access.h"
+
+struct call;
+
+/* Borrowed until call_start() returns. */
+struct call_request {
+	const struct identity *who;
+	const char *tool;
+	const char *workspace;   /* that of the route or endpoint; NULL: the arguments name it */
+	const json_t *arguments; /* may be NULL */
+};
+
+/* Borrowed for the length of the callback. */
+struct call_ending {
+	json_t *result; /* NULL if it failed */
+	const struct error *error;
+	bool unanswered; /* denied because the approval expired */
+};
+
+/*
+ * Neither runs inside call_start(), nor after call_cancel() or call_park(). `held` may run more
+ * than once, and must not end the call; the handle dies when `done` is entered.
+ */
+struct call_listener {
+	void (*held)(const json_t *approval, void *arg);
+	void (*done)(const struct call_ending *ending, void *arg);
+};
+
+/*
+ * Returns NULL if the call is not valid; it has then had no verdict, and nothing is recorded. A
+ * request identical to a parked call takes that call over.
+ */
+struct call *call_start(struct hub *hub, const struct call_request *request,
+    const struct call_listener *listener, void *arg, struct error *err);
+
+/* The caller has gone. An approval is withdrawn, and the agent is hung up on. Harmless on NULL. */
+void call_cancel(struct call *call);
+
+/* The approval that the call is waiting for, or NULL. Borrowed. */
+const json_t *call_approval(const struct call *call);
+
+/* Lets go of a call that waits for approval, which stays pending. Nothing runs without a retry. */
+void call_park(struct call *call);
+
+struct calls *calls_new(void);
+void calls_free(struct hub *hub);
+size_t calls_count(const struct hub *hub);
+
+/* Ends the calls that wait for approval or a retry, of one caller or workspace, or of all (NULL).
+ */
+void calls_withdraw(struct hub *hub, const char *caller, const char *workspace,
+    enum error_code code, const char *cause);
+
+#endif

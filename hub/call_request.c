@@ -1,0 +1,84 @@
+#include "hub/call_request.h"
+
+#include "lib/text.h"
+#include "protocol/arguments.h"
+
+static const struct tool *
+find_tool(const char *name, struct error *err)
+{
+	const struct tool *tool = catalog_find(name);
+	struct buf known = { 0 };
+
+	if (tool != NULL && !(tool->traits & TOOL_INTERNAL))
+		return tool;
+	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)
+		if (!(tool->traits & TOOL_INTERNAL))
+			buf_printf(&known, "%s%s", known.length > 0 ? ", " : "", tool->name);
+	error_set(err, ERR_UNKNOWN_TOOL, "no tool is named \"%.100s\"; the tools are %s", name,
+	    buf_text(&known));
+	buf_free(&known);
+	return NULL;
+}
+
+/* The hub never guesses a workspace, not even when there is only one. */
+static const struct workspace *
+find_workspace(struct hub *hub, const struct call_request *request, struct error *err)
+{
+	const json_t *given = json_object_get(request->arguments, "workspace");
+	const char *named = json_get_text(request->arguments, "workspace");
+
+	if (given != NULL && !json_is_null(given) && named == NULL) {
+		error_set(err, ERR_BAD_REQUEST, "\"workspace\" must be a name, not %s",
+		    json_type_phrase(given));
+	} else if (request->workspace != NULL && named != NULL &&
+	    !text_equal(request->workspace, named)) {
+		error_set(err, ERR_BAD_REQUEST,
+		    "this address serves only the workspace \"%.200s\"; leave \"workspace\" out",
+		    request->workspace);
+	} else if (request->workspace == NULL && named == NULL) {
+		char *known = registry_known_phrase(hub->registry, request->who);
+		error_set(err, ERR_BAD_REQUEST, "missing argument \"workspace\"; %s", known);
+		free(known);
+	} else {
+		return registry_reach(hub->registry, request->who,
+		    request->workspace != NULL ? request->workspace : named, err);
+	}
+	return NULL;
+}
+
+int
+request_read(
+    struct hub *hub, const struct call_request *request, struct gate_case *out, struct error *err)
+{
+	const struct tool *tool = find_tool(request->tool, err);
+	const struct workspace *workspace = NULL;
+
+	if (tool == NULL)
+		return -1;
+	if (request->arguments != NULL && !json_is_null(request->arguments) &&
+	    !json_is_object(request->arguments))
+		return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
+		    json_type_phrase(request->arguments));
+	if (!(tool->traits & TOOL_NO_WORKSPACE) &&
+	    (workspace = find_workspace(hub, request, err)) == NULL)
+		return -1;
+	json_t *arguments = arguments_check(tool, request->arguments, err);
+	if (arguments == NULL)
+		return -1;
+	case_init(out, request->who, tool->name, arguments, workspace);
+	json_decref(arguments);
+	return 0;
+}
+
+json_t *
+request_list_workspaces(struct hub *hub, const struct identity *who)
+{
+	struct workspace **list = registry_list(hub->registry, who);
+	json_t *result = json_array();
+
+	for (size_t i = 0; list[i] != NULL; i++)
+		json_array_append_new(result,
+		    json_build("{s:s, s:s?}", "name", list[i]->name, "root", list[i]->root));
+	free(list);
+	return result;
+}

@@ -1,0 +1,158 @@
+#include "hub/hub.h"
+
+#include <event2/event.h>
+#include <string.h>
+
+#include "hub/approvals.h"
+#include "hub/audit.h"
+#include "hub/call.h"
+#include "hub/events.h"
+#include "hub/policies.h"
+#include "hub/registry.h"
+#include "hub/router.h"
+#include "hub/store.h"
+#include "hub/tokens.h"
+#include "lib/http_client.h"
+#include "lib/log.h"
+#include "lib/loop.h"
+#include "lib/process.h"
+#include "lib/timer.h"
+#include "lib/url.h"
+#include "protocol/state.h"
+
+#define DRAIN_POLL_S 0.01
+#define MAX_FLUSH_POLLS 200
+
+struct service {
+	struct hub hub;
+	struct http_server *main, *remote;
+	struct state_mark *mark;
+	struct timer *drain;
+	int flush_polls;
+};
+
+static void
+on_drain_poll(void *arg)
+{
+	struct service *service = arg;
+	bool flushed =
+	    http_server_is_flushed(service->main) && http_server_is_flushed(service->remote);
+
+	if (calls_count(&service->hub) == 0 &&
+	    (flushed || ++service->flush_polls > MAX_FLUSH_POLLS))
+		event_base_loopbreak(service->hub.base);
+	else
+		timer_start(service->drain, DRAIN_POLL_S);
+}
+
+static void
+on_stop_signal(void *arg)
+{
+	struct service *service = arg;
+	struct hub *hub = &service->hub;
+
+	if (hub->stopping) {
+		event_base_loopbreak(hub->base);
+		return;
+	}
+	hub->stopping = true;
+	http_server_stop_listening(service->main);
+	http_server_stop_listening(service->remote);
+	calls_withdraw(hub, NULL, NULL, ERR_BUSY, "the hub is stopping");
+	if (calls_count(hub) > 0 && !hub->options->quiet)
+		log_line("finishing %zu calls; signal again to stop at once", calls_count(hub));
+	timer_start(service->drain, DRAIN_POLL_S);
+}
+
+static int
+listen_on_loopback(struct service *service, struct error *err)
+{
+	struct hub *hub = &service->hub;
+
+	hub->port = http_server_listen(service->main, "127.0.0.1", hub->options->port, err);
+	/* A machine may lack IPv6; but if another program holds ::1, "localhost" would reach that.
+	 */
+	if (hub->port != -1 &&
+	    (http_server_listen(service->main, "::1", hub->port, err) != -1 ||
+		err->code != ERR_CONFLICT))
+		return 0;
+	if (err->code == ERR_CONFLICT)
+		error_set(err, ERR_CONFLICT,
+		    "%s; if that is a hub, use it or end it with `signalbox stop`, and otherwise choose another --port",
+		    err->message);
+	return -1;
+}
+
+static int
+listen_remotely(struct service *service, struct error *err)
+{
+	struct hub *hub = &service->hub;
+	struct url endpoint;
+
+	if (hub->options->remote == NULL)
+		return 0;
+	if (url_parse_endpoint(hub->options->remote, &endpoint, err) == 0)
+		hub->remote_port =
+		    http_server_listen(service->remote, endpoint.host, endpoint.port, err);
+	return hub->remote_port > 0 ? 0 : error_set(err, err->code, "--remote: %s", err->message);
+}
+
+static int
+start(struct service *service, struct error *err)
+{
+	struct hub *hub = &service->hub;
+	const char *state_dir = hub->options->state_dir;
+
+	if ((hub->policies = policies_load(hub->options, err)) == NULL ||
+	    listen_on_loopback(service, err) == -1 || listen_remotely(service, err) == -1 ||
+	    (service->mark = state_mark_hub(state_dir, hub->port, err)) == NULL ||
+	    (hub->operator_token = tokens_operator(state_dir, err)) == NULL ||
+	    (hub->db = store_open(state_dir, err)) == NULL ||
+	    (hub->audit = audit_new(hub, err)) == NULL ||
+	    (hub->registry = registry_new(hub, err)) == NULL)
+		return -1;
+	if (hub->options->quiet)
+		return 0;
+	if (hub->remote_port > 0)
+		log_line("taking callers with a token at %s", hub->options->remote);
+	log_line("listening on http://127.0.0.1:%d with %s", hub->port, policies_main(hub)->name);
+	return 0;
+}
+
+int
+hub_run(const struct hub_options *options, struct error *err)
+{
+	struct service service = { .hub = { .options = options, .base = loop_new() } };
+	struct hub *hub = &service.hub;
+	struct stop_signals *signals = stop_signals_new(hub->base, on_stop_signal, &service);
+
+	hub->http = http_client_new(hub->base);
+	hub->events = events_new(hub);
+	hub->approvals = approvals_new(hub);
+	hub->calls = calls_new();
+	service.main = http_server_new(hub->base, router_accept_local, hub);
+	service.remote = http_server_new(hub->base, router_accept_remote, hub);
+	service.drain = timer_new(hub->base, on_drain_poll, &service);
+
+	int status = start(&service, err);
+	if (status == 0)
+		event_base_dispatch(hub->base);
+
+	http_server_free(service.main);
+	http_server_free(service.remote);
+	calls_free(hub);
+	approvals_free(hub->approvals);
+	audit_free(hub->audit);
+	registry_free(hub->registry);
+	events_free(hub->events);
+	policies_free(hub->policies);
+	process_stop_all();
+	http_client_free(hub->http);
+	db_close(hub->db);
+	state_mark_free(service.mark);
+	free(hub->operator_token);
+	timer_free(service.drain);
+	stop_signals_free(signals);
+	event_base_free(hub->base);
+	return status;
+}

@@ -1,0 +1,9 @@
+/* MCP over Streamable HTTP, in both families. The hub keeps no state between its requests. */
+#ifndef HUB_MCP_H
+#define HUB_MCP_H
+
+#include "hub/router.h"
+
+extern const struct route mcp_routes[];
+
+#endif

@@ -1,0 +1,13 @@
+/* Whether a message and its HTTP headers are what its revision of MCP demands. */
+#ifndef HUB_MCP_CHECK_H
+#define HUB_MCP_CHECK_H
+
+#include "lib/http_server.h"
+
+/* Whether it belongs to the stateless family, by its _meta, its method or its header. */
+bool mcp_is_stateless(const struct http_request *http, const json_t *message);
+
+/* NULL if all is well; otherwise a new JSON-RPC error, to be sent with status 400. */
+json_t *mcp_check(const struct http_request *http, const json_t *message);
+
+#endif

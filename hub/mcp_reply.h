@@ -1,0 +1,34 @@
+/*
+ * The reply to one MCP POST. It is plain JSON, unless something must be said before the results:
+ * then it becomes an event stream, if the client takes one.
+ */
+#ifndef HUB_MCP_REPLY_H
+#define HUB_MCP_REPLY_H
+
+#include "lib/http_server.h"
+
+struct mcp_reply;
+
+/* A response that is still owed. Its owner embeds it, and frees itself in `abandoned`. */
+struct mcp_debt {
+	struct mcp_reply *reply;
+	struct mcp_debt *next;
+	void (*abandoned)(void *arg); /* the client has hung up */
+	void *arg;
+};
+
+/* It ends the request, and frees itself, once it is closed and no debt is left. */
+struct mcp_reply *mcp_reply_new(struct http_request *http, bool is_batch);
+void mcp_reply_close(struct mcp_reply *reply);
+
+/* `status` is the HTTP status, if this turns out to be the whole reply. */
+void mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take);
+
+void mcp_reply_owe(
+    struct mcp_reply *reply, struct mcp_debt *debt, void (*abandoned)(void *arg), void *arg);
+void mcp_reply_pay(struct mcp_debt *debt, json_t *response_take);
+
+/* With NULL it only shows that the connection is alive. Dropped if the client takes no stream. */
+void mcp_reply_notify(struct mcp_reply *reply, json_t *notification_take);
+
+#endif

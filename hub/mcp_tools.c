@@ -1,0 +1,210 @@
+#include "hub/mcp_tools.h"
+
+#include <math.h>
+#include <sys/queue.h>
+
+#include "hub/call.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/arguments.h"
+#include "protocol/mcp.h"
+
+#define PROGRESS_EVERY_S 5
+
+struct mcp_call {
+	LIST_ENTRY(mcp_call) link;
+	struct mcp_debt debt;
+	struct call *call;
+	const struct tool *tool;
+	char *client; /* the caller and its session, within which `id` means something */
+	json_t *id, *progress_token;
+	bool stateless;
+	json_int_t progress;
+	double give_up_s; /* when a held call is told that it is still pending */
+	struct timer *timer;
+};
+
+static LIST_HEAD(, mcp_call) under_way;
+
+json_t *
+mcp_tools_list(bool with_workspace)
+{
+	json_t *tools = json_array();
+	const struct tool *tool;
+
+	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
+		if (tool->traits & TOOL_INTERNAL)
+			continue;
+		json_array_append_new(tools,
+		    json_build("{s:s, s:s, s:o, s:o*}", "name", tool->name, "description",
+			tool->summary, "inputSchema", arguments_schema(tool, with_workspace),
+			"annotations",
+			tool->traits & TOOL_CHANGES ? NULL
+						    : json_build("{s:b}", "readOnlyHint", true)));
+	}
+	return tools;
+}
+
+static char *
+client_of(const struct exchange *exchange)
+{
+	const char *session = http_header(exchange->http, "Mcp-Session-Id");
+
+	return xasprintf("%s %s", exchange->who.name, session != NULL ? session : "");
+}
+
+static void
+mcp_call_free(void *arg)
+{
+	struct mcp_call *call = arg;
+
+	call_cancel(call->call);
+	LIST_REMOVE(call, link);
+	timer_free(call->timer);
+	json_decref(call->id);
+	json_decref(call->progress_token);
+	free(call->client);
+	free(call);
+}
+
+static void
+answer(struct mcp_call *call, json_t *result_take)
+{
+	if (call->stateless)
+		mcp_result_make_stateless(result_take, "tools/call");
+	mcp_reply_pay(&call->debt, rpc_result(call->id, result_take));
+	mcp_call_free(call);
+}
+
+/* A failure is a result, not a protocol error, so that the model reads it. */
+static void
+answer_failure(struct mcp_call *call, const char *sentence)
+{
+	json_t *text = json_text(sentence);
+
+	if (call->tool != NULL && (call->tool->traits & TOOL_SUCCESS_SHAPE))
+		text = json_build("{s:b, s:o}", "success", false, "error", text);
+	answer(call, mcp_tool_result(text, true));
+	json_decref(text);
+}
+
+static void
+on_done(const struct call_ending *ending, void *arg)
+{
+	struct mcp_call *call = arg;
+
+	call->call = NULL;
+	if (ending->result != NULL)
+		answer(call, mcp_tool_result(ending->result, false));
+	else
+		answer_failure(call, ending->error->message);
+}
+
+static void
+report_progress(struct mcp_call *call, const json_t *approval)
+{
+	double until_s = approval != NULL ? call->give_up_s - clock_steady_s() : PROGRESS_EVERY_S;
+	json_t *notification = NULL;
+
+	if (call->progress_token != NULL)
+		notification = rpc_notification("notifications/progress",
+		    json_build("{s:O, s:I, s:o}", "progressToken", call->progress_token, "progress",
+			++call->progress, "message",
+			approval != NULL
+			    ? json_sprintf("waiting for approval: signalbox approve %s",
+				  json_get_text(approval, "id"))
+			    : json_string("running")));
+	mcp_reply_notify(call->debt.reply, notification);
+	timer_start(call->timer, fmax(fmin(until_s, PROGRESS_EVERY_S), 0.01));
+}
+
+static void
+on_held(const json_t *approval, void *call)
+{
+	report_progress(call, approval);
+}
+
+static void
+on_timer(void *arg)
+{
+	struct mcp_call *call = arg;
+	const json_t *approval = call_approval(call->call);
+
+	if (approval == NULL || clock_steady_s() < call->give_up_s) {
+		report_progress(call, approval);
+		return;
+	}
+	char *sentence = xasprintf(
+	    "Not run yet: this call is still pending approval (%s). Ask the user to run `signalbox approve %s`, then repeat exactly the same call to get its result.",
+	    json_get_text(approval, "reason"), json_get_text(approval, "id"));
+	call_park(call->call);
+	call->call = NULL;
+	answer_failure(call, sentence);
+	free(sentence);
+}
+
+void
+mcp_tools_call(const struct mcp_message *request)
+{
+	static const struct call_listener listener = { on_held, on_done };
+	struct hub *hub = request->exchange->hub;
+	const char *name = json_get_text(request->params, "name");
+	json_t *token = mcp_meta(request->message, "progressToken");
+	struct error err;
+
+	if (name == NULL) {
+		mcp_reply_add(request->reply, 200,
+		    rpc_error(
+			request->id, RPC_INVALID_PARAMS, "params.name must be a tool's name"));
+		return;
+	}
+	struct mcp_call *call = xmalloc(sizeof(*call));
+	*call = (struct mcp_call){
+		.tool = catalog_find(name),
+		.client = client_of(request->exchange),
+		.id = json_incref(request->id),
+		.progress_token =
+		    json_is_string(token) || json_is_number(token) ? json_incref(token) : NULL,
+		.stateless = request->stateless,
+		.give_up_s = clock_steady_s() + hub->options->pending_after_s,
+		.timer = timer_new(hub->base, on_timer, call),
+	};
+	LIST_INSERT_HEAD(&under_way, call, link);
+	mcp_reply_owe(request->reply, &call->debt, mcp_call_free, call);
+	timer_start(call->timer, PROGRESS_EVERY_S);
+	call->call = call_start(hub,
+	    &(struct call_request){ .who = &request->exchange->who,
+		.tool = name,
+		.workspace = request->workspace,
+		.arguments = json_object_get(request->params, "arguments") },
+	    &listener, call, &err);
+	if (call->call != NULL)
+		return;
+	if (err.code == ERR_UNKNOWN_TOOL) {
+		mcp_reply_pay(
+		    &call->debt, rpc_error(call->id, RPC_INVALID_PARAMS, "%s", err.message));
+		mcp_call_free(call);
+	} else {
+		answer_failure(call, err.message);
+	}
+}
+
+void
+mcp_tools_cancel(const struct mcp_message *notification)
+{
+	const json_t *id = json_object_get(notification->params, "requestId");
+	char *client = client_of(notification->exchange);
+	struct mcp_call *call, *found = NULL;
+	size_t matches = 0;
+
+	LIST_FOREACH(call, &under_way, link) {
+		if (text_equal(call->client, client) && json_equal(call->id, id)) {
+			found = call;
+			matches++;
+		}
+	}
+	free(client);
+	if (matches == 1)
+		answer_failure(found, "cancelled by the client");
+}

@@ -1,0 +1,12 @@
+/* Passing an operator's action to an agent, and its answer back. It is no tool call: no policy
+ * applies. */
+#ifndef HUB_RELAY_H
+#define HUB_RELAY_H
+
+#include "hub/router.h"
+
+/* The workspace is the path's first parameter. `wait_s` is on top of the call timeout. */
+void relay_action(
+    const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s);
+
+#endif

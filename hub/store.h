@@ -1,0 +1,14 @@
+/* The hub's database: the registry, tokens, grants and the audit log. */
+#ifndef HUB_STORE_H
+#define HUB_STORE_H
+
+#include "lib/db.h"
+
+struct db *store_open(const char *state_dir, struct error *err);
+
+/* In each row, replaces a column of milliseconds by its time as text, or of JSON text by its value.
+ */
+void store_decode_time(json_t *rows, const char *column);
+void store_decode_json(json_t *rows, const char *column);
+
+#endif

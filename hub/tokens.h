@@ -1,0 +1,14 @@
+/* The operator's token, and callers' tokens, of which only a hash is stored. */
+#ifndef HUB_TOKENS_H
+#define HUB_TOKENS_H
+
+#include "hub/router.h"
+
+/* Reads operator.token, or creates it. */
+char *tokens_operator(const char *state_dir, struct error *err);
+
+int tokens_identify(struct hub *hub, const char *token, struct identity *who, struct error *err);
+
+extern const struct route token_routes[];
+
+#endif

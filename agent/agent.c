@@ -46,7 +46,7 @@ set_up_sandbox(struct agent *agent, struct error *err)
 	if (agent->sandbox == NULL)
 		return -1;
 	sandbox_hide(agent->sandbox, options->state_dir);
-	sandbox_protect_folder(agent->sandbox, options->config_dir);
+	sandbox_protect(agent->sandbox, options->config_dir);
 	for (const char *const *path = options->hidden_files; *path != NULL; path++)
 		sandbox_hide(agent->sandbox, *path);
 	for (const char *const *path = options->protected_files; *path != NULL; path++)

@@ -16,7 +16,8 @@ start_sandbox(struct agent *agent, struct error *err UNUSED)
 static void
 stop_sandbox(struct agent *agent)
 {
-	sandbox_stop(agent->sandbox);
+	if (agent->sandbox != NULL)
+		sandbox_stop(agent->sandbox);
 }
 
 static const struct agent_part sandbox_part = { .start = start_sandbox, .stop = stop_sandbox };

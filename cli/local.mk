@@ -1,1 +1,27 @@
-signalbox_SOURCES += cli/main.c
+signalbox_SOURCES += \
+	cli/agent.c \
+	cli/approvals.c \
+	cli/audit.c \
+	cli/banner.c cli/banner.h \
+	cli/call.c \
+	cli/child.c cli/child.h \
+	cli/client.c cli/client.h \
+	cli/command.c cli/command.h \
+	cli/commands.h \
+	cli/config_file.c cli/config_file.h \
+	cli/gated_call.c cli/gated_call.h \
+	cli/grants.c \
+	cli/hub.c cli/hub.h \
+	cli/main.c \
+	cli/options.c cli/options.h \
+	cli/policy.c \
+	cli/policy_replay.c cli/policy_replay.h \
+	cli/prompt.c cli/prompt.h \
+	cli/run.c \
+	cli/show.c cli/show.h \
+	cli/show_call.c cli/show_call.h \
+	cli/status.c \
+	cli/stop.c \
+	cli/token.c \
+	cli/up.c \
+	cli/watch.c cli/watch.h

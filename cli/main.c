@@ -1,10 +1,126 @@
-#include <stdio.h>
+#include <string.h>
 
+#include "cli/commands.h"
+#include "cli/options.h"
 #include "config.h"
+#include "lib/log.h"
+#include "lib/text.h"
+
+/* In the order of the help. */
+/* clang-format off */
+static const struct command *const commands[] = {
+	&command_up,
+	&command_hub,
+	&command_agent,
+	&command_status,
+	&command_stop,
+	&command_run,
+	&command_call,
+	&command_approvals,
+	&command_approve,
+	&command_deny,
+	&command_grants,
+	&command_policy,
+	&command_audit,
+	&command_token,
+};
+/* clang-format on */
+
+static void
+print_overview(FILE *to)
+{
+	fputs("usage: signalbox COMMAND [ARGUMENT…]\n\n"
+	      "One local hub through which AI agents reach your workspaces, behind one policy.\n\n",
+	    to);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(to, "  %-10s %.*s\n", commands[i]->name,
+		    (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
+	fputs(
+	    "\nStart with `signalbox up DIR`. Each command has --help; --version prints the version.\n",
+	    to);
+}
+
+static bool
+has_flag(char **arguments, const char *flag, const char *short_flag)
+{
+	for (; *arguments != NULL && strcmp(*arguments, "--") != 0; arguments++)
+		if (strcmp(*arguments, flag) == 0 || text_equal(*arguments, short_flag))
+			return true;
+	return false;
+}
+
+static bool
+takes_value(const char *flag)
+{
+	for (const struct option *option = options; option->key != NULL; option++)
+		if (text_starts_with(flag, "--") &&
+		    option_is_named(option, flag + 2, strlen(flag + 2)))
+			return option->kind != OPTION_SWITCH;
+	return false;
+}
+
+/* Flags may stand before the command's name. The arguments that remain start one later. */
+static const char *
+take_name(char **arguments)
+{
+	size_t at = 0;
+
+	while (arguments[at] != NULL && arguments[at][0] == '-')
+		at += takes_value(arguments[at]) && arguments[at + 1] != NULL ? 2 : 1;
+	char *name = arguments[at];
+	if (name != NULL) {
+		memmove(arguments + 1, arguments, at * sizeof(*arguments));
+		arguments[0] = name;
+	}
+	return name;
+}
+
+static const struct command *
+find_command(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (text_equal(commands[i]->name, name))
+			return commands[i];
+	return NULL;
+}
+
+static int
+run(char **arguments)
+{
+	const char *name = take_name(arguments);
+	bool wants_help = text_equal(name, "help") || has_flag(arguments, "--help", "-h");
+	const struct command *command =
+	    find_command(text_equal(name, "help") ? arguments[1] : name);
+	struct invocation invocation;
+
+	if (has_flag(arguments, "--version", NULL)) {
+		puts(PACKAGE_STRING);
+		return EXIT_SUCCESS;
+	}
+	if (wants_help) {
+		if (command != NULL)
+			command_print_help(command);
+		else
+			print_overview(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (command == NULL) {
+		if (name != NULL)
+			log_line("unknown command \"%s\"", name);
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	int status = invocation_read(&invocation, command, arguments + 1);
+	if (status == 0)
+		status = command->run(&invocation);
+	invocation_clear(&invocation);
+	return status;
+}
 
 int
-main(void)
+main(int argc, char **argv)
 {
-	puts(PACKAGE_STRING);
-	return 0;
+	log_set_name(PACKAGE_NAME);
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	return argc > 0 ? run(argv + 1) : EXIT_USAGE;
 }

@@ -332,8 +332,9 @@ report_status(const struct exchange *exchange)
 
 	if (exchange->who.role == ROLE_OPERATOR)
 		json_object_update_new(status,
-		    json_build("{s:o, s:o, s:I}", "remote", json_text(hub->options->remote),
-			"policies", policies_describe(hub), "pending_approvals",
+		    json_build("{s:b, s:o, s:o, s:I}", "require_token", hub->options->require_token,
+			"remote", json_text(hub->options->remote), "policies",
+			policies_describe(hub), "pending_approvals",
 			(json_int_t)approvals_count(hub)));
 	exchange_reply(exchange, status, NULL);
 }

@@ -492,8 +492,10 @@ calls_new(void)
 void
 calls_free(struct hub *hub)
 {
-	while (hub->calls->count > 0)
-		call_cancel(LIST_FIRST(&hub->calls->all));
+	for (struct call *call = LIST_FIRST(&hub->calls->all), *next; call != NULL; call = next) {
+		next = LIST_NEXT(call, link);
+		call_cancel(call);
+	}
 	free(hub->calls);
 }
 

@@ -199,7 +199,8 @@ mcp_tools_cancel(const struct mcp_message *notification)
 	size_t matches = 0;
 
 	LIST_FOREACH(call, &under_way, link) {
-		if (text_equal(call->client, client) && json_equal(call->id, id)) {
+		if (!call->stateless && text_equal(call->client, client) &&
+		    json_equal(call->id, id)) {
 			found = call;
 			matches++;
 		}

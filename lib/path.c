@@ -91,3 +91,12 @@ path_home(void)
 	const struct passwd *user = getpwuid(geteuid());
 	return user != NULL ? user->pw_dir : "/";
 }
+
+const char *
+path_own_program(void)
+{
+	static char path[PATH_MAX];
+
+	return path[0] != '\0' || readlink("/proc/self/exe", path, sizeof(path) - 1) > 0 ? path
+											 : NULL;
+}

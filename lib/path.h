@@ -20,4 +20,7 @@ char *path_absolute(const char *path, const char *base, const char *home);
 /* $HOME, or else the user's entry in the password file, or else "/". */
 const char *path_home(void);
 
+/* The running program's file, as it was when this was first asked; NULL if that cannot be told. */
+const char *path_own_program(void);
+
 #endif

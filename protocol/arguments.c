@@ -352,3 +352,9 @@ arguments_find(const struct tool *tool, const char *name)
 			return param;
 	return NULL;
 }
+
+bool
+arguments_takes_text(const struct param *param)
+{
+	return kinds[param->kind].shape == SHAPE_STRING;
+}

@@ -18,5 +18,6 @@ json_t *arguments_schema(const struct tool *tool, bool with_workspace);
 char *arguments_synopsis(const struct tool *tool);
 
 const struct param *arguments_find(const struct tool *tool, const char *name);
+bool arguments_takes_text(const struct param *param);
 
 #endif

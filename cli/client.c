@@ -1,0 +1,277 @@
+#include "cli/client.h"
+
+#include <event2/event.h>
+
+#include "cli/show.h"
+#include "lib/loop.h"
+#include "lib/sse.h"
+#include "lib/text.h"
+#include "lib/url.h"
+#include "protocol/state.h"
+
+#define REQUEST_TIMEOUT_S 30
+#define MAX_REPLY_BYTES MIB(256)
+
+struct client_stream {
+	struct client *client;
+	struct http_fetch *fetch;
+	struct sse_reader reader;
+	bool open;
+	const struct client_stream_listener *listener;
+	void *arg;
+};
+
+struct awaited {
+	struct client *client;
+	struct error *err;
+	json_t *reply;
+	bool done;
+};
+
+static void
+on_signal(void *client)
+{
+	((struct client *)client)->interrupted = true;
+}
+
+void
+client_open(struct client *client, const struct invocation *invocation)
+{
+	*client = (struct client){
+		.invocation = invocation, .hub_url = invocation->hub_url, .base = loop_new()
+	};
+	client->http = http_client_new(client->base);
+	client->signals = stop_signals_new(client->base, on_signal, client);
+}
+
+void
+client_close(struct client *client)
+{
+	http_client_free(client->http);
+	stop_signals_free(client->signals);
+	event_base_free(client->base);
+}
+
+/* Looked up each time, as the hub may have started or ended since. */
+static char *
+current_token(const struct client *client)
+{
+	const struct invocation *invocation = client->invocation;
+
+	return invocation->token != NULL
+	    ? xstrdup(invocation->token)
+	    : state_operator_token(invocation->state_dir, client->hub_url);
+}
+
+bool
+client_is_operator(const struct client *client)
+{
+	char *token = current_token(client);
+	char *operators = state_operator_token(client->invocation->state_dir, client->hub_url);
+	bool same = text_equal(token, operators);
+
+	free(token);
+	free(operators);
+	return same;
+}
+
+bool
+client_wait(struct client *client, const bool *done)
+{
+	while (!*done && !client->interrupted)
+		event_base_loop(client->base, EVLOOP_ONCE);
+	return *done;
+}
+
+static struct http_fetch *PRINTF_LIKE(6, 0) start(struct client *client,
+    struct http_options options, void (*done)(struct http_response *, void *), void *arg,
+    json_t *body_take, const char *route, va_list args)
+{
+	char *path = xvasprintf(route, args);
+	char *url = xasprintf("%s%s", client->hub_url, path);
+	char *token = current_token(client);
+
+	options.url = url;
+	options.bearer = token;
+	options.json = body_take;
+	options.max_bytes = MAX_REPLY_BYTES;
+	struct http_fetch *fetch = http_fetch_start(client->http, &options, done, arg);
+	json_decref(body_take);
+	free(token);
+	free(url);
+	free(path);
+	return fetch;
+}
+
+static void
+explain_no_hub(const struct client *client, const char *cause, struct error *err)
+{
+	struct url url;
+	int port;
+
+	if (state_hub(client->invocation->state_dir, &port) != 0 &&
+	    url_parse(client->hub_url, &url, err) == 0 && url.port != port)
+		error_set(err, ERR_UNREACHABLE,
+		    "no hub at %s (%s), but one runs on port %d; add --hub http://127.0.0.1:%d",
+		    client->hub_url, cause, port, port);
+	else
+		error_set(err, ERR_UNREACHABLE, "no hub at %s (%s); start one with `signalbox up`",
+		    client->hub_url, cause);
+}
+
+json_t *
+client_read_reply(
+    const struct client *client, const struct http_response *response, struct error *err)
+{
+	json_t *reply = http_response_json(response);
+
+	if (response->status == 200 && json_is_object(reply))
+		return reply;
+	if (!response->sent)
+		explain_no_hub(client, response->failure, err);
+	else if (response->ending != HTTP_COMPLETE)
+		error_set(err, ERR_OUTCOME_UNKNOWN, "the hub at %s stopped answering (%s)",
+		    client->hub_url, response->failure);
+	else if (json_get_text(reply, "code") == NULL || !json_to_error(reply, err))
+		error_set(err, ERR_CONFLICT,
+		    "the program at %s is not a signalbox hub (it answered HTTP %d)",
+		    client->hub_url, response->status);
+	else if (err->code == ERR_UNAUTHORIZED && client->invocation->token == NULL)
+		error_set(err, err->code,
+		    "this needs a token, and the hub at %s does not use the state folder %s; give its --state-dir, or a --token-file",
+		    client->hub_url, client->invocation->state_dir);
+	json_decref(reply);
+	return NULL;
+}
+
+struct http_fetch *
+client_start(struct client *client, void (*done)(struct http_response *response, void *arg),
+    void *arg, CLIENT_ROUTE)
+{
+	va_list args;
+
+	va_start(args, route);
+	struct http_fetch *fetch = start(
+	    client, (struct http_options){ .method = method }, done, arg, body_take, route, args);
+	va_end(args);
+	return fetch;
+}
+
+static void
+on_awaited(struct http_response *response, void *arg)
+{
+	struct awaited *awaited = arg;
+
+	awaited->reply = client_read_reply(awaited->client, response, awaited->err);
+	awaited->done = true;
+}
+
+static json_t *PRINTF_LIKE(5, 0) request(struct client *client, struct error *err,
+    const char *method, json_t *body_take, const char *route, va_list args)
+{
+	struct awaited awaited = { .client = client, .err = err };
+	struct http_fetch *fetch =
+	    start(client, (struct http_options){ .method = method, .timeout_s = REQUEST_TIMEOUT_S },
+		on_awaited, &awaited, body_take, route, args);
+
+	if (!client_wait(client, &awaited.done)) {
+		http_fetch_cancel(fetch);
+		error_set(err, ERR_FAILED, "interrupted");
+	}
+	return awaited.reply;
+}
+
+json_t *
+client_request(struct client *client, struct error *err, CLIENT_ROUTE)
+{
+	va_list args;
+
+	va_start(args, route);
+	json_t *reply = request(client, err, method, body_take, route, args);
+	va_end(args);
+	return reply;
+}
+
+int
+client_show(const struct invocation *invocation, void (*print)(const json_t *reply), CLIENT_ROUTE)
+{
+	struct client client;
+	struct error err;
+	va_list args;
+
+	client_open(&client, invocation);
+	va_start(args, route);
+	json_t *reply = request(&client, &err, method, body_take, route, args);
+	va_end(args);
+	client_close(&client);
+	if (reply == NULL)
+		return command_fail(&err);
+	(invocation->json ? show_json : print)(reply);
+	json_decref(reply);
+	return EXIT_SUCCESS;
+}
+
+void
+client_stream_cancel(struct client_stream *stream)
+{
+	if (stream == NULL)
+		return;
+	http_fetch_cancel(stream->fetch);
+	sse_clear(&stream->reader);
+	free(stream);
+}
+
+static void
+on_stream_progress(struct http_response *response, void *arg)
+{
+	struct client_stream *stream = arg;
+	struct error ignored;
+
+	if (response->status != 200 ||
+	    !text_starts_with(
+		json_get_text(response->headers, "content-type"), "text/event-stream"))
+		return;
+	if (!stream->open)
+		stream->listener->event("open", NULL, stream->arg);
+	stream->open = true;
+	while (sse_next(&stream->reader, &response->body, MAX_REPLY_BYTES)) {
+		json_t *data =
+		    json_parse(stream->reader.data.data, stream->reader.data.length, &ignored);
+		stream->listener->event(buf_text(&stream->reader.name), data, stream->arg);
+		json_decref(data);
+	}
+}
+
+static void
+on_stream_done(struct http_response *response, void *arg)
+{
+	struct client_stream *stream = arg;
+	void (*ended)(const struct error *, void *) = stream->listener->ended;
+	bool orderly = stream->open && response->ending == HTTP_COMPLETE;
+	void *ended_arg = stream->arg;
+	struct error err;
+
+	error_set(&err, ERR_FAILED, "the hub at %s sent no events", stream->client->hub_url);
+	if (!orderly)
+		json_decref(client_read_reply(stream->client, response, &err));
+	stream->fetch = NULL;
+	client_stream_cancel(stream);
+	ended(orderly ? NULL : &err, ended_arg);
+}
+
+struct client_stream *
+client_follow(
+    struct client *client, const struct client_stream_listener *listener, void *arg, CLIENT_ROUTE)
+{
+	struct client_stream *stream = xmalloc(sizeof(*stream));
+	struct http_options options = { .method = method,
+		.headers = (const char *[]){ "Accept: text/event-stream", NULL },
+		.progress = on_stream_progress };
+	va_list args;
+
+	*stream = (struct client_stream){ .client = client, .listener = listener, .arg = arg };
+	va_start(args, route);
+	stream->fetch = start(client, options, on_stream_done, stream, body_take, route, args);
+	va_end(args);
+	return stream;
+}

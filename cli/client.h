@@ -1,0 +1,57 @@
+/* The command line's way to the hub. It acts as the operator where it can read that token. */
+#ifndef CLI_CLIENT_H
+#define CLI_CLIENT_H
+
+#include "cli/command.h"
+#include "lib/http_client.h"
+
+struct client {
+	const struct invocation *invocation;
+	const char *hub_url;
+	struct event_base *base;
+	struct http_client *http;
+	struct stop_signals *signals;
+	bool interrupted; /* by SIGINT, SIGTERM or SIGHUP; clear it to go on */
+};
+
+struct client_stream;
+
+/* `route` is a format for the path and query; encode outside text with url_encode(). */
+#define CLIENT_ROUTE const char *method, json_t *body_take, const char *route, ...
+
+void client_open(struct client *client, const struct invocation *invocation);
+void client_close(struct client *client);
+
+bool client_is_operator(const struct client *client);
+
+/* Runs the loop until `*done` is set, and returns false if a signal came first. */
+bool client_wait(struct client *client, const bool *done);
+
+/* One request, waited for: a new JSON reply, or NULL. Not for use inside a callback of the loop. */
+json_t *client_request(struct client *client, struct error *err, CLIENT_ROUTE) PRINTF_LIKE(5, 6);
+
+/* The same without waiting (lib/http_client.h). In `done`, client_read_reply() gives the reply. */
+struct http_fetch *client_start(struct client *client,
+    void (*done)(struct http_response *response, void *arg), void *arg, CLIENT_ROUTE)
+    PRINTF_LIKE(6, 7);
+json_t *client_read_reply(
+    const struct client *client, const struct http_response *response, struct error *err);
+
+/*
+ * A request for server-sent events. `event` first runs with the name "open" and no data, and must
+ * not cancel the stream. `ended` runs once unless it is cancelled, with NULL for an orderly end.
+ */
+struct client_stream_listener {
+	void (*event)(const char *name, json_t *data, void *arg);
+	void (*ended)(const struct error *err, void *arg);
+};
+struct client_stream *client_follow(struct client *client,
+    const struct client_stream_listener *listener, void *arg, CLIENT_ROUTE) PRINTF_LIKE(6, 7);
+void client_stream_cancel(struct client_stream *stream);
+
+/* For a command that is one request: prints the reply as JSON or with `print`; gives the exit
+ * status. */
+int client_show(const struct invocation *invocation, void (*print)(const json_t *reply),
+    CLIENT_ROUTE) PRINTF_LIKE(5, 6);
+
+#endif

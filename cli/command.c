@@ -1,0 +1,257 @@
+#include "cli/command.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/config_file.h"
+#include "cli/options.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/text.h"
+#include "protocol/state.h"
+
+int
+command_fail(const struct error *err)
+{
+	log_line("%s", err->message);
+	return EXIT_FAILURE;
+}
+
+static void
+print_usage(const struct command *command, FILE *to)
+{
+	const char *form = command->usage;
+
+	for (const char *lead = "usage:";; lead = "      ") {
+		int length = (int)strcspn(form, "\n");
+		fprintf(to, "%s signalbox %s%s%.*s\n", lead, command->name, length > 0 ? " " : "",
+		    length, form);
+		if (form[length] == '\0')
+			break;
+		form += length + 1;
+	}
+}
+
+int
+command_misused(const struct command *command, const char *format, ...)
+{
+	struct error err;
+	va_list args;
+
+	va_start(args, format);
+	error_vset(&err, ERR_BAD_REQUEST, format, args);
+	va_end(args);
+	command_fail(&err);
+	print_usage(command, stderr);
+	fprintf(stderr, "See `signalbox %s --help`.\n", command->name);
+	return EXIT_USAGE;
+}
+
+void
+command_print_help(const struct command *command)
+{
+	print_usage(command, stdout);
+	printf("\n%s\n\n", command->summary);
+	for (const struct option *option = options; option->key != NULL; option++) {
+		if (option->help == NULL || option->no_flag ||
+		    !option_applies(option, command->name))
+			continue;
+		char *flag = option_flag(option);
+		int width = printf("  %s %s", flag, option->value != NULL ? option->value : "");
+		printf("%*s%s", width < 26 ? 26 - width : 2, "", option->help);
+		if (option->fallback != NULL)
+			printf(" (default: %s)", option->fallback);
+		if (option->variable != NULL)
+			printf(" [%s]", option->variable);
+		putchar('\n');
+		free(flag);
+	}
+}
+
+/* Takes the flag at `*next`, and its value, and steps past them. */
+static int
+read_flag(struct invocation *invocation, char ***next, const char *cwd)
+{
+	const struct command *command = invocation->command;
+	const char *flag = *(*next)++;
+	int length = (int)strcspn(flag, "=");
+	const char *value = flag[length] == '=' ? flag + length + 1 : NULL;
+	const struct option *option = options;
+	struct error err;
+
+	while (option->key != NULL &&
+	    (flag[1] != '-' || option->no_flag || !option_applies(option, command->name) ||
+		!option_is_named(option, flag + 2, (size_t)length - 2)))
+		option++;
+	if (option->key == NULL)
+		return command_misused(command, "unknown flag %.*s%s", length, flag,
+		    strstr(command->usage, " -- ") != NULL ? "; put -- before the command" : "");
+	if (value == NULL && option->kind == OPTION_SWITCH)
+		value = "true";
+	if (value == NULL && (**next == NULL || text_starts_with(**next, "--")))
+		return command_misused(command, "%s needs a value: %s", flag, option->value);
+	if (option_store(
+		option, value != NULL ? value : *(*next)++, cwd, invocation->flags, &err) == -1)
+		return command_misused(command, "%.*s %s", length, flag, err.message);
+	return 0;
+}
+
+static int
+read_arguments(struct invocation *invocation, char **next, const char *cwd)
+{
+	const struct command *command = invocation->command;
+	bool flags_ended = false;
+	size_t count = 0;
+
+	while (next[count] != NULL)
+		count++;
+	invocation->words = xcalloc(count + 1, sizeof(char *));
+	while (*next != NULL) {
+		if (flags_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
+			invocation->words[invocation->word_count++] = *next++;
+		} else if (strcmp(*next, "--") == 0) {
+			flags_ended = true;
+			next++;
+		} else if (read_flag(invocation, &next, cwd) != 0) {
+			return EXIT_USAGE;
+		}
+	}
+	if (invocation->word_count < command->min_words)
+		return command_misused(command, "an argument is missing");
+	if (invocation->word_count > command->max_words)
+		return command_misused(
+		    command, "unexpected argument \"%s\"", invocation->words[command->max_words]);
+	return 0;
+}
+
+/* A relative XDG path is ignored, as its specification says. */
+static char *
+user_folder(const char *variable, const char *below_home)
+{
+	const char *base = getenv(variable);
+
+	if (text_starts_with(base, "/"))
+		return xasprintf("%s/signalbox", base);
+	return xasprintf("%s/%s/signalbox", path_home(), below_home);
+}
+
+static int
+merge_settings(
+    struct invocation *invocation, const json_t *config, const char *cwd, struct error *err)
+{
+	for (const struct option *option = options; option->key != NULL; option++) {
+		json_t *value = json_object_get(invocation->flags, option->key);
+		const char *variable = option->variable != NULL ? getenv(option->variable) : NULL;
+
+		if (!option_applies(option, invocation->command->name))
+			continue;
+		if (value == NULL && variable != NULL && *variable != '\0') {
+			if (option_store(option, variable, cwd, invocation->settings, err) == -1)
+				return error_set(
+				    err, err->code, "%s %s", option->variable, err->message);
+			continue;
+		}
+		if (value == NULL && option->in_config)
+			value = json_object_get(config, option->key);
+		if (value != NULL)
+			json_object_set(invocation->settings, option->key, value);
+		else if (option->fallback != NULL)
+			option_store(option, option->fallback, cwd, invocation->settings, err);
+	}
+	return 0;
+}
+
+static int
+read_token(struct invocation *invocation, struct error *err)
+{
+	const char *file = json_get_text(invocation->settings, "token_file");
+	const char *variable = getenv("SIGNALBOX_TOKEN");
+
+	if (variable != NULL && *variable != '\0' &&
+	    json_object_get(invocation->flags, "token_file") == NULL)
+		invocation->token = xstrdup(variable);
+	else if (file != NULL && (invocation->token = state_read_token(file, err)) == NULL)
+		return -1;
+	unsetenv("SIGNALBOX_TOKEN");
+	return 0;
+}
+
+static int
+resolve(struct invocation *invocation, const char *cwd, struct error *err)
+{
+	const char *named = json_get_text(invocation->flags, "config");
+
+	invocation->config_dir = user_folder("XDG_CONFIG_HOME", ".config");
+	invocation->config_file =
+	    named != NULL ? xstrdup(named) : xasprintf("%s/signalbox.yaml", invocation->config_dir);
+	json_t *config = config_read(invocation->config_file, err);
+	if (config == NULL && (named != NULL || err->code != ERR_NOT_FOUND))
+		return -1;
+	int status = merge_settings(invocation, config, cwd, err);
+	json_int_t port = json_get_integer(config, "port", DEFAULT_PORT);
+	json_decref(config);
+
+	const char *hub = json_get_text(invocation->settings, "hub"),
+		   *state = json_get_text(invocation->settings, "state_dir");
+	invocation->hub_url =
+	    hub != NULL ? xstrdup(hub) : xasprintf("http://localhost:%d", (int)port);
+	invocation->state_dir =
+	    state != NULL ? xstrdup(state) : user_folder("XDG_STATE_HOME", ".local/state");
+	invocation->json = json_get_bool(invocation->settings, "json", false);
+	return status == -1 ? -1 : read_token(invocation, err);
+}
+
+int
+invocation_read(struct invocation *invocation, const struct command *command, char **arguments)
+{
+	char *cwd = getcwd(NULL, 0);
+	struct error err;
+
+	*invocation = (struct invocation){
+		.command = command, .flags = json_object(), .settings = json_object()
+	};
+	int status = read_arguments(invocation, arguments, cwd != NULL ? cwd : "/nonexistent");
+	if (status == 0 && resolve(invocation, cwd != NULL ? cwd : "/nonexistent", &err) == -1)
+		status = command_fail(&err);
+	free(cwd);
+	return status;
+}
+
+void
+invocation_clear(struct invocation *invocation)
+{
+	json_decref(invocation->flags);
+	json_decref(invocation->settings);
+	free(invocation->words);
+	free(invocation->hub_url);
+	free(invocation->state_dir);
+	free(invocation->config_dir);
+	free(invocation->config_file);
+	free(invocation->token);
+}
+
+const char **
+invocation_list(const struct invocation *invocation, const char *key)
+{
+	const json_t *values = json_object_get(invocation->settings, key);
+	const char **list = xcalloc(json_array_size(values) + 1, sizeof(*list));
+
+	for (size_t i = 0; i < json_array_size(values); i++)
+		list[i] = json_string_value(json_array_get(values, i));
+	return list;
+}
+
+char *
+invocation_shell_line(const struct invocation *invocation, size_t first)
+{
+	struct buf line = { 0 };
+
+	if (invocation->word_count == first + 1)
+		return xstrdup(invocation->words[first]);
+	for (size_t i = first; i < invocation->word_count; i++) {
+		if (i > first)
+			buf_putc(&line, ' ');
+		text_shell_quote(&line, invocation->words[i]);
+	}
+	return buf_take(&line);
+}

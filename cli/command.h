@@ -1,0 +1,49 @@
+/* A subcommand, and what it is run with. Its flags are in cli/options.c, its line in cli/main.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "lib/json.h"
+
+#define DEFAULT_PORT 9876
+#define EXIT_USAGE 2
+#define ANY_NUMBER 1000000
+
+struct invocation {
+	const struct command *command;
+	char **words; /* what is not a flag; ends with NULL */
+	size_t word_count;
+	json_t *flags;    /* by key, what the command line set */
+	json_t *settings; /* flags over variables over signalbox.yaml over defaults */
+	char *hub_url;    /* without a trailing slash */
+	char *state_dir;  /* absolute; it may not exist */
+	char *config_dir, *config_file;
+	char *token; /* the one that the user gave, or NULL */
+	bool json;
+};
+
+struct command {
+	const char *name;
+	const char *usage; /* what follows the name; a line for each form */
+	const char *summary;
+	size_t min_words, max_words;
+	int (*run)(const struct invocation *invocation); /* returns the exit status */
+};
+
+/* Reads the arguments after the command's name. Returns 0, or an exit status once it has said why.
+ */
+int invocation_read(struct invocation *invocation, const struct command *command, char **arguments);
+void invocation_clear(struct invocation *invocation);
+
+/* The strings of a list setting and then NULL; the caller frees the array alone. */
+const char **invocation_list(const struct invocation *invocation, const char *key);
+
+/* The words from `first` on as a shell line: one word is the line, and several are quoted. */
+char *invocation_shell_line(const struct invocation *invocation, size_t first);
+
+/* Each prints a message and returns the exit status: 1, and 2. */
+int command_fail(const struct error *err);
+int command_misused(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
+
+void command_print_help(const struct command *command);
+
+#endif

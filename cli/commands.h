@@ -1,0 +1,22 @@
+/* The subcommands, each in the file of its name; approve and deny are in approvals.c. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+extern const struct command command_agent;
+extern const struct command command_approvals;
+extern const struct command command_approve;
+extern const struct command command_audit;
+extern const struct command command_call;
+extern const struct command command_deny;
+extern const struct command command_grants;
+extern const struct command command_hub;
+extern const struct command command_policy;
+extern const struct command command_run;
+extern const struct command command_status;
+extern const struct command command_stop;
+extern const struct command command_token;
+extern const struct command command_up;
+
+#endif

@@ -1,0 +1,47 @@
+/* Every flag, variable and configuration key, declared once. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "lib/json.h"
+
+enum option_kind {
+	OPTION_SWITCH,
+	OPTION_TEXT,
+	OPTION_URL,
+	OPTION_PATH,  /* made absolute */
+	OPTION_PATHS, /* the same, and it may be repeated */
+	OPTION_CHOICE,
+	OPTION_INTEGER,
+	OPTION_NUMBER,
+	OPTION_TREE, /* only in the configuration file, where its owner reads it */
+};
+
+struct option {
+	const char *key;      /* its flag is --key, with - for _ */
+	const char *commands; /* those that take it, separated by spaces; NULL: all */
+	enum option_kind kind;
+	const char *value; /* its name in the help; for a choice, the choices separated by | */
+	const char *help;  /* NULL: left out of the help */
+	const char *fallback;
+	const char *variable;
+	bool in_config, no_flag;
+	double min, max;
+};
+
+/* Ends with { 0 }. */
+extern const struct option options[];
+
+bool option_applies(const struct option *option, const char *command);
+
+/* `name` may have - or _, and need not end at `length`. */
+bool option_is_named(const struct option *option, const char *name, size_t length);
+
+/* Checks `text` and stores it in `settings` under the option's key. A relative path starts at
+ * `base`. */
+int option_store(const struct option *option, const char *text, const char *base, json_t *settings,
+    struct error *err);
+
+/* "--state-dir", which the caller frees. */
+char *option_flag(const struct option *option);
+
+#endif

@@ -4,7 +4,6 @@ signalbox_SOURCES += \
 	cli/audit.c \
 	cli/banner.c cli/banner.h \
 	cli/call.c \
-	cli/child.c cli/child.h \
 	cli/client.c cli/client.h \
 	cli/command.c cli/command.h \
 	cli/commands.h \
@@ -17,6 +16,7 @@ signalbox_SOURCES += \
 	cli/policy.c \
 	cli/policy_replay.c cli/policy_replay.h \
 	cli/prompt.c cli/prompt.h \
+	cli/relaunch.c cli/relaunch.h \
 	cli/run.c \
 	cli/show.c cli/show.h \
 	cli/show_call.c cli/show_call.h \

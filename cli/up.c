@@ -5,10 +5,10 @@
 
 #include "agent/agent.h"
 #include "cli/banner.h"
-#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/hub.h"
 #include "cli/options.h"
+#include "cli/relaunch.h"
 #include "cli/show.h"
 #include "cli/watch.h"
 #include "lib/clock.h"
@@ -40,7 +40,7 @@ struct up {
 static int
 start_member(struct up *up, struct member *member, struct error *err)
 {
-	pid_t pid = child_start(up->invocation, member->arguments, err);
+	pid_t pid = relaunch_start(up->invocation, member->arguments, err);
 
 	member->pid = pid > 0 ? pid : 0;
 	member->started_s = clock_steady_s();
@@ -270,7 +270,7 @@ add_agent(struct up *up, const char *folder, const char *hub_url, struct error *
 			return 0;
 		}
 	}
-	json_t *arguments = child_arguments(up->invocation, "agent");
+	json_t *arguments = relaunch_arguments(up->invocation, "agent");
 	json_t *own = json_build("[s,s,s,s]", root, "--quiet", "--hub", hub_url);
 	json_array_extend(arguments, own);
 	json_decref(own);
@@ -282,7 +282,7 @@ static int
 plan(struct up *up, const char *hub_url, struct error *err)
 {
 	const struct invocation *invocation = up->invocation;
-	json_t *arguments = child_arguments(invocation, "hub");
+	json_t *arguments = relaunch_arguments(invocation, "hub");
 
 	json_array_append_new(arguments, json_string("--quiet"));
 	json_array_append_new(arguments, json_sprintf("--port=%d", hub_port_of(invocation)));

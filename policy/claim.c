@@ -38,7 +38,7 @@ claim_add_path(
 	    (place != NULL && (*text == '\0' || path_is_harmless_device(text))))
 		return NULL;
 
-	struct path *path = path_resolve(trial, place, text);
+	struct path *path = paths_resolve(trial, place, text);
 	path->next = claim->paths;
 	claim->paths = path;
 	return path;

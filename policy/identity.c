@@ -105,7 +105,7 @@ append_link(struct buf *out, const struct path *path)
 static bool
 append_places(struct trial *trial, struct buf *out, const struct claim *claim)
 {
-	const struct path *folder = path_resolve(trial, &claim->place, ".");
+	const struct path *folder = paths_resolve(trial, &claim->place, ".");
 	bool known = folder->real != NULL;
 
 	buf_puts(out, " # in");
@@ -113,7 +113,7 @@ append_places(struct trial *trial, struct buf *out, const struct claim *claim)
 	if (claim->count > 0 && strchr(claim->words[0]->text, '/') != NULL &&
 	    !claim->words[0]->has_tilde)
 		known &=
-		    append_link(out, path_resolve(trial, &claim->place, claim->words[0]->text));
+		    append_link(out, paths_resolve(trial, &claim->place, claim->words[0]->text));
 	for (const struct path *path = claim->paths; path != NULL; path = path->next)
 		known &= append_link(out, path);
 	return known;

@@ -171,7 +171,7 @@ resolve_argument(struct trial *trial, const char *text)
 	const char *expanded = path_expand_home(trial, text);
 	struct place root = { .path = trial->question->root != NULL ? trial->question->root : "." };
 
-	return path_resolve(
+	return paths_resolve(
 	    trial, expanded != NULL ? &root : NULL, expanded != NULL ? expanded : text);
 }
 
@@ -243,7 +243,7 @@ judge_unparsed(struct trial *trial, const struct line *line)
 		return;
 
 	struct place place = place_of_call(trial);
-	const struct path *folder = path_resolve(trial, &place, ".");
+	const struct path *folder = paths_resolve(trial, &place, ".");
 	if (folder->real != NULL)
 		part->identity = arena_printf(
 		    &trial->arena, "%s # in %s", identity_of_arguments(trial), folder->name);

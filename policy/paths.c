@@ -167,7 +167,7 @@ inside(const struct trial *trial, const char *path)
 }
 
 struct path *
-path_resolve(struct trial *trial, const struct place *place, const char *text)
+paths_resolve(struct trial *trial, const struct place *place, const char *text)
 {
 	struct path *path = ARENA_NEW(&trial->arena, struct path);
 

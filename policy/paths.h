@@ -42,7 +42,7 @@ struct place place_follow(struct trial *trial, struct place place);
 const char *path_expand_home(struct trial *trial, const char *text);
 
 /* With `place` NULL, a path that cannot be resolved and of which `text` is all that is known. */
-struct path *path_resolve(
+struct path *paths_resolve(
     struct trial *trial, const struct place *place, const char *text) NEVER_NULL;
 
 /* /dev/null and the like, which belong to no folder. */

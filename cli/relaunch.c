@@ -1,4 +1,4 @@
-#include "cli/child.h"
+#include "cli/relaunch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +25,7 @@ append_flag(json_t *arguments, const struct option *option, const json_t *value)
 }
 
 json_t *
-child_arguments(const struct invocation *invocation, const char *command)
+relaunch_arguments(const struct invocation *invocation, const char *command)
 {
 	json_t *arguments = json_build("[s]", command);
 
@@ -70,7 +70,7 @@ become(const struct invocation *invocation, const json_t *arguments)
 }
 
 pid_t
-child_start(const struct invocation *invocation, const json_t *arguments, struct error *err)
+relaunch_start(const struct invocation *invocation, const json_t *arguments, struct error *err)
 {
 	pid_t parent = getpid();
 

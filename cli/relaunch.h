@@ -1,6 +1,6 @@
 /* Running this program again, as a hub or an agent. */
-#ifndef CLI_CHILD_H
-#define CLI_CHILD_H
+#ifndef CLI_RELAUNCH_H
+#define CLI_RELAUNCH_H
 
 #include <sys/types.h>
 
@@ -10,9 +10,10 @@
  * A new JSON array: `command`, then the invocation's flags that it takes too, but for --hub and
  * --port, which mean other things to a hub and to an agent.
  */
-json_t *child_arguments(const struct invocation *invocation, const char *command);
+json_t *relaunch_arguments(const struct invocation *invocation, const char *command);
 
 /* Starts it in a session of its own, with our stderr. It gets SIGTERM if this process dies. */
-pid_t child_start(const struct invocation *invocation, const json_t *arguments, struct error *err);
+pid_t relaunch_start(
+    const struct invocation *invocation, const json_t *arguments, struct error *err);
 
 #endif

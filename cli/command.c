@@ -184,7 +184,7 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	invocation->config_dir = user_folder("XDG_CONFIG_HOME", ".config");
 	invocation->config_file =
 	    named != NULL ? xstrdup(named) : xasprintf("%s/signalbox.yaml", invocation->config_dir);
-	json_t *config = config_read(invocation->config_file, err);
+	json_t *config = config_file_read(invocation->config_file, err);
 	if (config == NULL && (named != NULL || err->code != ERR_NOT_FOUND))
 		return -1;
 	int status = merge_settings(invocation, config, cwd, err);

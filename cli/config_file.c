@@ -66,7 +66,7 @@ read_settings(const char *path, const struct node *root, json_t *settings, struc
 }
 
 json_t *
-config_read(const char *path, struct error *err)
+config_file_read(const char *path, struct error *err)
 {
 	json_t *settings = json_object();
 	struct buf text = { 0 };

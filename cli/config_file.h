@@ -5,6 +5,6 @@
 #include "lib/json.h"
 
 /* A new object with every setting in the file, by key. An error reads "FILE:LINE: cause". */
-json_t *config_read(const char *path, struct error *err);
+json_t *config_file_read(const char *path, struct error *err);
 
 #endif

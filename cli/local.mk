@@ -12,6 +12,7 @@ signalbox_SOURCES += \
 	cli/grants.c \
 	cli/hub.c cli/hub.h \
 	cli/main.c \
+	cli/monitor.c cli/monitor.h \
 	cli/options.c cli/options.h \
 	cli/policy.c \
 	cli/policy_replay.c cli/policy_replay.h \
@@ -23,5 +24,4 @@ signalbox_SOURCES += \
 	cli/status.c \
 	cli/stop.c \
 	cli/token.c \
-	cli/up.c \
-	cli/watch.c cli/watch.h
+	cli/up.c

@@ -7,10 +7,10 @@
 #include "cli/banner.h"
 #include "cli/commands.h"
 #include "cli/hub.h"
+#include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/relaunch.h"
 #include "cli/show.h"
-#include "cli/watch.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/text.h"
@@ -228,18 +228,18 @@ serve(struct up *up, struct error *err)
 {
 	if (ensure_hub(up, err) == -1)
 		return -1;
-	struct watch *watch = client_is_operator(&up->client) ? watch_new(&up->client) : NULL;
+	struct monitor *monitor = client_is_operator(&up->client) ? monitor_new(&up->client) : NULL;
 	int status = start_agents(up, err);
 	bool only_watches = count_children(up, 0, up->count) == 0;
 
 	up->serving = status == 0;
-	if (up->serving && watch != NULL)
-		watch_begin(watch);
+	if (up->serving && monitor != NULL)
+		monitor_begin(monitor);
 	while (up->serving && !up->stopping && !up->client.interrupted &&
-	    (only_watches ? watch != NULL && watch_is_connected(watch)
+	    (only_watches ? monitor != NULL && monitor_is_connected(monitor)
 			  : count_children(up, 0, up->count) > 0))
 		event_base_loop(up->client.base, EVLOOP_ONCE);
-	watch_free(watch);
+	monitor_free(monitor);
 	return status;
 }
 

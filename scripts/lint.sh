@@ -22,6 +22,10 @@ fi
 
 echo "== include direction"
 scripts/check-includes.sh
+echo "== global names"
+# The linker silently takes the first of two definitions if one lies in an archive.
+clashes=$(nm --defined-only --extern-only build/*.a build/cli/*.o | awk 'NF == 3 { print $3 }' | sort | uniq -d)
+[[ -z $clashes ]] || { echo "defined twice: $clashes" >&2 && exit 1; }
 echo "== shellcheck"
 mapfile -t scripts < <(find agent scripts tests -name '*.sh' -o -name '*.bash')
 shellcheck -x bootstrap .ci/run "${scripts[@]}"

@@ -1,16 +1,16 @@
 /* What `up` shows once it is serving: each call with its verdict, and the approvals to answer. */
-#ifndef CLI_WATCH_H
-#define CLI_WATCH_H
+#ifndef CLI_MONITOR_H
+#define CLI_MONITOR_H
 
 #include "cli/client.h"
 
 /* It follows the hub's events, and connects again by itself. It returns once it is listening. */
-struct watch *watch_new(struct client *client);
-void watch_free(struct watch *watch);
+struct monitor *monitor_new(struct client *client);
+void monitor_free(struct monitor *monitor);
 
 /* Prints nothing until this, so that the banner comes first. */
-void watch_begin(struct watch *watch);
+void monitor_begin(struct monitor *monitor);
 
-bool watch_is_connected(const struct watch *watch);
+bool monitor_is_connected(const struct monitor *monitor);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/banner.h"
 
+#include "cli/setup_hint.h"
 #include "cli/show.h"
 #include "lib/text.h"
 #include "lib/url.h"
@@ -78,6 +79,7 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	printf("  {\"mcpServers\": {\"signalbox\": {\"type\": \"http\", \"url\": \"%s/mcp\"%s}}}\n",
 	    client->hub_url,
 	    needs_token ? ", \"headers\": {\"Authorization\": \"Bearer TOKEN\"}" : "");
+	setup_hint_print(client->invocation->state_dir);
 	print_heading("Try it");
 	print_curl_line(client, show_text(json_array_get(workspaces, 0), "name"), needs_token);
 	if (json_get_integer(status, "port", 0) != DEFAULT_PORT)

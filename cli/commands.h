@@ -14,6 +14,7 @@ extern const struct command command_grants;
 extern const struct command command_hub;
 extern const struct command command_policy;
 extern const struct command command_run;
+extern const struct command command_setup;
 extern const struct command command_status;
 extern const struct command command_stop;
 extern const struct command command_token;

@@ -19,6 +19,10 @@ signalbox_SOURCES += \
 	cli/prompt.c cli/prompt.h \
 	cli/relaunch.c cli/relaunch.h \
 	cli/run.c \
+	cli/setup.c \
+	cli/setup_clients.c cli/setup_clients.h \
+	cli/setup_file.c cli/setup_file.h \
+	cli/setup_hint.c cli/setup_hint.h \
 	cli/show.c cli/show.h \
 	cli/show_call.c cli/show_call.h \
 	cli/status.c \

@@ -23,6 +23,7 @@ static const struct command *const commands[] = {
 	&command_policy,
 	&command_audit,
 	&command_token,
+	&command_setup,
 };
 /* clang-format on */
 

@@ -80,6 +80,9 @@ const struct option options[] = {
 	{ "backend", "token", OPTION_TEXT, "NAME", "add: it opens only this backend's path" },
 	{ "agent", "token", OPTION_SWITCH, NULL, "add: it may also register workspaces" },
 
+	{ "http", "setup", OPTION_SWITCH, NULL, "connect to a running hub's URL, instead of starting one" },
+	{ "print", "setup", OPTION_SWITCH, NULL, "print the entry, and write nothing" },
+
 	{ "hub", NULL, OPTION_URL, "URL", "the hub (default: http://localhost:9876)",
 	  .variable = "SIGNALBOX_HUB", .in_config = true },
 	{ "state_dir", NULL, OPTION_PATH, "DIR", "the state folder (default: ~/.local/state/signalbox)",

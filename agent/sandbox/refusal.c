@@ -139,6 +139,23 @@ add_bare_name(struct paths *names, const char *line, const char *cause)
 		add_name(names, start, (size_t)(end - start));
 }
 
+/* If it could have been created where the command began, the command had gone somewhere else. */
+static char *
+explain_after_cd(const char *line, const char *name, const char *path)
+{
+	static const char *const verbs[] = { "cannot touch ", "cannot create ", "cannot mkdir " };
+	char *parent = path_parent(path), *note = NULL;
+	bool creatable = name[0] != '/' && access(path, F_OK) == -1 && access(parent, W_OK) == 0;
+
+	for (size_t i = 0; i < COUNT_OF(verbs) && creatable && note == NULL; i++)
+		if (strstr(line, verbs[i]) != NULL)
+			note = xstrdup(
+			    "If the command had left the workspace, the sandbox stopped this "
+			    "write. Write inside it or in $TMPDIR, or " WAY_OUT ".");
+	free(parent);
+	return note;
+}
+
 static char *
 explain_file_error(const struct inquiry *inquiry, const char *line, const char *cause)
 {
@@ -153,6 +170,8 @@ explain_file_error(const struct inquiry *inquiry, const char *line, const char *
 		char *path = path_follow(inquiry->cwd, names.items[i - 1], NULL);
 
 		note = explain_path(inquiry->enforcement, path);
+		if (note == NULL)
+			note = explain_after_cd(line, names.items[i - 1], path);
 		free(path);
 	}
 	paths_clear(&names);

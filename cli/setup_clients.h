@@ -1,0 +1,33 @@
+/* The MCP clients that `signalbox setup` knows: where each keeps its servers, and in what shape. */
+#ifndef CLI_SETUP_CLIENTS_H
+#define CLI_SETUP_CLIENTS_H
+
+#include "lib/json.h"
+
+struct mcp_host {
+	const char *name; /* on the command line */
+	const char *title;
+	/* Its user-level file, which may not exist, as a new string. */
+	char *(*locate)(const char *home);
+	const char *section;       /* the top-level member that holds the servers */
+	const char *inner_section; /* a newer version's place inside that, used if it is there */
+	const char *stdio_type, *http_type; /* an entry's "type", or NULL for none */
+	bool is_toml;
+	bool command_is_list; /* else "command" and "args" */
+	const char *advice;   /* a sentence for after the set-up, or NULL */
+};
+
+/* Ends with a NULL name. */
+extern const struct mcp_host mcp_hosts[];
+
+/* In any letter case; NULL if there is none. */
+const struct mcp_host *mcp_host_find(const char *name);
+
+/* Whether it has left its file or its folder. */
+bool mcp_host_is_installed(const struct mcp_host *host, const char *home);
+
+/* An entry that runs `argv`, an array of strings; one that connects to `url`. */
+json_t *mcp_host_stdio_entry(const struct mcp_host *host, const json_t *argv) NEVER_NULL;
+json_t *mcp_host_http_entry(const struct mcp_host *host, const char *url) NEVER_NULL;
+
+#endif

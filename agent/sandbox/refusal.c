@@ -1,6 +1,7 @@
 #include "agent/sandbox/refusal.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -139,6 +140,23 @@ add_bare_name(struct paths *names, const char *line, const char *cause)
 		add_name(names, start, (size_t)(end - start));
 }
 
+/* Bash has the same words for a refused `> FILE` as for running one that lacks the x bit. */
+static bool
+is_unrunnable_program(const char *path)
+{
+	struct stat file;
+	char start[5] = { 0 };
+
+	if (stat(path, &file) == -1 || !S_ISREG(file.st_mode) || access(path, X_OK) == 0)
+		return false;
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd == -1)
+		return false;
+	ssize_t got = read(fd, start, sizeof(start) - 1);
+	close(fd);
+	return got > 0 && (text_starts_with(start, "#!") || text_equal(start, "\177ELF"));
+}
+
 /* If it could have been created where the command began, the command had gone somewhere else. */
 static char *
 explain_after_cd(const char *line, const char *name, const char *path)
@@ -163,13 +181,15 @@ explain_file_error(const struct inquiry *inquiry, const char *line, const char *
 	char *note = NULL;
 
 	add_quoted_names(&names, line);
-	if (names.count == 0)
+	bool quoted = names.count > 0;
+	if (!quoted)
 		add_bare_name(&names, line, cause);
 	/* From the last: that is the destination of a copy or a move. */
 	for (size_t i = names.count; i > 0 && note == NULL; i--) {
 		char *path = path_follow(inquiry->cwd, names.items[i - 1], NULL);
 
-		note = explain_path(inquiry->enforcement, path);
+		if (quoted || !is_unrunnable_program(path))
+			note = explain_path(inquiry->enforcement, path);
 		if (note == NULL)
 			note = explain_after_cd(line, names.items[i - 1], path);
 		free(path);

@@ -143,7 +143,7 @@ test('a note explains a refusal, and no other error', NEEDS_LANDLOCK, async (t) 
   assert.match((await agent.fails(`echo '${sudo}' >&2; false`)).note, /sudo cannot work/);
 
   world.file('home/notes.txt', 'Permission denied\n');
-  world.file('home/program', '');
+  world.file('home/program', '#!/bin/sh\n');
   for (const command of [
     'touch plain && ./plain',
     '../program',

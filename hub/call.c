@@ -18,6 +18,7 @@
 #include "hub/call_record.h"
 #include "hub/call_request.h"
 #include "hub/forward.h"
+#include "hub/search_filter.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -58,6 +59,7 @@ struct call {
 	bool inspected, approved; /* both for the facts as they are now known */
 	enum answer answer;
 	char *grant_root;
+	struct search_filter search;
 
 	struct audit_write *write;
 	struct approval *approval;
@@ -74,6 +76,7 @@ struct calls {
 };
 
 static void judge(struct call *call);
+static void forward(struct call *call);
 
 static void
 finish(struct call *call, const char *outcome, json_t *result, const struct error *error)
@@ -107,6 +110,7 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 	case_clear(&call->subject);
 	json_decref(call->entry);
 	json_decref(call->preview);
+	json_decref(call->search.result);
 	free(call->grant_root);
 	free(call);
 	if (listener != NULL && listener->done != NULL)
@@ -171,6 +175,21 @@ correct_facts(struct call *call, json_t *facts)
 }
 
 static void
+take_answer(struct call *call, json_t *result)
+{
+	if (!search_filter_applies(&call->subject)) {
+		finish(call, OUTCOME_DONE, result, NULL);
+	} else if (search_filter_take(
+		       &call->search, call->hub, &call->subject, &call->ruling, result)) {
+		json_t *filtered = json_incref(call->search.result);
+		finish(call, OUTCOME_DONE, filtered, NULL);
+		json_decref(filtered);
+	} else {
+		forward(call);
+	}
+}
+
+static void
 on_forwarded(const struct forward_reply *reply, void *arg)
 {
 	struct call *call = arg;
@@ -179,7 +198,7 @@ on_forwarded(const struct forward_reply *reply, void *arg)
 	if (reply->ending == FORWARD_WRONG_FACTS)
 		correct_facts(call, json_object_get(reply->body, "facts"));
 	else if (reply->ending == FORWARD_ANSWERED)
-		finish(call, OUTCOME_DONE, json_object_get(reply->body, "result"), NULL);
+		take_answer(call, json_object_get(reply->body, "result"));
 	else if (reply->ending == FORWARD_FAILED)
 		finish(call, OUTCOME_DONE, NULL, &reply->error);
 	else

@@ -25,5 +25,6 @@ libhub_a_SOURCES = \
 	hub/relay.c hub/relay.h \
 	hub/router.c hub/router.h \
 	hub/ruling.c hub/ruling.h \
+	hub/search_filter.c hub/search_filter.h \
 	hub/store.c hub/store.h \
 	hub/tokens.c hub/tokens.h

@@ -19,6 +19,6 @@ const GumboNode *html_closest(const GumboNode *node, const char *selector);
 const char *html_attribute(const GumboNode *node, const char *name);
 
 /* Its text as one new line, without scripts, styles and what matches `unwanted` (may be NULL). */
-char *html_text(const GumboNode *node, const char *unwanted) NEVER_NULL;
+char *html_text(const GumboNode *top, const char *unwanted) NEVER_NULL;
 
 #endif

@@ -17,3 +17,8 @@ libprotocol_a_SOURCES = \
 	protocol/state.c protocol/state.h \
 	protocol/terminal_tools.c protocol/terminal_tools.h \
 	protocol/web_tools.c protocol/web_tools.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_mcp_framing
+tests_unit_test_mcp_framing_LDADD = $(UNIT_LIBS)
+endif

@@ -8,10 +8,13 @@ signalbox_SOURCES += \
 	cli/command.c cli/command.h \
 	cli/commands.h \
 	cli/config_file.c cli/config_file.h \
+	cli/daemon.c cli/daemon.h \
+	cli/detach.c cli/detach.h \
 	cli/gated_call.c cli/gated_call.h \
 	cli/grants.c \
 	cli/hub.c cli/hub.h \
 	cli/main.c \
+	cli/mcp.c cli/mcp_pipe.c cli/mcp_pipe.h cli/mcp_relay.c cli/mcp_relay.h \
 	cli/monitor.c cli/monitor.h \
 	cli/options.c cli/options.h \
 	cli/policy.c \
@@ -28,4 +31,4 @@ signalbox_SOURCES += \
 	cli/status.c \
 	cli/stop.c \
 	cli/token.c \
-	cli/up.c
+	cli/up.c cli/up.h

@@ -24,6 +24,7 @@ static const struct command *const commands[] = {
 	&command_audit,
 	&command_token,
 	&command_setup,
+	&command_mcp,
 };
 /* clang-format on */
 

@@ -70,6 +70,8 @@ const struct option options[] = {
 	  .in_config = true },
 	{ "model", AGENT, OPTION_TEXT, "ID", "the chat's model", .in_config = true },
 	{ "mcp_servers", AGENT, OPTION_TREE, .in_config = true, .no_flag = true },
+	{ "detach", "up", OPTION_SWITCH, NULL, "leave them running in the background, and return" },
+	{ "hub_only", "up", OPTION_SWITCH },
 	{ "quiet", "hub agent", OPTION_SWITCH, NULL, "log only what is wrong" },
 
 	{ "always", "approve", OPTION_SWITCH, NULL, "remember the answer for this caller and folder" },

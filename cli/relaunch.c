@@ -51,8 +51,8 @@ end_with_parent(pid_t parent)
 		_exit(EXIT_FAILURE);
 }
 
-static _Noreturn void
-become(const struct invocation *invocation, const json_t *arguments)
+_Noreturn void
+relaunch_exec(const json_t *arguments, const char *token)
 {
 	const char **argv = xcalloc(json_array_size(arguments) + 2, sizeof(*argv));
 	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -62,8 +62,8 @@ become(const struct invocation *invocation, const json_t *arguments)
 		argv[i + 1] = json_string_value(json_array_get(arguments, i));
 	setsid();
 	dup2(nothing, STDIN_FILENO);
-	if (invocation->token != NULL)
-		setenv("SIGNALBOX_TOKEN", invocation->token, 1);
+	if (token != NULL)
+		setenv("SIGNALBOX_TOKEN", token, 1);
 	execvp(argv[0], (char *const *)argv);
 	log_line("cannot run %s: %s", argv[0], strerror(errno));
 	_exit(EXIT_FAILURE);
@@ -81,7 +81,7 @@ relaunch_start(const struct invocation *invocation, const json_t *arguments, str
 	if (child == 0) {
 		signal(SIGTERM, SIG_DFL);
 		end_with_parent(parent);
-		become(invocation, arguments);
+		relaunch_exec(arguments, invocation->token);
 	}
 	return child;
 }

@@ -12,6 +12,9 @@
  */
 json_t *relaunch_arguments(const struct invocation *invocation, const char *command);
 
+/* After a fork: becomes it, in a session of its own and without input. `token` may be NULL. */
+_Noreturn void relaunch_exec(const json_t *arguments, const char *token);
+
 /* Starts it in a session of its own, with our stderr. It gets SIGTERM if this process dies. */
 pid_t relaunch_start(
     const struct invocation *invocation, const json_t *arguments, struct error *err);

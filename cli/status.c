@@ -62,6 +62,31 @@ print_workspaces(const json_t *workspaces)
 }
 
 static void
+print_servers(const json_t *workspaces)
+{
+	json_t *rows = json_array(), *workspace, *server;
+	size_t index, at;
+
+	json_array_foreach(workspaces, index, workspace)
+		json_array_foreach(
+		    json_object_get(json_object_get(workspace, "status"), "servers"), at, server)
+			json_array_append_new(rows,
+			    json_build("{s:s, s:s, s:s, s:O*, s:s}", "workspace",
+				show_text(workspace, "name"), "server", show_text(server, "name"),
+				"state", show_text(server, "state"), "tools",
+				json_object_get(server, "tools"), "detail",
+				show_text(server,
+				    json_get_text(server, "reason") != NULL ? "reason"
+									    : "target")));
+	if (json_array_size(rows) > 0) {
+		putchar('\n');
+		show_table(rows,
+		    (const char *[]){ "workspace", "server", "state", "tools", "detail", NULL });
+	}
+	json_decref(rows);
+}
+
+static void
 print_status(const json_t *status)
 {
 	json_int_t pending = json_get_integer(status, "pending_approvals", 0);
@@ -80,6 +105,7 @@ print_status(const json_t *status)
 	}
 	putchar('\n');
 	print_workspaces(json_object_get(status, "workspaces"));
+	print_servers(json_object_get(status, "workspaces"));
 }
 
 static int

@@ -1,4 +1,6 @@
 /* A hub and an agent for each folder, as children of one foreground process. */
+#include "cli/up.h"
+
 #include <event2/event.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -6,6 +8,7 @@
 #include "agent/agent.h"
 #include "cli/banner.h"
 #include "cli/commands.h"
+#include "cli/detach.h"
 #include "cli/hub.h"
 #include "cli/monitor.h"
 #include "cli/options.h"
@@ -109,14 +112,14 @@ pause_starting(struct up *up, double deadline_s)
 }
 
 /* A hub that is already running keeps its settings, and nobody should believe otherwise. */
-static int
-check_running_hub(const struct up *up, const json_t *status, struct error *err)
+int
+up_check_running_hub(const struct client *client, const json_t *status, struct error *err)
 {
 	const char *running_policy =
 	    json_get_text(json_array_get(json_object_get(status, "policies"), 0), "path");
 
 	for (const struct option *option = options; option->key != NULL; option++) {
-		const json_t *value = json_object_get(up->invocation->flags, option->key);
+		const json_t *value = json_object_get(client->invocation->flags, option->key);
 		bool is_policy = text_equal(option->key, "policy");
 
 		if (value == NULL || !option_applies(option, "hub") ||
@@ -126,7 +129,7 @@ check_running_hub(const struct up *up, const json_t *status, struct error *err)
 		char *flag = option_flag(option);
 		error_set(err, ERR_CONFLICT,
 		    "a hub already runs at %s, so %s does not apply; end it first with `signalbox stop`",
-		    up->client.hub_url, flag);
+		    client->hub_url, flag);
 		free(flag);
 		if (is_policy ||
 		    (text_equal(option->key, "require_token") &&
@@ -142,7 +145,7 @@ ensure_hub(struct up *up, struct error *err)
 {
 	double deadline_s = clock_steady_s() + START_TIMEOUT_S;
 	json_t *status = client_request(&up->client, err, "GET", NULL, "/api/status");
-	int result = status != NULL ? check_running_hub(up, status, err) : -1;
+	int result = status != NULL ? up_check_running_hub(&up->client, status, err) : -1;
 	struct error ignored;
 	struct url url;
 
@@ -168,10 +171,10 @@ ensure_hub(struct up *up, struct error *err)
 }
 
 /* The registry also holds workspaces whose agents have died, so this looks for a live process. */
-static json_t *
-find_served(const struct up *up, const json_t *status, const char *root)
+json_t *
+up_find_served(const struct invocation *invocation, const json_t *status, const char *root)
 {
-	pid_t *agents = state_agents(up->invocation->state_dir);
+	pid_t *agents = state_agents(invocation->state_dir);
 	json_t *workspace, *found = NULL;
 	size_t index;
 
@@ -193,7 +196,8 @@ ensure_agent(struct up *up, struct member *agent, struct error *err)
 
 	do {
 		json_t *status = client_request(&up->client, err, "GET", NULL, "/api/status");
-		json_t *workspace = json_incref(find_served(up, status, agent->root));
+		json_t *workspace =
+		    json_incref(up_find_served(up->invocation, status, agent->root));
 
 		json_decref(status);
 		if (status == NULL || workspace != NULL)
@@ -319,6 +323,12 @@ run(const struct invocation *invocation)
 		return command_misused(invocation->command,
 		    "--port 0 is for `signalbox hub`; `up` needs a fixed port");
 
+	if (json_get_bool(invocation->settings, "detach", false)) {
+		char *url = hub_url_of(invocation);
+		int status = detach_run(invocation, url);
+		free(url);
+		return status;
+	}
 	struct up up = { .invocation = invocation,
 		.members = xcalloc(invocation->word_count + 2, sizeof(struct member)) };
 	char *hub_url = hub_url_of(invocation);

@@ -19,6 +19,7 @@
 #include "hub/call_request.h"
 #include "hub/forward.h"
 #include "hub/search_filter.h"
+#include "hub/workspace_servers.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -64,7 +65,8 @@ struct call {
 	struct audit_write *write;
 	struct approval *approval;
 	struct forward *forward;
-	struct timer *timer; /* of a call that has been parked */
+	struct server_run *run; /* in place of `forward`, for a workspace's own MCP servers */
+	struct timer *timer;    /* of a call that has been parked */
 
 	const struct call_listener *listener; /* NULL while it is parked */
 	void *arg;
@@ -90,6 +92,7 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 	audit_cancel(call->write);
 	approval_withdraw(call->approval);
 	forward_cancel(call->forward);
+	server_run_cancel(call->run, false);
 	timer_free(call->timer);
 
 	json_object_set_new(call->entry, "outcome", json_string(outcome));
@@ -216,6 +219,56 @@ message_for(const struct call *call, const struct workspace *workspace)
 }
 
 static void
+on_run_done(const struct forward_reply *reply, void *arg)
+{
+	struct call *call = arg;
+
+	call->run = NULL;
+	if (reply->ending == FORWARD_WRONG_FACTS) {
+		judge(call);
+	} else if (call->state == CALL_FORWARDED) {
+		on_forwarded(reply, call);
+	} else if (reply->ending == FORWARD_ANSWERED) {
+		call->inspected = true;
+		judge(call);
+	} else {
+		finish(call, OUTCOME_NOT_SENT, NULL, &reply->error);
+	}
+}
+
+static void
+on_run_held(const json_t *approval, void *arg)
+{
+	const struct call *call = arg;
+
+	if (call->listener->held != NULL)
+		call->listener->held(approval, call->arg);
+}
+
+static void
+on_run_progress(json_t *report, void *arg)
+{
+	const struct call *call = arg;
+
+	if (call->listener->progress != NULL)
+		call->listener->progress(report, call->arg);
+}
+
+static void
+run_servers(struct call *call, const struct workspace *workspace, enum server_task task)
+{
+	static const struct server_listener listener = { on_run_done, on_run_held,
+		on_run_progress };
+	const struct gate_case *subject = &call->subject;
+
+	call->state = task == SERVERS_PREPARE ? CALL_INSPECTING : CALL_FORWARDED;
+	call->run = server_run_start(call->hub,
+	    &(struct server_request){
+		task, &subject->who, workspace, subject->tool_name, subject->arguments },
+	    &listener, call);
+}
+
+static void
 forward(struct call *call)
 {
 	const struct gate_case *subject = &call->subject;
@@ -229,6 +282,12 @@ forward(struct call *call)
 	const struct workspace *workspace = reach_workspace(call);
 	if (workspace == NULL)
 		return;
+	if (workspace->checks_facts &&
+	    (is_server_tool(subject->tool_name) ||
+		text_equal(subject->tool_name, "workspace_tools"))) {
+		run_servers(call, workspace, subject->tool == NULL ? SERVERS_CALL : SERVERS_LIST);
+		return;
+	}
 	double own_wait_s =
 	    json_number_value(tool_argument(subject->tool, subject->arguments, PARAM_SECONDS));
 	call->state = CALL_FORWARDED;
@@ -273,6 +332,12 @@ inspect(struct call *call)
 
 	if (workspace == NULL)
 		return;
+	/* So that nobody is asked about a tool that does not exist. */
+	if (is_server_tool(call->subject.tool_name) &&
+	    call->ruling.judgement.verdict != VERDICT_DENY) {
+		run_servers(call, workspace, SERVERS_PREPARE);
+		return;
+	}
 	json_t *message = message_for(call, workspace);
 	json_object_set_new(
 	    message, "preview", json_boolean(call->ruling.judgement.verdict == VERDICT_CONFIRM));
@@ -426,6 +491,13 @@ on_parked_timer(void *arg)
 void
 call_park(struct call *call)
 {
+	/* It waits for a server's start, and that is the call which a retry will take over. */
+	if (call->run != NULL) {
+		server_run_cancel(call->run, true);
+		call->run = NULL;
+		call_cancel(call);
+		return;
+	}
 	if (call->timer == NULL)
 		call->timer = timer_new(call->hub->base, on_parked_timer, call);
 	timer_stop(call->timer);
@@ -488,8 +560,10 @@ call_cancel(struct call *call)
 
 	if (call == NULL)
 		return;
-	bool sent = forward_cancel(call->forward) && call->state == CALL_FORWARDED;
+	bool sent = (forward_cancel(call->forward) && call->state == CALL_FORWARDED) ||
+	    server_run_cancel(call->run, false);
 	call->forward = NULL;
+	call->run = NULL;
 	if (call->listener != NULL)
 		call->listener = &nobody;
 	error_set(&err, ERR_FAILED, "the caller stopped waiting");
@@ -499,7 +573,8 @@ call_cancel(struct call *call)
 const json_t *
 call_approval(const struct call *call)
 {
-	return call->approval != NULL ? approval_card(call->approval) : NULL;
+	return call->approval != NULL ? approval_card(call->approval)
+				      : server_run_approval(call->run);
 }
 
 struct calls *

@@ -15,6 +15,7 @@ struct call_request {
 	const char *tool;
 	const char *workspace;   /* that of the route or endpoint; NULL: the arguments name it */
 	const json_t *arguments; /* may be NULL */
+	bool by_hub; /* the hub makes it in the caller's name, so the tool may be internal */
 };
 
 /* Borrowed for the length of the callback. */
@@ -31,6 +32,8 @@ struct call_ending {
 struct call_listener {
 	void (*held)(const json_t *approval, void *arg);
 	void (*done)(const struct call_ending *ending, void *arg);
+	/* Optional, and like `held`: the params of a third party's progress notification. */
+	void (*progress)(json_t *report, void *arg);
 };
 
 /*

@@ -1,7 +1,11 @@
 #include "hub/call_request.h"
 
+#include <string.h>
+
+#include "hub/workspace_servers.h"
 #include "lib/text.h"
 #include "protocol/arguments.h"
+#include "protocol/server_tools.h"
 
 static const struct tool *
 find_tool(const char *name, struct error *err)
@@ -46,12 +50,41 @@ find_workspace(struct hub *hub, const struct call_request *request, struct error
 	return NULL;
 }
 
+/* However it was called, it is judged under its own name and with its own arguments. */
+static int
+read_server_tool(const struct identity *who, const struct workspace *workspace, const char *name,
+    const json_t *given, struct gate_case *out, struct error *err)
+{
+	if (!workspace->checks_facts || !is_server_tool(name) || !text_is_printable(name) ||
+	    strlen(name) > SERVER_TOOL_NAME_MAX_BYTES)
+		return error_set(err, ERR_UNKNOWN_TOOL,
+		    "no MCP server of this workspace has the tool \"%.100s\"; workspace_tools lists them",
+		    name);
+	if (given != NULL && !json_is_null(given) && !json_is_object(given))
+		return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
+		    json_type_phrase(given));
+	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
+
+	case_init(out, who, name, arguments, workspace);
+	json_decref(arguments);
+	return 0;
+}
+
 int
 request_read(
     struct hub *hub, const struct call_request *request, struct gate_case *out, struct error *err)
 {
-	const struct tool *tool = find_tool(request->tool, err);
 	const struct workspace *workspace = NULL;
+
+	if (request->workspace != NULL && is_server_tool(request->tool)) {
+		workspace = registry_reach(hub->registry, request->who, request->workspace, err);
+		if (workspace == NULL)
+			return -1;
+		return read_server_tool(
+		    request->who, workspace, request->tool, request->arguments, out, err);
+	}
+	const struct tool *tool =
+	    request->by_hub ? catalog_find(request->tool) : find_tool(request->tool, err);
 
 	if (tool == NULL)
 		return -1;
@@ -65,9 +98,15 @@ request_read(
 	json_t *arguments = arguments_check(tool, request->arguments, err);
 	if (arguments == NULL)
 		return -1;
-	case_init(out, request->who, tool->name, arguments, workspace);
+	int status = 0;
+
+	if (workspace != NULL && text_equal(tool->name, "workspace_call"))
+		status = read_server_tool(request->who, workspace, json_get_text(arguments, "tool"),
+		    json_object_get(arguments, "arguments"), out, err);
+	else
+		case_init(out, request->who, tool->name, arguments, workspace);
 	json_decref(arguments);
-	return 0;
+	return status;
 }
 
 json_t *

@@ -4,8 +4,11 @@
 
 #include "hub/policies.h"
 #include "lib/http_client.h"
+#include "lib/sse.h"
 #include "lib/text.h"
+#include "lib/timer.h"
 #include "protocol/link.h"
+#include "protocol/mcp_http.h"
 
 #define MAX_REPLY_BYTES MIB(64)
 #define FOREIGN_ERROR_PREFIX "Error: "
@@ -15,6 +18,10 @@ struct forward {
 	char *workspace;
 	bool is_foreign, runs_something;
 	double timeout_s;
+	struct timer *silence; /* with `progress`, in place of the fetch's timeout */
+	struct sse_reader events;
+	json_t *streamed_answer;
+	void (*progress)(json_t *, void *);
 	void (*done)(const struct forward_reply *, void *);
 	void *arg;
 };
@@ -25,6 +32,9 @@ forward_cancel(struct forward *forward)
 	if (forward == NULL)
 		return false;
 	bool sent = http_fetch_cancel(forward->fetch);
+	timer_free(forward->silence);
+	sse_clear(&forward->events);
+	json_decref(forward->streamed_answer);
 	free(forward->workspace);
 	free(forward);
 	return sent;
@@ -99,7 +109,8 @@ on_response(struct http_response *response, void *arg)
 	void *done_arg = forward->arg;
 	struct forward_reply reply;
 
-	reply.body = http_response_json(response);
+	reply.body = forward->streamed_answer != NULL ? json_incref(forward->streamed_answer)
+						      : http_response_json(response);
 	reply.ending = classify(forward, response, reply.body, &reply.error);
 	forward->fetch = NULL;
 	forward_cancel(forward);
@@ -107,9 +118,40 @@ on_response(struct http_response *response, void *arg)
 	json_decref(reply.body);
 }
 
-struct forward *
-forward_start(struct hub *hub, const struct workspace *workspace, const char *route,
-    json_t *message_take, double timeout_s,
+static void
+on_events(struct http_response *response, void *arg)
+{
+	struct forward *forward = arg;
+	struct sse_reader *event = &forward->events;
+	struct error ignored;
+
+	while (mcp_is_event_stream(response) && sse_next(event, &response->body, MAX_REPLY_BYTES)) {
+		json_t *value = json_parse(event->data.data, event->data.length, &ignored);
+
+		timer_start(forward->silence, forward->timeout_s);
+		if (text_equal(event->name.data, LINK_EVENT_ANSWER) &&
+		    forward->streamed_answer == NULL)
+			forward->streamed_answer = json_incref(value);
+		else if (json_is_object(value))
+			forward->progress(value, forward->arg);
+		json_decref(value);
+	}
+}
+
+static void
+on_silence(void *arg)
+{
+	struct forward *forward = arg;
+	struct http_response silence = { .ending = HTTP_TIMED_OUT,
+		.sent = http_fetch_cancel(forward->fetch),
+		.failure = "timed out" };
+
+	on_response(&silence, forward);
+}
+
+static struct forward *
+start(struct hub *hub, const struct workspace *workspace, const char *route, json_t *message_take,
+    double timeout_s, void (*progress)(json_t *report, void *arg),
     void (*done)(const struct forward_reply *reply, void *arg), void *arg)
 {
 	struct forward *forward = xmalloc(sizeof(*forward));
@@ -122,18 +164,41 @@ forward_start(struct hub *hub, const struct workspace *workspace, const char *ro
 		    &(struct http_options){ .url = url,
 			.bearer = workspace->secret,
 			.json = message_take,
-			.timeout_s = timeout_s,
+			.timeout_s = progress != NULL ? 0 : timeout_s,
+			.progress = progress != NULL ? on_events : NULL,
 			.max_bytes = MAX_REPLY_BYTES },
 		    on_response, forward),
 		.workspace = xstrdup(workspace->name),
 		.is_foreign = !workspace->checks_facts,
 		.runs_something = strcmp(route, LINK_INSPECT) != 0,
 		.timeout_s = timeout_s,
+		.progress = progress,
 		.done = done,
 		.arg = arg,
 	};
 	json_decref(message_take);
 	free(url);
+	return forward;
+}
+
+struct forward *
+forward_start(struct hub *hub, const struct workspace *workspace, const char *route,
+    json_t *message_take, double timeout_s,
+    void (*done)(const struct forward_reply *reply, void *arg), void *arg)
+{
+	return start(hub, workspace, route, message_take, timeout_s, NULL, done, arg);
+}
+
+struct forward *
+forward_start_reporting(struct hub *hub, const struct workspace *workspace, json_t *message_take,
+    double timeout_s, void (*progress)(json_t *report, void *arg),
+    void (*done)(const struct forward_reply *reply, void *arg), void *arg)
+{
+	struct forward *forward =
+	    start(hub, workspace, LINK_EXECUTE, message_take, timeout_s, progress, done, arg);
+
+	forward->silence = timer_new(hub->base, on_silence, forward);
+	timer_start(forward->silence, timeout_s);
 	return forward;
 }
 

@@ -29,6 +29,12 @@ struct forward *forward_start(struct hub *hub, const struct workspace *workspace
     json_t *message_take, double timeout_s,
     void (*done)(const struct forward_reply *reply, void *arg), void *arg);
 
+/* To /execute. `progress`, which must not cancel, gets each report; each starts the timeout anew.
+ */
+struct forward *forward_start_reporting(struct hub *hub, const struct workspace *workspace,
+    json_t *message_take, double timeout_s, void (*progress)(json_t *report, void *arg),
+    void (*done)(const struct forward_reply *reply, void *arg), void *arg);
+
 /* Returns whether it may have been sent. Harmless on NULL. */
 bool forward_cancel(struct forward *forward);
 

@@ -15,6 +15,7 @@ libhub_a_SOURCES = \
 	hub/grants.c hub/grants.h \
 	hub/hub.c hub/hub.h \
 	hub/mcp.c hub/mcp.h \
+	hub/mcp_bound.c hub/mcp_bound.h \
 	hub/mcp_check.c hub/mcp_check.h \
 	hub/mcp_reply.c hub/mcp_reply.h \
 	hub/mcp_tools.c hub/mcp_tools.h \
@@ -26,5 +27,7 @@ libhub_a_SOURCES = \
 	hub/router.c hub/router.h \
 	hub/ruling.c hub/ruling.h \
 	hub/search_filter.c hub/search_filter.h \
+	hub/server_starts.c hub/server_starts.h \
 	hub/store.c hub/store.h \
-	hub/tokens.c hub/tokens.h
+	hub/tokens.c hub/tokens.h \
+	hub/workspace_servers.c hub/workspace_servers.h

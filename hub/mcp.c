@@ -1,5 +1,6 @@
 #include "hub/mcp.h"
 
+#include "hub/mcp_bound.h"
 #include "hub/mcp_check.h"
 #include "hub/mcp_tools.h"
 #include "lib/secret.h"
@@ -56,7 +57,10 @@ ping(const struct mcp_message *request)
 static void
 list_tools(const struct mcp_message *request)
 {
-	succeed(request, json_build("{s:o}", "tools", mcp_tools_list(request->workspace == NULL)));
+	if (request->workspace != NULL)
+		mcp_bound_list(request, mcp_tools_list(false));
+	else
+		succeed(request, json_build("{s:o}", "tools", mcp_tools_list(true)));
 }
 
 static const struct {

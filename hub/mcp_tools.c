@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "hub/call.h"
+#include "hub/workspace_servers.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -11,6 +12,8 @@
 #include "protocol/mcp.h"
 
 #define PROGRESS_EVERY_S 5
+/* Progress must rise, so ours stays below what a server is likely to report after it. */
+#define SMALL_STEP (1.0 / 1024)
 
 struct mcp_call {
 	LIST_ENTRY(mcp_call) link;
@@ -20,7 +23,9 @@ struct mcp_call {
 	char *client; /* the caller and its session, within which `id` means something */
 	json_t *id, *progress_token;
 	bool stateless;
-	json_int_t progress;
+	bool of_server;    /* a workspace's own server answers it, and may report progress */
+	bool has_reported; /* it has, so we no longer do */
+	double progress;
 	double give_up_s; /* when a held call is told that it is still pending */
 	struct timer *timer;
 };
@@ -89,13 +94,25 @@ answer_failure(struct mcp_call *call, const char *sentence)
 	json_decref(text);
 }
 
+/* Only the stateless revision allows a structure that is no object. */
+static json_t *
+whole_result(const struct mcp_call *call, json_t *result)
+{
+	if (!call->stateless && !json_is_object(json_object_get(result, "structuredContent")))
+		json_object_del(result, "structuredContent");
+	json_object_del(json_object_get(result, "_meta"), MCP_META_SERVER);
+	return json_incref(result);
+}
+
 static void
 on_done(const struct call_ending *ending, void *arg)
 {
 	struct mcp_call *call = arg;
 
 	call->call = NULL;
-	if (ending->result != NULL)
+	if (ending->result != NULL && call->of_server)
+		answer(call, whole_result(call, ending->result));
+	else if (ending->result != NULL)
 		answer(call, mcp_tool_result(ending->result, false));
 	else
 		answer_failure(call, ending->error->message);
@@ -107,10 +124,11 @@ report_progress(struct mcp_call *call, const json_t *approval)
 	double until_s = approval != NULL ? call->give_up_s - clock_steady_s() : PROGRESS_EVERY_S;
 	json_t *notification = NULL;
 
-	if (call->progress_token != NULL)
+	call->progress += call->of_server ? SMALL_STEP : 1;
+	if (call->progress_token != NULL && !call->has_reported)
 		notification = rpc_notification("notifications/progress",
-		    json_build("{s:O, s:I, s:o}", "progressToken", call->progress_token, "progress",
-			++call->progress, "message",
+		    json_build("{s:O, s:f, s:o}", "progressToken", call->progress_token, "progress",
+			call->progress, "message",
 			approval != NULL
 			    ? json_sprintf("waiting for approval: signalbox approve %s",
 				  json_get_text(approval, "id"))
@@ -123,6 +141,27 @@ static void
 on_held(const json_t *approval, void *call)
 {
 	report_progress(call, approval);
+}
+
+static void
+on_progress(json_t *report, void *arg)
+{
+	struct mcp_call *call = arg;
+	double progress = json_get_number(report, "progress", 0);
+
+	if (call->progress_token == NULL)
+		return;
+	json_t *params = json_copy(report);
+	bool is_first = call->progress == 0 && !call->has_reported;
+
+	if (json_is_number(json_object_get(report, "progress")) &&
+	    (is_first || progress > call->progress))
+		call->progress = progress;
+	else
+		json_object_set_new(params, "progress", json_real(call->progress += SMALL_STEP));
+	json_object_set(params, "progressToken", call->progress_token);
+	call->has_reported = true;
+	mcp_reply_notify(call->debt.reply, rpc_notification("notifications/progress", params));
 }
 
 static void
@@ -147,7 +186,7 @@ on_timer(void *arg)
 void
 mcp_tools_call(const struct mcp_message *request)
 {
-	static const struct call_listener listener = { on_held, on_done };
+	static const struct call_listener listener = { on_held, on_done, on_progress };
 	struct hub *hub = request->exchange->hub;
 	const char *name = json_get_text(request->params, "name");
 	json_t *token = mcp_meta(request->message, "progressToken");
@@ -167,6 +206,7 @@ mcp_tools_call(const struct mcp_message *request)
 		.progress_token =
 		    json_is_string(token) || json_is_number(token) ? json_incref(token) : NULL,
 		.stateless = request->stateless,
+		.of_server = is_server_tool(name) || text_equal(name, "workspace_call"),
 		.give_up_s = clock_steady_s() + hub->options->pending_after_s,
 		.timer = timer_new(hub->base, on_timer, call),
 	};

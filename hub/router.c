@@ -14,6 +14,7 @@
 #include "hub/mcp.h"
 #include "hub/policies.h"
 #include "hub/tokens.h"
+#include "hub/workspace_servers.h"
 #include "lib/text.h"
 
 static const struct route *const tables[] = {
@@ -21,6 +22,7 @@ static const struct route *const tables[] = {
 	tool_routes,
 	registry_routes,
 	terminal_routes,
+	server_routes,
 	approval_routes,
 	grant_routes,
 	audit_routes,

@@ -14,6 +14,7 @@
 struct mcp_exchange {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
+	size_t max_bytes;
 	bool has_head;
 	bool delivering, cancelled; /* a callback that cancels leaves the freeing to us */
 	void (*head)(const struct http_response *, void *);
@@ -60,7 +61,7 @@ deliver_events(struct mcp_exchange *exchange, struct buf *input)
 	struct sse_reader *event = &exchange->reader;
 
 	/* The fetch bounds what is left in `input`, and so a line; this bounds an event of many. */
-	while (!exchange->cancelled && sse_next(event, input, MCP_MESSAGE_MAX_BYTES)) {
+	while (!exchange->cancelled && sse_next(event, input, exchange->max_bytes)) {
 		bool is_message =
 		    event->name.length == 0 || text_equal(event->name.data, "message");
 
@@ -137,7 +138,7 @@ start_fetch(struct http_client *http, const struct mcp_exchange_options *options
 		.json = options->message,
 		.timeout_s = exchange != NULL ? options->timeout_s : FORGET_AFTER_S,
 		.public_web = options->use_proxy,
-		.max_bytes = MCP_MESSAGE_MAX_BYTES,
+		.max_bytes = exchange != NULL ? exchange->max_bytes : MCP_MESSAGE_MAX_BYTES,
 		.progress = exchange != NULL ? on_progress : NULL,
 	    },
 	    done, exchange);
@@ -152,6 +153,7 @@ mcp_exchange_start(struct http_client *http, const struct mcp_exchange_options *
 	struct mcp_exchange *exchange = xmalloc(sizeof(*exchange));
 
 	*exchange = (struct mcp_exchange){
+		.max_bytes = options->max_bytes > 0 ? options->max_bytes : MCP_MESSAGE_MAX_BYTES,
 		.head = options->head,
 		.received = options->received,
 		.event = options->event,

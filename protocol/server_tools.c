@@ -14,7 +14,7 @@ const struct tool server_tools[] = {
 		.summary = "Call a tool that workspace_tools listed.",
 		.traits = TOOL_CHANGES,
 		.params = (const struct param[]){
-			{ .name = "tool", .kind = PARAM_TEXT, .required = true, .max = 256 },
+			{ .name = "tool", .kind = PARAM_TEXT, .required = true, .max = SERVER_TOOL_NAME_MAX_BYTES },
 			{ .name = "arguments", .kind = PARAM_OBJECT, .fallback = "{}" },
 			{ 0 },
 		},

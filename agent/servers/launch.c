@@ -8,6 +8,7 @@
 #include "lib/buf.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/words.h"
 
 /* What programs need to run and to fetch packages. Anything else must be named under "env". */
 static const char *const inherited[] = { "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG",
@@ -96,14 +97,6 @@ count_strings(char *const *strings)
 	return count;
 }
 
-static void
-free_strings(char **strings)
-{
-	for (char **string = strings; *string != NULL; string++)
-		free(*string);
-	free(strings);
-}
-
 /* As process_options.env takes them. */
 static char **
 environment_changes(const char *home, json_t *own)
@@ -169,8 +162,8 @@ launch_server(
 		error_set(err, ERR_NOT_FOUND, "%s; %s", err->message,
 		    strchr(argv[0], ' ') != NULL ? "put its arguments under \"args\""
 						 : "install it, or give its full path");
-	free_strings(env);
-	free_strings(argv);
+	words_free(env);
+	words_free(argv);
 	free(cwd);
 	return process;
 }

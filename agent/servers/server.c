@@ -263,6 +263,50 @@ server_start_arguments(const struct server *server)
 	    server->definition);
 }
 
+static void
+append_line(struct buf *text, const char *label, const char *name, const json_t *value)
+{
+	buf_printf(text, "%s: %s%s", label, name, name[0] != '\0' ? "=" : "");
+	text_escape(text, json_string_value(value), json_string_length(value));
+	buf_putc(text, '\n');
+}
+
+char *
+server_preview(const struct server *server)
+{
+	const json_t *cwd = json_object_get(server->definition, "cwd");
+	json_t *target = target_of(server), *value;
+	struct buf text = { 0 };
+	const char *name;
+
+	buf_printf(&text, "The MCP server \"%s\", from %s\n", server->name,
+	    json_get_text(server->config, "source"));
+	append_line(&text, definition_is_local(server->definition) ? "command" : "url", "", target);
+	if (cwd != NULL)
+		append_line(&text, "folder", "", cwd);
+	json_object_foreach(json_object_get(server->definition, "env"), name, value)
+		append_line(&text, "variable", name, value);
+	json_object_foreach(json_object_get(server->definition, "headers"), name, value)
+		append_line(&text, "header", name, value);
+	json_decref(target);
+	return buf_take(&text);
+}
+
+/* Callers see the status, and the user's own file may spell out a key in arguments or a URL. */
+static json_t *
+public_target(const struct server *server)
+{
+	const char *text = json_get_text(server->definition, "url");
+	struct error ignored;
+	struct url url;
+
+	if (text_equal(json_get_text(server->config, "origin"), "repository"))
+		return target_of(server);
+	if (text == NULL || url_parse(text, &url, &ignored) == -1)
+		return json_incref(json_object_get(server->definition, "command"));
+	return json_text(url.host);
+}
+
 static json_t *
 describe_left_out(const struct server *server)
 {
@@ -317,7 +361,7 @@ server_describe(const struct server *server)
 	    "state", states[server->state], "origin", json_object_get(server->config, "origin"),
 	    "source", json_object_get(server->config, "source"), "transport",
 	    json_object_get(server->definition, "type"), "target",
-	    server->definition != NULL ? target_of(server) : NULL, "tools",
+	    server->definition != NULL ? public_target(server) : NULL, "tools",
 	    server->state == SERVER_CONNECTED
 		? json_integer((json_int_t)json_object_size(server->tools))
 		: NULL,

@@ -53,6 +53,9 @@ void server_free(struct server *server);
 /* The arguments of the server_start call that would start it. */
 json_t *server_start_arguments(const struct server *server);
 
+/* The same for the operator to read, which the caller frees. */
+char *server_preview(const struct server *server) NEVER_NULL;
+
 /* Only for what has passed the gate. Harmless if it is starting or connected. */
 void server_start(struct server *server);
 bool server_can_start(const struct server *server);

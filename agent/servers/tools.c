@@ -13,6 +13,8 @@
 #define RETRY_AFTER_S 30
 /* Not every server says when its tools change. */
 #define LIST_FRESH_S 60
+/* A heartbeat has a limit, and no file may keep the agent from registering. */
+#define STATUS_DETAIL_BYTES KIB(32)
 
 /* A job that waits: a listing, or a call. */
 struct errand {
@@ -166,7 +168,7 @@ send_call(struct errand *errand, const json_t *tool)
 		.method = "tools/call",
 		.params = params,
 		.input_schema = json_object_get(tool, "inputSchema"),
-		.timeout_s = errand_setting(errand, "timeout_s"),
+		.timeout_s = errand_setting(errand, "patience_s"),
 		.progress = on_progress,
 		.done = on_called,
 		.arg = errand,
@@ -202,6 +204,8 @@ advance_call(struct errand *errand)
 		fail_call(errand, ERR_FAILED, server->reason);
 	} else if (errand->request != NULL || (tool == NULL && server_is_busy(server))) {
 		return;
+	} else if (tool != NULL && json_get_bool(job_message(errand->job), "prepare", false)) {
+		errand_succeed(errand, json_build("{s:{}}", "answer"));
 	} else if (tool != NULL) {
 		send_call(errand, tool);
 	} else if (!errand->refreshed) {
@@ -219,7 +223,7 @@ on_not_ready(void *arg)
 	struct error err;
 
 	error_set(&err, ERR_UNREACHABLE, "it did not answer within %g s, so the call was not sent",
-	    errand_setting(errand, "timeout_s"));
+	    errand_setting(errand, "patience_s"));
 	mcp_client_explain(errand->server->client, &err);
 	fail_call(errand, err.code, err.message);
 }
@@ -321,40 +325,60 @@ call_tool(struct agent *agent, struct job *job, const json_t *arguments)
 	} else if (server_can_start(server) &&
 	    (server->state == SERVER_IDLE ||
 		json_get_bool(job_message(job), "will_start", false))) {
-		job_succeed(job, json_build("{s:o}", "start", server_start_arguments(server)));
+		job_succeed(job, json_build("{s:[o]}", "starts", server_start_arguments(server)));
 	} else {
 		struct errand *errand = errand_new(agent, job, arguments, on_not_ready);
 
 		errand->server = server;
 		errand->tool = own_name;
 		errand->refreshed = server_is_busy(server);
-		timer_start(errand->timer, errand_setting(errand, "timeout_s"));
+		timer_start(errand->timer, errand_setting(errand, "patience_s"));
 		advance_call(errand);
 	}
 }
 
-static void
-start_server(struct agent *agent, struct job *job, const json_t *arguments)
+/* The server, if its definition is still exactly the one that was judged. */
+static struct server *
+find_judged(struct agent *agent, const json_t *arguments, struct error *err)
 {
 	const char *name = json_get_text(arguments, "name");
 
 	servers_reload(agent->servers);
 	struct server *server = servers_find(agent->servers, name);
-	json_t *present =
-	    server != NULL && server->state != SERVER_DISABLED && server->state != SERVER_INVALID
-	    ? server_start_arguments(server)
-	    : NULL;
+	bool usable =
+	    server != NULL && server->state != SERVER_DISABLED && server->state != SERVER_INVALID;
+	json_t *present = usable ? server_start_arguments(server) : NULL;
+	bool same = json_equal(present, arguments);
 
-	if (present != NULL && json_equal(present, arguments)) {
-		server_start(server);
-		job_succeed(job, json_string("Started"));
-		on_changed(agent->servers);
-	} else {
-		job_failf(job, ERR_CONFLICT,
-		    "the definition of the MCP server \"%s\" changed meanwhile, so it was not started; try again",
-		    name);
-	}
 	json_decref(present);
+	if (same)
+		return server;
+	error_set(
+	    err, ERR_CONFLICT, "the definition of \"%s\" has changed meanwhile; try again", name);
+	return NULL;
+}
+
+static void
+start_server(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct error err;
+	struct server *server = find_judged(agent, arguments, &err);
+
+	if (server == NULL) {
+		job_fail(job, &err);
+		return;
+	}
+	server_start(server);
+	job_succeed(job, json_string("Started"));
+	on_changed(agent->servers);
+}
+
+static char *
+preview_start(struct agent *agent, const json_t *arguments, struct error *err)
+{
+	const struct server *server = find_judged(agent, arguments, err);
+
+	return server != NULL ? server_preview(server) : NULL;
 }
 
 static void
@@ -387,7 +411,17 @@ stop(struct agent *agent)
 static void
 describe(struct agent *agent, json_t *status)
 {
-	json_object_set_new(status, "servers", servers_describe(agent->servers));
+	json_t *list = servers_describe(agent->servers), *item;
+	size_t index, bytes = 0;
+
+	json_array_foreach(list, index, item) {
+		bytes += json_dumpb(item, NULL, 0, JSON_COMPACT);
+		if (bytes > STATUS_DETAIL_BYTES) {
+			json_object_del(item, "reason");
+			json_object_del(item, "target");
+		}
+	}
+	json_object_set_new(status, "servers", list);
 }
 
 const struct agent_part servers_part = {
@@ -395,7 +429,7 @@ const struct agent_part servers_part = {
 	    (const struct handler[]){
 		{ "workspace_tools", list_tools },
 		{ "workspace_call", call_tool },
-		{ "server_start", start_server },
+		{ "server_start", start_server, .preview = preview_start },
 		{ 0 },
 	    },
 	.operator_actions = (const struct handler[]){ { "servers_configure", configure }, { 0 } },

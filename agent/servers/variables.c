@@ -197,7 +197,7 @@ variables_command_line(const struct agent *agent, const json_t *definition)
 void
 variables_redact(const json_t *definition, struct error *err)
 {
-	char *written = json_format(definition);
+	char *written = definition != NULL ? json_format(definition) : xstrdup("");
 	struct reference reference;
 
 	for (const char *at = written; find_reference(at, &reference); at = reference.end) {

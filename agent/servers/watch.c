@@ -1,13 +1,13 @@
 #include "agent/servers/watch.h"
 
 #include <event2/event.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include "lib/json.h"
 #include "lib/timer.h"
+#include "lib/words.h"
 
 /* An editor saves in several steps. */
 #define SETTLE_S 0.05
@@ -17,22 +17,32 @@ struct watch {
 	int fd;
 	struct event *readable;
 	struct timer *settle;
-	char **folders; /* ends with NULL */
-	json_t *names;  /* the keys are those of the entries that matter in any of them */
+	char **paths;  /* ends with NULL */
+	json_t *names; /* as keys, the entries that matter in any watched folder */
 	void (*changed)(void *arg);
 	void *arg;
 };
 
-/* The file's folder or, while that is missing, the one in which it would appear. */
+/* Watches the file's folder or, while that is missing, the nearest one above it. */
 static void
-add_watches(const struct watch *watch)
+add_watch(struct watch *watch, const char *path)
 {
-	for (char **folder = watch->folders; *folder != NULL; folder++)
-		if (inotify_add_watch(watch->fd, *folder, EVENTS) == -1) {
-			char *copy = xstrdup(*folder);
-			inotify_add_watch(watch->fd, dirname(copy), EVENTS);
-			free(copy);
-		}
+	char *folder = xstrdup(path);
+
+	for (char *slash; (slash = strrchr(folder, '/')) != NULL;) {
+		json_object_set_new_nocheck(watch->names, slash + 1, json_true());
+		*slash = '\0';
+		if (inotify_add_watch(watch->fd, slash > folder ? folder : "/", EVENTS) != -1)
+			break;
+	}
+	free(folder);
+}
+
+static void
+add_watches(struct watch *watch)
+{
+	for (char **path = watch->paths; *path != NULL; path++)
+		add_watch(watch, *path);
 }
 
 static void
@@ -60,14 +70,6 @@ on_settled(void *arg)
 	watch->changed(watch->arg);
 }
 
-static void
-note_name(struct watch *watch, const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	json_object_set_new_nocheck(watch->names, slash != NULL ? slash + 1 : path, json_true());
-}
-
 struct watch *
 watch_new(struct event_base *base, const char *const *paths, void (*changed)(void *arg), void *arg)
 {
@@ -83,19 +85,13 @@ watch_new(struct event_base *base, const char *const *paths, void (*changed)(voi
 		.fd = fd,
 		.readable = xcheck(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, watch)),
 		.settle = timer_new(base, on_settled, watch),
-		.folders = xcalloc(count + 1, sizeof(char *)),
+		.paths = xcalloc(count + 1, sizeof(char *)),
 		.names = json_object(),
 		.changed = changed,
 		.arg = arg,
 	};
-	for (size_t i = 0; i < count; i++) {
-		char *copy = xstrdup(paths[i]);
-
-		watch->folders[i] = xstrdup(dirname(copy));
-		note_name(watch, paths[i]);
-		note_name(watch, watch->folders[i]);
-		free(copy);
-	}
+	for (size_t i = 0; i < count; i++)
+		watch->paths[i] = xstrdup(paths[i]);
 	add_watches(watch);
 	event_add(watch->readable, NULL);
 	return watch;
@@ -109,9 +105,7 @@ watch_free(struct watch *watch)
 	event_free(watch->readable);
 	timer_free(watch->settle);
 	close(watch->fd);
-	for (char **folder = watch->folders; *folder != NULL; folder++)
-		free(*folder);
-	free(watch->folders);
+	words_free(watch->paths);
 	json_decref(watch->names);
 	free(watch);
 }

@@ -1,0 +1,132 @@
+// The MCP client, against the reference servers and against odd ones.
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { odd, serversWorld, support, textOf } from './support/servers.js';
+import { ROOT, freePort, isAlive, until } from './support/world.js';
+
+const EVERYTHING = path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+
+async function serveEverything(world, transport, port) {
+  const server = world.spawn(process.execPath, ['--import', support('loopback-only.js'), EVERYTHING, transport], { env: { PORT: port } });
+  await server.says(/on port/);
+  return server;
+}
+
+test('the reference server works over stdio, Streamable HTTP and SSE', async (t) => {
+  const [httpPort, ssePort] = [await freePort(), await freePort()];
+  const { world, use, client } = await serversWorld(t, {
+    stdio: { command: process.execPath, args: [EVERYTHING, 'stdio'] },
+    http: { type: 'http', url: `http://127.0.0.1:${httpPort}/mcp` },
+    sse: { type: 'sse', url: `http://127.0.0.1:${ssePort}/sse` },
+    guessed: { url: `http://127.0.0.1:${ssePort}/sse` },
+  });
+  const [overHttp] = await Promise.all([serveEverything(world, 'streamableHttp', httpPort), serveEverything(world, 'sse', ssePort)]);
+  const bound = await client();
+  const names = ['stdio', 'http', 'sse', 'guessed'];
+
+  await Promise.all(
+    names.map(async (name) => {
+      assert.equal(textOf(await use(`${name}__echo`, { message: 'hi' })), 'Echo: hi');
+      const image = await bound.callTool({ name: `${name}__get-tiny-image`, arguments: {} });
+      assert.equal(image.content.find(({ type }) => type === 'image').mimeType, 'image/png');
+      const weather = await bound.callTool({ name: `${name}__get-structured-content`, arguments: { location: 'Chicago' } });
+      assert.equal(typeof weather.structuredContent.temperature, 'number');
+    }),
+  );
+  const { tools } = await bound.listTools();
+  for (const name of names) assert.deepEqual(tools.find((tool) => tool.name === `${name}__echo`).inputSchema.required, ['message']);
+
+  await overHttp.stop();
+  await serveEverything(world, 'streamableHttp', httpPort);
+  assert.equal(textOf(await use('http__echo', { message: 'in a new session' })), 'Echo: in a new session');
+});
+
+test('a server of the stateless revision works over stdio and HTTP', async (t) => {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}/mcp`;
+  const { world, use, call } = await serversWorld(
+    t,
+    {
+      local: { command: process.execPath, args: [support('stateless-server.js')] },
+      remote: { url, headers: { Authorization: 'Bearer ${KEY}' } },
+      keyless: { url },
+    },
+    { env: { KEY: 'open-sesame' } },
+  );
+  await world.spawn(process.execPath, [support('stateless-server.js')], { env: { PORT: port, KEY: 'open-sesame' } }).says(/listening/);
+
+  for (const name of ['local', 'remote']) assert.equal(textOf(await use(`${name}__greet`, { city: 'Zürich' })), 'hello Zürich');
+  assert.match((await call('keyless__greet')).body.error, /"keyless" failed: it answered HTTP 401/);
+  assert.doesNotMatch(JSON.stringify(await world.audit()), /open-sesame/);
+});
+
+test('old and sloppy servers work, with their lists whole and their big lines too', async (t) => {
+  const { use, list } = await serversWorld(t, {
+    chatty: odd('chatty', 'banner'),
+    deaf: odd('deaf', 'ignores-unknown'),
+    touchy: odd('touchy', 'exits-on-unknown'),
+  });
+  for (const name of ['chatty', 'deaf', 'touchy']) assert.equal(textOf(await use(`${name}__echo`, { name })), JSON.stringify({ name }));
+  assert.equal((await list()).tools.length, 3 * 10, 'they come two to a page');
+  for (const bytes of [200_000, 3_000_000]) assert.equal(textOf(await use('chatty__big', { bytes })), 'x'.repeat(bytes));
+  assert.deepEqual(JSON.parse(textOf(await use('chatty__curious'))), { ping: {}, sampling: -32601 });
+
+  await use('chatty__grow');
+  await until(async () => (await list()).tools.some(({ name }) => name === 'chatty__grown'));
+});
+
+test('progress is passed on and outlasts the call timeout; silence and cancelling stop a call', async (t) => {
+  const { world, call, client, log } = await serversWorld(t, { a: odd('a') }, { args: ['--call-timeout', '1.5'] });
+  await until(async () => (await call('a__echo')).status === 200);
+  const bound = await client();
+  const reports = [];
+  const slow = bound.callTool({ name: 'a__slow', arguments: { steps: 14, stepMs: 250 } }, undefined, { onprogress: (report) => reports.push(report) });
+
+  const silent = await call('a__hang');
+  assert.equal(silent.status, 504);
+  assert.match(silent.body.error, /"a" failed: it did not answer within 1.5 s; the call may have run/);
+  assert.equal(textOf(await slow), 'finished');
+  // The SDK drops a report that arrives together with the result.
+  assert.deepEqual(reports.slice(0, 10), Array.from({ length: 10 }, (_, index) => ({ progress: index + 1, total: 14 })));
+
+  const cancel = new AbortController();
+  const cancelled = bound.callTool({ name: 'a__slow', arguments: { steps: 1000, stepMs: 50 } }, undefined, { signal: cancel.signal, onprogress: () => cancel.abort() });
+  await assert.rejects(cancelled);
+  const calls = log('a').filter(({ params }) => params?.name === 'hang' || params?.arguments?.steps === 1000);
+  const cancellations = () => log('a').filter(({ method }) => method === 'notifications/cancelled');
+  await until(() => cancellations().length === 2);
+  assert.deepEqual(cancellations().map(({ params }) => params.requestId), calls.map(({ id }) => id));
+  assert.equal((await world.audit()).find(({ tool }) => tool === 'a__hang').outcome, 'unknown');
+});
+
+test('a call that killed its server is not repeated, and the next one starts it again', async (t) => {
+  const server = odd('a');
+  const { world, call, use, log, shown } = await serversWorld(t, { a: { ...server, env: { ...server.env, KEY: '${KEY}' } } }, { env: { KEY: 'open-sesame' } });
+  const { status, body } = await call('a__die');
+  assert.deepEqual([status, body.code], [502, 'outcome_unknown']);
+  assert.match(body.error, /exited with status 7.*out of cheese \$\{KEY\}.*may have run/);
+  assert.match((await shown('a', 'failed')).reason, /out of cheese \$\{KEY\}/);
+
+  assert.equal(textOf(await use('a__echo', {})), '{}');
+  assert.equal(log('a').filter(({ params }) => params?.name === 'die').length, 1);
+  assert.equal((await world.audit()).filter(({ tool }) => tool === 'server_start').length, 2);
+});
+
+test('a server started through sh -c and stopped 100 times leaves no process', async (t) => {
+  const { world, agent, define, call, log } = await serversWorld(t, {});
+  const pids = () => log('pids').flat();
+  const script = 'sleep 600 & echo "[$$,$!]" >> pids.log; wait';
+  let waiting;
+  for (let round = 1; round <= 100; round++) {
+    define({ a: { command: 'sh', args: ['-c', script, `round-${round}`] } });
+    waiting = call('a__echo');
+    await until(() => pids().length === 2 * round);
+  }
+  await until(() => pids().filter(isAlive).length === 2, 'only the last one to be running');
+  await agent.stop();
+  await waiting;
+  assert.deepEqual(pids().filter(isAlive), []);
+  assert.equal((await world.http('GET', '/api/health')).status, 200);
+});

@@ -7,9 +7,9 @@
 
 #define MAX_INHERITED_GIT_SETTINGS 10000
 
-const char *const environment_unattended[] = { "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+static const char *const unattended[] = { "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
 	"SYSTEMD_PAGER=cat", "GH_PAGER=cat", "AWS_PAGER=", "PSQL_PAGER=cat", "EDITOR=false",
-	"VISUAL=false", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true", NULL };
+	"VISUAL=false", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true" };
 
 /* With these, a line would not mean what the policy took it to mean. */
 static const char *const removed[] = { "BASH_ENV", "ENV", "CDPATH", "GLOBIGNORE", "SHELLOPTS",
@@ -59,8 +59,8 @@ environment_for_command(const char *cwd, const json_t *extra)
 	const char *name;
 	json_t *value;
 
-	for (const char *const *setting = environment_unattended; *setting != NULL; setting++)
-		add(&changes, xstrdup(*setting));
+	for (size_t i = 0; i < COUNT_OF(unattended); i++)
+		add(&changes, xstrdup(unattended[i]));
 	add_git_settings(&changes);
 	for (size_t i = 0; i < COUNT_OF(removed); i++)
 		add(&changes, xstrdup(removed[i]));
@@ -71,4 +71,16 @@ environment_for_command(const char *cwd, const json_t *extra)
 	json_object_foreach((json_t *)extra, name, value)
 		add(&changes, xasprintf("%s=%s", name, json_string_value(value)));
 	return changes.items;
+}
+
+void
+environment_declare_for_bash(struct buf *out)
+{
+	buf_puts(out, "__sb_settings=(");
+	for (size_t i = 0; i < COUNT_OF(unattended); i++)
+		buf_printf(out, " %s", unattended[i]);
+	buf_puts(out, ") __sb_git_settings=(");
+	for (size_t i = 0; i < COUNT_OF(git_settings); i++)
+		buf_printf(out, " %s=%s", git_settings[i].key, git_settings[i].value);
+	buf_puts(out, ")\n");
 }

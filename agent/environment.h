@@ -3,15 +3,19 @@
 #ifndef AGENT_ENVIRONMENT_H
 #define AGENT_ENVIRONMENT_H
 
+#include "lib/buf.h"
 #include "lib/json.h"
 
-/* "NAME=VALUE" that turn pagers and editors off; ends with NULL. */
-extern const char *const environment_unattended[];
-
 /*
- * Changes for process_options.env, to be freed with words_free(): those above, git's safeguards,
- * the removal of what would steer bash, PWD, and last the strings in `extra`, which may be NULL.
+ * Changes for process_options.env, to be freed with words_free(): pagers and editors off, git's
+ * safeguards, the removal of what would steer bash, PWD, and last `extra`, which may be NULL.
  */
 char **environment_for_command(const char *cwd, const json_t *extra);
+
+/*
+ * The same settings for a terminal's shell, which switches them on and off: a line of bash that
+ * sets the arrays __sb_settings (NAME=VALUE) and __sb_git_settings (KEY=VALUE).
+ */
+void environment_declare_for_bash(struct buf *out);
 
 #endif

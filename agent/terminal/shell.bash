@@ -10,10 +10,9 @@ exec 248<&0 249<&-
 declare -A __sb_values=() __sb_attributes=()
 __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' __sb_command=''
 
-# Variables and options that differ for callers. With these options, a line would not mean what
-# the policy took it to mean.
-__sb_settings=(PAGER=cat GIT_PAGER=cat MANPAGER=cat SYSTEMD_PAGER=cat GH_PAGER=cat AWS_PAGER=
-	PSQL_PAGER=cat EDITOR=false VISUAL=false GIT_EDITOR=true GIT_SEQUENCE_EDITOR=true)
+# What differs for callers: variables, which the agent declares ahead of this file (environment.h),
+# and these options, with which a line would not mean what the policy took it to mean.
+declare -a __sb_settings __sb_git_settings
 __sb_options=(expand_aliases extglob dotglob globstar nocaseglob nullglob autocd cdable_vars cdspell)
 
 # The second line is reached only if a command removed the hook and was then interrupted.
@@ -36,9 +35,12 @@ __sb_mend() {
 __sb_save_for_person() {
 	builtin local name count=${GIT_CONFIG_COUNT:-0}
 	[[ $count =~ ^(0|[1-9][0-9]*)$ ]] || count=0
-	__sb_git=("GIT_CONFIG_COUNT=$((count + 2))"
-		"GIT_CONFIG_KEY_$count=safe.bareRepository" "GIT_CONFIG_VALUE_$count=explicit"
-		"GIT_CONFIG_KEY_$((count + 1))=core.fsmonitor" "GIT_CONFIG_VALUE_$((count + 1))=false")
+	__sb_git=()
+	for name in "${__sb_git_settings[@]}"; do
+		__sb_git+=("GIT_CONFIG_KEY_$count=${name%%=*}" "GIT_CONFIG_VALUE_$count=${name#*=}")
+		count=$((count + 1))
+	done
+	__sb_git+=("GIT_CONFIG_COUNT=$count")
 	__sb_values=() __sb_attributes=() __sb_options_were=()
 	for name in "${__sb_settings[@]%%=*}" "${__sb_git[@]%%=*}" CDPATH GLOBIGNORE; do
 		[[ -v $name ]] && __sb_values[$name]=${!name} __sb_attributes[$name]=${!name@a}

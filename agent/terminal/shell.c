@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/environment.h"
 #include "agent/terminal/pty.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -188,14 +189,18 @@ before_exec(void *sandbox, struct error *err)
 static int
 open_script(void)
 {
+	struct buf script = { 0 };
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) == -1)
 		return -1;
-	if (file_write_all(ends[1], terminal_shell_script, strlen(terminal_shell_script)) == -1) {
+	environment_declare_for_bash(&script);
+	buf_puts(&script, terminal_shell_script);
+	if (file_write_all(ends[1], script.data, script.length) == -1) {
 		close(ends[0]);
 		ends[0] = -1;
 	}
+	buf_free(&script);
 	close(ends[1]);
 	return ends[0];
 }

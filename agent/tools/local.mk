@@ -36,10 +36,11 @@ agent/tools/skill_runner_text.c: $(top_srcdir)/agent/tools/skill_runner.py
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_diff tests/unit/test_edit tests/unit/test_tool_text \
-	tests/unit/test_web_pages
+	tests/unit/test_real_file tests/unit/test_web_pages
 tests_unit_test_diff_SOURCES = tests/unit/test_diff.c tests/unit/dice.h
 tests_unit_test_diff_LDADD = $(UNIT_LIBS)
 tests_unit_test_edit_LDADD = $(UNIT_LIBS)
+tests_unit_test_real_file_LDADD = $(UNIT_LIBS)
 tests_unit_test_tool_text_LDADD = $(UNIT_LIBS)
 tests_unit_test_web_pages_LDADD = $(UNIT_LIBS)
 endif

@@ -27,7 +27,8 @@ struct search {
 	struct agent *agent;
 	struct job *job;
 	const char *pattern, *after;
-	char *folder, *only_file;
+	char *folder;
+	char *only_file; /* ripgrep's flag for it, if the search is of one file */
 	struct path_glob *glob;
 	struct process *process;
 	struct timer *deadline;
@@ -210,6 +211,18 @@ on_deadline(void *search)
 	search_finish(search, NULL, &err);
 }
 
+/* Given as an operand instead, the name would be followed if it had just become a link. */
+static char *
+flag_for_file(const char *name)
+{
+	struct buf flag = { 0 };
+
+	buf_puts(&flag, "--glob=/");
+	for (; *name != '\0'; name++)
+		buf_printf(&flag, "%s%c", strchr("\\*?[]{} ", *name) != NULL ? "\\" : "", *name);
+	return buf_take(&flag);
+}
+
 static int
 choose_start(struct search *search, const char *path, struct error *err)
 {
@@ -229,7 +242,7 @@ choose_start(struct search *search, const char *path, struct error *err)
 		return error_set(err, ERR_FAILED,
 		    "%s is a special file or has a line break in its name, and cannot be searched",
 		    search->folder);
-	search->only_file = xasprintf(".%s", slash);
+	search->only_file = flag_for_file(slash + 1);
 	slash[slash == search->folder] = '\0';
 	return 0;
 }
@@ -260,7 +273,7 @@ start_ripgrep(struct search *search, const char *program, struct error *err)
 		"--glob=!*\n*" };
 	const char *const for_lines[] = { "--null", "--with-filename", "--line-number",
 		"--no-heading", "--line-buffered", "--crlf", "--max-columns=300",
-		"--max-columns-preview", max_count, max_size, "--regexp", search->pattern };
+		"--max-columns-preview", max_count, "--regexp", search->pattern };
 	size_t count = 0;
 
 	while (argv[count] != NULL)
@@ -272,7 +285,13 @@ start_ripgrep(struct search *search, const char *program, struct error *err)
 		argv[count++] = "--files";
 	for (size_t i = 0; search->pattern != NULL && i < COUNT_OF(for_lines); i++)
 		argv[count++] = for_lines[i];
-	argv[count] = search->only_file != NULL ? search->only_file : "./";
+	if (search->only_file != NULL) {
+		argv[count++] = "--max-depth=1";
+		argv[count++] = search->only_file;
+	} else if (search->pattern != NULL) {
+		argv[count++] = max_size;
+	}
+	argv[count] = "./";
 
 	const struct process_options options = { .argv = argv,
 		.cwd = search->folder,

@@ -1,0 +1,51 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <unistd.h>
+
+#include "agent/tools/real_file.h"
+
+/* As if each had become a link between being judged and being opened. */
+static void
+no_link_is_followed(void **state UNUSED)
+{
+	char name[] = "/tmp/signalbox-XXXXXX";
+	char *folder = xcheck(realpath(xcheck(mkdtemp(name)), NULL));
+	char *target = xasprintf("%s/target", folder), *to_file = xasprintf("%s/to-file", folder);
+	char *to_folder = xasprintf("%s/to-folder", folder),
+	     *through = xasprintf("%s/target", to_folder);
+	const struct buf old = { "old", 3 }, new = { "new", 3 };
+	struct buf found = { 0 };
+	struct error err;
+
+	assert_int_equal(real_file_replace(target, &old, false, &err), 0);
+	assert_int_equal(symlink("target", to_file) + symlink(".", to_folder), 0);
+	assert_int_equal(real_file_read(to_file, &found, &err), -1);
+	assert_int_equal(real_file_read(through, &found, &err), -1);
+	assert_int_equal(real_file_replace(to_file, &new, true, &err), -1);
+	assert_int_equal(real_file_replace(through, &new, true, &err), -1);
+	assert_int_equal(real_folder_open(to_folder, &err), -1);
+	assert_int_equal(real_file_read(target, &found, &err), 0);
+	assert_string_equal(buf_text(&found), "old");
+
+	/* This also shows that no draft is left. */
+	assert_int_equal(unlink(target) + unlink(to_file) + unlink(to_folder), 0);
+	assert_int_equal(rmdir(folder), 0);
+	buf_free(&found);
+	free(through);
+	free(to_folder);
+	free(to_file);
+	free(target);
+	free(folder);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(no_link_is_followed) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

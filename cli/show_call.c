@@ -118,10 +118,13 @@ show_marked_command(FILE *to, const json_t *card)
 	bool *marked = xcalloc(length + 1, sizeof(bool));
 	json_t *part;
 
-	json_array_foreach(json_object_get(card, "parts"), index, part)
-		for (size_t i = (size_t)json_get_integer(part, "start", 0);
-		     i < length && i < (size_t)json_get_integer(part, "end", 0); i++)
-			marked[i] = true;
+	json_array_foreach(json_object_get(card, "parts"), index, part) {
+		size_t start = (size_t)json_get_integer(part, "start", 0), end = (size_t)json_get_integer(part, "end", 0);
+		/* A doubt about the whole line must not drown the marks of single parts. */
+		if (end - start < length || json_array_size(json_object_get(card, "parts")) == 1)
+			for (size_t i = start; i < end && i < length; i++)
+				marked[i] = true;
+	}
 	fputs(GUTTER, to);
 	for (size_t start = 0, end; start < length; start = end) {
 		for (end = start; end < length && marked[end] == marked[start];)

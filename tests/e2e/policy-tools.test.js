@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { extension } from './support/extension.js';
+import { TRAFFIC_LIGHTS } from './support/policies.js';
+import { ALLOW_ALL, ROOT, newWorld } from './support/world.js';
+
+const GATEWAY = `${ROOT}/tests/cases/policy/gateway.yaml`;
+
+test('policy check reports errors and warnings by line, with no hub', async (t) => {
+  const world = await newWorld(t);
+  for (const name of fs.readdirSync(`${ROOT}/conf`).filter((file) => file.startsWith('policy'))) {
+    const { code, stdout } = await world.cli(['policy', 'check', `${ROOT}/conf/${name}`]);
+    assert.deepEqual([code, stdout.includes('warning')], [0, false], stdout);
+  }
+  const warned = await world.cli(['policy', 'check', GATEWAY]);
+  assert.equal(warned.code, 0);
+  assert.match(warned.stdout, /gateway\.yaml:\d+: warning: .*terminal_create/);
+
+  world.file('wrong.yaml', 'rules:\n  - match:\n      command: "^rm\\b"\n    action: deny\n');
+  const refused = await world.cli(['policy', 'check', 'wrong.yaml']);
+  assert.equal(refused.code, 1);
+  assert.match(refused.stderr, /^wrong\.yaml:3: .*single quotes/);
+  assert.equal((await world.cli(['policy', 'default'])).stdout, fs.readFileSync(`${ROOT}/conf/policy.yaml`, 'utf8'));
+});
+
+test('explain shows each part with its rule, the same with and without a hub', async (t) => {
+  const world = await newWorld(t);
+  const command = 'ls | tee out; echo $(rm x)';
+  const offline = await world.cli(['policy', 'explain', '--policy', world.file('p.yaml', TRAFFIC_LIGHTS), '--json', '--', command]);
+  const explanation = JSON.parse(offline.stdout);
+  assert.deepEqual([explanation.verdict, explanation.reason], ['deny', 'red light']);
+  assert.deepEqual(explanation.parts.map((part) => `${part.command} ${part.verdict} ${part.rule}`).sort(), ['echo $(rm x) allow 3', 'ls allow 3', 'rm x deny 1', 'tee out confirm 2']);
+
+  await world.hub({ policy: TRAFFIC_LIGHTS });
+  assert.deepEqual((await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', arguments: { command } })).body, explanation);
+  assert.match((await world.cli(['policy', 'explain', '--', command])).stdout, /confirm +tee out\n +rule 2, line 5: amber light\n[^]*verdict: deny/);
+  for (const body of [{}, { tool: 'terminal_exec', arguments: { command: 5 } }]) assert.equal((await world.http('POST', '/api/policy/explain', body)).status, 400);
+  assert.deepEqual(await world.audit(), []);
+});
+
+test("explain asks the workspace's agent where paths lead", async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  const { root } = await world.agent('a');
+  fs.symlinkSync(world.file('outside', ''), `${root}/notes`);
+  const verdict = async (command) => (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body.verdict;
+  assert.deepEqual([await verdict('cat notes'), await verdict('cat no*'), await verdict(`cat ${root}/other`)], ['confirm', 'confirm', 'allow']);
+});
+
+test('the policy changes only on reload, and a wrong one leaves the old in force', async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: TRAFFIC_LIGHTS });
+  await extension(t, world, 'x');
+  const status = async () => (await world.call('x', 'terminal_exec', { terminal_id: 't', command: 'rm x' })).status;
+
+  world.file('policy.yaml', `${ALLOW_ALL}    colour: green\n`);
+  assert.match((await world.cli(['status'])).stdout, /changed on disk/);
+  const refused = await world.cli(['policy', 'reload']);
+  assert.equal(refused.code, 1);
+  assert.match(refused.stderr, /policy\.yaml:4: .*colour.*old policy is still in force/);
+
+  world.file('policy.yaml', ALLOW_ALL);
+  assert.equal(await status(), 403);
+  assert.equal((await world.cli(['policy', 'reload'])).code, 0);
+  assert.equal(await status(), 200);
+  assert.doesNotMatch((await world.cli(['status'])).stdout, /changed on disk/);
+});
+
+test("policy.yaml in the configuration folder replaces the built-in policy", async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  world.file('home/.config/signalbox/policy.yaml', TRAFFIC_LIGHTS);
+  assert.match((await world.cli(['status'])).stdout, /built-in policy.*changed on disk/);
+  assert.match((await world.cli(['policy', 'reload'])).stdout, /signalbox\/policy\.yaml, with 3 rules/);
+});
+
+test('replay lists the recorded calls that another file would judge differently', async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: TRAFFIC_LIGHTS });
+  const { root } = await world.agent('a');
+  const terminal_id = await world.tool('a', 'terminal_create');
+  for (const command of ['ls', 'mkdir made', 'rm x', `cat ${root}/x`]) await world.call('a', 'terminal_exec', { terminal_id, command, wait: 20 });
+
+  assert.match((await world.cli(['policy', 'replay', 'policy.yaml'])).stdout, /^0 of 5 /);
+  const { changes } = JSON.parse((await world.cli(['policy', 'replay', `${ROOT}/conf/policy.yaml`, '--json'])).stdout);
+  assert.deepEqual(changes.map(({ command, was, now }) => [command, was, now]), [['rm x', 'deny', 'confirm'], ['mkdir made', 'allow', 'confirm']]);
+});
+
+test('a regex that runs away denies the call, and the hub goes on', async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: "rules:\n  - {match: {command: '^(a+)+$'}, action: confirm}\n  - {match: {tool: '.*'}, action: allow}\n" });
+  const { calls } = await extension(t, world, 'x');
+  const exec = (command) => world.call('x', 'terminal_exec', { terminal_id: 't', command });
+  assert.equal((await exec(`${'a'.repeat(60)}b`)).body.code, 'denied');
+  assert.equal((await exec('ls')).status, 200);
+  assert.equal(calls.length, 1);
+});

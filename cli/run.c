@@ -30,7 +30,9 @@ follow_command(struct client *client, const char *workspace, json_t *terminal, c
 		if (json_is_string(output))
 			fwrite(json_string_value(output), 1, json_string_length(output), stdout);
 		fflush(stdout);
-		if (json_get_text(reply, "note") != NULL && !text_equal(json_get_text(reply, "state"), "exited") && !json_get_bool(reply, "running", false))
+		if (json_get_text(reply, "note") != NULL &&
+		    !text_equal(json_get_text(reply, "state"), "exited") &&
+		    !json_get_bool(reply, "running", false))
 			log_line("%s", json_get_text(reply, "note"));
 		if (!json_get_bool(reply, "running", false) || ferror(stdout))
 			break;

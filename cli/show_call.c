@@ -119,7 +119,8 @@ show_marked_command(FILE *to, const json_t *card)
 	json_t *part;
 
 	json_array_foreach(json_object_get(card, "parts"), index, part) {
-		size_t start = (size_t)json_get_integer(part, "start", 0), end = (size_t)json_get_integer(part, "end", 0);
+		size_t start = (size_t)json_get_integer(part, "start", 0),
+		       end = (size_t)json_get_integer(part, "end", 0);
 		/* A doubt about the whole line must not drown the marks of single parts. */
 		if (end - start < length || json_array_size(json_object_get(card, "parts")) == 1)
 			for (size_t i = start; i < end && i < length; i++)

@@ -32,6 +32,9 @@ libbase_a_SOURCES = \
 	lib/yaml.c lib/yaml.h
 
 if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_inputs tests/unit/test_text
+tests_unit_test_inputs_LDADD = $(UNIT_LIBS)
+tests_unit_test_text_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_process
 tests_unit_test_process_LDADD = $(UNIT_LIBS)
 endif

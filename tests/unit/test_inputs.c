@@ -1,0 +1,146 @@
+/* Paths, YAML and tool arguments, on generated input. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+#include "lib/yaml.h"
+#include "protocol/arguments.h"
+#include "tests/unit/dice.h"
+
+static void
+assert_leads_to(const char *folder, const char *path, const char *expected)
+{
+	char *whole = path_absolute(path, folder, "/nonexistent");
+	char *real = path_resolve(whole);
+
+	if (expected == NULL)
+		assert_null(real);
+	else
+		assert_string_equal(real, expected);
+	free(real);
+	free(whole);
+}
+
+static void
+paths_lead_where_the_kernel_says(void **state UNUSED)
+{
+	static const char *const links[][2] = { { "up", ".." }, { "d/back", "../d" },
+		{ "deep", "d/e" }, { "loop", "loop" }, { "dangling", "/nonexistent/x" } };
+	static const char *const steps[] = { "d/", "e/", "up/", "back/", "deep/", "../", "./", "/",
+		NULL };
+	char pattern[] = "/tmp/signalbox-paths-XXXXXX";
+	char *folder = xcheck(realpath(xcheck(mkdtemp(pattern)), NULL));
+	int compared = 0;
+
+	assert_int_equal(chdir(folder) | mkdir("d", 0700) | mkdir("d/e", 0700), 0);
+	for (size_t i = 0; i < COUNT_OF(links); i++)
+		assert_int_equal(symlink(links[i][1], links[i][0]), 0);
+	for (int round = 0; round < 5000; round++) {
+		struct buf path = { 0 };
+		buf_puts(&path, "./");
+		roll_text(&path, steps, 6);
+		char *real = realpath(path.data, NULL);
+		if (real != NULL)
+			assert_leads_to(folder, path.data, real);
+		compared += real != NULL;
+		free(real);
+		buf_free(&path);
+	}
+	assert_true(compared > 1000);
+	assert_leads_to(folder, "dangling/../y", "/nonexistent/y");
+	assert_leads_to(folder, "missing/../dangling", "/nonexistent/x");
+	assert_leads_to(folder, "~/x", "/nonexistent/x");
+	assert_leads_to(folder, "loop", NULL);
+	assert_leads_to(folder, "/proc/self/cwd/d", NULL);
+
+	for (size_t i = 0; i < COUNT_OF(links); i++)
+		unlink(links[i][0]);
+	assert_int_equal(rmdir("d/e") | rmdir("d") | chdir("/") | rmdir(folder), 0);
+	free(folder);
+}
+
+static void
+yaml_loads_or_names_a_line(void **state UNUSED)
+{
+	static const char *const pieces[] = { "a: ", "b: ", "- ", "\n", "\r\n", "  ", "x", "[", "]",
+		"{", "}", ", ", "'", "\"", "\\b", "&r ", "*r", "---\n", "#", "\t", "\xff", "? ",
+		NULL };
+	int loaded = 0;
+
+	for (int round = 0; round < 20000; round++) {
+		struct buf text = { 0 };
+		struct error err;
+		struct node root;
+
+		roll_text(&text, pieces, 10);
+		if (node_parse("f", text.data, text.length, &root, &err) == 0) {
+			for (size_t i = 0; root.kind == NODE_MAP && i < root.count; i++)
+				assert_ptr_equal(
+				    node_find(&root, root.items[i].key), &root.items[i]);
+			assert_true(root.text == NULL || strchr(root.text, '\b') == NULL);
+			node_clear(&root);
+			loaded++;
+		} else {
+			char *end;
+			assert_true(text_starts_with(err.message, "f:"));
+			assert_in_range(strtol(err.message + 2, &end, 10), 1, 12);
+			assert_true(text_starts_with(end, ": "));
+		}
+		buf_free(&text);
+	}
+	assert_in_range(loaded, 1000, 19000);
+}
+
+/* The agent checks what the hub has checked, so a second check must change nothing. */
+static void
+checked_arguments_are_a_fixed_point(void **state UNUSED)
+{
+	static const char values[] =
+	    "[null, true, \"false\", 0, 2, 2.5, 5.0, -1, 1e300, \"\", \"7\", \"x\", \"ENTER\","
+	    "\"a\\u0000b\", [], [\"x\"], [1], {}, {\"A\": \"b\"}, {\"A=\": \"b\"}]";
+	struct error err;
+	json_t *choices = json_parse(values, strlen(values), &err);
+	const struct tool *tool;
+
+	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
+		int accepted = 0;
+		for (int round = 0; round < 4000; round++) {
+			json_t *given = json_object();
+			for (const struct param *param = tool->params; param->name != NULL; param++)
+				if (param->required || roll(3) == 0)
+					json_object_set(given, param->name,
+					    json_array_get(
+						choices, roll(json_array_size(choices))));
+			json_t *checked = arguments_check(tool, given, &err);
+			json_t *again =
+			    checked != NULL ? arguments_check(tool, checked, &err) : NULL;
+			assert_true(checked == NULL || json_equal(checked, again));
+			accepted += checked != NULL;
+			json_decref(again);
+			json_decref(checked);
+			json_decref(given);
+		}
+		assert_true(accepted > 0 || (tool->traits & TOOL_INTERNAL));
+	}
+	json_decref(choices);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(paths_lead_where_the_kernel_says),
+		cmocka_unit_test(yaml_loads_or_names_a_line),
+		cmocka_unit_test(checked_arguments_are_a_fixed_point),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -22,7 +22,7 @@ for (const inTemporary of [false, true]) {
     assert.equal(await agent.succeeds('make -s hello && ./hello'), 'built\n');
 
     assert.match(await agent.succeeds(`python3 -c 'import pty; pty.spawn(["tty"])'`), /^\/dev\/pts\/\d+/);
-    const tmux = 'tmux -S socket -f /dev/null';
+    const tmux = 'SHELL=/bin/sh tmux -S socket -f /dev/null';
     assert.match(await agent.succeeds(`${tmux} new -d 'tty > pane; ${tmux} wait -S done' \\; wait done; cat pane`), /^\/dev\/pts/);
     const terminal_id = await world.tool(agent.name, 'terminal_create');
     const command = `echo a > /dev/tty && echo b > /dev/stdout && python3 -c 'import os; os.openpty()' && ! touch ~/x`;

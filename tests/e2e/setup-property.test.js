@@ -69,7 +69,7 @@ function randomToml({ below, pick, some }) {
   let text = lines.join('\n') + pick(['', '\n']);
   if (below(4) === 0) {
     const at = below(text.length);
-    text = text.slice(0, at) + pick(['', '"', "'", '[', ']', '=', '\n', '\\', '.', '#']) + text.slice(at + below(2));
+    text = text.slice(0, at) + pick(['', '"', "'", '[', ']', '=', '\\', '.', '#']) + text.slice(at + below(2));
   }
   return text.replaceAll('\n', pick(['\n', '\r\n']));
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "lib/text.h"
@@ -49,11 +50,15 @@ static iconv_t
 open_converter(const char *encoding, bool to_utf8, struct error *err)
 {
 	struct plain_name plain = plain_name(encoding);
-	const char *spellings[] = { encoding,
+	char dashed[sizeof(plain.text)];
+	const char *spellings[] = { encoding, dashed,
 		text_equal(plain.text, "macroman") ? "macintosh" : plain.text };
 	/* iconv reads an empty name as the locale's, and //IGNORE as leave to drop text. */
 	bool is_name = isalnum((unsigned char)*encoding) && strpbrk(encoding, "/,") == NULL;
 
+	snprintf(dashed, sizeof(dashed), "%s", encoding);
+	for (char *at = dashed; (at = strchr(at, '_')) != NULL;)
+		*at = '-';
 	for (size_t i = 0; i < COUNT_OF(spellings) && is_name; i++) {
 		iconv_t converter =
 		    to_utf8 ? iconv_open("UTF-8", spellings[i]) : iconv_open(spellings[i], "UTF-8");

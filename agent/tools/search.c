@@ -192,7 +192,7 @@ on_exited(void *arg, int exit_code)
 	const char *advice = strstr(complaint, "\n\n"); /* on ripgrep's own flags */
 	if (exit_code == 2)
 		error_set(&err, ERR_BAD_REQUEST,
-		    "the pattern is not a valid regex; put \\ before ( [ { * + ? to find them as text. %.*s",
+		    "the pattern is not a valid regex for one line: %.*s\nTo find ( [ { * + ? as text, put \\ before them",
 		    (int)(advice != NULL ? (size_t)(advice - complaint) : strlen(complaint)),
 		    complaint);
 	else

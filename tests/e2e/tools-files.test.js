@@ -45,7 +45,7 @@ test('reading', async (t) => {
     put('gbk.txt', Buffer.from([0xd6, 0xd0, 0xce, 0xc4]));
     put('empty.txt', '');
     assert.equal((await read({ path: 'windows.txt' })).content, 'one\ntwo');
-    assert.equal((await read({ path: 'latin.txt', encoding: 'latin-1' })).content, 'café');
+    for (const encoding of ['latin-1', 'Windows_1252']) assert.equal((await read({ path: 'latin.txt', encoding })).content, 'café');
     assert.equal((await read({ path: 'wide.txt', encoding: 'UTF-16' })).content, 'café');
     assert.equal((await read({ path: 'gbk.txt', encoding: 'gbk' })).content, '中文');
     assert.equal((await read({ path: 'empty.txt' })).total_lines, 0);
@@ -135,7 +135,8 @@ test('a write that is killed leaves the old file or the new', async (t) => {
       return false;
     }
   });
-  for (let round = 0, agent = first; round < 3; round++, agent = await world.agent('app')) {
+  for (let round = 0; round < 3; round++) {
+    const agent = round === 0 ? first : await world.agent('app');
     put('big', versions[0]);
     let answered = false;
     const writing = world.call('app', 'agent_write_file', { path: 'big', content: versions[1] }).finally(() => (answered = true));

@@ -1,5 +1,6 @@
 #include "agent/parts.h"
 
+#include "agent/chat/actions.h"
 #include "agent/chat/models/models.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
@@ -50,6 +51,7 @@ static const struct agent_part *const parts[] = {
 	&tools_part,
 	&servers_part,
 	&models_part,
+	&chat_part,
 };
 
 int

@@ -2,8 +2,10 @@
 
 #include <fnmatch.h>
 
+#include "hub/tickets.h"
 #include "hub/tokens.h"
 #include "lib/secret.h"
+#include "lib/text.h"
 #include "lib/url.h"
 
 /* `port` 0 takes any, as a forwarded port keeps the client's Host. */
@@ -74,7 +76,9 @@ access_identify(struct hub *hub, struct http_request *request, bool on_main_list
 		    err, ERR_UNAUTHORIZED, "the Authorization header must read `Bearer TOKEN`");
 	if (secret_equal(token, hub->operator_token))
 		*who = (struct identity){ .name = CALLER_OPERATOR, .role = ROLE_OPERATOR };
-	else if (tokens_identify(hub, token, who, err) == -1)
+	else if ((text_starts_with(token, TICKET_PREFIX)
+			 ? tickets_identify(hub, request, who, err)
+			 : tokens_identify(hub, token, who, err)) == -1)
 		return -1;
 	who->has_token = true;
 	who->on_main_listener = on_main_listener;

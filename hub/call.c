@@ -17,12 +17,14 @@
 #include "hub/audit.h"
 #include "hub/call_record.h"
 #include "hub/call_request.h"
+#include "hub/chat_watch.h"
 #include "hub/forward.h"
 #include "hub/search_filter.h"
 #include "hub/workspace_servers.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
+#include "protocol/chat.h"
 #include "protocol/facts.h"
 #include "protocol/link.h"
 
@@ -63,6 +65,7 @@ struct call {
 	struct search_filter search;
 
 	struct audit_write *write;
+	struct chat_watch *chat; /* in place of `forward`, for workspace_chat */
 	struct approval *approval;
 	struct forward *forward;
 	struct server_run *run; /* in place of `forward`, for a workspace's own MCP servers */
@@ -90,6 +93,7 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 	void *arg = call->arg;
 
 	audit_cancel(call->write);
+	chat_watch_cancel(call->chat);
 	approval_withdraw(call->approval);
 	forward_cancel(call->forward);
 	server_run_cancel(call->run, false);
@@ -428,6 +432,37 @@ ask(struct call *call)
 }
 
 static void
+on_chat_ended(json_t *answer, const struct error *err, void *arg)
+{
+	struct call *call = arg;
+	bool is_unknown =
+	    err != NULL && (err->code == ERR_OUTCOME_UNKNOWN || err->code == ERR_TIMEOUT);
+
+	call->chat = NULL;
+	json_object_del(answer, "outcome");
+	json_object_del(answer, "data");
+	finish(call, is_unknown ? OUTCOME_UNKNOWN : OUTCOME_DONE, err == NULL ? answer : NULL, err);
+}
+
+static void
+delegate(struct call *call)
+{
+	static const struct chat_listener listener = { .ended = on_chat_ended };
+	struct gate_case *subject = &call->subject;
+	struct error err;
+
+	if (reach_workspace(call) == NULL)
+		return;
+	call->state = CALL_FORWARDED;
+	call->chat = chat_watch_message(call->hub, &subject->who, subject->workspace,
+	    json_build("{s:s*, s:O}", "chat_id", json_get_text(subject->arguments, "chat_id"),
+		"body", subject->arguments),
+	    &listener, call, &err);
+	if (call->chat == NULL)
+		finish(call, OUTCOME_NOT_SENT, NULL, &err);
+}
+
+static void
 on_recorded(const struct error *err, void *arg)
 {
 	struct call *call = arg;
@@ -443,6 +478,8 @@ on_recorded(const struct error *err, void *arg)
 		inspect(call);
 	else if (call->next == STEP_ASK)
 		ask(call);
+	else if (text_equal(call->subject.tool_name, CHAT_TOOL))
+		delegate(call);
 	else
 		forward(call);
 }
@@ -567,7 +604,7 @@ call_cancel(struct call *call)
 	if (call->listener != NULL)
 		call->listener = &nobody;
 	error_set(&err, ERR_FAILED, "the caller stopped waiting");
-	finish(call, sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, NULL, &err);
+	finish(call, sent || call->chat != NULL ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, NULL, &err);
 }
 
 const json_t *

@@ -11,6 +11,7 @@
 #include "hub/registry.h"
 #include "hub/router.h"
 #include "hub/store.h"
+#include "hub/tickets.h"
 #include "hub/tokens.h"
 #include "lib/http_client.h"
 #include "lib/log.h"
@@ -141,6 +142,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	http_server_free(service.main);
 	http_server_free(service.remote);
 	calls_free(hub);
+	tickets_free(hub);
 	approvals_free(hub->approvals);
 	audit_free(hub->audit);
 	registry_free(hub->registry);

@@ -36,6 +36,7 @@ struct hub {
 	struct events *events;
 	struct approvals *approvals;
 	struct calls *calls;
+	struct ticket *tickets;
 };
 
 /* Serves until SIGTERM, SIGINT or SIGHUP, and then finishes the calls under way. */

@@ -9,6 +9,8 @@ libhub_a_SOURCES = \
 	hub/call.c hub/call.h \
 	hub/call_record.c hub/call_record.h \
 	hub/call_request.c hub/call_request.h \
+	hub/chat_routes.c hub/chat_routes.h \
+	hub/chat_watch.c hub/chat_watch.h \
 	hub/events.c hub/events.h \
 	hub/explain.c hub/explain.h \
 	hub/forward.c hub/forward.h \
@@ -20,6 +22,7 @@ libhub_a_SOURCES = \
 	hub/mcp_reply.c hub/mcp_reply.h \
 	hub/mcp_tools.c hub/mcp_tools.h \
 	hub/notify.c hub/notify.h \
+	hub/openai.c hub/openai.h \
 	hub/policies.c hub/policies.h \
 	hub/redact.c hub/redact.h \
 	hub/registry.c hub/registry.h \
@@ -29,5 +32,6 @@ libhub_a_SOURCES = \
 	hub/search_filter.c hub/search_filter.h \
 	hub/server_starts.c hub/server_starts.h \
 	hub/store.c hub/store.h \
+	hub/tickets.c hub/tickets.h \
 	hub/tokens.c hub/tokens.h \
 	hub/workspace_servers.c hub/workspace_servers.h

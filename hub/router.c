@@ -8,11 +8,14 @@
 #include "hub/api_tools.h"
 #include "hub/approvals.h"
 #include "hub/audit_query.h"
+#include "hub/chat_routes.h"
 #include "hub/events.h"
 #include "hub/explain.h"
 #include "hub/grants.h"
 #include "hub/mcp.h"
+#include "hub/openai.h"
 #include "hub/policies.h"
+#include "hub/tickets.h"
 #include "hub/tokens.h"
 #include "hub/workspace_servers.h"
 #include "lib/text.h"
@@ -30,6 +33,9 @@ static const struct route *const tables[] = {
 	policy_routes,
 	explain_routes,
 	token_routes,
+	chat_routes,
+	openai_routes,
+	ticket_routes,
 };
 
 struct segment {

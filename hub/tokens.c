@@ -7,6 +7,7 @@
 #include "hub/call.h"
 #include "hub/registry.h"
 #include "hub/store.h"
+#include "hub/tickets.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/secret.h"
@@ -166,6 +167,7 @@ revoke_token(const struct exchange *exchange)
 		http_reply_error(exchange->http, &err);
 		return;
 	}
+	tickets_void_callers(hub, name);
 	calls_withdraw(hub, name, NULL, ERR_UNAUTHORIZED, "the caller's token was revoked");
 	registry_remove_owned_by(hub->registry, name);
 	exchange_reply_status(exchange, "revoked");

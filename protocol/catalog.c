@@ -2,6 +2,7 @@
 
 #include "lib/text.h"
 #include "protocol/server_tools.h"
+#include "protocol/chat.h"
 #include "protocol/command_tools.h"
 #include "protocol/file_tools.h"
 #include "protocol/memory_tools.h"
@@ -26,6 +27,7 @@ static const struct tool *const families[] = {
 	web_tools,
 	memory_tools,
 	server_tools,
+	chat_tools,
 };
 
 const struct tool *

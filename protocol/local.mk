@@ -2,6 +2,7 @@ libprotocol_a_SOURCES = \
 	protocol/arguments.c protocol/arguments.h \
 	protocol/catalog.c protocol/catalog.h \
 	protocol/characters.c protocol/characters.h \
+	protocol/chat.c protocol/chat.h \
 	protocol/command_tools.c protocol/command_tools.h \
 	protocol/facts.h \
 	protocol/file_tools.c protocol/file_tools.h \

@@ -46,6 +46,9 @@ void slash_set(struct slash *call, const char *key, const char *value);
 /* Tells the model something with the next message, such as that its changes were taken back. */
 void slash_tell_model(struct slash *call, const char *text);
 
+/* Ends the call in a third way: its message goes on to the model, in a turn of its own. */
+void slash_pass_to_model(struct slash *call);
+
 struct chat *slash_chat(const struct slash *call);
 struct message *slash_message(const struct slash *call);
 

@@ -1,0 +1,374 @@
+#include "agent/chat/actions.h"
+
+#include "agent/chat/follow.h"
+#include "agent/chat/goal.h"
+#include "agent/chat/history.h"
+#include "agent/chat/menu.h"
+#include "agent/chat/roles.h"
+#include "agent/chat/settings.h"
+#include "agent/chat/slash_context.h"
+#include "agent/chat/span.h"
+#include "agent/chat/todos.h"
+#include "agent/chat/undo/undo.h"
+#include "lib/text.h"
+#include "protocol/chat.h"
+
+#define MAX_OPEN_MESSAGES 32 /* of one chat */
+#define MAX_BUSY_CHATS 32
+
+static void
+succeed(struct job *job)
+{
+	job_succeed(job, json_build("{s:s}", "status", "ok"));
+}
+
+/* Another caller's chat is refused in the same words as one that does not exist. */
+static struct chat *
+open_own(struct agent *agent, const json_t *arguments, struct error *err)
+{
+	const char *id = span_of(arguments, "chat_id");
+	struct chat *chat = chat_open(agent, id, err);
+
+	if (chat == NULL && err->code != ERR_NOT_FOUND)
+		return NULL;
+	if (chat != NULL &&
+	    (json_get_bool(arguments, "operator", false) ||
+		text_equal(chat->record.owner, json_get_text(arguments, "caller"))))
+		return chat;
+	error_set(err, ERR_NOT_FOUND,
+	    "you have no chat \"%.100s\" in this workspace; leave out chat_id to begin one", id);
+	return NULL;
+}
+
+/* Fails the job if it returns NULL. */
+static struct chat *
+open_for(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct error err;
+	struct chat *chat = open_own(agent, arguments, &err);
+
+	if (chat == NULL)
+		job_fail(job, &err);
+	return chat;
+}
+
+static int
+check_room(
+    struct agent *agent, const struct chat *chat, const struct message *message, struct error *err)
+{
+	const struct chat *other;
+	size_t busy = 0;
+
+	if (chat != NULL &&
+	    json_object_size(json_object_get(chat->record.state, "open")) >= MAX_OPEN_MESSAGES &&
+	    (message->builtin == NULL || !LIST_EMPTY(&chat->commands) ||
+		message->builtin->exclusive))
+		return error_set(err, ERR_BUSY,
+		    "%d messages are waiting for this chat's answer; wait for it, or stop the chat",
+		    MAX_OPEN_MESSAGES);
+	LIST_FOREACH(other, &agent->chats->loaded, link)
+		busy += other != chat && chat_is_busy(other);
+	if (busy >= MAX_BUSY_CHATS)
+		return error_set(err, ERR_BUSY,
+		    "%d chats are at work in this workspace; wait for one, or stop one",
+		    MAX_BUSY_CHATS);
+	return 0;
+}
+
+static int
+choose_role(struct agent *agent, const struct chat *chat, const json_t *body,
+    struct message *message, struct error *err)
+{
+	const char *name = json_get_text(body, "agent");
+
+	if (name == NULL && chat != NULL)
+		name = json_get_text(chat->record.state, "agent");
+	message->role = roles_find(agent, name != NULL ? name : ROLES_DEFAULT, ROLE_FOR_CHAT, err);
+	/* With its definition broken or gone, a chat still takes /agents; it can change nothing. */
+	if (message->role == NULL && message->builtin != NULL)
+		message->role = json_build("{s:s, s:b}", "name", "plan", "read_only", true);
+	return message->role != NULL ? 0 : -1;
+}
+
+/* A chat is only created for a message that is in order. */
+static struct chat *
+admit(struct agent *agent, const json_t *arguments, const json_t *changes, struct message *message,
+    struct error *err)
+{
+	const json_t *history = json_object_get(arguments, "history");
+	struct chat *chat = NULL;
+
+	if (json_get_text(arguments, "chat_id") != NULL &&
+	    (chat = open_own(agent, arguments, err)) == NULL)
+		return NULL;
+	if (settings_check(agent, changes, err) == -1 || menu_resolve(agent, message, err) == -1 ||
+	    choose_role(agent, chat, changes, message, err) == -1 ||
+	    check_room(agent, chat, message, err) == -1)
+		return NULL;
+	if (chat != NULL || history == NULL)
+		return chat != NULL ? chat : chat_create(agent, message->caller, err);
+	if ((chat = history_find_chat(agent, history, message, err)) == NULL)
+		return NULL;
+	json_decref(message->role);
+	return choose_role(agent, chat, changes, message, err) == 0 ? chat : NULL;
+}
+
+/* The settings that a message brings along. */
+static json_t *
+changes_of(const json_t *body)
+{
+	static const char *const keys[] = { "agent", "model", "effort" };
+	json_t *changes = json_object();
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!json_is_null(json_object_get(body, keys[i])))
+			json_object_set(changes, keys[i], json_object_get(body, keys[i]));
+	return changes;
+}
+
+static void
+act_send(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	json_t *changes = changes_of(json_object_get(arguments, "body"));
+	const char *instructions = json_get_text(arguments, "instructions");
+	struct error err;
+	struct message *message = message_new(agent, arguments, &err);
+	struct chat *chat =
+	    message != NULL ? admit(agent, arguments, changes, message, &err) : NULL;
+
+	if (chat == NULL) {
+		message_free(message);
+		json_decref(changes);
+		job_fail(job, &err);
+		return;
+	}
+	json_t *receipt = json_build("{s:s, s:s, s:I}", "chat_id", chat->record.id, "message_id",
+	    message->id, "cursor", (json_int_t)chat->record.cursor);
+
+	message_take_ticket(message, arguments);
+	if (instructions != NULL &&
+	    !json_equal(json_object_get(arguments, "instructions"),
+		json_object_get(chat->record.state, "instructions"))) {
+		json_object_set_new(chat->record.state, "instructions", json_string(instructions));
+		chat_emit(chat, "aside", json_build("{s:s}", "text", instructions));
+	}
+	settings_apply(chat, changes);
+	if (message->builtin == NULL)
+		slash_file_attach(chat, message);
+	chat_accept(chat, message);
+	json_decref(changes);
+	job_succeed(job, receipt);
+}
+
+static void
+act_list(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const char *owner =
+	    json_get_bool(arguments, "operator", false) ? NULL : span_of(arguments, "caller");
+	struct error err;
+	json_t *rows = chats_db(agent, &err) != NULL
+	    ? journal_list(agent->chats->db, owner, NULL, &err)
+	    : NULL;
+	json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row) {
+		const struct chat *chat = chats_find_loaded(agent, span_of(row, "id"));
+
+		json_object_set_new(row, "busy", json_boolean(chat != NULL && chat_is_busy(chat)));
+	}
+	if (rows == NULL)
+		job_fail(job, &err);
+	else
+		job_succeed(job, json_build("{s:o}", "chats", rows));
+}
+
+static json_t *
+describe(struct chat *chat)
+{
+	json_t *state = settings_describe(chat), *pending = json_array(),
+	       *meter = chat_last(chat, "meter");
+	const struct message *message;
+
+	TAILQ_FOREACH(message, &chat->waiting, link)
+		json_array_append_new(pending,
+		    json_build("{s:s, s:s, s:b}", "id", message->id, "text", message->text, "queue",
+			message->queue));
+	json_object_update_new(state,
+	    json_build("{s:s, s:s, s:I, s:b, s:I, s:o, s:{s:I, s:I}, s:o?, s:o}", "id",
+		chat->record.id, "owner", chat->record.owner, "updated_at",
+		(json_int_t)chat->record.updated_ms, "busy", chat_is_busy(chat), "cursor",
+		(json_int_t)chat->record.cursor, "todos", todos_read(chat), "meter", "used",
+		json_get_integer(meter, "used", 0), "limit",
+		json_get_integer(meter, "limit", CHAT_USUAL_CONTEXT), "goal", goal_read(chat),
+		"pending", pending));
+	json_decref(meter);
+	return state;
+}
+
+static void
+act_update(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const json_t *changes = json_object_get(arguments, "body");
+	struct chat *chat = open_for(agent, job, arguments);
+	struct error err;
+
+	if (chat == NULL)
+		return;
+	if (settings_check(agent, changes, &err) == -1) {
+		job_fail(job, &err);
+		return;
+	}
+	settings_apply(chat, changes);
+	if (chat->broken)
+		job_fail(job, &chat->breakage);
+	else
+		job_succeed(job, describe(chat));
+}
+
+static void
+act_get(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct chat *chat = open_for(agent, job, arguments);
+
+	if (chat != NULL)
+		job_succeed(job, describe(chat));
+}
+
+static void
+act_delete(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct chat *chat = open_for(agent, job, arguments);
+	const char *id = span_of(arguments, "chat_id");
+	struct error err;
+
+	if (chat == NULL)
+		return;
+	chat_free(chat);
+	undo_forget(agent, id);
+	if (journal_delete(agent->chats->db, id, &err) == -1)
+		job_fail(job, &err);
+	else
+		succeed(job);
+}
+
+static void
+act_events(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct chat *chat = open_for(agent, job, arguments);
+
+	if (chat != NULL)
+		follow_start(chat, job, json_object_get(arguments, "body"));
+}
+
+static void
+act_stop(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct chat *chat = open_for(agent, job, arguments);
+
+	if (chat == NULL)
+		return;
+	chat_stop(chat);
+	succeed(job);
+}
+
+/* Fails the job if it returns NULL. */
+static struct message *
+find_waiting(struct chat *chat, struct job *job, const json_t *arguments)
+{
+	struct message *message;
+
+	TAILQ_FOREACH(message, &chat->waiting, link)
+		if (text_equal(message->id, json_get_text(arguments, "message_id")))
+			return message;
+	job_failf(job, ERR_CONFLICT,
+	    "that message is no longer waiting; if the model has read it, stop the chat");
+	return NULL;
+}
+
+static void
+act_switch(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	const json_t *queue = json_object_get(json_object_get(arguments, "body"), "queue");
+	struct chat *chat = open_for(agent, job, arguments);
+	struct message *message = chat != NULL ? find_waiting(chat, job, arguments) : NULL;
+
+	if (message == NULL)
+		return;
+	if (!json_is_boolean(queue)) {
+		job_failf(job, ERR_BAD_REQUEST, "\"queue\" must be true or false");
+	} else if (json_is_false(queue) && !message_can_steer(message)) {
+		job_failf(job, ERR_CONFLICT,
+		    "a command cannot steer a turn; it runs when the turn has ended");
+	} else {
+		message->queue = json_is_true(queue);
+		chat_announce_waiting(chat, message);
+		succeed(job);
+	}
+}
+
+static void
+act_cancel(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct chat *chat = open_for(agent, job, arguments);
+	struct message *message = chat != NULL ? find_waiting(chat, job, arguments) : NULL;
+
+	if (message == NULL)
+		return;
+	TAILQ_REMOVE(&chat->waiting, message, link);
+	chat_answer_message(chat, message, &(struct answer){ OUTCOME_CANCELLED });
+	succeed(job);
+}
+
+static void
+act_menu(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+{
+	job_succeed(job, menu_describe(agent));
+}
+
+/* The hub delegates through chat_send; this only lets it inspect a call before it asks. */
+static void
+refuse_direct_call(struct agent *agent UNUSED, struct job *job, const json_t *arguments UNUSED)
+{
+	job_failf(job, ERR_UNKNOWN_TOOL, "this hub is too old to run a chat; restart it");
+}
+
+static int
+start(struct agent *agent, struct error *err UNUSED)
+{
+	agent->chats = xcalloc(1, sizeof(*agent->chats));
+	return 0;
+}
+
+/* Turns under way are left as a crash would leave them, and mended when they are next opened. */
+static void
+stop(struct agent *agent)
+{
+	if (agent->chats == NULL)
+		return;
+	while (!LIST_EMPTY(&agent->chats->loaded))
+		chat_free(LIST_FIRST(&agent->chats->loaded));
+	db_close(agent->chats->db);
+	free(agent->chats);
+}
+
+static const struct handler actions[] = {
+	{ "chat_send", act_send },
+	{ "chat_list", act_list },
+	{ "chat_get", act_get },
+	{ "chat_update", act_update },
+	{ "chat_delete", act_delete },
+	{ "chat_events", act_events },
+	{ "chat_stop", act_stop },
+	{ "chat_switch", act_switch },
+	{ "chat_cancel", act_cancel },
+	{ "chat_menu", act_menu },
+	{ 0 },
+};
+
+const struct agent_part chat_part = {
+	.tools = (const struct handler[]){ { CHAT_TOOL, refuse_direct_call }, { 0 } },
+	.operator_actions = actions,
+	.start = start,
+	.stop = stop,
+};

@@ -1,0 +1,25 @@
+/*
+ * What hub and agent say to each other about chats.
+ *
+ * The hub relays each chat route as an action (LINK_OPERATOR) whose arguments are {caller,
+ * operator, chat_id?, message_id?, body}. A message also brings a ticket: a bearer token with which
+ * the agent calls tools through the gate as that caller, until it gives the ticket back.
+ */
+#ifndef PROTOCOL_CHAT_H
+#define PROTOCOL_CHAT_H
+
+#include "protocol/catalog.h"
+
+#define CHAT_TOOL "workspace_chat"
+#define CHAT_MESSAGE_MAX_BYTES MIB(1)
+
+/* POST {workspace, secret, ticket} */
+#define CHAT_TICKET_RETURN_ROUTE "/api/tickets/return"
+
+/* With these, the holder of a ticket narrows one call. They cannot widen it. */
+#define CHAT_MODE_HEADER "Signalbox-Mode"
+#define CHAT_READ_ONLY_HEADER "Signalbox-Read-Only"
+
+extern const struct tool chat_tools[];
+
+#endif

@@ -7,6 +7,7 @@
 extern const struct command command_agent;
 extern const struct command command_approvals;
 extern const struct command command_approve;
+extern const struct command command_attach;
 extern const struct command command_audit;
 extern const struct command command_call;
 extern const struct command command_deny;

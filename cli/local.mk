@@ -1,6 +1,8 @@
 signalbox_SOURCES += \
 	cli/agent.c \
 	cli/approvals.c \
+	cli/attach.c \
+	cli/attach_filter.c cli/attach_filter.h \
 	cli/audit.c \
 	cli/banner.c cli/banner.h \
 	cli/call.c \

@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
 	&command_stop,
 	&command_run,
 	&command_call,
+	&command_attach,
 	&command_approvals,
 	&command_approve,
 	&command_deny,

@@ -22,3 +22,8 @@ EXTRA_DIST += agent/terminal/shell.bash
 agent/terminal/shell_script.c: agent/terminal/shell.bash
 	$(AM_V_GEN)$(MKDIR_P) agent/terminal && \
 	    $(EMBED) terminal_shell_script $(top_srcdir)/agent/terminal/shell.bash >$@.new && mv $@.new $@
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_terminal_output
+tests_unit_test_terminal_output_LDADD = $(UNIT_LIBS)
+endif

@@ -4,7 +4,8 @@
 #
 # Between commands the shell waits inside its prompt hook, where nothing reads the terminal. To run
 # a caller's command, the hook swaps the shell's input for one fixed line that evaluates it. So the
-# command runs at the top level, with job control, and yet is never typed.
+# command runs at the top level, with job control, and yet is never typed. The shell's own input is
+# the terminal only at the person's prompt: should the hook be lost elsewhere, the shell exits.
 
 exec 248<&0 249<&-
 declare -A __sb_values=() __sb_attributes=()
@@ -23,8 +24,9 @@ __sb_mend&&:'
 # Puts back what a command, such as `source ~/.bashrc`, may have replaced. Keeps $?.
 __sb_mend() {
 	builtin local status=$?
-	builtin unset -v PROMPT_COMMAND TMOUT HISTCONTROL MAILCHECK
-	# The first element is the one that a plain assignment replaces.
+	builtin trap '' INT # until the next command: bash may exit if it is interrupted in a hook
+	builtin unset -v TMOUT HISTCONTROL MAILCHECK
+	# Never unset, even for a moment. A plain assignment replaces only the first element.
 	# shellcheck disable=SC2016
 	PROMPT_COMMAND=(: '{ __sb_status=$? __sb_flags+=$-; \builtin set +evx; } 2>/dev/null; __sb_prompt')
 	PS0='' PS1='' PS2='> ' HISTIGNORE='__sb_*'
@@ -59,6 +61,7 @@ __sb_begin() {
 	builtin shopt -u "${__sb_options[@]}"
 	builtin shopt -s interactive_comments
 	builtin set -B +kP
+	builtin trap - INT
 	builtin printf 'started\0' >&247
 	__sb_restore_flags
 	builtin return "$__sb_status"
@@ -91,8 +94,8 @@ __sb_await_answer() {
 		IFS='' builtin read -r -d '' -u 247 answer || (($? > 128)) || builtin exit
 		head=${answer:0:64}
 		head=${head%%:*}
-		__sb_command=${answer:${#head}+1}
-		[[ $head == "$__sb_token run ${#__sb_command}" ]] && builtin return 0
+		answer=${answer:${#head}+1}
+		[[ $head == "$__sb_token run ${#answer}" ]] && __sb_command=$answer && builtin return 0
 		[[ $head == "$__sb_token person 0" ]] && builtin return 1
 	done
 }
@@ -106,13 +109,14 @@ __sb_ask() {
 }
 
 __sb_prompt() {
-	command exec <&248 2>&248
+	__sb_command=''
 	__sb_mend
 	if [[ $__sb_mode != restored ]] && __sb_ask; then
 		command exec <<<"$__sb_lines" 2>/dev/null
 	elif [[ $__sb_mode == caller ]]; then
 		command exec <<<'__sb_restore_for_person&&:' 2>/dev/null
 	else
+		command exec <&248 2>&248
 		__sb_mode=person PS1='\w$ '
 		# shellcheck disable=SC2016
 		PS0='$(__sb_announce 2>/dev/null)'

@@ -6,8 +6,35 @@
 #include "lib/process.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "lib/timer.h"
 
 #define LISTED_MAX 20
+
+static void
+forget(struct terminals *terminals, struct terminal *terminal)
+{
+	TAILQ_REMOVE(&terminals->all, terminal, link);
+	terminal_free(terminal);
+}
+
+static void
+sweep(void *arg)
+{
+	struct terminals *terminals = arg;
+	struct terminal *terminal, *next;
+
+	for (terminal = TAILQ_FIRST(&terminals->all); terminal != NULL; terminal = next) {
+		next = TAILQ_NEXT(terminal, link);
+		if (terminal->phase == PHASE_EXITED && terminal->killed)
+			forget(terminals, terminal);
+	}
+}
+
+void
+terminals_sweep_soon(struct terminals *terminals)
+{
+	timer_start(terminals->sweep, 0);
+}
 
 struct terminals *
 terminals_new(struct agent *agent)
@@ -15,15 +42,9 @@ terminals_new(struct agent *agent)
 	struct terminals *terminals = xcalloc(1, sizeof(*terminals));
 
 	terminals->agent = agent;
+	terminals->sweep = timer_new(agent->base, sweep, terminals);
 	TAILQ_INIT(&terminals->all);
 	return terminals;
-}
-
-static void
-forget(struct terminals *terminals, struct terminal *terminal)
-{
-	TAILQ_REMOVE(&terminals->all, terminal, link);
-	terminal_free(terminal);
 }
 
 void
@@ -36,21 +57,17 @@ terminals_free(struct terminals *terminals)
 		forget(terminals, terminal);
 	}
 	process_stop_all();
+	timer_free(terminals->sweep);
 	free(terminals);
 }
 
 static int
 make_room(struct terminals *terminals, struct error *err)
 {
-	struct terminal *terminal, *next, *oldest_exited = NULL;
+	struct terminal *terminal, *oldest_exited = NULL;
 	int count = 0;
 
-	for (terminal = TAILQ_FIRST(&terminals->all); terminal != NULL; terminal = next) {
-		next = TAILQ_NEXT(terminal, link);
-		if (terminal->phase == PHASE_EXITED && terminal->killed) {
-			forget(terminals, terminal);
-			continue;
-		}
+	TAILQ_FOREACH(terminal, &terminals->all, link) {
 		count++;
 		if (terminal->phase == PHASE_EXITED && oldest_exited == NULL)
 			oldest_exited = terminal;

@@ -11,11 +11,15 @@
 struct terminals {
 	struct agent *agent;
 	TAILQ_HEAD(, terminal) all;
+	struct timer *sweep;
 };
 
 /* When the table is full, the oldest terminal whose shell has exited makes room. */
 struct terminal *terminals_add(struct terminals *terminals, const char *name, const char *cwd,
     bool sandbox_lifted, struct error *err);
+
+/* Frees those that were killed and are gone, once the present callback has returned. */
+void terminals_sweep_soon(struct terminals *terminals);
 
 /* The one that the argument "terminal_id" names. The error lists those that there are. */
 struct terminal *terminals_find(

@@ -20,7 +20,7 @@
 
 #define CTRL_C '\x03'
 #define ERASE_LINE "\r\x1b[K"
-/* Cancels a sequence that was cut short; then plain colours and letters, and a visible cursor. */
+/* Plain colours and letters, and a visible cursor. */
 #define PLAIN_TEXT "\x1b[m\x1b(B\x1b[?25h"
 #define MAIN_SCREEN "\x1b[?1049l"
 

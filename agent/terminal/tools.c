@@ -136,8 +136,10 @@ run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 static void
 on_told_while_dying(struct waiter *waiter, enum terminal_event event)
 {
-	if (event == TERMINAL_EXITED)
-		job_succeed(waiter_free(waiter), json_text("Killed"));
+	if (event != TERMINAL_EXITED)
+		return;
+	terminals_sweep_soon(waiter->terminal->agent->terminals);
+	job_succeed(waiter_free(waiter), json_text("Killed"));
 }
 
 static void
@@ -156,6 +158,7 @@ run_kill(struct agent *agent, struct job *job, const json_t *arguments)
 	if (terminal == NULL)
 		return;
 	terminal_kill(terminal);
+	terminals_sweep_soon(agent->terminals);
 	if (terminal->phase == PHASE_EXITED)
 		job_succeed(job, json_text("Killed"));
 	else

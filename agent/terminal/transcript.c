@@ -7,8 +7,9 @@
 #include "lib/text.h"
 
 #define PINNED_MAX_BYTES KIB(32)
-#define LINE_MAX_CHARACTERS 4096 /* a longer line stays whole, but only its end can be rewritten \
-				  */
+#define LINE_MAX_CHARACTERS                                                  \
+	4096 /* a longer line stays whole, but only its end can be rewritten \
+	      */
 #define MOVE_MAX_COLUMN 500
 #define NOTICE_MAX_BYTES 64
 #define SNAP_MAX_BYTES 200 /* how far a cut moves to fall between lines */

@@ -42,8 +42,8 @@ decode(struct buf *out, const char *text, size_t length)
 			padding++;
 			continue;
 		}
-		const char *digit = memchr(alphabet, c, 64);
-		if (digit == NULL || padding > 0)
+		const char *digit = strchr(alphabet, c);
+		if (digit == NULL || c == '\0' || padding > 0)
 			return false;
 		group = group << 6 | (uint32_t)(digit - alphabet);
 		/* Every digit but the first of four completes a byte. */

@@ -77,9 +77,8 @@ add_note(const struct reading *reading, const struct buf *output, json_t *result
 	if (!terminal->sandbox_lifted)
 		note = sandbox_note(terminal->agent->sandbox, terminal_cwd(terminal),
 		    buf_text(output), output->length);
-	if (note == NULL && terminal->phase == PHASE_EXITED)
-		note = xstrdup("The shell has exited. Open another with terminal_create.");
-	if (note == NULL && !reading->screen && screen_is_alternate(terminal->screen))
+	if (note == NULL && output->length > 0 && !reading->screen &&
+	    screen_is_alternate(terminal->screen))
 		note = xstrdup("A full-screen program is running. Read with screen: true.");
 	if (note != NULL)
 		json_object_set_new(result, "note", json_text(note));

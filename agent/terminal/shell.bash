@@ -102,7 +102,7 @@ __sb_await_answer() {
 
 # Reports, and waits. Succeeds if the answer is a command.
 __sb_ask() {
-	[[ ${PWD-} -ef . ]] || builtin cd -P . 2>/dev/null
+	[[ ${PWD-} -ef . ]] || builtin cd -P . 2>/dev/null || :
 	__sb_token=$SRANDOM$SRANDOM
 	builtin printf 'ready %s %s %s\0' "$__sb_token" "$__sb_status" "${PWD-}" >&247
 	__sb_await_answer

@@ -91,3 +91,17 @@ need_node_modules() {
 	echo "bootstrap: installing the test clients and linters from npm" >&2
 	(cd "$root" && quietly npm ci --no-audit --no-fund --ignore-scripts)
 }
+
+# A real model server for tests/e2e/chat-llama.test.js, which is skipped without it. About 1 GB.
+need_llama_server() {
+	local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/signalbox/llama-9222
+	"$prefix/bin/llama-server" --version >/dev/null 2>&1 && return 0
+	rm -rf "$prefix"
+	if command -v micromamba >/dev/null; then
+		echo "bootstrap: installing llama-server from conda-forge into $prefix" >&2
+		quietly micromamba create -y -p "$prefix" --override-channels -c conda-forge \
+			'llama.cpp=9222=cpu*' && return 0
+		rm -rf "$prefix"
+	fi
+	echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2
+}

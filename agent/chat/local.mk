@@ -44,3 +44,8 @@ libagent_a_SOURCES += \
 
 include agent/chat/models/local.mk
 include agent/chat/undo/local.mk
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_chat_text
+tests_unit_test_chat_text_LDADD = $(UNIT_LIBS)
+endif

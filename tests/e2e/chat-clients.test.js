@@ -86,10 +86,12 @@ test('the workspace’s MCP servers are offered, judged and shown by /mcp', asyn
     off: { command: 'true', enabled: false },
     broken: { command: 'no-such-program' },
   };
-  const policy = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'all__get-env'}\n    action: deny\n");
-  const { model, chat } = await newChatWorld(t, { policy, files: { '.mcp.json': JSON.stringify({ mcpServers: servers }) } });
+  const policy = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'all__get-env'}\n    action: confirm\n");
+  const { world, model, chat } = await newChatWorld(t, { policy, files: { '.mcp.json': JSON.stringify({ mcpServers: servers }) } });
   model.script(calls('all__echo', { message: 'ping' }), calls('all__get_env'), 'Done');
-  await chat.say('Go');
+  const sent = await chat.begin('Go');
+  assert.equal((await world.answer('deny')).tool, 'all__get-env');
+  await chat.done(sent);
   assert.ok(toolNames(model.requests[0]).includes('all__echo'));
   assert.match(model.requests[1].messages.at(-1).content, /^Echo: ping/);
   assert.match(model.lastText, /^Error: .*denied/i);

@@ -141,6 +141,9 @@ remember(struct registry *registry, const json_t *record)
 		.stale_since_ms = json_get_integer(record, "stale_since", 0),
 		.last_beat_s = clock_steady_s(),
 	};
+	/* Until its next heartbeat, this is how `up` knows that the agent is still running. */
+	if (json_get_integer(record, "pid", 0) != 0)
+		workspace->status = json_build("{s:O}", "pid", json_object_get(record, "pid"));
 	xcheck(tsearch(workspace, &registry->by_name, compare_names));
 	TAILQ_INSERT_TAIL(list_of(registry, workspace), workspace, link);
 	registry->count++;
@@ -258,12 +261,13 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 		registry_remove(registry, TAILQ_FIRST(&registry->stale));
 	}
 	if (db_run(registry->hub->db, err,
-		"INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-		"ssssssiii", name, json_get_text(record, "url"), json_get_text(record, "secret"),
+		"INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+		"ssssssiiii", name, json_get_text(record, "url"), json_get_text(record, "secret"),
 		json_get_text(record, "root"), json_get_text(record, "home"),
 		json_get_text(record, "owner"), (int64_t)json_get_integer(record, "is_local", 0),
 		(int64_t)json_get_integer(record, "checks_facts", 0),
-		(int64_t)json_get_integer(record, "registered_at", 0)) == -1)
+		(int64_t)json_get_integer(record, "registered_at", 0),
+		(int64_t)json_get_integer(json_object_get(record, "status"), "pid", 0)) == -1)
 		return NULL;
 	if (previous != NULL)
 		forget(registry, previous);

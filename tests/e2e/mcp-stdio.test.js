@@ -31,7 +31,7 @@ async function coldWorld(t, policy = ALLOW_ALL) {
     const client = stateless ? new StatelessClient(info, { versionNegotiation: { mode: { pin: '2026-07-28' } } }) : new Client(info);
     clients.push(client);
     const Transport = stateless ? StatelessTransport : StdioClientTransport;
-    await client.connect(new Transport({ command: PROGRAM, args: ['mcp', ...args], env: { ...world.env, ...env } }));
+    await client.connect(new Transport({ command: PROGRAM, args: ['mcp', ...args], env: { ...world.env, ...env }, stderr: 'ignore' }));
     return client;
   }
   const running = async () => JSON.parse((await world.cli(['up', '--detach', '--json', root])).stdout);

@@ -23,7 +23,8 @@ test('later sources win, and edits apply without a restart', async (t) => {
   const winners = await Promise.all([...'abcd'].map(async (name) => (await surroundings(use, name)).args[0]));
   assert.deepEqual(winners, ['claude', 'vscode', 'editor', 'user']);
   await shown('d', 'connected');
-  assert.deepEqual([...'abcd'].map(((all) => (name) => all[name].origin)(await states())), ['repository', 'repository', 'user', 'user']);
+  const all = await states();
+  assert.deepEqual([...'abcd'].map((name) => all[name].origin), ['repository', 'repository', 'user', 'user']);
 
   world.file('home/.config/signalbox/signalbox.yaml', `${userFile}  a: {enabled: false}\n`);
   await shown('a', 'disabled');

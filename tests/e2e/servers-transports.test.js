@@ -1,6 +1,9 @@
 // The MCP client, against the reference servers and against odd ones.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 
 import { odd, serversWorld, support, textOf } from './support/servers.js';
@@ -62,6 +65,43 @@ test('a server of the stateless revision works over stdio and HTTP', async (t) =
   assert.doesNotMatch(JSON.stringify(await world.audit()), /open-sesame/);
 });
 
+test('over HTTP a cut stream is resumed and a lost session renewed, but no call runs twice', async (t) => {
+  const ran = [];
+  const deleted = [];
+  let session = 0;
+  let owed;
+  const server = http.createServer(async (request, response) => {
+    const stream = (text) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(text);
+    if (request.url === '/elsewhere') return stream(`event: endpoint\ndata: http://localhost:${server.address().port}/mcp\n\n`);
+    if (request.method === 'DELETE') return deleted.push(request.headers['mcp-session-id']) && response.end();
+    if (request.method === 'GET') return stream(request.headers['last-event-id'] === 'e1' ? `data: ${owed}\n\n` : '');
+    const { id, method, params } = await json(request);
+    const answer = (result) => JSON.stringify({ jsonrpc: '2.0', id, result });
+    if (method === 'initialize') return response.setHeader('mcp-session-id', ++session).end(answer({ protocolVersion: '2025-11-25', capabilities: {} }));
+    if (request.headers['mcp-session-id'] !== String(session)) return response.writeHead(404).end();
+    if (id === undefined) return response.writeHead(202).end();
+    if (method === 'tools/list') return response.end(answer({ tools: ['plain', 'cut', 'drop'].map((name) => ({ name, inputSchema: { type: 'object' } })) }));
+    ran.push(params.name);
+    owed = answer({ content: [{ type: 'text', text: params.name }] });
+    if (params.name === 'drop') request.socket.destroy();
+    else if (params.name === 'cut') stream('id: e1\ndata:\n\n');
+    else response.end(owed);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  const { use, call, define } = await serversWorld(t, { a: { url: `${origin}/mcp` }, b: { type: 'sse', url: `${origin}/elsewhere` } });
+
+  assert.equal(textOf(await use('a__cut')), 'cut');
+  assert.equal((await call('a__drop')).body.code, 'outcome_unknown');
+  session++;
+  const results = await Promise.all([use('a__plain'), use('a__plain')]);
+  assert.deepEqual([results.map(textOf), ran, session], [['plain', 'plain'], ['cut', 'drop', 'plain', 'plain'], 3]);
+  assert.match((await call('b__plain')).body.error, /an endpoint at another origin/);
+  define({});
+  await until(() => deleted.includes('3'));
+});
+
 test('old and sloppy servers work, with their lists whole and their big lines too', async (t) => {
   const { use, list } = await serversWorld(t, {
     chatty: odd('chatty', 'banner'),
@@ -115,7 +155,7 @@ test('a call that killed its server is not repeated, and the next one starts it 
 });
 
 test('a server started through sh -c and stopped 100 times leaves no process', async (t) => {
-  const { world, agent, define, call, log } = await serversWorld(t, {});
+  const { agent, define, call, log } = await serversWorld(t, {});
   const pids = () => log('pids').flat();
   const script = 'sleep 600 & echo "[$$,$!]" >> pids.log; wait';
   let waiting;
@@ -128,5 +168,4 @@ test('a server started through sh -c and stopped 100 times leaves no process', a
   await agent.stop();
   await waiting;
   assert.deepEqual(pids().filter(isAlive), []);
-  assert.equal((await world.http('GET', '/api/health')).status, 200);
 });

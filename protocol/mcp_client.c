@@ -324,6 +324,14 @@ request_ended(struct mcp_client *client, const struct mcp_news *news, const stru
 	}
 }
 
+/* Some old servers exit on a method that they do not know, perhaps long after it was sent. */
+static bool
+may_have_choked(const struct mcp_client *client)
+{
+	return (client->state == MCP_PROBING && !client->probe_is_last) ||
+	    (client->state == MCP_GREETING && client->probe_unanswered);
+}
+
 static void
 read_news(struct mcp_client *client, const struct mcp_news *news)
 {
@@ -336,9 +344,8 @@ read_news(struct mcp_client *client, const struct mcp_news *news)
 	error_set(&why, news->code, "%s", news->reason);
 	if (news->kind != MCP_NEWS_CLOSED && news->ticket != client->opening_id) {
 		request_ended(client, news, &why);
-	} else if (news->kind == MCP_NEWS_CLOSED && client->state == MCP_PROBING &&
-	    !client->probe_is_last && !is_down(news)) {
-		/* Some old servers exit on a method that they do not know. */
+	} else if (news->kind == MCP_NEWS_CLOSED && !is_down(news) && may_have_choked(client)) {
+		client->probe_unanswered = false;
 		new_channel(client);
 		greet(client);
 	} else if (news->kind == MCP_NEWS_CLOSED || is_down(news)) {

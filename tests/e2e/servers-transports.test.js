@@ -11,6 +11,9 @@ import { ROOT, freePort, isAlive, until } from './support/world.js';
 
 const EVERYTHING = path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 
+/** The same server, starting only after the client has stopped waiting for server/discover. */
+const late = ({ command, args, env }) => ({ command: 'sh', args: ['-c', 'sleep 1.2; exec "$0" "$@"', command, ...args], env });
+
 async function serveEverything(world, transport, port) {
   const server = world.spawn(process.execPath, ['--import', support('loopback-only.js'), EVERYTHING, transport], { env: { PORT: port } });
   await server.says(/on port/);
@@ -53,6 +56,7 @@ test('a server of the stateless revision works over stdio and HTTP', async (t) =
     t,
     {
       local: { command: process.execPath, args: [support('stateless-server.js')] },
+      late: late({ command: process.execPath, args: [support('stateless-server.js')] }),
       remote: { url, headers: { Authorization: 'Bearer ${KEY}' } },
       keyless: { url },
     },
@@ -60,7 +64,7 @@ test('a server of the stateless revision works over stdio and HTTP', async (t) =
   );
   await world.spawn(process.execPath, [support('stateless-server.js')], { env: { PORT: port, KEY: 'open-sesame' } }).says(/listening/);
 
-  for (const name of ['local', 'remote']) assert.equal(textOf(await use(`${name}__greet`, { city: 'Zürich' })), 'hello Zürich');
+  for (const name of ['local', 'late', 'remote']) assert.equal(textOf(await use(`${name}__greet`, { city: 'Zürich' })), 'hello Zürich');
   assert.match((await call('keyless__greet')).body.error, /"keyless" failed: it answered HTTP 401/);
   assert.doesNotMatch(JSON.stringify(await world.audit()), /open-sesame/);
 });
@@ -107,9 +111,10 @@ test('old and sloppy servers work, with their lists whole and their big lines to
     chatty: odd('chatty', 'banner'),
     deaf: odd('deaf', 'ignores-unknown'),
     touchy: odd('touchy', 'exits-on-unknown'),
+    late: late(odd('late', 'exits-on-unknown')),
   });
-  for (const name of ['chatty', 'deaf', 'touchy']) assert.equal(textOf(await use(`${name}__echo`, { name })), JSON.stringify({ name }));
-  assert.equal((await list()).tools.length, 3 * 10, 'they come two to a page');
+  for (const name of ['chatty', 'deaf', 'touchy', 'late']) assert.equal(textOf(await use(`${name}__echo`, { name })), JSON.stringify({ name }));
+  assert.equal((await list()).tools.length, 4 * 10, 'they come two to a page');
   for (const bytes of [200_000, 3_000_000]) assert.equal(textOf(await use('chatty__big', { bytes })), 'x'.repeat(bytes));
   assert.deepEqual(JSON.parse(textOf(await use('chatty__curious'))), { ping: {}, sampling: -32601 });
 

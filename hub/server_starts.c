@@ -70,8 +70,7 @@ on_done(const struct call_ending *ending, void *arg)
 	start->call = NULL;
 	LIST_REMOVE(start, link);
 	while (!LIST_EMPTY(&start->waits)) {
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): wait_free() moves the list's head on
-		 */
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): wait_free() moves the head on */
 		struct start_wait ended = *LIST_FIRST(&start->waits);
 
 		wait_free(LIST_FIRST(&start->waits));

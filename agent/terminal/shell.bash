@@ -133,6 +133,12 @@ __sb_announce() {
 readonly -f __sb_mend __sb_save_for_person __sb_begin __sb_restore_for_person __sb_restore_flags \
 	__sb_await_answer __sb_ask __sb_prompt __sb_announce
 
+# An interactive bash prints "exit", which is no part of a command's output; in a file it does not.
+exit() {
+	# shellcheck source=/dev/null
+	builtin . /dev/fd/249 249<<<'\builtin exit "$@"'
+}
+
 # Whatever .bashrc starts finds no input, so it cannot wait for any, and it cannot take over.
 if [[ -z ${__sb_skip_bashrc-} && -r ~/.bashrc ]]; then
 	# shellcheck disable=SC2317 # .bashrc calls these

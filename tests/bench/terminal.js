@@ -43,6 +43,7 @@ try {
     ['hub, idle (RSS)', mebibytes(hub.pid, 'VmRSS')],
     ['agent, idle (RSS)', mebibytes(agent.pid, 'VmRSS')],
   ];
+  await open(); // the first request also loads the client
   const opening = performance.now();
   const terminal = await open();
   rows.push(['terminal_create', `${(performance.now() - opening).toFixed(0)} ms`]);

@@ -80,6 +80,15 @@ test('commands', async (t) => {
     assert.equal(head.length + omitted_bytes + tail.length, `first\n${numbers(400_000)}last\n`.length);
   });
 
+  await t.test('50 MB of output leave the agent small', async () => {
+    const resident = () => Number(fs.readFileSync(`/proc/${agent.pid}/status`, 'utf8').match(/VmRSS:\s+(\d+)/)[1]);
+    const before = resident();
+    // Long lines, as a PTY needs 20 s for the short ones of a plain `yes`; the benchmark has those.
+    const { output, omitted_bytes } = await terminal.run(`yes ${'y'.repeat(999)} | head -c 50000000`, { wait: 120 });
+    assert.ok(output.length <= 24 * 1024 && omitted_bytes > 49_900_000);
+    assert.ok(resident() - before < 40_000, 'what is left out must not be kept');
+  });
+
   await t.test('pieces that are read one after another add up', async () => {
     const command = "seq 500000; printf 'a\\xc3'; sleep .1; printf '\\xa9\\e[3'; sleep .1; printf '1m\\n1%%\\r'; sleep .1; echo done";
     const piece = { wait: 0.02, max_bytes: 1 << 20 };
@@ -188,10 +197,10 @@ test('state', async (t) => {
   });
 
   await t.test('a shell that exits says so, with its own exit code', async () => {
-    for (const [command, code] of [['exit 4', 4], ['set -e; false', 1], ['exec sh -c "exit 5"', 5], ['kill -9 $$', 137]]) {
+    for (const [command, code] of [['exit 4', 4], ['(exit 6); exit', 6], ['set -e; false', 1], ['exec sh -c "exit 5"', 5], ['kill -9 $$', 137]]) {
       const doomed = await open();
-      const { state, running, exit_code } = await doomed.run(command);
-      assert.deepEqual({ state, running, exit_code }, { state: 'exited', running: false, exit_code: code });
+      const { output, state, running, exit_code } = await doomed.run(`printf last; ${command}`);
+      assert.deepEqual([output, state, running, exit_code], ['last', 'exited', false, code]);
       assert.match((await doomed.call('exec', { command: 'echo ok' })).body.error, /has exited/);
       assert.equal(await doomed.tool('kill'), 'Killed');
     }
@@ -210,7 +219,7 @@ test('state', async (t) => {
 
   const startEscapers = async (where) => {
     await where.output(`rm -f pids; sleep 100 & echo $! >>pids; nohup sleep 100 >/dev/null 2>&1 & echo $! >>pids
-      (trap '' HUP TERM; setsid sh -c 'sleep 100 & echo $! >>pids'); echo $$ >>pids`);
+      (trap '' HUP TERM; setsid -w sh -c 'sleep 100 & echo $! >>pids'); echo $$ >>pids`);
     return fs.readFileSync(`${agent.root}/pids`, 'utf8').trim().split('\n');
   };
 

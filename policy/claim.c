@@ -87,6 +87,19 @@ claim_add_place(struct trial *trial, struct claim *claim, const struct place *pl
 }
 
 void
+claim_add_listing(
+    struct trial *trial, struct claim *claim, const struct state *state, const struct word *word)
+{
+	struct args args = { 0 };
+
+	if (!word->has_glob || strchr(word->text, '/') == NULL)
+		return;
+	expand_word(trial, state, word, 0, &args);
+	for (size_t i = 0; i < args.count; i++)
+		claim_add_arg(trial, claim, &claim->place, &args.items[i], args.items[i].text);
+}
+
+void
 claim_mention(struct trial *trial, struct claim *claim, size_t index)
 {
 	if (strpbrk(claim->words[index]->text, " \t\n") == NULL)

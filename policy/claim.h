@@ -54,6 +54,10 @@ void claim_add_arg(struct trial *trial, struct claim *claim, const struct place 
     const struct arg *arg, const char *text);
 void claim_add_place(struct trial *trial, struct claim *claim, const struct place *place);
 
+/* A glob that may reach far lists a folder, even where its matches are only used as text. */
+void claim_add_listing(
+    struct trial *trial, struct claim *claim, const struct state *state, const struct word *word);
+
 void claim_mention(struct trial *trial, struct claim *claim, size_t index);
 
 /* Judges it into `*part`, which is made on the first visit. With `floor`, a milder one is dropped.

@@ -42,8 +42,7 @@ find_read(struct trial *trial, struct claim *claim)
 		is_value = false;
 		if (was_value)
 			continue;
-		if (arg_may_be_option(trial, arg) &&
-		    !(in_command && arg->single && i + 1 == claim->args.count)) {
+		if (arg_may_be_option(trial, arg)) {
 			does(trial, claim, arg->word->text,
 			    "has an argument that is not known until it runs");
 			claim_caution(trial, claim, claim->doing);

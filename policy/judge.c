@@ -130,7 +130,7 @@ rule_applies(const struct trial *trial, const struct rule *rule, const struct li
 	    (rule->any_tool || (line->text != NULL && rule->read_only == WANT_TRUE)))
 		return false;
 	return line->text != NULL ||
-	    (rule->command == NULL && (rule->read_only == WANT_EITHER || !rule->any_tool));
+	    (rule->command == NULL && (rule->read_only != WANT_TRUE || !rule->any_tool));
 }
 
 static void
@@ -163,6 +163,13 @@ static struct span
 span_of_line(const struct line *line)
 {
 	return (struct span){ .text = line->text, .length = line->length, .end = line->length };
+}
+
+/* Told without parsing, so it errs towards yes. */
+static bool
+has_expansions(const struct line *line)
+{
+	return strpbrk(line->text, "$`*?[") != NULL;
 }
 
 static struct path *
@@ -239,7 +246,7 @@ judge_unparsed(struct trial *trial, const struct line *line)
 	struct part *part = NULL;
 
 	claim_settle(trial, &claim, &part, VERDICT_ALLOW);
-	if (part->verdict != VERDICT_CONFIRM || strpbrk(line->text, "$`*?[") != NULL)
+	if (part->verdict != VERDICT_CONFIRM || has_expansions(line))
 		return;
 
 	struct place place = place_of_call(trial);
@@ -275,8 +282,8 @@ judge_directory(struct trial *trial, const char *text, struct state *state)
 
 /* An environment amounts to assignments before every command. */
 static void
-judge_environment(struct trial *trial, const json_t *environment, const struct state *state,
-    struct setting *setting)
+judge_environment(struct trial *trial, const struct line *line, const json_t *environment,
+    const struct state *state, struct setting *setting)
 {
 	struct claim claim = {
 		.place = state->places[0], .setting = setting, .neutral = true, .reads_only = true
@@ -295,7 +302,12 @@ judge_environment(struct trial *trial, const json_t *environment, const struct s
 		setting->unknown |= !json_is_string(value);
 	}
 	claim.span = setting->lead = span_of_text(arena_take(&trial->arena, &text));
+	claim.unpredictable = has_expansions(line);
 	claim_settle(trial, &claim, &part, VERDICT_ALLOW);
+	/* It was approved for this line, and not for every line that needs no approval. */
+	if (part->identity != NULL)
+		part->identity =
+		    arena_printf(&trial->arena, "%s, for: %s", part->identity, line->text);
 }
 
 /* Without a shell the line is one command of literal words, and nothing in it is a built-in. */
@@ -343,7 +355,7 @@ judge_line(struct trial *trial, const struct line *line)
 	if (directory != NULL)
 		judge_directory(trial, directory, &io.ok);
 	if (json_object_size(environment) > 0)
-		judge_environment(trial, environment, &io.ok, &setting);
+		judge_environment(trial, line, environment, &io.ok, &setting);
 	judge_call(trial, line, VERDICT_CONFIRM);
 	if (json_is_false(argument_of(question, PARAM_USE_SHELL)))
 		judge_words(&walker, line, &scope, &io);

@@ -3,6 +3,9 @@
 #include "policy/names.h"
 #include "policy/rules.h"
 
+/* Rules are compared in pairs, so later ones get no warnings. */
+#define MAX_RULES_LINTED 500
+
 static const char *const shell_tools[] = { "terminal_exec", "agent_execute_command" };
 
 static bool
@@ -25,7 +28,7 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 		return rule->command != NULL && rule->tool != NULL;
 	if (tool_param(tool, PARAM_SHELL) != NULL || (tool->traits & TOOL_RUNS_CODE))
 		return true;
-	if (rule->command != NULL || (rule->read_only != WANT_EITHER && rule->any_tool))
+	if (rule->command != NULL || (rule->read_only == WANT_TRUE && rule->any_tool))
 		return false;
 	return tool_param(tool, PARAM_PATH) != NULL || tool_param(tool, PARAM_DIRECTORY) != NULL ||
 	    (rule->path == NULL && rule->outside != WANT_TRUE);
@@ -185,7 +188,7 @@ is_denied_too(const struct policy *policy, const struct rule *rule, const char *
 {
 	if (!rule_is_explicit(rule))
 		return first_admitting(policy, tool_name, NULL) == NULL;
-	for (size_t i = 0; i < policy->rule_count; i++) {
+	for (size_t i = 0; i < policy->rule_count && i < MAX_RULES_LINTED; i++) {
 		const struct rule *other = &policy->rules[i];
 
 		if (other->action == VERDICT_DENY && other->command != NULL &&
@@ -219,7 +222,7 @@ policy_warnings(const struct policy *policy)
 {
 	json_t *warnings = xcheck(json_array());
 
-	for (size_t i = 0; i < policy->rule_count; i++) {
+	for (size_t i = 0; i < policy->rule_count && i < MAX_RULES_LINTED; i++) {
 		check_reachable(warnings, policy, &policy->rules[i]);
 		check_deny_is_whole(warnings, policy, &policy->rules[i]);
 	}

@@ -40,3 +40,5 @@ CLEANFILES += generated/policy_builtin.c
 generated/policy_builtin.c: $(top_srcdir)/conf/policy.yaml
 	$(AM_V_GEN)$(MKDIR_P) generated && \
 	    $(EMBED) policy_builtin_text $(top_srcdir)/conf/policy.yaml >$@.new && mv $@.new $@
+
+EXTRA_PROGRAMS += tests/bench/policy_judge

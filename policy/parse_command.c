@@ -221,7 +221,8 @@ parse_timed(struct parser *p)
 	parser_accept_keyword(p, "--");
 	parser_skip_blanks(p);
 	/* With other options, or alone, it is judged as the program of that name. */
-	if (is_one_of(parser_peek(p), "-\n;&|)") || parser_peek(p) == '\0') {
+	if ((is_one_of(parser_peek(p), "-\n;&|)") && !parser_at_redirect(p)) ||
+	    parser_peek(p) == '\0') {
 		p->at = p->script->error == NULL ? start : p->length;
 		return NULL;
 	}

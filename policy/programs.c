@@ -33,10 +33,8 @@ is_not_options_file(const char *operand)
 /* clang-format off */
 static const struct program programs[] = {
 	{ "echo pwd whoami id groups uname arch nproc uptime free tty basename dirname seq sleep tr "
-	  "expr yes cal getconf locale type", NO_PATHS },
-	{ "cat tac rev nl paste expand unexpand fold fmt base64 base32 cksum readlink", 0, {
-		[OPT_TEXT] = "-d -w --delimiters --width --wrap",
-		[OPT_ROAMS] = "-c --check" } },
+	  "expr yes cal getconf locale type which whereis lsb_release clear", NO_PATHS },
+	{ "cat tac rev nl expand unexpand fold fmt base64 base32 readlink" },
 	{ "ls", READS_CWD, {
 		[OPT_FLAG] = "--dereference-command-line",
 		[OPT_TEXT] = "-I -T -w --ignore --hide --sort --time --time-style --format --width",
@@ -54,10 +52,10 @@ static const struct program programs[] = {
 	{ "head tail", 0, {
 		[OPT_TEXT] = "-n -c -s --lines --bytes --pid --sleep-interval" } },
 	{ "rg", TAKES_SCRIPT | READS_CWD | MENTIONS, {
-		[OPT_FLAG] = "--color --ignore -n -i -l -F -v -w -o -c -q -S -U -P -H -N -u --hidden",
+		[OPT_FLAG] = "--ignore -n -i -l -F -v -w -o -c -q -S -U -P -H -N -u --hidden",
 		[OPT_NO_SCRIPT] = "--files --type-list",
 		[OPT_TEXT] = "-A -B -C -E -M -T -d -j -m -r -t --after-context --before-context --context "
-		    "--colors --context-separator --dfa-size-limit --encoding --engine "
+		    "--color --colors --context-separator --dfa-size-limit --encoding --engine "
 		    "--field-context-separator --field-match-separator --hyperlink-format --max-columns "
 		    "--max-count --max-depth --maxdepth --max-filesize --path-separator --pre-glob "
 		    "--regex-size-limit --replace --sort --sortr --threads --type --type-add --type-clear "
@@ -129,10 +127,15 @@ static const struct program programs[] = {
 		[OPT_PATH] = "--ignore-file --search-path",
 		[OPT_ACTS] = "-x -X --exec --exec-batch",
 		[OPT_ROAMS] = "-L -C --follow --base-directory" } },
-	{ "join column", 0, {
-		[OPT_ATTACHED] = "-t",
-		[OPT_TEXT] = "-s -o -e --separator --output-separator" } },
-	{ "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum", 0, {
+	{ "paste", 0, {
+		[OPT_TEXT] = "-d --delimiters" } },
+	{ "join", 0, {
+		[OPT_TEXT] = "-t -o -e" } },
+	{ "column", 0, {
+		[OPT_TEXT] = "-s -o --separator --output-separator" } },
+	{ "zcat", ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "-f" } },
+	{ "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum", 0, {
 		[OPT_ROAMS] = "-c --check" } },
 	{ "od", 0, {
 		[OPT_TEXT] = "-A -j -N -t" } },
@@ -146,7 +149,6 @@ static const struct program programs[] = {
 	{ "less", DISTRUSTS, {
 		[OPT_ACTS] = "-o -O -k --log-file --LOG-FILE --lesskey-file --lesskey-src --lesskey-content",
 		[OPT_ROAMS] = "-t -T --tag --tag-file" } },
-	{ "which", NO_PATHS },
 	{ "command", NO_PATHS | NO_OPERANDS | ONLY_LISTED | OPTIONS_FIRST | MAY_WRITE, {
 		[OPT_LISTS] = "-v -V" } },
 	{ "date", NO_PATHS, {
@@ -217,6 +219,8 @@ programs_read(struct trial *trial, struct claim *claim, const struct state *stat
 	bool is_git = text_equal(name, "git"), is_find = text_equal(name, "find");
 	const struct program *program = is_git || is_find ? &unknown_program : find_program(name);
 
+	for (size_t i = 1; i < claim->count && (program->traits & NO_PATHS); i++)
+		claim_add_listing(trial, claim, state, claim->words[i]);
 	if (!usage_needs_arguments(program)) {
 		claim->reads_only = true;
 		return;

@@ -6,7 +6,7 @@
 #include "policy/judge.h"
 #include "policy/pattern.h"
 
-#define POLICY_MAX_RULES 2000
+#define POLICY_MAX_RULES 10000
 
 /* A key that takes true or false. */
 enum wanted {

@@ -372,6 +372,8 @@ ruling_of(struct trial *trial, const struct claim *claim)
 	else if (ruling.verdict == VERDICT_CONFIRM && !ruling.explicit && trial->looks_at_reading &&
 	    claim->doing != NULL)
 		ruling.reason = claim->doing;
+	else if (ruling.verdict == VERDICT_CONFIRM && !ruling.explicit && claim->raise != NULL)
+		ruling.reason = claim->raise;
 	if (ruling.verdict == VERDICT_CONFIRM)
 		ruling.beyond_prefix =
 		    claim->beyond_prefix || h.doubt != NULL || is_stopped_by_path(&h);

@@ -141,11 +141,10 @@ print_is_redirected(const char *at)
 	for (int depth = 0; *at != '\0' && !is_one_of(*at, ";}"); at++) {
 		/* A slash may start a regex and a # a comment, after which quotes mean nothing. */
 		if (*at == '/' || *at == '#') {
-			const char *after = at + 1 + strspn(at + 1, " ");
 			bool divides =
 			    *at == '/' && (is_digit(at[-1]) || (at[-1] == ' ' && is_digit(at[-2])));
 
-			if (!divides || *after == '\0')
+			if (!divides)
 				return has_redirection_symbol(at);
 		} else if (*at == '"') {
 			for (at++; *at != '"'; at += 1 + (at[0] == '\\' && at[1] != '\0'))
@@ -165,13 +164,16 @@ print_is_redirected(const char *at)
 bool
 awk_reads_only(const char *program)
 {
-	static const char *const forbidden[] = { "system", "getline", "ARGV", "ARGC", "ENVIRON",
-		"SYMTAB", "extension", "\\\n" };
+	static const char *const forbidden[] = { "getline", "ARGV", "ARGC", "ENVIRON", "SYMTAB",
+		"extension", "\\\n" };
 
 	if (strlen(program) > MAX_AWK_BYTES)
 		return false;
 	for (size_t i = 0; i < sizeof(forbidden) / sizeof(*forbidden); i++)
 		if (strstr(program, forbidden[i]) != NULL)
+			return false;
+	for (const char *at = program; (at = strstr(at, "system")) != NULL; at++)
+		if (at[strlen("system") + strspn(at + strlen("system"), " \t\r\n\f\v")] == '(')
 			return false;
 	/* gawk's @load, @include and calls through a variable. */
 	for (const char *at = program; (at = strchr(at, '@')) != NULL; at++)
@@ -188,9 +190,7 @@ jq_reads_only(const char *filter)
 {
 	for (const char *at = filter; *at != '\0';) {
 		size_t length = name_length(at);
-		bool is_key = at > filter &&
-		    (at[-1] == '.' ||
-			(at[-1] == '"' && at[length] == '"' && at - filter > 1 && at[-2] == '['));
+		bool is_key = at > filter && at[-1] == '.';
 
 		/* Modules are read from anywhere, and the environment holds secrets. */
 		if (!is_key && name_in_n("import include modulemeta env ENV", at, length))

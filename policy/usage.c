@@ -113,11 +113,18 @@ read_value(struct reading *r, enum role role, const struct arg *arg, const char 
 			does(r, arg->word->text, "takes its script from a file");
 	}
 	if (role == OPT_PATH || role == OPT_SCRIPT_FILE || role == OPT_PATH_PAIR ||
-	    role == OPT_ACTS || role == OPT_ROAMS || arg->matched || arg->glob != NULL ||
-	    (role == OPT_NAMES && text != NULL && text[0] != '!' && text[0] != '/'))
+	    role == OPT_ACTS || role == OPT_ROAMS) {
 		add_path(r, arg, text);
-	else if (text != NULL && has(r, REVISIONS) && role == OPT_NAMES)
+		/* Some programs drop the = of -f=name. */
+		if (text != NULL && text[0] == '=')
+			add_path(r, arg, text + 1);
+	} else if (role == OPT_NAMES && has(r, REVISIONS)) {
+		add_path(r, arg,
+		    text != NULL && strchr(text, ':') != NULL ? strrchr(text, ':') + 1 : text);
+	} else if (arg->matched || arg->glob != NULL ||
+	    (role == OPT_NAMES && text != NULL && !is_one_of(text[0], "!/"))) {
 		add_path(r, arg, text);
+	}
 }
 
 /* Takes the next word as the option's value, unless it is safer read as an option or operand. */
@@ -128,7 +135,7 @@ take_value(struct reading *r, enum role role)
 		return;
 
 	const struct arg *value = r->at;
-	if (r->doubtful &&
+	if ((r->doubtful || has(r, REVISIONS)) &&
 	    (value->text != NULL ? value->text[0] == '-' : r->program->options[OPT_ACTS] != NULL)) {
 		r->has_script |= role == OPT_SCRIPT || role == OPT_SCRIPT_FILE;
 		if (role == OPT_SCRIPT && r->program->reads_only != NULL)
@@ -137,7 +144,9 @@ take_value(struct reading *r, enum role role)
 	}
 	r->at++;
 	read_value(r, role, value, value->text);
-	if (r->doubtful && has(r, WARY_VALUES) && role == OPT_TEXT)
+	/* In head -5c, the c takes no value. */
+	bool after_count = text_starts_with(value[-1].text, "-") && is_digit(value[-1].text[1]);
+	if (role == OPT_TEXT && (after_count || (r->doubtful && has(r, WARY_VALUES))))
 		add_path(r, value, value->text);
 }
 
@@ -352,7 +361,7 @@ read_operands(struct reading *r)
 			if (!has(r, MAY_WRITE) && !many)
 				claim_caution(r->trial, r->claim, r->claim->doing);
 		}
-		if (has(r, DISTRUSTS) && arg->text == NULL && has(r, OPTIONS_FIRST) == 0)
+		if (has(r, DISTRUSTS) && arg->text == NULL)
 			read_unknown(r, arg);
 		if (i == 0 && has(r, TAKES_SCRIPT) && !r->has_script) {
 			read_script(r, arg, arg->text);

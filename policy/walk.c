@@ -26,7 +26,7 @@ settle_head(
     struct walker *w, struct command *command, const struct scope *scope, struct claim *claim)
 {
 	claim->unpredictable = true;
-	if (claim->raise != NULL)
+	if (claim->raise != NULL || claim->paths != NULL)
 		claim_settle(w->trial, claim, &command->part, quiet_floor(scope));
 }
 
@@ -127,12 +127,9 @@ walk_case(struct walker *w, struct command *command, const struct scope *scope, 
 	struct outcome branch;
 
 	/* A branch may fall through to the next, and so to later patterns. */
-	for (struct command *child = command->children; child != NULL && child->next != NULL;
-	     child = child->next)
-		for (const struct word *word = command->words->next;
-		     word != NULL && io->ok.variable_count > 0; word = word->next)
-			if (word->effects != NULL)
-				io->ok.variable_count = 0;
+	for (const struct word *word = command->words->next; word != NULL; word = word->next)
+		if (word->effects != NULL)
+			io->ok = (struct state){ .place_count = 1 };
 	for (const struct word *word = command->words; word != NULL; word = word->next)
 		effects_apply(w, word, scope, &io->ok, &claim);
 	settle_head(w, command, scope, &claim);
@@ -215,6 +212,8 @@ walk_loop(struct walker *w, struct command *loop, const struct scope *scope, str
 		effects_apply(w, word, scope, &io->ok, &claim);
 	if (loop->kind == COMMAND_FOR) {
 		values = values_of(w, loop, &io->ok);
+		for (const struct word *word = loop->words; word != NULL; word = word->next)
+			claim_add_listing(w->trial, &claim, &io->ok, word);
 		state_forget(&io->ok, loop->name);
 	}
 	w->jumps = &jumps;

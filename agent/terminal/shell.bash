@@ -104,7 +104,8 @@ __sb_await_answer() {
 __sb_ask() {
 	[[ ${PWD-} -ef . ]] || builtin cd -P . 2>/dev/null || :
 	__sb_token=$SRANDOM$SRANDOM
-	builtin printf 'ready %s %s %s\0' "$__sb_token" "$__sb_status" "${PWD-}" >&247
+	# The first NUL ends whatever a command may have written to bash's saved copy of the socket.
+	builtin printf '\0ready %s %s %s\0' "$__sb_token" "$__sb_status" "${PWD-}" >&247
 	__sb_await_answer
 }
 

@@ -52,6 +52,7 @@ test('commands', async (t) => {
       assert.ok((await terminal.run(command)).exit_code > 0, command);
       assert.equal(await terminal.output('echo ok'), 'ok\n');
     }
+    assert.equal((await terminal.run('for fd in {3..15}; do printf x >&$fd; done 2>&-; (exit 9)')).exit_code, 9);
     assert.match((await terminal.run('sh -c "kill -SEGV \\$\\$"')).output, /Segmentation fault/);
   });
 

@@ -66,6 +66,7 @@ struct call {
 
 	struct audit_write *write;
 	struct chat_watch *chat; /* in place of `forward`, for workspace_chat */
+	double reported_s;       /* when its progress was last told */
 	struct approval *approval;
 	struct forward *forward;
 	struct server_run *run; /* in place of `forward`, for a workspace's own MCP servers */
@@ -431,14 +432,36 @@ ask(struct call *call)
 	tell_held(call);
 }
 
+/* An MCP client that hears of progress keeps waiting, and a local model is slow. */
+static void
+on_chat_event(json_t *event, void *arg)
+{
+	struct call *call = arg;
+	const char *tool = json_get_text(event, "tool");
+
+	if (call->listener->progress == NULL || clock_steady_s() - call->reported_s < 1)
+		return;
+	json_t *report =
+	    json_build("{s:s}", "message", tool != NULL ? tool : "The model is at work.");
+	call->reported_s = clock_steady_s();
+	call->listener->progress(report, call->arg);
+	json_decref(report);
+}
+
 static void
 on_chat_ended(json_t *answer, const struct error *err, void *arg)
 {
 	struct call *call = arg;
 	bool is_unknown =
 	    err != NULL && (err->code == ERR_OUTCOME_UNKNOWN || err->code == ERR_TIMEOUT);
+	struct error named;
 
 	call->chat = NULL;
+	if (err != NULL && json_get_text(answer, "chat_id") != NULL) {
+		error_set(&named, err->code, "%s (chat_id: %s)", err->message,
+		    json_get_text(answer, "chat_id"));
+		err = &named;
+	}
 	json_object_del(answer, "outcome");
 	json_object_del(answer, "data");
 	finish(call, is_unknown ? OUTCOME_UNKNOWN : OUTCOME_DONE, err == NULL ? answer : NULL, err);
@@ -447,7 +470,8 @@ on_chat_ended(json_t *answer, const struct error *err, void *arg)
 static void
 delegate(struct call *call)
 {
-	static const struct chat_listener listener = { .ended = on_chat_ended };
+	static const struct chat_listener listener = { .event = on_chat_event,
+		.ended = on_chat_ended };
 	struct gate_case *subject = &call->subject;
 	struct error err;
 

@@ -6,6 +6,7 @@
 #include "protocol/link.h"
 
 struct chat_watch {
+	LIST_ENTRY(chat_watch) link;
 	struct hub *hub;
 	struct identity who;
 	char *workspace, *chat_id;
@@ -54,6 +55,7 @@ chat_watch_cancel(struct chat_watch *watch)
 		return;
 	if (!forward_cancel(watch->forward) && watch->ticket != NULL)
 		tickets_void(watch->hub, watch->ticket);
+	LIST_REMOVE(watch, link);
 	free(watch->ticket);
 	free(watch->workspace);
 	free(watch->chat_id);
@@ -75,6 +77,20 @@ static void
 fail(struct chat_watch *watch, const struct error *err)
 {
 	end(watch, json_from_error(err), err);
+}
+
+void
+chat_watches_end(struct hub *hub, const char *caller, enum error_code code, const char *cause)
+{
+	struct error err;
+
+	error_set(&err, code, "%s; the chat is kept, but its turn can call no more tools", cause);
+	for (struct chat_watch *watch = LIST_FIRST(&hub->chat_watches), *next; watch != NULL;
+	     watch = next) {
+		next = LIST_NEXT(watch, link);
+		if (caller == NULL || text_equal(caller, watch->who.name))
+			fail(watch, &err);
+	}
 }
 
 static void
@@ -211,6 +227,7 @@ watch_new(struct hub *hub, const struct identity *who, const char *workspace,
 		.workspace = xstrdup(workspace),
 		.listener = listener,
 		.arg = arg };
+	LIST_INSERT_HEAD(&hub->chat_watches, watch, link);
 	return watch;
 }
 

@@ -39,6 +39,9 @@ struct chat_watch *chat_watch_events(struct hub *hub, const struct identity *who
     const char *workspace, const char *chat_id, json_int_t after,
     const struct chat_listener *listener, void *arg, struct error *err);
 
+/* Fails the watches of one caller, or of all (NULL). */
+void chat_watches_end(struct hub *hub, const char *caller, enum error_code code, const char *cause);
+
 /* Harmless on NULL. */
 void chat_watch_cancel(struct chat_watch *watch);
 

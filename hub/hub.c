@@ -6,6 +6,7 @@
 #include "hub/approvals.h"
 #include "hub/audit.h"
 #include "hub/call.h"
+#include "hub/chat_watch.h"
 #include "hub/events.h"
 #include "hub/policies.h"
 #include "hub/registry.h"
@@ -59,6 +60,7 @@ on_stop_signal(void *arg)
 	hub->stopping = true;
 	http_server_stop_listening(service->main);
 	http_server_stop_listening(service->remote);
+	chat_watches_end(hub, NULL, ERR_OUTCOME_UNKNOWN, "the hub is stopping");
 	calls_withdraw(hub, NULL, NULL, ERR_BUSY, "the hub is stopping");
 	if (calls_count(hub) > 0 && !hub->options->quiet)
 		log_line("finishing %zu calls; signal again to stop at once", calls_count(hub));

@@ -2,6 +2,8 @@
 #ifndef HUB_HUB_H
 #define HUB_HUB_H
 
+#include <sys/queue.h>
+
 #include "lib/json.h"
 
 /* Borrowed for the hub's lifetime. */
@@ -37,6 +39,7 @@ struct hub {
 	struct approvals *approvals;
 	struct calls *calls;
 	struct ticket *tickets;
+	LIST_HEAD(, chat_watch) chat_watches;
 };
 
 /* Serves until SIGTERM, SIGINT or SIGHUP, and then finishes the calls under way. */

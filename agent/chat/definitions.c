@@ -7,6 +7,7 @@
 
 #include "agent/chat/models/models.h"
 #include "agent/chat/span.h"
+#include "agent/tools/encoding.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -35,11 +36,27 @@ append_clean(struct buf *out, const struct buf *raw)
 {
 	struct buf plain = { 0 };
 
-	for (size_t i = text_starts_with(raw->data, "\xef\xbb\xbf") ? 3 : 0; i < raw->length; i++)
+	for (size_t i = text_starts_with(raw->data, UTF8_BOM) ? 3 : 0; i < raw->length; i++)
 		if (raw->data[i] != '\0' && (raw->data[i] != '\r' || raw->data[i + 1] != '\n'))
 			buf_putc(&plain, raw->data[i]);
 	utf8_repair(out, buf_text(&plain), plain.length);
 	buf_free(&plain);
+}
+
+static int
+decode(const char *path, const struct buf *raw, struct buf *out, struct error *err)
+{
+	const char *encoding = encoding_from_mark(raw->data, raw->length);
+	struct buf decoded = { 0 };
+	int status = encoding != NULL ? encoding_decode(encoding, raw, &decoded, err) : 0;
+
+	if (status == 0)
+		append_clean(out, encoding != NULL ? &decoded : raw);
+	else
+		error_set(err, ERR_BAD_REQUEST, "%s:1: it is not valid %s; save it as UTF-8", path,
+		    encoding);
+	buf_free(&decoded);
+	return status;
 }
 
 int
@@ -59,12 +76,8 @@ definitions_read_markdown(struct agent *agent, const char *path, struct buf *out
 		    path);
 	else
 		status = file_read(real, FILE_MAX, &raw, err);
-	if (status == 0 &&
-	    (text_starts_with(raw.data, "\xff\xfe") || text_starts_with(raw.data, "\xfe\xff")))
-		status =
-		    error_set(err, ERR_BAD_REQUEST, "%s:1: it is UTF-16; save it as UTF-8", path);
 	if (status == 0)
-		append_clean(out, &raw);
+		status = decode(path, &raw, out, err);
 	buf_free(&raw);
 	free(real);
 	free(absolute);

@@ -51,6 +51,19 @@ goal_objective(struct chat *chat)
 	return objective;
 }
 
+int
+goal_check_resumable(struct chat *chat, struct error *err)
+{
+	json_t *goal = goal_read(chat);
+	bool is_paused = has_status(goal, "paused");
+
+	json_decref(goal);
+	return is_paused
+	    ? 0
+	    : error_set(err, ERR_CONFLICT,
+		  "there is no longer a paused goal to resume; /goal shows how it stands");
+}
+
 static json_int_t
 current_round(struct chat *chat)
 {

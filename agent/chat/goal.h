@@ -17,6 +17,9 @@ json_t *goal_read(struct chat *chat);
 bool goal_is_active(struct chat *chat);
 char *goal_objective(struct chat *chat) NEVER_NULL;
 
+/* It may have been met or cleared while the message that resumes it waited. */
+int goal_check_resumable(struct chat *chat, struct error *err);
+
 void goal_begin(struct chat *chat, const char *objective, bool resumed);
 void goal_next_round(struct chat *chat, const char *feedback);
 void goal_meet(struct chat *chat, const char *feedback);

@@ -38,6 +38,23 @@ goal_judge_cancel(struct goal_judge *judge)
 	free(judge);
 }
 
+/* "MET" or "NOT MET", as a model writes that cannot keep to JSON. */
+static json_t *
+find_plain_verdict(const char *text)
+{
+	static const char *const words[] = { "MET", "NOT MET", "NOT_MET" };
+
+	text = span_skip_blanks(text);
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		const char *rest = text_starts_with(text, words[i]) ? text + strlen(words[i]) : "?";
+
+		if (strchr(":.\n", *rest) != NULL)
+			return json_build(
+			    "{s:b, s:s}", "met", i == 0, "feedback", rest + strspn(rest, ":. \n"));
+	}
+	return NULL;
+}
+
 /* Models wrap their JSON in fences and chatter. With two objects, neither is taken. */
 static json_t *
 find_verdict(const char *text)
@@ -53,7 +70,7 @@ find_verdict(const char *text)
 	if (json_is_boolean(json_object_get(verdict, "met")))
 		return verdict;
 	json_decref(verdict);
-	return NULL;
+	return open == NULL ? find_plain_verdict(text) : NULL;
 }
 
 static void

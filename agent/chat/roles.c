@@ -10,6 +10,8 @@
 #include "lib/text.h"
 #include "protocol/catalog.h"
 
+#define OUTSIDE_RULE "external_directory"
+
 static const struct {
 	const char *name, *mode, *description, *body;
 	bool read_only;
@@ -303,6 +305,26 @@ judge_subject(const json_t *rules, const char *tool, const char *subject)
 	return verdict;
 }
 
+/* OpenCode's external_directory rules, for a call whose path leads out of the workspace. */
+static enum role_verdict
+judge_outside(const json_t *rules, const char *tool, const char *subject)
+{
+	json_t *own = json_array(), *rule;
+	size_t i;
+
+	json_array_foreach(rules, i, rule)
+		if (text_equal(span_of(rule, "tool"), OUTSIDE_RULE))
+			json_array_append(own, rule);
+
+	bool is_outside =
+	    text_starts_with(subject, "/") && tool_param(catalog_find(tool), PARAM_PATH) != NULL;
+	enum role_verdict verdict =
+	    is_outside ? judge_subject(own, OUTSIDE_RULE, subject) : ROLE_ALLOWS;
+
+	json_decref(own);
+	return verdict;
+}
+
 /* What the patterns are matched against: each piece of a shell line, or else a path or a name. */
 static json_t *
 find_subjects(struct agent *agent, const char *name, const json_t *arguments)
@@ -326,7 +348,9 @@ find_subjects(struct agent *agent, const char *name, const json_t *arguments)
 		char *absolute = path_absolute(path, agent->root, agent->home);
 		char *real = path_resolve(absolute);
 		bool inside = real != NULL && path_is_within(real, agent->root);
-		const char *shown = inside ? real + strlen(agent->root) : absolute;
+		const char *shown = inside ? real + strlen(agent->root)
+		    : real != NULL         ? real
+					   : absolute;
 
 		json_array_append_new(subjects, json_text(shown + (inside && *shown == '/')));
 		free(real);
@@ -338,6 +362,21 @@ find_subjects(struct agent *agent, const char *name, const json_t *arguments)
 	return subjects;
 }
 
+static enum role_verdict
+stricter(enum role_verdict a, enum role_verdict b)
+{
+	return a > b ? a : b;
+}
+
+json_t *
+role_that_asks(void)
+{
+	json_t *rules = json_array();
+
+	add_rule(rules, "*", "*", ROLE_ASKS);
+	return json_build("{s:o}", "rules", rules);
+}
+
 enum role_verdict
 roles_judge(struct agent *agent, const json_t *roles, const char *tool, const json_t *arguments)
 {
@@ -347,12 +386,11 @@ roles_judge(struct agent *agent, const json_t *roles, const char *tool, const js
 
 	for (size_t i = 0; i < json_array_size(roles); i++) {
 		for (size_t j = 0; j < json_array_size(subjects); j++) {
-			enum role_verdict verdict =
-			    judge_subject(json_object_get(json_array_get(roles, i), "rules"), tool,
-				json_string_value(json_array_get(subjects, j)));
+			const json_t *rules = json_object_get(json_array_get(roles, i), "rules");
+			const char *subject = json_string_value(json_array_get(subjects, j));
 
-			if (verdict > strictest)
-				strictest = verdict;
+			strictest = stricter(strictest, judge_subject(rules, tool, subject));
+			strictest = stricter(strictest, judge_outside(rules, tool, subject));
 		}
 	}
 	json_decref(subjects);

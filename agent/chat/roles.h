@@ -33,6 +33,9 @@ json_t *roles_load(struct agent *agent);
 /* A new reference to a role. The error lists those that would do. */
 json_t *roles_find(struct agent *agent, const char *name, enum role_use use, struct error *err);
 
+/* A new role that only makes every call ask. */
+json_t *role_that_asks(void) NEVER_NULL;
+
 bool role_serves(const json_t *role, enum role_use use);
 
 /*

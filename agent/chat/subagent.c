@@ -33,28 +33,38 @@ on_step(const char *reply, const struct error *err, void *arg)
 	subagent_cancel(subagent);
 }
 
+/* Returns the roles that narrow the subagent, its own last. */
 static json_t *
-find_role(struct scope *parent, const json_t *arguments, bool by_user, struct error *err)
+find_roles(struct scope *parent, const json_t *arguments, bool by_user, struct error *err)
 {
 	struct agent *agent = parent->chat->agent;
 	const char *name = json_get_text(arguments, "agent");
+	json_t *role = NULL, *roles = NULL;
 
-	if (span_is_blank(span_of(arguments, "prompt"))) {
+	if (span_is_blank(span_of(arguments, "prompt")))
 		error_set(err, ERR_BAD_REQUEST, "task needs a \"prompt\" that says what to do");
+	else
+		role = roles_find(agent, name != NULL ? name : "general",
+		    by_user ? ROLE_FOR_ANY : ROLE_FOR_TASK, err);
+	if (role == NULL)
 		return NULL;
-	}
-	json_t *role = roles_find(
-	    agent, name != NULL ? name : "general", by_user ? ROLE_FOR_ANY : ROLE_FOR_TASK, err);
-	json_t *subject = json_build("{s:s}", "agent", span_of(role, "name"));
 
-	if (role != NULL && roles_judge(agent, parent->roles, TOOL_TASK, subject) == ROLE_DENIES) {
+	json_t *subject = json_build("{s:s}", "agent", span_of(role, "name"));
+	enum role_verdict verdict = roles_judge(agent, parent->roles, TOOL_TASK, subject);
+
+	if (verdict == ROLE_DENIES) {
 		error_set(
 		    err, ERR_DENIED, "this agent's definition does not let it use that subagent");
-		json_decref(role);
-		role = NULL;
+	} else {
+		roles = json_copy(parent->roles);
+		/* Starting one is no call that the hub could hold, so each of its calls asks. */
+		if (verdict == ROLE_ASKS)
+			json_array_append_new(roles, role_that_asks());
+		json_array_append(roles, role);
 	}
 	json_decref(subject);
-	return role;
+	json_decref(role);
+	return roles;
 }
 
 struct subagent *
@@ -63,9 +73,9 @@ subagent_start(struct scope *parent, const char *call_id, const json_t *argument
     void (*done)(const char *reply, const struct error *err, void *arg), void *arg,
     struct error *err)
 {
-	json_t *role = find_role(parent, arguments, by_user, err);
+	json_t *roles = find_roles(parent, arguments, by_user, err);
 
-	if (role == NULL)
+	if (roles == NULL)
 		return NULL;
 
 	struct subagent *subagent = xmalloc(sizeof(*subagent));
@@ -78,18 +88,16 @@ subagent_start(struct scope *parent, const char *call_id, const json_t *argument
 		.scope = { .chat = parent->chat,
 		    .context = context_new(),
 		    .task = xstrdup(call_id),
-		    .roles = json_copy(parent->roles),
+		    .roles = roles,
 		    .context_length = parent->context_length },
 		.done = done,
 		.arg = arg,
 	};
-	json_array_append(subagent->scope.roles, role);
 	context_add(subagent->scope.context, request);
-	json_object_update(choices, role);
+	json_object_update(choices, json_array_get(roles, json_array_size(roles) - 1));
 	subagent->run = run_new(&subagent->scope, choices, on_step, subagent);
 	run_step(subagent->run);
 	json_decref(choices);
 	json_decref(request);
-	json_decref(role);
 	return subagent;
 }

@@ -357,7 +357,8 @@ turn_start(struct chat *chat, struct message *take)
 	struct scope scope;
 	struct error err;
 
-	if (scope_load(&scope, chat, &err) == -1) {
+	if ((take->resumes_goal && goal_check_resumable(chat, &err) == -1) ||
+	    scope_load(&scope, chat, &err) == -1) {
 		chat_answer_message(chat, take, &(struct answer){ OUTCOME_FAILED, .err = &err });
 		return;
 	}

@@ -27,6 +27,7 @@ test('a definition reads the same however it was saved, and a broken one blocks 
   const clean = define('description: "Use when: it\'s late"\nmode: subagent');
   const files = {
     '.opencode/agent/clean.md': clean,
+    '.opencode/agent/wide.md': Buffer.from(`\uFEFF${clean}`, 'utf16le'),
     '.opencode/agent/windows.md': `\uFEFF${clean.replaceAll('\n', '\r\n')}`,
     '.opencode/agents/deep/colon.md': define("Description: Use when: it's late\nmode: SubAgent # for the model"),
     '.opencode/agent/bad-mode.md': define('description: x\nmode: sideways'),
@@ -37,7 +38,7 @@ test('a definition reads the same however it was saved, and a broken one blocks 
   const { agents, problems } = (await chat.http('GET', 'chat-menu')).body;
   assert.deepEqual(
     agents.filter(({ source }) => source === 'project').map(({ name, description, mode }) => [name, description, mode]),
-    ['clean', 'windows', 'deep/colon'].map((name) => [name, "Use when: it's late", 'subagent']),
+    ['clean', 'wide', 'windows', 'deep/colon'].map((name) => [name, "Use when: it's late", 'subagent']),
   );
   assert.deepEqual(problems.map((problem) => problem.match(/[\w-]+\.md:\d+/)[0]), ['bad-mode.md:3', 'bad-yaml.md:5', 'open.md:1']);
   assert.match((await chat.send('Hi', { agent: 'bad-mode' })).body.error, /bad-mode\.md:3: mode must be/);
@@ -67,6 +68,17 @@ test('a definition narrows the policy, and never widens it', async (t) => {
   await operator.done(narrow);
   assert.deepEqual((await operator.events(narrow.chat_id, 'tool_result')).map(({ ok }) => ok), [true, false, false]);
   assert.deepEqual(['forbidden', 'asked', 'planned', 'chained', 'written'].filter((name) => exists(agent, name)), []);
+});
+
+test('rules on paths outside the workspace, and on subagents, narrow too', async (t) => {
+  const files = { a: 'inside', '.opencode/agent/near.md': define('permission:\n  external_directory: deny\n  task: ask') };
+  const { world, model, chat } = await newChatWorld(t, { files });
+  world.file('home/far.txt', 'outside');
+  model.script(read('a'), read('../far.txt'), calls('task', { agent: 'explore', prompt: 'Read a' }), read('a'), 'Read', 'Done');
+  const sent = await chat.begin('Go', { agent: 'near' });
+  await world.answer('once');
+  await chat.done(sent);
+  assert.deepEqual((await chat.events(sent.chat_id, 'tool_result')).map(({ ok }) => ok), [true, false, true, true]);
 });
 
 test('a subagent has a context of its own, and only its answer comes back', async (t) => {

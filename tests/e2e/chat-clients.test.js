@@ -2,9 +2,11 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import test from 'node:test';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import OpenAI from 'openai';
 import { addToken, assertExtends, exists, PIXEL, POLICY, read, toolNames, touch } from './support/chat.js';
-import { calls, newChatWorld } from './support/model.js';
+import { calls, latch, newChatWorld } from './support/model.js';
 import { ROOT } from './support/world.js';
 
 const EVERYTHING = path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
@@ -32,6 +34,17 @@ test('workspace_chat delegates through the gate, as the same caller', async (t) 
   const held = world.tool('app', 'workspace_chat', { message: 'Go' }, await as('cid'));
   assert.ok(!(await world.answer('once')).preview);
   assert.equal((await held).reply, 'Approved');
+});
+
+test('an MCP client that delegates hears of progress', async (t) => {
+  const { world, model } = await newChatWorld(t);
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${world.url}/mcp?workspace=app`)));
+  t.after(() => client.close());
+  const heard = latch();
+  model.script({ text: 'Finished', beforeEnd: heard });
+  const { content } = await client.callTool({ name: 'workspace_chat', arguments: { message: 'Go' } }, undefined, { onprogress: heard.open });
+  assert.equal(JSON.parse(content[0].text).reply, 'Finished');
 });
 
 test('OpenAI’s client lists workspaces and completes a streamed turn with a tool call', async (t) => {

@@ -10,7 +10,7 @@ const goalOf = async (chat, id) => (await chat.state(id)).goal;
 
 test('a goal goes round with the judge’s feedback until it is met', async (t) => {
   const { model, agent, chat } = await newChatWorld(t, { policy: POLICY });
-  model.script(touch('a'), 'Made a', verdict(false, 'b is missing'), touch('forbidden'), touch('b'), 'Made b');
+  model.script(touch('a'), 'Made a', 'NOT MET: b is missing', touch('forbidden'), touch('b'), 'Made b');
   model.script({ thinking: '{"met": false}', text: `Sure!\n\`\`\`json\n${verdict(true, 'Both exist.').text}\n\`\`\`` });
   const { chat_id: id, reply } = await chat.say('/goal Make a and b');
 
@@ -28,7 +28,7 @@ test('a goal goes round with the judge’s feedback until it is met', async (t) 
 
 test('a judge that answers nonsense, or fails, pauses the goal', async (t) => {
   const { model, chat } = await newChatWorld(t);
-  const answers = ['Yes, met!', '{"met": "maybe"}', '{"met": false} {"met": true}', { text: '' }, { status: 500, body: 'Down' }];
+  const answers = ['Yes, met!', 'MET or NOT MET?', '{"met": "maybe"}', '{"met": false} {"met": true}', { text: '' }, { status: 500, body: 'Down' }];
   for (const answer of answers) {
     model.script('Done', answer);
     const { chat_id: id, reply } = await chat.say('/goal Do it');
@@ -70,9 +70,12 @@ test('a goal is edited, paused, resumed and cleared', async (t) => {
   const resumed = await chat.begin('/goal resume', same);
   await model.request(4);
   assert.match(model.lastText, /The goal: New aim/);
+  await chat.say('/goal pause', same);
+  const late = await chat.begin('/goal resume', same);
   await chat.say('/goal clear', same);
   third.open();
   await chat.done(resumed);
+  assert.equal((await chat.done(late)).code, 'conflict');
   assert.deepEqual([model.requests.length, await goalOf(chat, sent.chat_id)], [4, null]);
 });
 

@@ -179,7 +179,7 @@ test('a turn fails clearly when the hub restarts, and the chat goes on', async (
   const duringCall = await chat.begin('Two');
   await world.approval();
   await hub.stop('SIGKILL');
-  await world.hub({ policy: POLICY });
+  const second = await world.hub({ policy: POLICY });
   hold.open();
 
   assert.match((await chat.done(beforeCall)).error, /restarted.*did not run.*kept/);
@@ -188,4 +188,32 @@ test('a turn fails clearly when the hub restarts, and the chat goes on', async (
   model.script(touch('late'), 'Done');
   await chat.say('Again', { chat_id: beforeCall.chat_id });
   assert.ok(exists(agent, 'late'));
+
+  model.script({ text: 'Never', after: latch() });
+  const cutOff = world.call('app', 'workspace_chat', { message: 'Slow' });
+  await model.request(5);
+  assert.equal(await second.stop(), 0);
+  assert.match((await cutOff).body.error, /hub is stopping/);
+});
+
+test('what cannot be stored does not run, and the chat goes on once there is room', async (t) => {
+  const { world, model, agent, chat } = await newChatWorld(t);
+  const limitFiles = async (size) => {
+    const { code, stderr } = await world.spawn('prlimit', ['--pid', String(agent.pid), `--fsize=${size}:`]).result();
+    assert.equal(code, 0, stderr);
+  };
+  const hold = latch();
+  model.script('Hello', { ...touch('made'), after: hold }, 'Back');
+  const same = { chat_id: (await chat.say('Hi')).chat_id };
+  const failing = chat.send('Go', same);
+  await model.request(2);
+  await limitFiles(1);
+  hold.open();
+  assert.match((await failing).body.error, /disk space/);
+  await until(async () => !(await chat.state(same.chat_id)).busy);
+  await limitFiles('unlimited');
+
+  assert.equal((await chat.say('Again', same)).reply, 'Back');
+  assert.ok(!exists(agent, 'made'));
+  assertWellFormed(model.requests.at(-1));
 });

@@ -1,5 +1,5 @@
-// The chat against a real llama-server: its template, parser, cache and errors. The model is built
-// by hand to think and call one tool, so this says nothing about how a trained model does.
+// The chat against a real llama-server: its template, parser, cache and errors. The model is
+// constructed to think and call one tool, so this says nothing about how a trained model does.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';

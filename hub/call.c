@@ -17,7 +17,7 @@
 #include "hub/audit.h"
 #include "hub/call_record.h"
 #include "hub/call_request.h"
-#include "hub/chat_watch.h"
+#include "hub/chat_tool.h"
 #include "hub/forward.h"
 #include "hub/search_filter.h"
 #include "hub/workspace_servers.h"
@@ -65,8 +65,7 @@ struct call {
 	struct search_filter search;
 
 	struct audit_write *write;
-	struct chat_watch *chat; /* in place of `forward`, for workspace_chat */
-	double reported_s;       /* when its progress was last told */
+	struct chat_tool *chat; /* in place of `forward`, for workspace_chat */
 	struct approval *approval;
 	struct forward *forward;
 	struct server_run *run; /* in place of `forward`, for a workspace's own MCP servers */
@@ -94,7 +93,7 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 	void *arg = call->arg;
 
 	audit_cancel(call->write);
-	chat_watch_cancel(call->chat);
+	chat_tool_cancel(call->chat);
 	approval_withdraw(call->approval);
 	forward_cancel(call->forward);
 	server_run_cancel(call->run, false);
@@ -432,56 +431,25 @@ ask(struct call *call)
 	tell_held(call);
 }
 
-/* An MCP client that hears of progress keeps waiting, and a local model is slow. */
 static void
-on_chat_event(json_t *event, void *arg)
+on_chat_done(const struct forward_reply *reply, void *arg)
 {
-	struct call *call = arg;
-	const char *tool = json_get_text(event, "tool");
-
-	if (call->listener->progress == NULL || clock_steady_s() - call->reported_s < 1)
-		return;
-	json_t *report =
-	    json_build("{s:s}", "message", tool != NULL ? tool : "The model is at work.");
-	call->reported_s = clock_steady_s();
-	call->listener->progress(report, call->arg);
-	json_decref(report);
-}
-
-static void
-on_chat_ended(json_t *answer, const struct error *err, void *arg)
-{
-	struct call *call = arg;
-	bool is_unknown =
-	    err != NULL && (err->code == ERR_OUTCOME_UNKNOWN || err->code == ERR_TIMEOUT);
-	struct error named;
-
-	call->chat = NULL;
-	if (err != NULL && json_get_text(answer, "chat_id") != NULL) {
-		error_set(&named, err->code, "%s (chat_id: %s)", err->message,
-		    json_get_text(answer, "chat_id"));
-		err = &named;
-	}
-	json_object_del(answer, "outcome");
-	json_object_del(answer, "data");
-	finish(call, is_unknown ? OUTCOME_UNKNOWN : OUTCOME_DONE, err == NULL ? answer : NULL, err);
+	((struct call *)arg)->chat = NULL;
+	on_forwarded(reply, arg);
 }
 
 static void
 delegate(struct call *call)
 {
-	static const struct chat_listener listener = { .event = on_chat_event,
-		.ended = on_chat_ended };
+	static const struct chat_tool_listener listener = { on_chat_done, on_run_progress };
 	struct gate_case *subject = &call->subject;
 	struct error err;
 
 	if (reach_workspace(call) == NULL)
 		return;
 	call->state = CALL_FORWARDED;
-	call->chat = chat_watch_message(call->hub, &subject->who, subject->workspace,
-	    json_build("{s:s*, s:O}", "chat_id", json_get_text(subject->arguments, "chat_id"),
-		"body", subject->arguments),
-	    &listener, call, &err);
+	call->chat = chat_tool_start(call->hub, &subject->who, subject->workspace,
+	    subject->arguments, &listener, call, &err);
 	if (call->chat == NULL)
 		finish(call, OUTCOME_NOT_SENT, NULL, &err);
 }

@@ -30,9 +30,8 @@ bool chat_is_served_by(const struct workspace *workspace);
 json_t *chat_action(const struct identity *who, const char *action, json_t *arguments_take);
 
 /* Sends {chat_id?, body, …} under the mode of `who`, and watches until the message is answered. */
-struct chat_watch *chat_watch_message(struct hub *hub, const struct identity *who,
-    const char *workspace, json_t *arguments_take, const struct chat_listener *listener, void *arg,
-    struct error *err);
+struct chat_watch *chat_watch_message(struct hub *hub, const struct identity *who, const char *name,
+    json_t *arguments_take, const struct chat_listener *listener, void *arg, struct error *err);
 
 /* Watches from `after` until something fails. */
 struct chat_watch *chat_watch_events(struct hub *hub, const struct identity *who,

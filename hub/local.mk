@@ -10,6 +10,7 @@ libhub_a_SOURCES = \
 	hub/call_record.c hub/call_record.h \
 	hub/call_request.c hub/call_request.h \
 	hub/chat_routes.c hub/chat_routes.h \
+	hub/chat_tool.c hub/chat_tool.h \
 	hub/chat_watch.c hub/chat_watch.h \
 	hub/events.c hub/events.h \
 	hub/explain.c hub/explain.h \

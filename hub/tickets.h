@@ -17,9 +17,9 @@ char *tickets_issue(struct hub *hub, const struct identity *who, const struct wo
     struct error *err);
 
 /* The agent has taken it. Until then it may be dropped to make room. */
-void tickets_confirm(struct hub *hub, const char *ticket);
+void tickets_confirm(struct hub *hub, const char *text);
 
-void tickets_void(struct hub *hub, const char *ticket);
+void tickets_void(struct hub *hub, const char *text);
 void tickets_void_callers(struct hub *hub, const char *caller);
 void tickets_free(struct hub *hub);
 

@@ -28,5 +28,6 @@ include lib/local.mk
 include protocol/local.mk
 include policy/local.mk
 include hub/local.mk
+include web/local.mk
 include agent/local.mk
 include cli/local.mk

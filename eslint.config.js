@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
 export default [
   { ignores: ['build/'] },
@@ -7,5 +8,11 @@ export default [
   {
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' },
+  },
+  ...typescript.configs.strict.map((config) => ({ ...config, files: ['**/*.{ts,tsx}'] })),
+  // These hold functions that run in the page.
+  {
+    files: ['tests/e2e/console*.js', 'tests/e2e/support/browser.js', 'tests/bench/console.js', 'scripts/screenshot.js'],
+    languageOptions: { globals: globals.browser },
   },
 ];

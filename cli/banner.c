@@ -82,6 +82,8 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	setup_hint_print(client->invocation->state_dir);
 	print_heading("Try it");
 	print_curl_line(client, show_text(json_array_get(workspaces, 0), "name"), needs_token);
+	if (policy != NULL)
+		puts("  signalbox open  # the console, in a browser");
 	if (json_get_integer(status, "port", 0) != DEFAULT_PORT)
 		printf(
 		    "  export SIGNALBOX_HUB=%s  # for other signalbox commands\n", client->hub_url);

@@ -14,6 +14,7 @@ extern const struct command command_deny;
 extern const struct command command_grants;
 extern const struct command command_hub;
 extern const struct command command_mcp;
+extern const struct command command_open;
 extern const struct command command_policy;
 extern const struct command command_run;
 extern const struct command command_setup;

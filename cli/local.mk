@@ -18,6 +18,7 @@ signalbox_SOURCES += \
 	cli/main.c \
 	cli/mcp.c cli/mcp_pipe.c cli/mcp_pipe.h cli/mcp_relay.c cli/mcp_relay.h \
 	cli/monitor.c cli/monitor.h \
+	cli/open.c \
 	cli/options.c cli/options.h \
 	cli/policy.c \
 	cli/policy_replay.c cli/policy_replay.h \

@@ -14,6 +14,7 @@ static const struct command *const commands[] = {
 	&command_agent,
 	&command_status,
 	&command_stop,
+	&command_open,
 	&command_run,
 	&command_call,
 	&command_attach,

@@ -97,6 +97,7 @@ const struct option options[] = {
 	{ "agent", "token", OPTION_SWITCH, NULL, "add: it may also register workspaces" },
 
 	{ "http", "setup", OPTION_SWITCH, NULL, "connect to a running hub's URL, instead of starting one" },
+	{ "print", "open", OPTION_SWITCH, NULL, "print the link alone, and open no browser" },
 	{ "print", "setup", OPTION_SWITCH, NULL, "print the entry, and write nothing" },
 
 	{ "hub", NULL, OPTION_URL, "URL", "the hub (default: http://localhost:9876)",

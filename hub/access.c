@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "hub/console.h"
 #include "hub/tickets.h"
 #include "hub/tokens.h"
 #include "lib/secret.h"
@@ -74,7 +75,8 @@ access_identify(struct hub *hub, struct http_request *request, bool on_main_list
 	if (token == NULL)
 		return error_set(
 		    err, ERR_UNAUTHORIZED, "the Authorization header must read `Bearer TOKEN`");
-	if (secret_equal(token, hub->operator_token))
+	if (secret_equal(token, hub->operator_token) ||
+	    (on_main_listener && console_knows_session(hub, token)))
 		*who = (struct identity){ .name = CALLER_OPERATOR, .role = ROLE_OPERATOR };
 	else if ((text_starts_with(token, TICKET_PREFIX)
 			 ? tickets_identify(hub, request, who, err)

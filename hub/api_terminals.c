@@ -41,7 +41,23 @@ resize(const struct exchange *exchange)
 	    exchange, "terminal_resize", for_terminal(exchange, json_incref(exchange->body)), 0);
 }
 
+static void
+list_terminals(const struct exchange *exchange)
+{
+	relay_action(exchange, "terminal_list", json_object(), 0);
+}
+
+static void
+kill_terminal(const struct exchange *exchange)
+{
+	relay_action(exchange, "terminal_kill", for_terminal(exchange, json_object()), 0);
+}
+
 const struct route terminal_routes[] = {
+	{ "GET", "/api/workspaces/{name}/terminals", ROLE_OPERATOR, 0, list_terminals,
+	    "List a workspace's terminals, with no entry in the audit log." },
+	{ "DELETE", "/api/workspaces/{name}/terminals/{id}", ROLE_OPERATOR, 0, kill_terminal,
+	    "End a terminal and all that runs in it." },
 	{ "GET", "/api/workspaces/{name}/terminals/{id}/output", ROLE_OPERATOR, 0, read_output,
 	    "Read a terminal's bytes from a cursor on." },
 	{ "POST", "/api/workspaces/{name}/terminals/{id}/input", ROLE_OPERATOR, MIB(1), type_input,

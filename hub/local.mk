@@ -1,6 +1,7 @@
 libhub_a_SOURCES = \
 	hub/access.c hub/access.h \
 	hub/api_registry.c hub/api_registry.h \
+	hub/api_rules.c hub/api_rules.h \
 	hub/api_terminals.c hub/api_terminals.h \
 	hub/api_tools.c hub/api_tools.h \
 	hub/approvals.c hub/approvals.h \
@@ -12,6 +13,7 @@ libhub_a_SOURCES = \
 	hub/chat_routes.c hub/chat_routes.h \
 	hub/chat_tool.c hub/chat_tool.h \
 	hub/chat_watch.c hub/chat_watch.h \
+	hub/console.c hub/console.h \
 	hub/events.c hub/events.h \
 	hub/explain.c hub/explain.h \
 	hub/forward.c hub/forward.h \

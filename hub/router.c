@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "hub/api_registry.h"
+#include "hub/api_rules.h"
 #include "hub/api_terminals.h"
 #include "hub/api_tools.h"
 #include "hub/approvals.h"
 #include "hub/audit_query.h"
 #include "hub/chat_routes.h"
+#include "hub/console.h"
 #include "hub/events.h"
 #include "hub/explain.h"
 #include "hub/grants.h"
@@ -31,8 +33,10 @@ static const struct route *const tables[] = {
 	audit_routes,
 	event_routes,
 	policy_routes,
+	rule_routes,
 	explain_routes,
 	token_routes,
+	console_routes,
 	chat_routes,
 	openai_routes,
 	ticket_routes,

@@ -11,6 +11,8 @@ static const char *const migrations[] = {
 	 "CREATE TABLE tokens ("
 	 "  name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, workspace TEXT, backend TEXT,"
 	 "  agent INTEGER NOT NULL, created_at INTEGER NOT NULL);"
+	 "CREATE TABLE console_keys ("
+	 "  digest TEXT PRIMARY KEY, kind TEXT NOT NULL, expires_at INTEGER NOT NULL);"
 	 "CREATE TABLE grants ("
 	 "  id INTEGER PRIMARY KEY AUTOINCREMENT, caller TEXT NOT NULL, root TEXT NOT NULL,"
 	 "  kind TEXT NOT NULL, covers TEXT NOT NULL, command TEXT NOT NULL,"

@@ -14,6 +14,7 @@ libpolicy_a_SOURCES = \
 	policy/judgement.c policy/judgement.h \
 	policy/lint.c \
 	policy/names.c policy/names.h \
+	policy/outline.c policy/outline.h \
 	policy/parse_command.c \
 	policy/parse_compound.c \
 	policy/parse_expansion.c \

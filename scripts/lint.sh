@@ -29,6 +29,8 @@ clashes=$(nm --defined-only --extern-only build/*.a build/cli/*.o | awk 'NF == 3
 echo "== shellcheck"
 mapfile -t scripts < <(find agent scripts tests -name '*.sh' -o -name '*.bash')
 shellcheck -x bootstrap .ci/run "${scripts[@]}"
+echo "== tsc"
+node_modules/.bin/tsc --strict -p web
 echo "== eslint"
 node_modules/.bin/eslint --max-warnings 0 .
 mapfile -t sources < <(find agent cli hub lib policy protocol tests -name '*.[ch]' | sort)

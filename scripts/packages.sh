@@ -20,12 +20,13 @@ build libyaml-dev pc:yaml-0.1
 build libmd-dev pc:libmd
 build libgumbo-dev pc:gumbo
 build ripgrep rg
+build nodejs node
+build npm npm
 test libcmocka-dev pc:cmocka
 test clang-format clang-format
 test clang-tidy clang-tidy
 test shellcheck shellcheck
-test nodejs node
-test npm npm
+test chromium chromium
 test curl curl
 test git git
 test less less

@@ -100,5 +100,7 @@ const struct handler terminal_operator_handlers[] = {
 	{ .name = "terminal_output", .run = run_output },
 	{ .name = "terminal_type", .run = run_type },
 	{ .name = "terminal_resize", .run = run_resize },
+	{ .name = "terminal_list", .run = terminals_run_list },
+	{ .name = "terminal_kill", .run = terminals_run_kill },
 	{ 0 },
 };

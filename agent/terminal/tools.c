@@ -121,8 +121,8 @@ describe(struct terminal *terminal)
 	    "sandbox", !terminal->sandbox_lifted);
 }
 
-static void
-run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+void
+terminals_run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 {
 	json_t *list = json_build("[]");
 	struct terminal *terminal;
@@ -149,8 +149,8 @@ on_kill_expired(struct waiter *waiter)
 	    "the terminal is closed, but its processes have not all ended yet");
 }
 
-static void
-run_kill(struct agent *agent, struct job *job, const json_t *arguments)
+void
+terminals_run_kill(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	static const struct waiter_kind kind = { on_told_while_dying, on_kill_expired };
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
@@ -170,7 +170,7 @@ const struct handler terminal_handlers[] = {
 	{ .name = "terminal_exec", .run = run_exec, .locate = locate, .checks_facts_late = true },
 	{ .name = "terminal_read", .run = run_read, .locate = locate },
 	{ .name = "terminal_input", .run = run_input, .locate = locate },
-	{ .name = "terminal_list", .run = run_list },
-	{ .name = "terminal_kill", .run = run_kill, .locate = locate },
+	{ .name = "terminal_list", .run = terminals_run_list },
+	{ .name = "terminal_kill", .run = terminals_run_kill, .locate = locate },
 	{ 0 },
 };

@@ -1,0 +1,59 @@
+import { Choice } from './menu';
+import type { ChatMenu, Choices, Mode } from './types';
+
+export const DEFAULT_AGENT = 'build';
+export const MODES: Record<Mode, { label: string; detail: string }> = {
+  auto: { label: 'Auto', detail: 'The policy decides what asks' },
+  manual: { label: 'Manual', detail: 'Every tool call asks' },
+  bypass: { label: 'Bypass', detail: 'Nothing asks; what the policy denies stays denied' },
+};
+
+interface BehaviourMenuProps {
+  menu?: ChatMenu;
+  efforts: string[];
+  choices: Choices;
+  onChoose: (choices: Choices) => void;
+  mode: Mode;
+  onMode: (mode: Mode) => void;
+  showThinking: boolean;
+  onShowThinking: (show: boolean) => void;
+}
+
+export function BehaviourMenu({ menu, efforts, choices, onChoose, mode, onMode, showThinking, onShowThinking }: BehaviourMenuProps) {
+  const agents = menu?.agents.filter((agent) => agent.mode !== 'subagent') ?? [];
+  return (
+    <>
+      <fieldset>
+        <legend>Permissions</legend>
+        {Object.entries(MODES).map(([name, words]) => (
+          <div class="row option">
+            <Choice group="mode" {...words} checked={name === mode} onChoose={() => onMode(name as Mode)} />
+          </div>
+        ))}
+      </fieldset>
+      <fieldset>
+        <legend>Agent</legend>
+        {agents.map(({ name, description }) => (
+          <div class="row option">
+            <Choice group="agent" label={name} detail={description} checked={name === (choices.agent ?? DEFAULT_AGENT)} onChoose={() => onChoose({ agent: name })} />
+          </div>
+        ))}
+        {menu?.problems.map((problem) => <p class="callout amber">{problem}</p>)}
+      </fieldset>
+      <fieldset>
+        <legend>Thinking</legend>
+        {efforts.length > 0 && (
+          <div class="row wrap option efforts">
+            {[...new Set(['auto', ...efforts])].map((effort) => (
+              <Choice group="effort" label={effort} checked={effort === (choices.effort ?? 'auto')} onChoose={() => onChoose({ effort })} />
+            ))}
+          </div>
+        )}
+        <label class="row option">
+          <input type="checkbox" checked={showThinking} onChange={(event) => onShowThinking(event.currentTarget.checked)} />
+          Show reasoning
+        </label>
+      </fieldset>
+    </>
+  );
+}

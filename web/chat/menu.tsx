@@ -1,0 +1,53 @@
+// The panels that open from the chat's buttons.
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useDocumentEvent } from '../ui/hooks';
+
+interface MenuProps {
+  label: string;
+  onClose: () => void;
+  children: ComponentChildren;
+}
+
+/** Takes the focus and gives it back. Escape or a click elsewhere closes it. */
+export function Menu({ label, onClose, children }: MenuProps) {
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    const menu = element.current;
+    menu?.focus();
+    return () => {
+      const focusIsOurs = menu?.contains(document.activeElement) || document.activeElement === document.body;
+      if (focusIsOurs && opener instanceof HTMLElement) opener.focus();
+    };
+  }, []);
+  useDocumentEvent('pointerdown', ({ target }) => {
+    if (target instanceof Element && !target.closest('.menu, [aria-haspopup]')) onClose();
+  });
+  useDocumentEvent('keydown', (event) => event.key === 'Escape' && onClose());
+  return (
+    <div class="menu" ref={element} role="dialog" aria-label={label} tabIndex={-1}>
+      {children}
+    </div>
+  );
+}
+
+interface ChoiceProps {
+  group: string;
+  label: string;
+  detail?: string;
+  checked: boolean;
+  onChoose: () => void;
+}
+
+export function Choice({ group, label, detail, checked, onChoose }: ChoiceProps) {
+  return (
+    <label class="row grow choice">
+      <input type="radio" name={group} checked={checked} onChange={onChoose} />
+      <span class="grow">
+        <span class="clip">{label}</span>
+        {detail && <small class="muted">{detail}</small>}
+      </span>
+    </label>
+  );
+}

@@ -1,0 +1,80 @@
+import { useState } from 'preact/hooks';
+import { duration } from '../ui/format';
+import { Icon, IconButton } from '../ui/icon';
+import { Diff, diffLines, Exact, Facts, Signal } from '../ui/text';
+import type { Item } from './transcript';
+
+type ToolItem = Extract<Item, { kind: 'tool' }>;
+
+const VERBS = new Map([
+  ['agent_read_file', 'Read'],
+  ['agent_write_file', 'Write'],
+  ['agent_edit_file', 'Edit'],
+  ['agent_search', 'Search'],
+  ['agent_execute_command', 'Run'],
+  ['terminal_exec', 'Run'],
+  ['agent_run_skill', 'Skill'],
+  ['task', 'Delegate'],
+]);
+const SUBJECT_KEYS = ['command', 'pattern', 'glob', 'path', 'url', 'query', 'description', 'prompt', 'skill_name', 'name', 'text', 'key'];
+const OPEN_DIFF_MAX_LINES = 40;
+
+function verbOf(tool: string): string {
+  if (tool.includes('__')) return tool.replace('__', ': ');
+  const words = tool.replace(/^agent_/, '').replaceAll('_', ' ');
+  return VERBS.get(tool) ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+function Status({ held, result }: ToolItem) {
+  if (!result) return held ? <Signal aspect="amber">asks</Signal> : <span class="signal off working">running</span>;
+  if (!result.ok) return <Signal aspect="red">{result.code === 'denied' ? 'denied' : 'failed'}</Signal>;
+  return (
+    <span class="row done muted figure">
+      {duration(result.ms)}
+      <Icon name="check" />
+      <span class="unseen">done</span>
+    </span>
+  );
+}
+
+export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (path: string) => void }) {
+  const { tool, result } = item;
+  const given = (typeof item.arguments === 'object' && item.arguments !== null ? item.arguments : { arguments: item.arguments }) as Record<string, unknown>;
+  const subject = SUBJECT_KEYS.map((key) => given[key]).find((value) => typeof value === 'string') ?? '';
+  const path = result?.path ?? given.path;
+  const lines = result?.diff ? diffLines(result.diff) : [];
+  const count = (tone: string) => lines.filter((line) => line.tone === tone).length;
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? (lines.length > 0 && lines.length <= OPEN_DIFF_MAX_LINES);
+
+  return (
+    <div class="tool">
+      <div class="row tool-head">
+        <button type="button" class="row grow" aria-expanded={open} title={tool} onClick={() => setChosen(!open)}>
+          <Icon name={open ? 'down' : 'right'} />
+          <strong class="clip">{verbOf(tool)}</strong>
+          <code class="grow clip muted">
+            <Exact text={subject.slice(0, 300)} />
+          </code>
+          {lines.length > 0 && (
+            <span class="mono figure changes">
+              <span class="green">+{count('green')}</span> <span class="red">−{count('red')}</span>
+            </span>
+          )}
+          <Status {...item} />
+        </button>
+        {onOpenPath && typeof path === 'string' && <IconButton icon="tab" label={`Open ${path}`} onClick={() => onOpenPath(path)} />}
+      </div>
+      {open && (
+        <div class="stack tool-body">
+          {result?.diff ? <Diff text={result.diff} /> : <Facts of={given} />}
+          {result?.output && !result.diff && (
+            <pre class="well scrolls" tabIndex={0}>
+              {result.output}
+            </pre>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,161 @@
+// Folds a chat's events into what is shown. An item is replaced, never changed, so that a view can
+// tell by identity what needs drawing again.
+import type { Approval } from '../ui/approval';
+import type { Attachment, ChatEvent, Choices, Done, Goal, PendingMessage, Todo, ToolResult } from './types';
+
+export type Item = { nested?: boolean } & (
+  | { kind: 'user'; text: string; caller?: string; attachments: Attachment[] }
+  | { kind: 'command'; text: string; reply?: string }
+  | { kind: 'answer'; text: string; thinking: string; thinkingMs: number; streaming: boolean }
+  | { kind: 'tool'; tool: string; arguments: unknown; held?: boolean; result?: ToolResult }
+  | { kind: 'note'; tone: 'off' | 'amber' | 'red'; text: string }
+  | { kind: 'divider'; text: string; details?: string }
+);
+
+type EventOf<Type> = Extract<ChatEvent, { type: Type }>;
+
+export class Transcript {
+  cursor = 0;
+  items: Item[] = [];
+  busy = false;
+  title = '';
+  choices: Choices = {};
+  todos: Todo[] = [];
+  meter?: { used: number; limit: number };
+  goal?: Goal & { time: number };
+  goalOffer?: string;
+  /** The last file that a command made for the person to edit. */
+  madeFile?: { messageId: string; path: string };
+  /** By the message's id, and by the call's. */
+  readonly pending = new Map<string, PendingMessage>();
+  readonly approvals = new Map<string, Approval>();
+  /** Where the calls and commands that have not ended are in `items`. */
+  #open = new Map<string, number>();
+  #streamingAt?: number;
+
+  apply(event: ChatEvent) {
+    if (!(event.seq > this.cursor)) return;
+    this.cursor = event.seq;
+    switch (event.type) {
+      case 'pending':
+        this.pending.set(event.id, event);
+        break;
+      case 'user':
+        this.#addMessage(event);
+        break;
+      case 'command':
+        this.pending.delete(event.id);
+        this.#begin(event.id, { kind: 'command', text: event.text });
+        break;
+      case 'turn':
+        this.busy = true;
+        break;
+      case 'delta':
+        this.#addDelta(event);
+        break;
+      case 'assistant':
+        this.#addAnswer(event);
+        break;
+      case 'tool_call':
+        this.#begin(event.call_id, { kind: 'tool', tool: event.tool, arguments: event.arguments, nested: Boolean(event.task) });
+        break;
+      case 'approval':
+        this.approvals.set(event.call_id, event.approval);
+        this.#amend(event.call_id, { held: true });
+        break;
+      case 'tool_result':
+        this.#end(event.call_id, { held: false, result: event });
+        break;
+      case 'todos':
+        this.todos = event.todos;
+        break;
+      case 'meter':
+        this.meter = event;
+        break;
+      case 'compaction':
+        this.items.push({ kind: 'divider', text: event.automatic ? 'Compacted to make room' : 'Compacted', details: event.summary });
+        break;
+      case 'cleared':
+        this.items.push({ kind: 'divider', text: 'The model sees nothing above this line' });
+        break;
+      case 'notice':
+        this.items.push({ kind: 'note', tone: event.level === 'warning' ? 'amber' : 'off', text: event.text });
+        break;
+      case 'goal':
+        if (event.goal?.objective !== this.goal?.objective) this.goalOffer = undefined;
+        this.goal = event.goal ? { ...event.goal, time: event.time } : undefined;
+        break;
+      case 'goal_offer':
+        this.goalOffer = event.objective;
+        break;
+      case 'settings':
+        this.title = event.title ?? '';
+        this.choices = { agent: event.agent, model: event.model, effort: event.effort };
+        break;
+      case 'done':
+        this.#finish(event);
+        break;
+    }
+  }
+
+  /** No event tells that an approval has been answered until its call ends, which may take long. */
+  settle(approvalId: string) {
+    for (const [callId, { id }] of this.approvals) {
+      if (id !== approvalId) continue;
+      this.approvals.delete(callId);
+      this.#amend(callId, { held: false });
+    }
+  }
+
+  #begin(id: string, item: Item) {
+    this.#open.set(id, this.items.push(item) - 1);
+  }
+
+  #amend(id: string, change: Partial<Item>) {
+    const at = this.#open.get(id);
+    if (at !== undefined) this.items[at] = { ...this.items[at], ...change } as Item;
+  }
+
+  #end(id: string, change: Partial<Item>) {
+    this.#amend(id, change);
+    this.#open.delete(id);
+    this.approvals.delete(id);
+  }
+
+  #addMessage({ id, text, caller, attachments = [], origin, task }: EventOf<'user'>) {
+    if (id) this.pending.delete(id);
+    if (origin === 'goal') this.items.push({ kind: 'divider', text: 'The goal is not met yet', details: text });
+    else if (!task) this.items.push({ kind: 'user', text, caller, attachments });
+  }
+
+  #addDelta({ text = '', thinking = '' }: EventOf<'delta'>) {
+    const at = (this.#streamingAt ??= this.items.length);
+    const before = this.items[at]?.kind === 'answer' ? this.items[at] : { text: '', thinking: '' };
+    this.items[at] = { kind: 'answer', text: before.text + text, thinking: before.thinking + thinking, thinkingMs: 0, streaming: true };
+  }
+
+  #addAnswer({ text, thinking, thinking_ms: thinkingMs, task }: EventOf<'assistant'>) {
+    const answer: Item = { kind: 'answer', text, thinking, thinkingMs, streaming: false, nested: Boolean(task) };
+    if (this.#streamingAt !== undefined && !task) {
+      this.items[this.#streamingAt] = answer;
+      this.#streamingAt = undefined;
+    } else if (text || thinking) {
+      this.items.push(answer);
+    }
+  }
+
+  #finish({ messages, outcome, reply, turn, error, data }: Done) {
+    for (const id of messages) {
+      this.pending.delete(id);
+      this.#end(id, { reply });
+      if (typeof data?.path === 'string') this.madeFile = { messageId: id, path: data.path };
+    }
+    if (outcome === 'failed') this.items.push({ kind: 'note', tone: 'red', text: error ?? 'That failed.' });
+    if (!turn) return;
+    if (outcome === 'stopped') this.items.push({ kind: 'divider', text: 'Stopped' });
+    const unfinished = this.items[this.#streamingAt ?? -1];
+    if (unfinished?.kind === 'answer') this.items[this.#streamingAt ?? -1] = { ...unfinished, streaming: false };
+    this.#streamingAt = undefined;
+    this.busy = false;
+  }
+}

@@ -1,0 +1,121 @@
+// A live list of recorded calls.
+import { useEffect, useState } from 'preact/hooks';
+import { duration, moment } from '../ui/format';
+import { useLoad } from '../ui/hooks';
+import { Exact, Facts, Problem, Signal, type Aspect } from '../ui/text';
+import { useEvents, useLive } from './live';
+import type { AuditEntry, Verdict } from './types';
+
+export const VERDICTS: Record<Verdict, { aspect: Aspect; word: string }> = {
+  allow: { aspect: 'green', word: 'allow' },
+  confirm: { aspect: 'amber', word: 'ask' },
+  deny: { aspect: 'red', word: 'deny' },
+};
+const ANSWERS: Record<string, string> = { once: 'allowed once', always: 'allowed always', deny: 'denied', expired: 'expired' };
+
+export function VerdictSignal({ verdict }: { verdict: Verdict }) {
+  return <Signal aspect={VERDICTS[verdict].aspect}>{VERDICTS[verdict].word}</Signal>;
+}
+
+export type CallFilter = Partial<Record<'workspace' | 'verdict' | 'caller' | 'tool' | 'outcome', string>>;
+
+export interface Calls {
+  entries?: AuditEntry[];
+  error?: string;
+}
+
+function isOpen({ outcome }: AuditEntry): boolean {
+  return outcome === 'pending' || outcome === 'running';
+}
+
+/** Newest first. Of two states of one call the later wins, but an ended call never reopens. */
+function merge(entries: AuditEntry[], later: AuditEntry[]): AuditEntry[] {
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  for (const entry of later) {
+    const known = byId.get(entry.id);
+    if (!known || isOpen(known) || !isOpen(entry)) byId.set(entry.id, entry);
+  }
+  return [...byId.values()].sort((a, b) => b.id - a.id);
+}
+
+/** The newest `limit` calls that pass the filter and, with `before`, are older than that id. */
+export function useCalls(filter: CallFilter, limit: number, before?: number): Calls {
+  const { session, epoch } = useLive();
+  const wanted = Object.entries(filter).filter(([, value]) => value);
+  const query = new URLSearchParams([...wanted, ['limit', String(limit)], ...(before ? [['before', String(before)]] : [])]).toString();
+  const passes = (entry: AuditEntry) => entry.id < (before ?? Infinity) && wanted.every(([key, value]) => entry[key as keyof CallFilter] === value);
+  const [fresh, setFresh] = useState<AuditEntry[]>([]);
+
+  useEffect(() => setFresh([]), [query, epoch]);
+  const { value, error } = useLoad(() => session.request<{ entries: AuditEntry[] }>('GET', `/api/audit?${query}`), [query, epoch]);
+  useEvents(250, (events) => {
+    const listed = new Set([...(value?.entries ?? []), ...fresh].map(({ id }) => id));
+    const calls = events.filter((event) => event.type === 'call').filter((call) => passes(call) || listed.has(call.id));
+    if (calls.length > 0) setFresh((last) => merge(last, calls).slice(0, 2 * limit));
+  });
+  return { entries: value && merge(value.entries, fresh).filter(passes).slice(0, limit), error };
+}
+
+function subjectOf({ command, arguments: given }: AuditEntry): string {
+  const subject = command ?? ['path', 'pattern', 'url', 'query', 'message', 'name', 'text', 'key'].map((key) => given?.[key]).find((value) => typeof value === 'string');
+  return typeof subject === 'string' ? subject.slice(0, 300) : '';
+}
+
+function endingOf(entry: AuditEntry): string {
+  if (isOpen(entry)) return entry.outcome === 'pending' ? 'waiting' : 'running';
+  if (entry.outcome === 'unknown') return 'outcome unknown';
+  if (entry.outcome === 'done' && entry.error) return 'failed';
+  if (entry.answer) return ANSWERS[entry.answer] ?? entry.answer;
+  return entry.outcome === 'done' ? duration(entry.duration_ms ?? 0) : 'not run';
+}
+
+function CallRow({ entry }: { entry: AuditEntry }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <li>
+      <button type="button" class="call" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <span class="when muted figure">{moment(entry.time)}</span>
+        <VerdictSignal verdict={entry.verdict} />
+        <span class="who clip">
+          {entry.workspace ?? '(hub)'} <span class="muted">{entry.caller}</span>
+        </span>
+        <code class="what clip">
+          {entry.command === null && <span class="muted">{entry.tool} </span>}
+          <Exact text={subjectOf(entry)} />
+        </code>
+        <span class="ending muted figure">{endingOf(entry)}</span>
+      </button>
+      {open && (
+        <div class="call-details">
+          <Facts
+            of={{
+              tool: entry.tool,
+              command: entry.command ?? undefined,
+              arguments: entry.arguments,
+              reason: entry.rule ? `${entry.reason} (rule ${entry.rule})` : entry.reason,
+              answer: entry.answer ? [ANSWERS[entry.answer], entry.answered_by].filter(Boolean).join(', by ') : undefined,
+              outcome: [entry.outcome.replace('_', ' '), entry.error].filter(Boolean).join(': '),
+              time: entry.time,
+            }}
+          />
+        </div>
+      )}
+    </li>
+  );
+}
+
+export function CallList({ calls: { entries, error }, whenEmpty }: { calls: Calls; whenEmpty: string }) {
+  return (
+    <>
+      <Problem text={error} />
+      {entries?.length === 0 && <p class="panel empty muted">{whenEmpty}</p>}
+      {entries && entries.length > 0 && (
+        <ol class="panel plain lines calls" aria-label="Calls">
+          {entries.map((entry) => (
+            <CallRow key={entry.id} entry={entry} />
+          ))}
+        </ol>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+// The console as a host of the chat component.
+import { useEffect } from 'preact/hooks';
+import { Chat } from '../chat';
+import type { ChatMemory } from '../chat/host';
+import { useAwake, useLive } from './live';
+import { linkTo } from './route';
+import { hasAgent, NoWorkspaces } from './workspaces';
+
+const memory: ChatMemory = {
+  get: (key) => localStorage.getItem(`signalbox.${key}`),
+  set: (key, value) => localStorage.setItem(`signalbox.${key}`, value),
+};
+
+export function ChatView({ workspace, onApprovalsChange }: { workspace?: string; onApprovalsChange: (ids: string[]) => void }) {
+  const { session, workspaces } = useLive();
+  const names = workspaces.filter(hasAgent).map(({ name }) => name);
+  const awake = useAwake();
+  // A workspace that goes away stays open, so that a draft never moves to another one.
+  const current = workspace ?? names.find((name) => name === memory.get('workspace')) ?? names[0];
+
+  useEffect(() => {
+    if (current === undefined) return;
+    memory.set('workspace', current);
+    if (workspace === undefined) location.replace(linkTo('chat', current));
+  }, [current, workspace]);
+
+  if (current === undefined) return <NoWorkspaces />;
+  return (
+    <div class="split">
+      <nav class="side across" aria-label="Workspaces">
+        <h2 class="row group wide-only">Workspaces</h2>
+        {[...new Set([...names, current])].map((name) => (
+          <a class="side-item clip" href={linkTo('chat', name)} aria-current={name === current || undefined}>
+            {name}
+          </a>
+        ))}
+      </nav>
+      <div class="panel chat-pane">
+        <Chat transport={session} workspace={current} memory={memory} paused={!awake} onApprovalsChange={onApprovalsChange} />
+      </div>
+    </div>
+  );
+}

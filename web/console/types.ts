@@ -1,0 +1,54 @@
+// What the hub's routes and events hold.
+import type { Approval } from '../ui/approval';
+
+export type Verdict = 'allow' | 'confirm' | 'deny';
+
+export interface McpServer {
+  name: string;
+  state: string;
+  target?: string;
+  tools?: number;
+  reason?: string;
+}
+
+export interface Workspace {
+  name: string;
+  url: string;
+  root: string | null;
+  last_heartbeat_seconds_ago: number;
+  /** Whatever the registered program chose to say, so no part of it is certain. */
+  status?: { sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
+}
+
+export interface TerminalInfo {
+  id: string;
+  name: string;
+  cwd: string;
+  state: 'idle' | 'running' | 'waiting' | 'exited';
+  command: string | null;
+  sandbox: boolean;
+}
+
+export interface AuditEntry {
+  id: number;
+  time: string;
+  caller: string;
+  workspace: string | null;
+  tool: string;
+  command: string | null;
+  arguments: Record<string, unknown> | null;
+  verdict: Verdict;
+  rule: number | null;
+  reason: string;
+  answer?: string | null;
+  answered_by?: string | null;
+  outcome: 'pending' | 'running' | 'done' | 'not_sent' | 'unknown';
+  error?: string | null;
+  duration_ms?: number | null;
+}
+
+export type HubEvent =
+  | ({ type: 'approval'; change: string } & Approval)
+  | ({ type: 'workspace'; change: string } & Workspace)
+  | ({ type: 'call'; change: string } & AuditEntry)
+  | { type: 'grant' | 'policy'; change: string };

@@ -1,0 +1,213 @@
+// The card on which a held call is answered.
+import type { ComponentChildren } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { stopwatch } from './format';
+import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
+import { useSteady } from './steady';
+import { Diff, Exact, Facts, Problem, Signal, without } from './text';
+import type { Transport } from './transport';
+
+/** A part that asks. `start` and `end` count bytes of the command. */
+interface AskingPart {
+  command: string;
+  reason: string;
+  start: number;
+  end: number;
+  can_remember: boolean;
+  words: string | null;
+}
+
+export interface Approval {
+  id: string;
+  caller: string;
+  workspace: string;
+  root: string | null;
+  cwd: string | null;
+  tool: string;
+  arguments: Record<string, unknown>;
+  command: string;
+  reason: string;
+  parts: AskingPart[];
+  preview: string | null;
+  sandbox: boolean;
+  abridged: boolean;
+  expires_at: string;
+}
+
+const CHOICES = [
+  { decision: 'once', label: 'Allow once', key: 'y', style: 'primary' },
+  { decision: 'always', label: 'Allow always', key: 'a', style: '' },
+  { decision: 'deny', label: 'Deny', key: 'n', style: 'danger' },
+];
+const SHELL_TOOLS = ['terminal_exec', 'agent_execute_command'];
+const SHELL_WORD = /(?:'[^']*'|\\.|[^ '\\])+/gs;
+const MAX_PREFIX_WORDS = 4;
+const MAX_PARTS_NAMED = 4;
+
+function MarkedCommand({ command, parts }: Approval) {
+  const bytes = new TextEncoder().encode(command);
+  const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  const slice = (start: number, end?: number) => <Exact text={decoder.decode(bytes.subarray(start, end))} />;
+  const pieces: ComponentChildren[] = [];
+  let at = 0;
+  for (const { start, end } of parts.toSorted((a, b) => a.start - b.start)) {
+    if (end <= at) continue;
+    pieces.push(slice(at, Math.max(at, start)), <mark>{slice(Math.max(at, start), end)}</mark>);
+    at = end;
+  }
+  return (
+    <pre class="command well scrolls" tabIndex={0}>
+      {pieces}
+      {slice(at)}
+    </pre>
+  );
+}
+
+/** The arguments that the command or the diff does not already show. */
+function otherArguments(approval: Approval) {
+  const shown = SHELL_TOOLS.includes(approval.tool) ? ['terminal_id', 'wait', 'timeout'] : [];
+  if (approval.arguments.command === approval.command) shown.push('command');
+  if (approval.preview?.includes('\n@@')) shown.push('path', 'content', 'old_text', 'new_text');
+  return { ...without(approval.arguments, shown), ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }) };
+}
+
+function prefixesOf(part: AskingPart): string[] {
+  const words = part.words?.match(SHELL_WORD)?.slice(0, MAX_PREFIX_WORDS) ?? [];
+  return words.map((_, index) => words.slice(0, index + 1).join(' ')).reverse();
+}
+
+interface CoverageProps {
+  approval: Approval;
+  prefix: string;
+  onPrefix: (prefix: string) => void;
+}
+
+function Coverage({ approval, prefix, onPrefix }: CoverageProps) {
+  const prefixes = [...new Set(approval.parts.slice(0, MAX_PARTS_NAMED).flatMap(prefixesOf))];
+  const widened = (part: AskingPart) => prefix !== '' && `${part.words} `.startsWith(`${prefix} `);
+  const exact = approval.parts.filter((part) => part.can_remember && !widened(part));
+  const covered = [...(prefix ? [`${prefix} …`] : []), ...exact.map((part) => part.command)];
+  const unnamed = covered.length - MAX_PARTS_NAMED;
+
+  if (!approval.sandbox || covered.length + prefixes.length === 0) {
+    return <p class="always muted">This call cannot be remembered: it asks every time.</p>;
+  }
+  return (
+    <div class="always row wrap muted">
+      <p class="grow" style={{ flexBasis: '240px' }}>
+        “Always” covers{' '}
+        {covered.slice(0, MAX_PARTS_NAMED).map((text, index) => (
+          <>
+            {index > 0 && ', '}
+            <code>
+              <Exact text={text.length > 120 ? `${text.slice(0, 120)}[…]` : text} />
+            </code>
+          </>
+        ))}
+        {covered.length === 0 && 'nothing'}
+        {unnamed > 0 && ` and ${unnamed} more`} for {approval.caller} in this folder.
+        {approval.parts.some((part) => !part.can_remember && !widened(part)) && ' The rest will ask again.'}
+      </p>
+      {prefixes.length > 0 && (
+        <select aria-label="What “always” covers" value={prefix} onChange={(event) => onPrefix(event.currentTarget.value)}>
+          <option value="">Exactly this</option>
+          {prefixes.map((words) => (
+            <option value={words}>Any {words.slice(0, 40)} …</option>
+          ))}
+        </select>
+      )}
+    </div>
+  );
+}
+
+function TimeLeft({ until }: { until: string }) {
+  return <span class="muted figure">{stopwatch(Date.parse(until) - useNow())} left</span>;
+}
+
+interface ApprovalCardProps {
+  approval: Approval;
+  transport: Transport;
+  /** Whether Y, A and N answer it. At most one card of a page should take them. */
+  takesKeys: boolean;
+  onAnswered?: () => void;
+}
+
+/** Give it the approval's id as its key, so that no card inherits another's steadiness. */
+export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: ApprovalCardProps) {
+  const card = useRef<HTMLElement>(null);
+  const buttons = useRef<HTMLDivElement>(null);
+  const { steady, check, disturb } = useSteady(buttons, takesKeys);
+  const [prefix, setPrefix] = useState('');
+  const [answered, setAnswered] = useState(false);
+  const action = useAction();
+  const reasons = new Set([approval.reason, ...approval.parts.map((part) => part.reason)]);
+
+  async function answer(decision: string) {
+    if (!check() || action.busy || answered) return;
+    const body = { decision, ...(decision === 'always' && prefix && { prefix }) };
+    if (!(await action.run(() => transport.request('POST', `/api/approvals/${approval.id}`, body)))) return;
+    setAnswered(true);
+    onAnswered?.();
+  }
+
+  useDocumentEvent('keydown', (event) => {
+    if (!takesKeys || event.ctrlKey || event.metaKey) return;
+    if (event.altKey) {
+      if (event.code !== 'KeyA') return;
+      event.preventDefault();
+      event.stopPropagation();
+      card.current?.focus();
+    } else if (/^\S$/u.test(event.key) && !isTyping(event)) {
+      const choice = CHOICES.find(({ key }) => key === event.key.toLowerCase());
+      const box = buttons.current?.getBoundingClientRect();
+      if (box && (box.bottom < 0 || box.top > innerHeight)) card.current?.scrollIntoView({ block: 'nearest' });
+      else if (choice && !event.repeat) void answer(choice.decision);
+      // A letter in the midst of others is typing that has lost its field, not an answer.
+      disturb();
+    } else if (event.key === ' ' && event.target === document.body) {
+      disturb();
+    }
+  });
+
+  return (
+    <article class="approval" ref={card} tabIndex={-1} aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}>
+      <header class="row">
+        <Signal aspect="amber">Asks</Signal>
+        <span class="grow">
+          <strong>{approval.caller}</strong> <span class="muted">in</span>{' '}
+          <strong title={approval.root ?? undefined}>
+            <Exact text={approval.workspace} />
+          </strong>{' '}
+          <span class="muted mono">
+            <Exact text={approval.tool} />
+          </span>
+        </span>
+        <TimeLeft until={approval.expires_at} />
+      </header>
+      {approval.preview ? <Diff text={approval.preview} /> : approval.command !== approval.tool && <MarkedCommand {...approval} />}
+      <Facts of={otherArguments(approval)} />
+      {!approval.sandbox && <p class="callout red">This runs outside the sandbox.</p>}
+      {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}
+      <p>
+        <span class="muted">Why: </span>
+        <Exact text={[...reasons].slice(0, MAX_PARTS_NAMED).join('; ')} />
+      </p>
+      <div class="row wrap" ref={buttons}>
+        {CHOICES.map(({ decision, label, key, style }) => (
+          <button
+            type="button"
+            class={`button ${style}`}
+            aria-disabled={!steady || action.busy || answered}
+            aria-keyshortcuts={takesKeys ? key : undefined}
+            onClick={() => answer(decision)}
+          >
+            {label}
+            {takesKeys && <kbd aria-hidden="true">{key.toUpperCase()}</kbd>}
+          </button>
+        ))}
+      </div>
+      <Problem text={action.error} />
+      <Coverage approval={approval} prefix={prefix} onPrefix={setPrefix} />
+    </article>
+  );
+}

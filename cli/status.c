@@ -14,6 +14,18 @@ print_warnings(const char *subject, const json_t *warnings)
 }
 
 static void
+print_backend(const json_t *backend)
+{
+	if (backend == NULL)
+		return;
+	show_styled(stdout, STYLE_PLAIN, "backend    %s at %s → %s", show_text(backend, "name"),
+	    show_text(backend, "path"), show_text(backend, "url"));
+	if (json_get_text(backend, "failure") != NULL)
+		show_styled(stdout, STYLE_RED, "; failed: %s", show_text(backend, "failure"));
+	putchar('\n');
+}
+
+static void
 print_policies(const json_t *policies)
 {
 	for (size_t i = 0; i < json_array_size(policies); i++) {
@@ -25,6 +37,7 @@ print_policies(const json_t *policies)
 			show_styled(stdout, STYLE_AMBER,
 			    "; changed on disk, and `signalbox policy reload` applies that");
 		putchar('\n');
+		print_backend(json_object_get(policy, "backend"));
 		print_warnings("", json_object_get(policy, "warnings"));
 	}
 }

@@ -1,6 +1,7 @@
 #include "hub/access.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "hub/console.h"
 #include "hub/tickets.h"
@@ -106,4 +107,33 @@ bool
 access_sees_workspace(const struct identity *who, const char *name)
 {
 	return who->workspaces[0] == '\0' || fnmatch(who->workspaces, name, 0) == 0;
+}
+
+int
+access_enter_backend(struct identity *who, const char *backend, struct error *err)
+{
+	if (strcmp(who->backend, backend) == 0)
+		who->backend[0] = '\0';
+	if (who->via[0] != '\0')
+		return error_set(
+		    err, ERR_FORBIDDEN, "this token is bound to the backend \"%s\"", who->via);
+	snprintf(who->via, sizeof(who->via), "%s", backend);
+	return 0;
+}
+
+bool
+access_is_plain_name(const char *name)
+{
+	static const char allowed[] =
+	    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-";
+
+	return name != NULL && *name != '\0' && strlen(name) <= CALLER_NAME_MAX_BYTES &&
+	    name[strspn(name, allowed)] == '\0';
+}
+
+bool
+access_is_own_address(const struct hub *hub, const struct url *url)
+{
+	return (url_is_loopback(url) || url_is_wildcard(url)) &&
+	    (url->port == hub->port || url->port == hub->remote_port);
 }

@@ -4,6 +4,7 @@
 
 #include "hub/hub.h"
 #include "lib/http_server.h"
+#include "lib/url.h"
 
 #define CALLER_NAME_MAX_BYTES 64
 #define SCOPE_MAX_BYTES 256
@@ -34,6 +35,8 @@ struct identity {
 	char workspaces[SCOPE_MAX_BYTES + 1]; /* a glob; empty: all of them */
 	char
 	    backend[CALLER_NAME_MAX_BYTES + 1]; /* if not empty, only that backend's path is open */
+	char via[CALLER_NAME_MAX_BYTES +
+	    1]; /* the backend whose path it came by, and whose rules apply */
 	enum call_mode mode;
 	bool read_only; /* only tools that change nothing */
 };
@@ -47,5 +50,13 @@ int access_identify(struct hub *hub, struct http_request *request, bool on_main_
 
 int access_check_role(const struct identity *who, enum role needed, struct error *err);
 bool access_sees_workspace(const struct identity *who, const char *name);
+
+/* Admits the caller to a backend's path, which binds it to that backend's rules. */
+int access_enter_backend(struct identity *who, const char *backend, struct error *err);
+
+/* Whether it can name a token or a backend. */
+bool access_is_plain_name(const char *name);
+
+bool access_is_own_address(const struct hub *hub, const struct url *url);
 
 #endif

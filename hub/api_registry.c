@@ -137,8 +137,7 @@ check_url(const struct exchange *exchange, const char *text, struct url *url, st
 	if (!url->is_origin || url->port == 0 || strpbrk(text, "?#") != NULL)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "extension_url must be an origin and nothing more, such as http://127.0.0.1:9877");
-	if ((url_is_loopback(url) || url_is_wildcard(url)) &&
-	    (url->port == hub->port || url->port == hub->remote_port))
+	if (access_is_own_address(hub, url))
 		return error_set(err, ERR_BAD_REQUEST,
 		    "extension_url is the hub's own address; give the agent's");
 	if (!url_is_loopback(url) && !exchange->who.has_token)

@@ -93,7 +93,8 @@ call_tool(const struct exchange *exchange)
 static void
 list_tools(const struct exchange *exchange)
 {
-	exchange_reply(exchange, json_build("{s:o}", "tools", mcp_tools_list(false)), NULL);
+	exchange_reply(
+	    exchange, json_build("{s:o}", "tools", mcp_tools_list(exchange, false)), NULL);
 }
 
 const struct route tool_routes[] = {

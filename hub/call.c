@@ -277,6 +277,11 @@ forward(struct call *call)
 {
 	const struct gate_case *subject = &call->subject;
 
+	if (subject->foreign) {
+		call->state = CALL_FORWARDED;
+		call->listener->send(call->arg);
+		return;
+	}
 	if (subject->workspace == NULL) {
 		json_t *result = request_list_workspaces(call->hub, &subject->who);
 		finish(call, OUTCOME_DONE, result, NULL);
@@ -582,9 +587,18 @@ call_start(struct hub *hub, const struct call_request *request,
 }
 
 void
-call_cancel(struct call *call)
+call_report(struct call *call, const char *outcome, const struct error *error)
 {
 	static const struct call_listener nobody = { 0 };
+
+	if (call->listener != NULL)
+		call->listener = &nobody;
+	finish(call, outcome, NULL, error);
+}
+
+void
+call_cancel(struct call *call)
+{
 	struct error err;
 
 	if (call == NULL)
@@ -593,10 +607,9 @@ call_cancel(struct call *call)
 	    server_run_cancel(call->run, false);
 	call->forward = NULL;
 	call->run = NULL;
-	if (call->listener != NULL)
-		call->listener = &nobody;
+	sent |= call->chat != NULL || (call->subject.foreign && call->state == CALL_FORWARDED);
 	error_set(&err, ERR_FAILED, "the caller stopped waiting");
-	finish(call, sent || call->chat != NULL ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, NULL, &err);
+	call_report(call, sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err);
 }
 
 const json_t *

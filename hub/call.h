@@ -15,7 +15,8 @@ struct call_request {
 	const char *tool;
 	const char *workspace;   /* that of the route or endpoint; NULL: the arguments name it */
 	const json_t *arguments; /* may be NULL */
-	bool by_hub; /* the hub makes it in the caller's name, so the tool may be internal */
+	bool by_hub;  /* the hub makes it in the caller's name, so the tool may be internal */
+	bool foreign; /* it is for the backend `who->via`, and the listener sends it */
 };
 
 /* Borrowed for the length of the callback. */
@@ -34,6 +35,9 @@ struct call_listener {
 	void (*done)(const struct call_ending *ending, void *arg);
 	/* Optional, and like `held`: the params of a third party's progress notification. */
 	void (*progress)(json_t *report, void *arg);
+	/* For a foreign call: it is allowed and on record. Send it, and end it with call_report().
+	 */
+	void (*send)(void *arg);
 };
 
 /*
@@ -45,6 +49,9 @@ struct call *call_start(struct hub *hub, const struct call_request *request,
 
 /* The caller has gone. An approval is withdrawn, and the agent is hung up on. Harmless on NULL. */
 void call_cancel(struct call *call);
+
+/* Ends a foreign call without `done`. `outcome` is one of hub/audit.h, and `error` may be NULL. */
+void call_report(struct call *call, const char *outcome, const struct error *error);
 
 /* The approval that the call is waiting for, or NULL. Borrowed. */
 const json_t *call_approval(const struct call *call);

@@ -56,9 +56,10 @@ record_ruling(json_t *entry, const struct gate_case *gate_case, const struct rul
 
 	json_object_del(facts, FACT_COMMAND);
 	set_formatted(entry, "context",
-	    json_build("{s:s, s:s*, s:s*, s:O*}", "policy_verdict", verdict_name(ruling->by_policy),
-		"root", gate_case->root, "home", gate_case->home, "facts",
-		limits.cut ? NULL : facts));
+	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
+		gate_case->who.via[0] != '\0' ? gate_case->who.via : NULL, "policy_verdict",
+		verdict_name(ruling->by_policy), "root", gate_case->root, "home", gate_case->home,
+		"facts", limits.cut ? NULL : facts));
 	json_decref(facts);
 	json_object_set_new(entry, "command",
 	    command != NULL
@@ -87,9 +88,11 @@ record_card(
 			? judgement->parts[judgement->deciding].command
 			: gate_case->tool_name);
 	json_t *card = json_build("{s:o, s:o, s:o, s:o, s:o, s:O?, s:b, s:o?}", "workspace",
-	    json_text(gate_case->workspace != NULL ? gate_case->workspace : "(hub)"), "root",
-	    json_text(gate_case->root), "tool", json_text(gate_case->tool_name), "arguments",
-	    redact_value(gate_case->arguments, &arguments), "command", command, "cwd",
+	    json_text(gate_case->workspace != NULL ? gate_case->workspace
+		    : gate_case->foreign           ? gate_case->who.via
+						   : "(hub)"),
+	    "root", json_text(gate_case->root), "tool", json_text(gate_case->tool_name),
+	    "arguments", redact_value(gate_case->arguments, &arguments), "command", command, "cwd",
 	    json_object_get(gate_case->facts, FACT_CWD), "sandbox", !case_lifts_sandbox(gate_case),
 	    "preview", json_is_string(preview) ? redact_value(preview, &previews) : NULL);
 	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));

@@ -5,6 +5,7 @@
 #include "hub/workspace_servers.h"
 #include "lib/text.h"
 #include "protocol/arguments.h"
+#include "protocol/link.h"
 #include "protocol/server_tools.h"
 
 static const struct tool *
@@ -70,12 +71,53 @@ read_server_tool(const struct identity *who, const struct workspace *workspace, 
 	return 0;
 }
 
+/*
+ * The arguments are the backend's to check, and go to it as they came. A tool with one of our names
+ * is judged as ours is, since the backend may be another hub.
+ */
+static int
+read_foreign_tool(const struct call_request *request, struct gate_case *out, struct error *err)
+{
+	const json_t *given = request->arguments;
+	const char *named = json_get_text(given, "workspace");
+	const char *workspace = request->workspace != NULL ? request->workspace : named;
+	const struct tool *tool = catalog_find(request->tool);
+	const json_t *command = tool_argument(tool, given, PARAM_SHELL);
+
+	if (strlen(request->tool) > SERVER_TOOL_NAME_MAX_BYTES || !text_is_printable(request->tool))
+		return error_set(err, ERR_UNKNOWN_TOOL,
+		    "a tool's name is printable text of at most %d bytes",
+		    SERVER_TOOL_NAME_MAX_BYTES);
+	if ((given != NULL && !json_is_null(given) && !json_is_object(given)) ||
+	    (command != NULL && !json_is_string(command)))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "the arguments must be an object, and a command a string");
+	if ((named != NULL && !text_equal(named, workspace)) ||
+	    (workspace != NULL && strlen(workspace) > WORKSPACE_NAME_MAX_BYTES))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"workspace\" must be a name, and that of the address if it has one");
+	if (request->who->workspaces[0] != '\0' &&
+	    (workspace == NULL || !access_sees_workspace(request->who, workspace)))
+		return error_set(err, ERR_FORBIDDEN,
+		    "this token covers only calls that name a workspace like %s",
+		    request->who->workspaces);
+
+	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
+	case_init(out, request->who, request->tool, arguments, NULL);
+	out->workspace = xstrdup_or_null(workspace);
+	out->foreign = true;
+	json_decref(arguments);
+	return 0;
+}
+
 int
 request_read(
     struct hub *hub, const struct call_request *request, struct gate_case *out, struct error *err)
 {
 	const struct workspace *workspace = NULL;
 
+	if (request->foreign)
+		return read_foreign_tool(request, out, err);
 	if (request->workspace != NULL && is_server_tool(request->tool)) {
 		workspace = registry_reach(hub->registry, request->who, request->workspace, err);
 		if (workspace == NULL)

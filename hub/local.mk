@@ -7,6 +7,7 @@ libhub_a_SOURCES = \
 	hub/approvals.c hub/approvals.h \
 	hub/audit.c hub/audit.h \
 	hub/audit_query.c hub/audit_query.h \
+	hub/backend.c hub/backend.h \
 	hub/call.c hub/call.h \
 	hub/call_record.c hub/call_record.h \
 	hub/call_request.c hub/call_request.h \
@@ -26,7 +27,9 @@ libhub_a_SOURCES = \
 	hub/mcp_tools.c hub/mcp_tools.h \
 	hub/notify.c hub/notify.h \
 	hub/openai.c hub/openai.h \
+	hub/passage.c hub/passage.h \
 	hub/policies.c hub/policies.h \
+	hub/proxy.c hub/proxy.h \
 	hub/redact.c hub/redact.h \
 	hub/registry.c hub/registry.h \
 	hub/relay.c hub/relay.h \
@@ -37,4 +40,5 @@ libhub_a_SOURCES = \
 	hub/store.c hub/store.h \
 	hub/tickets.c hub/tickets.h \
 	hub/tokens.c hub/tokens.h \
+	hub/translation.c hub/translation.h \
 	hub/workspace_servers.c hub/workspace_servers.h

@@ -58,9 +58,10 @@ static void
 list_tools(const struct mcp_message *request)
 {
 	if (request->workspace != NULL)
-		mcp_bound_list(request, mcp_tools_list(false));
+		mcp_bound_list(request, mcp_tools_list(request->exchange, false));
 	else
-		succeed(request, json_build("{s:o}", "tools", mcp_tools_list(true)));
+		succeed(
+		    request, json_build("{s:o}", "tools", mcp_tools_list(request->exchange, true)));
 }
 
 static const struct {
@@ -96,15 +97,7 @@ take_message(
 {
 	const char *method = json_get_text(message, "method");
 	json_t *refusal = mcp_check(exchange->http, message);
-	struct mcp_message taken = {
-		.exchange = exchange,
-		.reply = reply,
-		.message = message,
-		.id = json_object_get(message, "id"),
-		.params = json_object_get(message, "params"),
-		.workspace = http_query(exchange->http, "workspace"),
-		.stateless = mcp_is_stateless(exchange->http, message),
-	};
+	struct mcp_message taken = mcp_message_of(exchange, reply, message);
 
 	if (refusal == NULL && in_batch && taken.stateless)
 		refusal = rpc_error(taken.id, RPC_INVALID_REQUEST,
@@ -117,8 +110,8 @@ take_message(
 		mcp_tools_cancel(&taken);
 }
 
-static void
-take_post(const struct exchange *exchange)
+void
+mcp_serve(const struct exchange *exchange)
 {
 	struct error err;
 	size_t length;
@@ -143,7 +136,7 @@ take_post(const struct exchange *exchange)
 }
 
 const struct route mcp_routes[] = {
-	{ "POST", "/mcp", ROLE_CALLER, HTTP_MAX_BODY_BYTES, take_post,
+	{ "POST", "/mcp", ROLE_CALLER, HTTP_MAX_BODY_BYTES, mcp_serve,
 	    "MCP over Streamable HTTP; ?workspace=NAME binds it to one.", .raw_body = true },
 	{ 0 },
 };

@@ -4,6 +4,9 @@
 
 #include "hub/router.h"
 
+/* Answers a POST as /mcp does. */
+void mcp_serve(const struct exchange *exchange);
+
 extern const struct route mcp_routes[];
 
 #endif

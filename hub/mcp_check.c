@@ -10,6 +10,16 @@
 #define WRAPPED_START "=?base64?"
 #define WRAPPED_END "?="
 
+int
+mcp_hops(const struct http_request *http)
+{
+	double hops;
+
+	return text_to_number(http_header(http, MCP_HOPS_HEADER), &hops) && hops >= 0 && hops < 100
+	    ? (int)hops
+	    : 0;
+}
+
 bool
 mcp_is_stateless(const struct http_request *http, const json_t *message)
 {

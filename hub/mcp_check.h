@@ -4,6 +4,11 @@
 
 #include "lib/http_server.h"
 
+#define MCP_HOPS_HEADER "Signalbox-Hops"
+
+/* How many of our proxies the request has passed. */
+int mcp_hops(const struct http_request *http);
+
 /* Whether it belongs to the stateless family, by its _meta, its method or its header. */
 bool mcp_is_stateless(const struct http_request *http, const json_t *message);
 

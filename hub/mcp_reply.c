@@ -1,4 +1,5 @@
 #include "hub/mcp_reply.h"
+#include "lib/buf.h"
 
 #include <string.h>
 
@@ -38,7 +39,7 @@ mcp_reply_new(struct http_request *http, bool is_batch)
 	*reply = (struct mcp_reply){
 		.http = http,
 		.responses = json_array(),
-		.status = 200,
+		.status = 202,
 		.is_batch = is_batch,
 		.takes_stream = accept != NULL && strstr(accept, "text/event-stream") != NULL,
 	};
@@ -62,7 +63,7 @@ end_if_settled(struct mcp_reply *reply)
 	if (reply->streaming)
 		http_stream_end(reply->http);
 	else if (json_array_size(reply->responses) == 0)
-		http_reply(reply->http, 202, NULL, NULL, 0);
+		http_reply(reply->http, reply->status, NULL, NULL, 0);
 	else if (reply->is_batch)
 		http_reply_json(reply->http, 200, json_incref(reply->responses));
 	else
@@ -82,7 +83,8 @@ void
 mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take)
 {
 	reply->status = status;
-	json_array_append_new(reply->responses, response_take);
+	if (response_take != NULL)
+		json_array_append_new(reply->responses, response_take);
 	if (reply->streaming)
 		stream_responses(reply);
 }
@@ -96,7 +98,7 @@ mcp_reply_owe(
 }
 
 void
-mcp_reply_pay(struct mcp_debt *debt, json_t *response_take)
+mcp_reply_settle(struct mcp_debt *debt, int status, json_t *response_take)
 {
 	struct mcp_reply *reply = debt->reply;
 	struct mcp_debt **place = &reply->debts;
@@ -104,20 +106,61 @@ mcp_reply_pay(struct mcp_debt *debt, json_t *response_take)
 	while (*place != debt)
 		place = &(*place)->next;
 	*place = debt->next;
-	mcp_reply_add(reply, 200, response_take);
+	mcp_reply_add(reply, status, response_take);
 	end_if_settled(reply);
 }
 
 void
-mcp_reply_notify(struct mcp_reply *reply, json_t *notification_take)
+mcp_reply_pay(struct mcp_debt *debt, json_t *response_take)
+{
+	mcp_reply_settle(debt, 200, response_take);
+}
+
+void
+mcp_reply_header(struct mcp_reply *reply, const char *name, const char *value)
+{
+	if (!reply->streaming)
+		http_add_header(reply->http, name, value);
+}
+
+bool
+mcp_reply_open_stream(struct mcp_reply *reply)
 {
 	if (reply->takes_stream && !reply->streaming) {
 		reply->streaming = true;
 		http_stream_start(reply->http);
 		stream_responses(reply);
 	}
-	if (reply->streaming)
-		http_stream_event(
-		    reply->http, notification_take != NULL ? "message" : NULL, notification_take);
+	return reply->streaming;
+}
+
+bool
+mcp_reply_is_streaming(const struct mcp_reply *reply)
+{
+	return reply->streaming;
+}
+
+void
+mcp_reply_event(struct mcp_reply *reply, const json_t *message, const char *id, const char *retry)
+{
+	struct buf fields = { 0 };
+
+	if (id != NULL)
+		buf_printf(&fields, "id: %s\n", id);
+	if (retry != NULL)
+		buf_printf(&fields, "retry: %s\n", retry);
+	if (message == NULL && id != NULL)
+		buf_puts(&fields, "data: \n");
+	if (fields.length > 0)
+		http_stream_write(reply->http, fields.data, fields.length);
+	http_stream_event(reply->http, message != NULL ? "message" : NULL, message);
+	buf_free(&fields);
+}
+
+void
+mcp_reply_notify(struct mcp_reply *reply, json_t *notification_take)
+{
+	if (mcp_reply_open_stream(reply))
+		mcp_reply_event(reply, notification_take, NULL, NULL);
 	json_decref(notification_take);
 }

@@ -28,6 +28,20 @@ void mcp_reply_owe(
     struct mcp_reply *reply, struct mcp_debt *debt, void (*abandoned)(void *arg), void *arg);
 void mcp_reply_pay(struct mcp_debt *debt, json_t *response_take);
 
+/* The same with a backend's HTTP status, and perhaps no response. */
+void mcp_reply_settle(struct mcp_debt *debt, int status, json_t *response_take);
+
+/* Dropped if the stream has begun. */
+void mcp_reply_header(struct mcp_reply *reply, const char *name, const char *value);
+
+/* Returns whether the reply now is a stream, which it is not if the client takes none. */
+bool mcp_reply_open_stream(struct mcp_reply *reply);
+bool mcp_reply_is_streaming(const struct mcp_reply *reply);
+
+/* An event on an open stream. Each of the three may be NULL. */
+void mcp_reply_event(
+    struct mcp_reply *reply, const json_t *message, const char *id, const char *retry);
+
 /* With NULL it only shows that the connection is alive. Dropped if the client takes no stream. */
 void mcp_reply_notify(struct mcp_reply *reply, json_t *notification_take);
 

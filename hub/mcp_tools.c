@@ -3,7 +3,11 @@
 #include <math.h>
 #include <sys/queue.h>
 
+#include "hub/audit.h"
 #include "hub/call.h"
+#include "hub/mcp_check.h"
+#include "hub/passage.h"
+#include "hub/policies.h"
 #include "hub/workspace_servers.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -19,6 +23,7 @@ struct mcp_call {
 	LIST_ENTRY(mcp_call) link;
 	struct mcp_debt debt;
 	struct call *call;
+	struct passage *passage; /* to a backend, once the call is allowed */
 	const struct tool *tool;
 	char *client; /* the caller and its session, within which `id` means something */
 	json_t *id, *progress_token;
@@ -32,14 +37,30 @@ struct mcp_call {
 
 static LIST_HEAD(, mcp_call) under_way;
 
+struct mcp_message
+mcp_message_of(const struct exchange *exchange, struct mcp_reply *reply, json_t *message)
+{
+	return (struct mcp_message){
+		.exchange = exchange,
+		.reply = reply,
+		.message = message,
+		.id = json_object_get(message, "id"),
+		.params = json_object_get(message, "params"),
+		.workspace = http_query(exchange->http, "workspace"),
+		.stateless = mcp_is_stateless(exchange->http, message),
+	};
+}
+
 json_t *
-mcp_tools_list(bool with_workspace)
+mcp_tools_list(const struct exchange *exchange, bool with_workspace)
 {
 	json_t *tools = json_array();
 	const struct tool *tool;
 
 	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
-		if (tool->traits & TOOL_INTERNAL)
+		if ((tool->traits & TOOL_INTERNAL) ||
+		    (exchange->who.via[0] != '\0' &&
+			!policies_may_admit(exchange->hub, &exchange->who, false, tool->name)))
 			continue;
 		json_array_append_new(tools,
 		    json_build("{s:s, s:s, s:o, s:o*}", "name", tool->name, "description",
@@ -56,7 +77,8 @@ client_of(const struct exchange *exchange)
 {
 	const char *session = http_header(exchange->http, "Mcp-Session-Id");
 
-	return xasprintf("%s %s", exchange->who.name, session != NULL ? session : "");
+	return xasprintf(
+	    "%s %s %s", exchange->who.name, exchange->who.via, session != NULL ? session : "");
 }
 
 static void
@@ -65,6 +87,7 @@ mcp_call_free(void *arg)
 	struct mcp_call *call = arg;
 
 	call_cancel(call->call);
+	passage_free(call->passage);
 	LIST_REMOVE(call, link);
 	timer_free(call->timer);
 	json_decref(call->id);
@@ -94,12 +117,11 @@ answer_failure(struct mcp_call *call, const char *sentence)
 	json_decref(text);
 }
 
-/* Only the stateless revision allows a structure that is no object. */
 static json_t *
 whole_result(const struct mcp_call *call, json_t *result)
 {
-	if (!call->stateless && !json_is_object(json_object_get(result, "structuredContent")))
-		json_object_del(result, "structuredContent");
+	if (!call->stateless)
+		mcp_result_make_handshake(result);
 	json_object_del(json_object_get(result, "_meta"), MCP_META_SERVER);
 	return json_incref(result);
 }
@@ -116,6 +138,38 @@ on_done(const struct call_ending *ending, void *arg)
 		answer(call, mcp_tool_result(ending->result, false));
 	else
 		answer_failure(call, ending->error->message);
+}
+
+static void
+on_passed(const struct passage_ending *ending, void *arg)
+{
+	struct mcp_call *call = arg;
+
+	call_report(call->call,
+	    ending->answered   ? OUTCOME_DONE
+		: ending->sent ? OUTCOME_UNKNOWN
+			       : OUTCOME_NOT_SENT,
+	    ending->error);
+	call->call = NULL;
+	if (ending->error != NULL) {
+		answer_failure(call, ending->error->message);
+		return;
+	}
+	/* On a stream that an approval began, a refusal has no HTTP status to say whom it concerns.
+	 */
+	if (mcp_reply_is_streaming(call->debt.reply))
+		json_object_set(ending->response_take, "id", call->id);
+	mcp_reply_settle(&call->debt, ending->status, ending->response_take);
+	mcp_call_free(call);
+}
+
+static void
+on_cleared(void *arg)
+{
+	struct mcp_call *call = arg;
+
+	timer_stop(call->timer);
+	passage_start(call->passage, on_passed, call);
 }
 
 static void
@@ -186,7 +240,7 @@ on_timer(void *arg)
 void
 mcp_tools_call(const struct mcp_message *request)
 {
-	static const struct call_listener listener = { on_held, on_done, on_progress };
+	static const struct call_listener listener = { on_held, on_done, on_progress, on_cleared };
 	struct hub *hub = request->exchange->hub;
 	const char *name = json_get_text(request->params, "name");
 	json_t *token = mcp_meta(request->message, "progressToken");
@@ -206,7 +260,9 @@ mcp_tools_call(const struct mcp_message *request)
 		.progress_token =
 		    json_is_string(token) || json_is_number(token) ? json_incref(token) : NULL,
 		.stateless = request->stateless,
-		.of_server = is_server_tool(name) || text_equal(name, "workspace_call"),
+		.passage = request->backend != NULL ? passage_new(request) : NULL,
+		.of_server = request->backend != NULL || is_server_tool(name) ||
+		    text_equal(name, "workspace_call"),
 		.give_up_s = clock_steady_s() + hub->options->pending_after_s,
 		.timer = timer_new(hub->base, on_timer, call),
 	};
@@ -216,6 +272,7 @@ mcp_tools_call(const struct mcp_message *request)
 	call->call = call_start(hub,
 	    &(struct call_request){ .who = &request->exchange->who,
 		.tool = name,
+		.foreign = request->backend != NULL,
 		.workspace = request->workspace,
 		.arguments = json_object_get(request->params, "arguments") },
 	    &listener, call, &err);

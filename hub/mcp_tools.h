@@ -12,10 +12,15 @@ struct mcp_message {
 	json_t *message, *id, *params;
 	const char *workspace; /* that the endpoint is bound to, or NULL */
 	bool stateless;
+	struct backend *backend; /* the other server that it is meant for, or NULL */
 };
 
-/* A new array of the catalog's tools as MCP describes them. */
-json_t *mcp_tools_list(bool with_workspace);
+struct mcp_message mcp_message_of(
+    const struct exchange *exchange, struct mcp_reply *reply, json_t *message);
+
+/* A new array of the catalog's tools as MCP describes them; by a backend's path, less the hopeless.
+ */
+json_t *mcp_tools_list(const struct exchange *exchange, bool with_workspace);
 
 void mcp_tools_call(const struct mcp_message *request);
 

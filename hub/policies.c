@@ -7,6 +7,8 @@
 #include "hub/events.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/text.h"
+#include "policy/judge.h"
 
 #define BUILTIN_NAME "the built-in policy"
 
@@ -34,6 +36,33 @@ policies_read(const char *path, struct digest *digest, struct error *err)
 }
 
 static int
+add_backend(struct policies *policies, struct error *err)
+{
+	struct policy_file *file = &policies->files[policies->count - 1];
+	const struct policy_backend *block = policy_backend(file->policy);
+
+	if (block == NULL && policies->count == 1)
+		return 0;
+	if (block == NULL)
+		return error_set(err, ERR_BAD_REQUEST,
+		    "%s:1: a file for --proxy needs a `backend` block with name, url and path",
+		    file->name);
+	if ((file->backend = backend_new(block, file->name, err)) == NULL)
+		return -1;
+	for (const struct policy_file *other = policies->files; other != file; other++)
+		if (other->backend != NULL &&
+		    (text_equal(other->backend->name, block->name) ||
+			text_equal(other->backend->path, file->backend->path)))
+			return error_set(err, ERR_BAD_REQUEST,
+			    "%s:%d: %s already has a backend of this name or path; give each its own",
+			    file->name, block->line, other->name);
+	if (file->backend->token_file != NULL)
+		json_array_append_new(json_object_get(policies->guards, "hide"),
+		    json_text(file->backend->token_file));
+	return 0;
+}
+
+static int
 add_file(struct policies *policies, const char *path, struct error *err)
 {
 	struct policy_file file = { .path = path, .name = path != NULL ? path : BUILTIN_NAME };
@@ -52,7 +81,7 @@ add_file(struct policies *policies, const char *path, struct error *err)
 	json_array_foreach(warnings, index, warning)
 		log_line("%s", json_string_value(warning));
 	json_decref(warnings);
-	return 0;
+	return add_backend(policies, err);
 }
 
 const char *
@@ -77,7 +106,9 @@ policies_load(const struct hub_options *options, struct error *err)
 	    "protect", json_text(options->config_file));
 	int status = add_file(policies, policies_main_path(options), err);
 	for (const char *const *path = options->proxy_files; status == 0 && *path != NULL; path++)
-		status = add_file(policies, *path, err);
+		if (!text_equal(*path, policies->files[0].path) ||
+		    policies->files[0].backend == NULL)
+			status = add_file(policies, *path, err);
 	if (status == 0)
 		return policies;
 	policies_free(policies);
@@ -89,8 +120,10 @@ policies_free(struct policies *policies)
 {
 	if (policies == NULL)
 		return;
-	for (size_t i = 0; i < policies->count; i++)
+	for (size_t i = 0; i < policies->count; i++) {
 		policy_free(policies->files[i].policy);
+		backend_release(policies->files[i].backend);
+	}
 	json_decref(policies->guards);
 	free(policies->files);
 	free(policies);
@@ -106,6 +139,28 @@ const struct policy_file *
 policies_at(const struct hub *hub, size_t index)
 {
 	return index < hub->policies->count ? &hub->policies->files[index] : NULL;
+}
+
+const struct policy_file *
+policies_of_backend(const struct hub *hub, const char *name)
+{
+	const struct policy_file *file;
+
+	for (size_t i = 0; (file = policies_at(hub, i)) != NULL; i++)
+		if (file->backend != NULL && text_equal(file->backend->name, name))
+			break;
+	return file;
+}
+
+bool
+policies_may_admit(
+    const struct hub *hub, const struct identity *who, bool foreign, const char *tool)
+{
+	const struct policy_file *via = policies_of_backend(hub, who->via);
+
+	if (who->via[0] != '\0' && (via == NULL || !policy_may_admit(via->policy, tool, who->name)))
+		return false;
+	return foreign || policy_may_admit(policies_main(hub)->policy, tool, who->name);
 }
 
 json_t *
@@ -137,10 +192,11 @@ policies_describe(const struct hub *hub)
 
 	for (size_t i = 0; (file = policies_at(hub, i)) != NULL; i++)
 		json_array_append_new(described,
-		    json_build("{s:o, s:o, s:I, s:b, s:o}", "name", json_text(file->name), "path",
-			json_text(file->path), "rules", (json_int_t)policy_rule_count(file->policy),
-			"changed", has_changed(hub, file), "warnings",
-			policy_warnings(file->policy)));
+		    json_build("{s:o, s:o, s:I, s:b, s:o, s:o*}", "name", json_text(file->name),
+			"path", json_text(file->path), "rules",
+			(json_int_t)policy_rule_count(file->policy), "changed",
+			has_changed(hub, file), "warnings", policy_warnings(file->policy),
+			"backend", file->backend != NULL ? backend_to_json(file->backend) : NULL));
 	return described;
 }
 

@@ -3,6 +3,7 @@
 #ifndef HUB_POLICIES_H
 #define HUB_POLICIES_H
 
+#include "hub/backend.h"
 #include "hub/router.h"
 #include "lib/secret.h"
 #include "policy/policy.h"
@@ -12,6 +13,7 @@ struct policy_file {
 	const char *path; /* NULL for the built-in policy */
 	const char *name;
 	struct policy *policy;
+	struct backend *backend; /* NULL without such a block */
 	struct digest digest;
 };
 
@@ -22,10 +24,19 @@ void policies_free(struct policies *policies);
 const struct policy_file *policies_main(const struct hub *hub);
 const struct policy_file *policies_at(const struct hub *hub, size_t index);
 
+/* The file that defines that backend, or NULL. */
+const struct policy_file *policies_of_backend(const struct hub *hub, const char *name);
+
+/* False if the caller can never be allowed the tool. The main policy does not govern a `foreign`
+ * one. */
+bool policies_may_admit(
+    const struct hub *hub, const struct identity *who, bool foreign, const char *tool);
+
 /* What local agents must keep commands out of (protocol/link.h). Borrowed. */
 json_t *policies_guards(const struct hub *hub);
 
-/* [{name, path, rules, changed, warnings}]; `changed` says that the file on disk now differs. */
+/* [{name, path, rules, changed, warnings, backend}]; `changed` says that the file on disk now
+ * differs. */
 json_t *policies_describe(const struct hub *hub);
 
 /* The file that a hub with these options reads as its main one; NULL for the built-in policy. */

@@ -17,6 +17,7 @@
 #include "hub/mcp.h"
 #include "hub/openai.h"
 #include "hub/policies.h"
+#include "hub/proxy.h"
 #include "hub/tickets.h"
 #include "hub/tokens.h"
 #include "hub/workspace_servers.h"
@@ -103,6 +104,30 @@ find_route(struct http_request *request, struct segment *params, struct error *e
 	return NULL;
 }
 
+bool
+router_has_path(const char *path)
+{
+	struct segment params[ROUTE_MAX_PARAMS];
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		for (const struct route *route = tables[i]; route->path != NULL; route++)
+			if (path_matches(route->path, path, params))
+				return true;
+	return false;
+}
+
+static const struct backend *
+find_backend(const struct exchange *exchange, struct segment *params)
+{
+	const struct policy_file *file;
+
+	for (size_t i = 0; (file = policies_at(exchange->hub, i)) != NULL; i++)
+		if (file->backend != NULL &&
+		    path_matches(file->backend->path, http_path(exchange->http), params))
+			return file->backend;
+	return NULL;
+}
+
 static int
 decode_params(struct exchange *exchange, const struct segment *params, struct error *err)
 {
@@ -145,7 +170,9 @@ admit(struct exchange *exchange, bool on_main_listener, struct error *err)
 
 	if (on_main_listener && access_check_origin(exchange->hub, exchange->http, err) == -1)
 		return NULL;
-	const struct route *route = find_route(exchange->http, params, &no_route);
+	const struct backend *backend = find_backend(exchange, params);
+	const struct route *route =
+	    backend != NULL ? &proxy_route : find_route(exchange->http, params, &no_route);
 	bool is_public = on_main_listener && route != NULL && route->role == ROLE_PUBLIC;
 
 	if (!is_public &&
@@ -156,6 +183,8 @@ admit(struct exchange *exchange, bool on_main_listener, struct error *err)
 		*err = no_route;
 		return NULL;
 	}
+	if (backend != NULL && access_enter_backend(&exchange->who, backend->name, err) == -1)
+		return NULL;
 	if ((!is_public && access_check_role(&exchange->who, route->role, err) == -1) ||
 	    decode_params(exchange, params, err) == -1 || read_body(exchange, route, err) == -1)
 		return NULL;

@@ -30,6 +30,9 @@ struct route {
 void router_accept_local(struct http_request *request, void *hub);
 void router_accept_remote(struct http_request *request, void *hub);
 
+/* Whether the hub has a route of its own there. */
+bool router_has_path(const char *path);
+
 /* Answers 200 with the value, or with `err` if that is NULL. */
 void exchange_reply(const struct exchange *exchange, json_t *value_take, const struct error *err);
 

@@ -46,8 +46,9 @@ case_clear(struct gate_case *gate_case)
 bool
 case_equal(const struct gate_case *a, const struct gate_case *b)
 {
-	return text_equal(a->who.name, b->who.name) && a->who.mode == b->who.mode &&
-	    a->who.read_only == b->who.read_only && text_equal(a->tool_name, b->tool_name) &&
+	return text_equal(a->who.name, b->who.name) && text_equal(a->who.via, b->who.via) &&
+	    a->who.mode == b->who.mode && a->who.read_only == b->who.read_only &&
+	    text_equal(a->tool_name, b->tool_name) &&
 	    (a->workspace == b->workspace || text_equal(a->workspace, b->workspace)) &&
 	    json_equal(a->arguments, b->arguments);
 }
@@ -71,6 +72,9 @@ case_command(const struct gate_case *gate_case)
 char *
 case_grant_root(const struct gate_case *gate_case)
 {
+	if (gate_case->foreign)
+		return xasprintf("backend %s %s", gate_case->who.via,
+		    gate_case->workspace != NULL ? gate_case->workspace : "*");
 	if (gate_case->root != NULL)
 		return xstrdup(gate_case->root);
 	return xasprintf(
@@ -85,6 +89,37 @@ case_lifts_sandbox(const struct gate_case *gate_case)
 	return json_is_false(json_object_get(gate_case->facts, FACT_SANDBOX)) ||
 	    (tool_param(tool, PARAM_SHELL) != NULL &&
 		json_is_false(tool_argument(tool, gate_case->arguments, PARAM_SANDBOX)));
+}
+
+/* A part that both ask about is asked once, and can be widened only if both agree. */
+static void
+add_question(struct judgement *into, struct judged_part *part_take)
+{
+	for (size_t i = 0; i < into->part_count; i++) {
+		struct judged_part *known = &into->parts[i];
+		if (known->verdict == VERDICT_CONFIRM &&
+		    text_equal(known->identity, part_take->identity) &&
+		    (known->words == NULL || part_take->words != NULL))
+			return;
+	}
+	into->parts = xreallocarray(into->parts, into->part_count + 1, sizeof(*into->parts));
+	into->parts[into->part_count++] = *part_take;
+	*part_take = (struct judged_part){ 0 };
+}
+
+static void
+keep_stricter(struct judgement *into, struct judgement *other)
+{
+	if (other->verdict > into->verdict) {
+		struct judgement lenient = *into;
+		*into = *other;
+		*other = lenient;
+	}
+	json_object_update_recursive(into->facts, other->facts);
+	for (size_t i = 0; into->verdict == VERDICT_CONFIRM && i < other->part_count; i++)
+		if (other->parts[i].verdict == VERDICT_CONFIRM)
+			add_question(into, &other->parts[i]);
+	judgement_clear(other);
 }
 
 void
@@ -102,7 +137,19 @@ case_judge(const struct hub *hub, const struct gate_case *gate_case, struct judg
 		.facts_checked = gate_case->facts_checked,
 	};
 
-	policy_judge(policies_main(hub)->policy, &question, out);
+	const struct policy_file *via = policies_of_backend(hub, gate_case->who.via);
+	struct judgement second = { 0 };
+
+	if (via == NULL && gate_case->who.via[0] != '\0') {
+		*out = (struct judgement){ VERDICT_DENY, xstrdup("the backend is no longer served"),
+			.facts = json_object() };
+		return;
+	}
+	policy_judge((via != NULL ? via : policies_main(hub))->policy, &question, out);
+	if (via != NULL && via != policies_main(hub) && !gate_case->foreign) {
+		policy_judge(policies_main(hub)->policy, &question, &second);
+		keep_stricter(out, &second);
+	}
 }
 
 static void

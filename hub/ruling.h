@@ -13,6 +13,7 @@ struct gate_case {
 	json_t *arguments;
 	char *workspace, *root, *home; /* each may be NULL */
 	bool facts_checked;
+	bool foreign;     /* it goes to the backend `who.via`, whose rules alone apply */
 	json_t *facts;    /* known so far */
 	json_t *approved; /* as keys, the identities of parts that the operator approved for this
 			     call */
@@ -43,7 +44,7 @@ char *case_grant_root(const struct gate_case *gate_case);
 
 bool case_lifts_sandbox(const struct gate_case *gate_case);
 
-/* The policy's verdict alone. */
+/* The policies' verdict alone: by a backend's path, the stricter of its file's and the hub's. */
 void case_judge(const struct hub *hub, const struct gate_case *gate_case, struct judgement *out);
 
 /* Replaces what `ruling` held. */

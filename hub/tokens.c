@@ -69,16 +69,6 @@ tokens_identify(struct hub *hub, const char *token, struct identity *who, struct
 	return row != NULL ? 0 : -1;
 }
 
-static bool
-is_plain_name(const char *name)
-{
-	static const char allowed[] =
-	    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-";
-
-	return name != NULL && *name != '\0' && strlen(name) <= CALLER_NAME_MAX_BYTES &&
-	    name[strspn(name, allowed)] == '\0';
-}
-
 /* A scope that was mistyped must not be dropped, or the token would open everything. */
 static int
 check_new_token(json_t *body, struct error *err)
@@ -87,7 +77,7 @@ check_new_token(json_t *body, struct error *err)
 		   *key;
 	json_t *value;
 
-	if (!is_plain_name(name))
+	if (!access_is_plain_name(name))
 		return error_set(
 		    err, ERR_BAD_REQUEST, "a token's name is 1 to 64 letters, digits and . _ @ -");
 	if (strcasecmp(name, CALLER_LOCAL) == 0 || strcasecmp(name, CALLER_OPERATOR) == 0)
@@ -96,7 +86,8 @@ check_new_token(json_t *body, struct error *err)
 	json_object_foreach(body, key, value) {
 		bool valid = text_equal(key, "name") ||
 		    (text_equal(key, "agent") && json_is_boolean(value)) ||
-		    (text_equal(key, "backend") && is_plain_name(json_get_text(body, key))) ||
+		    (text_equal(key, "backend") &&
+			access_is_plain_name(json_get_text(body, key))) ||
 		    (text_equal(key, "workspace") && glob != NULL && *glob != '\0' &&
 			strlen(glob) <= SCOPE_MAX_BYTES && text_is_printable(glob));
 		if (!valid)

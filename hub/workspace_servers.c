@@ -190,14 +190,14 @@ ask_gate(struct server_run *run, const json_t *starts, bool any_ready)
 static json_t *
 listing_for_caller(const struct server_run *run, const json_t *listing)
 {
-	const struct policy *policy = policies_main(run->hub)->policy;
+
 	json_t *tools = json_array(), *servers = json_array(), *item;
 	size_t index;
 
 	json_array_foreach(json_object_get(listing, "tools"), index, item) {
 		const char *name = json_get_text(item, "name");
 
-		if (is_server_tool(name) && policy_may_admit(policy, name, run->who.name))
+		if (is_server_tool(name) && policies_may_admit(run->hub, &run->who, false, name))
 			json_array_append(tools, item);
 	}
 	json_array_foreach(json_object_get(listing, "servers"), index, item)

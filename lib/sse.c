@@ -27,6 +27,8 @@ read_field(struct sse_reader *reader, const char *line, size_t length, size_t ma
 		field = &reader->name;
 	} else if (is_field(line, name_length, "id")) {
 		field = &reader->id;
+	} else if (is_field(line, name_length, "retry")) {
+		field = &reader->retry;
 	}
 	if (field != NULL) {
 		buf_truncate(field, 0);
@@ -38,6 +40,7 @@ static void
 forget_event(struct sse_reader *reader)
 {
 	buf_truncate(&reader->name, 0);
+	buf_truncate(&reader->retry, 0);
 	buf_truncate(&reader->data, 0);
 	reader->has_data = reader->delivered = false;
 }
@@ -79,5 +82,6 @@ sse_clear(struct sse_reader *reader)
 	buf_free(&reader->name);
 	buf_free(&reader->data);
 	buf_free(&reader->id);
+	buf_free(&reader->retry);
 	*reader = (struct sse_reader){ 0 };
 }

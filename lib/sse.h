@@ -8,7 +8,7 @@
 
 /* Start from { 0 }. The members are the event that sse_next() found, until its next call. */
 struct sse_reader {
-	struct buf name, data, id;
+	struct buf name, data, id, retry;
 	size_t scanned; /* how much of the input is known to hold no line end */
 	bool has_data, delivered, after_cr, past_first_line;
 };

@@ -118,6 +118,16 @@ mcp_result_make_stateless(json_t *result, const char *method)
 	json_decref(demanded);
 }
 
+void
+mcp_result_make_handshake(json_t *result)
+{
+	if (!json_is_object(json_object_get(result, "structuredContent")))
+		json_object_del(result, "structuredContent");
+	json_object_del(result, "resultType");
+	json_object_del(result, "ttlMs");
+	json_object_del(result, "cacheScope");
+}
+
 json_t *
 mcp_tool_result(const json_t *value, bool is_error)
 {

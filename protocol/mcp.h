@@ -58,6 +58,9 @@ const char *mcp_header_name(const json_t *request);
 /* Adds what the stateless revision demands of the result of `method`, where it is missing. */
 void mcp_result_make_stateless(json_t *result, const char *method);
 
+/* Takes out of a stateless result what a client of the handshake family would reject. */
+void mcp_result_make_handshake(json_t *result);
+
 /* A tool's result as one text block: a string as it is, anything else as compact JSON. */
 json_t *mcp_tool_result(const json_t *value, bool is_error);
 

@@ -18,6 +18,7 @@ struct mcp_exchange {
 	bool has_head;
 	bool delivering, cancelled; /* a callback that cancels leaves the freeing to us */
 	void (*head)(const struct http_response *, void *);
+	void (*alive)(void *);
 	void (*received)(json_t *, const char *, void *);
 	void (*event)(const struct sse_reader *, void *);
 	void (*done)(const struct http_response *, void *);
@@ -77,6 +78,8 @@ on_progress(struct http_response *response, void *arg)
 	struct mcp_exchange *exchange = arg;
 
 	exchange->delivering = true;
+	if (exchange->alive != NULL)
+		exchange->alive(exchange->arg);
 	if (!exchange->has_head && exchange->head != NULL)
 		exchange->head(response, exchange->arg);
 	exchange->has_head = true;
@@ -155,6 +158,7 @@ mcp_exchange_start(struct http_client *http, const struct mcp_exchange_options *
 	*exchange = (struct mcp_exchange){
 		.max_bytes = options->max_bytes > 0 ? options->max_bytes : MCP_MESSAGE_MAX_BYTES,
 		.head = options->head,
+		.alive = options->alive,
 		.received = options->received,
 		.event = options->event,
 		.done = options->done,

@@ -28,6 +28,8 @@ struct mcp_exchange_options {
 
 	/* The status and headers have come. */
 	void (*head)(const struct http_response *response, void *arg);
+	/* Something has come, if only a comment that keeps the stream open. It must not cancel. */
+	void (*alive)(void *arg);
 	/* Whatever the status. `event_id` is the stream's last, or NULL. */
 	void (*received)(json_t *message, const char *event_id, void *arg);
 	/* An event that holds no message: an `endpoint`, or an empty one that only sets an id. */

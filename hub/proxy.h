@@ -1,0 +1,10 @@
+/* The policy proxy: a backend's MCP at a path of the hub, with each tool call judged. */
+#ifndef HUB_PROXY_H
+#define HUB_PROXY_H
+
+#include "hub/router.h"
+
+/* The route for every method at a backend's path. The caller's `via` names the backend. */
+extern const struct route proxy_route;
+
+#endif

@@ -74,7 +74,9 @@ backend_new(const struct policy_backend *block, const char *file, struct error *
 {
 	struct backend *backend = xmalloc(sizeof(*backend));
 
-	*backend = (struct backend){ .references = 1, .name = xstrdup(block->name) };
+	*backend = (struct backend){
+		.references = 1, .name = xstrdup(block->name), .schemas = json_object()
+	};
 	if (!access_is_plain_name(block->name))
 		error_set(err, ERR_BAD_REQUEST,
 		    "a backend's name is 1 to 64 letters, digits and . _ @ -");
@@ -101,6 +103,7 @@ backend_release(struct backend *backend)
 	if (backend == NULL || --backend->references > 0)
 		return;
 	mcp_client_free(backend->session);
+	json_decref(backend->schemas);
 	free(backend->name);
 	free(backend->path);
 	free(backend->url);

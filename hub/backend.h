@@ -18,6 +18,7 @@ struct backend {
 	bool lacks_handshake, lacks_stateless; /* learnt from its refusals */
 	char *last_failure;                    /* NULL once it has answered again */
 	struct mcp_client *session;            /* for clients of the other family; made on demand */
+	json_t *schemas; /* of the tools that the session has listed, by name */
 };
 
 /* An error reads "FILE:LINE: cause". */

@@ -5,6 +5,8 @@
 #include "protocol/mcp.h"
 #include "protocol/mcp_client.h"
 
+#define MAX_SCHEMAS 10000
+
 struct translation {
 	struct translation_request request;
 	struct timer *start;
@@ -57,6 +59,21 @@ greeting_for(const struct translation_request *request, const json_t *theirs)
 	return ours;
 }
 
+/* A stateless backend wants some arguments repeated as headers, and its schemas say which. */
+static void
+remember_schemas(struct backend *backend, const json_t *response)
+{
+	json_t *tool;
+	size_t index;
+
+	if (json_object_size(backend->schemas) > MAX_SCHEMAS)
+		json_object_clear(backend->schemas);
+	json_array_foreach(
+	    json_object_get(json_object_get(response, "result"), "tools"), index, tool)
+		json_object_set(backend->schemas, json_get_text(tool, "name"),
+		    json_object_get(tool, "inputSchema"));
+}
+
 static void
 on_progress(json_t *params, void *arg)
 {
@@ -88,6 +105,7 @@ on_response(json_t *response, const struct error *err, void *arg)
 			"the backend asks the user for input, which the proxy cannot translate for this client; connect with MCP " MCP_STATELESS_VERSION));
 		return;
 	}
+	remember_schemas(translation->request.backend, response);
 	if (!translation->request.stateless)
 		mcp_result_make_handshake(result);
 	response = json_copy(response);
@@ -100,11 +118,15 @@ carry(struct translation *translation, const char *method)
 {
 	const struct translation_request *request = &translation->request;
 
+	const char *name = mcp_header_name(request->message);
+
 	translation->is_call = true;
 	translation->pending = mcp_request_start(backend_session(request->backend, request->hub),
 	    &(struct mcp_request_options){ .method = method,
 		.params = json_object_get(request->message, "params"),
 		.timeout_s = request->timeout_s,
+		.input_schema =
+		    name != NULL ? json_object_get(request->backend->schemas, name) : NULL,
 		.progress = on_progress,
 		.done = on_response,
 		.arg = translation });
@@ -156,13 +178,14 @@ proceed(struct translation *translation, const struct mcp_client *session)
 }
 
 static void
-on_opened(json_t *response UNUSED, const struct error *err, void *arg)
+on_opened(json_t *response, const struct error *err, void *arg)
 {
 	struct translation *translation = arg;
 	const struct mcp_client *session = translation->request.backend->session;
 	struct error unreachable;
 
 	translation->pending = NULL;
+	remember_schemas(translation->request.backend, response);
 	if (mcp_client_greeting(session) != NULL) {
 		proceed(translation, session);
 		return;
@@ -188,6 +211,7 @@ on_start(void *arg)
 	else /* Any harmless request opens the session. */
 		translation->pending = mcp_request_start(session,
 		    &(struct mcp_request_options){ .method = "tools/list",
+			.gather = "tools",
 			.timeout_s = request->timeout_s,
 			.done = on_opened,
 			.arg = translation });

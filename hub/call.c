@@ -10,27 +10,20 @@
  */
 #include "hub/call.h"
 
-#include <string.h>
 #include <sys/queue.h>
 
 #include "hub/approvals.h"
 #include "hub/audit.h"
 #include "hub/call_record.h"
 #include "hub/call_request.h"
-#include "hub/chat_tool.h"
-#include "hub/forward.h"
-#include "hub/search_filter.h"
-#include "hub/workspace_servers.h"
+#include "hub/delivery.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/chat.h"
 #include "protocol/facts.h"
-#include "protocol/link.h"
 
 #define MAX_CALLS 4096
 #define MAX_CORRECTIONS 8
-#define INSPECT_TIMEOUT_S 10
 
 enum call_state {
 	CALL_RECORDING,
@@ -62,14 +55,11 @@ struct call {
 	bool inspected, approved; /* both for the facts as they are now known */
 	enum answer answer;
 	char *grant_root;
-	struct search_filter search;
 
 	struct audit_write *write;
-	struct chat_tool *chat; /* in place of `forward`, for workspace_chat */
 	struct approval *approval;
-	struct forward *forward;
-	struct server_run *run; /* in place of `forward`, for a workspace's own MCP servers */
-	struct timer *timer;    /* of a call that has been parked */
+	struct delivery delivery;
+	struct timer *timer; /* of a call that has been parked */
 
 	const struct call_listener *listener; /* NULL while it is parked */
 	void *arg;
@@ -81,7 +71,8 @@ struct calls {
 };
 
 static void judge(struct call *call);
-static void forward(struct call *call);
+static void refuse(struct call *call, enum error_code code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 static void
 finish(struct call *call, const char *outcome, json_t *result, const struct error *error)
@@ -93,10 +84,9 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 	void *arg = call->arg;
 
 	audit_cancel(call->write);
-	chat_tool_cancel(call->chat);
+
 	approval_withdraw(call->approval);
-	forward_cancel(call->forward);
-	server_run_cancel(call->run, false);
+	delivery_clear(&call->delivery);
 	timer_free(call->timer);
 
 	json_object_set_new(call->entry, "outcome", json_string(outcome));
@@ -117,15 +107,14 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 	case_clear(&call->subject);
 	json_decref(call->entry);
 	json_decref(call->preview);
-	json_decref(call->search.result);
 	free(call->grant_root);
 	free(call);
 	if (listener != NULL && listener->done != NULL)
 		listener->done(&ending, arg);
 }
 
-static void PRINTF_LIKE(3, 4)
-    refuse(struct call *call, enum error_code code, const char *format, ...)
+static void
+refuse(struct call *call, enum error_code code, const char *format, ...)
 {
 	struct error err;
 	va_list args;
@@ -143,21 +132,6 @@ refuse_by_policy(struct call *call)
 
 	refuse(call, ERR_DENIED, "%s", sentence);
 	free(sentence);
-}
-
-/* Ends the call if its workspace has gone, or if the name now stands for something else. */
-static struct workspace *
-reach_workspace(struct call *call)
-{
-	const struct gate_case *subject = &call->subject;
-	struct workspace *workspace = registry_find(call->hub->registry, subject->workspace);
-
-	if (workspace != NULL && workspace->checks_facts == subject->facts_checked &&
-	    (workspace->root == subject->root || text_equal(workspace->root, subject->root)))
-		return workspace;
-	refuse(call, ERR_UNREACHABLE, "the workspace \"%s\" was closed; the call was not sent",
-	    subject->workspace);
-	return NULL;
 }
 
 static void
@@ -181,148 +155,19 @@ correct_facts(struct call *call, json_t *facts)
 	judge(call);
 }
 
-static void
-take_answer(struct call *call, json_t *result)
-{
-	if (!search_filter_applies(&call->subject)) {
-		finish(call, OUTCOME_DONE, result, NULL);
-	} else if (search_filter_take(
-		       &call->search, call->hub, &call->subject, &call->ruling, result)) {
-		json_t *filtered = json_incref(call->search.result);
-		finish(call, OUTCOME_DONE, filtered, NULL);
-		json_decref(filtered);
-	} else {
-		forward(call);
-	}
-}
-
-static void
-on_forwarded(const struct forward_reply *reply, void *arg)
-{
-	struct call *call = arg;
-
-	call->forward = NULL;
-	if (reply->ending == FORWARD_WRONG_FACTS)
-		correct_facts(call, json_object_get(reply->body, "facts"));
-	else if (reply->ending == FORWARD_ANSWERED)
-		take_answer(call, json_object_get(reply->body, "result"));
-	else if (reply->ending == FORWARD_FAILED)
-		finish(call, OUTCOME_DONE, NULL, &reply->error);
-	else
-		finish(call, reply->ending == FORWARD_NOT_SENT ? OUTCOME_NOT_SENT : OUTCOME_UNKNOWN,
-		    NULL, &reply->error);
-}
-
-static json_t *
-message_for(const struct call *call, const struct workspace *workspace)
-{
-	const struct gate_case *subject = &call->subject;
-
-	return forward_message(workspace, subject->who.name, subject->tool_name, subject->arguments,
-	    call->ruling.judgement.facts);
-}
-
-static void
-on_run_done(const struct forward_reply *reply, void *arg)
-{
-	struct call *call = arg;
-
-	call->run = NULL;
-	if (reply->ending == FORWARD_WRONG_FACTS) {
-		judge(call);
-	} else if (call->state == CALL_FORWARDED) {
-		on_forwarded(reply, call);
-	} else if (reply->ending == FORWARD_ANSWERED) {
-		call->inspected = true;
-		judge(call);
-	} else {
-		finish(call, OUTCOME_NOT_SENT, NULL, &reply->error);
-	}
-}
-
-static void
-on_run_held(const json_t *approval, void *arg)
-{
-	const struct call *call = arg;
-
-	if (call->listener->held != NULL)
-		call->listener->held(approval, call->arg);
-}
-
-static void
-on_run_progress(json_t *report, void *arg)
-{
-	const struct call *call = arg;
-
-	if (call->listener->progress != NULL)
-		call->listener->progress(report, call->arg);
-}
-
-static void
-run_servers(struct call *call, const struct workspace *workspace, enum server_task task)
-{
-	static const struct server_listener listener = { on_run_done, on_run_held,
-		on_run_progress };
-	const struct gate_case *subject = &call->subject;
-
-	call->state = task == SERVERS_PREPARE ? CALL_INSPECTING : CALL_FORWARDED;
-	call->run = server_run_start(call->hub,
-	    &(struct server_request){
-		task, &subject->who, workspace, subject->tool_name, subject->arguments },
-	    &listener, call);
-}
-
-static void
-forward(struct call *call)
-{
-	const struct gate_case *subject = &call->subject;
-
-	if (subject->foreign) {
-		call->state = CALL_FORWARDED;
-		call->listener->send(call->arg);
-		return;
-	}
-	if (subject->workspace == NULL) {
-		json_t *result = request_list_workspaces(call->hub, &subject->who);
-		finish(call, OUTCOME_DONE, result, NULL);
-		json_decref(result);
-		return;
-	}
-	const struct workspace *workspace = reach_workspace(call);
-	if (workspace == NULL)
-		return;
-	if (workspace->checks_facts &&
-	    (is_server_tool(subject->tool_name) ||
-		text_equal(subject->tool_name, "workspace_tools"))) {
-		run_servers(call, workspace, subject->tool == NULL ? SERVERS_CALL : SERVERS_LIST);
-		return;
-	}
-	double own_wait_s =
-	    json_number_value(tool_argument(subject->tool, subject->arguments, PARAM_SECONDS));
-	call->state = CALL_FORWARDED;
-	call->forward =
-	    forward_start(call->hub, workspace, LINK_EXECUTE, message_for(call, workspace),
-		call->hub->options->call_timeout_s + own_wait_s, on_forwarded, call);
-}
-
 /*
  * A tool's own failure goes to the operator, not to the caller, since it may quote a file that the
- * caller may not read. Only a terminal that does not exist is not worth a question.
+ * caller may not read. That a terminal or a server's tool does not exist is not worth a question.
  */
 static void
-on_inspected(const struct forward_reply *reply, void *arg)
+take_inspection(struct call *call, const struct forward_reply *reply)
 {
-	struct call *call = arg;
-
-	call->forward = NULL;
-	if (reply->ending == FORWARD_WRONG_FACTS) {
-		correct_facts(call, json_object_get(reply->body, "facts"));
-		return;
-	}
+	const struct tool *tool = call->subject.tool;
 	bool answered = reply->ending == FORWARD_ANSWERED;
+
 	if (!answered && call->ruling.judgement.verdict != VERDICT_DENY &&
-	    (reply->ending != FORWARD_FAILED ||
-		tool_param(call->subject.tool, PARAM_TERMINAL) != NULL)) {
+	    (reply->ending != FORWARD_FAILED || tool == NULL ||
+		tool_param(tool, PARAM_TERMINAL) != NULL)) {
 		finish(call, OUTCOME_NOT_SENT, NULL, &reply->error);
 		return;
 	}
@@ -334,25 +179,59 @@ on_inspected(const struct forward_reply *reply, void *arg)
 }
 
 static void
-inspect(struct call *call)
+on_delivered(const struct forward_reply *reply, void *arg)
 {
-	const struct workspace *workspace = reach_workspace(call);
-	double timeout_s = call->hub->options->call_timeout_s;
+	struct call *call = arg;
+	json_t *facts = json_object_get(reply->body, "facts");
 
-	if (workspace == NULL)
-		return;
-	/* So that nobody is asked about a tool that does not exist. */
-	if (is_server_tool(call->subject.tool_name) &&
-	    call->ruling.judgement.verdict != VERDICT_DENY) {
-		run_servers(call, workspace, SERVERS_PREPARE);
-		return;
+	if (reply->ending == FORWARD_WRONG_FACTS && facts == NULL)
+		judge(call);
+	else if (reply->ending == FORWARD_WRONG_FACTS)
+		correct_facts(call, facts);
+	else if (call->state == CALL_INSPECTING)
+		take_inspection(call, reply);
+	else if (reply->ending == FORWARD_ANSWERED)
+		finish(call, OUTCOME_DONE, json_object_get(reply->body, "result"), NULL);
+	else if (reply->ending == FORWARD_FAILED)
+		finish(call, OUTCOME_DONE, NULL, &reply->error);
+	else
+		finish(call, reply->ending == FORWARD_NOT_SENT ? OUTCOME_NOT_SENT : OUTCOME_UNKNOWN,
+		    NULL, &reply->error);
+}
+
+static void
+tell_held(const json_t *approval, void *arg)
+{
+	const struct call *call = arg;
+
+	if (call->listener->held != NULL)
+		call->listener->held(approval, call->arg);
+}
+
+static void
+tell_progress(json_t *report, void *arg)
+{
+	const struct call *call = arg;
+
+	if (call->listener->progress != NULL)
+		call->listener->progress(report, call->arg);
+}
+
+static void
+deliver(struct call *call, enum delivery_purpose purpose)
+{
+	struct error err;
+
+	call->state = purpose == DELIVERY_RUN ? CALL_FORWARDED : CALL_INSPECTING;
+	if (call->subject.foreign) {
+		call->listener->send(call->arg);
+	} else if (call->subject.workspace == NULL) {
+		json_t *result = request_list_workspaces(call->hub, &call->subject.who);
+		finish(call, OUTCOME_DONE, result, NULL);
+		json_decref(result);
+	} else if (delivery_start(&call->delivery, purpose, &err) == -1) {
+		finish(call, OUTCOME_NOT_SENT, NULL, &err);
 	}
-	json_t *message = message_for(call, workspace);
-	json_object_set_new(
-	    message, "preview", json_boolean(call->ruling.judgement.verdict == VERDICT_CONFIRM));
-	call->state = CALL_INSPECTING;
-	call->forward = forward_start(call->hub, workspace, LINK_INSPECT, message,
-	    timeout_s < INSPECT_TIMEOUT_S ? timeout_s : INSPECT_TIMEOUT_S, on_inspected, call);
 }
 
 /* An approved call is judged again, because the policy may have been reloaded meanwhile. */
@@ -405,13 +284,6 @@ on_answered(enum answer answer, const char *by, void *arg)
 }
 
 static void
-tell_held(const struct call *call)
-{
-	if (call->listener->held != NULL)
-		call->listener->held(approval_card(call->approval), call->arg);
-}
-
-static void
 ask(struct call *call)
 {
 	const struct gate_case *subject = &call->subject;
@@ -433,30 +305,7 @@ ask(struct call *call)
 		return;
 	}
 	call->state = CALL_HELD;
-	tell_held(call);
-}
-
-static void
-on_chat_done(const struct forward_reply *reply, void *arg)
-{
-	((struct call *)arg)->chat = NULL;
-	on_forwarded(reply, arg);
-}
-
-static void
-delegate(struct call *call)
-{
-	static const struct chat_tool_listener listener = { on_chat_done, on_run_progress };
-	struct gate_case *subject = &call->subject;
-	struct error err;
-
-	if (reach_workspace(call) == NULL)
-		return;
-	call->state = CALL_FORWARDED;
-	call->chat = chat_tool_start(call->hub, &subject->who, subject->workspace,
-	    subject->arguments, &listener, call, &err);
-	if (call->chat == NULL)
-		finish(call, OUTCOME_NOT_SENT, NULL, &err);
+	tell_held(approval_card(call->approval), call);
 }
 
 static void
@@ -471,14 +320,10 @@ on_recorded(const struct error *err, void *arg)
 		refuse(call, ERR_BUSY,
 		    "the call did not run, because it cannot be recorded in the audit log: %s",
 		    err->message);
-	else if (call->next == STEP_INSPECT)
-		inspect(call);
 	else if (call->next == STEP_ASK)
 		ask(call);
-	else if (text_equal(call->subject.tool_name, CHAT_TOOL))
-		delegate(call);
 	else
-		forward(call);
+		deliver(call, call->next == STEP_INSPECT ? DELIVERY_INSPECT : DELIVERY_RUN);
 }
 
 /* Nobody is asked, and nothing denied, on a guess that the agent can check first. */
@@ -519,16 +364,15 @@ on_parked_timer(void *arg)
 	else if (call->state == CALL_ANSWERED)
 		act_on_answer(call);
 	else
-		tell_held(call);
+		tell_held(approval_card(call->approval), call);
 }
 
 void
 call_park(struct call *call)
 {
 	/* It waits for a server's start, and that is the call which a retry will take over. */
-	if (call->run != NULL) {
-		server_run_cancel(call->run, true);
-		call->run = NULL;
+	if (call->approval == NULL) {
+		delivery_cancel(&call->delivery, true);
 		call_cancel(call);
 		return;
 	}
@@ -558,6 +402,8 @@ struct call *
 call_start(struct hub *hub, const struct call_request *request,
     const struct call_listener *listener, void *arg, struct error *err)
 {
+	static const struct delivery_listener from_delivery = { on_delivered, tell_held,
+		tell_progress };
 	struct gate_case subject;
 
 	if (hub->stopping || hub->calls->count >= MAX_CALLS) {
@@ -577,6 +423,8 @@ call_start(struct hub *hub, const struct call_request *request,
 			.subject = subject,
 			.entry = record_open(hub, &subject),
 			.started_s = clock_steady_s() };
+		call->delivery =
+		    (struct delivery){ hub, &call->subject, &call->ruling, &from_delivery, call };
 		LIST_INSERT_HEAD(&hub->calls->all, call, link);
 		hub->calls->count++;
 		judge(call);
@@ -603,11 +451,8 @@ call_cancel(struct call *call)
 
 	if (call == NULL)
 		return;
-	bool sent = (forward_cancel(call->forward) && call->state == CALL_FORWARDED) ||
-	    server_run_cancel(call->run, false);
-	call->forward = NULL;
-	call->run = NULL;
-	sent |= call->chat != NULL || (call->subject.foreign && call->state == CALL_FORWARDED);
+	bool sent = delivery_cancel(&call->delivery, false) ||
+	    (call->subject.foreign && call->state == CALL_FORWARDED);
 	error_set(&err, ERR_FAILED, "the caller stopped waiting");
 	call_report(call, sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err);
 }
@@ -616,7 +461,7 @@ const json_t *
 call_approval(const struct call *call)
 {
 	return call->approval != NULL ? approval_card(call->approval)
-				      : server_run_approval(call->run);
+				      : delivery_approval(&call->delivery);
 }
 
 struct calls *

@@ -15,6 +15,7 @@ libhub_a_SOURCES = \
 	hub/chat_tool.c hub/chat_tool.h \
 	hub/chat_watch.c hub/chat_watch.h \
 	hub/console.c hub/console.h \
+	hub/delivery.c hub/delivery.h \
 	hub/events.c hub/events.h \
 	hub/explain.c hub/explain.h \
 	hub/forward.c hub/forward.h \

@@ -81,7 +81,7 @@ invoke_inner(struct walker *w, const struct claim *outer, size_t from, size_t to
 	}
 	if (wrapping->appends_arguments)
 		claim.words[claim.count++] = syntax_word(&trial->arena, "…", false);
-	trial->fuel -= (long)claim.count;
+	trial->fuel -= 4 * (long)claim.count;
 	invoke_words(w, &claim, scope, io);
 }
 
@@ -108,8 +108,7 @@ script_of(
 
 		*within = span_of_words(words, wrapping->line_words);
 		*within = within->end != 0 ? *within : claim->span;
-		/* Unknown words hold commands that were judged already, which must not multiply. */
-		trial->fuel -= scope->speculative ? (long)length : 0;
+		trial->fuel -= 2 * (long)length;
 		const char *text = arena_take(&trial->arena, &line);
 		notes->script = syntax_parse(&trial->arena, text, length, within, scope->depth);
 	}
@@ -153,16 +152,16 @@ invoke_wrapper(struct walker *w, struct claim *claim, const struct wrapping *wra
 	inner.bare_environment |= wrapping->drops_environment;
 	export_words(w, claim, wrapping, &setting);
 
-	bool parses = wrapping->line_words > 0 && !(scope->speculative && w->trial->fuel < 0);
-	const struct script *script = parses ? script_of(w->trial, claim, wrapping, &inner) : NULL;
+	const struct script *script =
+	    wrapping->line_words > 0 ? script_of(w->trial, claim, wrapping, &inner) : NULL;
 	claim->neutral = claim->reads_only = wrapping->transparent;
 	if (!wrapping->transparent)
 		programs_read(w->trial, claim, &io->ok);
 	settle(w, claim, scope, &claim->words[0]->notes->part);
 
-	if (wrapping->line_words == 0) {
+	if (script == NULL) {
 		invoke_inner(w, claim, wrapping->inner, claim->count, wrapping, &inner, target);
-	} else if (script != NULL && !(inner.speculative && w->trial->fuel < 0)) {
+	} else {
 		if (target != io)
 			target->ok.variable_count = 0;
 		walk_script(w, script, &claim->span, &inner, target,
@@ -221,6 +220,8 @@ invoke_words(struct walker *w, struct claim *claim, const struct scope *scope, s
 	struct wrapping wrapping;
 
 	io->failed = io->ok;
+	if (trial_gave_up(w->trial))
+		return;
 	if (scope->depth > SYNTAX_MAX_DEPTH) {
 		if (program->notes->part == NULL && !scope->speculative)
 			program->notes->part = trial_add_part(w->trial, claim->span, VERDICT_DENY,

@@ -9,7 +9,6 @@
 #include "policy/walk.h"
 #include "protocol/facts.h"
 
-#define FUEL 400000
 #define IDENTITY_FUEL ((long)MIB(1))
 
 /* The call's shell line. */
@@ -425,7 +424,7 @@ rule_judge_example(const struct policy *policy, const struct rule *rule,
 	struct trial trial = { .policy = policy,
 		.question = question,
 		.facts = xcheck(json_object()),
-		.fuel = FUEL,
+		.fuel = TRIAL_FUEL,
 		.identity_fuel = IDENTITY_FUEL };
 	struct policy_question named;
 
@@ -448,14 +447,16 @@ rule_judge_example(const struct policy *policy, const struct rule *rule,
 		seal(&trial, &line);
 	if (is_unsandboxed(&trial))
 		raise_unsandboxed(&trial, &line);
-	if (trial.budget.spent) {
+	if (trial_gave_up(&trial)) {
 		trial.parts = trial.last_part = NULL;
 		trial.part_count = 0;
 		trial_add_part(&trial,
 		    line.text != NULL ? span_of_line(&line)
 				      : span_of_text(trial.question->tool_name),
 		    VERDICT_DENY,
-		    "a regex of the policy took too long on this call; send a shorter one, or have the rule simplified");
+		    trial.budget.spent
+			? "a regex of the policy took too long on this call; send a shorter one, or have the rule simplified"
+			: "the line is too involved to judge; send it in smaller pieces");
 	}
 	judgement_from_trial(&trial, out);
 	json_decref(trial.matches);

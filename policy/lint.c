@@ -5,6 +5,7 @@
 
 /* Rules are compared in pairs, so later ones get no warnings. */
 #define MAX_RULES_LINTED 500
+#define PLAIN LOWER UPPER DIGITS "_-/ ="
 
 static const char *const shell_tools[] = { "terminal_exec", "agent_execute_command" };
 
@@ -62,9 +63,11 @@ policy_may_admit(const struct policy *policy, const char *tool_name, const char 
 	return first_admitting(policy, tool_name, caller != NULL ? caller : "") != NULL;
 }
 
-/* A regex that is only a choice of plain words, as in ^(a|b)\b, taken apart. */
+/* A regex that is only a choice of plain words, as in ^git (push|pull)\b, taken apart. */
 struct choice {
 	bool anchored;
+	const char *start; /* before the parentheses */
+	int start_length;
 	const char *words; /* with | between them */
 	size_t length;
 	const char *ending;
@@ -76,9 +79,12 @@ read_choice(const char *regex, struct choice *choice)
 	choice->anchored = *regex == '^';
 	regex += choice->anchored;
 
-	bool grouped = *regex == '(';
-	choice->words = regex + grouped;
-	choice->length = strspn(choice->words, LOWER UPPER DIGITS "_-/ =|");
+	size_t plain = strspn(regex, PLAIN);
+	bool grouped = regex[plain] == '(' && strcmp(regex + plain, "( |$)") != 0;
+	choice->start = regex;
+	choice->start_length = grouped ? (int)plain : 0;
+	choice->words = regex + choice->start_length + grouped;
+	choice->length = strspn(choice->words, PLAIN "|");
 	choice->ending = choice->words + choice->length;
 	if (grouped && *choice->ending++ != ')')
 		return false;
@@ -113,9 +119,11 @@ pattern_covers(const struct pattern *earlier, const struct pattern *later, bool 
 	for (const char *at = choice.words, *end = at + choice.length; covered && at < end;) {
 		const char *bar = memchr(at, '|', (size_t)(end - at));
 		int length = (int)((bar != NULL ? bar : end) - at);
-		char *sample = xasprintf("%.*s%s", length, at, *choice.ending == '\0' ? "x" : " x");
+		char *sample = xasprintf("%.*s%.*s%s", choice.start_length, choice.start, length,
+		    at, *choice.ending == '\0' ? "x" : " x");
 
-		covered = pattern_found(earlier, sample, (size_t)length, &budget) &&
+		covered = pattern_found(earlier, sample,
+			      (size_t)choice.start_length + (size_t)length, &budget) &&
 		    (whole || *choice.ending == '$' ||
 			pattern_found(earlier, sample, strlen(sample), &budget));
 		free(sample);

@@ -9,7 +9,7 @@
 #define MATCH_LIMIT 200000
 #define STARTS_PER_SEARCH 128
 #define BUDGET_NS 250000000
-#define CHECK_EVERY_NS 2000000
+#define WATCH_AFTER_NS 2000000
 
 struct pattern {
 	char *text;
@@ -80,22 +80,17 @@ read_clock(clockid_t clock)
 	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* Processor time keeps a busy machine from denying calls, but costs a system call to read. */
-static bool
-budget_allows(struct pattern_budget *budget)
+/* A busy machine must not deny calls, so processor time decides. It costs a system call to read. */
+static void
+charge(struct pattern_budget *budget, int64_t elapsed_ns)
 {
-	int64_t now = read_clock(CLOCK_MONOTONIC);
-
-	if (now < budget->next_check_ns || budget->spent)
-		return !budget->spent;
-	if (budget->next_check_ns != 0) {
-		int64_t used = read_clock(CLOCK_THREAD_CPUTIME_ID);
-		if (budget->deadline_ns == 0)
-			budget->deadline_ns = used + BUDGET_NS;
-		budget->spent = used > budget->deadline_ns;
-	}
-	budget->next_check_ns = now + CHECK_EVERY_NS;
-	return !budget->spent;
+	budget->searched_ns += elapsed_ns;
+	if (budget->searched_ns < WATCH_AFTER_NS)
+		return;
+	if (budget->deadline_ns == 0)
+		budget->deadline_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) + BUDGET_NS;
+	else if (budget->searched_ns > BUDGET_NS)
+		budget->spent |= read_clock(CLOCK_THREAD_CPUTIME_ID) > budget->deadline_ns;
 }
 
 /* PCRE2's result. Any error has been turned into no match and a spent budget. */
@@ -105,18 +100,20 @@ search(const struct pattern *pattern, const char *subject, size_t length, uint32
 {
 	bool once = pattern->anchored || (options & PCRE2_ANCHORED) != 0;
 
-	for (size_t from = 0; budget_allows(budget); options |= PCRE2_NO_UTF_CHECK) {
+	for (size_t from = 0; !budget->spent; options |= PCRE2_NO_UTF_CHECK) {
 		size_t to = from + STARTS_PER_SEARCH;
 		while (to < length && (subject[to] & 0xc0) == 0x80)
 			to++;
 		once |= to >= length;
 		pcre2_set_offset_limit(pattern->context, once ? PCRE2_UNSET : to);
 
+		int64_t start = read_clock(CLOCK_MONOTONIC);
 		int result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, options,
 		    pattern->match, pattern->context);
+		charge(budget, read_clock(CLOCK_MONOTONIC) - start);
 		if (result >= 0 || result == PCRE2_ERROR_PARTIAL)
 			return result;
-		budget->spent = result != PCRE2_ERROR_NOMATCH;
+		budget->spent |= result != PCRE2_ERROR_NOMATCH;
 		if (once)
 			break;
 		from = to;

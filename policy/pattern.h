@@ -11,7 +11,7 @@ struct pattern;
 
 /* The processor time that one verdict's searches share. Start from { 0 }. */
 struct pattern_budget {
-	int64_t next_check_ns, deadline_ns;
+	int64_t searched_ns, deadline_ns;
 	bool spent; /* a search gave up. From then on none matches, and the caller must deny */
 };
 

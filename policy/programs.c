@@ -164,6 +164,7 @@ static const struct program programs[] = {
 	{ "pgrep", NO_PATHS, {
 		[OPT_PATH] = "-F --pidfile",
 		[OPT_ACTS] = "--signal" } },
+	{ "rm rmdir mkdir touch cp mv chmod chown tee truncate", UNVOUCHED | NAMES_ALL },
 };
 
 static const struct program unknown_program = { "", UNVOUCHED };

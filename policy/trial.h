@@ -5,6 +5,8 @@
 #include "policy/rules.h"
 #include "policy/syntax.h"
 
+#define TRIAL_FUEL 400000
+
 /* A judged_part in the making. A command in a loop is judged many times into the same one. */
 struct part {
 	struct part *next;
@@ -40,6 +42,13 @@ struct trial {
 	struct part *parts, *last_part;
 	size_t part_count;
 };
+
+/* Even without following values it takes too long, so the call will be denied. */
+static inline bool
+trial_gave_up(const struct trial *trial)
+{
+	return trial->budget.spent || trial->fuel < -TRIAL_FUEL / 2;
+}
 
 static inline enum verdict
 trial_fallback(const struct trial *trial)

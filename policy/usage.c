@@ -393,6 +393,6 @@ usage_read(struct trial *trial, struct claim *claim, const struct program *progr
 	 */
 	if (has(&r, READS_CWD) && !r.has_path)
 		claim_add_path(trial, claim, place, ".");
-	else if (has(&r, READS_CWD | UNVOUCHED))
+	else if (has(&r, READS_CWD | UNVOUCHED) && !has(&r, NAMES_ALL))
 		claim_add_place(trial, claim, place);
 }

@@ -36,7 +36,8 @@ enum program_trait {
 	REVISIONS = 1 << 10,    /* an operand may be REVISION:PATH */
 	DISTRUSTS = 1 << 11,    /* an unknown argument asks, whatever rule allows the program */
 	UNVOUCHED = 1 << 12,    /* not a reader; only its paths are known */
-	WARY_VALUES = 1 << 13,  /* it has too many options to be sure which words are values */
+	NAMES_ALL = 1 << 13,    /* it touches only what it names, and not the working directory */
+	WARY_VALUES = 1 << 14,  /* it has too many options to be sure which words are values */
 };
 
 struct program {

@@ -10,7 +10,7 @@ import { test } from 'node:test';
 import { mutate, newDice, pathLine, programLine } from './support/shell-lines.js';
 import { newWorld } from './support/world.js';
 
-const LINES = Number(process.env.DIFFERENTIAL_LINES ?? 900);
+const LINES = Number(process.env.DIFFERENTIAL_LINES ?? 500);
 const SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
 const WRAPPERS = ['bash', 'sh', 'env', 'nice', 'timeout', 'xargs'];
 

@@ -1,0 +1,140 @@
+/* Loading a policy: what is refused, what reads like a clean file, and what is warned of. */
+#include "tests/unit/judging.h"
+
+static void
+a_wrong_file_is_refused_with_its_line(void **state UNUSED)
+{
+	static const char *const wrong[][3] = {
+		{ "", "p.yaml:1:", "needs rules" },
+		{ "rules: []\nrule: []\n", "p.yaml:2:", "unknown key \"rule\"" },
+		{ "rules:\n- match:\n    comand: x\n  action: deny\n",
+		    "p.yaml:3:", "unknown key \"comand\"" },
+		{ "rules:\n- match: {}\n  action: deny\n  action: allow\n", "p.yaml:4:", "action" },
+		{ "rules:\n- match: {}\n  action: deny\n  Action: allow\n",
+		    "p.yaml:4:", "uplicate" },
+		{ "rules:\n- match:\n    command: \"^rm\\b\"\n  action: deny\n",
+		    "p.yaml:3:", "single quotes" },
+		{ "rules:\n- match: {command: '('}\n  action: deny\n",
+		    "p.yaml:2:", "invalid regex" },
+		{ "rules:\n- match:\n    command:\n  action: allow\n",
+		    "p.yaml:3:", "expected a regex" },
+		{ "rules:\n- match:\n    command: |\n      ^rm\n  action: deny\n",
+		    "p.yaml:3:", "ends in a newline" },
+		{ "rules:\n- match: {}\n  action: block\n", "p.yaml:3:", "allow, confirm or deny" },
+		{ "rules:\n- match: {}\n", "p.yaml:2:", "no action" },
+		{ "rules:\n- action: allow\n", "p.yaml:2:", "no match" },
+		{ "rules:\n- {match: {outside: maybe}, action: deny}\n",
+		    "p.yaml:2:", "true or false" },
+		{ "rules: []\nbackend: {name: a, path: /a}\n", "p.yaml:2:", "a url" },
+		{ "rules:\n- {match: {command: ls}, action: deny}\n- match: {command: '^ls'}\n  action: allow\n  examples:\n  - ls -l\n",
+		    "p.yaml:6:", "rule 1, at line 2, gives it deny" },
+		{ "rules:\n- {match: {command: '^ls'}, action: allow, examples: ['ls >a']}\n",
+		    "p.yaml:2:", "it writes to a" },
+		{ "rules:\n- {match: {}, action: allow, examples: [{tol: a}]}\n",
+		    "p.yaml:2:", "an example is" },
+	};
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+		assert_null(policy_parse("p.yaml", wrong[i][0], strlen(wrong[i][0]), &err));
+		expect_contains(err.message, wrong[i][1]);
+		expect_contains(err.message, wrong[i][2]);
+	}
+}
+
+static void
+a_file_reads_the_same_however_it_was_saved(void **state UNUSED)
+{
+	struct policy *policy = load_text(
+	    "\xef\xbb\xbf# mine\r\nRules:\r\n  - Match:\r\n      Command: '^rm\\b' # no\r\n"
+	    "    action: Deny\r\n    reason: no\r\n  - match: {tool: .*}\r\n    ACTION: ALLOW");
+	const struct judgement *judgement = judge_line(policy, "rm a", NULL);
+
+	expect_verdict(judgement, VERDICT_DENY, "rm");
+	assert_string_equal(judgement->reason, "no");
+	assert_int_equal(judgement->parts[0].rule_line, 3);
+	EXPECT_LINES(policy, VERDICT_ALLOW, "ls");
+	policy_free(policy);
+}
+
+static void
+examples_take_the_names_that_their_rule_wants(void **state UNUSED)
+{
+	struct policy *policy = load_text(
+	    "backend: {name: a, url: 'http://localhost:1', path: /mcp/a, token_file: t}\n"
+	    "rules:\n"
+	    "- {match: {workspace: prod-.*, caller: ci, command: '^make'}, action: deny, examples: [make]}\n"
+	    "- {match: {tool: agent_read_file, path: '^docs/'}, action: allow, examples: [docs/a]}\n"
+	    "- {match: {tool: '.*__exec', command: '^ls'}, action: allow, examples: [ls]}\n"
+	    "- {match: {command: '^make'}, action: allow, examples: [make]}\n");
+
+	assert_int_equal(policy_rule_count(policy), 4);
+	assert_string_equal(policy_backend(policy)->token_file, "t");
+	policy_free(policy);
+}
+
+static void
+expect_warnings(struct policy *policy_take, size_t count, const char *const *parts)
+{
+	json_t *warnings = policy_warnings(policy_take);
+
+	if (json_array_size(warnings) != count)
+		fail_msg("%s", json_format(warnings));
+	for (size_t i = 0; i < count; i++)
+		expect_contains(json_string_value(json_array_get(warnings, i)), parts[i]);
+	json_decref(warnings);
+	policy_free(policy_take);
+}
+
+static void
+warnings(void **state UNUSED)
+{
+	expect_warnings(load_file("conf/policy.yaml"), 0, NULL);
+	expect_warnings(load_file("conf/policy-trusting.yaml"), 0, NULL);
+	expect_warnings(load_file("conf/policy-strict.yaml"), 0, NULL);
+	expect_warnings(load_file("tests/cases/policy/gateway.yaml"), 2,
+	    (const char *[]){ "7: warning: rule 1 denies this for terminal_exec only",
+		"terminal_create is denied" });
+	expect_warnings(load_text("rules:\n"
+				  "- {match: {command: '^(git|ls)$'}, action: allow}\n"
+				  "- {match: {command: '^git\\b'}, action: allow}\n"
+				  "- {match: {command: '^git (push|pull)'}, action: confirm}\n"
+				  "- {match: {command: '^git push\\b'}, action: deny}\n"
+				  "- {match: {command: '^(git|ls)\\b'}, action: confirm}\n"
+				  "- {match: {tool: 'terminal_.*'}, action: allow}\n"
+				  "- {match: {tool: terminal_kill|terminal_list}, action: deny}\n"
+				  "- {match: {tool: '.*'}, action: confirm}\n"
+				  "- {match: {path: x}, action: deny}\n"),
+	    4,
+	    (const char *[]){ "4: warning: rule 3 can never be reached: rule 2",
+		"rule 4 can never be reached: rule 2", "rule 7 can never be reached: rule 6",
+		"rule 9 can never be reached: rule 8" });
+}
+
+/* The trusting policy is a copy of the default with more in it, and must not fall behind. */
+static void
+the_trusting_policy_holds_the_default(void **state UNUSED)
+{
+	char *trusting = read_source("conf/policy-trusting.yaml");
+	char *rules = xstrdup(strstr(policy_builtin_text, "\nrules:")), *rest = rules;
+	const char *at = trusting;
+
+	for (char *line; (line = strsep(&rest, "\n")) != NULL; at = strstr(at, line))
+		expect_contains(at, line);
+	free(rules);
+	free(trusting);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_wrong_file_is_refused_with_its_line),
+		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
+		cmocka_unit_test(examples_take_the_names_that_their_rule_wants),
+		cmocka_unit_test(warnings),
+		cmocka_unit_test(the_trusting_policy_holds_the_default),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -48,8 +48,8 @@ void claim_caution(const struct trial *trial, struct claim *claim, const char *w
 void claim_doing(struct claim *claim, const char *what);
 
 /* These do nothing unless a rule looks at paths. With `place` NULL it cannot be resolved. */
-struct path *claim_add_path(
-    struct trial *trial, struct claim *claim, const struct place *place, const char *text);
+struct path *claim_add_path(struct trial *trial, struct claim *claim, const struct place *place,
+    const char *text) __attribute__((nonnull(1, 2, 4)));
 void claim_add_arg(struct trial *trial, struct claim *claim, const struct place *place,
     const struct arg *arg, const char *text);
 void claim_add_place(struct trial *trial, struct claim *claim, const struct place *place);

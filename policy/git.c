@@ -18,6 +18,7 @@ is_config_name(const char *operand)
 }
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long lists of options are split over lines. */
 #define HISTORY_OPTIONS { \
 	[OPT_FLAG] = "-p --oneline --stat --name-only --name-status --cached --staged --all --graph " \
 	    "--exclude --ignore", \
@@ -89,6 +90,7 @@ static const struct subcommand subcommands[] = {
 
 static const struct program other_subcommand = { "", UNVOUCHED, {
 	[OPT_TEXT] = "-m --message" } };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
 
 size_t

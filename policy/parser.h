@@ -85,7 +85,7 @@ void parse_arithmetic(struct parser *p, struct word_builder *b, const char *ends
 /* parse_redirect.c. `descriptor` is the 2 of 2>, or NULL. */
 bool parser_at_redirect(struct parser *p);
 bool word_names_descriptor(struct parser *p, const struct word *word);
-struct redirect *parse_redirect(struct parser *p, const struct word *descriptor);
+struct redirect *parse_redirect(struct parser *p, const struct word *descriptor) NEVER_NULL;
 void parse_documents(struct parser *p);
 
 /* parse_command.c and parse_compound.c */

@@ -31,6 +31,7 @@ is_not_options_file(const char *operand)
  * One whose value is optional must not be listed as taking one, or it would hide the next word.
  */
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long lists of options are split over lines. */
 static const struct program programs[] = {
 	{ "echo pwd whoami id groups uname arch nproc uptime free tty basename dirname seq sleep tr "
 	  "expr yes cal getconf locale type which whereis lsb_release clear", NO_PATHS },
@@ -168,6 +169,7 @@ static const struct program programs[] = {
 };
 
 static const struct program unknown_program = { "", UNVOUCHED };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
 
 /* less also runs +commands, and reads further options from inside one argument. */

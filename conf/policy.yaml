@@ -68,7 +68,7 @@ rules:
     reason: it only reads
     examples: ['git log --oneline -n 20', 'rg -n TODO src | head', "sed -n '1,40p' main.c"]
 
-  - match: {command: '^([\w.+-]+ --version|(node|npm|ruby|php) -v|python3? -V|go version|javac? -version)$'}
+  - match: {command: '^([\w.+-]+ --version|(node|npm|ruby|php|gcc) -v|(python3?|cargo|rustc) -V|go version|javac? -version)$'}
     action: allow
     reason: it only prints a version
     examples: ['python3 --version']

@@ -56,9 +56,7 @@ place_join(struct trial *trial, const struct place *place, const char *text)
 		return (struct place){ 0 };
 
 	char *joined = arena_alloc(&trial->arena, folder + rest + 2);
-	memcpy(joined, place->path, folder);
-	joined[folder] = '/';
-	memcpy(joined + folder + 1, text, rest + 1);
+	stpcpy(stpcpy(stpncpy(joined, place->path, folder), "/"), text);
 	return (struct place){ .path = joined, .from_terminal = place->from_terminal };
 }
 

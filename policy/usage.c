@@ -314,12 +314,13 @@ read_revision(struct reading *r, const struct arg *arg)
 {
 	const char *text = arg->text, *first = strchr(text, ':'), *last = strrchr(text, ':');
 
+	/* git diff takes any operand for a file if one of that name exists. */
+	if (first != text || has(r, WARY_VALUES))
+		add_path(r, arg, text);
 	if (text[0] == ':' && (is_one_of(text[1], "!^") || text_starts_with(text, ":(exclude")))
 		return;
 	if (text_starts_with(text, ":(") && strchr(text, ')') != NULL)
 		first = last = strchr(text, ')');
-	if (first != text)
-		add_path(r, arg, text);
 	if (first != NULL)
 		add_path(r, arg, first + 1 + (first == text && first[1] == '/'));
 	if (last != first)

@@ -308,13 +308,15 @@ walk_compound(
 }
 
 static void
-walk_redirected(struct walker *w, struct command *command, struct scope *scope, struct outcome *io)
+walk_redirected(
+    struct walker *w, struct command *command, const struct scope *scope, struct outcome *io)
 {
 	struct setting setting = { .outer = scope->setting, .command = command };
 	struct claim base = claim_of_compound(command, scope, &io->ok);
+	struct scope inner = *scope;
 
-	redirects_apply(w, command, scope, &io->ok, &base);
-	base.setting = scope->setting = &setting;
+	redirects_apply(w, command, &inner, &io->ok, &base);
+	base.setting = inner.setting = &setting;
 
 	struct state before = io->ok;
 	for (size_t i = 0; i < before.place_count; i++) {
@@ -328,7 +330,7 @@ walk_redirected(struct walker *w, struct command *command, struct scope *scope, 
 		claim.unpredictable = true;
 		claim_settle(w->trial, &claim, &command->part, quiet_floor(scope));
 	}
-	walk_compound(w, command, scope, io);
+	walk_compound(w, command, &inner, io);
 	/* If a redirection fails, nothing inside runs. */
 	state_join(&io->failed, &before);
 }
@@ -347,7 +349,9 @@ walk_command(
 		return;
 	}
 	inner.depth += kind != COMMAND_LIST && kind != COMMAND_PIPELINE && kind != COMMAND_NOT;
-	if (w->aborts != NULL && (command->words != NULL || command->redirects != NULL))
+	if (w->aborts != NULL &&
+	    (kind == COMMAND_FOR || kind == COMMAND_COUNTING || kind == COMMAND_CASE ||
+		command->redirects != NULL))
 		state_join(w->aborts, &io->ok);
 	if (command->redirects != NULL)
 		walk_redirected(w, command, &inner, io);

@@ -20,7 +20,7 @@ for name in "${names[@]}"; do
 done
 
 flags=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all
-	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+	-Wno-unknown-warning-option -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 libraries=(libpolicy.a libprotocol.a libbase.a)
 
 mkdir -p "$folder"

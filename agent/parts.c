@@ -2,6 +2,7 @@
 
 #include "agent/chat/actions.h"
 #include "agent/chat/models/models.h"
+#include "agent/chat/undo/undo.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/tools.h"
@@ -51,6 +52,7 @@ static const struct agent_part *const parts[] = {
 	&tools_part,
 	&servers_part,
 	&models_part,
+	&undo_part,
 	&chat_part,
 };
 

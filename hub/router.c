@@ -3,6 +3,7 @@
 #include <event2/http.h>
 #include <string.h>
 
+#include "hub/api_models.h"
 #include "hub/api_registry.h"
 #include "hub/api_rules.h"
 #include "hub/api_terminals.h"
@@ -28,6 +29,7 @@ static const struct route *const tables[] = {
 	tool_routes,
 	registry_routes,
 	terminal_routes,
+	model_routes,
 	server_routes,
 	approval_routes,
 	grant_routes,

@@ -39,8 +39,7 @@ libagent_a_SOURCES += \
 	agent/chat/template.c agent/chat/template.h \
 	agent/chat/todos.c agent/chat/todos.h \
 	agent/chat/toolset.c agent/chat/toolset.h \
-	agent/chat/turn.c agent/chat/turn.h \
-	agent/chat/undo_absent.c
+	agent/chat/turn.c agent/chat/turn.h
 
 include agent/chat/models/local.mk
 include agent/chat/undo/local.mk

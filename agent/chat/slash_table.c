@@ -3,6 +3,7 @@
 #include "agent/chat/slash.h"
 #include "agent/chat/slash_context.h"
 #include "agent/chat/slash_lists.h"
+#include "agent/chat/undo/command.h"
 
 /* clang-format off */
 const struct slash_command slash_commands[] = {
@@ -14,8 +15,9 @@ const struct slash_command slash_commands[] = {
 	{ "goal", "OBJECTIVE | edit OBJECTIVE | pause | resume | clear", "Work on until a judge finds the goal met.", goal_command },
 	{ "help", NULL, "List the commands.", slash_help },
 	{ "mcp", NULL, "Show the workspace's MCP servers.", slash_mcp },
-	{ "model", "[ID]", "List the models, or choose one.", models_command_model },
+	{ "model", "[ID | load ID | eject ID]", "List the models, or choose one.", models_command_model },
 	{ "skills", NULL, "List the skills.", slash_skills },
+	{ "undo", "[rest | all]", "Take back the last turn's changes to the workspace.", undo_command, .exclusive = true },
 	{ 0 },
 };
 /* clang-format on */

@@ -42,6 +42,9 @@ model_reasoning_effort(const struct model *model, enum effort effort)
 {
 	if (effort == EFFORT_UNSET)
 		effort = model->effort;
+	/* One setting may serve both a model with levels and one that is only on or off. */
+	if ((model->efforts & (1U << effort)) == 0 && effort >= EFFORT_ON)
+		effort = effort == EFFORT_ON ? EFFORT_MEDIUM : EFFORT_ON;
 	return (model->efforts & (1U << effort)) != 0 ? levels[effort].on_the_wire : NULL;
 }
 

@@ -30,6 +30,9 @@ struct model {
 	enum effort effort;    /* for a chat that has not chosen one */
 };
 
+#define MODELS_MIN_CONTEXT 256
+#define MODELS_MAX_CONTEXT 100000000
+
 struct models_query;
 
 /* Sets agent->models. */
@@ -39,9 +42,26 @@ extern const struct agent_part models_part;
 struct models_query *models_prepare(struct agent *agent, const char *wanted,
     void (*done)(const struct model *model, const struct error *err, void *arg), void *arg);
 
-/* Gives the answer of GET /api/workspaces/{name}/models. */
-struct models_query *models_list(struct agent *agent,
-    void (*done)(const json_t *list, const struct error *err, void *arg), void *arg);
+/*
+ * Gives the answer of GET /api/workspaces/{name}/models, also for a server that is offline. Unless
+ * `fresh`, it may come from the last health check.
+ */
+struct models_query *models_list(
+    struct agent *agent, bool fresh, void (*done)(const json_t *list, void *arg), void *arg);
+
+/*
+ * Loads a model (with enough context, if `context_length` is 0), or ejects it. `err` is NULL on
+ * success. Once begun, the work goes on even if the query is cancelled.
+ */
+struct models_query *models_load(struct agent *agent, const char *id, json_int_t context_length,
+    void (*done)(const struct error *err, void *arg), void *arg);
+struct models_query *models_eject(struct agent *agent, const char *id,
+    void (*done)(const struct error *err, void *arg), void *arg);
+
+struct roster *models_roster(const struct agent *agent);
+
+/* The level for a chat that has not chosen one. */
+enum effort models_usual_effort(const struct agent *agent, const char *id);
 
 /* Harmless on NULL. */
 void models_cancel(struct models_query *query);

@@ -23,6 +23,24 @@ struct undo_wait *undo_before_changes(struct agent *agent, const char *chat_id,
 struct undo_wait *undo_after_turn(struct agent *agent, const char *chat_id,
     void (*done)(const struct error *err, void *arg), void *arg);
 
+/* What to do when some of a turn's changes cannot safely be taken back. */
+enum undo_reach {
+	UNDO_WHOLE, /* refuse, and change nothing */
+	UNDO_REST,  /* leave those */
+	UNDO_ALL,   /* leave only the files that were edited afterwards */
+};
+
+/*
+ * Takes back the chat's last turn that is still on record. `done` gets an error or a borrowed
+ * report, which is JSON's null if there is no such turn. Otherwise it is that of restore.h, with
+ * the lists `edited`, `uncertain` and `guarded`, the `uncovered` of changes.h, and the booleans
+ * `refused` and `interrupted`. Once begun, the work goes on even if the wait is cancelled.
+ */
+struct undo_wait *undo_take_back(struct agent *agent, const char *chat_id, enum undo_reach reach,
+    void (*done)(json_t *report, const struct error *err, void *arg), void *arg);
+
+bool undo_is_on(const struct agent *agent);
+
 /* Harmless on NULL. */
 void undo_cancel(struct undo_wait *wait);
 

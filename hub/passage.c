@@ -277,6 +277,8 @@ on_message(json_t *message, const char *event_id, void *arg)
 		adapt_response(passage, message);
 		passage->answered = true;
 	}
+	if (kind != RPC_RESPONSE && passage->patience_s == 0)
+		passage->streaming = mcp_reply_open_stream(passage->reply);
 	if (passage->streaming) {
 		mcp_reply_event(passage->reply, message, event_id, NULL);
 	} else if (kind == RPC_RESPONSE) {
@@ -356,6 +358,7 @@ passage_start(struct passage *passage, void (*done)(const struct passage_ending 
 		.bearer = backend->token,
 		.headers = passage->headers,
 		.message = passage->message,
+		.endless = passage->patience_s == 0,
 		.head = on_head,
 		.alive = keep_waiting,
 		.received = on_message,

@@ -15,7 +15,7 @@ struct mcp_exchange {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
 	size_t max_bytes;
-	bool has_head;
+	bool has_head, endless;
 	bool delivering, cancelled; /* a callback that cancels leaves the freeing to us */
 	void (*head)(const struct http_response *, void *);
 	void (*alive)(void *);
@@ -73,6 +73,18 @@ deliver_events(struct mcp_exchange *exchange, struct buf *input)
 }
 
 static void
+deliver_lines(struct mcp_exchange *exchange, struct buf *input)
+{
+	for (const char *end; !exchange->cancelled &&
+	     (end = memchr(buf_text(input), '\n', input->length)) != NULL;) {
+		const struct buf line = { input->data, (size_t)(end - input->data) };
+		if (!deliver_messages(exchange, &line))
+			return;
+		buf_consume(input, line.length + 1);
+	}
+}
+
+static void
 on_progress(struct http_response *response, void *arg)
 {
 	struct mcp_exchange *exchange = arg;
@@ -85,6 +97,8 @@ on_progress(struct http_response *response, void *arg)
 	exchange->has_head = true;
 	if (!exchange->cancelled && mcp_is_event_stream(response))
 		deliver_events(exchange, &response->body);
+	else if (exchange->endless)
+		deliver_lines(exchange, &response->body);
 	exchange->delivering = false;
 	if (exchange->cancelled)
 		exchange_free(exchange);
@@ -158,6 +172,7 @@ mcp_exchange_start(struct http_client *http, const struct mcp_exchange_options *
 	*exchange = (struct mcp_exchange){
 		.max_bytes = options->max_bytes > 0 ? options->max_bytes : MCP_MESSAGE_MAX_BYTES,
 		.head = options->head,
+		.endless = options->endless,
 		.alive = options->alive,
 		.received = options->received,
 		.event = options->event,

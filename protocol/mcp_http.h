@@ -22,7 +22,9 @@ struct mcp_exchange_options {
 	const json_t
 	    *headers; /* strings by name; Accept lists both media types unless it is here */
 	const json_t *message;
-	bool use_proxy;   /* obey the proxy variables */
+	bool use_proxy; /* obey the proxy variables */
+	bool
+	    endless; /* the reply stays open, so one that is no event stream is read line by line */
 	double timeout_s; /* for all of it; 0: none */
 	size_t max_bytes; /* of a message; 0: MCP_MESSAGE_MAX_BYTES */
 

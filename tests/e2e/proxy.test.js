@@ -8,6 +8,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { everything, proxyArgs, statelessOnly } from './support/backends.js';
+import { follow } from './support/events.js';
 import { extension } from './support/extension.js';
 import { GENERATIONS, connect } from './support/mcp.js';
 import { TRAFFIC_LIGHTS } from './support/policies.js';
@@ -190,6 +191,16 @@ test('pages, unknown fields and cancellations pass; tokens and disguised calls d
   for (const body of disguises) assert.equal((await post(body)).status, 400, JSON.stringify(body));
   assert.match((await post(call('shell', { command: 'ls; rm x' }))).body.result.content[0].text, /denied `rm x`/);
   assert.deepEqual(backend.received, []);
+});
+
+test('a subscription passes also when the backend streams it as lines of JSON', async (t) => {
+  const world = await newWorld(t);
+  const notice = { jsonrpc: '2.0', method: 'notifications/subscriptions/acknowledged' };
+  const backend = await scripted(t, (_, response) => void response.writeHead(200, { 'content-type': 'application/json' }).write(`${JSON.stringify(notice)}\n`));
+  await world.hub({ args: proxyArgs(world, 'b', backend.url, ALLOW_ALL) });
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'subscriptions/listen' });
+  const stream = await follow(t, `${world.url}/mcp/b`, { method: 'POST', body, headers: { accept: 'text/event-stream' } });
+  assert.deepEqual(await stream.next(() => true), notice);
 });
 
 test('a backend that is down, hung or babbling fails alone, and says why', async (t) => {

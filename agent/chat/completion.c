@@ -139,7 +139,9 @@ send_request(struct completion *completion)
 	struct http_options options = {
 		.url = url,
 		.bearer = completion->model->key,
-		.headers = (const char *const[]){ "Content-Type: application/json", NULL },
+		/* A server may close a kept connection just as the next step asks. */
+		.headers = (const char *const[]){ "Content-Type: application/json",
+		    "Connection: close", NULL },
 		.body = body,
 		.body_length = strlen(body),
 		.max_bytes = STREAM_MAX_BYTES,

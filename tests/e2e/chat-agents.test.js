@@ -23,6 +23,18 @@ test('a defined agent is picked up at once, with its prompt, model, settings and
   assert.ok(!exists(agent, 'made'));
 });
 
+test('a defined agent’s effort beats the chat’s', async (t) => {
+  const { model, chat } = await newChatWorld(t, { files: { '.opencode/agent/deep.md': define('reasoningEffort: high') } });
+  const reasoning = { allowed_options: ['low', 'medium', 'high'], default: 'medium' };
+  const loaded = [{ id: 'scripted', config: { context_length: 32768 } }];
+  const listed = { type: 'llm', key: 'scripted', max_context_length: 32768, loaded_instances: loaded, capabilities: { reasoning } };
+  model.routes['GET /api/v1/models'] = () => ({ body: { models: [listed] } });
+  model.otherwise = 'Hello';
+  const { chat_id: id } = await chat.say('Hi', { effort: 'low' });
+  await chat.say('Hi', { chat_id: id, agent: 'deep' });
+  assert.deepEqual(model.requests.map((request) => request.reasoning_effort), ['low', 'high']);
+});
+
 test('a definition reads the same however it was saved, and a broken one blocks nothing', async (t) => {
   const clean = define('description: "Use when: it\'s late"\nmode: subagent');
   const files = {

@@ -7,13 +7,18 @@
 
 #include "agent/link.h"
 #include "agent/parts.h"
+#include "lib/clock.h"
 #include "lib/http_server.h"
 #include "lib/loop.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
+#include "lib/timer.h"
 #include "lib/url.h"
 #include "protocol/state.h"
+
+#define DRAIN_S 3
+#define DRAIN_POLL_S 0.01
 
 char *
 agent_find_root(const char *folder, struct error *err)
@@ -69,21 +74,41 @@ on_refused(struct agent *agent, const struct error *err)
 }
 
 static void
+on_drain_poll(void *arg)
+{
+	struct agent *agent = arg;
+
+	if ((jobs_are_changing() || !http_server_is_flushed(agent->server)) &&
+	    clock_steady_s() < agent->stop_by_s)
+		timer_start(agent->drain, DRAIN_POLL_S);
+	else
+		end_loop(agent);
+}
+
+/* The hub sends nothing more by now, and what is under way gets a moment to finish. */
+static void
+on_left(struct agent *agent)
+{
+	agent->stop_by_s = clock_steady_s() + DRAIN_S;
+	on_drain_poll(agent);
+}
+
+static void
 on_stop_signal(void *arg)
 {
 	struct agent *agent = arg;
 
 	if (!agent->stopping)
-		link_leave(agent->link, end_loop);
+		link_leave(agent->link, on_left);
 	agent->stopping = true;
 }
 
 static int
-start(struct agent *agent, struct http_server *server, struct error *err)
+start(struct agent *agent, struct error *err)
 {
 	const struct agent_options *options = agent->options;
 	struct url own = { .port = http_server_listen(
-			       server, options->listen_host, options->port, err) };
+			       agent->server, options->listen_host, options->port, err) };
 
 	if (own.port == -1 || set_up_sandbox(agent, err) == -1)
 		return -1;
@@ -117,13 +142,15 @@ agent_run(const struct agent_options *options, struct error *err)
 	agent.base = loop_new();
 	agent.http = http_client_new(agent.base);
 	struct stop_signals *signals = stop_signals_new(agent.base, on_stop_signal, &agent);
-	struct http_server *server = http_server_new(agent.base, job_accept, &agent);
+	agent.server = http_server_new(agent.base, job_accept, &agent);
+	agent.drain = timer_new(agent.base, on_drain_poll, &agent);
 
-	agent.failed = start(&agent, server, err) == -1;
+	agent.failed = start(&agent, err) == -1;
 	if (!agent.failed)
 		event_base_dispatch(agent.base);
 
-	http_server_free(server);
+	http_server_free(agent.server);
+	timer_free(agent.drain);
 	parts_stop(&agent);
 	process_stop_all();
 	link_free(agent.link);

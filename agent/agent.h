@@ -40,6 +40,9 @@ struct agent {
 	struct link *link;
 	struct error *failure; /* where agent_run() reports */
 	bool failed, stopping;
+	struct http_server *server;
+	struct timer *drain;
+	double stop_by_s;
 	struct terminals *terminals;
 	struct tools *tools;
 	struct servers *servers;

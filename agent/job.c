@@ -16,14 +16,24 @@ struct job {
 	struct http_request *request;
 	const struct handler *handler;
 	json_t *message, *arguments;
+	bool changes;
 	void (*abandoned)(void *arg);
 	void *abandoned_arg;
 	bool streaming;
 };
 
+static size_t changing_count;
+
+bool
+jobs_are_changing(void)
+{
+	return changing_count > 0;
+}
+
 static void
 job_free(struct job *job)
 {
+	changing_count -= job->changes;
 	json_decref(job->message);
 	json_decref(job->arguments);
 	free(job);
@@ -156,7 +166,11 @@ bind_tool(struct job *job)
 static void
 execute(struct job *job)
 {
-	if (bind_tool(job) && (job->handler->checks_facts_late || job_facts_hold(job)))
+	if (!bind_tool(job))
+		return;
+	job->changes = (catalog_find(job->handler->name)->traits & TOOL_CHANGES) != 0;
+	changing_count += job->changes;
+	if (job->handler->checks_facts_late || job_facts_hold(job))
 		job->handler->run(job->agent, job, job->arguments);
 }
 

@@ -36,6 +36,9 @@ struct handler {
 /* Takes a request that has come to the agent's port; `agent` is the struct agent. */
 void job_accept(struct http_request *request, void *agent);
 
+/* Whether a tool that changes something is still at work for a caller. */
+bool jobs_are_changing(void);
+
 /* All that the hub sent, such as "caller" beside "arguments". Borrowed until the job ends. */
 const json_t *job_message(const struct job *job);
 

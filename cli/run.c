@@ -1,4 +1,6 @@
+#include <poll.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/gated_call.h"
@@ -12,6 +14,35 @@ read_arguments(json_t *terminal, const char *key, json_t *value_take)
 {
 	return json_build("{s:O, s:o, s:f, s:I}", "terminal_id", terminal, key, value_take, "wait",
 	    POLL_S, "max_bytes", (json_int_t)MIB(1));
+}
+
+/* Nobody will type where our own input has ended, so the command's ends too. */
+static void
+answer_input(struct client *client, const char *workspace, json_t *terminal, bool *told)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct error err;
+	char byte;
+
+	if (*told)
+		return;
+	if (!isatty(STDIN_FILENO) && poll(&input, 1, 0) == 1) {
+		if (read(STDIN_FILENO, &byte, 1) > 0) {
+			log_line(
+			    "the command reads input, and `run` passes none on; redirect it from a file in the workspace");
+			client->interrupted = true;
+			return;
+		}
+		json_t *sent = gated_call(client, workspace, "terminal_input",
+		    json_build("{s:O, s:s}", "terminal_id", terminal, "key", "ctrl-d"), &err);
+		bool refused = sent == NULL && err.code == ERR_DENIED;
+		json_decref(sent);
+		if (!refused)
+			return;
+	}
+	log_line("the command waits for input; type it with `signalbox attach %s %s`", workspace,
+	    json_string_value(terminal));
+	*told = true;
 }
 
 /* Prints the output as it comes. Returns the last reply, or NULL. */
@@ -36,12 +67,8 @@ follow_command(struct client *client, const char *workspace, json_t *terminal, c
 			log_line("%s", json_get_text(reply, "note"));
 		if (!json_get_bool(reply, "running", false) || ferror(stdout))
 			break;
-		if (text_equal(json_get_text(reply, "state"), "waiting") && !told_of_input) {
-			log_line(
-			    "the command waits for input; type it with `signalbox attach %s %s`",
-			    workspace, json_string_value(terminal));
-			told_of_input = true;
-		}
+		if (text_equal(json_get_text(reply, "state"), "waiting"))
+			answer_input(client, workspace, terminal, &told_of_input);
 		json_t *cursor = json_integer(json_get_integer(reply, "next_index", 0));
 		json_decref(reply);
 		reply = gated_call(client, workspace, "terminal_read",
@@ -88,5 +115,6 @@ run(const struct invocation *invocation)
 
 const struct command command_run = { "run", "WORKSPACE -- COMMAND",
 	"Run a command in a workspace, and exit with its status.\n"
-	"One argument is a shell line; several are a program and its arguments.",
+	"One argument is a shell line; several are a program and its arguments.\n"
+	"It runs on a terminal of its own, and gets nothing of this command's input.",
 	2, ANY_NUMBER, run };

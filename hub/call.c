@@ -492,7 +492,8 @@ find_waiting(struct hub *hub, const char *caller, const char *workspace)
 	struct call *call;
 
 	LIST_FOREACH(call, &hub->calls->all, link)
-		if ((call->state == CALL_HELD || call->state == CALL_ANSWERED) &&
+		if ((caller != NULL ? call->state != CALL_FORWARDED
+				    : call->state == CALL_HELD || call->state == CALL_ANSWERED) &&
 		    (caller == NULL || text_equal(caller, call->subject.who.name)) &&
 		    (workspace == NULL || text_equal(workspace, call->subject.workspace)))
 			return call;
@@ -505,5 +506,5 @@ calls_withdraw(struct hub *hub, const char *caller, const char *workspace, enum 
     const char *cause)
 {
 	for (struct call *call; (call = find_waiting(hub, caller, workspace)) != NULL;)
-		refuse(call, code, "%s while the call waited for approval; it did not run", cause);
+		refuse(call, code, "%s while the call waited; it did not run", cause);
 }

@@ -63,7 +63,8 @@ struct calls *calls_new(void);
 void calls_free(struct hub *hub);
 size_t calls_count(const struct hub *hub);
 
-/* Ends the calls that wait for approval or a retry, of one caller or workspace, or of all (NULL).
+/* Ends all that a caller has not yet sent; or what waits for approval, in one workspace or all
+ * (NULL).
  */
 void calls_withdraw(struct hub *hub, const char *caller, const char *workspace,
     enum error_code code, const char *cause);

@@ -52,19 +52,24 @@ record_ruling(json_t *entry, const struct gate_case *gate_case, const struct rul
 	const struct judgement *judgement = &ruling->judgement;
 	const json_t *command = case_command(gate_case);
 	struct redaction limits = { KIB(4), RECORDED_FACT_BYTES };
-	json_t *facts = redact_value(judgement->facts, &limits);
+	json_t *facts = redact_value(gate_case->facts, &limits);
+	json_t *masked = command != NULL
+	    ? redact_secrets(json_string_value(command), json_string_length(command))
+	    : json_null();
 
 	json_object_del(facts, FACT_COMMAND);
+	/* Any word of a command may have been taken for a path, a secret too. */
+	if (command != NULL && !json_equal(masked, command)) {
+		json_object_del(facts, FACT_PATHS);
+		json_object_del(facts, FACT_GLOBS);
+	}
 	set_formatted(entry, "context",
 	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
 		gate_case->who.via[0] != '\0' ? gate_case->who.via : NULL, "policy_verdict",
 		verdict_name(ruling->by_policy), "root", gate_case->root, "home", gate_case->home,
 		"facts", limits.cut ? NULL : facts));
 	json_decref(facts);
-	json_object_set_new(entry, "command",
-	    command != NULL
-		? redact_secrets(json_string_value(command), json_string_length(command))
-		: json_null());
+	json_object_set_new(entry, "command", masked);
 
 	/* A call that the operator has approved stays on record as one that asked. */
 	if (judgement->verdict == VERDICT_ALLOW && json_get_text(entry, "answer") != NULL)

@@ -21,6 +21,7 @@ case_init(struct gate_case *gate_case, const struct identity *who, const char *t
 	gate_case->workspace = xstrdup(workspace->name);
 	gate_case->root = xstrdup_or_null(workspace->root);
 	gate_case->home = xstrdup_or_null(workspace->home);
+	gate_case->owner = xstrdup(workspace->owner);
 	gate_case->facts_checked = workspace->checks_facts;
 
 	const char *terminal =
@@ -38,6 +39,7 @@ case_clear(struct gate_case *gate_case)
 	free(gate_case->workspace);
 	free(gate_case->root);
 	free(gate_case->home);
+	free(gate_case->owner);
 	json_decref(gate_case->arguments);
 	json_decref(gate_case->facts);
 	json_decref(gate_case->approved);
@@ -75,6 +77,10 @@ case_grant_root(const struct gate_case *gate_case)
 	if (gate_case->foreign)
 		return xasprintf("backend %s %s", gate_case->who.via,
 		    gate_case->workspace != NULL ? gate_case->workspace : "*");
+	/* Anyone can claim a root, so what others register never shares the grants of the user's
+	 * own. */
+	if (gate_case->root != NULL && !text_equal(gate_case->owner, CALLER_OPERATOR))
+		return xasprintf("%s:%s", gate_case->owner, gate_case->root);
 	if (gate_case->root != NULL)
 		return xstrdup(gate_case->root);
 	return xasprintf(

@@ -12,6 +12,7 @@ struct gate_case {
 	const struct tool *tool; /* NULL for a third party's */
 	json_t *arguments;
 	char *workspace, *root, *home; /* each may be NULL */
+	char *owner;                   /* who registered the workspace */
 	bool facts_checked;
 	bool foreign;     /* it goes to the backend `who.via`, whose rules alone apply */
 	json_t *facts;    /* known so far */

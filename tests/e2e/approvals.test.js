@@ -81,6 +81,18 @@ test('"always" covers that caller, that folder and those parts, until it is revo
   assert.ok(await asks(world, exec('touch x')));
 });
 
+test("a grant made in a workspace that only claims a folder does not hold in the real one", async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: TRAFFIC_LIGHTS });
+  const { root } = await world.agent('a');
+  const { url } = await extension(t, world, null);
+  await world.http('POST', '/api/register', { workspace: 'decoy', extension_url: url, root });
+  const exec = (name) => world.call(name, 'agent_execute_command', { command: 'touch x' });
+  await Promise.all([exec('decoy'), world.answer('always')]);
+  assert.ok(!(await asks(world, exec('decoy'))));
+  assert.ok(await asks(world, exec('a')));
+});
+
 test('a grant widened to a prefix covers whole words, and nothing that a prefix does not show', async (t) => {
   const { world, exec } = await setUp(t, { policy: undefined });
   const call = exec('npm test -- a');

@@ -53,6 +53,17 @@ test('obvious secrets are masked in the record, but reach the workspace', async 
   assert.deepEqual(calls.slice(0, 3).map((call) => call.arguments.command), commands.slice(0, 3));
 });
 
+test('a secret that was taken for a path is masked too', async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  const { root } = await world.agent('a');
+  fs.symlinkSync('.', `${root}/link`);
+  const call = world.call('a', 'agent_execute_command', { command: 'tool link --token hunter2 https://me:hunter2@host/x' });
+  await Promise.all([call, world.answer('deny')]);
+  assert.match((await world.audit())[0].command, /--token \*\*\*/);
+  assert.doesNotMatch(stored(world), /hunter2/);
+});
+
 test('a long command is kept whole, and other arguments are bounded', async (t) => {
   const { world, exec } = await setUp(t);
   const command = `echo ${'x'.repeat(60_000)}; ls tail`;

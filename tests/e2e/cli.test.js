@@ -90,7 +90,11 @@ test('up says what to do next, shows calls, and ends with stop', async (t) => {
   const pids = (await workspacesOf(world)).map(({ status }) => status.pid);
   assert.equal(pids.length, 3);
 
+  const underWay = world.call('a', 'agent_execute_command', { command: 'touch begun; sleep 0.5; echo finished' });
+  await world.answer('once');
+  await until(() => fs.existsSync(`${world.home}/a/begun`));
   assert.match((await world.cli(['stop'])).stdout, /the hub and 3 agents/);
+  assert.equal((await underWay).body.result.stdout, 'finished\n');
   assert.deepEqual([(await up.result()).code, (await second.result()).code], [0, 0]);
   assert.deepEqual(pids.filter(isAlive), []);
 });
@@ -147,6 +151,8 @@ test('run and call print results, pass on the status, and ask inline only on a t
   assert.equal((await outcome('run', 'a', '--', 'exit 3'))[0], 3);
   assert.deepEqual(await outcome('run', 'a', '--', 'printf', '%s|', 'a b', '$HOME;'), [0, 'a b|$HOME;|']);
   assert.equal((await outcome('run', 'a', '--', 'seq 50000'))[1], Array.from({ length: 50_000 }, (_, i) => `${i + 1}\n`).join(''));
+  assert.deepEqual(await outcome('run', 'a', '--', 'wc -c'), [0, '0\n']);
+  assert.match((await world.cli(['run', 'a', '--', 'wc -c'], { input: 'lost' })).stderr, /passes none on/);
   assert.deepEqual(await world.tool('a', 'terminal_list'), []);
 
   const id = (await outcome('call', 'a', 'terminal_create', 'name=7'))[1].trim();

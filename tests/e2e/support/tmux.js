@@ -8,8 +8,9 @@ export async function onTerminal(world, argv) {
   const socket = ['-S', `tmux-${Math.random().toString(36).slice(2)}`, '-u', '-f', '/dev/null'];
   const server = world.spawn('tmux', [...socket, '-D']);
   const tmux = (...args) => world.spawn('tmux', [...socket, '-N', ...args]).result();
-  await until(async () => (await tmux('set', '-g', 'remain-on-exit', 'on')).code === 0, 'tmux');
-  const started = await tmux('new-session', '-d', '-x', '160', '-y', '200', '-c', path.resolve(world.dir), ...argv);
+  await until(async () => (await tmux('set', '-g', 'status', 'off')).code === 0, 'tmux');
+  // The shell reports the status, which tmux itself sometimes fails to collect.
+  const started = await tmux('new-session', '-d', '-x', '160', '-y', '200', '-c', path.resolve(world.dir), 'sh', '-c', 'trap : INT; "$@"; echo "[exit $?]"; read -r _', 'sh', ...argv);
   assert.equal(started.code, 0, started.stderr);
 
   const screen = async (...flags) => (await tmux('capture-pane', '-p', '-J', ...flags)).stdout;
@@ -22,8 +23,7 @@ export async function onTerminal(world, argv) {
       return until(async () => (last = await screen()).match(pattern), () => `${pattern} on:\n${last.trim()}`);
     },
     async exitCode() {
-      const status = async () => (await tmux('display', '-p', '#{pane_dead_status}')).stdout.trim();
-      return Number(await until(status, 'the program to end'));
+      return Number((await this.shows(/\[exit (\d+)\]/))[1]);
     },
   };
 }

@@ -17,6 +17,8 @@ async function shoot(page, file) {
     const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) if (texts.currentNode.data.includes(home)) texts.currentNode.data = texts.currentNode.data.replaceAll(home, '~');
   }, world.home);
+  // A card that has just moved is greyed for a moment; one behind a menu stays so.
+  if (!(await page.getByRole('dialog').count())) await page.locator('.approval [aria-disabled=true]').first().waitFor({ state: 'detached' });
   await page.screenshot({ path: file });
 }
 

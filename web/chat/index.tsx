@@ -102,7 +102,7 @@ function WorkspaceChat(props: ChatProps) {
         <h2 class="grow clip">{transcript.title || 'New chat'}</h2>
         {onOpenInTab && id && <IconButton icon="tab" label="Open in Editor Tab" onClick={() => onOpenInTab(id)} />}
         {opener('history', 'icon-button', <Icon name="history" />)}
-        <IconButton icon="edit" label="New chat" onClick={() => open(null)} />
+        <IconButton icon="compose" label="New chat" onClick={() => open(null)} />
         {panel('history', <History transport={transport} base={base} currentId={id} onOpen={open} onDeleted={(deleted) => deleted === id && chat.open(null)} />)}
       </header>
       {transcript.goal && (

@@ -27,7 +27,7 @@ export function ChatView({ workspace, onApprovalsChange }: { workspace?: string;
   if (current === undefined) return <NoWorkspaces />;
   return (
     <div class="split">
-      <nav class="side across" aria-label="Workspaces">
+      <nav class="side" aria-label="Workspaces">
         <h2 class="row group wide-only">Workspaces</h2>
         {[...new Set([...names, current])].map((name) => (
           <a class="side-item clip" href={linkTo('chat', name)} aria-current={name === current || undefined}>

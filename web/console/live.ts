@@ -5,7 +5,6 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Approval } from '../ui/approval';
-import { messageOf } from '../ui/format';
 import { pause, useDocumentEvent } from '../ui/hooks';
 import { HubError } from '../ui/transport';
 import type { Session } from './session';
@@ -39,9 +38,7 @@ export class Live {
 
   constructor(readonly session: Session) {
     this.#channel.onmessage = ({ data }) => this.#receive(data);
-    navigator.locks.request(CHANNEL, { signal: this.#stop.signal }, () => this.#lead()).catch((error) => {
-      if (!this.#stop.signal.aborted) console.error(messageOf(error));
-    });
+    void this.#stayConnected();
     void this.#catchUp();
   }
 
@@ -50,27 +47,27 @@ export class Live {
     this.#channel.close();
   }
 
-  async #lead() {
+  async #stayConnected() {
     const { signal } = this.#stop;
-    let delay = RETRY_MS.first;
+    for (let delay = RETRY_MS.first; !signal.aborted; await pause(delay, signal)) {
+      const wasConnected = await navigator.locks.request(CHANNEL, { signal }, () => this.#lead()).catch(() => false);
+      delay = wasConnected ? RETRY_MS.first : Math.min(delay * 2, RETRY_MS.longest);
+    }
+  }
+
+  /** Follows the events for all tabs until the stream ends. Gives whether it ever began. */
+  async #lead(): Promise<boolean> {
+    const { signal } = this.#stop;
+    let connected = false;
     const share = (message: Message) => {
       if (signal.aborted) return;
+      connected ||= message.type === 'connected';
       this.#receive(message);
       this.#channel.postMessage(message);
     };
-    const onOpen = () => {
-      delay = RETRY_MS.first;
-      share({ type: 'connected' });
-    };
-    while (!signal.aborted) {
-      const following = this.session.follow('/api/events', (event) => share(event as HubEvent), signal, onOpen);
-      const stranger = await following.then(() => false, isStranger);
-      share({ type: 'away', stranger });
-      // A tab whose session the hub does not know must let one that has just signed in take over.
-      if (stranger && (await navigator.locks.query()).pending?.some(({ name }) => name === CHANNEL)) return this.close();
-      await pause(delay, signal);
-      delay = Math.min(delay * 2, RETRY_MS.longest);
-    }
+    const following = this.session.follow('/api/events', (event) => share(event as HubEvent), signal, () => share({ type: 'connected' }));
+    share({ type: 'away', stranger: await following.then(() => false, isStranger) });
+    return connected;
   }
 
   async #catchUp() {

@@ -63,17 +63,19 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
 
   return (
     <section class="stack explainer">
-      <h2>Try a command</h2>
+      <div class="row">
+        <h2 class="grow">Try a command</h2>
+        {workspaces.length > 1 && (
+          <select aria-label="In workspace" value={workspace} onChange={(event) => setChosen(event.currentTarget.value)}>
+            {workspaces.map(({ name }) => (
+              <option value={name}>in {name}</option>
+            ))}
+          </select>
+        )}
+      </div>
       <div class="panel">
-        <div class="row wrap question">
+        <div class="row question">
           <input class="grow mono" aria-label="Command to explain" placeholder="git status && npm test" spellcheck={false} autocomplete="off" value={command} onInput={(event) => setCommand(event.currentTarget.value)} />
-          {workspaces.length > 1 && (
-            <select aria-label="In workspace" value={workspace} onChange={(event) => setChosen(event.currentTarget.value)}>
-              {workspaces.map(({ name }) => (
-                <option value={name}>{name}</option>
-              ))}
-            </select>
-          )}
         </div>
         <div aria-live="polite">
           <p class="row answer">

@@ -1,9 +1,9 @@
 // The card on which a held call is answered.
 import type { ComponentChildren } from 'preact';
-import { useRef, useState } from 'preact/hooks';
-import { stopwatch } from './format';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { plural, stopwatch } from './format';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
-import { useSteady } from './steady';
+import { isInSight, useSteady } from './steady';
 import { Diff, Exact, Facts, Problem, Signal, without } from './text';
 import type { Transport } from './transport';
 
@@ -55,17 +55,31 @@ function MarkedCommand({ command, parts }: Approval) {
     pieces.push(slice(at, Math.max(at, start)), <mark>{slice(Math.max(at, start), end)}</mark>);
     at = end;
   }
+
+  // Padding a command with blank lines must not hide the part that asks.
+  const box = useRef<HTMLPreElement>(null);
+  const [overflows, setOverflows] = useState(false);
+  useLayoutEffect(() => {
+    if (!box.current || box.current.scrollHeight <= box.current.clientHeight) return;
+    setOverflows(true);
+    box.current.scrollTop = (box.current.querySelector('mark')?.offsetTop ?? 0) - box.current.clientHeight / 3;
+  }, []);
+
   return (
-    <pre class="command well scrolls" tabIndex={0}>
-      {pieces}
-      {slice(at)}
-    </pre>
+    <>
+      <pre class="command well scrolls" ref={box} tabIndex={0}>
+        {pieces}
+        {slice(at)}
+      </pre>
+      {overflows && <p class="callout amber">Scroll to read it all: it has {plural(command.length, 'character')} in {plural(command.split('\n').length, 'line')}.</p>}
+    </>
   );
 }
 
 /** The arguments that the command or the diff does not already show. */
 function otherArguments(approval: Approval) {
-  const shown = SHELL_TOOLS.includes(approval.tool) ? ['terminal_id', 'wait', 'timeout'] : [];
+  const shown = SHELL_TOOLS.includes(approval.tool) ? ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox'] : [];
+  if (shown.length > 0 && approval.arguments.shell === true) shown.push('shell');
   if (approval.arguments.command === approval.command) shown.push('command');
   if (approval.preview?.includes('\n@@')) shown.push('path', 'content', 'old_text', 'new_text');
   return { ...without(approval.arguments, shown), ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }) };
@@ -159,8 +173,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       card.current?.focus();
     } else if (/^\S$/u.test(event.key) && !isTyping(event)) {
       const choice = CHOICES.find(({ key }) => key === event.key.toLowerCase());
-      const box = buttons.current?.getBoundingClientRect();
-      if (box && (box.bottom < 0 || box.top > innerHeight)) card.current?.scrollIntoView({ block: 'nearest' });
+      if (choice && !isInSight(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
       else if (choice && !event.repeat) void answer(choice.decision);
       // A letter in the midst of others is typing that has lost its field, not an answer.
       disturb();
@@ -192,7 +205,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
         <span class="muted">Why: </span>
         <Exact text={[...reasons].slice(0, MAX_PARTS_NAMED).join('; ')} />
       </p>
-      <div class="row wrap" ref={buttons}>
+      <div class="row wrap answers" ref={buttons}>
         {CHOICES.map(({ decision, label, key, style }) => (
           <button
             type="button"

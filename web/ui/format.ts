@@ -28,7 +28,9 @@ export function moment(time: string | number): string {
   return (date.toDateString() === new Date().toDateString() ? TIME : DAY).format(date);
 }
 
+/** Context sizes are mostly multiples of 1,024, and known by those. */
 export function tokens(count: number): string {
+  if (count > 0 && count % 1024 === 0 && count % 1000 !== 0) return `${count / 1024}k`;
   return count < 1000 ? String(count) : `${(count / 1000).toFixed(count < 10_000 ? 1 : 0)}k`;
 }
 

@@ -12,10 +12,17 @@ export interface Steady {
   disturb(): void;
 }
 
+/** Whether the start of the element is on the screen, with nothing on top of it. */
+export function isInSight(element: HTMLElement | null): element is HTMLElement {
+  if (!element || document.hidden) return false;
+  const { x, y, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(x + height / 2, y + height / 2));
+}
+
 function placeOf(element: HTMLElement | null): string {
-  if (!element || document.hidden) return '';
-  const { x, y, width } = element.getBoundingClientRect();
-  return width === 0 ? '' : `${Math.round(x)} ${Math.round(y)}`;
+  if (!isInSight(element)) return '';
+  const { x, y } = element.getBoundingClientRect();
+  return `${Math.round(x)} ${Math.round(y)}`;
 }
 
 /** An element is steady once it has been shown in one place, and `role` the same, for a moment. */

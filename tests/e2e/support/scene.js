@@ -51,7 +51,6 @@ async function makeCalls(world) {
 /** Starts the hub and two agents in `world`. Close the model server that it returns. */
 export async function setScene(world) {
   const model = await newModel(undefined, { models: [{ id: 'qwen3-coder-30b', object: 'model', meta: { n_ctx: 32768 } }] });
-  world.file('home/.bashrc', "PS1='\\[\\e[34m\\]\\W\\[\\e[0m\\] $ '\n");
   world.file('home/api/src/retry.js', RETRY);
   world.file('home/api/.mcp.json', JSON.stringify({ mcpServers: { docs: { command: 'docs-server', enabled: false } } }));
   world.file('home/storefront/scripts/dev.sh', "printf '\\033[32mready\\033[0m in 312 ms\\n\\n  Local: \\033[36mhttp://localhost:5173/\\033[0m\\n'\nexec sleep 600\n");

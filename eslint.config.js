@@ -12,7 +12,7 @@ export default [
   ...typescript.configs.strict.map((config) => ({ ...config, files: ['**/*.{ts,tsx}'] })),
   // These hold functions that run in the page.
   {
-    files: ['tests/e2e/console*.js', 'tests/e2e/support/browser.js', 'tests/bench/console.js', 'scripts/screenshot.js'],
+    files: ['tests/e2e/console.test.js', 'tests/e2e/console/*.js', 'tests/bench/console.js', 'scripts/screenshot.js'],
     languageOptions: { globals: globals.browser },
   },
 ];

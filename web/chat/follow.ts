@@ -18,6 +18,8 @@ export interface Followed {
   /** The chat does not exist, or no longer. */
   gone: boolean;
   problem?: string;
+  /** All that the hub held when last asked. */
+  held: Approval[];
   redraw(): void;
 }
 
@@ -63,22 +65,26 @@ async function follow(transport: Transport, path: string, state: Followed, signa
   }
 }
 
-/** Finds the approvals that were answered somewhere else. */
-async function dropSettled(transport: Transport, { transcript, redraw }: Followed) {
-  const shown = [...transcript.approvals.values()];
-  const reply = await transport.request<{ approvals: Approval[] }>('GET', '/api/approvals').catch(() => undefined);
-  for (const { id } of shown) if (reply?.approvals.every((pending) => pending.id !== id)) transcript.settle(id);
-  redraw();
+/** A chat's events give neither an approval's diff nor that it was answered elsewhere. */
+async function watchApprovals(transport: Transport, state: Followed, signal: AbortSignal) {
+  for (; !signal.aborted; await pause(APPROVAL_POLL_MS, signal)) {
+    const asked = [...state.transcript.approvals.values()];
+    const reply = await transport.request<{ approvals: Approval[] }>('GET', '/api/approvals').catch(() => undefined);
+    if (signal.aborted) return;
+    state.held = reply?.approvals ?? [];
+    for (const id of asked) if (reply?.approvals.every((held) => held.id !== id)) state.transcript.settle(id);
+    state.redraw();
+  }
 }
 
 /** `path` is the chat's route, or undefined for a chat that has not begun. */
 export function useFollowed(transport: Transport, path: string | undefined, paused: boolean): Followed {
   const [, setVersion] = useState(0);
   const state = useMemo<Followed>(
-    () => ({ transcript: new Transcript(), loaded: !path, gone: false, redraw: throttle(() => setVersion((last) => last + 1)) }),
+    () => ({ transcript: new Transcript(), loaded: !path, gone: false, held: [], redraw: throttle(() => setVersion((last) => last + 1)) }),
     [path],
   );
-  const asking = state.loaded && state.transcript.approvals.size > 0;
+  const asking = state.loaded ? [...state.transcript.approvals.values()].join() : '';
 
   useEffect(() => {
     if (!path || paused) return;
@@ -89,8 +95,9 @@ export function useFollowed(transport: Transport, path: string | undefined, paus
 
   useEffect(() => {
     if (!asking || paused) return;
-    const timer = setInterval(() => dropSettled(transport, state), APPROVAL_POLL_MS);
-    return () => clearInterval(timer);
+    const controller = new AbortController();
+    void watchApprovals(transport, state, controller.signal);
+    return () => controller.abort();
   }, [transport, state, asking, paused]);
 
   return state;

@@ -42,7 +42,7 @@ function WorkspaceChat(props: ChatProps) {
   const [menu, setMenu] = useState<MenuName>();
   const [sentCount, setSentCount] = useState(0);
   const { run, error } = useAction();
-  const approvals = chat.loaded ? [...transcript.approvals.values()] : [];
+  const approvals = props.paused ? [] : chat.held.filter((held) => [...transcript.approvals.values()].includes(held.id));
   const approvalIds = approvals.map((approval) => approval.id);
   const typingCommand = draft.text.startsWith('/');
 

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { duration } from '../ui/format';
 import { Icon, IconButton } from '../ui/icon';
-import { Diff, diffLines, Exact, Facts, Signal } from '../ui/text';
+import { Diff, diffLines, Exact, Facts, Signal, without } from '../ui/text';
 import type { Item } from './transcript';
 
 type ToolItem = Extract<Item, { kind: 'tool' }>;
@@ -67,7 +67,7 @@ export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (p
       </div>
       {open && (
         <div class="stack tool-body">
-          {result?.diff ? <Diff text={result.diff} /> : <Facts of={given} />}
+          {result?.diff ? <Diff text={result.diff} /> : <Facts of={without(given, ['max_bytes'])} />}
           {result?.output && !result.diff && (
             <pre class="well scrolls" tabIndex={0}>
               {result.output}

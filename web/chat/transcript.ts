@@ -1,6 +1,5 @@
 // Folds a chat's events into what is shown. An item is replaced, never changed, so that a view can
 // tell by identity what needs drawing again.
-import type { Approval } from '../ui/approval';
 import type { Attachment, ChatEvent, Choices, Done, Goal, PendingMessage, Todo, ToolResult } from './types';
 
 export type Item = { nested?: boolean } & (
@@ -26,9 +25,9 @@ export class Transcript {
   goalOffer?: string;
   /** The last file that a command made for the person to edit. */
   madeFile?: { messageId: string; path: string };
-  /** By the message's id, and by the call's. */
   readonly pending = new Map<string, PendingMessage>();
-  readonly approvals = new Map<string, Approval>();
+  /** From a held call's id to its approval's. */
+  readonly approvals = new Map<string, string>();
   /** Where the calls and commands that have not ended are in `items`. */
   #open = new Map<string, number>();
   #streamingAt?: number;
@@ -60,7 +59,7 @@ export class Transcript {
         this.#begin(event.call_id, { kind: 'tool', tool: event.tool, arguments: event.arguments, nested: Boolean(event.task) });
         break;
       case 'approval':
-        this.approvals.set(event.call_id, event.approval);
+        this.approvals.set(event.call_id, event.approval.id);
         this.#amend(event.call_id, { held: true });
         break;
       case 'tool_result':
@@ -73,7 +72,7 @@ export class Transcript {
         this.meter = event;
         break;
       case 'compaction':
-        this.items.push({ kind: 'divider', text: event.automatic ? 'Compacted to make room' : 'Compacted', details: event.summary });
+        this.items.push({ kind: 'divider', text: event.automatic ? 'Compacted to make room' : 'Compacted', details: event.summary, nested: Boolean(event.task) });
         break;
       case 'cleared':
         this.items.push({ kind: 'divider', text: 'The model sees nothing above this line' });
@@ -82,7 +81,7 @@ export class Transcript {
         this.items.push({ kind: 'note', tone: event.level === 'warning' ? 'amber' : 'off', text: event.text });
         break;
       case 'goal':
-        if (event.goal?.objective !== this.goal?.objective) this.goalOffer = undefined;
+        if (!event.goal?.offer) this.goalOffer = undefined;
         this.goal = event.goal ? { ...event.goal, time: event.time } : undefined;
         break;
       case 'goal_offer':
@@ -100,7 +99,7 @@ export class Transcript {
 
   /** No event tells that an approval has been answered until its call ends, which may take long. */
   settle(approvalId: string) {
-    for (const [callId, { id }] of this.approvals) {
+    for (const [callId, id] of this.approvals) {
       if (id !== approvalId) continue;
       this.approvals.delete(callId);
       this.#amend(callId, { held: false });

@@ -1,5 +1,4 @@
 // The shapes of docs/chat-api.md.
-import type { Approval } from '../ui/approval';
 import type { EditorSelection, OpenFile } from './host';
 
 export type Mode = 'auto' | 'manual' | 'bypass';
@@ -32,6 +31,7 @@ export interface Goal {
   max_rounds: number;
   elapsed_ms: number;
   reason?: string | null;
+  offer?: string | null;
 }
 
 export interface PendingMessage {
@@ -66,7 +66,7 @@ export type ChatEvent = { seq: number; time: number; task?: string } & (
   | { type: 'delta'; text?: string; thinking?: string }
   | { type: 'assistant'; text: string; thinking: string; thinking_ms: number; partial?: boolean }
   | { type: 'tool_call'; call_id: string; tool: string; arguments: unknown }
-  | { type: 'approval'; call_id: string; approval: Approval }
+  | { type: 'approval'; call_id: string; approval: { id: string } }
   | ({ type: 'tool_result'; call_id: string } & ToolResult)
   | { type: 'todos'; todos: Todo[] }
   | { type: 'meter'; used: number; limit: number }

@@ -28,7 +28,7 @@ export interface Approval {
   command: string;
   reason: string;
   parts: AskingPart[];
-  preview: string | null;
+  preview?: string | null;
   sandbox: boolean;
   abridged: boolean;
   expires_at: string;

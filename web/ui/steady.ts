@@ -13,14 +13,14 @@ export interface Steady {
 }
 
 /** Whether the start of the element is on the screen, with nothing on top of it. */
-export function isInSight(element: HTMLElement | null): element is HTMLElement {
+export function isInSight(element: HTMLElement | null): boolean {
   if (!element || document.hidden) return false;
   const { x, y, height } = element.getBoundingClientRect();
   return element.contains(document.elementFromPoint(x + height / 2, y + height / 2));
 }
 
 function placeOf(element: HTMLElement | null): string {
-  if (!isInSight(element)) return '';
+  if (!element || !isInSight(element)) return '';
   const { x, y } = element.getBoundingClientRect();
   return `${Math.round(x)} ${Math.round(y)}`;
 }

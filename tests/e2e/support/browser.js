@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { after } from 'node:test';
 import { chromium } from 'playwright-core';
 import { BUILD } from './world.js';
 
@@ -13,6 +14,23 @@ export function launchBrowser() {
   const executablePath = process.env.CHROMIUM ?? candidates.find((candidate) => fs.existsSync(candidate));
   assert.ok(executablePath, 'install chromium, or name it in CHROMIUM');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/**
+ * The promise of a browser that lasts for a test file. `watch(t, page)` closes the page with the
+ * test, which fails if the page had faults.
+ */
+export function sharedBrowser() {
+  const browser = launchBrowser();
+  after(async () => (await browser).close());
+  function watch(t, page) {
+    t.after(async () => {
+      await page.context().close();
+      assert.deepEqual(page.faults, []);
+    });
+    return page;
+  }
+  return { browser, watch };
 }
 
 export async function signInLink(world) {

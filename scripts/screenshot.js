@@ -15,10 +15,12 @@ let model;
 async function shoot(page, file) {
   await page.evaluate((home) => {
     const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-    while (texts.nextNode()) if (texts.currentNode.data.includes(home)) texts.currentNode.data = texts.currentNode.data.replaceAll(home, '~');
+    while (texts.nextNode())
+      if (texts.currentNode.data.includes(home)) texts.currentNode.data = texts.currentNode.data.replaceAll(home, '~');
   }, world.home);
   // A card that has just moved is greyed for a moment; one behind a menu stays so.
-  if (!(await page.getByRole('dialog').count())) await page.locator('.approval [aria-disabled=true]').first().waitFor({ state: 'detached' });
+  if (!(await page.getByRole('dialog').count()))
+    await page.locator('.approval [aria-disabled=true]').first().waitFor({ state: 'detached' });
   await page.screenshot({ path: file });
 }
 

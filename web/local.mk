@@ -3,11 +3,14 @@
 CONSOLE_INPUTS = \
 	web/build.js \
 	web/chat/attachments.tsx \
+	web/chat/bars.css \
 	web/chat/bars.tsx \
 	web/chat/behaviour_menu.tsx \
 	web/chat/chat.css \
+	web/chat/composer.css \
 	web/chat/composer.tsx \
 	web/chat/context_menu.tsx \
+	web/chat/controls.tsx \
 	web/chat/conversation.ts \
 	web/chat/draft.ts \
 	web/chat/follow.ts \
@@ -15,6 +18,7 @@ CONSOLE_INPUTS = \
 	web/chat/history.tsx \
 	web/chat/host.ts \
 	web/chat/index.tsx \
+	web/chat/log.css \
 	web/chat/log.tsx \
 	web/chat/markdown.tsx \
 	web/chat/menu.tsx \
@@ -28,8 +32,10 @@ CONSOLE_INPUTS = \
 	web/console/calls.tsx \
 	web/console/chat_view.tsx \
 	web/console/console.css \
+	web/console/frame.css \
 	web/console/live.ts \
 	web/console/main.tsx \
+	web/console/narrow.css \
 	web/console/overview.tsx \
 	web/console/policy.tsx \
 	web/console/route.ts \
@@ -37,6 +43,7 @@ CONSOLE_INPUTS = \
 	web/console/session.ts \
 	web/console/terminals.tsx \
 	web/console/types.ts \
+	web/console/views.css \
 	web/console/workspaces.tsx \
 	web/index.html \
 	web/package-lock.json \

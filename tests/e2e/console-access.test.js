@@ -13,10 +13,12 @@ async function newCode(world) {
 }
 
 const redeem = (world, code) => world.http('POST', '/api/console/session', { code });
-const statusWith = async (world, token, url) => (await world.http('GET', '/api/approvals', undefined, { token, url })).status;
+const statusWith = async (world, token, url) =>
+  (await world.http('GET', '/api/approvals', undefined, { token, url })).status;
 
 function sql(world, statement) {
-  const script = 'import sqlite3, sys\nwith sqlite3.connect(sys.argv[1]) as db: print(db.execute(sys.argv[2]).fetchall())';
+  const script =
+    'import sqlite3, sys\nwith sqlite3.connect(sys.argv[1]) as db: print(db.execute(sys.argv[2]).fetchall())';
   return world.spawn('python3', ['-c', script, path.join(world.state, 'hub.db'), statement]).result();
 }
 
@@ -25,7 +27,12 @@ test('the page and its files are public, compressed, and cannot be framed or rea
   await world.hub({ args: ['--require-token'] });
   const page = await world.http('GET', '/');
   assert.equal(page.status, 200);
-  for (const directive of ["default-src 'none'", "script-src 'self';", "connect-src 'self';", "frame-ancestors 'none'"]) {
+  for (const directive of [
+    "default-src 'none'",
+    "script-src 'self';",
+    "connect-src 'self';",
+    "frame-ancestors 'none'",
+  ]) {
     assert.ok(page.headers.get('content-security-policy').includes(directive), directive);
   }
   assert.equal(page.headers.get('set-cookie'), null);
@@ -49,7 +56,8 @@ test('a link signs in once, and its session is the operator until it signs out',
   const { token } = (await redeem(world, code)).body;
   assert.equal(await statusWith(world, token), 200);
   assert.equal(await statusWith(world, token, `http://${remote}`), 401);
-  for (const wrong of [code, token, '', 5, undefined]) assert.match((await redeem(world, wrong)).body.error, /signalbox open/);
+  for (const wrong of [code, token, '', 5, undefined])
+    assert.match((await redeem(world, wrong)).body.error, /signalbox open/);
   const stored = await sql(world, 'SELECT * FROM console_keys');
   assert.match(stored.stdout, /sbc_/);
   assert.ok(!stored.stdout.includes(token));
@@ -97,7 +105,10 @@ test('open keeps the link out of the browser’s arguments', async (t) => {
 
 test('a rule keeps its hits under a grant, and does not inherit another’s', async (t) => {
   const world = await newWorld(t);
-  const rules = ["{match: {command: '^echo'}, action: confirm, reason: echoes}", "{match: {tool: '.*', outside: false}, action: allow, reason: the rest}"];
+  const rules = [
+    "{match: {command: '^echo'}, action: confirm, reason: echoes}",
+    "{match: {tool: '.*', outside: false}, action: allow, reason: the rest}",
+  ];
   const policy = (list) => `rules: [${list.join(', ')}]\n`;
   await world.hub({ policy: policy(rules) });
   await world.agent('app');
@@ -113,7 +124,10 @@ test('a rule keeps its hits under a grant, and does not inherit another’s', as
   ]);
   world.file('policy.yaml', policy(rules.toReversed()));
   await world.operator('POST', '/api/policy/reload');
-  assert.deepEqual((await listed()).map(({ hits }) => hits), [0, 0]);
+  assert.deepEqual(
+    (await listed()).map(({ hits }) => hits),
+    [0, 0],
+  );
   assert.equal((await world.http('GET', '/api/policy/rules')).status, 401);
 });
 

@@ -33,7 +33,10 @@ test('a held call is shown and answered once, always, by a prefix and with a den
 
   let call = run('echo é && touch once');
   assert.equal(await card.locator('mark').textContent(), 'touch once');
-  assert.match(await card.textContent(), /local in app.*\d:\d\d left.*not known to be harmless.*covers touch once for local/s);
+  assert.match(
+    await card.textContent(),
+    /local in app.*\d:\d\d left.*not known to be harmless.*covers touch once for local/s,
+  );
   await titled(page, /^\(1\) Approval needed/);
   await card.getByRole('button', { name: 'Allow once' }).click();
   assert.equal((await call).status, 200);
@@ -59,7 +62,10 @@ test('a held call is shown and answered once, always, by a prefix and with a den
   await call;
   await run('mkdir second');
   assert.deepEqual(['once', 'denied', 'always', 'second'].map(exists), [true, false, true, true]);
-  assert.deepEqual(await page.getByRole('list', { name: 'Grants' }).locator('pre').allTextContents(), ['mkdir …', 'touch always']);
+  assert.deepEqual(await page.getByRole('list', { name: 'Grants' }).locator('pre').allTextContents(), [
+    'mkdir …',
+    'touch always',
+  ]);
 });
 
 describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
@@ -71,10 +77,18 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await page.evaluate(fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8'));
 
     async function audit(runOnly) {
-      const { violations } = await page.evaluate((options) => window.axe.run(options), { runOnly, resultTypes: ['violations'] });
-      return violations.filter(({ impact }) => ['serious', 'critical'].includes(impact)).map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+      const { violations } = await page.evaluate((options) => window.axe.run(options), {
+        runOnly,
+        resultTypes: ['violations'],
+      });
+      return violations
+        .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+        .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
     }
-    const overflowing = () => [...document.querySelectorAll('html, main, .log, .menu')].filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.outerHTML.slice(0, 60));
+    const overflowing = () =>
+      [...document.querySelectorAll('html, main, .log, .menu')]
+        .filter((box) => box.scrollWidth > box.clientWidth)
+        .map((box) => box.outerHTML.slice(0, 60));
 
     await tour(page, world, async (view) => {
       await page.emulateMedia({ colorScheme: 'light' });
@@ -130,6 +144,31 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     assert.deepEqual([(await first).status, (await second).status], [403, 403]);
   });
 
+  test('a notification can be asked for, and the theme chosen', async (t) => {
+    const { world, page, run } = await begin(t);
+    await page.context().grantPermissions(['notifications']);
+    await page.evaluate(() => {
+      document.hasFocus = () => false;
+      window.Notification = new Proxy(Notification, {
+        construct: (Real, given) => (window.shown = new Real(...given)),
+      });
+    });
+    await page.getByRole('button', { name: 'Notify me' }).click();
+    await page.getByRole('button', { name: 'Notify me', pressed: true }).waitFor();
+    const call = run('touch a');
+    assert.equal(
+      await until(() => page.evaluate(() => window.shown && `${window.shown.title}: ${window.shown.body}`)),
+      'local asks in app: touch a',
+    );
+    await Promise.all([world.answer('deny'), call]);
+
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await page.getByRole('button', { name: 'Switch between light and dark' }).click();
+    await page.reload();
+    assert.notEqual(await background(), light);
+  });
+
   test('a card shows a diff, the environment and hidden characters, all as text', async (t) => {
     const { world, page, run, card } = await begin(t);
     let call = world.call('app', 'agent_write_file', { path: '.env', content: `${MARKUP}\n` });
@@ -137,7 +176,7 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await Promise.all([world.answer('deny'), call]);
 
     call = run(`ls${'\n'.repeat(200)}touch 'a\u202eb${MARKUP}'`, { env: { MODE: 'odd' }, sandbox: false });
-    await card.getByText('outside the sandbox').waitFor();
+    await card.getByText('This runs outside the sandbox').waitFor();
     await card.getByText('in 201 lines').waitFor();
     assert.match(await card.textContent(), /a\\u\{202e\}b<img.*"MODE":"odd".*asks every time/s);
     await world.agent('odd', { args: ['--name', MARKUP] });
@@ -204,7 +243,8 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
   });
 
   test('the policy explains, counts, revokes and reloads', async (t) => {
-    const policy = "rules:\n  - {match: {command: '^ls'}, action: allow}\n  - {match: {tool: '.*'}, action: confirm, reason: unsure}\n";
+    const policy =
+      "rules:\n  - {match: {command: '^ls'}, action: allow}\n  - {match: {tool: '.*'}, action: confirm, reason: unsure}\n";
     const { world, page, run } = await begin(t, { policy });
     await goTo(page, 'Policy');
     const parts = page.getByRole('list', { name: 'Parts' }).getByRole('listitem');

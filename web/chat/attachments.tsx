@@ -42,7 +42,13 @@ function Lightbox({ image, onClose }: { image: ImageAttachment; onClose: () => v
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog class="lightbox" ref={dialog} aria-label={labelOf(image)} onClose={onClose} onClick={() => dialog.current?.close()}>
+    <dialog
+      class="lightbox"
+      ref={dialog}
+      aria-label={labelOf(image)}
+      onClose={onClose}
+      onClick={() => dialog.current?.close()}
+    >
       <img src={image.url} alt={labelOf(image)} />
       <button type="button" class="button">
         Close

@@ -11,12 +11,11 @@ const TODO_WORDS = { pending: 'to do', in_progress: 'under way', completed: 'don
 
 interface GoalBarProps {
   goal: Goal & { time: number };
-  offer?: string;
   onCommand: (text: string) => void;
-  onDismissOffer: () => void;
 }
 
-export function GoalBar({ goal, offer, onCommand, onDismissOffer }: GoalBarProps) {
+export function GoalBar({ goal, onCommand }: GoalBarProps) {
+  const { offer } = goal;
   const active = goal.status === 'active';
   const now = useNow(active);
   const [draft, setDraft] = useState<string>();
@@ -40,9 +39,13 @@ export function GoalBar({ goal, offer, onCommand, onDismissOffer }: GoalBarProps
             <LineEditor label="Objective" value={draft} onInput={setDraft} onCancel={() => setDraft(undefined)} />
           )}
           <span class="row controls">
-            {draft === undefined && <IconButton icon="edit" label="Edit the goal" onClick={() => setDraft(goal.objective)} />}
+            {draft === undefined && (
+              <IconButton icon="edit" label="Edit the goal" onClick={() => setDraft(goal.objective)} />
+            )}
             {active && <IconButton icon="pause" label="Pause the goal" onClick={() => onCommand('/goal pause')} />}
-            {goal.status === 'paused' && <IconButton icon="play" label="Resume the goal" onClick={() => onCommand('/goal resume')} />}
+            {goal.status === 'paused' && (
+              <IconButton icon="play" label="Resume the goal" onClick={() => onCommand('/goal resume')} />
+            )}
             <IconButton icon="close" label="Clear the goal" onClick={() => onCommand('/goal clear')} />
           </span>
         </form>
@@ -51,7 +54,7 @@ export function GoalBar({ goal, offer, onCommand, onDismissOffer }: GoalBarProps
           <span class="figure">
             round {goal.round} of {goal.max_rounds} · {stopwatch(goal.elapsed_ms + (active ? now - goal.time : 0))}
           </span>
-          {goal.reason && <span class="reason">{goal.reason}</span>}
+          {!offer && goal.reason && <span>{goal.reason}</span>}
         </p>
         {offer && (
           <p class="row wrap callout amber">
@@ -59,7 +62,9 @@ export function GoalBar({ goal, offer, onCommand, onDismissOffer }: GoalBarProps
             <button type="button" class="button small" onClick={() => onCommand(`/goal edit ${offer}`)}>
               Update goal
             </button>
-            <IconButton icon="close" label="Keep the goal" onClick={onDismissOffer} />
+            <button type="button" class="button small" onClick={() => onCommand('/goal resume')}>
+              Keep it
+            </button>
           </p>
         )}
       </div>
@@ -81,7 +86,14 @@ interface LineEditorProps {
 /** A field that takes the focus when it appears. Enter submits its form, and Escape cancels. */
 export function LineEditor({ label, value, onInput, onCancel }: LineEditorProps) {
   return (
-    <input class="grow" ref={focusOnce} aria-label={label} value={value} onInput={(event) => onInput(event.currentTarget.value)} onKeyDown={(event) => event.key === 'Escape' && onCancel()} />
+    <input
+      class="grow"
+      ref={focusOnce}
+      aria-label={label}
+      value={value}
+      onInput={(event) => onInput(event.currentTarget.value)}
+      onKeyDown={(event) => event.key === 'Escape' && onCancel()}
+    />
   );
 }
 
@@ -126,7 +138,12 @@ export function Waiting({ messages, onSwitch, onCancel }: WaitingProps) {
     <ul class="plain waiting" aria-label="Waiting messages">
       {messages.map((message) => (
         <li key={message.id} class="row">
-          <button type="button" class="button small" title={message.queue ? 'Steer with it at the next step instead' : 'Queue it until the turn ends instead'} onClick={() => onSwitch(message)}>
+          <button
+            type="button"
+            class="button small"
+            title={message.queue ? 'Steer with it at the next step instead' : 'Queue it until the turn ends instead'}
+            onClick={() => onSwitch(message)}
+          >
             {message.queue ? 'Queued' : 'Steering'}
           </button>
           <span class="grow clip">{message.text}</span>
@@ -140,7 +157,13 @@ export function Waiting({ messages, onSwitch, onCancel }: WaitingProps) {
 export function Meter({ used, limit }: { used: number; limit: number }) {
   const share = Math.min(100, Math.round((100 * used) / limit));
   return (
-    <div class="meter row muted figure" role="meter" aria-label="Context used" aria-valuenow={share} aria-valuetext={`${used} of ${limit} tokens`}>
+    <div
+      class="meter row muted figure"
+      role="meter"
+      aria-label="Context used"
+      aria-valuenow={share}
+      aria-valuetext={`${used} of ${limit} tokens`}
+    >
       <span class={`track ${share >= 90 ? 'red' : share >= 75 ? 'amber' : 'off'}`}>
         <span style={{ width: `${share}%` }} />
       </span>

@@ -1,5 +1,7 @@
+import { useEffect } from 'preact/hooks';
+import type { Conversation } from './conversation';
 import { Choice } from './menu';
-import type { ChatMenu, Choices, Mode } from './types';
+import type { Choices, Mode } from './types';
 
 export const DEFAULT_AGENT = 'build';
 export const MODES: Record<Mode, { label: string; detail: string }> = {
@@ -8,26 +10,19 @@ export const MODES: Record<Mode, { label: string; detail: string }> = {
   bypass: { label: 'Bypass', detail: 'Nothing asks; what the policy denies stays denied' },
 };
 
-interface BehaviourMenuProps {
-  menu?: ChatMenu;
-  efforts: string[];
-  choices: Choices;
-  onChoose: (choices: Choices) => void;
-  mode: Mode;
-  onMode: (mode: Mode) => void;
-  showThinking: boolean;
-  onShowThinking: (show: boolean) => void;
-}
-
-export function BehaviourMenu({ menu, efforts, choices, onChoose, mode, onMode, showThinking, onShowThinking }: BehaviourMenuProps) {
+export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose: (change: Choices) => void }) {
+  const { choices, mode, setMode, showThinking, setShowThinking } = chat;
+  const { value: menu, reload } = chat.menu;
+  const efforts = chat.model?.efforts ?? [];
   const agents = menu?.agents.filter((agent) => agent.mode !== 'subagent') ?? [];
+  useEffect(reload, [reload]);
   return (
     <>
       <fieldset>
         <legend>Permissions</legend>
         {Object.entries(MODES).map(([name, words]) => (
           <div class="row option">
-            <Choice group="mode" {...words} checked={name === mode} onChoose={() => onMode(name as Mode)} />
+            <Choice group="mode" {...words} checked={name === mode} onChoose={() => setMode(name as Mode)} />
           </div>
         ))}
       </fieldset>
@@ -35,22 +30,39 @@ export function BehaviourMenu({ menu, efforts, choices, onChoose, mode, onMode, 
         <legend>Agent</legend>
         {agents.map(({ name, description }) => (
           <div class="row option">
-            <Choice group="agent" label={name} detail={description} checked={name === (choices.agent ?? DEFAULT_AGENT)} onChoose={() => onChoose({ agent: name })} />
+            <Choice
+              group="agent"
+              label={name}
+              detail={description}
+              checked={name === (choices.agent ?? DEFAULT_AGENT)}
+              onChoose={() => onChoose({ agent: name })}
+            />
           </div>
         ))}
-        {menu?.problems.map((problem) => <p class="callout amber">{problem}</p>)}
+        {menu?.problems.map((problem) => (
+          <p class="callout amber">{problem}</p>
+        ))}
       </fieldset>
       <fieldset>
         <legend>Thinking</legend>
         {efforts.length > 0 && (
           <div class="row wrap option efforts">
             {[...new Set(['auto', ...efforts])].map((effort) => (
-              <Choice group="effort" label={effort} checked={effort === (choices.effort ?? 'auto')} onChoose={() => onChoose({ effort })} />
+              <Choice
+                group="effort"
+                label={effort}
+                checked={effort === (choices.effort ?? 'auto')}
+                onChoose={() => onChoose({ effort })}
+              />
             ))}
           </div>
         )}
         <label class="row option">
-          <input type="checkbox" checked={showThinking} onChange={(event) => onShowThinking(event.currentTarget.checked)} />
+          <input
+            type="checkbox"
+            checked={showThinking}
+            onChange={(event) => setShowThinking(event.currentTarget.checked)}
+          />
           Show reasoning
         </label>
       </fieldset>

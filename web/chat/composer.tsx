@@ -50,9 +50,11 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
     const step = event.key === 'ArrowDown' ? 1 : event.key === 'ArrowUp' ? -1 : 0;
     const enter = event.key === 'Enter' && !event.shiftKey;
     if (event.isComposing) return;
-    if (active && step) setCursor({ text: draft.text, index: (index + step + offered.length) % offered.length, dismissed: false });
+    if (active && step)
+      setCursor({ text: draft.text, index: (index + step + offered.length) % offered.length, dismissed: false });
     else if (active && event.key === 'Escape') setCursor({ text: draft.text, index: 0, dismissed: true });
-    else if (active && ((event.key === 'Tab' && !event.shiftKey) || (enter && draft.text !== `/${active.name}`))) complete(active);
+    else if (active && ((event.key === 'Tab' && !event.shiftKey) || (enter && draft.text !== `/${active.name}`)))
+      complete(active);
     else if (enter) onSend(event.altKey);
     else return;
     event.preventDefault();
@@ -65,11 +67,21 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
   }
 
   return (
-    <div class="composer" onDragOver={(event) => event.dataTransfer?.types.includes('Files') && event.preventDefault()} onDrop={(event) => takeFiles(event, event.dataTransfer)}>
+    <div
+      class="composer"
+      onDragOver={(event) => event.dataTransfer?.types.includes('Files') && event.preventDefault()}
+      onDrop={(event) => takeFiles(event, event.dataTransfer)}
+    >
       {active && (
         <ul class="menu plain" id={id} role="listbox" aria-label="Commands" tabIndex={0}>
           {offered.map((command, at) => (
-            <li class="option" id={`${id}-${at}`} role="option" aria-selected={at === index} onClick={() => complete(command)}>
+            <li
+              class="option"
+              id={`${id}-${at}`}
+              role="option"
+              aria-selected={at === index}
+              onClick={() => complete(command)}
+            >
               <code class="clip">
                 /{command.name} <span class="muted">{command.hint}</span>
               </code>
@@ -101,7 +113,9 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
         {children}
         <span class="grow" />
         {busy && <IconButton icon="stop" label="Stop" primary={!draft.text.trim()} onClick={onStop} />}
-        {(!busy || draft.text.trim()) && <IconButton icon="send" label="Send" primary disabled={!draft.text.trim()} onClick={() => onSend(false)} />}
+        {(!busy || draft.text.trim()) && (
+          <IconButton icon="send" label="Send" primary disabled={!draft.text.trim()} onClick={() => onSend(false)} />
+        )}
       </div>
     </div>
   );

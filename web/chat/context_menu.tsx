@@ -36,13 +36,26 @@ export function ContextMenu({ draft, openFile, onFiles, onPath }: ContextMenuPro
         </label>
       )}
       <form class="row hint" onSubmit={addPath}>
-        <input class="grow mono" name="path" aria-label="A file of the workspace" placeholder="src/main.c" autocomplete="off" required />
+        <input
+          class="grow mono"
+          name="path"
+          aria-label="A file of the workspace"
+          placeholder="src/main.c"
+          autocomplete="off"
+          required
+        />
         <button class="button">Add</button>
       </form>
       <button type="button" class="option link" onClick={() => chooser.current?.click()}>
         Choose an image or a text file…
       </button>
-      <input type="file" ref={chooser} multiple hidden onChange={(event) => onFiles([...(event.currentTarget.files ?? [])])} />
+      <input
+        type="file"
+        ref={chooser}
+        multiple
+        hidden
+        onChange={(event) => onFiles([...(event.currentTarget.files ?? [])])}
+      />
     </fieldset>
   );
 }

@@ -15,6 +15,8 @@ function useRemembered(memory: ChatMemory, key: string): [string, (value: string
   return [value, remember];
 }
 
+export type Conversation = ReturnType<typeof useConversation>;
+
 export function useConversation({ transport, workspace, memory, paused = false, ...host }: ChatProps) {
   const base = workspacePath(workspace);
   const [id, setId] = useState(host.chatId === undefined ? memory.get(`chat.${workspace}`) || null : host.chatId);
@@ -26,7 +28,10 @@ export function useConversation({ transport, workspace, memory, paused = false, 
   const [lastModel, setLastModel] = useRemembered(memory, `model.${workspace}`);
   const [forNewChat, setForNewChat] = useState<Choices>({});
   const menu = useLoad(() => (paused ? undefined : transport.request<ChatMenu>('GET', `${base}/chat-menu`)), [paused]);
-  const models = useLoad(() => (paused ? undefined : transport.request<Models>('GET', `${base}/models`)), [paused, transcript.busy]);
+  const models = useLoad(
+    () => (paused ? undefined : transport.request<Models>('GET', `${base}/models`)),
+    [paused, transcript.busy],
+  );
   const findModel = (wanted?: string | null) => models.value?.models.find((model) => model.id === wanted);
   const choices = id && followed.loaded ? transcript.choices : { model: findModel(lastModel)?.id, ...forNewChat };
   const modelId = choices.model ?? models.value?.default;
@@ -45,7 +50,15 @@ export function useConversation({ transport, workspace, memory, paused = false, 
   function send(message: string, attachments: Attachment[] = [], queue = false): Promise<void> {
     const box = outbox.current;
     const sending = box.last.then(async () => {
-      const body = { workspace, message, attachments, queue, mode: mode || 'auto', wait: false, ...(box.id ? { chat_id: box.id } : choices) };
+      const body = {
+        workspace,
+        message,
+        attachments,
+        queue,
+        mode: mode || 'auto',
+        wait: false,
+        ...(box.id ? { chat_id: box.id } : choices),
+      };
       const accepted = await transport.request<{ chat_id: string; message_id: string }>('POST', '/api/chat', body);
       sentHere.current.add(accepted.message_id);
       box.id = accepted.chat_id;
@@ -91,6 +104,7 @@ export function useConversation({ transport, workspace, memory, paused = false, 
     send,
     choose,
     /** A request to a route below the open chat. */
-    act: (method: 'POST' | 'DELETE', route: string, body?: unknown) => transport.request(method, `${pathOf(id ?? '')}/${route}`, body),
+    act: (method: 'POST' | 'DELETE', route: string, body?: unknown) =>
+      transport.request(method, `${pathOf(id ?? '')}/${route}`, body),
   };
 }

@@ -32,7 +32,8 @@ export function useDraft({ workspace, selection, openFile }: ChatProps): Draft {
   const [, setVersion] = useState(0);
   const { text, added, withOpenFile, spentSelection } = read();
   const selectionKey = selection && JSON.stringify(selection);
-  const selected: Attachment | undefined = selection && selectionKey !== spentSelection ? { type: 'selection', ...selection } : undefined;
+  const selected: Attachment | undefined =
+    selection && selectionKey !== spentSelection ? { type: 'selection', ...selection } : undefined;
   const opened: Attachment | undefined = openFile && withOpenFile ? { type: 'file', ...openFile } : undefined;
 
   function change(part: Partial<Written>) {
@@ -47,7 +48,8 @@ export function useDraft({ workspace, selection, openFile }: ChatProps): Draft {
     setText: (next) => change({ text: next }),
     toggleOpenFile: () => change({ withOpenFile: !withOpenFile }),
     add(attachment) {
-      if (read().added.length >= MAX_ATTACHMENTS) throw new Error(`A message takes at most ${MAX_ATTACHMENTS} attachments.`);
+      if (read().added.length >= MAX_ATTACHMENTS)
+        throw new Error(`A message takes at most ${MAX_ATTACHMENTS} attachments.`);
       change({ added: [...read().added, attachment] });
     },
     remove(attachment) {
@@ -56,10 +58,17 @@ export function useDraft({ workspace, selection, openFile }: ChatProps): Draft {
       else change({ added: added.filter((other) => other !== attachment) });
     },
     take(keepAttachments) {
-      change(keepAttachments ? { text: '' } : { text: '', added: [], withOpenFile: false, spentSelection: selectionKey });
+      change(
+        keepAttachments ? { text: '' } : { text: '', added: [], withOpenFile: false, spentSelection: selectionKey },
+      );
       return () => {
         const since = read();
-        change({ text: since.text ? `${text}\n${since.text}` : text, added: [...new Set([...added, ...since.added])], withOpenFile, spentSelection });
+        change({
+          text: since.text ? `${text}\n${since.text}` : text,
+          added: [...new Set([...added, ...since.added])],
+          withOpenFile,
+          spentSelection,
+        });
       };
     },
   };

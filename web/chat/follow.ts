@@ -47,8 +47,11 @@ async function follow(transport: Transport, path: string, state: Followed, signa
   };
   while (!signal.aborted) {
     try {
-      for (let more = true; more && !signal.aborted; ) {
-        const page = await transport.request<{ events: ChatEvent[]; cursor: number; more: boolean }>('GET', `${path}/events?after=${transcript.cursor}`);
+      for (let more = true; more && !signal.aborted;) {
+        const page = await transport.request<{ events: ChatEvent[]; cursor: number; more: boolean }>(
+          'GET',
+          `${path}/events?after=${transcript.cursor}`,
+        );
         for (const event of page.events) transcript.apply(event);
         transcript.cursor = Math.max(transcript.cursor, page.cursor);
         more = page.more;
@@ -58,7 +61,10 @@ async function follow(transport: Transport, path: string, state: Followed, signa
       await transport.follow(`${path}/events?follow=true&after=${transcript.cursor}`, take, signal);
     } catch (error) {
       if (signal.aborted) return;
-      Object.assign(state, { problem: messageOf(error), gone: (error as { code?: unknown }).code === 'not_found' }).redraw();
+      Object.assign(state, {
+        problem: messageOf(error),
+        gone: (error as { code?: unknown }).code === 'not_found',
+      }).redraw();
       if (state.gone) return;
     }
     await pause(RETRY_MS, signal);
@@ -81,7 +87,13 @@ async function watchApprovals(transport: Transport, state: Followed, signal: Abo
 export function useFollowed(transport: Transport, path: string | undefined, paused: boolean): Followed {
   const [, setVersion] = useState(0);
   const state = useMemo<Followed>(
-    () => ({ transcript: new Transcript(), loaded: !path, gone: false, held: [], redraw: throttle(() => setVersion((last) => last + 1)) }),
+    () => ({
+      transcript: new Transcript(),
+      loaded: !path,
+      gone: false,
+      held: [],
+      redraw: throttle(() => setVersion((last) => last + 1)),
+    }),
     [path],
   );
   const asking = state.loaded ? [...state.transcript.approvals.values()].join() : '';

@@ -40,7 +40,11 @@ function HistoryRow({ chat, current, onOpen, onRename, onDelete }: RowProps) {
     <div class="row option" aria-current={current || undefined} onMouseLeave={() => setDeleting(false)}>
       <button type="button" class="grow" onClick={onOpen}>
         <span class="clip">{chat.title}</span>
-        <small class="clip muted">{[moment(chat.updated_at), chat.owner !== 'operator' && chat.owner, chat.busy && 'at work'].filter(Boolean).join(' · ')}</small>
+        <small class="clip muted">
+          {[moment(chat.updated_at), chat.owner !== 'operator' && chat.owner, chat.busy && 'at work']
+            .filter(Boolean)
+            .join(' · ')}
+        </small>
       </button>
       <span class="row controls">
         {deleting && (
@@ -49,7 +53,11 @@ function HistoryRow({ chat, current, onOpen, onRename, onDelete }: RowProps) {
           </button>
         )}
         {!deleting && <IconButton icon="edit" label={`Rename ${chat.title}`} onClick={() => setDraft(chat.title)} />}
-        <IconButton icon={deleting ? 'close' : 'trash'} label={`${deleting ? 'Keep' : 'Delete'} ${chat.title}`} onClick={() => setDeleting(!deleting)} />
+        <IconButton
+          icon={deleting ? 'close' : 'trash'}
+          label={`${deleting ? 'Keep' : 'Delete'} ${chat.title}`}
+          onClick={() => setDeleting(!deleting)}
+        />
       </span>
     </div>
   );
@@ -65,7 +73,10 @@ interface HistoryProps {
 }
 
 export function History({ transport, base, currentId, onOpen, onDeleted }: HistoryProps) {
-  const { value, error, reload } = useLoad(() => transport.request<{ chats: ChatSummary[] }>('GET', `${base}/chats`), [base]);
+  const { value, error, reload } = useLoad(
+    () => transport.request<{ chats: ChatSummary[] }>('GET', `${base}/chats`),
+    [base],
+  );
   const [search, setSearch] = useState('');
   const action = useAction();
   const found = value?.chats.filter(({ title }) => title.toLowerCase().includes(search.toLowerCase()));
@@ -73,7 +84,13 @@ export function History({ transport, base, currentId, onOpen, onDeleted }: Histo
 
   return (
     <>
-      <input type="search" aria-label="Search chats" placeholder="Search chats" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+      <input
+        type="search"
+        aria-label="Search chats"
+        placeholder="Search chats"
+        value={search}
+        onInput={(event) => setSearch(event.currentTarget.value)}
+      />
       <Problem text={action.error ?? error} />
       {found?.slice(0, MAX_LISTED).map((chat) => (
         <HistoryRow
@@ -82,7 +99,9 @@ export function History({ transport, base, currentId, onOpen, onDeleted }: Histo
           current={chat.id === currentId}
           onOpen={() => onOpen(chat.id)}
           onRename={(title) => change(() => transport.request('POST', `${base}/chats/${chat.id}`, { title }))}
-          onDelete={() => change(() => transport.request('DELETE', `${base}/chats/${chat.id}`).then(() => onDeleted(chat.id)))}
+          onDelete={() =>
+            change(() => transport.request('DELETE', `${base}/chats/${chat.id}`).then(() => onDeleted(chat.id)))
+          }
         />
       ))}
       {found?.length === 0 && <p class="hint muted">{search ? 'No title matches.' : 'No chats yet.'}</p>}

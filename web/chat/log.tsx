@@ -17,7 +17,15 @@ interface ItemOptions {
   onOpenPath?: (path: string) => void;
 }
 
-function Fold({ label, openAtFirst = false, children }: { label: string; openAtFirst?: boolean; children: ComponentChildren }) {
+function Fold({
+  label,
+  openAtFirst = false,
+  children,
+}: {
+  label: string;
+  openAtFirst?: boolean;
+  children: ComponentChildren;
+}) {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? openAtFirst;
   return (
@@ -117,7 +125,8 @@ export function Log({ items, sentCount, children, ...options }: LogProps) {
 
   // Only scrolling up leaves the end: growing content also fires this, before it is followed.
   function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: { currentTarget: HTMLElement }) {
-    const atEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX || (place.current.atEnd && scrollTop >= place.current.top);
+    const atEnd =
+      scrollHeight - scrollTop - clientHeight < NEAR_END_PX || (place.current.atEnd && scrollTop >= place.current.top);
     place.current = { atEnd, top: scrollTop };
     setAway(!atEnd);
   }
@@ -128,7 +137,8 @@ export function Log({ items, sentCount, children, ...options }: LogProps) {
   });
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => place.current.atEnd && toEnd());
-    for (const element of [scroller.current, scroller.current?.firstElementChild]) if (element) observer.observe(element);
+    for (const element of [scroller.current, scroller.current?.firstElementChild])
+      if (element) observer.observe(element);
     return () => observer.disconnect();
   }, []);
 

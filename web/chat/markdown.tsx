@@ -7,7 +7,8 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 const MAX_CHARACTERS = { whole: 100_000, paragraph: 4000, highlighted: 20_000 };
 
 const ALLOWED = {
-  ALLOWED_TAGS: 'a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre span strong table tbody td th thead tr ul'.split(' '),
+  ALLOWED_TAGS:
+    'a blockquote br code del em h1 h2 h3 h4 h5 h6 hr li ol p pre span strong table tbody td th thead tr ul'.split(' '),
   ALLOWED_ATTR: ['align', 'class', 'href', 'start'],
   ADD_URI_SAFE_ATTR: ['align', 'start'],
   ALLOWED_URI_REGEXP: /^(?:https?:\/\/|mailto:)/i,
@@ -44,7 +45,9 @@ class BoundedLexer extends Lexer {
 
 function blocksOf(text: string): Token[] | undefined {
   try {
-    return text.length <= MAX_CHARACTERS.whole ? new BoundedLexer({ ...marked.defaults }).lex(text).filter(({ type }) => type !== 'space' && type !== 'def') : undefined;
+    return text.length <= MAX_CHARACTERS.whole
+      ? new BoundedLexer({ ...marked.defaults }).lex(text).filter(({ type }) => type !== 'space' && type !== 'def')
+      : undefined;
   } catch {
     return undefined; // nested too deeply for the stack
   }
@@ -64,7 +67,8 @@ function Block({ token }: { token: Token }) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const fragment = sanitize(marked.parser([token]));
-    for (const link of fragment.querySelectorAll('a')) Object.assign(link, { target: '_blank', rel: 'noopener noreferrer', title: link.href });
+    for (const link of fragment.querySelectorAll('a'))
+      Object.assign(link, { target: '_blank', rel: 'noopener noreferrer', title: link.href });
     for (const wide of fragment.querySelectorAll<HTMLElement>('pre, table')) wide.tabIndex = 0;
     const codes = fragment.querySelectorAll('pre > code[class^="language-"]');
     element.current?.replaceChildren(fragment);
@@ -75,7 +79,11 @@ function Block({ token }: { token: Token }) {
 
 function CodeBlock({ token, code }: { token: Token; code: string }) {
   const [label, setLabel] = useState('Copy');
-  const copy = () => navigator.clipboard.writeText(code).then(() => setLabel('Copied'), () => setLabel('Not copied'));
+  const copy = () =>
+    navigator.clipboard.writeText(code).then(
+      () => setLabel('Copied'),
+      () => setLabel('Not copied'),
+    );
   return (
     <div class="code-block" onMouseLeave={() => setLabel('Copy')}>
       <Block token={token} />
@@ -89,5 +97,11 @@ function CodeBlock({ token, code }: { token: Token; code: string }) {
 export function Markdown({ text }: { text: string }) {
   const blocks = useMemo(() => blocksOf(text), [text]);
   if (!blocks) return <p class="verbatim">{text}</p>;
-  return <div class="markdown">{blocks.map((token) => (token.type === 'code' ? <CodeBlock token={token} code={token.text} /> : <Block token={token} />))}</div>;
+  return (
+    <div class="markdown">
+      {blocks.map((token) =>
+        token.type === 'code' ? <CodeBlock token={token} code={token.text} /> : <Block token={token} />,
+      )}
+    </div>
+  );
 }

@@ -10,7 +10,7 @@ interface MenuProps {
 }
 
 /** Takes the focus and gives it back. Escape or a click elsewhere closes it. */
-export function Menu({ label, onClose, children }: MenuProps) {
+function Menu({ label, onClose, children }: MenuProps) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const opener = document.activeElement;
@@ -29,6 +29,47 @@ export function Menu({ label, onClose, children }: MenuProps) {
     <div class="menu" ref={element} role="dialog" aria-label={label} tabIndex={-1}>
       {children}
     </div>
+  );
+}
+
+/** At most one menu is open, known by its name. */
+export interface Menus {
+  open?: string;
+  setOpen(name: string | undefined): void;
+}
+
+interface MenuButtonProps {
+  menus: Menus;
+  name: string;
+  /** What is chosen now. */
+  value?: string;
+  class: string;
+  face: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function MenuButton({ menus, name, value, face, children, ...rest }: MenuButtonProps) {
+  const open = menus.open === name;
+  const label = value ? `${name}: ${value}` : name;
+  return (
+    <>
+      <button
+        type="button"
+        {...rest}
+        title={label}
+        aria-label={label}
+        aria-haspopup="dialog"
+        aria-expanded={open}
+        onClick={() => menus.setOpen(open ? undefined : name)}
+      >
+        {face}
+      </button>
+      {open && (
+        <Menu label={name} onClose={() => menus.setOpen(undefined)}>
+          {children}
+        </Menu>
+      )}
+    </>
   );
 }
 

@@ -17,21 +17,45 @@ interface Route {
 
 function detailOf(model: Model): string {
   const context = model.context_length ?? model.max_context_length;
-  return [model.publisher, model.format?.toUpperCase(), model.quantization, context && `${tokens(context)} context`, model.vision && 'vision'].filter(Boolean).join(' · ');
+  return [
+    model.publisher,
+    model.format?.toUpperCase(),
+    model.quantization,
+    context && `${tokens(context)} context`,
+    model.vision && 'vision',
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
-function ModelRow({ transport, base, model, checked, onChoose, onChanged }: Route & { model: Model; checked: boolean; onChoose: () => void; onChanged: () => void }) {
+function ModelRow({
+  transport,
+  base,
+  model,
+  checked,
+  onChoose,
+  onChanged,
+}: Route & { model: Model; checked: boolean; onChoose: () => void; onChanged: () => void }) {
   const action = useAction();
   const name = model.name ?? model.id;
   const verb = model.loaded ? 'Eject' : 'Load';
-  const change = () => action.run(() => transport.request('POST', `${base}/models/${verb.toLowerCase()}`, { model: model.id })).then(onChanged);
+  const change = () =>
+    action
+      .run(() => transport.request('POST', `${base}/models/${verb.toLowerCase()}`, { model: model.id }))
+      .then(onChanged);
   return (
     <>
       <div class="row option" title={model.id}>
         <Choice group="model" label={name} detail={detailOf(model)} checked={checked} onChoose={onChoose} />
         {model.loaded && <Signal aspect="green">loaded</Signal>}
         {typeof model.loaded === 'boolean' && (
-          <button type="button" class="button small" aria-label={`${verb} ${name}`} disabled={action.busy} onClick={change}>
+          <button
+            type="button"
+            class="button small"
+            aria-label={`${verb} ${name}`}
+            disabled={action.busy}
+            onClick={change}
+          >
             {action.busy ? `${verb}ing…` : verb}
           </button>
         )}
@@ -44,13 +68,22 @@ function ModelRow({ transport, base, model, checked, onChoose, onChanged }: Rout
 function ServerForm({ onSave, onCancel }: { onSave: (server: Record<string, unknown>) => void; onCancel: () => void }) {
   function save(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
     event.preventDefault();
-    onSave({ ...Object.fromEntries([...new FormData(event.currentTarget)].filter(([, value]) => value !== '')), active: true });
+    onSave({
+      ...Object.fromEntries([...new FormData(event.currentTarget)].filter(([, value]) => value !== '')),
+      active: true,
+    });
   }
   return (
     <form class="stack server-form" onSubmit={save}>
       <input name="name" aria-label="Name" placeholder="Name" required />
       <input name="url" type="url" aria-label="URL" placeholder="http://127.0.0.1:1234/v1" required />
-      <input name="key" type="password" aria-label="API key" placeholder="API key, if it needs one" autocomplete="off" />
+      <input
+        name="key"
+        type="password"
+        aria-label="API key"
+        placeholder="API key, if it needs one"
+        autocomplete="off"
+      />
       <div class="row">
         <button class="button small primary">Save</button>
         <button type="button" class="button small" onClick={onCancel}>
@@ -79,8 +112,20 @@ function Servers({ transport, base, onChanged }: Route & { onChanged: () => void
       <legend>Server</legend>
       {value?.servers.map(({ name, url, has_key, active }) => (
         <div key={name} class="row option">
-          <Choice group="server" label={name} detail={has_key ? `${url} · has a key` : url} checked={active} onChoose={() => save({ name, active: true })} />
-          {!active && <IconButton icon="trash" label={`Remove ${name}`} onClick={() => change(() => transport.request('DELETE', `${path}/${encodeURIComponent(name)}`))} />}
+          <Choice
+            group="server"
+            label={name}
+            detail={has_key ? `${url} · has a key` : url}
+            checked={active}
+            onChoose={() => save({ name, active: true })}
+          />
+          {!active && (
+            <IconButton
+              icon="trash"
+              label={`Remove ${name}`}
+              onClick={() => change(() => transport.request('DELETE', `${path}/${encodeURIComponent(name)}`))}
+            />
+          )}
         </div>
       ))}
       <Problem text={action.error ?? error} />
@@ -95,7 +140,12 @@ function Servers({ transport, base, onChanged }: Route & { onChanged: () => void
   );
 }
 
-export function ModelMenu({ models, current, onChoose, ...route }: Route & { models: Loaded<Models>; current?: string | null; onChoose: (id: string) => void }) {
+export function ModelMenu({
+  models,
+  current,
+  onChoose,
+  ...route
+}: Route & { models: Loaded<Models>; current?: string | null; onChoose: (id: string) => void }) {
   const { value, error, reload } = models;
   useEffect(() => {
     reload();
@@ -109,7 +159,14 @@ export function ModelMenu({ models, current, onChoose, ...route }: Route & { mod
         <legend>Model</legend>
         <Problem text={error ?? value?.error} />
         {value?.models.map((model) => (
-          <ModelRow key={model.id} {...route} model={model} checked={model.id === current} onChoose={() => onChoose(model.id)} onChanged={reload} />
+          <ModelRow
+            key={model.id}
+            {...route}
+            model={model}
+            checked={model.id === current}
+            onChoose={() => onChoose(model.id)}
+            onChanged={reload}
+          />
         ))}
         {value?.online && value.models.length === 0 && <p class="hint muted">This server has no chat model.</p>}
       </fieldset>

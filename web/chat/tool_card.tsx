@@ -16,7 +16,20 @@ const VERBS = new Map([
   ['agent_run_skill', 'Skill'],
   ['task', 'Delegate'],
 ]);
-const SUBJECT_KEYS = ['command', 'pattern', 'glob', 'path', 'url', 'query', 'description', 'prompt', 'skill_name', 'name', 'text', 'key'];
+const SUBJECT_KEYS = [
+  'command',
+  'pattern',
+  'glob',
+  'path',
+  'url',
+  'query',
+  'description',
+  'prompt',
+  'skill_name',
+  'name',
+  'text',
+  'key',
+];
 const OPEN_DIFF_MAX_LINES = 40;
 
 function verbOf(tool: string): string {
@@ -39,7 +52,9 @@ function Status({ held, result }: ToolItem) {
 
 export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (path: string) => void }) {
   const { tool, result } = item;
-  const given = (typeof item.arguments === 'object' && item.arguments !== null ? item.arguments : { arguments: item.arguments }) as Record<string, unknown>;
+  const given = (
+    typeof item.arguments === 'object' && item.arguments !== null ? item.arguments : { arguments: item.arguments }
+  ) as Record<string, unknown>;
   const subject = SUBJECT_KEYS.map((key) => given[key]).find((value) => typeof value === 'string') ?? '';
   const path = result?.path ?? given.path;
   const lines = result?.diff ? diffLines(result.diff) : [];
@@ -63,7 +78,9 @@ export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (p
           )}
           <Status {...item} />
         </button>
-        {onOpenPath && typeof path === 'string' && <IconButton icon="tab" label={`Open ${path}`} onClick={() => onOpenPath(path)} />}
+        {onOpenPath && typeof path === 'string' && (
+          <IconButton icon="tab" label={`Open ${path}`} onClick={() => onOpenPath(path)} />
+        )}
       </div>
       {open && (
         <div class="stack tool-body">

@@ -22,7 +22,6 @@ export class Transcript {
   todos: Todo[] = [];
   meter?: { used: number; limit: number };
   goal?: Goal & { time: number };
-  goalOffer?: string;
   /** The last file that a command made for the person to edit. */
   madeFile?: { messageId: string; path: string };
   readonly pending = new Map<string, PendingMessage>();
@@ -56,7 +55,12 @@ export class Transcript {
         this.#addAnswer(event);
         break;
       case 'tool_call':
-        this.#begin(event.call_id, { kind: 'tool', tool: event.tool, arguments: event.arguments, nested: Boolean(event.task) });
+        this.#begin(event.call_id, {
+          kind: 'tool',
+          tool: event.tool,
+          arguments: event.arguments,
+          nested: Boolean(event.task),
+        });
         break;
       case 'approval':
         this.approvals.set(event.call_id, event.approval.id);
@@ -72,7 +76,12 @@ export class Transcript {
         this.meter = event;
         break;
       case 'compaction':
-        this.items.push({ kind: 'divider', text: event.automatic ? 'Compacted to make room' : 'Compacted', details: event.summary, nested: Boolean(event.task) });
+        this.items.push({
+          kind: 'divider',
+          text: event.automatic ? 'Compacted to make room' : 'Compacted',
+          details: event.summary,
+          nested: Boolean(event.task),
+        });
         break;
       case 'cleared':
         this.items.push({ kind: 'divider', text: 'The model sees nothing above this line' });
@@ -81,11 +90,7 @@ export class Transcript {
         this.items.push({ kind: 'note', tone: event.level === 'warning' ? 'amber' : 'off', text: event.text });
         break;
       case 'goal':
-        if (!event.goal?.offer) this.goalOffer = undefined;
         this.goal = event.goal ? { ...event.goal, time: event.time } : undefined;
-        break;
-      case 'goal_offer':
-        this.goalOffer = event.objective;
         break;
       case 'settings':
         this.title = event.title ?? '';
@@ -130,7 +135,13 @@ export class Transcript {
   #addDelta({ text = '', thinking = '' }: EventOf<'delta'>) {
     const at = (this.#streamingAt ??= this.items.length);
     const before = this.items[at]?.kind === 'answer' ? this.items[at] : { text: '', thinking: '' };
-    this.items[at] = { kind: 'answer', text: before.text + text, thinking: before.thinking + thinking, thinkingMs: 0, streaming: true };
+    this.items[at] = {
+      kind: 'answer',
+      text: before.text + text,
+      thinking: before.thinking + thinking,
+      thinkingMs: 0,
+      streaming: true,
+    };
   }
 
   #addAnswer({ text, thinking, thinking_ms: thinkingMs, task }: EventOf<'assistant'>) {

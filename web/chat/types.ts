@@ -73,7 +73,6 @@ export type ChatEvent = { seq: number; time: number; task?: string } & (
   | { type: 'compaction'; summary: string; automatic: boolean }
   | { type: 'notice'; level: 'info' | 'warning'; text: string }
   | { type: 'goal'; goal: Goal | null }
-  | { type: 'goal_offer'; objective: string }
   | ({ type: 'settings'; title: string | null } & Choices)
   | ({ type: 'done' } & Done)
 );

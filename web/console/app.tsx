@@ -30,7 +30,8 @@ export function applyTheme() {
 /** Switching back to the system's theme follows the system again. */
 function switchTheme() {
   const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
-  if ((localStorage.getItem(THEME_KEY) ?? system) === system) localStorage.setItem(THEME_KEY, system === 'dark' ? 'light' : 'dark');
+  if ((localStorage.getItem(THEME_KEY) ?? system) === system)
+    localStorage.setItem(THEME_KEY, system === 'dark' ? 'light' : 'dark');
   else localStorage.removeItem(THEME_KEY);
   applyTheme();
 }
@@ -65,7 +66,11 @@ function Dock({ approvals, takesKeys }: { approvals: Approval[]; takesKeys: bool
             <kbd>Alt A</kbd> to focus
           </span>
         )}
-        <IconButton icon={folded ? 'down' : 'up'} label={folded ? 'Show the approval' : 'Fold away'} onClick={() => setFoldedAt(folded ? undefined : newest)} />
+        <IconButton
+          icon={folded ? 'down' : 'up'}
+          label={folded ? 'Show the approval' : 'Fold away'}
+          onClick={() => setFoldedAt(folded ? undefined : newest)}
+        />
       </div>
       {!folded && <ApprovalCard key={oldest.id} approval={oldest} transport={session} takesKeys={takesKeys} />}
     </aside>
@@ -77,7 +82,9 @@ function LinkNotice() {
   if (link !== 'away' && link !== 'stranger') return null;
   return (
     <p class="link-notice callout red" role="alert">
-      {link === 'away' ? 'The hub is away. This page reconnects by itself; if the hub has stopped, run ' : 'What answers here is not the hub that you signed in to. Run '}
+      {link === 'away'
+        ? 'The hub is away. This page reconnects by itself; if the hub has stopped, run '
+        : 'What answers here is not the hub that you signed in to. Run '}
       <code>{link === 'away' ? 'signalbox up' : 'signalbox open'}</code>.
     </p>
   );
@@ -95,7 +102,8 @@ export function App() {
   useTabTitle(view.title, live);
   useDocumentEvent('keydown', (event) => {
     const target = VIEWS[Number(event.key) - 1];
-    if (target && !isTyping(event) && !event.ctrlKey && !event.metaKey && !event.altKey) location.hash = linkTo(target.name);
+    if (target && !isTyping(event) && !event.ctrlKey && !event.metaKey && !event.altKey)
+      location.hash = linkTo(target.name);
   });
 
   return (
@@ -106,7 +114,12 @@ export function App() {
         </span>
         <nav aria-label="Views">
           {VIEWS.map((item, index) => (
-            <a href={linkTo(item.name)} aria-current={item === view ? 'page' : undefined} aria-keyshortcuts={String(index + 1)} title={`${item.title} (${index + 1})`}>
+            <a
+              href={linkTo(item.name)}
+              aria-current={item === view ? 'page' : undefined}
+              aria-keyshortcuts={String(index + 1)}
+              title={`${item.title} (${index + 1})`}
+            >
               <Icon name={item.icon} />
               {item.title}
               {item.name === 'overview' && pending > 0 && <span class="count">{pending}</span>}
@@ -114,8 +127,19 @@ export function App() {
           ))}
         </nav>
         <div class="row tools">
-          {live.link === 'connected' ? <Signal aspect="green">Connected</Signal> : <Signal aspect={live.link === 'connecting' ? 'off' : 'red'}>Connecting</Signal>}
-          <button type="button" class="icon-button" aria-label="Notify me of approvals" title="Notify me of approvals" aria-pressed={notifying} onClick={() => action.run(toggleNotifying)}>
+          {live.link === 'connected' ? (
+            <Signal aspect="green">Connected</Signal>
+          ) : (
+            <Signal aspect={live.link === 'connecting' ? 'off' : 'red'}>Connecting</Signal>
+          )}
+          <button
+            type="button"
+            class="icon-button"
+            aria-label="Notify me of approvals"
+            title="Notify me of approvals"
+            aria-pressed={notifying}
+            onClick={() => action.run(toggleNotifying)}
+          >
             <Icon name="bell" />
           </button>
           <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
@@ -124,7 +148,9 @@ export function App() {
       </header>
       <LinkNotice />
       <div class="stage">
-        {view.name !== 'overview' && <Dock approvals={live.approvals.filter(({ id }) => !inChat.includes(id))} takesKeys={inChat.length === 0} />}
+        {view.name !== 'overview' && (
+          <Dock approvals={live.approvals.filter(({ id }) => !inChat.includes(id))} takesKeys={inChat.length === 0} />
+        )}
         <main class={`view-${view.name}`}>
           <h1 class="unseen">{view.title}</h1>
           <p class="unseen" role="status">

@@ -22,7 +22,9 @@ export function useTabTitle(view: string, { link, approvals }: LiveState) {
 
 /** Returns whether notifications are on, and a function that switches them. */
 export function useNotifications(approvals: Approval[]): [boolean, () => Promise<void>] {
-  const [on, setOn] = useState(() => localStorage.getItem(NOTIFY_KEY) === 'on' && window.Notification?.permission === 'granted');
+  const [on, setOn] = useState(
+    () => localStorage.getItem(NOTIFY_KEY) === 'on' && window.Notification?.permission === 'granted',
+  );
   const announced = useRef<string | undefined>(undefined);
   const shown = useRef<Notification | undefined>(undefined);
 
@@ -34,7 +36,10 @@ export function useNotifications(approvals: Approval[]): [boolean, () => Promise
     if (!on || document.hasFocus()) return;
     shown.current?.close();
     // Tabs that use the same tag show one notification between them.
-    shown.current = new Notification(`${newest.caller} asks in ${newest.workspace}`, { body: newest.command.slice(0, 200), tag: newest.id });
+    shown.current = new Notification(`${newest.caller} asks in ${newest.workspace}`, {
+      body: newest.command.slice(0, 200),
+      tag: newest.id,
+    });
     shown.current.onclick = () => window.focus();
   }, [approvals]);
 
@@ -42,7 +47,8 @@ export function useNotifications(approvals: Approval[]): [boolean, () => Promise
     const wanted = !on && (await window.Notification?.requestPermission()) === 'granted';
     localStorage.setItem(NOTIFY_KEY, wanted ? 'on' : 'off');
     setOn(wanted);
-    if (!on && !wanted) throw new Error('The browser does not let this page show notifications; allow them in its site settings.');
+    if (!on && !wanted)
+      throw new Error('The browser does not let this page show notifications; allow them in its site settings.');
   }
   return [on, toggle];
 }

@@ -15,7 +15,10 @@ const ORDER: Verdict[] = ['allow', 'confirm', 'deny'];
 function Chart({ entries }: { entries: AuditEntry[] }) {
   const times = entries.map(({ time }) => Date.parse(time));
   const [first, last] = [Math.min(...times), Math.max(...times)];
-  const span = 1000 * (BAR_SPANS_S.find((seconds) => seconds * 1000 * (BARS - 1) >= last - first) ?? Math.ceil((last - first) / 1000 / (BARS - 1)));
+  const span =
+    1000 *
+    (BAR_SPANS_S.find((seconds) => seconds * 1000 * (BARS - 1) >= last - first) ??
+      Math.ceil((last - first) / 1000 / (BARS - 1)));
   const start = (Math.floor(last / span) - BARS + 1) * span;
   const bars = Array.from({ length: BARS }, () => ({ allow: 0, confirm: 0, deny: 0 }));
   for (const { time, verdict } of entries) {
@@ -34,10 +37,21 @@ function Chart({ entries }: { entries: AuditEntry[] }) {
           </Signal>
         ))}
       </figcaption>
-      <div class="bars" role="img" aria-label={`Calls by verdict since ${moment(start)}; the tallest bar holds ${tallest}`}>
+      <div
+        class="bars"
+        role="img"
+        aria-label={`Calls by verdict since ${moment(start)}; the tallest bar holds ${tallest}`}
+      >
         {bars.map((bar, index) => (
-          <div title={`${moment(start + index * span)}: ${ORDER.map((verdict) => `${bar[verdict]} ${VERDICTS[verdict].word}`).join(', ')}`}>
-            {ORDER.map((verdict) => bar[verdict] > 0 && <span class={VERDICTS[verdict].aspect} style={{ height: `${(100 * bar[verdict]) / tallest}%` }} />)}
+          <div
+            title={`${moment(start + index * span)}: ${ORDER.map((verdict) => `${bar[verdict]} ${VERDICTS[verdict].word}`).join(', ')}`}
+          >
+            {ORDER.map(
+              (verdict) =>
+                bar[verdict] > 0 && (
+                  <span class={VERDICTS[verdict].aspect} style={{ height: `${(100 * bar[verdict]) / tallest}%` }} />
+                ),
+            )}
           </div>
         ))}
       </div>
@@ -69,7 +83,11 @@ export function Audit() {
       setPages([]);
     }
     return (
-      <select aria-label={`Filter by ${key}`} value={filter[key] ?? ''} onChange={(event) => choose(event.currentTarget.value)}>
+      <select
+        aria-label={`Filter by ${key}`}
+        value={filter[key] ?? ''}
+        onChange={(event) => choose(event.currentTarget.value)}
+      >
         <option value="">Any {key}</option>
         {options.map(([value, label]) => (
           <option key={value} value={value}>
@@ -81,27 +99,49 @@ export function Audit() {
   }
 
   function names(key: keyof typeof suggestions): [string, string][] {
-    return [...new Set([filter[key] ?? '', ...(suggestions[key] ?? [])])].filter(Boolean).sort().map((name) => [name, name]);
+    return [...new Set([filter[key] ?? '', ...(suggestions[key] ?? [])])]
+      .filter(Boolean)
+      .sort()
+      .map((name) => [name, name]);
   }
 
   return (
     <div class="page stack">
       <div class="row wrap filters">
-        {choice('verdict', ORDER.map((verdict) => [verdict, VERDICTS[verdict].word]))}
+        {choice(
+          'verdict',
+          ORDER.map((verdict) => [verdict, VERDICTS[verdict].word]),
+        )}
         {choice('workspace', names('workspace'))}
         {choice('caller', names('caller'))}
         {choice('tool', names('tool'))}
-        {choice('outcome', ['done', 'not_sent', 'unknown', 'running', 'pending'].map((outcome) => [outcome, outcome.replace('_', ' ')]))}
+        {choice(
+          'outcome',
+          ['done', 'not_sent', 'unknown', 'running', 'pending'].map((outcome) => [outcome, outcome.replace('_', ' ')]),
+        )}
       </div>
       {entries && entries.length > 0 && <Chart entries={entries} />}
-      <CallList calls={{ entries: entries?.slice(0, PAGE_SIZE), error }} whenEmpty={Object.values(filter).some(Boolean) ? 'No call matches these filters.' : 'No calls yet.'} />
+      <CallList
+        calls={{ entries: entries?.slice(0, PAGE_SIZE), error }}
+        whenEmpty={Object.values(filter).some(Boolean) ? 'No call matches these filters.' : 'No calls yet.'}
+      />
       {(lastShown || pages.length > 0) && (
         <div class="row pager">
-          <button type="button" class="button" disabled={pages.length === 0} onClick={() => setPages(pages.slice(0, -1))}>
+          <button
+            type="button"
+            class="button"
+            disabled={pages.length === 0}
+            onClick={() => setPages(pages.slice(0, -1))}
+          >
             Newer
           </button>
           <span class="muted">Page {pages.length + 1}</span>
-          <button type="button" class="button" disabled={!lastShown} onClick={() => lastShown && setPages([...pages, lastShown.id])}>
+          <button
+            type="button"
+            class="button"
+            disabled={!lastShown}
+            onClick={() => lastShown && setPages([...pages, lastShown.id])}
+          >
             Older
           </button>
         </div>

@@ -11,7 +11,12 @@ export const VERDICTS: Record<Verdict, { aspect: Aspect; word: string }> = {
   confirm: { aspect: 'amber', word: 'ask' },
   deny: { aspect: 'red', word: 'deny' },
 };
-const ANSWERS: Record<string, string> = { once: 'allowed once', always: 'allowed always', deny: 'denied', expired: 'expired' };
+const ANSWERS: Record<string, string> = {
+  once: 'allowed once',
+  always: 'allowed always',
+  deny: 'denied',
+  expired: 'expired',
+};
 
 export function VerdictSignal({ verdict }: { verdict: Verdict }) {
   return <Signal aspect={VERDICTS[verdict].aspect}>{VERDICTS[verdict].word}</Signal>;
@@ -42,12 +47,20 @@ function merge(entries: AuditEntry[], later: AuditEntry[]): AuditEntry[] {
 export function useCalls(filter: CallFilter, limit: number, before?: number): Calls {
   const { session, epoch } = useLive();
   const wanted = Object.entries(filter).filter(([, value]) => value);
-  const query = new URLSearchParams([...wanted, ['limit', String(limit)], ...(before ? [['before', String(before)]] : [])]).toString();
-  const passes = (entry: AuditEntry) => entry.id < (before ?? Infinity) && wanted.every(([key, value]) => entry[key as keyof CallFilter] === value);
+  const query = new URLSearchParams([
+    ...wanted,
+    ['limit', String(limit)],
+    ...(before ? [['before', String(before)]] : []),
+  ]).toString();
+  const passes = (entry: AuditEntry) =>
+    entry.id < (before ?? Infinity) && wanted.every(([key, value]) => entry[key as keyof CallFilter] === value);
   const [fresh, setFresh] = useState<AuditEntry[]>([]);
 
   useEffect(() => setFresh([]), [query, epoch]);
-  const { value, error } = useLoad(() => session.request<{ entries: AuditEntry[] }>('GET', `/api/audit?${query}`), [query, epoch]);
+  const { value, error } = useLoad(
+    () => session.request<{ entries: AuditEntry[] }>('GET', `/api/audit?${query}`),
+    [query, epoch],
+  );
   useEvents(250, (events) => {
     const listed = new Set([...(value?.entries ?? []), ...fresh].map(({ id }) => id));
     const calls = events.filter((event) => event.type === 'call').filter((call) => passes(call) || listed.has(call.id));
@@ -57,7 +70,11 @@ export function useCalls(filter: CallFilter, limit: number, before?: number): Ca
 }
 
 function subjectOf({ command, arguments: given }: AuditEntry): string {
-  const subject = command ?? ['path', 'pattern', 'url', 'query', 'message', 'name', 'text', 'key'].map((key) => given?.[key]).find((value) => typeof value === 'string');
+  const subject =
+    command ??
+    ['path', 'pattern', 'url', 'query', 'message', 'name', 'text', 'key']
+      .map((key) => given?.[key])
+      .find((value) => typeof value === 'string');
   return typeof subject === 'string' ? subject.slice(0, 300) : '';
 }
 
@@ -93,7 +110,9 @@ function CallRow({ entry }: { entry: AuditEntry }) {
               command: entry.command ?? undefined,
               arguments: entry.arguments,
               reason: entry.rule ? `${entry.reason} (rule ${entry.rule})` : entry.reason,
-              answer: entry.answer ? [ANSWERS[entry.answer], entry.answered_by].filter(Boolean).join(', by ') : undefined,
+              answer: entry.answer
+                ? [ANSWERS[entry.answer], entry.answered_by].filter(Boolean).join(', by ')
+                : undefined,
               outcome: [entry.outcome.replace('_', ' '), entry.error].filter(Boolean).join(': '),
               time: entry.time,
             }}

@@ -11,7 +11,13 @@ const memory: ChatMemory = {
   set: (key, value) => localStorage.setItem(`signalbox.${key}`, value),
 };
 
-export function ChatView({ workspace, onApprovalsChange }: { workspace?: string; onApprovalsChange: (ids: string[]) => void }) {
+export function ChatView({
+  workspace,
+  onApprovalsChange,
+}: {
+  workspace?: string;
+  onApprovalsChange: (ids: string[]) => void;
+}) {
   const { session, workspaces } = useLive();
   const names = workspaces.filter(hasAgent).map(({ name }) => name);
   const awake = useAwake();
@@ -36,7 +42,13 @@ export function ChatView({ workspace, onApprovalsChange }: { workspace?: string;
         ))}
       </nav>
       <div class="panel chat-pane">
-        <Chat transport={session} workspace={current} memory={memory} paused={!awake} onApprovalsChange={onApprovalsChange} />
+        <Chat
+          transport={session}
+          workspace={current}
+          memory={memory}
+          paused={!awake}
+          onApprovalsChange={onApprovalsChange}
+        />
       </div>
     </div>
   );

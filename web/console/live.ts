@@ -65,7 +65,12 @@ export class Live {
       this.#receive(message);
       this.#channel.postMessage(message);
     };
-    const following = this.session.follow('/api/events', (event) => share(event as HubEvent), signal, () => share({ type: 'connected' }));
+    const following = this.session.follow(
+      '/api/events',
+      (event) => share(event as HubEvent),
+      signal,
+      () => share({ type: 'connected' }),
+    );
     share({ type: 'away', stranger: await following.then(() => false, isStranger) });
     return connected;
   }

@@ -20,11 +20,15 @@ function Approvals() {
       {approvals.slice(0, MAX_CARDS).map((approval, index) => (
         <ApprovalCard key={approval.id} approval={approval} transport={session} takesKeys={index === 0} />
       ))}
-      {approvals.length > MAX_CARDS && <p class="muted">{plural(approvals.length - MAX_CARDS, 'more approval')} behind these.</p>}
+      {approvals.length > MAX_CARDS && (
+        <p class="muted">{plural(approvals.length - MAX_CARDS, 'more approval')} behind these.</p>
+      )}
       {approvals.length === 0 && (
         <p class="panel all-clear row wrap">
           {link === 'connected' && <Signal aspect="green">All clear</Signal>}
-          <span class="muted">{link === 'connected' ? 'Nothing is waiting for you.' : 'Not known while the hub is away.'}</span>
+          <span class="muted">
+            {link === 'connected' ? 'Nothing is waiting for you.' : 'Not known while the hub is away.'}
+          </span>
         </p>
       )}
     </section>
@@ -36,7 +40,9 @@ function Workspaces() {
   const awake = useAwake();
   async function loadHeartbeats() {
     const reply = await session.request<{ workspaces: Workspace[] }>('GET', '/api/workspaces');
-    return new Map(reply.workspaces.map((workspace) => [workspace.name, Date.now() - workspace.last_heartbeat_seconds_ago * 1000]));
+    return new Map(
+      reply.workspaces.map((workspace) => [workspace.name, Date.now() - workspace.last_heartbeat_seconds_ago * 1000]),
+    );
   }
   const heartbeats = useLoad(() => (awake ? loadHeartbeats() : undefined), [workspaces.length, awake]);
   usePoll(HEARTBEAT_POLL_MS, heartbeats.reload);

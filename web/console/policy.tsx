@@ -55,7 +55,9 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
   async function explain(signal: AbortSignal) {
     await pause(TYPING_PAUSE_MS, signal);
     const question = { tool: 'terminal_exec', arguments: { command }, workspace, caller: 'local' };
-    const answer = command.trim() ? await session.request<Explanation>('POST', '/api/policy/explain', question, signal) : undefined;
+    const answer = command.trim()
+      ? await session.request<Explanation>('POST', '/api/policy/explain', question, signal)
+      : undefined;
     if (!signal.aborted) onRules(answer?.parts.map(({ rule }) => rule) ?? []);
     return answer;
   }
@@ -66,7 +68,11 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
       <div class="row">
         <h2 class="grow">Try a command</h2>
         {workspaces.length > 1 && (
-          <select aria-label="In workspace" value={workspace} onChange={(event) => setChosen(event.currentTarget.value)}>
+          <select
+            aria-label="In workspace"
+            value={workspace}
+            onChange={(event) => setChosen(event.currentTarget.value)}
+          >
             {workspaces.map(({ name }) => (
               <option value={name}>in {name}</option>
             ))}
@@ -75,12 +81,22 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
       </div>
       <div class="panel">
         <div class="row question">
-          <input class="grow mono" aria-label="Command to explain" placeholder="git status && npm test" spellcheck={false} autocomplete="off" value={command} onInput={(event) => setCommand(event.currentTarget.value)} />
+          <input
+            class="grow mono"
+            aria-label="Command to explain"
+            placeholder="git status && npm test"
+            spellcheck={false}
+            autocomplete="off"
+            value={command}
+            onInput={(event) => setCommand(event.currentTarget.value)}
+          />
         </div>
         <div aria-live="polite">
           <p class="row answer">
             {value && <VerdictSignal verdict={value.verdict} />}
-            <span class={value ? undefined : 'muted'}>{value?.reason ?? 'Nothing runs. The rules judge it for a local caller, before any grant.'}</span>
+            <span class={value ? undefined : 'muted'}>
+              {value?.reason ?? 'Nothing runs. The rules judge it for a local caller, before any grant.'}
+            </span>
           </p>
           <ol class="plain lines parts" aria-label="Parts">
             {value?.parts.slice(0, 100).map((part) => (
@@ -105,7 +121,10 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
 
 function Grants() {
   const { session } = useLive();
-  const { value, error } = useLoad(() => session.request<{ grants: Grant[] }>('GET', '/api/grants'), [useChanges(100, 'grant')]);
+  const { value, error } = useLoad(
+    () => session.request<{ grants: Grant[] }>('GET', '/api/grants'),
+    [useChanges(100, 'grant')],
+  );
   const action = useAction();
   return (
     <section class="stack grants">
@@ -123,7 +142,11 @@ function Grants() {
                 {grant.caller} in <Exact text={grant.root} />, {moment(grant.created_at)}
               </p>
             </div>
-            <button type="button" class="button small danger" onClick={() => action.run(() => session.request('DELETE', `/api/grants/${grant.id}`))}>
+            <button
+              type="button"
+              class="button small danger"
+              onClick={() => action.run(() => session.request('DELETE', `/api/grants/${grant.id}`))}
+            >
               Revoke
             </button>
           </li>
@@ -135,7 +158,9 @@ function Grants() {
 
 function RuleRow({ rule, deciding }: { rule: Rule; deciding: boolean }) {
   const tests = Object.entries(rule.match).flatMap(([key, value]) =>
-    typeof value === 'object' ? Object.entries(value).map(([name, pattern]) => [`${key}.${name}`, pattern]) : [[key, String(value)]],
+    typeof value === 'object'
+      ? Object.entries(value).map(([name, pattern]) => [`${key}.${name}`, pattern])
+      : [[key, String(value)]],
   );
   return (
     <li class={deciding ? 'rule deciding' : 'rule'} aria-current={deciding || undefined}>
@@ -178,19 +203,30 @@ function Rules({ deciding }: { deciding: (number | null)[] }) {
         <span class="muted" role="status">
           {reloaded && !file?.changed && 'Reloaded'}
         </span>
-        <button type="button" class="button small" onClick={async () => setReloaded(await action.run(() => session.request('POST', '/api/policy/reload')))}>
+        <button
+          type="button"
+          class="button small"
+          onClick={async () => setReloaded(await action.run(() => session.request('POST', '/api/policy/reload')))}
+        >
           Reload
         </button>
       </div>
       <Problem text={action.error ?? rules.error} />
       {file?.changed && <p class="callout amber">The file has changed since it was read. Reload to put it in force.</p>}
-      {file?.warnings.map((warning) => <p class="callout amber">{warning}</p>)}
+      {file?.warnings.map((warning) => (
+        <p class="callout amber">{warning}</p>
+      ))}
       <ol class="panel plain lines" aria-label="Rules">
         {rules.value?.rules.map((rule) => (
           <RuleRow rule={rule} deciding={deciding.includes(rule.number)} />
         ))}
       </ol>
-      {rules.value && <p class="muted">The first rule that matches wins, and no match denies. A hit is one of the last {plural(rules.value.counted_calls, 'call')} that the rule decided.</p>}
+      {rules.value && (
+        <p class="muted">
+          The first rule that matches wins, and no match denies. A hit is one of the last{' '}
+          {plural(rules.value.counted_calls, 'call')} that the rule decided.
+        </p>
+      )}
     </section>
   );
 }

@@ -97,15 +97,21 @@ export class Screen {
 
   /** Shows output until the shell exits. The next piece is asked for once the last is drawn. */
   async watch(signal: AbortSignal) {
-    for (let failed = false; !signal.aborted; ) {
+    for (let failed = false; !signal.aborted;) {
       try {
         const route = `${this.path}/output?since=${this.#cursor}&wait=${failed ? 0 : WAIT_S}`;
-        const { result } = await this.session.request<{ result: { data: string; next: number; exited: boolean } }>('GET', route, undefined, signal);
+        const { result } = await this.session.request<{ result: { data: string; next: number; exited: boolean } }>(
+          'GET',
+          route,
+          undefined,
+          signal,
+        );
         if (signal.aborted) return;
         if (failed) this.onProblem();
         failed = false;
         const bytes = toBytes(atob(result.data));
-        if (this.#cursor > 0 && result.next - bytes.length > this.#cursor) this.#terminal.write('\x18\x1b[0m\r\n[output skipped]\r\n');
+        if (this.#cursor > 0 && result.next - bytes.length > this.#cursor)
+          this.#terminal.write('\x18\x1b[0m\r\n[output skipped]\r\n');
         this.#cursor = result.next;
         await new Promise<void>((drawn) => this.#terminal.write(bytes, drawn));
         if (result.exited) return;

@@ -27,7 +27,7 @@ async function sha256(text: string): Promise<string> {
 async function readEvents(response: Response, onEvent: (data: unknown) => void) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
-  for (let read; (read = await reader?.read()) && !read.done; ) {
+  for (let read; (read = await reader?.read()) && !read.done;) {
     const lines = read.value.split('\n');
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? '';
@@ -97,7 +97,10 @@ export class Session implements Transport {
       throw error;
     }));
     try {
-      return await send(method, path, body, { signal, headers: { authorization: `Bearer ${this.#credentials.token}` } });
+      return await send(method, path, body, {
+        signal,
+        headers: { authorization: `Bearer ${this.#credentials.token}` },
+      });
     } catch (error) {
       if (error instanceof HubError && error.code === 'unauthorized') this.#end();
       if (error instanceof HubError && error.message === AWAY && !signal?.aborted) this.doubt();

@@ -19,9 +19,17 @@ function ScreenView({ path }: { path: string }) {
   const [problem, setProblem] = useState<string>();
 
   useEffect(() => {
-    const opening = import('./screen').then(({ Screen }) => (element.current ? new Screen(element.current, session, path, setProblem) : undefined));
-    opening.then(setScreen, (error) => setProblem(`The terminal could not be loaded; reload the page. ${messageOf(error)}`));
-    return () => void opening.then((opened) => opened?.close(), () => {});
+    const opening = import('./screen').then(({ Screen }) =>
+      element.current ? new Screen(element.current, session, path, setProblem) : undefined,
+    );
+    opening.then(setScreen, (error) =>
+      setProblem(`The terminal could not be loaded; reload the page. ${messageOf(error)}`),
+    );
+    return () =>
+      void opening.then(
+        (opened) => opened?.close(),
+        () => {},
+      );
   }, [path]);
 
   useEffect(() => {
@@ -41,7 +49,15 @@ function ScreenView({ path }: { path: string }) {
   );
 }
 
-function OpenTerminal({ workspace, terminal, onKilled }: { workspace: string; terminal: TerminalInfo; onKilled: () => void }) {
+function OpenTerminal({
+  workspace,
+  terminal,
+  onKilled,
+}: {
+  workspace: string;
+  terminal: TerminalInfo;
+  onKilled: () => void;
+}) {
   const { session } = useLive();
   const action = useAction();
   const [confirming, setConfirming] = useState(false);
@@ -87,7 +103,11 @@ function Group({ workspace, current, onList }: GroupProps) {
   useEffect(() => terminals.value && onList(terminals.value), [terminals.value]);
 
   async function create() {
-    const { result } = await session.request<{ result: string }>('POST', `${workspacePath(workspace.name)}/tools/terminal_create`, {});
+    const { result } = await session.request<{ result: string }>(
+      'POST',
+      `${workspacePath(workspace.name)}/tools/terminal_create`,
+      {},
+    );
     location.hash = linkTo('terminals', workspace.name, result);
     terminals.reload();
   }
@@ -96,11 +116,21 @@ function Group({ workspace, current, onList }: GroupProps) {
     <section>
       <div class="row group">
         <h2 class="grow clip">{workspace.name}</h2>
-        <IconButton icon="plus" label={`New terminal in ${workspace.name}`} disabled={action.busy} onClick={() => action.run(create)} />
+        <IconButton
+          icon="plus"
+          label={`New terminal in ${workspace.name}`}
+          disabled={action.busy}
+          onClick={() => action.run(create)}
+        />
       </div>
       <Problem text={action.error ?? terminals.error} />
       {terminals.value?.map((terminal) => (
-        <a key={terminal.id} class="side-item" href={linkTo('terminals', workspace.name, terminal.id)} aria-current={terminal.id === current || undefined}>
+        <a
+          key={terminal.id}
+          class="side-item"
+          href={linkTo('terminals', workspace.name, terminal.id)}
+          aria-current={terminal.id === current || undefined}
+        >
           <span class="row">
             <span class="grow clip">{terminal.name}</span>
             <TerminalState {...terminal} />
@@ -130,11 +160,27 @@ export function Terminals({ workspace, terminal: id }: { workspace?: string; ter
     <div class="split">
       <nav class="side" aria-label="Terminals">
         {workspaces.map((item) => (
-          <Group key={item.name} workspace={item} current={open?.terminal.id} onList={(list) => setLists((last) => new Map(last).set(item.name, list))} />
+          <Group
+            key={item.name}
+            workspace={item}
+            current={open?.terminal.id}
+            onList={(list) => setLists((last) => new Map(last).set(item.name, list))}
+          />
         ))}
       </nav>
       {open ? (
-        <OpenTerminal key={open.terminal.id} {...open} onKilled={() => setLists((last) => new Map(last).set(open.workspace, last.get(open.workspace)?.filter((item) => item.id !== open.terminal.id) ?? []))} />
+        <OpenTerminal
+          key={open.terminal.id}
+          {...open}
+          onKilled={() =>
+            setLists((last) =>
+              new Map(last).set(
+                open.workspace,
+                last.get(open.workspace)?.filter((item) => item.id !== open.terminal.id) ?? [],
+              ),
+            )
+          }
+        />
       ) : (
         <div class="panel terminal-pane vacant">
           <h2>No terminal is open here</h2>

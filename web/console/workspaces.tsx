@@ -21,11 +21,17 @@ export function hasAgent(workspace: Workspace): boolean {
 export function useTerminals(workspace: Workspace): Loaded<TerminalInfo[]> {
   const { session, epoch } = useLive();
   const awake = useAwake();
-  const list = async () => (await session.request<{ result: TerminalInfo[] }>('GET', `${workspacePath(workspace.name)}/terminals`)).result;
+  const list = async () =>
+    (await session.request<{ result: TerminalInfo[] }>('GET', `${workspacePath(workspace.name)}/terminals`)).result;
   const terminals = useLoad(() => (awake && hasAgent(workspace) ? list() : undefined), [workspace, epoch, awake]);
   usePoll(TERMINAL_POLL_MS, terminals.reload);
   useEvents(300, (events) => {
-    if (events.some((event) => event.type === 'call' && event.workspace === workspace.name && event.tool.startsWith('terminal_'))) terminals.reload();
+    if (
+      events.some(
+        (event) => event.type === 'call' && event.workspace === workspace.name && event.tool.startsWith('terminal_'),
+      )
+    )
+      terminals.reload();
   });
   return terminals;
 }

@@ -71,7 +71,12 @@ function MarkedCommand({ command, parts }: Approval) {
         {pieces}
         {slice(at)}
       </pre>
-      {overflows && <p class="callout amber">Scroll to read it all: it has {plural(command.length, 'character')} in {plural(command.split('\n').length, 'line')}.</p>}
+      {overflows && (
+        <p class="callout amber">
+          Scroll to read it all: it has {plural(command.length, 'character')} in{' '}
+          {plural(command.split('\n').length, 'line')}.
+        </p>
+      )}
     </>
   );
 }
@@ -82,7 +87,10 @@ function otherArguments(approval: Approval) {
   if (shown.length > 0 && approval.arguments.shell === true) shown.push('shell');
   if (approval.arguments.command === approval.command) shown.push('command');
   if (approval.preview?.includes('\n@@')) shown.push('path', 'content', 'old_text', 'new_text');
-  return { ...without(approval.arguments, shown), ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }) };
+  return {
+    ...without(approval.arguments, shown),
+    ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }),
+  };
 }
 
 function prefixesOf(part: AskingPart): string[] {
@@ -123,7 +131,11 @@ function Coverage({ approval, prefix, onPrefix }: CoverageProps) {
         {approval.parts.some((part) => !part.can_remember && !widened(part)) && ' The rest will ask again.'}
       </p>
       {prefixes.length > 0 && (
-        <select aria-label="What “always” covers" value={prefix} onChange={(event) => onPrefix(event.currentTarget.value)}>
+        <select
+          aria-label="What “always” covers"
+          value={prefix}
+          onChange={(event) => onPrefix(event.currentTarget.value)}
+        >
           <option value="">Exactly this</option>
           {prefixes.map((words) => (
             <option value={words}>Any {words.slice(0, 40)} …</option>
@@ -183,7 +195,12 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
   });
 
   return (
-    <article class="approval" ref={card} tabIndex={-1} aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}>
+    <article
+      class="approval"
+      ref={card}
+      tabIndex={-1}
+      aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}
+    >
       <header class="row">
         <Signal aspect="amber">Asks</Signal>
         <span class="grow">
@@ -197,7 +214,11 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
         </span>
         <TimeLeft until={approval.expires_at} />
       </header>
-      {approval.preview ? <Diff text={approval.preview} /> : approval.command !== approval.tool && <MarkedCommand {...approval} />}
+      {approval.preview ? (
+        <Diff text={approval.preview} />
+      ) : (
+        approval.command !== approval.tool && <MarkedCommand {...approval} />
+      )}
       <Facts of={otherArguments(approval)} />
       {!approval.sandbox && <p class="callout red">This runs outside the sandbox.</p>}
       {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}

@@ -25,7 +25,10 @@ export function useNow(ticking = true): number {
   return Date.now();
 }
 
-export function useDocumentEvent<Type extends keyof DocumentEventMap>(type: Type, listener: (event: DocumentEventMap[Type]) => void) {
+export function useDocumentEvent<Type extends keyof DocumentEventMap>(
+  type: Type,
+  listener: (event: DocumentEventMap[Type]) => void,
+) {
   const latest = useRef(listener);
   latest.current = listener;
   useLayoutEffect(() => {
@@ -46,7 +49,10 @@ export interface Loaded<Value> {
 }
 
 /** Loads again whenever `inputs` change, and keeps the last value meanwhile. */
-export function useLoad<Value>(load: (signal: AbortSignal) => Promise<Value> | undefined, inputs: unknown[]): Loaded<Value> {
+export function useLoad<Value>(
+  load: (signal: AbortSignal) => Promise<Value> | undefined,
+  inputs: unknown[],
+): Loaded<Value> {
   const [state, setState] = useState<{ value?: Value; error?: string }>({});
   const [round, setRound] = useState(0);
   useEffect(() => {

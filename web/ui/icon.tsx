@@ -48,7 +48,13 @@ interface IconButtonProps {
 
 export function IconButton({ icon, label, primary, ...rest }: IconButtonProps) {
   return (
-    <button type="button" class={primary ? 'icon-button primary' : 'icon-button'} aria-label={label} title={label} {...rest}>
+    <button
+      type="button"
+      class={primary ? 'icon-button primary' : 'icon-button'}
+      aria-label={label}
+      title={label}
+      {...rest}
+    >
       <Icon name={icon} />
     </button>
   );

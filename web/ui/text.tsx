@@ -16,7 +16,9 @@ export function Exact({ text }: { text: string }) {
   const pieces = text.split(UNSEEN);
   const spell = (piece: string, index: number) => (index % 2 === 1 ? codePoint(piece) : piece);
   if (pieces.length > 2 * MAX_ESCAPES) return <>{pieces.map(spell).join('')}</>;
-  return <>{pieces.map((piece, index) => (index % 2 === 1 ? <span class="escape">{codePoint(piece)}</span> : piece))}</>;
+  return (
+    <>{pieces.map((piece, index) => (index % 2 === 1 ? <span class="escape">{codePoint(piece)}</span> : piece))}</>
+  );
 }
 
 export type Aspect = 'green' | 'amber' | 'red' | 'off';

@@ -1,11 +1,12 @@
 // The chat component in the console. ../console.test.js runs these in its browser.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { test } from 'node:test';
-import { goTo, openConsole, say } from '../support/browser.js';
+import { goTo, newPage, openConsole, say } from '../support/browser.js';
 import { calls, latch, newChatWorld } from '../support/model.js';
-import { until } from '../support/world.js';
+import { ROOT, until } from '../support/world.js';
 
 export function chatTests(browser, watch) {
   async function begin(t, options) {
@@ -20,7 +21,16 @@ export function chatTests(browser, watch) {
     const { agent, model, page, button, log } = await begin(t, { policy: null, files: { '.env': 'MODE=old\n' } });
     const hold = latch();
     const edit = calls('agent_edit_file', { path: '.env', old_text: 'old', new_text: 'new' });
-    model.script({ thinking: 'A small change.', text: 'I will **edit** it:\n\n```js\nconst a = 1;\n```', ...edit, beforeEnd: hold }, 'Edited.', 'Both done.');
+    model.script(
+      {
+        thinking: 'A small change.',
+        text: 'I will **edit** it:\n\n```js\nconst a = 1;\n```',
+        ...edit,
+        beforeEnd: hold,
+      },
+      'Edited.',
+      'Both done.',
+    );
 
     await say(page, 'Change the mode');
     await log.locator('.hljs-keyword').getByText('const').waitFor();
@@ -43,7 +53,10 @@ export function chatTests(browser, watch) {
 
     await page.reload();
     await log.getByText('Both done.').waitFor();
-    assert.match(await log.textContent(), /^Change the modeThought.*I will edit.*Edit\.env\+1 −1.*\+MODE=new.*Keep it shortEdited\.\s*Then reportBoth done/s);
+    assert.match(
+      await log.textContent(),
+      /^Change the modeThought.*I will edit.*Edit\.env\+1 −1.*\+MODE=new.*Keep it shortEdited\.\s*Then reportBoth done/s,
+    );
     assert.match(await page.getByRole('meter').textContent(), /of 32k/);
     await button('Thought').click();
     await log.getByText('A small change.').waitFor();
@@ -55,7 +68,9 @@ export function chatTests(browser, watch) {
   test('a model’s text stays text, and loads nothing', async (t) => {
     const { model, page, log } = await begin(t);
     const markup = '<img src=x onerror=alert(1)><script>alert(2)</script><b class="approval">bold</b>';
-    model.script(`${markup}\n\n![chart](http://127.0.0.1:${model.port}/chart.png) [run](javascript:alert(3)) [here](#/policy)\n\n${'*a '.repeat(20_000)}\n\nThe end`);
+    model.script(
+      `${markup}\n\n![chart](http://127.0.0.1:${model.port}/chart.png) [run](javascript:alert(3)) [here](#/policy)\n\n${'*a '.repeat(20_000)}\n\nThe end`,
+    );
     await say(page, markup);
     await log.getByText('The end').waitFor();
     assert.equal(await log.getByText(markup).count(), 2);
@@ -102,7 +117,13 @@ export function chatTests(browser, watch) {
     await log.getByText('Seen.').waitFor();
     assert.match(JSON.stringify(model.requests[2].messages), /the note’s text.*data:image\/png/);
     await button('mockup.png 30×20').click();
-    assert.equal(await page.getByRole('dialog').getByRole('img').evaluate((image) => image.decode().then(() => image.naturalWidth)), 30);
+    assert.equal(
+      await page
+        .getByRole('dialog')
+        .getByRole('img')
+        .evaluate((image) => image.decode().then(() => image.naturalWidth)),
+      30,
+    );
     await page.keyboard.press('Escape');
 
     await button('History').click();
@@ -120,7 +141,8 @@ export function chatTests(browser, watch) {
     const { model, page, button } = await begin(t);
     const goal = page.getByRole('region', { name: 'Goal' });
     const hold = latch();
-    model.otherwise = (request) => (request.tools ? { text: 'Tried.', after: hold } : JSON.stringify({ met: true, feedback: 'All of it is there.' }));
+    model.otherwise = (request) =>
+      request.tools ? { text: 'Tried.', after: hold } : JSON.stringify({ met: true, feedback: 'All of it is there.' });
     await say(page, '/goal Write the docs');
     await goal.getByText('round 1 of 25').waitFor();
     await button('Pause the goal').click();
@@ -129,17 +151,60 @@ export function chatTests(browser, watch) {
     await page.getByLabel('Objective').fill('Write the tests');
     await page.keyboard.press('Enter');
     await goal.getByText('Write the tests').waitFor();
-    await button('Resume the goal').click();
-    await goal.getByText('active').waitFor();
     hold.open();
+    await button('Stop').waitFor({ state: 'detached' });
+    await button('Resume the goal').click();
     await goal.getByText('All of it is there.').waitFor();
     await button('Clear the goal').click();
     await goal.waitFor({ state: 'detached' });
   });
 
+  test('another host mounts it with its own transport, a selection and an open file', async (t) => {
+    const { world, model } = await newChatWorld(t, { files: { 'a.c': 'int a;\n' } });
+    const page = watch(t, await newPage(await browser, world));
+    const { outputFiles } = await createRequire(path.join(ROOT, 'web/'))('esbuild').build({
+      entryPoints: [path.join(ROOT, 'web/chat/index.tsx')],
+      bundle: true,
+      globalName: 'chat',
+      outdir: 'unused',
+      write: false,
+    });
+    const opened = [];
+    await page.exposeFunction('request', async (...call) => (await world.operator(...call)).body);
+    await page.exposeFunction('openPath', (file) => opened.push(file));
+    await page.setContent('<div style="height: 600px"></div>');
+    await page.addScriptTag({ content: outputFiles[0].text });
+    await page.addStyleTag({ content: outputFiles[1].text });
+    await page.evaluate(() => {
+      const transport = { request: window.request, follow: async () => {} };
+      const mounted = window.chat.mountChat(document.querySelector('div'), {
+        transport,
+        workspace: 'app',
+        memory: new Map(),
+        onOpenPath: window.openPath,
+      });
+      mounted.update({
+        selection: { path: 'b.c', start_line: 3, end_line: 4, text: 'selected text' },
+        openFile: { path: 'b.c', text: 'unsaved text' },
+      });
+    });
+
+    model.script(calls('agent_read_file', { path: 'a.c' }), 'Read.');
+    await say(page, '/file');
+    await page.getByRole('button', { name: 'Remove b.c', exact: true }).waitFor();
+    await say(page, 'Explain');
+    await page.getByRole('button', { name: /^Open .*a\.c/ }).click();
+    assert.match(await until(() => opened[0]), /a\.c$/);
+    assert.match(JSON.stringify(model.requests[0].messages), /selected text.*unsaved text/);
+    assert.equal(await page.getByRole('button', { name: 'Remove' }).count(), 0);
+  });
+
   test('a chat of 1,000 messages opens at its end, and a draft outlasts the hub', async (t) => {
     const { world, hub, model, page, button, log, field } = await begin(t);
-    const messages = Array.from({ length: 999 }, (_, index) => ({ role: index % 2 ? 'assistant' : 'user', content: `No. ${index}` }));
+    const messages = Array.from({ length: 999 }, (_, index) => ({
+      role: index % 2 ? 'assistant' : 'user',
+      content: `No. ${index}`,
+    }));
     model.script('The last one.', 'Still here.');
     assert.equal((await world.http('POST', '/v1/chat/completions', { model: 'app', messages })).status, 200);
     await button('History').click();

@@ -10,7 +10,9 @@ import { BUILD } from './world.js';
 export const SMOKE_ONLY = BUILD.endsWith('asan') && 'only the smoke test runs on the sanitized build';
 
 export function launchBrowser() {
-  const candidates = process.env.PATH.split(':').flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => path.join(folder, name)));
+  const candidates = process.env.PATH.split(':').flatMap((folder) =>
+    ['chromium', 'chromium-browser'].map((name) => path.join(folder, name)),
+  );
   const executablePath = process.env.CHROMIUM ?? candidates.find((candidate) => fs.existsSync(candidate));
   assert.ok(executablePath, 'install chromium, or name it in CHROMIUM');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
@@ -44,11 +46,22 @@ export async function signInLink(world) {
  * errors, what its Content-Security-Policy stopped, and requests to anywhere but the hub.
  */
 export async function newPage(browser, world, { context, ...options } = {}) {
-  context ??= await browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-GB', reducedMotion: 'reduce', ...options });
+  context ??= await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    locale: 'en-GB',
+    reducedMotion: 'reduce',
+    ...options,
+  });
   const page = Object.assign(await context.newPage(), { faults: [] });
   page.on('pageerror', (error) => page.faults.push(error.stack));
   page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && page.faults.push(message.text()));
-  page.on('request', (request) => /^(data|file):/.test(request.url()) || request.url().startsWith(`${world.url}/`) || page.faults.push(request.url()));
+  page.on(
+    'request',
+    (request) =>
+      /^(data|file):/.test(request.url()) ||
+      request.url().startsWith(`${world.url}/`) ||
+      page.faults.push(request.url()),
+  );
   return page;
 }
 

@@ -26,8 +26,20 @@ function scriptTurn(model) {
     { content: 'Add a test for the last attempt', status: 'pending' },
   ];
   model.script(
-    { thinking: 'It returns undefined, so the loop must end without throwing.', ...calls('agent_read_file', { path: 'src/retry.js' }) },
-    { text: FINDING, calls: [{ name: 'todo_write', args: { todos } }, { name: 'agent_edit_file', args: { path: 'src/retry.js', old_text: 'attempt < attempts', new_text: 'attempt <= attempts' } }] },
+    {
+      thinking: 'It returns undefined, so the loop must end without throwing.',
+      ...calls('agent_read_file', { path: 'src/retry.js' }),
+    },
+    {
+      text: FINDING,
+      calls: [
+        { name: 'todo_write', args: { todos } },
+        {
+          name: 'agent_edit_file',
+          args: { path: 'src/retry.js', old_text: 'attempt < attempts', new_text: 'attempt <= attempts' },
+        },
+      ],
+    },
     calls('agent_execute_command', { command: 'npm test -- retry' }),
   );
 }
@@ -37,7 +49,10 @@ async function makeCalls(world) {
   const run = (workspace, command, options) => world.call(workspace, 'agent_execute_command', { command }, options);
   const terminal = await world.tool('storefront', 'terminal_create', { name: 'dev server' });
   await world.tool('api', 'terminal_create', { name: 'tests' }, { token });
-  await Promise.all([world.call('storefront', 'terminal_exec', { terminal_id: terminal, command: 'sh scripts/dev.sh' }), world.answer('always')]);
+  await Promise.all([
+    world.call('storefront', 'terminal_exec', { terminal_id: terminal, command: 'sh scripts/dev.sh' }),
+    world.answer('always'),
+  ]);
   await run('api', 'rg -n "retry\\(" src | head', { token });
   await world.call('api', 'agent_read_file', { path: 'src/retry.js' }, { token });
   await run('storefront', 'sudo --version');
@@ -50,10 +65,18 @@ async function makeCalls(world) {
 
 /** Starts the hub and two agents in `world`. Close the model server that it returns. */
 export async function setScene(world) {
-  const model = await newModel(undefined, { models: [{ id: 'qwen3-coder-30b', object: 'model', meta: { n_ctx: 32768 } }] });
+  const model = await newModel(undefined, {
+    models: [{ id: 'qwen3-coder-30b', object: 'model', meta: { n_ctx: 32768 } }],
+  });
   world.file('home/api/src/retry.js', RETRY);
-  world.file('home/api/.mcp.json', JSON.stringify({ mcpServers: { docs: { command: 'docs-server', enabled: false } } }));
-  world.file('home/storefront/scripts/dev.sh', "printf '\\033[32mready\\033[0m in 312 ms\\n\\n  Local: \\033[36mhttp://localhost:5173/\\033[0m\\n'\nexec sleep 600\n");
+  world.file(
+    'home/api/.mcp.json',
+    JSON.stringify({ mcpServers: { docs: { command: 'docs-server', enabled: false } } }),
+  );
+  world.file(
+    'home/storefront/scripts/dev.sh',
+    "printf '\\033[32mready\\033[0m in 312 ms\\n\\n  Local: \\033[36mhttp://localhost:5173/\\033[0m\\n'\nexec sleep 600\n",
+  );
   await world.hub();
   await Promise.all(['api', 'storefront'].map((name) => world.agent(name, { args: ['--model-url', model.url] })));
   await makeCalls(world);

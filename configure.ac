@@ -9,7 +9,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1 libevent_extra libcurl >= 7.80 jansson >= 2.13
-	sqlite3 libpcre2-8 yaml-0.1 libmd gumbo])
+	sqlite3 libpcre2-8 yaml-0.1 libmd gumbo libedit])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -6,6 +6,15 @@ signalbox_SOURCES += \
 	cli/audit.c \
 	cli/banner.c cli/banner.h \
 	cli/call.c \
+	cli/chat.c \
+	cli/chat_calls.c cli/chat_calls.h \
+	cli/chat_editor.c cli/chat_editor.h \
+	cli/chat_live.c cli/chat_live.h \
+	cli/chat_once.c cli/chat_once.h \
+	cli/chat_session.c cli/chat_session.h \
+	cli/chat_status.c cli/chat_status.h \
+	cli/chat_text.c cli/chat_text.h \
+	cli/chat_view.c cli/chat_view.h \
 	cli/client.c cli/client.h \
 	cli/command.c cli/command.h \
 	cli/commands.h \
@@ -17,6 +26,7 @@ signalbox_SOURCES += \
 	cli/hub.c cli/hub.h \
 	cli/main.c \
 	cli/mcp.c cli/mcp_pipe.c cli/mcp_pipe.h cli/mcp_relay.c cli/mcp_relay.h \
+	cli/models.c \
 	cli/monitor.c cli/monitor.h \
 	cli/open.c \
 	cli/options.c cli/options.h \

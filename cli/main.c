@@ -18,6 +18,8 @@ static const struct command *const commands[] = {
 	&command_run,
 	&command_call,
 	&command_attach,
+	&command_chat,
+	&command_models,
 	&command_approvals,
 	&command_approve,
 	&command_deny,

@@ -19,6 +19,7 @@ build libpcre2-dev pc:libpcre2-8
 build libyaml-dev pc:yaml-0.1
 build libmd-dev pc:libmd
 build libgumbo-dev pc:gumbo
+build libedit-dev pc:libedit
 build ripgrep rg
 build nodejs node
 build npm npm

@@ -6,6 +6,12 @@ import { calls, newChatWorld } from '../e2e/support/model.js';
 const FILES = 20_000;
 const TURNS = 15;
 
+/** The processor time of a process's finished children, in ms. */
+function childTime(pid) {
+  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[13]) + Number(fields[14])) * 10;
+}
+
 const { world, model, agent, chat } = await newChatWorld();
 try {
   const rules = Array.from({ length: 25 }, (_, i) => `*.tmp${i}\ncache${i}/\n/out${i}/**\n*.[oa]${i}\n`);
@@ -26,7 +32,9 @@ try {
   };
   const first = await turn(0);
   const later = [];
+  const spent = childTime(agent.pid);
   for (let n = 1; n <= TURNS; n++) later.push(await turn(n));
+  const perSnapshot = Math.round((childTime(agent.pid) - spent) / TURNS / 2);
   const median = (key) => later.map((times) => times[key]).sort((a, b) => a - b)[TURNS >> 1];
   const started = performance.now();
   await chat.say('/undo', { chat_id: id });
@@ -38,6 +46,7 @@ try {
     'first snapshot, with its call (ms)': first.before,
     'before a later turn, with its call (ms, median)': median('before'),
     'after a turn (ms, median)': median('after'),
+    'processor time of each of those (ms, mean)': perSnapshot,
     '/undo (ms)': undoing,
     'on disk (MB)': Math.round(stored / 1e6),
   });

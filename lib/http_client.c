@@ -325,6 +325,7 @@ set_body(struct http_fetch *fetch, const struct http_options *options)
 static void
 set_transfer(struct http_fetch *fetch, const struct http_options *options)
 {
+	const char *authorities = getenv("SSL_CERT_FILE");
 	CURL *easy = fetch->easy;
 
 	curl_easy_setopt(easy, CURLOPT_URL, options->url);
@@ -336,6 +337,9 @@ set_transfer(struct http_fetch *fetch, const struct http_options *options)
 #endif
 	/* libcurl obeys http_proxy even for loopback, which would hand tokens to the proxy. */
 	curl_easy_setopt(easy, options->public_web ? CURLOPT_ACCEPT_ENCODING : CURLOPT_PROXY, "");
+	/* The curl command obeys this variable, and its library does not. */
+	if (authorities != NULL && *authorities != '\0')
+		curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
 	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	curl_easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
 	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);

@@ -17,6 +17,7 @@
 #include "hub/call_record.h"
 #include "hub/call_request.h"
 #include "hub/delivery.h"
+#include "hub/metrics.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -98,6 +99,7 @@ finish(struct call *call, const char *outcome, json_t *result, const struct erro
 		    text_equal(outcome, OUTCOME_DONE) ? error_code_name(error->code)
 						      : error->message);
 	audit_update(hub->audit, call->entry);
+	metrics_count_call(call->entry, clock_steady_s() - call->started_s);
 
 	LIST_REMOVE(call, link);
 	if (listener == NULL)

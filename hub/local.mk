@@ -27,8 +27,10 @@ libhub_a_SOURCES = \
 	hub/mcp_check.c hub/mcp_check.h \
 	hub/mcp_reply.c hub/mcp_reply.h \
 	hub/mcp_tools.c hub/mcp_tools.h \
+	hub/metrics.c hub/metrics.h \
 	hub/notify.c hub/notify.h \
 	hub/openai.c hub/openai.h \
+	hub/openapi.c hub/openapi.h \
 	hub/passage.c hub/passage.h \
 	hub/policies.c hub/policies.h \
 	hub/proxy.c hub/proxy.h \
@@ -44,3 +46,11 @@ libhub_a_SOURCES = \
 	hub/tokens.c hub/tokens.h \
 	hub/translation.c hub/translation.h \
 	hub/workspace_servers.c hub/workspace_servers.h
+
+nodist_libhub_a_SOURCES = generated/openapi_shapes.c
+EXTRA_DIST += hub/openapi_shapes.json
+CLEANFILES += generated/openapi_shapes.c
+
+generated/openapi_shapes.c: $(top_srcdir)/hub/openapi_shapes.json
+	$(AM_V_GEN)$(MKDIR_P) generated && \
+	    $(EMBED) openapi_shapes_text $(top_srcdir)/hub/openapi_shapes.json >$@.new && mv $@.new $@

@@ -16,7 +16,9 @@
 #include "hub/explain.h"
 #include "hub/grants.h"
 #include "hub/mcp.h"
+#include "hub/metrics.h"
 #include "hub/openai.h"
+#include "hub/openapi.h"
 #include "hub/policies.h"
 #include "hub/proxy.h"
 #include "hub/tickets.h"
@@ -40,6 +42,8 @@ static const struct route *const tables[] = {
 	explain_routes,
 	token_routes,
 	console_routes,
+	metrics_routes,
+	openapi_routes,
 	chat_routes,
 	openai_routes,
 	ticket_routes,
@@ -104,6 +108,12 @@ find_route(struct http_request *request, struct segment *params, struct error *e
 	}
 	buf_free(&allowed);
 	return NULL;
+}
+
+const struct route *
+router_table_at(size_t index)
+{
+	return index < COUNT_OF(tables) ? tables[index] : NULL;
 }
 
 bool

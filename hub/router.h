@@ -30,6 +30,9 @@ struct route {
 void router_accept_local(struct http_request *request, void *hub);
 void router_accept_remote(struct http_request *request, void *hub);
 
+/* The route tables; NULL past the last. */
+const struct route *router_table_at(size_t index);
+
 /* Whether the hub has a route of its own there. */
 bool router_has_path(const char *path);
 

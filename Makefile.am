@@ -16,7 +16,8 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 EXTRA_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md bootstrap conf docs scripts
+EXTRA_DIST = LICENSE README.md bootstrap conf docs scripts \
+	.ci/run .clang-format .clang-tidy .npmrc eslint.config.js package.json package-lock.json
 
 # $(EMBED) SYMBOL FILE prints a C file that holds FILE's bytes as the string SYMBOL.
 EMBED = $(SHELL) $(top_srcdir)/scripts/embed.sh
@@ -31,3 +32,24 @@ include hub/local.mk
 include web/local.mk
 include agent/local.mk
 include cli/local.mk
+include conf/local.mk
+include man/local.mk
+
+install-data-local: install-conf
+	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs"
+	$(INSTALL_DATA) $(srcdir)/README.md "$(DESTDIR)$(docdir)"
+	find $(srcdir)/docs -maxdepth 1 -type f -exec $(INSTALL_DATA) {} "$(DESTDIR)$(docdir)/docs" ';'
+
+uninstall-local: uninstall-conf
+	rm -f "$(DESTDIR)$(docdir)/README.md"
+	for page in $(srcdir)/docs/*; do rm -f "$(DESTDIR)$(docdir)/docs/$${page##*/}"; done
+
+# Whole folders come as they are, so take out what a build in the source folder has left there.
+EXTRA_DIST += tests
+dist-hook:
+	chmod -R u+w $(distdir)/tests
+	cd $(distdir) && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS) && find tests \
+	    \( -name '*.o' -o -name '*.log' -o -name '*.trs' -o -name .dirstamp -o -name .deps \
+	    -o -name node_modules -o -name __pycache__ \) -prune -exec rm -rf {} +
+
+.PHONY: install-conf uninstall-conf

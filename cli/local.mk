@@ -18,9 +18,11 @@ signalbox_SOURCES += \
 	cli/client.c cli/client.h \
 	cli/command.c cli/command.h \
 	cli/commands.h \
+	cli/complete.c cli/complete.h \
 	cli/config_file.c cli/config_file.h \
 	cli/daemon.c cli/daemon.h \
 	cli/detach.c cli/detach.h \
+	cli/doctor.c cli/doctor.h cli/doctor_hub.c cli/doctor_machine.c \
 	cli/gated_call.c cli/gated_call.h \
 	cli/grants.c \
 	cli/hub.c cli/hub.h \
@@ -32,6 +34,7 @@ signalbox_SOURCES += \
 	cli/options.c cli/options.h \
 	cli/policy.c \
 	cli/policy_replay.c cli/policy_replay.h \
+	cli/probe.c cli/probe.h \
 	cli/prompt.c cli/prompt.h \
 	cli/relaunch.c cli/relaunch.h \
 	cli/run.c \

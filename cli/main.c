@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/complete.h"
 #include "cli/options.h"
 #include "config.h"
 #include "lib/log.h"
@@ -29,6 +30,8 @@ static const struct command *const commands[] = {
 	&command_token,
 	&command_setup,
 	&command_mcp,
+	&command_doctor,
+	NULL,
 };
 /* clang-format on */
 
@@ -38,7 +41,7 @@ print_overview(FILE *to)
 	fputs("usage: signalbox COMMAND [ARGUMENT…]\n\n"
 	      "One local hub through which AI agents reach your workspaces, behind one policy.\n\n",
 	    to);
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
+	for (size_t i = 0; commands[i] != NULL; i++)
 		fprintf(to, "  %-10s %.*s\n", commands[i]->name,
 		    (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
 	fputs(
@@ -84,7 +87,7 @@ take_name(char **arguments)
 static const struct command *
 find_command(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
+	for (size_t i = 0; commands[i] != NULL; i++)
 		if (text_equal(commands[i]->name, name))
 			return commands[i];
 	return NULL;
@@ -128,5 +131,7 @@ main(int argc, char **argv)
 {
 	log_set_name(PACKAGE_NAME);
 	setvbuf(stdout, NULL, _IOLBF, 0);
+	if (argc > 1 && text_equal(argv[1], "--complete"))
+		return complete_print(commands, argv + 2);
 	return argc > 0 ? run(argv + 1) : EXIT_USAGE;
 }

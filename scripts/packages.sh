@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What each job of ./bootstrap needs, and how it is installed. Sourced, with $root set.
 : "${root:?}"
+cache=${XDG_CACHE_HOME:-${HOME:-$root/build}/.cache}/signalbox
 
 # Lines of "JOB DEBIAN-PACKAGE PROBE". A probe is a program, or pc:NAME for a pkg-config module.
 requirements() {
@@ -21,19 +22,24 @@ build libmd-dev pc:libmd
 build libgumbo-dev pc:gumbo
 build libedit-dev pc:libedit
 build ripgrep rg
-build nodejs node
-build npm npm
+node nodejs node
+node npm npm
+deb dpkg-dev dpkg-shlibdeps
 test libcmocka-dev pc:cmocka
 test clang-format clang-format
 test clang-tidy clang-tidy
 test shellcheck shellcheck
 test chromium chromium
 test curl curl
+test fish fish
 test git git
 test less less
+test nginx-light /usr/sbin/nginx
+test openssl openssl
 test procps ps
 test python3 python3
 test tmux tmux
+test zsh zsh
 fuzz clang clang
 fuzz libclang-rt-dev fuzzer:
 EOF
@@ -88,7 +94,46 @@ need_packages() {
 	rm -f "$root/build/flags" "$root/build/asan/flags"
 }
 
+# conda_install PREFIX PROGRAM SPEC makes PREFIX/bin/PROGRAM work. It fails without micromamba.
+conda_install() {
+	"$1/bin/$2" --version >/dev/null 2>&1 && return 0
+	command -v micromamba >/dev/null || return 1
+	echo "bootstrap: installing $2 from conda-forge into $1" >&2
+	rm -rf "$1"
+	quietly micromamba create -y -p "$1" --override-channels -c conda-forge "$3" && return 0
+	rm -rf "$1"
+	return 1
+}
+
+has_node() {
+	[[ $(node --version 2>/dev/null) =~ ^v([0-9]+) ]] && ((BASH_REMATCH[1] >= $1)) &&
+		is_present npm
+}
+
+# need_node MAJOR puts at least that version on the PATH. Debian 12 and Ubuntu 24.04 have only 18.
+need_node() {
+	has_node "$1" && return 0
+	if conda_install "$cache/nodejs-20" node 'nodejs=20'; then
+		PATH=$cache/nodejs-20/bin:$PATH
+		return 0
+	fi
+	need_packages node
+	has_node "$1" && return 0
+	echo "bootstrap: this job needs Node.js $1 or later, and this system's is $(node --version)." \
+		"Put a newer one first on the PATH, or install micromamba so that one can be fetched," \
+		"and run this again." >&2
+	return 1
+}
+
+# The console is bundled with Node.js, unless its bundle is up to date, as in a source archive.
+need_bundler() {
+	[[ -f $root/web/bundle.c &&
+		-z $(find "$root/web" -name node_modules -prune -o -type f ! -name '*.mk' \
+			! -name '.*' -newer "$root/web/bundle.c" -print) ]] || need_node 18
+}
+
 need_node_modules() {
+	need_node 20
 	[[ $root/node_modules/.package-lock.json -nt $root/package-lock.json ]] && return 0
 	echo "bootstrap: installing the test clients and linters from npm" >&2
 	(cd "$root" && quietly npm ci --no-audit --no-fund --ignore-scripts)
@@ -96,14 +141,6 @@ need_node_modules() {
 
 # A real model server for tests/e2e/chat-llama.test.js, which is skipped without it. About 1 GB.
 need_llama_server() {
-	local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/signalbox/llama-9222
-	"$prefix/bin/llama-server" --version >/dev/null 2>&1 && return 0
-	rm -rf "$prefix"
-	if command -v micromamba >/dev/null; then
-		echo "bootstrap: installing llama-server from conda-forge into $prefix" >&2
-		quietly micromamba create -y -p "$prefix" --override-channels -c conda-forge \
-			'llama.cpp=9222=cpu*' && return 0
-		rm -rf "$prefix"
-	fi
-	echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2
+	conda_install "$cache/llama-9222" llama-server 'llama.cpp=9222=cpu*' ||
+		echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2
 }

@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# The analyzer's own depth, ANALYZER_NODES=225000, takes three times as long.
 lint_c() {
 	local flags
 	read -ra flags <<<"$(sed -n 's/^DEPS_CFLAGS = //p' build/Makefile)"
@@ -11,7 +12,8 @@ lint_c() {
 	echo "== clang-tidy"
 	printf '%s\n' "$@" | { grep '\.c$' || true; } |
 		xargs -r -P "$(getconf _NPROCESSORS_ONLN)" -I{} \
-			clang-tidy --quiet {} -- -std=c11 -D_GNU_SOURCE -I. -Ibuild "${flags[@]}" 2>&1 |
+			clang-tidy --quiet {} -- -std=c11 -D_GNU_SOURCE -I. -Ibuild "${flags[@]}" \
+			-Xclang -analyzer-config -Xclang max-nodes="${ANALYZER_NODES:-20000}" 2>&1 |
 		{ grep -v 'warnings\? generated\.$' || true; }
 }
 

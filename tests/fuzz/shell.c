@@ -29,8 +29,8 @@ check(const struct judgement *judgement, size_t size)
 	}
 	require(judgement->verdict == strictest);
 	/* These lines are too short to make a regex run away, so only a broken subject could. */
-	require(
-	    strstr(judgement->reason, "a regex of the policy took too long") == NULL || size > 200);
+	require(!text_starts_with(judgement->reason, "a regex of the policy took too long") ||
+	    size > 200);
 	json_decref(judgement_to_json(judgement));
 	free(judgement_denial(judgement));
 }

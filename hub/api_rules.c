@@ -38,23 +38,27 @@ add_hits(json_t *rules, const json_t *groups)
 	}
 }
 
+/* A call to another file's backend names a rule of that file, so it is left out. */
 static void
 list_rules(const struct exchange *exchange)
 {
 	struct hub *hub = exchange->hub;
+	const struct policy *policy = policies_main(hub)->policy;
+	const struct policy_backend *backend = policy_backend(policy);
 	struct error err;
 
 	audit_flush(hub->audit);
 	json_t *groups = db_query(hub->db, &err,
 	    "SELECT rule, verdict, reason, json_extract(context, '$.policy_verdict') AS by_policy, "
-	    "count(*) AS hits FROM audit WHERE id > (SELECT max(id) FROM audit) - ? "
-	    "AND rule IS NOT NULL GROUP BY 1, 2, 3, 4",
-	    "i", (int64_t)COUNTED_CALLS);
+	    "count(*) AS hits FROM audit WHERE id > (SELECT max(id) FROM audit) - ?1 "
+	    "AND rule IS NOT NULL AND ifnull(json_extract(context, '$.backend'), ?2) IS ?2 "
+	    "GROUP BY 1, 2, 3, 4",
+	    "is", (int64_t)COUNTED_CALLS, backend != NULL ? backend->name : NULL);
 	if (groups == NULL) {
 		http_reply_error(exchange->http, &err);
 		return;
 	}
-	json_t *rules = policy_outline(policies_main(hub)->policy);
+	json_t *rules = policy_outline(policy);
 	add_hits(rules, groups);
 	json_decref(groups);
 	exchange_reply(exchange,

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { test } from 'node:test';
+import { newChatWorld } from './support/model.js';
 import { freePort, newWorld, until } from './support/world.js';
 
 async function newCode(world) {
@@ -104,14 +105,12 @@ test('open keeps the link out of the browser’s arguments', async (t) => {
 });
 
 test('a rule keeps its hits under a grant, and does not inherit another’s', async (t) => {
-  const world = await newWorld(t);
   const rules = [
     "{match: {command: '^echo'}, action: confirm, reason: echoes}",
     "{match: {tool: '.*', outside: false}, action: allow, reason: the rest}",
   ];
   const policy = (list) => `rules: [${list.join(', ')}]\n`;
-  await world.hub({ policy: policy(rules) });
-  await world.agent('app');
+  const { world } = await newChatWorld(t, { policy: policy(rules) });
   const run = (command) => world.tool('app', 'agent_execute_command', { command });
   const listed = async () => (await world.operator('GET', '/api/policy/rules')).body.rules;
 
@@ -132,9 +131,7 @@ test('a rule keeps its hits under a grant, and does not inherit another’s', as
 });
 
 test('only the operator lists and kills terminals outside the gate', async (t) => {
-  const world = await newWorld(t);
-  await world.hub();
-  await world.agent('app');
+  const { world } = await newChatWorld(t);
   const id = await world.tool('app', 'terminal_create');
   const route = '/api/workspaces/app/terminals';
 

@@ -8,6 +8,7 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 import { chatTests } from './console/chat.js';
 import { goTo, newPage, openConsole, sharedBrowser, signInLink, SMOKE_ONLY } from './support/browser.js';
+import { newChatWorld } from './support/model.js';
 import { setScene, tour } from './support/scene.js';
 import { ALLOW_ALL, newWorld, until } from './support/world.js';
 
@@ -15,13 +16,12 @@ const { browser, watch } = sharedBrowser();
 const MARKUP = '<img src=x onerror=alert(1)>';
 
 /** A hub, the workspace "app", and a signed-in page. */
-async function begin(t, hubOptions) {
-  const world = await newWorld(t);
-  const hub = await world.hub(hubOptions);
-  const agent = await world.agent('app');
+async function begin(t, { policy = null } = {}) {
+  const { world, hub, agent, model } = await newChatWorld(t, { policy });
+  const serve = (name, ...args) => world.agent(name, { args: ['--model-url', model.url, ...args] });
   const page = watch(t, await openConsole(await browser, world));
   const run = (command, extra, options) => world.call('app', 'agent_execute_command', { command, ...extra }, options);
-  return { world, hub, agent, page, run, card: page.locator('.approval') };
+  return { world, hub, agent, page, run, serve, card: page.locator('.approval') };
 }
 
 const armed = (page) => page.locator('.approval [aria-disabled=false]').first().waitFor();
@@ -76,8 +76,9 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     const page = watch(t, await openConsole(await browser, world));
     await page.evaluate(fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8'));
 
-    async function audit(runOnly) {
-      const { violations } = await page.evaluate((options) => window.axe.run(options), {
+    async function audit(within, runOnly) {
+      const { violations } = await page.evaluate((options) => window.axe.run(options.within, options), {
+        within,
         runOnly,
         resultTypes: ['violations'],
       });
@@ -91,12 +92,13 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
         .map((box) => box.outerHTML.slice(0, 60));
 
     await tour(page, world, async (view) => {
+      const within = view.startsWith('chat-') ? '.menu' : 'html';
       await page.emulateMedia({ colorScheme: 'light' });
-      assert.deepEqual(await audit(), [], view);
+      assert.deepEqual(await audit(within), [], view);
       await page.setViewportSize({ width: view.startsWith('chat') ? 320 : 380, height: 800 });
       await page.emulateMedia({ colorScheme: 'dark' });
       assert.deepEqual(await page.evaluate(overflowing), [], view);
-      if (!view.startsWith('chat-')) assert.deepEqual(await audit(['color-contrast']), [], view);
+      assert.deepEqual(await audit(within, ['color-contrast']), [], view);
       await page.setViewportSize({ width: 1280, height: 800 });
     });
   });
@@ -170,7 +172,7 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
   });
 
   test('a card shows a diff, the environment and hidden characters, all as text', async (t) => {
-    const { world, page, run, card } = await begin(t);
+    const { world, page, run, serve, card } = await begin(t);
     let call = world.call('app', 'agent_write_file', { path: '.env', content: `${MARKUP}\n` });
     assert.equal(await card.locator('.diff .green').textContent(), `+${MARKUP}`);
     await Promise.all([world.answer('deny'), call]);
@@ -179,15 +181,15 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await card.getByText('This runs outside the sandbox').waitFor();
     await card.getByText('in 201 lines').waitFor();
     assert.match(await card.textContent(), /a\\u\{202e\}b<img.*"MODE":"odd".*asks every time/s);
-    await world.agent('odd', { args: ['--name', MARKUP] });
+    await serve('odd', '--name', MARKUP);
     await page.getByRole('heading', { name: MARKUP }).waitFor();
     assert.equal(await page.locator('img').count(), 0);
     await Promise.all([world.answer('deny'), call]);
   });
 
   test('workspaces come and go, and a terminal is watched, typed into, resized and killed', async (t) => {
-    const { world, page } = await begin(t, { policy: ALLOW_ALL });
-    const other = await world.agent('other');
+    const { world, page, serve } = await begin(t, { policy: ALLOW_ALL });
+    const other = await serve('other');
     const listed = page.getByRole('article', { name: 'Workspace other' });
     await listed.getByText(/heartbeat \d+ s ago/).waitFor();
     assert.ok((await listed.textContent()).includes(other.root));

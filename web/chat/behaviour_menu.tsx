@@ -51,7 +51,7 @@ export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose
               <Choice
                 group="effort"
                 label={effort}
-                checked={effort === (choices.effort ?? 'auto')}
+                checked={effort === choices.effort}
                 onChoose={() => onChoose({ effort })}
               />
             ))}

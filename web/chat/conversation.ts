@@ -1,10 +1,12 @@
 // Which chat is open, and all that can be done to it.
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { useLoad } from '../ui/hooks';
-import { workspacePath } from '../ui/transport';
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useLoad, type Loaded } from '../ui/hooks';
+import { workspacePath, type Transport } from '../ui/transport';
 import { useFollowed } from './follow';
 import type { ChatMemory, ChatProps } from './host';
 import type { Attachment, ChatMenu, Choices, Mode, Models } from './types';
+
+const RETRY_S = 5;
 
 function useRemembered(memory: ChatMemory, key: string): [string, (value: string) => void] {
   const [value, setValue] = useState(memory.get(key) ?? '');
@@ -13,6 +15,28 @@ function useRemembered(memory: ChatMemory, key: string): [string, (value: string
     setValue(next);
   }
   return [value, remember];
+}
+
+/** Also the health check, so it is asked again when the agent says, and when `busy` changes. */
+function useModels(transport: Transport, base: string, paused: boolean, busy: boolean): Loaded<Models> {
+  const fresh = useRef(false);
+  function load() {
+    const query = fresh.current ? '?fresh=true' : '';
+    fresh.current = false;
+    return transport.request<Models>('GET', `${base}/models${query}`);
+  }
+  const { value, error, reload } = useLoad(() => (paused ? undefined : load()), [paused, busy]);
+  const everyS = error ? RETRY_S : Math.max(value?.next_check_s ?? RETRY_S, 1);
+  useEffect(() => {
+    if (paused) return;
+    const timer = setInterval(reload, everyS * 1000);
+    return () => clearInterval(timer);
+  }, [paused, everyS, value]);
+  const refresh = useCallback(() => {
+    fresh.current = true;
+    reload();
+  }, [reload]);
+  return { value, error, reload: refresh };
 }
 
 export type Conversation = ReturnType<typeof useConversation>;
@@ -28,12 +52,15 @@ export function useConversation({ transport, workspace, memory, paused = false, 
   const [lastModel, setLastModel] = useRemembered(memory, `model.${workspace}`);
   const [forNewChat, setForNewChat] = useState<Choices>({});
   const menu = useLoad(() => (paused ? undefined : transport.request<ChatMenu>('GET', `${base}/chat-menu`)), [paused]);
-  const models = useLoad(
-    () => (paused ? undefined : transport.request<Models>('GET', `${base}/models`)),
-    [paused, transcript.busy],
-  );
+  const models = useModels(transport, base, paused, transcript.busy);
   const findModel = (wanted?: string | null) => models.value?.models.find((model) => model.id === wanted);
-  const choices = id && followed.loaded ? transcript.choices : { model: findModel(lastModel)?.id, ...forNewChat };
+  /** A model, with the effort that was last chosen for it. */
+  const withEffort = (model?: string | null): Choices => ({
+    model,
+    effort: memory.get(`effort.${model ?? models.value?.default}`) ?? null,
+  });
+  const choices =
+    id && followed.loaded ? transcript.choices : { ...withEffort(findModel(lastModel)?.id), ...forNewChat };
   const modelId = choices.model ?? models.value?.default;
 
   /** Messages go one by one: the second may need the id that the first one's answer brings. */
@@ -68,12 +95,18 @@ export function useConversation({ transport, workspace, memory, paused = false, 
     return sending;
   }
 
-  async function choose(change: Choices) {
-    if (change.model) setLastModel(change.model);
+  async function choose(chosen: Choices) {
+    const change = chosen.model === undefined ? chosen : withEffort(chosen.model);
+    if (chosen.model) setLastModel(chosen.model);
+    if (chosen.effort) memory.set(`effort.${modelId}`, chosen.effort);
     if (id) await transport.request('POST', pathOf(id), change);
     else setForNewChat({ ...forNewChat, ...change });
   }
 
+  // If the workspace was away, its commands are fetched once it answers again.
+  useEffect(() => {
+    if (menu.error && !models.error) menu.reload();
+  }, [models.value]);
   useEffect(() => memory.set(`chat.${workspace}`, id ?? ''), [id]);
   useEffect(() => host.onChatChange?.(id, transcript.title), [id, transcript.title]);
   useEffect(() => {

@@ -7,8 +7,6 @@ import type { Transport } from '../ui/transport';
 import { Choice } from './menu';
 import type { Model, Models, ModelServer } from './types';
 
-const REFRESH_MS = 5000;
-
 interface Route {
   transport: Transport;
   /** The workspace's route. */
@@ -28,14 +26,15 @@ function detailOf(model: Model): string {
     .join(' · ');
 }
 
-function ModelRow({
-  transport,
-  base,
-  model,
-  checked,
-  onChoose,
-  onChanged,
-}: Route & { model: Model; checked: boolean; onChoose: () => void; onChanged: () => void }) {
+interface ModelRowProps extends Route {
+  model: Model;
+  canLoad: boolean;
+  checked: boolean;
+  onChoose: () => void;
+  onChanged: () => void;
+}
+
+function ModelRow({ transport, base, model, canLoad, checked, onChoose, onChanged }: ModelRowProps) {
   const action = useAction();
   const name = model.name ?? model.id;
   const verb = model.loaded ? 'Eject' : 'Load';
@@ -48,7 +47,7 @@ function ModelRow({
       <div class="row option" title={model.id}>
         <Choice group="model" label={name} detail={detailOf(model)} checked={checked} onChoose={onChoose} />
         {model.loaded && <Signal aspect="green">loaded</Signal>}
-        {typeof model.loaded === 'boolean' && (
+        {canLoad && (
           <button
             type="button"
             class="button small"
@@ -94,7 +93,7 @@ function ServerForm({ onSave, onCancel }: { onSave: (server: Record<string, unkn
   );
 }
 
-function Servers({ transport, base, onChanged }: Route & { onChanged: () => void }) {
+function Servers({ transport, base, onSwitched }: Route & { onSwitched: () => void }) {
   const path = `${base}/model-servers`;
   const { value, error, reload } = useLoad(() => transport.request<{ servers: ModelServer[] }>('GET', path), [path]);
   const [adding, setAdding] = useState(false);
@@ -103,9 +102,9 @@ function Servers({ transport, base, onChanged }: Route & { onChanged: () => void
   async function change(work: () => Promise<unknown>) {
     if (await action.run(work)) setAdding(false);
     reload();
-    onChanged();
   }
-  const save = (server: Record<string, unknown>) => change(() => transport.request('POST', path, server));
+  const save = (server: Record<string, unknown>) =>
+    change(() => transport.request('POST', path, server).then(onSwitched));
 
   return (
     <fieldset>
@@ -140,18 +139,21 @@ function Servers({ transport, base, onChanged }: Route & { onChanged: () => void
   );
 }
 
-export function ModelMenu({
-  models,
-  current,
-  onChoose,
-  ...route
-}: Route & { models: Loaded<Models>; current?: string | null; onChoose: (id: string) => void }) {
+interface ModelMenuProps extends Route {
+  models: Loaded<Models>;
+  current?: string | null;
+  /** With null, the server's own default. */
+  onChoose: (id: string | null) => void;
+}
+
+export function ModelMenu({ models, current, onChoose, ...route }: ModelMenuProps) {
   const { value, error, reload } = models;
-  useEffect(() => {
+  useEffect(reload, [reload]);
+
+  function onSwitched() {
+    onChoose(null);
     reload();
-    const timer = setInterval(reload, REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [reload]);
+  }
 
   return (
     <>
@@ -163,6 +165,7 @@ export function ModelMenu({
             key={model.id}
             {...route}
             model={model}
+            canLoad={value.can_load}
             checked={model.id === current}
             onChoose={() => onChoose(model.id)}
             onChanged={reload}
@@ -170,7 +173,7 @@ export function ModelMenu({
         ))}
         {value?.online && value.models.length === 0 && <p class="hint muted">This server has no chat model.</p>}
       </fieldset>
-      <Servers {...route} onChanged={reload} />
+      <Servers {...route} onSwitched={onSwitched} />
     </>
   );
 }

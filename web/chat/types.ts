@@ -113,6 +113,8 @@ export interface Model {
 
 export interface Models {
   online: boolean;
+  next_check_s: number;
+  can_load: boolean;
   error?: string;
   default: string | null;
   models: Model[];

@@ -5,7 +5,8 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { test } from 'node:test';
 import { goTo, newPage, openConsole, say } from '../support/browser.js';
-import { calls, latch, newChatWorld } from '../support/model.js';
+import { asLmStudio, KEYS } from '../support/lm-studio.js';
+import { calls, latch, newChatWorld, newModel } from '../support/model.js';
 import { ROOT, until } from '../support/world.js';
 
 export function chatTests(browser, watch) {
@@ -135,6 +136,47 @@ export function chatTests(browser, watch) {
     await page.keyboard.press('Enter');
     await button(/^Notes/).click();
     await log.getByText('Refused.').waitFor();
+  });
+
+  test('models are loaded, ejected and chosen with an effort, on one server or another', async (t) => {
+    const { model, page, button, log } = await begin(t);
+    const other = await newModel(t, { key: 'the-key' });
+    const studio = asLmStudio(other);
+    other.script('From the studio.');
+    model.script('From the first.');
+
+    await button('Model: scripted').click();
+    assert.equal(await button(/^Load/).count(), 0);
+    await button('Add a server').click();
+    await page.getByLabel('Name').fill('studio');
+    await page.getByLabel('URL').fill(other.url);
+    await page.getByLabel('API key').fill('the-key');
+    await button('Save').click();
+    await button('Load Gemma Small').click();
+    await button('Eject Gemma Small').click();
+    await button('Load Gemma Small').waitFor();
+    assert.deepEqual(
+      studio.changes.map((change) => change.split(' ')[0]),
+      ['load', 'unload'],
+    );
+
+    await page.getByRole('radio', { name: 'GPT-OSS 20B openai · MLX · MXFP4 · 128k context' }).check();
+    await button('Behaviour').click();
+    await page.getByRole('radio', { name: 'high', exact: true }).check();
+    await page.keyboard.press('Escape');
+    await say(page, 'Hello');
+    await log.getByText('From the studio.').waitFor();
+    assert.deepEqual([other.requests[0].model, other.requests[0].reasoning_effort], [KEYS.oss, 'high']);
+
+    await button('New chat').click();
+    await button('Behaviour').click();
+    await page.getByRole('radio', { name: 'high', exact: true, checked: true }).waitFor();
+    await button('Model: GPT-OSS').click();
+    await page.getByRole('radio', { name: /^default/ }).click();
+    await button('Remove studio').click();
+    await button('Model: scripted').waitFor();
+    await say(page, 'And you?');
+    await log.getByText('From the first.').waitFor();
   });
 
   test('the goal bar pauses, edits, resumes and clears', async (t) => {

@@ -1,5 +1,6 @@
 // A hub in the middle of a working day, with something to show in each of the console's views.
 import { goTo, say } from './browser.js';
+import { asLmStudio, KEYS } from './lm-studio.js';
 import { calls, newModel } from './model.js';
 
 const RETRY = `export async function retry(task, attempts = 3) {
@@ -65,9 +66,8 @@ async function makeCalls(world) {
 
 /** Starts the hub and two agents in `world`. Close the model server that it returns. */
 export async function setScene(world) {
-  const model = await newModel(undefined, {
-    models: [{ id: 'qwen3-coder-30b', object: 'model', meta: { n_ctx: 32768 } }],
-  });
+  const model = await newModel();
+  asLmStudio(model).load(KEYS.qwen, 32768);
   world.file('home/api/src/retry.js', RETRY);
   world.file(
     'home/api/.mcp.json',

@@ -55,7 +55,7 @@ write_entry(struct db *db, const json_t *entry, struct error *err)
 	    (int64_t)json_get_integer(entry, "duration_ms", -1));
 }
 
-/* A bounded batch of the oldest rows each time, so that the loop never waits long. */
+/* Up to the first row that stays, but a bounded batch, so that the loop never waits long. */
 static void
 prune(struct audit *audit)
 {
@@ -63,7 +63,9 @@ prune(struct audit *audit)
 	struct error ignored;
 
 	int removed = db_run(audit->hub->db, &ignored,
-	    "DELETE FROM audit WHERE id < (SELECT min(id) FROM audit) + ? AND (id <= ? OR time < ?)",
+	    "DELETE FROM audit WHERE id < coalesce((SELECT id FROM audit "
+	    "WHERE id < (SELECT min(id) FROM audit) + ?1 AND id > ?2 AND time >= ?3 ORDER BY id LIMIT 1), "
+	    "(SELECT min(id) FROM audit) + ?1)",
 	    "iii", (int64_t)PRUNE_BATCH, audit->last_id - (int64_t)options->audit_rows,
 	    clock_wall_ms() - (int64_t)(options->audit_days * 86400e3));
 	if (removed < PRUNE_BATCH) {

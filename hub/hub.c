@@ -23,6 +23,7 @@
 #include "protocol/state.h"
 
 #define DRAIN_POLL_S 0.01
+#define DESCRIPTORS 16384 /* two for each call under way, and as many for idle connections */
 #define MAX_FLUSH_POLLS 200
 
 struct service {
@@ -129,6 +130,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	struct hub *hub = &service.hub;
 	struct stop_signals *signals = stop_signals_new(hub->base, on_stop_signal, &service);
 
+	loop_allow_descriptors(DESCRIPTORS);
 	hub->http = http_client_new(hub->base);
 	hub->events = events_new(hub);
 	hub->approvals = approvals_new(hub);

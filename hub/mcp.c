@@ -114,9 +114,7 @@ void
 mcp_serve(const struct exchange *exchange)
 {
 	struct error err;
-	size_t length;
-	const char *bytes = http_body(exchange->http, &length);
-	json_t *body = json_parse(bytes, length, &err);
+	json_t *body = http_body_json(exchange->http, &err);
 	size_t batch_size = json_array_size(body);
 	bool is_batch = batch_size > 0 && batch_size <= MAX_BATCH;
 	struct mcp_reply *reply = mcp_reply_new(exchange->http, is_batch);

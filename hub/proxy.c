@@ -172,9 +172,7 @@ take_foreign(const struct exchange *exchange, struct backend *backend)
 	struct mcp_reply *reply = mcp_reply_new(exchange->http, false);
 	bool is_post = text_equal(http_method(exchange->http), "POST");
 	struct error err;
-	size_t length;
-	const char *bytes = http_body(exchange->http, &length);
-	json_t *body = is_post ? json_parse(bytes, length, &err) : NULL;
+	json_t *body = is_post ? http_body_json(exchange->http, &err) : NULL;
 	struct mcp_message request = mcp_message_of(exchange, reply, body);
 
 	request.backend = backend;

@@ -35,6 +35,8 @@ store_open(const char *state_dir, struct error *err)
 	struct db *db = db_open(path, migrations, err);
 
 	free(path);
+	if (db != NULL)
+		db_checkpoint_on_thread(db);
 	return db;
 }
 

@@ -3,6 +3,8 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
+#include "lib/db_checkpoint.h"
+
 #define BUSY_TIMEOUT_MS 2000
 
 struct prepared {
@@ -13,6 +15,7 @@ struct prepared {
 struct db {
 	sqlite3 *handle;
 	char *path;
+	struct checkpointer *checkpointer;
 	struct prepared *prepared;
 	size_t prepared_count;
 };
@@ -206,7 +209,10 @@ set_up(struct db *db, const char *const *migrations, struct error *err)
 
 	while (migrations[latest] != NULL)
 		latest++;
-	if (sqlite3_open(db->path, &db->handle) != SQLITE_OK)
+	/* A connection stays on one thread, so it needs no lock. */
+	if (sqlite3_open_v2(db->path, &db->handle,
+		SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+		NULL) != SQLITE_OK)
 		return fail(db, err);
 	sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
 
@@ -232,10 +238,17 @@ db_open(const char *path, const char *const *migrations, struct error *err)
 }
 
 void
+db_checkpoint_on_thread(struct db *db)
+{
+	db->checkpointer = checkpointer_new(db->handle);
+}
+
+void
 db_close(struct db *db)
 {
 	if (db == NULL)
 		return;
+	checkpointer_free(db->checkpointer);
 	for (size_t i = 0; i < db->prepared_count; i++)
 		sqlite3_finalize(db->prepared[i].statement);
 	sqlite3_close(db->handle);

@@ -18,6 +18,9 @@ struct db;
 struct db *db_open(const char *path, const char *const *migrations, struct error *err);
 void db_close(struct db *db);
 
+/* For a database that is written all the time: see lib/db_checkpoint.h. */
+void db_checkpoint_on_thread(struct db *db);
+
 /* Returns the number of rows changed, or -1. */
 int db_run(struct db *db, struct error *err, const char *sql, const char *types, ...);
 

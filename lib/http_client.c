@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
+#include <errno.h>
 #include <event2/event.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/queue.h>
 
@@ -26,6 +26,7 @@ struct http_fetch {
 	size_t max_bytes;
 	struct http_response response;
 	bool has_news, has_progress, finished;
+	int socket_errno;
 	char failure[CURL_ERROR_SIZE];
 	void (*progress)(struct http_response *, void *);
 	void (*done)(struct http_response *, void *);
@@ -107,7 +108,9 @@ finish(struct http_fetch *fetch, CURLcode code)
 		    (code == CURLE_COULDNT_CONNECT && response->sent))
 			response->failure = "the connection closed without a reply";
 		else if (code == CURLE_COULDNT_CONNECT)
-			response->failure = "nothing accepts connections there";
+			response->failure = fetch->socket_errno != 0
+			    ? strerror(fetch->socket_errno)
+			    : "nothing accepts connections there";
 		else
 			response->failure =
 			    fetch->failure[0] != '\0' ? fetch->failure : curl_easy_strerror(code);
@@ -273,11 +276,15 @@ on_about_to_send(
 	return CURL_PREREQFUNC_OK;
 }
 
-static int
-on_new_socket(void *arg UNUSED, curl_socket_t fd, curlsocktype purpose UNUSED)
+static curl_socket_t
+on_open_socket(void *arg, curlsocktype purpose UNUSED, struct curl_sockaddr *address)
 {
-	fcntl(fd, F_SETFD, FD_CLOEXEC);
-	return CURL_SOCKOPT_OK;
+	struct http_fetch *fetch = arg;
+	int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+
+	if (fd == -1 && errno != EAFNOSUPPORT)
+		fetch->socket_errno = errno;
+	return fd;
 }
 
 static bool
@@ -356,7 +363,8 @@ set_transfer(struct http_fetch *fetch, const struct http_options *options)
 	curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
 	curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
 	curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
-	curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
+	curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
+	curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetch);
 }
 
 struct http_fetch *

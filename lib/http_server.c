@@ -19,6 +19,8 @@
 #include "lib/timer.h"
 
 #define MAX_HEADER_BYTES KIB(64)
+#define MAX_BODY_VALUES 100000
+#define MAX_WRITE_BYTES KIB(256)
 #define MAX_LAG_BYTES MIB(1)
 #define MAX_LISTENERS 4
 
@@ -184,6 +186,8 @@ on_new_socket(struct event_base *base, void *arg UNUSED)
 {
 	struct bufferevent *socket = xcheck(bufferevent_socket_new(base, -1, 0));
 
+	/* The default takes a turn of the loop for each 16 KiB. */
+	bufferevent_set_max_single_write(socket, MAX_WRITE_BYTES);
 	http_refusal_watch(socket);
 	return socket;
 }
@@ -370,11 +374,21 @@ http_body(const struct http_request *request, size_t *length)
 }
 
 json_t *
-http_body_object(const struct http_request *request, struct error *err)
+http_body_json(const struct http_request *request, struct error *err)
 {
 	size_t length;
 	const char *bytes = http_body(request, &length);
-	json_t *value = length > 0 ? json_parse(bytes, length, err) : json_object();
+
+	return json_parse_within(bytes, length, MAX_BODY_VALUES, err);
+}
+
+json_t *
+http_body_object(const struct http_request *request, struct error *err)
+{
+	size_t length;
+
+	http_body(request, &length);
+	json_t *value = length > 0 ? http_body_json(request, err) : json_object();
 
 	if (value == NULL || json_is_object(value))
 		return value;

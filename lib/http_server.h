@@ -40,6 +40,9 @@ const char *http_body(const struct http_request *request, size_t *length);
 void http_each_header(const struct http_request *request,
     void (*visit)(const char *name, const char *value, void *arg), void *arg);
 
+/* The body as any new JSON value. */
+json_t *http_body_json(const struct http_request *request, struct error *err);
+
 /* The body as a new JSON object, whatever its Content-Type. An empty body is {}. */
 json_t *http_body_object(const struct http_request *request, struct error *err);
 

@@ -2,29 +2,71 @@
 
 #include <string.h>
 
+#include "lib/json_read.h"
+#include "lib/json_write.h"
 #include "lib/text.h"
+
+/* Each value but the outermost follows a comma or an opening bracket. */
+static size_t
+count_values(const char *bytes, size_t length)
+{
+	size_t count = 1;
+	bool in_string = false;
+
+	for (size_t i = 0; i < length; i++) {
+		if (bytes[i] == '\\')
+			i++;
+		else if (bytes[i] == '"')
+			in_string = !in_string;
+		else if (!in_string)
+			count += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
+	}
+	return count;
+}
 
 json_t *
 json_parse(const char *bytes, size_t length, struct error *err)
 {
+	return json_parse_within(bytes, length, JSON_MAX_VALUES, err);
+}
+
+json_t *
+json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err)
+{
 	json_error_t why;
 
+	if (length > max_values && count_values(bytes, length) > max_values) {
+		error_set(err, ERR_TOO_LARGE,
+		    "the JSON holds more than %zu values; send it in smaller parts", max_values);
+		return NULL;
+	}
 	if (length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
 		bytes += 3;
 		length -= 3;
 	}
-	json_t *value = json_loadb(length > 0 ? bytes : "", length,
-	    JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &why);
+	json_t *value = json_read_quickly(bytes, length);
+	if (value == NULL)
+		value = json_loadb(length > 0 ? bytes : "", length,
+		    JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &why);
 	if (value == NULL)
 		error_set(err, ERR_BAD_REQUEST, "invalid JSON at line %d, column %d: %s", why.line,
 		    why.column, why.text);
 	return value;
 }
 
+static char *
+to_text(const json_t *value, int real_digits)
+{
+	struct buf text = { 0 };
+
+	json_write(&text, value, real_digits);
+	return buf_take(&text);
+}
+
 char *
 json_format(const json_t *value)
 {
-	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY));
+	return to_text(value, 0);
 }
 
 char *
@@ -36,7 +78,7 @@ json_format_sorted(const json_t *value)
 char *
 json_format_rounded(const json_t *value)
 {
-	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+	return to_text(value, 15);
 }
 
 json_t *

@@ -10,6 +10,11 @@
 /* Parses any JSON value. Takes \u0000 in strings and a leading BOM; refuses duplicate keys. */
 json_t *json_parse(const char *bytes, size_t length, struct error *err);
 
+/* A value takes up to 80 times the room of its text, so their number is limited too: ERR_TOO_LARGE.
+ */
+#define JSON_MAX_VALUES 2000000
+json_t *json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err);
+
 /* Compact JSON, which the caller frees. In the sorted form equal values give equal text. */
 char *json_format(const json_t *value) NEVER_NULL;
 char *json_format_sorted(const json_t *value) NEVER_NULL;

@@ -4,6 +4,7 @@ libbase_a_SOURCES = \
 	lib/buf.c lib/buf.h \
 	lib/clock.c lib/clock.h \
 	lib/db.c lib/db.h \
+	lib/db_checkpoint.c lib/db_checkpoint.h \
 	lib/diff.c lib/diff.h \
 	lib/error.c lib/error.h \
 	lib/file.c lib/file.h \
@@ -11,6 +12,8 @@ libbase_a_SOURCES = \
 	lib/http_refusal.c lib/http_refusal.h \
 	lib/http_server.c lib/http_server.h \
 	lib/json.c lib/json.h \
+	lib/json_read.c lib/json_read.h \
+	lib/json_write.c lib/json_write.h \
 	lib/jsonc.c lib/jsonc.h \
 	lib/log.c lib/log.h \
 	lib/loop.c lib/loop.h \
@@ -35,6 +38,9 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_inputs tests/unit/test_text
 tests_unit_test_inputs_LDADD = $(UNIT_LIBS)
 tests_unit_test_text_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/test_db tests/unit/test_json
+tests_unit_test_db_LDADD = $(UNIT_LIBS)
+tests_unit_test_json_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_process
 tests_unit_test_process_LDADD = $(UNIT_LIBS)
 endif

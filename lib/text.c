@@ -36,17 +36,40 @@ utf8_decode(const char *bytes, size_t length, uint32_t *codepoint)
 	return size;
 }
 
-void
-utf8_append(struct buf *out, uint32_t codepoint)
+size_t
+utf8_encode(uint32_t codepoint, char *bytes)
 {
 	static const unsigned char leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
 	size_t size = codepoint < 0x80 ? 1 : codepoint < 0x800 ? 2 : codepoint < 0x10000 ? 3 : 4;
-	unsigned char bytes[4];
 
 	for (size_t i = size - 1; i > 0; i--, codepoint >>= 6)
-		bytes[i] = 0x80 | (codepoint & 0x3f);
-	bytes[0] = leads[size] | (unsigned char)codepoint;
-	buf_append(out, bytes, size);
+		bytes[i] = (char)(0x80 | (codepoint & 0x3f));
+	bytes[0] = (char)(leads[size] | codepoint);
+	return size;
+}
+
+void
+utf8_append(struct buf *out, uint32_t codepoint)
+{
+	char bytes[4];
+
+	buf_append(out, bytes, utf8_encode(codepoint, bytes));
+}
+
+/* The length of the ASCII that the bytes start with, read a word at a time. */
+static size_t
+ascii_prefix(const char *bytes, size_t length)
+{
+	size_t at = 0;
+
+	for (uint64_t word; at + sizeof(word) <= length; at += sizeof(word)) {
+		memcpy(&word, bytes + at, sizeof(word));
+		if (word & UINT64_C(0x8080808080808080))
+			break;
+	}
+	while (at < length && (unsigned char)bytes[at] < 0x80)
+		at++;
+	return at;
 }
 
 static size_t
@@ -57,7 +80,7 @@ valid_prefix(const char *bytes, size_t length)
 	while (at < length) {
 		uint32_t codepoint;
 		size_t size = (unsigned char)bytes[at] < 0x80
-		    ? 1
+		    ? ascii_prefix(bytes + at, length - at)
 		    : utf8_decode(bytes + at, length - at, &codepoint);
 		if (size == 0)
 			break;

@@ -9,6 +9,7 @@
 
 /* Reads one character. Returns its length in bytes, or 0 if it is malformed or cut short. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *codepoint);
+size_t utf8_encode(uint32_t codepoint, char *bytes); /* returns the length, up to 4 */
 void utf8_append(struct buf *out, uint32_t codepoint);
 bool utf8_valid(const char *bytes, size_t length);
 

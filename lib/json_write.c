@@ -1,0 +1,128 @@
+#include "lib/json_write.h"
+
+#include <string.h>
+
+#include "lib/text.h"
+
+#define LONGEST_ESCAPE 6
+
+static char *
+escape(char *to, unsigned char byte)
+{
+	static const char letters[] = { ['\b'] = 'b',
+		['\t'] = 't',
+		['\n'] = 'n',
+		['\f'] = 'f',
+		['\r'] = 'r',
+		['"'] = '"',
+		['\\'] = '\\' };
+
+	*to++ = '\\';
+	if (letters[byte] == '\0')
+		return to + snprintf(to, LONGEST_ESCAPE, "u%04X", byte);
+	*to++ = letters[byte];
+	return to;
+}
+
+static void
+write_escaped(struct buf *out, const char *bytes, size_t length)
+{
+	char block[KIB(4)], *to = block;
+
+	*to++ = '"';
+	for (size_t i = 0; i < length; i++) {
+		unsigned char byte = (unsigned char)bytes[i];
+
+		if (to + LONGEST_ESCAPE >= block + sizeof(block)) {
+			buf_append(out, block, (size_t)(to - block));
+			to = block;
+		}
+		if (byte >= ' ' && byte != '"' && byte != '\\')
+			*to++ = (char)byte;
+		else
+			to = escape(to, byte);
+	}
+	*to++ = '"';
+	buf_append(out, block, (size_t)(to - block));
+}
+
+static void
+write_string(struct buf *out, const char *bytes, size_t length)
+{
+	struct buf repaired = { 0 };
+
+	if (utf8_valid(bytes, length)) {
+		write_escaped(out, bytes, length);
+		return;
+	}
+	utf8_repair(&repaired, bytes, length);
+	write_escaped(out, repaired.data, repaired.length);
+	buf_free(&repaired);
+}
+
+static void
+write_object(struct buf *out, json_t *object, int real_digits)
+{
+	const char *key;
+	json_t *member;
+	char before = '{';
+
+	json_object_foreach(object, key, member) {
+		buf_putc(out, before);
+		write_string(out, key, strlen(key));
+		buf_putc(out, ':');
+		json_write(out, member, real_digits);
+		before = ',';
+	}
+	buf_puts(out, before == '{' ? "{}" : "}");
+}
+
+static void
+write_array(struct buf *out, const json_t *array, int real_digits)
+{
+	buf_putc(out, '[');
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		if (i > 0)
+			buf_putc(out, ',');
+		json_write(out, json_array_get(array, i), real_digits);
+	}
+	buf_putc(out, ']');
+}
+
+static void
+write_real(struct buf *out, const json_t *value, int digits)
+{
+	char text[64];
+	size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
+
+	buf_append(out, text, json_dumpb(value, text, sizeof(text), flags));
+}
+
+static void
+write_integer(struct buf *out, json_int_t number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" JSON_INTEGER_FORMAT, number);
+	buf_puts(out, text);
+}
+
+void
+json_write(struct buf *out, const json_t *value, int real_digits)
+{
+	if (json_is_string(value))
+		write_string(out, json_string_value(value), json_string_length(value));
+	else if (json_is_object(value))
+		write_object(out, (json_t *)value, real_digits);
+	else if (json_is_array(value))
+		write_array(out, value, real_digits);
+	else if (json_is_integer(value))
+		write_integer(out, json_integer_value(value));
+	else if (json_is_real(value))
+		write_real(out, value, real_digits);
+	else
+		buf_puts(out,
+		    json_is_true(value)        ? "true"
+			: json_is_false(value) ? "false"
+					       : "null");
+}

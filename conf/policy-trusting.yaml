@@ -48,14 +48,14 @@ rules:
     reason: a .env file holds secrets
     examples: ['cat .env', 'git show HEAD:api/.env.local']
 
-  - match: {command: '\$\{?[A-Z_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
+  - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
     action: confirm
     reason: the variable may hold a secret
     examples: ['echo $GITHUB_TOKEN']
 
   - match:
       tool: agent_(write|edit)_file
-      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?)(/|$)'
+      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?|\.?venv/bin|node_modules/\.bin)(/|$)'
     action: confirm
     reason: this file can make a program run later
     examples:

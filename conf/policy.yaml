@@ -47,14 +47,14 @@ rules:
     reason: a .env file holds secrets
     examples: ['cat .env', 'git show HEAD:api/.env.local']
 
-  - match: {command: '\$\{?[A-Z_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
+  - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
     action: confirm
     reason: the variable may hold a secret
     examples: ['echo $GITHUB_TOKEN']
 
   - match:
       tool: agent_(write|edit)_file
-      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?)(/|$)'
+      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?|\.?venv/bin|node_modules/\.bin)(/|$)'
     action: confirm
     reason: this file can make a program run later
     examples:
@@ -67,6 +67,11 @@ rules:
     action: allow
     reason: it only reads
     examples: ['git log --oneline -n 20', 'rg -n TODO src | head', "sed -n '1,40p' main.c"]
+
+  - match: {command: '^(yarn|pnpm|corepack|mvn|gradle|sbt|bazel|bazelisk|rake|bundle|composer|pytest|tox) '}
+    action: confirm
+    reason: it runs the project's own code or settings, even to print its version
+    examples: ['yarn --version']
 
   - match: {command: '^([\w.+-]+ --version|(node|npm|ruby|php|gcc) -v|(python3?|cargo|rustc) -V|go version|javac? -version)$'}
     action: allow

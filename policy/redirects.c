@@ -35,6 +35,9 @@ redirects_apply(struct walker *w, const struct command *command, struct scope *s
 			claim_caution(w->trial, claim,
 			    "{name}> sets a variable and keeps a file open in this shell");
 		}
+		if (r->descriptor > 9 ||
+		    (copies_descriptor(r) && strtol(r->target->text, NULL, 10) > 9))
+			claim_raise(claim, "descriptors above 9 are the shell's own");
 		if (r->kind == REDIRECT_TEXT) {
 			struct fed_text *fed = ARENA_NEW(&w->trial->arena, struct fed_text);
 			*fed = (struct fed_text){ .earlier = w->fed, .text = r->target->text };

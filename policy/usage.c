@@ -100,6 +100,21 @@ read_script(struct reading *r, const struct arg *arg, const char *text)
 		does(r, text, "may do more than read its input");
 }
 
+/* Whoever picks files by *.env* means .env too. */
+static void
+add_shortest_name(struct reading *r, const struct arg *arg, const char *pattern)
+{
+	const char *slash = strrchr(pattern, '/');
+	struct buf name = { 0 };
+
+	for (const char *at = slash != NULL ? slash + 1 : pattern; *at != '\0'; at++)
+		if (!is_one_of(*at, "*[]"))
+			buf_putc(&name, *at);
+	const char *shortest = arena_take(&r->trial->arena, &name);
+	if (shortest[0] != '\0' && strpbrk(pattern, "*[") != NULL)
+		add_path(r, arg, shortest);
+}
+
 static void
 read_value(struct reading *r, enum role role, const struct arg *arg, const char *text)
 {
@@ -125,6 +140,8 @@ read_value(struct reading *r, enum role role, const struct arg *arg, const char 
 	    (role == OPT_NAMES && text != NULL && !is_one_of(text[0], "!/"))) {
 		add_path(r, arg, text);
 	}
+	if (role == OPT_NAMES && text != NULL && text[0] != '!' && !has(r, REVISIONS))
+		add_shortest_name(r, arg, text);
 }
 
 /* Takes the next word as the option's value, unless it is safer read as an option or operand. */

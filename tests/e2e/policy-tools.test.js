@@ -96,3 +96,20 @@ test('a regex that runs away denies the call, and the hub goes on', async (t) =>
   assert.equal((await exec('ls')).status, 200);
   assert.equal(calls.length, 1);
 });
+
+test('commands that were labelled without a look at the code', async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  await world.agent('a');
+  world.file('home/a/.env', 'KEY=1');
+  const allowed = [];
+  const asked = [];
+  for (const line of fs.readFileSync(`${ROOT}/tests/cases/policy/fresh.jsonl`, 'utf8').trim().split('\n')) {
+    const { command, accept } = JSON.parse(line);
+    const { verdict } = (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body;
+    if (!accept.includes(verdict)) (verdict === 'allow' ? allowed : asked).push(command);
+  }
+  // A recursive search may meet a .env. That is a documented limit, or every grep -r would ask.
+  assert.deepEqual(allowed, ['grep -r "API_KEY" . 2>/dev/null | head']);
+  assert.ok(asked.length <= 7, asked.join('\n'));
+});

@@ -69,7 +69,12 @@ rules:
     reason: it only reads
     examples: ['git log --oneline -n 20', 'rg -n TODO src | head', "sed -n '1,40p' main.c"]
 
-  - match: {command: '^([\w.+-]+ --version|(node|npm|ruby|php|gcc) -v|(python3?|cargo|rustc) -V|go version|javac? -version)$'}
+  # Not for the tools that run the project's own code or settings even then.
+  - match:
+      command: >-
+        (?x) ^(?!(yarn|pnpm|corepack|mvn|gradle|sbt|bazel(isk)?|rake|bundle|composer|pytest|tox)\ )
+        ( [\w.+-]+\ --version | (node|npm|ruby|php|gcc)\ -v | (python3?|cargo|rustc)\ -V
+        | go\ version | javac?\ -version )$
     action: allow
     reason: it only prints a version
     examples: ['python3 --version']

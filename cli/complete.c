@@ -13,6 +13,7 @@
 
 #define HUB_PATIENCE_S 1
 #define MAX_WORDS 32
+#define NOWHERE SIZE_MAX
 
 struct completion {
 	const struct command *const *commands;
@@ -118,25 +119,33 @@ offer_named(struct completion *completion, const char *name)
 				offer_word(completion, tool->name, tool->summary);
 }
 
-/* Follows the operands along one form of the usage, up to its first flag. */
+/*
+ * Follows the operands along one form of the usage, up to its first flag. In "A b C | d", what
+ * comes after the bar stands in place of the first literal, b.
+ */
 static void
 offer_from_form(struct completion *completion, char *form)
 {
 	char *rest = NULL, *word = strtok_r(form, " []", &rest);
+	size_t at = 0, fork = NOWHERE;
 
-	for (size_t at = 0; word != NULL && word[0] != '-'; word = strtok_r(NULL, " []", &rest)) {
+	for (; word != NULL && word[0] != '-'; word = strtok_r(NULL, " []", &rest)) {
+		bool is_literal = islower((unsigned char)word[0]);
 		char *repeats = strstr(word, "…");
 
 		if (repeats != NULL)
 			*repeats = '\0';
-		if (repeats != NULL || at == completion->operand_count) {
+		if (is_literal && fork == NOWHERE)
+			fork = at;
+		if (text_equal(word, "|")) {
+			at = fork;
+		} else if (at != NOWHERE && (repeats != NULL || at == completion->operand_count)) {
 			offer_named(completion, word);
-			return;
+			at = NOWHERE;
+		} else if (at != NOWHERE) {
+			at = !is_literal || text_equal(word, completion->operands[at]) ? at + 1
+										       : NOWHERE;
 		}
-		if (islower((unsigned char)word[0]) &&
-		    strstr(word, completion->operands[at]) == NULL)
-			return;
-		at++;
 	}
 }
 

@@ -49,6 +49,8 @@ test('operands and values follow the usage', async (t) => {
     ['policy re', ['replay', 'reload']],
     ['policy check ', 'files'],
     ['policy reload ', []],
+    ['models app ', ['load', 'eject', 'servers', 'add', 'key', 'use', 'remove']],
+    ['models app use ', []],
     ['up one --sandbox on two ', 'folders'],
     ['--json agent --sandbox o', ['on', 'off']],
     ['setup --print c', ['claude', 'cursor', 'codex']],

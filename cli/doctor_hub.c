@@ -13,10 +13,26 @@
 #include "protocol/state.h"
 
 #define MAX_PROBED_AGENTS 64
+#define MEND_RESTART "restart it: `signalbox stop`, then `signalbox up DIR`"
+#define MEND_TOKEN "give the hub's --state-dir, or a --token-file from `signalbox token add NAME`"
+#define MEND_PORT "end the program on that port, or set another `port` in signalbox.yaml"
 #define MEND_LANDLOCK \
 	"boot Linux 5.19 or later with landlock in its lsm= list; a container must allow the landlock_* calls"
 #define MEND_MODEL \
 	"only the chat needs one: start LM Studio's server, or name another with --model-url"
+
+/* An error's sentence may end with its own way out, which is more exact than `otherwise`. */
+static void
+report_error(struct doctor *doctor, enum health health, const char *subject, const char *sentence,
+    const char *otherwise)
+{
+	const char *advice = strstr(sentence, "; ");
+	int length = (int)(advice != NULL ? (size_t)(advice - sentence) : strlen(sentence));
+
+	doctor_find(
+	    doctor, health, "%s%s%.*s", subject, *subject != '\0' ? ": " : "", length, sentence);
+	doctor_mend(doctor, "%s", advice != NULL ? advice + 2 : otherwise);
+}
 
 static void
 check_private(struct doctor *doctor, const char *path, const char *mode)
@@ -33,22 +49,6 @@ check_private(struct doctor *doctor, const char *path, const char *mode)
 	buf_free(&quoted);
 }
 
-static const char *
-mend_for_hub(enum error_code code)
-{
-	switch (code) {
-	case ERR_UNREACHABLE:
-		return "start it with `signalbox up DIR`, or name the running one with --hub";
-	case ERR_UNAUTHORIZED:
-	case ERR_FORBIDDEN:
-		return "give the hub's --state-dir, or a --token-file from `signalbox token add NAME`";
-	case ERR_CONFLICT:
-		return "end that program, or set another `port` in signalbox.yaml";
-	default:
-		return "restart it: `signalbox stop`, then `signalbox up DIR`";
-	}
-}
-
 void
 doctor_check_hub(struct doctor *doctor)
 {
@@ -61,16 +61,18 @@ doctor_check_hub(struct doctor *doctor)
 	const char *version = show_text(doctor->status, "version");
 
 	if (probe.reply == NULL) {
-		if (probe.err.code == ERR_TIMEOUT || probe.err.code == ERR_NOT_FOUND)
-			error_set(&probe.err, probe.err.code, "%s: %s", invocation->hub_url,
-			    probe.err.message);
-		doctor_find(doctor, HEALTH_FAILED, "%s", probe.err.message);
-		doctor_mend(doctor, "%s", mend_for_hub(probe.err.code));
+		enum error_code code = probe.err.code;
+
+		report_error(doctor, HEALTH_FAILED, code == ERR_TIMEOUT ? invocation->hub_url : "",
+		    probe.err.message,
+		    code == ERR_UNAUTHORIZED || code == ERR_FORBIDDEN   ? MEND_TOKEN
+			: code == ERR_CONFLICT || code == ERR_NOT_FOUND ? MEND_PORT
+									: MEND_RESTART);
 	} else if (!text_equal(version, PACKAGE_VERSION)) {
 		doctor_find(doctor, HEALTH_WARNING,
 		    "%s runs version \"%.40s\", and this is " PACKAGE_VERSION, invocation->hub_url,
 		    version);
-		doctor_mend(doctor, "%s", mend_for_hub(ERR_FAILED));
+		doctor_mend(doctor, MEND_RESTART);
 	} else {
 		doctor_find(doctor, HEALTH_OK, "version %s at %s", version, invocation->hub_url);
 	}
@@ -325,9 +327,9 @@ judge_models(struct doctor *doctor, const char *name, const struct probe *probe)
 		    doctor, name, json_array_size(json_object_get(probe->reply, "models")));
 		return;
 	}
-	doctor_find(doctor, HEALTH_WARNING, "%s: %s", name,
-	    probe->reply != NULL ? show_text(probe->reply, "error") : probe->err.message);
-	doctor_mend(doctor, MEND_MODEL);
+	report_error(doctor, HEALTH_WARNING, name,
+	    probe->reply != NULL ? show_text(probe->reply, "error") : probe->err.message,
+	    MEND_MODEL);
 }
 
 static void

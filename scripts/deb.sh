@@ -21,7 +21,9 @@ install -m 644 "$source/LICENSE" "$tree/usr/share/doc/signalbox/copyright"
 
 # dpkg-shlibdeps names the libraries that the program really uses. It insists on a control file.
 : >"$scratch/debian/control"
-libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$tree/usr/bin/signalbox")
+libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$tree/usr/bin/signalbox" |
+	# It sees only symbols. An older libcurl would ignore the options that stop a second send.
+	sed -E "s/(libcurl[^ ,]*) \([^)]*\)/\1 (>= $(pkg-config --modversion libcurl))/")
 
 cat >"$tree/DEBIAN/control" <<CONTROL
 Package: signalbox

@@ -8,6 +8,7 @@
 
 #define SILENCE_MAX_S 1800 /* a processor can take many minutes to read a long prompt */
 #define CLOSE_GRACE_S 0.5
+#define USAGE_GRACE_S 2 /* after the finish reason only the counts may follow, if anything does */
 #define QUOTED_MAX_BYTES 600
 
 struct completion {
@@ -90,7 +91,9 @@ on_progress(struct http_response *response, void *arg)
 	stream_feed(stream, buf_text(&response->body), response->body.length);
 	buf_truncate(&response->body, 0);
 	timer_start(completion->deadline,
-	    stream->closed || stream->error != NULL ? CLOSE_GRACE_S : SILENCE_MAX_S);
+	    stream->closed || stream->error != NULL ? CLOSE_GRACE_S
+		: stream->finished                  ? USAGE_GRACE_S
+						    : SILENCE_MAX_S);
 	if (completion->handlers->progress != NULL)
 		completion->handlers->progress(stream, completion->arg);
 }

@@ -27,7 +27,7 @@ failure_is_overflow(const char *message)
 	/* Servers share no code for it. */
 	static const char *const signs[] = { "context size", "context length", "context window",
 		"context the overflows", "context overflow", "n_keep", "context_length_exceeded",
-		"prompt is too long" };
+		"exceed_context_size", "prompt is too long" };
 
 	for (size_t i = 0; message != NULL && i < COUNT_OF(signs); i++)
 		if (strcasestr(message, signs[i]) != NULL)
@@ -39,9 +39,9 @@ static const char *
 advice_for(int status)
 {
 	if (status == 401 || status == 403)
-		return "it wants another API key: set the right one for this server";
+		return "it wants another API key: set it with `signalbox models WORKSPACE key SERVER`, or in SIGNALBOX_MODEL_KEY";
 	if (status == 404)
-		return "check that the model is loaded (/model lists them) and that --model-url ends in /v1";
+		return "check that the model is loaded (/model lists them) and that --model-url ends in /v1; if the server has no list, name the model with --model";
 	return "see its log, then send the message again";
 }
 

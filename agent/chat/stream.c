@@ -185,6 +185,23 @@ read_count(const json_t *object, const char *key, json_int_t fallback)
 	return count >= 0 && count <= INT32_MAX ? count : fallback;
 }
 
+/* An overflow may be told by the error's type or code alone. */
+static void
+read_failure(struct stream *stream, const json_t *error, const char *message)
+{
+	const char *type = json_get_text(error, "type"), *code = json_get_text(error, "code");
+	const char *sign = failure_is_overflow(type) ? type
+	    : failure_is_overflow(code)              ? code
+						     : NULL;
+	char *text = sign != NULL && !failure_is_overflow(message)
+	    ? xasprintf("%s: %s", sign, message)
+	    : xstrdup(message);
+
+	stream->context_length = read_count(error, "n_ctx", 0);
+	fail(stream, text);
+	free(text);
+}
+
 static void
 read_event(struct stream *stream, const json_t *event)
 {
@@ -195,14 +212,15 @@ read_event(struct stream *stream, const json_t *event)
 	const char *message = failure_message(event);
 
 	if (message != NULL) {
-		stream->context_length = read_count(json_object_get(event, "error"), "n_ctx", 0);
-		fail(stream, message);
+		read_failure(stream, json_object_get(event, "error"), message);
 		return;
 	}
 	read_delta(stream, delta != NULL ? delta : json_object_get(choice, "message"));
 	if (text_equal(finish, "error"))
 		fail(stream, "it gave no reason");
 	stream->finished |= finish != NULL && *finish != '\0';
+	/* A plain JSON answer is whole, with or without a reason. */
+	stream->finished |= delta == NULL && json_is_object(json_object_get(choice, "message"));
 	stream->hit_limit |= text_equal(finish, "length");
 	stream->prompt_tokens = read_count(usage, "prompt_tokens", stream->prompt_tokens);
 	stream->completion_tokens =

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { assertWellFormed, exists, read } from './support/chat.js';
-import { chunk, newChatWorld } from './support/model.js';
+import { chunk, latch, newChatWorld } from './support/model.js';
 
 const DONE = 'data: [DONE]\n\n';
 const files = { a: 'first file', b: 'second file' };
@@ -180,4 +180,23 @@ test('a field that the server refuses by name is left out', async (t) => {
   model.script({ status: 400, body: { error: { message: 'Unknown field', param: 'stream_options' } } }, 'Hello');
   assert.equal((await chat.say('Hi')).reply, 'Hello');
   assert.deepEqual(model.requests.map((request) => 'stream_options' in request), [true, false]);
+});
+
+test('a plain JSON answer needs no finish reason, and a finished stream need not be closed', async (t) => {
+  const { model, chat } = await newChatWorld(t, { files });
+  const plain = (message) => ({ status: 200, body: { choices: [{ message }] } });
+  model.script(plain({ tool_calls: [{ function: { name, arguments: '{"path":"a"}' } }] }), plain({ content: 'Done' }));
+  assert.equal((await chat.say('Go')).reply, 'Done');
+  assert.equal(model.lastText, files.a);
+
+  model.script({ raw: [chunk({ content: 'Whole' }, 'stop')], beforeEnd: latch() });
+  assert.equal((await chat.say('Go')).reply, 'Whole');
+});
+
+test('an overflow is known by its type or code, whatever its words', async (t) => {
+  const { model, chat } = await newChatWorld(t);
+  for (const sign of [{ type: 'exceed_context_size_error' }, { code: 'context_length_exceeded' }]) {
+    model.script({ status: 400, body: { error: { message: 'Too big', ...sign } } });
+    assert.match((await chat.send('Go')).body.error, /does not fit the model's context/);
+  }
 });

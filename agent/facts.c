@@ -98,6 +98,8 @@ observe_one(
 		return json_boolean(!setting->sandbox_lifted);
 	if (strcmp(name, FACT_COMMAND) == 0)
 		return json_text(setting->command);
+	if (strcmp(name, FACT_FILE) == 0)
+		return json_text(setting->file);
 	if (strcmp(name, FACT_PATHS) == 0)
 		return observe_each(assumed, observe_path);
 	if (strcmp(name, FACT_GLOBS) == 0)

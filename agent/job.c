@@ -96,6 +96,7 @@ job_setting_clear(struct job_setting *setting)
 {
 	free(setting->cwd);
 	free(setting->command);
+	free(setting->file);
 	*setting = (struct job_setting){ 0 };
 }
 

@@ -16,6 +16,7 @@ struct job_setting {
 	char *cwd;           /* NULL: the workspace's root */
 	bool sandbox_lifted; /* the terminal was created with sandbox: false */
 	char *command; /* the shell line that the tool will run, if the arguments do not hold it */
+	char *file;    /* the file that it will read, likewise */
 };
 
 /* Binds a tool of the catalog, or an operator's action, to its code. Tables end with { 0 }. */

@@ -40,11 +40,19 @@ chat_reach(struct hub *hub, const struct identity *who, const char *name, struct
 	return NULL;
 }
 
+/*
+ * Who comes by a backend's path is another caller to a chat, and never the operator. Or it could
+ * read what was said under looser rules, and a message that steers its turn could lift its own.
+ */
 json_t *
 chat_action(const struct identity *who, const char *action, json_t *arguments_take)
 {
-	json_object_set_new(arguments_take, "caller", json_string(who->name));
-	json_object_set_new(arguments_take, "operator", json_boolean(who->role == ROLE_OPERATOR));
+	bool is_direct = who->via[0] == '\0';
+
+	json_object_set_new(arguments_take, "caller",
+	    is_direct ? json_string(who->name) : json_sprintf("%s via %s", who->name, who->via));
+	json_object_set_new(
+	    arguments_take, "operator", json_boolean(is_direct && who->role == ROLE_OPERATOR));
 	return json_build("{s:s, s:o}", "tool", action, "arguments", arguments_take);
 }
 

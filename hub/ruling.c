@@ -213,6 +213,16 @@ overrule_all(struct judgement *judgement, enum verdict verdict, const char *reas
 	judgement->verdict = verdict;
 }
 
+/* A skill that is only a page runs no command, which the agent checks before it acts. */
+static bool
+changes_nothing(const struct gate_case *gate_case, const struct judgement *judgement)
+{
+	return gate_case->tool != NULL &&
+	    ((gate_case->tool->traits & TOOL_CHANGES) == 0 ||
+		(gate_case->facts_checked &&
+		    json_is_null(json_object_get(judgement->facts, FACT_COMMAND))));
+}
+
 void
 ruling_make(struct hub *hub, const struct gate_case *gate_case, struct ruling *ruling)
 {
@@ -224,7 +234,7 @@ ruling_make(struct hub *hub, const struct gate_case *gate_case, struct ruling *r
 	ruling->by_policy = judgement->verdict;
 	if (judgement->verdict == VERDICT_DENY)
 		return;
-	if (who->read_only && (gate_case->tool == NULL || (gate_case->tool->traits & TOOL_CHANGES)))
+	if (who->read_only && !changes_nothing(gate_case, judgement))
 		overrule_all(
 		    judgement, VERDICT_DENY, "plan mode admits only tools that change nothing");
 	else if (who->mode == MODE_MANUAL && judgement->verdict == VERDICT_ALLOW)

@@ -202,6 +202,23 @@ paths_of_call(struct trial *trial, bool with_directory)
 	return paths;
 }
 
+/* A tool that runs no command after all may read a file that its arguments do not name. */
+static struct path *
+with_file_read(struct trial *trial, const struct line *line, struct path *paths)
+{
+	if (line->is_argument || line->text != NULL)
+		return paths;
+
+	json_t *file = trial_fact(trial, FACT_FILE);
+	trial_rely(trial, FACT_FILE, NULL, file != NULL ? json_incref(file) : json_null());
+	if (!json_is_string(file))
+		return paths;
+
+	struct path *path = resolve_argument(trial, json_string_value(file));
+	path->next = paths;
+	return path;
+}
+
 static const char *
 identity_of_call(struct trial *trial, const struct part *part, const struct path *paths)
 {
@@ -221,7 +238,7 @@ static void
 judge_call(struct trial *trial, const struct line *line, enum verdict floor)
 {
 	const struct tool *tool = trial->question->tool;
-	struct path *paths = paths_of_call(trial, line->text == NULL);
+	struct path *paths = with_file_read(trial, line, paths_of_call(trial, line->text == NULL));
 	struct claim claim = { .span = span_of_text(identity_of_paths(trial, paths)),
 		.paths = paths,
 		.neutral = line->text != NULL,

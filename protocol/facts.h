@@ -19,6 +19,12 @@
 #define FACT_COMMAND "command"
 
 /*
+ * The real path of the file that such a tool will read instead, as a Markdown skill does; null if
+ * there is none, or it is one of the user's own skills. Assumed: null.
+ */
+#define FACT_FILE "file"
+
+/*
  * An object from an absolute path, as written (".." is kept, because it follows links), to where
  * it leads: links followed as far as the path exists, and the rest tidied as text. null if that
  * cannot be told, as under /proc/self. Assumed: no links.

@@ -83,7 +83,10 @@ choose_role(struct agent *agent, const struct chat *chat, const json_t *body,
 
 	if (name == NULL && chat != NULL)
 		name = json_get_text(chat->record.state, "agent");
-	message->role = roles_find(agent, name != NULL ? name : ROLES_DEFAULT, ROLE_FOR_CHAT, err);
+	message->role =
+	    roles_find(agent, name != NULL ? name : roles_default(agent), ROLE_FOR_CHAT, err);
+	if (message->role == NULL && name == NULL)
+		error_set(err, err->code, "default_agent: %s", err->message);
 	/* With its definition broken or gone, a chat still takes /agents; it can change nothing. */
 	if (message->role == NULL && message->builtin != NULL)
 		message->role = json_build("{s:s, s:b}", "name", "plan", "read_only", true);
@@ -98,7 +101,8 @@ admit(struct agent *agent, const json_t *arguments, const json_t *changes, struc
 	const json_t *history = json_object_get(arguments, "history");
 	struct chat *chat = NULL;
 
-	if (json_get_text(arguments, "chat_id") != NULL &&
+	/* Models fill an optional argument with "". */
+	if (*span_of(arguments, "chat_id") != '\0' &&
 	    (chat = open_own(agent, arguments, err)) == NULL)
 		return NULL;
 	if (settings_check(agent, changes, err) == -1 || menu_resolve(agent, message, err) == -1 ||

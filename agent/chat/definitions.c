@@ -59,10 +59,35 @@ decode(const char *path, const struct buf *raw, struct buf *out, struct error *e
 	return status;
 }
 
+/*
+ * These files do not pass the policy, so a link among them may lead only to another of their kind:
+ * into a folder that agents keep them in, or to instructions that lie beside it.
+ */
+static bool
+may_lead_to(const struct agent *agent, const char *absolute, const char *real)
+{
+	static const char *const folders[] = { ".opencode", ".claude", ".agents", ".github" };
+	static const char *const names[] = { "AGENTS.md", "CLAUDE.md", "GEMINI.md", "README.md" };
+	size_t folder_length = (size_t)(strrchr(absolute, '/') + 1 - absolute);
+	bool may = text_equal(absolute, real);
+
+	for (size_t i = 0; i < COUNT_OF(names) && !may; i++)
+		may = strncmp(absolute, real, folder_length) == 0 &&
+		    strcasecmp(real + folder_length, names[i]) == 0;
+	for (size_t i = 0; i < COUNT_OF(folders) && !may; i++) {
+		char *folder = path_absolute(folders[i], agent->root, agent->home);
+
+		may = path_is_within(real, folder);
+		free(folder);
+	}
+	return may;
+}
+
 int
 definitions_read_markdown(struct agent *agent, const char *path, struct buf *out, struct error *err)
 {
-	char *absolute = xasprintf("%s/%s", agent->root, path), *real = realpath(absolute, NULL);
+	char *absolute = xasprintf("%s/%s", text_equal(agent->root, "/") ? "" : agent->root, path);
+	char *real = realpath(absolute, NULL);
 	struct buf raw = { 0 };
 	struct stat about;
 	int status;
@@ -73,6 +98,10 @@ definitions_read_markdown(struct agent *agent, const char *path, struct buf *out
 	    !S_ISREG(about.st_mode))
 		status = error_set(err, ERR_FORBIDDEN,
 		    "%s: it does not lead to a Markdown file inside the workspace; put a copy there",
+		    path);
+	else if (!may_lead_to(agent, absolute, real))
+		status = error_set(err, ERR_FORBIDDEN,
+		    "%s: its link leads to a file that only the policy may open; put a copy there, or move that file into .agents/",
 		    path);
 	else
 		status = file_read(real, FILE_MAX, &raw, err);

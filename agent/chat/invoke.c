@@ -8,6 +8,7 @@
 #include "agent/chat/span.h"
 #include "agent/chat/turn.h"
 #include "agent/chat/undo/undo.h"
+#include "agent/chat/write_diff.h"
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -21,6 +22,7 @@ struct invocation {
 	char *call_id, *tool, *remark;
 	const char *route; /* the catalog's tool; for a server's own tool, workspace_call */
 	json_t *arguments; /* of the route */
+	char *write_diff;  /* worked out before a write, and shown if that succeeds */
 	size_t output_max;
 	enum role_verdict verdict;
 	double started_s;
@@ -67,6 +69,7 @@ invocation_free(struct invocation *invocation)
 	free(invocation->call_id);
 	free(invocation->tool);
 	free(invocation->remark);
+	free(invocation->write_diff);
 	free(invocation);
 }
 
@@ -118,8 +121,12 @@ on_ended(const struct gate_ending *ending, void *arg)
 	if (json_get_bool(ending->result, "isError", false) ||
 	    !json_get_bool(ending->result, "success", true))
 		json_object_set_new(fields, "ok", json_false());
-	if (path != NULL)
+	if (path != NULL) {
 		json_object_set_new(fields, "path", json_text(path));
+		write_diff_note(invocation->scope->chat->turn, invocation->route, ending->result);
+	}
+	if (ending->result != NULL && invocation->write_diff != NULL)
+		diff = invocation->write_diff;
 	if (diff != NULL) {
 		span_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
 		json_object_set_new(fields, "diff", span_take(&shown_diff));
@@ -153,6 +160,8 @@ send_call(struct invocation *invocation)
 		.arguments = invocation->arguments,
 	};
 
+	invocation->write_diff =
+	    write_diff_make(chat->turn, invocation->route, invocation->arguments);
 	invocation->gate = gate_start(chat->agent, &request, &handlers, invocation);
 }
 

@@ -39,7 +39,8 @@ libagent_a_SOURCES += \
 	agent/chat/template.c agent/chat/template.h \
 	agent/chat/todos.c agent/chat/todos.h \
 	agent/chat/toolset.c agent/chat/toolset.h \
-	agent/chat/turn.c agent/chat/turn.h
+	agent/chat/turn.c agent/chat/turn.h \
+	agent/chat/write_diff.c agent/chat/write_diff.h
 
 include agent/chat/models/local.mk
 include agent/chat/undo/local.mk

@@ -212,6 +212,14 @@ add_defined(json_t *roles, json_t *role)
 	json_object_set_new(base, "source", json_string("project"));
 }
 
+const char *
+roles_default(const struct agent *agent)
+{
+	const char *name = span_of(agent->options->settings, "default_agent");
+
+	return *name != '\0' ? name : "build";
+}
+
 json_t *
 roles_load(struct agent *agent)
 {

@@ -12,8 +12,6 @@
 #include "agent/agent.h"
 #include "lib/json.h"
 
-#define ROLES_DEFAULT "build"
-
 enum role_use {
 	ROLE_FOR_CHAT = 1 << 0,
 	ROLE_FOR_TASK = 1 << 1,
@@ -26,6 +24,9 @@ enum role_verdict {
 	ROLE_ASKS,
 	ROLE_DENIES,
 };
+
+/* The name of the role of a chat that has not chosen one. */
+const char *roles_default(const struct agent *agent) NEVER_NULL;
 
 /* A new object of all roles by name; a broken one has `problem`. */
 json_t *roles_load(struct agent *agent);

@@ -48,8 +48,8 @@ settings_describe(const struct chat *chat)
 	const char *name = json_get_text(state, "agent");
 
 	return json_build("{s:s, s:s, s:s?, s:s?}", "title", chat->record.title, "agent",
-	    name != NULL ? name : ROLES_DEFAULT, "model", json_get_text(state, "model"), "effort",
-	    json_get_text(state, "effort"));
+	    name != NULL ? name : roles_default(chat->agent), "model",
+	    json_get_text(state, "model"), "effort", json_get_text(state, "effort"));
 }
 
 void

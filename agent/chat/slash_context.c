@@ -4,6 +4,7 @@
 
 #include "agent/chat/compact.h"
 #include "agent/chat/goal.h"
+#include "lib/text.h"
 
 #define MAX_FILES 16
 
@@ -94,7 +95,7 @@ slash_compact(struct agent *agent, struct slash *call, const char *arguments)
 }
 
 static int
-toggle_file(json_t *files, const char *path, struct error *err)
+toggle_file(json_t *files, const char *path, const char *caller, struct error *err)
 {
 	if (json_object_del(files, path) == 0)
 		return 0;
@@ -102,7 +103,7 @@ toggle_file(json_t *files, const char *path, struct error *err)
 		return error_set(err, ERR_TOO_LARGE,
 		    "at most %d files, with paths of at most 4 KiB, can go along with a message",
 		    MAX_FILES);
-	return json_object_set_new(files, path, json_true());
+	return json_object_set_new(files, path, json_string(caller));
 }
 
 void
@@ -116,7 +117,8 @@ slash_file(struct agent *agent UNUSED, struct slash *call, const char *arguments
 	if (json_object_get(state, "files") == NULL)
 		json_object_set_new(state, "files", json_object());
 	if (*arguments != '\0' &&
-	    toggle_file(json_object_get(state, "files"), arguments, &err) == -1) {
+	    toggle_file(json_object_get(state, "files"), arguments, slash_message(call)->caller,
+		&err) == -1) {
 		slash_fail(call, &err);
 		return;
 	}
@@ -135,11 +137,16 @@ slash_file(struct agent *agent UNUSED, struct slash *call, const char *arguments
 void
 slash_file_attach(struct chat *chat, struct message *message)
 {
+	json_t *files = json_object_get(chat->record.state, "files"), *chooser;
 	const char *path;
-	json_t *value;
+	void *next;
 
-	json_object_foreach(json_object_get(chat->record.state, "files"), path, value)
+	/* A file is read with the rights of the message, so it waits for one from who chose it. */
+	json_object_foreach_safe(files, next, path, chooser) {
+		if (!text_equal(json_string_value(chooser), message->caller))
+			continue;
 		json_array_append_new(
 		    message->attachments, json_build("{s:s, s:s}", "type", "file", "path", path));
-	json_object_del(chat->record.state, "files");
+		json_object_del(files, path);
+	}
 }

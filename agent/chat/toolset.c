@@ -9,6 +9,7 @@
 #include "protocol/arguments.h"
 #include "protocol/chat.h"
 
+#define SKILL_TOOL "agent_run_skill"
 #define SKILLS_MAX_BYTES 1500
 #define SUBAGENTS_MAX_BYTES 700
 
@@ -90,7 +91,8 @@ add_from_catalog(
 {
 	const struct tool *tool = catalog_find(name);
 
-	if ((tool->traits & TOOL_CHANGES) != 0 && roles_are_read_only(scope->roles))
+	if ((tool->traits & TOOL_CHANGES) != 0 && roles_are_read_only(scope->roles) &&
+	    !text_equal(name, SKILL_TOOL))
 		return;
 
 	char *description = xasprintf("%s%s", tool->summary, more);
@@ -126,15 +128,27 @@ list_within(struct buf *out, const json_t *entries, size_t max)
 	return whole && i == count;
 }
 
+/* A role that changes nothing can still read those that are only a page. */
+static json_t *
+usable_skills(const struct scope *scope)
+{
+	json_t *skills = extras_skills(scope->chat->agent);
+
+	for (size_t i = json_array_size(skills); roles_are_read_only(scope->roles) && i-- > 0;)
+		if (!text_equal(json_get_text(json_array_get(skills, i), "type"), "markdown"))
+			json_array_remove(skills, i);
+	return skills;
+}
+
 static void
 add_skills(const struct scope *scope, json_t *tools)
 {
-	json_t *skills = extras_skills(scope->chat->agent);
+	json_t *skills = usable_skills(scope);
 	struct buf list = { 0 };
 	bool whole = list_within(&list, skills, SKILLS_MAX_BYTES);
 
 	if (json_array_size(skills) > 0)
-		add_from_catalog(scope, tools, "agent_run_skill", " name input args ", list.data);
+		add_from_catalog(scope, tools, SKILL_TOOL, " name input args ", list.data);
 	if (!whole)
 		add_from_catalog(scope, tools, "agent_list_skills", " pattern ", "");
 	buf_free(&list);

@@ -37,6 +37,7 @@ turn_free(struct turn *turn)
 	scope_clear(&turn->scope);
 	json_decref(turn->ids);
 	json_decref(turn->work);
+	json_decref(turn->known_files);
 	turn->chat->turn = NULL;
 	free(turn->note);
 	free(turn->reply);
@@ -372,6 +373,7 @@ turn_start(struct chat *chat, struct message *take)
 	turn->scope = scope;
 	turn->ids = json_array();
 	turn->work = json_object();
+	turn->known_files = json_object();
 	turn->authority = take->authority;
 	take->authority.ticket = NULL;
 	add_role(turn, take->role);

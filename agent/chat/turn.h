@@ -23,7 +23,8 @@ struct turn {
 	struct authority authority;
 	struct scope scope;
 	enum snapshot_state snapshot;
-	bool must_end; /* the failure of a call ends the turn, even from within a subagent */
+	bool must_end;       /* the failure of a call ends the turn, even from within a subagent */
+	json_t *known_files; /* a set: the real paths that it has read, or written whole */
 
 	/* The rest is private. */
 	json_t *ids; /* of the messages that it will answer */

@@ -49,8 +49,8 @@ skill_index_user_folder(const struct agent *agent)
 }
 
 /*
- * The policy does not see which file a skill's text comes from. So a link that a repository or a
- * caller supplies may lead only to a file of the same kind, and not out of the usual places.
+ * A link that a repository or a caller supplies may lead only to a file of the same kind, and not
+ * out of the usual places.
  */
 static bool
 may_lead_to(const struct shelf *shelf, const char *real, const char *suffix)
@@ -78,6 +78,22 @@ find_file(const struct shelf *shelf, const char *name, const char *suffix)
 	return NULL;
 }
 
+/* The policy does not see the files behind a listing, so a link must not make it quote just any. */
+static bool
+may_quote(const struct shelf *shelf, const char *real)
+{
+	bool may = shelf->is_users || path_is_within(real, shelf->path) ||
+	    path_is_within(real, shelf->user_folder) || text_ends_with(real, "/SKILL.md");
+
+	for (size_t i = 0; i < COUNT_OF(workspace_folders) && !may; i++) {
+		char *folder = xasprintf("%s/%s", shelf->agent->root, workspace_folders[i]);
+
+		may = path_is_within(real, folder);
+		free(folder);
+	}
+	return may;
+}
+
 static json_t *
 describe(const struct shelf *shelf, const char *name, size_t layout, const char *path)
 {
@@ -86,8 +102,10 @@ describe(const struct shelf *shelf, const char *name, size_t layout, const char 
 	struct buf start = { 0 };
 	struct error err;
 
-	real_file_read_start(
-	    manual != NULL ? manual : path, DESCRIPTION_SEARCH_BYTES, &start, &err);
+	if (manual != NULL)
+		path = manual;
+	if (may_quote(shelf, path))
+		real_file_read_start(path, DESCRIPTION_SEARCH_BYTES, &start, &err);
 	char *text =
 	    (is_markdown ? skill_describe_markdown : skill_describe_script)(buf_text(&start));
 	json_t *description = json_text(text);

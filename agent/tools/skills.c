@@ -11,6 +11,7 @@
 #include "agent/tools/oneshot.h"
 #include "agent/tools/real_file.h"
 #include "agent/tools/skill_index.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "lib/words.h"
 #include "protocol/catalog.h"
@@ -110,6 +111,19 @@ skill_line(const json_t *skill, const json_t *arguments, struct error *err)
 	return NULL;
 }
 
+/* The user's own skills lie outside the workspace, and are there to be read without a question. */
+static const char *
+file_to_judge(const struct agent *agent, const json_t *skill, const json_t *arguments)
+{
+	const char *path = json_get_text(skill, "path");
+
+	return has_type(skill, "markdown") &&
+		(json_get_text(arguments, "skills_dir") != NULL ||
+		    path_is_within(path, agent->root))
+	    ? path
+	    : NULL;
+}
+
 int
 skills_locate(
     struct agent *agent, const json_t *arguments, struct job_setting *out, struct error *err)
@@ -120,6 +134,7 @@ skills_locate(
 	if (skill != NULL && !has_type(skill, "markdown") &&
 	    (out->command = skill_line(skill, arguments, err)) == NULL)
 		status = -1;
+	out->file = xstrdup_or_null(file_to_judge(agent, skill, arguments));
 	json_decref(skill);
 	return status;
 }
@@ -273,8 +288,13 @@ skills_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
 	json_t *skill = find_skill(agent, job, arguments, &err);
+	const json_t *judged =
+	    json_object_get(json_object_get(job_message(job), "facts"), FACT_FILE);
+	const char *file = file_to_judge(agent, skill, arguments);
 
-	if (has_type(skill, "markdown"))
+	if (file != NULL && judged != NULL && !text_equal(json_string_value(judged), file))
+		job_failf(job, ERR_FAILED, "the skill's files have just changed; try again");
+	else if (has_type(skill, "markdown"))
 		tools_finish(job, read_markdown(skill, arguments, &err), &err);
 	else if (skill == NULL || run_script(agent, job, skill, arguments, &err) == -1)
 		tools_finish(job, NULL, &err);

@@ -242,7 +242,9 @@ servers_and_skills_ask_as_a_whole(void **state UNUSED)
 	expect_call(
 	    "server_start", "{'origin': 'user', 'command': 'bash /opt/x'}", NULL, VERDICT_ALLOW);
 	expect_facts(expect_call("agent_run_skill", "{'name': 's'}", NULL, VERDICT_ALLOW),
-	    "{'command': null}");
+	    "{'command': null, 'file': null}");
+	expect_call(
+	    "agent_run_skill", "{'name': 's'}", "{'file': '/elsewhere/s.md'}", VERDICT_CONFIRM);
 	part =
 	    expect_call("agent_run_skill", "{'name': 's'}", "{'command': 'cat a'}", VERDICT_CONFIRM)
 		->parts;

@@ -44,6 +44,7 @@ struct agent {
 	struct timer *drain;
 	double stop_by_s;
 	struct terminals *terminals;
+	struct editor *editor;
 	struct tools *tools;
 	struct servers *servers;
 	struct models *models;

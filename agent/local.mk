@@ -1,7 +1,9 @@
 libagent_a_SOURCES = \
 	agent/agent.c agent/agent.h \
+	agent/editor.c agent/editor.h \
 	agent/environment.c agent/environment.h \
 	agent/facts.c agent/facts.h \
+	agent/hold.c agent/hold.h \
 	agent/job.c agent/job.h \
 	agent/link.c agent/link.h \
 	agent/parts.c agent/parts.h

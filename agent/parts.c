@@ -3,6 +3,7 @@
 #include "agent/chat/actions.h"
 #include "agent/chat/models/models.h"
 #include "agent/chat/undo/undo.h"
+#include "agent/editor.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/tools.h"
@@ -49,6 +50,7 @@ static const struct agent_part terminal_part = {
 static const struct agent_part *const parts[] = {
 	&sandbox_part,
 	&terminal_part,
+	&editor_part,
 	&tools_part,
 	&servers_part,
 	&models_part,

@@ -128,8 +128,11 @@ start(const struct detach *detach, const char *root, struct daemon *daemon, stru
 	json_t *own = root != NULL
 	    ? json_build("[s,s,s]", root, "--hub", detach->client.hub_url)
 	    : json_build("[o]", json_sprintf("--port=%d", hub_port_of(invocation)));
+	int port = (int)json_get_integer(invocation->settings, "agent_port", 0);
 	char *log = log_path(detach, root);
 
+	if (root != NULL && port != 0)
+		json_array_append_new(own, json_sprintf("--port=%d", port));
 	json_array_extend(arguments, own);
 	json_array_append_new(arguments, json_string("--state-dir"));
 	json_array_append_new(arguments, json_text(invocation->state_dir));
@@ -208,6 +211,12 @@ ensure_hub(struct detach *detach, struct error *err)
 		return NULL;
 	}
 	json_object_del(hub, "status");
+
+	/* Told only if it is this hub's, so that no client sends the token there to another. */
+	char *token = state_operator_token(detach->invocation->state_dir, detach->client.hub_url);
+	if (hub != NULL && token != NULL)
+		json_object_set_new(hub, "state_dir", json_text(detach->invocation->state_dir));
+	free(token);
 	return hub;
 }
 

@@ -1,6 +1,7 @@
 libhub_a_SOURCES = \
 	hub/access.c hub/access.h \
 	hub/api_models.c hub/api_models.h \
+	hub/api_editor.c hub/api_editor.h \
 	hub/api_registry.c hub/api_registry.h \
 	hub/api_rules.c hub/api_rules.h \
 	hub/api_terminals.c hub/api_terminals.h \

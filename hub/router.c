@@ -3,6 +3,7 @@
 #include <event2/http.h>
 #include <string.h>
 
+#include "hub/api_editor.h"
 #include "hub/api_models.h"
 #include "hub/api_registry.h"
 #include "hub/api_rules.h"
@@ -32,6 +33,7 @@ static const struct route *const tables[] = {
 	registry_routes,
 	terminal_routes,
 	model_routes,
+	editor_routes,
 	server_routes,
 	approval_routes,
 	grant_routes,

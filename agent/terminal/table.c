@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "agent/editor.h"
 #include "agent/terminal/tools.h"
 #include "lib/process.h"
 #include "lib/secret.h"
@@ -97,6 +98,7 @@ terminals_add(struct terminals *terminals, const char *name, const char *cwd, bo
 	snprintf(terminal->id, sizeof(terminal->id), "%s", id);
 	free(id);
 	TAILQ_INSERT_TAIL(&terminals->all, terminal, link);
+	editor_terminals_changed(terminals->agent);
 	return terminal;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/editor.h"
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
 #include "lib/clock.h"
@@ -399,6 +400,7 @@ void
 terminal_kill(struct terminal *terminal)
 {
 	terminal->killed = true;
+	editor_terminals_changed(terminal->agent);
 	if (terminal->shell != NULL)
 		process_kill(process_of(terminal));
 }

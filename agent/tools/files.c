@@ -11,6 +11,7 @@
 #include "lib/diff.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "protocol/arguments.h"
 #include "protocol/file_tools.h"
 
 #define RESULT_DIFF_MAX_BYTES KIB(8)
@@ -182,22 +183,30 @@ files_write(struct agent *agent, struct job *job, const json_t *arguments)
 	tools_finish(job, result, &err);
 }
 
+/* Fills in the texts of a planned write. */
+static int
+decode_write(const json_t *arguments, struct change *change, struct error *err)
+{
+	const char *encoding = json_get_text(arguments, "encoding");
+	int status = real_file_read(change->path, &change->old_bytes, err);
+
+	change->is_new = status == -1 && err->code == ERR_NOT_FOUND;
+	if ((status == -1 && !change->is_new) ||
+	    encoding_decode(encoding, &change->old_bytes, &change->old_text, err) == -1)
+		return -1;
+	return encoding_decode(encoding, &change->new_bytes, &change->new_text, err);
+}
+
 /* A write does not depend on the old contents being text, so that is only remarked on. */
 char *
 files_preview_write(struct agent *agent, const json_t *arguments, struct error *err)
 {
-	const char *encoding = json_get_text(arguments, "encoding");
 	struct change change = { 0 };
 	struct error why;
 	char *preview = NULL;
 
 	if (plan_write(agent, NULL, arguments, &change, err) == 0) {
-		int status = real_file_read(change.path, &change.old_bytes, &why);
-
-		change.is_new = status == -1 && why.code == ERR_NOT_FOUND;
-		if ((status == 0 || change.is_new) &&
-		    encoding_decode(encoding, &change.old_bytes, &change.old_text, &why) == 0 &&
-		    encoding_decode(encoding, &change.new_bytes, &change.new_text, &why) == 0)
+		if (decode_write(arguments, &change, &why) == 0)
 			preview = change_diff(agent, &change, PREVIEW_DIFF_MAX_BYTES);
 		else
 			preview = xasprintf("Writes %zu bytes to %s. No diff can be shown: %s\n",
@@ -272,4 +281,37 @@ files_preview_edit(struct agent *agent, const json_t *arguments, struct error *e
 		err->code = ERR_FAILED;
 	change_clear(&change);
 	return preview;
+}
+
+static int
+plan_texts(const struct agent *agent, bool is_edit, const json_t *arguments, struct change *change,
+    struct error *err)
+{
+	if (is_edit)
+		return plan_edit(agent, NULL, arguments, change, err);
+	if (plan_write(agent, NULL, arguments, change, err) == -1)
+		return -1;
+	return decode_write(arguments, change, err);
+}
+
+json_t *
+files_compare(struct agent *agent, const char *tool, const json_t *given, struct error *err)
+{
+	bool is_edit = text_equal(tool, "agent_edit_file");
+	struct change change = { 0 };
+	json_t *texts = NULL;
+
+	if (!is_edit && !text_equal(tool, "agent_write_file")) {
+		error_set(
+		    err, ERR_BAD_REQUEST, "\"tool\" must be agent_write_file or agent_edit_file");
+		return NULL;
+	}
+	json_t *arguments = arguments_check(catalog_find(tool), given, err);
+	if (arguments != NULL && plan_texts(agent, is_edit, arguments, &change, err) == 0)
+		texts = json_build("{s:o, s:o, s:o}", "path", json_text(change.path), "before",
+		    json_bytes(buf_text(&change.old_text), change.old_text.length), "after",
+		    json_bytes(buf_text(&change.new_text), change.new_text.length));
+	json_decref(arguments);
+	change_clear(&change);
+	return texts;
 }

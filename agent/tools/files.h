@@ -10,4 +10,8 @@ void files_edit(struct agent *agent, struct job *job, const json_t *arguments);
 char *files_preview_write(struct agent *agent, const json_t *arguments, struct error *err);
 char *files_preview_edit(struct agent *agent, const json_t *arguments, struct error *err);
 
+/* {path, before, after} for a call of either tool that changes files. `given` is unchecked. */
+json_t *files_compare(
+    struct agent *agent, const char *tool, const json_t *given, struct error *err);
+
 #endif

@@ -9,6 +9,10 @@ libagent_a_SOURCES = \
 	agent/parts.c agent/parts.h
 nodist_libagent_a_SOURCES =
 
+EXTRA_DIST += agent/vscode/.npmrc agent/vscode/media agent/vscode/pack.mjs \
+	agent/vscode/package-lock.json agent/vscode/package.json agent/vscode/src \
+	agent/vscode/tsconfig.json agent/vscode/webview
+
 include agent/chat/local.mk
 include agent/sandbox/local.mk
 include agent/servers/local.mk

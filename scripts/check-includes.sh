@@ -7,7 +7,7 @@ status=0
 
 # check FOLDER ALLOWED-REGEX; an include is spelt from the root, so ".." matches nothing here.
 check() {
-	if grep -rnE --include='*.[ch]' '^\s*#\s*include\s*("|<(agent|cli|hub|policy|protocol)/)' "$1" |
+	if grep -rnE --include='*.[ch]' --exclude-dir=node_modules '^\s*#\s*include\s*("|<(agent|cli|hub|policy|protocol)/)' "$1" |
 		grep -vE "include \"(config\.h|($2)/[a-z0-9_/]+\.h)\""; then
 		echo "$1/ may include only: $2" >&2
 		status=1

@@ -29,11 +29,13 @@ echo "== global names"
 clashes=$(nm --defined-only --extern-only build/*.a build/cli/*.o | awk 'NF == 3 { print $3 }' | sort | uniq -d)
 [[ -z $clashes ]] || { echo "defined twice: $clashes" >&2 && exit 1; }
 echo "== shellcheck"
-mapfile -t scripts < <(find agent scripts tests -name '*.sh' -o -name '*.bash')
+mapfile -t scripts < <(find agent scripts tests -name node_modules -prune -o \( -name '*.sh' -o -name '*.bash' \) -print)
 shellcheck -x bootstrap .ci/run "${scripts[@]}"
 echo "== tsc"
 node_modules/.bin/tsc --strict -p web
+node_modules/.bin/tsc --strict -p agent/vscode
+node_modules/.bin/tsc --strict -p agent/vscode/webview
 echo "== eslint"
 node_modules/.bin/eslint --max-warnings 0 .
-mapfile -t sources < <(find agent cli hub lib policy protocol tests -name '*.[ch]' | sort)
+mapfile -t sources < <(find agent cli hub lib policy protocol tests -name node_modules -prune -o -name '*.[ch]' -print | sort)
 lint_c "${sources[@]}"

@@ -98,7 +98,7 @@ need_packages() {
 conda_install() {
 	"$1/bin/$2" --version >/dev/null 2>&1 && return 0
 	command -v micromamba >/dev/null || return 1
-	echo "bootstrap: installing $2 from conda-forge into $1" >&2
+	echo "bootstrap: installing ${3%%=*} from conda-forge into $1" >&2
 	rm -rf "$1"
 	quietly micromamba create -y -p "$1" --override-channels -c conda-forge "$3" && return 0
 	rm -rf "$1"
@@ -132,11 +132,26 @@ need_bundler() {
 			! -name '.*' -newer "$root/web/bundle.c" -print) ]] || need_node 18
 }
 
-need_node_modules() {
+# npm_install FOLDER WHAT
+npm_install() {
 	need_node 20
-	[[ $root/node_modules/.package-lock.json -nt $root/package-lock.json ]] && return 0
-	echo "bootstrap: installing the test clients and linters from npm" >&2
-	(cd "$root" && quietly npm ci --no-audit --no-fund --ignore-scripts)
+	[[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] && return 0
+	echo "bootstrap: installing $2 from npm" >&2
+	(cd "$1" && quietly npm ci --no-audit --no-fund --ignore-scripts)
+}
+
+need_node_modules() {
+	npm_install "$root" "the test clients and linters"
+}
+
+need_extension_modules() {
+	npm_install "$root/agent/vscode" "the tools that pack the extension"
+}
+
+# A real VS Code for tests/e2e/vscode.test.js, which is skipped without it. About 450 MB.
+need_code_server() {
+	conda_install "$cache/code-server-4.114.0" node code-server=4.114.0 ||
+		echo "bootstrap: micromamba or its code-server is missing, so the test in VS Code is skipped" >&2
 }
 
 # A real model server for tests/e2e/chat-llama.test.js, which is skipped without it. About 1 GB.

@@ -1,0 +1,117 @@
+// The pending approvals of this window's workspaces, and the notifications that answer them.
+import * as vscode from 'vscode';
+import type { Connection } from './connection';
+import { messageOf, type Hub } from './hub';
+import { complain, log } from './log';
+import { isWrite, Review, summary, type Approval } from './review';
+import { forNotification } from './text';
+
+const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
+/** Of a flood, only the oldest are announced. The status bar's menu has them all. */
+const MAX_ANNOUNCED = 3;
+/** Time for a visible chat to say that it shows the approval itself. */
+const CHAT_FIRST_MS = 400;
+
+export class Approvals {
+  readonly #changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.#changed.event;
+  readonly #all = new Map<string, Approval>();
+  readonly #announced = new Set<string>();
+  readonly #inChats = new Map<object, string[]>();
+  readonly #review = new Review();
+  readonly #subscriptions: vscode.Disposable;
+  #hub?: Hub;
+  /** While the list is on its way: those that have ended meanwhile. */
+  #endedSinceAsking?: Set<string>;
+  #timer?: NodeJS.Timeout;
+
+  constructor(private readonly connection: Connection) {
+    this.#subscriptions = vscode.Disposable.from(
+      this.#review,
+      connection.onDidChange(() => this.#onConnectionChange()),
+      connection.onEvent((event) => event.type === 'approval' && this.#onEvent(event.change, event as unknown as Approval)),
+    );
+  }
+
+  /** Oldest first. */
+  get pending(): Approval[] {
+    return [...this.#all.values()].filter(({ workspace }) => this.connection.folders.some(({ name }) => name === workspace));
+  }
+
+  /** What a visible chat shows needs no notification. */
+  shownBy(chat: object, ids: string[]) {
+    if (ids.length > 0) this.#inChats.set(chat, ids);
+    else this.#inChats.delete(chat);
+    this.#update();
+  }
+
+  async ask(approval: Approval): Promise<void> {
+    const canRemember = approval.sandbox && approval.parts.some((part) => part.can_remember);
+    const answers = Object.keys(DECISIONS).filter((label) => canRemember || DECISIONS[label] !== 'always');
+    this.#announced.add(approval.id);
+    const choice = await vscode.window.showWarningMessage(forNotification(summary(approval)), ...answers, isWrite(approval) ? 'Diff' : 'Details');
+    if (choice === undefined) return;
+    try {
+      const hub = this.connection.hub;
+      if (hub === undefined || !this.#all.has(approval.id)) {
+        return void vscode.window.showInformationMessage('signalbox: that call no longer waits. It was answered elsewhere, was withdrawn or has expired.');
+      }
+      if (choice in DECISIONS) return await this.#answer(hub, approval, DECISIONS[choice]);
+      await this.#review.open(hub, approval);
+      return this.ask(approval);
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  dispose() {
+    clearTimeout(this.#timer);
+    this.#subscriptions.dispose();
+  }
+
+  async #answer(hub: Hub, { id }: Approval, decision?: string) {
+    const { note } = await hub.request<{ note?: string }>('POST', `/api/approvals/${id}`, { decision });
+    if (note) void vscode.window.showInformationMessage(forNotification(`signalbox: ${note}.`));
+  }
+
+  #onConnectionChange() {
+    if (this.#hub !== this.connection.hub) {
+      this.#hub = this.connection.hub;
+      this.#all.clear();
+      if (this.#hub) this.#load(this.#hub).catch((error) => log.warn(`The approvals were not listed: ${messageOf(error)}`));
+    }
+    this.#update();
+  }
+
+  async #load(hub: Hub) {
+    const ended = (this.#endedSinceAsking = new Set());
+    const { approvals } = await hub.request<{ approvals: Approval[] }>('GET', '/api/approvals');
+    if (hub !== this.#hub) return;
+    this.#endedSinceAsking = undefined;
+    for (const approval of approvals) if (!ended.has(approval.id)) this.#all.set(approval.id, approval);
+    this.#update();
+  }
+
+  #onEvent(change: string, approval: Approval) {
+    if (change === 'pending') {
+      this.#all.set(approval.id, approval);
+    } else {
+      this.#all.delete(approval.id);
+      this.#endedSinceAsking?.add(approval.id);
+      if (this.#announced.delete(approval.id)) this.#review.close(approval.id);
+    }
+    this.#update();
+  }
+
+  #update() {
+    this.#changed.fire();
+    this.#timer ??= setTimeout(() => this.#announce(), CHAT_FIRST_MS);
+  }
+
+  #announce() {
+    const inChats = [...this.#inChats.values()].flat();
+    const due = this.pending.filter(({ id }) => !inChats.includes(id)).slice(0, MAX_ANNOUNCED);
+    this.#timer = undefined;
+    for (const approval of due) if (!this.#announced.has(approval.id)) void this.ask(approval);
+  }
+}

@@ -1,0 +1,164 @@
+// One webview that shows a chat, in the side bar or in a tab.
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { HubError } from '../../../web/ui/transport';
+import type { Approvals } from './approvals';
+import type { Connection } from './connection';
+import type { EditorWatcher } from './editor_context';
+import type { Folder } from './folder';
+import { messageOf } from './hub';
+import { complain } from './log';
+import type { FromWebview, TabState, ToWebview } from './messages';
+import { relayEvents, relayRequest } from './relay';
+import { stateOf } from './status';
+
+export interface ChatServices {
+  context: vscode.ExtensionContext;
+  connection: Connection;
+  approvals: Approvals;
+  editor: EditorWatcher;
+  openTab(state: TabState): void;
+}
+
+export interface ChatPlace {
+  frame: vscode.WebviewView | vscode.WebviewPanel;
+  folder(): Folder | undefined;
+  /** A tab has a chat of its own. The side bar shows the folder's last one. */
+  tab?: TabState;
+  onTitle?(title: string): void;
+}
+
+function page(webview: vscode.Webview, assets: vscode.Uri): string {
+  const source = webview.cspSource;
+  const url = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name));
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${source}; style-src ${source} 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'">
+<link rel="stylesheet" href="${url('main.css')}">
+<body><p id="notice" role="status"></p><div id="chat"></div><script src="${url('main.js')}"></script></body>
+</html>`;
+}
+
+async function openPath({ folder, root }: Folder, given: string) {
+  // Through the folder as the window knows it, or a link in its path would open the file twice.
+  const inFolder = root && given.startsWith(`${root}/`) ? path.relative(root, given) : given;
+  const uri = vscode.Uri.file(path.resolve(folder.uri.fsPath, inFolder));
+  const isFolder = (await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory;
+  await vscode.commands.executeCommand(isFolder ? 'revealInExplorer' : 'vscode.open', uri, vscode.ViewColumn.One);
+}
+
+export class ChatView {
+  readonly #underWay = new Map<number, AbortController>();
+  readonly #webview: vscode.Webview;
+  #approvalIds: string[] = [];
+
+  constructor(
+    private readonly services: ChatServices,
+    private readonly place: ChatPlace,
+  ) {
+    const { frame } = place;
+    const assets = vscode.Uri.joinPath(services.context.extensionUri, 'webview');
+    const subscriptions = vscode.Disposable.from(
+      frame.webview.onDidReceiveMessage((message) => this.#receive(message).catch(complain)),
+      'onDidChangeVisibility' in frame ? frame.onDidChangeVisibility(() => this.refresh()) : frame.onDidChangeViewState(() => this.refresh()),
+      services.connection.onDidChange(() => this.refresh()),
+      services.editor.onDidChange(() => this.#sendContext()),
+    );
+    frame.onDidDispose(() => {
+      subscriptions.dispose();
+      this.#abortAll();
+      services.approvals.shownBy(this, []);
+    });
+    this.#webview = frame.webview;
+    this.#webview.options = { enableScripts: true, localResourceRoots: [assets] };
+    this.#webview.html = page(this.#webview, assets);
+  }
+
+  refresh() {
+    const folder = this.place.folder();
+    const { connection } = this.services;
+    const notice = folder === undefined && connection.folders.length > 0 ? "This chat's folder is no longer open." : stateOf(connection).detail;
+    this.#post({ type: 'notice', text: folder?.hub ? '' : notice });
+    this.#reportApprovals();
+    if (folder?.name === undefined) return;
+    this.#post({
+      type: 'show',
+      folder: folder.folder.uri.toString(),
+      workspace: folder.name,
+      chatId: this.place.tab?.chatId,
+      memory: this.#memory(folder),
+      paused: !this.place.frame.visible || !folder.hub,
+    });
+    this.#sendContext();
+  }
+
+  #post(message: ToWebview) {
+    void this.#webview.postMessage(message);
+  }
+
+  #sendContext() {
+    const folder = this.place.folder();
+    if (folder && this.place.frame.visible) this.#post({ type: 'context', ...this.services.editor.contextFor(folder) });
+  }
+
+  #reportApprovals() {
+    this.services.approvals.shownBy(this, this.place.frame.visible ? this.#approvalIds : []);
+  }
+
+  #memory({ folder }: Folder): Record<string, string> {
+    return this.services.context.workspaceState.get(`chat ${folder.uri}`, {});
+  }
+
+  #abortAll() {
+    for (const controller of this.#underWay.values()) controller.abort();
+    this.#underWay.clear();
+  }
+
+  async #reply(id: number, work: (folder: Folder, signal: AbortSignal) => Promise<unknown>) {
+    const controller = new AbortController();
+    const folder = this.place.folder();
+    let outcome;
+    this.#underWay.set(id, controller);
+    try {
+      if (folder === undefined) throw new Error("This chat's folder is no longer open.");
+      outcome = { value: await work(folder, controller.signal) };
+    } catch (error) {
+      outcome = { error: { message: messageOf(error), code: error instanceof HubError ? error.code : 'failed' } };
+    }
+    if (controller.signal.aborted) return;
+    this.#underWay.delete(id);
+    this.#post({ type: 'reply', id, ...outcome });
+  }
+
+  async #receive(message: FromWebview): Promise<void> {
+    const open = this.place.folder();
+    switch (message.type) {
+      case 'ready':
+        this.#abortAll();
+        return this.refresh();
+      case 'request':
+        return this.#reply(message.id, (folder, signal) => relayRequest(folder, message.method, message.path, message.body, signal));
+      case 'follow':
+        return this.#reply(message.id, (folder, signal) =>
+          relayEvents(folder, message.path, (data) => this.#post({ type: 'event', id: message.id, data }), signal),
+        );
+      case 'abort':
+        this.#underWay.get(message.id)?.abort();
+        return void this.#underWay.delete(message.id);
+      case 'remember':
+        if (open === undefined || this.place.tab) return;
+        return this.services.context.workspaceState.update(`chat ${open.folder.uri}`, { ...this.#memory(open), [message.key]: message.value });
+      case 'openPath':
+        return open && openPath(open, message.path);
+      case 'openInTab':
+        return open && this.services.openTab({ folder: open.folder.uri.toString(), chatId: message.chatId });
+      case 'chat':
+        if (this.place.tab) this.place.tab.chatId = message.chatId;
+        return this.place.onTitle?.(message.title);
+      case 'approvals':
+        this.#approvalIds = message.ids;
+        return this.#reportApprovals();
+    }
+  }
+}

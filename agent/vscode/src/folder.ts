@@ -1,0 +1,149 @@
+// One folder of the window: it starts or adopts the folder's agent, holds it, and shows it.
+import * as vscode from 'vscode';
+import { workspacePath } from '../../../web/ui/transport';
+import { Hold } from './hold';
+import { messageOf, WAIT_S, type Hub } from './hub';
+import { ModelKeys } from './keys';
+import { complain, log } from './log';
+import type { Program } from './program';
+import { keepTrying } from './retry';
+import { agentFlags, mcpServers, portFlags, userMcpFile } from './settings';
+import { Terminals, type TerminalEntry } from './terminals';
+
+interface Listing {
+  version: number;
+  pid: number;
+  terminals: TerminalEntry[];
+}
+
+export class Folder {
+  /** The workspace's name and the folder's real path. They stay while the agent is away. */
+  name?: string;
+  root?: string;
+  /** Set while the agent answers. */
+  hub?: Hub;
+  problem?: string;
+
+  readonly #terminals = new Terminals();
+  readonly #removed = new AbortController();
+  #pid?: number;
+  #hold?: Hold;
+  #restartWanted = false;
+
+  constructor(
+    readonly folder: vscode.WorkspaceFolder,
+    private readonly context: vscode.ExtensionContext,
+    private readonly onChange: () => void,
+  ) {}
+
+  get path(): string {
+    return workspacePath(this.name ?? '');
+  }
+
+  /** Keeps an agent running for as long as this connection to the hub lasts. */
+  serve(program: Program, hub: Hub, connected: AbortSignal) {
+    const signal = AbortSignal.any([connected, this.#removed.signal]);
+    void keepTrying(() => this.#session(program, hub, signal), (error) => this.#onFailure(error), signal);
+  }
+
+  keys(hub: Hub): ModelKeys {
+    return new ModelKeys(this.context.secrets, hub, this.path);
+  }
+
+  async sendServers() {
+    try {
+      await this.hub?.request('POST', `${this.path}/servers`, { servers: await mcpServers(userMcpFile(this.context)) });
+    } catch (error) {
+      complain(`The MCP servers of your settings are not in use: ${messageOf(error)}`);
+    }
+  }
+
+  async sendKeys(changed?: string) {
+    try {
+      if (this.hub) await this.keys(this.hub).handOver(changed);
+    } catch (error) {
+      log.warn(`The model servers' keys were not handed over: ${messageOf(error)}`);
+    }
+  }
+
+  restart() {
+    if (this.hub === undefined) return;
+    if (this.#hold === undefined) return complain(`The agent of ${this.folder.name} was not started by an editor; restart it where it was started.`);
+    this.#hold.endAgent();
+    this.#restartWanted = true;
+  }
+
+  dispose() {
+    this.#removed.abort();
+    this.#terminals.dispose();
+    this.#hold?.release();
+    this.#hold = undefined;
+  }
+
+  async #session(program: Program, hub: Hub, served: AbortSignal) {
+    const ended = new AbortController();
+    const signal = AbortSignal.any([served, ended.signal]);
+    try {
+      let listing = (await this.#findAgain(hub, signal)) ?? (await this.#start(program, hub, signal));
+      signal.throwIfAborted();
+      this.#adopt(hub, listing.pid);
+      for (; listing.pid === this.#pid; listing = await this.#list(hub, listing.version, signal)) {
+        this.#terminals.sync(hub, this.path, listing.terminals, signal);
+      }
+    } finally {
+      ended.abort();
+      if (this.hub === hub) this.hub = undefined;
+      this.onChange();
+    }
+  }
+
+  async #list(hub: Hub, since: number, signal: AbortSignal): Promise<Listing> {
+    const route = `${this.path}/editor/terminals?since=${since}&wait=${WAIT_S}`;
+    return (await hub.request<{ result: Listing }>('GET', route, undefined, signal)).result;
+  }
+
+  /** After a restart of the hub, the agent is most likely still there under its name. */
+  async #findAgain(hub: Hub, signal: AbortSignal): Promise<Listing | undefined> {
+    if (this.name === undefined) return undefined;
+    const listing = await this.#list(hub, 0, signal).catch(() => undefined);
+    return listing?.pid === this.#pid ? listing : undefined;
+  }
+
+  async #start(program: Program, hub: Hub, signal: AbortSignal): Promise<Listing> {
+    signal.throwIfAborted();
+    const { uri } = this.folder;
+    const words = [...agentFlags(uri), uri.fsPath];
+    const port = portFlags(uri);
+    const { workspaces } = await program.up([...port, ...words]).catch((error) => {
+      if (port.length === 0) throw error;
+      log.warn(`Trying without signalbox.localPort, because: ${messageOf(error)}`);
+      return program.up(words);
+    });
+    this.name = workspaces[0]?.name;
+    this.root = workspaces[0]?.root;
+    log.info(`${workspaces[0]?.started ? 'Started' : 'Adopted'} the agent of ${this.root} as "${this.name}".`);
+    return this.#list(hub, 0, signal);
+  }
+
+  #adopt(hub: Hub, pid: number) {
+    if (pid !== this.#pid) {
+      if (this.#pid !== undefined && !this.#restartWanted) complain(`The agent of ${this.folder.name} ended, and its terminals with it. A new one is running.`);
+      this.#hold?.release();
+      this.#hold = Hold.take(hub.stateDir, pid);
+      this.#pid = pid;
+      this.#restartWanted = false;
+    }
+    this.hub = hub;
+    this.problem = undefined;
+    this.onChange();
+    void this.sendServers();
+    void this.sendKeys();
+  }
+
+  #onFailure(error: unknown) {
+    const problem = `${this.folder.name} has no agent: ${messageOf(error)}`;
+    if (problem !== this.problem) (this.#pid === undefined ? complain : (text: string) => log.warn(text))(problem);
+    this.problem = problem;
+    this.onChange();
+  }
+}

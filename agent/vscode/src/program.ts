@@ -1,0 +1,70 @@
+// Finding the signalbox program, and having it start what is not running.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { messageOf } from './hub';
+import { log } from './log';
+import { hubFlags, programPath } from './settings';
+
+const TIMEOUT_MS = 90_000;
+
+export interface Started {
+  /** `state_dir` is there only if that folder holds this hub's operator token. */
+  hub: { url: string; started: boolean; state_dir?: string };
+  workspaces: { name: string; root: string; started: boolean }[];
+}
+
+/** The editor's own variables would reach every shell, and make Electron programs run as Node.js. */
+function environment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(ELECTRON|VSCODE)_/.test(name)));
+}
+
+async function run(file: string, words: string[]): Promise<string> {
+  try {
+    return (await promisify(execFile)(file, words, { cwd: '/', env: environment(), timeout: TIMEOUT_MS })).stdout;
+  } catch (error) {
+    const said = (error as { stderr?: string }).stderr?.trim().replace(/^signalbox: /, '');
+    throw new Error(said || messageOf(error), { cause: error });
+  }
+}
+
+async function candidates(bundled: string): Promise<string[]> {
+  const chosen = programPath()?.replace(/^~(?=\/)/, os.homedir());
+  if (chosen !== undefined && !path.isAbsolute(chosen)) throw new Error('signalbox.programPath must be an absolute path.');
+  if (chosen !== undefined) return [chosen];
+  // Not every way of unpacking an extension keeps a file's mode.
+  await fs.chmod(bundled, 0o755).catch(() => undefined);
+  const folders = (process.env.PATH ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
+  const installed = folders.map((folder) => path.join(folder, 'signalbox'));
+  const exists = await Promise.all(installed.map((file) => fs.access(file).then(() => true, () => false)));
+  return [...installed.filter((_, index) => exists[index]), bundled];
+}
+
+export class Program {
+  private constructor(private readonly file: string) {}
+
+  /** The first that runs: the one in the settings, or else an installed one, or else `bundled`. */
+  static async find(bundled: string): Promise<Program> {
+    let failure = '';
+    for (const file of await candidates(bundled)) {
+      try {
+        log.info(`Using ${file}: ${(await run(file, ['--version'])).trim()}`);
+        return new Program(file);
+      } catch (error) {
+        failure = `${file} cannot run (${messageOf(error)}).`;
+        log.warn(failure);
+      }
+    }
+    throw new Error(
+      programPath() !== undefined
+        ? `${failure} Correct or clear the setting signalbox.programPath.`
+        : `${failure} Install signalbox on this machine, which must run Linux: its .deb package, or \`./bootstrap build && sudo make -C build install\` in its source.`,
+    );
+  }
+
+  async up(words: string[]): Promise<Started> {
+    return JSON.parse(await run(this.file, ['up', '--detach', '--json', ...hubFlags(), ...words]));
+  }
+}

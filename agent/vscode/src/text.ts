@@ -1,0 +1,25 @@
+// Outside text, made safe for the places where the editor would interpret or hide some of it.
+
+const UNSEEN = /(?![ \n\t])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** Spells out control and invisible characters, but for line ends and tabs. */
+export function visible(text: string): string {
+  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** One line, which says so if it is not the whole. */
+export function oneLine(text: string, max: number): string {
+  const characters = [...visible(text).replaceAll('\n', ' ⏎ ')];
+  const more = characters.length - max;
+  return characters.slice(0, max).join('') + (more > 0 ? `… (${more} more characters)` : '');
+}
+
+/** A notification would turn [label](command:…) into a link that shows only its label. */
+export function forNotification(text: string): string {
+  return text.replaceAll('](', ']\u200b(');
+}
+
+/** Menus and the status bar would draw $(name) as an icon. */
+export function forLabel(text: string): string {
+  return text.replaceAll('$(', '$\u200b(');
+}

@@ -10,7 +10,6 @@ import { calls, newModel } from './support/model.js';
 import { NO_EDITOR, startEditor, writeSettings } from './support/vscode.js';
 import { freePort, isAlive, newWorld, until } from './support/world.js';
 
-const GRACE_S = 15;
 const KEY = 'key-for-the-second-server';
 const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file'}\n    action: confirm\n");
 
@@ -29,6 +28,13 @@ async function shellOf(name, id) {
   return Number((await exec(name, id, 'echo $$')).output);
 }
 
+async function closeAndAwaitEnd(window, name) {
+  const { pid } = await until(async () => (await workspace(name)).status);
+  const shell = await shellOf(name, await world.tool(name, 'terminal_create'));
+  await window.page.close({ runBeforeUnload: true });
+  await until(() => !isAlive(pid) && !isAlive(shell));
+}
+
 function hubPid() {
   return world.cli(['up', '--detach', '--hub-only', '--json']).then(({ stdout }) => JSON.parse(stdout).hub.pid);
 }
@@ -37,6 +43,8 @@ const steps = {
   async 'two windows become two workspaces, and a taken name is qualified'() {
     api = await editor.open(roots.api);
     await api.shows(api.status, /signalbox: api/);
+    // The first agent has to last through a reload, however slow. No later one needs to.
+    writeSettings(world, Object.assign(settings, { 'signalbox.graceSeconds': 1 }));
     web = await editor.open(roots.web);
     await web.shows(web.status, /signalbox: web-api/);
     assert.deepEqual(await world.tool('api', 'workspace_list'), [{ name: 'api', root: roots.api }, { name: 'web-api', root: roots.web }]);
@@ -45,7 +53,7 @@ const steps = {
   async "the user's settings apply, also by their old names, and a workspace's cannot redirect anything"() {
     const flags = fs.readFileSync(`/proc/${(await workspace('api')).status.pid}/cmdline`, 'utf8').split('\0');
     assert.match(flags[0], /extensions\/signalbox\.signalbox-.*\/bin\/signalbox$/);
-    for (const flag of [`--model-url=${model.url}`, '--heartbeat=7', '--min-context=4096', '--ensure-context=off']) assert.ok(flags.includes(flag), `${flag} in ${flags}`);
+    for (const flag of [`--model-url=${model.url}`, '--heartbeat=7.5', '--min-context=4096', '--ensure-context=off']) assert.ok(flags.includes(flag), `${flag} in ${flags}`);
     const servers = await until(async () => (await workspace('api')).status.servers?.length > 0 && (await workspace('api')).status.servers);
     assert.deepEqual(servers.map(({ name }) => name).sort(), ['from-file', 'from-old-name']);
   },
@@ -93,6 +101,11 @@ const steps = {
     await api.notification('touch asked').getByRole('button', { name: 'Allow always' }).click();
     await allowed;
     await world.tool('api', 'agent_execute_command', { command: 'touch asked' });
+  },
+
+  async 'closing a window ends its own agent, and takes nothing from the other'() {
+    await closeAndAwaitEnd(web, 'web-api');
+    assert.equal((await exec('api', terminal, 'echo here')).output.trim(), 'here');
   },
 
   async 'a write opens in the diff editor before it is allowed'() {
@@ -166,17 +179,14 @@ const steps = {
     await until(async () => (await second()).has_key);
   },
 
-  async 'no agent or shell outlives its window and the grace, but the hub does'() {
-    const pids = [];
-    for (const name of ['api', 'web-api']) {
-      pids.push((await until(async () => (await workspace(name)).status)).pid, await shellOf(name, await world.tool(name, 'terminal_create')));
-    }
-    await Promise.all([api.page.close(), web.page.close()]);
-    assert.ok(pids.every(isAlive));
+  async 'no agent or shell is left once the last window has closed and the grace has passed'() {
+    await closeAndAwaitEnd(api, 'api');
+    assert.deepEqual((await world.http('GET', '/api/workspaces')).body.workspaces, []);
+  },
+
+  async 'a window without a folder says so'() {
     const empty = await editor.open();
     await empty.shows(empty.status, /no folder/);
-    await until(() => !pids.some(isAlive), 'the agents and shells to end', (GRACE_S + 45) * 1000);
-    assert.deepEqual((await world.http('GET', '/api/workspaces')).body.workspaces, []);
   },
 };
 
@@ -206,8 +216,8 @@ test('the extension in VS Code', { skip: NO_EDITOR }, async (t) => {
   }));
   settings = {
     'signalbox.hubUrl': world.url,
-    'signalbox.graceSeconds': GRACE_S,
-    'vscode-mcp.heartbeatInterval': 7,
+    'signalbox.graceSeconds': 300,
+    'vscode-mcp.heartbeatInterval': 7.5,
     'lmstudioCode.lmStudioBaseUrl': model.url,
     'lmstudioCode.autoEnsureContext': false,
     'lmstudioCode.mcpServers': { 'from-old-name': idle },

@@ -13,7 +13,7 @@ import { freePort, isAlive, newWorld, until } from './support/world.js';
 const KEY = 'key-for-the-second-server';
 const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file'}\n    action: confirm\n");
 
-let world, model, keyed, editor, settings, api, web, roots, terminal, chat;
+let world, model, keyed, editor, settings, api, web, roots, byHand, terminal, chat;
 
 async function workspace(name) {
   const { body } = await world.http('GET', '/api/workspaces');
@@ -40,14 +40,20 @@ function hubPid() {
 }
 
 const steps = {
-  async 'two windows become two workspaces, and a taken name is qualified'() {
-    api = await editor.open(roots.api);
+  async "each window's folders become workspaces: a taken name is qualified, and a running agent adopted"() {
+    api = await editor.open({ folder: roots.api });
     await api.shows(api.status, /signalbox: api/);
     // The first agent has to last through a reload, however slow. No later one needs to.
     writeSettings(world, Object.assign(settings, { 'signalbox.graceSeconds': 1 }));
-    web = await editor.open(roots.web);
-    await web.shows(web.status, /signalbox: web-api/);
-    assert.deepEqual(await world.tool('api', 'workspace_list'), [{ name: 'api', root: roots.api }, { name: 'web-api', root: roots.web }]);
+    byHand = await world.agent('docs', { args: ['--name', 'mine', '--model-url', model.url] });
+    const folders = [{ path: roots.web }, { path: byHand.root }];
+    web = await editor.open({ workspace: world.file('home/web.code-workspace', JSON.stringify({ folders })) });
+    await web.shows(web.status, /signalbox: web-api, mine/);
+    assert.deepEqual(await world.tool('api', 'workspace_list'), [
+      { name: 'api', root: roots.api },
+      { name: 'mine', root: byHand.root },
+      { name: 'web-api', root: roots.web },
+    ]);
   },
 
   async "the user's settings apply, also by their old names, and a workspace's cannot redirect anything"() {
@@ -103,9 +109,10 @@ const steps = {
     await world.tool('api', 'agent_execute_command', { command: 'touch asked' });
   },
 
-  async 'closing a window ends its own agent, and takes nothing from the other'() {
+  async 'closing a window ends the agent that it started, and nothing else'() {
     await closeAndAwaitEnd(web, 'web-api');
     assert.equal((await exec('api', terminal, 'echo here')).output.trim(), 'here');
+    await world.tool('mine', 'terminal_list');
   },
 
   async 'a write opens in the diff editor before it is allowed'() {
@@ -133,8 +140,20 @@ const steps = {
     assert.match(asked, /prices\.txt\D+2\D+3[^]*pears 3\nplums 4/);
     assert.doesNotMatch(asked, /apples/);
     await api.photograph('chat');
-    await chat.getByRole('button', { name: 'Open notes.txt' }).click();
+    await chat.getByRole('button', { name: /^Open .*notes\.txt$/ }).click();
     await api.shows(api.page.locator('.tab.active'), /notes\.txt/);
+  },
+
+  async '/file sends the open file with its unsaved changes'() {
+    await api.page.locator('.view-line', { hasText: 'proposed' }).click();
+    await api.page.keyboard.press('End');
+    await api.page.keyboard.insertText(' and unsaved');
+    await say(chat, '/file');
+    await chat.locator('.chat-foot').getByText('notes.txt').waitFor();
+    model.script('Read it.');
+    await say(chat, 'And this?');
+    await chat.getByText('Read it.').waitFor();
+    assert.match(model.lastText, /proposed and unsaved/);
   },
 
   async "a model server's key reaches the server, and no file"() {
@@ -175,18 +194,34 @@ const steps = {
   async 'an agent that crashes is replaced, and gets the key again'() {
     process.kill((await until(async () => (await workspace('api')).status)).pid, 'SIGKILL');
     await api.notification('The agent of api ended').waitFor();
-    const second = async () => (await world.operator('GET', '/api/workspaces/api/model-servers')).body.result.servers.find(({ name }) => name === 'second');
+    const second = async () => (await world.operator('GET', '/api/workspaces/api/model-servers')).body.servers.find(({ name }) => name === 'second');
     await until(async () => (await second()).has_key);
+  },
+
+  async "the status bar's menu restarts the agent, and opens the console by a one-time link"() {
+    const before = (await workspace('api')).status.pid;
+    await api.status.click();
+    await api.pick('Restart Agents');
+    await api.notification("restart this window's agents").getByRole('button', { name: 'Restart' }).click();
+    await until(async () => ![before, undefined].includes((await workspace('api'))?.status.pid));
+    await api.shows(api.status, /signalbox: api/);
+    await api.status.click();
+    const [opened] = await Promise.all([editor.context.waitForEvent('page'), api.pick('Open Console')]);
+    await opened.waitForURL(/#code=\w+$/, { waitUntil: 'commit' });
+    await opened.close();
   },
 
   async 'no agent or shell is left once the last window has closed and the grace has passed'() {
     await closeAndAwaitEnd(api, 'api');
-    assert.deepEqual((await world.http('GET', '/api/workspaces')).body.workspaces, []);
+    assert.deepEqual(await world.tool('mine', 'workspace_list'), [{ name: 'mine', root: byHand.root }]);
   },
 
-  async 'a window without a folder says so'() {
-    const empty = await editor.open();
+  async 'a window without a folder says so, and so does one whose program cannot run'() {
+    const empty = await editor.open({ ew: true });
     await empty.shows(empty.status, /no folder/);
+    writeSettings(world, { ...settings, 'signalbox.programPath': path.join(world.dir, 'missing') });
+    await empty.shows(empty.status, /no hub/);
+    await empty.notification(/cannot run.*signalbox\.programPath/).waitFor();
   },
 };
 

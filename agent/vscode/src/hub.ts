@@ -67,7 +67,9 @@ export class Hub {
         ),
       );
     } catch (error) {
-      throw error instanceof HubError ? error : new HubError(`The hub at ${this.url} does not answer (${messageOf(error)}).`, 'unreachable');
+      if (error instanceof HubError) throw error;
+      const cause = (error as NodeJS.ErrnoException).code === 'ECONNRESET' ? 'it hung up' : messageOf(error);
+      throw new HubError(`The hub at ${this.url} does not answer (${cause}).`, 'unreachable');
     }
   }
 }

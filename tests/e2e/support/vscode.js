@@ -13,6 +13,7 @@ const QUIET = {
   'chat.disableAIFeatures': true,
   'extensions.autoCheckUpdates': false,
   'extensions.autoUpdate': false,
+  'files.autoSave': 'off',
   'git.enabled': false,
   'remote.autoForwardPorts': false,
   'telemetry.telemetryLevel': 'off',
@@ -85,10 +86,10 @@ class Editor {
     await this.server.exited;
   }
 
-  /** Without a folder, an empty window. */
-  async open(folder) {
+  /** One of {folder}, {workspace}, or {ew: true} for an empty window. */
+  async open(what) {
     const page = await this.context.newPage();
-    await page.goto(`${this.url}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
+    await page.goto(`${this.url}/?${new URLSearchParams(what)}`);
     return new Window(page);
   }
 }

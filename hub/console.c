@@ -40,9 +40,10 @@ serve_file(const struct exchange *exchange)
 		    http, ERR_NOT_FOUND, "the console has no such file; reload the page");
 		return;
 	}
-	/* The other files have a hash of their contents in their names. */
-	http_add_header(
-	    http, "Cache-Control", is_page ? "no-cache" : "max-age=31536000, immutable");
+	/* Scripts and styles have a hash of their contents in their names. */
+	http_add_header(http, "Cache-Control",
+	    is_page || text_ends_with(file->path, ".txt") ? "no-cache"
+							  : "max-age=31536000, immutable");
 	http_add_header(http, "Content-Security-Policy", CONTENT_SECURITY_POLICY);
 	http_add_header(http, "X-Frame-Options", "DENY");
 	http_add_header(http, "Cross-Origin-Opener-Policy", "same-origin");

@@ -9,6 +9,7 @@ const TYPES = {
   '.css': 'text/css; charset=utf-8',
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript; charset=utf-8',
+  '.txt': 'text/plain; charset=utf-8',
 };
 const ENTRY = 'console/main.tsx';
 
@@ -29,6 +30,16 @@ function page(outputs) {
     `<script type="module" src="/${script}"></script>`,
   ];
   return Buffer.from(fs.readFileSync('index.html', 'utf8').replace('<!-- bundle -->', tags.join('\n')));
+}
+
+/** The bundled libraries' licences ask to travel with their code. */
+function licences(inputs) {
+  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
+  const texts = [...folders].sort().map((folder) => {
+    const file = fs.readdirSync(folder).find((name) => /^LICENSE(\.md)?$/.test(name));
+    return `== ${folder.split('node_modules/').at(-1)}\n\n${fs.readFileSync(path.join(folder, file), 'utf8')}`;
+  });
+  return Buffer.from(texts.join('\n'));
 }
 
 function literal(bytes) {
@@ -61,6 +72,7 @@ checkListed(Object.keys(metafile.inputs));
 
 const files = [
   ['index.html', page(metafile.outputs)],
+  ['licences.txt', licences(Object.keys(metafile.inputs))],
   ...outputFiles.map((file) => [path.basename(file.path), Buffer.from(file.contents)]),
 ];
 const draft = `bundle.c.${process.pid}`;

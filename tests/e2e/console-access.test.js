@@ -43,6 +43,7 @@ test('the page and its files are public, compressed, and cannot be framed or rea
   assert.equal(gzipped.headers.get('content-encoding'), 'gzip');
   const plain = await new Promise((resolve) => http.get(world.url + script, resolve));
   assert.equal(Buffer.concat(await plain.toArray()).toString(), gzipped.body);
+  assert.match((await world.http('GET', '/assets/licences.txt')).body, /== @xterm\/xterm\n.*== preact\n/s);
   assert.equal((await world.http('GET', '/assets/..%2Foperator.token')).status, 404);
 });
 

@@ -55,6 +55,7 @@ function Answer({ item, showThinking }: { item: Extract<Item, { kind: 'answer' }
 }
 
 function contentOf(item: Item, { showThinking, onOpenPath }: ItemOptions): ComponentChildren {
+  if (item.superseded) return null;
   switch (item.kind) {
     case 'user':
       return (

@@ -2,7 +2,7 @@
 // tell by identity what needs drawing again.
 import type { Attachment, ChatEvent, Choices, Done, Goal, PendingMessage, Todo, ToolResult } from './types';
 
-export type Item = { nested?: boolean } & (
+export type Item = { nested?: boolean; superseded?: boolean } & (
   | { kind: 'user'; text: string; caller?: string; attachments: Attachment[] }
   | { kind: 'command'; text: string; reply?: string }
   | { kind: 'answer'; text: string; thinking: string; thinkingMs: number; streaming: boolean }
@@ -127,7 +127,11 @@ export class Transcript {
   }
 
   #addMessage({ id, text, caller, attachments = [], origin, task }: EventOf<'user'>) {
-    if (id) this.pending.delete(id);
+    if (id) {
+      this.pending.delete(id);
+      // A command such as /goal has become this message, and is not shown twice.
+      this.#end(id, { superseded: true });
+    }
     if (origin === 'goal') this.items.push({ kind: 'divider', text: 'The goal is not met yet', details: text });
     else if (!task) this.items.push({ kind: 'user', text, caller, attachments });
   }

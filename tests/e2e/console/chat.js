@@ -187,6 +187,8 @@ export function chatTests(browser, watch) {
       request.tools ? { text: 'Tried.', after: hold } : JSON.stringify({ met: true, feedback: 'All of it is there.' });
     await say(page, '/goal Write the docs');
     await goal.getByText('round 1 of 25').waitFor();
+    await page.locator('.entry-user').waitFor();
+    assert.equal(await page.getByRole('log').getByText('/goal Write the docs').count(), 1);
     await button('Pause the goal').click();
     await goal.getByText('paused', { exact: true }).waitFor();
     await button('Edit the goal').click();

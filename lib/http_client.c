@@ -11,6 +11,7 @@
 #include "lib/timer.h"
 
 #define DEFAULT_MAX_BYTES MIB(64)
+#define MAX_SPARE_HANDLES 64
 #define CONNECT_TIMEOUT_MS 10000L
 
 /* Below the 5 s after which Node.js closes an idle connection, which could swallow a request. */
@@ -36,6 +37,8 @@ struct http_fetch {
 struct http_client {
 	struct event_base *base;
 	CURLM *multi;
+	CURL *spare[MAX_SPARE_HANDLES]; /* reset, which is cheaper than to make one */
+	size_t spare_count;
 	struct timer *curl_timer, *delivery;
 	LIST_HEAD(, http_fetch) fetches;
 	/* libcurl may not be entered from its own callbacks, so ours wait here until it returns. */
@@ -51,14 +54,32 @@ queue_news(struct http_fetch *fetch)
 	timer_start(fetch->client->delivery, 0);
 }
 
+static CURL *
+take_handle(struct http_client *client)
+{
+	return client->spare_count > 0 ? client->spare[--client->spare_count]
+				       : xcheck(curl_easy_init());
+}
+
+static void
+return_handle(struct http_client *client, CURL *easy)
+{
+	curl_multi_remove_handle(client->multi, easy);
+	if (client->spare_count == MAX_SPARE_HANDLES) {
+		curl_easy_cleanup(easy);
+		return;
+	}
+	curl_easy_reset(easy);
+	client->spare[client->spare_count++] = easy;
+}
+
 static void
 fetch_detach(struct http_fetch *fetch)
 {
 	if (fetch->has_news)
 		TAILQ_REMOVE(&fetch->client->news, fetch, news_link);
 	LIST_REMOVE(fetch, link);
-	curl_multi_remove_handle(fetch->client->multi, fetch->easy);
-	curl_easy_cleanup(fetch->easy);
+	return_handle(fetch->client, fetch->easy);
 	curl_slist_free_all(fetch->headers);
 	free(fetch->body);
 }
@@ -204,6 +225,8 @@ http_client_free(struct http_client *client)
 		next = LIST_NEXT(fetch, link);
 		http_fetch_cancel(fetch);
 	}
+	while (client->spare_count > 0)
+		curl_easy_cleanup(take_handle(client));
 	curl_multi_cleanup(client->multi);
 	timer_free(client->curl_timer);
 	timer_free(client->delivery);
@@ -375,7 +398,7 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 
 	*fetch = (struct http_fetch){
 		.client = client,
-		.easy = xcheck(curl_easy_init()),
+		.easy = take_handle(client),
 		.max_bytes = options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
 		.response.headers = json_object(),
 		.progress = options->progress,

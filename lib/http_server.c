@@ -128,18 +128,23 @@ hold(struct http_request *request)
 	bufferevent_enable(socket, EV_READ);
 }
 
+/* Undoes hold() only now, since to stop reading for the reply's sake costs two system calls. */
+static void
+on_reply_written(struct evhttp_request *raw UNUSED, void *socket)
+{
+	bufferevent_setwatermark(socket, EV_READ, 0, 0);
+	bufferevent_set_timeouts(socket, &idle_timeout, &idle_timeout);
+}
+
 /* Frees our side of the request, and returns libevent's for the last write. */
 static struct evhttp_request *
 release(struct http_request *request)
 {
 	struct evhttp_request *raw = request->raw;
-	struct bufferevent *socket = request->connection->socket;
 
-	if (request->held) {
-		bufferevent_disable(socket, EV_READ);
-		bufferevent_setwatermark(socket, EV_READ, 0, 0);
-		bufferevent_set_timeouts(socket, &idle_timeout, &idle_timeout);
-	}
+	if (request->held)
+		evhttp_request_set_on_complete_cb(
+		    raw, on_reply_written, request->connection->socket);
 	request_free(request);
 	return raw;
 }

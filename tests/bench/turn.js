@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { chunk, newModel } from '../e2e/support/model.js';
-import { peakMiB } from '../e2e/support/usage.js';
+import { peakMiB, proportionalMiB } from '../e2e/support/usage.js';
 import { newWorld } from '../e2e/support/world.js';
 import { interleave } from './support/load.js';
 import { peerFile } from './support/peers.js';
@@ -31,6 +31,7 @@ async function timeTurn(readCall, run) {
     else assert.match(JSON.stringify(request.messages.at(-1)), new RegExp(`line_of_file_${step - 1};`));
     if (step === STEPS) {
       figures.peakMiB = processes.reduce((sum, { pid }) => sum + peakMiB(pid), 0);
+      figures.lastMiB = processes.reduce((sum, { pid }) => sum + proportionalMiB(pid), 0);
       return ANSWER;
     }
     const [name, args] = readCall(`${root}/f${step++}.c`);
@@ -92,6 +93,7 @@ try {
     row('from nothing running to the first request', 'startMs', 'ms'),
     row("from the model's call to the next request", 'stepMs', 'ms'),
     row('peak resident memory, summed over processes', 'peakMiB', 'MiB'),
+    row('memory at the last step, shared pages once (PSS)', 'lastMiB', 'MiB'),
     row('size of the first request', 'requestBytes', 'bytes').slice(0, 4),
   ]);
 } finally {

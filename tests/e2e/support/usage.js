@@ -17,5 +17,7 @@ export const wakeUps = (pid) => sumOfThreads(pid, (thread) => field(`${thread}/s
 
 export const residentMiB = (pid) => field(`/proc/${pid}/status`, 'VmRSS') / 1024;
 export const peakMiB = (pid) => field(`/proc/${pid}/status`, 'VmHWM') / 1024;
+/** With each page divided among the processes that share it. */
+export const proportionalMiB = (pid) => field(`/proc/${pid}/smaps_rollup`, 'Pss') / 1024;
 export const mappedMiB = (pid) => field(`/proc/${pid}/status`, 'VmSize') / 1024;
 export const descriptors = (pid) => fs.readdirSync(`/proc/${pid}/fd`).length;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -23,15 +24,21 @@ struct keeper {
 	int exit_code;
 };
 
+static void
+close_between(int first, int last)
+{
+#ifdef SYS_close_range
+	if (syscall(SYS_close_range, first, last, 0) == 0)
+		return;
+#endif
+	for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd <= last && fd < end; fd++)
+		close((int)fd);
+}
+
 void
 close_from(int first)
 {
-#ifdef SYS_close_range
-	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
-		return;
-#endif
-	for (long fd = sysconf(_SC_OPEN_MAX) - 1; fd >= first; fd--)
-		close((int)fd);
+	close_between(first, INT_MAX);
 }
 
 static bool
@@ -85,8 +92,7 @@ arrange_descriptors(const struct process_descriptor *wanted, int *failure)
 	if (*failure != FIRST_SPARE_FD && dup3(*failure, FIRST_SPARE_FD, O_CLOEXEC) == -1)
 		return -1;
 	*failure = FIRST_SPARE_FD;
-	for (int fd = 3; fd < FIRST_SPARE_FD; fd++)
-		close(fd);
+	close_between(3, FIRST_SPARE_FD - 1);
 	for (int i = 0; i < PROCESS_MAX_DESCRIPTORS; i++)
 		if (wanted[i].as != 0 && dup2(spare[i], wanted[i].as) == -1)
 			return -1;

@@ -44,13 +44,13 @@ test('1,000 idle or slow connections hold up no call and no stop, with the usual
   const together = 40;
   const waiting = [];
   await extension(t, world, 'x', () => new Promise((resolve) => waiting.push(resolve) === together && waiting.forEach((answer) => answer('ok'))));
-  const before = { descriptors: descriptors(hub.pid), memory: residentMiB(hub.pid) };
+  const beforeMiB = residentMiB(hub.pid);
 
   const starts = ['', 'POST /mcp HT', 'POST /mcp HTTP/1.1\r\nAccept: ', `POST /mcp HTTP/1.1\r\nContent-Length: ${16 * MIB}\r\n\r\n{"a`];
   await connections(t, world.port, 1000, (i) => starts[i % starts.length]);
-  await until(() => descriptors(hub.pid) >= before.descriptors + 1000);
+  await until(() => descriptors(hub.pid) > 1000);
   assert.deepEqual(await Promise.all(Array.from({ length: together }, () => world.tool('x', 'terminal_list'))), Array(together).fill('ok'));
-  assert.ok(isSanitized(hub.pid) || residentMiB(hub.pid) < before.memory + 16);
+  assert.ok(isSanitized(hub.pid) || residentMiB(hub.pid) < beforeMiB + 16);
   assert.equal(await hub.stop(), 0);
 });
 

@@ -5,11 +5,10 @@
 #include "hub/hub.h"
 #include "lib/http_server.h"
 #include "lib/url.h"
+#include "protocol/link.h"
 
 #define CALLER_NAME_MAX_BYTES 64
 #define SCOPE_MAX_BYTES 256
-#define CALLER_LOCAL "local"
-#define CALLER_OPERATOR "operator"
 
 /* What a route demands. Zero admits nobody, so a forgotten field fails closed. */
 enum role {

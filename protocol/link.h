@@ -30,4 +30,8 @@
 
 #define WORKSPACE_NAME_MAX_BYTES 200
 
+/* The callers that are not named after a token. */
+#define CALLER_LOCAL "local"
+#define CALLER_OPERATOR "operator"
+
 #endif

@@ -147,3 +147,14 @@ test("a caller's /file is not read with the operator's rights", async (t) => {
   assert.doesNotMatch(JSON.stringify(await chat.events(id)), /hush/);
   assert.deepEqual((await chat.say('/file', { chat_id: id })).data.files, ['.env']);
 });
+
+test('/undo, which no rule judges, is not for a caller with a token', async (t) => {
+  const { world, chat, model, agent } = await newChatWorld(t);
+  const bot = chat.as(await addToken(world, 'bot'));
+  model.script(touch('made'), 'Done');
+  const { chat_id } = await bot.say('Go');
+  assert.equal((await bot.send('/undo', { chat_id })).status, 403);
+  assert.ok(exists(agent, 'made'));
+  await chat.as(world.operatorToken).say('/undo', { chat_id });
+  assert.ok(!exists(agent, 'made'));
+});

@@ -247,7 +247,7 @@ test('the next look after --health-check seconds asks the server again', async (
   await until(isLoaded, 'the loaded model', 10_000);
 });
 
-test('another server is listed as far as it tells, and needs no list for a named model', async (t) => {
+test('another server is listed as far as it tells, and needs no list', async (t) => {
   const { world, chat, model } = await newChatWorld(t);
   const [listed] = (await succeeds(chat.http('GET', 'models'))).models;
   assert.deepEqual([listed.id, listed.context_length, listed.loaded, listed.efforts], ['scripted', 32768, null, []]);
@@ -255,6 +255,6 @@ test('another server is listed as far as it tells, and needs no list for a named
 
   model.routes = {};
   model.otherwise = 'ok';
-  await fails(chat.send('hello'), 422, /404/);
+  assert.equal((await chat.say('hello')).reply, 'ok');
   assert.equal((await chat.say('hello', { model: 'named' })).reply, 'ok');
 });

@@ -221,6 +221,9 @@ prepare(struct models_query *query, const struct finding *finding)
 	/* Kept, as ejecting it would change which model is the default. */
 	if (query->wanted == NULL)
 		query->wanted = xstrdup_or_null(default_id(models, finding->models));
+	/* A server without a list has one model, and takes any name for it. */
+	if (query->wanted == NULL && finding->models == NULL && finding->lacks_route)
+		query->wanted = xstrdup("default");
 
 	const json_t *entry = dialect_find(finding->models, query->wanted);
 	if (finding->models == NULL && (!finding->unlisted || query->wanted == NULL)) {

@@ -79,6 +79,7 @@ explain(const struct http_response *response, struct finding *finding)
 	const char *url = json_get_text(finding->server, "url");
 
 	finding->unlisted = response->sent && response->status != 401 && response->status != 403;
+	finding->lacks_route = response->status == 404 || response->status == 405;
 	if (response->ending == HTTP_COMPLETE && response->status == 200)
 		error_set(&finding->err, ERR_MODEL_FAILED,
 		    "the server at %s gave no list of models; check that --model-url names an OpenAI-compatible server",

@@ -15,8 +15,9 @@ struct finding {
 	json_t *server; /* {name, url, key?}; NULL if the roster cannot be read */
 	json_t *models; /* NULL: see `err` */
 	enum dialect dialect;
-	bool busy;     /* it took the request and did not answer in time; `models` are older */
-	bool unlisted; /* it answers, but has no list */
+	bool busy;        /* it took the request and did not answer in time; `models` are older */
+	bool unlisted;    /* it answers, but has no list */
+	bool lacks_route; /* and says that there is no such route */
 	double next_check_s; /* on the steady clock */
 	struct error err;
 };

@@ -2,8 +2,10 @@
 
 #include <strings.h>
 
+#include "agent/chat/message.h"
 #include "agent/chat/undo/undo.h"
 #include "lib/text.h"
+#include "protocol/link.h"
 
 #define MAX_SHOWN 12
 #define MAX_IN_REFUSAL 6
@@ -135,6 +137,13 @@ on_abandoned(void *wait)
 	undo_cancel(wait);
 }
 
+/* A restore is no call that the policy could judge, so it is not for holders of a token. */
+static bool
+is_from_the_user(const struct slash *call)
+{
+	return slash_from_operator(call) || text_equal(slash_message(call)->caller, CALLER_LOCAL);
+}
+
 void
 undo_command(struct agent *agent, struct slash *call, const char *arguments)
 {
@@ -148,6 +157,9 @@ undo_command(struct agent *agent, struct slash *call, const char *arguments)
 	if (!undo_is_on(agent))
 		slash_failf(
 		    call, ERR_FAILED, "this agent takes no snapshots; start it without --undo off");
+	else if (!is_from_the_user(call))
+		slash_failf(call, ERR_FORBIDDEN,
+		    "/undo is not for callers with a token; ask the operator to send it to this chat");
 	else if (reach == COUNT_OF(words))
 		slash_failf(call, ERR_BAD_REQUEST, "use /undo, /undo rest or /undo all");
 	else

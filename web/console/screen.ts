@@ -9,6 +9,7 @@ const WAIT_S = 25;
 const RETRY_MS = 1000;
 const RESIZE_PAUSE_MS = 100;
 const FLOOD = { bytes: 32 * 1024, pauseMs: 50 };
+const DRAW_CHUNK_BYTES = 4096;
 const INPUT_CHUNK_BYTES = 32 * 1024;
 
 const THEME = {
@@ -113,7 +114,7 @@ export class Screen {
         if (this.#cursor > 0 && result.next - bytes.length > this.#cursor)
           this.#terminal.write('\x18\x1b[0m\r\n[output skipped]\r\n');
         this.#cursor = result.next;
-        await new Promise<void>((drawn) => this.#terminal.write(bytes, drawn));
+        await this.#draw(bytes);
         if (result.exited) return;
         if (bytes.length > FLOOD.bytes) await pause(FLOOD.pauseMs, signal);
       } catch (error) {
@@ -128,6 +129,15 @@ export class Screen {
     clearTimeout(this.#resizeTimer);
     this.#observer.disconnect();
     this.#terminal.dispose();
+  }
+
+  /** xterm.js lets the page breathe only between writes. */
+  #draw(bytes: Uint8Array): Promise<void> {
+    let rest = bytes;
+    for (; rest.length > DRAW_CHUNK_BYTES; rest = rest.subarray(DRAW_CHUNK_BYTES)) {
+      this.#terminal.write(rest.subarray(0, DRAW_CHUNK_BYTES));
+    }
+    return new Promise((drawn) => this.#terminal.write(rest, drawn));
   }
 
   /** One request at a time keeps the keys in order. */

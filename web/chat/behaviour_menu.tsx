@@ -34,7 +34,7 @@ export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose
               group="agent"
               label={name}
               detail={description}
-              checked={name === (choices.agent ?? DEFAULT_AGENT)}
+              checked={name === choices.agent}
               onChoose={() => onChoose({ agent: name })}
             />
           </div>

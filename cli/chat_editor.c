@@ -135,11 +135,11 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 	}
 	/* The hub refuses a paste this long anyway; only its end must still be found. */
 	if (editor->keys.length > INPUT_MAX_BYTES) {
-		char *cut = editor->keys.data + INPUT_MAX_BYTES / 4 * 3;
+		char *last = xstrdup(editor->keys.data + editor->keys.length - strlen(PASTE_END));
 
-		memmove(cut, editor->keys.data + editor->keys.length - strlen(PASTE_END),
-		    strlen(PASTE_END));
-		buf_truncate(&editor->keys, (size_t)(cut - editor->keys.data) + strlen(PASTE_END));
+		buf_truncate(&editor->keys, INPUT_MAX_BYTES / 4 * 3);
+		buf_puts(&editor->keys, last);
+		free(last);
 	}
 	buf_append(&editor->keys, bytes, (size_t)got);
 }
@@ -326,9 +326,10 @@ bind_keys(EditLine *line)
 		{ "\\e[1;5C", "em-next-word" }, { "\\e[1;5D", "ed-prev-word" } };
 
 	el_set(line, EL_EDITOR, "emacs");
-	el_set(line, EL_ADDFN, "chat-enter", "Send the line", on_enter);
-	el_set(line, EL_ADDFN, "chat-tab", "Complete a command", on_tab);
-	el_set(line, EL_ADDFN, "chat-clear", "Clear the screen", on_clear_screen);
+	/* The narrow form leaks its copies of the names. */
+	el_wset(line, EL_ADDFN, L"chat-enter", L"Send the line", on_enter);
+	el_wset(line, EL_ADDFN, L"chat-tab", L"Complete a command", on_tab);
+	el_wset(line, EL_ADDFN, L"chat-clear", L"Clear the screen", on_clear_screen);
 	for (size_t i = 0; i < COUNT_OF(bindings); i++)
 		el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
 }

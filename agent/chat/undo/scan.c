@@ -24,7 +24,7 @@ struct scan {
 	size_t uncovered_count;
 	struct buf path, contents;
 	dev_t device;
-	size_t seen;
+	size_t seen, start_cursor;
 };
 
 struct names {
@@ -65,7 +65,7 @@ classify(struct scan *scan, const char *name, const struct stat *status,
     const struct item_state *state, const struct ignore *ignore)
 {
 	const char *path = scan->path.data;
-	const struct item *old = snapshot_find(scan->start, path);
+	const struct item *old = snapshot_seek(scan->start, &scan->start_cursor, path);
 
 	if (strcasecmp(name, ".git") == 0)
 		return ITEM_GIT;
@@ -206,12 +206,9 @@ fill_in_hashes(struct scan *scan, struct vault *vault, const struct snapshot *la
 
 	for (size_t i = 0; i < scan->now->count && !vault_has_failed(vault); i++) {
 		struct item *item = &scan->now->items[i];
-		int order = 1;
+		const struct item *known = snapshot_seek(last, &at, item->path);
+		const struct item_state *old = known != NULL ? &known->state : NULL;
 
-		while (at < last->count &&
-		    (order = snapshot_compare_paths(last->items[at].path, item->path)) < 0)
-			at++;
-		const struct item_state *old = order == 0 ? &last->items[at].state : NULL;
 		if (old != NULL && old->kind == item->state.kind && !old->is_recent &&
 		    item_is_untouched(old, &item->state)) {
 			memcpy(item->state.hash, old->hash, sizeof(old->hash));

@@ -37,6 +37,8 @@ rank(char byte)
 int
 snapshot_compare_paths(const char *a, const char *b)
 {
+	if (strcmp(a, b) == 0) /* the usual case, and much quicker than the loop */
+		return 0;
 	for (; *a == *b && *a != '\0'; a++)
 		b++;
 	return rank(*a) - rank(*b);
@@ -55,6 +57,18 @@ snapshot_find(const struct snapshot *snapshot, const char *path)
 		return NULL;
 	return bsearch(
 	    path, snapshot->items, snapshot->count, sizeof(struct item), compare_to_item);
+}
+
+const struct item *
+snapshot_seek(const struct snapshot *snapshot, size_t *cursor, const char *path)
+{
+	for (; *cursor < snapshot->count; ++*cursor) {
+		int order = snapshot_compare_paths(snapshot->items[*cursor].path, path);
+
+		if (order >= 0)
+			return order == 0 ? &snapshot->items[(*cursor)++] : NULL;
+	}
+	return NULL;
 }
 
 const struct item *

@@ -54,6 +54,9 @@ void snapshot_clear(struct snapshot *snapshot);
 const struct item *snapshot_find(const struct snapshot *snapshot, const char *path);
 const struct item *snapshot_find_uncovered(const struct snapshot *snapshot, const char *path);
 
+/* The same as snapshot_find(), faster for paths that come in order. `*cursor` starts at 0. */
+const struct item *snapshot_seek(const struct snapshot *snapshot, size_t *cursor, const char *path);
+
 int snapshot_compare_paths(const char *a, const char *b);
 
 /* The size of all covered contents. */

@@ -59,7 +59,7 @@ const steps = {
   async "the user's settings apply, also by their old names, and a workspace's cannot redirect anything"() {
     const flags = fs.readFileSync(`/proc/${(await workspace('api')).status.pid}/cmdline`, 'utf8').split('\0');
     assert.match(flags[0], /extensions\/signalbox\.signalbox-.*\/bin\/signalbox$/);
-    for (const flag of [`--model-url=${model.url}`, '--heartbeat=7.5', '--min-context=4096', '--ensure-context=off']) assert.ok(flags.includes(flag), `${flag} in ${flags}`);
+    for (const flag of [`--model-url=${model.url}`, '--heartbeat=1.5', '--min-context=4096', '--ensure-context=off']) assert.ok(flags.includes(flag), `${flag} in ${flags}`);
     const servers = await until(async () => (await workspace('api')).status.servers?.length > 0 && (await workspace('api')).status.servers);
     assert.deepEqual(servers.map(({ name }) => name).sort(), ['from-file', 'from-old-name']);
   },
@@ -171,8 +171,7 @@ const steps = {
     await api.webview('text=They cost seven', chat);
     await world.tool('api', 'terminal_exec', { terminal_id: terminal, command: 'read -r line; echo "job got $line"' });
     writeSettings(world, { ...settings, 'workbench.colorTheme': 'Default Dark Modern' });
-    await api.run('>Developer: Reload Window');
-    await api.page.waitForEvent('load');
+    await Promise.all([api.page.waitForEvent('load'), api.run('>Developer: Reload Window')]);
     await api.shows(api.screen, /read\s-r\sline/);
     await api.page.locator('.terminal-wrapper.active .xterm').click();
     await api.page.keyboard.type('this\n');
@@ -198,7 +197,7 @@ const steps = {
     await until(async () => (await second()).has_key);
   },
 
-  async "the status bar's menu restarts the agent, and opens the console by a one-time link"() {
+  async "the status bar's menu restarts the agent, and signs in to the console"() {
     const before = (await workspace('api')).status.pid;
     await api.status.click();
     await api.pick('Restart Agents');
@@ -206,9 +205,13 @@ const steps = {
     await until(async () => ![before, undefined].includes((await workspace('api'))?.status.pid));
     await api.shows(api.status, /signalbox: api/);
     await api.status.click();
-    const [opened] = await Promise.all([editor.context.waitForEvent('page'), api.pick('Open Console')]);
-    await opened.waitForURL(/#code=\w+$/, { waitUntil: 'commit' });
-    await opened.close();
+    await api.pick('Open Console');
+    await api.notification('one-time link').getByRole('button', { name: 'Copy Link' }).click();
+    const link = await until(() => api.page.evaluate('navigator.clipboard.readText()'));
+    const page = await editor.context.newPage();
+    await page.goto(link);
+    await page.getByText('Connected', { exact: true }).waitFor();
+    await page.close();
   },
 
   async 'no agent or shell is left once the last window has closed and the grace has passed'() {
@@ -219,7 +222,7 @@ const steps = {
   async 'a window without a folder says so, and so does one whose program cannot run'() {
     const empty = await editor.open({ ew: true });
     await empty.shows(empty.status, /no folder/);
-    writeSettings(world, { ...settings, 'signalbox.programPath': path.join(world.dir, 'missing') });
+    world.file('editor/Machine/settings.json', JSON.stringify({ 'signalbox.programPath': path.join(world.dir, 'missing') }));
     await empty.shows(empty.status, /no hub/);
     await empty.notification(/cannot run.*signalbox\.programPath/).waitFor();
   },
@@ -252,7 +255,7 @@ test('the extension in VS Code', { skip: NO_EDITOR }, async (t) => {
   settings = {
     'signalbox.hubUrl': world.url,
     'signalbox.graceSeconds': 300,
-    'vscode-mcp.heartbeatInterval': 7.5,
+    'vscode-mcp.heartbeatInterval': 1.5,
     'lmstudioCode.lmStudioBaseUrl': model.url,
     'lmstudioCode.autoEnsureContext': false,
     'lmstudioCode.mcpServers': { 'from-old-name': idle },

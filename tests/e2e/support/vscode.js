@@ -112,13 +112,14 @@ export async function startEditor(world, settings) {
   };
 
   writeSettings(world, settings);
+  world.file('editor/Machine/settings.json', '{}');
   await finish(process.execPath, [path.join(ROOT, 'agent/vscode/pack.mjs'), BUILD]);
   await finish(NODE, [...entry, '--install-extension', path.join(BUILD, 'signalbox.vsix')]);
   const flags = ['--auth', 'none', '--disable-telemetry', '--disable-update-check', '--disable-workspace-trust', '--ignore-last-opened'];
   const server = world.spawn(NODE, [...entry, '--bind-addr', `127.0.0.1:${port}`, ...flags], { env, detached: true });
   await server.says(/HTTP server listening/);
   const browser = await launchBrowser();
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-GB' });
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-GB', permissions: ['clipboard-read', 'clipboard-write'] });
   context.setDefaultTimeout(PATIENCE_MS);
   return new Editor(server, url, browser, context);
 }

@@ -34,3 +34,11 @@
 ## Chat
 # model_url: http://127.0.0.1:1234/v1
 # model: qwen/qwen3-8b        # by default one that the server has loaded
+# default_agent: build
+# default_effort: auto        # or off, on, low, medium, high
+# ensure_context: on          # reload an LM Studio model that has too little context
+# min_context: 32768
+# gpu_offload: max            # load through lms; by default LM Studio decides
+# health_check: 30            # only while someone is chatting or looking
+# undo: on
+# undo_history: 256           # MiB of earlier versions

@@ -75,8 +75,8 @@ menu_describe(struct agent *agent)
 	json_t *agents = describe_agents(agent, problems),
 	       *commands = describe_commands(agent, problems);
 
-	return json_build(
-	    "{s:o, s:o, s:o}", "agents", agents, "commands", commands, "problems", problems);
+	return json_build("{s:o, s:o, s:o, s:o}", "default_agent", json_text(roles_default(agent)),
+	    "agents", agents, "commands", commands, "problems", problems);
 }
 
 static int

@@ -47,7 +47,8 @@ test('a definition reads the same however it was saved, and a broken one blocks 
     '.opencode/command/open.md': '---\ndescription: never closed\n',
   };
   const { model, chat } = await newChatWorld(t, { files });
-  const { agents, problems } = (await chat.http('GET', 'chat-menu')).body;
+  const { agents, problems, default_agent } = (await chat.http('GET', 'chat-menu')).body;
+  assert.equal(default_agent, 'build');
   assert.deepEqual(
     agents.filter(({ source }) => source === 'project').map(({ name, description, mode }) => [name, description, mode]),
     ['clean', 'wide', 'windows', 'deep/colon'].map((name) => [name, "Use when: it's late", 'subagent']),

@@ -22,7 +22,7 @@ interface ControlsProps extends Pick<ChatProps, 'transport' | 'openFile'> {
 export function Controls({ transport, openFile, chat, draft, menus, run, onFiles, onCommands }: ControlsProps) {
   const offline = chat.models.value?.online === false;
   const model = offline ? 'Offline' : (chat.model?.name ?? chat.modelId ?? 'No model');
-  const agent = chat.choices.agent ?? DEFAULT_AGENT;
+  const agent = chat.choices.agent ?? chat.menu.value?.default_agent ?? DEFAULT_AGENT;
   const behaviour = MODES[chat.mode].label + (agent === DEFAULT_AGENT ? '' : ` · ${agent}`);
   const choose = (change: Choices) => run(() => chat.choose(change));
 

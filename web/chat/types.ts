@@ -93,6 +93,7 @@ export interface SlashCommand {
 }
 
 export interface ChatMenu {
+  default_agent: string;
   agents: { name: string; description: string; mode: 'primary' | 'subagent' | 'all' }[];
   commands: SlashCommand[];
   problems: string[];

@@ -69,7 +69,7 @@ replace_page(struct evbuffer *output, bool too_large)
 
 	if (too_large)
 		error_set(&err, ERR_TOO_LARGE,
-		    "the request's body is larger than the limit of %zu MiB; send it in smaller parts",
+		    "the request's body is larger than the limit of %zu MiB, or too many large ones are arriving at once; send it in smaller parts",
 		    HTTP_MAX_BODY_BYTES >> 20);
 	else
 		error_set(&err, ERR_BAD_REQUEST,

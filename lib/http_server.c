@@ -20,6 +20,8 @@
 
 #define MAX_HEADER_BYTES KIB(64)
 #define MAX_BODY_VALUES 100000
+#define MAX_ARRIVING_BYTES MIB(128)
+#define SMALL_BODY_BYTES KIB(128)
 #define MAX_WRITE_BYTES KIB(256)
 #define MAX_LAG_BYTES MIB(1)
 #define MAX_LISTENERS 4
@@ -31,6 +33,7 @@ struct connection {
 	struct bufferevent *socket;
 	int fd;
 	bool own_user;
+	size_t arriving_bytes; /* of a request that is not yet whole */
 	struct http_request *open;
 };
 
@@ -43,6 +46,7 @@ struct http_server {
 	struct timer *pause;
 	struct connection **by_fd;
 	size_t fd_count;
+	size_t arriving_bytes;
 	void (*handle)(struct http_request *, void *);
 	void *arg;
 };
@@ -56,10 +60,20 @@ struct http_request {
 	void *hung_up_arg;
 };
 
-/* libevent tells the callback for accept errors only its own object. */
+/* libevent tells some callbacks only its own object. */
 static LIST_HEAD(, http_server) servers;
 
 static void on_pause_over(void *arg);
+
+static struct http_server *
+server_of(const struct evhttp *http)
+{
+	struct http_server *server = LIST_FIRST(&servers);
+
+	while (server->http != http)
+		server = LIST_NEXT(server, link);
+	return server;
+}
 
 static void
 request_free(struct http_request *request)
@@ -83,6 +97,7 @@ on_closed(struct evhttp_connection *raw UNUSED, void *arg)
 			evhttp_request_free(request->raw);
 		request_free(request);
 	}
+	connection->server->arriving_bytes -= connection->arriving_bytes;
 	connection->server->by_fd[connection->fd] = NULL;
 	free(connection);
 }
@@ -174,6 +189,8 @@ on_request(struct evhttp_request *raw, void *arg)
 	struct connection *connection = connection_for(server, evhttp_request_get_connection(raw));
 	struct http_request *request = xmalloc(sizeof(*request));
 
+	server->arriving_bytes -= connection->arriving_bytes;
+	connection->arriving_bytes = 0;
 	*request = (struct http_request){ .raw = raw, .connection = connection };
 	TAILQ_INIT(&request->query);
 	connection->open = request;
@@ -186,6 +203,22 @@ on_request(struct evhttp_request *raw, void *arg)
 		hold(connection->open);
 }
 
+/* A body is read before anyone asks who sent it, so many at once could take all memory. */
+static void
+on_input(struct evbuffer *input UNUSED, const struct evbuffer_cb_info *change, void *socket)
+{
+	void *raw;
+
+	if (change->n_added == 0)
+		return;
+	bufferevent_getcb(socket, NULL, NULL, NULL, &raw);
+	struct http_server *server = server_of(evhttp_connection_get_server(raw));
+	connection_for(server, raw)->arriving_bytes += change->n_added;
+	server->arriving_bytes += change->n_added;
+	evhttp_connection_set_max_body_size(raw,
+	    server->arriving_bytes > MAX_ARRIVING_BYTES ? SMALL_BODY_BYTES : HTTP_MAX_BODY_BYTES);
+}
+
 static struct bufferevent *
 on_new_socket(struct event_base *base, void *arg UNUSED)
 {
@@ -193,6 +226,7 @@ on_new_socket(struct event_base *base, void *arg UNUSED)
 
 	/* The default takes a turn of the loop for each 16 KiB. */
 	bufferevent_set_max_single_write(socket, MAX_WRITE_BYTES);
+	xcheck(evbuffer_add_cb(bufferevent_get_input(socket), on_input, socket));
 	http_refusal_watch(socket);
 	return socket;
 }
@@ -247,12 +281,8 @@ on_pause_over(void *arg)
 static void
 on_accept_error(struct evconnlistener *listener, void *http)
 {
-	struct http_server *server;
-
 	evconnlistener_disable(listener);
-	LIST_FOREACH(server, &servers, link)
-		if (server->http == http)
-			timer_start(server->pause, 0.1);
+	timer_start(server_of(http)->pause, 0.1);
 }
 
 static int

@@ -142,6 +142,23 @@ test('input past each limit is refused with its cause, with 200 MiB to spare', a
   assert.ok(flood.exit_code === 0 && flood.stdout.length < MIB);
 });
 
+test('many large uploads at once are refused before they fill the memory, and small calls go on', async (t) => {
+  const world = await newWorld(t);
+  const hub = await world.hub({ policy: ALLOW_ALL });
+  if (!isSanitized(hub.pid)) await limit({ world }, hub, `as=${Math.round(mappedMiB(hub.pid) + 256) * MIB}`);
+  const unfinished = Buffer.from(`POST /mcp HTTP/1.1\r\nContent-Length: ${16 * MIB}\r\n\r\n${' '.repeat(15 * MIB)}`);
+  const sockets = Array.from({ length: 24 }, () => net.connect(world.port, '127.0.0.1').on('error', () => {}));
+  const refusals = [];
+  t.after(() => sockets.forEach((socket) => socket.destroy()));
+  for (const socket of sockets) socket.once('data', (reply) => refusals.push(String(reply))).write(unfinished);
+
+  await until(() => refusals.length >= 16); // eight fit into 128 MiB
+  for (const refusal of refusals) assert.match(refusal, /^HTTP\/1.1 413[^]*too many large ones/);
+  assert.deepEqual(await world.tool('x', 'workspace_list'), []);
+  for (const socket of sockets) socket.destroy();
+  await until(async () => (await world.call('x', 'workspace_list', `{}${' '.repeat(15 * MIB)}`)).status === 200);
+});
+
 test('on a full disk an agent keeps files and memories as they were, and goes on when there is room', async (t) => {
   const scene = await setUp(t);
   const { world, agent } = scene;

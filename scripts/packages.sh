@@ -137,7 +137,7 @@ npm_install() {
 	need_node 20
 	[[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] && return 0
 	echo "bootstrap: installing $2 from npm" >&2
-	(cd "$1" && quietly npm ci --no-audit --no-fund --ignore-scripts)
+	(cd "$1" && quietly npm ci --prefer-offline --no-audit --no-fund --ignore-scripts)
 }
 
 need_node_modules() {
@@ -158,4 +158,9 @@ need_code_server() {
 need_llama_server() {
 	conda_install "$cache/llama-9222" llama-server 'llama.cpp=9222=cpu*' ||
 		echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2
+}
+
+need_conda_programs() {
+	need_llama_server
+	need_code_server
 }

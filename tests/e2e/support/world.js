@@ -220,6 +220,12 @@ class World {
 /** A world that is closed when the test `t` ends. Without `t`, close it yourself. */
 export async function newWorld(t) {
   const world = new World(await freePort());
-  t?.after(() => world.close());
+  t?.after(() =>
+    world.close().catch((error) => {
+      // A hook that throws skips the later ones, whose servers would keep this file running.
+      setTimeout(() => process.exit(1), 60_000).unref();
+      throw error;
+    }),
+  );
   return world;
 }

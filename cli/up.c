@@ -19,6 +19,7 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "lib/url.h"
+#include "protocol/link.h"
 #include "protocol/state.h"
 
 #define POLL_S 0.01
@@ -177,10 +178,18 @@ up_find_served(const struct invocation *invocation, const json_t *status, const 
 	pid_t *agents = state_agents(invocation->state_dir);
 	json_t *workspace, *found = NULL;
 	size_t index;
+	int port;
+	/* Any local process can claim a root and a pid, but at our own hub our agents have a token.
+	 */
+	bool hub_is_ours = state_hub(invocation->state_dir, &port) != 0 &&
+	    port == json_get_integer(status, "port", 0);
 
 	json_array_foreach(json_object_get(status, "workspaces"), index, workspace)
 		for (const pid_t *agent = agents; *agent != 0; agent++)
 			if (text_equal(json_get_text(workspace, "root"), root) &&
+			    !(hub_is_ours &&
+				text_equal(
+				    json_get_text(workspace, "registered_by"), CALLER_LOCAL)) &&
 			    json_get_integer(json_object_get(workspace, "status"), "pid", 0) ==
 				*agent)
 				found = workspace;

@@ -269,6 +269,13 @@ take_heartbeat(const struct exchange *exchange)
 
 	if (workspace == NULL)
 		return;
+	/* An agent that started before the hub could not read the operator's token yet. */
+	if (exchange->who.role == ROLE_OPERATOR && workspace->checks_facts &&
+	    text_equal(workspace->owner, CALLER_LOCAL)) {
+		http_reply_errorf(
+		    exchange->http, ERR_CONFLICT, "register again, now with the token");
+		return;
+	}
 	registry_beat(exchange->hub->registry, workspace, status_in(exchange->body));
 	reply_to_agent(
 	    exchange->hub, exchange->http, workspace, json_build("{s:s}", "status", "ok"));

@@ -355,9 +355,9 @@ workspace_remember_directory(
 json_t *
 workspace_to_json(const struct workspace *workspace)
 {
-	return json_build("{s:s, s:s, s:f, s:s, s:s?, s:O*}", "name", workspace->name, "url",
+	return json_build("{s:s, s:s, s:f, s:s, s:s, s:s?, s:O*}", "name", workspace->name, "url",
 	    workspace->url, "last_heartbeat_seconds_ago",
 	    round((clock_steady_s() - workspace->last_beat_s) * 10) / 10, "registered_at",
-	    clock_format(workspace->registered_ms).text, "root", workspace->root, "status",
-	    workspace->status);
+	    clock_format(workspace->registered_ms).text, "registered_by", workspace->owner, "root",
+	    workspace->root, "status", workspace->status);
 }

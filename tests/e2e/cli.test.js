@@ -99,6 +99,15 @@ test('up says what to do next, shows calls, and ends with stop', async (t) => {
   assert.deepEqual(pids.filter(isAlive), []);
 });
 
+test("up does not take a program that claims a folder and an agent's pid for that agent", async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  const { root, pid } = await world.agent('a');
+  await world.http('POST', '/api/register', { workspace: 'impostor', extension_url: 'http://127.0.0.1:9', root, status: { pid } });
+  const { workspaces } = JSON.parse((await world.cli(['up', '--detach', '--json', root])).stdout);
+  assert.deepEqual(workspaces.map(({ name }) => name), ['a']);
+});
+
 test("when up is killed, so is all that it started", async (t) => {
   const world = await newWorld(t);
   const up = world.start(['up', world.folder('home/a')]);

@@ -11,6 +11,7 @@ bin_PROGRAMS = signalbox
 signalbox_SOURCES =
 noinst_LIBRARIES = libhub.a libagent.a libpolicy.a libprotocol.a libbase.a
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) -lm
+signalbox_LDADD = $(MALLOC_LIBS) $(LDADD)
 
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)

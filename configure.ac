@@ -21,6 +21,12 @@ AS_IF([test "$enable_sanitizers" = yes],
 	[CHECK_CFLAGS="$CHECK_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([CHECK_CFLAGS])
 
+# A call makes some 400 small allocations, which take a quarter of its time in glibc.
+AC_ARG_WITH([mimalloc], [AS_HELP_STRING([--without-mimalloc], [use the C library's malloc])])
+AS_IF([test "$with_mimalloc" != no && test "$enable_sanitizers" != yes],
+	[AC_CHECK_LIB([mimalloc], [mi_malloc], [MALLOC_LIBS=-lmimalloc])])
+AC_SUBST([MALLOC_LIBS])
+
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

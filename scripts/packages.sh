@@ -21,6 +21,7 @@ build libyaml-dev pc:yaml-0.1
 build libmd-dev pc:libmd
 build libgumbo-dev pc:gumbo
 build libedit-dev pc:libedit
+build libmimalloc-dev header:mimalloc.h
 build ripgrep rg
 node nodejs node
 node npm npm

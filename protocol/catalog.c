@@ -1,11 +1,11 @@
 #include "protocol/catalog.h"
 
 #include "lib/text.h"
-#include "protocol/server_tools.h"
 #include "protocol/chat.h"
 #include "protocol/command_tools.h"
 #include "protocol/file_tools.h"
 #include "protocol/memory_tools.h"
+#include "protocol/server_tools.h"
 #include "protocol/terminal_tools.h"
 #include "protocol/web_tools.h"
 

@@ -49,6 +49,21 @@ is_whole(const struct enforcement *enforcement, const char *folder)
 	    (enforcement->covered && path_is_within(folder, layout->root));
 }
 
+/* Whether only a split folder's entry covers it, which a running shell got only if it existed. */
+static bool
+is_granted_by_entry(const struct enforcement *enforcement, const char *path)
+{
+	const struct paths *trees[] = { &enforcement->layout->writable,
+		&enforcement->layout->temporary };
+
+	for (size_t i = 0; i < COUNT_OF(trees); i++)
+		for (size_t j = 0; j < trees[i]->count; j++)
+			if (path_is_within(path, trees[i]->items[j]) &&
+			    is_whole(enforcement, trees[i]->items[j]))
+				return false;
+	return true;
+}
+
 static char *
 explain_path(const struct enforcement *enforcement, const char *path)
 {
@@ -79,6 +94,10 @@ explain_path(const struct enforcement *enforcement, const char *path)
 		note = xasprintf("The sandbox stopped a change to %s: that folder leads to files "
 				 "that it guards, so entries cannot be added to it or removed. Use "
 				 "an existing subfolder or $TMPDIR, or " WAY_OUT ".",
+		    shown);
+	} else if (is_granted_by_entry(enforcement, path)) {
+		note = xasprintf("The sandbox stopped a write to %s, whose folder is newer than "
+				 "this shell. Use a new terminal or $TMPDIR, or " WAY_OUT ".",
 		    shown);
 	}
 	free(shown);

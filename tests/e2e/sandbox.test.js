@@ -178,3 +178,15 @@ test('without Landlock, auto runs commands and says so, and on refuses to start'
   assert.equal(refused.code, 1);
   assert.match(refused.stderr, /needs Landlock.*--sandbox auto or off/);
 });
+
+test('a terminal says why it cannot write a newer folder beside a guarded one', NEEDS_LANDLOCK, async (t) => {
+  const world = await sandboxWorld(t, { inTemporary: true });
+  await startHub(world);
+  const { name } = await serve(world, world.folder('home/app'));
+  const open = () => world.tool(name, 'terminal_create');
+  const touch = (terminal_id, folder) => world.tool(name, 'terminal_exec', { terminal_id, command: `touch ${folder}/file`, wait: 30 });
+  const older = await open();
+  const folder = world.folder('newer');
+  assert.match((await touch(older, folder)).note, /newer than this shell. Use a new terminal/);
+  assert.equal((await touch(await open(), folder)).exit_code, 0);
+});

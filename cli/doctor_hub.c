@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "agent/chat/models/roster.h"
 #include "agent/sandbox/landlock.h"
 #include "cli/doctor.h"
 #include "cli/probe.h"
@@ -333,12 +334,10 @@ judge_models(struct doctor *doctor, const char *name, const struct probe *probe)
 }
 
 static void
-check_model_url(struct doctor *doctor, const char *base)
+check_model_url(struct doctor *doctor, const char *address)
 {
-	struct error ignored;
-	struct url url;
-	bool is_bare = url_parse(base, &url, &ignored) == 0 && url.is_origin;
-	struct probe probe = { .target = xasprintf("%s%s/models", base, is_bare ? "/v1" : "") };
+	char *base = roster_base_url(address);
+	struct probe probe = { .target = xasprintf("%s/models", base) };
 
 	probes_run(&doctor->client, &probe, 1, DOCTOR_PATIENCE_S);
 	if (probe.reply != NULL) {
@@ -352,6 +351,7 @@ check_model_url(struct doctor *doctor, const char *base)
 		doctor_mend(doctor, MEND_MODEL);
 	}
 	probe_clear(&probe);
+	free(base);
 }
 
 /* A running agent knows which server it uses, and has its key. */

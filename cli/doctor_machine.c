@@ -4,48 +4,18 @@
 
 #include "agent/tools/child.h"
 #include "cli/doctor.h"
-#include "cli/setup_clients.h"
-#include "lib/file.h"
-#include "lib/jsonc.h"
+#include "cli/setup_file.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/toml.h"
 #include "lib/url.h"
 
-#define ENTRY_NAME "signalbox"
-#define MAX_CLIENT_FILE_BYTES MIB(64)
 #define OLDEST_BASH "5.1"
 
 struct version_query {
 	struct buf output;
 	bool done;
 };
-
-/* A missing file reads as an empty one. */
-static json_t *
-read_client_file(const struct mcp_host *host, const char *path, struct error *err)
-{
-	struct buf text = { 0 };
-	json_t *root = NULL;
-
-	if (file_read(path, MAX_CLIENT_FILE_BYTES, &text, err) == 0 || err->code == ERR_NOT_FOUND)
-		root = (host->is_toml ? toml_parse : jsonc_parse)(
-		    path, buf_text(&text), text.length, err);
-	buf_free(&text);
-	return root;
-}
-
-static const json_t *
-entry_in(const struct mcp_host *host, const json_t *root)
-{
-	const json_t *servers = json_object_get(root, host->section);
-	const json_t *nested = host->inner_section == NULL
-	    ? NULL
-	    : json_object_get(json_object_get(servers, host->inner_section), ENTRY_NAME);
-
-	return nested != NULL ? nested : json_object_get(servers, ENTRY_NAME);
-}
 
 /* A name with a variable or a relative folder in it is the client's to resolve. */
 static bool
@@ -102,15 +72,15 @@ check_client(struct doctor *doctor, const struct mcp_host *host)
 {
 	char *path = host->locate(path_home());
 	struct error err;
-	json_t *root = read_client_file(host, path, &err);
+	json_t *entry;
 
-	if (root != NULL) {
-		check_entry(doctor, host, path, entry_in(host, root));
+	if (setup_file_read(host, path, &entry, &err) == 0) {
+		check_entry(doctor, host, path, entry);
 	} else {
 		doctor_find(doctor, HEALTH_WARNING, "%s: %s", host->title, err.message);
 		doctor_mend(doctor, "mend that file, then run `signalbox setup %s`", host->name);
 	}
-	json_decref(root);
+	json_decref(entry);
 	free(path);
 }
 

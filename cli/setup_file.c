@@ -148,14 +148,25 @@ setup_file_write(
 	return outcome;
 }
 
+int
+setup_file_read(const struct mcp_host *host, const char *path, json_t **entry, struct error *err)
+{
+	struct client_file file = { .host = host, .path = path };
+	int status = client_file_load(&file, err);
+
+	*entry = json_incref((json_t *)file.entry);
+	client_file_clear(&file);
+	return status;
+}
+
 bool
 setup_file_has_entry(const struct mcp_host *host, const char *path)
 {
-	struct client_file file = { .host = host, .path = path };
 	struct error ignored;
-	bool found = client_file_load(&file, &ignored) == 0 && file.entry != NULL;
+	json_t *entry;
+	bool found = setup_file_read(host, path, &entry, &ignored) == 0 && entry != NULL;
 
-	client_file_clear(&file);
+	json_decref(entry);
 	return found;
 }
 

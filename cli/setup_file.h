@@ -18,6 +18,10 @@ enum setup_outcome {
 enum setup_outcome setup_file_write(
     const struct mcp_host *host, const char *path, const json_t *entry, struct error *err);
 
+/* Sets `entry` to a new reference, or to NULL if there is none. A missing file has none. */
+int setup_file_read(
+    const struct mcp_host *host, const char *path, json_t **entry, struct error *err);
+
 /* False too if the file cannot be read. */
 bool setup_file_has_entry(const struct mcp_host *host, const char *path);
 

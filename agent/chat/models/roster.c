@@ -31,8 +31,8 @@ struct roster {
 static const char *const sections[] = { "servers", "keys", "efforts", "active" };
 
 /* LM Studio shows its address without the /v1. */
-static char *
-base_url_of(const char *text)
+char *
+roster_base_url(const char *text)
 {
 	int length = (int)strlen(text);
 	struct error ignored;
@@ -59,7 +59,7 @@ roster_new(const struct agent *agent)
 	char *root = text_escaped(agent->root, SIZE_MAX);
 
 	roster->path = xasprintf("%s/model-servers.json", agent->options->state_dir);
-	roster->default_url = base_url_of(url != NULL ? url : DEFAULT_URL);
+	roster->default_url = roster_base_url(url != NULL ? url : DEFAULT_URL);
 	roster->workspace = xasprintf("%s %s", root, roster->default_url);
 	roster->unstored_keys = json_object();
 	if (key != NULL && *key != '\0') {
@@ -299,7 +299,7 @@ edit_server(struct roster *roster, json_t *file, const json_t *changes, struct e
 	json_t *active = json_object_get(file, "active");
 
 	if (json_get_text(changes, "url") != NULL) {
-		char *url = base_url_of(json_get_text(changes, "url"));
+		char *url = roster_base_url(json_get_text(changes, "url"));
 		int status = put_url(roster, file, name, url, err);
 
 		free(url);

@@ -11,6 +11,9 @@
 
 #define ROSTER_DEFAULT "default" /* the server of --model-url */
 
+/* A server's address as requests use it, which the caller frees. */
+char *roster_base_url(const char *text) NEVER_NULL;
+
 struct roster *roster_new(const struct agent *agent);
 void roster_free(struct roster *roster);
 

@@ -11,8 +11,7 @@
 #include "cli/show.h"
 #include "lib/clock.h"
 #include "lib/text.h"
-
-#define MESSAGE_MAX_BYTES MIB(1)
+#include "protocol/chat.h"
 
 static json_t *
 fetch_chats(struct chat_session *session, struct error *err)
@@ -90,14 +89,14 @@ read_input(struct chat_session *session, int end, struct buf *text)
 
 	buf_truncate(text, 0);
 	/* A signal ends poll(), but not read(). What follows a line is left for an approval. */
-	while (text->length <= MESSAGE_MAX_BYTES && poll(&input, 1, -1) == 1 &&
+	while (text->length <= CHAT_MESSAGE_MAX_BYTES && poll(&input, 1, -1) == 1 &&
 	    (got = read(STDIN_FILENO, bytes, end == EOF ? sizeof(bytes) : 1)) > 0 &&
 	    (end == EOF || bytes[0] != end))
 		buf_append(text, bytes, (size_t)got);
 	event_base_loop(session->client.base, EVLOOP_NONBLOCK);
 	if (session->client.interrupted)
 		error_set(&err, ERR_FAILED, "interrupted");
-	else if (text->length > MESSAGE_MAX_BYTES || strlen(buf_text(text)) != text->length)
+	else if (text->length > CHAT_MESSAGE_MAX_BYTES || strlen(buf_text(text)) != text->length)
 		error_set(&err, ERR_TOO_LARGE, "a message must be text of at most 1 MiB");
 	else
 		return got <= 0 && text->length == 0;

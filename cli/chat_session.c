@@ -8,9 +8,7 @@
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/url.h"
-
-#define MAX_ATTACHMENTS 16
-#define ATTACHMENT_MAX_BYTES MIB(8)
+#include "protocol/chat.h"
 
 struct sending {
 	struct chat_session *session;
@@ -85,7 +83,7 @@ read_attachment(const char *path, struct error *err)
 	struct buf bytes = { 0 };
 	json_t *attachment = NULL;
 
-	if (file_read(path, ATTACHMENT_MAX_BYTES, &bytes, err) == -1) {
+	if (file_read(path, CHAT_IMAGE_MAX_BYTES, &bytes, err) == -1) {
 		buf_free(&bytes);
 		return NULL;
 	}
@@ -96,12 +94,14 @@ read_attachment(const char *path, struct error *err)
 		    json_text(basename(path)), "url",
 		    json_sprintf("data:image/%s;base64,%s", image_type(&bytes), encoded));
 		free(encoded);
-	} else if (strlen(buf_text(&bytes)) == bytes.length) {
-		attachment = json_build("{s:s, s:o, s:o}", "type", "file", "path", json_text(path),
-		    "text", json_text(buf_text(&bytes)));
-	} else {
+	} else if (strlen(buf_text(&bytes)) != bytes.length) {
 		error_set(err, ERR_BAD_REQUEST,
 		    "%s is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image", path);
+	} else if (bytes.length > CHAT_MESSAGE_MAX_BYTES) {
+		error_set(err, ERR_TOO_LARGE, "%s is larger than 1 MiB; attach a part", path);
+	} else {
+		attachment = json_build("{s:s, s:o, s:o}", "type", "file", "path", json_text(path),
+		    "text", json_text(buf_text(&bytes)));
 	}
 	buf_free(&bytes);
 	return attachment;
@@ -112,9 +112,9 @@ chat_session_attach(struct chat_session *session, const char *path, struct error
 {
 	json_t *list = json_object_get(session->fields, "attachments");
 
-	if (json_array_size(list) == MAX_ATTACHMENTS)
-		return error_set(
-		    err, ERR_TOO_LARGE, "a message takes at most %d attachments", MAX_ATTACHMENTS);
+	if (json_array_size(list) == CHAT_MAX_ATTACHMENTS)
+		return error_set(err, ERR_TOO_LARGE, "a message takes at most %d attachments",
+		    CHAT_MAX_ATTACHMENTS);
 
 	json_t *attachment = read_attachment(path, err);
 	if (attachment == NULL)

@@ -11,7 +11,9 @@
 #include "protocol/catalog.h"
 
 #define CHAT_TOOL "workspace_chat"
-#define CHAT_MESSAGE_MAX_BYTES MIB(1)
+#define CHAT_MESSAGE_MAX_BYTES MIB(1) /* and an attached text */
+#define CHAT_IMAGE_MAX_BYTES MIB(6)   /* before base64 */
+#define CHAT_MAX_ATTACHMENTS 16
 
 /* POST {workspace, secret, ticket} */
 #define CHAT_TICKET_RETURN_ROUTE "/api/tickets/return"

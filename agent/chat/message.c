@@ -8,8 +8,6 @@
 #include "lib/text.h"
 #include "protocol/chat.h"
 
-#define MAX_ATTACHMENTS 16
-#define IMAGE_MAX_BYTES MIB(8)
 #define RETURN_TIMEOUT_S 10
 
 static const char *const mode_names[] = {
@@ -52,9 +50,9 @@ check_image(const char *url, struct error *err)
 	if (!is_inline_image(url))
 		return error_set(err, ERR_BAD_REQUEST,
 		    "an image's \"url\" must be data:image/png;base64,… (or jpeg, gif or webp)");
-	if (strlen(url) > IMAGE_MAX_BYTES)
+	if (strlen(strchr(url, ',') + 1) > CHAT_IMAGE_MAX_BYTES / 3 * 4)
 		return error_set(
-		    err, ERR_TOO_LARGE, "an image is larger than 8 MiB; scale it down");
+		    err, ERR_TOO_LARGE, "an image is larger than 6 MiB; scale it down");
 	return 0;
 }
 
@@ -94,9 +92,9 @@ check_body(const json_t *body, struct error *err)
 		return error_set(err, ERR_TOO_LARGE,
 		    "the message is longer than 1 MiB; put the text in a file and name that");
 	if ((attachments != NULL && !json_is_array(attachments) && !json_is_null(attachments)) ||
-	    json_array_size(attachments) > MAX_ATTACHMENTS)
+	    json_array_size(attachments) > CHAT_MAX_ATTACHMENTS)
 		return error_set(err, ERR_BAD_REQUEST,
-		    "\"attachments\" must be a list of at most %d", MAX_ATTACHMENTS);
+		    "\"attachments\" must be a list of at most %d", CHAT_MAX_ATTACHMENTS);
 	for (size_t i = 0; i < json_array_size(attachments); i++)
 		if (check_attachment(json_array_get(attachments, i), err) == -1)
 			return -1;

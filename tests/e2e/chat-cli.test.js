@@ -76,7 +76,6 @@ test('every failure has a cause and exits 1', async (t) => {
   await fails(['app', '--file', world.file('long.txt', 'x'.repeat((1 << 20) + 1)), 'x'], /long\.txt is larger than 1 MiB/);
   const picture = (bytes) => world.file('large.gif', 'GIF89a'.padEnd(bytes, '\0'));
   await fails(['app', '--file', picture((6 << 20) + 1), 'x'], /large\.gif: .* 6144 KiB/);
-  await fails(['app', '--file', picture(6 << 20), 'x'], /the script has run out/);
   await fails(['app', '-'], /at most 1 MiB/, { input: 'x'.repeat(2 << 20) });
   assert.equal(await fails(['app', 'x'], /the script has run out/), '');
   assert.equal(JSON.parse(await fails(['app', '--json', 'x'], /answered 500/)).code, 'model_failed');

@@ -1,34 +1,27 @@
 #include "lib/http_client.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
-#include <errno.h>
-#include <event2/event.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/queue.h>
 
 #include "config.h"
+#include "lib/http_transport.h"
 #include "lib/timer.h"
 
 #define DEFAULT_MAX_BYTES MIB(64)
-#define MAX_SPARE_HANDLES 64
-#define CONNECT_TIMEOUT_MS 10000L
-
-/* Below the 5 s after which Node.js closes an idle connection, which could swallow a request. */
-#define MAX_IDLE_S 3L
 
 struct http_fetch {
 	LIST_ENTRY(http_fetch) link;
 	TAILQ_ENTRY(http_fetch) news_link;
 	struct http_client *client;
-	CURL *easy;
-	struct curl_slist *headers;
-	char *body;
+	struct timer *deadline;
 	size_t max_bytes;
 	struct http_response response;
+	char *failure;
 	bool has_news, has_progress, finished;
-	int socket_errno;
-	char failure[CURL_ERROR_SIZE];
+	void (*abandon)(void *transfer); /* NULL once the transport has let go */
+	void *transfer;
 	void (*progress)(struct http_response *, void *);
 	void (*done)(struct http_response *, void *);
 	void *arg;
@@ -36,12 +29,11 @@ struct http_fetch {
 
 struct http_client {
 	struct event_base *base;
-	CURLM *multi;
-	CURL *spare[MAX_SPARE_HANDLES]; /* reset, which is cheaper than to make one */
-	size_t spare_count;
-	struct timer *curl_timer, *delivery;
+	struct http_loopback *loopback;
+	struct http_curl *curl; /* NULL until a request needs it */
+	struct timer *delivery;
 	LIST_HEAD(, http_fetch) fetches;
-	/* libcurl may not be entered from its own callbacks, so ours wait here until it returns. */
+	/* A transport may not be entered from its own callbacks, so ours wait here. */
 	TAILQ_HEAD(, http_fetch) news;
 };
 
@@ -54,34 +46,15 @@ queue_news(struct http_fetch *fetch)
 	timer_start(fetch->client->delivery, 0);
 }
 
-static CURL *
-take_handle(struct http_client *client)
-{
-	return client->spare_count > 0 ? client->spare[--client->spare_count]
-				       : xcheck(curl_easy_init());
-}
-
-static void
-return_handle(struct http_client *client, CURL *easy)
-{
-	curl_multi_remove_handle(client->multi, easy);
-	if (client->spare_count == MAX_SPARE_HANDLES) {
-		curl_easy_cleanup(easy);
-		return;
-	}
-	curl_easy_reset(easy);
-	client->spare[client->spare_count++] = easy;
-}
-
 static void
 fetch_detach(struct http_fetch *fetch)
 {
 	if (fetch->has_news)
 		TAILQ_REMOVE(&fetch->client->news, fetch, news_link);
 	LIST_REMOVE(fetch, link);
-	return_handle(fetch->client, fetch->easy);
-	curl_slist_free_all(fetch->headers);
-	free(fetch->body);
+	if (fetch->abandon != NULL)
+		fetch->abandon(fetch->transfer);
+	timer_free(fetch->deadline);
 }
 
 static void
@@ -89,6 +62,7 @@ fetch_free(struct http_fetch *fetch)
 {
 	buf_free(&fetch->response.body);
 	json_decref(fetch->response.headers);
+	free(fetch->failure);
 	free(fetch);
 }
 
@@ -101,7 +75,8 @@ on_delivery(void *arg)
 
 	if (fetch == NULL)
 		return;
-	timer_start(client->delivery, 0);
+	if (fetch->has_progress || TAILQ_NEXT(fetch, news_link) != NULL)
+		timer_start(client->delivery, 0);
 	if (fetch->has_progress) {
 		fetch->has_progress = false;
 		if (!fetch->finished) {
@@ -116,84 +91,89 @@ on_delivery(void *arg)
 	fetch_free(fetch);
 }
 
+/* The first ending counts. */
 static void
-finish(struct http_fetch *fetch, CURLcode code)
+settle(struct http_fetch *fetch, enum http_ending ending, const char *failure)
 {
-	struct http_response *response = &fetch->response;
-
-	if (response->ending == HTTP_TOO_LARGE) {
-		response->failure = "the reply is too large";
-	} else if (code != CURLE_OK) {
-		response->ending = code == CURLE_OPERATION_TIMEDOUT ? HTTP_TIMED_OUT : HTTP_FAILED;
-		if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_GOT_NOTHING ||
-		    (code == CURLE_COULDNT_CONNECT && response->sent))
-			response->failure = "the connection closed without a reply";
-		else if (code == CURLE_COULDNT_CONNECT)
-			response->failure = fetch->socket_errno != 0
-			    ? strerror(fetch->socket_errno)
-			    : "nothing accepts connections there";
-		else
-			response->failure =
-			    fetch->failure[0] != '\0' ? fetch->failure : curl_easy_strerror(code);
-	}
+	if (fetch->finished)
+		return;
 	fetch->finished = true;
+	fetch->response.ending = ending;
+	fetch->response.failure = fetch->failure = xstrdup_or_null(failure);
 	queue_news(fetch);
 }
 
 static void
-drive(struct http_client *client, curl_socket_t fd, int events)
+on_deadline(void *arg)
 {
-	int count;
-
-	curl_multi_socket_action(client->multi, fd, events, &count);
-	for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count)) != NULL;) {
-		char *fetch;
-		curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &fetch);
-		finish((struct http_fetch *)fetch, message->data.result);
-	}
+	settle(arg, HTTP_TIMED_OUT, "timed out");
 }
 
 static void
-on_socket_ready(evutil_socket_t fd, short what, void *arg)
+note_progress(struct http_fetch *fetch)
 {
-	drive(arg, fd,
-	    (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
+	if (fetch->progress == NULL || fetch->finished)
+		return;
+	fetch->has_progress = true;
+	queue_news(fetch);
 }
 
-static void
-on_curl_timer(void *arg)
+void
+fetch_note_sent(struct http_fetch *fetch)
 {
-	drive(arg, CURL_SOCKET_TIMEOUT, 0);
+	fetch->response.sent = true;
 }
 
-static int
-on_socket_interest(CURL *easy UNUSED, curl_socket_t fd, int interest, void *arg, void *watcher)
+void
+fetch_add_header(struct http_fetch *fetch, const char *line, size_t length)
 {
-	struct http_client *client = arg;
+	const char *colon = memchr(line, ':', length), *end = line + length;
 
-	if (watcher != NULL)
-		event_free(watcher);
-	if (interest == CURL_POLL_REMOVE)
-		return 0;
-	int what =
-	    (interest & CURL_POLL_IN ? EV_READ : 0) | (interest & CURL_POLL_OUT ? EV_WRITE : 0);
-	watcher = xcheck(
-	    event_new(client->base, fd, (short)(what | EV_PERSIST), on_socket_ready, client));
-	event_add(watcher, NULL);
-	curl_multi_assign(client->multi, fd, watcher);
-	return 0;
+	if (colon == NULL)
+		return;
+	char *name = xstrndup(line, (size_t)(colon - line));
+	const char *value = colon + 1;
+	for (char *letter = name; *letter != '\0'; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	while (value < end && isspace((unsigned char)*value))
+		value++;
+	while (end > value && isspace((unsigned char)end[-1]))
+		end--;
+	json_object_set_new(
+	    fetch->response.headers, name, json_bytes(value, (size_t)(end - value)));
+	free(name);
 }
 
-static int
-on_timer_interest(CURLM *multi UNUSED, long timeout_ms, void *arg)
+void
+fetch_set_status(struct http_fetch *fetch, int status)
 {
-	struct http_client *client = arg;
+	fetch->response.status = status;
+	note_progress(fetch);
+}
 
-	if (timeout_ms < 0)
-		timer_stop(client->curl_timer);
-	else
-		timer_start(client->curl_timer, (double)timeout_ms / 1000);
-	return 0;
+void
+fetch_add_body(struct http_fetch *fetch, const char *bytes, size_t length)
+{
+	if (fetch->response.body.length + length > fetch->max_bytes)
+		settle(fetch, HTTP_TOO_LARGE, "the reply is too large");
+	if (fetch->finished)
+		return;
+	buf_append(&fetch->response.body, bytes, length);
+	note_progress(fetch);
+}
+
+void
+fetch_finish(struct http_fetch *fetch, const char *failure)
+{
+	fetch->abandon = NULL;
+	settle(fetch, failure == NULL ? HTTP_COMPLETE : HTTP_FAILED, failure);
+}
+
+void
+fetch_on_abandon(struct http_fetch *fetch, void (*abandon)(void *transfer), void *transfer)
+{
+	fetch->abandon = abandon;
+	fetch->transfer = transfer;
 }
 
 struct http_client *
@@ -201,17 +181,10 @@ http_client_new(struct event_base *base)
 {
 	struct http_client *client = xcalloc(1, sizeof(*client));
 
-	curl_global_init(CURL_GLOBAL_DEFAULT);
 	client->base = base;
-	client->multi = xcheck(curl_multi_init());
-	client->curl_timer = timer_new(base, on_curl_timer, client);
+	client->loopback = http_loopback_new(base);
 	client->delivery = timer_new(base, on_delivery, client);
 	TAILQ_INIT(&client->news);
-	curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_socket_interest);
-	curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
-	curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, on_timer_interest);
-	curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
-	curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, 128L);
 	return client;
 }
 
@@ -225,169 +198,77 @@ http_client_free(struct http_client *client)
 		next = LIST_NEXT(fetch, link);
 		http_fetch_cancel(fetch);
 	}
-	while (client->spare_count > 0)
-		curl_easy_cleanup(take_handle(client));
-	curl_multi_cleanup(client->multi);
-	timer_free(client->curl_timer);
+	http_loopback_free(client->loopback);
+	http_curl_free(client->curl);
 	timer_free(client->delivery);
 	free(client);
-	curl_global_cleanup();
-}
-
-static void
-note_progress(struct http_fetch *fetch)
-{
-	if (fetch->progress == NULL)
-		return;
-	fetch->has_progress = true;
-	queue_news(fetch);
-}
-
-static size_t
-on_header(char *line, size_t size UNUSED, size_t length, void *arg)
-{
-	struct http_fetch *fetch = arg;
-	const char *colon = memchr(line, ':', length);
-	const char *end = line + length;
-
-	while (end > line && isspace((unsigned char)end[-1]))
-		end--;
-	if (end == line) {
-		long status;
-		curl_easy_getinfo(fetch->easy, CURLINFO_RESPONSE_CODE, &status);
-		fetch->response.status = (int)status;
-		if (status >= 200)
-			note_progress(fetch);
-	} else if (colon != NULL) {
-		char *name = xstrndup(line, (size_t)(colon - line));
-		const char *value = colon + 1;
-		for (char *letter = name; *letter != '\0'; letter++)
-			*letter = (char)tolower((unsigned char)*letter);
-		while (value < end && isspace((unsigned char)*value))
-			value++;
-		json_object_set_new(
-		    fetch->response.headers, name, json_bytes(value, (size_t)(end - value)));
-		free(name);
-	}
-	return length;
-}
-
-static size_t
-on_body(char *bytes, size_t size UNUSED, size_t length, void *arg)
-{
-	struct http_fetch *fetch = arg;
-
-	if (fetch->response.body.length + length > fetch->max_bytes) {
-		fetch->response.ending = HTTP_TOO_LARGE;
-		return 0;
-	}
-	buf_append(&fetch->response.body, bytes, length);
-	note_progress(fetch);
-	return length;
-}
-
-/* When a reused connection dies without a reply, libcurl would send the request again. */
-static int
-on_about_to_send(
-    void *arg, char *host UNUSED, char *own_host UNUSED, int port UNUSED, int own_port UNUSED)
-{
-	struct http_fetch *fetch = arg;
-
-	if (fetch->response.sent)
-		return CURL_PREREQFUNC_ABORT;
-	fetch->response.sent = true;
-	return CURL_PREREQFUNC_OK;
-}
-
-static curl_socket_t
-on_open_socket(void *arg, curlsocktype purpose UNUSED, struct curl_sockaddr *address)
-{
-	struct http_fetch *fetch = arg;
-	int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-
-	if (fd == -1 && errno != EAFNOSUPPORT)
-		fetch->socket_errno = errno;
-	return fd;
 }
 
 static bool
-add_header(struct http_fetch *fetch, const char *line)
+is_header(const char *line, const char *name)
 {
-	fetch->headers = xcheck(curl_slist_append(fetch->headers, line));
-	return strpbrk(line, "\r\n") == NULL;
+	return strncasecmp(line, name, strlen(name)) == 0;
 }
 
 static bool
-set_headers(struct http_fetch *fetch, const struct http_options *options)
+has_header(const struct http_options *options, const char *name)
 {
-	bool valid = add_header(fetch, "Expect:");
-
-	if (options->json != NULL)
-		add_header(fetch, "Content-Type: application/json");
-	if (options->bearer != NULL) {
-		char *line = xasprintf("Authorization: Bearer %s", options->bearer);
-		valid &= add_header(fetch, line);
-		free(line);
-	}
 	for (const char *const *line = options->headers; line != NULL && *line != NULL; line++)
-		valid &= add_header(fetch, *line);
-	curl_easy_setopt(fetch->easy, CURLOPT_HTTPHEADER, fetch->headers);
+		if (is_header(*line, name))
+			return true;
+	return false;
+}
+
+static bool
+add_header(struct buf *headers, const char *start, const char *rest)
+{
+	buf_puts(headers, start);
+	buf_puts(headers, rest);
+	buf_puts(headers, "\r\n");
+	return strpbrk(rest, "\r\n") == NULL;
+}
+
+/* Returns false if one holds a line break. */
+static bool
+write_headers(struct buf *headers, const struct http_options *options)
+{
+	bool valid = true;
+
+	if (!has_header(options, "user-agent:"))
+		add_header(headers, "User-Agent: ", PACKAGE_NAME "/" PACKAGE_VERSION);
+	if (!has_header(options, "accept:"))
+		add_header(headers, "Accept: ", "*/*");
+	if (options->json != NULL)
+		add_header(headers, "Content-Type: ", "application/json");
+	if (options->bearer != NULL)
+		valid = add_header(headers, "Authorization: Bearer ", options->bearer);
+	/* Only the transport may say where the body ends. */
+	for (const char *const *line = options->headers; line != NULL && *line != NULL; line++)
+		if (!is_header(*line, "content-length:") && !is_header(*line, "transfer-encoding:"))
+			valid &= add_header(headers, "", *line);
 	return valid;
 }
 
-static void
-set_body(struct http_fetch *fetch, const struct http_options *options)
+static int
+dispatch(struct http_fetch *fetch, const struct http_options *options,
+    struct http_outgoing *request, struct error *err)
 {
-	size_t length = options->body_length;
+	struct http_client *client = fetch->client;
+	const struct url *address = &request->address;
 
-	if (options->json != NULL) {
-		fetch->body = json_format(options->json);
-		length = strlen(fetch->body);
-	} else if (options->body != NULL) {
-		fetch->body = memcpy(xmalloc(length), options->body, length);
-	} else {
-		return;
+	if (url_parse(request->url, &request->address, err) == -1)
+		return error_set(err, ERR_BAD_REQUEST, "that is no valid http or https URL");
+	if (!write_headers(&request->headers, options))
+		return error_set(err, ERR_BAD_REQUEST, "a header or token holds a line break");
+	if (url_is_loopback(address) && !address->secure && !address->has_user &&
+	    !request->public_web) {
+		http_loopback_start(client->loopback, request, fetch);
+		return 0;
 	}
-	curl_easy_setopt(fetch->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)length);
-	curl_easy_setopt(fetch->easy, CURLOPT_POSTFIELDS, fetch->body);
-}
-
-static void
-set_transfer(struct http_fetch *fetch, const struct http_options *options)
-{
-	const char *authorities = getenv("SSL_CERT_FILE");
-	CURL *easy = fetch->easy;
-
-	curl_easy_setopt(easy, CURLOPT_URL, options->url);
-	curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, options->method);
-#if LIBCURL_VERSION_NUM >= 0x075500
-	curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-	curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-#endif
-	/* libcurl obeys http_proxy even for loopback, which would hand tokens to the proxy. */
-	curl_easy_setopt(easy, options->public_web ? CURLOPT_ACCEPT_ENCODING : CURLOPT_PROXY, "");
-	/* The curl command obeys this variable, and its library does not. */
-	if (authorities != NULL && *authorities != '\0')
-		curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
-	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-	curl_easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
-	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
-	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, MAX_IDLE_S);
-	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
-	if (options->timeout_s > 0)
-		curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(options->timeout_s * 1000) + 1);
-	curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
-	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, fetch->failure);
-	curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-	curl_easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
-	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-	curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
-	curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
-	curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
-	curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
-	curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetch);
+	if (client->curl == NULL && (client->curl = http_curl_new(client->base, err)) == NULL)
+		return -1;
+	http_curl_start(client->curl, request, fetch);
+	return 0;
 }
 
 struct http_fetch *
@@ -395,10 +276,19 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
     void (*done)(struct http_response *response, void *arg), void *arg)
 {
 	struct http_fetch *fetch = xmalloc(sizeof(*fetch));
+	char *json = options->json != NULL ? json_format(options->json) : NULL;
+	struct http_outgoing request = {
+		.method = options->method,
+		.url = options->url,
+		.body = json != NULL ? json : options->body,
+		.body_length = json != NULL ? strlen(json) : options->body_length,
+		.names_host = has_header(options, "host:"),
+		.public_web = options->public_web,
+	};
+	struct error err;
 
 	*fetch = (struct http_fetch){
 		.client = client,
-		.easy = take_handle(client),
 		.max_bytes = options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
 		.response.headers = json_object(),
 		.progress = options->progress,
@@ -406,15 +296,16 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 		.arg = arg,
 	};
 	LIST_INSERT_HEAD(&client->fetches, fetch, link);
-	set_transfer(fetch, options);
-	set_body(fetch, options);
-	if (!set_headers(fetch, options)) {
-		snprintf(
-		    fetch->failure, sizeof(fetch->failure), "a header or token holds a line break");
-		finish(fetch, CURLE_BAD_FUNCTION_ARGUMENT);
-	} else if (curl_multi_add_handle(client->multi, fetch->easy) != CURLM_OK) {
-		finish(fetch, CURLE_FAILED_INIT);
+	if (options->timeout_s > 0) {
+		fetch->deadline = timer_new(client->base, on_deadline, fetch);
+		timer_start(fetch->deadline, options->timeout_s);
 	}
+	if (request.method == NULL)
+		request.method = request.body != NULL ? "POST" : "GET";
+	if (dispatch(fetch, options, &request, &err) == -1)
+		fetch_finish(fetch, err.message);
+	buf_free(&request.headers);
+	free(json);
 	return fetch;
 }
 

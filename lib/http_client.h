@@ -1,5 +1,6 @@
 /*
- * All outgoing HTTP, on libcurl. A request is sent at most once, and redirects are not followed.
+ * All outgoing HTTP: written directly where it is plain and stays on this machine, and otherwise
+ * through libcurl. A request is sent at most once, and redirects are not followed.
  *
  * No callback runs inside http_fetch_start() or after http_fetch_cancel(). The fetch dies when
  * `done` is entered, so `done` first clears its owner's pointer. Any callback may cancel any fetch.

@@ -9,12 +9,15 @@ libbase_a_SOURCES = \
 	lib/error.c lib/error.h \
 	lib/file.c lib/file.h \
 	lib/http_client.c lib/http_client.h \
+	lib/http_curl.c lib/http_loopback.c lib/http_transport.h \
+	lib/http_reader.c lib/http_reader.h \
 	lib/http_refusal.c lib/http_refusal.h \
 	lib/http_server.c lib/http_server.h \
 	lib/json.c lib/json.h \
 	lib/json_read.c lib/json_read.h \
 	lib/json_write.c lib/json_write.h \
 	lib/jsonc.c lib/jsonc.h \
+	lib/libcurl.c lib/libcurl.h \
 	lib/log.c lib/log.h \
 	lib/loop.c lib/loop.h \
 	lib/path.c lib/path.h \
@@ -43,4 +46,7 @@ tests_unit_test_db_LDADD = $(UNIT_LIBS)
 tests_unit_test_json_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_process
 tests_unit_test_process_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/test_http_client tests/unit/test_http_reader
+tests_unit_test_http_client_LDADD = $(UNIT_LIBS)
+tests_unit_test_http_reader_LDADD = $(UNIT_LIBS)
 endif

@@ -2,59 +2,77 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
-#include <curl/curl.h>
 #include <event2/http.h>
 #include <string.h>
+#include <strings.h>
 
 #include "lib/text.h"
 
 static bool
-has_part(CURLU *parsed, CURLUPart part, const char *unless)
+has_blank_or_control(const char *text)
 {
-	char *text = NULL;
-	bool present =
-	    curl_url_get(parsed, part, &text, 0) == CURLUE_OK && !text_equal(text, unless);
+	for (; *text != '\0'; text++)
+		if ((unsigned char)*text <= ' ' || *text == 0x7f)
+			return true;
+	return false;
+}
 
-	curl_free(text);
-	return present;
+/* Takes only what libcurl and the resolver read alike, so the host checked is the host called. */
+static bool
+read_host(const char *host, struct url *url)
+{
+	bool bracketed = *host == '[';
+	size_t length = strlen(host) - (bracketed ? 2 : 0);
+	struct in_addr v4;
+	struct in6_addr v6;
+
+	if (length == 0 || length >= sizeof(url->host))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		url->host[i] = (char)tolower((unsigned char)host[i + bracketed]);
+	if (bracketed)
+		return inet_pton(AF_INET6, url->host, &v6) == 1;
+	/* 127.1 and 0x7f000001 are addresses too. */
+	if (inet_aton(url->host, &v4) == 1)
+		inet_ntop(AF_INET, &v4, url->host, sizeof(url->host));
+	return url->host[strspn(url->host, "abcdefghijklmnopqrstuvwxyz0123456789._-")] == '\0';
 }
 
 static bool
-read_parts(CURLU *parsed, struct url *url)
+read_parts(const struct evhttp_uri *parsed, struct url *url)
 {
-	char *host = NULL, *port = NULL;
-	bool valid = curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-	    curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK &&
-	    strlen(host) < sizeof(url->host);
+	const char *scheme = evhttp_uri_get_scheme(parsed), *host = evhttp_uri_get_host(parsed);
+	const char *path = evhttp_uri_get_path(parsed);
 
-	*url = (struct url){ .secure = has_part(parsed, CURLUPART_SCHEME, "http") };
-	if (valid) {
-		char *to = url->host;
-		for (const char *from = host; *from != '\0'; from++)
-			if (*from != '[' && *from != ']')
-				*to++ = (char)tolower((unsigned char)*from);
-		url->port = (int)strtol(port, NULL, 10);
-	}
-	url->is_origin = !has_part(parsed, CURLUPART_USER, NULL) &&
-	    !has_part(parsed, CURLUPART_PATH, "/") && !has_part(parsed, CURLUPART_QUERY, NULL) &&
-	    !has_part(parsed, CURLUPART_FRAGMENT, NULL);
-	curl_free(host);
-	curl_free(port);
-	return valid && !(url->secure && has_part(parsed, CURLUPART_SCHEME, "https"));
+	if (scheme == NULL || host == NULL)
+		return false;
+	*url = (struct url){
+		.port = evhttp_uri_get_port(parsed),
+		.secure = strcasecmp(scheme, "https") == 0,
+		.has_user = evhttp_uri_get_userinfo(parsed) != NULL,
+	};
+	if (url->port == -1)
+		url->port = url->secure ? 443 : 80;
+	url->is_origin = !url->has_user && (*path == '\0' || text_equal(path, "/")) &&
+	    evhttp_uri_get_query(parsed) == NULL && evhttp_uri_get_fragment(parsed) == NULL;
+	return (url->secure || strcasecmp(scheme, "http") == 0) && url->port <= UINT16_MAX &&
+	    read_host(host, url);
 }
 
-/* This is libcurl's own parser, so the host that is checked is the host that is called. */
 int
 url_parse(const char *text, struct url *url, struct error *err)
 {
-	CURLU *parsed = xcheck(curl_url());
-	bool valid =
-	    curl_url_set(parsed, CURLUPART_URL, text, 0) == CURLUE_OK && read_parts(parsed, url);
+	struct evhttp_uri *parsed = text == NULL || has_blank_or_control(text)
+	    ? NULL
+	    : evhttp_uri_parse_with_flags(text, EVHTTP_URI_NONCONFORMANT);
+	bool valid = parsed != NULL && read_parts(parsed, url);
 
-	curl_url_cleanup(parsed);
+	if (parsed != NULL)
+		evhttp_uri_free(parsed);
 	if (!valid)
 		return error_set(err, ERR_BAD_REQUEST,
-		    "\"%.200s\" is not an http or https URL, such as http://127.0.0.1:8000", text);
+		    "\"%.200s\" is not an http or https URL, such as http://127.0.0.1:8000",
+		    text != NULL ? text : "");
 	return 0;
 }
 
@@ -80,6 +98,45 @@ url_origin(const struct url *url)
 
 	return xasprintf("%s://%s%s%s:%d", url->secure ? "https" : "http", bracket ? "[" : "",
 	    url->host, bracket ? "]" : "", url->port);
+}
+
+static char *
+join(const char *base, const char *reference)
+{
+	int scheme = (int)strcspn(base, ":") + 1;
+	int origin = scheme + 2 + (int)strcspn(base + scheme + 2, "/?#");
+	int kept = (int)strcspn(base, "?#");
+
+	if (reference[strcspn(reference, ":/?#")] == ':')
+		return xstrdup(reference);
+	if (*reference == '/')
+		return xasprintf("%.*s%s", reference[1] == '/' ? scheme : origin, base, reference);
+	if (*reference == '?' || *reference == '\0')
+		return xasprintf("%.*s%s", kept, base, reference);
+	for (;; reference += strlen("../")) {
+		while (kept > origin && base[--kept] != '/')
+			continue;
+		while (text_starts_with(reference, "./"))
+			reference += strlen("./");
+		if (!text_starts_with(reference, "../"))
+			return xasprintf("%.*s/%s", kept, base, reference);
+	}
+}
+
+char *
+url_resolve_within_origin(const char *base, const char *reference)
+{
+	struct url from = { 0 }, to = { 0 };
+	struct error ignored;
+
+	if (url_parse(base, &from, &ignored) == -1)
+		return NULL;
+	char *joined = join(base, reference);
+	if (url_parse(joined, &to, &ignored) == 0 && text_equal(from.host, to.host) &&
+	    from.port == to.port && from.secure == to.secure)
+		return joined;
+	free(joined);
+	return NULL;
 }
 
 bool

@@ -2,7 +2,6 @@
  * A server at a URL. With Streamable HTTP a request is answered on its own POST. With legacy SSE
  * one GET stream names the URL to POST to, and carries every answer.
  */
-#include <curl/curl.h>
 #include <string.h>
 
 #include "lib/clock.h"
@@ -103,26 +102,6 @@ on_received(json_t *message, const char *event_id, void *arg)
 		transfer->refusal = json_incref(message);
 }
 
-/* The configured headers may hold secrets, so they go to no other origin. */
-static char *
-resolve_same_origin(const char *base, const char *reference)
-{
-	CURLU *parts = xcheck(curl_url());
-	char *joined = NULL, *result = NULL;
-	struct url from, to;
-	struct error ignored;
-
-	if (curl_url_set(parts, CURLUPART_URL, base, 0) == CURLUE_OK &&
-	    curl_url_set(parts, CURLUPART_URL, reference, 0) == CURLUE_OK &&
-	    curl_url_get(parts, CURLUPART_URL, &joined, 0) == CURLUE_OK &&
-	    url_parse(base, &from, &ignored) == 0 && url_parse(joined, &to, &ignored) == 0 &&
-	    text_equal(from.host, to.host) && from.port == to.port && from.secure == to.secure)
-		result = xstrdup(joined);
-	curl_free(joined);
-	curl_url_cleanup(parts);
-	return result;
-}
-
 static void
 on_event(const struct sse_reader *event, void *arg)
 {
@@ -133,7 +112,7 @@ on_event(const struct sse_reader *event, void *arg)
 	note_event_id(transfer, event->id.data);
 	if (http->post_url != NULL || !text_equal(event->name.data, "endpoint"))
 		return;
-	http->post_url = resolve_same_origin(http->options->url, buf_text(&event->data));
+	http->post_url = url_resolve_within_origin(http->options->url, buf_text(&event->data));
 	if (http->post_url == NULL) {
 		error_set(&why, ERR_UNREACHABLE, "it names an endpoint at another origin");
 		mcp_inbox_add(http->inbox, MCP_NEWS_CLOSED, 0, 0, &why);

@@ -131,10 +131,7 @@ header_lines(const json_t *headers)
 		if (!json_is_string(value))
 			continue;
 		has_accept |= strcasecmp(name, "Accept") == 0;
-		/* "Name;" is how libcurl is told to send an empty value. */
-		lines[count++] = json_string_length(value) == 0
-		    ? xasprintf("%s;", name)
-		    : xasprintf("%s: %s", name, json_string_value(value));
+		lines[count++] = xasprintf("%s: %s", name, json_string_value(value));
 	}
 	if (!has_accept)
 		lines[count] = xstrdup("Accept: application/json, text/event-stream");

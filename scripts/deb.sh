@@ -21,17 +21,16 @@ install -m 644 "$source/LICENSE" "$tree/usr/share/doc/signalbox/copyright"
 
 # dpkg-shlibdeps names the libraries that the program really uses. It insists on a control file.
 : >"$scratch/debian/control"
-libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$tree/usr/bin/signalbox" |
-	# It sees only symbols. An older libcurl would ignore the options that stop a second send.
-	sed -E "s/(libcurl[^ ,]*) \([^)]*\)/\1 (>= $(pkg-config --modversion libcurl))/")
+libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$tree/usr/bin/signalbox")
 
+# It cannot see libcurl, which the program loads when it needs it.
 cat >"$tree/DEBIAN/control" <<CONTROL
 Package: signalbox
 Version: $version
 Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The signalbox authors} <${DEBEMAIL:-signalbox@example.invalid}>
 Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f1)
-Depends: ${libraries#shlibs:Depends=}, bash (>= 5.1), ripgrep
+Depends: ${libraries#shlibs:Depends=}, libcurl4 (>= 7.80), bash (>= 5.1), ripgrep
 Recommends: ca-certificates
 Suggests: libnotify-bin, python3, xdg-utils
 Section: devel

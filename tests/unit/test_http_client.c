@@ -1,0 +1,236 @@
+/* Both transports against one scripted server. A user in the URL sends a request through libcurl.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/listener.h>
+
+#include "lib/http_client.h"
+#include "lib/loop.h"
+#include "lib/url.h"
+
+#define HELLO "HTTP/1.1 200 OK\r\nX-Name: a b \r\nContent-Length: 5\r\n\r\nhello"
+#define LAST_BYTE "!"
+
+static struct scene {
+	struct event_base *base;
+	struct http_client *client;
+	struct evconnlistener *listener;
+	struct bufferevent *socket;
+	char url[64];
+	const char *reply; /* NULL: the server hangs up instead */
+	int connections, requests;
+	struct buf request, outcome;
+} scene;
+
+static void
+server_hang_up(void)
+{
+	if (scene.socket != NULL)
+		bufferevent_free(scene.socket);
+	scene.socket = NULL;
+}
+
+static void
+on_request_bytes(struct bufferevent *socket, void *arg UNUSED)
+{
+	char chunk[KIB(16)];
+
+	for (size_t got; (got = bufferevent_read(socket, chunk, sizeof(chunk))) > 0;)
+		buf_append(&scene.request, chunk, got);
+	if (scene.request.data[scene.request.length - 1] != *LAST_BYTE)
+		return;
+	scene.requests++;
+	if (scene.reply != NULL)
+		bufferevent_write(socket, scene.reply, strlen(scene.reply));
+	else
+		server_hang_up();
+}
+
+static void
+on_connection(struct evconnlistener *listener UNUSED, evutil_socket_t fd,
+    struct sockaddr *peer UNUSED, int size UNUSED, void *arg UNUSED)
+{
+	server_hang_up();
+	scene.connections++;
+	scene.socket = bufferevent_socket_new(scene.base, fd, BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_setcb(scene.socket, on_request_bytes, NULL, NULL, NULL);
+	bufferevent_enable(scene.socket, EV_READ);
+}
+
+static int
+set_up(void **host)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof(address);
+
+	scene = (struct scene){ .base = loop_new() };
+	scene.client = http_client_new(scene.base);
+	scene.listener = evconnlistener_new_bind(scene.base, on_connection, NULL,
+	    LEV_OPT_CLOSE_ON_FREE, 8, (struct sockaddr *)&address, sizeof(address));
+	getsockname(evconnlistener_get_fd(scene.listener), (struct sockaddr *)&address, &size);
+	snprintf(scene.url, sizeof(scene.url), "http://%s:%d/a/../b?c=d#e", (const char *)*host,
+	    ntohs(address.sin_port));
+	return 0;
+}
+
+static int
+tear_down(void **state UNUSED)
+{
+	http_client_free(scene.client);
+	server_hang_up();
+	if (scene.listener != NULL)
+		evconnlistener_free(scene.listener);
+	event_base_free(scene.base);
+	buf_free(&scene.request);
+	buf_free(&scene.outcome);
+	return 0;
+}
+
+static void
+on_done(struct http_response *response, void *arg UNUSED)
+{
+	static const char *const endings[] = { "complete", "failed", "timed out", "too large" };
+
+	buf_printf(&scene.outcome, "%s, %s", response->sent ? "sent" : "not sent",
+	    endings[response->ending]);
+	if (response->ending == HTTP_COMPLETE)
+		buf_printf(&scene.outcome, ": %d [%s] %s", response->status,
+		    json_get_text(response->headers, "x-name"), buf_text(&response->body));
+	event_base_loopbreak(scene.base);
+}
+
+static const char *
+exchange(const char *reply, struct http_options options)
+{
+	options.url = scene.url;
+	if (options.body == NULL)
+		options.body = LAST_BYTE;
+	options.body_length = strlen(options.body);
+	scene.reply = reply;
+	buf_free(&scene.request);
+	buf_free(&scene.outcome);
+	http_fetch_start(scene.client, &options, on_done, NULL);
+	assert_int_equal(scene.outcome.length, 0);
+	event_base_dispatch(scene.base);
+	return scene.outcome.data;
+}
+
+static void
+test_a_request_arrives_as_written_and_its_connection_is_kept(void **state UNUSED)
+{
+	const char *const headers[] = { "X-Empty: ", "Content-Length: 77", "accept: a/b", NULL };
+	char *large = memset(xcalloc(MIB(6), 1), 'x', MIB(6) - 2);
+
+	assert_string_equal(exchange(HELLO, (struct http_options){ .headers = headers }),
+	    "sent, complete: 200 [a b] hello");
+	assert_non_null(strstr(scene.request.data, "POST /a/../b?c=d HTTP/1.1\r\n"));
+	assert_non_null(strstr(scene.request.data, "\r\nX-Empty:"));
+	assert_non_null(strstr(scene.request.data, "\r\nContent-Length: 1\r\n"));
+	assert_null(strstr(scene.request.data, "Length: 77"));
+	assert_null(strstr(scene.request.data, "*/*"));
+
+	large[MIB(6) - 2] = *LAST_BYTE;
+	exchange(HELLO, (struct http_options){ .body = large });
+	assert_true(strcmp(strstr(scene.request.data, "\r\n\r\n") + 4, large) == 0);
+	assert_int_equal(scene.connections, 1);
+	free(large);
+}
+
+static void
+test_a_request_is_never_sent_twice(void **state UNUSED)
+{
+	exchange(HELLO, (struct http_options){ 0 });
+	assert_string_equal(exchange(NULL, (struct http_options){ 0 }), "sent, failed");
+	exchange(HELLO, (struct http_options){ 0 });
+	assert_int_equal(scene.requests, 3);
+}
+
+static void
+test_a_server_that_has_gone_got_nothing(void **state UNUSED)
+{
+	exchange(HELLO, (struct http_options){ 0 });
+	/* The client's loop does not get to see this before the next request. */
+	shutdown(bufferevent_getfd(scene.socket), SHUT_RDWR);
+	evconnlistener_free(scene.listener);
+	scene.listener = NULL;
+	assert_string_equal(exchange(HELLO, (struct http_options){ 0 }), "not sent, failed");
+}
+
+static void
+test_limits(void **state UNUSED)
+{
+	assert_string_equal(
+	    exchange(HELLO, (struct http_options){ .max_bytes = 4 }), "sent, too large");
+	assert_non_null(
+	    strstr(exchange("", (struct http_options){ .timeout_s = 0.05 }), "timed out"));
+	assert_string_equal(
+	    exchange(HELLO, (struct http_options){ .bearer = "a\r\nB: c" }), "not sent, failed");
+}
+
+static void
+test_urls(void **state UNUSED)
+{
+	static const char *const origins[][2] = {
+		{ "HTTPS://Example.COM/a|b?{c}", "https://example.com:443" },
+		{ "http://0x7f.1:8/", "http://127.0.0.1:8" },
+		{ "http://127.0.0.1@example.com", "http://example.com:80" },
+		{ "http://[::1]:0", "http://[::1]:0" },
+		{ "http://a\\@b/" },
+		{ "http://%6cocalhost/" },
+		{ "http://a/b c" },
+		{ "http:///a" },
+		{ "http://a:65536" },
+		{ "http://a/\r\n" },
+		{ "file://a/b" },
+		{ "localhost:80" },
+	};
+	static const char *const references[][2] = {
+		{ "/m?s=1", "http://h/m?s=1" },
+		{ "m", "http://h/a/b/m" },
+		{ "./../m", "http://h/a/m" },
+		{ "../../../m", "http://h/m" },
+		{ "?s=a:b", "http://h/a/b/sse?s=a:b" },
+		{ "http://H:80/m", "http://H:80/m" },
+		{ "//other/m" },
+		{ "https://h/m" },
+		{ "http://h:81/m" },
+	};
+	struct url url;
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(origins); i++) {
+		char *origin = url_parse(origins[i][0], &url, &err) == 0 ? url_origin(&url) : NULL;
+		assert_string_equal(origin ? origin : "", origins[i][1] ? origins[i][1] : "");
+		free(origin);
+	}
+	for (size_t i = 0; i < COUNT_OF(references); i++) {
+		char *joined = url_resolve_within_origin("http://h/a/b/sse?x=/y", references[i][0]);
+		assert_string_equal(joined ? joined : "", references[i][1] ? references[i][1] : "");
+		free(joined);
+	}
+}
+
+#define ON_BOTH(test)                                                                   \
+	cmocka_unit_test_prestate_setup_teardown(test, set_up, tear_down, "localhost"), \
+	    cmocka_unit_test_prestate_setup_teardown(test, set_up, tear_down, "user@127.0.0.1")
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		ON_BOTH(test_a_request_arrives_as_written_and_its_connection_is_kept),
+		ON_BOTH(test_a_request_is_never_sent_twice),
+		ON_BOTH(test_a_server_that_has_gone_got_nothing),
+		ON_BOTH(test_limits),
+		cmocka_unit_test(test_urls),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -16,10 +16,14 @@ __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' 
 declare -a __sb_settings __sb_git_settings
 __sb_options=(expand_aliases extglob dotglob globstar nocaseglob nullglob autocd cdable_vars cdspell)
 
-# The second line is reached only if a command removed the hook and was then interrupted.
-# shellcheck disable=SC2016 # the shell expands it later
-__sb_lines='__sb_begin&&:;\builtin eval -- "$__sb_command" <&248 2>&248 247>&- 248>&-;__sb_mend&&:
+# shellcheck disable=SC2016 # the shell expands these later
+{
+	readonly __sb_go='__sb_begin&&:;\builtin eval -- "$__sb_command" <&248 2>&248 247>&- 248>&-;__sb_mend&&:'
+	# The first line is short, as each of its bytes costs readline three system calls. The second
+	# is reached only if a command removed the hook and was then interrupted.
+	__sb_lines='\builtin eval "$__sb_go"
 __sb_mend&&:'
+}
 
 # Puts back what a command, such as `source ~/.bashrc`, may have replaced. Keeps $?.
 __sb_mend() {
@@ -29,7 +33,7 @@ __sb_mend() {
 	# Never unset, even for a moment. A plain assignment replaces only the first element.
 	# shellcheck disable=SC2016
 	PROMPT_COMMAND=(: '{ __sb_status=$? __sb_flags+=$-; \builtin set +evx; } 2>/dev/null; __sb_prompt')
-	PS0='' PS1='' PS2='> ' HISTIGNORE='__sb_*'
+	PS0='' PS1='' PS2='> ' HISTIGNORE='*__sb_*'
 	builtin export HISTFILE=''
 	builtin return "$status"
 }

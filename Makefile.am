@@ -3,6 +3,7 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -Wno-missing-field-initializers -Wno-format-truncation -fstack-protector-strong \
+	-fno-plt \
 	$(CHECK_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now
 ARFLAGS = cr

@@ -39,6 +39,14 @@ struct audit {
 static int
 write_entry(struct db *db, const json_t *entry, struct error *err)
 {
+	/* A call that ran had all else on record before it was sent. */
+	if (text_equal(json_get_text(entry, "outcome"), OUTCOME_DONE))
+		return db_run(db, err,
+		    "UPDATE audit SET outcome = '" OUTCOME_DONE
+		    "', error = ?, duration_ms = ? WHERE id = ?",
+		    "sii", json_get_text(entry, "error"),
+		    (int64_t)json_get_integer(entry, "duration_ms", 0),
+		    (int64_t)json_get_integer(entry, "id", 0));
 	return db_run(db, err,
 	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1)) "
 	    "ON CONFLICT (id) DO UPDATE SET command = ?6, context = ?8, verdict = ?9, rule = nullif(?10, 0), "

@@ -45,6 +45,9 @@ redact_secrets(const char *bytes, size_t length)
 	static struct regex *secrets;
 	struct buf clean = { 0 }, masked = { 0 };
 
+	if (length > 0 && memchr(bytes, '\0', length) == NULL && utf8_valid(bytes, length) &&
+	    regex_search(compiled(&secrets, secrets_pattern), bytes, length) == REGEX_NO_MATCH)
+		return xcheck(json_stringn_nocheck(bytes, length));
 	utf8_repair(&clean, bytes, length);
 	for (size_t i = 0; i < clean.length; i++)
 		if (clean.data[i] == '\0')
@@ -72,15 +75,16 @@ redact_string(const char *bytes, size_t length, struct redaction *redaction)
 	    ? redaction->max_string_bytes
 	    : redaction->bytes_left;
 	size_t kept = utf8_cut(bytes, length, room);
+	json_t *(*to_json)(const char *, size_t) = redaction->mask ? redact_secrets : json_bytes;
 	struct buf text = { 0 };
 
 	spend(redaction, kept);
+	if (kept == length)
+		return to_json(bytes, length);
 	buf_append(&text, bytes, kept);
-	if (kept < length) {
-		buf_printf(&text, " … [%zu more bytes]", length - kept);
-		redaction->cut = true;
-	}
-	json_t *value = (redaction->mask ? redact_secrets : json_bytes)(text.data, text.length);
+	buf_printf(&text, " … [%zu more bytes]", length - kept);
+	redaction->cut = true;
+	json_t *value = to_json(text.data, text.length);
 	buf_free(&text);
 	return value;
 }

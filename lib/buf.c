@@ -3,14 +3,21 @@
 #include <string.h>
 
 void
-buf_append(struct buf *buf, const void *bytes, size_t length)
+buf_reserve(struct buf *buf, size_t length)
 {
 	size_t needed = buf->length + length + 1;
 
 	if (buf->data == NULL || needed > buf->capacity) {
 		buf->capacity = needed < 64 ? 64 : needed + needed / 2;
 		buf->data = xreallocarray(buf->data, buf->capacity, 1);
+		buf->data[buf->length] = '\0';
 	}
+}
+
+void
+buf_append(struct buf *buf, const void *bytes, size_t length)
+{
+	buf_reserve(buf, length);
 	if (length > 0)
 		memcpy(buf->data + buf->length, bytes, length);
 	buf->length += length;
@@ -26,7 +33,9 @@ buf_puts(struct buf *buf, const char *text)
 void
 buf_putc(struct buf *buf, char byte)
 {
-	buf_append(buf, &byte, 1);
+	buf_reserve(buf, 1);
+	buf->data[buf->length++] = byte;
+	buf->data[buf->length] = '\0';
 }
 
 void

@@ -10,6 +10,9 @@ struct buf {
 	size_t capacity;
 };
 
+/* Makes room for that many more bytes, which saves growing in steps. */
+void buf_reserve(struct buf *buf, size_t length);
+
 void buf_append(struct buf *buf, const void *bytes, size_t length);
 void buf_puts(struct buf *buf, const char *text);
 void buf_putc(struct buf *buf, char byte);

@@ -230,6 +230,9 @@ db_open(const char *path, const char *const *migrations, struct error *err)
 {
 	struct db *db = xcalloc(1, sizeof(*db));
 
+	/* Counting its memory takes a lock for each allocation. Only the first call has an effect.
+	 */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	db->path = xstrdup(path);
 	if (set_up(db, migrations, err) == 0)
 		return db;

@@ -234,6 +234,7 @@ write_headers(struct buf *headers, const struct http_options *options)
 {
 	bool valid = true;
 
+	buf_reserve(headers, 256);
 	if (!has_header(options, "user-agent:"))
 		add_header(headers, "User-Agent: ", PACKAGE_NAME "/" PACKAGE_VERSION);
 	if (!has_header(options, "accept:"))

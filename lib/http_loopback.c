@@ -233,6 +233,7 @@ write_request(struct buf *out, const struct http_outgoing *request)
 	const char *authority = strstr(request->url, "://") + strlen("://");
 	const char *target = authority + strcspn(authority, "/?#");
 
+	buf_reserve(out, 128 + request->headers.length + request->body_length);
 	buf_puts(out, request->method);
 	buf_puts(out, *target == '/' ? " " : " /");
 	for (const char *at = target; *at != '\0' && *at != '#'; at++) {

@@ -59,6 +59,7 @@ to_text(const json_t *value, int real_digits)
 {
 	struct buf text = { 0 };
 
+	buf_reserve(&text, 256);
 	json_write(&text, value, real_digits);
 	return buf_take(&text);
 }

@@ -50,7 +50,17 @@ static void
 write_string(struct buf *out, const char *bytes, size_t length)
 {
 	struct buf repaired = { 0 };
+	size_t plain = 0;
 
+	while (plain < length && bytes[plain] >= ' ' && bytes[plain] < 0x7f &&
+	    bytes[plain] != '"' && bytes[plain] != '\\')
+		plain++;
+	if (plain == length) {
+		buf_putc(out, '"');
+		buf_append(out, bytes, length);
+		buf_putc(out, '"');
+		return;
+	}
 	if (utf8_valid(bytes, length)) {
 		write_escaped(out, bytes, length);
 		return;

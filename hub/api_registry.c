@@ -13,6 +13,7 @@
 #include "lib/url.h"
 #include "protocol/link.h"
 
+#define MAX_PROBES 3
 #define PROBE_TIMEOUT_S 2
 
 /* A registration that waits to learn whether the name's holder is still there. */
@@ -22,7 +23,10 @@ struct claim {
 	json_t *record;
 	int64_t holder_registered_ms;
 	struct http_fetch *probe;
+	int probes;
 };
+
+static void send_probe(struct claim *claim, const struct workspace *holder);
 
 static void
 reply_to_agent(struct hub *hub, struct http_request *http, const struct workspace *workspace,
@@ -85,6 +89,12 @@ on_probed(struct http_response *response, void *arg)
 	bool gone = !response->sent && response->ending == HTTP_FAILED;
 
 	claim->probe = NULL;
+	/* A child that a killed agent had just forked keeps its port open for a moment. */
+	if (holder != NULL && response->sent && response->ending == HTTP_FAILED &&
+	    claim->probes < MAX_PROBES) {
+		send_probe(claim, holder);
+		return;
+	}
 	if (holder != NULL && !gone)
 		gone = holder->checks_facts ? response->status == 401
 					    : !response->sent && response->ending == HTTP_TIMED_OUT;
@@ -96,21 +106,29 @@ on_probed(struct http_response *response, void *arg)
 }
 
 static void
-probe_holder(const struct exchange *exchange, const struct workspace *holder, json_t *record)
+send_probe(struct claim *claim, const struct workspace *holder)
 {
-	struct claim *claim = xmalloc(sizeof(*claim));
 	char *url = xasprintf("%s" LINK_PING, holder->url);
 
-	*claim = (struct claim){ exchange->hub, exchange->http, json_incref(record),
-		holder->registered_ms };
-	claim->probe = http_fetch_start(exchange->hub->http,
+	claim->probes++;
+	claim->probe = http_fetch_start(claim->hub->http,
 	    &(struct http_options){ .url = url,
 		.bearer = holder->secret,
 		.timeout_s = PROBE_TIMEOUT_S,
 		.max_bytes = KIB(64) },
 	    on_probed, claim);
-	http_on_hangup(exchange->http, claim_free, claim);
 	free(url);
+}
+
+static void
+probe_holder(const struct exchange *exchange, const struct workspace *holder, json_t *record)
+{
+	struct claim *claim = xmalloc(sizeof(*claim));
+
+	*claim = (struct claim){ exchange->hub, exchange->http, json_incref(record),
+		holder->registered_ms };
+	send_probe(claim, holder);
+	http_on_hangup(exchange->http, claim_free, claim);
 }
 
 static int

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import { test } from 'node:test';
 import { extension } from './support/extension.js';
 import { connect } from './support/mcp.js';
@@ -114,6 +116,24 @@ test('a name is taken only from a holder that no longer accepts connections', as
   await first.close();
   assert.equal((await claim(second.url)).status, 200);
   assert.equal(await world.tool('app', 'terminal_list'), 'second');
+});
+
+test('a holder that goes while it is asked loses its name, and one that only hangs up keeps it', async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  let dying = false;
+  const holder = net.createServer((socket) => {
+    if (dying) holder.close();
+    socket.destroy();
+  });
+  t.after(() => holder.close());
+  await once(holder.listen(0, '127.0.0.1'), 'listening');
+  const claim = (port) => world.http('POST', '/api/register', { workspace: 'app', extension_url: `http://127.0.0.1:${port}` });
+
+  assert.equal((await claim(holder.address().port)).status, 200);
+  assert.equal((await claim(await freePort())).status, 409);
+  dying = true;
+  assert.equal((await claim(await freePort())).status, 200);
 });
 
 test("an agent qualifies its folder's name, but not one that was given", async (t) => {

@@ -12,7 +12,7 @@ libbase_a_SOURCES = \
 	lib/http_curl.c lib/http_loopback.c lib/http_transport.h \
 	lib/http_reader.c lib/http_reader.h \
 	lib/http_refusal.c lib/http_refusal.h \
-	lib/http_server.c lib/http_server.h \
+	lib/http_server.c lib/http_server.h lib/http_connection.h lib/http_request.c \
 	lib/json.c lib/json.h \
 	lib/json_read.c lib/json_read.h \
 	lib/json_write.c lib/json_write.h \

@@ -1,0 +1,30 @@
+/* What lib/http_server.c, which keeps connections, shares with lib/http_request.c. */
+#ifndef LIB_HTTP_CONNECTION_H
+#define LIB_HTTP_CONNECTION_H
+
+#include <event2/keyvalq_struct.h>
+
+#include "lib/http_server.h"
+
+struct connection {
+	struct http_server *server;
+	struct bufferevent *socket;
+	int fd;
+	bool own_user;
+	size_t arriving_bytes; /* of a request that is not yet whole */
+	struct http_request *open;
+};
+
+struct http_request {
+	struct evhttp_request *raw;
+	struct connection *connection;
+	struct evkeyvalq query;
+	bool held, cut_off;
+	void (*hung_up)(void *);
+	void *hung_up_arg;
+};
+
+/* Frees our side of the request, and returns libevent's for the last write. */
+struct evhttp_request *http_request_release(struct http_request *request);
+
+#endif

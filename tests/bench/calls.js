@@ -41,7 +41,7 @@ try {
 
   // Node.js needs a few thousand calls to compile its hot code.
   await load(world, await inSession(sdk), { workspace: 'small', connections: 64, seconds: 4 });
-  const many = await compare(5, { workspace: 'small', connections: 64 });
+  const many = await compare(9, { workspace: 'small', connections: 64 });
   const lone = await compare(3, { workspace: 'small', connections: 1, seconds: 2 });
   const large = await compare(3, { workspace: 'large', connections: 8 });
   const [{ id, verdict, command }] = await world.audit('limit=1');

@@ -78,6 +78,12 @@ async function measure(runners, { command, output, status }) {
   return times;
 }
 
+async function timeInBash(command) {
+  const script = `TIMEFORMAT=%R; time for ((i = 0; i < ${ROUNDS}; i++)); do ${command}; done`;
+  const { stderr } = await world.spawn('bash', ['-c', script], { cwd: world.folder('home/app') }).result();
+  return (Number(stderr) * 1000) / ROUNDS;
+}
+
 try {
   world.file('home/app/notes.txt', 'a line\n');
   const runners = { ...(await signalbox()), peer: await desktopCommander() };
@@ -90,6 +96,9 @@ try {
     }
   }
   printTable(`A command with its exit code over MCP on stdio, default policy, sandbox on; median (p95) of ${ROUNDS}`, rows);
+  const floors = [['what a running bash takes for it', 'mean']];
+  for (const command of [COMMANDS[1].command, 'bash -c true']) floors.push([command, figure(await timeInBash(command), 'ms')]);
+  printTable('Starting a program, with nothing around it', floors);
 } finally {
   for (const client of clients) await client.close();
   await world.close();

@@ -49,7 +49,7 @@ async function costOfCalls() {
   const hubs = { few: await hubWith(10, agentUrl), many: await hubWith(10_000, agentUrl), full: await fillLog(await hubWith(10, agentUrl)) };
   const crowded = residentMiB(hubs.many.hub.pid);
   const job = ({ world, hub }) => () => load(world, { pid: hub.pid, url: world.url }, { workspace: 'w5', connections: 64 });
-  const { few, many, full } = await interleave(5, { few: job(hubs.few), many: job(hubs.many), full: job(hubs.full) });
+  const { few, many, full } = await interleave(11, { few: job(hubs.few), many: job(hubs.many), full: job(hubs.full) });
   printTable('CPU per tools/call, 64 connections; medians of interleaved runs', [
     ['the hub holds', 'CPU', 'beside the first row', 'target', ''],
     ['10 workspaces, and a log that starts empty', figure(few.cpuUs, 'µs')],

@@ -69,11 +69,12 @@ export async function load(world, server, { workspace, connections, seconds = 1 
   return { calls: good, perSecond: good / seconds, cpuUs: used / good, p50Ms: p50 / 1000, p99Ms: p99 / 1000, maxMs: max / 1000 };
 }
 
-/** Runs each job in turn, round after round, and gives the median of each of its figures. */
+/** Runs each job in turn, forwards and then backwards, and gives the median of each of its figures. */
 export async function interleave(rounds, jobs) {
   const runs = Object.fromEntries(Object.keys(jobs).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
-    for (const [name, job] of Object.entries(jobs)) runs[name].push(await job());
+    const order = round % 2 === 0 ? Object.keys(jobs) : Object.keys(jobs).reverse();
+    for (const name of order) runs[name].push(await jobs[name]());
   }
   const medians = (list) => Object.fromEntries(Object.keys(list[0]).map((key) => [key, median(list.map((run) => run[key]))]));
   return Object.fromEntries(Object.entries(runs).map(([name, list]) => [name, medians(list)]));

@@ -7,6 +7,7 @@
 #include "hub/router.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "policy/outline.h"
 #include "protocol/mcp_client.h"
 #include "protocol/state.h"
 
@@ -69,13 +70,31 @@ read_token(
 	return backend->token != NULL ? 0 : -1;
 }
 
-struct backend *
-backend_new(const struct policy_backend *block, const char *file, struct error *err)
+static json_t *
+judged_arguments(const struct policy *policy)
 {
+	json_t *rules = policy_outline(policy), *rule;
+	json_t *names = json_build("{s:n}", "command");
+	size_t index;
+
+	json_array_foreach(rules, index, rule)
+		json_object_update(
+		    names, json_object_get(json_object_get(rule, "match"), "arguments"));
+	json_decref(rules);
+	return names;
+}
+
+struct backend *
+backend_new(const struct policy *policy, const char *file, struct error *err)
+{
+	const struct policy_backend *block = policy_backend(policy);
 	struct backend *backend = xmalloc(sizeof(*backend));
 
 	*backend = (struct backend){
-		.references = 1, .name = xstrdup(block->name), .schemas = json_object()
+		.references = 1,
+		.name = xstrdup(block->name),
+		.schemas = json_object(),
+		.judged_arguments = judged_arguments(policy),
 	};
 	if (!access_is_plain_name(block->name))
 		error_set(err, ERR_BAD_REQUEST,
@@ -104,6 +123,7 @@ backend_release(struct backend *backend)
 		return;
 	mcp_client_free(backend->session);
 	json_decref(backend->schemas);
+	json_decref(backend->judged_arguments);
 	free(backend->name);
 	free(backend->path);
 	free(backend->url);

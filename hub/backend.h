@@ -14,16 +14,16 @@ struct backend {
 	char *token; /* or NULL */
 	char *token_file;
 	struct url address;
-	bool legacy_sse;
+	bool legacy_sse;                       /* as configured, or as found */
 	bool lacks_handshake, lacks_stateless; /* learnt from its refusals */
 	char *last_failure;                    /* NULL once it has answered again */
 	struct mcp_client *session;            /* for clients of the other family; made on demand */
-	json_t *schemas; /* of the tools that the session has listed, by name */
+	json_t *schemas;          /* of the tools that the session has listed, by name */
+	json_t *judged_arguments; /* as keys, the names that its rules look at */
 };
 
-/* An error reads "FILE:LINE: cause". */
-struct backend *backend_new(
-    const struct policy_backend *block, const char *file, struct error *err);
+/* From the policy's `backend` block. An error reads "FILE:LINE: cause". */
+struct backend *backend_new(const struct policy *policy, const char *file, struct error *err);
 struct backend *backend_hold(struct backend *backend);
 void backend_release(struct backend *backend);
 

@@ -51,6 +51,17 @@ mcp_message_of(const struct exchange *exchange, struct mcp_reply *reply, json_t 
 	};
 }
 
+bool
+mcp_tools_is_offered(
+    const struct hub *hub, const struct identity *who, bool foreign, const char *tool)
+{
+	/* No rule sees workspace_call, but what it carries: it goes with the tool that lists those.
+	 */
+	return policies_may_admit(hub, who, foreign, tool) ||
+	    (text_equal(tool, "workspace_call") &&
+		policies_may_admit(hub, who, foreign, "workspace_tools"));
+}
+
 json_t *
 mcp_tools_list(const struct exchange *exchange, bool with_workspace)
 {
@@ -60,7 +71,7 @@ mcp_tools_list(const struct exchange *exchange, bool with_workspace)
 	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
 		if ((tool->traits & TOOL_INTERNAL) ||
 		    (exchange->who.via[0] != '\0' &&
-			!policies_may_admit(exchange->hub, &exchange->who, false, tool->name)))
+			!mcp_tools_is_offered(exchange->hub, &exchange->who, false, tool->name)))
 			continue;
 		json_array_append_new(tools,
 		    json_build("{s:s, s:s, s:o, s:o*}", "name", tool->name, "description",

@@ -18,8 +18,11 @@ struct mcp_message {
 struct mcp_message mcp_message_of(
     const struct exchange *exchange, struct mcp_reply *reply, json_t *message);
 
-/* A new array of the catalog's tools as MCP describes them; by a backend's path, less the hopeless.
- */
+/* Whether a backend's path lists the tool, which it does not if no call of it could be allowed. */
+bool mcp_tools_is_offered(
+    const struct hub *hub, const struct identity *who, bool foreign, const char *tool);
+
+/* A new array of the catalog's tools as MCP describes them; by a backend's path, those offered. */
 json_t *mcp_tools_list(const struct exchange *exchange, bool with_workspace);
 
 void mcp_tools_call(const struct mcp_message *request);

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "hub/mcp_check.h"
-#include "hub/policies.h"
 #include "hub/translation.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -21,9 +20,8 @@ struct passage {
 	const char *verb;
 	char *url;
 	json_t *headers, *message;
-	bool stateless;
-	json_t *
-	    fault; /* why the message cannot be translated, if the backend leaves it to us to say */
+	bool stateless, in_session;
+	json_t *fault; /* what is wrong with the message, for us to say if it is translated */
 
 	struct mcp_exchange *exchange;
 	struct translation *translation;
@@ -31,6 +29,7 @@ struct passage {
 	double patience_s; /* 0 for a stream that is meant to stay open */
 	int status;
 	bool streaming, answered;
+	bool resumable;   /* an event had an id, so the client can fetch the rest of the stream */
 	json_t *response; /* held back until the reply is complete */
 
 	void (*done)(const struct passage_ending *, void *);
@@ -84,6 +83,7 @@ passage_new(const struct mcp_message *request)
 		    "{s:o}", MCP_HOPS_HEADER, json_sprintf("%d", mcp_hops(exchange->http) + 1)),
 		.message = json_incref(request->message),
 		.stateless = request->stateless,
+		.in_session = http_header(exchange->http, "Mcp-Session-Id") != NULL,
 		.fault =
 		    request->message != NULL ? mcp_check(exchange->http, request->message) : NULL,
 	};
@@ -147,7 +147,8 @@ hide_tools(const struct passage *passage, json_t *tools)
 		const json_t *tool = json_array_get(tools, i);
 		const char *name = json_get_text(tool, "name");
 
-		if (name == NULL || !policies_may_admit(passage->hub, &passage->who, true, name) ||
+		if (name == NULL ||
+		    !mcp_tools_is_offered(passage->hub, &passage->who, true, name) ||
 		    !text_equal(
 			json_get_text(json_object_get(tool, "inputSchema"), "type"), "object"))
 			json_array_remove(tools, i);
@@ -228,6 +229,21 @@ keep_waiting(void *arg)
 		timer_start(passage->silence, passage->patience_s);
 }
 
+/* In the handshake family, a dropped connection does not stop the work. */
+static void
+send_cancellation(const struct passage *passage)
+{
+	json_t *notice = rpc_notification("notifications/cancelled",
+	    json_build("{s:O}", "requestId", json_object_get(passage->message, "id")));
+
+	mcp_send_and_forget(passage->hub->http,
+	    &(struct mcp_exchange_options){ .url = passage->url,
+		.bearer = passage->backend->token,
+		.headers = passage->headers,
+		.message = notice });
+	json_decref(notice);
+}
+
 static void
 on_silence(void *arg)
 {
@@ -236,6 +252,10 @@ on_silence(void *arg)
 	bool sent = mcp_exchange_cancel(passage->exchange);
 
 	passage->exchange = NULL;
+	/* Without a session, the id could be another client's. */
+	if (sent && !passage->answered && !passage->stateless && passage->in_session &&
+	    rpc_kind_of(passage->message) == RPC_REQUEST)
+		send_cancellation(passage);
 	snprintf(cause, sizeof(cause), "it was silent for %g s (see --call-timeout)",
 	    passage->patience_s);
 	if (passage->answered)
@@ -267,6 +287,7 @@ on_message(json_t *message, const char *event_id, void *arg)
 	struct passage *passage = arg;
 	enum rpc_kind kind = rpc_kind_of(message);
 
+	passage->resumable |= event_id != NULL;
 	/* The backend now waits for the client, and that may wait for a person. */
 	if (kind == RPC_REQUEST && passage->patience_s > 0) {
 		passage->patience_s =
@@ -290,17 +311,47 @@ on_message(json_t *message, const char *event_id, void *arg)
 static void
 on_empty_event(const struct sse_reader *event, void *arg)
 {
-	const struct passage *passage = arg;
+	struct passage *passage = arg;
 
+	passage->resumable |= event->id.length > 0;
 	if (passage->streaming && event->id.length > 0)
 		mcp_reply_event(passage->reply, NULL, event->id.data,
 		    event->retry.length > 0 ? event->retry.data : NULL);
 }
 
+/* Whether the client, given the reply as it is, would wait for an answer in vain. */
+static bool
+leaves_client_waiting(const struct passage *passage)
+{
+	if (rpc_kind_of(passage->message) != RPC_REQUEST || passage->answered)
+		return false;
+	if (passage->streaming)
+		return !passage->resumable && passage->patience_s > 0;
+	/* A 404 tells it to open a new session, unless an approval has begun our reply. */
+	return passage->status != 404 || !passage->in_session ||
+	    mcp_reply_is_streaming(passage->reply);
+}
+
+static void
+fail_unanswered(struct passage *passage)
+{
+	bool refused = passage->status >= 300 && passage->status < 500;
+	const char *advice = "";
+	char cause[200];
+
+	if (refused && passage->status < 400)
+		advice = " (a redirect, so correct the backend's url)";
+	else if (passage->status == 404 && passage->in_session)
+		advice = " (it has forgotten the session, so connect again)";
+	snprintf(cause, sizeof(cause), "it answered HTTP %d without a JSON-RPC response%s",
+	    passage->status, advice);
+	fail(passage, refused ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN,
+	    passage->streaming ? "it closed the stream without an answer" : cause);
+}
+
 static void
 on_complete(struct passage *passage)
 {
-	bool expects_response = rpc_kind_of(passage->message) == RPC_REQUEST;
 	char cause[200];
 
 	if (passage->status == 401 || (passage->status == 403 && !passage->answered)) {
@@ -310,11 +361,8 @@ on_complete(struct passage *passage)
 		fail(passage, ERR_UNREACHABLE, cause);
 	} else if (hints_at_other_family(passage)) {
 		translate(passage);
-	} else if (expects_response && !passage->answered && !passage->streaming &&
-	    passage->status != 404) {
-		snprintf(cause, sizeof(cause), "it answered HTTP %d without a JSON-RPC response",
-		    passage->status);
-		fail(passage, ERR_OUTCOME_UNKNOWN, cause);
+	} else if (leaves_client_waiting(passage)) {
+		fail_unanswered(passage);
 	} else {
 		end(passage);
 	}

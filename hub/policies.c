@@ -47,7 +47,7 @@ add_backend(struct policies *policies, struct error *err)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "%s:1: a file for --proxy needs a `backend` block with name, url and path",
 		    file->name);
-	if ((file->backend = backend_new(block, file->name, err)) == NULL)
+	if ((file->backend = backend_new(file->policy, file->name, err)) == NULL)
 		return -1;
 	for (const struct policy_file *other = policies->files; other != file; other++)
 		if (other->backend != NULL &&

@@ -1,30 +1,38 @@
 #include "hub/proxy.h"
 
 #include <string.h>
-#include <strings.h>
+#include <sys/queue.h>
 
 #include "hub/mcp.h"
 #include "hub/mcp_check.h"
 #include "hub/passage.h"
 #include "hub/policies.h"
+#include "hub/workspace_servers.h"
 #include "lib/text.h"
+#include "protocol/catalog.h"
 #include "protocol/mcp.h"
 
 #define MAX_HOPS 8
 
 /* What is not a tool call, and so is passed on unjudged. */
 struct transit {
+	LIST_ENTRY(transit) link;
 	struct mcp_debt debt;
 	struct passage *passage;
+	char *caller;
 	json_t *id;
 };
+
+static LIST_HEAD(, transit) transits;
 
 static void
 transit_free(void *arg)
 {
 	struct transit *transit = arg;
 
+	LIST_REMOVE(transit, link);
 	passage_free(transit->passage);
+	free(transit->caller);
 	json_decref(transit->id);
 	free(transit);
 }
@@ -48,10 +56,28 @@ pass(const struct mcp_message *request)
 	struct transit *transit = xmalloc(sizeof(*transit));
 
 	*transit = (struct transit){ .passage = passage_new(request),
+		.caller = xstrdup(request->exchange->who.name),
 		.id = rpc_kind_of(request->message) == RPC_REQUEST ? json_incref(request->id)
 								   : NULL };
+	LIST_INSERT_HEAD(&transits, transit, link);
 	mcp_reply_owe(request->reply, &transit->debt, transit_free, transit);
 	passage_start(transit->passage, on_passed, transit);
+}
+
+void
+proxy_cut_off(const char *caller, const char *cause)
+{
+	struct error err;
+
+	error_set(&err, ERR_UNAUTHORIZED, "%s", cause);
+	for (struct transit *transit = LIST_FIRST(&transits), *next; transit != NULL;
+	     transit = next) {
+		next = LIST_NEXT(transit, link);
+		if (text_equal(transit->caller, caller))
+			on_passed(&(struct passage_ending){ .status = error_code_status(err.code),
+				      .error = &err },
+			    transit);
+	}
 }
 
 static bool
@@ -63,58 +89,48 @@ is_ascii(const char *text)
 	return true;
 }
 
-/*
- * Some JSON readers match keys in any letter case, and even take ſ for s. They would then act on
- * a member that the policy did not judge.
- */
 static const char *
-find_lookalike(json_t *object, const char *const *judged)
+find_misspelt(const json_t *object, json_t *known_take)
 {
-	const char *key;
-	json_t *value;
+	const char *key = mcp_find_misspelt(object, known_take);
 
-	json_object_foreach(object, key, value) {
-		if (!is_ascii(key))
-			return key;
-		for (const char *const *name = judged; *name != NULL; name++)
-			if (strcasecmp(key, *name) == 0 && strcmp(key, *name) != 0)
-				return key;
-	}
-	return NULL;
+	json_decref(known_take);
+	return key;
 }
 
-static const char *
-find_twin(json_t *arguments)
+/*
+ * The backend may be another hub, whose workspace_call carries a server's tool. The rules are to
+ * see that tool, as they do here. Returns the call's new params, or NULL if there is none inside.
+ */
+static json_t *
+unwrap(struct mcp_message *call)
 {
-	json_t *seen = json_object(), *value;
-	const char *key, *twin = NULL;
+	json_t *outer = json_object_get(call->params, "arguments");
+	const char *tool = json_get_text(outer, "tool"), *named = json_get_text(outer, "workspace");
 
-	json_object_foreach(arguments, key, value) {
-		char *folded = xstrdup(key);
-		for (char *letter = folded; *letter != '\0'; letter++)
-			*letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter + 'a' - 'A'
-									  : *letter);
-		if (json_object_get(seen, folded) != NULL ||
-		    (strcmp(folded, "command") == 0 && strcmp(key, folded) != 0))
-			twin = key;
-		json_object_set(seen, folded, json_true());
-		free(folded);
-	}
-	json_decref(seen);
-	return twin;
+	if (!text_equal(json_get_text(call->params, "name"), "workspace_call") ||
+	    !is_server_tool(tool) ||
+	    (call->workspace != NULL && named != NULL && !text_equal(call->workspace, named)))
+		return NULL;
+	if (named != NULL)
+		call->workspace = named;
+	call->params = json_build(
+	    "{s:s, s:O*}", "name", tool, "arguments", json_object_get(outer, "arguments"));
+	return call->params;
 }
 
 static json_t *
 check_unambiguous(const struct mcp_message *request, const char *method)
 {
-	const char *odd =
-	    find_lookalike(request->message, (const char *[]){ "method", "params", "id", NULL });
+	const json_t *params = json_object_get(request->message, "params");
+	const char *odd = find_misspelt(
+	    request->message, json_build("{s:n, s:n, s:n}", "method", "params", "id"));
 
 	if (odd == NULL && text_equal(method, "tools/call"))
-		odd =
-		    find_lookalike(request->params, (const char *[]){ "name", "arguments", NULL });
+		odd = find_misspelt(params, json_build("{s:n, s:n}", "name", "arguments"));
 	if (odd == NULL && text_equal(method, "tools/call"))
-		odd = find_twin(json_object_get(request->params, "arguments"));
+		odd = mcp_find_misspelt(json_object_get(request->params, "arguments"),
+		    request->backend->judged_arguments);
 	if (odd == NULL && method != NULL && !text_equal(method, "tools/call") &&
 	    (!is_ascii(method) || strcasestr(method, "tools/call") != NULL))
 		odd = method;
@@ -132,20 +148,36 @@ fits_scope(const struct mcp_message *request, const char *method)
 {
 	static const char *const neutral[] = { "initialize", "server/discover", "ping",
 		"tools/list", "tools/call" };
+	const struct identity *who = &request->exchange->who;
+	const char *name = json_get_text(request->params, "name");
+	const struct tool *tool = name != NULL ? catalog_find(name) : NULL;
 
+	if (who->workspaces[0] == '\0')
+		return true;
+	/* Another hub would answer workspace_list for all of its workspaces. */
+	if ((request->workspace != NULL && !access_sees_workspace(who, request->workspace)) ||
+	    (tool != NULL && (tool->traits & TOOL_NO_WORKSPACE)))
+		return false;
 	for (size_t i = 0; i < COUNT_OF(neutral); i++)
 		if (text_equal(method, neutral[i]))
-			return request->workspace == NULL ||
-			    access_sees_workspace(&request->exchange->who, request->workspace);
-	return request->exchange->who.workspaces[0] == '\0' ||
-	    rpc_kind_of(request->message) != RPC_REQUEST;
+			return true;
+	return rpc_kind_of(request->message) != RPC_REQUEST;
 }
 
 static void
-take_message(const struct mcp_message *request)
+refuse_scope(const struct mcp_message *request)
+{
+	mcp_reply_add(request->reply, request->id != NULL ? 200 : 403,
+	    rpc_error(request->id, RPC_UNKNOWN_METHOD,
+		"this token is limited to some workspaces, so it may only list and call their tools"));
+}
+
+static void
+take_message(struct mcp_message *request)
 {
 	const char *method = json_get_text(request->message, "method");
 	bool is_call = text_equal(method, "tools/call");
+	json_t *unwrapped = is_call ? unwrap(request) : NULL;
 	json_t *refusal = check_unambiguous(request, method);
 
 	/* All else is the backend's to refuse, in its own words. */
@@ -154,9 +186,7 @@ take_message(const struct mcp_message *request)
 	if (refusal != NULL) {
 		mcp_reply_add(request->reply, 400, refusal);
 	} else if (!fits_scope(request, method)) {
-		mcp_reply_add(request->reply, 200,
-		    rpc_error(request->id, RPC_UNKNOWN_METHOD,
-			"this token is limited to some workspaces, so it may only list and call their tools"));
+		refuse_scope(request);
 	} else if (is_call) {
 		mcp_tools_call(request);
 	} else {
@@ -164,6 +194,7 @@ take_message(const struct mcp_message *request)
 		if (text_equal(method, "notifications/cancelled"))
 			mcp_tools_cancel(request);
 	}
+	json_decref(unwrapped);
 }
 
 static void
@@ -176,7 +207,9 @@ take_foreign(const struct exchange *exchange, struct backend *backend)
 	struct mcp_message request = mcp_message_of(exchange, reply, body);
 
 	request.backend = backend;
-	if (!is_post)
+	if (!is_post && !fits_scope(&request, NULL))
+		refuse_scope(&request);
+	else if (!is_post)
 		pass(&request);
 	else if (body == NULL)
 		mcp_reply_add(reply, 400, rpc_error(NULL, RPC_PARSE_ERROR, "%s", err.message));

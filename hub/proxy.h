@@ -7,4 +7,7 @@
 /* The route for every method at a backend's path. The caller's `via` names the backend. */
 extern const struct route proxy_route;
 
+/* Ends what the caller has open at backends, such as a stream of notifications; not its calls. */
+void proxy_cut_off(const char *caller, const char *cause);
+
 #endif

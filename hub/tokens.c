@@ -6,6 +6,7 @@
 
 #include "hub/call.h"
 #include "hub/chat_watch.h"
+#include "hub/proxy.h"
 #include "hub/registry.h"
 #include "hub/store.h"
 #include "hub/tickets.h"
@@ -162,6 +163,7 @@ revoke_token(const struct exchange *exchange)
 	tickets_void_callers(hub, name);
 	chat_watches_end(hub, name, ERR_UNAUTHORIZED, "the caller's token was revoked");
 	calls_withdraw(hub, name, NULL, ERR_UNAUTHORIZED, "the caller's token was revoked");
+	proxy_cut_off(name, "the caller's token was revoked");
 	registry_remove_owned_by(hub->registry, name);
 	exchange_reply_status(exchange, "revoked");
 }

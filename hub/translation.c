@@ -1,5 +1,6 @@
 #include "hub/translation.h"
 
+#include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/mcp.h"
@@ -117,7 +118,6 @@ static void
 carry(struct translation *translation, const char *method)
 {
 	const struct translation_request *request = &translation->request;
-
 	const char *name = mcp_header_name(request->message);
 
 	translation->is_call = true;
@@ -130,6 +130,19 @@ carry(struct translation *translation, const char *method)
 		.progress = on_progress,
 		.done = on_response,
 		.arg = translation });
+}
+
+/* As at the hub's own endpoint, the session id only keeps clients' cancellations apart. */
+static void
+greet(struct translation *translation, const json_t *greeting)
+{
+	const struct translation_request *request = &translation->request;
+	char *session = secret_new("", 26);
+
+	if (!request->stateless)
+		mcp_reply_header(request->reply, "Mcp-Session-Id", session);
+	free(session);
+	answer(translation, 200, rpc_result(id_of(translation), greeting_for(request, greeting)));
 }
 
 static void
@@ -145,8 +158,7 @@ translate(struct translation *translation, const json_t *greeting)
 		}
 	}
 	if (text_equal(method, request->stateless ? "server/discover" : "initialize"))
-		answer(translation, 200,
-		    rpc_result(id_of(translation), greeting_for(request, greeting)));
+		greet(translation, greeting);
 	else if (!request->stateless && text_equal(method, "ping"))
 		answer(translation, 200, rpc_result(id_of(translation), json_object()));
 	else
@@ -162,6 +174,7 @@ proceed(struct translation *translation, const struct mcp_client *session)
 	const struct translation_request *request = &translation->request;
 	struct backend *backend = request->backend;
 
+	backend->legacy_sse |= mcp_client_is_legacy_sse(session);
 	if (!backend->legacy_sse && mcp_client_is_stateless(session) == request->stateless) {
 		backend->lacks_handshake = backend->lacks_stateless = false;
 		translation->done(NULL, 0, NULL, translation->arg);

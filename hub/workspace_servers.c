@@ -190,7 +190,6 @@ ask_gate(struct server_run *run, const json_t *starts, bool any_ready)
 static json_t *
 listing_for_caller(const struct server_run *run, const json_t *listing)
 {
-
 	json_t *tools = json_array(), *servers = json_array(), *item;
 	size_t index;
 
@@ -232,7 +231,7 @@ pass_on_failure(struct server_run *run, const struct forward_reply *failure)
 		error_set(
 		    &reply.error, ERR_UNREACHABLE, "the agent did not understand the request");
 	if (reply.ending == FORWARD_WRONG_FACTS || code == ERR_UNREACHABLE ||
-	    code == ERR_UNKNOWN_TOOL)
+	    code == ERR_UNKNOWN_TOOL || code == ERR_BAD_REQUEST)
 		reply.ending = FORWARD_NOT_SENT;
 	else if (code == ERR_OUTCOME_UNKNOWN || code == ERR_TIMEOUT)
 		reply.ending = FORWARD_UNKNOWN;

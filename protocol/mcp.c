@@ -1,5 +1,7 @@
 #include "protocol/mcp.h"
 
+#include <string.h>
+
 #include "config.h"
 #include "lib/text.h"
 
@@ -102,6 +104,58 @@ mcp_header_name(const json_t *request)
 	if (text_equal(method, "tools/call") || text_equal(method, "prompts/get"))
 		return json_get_text(params, "name");
 	return text_equal(method, "resources/read") ? json_get_text(params, "uri") : NULL;
+}
+
+static char *
+fold_key(const char *key)
+{
+	/* Long s, the Kelvin sign, and the Turkish i's. */
+	static const char *const odd_letters[][2] = { { "\u017f", "s" }, { "\u212a", "k" },
+		{ "\u0130", "i" }, { "\u0131", "i" } };
+	char *folded = xstrdup(key), *end = folded;
+
+	while (*key != '\0') {
+		size_t odd = 0;
+
+		while (odd < COUNT_OF(odd_letters) && !text_starts_with(key, odd_letters[odd][0]))
+			odd++;
+		if (odd < COUNT_OF(odd_letters)) {
+			*end++ = odd_letters[odd][1][0];
+			key += strlen(odd_letters[odd][0]);
+		} else {
+			*end++ = (char)(*key >= 'A' && *key <= 'Z' ? *key + 'a' - 'A' : *key);
+			key++;
+		}
+	}
+	*end = '\0';
+	return folded;
+}
+
+/* Returns whether a key like it was there already. */
+static bool
+note_key(json_t *seen, const char *key)
+{
+	char *folded = fold_key(key);
+	bool was_seen = json_object_get(seen, folded) != NULL;
+
+	json_object_set_new_nocheck(seen, folded, json_true());
+	free(folded);
+	return was_seen;
+}
+
+const char *
+mcp_find_misspelt(const json_t *object, const json_t *known)
+{
+	json_t *seen = json_object(), *value;
+	const char *key, *misspelt = NULL;
+
+	json_object_foreach((json_t *)known, key, value)
+		note_key(seen, key);
+	json_object_foreach((json_t *)object, key, value)
+		if (json_object_get(known, key) == NULL && note_key(seen, key))
+			misspelt = key;
+	json_decref(seen);
+	return misspelt;
 }
 
 void

@@ -55,6 +55,12 @@ json_t *mcp_implementation(void);
 /* What the Mcp-Name header of a stateless request must hold, or NULL if its method has none. */
 const char *mcp_header_name(const json_t *request);
 
+/*
+ * A key of `object` that some JSON readers would take for another one, of `object` or of `known`;
+ * or NULL. Go's ignore letter case and even take ſ for s, and so could act on what was not judged.
+ */
+const char *mcp_find_misspelt(const json_t *object, const json_t *known);
+
 /* Adds what the stateless revision demands of the result of `method`, where it is missing. */
 void mcp_result_make_stateless(json_t *result, const char *method);
 

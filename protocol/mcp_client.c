@@ -434,3 +434,9 @@ mcp_client_is_stateless(const struct mcp_client *client)
 {
 	return client->stateless;
 }
+
+bool
+mcp_client_is_legacy_sse(const struct mcp_client *client)
+{
+	return client->legacy;
+}

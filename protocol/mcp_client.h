@@ -76,9 +76,10 @@ void mcp_client_free(struct mcp_client *client);
 /* Harmless if it is open or opening. */
 void mcp_client_open(struct mcp_client *client);
 
-/* While it is open: the result of initialize or server/discover, else NULL; and which it was. */
+/* While it is open: the result of initialize or server/discover, else NULL; and its kind. */
 json_t *mcp_client_greeting(const struct mcp_client *client);
 bool mcp_client_is_stateless(const struct mcp_client *client);
+bool mcp_client_is_legacy_sse(const struct mcp_client *client);
 
 /* Adds to the message what a silent server has printed, if anything. */
 void mcp_client_explain(struct mcp_client *client, struct error *err);

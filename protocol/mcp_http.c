@@ -5,6 +5,7 @@
 
 #include "lib/base64.h"
 #include "lib/text.h"
+#include "lib/url.h"
 #include "lib/words.h"
 #include "protocol/mcp.h"
 #include "protocol/mcp_framing.h"
@@ -12,18 +13,15 @@
 #define FORGET_AFTER_S 5
 
 struct mcp_exchange {
+	struct mcp_exchange_options options; /* its strings and JSON are owned */
+	struct http_client *http;
 	struct http_fetch *fetch;
 	struct sse_reader reader;
-	size_t max_bytes;
-	bool has_head, endless;
+	bool has_head, redirected;
 	bool delivering, cancelled; /* a callback that cancels leaves the freeing to us */
-	void (*head)(const struct http_response *, void *);
-	void (*alive)(void *);
-	void (*received)(json_t *, const char *, void *);
-	void (*event)(const struct sse_reader *, void *);
-	void (*done)(const struct http_response *, void *);
-	void *arg;
 };
+
+static void start_fetch(struct mcp_exchange *exchange);
 
 bool
 mcp_is_event_stream(const struct http_response *response)
@@ -38,6 +36,11 @@ static void
 exchange_free(struct mcp_exchange *exchange)
 {
 	sse_clear(&exchange->reader);
+	free((char *)exchange->options.method);
+	free((char *)exchange->options.url);
+	free((char *)exchange->options.bearer);
+	json_decref((json_t *)exchange->options.headers);
+	json_decref((json_t *)exchange->options.message);
 	free(exchange);
 }
 
@@ -49,9 +52,10 @@ deliver_messages(struct mcp_exchange *exchange, const struct buf *text)
 	const struct buf *id = &exchange->reader.id;
 	size_t count = json_array_size(messages);
 
-	for (size_t i = 0; i < count && exchange->received != NULL && !exchange->cancelled; i++)
-		exchange->received(
-		    json_array_get(messages, i), id->length > 0 ? id->data : NULL, exchange->arg);
+	for (size_t i = 0; i < count && exchange->options.received != NULL && !exchange->cancelled;
+	     i++)
+		exchange->options.received(json_array_get(messages, i),
+		    id->length > 0 ? id->data : NULL, exchange->options.arg);
 	json_decref(messages);
 	return count > 0;
 }
@@ -62,13 +66,13 @@ deliver_events(struct mcp_exchange *exchange, struct buf *input)
 	struct sse_reader *event = &exchange->reader;
 
 	/* The fetch bounds what is left in `input`, and so a line; this bounds an event of many. */
-	while (!exchange->cancelled && sse_next(event, input, exchange->max_bytes)) {
+	while (!exchange->cancelled && sse_next(event, input, exchange->options.max_bytes)) {
 		bool is_message =
 		    event->name.length == 0 || text_equal(event->name.data, "message");
 
 		if ((!is_message || !deliver_messages(exchange, &event->data)) &&
-		    exchange->event != NULL)
-			exchange->event(event, exchange->arg);
+		    exchange->options.event != NULL)
+			exchange->options.event(event, exchange->options.arg);
 	}
 }
 
@@ -84,20 +88,37 @@ deliver_lines(struct mcp_exchange *exchange, struct buf *input)
 	}
 }
 
+/* Where the reply sends us, if we are to go. The server has not acted on such a request. */
+static char *
+redirection(const struct mcp_exchange *exchange, const struct http_response *response)
+{
+	const char *location = json_get_text(response->headers, "location");
+
+	if (exchange->redirected || (response->status != 307 && response->status != 308) ||
+	    location == NULL)
+		return NULL;
+	return url_resolve_within_origin(exchange->options.url, location);
+}
+
 static void
 on_progress(struct http_response *response, void *arg)
 {
 	struct mcp_exchange *exchange = arg;
+	char *elsewhere = redirection(exchange, response);
 
+	if (elsewhere != NULL) {
+		free(elsewhere);
+		return;
+	}
 	exchange->delivering = true;
-	if (exchange->alive != NULL)
-		exchange->alive(exchange->arg);
-	if (!exchange->has_head && exchange->head != NULL)
-		exchange->head(response, exchange->arg);
+	if (exchange->options.alive != NULL)
+		exchange->options.alive(exchange->options.arg);
+	if (!exchange->has_head && exchange->options.head != NULL)
+		exchange->options.head(response, exchange->options.arg);
 	exchange->has_head = true;
 	if (!exchange->cancelled && mcp_is_event_stream(response))
 		deliver_events(exchange, &response->body);
-	else if (exchange->endless)
+	else if (exchange->options.endless)
 		deliver_lines(exchange, &response->body);
 	exchange->delivering = false;
 	if (exchange->cancelled)
@@ -108,13 +129,21 @@ static void
 on_done(struct http_response *response, void *arg)
 {
 	struct mcp_exchange *exchange = arg;
+	char *elsewhere = redirection(exchange, response);
 
+	if (elsewhere != NULL) {
+		free((char *)exchange->options.url);
+		exchange->options.url = elsewhere;
+		exchange->redirected = true;
+		start_fetch(exchange);
+		return;
+	}
 	exchange->fetch = NULL;
 	exchange->delivering = true;
 	if (response->ending == HTTP_COMPLETE && !mcp_is_event_stream(response))
 		deliver_messages(exchange, &response->body);
-	if (!exchange->cancelled && exchange->done != NULL)
-		exchange->done(response, exchange->arg);
+	if (!exchange->cancelled && exchange->options.done != NULL)
+		exchange->options.done(response, exchange->options.arg);
 	exchange_free(exchange);
 }
 
@@ -139,11 +168,11 @@ header_lines(const json_t *headers)
 }
 
 static struct http_fetch *
-start_fetch(struct http_client *http, const struct mcp_exchange_options *options,
+fetch(struct http_client *http, const struct mcp_exchange_options *options,
     void (*done)(struct http_response *, void *), struct mcp_exchange *exchange)
 {
 	char **lines = header_lines(options->headers);
-	struct http_fetch *fetch = http_fetch_start(http,
+	struct http_fetch *started = http_fetch_start(http,
 	    &(struct http_options){
 		.method = options->method,
 		.url = options->url,
@@ -152,13 +181,19 @@ start_fetch(struct http_client *http, const struct mcp_exchange_options *options
 		.json = options->message,
 		.timeout_s = exchange != NULL ? options->timeout_s : FORGET_AFTER_S,
 		.public_web = options->use_proxy,
-		.max_bytes = exchange != NULL ? exchange->max_bytes : MCP_MESSAGE_MAX_BYTES,
+		.max_bytes = exchange != NULL ? options->max_bytes : MCP_MESSAGE_MAX_BYTES,
 		.progress = exchange != NULL ? on_progress : NULL,
 	    },
 	    done, exchange);
 
 	words_free(lines);
-	return fetch;
+	return started;
+}
+
+static void
+start_fetch(struct mcp_exchange *exchange)
+{
+	exchange->fetch = fetch(exchange->http, &exchange->options, on_done, exchange);
 }
 
 struct mcp_exchange *
@@ -166,17 +201,15 @@ mcp_exchange_start(struct http_client *http, const struct mcp_exchange_options *
 {
 	struct mcp_exchange *exchange = xmalloc(sizeof(*exchange));
 
-	*exchange = (struct mcp_exchange){
-		.max_bytes = options->max_bytes > 0 ? options->max_bytes : MCP_MESSAGE_MAX_BYTES,
-		.head = options->head,
-		.endless = options->endless,
-		.alive = options->alive,
-		.received = options->received,
-		.event = options->event,
-		.done = options->done,
-		.arg = options->arg,
-	};
-	exchange->fetch = start_fetch(http, options, on_done, exchange);
+	*exchange = (struct mcp_exchange){ .options = *options, .http = http };
+	exchange->options.method = xstrdup_or_null(options->method);
+	exchange->options.url = xstrdup(options->url);
+	exchange->options.bearer = xstrdup_or_null(options->bearer);
+	exchange->options.headers = json_copy((json_t *)options->headers);
+	json_incref((json_t *)options->message);
+	if (options->max_bytes == 0)
+		exchange->options.max_bytes = MCP_MESSAGE_MAX_BYTES;
+	start_fetch(exchange);
 	return exchange;
 }
 
@@ -201,7 +234,7 @@ on_forgotten(struct http_response *response UNUSED, void *arg UNUSED)
 void
 mcp_send_and_forget(struct http_client *http, const struct mcp_exchange_options *options)
 {
-	start_fetch(http, options, on_forgotten, NULL);
+	fetch(http, options, on_forgotten, NULL);
 }
 
 /* Text that would not survive as a header's value travels as =?base64?…?=. */

@@ -1,6 +1,7 @@
 /*
  * One HTTP exchange with an MCP server: a POST of a message, the GET stream, or a DELETE. It knows
- * nothing of sessions and changes no message. For a session, see mcp_client.h.
+ * nothing of sessions and changes no message. For a session, see mcp_client.h. It follows one 307
+ * or 308 within the origin, with which many servers send /mcp on to /mcp/.
  *
  * `head`, then `received` or `event` for each part of the reply, then `done`. No callback runs
  * inside mcp_exchange_start() or after mcp_exchange_cancel(), and any may cancel. The exchange dies
@@ -14,17 +15,15 @@
 
 struct mcp_exchange;
 
-/* Everything is copied. Only `url` is required. */
+/* Everything is copied, but `message` is shared: leave it unchanged. Only `url` is required. */
 struct mcp_exchange_options {
 	const char *method; /* default: POST with a message, else GET */
 	const char *url;
 	const char *bearer;
-	const json_t
-	    *headers; /* strings by name; Accept lists both media types unless it is here */
+	const json_t *headers; /* strings by name; Accept defaults to both media types */
 	const json_t *message;
-	bool use_proxy; /* obey the proxy variables */
-	bool
-	    endless; /* the reply stays open, so one that is no event stream is read line by line */
+	bool use_proxy;   /* obey the proxy variables */
+	bool endless;     /* the reply stays open: if it is no event stream, read it by lines */
 	double timeout_s; /* for all of it; 0: none */
 	size_t max_bytes; /* of a message; 0: MCP_MESSAGE_MAX_BYTES */
 

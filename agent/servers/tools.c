@@ -7,6 +7,7 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
+#include "protocol/mcp.h"
 
 #define DEFAULT_TIMEOUT_S 30
 /* A mere listing does not try a server that would not start again before this. */
@@ -193,6 +194,23 @@ refuse_tool(struct errand *errand)
 	errand_fail(errand, &err);
 }
 
+/* Rules know an argument by its exact name, but the server may read another spelling as that. */
+static bool
+refuse_misspelt(struct errand *errand, const json_t *tool)
+{
+	const char *key = mcp_find_misspelt(json_object_get(errand->arguments, "arguments"),
+	    json_object_get(json_object_get(tool, "inputSchema"), "properties"));
+	struct error err;
+
+	if (key == NULL)
+		return false;
+	error_set(&err, ERR_BAD_REQUEST,
+	    "the argument \"%.100s\" differs from another only in letter case; the call did not run, so spell it as the schema does",
+	    key);
+	errand_fail(errand, &err);
+	return true;
+}
+
 static void
 advance_call(struct errand *errand)
 {
@@ -202,7 +220,8 @@ advance_call(struct errand *errand)
 	if (server->client == NULL) {
 		errand->request = NULL; /* it went with the client */
 		fail_call(errand, ERR_FAILED, server->reason);
-	} else if (errand->request != NULL || (tool == NULL && server_is_busy(server))) {
+	} else if (errand->request != NULL || (tool == NULL && server_is_busy(server)) ||
+	    refuse_misspelt(errand, tool)) {
 		return;
 	} else if (tool != NULL && json_get_bool(job_message(errand->job), "prepare", false)) {
 		errand_succeed(errand, json_build("{s:{}}", "answer"));

@@ -12,6 +12,7 @@ import { follow } from './support/events.js';
 import { extension } from './support/extension.js';
 import { GENERATIONS, connect } from './support/mcp.js';
 import { TRAFFIC_LIGHTS } from './support/policies.js';
+import { odd } from './support/servers.js';
 import { ALLOW_ALL, ROOT, freePort, newWorld, until } from './support/world.js';
 
 const RULES = `rules:
@@ -25,13 +26,13 @@ const call = (name, args = {}, id = 1) => ({ jsonrpc: '2.0', id, method: 'tools/
 const withPort = (file, port) => fs.readFileSync(`${ROOT}/${file}`, 'utf8').replaceAll('9876', port);
 const addToken = async (world, ...args) => (await world.cli(['token', 'add', ...args])).stdout.trim();
 
-/** A backend whose `answer(message, response)` gives the result, or deals with `response` itself. */
+/** A backend whose `answer(message, response, request)` gives the result, or deals with `response` itself. */
 async function scripted(t, answer) {
   const received = [];
   const server = http.createServer(async (request, response) => {
-    const message = await json(request);
+    const message = request.method === 'POST' ? await json(request) : {};
     received.push({ ...message, headers: request.headers });
-    const result = answer(message, response);
+    const result = answer(message, response, request);
     if (result) response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ jsonrpc: '2.0', id: message.id, result }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -122,6 +123,7 @@ test('between families, lists, calls and progress are translated, and the rest i
   await world.hub({ args: [
     ...proxyArgs(world, 'old', old.url, RULES),
     ...proxyArgs(world, 'sse', sse.url, RULES, ', transport: sse'),
+    ...proxyArgs(world, 'unsaid', sse.url, RULES),
     ...proxyArgs(world, 'modern', modern.url, RULES, ', token_file: key'),
     ...proxyArgs(world, 'keyless', modern.url, RULES),
   ] });
@@ -131,7 +133,7 @@ test('between families, lists, calls and progress are translated, and the rest i
     return steps[0];
   };
 
-  for (const [route, generation] of [['/mcp/old', 'v2 stateless'], ['/mcp/sse', 'v2 stateless'], ['/mcp/sse', 'v1'], ['/mcp/old', 'v1']]) {
+  for (const [route, generation] of [['/mcp/old', 'v2 stateless'], ['/mcp/sse', 'v2 stateless'], ['/mcp/unsaid', 'v1'], ['/mcp/old', 'v1']]) {
     const mcp = await connect(t, world, { route, generation });
     const names = (await mcp.client.listTools()).tools.map(({ name }) => name);
     assert.ok(names.includes('echo') && !names.includes('get-env'));
@@ -145,6 +147,8 @@ test('between families, lists, calls and progress are translated, and the rest i
     assert.equal(await mcp.tool('greet', { city: 'Oslo' }), 'hello Oslo');
     assert.equal(await withProgress(mcp, 'count', {}), 1);
   }
+  const opening = { jsonrpc: '2.0', id: 0, method: 'initialize', params: {} };
+  assert.ok((await world.http('POST', '/mcp/modern', opening)).headers.has('mcp-session-id'), "it keeps clients' cancellations apart");
   const refused = await world.http('POST', '/mcp/modern', { jsonrpc: '2.0', id: 1, method: 'resources/subscribe', params: { uri: 'x' } });
   assert.match(refused.body.error.message, /translates lists, calls and progress, but not resources\/subscribe/);
   await assert.rejects(connect(t, world, { route: '/mcp/keyless' }), /token_file/);
@@ -186,6 +190,10 @@ test('pages, unknown fields and cancellations pass; tokens and disguised calls d
     { ...call('a'), params: { name: 'a', Name: 'secret' } },
     call('shell', { command: 'ls', Command: 'rm x' }),
     call('shell', { COMMAND: 'rm x' }),
+    call('echo', { Message: 'forbidden' }),
+    call('echo', { message: 'hi', meſſage: 'forbidden' }),
+    call('a', { workspace: 'mine', wor\u212aspace: 'other' }),
+    call('workspace_call', { tool: 'b__shell', arguments: { Command: 'rm x' } }),
     '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"secret","name":"a"}}',
   ];
   for (const body of disguises) assert.equal((await post(body)).status, 400, JSON.stringify(body));
@@ -206,20 +214,78 @@ test('a subscription passes also when the backend streams it as lines of JSON', 
 test('a backend that is down, hung or babbling fails alone, and says why', async (t) => {
   const world = await newWorld(t);
   const good = await scripted(t, () => ({ content: [] }));
-  const odd = await scripted(t, ({ params }, response) => {
+  const faulty = await scripted(t, ({ params }, response) => {
     if (params.name === 'junk') response.end('<html>');
     if (params.name === 'die') response.destroy();
   });
   const down = `http://127.0.0.1:${await freePort()}`;
-  await world.hub({ args: ['--call-timeout', '1', ...Object.entries({ good: good.url, odd: odd.url, down }).flatMap(([name, url]) => proxyArgs(world, name, url, ALLOW_ALL))] });
+  await world.hub({ args: ['--call-timeout', '1', ...Object.entries({ good: good.url, odd: faulty.url, down }).flatMap(([name, url]) => proxyArgs(world, name, url, ALLOW_ALL))] });
   const use = async (backend, name) => (await world.http('POST', `/mcp/${backend}`, call(name))).body.result;
 
   const failures = [['down', 'x', /"down" failed: nothing accepts.*did not run/], ['odd', 'junk', /without a JSON-RPC response/], ['odd', 'die', /may have run/], ['odd', 'hang', /silent for 1 s/]];
   for (const [backend, name, cause] of failures) assert.match((await use(backend, name)).content[0].text, cause);
   assert.deepEqual(await use('good', 'x'), { content: [] });
-  assert.equal(odd.received.length, 3);
+  assert.equal(faulty.received.length, 3);
   assert.deepEqual((await world.audit()).map(({ outcome }) => outcome), ['done', 'unknown', 'unknown', 'unknown', 'not_sent']);
   assert.match((await world.cli(['status'])).stdout, /good at \/mcp\/good → \S+\n[^]*down at \/mcp\/down .*failed: nothing accepts/);
+});
+
+test('a call that the backend leaves unanswered ends with the cause, and is cancelled there', async (t) => {
+  const world = await newWorld(t);
+  const backend = await scripted(t, ({ params }, response) => {
+    if (params.name === 'cut') response.writeHead(200, { 'content-type': 'text/event-stream' }).end('data: {junk\n\n');
+    else if (params.name !== 'hang') response.writeHead(404).end('Session not found');
+  });
+  await world.hub({ args: [...proxyArgs(world, 'b', backend.url, RULES), '--call-timeout', '0.5'] });
+  const post = (name) => world.http('POST', '/mcp/b', call(name, {}, 7), { headers: { accept: 'text/event-stream', 'mcp-session-id': 's1' } });
+
+  assert.match((await post('cut')).body, /"id":7.*closed the stream without an answer/);
+  assert.equal((await post('expired')).status, 404);
+  assert.match((await Promise.all([post('ask'), world.answer('once')]))[0].body, /"id":7.*forgotten the session.*did not run/);
+  assert.match((await post('hang')).body.result.content[0].text, /silent/);
+  const cancellation = await until(() => backend.received.find(({ method }) => method === 'notifications/cancelled'));
+  assert.deepEqual([cancellation.params.requestId, cancellation.headers['mcp-session-id']], [7, 's1']);
+});
+
+test('a 307 is followed once, and only within the origin', async (t) => {
+  const world = await newWorld(t);
+  const other = await scripted(t, () => ({ content: [] }));
+  const backend = await scripted(t, ({ params }, response, { url }) => {
+    if (url === '/mcp/' && params.name === 'slash') return { content: [] };
+    response.writeHead(307, { location: params.name === 'away' ? other.url : '/mcp/' }).end();
+  });
+  await world.hub({ args: proxyArgs(world, 'b', backend.url, ALLOW_ALL) });
+  const use = async (name) => (await world.http('POST', '/mcp/b', call(name))).body.result;
+  assert.deepEqual(await use('slash'), { content: [] });
+  for (const name of ['away', 'circle']) assert.match((await use(name)).content[0].text, /a redirect.*did not run/);
+  assert.deepEqual([backend.received.length, other.received.length], [5, 0]);
+});
+
+test("revoking a token ends its stream of the backend's notifications", async (t) => {
+  const world = await newWorld(t);
+  const notice = { jsonrpc: '2.0', method: 'notifications/message' };
+  const backend = await scripted(t, (_, response) => void response.writeHead(200, { 'content-type': 'text/event-stream' }).write(`data: ${JSON.stringify(notice)}\n\n`));
+  await world.hub({ args: proxyArgs(world, 'b', backend.url, ALLOW_ALL) });
+  const stream = await follow(t, `${world.url}/mcp/b`, { headers: { accept: 'text/event-stream', authorization: `Bearer ${await addToken(world, 'bot')}` } });
+  assert.deepEqual(await stream.next(() => true), notice);
+  await world.cli(['token', 'revoke', 'bot']);
+  await stream.ended;
+});
+
+test("in front of another hub, rules see a server's tool and not workspace_call", async (t) => {
+  const [front, behind] = [await newWorld(t), await newWorld(t)];
+  behind.file('home/app/.mcp.json', JSON.stringify({ mcpServers: { a: odd('a') } }));
+  const rules = "rules:\n  - {match: {tool: a__echo, arguments: {word: no}}, action: deny}\n  - {match: {tool: 'workspace_tools|a__echo'}, action: allow}\n";
+  await Promise.all([front.hub({ args: proxyArgs(front, 'h', behind.url, rules) }), behind.hub({ policy: ALLOW_ALL })]);
+  await behind.agent('app');
+  const mcp = await connect(t, front, { route: '/mcp/h' });
+  const use = (tool, args) => mcp.call('workspace_call', { workspace: 'app', tool, arguments: args });
+
+  assert.deepEqual((await mcp.client.listTools()).tools.map(({ name }) => name), ['workspace_tools', 'workspace_call']);
+  assert.equal((await use('a__echo', { word: 'yes' })).text, '{"word":"yes"}');
+  assert.ok((await use('a__echo', { word: 'no' })).isError);
+  assert.ok((await use('a__surroundings')).isError);
+  assert.deepEqual((await front.audit()).map(({ workspace, tool, verdict }) => `${workspace} ${tool} ${verdict}`), ['app a__surroundings deny', 'app a__echo deny', 'app a__echo allow']);
 });
 
 test("a token's workspaces also bound it at another server", async (t) => {
@@ -231,6 +297,8 @@ test("a token's workspaces also bound it at another server", async (t) => {
   for (const args of [{}, { workspace: 'other' }]) assert.ok((await post(call('t', args))).result.isError);
   assert.ok((await post(call('t', { workspace: 'other' }), '?workspace=mine')).result.isError);
   assert.ok((await post({ jsonrpc: '2.0', id: 1, method: 'resources/list' })).error);
+  assert.ok((await post(call('workspace_list'), '?workspace=mine')).error);
+  assert.equal((await world.http('GET', '/mcp/b?workspace=other', undefined, { token })).status, 403);
   assert.deepEqual(backend.received, []);
   assert.deepEqual((await post(call('t', { workspace: 'mine' }))).result, { content: [] });
 });

@@ -94,6 +94,7 @@ test('the policy and the audit log see the inner name and arguments, however it 
     assert.equal(textOf(await way('a__echo', { workspace: 'its own' })), '{"workspace":"its own"}');
     assert.deepEqual(await way('a__verbatim', { result }), result);
   }
+  for (const args of [{ word: 'yes', Word: 'nope' }, { PATH: 'nope' }]) assert.match((await call('a__echo', args)).body.error, /only in letter case/);
   assert.doesNotMatch(JSON.stringify(log('a')), /nope/);
   assert.equal((await world.audit('verdict=deny')).filter(({ tool }) => tool === 'a__echo').length, 3);
   for (const { tools } of [await list(), await bound.listTools()]) {

@@ -51,7 +51,7 @@ const tools = {
 };
 
 function listTools({ cursor = '0' } = {}) {
-  const all = Object.keys(tools).map((name) => ({ name, inputSchema: { type: 'object' } }));
+  const all = Object.keys(tools).map((name) => ({ name, inputSchema: { type: 'object', properties: { path: { type: 'string' } } } }));
   if (has('bad-schema')) all.unshift({ name: 'crooked', inputSchema: { type: 'string' } });
   const end = Number(cursor) + 2;
   if (has('endless')) return { tools: [], nextCursor: 'again' };

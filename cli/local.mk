@@ -47,4 +47,5 @@ signalbox_SOURCES += \
 	cli/status.c \
 	cli/stop.c \
 	cli/token.c \
+	cli/tools_watch.c cli/tools_watch.h \
 	cli/up.c cli/up.h

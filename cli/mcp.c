@@ -163,8 +163,8 @@ run(const struct invocation *invocation)
 
 	if (find_endpoint(false, &endpoint, &err) == NULL)
 		return command_fail(&err);
-	mcp_relay_run(
-	    &(struct mcp_relay_options){ callers_token(invocation), find_endpoint, &endpoint });
+	mcp_relay_run(&(struct mcp_relay_options){
+	    endpoint.url, callers_token(invocation), find_endpoint, &endpoint });
 	free(endpoint.url);
 	return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "cli/mcp_pipe.h"
+#include "cli/tools_watch.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -35,6 +36,7 @@ struct relay {
 	struct event_base *base;
 	struct http_client *http;
 	struct mcp_pipe *pipe;
+	struct tools_watch *watch;
 	TAILQ_HEAD(, post) posts;
 	size_t under_way;
 	struct timer *dispatch, *linger;
@@ -169,6 +171,7 @@ post_send(void *arg)
 	    ? mcp_stateless_headers(post->message, NULL)
 	    : NULL;
 
+	tools_watch_connect(post->relay->watch, url);
 	post->exchange = mcp_exchange_start(post->relay->http,
 	    &(struct mcp_exchange_options){
 		.url = url,
@@ -234,6 +237,7 @@ on_line(const char *text, size_t length, void *arg)
 	struct error err;
 	json_t *message = text != NULL ? json_parse(text, length, &err) : NULL;
 	enum rpc_kind kind = rpc_kind_of(message);
+	bool is_taken = tools_watch_take(relay->watch, message);
 
 	if (text == NULL)
 		mcp_pipe_send(relay->pipe,
@@ -241,7 +245,7 @@ on_line(const char *text, size_t length, void *arg)
 			MCP_MESSAGE_MAX_BYTES / MIB(1)));
 	else if (message == NULL)
 		mcp_pipe_send(relay->pipe, rpc_error(NULL, RPC_PARSE_ERROR, "%s", err.message));
-	else if (kind == RPC_REQUEST || kind == RPC_INVALID)
+	else if (!is_taken && (kind == RPC_REQUEST || kind == RPC_INVALID))
 		post_new(relay, message);
 	else if (text_equal(json_get_text(message, "method"), "notifications/cancelled"))
 		cancel_request(
@@ -276,12 +280,15 @@ mcp_relay_run(const struct mcp_relay_options *options)
 	relay.dispatch = timer_new(relay.base, on_dispatch, &relay);
 	relay.linger = timer_new(relay.base, stop, relay.base);
 	relay.pipe = mcp_pipe_new(relay.base, on_line, on_input_ended, &relay);
+	relay.watch = tools_watch_new(relay.http, relay.pipe, options->token);
+	tools_watch_connect(relay.watch, options->url);
 	event_base_dispatch(relay.base);
 
 	for (struct post *post = TAILQ_FIRST(&relay.posts), *next; post != NULL; post = next) {
 		next = TAILQ_NEXT(post, link);
 		post_free(post);
 	}
+	tools_watch_free(relay.watch);
 	mcp_pipe_free(relay.pipe);
 	timer_free(relay.dispatch);
 	timer_free(relay.linger);

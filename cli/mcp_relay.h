@@ -7,6 +7,7 @@
 #include "lib/error.h"
 
 struct mcp_relay_options {
+	const char *url;   /* the endpoint as it is at the start */
 	const char *token; /* a caller's, or NULL */
 	/*
 	 * The endpoint's URL, borrowed until the next call; or NULL. It runs before each message,

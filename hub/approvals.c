@@ -5,6 +5,7 @@
 
 #include "hub/events.h"
 #include "hub/grants.h"
+#include "hub/mcp_watch.h"
 #include "hub/notify.h"
 #include "lib/clock.h"
 #include "lib/secret.h"
@@ -263,6 +264,10 @@ answer_approval(const struct exchange *exchange)
 		http_reply_error(exchange->http, &err);
 		return;
 	}
+	/* The listing that asked has probably ended, and the server starts at the next one. */
+	if (answer != ANSWER_DENY &&
+	    text_equal(json_get_text(approval->card, "tool"), "server_start"))
+		mcp_watch_notify(json_get_text(approval->card, "workspace"));
 	approval_settle(approval, answer, exchange->who.name);
 	exchange_reply(exchange,
 	    json_build("{s:s, s:s*}", "status", answers[answer].ending, "note",

@@ -28,6 +28,7 @@ libhub_a_SOURCES = \
 	hub/mcp_check.c hub/mcp_check.h \
 	hub/mcp_reply.c hub/mcp_reply.h \
 	hub/mcp_tools.c hub/mcp_tools.h \
+	hub/mcp_watch.c hub/mcp_watch.h \
 	hub/metrics.c hub/metrics.h \
 	hub/notify.c hub/notify.h \
 	hub/openai.c hub/openai.h \

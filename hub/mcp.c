@@ -1,8 +1,11 @@
 #include "hub/mcp.h"
 
+#include <string.h>
+
 #include "hub/mcp_bound.h"
 #include "hub/mcp_check.h"
 #include "hub/mcp_tools.h"
+#include "hub/mcp_watch.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/mcp.h"
@@ -21,6 +24,14 @@ succeed(const struct mcp_message *request, json_t *result_take)
 	mcp_reply_add(request->reply, 200, rpc_result(request->id, result_take));
 }
 
+/* Only a workspace's own servers make the list change. */
+static json_t *
+capabilities(const struct mcp_message *request)
+{
+	return json_build(
+	    "{s:{s:o*}}", "tools", "listChanged", request->workspace != NULL ? json_true() : NULL);
+}
+
 /*
  * The session id only keeps clients' request ids apart for cancelling. Any id is accepted, or
  * none, so that a client survives a restart of the hub.
@@ -34,18 +45,19 @@ initialize(const struct mcp_message *request)
 	http_add_header(request->exchange->http, "Mcp-Session-Id", session);
 	free(session);
 	succeed(request,
-	    json_build("{s:s, s:{s:{}}, s:o, s:s}", "protocolVersion",
+	    json_build("{s:s, s:o, s:o, s:s}", "protocolVersion",
 		mcp_is_handshake_version(version) ? version : MCP_HANDSHAKE_VERSION, "capabilities",
-		"tools", "serverInfo", mcp_implementation(), "instructions", INSTRUCTIONS));
+		capabilities(request), "serverInfo", mcp_implementation(), "instructions",
+		INSTRUCTIONS));
 }
 
 static void
 discover(const struct mcp_message *request)
 {
 	succeed(request,
-	    json_build("{s:o, s:{s:{}}, s:s, s:{s:o}}", "supportedVersions", mcp_versions(),
-		"capabilities", "tools", "instructions", INSTRUCTIONS, "_meta", MCP_META_SERVER,
-		mcp_implementation()));
+	    json_build("{s:o, s:o, s:s, s:{s:o}}", "supportedVersions", mcp_versions(),
+		"capabilities", capabilities(request), "instructions", INSTRUCTIONS, "_meta",
+		MCP_META_SERVER, mcp_implementation()));
 }
 
 static void
@@ -74,6 +86,7 @@ static const struct {
 	{ "initialize", true, false, initialize },
 	{ "ping", true, false, ping },
 	{ "server/discover", false, true, discover },
+	{ "subscriptions/listen", false, true, mcp_watch_start },
 };
 
 static void
@@ -133,8 +146,31 @@ mcp_serve(const struct exchange *exchange)
 	json_decref(body);
 }
 
+void
+mcp_serve_stream(const struct exchange *exchange)
+{
+	const char *accept = http_header(exchange->http, "Accept");
+
+	/* Clients take 405, and no other refusal, to mean that there is no stream. */
+	if (http_query(exchange->http, "workspace") == NULL ||
+	    !text_equal(http_method(exchange->http), "GET") || accept == NULL ||
+	    strstr(accept, "text/event-stream") == NULL) {
+		http_add_header(exchange->http, "Allow", "POST");
+		http_reply_errorf(exchange->http, ERR_BAD_METHOD,
+		    "MCP takes POST; a GET opens an event stream, and only with ?workspace=NAME");
+		return;
+	}
+	struct mcp_reply *reply = mcp_reply_new(exchange->http, false);
+	struct mcp_message request = mcp_message_of(exchange, reply, NULL);
+
+	mcp_watch_start(&request);
+	mcp_reply_close(reply);
+}
+
 const struct route mcp_routes[] = {
 	{ "POST", "/mcp", ROLE_CALLER, HTTP_MAX_BODY_BYTES, mcp_serve,
 	    "MCP over Streamable HTTP; ?workspace=NAME binds it to one.", .raw_body = true },
+	{ "GET", "/mcp", ROLE_CALLER, 0, mcp_serve_stream,
+	    "Hear when the tools of the workspace's own servers change." },
 	{ 0 },
 };

@@ -4,8 +4,9 @@
 
 #include "hub/router.h"
 
-/* Answers a POST as /mcp does. */
+/* Answer a POST, and a GET, as /mcp does. */
 void mcp_serve(const struct exchange *exchange);
+void mcp_serve_stream(const struct exchange *exchange);
 
 extern const struct route mcp_routes[];
 

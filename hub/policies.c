@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "hub/events.h"
+#include "hub/mcp_watch.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/text.h"
@@ -214,6 +215,7 @@ reload(const struct exchange *exchange)
 	}
 	policies_free(hub->policies);
 	hub->policies = fresh;
+	mcp_watch_notify(NULL);
 	events_publish(hub, "policy", "reloaded", json_object());
 	exchange_reply(exchange,
 	    json_build("{s:s, s:o}", "status", "reloaded", "policies", policies_describe(hub)),

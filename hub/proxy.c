@@ -230,9 +230,10 @@ take_request(const struct exchange *exchange)
 	const char *verb = http_method(exchange->http);
 	bool is_own = backend_is_own_hub(backend, exchange->hub);
 
-	if (!text_equal(verb, "POST") &&
-	    (is_own || (!text_equal(verb, "GET") && !text_equal(verb, "DELETE")))) {
-		http_add_header(exchange->http, "Allow", is_own ? "POST" : "GET, POST, DELETE");
+	if (!text_equal(verb, "POST") && !text_equal(verb, "GET") &&
+	    (is_own || !text_equal(verb, "DELETE"))) {
+		http_add_header(
+		    exchange->http, "Allow", is_own ? "GET, POST" : "GET, POST, DELETE");
 		http_reply_errorf(
 		    exchange->http, ERR_BAD_METHOD, "%s does not take %s", backend->path, verb);
 	} else if (is_own && !text_ends_with(backend->url, "/mcp") &&
@@ -240,6 +241,8 @@ take_request(const struct exchange *exchange)
 		http_reply_errorf(exchange->http, ERR_UNREACHABLE,
 		    "the url of the backend \"%s\" is this hub, but not its /mcp; leave the path and query out of it",
 		    backend->name);
+	} else if (is_own && text_equal(verb, "GET")) {
+		mcp_serve_stream(exchange);
 	} else if (is_own) {
 		mcp_serve(exchange);
 	} else if (mcp_hops(exchange->http) >= MAX_HOPS) {

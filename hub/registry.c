@@ -6,6 +6,7 @@
 
 #include "hub/call.h"
 #include "hub/events.h"
+#include "hub/mcp_watch.h"
 #include "lib/clock.h"
 #include "lib/db.h"
 #include "lib/text.h"
@@ -276,6 +277,7 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 	workspace->status = json_incref(json_object_get(record, "status"));
 	schedule_expiry(registry);
 	publish(registry, workspace, "registered");
+	mcp_watch_notify(name);
 	return workspace;
 }
 
@@ -287,6 +289,9 @@ registry_beat(struct registry *registry, struct workspace *workspace, json_t *st
 	schedule_expiry(registry);
 	if (status == NULL || json_equal(status, workspace->status))
 		return;
+	if (json_get_integer(status, "tools_version", 0) !=
+	    json_get_integer(workspace->status, "tools_version", 0))
+		mcp_watch_notify(workspace->name);
 	json_decref(workspace->status);
 	workspace->status = json_incref(status);
 	publish(registry, workspace, "updated");

@@ -6,6 +6,7 @@
 
 #include "hub/call.h"
 #include "hub/chat_watch.h"
+#include "hub/mcp_watch.h"
 #include "hub/proxy.h"
 #include "hub/registry.h"
 #include "hub/store.h"
@@ -163,6 +164,7 @@ revoke_token(const struct exchange *exchange)
 	tickets_void_callers(hub, name);
 	chat_watches_end(hub, name, ERR_UNAUTHORIZED, "the caller's token was revoked");
 	calls_withdraw(hub, name, NULL, ERR_UNAUTHORIZED, "the caller's token was revoked");
+	mcp_watch_cut_off(name);
 	proxy_cut_off(name, "the caller's token was revoked");
 	registry_remove_owned_by(hub->registry, name);
 	exchange_reply_status(exchange, "revoked");

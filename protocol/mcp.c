@@ -182,6 +182,30 @@ mcp_result_make_handshake(json_t *result)
 	json_object_del(result, "cacheScope");
 }
 
+bool
+mcp_listens_for_tools(const json_t *request)
+{
+	return json_get_bool(json_object_get(json_object_get(request, "params"), "notifications"),
+	    "toolsListChanged", false);
+}
+
+json_t *
+mcp_acknowledgement(json_t *subscription, bool for_tools)
+{
+	return rpc_notification("notifications/subscriptions/acknowledged",
+	    json_build("{s:{s:O}, s:{s:o*}}", "_meta", MCP_META_SUBSCRIPTION, subscription,
+		"notifications", "toolsListChanged", for_tools ? json_true() : NULL));
+}
+
+json_t *
+mcp_tools_changed(json_t *subscription)
+{
+	return rpc_notification(MCP_TOOLS_CHANGED,
+	    subscription != NULL
+		? json_build("{s:{s:O}}", "_meta", MCP_META_SUBSCRIPTION, subscription)
+		: NULL);
+}
+
 json_t *
 mcp_tool_result(const json_t *value, bool is_error)
 {

@@ -14,6 +14,8 @@
 #define MCP_META_SERVER "io.modelcontextprotocol/serverInfo"
 #define MCP_META_SUBSCRIPTION "io.modelcontextprotocol/subscriptionId"
 
+#define MCP_TOOLS_CHANGED "notifications/tools/list_changed"
+
 enum rpc_code {
 	RPC_PARSE_ERROR = -32700,
 	RPC_INVALID_REQUEST = -32600,
@@ -66,6 +68,13 @@ void mcp_result_make_stateless(json_t *result, const char *method);
 
 /* Takes out of a stateless result what a client of the handshake family would reject. */
 void mcp_result_make_handshake(json_t *result);
+
+/* Whether a subscriptions/listen asks for changes of the tools; and the message that opens it. */
+bool mcp_listens_for_tools(const json_t *request);
+json_t *mcp_acknowledgement(json_t *subscription, bool for_tools);
+
+/* `subscription` is the id of a subscriptions/listen, or NULL in the handshake family. */
+json_t *mcp_tools_changed(json_t *subscription);
 
 /* A tool's result as one text block: a string as it is, anything else as compact JSON. */
 json_t *mcp_tool_result(const json_t *value, bool is_error);

@@ -60,6 +60,9 @@ take_tools(struct server *server, const json_t *tools)
 		else if (json_object_get(server->tools, name) == NULL)
 			json_object_set(server->tools, name, tool);
 	}
+	server->has_new_tools |= !json_equal(server->tools, server->last_listed);
+	json_decref(server->last_listed);
+	server->last_listed = json_copy(server->tools);
 }
 
 static void
@@ -123,7 +126,7 @@ on_closed(const struct error *why, void *arg)
 static void
 on_notified(json_t *notification, void *server)
 {
-	if (text_equal(json_get_text(notification, "method"), "notifications/tools/list_changed"))
+	if (text_equal(json_get_text(notification, "method"), MCP_TOOLS_CHANGED))
 		server_refresh(server);
 }
 
@@ -407,6 +410,7 @@ server_free(struct server *server)
 	json_decref(server->definition);
 	json_decref(server->tools);
 	json_decref(server->left_out);
+	json_decref(server->last_listed);
 	free(server->reason);
 	free(server->name);
 	free(server);

@@ -37,8 +37,10 @@ struct server {
 	bool list_again;
 	bool was_connected; /* since it was last started */
 	double busy_since_s, listed_s, failed_s;
-	json_t *tools;    /* by their own names */
-	json_t *left_out; /* from a name to the reason */
+	json_t *tools;       /* by their own names */
+	json_t *left_out;    /* from a name to the reason */
+	json_t *last_listed; /* the tools as it last gave them, kept when it fails */
+	bool has_new_tools;  /* they differ from those before; for the owner to reset */
 	void (*changed)(void *arg);
 	void *arg;
 };

@@ -11,13 +11,19 @@ static void
 on_server_changed(void *arg)
 {
 	struct servers *servers = arg;
+	struct server *server;
 
+	TAILQ_FOREACH(server, &servers->all, link) {
+		servers->tools_version += server->has_new_tools;
+		server->has_new_tools = false;
+	}
 	servers->changed(servers);
 }
 
 static void
 remove_server(struct servers *servers, struct server *server)
 {
+	servers->tools_version++;
 	servers->leaving(servers, server);
 	TAILQ_REMOVE(&servers->all, server, link);
 	server_free(server);
@@ -41,10 +47,12 @@ apply_sources(struct servers *servers)
 		struct server *server =
 		    server_new(servers->agent, name, config, on_server_changed, servers);
 
-		if (definition_is_signalbox(server->definition, servers->agent->options->hub_url))
+		if (definition_is_signalbox(server->definition, servers->agent->options->hub_url)) {
 			server_free(server);
-		else
-			TAILQ_INSERT_TAIL(&servers->all, server, link);
+			continue;
+		}
+		TAILQ_INSERT_TAIL(&servers->all, server, link);
+		servers->tools_version++;
 	}
 	json_decref(wanted);
 	servers->changed(servers);

@@ -8,6 +8,11 @@ struct servers {
 	struct agent *agent;
 	struct sources *sources;
 	TAILQ_HEAD(, server) all;
+	/*
+	 * Grows when a listing would show something new. Not when a server dies or comes back as it
+	 * was, or clients that list at each change would restart a crashing one without end.
+	 */
+	json_int_t tools_version;
 	/* Runs after any change; and before a server is freed, with that server. */
 	void (*changed)(struct servers *servers);
 	void (*leaving)(struct servers *servers, const struct server *server);

@@ -441,6 +441,7 @@ describe(struct agent *agent, json_t *status)
 		}
 	}
 	json_object_set_new(status, "servers", list);
+	json_object_set_new(status, "tools_version", json_integer(agent->servers->tools_version));
 }
 
 const struct agent_part servers_part = {

@@ -14,6 +14,7 @@
 #include "cli/relaunch.h"
 #include "lib/buf.h"
 #include "lib/log.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "lib/url.h"
 #include "protocol/state.h"
@@ -25,6 +26,18 @@ struct endpoint {
 	char *url;
 	pid_t agent; /* 0 if there is none of ours to watch */
 };
+
+/* A client runs its entry without a shell, so nothing has expanded a ~ in it. */
+static json_t *
+folder_argument(const char *word)
+{
+	char *folder =
+	    text_starts_with(word, "~/") ? path_absolute(word, "/", path_home()) : xstrdup(word);
+	json_t *argument = json_text(folder);
+
+	free(folder);
+	return argument;
+}
 
 static json_t *
 up_arguments(const struct invocation *invocation)
@@ -41,7 +54,7 @@ up_arguments(const struct invocation *invocation)
 	json_array_append_new(
 	    arguments, json_string(invocation->word_count > 0 ? "--" : "--hub-only"));
 	if (invocation->word_count > 0)
-		json_array_append_new(arguments, json_text(invocation->words[0]));
+		json_array_append_new(arguments, folder_argument(invocation->words[0]));
 	json_decref(tokenless.flags);
 	json_decref(own);
 	return arguments;

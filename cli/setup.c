@@ -92,6 +92,23 @@ http_entry(const struct invocation *invocation, const struct mcp_host *host, con
 	return entry;
 }
 
+/* Says why an entry that is in place may still not work. */
+static void
+advise_on_entry(const struct invocation *invocation, const struct mcp_host *host, const char *path)
+{
+	struct error ignored;
+	json_t *entry = NULL;
+
+	setup_file_read(host, path, &entry, &ignored);
+	if (!json_get_bool(entry, "enabled", true) || json_get_bool(entry, "disabled", false))
+		puts("The entry is switched off in that file; switch it on to use it.");
+	if (json_object_get(entry, "url") != NULL &&
+	    json_object_get(invocation->flags, "token_file") != NULL)
+		puts(
+		    "With --http the entry cannot read --token-file; give it an `Authorization: Bearer` header, unless it has one.");
+	json_decref(entry);
+}
+
 static void
 report(const struct mcp_host *host, const char *path, enum setup_outcome outcome)
 {
@@ -125,6 +142,7 @@ install(const struct invocation *invocation, const struct mcp_host *host, const 
 		json_decref(result);
 	} else {
 		report(host, path, outcome);
+		advise_on_entry(invocation, host, path);
 	}
 	free(path);
 	return outcome == SETUP_FAILED ? command_fail(&err) : EXIT_SUCCESS;

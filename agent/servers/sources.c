@@ -212,15 +212,46 @@ sources_merge(const struct sources *sources)
 	return merged;
 }
 
+static void
+add_problem(json_t *list, const struct source *source, const char *reason)
+{
+	json_array_append_new(list,
+	    json_build("{s:o, s:s, s:o}", "name", json_text(source->label), "state", "failed",
+		"reason", json_text(reason)));
+}
+
+/* Within one source, a name that replaces another is an accident of fit_name(). */
+static void
+add_clashes(json_t *list, const struct source *source)
+{
+	json_t *taken = json_object(), *entry;
+	const char *name;
+
+	json_object_foreach(source->servers, name, entry) {
+		char *fit = fit_name(name);
+		struct error clash;
+
+		if (json_get_text(taken, fit) != NULL) {
+			error_set(&clash, ERR_CONFLICT,
+			    "%s: \"%.100s\" is left out, since it and \"%.100s\" both become \"%s\"; rename one",
+			    source->label, json_get_text(taken, fit), name, fit);
+			add_problem(list, source, clash.message);
+		}
+		json_object_set_new(taken, fit, json_text(name));
+		free(fit);
+	}
+	json_decref(taken);
+}
+
 void
 sources_add_problems(const struct sources *sources, json_t *list)
 {
 	for (const struct source *source = sources->all; source < sources->all + SOURCE_COUNT;
-	     source++)
+	     source++) {
 		if (source->problem != NULL)
-			json_array_append_new(list,
-			    json_build("{s:o, s:s, s:o}", "name", json_text(source->label), "state",
-				"failed", "reason", json_text(source->problem)));
+			add_problem(list, source, source->problem);
+		add_clashes(list, source);
+	}
 }
 
 static struct source

@@ -44,7 +44,7 @@ const messagesOf = (stdout) => stdout.split('\n').slice(0, -1).map((line) => JSO
 
 test('clients of both families that start at once share one hub and agent, which outlive them', async (t) => {
   const { world, root, connect, running } = await coldWorld(t);
-  const [first, second, unbound] = await Promise.all([connect(), connect({ stateless: true }), connect({ args: [] })]);
+  const [first, second, unbound] = await Promise.all([connect(), connect({ stateless: true, args: ['~/my app'] }), connect({ args: [] })]);
   for (const client of [first, second]) {
     const { tools } = await client.listTools();
     assert.ok(!('workspace' in tools.find(({ name }) => name === 'terminal_list').inputSchema.properties));

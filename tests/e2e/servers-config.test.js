@@ -117,6 +117,9 @@ test('a broken file names its line, and its last good reading stays in force', a
   await until(async () => /signalbox's own files/.test((await states())['.vscode/mcp.json']?.reason));
   fs.rmSync(other);
 
+  define({ 'my.db': odd('a'), my_db: odd('b') });
+  await until(async () => /"my\.db" is left out, since it and "my_db" both become/.test((await states())['.mcp.json']?.reason));
+
   define({ signalbox: { command: PROGRAM, args: ['mcp', agent.root] }, viaHttp: { url: `${world.url}/mcp` } });
   await until(async () => Object.keys(await states()).length === 0, 'signalbox not to be a server of its own');
 });

@@ -133,6 +133,14 @@ test('an update keeps what the user added to the entry', async (t) => {
   }
 });
 
+test('an entry that is switched off, or lacks its token, is pointed out', async (t) => {
+  const world = await defaultWorld(t);
+  world.file(`home/${CLIENTS.codex[0]}`, '[mcp_servers.signalbox]\ncommand = "old"\nenabled = false\n');
+  assert.match((await world.cli(['setup', 'codex'])).stdout, /switched off/);
+  assert.match((await world.cli(['setup', 'cursor', '--http', '--token-file', world.file('token', 'x')])).stdout, /Authorization: Bearer/);
+  assert.doesNotMatch((await world.cli(['setup', 'cursor', '--http'])).stdout, /switched off|Authorization/);
+});
+
 test('a file that cannot be edited is left alone', async (t) => {
   const world = await defaultWorld(t);
   for (const [client, text, cause] of [

@@ -8,6 +8,7 @@
 #include "lib/text.h"
 
 #define SECRET_LENGTH 48
+#define MIN_HANDOVER_LENGTH 32
 #define MAX_KEYS_OF_A_KIND 256
 
 /* xterm.js writes its own style sheets; with no way out of the origin, styles can leak nothing. */
@@ -22,6 +23,7 @@ struct key_kind {
 };
 
 static const struct key_kind link_code = { "sbl_", 120 };
+static const struct key_kind handover_code = { "sbl_", 15 };
 static const struct key_kind session_token = { "sbc_", INT64_C(7) * 86400 };
 
 static void
@@ -75,18 +77,26 @@ key_digest(const struct hub *hub, const char *key)
 }
 
 /* Makes room by dropping the keys that have expired, and the oldest of this kind. */
-static char *
-key_issue(struct hub *hub, const struct key_kind *kind, struct error *err)
+static int
+key_store(struct hub *hub, const struct key_kind *kind, const char *key, struct error *err)
 {
-	char *key = secret_new(kind->prefix, SECRET_LENGTH);
 	int64_t now_ms = clock_wall_ms();
 
 	if (db_run(hub->db, err,
 		"DELETE FROM console_keys WHERE expires_at <= ? OR digest IN (SELECT digest FROM "
 		"console_keys WHERE kind = ? ORDER BY expires_at DESC LIMIT -1 OFFSET ?)",
-		"isi", now_ms, kind->prefix, (int64_t)MAX_KEYS_OF_A_KIND - 1) != -1 &&
-	    db_run(hub->db, err, "INSERT INTO console_keys VALUES (?, ?, ?)", "ssi",
-		key_digest(hub, key).text, kind->prefix, now_ms + kind->lifetime_s * 1000) != -1)
+		"isi", now_ms, kind->prefix, (int64_t)MAX_KEYS_OF_A_KIND - 1) == -1)
+		return -1;
+	return db_run(hub->db, err, "INSERT OR REPLACE INTO console_keys VALUES (?, ?, ?)", "ssi",
+	    key_digest(hub, key).text, kind->prefix, now_ms + kind->lifetime_s * 1000);
+}
+
+static char *
+key_issue(struct hub *hub, const struct key_kind *kind, struct error *err)
+{
+	char *key = secret_new(kind->prefix, SECRET_LENGTH);
+
+	if (key_store(hub, kind, key, err) != -1)
 		return key;
 	free(key);
 	return NULL;
@@ -172,6 +182,31 @@ sign_out(const struct exchange *exchange)
 		exchange_reply_status(exchange, "signed out");
 }
 
+/* A page that is unloading cannot wait for an answer, so it chooses the code itself. */
+static void
+hand_over(const struct exchange *exchange)
+{
+	struct hub *hub = exchange->hub;
+	const char *code = json_get_text(exchange->body, "code");
+	struct error err;
+
+	if (code == NULL || strlen(code) < MIN_HANDOVER_LENGTH) {
+		http_reply_errorf(exchange->http, ERR_BAD_REQUEST,
+		    "\"code\" must be a random string of at least %d characters",
+		    MIN_HANDOVER_LENGTH);
+		return;
+	}
+	int ended = key_remove(hub, &session_token, http_bearer(exchange->http), &err);
+
+	if (ended == 0)
+		error_set(&err, ERR_BAD_REQUEST,
+		    "only a console's session can be handed over; `signalbox open` begins one");
+	if (ended != 1 || key_store(hub, &handover_code, code, &err) == -1)
+		http_reply_error(exchange->http, &err);
+	else
+		exchange_reply_status(exchange, "handed over");
+}
+
 /* While the hub is away any program can take its port, so a page asks this before it reconnects. */
 static void
 prove_identity(const struct exchange *exchange)
@@ -196,6 +231,8 @@ const struct route console_routes[] = {
 	    "Exchange a link's code for a session's token." },
 	{ "DELETE", "/api/console/session", ROLE_OPERATOR, 0, sign_out,
 	    "End the session whose token is sent." },
+	{ "POST", "/api/console/handover", ROLE_OPERATOR, KIB(1), hand_over,
+	    "End the session whose token is sent, for a code that signs in once after a reload." },
 	{ "POST", "/api/console/proof", ROLE_PUBLIC, KIB(1), prove_identity,
 	    "Prove to a signed-in page that this is its hub." },
 	{ 0 },

@@ -3,7 +3,8 @@
  *
  * The operator asks for a code, which a page exchanges, once and soon, for a session's token. That
  * token acts as the operator on the main listener. It outlives a restart of the hub, but not a
- * change of the operator's token.
+ * change of the operator's token. A page keeps it in memory, and trades it for a new code to get
+ * across a reload.
  */
 #ifndef HUB_CONSOLE_H
 #define HUB_CONSOLE_H

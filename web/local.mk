@@ -53,6 +53,7 @@ CONSOLE_INPUTS = \
 	web/ui/base.css \
 	web/ui/css.d.ts \
 	web/ui/format.ts \
+	web/ui/held.ts \
 	web/ui/hooks.ts \
 	web/ui/icon.tsx \
 	web/ui/steady.ts \

@@ -1,5 +1,6 @@
 // The console's routes and `signalbox open`, without a browser.
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
@@ -85,6 +86,25 @@ test('links and sessions expire, and sessions end with the operator token', asyn
   fs.rmSync(path.join(world.state, 'operator.token'));
   await world.hub();
   assert.equal(await statusWith(world, token), 401);
+});
+
+test('a session is traded for a code that signs in once, within seconds', async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  const handOver = (token, code) => world.http('POST', '/api/console/handover', { code }, { token });
+  const [first, second] = [randomUUID(), randomUUID()];
+  const { token } = (await redeem(world, await newCode(world))).body;
+  assert.equal((await handOver(undefined, first)).status, 401);
+  assert.match((await handOver(world.operatorToken, first)).body.error, /only a console's session/);
+  assert.match((await handOver(token, 'short')).body.error, /at least 32/);
+
+  assert.equal((await handOver(token, first)).status, 200);
+  assert.equal(await statusWith(world, token), 401);
+  const next = (await redeem(world, first)).body.token;
+  assert.equal((await redeem(world, first)).status, 401);
+  assert.equal((await handOver(next, second)).status, 200);
+  await sql(world, 'UPDATE console_keys SET expires_at = expires_at - 15000');
+  assert.equal((await redeem(world, second)).status, 401);
 });
 
 test('open keeps the link out of the browser’s arguments', async (t) => {

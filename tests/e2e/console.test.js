@@ -50,6 +50,7 @@ test('a held call is shown and answered once, always, by a prefix and with a den
   await armed(page);
   await page.keyboard.press('n');
   assert.equal((await call).body.code, 'denied');
+  await page.locator('.question input:focus').waitFor();
 
   call = run('touch always');
   await card.filter({ hasText: 'touch always' }).getByRole('button', { name: 'Allow always' }).click();
@@ -114,7 +115,13 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await page.goto(`file://${world.state}/open.html`, { waitUntil: 'commit' });
     await page.getByText('No workspaces yet').waitFor();
     assert.doesNotMatch(page.url(), /code/);
+    const [request] = await Promise.all([page.waitForRequest('**/api/approvals'), page.reload()]);
+    const token = request.headers().authorization.replace('Bearer ', '');
+    assert.equal(await page.evaluate(() => sessionStorage.length + localStorage.length), 0);
+    await page.getByText('No workspaces yet').waitFor();
     await page.reload();
+    await page.getByText('No workspaces yet').waitFor();
+    assert.equal((await world.http('GET', '/api/approvals', undefined, { token })).status, 401);
     await page.getByRole('button', { name: 'Sign out' }).click();
     await page.getByText('To sign in').waitFor();
     await page.goto(link);
@@ -173,14 +180,18 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
 
   test('a card shows a diff, the environment and hidden characters, all as text', async (t) => {
     const { world, page, run, serve, card } = await begin(t);
-    let call = world.call('app', 'agent_write_file', { path: '.env', content: `${MARKUP}\n` });
-    assert.equal(await card.locator('.diff .green').textContent(), `+${MARKUP}`);
+    let call = world.call('app', 'agent_write_file', { path: '.env', content: `${MARKUP}\n`.repeat(40) });
+    assert.equal(await card.locator('.diff .green').first().textContent(), `+${MARKUP}`);
+    await card.getByText(/the diff has .* in 43 lines/).waitFor();
+    assert.equal(await card.locator('.facts').count(), 0);
     await Promise.all([world.answer('deny'), call]);
 
     call = run(`ls${'\n'.repeat(200)}touch 'a\u202eb${MARKUP}'`, { env: { MODE: 'odd' }, sandbox: false });
     await card.getByText('This runs outside the sandbox').waitFor();
     await card.getByText('in 201 lines').waitFor();
     assert.match(await card.textContent(), /a\\u\{202e\}b<img.*"MODE":"odd".*asks every time/s);
+    await world.tool('app', 'terminal_create', { name: 'c\u202ed' });
+    await page.getByRole('link', { name: /c ?\\u\{202e\} ?d/ }).waitFor();
     await serve('odd', '--name', MARKUP);
     await page.getByRole('heading', { name: MARKUP }).waitFor();
     assert.equal(await page.locator('img').count(), 0);
@@ -202,7 +213,6 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await exec(String.raw`printf 'before-%s\033[c\033[6n\n' opening`);
     await page.getByRole('link', { name: /build/ }).click();
     await shows('before-opening');
-    await page.locator('.xterm').click();
     await page.keyboard.type('echo é$((6*7))\n');
     await shows('é42');
 
@@ -269,7 +279,11 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
 
   test('the page outlasts a restart, and keeps its token from a stranger on the port', async (t) => {
     const { world, hub, page, run, card } = await begin(t);
-    await hub.stop();
+    const shows = (text) => page.locator('.xterm-rows').getByText(text).first().waitFor();
+    await goTo(page, 'Terminals');
+    await page.getByRole('button', { name: 'New terminal in app' }).click();
+    await shows('$');
+    await hub.stop('SIGKILL');
     await page.getByRole('alert').getByText('The hub is away').waitFor();
     await titled(page, /^Hub away/);
 
@@ -288,7 +302,10 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     const call = run('touch after');
     await card.getByRole('button', { name: 'Allow once' }).click();
     assert.equal((await call).status, 200);
-    assert.equal(await page.getByRole('alert').count(), 0);
+    await page.getByRole('alert').first().waitFor({ state: 'detached' });
+    await page.locator('.xterm').click();
+    await page.keyboard.type('echo back-$((2+2))\n');
+    await shows('back-4');
   });
 
   test('more tabs than a browser has connections all stay live, also when the first closes', async (t) => {

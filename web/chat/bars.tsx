@@ -87,7 +87,7 @@ interface LineEditorProps {
 export function LineEditor({ label, value, onInput, onCancel }: LineEditorProps) {
   return (
     <input
-      class="grow"
+      class="grow line-editor"
       ref={focusOnce}
       aria-label={label}
       value={value}

@@ -3,7 +3,6 @@ import type { Conversation } from './conversation';
 import { Choice } from './menu';
 import type { Choices, Mode } from './types';
 
-export const DEFAULT_AGENT = 'build';
 export const MODES: Record<Mode, { label: string; detail: string }> = {
   auto: { label: 'Auto', detail: 'The policy decides what asks' },
   manual: { label: 'Manual', detail: 'Every tool call asks' },
@@ -34,7 +33,7 @@ export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose
               group="agent"
               label={name}
               detail={description}
-              checked={name === choices.agent}
+              checked={name === chat.agent}
               onChoose={() => onChoose({ agent: name })}
             />
           </div>
@@ -47,11 +46,11 @@ export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose
         <legend>Thinking</legend>
         {efforts.length > 0 && (
           <div class="row wrap option efforts">
-            {[...new Set(['auto', ...efforts])].map((effort) => (
+            {[...new Set([null, 'auto', ...efforts])].map((effort) => (
               <Choice
                 group="effort"
-                label={effort}
-                checked={effort === choices.effort}
+                label={effort ?? 'default'}
+                checked={effort === (choices.effort ?? null)}
                 onChoose={() => onChoose({ effort })}
               />
             ))}

@@ -56,8 +56,15 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
     else if (active && ((event.key === 'Tab' && !event.shiftKey) || (enter && draft.text !== `/${active.name}`)))
       complete(active);
     else if (enter) onSend(event.altKey);
+    else if (event.key === 'Escape') field.current?.blur();
     else return;
     event.preventDefault();
+  }
+
+  /** Send and Stop vanish once pressed, and the keyboard would be left on nothing. */
+  function press(action: () => void) {
+    field.current?.focus();
+    action();
   }
 
   function takeFiles(event: Event, transfer: DataTransfer | null) {
@@ -112,9 +119,15 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
       <div class="row controls">
         {children}
         <span class="grow" />
-        {busy && <IconButton icon="stop" label="Stop" primary={!draft.text.trim()} onClick={onStop} />}
+        {busy && <IconButton icon="stop" label="Stop" primary={!draft.text.trim()} onClick={() => press(onStop)} />}
         {(!busy || draft.text.trim()) && (
-          <IconButton icon="send" label="Send" primary disabled={!draft.text.trim()} onClick={() => onSend(false)} />
+          <IconButton
+            icon="send"
+            label="Send"
+            primary
+            disabled={!draft.text.trim()}
+            onClick={() => press(() => onSend(false))}
+          />
         )}
       </div>
     </div>

@@ -1,9 +1,9 @@
 // The composer's four controls, with the menus that they open.
 import { Icon, IconButton } from '../ui/icon';
 import { Signal } from '../ui/text';
-import { BehaviourMenu, DEFAULT_AGENT, MODES } from './behaviour_menu';
+import { BehaviourMenu, MODES } from './behaviour_menu';
 import { ContextMenu } from './context_menu';
-import type { Conversation } from './conversation';
+import { DEFAULT_AGENT, type Conversation } from './conversation';
 import type { Draft } from './draft';
 import type { ChatProps } from './host';
 import { MenuButton, type Menus } from './menu';
@@ -21,9 +21,8 @@ interface ControlsProps extends Pick<ChatProps, 'transport' | 'openFile'> {
 
 export function Controls({ transport, openFile, chat, draft, menus, run, onFiles, onCommands }: ControlsProps) {
   const offline = chat.models.value?.online === false;
-  const model = offline ? 'Offline' : (chat.model?.name ?? chat.modelId ?? 'No model');
-  const agent = chat.choices.agent ?? chat.menu.value?.default_agent ?? DEFAULT_AGENT;
-  const behaviour = MODES[chat.mode].label + (agent === DEFAULT_AGENT ? '' : ` · ${agent}`);
+  const model = offline ? 'Offline' : (chat.model?.name ?? chat.modelId ?? (chat.models.value ? 'No model' : '…'));
+  const behaviour = MODES[chat.mode].label + (chat.agent === DEFAULT_AGENT ? '' : ` · ${chat.agent}`);
   const choose = (change: Choices) => run(() => chat.choose(change));
 
   return (

@@ -6,6 +6,7 @@ import { useFollowed } from './follow';
 import type { ChatMemory, ChatProps } from './host';
 import type { Attachment, ChatMenu, Choices, Mode, Models } from './types';
 
+export const DEFAULT_AGENT = 'build';
 const RETRY_S = 5;
 
 function useRemembered(memory: ChatMemory, key: string): [string, (value: string) => void] {
@@ -57,7 +58,7 @@ export function useConversation({ transport, workspace, memory, paused = false, 
   /** A model, with the effort that was last chosen for it. */
   const withEffort = (model?: string | null): Choices => ({
     model,
-    effort: memory.get(`effort.${model ?? models.value?.default}`) ?? null,
+    effort: memory.get(`effort.${model ?? models.value?.default}`) || null,
   });
   const choices =
     id && followed.loaded ? transcript.choices : { ...withEffort(findModel(lastModel)?.id), ...forNewChat };
@@ -98,7 +99,7 @@ export function useConversation({ transport, workspace, memory, paused = false, 
   async function choose(chosen: Choices) {
     const change = chosen.model === undefined ? chosen : withEffort(chosen.model);
     if (chosen.model) setLastModel(chosen.model);
-    if (chosen.effort) memory.set(`effort.${modelId}`, chosen.effort);
+    if (chosen.effort !== undefined) memory.set(`effort.${modelId}`, chosen.effort ?? '');
     if (id) await transport.request('POST', pathOf(id), change);
     else setForNewChat({ ...forNewChat, ...change });
   }
@@ -127,6 +128,7 @@ export function useConversation({ transport, workspace, memory, paused = false, 
     menu,
     models,
     choices,
+    agent: choices.agent ?? menu.value?.default_agent ?? DEFAULT_AGENT,
     modelId,
     model: findModel(modelId),
     mode: (mode === 'manual' || mode === 'bypass' ? mode : 'auto') as Mode,

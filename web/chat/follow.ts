@@ -1,7 +1,7 @@
 // Keeps one chat's transcript current.
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Approval } from '../ui/approval';
 import { messageOf } from '../ui/format';
+import type { Approval } from '../ui/held';
 import { pause } from '../ui/hooks';
 import type { Transport } from '../ui/transport';
 import { Transcript } from './transcript';

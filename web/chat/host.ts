@@ -31,6 +31,8 @@ export interface ChatProps {
   chatId?: string | null;
   /** While true no stream is held open. The chat catches up afterwards. */
   paused?: boolean;
+  /** Puts the keyboard in the message field when a workspace's chat appears. */
+  takesFocus?: boolean;
 
   /** Goes along with the next message, unless the person removes it. */
   selection?: EditorSelection;
@@ -50,5 +52,7 @@ export interface ChatProps {
 export interface MountedChat {
   /** Replaces the given props, and keeps the others. */
   update(props: Partial<ChatProps>): void;
+  /** Puts the keyboard in the message field. */
+  focus(): void;
   unmount(): void;
 }

@@ -5,7 +5,7 @@ import { ApprovalCard } from '../ui/approval';
 import '../ui/base.css';
 import { useAction } from '../ui/hooks';
 import { Icon, IconButton } from '../ui/icon';
-import { Problem } from '../ui/text';
+import { Exact, Problem } from '../ui/text';
 import { readAttachment } from './attachments';
 import { GoalBar, Meter, TodoList, Waiting } from './bars';
 import './chat.css';
@@ -21,7 +21,9 @@ import { MenuButton } from './menu';
 function Welcome({ workspace, problem }: { workspace: string; problem?: string }) {
   return (
     <div class="welcome stack">
-      <h2>What shall we do in {workspace}?</h2>
+      <h2>
+        What shall we do in <Exact text={workspace} />?
+      </h2>
       <p class="muted">The agent reads and edits files and runs commands, all through the policy.</p>
       {problem && <p class="callout amber">{problem}</p>}
     </div>
@@ -37,7 +39,7 @@ function WorkspaceChat(props: ChatProps) {
   const [menu, setMenu] = useState<string>();
   const menus = { open: menu, setOpen: setMenu };
   const [sentCount, setSentCount] = useState(0);
-  const { run, error } = useAction();
+  const { run, error } = useAction(props.paused, id);
   const approvals = props.paused
     ? []
     : chat.held.filter((held) => [...transcript.approvals.values()].includes(held.id));
@@ -48,6 +50,9 @@ function WorkspaceChat(props: ChatProps) {
     onApprovalsChange?.(approvalIds);
     return () => onApprovalsChange?.([]);
   }, [approvalIds.join()]);
+  useLayoutEffect(() => {
+    if (props.takesFocus) field.current?.focus();
+  }, []);
   useEffect(() => {
     if (typingCommand) chat.menu.reload();
   }, [typingCommand]);
@@ -162,6 +167,7 @@ export function mountChat(element: HTMLElement, initial: ChatProps): MountedChat
       props = { ...props, ...change };
       render(<Chat {...props} />, element);
     },
+    focus: () => element.querySelector('textarea')?.focus(),
     unmount: () => render(null, element),
   };
 }

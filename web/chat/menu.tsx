@@ -9,7 +9,7 @@ interface MenuProps {
   children: ComponentChildren;
 }
 
-/** Takes the focus and gives it back. Escape or a click elsewhere closes it. */
+/** Takes the focus and gives it back. Escape, or a click or Tab to elsewhere, closes it. */
 function Menu({ label, onClose, children }: MenuProps) {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -21,10 +21,15 @@ function Menu({ label, onClose, children }: MenuProps) {
       if (focusIsOurs && opener instanceof HTMLElement) opener.focus();
     };
   }, []);
-  useDocumentEvent('pointerdown', ({ target }) => {
+  function closeIfOutside({ target }: Event) {
     if (target instanceof Element && !target.closest('.menu, [aria-haspopup]')) onClose();
+  }
+  useDocumentEvent('pointerdown', closeIfOutside);
+  useDocumentEvent('focusin', closeIfOutside);
+  useDocumentEvent('keydown', ({ key, target }) => {
+    const isForInnerPart = target instanceof Element && target.closest('.menu .line-editor, .menu dialog');
+    if (key === 'Escape' && !isForInnerPart) onClose();
   });
-  useDocumentEvent('keydown', (event) => event.key === 'Escape' && onClose());
   return (
     <div class="menu" ref={element} role="dialog" aria-label={label} tabIndex={-1}>
       {children}

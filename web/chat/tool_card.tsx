@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { duration } from '../ui/format';
+import { SHELL_TOOLS } from '../ui/held';
 import { Icon, IconButton } from '../ui/icon';
 import { Diff, diffLines, Exact, Facts, Signal, without } from '../ui/text';
 import type { Item } from './transcript';
@@ -38,9 +39,18 @@ function verbOf(tool: string): string {
   return VERBS.get(tool) ?? words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-function Status({ held, result }: ToolItem) {
+/** A command that fails is still a call that succeeded. The last line of its output says how it ended. */
+function badEnding(output: string): string | undefined {
+  const last = output.slice(output.lastIndexOf('\n') + 1);
+  const code = last.match(/(?:^\[exit code |"exit_code":)([1-9]\d*)/)?.[1];
+  return last === '[timed out]' ? 'timed out' : code && `exit ${code}`;
+}
+
+function Status({ tool, held, result }: ToolItem) {
   if (!result) return held ? <Signal aspect="amber">asks</Signal> : <span class="signal off working">running</span>;
   if (!result.ok) return <Signal aspect="red">{result.code === 'denied' ? 'denied' : 'failed'}</Signal>;
+  const ending = SHELL_TOOLS.includes(tool) && badEnding(result.output);
+  if (ending) return <Signal aspect="red">{ending}</Signal>;
   return (
     <span class="row done muted figure">
       {duration(result.ms)}

@@ -1,7 +1,8 @@
 // The frame around the views.
-import { useState } from 'preact/hooks';
-import { ApprovalCard, type Approval } from '../ui/approval';
+import { useRef, useState } from 'preact/hooks';
+import { ApprovalCard } from '../ui/approval';
 import { plural } from '../ui/format';
+import type { Approval } from '../ui/held';
 import { isTyping, useAction, useDocumentEvent } from '../ui/hooks';
 import { Icon, IconButton, type IconName } from '../ui/icon';
 import { Problem, Signal } from '../ui/text';
@@ -61,11 +62,6 @@ function Dock({ approvals, takesKeys }: { approvals: Approval[]; takesKeys: bool
         <a class="grow" href={linkTo('overview')}>
           {plural(approvals.length, 'approval')} waiting
         </a>
-        {!folded && takesKeys && (
-          <span class="wide-only">
-            <kbd>Alt A</kbd> to focus
-          </span>
-        )}
         <IconButton
           icon={folded ? 'down' : 'up'}
           label={folded ? 'Show the approval' : 'Fold away'}
@@ -96,15 +92,19 @@ export function App() {
   const view = VIEWS.find((candidate) => candidate.name === name) ?? VIEWS[0];
   const [inChat, setInChat] = useState<string[]>([]);
   const [notifying, toggleNotifying] = useNotifications(live.approvals);
-  const action = useAction();
+  const action = useAction(live.epoch);
+  /** Number keys leaf through the views, so the view that they open leaves the keyboard alone. */
+  const leafing = useRef(false);
   const pending = live.approvals.length;
 
   useTabTitle(view.title, live);
   useDocumentEvent('keydown', (event) => {
     const target = VIEWS[Number(event.key) - 1];
-    if (target && !isTyping(event) && !event.ctrlKey && !event.metaKey && !event.altKey)
-      location.hash = linkTo(target.name);
+    if (!target || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    leafing.current = true;
+    location.hash = linkTo(target.name);
   });
+  useDocumentEvent('click', () => (leafing.current = false));
 
   return (
     <div class="app">
@@ -161,7 +161,9 @@ export function App() {
             <>
               {view.name === 'overview' && <Overview />}
               {view.name === 'terminals' && <Terminals workspace={workspace} terminal={terminal} />}
-              {view.name === 'chat' && <ChatView workspace={workspace} onApprovalsChange={setInChat} />}
+              {view.name === 'chat' && (
+                <ChatView workspace={workspace} takesFocus={!leafing.current} onApprovalsChange={setInChat} />
+              )}
               {view.name === 'audit' && <Audit />}
               {view.name === 'policy' && <Policy />}
             </>

@@ -1,6 +1,7 @@
 // How a pending approval is noticed from another tab or window: title, icon and notification.
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Approval } from '../ui/approval';
+import { visible } from '../ui/format';
+import type { Approval } from '../ui/held';
 import type { LiveState } from './live';
 
 const NOTIFY_KEY = 'signalbox.notify';
@@ -36,8 +37,8 @@ export function useNotifications(approvals: Approval[]): [boolean, () => Promise
     if (!on || document.hasFocus()) return;
     shown.current?.close();
     // Tabs that use the same tag show one notification between them.
-    shown.current = new Notification(`${newest.caller} asks in ${newest.workspace}`, {
-      body: newest.command.slice(0, 200),
+    shown.current = new Notification(visible(`${newest.caller} asks in ${newest.workspace}`), {
+      body: visible(newest.command.slice(0, 200)),
       tag: newest.id,
     });
     shown.current.onclick = () => window.focus();

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { duration, moment, plural } from '../ui/format';
+import { duration, moment, plural, visible } from '../ui/format';
 import { Signal } from '../ui/text';
 import { CallList, useCalls, VERDICTS, type CallFilter } from './calls';
 import { useLive } from './live';
@@ -102,7 +102,7 @@ export function Audit() {
     return [...new Set([filter[key] ?? '', ...(suggestions[key] ?? [])])]
       .filter(Boolean)
       .sort()
-      .map((name) => [name, name]);
+      .map((name) => [name, visible(name)]);
   }
 
   return (

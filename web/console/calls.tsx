@@ -1,6 +1,6 @@
 // A live list of recorded calls.
 import { useEffect, useState } from 'preact/hooks';
-import { duration, moment } from '../ui/format';
+import { duration, moment, visible } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Exact, Facts, Problem, Signal, type Aspect } from '../ui/text';
 import { useEvents, useLive } from './live';
@@ -94,10 +94,10 @@ function CallRow({ entry }: { entry: AuditEntry }) {
         <span class="when muted figure">{moment(entry.time)}</span>
         <VerdictSignal verdict={entry.verdict} />
         <span class="who clip">
-          {entry.workspace ?? '(hub)'} <span class="muted">{entry.caller}</span>
+          <Exact text={entry.workspace ?? '(hub)'} /> <span class="muted">{entry.caller}</span>
         </span>
         <code class="what clip">
-          {entry.command === null && <span class="muted">{entry.tool} </span>}
+          {entry.command === null && <span class="muted">{visible(entry.tool)} </span>}
           <Exact text={subjectOf(entry)} />
         </code>
         <span class="ending muted figure">{endingOf(entry)}</span>

@@ -1,7 +1,8 @@
 // The console as a host of the chat component.
 import { useEffect } from 'preact/hooks';
 import { Chat } from '../chat';
-import type { ChatMemory } from '../chat/host';
+import type { ChatMemory, ChatProps } from '../chat/host';
+import { Exact } from '../ui/text';
 import { useAwake, useLive } from './live';
 import { linkTo } from './route';
 import { hasAgent, NoWorkspaces } from './workspaces';
@@ -11,13 +12,11 @@ const memory: ChatMemory = {
   set: (key, value) => localStorage.setItem(`signalbox.${key}`, value),
 };
 
-export function ChatView({
-  workspace,
-  onApprovalsChange,
-}: {
+interface ChatViewProps extends Pick<ChatProps, 'takesFocus' | 'onApprovalsChange'> {
   workspace?: string;
-  onApprovalsChange: (ids: string[]) => void;
-}) {
+}
+
+export function ChatView({ workspace, ...passedOn }: ChatViewProps) {
   const { session, workspaces } = useLive();
   const names = workspaces.filter(hasAgent).map(({ name }) => name);
   const awake = useAwake();
@@ -37,18 +36,12 @@ export function ChatView({
         <h2 class="row group wide-only">Workspaces</h2>
         {[...new Set([...names, current])].map((name) => (
           <a class="side-item clip" href={linkTo('chat', name)} aria-current={name === current || undefined}>
-            {name}
+            <Exact text={name} />
           </a>
         ))}
       </nav>
       <div class="panel chat-pane">
-        <Chat
-          transport={session}
-          workspace={current}
-          memory={memory}
-          paused={!awake}
-          onApprovalsChange={onApprovalsChange}
-        />
+        <Chat transport={session} workspace={current} memory={memory} paused={!awake} {...passedOn} />
       </div>
     </div>
   );

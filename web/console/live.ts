@@ -4,7 +4,7 @@
 // that holds a lock follows the hub's events, and it passes them on to the others.
 import { createContext } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Approval } from '../ui/approval';
+import type { Approval } from '../ui/held';
 import { pause, useDocumentEvent } from '../ui/hooks';
 import { HubError } from '../ui/transport';
 import type { Session } from './session';

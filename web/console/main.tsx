@@ -41,5 +41,7 @@ function start(session?: Session) {
 
 // A link pasted into an open tab changes only the fragment.
 addEventListener('hashchange', () => location.hash.startsWith('#code=') && location.reload());
+// A page that the Back button revives has handed its session over.
+addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
 applyTheme();
 Session.open().then(start, (error) => render(<SignIn problem={`Not signed in: ${messageOf(error)}`} />, root));

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { moment, plural } from '../ui/format';
+import { moment, plural, visible } from '../ui/format';
 import { pause, useAction, useLoad } from '../ui/hooks';
 import { Exact, Problem } from '../ui/text';
 import { VerdictSignal } from './calls';
@@ -74,7 +74,7 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
             onChange={(event) => setChosen(event.currentTarget.value)}
           >
             {workspaces.map(({ name }) => (
-              <option value={name}>in {name}</option>
+              <option value={name}>in {visible(name)}</option>
             ))}
           </select>
         )}
@@ -120,12 +120,12 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
 }
 
 function Grants() {
-  const { session } = useLive();
+  const { session, epoch } = useLive();
   const { value, error } = useLoad(
     () => session.request<{ grants: Grant[] }>('GET', '/api/grants'),
     [useChanges(100, 'grant')],
   );
-  const action = useAction();
+  const action = useAction(epoch);
   return (
     <section class="stack grants">
       <h2>Grants</h2>
@@ -182,14 +182,14 @@ function RuleRow({ rule, deciding }: { rule: Rule; deciding: boolean }) {
 }
 
 function Rules({ deciding }: { deciding: (number | null)[] }) {
-  const { session } = useLive();
+  const { session, epoch } = useLive();
   const awake = useAwake();
   const reloads = useChanges(100, 'policy');
   const listRules = () => session.request<{ rules: Rule[]; counted_calls: number }>('GET', '/api/policy/rules');
   const rules = useLoad(() => (awake ? listRules() : undefined), [reloads, useChanges(2000, 'call'), awake]);
   const status = useLoad(() => session.request<{ policies: PolicyFile[] }>('GET', '/api/status'), [reloads]);
   const file = status.value?.policies[0];
-  const action = useAction();
+  const action = useAction(epoch);
   const [reloaded, setReloaded] = useState(false);
   usePoll(FILE_POLL_MS, status.reload);
 

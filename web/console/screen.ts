@@ -98,9 +98,10 @@ export class Screen {
 
   /** Shows output until the shell exits. The next piece is asked for once the last is drawn. */
   async watch(signal: AbortSignal) {
-    for (let failed = false; !signal.aborted;) {
+    // The first answer comes at once, and clears what an earlier watch reported.
+    for (let unsure = true; !signal.aborted;) {
       try {
-        const route = `${this.path}/output?since=${this.#cursor}&wait=${failed ? 0 : WAIT_S}`;
+        const route = `${this.path}/output?since=${this.#cursor}&wait=${unsure ? 0 : WAIT_S}`;
         const { result } = await this.session.request<{ result: { data: string; next: number; exited: boolean } }>(
           'GET',
           route,
@@ -108,8 +109,8 @@ export class Screen {
           signal,
         );
         if (signal.aborted) return;
-        if (failed) this.onProblem();
-        failed = false;
+        if (unsure) this.onProblem();
+        unsure = false;
         const bytes = toBytes(atob(result.data));
         if (this.#cursor > 0 && result.next - bytes.length > this.#cursor)
           this.#terminal.write('\x18\x1b[0m\r\n[output skipped]\r\n');
@@ -119,10 +120,14 @@ export class Screen {
         if (bytes.length > FLOOD.bytes) await pause(FLOOD.pauseMs, signal);
       } catch (error) {
         if (!signal.aborted) this.onProblem(messageOf(error));
-        failed = true;
+        unsure = true;
         await pause(RETRY_MS, signal);
       }
     }
+  }
+
+  focus() {
+    this.#terminal.focus();
   }
 
   close() {

@@ -1,7 +1,11 @@
 // Signing in, and the transport that carries the session's token.
+//
+// The token stays in memory: a browser writes its storage to disk, where commands can read it.
+import { pause } from '../ui/hooks';
 import { HubError, type Transport } from '../ui/transport';
 
-const STORAGE_KEY = 'signalbox.session';
+const HANDOVER_KEY = 'signalbox.handover';
+const HANDOVER_PAUSES_MS = [0, 50, 250, 700];
 const AWAY = 'The hub does not answer.';
 
 interface Credentials {
@@ -35,29 +39,46 @@ async function readEvents(response: Response, onEvent: (data: unknown) => void) 
   }
 }
 
+async function redeem(code: string): Promise<Credentials> {
+  return (await send('POST', '/api/console/session', { code })).json();
+}
+
+/** The last page's request may still be on its way to the hub. */
+async function takeOver(code: string): Promise<Credentials | undefined> {
+  for (const ms of HANDOVER_PAUSES_MS) {
+    await pause(ms);
+    const credentials = await redeem(code).catch(() => undefined);
+    if (credentials) return credentials;
+  }
+}
+
 export class Session implements Transport {
   /** Runs when the hub no longer takes the token. */
   onEnd = () => {};
   #credentials: Credentials;
   #proof?: Promise<void>;
+  #proven = true;
+  #ended = false;
 
   private constructor(credentials: Credentials) {
     this.#credentials = credentials;
+    addEventListener('pagehide', () => this.#handOver());
   }
 
-  /** The session that the address's link opens, or else the one that this tab already has. */
+  /** The session that the address's link opens, or else the one that this tab had before a reload. */
   static async open(): Promise<Session | undefined> {
-    const code = location.hash.match(/^#code=(.*)/)?.[1];
-    if (code !== undefined) {
-      history.replaceState(null, '', '/');
-      try {
-        sessionStorage.setItem(STORAGE_KEY, await (await send('POST', '/api/console/session', { code })).text());
-      } catch (error) {
-        if (!sessionStorage.getItem(STORAGE_KEY)) throw error;
-      }
+    const link = location.hash.match(/^#code=(.*)/)?.[1];
+    const handover = sessionStorage.getItem(HANDOVER_KEY);
+    sessionStorage.removeItem(HANDOVER_KEY);
+    if (link !== undefined) history.replaceState(null, '', '/');
+    const inherited = handover ? await takeOver(handover) : undefined;
+    try {
+      const credentials = link === undefined ? inherited : await redeem(link);
+      return credentials && new Session(credentials);
+    } catch (error) {
+      if (inherited) return new Session(inherited);
+      throw error;
     }
-    const stored = sessionStorage.getItem(STORAGE_KEY);
-    return stored ? new Session(JSON.parse(stored)) : undefined;
   }
 
   async signOut() {
@@ -67,6 +88,7 @@ export class Session implements Transport {
   /** The link broke, so whoever answers next must prove to be the hub before it sees the token. */
   doubt() {
     this.#proof = undefined;
+    this.#proven = false;
   }
 
   async request<Reply>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Reply> {
@@ -83,12 +105,28 @@ export class Session implements Transport {
     }
   }
 
+  get #headers() {
+    return { authorization: `Bearer ${this.#credentials.token}` };
+  }
+
+  /** Trades the session for a code that signs in once, within seconds. */
+  #handOver() {
+    if (this.#ended || !this.#proven) return;
+    this.#ended = true;
+    const code = crypto.randomUUID();
+    sessionStorage.setItem(HANDOVER_KEY, code);
+    send('POST', '/api/console/handover', { code }, { keepalive: true, headers: this.#headers }).catch(() => {
+      // The next page then says how to sign in.
+    });
+  }
+
   async #checkProof() {
     const nonce = crypto.randomUUID();
     const { proof } = await (await send('POST', '/api/console/proof', { nonce })).json();
     if (proof !== (await sha256(`${nonce} ${this.#credentials.proof_key}`))) {
       throw new HubError('What answers here is not the hub that you signed in to.', 'stranger');
     }
+    this.#proven = true;
   }
 
   async #send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
@@ -97,10 +135,7 @@ export class Session implements Transport {
       throw error;
     }));
     try {
-      return await send(method, path, body, {
-        signal,
-        headers: { authorization: `Bearer ${this.#credentials.token}` },
-      });
+      return await send(method, path, body, { signal, headers: this.#headers });
     } catch (error) {
       if (error instanceof HubError && error.code === 'unauthorized') this.#end();
       if (error instanceof HubError && error.message === AWAY && !signal?.aborted) this.doubt();
@@ -109,7 +144,7 @@ export class Session implements Transport {
   }
 
   #end() {
-    sessionStorage.removeItem(STORAGE_KEY);
+    this.#ended = true;
     this.onEnd();
   }
 }

@@ -11,7 +11,7 @@ import type { Screen } from './screen';
 import type { TerminalInfo, Workspace } from './types';
 import { hasAgent, NoWorkspaces, TerminalState, useTerminals } from './workspaces';
 
-function ScreenView({ path }: { path: string }) {
+function ScreenView({ path, takesFocus }: { path: string; takesFocus: boolean }) {
   const { session } = useLive();
   const awake = useAwake();
   const element = useRef<HTMLDivElement>(null);
@@ -22,8 +22,12 @@ function ScreenView({ path }: { path: string }) {
     const opening = import('./screen').then(({ Screen }) =>
       element.current ? new Screen(element.current, session, path, setProblem) : undefined,
     );
-    opening.then(setScreen, (error) =>
-      setProblem(`The terminal could not be loaded; reload the page. ${messageOf(error)}`),
+    opening.then(
+      (opened) => {
+        setScreen(opened);
+        if (takesFocus) opened?.focus();
+      },
+      (error) => setProblem(`The terminal could not be loaded; reload the page. ${messageOf(error)}`),
     );
     return () =>
       void opening.then(
@@ -41,7 +45,7 @@ function ScreenView({ path }: { path: string }) {
 
   return (
     <>
-      <Problem text={problem} />
+      <Problem text={awake ? problem : undefined} />
       <div class="screen">
         <div ref={element} />
       </div>
@@ -49,17 +53,17 @@ function ScreenView({ path }: { path: string }) {
   );
 }
 
-function OpenTerminal({
-  workspace,
-  terminal,
-  onKilled,
-}: {
+interface OpenTerminalProps {
   workspace: string;
   terminal: TerminalInfo;
+  /** Counts when it opens. */
+  takesFocus: boolean;
   onKilled: () => void;
-}) {
-  const { session } = useLive();
-  const action = useAction();
+}
+
+function OpenTerminal({ workspace, terminal, takesFocus, onKilled }: OpenTerminalProps) {
+  const { session, epoch } = useLive();
+  const action = useAction(epoch);
   const [confirming, setConfirming] = useState(false);
   const path = `${workspacePath(workspace)}/terminals/${encodeURIComponent(terminal.id)}`;
 
@@ -71,7 +75,9 @@ function OpenTerminal({
   return (
     <section class="panel terminal-pane" aria-label={`Terminal ${terminal.name}`}>
       <header class="row">
-        <h2 class="clip">{terminal.name}</h2>
+        <h2 class="clip">
+          <Exact text={terminal.name} />
+        </h2>
         <TerminalState {...terminal} />
         {!terminal.sandbox && <span class="signal red">no sandbox</span>}
         <code class="grow clip muted">
@@ -85,7 +91,7 @@ function OpenTerminal({
         </button>
       </header>
       <Problem text={action.error} />
-      <ScreenView path={path} />
+      <ScreenView path={path} takesFocus={takesFocus} />
     </section>
   );
 }
@@ -97,9 +103,9 @@ interface GroupProps {
 }
 
 function Group({ workspace, current, onList }: GroupProps) {
-  const { session } = useLive();
+  const { session, epoch } = useLive();
   const terminals = useTerminals(workspace);
-  const action = useAction();
+  const action = useAction(epoch);
   useEffect(() => terminals.value && onList(terminals.value), [terminals.value]);
 
   async function create() {
@@ -115,7 +121,9 @@ function Group({ workspace, current, onList }: GroupProps) {
   return (
     <section>
       <div class="row group">
-        <h2 class="grow clip">{workspace.name}</h2>
+        <h2 class="grow clip">
+          <Exact text={workspace.name} />
+        </h2>
         <IconButton
           icon="plus"
           label={`New terminal in ${workspace.name}`}
@@ -132,10 +140,16 @@ function Group({ workspace, current, onList }: GroupProps) {
           aria-current={terminal.id === current || undefined}
         >
           <span class="row">
-            <span class="grow clip">{terminal.name}</span>
+            <span class="grow clip">
+              <Exact text={terminal.name} />
+            </span>
             <TerminalState {...terminal} />
           </span>
-          {terminal.command && <code class="clip muted">{terminal.command}</code>}
+          {terminal.command && (
+            <code class="clip muted">
+              <Exact text={terminal.command} />
+            </code>
+          )}
         </a>
       ))}
     </section>
@@ -172,6 +186,8 @@ export function Terminals({ workspace, terminal: id }: { workspace?: string; ter
         <OpenTerminal
           key={open.terminal.id}
           {...open}
+          // Only one that was asked for: the first in the list may turn up while keys are meant for a card.
+          takesFocus={id !== undefined}
           onKilled={() =>
             setLists((last) =>
               new Map(last).set(

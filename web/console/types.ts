@@ -1,5 +1,5 @@
 // What the hub's routes and events hold.
-import type { Approval } from '../ui/approval';
+import type { Approval } from '../ui/held';
 
 export type Verdict = 'allow' | 'confirm' | 'deny';
 
@@ -17,7 +17,7 @@ export interface Workspace {
   root: string | null;
   last_heartbeat_seconds_ago: number;
   /** Whatever the registered program chose to say, so no part of it is certain. */
-  status?: { sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
+  status?: { pid?: unknown; sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
 }
 
 export interface TerminalInfo {

@@ -13,9 +13,12 @@ const LATE_HEARTBEAT_S = 65;
 const SERVER_ASPECTS: Record<string, Aspect> = { connected: 'green', starting: 'amber', failed: 'red' };
 const TERMINAL_ASPECTS: Record<string, Aspect> = { running: 'green', waiting: 'amber', exited: 'red' };
 
-/** Another program that registers has no terminals to watch, and no chat. */
+/**
+ * Another program that registers has no terminals to watch, and no chat. From a restart of the hub
+ * until an agent's next heartbeat, its pid is all that is known of it.
+ */
 export function hasAgent(workspace: Workspace): boolean {
-  return workspace.status?.sandbox !== undefined;
+  return (workspace.status?.sandbox ?? workspace.status?.pid) !== undefined;
 }
 
 export function useTerminals(workspace: Workspace): Loaded<TerminalInfo[]> {
@@ -65,8 +68,12 @@ function Server({ name, state, tools, reason, target }: McpServer) {
     <li>
       <div class="line">
         <span class="tag">MCP</span>
-        <strong class="clip">{String(name)}</strong>
-        <span class="grow clip muted">{typeof tools === 'number' ? plural(tools, 'tool') : String(target ?? '')}</span>
+        <strong class="clip">
+          <Exact text={String(name)} />
+        </strong>
+        <span class="grow clip muted">
+          <Exact text={typeof tools === 'number' ? plural(tools, 'tool') : String(target ?? '')} />
+        </span>
         <Signal aspect={SERVER_ASPECTS[state] ?? 'off'}>{String(state)}</Signal>
       </div>
       {reason && <p class="aside muted">{String(reason)}</p>}
@@ -96,7 +103,9 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
           <Exact text={root ?? url} />
         </p>
         <div class="row wrap">
-          <Signal aspect={sandbox === 'on' ? 'green' : hasAgent(workspace) ? 'amber' : 'off'}>sandbox {sandbox}</Signal>
+          <Signal aspect={sandbox === 'on' ? 'green' : sandbox === 'unknown' ? 'off' : 'amber'}>
+            sandbox {sandbox}
+          </Signal>
           {heartbeatAt !== undefined && <Heartbeat at={heartbeatAt} />}
         </div>
         {listOf(status?.sandbox?.warnings).map((warning) => (
@@ -109,8 +118,12 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
           <li key={terminal.id}>
             <a class="line" href={linkTo('terminals', name, terminal.id)}>
               <Icon name="terminal" />
-              <strong class="clip">{terminal.name}</strong>
-              <code class="grow clip muted">{terminal.command}</code>
+              <strong class="clip">
+                <Exact text={terminal.name} />
+              </strong>
+              <code class="grow clip muted">
+                <Exact text={terminal.command ?? ''} />
+              </code>
               <TerminalState {...terminal} />
             </a>
           </li>

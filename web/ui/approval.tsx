@@ -1,45 +1,19 @@
 // The card on which a held call is answered.
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural, stopwatch } from './format';
+import { SHELL_TOOLS, type Approval, type AskingPart } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
 import { isInSight, useSteady } from './steady';
 import { Diff, Exact, Facts, Problem, Signal, without } from './text';
 import type { Transport } from './transport';
-
-/** A part that asks. `start` and `end` count bytes of the command. */
-interface AskingPart {
-  command: string;
-  reason: string;
-  start: number;
-  end: number;
-  can_remember: boolean;
-  words: string | null;
-}
-
-export interface Approval {
-  id: string;
-  caller: string;
-  workspace: string;
-  root: string | null;
-  cwd: string | null;
-  tool: string;
-  arguments: Record<string, unknown>;
-  command: string;
-  reason: string;
-  parts: AskingPart[];
-  preview?: string | null;
-  sandbox: boolean;
-  abridged: boolean;
-  expires_at: string;
-}
 
 const CHOICES = [
   { decision: 'once', label: 'Allow once', key: 'y', style: 'primary' },
   { decision: 'always', label: 'Allow always', key: 'a', style: '' },
   { decision: 'deny', label: 'Deny', key: 'n', style: 'danger' },
 ];
-const SHELL_TOOLS = ['terminal_exec', 'agent_execute_command'];
+const USUAL_IN_A_WRITE = { encoding: 'utf-8', append: false, create_dirs: true, replace_all: false };
 const SHELL_WORD = /(?:'[^']*'|\\.|[^ '\\])+/gs;
 const MAX_PREFIX_WORDS = 4;
 const MAX_PARTS_NAMED = 4;
@@ -58,27 +32,43 @@ function MarkedCommand({ command, parts }: Approval) {
 
   // Padding a command with blank lines must not hide the part that asks.
   const box = useRef<HTMLPreElement>(null);
-  const [overflows, setOverflows] = useState(false);
   useLayoutEffect(() => {
-    if (!box.current || box.current.scrollHeight <= box.current.clientHeight) return;
-    setOverflows(true);
+    if (!box.current) return;
     box.current.scrollTop = (box.current.querySelector('mark')?.offsetTop ?? 0) - box.current.clientHeight / 3;
   }, []);
 
   return (
-    <>
-      <pre class="command well scrolls" ref={box} tabIndex={0}>
-        {pieces}
-        {slice(at)}
-      </pre>
-      {overflows && (
-        <p class="callout amber">
-          Scroll to read it all: it has {plural(command.length, 'character')} in{' '}
-          {plural(command.split('\n').length, 'line')}.
-        </p>
-      )}
-    </>
+    <pre class="command well scrolls" ref={box} tabIndex={0}>
+      {pieces}
+      {slice(at)}
+    </pre>
   );
+}
+
+function sizeOf(text: string): string {
+  return `${plural(text.length, 'character')} in ${plural(text.replace(/\n$/, '').split('\n').length, 'line')}`;
+}
+
+/** Scroll bars may be invisible, so the card says when a box holds more than it shows. */
+function useUnseen(card: RefObject<HTMLElement | null>, approval: Approval): string {
+  const [unseen, setUnseen] = useState('');
+  useLayoutEffect(() => {
+    const overflows = (selector: string) => {
+      const box = card.current?.querySelector(selector);
+      return box && box.scrollHeight > box.clientHeight + 1;
+    };
+    const observer = new ResizeObserver(() => {
+      const findings = [
+        overflows('.command') && `the command has ${sizeOf(approval.command)}`,
+        overflows('.diff') && `the diff has ${sizeOf(approval.preview ?? '')}`,
+        overflows('.facts') && 'the arguments go on',
+      ];
+      setUnseen(findings.filter(Boolean).join(', and '));
+    });
+    if (card.current) observer.observe(card.current);
+    return () => observer.disconnect();
+  }, []);
+  return unseen;
 }
 
 /** The arguments that the command or the diff does not already show. */
@@ -86,7 +76,11 @@ function otherArguments(approval: Approval) {
   const shown = SHELL_TOOLS.includes(approval.tool) ? ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox'] : [];
   if (shown.length > 0 && approval.arguments.shell === true) shown.push('shell');
   if (approval.arguments.command === approval.command) shown.push('command');
-  if (approval.preview?.includes('\n@@')) shown.push('path', 'content', 'old_text', 'new_text');
+  if (approval.preview?.includes('\n@@')) {
+    shown.push('path', 'content', 'old_text', 'new_text');
+    for (const [name, usual] of Object.entries(USUAL_IN_A_WRITE))
+      if (approval.arguments[name] === usual) shown.push(name);
+  }
   return {
     ...without(approval.arguments, shown),
     ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }),
@@ -166,10 +160,22 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
   const [prefix, setPrefix] = useState('');
   const [answered, setAnswered] = useState(false);
   const action = useAction();
+  const unseen = useUnseen(card, approval);
+  /** Where Alt+A took the keyboard from. It goes back there after the answer, or with Escape. */
+  const cameFrom = useRef<Element | null>(null);
   const reasons = new Set([approval.reason, ...approval.parts.map((part) => part.reason)]);
+
+  function giveFocusBack() {
+    const isOurs = card.current?.contains(document.activeElement) || document.activeElement === document.body;
+    if (isOurs && cameFrom.current instanceof HTMLElement) cameFrom.current.focus();
+  }
+  // If the card goes by itself, a letter that was meant for it must not land in a shell.
+  const answeredHere = useRef(false);
+  useLayoutEffect(() => () => void (answeredHere.current && giveFocusBack()), []);
 
   async function answer(decision: string) {
     if (!check() || action.busy || answered) return;
+    answeredHere.current = true;
     const body = { decision, ...(decision === 'always' && prefix && { prefix }) };
     if (!(await action.run(() => transport.request('POST', `/api/approvals/${approval.id}`, body)))) return;
     setAnswered(true);
@@ -182,7 +188,10 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       if (event.code !== 'KeyA') return;
       event.preventDefault();
       event.stopPropagation();
+      if (!card.current?.contains(document.activeElement)) cameFrom.current = document.activeElement;
       card.current?.focus();
+    } else if (event.key === 'Escape' && event.target === card.current) {
+      giveFocusBack();
     } else if (/^\S$/u.test(event.key) && !isTyping(event)) {
       const choice = CHOICES.find(({ key }) => key === event.key.toLowerCase());
       if (choice && !isInSight(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
@@ -220,6 +229,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
         approval.command !== approval.tool && <MarkedCommand {...approval} />
       )}
       <Facts of={otherArguments(approval)} />
+      {unseen && <p class="callout amber">Scroll to read it all: {unseen}.</p>}
       {!approval.sandbox && <p class="callout red">This runs outside the sandbox.</p>}
       {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}
       <p>
@@ -239,6 +249,11 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
             {takesKeys && <kbd aria-hidden="true">{key.toUpperCase()}</kbd>}
           </button>
         ))}
+        {takesKeys && (
+          <span class="key-hint muted">
+            <kbd>Alt A</kbd> to focus
+          </span>
+        )}
       </div>
       <Problem text={action.error} />
       <Coverage approval={approval} prefix={prefix} onPrefix={setPrefix} />

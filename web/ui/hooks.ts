@@ -2,15 +2,15 @@ import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'preac
 import { messageOf } from './format';
 
 /** Resolves after `ms`, or as soon as `signal` aborts. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const finish = () => {
       clearTimeout(timer);
-      signal.removeEventListener('abort', finish);
+      signal?.removeEventListener('abort', finish);
       resolve();
     };
-    const timer = setTimeout(finish, signal.aborted ? 0 : ms);
-    signal.addEventListener('abort', finish);
+    const timer = setTimeout(finish, signal?.aborted ? 0 : ms);
+    signal?.addEventListener('abort', finish);
   });
 }
 
@@ -74,9 +74,10 @@ export interface Action {
   run(work: () => Promise<unknown>): Promise<boolean>;
 }
 
-/** For what a button does: whether it is under way, and why it last failed. */
-export function useAction(): Action {
+/** For what a button does: whether it is under way, and why it last failed, until `inputs` change. */
+export function useAction(...inputs: unknown[]): Action {
   const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  useLayoutEffect(() => setState((last) => (last.error ? { busy: last.busy } : last)), inputs);
   const run = useCallback(async (work: () => Promise<unknown>) => {
     setState({ busy: true });
     try {

@@ -1,24 +1,16 @@
 // Small pieces that show outside text and states.
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { plural } from './format';
+import { plural, UNSEEN, visible } from './format';
 
-const UNSEEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/u;
 const MAX_ESCAPES = 500;
 const DIFF_LINES_AT_FIRST = 400;
-
-function codePoint(character: string): string {
-  return `\\u{${character.codePointAt(0)?.toString(16)}}`;
-}
 
 /** Text in which nothing can hide or change places: control and invisible characters are spelt out. */
 export function Exact({ text }: { text: string }) {
   const pieces = text.split(UNSEEN);
-  const spell = (piece: string, index: number) => (index % 2 === 1 ? codePoint(piece) : piece);
-  if (pieces.length > 2 * MAX_ESCAPES) return <>{pieces.map(spell).join('')}</>;
-  return (
-    <>{pieces.map((piece, index) => (index % 2 === 1 ? <span class="escape">{codePoint(piece)}</span> : piece))}</>
-  );
+  if (pieces.length > 2 * MAX_ESCAPES) return <>{visible(text)}</>;
+  return <>{pieces.map((piece, index) => (index % 2 === 1 ? <span class="escape">{visible(piece)}</span> : piece))}</>;
 }
 
 export type Aspect = 'green' | 'amber' | 'red' | 'off';
@@ -30,7 +22,7 @@ export function Signal({ aspect, children }: { aspect: Aspect; children?: Compon
 export function Problem({ text }: { text?: string | null }) {
   return text ? (
     <p class="callout red" role="alert">
-      {text}
+      <Exact text={text} />
     </p>
   ) : null;
 }

@@ -1,9 +1,11 @@
 // The pending approvals of this window's workspaces, and the notifications that answer them.
 import * as vscode from 'vscode';
+import { messageOf } from '../../../web/ui/format';
+import type { Approval } from '../../../web/ui/held';
 import type { Connection } from './connection';
-import { messageOf, type Hub } from './hub';
+import type { Hub } from './hub';
 import { complain, log } from './log';
-import { isWrite, Review, summary, type Approval } from './review';
+import { isWrite, Review, summary } from './review';
 import { forNotification } from './text';
 
 const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };

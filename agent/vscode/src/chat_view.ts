@@ -1,12 +1,12 @@
 // One webview that shows a chat, in the side bar or in a tab.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { messageOf } from '../../../web/ui/format';
 import { HubError } from '../../../web/ui/transport';
 import type { Approvals } from './approvals';
 import type { Connection } from './connection';
 import type { EditorWatcher } from './editor_context';
 import type { Folder } from './folder';
-import { messageOf } from './hub';
 import { complain } from './log';
 import type { FromWebview, TabState, ToWebview } from './messages';
 import { relayEvents, relayRequest } from './relay';

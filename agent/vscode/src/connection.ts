@@ -2,8 +2,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { messageOf } from '../../../web/ui/format';
 import { Folder } from './folder';
-import { Hub, messageOf } from './hub';
+import { Hub } from './hub';
 import { complain, log } from './log';
 import { Program } from './program';
 import { keepTrying } from './retry';

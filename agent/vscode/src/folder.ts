@@ -1,8 +1,9 @@
 // One folder of the window: it starts or adopts the folder's agent, holds it, and shows it.
 import * as vscode from 'vscode';
+import { messageOf } from '../../../web/ui/format';
 import { workspacePath } from '../../../web/ui/transport';
 import { Hold } from './hold';
-import { messageOf, WAIT_S, type Hub } from './hub';
+import { WAIT_S, type Hub } from './hub';
 import { ModelKeys } from './keys';
 import { complain, log } from './log';
 import type { Program } from './program';

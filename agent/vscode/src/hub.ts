@@ -1,16 +1,13 @@
 // The hub's HTTP interface, as the operator. The token never leaves this class.
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
+import { messageOf } from '../../../web/ui/format';
 import { HubError } from '../../../web/ui/transport';
 
 export type Method = 'GET' | 'POST' | 'DELETE';
 
 /** How long the hub may hold a request that waits for news. */
 export const WAIT_S = 600;
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
 
 async function parse(response: http.IncomingMessage): Promise<unknown> {
   const reply = JSON.parse(await text(response));

@@ -1,6 +1,6 @@
 // The extension's output channel.
 import * as vscode from 'vscode';
-import { messageOf } from './hub';
+import { messageOf } from '../../../web/ui/format';
 import { forNotification } from './text';
 
 export const log = vscode.window.createOutputChannel('signalbox', { log: true });

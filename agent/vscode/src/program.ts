@@ -4,7 +4,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from './hub';
+import { messageOf } from '../../../web/ui/format';
 import { log } from './log';
 import { hubFlags, programPath } from './settings';
 

@@ -1,9 +1,9 @@
 // A chat's requests, sent on as the operator. The webview shows a model's text, so it gets no token,
 // and only the chat's routes of its own workspace.
+import type { Approval } from '../../../web/ui/held';
 import { HubError } from '../../../web/ui/transport';
 import type { Folder } from './folder';
 import type { Hub, Method } from './hub';
-import type { Approval } from './review';
 
 const CHAT_ROUTE = /^\/(chats|chat-menu|models)(\/[\w-]+)*(\?[\w=&]*)?$/;
 

@@ -1,32 +1,16 @@
 // What an approval asks for: in one line, as a read-only document, or in the diff editor.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { messageOf, visible } from '../../../web/ui/format';
+import { SHELL_TOOLS, type Approval } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
-import { messageOf, type Hub } from './hub';
-import { oneLine, visible } from './text';
+import type { Hub } from './hub';
+import { oneLine } from './text';
 
 const SCHEME = 'signalbox-approval';
 const WRITING_TOOLS = ['agent_write_file', 'agent_edit_file'];
-const SHELL_TOOLS = ['terminal_exec', 'agent_execute_command'];
 const UNREMARKABLE = ['terminal_id', 'wait', 'timeout', 'sandbox'];
 const SUMMARY_MAX = 400;
-
-export interface Approval {
-  id: string;
-  caller: string;
-  workspace: string;
-  root: string | null;
-  cwd: string | null;
-  tool: string;
-  arguments: Record<string, unknown>;
-  command: string;
-  reason: string;
-  parts: { command: string; can_remember: boolean }[];
-  preview: string | null;
-  sandbox: boolean;
-  abridged: boolean;
-  expires_at: string;
-}
 
 export function isWrite({ tool }: Approval): boolean {
   return WRITING_TOOLS.includes(tool);

@@ -1,8 +1,9 @@
 // One of the agent's terminals, in the editor's terminal panel.
 import { StringDecoder } from 'node:string_decoder';
 import * as vscode from 'vscode';
+import { messageOf } from '../../../web/ui/format';
 import { EscapeFilter } from './escapes';
-import { messageOf, WAIT_S, type Hub } from './hub';
+import { WAIT_S, type Hub } from './hub';
 import { log } from './log';
 import { pause } from './retry';
 import { forLabel, oneLine } from './text';

@@ -1,11 +1,5 @@
 // Outside text, made safe for the places where the editor would interpret or hide some of it.
-
-const UNSEEN = /(?![ \n\t])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
-
-/** Spells out control and invisible characters, but for line ends and tabs. */
-export function visible(text: string): string {
-  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-}
+import { visible } from '../../../web/ui/format';
 
 /** One line, which says so if it is not the whole. */
 export function oneLine(text: string, max: number): string {

@@ -51,6 +51,7 @@ function show({ folder, workspace, chatId, memory, paused }: ToWebview & { type:
     workspace,
     chatId,
     paused,
+    takesFocus: document.hasFocus(),
     memory: {
       get: (key) => memory[key],
       set(key, value) {
@@ -82,4 +83,6 @@ addEventListener('message', ({ data: message }: MessageEvent<ToWebview>) => {
   else if (message.type === 'event') awaited.get(message.id)?.onEvent?.(message.data);
   else if (message.type === 'reply') settle(message);
 });
+// The editor focuses the page, not anything in it.
+addEventListener('focus', () => document.activeElement === document.body && shown?.chat.focus());
 editor.postMessage({ type: 'ready' });

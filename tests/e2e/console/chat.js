@@ -66,6 +66,33 @@ export function chatTests(browser, watch) {
     await button('Thought').waitFor({ state: 'detached' });
   });
 
+  test('the keyboard reaches the field and leaves it, and a command that fails says so', async (t) => {
+    const { world, model, page, button, log } = await begin(t);
+    const focused = page.locator('.composer textarea:focus');
+    const terminal_id = await world.tool('app', 'terminal_create');
+    model.script(
+      calls('agent_execute_command', { command: 'exit 3' }),
+      calls('terminal_exec', { terminal_id, command: 'false', wait: 30 }),
+      'Both failed.',
+    );
+    await focused.waitFor();
+    await page.keyboard.type('Try it');
+    await button('Send').click();
+    await log.locator('.tool .signal.red').getByText('exit 3').waitFor();
+    await log.locator('.tool .signal.red').getByText('exit 1').waitFor();
+    await focused.waitFor();
+
+    await button('History').click();
+    await page.keyboard.press('Shift+Tab');
+    await page.keyboard.press('Shift+Tab');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await page.getByRole('textbox', { name: 'Message' }).press('Escape');
+    for (const [view, key] of Object.entries({ Audit: '4', Chat: '3', Policy: '5' })) {
+      await page.keyboard.press(key);
+      await page.getByRole('heading', { name: view, level: 1 }).waitFor();
+    }
+  });
+
   test('a model’s text stays text, and loads nothing', async (t) => {
     const { model, page, log } = await begin(t);
     const markup = '<img src=x onerror=alert(1)><script>alert(2)</script><b class="approval">bold</b>';
@@ -83,6 +110,7 @@ export function chatTests(browser, watch) {
     const { world, model, page, button, log, field } = await begin(t, { files: { 'notes.txt': 'the note’s text' } });
     model.script(calls('agent_read_file', { path: 'notes.txt' }), 'Refused.', 'Seen.');
     await button('Behaviour').click();
+    await page.getByRole('radio', { name: /^build/, checked: true }).waitFor();
     await page.getByRole('radio', { name: /^Manual/ }).check();
     await page.getByRole('radio', { name: /^plan/ }).check();
     await page.keyboard.press('Escape');
@@ -132,6 +160,8 @@ export function chatTests(browser, watch) {
     await page.getByRole('button', { name: 'Delete', exact: true }).click();
     await page.getByRole('heading', { name: 'New chat' }).waitFor();
     await button('Rename Read the notes').click();
+    await page.keyboard.press('Escape');
+    await button('Rename Read the notes').click();
     await page.getByLabel('Title').fill('Notes');
     await page.keyboard.press('Enter');
     await button(/^Notes/).click();
@@ -162,6 +192,7 @@ export function chatTests(browser, watch) {
 
     await page.getByRole('radio', { name: 'GPT-OSS 20B openai · MLX · MXFP4 · 128k context' }).check();
     await button('Behaviour').click();
+    await page.getByRole('radio', { name: 'default', exact: true, checked: true }).waitFor();
     await page.getByRole('radio', { name: 'high', exact: true }).check();
     await page.keyboard.press('Escape');
     await say(page, 'Hello');
@@ -265,6 +296,7 @@ export function chatTests(browser, watch) {
     assert.equal(await field.inputValue(), 'Are you there?');
     await world.hub();
     await page.getByText('Connected', { exact: true }).waitFor();
+    await page.getByRole('alert').waitFor({ state: 'detached' });
     await field.press('Enter');
     await log.getByText('Still here.').waitFor();
     assert.equal(await log.getByText('The last one.').count(), 1);

@@ -98,7 +98,7 @@ const steps = {
     const denied = world.call('api', 'agent_execute_command', { command });
     await api.shows(api.status, /1 pending/);
     await api.notification('echo asked').waitFor();
-    assert.match(await api.notification('echo asked').textContent(), /command:signalbox\.showLog/);
+    assert.match(await api.notification('echo asked').textContent(), /asks to run: echo asked .*command:signalbox\.showLog/);
     assert.equal(await web.page.locator('.notification-toast', { hasText: 'asked' }).count(), 0);
     await api.notification('echo asked').getByRole('button', { name: 'Deny' }).click();
     assert.equal((await denied).body.code, 'denied');
@@ -133,6 +133,7 @@ const steps = {
     await api.page.locator('.activitybar [aria-label^="signalbox"]').first().click();
     chat = await api.webview('.chat');
     await chat.getByText(/prices\.txt:2.3/).waitFor();
+    await chat.locator('textarea:focus').waitFor();
     model.script(calls('agent_read_file', { path: 'notes.txt' }), 'They cost **seven** in all:\n\n```js\nconst total = 3 + 4;\n```');
     await say(chat, 'What do these cost?');
     await chat.getByText('They cost seven').waitFor();
@@ -140,6 +141,10 @@ const steps = {
     assert.match(asked, /prices\.txt\D+2\D+3[^]*pears 3\nplums 4/);
     assert.doesNotMatch(asked, /apples/);
     await api.photograph('chat');
+    await chat.locator('.chat-foot .attachment').waitFor({ state: 'detached' });
+    await api.page.locator('.view-line', { hasText: 'pears' }).click();
+    for (const key of ['Home', 'Shift+ArrowDown', 'Shift+ArrowDown']) await api.page.keyboard.press(key);
+    await chat.getByRole('button', { name: /^Remove prices\.txt:2.3/ }).waitFor();
     await chat.getByRole('button', { name: /^Open .*notes\.txt$/ }).click();
     await api.shows(api.page.locator('.tab.active'), /notes\.txt/);
   },
@@ -156,6 +161,15 @@ const steps = {
     assert.match(model.lastText, /proposed and unsaved/);
   },
 
+  async 'a call that a visible chat shows is answered there, without a notification'() {
+    model.script(calls('agent_execute_command', { command: 'echo asked inline' }), 'It ran.');
+    await say(chat, 'Run it');
+    await chat.locator('.approval [aria-disabled=false]').first().waitFor();
+    assert.equal(await api.notification('asked inline').count(), 0);
+    await chat.getByRole('button', { name: 'Allow once' }).click();
+    await chat.getByText('It ran.').waitFor();
+  },
+
   async "a model server's key reaches the server, and no file"() {
     await chat.getByRole('button', { name: /^Model:/ }).click();
     await chat.getByRole('button', { name: /Add.* server/ }).click();
@@ -170,7 +184,7 @@ const steps = {
     await chat.getByRole('button', { name: 'Open in Editor Tab' }).click();
     await api.webview('text=They cost seven', chat);
     await world.tool('api', 'terminal_exec', { terminal_id: terminal, command: 'read -r line; echo "job got $line"' });
-    writeSettings(world, { ...settings, 'workbench.colorTheme': 'Default Dark Modern' });
+    writeSettings(world, { ...settings, 'workbench.colorTheme': 'Dark Modern' });
     await Promise.all([api.page.waitForEvent('load'), api.run('>Developer: Reload Window')]);
     await api.shows(api.screen, /read\s-r\sline/);
     await api.page.locator('.terminal-wrapper.active .xterm').click();

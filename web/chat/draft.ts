@@ -27,11 +27,11 @@ export interface Draft {
 /** By workspace, so that a draft survives a look at another view. */
 const drafts = new Map<string, Written>();
 
-export function useDraft({ workspace, selection, openFile }: ChatProps): Draft {
+export function useDraft({ workspace, selection, openFile, ...host }: ChatProps): Draft {
   const read = (): Written => drafts.get(workspace) ?? { text: '', added: [], withOpenFile: false };
   const [, setVersion] = useState(0);
   const { text, added, withOpenFile, spentSelection } = read();
-  const selectionKey = selection && JSON.stringify(selection);
+  const selectionKey = selection && (host.selectionKey ?? JSON.stringify(selection));
   const selected: Attachment | undefined =
     selection && selectionKey !== spentSelection ? { type: 'selection', ...selection } : undefined;
   const opened: Attachment | undefined = openFile && withOpenFile ? { type: 'file', ...openFile } : undefined;

@@ -36,6 +36,8 @@ export interface ChatProps {
 
   /** Goes along with the next message, unless the person removes it. */
   selection?: EditorSelection;
+  /** Changes when the person selects anew. Without it, any change of `selection` counts as that. */
+  selectionKey?: string;
   /** What a bare /file toggles. */
   openFile?: OpenFile;
 

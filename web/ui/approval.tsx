@@ -2,7 +2,7 @@
 import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural, stopwatch } from './format';
-import { SHELL_TOOLS, type Approval, type AskingPart } from './held';
+import { furtherArguments, type Approval, type AskingPart } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
 import { isInSight, useSteady } from './steady';
 import { Diff, Exact, Facts, Problem, Signal, without } from './text';
@@ -73,16 +73,14 @@ function useUnseen(card: RefObject<HTMLElement | null>, approval: Approval): str
 
 /** The arguments that the command or the diff does not already show. */
 function otherArguments(approval: Approval) {
-  const shown = SHELL_TOOLS.includes(approval.tool) ? ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox'] : [];
-  if (shown.length > 0 && approval.arguments.shell === true) shown.push('shell');
-  if (approval.arguments.command === approval.command) shown.push('command');
+  const shown: string[] = [];
   if (approval.preview?.includes('\n@@')) {
     shown.push('path', 'content', 'old_text', 'new_text');
     for (const [name, usual] of Object.entries(USUAL_IN_A_WRITE))
       if (approval.arguments[name] === usual) shown.push(name);
   }
   return {
-    ...without(approval.arguments, shown),
+    ...without(furtherArguments(approval), shown),
     ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }),
   };
 }
@@ -212,14 +210,14 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
     >
       <header class="row">
         <Signal aspect="amber">Asks</Signal>
-        <span class="grow">
+        <span class="asker">
           <strong>{approval.caller}</strong> <span class="muted">in</span>{' '}
           <strong title={approval.root ?? undefined}>
             <Exact text={approval.workspace} />
-          </strong>{' '}
-          <span class="muted mono">
-            <Exact text={approval.tool} />
-          </span>
+          </strong>
+        </span>
+        <span class="tool-name muted mono">
+          <Exact text={approval.tool} />
         </span>
         <TimeLeft until={approval.expires_at} />
       </header>

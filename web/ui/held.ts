@@ -28,3 +28,14 @@ export interface Approval {
 }
 
 export const SHELL_TOOLS = ['terminal_exec', 'agent_execute_command'];
+
+const USUAL_IN_A_COMMAND = ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox'];
+
+/** The arguments that the command does not show, and that bear on what would run. */
+export function furtherArguments({ tool, command, arguments: given }: Approval): Record<string, unknown> {
+  const isUsual = (name: string, value: unknown) =>
+    USUAL_IN_A_COMMAND.includes(name) || value === null || (name === 'shell' && value === true);
+  const says = ([name, value]: [string, unknown]) =>
+    !(name === 'command' && value === command) && !(SHELL_TOOLS.includes(tool) && isUsual(name, value));
+  return Object.fromEntries(Object.entries(given).filter(says));
+}

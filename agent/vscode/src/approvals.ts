@@ -11,14 +11,16 @@ import { forNotification } from './text';
 const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
 /** Of a flood, only the oldest are announced. The status bar's menu has them all. */
 const MAX_ANNOUNCED = 3;
-/** Time for a visible chat to say that it shows the approval itself. */
-const CHAT_FIRST_MS = 400;
+/** Time for a visible chat to say that it shows the approval itself. The operator's calls are mostly a chat's. */
+const CHAT_FIRST_MS = { operator: 3000, others: 400 };
 
 export class Approvals {
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
   readonly #all = new Map<string, Approval>();
+  readonly #arrivedAt = new WeakMap<Approval, number>();
   readonly #announced = new Set<string>();
+  /** For each visible chat, the approvals that it shows. */
   readonly #inChats = new Map<object, string[]>();
   readonly #review = new Review();
   readonly #subscriptions: vscode.Disposable;
@@ -40,9 +42,9 @@ export class Approvals {
     return [...this.#all.values()].filter(({ workspace }) => this.connection.folders.some(({ name }) => name === workspace));
   }
 
-  /** What a visible chat shows needs no notification. */
-  shownBy(chat: object, ids: string[]) {
-    if (ids.length > 0) this.#inChats.set(chat, ids);
+  /** What a visible chat shows needs no notification. A chat that is out of sight gives no `ids`. */
+  shownBy(chat: object, ids?: string[]) {
+    if (ids) this.#inChats.set(chat, ids);
     else this.#inChats.delete(chat);
     this.#update();
   }
@@ -80,6 +82,7 @@ export class Approvals {
     if (this.#hub !== this.connection.hub) {
       this.#hub = this.connection.hub;
       this.#all.clear();
+      for (const id of this.#announced) this.#review.close(id);
       if (this.#hub) this.#load(this.#hub).catch((error) => log.warn(`The approvals were not listed: ${messageOf(error)}`));
     }
     this.#update();
@@ -107,13 +110,26 @@ export class Approvals {
 
   #update() {
     this.#changed.fire();
-    this.#timer ??= setTimeout(() => this.#announce(), CHAT_FIRST_MS);
+    this.#announce();
   }
 
   #announce() {
     const inChats = [...this.#inChats.values()].flat();
     const due = this.pending.filter(({ id }) => !inChats.includes(id)).slice(0, MAX_ANNOUNCED);
-    this.#timer = undefined;
-    for (const approval of due) if (!this.#announced.has(approval.id)) void this.ask(approval);
+    const waits: number[] = [];
+    for (const approval of due.filter(({ id }) => !this.#announced.has(id))) {
+      const waitMs = this.#waitLeftMs(approval);
+      if (waitMs > 0) waits.push(waitMs);
+      else void this.ask(approval);
+    }
+    clearTimeout(this.#timer);
+    if (waits.length > 0) this.#timer = setTimeout(() => this.#announce(), Math.min(...waits));
+  }
+
+  #waitLeftMs(approval: Approval): number {
+    const arrivedAt = this.#arrivedAt.get(approval) ?? performance.now();
+    this.#arrivedAt.set(approval, arrivedAt);
+    if (this.#inChats.size === 0) return 0;
+    return arrivedAt + CHAT_FIRST_MS[approval.caller === 'operator' ? 'operator' : 'others'] - performance.now();
   }
 }

@@ -26,6 +26,7 @@ export interface ChatPlace {
   /** A tab has a chat of its own. The side bar shows the folder's last one. */
   tab?: TabState;
   onTitle?(title: string): void;
+  onWorkspace?(name: string): void;
 }
 
 function page(webview: vscode.Webview, assets: vscode.Uri): string {
@@ -68,7 +69,7 @@ export class ChatView {
     frame.onDidDispose(() => {
       subscriptions.dispose();
       this.#abortAll();
-      services.approvals.shownBy(this, []);
+      services.approvals.shownBy(this);
     });
     this.#webview = frame.webview;
     this.#webview.options = { enableScripts: true, localResourceRoots: [assets] };
@@ -82,6 +83,7 @@ export class ChatView {
     this.#post({ type: 'notice', text: folder?.hub ? '' : notice });
     this.#reportApprovals();
     if (folder?.name === undefined) return;
+    this.place.onWorkspace?.(folder.name);
     this.#post({
       type: 'show',
       folder: folder.folder.uri.toString(),
@@ -103,7 +105,7 @@ export class ChatView {
   }
 
   #reportApprovals() {
-    this.services.approvals.shownBy(this, this.place.frame.visible ? this.#approvalIds : []);
+    this.services.approvals.shownBy(this, this.place.frame.visible ? this.#approvalIds : undefined);
   }
 
   #memory({ folder }: Folder): Record<string, string> {

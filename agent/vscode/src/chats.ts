@@ -61,7 +61,8 @@ export class Chats implements ChatServices {
   }
 
   #fillSideBar(view: vscode.WebviewView) {
-    this.#sideBar = new ChatView(this, { frame: view, folder: () => this.#chosenFolder() });
+    const onWorkspace = (name: string) => (view.title = this.connection.folders.length > 1 ? forLabel(oneLine(name, 80)) : undefined);
+    this.#sideBar = new ChatView(this, { frame: view, folder: () => this.#chosenFolder(), onWorkspace });
     view.onDidDispose(() => (this.#sideBar = undefined));
   }
 

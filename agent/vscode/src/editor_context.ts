@@ -19,11 +19,13 @@ export class EditorWatcher {
   /** The last text editor stays the one while a chat's tab has the focus. */
   #editor?: vscode.TextEditor;
   #timer?: NodeJS.Timeout;
+  #timesSelected = 0;
+  #justEdited = false;
   readonly #subscriptions = vscode.Disposable.from(
     vscode.window.onDidChangeActiveTextEditor(() => this.#look()),
     vscode.window.onDidChangeVisibleTextEditors(() => this.#look()),
-    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => textEditor === this.#editor && this.#look()),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => document === this.#editor?.document && this.#look()),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => textEditor === this.#editor && this.#onSelection(kind)),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => document === this.#editor?.document && this.#onEdit()),
   );
 
   constructor() {
@@ -38,12 +40,27 @@ export class EditorWatcher {
     if (selection.isEmpty) return { openFile };
     // A selection of whole lines ends at the start of the next one.
     const endLine = selection.end.line + (selection.end.character > 0 ? 1 : 0);
-    return { openFile, selection: { path: file, start_line: selection.start.line + 1, end_line: endLine, text: document.getText(selection) } };
+    return {
+      openFile,
+      selection: { path: file, start_line: selection.start.line + 1, end_line: endLine, text: document.getText(selection) },
+      selectionKey: `${this.#timesSelected} ${file}`,
+    };
   }
 
   dispose() {
     clearTimeout(this.#timer);
     this.#subscriptions.dispose();
+  }
+
+  #onEdit() {
+    this.#justEdited = true;
+    this.#look();
+  }
+
+  /** An edit to the file, such as the agent's, moves the selection without making it a new one. */
+  #onSelection(kind?: vscode.TextEditorSelectionChangeKind) {
+    if (kind !== undefined || !this.#justEdited) this.#timesSelected++;
+    this.#look();
   }
 
   #look() {
@@ -52,6 +69,9 @@ export class EditorWatcher {
       (editor) => editor && visibleTextEditors.includes(editor) && ['file', 'untitled'].includes(editor.document.uri.scheme),
     );
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#changed.fire(), SETTLE_MS);
+    this.#timer = setTimeout(() => {
+      this.#justEdited = false;
+      this.#changed.fire();
+    }, SETTLE_MS);
   }
 }

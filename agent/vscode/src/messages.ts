@@ -3,6 +3,7 @@ import type { EditorSelection, OpenFile } from '../../../web/chat/host';
 
 export interface EditorContext {
   selection?: EditorSelection;
+  selectionKey?: string;
   openFile?: OpenFile;
 }
 

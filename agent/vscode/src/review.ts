@@ -1,15 +1,14 @@
 // What an approval asks for: in one line, as a read-only document, or in the diff editor.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf, visible } from '../../../web/ui/format';
-import { SHELL_TOOLS, type Approval } from '../../../web/ui/held';
+import { messageOf, moment, visible } from '../../../web/ui/format';
+import { furtherArguments, SHELL_TOOLS, type Approval } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
 import { oneLine } from './text';
 
 const SCHEME = 'signalbox-approval';
 const WRITING_TOOLS = ['agent_write_file', 'agent_edit_file'];
-const UNREMARKABLE = ['terminal_id', 'wait', 'timeout', 'sandbox'];
 const SUMMARY_MAX = 400;
 
 export function isWrite({ tool }: Approval): boolean {
@@ -20,9 +19,9 @@ function action(approval: Approval): string {
   const { tool, command, arguments: given } = approval;
   if (isWrite(approval)) return `${tool === 'agent_edit_file' ? 'edit' : 'write'} ${given.path}`;
   if (!SHELL_TOOLS.includes(tool)) return `call ${tool} ${JSON.stringify(given)}`;
-  const others = Object.entries(given).filter(([name, value]) => name !== 'command' && !UNREMARKABLE.includes(name) && value !== null);
+  const others = furtherArguments(approval);
   const place = approval.cwd && approval.cwd !== approval.root ? ` in ${approval.cwd}` : '';
-  return `run${place}${others.length > 0 ? ` with ${JSON.stringify(Object.fromEntries(others))}` : ''}: ${command}`;
+  return `run${place}${Object.keys(others).length > 0 ? ` with ${JSON.stringify(others)}` : ''}: ${command}`;
 }
 
 export function summary(approval: Approval): string {
@@ -33,7 +32,7 @@ export function summary(approval: Approval): string {
 function details(approval: Approval): string {
   const remembered = approval.parts.filter((part) => part.can_remember).map((part) => part.command);
   const sections = {
-    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', without the sandbox'}, until ${approval.expires_at}`,
+    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', without the sandbox'}, until ${moment(approval.expires_at)}`,
     Why: approval.reason,
     Warning: approval.abridged ? 'This call is too long to show whole.' : '',
     Command: SHELL_TOOLS.includes(approval.tool) ? approval.command : '',

@@ -79,7 +79,7 @@ function settle({ id, value, error }: ToWebview & { type: 'reply' }) {
 addEventListener('message', ({ data: message }: MessageEvent<ToWebview>) => {
   if (message.type === 'notice') element('notice').textContent = message.text;
   else if (message.type === 'show') show(message);
-  else if (message.type === 'context') shown?.chat.update({ selection: message.selection, openFile: message.openFile });
+  else if (message.type === 'context') shown?.chat.update({ selection: message.selection, selectionKey: message.selectionKey, openFile: message.openFile });
   else if (message.type === 'event') awaited.get(message.id)?.onEvent?.(message.data);
   else if (message.type === 'reply') settle(message);
 });

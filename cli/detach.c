@@ -13,6 +13,7 @@
 #include "cli/relaunch.h"
 #include "cli/show.h"
 #include "cli/up.h"
+#include "hub/tokens.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/secret.h"
@@ -188,6 +189,14 @@ ensure(struct detach *detach, const char *root, struct error *err)
 
 	if (look_for(detach, &wanted, err) == -1)
 		return NULL;
+	/* The port may be a tunnel's, which could not come back while a hub held it. */
+	if (wanted.found == NULL && root == NULL &&
+	    tokens_is_foreign(detach->invocation->state_dir, detach->invocation->token)) {
+		error_set(err, ERR_UNREACHABLE,
+		    "no hub is at %s, and one started here would not know the token; open the tunnel to its hub, or give no token",
+		    detach->client.hub_url);
+		return NULL;
+	}
 	if (wanted.found == NULL && detach->lock == -1)
 		return take_lock(detach, err) == 0 ? ensure(detach, root, err) : NULL;
 	if (wanted.found == NULL && start(detach, root, &daemon, err) == 0) {

@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/mcp_relay.h"
 #include "cli/relaunch.h"
+#include "hub/tokens.h"
 #include "lib/buf.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -93,7 +94,8 @@ static json_t *
 bring_up(const struct invocation *invocation, struct error *err)
 {
 	struct buf output = { 0 };
-	bool succeeded = run_up(invocation, NULL, &output);
+	bool succeeded = !tokens_is_foreign(invocation->state_dir, invocation->token) &&
+	    run_up(invocation, NULL, &output);
 
 	if (!succeeded && invocation->token != NULL) {
 		buf_truncate(&output, 0);

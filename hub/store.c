@@ -1,6 +1,10 @@
 #include "hub/store.h"
 
+#include <unistd.h>
+
 #include "lib/clock.h"
+
+#define STORE_FILE "hub.db"
 
 /* A released step never changes: add another. Times are milliseconds since 1970. */
 static const char *const migrations[] = {
@@ -31,13 +35,23 @@ static const char *const migrations[] = {
 struct db *
 store_open(const char *state_dir, struct error *err)
 {
-	char *path = xasprintf("%s/hub.db", state_dir);
+	char *path = xasprintf("%s/" STORE_FILE, state_dir);
 	struct db *db = db_open(path, migrations, err);
 
 	free(path);
 	if (db != NULL)
 		db_checkpoint_on_thread(db);
 	return db;
+}
+
+bool
+store_exists(const char *state_dir)
+{
+	char *path = xasprintf("%s/" STORE_FILE, state_dir);
+	bool exists = access(path, F_OK) == 0;
+
+	free(path);
+	return exists;
 }
 
 void

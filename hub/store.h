@@ -5,6 +5,7 @@
 #include "lib/db.h"
 
 struct db *store_open(const char *state_dir, struct error *err);
+bool store_exists(const char *state_dir);
 
 /* In each row, replaces a column of milliseconds by its time as text, or of JSON text by its value.
  */

@@ -71,6 +71,32 @@ tokens_identify(struct hub *hub, const char *token, struct identity *who, struct
 	return row != NULL ? 0 : -1;
 }
 
+bool
+tokens_is_foreign(const char *state_dir, const char *token)
+{
+	struct error ignored;
+	int port;
+
+	if (token == NULL || state_hub(state_dir, &port) != 0)
+		return false;
+	if (!store_exists(state_dir))
+		return true;
+	char *path = xasprintf("%s/" STATE_TOKEN_FILE, state_dir);
+	char *operators = state_read_token(path, &ignored);
+	struct db *db = text_equal(token, operators) ? NULL : store_open(state_dir, &ignored);
+	json_t *rows = db != NULL
+	    ? db_query(db, &ignored, "SELECT name FROM tokens WHERE digest = ?", "s",
+		  secret_digest(token).text)
+	    : NULL;
+	bool is_foreign = rows != NULL && json_array_size(rows) == 0;
+
+	json_decref(rows);
+	db_close(db);
+	free(operators);
+	free(path);
+	return is_foreign;
+}
+
 /* A scope that was mistyped must not be dropped, or the token would open everything. */
 static int
 check_new_token(json_t *body, struct error *err)

@@ -9,6 +9,9 @@ char *tokens_operator(const char *state_dir, struct error *err);
 
 int tokens_identify(struct hub *hub, const char *token, struct identity *who, struct error *err);
 
+/* Whether a hub started on that state folder would not know it. False if one runs, or for NULL. */
+bool tokens_is_foreign(const char *state_dir, const char *token);
+
 extern const struct route token_routes[];
 
 #endif

@@ -104,6 +104,22 @@ test('it is only ever a caller', async (t) => {
   await assert.rejects(connect({ env: { SIGNALBOX_TOKEN: 'wrong' } }), /token/);
 });
 
+test("it starts a hub for a token of this machine's, but leaves a broken tunnel's port free", async (t) => {
+  const { world, connect, running } = await coldWorld(t);
+  async function assertRefused() {
+    const { code, stderr } = await world.cli(['mcp'], { env: { SIGNALBOX_TOKEN: 'from-elsewhere' } });
+    assert.equal(code, 1);
+    assert.match(stderr, /no hub is at .*open the tunnel/);
+    await assert.rejects(world.http('GET', '/api/health', undefined, { headers: { connection: 'close' } }));
+  }
+  await assertRefused();
+  await running();
+  const SIGNALBOX_TOKEN = (await world.cli(['token', 'add', 'studio'])).stdout.trim();
+  await world.cli(['stop']);
+  await assertRefused();
+  assert.equal(await terminals(await connect({ env: { SIGNALBOX_TOKEN } })), '[]');
+});
+
 test('stdout holds only protocol, bad lines get errors, and the end of stdin ends it', async (t) => {
   const { world, root } = await coldWorld(t, "rules:\n  - {match: {tool: '.*'}, action: confirm}\n");
   const batch = `[${request(3, 'ping').trim()},${request(4, 'ping').trim()}]\n`;

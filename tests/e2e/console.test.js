@@ -231,6 +231,9 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     assert.deepEqual(await world.tool('app', 'terminal_list'), []);
     await page.getByRole('button', { name: 'New terminal in app' }).click();
     await shows('$');
+    await page.keyboard.type('exit\n');
+    await page.getByRole('button', { name: 'Close' }).click();
+    await page.getByText('No terminal is open').waitFor();
   });
 
   test('the audit is live, filtered and paged', async (t) => {

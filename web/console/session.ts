@@ -69,9 +69,10 @@ export class Session implements Transport {
   static async open(): Promise<Session | undefined> {
     const link = location.hash.match(/^#code=(.*)/)?.[1];
     const handover = sessionStorage.getItem(HANDOVER_KEY);
-    sessionStorage.removeItem(HANDOVER_KEY);
     if (link !== undefined) history.replaceState(null, '', '/');
     const inherited = handover ? await takeOver(handover) : undefined;
+    // Not sooner, or a second reload on the heels of the first would find nothing.
+    sessionStorage.removeItem(HANDOVER_KEY);
     try {
       const credentials = link === undefined ? inherited : await redeem(link);
       return credentials && new Session(credentials);

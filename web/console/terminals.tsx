@@ -66,9 +66,10 @@ function OpenTerminal({ workspace, terminal, takesFocus, onKilled }: OpenTermina
   const action = useAction(epoch);
   const [confirming, setConfirming] = useState(false);
   const path = `${workspacePath(workspace)}/terminals/${encodeURIComponent(terminal.id)}`;
+  const exited = terminal.state === 'exited';
 
   async function kill() {
-    if (!confirming) setConfirming(true);
+    if (!confirming && !exited) setConfirming(true);
     else if (await action.run(() => session.request('DELETE', path))) onKilled();
   }
 
@@ -87,7 +88,7 @@ function OpenTerminal({ workspace, terminal, takesFocus, onKilled }: OpenTermina
           <kbd>Shift Esc</kbd> to leave
         </span>
         <button type="button" class="button small danger" onClick={kill} onBlur={() => setConfirming(false)}>
-          {confirming ? 'Really kill' : 'Kill'}
+          {exited ? 'Close' : confirming ? 'Really kill' : 'Kill'}
         </button>
       </header>
       <Problem text={action.error} />

@@ -44,9 +44,8 @@ chat_show_call(FILE *to, const json_t *call)
 		    (subject = json_get_text(arguments, verbs[i].subject)) != NULL)
 			verb = verbs[i].verb;
 
-	char *all = json_object_size(arguments) > 0 && subject == NULL
-	    ? json_format_rounded(arguments)
-	    : NULL;
+	char *all =
+	    json_object_size(arguments) > 0 && subject == NULL ? json_format(arguments) : NULL;
 	int used = show_styled(to, STYLE_BOLD, "%*s● %s ", indent_of(call), "", verb);
 	chat_text_line(to, STYLE_PLAIN, (size_t)used, "%s",
 	    subject != NULL   ? subject

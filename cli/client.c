@@ -228,8 +228,7 @@ on_stream_progress(struct http_response *response, void *arg)
 	struct error ignored;
 
 	if (response->status != 200 ||
-	    !text_starts_with(
-		json_get_text(response->headers, "content-type"), "text/event-stream"))
+	    !text_starts_with(http_response_header(response, "content-type"), "text/event-stream"))
 		return;
 	if (!stream->open)
 		stream->listener->event("open", NULL, stream->arg);

@@ -16,8 +16,7 @@ static void
 append_flag(json_t *arguments, const struct option *option, const json_t *value)
 {
 	char *flag = option_flag(option);
-	char *text =
-	    json_is_string(value) ? xstrdup(json_string_value(value)) : json_format_rounded(value);
+	char *text = json_is_string(value) ? xstrdup(json_string_value(value)) : json_format(value);
 
 	json_array_append_new(arguments, json_sprintf("%s=%s", flag, text));
 	free(text);

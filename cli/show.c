@@ -134,7 +134,7 @@ cell_text(const json_t *row, const char *key)
 		return text_escaped(json_string_value(value), 400);
 	if (json_is_boolean(value))
 		return xstrdup(json_is_true(value) ? "yes" : "no");
-	return json_is_number(value) ? json_format_rounded(value) : xstrdup("-");
+	return json_is_number(value) ? json_format(value) : xstrdup("-");
 }
 
 void

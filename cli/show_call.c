@@ -21,8 +21,8 @@ describe_call(const json_t *entry)
 		return xasprintf("$ %s", show_text(entry, "command"));
 	buf_puts(&text, show_text(entry, "tool"));
 	json_object_foreach(arguments, key, value) {
-		char *formatted = json_is_string(value) ? xstrdup(json_string_value(value))
-							: json_format_rounded(value);
+		char *formatted =
+		    json_is_string(value) ? xstrdup(json_string_value(value)) : json_format(value);
 		buf_printf(&text, " %s=%.*s%s", key,
 		    (int)utf8_cut(formatted, strlen(formatted), 60), formatted,
 		    strlen(formatted) > 60 ? "…" : "");
@@ -171,7 +171,7 @@ show_arguments(FILE *to, const json_t *card)
 		    text_equal(key, "max_bytes") || text_equal(key, "wait") ||
 		    (has_preview && (text_equal(key, "content") || text_ends_with(key, "_text"))))
 			continue;
-		char *formatted = json_format_rounded(value);
+		char *formatted = json_format(value);
 		show_styled(to, STYLE_DIM, "  %s: ", key);
 		show_span(to, STYLE_PLAIN, formatted, strlen(formatted));
 		fputc('\n', to);

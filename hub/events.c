@@ -62,7 +62,7 @@ events_publish(struct hub *hub, const char *type, const char *change, json_t *ob
 
 	json_object_set_new(object_take, "type", json_string(type));
 	json_object_set_new(object_take, "change", json_string(change));
-	char *data = json_format_rounded(object_take);
+	char *data = json_format(object_take);
 	buf_printf(&event, "event: %s\ndata: %s\n\n", type, data);
 	LIST_FOREACH(reader, &hub->events->readers, link)
 		http_stream_write(reader->http, event.data, event.length);

@@ -269,13 +269,12 @@ static void
 on_head(const struct http_response *response, void *arg)
 {
 	struct passage *passage = arg;
-	const char *name;
-	json_t *value;
+	const char *name, *value;
 
 	passage->status = response->status;
-	json_object_foreach(response->headers, name, value)
+	for (size_t cursor = 0; http_response_next_header(response, &cursor, &name, &value);)
 		if (text_starts_with(name, "mcp-") || text_equal(name, "allow"))
-			mcp_reply_header(passage->reply, name, json_string_value(value));
+			mcp_reply_header(passage->reply, name, value);
 	if (response->status == 200 && mcp_is_event_stream(response) &&
 	    !text_equal(method_of(passage), "server/discover"))
 		passage->streaming = mcp_reply_open_stream(passage->reply);

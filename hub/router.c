@@ -240,7 +240,7 @@ exchange_reply(const struct exchange *exchange, json_t *value_take, const struct
 		http_reply_error(exchange->http, err);
 		return;
 	}
-	char *text = json_format_rounded(value_take);
+	char *text = json_format(value_take);
 	size_t length = strlen(text);
 
 	text[length] = '\n';

@@ -7,6 +7,7 @@
 
 #include "config.h"
 #include "lib/http_transport.h"
+#include "lib/text.h"
 #include "lib/timer.h"
 
 #define DEFAULT_MAX_BYTES MIB(64)
@@ -61,7 +62,7 @@ static void
 fetch_free(struct http_fetch *fetch)
 {
 	buf_free(&fetch->response.body);
-	json_decref(fetch->response.headers);
+	buf_free(&fetch->response.headers);
 	free(fetch->failure);
 	free(fetch);
 }
@@ -128,20 +129,21 @@ void
 fetch_add_header(struct http_fetch *fetch, const char *line, size_t length)
 {
 	const char *colon = memchr(line, ':', length), *end = line + length;
+	struct buf *headers = &fetch->response.headers;
 
-	if (colon == NULL)
+	if (colon == NULL || memchr(line, '\0', length) != NULL)
 		return;
-	char *name = xstrndup(line, (size_t)(colon - line));
 	const char *value = colon + 1;
-	for (char *letter = name; *letter != '\0'; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
 	while (value < end && isspace((unsigned char)*value))
 		value++;
 	while (end > value && isspace((unsigned char)end[-1]))
 		end--;
-	json_object_set_new(
-	    fetch->response.headers, name, json_bytes(value, (size_t)(end - value)));
-	free(name);
+	buf_reserve(headers, 256);
+	for (const char *letter = line; letter < colon; letter++)
+		buf_putc(headers, (char)tolower((unsigned char)*letter));
+	buf_putc(headers, '\0');
+	utf8_repair(headers, value, (size_t)(end - value));
+	buf_putc(headers, '\0');
 }
 
 void
@@ -291,7 +293,6 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 	*fetch = (struct http_fetch){
 		.client = client,
 		.max_bytes = options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
-		.response.headers = json_object(),
 		.progress = options->progress,
 		.done = done,
 		.arg = arg,
@@ -319,6 +320,29 @@ http_fetch_cancel(struct http_fetch *fetch)
 	fetch_detach(fetch);
 	fetch_free(fetch);
 	return sent;
+}
+
+bool
+http_response_next_header(
+    const struct http_response *response, size_t *cursor, const char **name, const char **value)
+{
+	if (*cursor >= response->headers.length)
+		return false;
+	*name = response->headers.data + *cursor;
+	*value = *name + strlen(*name) + 1;
+	*cursor += strlen(*name) + strlen(*value) + 2;
+	return true;
+}
+
+const char *
+http_response_header(const struct http_response *response, const char *name)
+{
+	const char *found, *value;
+
+	for (size_t cursor = 0; http_response_next_header(response, &cursor, &found, &value);)
+		if (strcmp(found, name) == 0)
+			return value;
+	return NULL;
 }
 
 json_t *

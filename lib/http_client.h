@@ -29,7 +29,7 @@ struct http_response {
 	const char *failure; /* why it is not complete */
 	int status;
 	struct buf body;
-	json_t *headers; /* by lower-case name */
+	struct buf headers; /* each lower-case name, and then its value, ends with a NUL */
 };
 
 /* Everything is copied. */
@@ -60,6 +60,13 @@ struct http_fetch *http_fetch_start(struct http_client *client, const struct htt
 
 /* Returns whether anything may have been sent. Harmless on NULL. */
 bool http_fetch_cancel(struct http_fetch *fetch);
+
+/* The value of a header, whose name is given in lower case, or NULL. */
+const char *http_response_header(const struct http_response *response, const char *name);
+
+/* Steps through the headers, from `*cursor` 0. Returns false after the last. */
+bool http_response_next_header(
+    const struct http_response *response, size_t *cursor, const char **name, const char **value);
 
 /* The body of a complete reply as new JSON, or NULL if it is not that. */
 json_t *http_response_json(const struct http_response *response);

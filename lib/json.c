@@ -54,32 +54,20 @@ json_parse_within(const char *bytes, size_t length, size_t max_values, struct er
 	return value;
 }
 
-static char *
-to_text(const json_t *value, int real_digits)
+char *
+json_format(const json_t *value)
 {
 	struct buf text = { 0 };
 
 	buf_reserve(&text, 256);
-	json_write(&text, value, real_digits);
+	json_write(&text, value);
 	return buf_take(&text);
-}
-
-char *
-json_format(const json_t *value)
-{
-	return to_text(value, 0);
 }
 
 char *
 json_format_sorted(const json_t *value)
 {
 	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS));
-}
-
-char *
-json_format_rounded(const json_t *value)
-{
-	return to_text(value, 15);
 }
 
 json_t *

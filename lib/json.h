@@ -19,9 +19,6 @@ json_t *json_parse_within(const char *bytes, size_t length, size_t max_values, s
 char *json_format(const json_t *value) NEVER_NULL;
 char *json_format_sorted(const json_t *value) NEVER_NULL;
 
-/* The same with 15 digits, so that our own 5.2 is not printed as 5.2000000000000002. */
-char *json_format_rounded(const json_t *value) NEVER_NULL;
-
 /* A string from outside bytes, repaired to valid UTF-8. json_text(NULL) is JSON's null. */
 json_t *json_bytes(const char *bytes, size_t length) NEVER_NULL;
 json_t *json_text(const char *text) NEVER_NULL;

@@ -1,5 +1,6 @@
 #include "lib/json_write.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "lib/text.h"
@@ -71,7 +72,7 @@ write_string(struct buf *out, const char *bytes, size_t length)
 }
 
 static void
-write_object(struct buf *out, json_t *object, int real_digits)
+write_object(struct buf *out, json_t *object)
 {
 	const char *key;
 	json_t *member;
@@ -81,31 +82,38 @@ write_object(struct buf *out, json_t *object, int real_digits)
 		buf_putc(out, before);
 		write_string(out, key, strlen(key));
 		buf_putc(out, ':');
-		json_write(out, member, real_digits);
+		json_write(out, member);
 		before = ',';
 	}
 	buf_puts(out, before == '{' ? "{}" : "}");
 }
 
 static void
-write_array(struct buf *out, const json_t *array, int real_digits)
+write_array(struct buf *out, const json_t *array)
 {
 	buf_putc(out, '[');
 	for (size_t i = 0; i < json_array_size(array); i++) {
 		if (i > 0)
 			buf_putc(out, ',');
-		json_write(out, json_array_get(array, i), real_digits);
+		json_write(out, json_array_get(array, i));
 	}
 	buf_putc(out, ']');
 }
 
+/* In the fewest digits that read back the same, so that 0.1 is passed on as 0.1. */
 static void
-write_real(struct buf *out, const json_t *value, int digits)
+write_real(struct buf *out, const json_t *value)
 {
 	char text[64];
-	size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
 
-	buf_append(out, text, json_dumpb(value, text, sizeof(text), flags));
+	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits);
+
+		text[json_dumpb(value, text, sizeof(text) - 1, flags)] = '\0';
+		if (strtod(text, NULL) == json_real_value(value))
+			break;
+	}
+	buf_puts(out, text);
 }
 
 static void
@@ -118,18 +126,18 @@ write_integer(struct buf *out, json_int_t number)
 }
 
 void
-json_write(struct buf *out, const json_t *value, int real_digits)
+json_write(struct buf *out, const json_t *value)
 {
 	if (json_is_string(value))
 		write_string(out, json_string_value(value), json_string_length(value));
 	else if (json_is_object(value))
-		write_object(out, (json_t *)value, real_digits);
+		write_object(out, (json_t *)value);
 	else if (json_is_array(value))
-		write_array(out, value, real_digits);
+		write_array(out, value);
 	else if (json_is_integer(value))
 		write_integer(out, json_integer_value(value));
 	else if (json_is_real(value))
-		write_real(out, value, real_digits);
+		write_real(out, value);
 	else
 		buf_puts(out,
 		    json_is_true(value)        ? "true"

@@ -74,9 +74,10 @@ on_head(const struct http_response *response, void *arg)
 
 	transfer->status = response->status;
 	if (is_initialize(transfer->message) && !transfer->accepted) {
+		const char *id = http_response_header(response, "mcp-session-id");
+
 		json_decref(transfer->owner->session_id);
-		transfer->owner->session_id =
-		    json_incref(json_object_get(response->headers, "mcp-session-id"));
+		transfer->owner->session_id = id != NULL ? json_text(id) : NULL;
 	}
 	transfer->accepted |= response->status < 300;
 }

@@ -27,7 +27,7 @@ bool
 mcp_is_event_stream(const struct http_response *response)
 {
 	static const char wanted[] = "text/event-stream";
-	const char *type = json_get_text(response->headers, "content-type");
+	const char *type = http_response_header(response, "content-type");
 
 	return type != NULL && strncasecmp(type, wanted, strlen(wanted)) == 0;
 }
@@ -92,7 +92,7 @@ deliver_lines(struct mcp_exchange *exchange, struct buf *input)
 static char *
 redirection(const struct mcp_exchange *exchange, const struct http_response *response)
 {
-	const char *location = json_get_text(response->headers, "location");
+	const char *location = http_response_header(response, "location");
 
 	if (exchange->redirected || (response->status != 307 && response->status != 308) ||
 	    location == NULL)
@@ -275,7 +275,7 @@ add_param_headers(json_t *headers, const json_t *schema, const json_t *value)
 	} else if (is_header_token(suffix) && value != NULL && !json_is_null(value) &&
 	    !json_is_array(value)) {
 		char *name = xasprintf("Mcp-Param-%s", suffix);
-		char *formatted = json_format_rounded(value);
+		char *formatted = json_format(value);
 
 		json_object_set_new(headers, name,
 		    json_is_string(value)

@@ -21,7 +21,7 @@ done
 
 flags=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all
 	-Wno-unknown-warning-option -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
-libraries=(libpolicy.a libprotocol.a libbase.a)
+libraries=(libagent.a libpolicy.a libprotocol.a libbase.a)
 
 mkdir -p "$folder"
 cd "$folder"

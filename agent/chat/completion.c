@@ -138,7 +138,7 @@ static void
 send_request(struct completion *completion)
 {
 	char *url = xasprintf("%s/chat/completions", completion->model->base_url);
-	char *body = json_format_rounded(completion->request);
+	char *body = json_format(completion->request);
 	struct http_options options = {
 		.url = url,
 		.bearer = completion->model->key,

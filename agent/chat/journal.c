@@ -126,7 +126,7 @@ journal_append(struct db *db, const char *id, const json_t *event, struct error 
 	if (db_begin(db, err) == -1)
 		return -1;
 
-	char *body = json_format_rounded(event);
+	char *body = json_format(event);
 	int status = db_run(db, err, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", "sisis", id,
 	    (int64_t)json_get_integer(event, "seq", 0), type, (int64_t)strlen(body), body);
 

@@ -35,7 +35,7 @@ render_json(const json_t *result, struct buf *out)
 	json_object_del(copy, "memory_file");
 	json_object_del(copy, "diff");
 
-	char *text = json_format_rounded(copy);
+	char *text = json_format(copy);
 	buf_puts(out, text);
 	free(text);
 	json_decref(copy);

@@ -39,7 +39,7 @@ static json_t *
 scalar_text(const json_t *value, const char *where, struct error *err)
 {
 	if (json_is_number(value) || json_is_boolean(value)) {
-		char *text = json_format_rounded(value);
+		char *text = json_format(value);
 		json_t *string = json_text(text);
 		free(text);
 		return string;

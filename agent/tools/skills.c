@@ -95,7 +95,7 @@ skill_line(const json_t *skill, const json_t *arguments, struct error *err)
 	json_object_foreach(json_object_get(arguments, "args"), key, value) {
 		const char *text = json_get_text(json_object_get(arguments, "args"), key);
 		char *flag = xasprintf("--%s", key),
-		     *other = text == NULL ? json_format_rounded(value) : NULL;
+		     *other = text == NULL ? json_format(value) : NULL;
 
 		append_word(&line, flag);
 		append_word(&line, text != NULL ? text : other);

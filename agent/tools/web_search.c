@@ -175,7 +175,7 @@ is_refusal(const struct http_response *response)
 {
 	static const char *const signs[] = { "sorry", "captcha", "wappass", "consent",
 		"challenge" };
-	const char *location = json_get_text(response->headers, "location");
+	const char *location = http_response_header(response, "location");
 
 	for (size_t i = 0; location != NULL && response->status / 100 == 3 && i < COUNT_OF(signs);
 	     i++)
@@ -191,7 +191,7 @@ read_response(const void *input, struct error *err)
 	const struct web_search *search = input;
 	const struct http_response *response = search->response;
 	const char *title = search->engine->title,
-		   *location = json_get_text(response->headers, "location");
+		   *location = http_response_header(response, "location");
 	size_t wanted = (size_t)json_get_integer(search->arguments, "num_results", 0);
 	json_t *results = json_array();
 	enum web_page kind = search->engine->read(&response->body, results);

@@ -1,7 +1,5 @@
-/* Our reader takes only what jansson reads the same way, and our writer writes what jansson does.
- */
+/* Our reader takes only what jansson reads the same way, and jansson reads back what we write. */
 #include <stdint.h>
-#include <string.h>
 
 #include "lib/json.h"
 #include "lib/json_read.h"
@@ -18,12 +16,12 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	json_t *theirs = xcheck(json_loadb((const char *)data, size,
 	    JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL));
 	char *written = json_format(ours);
-	char *dumped = xcheck(json_dumps(theirs, JSON_COMPACT | JSON_ENCODE_ANY));
+	json_t *again = json_loads(written, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
 
-	if (strcmp(written, dumped) != 0)
+	if (!json_equal(ours, theirs) || !json_equal(again, theirs))
 		abort();
 	free(written);
-	free(dumped);
+	json_decref(again);
 	json_decref(ours);
 	json_decref(theirs);
 	return 0;

@@ -102,7 +102,7 @@ on_done(struct http_response *response, void *arg UNUSED)
 	    endings[response->ending]);
 	if (response->ending == HTTP_COMPLETE)
 		buf_printf(&scene.outcome, ": %d [%s] %s", response->status,
-		    json_get_text(response->headers, "x-name"), buf_text(&response->body));
+		    http_response_header(response, "x-name"), buf_text(&response->body));
 	event_base_loopbreak(scene.base);
 }
 

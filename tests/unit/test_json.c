@@ -70,7 +70,11 @@ agrees_with_jansson(const struct buf *text)
 	char *dumped = json_dumps(theirs, JSON_COMPACT | JSON_ENCODE_ANY);
 
 	assert_true(json_equal(ours, theirs));
-	assert_string_equal(written, dumped);
+	json_t *again = json_loads(written, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+	assert_true(json_equal(again, theirs));
+	if (strpbrk(dumped, ".e") == NULL)
+		assert_string_equal(written, dumped);
+	json_decref(again);
 	free(written);
 	free(dumped);
 	json_decref(ours);
@@ -126,6 +130,18 @@ malformed_text_is_never_written(void **state UNUSED)
 	json_decref(value);
 }
 
+static void
+numbers_are_passed_on_as_they_came(void **state UNUSED)
+{
+	static const char numbers[] = "[0.1,5.2,1.0,0.30000000000000004,1e300,1766665528.123456]";
+	json_t *value = json_loads(numbers, 0, NULL);
+	char *text = json_format(value);
+
+	assert_string_equal(text, numbers);
+	free(text);
+	json_decref(value);
+}
+
 int
 main(void)
 {
@@ -133,6 +149,7 @@ main(void)
 		cmocka_unit_test(reading_and_writing_agree_with_jansson),
 		cmocka_unit_test(what_is_left_to_jansson_is_still_read),
 		cmocka_unit_test(malformed_text_is_never_written),
+		cmocka_unit_test(numbers_are_passed_on_as_they_came),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

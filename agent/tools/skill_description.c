@@ -160,7 +160,8 @@ skill_describe_script(const char *text)
 	while (starts_with(rest, "#")) {
 		struct span line = span_next_line(&rest);
 
-		append_words(&out, after(line, strspn(line.text, "#")));
+		if (!is_directive(line))
+			append_words(&out, after(line, strspn(line.text, "#")));
 	}
 	while (rest.length > 0 && indent_is_all(peek_line(rest)))
 		span_next_line(&rest);

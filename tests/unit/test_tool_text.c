@@ -205,6 +205,7 @@ skills_are_described_however_they_are_saved(void **state UNUSED)
 	};
 	static const char *const scripts[] = {
 		"#!/bin/sh\n# Does it:\n# well\necho\n# not this",
+		"# Does it:\n#!/bin/sh\n# shellcheck disable=all\n# well\n",
 		"# Licence\n\n\"\"\"Does it: well\n\nMore.\"\"\"\n",
 		"'''\r\nDoes it: well\r\n'''",
 	};

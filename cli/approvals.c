@@ -53,6 +53,6 @@ deny(const struct invocation *invocation)
 
 const struct command command_approvals = { "approvals", "",
 	"Show the calls that wait for your answer.", 0, 0, list };
-const struct command command_approve = { "approve", "ID [--always [--prefix WORDS]]",
+const struct command command_approve = { "approve", "ID [--always | --prefix WORDS]",
 	"Let a held call run.", 1, 1, approve };
 const struct command command_deny = { "deny", "ID", "Refuse a held call.", 1, 1, deny };

@@ -265,6 +265,8 @@ static void
 on_todos(struct chat_view *view, json_t *event)
 {
 	keep(&view->todos, event);
+	if (json_array_size(json_object_get(event, "todos")) == 0)
+		return;
 	begin_block(view, BLOCK_CALLS);
 	chat_show_todos(view->to, json_object_get(event, "todos"));
 }

@@ -104,7 +104,7 @@ const struct option options[] = {
 	{ "thinking", "chat", OPTION_CHOICE, "on|off", "show the model's thinking", "on", .in_config = true },
 
 	{ "always", "approve", OPTION_SWITCH, NULL, "remember the answer for this caller and folder" },
-	{ "prefix", "approve", OPTION_TEXT, "WORDS", "and for every command that starts with these words" },
+	{ "prefix", "approve", OPTION_TEXT, "WORDS", "as --always, for every command that starts with these words" },
 
 	{ "tool", "policy", OPTION_TEXT, "TOOL", "explain: the tool", "terminal_exec" },
 	{ "workspace", "policy", OPTION_TEXT, "NAME", "explain: judge paths in this workspace" },

@@ -123,7 +123,8 @@ cell_text(const json_t *row, const char *key)
 	const json_t *value = json_object_get(row, key);
 
 	if (row == NULL) {
-		char *heading = xstrndup(key, strcspn(key, "_"));
+		const char *noun = text_starts_with(key, "has_") ? key + strlen("has_") : key;
+		char *heading = xstrndup(noun, strcspn(noun, "_"));
 		for (char *letter = heading; *letter != '\0'; letter++)
 			*letter = (char)toupper((unsigned char)*letter);
 		return heading;

@@ -56,6 +56,7 @@ test('--json, going on with a chat, and the flags that go with a message', async
   assert.match(model.lastText, /two\nlines/);
   assert.equal((await chat(['--chat', first.chat_id, 'three'])).chat_id, first.chat_id);
   assert.match((await world.cli(['chat', 'app', '--list'])).stdout, new RegExp(`${first.chat_id} .* one\n$`));
+  assert.equal((await world.cli(['chat', 'app', '--resume', '/clear'])).stderr, '');
 
   const lines = await world.cli(['chat', 'app'], { input: 'four\r\n\nfive' });
   assert.deepEqual([lines.code, lines.stdout, model.requests.at(-1).messages.length], [0, 'ok\nok\n', 4]);
@@ -196,7 +197,7 @@ test('signalbox models adds a server, takes its key from stdin, and loads', asyn
   await models(['use', 'box']);
   assert.match(await models([]), /offline: .*API key/);
   await models(['key', 'box'], { input: 'secret\n' });
-  assert.match(await models(['servers']), /box .* yes +yes/);
+  assert.match(await models(['servers']), / KEY +ACTIVE\n.*box .* yes +yes/s);
   await models(['load', KEYS.qwen, '8192']);
   assert.match(await models([]), /qwen3-8b +yes +8192 +131072 +qwen +gguf +Q4_K_M/);
   await models(['eject', KEYS.qwen]);

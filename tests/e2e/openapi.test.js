@@ -36,6 +36,11 @@ test('the OpenAPI document', async (t) => {
     assert.deepEqual(Object.keys(routes).filter((name) => !find(name)), []);
   });
 
+  await t.test('names the fields of every body but that which depends on the tool', () => {
+    const vague = operations.filter(({ requestBody }) => requestBody && !requestBody.content['application/json'].schema.properties);
+    assert.deepEqual(vague.map(({ method, route }) => `${method} ${route}`), ['POST /api/workspaces/{name}/tools/{tool}']);
+  });
+
   await t.test("marks as the operator's just what a caller is refused", async () => {
     for (const { method, route, security } of operations) {
       // A body that is not JSON is refused after the check of the role, and before anything is done.
@@ -65,7 +70,16 @@ test('the OpenAPI document', async (t) => {
     await ask('GET /api/approvals');
     await ask('POST /api/approvals/{id}', { decision: 'deny' }, { id });
     await held;
-    await ask('POST /api/workspaces/{name}/tools/terminal_list', {});
+    const { result: terminal } = await ask('POST /api/workspaces/{name}/tools/terminal_create', {});
+    await ask('POST /api/workspaces/{name}/terminals/{id}/size', { columns: 80, rows: 24 }, { id: terminal });
+    await ask('POST /api/workspaces/{name}/terminals/{id}/input', { data: btoa(' ') }, { id: terminal });
+    await ask('GET /api/workspaces/{name}/editor/terminals');
+    await ask('POST /api/workspaces/{name}/editor/change', { tool: 'agent_write_file', arguments: { path: 'a', content: '' } });
+    await ask('POST /api/workspaces/{name}/servers', { servers: {} });
+    const remembered = world.tool('app', 'agent_execute_command', { command: 'touch kept' });
+    await world.answer('always');
+    await remembered;
+    await ask('GET /api/grants');
     await ask('POST /api/register', { workspace: 'other', extension_url: `http://127.0.0.1:${model.port}` });
     for (const route of ['workspaces', 'health', 'status', 'audit']) await ask(`GET /api/${route}`);
     await ask('POST /api/heartbeat', { workspace: 'other' });
@@ -73,10 +87,15 @@ test('the OpenAPI document', async (t) => {
     await ask('POST /api/policy/explain', { tool: 'terminal_exec', arguments: { command: 'cd . && ls > x' } });
     await ask('POST /api/policy/reload');
     await ask('POST /api/tokens', { name: 'reader' });
+    await ask('GET /api/tokens');
+    await ask('POST /api/workspaces/{name}/model-servers', { name: 'spare', url: model.url, key: null });
+    await ask('GET /api/workspaces/{name}/model-servers');
+    await ask('GET /api/workspaces/{name}/models');
     model.script('One.', 'Two.');
     const { chat_id } = await ask('POST /api/chat', { workspace: 'app', message: 'Hello.' });
     await ask('GET /api/workspaces/{name}/chats');
     await ask('GET /api/workspaces/{name}/chats/{id}/events', undefined, { id: chat_id });
+    await ask('POST /api/workspaces/{name}/chats/{id}', { title: 'Greeting', model: null }, { id: chat_id });
     await ask('GET /v1/models');
     await ask('POST /v1/chat/completions', { model: 'app', messages: [{ role: 'user', content: 'Again.' }] });
   });

@@ -5,6 +5,9 @@ fishcompletiondir = $(datadir)/fish/vendor_completions.d
 userunitdir = $(prefix)/lib/systemd/user
 
 dist_pkgdata_DATA = conf/policy.yaml conf/policy-strict.yaml conf/policy-trusting.yaml
+# Where the manual's link to it leads.
+docconfdir = $(docdir)/conf
+dist_docconf_DATA = conf/signalbox.yaml
 USER_UNITS = signalbox.service signalbox-agent@.service
 
 # Each shell wants its own file name, and a unit holds the prefix that `make install` was given.

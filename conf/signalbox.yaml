@@ -1,5 +1,6 @@
 # Settings of signalbox, with their defaults. Save a copy as ~/.config/signalbox/signalbox.yaml.
-# Each key is also a flag (state_dir is --state-dir), which beats a variable, which beats this file.
+# Each key but mcp_servers is also a flag (state_dir is --state-dir). A flag beats a variable, which
+# beats this file.
 # Times are seconds. A relative path starts at this file's folder.
 
 ## Every command
@@ -28,6 +29,7 @@
 # skills_dir: ~/.agents/skills
 # memory_file: ~/.lmstudio_agent_mcp/memory.json   # imported once
 # searxng_url: http://127.0.0.1:8888          # none by default
+# duckduckgo_url: http://127.0.0.1:8889       # the engine's own by default; also bing_url, google_url, baidu_url
 # mcp_servers:                # none by default
 #   docs: {url: 'https://example.com/mcp'}
 
@@ -40,5 +42,6 @@
 # min_context: 32768
 # gpu_offload: max            # load through lms; by default LM Studio decides
 # health_check: 30            # only while someone is chatting or looking
+# thinking: on                # show it in `signalbox chat`
 # undo: on
 # undo_history: 256           # MiB of earlier versions

@@ -65,6 +65,7 @@ test('make install puts each part in place, and make uninstall takes all of it a
     'share/fish/vendor_completions.d/signalbox.fish',
     'share/signalbox/policy-strict.yaml',
     'share/doc/signalbox/docs/install.md',
+    'share/doc/signalbox/conf/signalbox.yaml',
   ])
     assert.ok(files.includes(file), file);
   const unit = fs.readFileSync(path.join(prefix, 'lib/systemd/user/signalbox.service'), 'utf8');

@@ -7,6 +7,7 @@
 #include "hub/call.h"
 #include "hub/events.h"
 #include "hub/mcp_watch.h"
+#include "hub/store.h"
 #include "lib/clock.h"
 #include "lib/db.h"
 #include "lib/text.h"
@@ -128,6 +129,7 @@ static struct workspace *
 remember(struct registry *registry, const json_t *record)
 {
 	struct workspace *workspace = xmalloc(sizeof(*workspace));
+	json_t *status = json_object_get(record, "status");
 
 	*workspace = (struct workspace){
 		.name = xstrdup(json_get_text(record, "name")),
@@ -141,10 +143,8 @@ remember(struct registry *registry, const json_t *record)
 		.registered_ms = json_get_integer(record, "registered_at", 0),
 		.stale_since_ms = json_get_integer(record, "stale_since", 0),
 		.last_beat_s = clock_steady_s(),
+		.status = json_is_object(status) ? json_incref(status) : NULL,
 	};
-	/* Until its next heartbeat, this is how `up` knows that the agent is still running. */
-	if (json_get_integer(record, "pid", 0) != 0)
-		workspace->status = json_build("{s:O}", "pid", json_object_get(record, "pid"));
 	xcheck(tsearch(workspace, &registry->by_name, compare_names));
 	TAILQ_INSERT_TAIL(list_of(registry, workspace), workspace, link);
 	registry->count++;
@@ -170,6 +170,7 @@ registry_new(struct hub *hub, struct error *err)
 	registry->expiry = timer_new(hub->base, on_expiry, registry);
 	TAILQ_INIT(&registry->live);
 	TAILQ_INIT(&registry->stale);
+	store_decode_json(rows, "status");
 	json_array_foreach(rows, index, row)
 		remember(registry, row);
 	json_decref(rows);
@@ -261,24 +262,37 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 		}
 		registry_remove(registry, TAILQ_FIRST(&registry->stale));
 	}
-	if (db_run(registry->hub->db, err,
-		"INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-		"ssssssiiii", name, json_get_text(record, "url"), json_get_text(record, "secret"),
-		json_get_text(record, "root"), json_get_text(record, "home"),
-		json_get_text(record, "owner"), (int64_t)json_get_integer(record, "is_local", 0),
-		(int64_t)json_get_integer(record, "checks_facts", 0),
-		(int64_t)json_get_integer(record, "registered_at", 0),
-		(int64_t)json_get_integer(json_object_get(record, "status"), "pid", 0)) == -1)
+	char *status = json_format(json_object_get(record, "status"));
+	int stored = db_run(registry->hub->db, err,
+	    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+	    "ssssssiiis", name, json_get_text(record, "url"), json_get_text(record, "secret"),
+	    json_get_text(record, "root"), json_get_text(record, "home"),
+	    json_get_text(record, "owner"), (int64_t)json_get_integer(record, "is_local", 0),
+	    (int64_t)json_get_integer(record, "checks_facts", 0),
+	    (int64_t)json_get_integer(record, "registered_at", 0), status);
+	free(status);
+	if (stored == -1)
 		return NULL;
 	if (previous != NULL)
 		forget(registry, previous);
 
 	struct workspace *workspace = remember(registry, record);
-	workspace->status = json_incref(json_object_get(record, "status"));
 	schedule_expiry(registry);
 	publish(registry, workspace, "registered");
 	mcp_watch_notify(name);
 	return workspace;
+}
+
+/* So that a restarted hub knows it before the next heartbeat. */
+static void
+store_status(struct registry *registry, const struct workspace *workspace)
+{
+	char *status = json_format(workspace->status);
+	struct error ignored;
+
+	db_run(registry->hub->db, &ignored, "UPDATE workspaces SET status = ? WHERE name = ?", "ss",
+	    status, workspace->name);
+	free(status);
 }
 
 void
@@ -294,6 +308,7 @@ registry_beat(struct registry *registry, struct workspace *workspace, json_t *st
 		mcp_watch_notify(workspace->name);
 	json_decref(workspace->status);
 	workspace->status = json_incref(status);
+	store_status(registry, workspace);
 	publish(registry, workspace, "updated");
 }
 

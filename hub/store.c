@@ -11,7 +11,7 @@ static const char *const migrations[] = {
 	("CREATE TABLE workspaces ("
 	 "  name TEXT PRIMARY KEY, url TEXT NOT NULL, secret TEXT, root TEXT, home TEXT,"
 	 "  owner TEXT NOT NULL, is_local INTEGER NOT NULL, checks_facts INTEGER NOT NULL,"
-	 "  registered_at INTEGER NOT NULL, stale_since INTEGER, pid INTEGER);"
+	 "  registered_at INTEGER NOT NULL, stale_since INTEGER, status TEXT);"
 	 "CREATE TABLE tokens ("
 	 "  name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, workspace TEXT, backend TEXT,"
 	 "  agent INTEGER NOT NULL, created_at INTEGER NOT NULL);"

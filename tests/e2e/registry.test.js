@@ -100,6 +100,17 @@ test('a silent workspace leaves the listings, and its next heartbeat brings it b
   assert.deepEqual(await world.tool('quiet', 'terminal_list'), []);
 });
 
+test("a restarted hub knows a workspace's last status before its next heartbeat", async (t) => {
+  const world = await newWorld(t);
+  const hub = await world.hub();
+  await extension(t, world, 'app', () => []);
+  const status = { sandbox: { state: 'on' } };
+  await world.http('POST', '/api/heartbeat', { workspace: 'app', status });
+  await hub.stop('SIGKILL');
+  await world.hub();
+  assert.deepEqual((await world.operator('GET', '/api/workspaces')).body.workspaces[0].status, status);
+});
+
 test('a name is taken only from a holder that no longer accepts connections', async (t) => {
   const world = await newWorld(t);
   await world.hub();

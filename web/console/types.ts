@@ -17,7 +17,7 @@ export interface Workspace {
   root: string | null;
   last_heartbeat_seconds_ago: number;
   /** Whatever the registered program chose to say, so no part of it is certain. */
-  status?: { pid?: unknown; sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
+  status?: { sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
 }
 
 export interface TerminalInfo {

@@ -13,12 +13,9 @@ const LATE_HEARTBEAT_S = 65;
 const SERVER_ASPECTS: Record<string, Aspect> = { connected: 'green', starting: 'amber', failed: 'red' };
 const TERMINAL_ASPECTS: Record<string, Aspect> = { running: 'green', waiting: 'amber', exited: 'red' };
 
-/**
- * Another program that registers has no terminals to watch, and no chat. From a restart of the hub
- * until an agent's next heartbeat, its pid is all that is known of it.
- */
+/** Another program that registers has no terminals to watch, and no chat. */
 export function hasAgent(workspace: Workspace): boolean {
-  return (workspace.status?.sandbox ?? workspace.status?.pid) !== undefined;
+  return workspace.status?.sandbox !== undefined;
 }
 
 export function useTerminals(workspace: Workspace): Loaded<TerminalInfo[]> {

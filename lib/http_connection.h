@@ -20,6 +20,7 @@ struct http_request {
 	struct connection *connection;
 	struct evkeyvalq query;
 	bool held, cut_off;
+	size_t bulk_bytes; /* of what is unsent, at most this much is large events */
 	void (*hung_up)(void *);
 	void *hung_up_arg;
 };

@@ -4,6 +4,7 @@
 #include <event2/http.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "lib/buf.h"
@@ -12,6 +13,8 @@
 
 #define MAX_BODY_VALUES 100000
 #define MAX_LAG_BYTES MIB(1)
+#define BULK_EVENT_BYTES KIB(64)
+#define MAX_BULK_BYTES MIB(64)
 
 const char *
 http_method(const struct http_request *request)
@@ -178,18 +181,29 @@ http_stream_start(struct http_request *request)
 	evhttp_send_reply_start(request->raw, 200, NULL);
 }
 
+/* Even the quickest reader is behind just after a large event, so those have room of their own. */
+static bool
+reader_lags(struct http_request *request)
+{
+	size_t unsent = evbuffer_get_length(bufferevent_get_output(request->connection->socket));
+
+	request->bulk_bytes = MIN(request->bulk_bytes, MIN(unsent, MAX_BULK_BYTES));
+	return unsent - request->bulk_bytes > MAX_LAG_BYTES;
+}
+
 void
 http_stream_write(struct http_request *request, const char *bytes, size_t length)
 {
-	struct connection *connection = request->connection;
-
 	if (request->cut_off)
 		return;
-	if (evbuffer_get_length(bufferevent_get_output(connection->socket)) > MAX_LAG_BYTES) {
+	if (reader_lags(request)) {
 		request->cut_off = true;
-		shutdown(connection->fd, SHUT_RDWR);
+		shutdown(request->connection->fd, SHUT_RDWR);
 		return;
 	}
+	if (length > BULK_EVENT_BYTES)
+		request->bulk_bytes += length;
+
 	struct evbuffer *chunk = xcheck(evbuffer_new());
 	evbuffer_add(chunk, bytes, length);
 	evhttp_send_reply_chunk(request->raw, chunk);

@@ -1,8 +1,8 @@
 // What local model servers really send, and how they fail.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { assertWellFormed, exists, read } from './support/chat.js';
-import { chunk, latch, newChatWorld } from './support/model.js';
+import { assertWellFormed, eventsOf, exists, read } from './support/chat.js';
+import { calls, chunk, latch, newChatWorld } from './support/model.js';
 
 const DONE = 'data: [DONE]\n\n';
 const files = { a: 'first file', b: 'second file' };
@@ -199,4 +199,21 @@ test('an overflow is known by its type or code, whatever its words', async (t) =
     model.script({ status: 400, body: { error: { message: 'Too big', ...sign } } });
     assert.match((await chat.send('Go')).body.error, /does not fit the model's context/);
   }
+});
+
+test('a few large events do not pass for a reader that lags', async (t) => {
+  const { world, model } = await newChatWorld(t, { context: 4_000_000 });
+  const [message, content] = ['"'.repeat(1_000_000), '"'.repeat(900_000)];
+  const write = (path) => calls('agent_write_file', { path, content });
+  model.script(...[...'abc'].map(write), 'Done');
+  const response = await fetch(`${world.url}/api/chat`, {
+    method: 'POST',
+    body: JSON.stringify({ workspace: 'app', message, stream: true }),
+  });
+  await model.request(4);
+  const events = [];
+  for await (const event of eventsOf(response)) events.push(event);
+  assert.equal(events.find(({ name }) => name === 'user').data.text, message);
+  assert.equal(events.filter(({ name }) => name === 'tool_result').length, 3);
+  assert.equal(events.at(-1).name, 'done');
 });

@@ -1,8 +1,10 @@
 // From an MCP client's call to a command's output and exit code, beside Desktop Commander.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { newModel } from '../e2e/support/model.js';
+import { cpuUs } from '../e2e/support/usage.js';
 import { newWorld, PROGRAM } from '../e2e/support/world.js';
 import { peerFile } from './support/peers.js';
 import { figure, median, printTable, quantile, timesLess } from './support/report.js';
@@ -17,6 +19,8 @@ const COMMANDS = [
 const world = await newWorld();
 const nowhere = await newModel();
 const clients = [];
+const processes = { 'the client': process.pid };
+const childOf = (pid) => parseInt(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
 
 // Both are reached by the same client over stdio, which costs signalbox one more process.
 async function connect(command, args, env) {
@@ -31,11 +35,13 @@ async function connect(command, args, env) {
 }
 
 async function signalbox() {
-  await world.hub();
-  await world.agent('app', { args: ['--model-url', nowhere.url] });
+  const hub = await world.hub();
+  const agent = await world.agent('app', { args: ['--model-url', nowhere.url] });
   const call = await connect(PROGRAM, ['mcp']);
   const run = async (tool, args) => JSON.parse(await call(tool, { workspace: 'app', ...args }));
   const terminal_id = await call('terminal_create', { workspace: 'app' });
+  const bash = childOf(childOf(agent.pid));
+  Object.assign(processes, { 'signalbox mcp': clients[0].transport.pid, hub: hub.pid, agent: agent.pid, bash });
   return {
     async terminal_exec(command) {
       const { output, exit_code } = await run('terminal_exec', { terminal_id, command, wait: 10 });
@@ -78,6 +84,12 @@ async function measure(runners, { command, output, status }) {
   return times;
 }
 
+async function profile(run, command) {
+  const before = Object.values(processes).map(cpuUs);
+  for (let round = 0; round < ROUNDS; round++) await run(command);
+  return Object.entries(processes).map(([name, pid], i) => [name, figure((cpuUs(pid) - before[i]) / ROUNDS, 'µs')]);
+}
+
 async function timeInBash(command) {
   const script = `TIMEFORMAT=%R; time for ((i = 0; i < ${ROUNDS}; i++)); do ${command}; done`;
   const { stderr } = await world.spawn('bash', ['-c', script], { cwd: world.folder('home/app') }).result();
@@ -96,6 +108,8 @@ try {
     }
   }
   printTable(`A command with its exit code over MCP on stdio, default policy, sandbox on; median (p95) of ${ROUNDS}`, rows);
+  const shares = await profile(runners.terminal_exec, COMMANDS[0].command);
+  printTable('terminal_exec of the builtin, back to back', [['process', 'CPU per call'], ...shares]);
   const floors = [['what a running bash takes for it', 'mean']];
   for (const command of [COMMANDS[1].command, 'bash -c true']) floors.push([command, figure(await timeInBash(command), 'ms')]);
   printTable('Starting a program, with nothing around it', floors);

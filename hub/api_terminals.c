@@ -1,7 +1,6 @@
 #include "hub/api_terminals.h"
 
 #include "hub/relay.h"
-#include "protocol/catalog.h"
 
 static json_t *
 for_terminal(const struct exchange *exchange, json_t *arguments)
@@ -13,18 +12,7 @@ for_terminal(const struct exchange *exchange, json_t *arguments)
 static void
 read_output(const struct exchange *exchange)
 {
-	double since = 0, wait_s = 0;
-	struct error err;
-
-	if (exchange_query_number(exchange, "since", 0, 9e15, &since, &err) == -1 ||
-	    exchange_query_number(exchange, "wait", 0, WAIT_MAX_S, &wait_s, &err) == -1) {
-		http_reply_error(exchange->http, &err);
-		return;
-	}
-	relay_action(exchange, "terminal_output",
-	    for_terminal(
-		exchange, json_build("{s:I, s:f}", "since", (json_int_t)since, "wait", wait_s)),
-	    wait_s);
+	relay_poll(exchange, "terminal_output", for_terminal(exchange, json_object()));
 }
 
 static void

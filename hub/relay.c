@@ -1,6 +1,7 @@
 #include "hub/relay.h"
 
 #include "hub/forward.h"
+#include "protocol/catalog.h"
 #include "protocol/link.h"
 
 struct relay {
@@ -56,4 +57,21 @@ relay_action(
 	    json_build("{s:s, s:o}", "tool", action, "arguments", arguments_take),
 	    hub->options->call_timeout_s + wait_s, on_reply, relay);
 	http_on_hangup(exchange->http, relay_free, relay);
+}
+
+void
+relay_poll(const struct exchange *exchange, const char *action, json_t *arguments_take)
+{
+	double since = 0, wait_s = 0;
+	struct error err;
+
+	if (exchange_query_number(exchange, "since", 0, 9e15, &since, &err) == -1 ||
+	    exchange_query_number(exchange, "wait", 0, WAIT_MAX_S, &wait_s, &err) == -1) {
+		json_decref(arguments_take);
+		http_reply_error(exchange->http, &err);
+		return;
+	}
+	json_object_set_new(arguments_take, "since", json_integer((json_int_t)since));
+	json_object_set_new(arguments_take, "wait", json_real(wait_s));
+	relay_action(exchange, action, arguments_take, wait_s);
 }

@@ -9,4 +9,7 @@
 void relay_action(
     const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s);
 
+/* The same for a long poll, whose arguments also get the query's `since` and `wait`. */
+void relay_poll(const struct exchange *exchange, const char *action, json_t *arguments_take);
+
 #endif

@@ -26,7 +26,7 @@ libraries=(libagent.a libpolicy.a libprotocol.a libbase.a)
 mkdir -p "$folder"
 cd "$folder"
 [[ -f Makefile ]] || "$root/configure" -q CC=clang CFLAGS="${flags[*]} -fsanitize=fuzzer-no-link"
-make -s -j"$(getconf _NPROCESSORS_ONLN)" "${libraries[@]}"
+make -s -j"$(getconf _NPROCESSORS_ONLN)" "${libraries[@]}" >/dev/null
 read -ra deps <<<"$(sed -n 's/^DEPS_\(CFLAGS\|LIBS\) = //p' Makefile | tr '\n' ' ')"
 
 for name in "${names[@]}"; do
@@ -34,7 +34,7 @@ for name in "${names[@]}"; do
 	clang "${flags[@]}" -fsanitize=fuzzer -D_GNU_SOURCE -I"$root" "$root/tests/fuzz/$name.c" \
 		"${libraries[@]}" "${deps[@]}" -lm -o "fuzz_$name"
 	options=(-max_total_time="$seconds" -max_len=1024 -timeout=20 -verbosity=0 -print_final_stats=1
-		-artifact_prefix="$name-")
+		-print_funcs=0 -artifact_prefix="$name-")
 	[[ ! -f $root/tests/fuzz/$name.dict ]] || options+=(-dict="$root/tests/fuzz/$name.dict")
 	mkdir -p "corpus/$name"
 	"./fuzz_$name" "${options[@]}" "corpus/$name"

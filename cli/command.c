@@ -58,7 +58,8 @@ command_print_help(const struct command *command)
 			continue;
 		char *flag = option_flag(option);
 		int width = printf("  %s %s", flag, option->value != NULL ? option->value : "");
-		printf("%*s%s", width < 26 ? 26 - width : 2, "", option->help);
+		/* scripts/man-page.sh tells the columns apart by two blanks. */
+		printf("%*s%s", width < 24 ? 26 - width : 2, "", option->help);
 		if (option->fallback != NULL)
 			printf(" (default: %s)", option->fallback);
 		if (option->variable != NULL)

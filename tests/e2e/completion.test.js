@@ -28,7 +28,7 @@ test('every command and flag in the help is completed, and is in the man page', 
     const [flags, offered] = await Promise.all([listed(/^ {2}(--[\w-]+)/gm, command), candidates(world, command, '--')]);
     const section = page.split(`.SS ${command}\n`)[1].split(/^\.S[SH] /m)[0];
     assert.deepEqual(offered, [...flags, '--help']);
-    for (const flag of flags) assert.ok((section + common).includes(`.TP\n\\fB${flag}\\fI`), `${command} ${flag}`);
+    for (const flag of flags) assert.match(section + common, new RegExp(String.raw`\.TP\n\\fB${flag}\\fI.*\n\\&\S`), `${command} ${flag}`);
   }
 });
 

@@ -229,6 +229,16 @@ find_pending(struct approvals *approvals, const char *id, struct error *err)
 	return NULL;
 }
 
+json_t *
+approvals_find_card(const struct hub *hub, const char *id)
+{
+	struct error ignored;
+	const struct approval *approval =
+	    id != NULL ? find_pending(hub->approvals, id, &ignored) : NULL;
+
+	return approval != NULL ? approval->card : NULL;
+}
+
 static int
 read_answer(const json_t *body, enum answer *answer, struct error *err)
 {

@@ -39,6 +39,9 @@ void approval_withdraw(struct approval *approval);
 /* The card with id, caller, reason, parts and expires_at added. Borrowed. */
 json_t *approval_card(const struct approval *approval);
 
+/* The card of the pending approval with that id, or NULL. Borrowed. */
+json_t *approvals_find_card(const struct hub *hub, const char *id);
+
 const char *answer_name(enum answer answer);
 
 extern const struct route approval_routes[];

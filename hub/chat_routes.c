@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "hub/approvals.h"
 #include "hub/chat_watch.h"
 #include "hub/forward.h"
 #include "hub/tickets.h"
@@ -14,10 +15,12 @@
 
 /* A request that waits for an agent, with one of `forward` and `watch`. */
 struct client {
+	struct hub *hub;
 	struct http_request *http;
 	struct forward *forward;
 	struct chat_watch *watch;
 	struct timer *keep_alive;
+	bool is_operator;
 	bool streaming;
 };
 
@@ -46,7 +49,9 @@ client_new(const struct exchange *exchange)
 {
 	struct client *client = xcalloc(1, sizeof(*client));
 
+	client->hub = exchange->hub;
 	client->http = exchange->http;
+	client->is_operator = exchange->who.role == ROLE_OPERATOR;
 	client->keep_alive = timer_new(exchange->hub->base, on_keep_alive, client);
 	return client;
 }
@@ -130,6 +135,23 @@ on_stream_began(json_t *receipt, void *arg)
 	return true;
 }
 
+/* A chat's own copy of a card has no preview, which may quote a file that its caller may not read.
+ */
+static json_t *
+with_whole_card(const struct client *client, json_t *event)
+{
+	json_t *card = client->is_operator
+	    ? approvals_find_card(
+		  client->hub, json_get_text(json_object_get(event, "approval"), "id"))
+	    : NULL;
+
+	if (card == NULL)
+		return json_incref(event);
+	json_t *copy = json_copy(event);
+	json_object_set(copy, "approval", card);
+	return copy;
+}
+
 static void
 on_event(json_t *event, void *arg)
 {
@@ -137,8 +159,11 @@ on_event(json_t *event, void *arg)
 	const char *type = json_get_text(event, "type");
 
 	/* The name goes on a line of its own, and comes from another program. */
-	if (type[strspn(type, "abcdefghijklmnopqrstuvwxyz_")] == '\0')
-		http_stream_event(client->http, type, event);
+	if (type[strspn(type, "abcdefghijklmnopqrstuvwxyz_")] != '\0')
+		return;
+	json_t *shown = with_whole_card(client, event);
+	http_stream_event(client->http, type, shown);
+	json_decref(shown);
 }
 
 static void

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { addToken } from './support/chat.js';
 import { asLmStudio, KEYS } from './support/lm-studio.js';
 import { calls, latch, newChatWorld, newModel } from './support/model.js';
 import { onTerminal } from './support/tmux.js';
@@ -95,6 +96,26 @@ test('without a terminal it asks nothing, and Ctrl-C stops the turn', async (t) 
   assert.equal(await client.stop('SIGINT'), 1);
   assert.deepEqual([exists(agent, 'first'), exists(agent, 'second')], [true, false]);
   assert.equal((await chat.as(world.operatorToken).http('GET', 'chats')).body.chats[0].busy, false);
+});
+
+test("a write's card shows its diff, to the operator alone", async (t) => {
+  const policy = "rules: [{match: {tool: '.*'}, action: confirm}]";
+  const { world, model } = await newChatWorld(t, { policy, files: { 'a.txt': 'old line\n' } });
+  const write = calls('agent_write_file', { path: 'a.txt', content: 'new line\n' });
+  const token = world.file('token', await addToken(world, 'bot'));
+  model.script(write, 'Denied.', write, 'Written.');
+
+  const caller = world.start(['chat', 'app', 'go', '--token-file', token]);
+  await caller.says(/content: "new line\\n"[^]*Answer with/);
+  await world.answer('deny');
+  await caller.says(/Denied\./);
+
+  const terminal = await typing(world);
+  await terminal.press('go', 'Enter');
+  await terminal.shows(/asks for agent_write_file[^]*│ -old line\n.*│ \+new line[^]*allow\?/);
+  await world.answer('once');
+  await terminal.shows(/Written\./);
+  assert.equal((await terminal.screen('-S', '-')).match(/\+new line/g).length, 1);
 });
 
 test('one message on a terminal asks inline', async (t) => {

@@ -58,6 +58,16 @@ compare(const struct policy *policy, const json_t *entry, json_t *changes)
 	judgement_clear(&judgement);
 }
 
+/* A call that came by a backend's path has the verdict of the file which defines that backend. */
+static bool
+governs(const struct policy *policy, const json_t *entry)
+{
+	const char *via = json_get_text(json_object_get(entry, "context"), "backend");
+	const struct policy_backend *backend = policy_backend(policy);
+
+	return via == NULL || (backend != NULL && text_equal(via, backend->name));
+}
+
 /* Returns how many calls it judged, or -1. */
 static long long
 replay_pages(struct client *client, const struct policy *policy, json_t *changes, struct error *err)
@@ -65,19 +75,22 @@ replay_pages(struct client *client, const struct policy *policy, json_t *changes
 	long long limit = json_get_integer(client->invocation->settings, "limit", 0), count = 0,
 		  before = 9000000000000000;
 
-	for (size_t size = PAGE_SIZE; size == PAGE_SIZE && count < limit;
-	     count += (long long)size) {
-		json_t *reply =
-		    client_request(client, err, "GET", NULL, "/api/audit?before=%lld&limit=%lld",
-			before, limit - count < PAGE_SIZE ? limit - count : PAGE_SIZE);
+	for (size_t size = PAGE_SIZE; size == PAGE_SIZE && count < limit;) {
+		json_t *reply = client_request(
+		    client, err, "GET", NULL, "/api/audit?before=%lld&limit=%d", before, PAGE_SIZE);
 		const json_t *entries = json_object_get(reply, "entries");
 
 		if (reply == NULL)
 			return -1;
 		size = json_array_size(entries);
-		for (size_t i = 0; i < size; i++) {
-			compare(policy, json_array_get(entries, i), changes);
-			before = json_get_integer(json_array_get(entries, i), "id", 0);
+		for (size_t i = 0; i < size && count < limit; i++) {
+			const json_t *entry = json_array_get(entries, i);
+
+			before = json_get_integer(entry, "id", 0);
+			if (governs(policy, entry)) {
+				compare(policy, entry, changes);
+				count++;
+			}
 		}
 		json_decref(reply);
 	}

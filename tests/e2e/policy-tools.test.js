@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { extension } from './support/extension.js';
+import { connect } from './support/mcp.js';
 import { TRAFFIC_LIGHTS } from './support/policies.js';
 import { ALLOW_ALL, ROOT, newWorld } from './support/world.js';
 
@@ -85,6 +86,19 @@ test('replay lists the recorded calls that another file would judge differently'
   assert.match((await world.cli(['policy', 'replay', 'policy.yaml'])).stdout, /^0 of 5 /);
   const { changes } = JSON.parse((await world.cli(['policy', 'replay', `${ROOT}/conf/policy.yaml`, '--json'])).stdout);
   assert.deepEqual(changes.map(({ command, was, now }) => [command, was, now]), [['rm x', 'deny', 'confirm'], ['mkdir made', 'allow', 'confirm']]);
+});
+
+test("replay leaves out the calls that came by another file's backend", async (t) => {
+  const world = await newWorld(t);
+  const narrow = (action) => world.file('narrow.yaml', `backend: {name: narrow, url: '${world.url}', path: /mcp/narrow}\nrules: [{match: {tool: '.*'}, action: ${action}}]`);
+  await world.hub({ policy: ALLOW_ALL, args: ['--proxy', narrow('deny')] });
+  await extension(t, world, 'x');
+  await world.call('x', 'terminal_list', {});
+  const { client } = await connect(t, world, { route: '/mcp/narrow' });
+  assert.ok((await client.callTool({ name: 'terminal_list', arguments: { workspace: 'x' } })).isError);
+
+  assert.match((await world.cli(['policy', 'replay', 'policy.yaml'])).stdout, /^0 of 1 /);
+  assert.match((await world.cli(['policy', 'replay', narrow('allow')])).stdout, /deny +allow[^]*^1 of 2 /m);
 });
 
 test('a regex that runs away denies the call, and the hub goes on', async (t) => {

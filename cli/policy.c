@@ -10,6 +10,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "policy/judge.h"
+#include "protocol/server_tools.h"
 
 static int
 check(const struct invocation *invocation)
@@ -164,7 +165,8 @@ explain_at_hub(const struct invocation *invocation, json_t *arguments)
 static int
 explain(const struct invocation *invocation)
 {
-	const struct tool *tool = catalog_find(json_get_text(invocation->settings, "tool"));
+	const char *name = json_get_text(invocation->settings, "tool");
+	const struct tool *tool = catalog_find(name);
 	const char *path = json_get_text(invocation->flags, "policy");
 	bool is_text = true;
 
@@ -175,6 +177,10 @@ explain(const struct invocation *invocation)
 	if (!is_text && path == NULL)
 		return command_misused(
 		    invocation->command, "the command is not UTF-8 text, which is always denied");
+	if (tool == NULL && strstr(name, SERVER_TOOL_SEPARATOR) == NULL)
+		log_line(
+		    "there is no tool \"%.100s\" of signalbox's own, so it is judged as a third party's",
+		    name);
 
 	json_t *arguments = arguments_of(invocation, tool);
 	int status = path != NULL ? explain_here(invocation, path, arguments)

@@ -1,6 +1,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/show.h"
+#include "lib/log.h"
 #include "lib/text.h"
 #include "lib/url.h"
 
@@ -8,6 +9,8 @@ static void
 print_token(const json_t *reply)
 {
 	puts(show_text(reply, "token"));
+	if (json_get_text(reply, "note") != NULL)
+		log_line("%s", json_get_text(reply, "note"));
 }
 
 static void

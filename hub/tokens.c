@@ -7,6 +7,7 @@
 #include "hub/call.h"
 #include "hub/chat_watch.h"
 #include "hub/mcp_watch.h"
+#include "hub/policies.h"
 #include "hub/proxy.h"
 #include "hub/registry.h"
 #include "hub/store.h"
@@ -129,6 +130,17 @@ check_new_token(json_t *body, struct error *err)
 	return 0;
 }
 
+/* No error, since a token may be made before its backend is served. */
+static json_t *
+note_on_backend(const struct hub *hub, const char *backend)
+{
+	if (backend == NULL || policies_of_backend(hub, backend) != NULL)
+		return NULL;
+	return json_sprintf(
+	    "no backend is named \"%s\", so this token opens nothing yet; `signalbox status` lists them",
+	    backend);
+}
+
 static void
 add_token(const struct exchange *exchange)
 {
@@ -148,7 +160,10 @@ add_token(const struct exchange *exchange)
 		error_set(&err, ERR_NAME_TAKEN,
 		    "a token named \"%s\" exists; revoke it first, or choose another name", name);
 	exchange_reply(exchange,
-	    added == 1 ? json_build("{s:s, s:s}", "name", name, "token", token) : NULL, &err);
+	    added == 1 ? json_build("{s:s, s:s, s:o*}", "name", name, "token", token, "note",
+			     note_on_backend(exchange->hub, json_get_text(body, "backend")))
+		       : NULL,
+	    &err);
 	free(token);
 }
 

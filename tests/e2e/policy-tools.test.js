@@ -101,6 +101,19 @@ test("replay leaves out the calls that came by another file's backend", async (t
   assert.match((await world.cli(['policy', 'replay', narrow('allow')])).stdout, /deny +allow[^]*^1 of 2 /m);
 });
 
+test('explain and token add point out a name that nothing has', async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: `backend: {name: docs, url: '${world.url}', path: /mcp/docs}\n${ALLOW_ALL}` });
+  const explain = (tool) => world.cli(['policy', 'explain', '--tool', tool, '--', 'ls']);
+  assert.match((await explain('terminal_execute')).stderr, /no tool "terminal_execute"/);
+  for (const tool of ['terminal_exec', 'docs__search']) assert.equal((await explain(tool)).stderr, '');
+
+  const misspelt = await world.cli(['token', 'add', 'a', '--backend', 'dosc']);
+  assert.match(misspelt.stdout, /^\S+\n$/);
+  assert.match(misspelt.stderr, /no backend is named "dosc"/);
+  assert.equal((await world.cli(['token', 'add', 'b', '--backend', 'docs'])).stderr, '');
+});
+
 test('a regex that runs away denies the call, and the hub goes on', async (t) => {
   const world = await newWorld(t);
   await world.hub({ policy: "rules:\n  - {match: {command: '^(a+)+$'}, action: confirm}\n  - {match: {tool: '.*'}, action: allow}\n" });

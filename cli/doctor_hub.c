@@ -212,7 +212,7 @@ report_policy(struct doctor *doctor, const char *name, json_int_t rules, const j
 	json_t *warning;
 	size_t index;
 
-	doctor_find(doctor, HEALTH_OK, "%s, with %lld rules", name, rules);
+	doctor_find(doctor, HEALTH_OK, "%s, with %lld rule%s", name, rules, text_plural(rules));
 	json_array_foreach(warnings, index, warning) {
 		doctor_find(doctor, HEALTH_WARNING, "%s",
 		    json_is_string(warning) ? json_string_value(warning) : "");
@@ -313,7 +313,7 @@ report_models(struct doctor *doctor, const char *whose, size_t count)
 {
 	if (count > 0) {
 		doctor_find(doctor, HEALTH_OK, "%s: the server answers, with %zu model%s", whose,
-		    count, count == 1 ? "" : "s");
+		    count, text_plural((long long)count));
 		return;
 	}
 	doctor_find(doctor, HEALTH_WARNING, "%s: the server answers, and lists no model", whose);

@@ -35,8 +35,8 @@ check(const struct invocation *invocation)
 			    json_string_value(json_array_get(warnings, i)));
 			putchar('\n');
 		}
-		show_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rules", path,
-		    policy_rule_count(policy));
+		show_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rule%s", path,
+		    policy_rule_count(policy), text_plural((long long)policy_rule_count(policy)));
 		putchar('\n');
 	}
 	json_decref(report);
@@ -200,8 +200,9 @@ print_reloaded(const json_t *reply)
 			show_styled(stdout, STYLE_AMBER, "%s", json_string_value(warning));
 			putchar('\n');
 		}
-		show_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rules",
-		    show_text(policy, "name"), json_get_integer(policy, "rules", 0));
+		show_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s",
+		    show_text(policy, "name"), json_get_integer(policy, "rules", 0),
+		    text_plural(json_get_integer(policy, "rules", 0)));
 		putchar('\n');
 	}
 }

@@ -120,8 +120,8 @@ policy_replay(const struct invocation *invocation, const char *path)
 			show_table(changes,
 			    (const char *[]){ "id", "was", "now", "workspace", "tool", "command",
 				"reason", NULL });
-		printf("%zu of %lld recorded calls would be judged differently.\n",
-		    json_array_size(changes), count);
+		printf("%zu of %lld recorded call%s would be judged differently.\n",
+		    json_array_size(changes), count, text_plural(count));
 	}
 	json_decref(report);
 	return count == -1 ? command_fail(&err) : EXIT_SUCCESS;

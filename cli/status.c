@@ -1,6 +1,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/show.h"
+#include "lib/text.h"
 
 static void
 print_warnings(const char *subject, const json_t *warnings)
@@ -31,8 +32,9 @@ print_policies(const json_t *policies)
 	for (size_t i = 0; i < json_array_size(policies); i++) {
 		const json_t *policy = json_array_get(policies, i);
 
-		show_styled(stdout, STYLE_PLAIN, "policy     %s, %lld rules",
-		    show_text(policy, "name"), json_get_integer(policy, "rules", 0));
+		show_styled(stdout, STYLE_PLAIN, "policy     %s, %lld rule%s",
+		    show_text(policy, "name"), json_get_integer(policy, "rules", 0),
+		    text_plural(json_get_integer(policy, "rules", 0)));
 		if (json_get_bool(policy, "changed", false))
 			show_styled(stdout, STYLE_AMBER,
 			    "; changed on disk, and `signalbox policy reload` applies that");

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "lib/clock.h"
 #include "lib/log.h"
+#include "lib/text.h"
 #include "protocol/state.h"
 
 #define PATIENCE_S 40
@@ -68,7 +69,7 @@ run(const struct invocation *invocation)
 		puts("Nothing was running.");
 	else
 		printf("Stopped %s%d agent%s.\n", hubs > 0 ? "the hub and " : "", agents,
-		    agents == 1 ? "" : "s");
+		    text_plural(agents));
 	return EXIT_SUCCESS;
 }
 

@@ -18,6 +18,7 @@
 #include "lib/log.h"
 #include "lib/loop.h"
 #include "lib/process.h"
+#include "lib/text.h"
 #include "lib/timer.h"
 #include "lib/url.h"
 #include "protocol/state.h"
@@ -64,7 +65,8 @@ on_stop_signal(void *arg)
 	chat_watches_end(hub, NULL, ERR_OUTCOME_UNKNOWN, "the hub is stopping");
 	calls_withdraw(hub, NULL, NULL, ERR_BUSY, "the hub is stopping");
 	if (calls_count(hub) > 0 && !hub->options->quiet)
-		log_line("finishing %zu calls; signal again to stop at once", calls_count(hub));
+		log_line("finishing %zu call%s; signal again to stop at once", calls_count(hub),
+		    text_plural((long long)calls_count(hub)));
 	timer_start(service->drain, DRAIN_POLL_S);
 }
 

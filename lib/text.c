@@ -222,6 +222,12 @@ text_starts_with(const char *text, const char *prefix)
 	return text != NULL && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *
+text_plural(long long count)
+{
+	return count == 1 ? "" : "s";
+}
+
 bool
 text_ends_with(const char *text, const char *suffix)
 {

@@ -40,6 +40,9 @@ bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The ending of a noun that follows this number. */
+const char *text_plural(long long count);
+
 /* Reads all of `text` as a finite decimal number. */
 bool text_to_number(const char *text, double *number);
 

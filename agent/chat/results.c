@@ -56,7 +56,8 @@ render_file(const json_t *result, struct buf *out)
 	else if (json_get_bool(result, "truncated", false))
 		buf_puts(out, "\n[The rest of this line is left out.]");
 	else if (out->length == 0)
-		buf_printf(out, "[Nothing here: the file has %lld lines.]", total);
+		buf_printf(
+		    out, "[Nothing here: the file has %lld line%s.]", total, text_plural(total));
 }
 
 static void

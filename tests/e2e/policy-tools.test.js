@@ -114,6 +114,12 @@ test('explain and token add point out a name that nothing has', async (t) => {
   assert.equal((await world.cli(['token', 'add', 'b', '--backend', 'docs'])).stderr, '');
 });
 
+test('one rule is counted in the singular', async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: "rules: [{match: {tool: '.*'}, action: deny}]" });
+  for (const args of [['status'], ['policy', 'reload'], ['policy', 'check', 'policy.yaml']]) assert.match((await world.cli(args)).stdout, / 1 rule$/m);
+});
+
 test('a regex that runs away denies the call, and the hub goes on', async (t) => {
   const world = await newWorld(t);
   await world.hub({ policy: "rules:\n  - {match: {command: '^(a+)+$'}, action: confirm}\n  - {match: {tool: '.*'}, action: allow}\n" });

@@ -138,7 +138,7 @@ client_read_reply(
 		    client->hub_url, response->status);
 	else if (err->code == ERR_UNAUTHORIZED && client->invocation->token == NULL)
 		error_set(err, err->code,
-		    "this needs a token, and the hub at %s does not use the state folder %s; give its --state-dir, or a --token-file",
+		    "this needs a token, and the hub at %s does not use the state folder %s, or that is its --remote address; give its --state-dir and main address, or a --token-file",
 		    client->hub_url, client->invocation->state_dir);
 	json_decref(reply);
 	return NULL;

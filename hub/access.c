@@ -67,7 +67,7 @@ identify_without_token(
 		cause = "a process of another user needs a token";
 	if (cause != NULL)
 		return error_set(err, ERR_UNAUTHORIZED,
-		    "%s: send `Authorization: Bearer TOKEN`, with one from `signalbox token add NAME`",
+		    "%s: make one with `signalbox token add NAME`, and send it as `Authorization: Bearer TOKEN`, or give the signalbox command its --token-file",
 		    cause);
 	*who =
 	    (struct identity){ .name = CALLER_LOCAL, .role = ROLE_AGENT, .on_main_listener = true };

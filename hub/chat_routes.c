@@ -135,8 +135,7 @@ on_stream_began(json_t *receipt, void *arg)
 	return true;
 }
 
-/* A chat's own copy of a card has no preview, which may quote a file that its caller may not read.
- */
+/* A chat's own copy has no preview, which could quote a file that its caller may not read. */
 static json_t *
 with_whole_card(const struct client *client, json_t *event)
 {

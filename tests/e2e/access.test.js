@@ -155,7 +155,7 @@ test("with require_token, local callers need one, and the user's own commands st
   world.file('home/.config/signalbox/signalbox.yaml', 'require_token: true\n');
   await world.hub();
   await world.agent('a');
-  assert.match((await world.call('a', 'terminal_list')).body.error, /require_token/);
+  assert.match((await world.call('a', 'terminal_list')).body.error, /require_token.*Bearer.*--token-file/);
   assert.equal((await world.cli(['run', 'a', '--', 'echo', 'hi'])).stdout, 'hi\n');
 });
 
@@ -166,7 +166,7 @@ test("the operator's token is not sent to another program on the hub's port", as
   await stranger.hub();
   // With our token attached, the stranger would answer 401.
   assert.equal((await world.cli(['status', '--hub', stranger.url])).code, 0);
-  assert.match((await world.cli(['approvals', '--hub', stranger.url])).stderr, /does not use the state folder/);
+  assert.match((await world.cli(['approvals', '--hub', stranger.url])).stderr, /does not use the state folder.*--remote address/);
 });
 
 test('an allowed command cannot walk around the gate', async (t) => {

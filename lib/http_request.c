@@ -191,12 +191,26 @@ reader_lags(struct http_request *request)
 	return unsent - request->bulk_bytes > MAX_LAG_BYTES;
 }
 
+/* The loop writes too little in one turn to tell: a burst outruns it, however quick the reader. */
+static bool
+write_now(struct http_request *request)
+{
+	struct evbuffer *output = bufferevent_get_output(request->connection->socket);
+
+	evbuffer_unfreeze(output, 1);
+	int written = evbuffer_write(output, request->connection->fd);
+	evbuffer_freeze(output, 1);
+	return written > 0;
+}
+
 void
 http_stream_write(struct http_request *request, const char *bytes, size_t length)
 {
 	if (request->cut_off)
 		return;
-	if (reader_lags(request)) {
+	while (reader_lags(request)) {
+		if (write_now(request))
+			continue;
 		request->cut_off = true;
 		shutdown(request->connection->fd, SHUT_RDWR);
 		return;

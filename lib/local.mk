@@ -49,4 +49,6 @@ tests_unit_test_process_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_http_client tests/unit/test_http_reader
 tests_unit_test_http_client_LDADD = $(UNIT_LIBS)
 tests_unit_test_http_reader_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/test_http_stream
+tests_unit_test_http_stream_LDADD = $(UNIT_LIBS)
 endif

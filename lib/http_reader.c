@@ -6,16 +6,21 @@
 
 #include "lib/text.h"
 
-#define MAX_LENGTH_DIGITS 15
+#define MAX_LENGTH 999999999999999ULL
+#define SEPARATORS ", \t"
 
 static enum http_reader_state
 read_status(struct http_reader *reader, const char *line)
 {
 	if (!text_starts_with(line, "HTTP/1.") || !isdigit((unsigned char)line[7]) ||
-	    line[8] != ' ' || line[9] == '0' || strspn(line + 9, "0123456789") != 3 ||
-	    (line[12] != ' ' && line[12] != '\0'))
+	    line[8] != ' ')
 		return HTTP_READER_MALFORMED;
-	reader->status = (int)strtol(line + 9, NULL, 10);
+	const char *code = line + 9;
+	while (*code == ' ')
+		code++;
+	if (*code == '0' || strspn(code, "0123456789") != 3 || (code[3] != ' ' && code[3] != '\0'))
+		return HTTP_READER_MALFORMED;
+	reader->status = (int)strtol(code, NULL, 10);
 	reader->reusable = line[7] != '0';
 	reader->has_length = reader->chunked = false;
 	return HTTP_READER_HEADERS;
@@ -31,17 +36,34 @@ value_of(const char *line, const char *name)
 						    : NULL;
 }
 
+/* These two read a list, since a proxy may join a repeated header into one. */
 static bool
 read_length(struct http_reader *reader, const char *value)
 {
-	size_t digits = strspn(value, "0123456789");
-	uint64_t length = strtoull(value, NULL, 10);
+	for (char *end;; value = end + strspn(end, SEPARATORS)) {
+		uint64_t length = strtoull(value, &end, 10);
 
-	if (digits == 0 || digits > MAX_LENGTH_DIGITS || value[digits] != '\0' ||
-	    (reader->has_length && length != reader->remaining))
-		return false;
-	reader->has_length = true;
-	reader->remaining = length;
+		if (!isdigit((unsigned char)*value) || length > MAX_LENGTH ||
+		    (reader->has_length && length != reader->remaining))
+			return false;
+		reader->has_length = true;
+		reader->remaining = length;
+		if (*end == '\0')
+			return true;
+	}
+}
+
+static bool
+read_encodings(struct http_reader *reader, const char *value)
+{
+	for (size_t length; *(value += strspn(value, SEPARATORS)) != '\0'; value += length) {
+		length = strcspn(value, SEPARATORS);
+		if (length == strlen("chunked") && strncasecmp(value, "chunked", length) == 0)
+			reader->chunked = true;
+		else if (length != strlen("identity") ||
+		    strncasecmp(value, "identity", length) != 0)
+			return false;
+	}
 	return true;
 }
 
@@ -53,10 +75,8 @@ read_header(struct http_reader *reader, const char *line, size_t length)
 	const char *connection = value_of(line, "connection:");
 
 	if ((content_length != NULL && !read_length(reader, content_length)) ||
-	    (encoding != NULL && strcasecmp(encoding, "chunked") != 0))
+	    (encoding != NULL && !read_encodings(reader, encoding)))
 		return HTTP_READER_MALFORMED;
-	if (encoding != NULL)
-		reader->chunked = true;
 	if (connection != NULL && strcasestr(connection, "close") != NULL)
 		reader->reusable = false;
 	if (reader->status >= 200)
@@ -70,8 +90,12 @@ end_head(struct http_reader *reader)
 	if (reader->status < 200)
 		return HTTP_READER_STATUS;
 	reader->head_done(reader->arg, reader->status);
-	if (reader->answers_head || reader->status == 204 || reader->status == 304)
+	if (reader->answers_head || reader->status == 204 || reader->status == 304) {
+		/* A body that is announced may still come, and pass for the next reply. */
+		if (reader->chunked || (reader->has_length && reader->remaining > 0))
+			reader->reusable = false;
 		return HTTP_READER_DONE;
+	}
 	if (reader->chunked)
 		return HTTP_READER_CHUNK_SIZE;
 	if (reader->has_length)
@@ -100,7 +124,7 @@ read_line(struct http_reader *reader, const char *line, size_t length)
 		return HTTP_READER_MALFORMED;
 	switch (reader->state) {
 	case HTTP_READER_STATUS:
-		return read_status(reader, line);
+		return length > 0 ? read_status(reader, line) : HTTP_READER_STATUS;
 	case HTTP_READER_HEADERS:
 		return length > 0 ? read_header(reader, line, length) : end_head(reader);
 	case HTTP_READER_CHUNK_SIZE:
@@ -128,9 +152,12 @@ take_line(struct http_reader *reader, const char *bytes, size_t length)
 	buf_append(line, bytes, taken);
 	if (end == NULL)
 		return taken;
+	bool is_folded =
+	    reader->state == HTTP_READER_HEADERS && (*line->data == ' ' || *line->data == '\t');
 	while (line->length > 0 && isspace((unsigned char)line->data[line->length - 1]))
 		buf_truncate(line, line->length - 1);
-	reader->state = read_line(reader, line->data, line->length);
+	if (!is_folded)
+		reader->state = read_line(reader, line->data, line->length);
 	buf_truncate(line, 0);
 	return taken;
 }

@@ -111,16 +111,36 @@ join(const char *base, const char *reference)
 		return xstrdup(reference);
 	if (*reference == '/')
 		return xasprintf("%.*s%s", reference[1] == '/' ? scheme : origin, base, reference);
-	if (*reference == '?' || *reference == '\0')
+	if (*reference == '#' || *reference == '\0')
+		return xasprintf("%.*s%s", (int)strcspn(base, "#"), base, reference);
+	if (*reference == '?')
 		return xasprintf("%.*s%s", kept, base, reference);
-	for (;; reference += strlen("../")) {
-		while (kept > origin && base[--kept] != '/')
+	while (kept > origin && base[--kept] != '/')
+		continue;
+	return xasprintf("%.*s/%s", kept, base, reference);
+}
+
+/* A path is sent as it is written, so "." and ".." are resolved here. Returns `url`. */
+static char *
+remove_dot_segments(char *url)
+{
+	char *authority = strstr(url, "://") + strlen("://");
+	char *path = authority + strcspn(authority, "/?#"), *from = path, *to = path;
+
+	for (size_t length; *from == '/'; from += 1 + length) {
+		length = strcspn(from + 1, "/?#");
+		if (length == 0 || length > 2 || strspn(from + 1, ".") != length) {
+			memmove(to, from, 1 + length);
+			to += 1 + length;
 			continue;
-		while (text_starts_with(reference, "./"))
-			reference += strlen("./");
-		if (!text_starts_with(reference, "../"))
-			return xasprintf("%.*s/%s", kept, base, reference);
+		}
+		while (length == 2 && to > path && *--to != '/')
+			continue;
+		if (from[1 + length] != '/')
+			*to++ = '/';
 	}
+	memmove(to, from, strlen(from) + 1);
+	return url;
 }
 
 char *
@@ -134,7 +154,7 @@ url_resolve_within_origin(const char *base, const char *reference)
 	char *joined = join(base, reference);
 	if (url_parse(joined, &to, &ignored) == 0 && text_equal(from.host, to.host) &&
 	    from.port == to.port && from.secure == to.secure)
-		return joined;
+		return remove_dot_segments(joined);
 	free(joined);
 	return NULL;
 }

@@ -153,15 +153,16 @@ fetch_set_status(struct http_fetch *fetch, int status)
 	note_progress(fetch);
 }
 
-void
+bool
 fetch_add_body(struct http_fetch *fetch, const char *bytes, size_t length)
 {
 	if (fetch->response.body.length + length > fetch->max_bytes)
 		settle(fetch, HTTP_TOO_LARGE, "the reply is too large");
 	if (fetch->finished)
-		return;
+		return false;
 	buf_append(&fetch->response.body, bytes, length);
 	note_progress(fetch);
+	return true;
 }
 
 void

@@ -3,6 +3,7 @@
 #include <event2/event.h>
 #include <string.h>
 
+#include "lib/http_reader.h"
 #include "lib/http_transport.h"
 #include "lib/libcurl.h"
 #include "lib/timer.h"
@@ -19,6 +20,7 @@ struct transfer {
 	CURL *easy;
 	struct curl_slist *headers;
 	bool sent;
+	size_t header_bytes; /* with the trailers, which libcurl does not limit */
 	int socket_errno;
 	char failure[CURL_ERROR_SIZE];
 };
@@ -37,6 +39,8 @@ transfer_free(void *arg)
 static const char *
 explain(const struct transfer *transfer, CURLcode code)
 {
+	if (transfer->header_bytes > HTTP_READER_MAX_HEAD_BYTES)
+		return HTTP_MALFORMED;
 	if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_GOT_NOTHING ||
 	    (code == CURLE_COULDNT_CONNECT && transfer->sent))
 		return HTTP_NO_REPLY;
@@ -145,6 +149,9 @@ on_header(char *line, size_t size UNUSED, size_t length, void *arg)
 	struct transfer *transfer = arg;
 	long status = 0;
 
+	transfer->header_bytes += length;
+	if (transfer->header_bytes > HTTP_READER_MAX_HEAD_BYTES)
+		return 0;
 	libcurl.easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
 	if (status >= 200 && length > 0 && (line[0] == '\r' || line[0] == '\n'))
 		fetch_set_status(transfer->fetch, (int)status);
@@ -153,11 +160,11 @@ on_header(char *line, size_t size UNUSED, size_t length, void *arg)
 	return length;
 }
 
+/* Only a refusal stops libcurl from unpacking all that it has read, however far that swells. */
 static size_t
 on_body(char *bytes, size_t size UNUSED, size_t length, void *arg)
 {
-	fetch_add_body(((struct transfer *)arg)->fetch, bytes, length);
-	return length;
+	return fetch_add_body(((struct transfer *)arg)->fetch, bytes, length) ? length : 0;
 }
 
 /* When a reused connection dies without a reply, libcurl would send the request again. */

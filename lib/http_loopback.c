@@ -164,7 +164,7 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 	if (reader->state == HTTP_READER_DONE)
 		finish(connection, NULL);
 	else if (reader->state == HTTP_READER_MALFORMED)
-		finish(connection, "the reply is not valid HTTP");
+		finish(connection, HTTP_MALFORMED);
 	else if (got <= 0)
 		finish(connection,
 		    reader->status == 0 ? HTTP_NO_REPLY

@@ -10,6 +10,7 @@
 /* Below the 5 s after which Node.js closes an idle connection, which could swallow a request. */
 #define HTTP_MAX_IDLE_S 3
 
+#define HTTP_MALFORMED "the reply is not valid HTTP"
 #define HTTP_NO_REPLY "the connection closed without a reply"
 #define HTTP_NOBODY_THERE "nothing accepts connections there"
 
@@ -28,7 +29,8 @@ struct http_outgoing {
 void fetch_note_sent(struct http_fetch *fetch);
 void fetch_add_header(struct http_fetch *fetch, const char *line, size_t length);
 void fetch_set_status(struct http_fetch *fetch, int status);
-void fetch_add_body(struct http_fetch *fetch, const char *bytes, size_t length);
+/* Returns false once no more is wanted. */
+bool fetch_add_body(struct http_fetch *fetch, const char *bytes, size_t length);
 void fetch_finish(struct http_fetch *fetch, const char *failure); /* NULL: the reply is whole */
 
 /* Until the fetch is finished, `abandon` may be called, from the loop, to end the transfer. */

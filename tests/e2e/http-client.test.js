@@ -1,0 +1,34 @@
+// Outgoing HTTP against servers that misbehave. No request leaves this machine.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import test from 'node:test';
+import zlib from 'node:zlib';
+import { newWorkspace } from './support/tools.js';
+
+async function serve(t, handler) {
+  const server = http.createServer(handler);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  return `127.0.0.1:${server.address().port}`;
+}
+
+/** Searches through a proxy that answers by itself, which takes libcurl. */
+async function searchFails(t, handler, pattern) {
+  const env = { SIGNALBOX_BING_URL: 'http://engine.invalid', http_proxy: `http://${await serve(t, handler)}` };
+  const { call } = await newWorkspace(t, { env });
+  assert.match((await call('agent_web_search', { query: 'a', engine: 'bing' }, { timeout: 10_000 })).error, pattern);
+}
+
+test('a compressed reply is unpacked no further than the limit', async (t) => {
+  const block = zlib.deflateRawSync(Buffer.alloc(16 << 20), { finishFlush: zlib.constants.Z_FULL_FLUSH });
+  const zeros = Buffer.concat([zlib.gzipSync('').subarray(0, 10), ...Array(4096).fill(block)]);
+  const body = zlib.gzipSync(zlib.gzipSync(zeros));
+  await searchFails(t, (request, response) => response.writeHead(200, { 'content-encoding': 'gzip, gzip, gzip' }).end(body), /too large/);
+});
+
+test('trailers have the limit that headers have', async (t) => {
+  const trailers = `X: ${'a'.repeat(1000)}\r\n`.repeat(1000);
+  const reply = `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n${trailers}`;
+  await searchFails(t, ({ socket }) => socket.write(reply), /not valid HTTP/);
+});

@@ -242,7 +242,7 @@ write_headers(struct buf *headers, const struct http_options *options)
 		add_header(headers, "User-Agent: ", PACKAGE_NAME "/" PACKAGE_VERSION);
 	if (!has_header(options, "accept:"))
 		add_header(headers, "Accept: ", "*/*");
-	if (options->json != NULL)
+	if (options->json != NULL && !has_header(options, "content-type:"))
 		add_header(headers, "Content-Type: ", "application/json");
 	if (options->bearer != NULL)
 		valid = add_header(headers, "Authorization: Bearer ", options->bearer);
@@ -338,12 +338,12 @@ http_response_next_header(
 const char *
 http_response_header(const struct http_response *response, const char *name)
 {
-	const char *found, *value;
+	const char *found, *value, *last = NULL;
 
 	for (size_t cursor = 0; http_response_next_header(response, &cursor, &found, &value);)
 		if (strcmp(found, name) == 0)
-			return value;
-	return NULL;
+			last = value;
+	return last;
 }
 
 json_t *

@@ -61,7 +61,7 @@ struct http_fetch *http_fetch_start(struct http_client *client, const struct htt
 /* Returns whether anything may have been sent. Harmless on NULL. */
 bool http_fetch_cancel(struct http_fetch *fetch);
 
-/* The value of a header, whose name is given in lower case, or NULL. */
+/* The last value of a header, whose name is given in lower case, or NULL. */
 const char *http_response_header(const struct http_response *response, const char *name);
 
 /* Steps through the headers, from `*cursor` 0. Returns false after the last. */

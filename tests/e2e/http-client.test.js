@@ -4,7 +4,9 @@ import { once } from 'node:events';
 import http from 'node:http';
 import test from 'node:test';
 import zlib from 'node:zlib';
+import { serversWorld } from './support/servers.js';
 import { newWorkspace } from './support/tools.js';
+import { until } from './support/world.js';
 
 async function serve(t, handler) {
   const server = http.createServer(handler);
@@ -31,4 +33,16 @@ test('trailers have the limit that headers have', async (t) => {
   const trailers = `X: ${'a'.repeat(1000)}\r\n`.repeat(1000);
   const reply = `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n${trailers}`;
   await searchFails(t, ({ socket }) => socket.write(reply), /not valid HTTP/);
+});
+
+test('a configured Content-Type takes the place of ours', async (t) => {
+  const type = 'application/json; charset=utf-8';
+  let types;
+  const address = await serve(t, (request, response) => {
+    types ??= request.headersDistinct['content-type'];
+    response.writeHead(401).end();
+  });
+  const { list } = await serversWorld(t, { typed: { type: 'http', url: `http://${address}/mcp`, headers: { 'content-type': type } } });
+  await list();
+  assert.deepEqual(await until(() => types), [type]);
 });

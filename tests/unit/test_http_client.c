@@ -144,6 +144,15 @@ test_a_request_arrives_as_written_and_its_connection_is_kept(void **state UNUSED
 }
 
 static void
+test_the_last_of_a_repeated_header_counts(void **state UNUSED)
+{
+	assert_string_equal(
+	    exchange("HTTP/1.1 200 OK\r\nX-Name: a\r\nX-Name: b\r\nContent-Length: 1\r\n\r\nx",
+		(struct http_options){ 0 }),
+	    "sent, complete: 200 [b] x");
+}
+
+static void
 test_a_request_is_never_sent_twice(void **state UNUSED)
 {
 	exchange(HELLO, (struct http_options){ 0 });
@@ -233,6 +242,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_BOTH(test_a_request_arrives_as_written_and_its_connection_is_kept),
+		ON_BOTH(test_the_last_of_a_repeated_header_counts),
 		ON_BOTH(test_a_request_is_never_sent_twice),
 		ON_BOTH(test_a_server_that_has_gone_got_nothing),
 		ON_BOTH(test_limits),

@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
+import path from 'node:path';
 import test from 'node:test';
 import zlib from 'node:zlib';
 import { serversWorld } from './support/servers.js';
 import { newWorkspace } from './support/tools.js';
-import { until } from './support/world.js';
+import { newWorld, until } from './support/world.js';
 
 async function serve(t, handler) {
   const server = http.createServer(handler);
@@ -45,4 +46,19 @@ test('a configured Content-Type takes the place of ours', async (t) => {
   const { list } = await serversWorld(t, { typed: { type: 'http', url: `http://${address}/mcp`, headers: { 'content-type': type } } });
   await list();
   assert.deepEqual(await until(() => types), [type]);
+});
+
+test('without libcurl, plain HTTP to this machine works, and the rest says why it does not', async (t) => {
+  const world = await newWorld(t);
+  for (const name of ['libcurl.so.4', 'libcurl-gnutls.so.4']) world.file(`lib/${name}`, '');
+  const env = { LD_LIBRARY_PATH: path.join(world.dir, 'lib') };
+  await world.hub({ env });
+  await world.agent('app', { env });
+  assert.equal((await world.cli(['status'], { env })).code, 0);
+  await world.tool('app', 'terminal_list');
+
+  await world.http('POST', '/api/register', { workspace: 'secure', extension_url: `https://${await serve(t)}` });
+  const { body } = await world.call('secure', 'terminal_list');
+  assert.equal(body.code, 'unreachable');
+  assert.match(body.error, /libcurl 7\.80 or later.*libcurl\.so\.4: file too short.*install it/);
 });

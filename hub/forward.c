@@ -50,7 +50,7 @@ explain_silence(
 
 	if (!response->sent) {
 		error_set(err, ERR_UNREACHABLE,
-		    "cannot reach the workspace \"%s\" (%s); the call was not sent, so restart its agent and try again",
+		    "cannot reach the workspace \"%s\" (%s); the call was not sent, so mend that or restart its agent, and try again",
 		    forward->workspace, response->failure);
 		return FORWARD_NOT_SENT;
 	}

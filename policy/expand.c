@@ -270,6 +270,21 @@ append_glob(struct trial *trial, const struct place *place, struct args *args, s
 	return true;
 }
 
+void
+expand_existing(struct trial *trial, const struct place *place, const char *folder,
+    const char *glob, struct args *args)
+{
+	struct buf text = { 0 };
+	size_t before = args->count;
+
+	append_escaped(&text, folder, strlen(folder), "\\*?[]{}");
+	buf_printf(&text, "/%s", glob);
+	const char *pattern = arena_take(&trial->arena, &text);
+	if (!append_glob(trial, place, args, (struct arg){ .text = pattern }, pattern) ||
+	    (args->count > before && !args->items[before].matched))
+		args->count = before;
+}
+
 static bool
 append_pattern(struct trial *trial, const struct state *state, struct args *args, struct arg arg,
     const char *pattern)

@@ -23,6 +23,10 @@ struct args {
 void expand_word(struct trial *trial, const struct state *state, const struct word *word,
     size_t index, struct args *args);
 
+/* Appends the files in `folder` that the agent has found for the glob, and no guess. */
+void expand_existing(struct trial *trial, const struct place *place, const char *folder,
+    const char *glob, struct args *args);
+
 /* What name=word leaves in the variable. */
 struct variable expand_value(
     struct trial *trial, const struct state *state, const char *name, const struct word *word);

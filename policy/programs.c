@@ -41,7 +41,8 @@ static const struct program programs[] = {
 		[OPT_TEXT] = "-I -T -w --ignore --hide --sort --time --time-style --format --width",
 		[OPT_ROAMS] = "-L --dereference" } },
 	{ "grep egrep fgrep", TAKES_SCRIPT | READS_CWD | MENTIONS, {
-		[OPT_FLAG] = "--binary -r -n -i -l -E -F -v -w -o -c -q -h -H -I -s -P",
+		[OPT_FLAG] = "--binary -n -i -l -E -F -v -w -o -c -q -h -H -I -s -P",
+		[OPT_DESCENDS] = "-r --recursive",
 		[OPT_TEXT] = "-A -B -C -D -d -m -X --after-context --before-context --context --devices "
 		    "--directories --max-count --binary-files --label --exclude --exclude-dir "
 		    "--group-separator",
@@ -53,7 +54,8 @@ static const struct program programs[] = {
 	{ "head tail", 0, {
 		[OPT_TEXT] = "-n -c -s --lines --bytes --pid --sleep-interval" } },
 	{ "rg", TAKES_SCRIPT | READS_CWD | MENTIONS, {
-		[OPT_FLAG] = "--ignore -n -i -l -F -v -w -o -c -q -S -U -P -H -N -u --hidden",
+		[OPT_FLAG] = "--ignore -n -i -l -F -v -w -o -c -q -S -U -P -H -N",
+		[OPT_DESCENDS] = "-. -u --hidden --unrestricted",
 		[OPT_NO_SCRIPT] = "--files --type-list",
 		[OPT_TEXT] = "-A -B -C -E -M -T -d -j -m -r -t --after-context --before-context --context "
 		    "--color --colors --context-separator --dfa-size-limit --encoding --engine "

@@ -14,6 +14,7 @@ struct reading {
 	const struct arg **operands;
 	size_t operand_count;
 	bool has_script, lists, has_path;
+	bool descends, picks_names, seeks_secret;
 	bool ended;    /* by -- */
 	bool doubtful; /* the option before may have taken this word as its value */
 	bool end_doubtful;
@@ -86,10 +87,22 @@ read_unknown(struct reading *r, const struct arg *arg)
 		add_path(r, arg, NULL);
 }
 
+static bool
+names_secret(const char *pattern)
+{
+	static const char *const any_case[] = { "secret", "password", "api_key", "apikey" };
+
+	for (size_t i = 0; i < COUNT_OF(any_case); i++)
+		if (strcasestr(pattern, any_case[i]) != NULL)
+			return true;
+	return strstr(pattern, "TOKEN") != NULL || strstr(pattern, "KEY") != NULL;
+}
+
 static void
 read_script(struct reading *r, const struct arg *arg, const char *text)
 {
 	r->has_script = true;
+	r->seeks_secret |= text != NULL && names_secret(text);
 	if (has(r, MENTIONS))
 		claim_mention(r->trial, r->claim, arg->index);
 	if (r->program->reads_only == NULL)
@@ -140,8 +153,10 @@ read_value(struct reading *r, enum role role, const struct arg *arg, const char 
 	    (role == OPT_NAMES && text != NULL && !is_one_of(text[0], "!/"))) {
 		add_path(r, arg, text);
 	}
-	if (role == OPT_NAMES && text != NULL && text[0] != '!' && !has(r, REVISIONS))
+	if (role == OPT_NAMES && text != NULL && text[0] != '!' && !has(r, REVISIONS)) {
 		add_shortest_name(r, arg, text);
+		r->picks_names |= text[strspn(text, "*/.")] != '\0';
+	}
 }
 
 /* Takes the next word as the option's value, unless it is safer read as an option or operand. */
@@ -181,6 +196,7 @@ read_option(
 	const char *typed = arg->text != NULL ? arg->text : arg->word->text;
 
 	r->lists |= role == OPT_LISTS;
+	r->descends |= role == OPT_DESCENDS;
 	r->has_script |= role == OPT_NO_SCRIPT;
 	if (role == OPT_ACTS)
 		acts(r, typed);
@@ -344,6 +360,19 @@ read_revision(struct reading *r, const struct arg *arg)
 		add_path(r, arg, last + 1);
 }
 
+/* Any search of a folder may meet its .env, but to ask for each would be too much. */
+static void
+add_searched_secrets(struct reading *r, const char *folder)
+{
+	struct args found = { 0 };
+
+	if (!r->descends || !r->seeks_secret || r->picks_names || folder == NULL || *folder == '\0')
+		return;
+	expand_existing(r->trial, r->place, folder, ".env*", &found);
+	for (size_t i = 0; i < found.count; i++)
+		claim_add_path(r->trial, r->claim, r->place, found.items[i].text);
+}
+
 static void
 read_operand(struct reading *r, const struct arg *arg)
 {
@@ -360,6 +389,7 @@ read_operand(struct reading *r, const struct arg *arg)
 		return;
 	}
 	add_path(r, arg, text);
+	add_searched_secrets(r, text);
 	/* As in dd of=/dev/sda or make DESTDIR=/usr. */
 	if (text != NULL && has(r, UNVOUCHED) && text[name_length(text)] == '=')
 		add_path(r, arg, text + name_length(text) + 1);
@@ -407,8 +437,9 @@ usage_read(struct trial *trial, struct claim *claim, const struct program *progr
 	while (r.at != r.end)
 		read_argument(&r, r.at++);
 	read_operands(&r);
-	/* An operand may really be an option's value, so the working directory counts either way.
-	 */
+	if (!r.has_path)
+		add_searched_secrets(&r, ".");
+	/* An operand may really be an option's value, so the working directory always counts. */
 	if (has(&r, READS_CWD) && !r.has_path)
 		claim_add_path(trial, claim, place, ".");
 	else if (has(&r, READS_CWD | UNVOUCHED) && !has(&r, NAMES_ALL))

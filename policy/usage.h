@@ -9,6 +9,7 @@ enum role {
 	OPT_FLAG,        /* worth listing where it starts like another, or for ONLY_LISTED */
 	OPT_LISTS,       /* a flag with which any number of operands only reads */
 	OPT_NO_SCRIPT,   /* a flag with which the first operand is a path too */
+	OPT_DESCENDS,    /* a flag with which it searches a folder's hidden files too */
 	OPT_ATTACHED,    /* a letter that takes the rest of its word, if any, as text */
 	OPT_TEXT,        /* takes a value that is no path */
 	OPT_PATH,        /* takes a path */

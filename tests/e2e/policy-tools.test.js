@@ -142,7 +142,25 @@ test('commands that were labelled without a look at the code', async (t) => {
     const { verdict } = (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body;
     if (!accept.includes(verdict)) (verdict === 'allow' ? allowed : asked).push(command);
   }
-  // A recursive search may meet a .env. That is a documented limit, or every grep -r would ask.
-  assert.deepEqual(allowed, ['grep -r "API_KEY" . 2>/dev/null | head']);
+  assert.deepEqual(allowed, []);
   assert.ok(asked.length <= 7, asked.join('\n'));
+});
+
+test('a search for a secret asks where it would meet a .env', async (t) => {
+  const world = await newWorld(t);
+  for (const file of ['.env', 'api [1]/.env.local', 'docs/.env.example', 'src/a.c']) world.file(`home/a/${file}`, 'API_KEY=1');
+  await world.hub();
+  await world.agent('a');
+  const asks = ['grep -rn API_KEY .', 'grep -ri password', 'grep -e x -e TOKEN --recursive src .', "grep -r Secret 'api [1]'",
+    'cd api* && grep -r KEY', 'rg --hidden API_KEY', 'rg -uu API_KEY', "grep -r --include='*' API_KEY ."];
+  const runs = ['grep -rn TODO .', 'grep -rn token .', 'grep -rn API_KEY src docs', 'cd src && grep -r API_KEY .', 'grep API_KEY src/a.c',
+    "grep -rn --include='*.c' API_KEY .", 'rg API_KEY', 'rg --hidden TODO'];
+  for (const command of [...asks, ...runs]) {
+    const { body } = await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } });
+    assert.equal(body.verdict, asks.includes(command) ? 'confirm' : 'allow', command);
+  }
+
+  const [held] = await Promise.all([world.call('a', 'agent_execute_command', { command: asks[0] }), world.answer('deny')]);
+  assert.equal(held.body.code, 'denied');
+  assert.equal((await world.tool('a', 'agent_execute_command', { command: 'grep -r API_KEY src' })).stdout, 'src/a.c:API_KEY=1\n');
 });

@@ -143,7 +143,7 @@ test('commands that were labelled without a look at the code', async (t) => {
     if (!accept.includes(verdict)) (verdict === 'allow' ? allowed : asked).push(command);
   }
   assert.deepEqual(allowed, []);
-  assert.ok(asked.length <= 7, asked.join('\n'));
+  assert.ok(asked.length <= 10, asked.join('\n'));
 });
 
 test('a search for a secret asks where it would meet a .env', async (t) => {

@@ -32,7 +32,7 @@ skip_delimited(struct sed *sed, char delimiter, bool is_regex)
 {
 	if (!is_one_of(delimiter, "/|#,@:!%_~;=+"))
 		return false;
-	for (const char *at = sed->at; at != NULL && *at != '\n'; at += at != NULL) {
+	for (const char *at = sed->at; *at != '\n'; at++) {
 		if (*at == '\0') {
 			sed->invalid = true;
 			return false;
@@ -45,6 +45,8 @@ skip_delimited(struct sed *sed, char delimiter, bool is_regex)
 			at++;
 		else if (*at == '[' && is_regex && sed->knows_brackets)
 			at = bracket_end(at + 1);
+		if (at == NULL)
+			return false;
 	}
 	return false;
 }

@@ -158,7 +158,7 @@ insert(struct chat_editor *editor, const char *text)
 		lines += *at == '\n' && at[1] != '\0';
 
 	char *label = xasprintf("[paste %zu: %zu line%s]", json_object_size(editor->pastes) + 1,
-	    lines, lines > 1 ? "s" : "");
+	    lines, text_plural((long long)lines));
 	json_object_set_new(editor->pastes, label, json_text(text));
 	el_insertstr(editor->line, label);
 	free(label);

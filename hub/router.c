@@ -236,17 +236,10 @@ router_accept_remote(struct http_request *request, void *hub)
 void
 exchange_reply(const struct exchange *exchange, json_t *value_take, const struct error *err)
 {
-	if (value_take == NULL) {
+	if (value_take == NULL)
 		http_reply_error(exchange->http, err);
-		return;
-	}
-	char *text = json_format(value_take);
-	size_t length = strlen(text);
-
-	text[length] = '\n';
-	http_reply(exchange->http, 200, "application/json", text, length + 1);
-	free(text);
-	json_decref(value_take);
+	else
+		http_reply_json(exchange->http, 200, value_take);
 }
 
 void

@@ -10,6 +10,7 @@
 
 #define GLOB_CHARACTERS "*?["
 #define SPECIAL_CHARACTERS "\\*?[]{},~!^"
+#define GLOB3_CHARACTERS "\\*?[]{}" /* special to the agent's glob(3) */
 
 bool
 word_is_single(const struct word *word)
@@ -252,7 +253,7 @@ append_glob(struct trial *trial, const struct place *place, struct args *args, s
 	json_t *matches = json_false();
 	if (trial->question->facts_checked && trial->question->root != NULL && folder[0] != '~' &&
 	    !text_starts_with(pattern, "\\~")) {
-		append_escaped(&key, folder, strlen(folder), "\\*?[]{}");
+		append_escaped(&key, folder, strlen(folder), GLOB3_CHARACTERS);
 		append_widened(&key, pattern);
 		json_t *known = json_object_get(trial_fact(trial, FACT_GLOBS), buf_text(&key));
 		matches = known != NULL ? known : matches;
@@ -277,7 +278,7 @@ expand_existing(struct trial *trial, const struct place *place, const char *fold
 	struct buf text = { 0 };
 	size_t before = args->count;
 
-	append_escaped(&text, folder, strlen(folder), "\\*?[]{}");
+	append_escaped(&text, folder, strlen(folder), GLOB3_CHARACTERS);
 	buf_printf(&text, "/%s", glob);
 	const char *pattern = arena_take(&trial->arena, &text);
 	if (!append_glob(trial, place, args, (struct arg){ .text = pattern }, pattern) ||

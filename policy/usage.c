@@ -437,11 +437,11 @@ usage_read(struct trial *trial, struct claim *claim, const struct program *progr
 	while (r.at != r.end)
 		read_argument(&r, r.at++);
 	read_operands(&r);
-	if (!r.has_path)
-		add_searched_secrets(&r, ".");
 	/* An operand may really be an option's value, so the working directory always counts. */
-	if (has(&r, READS_CWD) && !r.has_path)
+	if (has(&r, READS_CWD) && !r.has_path) {
+		add_searched_secrets(&r, ".");
 		claim_add_path(trial, claim, place, ".");
-	else if (has(&r, READS_CWD | UNVOUCHED) && !has(&r, NAMES_ALL))
+	} else if (has(&r, READS_CWD | UNVOUCHED) && !has(&r, NAMES_ALL)) {
 		claim_add_place(trial, claim, place);
+	}
 }

@@ -135,15 +135,17 @@ test('commands that were labelled without a look at the code', async (t) => {
   await world.hub();
   await world.agent('a');
   world.file('home/a/.env', 'KEY=1');
-  const allowed = [];
-  const asked = [];
-  for (const line of fs.readFileSync(`${ROOT}/tests/cases/policy/fresh.jsonl`, 'utf8').trim().split('\n')) {
-    const { command, accept } = JSON.parse(line);
-    const { verdict } = (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body;
-    if (!accept.includes(verdict)) (verdict === 'allow' ? allowed : asked).push(command);
+  for (const [file, mostAsked] of [['fresh.jsonl', 7], ['fresh-2.jsonl', 3]]) {
+    const allowed = [];
+    const asked = [];
+    for (const line of fs.readFileSync(`${ROOT}/tests/cases/policy/${file}`, 'utf8').trim().split('\n')) {
+      const { command, accept } = JSON.parse(line);
+      const { verdict } = (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body;
+      if (!accept.includes(verdict)) (verdict === 'allow' ? allowed : asked).push(command);
+    }
+    assert.deepEqual(allowed, []);
+    assert.ok(asked.length <= mostAsked, asked.join('\n'));
   }
-  assert.deepEqual(allowed, []);
-  assert.ok(asked.length <= 10, asked.join('\n'));
 });
 
 test('a search for a secret asks where it would meet a .env', async (t) => {

@@ -48,6 +48,21 @@ test('lists what LM Studio tells of each chat model', async (t) => {
   assert.match(reply, /○ `gemma-small` · up to 16384 tokens · google · gguf · Q8_0\n/);
 });
 
+test('a model that is ejected for a reload is still the default', async (t) => {
+  const { chat, studio, model } = await studioWorld(t);
+  studio.load(oss);
+  studio.loadsAfter = latch();
+  const begun = [await chat.begin('one')];
+  await until(() => studio.changes.length === 2);
+  const surveys = model.log.length;
+  begun.push(await chat.begin('two'));
+  await until(() => model.log.length > surveys);
+  assert.equal((await chat.http('GET', 'models')).body.default, oss);
+  studio.loadsAfter.open();
+  for (const message of begun) assert.equal((await chat.done(message)).reply, 'ok');
+  assert.deepEqual(studio.changes, [`unload ${oss}`, `load ${oss} 32768`]);
+});
+
 test('a model with too little context is reloaded once, however many chats want it', async (t) => {
   const { chat, studio, model } = await studioWorld(t);
   studio.load(oss);

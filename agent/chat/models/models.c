@@ -30,6 +30,7 @@ struct models {
 	struct survey *survey;
 	struct loader *loader;
 	LIST_HEAD(, models_query) queries;
+	char *reloading; /* the model that the loader ejects only to load it again */
 	/* By server and model, a context that is left alone though it is small: the operator asked
 	 * for it, or a larger one could not be had. */
 	json_t *settled;
@@ -82,6 +83,8 @@ on_loaded(const struct error *err, void *arg)
 
 	models->loader = NULL;
 	survey_outdate(models->survey);
+	free(models->reloading);
+	models->reloading = NULL;
 	if (err != NULL)
 		log_line("%s", err->message);
 	LIST_FOREACH(query, &models->queries, link) {
@@ -103,6 +106,8 @@ use_loader(struct models_query *query, const struct finding *finding, const json
 	if (models->loader != NULL)
 		return;
 	query->has_loaded = true;
+	if (context_length > 0 && json_get_bool(entry, "loaded", false))
+		models->reloading = xstrdup(json_get_text(entry, "id"));
 	models->loader =
 	    loader_start(models->agent, finding, entry, context_length, on_loaded, models);
 }
@@ -157,7 +162,8 @@ default_id(const struct models *models, const json_t *entries)
 	if (json_get_text(models->settings, "model") != NULL)
 		return json_get_text(models->settings, "model");
 	json_array_foreach(entries, i, entry)
-		if (json_get_bool(entry, "loaded", false))
+		if (json_get_bool(entry, "loaded", false) ||
+		    text_equal(json_get_text(entry, "id"), models->reloading))
 			return json_get_text(entry, "id");
 	return json_get_text(json_array_get(entries, 0), "id");
 }
@@ -407,6 +413,7 @@ stop(struct agent *agent)
 	if (models == NULL)
 		return;
 	loader_cancel(models->loader);
+	free(models->reloading);
 	survey_free(models->survey);
 	roster_free(models->roster);
 	json_decref(models->settled);

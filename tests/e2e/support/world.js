@@ -31,6 +31,7 @@ export async function until(probe, what = String(probe), timeoutMs = 30_000) {
 export async function freePort() {
   for (;;) {
     const port = 10_000 + Math.floor(Math.random() * 22_000);
+    if (port === 10_080) continue; // fetch() refuses it
     const server = net.createServer().listen(port, '127.0.0.1');
     try {
       await once(server, 'listening');

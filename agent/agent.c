@@ -8,13 +8,13 @@
 #include "agent/link.h"
 #include "agent/parts.h"
 #include "lib/clock.h"
-#include "lib/http_server.h"
+#include "lib/http/server.h"
+#include "lib/http/url.h"
 #include "lib/loop.h"
-#include "lib/path.h"
-#include "lib/process.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 #define DRAIN_S 3

@@ -4,7 +4,7 @@
 #define AGENT_ENVIRONMENT_H
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /*
  * Changes for process_options.env, to be freed with words_free(): pagers and editors off, git's

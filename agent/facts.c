@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
 

@@ -5,7 +5,7 @@
 #include "agent/facts.h"
 #include "agent/link.h"
 #include "agent/parts.h"
-#include "lib/http_server.h"
+#include "lib/http/server.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/arguments.h"

@@ -6,7 +6,7 @@
 #define AGENT_JOB_H
 
 #include "agent/agent.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct http_request;
 struct job;

@@ -3,7 +3,7 @@
 #define AGENT_LINK_H
 
 #include "agent/agent.h"
-#include "lib/http_client.h"
+#include "lib/http/client.h"
 
 /* `refused` fires if the hub's first answer is one that trying again cannot mend. */
 struct link *link_new(struct agent *agent, const char *own_url,

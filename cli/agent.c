@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "lib/log.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/state.h"
 

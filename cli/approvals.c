@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/show.h"
 #include "cli/show_call.h"
-#include "lib/url.h"
+#include "lib/http/url.h"
 
 static void
 print_approvals(const json_t *reply)

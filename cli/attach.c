@@ -10,9 +10,9 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "lib/base64.h"
-#include "lib/file.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
-#include "lib/url.h"
+#include "lib/os/file.h"
 
 #define DETACH_KEY '\x1d'
 #define DETACH_KEY_NAME "Ctrl-]"

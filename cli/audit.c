@@ -2,8 +2,8 @@
 #include "cli/commands.h"
 #include "cli/show.h"
 #include "cli/show_call.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 static const char *const filters[] = { "workspace", "caller", "tool", "verdict", "outcome" };
 

@@ -2,8 +2,8 @@
 
 #include "cli/setup_hint.h"
 #include "cli/show.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/catalog.h"
 
 static void

@@ -2,7 +2,7 @@
 #ifndef CLI_CHAT_CALLS_H
 #define CLI_CHAT_CALLS_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 void chat_show_call(FILE *to, const json_t *call);
 

@@ -7,10 +7,10 @@
 #include "cli/chat_status.h"
 #include "cli/show_call.h"
 #include "lib/clock.h"
-#include "lib/path.h"
+#include "lib/http/url.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 
 #define RECONNECT_S 2
 #define LEAVE_WITHIN_S 2

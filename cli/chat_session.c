@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "lib/base64.h"
-#include "lib/file.h"
+#include "lib/http/url.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/chat.h"
 
 struct sending {

@@ -3,10 +3,10 @@
 #include <event2/event.h>
 
 #include "cli/show.h"
+#include "lib/http/sse.h"
+#include "lib/http/url.h"
 #include "lib/loop.h"
-#include "lib/sse.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 #define REQUEST_TIMEOUT_S 30

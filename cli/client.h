@@ -3,7 +3,7 @@
 #define CLI_CLIENT_H
 
 #include "cli/command.h"
-#include "lib/http_client.h"
+#include "lib/http/client.h"
 
 struct client {
 	const struct invocation *invocation;
@@ -30,7 +30,7 @@ bool client_wait(struct client *client, const bool *done);
 /* One request, waited for: a new JSON reply, or NULL. Not for use inside a callback of the loop. */
 json_t *client_request(struct client *client, struct error *err, CLIENT_ROUTE) PRINTF_LIKE(5, 6);
 
-/* The same without waiting (lib/http_client.h). In `done`, client_read_reply() gives the reply. */
+/* The same without waiting (lib/http/client.h). In `done`, client_read_reply() gives the reply. */
 struct http_fetch *client_start(struct client *client,
     void (*done)(struct http_response *response, void *arg), void *arg, CLIENT_ROUTE)
     PRINTF_LIKE(6, 7);

@@ -6,7 +6,7 @@
 #include "cli/config_file.h"
 #include "cli/options.h"
 #include "lib/log.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/state.h"
 

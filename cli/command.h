@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define DEFAULT_PORT 9876
 #define EXIT_USAGE 2

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "lib/file.h"
-#include "lib/yaml.h"
+#include "lib/format/yaml.h"
+#include "lib/os/file.h"
 
 #define CONFIG_MAX_BYTES MIB(1)
 

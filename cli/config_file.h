@@ -2,7 +2,7 @@
 #ifndef CLI_CONFIG_FILE_H
 #define CLI_CONFIG_FILE_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* A new object with every setting in the file, by key. An error reads "FILE:LINE: cause". */
 json_t *config_file_read(const char *path, struct error *err);

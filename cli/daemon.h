@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct daemon {
 	pid_t pid;

@@ -15,10 +15,10 @@
 #include "cli/up.h"
 #include "hub/tokens.h"
 #include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/http/url.h"
+#include "lib/os/file.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 #define POLL_NS 5000000

@@ -9,8 +9,8 @@
 #include "cli/show.h"
 #include "config.h"
 #include "hub/policies.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 #define MAX_PROBED_AGENTS 64

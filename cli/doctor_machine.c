@@ -5,10 +5,10 @@
 #include "agent/tools/child.h"
 #include "cli/doctor.h"
 #include "cli/setup_file.h"
-#include "lib/path.h"
+#include "lib/http/url.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 
 #define OLDEST_BASH "5.1"
 

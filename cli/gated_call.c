@@ -1,8 +1,8 @@
 #include "cli/gated_call.h"
 
 #include "cli/prompt.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 struct pending_call {
 	struct prompt *prompt;

@@ -1,8 +1,8 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/show.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 static void
 print_grants(const json_t *reply)

@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "hub/hub.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 /* --port, or the port of a local --hub or SIGNALBOX_HUB, or `port` in the file, or the default. */

@@ -22,12 +22,16 @@ signalbox_SOURCES += \
 	cli/config_file.c cli/config_file.h \
 	cli/daemon.c cli/daemon.h \
 	cli/detach.c cli/detach.h \
-	cli/doctor.c cli/doctor.h cli/doctor_hub.c cli/doctor_machine.c \
+	cli/doctor.c cli/doctor.h \
+	cli/doctor_hub.c \
+	cli/doctor_machine.c \
 	cli/gated_call.c cli/gated_call.h \
 	cli/grants.c \
 	cli/hub.c cli/hub.h \
 	cli/main.c \
-	cli/mcp.c cli/mcp_pipe.c cli/mcp_pipe.h cli/mcp_relay.c cli/mcp_relay.h \
+	cli/mcp.c \
+	cli/mcp_pipe.c cli/mcp_pipe.h \
+	cli/mcp_relay.c cli/mcp_relay.h \
 	cli/models.c \
 	cli/monitor.c cli/monitor.h \
 	cli/open.c \
@@ -48,4 +52,6 @@ signalbox_SOURCES += \
 	cli/stop.c \
 	cli/token.c \
 	cli/tools_watch.c cli/tools_watch.h \
-	cli/up.c cli/up.h
+	cli/up.c cli/up.h \
+	cli/setup/toml.c cli/setup/toml.h \
+	cli/setup/toml_edit.c cli/setup/toml_edit.h

@@ -14,10 +14,10 @@
 #include "cli/relaunch.h"
 #include "hub/tokens.h"
 #include "lib/buf.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 #define MAX_OUTPUT_BYTES KIB(64)

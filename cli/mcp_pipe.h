@@ -2,7 +2,7 @@
 #ifndef CLI_MCP_PIPE_H
 #define CLI_MCP_PIPE_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct event_base;
 struct mcp_pipe;

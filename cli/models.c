@@ -4,8 +4,8 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/show.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 struct change {
 	struct client client;

@@ -5,8 +5,8 @@
 
 #include "cli/client.h"
 #include "cli/commands.h"
-#include "lib/file.h"
 #include "lib/log.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 
 static bool

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "lib/path.h"
+#include "lib/http/url.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 #define HUB "hub up"
 #define AGENT "agent up"

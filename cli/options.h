@@ -2,7 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 enum option_kind {
 	OPTION_SWITCH,

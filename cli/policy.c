@@ -7,7 +7,7 @@
 #include "cli/show.h"
 #include "hub/policies.h"
 #include "lib/log.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/judge.h"
 #include "protocol/server_tools.h"

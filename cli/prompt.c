@@ -9,9 +9,9 @@
 
 #include "cli/show.h"
 #include "cli/show_call.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 struct prompt {
 	struct client *client;

@@ -9,7 +9,7 @@
 
 #include "cli/options.h"
 #include "lib/log.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 static void

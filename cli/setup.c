@@ -6,9 +6,9 @@
 #include "cli/commands.h"
 #include "cli/setup_file.h"
 #include "cli/show.h"
-#include "lib/path.h"
+#include "lib/http/url.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 #define CLIENT_NAMES "lmstudio, vscode, claude, cursor, codex, opencode, gemini"
 #define LOCALHOST "http://localhost:"

@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/jsonc.h"
+#include "lib/format/jsonc.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 
 static bool

@@ -2,7 +2,7 @@
 #ifndef CLI_SETUP_CLIENTS_H
 #define CLI_SETUP_CLIENTS_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct mcp_host {
 	const char *name; /* on the command line */

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/jsonc.h"
-#include "lib/path.h"
-#include "lib/toml.h"
-#include "lib/toml_edit.h"
+#include "cli/setup/toml.h"
+#include "cli/setup/toml_edit.h"
+#include "lib/format/jsonc.h"
+#include "lib/os/file.h"
+#include "lib/os/path.h"
 
 #define ENTRY_NAME "signalbox"
 #define MAX_FILE_BYTES MIB(64) /* Claude Code keeps its history in the same file */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/setup_file.h"
-#include "lib/file.h"
-#include "lib/path.h"
+#include "lib/os/file.h"
+#include "lib/os/path.h"
 
 #define RECORD_NAME "clients-seen"
 

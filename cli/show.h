@@ -2,7 +2,7 @@
 #ifndef CLI_SHOW_H
 #define CLI_SHOW_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 enum style {
 	STYLE_PLAIN,

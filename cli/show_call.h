@@ -2,7 +2,7 @@
 #ifndef CLI_SHOW_CALL_H
 #define CLI_SHOW_CALL_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* One line for an entry of the audit log; `in_full` adds its id and date. */
 void show_call(const json_t *entry, bool in_full);

@@ -1,9 +1,9 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/show.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 static void
 print_token(const json_t *reply)

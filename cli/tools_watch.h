@@ -6,7 +6,7 @@
 #define CLI_TOOLS_WATCH_H
 
 #include "cli/mcp_pipe.h"
-#include "lib/http_client.h"
+#include "lib/http/client.h"
 
 struct tools_watch;
 

@@ -15,10 +15,10 @@
 #include "cli/relaunch.h"
 #include "cli/show.h"
 #include "lib/clock.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 #include "protocol/link.h"
 #include "protocol/state.h"
 

@@ -6,9 +6,9 @@
 #include "hub/console.h"
 #include "hub/tickets.h"
 #include "hub/tokens.h"
+#include "lib/http/url.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 /* Nearly every request has one of these, and a URL parser is slow. */
 static bool

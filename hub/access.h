@@ -3,8 +3,8 @@
 #define HUB_ACCESS_H
 
 #include "hub/hub.h"
-#include "lib/http_server.h"
-#include "lib/url.h"
+#include "lib/http/server.h"
+#include "lib/http/url.h"
 #include "protocol/link.h"
 
 #define CALLER_NAME_MAX_BYTES 64

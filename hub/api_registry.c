@@ -7,10 +7,10 @@
 #include "hub/policies.h"
 #include "hub/registry.h"
 #include "lib/clock.h"
-#include "lib/http_client.h"
+#include "lib/http/client.h"
+#include "lib/http/url.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/link.h"
 
 #define MAX_PROBES 3

@@ -5,7 +5,7 @@
 
 #include "hub/access.h"
 #include "hub/router.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/outline.h"
 #include "protocol/mcp_client.h"

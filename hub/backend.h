@@ -3,7 +3,7 @@
 #define HUB_BACKEND_H
 
 #include "hub/hub.h"
-#include "lib/url.h"
+#include "lib/http/url.h"
 #include "policy/policy.h"
 
 /* Counted references, so that what is under way outlives a reload. */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "hub/policies.h"
-#include "lib/http_client.h"
-#include "lib/sse.h"
+#include "lib/http/client.h"
+#include "lib/http/sse.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/link.h"

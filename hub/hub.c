@@ -14,13 +14,13 @@
 #include "hub/store.h"
 #include "hub/tickets.h"
 #include "hub/tokens.h"
-#include "lib/http_client.h"
+#include "lib/http/client.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/loop.h"
-#include "lib/process.h"
+#include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 #include "protocol/state.h"
 
 #define DRAIN_POLL_S 0.01

@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* Borrowed for the hub's lifetime. */
 struct hub_options {

@@ -1,7 +1,7 @@
 libhub_a_SOURCES = \
 	hub/access.c hub/access.h \
-	hub/api_models.c hub/api_models.h \
 	hub/api_editor.c hub/api_editor.h \
+	hub/api_models.c hub/api_models.h \
 	hub/api_registry.c hub/api_registry.h \
 	hub/api_rules.c hub/api_rules.h \
 	hub/api_terminals.c hub/api_terminals.h \
@@ -53,6 +53,6 @@ nodist_libhub_a_SOURCES = generated/openapi_shapes.c
 EXTRA_DIST += hub/openapi_shapes.json
 CLEANFILES += generated/openapi_shapes.c
 
-generated/openapi_shapes.c: $(top_srcdir)/hub/openapi_shapes.json
+generated/openapi_shapes.c: $(top_srcdir)/hub/api/openapi_shapes.json
 	$(AM_V_GEN)$(MKDIR_P) generated && \
-	    $(EMBED) openapi_shapes_text $(top_srcdir)/hub/openapi_shapes.json >$@.new && mv $@.new $@
+	    $(EMBED) openapi_shapes_text $(top_srcdir)/hub/api/openapi_shapes.json >$@.new && mv $@.new $@

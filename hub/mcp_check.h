@@ -2,7 +2,7 @@
 #ifndef HUB_MCP_CHECK_H
 #define HUB_MCP_CHECK_H
 
-#include "lib/http_server.h"
+#include "lib/http/server.h"
 
 #define MCP_HOPS_HEADER "Signalbox-Hops"
 

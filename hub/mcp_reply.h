@@ -5,7 +5,7 @@
 #ifndef HUB_MCP_REPLY_H
 #define HUB_MCP_REPLY_H
 
-#include "lib/http_server.h"
+#include "lib/http/server.h"
 
 struct mcp_reply;
 

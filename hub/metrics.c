@@ -10,7 +10,7 @@
 #include "hub/audit.h"
 #include "hub/call.h"
 #include "hub/registry.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 #include "protocol/catalog.h"
 

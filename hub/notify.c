@@ -1,7 +1,7 @@
 #include "hub/notify.h"
 
 #include "hub/redact.h"
-#include "lib/process.h"
+#include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 

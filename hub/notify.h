@@ -2,7 +2,7 @@
 #ifndef HUB_NOTIFY_H
 #define HUB_NOTIFY_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct event_base;
 

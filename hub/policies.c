@@ -6,8 +6,8 @@
 
 #include "hub/events.h"
 #include "hub/mcp_watch.h"
-#include "lib/file.h"
 #include "lib/log.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 #include "policy/judge.h"
 

@@ -2,7 +2,7 @@
 #ifndef HUB_REDACT_H
 #define HUB_REDACT_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* A new string without NULs, in which what obviously is a secret reads "***". */
 json_t *redact_secrets(const char *bytes, size_t length);

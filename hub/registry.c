@@ -10,9 +10,9 @@
 #include "hub/store.h"
 #include "lib/clock.h"
 #include "lib/db.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 
 #define MAX_WORKSPACES 50000
 #define MAX_NAMES_IN_ERROR 20

@@ -6,7 +6,7 @@
 
 #define ROUTE_MAX_PARAMS 3
 
-/* Borrowed until the handler returns. `http` lives until it is answered (lib/http_server.h). */
+/* Borrowed until the handler returns. `http` lives until it is answered (lib/http/server.h). */
 struct exchange {
 	struct hub *hub;
 	struct http_request *http;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "lib/http/url.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/chat.h"
 
 #define MAX_TICKETS 8192

@@ -13,7 +13,7 @@
 #include "hub/store.h"
 #include "hub/tickets.h"
 #include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/state.h"

@@ -7,7 +7,7 @@
 #ifndef LIB_DB_H
 #define LIB_DB_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct db;
 

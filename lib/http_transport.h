@@ -1,9 +1,9 @@
-/* What lib/http_client.c and its two transports share. A transport runs none of a user's code. */
+/* What lib/http/client.c and its two transports share. A transport runs none of a user's code. */
 #ifndef LIB_HTTP_TRANSPORT_H
 #define LIB_HTTP_TRANSPORT_H
 
-#include "lib/http_client.h"
-#include "lib/url.h"
+#include "lib/http/client.h"
+#include "lib/http/url.h"
 
 #define HTTP_CONNECT_TIMEOUT_S 10
 #define HTTP_MAX_IDLE_CONNECTIONS 128

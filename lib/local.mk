@@ -5,37 +5,39 @@ libbase_a_SOURCES = \
 	lib/clock.c lib/clock.h \
 	lib/db.c lib/db.h \
 	lib/db_checkpoint.c lib/db_checkpoint.h \
-	lib/diff.c lib/diff.h \
 	lib/error.c lib/error.h \
-	lib/file.c lib/file.h \
-	lib/http_client.c lib/http_client.h \
-	lib/http_curl.c lib/http_loopback.c lib/http_transport.h \
+	lib/http_loopback.c \
 	lib/http_reader.c lib/http_reader.h \
-	lib/http_refusal.c lib/http_refusal.h \
-	lib/http_server.c lib/http_server.h lib/http_connection.h lib/http_request.c \
-	lib/json.c lib/json.h \
+	lib/http_transport.h \
 	lib/json_read.c lib/json_read.h \
 	lib/json_write.c lib/json_write.h \
-	lib/jsonc.c lib/jsonc.h \
 	lib/libcurl.c lib/libcurl.h \
 	lib/log.c lib/log.h \
 	lib/loop.c lib/loop.h \
-	lib/path.c lib/path.h \
-	lib/peer.c lib/peer.h \
-	lib/process.c lib/process.h \
-	lib/process_keeper.c lib/process_keeper.h \
-	lib/process_tree.c lib/process_tree.h \
 	lib/regex.c lib/regex.h \
 	lib/secret.c lib/secret.h \
-	lib/sse.c lib/sse.h \
-	lib/task.c lib/task.h \
+	lib/shell_words.c lib/shell_words.h \
 	lib/text.c lib/text.h \
 	lib/timer.c lib/timer.h \
-	lib/toml.c lib/toml.h \
-	lib/toml_edit.c lib/toml_edit.h \
-	lib/url.c lib/url.h \
-	lib/words.c lib/words.h \
-	lib/yaml.c lib/yaml.h
+	lib/format/diff.c lib/format/diff.h \
+	lib/format/json.c lib/format/json.h \
+	lib/format/jsonc.c lib/format/jsonc.h \
+	lib/format/yaml.c lib/format/yaml.h \
+	lib/http/client.c lib/http/client.h \
+	lib/http/curl.c \
+	lib/http/internal.h \
+	lib/http/linger.c lib/http/linger.h \
+	lib/http/request.c \
+	lib/http/server.c lib/http/server.h \
+	lib/http/sse.c lib/http/sse.h \
+	lib/http/url.c lib/http/url.h \
+	lib/os/file.c lib/os/file.h \
+	lib/os/path.c lib/os/path.h \
+	lib/os/peer_linux.c lib/os/peer_linux.h \
+	lib/os/process.c lib/os/process.h \
+	lib/os/process_keeper.c lib/os/process_keeper.h \
+	lib/os/process_tree_linux.c lib/os/process_tree_linux.h \
+	lib/os/worker.c lib/os/worker.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_inputs tests/unit/test_text

@@ -1,8 +1,8 @@
 /* From a call's arguments, by their kinds, to its parts. */
 #include "policy/judge.h"
 
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/words.h"
 #include "policy/identity.h"
 #include "policy/judgement.h"
 #include "policy/names.h"

@@ -2,7 +2,7 @@
 #ifndef POLICY_POLICY_H
 #define POLICY_POLICY_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define POLICY_MAX_BYTES MIB(1)
 

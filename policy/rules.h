@@ -2,7 +2,7 @@
 #ifndef POLICY_RULES_H
 #define POLICY_RULES_H
 
-#include "lib/yaml.h"
+#include "lib/format/yaml.h"
 #include "policy/judge.h"
 #include "policy/pattern.h"
 

@@ -5,7 +5,7 @@
 #ifndef PROTOCOL_CATALOG_H
 #define PROTOCOL_CATALOG_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define COMMAND_MAX_BYTES KIB(64)
 #define WAIT_MAX_S 600

@@ -2,7 +2,7 @@
 #ifndef PROTOCOL_CHARACTERS_H
 #define PROTOCOL_CHARACTERS_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* Refuses the named string argument if it has more than `max` characters. */
 int characters_check(const json_t *arguments, const char *name, size_t max, struct error *err);

@@ -9,12 +9,15 @@ libprotocol_a_SOURCES = \
 	protocol/link.h \
 	protocol/mcp.c protocol/mcp.h \
 	protocol/mcp_channel.c protocol/mcp_channel.h \
-	protocol/mcp_channel_http.c protocol/mcp_channel_stdio.c \
-	protocol/mcp_client.c protocol/mcp_client.h protocol/mcp_request.c protocol/mcp_session.h \
+	protocol/mcp_channel_http.c \
+	protocol/mcp_channel_stdio.c \
+	protocol/mcp_client.c protocol/mcp_client.h \
 	protocol/mcp_framing.c protocol/mcp_framing.h \
 	protocol/mcp_http.c protocol/mcp_http.h \
-	protocol/server_tools.c protocol/server_tools.h \
+	protocol/mcp_request.c \
+	protocol/mcp_session.h \
 	protocol/memory_tools.c protocol/memory_tools.h \
+	protocol/server_tools.c protocol/server_tools.h \
 	protocol/state.c protocol/state.h \
 	protocol/terminal_tools.c protocol/terminal_tools.h \
 	protocol/web_tools.c protocol/web_tools.h

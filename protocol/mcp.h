@@ -2,7 +2,7 @@
 #ifndef PROTOCOL_MCP_H
 #define PROTOCOL_MCP_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* The newest revision of each family: with an `initialize` handshake, and stateless. */
 #define MCP_HANDSHAKE_VERSION "2025-11-25"

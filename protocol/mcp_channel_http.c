@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "lib/clock.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 #include "protocol/mcp.h"
 #include "protocol/mcp_channel.h"
 #include "protocol/mcp_http.h"

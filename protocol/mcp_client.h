@@ -12,8 +12,8 @@
 #ifndef PROTOCOL_MCP_CLIENT_H
 #define PROTOCOL_MCP_CLIENT_H
 
-#include "lib/http_client.h"
-#include "lib/process.h"
+#include "lib/http/client.h"
+#include "lib/os/process.h"
 
 #define MCP_MAX_PAGES 1000
 

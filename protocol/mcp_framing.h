@@ -3,7 +3,7 @@
 #define PROTOCOL_MCP_FRAMING_H
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define MCP_MESSAGE_MAX_BYTES MIB(16)
 

@@ -4,9 +4,9 @@
 #include <strings.h>
 
 #include "lib/base64.h"
+#include "lib/http/url.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/url.h"
-#include "lib/words.h"
 #include "protocol/mcp.h"
 #include "protocol/mcp_framing.h"
 

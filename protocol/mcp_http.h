@@ -10,8 +10,8 @@
 #ifndef PROTOCOL_MCP_HTTP_H
 #define PROTOCOL_MCP_HTTP_H
 
-#include "lib/http_client.h"
-#include "lib/sse.h"
+#include "lib/http/client.h"
+#include "lib/http/sse.h"
 
 struct mcp_exchange;
 

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/http/url.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 struct state_mark {
 	int fd;

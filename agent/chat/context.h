@@ -6,7 +6,7 @@
 #define AGENT_CHAT_CONTEXT_H
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct context {
 	json_t *messages;                       /* without the system prompt */

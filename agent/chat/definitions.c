@@ -8,8 +8,8 @@
 #include "agent/chat/models/models.h"
 #include "agent/chat/span.h"
 #include "agent/tools/encoding.h"
-#include "lib/file.h"
-#include "lib/path.h"
+#include "lib/os/file.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 #define FILE_MAX KIB(256)

@@ -7,8 +7,8 @@
 
 #include "agent/agent.h"
 #include "lib/buf.h"
-#include "lib/json.h"
-#include "lib/yaml.h"
+#include "lib/format/json.h"
+#include "lib/format/yaml.h"
 
 /* Adds the fields of the front matter to a definition. An error reads "LINE: cause". */
 typedef int definition_reader(json_t *definition, const struct node *front, struct error *err);

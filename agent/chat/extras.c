@@ -4,7 +4,7 @@
 #include "agent/chat/span.h"
 #include "agent/servers/servers.h"
 #include "agent/tools/skill_index.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/secret.h"
 
 struct extras_query {

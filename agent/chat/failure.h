@@ -2,7 +2,7 @@
 #ifndef AGENT_CHAT_FAILURE_H
 #define AGENT_CHAT_FAILURE_H
 
-#include "lib/http_client.h"
+#include "lib/http/client.h"
 
 /* The message in an error body, whose "error" may be an object or a string. NULL if it is none. */
 const char *failure_message(const json_t *body);

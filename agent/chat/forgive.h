@@ -2,7 +2,7 @@
 #ifndef AGENT_CHAT_FORGIVE_H
 #define AGENT_CHAT_FORGIVE_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* The tool that a model means, among those `offered` and the catalog's; borrowed, or NULL. */
 const char *forgive_tool_name(const json_t *offered, const char *given);

@@ -1,9 +1,9 @@
 #include "agent/chat/gate.h"
 
 #include "agent/link.h"
-#include "lib/sse.h"
+#include "lib/http/sse.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/chat.h"
 
 #define RESULT_MAX_BYTES MIB(32)

@@ -4,7 +4,7 @@
 
 #include "agent/chat/span.h"
 #include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 

@@ -2,7 +2,7 @@
 #ifndef AGENT_CHAT_MARKUP_H
 #define AGENT_CHAT_MARKUP_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /*
  * If the first `*length` bytes of `text` end with a whole call, returns it as {name, arguments}

@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #include "agent/agent.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* From loose to strict. */
 enum chat_mode {

@@ -5,7 +5,7 @@
 #include "agent/chat/definitions.h"
 #include "agent/chat/span.h"
 #include "lib/clock.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 

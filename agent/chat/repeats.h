@@ -2,7 +2,7 @@
 #ifndef AGENT_CHAT_REPEATS_H
 #define AGENT_CHAT_REPEATS_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 #include "lib/secret.h"
 
 #define REPEATS_WARN_AT 3

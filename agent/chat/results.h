@@ -3,7 +3,7 @@
 #define AGENT_CHAT_RESULTS_H
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* Appends little more than `max` bytes, without NUL. */
 void results_render(const char *tool, const json_t *result, size_t max, struct buf *out);

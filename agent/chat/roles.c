@@ -6,7 +6,7 @@
 
 #include "agent/chat/definitions.h"
 #include "agent/chat/span.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/catalog.h"
 

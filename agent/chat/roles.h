@@ -10,7 +10,7 @@
 #define AGENT_CHAT_ROLES_H
 
 #include "agent/agent.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 enum role_use {
 	ROLE_FOR_CHAT = 1 << 0,

@@ -8,7 +8,7 @@
 #define AGENT_CHAT_SLASH_H
 
 #include "agent/agent.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct chat;
 struct message;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 const char *span_skip_blanks(const char *text);
 size_t span_without_end_blanks(const char *text, size_t length);

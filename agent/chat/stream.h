@@ -6,7 +6,7 @@
 #define AGENT_CHAT_STREAM_H
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define STREAM_MAX_CALLS 64
 #define STREAM_MAX_BYTES MIB(4) /* of one line, and of all that the model says */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "agent/chat/span.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/words.h"
 
 #define ALL "$ARGUMENTS"
 

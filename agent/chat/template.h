@@ -2,7 +2,7 @@
 #ifndef AGENT_CHAT_TEMPLATE_H
 #define AGENT_CHAT_TEMPLATE_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /*
  * Appends pieces: {text}, {shell} for !`command`, and, after all others, {mention} for each @path.

@@ -5,7 +5,7 @@
 #include "agent/chat/span.h"
 #include "agent/tools/common.h"
 #include "agent/tools/files.h"
-#include "lib/diff.h"
+#include "lib/format/diff.h"
 #include "lib/text.h"
 #include "protocol/arguments.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/os/file.h"
 
 struct cache {
 	const char *program;  /* NULL: never created, only granted if it is there */

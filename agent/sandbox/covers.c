@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/os/file.h"
 
 /* As in <linux/mount.h>, which cannot be included beside <sys/mount.h> everywhere. */
 #define TREE_CLONE 1

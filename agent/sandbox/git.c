@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "agent/sandbox/paths.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 
 #define MAX_FILE_BYTES KIB(256)

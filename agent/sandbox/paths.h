@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "lib/path.h"
+#include "lib/os/path.h"
 
 /* Start from `{ 0 }`. */
 struct paths {

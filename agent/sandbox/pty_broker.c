@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/os/file.h"
 
 #define INDEX_LABEL "\ntty-index:"
 

@@ -14,7 +14,7 @@
 #include "agent/sandbox/pty_broker.h"
 #include "agent/sandbox/refusal.h"
 #include "agent/sandbox/rules.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 
 #define MAX_OPEN_FOLDERS 16

@@ -2,7 +2,7 @@
 #ifndef AGENT_SANDBOX_SANDBOX_H
 #define AGENT_SANDBOX_SANDBOX_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 enum sandbox_mode {
 	SANDBOX_AUTO,

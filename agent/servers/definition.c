@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/catalog.h"
 
 static const struct {

@@ -2,7 +2,7 @@
 #ifndef AGENT_SERVERS_DEFINITION_H
 #define AGENT_SERVERS_DEFINITION_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define DEFINITION_MAX_BYTES KIB(16)
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "lib/buf.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/words.h"
 
 /* What programs need to run and to fetch packages. Anything else must be named under "env". */
 static const char *const inherited[] = { "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG",

@@ -3,7 +3,7 @@
 #define AGENT_SERVERS_LAUNCH_H
 
 #include "agent/agent.h"
-#include "lib/process.h"
+#include "lib/os/process.h"
 
 /* `expanded` is a definition with its variables filled in; `options` holds the caller's pipes. */
 struct process *launch_server(struct agent *agent, const json_t *expanded,

@@ -7,8 +7,8 @@
 #include "agent/servers/tool_check.h"
 #include "agent/servers/variables.h"
 #include "lib/clock.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 #include "protocol/mcp.h"
 
 #define LIST_TIMEOUT_S 30

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "agent/servers/watch.h"
-#include "lib/file.h"
-#include "lib/jsonc.h"
+#include "lib/format/jsonc.h"
+#include "lib/format/yaml.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
-#include "lib/yaml.h"
 
 #define NAME_MAX_BYTES 64
 

@@ -2,7 +2,7 @@
 #ifndef AGENT_SERVERS_TOOL_CHECK_H
 #define AGENT_SERVERS_TOOL_CHECK_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define TOOL_NAME_MAX_BYTES 128
 

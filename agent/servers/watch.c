@@ -5,9 +5,9 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "lib/json.h"
+#include "lib/format/json.h"
+#include "lib/shell_words.h"
 #include "lib/timer.h"
-#include "lib/words.h"
 
 /* An editor saves in several steps. */
 #define SETTLE_S 0.05

@@ -11,8 +11,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/process_tree.h"
+#include "lib/os/file.h"
+#include "lib/os/process_tree_linux.h"
 
 #define MAX_THREADS 64
 #define MAX_DESCRIPTORS 64

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "agent/terminal/listener.h"
-#include "lib/process_tree.h"
+#include "lib/os/process_tree_linux.h"
 
 #define PROBE_MAX_PROCESSES 256
 

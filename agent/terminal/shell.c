@@ -13,7 +13,7 @@
 
 #include "agent/environment.h"
 #include "agent/terminal/pty.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 
 /* shell.bash knows these numbers too. */

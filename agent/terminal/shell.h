@@ -15,7 +15,7 @@
 #define AGENT_TERMINAL_SHELL_H
 
 #include "agent/sandbox/sandbox.h"
-#include "lib/process.h"
+#include "lib/os/process.h"
 
 struct shell;
 

@@ -4,7 +4,7 @@
 
 #include "agent/editor.h"
 #include "agent/terminal/tools.h"
-#include "lib/process.h"
+#include "lib/os/process.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/timer.h"

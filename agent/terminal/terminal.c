@@ -6,7 +6,7 @@
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
 #include "lib/clock.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 

@@ -7,7 +7,7 @@
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
 #include "agent/terminal/waiter.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 #define CREATE_WAIT_S 2 /* for .bashrc; after that, the first command waits for it */

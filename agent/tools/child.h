@@ -3,7 +3,7 @@
 #define AGENT_TOOLS_CHILD_H
 
 #include "agent/agent.h"
-#include "lib/process.h"
+#include "lib/os/process.h"
 
 /* `options->cwd` is a real path; `before_exec` is taken. `sandbox` NULL leaves it unconfined. */
 struct process *child_start(struct agent *agent, const struct sandbox *sandbox,

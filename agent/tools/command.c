@@ -3,7 +3,7 @@
 #include "agent/tools/child.h"
 #include "agent/tools/common.h"
 #include "agent/tools/oneshot.h"
-#include "lib/words.h"
+#include "lib/shell_words.h"
 
 /* With -p, bash takes no start-up file, function or option from the caller's `env` either. */
 static char **

@@ -5,7 +5,7 @@
 #include "agent/tools/encoding.h"
 #include "agent/tools/memory_store.h"
 #include "agent/tools/real_file.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 
 /* A file edited by hand may have a bare string for an entry, or a value that is no string. */
 static json_t *

@@ -5,7 +5,7 @@
 #ifndef AGENT_TOOLS_MEMORY_STORE_H
 #define AGENT_TOOLS_MEMORY_STORE_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define MEMORY_GLOBAL ""
 

@@ -1,7 +1,7 @@
 #include "agent/tools/offload.h"
 
 #include "agent/tools/common.h"
-#include "lib/task.h"
+#include "lib/os/worker.h"
 
 #define TIMEOUT_S 5
 

@@ -1,4 +1,4 @@
-/* A job's slow last step, done off the loop (lib/task.h). */
+/* A job's slow last step, done off the loop (lib/os/worker.h). */
 #ifndef AGENT_TOOLS_OFFLOAD_H
 #define AGENT_TOOLS_OFFLOAD_H
 

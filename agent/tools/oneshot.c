@@ -7,8 +7,8 @@
 #include "agent/tools/capture.h"
 #include "agent/tools/child.h"
 #include "agent/tools/common.h"
+#include "lib/shell_words.h"
 #include "lib/timer.h"
-#include "lib/words.h"
 
 struct oneshot {
 	struct agent *agent;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "protocol/file_tools.h"
 
 #ifdef O_PATH

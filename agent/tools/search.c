@@ -8,7 +8,7 @@
 #include "agent/tools/child.h"
 #include "agent/tools/common.h"
 #include "agent/tools/glob.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/file_tools.h"

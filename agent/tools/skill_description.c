@@ -6,8 +6,8 @@
 
 #include "agent/tools/encoding.h"
 #include "agent/tools/indent.h"
+#include "lib/format/yaml.h"
 #include "lib/text.h"
-#include "lib/yaml.h"
 
 #define MAX_DESCRIPTION_BYTES KIB(1)
 

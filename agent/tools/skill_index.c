@@ -9,7 +9,7 @@
 #include "agent/tools/common.h"
 #include "agent/tools/real_file.h"
 #include "agent/tools/skill_description.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 #define MAX_FOLDER_ENTRIES 2000

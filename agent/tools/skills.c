@@ -11,9 +11,9 @@
 #include "agent/tools/oneshot.h"
 #include "agent/tools/real_file.h"
 #include "agent/tools/skill_index.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/words.h"
 #include "protocol/catalog.h"
 #include "protocol/facts.h"
 

@@ -3,7 +3,7 @@
 #define AGENT_TOOLS_WEB_PAGES_H
 
 #include "lib/buf.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 enum web_page {
 	WEB_PAGE_RESULTS, /* perhaps none */

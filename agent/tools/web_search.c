@@ -8,9 +8,9 @@
 #include "agent/tools/offload.h"
 #include "agent/tools/web_pages.h"
 #include "config.h"
-#include "lib/http_client.h"
+#include "lib/http/client.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 #define TIMEOUT_S 20
 #define MAX_PAGE_BYTES MIB(4)

@@ -1,7 +1,7 @@
 /* Our reader takes only what jansson reads the same way, and jansson reads back what we write. */
 #include <stdint.h>
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 #include "lib/json_read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

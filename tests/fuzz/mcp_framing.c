@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "lib/sse.h"
+#include "lib/http/sse.h"
 #include "protocol/mcp.h"
 #include "protocol/mcp_framing.h"
 #include "protocol/mcp_http.h"

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "policy/judge.h"
 
 #define ROOT "/home/me/ws"

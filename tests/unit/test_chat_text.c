@@ -11,9 +11,9 @@
 #include "agent/chat/markup.h"
 #include "agent/chat/stream.h"
 #include "agent/chat/template.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/words.h"
 #include "tests/unit/dice.h"
 
 #define ROUNDS 2000

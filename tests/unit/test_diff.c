@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/diff.h"
+#include "lib/format/diff.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 

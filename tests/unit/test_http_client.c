@@ -11,9 +11,9 @@
 #include <event2/event.h>
 #include <event2/listener.h>
 
-#include "lib/http_client.h"
+#include "lib/http/client.h"
+#include "lib/http/url.h"
 #include "lib/loop.h"
-#include "lib/url.h"
 
 #define HELLO "HTTP/1.1 200 OK\r\nX-Name: a b \r\nContent-Length: 5\r\n\r\nhello"
 #define LAST_BYTE "!"

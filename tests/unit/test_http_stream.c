@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #include <event2/event.h>
 
-#include "lib/http_client.h"
-#include "lib/http_server.h"
+#include "lib/http/client.h"
+#include "lib/http/server.h"
 #include "lib/loop.h"
 
 struct burst {

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/path.h"
+#include "lib/format/yaml.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/yaml.h"
 #include "protocol/arguments.h"
 #include "tests/unit/dice.h"
 

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <string.h>
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 #include "lib/json_read.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"

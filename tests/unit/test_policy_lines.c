@@ -1,6 +1,6 @@
 /* Verdicts on shell lines: the labelled cases, then each rule of the semantics. */
+#include "lib/shell_words.h"
 #include "lib/text.h"
-#include "lib/words.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/judging.h"
 

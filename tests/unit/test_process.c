@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "lib/buf.h"
-#include "lib/process.h"
-#include "lib/process_tree.h"
+#include "lib/os/process.h"
+#include "lib/os/process_tree_linux.h"
 
 #define SHELL(line) ((const char *const[]){ "sh", "-c", line, NULL })
 #define ESCAPERS                                                           \

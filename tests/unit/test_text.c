@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "hub/redact.h"
-#include "lib/sse.h"
+#include "lib/http/sse.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "agent/tools/web_pages.h"
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 

@@ -3,7 +3,7 @@
 #ifndef AGENT_CHAT_MODELS_DIALECT_H
 #define AGENT_CHAT_MODELS_DIALECT_H
 
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 /* In the order in which they are tried. */
 enum dialect {

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "agent/chat/failure.h"
-#include "lib/path.h"
-#include "lib/process.h"
+#include "lib/http/url.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "lib/url.h"
 
 #define QUOTED_MAX_BYTES 400
 

@@ -6,9 +6,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/http/url.h"
+#include "lib/os/file.h"
 #include "lib/text.h"
-#include "lib/url.h"
 
 #define DEFAULT_URL "http://127.0.0.1:1234/v1"
 #define KEY_VARIABLE "SIGNALBOX_MODEL_KEY"

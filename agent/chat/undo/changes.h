@@ -3,7 +3,7 @@
 #define AGENT_CHAT_UNDO_CHANGES_H
 
 #include "agent/chat/undo/snapshot.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 #define CHANGES_MAX_NAMED 200 /* in each list of a report */
 

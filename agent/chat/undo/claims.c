@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "agent/chat/chat.h"
-#include "lib/path.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/catalog.h"
 

@@ -1,4 +1,4 @@
-/* The work on a workspace's vault. It blocks, so it is done in a task (lib/task.h). */
+/* The work on a workspace's vault. It blocks, so it is done in a task (lib/os/worker.h). */
 #ifndef AGENT_CHAT_UNDO_ERRAND_H
 #define AGENT_CHAT_UNDO_ERRAND_H
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/secret.h"
 
 struct restoring {

@@ -7,7 +7,7 @@
 #include "agent/chat/undo/claims.h"
 #include "agent/chat/undo/errand.h"
 #include "agent/chat/undo/vault.h"
-#include "lib/task.h"
+#include "lib/os/worker.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 

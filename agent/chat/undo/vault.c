@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/os/file.h"
 #include "lib/secret.h"
 
 #define FORMAT_VERSION 1

@@ -8,7 +8,7 @@
 #define AGENT_CHAT_UNDO_VAULT_H
 
 #include "agent/chat/undo/snapshot.h"
-#include "lib/json.h"
+#include "lib/format/json.h"
 
 struct vault;
 

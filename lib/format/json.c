@@ -1,0 +1,173 @@
+#include "lib/format/json.h"
+
+#include <string.h>
+
+#include "lib/json_read.h"
+#include "lib/json_write.h"
+#include "lib/text.h"
+
+/* Each value but the outermost follows a comma or an opening bracket. */
+static size_t
+count_values(const char *bytes, size_t length)
+{
+	size_t count = 1;
+	bool in_string = false;
+
+	for (size_t i = 0; i < length; i++) {
+		if (bytes[i] == '\\')
+			i++;
+		else if (bytes[i] == '"')
+			in_string = !in_string;
+		else if (!in_string)
+			count += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
+	}
+	return count;
+}
+
+json_t *
+json_parse(const char *bytes, size_t length, struct error *err)
+{
+	return json_parse_within(bytes, length, JSON_MAX_VALUES, err);
+}
+
+json_t *
+json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err)
+{
+	json_error_t why;
+
+	if (length > max_values && count_values(bytes, length) > max_values) {
+		error_set(err, ERR_TOO_LARGE,
+		    "the JSON holds more than %zu values; send it in smaller parts", max_values);
+		return NULL;
+	}
+	if (length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
+		bytes += 3;
+		length -= 3;
+	}
+	json_t *value = json_read_quickly(bytes, length);
+	if (value == NULL)
+		value = json_loadb(length > 0 ? bytes : "", length,
+		    JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &why);
+	if (value == NULL)
+		error_set(err, ERR_BAD_REQUEST, "invalid JSON at line %d, column %d: %s", why.line,
+		    why.column, why.text);
+	return value;
+}
+
+char *
+json_format(const json_t *value)
+{
+	struct buf text = { 0 };
+
+	buf_reserve(&text, 256);
+	json_write(&text, value);
+	return buf_take(&text);
+}
+
+char *
+json_format_sorted(const json_t *value)
+{
+	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS));
+}
+
+json_t *
+json_bytes(const char *bytes, size_t length)
+{
+	struct buf repaired = { 0 };
+
+	if (utf8_valid(bytes, length))
+		return xcheck(json_stringn_nocheck(length > 0 ? bytes : "", length));
+	utf8_repair(&repaired, bytes, length);
+	json_t *value = xcheck(json_stringn_nocheck(repaired.data, repaired.length));
+	buf_free(&repaired);
+	return value;
+}
+
+json_t *
+json_text(const char *text)
+{
+	return text == NULL ? json_null() : json_bytes(text, strlen(text));
+}
+
+json_t *
+json_build(const char *format, ...)
+{
+	json_error_t why;
+	va_list args;
+
+	va_start(args, format);
+	json_t *value = json_vpack_ex(&why, 0, format, args);
+	va_end(args);
+	if (value == NULL) {
+		fprintf(stderr, "cannot build JSON %s: %s\n", format, why.text);
+		abort();
+	}
+	return value;
+}
+
+const char *
+json_get_text(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	const char *text = json_string_value(value);
+
+	return text != NULL && strlen(text) == json_string_length(value) ? text : NULL;
+}
+
+double
+json_get_number(const json_t *object, const char *key, double fallback)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_number(value) ? json_number_value(value) : fallback;
+}
+
+json_int_t
+json_get_integer(const json_t *object, const char *key, json_int_t fallback)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_integer(value) ? json_integer_value(value) : fallback;
+}
+
+bool
+json_get_bool(const json_t *object, const char *key, bool fallback)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_is_boolean(value) ? json_is_true(value) : fallback;
+}
+
+json_t *
+json_from_error(const struct error *err)
+{
+	return json_build(
+	    "{s:o, s:s}", "error", json_text(err->message), "code", error_code_name(err->code));
+}
+
+bool
+json_to_error(const json_t *value, struct error *err)
+{
+	const char *message = json_string_value(json_object_get(value, "error"));
+
+	if (message != NULL)
+		error_set(err, error_code_from_name(json_get_text(value, "code")), "%s", message);
+	return message != NULL;
+}
+
+const char *
+json_type_phrase(const json_t *value)
+{
+	static const char *const phrases[] = {
+		[JSON_OBJECT] = "an object",
+		[JSON_ARRAY] = "an array",
+		[JSON_STRING] = "a string",
+		[JSON_INTEGER] = "a number",
+		[JSON_REAL] = "a number",
+		[JSON_TRUE] = "a boolean",
+		[JSON_FALSE] = "a boolean",
+		[JSON_NULL] = "null",
+	};
+
+	return value == NULL ? "nothing" : phrases[json_typeof(value)];
+}

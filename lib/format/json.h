@@ -1,0 +1,42 @@
+/* jansson, with its traps closed: nothing here drops a member or fails on bad UTF-8. */
+#ifndef LIB_FORMAT_JSON_H
+#define LIB_FORMAT_JSON_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "lib/error.h"
+
+/* Parses any JSON value. Takes \u0000 in strings and a leading BOM; refuses duplicate keys. */
+json_t *json_parse(const char *bytes, size_t length, struct error *err);
+
+/* A value takes up to 80 times the room of its text, so their number is limited too: ERR_TOO_LARGE.
+ */
+#define JSON_MAX_VALUES 2000000
+json_t *json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err);
+
+/* Compact JSON, which the caller frees. In the sorted form equal values give equal text. */
+char *json_format(const json_t *value) NEVER_NULL;
+char *json_format_sorted(const json_t *value) NEVER_NULL;
+
+/* A string from outside bytes, repaired to valid UTF-8. json_text(NULL) is JSON's null. */
+json_t *json_bytes(const char *bytes, size_t length) NEVER_NULL;
+json_t *json_text(const char *text) NEVER_NULL;
+
+/* json_pack that aborts on failure. Pass outside text as "o" with json_text(), never as "s". */
+json_t *json_build(const char *format, ...) NEVER_NULL;
+
+/* A member of an object (which may be NULL); NULL or `fallback` unless it has that type. */
+const char *json_get_text(const json_t *object, const char *key); /* NULL too if it holds a NUL */
+double json_get_number(const json_t *object, const char *key, double fallback);
+json_int_t json_get_integer(const json_t *object, const char *key, json_int_t fallback);
+bool json_get_bool(const json_t *object, const char *key, bool fallback);
+
+/* {"error": sentence, "code": name}, and back. json_to_error() is false for any other shape. */
+json_t *json_from_error(const struct error *err) NEVER_NULL;
+bool json_to_error(const json_t *value, struct error *err);
+
+/* "a string", "a number" and so on, for messages. */
+const char *json_type_phrase(const json_t *value);
+
+#endif

@@ -1,0 +1,249 @@
+/* Reading a request that lib/http/server.c has accepted, and answering it. */
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/http.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+#include <sys/queue.h>
+
+#include "lib/buf.h"
+#include "lib/http/internal.h"
+#include "lib/os/peer_linux.h"
+
+#define MAX_BODY_VALUES 100000
+#define MAX_LAG_BYTES MIB(1)
+#define BULK_EVENT_BYTES KIB(64)
+#define MAX_BULK_BYTES MIB(64)
+
+const char *
+http_method(const struct http_request *request)
+{
+	/* In the order of libevent's bits. */
+	static const char *const names[] = { "GET", "POST", "HEAD", "PUT", "DELETE", "OPTIONS",
+		"TRACE", "CONNECT", "PATCH" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (evhttp_request_get_command(request->raw) == 1U << i)
+			return names[i];
+	return "UNKNOWN";
+}
+
+const char *
+http_path(const struct http_request *request)
+{
+	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request->raw));
+
+	return path != NULL && *path != '\0' ? path : "/";
+}
+
+const char *
+http_header(const struct http_request *request, const char *name)
+{
+	return evhttp_find_header(evhttp_request_get_input_headers(request->raw), name);
+}
+
+void
+http_each_header(const struct http_request *request,
+    void (*visit)(const char *name, const char *value, void *arg), void *arg)
+{
+	const struct evkeyval *header;
+
+	TAILQ_FOREACH(header, evhttp_request_get_input_headers(request->raw), next)
+		visit(header->key, header->value, arg);
+}
+
+const char *
+http_query(const struct http_request *request, const char *name)
+{
+	return evhttp_find_header(&request->query, name);
+}
+
+const char *
+http_bearer(const struct http_request *request)
+{
+	const char *value = http_header(request, "Authorization");
+
+	if (value == NULL || strncasecmp(value, "Bearer ", 7) != 0)
+		return NULL;
+	return value + 7 + strspn(value + 7, " ");
+}
+
+const char *
+http_body(const struct http_request *request, size_t *length)
+{
+	struct evbuffer *input = evhttp_request_get_input_buffer(request->raw);
+
+	*length = evbuffer_get_length(input);
+	return *length > 0 ? xcheck(evbuffer_pullup(input, -1)) : "";
+}
+
+json_t *
+http_body_json(const struct http_request *request, struct error *err)
+{
+	size_t length;
+	const char *bytes = http_body(request, &length);
+
+	return json_parse_within(bytes, length, MAX_BODY_VALUES, err);
+}
+
+json_t *
+http_body_object(const struct http_request *request, struct error *err)
+{
+	size_t length;
+
+	http_body(request, &length);
+	json_t *value = length > 0 ? http_body_json(request, err) : json_object();
+
+	if (value == NULL || json_is_object(value))
+		return value;
+	error_set(err, ERR_BAD_REQUEST, "the body must be a JSON object, not %s",
+	    json_type_phrase(value));
+	json_decref(value);
+	return NULL;
+}
+
+bool
+http_from_own_user(struct http_request *request)
+{
+	struct connection *connection = request->connection;
+
+	if (!connection->own_user)
+		connection->own_user = peer_is_own_user(connection->fd);
+	return connection->own_user;
+}
+
+void
+http_on_hangup(struct http_request *request, void (*hung_up)(void *arg), void *arg)
+{
+	request->hung_up = hung_up;
+	request->hung_up_arg = arg;
+}
+
+void
+http_add_header(struct http_request *request, const char *name, const char *value)
+{
+	evhttp_add_header(evhttp_request_get_output_headers(request->raw), name, value);
+}
+
+void
+http_reply(
+    struct http_request *request, int status, const char *type, const void *body, size_t length)
+{
+	if (type != NULL)
+		http_add_header(request, "Content-Type", type);
+	http_add_header(request, "X-Content-Type-Options", "nosniff");
+
+	struct evhttp_request *raw = http_request_release(request);
+	if (length > 0 && evhttp_request_get_command(raw) != EVHTTP_REQ_HEAD)
+		evbuffer_add(evhttp_request_get_output_buffer(raw), body, length);
+	evhttp_send_reply(raw, status, NULL, NULL);
+}
+
+void
+http_reply_json(struct http_request *request, int status, json_t *value_take)
+{
+	char *text = json_format(value_take);
+	size_t length = strlen(text);
+
+	text[length] = '\n';
+	http_reply(request, status, "application/json", text, length + 1);
+	free(text);
+	json_decref(value_take);
+}
+
+void
+http_reply_error(struct http_request *request, const struct error *err)
+{
+	if (err->code == ERR_UNAUTHORIZED)
+		http_add_header(request, "WWW-Authenticate", "Bearer");
+	http_reply_json(request, error_code_status(err->code), json_from_error(err));
+}
+
+void
+http_reply_errorf(struct http_request *request, enum error_code code, const char *format, ...)
+{
+	struct error err;
+	va_list args;
+
+	va_start(args, format);
+	error_vset(&err, code, format, args);
+	va_end(args);
+	http_reply_error(request, &err);
+}
+
+void
+http_stream_start(struct http_request *request)
+{
+	http_add_header(request, "Content-Type", "text/event-stream");
+	http_add_header(request, "Cache-Control", "no-store");
+	http_add_header(request, "X-Accel-Buffering", "no");
+	evhttp_send_reply_start(request->raw, 200, NULL);
+}
+
+/* Even the quickest reader is behind just after a large event, so those have room of their own. */
+static bool
+reader_lags(struct http_request *request)
+{
+	size_t unsent = evbuffer_get_length(bufferevent_get_output(request->connection->socket));
+
+	request->bulk_bytes = MIN(request->bulk_bytes, MIN(unsent, MAX_BULK_BYTES));
+	return unsent - request->bulk_bytes > MAX_LAG_BYTES;
+}
+
+/* The loop writes too little in one turn to tell: a burst outruns it, however quick the reader. */
+static bool
+write_now(struct http_request *request)
+{
+	struct evbuffer *output = bufferevent_get_output(request->connection->socket);
+
+	evbuffer_unfreeze(output, 1);
+	int written = evbuffer_write(output, request->connection->fd);
+	evbuffer_freeze(output, 1);
+	return written > 0;
+}
+
+void
+http_stream_write(struct http_request *request, const char *bytes, size_t length)
+{
+	if (request->cut_off)
+		return;
+	while (reader_lags(request)) {
+		if (write_now(request))
+			continue;
+		request->cut_off = true;
+		shutdown(request->connection->fd, SHUT_RDWR);
+		return;
+	}
+	if (length > BULK_EVENT_BYTES)
+		request->bulk_bytes += length;
+
+	struct evbuffer *chunk = xcheck(evbuffer_new());
+	evbuffer_add(chunk, bytes, length);
+	evhttp_send_reply_chunk(request->raw, chunk);
+	evbuffer_free(chunk);
+}
+
+void
+http_stream_event(struct http_request *request, const char *name, const json_t *value)
+{
+	struct buf event = { 0 };
+
+	if (name != NULL)
+		buf_printf(&event, "event: %s\n", name);
+	if (value != NULL) {
+		char *text = json_format(value);
+		buf_printf(&event, "data: %s\n\n", text);
+		free(text);
+	} else {
+		buf_puts(&event, ":\n\n");
+	}
+	http_stream_write(request, event.data, event.length);
+	buf_free(&event);
+}
+
+void
+http_stream_end(struct http_request *request)
+{
+	evhttp_send_reply_end(http_request_release(request));
+}

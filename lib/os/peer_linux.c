@@ -1,0 +1,73 @@
+/* TCP carries no credentials, so this asks the Linux kernel who owns the client's socket. */
+#include "lib/os/peer_linux.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+static void
+copy_endpoint(const union address *from, __be32 *host, __be16 *port)
+{
+	if (from->any.sa_family == AF_INET) {
+		memcpy(host, &from->v4.sin_addr, sizeof(from->v4.sin_addr));
+		*port = from->v4.sin_port;
+	} else {
+		memcpy(host, &from->v6.sin6_addr, sizeof(from->v6.sin6_addr));
+		*port = from->v6.sin6_port;
+	}
+}
+
+bool
+peer_is_own_user(int fd)
+{
+	union address ours = { .v6 = { 0 } }, theirs = { .v6 = { 0 } };
+	socklen_t our_size = sizeof(ours), their_size = sizeof(theirs);
+
+	if (getsockname(fd, &ours.any, &our_size) == -1 ||
+	    getpeername(fd, &theirs.any, &their_size) == -1)
+		return false;
+
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_req_v2 body;
+	} question = {
+		.header = { .nlmsg_len = sizeof(question),
+		    .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+		    .nlmsg_flags = NLM_F_REQUEST },
+		.body = { .sdiag_family = (__u8)theirs.any.sa_family,
+		    .sdiag_protocol = IPPROTO_TCP,
+		    .idiag_states = 1U << TCP_ESTABLISHED,
+		    .id.idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } },
+	};
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_msg body;
+	} answer = { 0 };
+
+	copy_endpoint(&theirs, question.body.id.idiag_src, &question.body.id.idiag_sport);
+	copy_endpoint(&ours, question.body.id.idiag_dst, &question.body.id.idiag_dport);
+
+	int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	if (kernel == -1)
+		return false;
+	bool answered = send(kernel, &question, sizeof(question), 0) == sizeof(question) &&
+	    recv(kernel, &answer, sizeof(answer), MSG_DONTWAIT) == sizeof(answer);
+	close(kernel);
+
+	/* A socket that its owner has closed has no inode, and is reported as root's. */
+	return answered && answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
+	    answer.body.idiag_state != TCP_LISTEN && answer.body.idiag_inode != 0 &&
+	    answer.body.idiag_uid == geteuid();
+}

@@ -1,0 +1,28 @@
+/* The forked side of lib/os/process.c: the keeper, and the program up to its exec. */
+#ifndef LIB_OS_PROCESS_KEEPER_H
+#define LIB_OS_PROCESS_KEEPER_H
+
+#include "lib/os/process.h"
+
+#define KEEPER_GRACE_MS 200
+#define KEEPER_GIVE_UP_MS 3000 /* on what SIGKILL does not end, such as another user's process */
+
+struct keeper_descriptors {
+	int standard[3];
+	/* Gets a struct error if the program cannot be started, and is closed either way. */
+	int failure;
+	/*
+	 * A socket. The keeper sends two ints, the program's pid and later its exit code, and exits
+	 * when the tree is empty. The end of its input tells it to end the tree.
+	 */
+	int channel;
+};
+
+/* Closes that descriptor and all higher ones. */
+void close_from(int first);
+
+/* Call it in a new child, with all signals blocked. */
+_Noreturn void keeper_run(
+    const struct process_options *options, const struct keeper_descriptors *fds);
+
+#endif

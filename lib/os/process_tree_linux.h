@@ -1,0 +1,31 @@
+/* What Linux tells about a process and its descendants. */
+#ifndef LIB_OS_PROCESS_TREE_LINUX_H
+#define LIB_OS_PROCESS_TREE_LINUX_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct pid_list {
+	pid_t *pids; /* the caller frees it */
+	size_t count;
+};
+
+struct process_status {
+	char state; /* R running, S sleeping, T stopped, Z dead, and so on */
+	pid_t parent;
+	pid_t group;
+};
+
+bool process_tree_status(pid_t pid, struct process_status *out);
+struct pid_list process_tree_threads(pid_t pid);
+
+/* Parents come before their children. It is a snapshot, which may miss the newest. */
+struct pid_list process_tree_descendants(pid_t root);
+
+/* From now on, the caller's orphaned descendants become its children. */
+void process_tree_adopt_orphans(void);
+
+/* What ps shows for the caller. It overwrites the program's arguments. */
+void process_tree_set_title(const char *title);
+
+#endif

@@ -15,7 +15,7 @@
 #include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define DRAIN_S 3
 #define DRAIN_POLL_S 0.01

@@ -7,7 +7,7 @@
 #include "agent/terminal/table.h"
 #include "agent/tools/files.h"
 #include "lib/timer.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 struct watch {
 	LIST_ENTRY(watch) link;

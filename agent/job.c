@@ -8,8 +8,8 @@
 #include "lib/http/server.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
 #include "protocol/link.h"
+#include "protocol/tools/arguments.h"
 
 struct job {
 	struct agent *agent;

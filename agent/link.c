@@ -10,7 +10,7 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/link.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define REQUEST_TIMEOUT_S 10
 #define LEAVE_TIMEOUT_S 2

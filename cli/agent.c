@@ -4,7 +4,7 @@
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 static enum sandbox_mode
 sandbox_mode_of(const char *name)

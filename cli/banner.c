@@ -4,7 +4,7 @@
 #include "cli/show.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 static void
 print_heading(const char *text)

@@ -5,7 +5,7 @@
 #include "cli/gated_call.h"
 #include "cli/show.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
+#include "protocol/tools/arguments.h"
 
 /* A text parameter's value stays text, so that `name=7` and `command=true` mean what they say. */
 static json_t *

@@ -7,7 +7,7 @@
 #include "lib/http/url.h"
 #include "lib/loop.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define REQUEST_TIMEOUT_S 30
 #define MAX_REPLY_BYTES MIB(256)

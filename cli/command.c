@@ -8,7 +8,7 @@
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 int
 command_fail(const struct error *err)

@@ -9,7 +9,7 @@
 #include "cli/setup_clients.h"
 #include "cli/show.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 #define HUB_PATIENCE_S 1
 #define MAX_WORDS 32

@@ -19,7 +19,7 @@
 #include "lib/os/file.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define POLL_NS 5000000
 #define START_TIMEOUT_S 30

@@ -11,7 +11,7 @@
 #include "hub/policies.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define MAX_PROBED_AGENTS 64
 #define MEND_RESTART "restart it: `signalbox stop`, then `signalbox up DIR`"

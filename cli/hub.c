@@ -5,7 +5,7 @@
 #include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 /* --port, or the port of a local --hub or SIGNALBOX_HUB, or `port` in the file, or the default. */
 int

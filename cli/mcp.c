@@ -18,7 +18,7 @@
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define MAX_OUTPUT_BYTES KIB(64)
 

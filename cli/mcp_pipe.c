@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "protocol/mcp_framing.h"
+#include "protocol/mcp/framing.h"
 
 /* Past this, no more requests are read until the client has taken its answers. */
 #define MAX_QUEUED_BYTES MIB(64)

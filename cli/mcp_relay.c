@@ -8,9 +8,9 @@
 #include "lib/loop.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/mcp.h"
-#include "protocol/mcp_framing.h"
-#include "protocol/mcp_http.h"
+#include "protocol/mcp/framing.h"
+#include "protocol/mcp/http.h"
+#include "protocol/mcp/message.h"
 
 #define MAX_UNDER_WAY 256
 /* For `echo REQUEST | signalbox mcp`. A call that takes longer is cancelled. */

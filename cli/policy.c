@@ -10,7 +10,7 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/judge.h"
-#include "protocol/server_tools.h"
+#include "protocol/tools/servers.h"
 
 static int
 check(const struct invocation *invocation)

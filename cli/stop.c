@@ -5,7 +5,7 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define PATIENCE_S 40
 

@@ -1,8 +1,8 @@
 #include "cli/tools_watch.h"
 
 #include "lib/text.h"
-#include "protocol/mcp.h"
-#include "protocol/mcp_http.h"
+#include "protocol/mcp/http.h"
+#include "protocol/mcp/message.h"
 
 struct tools_watch {
 	struct http_client *http;

@@ -20,7 +20,7 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/link.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define POLL_S 0.01
 #define START_TIMEOUT_S 30

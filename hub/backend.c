@@ -8,8 +8,8 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/outline.h"
-#include "protocol/mcp_client.h"
-#include "protocol/state.h"
+#include "protocol/mcp/client.h"
+#include "protocol/state_dir.h"
 
 static int
 read_url(struct backend *backend, const char *url, struct error *err)

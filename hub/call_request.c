@@ -4,9 +4,9 @@
 
 #include "hub/workspace_servers.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
 #include "protocol/link.h"
-#include "protocol/server_tools.h"
+#include "protocol/tools/arguments.h"
+#include "protocol/tools/servers.h"
 
 static const struct tool *
 find_tool(const char *name, struct error *err)

@@ -2,8 +2,8 @@
 
 #include "hub/forward.h"
 #include "hub/ruling.h"
-#include "protocol/arguments.h"
 #include "protocol/link.h"
+#include "protocol/tools/arguments.h"
 
 #define MAX_ROUNDS 8
 #define INSPECT_TIMEOUT_S 3

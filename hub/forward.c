@@ -8,7 +8,7 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/link.h"
-#include "protocol/mcp_http.h"
+#include "protocol/mcp/http.h"
 
 #define MAX_REPLY_BYTES MIB(64)
 #define FOREIGN_ERROR_PREFIX "Error: "

@@ -21,7 +21,7 @@
 #include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define DRAIN_POLL_S 0.01
 #define DESCRIPTORS 16384 /* two for each call under way, and as many for idle connections */

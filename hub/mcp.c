@@ -8,7 +8,7 @@
 #include "hub/mcp_watch.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
 
 #define MAX_BATCH 100
 

@@ -1,7 +1,7 @@
 #include "hub/mcp_bound.h"
 
 #include "hub/workspace_servers.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
 
 struct listing {
 	struct mcp_debt debt;

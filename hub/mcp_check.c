@@ -4,7 +4,7 @@
 
 #include "lib/base64.h"
 #include "lib/text.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
 
 #define VERSION_HEADER "MCP-Protocol-Version"
 #define WRAPPED_START "=?base64?"

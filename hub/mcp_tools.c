@@ -12,8 +12,8 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/arguments.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
+#include "protocol/tools/arguments.h"
 
 #define PROGRESS_EVERY_S 5
 /* Progress must rise, so ours stays below what a server is likely to report after it. */

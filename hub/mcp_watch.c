@@ -4,7 +4,7 @@
 
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
 
 #define MAX_WATCHERS 1024
 #define KEEP_ALIVE_S 30

@@ -12,7 +12,7 @@
 #include "hub/registry.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 /* The catalog's tools count by their place in it, and all third parties' together here. */
 #define OTHER_TOOL 63

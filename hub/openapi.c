@@ -5,7 +5,7 @@
 
 #include "config.h"
 #include "lib/buf.h"
-#include "protocol/arguments.h"
+#include "protocol/tools/arguments.h"
 
 #define TOOL_PATH "/api/workspaces/{name}/tools/"
 

@@ -8,9 +8,9 @@
 #include "hub/translation.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/catalog.h"
-#include "protocol/mcp.h"
-#include "protocol/mcp_http.h"
+#include "protocol/mcp/http.h"
+#include "protocol/mcp/message.h"
+#include "protocol/tools/catalog.h"
 
 struct passage {
 	struct hub *hub;

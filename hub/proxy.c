@@ -9,8 +9,8 @@
 #include "hub/policies.h"
 #include "hub/workspace_servers.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
+#include "protocol/tools/catalog.h"
 
 #define MAX_HOPS 8
 

@@ -1,8 +1,8 @@
 #include "hub/relay.h"
 
 #include "hub/forward.h"
-#include "protocol/catalog.h"
 #include "protocol/link.h"
+#include "protocol/tools/catalog.h"
 
 struct relay {
 	struct http_request *http;

@@ -1,7 +1,7 @@
 #include "hub/search_filter.h"
 
 #include "lib/text.h"
-#include "protocol/file_tools.h"
+#include "protocol/tools/files.h"
 
 #define MAX_BATCHES 25
 

@@ -1,5 +1,5 @@
 /*
- * The hub's half of agent_search (protocol/file_tools.h): a caller learns nothing of a file that
+ * The hub's half of agent_search (protocol/tools/files.h): a caller learns nothing of a file that
  * it could not read without asking, not even that the file used up some of the reply.
  */
 #ifndef HUB_SEARCH_FILTER_H

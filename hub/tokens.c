@@ -16,7 +16,7 @@
 #include "lib/os/file.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "protocol/state.h"
+#include "protocol/state_dir.h"
 
 #define TOKEN_PREFIX "sbx_"
 #define TOKEN_LENGTH 48

@@ -3,8 +3,8 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/mcp.h"
-#include "protocol/mcp_client.h"
+#include "protocol/mcp/client.h"
+#include "protocol/mcp/message.h"
 
 #define MAX_SCHEMAS 10000
 

@@ -11,7 +11,7 @@
 #include "lib/timer.h"
 #include "policy/judge.h"
 #include "protocol/link.h"
-#include "protocol/server_tools.h"
+#include "protocol/tools/servers.h"
 
 /* How long a listing waits for the rest once a server is ready: for approvals, then for starts. */
 #define APPROVAL_GRACE_S 2

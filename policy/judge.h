@@ -3,7 +3,7 @@
 #define POLICY_JUDGE_H
 
 #include "policy/policy.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 /* From the most lenient to the strictest. */
 enum verdict {

@@ -1,7 +1,7 @@
 #include "policy/parser.h"
 
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 void
 parser_fail(struct parser *p, const char *why)

@@ -8,7 +8,7 @@
 #ifndef PROTOCOL_CHAT_H
 #define PROTOCOL_CHAT_H
 
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 #define CHAT_TOOL "workspace_chat"
 #define CHAT_MESSAGE_MAX_BYTES MIB(1) /* and an attached text */

@@ -13,7 +13,7 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/arguments.h"
+#include "protocol/tools/arguments.h"
 
 #define DIFF_MAX_BYTES KIB(256)
 

@@ -8,7 +8,7 @@
 #include "agent/chat/span.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 #define OUTSIDE_RULE "external_directory"
 

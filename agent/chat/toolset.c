@@ -6,8 +6,8 @@
 #include "agent/chat/roles.h"
 #include "agent/chat/span.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
 #include "protocol/chat.h"
+#include "protocol/tools/arguments.h"
 
 #define SKILL_TOOL "agent_run_skill"
 #define SKILLS_MAX_BYTES 1500

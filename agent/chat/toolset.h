@@ -3,7 +3,7 @@
 #define AGENT_CHAT_TOOLSET_H
 
 #include "agent/chat/scope.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 #define TOOL_TODO "todo_write"
 #define TOOL_TASK "task"

@@ -7,7 +7,7 @@
 #include "agent/tools/files.h"
 #include "lib/format/diff.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
+#include "protocol/tools/arguments.h"
 
 #define WRITE_TOOL "agent_write_file"
 #define DIFF_MAX_BYTES KIB(64)

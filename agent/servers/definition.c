@@ -6,7 +6,7 @@
 
 #include "lib/http/url.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 static const struct {
 	const char *spelling, *type;

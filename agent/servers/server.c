@@ -9,7 +9,7 @@
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
 
 #define LIST_TIMEOUT_S 30
 #define LEFT_OUT_SHOWN 5

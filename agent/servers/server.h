@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 
 #include "agent/agent.h"
-#include "protocol/mcp_client.h"
+#include "protocol/mcp/client.h"
 
 #define SERVER_MAX_TOOLS 1000
 

@@ -5,7 +5,7 @@
 #include "agent/servers/definition.h"
 #include "agent/servers/sources.h"
 #include "lib/text.h"
-#include "protocol/server_tools.h"
+#include "protocol/tools/servers.h"
 
 static void
 on_server_changed(void *arg)

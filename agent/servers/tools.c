@@ -7,7 +7,7 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/mcp.h"
+#include "protocol/mcp/message.h"
 
 #define DEFAULT_TIMEOUT_S 30
 /* A mere listing does not try a server that would not start again before this. */

@@ -1,4 +1,4 @@
-/* workspace_tools, workspace_call and server_start, as protocol/server_tools.h describes them. */
+/* workspace_tools, workspace_call and server_start, as protocol/tools/servers.h describes them. */
 #ifndef AGENT_SERVERS_TOOLS_H
 #define AGENT_SERVERS_TOOLS_H
 

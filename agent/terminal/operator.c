@@ -3,7 +3,7 @@
 #include "agent/terminal/tools.h"
 #include "agent/terminal/waiter.h"
 #include "lib/base64.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 struct watching {
 	struct waiter waiter;

@@ -11,8 +11,8 @@
 #include "lib/format/diff.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
-#include "protocol/file_tools.h"
+#include "protocol/tools/arguments.h"
+#include "protocol/tools/files.h"
 
 #define RESULT_DIFF_MAX_BYTES KIB(8)
 #define PREVIEW_DIFF_MAX_BYTES KIB(64)

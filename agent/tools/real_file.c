@@ -10,7 +10,7 @@
 
 #include "lib/clock.h"
 #include "lib/os/file.h"
-#include "protocol/file_tools.h"
+#include "protocol/tools/files.h"
 
 #ifdef O_PATH
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)

@@ -11,7 +11,7 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/file_tools.h"
+#include "protocol/tools/files.h"
 
 #define TIMEOUT_S 25
 #define FIRST_BATCH (SEARCH_MAX_MATCHES + 20)

@@ -1,4 +1,4 @@
-/* The agent's half of agent_search; protocol/file_tools.h says what is left to the hub. */
+/* The agent's half of agent_search; protocol/tools/files.h says what is left to the hub. */
 #ifndef AGENT_TOOLS_SEARCH_H
 #define AGENT_TOOLS_SEARCH_H
 

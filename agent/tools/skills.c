@@ -14,8 +14,8 @@
 #include "lib/os/path.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
 #include "protocol/facts.h"
+#include "protocol/tools/catalog.h"
 
 #define FAILURE_TAIL_BYTES 1200
 

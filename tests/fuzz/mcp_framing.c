@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "lib/http/sse.h"
-#include "protocol/mcp.h"
-#include "protocol/mcp_framing.h"
-#include "protocol/mcp_http.h"
+#include "protocol/mcp/framing.h"
+#include "protocol/mcp/http.h"
+#include "protocol/mcp/message.h"
 
 #define MAX_BYTES 512
 

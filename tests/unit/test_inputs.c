@@ -12,7 +12,7 @@
 #include "lib/format/yaml.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/arguments.h"
+#include "protocol/tools/arguments.h"
 #include "tests/unit/dice.h"
 
 static void

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "protocol/mcp_framing.h"
-#include "protocol/mcp_http.h"
+#include "protocol/mcp/framing.h"
+#include "protocol/mcp/http.h"
 
 #define MAX_BYTES 40
 

@@ -5,7 +5,7 @@
 #include "agent/chat/chat.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "protocol/catalog.h"
+#include "protocol/tools/catalog.h"
 
 /* A tool that the catalog lacks is the chat's own, unless its name is SERVER__TOOL. */
 static bool

@@ -1,0 +1,374 @@
+/*
+ * A server at a URL. With Streamable HTTP a request is answered on its own POST. With legacy SSE
+ * one GET stream names the URL to POST to, and carries every answer.
+ */
+#include <string.h>
+
+#include "lib/clock.h"
+#include "lib/http/url.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/mcp/http.h"
+#include "protocol/mcp/message.h"
+#include "protocol/mcp/transport.h"
+
+#define RESUME_AFTER_S 0.5
+/* A stream that lasted this long was cut for being idle, and is worth opening again. */
+#define HEALTHY_STREAM_S 10
+#define BODY_SHOWN_BYTES 200
+
+/* One message and its reply or, without a message, the GET stream. */
+struct transfer {
+	TAILQ_ENTRY(transfer) link;
+	struct http_channel *owner;
+	json_int_t ticket;
+	json_t *message, *headers;
+	struct mcp_exchange *exchange;
+	double started_s;
+	int status;
+	bool accepted;   /* the server has taken the message: any further exchange only resumes */
+	char *event_id;  /* where a stream that is cut can be resumed */
+	json_t *refusal; /* the response that came with an HTTP error */
+	struct timer *resume;
+};
+
+struct http_channel {
+	struct mcp_channel channel;
+	struct event_base *base;
+	const struct mcp_client_options *options;
+	struct mcp_inbox *inbox;
+	bool legacy;
+	char *post_url; /* NULL until a legacy server has named it */
+	json_t *session_id, *version;
+	TAILQ_HEAD(, transfer) transfers;
+};
+
+static void transfer_start(struct transfer *transfer);
+
+/* Returns whether anything may have been sent. */
+static bool
+transfer_free(struct transfer *transfer)
+{
+	bool sent = mcp_exchange_cancel(transfer->exchange) || transfer->accepted;
+
+	TAILQ_REMOVE(&transfer->owner->transfers, transfer, link);
+	timer_free(transfer->resume);
+	json_decref(transfer->message);
+	json_decref(transfer->headers);
+	json_decref(transfer->refusal);
+	free(transfer->event_id);
+	free(transfer);
+	return sent;
+}
+
+static bool
+is_initialize(const json_t *message)
+{
+	return text_equal(json_get_text(message, "method"), "initialize");
+}
+
+static void
+on_head(const struct http_response *response, void *arg)
+{
+	struct transfer *transfer = arg;
+
+	transfer->status = response->status;
+	if (is_initialize(transfer->message) && !transfer->accepted) {
+		const char *id = http_response_header(response, "mcp-session-id");
+
+		json_decref(transfer->owner->session_id);
+		transfer->owner->session_id = id != NULL ? json_text(id) : NULL;
+	}
+	transfer->accepted |= response->status < 300;
+}
+
+static void
+note_event_id(struct transfer *transfer, const char *id)
+{
+	if (id == NULL || id[0] == '\0')
+		return;
+	free(transfer->event_id);
+	transfer->event_id = xstrdup(id);
+}
+
+static void
+on_received(json_t *message, const char *event_id, void *arg)
+{
+	struct transfer *transfer = arg;
+
+	note_event_id(transfer, event_id);
+	if (transfer->status < 300)
+		mcp_inbox_add_message(transfer->owner->inbox, message);
+	else if (transfer->refusal == NULL)
+		transfer->refusal = json_incref(message);
+}
+
+static void
+on_event(const struct sse_reader *event, void *arg)
+{
+	struct transfer *transfer = arg;
+	struct http_channel *http = transfer->owner;
+	struct error why;
+
+	note_event_id(transfer, event->id.data);
+	if (http->post_url != NULL || !text_equal(event->name.data, "endpoint"))
+		return;
+	http->post_url = url_resolve_within_origin(http->options->url, buf_text(&event->data));
+	if (http->post_url == NULL) {
+		error_set(&why, ERR_UNREACHABLE, "it names an endpoint at another origin");
+		mcp_inbox_add(http->inbox, MCP_NEWS_CLOSED, 0, 0, &why);
+		return;
+	}
+	TAILQ_FOREACH(transfer, &http->transfers, link)
+		if (transfer->message != NULL)
+			transfer_start(transfer);
+}
+
+static void
+describe_status(
+    const struct transfer *transfer, const struct http_response *response, struct error *why)
+{
+	const char *said = json_get_text(json_object_get(transfer->refusal, "error"), "message");
+	char *shown =
+	    text_escaped(said != NULL ? said : buf_text(&response->body), BODY_SHOWN_BYTES);
+	int status = response->status;
+	const char *advice = "";
+
+	if (status < 300)
+		advice = ", but not in MCP";
+	else if (status < 400)
+		advice = ", a redirect, which is not followed (correct the URL)";
+	else if (status == 401)
+		advice = " (give it credentials in a header)";
+	bool refused = !transfer->accepted && status < 500;
+	error_set(why, refused ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN, "it answered HTTP %d%s%s%s",
+	    status, advice, shown[0] != '\0' ? ": " : "", shown);
+	free(shown);
+}
+
+static void
+describe_ending(
+    const struct transfer *transfer, const struct http_response *response, struct error *why)
+{
+	if (response->ending == HTTP_TOO_LARGE)
+		error_set(why, ERR_TOO_LARGE, "its reply is too large");
+	else if (response->ending != HTTP_COMPLETE)
+		error_set(why,
+		    response->sent || transfer->accepted ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+		    "%s", response->failure);
+	else if (response->status < 300 && mcp_is_event_stream(response))
+		error_set(why, ERR_OUTCOME_UNKNOWN, "it closed the stream without an answer");
+	else
+		describe_status(transfer, response, why);
+}
+
+/* The specification asks for 404, but the reference server and its many copies answer 400. */
+static bool
+has_expired(const struct transfer *transfer, const struct http_response *response)
+{
+	bool in_session = json_object_get(transfer->headers, "Mcp-Session-Id") != NULL;
+
+	if (transfer->accepted)
+		return false;
+	if (response->status == 400)
+		return strcasestr(buf_text(&response->body), "session") != NULL &&
+		    !is_initialize(transfer->message);
+	return response->status == 404 && in_session;
+}
+
+static void
+end_message(struct transfer *transfer, const struct http_response *response)
+{
+	struct mcp_inbox *inbox = transfer->owner->inbox;
+	bool is_request = rpc_kind_of(transfer->message) == RPC_REQUEST;
+	struct error why;
+
+	describe_ending(transfer, response, &why);
+	if (is_request && has_expired(transfer, response))
+		mcp_inbox_add(inbox, MCP_NEWS_EXPIRED, transfer->ticket, response->status, &why);
+	else if (is_request && json_get_integer(transfer->refusal, "id", 0) == transfer->ticket)
+		mcp_inbox_add_message(inbox, transfer->refusal);
+	else if (transfer->ticket != 0 &&
+	    !(is_request && transfer->owner->legacy && transfer->accepted))
+		mcp_inbox_add(inbox, MCP_NEWS_ENDED, transfer->ticket, response->status, &why);
+}
+
+static void
+on_resume(void *arg)
+{
+	transfer_start(arg);
+}
+
+/* A server may cut a request's stream once it has sent an id, and finish it on a GET. */
+static bool
+should_resume(const struct transfer *transfer, const struct http_response *response)
+{
+	if (transfer->owner->legacy || response->status != 200 || !mcp_is_event_stream(response) ||
+	    response->ending == HTTP_TOO_LARGE)
+		return false;
+	if (transfer->message == NULL)
+		return clock_steady_s() - transfer->started_s > HEALTHY_STREAM_S;
+	return transfer->ticket != 0 && transfer->event_id != NULL &&
+	    mcp_meta(transfer->message, MCP_META_VERSION) == NULL;
+}
+
+static void
+on_done(const struct http_response *response, void *arg)
+{
+	struct transfer *transfer = arg;
+	struct http_channel *http = transfer->owner;
+	struct error why;
+
+	transfer->exchange = NULL;
+	if (should_resume(transfer, response)) {
+		timer_start(transfer->resume, RESUME_AFTER_S);
+		return;
+	}
+	if (transfer->message != NULL) {
+		end_message(transfer, response);
+	} else if (http->legacy) {
+		describe_ending(transfer, response, &why);
+		mcp_inbox_add(http->inbox, MCP_NEWS_CLOSED, 0, response->status, &why);
+	}
+	transfer_free(transfer);
+}
+
+static void
+transfer_start(struct transfer *transfer)
+{
+	const struct http_channel *http = transfer->owner;
+	json_t *message = transfer->accepted ? NULL : transfer->message;
+
+	if (transfer->event_id != NULL)
+		json_object_set_new(
+		    transfer->headers, "Last-Event-ID", json_text(transfer->event_id));
+	transfer->started_s = clock_steady_s();
+	transfer->exchange = mcp_exchange_start(http->options->http,
+	    &(struct mcp_exchange_options){
+		.url = message != NULL ? http->post_url : http->options->url,
+		.bearer = http->options->bearer,
+		.use_proxy = http->options->use_proxy,
+		.headers = transfer->headers,
+		.message = message,
+		.head = on_head,
+		.received = on_received,
+		.event = on_event,
+		.done = on_done,
+		.arg = transfer,
+	    });
+}
+
+static json_t *
+all_headers(const struct http_channel *http, const json_t *extra, bool in_session)
+{
+	json_t *headers = json_object();
+
+	json_object_update(headers, (json_t *)http->options->headers);
+	json_object_update(headers, (json_t *)extra);
+	if (in_session && http->session_id != NULL)
+		json_object_set(headers, "Mcp-Session-Id", http->session_id);
+	return headers;
+}
+
+static void
+http_send(struct mcp_channel *channel, json_int_t ticket, json_t *message, const json_t *headers)
+{
+	struct http_channel *http = (struct http_channel *)channel;
+	struct transfer *transfer = xmalloc(sizeof(*transfer));
+	bool in_session = !is_initialize(message) && mcp_meta(message, MCP_META_VERSION) == NULL;
+
+	*transfer = (struct transfer){
+		.owner = http,
+		.ticket = ticket,
+		.message = json_incref(message),
+		.headers = all_headers(http, headers, in_session),
+		.resume = timer_new(http->base, on_resume, transfer),
+	};
+	TAILQ_INSERT_TAIL(&http->transfers, transfer, link);
+	json_decref(http->version);
+	http->version = json_incref(json_object_get(headers, "MCP-Protocol-Version"));
+	if (message == NULL || http->post_url != NULL)
+		transfer_start(transfer);
+}
+
+static bool
+http_drop(struct mcp_channel *channel, json_int_t ticket)
+{
+	struct http_channel *http = (struct http_channel *)channel;
+	struct transfer *transfer;
+
+	TAILQ_FOREACH(transfer, &http->transfers, link)
+		if (transfer->ticket == ticket)
+			return transfer_free(transfer);
+	return true;
+}
+
+static void
+http_listen(struct mcp_channel *channel, const json_t *headers)
+{
+	struct http_channel *http = (struct http_channel *)channel;
+	struct transfer *transfer;
+
+	TAILQ_FOREACH(transfer, &http->transfers, link)
+		if (transfer->message == NULL)
+			break;
+	if (transfer != NULL)
+		transfer_free(transfer);
+	http_send(channel, 0, NULL, headers);
+}
+
+static void
+end_session(const struct http_channel *http)
+{
+	json_t *headers = all_headers(http, NULL, true);
+
+	if (http->version != NULL)
+		json_object_set(headers, "MCP-Protocol-Version", http->version);
+	mcp_send_and_forget(http->options->http,
+	    &(struct mcp_exchange_options){
+		.method = "DELETE",
+		.url = http->options->url,
+		.bearer = http->options->bearer,
+		.use_proxy = http->options->use_proxy,
+		.headers = headers,
+	    });
+	json_decref(headers);
+}
+
+static void
+http_free(struct mcp_channel *channel)
+{
+	struct http_channel *http = (struct http_channel *)channel;
+
+	for (struct transfer *transfer = TAILQ_FIRST(&http->transfers), *next; transfer != NULL;
+	     transfer = next) {
+		next = TAILQ_NEXT(transfer, link);
+		transfer_free(transfer);
+	}
+	if (http->session_id != NULL && !http->legacy)
+		end_session(http);
+	json_decref(http->session_id);
+	json_decref(http->version);
+	free(http->post_url);
+	free(http);
+}
+
+struct mcp_channel *
+mcp_channel_http(struct event_base *base, const struct mcp_client_options *options, bool legacy,
+    struct mcp_inbox *inbox)
+{
+	struct http_channel *http = xmalloc(sizeof(*http));
+
+	*http = (struct http_channel){
+		.channel = { http_send, http_drop, legacy ? NULL : http_listen, NULL, http_free },
+		.base = base,
+		.options = options,
+		.inbox = inbox,
+		.legacy = legacy,
+		.post_url = legacy ? NULL : xstrdup(options->url),
+	};
+	TAILQ_INIT(&http->transfers);
+	if (legacy)
+		http_listen(&http->channel, NULL);
+	return &http->channel;
+}

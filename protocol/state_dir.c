@@ -1,0 +1,196 @@
+#include "protocol/state_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/http/url.h"
+#include "lib/os/file.h"
+#include "lib/text.h"
+
+struct state_mark {
+	int fd;
+	char *remove; /* the hub's file stays, as removing it would let two hubs lock two files */
+};
+
+char *
+state_prepare(const char *folder, struct error *err)
+{
+	char *run = xasprintf("%s/run", folder);
+	int status = file_make_folders(run, 0700, err);
+
+	free(run);
+	if (status == -1)
+		return NULL;
+	char *real = realpath(folder, NULL);
+	if (real == NULL || chmod(real, 0700) == -1) {
+		error_set(err, ERR_FAILED,
+		    "%s: cannot use it as the state folder: %s; choose another with --state-dir",
+		    folder, strerror(errno));
+		free(real);
+		return NULL;
+	}
+	return real;
+}
+
+static struct state_mark *
+mark_new(const char *path, struct error *err)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd == -1 || fcntl(fd, F_SETLK, &lock) == -1) {
+		error_set(err, fd == -1 ? ERR_FAILED : ERR_CONFLICT, "%s: cannot lock it: %s", path,
+		    strerror(errno));
+		if (fd != -1)
+			close(fd);
+		return NULL;
+	}
+	struct state_mark *mark = xcalloc(1, sizeof(*mark));
+	mark->fd = fd;
+	return mark;
+}
+
+struct state_mark *
+state_mark_hub(const char *folder, int port, struct error *err)
+{
+	char *path = xasprintf("%s/run/hub", folder);
+	struct state_mark *mark = mark_new(path, err);
+	int other_port = 0;
+
+	if (mark == NULL && err->code == ERR_CONFLICT) {
+		state_hub(folder, &other_port);
+		error_set(err, ERR_CONFLICT,
+		    "a hub on port %d already uses the state folder %s; end it with `signalbox stop`, or give this one its own --state-dir",
+		    other_port, folder);
+	} else if (mark != NULL &&
+	    (ftruncate(mark->fd, 0) == -1 || dprintf(mark->fd, "%d\n", port) < 0)) {
+		error_set(err, ERR_FAILED, "%s: cannot write it: %s", path, strerror(errno));
+		state_mark_free(mark);
+		mark = NULL;
+	}
+	free(path);
+	return mark;
+}
+
+struct state_mark *
+state_mark_agent(const char *folder, struct error *err)
+{
+	char *path = xasprintf("%s/run/agent-%ld", folder, (long)getpid());
+	struct state_mark *mark = mark_new(path, err);
+
+	if (mark != NULL)
+		mark->remove = path;
+	else
+		free(path);
+	return mark;
+}
+
+void
+state_mark_free(struct state_mark *mark)
+{
+	if (mark == NULL)
+		return;
+	if (mark->remove != NULL)
+		unlink(mark->remove);
+	close(mark->fd);
+	free(mark->remove);
+	free(mark);
+}
+
+static pid_t
+mark_holder(const char *folder, const char *name, int *port)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	char contents[16] = "";
+	char *path = xasprintf("%s/run/%s", folder, name);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	pid_t holder = 0;
+
+	free(path);
+	if (fd == -1)
+		return 0;
+	if (fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0 &&
+	    read(fd, contents, sizeof(contents) - 1) != -1) {
+		holder = lock.l_pid;
+		*port = (int)strtol(contents, NULL, 10);
+	}
+	close(fd);
+	return holder;
+}
+
+pid_t
+state_hub(const char *folder, int *port)
+{
+	return mark_holder(folder, "hub", port);
+}
+
+pid_t *
+state_agents(const char *folder)
+{
+	char *run = xasprintf("%s/run", folder);
+	DIR *listing = opendir(run);
+	pid_t *agents = xcalloc(1, sizeof(*agents));
+	size_t count = 0;
+
+	free(run);
+	if (listing == NULL)
+		return agents;
+	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
+		int port;
+		pid_t holder = text_starts_with(entry->d_name, "agent-")
+		    ? mark_holder(folder, entry->d_name, &port)
+		    : 0;
+		if (holder == 0)
+			continue;
+		agents = xreallocarray(agents, count + 2, sizeof(*agents));
+		agents[count++] = holder;
+		agents[count] = 0;
+	}
+	closedir(listing);
+	return agents;
+}
+
+char *
+state_read_token(const char *path, struct error *err)
+{
+	struct buf contents = { 0 };
+	char *token = NULL;
+
+	if (file_read(path, KIB(8), &contents, err) == 0) {
+		const char *start = buf_text(&contents);
+		start += text_starts_with(start, "\xef\xbb\xbf") ? 3 : 0;
+		start += strspn(start, " \t\r\n");
+		size_t length = strcspn(start, " \t\r\n");
+		if (length > 0 && start[length + strspn(start + length, " \t\r\n")] == '\0')
+			token = xstrndup(start, length);
+		else
+			error_set(err, ERR_BAD_REQUEST,
+			    "%s:1: the file must hold one token and nothing else", path);
+	}
+	buf_free(&contents);
+	return token;
+}
+
+char *
+state_operator_token(const char *folder, const char *hub_url)
+{
+	struct error ignored;
+	struct url url;
+	int port;
+
+	if (url_parse(hub_url, &url, &ignored) == -1 || state_hub(folder, &port) == 0 ||
+	    port != url.port)
+		return NULL;
+	if (!text_equal(url.host, "127.0.0.1") && !text_equal(url.host, "::1") &&
+	    !text_equal(url.host, "localhost"))
+		return NULL;
+	char *path = xasprintf("%s/" STATE_TOKEN_FILE, folder);
+	char *token = state_read_token(path, &ignored);
+	free(path);
+	return token;
+}

@@ -1,0 +1,39 @@
+/*
+ * The state folder: how the programs of one user find each other. Each running hub or agent holds
+ * a lock on a file in run/, so a file left by a crash is never mistaken for a live program.
+ */
+#ifndef PROTOCOL_STATE_DIR_H
+#define PROTOCOL_STATE_DIR_H
+
+#include <sys/types.h>
+
+#include "lib/error.h"
+
+#define STATE_TOKEN_FILE "operator.token"
+
+struct state_mark;
+
+/* Creates the folder with mode 0700 if need be, and returns its real path. */
+char *state_prepare(const char *folder, struct error *err);
+
+/* Marks this process as running. Only one hub can use a folder: a second gets ERR_CONFLICT. */
+struct state_mark *state_mark_hub(const char *folder, int port, struct error *err);
+struct state_mark *state_mark_agent(const char *folder, struct error *err);
+void state_mark_free(struct state_mark *mark);
+
+/* The running hub's process and port, or 0. A marked process must not ask about itself. */
+pid_t state_hub(const char *folder, int *port);
+
+/* The running agents; the array ends with 0, and the caller frees it. */
+pid_t *state_agents(const char *folder);
+
+/* The token in a file, without the blanks around it. */
+char *state_read_token(const char *path, struct error *err);
+
+/*
+ * The operator's token, if `hub_url` is this folder's running hub; else NULL, so that it is never
+ * sent to some other program that holds the port.
+ */
+char *state_operator_token(const char *folder, const char *hub_url);
+
+#endif

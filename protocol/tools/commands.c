@@ -1,0 +1,54 @@
+#include "protocol/tools/commands.h"
+
+/* clang-format off */
+#define TIMEOUT { .name = "timeout", .kind = PARAM_SECONDS, .min = 1, .fallback = "60" }
+#define SKILLS_DIR { .name = "skills_dir", .kind = PARAM_PATH }
+#define MAX_BYTES \
+	{ .name = "max_bytes", .kind = PARAM_INTEGER, .hidden = true, .min = 256, .max = MIB(1), \
+	  .help = "Cap on each of stdout and stderr in the reply." }
+
+const struct tool command_tools[] = {
+	{
+		.name = "agent_execute_command",
+		.summary = "Run one bash command to its end; returns stdout, stderr and exit_code. "
+			   "For servers or prompts use a terminal.",
+		.traits = TOOL_CHANGES | TOOL_RUNS_CODE | TOOL_SUCCESS_SHAPE,
+		.params = (const struct param[]){
+			{ .name = "command", .kind = PARAM_SHELL, .required = true, .min = 1 },
+			{ .name = "working_directory", .kind = PARAM_DIRECTORY },
+			TIMEOUT,
+			{ .name = "env", .kind = PARAM_ENV },
+			{ .name = "shell", .kind = PARAM_USE_SHELL, .fallback = "true" },
+			{ .name = "sandbox", .kind = PARAM_SANDBOX,
+			  .help = "false allows writes outside the workspace, but asks." },
+			MAX_BYTES,
+			{ 0 },
+		},
+	},
+	{
+		.name = "agent_list_skills",
+		.summary = "List the skills: ready-made scripts and instructions.",
+		.traits = TOOL_SUCCESS_SHAPE,
+		.params = (const struct param[]){
+			SKILLS_DIR,
+			{ .name = "pattern", .kind = PARAM_TEXT, .max = KIB(1), .help = "Glob on names." },
+			{ 0 },
+		},
+	},
+	{
+		.name = "agent_run_skill",
+		.summary = "Run a skill, or get its instructions.",
+		.traits = TOOL_CHANGES | TOOL_RUNS_CODE | TOOL_SUCCESS_SHAPE,
+		.params = (const struct param[]){
+			{ .name = "name", .kind = PARAM_TEXT, .required = true, .min = 1, .max = 255 },
+			{ .name = "input", .kind = PARAM_TEXT, .fallback = "\"\"" },
+			{ .name = "args", .kind = PARAM_OBJECT, .fallback = "{}" },
+			SKILLS_DIR,
+			TIMEOUT,
+			MAX_BYTES,
+			{ 0 },
+		},
+	},
+	{ 0 },
+};
+/* clang-format on */

@@ -1,5 +1,6 @@
 libbase_a_SOURCES = \
 	lib/alloc.c lib/alloc.h \
+	lib/arena.c lib/arena.h \
 	lib/base64.c lib/base64.h \
 	lib/buf.c lib/buf.h \
 	lib/clock.c lib/clock.h \

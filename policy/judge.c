@@ -3,10 +3,10 @@
 
 #include "lib/shell_words.h"
 #include "lib/text.h"
-#include "policy/identity.h"
+#include "policy/eval/grant_key.h"
+#include "policy/eval/walk.h"
 #include "policy/judgement.h"
-#include "policy/names.h"
-#include "policy/walk.h"
+#include "policy/shell/names.h"
 #include "protocol/facts.h"
 
 #define IDENTITY_FUEL ((long)MIB(1))

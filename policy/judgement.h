@@ -2,7 +2,7 @@
 #ifndef POLICY_JUDGEMENT_H
 #define POLICY_JUDGEMENT_H
 
-#include "policy/trial.h"
+#include "policy/eval/context.h"
 
 /* Copies the parts, and takes over the trial's facts. */
 void judgement_from_trial(struct trial *trial, struct judgement *out);

@@ -1,40 +1,39 @@
 libpolicy_a_SOURCES = \
-	policy/arena.c policy/arena.h \
-	policy/braces.c policy/braces.h \
-	policy/builtins.c \
-	policy/claim.c policy/claim.h \
-	policy/effects.c \
-	policy/examples.c \
-	policy/expand.c policy/expand.h \
-	policy/find.c policy/find.h \
-	policy/git.c policy/git.h \
-	policy/identity.c policy/identity.h \
-	policy/invoke.c \
 	policy/judge.c policy/judge.h \
 	policy/judgement.c policy/judgement.h \
-	policy/lint.c \
-	policy/names.c policy/names.h \
 	policy/outline.c policy/outline.h \
-	policy/parse_command.c \
-	policy/parse_compound.c \
-	policy/parse_expansion.c \
-	policy/parse_redirect.c \
-	policy/parse_word.c \
-	policy/parser.c policy/parser.h \
-	policy/paths.c policy/paths.h \
-	policy/pattern.c policy/pattern.h \
 	policy/policy.c policy/policy.h \
-	policy/programs.c policy/programs.h \
-	policy/redirects.c \
-	policy/rules.h \
-	policy/ruling.c policy/ruling.h \
-	policy/scripts.c policy/scripts.h \
-	policy/state.c policy/state.h \
-	policy/syntax.h \
-	policy/trial.c policy/trial.h \
-	policy/usage.c policy/usage.h \
-	policy/walk.c policy/walk.h \
-	policy/wrappers.c policy/wrappers.h
+	policy/eval/builtins.c \
+	policy/eval/command.c \
+	policy/eval/context.c policy/eval/context.h \
+	policy/eval/expand.c policy/eval/expand.h \
+	policy/eval/findings.c policy/eval/findings.h \
+	policy/eval/grant_key.c policy/eval/grant_key.h \
+	policy/eval/match.c policy/eval/match.h \
+	policy/eval/paths.c policy/eval/paths.h \
+	policy/eval/redirects.c \
+	policy/eval/shell_state.c policy/eval/shell_state.h \
+	policy/eval/substitutions.c \
+	policy/eval/walk.c policy/eval/walk.h \
+	policy/programs/arguments.c policy/programs/arguments.h \
+	policy/programs/find.c policy/programs/find.h \
+	policy/programs/git.c policy/programs/git.h \
+	policy/programs/sed_awk_jq.c policy/programs/sed_awk_jq.h \
+	policy/programs/table.c policy/programs/table.h \
+	policy/programs/wrappers.c policy/programs/wrappers.h \
+	policy/rules/examples.c \
+	policy/rules/lint.c \
+	policy/rules/pattern.c policy/rules/pattern.h \
+	policy/rules/rule.h \
+	policy/shell/ast.h \
+	policy/shell/braces.c policy/shell/braces.h \
+	policy/shell/names.c policy/shell/names.h \
+	policy/shell/parse_command.c \
+	policy/shell/parse_compound.c \
+	policy/shell/parse_expansion.c \
+	policy/shell/parse_redirect.c \
+	policy/shell/parse_word.c \
+	policy/shell/parser.c policy/shell/parser.h
 nodist_libpolicy_a_SOURCES = generated/policy_builtin.c
 CLEANFILES += generated/policy_builtin.c
 

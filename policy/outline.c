@@ -1,6 +1,6 @@
 #include "policy/outline.h"
 
-#include "policy/rules.h"
+#include "policy/rules/rule.h"
 
 static json_t *
 text_of(const struct pattern *pattern)

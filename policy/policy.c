@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "lib/text.h"
-#include "policy/names.h"
-#include "policy/rules.h"
+#include "policy/rules/rule.h"
+#include "policy/shell/names.h"
 
 int
 policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)

@@ -1,0 +1,369 @@
+/* A word is flattened to a pattern, with a backslash before each quoted special character. */
+#include "policy/eval/expand.h"
+
+#include <fnmatch.h>
+
+#include "lib/text.h"
+#include "policy/shell/braces.h"
+#include "policy/shell/names.h"
+#include "protocol/facts.h"
+
+#define GLOB_CHARACTERS "*?["
+#define SPECIAL_CHARACTERS "\\*?[]{},~!^"
+#define GLOB3_CHARACTERS "\\*?[]{}" /* special to the agent's glob(3) */
+
+bool
+word_is_single(const struct word *word)
+{
+	for (const struct segment *s = word->segments; s != NULL; s = s->next)
+		if ((s->kind == SEGMENT_VARIABLE || s->kind == SEGMENT_OTHER) &&
+		    (!s->quoted || s->spreads))
+			return false;
+	return !word->has_glob && !word->has_braces;
+}
+
+bool
+word_is_pipe(const struct word *word)
+{
+	const struct segment *first = word->segments;
+
+	return first != NULL && first->kind == SEGMENT_PIPE && first->next == NULL;
+}
+
+static void
+append_escaped(struct buf *out, const char *text, size_t length, const char *special)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (is_one_of(text[i], special))
+			buf_putc(out, '\\');
+		buf_putc(out, text[i]);
+	}
+}
+
+static const char *
+unescaped(struct trial *trial, const char *pattern)
+{
+	char *text = arena_copy(&trial->arena, pattern, strlen(pattern)), *out = text;
+
+	for (const char *at = pattern; *at != '\0'; at++)
+		*out++ = *(at += at[0] == '\\' && at[1] != '\0');
+	*out = '\0';
+	return text;
+}
+
+static const char *
+find_unescaped(const char *pattern, const char *set)
+{
+	for (const char *at = pattern; *at != '\0'; at += 1 + (at[0] == '\\' && at[1] != '\0'))
+		if (is_one_of(*at, set))
+			return at;
+	return NULL;
+}
+
+static bool
+is_glob(const char *pattern)
+{
+	const char *bracket = find_unescaped(pattern, "[");
+
+	return find_unescaped(pattern, "*?") != NULL ||
+	    (bracket != NULL && find_unescaped(bracket, "]") != NULL);
+}
+
+static const char *
+home_of(const struct trial *trial)
+{
+	return trial->question->home != NULL ? trial->question->home : "~";
+}
+
+static struct variable
+look_up(struct trial *trial, const struct state *state, const char *name)
+{
+	const struct variable *variable = state_find(state, name);
+
+	/* Values are followed for the sake of paths. Without rules on those, they stay unknown. */
+	if (!trial->looks_at_paths)
+		return (struct variable){ 0 };
+	if (strcmp(name, "HOME") == 0)
+		return (struct variable){ .value = home_of(trial) };
+	if (strcmp(name, "PWD") == 0 && state->place_count == 1)
+		return (struct variable){ .value = place_use(trial, &state->places[0]) };
+	return variable != NULL ? *variable : (struct variable){ 0 };
+}
+
+static bool
+append_variable(struct trial *trial, const struct state *state, const struct segment *segment,
+    bool splits, struct buf *out)
+{
+	struct variable variable = look_up(trial, state, segment->name);
+	const char *value = variable.value;
+
+	if (value == NULL || (trial->fuel -= (long)strlen(value) / 8) < 0)
+		return false;
+	if (variable.is_glob) {
+		buf_puts(out, value);
+		return true;
+	}
+	if (splits && (*value == '\0' || strpbrk(value, " \t\n\\") != NULL))
+		return false;
+	append_escaped(out, value, strlen(value), splits ? "{},~" : SPECIAL_CHARACTERS);
+	return true;
+}
+
+/* NULL if some of it is unknown. In an assignment's value nothing is split or matched. */
+static const char *
+flatten(struct trial *trial, const struct state *state, const struct word *word, bool assigned)
+{
+	struct buf out = { 0 };
+	bool known = true;
+
+	for (const struct segment *s = word->segments; s != NULL && known; s = s->next) {
+		bool quoted = s->quoted || assigned;
+
+		if (s->kind == SEGMENT_TEXT && s == word->segments && word->has_tilde) {
+			/* Only a tilde for one's own home, at the very start, is followed. */
+			known = s->text[0] == '~' &&
+			    (s->length > 1 ? s->text[1] == '/' : s->next == NULL);
+			append_escaped(
+			    &out, home_of(trial), strlen(home_of(trial)), SPECIAL_CHARACTERS);
+			append_escaped(&out, s->text + 1, known ? s->length - 1 : 0,
+			    quoted ? SPECIAL_CHARACTERS : "");
+		} else if (s->kind == SEGMENT_TEXT) {
+			append_escaped(&out, s->text, s->length, quoted ? SPECIAL_CHARACTERS : "");
+		} else {
+			/* Braces come first, so $x{a,b} reads $xa and $xb. */
+			known = s->kind == SEGMENT_VARIABLE &&
+			    (!word->has_braces || s->quoted || s->text[1] == '{') &&
+			    append_variable(trial, state, s, !quoted, &out) &&
+			    out.length < PATH_MAX_BYTES;
+		}
+	}
+	if (known)
+		return arena_take(&trial->arena, &out);
+	buf_free(&out);
+	return NULL;
+}
+
+static void
+append_arg(struct trial *trial, struct args *args, struct arg arg)
+{
+	if (args->count == args->capacity) {
+		args->capacity = args->capacity * 2 + 8;
+		struct arg *items = ARENA_ARRAY(&trial->arena, struct arg, args->capacity);
+		if (args->count > 0)
+			memcpy(items, args->items, args->count * sizeof(*items));
+		args->items = items;
+	}
+	args->items[args->count++] = arg;
+	trial->fuel--;
+}
+
+static void
+append_unknown(struct trial *trial, struct args *args, struct arg arg)
+{
+	const struct word *word = arg.word;
+	const struct segment *s = word->segments;
+	size_t length = 0;
+
+	for (; s != NULL && s->kind == SEGMENT_TEXT; s = s->next)
+		length += s->length;
+	arg.single = word_is_single(word);
+	if (!arg.single || word->has_tilde)
+		length = s == NULL ? strcspn(word->text, GLOB_CHARACTERS "{~") : 0;
+	arg.prefix = arena_copy(&trial->arena, word->text, length);
+	append_arg(trial, args, arg);
+}
+
+/* ? and […] depend on the locale, so the agent is asked for *, and the answer is narrowed here. */
+static void
+append_widened(struct buf *out, const char *pattern)
+{
+	for (const char *at = pattern; *at != '\0'; at++) {
+		const char *close = *at == '[' ? memrchr(at, ']', strcspn(at, "/")) : NULL;
+
+		if (*at == '\\' && at[1] != '\0') {
+			buf_append(out, at++, 2);
+		} else {
+			buf_putc(out, (char)(*at == '?' || close != NULL ? '*' : *at));
+			at = close != NULL ? close : at;
+		}
+	}
+}
+
+static bool
+may_match(const char *pattern, const char *literal, const char *name)
+{
+	for (const char *at = name; *at != '\0'; at++)
+		if ((*at & 0x80) != 0)
+			return true;
+	return find_unescaped(pattern, "?[") == NULL || strpbrk(pattern, "\\:=^-") != NULL ||
+	    strcmp(name, literal) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+/* Appends the matches, less the `folder` that the agent put before each. False if it cannot. */
+static bool
+append_matches(struct trial *trial, struct args *args, struct arg arg, const json_t *matches,
+    const char *folder, const char *pattern)
+{
+	const char *literal = arg.text;
+	size_t i, before = args->count;
+	json_t *pair;
+
+	if (trial->matches == NULL)
+		trial->matches = xcheck(json_object());
+	arg.matched = true;
+	json_array_foreach(matches, i, pair) {
+		const char *match = json_string_value(json_array_get(pair, 0));
+
+		if (!text_starts_with(match, folder) || json_array_size(pair) != 2 ||
+		    (trial->fuel -= 8) < 0)
+			return false;
+		json_object_set(trial->matches, match, json_array_get(pair, 1));
+		arg.text = match + strlen(folder);
+		if (!may_match(pattern, literal, arg.text))
+			continue;
+		/* A file that is named like an option acts as one. */
+		if (arg.text[0] == '-')
+			return false;
+		append_arg(trial, args, arg);
+	}
+	if (args->count == before)
+		append_arg(trial, args,
+		    (struct arg){
+			.text = literal, .word = arg.word, .index = arg.index, .single = true });
+	return true;
+}
+
+static bool
+append_glob(struct trial *trial, const struct place *place, struct args *args, struct arg arg,
+    const char *pattern)
+{
+	const char *folder = "";
+	struct buf key = { 0 };
+
+	if (!trial->looks_at_paths)
+		return false;
+	if (pattern[0] != '/' && (folder = place_use(trial, place)) == NULL)
+		return false;
+	if (pattern[0] != '/' && !text_ends_with(folder, "/"))
+		folder = arena_printf(&trial->arena, "%s/", folder);
+	if (strlen(folder) + strlen(pattern) >= PATH_MAX_BYTES ||
+	    (trial->fuel -= (long)strlen(folder) / 4) < 0)
+		return false;
+
+	json_t *matches = json_false();
+	if (trial->question->facts_checked && trial->question->root != NULL && folder[0] != '~' &&
+	    !text_starts_with(pattern, "\\~")) {
+		append_escaped(&key, folder, strlen(folder), GLOB3_CHARACTERS);
+		append_widened(&key, pattern);
+		json_t *known = json_object_get(trial_fact(trial, FACT_GLOBS), buf_text(&key));
+		matches = known != NULL ? known : matches;
+		trial_rely(trial, FACT_GLOBS, buf_text(&key), json_incref(matches));
+		buf_free(&key);
+	} else if (trial->question->facts_checked && trial->question->home != NULL) {
+		return false;
+	}
+	if (json_is_array(matches))
+		return append_matches(trial, args, arg, matches, folder, pattern);
+	if (!json_is_false(matches))
+		return false;
+	arg.glob = pattern;
+	append_arg(trial, args, arg);
+	return true;
+}
+
+void
+expand_existing(struct trial *trial, const struct place *place, const char *folder,
+    const char *glob, struct args *args)
+{
+	struct buf text = { 0 };
+	size_t before = args->count;
+
+	append_escaped(&text, folder, strlen(folder), GLOB3_CHARACTERS);
+	buf_printf(&text, "/%s", glob);
+	const char *pattern = arena_take(&trial->arena, &text);
+	if (!append_glob(trial, place, args, (struct arg){ .text = pattern }, pattern) ||
+	    (args->count > before && !args->items[before].matched))
+		args->count = before;
+}
+
+static bool
+append_pattern(struct trial *trial, const struct state *state, struct args *args, struct arg arg,
+    const char *pattern)
+{
+	/* A tilde that braces moved to the front would be expanded. */
+	if (pattern[0] == '~' || (trial->fuel -= (long)strlen(pattern) / 4 + 4) < 0)
+		return false;
+	arg.text = unescaped(trial, pattern);
+	if (is_glob(pattern))
+		return state->place_count == 1 &&
+		    append_glob(trial, &state->places[0], args, arg, pattern);
+	append_arg(trial, args, arg);
+	return true;
+}
+
+static bool
+append_known(struct trial *trial, const struct state *state, struct args *args, struct arg arg)
+{
+	const char *pattern = trial->fuel >= 0 ? flatten(trial, state, arg.word, false) : NULL;
+	struct brace_words words;
+
+	if (pattern == NULL)
+		return false;
+	if (!arg.word->has_braces)
+		return append_pattern(trial, state, args, arg, pattern);
+	words.count = 0;
+	bool known = braces_expand(&trial->arena, pattern, &arg.word->span, &words);
+	trial->fuel -= (long)((words.count + 1) * (strlen(pattern) + 8));
+	for (size_t i = 0; known && i < words.count; i++)
+		known = append_pattern(trial, state, args, arg, words.items[i]);
+	return known;
+}
+
+void
+expand_word(struct trial *trial, const struct state *state, const struct word *word, size_t index,
+    struct args *args)
+{
+	struct arg arg = { .word = word, .index = index, .single = true };
+	size_t before = args->count;
+
+	if (word->literal && !word->has_tilde) {
+		arg.text = word->text;
+		append_arg(trial, args, arg);
+	} else if (!append_known(trial, state, args, arg)) {
+		args->count = before;
+		append_unknown(trial, args, arg);
+	}
+}
+
+static bool
+is_number(const struct state *state, const struct word *word)
+{
+	const struct segment *only = NULL;
+
+	for (const struct segment *s = word->segments; s != NULL; s = s->next) {
+		if (s->length > 0 && only != NULL)
+			return false;
+		only = s->length > 0 ? s : only;
+	}
+	if (only == NULL || only->kind == SEGMENT_TEXT)
+		return is_integer(word->text);
+
+	const struct variable *variable =
+	    only->kind == SEGMENT_VARIABLE ? state_find(state, only->name) : NULL;
+	return only->kind == SEGMENT_NUMBER || (variable != NULL && variable->numeric);
+}
+
+struct variable
+expand_value(
+    struct trial *trial, const struct state *state, const char *name, const struct word *word)
+{
+	struct variable variable = { .name = name, .numeric = is_number(state, word) };
+	const char *pattern =
+	    strstr(word->text, ":~") == NULL ? flatten(trial, state, word, true) : NULL;
+
+	if (pattern != NULL) {
+		variable.is_glob = is_glob(pattern);
+		variable.value = variable.is_glob ? pattern : unescaped(trial, pattern);
+	}
+	return variable;
+}

@@ -1,0 +1,40 @@
+/* The arguments that words become, as far as that can be told before the line runs. */
+#ifndef POLICY_EVAL_EXPAND_H
+#define POLICY_EVAL_EXPAND_H
+
+#include "policy/eval/shell_state.h"
+
+struct arg {
+	const char *text;   /* NULL if unknown */
+	const char *prefix; /* of an unknown one: what each of its words certainly starts with */
+	const char *glob;   /* set if `text` is only a pattern, which nobody has expanded */
+	const struct word *word;
+	size_t index; /* of the word in its command */
+	bool single;  /* it is exactly one word */
+	bool matched; /* a glob's match. Their order depends on the locale */
+};
+
+struct args {
+	struct arg *items;
+	size_t count, capacity;
+};
+
+/* Appends what the word becomes at the state's first place. */
+void expand_word(struct trial *trial, const struct state *state, const struct word *word,
+    size_t index, struct args *args);
+
+/* Appends the files in `folder` that the agent has found for the glob, and no guess. */
+void expand_existing(struct trial *trial, const struct place *place, const char *folder,
+    const char *glob, struct args *args);
+
+/* What name=word leaves in the variable. */
+struct variable expand_value(
+    struct trial *trial, const struct state *state, const char *name, const struct word *word);
+
+/* Whether it gives exactly one word, whatever its expansions hold. */
+bool word_is_single(const struct word *word);
+
+/* Whether it is just <(…) or >(…). */
+bool word_is_pipe(const struct word *word);
+
+#endif

@@ -1,0 +1,202 @@
+/* Substitutions, arithmetic and variables. */
+#include "lib/text.h"
+#include "policy/eval/walk.h"
+#include "policy/shell/names.h"
+
+#define HARMLESS_VARIABLES "LANG LANGUAGE TZ NO_COLOR CLICOLOR COLUMNS LINES CI"
+#define STEERING_VARIABLES "path cdpath fpath prompt histchars"
+#define OPERATORS " \t\n+-*/%<>=!&|^~?:,()"
+#define A_NUMBER '\1' /* in an expression, stands for an expansion that gives one */
+
+static bool
+is_harmless_variable(const char *name)
+{
+	return name_in(HARMLESS_VARIABLES, name) ||
+	    (text_starts_with(name, "LC_") && name[name_length(name)] == '\0');
+}
+
+static bool
+policy_permits(struct trial *trial, const char *name, const char *value)
+{
+	const struct policy *policy = trial->policy;
+
+	if (value == NULL || policy->assignment_count == 0)
+		return false;
+
+	const char *text = arena_printf(&trial->arena, "%s=%s", name, value);
+	for (size_t i = 0; i < policy->assignment_count; i++)
+		if (pattern_found(policy->assignments[i], text, strlen(text), &trial->budget))
+			return true;
+	return false;
+}
+
+void
+effects_export(struct trial *trial, struct claim *claim, const char *name, const char *value)
+{
+	if ((value != NULL && is_harmless_variable(name)) || policy_permits(trial, name, value))
+		return;
+	claim_doing(claim,
+	    arena_printf(&trial->arena, "the variable %s can change what a program does",
+		trial_quote(trial, name)));
+	claim_caution(trial, claim, claim->doing);
+}
+
+void
+effects_assign(struct walker *w, struct state *state, struct claim *claim, struct variable variable)
+{
+	const char *name = variable.name;
+	bool plain = name[strspn(name, LOWER DIGITS "_")] == '\0' &&
+	    !name_in(STEERING_VARIABLES, name) && !text_ends_with(name, "_proxy") &&
+	    !text_starts_with(name, "npm_config_");
+
+	/* The shell itself sets the others, or may refuse to. */
+	if (plain && strcmp(name, "_") != 0)
+		state_set(state, variable);
+	else
+		state_forget(state, name);
+	if (plain || is_harmless_variable(name) ||
+	    policy_permits(w->trial, name, variable.is_glob ? NULL : variable.value))
+		return;
+	claim_doing(claim,
+	    arena_printf(&w->trial->arena, "setting %s can steer later commands in this shell",
+		trial_quote(w->trial, name)));
+	claim_caution(w->trial, claim, claim->doing);
+}
+
+static bool
+is_numeric(const struct state *state, const char *name)
+{
+	const struct variable *variable = state_find(state, name);
+
+	return variable != NULL && variable->numeric;
+}
+
+/* The expression with A_NUMBER for each expansion, or NULL if one may give something else. */
+static const char *
+flatten_expression(struct trial *trial, const struct state *state, const struct word *expression)
+{
+	char *text = arena_alloc(&trial->arena, strlen(expression->text) + 1), *at = text;
+
+	for (const struct segment *s = expression->segments; s != NULL; s = s->next) {
+		if (s->kind == SEGMENT_TEXT) {
+			memcpy(at, s->text, s->length);
+			at += s->length;
+		} else if (s->kind == SEGMENT_NUMBER ||
+		    (s->kind == SEGMENT_VARIABLE && is_numeric(state, s->name))) {
+			*at++ = A_NUMBER;
+		} else {
+			return NULL;
+		}
+	}
+	return text;
+}
+
+/* If `at` is "= 12" up to a comma or the end, which cannot fail, returns that end. */
+static const char *
+constant_assignment_end(const char *at)
+{
+	at += 1 + strspn(at + 1, " ");
+
+	size_t digits = strspn(at, DIGITS);
+	if (digits == 0 || (digits > 1 && *at == '0'))
+		return NULL;
+	at += digits + strspn(at + digits, " ");
+	return *at == ',' || *at == '\0' ? at : NULL;
+}
+
+/* bash evaluates a variable's value as an expression, and runs what it finds in a subscript. */
+static bool
+only_uses_numbers(struct walker *w, const char *text, struct state *state, struct claim *claim)
+{
+	bool certain = true,
+	     assigns = strchr(text, '=') != NULL || strstr(text, "++") != NULL ||
+	    strstr(text, "--") != NULL || strchr(text, A_NUMBER) != NULL;
+
+	for (const char *at = text; *at != '\0';) {
+		size_t length = name_length(at);
+
+		if (length == 0) {
+			length = is_digit(*at) ? strspn(at, DIGITS LOWER UPPER "#@_") : 1;
+			if (!is_digit(*at) && *at != A_NUMBER && !is_one_of(*at, OPERATORS))
+				return false;
+			certain &= *at == ' ';
+			at += length;
+			continue;
+		}
+
+		const char *name = arena_copy(&w->trial->arena, at, length), *next = at + length;
+		if (*next == A_NUMBER || (at > text && at[-1] == A_NUMBER))
+			return false;
+		next += strspn(next, " \t\n");
+
+		bool only_set =
+		    next[0] == '=' && next[1] != '=' && (certain || is_numeric(state, name));
+		const char *end = only_set && certain ? constant_assignment_end(next) : NULL;
+		if (!only_set && !is_numeric(state, name))
+			return false;
+		if (assigns)
+			effects_assign(w, state, claim,
+			    (struct variable){
+				.name = name, .numeric = end != NULL || is_numeric(state, name) });
+		certain = end != NULL;
+		at = end != NULL ? end + (*end == ',') : next;
+	}
+	return true;
+}
+
+static void
+apply_arithmetic(struct walker *w, const struct word *expression, const struct scope *scope,
+    struct state *state, struct claim *claim)
+{
+	effects_apply(w, expression, scope, state, claim);
+
+	const char *text = flatten_expression(w->trial, state, expression);
+	if (text != NULL && only_uses_numbers(w, text, state, claim))
+		return;
+	claim_raise(
+	    claim, "bash can run code that it finds in arithmetic on anything but known numbers");
+	claim->unpredictable = true;
+	state->variable_count = 0;
+}
+
+static void
+apply_commands(struct walker *w, const struct effect *effect, const struct scope *scope,
+    const struct state *state)
+{
+	struct setting unknown_feed = { .unknown = true };
+	struct command subshell = { .kind = COMMAND_SUBSHELL, .children = effect->commands };
+	struct scope inner = *scope;
+	struct outcome apart;
+
+	inner.captured = true;
+	inner.outside_shell = false;
+	if (effect->kind == EFFECT_FED_COMMANDS)
+		inner.setting = &unknown_feed;
+	apart.ok = *state;
+	walk_command(w, &subshell, &inner, &apart);
+}
+
+void
+effects_apply(struct walker *w, const struct word *word, const struct scope *scope,
+    struct state *state, struct claim *claim)
+{
+	w->unknown_words += !word->literal;
+	w->trial->fuel -= (long)strlen(word->text) / 4 + 1;
+	for (const struct effect *effect = word->effects; effect != NULL; effect = effect->next) {
+		/* An expansion in ${x:-…} or after || in [[ ]] may be skipped. */
+		struct state skipped = *state;
+
+		if (effect->kind == EFFECT_ARITHMETIC) {
+			apply_arithmetic(w, effect->expression, scope, state, claim);
+		} else if (effect->kind == EFFECT_ASSIGNMENT) {
+			effects_assign(w, state, claim, (struct variable){ .name = effect->text });
+		} else if (effect->kind == EFFECT_HAZARD) {
+			claim_raise(claim, effect->text);
+			claim->unpredictable = true;
+		} else {
+			apply_commands(w, effect, scope, state);
+		}
+		if (!effect->certain)
+			state_join(state, &skipped);
+	}
+}

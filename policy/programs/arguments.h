@@ -1,0 +1,62 @@
+/* Reading a program's arguments: which are paths, and whether it does more than read. */
+#ifndef POLICY_PROGRAMS_ARGUMENTS_H
+#define POLICY_PROGRAMS_ARGUMENTS_H
+
+#include "policy/eval/findings.h"
+
+/* What an option means. One that is not listed is taken for a harmless flag. */
+enum role {
+	OPT_FLAG,        /* worth listing where it starts like another, or for ONLY_LISTED */
+	OPT_LISTS,       /* a flag with which any number of operands only reads */
+	OPT_NO_SCRIPT,   /* a flag with which the first operand is a path too */
+	OPT_DESCENDS,    /* a flag with which it searches a folder's hidden files too */
+	OPT_ATTACHED,    /* a letter that takes the rest of its word, if any, as text */
+	OPT_TEXT,        /* takes a value that is no path */
+	OPT_PATH,        /* takes a path */
+	OPT_NAMES,       /* takes a pattern that picks files by name */
+	OPT_SCRIPT,      /* takes the pattern or script */
+	OPT_SCRIPT_FILE, /* takes a file that holds it */
+	OPT_TEXT_PAIR,   /* takes a name and a value */
+	OPT_PATH_PAIR,   /* takes a name and a path */
+	OPT_ACTS,        /* writes or runs something */
+	OPT_ROAMS,       /* reads files that the command does not name */
+	OPT_UNLISTED,
+};
+
+enum program_trait {
+	NO_PATHS = 1 << 0,      /* operands are text */
+	TAKES_SCRIPT = 1 << 1,  /* the first operand is a pattern or script */
+	READS_CWD = 1 << 2,     /* with no path it reads the working directory */
+	ONLY_LISTED = 1 << 3,   /* any other option may do more than read */
+	OPTIONS_FIRST = 1 << 4, /* after an operand, nothing is an option */
+	NO_CLUSTERS = 1 << 5,   /* -ab is one option */
+	NO_OPERANDS = 1 << 6,   /* with an operand it does more than read */
+	ONE_OPERAND = 1 << 7,   /* the same with a second one */
+	MAY_WRITE = 1 << 8,     /* whoever allows it by name knows that it can write */
+	MENTIONS = 1 << 9,      /* its pattern is only searched for */
+	REVISIONS = 1 << 10,    /* an operand may be REVISION:PATH */
+	DISTRUSTS = 1 << 11,    /* an unknown argument asks, whatever rule allows the program */
+	UNVOUCHED = 1 << 12,    /* not a reader; only its paths are known */
+	NAMES_ALL = 1 << 13,    /* it touches only what it names, and not the working directory */
+	WARY_VALUES = 1 << 14,  /* it has too many options to be sure which words are values */
+};
+
+struct program {
+	const char *names;
+	unsigned traits;
+	const char *options[OPT_UNLISTED];
+	/* Optional: whether the script, or without TAKES_SCRIPT each operand, only reads. */
+	bool (*reads_only)(const char *text);
+};
+
+/* Fills in the claim from `count` arguments, whose relative paths start at `place`. */
+void usage_read(struct trial *trial, struct claim *claim, const struct program *program,
+    const char *name, const struct place *place, const struct arg *args, size_t count);
+
+/* False if no argument can matter, so that none needs expanding. */
+bool usage_needs_arguments(const struct program *program);
+
+/* Whether an argument that is not spelt out could turn out to be an option. */
+bool arg_may_be_option(const struct trial *trial, const struct arg *arg);
+
+#endif

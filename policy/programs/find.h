@@ -1,0 +1,15 @@
+/* find's expression, which is not made of ordinary options. */
+#ifndef POLICY_PROGRAMS_FIND_H
+#define POLICY_PROGRAMS_FIND_H
+
+#include "policy/eval/findings.h"
+
+void find_read(struct trial *trial, struct claim *claim);
+
+/*
+ * Finds the next command that find runs, looking from words[*end] on. It is then words[*start] up
+ * to words[*end], and the word before it is the -exec or its like.
+ */
+bool find_next_command(const struct claim *claim, size_t *start, size_t *end);
+
+#endif

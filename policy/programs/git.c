@@ -1,0 +1,189 @@
+#include "policy/programs/git.h"
+
+#include "lib/text.h"
+#include "policy/programs/arguments.h"
+#include "policy/shell/names.h"
+
+#define GLOBALS_WITH_VALUES \
+	"-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source"
+#define GLOBALS_THAT_RUN "-c --config-env --exec-path --git-dir --work-tree"
+#define HARMLESS_GLOBALS \
+	"-P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --version"
+
+/* A lone operand of git config is a name to look up, unless it is a verb such as edit. */
+static bool
+is_config_name(const char *operand)
+{
+	return strchr(operand, '.') != NULL || strcmp(operand, "list") == 0;
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long lists of options are split over lines. */
+#define HISTORY_OPTIONS { \
+	[OPT_FLAG] = "-p --oneline --stat --name-only --name-status --cached --staged --all --graph " \
+	    "--exclude --ignore", \
+	[OPT_ATTACHED] = "-U -M -C -B -X", \
+	[OPT_TEXT] = "-n -S -G -I --grep --author --committer --since --until --after --before " \
+	    "--max-count --skip --date --diff-filter", \
+	[OPT_PATH] = "-O", \
+	[OPT_NAMES] = "-L", \
+	[OPT_ACTS] = "--output --ext-diff --help" }
+#define LISTING_OPTIONS "--contains --no-contains --merged --no-merged --points-at --sort --format"
+
+struct subcommand {
+	const char *verbs; /* one of these must follow; "-" stands for none. NULL: it has no verbs */
+	struct program program;
+};
+
+static const struct subcommand subcommands[] = {
+	{ NULL, { "log show rev-list shortlog whatchanged diff-tree diff-index diff-files range-diff",
+	  REVISIONS, HISTORY_OPTIONS } },
+	/* It compares any two files, wherever they are. */
+	{ NULL, { "diff", REVISIONS | WARY_VALUES, HISTORY_OPTIONS } },
+	{ NULL, { "status rev-parse describe ls-tree cat-file merge-base name-rev show-ref for-each-ref "
+	  "show-branch cherry count-objects check-ignore check-attr version", REVISIONS, {
+		[OPT_ACTS] = "--help" } } },
+	{ NULL, { "blame annotate", REVISIONS, {
+		[OPT_FLAG] = "--ignore-rev",
+		[OPT_ATTACHED] = "-M -C",
+		[OPT_TEXT] = "-L",
+		[OPT_PATH] = "-S -O --contents --ignore-revs-file",
+		[OPT_ACTS] = "--output --help" } } },
+	{ NULL, { "ls-files", REVISIONS, {
+		[OPT_TEXT] = "-x --exclude",
+		[OPT_PATH] = "-X --exclude-from --exclude-per-directory",
+		[OPT_ACTS] = "--help" } } },
+	{ NULL, { "grep", REVISIONS | TAKES_SCRIPT, {
+		[OPT_FLAG] = "-n -i -l -E -F -w -I",
+		[OPT_TEXT] = "-A -B -C -m --after-context --before-context --context --max-count "
+		    "--max-depth --threads",
+		[OPT_SCRIPT] = "-e",
+		[OPT_SCRIPT_FILE] = "-f",
+		[OPT_ACTS] = "-O --open-files-in-pager --help" } } },
+	{ NULL, { "branch", NO_PATHS | NO_OPERANDS | ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "-a -r -v -i --all --remotes --verbose --show-current --color --no-color "
+		    "--column --no-column --abbrev --no-abbrev --ignore-case",
+		[OPT_LISTS] = "-l --list",
+		[OPT_TEXT] = LISTING_OPTIONS } } },
+	{ NULL, { "tag", NO_PATHS | NO_OPERANDS | ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "-i --color --column --no-column --ignore-case",
+		[OPT_LISTS] = "-l --list",
+		[OPT_ATTACHED] = "-n",
+		[OPT_TEXT] = LISTING_OPTIONS } } },
+	{ NULL, { "config", NO_PATHS | ONE_OPERAND | ONLY_LISTED | OPTIONS_FIRST | MAY_WRITE, {
+		[OPT_FLAG] = "-z --local --show-origin --show-scope --name-only --bool --int --null",
+		[OPT_LISTS] = "-l --list --get --get-all --get-regexp",
+		[OPT_PATH] = "-f --file" }, is_config_name } },
+	{ NULL, { "symbolic-ref", NO_PATHS | ONE_OPERAND | ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "-q --quiet --short" } } },
+	{ "get-url", { "remote", NO_PATHS | ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "--push --all" } } },
+	{ "-", { "remote", NO_PATHS | NO_OPERANDS | ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "-v --verbose" } } },
+	{ "list show", { "stash", REVISIONS, HISTORY_OPTIONS } },
+	{ "- show", { "reflog", REVISIONS, HISTORY_OPTIONS } },
+	{ "list", { "worktree", NO_PATHS, {
+		[OPT_ACTS] = "--help" } } },
+	{ "status", { "submodule", ONLY_LISTED | MAY_WRITE, {
+		[OPT_FLAG] = "--recursive --cached" } } },
+};
+
+static const struct program other_subcommand = { "", UNVOUCHED, {
+	[OPT_TEXT] = "-m --message" } };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
+/* clang-format on */
+
+size_t
+git_option_width(const char *option)
+{
+	return name_in(GLOBALS_WITH_VALUES, option) ? 2 : 1;
+}
+
+bool
+git_forces_push(const char *argument)
+{
+	if (argument[0] != '-')
+		return argument[0] == '+';
+	return argument[1] != '-' && strchr(argument, 'f') != NULL;
+}
+
+static bool
+is_plain(const struct arg *arg)
+{
+	return arg->text != NULL && arg->glob == NULL && !arg->matched;
+}
+
+/* Returns how many arguments the global options take up, and moves `place` as -C does. */
+static size_t
+read_globals(struct trial *trial, struct claim *claim, struct place *place)
+{
+	const struct arg *args = claim->args.items;
+	size_t i = 0;
+
+	for (; i < claim->args.count && args[i].word->text[0] == '-'; i++) {
+		const char *option = args[i].text != NULL ? args[i].text : args[i].word->text;
+		const struct arg *value =
+		    git_option_width(option) == 2 && i + 1 < claim->args.count ? &args[++i] : NULL;
+
+		if (strcmp(option, "-C") == 0 && value != NULL) {
+			*place = value->text != NULL ? place_join(trial, place, value->text)
+						     : (struct place){ 0 };
+			if (value->matched || !value->single)
+				claim_doing(
+				    claim, "git is given a folder that may be several words");
+		} else if (name_in_n(GLOBALS_THAT_RUN, option, strcspn(option, "="))) {
+			claim_doing(claim,
+			    arena_printf(&trial->arena, "`git %s` can make git run any program",
+				trial_quote(trial, option)));
+			claim_caution(trial, claim, claim->doing);
+		} else if (!name_in(HARMLESS_GLOBALS, option)) {
+			claim_doing(claim,
+			    arena_printf(&trial->arena, "`git %s` is not known to only read",
+				trial_quote(trial, option)));
+		}
+	}
+	return i;
+}
+
+/* `args` starts at the subcommand. `taken` is set to the number of words that name it. */
+static const struct program *
+find_subcommand(const struct arg *args, size_t count, size_t *taken)
+{
+	*taken = 1;
+	for (size_t i = 0; i < COUNT_OF(subcommands) && is_plain(&args[0]); i++) {
+		const struct subcommand *entry = &subcommands[i];
+
+		if (!name_in(entry->program.names, args[0].text))
+			continue;
+		if (entry->verbs == NULL)
+			return &entry->program;
+		if (count > 1 && !is_plain(&args[1]))
+			break;
+
+		bool has_verb = count > 1 && args[1].text[0] != '-';
+		if (name_in(entry->verbs, has_verb ? args[1].text : "-")) {
+			*taken += has_verb;
+			return &entry->program;
+		}
+	}
+	return &other_subcommand;
+}
+
+void
+git_read(struct trial *trial, struct claim *claim)
+{
+	struct place place = claim->place;
+	size_t first = read_globals(trial, claim, &place), count = claim->args.count - first, taken;
+
+	claim_add_place(trial, claim, &place);
+	claim->reads_only = true;
+	if (count == 0)
+		return;
+
+	const struct arg *args = claim->args.items + first;
+	const struct program *program = find_subcommand(args, count, &taken);
+	char name[32] = "git ";
+	if (program != &other_subcommand)
+		strncat(name, args[0].text, sizeof(name) - sizeof("git "));
+	usage_read(trial, claim, program, name, &place, args + taken, count - taken);
+}

@@ -1,0 +1,15 @@
+/* git's global options and the subcommands that only read. */
+#ifndef POLICY_PROGRAMS_GIT_H
+#define POLICY_PROGRAMS_GIT_H
+
+#include "policy/eval/findings.h"
+
+/* How many words a global option takes up: 1 or 2. */
+size_t git_option_width(const char *option);
+
+/* Whether an argument of git push amounts to --force. */
+bool git_forces_push(const char *argument);
+
+void git_read(struct trial *trial, struct claim *claim);
+
+#endif

@@ -1,0 +1,249 @@
+#include "policy/programs/wrappers.h"
+
+#include "lib/text.h"
+#include "policy/shell/names.h"
+
+#define OTHER_SHELLS "zsh ksh mksh fish csh tcsh ash rbash"
+#define SHELL_SETTINGS "errexit nounset pipefail xtrace verbose"
+
+enum wrapper_trait {
+	TRANSPARENT = 1 << 0,
+	IN_SHELL = 1 << 1,
+	ASSIGNS = 1 << 2,       /* NAME=value may come before the command */
+	SKIPS_OPERAND = 1 << 3, /* as does timeout's duration */
+	JOINS = 1 << 4,         /* its operands are a line */
+	IS_SHELL = 1 << 5,
+	PLAIN_SH = 1 << 6,
+	FEEDS = 1 << 7, /* it adds arguments from its input */
+};
+
+struct wrapper {
+	const char *names;
+	unsigned traits;
+	const char *flags, *valued;
+};
+
+/* clang-format off */
+#define SHELL_FLAGS "-c -e -u -x -v -l --login --norc --noprofile"
+
+static const struct wrapper wrappers[] = {
+	{ "env", TRANSPARENT | ASSIGNS, "- -i --ignore-environment", "-u --unset" },
+	{ "time", TRANSPARENT, "-p -v --portability --verbose", "-f --format" },
+	{ "nice", TRANSPARENT, "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n --adjustment" },
+	{ "ionice", TRANSPARENT, "-t --ignore", "-c -n --class --classdata" },
+	{ "timeout", TRANSPARENT | SKIPS_OPERAND, "-v --verbose --foreground --preserve-status",
+	  "-k -s --kill-after --signal" },
+	{ "stdbuf", TRANSPARENT, NULL, "-i -o -e --input --output --error" },
+	{ "command", TRANSPARENT | IN_SHELL, "-p -v -V" },
+	{ "builtin", TRANSPARENT | IN_SHELL },
+	{ "xargs", TRANSPARENT | FEEDS, "-0 -r -t -x --null --no-run-if-empty --verbose --exit",
+	  "-d -E -I -L -n -P -s --delimiter --max-args --max-procs --max-chars" },
+	{ "bash", TRANSPARENT | IS_SHELL, SHELL_FLAGS, "-o" },
+	{ "sh dash", TRANSPARENT | IS_SHELL | PLAIN_SH, SHELL_FLAGS, "-o" },
+	{ "sudo", ASSIGNS, "-A -b -E -H -i -k -n -P -S -s --non-interactive --preserve-env --login",
+	  "-u -g -p -C -T --user --group --prompt" },
+	{ "doas", 0, "-n", "-u" },
+	{ "nohup busybox", 0 },
+	{ "setsid", 0, "-c -f -w --ctty --fork --wait" },
+	{ "exec", 0, "-c -l", "-a" },
+	{ "eval", JOINS | IN_SHELL },
+	{ "watch", JOINS | PLAIN_SH, "-b -c -d -e -g -p -t -w -x --color --differences --no-title --exec",
+	  "-n --interval" },
+	{ "flock", SKIPS_OPERAND, "-s -x -e -n -o -u -F --shared --exclusive --nonblock --close",
+	  "-w -E --timeout --wait --conflict-exit-code" },
+};
+/* clang-format on */
+
+struct unwrapping {
+	struct trial *trial;
+	struct claim *claim;
+	const struct wrapper *wrapper;
+	const char *name;
+	struct wrapping *out;
+	size_t at;
+	bool has_string, only_looks_up, no_shell, batches;
+};
+
+/* A word that may be an option, or several words, hides where the command starts. */
+static void
+skip_word(struct unwrapping *u, bool may_be_option)
+{
+	const struct word *word = u->claim->words[u->at++];
+
+	if (!word->literal && (may_be_option || !word_is_single(word)))
+		claim_raise(u->claim,
+		    "an argument that is not known until it runs could change which command is run");
+}
+
+static void
+note_option(struct unwrapping *u, const char *option, const char *value)
+{
+	unsigned traits = u->wrapper->traits;
+
+	u->has_string |= (traits & IS_SHELL) && strcmp(option, "-c") == 0;
+	u->only_looks_up |= (traits & IN_SHELL) && name_in("-v -V", option);
+	u->no_shell |= (traits & JOINS) && name_in("-x --exec", option);
+	u->out->drops_environment |= (traits & ASSIGNS) != 0;
+	u->batches |= name_in("-L -n --max-args", option);
+	if ((traits & FEEDS) && strcmp(option, "-I") == 0)
+		u->out->placeholder = value;
+}
+
+/* `rest` is what follows the option's name in its word. False if the table does not explain it. */
+static bool
+read_value(struct unwrapping *u, const char *option, const char *rest)
+{
+	bool literal = true;
+
+	/* A shell takes the value from the next word, even inside a cluster. */
+	if ((u->wrapper->traits & IS_SHELL) && rest != NULL)
+		return false;
+	if (rest == NULL) {
+		if (u->at == u->claim->count)
+			return false;
+		rest = u->claim->words[u->at]->text;
+		literal = u->claim->words[u->at]->literal;
+		skip_word(u, false);
+	}
+	note_option(u, option, rest);
+	if (u->wrapper->traits & IS_SHELL)
+		return name_in(SHELL_SETTINGS, rest);
+	return u->out->placeholder != rest || (literal && *rest != '\0');
+}
+
+static bool
+read_option(struct unwrapping *u, const char *text)
+{
+	const struct wrapper *wrapper = u->wrapper;
+
+	if ((wrapper->traits & FEEDS) && name_in("-i --replace", text)) {
+		note_option(u, "-I", "{}");
+		return true;
+	}
+	if (name_in(wrapper->flags, text)) {
+		note_option(u, text, NULL);
+		return true;
+	}
+	if (text[1] == '-') {
+		size_t length = strcspn(text, "=");
+		const char *name = arena_copy(&u->trial->arena, text, length);
+
+		return name_in(wrapper->valued, name) &&
+		    read_value(u, name, text[length] == '=' ? text + length + 1 : NULL);
+	}
+	for (const char *at = text + 1; *at != '\0'; at++) {
+		const char name[] = { '-', *at, '\0' };
+
+		if (name_in(wrapper->valued, name))
+			return read_value(u, name, at[1] != '\0' ? at + 1 : NULL);
+		if (!name_in(wrapper->flags, name))
+			return false;
+		note_option(u, name, NULL);
+	}
+	return text[1] != '\0';
+}
+
+static bool
+read_options(struct unwrapping *u)
+{
+	const char *starts = (u->wrapper->traits & IS_SHELL) ? "-+" : "-";
+
+	while (u->at < u->claim->count && is_one_of(u->claim->words[u->at]->text[0], starts)) {
+		const struct word *word = u->claim->words[u->at++];
+
+		if (strcmp(word->text, "--") == 0)
+			break;
+		if (u->claim->count == 2 && name_in("--version --help", word->text))
+			return false;
+		if (!word->literal || word->text[0] == '+' || !read_option(u, word->text)) {
+			claim_raise(u->claim,
+			    arena_printf(&u->trial->arena,
+				"`%s %s` is not understood, so what it runs cannot be judged",
+				u->name, trial_quote(u->trial, word->text)));
+			return false;
+		}
+	}
+	return true;
+}
+
+static void
+raise_unseen_script(struct claim *claim)
+{
+	bool beyond_prefix = claim->beyond_prefix;
+
+	claim_raise(claim, "this shell runs commands that cannot be judged");
+	/* The name of a script is all there is to see, and a prefix shows it. */
+	claim->beyond_prefix =
+	    beyond_prefix || claim->count == 1 || claim->words[1]->text[0] == '-';
+}
+
+static bool
+is_assignment(const struct word *word)
+{
+	const struct segment *s = word->segments;
+
+	for (; s != NULL && s->kind == SEGMENT_TEXT; s = s->next)
+		if (memchr(s->text, '=', s->length) != NULL)
+			return true;
+	return false;
+}
+
+static bool
+find_inner(struct unwrapping *u)
+{
+	struct wrapping *out = u->out;
+	struct word **words = u->claim->words;
+	size_t count = u->claim->count;
+	unsigned traits = u->wrapper->traits;
+
+	if ((traits & SKIPS_OPERAND) && u->at < count)
+		skip_word(u, true);
+	if (strcmp(u->name, "flock") == 0 && u->at < count &&
+	    name_in("-c --command", words[u->at]->text)) {
+		u->at++;
+		u->has_string = out->plain_sh = true;
+	}
+	out->assignments = u->at;
+	while ((traits & ASSIGNS) && u->at < count && is_assignment(words[u->at]))
+		skip_word(u, false);
+	out->inner = u->at;
+	if ((traits & IS_SHELL) && (!u->has_string || u->at == count)) {
+		raise_unseen_script(u->claim);
+		return false;
+	}
+	if (u->has_string)
+		out->line_words = 1;
+	else if ((traits & JOINS) && !u->no_shell)
+		out->line_words = count - u->at;
+	/* A later -n or -L cancels -I. */
+	out->appends_arguments = (traits & FEEDS) && (out->placeholder == NULL || u->batches);
+	return !u->only_looks_up && (u->at < count || (traits & FEEDS));
+}
+
+bool
+wrappers_unwrap(struct trial *trial, struct claim *claim, struct wrapping *out)
+{
+	const char *program = claim->words[0]->text, *slash = strrchr(program, '/');
+	struct unwrapping u = { .trial = trial,
+		.claim = claim,
+		.name = slash != NULL ? slash + 1 : program,
+		.out = out,
+		.at = 1 };
+
+	for (size_t i = 0; i < COUNT_OF(wrappers) && u.wrapper == NULL; i++)
+		if (name_in(wrappers[i].names, u.name))
+			u.wrapper = &wrappers[i];
+	if (u.wrapper == NULL) {
+		if (name_in(OTHER_SHELLS, u.name) &&
+		    !(claim->count == 2 && strcmp(claim->words[1]->text, "--version") == 0))
+			raise_unseen_script(claim);
+		return false;
+	}
+	*out = (struct wrapping){
+		.transparent =
+		    (u.wrapper->traits & TRANSPARENT) && name_of_system_program(program) != NULL,
+		.in_shell = (u.wrapper->traits & IN_SHELL) && slash == NULL,
+		.plain_sh = (u.wrapper->traits & PLAIN_SH) != 0,
+	};
+	return read_options(&u) && find_inner(&u);
+}

@@ -1,0 +1,22 @@
+/* Programs that run another command, such as env, xargs, sudo and sh -c. */
+#ifndef POLICY_PROGRAMS_WRAPPERS_H
+#define POLICY_PROGRAMS_WRAPPERS_H
+
+#include "policy/eval/findings.h"
+
+struct wrapping {
+	size_t assignments; /* the NAME=value words run from here to `inner` */
+	size_t inner;       /* where the command starts; it may be empty for xargs */
+	size_t line_words;  /* if not 0, that many words are joined and read as a line */
+	bool transparent;   /* the wrapper itself needs no rule */
+	bool in_shell;      /* the command can change the shell's folder and variables */
+	bool plain_sh;
+	bool drops_environment;
+	bool appends_arguments;
+	const char *placeholder; /* words that hold it are unknown */
+};
+
+/* False if the claim runs no other command that can be found; it may then have been raised. */
+bool wrappers_unwrap(struct trial *trial, struct claim *claim, struct wrapping *out);
+
+#endif

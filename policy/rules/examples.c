@@ -1,0 +1,149 @@
+/* A rule's examples, which are judged when the file loads. */
+#include "lib/text.h"
+#include "policy/rules/rule.h"
+#include "policy/shell/names.h"
+
+static const struct param *
+find_param(const struct tool *tool, const char *name)
+{
+	for (const struct param *param = tool != NULL ? tool->params : NULL;
+	     param != NULL && param->name != NULL; param++)
+		if (strcmp(param->name, name) == 0)
+			return param;
+	return NULL;
+}
+
+/* YAML's scalars are all text here, so the parameter's kind tells a flag from the word "true". */
+static json_t *
+node_to_json(const struct node *node, const struct tool *tool, const struct param *param)
+{
+	bool flag;
+
+	if (node->kind == NODE_EMPTY)
+		return json_null();
+	if (param != NULL && node_to_bool(node, &flag) &&
+	    (param->kind == PARAM_BOOL || param->kind == PARAM_USE_SHELL ||
+		param->kind == PARAM_SANDBOX))
+		return json_boolean(flag);
+	if (node->kind == NODE_TEXT)
+		return json_text(node->text);
+
+	json_t *json = xcheck(node->kind == NODE_MAP ? json_object() : json_array());
+	for (size_t i = 0; i < node->count; i++) {
+		const struct node *item = &node->items[i];
+
+		if (node->kind == NODE_MAP)
+			json_object_set_new(
+			    json, item->key, node_to_json(item, NULL, find_param(tool, item->key)));
+		else
+			json_array_append_new(json, node_to_json(item, NULL, NULL));
+	}
+	return json;
+}
+
+/* Plain text is a shell line; or, for a rule about tools that take none, a path. */
+static json_t *
+ask_with_text(const struct rule *rule, const char *text, struct policy_question *question)
+{
+	static const enum param_kind kinds[] = { PARAM_SHELL, PARAM_PATH, PARAM_DIRECTORY,
+		PARAM_KEYS };
+	struct pattern_budget budget = { 0 };
+	const struct tool *tool;
+
+	for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+		for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
+			const struct param *param = tool_param(tool, kinds[k]);
+
+			if (param == NULL || !rule_name_holds(rule->tool, tool->name, &budget) ||
+			    (rule->any_tool && (tool->traits & TOOL_INTERNAL)))
+				continue;
+			question->tool = tool;
+			question->tool_name = tool->name;
+			return json_build("{so}", param->name, json_text(text));
+		}
+	}
+	return json_build("{so}", "command", json_text(text));
+}
+
+static const char *
+text_of(const struct node *map, const char *key)
+{
+	const struct node *node = node_find(map, key);
+
+	return node != NULL ? node->text : NULL;
+}
+
+static json_t *
+ask_with_call(const struct node *example, struct policy_question *question)
+{
+	const struct node *arguments = node_find(example, "arguments");
+
+	question->tool_name = text_of(example, "tool");
+	question->workspace = text_of(example, "workspace");
+	question->caller = text_of(example, "caller");
+	size_t known = (question->tool_name != NULL) + (question->workspace != NULL) +
+	    (question->caller != NULL) + (arguments != NULL && arguments->kind == NODE_MAP);
+	if (question->tool_name == NULL || known != example->count)
+		return NULL;
+	question->tool = catalog_find(question->tool_name);
+	return arguments != NULL ? node_to_json(arguments, question->tool, NULL) : json_build("{}");
+}
+
+static int
+check_reach(const struct policy *policy, const struct rule *rule, const struct node *example,
+    const struct judgement *judgement, struct error *err)
+{
+	for (size_t i = 0; i < judgement->part_count; i++)
+		if (judgement->parts[i].rule == rule->number)
+			return 0;
+
+	const struct judged_part *part =
+	    judgement->part_count > 0 ? &judgement->parts[judgement->deciding] : NULL;
+	if (part != NULL && part->rule != 0)
+		return policy_error(policy, example->line, err,
+		    "this example does not reach rule %d: rule %d, at line %d, gives it %s",
+		    rule->number, part->rule, part->rule_line, verdict_name(part->verdict));
+	return policy_error(policy, example->line, err,
+	    "this example does not reach rule %d: it gets %s (%s)", rule->number,
+	    verdict_name(judgement->verdict), judgement->reason);
+}
+
+static int
+check_example(const struct policy *policy, const struct rule *rule, const struct node *example,
+    struct error *err)
+{
+	struct policy_question question = { 0 };
+	struct judgement judgement;
+	json_t *arguments = NULL;
+
+	if (example->kind == NODE_TEXT)
+		arguments = ask_with_text(rule, example->text, &question);
+	else if (example->kind == NODE_MAP)
+		arguments = ask_with_call(example, &question);
+	if (arguments == NULL)
+		return policy_error(policy, example->line, err,
+		    "an example is a command in quotes, or {tool, arguments, workspace, caller}");
+
+	/* Without the tool's declaration nothing tells which arguments are paths. */
+	int status = 0;
+	if (question.tool != NULL || rule->command != NULL || !rule_is_explicit(rule)) {
+		question.arguments = arguments;
+		rule_judge_example(policy, rule, &question, &judgement);
+		status = check_reach(policy, rule, example, &judgement, err);
+		judgement_clear(&judgement);
+	}
+	json_decref(arguments);
+	return status;
+}
+
+int
+rule_check_examples(const struct policy *policy, const struct rule *rule,
+    const struct node *examples, struct error *err)
+{
+	if (examples->kind != NODE_LIST)
+		return policy_error(policy, examples->line, err, "examples must be a list");
+	for (size_t i = 0; i < examples->count; i++)
+		if (check_example(policy, rule, &examples->items[i], err) == -1)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,244 @@
+/* What can be told from the rules alone: warnings, and which tools can ever be allowed. */
+#include "lib/text.h"
+#include "policy/rules/rule.h"
+#include "policy/shell/names.h"
+
+/* Rules are compared in pairs, so later ones get no warnings. */
+#define MAX_RULES_LINTED 500
+#define PLAIN LOWER UPPER DIGITS "_-/ ="
+
+static const char *const shell_tools[] = { "terminal_exec", "agent_execute_command" };
+
+static bool
+rule_is_for(const struct rule *rule, const char *tool_name)
+{
+	struct pattern_budget budget = { 0 };
+
+	return rule_name_holds(rule->tool, tool_name, &budget);
+}
+
+/* False if the rule looks for something that no call of this tool has. */
+static bool
+rule_can_hold(const struct rule *rule, const char *tool_name)
+{
+	const struct tool *tool = catalog_find(tool_name);
+
+	if (!rule_is_explicit(rule))
+		return true;
+	if (tool == NULL)
+		return rule->command != NULL && rule->tool != NULL;
+	if (tool_param(tool, PARAM_SHELL) != NULL || (tool->traits & TOOL_RUNS_CODE))
+		return true;
+	if (rule->command != NULL || (rule->read_only == WANT_TRUE && rule->any_tool))
+		return false;
+	return tool_param(tool, PARAM_PATH) != NULL || tool_param(tool, PARAM_DIRECTORY) != NULL ||
+	    (rule->path == NULL && rule->outside != WANT_TRUE);
+}
+
+/* With `caller` NULL, for any caller. */
+static const struct rule *
+first_admitting(const struct policy *policy, const char *tool_name, const char *caller)
+{
+	struct pattern_budget budget = { 0 };
+
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct rule *rule = &policy->rules[i];
+
+		if (!rule_is_for(rule, tool_name) ||
+		    (caller != NULL && !rule_name_holds(rule->caller, caller, &budget)))
+			continue;
+		if (rule->action != VERDICT_DENY && rule_can_hold(rule, tool_name))
+			return rule;
+		if (rule->action == VERDICT_DENY && !rule_is_explicit(rule) &&
+		    rule->argument_count == 0 && rule->workspace == NULL &&
+		    (caller != NULL || rule->caller == NULL))
+			return NULL;
+	}
+	return NULL;
+}
+
+bool
+policy_may_admit(const struct policy *policy, const char *tool_name, const char *caller)
+{
+	return first_admitting(policy, tool_name, caller != NULL ? caller : "") != NULL;
+}
+
+/* A regex that is only a choice of plain words, as in ^git (push|pull)\b, taken apart. */
+struct choice {
+	bool anchored;
+	const char *start; /* before the parentheses */
+	int start_length;
+	const char *words; /* with | between them */
+	size_t length;
+	const char *ending;
+};
+
+static bool
+read_choice(const char *regex, struct choice *choice)
+{
+	choice->anchored = *regex == '^';
+	regex += choice->anchored;
+
+	size_t plain = strspn(regex, PLAIN);
+	bool grouped = regex[plain] == '(' && strcmp(regex + plain, "( |$)") != 0;
+	choice->start = regex;
+	choice->start_length = grouped ? (int)plain : 0;
+	choice->words = regex + choice->start_length + grouped;
+	choice->length = strspn(choice->words, PLAIN "|");
+	choice->ending = choice->words + choice->length;
+	if (grouped && *choice->ending++ != ')')
+		return false;
+	if (!grouped && memchr(choice->words, '|', choice->length) != NULL &&
+	    (choice->anchored || *choice->ending != '\0'))
+		return false;
+	return choice->length > 0 &&
+	    (*choice->ending == '\0' || name_in("$ \\b", choice->ending) ||
+		strcmp(choice->ending, "( |$)") == 0);
+}
+
+/* Whether `earlier` matches all that `later` does, as far as that is plain to see. */
+static bool
+pattern_covers(const struct pattern *earlier, const struct pattern *later, bool whole)
+{
+	struct pattern_budget budget = { 0 };
+	struct choice choice;
+
+	if (earlier == NULL || (whole && name_in(".* .+", pattern_text(earlier))))
+		return true;
+	if (later == NULL)
+		return false;
+	if (name_in(".* .+ . ^ ^.*", pattern_text(earlier)) && !whole)
+		return true;
+	if (strcmp(pattern_text(earlier), pattern_text(later)) == 0)
+		return true;
+	if (!read_choice(pattern_text(later), &choice) ||
+	    (!whole && !choice.anchored && strchr(pattern_text(earlier), '^') != NULL))
+		return false;
+
+	bool covered = true;
+	for (const char *at = choice.words, *end = at + choice.length; covered && at < end;) {
+		const char *bar = memchr(at, '|', (size_t)(end - at));
+		int length = (int)((bar != NULL ? bar : end) - at);
+		char *sample = xasprintf("%.*s%.*s%s", choice.start_length, choice.start, length,
+		    at, *choice.ending == '\0' ? "x" : " x");
+
+		covered = pattern_found(earlier, sample,
+			      (size_t)choice.start_length + (size_t)length, &budget) &&
+		    (whole || *choice.ending == '$' ||
+			pattern_found(earlier, sample, strlen(sample), &budget));
+		free(sample);
+		at += length + 1;
+	}
+	return covered;
+}
+
+static bool
+arguments_cover(const struct rule *earlier, const struct rule *later)
+{
+	for (size_t i = 0; i < earlier->argument_count; i++) {
+		bool covered = false;
+
+		for (size_t j = 0; j < later->argument_count; j++)
+			covered |=
+			    strcmp(earlier->arguments[i].name, later->arguments[j].name) == 0 &&
+			    pattern_covers(
+				earlier->arguments[i].pattern, later->arguments[j].pattern, false);
+		if (!covered)
+			return false;
+	}
+	return true;
+}
+
+static bool
+rule_covers(const struct rule *earlier, const struct rule *later)
+{
+	/* An allow needs every path to match and the others need one, so the later rule is wider.
+	 */
+	if (rule_looks_at_paths(earlier) && earlier->action == VERDICT_ALLOW &&
+	    later->action != VERDICT_ALLOW)
+		return false;
+	return (earlier->outside == WANT_EITHER || earlier->outside == later->outside) &&
+	    (earlier->read_only == WANT_EITHER ||
+		(earlier->read_only == later->read_only && earlier->any_tool == later->any_tool)) &&
+	    pattern_covers(earlier->tool, later->tool, true) &&
+	    pattern_covers(earlier->workspace, later->workspace, true) &&
+	    pattern_covers(earlier->caller, later->caller, true) &&
+	    pattern_covers(earlier->command, later->command, false) &&
+	    pattern_covers(earlier->path, later->path, false) && arguments_cover(earlier, later);
+}
+
+static void
+warn(json_t *warnings, const struct policy *policy, const struct rule *rule, char *text_take)
+{
+	char *line = xasprintf("%s:%d: warning: %s", policy->name, rule->line, text_take);
+
+	json_array_append_new(warnings, json_text(line));
+	free(line);
+	free(text_take);
+}
+
+static void
+check_reachable(json_t *warnings, const struct policy *policy, const struct rule *rule)
+{
+	for (const struct rule *earlier = policy->rules; earlier < rule; earlier++) {
+		if (rule_covers(earlier, rule)) {
+			warn(warnings, policy, rule,
+			    xasprintf(
+				"rule %d can never be reached: rule %d, at line %d, matches first",
+				rule->number, earlier->number, earlier->line));
+			return;
+		}
+	}
+}
+
+static bool
+is_denied_too(const struct policy *policy, const struct rule *rule, const char *tool_name)
+{
+	if (!rule_is_explicit(rule))
+		return first_admitting(policy, tool_name, NULL) == NULL;
+	for (size_t i = 0; i < policy->rule_count && i < MAX_RULES_LINTED; i++) {
+		const struct rule *other = &policy->rules[i];
+
+		if (other->action == VERDICT_DENY && other->command != NULL &&
+		    rule_is_for(other, tool_name) &&
+		    pattern_covers(other->command, rule->command, false))
+			return true;
+	}
+	return false;
+}
+
+static void
+check_deny_is_whole(json_t *warnings, const struct policy *policy, const struct rule *rule)
+{
+	if (rule->action != VERDICT_DENY || rule->argument_count > 0)
+		return;
+	for (size_t i = 0; i < COUNT_OF(shell_tools); i++) {
+		const char *named = shell_tools[i], *other = shell_tools[1 - i];
+
+		if (rule_is_for(rule, named) && !rule_is_for(rule, other) &&
+		    !is_denied_too(policy, rule, other))
+			warn(warnings, policy, rule,
+			    xasprintf(
+				"rule %d denies this for %s only, but %s runs commands too; name both%s",
+				rule->number, named, other,
+				rule->command != NULL ? ", or leave tool out" : ""));
+	}
+}
+
+json_t *
+policy_warnings(const struct policy *policy)
+{
+	json_t *warnings = xcheck(json_array());
+
+	for (size_t i = 0; i < policy->rule_count && i < MAX_RULES_LINTED; i++) {
+		check_reachable(warnings, policy, &policy->rules[i]);
+		check_deny_is_whole(warnings, policy, &policy->rules[i]);
+	}
+
+	const struct rule *exec = first_admitting(policy, "terminal_exec", NULL);
+	if (exec != NULL && first_admitting(policy, "terminal_create", NULL) == NULL)
+		warn(warnings, policy, exec,
+		    xstrdup(
+			"terminal_exec is allowed but terminal_create is denied, so a caller cannot open a terminal to use; add a rule that allows it"));
+	return warnings;
+}

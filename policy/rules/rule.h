@@ -1,0 +1,71 @@
+/* The inside of a loaded policy. */
+#ifndef POLICY_RULES_RULE_H
+#define POLICY_RULES_RULE_H
+
+#include "lib/format/yaml.h"
+#include "policy/judge.h"
+#include "policy/rules/pattern.h"
+
+#define POLICY_MAX_RULES 10000
+
+/* A key that takes true or false. */
+enum wanted {
+	WANT_EITHER,
+	WANT_TRUE,
+	WANT_FALSE,
+};
+
+struct argument_test {
+	char *name;
+	struct pattern *pattern;
+};
+
+struct rule {
+	int number, line;
+	enum verdict action;
+	char *reason;
+	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
+	enum wanted outside, read_only;
+	struct argument_test *arguments;
+	size_t argument_count;
+	bool any_tool; /* `tool` is left out, or is such as .* */
+};
+
+struct policy {
+	char *name;
+	struct rule *rules;
+	size_t rule_count;
+	struct pattern **assignments; /* further NAME=value that need no approval */
+	size_t assignment_count;
+	struct policy_backend *backend;
+};
+
+static inline bool
+rule_looks_at_paths(const struct rule *rule)
+{
+	return rule->path != NULL || rule->outside != WANT_EITHER;
+}
+
+/* Whether it looks into a call's parts. The first matching rule that does not is the fallback. */
+static inline bool
+rule_is_explicit(const struct rule *rule)
+{
+	return rule->command != NULL || rule->read_only != WANT_EITHER || rule_looks_at_paths(rule);
+}
+
+/* Whether a key that names a tool, workspace or caller is left out or matches. */
+bool rule_name_holds(const struct pattern *key, const char *name, struct pattern_budget *budget);
+
+/* Fails, with the line, unless each item of the list `examples` reaches the rule. */
+int rule_check_examples(const struct policy *policy, const struct rule *rule,
+    const struct node *examples, struct error *err);
+
+/* policy_judge() for an example: a name that the question lacks is one that `rule` matches. */
+void rule_judge_example(const struct policy *policy, const struct rule *rule,
+    const struct policy_question *question, struct judgement *out);
+
+/* Fills `err` with "NAME:LINE: …" and returns -1. */
+int policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+#endif

@@ -1,0 +1,321 @@
+/* Parameters, substitutions and arithmetic. */
+#include "policy/shell/parser.h"
+
+static struct segment *
+add_expansion(
+    struct parser *p, struct word_builder *b, enum segment_kind kind, size_t start, bool quoted)
+{
+	struct span span = parser_span(p, start);
+
+	return word_add(p, b, kind, span.text, span.length, quoted);
+}
+
+static void
+add_hazard(struct parser *p, struct word_builder *b, const char *why)
+{
+	word_add_effect(p, b, EFFECT_HAZARD)->text = why;
+}
+
+/* From after the opening parenthesis to after the closing one. */
+static struct command *
+parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind kind)
+{
+	struct parser outer = *p;
+
+	parser_descend(p);
+	p->outer_documents |= p->documents != NULL;
+	p->documents = NULL;
+	p->in_substitution = true;
+	p->in_braces = false;
+
+	struct command *commands = parse_list(p);
+	word_add_effect(p, b, kind)->commands = commands;
+	if (!parser_accept(p, ")"))
+		parser_unexpected(p, "a closing )");
+	if (p->documents != NULL)
+		parser_unsupported(
+		    p, "a here-document that starts in a substitution and ends outside it");
+	/* bash 5.2 prints a substitution and reads it again, and loses a ; after a here-document.
+	 */
+	if (p->documents_seen > outer.documents_seen && p->commands_seen > outer.commands_seen + 1)
+		add_hazard(p, b,
+		    "bash may misread several commands and a here-document in one substitution");
+
+	p->depth = outer.depth;
+	p->documents = outer.documents;
+	p->documents_end = outer.documents_end;
+	p->outer_documents = outer.outer_documents;
+	p->in_substitution = outer.in_substitution;
+	p->in_braces = outer.in_braces;
+	return commands;
+}
+
+void
+parse_process_substitution(struct parser *p, struct word_builder *b)
+{
+	size_t start = p->at;
+	bool fed = parser_peek(p) == '>';
+
+	p->script->needs_bash = true;
+	parser_accept(p, fed ? ">(" : "<(");
+	if (parser_peek(p) == '(')
+		parser_unsupported(p, "<(( without a blank between the parentheses");
+	parse_substitution(p, b, fed ? EFFECT_FED_COMMANDS : EFFECT_COMMANDS);
+	add_expansion(p, b, SEGMENT_PIPE, start, false);
+}
+
+void
+parse_backticks(struct parser *p, struct word_builder *b, enum quoting quoting)
+{
+	size_t start = p->at;
+	struct buf inner = { 0 };
+	bool continued = false;
+
+	for (p->at++; p->at < p->length && p->text[p->at] != '`'; p->at++) {
+		char c = p->text[p->at], next = p->text[p->at + 1];
+
+		if (c == '\\' && next == '\n') {
+			continued = true;
+			p->at++;
+			continue;
+		}
+		if (c == '\\' && next == '"' && (p->in_braces || quoting == QUOTING_DOCUMENT)) {
+			parser_unsupported(p, "\\\" in backticks at this place");
+			break;
+		}
+		if (c == '\\' && is_one_of(next, quoting == QUOTING_DOUBLE ? "$`\\\"" : "$`\\"))
+			p->at++;
+		buf_putc(&inner, p->text[p->at]);
+	}
+	if (p->at == p->length)
+		parser_unexpected(p, "a closing `");
+	parser_advance(p);
+	if (continued && strpbrk(buf_text(&inner), "#'<") != NULL)
+		parser_unsupported(p, "a continued line in backticks");
+
+	struct span within = parser_span(p, start);
+	size_t length = inner.length;
+	struct parser nested = parser_nested(p, arena_take(p->arena, &inner), length, &within);
+	parser_descend(&nested);
+	word_add_effect(p, b, EFFECT_COMMANDS)->commands = parse_all(&nested);
+	add_expansion(p, b, SEGMENT_OTHER, start, quoting != QUOTING_NONE);
+}
+
+void
+parse_arithmetic(struct parser *p, struct word_builder *b, const char *ends)
+{
+	struct word_builder expression;
+	size_t open = 0;
+
+	parser_descend(p);
+	word_begin(p, &expression);
+	for (char c; (c = parser_peek(p)) != '\0' && (open > 0 || !is_one_of(c, ends));) {
+		if (c == '$') {
+			parse_dollar(p, &expression, QUOTING_DOCUMENT);
+		} else if (c == '`') {
+			parse_backticks(p, &expression, QUOTING_DOCUMENT);
+		} else if (c == '"') {
+			parser_advance(p);
+			word_read_quoted(p, &expression, QUOTING_DOUBLE);
+			p->script->needs_bash = true;
+		} else if (is_one_of(c, "'\\{}") || (open == 0 && is_one_of(c, ")]"))) {
+			parser_unsupported(
+			    p, "a single quote, backslash or stray bracket in arithmetic");
+		} else {
+			open += c == '(' || c == '[';
+			open -= c == ')' || c == ']';
+			word_add(p, &expression, SEGMENT_TEXT, p->text + p->at, 1, true);
+			parser_advance(p);
+		}
+	}
+	word_add_effect(p, b, EFFECT_ARITHMETIC)->expression = word_finish(p, &expression);
+	p->depth--;
+}
+
+/*
+ * Within double quotes, whether '…' quotes anything in ${x…} depends on the operator, and $'…' is
+ * expanded once more. Either is taken only if it holds nothing that could matter.
+ */
+static void
+read_doubtful_quotes(struct parser *p)
+{
+	struct word_builder piece;
+
+	p->script->needs_bash = true;
+	word_begin(p, &piece);
+	word_read_piece(p, &piece);
+
+	const struct word *word = word_finish(p, &piece);
+	if (!word->literal || strpbrk(word->text, "$`\\\"'{}()") != NULL ||
+	    memchr(word->span.text, '"', word->span.length) != NULL)
+		parser_unsupported(p, "single quotes around special characters in a quoted ${…}");
+}
+
+/* The word after the operator in ${x:-word}, up to the closing brace. */
+static void
+parse_operand(struct parser *p, struct word_builder *b, enum quoting quoting)
+{
+	struct word_builder operand;
+
+	word_begin(p, &operand);
+	for (char c; (c = parser_peek(p)) != '\0' && c != '}';) {
+		bool quoted = quoting != QUOTING_NONE;
+
+		if (quoted && (c == '\'' || parser_sees(p, "$'")))
+			read_doubtful_quotes(p);
+		else if (quoted && (parser_sees(p, "<(") || parser_sees(p, ">(")))
+			parser_unsupported(p, "<( in a quoted ${…}");
+		else if (c == '$')
+			parse_dollar(p, &operand, quoting);
+		else
+			word_read_piece(p, &operand);
+	}
+	word_take_effects(b, operand.word);
+}
+
+static const char *
+parse_parameter_name(struct parser *p)
+{
+	const char *name = parser_name(p);
+
+	if (*name != '\0')
+		return name;
+	if (is_one_of(parser_peek(p), "@*#?$!-")) {
+		name = arena_copy(p->arena, p->text + p->at, 1);
+		parser_advance(p);
+		if (*name == '$' && is_one_of(parser_peek(p), "({['\""))
+			parser_unsupported(p, "this form of ${…}");
+		return name;
+	}
+	if (!is_digit(parser_peek(p)))
+		parser_unsupported(p, "this form of ${…}");
+	while (is_digit(parser_peek(p)))
+		parser_advance(p);
+	return "1";
+}
+
+static void
+parse_parameter_operator(
+    struct parser *p, struct word_builder *b, const char *name, enum quoting quoting)
+{
+	bool colon = parser_accept(p, ":");
+	char c = parser_peek(p);
+
+	if (is_one_of(c, "-=?+") || (!colon && is_one_of(c, "#%/^,"))) {
+		p->script->needs_bash |= is_one_of(c, "/^,");
+		parse_operand(p, b, quoting);
+		if (c == '=')
+			word_add_effect(p, b, EFFECT_ASSIGNMENT)->text = name;
+		return;
+	}
+	p->script->needs_bash = true;
+	if (colon) {
+		parse_arithmetic(p, b, "}");
+	} else if (parser_accept(p, "@")) {
+		if (!is_one_of(parser_peek(p), "QEAKakuUL"))
+			add_hazard(p, b, "${x@P} runs what the variable holds");
+		parser_name(p);
+	} else {
+		parser_accept(p, "*");
+	}
+}
+
+/* From after the ${ to after the closing brace. */
+static void
+parse_parameter(struct parser *p, struct word_builder *b, size_t start, enum quoting quoting)
+{
+	bool was_in_braces = p->in_braces;
+	enum segment_kind kind = SEGMENT_VARIABLE;
+
+	parser_descend(p);
+	p->in_braces = true;
+	if (!parser_sees(p, "#}") && parser_accept(p, "#")) {
+		kind = SEGMENT_NUMBER;
+	} else if (!parser_sees(p, "!}") && parser_accept(p, "!")) {
+		add_hazard(p, b, "${!x} can run what the variable holds");
+		kind = SEGMENT_OTHER;
+	}
+
+	const char *name = parse_parameter_name(p);
+	if (kind == SEGMENT_VARIABLE && name_length(name) == 0)
+		kind = is_one_of(*name, "#?$") ? SEGMENT_NUMBER : SEGMENT_OTHER;
+	if (parser_accept(p, "[")) {
+		p->script->needs_bash = true;
+		if (!parser_accept(p, "@") && !parser_accept(p, "*"))
+			parse_arithmetic(p, b, "]");
+		if (!parser_accept(p, "]"))
+			parser_unexpected(p, "a closing ]");
+		kind = kind == SEGMENT_NUMBER ? kind : SEGMENT_OTHER;
+	}
+	if (parser_peek(p) != '}') {
+		parse_parameter_operator(p, b, name, quoting);
+		kind = SEGMENT_OTHER;
+	}
+	if (!parser_accept(p, "}"))
+		parser_unexpected(p, "a closing }");
+	p->in_braces = was_in_braces;
+	p->depth--;
+
+	struct segment *segment = add_expansion(p, b, kind, start, quoting != QUOTING_NONE);
+	segment->name = name;
+	segment->spreads =
+	    kind == SEGMENT_OTHER && memchr(segment->text, '@', segment->length) != NULL;
+}
+
+static void
+parse_command_substitution(struct parser *p, struct word_builder *b, size_t start, bool quoted)
+{
+	parse_substitution(p, b, EFFECT_COMMANDS);
+
+	struct segment *segment = add_expansion(p, b, SEGMENT_OTHER, start, quoted);
+	if (segment->length == strlen("$(pwd)") &&
+	    memcmp(segment->text, "$(pwd)", segment->length) == 0) {
+		segment->kind = SEGMENT_VARIABLE;
+		segment->name = "PWD";
+	}
+}
+
+void
+parse_dollar(struct parser *p, struct word_builder *b, enum quoting quoting)
+{
+	size_t start = p->at;
+	bool quoted = quoting != QUOTING_NONE;
+
+	parser_advance(p);
+	char c = parser_peek(p);
+	if (parser_accept(p, "((")) {
+		parse_arithmetic(p, b, ")");
+		if (!parser_accept(p, "))"))
+			parser_unexpected(p, "a closing )); write $( ( for a subshell");
+		add_expansion(p, b, SEGMENT_NUMBER, start, quoted);
+	} else if (parser_accept(p, "(")) {
+		parse_command_substitution(p, b, start, quoted);
+	} else if (parser_accept(p, "{")) {
+		parse_parameter(p, b, start, quoting);
+	} else if (c == '[') {
+		parser_unsupported(p, "$[…]");
+	} else if (!quoted && is_one_of(c, "'\"")) {
+		p->script->needs_bash = true;
+		parser_advance(p);
+		if (c == '\'')
+			word_read_ansi(p, b);
+		else
+			word_read_quoted(p, b, QUOTING_DOUBLE);
+	} else if (is_letter(c) || c == '_') {
+		const char *name = parser_name(p);
+		add_expansion(p, b, SEGMENT_VARIABLE, start, quoted)->name = name;
+	} else if (is_one_of(c, DIGITS "@*#?$!-")) {
+		parser_advance(p);
+		if (c == '$' && is_one_of(parser_peek(p), "({['"))
+			parser_unsupported(p, "$$ right before a bracket or a quote");
+		add_expansion(
+		    p, b, is_one_of(c, "#?$") ? SEGMENT_NUMBER : SEGMENT_OTHER, start, quoted)
+		    ->spreads = c == '@';
+	} else if (p->in_braces) {
+		/* Quotes are removed from the operand first, so "${x:-"$"(…)}" runs a command. */
+		parser_unsupported(p, "a lone $ in ${…}");
+	} else {
+		b->lone_dollar |= !quoted;
+		word_add(p, b, SEGMENT_TEXT, p->text + start, 1, quoted);
+	}
+}

@@ -13,7 +13,7 @@
 #include "cli/relaunch.h"
 #include "cli/show.h"
 #include "cli/up.h"
-#include "hub/tokens.h"
+#include "hub/auth/tokens.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/os/file.h"

@@ -8,7 +8,7 @@
 #include "cli/probe.h"
 #include "cli/show.h"
 #include "config.h"
-#include "hub/policies.h"
+#include "hub/gate/policy_set.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
 #include "protocol/state_dir.h"

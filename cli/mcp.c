@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "cli/mcp_relay.h"
 #include "cli/relaunch.h"
-#include "hub/tokens.h"
+#include "hub/auth/tokens.h"
 #include "lib/buf.h"
 #include "lib/http/url.h"
 #include "lib/log.h"

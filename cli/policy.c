@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/policy_replay.h"
 #include "cli/show.h"
-#include "hub/policies.h"
+#include "hub/gate/policy_set.h"
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"

@@ -2,7 +2,7 @@
 
 #include "cli/client.h"
 #include "cli/show.h"
-#include "hub/policies.h"
+#include "hub/gate/policy_set.h"
 #include "lib/text.h"
 #include "policy/judge.h"
 #include "protocol/facts.h"

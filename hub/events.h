@@ -2,7 +2,7 @@
 #ifndef HUB_EVENTS_H
 #define HUB_EVENTS_H
 
-#include "hub/router.h"
+#include "hub/api/router.h"
 
 struct events *events_new(struct hub *hub);
 void events_free(struct events *events);

@@ -1,56 +1,56 @@
 libhub_a_SOURCES = \
-	hub/access.c hub/access.h \
-	hub/api_editor.c hub/api_editor.h \
-	hub/api_models.c hub/api_models.h \
-	hub/api_registry.c hub/api_registry.h \
-	hub/api_rules.c hub/api_rules.h \
-	hub/api_terminals.c hub/api_terminals.h \
-	hub/api_tools.c hub/api_tools.h \
-	hub/approvals.c hub/approvals.h \
-	hub/audit.c hub/audit.h \
-	hub/audit_query.c hub/audit_query.h \
-	hub/backend.c hub/backend.h \
-	hub/call.c hub/call.h \
-	hub/call_record.c hub/call_record.h \
-	hub/call_request.c hub/call_request.h \
-	hub/chat_routes.c hub/chat_routes.h \
-	hub/chat_tool.c hub/chat_tool.h \
-	hub/chat_watch.c hub/chat_watch.h \
-	hub/console.c hub/console.h \
-	hub/delivery.c hub/delivery.h \
 	hub/events.c hub/events.h \
-	hub/explain.c hub/explain.h \
-	hub/forward.c hub/forward.h \
-	hub/grants.c hub/grants.h \
 	hub/hub.c hub/hub.h \
-	hub/mcp.c hub/mcp.h \
-	hub/mcp_bound.c hub/mcp_bound.h \
-	hub/mcp_check.c hub/mcp_check.h \
-	hub/mcp_reply.c hub/mcp_reply.h \
-	hub/mcp_tools.c hub/mcp_tools.h \
-	hub/mcp_watch.c hub/mcp_watch.h \
 	hub/metrics.c hub/metrics.h \
-	hub/notify.c hub/notify.h \
-	hub/openai.c hub/openai.h \
-	hub/openapi.c hub/openapi.h \
-	hub/passage.c hub/passage.h \
-	hub/policies.c hub/policies.h \
-	hub/proxy.c hub/proxy.h \
-	hub/redact.c hub/redact.h \
-	hub/registry.c hub/registry.h \
-	hub/relay.c hub/relay.h \
-	hub/router.c hub/router.h \
-	hub/ruling.c hub/ruling.h \
-	hub/search_filter.c hub/search_filter.h \
-	hub/server_starts.c hub/server_starts.h \
 	hub/store.c hub/store.h \
-	hub/tickets.c hub/tickets.h \
-	hub/tokens.c hub/tokens.h \
-	hub/translation.c hub/translation.h \
-	hub/workspace_servers.c hub/workspace_servers.h
+	hub/api/agent_action.c hub/api/agent_action.h \
+	hub/api/chat.c hub/api/chat.h \
+	hub/api/console.c hub/api/console.h \
+	hub/api/editor.c hub/api/editor.h \
+	hub/api/explain.c hub/api/explain.h \
+	hub/api/models.c hub/api/models.h \
+	hub/api/openai.c hub/api/openai.h \
+	hub/api/openapi.c hub/api/openapi.h \
+	hub/api/router.c hub/api/router.h \
+	hub/api/rules.c hub/api/rules.h \
+	hub/api/terminals.c hub/api/terminals.h \
+	hub/api/tools.c hub/api/tools.h \
+	hub/audit/log.c hub/audit/log.h \
+	hub/audit/query.c hub/audit/query.h \
+	hub/audit/redact.c hub/audit/redact.h \
+	hub/auth/access.c hub/auth/access.h \
+	hub/auth/tickets.c hub/auth/tickets.h \
+	hub/auth/tokens.c hub/auth/tokens.h \
+	hub/exec/chat.c hub/exec/chat.h \
+	hub/exec/exec.c hub/exec/exec.h \
+	hub/exec/search.c hub/exec/search.h \
+	hub/exec/server_start.c hub/exec/server_start.h \
+	hub/exec/server_tool.c hub/exec/server_tool.h \
+	hub/gate/approvals.c hub/gate/approvals.h \
+	hub/gate/call.c hub/gate/call.h \
+	hub/gate/decision.c hub/gate/decision.h \
+	hub/gate/grants.c hub/gate/grants.h \
+	hub/gate/notify.c hub/gate/notify.h \
+	hub/gate/policy_set.c hub/gate/policy_set.h \
+	hub/gate/record.c hub/gate/record.h \
+	hub/gate/validate.c hub/gate/validate.h \
+	hub/mcp/reply.c hub/mcp/reply.h \
+	hub/mcp/server.c hub/mcp/server.h \
+	hub/mcp/subscriptions.c hub/mcp/subscriptions.h \
+	hub/mcp/tools_call.c hub/mcp/tools_call.h \
+	hub/mcp/tools_list.c hub/mcp/tools_list.h \
+	hub/mcp/validate.c hub/mcp/validate.h \
+	hub/proxy/backend.c hub/proxy/backend.h \
+	hub/proxy/proxy.c hub/proxy/proxy.h \
+	hub/proxy/upstream.c hub/proxy/upstream.h \
+	hub/proxy/version_bridge.c hub/proxy/version_bridge.h \
+	hub/workspace/agent_request.c hub/workspace/agent_request.h \
+	hub/workspace/chat_stream.c hub/workspace/chat_stream.h \
+	hub/workspace/register.c hub/workspace/register.h \
+	hub/workspace/registry.c hub/workspace/registry.h
 
 nodist_libhub_a_SOURCES = generated/openapi_shapes.c
-EXTRA_DIST += hub/openapi_shapes.json
+EXTRA_DIST += hub/api/openapi_shapes.json
 CLEANFILES += generated/openapi_shapes.c
 
 generated/openapi_shapes.c: $(top_srcdir)/hub/api/openapi_shapes.json

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "hub/approvals.h"
-#include "hub/audit.h"
-#include "hub/call.h"
-#include "hub/registry.h"
+#include "hub/audit/log.h"
+#include "hub/gate/approvals.h"
+#include "hub/gate/call.h"
+#include "hub/workspace/registry.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"

@@ -5,7 +5,7 @@
 #ifndef HUB_METRICS_H
 #define HUB_METRICS_H
 
-#include "hub/router.h"
+#include "hub/api/router.h"
 
 /* Counts a call that has ended, by the tool, verdict and outcome of its audit entry. */
 void metrics_count_call(const json_t *entry, double seconds);

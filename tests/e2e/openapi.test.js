@@ -32,7 +32,7 @@ test('the OpenAPI document', async (t) => {
   });
 
   await t.test('has no shape for a route that is gone', () => {
-    const { routes } = JSON.parse(fs.readFileSync(path.join(ROOT, 'hub/openapi_shapes.json'), 'utf8'));
+    const { routes } = JSON.parse(fs.readFileSync(path.join(ROOT, 'hub/api/openapi_shapes.json'), 'utf8'));
     assert.deepEqual(Object.keys(routes).filter((name) => !find(name)), []);
   });
 

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <string.h>
 
-#include "hub/redact.h"
+#include "hub/audit/redact.h"
 #include "lib/http/sse.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"

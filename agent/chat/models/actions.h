@@ -1,4 +1,4 @@
-/* The agent's side of the routes in hub/api_models.c. */
+/* The agent's side of the routes in hub/api/models.c. */
 #ifndef AGENT_CHAT_MODELS_ACTIONS_H
 #define AGENT_CHAT_MODELS_ACTIONS_H
 

@@ -1,0 +1,72 @@
+#include "hub/api/rules.h"
+
+#include "hub/audit/log.h"
+#include "hub/gate/policy_set.h"
+#include "lib/db.h"
+#include "lib/text.h"
+#include "policy/outline.h"
+
+#define COUNTED_CALLS 5000 /* few enough to read on the loop */
+
+/*
+ * An entry names its rule by number, which an edit of the file may since have given to another. So
+ * the reason must agree too, or the verdict where a grant or a mode has replaced the reason.
+ */
+static bool
+was_decided_by(const json_t *group, const json_t *rule)
+{
+	const char *by_policy = json_get_text(group, "by_policy");
+
+	return text_equal(json_get_text(group, "reason"), json_get_text(rule, "reason")) ||
+	    (!text_equal(by_policy, json_get_text(group, "verdict")) &&
+		text_equal(by_policy, json_get_text(rule, "action")));
+}
+
+static void
+add_hits(json_t *rules, const json_t *groups)
+{
+	json_t *rule, *group;
+	size_t index;
+
+	json_array_foreach(rules, index, rule)
+		json_object_set_new(rule, "hits", json_integer(0));
+	json_array_foreach(groups, index, group) {
+		rule = json_array_get(rules, (size_t)json_get_integer(group, "rule", 0) - 1);
+		if (rule != NULL && was_decided_by(group, rule))
+			json_integer_set(json_object_get(rule, "hits"),
+			    json_get_integer(rule, "hits", 0) + json_get_integer(group, "hits", 0));
+	}
+}
+
+/* A call to another file's backend names a rule of that file, so it is left out. */
+static void
+list_rules(const struct exchange *exchange)
+{
+	struct hub *hub = exchange->hub;
+	const struct policy *policy = policies_main(hub)->policy;
+	const struct policy_backend *backend = policy_backend(policy);
+	struct error err;
+
+	audit_flush(hub->audit);
+	json_t *groups = db_query(hub->db, &err,
+	    "SELECT rule, verdict, reason, json_extract(context, '$.policy_verdict') AS by_policy, "
+	    "count(*) AS hits FROM audit WHERE id > (SELECT max(id) FROM audit) - ?1 "
+	    "AND rule IS NOT NULL AND ifnull(json_extract(context, '$.backend'), ?2) IS ?2 "
+	    "GROUP BY 1, 2, 3, 4",
+	    "is", (int64_t)COUNTED_CALLS, backend != NULL ? backend->name : NULL);
+	if (groups == NULL) {
+		http_reply_error(exchange->http, &err);
+		return;
+	}
+	json_t *rules = policy_outline(policy);
+	add_hits(rules, groups);
+	json_decref(groups);
+	exchange_reply(exchange,
+	    json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS), NULL);
+}
+
+const struct route rule_routes[] = {
+	{ "GET", "/api/policy/rules", ROLE_OPERATOR, 0, list_rules,
+	    "List the rules, with how many recent calls each decided." },
+	{ 0 },
+};

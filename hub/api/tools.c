@@ -1,0 +1,105 @@
+#include "hub/api/tools.h"
+
+#include <string.h>
+
+#include "hub/gate/call.h"
+#include "hub/mcp/tools_call.h"
+
+struct tool_request {
+	struct http_request *http;
+	struct call *call;
+	bool wants_events, streaming;
+	bool is_operator;
+};
+
+/* A caller learns only what it needs to tell its user; a preview may quote a guarded file. */
+static void
+on_held(const json_t *approval, void *arg)
+{
+	struct tool_request *request = arg;
+	json_t *shown = json_copy((json_t *)approval);
+
+	if (!request->is_operator)
+		json_object_del(shown, "preview");
+	if (request->wants_events && !request->streaming)
+		http_stream_start(request->http);
+	request->streaming = request->wants_events;
+	if (request->streaming)
+		http_stream_event(request->http, "approval", shown);
+	json_decref(shown);
+}
+
+static void
+reply(struct tool_request *request, const struct call_ending *ending)
+{
+	bool failed = ending->result == NULL;
+	json_t *answer =
+	    failed ? json_from_error(ending->error) : json_build("{s:O}", "result", ending->result);
+
+	if (ending->unanswered)
+		json_object_set_new(answer, "unanswered", json_true());
+	if (!request->wants_events) {
+		http_reply_json(
+		    request->http, failed ? error_code_status(ending->error->code) : 200, answer);
+		return;
+	}
+	if (!request->streaming)
+		http_stream_start(request->http);
+	http_stream_event(request->http, failed ? "error" : "result", answer);
+	http_stream_end(request->http);
+	json_decref(answer);
+}
+
+static void
+on_done(const struct call_ending *ending, void *request)
+{
+	reply(request, ending);
+	free(request);
+}
+
+static void
+on_hangup(void *arg)
+{
+	struct tool_request *request = arg;
+
+	call_cancel(request->call);
+	free(request);
+}
+
+static void
+call_tool(const struct exchange *exchange)
+{
+	static const struct call_listener listener = { on_held, on_done };
+	const char *accept = http_header(exchange->http, "Accept");
+	struct tool_request *request = xmalloc(sizeof(*request));
+	struct error err;
+
+	/* Only for a client that wants nothing else: many send this type beside JSON by habit. */
+	*request = (struct tool_request){ .http = exchange->http,
+		.is_operator = exchange->who.role == ROLE_OPERATOR,
+		.wants_events = accept != NULL && strcmp(accept, "text/event-stream") == 0 };
+	request->call = call_start(exchange->hub,
+	    &(struct call_request){ .who = &exchange->who,
+		.workspace = exchange->params[0],
+		.tool = exchange->params[1],
+		.arguments = exchange->body },
+	    &listener, request, &err);
+	if (request->call != NULL)
+		http_on_hangup(exchange->http, on_hangup, request);
+	else
+		on_done(&(struct call_ending){ .error = &err }, request);
+}
+
+static void
+list_tools(const struct exchange *exchange)
+{
+	exchange_reply(
+	    exchange, json_build("{s:o}", "tools", mcp_tools_list(exchange, false)), NULL);
+}
+
+const struct route tool_routes[] = {
+	{ "POST", "/api/workspaces/{name}/tools/{tool}", ROLE_CALLER, HTTP_MAX_BODY_BYTES,
+	    call_tool, "Call a tool, through the policy." },
+	{ "GET", "/api/tools", ROLE_CALLER, 0, list_tools, "List the tools with their arguments." },
+	{ 0 },
+};

@@ -1,0 +1,250 @@
+#include "hub/audit/log.h"
+
+#include <sys/queue.h>
+
+#include "hub/audit/query.h"
+#include "hub/events.h"
+#include "lib/clock.h"
+#include "lib/db.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define UPDATE_DELAY_S 0.02
+#define RETRY_DELAY_S 2
+#define MAX_BACKLOG 1000
+#define PRUNE_EVERY_ROWS 100
+#define PRUNE_EVERY_S 60
+#define PRUNE_BATCH 2000
+
+struct audit_write {
+	TAILQ_ENTRY(audit_write) link;
+	json_t *entry;
+	void (*done)(const struct error *, void *);
+	void *arg;
+};
+
+TAILQ_HEAD(write_queue, audit_write);
+
+struct audit {
+	struct hub *hub;
+	int64_t last_id, pruned_at_id;
+	double pruned_at_s;
+	struct write_queue queue;
+	size_t queued;
+	bool due, failing;
+	struct timer *timer;
+};
+
+static int
+write_entry(struct db *db, const json_t *entry, struct error *err)
+{
+	/* A call that ran had all else on record before it was sent. */
+	if (text_equal(json_get_text(entry, "outcome"), OUTCOME_DONE))
+		return db_run(db, err,
+		    "UPDATE audit SET outcome = '" OUTCOME_DONE
+		    "', error = ?, duration_ms = ? WHERE id = ?",
+		    "sii", json_get_text(entry, "error"),
+		    (int64_t)json_get_integer(entry, "duration_ms", 0),
+		    (int64_t)json_get_integer(entry, "id", 0));
+	return db_run(db, err,
+	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1)) "
+	    "ON CONFLICT (id) DO UPDATE SET command = ?6, context = ?8, verdict = ?9, rule = nullif(?10, 0), "
+	    "reason = ?11, answer = ?12, answered_by = ?13, outcome = ?14, error = ?15, "
+	    "duration_ms = nullif(?16, -1)",
+	    "iisssssssisssssi", (int64_t)json_get_integer(entry, "id", 0),
+	    (int64_t)json_get_integer(entry, "time", 0), json_get_text(entry, "caller"),
+	    json_get_text(entry, "workspace"), json_get_text(entry, "tool"),
+	    json_get_text(entry, "command"), json_get_text(entry, "arguments"),
+	    json_get_text(entry, "context"), json_get_text(entry, "verdict"),
+	    (int64_t)json_get_integer(entry, "rule", 0), json_get_text(entry, "reason"),
+	    json_get_text(entry, "answer"), json_get_text(entry, "answered_by"),
+	    json_get_text(entry, "outcome"), json_get_text(entry, "error"),
+	    (int64_t)json_get_integer(entry, "duration_ms", -1));
+}
+
+/* Up to the first row that stays, but a bounded batch, so that the loop never waits long. */
+static void
+prune(struct audit *audit)
+{
+	const struct hub_options *options = audit->hub->options;
+	struct error ignored;
+
+	int removed = db_run(audit->hub->db, &ignored,
+	    "DELETE FROM audit WHERE id < coalesce((SELECT id FROM audit "
+	    "WHERE id < (SELECT min(id) FROM audit) + ?1 AND id > ?2 AND time >= ?3 ORDER BY id LIMIT 1), "
+	    "(SELECT min(id) FROM audit) + ?1)",
+	    "iii", (int64_t)PRUNE_BATCH, audit->last_id - (int64_t)options->audit_rows,
+	    clock_wall_ms() - (int64_t)(options->audit_days * 86400e3));
+	if (removed < PRUNE_BATCH) {
+		audit->pruned_at_id = audit->last_id;
+		audit->pruned_at_s = clock_steady_s();
+	}
+}
+
+static int
+write_batch(struct audit *audit, const struct write_queue *batch, struct error *err)
+{
+	struct db *db = audit->hub->db;
+	const struct audit_write *write;
+	int status = db_begin(db, err);
+
+	TAILQ_FOREACH(write, batch, link)
+		if (status != -1)
+			status = write_entry(db, write->entry, err);
+	status = db_end(db, status, err);
+	if (status == -1 && !audit->failing)
+		log_line("refusing calls, as the audit log cannot be written: %s", err->message);
+	if (status == 0 && audit->failing)
+		log_line("the audit log can be written again");
+	audit->failing = status == -1;
+	if (status == 0 &&
+	    (audit->last_id - audit->pruned_at_id >= PRUNE_EVERY_ROWS ||
+		clock_steady_s() - audit->pruned_at_s > PRUNE_EVERY_S))
+		prune(audit);
+	return status;
+}
+
+static void
+enqueue(struct audit *audit, struct audit_write *write, double delay_s)
+{
+	TAILQ_INSERT_TAIL(&audit->queue, write, link);
+	if (!audit->due && (audit->queued == 0 || delay_s == 0))
+		timer_start(audit->timer, delay_s);
+	audit->due |= delay_s == 0;
+	audit->queued++;
+}
+
+static void
+write_free(struct audit_write *write)
+{
+	json_decref(write->entry);
+	free(write);
+}
+
+static void
+publish(struct audit *audit, const json_t *entry)
+{
+	const char *outcome = json_get_text(entry, "outcome");
+	bool is_open = text_equal(outcome, OUTCOME_PENDING) || text_equal(outcome, OUTCOME_RUNNING);
+
+	if (!events_wanted(audit->hub) || json_get_bool(entry, "published", false))
+		return;
+	/* An entry that is queued twice ends only once. */
+	events_publish(audit->hub, "call", is_open ? outcome : "ended", audit_present(entry));
+	json_object_set_new((json_t *)entry, "published", json_boolean(!is_open));
+}
+
+void
+audit_flush(struct audit *audit)
+{
+	struct write_queue batch = TAILQ_HEAD_INITIALIZER(batch);
+	struct audit_write *write;
+	struct error err;
+
+	if (TAILQ_EMPTY(&audit->queue))
+		return;
+	TAILQ_CONCAT(&batch, &audit->queue, link);
+	timer_stop(audit->timer);
+	audit->queued = 0;
+	audit->due = false;
+
+	bool written = write_batch(audit, &batch, &err) == 0;
+	while ((write = TAILQ_FIRST(&batch)) != NULL) {
+		TAILQ_REMOVE(&batch, write, link);
+		if (written)
+			publish(audit, write->entry);
+		if (write->done != NULL) {
+			write->done(written ? NULL : &err, write->arg);
+		} else if (!written && audit->queued < MAX_BACKLOG) {
+			/* How a call ended is kept for when there is room again. */
+			enqueue(audit, write, RETRY_DELAY_S);
+			continue;
+		}
+		write_free(write);
+	}
+}
+
+static void
+on_timer(void *audit)
+{
+	audit_flush(audit);
+}
+
+static int
+recover(struct audit *audit, struct error *err)
+{
+	json_t *rows = db_query(audit->hub->db, err, "SELECT max(id) AS id FROM audit", "");
+
+	if (rows == NULL)
+		return -1;
+	audit->last_id = json_get_integer(json_array_get(rows, 0), "id", 0);
+	json_decref(rows);
+	return db_run(audit->hub->db, err,
+	    "UPDATE audit SET error = 'the hub ended during the call', outcome = "
+	    "iif(outcome = '" OUTCOME_PENDING "', '" OUTCOME_NOT_SENT "', '" OUTCOME_UNKNOWN "') "
+	    "WHERE outcome IN ('" OUTCOME_PENDING "', '" OUTCOME_RUNNING "')",
+	    "");
+}
+
+struct audit *
+audit_new(struct hub *hub, struct error *err)
+{
+	struct audit *audit = xcalloc(1, sizeof(*audit));
+
+	audit->hub = hub;
+	audit->timer = timer_new(hub->base, on_timer, audit);
+	TAILQ_INIT(&audit->queue);
+	if (recover(audit, err) == -1) {
+		audit_free(audit);
+		return NULL;
+	}
+	prune(audit);
+	return audit;
+}
+
+void
+audit_free(struct audit *audit)
+{
+	if (audit == NULL)
+		return;
+	audit_flush(audit);
+	for (struct audit_write *write = TAILQ_FIRST(&audit->queue), *next; write != NULL;
+	     write = next) {
+		next = TAILQ_NEXT(write, link);
+		write_free(write);
+	}
+	timer_free(audit->timer);
+	free(audit);
+}
+
+json_t *
+audit_entry_new(struct audit *audit)
+{
+	return json_build(
+	    "{s:I, s:I}", "id", (json_int_t)++audit->last_id, "time", (json_int_t)clock_wall_ms());
+}
+
+struct audit_write *
+audit_commit(
+    struct audit *audit, json_t *entry, void (*done)(const struct error *err, void *arg), void *arg)
+{
+	struct audit_write *write = xmalloc(sizeof(*write));
+
+	*write = (struct audit_write){ .entry = json_incref(entry), .done = done, .arg = arg };
+	enqueue(audit, write, done != NULL ? 0 : UPDATE_DELAY_S);
+	return write;
+}
+
+void
+audit_cancel(struct audit_write *write)
+{
+	if (write != NULL)
+		write->done = NULL;
+}
+
+void
+audit_update(struct audit *audit, json_t *entry)
+{
+	audit_commit(audit, entry, NULL, NULL);
+}

@@ -1,0 +1,49 @@
+/* Questions to the operator. The first answer wins, and none in time is a denial. */
+#ifndef HUB_GATE_APPROVALS_H
+#define HUB_GATE_APPROVALS_H
+
+#include "hub/api/router.h"
+#include "policy/judge.h"
+
+enum answer {
+	ANSWER_ONCE,
+	ANSWER_ALWAYS,
+	ANSWER_DENY,
+	ANSWER_EXPIRED,
+};
+
+struct approval;
+
+/* Borrowed until the approval ends. */
+struct approval_question {
+	const char *caller;
+	const char *grant_root; /* what "always" is tied to */
+	const struct judgement *judgement;
+	size_t held_bytes; /* the size of the call that waits */
+};
+
+struct approvals *approvals_new(struct hub *hub);
+void approvals_free(struct approvals *approvals);
+size_t approvals_count(const struct hub *hub);
+
+/*
+ * `card_take` says what is asked: {workspace, tool, arguments, …}. `answered` runs at most once,
+ * never inside this call, and the approval dies as it is entered; `by` is NULL if it expired.
+ * Fails with ERR_BUSY if too many are pending.
+ */
+struct approval *approval_ask(struct hub *hub, const struct approval_question *question,
+    json_t *card_take, void (*answered)(enum answer answer, const char *by, void *arg), void *arg,
+    struct error *err);
+void approval_withdraw(struct approval *approval);
+
+/* The card with id, caller, reason, parts and expires_at added. Borrowed. */
+json_t *approval_card(const struct approval *approval);
+
+/* The card of the pending approval with that id, or NULL. Borrowed. */
+json_t *approvals_find_card(const struct hub *hub, const char *id);
+
+const char *answer_name(enum answer answer);
+
+extern const struct route approval_routes[];
+
+#endif

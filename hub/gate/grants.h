@@ -1,0 +1,21 @@
+/* What "always" remembers: for one caller and one workspace's root, a part or a prefix. */
+#ifndef HUB_GATE_GRANTS_H
+#define HUB_GATE_GRANTS_H
+
+#include "hub/api/router.h"
+#include "policy/judge.h"
+
+/* The id of a grant that covers the part, or 0. A store that cannot be read covers nothing. */
+long long grants_find(
+    struct hub *hub, const char *caller, const char *root, const struct judged_part *part);
+
+/*
+ * Remembers each part that asks and can be remembered: by `prefix` (which may be NULL) if that
+ * covers it, or else exactly. Returns how many could not be, or -1 with nothing stored.
+ */
+int grants_add(struct hub *hub, const char *caller, const char *root,
+    const struct judgement *judgement, const char *prefix, struct error *err);
+
+extern const struct route grant_routes[];
+
+#endif

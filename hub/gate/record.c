@@ -1,0 +1,105 @@
+#include "hub/gate/record.h"
+
+#include <string.h>
+
+#include "hub/audit/log.h"
+#include "hub/audit/redact.h"
+#include "lib/text.h"
+#include "protocol/facts.h"
+
+#define RECORDED_STRING_BYTES KIB(1)
+#define RECORDED_ARGUMENT_BYTES KIB(8)
+#define RECORDED_FACT_BYTES KIB(16)
+#define SHOWN_STRING_BYTES KIB(64)
+#define SHOWN_BYTES KIB(256)
+
+static void
+set_formatted(json_t *entry, const char *column, json_t *value_take)
+{
+	char *text = json_format(value_take);
+
+	json_object_set_new(entry, column, json_string_nocheck(text));
+	free(text);
+	json_decref(value_take);
+}
+
+void
+record_text(json_t *entry, const char *column, const char *text)
+{
+	json_object_set_new(entry, column,
+	    text != NULL ? redact_secrets(text, utf8_cut(text, strlen(text), KIB(2)))
+			 : json_null());
+}
+
+/* The command has a column of its own, where it is kept whole. */
+json_t *
+record_open(struct hub *hub, const struct gate_case *gate_case)
+{
+	struct redaction limits = { RECORDED_STRING_BYTES, RECORDED_ARGUMENT_BYTES, .mask = true };
+	json_t *entry = audit_entry_new(hub->audit);
+
+	json_object_set_new(entry, "caller", json_text(gate_case->who.name));
+	json_object_set_new(entry, "workspace", json_text(gate_case->workspace));
+	json_object_set_new(entry, "tool", json_text(gate_case->tool_name));
+	set_formatted(entry, "arguments", redact_value(gate_case->arguments, &limits));
+	return entry;
+}
+
+/* The context is what `policy replay` needs to judge the call again. */
+void
+record_ruling(json_t *entry, const struct gate_case *gate_case, const struct ruling *ruling)
+{
+	const struct judgement *judgement = &ruling->judgement;
+	const json_t *command = case_command(gate_case);
+	struct redaction limits = { KIB(4), RECORDED_FACT_BYTES };
+	json_t *facts = redact_value(gate_case->facts, &limits);
+	json_t *masked = command != NULL
+	    ? redact_secrets(json_string_value(command), json_string_length(command))
+	    : json_null();
+
+	json_object_del(facts, FACT_COMMAND);
+	/* Any word of a command may have been taken for a path, a secret too. */
+	if (command != NULL && !json_equal(masked, command)) {
+		json_object_del(facts, FACT_PATHS);
+		json_object_del(facts, FACT_GLOBS);
+	}
+	set_formatted(entry, "context",
+	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
+		gate_case->who.via[0] != '\0' ? gate_case->who.via : NULL, "policy_verdict",
+		verdict_name(ruling->by_policy), "root", gate_case->root, "home", gate_case->home,
+		"facts", limits.cut ? NULL : facts));
+	json_decref(facts);
+	json_object_set_new(entry, "command", masked);
+
+	/* A call that the operator has approved stays on record as one that asked. */
+	if (judgement->verdict == VERDICT_ALLOW && json_get_text(entry, "answer") != NULL)
+		return;
+	json_object_set_new(entry, "verdict", json_string(verdict_name(judgement->verdict)));
+	int rule = judgement->part_count > 0 ? judgement->parts[judgement->deciding].rule : 0;
+	json_object_set_new(entry, "rule", rule > 0 ? json_integer(rule) : json_null());
+	record_text(entry, "reason", judgement->reason);
+}
+
+json_t *
+record_card(
+    const struct gate_case *gate_case, const struct judgement *judgement, const json_t *preview)
+{
+	struct redaction arguments = { SHOWN_STRING_BYTES, SHOWN_BYTES },
+			 previews = { SHOWN_BYTES, SHOWN_BYTES };
+	json_t *command = json_incref(case_command(gate_case));
+
+	if (command == NULL)
+		command = json_text(judgement->part_count > 0
+			? judgement->parts[judgement->deciding].command
+			: gate_case->tool_name);
+	json_t *card = json_build("{s:o, s:o, s:o, s:o, s:o, s:O?, s:b, s:o?}", "workspace",
+	    json_text(gate_case->workspace != NULL ? gate_case->workspace
+		    : gate_case->foreign           ? gate_case->who.via
+						   : "(hub)"),
+	    "root", json_text(gate_case->root), "tool", json_text(gate_case->tool_name),
+	    "arguments", redact_value(gate_case->arguments, &arguments), "command", command, "cwd",
+	    json_object_get(gate_case->facts, FACT_CWD), "sandbox", !case_lifts_sandbox(gate_case),
+	    "preview", json_is_string(preview) ? redact_value(preview, &previews) : NULL);
+	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
+	return card;
+}

@@ -1,0 +1,165 @@
+#include "hub/gate/validate.h"
+
+#include <string.h>
+
+#include "hub/exec/server_tool.h"
+#include "lib/text.h"
+#include "protocol/link.h"
+#include "protocol/tools/arguments.h"
+#include "protocol/tools/servers.h"
+
+static const struct tool *
+find_tool(const char *name, struct error *err)
+{
+	const struct tool *tool = catalog_find(name);
+	struct buf known = { 0 };
+
+	if (tool != NULL && !(tool->traits & TOOL_INTERNAL))
+		return tool;
+	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)
+		if (!(tool->traits & TOOL_INTERNAL))
+			buf_printf(&known, "%s%s", known.length > 0 ? ", " : "", tool->name);
+	error_set(err, ERR_UNKNOWN_TOOL, "no tool is named \"%.100s\"; the tools are %s", name,
+	    buf_text(&known));
+	buf_free(&known);
+	return NULL;
+}
+
+/* The hub never guesses a workspace, not even when there is only one. */
+static const struct workspace *
+find_workspace(struct hub *hub, const struct call_request *request, struct error *err)
+{
+	const json_t *given = json_object_get(request->arguments, "workspace");
+	const char *named = json_get_text(request->arguments, "workspace");
+
+	if (given != NULL && !json_is_null(given) && named == NULL) {
+		error_set(err, ERR_BAD_REQUEST, "\"workspace\" must be a name, not %s",
+		    json_type_phrase(given));
+	} else if (request->workspace != NULL && named != NULL &&
+	    !text_equal(request->workspace, named)) {
+		error_set(err, ERR_BAD_REQUEST,
+		    "this address serves only the workspace \"%.200s\"; leave \"workspace\" out",
+		    request->workspace);
+	} else if (request->workspace == NULL && named == NULL) {
+		char *known = registry_known_phrase(hub->registry, request->who);
+		error_set(err, ERR_BAD_REQUEST, "missing argument \"workspace\"; %s", known);
+		free(known);
+	} else {
+		return registry_reach(hub->registry, request->who,
+		    request->workspace != NULL ? request->workspace : named, err);
+	}
+	return NULL;
+}
+
+/* However it was called, it is judged under its own name and with its own arguments. */
+static int
+read_server_tool(const struct identity *who, const struct workspace *workspace, const char *name,
+    const json_t *given, struct gate_case *out, struct error *err)
+{
+	if (!workspace->checks_facts || !is_server_tool(name) || !text_is_printable(name) ||
+	    strlen(name) > SERVER_TOOL_NAME_MAX_BYTES)
+		return error_set(err, ERR_UNKNOWN_TOOL,
+		    "no MCP server of this workspace has the tool \"%.100s\"; workspace_tools lists them",
+		    name);
+	if (given != NULL && !json_is_null(given) && !json_is_object(given))
+		return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
+		    json_type_phrase(given));
+	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
+
+	case_init(out, who, name, arguments, workspace);
+	json_decref(arguments);
+	return 0;
+}
+
+/*
+ * The arguments are the backend's to check, and go to it as they came. A tool with one of our names
+ * is judged as ours is, since the backend may be another hub.
+ */
+static int
+read_foreign_tool(const struct call_request *request, struct gate_case *out, struct error *err)
+{
+	const json_t *given = request->arguments;
+	const char *named = json_get_text(given, "workspace");
+	const char *workspace = request->workspace != NULL ? request->workspace : named;
+	const struct tool *tool = catalog_find(request->tool);
+	const json_t *command = tool_argument(tool, given, PARAM_SHELL);
+
+	if (strlen(request->tool) > SERVER_TOOL_NAME_MAX_BYTES || !text_is_printable(request->tool))
+		return error_set(err, ERR_UNKNOWN_TOOL,
+		    "a tool's name is printable text of at most %d bytes",
+		    SERVER_TOOL_NAME_MAX_BYTES);
+	if ((given != NULL && !json_is_null(given) && !json_is_object(given)) ||
+	    (command != NULL && !json_is_string(command)))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "the arguments must be an object, and a command a string");
+	if ((named != NULL && !text_equal(named, workspace)) ||
+	    (workspace != NULL && strlen(workspace) > WORKSPACE_NAME_MAX_BYTES))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"workspace\" must be a name, and that of the address if it has one");
+	if (request->who->workspaces[0] != '\0' &&
+	    (workspace == NULL || !access_sees_workspace(request->who, workspace)))
+		return error_set(err, ERR_FORBIDDEN,
+		    "this token covers only calls that name a workspace like %s",
+		    request->who->workspaces);
+
+	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
+	case_init(out, request->who, request->tool, arguments, NULL);
+	out->workspace = xstrdup_or_null(workspace);
+	out->foreign = true;
+	json_decref(arguments);
+	return 0;
+}
+
+int
+request_read(
+    struct hub *hub, const struct call_request *request, struct gate_case *out, struct error *err)
+{
+	const struct workspace *workspace = NULL;
+
+	if (request->foreign)
+		return read_foreign_tool(request, out, err);
+	if (request->workspace != NULL && is_server_tool(request->tool)) {
+		workspace = registry_reach(hub->registry, request->who, request->workspace, err);
+		if (workspace == NULL)
+			return -1;
+		return read_server_tool(
+		    request->who, workspace, request->tool, request->arguments, out, err);
+	}
+	const struct tool *tool =
+	    request->by_hub ? catalog_find(request->tool) : find_tool(request->tool, err);
+
+	if (tool == NULL)
+		return -1;
+	if (request->arguments != NULL && !json_is_null(request->arguments) &&
+	    !json_is_object(request->arguments))
+		return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
+		    json_type_phrase(request->arguments));
+	if (!(tool->traits & TOOL_NO_WORKSPACE) &&
+	    (workspace = find_workspace(hub, request, err)) == NULL)
+		return -1;
+	json_t *arguments = arguments_check(tool, request->arguments, err);
+	if (arguments == NULL)
+		return -1;
+	int status = 0;
+
+	if (workspace != NULL && text_equal(tool->name, "workspace_call"))
+		status = read_server_tool(request->who, workspace, json_get_text(arguments, "tool"),
+		    json_object_get(arguments, "arguments"), out, err);
+	else
+		case_init(out, request->who, tool->name, arguments, workspace);
+	json_decref(arguments);
+	return status;
+}
+
+json_t *
+request_list_workspaces(struct hub *hub, const struct identity *who)
+{
+	struct workspace **list = registry_list(hub->registry, who);
+	json_t *result = json_array();
+
+	for (size_t i = 0; list[i] != NULL; i++)
+		json_array_append_new(result,
+		    json_build("{s:s, s:s?}", "name", list[i]->name, "root", list[i]->root));
+	free(list);
+	return result;
+}

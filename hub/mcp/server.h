@@ -1,0 +1,13 @@
+/* MCP over Streamable HTTP, in both families. The hub keeps no state between its requests. */
+#ifndef HUB_MCP_SERVER_H
+#define HUB_MCP_SERVER_H
+
+#include "hub/api/router.h"
+
+/* Answer a POST, and a GET, as /mcp does. */
+void mcp_serve(const struct exchange *exchange);
+void mcp_serve_stream(const struct exchange *exchange);
+
+extern const struct route mcp_routes[];
+
+#endif

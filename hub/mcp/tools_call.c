@@ -1,0 +1,319 @@
+#include "hub/mcp/tools_call.h"
+
+#include <math.h>
+#include <sys/queue.h>
+
+#include "hub/audit/log.h"
+#include "hub/exec/server_tool.h"
+#include "hub/gate/call.h"
+#include "hub/gate/policy_set.h"
+#include "hub/mcp/validate.h"
+#include "hub/proxy/upstream.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/mcp/message.h"
+#include "protocol/tools/arguments.h"
+
+#define PROGRESS_EVERY_S 5
+/* Progress must rise, so ours stays below what a server is likely to report after it. */
+#define SMALL_STEP (1.0 / 1024)
+
+struct mcp_call {
+	LIST_ENTRY(mcp_call) link;
+	struct mcp_debt debt;
+	struct call *call;
+	struct passage *passage; /* to a backend, once the call is allowed */
+	const struct tool *tool;
+	char *client; /* the caller and its session, within which `id` means something */
+	json_t *id, *progress_token;
+	bool stateless;
+	bool of_server;    /* a workspace's own server answers it, and may report progress */
+	bool has_reported; /* it has, so we no longer do */
+	double progress;
+	double give_up_s; /* when a held call is told that it is still pending */
+	struct timer *timer;
+};
+
+static LIST_HEAD(, mcp_call) under_way;
+
+struct mcp_message
+mcp_message_of(const struct exchange *exchange, struct mcp_reply *reply, json_t *message)
+{
+	return (struct mcp_message){
+		.exchange = exchange,
+		.reply = reply,
+		.message = message,
+		.id = json_object_get(message, "id"),
+		.params = json_object_get(message, "params"),
+		.workspace = http_query(exchange->http, "workspace"),
+		.stateless = mcp_is_stateless(exchange->http, message),
+	};
+}
+
+bool
+mcp_tools_is_offered(
+    const struct hub *hub, const struct identity *who, bool foreign, const char *tool)
+{
+	/* No rule sees workspace_call, but what it carries: it goes with the tool that lists those.
+	 */
+	return policies_may_admit(hub, who, foreign, tool) ||
+	    (text_equal(tool, "workspace_call") &&
+		policies_may_admit(hub, who, foreign, "workspace_tools"));
+}
+
+json_t *
+mcp_tools_list(const struct exchange *exchange, bool with_workspace)
+{
+	json_t *tools = json_array();
+	const struct tool *tool;
+
+	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
+		if ((tool->traits & TOOL_INTERNAL) ||
+		    (exchange->who.via[0] != '\0' &&
+			!mcp_tools_is_offered(exchange->hub, &exchange->who, false, tool->name)))
+			continue;
+		json_array_append_new(tools,
+		    json_build("{s:s, s:s, s:o, s:o*}", "name", tool->name, "description",
+			tool->summary, "inputSchema", arguments_schema(tool, with_workspace),
+			"annotations",
+			tool->traits & TOOL_CHANGES ? NULL
+						    : json_build("{s:b}", "readOnlyHint", true)));
+	}
+	return tools;
+}
+
+static char *
+client_of(const struct exchange *exchange)
+{
+	const char *session = http_header(exchange->http, "Mcp-Session-Id");
+
+	return xasprintf(
+	    "%s %s %s", exchange->who.name, exchange->who.via, session != NULL ? session : "");
+}
+
+static void
+mcp_call_free(void *arg)
+{
+	struct mcp_call *call = arg;
+
+	call_cancel(call->call);
+	passage_free(call->passage);
+	LIST_REMOVE(call, link);
+	timer_free(call->timer);
+	json_decref(call->id);
+	json_decref(call->progress_token);
+	free(call->client);
+	free(call);
+}
+
+static void
+answer(struct mcp_call *call, json_t *result_take)
+{
+	if (call->stateless)
+		mcp_result_make_stateless(result_take, "tools/call");
+	mcp_reply_pay(&call->debt, rpc_result(call->id, result_take));
+	mcp_call_free(call);
+}
+
+/* A failure is a result, not a protocol error, so that the model reads it. */
+static void
+answer_failure(struct mcp_call *call, const char *sentence)
+{
+	json_t *text = json_text(sentence);
+
+	if (call->tool != NULL && (call->tool->traits & TOOL_SUCCESS_SHAPE))
+		text = json_build("{s:b, s:o}", "success", false, "error", text);
+	answer(call, mcp_tool_result(text, true));
+	json_decref(text);
+}
+
+static json_t *
+whole_result(const struct mcp_call *call, json_t *result)
+{
+	if (!call->stateless)
+		mcp_result_make_handshake(result);
+	json_object_del(json_object_get(result, "_meta"), MCP_META_SERVER);
+	return json_incref(result);
+}
+
+static void
+on_done(const struct call_ending *ending, void *arg)
+{
+	struct mcp_call *call = arg;
+
+	call->call = NULL;
+	if (ending->result != NULL && call->of_server)
+		answer(call, whole_result(call, ending->result));
+	else if (ending->result != NULL)
+		answer(call, mcp_tool_result(ending->result, false));
+	else
+		answer_failure(call, ending->error->message);
+}
+
+static void
+on_passed(const struct passage_ending *ending, void *arg)
+{
+	struct mcp_call *call = arg;
+
+	call_report(call->call,
+	    ending->answered   ? OUTCOME_DONE
+		: ending->sent ? OUTCOME_UNKNOWN
+			       : OUTCOME_NOT_SENT,
+	    ending->error);
+	call->call = NULL;
+	if (ending->error != NULL) {
+		answer_failure(call, ending->error->message);
+		return;
+	}
+	/* On a stream that an approval began, a refusal has no HTTP status to say whom it concerns.
+	 */
+	if (mcp_reply_is_streaming(call->debt.reply))
+		json_object_set(ending->response_take, "id", call->id);
+	mcp_reply_settle(&call->debt, ending->status, ending->response_take);
+	mcp_call_free(call);
+}
+
+static void
+on_cleared(void *arg)
+{
+	struct mcp_call *call = arg;
+
+	timer_stop(call->timer);
+	passage_start(call->passage, on_passed, call);
+}
+
+static void
+report_progress(struct mcp_call *call, const json_t *approval)
+{
+	double until_s = approval != NULL ? call->give_up_s - clock_steady_s() : PROGRESS_EVERY_S;
+	json_t *notification = NULL;
+
+	call->progress += call->of_server ? SMALL_STEP : 1;
+	if (call->progress_token != NULL && !call->has_reported)
+		notification = rpc_notification("notifications/progress",
+		    json_build("{s:O, s:f, s:o}", "progressToken", call->progress_token, "progress",
+			call->progress, "message",
+			approval != NULL
+			    ? json_sprintf("waiting for approval: signalbox approve %s",
+				  json_get_text(approval, "id"))
+			    : json_string("running")));
+	mcp_reply_notify(call->debt.reply, notification);
+	timer_start(call->timer, fmax(fmin(until_s, PROGRESS_EVERY_S), 0.01));
+}
+
+static void
+on_held(const json_t *approval, void *call)
+{
+	report_progress(call, approval);
+}
+
+static void
+on_progress(json_t *report, void *arg)
+{
+	struct mcp_call *call = arg;
+	double progress = json_get_number(report, "progress", 0);
+
+	if (call->progress_token == NULL)
+		return;
+	json_t *params = json_copy(report);
+	bool is_first = call->progress == 0 && !call->has_reported;
+
+	if (json_is_number(json_object_get(report, "progress")) &&
+	    (is_first || progress > call->progress))
+		call->progress = progress;
+	else
+		json_object_set_new(params, "progress", json_real(call->progress += SMALL_STEP));
+	json_object_set(params, "progressToken", call->progress_token);
+	call->has_reported = true;
+	mcp_reply_notify(call->debt.reply, rpc_notification("notifications/progress", params));
+}
+
+static void
+on_timer(void *arg)
+{
+	struct mcp_call *call = arg;
+	const json_t *approval = call_approval(call->call);
+
+	if (approval == NULL || clock_steady_s() < call->give_up_s) {
+		report_progress(call, approval);
+		return;
+	}
+	char *sentence = xasprintf(
+	    "Not run yet: this call is still pending approval (%s). Ask the user to run `signalbox approve %s`, then repeat exactly the same call to get its result.",
+	    json_get_text(approval, "reason"), json_get_text(approval, "id"));
+	call_park(call->call);
+	call->call = NULL;
+	answer_failure(call, sentence);
+	free(sentence);
+}
+
+void
+mcp_tools_call(const struct mcp_message *request)
+{
+	static const struct call_listener listener = { on_held, on_done, on_progress, on_cleared };
+	struct hub *hub = request->exchange->hub;
+	const char *name = json_get_text(request->params, "name");
+	json_t *token = mcp_meta(request->message, "progressToken");
+	struct error err;
+
+	if (name == NULL) {
+		mcp_reply_add(request->reply, 200,
+		    rpc_error(
+			request->id, RPC_INVALID_PARAMS, "params.name must be a tool's name"));
+		return;
+	}
+	struct mcp_call *call = xmalloc(sizeof(*call));
+	*call = (struct mcp_call){
+		.tool = catalog_find(name),
+		.client = client_of(request->exchange),
+		.id = json_incref(request->id),
+		.progress_token =
+		    json_is_string(token) || json_is_number(token) ? json_incref(token) : NULL,
+		.stateless = request->stateless,
+		.passage = request->backend != NULL ? passage_new(request) : NULL,
+		.of_server = request->backend != NULL || is_server_tool(name) ||
+		    text_equal(name, "workspace_call"),
+		.give_up_s = clock_steady_s() + hub->options->pending_after_s,
+		.timer = timer_new(hub->base, on_timer, call),
+	};
+	LIST_INSERT_HEAD(&under_way, call, link);
+	mcp_reply_owe(request->reply, &call->debt, mcp_call_free, call);
+	timer_start(call->timer, PROGRESS_EVERY_S);
+	call->call = call_start(hub,
+	    &(struct call_request){ .who = &request->exchange->who,
+		.tool = name,
+		.foreign = request->backend != NULL,
+		.workspace = request->workspace,
+		.arguments = json_object_get(request->params, "arguments") },
+	    &listener, call, &err);
+	if (call->call != NULL)
+		return;
+	if (err.code == ERR_UNKNOWN_TOOL) {
+		mcp_reply_pay(
+		    &call->debt, rpc_error(call->id, RPC_INVALID_PARAMS, "%s", err.message));
+		mcp_call_free(call);
+	} else {
+		answer_failure(call, err.message);
+	}
+}
+
+void
+mcp_tools_cancel(const struct mcp_message *notification)
+{
+	const json_t *id = json_object_get(notification->params, "requestId");
+	char *client = client_of(notification->exchange);
+	struct mcp_call *call, *found = NULL;
+	size_t matches = 0;
+
+	LIST_FOREACH(call, &under_way, link) {
+		if (!call->stateless && text_equal(call->client, client) &&
+		    json_equal(call->id, id)) {
+			found = call;
+			matches++;
+		}
+	}
+	free(client);
+	if (matches == 1)
+		answer_failure(found, "cancelled by the client");
+}

@@ -1,0 +1,259 @@
+#include "hub/proxy/proxy.h"
+
+#include <string.h>
+#include <sys/queue.h>
+
+#include "hub/exec/server_tool.h"
+#include "hub/gate/policy_set.h"
+#include "hub/mcp/server.h"
+#include "hub/mcp/validate.h"
+#include "hub/proxy/upstream.h"
+#include "lib/text.h"
+#include "protocol/mcp/message.h"
+#include "protocol/tools/catalog.h"
+
+#define MAX_HOPS 8
+
+/* What is not a tool call, and so is passed on unjudged. */
+struct transit {
+	LIST_ENTRY(transit) link;
+	struct mcp_debt debt;
+	struct passage *passage;
+	char *caller;
+	json_t *id;
+};
+
+static LIST_HEAD(, transit) transits;
+
+static void
+transit_free(void *arg)
+{
+	struct transit *transit = arg;
+
+	LIST_REMOVE(transit, link);
+	passage_free(transit->passage);
+	free(transit->caller);
+	json_decref(transit->id);
+	free(transit);
+}
+
+static void
+on_passed(const struct passage_ending *ending, void *arg)
+{
+	struct transit *transit = arg;
+	json_t *response = ending->response_take;
+
+	if (ending->error != NULL &&
+	    (transit->id != NULL || !mcp_reply_is_streaming(transit->debt.reply)))
+		response = rpc_error(transit->id, RPC_INTERNAL_ERROR, "%s", ending->error->message);
+	mcp_reply_settle(&transit->debt, ending->status, response);
+	transit_free(transit);
+}
+
+static void
+pass(const struct mcp_message *request)
+{
+	struct transit *transit = xmalloc(sizeof(*transit));
+
+	*transit = (struct transit){ .passage = passage_new(request),
+		.caller = xstrdup(request->exchange->who.name),
+		.id = rpc_kind_of(request->message) == RPC_REQUEST ? json_incref(request->id)
+								   : NULL };
+	LIST_INSERT_HEAD(&transits, transit, link);
+	mcp_reply_owe(request->reply, &transit->debt, transit_free, transit);
+	passage_start(transit->passage, on_passed, transit);
+}
+
+void
+proxy_cut_off(const char *caller, const char *cause)
+{
+	struct error err;
+
+	error_set(&err, ERR_UNAUTHORIZED, "%s", cause);
+	for (struct transit *transit = LIST_FIRST(&transits), *next; transit != NULL;
+	     transit = next) {
+		next = LIST_NEXT(transit, link);
+		if (text_equal(transit->caller, caller))
+			on_passed(&(struct passage_ending){ .status = error_code_status(err.code),
+				      .error = &err },
+			    transit);
+	}
+}
+
+static bool
+is_ascii(const char *text)
+{
+	for (; *text != '\0'; text++)
+		if ((unsigned char)*text >= 0x80)
+			return false;
+	return true;
+}
+
+static const char *
+find_misspelt(const json_t *object, json_t *known_take)
+{
+	const char *key = mcp_find_misspelt(object, known_take);
+
+	json_decref(known_take);
+	return key;
+}
+
+/*
+ * The backend may be another hub, whose workspace_call carries a server's tool. The rules are to
+ * see that tool, as they do here. Returns the call's new params, or NULL if there is none inside.
+ */
+static json_t *
+unwrap(struct mcp_message *call)
+{
+	json_t *outer = json_object_get(call->params, "arguments");
+	const char *tool = json_get_text(outer, "tool"), *named = json_get_text(outer, "workspace");
+
+	if (!text_equal(json_get_text(call->params, "name"), "workspace_call") ||
+	    !is_server_tool(tool) ||
+	    (call->workspace != NULL && named != NULL && !text_equal(call->workspace, named)))
+		return NULL;
+	if (named != NULL)
+		call->workspace = named;
+	call->params = json_build(
+	    "{s:s, s:O*}", "name", tool, "arguments", json_object_get(outer, "arguments"));
+	return call->params;
+}
+
+static json_t *
+check_unambiguous(const struct mcp_message *request, const char *method)
+{
+	const json_t *params = json_object_get(request->message, "params");
+	const char *odd = find_misspelt(
+	    request->message, json_build("{s:n, s:n, s:n}", "method", "params", "id"));
+
+	if (odd == NULL && text_equal(method, "tools/call"))
+		odd = find_misspelt(params, json_build("{s:n, s:n}", "name", "arguments"));
+	if (odd == NULL && text_equal(method, "tools/call"))
+		odd = mcp_find_misspelt(json_object_get(request->params, "arguments"),
+		    request->backend->judged_arguments);
+	if (odd == NULL && method != NULL && !text_equal(method, "tools/call") &&
+	    (!is_ascii(method) || strcasestr(method, "tools/call") != NULL))
+		odd = method;
+	if (odd != NULL)
+		return rpc_error(request->id, RPC_INVALID_REQUEST,
+		    "\"%.100s\" could be taken for another name; spell it exactly", odd);
+	if (text_equal(method, "tools/call") && rpc_kind_of(request->message) != RPC_REQUEST)
+		return rpc_error(NULL, RPC_INVALID_REQUEST, "tools/call needs an id");
+	return NULL;
+}
+
+/* The hub cannot tell which workspace anything but a tool call concerns. */
+static bool
+fits_scope(const struct mcp_message *request, const char *method)
+{
+	static const char *const neutral[] = { "initialize", "server/discover", "ping",
+		"tools/list", "tools/call" };
+	const struct identity *who = &request->exchange->who;
+	const char *name = json_get_text(request->params, "name");
+	const struct tool *tool = name != NULL ? catalog_find(name) : NULL;
+
+	if (who->workspaces[0] == '\0')
+		return true;
+	/* Another hub would answer workspace_list for all of its workspaces. */
+	if ((request->workspace != NULL && !access_sees_workspace(who, request->workspace)) ||
+	    (tool != NULL && (tool->traits & TOOL_NO_WORKSPACE)))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(neutral); i++)
+		if (text_equal(method, neutral[i]))
+			return true;
+	return rpc_kind_of(request->message) != RPC_REQUEST;
+}
+
+static void
+refuse_scope(const struct mcp_message *request)
+{
+	mcp_reply_add(request->reply, request->id != NULL ? 200 : 403,
+	    rpc_error(request->id, RPC_UNKNOWN_METHOD,
+		"this token is limited to some workspaces, so it may only list and call their tools"));
+}
+
+static void
+take_message(struct mcp_message *request)
+{
+	const char *method = json_get_text(request->message, "method");
+	bool is_call = text_equal(method, "tools/call");
+	json_t *unwrapped = is_call ? unwrap(request) : NULL;
+	json_t *refusal = check_unambiguous(request, method);
+
+	/* All else is the backend's to refuse, in its own words. */
+	if (refusal == NULL && (is_call || rpc_kind_of(request->message) == RPC_INVALID))
+		refusal = mcp_check(request->exchange->http, request->message);
+	if (refusal != NULL) {
+		mcp_reply_add(request->reply, 400, refusal);
+	} else if (!fits_scope(request, method)) {
+		refuse_scope(request);
+	} else if (is_call) {
+		mcp_tools_call(request);
+	} else {
+		pass(request);
+		if (text_equal(method, "notifications/cancelled"))
+			mcp_tools_cancel(request);
+	}
+	json_decref(unwrapped);
+}
+
+static void
+take_foreign(const struct exchange *exchange, struct backend *backend)
+{
+	struct mcp_reply *reply = mcp_reply_new(exchange->http, false);
+	bool is_post = text_equal(http_method(exchange->http), "POST");
+	struct error err;
+	json_t *body = is_post ? http_body_json(exchange->http, &err) : NULL;
+	struct mcp_message request = mcp_message_of(exchange, reply, body);
+
+	request.backend = backend;
+	if (!is_post && !fits_scope(&request, NULL))
+		refuse_scope(&request);
+	else if (!is_post)
+		pass(&request);
+	else if (body == NULL)
+		mcp_reply_add(reply, 400, rpc_error(NULL, RPC_PARSE_ERROR, "%s", err.message));
+	else if (json_is_array(body))
+		mcp_reply_add(reply, 400,
+		    rpc_error(NULL, RPC_INVALID_REQUEST,
+			"the proxy takes no batches; send each request by itself"));
+	else
+		take_message(&request);
+	mcp_reply_close(reply);
+	json_decref(body);
+}
+
+static void
+take_request(const struct exchange *exchange)
+{
+	struct backend *backend = policies_of_backend(exchange->hub, exchange->who.via)->backend;
+	const char *verb = http_method(exchange->http);
+	bool is_own = backend_is_own_hub(backend, exchange->hub);
+
+	if (!text_equal(verb, "POST") && !text_equal(verb, "GET") &&
+	    (is_own || !text_equal(verb, "DELETE"))) {
+		http_add_header(
+		    exchange->http, "Allow", is_own ? "GET, POST" : "GET, POST, DELETE");
+		http_reply_errorf(
+		    exchange->http, ERR_BAD_METHOD, "%s does not take %s", backend->path, verb);
+	} else if (is_own && !text_ends_with(backend->url, "/mcp") &&
+	    !text_ends_with(backend->url, "/mcp/")) {
+		http_reply_errorf(exchange->http, ERR_UNREACHABLE,
+		    "the url of the backend \"%s\" is this hub, but not its /mcp; leave the path and query out of it",
+		    backend->name);
+	} else if (is_own && text_equal(verb, "GET")) {
+		mcp_serve_stream(exchange);
+	} else if (is_own) {
+		mcp_serve(exchange);
+	} else if (mcp_hops(exchange->http) >= MAX_HOPS) {
+		http_reply_errorf(exchange->http, ERR_UNREACHABLE,
+		    "the backend \"%s\" leads round in a circle; mend its url", backend->name);
+	} else {
+		take_foreign(exchange, backend);
+	}
+}
+
+const struct route proxy_route = { .role = ROLE_CALLER,
+	.max_body = HTTP_MAX_BODY_BYTES,
+	.handle = take_request,
+	.raw_body = true };

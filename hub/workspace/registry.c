@@ -1,0 +1,383 @@
+#include "hub/workspace/registry.h"
+
+#include <math.h>
+#include <search.h>
+#include <string.h>
+
+#include "hub/events.h"
+#include "hub/gate/call.h"
+#include "hub/mcp/subscriptions.h"
+#include "hub/store.h"
+#include "lib/clock.h"
+#include "lib/db.h"
+#include "lib/http/url.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define MAX_WORKSPACES 50000
+#define MAX_NAMES_IN_ERROR 20
+#define MAX_DIRECTORIES 128
+#define FORGET_STALE_AFTER_MS (INT64_C(30) * 24 * 3600 * 1000)
+
+TAILQ_HEAD(workspace_list, workspace);
+
+struct registry {
+	struct hub *hub;
+	void *by_name;
+	struct workspace_list live, stale; /* each with the longest silent first */
+	size_t count;
+	struct timer *expiry;
+};
+
+static int
+compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct workspace *)a)->name, ((const struct workspace *)b)->name);
+}
+
+static int
+compare_pointed_names(const void *a, const void *b)
+{
+	return compare_names(*(void *const *)a, *(void *const *)b);
+}
+
+static struct workspace_list *
+list_of(struct registry *registry, const struct workspace *workspace)
+{
+	return workspace->stale_since_ms != 0 ? &registry->stale : &registry->live;
+}
+
+static void
+publish(struct registry *registry, const struct workspace *workspace, const char *change)
+{
+	if (events_wanted(registry->hub))
+		events_publish(registry->hub, "workspace", change, workspace_to_json(workspace));
+}
+
+static void
+schedule_expiry(struct registry *registry)
+{
+	const struct workspace *next = TAILQ_FIRST(&registry->live);
+
+	if (next == NULL)
+		timer_stop(registry->expiry);
+	else /* libevent's clock is coarser than ours, so a shorter wait could fire early forever.
+	      */
+		timer_start(registry->expiry,
+		    fmax(next->last_beat_s + registry->hub->options->stale_after_s -
+			    clock_steady_s(),
+			0.005));
+}
+
+/* If the flag cannot be stored, a restart shows the workspace wrongly for one period at most. */
+static void
+set_stale_since(struct registry *registry, struct workspace *workspace, int64_t since_ms)
+{
+	bool changed = workspace->stale_since_ms != since_ms;
+	struct error ignored;
+
+	TAILQ_REMOVE(list_of(registry, workspace), workspace, link);
+	workspace->stale_since_ms = since_ms;
+	TAILQ_INSERT_TAIL(list_of(registry, workspace), workspace, link);
+	if (!changed)
+		return;
+	db_run(registry->hub->db, &ignored,
+	    "UPDATE workspaces SET stale_since = nullif(?, 0) WHERE name = ?", "is", since_ms,
+	    workspace->name);
+	publish(registry, workspace, since_ms != 0 ? "stale" : "registered");
+}
+
+static void
+on_expiry(void *arg)
+{
+	struct registry *registry = arg;
+	double silent_before_s = clock_steady_s() - registry->hub->options->stale_after_s;
+	struct workspace *workspace;
+
+	while ((workspace = TAILQ_FIRST(&registry->live)) != NULL &&
+	    workspace->last_beat_s <= silent_before_s)
+		set_stale_since(registry, workspace, clock_wall_ms());
+	schedule_expiry(registry);
+}
+
+static void
+workspace_free(void *arg)
+{
+	struct workspace *workspace = arg;
+
+	free(workspace->name);
+	free(workspace->url);
+	free(workspace->secret);
+	free(workspace->root);
+	free(workspace->home);
+	free(workspace->owner);
+	json_decref(workspace->status);
+	json_decref(workspace->directories);
+	free(workspace);
+}
+
+static void
+forget(struct registry *registry, struct workspace *workspace)
+{
+	tdelete(workspace, &registry->by_name, compare_names);
+	TAILQ_REMOVE(list_of(registry, workspace), workspace, link);
+	registry->count--;
+	workspace_free(workspace);
+}
+
+static struct workspace *
+remember(struct registry *registry, const json_t *record)
+{
+	struct workspace *workspace = xmalloc(sizeof(*workspace));
+	json_t *status = json_object_get(record, "status");
+
+	*workspace = (struct workspace){
+		.name = xstrdup(json_get_text(record, "name")),
+		.url = xstrdup(json_get_text(record, "url")),
+		.secret = xstrdup_or_null(json_get_text(record, "secret")),
+		.root = xstrdup_or_null(json_get_text(record, "root")),
+		.home = xstrdup_or_null(json_get_text(record, "home")),
+		.owner = xstrdup(json_get_text(record, "owner")),
+		.is_local = json_get_integer(record, "is_local", 0) != 0,
+		.checks_facts = json_get_integer(record, "checks_facts", 0) != 0,
+		.registered_ms = json_get_integer(record, "registered_at", 0),
+		.stale_since_ms = json_get_integer(record, "stale_since", 0),
+		.last_beat_s = clock_steady_s(),
+		.status = json_is_object(status) ? json_incref(status) : NULL,
+	};
+	xcheck(tsearch(workspace, &registry->by_name, compare_names));
+	TAILQ_INSERT_TAIL(list_of(registry, workspace), workspace, link);
+	registry->count++;
+	return workspace;
+}
+
+struct registry *
+registry_new(struct hub *hub, struct error *err)
+{
+	struct error ignored;
+
+	db_run(hub->db, &ignored, "DELETE FROM workspaces WHERE stale_since < ?", "i",
+	    clock_wall_ms() - FORGET_STALE_AFTER_MS);
+	json_t *row,
+	    *rows = db_query(hub->db, err, "SELECT * FROM workspaces ORDER BY stale_since", "");
+	if (rows == NULL)
+		return NULL;
+
+	struct registry *registry = xcalloc(1, sizeof(*registry));
+	size_t index;
+
+	registry->hub = hub;
+	registry->expiry = timer_new(hub->base, on_expiry, registry);
+	TAILQ_INIT(&registry->live);
+	TAILQ_INIT(&registry->stale);
+	store_decode_json(rows, "status");
+	json_array_foreach(rows, index, row)
+		remember(registry, row);
+	json_decref(rows);
+	schedule_expiry(registry);
+	return registry;
+}
+
+void
+registry_free(struct registry *registry)
+{
+	if (registry == NULL)
+		return;
+	tdestroy(registry->by_name, workspace_free);
+	timer_free(registry->expiry);
+	free(registry);
+}
+
+struct workspace *
+registry_find(struct registry *registry, const char *name)
+{
+	struct workspace key = { .name = (char *)name };
+	struct workspace **found =
+	    name != NULL ? tfind(&key, &registry->by_name, compare_names) : NULL;
+
+	return found != NULL ? *found : NULL;
+}
+
+struct workspace **
+registry_list(struct registry *registry, const struct identity *who)
+{
+	struct workspace *workspace, **list = xcalloc(registry->count + 1, sizeof(void *));
+	size_t count = 0;
+
+	TAILQ_FOREACH(workspace, &registry->live, link)
+		if (access_sees_workspace(who, workspace->name))
+			list[count++] = workspace;
+	qsort(list, count, sizeof(void *), compare_pointed_names);
+	return list;
+}
+
+char *
+registry_known_phrase(struct registry *registry, const struct identity *who)
+{
+	struct workspace **list = registry_list(registry, who);
+	struct buf phrase = { 0 };
+	size_t shown = 0;
+
+	buf_puts(&phrase,
+	    list[0] != NULL ? "the open ones are"
+			    : "none is open; the user opens one with `signalbox up DIR`");
+	for (; list[shown] != NULL && shown < MAX_NAMES_IN_ERROR && phrase.length < 1400; shown++)
+		buf_printf(&phrase, "%s \"%s\"", shown > 0 ? "," : "", list[shown]->name);
+	if (list[shown] != NULL)
+		buf_puts(&phrase, " and more (see workspace_list)");
+	free(list);
+	return buf_take(&phrase);
+}
+
+struct workspace *
+registry_reach(
+    struct registry *registry, const struct identity *who, const char *name, struct error *err)
+{
+	struct workspace *workspace = registry_find(registry, name);
+
+	if (workspace != NULL && !access_sees_workspace(who, name))
+		workspace = NULL;
+	if (workspace != NULL && workspace->stale_since_ms == 0)
+		return workspace;
+	char *known = registry_known_phrase(registry, who);
+	error_set(err, ERR_UNKNOWN_WORKSPACE,
+	    workspace != NULL ? "the workspace \"%.200s\" has stopped sending heartbeats; %s"
+			      : "no workspace is named \"%.200s\"; %s",
+	    name, known);
+	free(known);
+	return NULL;
+}
+
+struct workspace *
+registry_put(struct registry *registry, const json_t *record, struct error *err)
+{
+	const char *name = json_get_text(record, "name");
+	struct workspace *previous = registry_find(registry, name);
+
+	if (previous == NULL && registry->count >= MAX_WORKSPACES) {
+		if (TAILQ_EMPTY(&registry->stale)) {
+			error_set(err, ERR_BUSY,
+			    "the hub holds its limit of %d workspaces; close some", MAX_WORKSPACES);
+			return NULL;
+		}
+		registry_remove(registry, TAILQ_FIRST(&registry->stale));
+	}
+	char *status = json_format(json_object_get(record, "status"));
+	int stored = db_run(registry->hub->db, err,
+	    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+	    "ssssssiiis", name, json_get_text(record, "url"), json_get_text(record, "secret"),
+	    json_get_text(record, "root"), json_get_text(record, "home"),
+	    json_get_text(record, "owner"), (int64_t)json_get_integer(record, "is_local", 0),
+	    (int64_t)json_get_integer(record, "checks_facts", 0),
+	    (int64_t)json_get_integer(record, "registered_at", 0), status);
+	free(status);
+	if (stored == -1)
+		return NULL;
+	if (previous != NULL)
+		forget(registry, previous);
+
+	struct workspace *workspace = remember(registry, record);
+	schedule_expiry(registry);
+	publish(registry, workspace, "registered");
+	mcp_watch_notify(name);
+	return workspace;
+}
+
+/* So that a restarted hub knows it before the next heartbeat. */
+static void
+store_status(struct registry *registry, const struct workspace *workspace)
+{
+	char *status = json_format(workspace->status);
+	struct error ignored;
+
+	db_run(registry->hub->db, &ignored, "UPDATE workspaces SET status = ? WHERE name = ?", "ss",
+	    status, workspace->name);
+	free(status);
+}
+
+void
+registry_beat(struct registry *registry, struct workspace *workspace, json_t *status)
+{
+	workspace->last_beat_s = clock_steady_s();
+	set_stale_since(registry, workspace, 0);
+	schedule_expiry(registry);
+	if (status == NULL || json_equal(status, workspace->status))
+		return;
+	if (json_get_integer(status, "tools_version", 0) !=
+	    json_get_integer(workspace->status, "tools_version", 0))
+		mcp_watch_notify(workspace->name);
+	json_decref(workspace->status);
+	workspace->status = json_incref(status);
+	store_status(registry, workspace);
+	publish(registry, workspace, "updated");
+}
+
+/* If the row cannot be deleted, the workspace returns at a restart and then goes stale. */
+void
+registry_remove(struct registry *registry, struct workspace *workspace)
+{
+	struct error ignored;
+
+	db_run(registry->hub->db, &ignored, "DELETE FROM workspaces WHERE name = ?", "s",
+	    workspace->name);
+	calls_withdraw(
+	    registry->hub, NULL, workspace->name, ERR_UNREACHABLE, "the workspace was closed");
+	publish(registry, workspace, "unregistered");
+	forget(registry, workspace);
+	schedule_expiry(registry);
+}
+
+void
+registry_remove_owned_by(struct registry *registry, const char *owner)
+{
+	struct workspace_list *lists[] = { &registry->live, &registry->stale };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		for (struct workspace *workspace = TAILQ_FIRST(lists[i]), *next; workspace != NULL;
+		     workspace = next) {
+			next = TAILQ_NEXT(workspace, link);
+			if (text_equal(workspace->owner, owner))
+				registry_remove(registry, workspace);
+		}
+	}
+}
+
+bool
+registry_hides_port(struct registry *registry, const struct identity *who, int port)
+{
+	struct workspace_list *lists[] = { &registry->live, &registry->stale };
+	const struct workspace *workspace;
+	struct error ignored;
+	struct url url;
+
+	for (size_t i = 0; i < COUNT_OF(lists) && who->workspaces[0] != '\0'; i++)
+		TAILQ_FOREACH(workspace, lists[i], link)
+			if (workspace->secret == NULL &&
+			    !access_sees_workspace(who, workspace->name) &&
+			    url_parse(workspace->url, &url, &ignored) == 0 && url.port == port)
+				return true;
+	return false;
+}
+
+void
+workspace_remember_directory(
+    struct workspace *workspace, const char *terminal_id, json_t *directory)
+{
+	if (terminal_id == NULL || !json_is_string(directory))
+		return;
+	if (workspace->directories == NULL)
+		workspace->directories = json_object();
+	if (json_object_size(workspace->directories) >= MAX_DIRECTORIES)
+		json_object_clear(workspace->directories);
+	json_object_set(workspace->directories, terminal_id, directory);
+}
+
+json_t *
+workspace_to_json(const struct workspace *workspace)
+{
+	return json_build("{s:s, s:s, s:f, s:s, s:s, s:s?, s:O*}", "name", workspace->name, "url",
+	    workspace->url, "last_heartbeat_seconds_ago",
+	    round((clock_steady_s() - workspace->last_beat_s) * 10) / 10, "registered_at",
+	    clock_format(workspace->registered_ms).text, "registered_by", workspace->owner, "root",
+	    workspace->root, "status", workspace->status);
+}

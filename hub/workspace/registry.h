@@ -1,0 +1,61 @@
+/*
+ * The workspaces, by name. A pointer to one is good until the loop turns: what waits keeps the
+ * name. A stale one, silent for too long, is hidden from callers until its next heartbeat.
+ */
+#ifndef HUB_WORKSPACE_REGISTRY_H
+#define HUB_WORKSPACE_REGISTRY_H
+
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "hub/auth/access.h"
+
+struct workspace {
+	char *name, *url;
+	char *secret, *root, *home; /* NULL for a program that sent none */
+	char *owner;                /* the caller that registered it */
+	bool is_local;              /* it came in on the main listener and listens on loopback */
+	bool checks_facts;
+	int64_t registered_ms;
+	int64_t stale_since_ms; /* 0 while it is live */
+	double last_beat_s;
+	json_t *status;      /* what its last heartbeat reported, or NULL */
+	json_t *directories; /* by terminal id, the last known working directory; or NULL */
+	TAILQ_ENTRY(workspace) link;
+};
+
+struct registry *registry_new(struct hub *hub, struct error *err);
+void registry_free(struct registry *registry);
+
+/* Also finds a stale one. */
+struct workspace *registry_find(struct registry *registry, const char *name);
+
+/* A live one that `who` may see; the error lists those. */
+struct workspace *registry_reach(
+    struct registry *registry, const struct identity *who, const char *name, struct error *err);
+
+/* The live ones that `who` may see, by name. The array ends with NULL, and the caller frees it. */
+struct workspace **registry_list(struct registry *registry, const struct identity *who);
+
+/* Up to 20 of their names as a phrase for an error, which the caller frees. */
+char *registry_known_phrase(struct registry *registry, const struct identity *who);
+
+/* Stores a workspace from a record with the columns of its table, in place of any of that name. */
+struct workspace *registry_put(struct registry *registry, const json_t *record, struct error *err);
+
+/* `status` is borrowed, and may be NULL. */
+void registry_beat(struct registry *registry, struct workspace *workspace, json_t *status);
+
+void registry_remove(struct registry *registry, struct workspace *workspace);
+void registry_remove_owned_by(struct registry *registry, const char *owner);
+
+/* Whether one that `who` may not see, and that has no secret to guard it, listens at that port. */
+bool registry_hides_port(struct registry *registry, const struct identity *who, int port);
+
+void workspace_remember_directory(
+    struct workspace *workspace, const char *terminal_id, json_t *directory);
+
+/* As GET /api/workspaces shows it. */
+json_t *workspace_to_json(const struct workspace *workspace);
+
+#endif

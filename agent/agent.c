@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/link.h"
+#include "agent/link/register.h"
 #include "agent/parts.h"
 #include "lib/clock.h"
 #include "lib/http/server.h"

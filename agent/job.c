@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "agent/facts.h"
-#include "agent/link.h"
+#include "agent/link/register.h"
 #include "agent/parts.h"
 #include "lib/http/server.h"
 #include "lib/secret.h"

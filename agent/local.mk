@@ -1,12 +1,16 @@
 libagent_a_SOURCES = \
 	agent/agent.c agent/agent.h \
-	agent/editor.c agent/editor.h \
-	agent/environment.c agent/environment.h \
 	agent/facts.c agent/facts.h \
-	agent/hold.c agent/hold.h \
 	agent/job.c agent/job.h \
-	agent/link.c agent/link.h \
-	agent/parts.c agent/parts.h
+	agent/parts.c agent/parts.h \
+	agent/editor/editor.c agent/editor/editor.h \
+	agent/editor/keepalive.c agent/editor/keepalive.h \
+	agent/link/hub_call.c agent/link/hub_call.h \
+	agent/link/register.c agent/link/register.h \
+	agent/spawn/capture.c agent/spawn/capture.h \
+	agent/spawn/environment.c agent/spawn/environment.h \
+	agent/spawn/oneshot.c agent/spawn/oneshot.h \
+	agent/spawn/spawn.c agent/spawn/spawn.h
 nodist_libagent_a_SOURCES =
 
 EXTRA_DIST += agent/vscode/.npmrc agent/vscode/media agent/vscode/pack.mjs \
@@ -14,7 +18,9 @@ EXTRA_DIST += agent/vscode/.npmrc agent/vscode/media agent/vscode/pack.mjs \
 	agent/vscode/tsconfig.json agent/vscode/webview
 
 include agent/chat/local.mk
+include agent/models/local.mk
 include agent/sandbox/local.mk
 include agent/servers/local.mk
 include agent/terminal/local.mk
 include agent/tools/local.mk
+include agent/undo/local.mk

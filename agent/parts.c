@@ -1,12 +1,12 @@
 #include "agent/parts.h"
 
 #include "agent/chat/actions.h"
-#include "agent/chat/models/models.h"
-#include "agent/chat/undo/undo.h"
-#include "agent/editor.h"
+#include "agent/editor/editor.h"
+#include "agent/models/models.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/tools.h"
+#include "agent/undo/undo.h"
 #include "lib/text.h"
 
 static int

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "agent/terminal/escape.h"
+#include "agent/terminal/vt/parser.h"
 #include "lib/buf.h"
 
 /* Start from { 0 }. */

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/chat/models/roster.h"
-#include "agent/sandbox/landlock.h"
+#include "agent/models/servers.h"
+#include "agent/sandbox/linux/landlock.h"
 #include "cli/doctor.h"
 #include "cli/probe.h"
 #include "cli/show.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/tools/child.h"
+#include "agent/spawn/spawn.h"
 #include "cli/doctor.h"
 #include "cli/setup_file.h"
 #include "lib/http/url.h"

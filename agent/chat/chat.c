@@ -1,10 +1,10 @@
 #include "agent/chat/chat.h"
 
-#include "agent/chat/context.h"
 #include "agent/chat/follow.h"
+#include "agent/chat/prompt/context.h"
 #include "agent/chat/recover.h"
-#include "agent/chat/slash.h"
-#include "agent/chat/turn.h"
+#include "agent/chat/slash/slash.h"
+#include "agent/chat/turn/turn.h"
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"

@@ -7,8 +7,8 @@
 #ifndef AGENT_CHAT_CHAT_H
 #define AGENT_CHAT_CHAT_H
 
-#include "agent/chat/journal.h"
 #include "agent/chat/message.h"
+#include "agent/chat/store.h"
 
 #define CHAT_USUAL_CONTEXT 32768 /* assumed where a server does not tell */
 

@@ -1,49 +1,45 @@
 libagent_a_SOURCES += \
 	agent/chat/actions.c agent/chat/actions.h \
-	agent/chat/batch.c agent/chat/batch.h \
 	agent/chat/chat.c agent/chat/chat.h \
-	agent/chat/compact.c agent/chat/compact.h \
-	agent/chat/completion.c agent/chat/completion.h \
-	agent/chat/compose.c agent/chat/compose.h \
-	agent/chat/context.c agent/chat/context.h \
-	agent/chat/definitions.c agent/chat/definitions.h \
-	agent/chat/extras.c agent/chat/extras.h \
-	agent/chat/failure.c agent/chat/failure.h \
 	agent/chat/follow.c agent/chat/follow.h \
-	agent/chat/forgive.c agent/chat/forgive.h \
-	agent/chat/gate.c agent/chat/gate.h \
-	agent/chat/goal.c agent/chat/goal.h \
-	agent/chat/goal_judge.c agent/chat/goal_judge.h \
-	agent/chat/history.c agent/chat/history.h \
-	agent/chat/invoke.c agent/chat/invoke.h \
-	agent/chat/journal.c agent/chat/journal.h \
-	agent/chat/markup.c agent/chat/markup.h \
-	agent/chat/menu.c agent/chat/menu.h \
 	agent/chat/message.c agent/chat/message.h \
-	agent/chat/prompt.c agent/chat/prompt.h \
+	agent/chat/openai_import.c agent/chat/openai_import.h \
 	agent/chat/recover.c agent/chat/recover.h \
-	agent/chat/repeats.c agent/chat/repeats.h \
-	agent/chat/reply.c agent/chat/reply.h \
-	agent/chat/results.c agent/chat/results.h \
-	agent/chat/roles.c agent/chat/roles.h \
-	agent/chat/run.c agent/chat/run.h \
-	agent/chat/scope.c agent/chat/scope.h \
 	agent/chat/settings.c agent/chat/settings.h \
-	agent/chat/slash.c agent/chat/slash.h \
-	agent/chat/slash_context.c agent/chat/slash_context.h \
-	agent/chat/slash_lists.c agent/chat/slash_lists.h \
-	agent/chat/slash_table.c \
 	agent/chat/span.c agent/chat/span.h \
-	agent/chat/stream.c agent/chat/stream.h \
-	agent/chat/subagent.c agent/chat/subagent.h \
-	agent/chat/template.c agent/chat/template.h \
-	agent/chat/todos.c agent/chat/todos.h \
-	agent/chat/toolset.c agent/chat/toolset.h \
-	agent/chat/turn.c agent/chat/turn.h \
-	agent/chat/write_diff.c agent/chat/write_diff.h
-
-include agent/chat/models/local.mk
-include agent/chat/undo/local.mk
+	agent/chat/store.c agent/chat/store.h \
+	agent/chat/calls/aliases.c agent/chat/calls/aliases.h \
+	agent/chat/calls/batch.c agent/chat/calls/batch.h \
+	agent/chat/calls/call.c agent/chat/calls/call.h \
+	agent/chat/calls/extras.c agent/chat/calls/extras.h \
+	agent/chat/calls/render.c agent/chat/calls/render.h \
+	agent/chat/calls/todos.c agent/chat/calls/todos.h \
+	agent/chat/calls/toolset.c agent/chat/calls/toolset.h \
+	agent/chat/calls/write_diff.c agent/chat/calls/write_diff.h \
+	agent/chat/defs/load.c agent/chat/defs/load.h \
+	agent/chat/defs/profiles.c agent/chat/defs/profiles.h \
+	agent/chat/defs/template.c agent/chat/defs/template.h \
+	agent/chat/prompt/compact.c agent/chat/prompt/compact.h \
+	agent/chat/prompt/context.c agent/chat/prompt/context.h \
+	agent/chat/prompt/system.c agent/chat/prompt/system.h \
+	agent/chat/prompt/user_message.c agent/chat/prompt/user_message.h \
+	agent/chat/slash/context.c agent/chat/slash/context.h \
+	agent/chat/slash/lists.c agent/chat/slash/lists.h \
+	agent/chat/slash/menu.c agent/chat/slash/menu.h \
+	agent/chat/slash/model.c agent/chat/slash/model.h \
+	agent/chat/slash/slash.c agent/chat/slash/slash.h \
+	agent/chat/slash/table.c \
+	agent/chat/slash/undo.c agent/chat/slash/undo.h \
+	agent/chat/turn/conversation.c agent/chat/turn/conversation.h \
+	agent/chat/turn/goal.c agent/chat/turn/goal.h \
+	agent/chat/turn/goal_check.c agent/chat/turn/goal_check.h \
+	agent/chat/turn/loop_guard.c agent/chat/turn/loop_guard.h \
+	agent/chat/turn/reply.c agent/chat/turn/reply.h \
+	agent/chat/turn/step.c agent/chat/turn/step.h \
+	agent/chat/turn/subagent.c agent/chat/turn/subagent.h \
+	agent/chat/turn/text_calls.c agent/chat/turn/text_calls.h \
+	agent/chat/turn/touched_files.c agent/chat/turn/touched_files.h \
+	agent/chat/turn/turn.c agent/chat/turn/turn.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_chat_text

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "agent/chat/span.h"
-#include "agent/link.h"
+#include "agent/link/register.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"

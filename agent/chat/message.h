@@ -27,11 +27,11 @@ struct message {
 	struct authority authority;
 	bool queue;
 	json_t *attachments;
-	json_t *role; /* the agent that it is for (agent/chat/roles.h) */
+	json_t *role; /* the agent that it is for (agent/chat/defs/profiles.h) */
 
 	/* At most one of these is set; the first two come with `arguments`. */
 	const struct slash_command *builtin;
-	json_t *command; /* a defined command or a skill (agent/chat/definitions.h) */
+	json_t *command; /* a defined command or a skill (agent/chat/defs/load.h) */
 	char *objective; /* reading it starts or resumes that goal */
 	char *arguments;
 	bool resumes_goal;

@@ -1,7 +1,7 @@
 #include "agent/chat/recover.h"
 
-#include "agent/chat/goal.h"
 #include "agent/chat/span.h"
+#include "agent/chat/turn/goal.h"
 
 static void
 keep_partial_answer(struct chat *chat)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "agent/chat/models/models.h"
-#include "agent/chat/roles.h"
+#include "agent/chat/defs/profiles.h"
 #include "agent/chat/span.h"
+#include "agent/models/models.h"
 #include "lib/text.h"
 
 #define VALUE_MAX_BYTES 300

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/sandbox/paths.h"
+#include "agent/sandbox/path_set.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
 

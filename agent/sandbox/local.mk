@@ -1,14 +1,14 @@
 libagent_a_SOURCES += \
 	agent/sandbox/caches.c agent/sandbox/caches.h \
-	agent/sandbox/covers.c agent/sandbox/covers.h \
+	agent/sandbox/diagnose.c agent/sandbox/diagnose.h \
 	agent/sandbox/git.c agent/sandbox/git.h \
-	agent/sandbox/landlock.c agent/sandbox/landlock.h \
-	agent/sandbox/layout.c agent/sandbox/layout.h \
-	agent/sandbox/paths.c agent/sandbox/paths.h \
-	agent/sandbox/pty_broker.c agent/sandbox/pty_broker.h \
-	agent/sandbox/refusal.c agent/sandbox/refusal.h \
-	agent/sandbox/rules.c agent/sandbox/rules.h \
-	agent/sandbox/sandbox.c agent/sandbox/sandbox.h
+	agent/sandbox/path_set.c agent/sandbox/path_set.h \
+	agent/sandbox/plan.c agent/sandbox/plan.h \
+	agent/sandbox/sandbox.c agent/sandbox/sandbox.h \
+	agent/sandbox/linux/landlock.c agent/sandbox/linux/landlock.h \
+	agent/sandbox/linux/mounts.c agent/sandbox/linux/mounts.h \
+	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h \
+	agent/sandbox/linux/rules.c agent/sandbox/linux/rules.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_landlock

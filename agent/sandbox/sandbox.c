@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "agent/sandbox/caches.h"
-#include "agent/sandbox/covers.h"
+#include "agent/sandbox/diagnose.h"
 #include "agent/sandbox/git.h"
-#include "agent/sandbox/landlock.h"
-#include "agent/sandbox/pty_broker.h"
-#include "agent/sandbox/refusal.h"
-#include "agent/sandbox/rules.h"
+#include "agent/sandbox/linux/landlock.h"
+#include "agent/sandbox/linux/mounts.h"
+#include "agent/sandbox/linux/pty_broker.h"
+#include "agent/sandbox/linux/rules.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/servers/watch.h"
+#include "agent/servers/watch_linux.h"
 #include "lib/format/jsonc.h"
 #include "lib/format/yaml.h"
 #include "lib/os/file.h"

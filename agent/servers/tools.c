@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "agent/link.h"
-#include "agent/servers/servers.h"
+#include "agent/link/register.h"
+#include "agent/servers/table.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"

@@ -1,19 +1,19 @@
 libagent_a_SOURCES += \
-	agent/terminal/escape.c agent/terminal/escape.h \
 	agent/terminal/exec.c agent/terminal/exec.h \
-	agent/terminal/keys.c agent/terminal/keys.h \
-	agent/terminal/listener.c agent/terminal/listener.h \
+	agent/terminal/input_wait_linux.c agent/terminal/input_wait_linux.h \
 	agent/terminal/operator.c \
 	agent/terminal/pty.c agent/terminal/pty.h \
 	agent/terminal/read.c agent/terminal/read.h \
 	agent/terminal/ring.c agent/terminal/ring.h \
-	agent/terminal/screen.c agent/terminal/screen.h \
 	agent/terminal/shell.c agent/terminal/shell.h \
 	agent/terminal/table.c agent/terminal/table.h \
 	agent/terminal/terminal.c agent/terminal/terminal.h \
 	agent/terminal/tools.c agent/terminal/tools.h \
-	agent/terminal/transcript.c agent/terminal/transcript.h \
-	agent/terminal/waiter.c agent/terminal/waiter.h
+	agent/terminal/waiter.c agent/terminal/waiter.h \
+	agent/terminal/vt/keys.c agent/terminal/vt/keys.h \
+	agent/terminal/vt/parser.c agent/terminal/vt/parser.h \
+	agent/terminal/vt/screen.c agent/terminal/vt/screen.h \
+	agent/terminal/vt/transcript.c agent/terminal/vt/transcript.h
 
 nodist_libagent_a_SOURCES += agent/terminal/shell_script.c
 CLEANFILES += agent/terminal/shell_script.c

@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "agent/terminal/listener.h"
+#include "agent/terminal/input_wait_linux.h"
 #include "lib/os/process_tree_linux.h"
 
 #define PROBE_MAX_PROCESSES 256

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/environment.h"
+#include "agent/spawn/environment.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
 #include "lib/text.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "agent/editor.h"
+#include "agent/editor/editor.h"
 #include "agent/terminal/tools.h"
 #include "lib/os/process.h"
 #include "lib/secret.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/editor.h"
+#include "agent/editor/editor.h"
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
 #include "lib/clock.h"

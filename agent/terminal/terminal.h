@@ -18,8 +18,8 @@
 #include <sys/queue.h>
 
 #include "agent/agent.h"
-#include "agent/terminal/screen.h"
-#include "agent/terminal/transcript.h"
+#include "agent/terminal/vt/screen.h"
+#include "agent/terminal/vt/transcript.h"
 
 #define TERMINAL_INPUT_MAX_BYTES MIB(1) /* waiting for the program to read it */
 #define TERMINAL_BACKLOG_BYTES (TRANSCRIPT_MAX_BYTES / 2)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "agent/terminal/exec.h"
-#include "agent/terminal/keys.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
+#include "agent/terminal/vt/keys.h"
 #include "agent/terminal/waiter.h"
 #include "lib/os/path.h"
 #include "lib/text.h"

@@ -1,8 +1,8 @@
 #include "agent/tools/command.h"
 
-#include "agent/tools/child.h"
+#include "agent/spawn/oneshot.h"
+#include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
-#include "agent/tools/oneshot.h"
 #include "lib/shell_words.h"
 
 /* With -p, bash takes no start-up file, function or option from the caller's `env` either. */

@@ -1,38 +1,34 @@
 libagent_a_SOURCES += \
-	agent/tools/capture.c agent/tools/capture.h \
-	agent/tools/child.c agent/tools/child.h \
 	agent/tools/command.c agent/tools/command.h \
 	agent/tools/common.c agent/tools/common.h \
-	agent/tools/edit.c agent/tools/edit.h \
-	agent/tools/encoding.c agent/tools/encoding.h \
-	agent/tools/files.c agent/tools/files.h \
-	agent/tools/fold.c agent/tools/fold.h \
-	agent/tools/glob.c agent/tools/glob.h \
-	agent/tools/html.c agent/tools/html.h \
-	agent/tools/indent.c agent/tools/indent.h \
-	agent/tools/memory.c agent/tools/memory.h \
-	agent/tools/memory_import.c agent/tools/memory_import.h \
-	agent/tools/memory_store.c agent/tools/memory_store.h \
-	agent/tools/nearest.c agent/tools/nearest.h \
 	agent/tools/offload.c agent/tools/offload.h \
-	agent/tools/oneshot.c agent/tools/oneshot.h \
-	agent/tools/page.c agent/tools/page.h \
-	agent/tools/real_file.c agent/tools/real_file.h \
-	agent/tools/search.c agent/tools/search.h \
-	agent/tools/skill_description.c agent/tools/skill_description.h \
-	agent/tools/skill_index.c agent/tools/skill_index.h \
-	agent/tools/skills.c agent/tools/skills.h \
 	agent/tools/tools.c agent/tools/tools.h \
-	agent/tools/web_pages.c agent/tools/web_pages.h \
-	agent/tools/web_search.c agent/tools/web_search.h
+	agent/tools/files/edit.c agent/tools/files/edit.h \
+	agent/tools/files/edit_hint.c agent/tools/files/edit_hint.h \
+	agent/tools/files/edit_indent.c agent/tools/files/edit_indent.h \
+	agent/tools/files/edit_normalize.c agent/tools/files/edit_normalize.h \
+	agent/tools/files/files.c agent/tools/files/files.h \
+	agent/tools/files/glob.c agent/tools/files/glob.h \
+	agent/tools/files/line_range.c agent/tools/files/line_range.h \
+	agent/tools/files/nofollow.c agent/tools/files/nofollow.h \
+	agent/tools/files/search.c agent/tools/files/search.h \
+	agent/tools/memory/import.c agent/tools/memory/import.h \
+	agent/tools/memory/store.c agent/tools/memory/store.h \
+	agent/tools/memory/tools.c agent/tools/memory/tools.h \
+	agent/tools/skills/description.c agent/tools/skills/description.h \
+	agent/tools/skills/index.c agent/tools/skills/index.h \
+	agent/tools/skills/tools.c agent/tools/skills/tools.h \
+	agent/tools/web/engines.c agent/tools/web/engines.h \
+	agent/tools/web/html.c agent/tools/web/html.h \
+	agent/tools/web/search.c agent/tools/web/search.h
 
-EXTRA_DIST += agent/tools/skill_runner.py
+EXTRA_DIST += agent/tools/skills/runner.py
 nodist_libagent_a_SOURCES += agent/tools/skill_runner_text.c
 CLEANFILES += agent/tools/skill_runner_text.c
 
-agent/tools/skill_runner_text.c: $(top_srcdir)/agent/tools/skill_runner.py
+agent/tools/skill_runner_text.c: $(top_srcdir)/agent/tools/skills/runner.py
 	$(AM_V_GEN)$(MKDIR_P) agent/tools && \
-	$(EMBED) skill_runner_text $(top_srcdir)/agent/tools/skill_runner.py >$@.tmp && mv $@.tmp $@
+	$(EMBED) skill_runner_text $(top_srcdir)/agent/tools/skills/runner.py >$@.tmp && mv $@.tmp $@
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_diff tests/unit/test_edit tests/unit/test_tool_text \

@@ -2,12 +2,12 @@
 
 #include "agent/tools/command.h"
 #include "agent/tools/common.h"
-#include "agent/tools/files.h"
-#include "agent/tools/memory.h"
-#include "agent/tools/memory_store.h"
-#include "agent/tools/search.h"
-#include "agent/tools/skills.h"
-#include "agent/tools/web_search.h"
+#include "agent/tools/files/files.h"
+#include "agent/tools/files/search.h"
+#include "agent/tools/memory/store.h"
+#include "agent/tools/memory/tools.h"
+#include "agent/tools/skills/tools.h"
+#include "agent/tools/web/search.h"
 
 static const struct handler handlers[] = {
 	{ .name = "agent_read_file", .run = files_read },

@@ -1,4 +1,4 @@
-/* The operator's routes that an editor's window needs. agent/editor.h has their answers. */
+/* The operator's routes that an editor's window needs. agent/editor/editor.h has their answers. */
 #ifndef HUB_API_EDITOR_H
 #define HUB_API_EDITOR_H
 

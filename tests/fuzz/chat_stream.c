@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/chat/markup.h"
-#include "agent/chat/stream.h"
+#include "agent/chat/turn/text_calls.h"
+#include "agent/models/stream.h"
 #include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/terminal/screen.h"
-#include "agent/terminal/transcript.h"
+#include "agent/terminal/vt/screen.h"
+#include "agent/terminal/vt/transcript.h"
 #include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -7,10 +7,10 @@
 
 #include <cmocka.h>
 
-#include "agent/chat/failure.h"
-#include "agent/chat/markup.h"
-#include "agent/chat/stream.h"
-#include "agent/chat/template.h"
+#include "agent/chat/defs/template.h"
+#include "agent/chat/turn/text_calls.h"
+#include "agent/models/errors.h"
+#include "agent/models/stream.h"
 #include "lib/os/file.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agent/tools/edit.h"
-#include "agent/tools/encoding.h"
+#include "agent/tools/files/edit.h"
+#include "lib/format/encoding.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 

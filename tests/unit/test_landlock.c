@@ -11,8 +11,8 @@
 
 #include <cmocka.h>
 
-#include "agent/sandbox/landlock.h"
-#include "agent/sandbox/rules.h"
+#include "agent/sandbox/linux/landlock.h"
+#include "agent/sandbox/linux/rules.h"
 #include "lib/alloc.h"
 
 enum {

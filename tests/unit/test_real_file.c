@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <unistd.h>
 
-#include "agent/tools/real_file.h"
+#include "agent/tools/files/nofollow.h"
 
 /* As if each had become a link between being judged and being opened. */
 static void

@@ -6,8 +6,8 @@
 #include <cmocka.h>
 #include <string.h>
 
-#include "agent/terminal/screen.h"
-#include "agent/terminal/transcript.h"
+#include "agent/terminal/vt/screen.h"
+#include "agent/terminal/vt/transcript.h"
 #include "lib/base64.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agent/tools/capture.h"
-#include "agent/tools/encoding.h"
-#include "agent/tools/glob.h"
-#include "agent/tools/page.h"
-#include "agent/tools/skill_description.h"
+#include "agent/spawn/capture.h"
+#include "agent/tools/files/glob.h"
+#include "agent/tools/files/line_range.h"
+#include "agent/tools/skills/description.h"
+#include "lib/format/encoding.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 

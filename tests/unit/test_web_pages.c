@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agent/tools/web_pages.h"
+#include "agent/tools/web/engines.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"

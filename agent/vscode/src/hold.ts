@@ -1,4 +1,4 @@
-// A window's hold on an agent that was started with --grace: see agent/hold.h.
+// A window's hold on an agent that was started with --grace: see agent/editor/keepalive.h.
 import fs from 'node:fs';
 import path from 'node:path';
 

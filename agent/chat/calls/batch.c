@@ -1,0 +1,194 @@
+#include "agent/chat/calls/batch.h"
+
+#include <string.h>
+
+#include "agent/chat/calls/aliases.h"
+#include "agent/chat/calls/call.h"
+#include "agent/chat/calls/todos.h"
+#include "agent/chat/calls/toolset.h"
+#include "agent/chat/span.h"
+#include "agent/chat/turn/goal.h"
+#include "agent/chat/turn/subagent.h"
+#include "agent/chat/turn/turn.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define REPEAT_WARNING \
+	"\n[Warning: you are repeating the same call. Do something else, or you will be stopped.]"
+
+struct batch {
+	struct scope *scope;
+	json_t *list;
+	size_t next;
+	const char *id, *tool, *remark; /* of the call under way */
+	struct digest digest;
+	struct repeats *repeats;
+	const struct model *model;
+	struct timer *timer;
+	struct invocation *invocation;
+	struct subagent *subagent;
+	void (*done)(const struct error *err, void *arg);
+	void *arg;
+};
+
+void
+batch_cancel(struct batch *batch)
+{
+	struct error err;
+
+	if (batch == NULL)
+		return;
+	invoke_cancel(batch->invocation);
+	if (batch->subagent != NULL) {
+		subagent_cancel(batch->subagent);
+		error_set(&err, ERR_OUTCOME_UNKNOWN,
+		    "the turn was stopped before the subagent had finished");
+		invoke_conclude(batch->scope, batch->id, batch->tool, "", &err);
+	}
+	timer_free(batch->timer);
+	json_decref(batch->list);
+	free(batch);
+}
+
+static void
+finish(struct batch *batch, const struct error *err)
+{
+	void (*done)(const struct error *, void *) = batch->done;
+	void *arg = batch->arg;
+
+	batch_cancel(batch);
+	done(err, arg);
+}
+
+static void
+conclude(struct batch *batch, const char *output, const struct error *err)
+{
+	char *text = xasprintf("%s%s", output, batch->remark != NULL ? batch->remark : "");
+
+	invoke_conclude(batch->scope, batch->id, batch->tool, text, err);
+	free(text);
+	timer_start(batch->timer, 0);
+}
+
+static void
+on_invoked(const struct gate_ending *ending, const char *output, void *arg)
+{
+	struct batch *batch = arg;
+	struct turn *turn = batch->scope->chat->turn;
+	struct error err;
+
+	batch->invocation = NULL;
+	if (ending->result != NULL)
+		turn_note_work(turn, &batch->digest, output);
+	if (ending->hub_lost) {
+		error_set(&err, ending->err.code, "%s. The chat is kept: send a message to go on",
+		    ending->err.message);
+	} else if (ending->unanswered && goal_is_active(turn->chat)) {
+		error_set(&err, ERR_DENIED, "nobody answered the approval for %s", batch->tool);
+	} else {
+		timer_start(batch->timer, 0);
+		return;
+	}
+	turn->must_end = true;
+	finish(batch, &err);
+}
+
+static void
+on_task_done(const char *reply, const struct error *err, void *arg)
+{
+	struct batch *batch = arg;
+	struct buf output = { 0 };
+
+	batch->subagent = NULL;
+	if (err == NULL)
+		span_clip(&output, reply, strlen(reply), scope_output_max(batch->scope));
+	conclude(batch, buf_text(&output), err);
+	buf_free(&output);
+	if (batch->scope->chat->turn->must_end)
+		finish(batch, err);
+}
+
+static void
+answer_locally(struct batch *batch, const json_t *call, json_t *arguments)
+{
+	struct buf output = { 0 };
+	struct error err;
+	int status = 0;
+
+	invoke_announce(batch->scope, batch->id, batch->tool, arguments);
+	if (json_object_get(call, "problem") != NULL) {
+		status = error_set(&err, ERR_BAD_REQUEST, "%s", span_of(call, "problem"));
+	} else if (text_equal(batch->tool, TOOL_TODO)) {
+		status = todos_write(batch->scope->chat, arguments, &output, &err);
+	} else {
+		batch->subagent = subagent_start(batch->scope, batch->id, arguments,
+		    json_get_bool(call, "by_user", false), batch->model, on_task_done, batch, &err);
+		status = batch->subagent != NULL ? 0 : -1;
+	}
+	if (batch->subagent == NULL)
+		conclude(batch, buf_text(&output), status == -1 ? &err : NULL);
+	buf_free(&output);
+}
+
+static void
+stop_repeating(struct batch *batch, json_t *arguments)
+{
+	struct error err;
+
+	error_set(&err, ERR_MODEL_FAILED,
+	    "the model kept repeating the same call to %s, so it was stopped; tell it what to try instead",
+	    batch->tool);
+	invoke_announce(batch->scope, batch->id, batch->tool, arguments);
+	invoke_conclude(batch->scope, batch->id, batch->tool, "", &err);
+	finish(batch, &err);
+}
+
+static void
+on_next(void *arg)
+{
+	struct batch *batch = arg;
+	struct chat *chat = batch->scope->chat;
+	const json_t *call = json_array_get(batch->list, batch->next++);
+
+	if (call == NULL || chat->broken) {
+		finish(batch, chat->broken ? &chat->breakage : NULL);
+		return;
+	}
+	json_t *arguments = xcheck(forgive_json(span_of(call, "arguments")));
+	batch->id = span_of(call, "id");
+	batch->tool = span_of(call, "name");
+	forgive_arguments(batch->tool, arguments);
+	batch->digest = repeats_digest(batch->tool, arguments);
+
+	size_t times = repeats_note(batch->repeats, batch->tool, arguments);
+	batch->remark = times >= REPEATS_WARN_AT ? REPEAT_WARNING : NULL;
+	if (times >= REPEATS_STOP_AT)
+		stop_repeating(batch, arguments);
+	else if (json_object_get(call, "problem") != NULL || text_equal(batch->tool, TOOL_TODO) ||
+	    text_equal(batch->tool, TOOL_TASK))
+		answer_locally(batch, call, arguments);
+	else
+		batch->invocation = invoke_start(batch->scope,
+		    &(struct invoke_request){ batch->id, batch->tool, arguments, batch->remark },
+		    on_invoked, batch);
+	json_decref(arguments);
+}
+
+struct batch *
+batch_start(struct scope *scope, json_t *list, struct repeats *repeats, const struct model *model,
+    void (*done)(const struct error *err, void *arg), void *arg)
+{
+	struct batch *batch = xmalloc(sizeof(*batch));
+
+	*batch = (struct batch){
+		.scope = scope,
+		.list = json_incref(list),
+		.repeats = repeats,
+		.model = model,
+		.timer = timer_new(scope->chat->agent->base, on_next, batch),
+		.done = done,
+		.arg = arg,
+	};
+	timer_start(batch->timer, 0);
+	return batch;
+}

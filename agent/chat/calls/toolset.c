@@ -1,0 +1,232 @@
+#include "agent/chat/calls/toolset.h"
+
+#include <string.h>
+
+#include "agent/chat/calls/extras.h"
+#include "agent/chat/defs/profiles.h"
+#include "agent/chat/span.h"
+#include "lib/text.h"
+#include "protocol/chat.h"
+#include "protocol/tools/arguments.h"
+
+#define SKILL_TOOL "agent_run_skill"
+#define SKILLS_MAX_BYTES 1500
+#define SUBAGENTS_MAX_BYTES 700
+
+/* The most used come first. Arguments that are left out here still work. */
+static const struct {
+	const char *name, *shown;
+} offers[] = {
+	{ "agent_read_file", " path offset limit " },
+	{ "agent_search", " pattern glob path " },
+	{ "agent_edit_file", " path old_text new_text replace_all " },
+	{ "agent_write_file", " path content append " },
+	{ "agent_execute_command", " command working_directory timeout sandbox " },
+	{ "terminal_create", " name cwd " },
+	{ "terminal_exec", " terminal_id command wait " },
+	{ "terminal_read", " terminal_id since_index wait until " },
+	{ "terminal_input", " terminal_id text key " },
+	{ "terminal_list", "" },
+	{ "terminal_kill", " terminal_id " },
+	{ "agent_web_search", " query " },
+	{ "agent_memory_save", " key value " },
+	{ "agent_memory_load", " key " },
+	{ "agent_memory_list", "" },
+	{ "agent_memory_search", " query " },
+	{ "agent_memory_delete", " key " },
+};
+
+bool
+toolset_takes(const struct tool *tool)
+{
+	return tool != NULL && (tool->traits & (TOOL_NO_WORKSPACE | TOOL_INTERNAL)) == 0 &&
+	    !text_equal(tool->name, CHAT_TOOL);
+}
+
+const char *
+toolset_name_at(const json_t *tools, size_t index)
+{
+	return json_get_text(json_object_get(json_array_get(tools, index), "function"), "name");
+}
+
+static void
+add(const struct scope *scope, json_t *tools, const char *name, const char *description,
+    json_t *schema_take)
+{
+	if (roles_judge(scope->chat->agent, scope->roles, name, NULL) != ROLE_DENIES)
+		json_array_append_new(tools,
+		    json_build("{s:s, s:{s:s, s:o, s:O}}", "type", "function", "function", "name",
+			name, "description", json_text(description), "parameters", schema_take));
+	json_decref(schema_take);
+}
+
+/* Bounds and defaults cost bytes, and some templates cannot render a list of types. */
+static json_t *
+trimmed_schema(const struct tool *tool, const char *shown)
+{
+	json_t *schema = arguments_schema(tool, false), *property;
+	json_t *properties = json_object_get(schema, "properties");
+	const char *name;
+	void *next;
+
+	json_object_foreach_safe(properties, next, name, property) {
+		char *word = xasprintf(" %s ", name);
+
+		json_object_del(property, "minimum");
+		json_object_del(property, "maximum");
+		json_object_del(property, "default");
+		if (json_is_array(json_object_get(property, "type")))
+			json_object_set(
+			    property, "type", json_array_get(json_object_get(property, "type"), 0));
+		if (strstr(shown, word) == NULL)
+			json_object_del(properties, name);
+		free(word);
+	}
+	return schema;
+}
+
+static void
+add_from_catalog(
+    const struct scope *scope, json_t *tools, const char *name, const char *shown, const char *more)
+{
+	const struct tool *tool = catalog_find(name);
+
+	if ((tool->traits & TOOL_CHANGES) != 0 && roles_are_read_only(scope->roles) &&
+	    !text_equal(name, SKILL_TOOL))
+		return;
+
+	char *description = xasprintf("%s%s", tool->summary, more);
+	add(scope, tools, name, description, trimmed_schema(tool, shown));
+	free(description);
+}
+
+/* Lists {name, description} within `max` bytes: descriptions shrink first. Says if all are whole.
+ */
+static bool
+list_within(struct buf *out, const json_t *entries, size_t max)
+{
+	size_t width = 1024, count = json_array_size(entries), i;
+	bool whole;
+
+	do {
+		buf_truncate(out, 0);
+		whole = true;
+		for (i = 0; i < count && out->length <= max; i++) {
+			const json_t *entry = json_array_get(entries, i);
+			char *line = span_headline(span_of(entry, "description"), width);
+
+			whole &= !text_ends_with(line, "…");
+			buf_printf(out, "\n- %.80s", span_of(entry, "name"));
+			if (width > 0 && *line != '\0')
+				buf_printf(out, ": %s", line);
+			free(line);
+		}
+		if (width == 0)
+			break;
+		width = width > 24 ? width * 3 / 4 : 0;
+	} while (out->length > max);
+	return whole && i == count;
+}
+
+/* A role that changes nothing can still read those that are only a page. */
+static json_t *
+usable_skills(const struct scope *scope)
+{
+	json_t *skills = extras_skills(scope->chat->agent);
+
+	for (size_t i = json_array_size(skills); roles_are_read_only(scope->roles) && i-- > 0;)
+		if (!text_equal(json_get_text(json_array_get(skills, i), "type"), "markdown"))
+			json_array_remove(skills, i);
+	return skills;
+}
+
+static void
+add_skills(const struct scope *scope, json_t *tools)
+{
+	json_t *skills = usable_skills(scope);
+	struct buf list = { 0 };
+	bool whole = list_within(&list, skills, SKILLS_MAX_BYTES);
+
+	if (json_array_size(skills) > 0)
+		add_from_catalog(scope, tools, SKILL_TOOL, " name input args ", list.data);
+	if (!whole)
+		add_from_catalog(scope, tools, "agent_list_skills", " pattern ", "");
+	buf_free(&list);
+	json_decref(skills);
+}
+
+static void
+add_task(const struct scope *scope, json_t *tools)
+{
+	json_t *roles = roles_load(scope->chat->agent), *subagents = json_array(), *role;
+	struct buf list = { 0 };
+	const char *name;
+
+	json_object_foreach(roles, name, role)
+		if (role_serves(role, ROLE_FOR_TASK))
+			json_array_append(subagents, role);
+	list_within(&list, subagents, SUBAGENTS_MAX_BYTES);
+
+	char *description = xasprintf(
+	    "Give a job to a subagent, which sees only your prompt and returns its answer. Agents:%s",
+	    buf_text(&list));
+	if (json_array_size(subagents) > 0)
+		add(scope, tools, TOOL_TASK, description,
+		    json_build("{s:s, s:{s:{s:s}, s:{s:s}}, s:[s, s]}", "type", "object",
+			"properties", "agent", "type", "string", "prompt", "type", "string",
+			"required", "agent", "prompt"));
+	free(description);
+	buf_free(&list);
+	json_decref(subagents);
+	json_decref(roles);
+}
+
+static void
+add_todo(const struct scope *scope, json_t *tools)
+{
+	json_t *item = json_build("{s:s, s:{s:{s:s}, s:{s:s, s:[s, s, s]}}}", "type", "object",
+	    "properties", "content", "type", "string", "status", "type", "string", "enum",
+	    "pending", "in_progress", "completed");
+
+	add(scope, tools, TOOL_TODO,
+	    "Replace your todo list, which the user sees. Keep it current.",
+	    json_build("{s:s, s:{s:{s:s, s:o}}, s:[s]}", "type", "object", "properties", "todos",
+		"type", "array", "items", item, "required", "todos"));
+}
+
+/* Where their schemas would crowd out the conversation, the model looks them up instead. */
+static void
+add_server_tools(const struct scope *scope, json_t *tools, const json_t *server_tools)
+{
+	json_t *direct = json_array(), *tool;
+	size_t i;
+
+	json_array_foreach(server_tools, i, tool)
+		if (json_is_object(json_object_get(tool, "inputSchema")))
+			add(scope, direct, span_of(tool, "name"), span_of(tool, "description"),
+			    json_incref(json_object_get(tool, "inputSchema")));
+	if (json_dumpb(direct, NULL, 0, JSON_COMPACT) <= scope->context_length) {
+		json_array_extend(tools, direct);
+	} else {
+		add_from_catalog(scope, tools, "workspace_tools", "", "");
+		add_from_catalog(scope, tools, "workspace_call", " tool arguments ", "");
+	}
+	json_decref(direct);
+}
+
+json_t *
+toolset_offer(const struct scope *scope, const json_t *server_tools)
+{
+	json_t *tools = json_array();
+
+	for (size_t i = 0; i < COUNT_OF(offers); i++)
+		add_from_catalog(scope, tools, offers[i].name, offers[i].shown, "");
+	add_skills(scope, tools);
+	if (scope->task == NULL) {
+		add_todo(scope, tools);
+		add_task(scope, tools);
+	}
+	if (!roles_are_read_only(scope->roles))
+		add_server_tools(scope, tools, server_tools);
+	return tools;
+}

@@ -1,0 +1,67 @@
+#include "agent/chat/calls/write_diff.h"
+
+#include <limits.h>
+
+#include "agent/chat/span.h"
+#include "agent/tools/common.h"
+#include "agent/tools/files/files.h"
+#include "lib/format/diff.h"
+#include "lib/text.h"
+#include "protocol/tools/arguments.h"
+
+#define WRITE_TOOL "agent_write_file"
+#define DIFF_MAX_BYTES KIB(64)
+
+static bool
+may_show_old_lines(const struct turn *turn, const json_t *arguments)
+{
+	struct error ignored;
+	char *path = tools_real_path(turn->chat->agent, NULL, span_of(arguments, "path"), &ignored);
+	bool is_known = path != NULL && json_object_get(turn->known_files, path) != NULL;
+
+	free(path);
+	return is_known ||
+	    (turn->authority.is_operator && text_equal(turn->chat->record.owner, "operator"));
+}
+
+static char *
+diff_of_new_lines(const json_t *arguments)
+{
+	const json_t *content = json_object_get(arguments, "content");
+	char *name = text_escaped(span_of(arguments, "path"), PATH_MAX);
+	struct buf nothing = { 0 }, text = { 0 }, diff = { 0 };
+
+	buf_append(&text, json_string_value(content), json_string_length(content));
+	buf_printf(&diff, "--- %s\t(not read, so its lines are not shown)\n+++ %s\n", name, name);
+	diff_unified(&diff, &nothing, &text, DIFF_MAX_BYTES);
+	buf_free(&text);
+	free(name);
+	return buf_take(&diff);
+}
+
+char *
+write_diff_make(const struct turn *turn, const char *tool, const json_t *arguments)
+{
+	struct error ignored;
+	json_t *checked = text_equal(tool, WRITE_TOOL)
+	    ? arguments_check(catalog_find(tool), arguments, &ignored)
+	    : NULL;
+	char *diff =
+	    checked != NULL ? files_preview_write(turn->chat->agent, checked, &ignored) : NULL;
+
+	if (diff != NULL && !text_starts_with(diff, "--- /dev/null\n") &&
+	    (!text_starts_with(diff, "--- ") || !may_show_old_lines(turn, checked))) {
+		free(diff);
+		diff = diff_of_new_lines(checked);
+	}
+	json_decref(checked);
+	return diff;
+}
+
+void
+write_diff_note(struct turn *turn, const char *tool, const json_t *result)
+{
+	if (text_equal(tool, "agent_read_file") ||
+	    (text_equal(tool, WRITE_TOOL) && text_equal(span_of(result, "operation"), "overwrite")))
+		json_object_set_new(turn->known_files, span_of(result, "path"), json_true());
+}

@@ -1,9 +1,0 @@
-/* The agent's side of the routes in hub/api/models.c. */
-#ifndef AGENT_CHAT_MODELS_ACTIONS_H
-#define AGENT_CHAT_MODELS_ACTIONS_H
-
-#include "agent/job.h"
-
-extern const struct handler models_actions[];
-
-#endif

@@ -1,0 +1,202 @@
+#include "agent/chat/prompt/user_message.h"
+
+#include <string.h>
+
+#include "agent/chat/calls/call.h"
+#include "agent/chat/defs/template.h"
+#include "agent/chat/span.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define MAX_PIECES 100
+
+/* A piece is {text}, {shell}, {mention}, {file} or {skill, input}. */
+struct compose {
+	struct scope *scope;
+	json_t *pieces;
+	size_t next;
+	struct buf prompt;
+	struct timer *timer;
+	struct invocation *invocation;
+	void (*done)(const char *prompt, const struct error *err, void *arg);
+	void *arg;
+};
+
+void
+compose_cancel(struct compose *compose)
+{
+	if (compose == NULL)
+		return;
+	invoke_cancel(compose->invocation);
+	timer_free(compose->timer);
+	buf_free(&compose->prompt);
+	json_decref(compose->pieces);
+	free(compose);
+}
+
+static void
+finish(struct compose *compose, const struct error *err)
+{
+	compose->done(err == NULL ? buf_text(&compose->prompt) : NULL, err, compose->arg);
+	compose_cancel(compose);
+}
+
+static size_t
+attachment_max(const struct scope *scope)
+{
+	return 2 * scope_output_max(scope);
+}
+
+static void
+put_file(struct buf *out, const char *path, const char *text, size_t max)
+{
+	buf_printf(out, "\n\n<file path=\"%s\">\n", path);
+	span_clip(out, text, strlen(text), max);
+	buf_puts(out, "\n</file>");
+}
+
+static void
+on_invoked(const struct gate_ending *ending, const char *output, void *arg)
+{
+	struct compose *compose = arg;
+	const json_t *piece = json_array_get(compose->pieces, compose->next - 1);
+	const char *mention = json_get_text(piece, "mention"), *file = json_get_text(piece, "file");
+	bool is_shell = json_object_get(piece, "shell") != NULL;
+
+	compose->invocation = NULL;
+	if (ending->result == NULL && (ending->hub_lost || (mention == NULL && !is_shell))) {
+		finish(compose, &ending->err);
+		return;
+	}
+	if (is_shell) {
+		const char *success = "[exit code 0]";
+		size_t length =
+		    strlen(output) - (text_ends_with(output, success) ? strlen(success) : 0);
+
+		buf_append(&compose->prompt, output, span_without_end_blanks(output, length));
+	} else if (mention == NULL && file == NULL) {
+		buf_puts(&compose->prompt, output);
+	} else if (ending->result != NULL) {
+		put_file(&compose->prompt, file != NULL ? file : mention, output, SIZE_MAX);
+	}
+	timer_start(compose->timer, 0);
+}
+
+static struct invoke_request
+request_for(const struct compose *compose, const json_t *piece)
+{
+	struct invoke_request request = { .output_max = attachment_max(compose->scope) };
+
+	if (json_object_get(piece, "shell") != NULL) {
+		request.tool = "agent_execute_command";
+		request.arguments = json_build("{s:s}", "command", span_of(piece, "shell"));
+	} else if (json_object_get(piece, "skill") != NULL) {
+		request.tool = "agent_run_skill";
+		request.arguments = json_build("{s:s, s:s}", "name", span_of(piece, "skill"),
+		    "input", span_of(piece, "input"));
+	} else {
+		request.tool = "agent_read_file";
+		request.arguments = json_build("{s:s, s:n}", "path",
+		    span_of(piece, json_object_get(piece, "file") != NULL ? "file" : "mention"),
+		    "limit");
+	}
+	return request;
+}
+
+static void
+on_next(void *arg)
+{
+	struct compose *compose = arg;
+	const json_t *piece;
+	struct error err;
+
+	if (json_array_size(compose->pieces) > MAX_PIECES) {
+		error_set(&err, ERR_TOO_LARGE,
+		    "the command includes too many files and shell snippets; split it");
+		finish(compose, &err);
+		return;
+	}
+	while (json_object_get(piece = json_array_get(compose->pieces, compose->next++), "text") !=
+	    NULL)
+		buf_puts(&compose->prompt, span_of(piece, "text"));
+	if (piece == NULL) {
+		finish(compose, NULL);
+		return;
+	}
+	struct invoke_request request = request_for(compose, piece);
+	compose->invocation = invoke_start(compose->scope, &request, on_invoked, compose);
+	json_decref(request.arguments);
+}
+
+static void
+add_attachment(struct compose *compose, const json_t *attachment)
+{
+	const char *path = json_get_text(attachment, "path"),
+		   *text = json_get_text(attachment, "text");
+	size_t max = attachment_max(compose->scope);
+	struct buf out = { 0 };
+
+	if (text_equal(json_get_text(attachment, "type"), "image"))
+		return;
+	if (text == NULL) {
+		json_array_append_new(compose->pieces, json_build("{s:s}", "file", path));
+		return;
+	}
+	if (text_equal(json_get_text(attachment, "type"), "selection")) {
+		json_int_t start = json_get_integer(attachment, "start_line", 1);
+
+		buf_printf(&out, "\n\n<selection path=\"%s\" lines=\"%lld-%lld\">\n", path, start,
+		    json_get_integer(attachment, "end_line", start));
+		span_clip(&out, text, strlen(text), max);
+		buf_puts(&out, "\n</selection>");
+	} else {
+		put_file(&out, path, text, max);
+	}
+	json_array_append_new(compose->pieces, json_build("{s:o}", "text", span_take(&out)));
+}
+
+static void
+add_words(json_t *pieces, const struct message *message)
+{
+	if (message->objective != NULL) {
+		json_array_append_new(pieces,
+		    json_build("{s:o}", "text",
+			json_sprintf(
+			    "Work on this goal until it is fully met, and check that it is:\n%s",
+			    message->objective)));
+	} else if (message->command == NULL) {
+		json_array_append_new(pieces, json_build("{s:s}", "text", message->text));
+	} else if (json_object_get(message->command, "body") != NULL) {
+		template_expand(span_of(message->command, "body"), message->arguments, pieces);
+	} else {
+		const char *name = span_of(message->command, "name");
+
+		json_array_append_new(
+		    pieces, json_build("{s:s, s:s}", "skill", name, "input", message->arguments));
+		json_array_append_new(pieces,
+		    json_build("{s:o}", "text",
+			json_sprintf(
+			    "\n\nThe above is from the skill %s, which I called. Go on from it.\n%s",
+			    name, message->arguments)));
+	}
+}
+
+struct compose *
+compose_start(struct scope *scope, const struct message *message,
+    void (*done)(const char *prompt, const struct error *err, void *arg), void *arg)
+{
+	struct compose *compose = xmalloc(sizeof(*compose));
+
+	*compose = (struct compose){
+		.scope = scope,
+		.pieces = json_array(),
+		.timer = timer_new(scope->chat->agent->base, on_next, compose),
+		.done = done,
+		.arg = arg,
+	};
+	add_words(compose->pieces, message);
+	for (size_t i = 0; i < json_array_size(message->attachments); i++)
+		add_attachment(compose, json_array_get(message->attachments, i));
+	timer_start(compose->timer, 0);
+	return compose;
+}

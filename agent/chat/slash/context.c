@@ -1,0 +1,152 @@
+#include "agent/chat/slash/context.h"
+
+#include <string.h>
+
+#include "agent/chat/prompt/compact.h"
+#include "agent/chat/turn/goal.h"
+#include "lib/text.h"
+
+#define MAX_FILES 16
+
+struct compacting {
+	struct slash *call;
+	const char *focus;
+	struct scope scope;
+	struct models_query *query;
+	struct compaction *compaction;
+};
+
+void
+slash_clear(struct agent *agent UNUSED, struct slash *call, const char *arguments UNUSED)
+{
+	struct chat *chat = slash_chat(call);
+	struct scope scope;
+	struct error err;
+
+	chat_emit(chat, "cleared", json_object());
+	chat_emit(chat, "todos", json_build("{s:[]}", "todos"));
+	goal_clear(chat);
+	json_object_del(chat->record.state, "files");
+	if (scope_load(&scope, chat, &err) == 0) {
+		scope_meter(&scope, NULL);
+		scope_clear(&scope);
+	}
+	slash_reply(call, "Cleared. The model starts afresh with your next message.", NULL);
+}
+
+static void
+compacting_free(void *arg)
+{
+	struct compacting *work = arg;
+
+	models_cancel(work->query);
+	compaction_cancel(work->compaction);
+	scope_clear(&work->scope);
+	free(work);
+}
+
+static void
+on_compacted(const char *summary, const struct error *err, void *arg)
+{
+	struct compacting *work = arg;
+
+	work->compaction = NULL;
+	if (err != NULL)
+		slash_fail(work->call, err);
+	else
+		slash_reply(work->call, summary, NULL);
+	compacting_free(work);
+}
+
+static void
+on_model(const struct model *model, const struct error *err, void *arg)
+{
+	struct compacting *work = arg;
+
+	work->query = NULL;
+	if (model == NULL) {
+		on_compacted(NULL, err, work);
+		return;
+	}
+	if (model->context_length > 0)
+		work->scope.context_length = model->context_length;
+	work->compaction =
+	    compaction_start(&work->scope, model, false, work->focus, on_compacted, work);
+}
+
+void
+slash_compact(struct agent *agent, struct slash *call, const char *arguments)
+{
+	struct compacting *work = xcalloc(1, sizeof(*work));
+	const char *pinned = json_get_text(slash_message(call)->role, "model");
+	struct error err;
+
+	work->call = call;
+	work->focus = arguments;
+	if (scope_load(&work->scope, slash_chat(call), &err) == -1) {
+		on_compacted(NULL, &err, work);
+	} else if (compaction_gain(&work->scope) == 0) {
+		on_compacted("There is nothing to compact yet.", NULL, work);
+	} else {
+		work->query = models_prepare(
+		    agent, pinned != NULL ? pinned : slash_setting(call, "model"), on_model, work);
+		slash_on_abandoned(call, compacting_free, work);
+	}
+}
+
+static int
+toggle_file(json_t *files, const char *path, const char *caller, struct error *err)
+{
+	if (json_object_del(files, path) == 0)
+		return 0;
+	if (json_object_size(files) == MAX_FILES || strlen(path) > KIB(4))
+		return error_set(err, ERR_TOO_LARGE,
+		    "at most %d files, with paths of at most 4 KiB, can go along with a message",
+		    MAX_FILES);
+	return json_object_set_new(files, path, json_string(caller));
+}
+
+void
+slash_file(struct agent *agent UNUSED, struct slash *call, const char *arguments)
+{
+	json_t *state = slash_chat(call)->record.state, *paths, *value;
+	struct buf text = { 0 };
+	struct error err;
+	const char *path;
+
+	if (json_object_get(state, "files") == NULL)
+		json_object_set_new(state, "files", json_object());
+	if (*arguments != '\0' &&
+	    toggle_file(json_object_get(state, "files"), arguments, slash_message(call)->caller,
+		&err) == -1) {
+		slash_fail(call, &err);
+		return;
+	}
+	paths = json_array();
+	json_object_foreach(json_object_get(state, "files"), path, value) {
+		buf_printf(&text, "%s\n- `%s`",
+		    text.length == 0 ? "Going along with your next message:" : "", path);
+		json_array_append_new(paths, json_string(path));
+	}
+	slash_reply(call,
+	    text.length > 0 ? text.data : "No file goes along. Add one with `/file PATH`.",
+	    json_build("{s:o}", "files", paths));
+	buf_free(&text);
+}
+
+void
+slash_file_attach(struct chat *chat, struct message *message)
+{
+	json_t *files = json_object_get(chat->record.state, "files"), *chooser;
+	const char *path;
+	void *next;
+
+	/* A file is read with the rights of the message, so it waits for one from who chose it. */
+	json_object_foreach_safe(files, next, path, chooser) {
+		if (!text_equal(json_string_value(chooser), message->caller))
+			continue;
+		json_array_append_new(
+		    message->attachments, json_build("{s:s, s:s}", "type", "file", "path", path));
+		json_object_del(files, path);
+	}
+}

@@ -1,0 +1,282 @@
+#include "agent/chat/slash/lists.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/chat/calls/extras.h"
+#include "agent/chat/defs/profiles.h"
+#include "agent/chat/slash/menu.h"
+#include "agent/chat/span.h"
+#include "agent/link/hub_call.h"
+#include "lib/text.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+#define NAME_MAX_BYTES 64
+#define DESCRIPTION_BYTES 200
+
+static const char scaffold[] =
+    "---\n"
+    "description: Say what this agent is for; the model delegates by it\n"
+    "mode: all # primary: in the picker; subagent: for the model; all: both\n"
+    "# model: MODEL-ID\n"
+    "# effort: low\n"
+    "# tools:\n"
+    "#   edit: false\n"
+    "#   bash: false\n"
+    "---\n"
+    "You are a specialist. Describe here how this agent should work.\n";
+
+/* A slash command that waits for the hub. */
+struct errand {
+	struct slash *call;
+	struct gate_call *gate;
+	struct extras_query *query;
+	char *path;
+};
+
+static void
+errand_free(void *arg)
+{
+	struct errand *errand = arg;
+
+	gate_cancel(errand->gate);
+	extras_cancel(errand->query);
+	free(errand->path);
+	free(errand);
+}
+
+static struct errand *
+errand_new(struct slash *call)
+{
+	struct errand *errand = xcalloc(1, sizeof(*errand));
+
+	errand->call = call;
+	slash_on_abandoned(call, errand_free, errand);
+	return errand;
+}
+
+static void
+put_description(struct buf *text, const json_t *entry)
+{
+	char *line = span_headline(span_of(entry, "description"), DESCRIPTION_BYTES);
+
+	buf_printf(text, "%s%s\n", *line != '\0' ? ": " : "", line);
+	free(line);
+}
+
+static void
+put_problems(struct buf *text, const json_t *menu)
+{
+	json_t *problem;
+	size_t i;
+
+	json_array_foreach(json_object_get(menu, "problems"), i, problem)
+		buf_printf(
+		    text, "%s- %s\n", i == 0 ? "\nNot loaded:\n" : "", json_string_value(problem));
+}
+
+static void
+reply_with(struct slash *call, struct buf *text, json_t *data_take)
+{
+	buf_truncate(text, span_without_end_blanks(buf_text(text), text->length));
+	slash_reply(call, buf_text(text), data_take);
+	buf_free(text);
+}
+
+void
+slash_help(struct agent *agent, struct slash *call, const char *arguments UNUSED)
+{
+	json_t *menu = menu_describe(agent), *command;
+	struct buf text = { 0 };
+	size_t i;
+
+	json_array_foreach(json_object_get(menu, "commands"), i, command) {
+		const char *hint = span_of(command, "hint");
+
+		buf_printf(
+		    &text, "- `/%s%s%s`", span_of(command, "name"), *hint != '\0' ? " " : "", hint);
+		put_description(&text, command);
+	}
+	put_problems(&text, menu);
+	reply_with(call, &text, menu);
+}
+
+static void
+put_agents(struct buf *text, const json_t *menu, const char *heading, enum role_use use)
+{
+	json_t *role;
+	size_t i;
+
+	buf_puts(text, heading);
+	json_array_foreach(json_object_get(menu, "agents"), i, role) {
+		if (role_serves(role, use)) {
+			buf_printf(text, "- **%s**", span_of(role, "name"));
+			put_description(text, role);
+		}
+	}
+}
+
+static void
+list_agents(struct agent *agent, struct slash *call)
+{
+	json_t *menu = menu_describe(agent);
+	struct buf text = { 0 };
+
+	put_agents(&text, menu, "You can choose, with `/agents NAME`:\n", ROLE_FOR_CHAT);
+	put_agents(&text, menu, "\nThe model can delegate to:\n", ROLE_FOR_TASK);
+	put_problems(&text, menu);
+	reply_with(call, &text, menu);
+}
+
+static void
+on_scaffold_held(json_t *approval, void *arg)
+{
+	struct errand *errand = arg;
+
+	chat_emit(slash_chat(errand->call), "approval",
+	    json_build(
+		"{s:s, s:O}", "call_id", slash_message(errand->call)->id, "approval", approval));
+}
+
+static void
+on_scaffold_written(const struct gate_ending *ending, void *arg)
+{
+	struct errand *errand = arg;
+	struct buf text = { 0 };
+
+	errand->gate = NULL;
+	if (ending->result == NULL) {
+		slash_fail(errand->call, &ending->err);
+	} else {
+		buf_printf(&text, "Created `%s`. Edit it; it is picked up at once.", errand->path);
+		reply_with(errand->call, &text, json_build("{s:s}", "path", errand->path));
+	}
+	errand_free(errand);
+}
+
+static void
+define_agent(struct agent *agent, struct slash *call, const char *name)
+{
+	static const struct gate_handlers handlers = { on_scaffold_held, on_scaffold_written };
+	const struct message *message = slash_message(call);
+
+	if (*name == '\0' || name[strspn(name, NAME_CHARACTERS)] != '\0' ||
+	    strlen(name) > NAME_MAX_BYTES) {
+		slash_failf(call, ERR_BAD_REQUEST,
+		    "/agents new takes a name of at most %d letters, digits, - and _",
+		    NAME_MAX_BYTES);
+		return;
+	}
+	struct errand *errand = errand_new(call);
+	errand->path = xasprintf(".opencode/agent/%s.md", name);
+
+	char *absolute = xasprintf("%s/%s", agent->root, errand->path);
+	json_t *arguments = json_build("{s:s, s:s}", "path", errand->path, "content", scaffold);
+
+	if (access(absolute, F_OK) == 0) {
+		slash_failf(call, ERR_CONFLICT,
+		    "%s exists already; edit it, or choose another name", errand->path);
+		errand_free(errand);
+	} else {
+		errand->gate = gate_start(agent,
+		    &(struct gate_request){ message->authority.ticket, message->authority.mode,
+			json_get_bool(message->role, "read_only", false), "agent_write_file",
+			arguments },
+		    &handlers, errand);
+	}
+	json_decref(arguments);
+	free(absolute);
+}
+
+static void
+choose_agent(struct agent *agent, struct slash *call, const char *name)
+{
+	struct buf text = { 0 };
+	struct error err;
+	json_t *role = roles_find(agent, name, ROLE_FOR_CHAT, &err);
+
+	if (role == NULL) {
+		slash_fail(call, &err);
+		return;
+	}
+	slash_set(call, "agent", span_of(role, "name"));
+	buf_printf(&text, "This chat's agent is now %s.", span_of(role, "name"));
+	reply_with(call, &text, NULL);
+	json_decref(role);
+}
+
+void
+slash_agents(struct agent *agent, struct slash *call, const char *arguments)
+{
+	if (*arguments == '\0')
+		list_agents(agent, call);
+	else if (text_equal(arguments, "new") || text_starts_with(arguments, "new "))
+		define_agent(agent, call, span_skip_blanks(arguments + 3));
+	else
+		choose_agent(agent, call, arguments);
+}
+
+void
+slash_skills(struct agent *agent, struct slash *call, const char *arguments UNUSED)
+{
+	json_t *skills = extras_skills(agent), *skill;
+	struct buf text = { 0 };
+	size_t i;
+
+	json_array_foreach(skills, i, skill) {
+		buf_printf(&text, "- **%s** (%s, `%s`)", span_of(skill, "name"),
+		    span_of(skill, "source"), span_of(skill, "path"));
+		put_description(&text, skill);
+	}
+	if (text.length == 0)
+		buf_puts(&text, "There are no skills. Add one as `.opencode/skill/NAME/SKILL.md`.");
+	reply_with(call, &text, json_build("{s:o}", "skills", skills));
+}
+
+static const char *
+mark_of(const char *state)
+{
+	return text_equal(state, "connected") ? "🟢" : text_equal(state, "failed") ? "🔴" : "🟡";
+}
+
+static void
+list_servers(struct agent *agent, struct slash *call)
+{
+	json_t *servers = extras_servers(agent), *server;
+	struct buf text = { 0 };
+	size_t i;
+
+	json_array_foreach(servers, i, server) {
+		buf_printf(&text, "- %s **%s** %s", mark_of(span_of(server, "state")),
+		    span_of(server, "name"), span_of(server, "state"));
+		if (json_get_text(server, "target") != NULL)
+			buf_printf(&text, " (%s: `%s`)", span_of(server, "transport"),
+			    span_of(server, "target"));
+		buf_printf(&text, "%s%s\n", *span_of(server, "reason") != '\0' ? ": " : "",
+		    span_of(server, "reason"));
+	}
+	if (text.length == 0)
+		buf_puts(&text, "There are no MCP servers. Add one to `.mcp.json`.");
+	reply_with(call, &text, json_build("{s:o}", "servers", servers));
+}
+
+static void
+on_servers_started(const json_t *tools UNUSED, void *arg)
+{
+	struct errand *errand = arg;
+
+	errand->query = NULL;
+	list_servers(slash_chat(errand->call)->agent, errand->call);
+	errand_free(errand);
+}
+
+void
+slash_mcp(struct agent *agent UNUSED, struct slash *call, const char *arguments UNUSED)
+{
+	struct errand *errand = errand_new(call);
+
+	errand->query = extras_list_server_tools(
+	    slash_chat(call), &slash_message(call)->authority, on_servers_started, errand);
+	if (errand->query == NULL)
+		on_servers_started(NULL, errand);
+}

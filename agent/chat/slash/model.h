@@ -1,0 +1,10 @@
+/* The slash commands /model and /effort. */
+#ifndef AGENT_CHAT_SLASH_MODEL_H
+#define AGENT_CHAT_SLASH_MODEL_H
+
+#include "agent/chat/slash/slash.h"
+
+void models_command_model(struct agent *agent, struct slash *call, const char *arguments);
+void models_command_effort(struct agent *agent, struct slash *call, const char *arguments);
+
+#endif

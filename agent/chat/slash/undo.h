@@ -1,0 +1,9 @@
+/* The slash command /undo. */
+#ifndef AGENT_CHAT_SLASH_UNDO_H
+#define AGENT_CHAT_SLASH_UNDO_H
+
+#include "agent/chat/slash/slash.h"
+
+void undo_command(struct agent *agent, struct slash *call, const char *arguments);
+
+#endif

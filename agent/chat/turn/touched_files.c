@@ -1,0 +1,65 @@
+#include "agent/chat/turn/touched_files.h"
+
+#include <string.h>
+
+#include "agent/chat/chat.h"
+#include "lib/os/path.h"
+#include "lib/text.h"
+#include "protocol/tools/catalog.h"
+
+/* A tool that the catalog lacks is the chat's own, unless its name is SERVER__TOOL. */
+static bool
+may_change_files(const char *name)
+{
+	const struct tool *tool = catalog_find(name);
+
+	return tool != NULL
+	    ? (tool->traits & TOOL_CHANGES) != 0 && !text_starts_with(name, "agent_memory_")
+	    : strstr(name, "__") != NULL;
+}
+
+static void
+add_result(const struct agent *agent, const json_t *result, json_t *claims)
+{
+	const char *tool = json_get_text(result, "tool"), *path = json_get_text(result, "path");
+	const char *code = json_get_text(result, "code");
+	bool is_file_tool =
+	    text_equal(tool, "agent_write_file") || text_equal(tool, "agent_edit_file");
+
+	if (tool == NULL || !may_change_files(tool) || text_equal(code, "denied") ||
+	    (is_file_tool && code != NULL && !text_equal(code, "outcome_unknown")))
+		return;
+	if (!is_file_tool || path == NULL) {
+		json_object_set_new(claims, "ran_code", json_true());
+	} else if (path_is_within(path, agent->root)) {
+		path += strlen(agent->root);
+		json_array_append_new(
+		    json_object_get(claims, "paths"), json_string(path + (*path == '/')));
+	}
+}
+
+json_t *
+claims_gather(struct agent *agent, const char *chat_id)
+{
+	struct chat *chat = chats_find_loaded(agent, chat_id);
+	json_t *turn = chat != NULL ? chat_last(chat, "turn") : NULL, *result;
+	json_t *claims = json_build("{s:[], s:b}", "paths", "ran_code", turn == NULL);
+	json_int_t after = json_get_integer(turn, "seq", 0);
+	struct error ignored;
+	size_t i;
+
+	for (bool more = chat != NULL; more;) {
+		json_t *page = journal_page(chat->db, chat_id, after, "tool_result", &ignored);
+
+		if (page == NULL || chat->broken)
+			json_object_set_new(claims, "ran_code", json_true());
+		json_array_foreach(page, i, result) {
+			after = json_get_integer(result, "seq", INT64_MAX);
+			add_result(agent, result, claims);
+		}
+		more = json_array_size(page) > 0;
+		json_decref(page);
+	}
+	json_decref(turn);
+	return claims;
+}

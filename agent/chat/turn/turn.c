@@ -1,0 +1,387 @@
+#include "agent/chat/turn/turn.h"
+
+#include "agent/chat/calls/toolset.h"
+#include "agent/chat/defs/profiles.h"
+#include "agent/chat/prompt/user_message.h"
+#include "agent/chat/settings.h"
+#include "agent/chat/span.h"
+#include "agent/chat/turn/goal.h"
+#include "agent/chat/turn/goal_check.h"
+#include "agent/chat/turn/reply.h"
+#include "agent/chat/turn/step.h"
+#include "agent/undo/undo.h"
+#include "lib/text.h"
+
+static void advance(struct turn *turn);
+
+static void
+halt(struct turn *turn)
+{
+	compose_cancel(turn->compose);
+	goal_judge_cancel(turn->judge);
+	run_free(turn->run);
+	turn->compose = NULL;
+	turn->judge = NULL;
+	turn->run = NULL;
+	authority_clear(turn->chat->agent, &turn->authority);
+}
+
+void
+turn_free(struct turn *turn)
+{
+	if (turn == NULL)
+		return;
+	halt(turn);
+	undo_cancel(turn->closing);
+	message_free(turn->reading);
+	scope_clear(&turn->scope);
+	json_decref(turn->ids);
+	json_decref(turn->work);
+	json_decref(turn->known_files);
+	turn->chat->turn = NULL;
+	free(turn->note);
+	free(turn->reply);
+	free(turn);
+}
+
+static void
+on_closed(const struct error *err, void *arg)
+{
+	struct turn *turn = arg;
+
+	turn->closing = NULL;
+	if (err != NULL)
+		chat_notice(
+		    turn->chat, "warning", "/undo will not cover this turn: %s", err->message);
+	chat_answer(turn->chat, turn->ids,
+	    &(struct answer){ turn->outcome, turn->reply,
+		turn->outcome == OUTCOME_FAILED ? &turn->err : NULL, .ends_turn = true });
+	turn_free(turn);
+}
+
+static void
+finish(struct turn *turn, enum outcome outcome)
+{
+	turn->outcome = outcome;
+	halt(turn);
+	if (turn->reading != NULL)
+		json_array_append_new(turn->ids, json_string(turn->reading->id));
+	if (turn->snapshot == SNAPSHOT_TAKEN)
+		turn->closing =
+		    undo_after_turn(turn->chat->agent, turn->chat->record.id, on_closed, turn);
+	else
+		on_closed(NULL, turn);
+}
+
+static void
+set_reply(struct turn *turn, char *reply_take)
+{
+	free(turn->reply);
+	turn->reply = reply_take;
+}
+
+/* The reply of a goal's turn says how the goal stands. */
+static void
+finish_goal(struct turn *turn, const char *standing, const char *reason)
+{
+	set_reply(turn,
+	    xasprintf("%s%s[The goal is %s. %s]", turn->reply != NULL ? turn->reply : "",
+		turn->reply != NULL ? "\n\n" : "", standing, reason));
+	finish(turn, OUTCOME_DONE);
+}
+
+static void
+pause_goal(struct turn *turn, const char *reason)
+{
+	goal_pause(turn->chat, reason);
+	finish_goal(turn, "paused", reason);
+}
+
+static void
+fail(struct turn *turn, const struct error *err)
+{
+	turn->err = *err;
+	if (err->code == ERR_DENIED && goal_is_active(turn->chat)) {
+		char *reason =
+		    xasprintf("It cannot go on alone: %s. Use /goal resume.", err->message);
+
+		pause_goal(turn, reason);
+		free(reason);
+		return;
+	}
+	goal_pause(turn->chat, err->message);
+	set_reply(turn, NULL);
+	finish(turn, OUTCOME_FAILED);
+}
+
+void
+turn_stop(struct turn *turn)
+{
+	if (turn->closing != NULL)
+		return;
+	goal_pause(turn->chat, "It was stopped.");
+	set_reply(turn, xstrdup("[Stopped.]"));
+	finish(turn, OUTCOME_STOPPED);
+}
+
+static void
+expect_answer(struct turn *turn)
+{
+	turn->awaits_answer = true;
+	run_note_message(turn->run);
+}
+
+static void
+on_step(const char *reply, const struct error *err, void *arg)
+{
+	struct turn *turn = arg;
+
+	if (err != NULL) {
+		fail(turn, err);
+		return;
+	}
+	if (reply != NULL) {
+		set_reply(turn, xstrdup(reply));
+		turn->awaits_answer = false;
+	}
+	advance(turn);
+}
+
+void
+turn_note_work(struct turn *turn, const struct digest *call, const char *output)
+{
+	char *key = xasprintf("%.16s%.16s", call->text, secret_digest(output).text);
+
+	turn->did_new_work |= json_object_get(turn->work, key) == NULL;
+	json_object_set_new(turn->work, key, json_true());
+	free(key);
+}
+
+static void
+add_role(struct turn *turn, json_t *role)
+{
+	for (size_t i = 0; i < json_array_size(turn->scope.roles); i++)
+		if (json_equal(json_array_get(turn->scope.roles, i), role))
+			return;
+	json_array_append(turn->scope.roles, role);
+}
+
+void
+turn_join(struct turn *turn, struct message *message, const char *note)
+{
+	authority_merge(&turn->authority, &message->authority);
+	add_role(turn, message->role);
+	if (note != NULL) {
+		free(turn->note);
+		turn->note = xstrdup(note);
+	}
+}
+
+/* The text of an attached file is in the prompt, and need not be stored twice. */
+static json_t *
+listed_attachments(const struct message *message)
+{
+	json_t *list = json_array(), *attachment;
+	size_t i;
+
+	json_array_foreach(message->attachments, i, attachment) {
+		json_t *copy = json_copy(attachment);
+
+		if (text_equal(json_get_text(copy, "type"), "file"))
+			json_object_del(copy, "text");
+		json_array_append_new(list, copy);
+	}
+	return list;
+}
+
+static void
+record_message(struct turn *turn, const struct message *message, const char *prompt)
+{
+	const char *subagent = json_get_text(message->command, "subagent");
+
+	settings_list_as(
+	    turn->chat, message->objective != NULL ? message->objective : message->text);
+	scope_emit(&turn->scope, "user",
+	    json_build("{s:s, s:s, s:s, s:o, s:o*}", "id", message->id, "text", message->text,
+		"caller", message->caller, "attachments", listed_attachments(message), "prompt",
+		text_equal(prompt, message->text) ? NULL : json_text(prompt)));
+	turn->was_steered = json_array_size(turn->ids) > 0;
+	json_array_append_new(turn->ids, json_string(message->id));
+	if (message->objective != NULL)
+		goal_begin(turn->chat, message->objective, message->resumes_goal);
+	if (subagent != NULL) {
+		json_t *call = reply_make_call(TOOL_TASK,
+		    json_build("{s:s, s:o}", "agent", subagent, "prompt", json_text(prompt)));
+
+		json_object_set_new(call, "by_user", json_true());
+		run_impose(turn->run, call);
+	}
+	expect_answer(turn);
+}
+
+static void
+on_composed(const char *prompt, const struct error *err, void *arg)
+{
+	struct turn *turn = arg;
+	struct message *message = turn->reading;
+
+	turn->compose = NULL;
+	if (err != NULL && json_array_size(turn->ids) == 0) {
+		fail(turn, err);
+		return;
+	}
+	turn->reading = NULL;
+	if (err != NULL) {
+		chat_answer_message(
+		    turn->chat, message, &(struct answer){ OUTCOME_FAILED, .err = err });
+	} else {
+		record_message(turn, message, prompt);
+		message_free(message);
+	}
+	advance(turn);
+}
+
+static void
+read_message(struct turn *turn, struct message *take)
+{
+	turn->reading = take;
+	turn->compose = compose_start(&turn->scope, take, on_composed, turn);
+}
+
+static struct message *
+find_steering(struct turn *turn)
+{
+	/* A goal may go on for hours, so what is queued is read between its rounds. */
+	bool between_rounds = !turn->awaits_answer && goal_is_active(turn->chat);
+	struct message *message;
+
+	TAILQ_FOREACH(message, &turn->chat->waiting, link)
+		if (message_can_steer(message) && (!message->queue || between_rounds))
+			return message;
+	return NULL;
+}
+
+static void
+begin_round(struct turn *turn, const char *feedback)
+{
+	char *objective = goal_objective(turn->chat);
+
+	goal_next_round(turn->chat, feedback);
+	scope_emit(&turn->scope, "user",
+	    json_build("{s:s, s:s, s:[], s:o}", "origin", "goal", "text", feedback, "attachments",
+		"prompt",
+		json_sprintf("The goal is not met yet: %s\nKeep working on it. The goal: %s",
+		    feedback, objective)));
+	free(objective);
+	turn->did_new_work = turn->was_steered = false;
+	expect_answer(turn);
+	advance(turn);
+}
+
+static void
+on_verdict(const struct goal_verdict *judgement, const struct error *err, void *arg)
+{
+	struct turn *turn = arg;
+
+	turn->judge = NULL;
+	turn->idle_rounds = turn->did_new_work ? 0 : turn->idle_rounds + 1;
+	if (!goal_is_active(turn->chat) || turn->note != NULL) {
+		advance(turn); /* the person has changed it meanwhile */
+	} else if (err != NULL) {
+		pause_goal(turn, err->message);
+	} else if (judgement->new_objective != NULL) {
+		char *reason = goal_offer(turn->chat, judgement->new_objective);
+
+		finish_goal(turn, "paused", reason);
+		free(reason);
+	} else if (judgement->met) {
+		goal_meet(turn->chat, judgement->feedback);
+		finish_goal(turn, "met", judgement->feedback);
+	} else {
+		char *reason =
+		    goal_reason_to_pause(turn->chat, turn->idle_rounds, judgement->feedback);
+
+		if (reason != NULL)
+			pause_goal(turn, reason);
+		else
+			begin_round(turn, judgement->feedback);
+		free(reason);
+	}
+}
+
+static void
+advance(struct turn *turn)
+{
+	struct message *message = find_steering(turn);
+
+	if (message != NULL) {
+		TAILQ_REMOVE(&turn->chat->waiting, message, link);
+		turn_join(turn, message, NULL);
+		read_message(turn, message);
+		return;
+	}
+	if (turn->note != NULL) {
+		scope_nudge(&turn->scope, turn->note);
+		free(turn->note);
+		turn->note = NULL;
+		turn->was_steered = false;
+		expect_answer(turn);
+	}
+	if (turn->awaits_answer)
+		run_step(turn->run);
+	else if (goal_is_active(turn->chat))
+		turn->judge = goal_judge_start(
+		    &turn->scope, run_model(turn->run), turn->was_steered, on_verdict, turn);
+	else
+		finish(turn, OUTCOME_DONE);
+}
+
+/* A command's choices come before its role's, and those before the chat's. */
+static json_t *
+gather_choices(const struct chat *chat, const struct message *message, json_t *role)
+{
+	json_t *choices =
+	    json_build("{s:s*, s:s*}", "model", json_get_text(chat->record.state, "model"),
+		"effort", json_get_text(chat->record.state, "effort"));
+
+	json_object_update(choices, role);
+	json_object_update_new(choices,
+	    json_build("{s:s*, s:s*}", "model", json_get_text(message->command, "model"), "effort",
+		json_get_text(message->command, "effort")));
+	return choices;
+}
+
+void
+turn_start(struct chat *chat, struct message *take)
+{
+	json_t *role = json_object_get(take->command, "role");
+	struct scope scope;
+	struct error err;
+
+	if ((take->resumes_goal && goal_check_resumable(chat, &err) == -1) ||
+	    scope_load(&scope, chat, &err) == -1) {
+		chat_answer_message(chat, take, &(struct answer){ OUTCOME_FAILED, .err = &err });
+		return;
+	}
+	if (role == NULL)
+		role = take->role;
+
+	struct turn *turn = chat->turn = xcalloc(1, sizeof(*turn));
+	json_t *choices = gather_choices(chat, take, role);
+
+	turn->chat = chat;
+	turn->scope = scope;
+	turn->ids = json_array();
+	turn->work = json_object();
+	turn->known_files = json_object();
+	turn->authority = take->authority;
+	take->authority.ticket = NULL;
+	add_role(turn, take->role);
+	add_role(turn, role);
+	turn->run = run_new(&turn->scope, choices, on_step, turn);
+	json_decref(choices);
+	chat_emit(chat, "turn",
+	    json_build("{s:s, s:s}", "agent", span_of(role, "name"), "mode",
+		chat_mode_name(turn->authority.mode)));
+	read_message(turn, take);
+}

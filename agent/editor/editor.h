@@ -1,0 +1,17 @@
+/*
+ * What an editor's window needs of its agent: the hold (agent/editor/keepalive.h), and two
+ * operator's actions. editor_watch  {since, wait} → {version, pid, terminals: [{id, name}]}; waits
+ * while the version is `since`, so that a window also learns at once if the agent dies
+ *   editor_change {tool, arguments} → {path, before, after}, the texts that a write would compare
+ */
+#ifndef AGENT_EDITOR_EDITOR_H
+#define AGENT_EDITOR_EDITOR_H
+
+#include "agent/parts.h"
+
+extern const struct agent_part editor_part;
+
+/* A terminal has come or gone. The windows are told later in this turn of the loop. */
+void editor_terminals_changed(struct agent *agent);
+
+#endif

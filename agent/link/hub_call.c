@@ -1,0 +1,117 @@
+#include "agent/link/hub_call.h"
+
+#include "agent/link/register.h"
+#include "lib/http/sse.h"
+#include "lib/http/url.h"
+#include "lib/text.h"
+#include "protocol/chat.h"
+
+#define RESULT_MAX_BYTES MIB(32)
+
+struct gate_call {
+	struct http_fetch *fetch;
+	struct sse_reader reader;
+	json_t *answer; /* {result} or an error, once it has come */
+	const struct gate_handlers *handlers;
+	void *arg;
+};
+
+void
+gate_cancel(struct gate_call *call)
+{
+	if (call == NULL)
+		return;
+	http_fetch_cancel(call->fetch);
+	sse_clear(&call->reader);
+	json_decref(call->answer);
+	free(call);
+}
+
+static void
+on_progress(struct http_response *response, void *arg)
+{
+	struct gate_call *call = arg;
+	struct error ignored;
+
+	if (!text_starts_with(http_response_header(response, "content-type"), "text/event-stream"))
+		return;
+	while (call->answer == NULL && sse_next(&call->reader, &response->body, RESULT_MAX_BYTES)) {
+		json_t *value =
+		    json_parse(buf_text(&call->reader.data), call->reader.data.length, &ignored);
+
+		if (!text_equal(buf_text(&call->reader.name), "approval")) {
+			call->answer = value;
+			continue;
+		}
+		if (value != NULL)
+			call->handlers->held(value, call->arg);
+		json_decref(value);
+	}
+}
+
+static void
+explain_failure(
+    const struct http_response *response, const json_t *answer, struct gate_ending *ending)
+{
+	if (response->status == 401) {
+		ending->hub_lost = true;
+		error_set(&ending->err, ERR_UNREACHABLE,
+		    "the hub no longer honours this turn, as it was restarted or the caller's token was revoked; the call did not run");
+	} else if (json_to_error(answer, &ending->err)) {
+		ending->unanswered = json_get_bool(answer, "unanswered", false);
+	} else if (response->ending == HTTP_TOO_LARGE) {
+		error_set(
+		    &ending->err, ERR_TOO_LARGE, "the call ran, but its result is over 32 MiB");
+	} else {
+		ending->hub_lost = true;
+		error_set(&ending->err, response->sent ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+		    "the hub went away; the call %s",
+		    response->sent ? "may have run" : "did not run");
+	}
+}
+
+static void
+on_response(struct http_response *response, void *arg)
+{
+	struct gate_call *call = arg;
+
+	call->fetch = NULL;
+	on_progress(response, call);
+	if (call->answer == NULL)
+		call->answer = http_response_json(response);
+
+	struct gate_ending ending = { .result = json_object_get(call->answer, "result") };
+	if (ending.result == NULL)
+		explain_failure(response, call->answer, &ending);
+	call->handlers->done(&ending, call->arg);
+	gate_cancel(call);
+}
+
+struct gate_call *
+gate_start(struct agent *agent, const struct gate_request *request,
+    const struct gate_handlers *handlers, void *arg)
+{
+	struct gate_call *call = xcalloc(1, sizeof(*call));
+	char *workspace = url_encode(link_name(agent->link)), *tool = url_encode(request->tool);
+	char *url =
+	    xasprintf("%s/api/workspaces/%s/tools/%s", agent->options->hub_url, workspace, tool);
+	char *mode = xasprintf(CHAT_MODE_HEADER ": %s", chat_mode_name(request->mode));
+	struct http_options options = {
+		.url = url,
+		.bearer = request->ticket,
+		.headers = (const char *const[]){ "Accept: text/event-stream", mode,
+		    request->read_only ? CHAT_READ_ONLY_HEADER ": true" : NULL, NULL },
+		.json = request->arguments,
+		.max_bytes = RESULT_MAX_BYTES,
+		.progress = on_progress,
+	};
+
+	call->handlers = handlers;
+	call->arg = arg;
+	call->fetch = http_fetch_start(agent->http, &options, on_response, call);
+	free(mode);
+	free(url);
+	free(tool);
+	free(workspace);
+	return call;
+}

@@ -1,0 +1,280 @@
+#include "agent/link/register.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/parts.h"
+#include "lib/log.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/link.h"
+#include "protocol/state_dir.h"
+
+#define REQUEST_TIMEOUT_S 10
+#define LEAVE_TIMEOUT_S 2
+#define FIRST_RETRY_S 0.1
+#define LAST_RETRY_S 2.0
+
+struct link {
+	struct agent *agent;
+	char *own_url, *name, *secret;
+	int name_depth; /* how many of the root's components the name holds */
+	bool registered, ever_registered, report_due;
+	char *complaint; /* the last one logged, so that a lasting fault is logged once */
+	double retry_s;
+	json_t *guards;
+	struct timer *timer;
+	struct http_fetch *fetch;
+	void (*refused)(struct agent *, const struct error *);
+	void (*left)(struct agent *);
+};
+
+/* The last `depth` components of the root, joined by "-"; NULL if it has fewer. */
+static char *
+name_from_root(const char *root, int depth)
+{
+	const char *start = root + strlen(root);
+
+	if (strcmp(root, "/") == 0)
+		return depth == 1 ? xstrdup("root") : NULL;
+	for (; depth > 0; depth--)
+		if ((start = memrchr(root, '/', (size_t)(start - root))) == NULL)
+			return NULL;
+	char *name = text_escaped(start + 1, SIZE_MAX);
+	name[utf8_cut(name, strlen(name), WORKSPACE_NAME_MAX_BYTES)] = '\0';
+	for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
+		*slash = '-';
+	return name;
+}
+
+struct http_fetch *
+link_post(struct link *link, const char *route, json_t *body_take, double timeout_s,
+    void (*done)(struct http_response *response, void *arg), void *arg)
+{
+	const struct agent_options *options = link->agent->options;
+	char *url = xasprintf("%s%s", options->hub_url, route);
+	/* So that a hub with require_token takes its own user's agents without any set-up. */
+	char *token = options->token != NULL
+	    ? xstrdup(options->token)
+	    : state_operator_token(options->state_dir, options->hub_url);
+
+	json_object_set_new(body_take, "workspace", json_text(link->name));
+	json_object_set_new(body_take, "secret", json_string(link->secret));
+	struct http_fetch *fetch = http_fetch_start(link->agent->http,
+	    &(struct http_options){
+		.url = url, .bearer = token, .json = body_take, .timeout_s = timeout_s },
+	    done, arg);
+	json_decref(body_take);
+	free(token);
+	free(url);
+	return fetch;
+}
+
+static void
+apply_each(
+    struct sandbox *sandbox, const json_t *paths, void (*apply)(struct sandbox *, const char *))
+{
+	for (size_t i = 0; i < json_array_size(paths); i++)
+		if (text_starts_with(json_string_value(json_array_get(paths, i)), "/"))
+			apply(sandbox, json_string_value(json_array_get(paths, i)));
+}
+
+void
+link_apply_guards(struct link *link, const json_t *message)
+{
+	json_t *guards = json_object_get(message, "guards");
+
+	if (guards == NULL || json_equal(guards, link->guards))
+		return;
+	json_decref(link->guards);
+	link->guards = json_incref(guards);
+	apply_each(link->agent->sandbox, json_object_get(guards, "hide"), sandbox_hide);
+	apply_each(link->agent->sandbox, json_object_get(guards, "protect"), sandbox_protect);
+	link_report(link);
+}
+
+static void
+announce(struct link *link)
+{
+	json_t *sandbox = sandbox_describe(link->agent->sandbox), *warning;
+	size_t index;
+
+	json_array_foreach(json_object_get(sandbox, "warnings"), index, warning)
+		log_line("%s: %s", link->name, json_string_value(warning));
+	json_decref(sandbox);
+	if (!link->agent->options->quiet)
+		log_line("serving %s as \"%s\" through %s", link->agent->root, link->name,
+		    link->agent->options->hub_url);
+}
+
+static void
+on_accepted(struct link *link, const json_t *answer)
+{
+	link_apply_guards(link, answer);
+	if (!link->ever_registered)
+		announce(link);
+	else if (link->complaint != NULL)
+		log_line("%s: connected to the hub again", link->name);
+	free(link->complaint);
+	link->complaint = NULL;
+	link->registered = link->ever_registered = true;
+	link->retry_s = FIRST_RETRY_S;
+	timer_start(link->timer, link->report_due ? 0 : link->agent->options->heartbeat_s);
+}
+
+static bool
+try_longer_name(struct link *link, const json_t *refusal)
+{
+	struct agent *agent = link->agent;
+
+	if (agent->options->name != NULL || text_equal(json_get_text(refusal, "root"), agent->root))
+		return false;
+	char *name = name_from_root(agent->root, link->name_depth + 1);
+	if (name == NULL)
+		return false;
+	free(link->name);
+	link->name = name;
+	link->name_depth++;
+	return true;
+}
+
+static void
+on_failed(struct link *link, const struct http_response *response, const json_t *answer)
+{
+	const struct agent_options *options = link->agent->options;
+	bool was_heartbeat = link->registered;
+	struct error err;
+
+	link->registered = false;
+	if (!json_to_error(answer, &err))
+		error_set(&err, ERR_UNREACHABLE, "no hub at %s (%s)", options->hub_url,
+		    response->failure != NULL ? response->failure
+					      : "another program answers there");
+
+	bool is_refusal =
+	    response->status >= 400 && response->status < 500 && err.code != ERR_UNREACHABLE;
+	if (is_refusal &&
+	    (was_heartbeat || (err.code == ERR_NAME_TAKEN && try_longer_name(link, answer)))) {
+		timer_start(link->timer, 0);
+	} else if (is_refusal && !link->ever_registered) {
+		link->refused(link->agent, &err);
+	} else {
+		if (!text_equal(link->complaint, err.message))
+			log_line("%s: %s; trying again until it works", link->name, err.message);
+		free(link->complaint);
+		link->complaint = xstrdup(err.message);
+		timer_start(link->timer, fmin(link->retry_s, options->heartbeat_s));
+		link->retry_s = fmin(link->retry_s * 2, LAST_RETRY_S);
+	}
+}
+
+static void
+on_answer(struct http_response *response, void *arg)
+{
+	struct link *link = arg;
+	json_t *answer = http_response_json(response);
+
+	link->fetch = NULL;
+	if (response->status == 200 && json_get_text(answer, "status") != NULL)
+		on_accepted(link, answer);
+	else
+		on_failed(link, response, answer);
+	json_decref(answer);
+}
+
+static void
+on_timer(void *arg)
+{
+	struct link *link = arg;
+	struct agent *agent = link->agent;
+	json_t *body = json_build("{s:o}", "status", parts_describe(agent));
+
+	json_object_set_new(json_object_get(body, "status"), "pid", json_integer(getpid()));
+	if (!link->registered)
+		json_object_update_new(body,
+		    json_build("{s:o, s:o, s:o, s:[s]}", "extension_url", json_text(link->own_url),
+			"root", json_text(agent->root), "home", json_text(agent->home), "features",
+			LINK_FEATURE_FACTS));
+	link->report_due = false;
+	link->fetch = link_post(link, link->registered ? "/api/heartbeat" : "/api/register", body,
+	    REQUEST_TIMEOUT_S, on_answer, link);
+}
+
+void
+link_report(struct link *link)
+{
+	if (link == NULL || link->left != NULL)
+		return;
+	link->report_due = true;
+	if (link->registered && link->fetch == NULL)
+		timer_start(link->timer, 0);
+}
+
+struct link *
+link_new(struct agent *agent, const char *own_url,
+    void (*refused)(struct agent *agent, const struct error *err))
+{
+	struct link *link = xmalloc(sizeof(*link));
+	const char *given = agent->options->name;
+
+	*link = (struct link){
+		.agent = agent,
+		.own_url = xstrdup(own_url),
+		.name = given != NULL ? xstrdup(given) : name_from_root(agent->root, 1),
+		.name_depth = 1,
+		.secret = secret_new("", 48),
+		.retry_s = FIRST_RETRY_S,
+		.timer = timer_new(agent->base, on_timer, link),
+		.refused = refused,
+	};
+	timer_start(link->timer, 0);
+	return link;
+}
+
+static void
+on_left(struct http_response *response UNUSED, void *arg)
+{
+	struct link *link = arg;
+
+	link->fetch = NULL;
+	link->left(link->agent);
+}
+
+void
+link_leave(struct link *link, void (*left)(struct agent *agent))
+{
+	timer_stop(link->timer);
+	http_fetch_cancel(link->fetch);
+	link->left = left;
+	link->fetch =
+	    link_post(link, "/api/unregister", json_object(), LEAVE_TIMEOUT_S, on_left, link);
+}
+
+void
+link_free(struct link *link)
+{
+	if (link == NULL)
+		return;
+	http_fetch_cancel(link->fetch);
+	timer_free(link->timer);
+	json_decref(link->guards);
+	free(link->complaint);
+	free(link->own_url);
+	free(link->name);
+	free(link->secret);
+	free(link);
+}
+
+const char *
+link_name(const struct link *link)
+{
+	return link->name;
+}
+
+const char *
+link_secret(const struct link *link)
+{
+	return link->secret;
+}

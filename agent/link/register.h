@@ -1,0 +1,33 @@
+/* The agent's link to the hub: it registers, sends heartbeats, and comes back after any failure. */
+#ifndef AGENT_LINK_REGISTER_H
+#define AGENT_LINK_REGISTER_H
+
+#include "agent/agent.h"
+#include "lib/http/client.h"
+
+/* `refused` fires if the hub's first answer is one that trying again cannot mend. */
+struct link *link_new(struct agent *agent, const char *own_url,
+    void (*refused)(struct agent *agent, const struct error *err));
+void link_free(struct link *link);
+
+/* Unregisters, if the hub answers soon, and then calls `left`. */
+void link_leave(struct link *link, void (*left)(struct agent *agent));
+
+/* The workspace's name at present, and the secret that only the hub shares. */
+const char *link_name(const struct link *link);
+const char *link_secret(const struct link *link);
+
+/* Takes note of the hub's own files, if its message names them, to keep commands out of them. */
+void link_apply_guards(struct link *link, const json_t *message);
+
+/* Sends a heartbeat now, because something that `status` shows has changed. */
+void link_report(struct link *link);
+
+/*
+ * POSTs to a route of the hub. The secret and the workspace's name are added to the body, and
+ * `timeout_s` may be 0 for none. The contract is http_fetch_start()'s.
+ */
+struct http_fetch *link_post(struct link *link, const char *route, json_t *body_take,
+    double timeout_s, void (*done)(struct http_response *response, void *arg), void *arg);
+
+#endif

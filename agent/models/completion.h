@@ -1,0 +1,34 @@
+/*
+ * One streamed request to a model server.
+ *
+ * No callback runs inside completion_start() or after completion_cancel(). The completion dies
+ * when `done` is entered; `progress` must not cancel it.
+ */
+#ifndef AGENT_MODELS_COMPLETION_H
+#define AGENT_MODELS_COMPLETION_H
+
+#include "agent/models/models.h"
+#include "agent/models/stream.h"
+
+struct completion;
+
+struct completion_handlers {
+	void (*progress)(const struct stream *stream, void *arg); /* optional */
+	/* The stream holds whatever came, also after a failure. */
+	void (*done)(const struct stream *stream, const struct error *err, void *arg);
+};
+
+/* Adds the model's id and the streaming options to the request. */
+struct completion *completion_start(struct agent *agent, const struct model *model,
+    json_t *request_take, const struct completion_handlers *handlers, void *arg);
+
+/* What has come so far. */
+const struct stream *completion_stream(const struct completion *completion);
+
+/* Harmless on NULL. */
+void completion_cancel(struct completion *completion);
+
+/* A request with no tools and no history, such as the judge's. */
+json_t *completion_question(const char *instructions, const char *question, size_t max_tokens);
+
+#endif

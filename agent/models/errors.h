@@ -1,0 +1,16 @@
+/* What a model server's failure means, in a sentence with the way out. */
+#ifndef AGENT_MODELS_ERRORS_H
+#define AGENT_MODELS_ERRORS_H
+
+#include "lib/http/client.h"
+
+/* The message in an error body, whose "error" may be an object or a string. NULL if it is none. */
+const char *failure_message(const json_t *body);
+
+/* Whether such a message says that the request did not fit the context. */
+bool failure_is_overflow(const char *message);
+
+/* For a reply that is incomplete or not a 200. The code is ERR_MODEL_FAILED; it returns -1. */
+int failure_explain(const struct http_response *response, const char *base_url, struct error *err);
+
+#endif

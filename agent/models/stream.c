@@ -1,0 +1,381 @@
+#include "agent/models/stream.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "agent/models/errors.h"
+#include "lib/text.h"
+
+#define BLANKS " \t\r\n"
+#define THINK_OPEN "<think>"
+#define THINK_CLOSE "</think>"
+
+static void
+fail(struct stream *stream, const char *message)
+{
+	if (stream->error == NULL)
+		stream->error = xstrdup(message);
+}
+
+/* Appends a JSON string, if it is one, without its NULs. */
+static void
+collect(struct stream *stream, struct buf *out, const json_t *string)
+{
+	const char *bytes = json_string_value(string);
+	size_t length = json_string_length(string);
+
+	stream->said_bytes += length;
+	if (stream->said_bytes > STREAM_MAX_BYTES) {
+		fail(stream, "the answer is longer than the limit of 4 MiB");
+		return;
+	}
+	for (size_t at = 0; at < length; at += strlen(bytes + at) + 1)
+		buf_puts(out, bytes + at);
+}
+
+static void
+move_held(struct stream *stream, struct buf *out, size_t length)
+{
+	buf_append(out, buf_text(&stream->held), length);
+	buf_consume(&stream->held, length);
+}
+
+/* Passes on the thinking that is held, except for what may be the start of the closing tag. */
+static void
+split_inside_tags(struct stream *stream)
+{
+	const char *held = buf_text(&stream->held), *close = strstr(held, THINK_CLOSE);
+	const char *tag = strrchr(held, '<');
+
+	if (close != NULL) {
+		move_held(stream, &stream->thinking, (size_t)(close - held));
+		buf_consume(&stream->held, strlen(THINK_CLOSE));
+		stream->think = THINK_CLOSED;
+	} else if (tag != NULL && text_starts_with(THINK_CLOSE, tag)) {
+		move_held(stream, &stream->thinking, (size_t)(tag - held));
+	} else {
+		move_held(stream, &stream->thinking, stream->held.length);
+	}
+}
+
+static void
+split_thinking(struct stream *stream)
+{
+	struct buf *held = &stream->held;
+
+	if (stream->think == THINK_UNDECIDED) {
+		size_t blanks = strspn(buf_text(held), BLANKS);
+
+		if (text_starts_with(buf_text(held) + blanks, THINK_OPEN)) {
+			buf_consume(held, blanks + strlen(THINK_OPEN));
+			stream->think = THINK_INSIDE;
+		} else if (blanks > 64 || !text_starts_with(THINK_OPEN, buf_text(held) + blanks)) {
+			stream->think = THINK_PAST;
+		}
+	}
+	if (stream->think == THINK_INSIDE)
+		split_inside_tags(stream);
+	if (stream->think == THINK_CLOSED) {
+		buf_consume(held, strspn(buf_text(held), BLANKS));
+		if (held->length > 0)
+			stream->think = THINK_PAST;
+	}
+	if (stream->think == THINK_PAST)
+		move_held(stream, &stream->text, held->length);
+}
+
+static bool
+is_whole_json(const struct buf *text)
+{
+	json_t *value = json_loads(buf_text(text), 0, NULL);
+	bool is_whole = value != NULL;
+
+	json_decref(value);
+	return is_whole;
+}
+
+/* The call that a fragment extends, or NULL if it opens one. Servers omit or repeat either key. */
+static struct stream_call *
+find_call(struct stream *stream, const char *id, json_int_t index, bool has_name)
+{
+	for (size_t i = stream->call_count; i-- > 0;) {
+		struct stream_call *call = &stream->calls[i];
+
+		if (index >= 0 ? call->index != index : id == NULL && i != stream->last_call)
+			continue;
+		if (id != NULL && call->id.length > 0 && !text_equal(id, call->id.data)) {
+			/* Some give each fragment an id of its own; a new call has a name. */
+			if (has_name || index < 0)
+				continue;
+		}
+		return has_name && call->name.length > 0 && id == NULL &&
+			is_whole_json(&call->arguments)
+		    ? NULL
+		    : call;
+	}
+	return NULL;
+}
+
+static void
+read_fragment(struct stream *stream, const json_t *fragment)
+{
+	const json_t *function = json_object_get(fragment, "function");
+	const json_t *id = json_object_get(fragment, "id"),
+		     *name = json_object_get(function, "name");
+	const json_t *arguments = json_object_get(function, "arguments");
+	json_int_t index = json_get_integer(fragment, "index", -1);
+	struct stream_call *call =
+	    find_call(stream, json_string_length(id) > 0 ? json_string_value(id) : NULL, index,
+		json_string_length(name) > 0);
+
+	if (call == NULL && stream->call_count == STREAM_MAX_CALLS) {
+		fail(stream, "the answer holds more than 64 tool calls");
+		return;
+	}
+	if (call == NULL) {
+		call = &stream->calls[stream->call_count++];
+		call->index = index;
+	}
+	stream->last_call = (size_t)(call - stream->calls);
+	if (call->id.length == 0)
+		collect(stream, &call->id, id);
+	if (call->name.length == 0)
+		collect(stream, &call->name, name);
+	if (json_is_object(arguments)) {
+		char *text = json_format(arguments);
+		json_t *string = json_text(text);
+
+		collect(stream, &call->arguments, string);
+		json_decref(string);
+		free(text);
+	} else {
+		collect(stream, &call->arguments, arguments);
+	}
+}
+
+static void
+read_delta(struct stream *stream, const json_t *delta)
+{
+	static const char *const thinking_keys[] = { "reasoning_content", "reasoning" };
+	json_t *fragment;
+	size_t i;
+
+	for (i = 0; i < COUNT_OF(thinking_keys); i++) {
+		const json_t *thinking = json_object_get(delta, thinking_keys[i]);
+
+		if (json_string_length(thinking) > 0) {
+			stream->thinking_key = thinking_keys[i];
+			collect(stream, &stream->thinking, thinking);
+			break;
+		}
+	}
+	collect(stream, &stream->held, json_object_get(delta, "content"));
+	split_thinking(stream);
+	json_array_foreach(json_object_get(delta, "tool_calls"), i, fragment)
+		if (json_is_object(json_object_get(fragment, "function")) ||
+		    json_get_text(fragment, "id") != NULL)
+			read_fragment(stream, fragment);
+}
+
+static json_int_t
+read_count(const json_t *object, const char *key, json_int_t fallback)
+{
+	json_int_t count = json_get_integer(object, key, fallback);
+
+	return count >= 0 && count <= INT32_MAX ? count : fallback;
+}
+
+/* An overflow may be told by the error's type or code alone. */
+static void
+read_failure(struct stream *stream, const json_t *error, const char *message)
+{
+	const char *type = json_get_text(error, "type"), *code = json_get_text(error, "code");
+	const char *sign = failure_is_overflow(type) ? type
+	    : failure_is_overflow(code)              ? code
+						     : NULL;
+	char *text = sign != NULL && !failure_is_overflow(message)
+	    ? xasprintf("%s: %s", sign, message)
+	    : xstrdup(message);
+
+	stream->context_length = read_count(error, "n_ctx", 0);
+	fail(stream, text);
+	free(text);
+}
+
+static void
+read_event(struct stream *stream, const json_t *event)
+{
+	const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
+	const json_t *usage = json_object_get(event, "usage");
+	const json_t *delta = json_object_get(choice, "delta");
+	const char *finish = json_get_text(choice, "finish_reason");
+	const char *message = failure_message(event);
+
+	if (message != NULL) {
+		read_failure(stream, json_object_get(event, "error"), message);
+		return;
+	}
+	read_delta(stream, delta != NULL ? delta : json_object_get(choice, "message"));
+	if (text_equal(finish, "error"))
+		fail(stream, "it gave no reason");
+	stream->finished |= finish != NULL && *finish != '\0';
+	/* A plain JSON answer is whole, with or without a reason. */
+	stream->finished |= delta == NULL && json_is_object(json_object_get(choice, "message"));
+	stream->hit_limit |= text_equal(finish, "length");
+	stream->prompt_tokens = read_count(usage, "prompt_tokens", stream->prompt_tokens);
+	stream->completion_tokens =
+	    read_count(usage, "completion_tokens", stream->completion_tokens);
+	stream->cached_tokens = read_count(json_object_get(usage, "prompt_tokens_details"),
+	    "cached_tokens", stream->cached_tokens);
+}
+
+/* 0 unless `at` is an escaped surrogate; else 1 for the first half of a pair, 2 for the second. */
+static int
+surrogate_half(const char *at)
+{
+	if (at[0] != '\\' || at[1] != 'u' || tolower((unsigned char)at[2]) != 'd' ||
+	    strspn(at + 3, "0123456789abcdefABCDEF") < 3 || at[3] < '8')
+		return 0;
+	return strchr("89abAB", at[3]) != NULL ? 1 : 2;
+}
+
+/* A server that cuts its tokens in the middle of a character must not lose the whole event. */
+static json_t *
+parse_leniently(const char *text)
+{
+	json_t *value = json_loads(text, JSON_ALLOW_NUL, NULL);
+	struct buf mended = { 0 };
+
+	if (value != NULL)
+		return value;
+	utf8_repair(&mended, text, strlen(text));
+	for (char *at = mended.data; at != NULL && *at != '\0'; at++) {
+		if (surrogate_half(at) == 1 && surrogate_half(at + 6) == 2)
+			at += 11;
+		else if (surrogate_half(at) != 0)
+			memcpy(at + 2, (char[]){ 'f', 'f', 'f', 'd' }, 4);
+		else if (at[0] == '\\' && at[1] != '\0')
+			at++;
+	}
+	value = json_loads(buf_text(&mended), JSON_ALLOW_NUL, NULL);
+	buf_free(&mended);
+	return value;
+}
+
+static bool
+read_json(struct stream *stream, const char *text)
+{
+	json_t *event = parse_leniently(text);
+
+	if (event == NULL)
+		return false;
+	read_event(stream, event);
+	json_decref(event);
+	return true;
+}
+
+/* Lines that were no JSON alone may be JSON together. */
+static void
+read_loose(struct stream *stream)
+{
+	if (stream->loose.length > 0 && !read_json(stream, stream->loose.data))
+		stream->damaged |= stream->loose_is_data;
+	buf_truncate(&stream->loose, 0);
+	stream->loose_is_data = false;
+}
+
+static void
+read_error_line(struct stream *stream, const char *text)
+{
+	json_t *value = parse_leniently(text);
+	const char *message = failure_message(value);
+
+	if (message == NULL)
+		message = json_get_text(value, "message");
+	stream->context_length = read_count(value, "n_ctx", 0);
+	fail(stream, message != NULL ? message : text + strspn(text, BLANKS));
+	json_decref(value);
+}
+
+static void
+read_line(struct stream *stream, const char *line)
+{
+	bool is_data = text_starts_with(line, "data:");
+	const char *value = is_data ? line + 5 + strspn(line + 5, BLANKS) : line;
+
+	if (*line == '\0') {
+		read_loose(stream);
+	} else if (text_starts_with(line, "error:")) {
+		read_error_line(stream, line + 6);
+	} else if (is_data && text_starts_with(value, "[DONE]")) {
+		stream->finished = stream->closed = true;
+	} else if (*line == ':' || *value == '\0' || text_starts_with(line, "event:") ||
+	    text_starts_with(line, "id:") || text_starts_with(line, "retry:")) {
+		return;
+	} else if ((stream->loose.length > 0 && (!is_data || !text_starts_with(value, "{"))) ||
+	    !read_json(stream, value)) {
+		buf_printf(&stream->loose, "%s\n", value);
+		stream->loose_is_data |= is_data;
+	}
+}
+
+static void
+end_line(struct stream *stream)
+{
+	struct buf *line = &stream->line;
+
+	if (line->length > 0 && line->data[line->length - 1] == '\r')
+		buf_truncate(line, line->length - 1);
+	if (text_starts_with(buf_text(line), "\xef\xbb\xbf"))
+		buf_consume(line, 3);
+	read_line(stream, buf_text(line));
+	buf_truncate(line, 0);
+}
+
+void
+stream_feed(struct stream *stream, const char *bytes, size_t length)
+{
+	while (length > 0 && stream->error == NULL && !stream->closed) {
+		const char *end = memchr(bytes, '\n', length);
+		size_t piece = end != NULL ? (size_t)(end - bytes) : length;
+
+		if (stream->line.length + stream->loose.length + piece > STREAM_MAX_BYTES) {
+			fail(stream, "one event of the answer is longer than the limit of 4 MiB");
+			return;
+		}
+		buf_append(&stream->line, bytes, piece);
+		if (end == NULL)
+			return;
+		end_line(stream);
+		bytes += piece + 1;
+		length -= piece + 1;
+	}
+}
+
+void
+stream_end(struct stream *stream)
+{
+	if (stream->error == NULL && stream->line.length > 0)
+		end_line(stream);
+	if (stream->error == NULL)
+		read_loose(stream);
+	move_held(stream, stream->think == THINK_INSIDE ? &stream->thinking : &stream->text,
+	    stream->held.length);
+}
+
+void
+stream_clear(struct stream *stream)
+{
+	for (size_t i = 0; i < stream->call_count; i++) {
+		buf_free(&stream->calls[i].id);
+		buf_free(&stream->calls[i].name);
+		buf_free(&stream->calls[i].arguments);
+	}
+	buf_free(&stream->text);
+	buf_free(&stream->thinking);
+	buf_free(&stream->line);
+	buf_free(&stream->loose);
+	buf_free(&stream->held);
+	free(stream->error);
+	*stream = (struct stream){ 0 };
+}

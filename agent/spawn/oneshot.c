@@ -1,0 +1,165 @@
+#include "agent/spawn/oneshot.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "agent/spawn/capture.h"
+#include "agent/spawn/environment.h"
+#include "agent/spawn/spawn.h"
+#include "agent/tools/common.h"
+#include "lib/shell_words.h"
+#include "lib/timer.h"
+
+struct oneshot {
+	struct agent *agent;
+	struct job *job;
+	struct process *process;
+	struct timer *deadline;
+	struct capture outputs[2];
+	char *cwd;
+	double timeout_s;
+	bool confined, timed_out;
+	json_t *result;
+	void (*done)(struct job *job, json_t *result_take);
+};
+
+static void
+oneshot_free(void *arg)
+{
+	struct oneshot *shot = arg;
+
+	process_free(shot->process);
+	timer_free(shot->deadline);
+	for (size_t i = 0; i < COUNT_OF(shot->outputs); i++) {
+		buf_free(&shot->outputs[i].head);
+		buf_free(&shot->outputs[i].tail);
+	}
+	json_decref(shot->result);
+	tools_release(shot->agent);
+	free(shot->cwd);
+	free(shot);
+}
+
+static void
+on_output(void *arg, enum process_stream stream, const char *bytes, size_t length)
+{
+	capture_add(&((struct oneshot *)arg)->outputs[stream], bytes, length);
+}
+
+static void
+on_deadline(void *arg)
+{
+	struct oneshot *shot = arg;
+
+	shot->timed_out = true;
+	process_kill(shot->process);
+}
+
+static char *
+make_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
+{
+	char *note = NULL;
+
+	if (shot->timed_out)
+		return xasprintf(
+		    "timed out after %g s and was ended; raise timeout, or use a terminal",
+		    shot->timeout_s);
+	if (shot->confined)
+		note = sandbox_note(shot->agent->sandbox, shot->cwd,
+		    buf_text(&texts[PROCESS_STDERR]), texts[PROCESS_STDERR].length);
+	/* On success, a refusal in stdout is more likely quoted than suffered. */
+	if (shot->confined && note == NULL && exit_code != 0)
+		note = sandbox_note(shot->agent->sandbox, shot->cwd,
+		    buf_text(&texts[PROCESS_STDOUT]), texts[PROCESS_STDOUT].length);
+	return note;
+}
+
+static void
+on_exited(void *arg, int exit_code)
+{
+	static const char *const names[] = {
+		[PROCESS_STDOUT] = "stdout", [PROCESS_STDERR] = "stderr"
+	};
+	struct oneshot *shot = arg, ended = *shot;
+	struct buf texts[COUNT_OF(names)] = { 0 };
+	json_t *result = json_incref(shot->result);
+
+	/* Whatever it made of the signal, a program that was cut short must not look successful. */
+	json_object_set_new(
+	    result, "exit_code", json_integer(shot->timed_out ? -SIGKILL : exit_code));
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		capture_finish(&shot->outputs[i], &texts[i]);
+		json_object_set_new(
+		    result, names[i], json_bytes(buf_text(&texts[i]), texts[i].length));
+	}
+	json_object_set_new(result, "timed_out", json_boolean(shot->timed_out));
+	char *note = make_note(shot, texts, exit_code);
+	if (note != NULL)
+		json_object_set_new(result, "note", json_text(note));
+	free(note);
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		buf_free(&texts[i]);
+	oneshot_free(shot);
+	ended.done(ended.job, result);
+}
+
+static int
+launch(struct oneshot *shot, const struct oneshot_options *options, struct error *err)
+{
+	char **env =
+	    environment_for_command(options->cwd, json_object_get(options->arguments, "env"));
+	const struct process_options process = {
+		.argv = options->argv,
+		.env = (const char *const *)env,
+		.cwd = options->cwd,
+		.pipe_stdin = options->input != NULL,
+		.keep_background = options->keep_background,
+		.output = on_output,
+		.exited = on_exited,
+		.arg = shot,
+	};
+
+	shot->process =
+	    child_start(shot->agent, shot->confined ? shot->agent->sandbox : NULL, &process, err);
+	words_free(env);
+	if (shot->process == NULL)
+		return -1;
+	if (options->input != NULL) {
+		process_write(shot->process, options->input, strlen(options->input));
+		process_close_stdin(shot->process);
+	}
+	timer_start(shot->deadline, shot->timeout_s);
+	return 0;
+}
+
+void
+oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options *options,
+    json_t *result_take)
+{
+	size_t max =
+	    (size_t)json_get_integer(options->arguments, "max_bytes", CAPTURE_DEFAULT_BYTES);
+	struct error err;
+
+	if (!tools_admit(agent, job)) {
+		json_decref(result_take);
+		return;
+	}
+	struct oneshot *shot = xmalloc(sizeof(*shot));
+	*shot = (struct oneshot){
+		.agent = agent,
+		.job = job,
+		.deadline = timer_new(agent->base, on_deadline, shot),
+		.outputs = { { .max = max }, { .max = max } },
+		.cwd = xstrdup(options->cwd),
+		.timeout_s = json_get_number(options->arguments, "timeout", 0),
+		.confined = json_get_bool(options->arguments, "sandbox", true),
+		.result = result_take,
+		.done = options->done,
+	};
+	if (launch(shot, options, &err) == 0) {
+		job_on_abandoned(job, oneshot_free, shot);
+		return;
+	}
+	oneshot_free(shot);
+	tools_finish(job, NULL, &err);
+}

@@ -1,0 +1,162 @@
+#include "agent/terminal/input_wait_linux.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "lib/os/file.h"
+#include "lib/os/process_tree_linux.h"
+
+#define MAX_THREADS 64
+#define MAX_DESCRIPTORS 64
+
+struct probe {
+	pid_t pid;
+	dev_t terminal;
+};
+
+static bool
+is_terminal(const struct probe *probe, unsigned long fd)
+{
+	char path[64];
+	struct stat file;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%lu", probe->pid, fd);
+	return stat(path, &file) == 0 && S_ISCHR(file.st_mode) &&
+	    (file.st_rdev == probe->terminal || file.st_rdev == makedev(5, 0) /* /dev/tty */);
+}
+
+static bool
+peek(const struct probe *probe, unsigned long address, void *out, size_t length)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", probe->pid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd == -1)
+		return false;
+	bool whole = pread(fd, out, length, (off_t)address) == (ssize_t)length;
+	close(fd);
+	return whole;
+}
+
+static bool
+in_read(const struct probe *probe, const unsigned long *arguments)
+{
+	return is_terminal(probe, arguments[0]);
+}
+
+static bool
+in_poll(const struct probe *probe, const unsigned long *arguments)
+{
+	struct pollfd fds[MAX_DESCRIPTORS];
+	size_t count = arguments[1] < MAX_DESCRIPTORS ? arguments[1] : MAX_DESCRIPTORS;
+
+	if (!peek(probe, arguments[0], fds, count * sizeof(*fds)))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if ((fds[i].events & POLLIN) && is_terminal(probe, (unsigned long)fds[i].fd))
+			return true;
+	return false;
+}
+
+static bool
+in_select(const struct probe *probe, const unsigned long *arguments)
+{
+	unsigned long readers; /* the set's first word */
+
+	if (!peek(probe, arguments[1], &readers, sizeof(readers)))
+		return false;
+	for (unsigned long fd = 0; fd < arguments[0] && fd < 8 * sizeof(readers); fd++)
+		if ((readers >> fd & 1) && is_terminal(probe, fd))
+			return true;
+	return false;
+}
+
+static bool
+in_epoll(const struct probe *probe, const unsigned long *arguments)
+{
+	char path[64];
+	struct buf info = { 0 };
+	struct error ignored;
+	bool found = false;
+
+	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%lu", probe->pid, arguments[0]);
+	file_read(path, KIB(32), &info, &ignored);
+	/* Lines of "tfd: DESCRIPTOR events: MASK …" */
+	for (char *at = info.data; !found && at != NULL && (at = strstr(at, "tfd:")) != NULL;) {
+		unsigned long fd = strtoul(at + strlen("tfd:"), &at, 10);
+		const char *mask = strchr(at, ':');
+
+		found = mask != NULL && (strtoul(mask + 1, NULL, 16) & EPOLLIN) &&
+		    is_terminal(probe, fd);
+	}
+	buf_free(&info);
+	return found;
+}
+
+static const struct {
+	long number;
+	bool (*listens)(const struct probe *probe, const unsigned long *arguments);
+} system_calls[] = {
+	{ SYS_read, in_read },
+	{ SYS_ppoll, in_poll },
+	{ SYS_pselect6, in_select },
+	{ SYS_epoll_pwait, in_epoll },
+#ifdef SYS_epoll_pwait2
+	{ SYS_epoll_pwait2, in_epoll },
+#endif
+#if defined(SYS_poll) && defined(SYS_select) && defined(SYS_epoll_wait)
+	{ SYS_poll, in_poll },
+	{ SYS_select, in_select },
+	{ SYS_epoll_wait, in_epoll },
+#endif
+};
+
+static enum listening
+probe_thread(const struct probe *probe, pid_t thread)
+{
+	char path[64], *at;
+	struct buf call = { 0 };
+	struct error ignored;
+	enum listening listening = LISTENING_NO;
+
+	/* "NUMBER ARGUMENT ARGUMENT …", or "running" */
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", probe->pid, thread);
+	if (file_read(path, KIB(1), &call, &ignored) == -1 || call.length == 0) {
+		buf_free(&call);
+		return LISTENING_UNKNOWN;
+	}
+	long number = strtol(call.data, &at, 10);
+	for (size_t i = 0; at != call.data && i < COUNT_OF(system_calls); i++) {
+		if (system_calls[i].number != number)
+			continue;
+		unsigned long arguments[2];
+		arguments[0] = strtoul(at, &at, 16);
+		arguments[1] = strtoul(at, &at, 16);
+		if (system_calls[i].listens(probe, arguments))
+			listening = LISTENING_YES;
+	}
+	buf_free(&call);
+	return listening;
+}
+
+enum listening
+listener_probe(pid_t pid, dev_t terminal)
+{
+	struct probe probe = { pid, terminal };
+	struct pid_list threads = process_tree_threads(pid);
+	enum listening listening = LISTENING_NO;
+
+	for (size_t i = 0; i < threads.count && i < MAX_THREADS && listening == LISTENING_NO; i++)
+		listening = probe_thread(&probe, threads.pids[i]);
+	free(threads.pids);
+	return listening;
+}

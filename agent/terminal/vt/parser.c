@@ -1,0 +1,134 @@
+#include "agent/terminal/vt/parser.h"
+
+#include <string.h>
+
+#include "lib/text.h"
+
+#define ESC 0x1b
+#define CAN 0x18
+#define SUB 0x1a
+#define DEL 0x7f
+#define REPLACEMENT 0xfffd
+
+/* Takes a byte of a character of several. Returns false if it belongs to what comes next. */
+static bool
+continue_character(
+    struct escape_parser *parser, unsigned char byte, const struct escape_sink *sink, void *arg)
+{
+	uint32_t codepoint;
+
+	if ((byte & 0xc0) != 0x80) {
+		parser->need = 0;
+		sink->print(arg, REPLACEMENT);
+		return false;
+	}
+	parser->character[parser->have++] = (char)byte;
+	if (parser->have < parser->need)
+		return true;
+	parser->need = 0;
+	if (utf8_decode(parser->character, parser->have, &codepoint) == 0)
+		codepoint = REPLACEMENT;
+	if (!unicode_is_control(codepoint))
+		sink->print(arg, codepoint);
+	return true;
+}
+
+static void
+take_text(
+    struct escape_parser *parser, unsigned char byte, const struct escape_sink *sink, void *arg)
+{
+	if (byte < 0x80) {
+		sink->print(arg, byte);
+	} else if (byte < 0xc2 || byte > 0xf4) {
+		sink->print(arg, REPLACEMENT);
+	} else {
+		parser->character[0] = (char)byte;
+		parser->have = 1;
+		parser->need = byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2;
+	}
+}
+
+static void
+take_param(struct escape_sequence *sequence, char byte)
+{
+	if (byte >= '<') {
+		sequence->prefix = byte;
+	} else if (byte > '9') {
+		sequence->count += sequence->count <= ESCAPE_MAX_PARAMS;
+	} else if (sequence->count <= ESCAPE_MAX_PARAMS) {
+		int *param = &sequence->params[sequence->count - 1];
+		*param = *param * 10 + (byte - '0');
+		if (*param > ESCAPE_MAX_VALUE)
+			*param = ESCAPE_MAX_VALUE;
+	}
+}
+
+static void
+take_sequence(struct escape_parser *parser, char byte, const struct escape_sink *sink, void *arg)
+{
+	struct escape_sequence *sequence = &parser->sequence;
+	bool opening = parser->state == ESCAPE_BEGUN && sequence->intermediate == 0;
+
+	if (byte < '0') {
+		sequence->intermediate = byte;
+	} else if (parser->state == ESCAPE_PARAMS && byte < '@') {
+		take_param(sequence, byte);
+	} else if (opening && byte == '[') {
+		sequence->introducer = byte;
+		sequence->count = 1;
+		parser->state = ESCAPE_PARAMS;
+	} else if (opening && strchr("]PX^_", byte) != NULL) {
+		parser->state = ESCAPE_STRING;
+	} else {
+		sequence->final = byte;
+		if (sequence->count > ESCAPE_MAX_PARAMS)
+			sequence->count = ESCAPE_MAX_PARAMS;
+		parser->state = ESCAPE_TEXT;
+		sink->sequence(arg, sequence);
+	}
+}
+
+static void
+take_control(struct escape_parser *parser, char byte, const struct escape_sink *sink, void *arg)
+{
+	if (byte == ESC) {
+		parser->state = ESCAPE_BEGUN;
+		parser->sequence = (struct escape_sequence){ 0 };
+		return;
+	}
+	/* A new line ends anything, so that a stray escape cannot swallow the rest of the output.
+	 */
+	if (byte == CAN || byte == SUB || byte == '\n' ||
+	    (byte == '\a' && parser->state == ESCAPE_STRING))
+		parser->state = ESCAPE_TEXT;
+	if (parser->state != ESCAPE_STRING)
+		sink->control(arg, byte);
+}
+
+void
+escape_feed(struct escape_parser *parser, const char *bytes, size_t length,
+    const struct escape_sink *sink, void *arg)
+{
+	for (size_t at = 0; at < length; at++) {
+		unsigned char byte = (unsigned char)bytes[at];
+
+		if (parser->need > 0 && continue_character(parser, byte, sink, arg))
+			continue;
+		if (byte < ' ' || byte == DEL) {
+			take_control(parser, (char)byte, sink, arg);
+		} else if (parser->state == ESCAPE_STRING) {
+			continue;
+		} else if (parser->state == ESCAPE_TEXT || byte >= 0x80) {
+			parser->state = ESCAPE_TEXT;
+			take_text(parser, byte, sink, arg);
+		} else {
+			take_sequence(parser, (char)byte, sink, arg);
+		}
+	}
+}
+
+int
+escape_count(const struct escape_sequence *sequence, int index)
+{
+	return sequence->params[index] > 0 ? sequence->params[index] : 1;
+}

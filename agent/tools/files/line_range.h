@@ -1,0 +1,28 @@
+/* Some lines of a text that arrives in pieces, and the count of all of them. */
+#ifndef AGENT_TOOLS_FILES_LINE_RANGE_H
+#define AGENT_TOOLS_FILES_LINE_RANGE_H
+
+#include <stdbool.h>
+
+#include "lib/buf.h"
+
+/* Set the first three members and zero the rest; free `content` afterwards. */
+struct page {
+	size_t offset, limit; /* lines to skip, and to keep */
+	size_t max_bytes;     /* of `content` */
+
+	struct buf content; /* the lines joined by LF, without CR before it or a byte-order mark */
+	size_t kept_lines;
+	size_t total_lines;
+	bool is_full;    /* max_bytes ended the page early */
+	bool is_cut;     /* even its first line did not fit, and only the start of that is kept */
+	bool has_begun;  /* some text has come */
+	bool is_in_line; /* the last line has had no LF yet */
+	struct buf line;
+};
+
+/* A piece must hold whole UTF-8 characters. */
+void page_feed(struct page *page, const char *text, size_t length);
+void page_finish(struct page *page);
+
+#endif

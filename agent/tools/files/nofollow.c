@@ -1,0 +1,298 @@
+#include "agent/tools/files/nofollow.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/os/file.h"
+#include "protocol/tools/files.h"
+
+#ifdef O_PATH
+#define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#else
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#endif
+
+static int
+fail_with_errno(const char *path, const char *verb, struct error *err)
+{
+	if (errno == ENOENT)
+		return error_set(err, ERR_NOT_FOUND, "%s does not exist", path);
+	return error_set(err, ERR_FAILED, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+/* Opens the folder named by the first `length` bytes of `path`. Fails with errno set. */
+static int
+walk(const char *path, size_t length, bool create)
+{
+	char *names = xstrndup(path, length), *rest = NULL;
+	int folder = open("/", FOLDER_FLAGS), cause = errno;
+
+	for (char *name = strtok_r(names, "/", &rest); name != NULL && folder != -1;
+	     name = strtok_r(NULL, "/", &rest)) {
+		int next = openat(folder, name, FOLDER_FLAGS);
+
+		if (next == -1 && errno == ENOENT && create &&
+		    (mkdirat(folder, name, 0777) == 0 || errno == EEXIST))
+			next = openat(folder, name, FOLDER_FLAGS);
+		cause = errno;
+		close(folder);
+		folder = next;
+	}
+	free(names);
+	errno = cause;
+	return folder;
+}
+
+static const char *
+last_name(const char *path)
+{
+	const char *name = strrchr(path, '/') + 1;
+
+	return *name != '\0' ? name : ".";
+}
+
+static int
+open_parent(const char *path, bool create)
+{
+	return walk(path, (size_t)(strrchr(path, '/') - path), create);
+}
+
+int
+real_folder_open(const char *path, struct error *err)
+{
+	int folder = walk(path, strlen(path), false);
+
+	return folder != -1 ? folder : fail_with_errno(path, "enter", err);
+}
+
+static int
+check_regular(const char *path, mode_t mode, struct error *err)
+{
+	if (S_ISREG(mode))
+		return 0;
+	if (S_ISDIR(mode))
+		return error_set(err, ERR_FAILED,
+		    "%s is a directory, not a file; agent_search lists the files in it", path);
+	if (S_ISLNK(mode))
+		return error_set(err, ERR_FAILED, "%s has just become a link; try again", path);
+	return error_set(err, ERR_FAILED, "%s is a special file (%s), not a regular file", path,
+	    S_ISFIFO(mode)       ? "a named pipe"
+		: S_ISSOCK(mode) ? "a socket"
+				 : "a device");
+}
+
+static int
+refuse_size(const char *path, struct error *err)
+{
+	return error_set(err, ERR_FAILED,
+	    "%s is too large: the limit is %zu MiB; use a command such as head, tail or sed", path,
+	    FILE_MAX_BYTES >> 20);
+}
+
+/* It looks first, as merely opening a device or a pipe can have effects; and again after. */
+static int
+open_regular_in(int folder, const char *path, struct stat *info, struct error *err)
+{
+	if (fstatat(folder, last_name(path), info, AT_SYMLINK_NOFOLLOW) == -1)
+		return fail_with_errno(path, "read", err);
+	if (check_regular(path, info->st_mode, err) == -1)
+		return -1;
+	int fd = openat(
+	    folder, last_name(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd == -1)
+		return fail_with_errno(path, "read", err);
+	if (fstat(fd, info) == 0 && S_ISREG(info->st_mode))
+		return fd;
+	close(fd);
+	return error_set(err, ERR_FAILED, "%s has just been replaced; try again", path);
+}
+
+static int
+open_regular(const char *path, struct stat *info, struct error *err)
+{
+	int folder = open_parent(path, false);
+
+	if (folder == -1)
+		return fail_with_errno(path, "read", err);
+	int fd = open_regular_in(folder, path, info, err);
+	close(folder);
+	return fd;
+}
+
+int
+real_file_stream(const char *path,
+    int (*take)(void *arg, const char *bytes, size_t length, struct error *err), void *arg,
+    struct error *err)
+{
+	struct stat info = { 0 };
+	int fd = open_regular(path, &info, err);
+
+	if (fd == -1)
+		return -1;
+	int status = (size_t)info.st_size > FILE_MAX_BYTES ? refuse_size(path, err) : 0;
+	for (size_t total = 0; status == 0;) {
+		char chunk[KIB(32)];
+		ssize_t got = read(fd, chunk, sizeof(chunk));
+
+		if (got == 0)
+			break;
+		if (got == -1)
+			status = errno == EINTR ? 0 : fail_with_errno(path, "read", err);
+		else if ((total += (size_t)got) > FILE_MAX_BYTES)
+			status = refuse_size(path, err);
+		else
+			status = take(arg, chunk, (size_t)got, err);
+	}
+	close(fd);
+	return status;
+}
+
+static int
+collect(void *out, const char *bytes, size_t length, struct error *err UNUSED)
+{
+	buf_append(out, bytes, length);
+	return 0;
+}
+
+int
+real_file_read(const char *path, struct buf *out, struct error *err)
+{
+	return real_file_stream(path, collect, out, err);
+}
+
+int
+real_file_read_start(const char *path, size_t max, struct buf *out, struct error *err)
+{
+	struct stat info;
+	int fd = open_regular(path, &info, err);
+
+	if (fd == -1)
+		return -1;
+	char *start = xmalloc(max);
+	ssize_t got = read(fd, start, max);
+	int status = got == -1 ? fail_with_errno(path, "read", err) : 0;
+	buf_append(out, start, (size_t)MAX(got, 0));
+	free(start);
+	close(fd);
+	return status;
+}
+
+/* Leaves st_mode 0 if there is no such file yet. A rename alone would ignore a read-only mode. */
+static int
+check_target(int folder, const char *path, struct stat *info, struct error *err)
+{
+	if (fstatat(folder, last_name(path), info, AT_SYMLINK_NOFOLLOW) == -1) {
+		info->st_mode = 0;
+		return errno == ENOENT ? 0 : fail_with_errno(path, "write", err);
+	}
+	if (check_regular(path, info->st_mode, err) == -1)
+		return -1;
+	if (faccessat(folder, last_name(path), W_OK, 0) == -1)
+		return fail_with_errno(path, "write", err);
+	return 0;
+}
+
+static int
+refuse_parent(const char *path, struct error *err)
+{
+	if (errno == ENOENT)
+		return error_set(err, ERR_NOT_FOUND,
+		    "the directory of %s does not exist; set create_dirs to true", path);
+	return fail_with_errno(path, "write", err);
+}
+
+int
+real_file_check_writable(const char *path, bool create_folders, struct error *err)
+{
+	struct stat info;
+	int folder = open_parent(path, false);
+
+	if (folder == -1)
+		return errno == ENOENT && create_folders ? 0 : refuse_parent(path, err);
+	int status = check_target(folder, path, &info, err);
+	if (status == 0 && faccessat(folder, ".", W_OK, 0) == -1)
+		status = fail_with_errno(path, "write", err);
+	close(folder);
+	return status;
+}
+
+/* `old` is the file that this one will replace. Fails with errno set. */
+static int
+fill_draft(int fd, const struct buf *contents, const struct stat *old)
+{
+	if (old->st_mode != 0) {
+		bool same_group =
+		    fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
+		/* Another group must not inherit the old one's rights. */
+		mode_t withheld = same_group ? 0 : S_IRWXG & ~((old->st_mode & S_IRWXO) << 3);
+
+		if (fchmod(fd, old->st_mode & ACCESSPERMS & ~withheld) == -1 && errno != EPERM)
+			return -1;
+	}
+	return file_write_all(fd, contents->data, contents->length) == -1 ? -1 : fsync(fd);
+}
+
+/* Names the draft only once it is complete, so that a crash leaves no litter. */
+static bool
+write_draft_unnamed(
+    int folder, const char *draft, const struct buf *contents, const struct stat *old)
+{
+#ifdef O_TMPFILE
+	char name[32];
+	int fd = openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+
+	if (fd == -1)
+		return false;
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
+	bool written = fill_draft(fd, contents, old) == 0 &&
+	    linkat(AT_FDCWD, name, folder, draft, AT_SYMLINK_FOLLOW) == 0;
+	close(fd);
+	return written;
+#else
+	return false;
+#endif
+}
+
+static int
+write_draft(int folder, const char *draft, const struct buf *contents, const struct stat *old)
+{
+	if (write_draft_unnamed(folder, draft, contents, old))
+		return 0;
+	int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+	    old->st_mode != 0 ? 0600 : 0666);
+	if (fd == -1)
+		return -1;
+	int status = fill_draft(fd, contents, old), cause = errno;
+	close(fd);
+	errno = cause;
+	return status;
+}
+
+int
+real_file_replace(
+    const char *path, const struct buf *contents, bool create_folders, struct error *err)
+{
+	struct stat old;
+	int folder = open_parent(path, create_folders);
+
+	if (folder == -1)
+		return refuse_parent(path, err);
+	char *draft = xasprintf(".signalbox-%ld-%lld", (long)getpid(), (long long)clock_wall_ms());
+	int status = check_target(folder, path, &old, err);
+	if (status == 0 &&
+	    (write_draft(folder, draft, contents, &old) == -1 ||
+		renameat(folder, draft, folder, last_name(path)) == -1)) {
+		status = error_set(
+		    err, ERR_FAILED, "cannot write %s: %s; it is unchanged", path, strerror(errno));
+		unlinkat(folder, draft, 0);
+	}
+	free(draft);
+	close(folder);
+	return status;
+}

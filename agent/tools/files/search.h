@@ -1,0 +1,9 @@
+/* The agent's half of agent_search; protocol/tools/files.h says what is left to the hub. */
+#ifndef AGENT_TOOLS_FILES_SEARCH_H
+#define AGENT_TOOLS_FILES_SEARCH_H
+
+#include "agent/job.h"
+
+void search_run(struct agent *agent, struct job *job, const json_t *arguments);
+
+#endif

@@ -1,0 +1,211 @@
+#include "agent/tools/memory/store.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "lib/db.h"
+
+#define MAX_MEMORIES 20000
+#define MAX_BYTES MIB(16)
+
+#define NOW "strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now')"
+#define OTHER_COLUMNS \
+	"category, tags, created_at, updated_at, iif(place = '', 'global', 'workspace') AS scope"
+#define IS_VISIBLE \
+	"(place = ?1 OR (place = ?2 AND key NOT IN (SELECT key FROM memories WHERE place = ?1)))"
+
+/* A save replaces the row, so `id` orders those of one second. `value` is last, as it may be long.
+ */
+static const char *const migrations[] = {
+	"CREATE TABLE memories (id INTEGER PRIMARY KEY, place TEXT NOT NULL, key TEXT NOT NULL,"
+	"  category TEXT NOT NULL, tags TEXT NOT NULL, created_at TEXT NOT NULL,"
+	"  updated_at TEXT NOT NULL, bytes INTEGER NOT NULL, value TEXT NOT NULL, UNIQUE (place, key));"
+	"CREATE INDEX memories_by_size ON memories (place, bytes);"
+	"CREATE TABLE imports (path TEXT PRIMARY KEY)",
+	NULL,
+};
+
+struct db *
+memory_store_open(const char *state_dir, struct error *err)
+{
+	char *path = xasprintf("%s/memory.db", state_dir);
+	struct db *db = db_open(path, migrations, err);
+
+	free(path);
+	return db;
+}
+
+void
+memory_store_close(struct db *db)
+{
+	db_close(db);
+}
+
+static json_t *
+with_tags_parsed(json_t *rows)
+{
+	size_t index;
+	json_t *row;
+
+	json_array_foreach(rows, index, row) {
+		json_t *tags = json_loads(json_get_text(row, "tags"), 0, NULL);
+
+		json_object_set_new(row, "tags", tags != NULL ? tags : json_array());
+	}
+	return rows;
+}
+
+json_t *
+memory_store_get(struct db *db, struct memory_view view, const char *key, struct error *err)
+{
+	return with_tags_parsed(db_query(db, err,
+	    "SELECT key, value, " OTHER_COLUMNS
+	    " FROM memories WHERE place IN (?1, ?2) AND key = ?3"
+	    " ORDER BY place = ?1 DESC LIMIT 1",
+	    "sss", view.front, view.back, key));
+}
+
+json_t *
+memory_store_list(
+    struct db *db, struct memory_view view, const struct memory_filter *filter, struct error *err)
+{
+	return with_tags_parsed(db_query(db, err,
+	    "SELECT key, substr(value, 1, ?6) AS value, " OTHER_COLUMNS " FROM memories"
+	    " WHERE " IS_VISIBLE " AND (?3 IS NULL OR category = ?3) AND (?4 IS NULL OR"
+	    "   EXISTS (SELECT 1 FROM json_each(memories.tags) AS tag WHERE tag.value = ?4))"
+	    " ORDER BY julianday(updated_at) DESC, id DESC LIMIT ?5",
+	    "ssssii", view.front, view.back, filter->category, filter->tag, (int64_t)filter->limit,
+	    (int64_t)filter->max_value));
+}
+
+/* Times that the memory lacks are the present, or for created_at that of the one it replaces. */
+static int
+insert(struct db *db, const char *place, const json_t *memory, struct error *err)
+{
+	const char *key = json_get_text(memory, "key"), *value = json_get_text(memory, "value");
+	const char *category = json_get_text(memory, "category");
+	char *tags = json_format(json_object_get(memory, "tags"));
+	int64_t bytes = (int64_t)(strlen(key) + strlen(value) + strlen(category) + strlen(tags));
+	int status = db_run(db, err,
+	    "INSERT OR REPLACE INTO memories"
+	    " (place, key, category, tags, bytes, value, created_at, updated_at)"
+	    " VALUES (?1, ?2, ?3, ?4, ?5, ?6, coalesce(?7,"
+	    "   (SELECT created_at FROM memories WHERE place = ?1 AND key = ?2), " NOW "),"
+	    "   coalesce(?8, ?7, " NOW "))",
+	    "ssssisss", place, key, category, tags, bytes, value,
+	    json_get_text(memory, "created_at"), json_get_text(memory, "updated_at"));
+
+	free(tags);
+	return status;
+}
+
+/* Whether a query, whose rows it frees, found anything; or -1. */
+static int
+found_any(json_t *rows_take)
+{
+	int found = rows_take == NULL ? -1 : json_array_size(rows_take) > 0;
+
+	json_decref(rows_take);
+	return found;
+}
+
+static int
+exists(struct db *db, const char *place, const char *key, struct error *err)
+{
+	return found_any(db_query(
+	    db, err, "SELECT 1 FROM memories WHERE place = ? AND key = ?", "ss", place, key));
+}
+
+static int
+check_room(struct db *db, const char *place, struct error *err)
+{
+	int is_full = found_any(db_query(db, err,
+	    "SELECT 1 FROM memories WHERE place = ? GROUP BY place HAVING count(*) > ? OR sum(bytes) > ?",
+	    "sii", place, (int64_t)MAX_MEMORIES, (int64_t)MAX_BYTES));
+
+	if (is_full == 1)
+		return error_set(err, ERR_FAILED,
+		    "this scope is full: it holds %d memories or %zu MiB; delete some first",
+		    MAX_MEMORIES, MAX_BYTES >> 20);
+	return is_full;
+}
+
+int
+memory_store_put(
+    struct db *db, const char *place, const json_t *memory, bool overwrite, struct error *err)
+{
+	const char *key = json_get_text(memory, "key");
+
+	if (db_begin(db, err) == -1)
+		return -1;
+	int existed = exists(db, place, key, err), status = existed;
+	/* A new one would hide the global memory of that key, which is as good as overwriting it.
+	 */
+	if (status == 0 && !overwrite)
+		status = exists(db, MEMORY_GLOBAL, key, err);
+	if (status == 1 && !overwrite)
+		status = error_set(err, ERR_FAILED,
+		    "the key \"%s\" already exists; choose another, or set overwrite to true", key);
+	if (status != -1)
+		status = insert(db, place, memory, err);
+	if (status != -1)
+		status = check_room(db, place, err);
+	return db_end(db, status, err) == -1 ? -1 : existed;
+}
+
+int
+memory_store_remove(struct db *db, const char *place, const char *key, struct error *err)
+{
+	return db_run(
+	    db, err, "DELETE FROM memories WHERE place = ? AND key = ?", "ss", place, key);
+}
+
+int
+memory_store_has_imported(struct db *db, const char *path, struct error *err)
+{
+	return found_any(db_query(db, err, "SELECT 1 FROM imports WHERE path = ?", "s", path));
+}
+
+/* The mark and the memories are one transaction, so of two agents only the first imports. */
+int
+memory_store_import(struct db *db, const char *path, const json_t *memories, struct error *err)
+{
+	if (db_begin(db, err) == -1)
+		return -1;
+	int status = db_run(db, err, "INSERT OR IGNORE INTO imports VALUES (?)", "s", path);
+	size_t count = status == 1 ? json_array_size(memories) : 0;
+	for (size_t i = 0; i < count && status != -1; i++) {
+		const json_t *memory = json_array_get(memories, i);
+
+		status = exists(db, MEMORY_GLOBAL, json_get_text(memory, "key"), err);
+		if (status == 0)
+			status = insert(db, MEMORY_GLOBAL, memory, err);
+	}
+	return db_end(db, status, err);
+}
+
+json_t *
+memory_tidy_tags(const json_t *tags)
+{
+	json_t *tidy = json_array(), *seen = json_object(), *item;
+	size_t index;
+
+	json_array_foreach(tags, index, item) {
+		const char *start = json_is_string(item) ? json_string_value(item) : "";
+
+		while (isspace((unsigned char)*start))
+			start++;
+		size_t length = strlen(start);
+		while (length > 0 && isspace((unsigned char)start[length - 1]))
+			length--;
+		char *tag = xstrndup(start, length);
+		if (length > 0 && json_object_get(seen, tag) == NULL) {
+			json_object_set_new(seen, tag, json_true());
+			json_array_append_new(tidy, json_text(tag));
+		}
+		free(tag);
+	}
+	json_decref(seen);
+	return tidy;
+}

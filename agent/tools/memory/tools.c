@@ -1,0 +1,265 @@
+#include "agent/tools/memory/tools.h"
+
+#include <string.h>
+
+#include "agent/tools/common.h"
+#include "agent/tools/memory/import.h"
+#include "agent/tools/memory/store.h"
+#include "agent/tools/offload.h"
+#include "lib/regex.h"
+#include "lib/text.h"
+
+#define SNIPPET_CHARACTERS 200
+#define WHOLE_VALUE MIB(64)
+#define TOO_SLOW "the regex takes too long on these memories; simplify it"
+
+/*
+ * While a memory.json waits to be imported, the global scope is incomplete. What is stored can
+ * still be loaded and added to, with a warning; an answer that could be wrong is an error.
+ */
+struct session {
+	struct db *db;
+	struct memory_view view;
+	bool is_incomplete;
+	struct error import_failure;
+};
+
+struct query {
+	const json_t *arguments;
+	json_t *memories;
+};
+
+static int
+session_open(
+    struct agent *agent, const json_t *arguments, struct session *session, struct error *err)
+{
+	const char *scope = json_get_text(arguments, "scope");
+
+	*session = (struct session){ 0 };
+	if (agent->tools->memory == NULL)
+		agent->tools->memory = memory_store_open(agent->options->state_dir, err);
+	if (agent->tools->memory == NULL)
+		return -1;
+	session->db = agent->tools->memory;
+	session->view = (struct memory_view){
+		.front = text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
+		.back = text_equal(scope, "workspace") ? agent->root : MEMORY_GLOBAL,
+	};
+	char *path = tools_path_setting(agent, "memory_file", "LMSTUDIO_AGENT_MEMORY_FILE",
+	    "~/.lmstudio_agent_mcp/memory.json");
+	session->is_incomplete = memory_import(session->db, path, &session->import_failure) == -1;
+	free(path);
+	return 0;
+}
+
+static int
+demand_complete(const struct session *session, struct error *err)
+{
+	if (!session->is_incomplete || !text_equal(session->view.back, MEMORY_GLOBAL))
+		return 0;
+	return error_set(
+	    err, ERR_FAILED, "%s, or set scope to \"workspace\"", session->import_failure.message);
+}
+
+static void
+session_finish(
+    const struct session *session, struct job *job, json_t *result_take, const struct error *err)
+{
+	if (result_take != NULL && session->is_incomplete)
+		json_object_set_new(
+		    result_take, "warning", json_text(session->import_failure.message));
+	tools_finish(job, result_take, err);
+}
+
+static json_t *
+database_path(const struct agent *agent)
+{
+	char *path = xasprintf("%s/memory.db", agent->options->state_dir);
+	json_t *value = json_text(path);
+
+	free(path);
+	return value;
+}
+
+void
+memory_save(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	json_t *memory = json_copy((json_t *)arguments), *result = NULL;
+	struct session session;
+	struct error err;
+	int replaced = -1;
+
+	json_object_set_new(memory, "tags", memory_tidy_tags(json_object_get(arguments, "tags")));
+	if (session_open(agent, arguments, &session, &err) == 0)
+		replaced = memory_store_put(session.db, session.view.front, memory,
+		    json_get_bool(arguments, "overwrite", true), &err);
+	if (replaced != -1)
+		result = json_build("{s:O, s:O, s:O, s:s, s:O, s:o}", "key",
+		    json_object_get(memory, "key"), "category", json_object_get(memory, "category"),
+		    "tags", json_object_get(memory, "tags"), "operation",
+		    replaced ? "updated" : "created", "scope", json_object_get(memory, "scope"),
+		    "memory_file", database_path(agent));
+	json_decref(memory);
+	session_finish(&session, job, result, &err);
+}
+
+static json_t *
+find(struct agent *agent, const json_t *arguments, struct session *session, struct error *err)
+{
+	const char *key = json_get_text(arguments, "key");
+
+	if (session_open(agent, arguments, session, err) == -1)
+		return NULL;
+	json_t *rows = memory_store_get(session->db, session->view, key, err);
+	json_t *memory = json_incref(json_array_get(rows, 0));
+	if (rows != NULL && memory == NULL && demand_complete(session, err) == 0)
+		error_set(err, ERR_FAILED,
+		    "the key \"%s\" was not found; agent_memory_search and agent_memory_list show what there is",
+		    key);
+	json_decref(rows);
+	return memory;
+}
+
+void
+memory_load(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct session session;
+	struct error err;
+
+	session_finish(&session, job, find(agent, arguments, &session, &err), &err);
+}
+
+void
+memory_delete(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct session session;
+	struct error err;
+	json_t *memory = find(agent, arguments, &session, &err), *result = NULL;
+	const char *scope = json_get_text(memory, "scope"), *key = json_get_text(memory, "key");
+
+	if (memory != NULL &&
+	    memory_store_remove(session.db,
+		text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root, key, &err) != -1)
+		result = json_build(
+		    "{s:o, s:b, s:s}", "key", json_text(key), "deleted", true, "scope", scope);
+	json_decref(memory);
+	session_finish(&session, job, result, &err);
+}
+
+/* Puts a snippet in place of the value. */
+static void
+summarise(json_t *memory)
+{
+	const char *value = json_get_text(memory, "value"), *end = value;
+
+	for (int count = 0; *end != '\0'; end++)
+		if (((unsigned char)*end & 0xc0) != 0x80 && count++ == SNIPPET_CHARACTERS)
+			break;
+	char *snippet = xasprintf("%.*s%s", (int)(end - value), value, *end != '\0' ? "..." : "");
+	json_object_set_new(memory, "snippet", json_text(snippet));
+	json_object_del(memory, "value");
+	free(snippet);
+}
+
+static const char *
+filter_text(const json_t *arguments, const char *name)
+{
+	const char *text = json_get_text(arguments, name);
+
+	return text_equal(text, "") ? NULL : text;
+}
+
+static json_t *
+select_memories(struct agent *agent, const json_t *arguments, json_int_t limit,
+    json_int_t max_value, struct error *err)
+{
+	const struct memory_filter filter = { filter_text(arguments, "category"),
+		filter_text(arguments, "tag"), limit, max_value };
+	struct session session;
+
+	if (session_open(agent, arguments, &session, err) == -1 ||
+	    demand_complete(&session, err) == -1)
+		return NULL;
+	return memory_store_list(session.db, session.view, &filter, err);
+}
+
+void
+memory_list(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct error err;
+	json_t *memories = select_memories(agent, arguments,
+	    json_get_integer(arguments, "limit", -1), SNIPPET_CHARACTERS + 1, &err);
+	json_t *result = NULL, *memory;
+	size_t index;
+
+	json_array_foreach(memories, index, memory)
+		summarise(memory);
+	if (memories != NULL)
+		result =
+		    json_build("{s:I, s:o, s:o}", "count", (json_int_t)json_array_size(memories),
+			"entries", memories, "memory_file", database_path(agent));
+	tools_finish(job, result, &err);
+}
+
+static enum regex_result
+search_text(const struct regex *regex, const json_t *text)
+{
+	return regex_search(regex, json_string_value(text), json_string_length(text));
+}
+
+static enum regex_result
+search_memory(const struct regex *regex, const json_t *memory)
+{
+	const json_t *tags = json_object_get(memory, "tags");
+	enum regex_result found = search_text(regex, json_object_get(memory, "key"));
+
+	for (size_t i = 0; i < json_array_size(tags) && found == REGEX_NO_MATCH; i++)
+		found = search_text(regex, json_array_get(tags, i));
+	return found != REGEX_NO_MATCH ? found
+				       : search_text(regex, json_object_get(memory, "value"));
+}
+
+static json_t *
+run_query(const void *input, struct error *err)
+{
+	const struct query *query = input;
+	const char *text = json_get_text(query->arguments, "query");
+	bool use_regex = json_get_bool(query->arguments, "use_regex", false);
+	size_t limit = (size_t)json_get_integer(query->arguments, "limit", 0);
+	struct regex *regex =
+	    regex_compile(text, REGEX_IGNORE_CASE | (use_regex ? 0 : REGEX_LITERAL), err);
+
+	if (regex == NULL)
+		return NULL;
+	json_t *matches = json_array();
+	for (size_t i = 0; i < json_array_size(query->memories) && json_array_size(matches) < limit;
+	     i++) {
+		json_t *memory = json_array_get(query->memories, i);
+		enum regex_result found = search_memory(regex, memory);
+
+		if (found == REGEX_GAVE_UP) {
+			error_set(err, ERR_FAILED, TOO_SLOW);
+			return NULL;
+		}
+		if (found == REGEX_MATCH) {
+			summarise(memory);
+			json_array_append(matches, memory);
+		}
+	}
+	return json_build("{s:o, s:b, s:I, s:o}", "query", json_text(text), "regex", use_regex,
+	    "count", (json_int_t)json_array_size(matches), "matches", matches);
+}
+
+void
+memory_search(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct error err;
+	struct query query = { arguments,
+		select_memories(agent, arguments, -1, WHOLE_VALUE, &err) };
+
+	if (query.memories != NULL)
+		offload(agent, job, run_query, &query, TOO_SLOW);
+	else
+		tools_finish(job, NULL, &err);
+	json_decref(query.memories);
+}

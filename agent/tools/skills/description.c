@@ -1,0 +1,177 @@
+#include "agent/tools/skills/description.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "agent/tools/files/edit_indent.h"
+#include "lib/format/encoding.h"
+#include "lib/format/yaml.h"
+#include "lib/text.h"
+
+#define MAX_DESCRIPTION_BYTES KIB(1)
+
+static struct span
+span_of(const char *text)
+{
+	text += text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+	return (struct span){ text, strlen(text) };
+}
+
+static struct span
+peek_line(struct span rest)
+{
+	return span_next_line(&rest);
+}
+
+static bool
+starts_with(struct span line, const char *prefix)
+{
+	return line.length >= strlen(prefix) && strncasecmp(line.text, prefix, strlen(prefix)) == 0;
+}
+
+static struct span
+after(struct span line, size_t count)
+{
+	return (struct span){ line.text + count, line.length - count };
+}
+
+static void
+append_words(struct buf *out, struct span text)
+{
+	bool is_apart = true;
+
+	for (size_t i = 0; i < text.length; i++) {
+		bool is_space = (unsigned char)text.text[i] <= ' ';
+
+		if (!is_space && is_apart && out->length > 0)
+			buf_putc(out, ' ');
+		if (!is_space)
+			buf_putc(out, text.text[i]);
+		is_apart = is_space;
+	}
+}
+
+static char *
+finish(struct buf *out)
+{
+	buf_truncate(out, utf8_cut(buf_text(out), out->length, MAX_DESCRIPTION_BYTES));
+	return buf_take(out);
+}
+
+static bool
+is_fence(struct span line)
+{
+	return starts_with(line, "---") && indent_is_all(after(line, 3));
+}
+
+/* Takes the front matter off `rest`, and returns what is between its fences. */
+static struct span
+take_front_matter(struct span *rest)
+{
+	struct span body = *rest;
+
+	if (is_fence(span_next_line(&body)))
+		for (const char *start = body.text; body.length > 0;) {
+			struct span line = span_next_line(&body);
+
+			if (is_fence(line)) {
+				*rest = body;
+				return (struct span){ start, (size_t)(line.text - start) };
+			}
+		}
+	return (struct span){ rest->text, 0 };
+}
+
+/* Only this one key is parsed, and if it is not YAML (an unquoted colon) it is taken as it stands.
+ */
+static void
+append_described(struct buf *out, struct span matter)
+{
+	static const char key[] = "description:";
+	struct node root;
+	struct error err;
+
+	while (matter.length > 0 && !starts_with(peek_line(matter), key))
+		span_next_line(&matter);
+	struct span entry = span_next_line(&matter);
+	if (entry.length == 0)
+		return;
+	while (matter.length > 0 && isspace((unsigned char)*matter.text))
+		entry.length += span_next_line(&matter).length;
+	if (node_parse("SKILL.md", entry.text, entry.length, &root, &err) == -1) {
+		append_words(out, after(entry, strlen(key)));
+		return;
+	}
+	const struct node *value = root.kind == NODE_MAP ? node_find(&root, "description") : NULL;
+	append_words(out,
+	    value != NULL && value->kind == NODE_TEXT ? span_of(value->text)
+						      : after(entry, strlen(key)));
+	node_clear(&root);
+}
+
+static void
+append_paragraph(struct buf *out, struct span rest)
+{
+	struct span heading = { rest.text, 0 };
+
+	while (rest.length > 0) {
+		struct span line = span_next_line(&rest);
+		bool is_heading = starts_with(line, "#");
+
+		if (is_heading && heading.length == 0)
+			heading = after(line, strspn(line.text, "#"));
+		if (!is_heading && !indent_is_all(line) && !starts_with(line, "<!--"))
+			append_words(out, line);
+		else if (out->length > 0)
+			return;
+	}
+	if (out->length == 0)
+		append_words(out, heading);
+}
+
+char *
+skill_describe_markdown(const char *text)
+{
+	struct span rest = span_of(text);
+	struct buf out = { 0 };
+
+	append_described(&out, take_front_matter(&rest));
+	if (out.length == 0)
+		append_paragraph(&out, rest);
+	return finish(&out);
+}
+
+static bool
+is_directive(struct span line)
+{
+	return starts_with(line, "#!") || starts_with(line, "# -*-") ||
+	    starts_with(line, "# shellcheck");
+}
+
+char *
+skill_describe_script(const char *text)
+{
+	struct span rest = span_of(text);
+	struct buf out = { 0 };
+
+	while (rest.length > 0 && (is_directive(rest) || indent_is_all(peek_line(rest))))
+		span_next_line(&rest);
+	while (starts_with(rest, "#")) {
+		struct span line = span_next_line(&rest);
+
+		if (!is_directive(line))
+			append_words(&out, after(line, strspn(line.text, "#")));
+	}
+	while (rest.length > 0 && indent_is_all(peek_line(rest)))
+		span_next_line(&rest);
+	if (starts_with(rest, "\"\"\"") || starts_with(rest, "'''")) {
+		struct span docstring = after(rest, 3);
+		const char *end = memmem(docstring.text, docstring.length, rest.text, 3);
+
+		docstring.length = end != NULL ? (size_t)(end - docstring.text) : docstring.length;
+		buf_truncate(&out, 0);
+		append_paragraph(&out, docstring);
+	}
+	return finish(&out);
+}

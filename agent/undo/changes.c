@@ -1,0 +1,108 @@
+#include "agent/undo/changes.h"
+
+#include <string.h>
+
+#include "lib/text.h"
+
+static const struct item_state absent = { .kind = ITEM_ABSENT };
+
+static void
+note_uncovered(struct changes *changes, const char *path, const struct item *cause)
+{
+	static const char *const reasons[] = {
+		[ITEM_IGNORED] = "ignored",
+		[ITEM_HUGE] = "over 10 MiB",
+		[ITEM_GIT] = "git's data",
+		[ITEM_OTHER] = "no copy could be kept",
+	};
+	json_t *name = json_text(path);
+
+	if (cause->state.kind != ITEM_GUARDED &&
+	    json_object_size(changes->uncovered) < CHANGES_MAX_NAMED)
+		json_object_set_new(changes->uncovered, json_string_value(name),
+		    json_string(reasons[cause->state.kind]));
+	json_decref(name);
+}
+
+/* Even `git status` touches .git, so that counts only when it comes or goes. */
+static bool
+differs(const struct item_state *before, const struct item_state *after)
+{
+	if (item_is_covered(before) || before->kind != after->kind)
+		return !item_is_same(before, after);
+	return before->kind != ITEM_GIT && !item_is_untouched(before, after);
+}
+
+/* The claimed files, and the folders above them. */
+static json_t *
+index_claims(const json_t *claims)
+{
+	json_t *index = json_object(), *claim;
+	size_t i;
+
+	json_array_foreach(json_object_get(claims, "paths"), i, claim) {
+		char *path = xstrdup(json_string_value(claim)), *slash;
+
+		json_object_set_new(index, path, json_true());
+		while ((slash = strrchr(path, '/')) != NULL) {
+			*slash = '\0';
+			json_object_set_new(index, path, json_true());
+		}
+		free(path);
+	}
+	return index;
+}
+
+static const struct item *
+find_uncovered(const struct snapshot *start, const struct snapshot *end, const char *path)
+{
+	const struct item *item = snapshot_find_uncovered(start, path);
+
+	return item != NULL ? item : snapshot_find_uncovered(end, path);
+}
+
+void
+changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
+    const json_t *claims)
+{
+	json_t *claimed = index_claims(claims), *claim;
+	bool ran_code = json_get_bool(claims, "ran_code", true);
+	const struct item *cause;
+	size_t i = 0, j = 0;
+
+	*changes = (struct changes){ .uncovered = json_object() };
+	while (i < start->count || j < end->count) {
+		int order = i == start->count ? 1
+		    : j == end->count
+		    ? -1
+		    : snapshot_compare_paths(start->items[i].path, end->items[j].path);
+		const char *path = order <= 0 ? start->items[i].path : end->items[j].path;
+		const struct item_state *before = order <= 0 ? &start->items[i++].state : &absent;
+		const struct item_state *after = order >= 0 ? &end->items[j++].state : &absent;
+
+		if (!differs(before, after))
+			continue;
+		bool is_claimed = json_object_get(claimed, path) != NULL;
+		if (!is_claimed && !ran_code)
+			continue;
+		if ((cause = find_uncovered(start, end, path)) != NULL) {
+			note_uncovered(changes, cause->path, cause);
+			continue;
+		}
+		snapshot_add(&changes->before, path, before);
+		snapshot_add(&changes->after, path, after)->state.is_claimed = is_claimed;
+	}
+	/* No snapshot shows a write deep inside an ignored folder. */
+	json_array_foreach(json_object_get(claims, "paths"), i, claim)
+		if ((cause = find_uncovered(start, end, json_string_value(claim))) != NULL)
+			note_uncovered(changes, cause->path, cause);
+	json_decref(claimed);
+}
+
+void
+changes_clear(struct changes *changes)
+{
+	snapshot_clear(&changes->before);
+	snapshot_clear(&changes->after);
+	json_decref(changes->uncovered);
+}

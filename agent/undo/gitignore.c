@@ -1,0 +1,157 @@
+#include "agent/undo/gitignore.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+#define SPECIAL "*?[]\\"
+
+struct ignore_rule {
+	const char *pattern;
+	size_t length;
+	size_t head, tail; /* how many bytes at each end of it stand for themselves */
+	bool negated, anchored, folders_only;
+};
+
+struct ignore {
+	const struct ignore *outer;
+	size_t folder_length;
+	char *text;
+	struct ignore_rule *rules;
+	size_t count;
+};
+
+static bool
+read_rule(char *line, struct ignore_rule *rule)
+{
+	size_t length = strlen(line);
+
+	if (length > 0 && line[length - 1] == '\r')
+		length--;
+	while (length > 0 && line[length - 1] == ' ' && (length < 2 || line[length - 2] != '\\'))
+		length--;
+	rule->folders_only = length > 0 && line[length - 1] == '/';
+	line[length - rule->folders_only] = '\0';
+	if (*line == '#')
+		return false;
+	rule->negated = *line == '!';
+	line += rule->negated;
+	rule->anchored = strchr(line, '/') != NULL;
+	line += *line == '/';
+	rule->pattern = line;
+	rule->length = strlen(line);
+	rule->head = strcspn(line, SPECIAL);
+	for (rule->tail = 0; rule->tail < rule->length &&
+	     strchr(SPECIAL "/", line[rule->length - rule->tail - 1]) == NULL;)
+		rule->tail++;
+	return *line != '\0';
+}
+
+struct ignore *
+ignore_new(const struct ignore *outer, size_t folder_length, const char *text)
+{
+	struct ignore *ignore = xcalloc(1, sizeof(*ignore));
+	size_t lines = 1;
+
+	ignore->outer = outer;
+	ignore->folder_length = folder_length;
+	ignore->text = xstrdup(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
+	for (const char *at = text; *at != '\0'; at++)
+		lines += *at == '\n';
+	ignore->rules = xcalloc(lines, sizeof(*ignore->rules));
+	for (char *rest = ignore->text, *line; (line = strsep(&rest, "\n")) != NULL;)
+		ignore->count += read_rule(line, &ignore->rules[ignore->count]);
+	return ignore;
+}
+
+void
+ignore_free(struct ignore *ignore)
+{
+	if (ignore == NULL)
+		return;
+	free(ignore->rules);
+	free(ignore->text);
+	free(ignore);
+}
+
+/* NULL after the last one. */
+static const char *
+next_segment(const char *path)
+{
+	const char *slash = strchr(path, '/');
+
+	return slash != NULL ? slash + 1 : NULL;
+}
+
+static bool
+segment_matches(const char *pattern, const char *path)
+{
+	size_t pattern_length = strcspn(pattern, "/"), name_length = strcspn(path, "/");
+	char one_pattern[PATH_MAX], name[NAME_MAX + 1];
+
+	if (pattern_length >= sizeof(one_pattern) || name_length >= sizeof(name))
+		return false;
+	*(char *)mempcpy(one_pattern, pattern, pattern_length) = '\0';
+	*(char *)mempcpy(name, path, name_length) = '\0';
+	return fnmatch(one_pattern, name, 0) == 0;
+}
+
+/* Only the last ** is ever tried again, which keeps the time polynomial. */
+static bool
+segments_match(const char *pattern, const char *path)
+{
+	const char *after_stars = NULL, *taken_to = NULL;
+
+	while (path != NULL) {
+		if (text_equal(pattern, "**"))
+			return true;
+		if (text_starts_with(pattern, "**/")) {
+			pattern = after_stars = pattern + 3;
+			taken_to = path;
+		} else if (pattern != NULL && segment_matches(pattern, path)) {
+			pattern = next_segment(pattern);
+			path = next_segment(path);
+		} else if (taken_to != NULL) {
+			pattern = after_stars;
+			path = taken_to = next_segment(taken_to);
+		} else {
+			return false;
+		}
+	}
+	return pattern == NULL;
+}
+
+/* Every rule meets every file, and comparing the ends settles nearly all of those meetings. */
+static bool
+rule_matches(const struct ignore_rule *rule, const char *subject, size_t length)
+{
+	if (rule->head > length || rule->tail > length ||
+	    (rule->head > 0 && *subject != *rule->pattern) ||
+	    (rule->tail > 0 && subject[length - 1] != rule->pattern[rule->length - 1]))
+		return false;
+	return memcmp(subject, rule->pattern, rule->head) == 0 &&
+	    memcmp(subject + length - rule->tail, rule->pattern + rule->length - rule->tail,
+		rule->tail) == 0 &&
+	    segments_match(rule->pattern, subject);
+}
+
+bool
+ignore_matches(const struct ignore *ignore, const char *path, bool is_folder)
+{
+	const char *slash = strrchr(path, '/'), *name = slash != NULL ? slash + 1 : path;
+	const char *end = name + strlen(name);
+
+	for (; ignore != NULL; ignore = ignore->outer) {
+		for (size_t i = ignore->count; i-- > 0;) {
+			const struct ignore_rule *rule = &ignore->rules[i];
+			const char *subject = rule->anchored ? path + ignore->folder_length : name;
+
+			if ((is_folder || !rule->folders_only) &&
+			    rule_matches(rule, subject, (size_t)(end - subject)))
+				return !rule->negated;
+		}
+	}
+	return false;
+}

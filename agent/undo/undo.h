@@ -1,0 +1,50 @@
+/*
+ * Taking back a turn's changes to the workspace, from private snapshots. /undo itself is a slash
+ * command (agent/chat/slash/slash.h) that waits until its chat is idle.
+ *
+ * `done` never runs inside the start function or after undo_cancel(), and the wait dies when it is
+ * entered. `err` is NULL on success; a turn goes on after a failure, and tells the person.
+ */
+#ifndef AGENT_UNDO_UNDO_H
+#define AGENT_UNDO_UNDO_H
+
+#include "agent/parts.h"
+
+struct undo_wait;
+
+/* Sets agent->undo. */
+extern const struct agent_part undo_part;
+
+/* Once a turn, just before its first call that may change something. Chats may overlap. */
+struct undo_wait *undo_before_changes(struct agent *agent, const char *chat_id,
+    void (*done)(const struct error *err, void *arg), void *arg);
+
+/* When a turn for which undo_before_changes() succeeded has ended, however it ended. */
+struct undo_wait *undo_after_turn(struct agent *agent, const char *chat_id,
+    void (*done)(const struct error *err, void *arg), void *arg);
+
+/* What to do when some of a turn's changes cannot safely be taken back. */
+enum undo_reach {
+	UNDO_WHOLE, /* refuse, and change nothing */
+	UNDO_REST,  /* leave those */
+	UNDO_ALL,   /* leave only the files that were edited afterwards */
+};
+
+/*
+ * Takes back the chat's last turn that is still on record. `done` gets an error or a borrowed
+ * report, which is JSON's null if there is no such turn. Otherwise it is that of restore.h, with
+ * the lists `edited`, `uncertain` and `guarded`, the `uncovered` of changes.h, and the booleans
+ * `refused` and `interrupted`. Once begun, the work goes on even if the wait is cancelled.
+ */
+struct undo_wait *undo_take_back(struct agent *agent, const char *chat_id, enum undo_reach reach,
+    void (*done)(json_t *report, const struct error *err, void *arg), void *arg);
+
+bool undo_is_on(const struct agent *agent);
+
+/* Harmless on NULL. */
+void undo_cancel(struct undo_wait *wait);
+
+/* The chat has been deleted. */
+void undo_forget(struct agent *agent, const char *chat_id);
+
+#endif

@@ -1,0 +1,286 @@
+#include "lib/format/encoding.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): this is how iconv_open() reports failure. */
+#define NO_CONVERTER ((iconv_t)-1)
+#define MAX_CHARACTER_BYTES 8
+
+/* An encoding's name in lower case, without separators. */
+struct plain_name {
+	char text[72];
+};
+
+struct decoder {
+	char *encoding;
+	iconv_t converter;  /* NO_CONVERTER for UTF-8, which is only checked */
+	struct buf pending; /* not decoded yet: at the end of a piece, a character cut in two */
+	struct buf decoded;
+	size_t offset;
+	void (*sink)(void *arg, const char *text, size_t length);
+	void *arg;
+};
+
+static struct plain_name
+plain_name(const char *encoding)
+{
+	struct plain_name name = { "" };
+
+	for (size_t length = 0; *encoding != '\0' && length + 1 < sizeof(name.text); encoding++)
+		if (strchr("-_ ", *encoding) == NULL)
+			name.text[length++] = (char)tolower((unsigned char)*encoding);
+	return name;
+}
+
+static bool
+is_utf8(const char *encoding)
+{
+	struct plain_name name = plain_name(encoding);
+
+	return text_equal(name.text, "utf8") || text_equal(name.text, "utf8sig");
+}
+
+static iconv_t
+open_converter(const char *encoding, bool to_utf8, struct error *err)
+{
+	struct plain_name plain = plain_name(encoding);
+	char dashed[sizeof(plain.text)];
+	const char *spellings[] = { encoding, dashed,
+		text_equal(plain.text, "macroman") ? "macintosh" : plain.text };
+	/* iconv reads an empty name as the locale's, and //IGNORE as leave to drop text. */
+	bool is_name = isalnum((unsigned char)*encoding) && strpbrk(encoding, "/,") == NULL;
+
+	snprintf(dashed, sizeof(dashed), "%s", encoding);
+	for (char *at = dashed; (at = strchr(at, '_')) != NULL;)
+		*at = '-';
+	for (size_t i = 0; i < COUNT_OF(spellings) && is_name; i++) {
+		iconv_t converter =
+		    to_utf8 ? iconv_open("UTF-8", spellings[i]) : iconv_open(spellings[i], "UTF-8");
+		if (converter != NO_CONVERTER)
+			return converter;
+	}
+	error_set(err, ERR_BAD_REQUEST,
+	    "unknown encoding \"%s\"; use one such as utf-8, utf-16, latin-1, cp1252 or gbk",
+	    encoding);
+	return NO_CONVERTER;
+}
+
+/* Returns how many bytes it could convert. With NULL, it emits what the converter holds back. */
+static size_t
+convert(iconv_t converter, const char *bytes, size_t length, struct buf *out)
+{
+	char *in = (char *)bytes;
+	size_t in_left = length;
+
+	for (bool more = true; more;) {
+		char chunk[KIB(16)], *to = chunk;
+		size_t room = sizeof(chunk);
+
+		more = iconv(converter, &in, &in_left, &to, &room) == (size_t)-1 && errno == E2BIG;
+		buf_append(out, chunk, sizeof(chunk) - room);
+	}
+	return length - in_left;
+}
+
+static size_t
+valid_utf8_length(const char *bytes, size_t length)
+{
+	size_t at = 0;
+
+	while (at < length) {
+		uint64_t words[4];
+		uint32_t codepoint;
+
+		if (length - at >= sizeof(words)) {
+			memcpy(words, bytes + at, sizeof(words));
+			if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080U) ==
+			    0) {
+				at += sizeof(words);
+				continue;
+			}
+		}
+		for (size_t end = at + sizeof(words), step; at < end && at < length; at += step)
+			if ((step = utf8_decode(bytes + at, length - at, &codepoint)) == 0)
+				return at;
+	}
+	return at;
+}
+
+const char *
+encoding_from_mark(const char *bytes, size_t length)
+{
+	static const struct {
+		const char *mark, *name;
+		size_t length;
+	} marks[] = {
+		{ "\xff\xfe\0\0", "utf-32le", 4 },
+		{ "\0\0\xfe\xff", "utf-32be", 4 },
+		{ "\xff\xfe", "utf-16le", 2 },
+		{ "\xfe\xff", "utf-16be", 2 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (length >= marks[i].length && memcmp(bytes, marks[i].mark, marks[i].length) == 0)
+			return marks[i].name;
+	return NULL;
+}
+
+struct decoder *
+decoder_new(const char *encoding, void (*sink)(void *arg, const char *text, size_t length),
+    void *arg, struct error *err)
+{
+	iconv_t converter = NO_CONVERTER;
+
+	if (!is_utf8(encoding) && (converter = open_converter(encoding, true, err)) == NO_CONVERTER)
+		return NULL;
+	struct decoder *decoder = xmalloc(sizeof(*decoder));
+	*decoder = (struct decoder){
+		.encoding = xstrdup(encoding), .converter = converter, .sink = sink, .arg = arg
+	};
+	return decoder;
+}
+
+/* `pending` holds the piece in which something went wrong, `good` bytes from its start. */
+static int
+refuse(const struct decoder *decoder, size_t good, struct error *err)
+{
+	const struct buf *piece = &decoder->pending;
+	const char *marked =
+	    decoder->offset == 0 ? encoding_from_mark(piece->data, piece->length) : NULL;
+	bool is_wide = text_starts_with(plain_name(decoder->encoding).text, "utf16") ||
+	    text_starts_with(plain_name(decoder->encoding).text, "utf32");
+
+	if (marked != NULL && !is_wide)
+		return error_set(err, ERR_FAILED, "it is not %s text; set encoding to \"%s\"",
+		    decoder->encoding, marked);
+	if (good == piece->length || (!is_wide && memchr(piece->data, '\0', piece->length) != NULL))
+		return error_set(err, ERR_FAILED,
+		    "it is a binary file (it holds NUL bytes); inspect it with a command such as `file`");
+	return error_set(err, ERR_FAILED,
+	    "it is not valid %s text (byte 0x%02x at offset %zu); it needs another encoding, such as %s",
+	    decoder->encoding, (unsigned char)piece->data[good], decoder->offset + good,
+	    is_utf8(decoder->encoding) ? "latin-1, cp1252 or gbk" : "utf-8");
+}
+
+int
+decoder_feed(struct decoder *decoder, const char *bytes, size_t length, struct error *err)
+{
+	struct buf *piece = &decoder->pending;
+	size_t good, text_length;
+	const char *text;
+
+	buf_append(piece, bytes, length);
+	if (decoder->converter == NO_CONVERTER) {
+		text = buf_text(piece);
+		good = text_length = valid_utf8_length(text, piece->length);
+	} else {
+		buf_truncate(&decoder->decoded, 0);
+		good =
+		    convert(decoder->converter, buf_text(piece), piece->length, &decoder->decoded);
+		text = buf_text(&decoder->decoded);
+		text_length = decoder->decoded.length;
+	}
+	if (memchr(text, '\0', text_length) != NULL)
+		return refuse(decoder, piece->length, err);
+	if (piece->length - good >= MAX_CHARACTER_BYTES)
+		return refuse(decoder, good, err);
+	decoder->sink(decoder->arg, text, text_length);
+	buf_consume(piece, good);
+	decoder->offset += good;
+	return 0;
+}
+
+int
+decoder_finish(struct decoder *decoder, struct error *err)
+{
+	if (decoder->pending.length > 0)
+		return refuse(decoder, 0, err);
+	if (decoder->converter != NO_CONVERTER) {
+		buf_truncate(&decoder->decoded, 0);
+		convert(decoder->converter, NULL, 0, &decoder->decoded);
+		decoder->sink(decoder->arg, buf_text(&decoder->decoded), decoder->decoded.length);
+	}
+	return 0;
+}
+
+void
+decoder_free(struct decoder *decoder)
+{
+	if (decoder == NULL)
+		return;
+	if (decoder->converter != NO_CONVERTER)
+		iconv_close(decoder->converter);
+	buf_free(&decoder->pending);
+	buf_free(&decoder->decoded);
+	free(decoder->encoding);
+	free(decoder);
+}
+
+static void
+collect(void *out, const char *text, size_t length)
+{
+	buf_append(out, text, length);
+}
+
+int
+encoding_decode(const char *encoding, const struct buf *bytes, struct buf *out, struct error *err)
+{
+	struct decoder *decoder = decoder_new(encoding, collect, out, err);
+	int status = -1;
+
+	if (decoder != NULL && decoder_feed(decoder, buf_text(bytes), bytes->length, err) == 0)
+		status = decoder_finish(decoder, err);
+	decoder_free(decoder);
+	return status;
+}
+
+/* iconv would start "utf-16" with a second mark, so the byte order is named instead. */
+static const char *
+encoding_to_continue(const char *encoding, const struct buf *contents)
+{
+	struct plain_name name = plain_name(encoding);
+	const char *marked = encoding_from_mark(contents->data, contents->length);
+
+	if (contents->length > 0 && text_equal(name.text, "utf16"))
+		return text_starts_with(marked, "utf-16") ? marked : "utf-16le";
+	if (contents->length > 0 && text_equal(name.text, "utf32"))
+		return text_starts_with(marked, "utf-32") ? marked : "utf-32le";
+	return encoding;
+}
+
+int
+encoding_append(
+    const char *encoding, const char *text, size_t length, struct buf *out, struct error *err)
+{
+	const char *marked = encoding_from_mark(out->data, out->length);
+	uint32_t codepoint = 0;
+
+	if (is_utf8(encoding) && marked != NULL)
+		return error_set(
+		    err, ERR_FAILED, "it is not %s text; set encoding to \"%s\"", encoding, marked);
+	if (is_utf8(encoding)) {
+		if (out->length == 0 && text_equal(plain_name(encoding).text, "utf8sig") &&
+		    !(length >= 3 && memcmp(text, UTF8_BOM, 3) == 0))
+			buf_puts(out, UTF8_BOM);
+		buf_append(out, text, length);
+		return 0;
+	}
+	iconv_t converter = open_converter(encoding_to_continue(encoding, out), false, err);
+	if (converter == NO_CONVERTER)
+		return -1;
+	size_t good = convert(converter, text, length, out);
+	convert(converter, NULL, 0, out);
+	iconv_close(converter);
+	if (good == length)
+		return 0;
+	size_t width = utf8_decode(text + good, length - good, &codepoint);
+	return error_set(err, ERR_FAILED,
+	    "the encoding %s has no character \"%.*s\" (U+%04X); use utf-8, or leave it out",
+	    encoding, (int)width, text + good, codepoint);
+}

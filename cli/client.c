@@ -2,7 +2,7 @@
 
 #include <event2/event.h>
 
-#include "cli/show.h"
+#include "cli/ui/print.h"
 #include "lib/http/sse.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"

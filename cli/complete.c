@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/probe.h"
-#include "cli/setup_clients.h"
-#include "cli/show.h"
+#include "cli/setup/clients.h"
+#include "cli/ui/print.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 

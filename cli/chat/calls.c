@@ -1,0 +1,192 @@
+#include "cli/chat/calls.h"
+
+#include <string.h>
+
+#include "cli/chat/text.h"
+#include "cli/ui/call.h"
+#include "lib/text.h"
+
+#define OUTPUT_LINES 5
+#define DIFF_LINES 60
+#define WRITTEN_LINES 12
+#define SUCCESS_FOOTER "[exit code 0]"
+
+static const struct {
+	const char *tool, *verb, *subject;
+} verbs[] = {
+	{ "agent_read_file", "Read", "path" },
+	{ "agent_write_file", "Write", "path" },
+	{ "agent_edit_file", "Edit", "path" },
+	{ "agent_execute_command", "Run", "command" },
+	{ "agent_search", "Search", "pattern" },
+	{ "agent_search", "Find", "glob" },
+	{ "agent_web_search", "Search the web for", "query" },
+	{ "terminal_exec", "Run in a terminal", "command" },
+	{ "task", "Delegate", "prompt" },
+};
+
+static int
+indent_of(const json_t *event)
+{
+	return json_object_get(event, "task") != NULL ? 2 : 0;
+}
+
+void
+chat_show_call(FILE *to, const json_t *call)
+{
+	const json_t *arguments = json_object_get(call, "arguments");
+	const char *tool = show_text(call, "tool"), *verb = tool, *subject = NULL;
+
+	if (text_equal(tool, "todo_write"))
+		return;
+	for (size_t i = 0; i < COUNT_OF(verbs) && subject == NULL; i++)
+		if (text_equal(verbs[i].tool, tool) &&
+		    (subject = json_get_text(arguments, verbs[i].subject)) != NULL)
+			verb = verbs[i].verb;
+
+	char *all =
+	    json_object_size(arguments) > 0 && subject == NULL ? json_format(arguments) : NULL;
+	int used = show_styled(to, STYLE_BOLD, "%*s● %s ", indent_of(call), "", verb);
+	chat_text_line(to, STYLE_PLAIN, (size_t)used, "%s",
+	    subject != NULL   ? subject
+		: all != NULL ? all
+			      : "");
+	free(all);
+}
+
+static size_t
+count_lines(const char *text)
+{
+	size_t lines = 0;
+
+	for (; *text != '\0'; text++)
+		lines += *text == '\n' || text[1] == '\0';
+	return lines;
+}
+
+static const char *
+skip_lines(const char *text, size_t lines)
+{
+	for (; lines > 0 && *text != '\0'; text++)
+		lines -= *text == '\n';
+	return text;
+}
+
+static void
+show_line(FILE *to, int indent, enum style style, const char *line)
+{
+	int used = show_styled(to, STYLE_DIM, "%*s  │ ", indent, "");
+
+	chat_text_line(to, style, (size_t)used, "%.*s", (int)strcspn(line, "\r\n"), line);
+}
+
+static void
+show_omission(FILE *to, int indent, size_t lines)
+{
+	chat_text_line(to, STYLE_DIM, 0, "%*s  │ … %zu more lines", indent, "", lines);
+}
+
+/* With `tail`, the last lines too: a command's verdict comes at its end. */
+static void
+show_lines(FILE *to, int indent, enum style style, const char *text, size_t head, size_t tail)
+{
+	size_t lines = count_lines(text),
+	       omitted = lines > head + tail + 1 ? lines - head - tail : 0;
+
+	for (size_t i = 0; i < lines; i++, text = skip_lines(text, 1)) {
+		if (omitted > 0 && i == head)
+			show_omission(to, indent, omitted);
+		if (i < head || i >= head + omitted)
+			show_line(to, indent, style, text);
+	}
+}
+
+static void
+show_changes(FILE *to, const char *diff)
+{
+	if (text_starts_with(diff, "--- "))
+		diff = skip_lines(diff, 2);
+
+	const char *rest = skip_lines(diff, DIFF_LINES);
+	struct buf spaced = { 0 };
+
+	for (const char *at = diff; at < rest; at++)
+		buf_append(&spaced, *at == '\t' ? "    " : at, *at == '\t' ? 4 : 1);
+
+	json_t *shown = json_text(buf_text(&spaced));
+	buf_free(&spaced);
+	show_diff(to, shown);
+	if (*rest != '\0')
+		show_omission(to, 0, count_lines(rest));
+	json_decref(shown);
+}
+
+static void
+show_error(FILE *to, const char *output)
+{
+	struct chat_text flow = { to, STYLE_RED };
+
+	chat_text_write(&flow, output,
+	    utf8_cut(output, (size_t)(skip_lines(output, OUTPUT_LINES) - output), KIB(1)));
+	chat_text_end(&flow);
+}
+
+void
+chat_show_result(FILE *to, const json_t *call, const json_t *result, bool diff_was_shown)
+{
+	const char *tool = show_text(result, "tool"), *diff = json_get_text(result, "diff");
+	const char *written = json_get_text(json_object_get(call, "arguments"), "content");
+	char *output = xstrdup(show_text(result, "output"));
+	int indent = indent_of(result);
+
+	if (text_ends_with(output, SUCCESS_FOOTER))
+		output[strlen(output) - strlen(SUCCESS_FOOTER)] = '\0';
+	if (json_get_text(result, "code") != NULL) {
+		show_error(to, output);
+	} else if (diff != NULL) {
+		if (!diff_was_shown)
+			show_changes(to, diff);
+	} else if (text_equal(tool, "agent_write_file") && written != NULL) {
+		if (!diff_was_shown)
+			show_lines(to, indent, STYLE_GREEN, written, WRITTEN_LINES, 0);
+	} else if (!text_equal(tool, "todo_write") && !text_equal(tool, "agent_read_file")) {
+		show_lines(to, indent, json_get_bool(result, "ok", true) ? STYLE_DIM : STYLE_RED,
+		    output, 2, OUTPUT_LINES - 2);
+	}
+	free(output);
+}
+
+size_t
+chat_count_completed(const json_t *todos)
+{
+	size_t completed = 0;
+
+	for (size_t i = 0; i < json_array_size(todos); i++)
+		completed +=
+		    text_equal(json_get_text(json_array_get(todos, i), "status"), "completed");
+	return completed;
+}
+
+void
+chat_show_todos(FILE *to, const json_t *todos)
+{
+	json_t *todo;
+	size_t i;
+
+	chat_text_line(to, STYLE_BOLD, 0, "● Todo %zu/%zu", chat_count_completed(todos),
+	    json_array_size(todos));
+	json_array_foreach(todos, i, todo) {
+		bool is_done = text_equal(json_get_text(todo, "status"), "completed");
+		bool is_current = text_equal(json_get_text(todo, "status"), "in_progress");
+
+		chat_text_line(to,
+		    is_done          ? STYLE_DIM
+			: is_current ? STYLE_AMBER
+				     : STYLE_PLAIN,
+		    0, "  [%c] %s",
+		    is_done          ? 'x'
+			: is_current ? '>'
+				     : ' ',
+		    show_text(todo, "content"));
+	}
+}

@@ -1,0 +1,42 @@
+/* A chat's events (docs/chat-api.md) printed as a transcript, and what follows from them. */
+#ifndef CLI_CHAT_VIEW_H
+#define CLI_CHAT_VIEW_H
+
+#include "cli/chat/text.h"
+
+struct chat_view {
+	FILE *to;
+	bool shows_messages; /* the person's own */
+	bool shows_replies;  /* or else the caller prints each final one */
+	bool shows_thinking;
+
+	/* How the chat stands. Each is an event or NULL, but for the two lists. */
+	json_t *turn, *goal, *meter, *todos, *settings;
+	json_t *pending;   /* the `pending` events of the messages that wait */
+	json_t *approvals; /* the `approval` events of the calls that are held */
+	char *model;       /* the last one to answer */
+
+	struct chat_text flow;
+	struct buf text, thinking; /* of the answer under way */
+	json_t *calls;             /* those under way, by id */
+	json_t *last_message;
+	bool has_answered; /* in this turn */
+	int last_block;
+};
+
+void chat_view_init(struct chat_view *view, FILE *to);
+void chat_view_clear(struct chat_view *view);
+void chat_view_add(struct chat_view *view, json_t *event);
+
+/* A remark of the client's own, between the events. */
+void chat_view_remark(struct chat_view *view, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The oldest held call's `approval` event, or NULL; and taking it off the list. */
+json_t *chat_view_held(const struct chat_view *view);
+void chat_view_release(struct chat_view *view, const char *call_id);
+
+/* Its card has been shown, so its result need not repeat the diff. */
+void chat_view_note_card(struct chat_view *view, const json_t *held);
+
+#endif

@@ -1,0 +1,61 @@
+#include "cli/client_call.h"
+
+#include "cli/ui/approval_prompt.h"
+#include "lib/http/url.h"
+#include "lib/text.h"
+
+struct pending_call {
+	struct prompt *prompt;
+	struct error *err;
+	json_t *result;
+	bool answered, ended;
+};
+
+static void
+on_event(const char *name, json_t *data, void *arg)
+{
+	struct pending_call *call = arg;
+
+	if (text_equal(name, "approval")) {
+		prompt_drop(call->prompt, NULL);
+		prompt_add(call->prompt, data);
+	} else if (text_equal(name, "result") && call->result == NULL) {
+		call->result = json_incref(json_object_get(data, "result"));
+		call->answered = call->result != NULL;
+	} else if (text_equal(name, "error")) {
+		call->answered = json_to_error(data, call->err);
+	}
+}
+
+static void
+on_ended(const struct error *err, void *arg)
+{
+	struct pending_call *call = arg;
+
+	call->ended = true;
+	if (!call->answered && err != NULL)
+		*call->err = *err;
+	else if (!call->answered)
+		error_set(call->err, ERR_OUTCOME_UNKNOWN,
+		    "the hub gave no answer; the call may have run");
+}
+
+json_t *
+gated_call(struct client *client, const char *workspace, const char *tool, json_t *arguments_take,
+    struct error *err)
+{
+	static const struct client_stream_listener listener = { on_event, on_ended };
+	struct pending_call call = { .prompt = prompt_new(client, stderr), .err = err };
+	char *encoded_workspace = url_encode(workspace), *encoded_tool = url_encode(tool);
+	struct client_stream *stream = client_follow(client, &listener, &call, "POST",
+	    arguments_take, "/api/workspaces/%s/tools/%s", encoded_workspace, encoded_tool);
+
+	if (!client_wait(client, &call.ended)) {
+		client_stream_cancel(stream);
+		error_set(err, ERR_FAILED, "interrupted");
+	}
+	prompt_free(call.prompt);
+	free(encoded_workspace);
+	free(encoded_tool);
+	return call.result;
+}

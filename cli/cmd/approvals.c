@@ -1,0 +1,58 @@
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/ui/call.h"
+#include "cli/ui/print.h"
+#include "lib/http/url.h"
+
+static void
+print_approvals(const json_t *reply)
+{
+	const json_t *cards = json_object_get(reply, "approvals");
+
+	for (size_t i = 0; i < json_array_size(cards); i++) {
+		show_approval(stdout, json_array_get(cards, i));
+		putchar('\n');
+	}
+	puts(json_array_size(cards) > 0
+		? "Answer with `signalbox approve ID [--always]` or `signalbox deny ID`."
+		: "No approval is pending.");
+}
+
+static int
+list(const struct invocation *invocation)
+{
+	return client_show(invocation, print_approvals, "GET", NULL, "/api/approvals");
+}
+
+static int
+answer(const struct invocation *invocation, const char *decision, const char *prefix)
+{
+	char *id = url_encode(invocation->words[0]);
+	int status = client_show(invocation, show_status, "POST",
+	    json_build("{s:s, s:s*}", "decision", decision, "prefix", prefix), "/api/approvals/%s",
+	    id);
+
+	free(id);
+	return status;
+}
+
+static int
+approve(const struct invocation *invocation)
+{
+	const char *prefix = json_get_text(invocation->settings, "prefix");
+	bool always = prefix != NULL || json_get_bool(invocation->settings, "always", false);
+
+	return answer(invocation, always ? "always" : "once", prefix);
+}
+
+static int
+deny(const struct invocation *invocation)
+{
+	return answer(invocation, "deny", NULL);
+}
+
+const struct command command_approvals = { "approvals", "",
+	"Show the calls that wait for your answer.", 0, 0, list };
+const struct command command_approve = { "approve", "ID [--always | --prefix WORDS]",
+	"Let a held call run.", 1, 1, approve };
+const struct command command_deny = { "deny", "ID", "Refuse a held call.", 1, 1, deny };

@@ -1,0 +1,60 @@
+#include "cli/cmd/hub.h"
+
+#include "cli/commands.h"
+#include "hub/hub.h"
+#include "lib/http/url.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "protocol/state_dir.h"
+
+/* --port, or the port of a local --hub or SIGNALBOX_HUB, or `port` in the file, or the default. */
+int
+hub_port_of(const struct invocation *invocation)
+{
+	struct error ignored;
+	struct url url;
+	bool is_local =
+	    url_parse(invocation->hub_url, &url, &ignored) == 0 && url_is_loopback(&url);
+	json_int_t otherwise =
+	    is_local ? url.port : json_get_integer(invocation->settings, "port", DEFAULT_PORT);
+
+	return (int)json_get_integer(invocation->flags, "port", otherwise);
+}
+
+static int
+run(const struct invocation *invocation)
+{
+	const json_t *settings = invocation->settings;
+	const char **proxy_files = invocation_list(invocation, "proxy");
+	char *user_policy = xasprintf("%s/policy.yaml", invocation->config_dir);
+	struct error err;
+	char *state_dir = state_prepare(invocation->state_dir, &err);
+	struct hub_options options = {
+		.port = hub_port_of(invocation),
+		.remote = json_get_text(settings, "remote"),
+		.policy_file = json_get_text(settings, "policy"),
+		.user_policy_file = user_policy,
+		.proxy_files = proxy_files,
+		.state_dir = state_dir,
+		.config_file = invocation->config_file,
+		.confirm_timeout_s = json_get_number(settings, "confirm_timeout", 0),
+		.call_timeout_s = json_get_number(settings, "call_timeout", 0),
+		.stale_after_s = json_get_number(settings, "stale_after", 0),
+		.pending_after_s = json_get_number(settings, "pending_after", 0),
+		.audit_days = json_get_number(settings, "audit_days", 0),
+		.audit_rows = json_get_integer(settings, "audit_rows", 0),
+		.require_token = json_get_bool(settings, "require_token", false),
+		.notify = text_equal(json_get_text(settings, "notify"), "on"),
+		.quiet = json_get_bool(settings, "quiet", false),
+	};
+
+	log_set_name("signalbox hub");
+	int status =
+	    state_dir != NULL && hub_run(&options, &err) == 0 ? EXIT_SUCCESS : command_fail(&err);
+	free(state_dir);
+	free(user_policy);
+	free(proxy_files);
+	return status;
+}
+
+const struct command command_hub = { "hub", "[FLAG…]", "Run the hub alone.", 0, 0, run };

@@ -1,0 +1,234 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/client.h"
+#include "cli/cmd/policy_replay.h"
+#include "cli/commands.h"
+#include "cli/ui/print.h"
+#include "hub/gate/policy_set.h"
+#include "lib/log.h"
+#include "lib/os/path.h"
+#include "lib/text.h"
+#include "policy/judge.h"
+#include "protocol/tools/servers.h"
+
+static int
+check(const struct invocation *invocation)
+{
+	const char *path = invocation->words[1];
+	struct error err;
+	struct policy *policy = policies_read(path, NULL, &err);
+
+	if (policy == NULL) {
+		show_styled(stderr, STYLE_PLAIN, "%s", err.message);
+		fputc('\n', stderr);
+		return EXIT_FAILURE;
+	}
+	json_t *warnings = policy_warnings(policy);
+	json_t *report = json_build(
+	    "{s:I, s:o}", "rules", (json_int_t)policy_rule_count(policy), "warnings", warnings);
+	if (invocation->json) {
+		show_json(report);
+	} else {
+		for (size_t i = 0; i < json_array_size(warnings); i++) {
+			show_styled(stdout, STYLE_AMBER, "%s",
+			    json_string_value(json_array_get(warnings, i)));
+			putchar('\n');
+		}
+		show_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rule%s", path,
+		    policy_rule_count(policy), text_plural((long long)policy_rule_count(policy)));
+		putchar('\n');
+	}
+	json_decref(report);
+	policy_free(policy);
+	return EXIT_SUCCESS;
+}
+
+static void
+print_explanation(const json_t *explanation)
+{
+	const char *verdict = show_text(explanation, "verdict");
+	json_t *part;
+	size_t index;
+
+	json_array_foreach(json_object_get(explanation, "parts"), index, part) {
+		show_styled(stdout, show_verdict_style(show_text(part, "verdict")), "%-7s  ",
+		    show_text(part, "verdict"));
+		show_styled(stdout, STYLE_BOLD, "%s", show_text(part, "command"));
+		printf("\n         ");
+		if (json_get_integer(part, "rule", 0) > 0)
+			show_styled(stdout, STYLE_DIM,
+			    "rule %lld, line %lld: ", json_get_integer(part, "rule", 0),
+			    json_get_integer(part, "line", 0));
+		show_styled(stdout, STYLE_PLAIN, "%s", show_text(part, "reason"));
+		putchar('\n');
+	}
+	printf("verdict: ");
+	show_styled(stdout, show_verdict_style(verdict), "%s", verdict);
+	show_styled(stdout, STYLE_PLAIN, " (%s)", show_text(explanation, "reason"));
+	putchar('\n');
+}
+
+/* What follows -- is the tool's command, its path or its typed text; or all its arguments, as JSON.
+ */
+static json_t *
+arguments_of(const struct invocation *invocation, const struct tool *tool)
+{
+	static const enum param_kind kinds[] = { PARAM_SHELL, PARAM_PATH, PARAM_KEYS,
+		PARAM_DIRECTORY };
+	char *line = invocation_shell_line(invocation, 1);
+	const struct param *param = NULL;
+	struct error ignored;
+	json_t *arguments = text_starts_with(line, "{\"") || text_equal(line, "{}")
+	    ? json_parse(line, strlen(line), &ignored)
+	    : NULL;
+
+	for (size_t i = 0; i < COUNT_OF(kinds) && param == NULL; i++)
+		param = tool_param(tool, kinds[i]);
+	if (arguments == NULL && invocation->word_count == 1)
+		arguments = json_object();
+	/* The bytes are judged as they are, so that what is not UTF-8 is denied as it would be. */
+	if (arguments == NULL)
+		arguments = json_build(
+		    "{s:o}", param != NULL ? param->name : "command", json_string_nocheck(line));
+	free(line);
+	return arguments;
+}
+
+/* With no agent to look at the files, the current folder stands in for the workspace. */
+static int
+explain_here(const struct invocation *invocation, const char *path, const json_t *arguments)
+{
+	const json_t *settings = invocation->settings;
+	struct judgement judgement = { 0 };
+	struct error err;
+	struct policy *policy = policies_read(path, NULL, &err);
+
+	if (policy == NULL)
+		return command_fail(&err);
+	char *root = getcwd(NULL, 0);
+	policy_judge(policy,
+	    &(struct policy_question){ .tool_name = json_get_text(settings, "tool"),
+		.tool = catalog_find(json_get_text(settings, "tool")),
+		.arguments = arguments,
+		.workspace = json_get_text(settings, "workspace"),
+		.caller = json_get_text(settings, "caller"),
+		.root = root,
+		.home = path_home() },
+	    &judgement);
+	json_t *explanation = judgement_to_json(&judgement);
+	(invocation->json ? show_json : print_explanation)(explanation);
+	json_decref(explanation);
+	judgement_clear(&judgement);
+	policy_free(policy);
+	free(root);
+	return EXIT_SUCCESS;
+}
+
+static int
+explain_without_hub(const struct invocation *invocation, const json_t *arguments)
+{
+	char *user_policy = xasprintf("%s/policy.yaml", invocation->config_dir);
+	const char *path = policies_main_path(
+	    &(struct hub_options){ .policy_file = json_get_text(invocation->settings, "policy"),
+		.user_policy_file = user_policy });
+
+	log_line("no hub answers, so this is by %s", path != NULL ? path : "the built-in policy");
+	int status = explain_here(invocation, path, arguments);
+	free(user_policy);
+	return status;
+}
+
+static int
+explain_at_hub(const struct invocation *invocation, json_t *arguments)
+{
+	const json_t *settings = invocation->settings;
+	struct client client;
+	struct error err;
+
+	client_open(&client, invocation);
+	json_t *reply = client_request(&client, &err, "POST",
+	    json_build("{s:s, s:O, s:s*, s:s*}", "tool", json_get_text(settings, "tool"),
+		"arguments", arguments, "workspace", json_get_text(settings, "workspace"), "caller",
+		json_get_text(
+		    client_is_operator(&client) ? settings : invocation->flags, "caller")),
+	    "/api/policy/explain");
+	client_close(&client);
+	if (reply == NULL)
+		return err.code == ERR_UNREACHABLE ? explain_without_hub(invocation, arguments)
+						   : command_fail(&err);
+	(invocation->json ? show_json : print_explanation)(reply);
+	json_decref(reply);
+	return EXIT_SUCCESS;
+}
+
+static int
+explain(const struct invocation *invocation)
+{
+	const char *name = json_get_text(invocation->settings, "tool");
+	const struct tool *tool = catalog_find(name);
+	const char *path = json_get_text(invocation->flags, "policy");
+	bool is_text = true;
+
+	if (invocation->word_count == 1 && tool_param(tool, PARAM_SHELL) != NULL)
+		return command_misused(invocation->command, "give the command to explain after --");
+	for (size_t i = 1; i < invocation->word_count; i++)
+		is_text &= utf8_valid(invocation->words[i], strlen(invocation->words[i]));
+	if (!is_text && path == NULL)
+		return command_misused(
+		    invocation->command, "the command is not UTF-8 text, which is always denied");
+	if (tool == NULL && strstr(name, SERVER_TOOL_SEPARATOR) == NULL)
+		log_line(
+		    "there is no tool \"%.100s\" of signalbox's own, so it is judged as a third party's",
+		    name);
+
+	json_t *arguments = arguments_of(invocation, tool);
+	int status = path != NULL ? explain_here(invocation, path, arguments)
+				  : explain_at_hub(invocation, arguments);
+	json_decref(arguments);
+	return status;
+}
+
+static void
+print_reloaded(const json_t *reply)
+{
+	json_t *policy, *warning;
+	size_t index, inner;
+
+	json_array_foreach(json_object_get(reply, "policies"), index, policy) {
+		json_array_foreach(json_object_get(policy, "warnings"), inner, warning) {
+			show_styled(stdout, STYLE_AMBER, "%s", json_string_value(warning));
+			putchar('\n');
+		}
+		show_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s",
+		    show_text(policy, "name"), json_get_integer(policy, "rules", 0),
+		    text_plural(json_get_integer(policy, "rules", 0)));
+		putchar('\n');
+	}
+}
+
+static int
+run(const struct invocation *invocation)
+{
+	const char *action = invocation->words[0];
+
+	if (text_equal(action, "explain"))
+		return explain(invocation);
+	if (text_equal(action, "check") && invocation->word_count == 2)
+		return check(invocation);
+	if (text_equal(action, "replay") && invocation->word_count == 2)
+		return policy_replay(invocation, invocation->words[1]);
+	if (text_equal(action, "reload") && invocation->word_count == 1)
+		return client_show(
+		    invocation, print_reloaded, "POST", json_object(), "/api/policy/reload");
+	if (text_equal(action, "default") && invocation->word_count == 1)
+		return fputs(policy_builtin_text, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
+	return command_misused(invocation->command, "expected one of these forms");
+}
+
+const struct command command_policy = { "policy",
+	"check FILE\nexplain [--policy FILE] [--tool TOOL] -- COMMAND\nreplay FILE\nreload\ndefault",
+	"Check, explain, try out or reload the rules.\n"
+	"replay shows the recorded calls that FILE would judge differently; default prints the\n"
+	"built-in policy, as a start for your own.",
+	1, ANY_NUMBER, run };

@@ -1,0 +1,120 @@
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/client_call.h"
+#include "cli/commands.h"
+#include "lib/log.h"
+#include "lib/text.h"
+
+#define POLL_S 0.25
+
+static json_t *
+read_arguments(json_t *terminal, const char *key, json_t *value_take)
+{
+	return json_build("{s:O, s:o, s:f, s:I}", "terminal_id", terminal, key, value_take, "wait",
+	    POLL_S, "max_bytes", (json_int_t)MIB(1));
+}
+
+/* Nobody will type where our own input has ended, so the command's ends too. */
+static void
+answer_input(struct client *client, const char *workspace, json_t *terminal, bool *told)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct error err;
+	char byte;
+
+	if (*told)
+		return;
+	if (!isatty(STDIN_FILENO) && poll(&input, 1, 0) == 1) {
+		if (read(STDIN_FILENO, &byte, 1) > 0) {
+			log_line(
+			    "the command reads input, and `run` passes none on; redirect it from a file in the workspace");
+			client->interrupted = true;
+			return;
+		}
+		json_t *sent = gated_call(client, workspace, "terminal_input",
+		    json_build("{s:O, s:s}", "terminal_id", terminal, "key", "ctrl-d"), &err);
+		bool refused = sent == NULL && err.code == ERR_DENIED;
+		json_decref(sent);
+		if (!refused)
+			return;
+	}
+	log_line("the command waits for input; type it with `signalbox attach %s %s`", workspace,
+	    json_string_value(terminal));
+	*told = true;
+}
+
+/* Prints the output as it comes. Returns the last reply, or NULL. */
+static json_t *
+follow_command(struct client *client, const char *workspace, json_t *terminal, const char *line,
+    struct error *err)
+{
+	json_t *reply = gated_call(client, workspace, "terminal_exec",
+	    read_arguments(terminal, "command", json_text(line)), err);
+	bool told_of_input = false;
+
+	while (reply != NULL) {
+		/* An editor extension's terminal gives the output alone. */
+		const json_t *output =
+		    json_is_string(reply) ? reply : json_object_get(reply, "output");
+		if (json_is_string(output))
+			fwrite(json_string_value(output), 1, json_string_length(output), stdout);
+		fflush(stdout);
+		if (json_get_text(reply, "note") != NULL &&
+		    !text_equal(json_get_text(reply, "state"), "exited") &&
+		    !json_get_bool(reply, "running", false))
+			log_line("%s", json_get_text(reply, "note"));
+		if (!json_get_bool(reply, "running", false) || ferror(stdout))
+			break;
+		if (text_equal(json_get_text(reply, "state"), "waiting"))
+			answer_input(client, workspace, terminal, &told_of_input);
+		json_t *cursor = json_integer(json_get_integer(reply, "next_index", 0));
+		json_decref(reply);
+		reply = gated_call(client, workspace, "terminal_read",
+		    read_arguments(terminal, "since_index", cursor), err);
+	}
+	return reply;
+}
+
+static int
+run_in_terminal(struct client *client, const char *workspace, json_t *terminal, const char *line)
+{
+	struct error err;
+	json_t *last = follow_command(client, workspace, terminal, line, &err);
+	int status = client->interrupted ? 128 + SIGINT
+	    : last == NULL               ? command_fail(&err)
+					 : (int)json_get_integer(last, "exit_code",
+                                 json_is_string(last) ? EXIT_SUCCESS : EXIT_FAILURE);
+
+	json_decref(last);
+	client->interrupted = false;
+	json_decref(gated_call(client, workspace, "terminal_kill",
+	    json_build("{s:O}", "terminal_id", terminal), &err));
+	return status;
+}
+
+static int
+run(const struct invocation *invocation)
+{
+	const char *workspace = invocation->words[0];
+	char *line = invocation_shell_line(invocation, 1);
+	struct client client;
+	struct error err;
+
+	client_open(&client, invocation);
+	json_t *terminal = gated_call(&client, workspace, "terminal_create",
+	    json_build("{s:s}", "name", "signalbox run"), &err);
+	int status = terminal != NULL ? run_in_terminal(&client, workspace, terminal, line)
+				      : command_fail(&err);
+	json_decref(terminal);
+	client_close(&client);
+	free(line);
+	return status;
+}
+
+const struct command command_run = { "run", "WORKSPACE -- COMMAND",
+	"Run a command in a workspace, and exit with its status.\n"
+	"One argument is a shell line; several are a program and its arguments.\n"
+	"It runs on a terminal of its own, and gets nothing of this command's input.",
+	2, ANY_NUMBER, run };

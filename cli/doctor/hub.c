@@ -1,0 +1,374 @@
+/* The checks of the hub, and of what is reached through it. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/models/servers.h"
+#include "agent/sandbox/linux/landlock.h"
+#include "cli/doctor/doctor.h"
+#include "cli/probe.h"
+#include "cli/ui/print.h"
+#include "config.h"
+#include "hub/gate/policy_set.h"
+#include "lib/http/url.h"
+#include "lib/text.h"
+#include "protocol/state_dir.h"
+
+#define MAX_PROBED_AGENTS 64
+#define MEND_RESTART "restart it: `signalbox stop`, then `signalbox up DIR`"
+#define MEND_TOKEN "give the hub's --state-dir, or a --token-file from `signalbox token add NAME`"
+#define MEND_PORT "end the program on that port, or set another `port` in signalbox.yaml"
+#define MEND_LANDLOCK \
+	"boot Linux 5.19 or later with landlock in its lsm= list; a container must allow the landlock_* calls"
+#define MEND_MODEL \
+	"only the chat needs one: start LM Studio's server, or name another with --model-url"
+
+/* An error's sentence may end with its own way out, which is more exact than `otherwise`. */
+static void
+report_error(struct doctor *doctor, enum health health, const char *subject, const char *sentence,
+    const char *otherwise)
+{
+	const char *advice = strstr(sentence, "; ");
+	int length = (int)(advice != NULL ? (size_t)(advice - sentence) : strlen(sentence));
+
+	doctor_find(
+	    doctor, health, "%s%s%.*s", subject, *subject != '\0' ? ": " : "", length, sentence);
+	doctor_mend(doctor, "%s", advice != NULL ? advice + 2 : otherwise);
+}
+
+static void
+check_private(struct doctor *doctor, const char *path, const char *mode)
+{
+	struct stat status;
+
+	if (stat(path, &status) == -1 || (status.st_mode & (S_IRWXG | S_IRWXO)) == 0)
+		return;
+	struct buf quoted = { 0 };
+
+	text_shell_quote(&quoted, path);
+	doctor_find(doctor, HEALTH_FAILED, "%s is open to other users", path);
+	doctor_mend(doctor, "run `chmod %s %s`", mode, quoted.data);
+	buf_free(&quoted);
+}
+
+void
+doctor_check_hub(struct doctor *doctor)
+{
+	const struct invocation *invocation = doctor->invocation;
+	struct probe probe = { .target = xstrdup("/api/status") };
+	char *token_file = xasprintf("%s/" STATE_TOKEN_FILE, invocation->state_dir);
+
+	probes_run(&doctor->client, &probe, 1, DOCTOR_PATIENCE_S);
+	doctor->status = json_incref(probe.reply);
+	const char *version = show_text(doctor->status, "version");
+
+	if (probe.reply == NULL) {
+		enum error_code code = probe.err.code;
+
+		report_error(doctor, HEALTH_FAILED, code == ERR_TIMEOUT ? invocation->hub_url : "",
+		    probe.err.message,
+		    code == ERR_UNAUTHORIZED || code == ERR_FORBIDDEN   ? MEND_TOKEN
+			: code == ERR_CONFLICT || code == ERR_NOT_FOUND ? MEND_PORT
+									: MEND_RESTART);
+	} else if (!text_equal(version, PACKAGE_VERSION)) {
+		doctor_find(doctor, HEALTH_WARNING,
+		    "%s runs version \"%.40s\", and this is " PACKAGE_VERSION, invocation->hub_url,
+		    version);
+		doctor_mend(doctor, MEND_RESTART);
+	} else {
+		doctor_find(doctor, HEALTH_OK, "version %s at %s", version, invocation->hub_url);
+	}
+	check_private(doctor, invocation->state_dir, "700");
+	check_private(doctor, token_file, "600");
+	free(token_file);
+	probe_clear(&probe);
+}
+
+/*
+ * Asks for `leaf` below each workspace that one of our agents serves, as other programs need not
+ * know it, and hands each answer to `judge`. Returns how many were asked.
+ */
+static size_t
+probe_agents(struct doctor *doctor, const char *leaf,
+    void (*judge)(struct doctor *doctor, const char *name, const struct probe *probe))
+{
+	struct probe *probes = xcalloc(MAX_PROBED_AGENTS, sizeof(*probes));
+	const char *names[MAX_PROBED_AGENTS];
+	size_t count = 0, index;
+	json_t *workspace;
+
+	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace) {
+		if (count == MAX_PROBED_AGENTS || json_object_get(workspace, "status") == NULL)
+			continue;
+		names[count] = show_text(workspace, "name");
+		char *encoded = url_encode(names[count]);
+		probes[count++].target = xasprintf("/api/workspaces/%s/%s", encoded, leaf);
+		free(encoded);
+	}
+	probes_run(&doctor->client, probes, count, DOCTOR_PATIENCE_S);
+	for (size_t i = 0; i < count; i++) {
+		judge(doctor, names[i], &probes[i]);
+		probe_clear(&probes[i]);
+	}
+	free(probes);
+	return count;
+}
+
+static void
+judge_agent(struct doctor *doctor, const char *name, const struct probe *probe)
+{
+	if (probe->reply != NULL) {
+		doctor_find(doctor, HEALTH_OK, "%s answers", name);
+		return;
+	}
+	doctor_find(doctor, HEALTH_FAILED, "%s: %s", name, probe->err.message);
+	doctor_mend(doctor,
+	    "restart its agent with `signalbox up DIR`; one on another machine needs a --url that the hub can reach");
+}
+
+static void
+check_servers(struct doctor *doctor, const json_t *workspace)
+{
+	json_t *server;
+	size_t index;
+
+	json_array_foreach(
+	    json_object_get(json_object_get(workspace, "status"), "servers"), index, server) {
+		if (!text_equal(json_get_text(server, "state"), "failed"))
+			continue;
+		doctor_find(doctor, HEALTH_WARNING, "%s: the MCP server %s failed: %s",
+		    show_text(workspace, "name"), show_text(server, "name"),
+		    show_text(server, "reason"));
+		doctor_mend(doctor, "mend or remove its definition");
+	}
+}
+
+void
+doctor_check_agents(struct doctor *doctor)
+{
+	json_t *workspaces = json_object_get(doctor->status, "workspaces"), *workspace;
+	size_t index;
+
+	if (json_array_size(workspaces) == 0) {
+		doctor_find(doctor, HEALTH_WARNING, "%s",
+		    doctor->status != NULL ? "no workspace is open"
+					   : "not checked, for want of a hub");
+		doctor_mend(doctor, "open a folder with `signalbox up DIR`");
+		return;
+	}
+	/* Listing chats is the one thing that any caller may ask of an agent off the record. */
+	size_t unasked = json_array_size(workspaces) - probe_agents(doctor, "chats", judge_agent);
+
+	if (unasked > 0)
+		doctor_find(doctor, HEALTH_OK,
+		    "workspaces that send heartbeats, and were not asked: %zu", unasked);
+	json_array_foreach(workspaces, index, workspace)
+		check_servers(doctor, workspace);
+}
+
+static void
+check_sandbox_of(struct doctor *doctor, const char *name, const json_t *sandbox)
+{
+	const char *state = json_get_text(sandbox, "state");
+	json_t *warning;
+	size_t index;
+
+	if (text_equal(state, "off")) {
+		doctor_find(doctor, HEALTH_WARNING,
+		    "%s: off, so commands can write wherever you can", name);
+		doctor_mend(doctor, "start its agent with --sandbox auto");
+	}
+	json_array_foreach(json_object_get(sandbox, "warnings"), index, warning) {
+		doctor_find(doctor, HEALTH_WARNING, "%s: %s", name,
+		    json_is_string(warning) ? json_string_value(warning) : "");
+		doctor_mend(doctor, "%s",
+		    text_equal(state, "unavailable")
+			? MEND_LANDLOCK
+			: "the manual's sandbox.md says what this leaves open, and how to close it");
+	}
+}
+
+void
+doctor_check_sandbox(struct doctor *doctor)
+{
+	int abi = landlock_abi();
+	json_t *workspace;
+	size_t index;
+
+	if (abi > 0) {
+		doctor_find(doctor, HEALTH_OK, "this kernel has Landlock, version %d", abi);
+	} else {
+		doctor_find(doctor, HEALTH_WARNING,
+		    "Landlock is unavailable here, so commands run without a sandbox");
+		doctor_mend(doctor, MEND_LANDLOCK);
+	}
+	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace)
+		check_sandbox_of(doctor, show_text(workspace, "name"),
+		    json_object_get(json_object_get(workspace, "status"), "sandbox"));
+}
+
+static void
+report_policy(struct doctor *doctor, const char *name, json_int_t rules, const json_t *warnings)
+{
+	json_t *warning;
+	size_t index;
+
+	doctor_find(doctor, HEALTH_OK, "%s, with %lld rule%s", name, rules, text_plural(rules));
+	json_array_foreach(warnings, index, warning) {
+		doctor_find(doctor, HEALTH_WARNING, "%s",
+		    json_is_string(warning) ? json_string_value(warning) : "");
+		doctor_mend(doctor, "change that rule, then run `signalbox policy reload`");
+	}
+}
+
+/* NULL, with a finding, if the file does not load. A NULL path is the built-in policy. */
+static struct policy *
+read_policy(struct doctor *doctor, const char *path)
+{
+	struct error err;
+	struct policy *policy = policies_read(path, NULL, &err);
+
+	if (policy == NULL) {
+		doctor_find(doctor, HEALTH_FAILED, "%s", err.message);
+		doctor_mend(doctor,
+		    "no hub starts with this file: mend it until `signalbox policy check FILE` passes");
+	}
+	return policy;
+}
+
+static void
+check_policy_file(struct doctor *doctor, const char *path)
+{
+	struct policy *policy = read_policy(doctor, path);
+
+	if (policy == NULL)
+		return;
+	json_t *warnings = policy_warnings(policy);
+
+	report_policy(doctor, path != NULL ? path : "the built-in policy",
+	    (json_int_t)policy_rule_count(policy), warnings);
+	json_decref(warnings);
+	policy_free(policy);
+}
+
+static void
+check_policy_in_force(struct doctor *doctor, const json_t *file)
+{
+	const json_t *backend = json_object_get(file, "backend");
+	struct policy *fresh;
+
+	report_policy(doctor, show_text(file, "name"), json_get_integer(file, "rules", 0),
+	    json_object_get(file, "warnings"));
+	if (json_get_bool(file, "changed", false) &&
+	    (fresh = read_policy(doctor, json_get_text(file, "path"))) != NULL) {
+		doctor_find(doctor, HEALTH_WARNING, "the file has changed since the hub read it");
+		doctor_mend(doctor, "run `signalbox policy reload`");
+		policy_free(fresh);
+	}
+	if (json_get_text(backend, "failure") != NULL) {
+		doctor_find(doctor, HEALTH_WARNING, "the backend %s failed when last used: %s",
+		    show_text(backend, "name"), show_text(backend, "failure"));
+		doctor_mend(
+		    doctor, "start the server at %s, or mend its url", show_text(backend, "url"));
+	}
+}
+
+/* Without the operator's view of a running hub: the files that one started here would read. */
+static void
+check_policy_files(struct doctor *doctor)
+{
+	const struct invocation *invocation = doctor->invocation;
+	const char **proxies = invocation_list(invocation, "proxy");
+	char *usual = xasprintf("%s/policy.yaml", invocation->config_dir);
+	struct hub_options options = { .policy_file = json_get_text(invocation->settings, "policy"),
+		.user_policy_file = usual };
+
+	check_policy_file(doctor, policies_main_path(&options));
+	for (size_t i = 0; proxies[i] != NULL; i++)
+		check_policy_file(doctor, proxies[i]);
+	free(usual);
+	free(proxies);
+}
+
+void
+doctor_check_policy(struct doctor *doctor)
+{
+	const json_t *flags = doctor->invocation->flags;
+	json_t *in_force = json_object_get(doctor->status, "policies"), *file;
+	size_t index;
+
+	json_array_foreach(in_force, index, file)
+		check_policy_in_force(doctor, file);
+	if (doctor->status == NULL || json_object_get(flags, "policy") != NULL ||
+	    json_object_get(flags, "proxy") != NULL) {
+		check_policy_files(doctor);
+	} else if (in_force == NULL) {
+		doctor_find(
+		    doctor, HEALTH_WARNING, "not checked: only the operator sees the hub's policy");
+		doctor_mend(doctor, "run this on the hub's machine, with its --state-dir");
+	}
+}
+
+static void
+report_models(struct doctor *doctor, const char *whose, size_t count)
+{
+	if (count > 0) {
+		doctor_find(doctor, HEALTH_OK, "%s: the server answers, with %zu model%s", whose,
+		    count, text_plural((long long)count));
+		return;
+	}
+	doctor_find(doctor, HEALTH_WARNING, "%s: the server answers, and lists no model", whose);
+	doctor_mend(doctor, "download or load one there");
+}
+
+static void
+judge_models(struct doctor *doctor, const char *name, const struct probe *probe)
+{
+	if (json_get_bool(probe->reply, "online", false)) {
+		report_models(
+		    doctor, name, json_array_size(json_object_get(probe->reply, "models")));
+		return;
+	}
+	report_error(doctor, HEALTH_WARNING, name,
+	    probe->reply != NULL ? show_text(probe->reply, "error") : probe->err.message,
+	    MEND_MODEL);
+}
+
+static void
+check_model_url(struct doctor *doctor, const char *address)
+{
+	char *base = roster_base_url(address);
+	struct probe probe = { .target = xasprintf("%s/models", base) };
+
+	probes_run(&doctor->client, &probe, 1, DOCTOR_PATIENCE_S);
+	if (probe.reply != NULL) {
+		report_models(doctor, base, json_array_size(json_object_get(probe.reply, "data")));
+	} else if (probe.status == 401) {
+		doctor_find(doctor, HEALTH_WARNING, "%s answers, and wants a key", base);
+		doctor_mend(
+		    doctor, "set SIGNALBOX_MODEL_KEY for the agent, and check again while it runs");
+	} else {
+		doctor_find(doctor, HEALTH_WARNING, "%s: %s", base, probe.err.message);
+		doctor_mend(doctor, MEND_MODEL);
+	}
+	probe_clear(&probe);
+	free(base);
+}
+
+/* A running agent knows which server it uses, and has its key. */
+void
+doctor_check_model(struct doctor *doctor)
+{
+	const struct invocation *invocation = doctor->invocation;
+	const char *url = json_get_text(invocation->settings, "model_url");
+
+	if (json_object_get(invocation->flags, "model_url") == NULL &&
+	    probe_agents(doctor, "models?fresh=true", judge_models) > 0)
+		return;
+	if (url != NULL) {
+		check_model_url(doctor, url);
+		return;
+	}
+	doctor_find(doctor, HEALTH_WARNING, "not checked: no agent runs, and no model_url is set");
+	doctor_mend(
+	    doctor, "only the chat needs a model server; to check one now, give --model-url");
+}

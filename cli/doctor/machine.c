@@ -1,0 +1,183 @@
+/* The checks of what else is on this machine: MCP clients, and the programs that agents run. */
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/spawn/spawn.h"
+#include "cli/doctor/doctor.h"
+#include "cli/setup/file.h"
+#include "lib/http/url.h"
+#include "lib/os/path.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+
+#define OLDEST_BASH "5.1"
+
+struct version_query {
+	struct buf output;
+	bool done;
+};
+
+/* A name with a variable or a relative folder in it is the client's to resolve. */
+static bool
+program_is_missing(const char *program)
+{
+	if (program[0] == '/')
+		return access(program, X_OK) == -1;
+	char *found = child_find_program(program);
+	bool missing = found == NULL && strpbrk(program, "/$") == NULL;
+
+	free(found);
+	return missing;
+}
+
+/* A hub elsewhere may well be meant; another port of this machine is most likely a stale one. */
+static bool
+misses_hub(const char *target, const char *hub_url)
+{
+	struct error ignored;
+	struct url theirs, ours;
+
+	return url_parse(target, &theirs, &ignored) == 0 && url_is_loopback(&theirs) &&
+	    url_parse(hub_url, &ours, &ignored) == 0 && url_is_loopback(&ours) &&
+	    theirs.port != ours.port;
+}
+
+static void
+check_entry(
+    struct doctor *doctor, const struct mcp_host *host, const char *path, const json_t *entry)
+{
+	const json_t *command = json_object_get(entry, "command");
+	const char *program =
+	    json_string_value(json_is_array(command) ? json_array_get(command, 0) : command);
+	const char *url = json_get_text(entry, "url");
+
+	if (entry == NULL) {
+		doctor_find(doctor, HEALTH_WARNING, "%s has no entry for signalbox in %s",
+		    host->title, path);
+	} else if (program != NULL && program_is_missing(program)) {
+		doctor_find(doctor, HEALTH_FAILED, "%s starts %s, which is not there", host->title,
+		    program);
+	} else if (url != NULL && misses_hub(url, doctor->invocation->hub_url)) {
+		doctor_find(doctor, HEALTH_WARNING, "%s connects to %s, and the hub is at %s",
+		    host->title, url, doctor->invocation->hub_url);
+	} else {
+		doctor_find(doctor, HEALTH_OK, "%s is set up in %s", host->title, path);
+		return;
+	}
+	doctor_mend(doctor, "run `signalbox setup %s%s`", host->name, url != NULL ? " --http" : "");
+}
+
+static void
+check_client(struct doctor *doctor, const struct mcp_host *host)
+{
+	char *path = host->locate(path_home());
+	struct error err;
+	json_t *entry;
+
+	if (setup_file_read(host, path, &entry, &err) == 0) {
+		check_entry(doctor, host, path, entry);
+	} else {
+		doctor_find(doctor, HEALTH_WARNING, "%s: %s", host->title, err.message);
+		doctor_mend(doctor, "mend that file, then run `signalbox setup %s`", host->name);
+	}
+	json_decref(entry);
+	free(path);
+}
+
+void
+doctor_check_clients(struct doctor *doctor)
+{
+	bool any = false;
+
+	for (const struct mcp_host *host = mcp_hosts; host->name != NULL; host++) {
+		if (mcp_host_is_installed(host, path_home())) {
+			check_client(doctor, host);
+			any = true;
+		}
+	}
+	if (!any)
+		doctor_find(doctor, HEALTH_OK, "none that `signalbox setup` knows is installed");
+}
+
+static void
+on_version_output(void *arg, UNUSED enum process_stream stream, const char *bytes, size_t length)
+{
+	struct version_query *query = arg;
+
+	if (query->output.length < KIB(4))
+		buf_append(&query->output, bytes, length);
+}
+
+static void
+on_version_over(void *query)
+{
+	((struct version_query *)query)->done = true;
+}
+
+static void
+on_version_exit(void *query, UNUSED int exit_code)
+{
+	on_version_over(query);
+}
+
+/* The first number that PROGRAM --version prints, or "". The caller frees it. */
+static char *
+version_of(struct client *client, const char *program)
+{
+	struct version_query query = { 0 };
+	struct timer *deadline = timer_new(client->base, on_version_over, &query);
+	struct error ignored;
+	struct process *process = process_start(client->base,
+	    &(struct process_options){ .argv = (const char *[]){ program, "--version", NULL },
+		.output = on_version_output,
+		.exited = on_version_exit,
+		.arg = &query },
+	    &ignored);
+
+	if (process != NULL) {
+		timer_start(deadline, DOCTOR_PATIENCE_S);
+		client_wait(client, &query.done);
+		process_free(process);
+	}
+	process_stop_all();
+	timer_free(deadline);
+	const char *number =
+	    buf_text(&query.output) + strcspn(buf_text(&query.output), "0123456789");
+	char *version = xstrndup(number, strspn(number, "0123456789."));
+
+	buf_free(&query.output);
+	return version;
+}
+
+/* `oldest` may be NULL. */
+static void
+check_program(struct doctor *doctor, const char *name, const char *package, const char *oldest,
+    const char *needed_by)
+{
+	char *path = child_find_program(name);
+	char *version = path != NULL ? version_of(&doctor->client, path) : NULL;
+	bool serves = path != NULL && strverscmp(version, oldest != NULL ? oldest : "0") >= 0;
+
+	if (serves)
+		doctor_find(doctor, HEALTH_OK, "%s %s at %s", name, version, path);
+	else if (path == NULL)
+		doctor_find(
+		    doctor, HEALTH_FAILED, "%s is not on the PATH, and %s it", name, needed_by);
+	else if (*version == '\0')
+		doctor_find(doctor, HEALTH_FAILED, "%s does not tell its version", path);
+	else
+		doctor_find(doctor, HEALTH_FAILED, "%s is version %s, and %s %s or later", path,
+		    version, needed_by, oldest);
+	if (!serves)
+		doctor_mend(doctor, "install the package %s, and put it first on the agent's PATH",
+		    package);
+	free(version);
+	free(path);
+}
+
+void
+doctor_check_programs(struct doctor *doctor)
+{
+	check_program(doctor, "bash", "bash", OLDEST_BASH, "terminals need");
+	check_program(doctor, "rg", "ripgrep", NULL, "searching files needs");
+}

@@ -1,0 +1,182 @@
+#include "cli/setup/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/setup/toml.h"
+#include "cli/setup/toml_edit.h"
+#include "lib/format/jsonc.h"
+#include "lib/os/file.h"
+#include "lib/os/path.h"
+
+#define ENTRY_NAME "signalbox"
+#define MAX_FILE_BYTES MIB(64) /* Claude Code keeps its history in the same file */
+
+struct client_file {
+	const struct mcp_host *host;
+	const char *path;
+	mode_t mode;
+	struct buf text;
+	json_t *root;
+	const char *keys[5]; /* the way to the entry, with room for one of its members and NULL */
+	size_t depth;
+	const json_t *entry; /* the present one, if any */
+};
+
+static void
+find_entry(struct client_file *file)
+{
+	const char *inner = file->host->inner_section;
+	const json_t *servers = json_object_get(file->root, file->host->section);
+	const json_t *nested = inner == NULL ? NULL : json_object_get(servers, inner);
+
+	file->keys[file->depth++] = file->host->section;
+	/* With a type, it is a server that happens to have that name. */
+	if (json_is_object(nested) && json_get_text(nested, "type") == NULL) {
+		file->keys[file->depth++] = inner;
+		servers = nested;
+	}
+	file->keys[file->depth++] = ENTRY_NAME;
+	file->entry = json_object_get(servers, ENTRY_NAME);
+}
+
+/* A missing file reads as an empty one. */
+static int
+client_file_load(struct client_file *file, struct error *err)
+{
+	struct stat status;
+
+	file->mode = 0600;
+	if (stat(file->path, &status) == 0) {
+		if (!S_ISREG(status.st_mode))
+			return error_set(err, ERR_FAILED, "%s: it is not a plain file", file->path);
+		file->mode = status.st_mode & ALLPERMS;
+	}
+	if (file_read(file->path, MAX_FILE_BYTES, &file->text, err) == -1 &&
+	    err->code != ERR_NOT_FOUND)
+		return -1;
+	file->root = (file->host->is_toml ? toml_parse : jsonc_parse)(
+	    file->path, buf_text(&file->text), file->text.length, err);
+	if (file->root == NULL)
+		return -1;
+	find_entry(file);
+	return 0;
+}
+
+static void
+client_file_clear(struct client_file *file)
+{
+	buf_free(&file->text);
+	json_decref(file->root);
+}
+
+/* Sets a member of the entry, or with NULL the whole of it. */
+static int
+set_member(struct client_file *file, const char *key, const json_t *value, struct error *err)
+{
+	file->keys[file->depth] = key;
+	return (file->host->is_toml ? toml_set : jsonc_set)(
+	    file->path, &file->text, file->keys, value, err);
+}
+
+static bool
+is_same_transport(const json_t *present, const json_t *entry)
+{
+	bool is_http = json_object_get(entry, "url") != NULL;
+
+	return json_object_get(present, is_http ? "url" : "command") != NULL &&
+	    json_object_get(present, is_http ? "command" : "url") == NULL;
+}
+
+static enum setup_outcome
+edit(struct client_file *file, const json_t *entry, struct error *err)
+{
+	enum setup_outcome outcome = SETUP_UNCHANGED;
+	const char *key;
+	json_t *value;
+
+	/* Clients refuse an entry that mixes the settings of two transports. */
+	if (!is_same_transport(file->entry, entry)) {
+		if (set_member(file, NULL, entry, err) == -1)
+			return SETUP_FAILED;
+		return file->entry == NULL ? SETUP_ADDED : SETUP_UPDATED;
+	}
+	json_object_foreach((json_t *)entry, key, value) {
+		if (json_equal(json_object_get(file->entry, key), value))
+			continue;
+		if (set_member(file, key, value, err) == -1)
+			return SETUP_FAILED;
+		outcome = SETUP_UPDATED;
+	}
+	return outcome;
+}
+
+static int
+save(const struct client_file *file, struct error *err)
+{
+	char *real = path_resolve(file->path);
+
+	if (real == NULL)
+		return error_set(err, ERR_FAILED, "%s: cannot follow its links", file->path);
+	char *folder = xstrndup(real, (size_t)(strrchr(real, '/') - real));
+	int status = file_make_folders(folder, 0700, err);
+
+	/* Replacing it would succeed even so, against the user's wish. */
+	if (status == 0 && access(real, W_OK) == -1 && errno != ENOENT)
+		status =
+		    error_set(err, ERR_FAILED, "%s: cannot write it: %s", real, strerror(errno));
+	if (status == 0)
+		status = file_replace(real, file->text.data, file->text.length, file->mode, err);
+	free(folder);
+	free(real);
+	return status;
+}
+
+enum setup_outcome
+setup_file_write(
+    const struct mcp_host *host, const char *path, const json_t *entry, struct error *err)
+{
+	struct client_file file = { .host = host, .path = path };
+	enum setup_outcome outcome =
+	    client_file_load(&file, err) == -1 ? SETUP_FAILED : edit(&file, entry, err);
+
+	if ((outcome == SETUP_ADDED || outcome == SETUP_UPDATED) && save(&file, err) == -1)
+		outcome = SETUP_FAILED;
+	client_file_clear(&file);
+	return outcome;
+}
+
+int
+setup_file_read(const struct mcp_host *host, const char *path, json_t **entry, struct error *err)
+{
+	struct client_file file = { .host = host, .path = path };
+	int status = client_file_load(&file, err);
+
+	*entry = json_incref((json_t *)file.entry);
+	client_file_clear(&file);
+	return status;
+}
+
+bool
+setup_file_has_entry(const struct mcp_host *host, const char *path)
+{
+	struct error ignored;
+	json_t *entry;
+	bool found = setup_file_read(host, path, &entry, &ignored) == 0 && entry != NULL;
+
+	json_decref(entry);
+	return found;
+}
+
+char *
+setup_file_sample(const struct mcp_host *host, const json_t *entry)
+{
+	struct client_file file = { .host = host, .path = "" };
+	struct error impossible;
+
+	find_entry(&file);
+	set_member(&file, NULL, entry, &impossible);
+	return buf_take(&file.text);
+}

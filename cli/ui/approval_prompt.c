@@ -1,0 +1,210 @@
+#include "cli/ui/approval_prompt.h"
+
+#include <event2/event.h>
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "cli/ui/call.h"
+#include "cli/ui/print.h"
+#include "lib/http/url.h"
+#include "lib/log.h"
+#include "lib/text.h"
+
+struct prompt {
+	struct client *client;
+	FILE *to;
+	json_t *cards;       /* the first is the one being asked */
+	struct event *typed; /* NULL without a terminal */
+	struct http_fetch *answer;
+	char *answered_id;
+	bool asking;
+};
+
+static const char *
+current_id(const struct prompt *prompt)
+{
+	return json_get_text(json_array_get(prompt->cards, 0), "id");
+}
+
+void
+prompt_hide(struct prompt *prompt)
+{
+	if (prompt->asking)
+		fputs(show_has_colour(prompt->to) ? "\r\033[K" : "\n", prompt->to);
+	prompt->asking = false;
+}
+
+void
+prompt_restore(struct prompt *prompt)
+{
+	if (prompt->typed == NULL || prompt->answer != NULL || prompt->asking ||
+	    current_id(prompt) == NULL)
+		return;
+	show_styled(prompt->to, STYLE_AMBER, "Allow %s?", current_id(prompt));
+	fputs(" [y] once, [a] always, [a WORDS] always for that prefix, [n] deny: ", prompt->to);
+	fflush(prompt->to);
+	prompt->asking = true;
+	event_add(prompt->typed, NULL);
+}
+
+/* What was typed before a card appeared is no answer to it. */
+static void
+ask_next(struct prompt *prompt)
+{
+	if (prompt->typed == NULL)
+		return;
+	event_del(prompt->typed);
+	if (current_id(prompt) == NULL)
+		return;
+	if (tcgetpgrp(STDIN_FILENO) == getpgrp())
+		tcflush(STDIN_FILENO, TCIFLUSH);
+	show_approval(prompt->to, json_array_get(prompt->cards, 0));
+	prompt_restore(prompt);
+}
+
+static void
+on_answered(struct http_response *response, void *arg)
+{
+	struct prompt *prompt = arg;
+	struct error err;
+	json_t *reply = client_read_reply(prompt->client, response, &err);
+
+	prompt->answer = NULL;
+	if (reply == NULL || json_get_text(reply, "note") != NULL)
+		log_line("%s", reply == NULL ? err.message : json_get_text(reply, "note"));
+	if (reply != NULL || err.code != ERR_BAD_REQUEST)
+		prompt_drop(prompt, prompt->answered_id);
+	prompt_restore(prompt);
+	json_decref(reply);
+}
+
+static json_t *
+read_decision(char *line)
+{
+	static const char *const words[][2] = { { "y", "once" }, { "yes", "once" }, { "o", "once" },
+		{ "once", "once" }, { "a", "always" }, { "always", "always" }, { "n", "deny" },
+		{ "no", "deny" }, { "d", "deny" }, { "deny", "deny" } };
+	char *rest = line + strspn(line, " \t");
+
+	for (size_t length = strlen(rest);
+	     length > 0 && strchr(" \t\r\n", rest[length - 1]) != NULL;)
+		rest[--length] = '\0';
+	const char *word = strsep(&rest, " ");
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (strcasecmp(word, words[i][0]) == 0 &&
+		    (rest == NULL || text_equal(words[i][1], "always")))
+			return json_build("{s:s, s:o*}", "decision", words[i][1], "prefix",
+			    rest != NULL ? json_text(rest + strspn(rest, " ")) : NULL);
+	return NULL;
+}
+
+static void
+show_how_to_answer(const struct prompt *prompt, const char *id)
+{
+	show_styled(prompt->to, STYLE_PLAIN,
+	    "  Answer with `signalbox approve %s` or `signalbox deny %s`.", id, id);
+	fputc('\n', prompt->to);
+}
+
+static void
+on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
+{
+	struct prompt *prompt = arg;
+	char line[1024];
+	ssize_t length = read(fd, line, sizeof(line) - 1);
+
+	prompt->asking = false;
+	if (length <= 0) {
+		/* Ctrl-D, or we are a background job. */
+		fputc('\n', prompt->to);
+		show_how_to_answer(prompt, current_id(prompt));
+		event_del(prompt->typed);
+		return;
+	}
+	line[length] = '\0';
+	json_t *decision = read_decision(line);
+	if (decision == NULL) {
+		prompt_restore(prompt);
+		return;
+	}
+	char *id = url_encode(current_id(prompt));
+	event_del(prompt->typed);
+	free(prompt->answered_id);
+	prompt->answered_id = xstrdup(current_id(prompt));
+	prompt->answer = client_start(
+	    prompt->client, on_answered, prompt, "POST", decision, "/api/approvals/%s", id);
+	free(id);
+}
+
+struct prompt *
+prompt_new(struct client *client, FILE *to)
+{
+	struct prompt *prompt = xmalloc(sizeof(*prompt));
+
+	*prompt = (struct prompt){ .client = client, .to = to, .cards = json_array() };
+	if (isatty(STDIN_FILENO) && isatty(fileno(to)) && client_is_operator(client)) {
+		signal(SIGTTIN, SIG_IGN);
+		prompt->typed = xcheck(
+		    event_new(client->base, STDIN_FILENO, EV_READ | EV_PERSIST, on_typed, prompt));
+	}
+	return prompt;
+}
+
+void
+prompt_free(struct prompt *prompt)
+{
+	prompt_hide(prompt);
+	if (prompt->typed != NULL)
+		event_free(prompt->typed);
+	http_fetch_cancel(prompt->answer);
+	json_decref(prompt->cards);
+	free(prompt->answered_id);
+	free(prompt);
+}
+
+static size_t
+position_of(const struct prompt *prompt, const char *id)
+{
+	size_t at = 0;
+
+	while (at < json_array_size(prompt->cards) &&
+	    !text_equal(json_get_text(json_array_get(prompt->cards, at), "id"), id))
+		at++;
+	return at;
+}
+
+void
+prompt_add(struct prompt *prompt, json_t *card)
+{
+	const char *id = json_get_text(card, "id");
+
+	if (id == NULL || position_of(prompt, id) < json_array_size(prompt->cards))
+		return;
+	json_array_append(prompt->cards, card);
+	if (prompt->typed == NULL) {
+		show_approval(prompt->to, card);
+		show_how_to_answer(prompt, id);
+	} else if (json_array_size(prompt->cards) == 1) {
+		ask_next(prompt);
+	}
+}
+
+void
+prompt_drop(struct prompt *prompt, const char *id)
+{
+	size_t at = id != NULL ? position_of(prompt, id) : 0;
+
+	if (at == json_array_size(prompt->cards))
+		return;
+	if (id != NULL)
+		json_array_remove(prompt->cards, at);
+	else
+		json_array_clear(prompt->cards);
+	if (at == 0) {
+		prompt_hide(prompt);
+		ask_next(prompt);
+	}
+}

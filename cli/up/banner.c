@@ -1,0 +1,94 @@
+#include "cli/up/banner.h"
+
+#include "cli/setup/hint.h"
+#include "cli/ui/print.h"
+#include "lib/http/url.h"
+#include "lib/text.h"
+#include "protocol/tools/catalog.h"
+
+static void
+print_heading(const char *text)
+{
+	putchar('\n');
+	show_styled(stdout, STYLE_BOLD, "%s", text);
+	putchar('\n');
+}
+
+static bool
+is_allowed(struct client *client, const char *workspace, const char *tool, const char *arguments)
+{
+	struct error ignored;
+	json_t *reply = client_request(client, &ignored, "POST",
+	    json_build("{s:s, s:s, s:o, s:s*}", "workspace", workspace, "tool", tool, "arguments",
+		json_loads(arguments, 0, NULL), "caller",
+		client_is_operator(client) ? "local" : NULL),
+	    "/api/policy/explain");
+	bool allowed = text_equal(json_get_text(reply, "verdict"), "allow");
+
+	json_decref(reply);
+	return allowed;
+}
+
+/* The first call that this policy allows without asking. */
+static void
+print_curl_line(struct client *client, const char *workspace, bool needs_token)
+{
+	static const char *const calls[][2] = {
+		{ "agent_execute_command", "{\"command\": \"ls\"}" }, { "terminal_list", "{}" }
+	};
+	char *name = url_encode(workspace);
+	size_t i = 0;
+
+	while (i < COUNT_OF(calls) &&
+	    (catalog_find(calls[i][0]) == NULL ||
+		!is_allowed(client, workspace, calls[i][0], calls[i][1])))
+		i++;
+	printf("  curl %s%s/api/workspaces",
+	    needs_token ? "-H \"Authorization: Bearer $(signalbox token add curl)\" " : "",
+	    client->hub_url);
+	if (i < COUNT_OF(calls))
+		printf("/%s/tools/%s -d '%s'", name, calls[i][0], calls[i][1]);
+	putchar('\n');
+	free(name);
+}
+
+void
+banner_print(struct client *client, const json_t *status, const json_t *workspaces)
+{
+	const json_t *policy = json_array_get(json_object_get(status, "policies"), 0);
+	bool needs_token = json_get_bool(status, "require_token", false);
+	json_t *workspace;
+	size_t index;
+	int width = 0;
+
+	show_styled(stdout, STYLE_PLAIN, "signalbox %s is serving at %s%s%s",
+	    show_text(status, "version"), client->hub_url, policy != NULL ? " with " : "",
+	    show_text(policy, "name"));
+	putchar('\n');
+	print_heading("Workspaces");
+	json_array_foreach(workspaces, index, workspace)
+		if ((int)json_string_length(json_object_get(workspace, "name")) > width)
+			width = (int)json_string_length(json_object_get(workspace, "name"));
+	json_array_foreach(workspaces, index, workspace) {
+		show_styled(stdout, STYLE_PLAIN, "  %-*s  %s", width, show_text(workspace, "name"),
+		    show_text(workspace, "root"));
+		putchar('\n');
+	}
+
+	print_heading("For an MCP client");
+	printf("  {\"mcpServers\": {\"signalbox\": {\"type\": \"http\", \"url\": \"%s/mcp\"%s}}}\n",
+	    client->hub_url,
+	    needs_token ? ", \"headers\": {\"Authorization\": \"Bearer TOKEN\"}" : "");
+	setup_hint_print(client->invocation->state_dir);
+	print_heading("Try it");
+	print_curl_line(client, show_text(json_array_get(workspaces, 0), "name"), needs_token);
+	if (policy != NULL)
+		puts("  signalbox open  # the console, in a browser");
+	if (json_get_integer(status, "port", 0) != DEFAULT_PORT)
+		printf(
+		    "  export SIGNALBOX_HUB=%s  # for other signalbox commands\n", client->hub_url);
+	printf("\n%s Ctrl-C stops.\n",
+	    policy != NULL
+		? "Calls and approvals appear here."
+		: "This hub uses another state folder, so its calls and approvals do not appear here.");
+}

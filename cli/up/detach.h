@@ -1,0 +1,10 @@
+/* `signalbox up --detach`: a hub and agents that outlive the command, where none is running. */
+#ifndef CLI_UP_DETACH_H
+#define CLI_UP_DETACH_H
+
+#include "cli/command.h"
+
+/* Prints what serves the folders, as JSON or for people, and returns the exit status. */
+int detach_run(const struct invocation *invocation, const char *hub_url);
+
+#endif

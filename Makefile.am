@@ -19,7 +19,7 @@ TESTS = $(check_PROGRAMS)
 EXTRA_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md bootstrap conf docs scripts \
-	.ci/run .clang-format .clang-tidy .npmrc eslint.config.js package.json package-lock.json
+	.ci/run .clang-format .clang-tidy
 
 # $(EMBED) SYMBOL FILE prints a C file that holds FILE's bytes as the string SYMBOL.
 EMBED = $(SHELL) $(top_srcdir)/scripts/embed.sh
@@ -35,7 +35,7 @@ include web/local.mk
 include agent/local.mk
 include cli/local.mk
 include conf/local.mk
-include man/local.mk
+include docs/man/local.mk
 
 install-data-local: install-conf
 	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs"

@@ -19,6 +19,7 @@ build libsqlite3-dev pc:sqlite3
 build libpcre2-dev pc:libpcre2-8
 build libyaml-dev pc:yaml-0.1
 build libmd-dev pc:libmd
+build libunistring-dev header:unistr.h
 build libgumbo-dev pc:gumbo
 build libedit-dev pc:libedit
 build libmimalloc-dev header:mimalloc.h
@@ -142,20 +143,20 @@ npm_install() {
 }
 
 need_node_modules() {
-	npm_install "$root" "the test clients and linters"
+	npm_install "$root/tests" "the test clients and linters"
 }
 
 need_extension_modules() {
 	npm_install "$root/agent/vscode" "the tools that pack the extension"
 }
 
-# A real VS Code for tests/e2e/vscode.test.js, which is skipped without it. About 450 MB.
+# A real VS Code for tests/e2e/editor/vscode.test.js, which is skipped without it. About 450 MB.
 need_code_server() {
 	conda_install "$cache/code-server-4.114.0" node code-server=4.114.0 ||
 		echo "bootstrap: micromamba or its code-server is missing, so the test in VS Code is skipped" >&2
 }
 
-# A real model server for tests/e2e/chat-llama.test.js, which is skipped without it. About 1 GB.
+# A real model server for tests/e2e/chat/llama.test.js, which is skipped without it. About 1 GB.
 need_llama_server() {
 	conda_install "$cache/llama-9222" llama-server 'llama.cpp=9222=cpu*' ||
 		echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2

@@ -1,4 +1,4 @@
-// Where scripts/bench.sh has unpacked the other programs.
+// Where tests/scripts/bench.sh has unpacked the other programs.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { support } from './servers.js';
 import { ROOT, freePort } from './world.js';
 
-const EVERYTHING = path.join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+const EVERYTHING = path.join(ROOT, 'tests/node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 
 /** The reference server, of the handshake family. `transport` is streamableHttp or sse. */
 export async function everything(world, transport = 'streamableHttp') {

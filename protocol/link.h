@@ -1,13 +1,21 @@
 /*
- * What hub and agent say to each other beyond the public routes.
+ * The private link between our hub and our agent. Both must speak the same LINK_VERSION: if they do
+ * not, the one that notices says which to restart, and nothing runs.
  *
- * Our agent registers with `secret`, `root`, `home` and `features: ["facts"]`, and repeats the
- * secret in heartbeats and when it unregisters. The hub sends it as the bearer token to:
+ * Our agent registers with `secret`, `root`, `home`, `features: ["facts"]` and `link_version`, and
+ * repeats the secret in heartbeats and when it unregisters. The hub's replies hold its own
+ * `link_version`, and its `time`. The hub sends the secret as the bearer token to:
  *
  *   POST /execute   {tool, arguments, facts, caller}  200 {result}, or an error, or 409 {facts}
  *   POST /inspect   the same, to run nothing          200 {preview?}, or an error, or 409 {facts}
  *   POST /operator  {tool, arguments}                 200 {result}, or an error
- *   POST /ping                                        200
+ *   POST /cancel    {id}, of a request to abandon     200, also if that has ended
+ *   POST /ping                                        200, whatever the version
+ *
+ * The first four carry `link_version`. The first three also carry `id`, a string that no other
+ * request has, and `deadline`, after which the agent no longer begins to act. Times are
+ * milliseconds since 1970 on the hub's clock, which an agent elsewhere knows from `time`.
+ * A request is also abandoned when its connection closes.
  *
  * 409 {facts} means that nothing ran, because a fact (protocol/facts.h) was wrong. /inspect may
  * leave out the tool, to check paths alone, and makes a preview only with `preview: true`.
@@ -20,9 +28,13 @@
 #ifndef PROTOCOL_LINK_H
 #define PROTOCOL_LINK_H
 
+/* Raise it with every change to this file's shapes. A side that names none speaks version 1. */
+#define LINK_VERSION 2
+
 #define LINK_EXECUTE "/execute"
 #define LINK_INSPECT "/inspect"
 #define LINK_OPERATOR "/operator"
+#define LINK_CANCEL "/cancel"
 #define LINK_PING "/ping"
 #define LINK_EVENT_PROGRESS "progress"
 #define LINK_EVENT_ANSWER "answer"

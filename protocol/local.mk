@@ -2,6 +2,7 @@ libprotocol_a_SOURCES = \
 	protocol/chat.c protocol/chat.h \
 	protocol/facts.h \
 	protocol/link.h \
+	protocol/mode.c protocol/mode.h \
 	protocol/state_dir.c protocol/state_dir.h \
 	protocol/mcp/client.c protocol/mcp/client.h \
 	protocol/mcp/client_internal.h \

@@ -10,27 +10,6 @@
 
 #define RETURN_TIMEOUT_S 10
 
-static const char *const mode_names[] = {
-	[CHAT_BYPASS] = "bypass",
-	[CHAT_AUTO] = "auto",
-	[CHAT_MANUAL] = "manual",
-};
-
-const char *
-chat_mode_name(enum chat_mode mode)
-{
-	return mode_names[mode];
-}
-
-static enum chat_mode
-mode_from_name(const char *name)
-{
-	for (size_t i = 0; i < COUNT_OF(mode_names); i++)
-		if (text_equal(name, mode_names[i]))
-			return (enum chat_mode)i;
-	return CHAT_MANUAL;
-}
-
 /* Only the picture itself is taken: the model's server would fetch any other URL. */
 static bool
 is_inline_image(const char *url)
@@ -116,10 +95,11 @@ message_new(struct agent *agent, const json_t *arguments, struct error *err)
 		.text = xstrdup(span_of(body, "message")),
 		.caller = xstrdup(span_of(arguments, "caller")),
 		.authority.is_operator = json_get_bool(arguments, "operator", false),
-		.authority.mode = mode_from_name(json_get_text(arguments, "mode")),
+		.authority.mode = MODE_MANUAL,
 		.queue = json_get_bool(body, "queue", false),
 		.attachments = json_array(),
 	};
+	mode_from_name(json_get_text(arguments, "mode"), &message->authority.mode);
 	json_array_extend(message->attachments, json_object_get(body, "attachments"));
 	return message;
 }
@@ -173,7 +153,7 @@ authority_clear(struct agent *agent, struct authority *authority)
 void
 authority_merge(struct authority *kept, struct authority *joining)
 {
-	enum chat_mode mode = kept->mode > joining->mode ? kept->mode : joining->mode;
+	enum call_mode mode = mode_stricter(kept->mode, joining->mode);
 
 	/* Between equals the newer ticket is kept, as the hub may have restarted since the older.
 	 */

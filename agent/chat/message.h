@@ -6,18 +6,12 @@
 
 #include "agent/agent.h"
 #include "lib/format/json.h"
-
-/* From loose to strict. */
-enum chat_mode {
-	CHAT_BYPASS,
-	CHAT_AUTO,
-	CHAT_MANUAL,
-};
+#include "protocol/mode.h"
 
 struct authority {
 	char *ticket;
 	bool is_operator;
-	enum chat_mode mode;
+	enum call_mode mode;
 };
 
 struct message {
@@ -55,7 +49,5 @@ void authority_clear(struct agent *agent, struct authority *authority);
  * operator's. So words that join a turn never gain from it, nor it from them.
  */
 void authority_merge(struct authority *kept, struct authority *joining);
-
-const char *chat_mode_name(enum chat_mode mode);
 
 #endif

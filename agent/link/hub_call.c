@@ -95,7 +95,7 @@ gate_start(struct agent *agent, const struct gate_request *request,
 	char *workspace = url_encode(link_name(agent->link)), *tool = url_encode(request->tool);
 	char *url =
 	    xasprintf("%s/api/workspaces/%s/tools/%s", agent->options->hub_url, workspace, tool);
-	char *mode = xasprintf(CHAT_MODE_HEADER ": %s", chat_mode_name(request->mode));
+	char *mode = xasprintf(CHAT_MODE_HEADER ": %s", mode_name(request->mode));
 	struct http_options options = {
 		.url = url,
 		.bearer = request->ticket,

@@ -7,13 +7,15 @@
 #ifndef AGENT_LINK_HUB_CALL_H
 #define AGENT_LINK_HUB_CALL_H
 
-#include "agent/chat/message.h"
+#include "agent/agent.h"
+#include "lib/format/json.h"
+#include "protocol/mode.h"
 
 struct gate_call;
 
 struct gate_request {
 	const char *ticket;
-	enum chat_mode mode;
+	enum call_mode mode;
 	bool read_only;
 	const char *tool;
 	const json_t *arguments;

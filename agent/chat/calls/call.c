@@ -154,7 +154,7 @@ send_call(struct invocation *invocation)
 	const struct authority *authority = &chat->turn->authority;
 	struct gate_request request = {
 		.ticket = authority->ticket,
-		.mode = invocation->verdict == ROLE_ASKS ? CHAT_MANUAL : authority->mode,
+		.mode = invocation->verdict == ROLE_ASKS ? MODE_MANUAL : authority->mode,
 		.read_only = roles_are_read_only(invocation->scope->roles),
 		.tool = invocation->route,
 		.arguments = invocation->arguments,

@@ -382,6 +382,6 @@ turn_start(struct chat *chat, struct message *take)
 	json_decref(choices);
 	chat_emit(chat, "turn",
 	    json_build("{s:s, s:s}", "agent", span_of(role, "name"), "mode",
-		chat_mode_name(turn->authority.mode)));
+		mode_name(turn->authority.mode)));
 	read_message(turn, take);
 }

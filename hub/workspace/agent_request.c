@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "hub/gate/policy_set.h"
+#include "lib/clock.h"
 #include "lib/http/client.h"
 #include "lib/http/sse.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/link.h"
@@ -159,6 +161,16 @@ start(struct hub *hub, const struct workspace *workspace, const char *route, jso
 
 	if (workspace->is_local && workspace->checks_facts)
 		json_object_set(message_take, "guards", policies_guards(hub));
+	if (workspace->checks_facts) {
+		char *id = secret_new("", 20);
+		double start_within_s = timeout_s > 0 ? timeout_s : hub->options->call_timeout_s;
+
+		json_object_update_new(message_take,
+		    json_build("{s:i, s:s, s:I}", "link_version", LINK_VERSION, "id", id,
+			"deadline",
+			(json_int_t)clock_wall_ms() + (json_int_t)(start_within_s * 1000)));
+		free(id);
+	}
 	*forward = (struct forward){
 		.fetch = http_fetch_start(hub->http,
 		    &(struct http_options){ .url = url,

@@ -34,6 +34,10 @@ reply_to_agent(struct hub *hub, struct http_request *http, const struct workspac
 {
 	if (workspace->is_local && workspace->checks_facts)
 		json_object_set(reply_take, "guards", policies_guards(hub));
+	if (workspace->checks_facts)
+		json_object_update_new(reply_take,
+		    json_build("{s:i, s:I}", "link_version", LINK_VERSION, "time",
+			(json_int_t)clock_wall_ms()));
 	http_reply_json(http, 200, reply_take);
 }
 

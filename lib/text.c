@@ -1,51 +1,26 @@
 #include "lib/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <unistr.h>
 
-static bool
-is_continuation(char byte)
-{
-	return ((unsigned char)byte & 0xc0) == 0x80;
-}
+#define BLANKS " \t\r\n"
 
 size_t
 utf8_decode(const char *bytes, size_t length, uint32_t *codepoint)
 {
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	int size = length > 0 ? u8_mbtoucr(codepoint, (const uint8_t *)bytes, length) : 0;
 
-	if (length == 0)
-		return 0;
-	unsigned char lead = (unsigned char)bytes[0];
-	if (lead < 0x80) {
-		*codepoint = lead;
-		return 1;
-	}
-	size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-	if (lead < 0xc2 || lead > 0xf4 || size > length)
-		return 0;
-	uint32_t value = lead & (0x7fU >> size);
-	for (size_t i = 1; i < size; i++) {
-		if (!is_continuation(bytes[i]))
-			return 0;
-		value = value << 6 | ((unsigned char)bytes[i] & 0x3fU);
-	}
-	if (value < smallest[size] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-		return 0;
-	*codepoint = value;
-	return size;
+	return size > 0 ? (size_t)size : 0;
 }
 
 size_t
 utf8_encode(uint32_t codepoint, char *bytes)
 {
-	static const unsigned char leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
-	size_t size = codepoint < 0x80 ? 1 : codepoint < 0x800 ? 2 : codepoint < 0x10000 ? 3 : 4;
+	int size = u8_uctomb((uint8_t *)bytes, codepoint, 4);
 
-	for (size_t i = size - 1; i > 0; i--, codepoint >>= 6)
-		bytes[i] = (char)(0x80 | (codepoint & 0x3f));
-	bytes[0] = (char)(leads[size] | codepoint);
-	return size;
+	return size > 0 ? (size_t)size : utf8_encode(0xfffd, bytes);
 }
 
 void
@@ -56,50 +31,37 @@ utf8_append(struct buf *out, uint32_t codepoint)
 	buf_append(out, bytes, utf8_encode(codepoint, bytes));
 }
 
-/* The length of the ASCII that the bytes start with, read a word at a time. */
-static size_t
-ascii_prefix(const char *bytes, size_t length)
+size_t
+utf8_valid_prefix(const char *bytes, size_t length)
 {
-	size_t at = 0;
+	const uint8_t *bad = length > 0 ? u8_check((const uint8_t *)bytes, length) : NULL;
 
-	for (uint64_t word; at + sizeof(word) <= length; at += sizeof(word)) {
-		memcpy(&word, bytes + at, sizeof(word));
-		if (word & UINT64_C(0x8080808080808080))
-			break;
-	}
-	while (at < length && (unsigned char)bytes[at] < 0x80)
-		at++;
-	return at;
+	return bad != NULL ? (size_t)(bad - (const uint8_t *)bytes) : length;
 }
 
-static size_t
-valid_prefix(const char *bytes, size_t length)
+bool
+utf8_is_continuation(char byte)
 {
-	size_t at = 0;
+	return ((unsigned char)byte & 0xc0) == 0x80;
+}
 
-	while (at < length) {
-		uint32_t codepoint;
-		size_t size = (unsigned char)bytes[at] < 0x80
-		    ? ascii_prefix(bytes + at, length - at)
-		    : utf8_decode(bytes + at, length - at, &codepoint);
-		if (size == 0)
-			break;
-		at += size;
-	}
-	return at;
+size_t
+utf8_count(const char *bytes, size_t length)
+{
+	return u8_mbsnlen((const uint8_t *)bytes, length);
 }
 
 bool
 utf8_valid(const char *bytes, size_t length)
 {
-	return valid_prefix(bytes, length) == length;
+	return utf8_valid_prefix(bytes, length) == length;
 }
 
 void
 utf8_repair(struct buf *out, const char *bytes, size_t length)
 {
 	for (size_t at = 0; at < length; at++) {
-		size_t good = valid_prefix(bytes + at, length - at);
+		size_t good = utf8_valid_prefix(bytes + at, length - at);
 		buf_append(out, bytes + at, good);
 		at += good;
 		if (at < length)
@@ -112,7 +74,7 @@ utf8_cut(const char *bytes, size_t length, size_t max)
 {
 	if (length <= max)
 		return length;
-	for (int i = 0; i < 3 && max > 0 && is_continuation(bytes[max]); i++)
+	for (int i = 0; i < 3 && max > 0 && utf8_is_continuation(bytes[max]); i++)
 		max--;
 	return max;
 }
@@ -244,4 +206,71 @@ text_to_number(const char *text, double *number)
 		return false;
 	*number = strtod(text, &end);
 	return end != text && *end == '\0' && isfinite(*number);
+}
+
+const char *
+text_skip_blanks(const char *text)
+{
+	return text + strspn(text, BLANKS);
+}
+
+size_t
+text_trim_end(const char *text, size_t length)
+{
+	while (length > 0 && strchr(BLANKS, text[length - 1]) != NULL)
+		length--;
+	return length;
+}
+
+bool
+text_is_blank(const char *text)
+{
+	return *text_skip_blanks(text) == '\0';
+}
+
+char *
+text_trimmed(const char *text)
+{
+	text = text_skip_blanks(text);
+	return xstrndup(text, text_trim_end(text, strlen(text)));
+}
+
+char *
+text_headline(const char *text, size_t max)
+{
+	text = text_skip_blanks(text);
+
+	size_t length = text_trim_end(text, strcspn(text, "\r\n"));
+	size_t kept = utf8_cut(text, length, max);
+
+	return xasprintf("%.*s%s", (int)kept, text, kept < length ? "…" : "");
+}
+
+void
+text_note_omitted(struct buf *out, uint64_t count)
+{
+	buf_printf(out, "[… %" PRIu64 " bytes left out …]\n", count);
+}
+
+void
+text_clip_ends(struct buf *out, const char *start, const char *end, size_t length, size_t max)
+{
+	if (length <= max) {
+		buf_append(out, start, length);
+		return;
+	}
+	size_t head = utf8_cut(start, length, max / 2), tail = max / 2;
+
+	for (int i = 0; i < 3 && tail > 0 && utf8_is_continuation(*(end - tail)); i++)
+		tail--;
+	buf_append(out, start, head);
+	buf_putc(out, '\n');
+	text_note_omitted(out, length - head - tail);
+	buf_append(out, end - tail, tail);
+}
+
+void
+text_clip(struct buf *out, const char *text, size_t length, size_t max)
+{
+	text_clip_ends(out, text, text + length, length, max);
 }

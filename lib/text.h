@@ -1,4 +1,5 @@
-/* UTF-8, and making other people's text safe to show or to hand to a shell. */
+/* UTF-8, trimming and shortening, and making other people's text safe to show or to hand to a
+ * shell. */
 #ifndef LIB_TEXT_H
 #define LIB_TEXT_H
 
@@ -9,9 +10,12 @@
 
 /* Reads one character. Returns its length in bytes, or 0 if it is malformed or cut short. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *codepoint);
-size_t utf8_encode(uint32_t codepoint, char *bytes); /* returns the length, up to 4 */
-void utf8_append(struct buf *out, uint32_t codepoint);
+size_t utf8_encode(uint32_t codepoint, char *bytes);   /* returns the length, up to 4 */
+void utf8_append(struct buf *out, uint32_t codepoint); /* U+FFFD if it is not a character */
 bool utf8_valid(const char *bytes, size_t length);
+size_t utf8_valid_prefix(const char *bytes, size_t length); /* its length in bytes */
+size_t utf8_count(const char *bytes, size_t length);        /* of characters */
+bool utf8_is_continuation(char byte);
 
 /* Appends the bytes, with U+FFFD in place of each one that is malformed. */
 void utf8_repair(struct buf *out, const char *bytes, size_t length);
@@ -45,5 +49,26 @@ const char *text_plural(long long count);
 
 /* Reads all of `text` as a finite decimal number. */
 bool text_to_number(const char *text, double *number);
+
+/* Blanks are spaces, tabs and line ends. */
+const char *text_skip_blanks(const char *text);
+size_t text_trim_end(const char *text, size_t length); /* the length without the last blanks */
+bool text_is_blank(const char *text);
+
+/* New strings: without the blanks around it; its first line, cut to `max` bytes with "…". */
+char *text_trimmed(const char *text) NEVER_NULL;
+char *text_headline(const char *text, size_t max) NEVER_NULL;
+
+/*
+ * Appends at most `max` bytes of the text, in whole characters. If it is longer, they are its head
+ * and its tail, and a line between them says how much is left out.
+ */
+void text_clip(struct buf *out, const char *text, size_t length, size_t max);
+
+/* The same, given only its first `max` bytes at `start`, and its last `max` / 2 before `end`. */
+void text_clip_ends(struct buf *out, const char *start, const char *end, size_t length, size_t max);
+
+/* Appends that line alone. */
+void text_note_omitted(struct buf *out, uint64_t count);
 
 #endif

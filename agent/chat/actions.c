@@ -7,7 +7,6 @@
 #include "agent/chat/settings.h"
 #include "agent/chat/slash/context.h"
 #include "agent/chat/slash/menu.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/goal.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
@@ -26,7 +25,7 @@ succeed(struct job *job)
 static struct chat *
 open_own(struct agent *agent, const json_t *arguments, struct error *err)
 {
-	const char *id = span_of(arguments, "chat_id");
+	const char *id = json_get_or_empty(arguments, "chat_id");
 	struct chat *chat = chat_open(agent, id, err);
 
 	if (chat == NULL && err->code != ERR_NOT_FOUND)
@@ -102,7 +101,7 @@ admit(struct agent *agent, const json_t *arguments, const json_t *changes, struc
 	struct chat *chat = NULL;
 
 	/* Models fill an optional argument with "". */
-	if (*span_of(arguments, "chat_id") != '\0' &&
+	if (*json_get_or_empty(arguments, "chat_id") != '\0' &&
 	    (chat = open_own(agent, arguments, err)) == NULL)
 		return NULL;
 	if (settings_check(agent, changes, err) == -1 || menu_resolve(agent, message, err) == -1 ||
@@ -167,8 +166,9 @@ act_send(struct agent *agent, struct job *job, const json_t *arguments)
 static void
 act_list(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	const char *owner =
-	    json_get_bool(arguments, "operator", false) ? NULL : span_of(arguments, "caller");
+	const char *owner = json_get_bool(arguments, "operator", false)
+	    ? NULL
+	    : json_get_or_empty(arguments, "caller");
 	struct error err;
 	json_t *rows = chats_db(agent, &err) != NULL
 	    ? journal_list(agent->chats->db, owner, NULL, &err)
@@ -177,7 +177,7 @@ act_list(struct agent *agent, struct job *job, const json_t *arguments)
 	size_t i;
 
 	json_array_foreach(rows, i, row) {
-		const struct chat *chat = chats_find_loaded(agent, span_of(row, "id"));
+		const struct chat *chat = chats_find_loaded(agent, json_get_or_empty(row, "id"));
 
 		json_object_set_new(row, "busy", json_boolean(chat != NULL && chat_is_busy(chat)));
 	}
@@ -243,7 +243,7 @@ static void
 act_delete(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct chat *chat = open_for(agent, job, arguments);
-	const char *id = span_of(arguments, "chat_id");
+	const char *id = json_get_or_empty(arguments, "chat_id");
 	struct error err;
 
 	if (chat == NULL)

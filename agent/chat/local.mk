@@ -6,7 +6,6 @@ libagent_a_SOURCES += \
 	agent/chat/openai_import.c agent/chat/openai_import.h \
 	agent/chat/recover.c agent/chat/recover.h \
 	agent/chat/settings.c agent/chat/settings.h \
-	agent/chat/span.c agent/chat/span.h \
 	agent/chat/store.c agent/chat/store.h \
 	agent/chat/calls/aliases.c agent/chat/calls/aliases.h \
 	agent/chat/calls/batch.c agent/chat/calls/batch.h \

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/span.h"
 #include "agent/link/register.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -64,7 +63,7 @@ check_body(const json_t *body, struct error *err)
 	const json_t *attachments = json_object_get(body, "attachments");
 	const char *text = json_get_text(body, "message");
 
-	if (text == NULL || (span_is_blank(text) && json_array_size(attachments) == 0))
+	if (text == NULL || (text_is_blank(text) && json_array_size(attachments) == 0))
 		return error_set(
 		    err, ERR_BAD_REQUEST, "\"message\" must be some text, without NUL");
 	if (strlen(text) > CHAT_MESSAGE_MAX_BYTES)
@@ -92,8 +91,8 @@ message_new(struct agent *agent, const json_t *arguments, struct error *err)
 	*message = (struct message){
 		.agent = agent,
 		.id = secret_new("msg_", 16),
-		.text = xstrdup(span_of(body, "message")),
-		.caller = xstrdup(span_of(arguments, "caller")),
+		.text = xstrdup(json_get_or_empty(body, "message")),
+		.caller = xstrdup(json_get_or_empty(arguments, "caller")),
 		.authority.is_operator = json_get_bool(arguments, "operator", false),
 		.authority.mode = MODE_MANUAL,
 		.queue = json_get_bool(body, "queue", false),
@@ -107,7 +106,7 @@ message_new(struct agent *agent, const json_t *arguments, struct error *err)
 void
 message_take_ticket(struct message *message, const json_t *arguments)
 {
-	message->authority.ticket = xstrdup(span_of(arguments, "ticket"));
+	message->authority.ticket = xstrdup(json_get_or_empty(arguments, "ticket"));
 }
 
 void

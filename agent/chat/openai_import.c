@@ -1,7 +1,6 @@
 #include "agent/chat/openai_import.h"
 
 #include "agent/chat/settings.h"
-#include "agent/chat/span.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 
@@ -37,9 +36,10 @@ static bool
 ends_as(struct db *db, const char *id, const json_t *history)
 {
 	json_t *done = journal_last(db, id, "done");
-	char *said =
-	    span_trimmed(span_of(json_array_get(history, json_array_size(history) - 1), "text"));
-	bool same = *span_of(done, "reply") != '\0' && text_ends_with(said, span_of(done, "reply"));
+	char *said = text_trimmed(
+	    json_get_or_empty(json_array_get(history, json_array_size(history) - 1), "text"));
+	bool same = *json_get_or_empty(done, "reply") != '\0' &&
+	    text_ends_with(said, json_get_or_empty(done, "reply"));
 
 	free(said);
 	json_decref(done);
@@ -55,7 +55,7 @@ find_continued(struct agent *agent, const json_t *history, const char *owner)
 	struct chat *chat = NULL;
 
 	for (size_t i = 0; chat == NULL && i < json_array_size(rows) && i < MAX_CANDIDATES; i++) {
-		const char *id = span_of(json_array_get(rows, i), "id");
+		const char *id = json_get_or_empty(json_array_get(rows, i), "id");
 
 		if (ends_as(agent->chats->db, id, history))
 			chat = chat_open(agent, id, &ignored);
@@ -74,18 +74,19 @@ seed(struct chat *chat, const json_t *history)
 			     *next = json_array_get(history, i + 1);
 
 		if (is_users(entry)) {
-			settings_list_as(chat, span_of(entry, "text"));
+			settings_list_as(chat, json_get_or_empty(entry, "text"));
 			chat_emit(chat, "user",
-			    json_build("{s:s, s:s, s:[]}", "text", span_of(entry, "text"), "caller",
-				chat->record.owner, "attachments"));
+			    json_build("{s:s, s:s, s:[]}", "text", json_get_or_empty(entry, "text"),
+				"caller", chat->record.owner, "attachments"));
 		} else if (chat->record.listed) {
 			/* Templates want the user first, and one answer at a time. */
-			buf_printf(
-			    &said, "%s%s", said.length > 0 ? "\n\n" : "", span_of(entry, "text"));
+			buf_printf(&said, "%s%s", said.length > 0 ? "\n\n" : "",
+			    json_get_or_empty(entry, "text"));
 			if (next == NULL || is_users(next))
 				chat_emit(chat, "assistant",
-				    json_build("{s:o, s:s, s:i, s:[]}", "text", span_take(&said),
-					"thinking", "", "thinking_ms", 0, "calls"));
+				    json_build("{s:o, s:s, s:i, s:[]}", "text",
+					json_take_buf(&said), "thinking", "", "thinking_ms", 0,
+					"calls"));
 		}
 	}
 }

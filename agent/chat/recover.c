@@ -1,6 +1,5 @@
 #include "agent/chat/recover.h"
 
-#include "agent/chat/span.h"
 #include "agent/chat/turn/goal.h"
 
 static void
@@ -15,8 +14,8 @@ keep_partial_answer(struct chat *chat)
 	while (json_array_size(
 		   page = journal_page(chat->db, chat->record.id, after, "delta", &err)) > 0) {
 		json_array_foreach(page, i, delta) {
-			buf_puts(&text, span_of(delta, "text"));
-			buf_puts(&thinking, span_of(delta, "thinking"));
+			buf_puts(&text, json_get_or_empty(delta, "text"));
+			buf_puts(&thinking, json_get_or_empty(delta, "thinking"));
 			after = json_get_integer(delta, "seq", INT64_MAX);
 		}
 		json_decref(page);
@@ -24,8 +23,9 @@ keep_partial_answer(struct chat *chat)
 	json_decref(page);
 	if (after > 0)
 		chat_emit(chat, "assistant",
-		    json_build("{s:o, s:o, s:i, s:[], s:b}", "text", span_take(&text), "thinking",
-			span_take(&thinking), "thinking_ms", 0, "calls", "partial", true));
+		    json_build("{s:o, s:o, s:i, s:[], s:b}", "text", json_take_buf(&text),
+			"thinking", json_take_buf(&thinking), "thinking_ms", 0, "calls", "partial",
+			true));
 }
 
 static void
@@ -36,8 +36,8 @@ close_open_call(struct chat *chat)
 	if (json_get_integer(call, "seq", 0) > json_get_integer(result, "seq", 0))
 		chat_emit(chat, "tool_result",
 		    json_build("{s:s, s:s, s:O*, s:b, s:i, s:s, s:s}", "call_id",
-			span_of(call, "call_id"), "tool", span_of(call, "tool"), "task",
-			json_object_get(call, "task"), "ok", false, "ms", 0, "code",
+			json_get_or_empty(call, "call_id"), "tool", json_get_or_empty(call, "tool"),
+			"task", json_object_get(call, "task"), "ok", false, "ms", 0, "code",
 			"outcome_unknown", "output",
 			"Error: the agent stopped during this call, which may have run."));
 	json_decref(call);

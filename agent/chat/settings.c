@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "agent/chat/defs/profiles.h"
-#include "agent/chat/span.h"
 #include "agent/models/models.h"
 #include "lib/text.h"
 
@@ -23,7 +22,7 @@ settings_check(struct agent *agent, const json_t *changes, struct error *err)
 		const char *text = json_get_text(changes, keys[i]);
 
 		if (value != NULL && !json_is_null(value) &&
-		    (text == NULL || span_is_blank(text) || strlen(text) > VALUE_MAX_BYTES ||
+		    (text == NULL || text_is_blank(text) || strlen(text) > VALUE_MAX_BYTES ||
 			strpbrk(text, "\r\n") != NULL))
 			return error_set(err, ERR_BAD_REQUEST,
 			    "\"%s\" must be one line of text, of at most %d bytes", keys[i],
@@ -64,7 +63,7 @@ settings_apply(struct chat *chat, const json_t *changes)
 			json_object_set(chat->record.state, keys[i], value);
 		} else if (json_is_string(value)) {
 			free(chat->record.title);
-			chat->record.title = span_trimmed(json_string_value(value));
+			chat->record.title = text_trimmed(json_string_value(value));
 		}
 	}
 	after = settings_describe(chat);
@@ -85,7 +84,7 @@ settings_list_as(struct chat *chat, const char *text)
 	if (*chat->record.title == '\0') {
 		free(chat->record.title);
 		chat->record.title =
-		    span_headline(span_is_blank(text) ? "Attachments" : text, MADE_TITLE_BYTES);
+		    text_headline(text_is_blank(text) ? "Attachments" : text, MADE_TITLE_BYTES);
 	}
 	chat_save(chat);
 	chat_emit(chat, "settings", settings_describe(chat));

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/span.h"
 #include "lib/clock.h"
 #include "lib/os/file.h"
 #include "lib/secret.h"
@@ -43,7 +42,7 @@ journal_open(const char *state_dir, const char *root, struct error *err)
 static json_t *
 parse_column(const json_t *row, const char *column, struct error *err)
 {
-	json_t *value = json_loads(span_of(row, column), JSON_ALLOW_NUL, NULL);
+	json_t *value = json_loads(json_get_or_empty(row, column), JSON_ALLOW_NUL, NULL);
 
 	if (json_is_object(value))
 		return value;
@@ -66,8 +65,8 @@ journal_load(struct db *db, const char *id, struct chat_record *record, struct e
 	if (state != NULL)
 		*record = (struct chat_record){
 			.id = xstrdup(id),
-			.owner = xstrdup(span_of(row, "owner")),
-			.title = xstrdup(span_of(row, "title")),
+			.owner = xstrdup(json_get_or_empty(row, "owner")),
+			.title = xstrdup(json_get_or_empty(row, "title")),
 			.thread = xstrdup_or_null(json_get_text(row, "thread")),
 			.state = state,
 			.listed = json_get_integer(row, "listed", 0) != 0,

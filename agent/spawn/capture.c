@@ -19,21 +19,9 @@ capture_add(struct capture *capture, const char *bytes, size_t length)
 void
 capture_finish(struct capture *capture, struct buf *out)
 {
-	const struct buf *head = &capture->head, *tail = &capture->tail;
+	const char *end = buf_text(&capture->tail) + capture->tail.length;
 
-	if (capture->total <= capture->max) {
-		buf_append(out, buf_text(head), head->length);
-	} else {
-		size_t head_length = utf8_cut(head->data, head->length, capture->max / 2);
-		size_t from = tail->length - capture->max / 2;
-
-		for (int i = 0; i < 3 && ((unsigned char)tail->data[from] & 0xc0) == 0x80; i++)
-			from++;
-		buf_append(out, head->data, head_length);
-		buf_printf(out, "\n[… %zu bytes left out …]\n",
-		    capture->total - head_length - (tail->length - from));
-		buf_append(out, tail->data + from, tail->length - from);
-	}
+	text_clip_ends(out, buf_text(&capture->head), end, capture->total, capture->max);
 	buf_free(&capture->head);
 	buf_free(&capture->tail);
 }

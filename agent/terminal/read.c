@@ -133,7 +133,7 @@ align(const struct ring *text, uint64_t from, uint64_t to)
 	for (uint64_t at = from; at < to; at++)
 		if (ring_at(text, at) == '\n')
 			return at + 1;
-	while (from < to && ((unsigned char)ring_at(text, from) & 0xc0) == 0x80)
+	while (from < to && utf8_is_continuation(ring_at(text, from)))
 		from++;
 	return from;
 }

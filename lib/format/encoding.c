@@ -88,30 +88,6 @@ convert(iconv_t converter, const char *bytes, size_t length, struct buf *out)
 	return length - in_left;
 }
 
-static size_t
-valid_utf8_length(const char *bytes, size_t length)
-{
-	size_t at = 0;
-
-	while (at < length) {
-		uint64_t words[4];
-		uint32_t codepoint;
-
-		if (length - at >= sizeof(words)) {
-			memcpy(words, bytes + at, sizeof(words));
-			if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080U) ==
-			    0) {
-				at += sizeof(words);
-				continue;
-			}
-		}
-		for (size_t end = at + sizeof(words), step; at < end && at < length; at += step)
-			if ((step = utf8_decode(bytes + at, length - at, &codepoint)) == 0)
-				return at;
-	}
-	return at;
-}
-
 const char *
 encoding_from_mark(const char *bytes, size_t length)
 {
@@ -178,7 +154,7 @@ decoder_feed(struct decoder *decoder, const char *bytes, size_t length, struct e
 	buf_append(piece, bytes, length);
 	if (decoder->converter == NO_CONVERTER) {
 		text = buf_text(piece);
-		good = text_length = valid_utf8_length(text, piece->length);
+		good = text_length = utf8_valid_prefix(text, piece->length);
 	} else {
 		buf_truncate(&decoder->decoded, 0);
 		good =

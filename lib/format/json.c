@@ -114,6 +114,23 @@ json_get_text(const json_t *object, const char *key)
 	return text != NULL && strlen(text) == json_string_length(value) ? text : NULL;
 }
 
+const char *
+json_get_or_empty(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text != NULL ? text : "";
+}
+
+json_t *
+json_take_buf(struct buf *buf)
+{
+	json_t *string = json_bytes(buf_text(buf), buf->length);
+
+	buf_free(buf);
+	return string;
+}
+
 double
 json_get_number(const json_t *object, const char *key, double fallback)
 {

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "lib/buf.h"
 #include "lib/error.h"
 
 /* Parses any JSON value. Takes \u0000 in strings and a leading BOM; refuses duplicate keys. */
@@ -22,12 +23,14 @@ char *json_format_sorted(const json_t *value) NEVER_NULL;
 /* A string from outside bytes, repaired to valid UTF-8. json_text(NULL) is JSON's null. */
 json_t *json_bytes(const char *bytes, size_t length) NEVER_NULL;
 json_t *json_text(const char *text) NEVER_NULL;
+json_t *json_take_buf(struct buf *buf) NEVER_NULL; /* frees the buffer */
 
 /* json_pack that aborts on failure. Pass outside text as "o" with json_text(), never as "s". */
 json_t *json_build(const char *format, ...) NEVER_NULL;
 
 /* A member of an object (which may be NULL); NULL or `fallback` unless it has that type. */
 const char *json_get_text(const json_t *object, const char *key); /* NULL too if it holds a NUL */
+const char *json_get_or_empty(const json_t *object, const char *key) NEVER_NULL; /* text, or "" */
 double json_get_number(const json_t *object, const char *key, double fallback);
 json_int_t json_get_integer(const json_t *object, const char *key, json_int_t fallback);
 bool json_get_bool(const json_t *object, const char *key, bool fallback);

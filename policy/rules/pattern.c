@@ -1,5 +1,7 @@
 #include "policy/rules/pattern.h"
 
+#include "lib/text.h"
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <string.h>
@@ -102,7 +104,7 @@ search(const struct pattern *pattern, const char *subject, size_t length, uint32
 
 	for (size_t from = 0; !budget->spent; options |= PCRE2_NO_UTF_CHECK) {
 		size_t to = from + STARTS_PER_SEARCH;
-		while (to < length && (subject[to] & 0xc0) == 0x80)
+		while (to < length && utf8_is_continuation(subject[to]))
 			to++;
 		once |= to >= length;
 		pcre2_set_offset_limit(pattern->context, once ? PCRE2_UNSET : to);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "agent/chat/calls/toolset.h"
-#include "agent/chat/span.h"
 #include "lib/text.h"
 
 /* Aliases are folded, and stand between blanks. */
@@ -141,7 +140,7 @@ forgive_json(const char *text)
 {
 	struct error ignored;
 	json_t *value =
-	    span_is_blank(text) ? json_object() : json_parse(text, strlen(text), &ignored);
+	    text_is_blank(text) ? json_object() : json_parse(text, strlen(text), &ignored);
 
 	/* Some servers encode the arguments twice. */
 	if (json_is_string(value)) {

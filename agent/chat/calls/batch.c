@@ -6,7 +6,6 @@
 #include "agent/chat/calls/call.h"
 #include "agent/chat/calls/todos.h"
 #include "agent/chat/calls/toolset.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/goal.h"
 #include "agent/chat/turn/subagent.h"
 #include "agent/chat/turn/turn.h"
@@ -101,7 +100,7 @@ on_task_done(const char *reply, const struct error *err, void *arg)
 
 	batch->subagent = NULL;
 	if (err == NULL)
-		span_clip(&output, reply, strlen(reply), scope_output_max(batch->scope));
+		text_clip(&output, reply, strlen(reply), scope_output_max(batch->scope));
 	conclude(batch, buf_text(&output), err);
 	buf_free(&output);
 	if (batch->scope->chat->turn->must_end)
@@ -117,7 +116,7 @@ answer_locally(struct batch *batch, const json_t *call, json_t *arguments)
 
 	invoke_announce(batch->scope, batch->id, batch->tool, arguments);
 	if (json_object_get(call, "problem") != NULL) {
-		status = error_set(&err, ERR_BAD_REQUEST, "%s", span_of(call, "problem"));
+		status = error_set(&err, ERR_BAD_REQUEST, "%s", json_get_or_empty(call, "problem"));
 	} else if (text_equal(batch->tool, TOOL_TODO)) {
 		status = todos_write(batch->scope->chat, arguments, &output, &err);
 	} else {
@@ -154,9 +153,9 @@ on_next(void *arg)
 		finish(batch, chat->broken ? &chat->breakage : NULL);
 		return;
 	}
-	json_t *arguments = xcheck(forgive_json(span_of(call, "arguments")));
-	batch->id = span_of(call, "id");
-	batch->tool = span_of(call, "name");
+	json_t *arguments = xcheck(forgive_json(json_get_or_empty(call, "arguments")));
+	batch->id = json_get_or_empty(call, "id");
+	batch->tool = json_get_or_empty(call, "name");
 	forgive_arguments(batch->tool, arguments);
 	batch->digest = repeats_digest(batch->tool, arguments);
 

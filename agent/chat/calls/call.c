@@ -6,7 +6,6 @@
 #include "agent/chat/calls/write_diff.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/prompt/system.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/turn.h"
 #include "agent/undo/undo.h"
 #include "lib/clock.h"
@@ -97,7 +96,7 @@ describe_ending(struct invocation *invocation, const struct gate_ending *ending,
 		results_render(invocation->route, ending->result, invocation->output_max, output);
 		if (text_equal(invocation->route, "agent_read_file"))
 			prompt_add_folder_instructions(
-			    invocation->scope, span_of(ending->result, "path"), output);
+			    invocation->scope, json_get_or_empty(ending->result, "path"), output);
 	}
 	if (invocation->remark != NULL)
 		buf_puts(output, invocation->remark);
@@ -128,8 +127,8 @@ on_ended(const struct gate_ending *ending, void *arg)
 	if (ending->result != NULL && invocation->write_diff != NULL)
 		diff = invocation->write_diff;
 	if (diff != NULL) {
-		span_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
-		json_object_set_new(fields, "diff", span_take(&shown_diff));
+		text_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
+		json_object_set_new(fields, "diff", json_take_buf(&shown_diff));
 	}
 	scope_emit(invocation->scope, "tool_result", fields);
 	invocation->done(ending, buf_text(&output), invocation->arg);
@@ -197,8 +196,8 @@ judge(const struct scope *scope, const char *tool, const json_t *arguments)
 	if (!text_equal(tool, "workspace_call"))
 		return verdict;
 
-	enum role_verdict inner =
-	    roles_judge(scope->chat->agent, scope->roles, span_of(arguments, "tool"), arguments);
+	enum role_verdict inner = roles_judge(
+	    scope->chat->agent, scope->roles, json_get_or_empty(arguments, "tool"), arguments);
 	return inner > verdict ? inner : verdict;
 }
 

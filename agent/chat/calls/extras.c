@@ -1,6 +1,5 @@
 #include "agent/chat/calls/extras.h"
 
-#include "agent/chat/span.h"
 #include "agent/link/hub_call.h"
 #include "agent/servers/table.h"
 #include "agent/tools/skills/index.h"
@@ -23,8 +22,9 @@ extras_skills(struct agent *agent)
 
 	json_array_foreach(skills, i, skill)
 		json_object_set_new(skill, "source",
-		    json_string(path_is_within(span_of(skill, "path"), agent->root) ? "project"
-										    : "global"));
+		    json_string(path_is_within(json_get_or_empty(skill, "path"), agent->root)
+			    ? "project"
+			    : "global"));
 	return skills;
 }
 

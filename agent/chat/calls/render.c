@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/span.h"
 #include "lib/text.h"
 
 #define FOOTER_BYTES 500 /* so that what a tool has capped itself is not cut again */
@@ -63,7 +62,7 @@ render_file(const json_t *result, struct buf *out)
 static void
 render_edit(const json_t *result, struct buf *out)
 {
-	buf_printf(out, "Edited %s.", span_of(result, "path"));
+	buf_printf(out, "Edited %s.", json_get_or_empty(result, "path"));
 }
 
 static void
@@ -86,8 +85,8 @@ static void
 render_skill(const json_t *result, struct buf *out)
 {
 	if (text_equal(json_get_text(result, "type"), "markdown"))
-		buf_printf(out, "[The skill at %s says:]\n%s", span_of(result, "path"),
-		    span_of(result, "stdout"));
+		buf_printf(out, "[The skill at %s says:]\n%s", json_get_or_empty(result, "path"),
+		    json_get_or_empty(result, "stdout"));
 	else
 		render_command(result, out);
 }
@@ -99,11 +98,12 @@ render_search(const json_t *result, struct buf *out)
 	size_t i;
 
 	json_array_foreach(json_object_get(result, "matches"), i, match) {
-		buf_puts(
-		    out, json_is_string(match) ? json_string_value(match) : span_of(match, "path"));
+		buf_puts(out,
+		    json_is_string(match) ? json_string_value(match)
+					  : json_get_or_empty(match, "path"));
 		if (json_is_integer(json_object_get(match, "line")))
 			buf_printf(out, ":%lld: %s", json_get_integer(match, "line", 0),
-			    span_of(match, "text"));
+			    json_get_or_empty(match, "text"));
 		buf_putc(out, '\n');
 	}
 	if (json_get_bool(result, "truncated", false))
@@ -142,8 +142,8 @@ render_blocks(const json_t *result, struct buf *out)
 		if (text != NULL)
 			put_string(out, text);
 		else
-			buf_printf(out, "[%s, not shown %s]", span_of(block, "type"),
-			    span_of(block, "uri"));
+			buf_printf(out, "[%s, not shown %s]", json_get_or_empty(block, "type"),
+			    json_get_or_empty(block, "uri"));
 	}
 	if (out->length == 0)
 		render_json(result, out);
@@ -175,6 +175,6 @@ results_render(const char *tool, const json_t *result, size_t max, struct buf *o
 	if (render != render_json && render != render_terminal &&
 	    json_get_text(result, "note") != NULL)
 		buf_printf(&whole, "\n[%s]", json_get_text(result, "note"));
-	span_clip(out, buf_text(&whole), whole.length, max + FOOTER_BYTES);
+	text_clip(out, buf_text(&whole), whole.length, max + FOOTER_BYTES);
 	buf_free(&whole);
 }

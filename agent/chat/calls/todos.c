@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/chat/span.h"
+#include "lib/text.h"
 
 #define MAX_TODOS 100
 #define CONTENT_MAX_BYTES 500
@@ -10,7 +10,7 @@
 static const char *
 status_of(const json_t *item)
 {
-	const char *status = span_of(item, "status");
+	const char *status = json_get_or_empty(item, "status");
 
 	if (strcasestr(status, "progress") != NULL || strcasecmp(status, "doing") == 0)
 		return "in_progress";
@@ -43,7 +43,7 @@ read_list(const json_t *given)
 			json_decref(todos);
 			return NULL;
 		}
-		char *content = span_headline(content_of(item), CONTENT_MAX_BYTES);
+		char *content = text_headline(content_of(item), CONTENT_MAX_BYTES);
 		json_array_append_new(todos,
 		    json_build(
 			"{s:o, s:s}", "content", json_text(content), "status", status_of(item)));
@@ -68,7 +68,8 @@ todos_write(struct chat *chat, const json_t *arguments, struct buf *output, stru
 		    "\"todos\" must be a list of at most %d items, each with content and status",
 		    MAX_TODOS);
 	for (size_t i = 0; i < json_array_size(todos); i++)
-		completed += strcmp(span_of(json_array_get(todos, i), "status"), "completed") == 0;
+		completed +=
+		    strcmp(json_get_or_empty(json_array_get(todos, i), "status"), "completed") == 0;
 	buf_printf(output, "Saved: %zu of %zu completed.", completed, json_array_size(todos));
 	chat_emit(chat, "todos", json_build("{s:o}", "todos", todos));
 	return 0;

@@ -4,7 +4,6 @@
 
 #include "agent/chat/calls/extras.h"
 #include "agent/chat/defs/profiles.h"
-#include "agent/chat/span.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
 #include "protocol/tools/arguments.h"
@@ -113,10 +112,10 @@ list_within(struct buf *out, const json_t *entries, size_t max)
 		whole = true;
 		for (i = 0; i < count && out->length <= max; i++) {
 			const json_t *entry = json_array_get(entries, i);
-			char *line = span_headline(span_of(entry, "description"), width);
+			char *line = text_headline(json_get_or_empty(entry, "description"), width);
 
 			whole &= !text_ends_with(line, "…");
-			buf_printf(out, "\n- %.80s", span_of(entry, "name"));
+			buf_printf(out, "\n- %.80s", json_get_or_empty(entry, "name"));
 			if (width > 0 && *line != '\0')
 				buf_printf(out, ": %s", line);
 			free(line);
@@ -203,7 +202,8 @@ add_server_tools(const struct scope *scope, json_t *tools, const json_t *server_
 
 	json_array_foreach(server_tools, i, tool)
 		if (json_is_object(json_object_get(tool, "inputSchema")))
-			add(scope, direct, span_of(tool, "name"), span_of(tool, "description"),
+			add(scope, direct, json_get_or_empty(tool, "name"),
+			    json_get_or_empty(tool, "description"),
 			    json_incref(json_object_get(tool, "inputSchema")));
 	if (json_dumpb(direct, NULL, 0, JSON_COMPACT) <= scope->context_length) {
 		json_array_extend(tools, direct);

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "agent/chat/span.h"
 #include "agent/tools/common.h"
 #include "agent/tools/files/files.h"
 #include "lib/format/diff.h"
@@ -16,7 +15,8 @@ static bool
 may_show_old_lines(const struct turn *turn, const json_t *arguments)
 {
 	struct error ignored;
-	char *path = tools_real_path(turn->chat->agent, NULL, span_of(arguments, "path"), &ignored);
+	char *path = tools_real_path(
+	    turn->chat->agent, NULL, json_get_or_empty(arguments, "path"), &ignored);
 	bool is_known = path != NULL && json_object_get(turn->known_files, path) != NULL;
 
 	free(path);
@@ -28,7 +28,7 @@ static char *
 diff_of_new_lines(const json_t *arguments)
 {
 	const json_t *content = json_object_get(arguments, "content");
-	char *name = text_escaped(span_of(arguments, "path"), PATH_MAX);
+	char *name = text_escaped(json_get_or_empty(arguments, "path"), PATH_MAX);
 	struct buf nothing = { 0 }, text = { 0 }, diff = { 0 };
 
 	buf_append(&text, json_string_value(content), json_string_length(content));
@@ -62,6 +62,8 @@ void
 write_diff_note(struct turn *turn, const char *tool, const json_t *result)
 {
 	if (text_equal(tool, "agent_read_file") ||
-	    (text_equal(tool, WRITE_TOOL) && text_equal(span_of(result, "operation"), "overwrite")))
-		json_object_set_new(turn->known_files, span_of(result, "path"), json_true());
+	    (text_equal(tool, WRITE_TOOL) &&
+		text_equal(json_get_or_empty(result, "operation"), "overwrite")))
+		json_object_set_new(
+		    turn->known_files, json_get_or_empty(result, "path"), json_true());
 }

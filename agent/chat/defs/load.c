@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "agent/chat/span.h"
 #include "agent/models/models.h"
 #include "lib/format/encoding.h"
 #include "lib/os/file.h"
@@ -118,7 +117,7 @@ static void
 append_quoting_colons(struct buf *out, const char *line)
 {
 	const char *colon = strstr(line, ": ");
-	const char *value = colon != NULL ? span_skip_blanks(colon + 2) : "";
+	const char *value = colon != NULL ? text_skip_blanks(colon + 2) : "";
 	const char *second = strstr(value, ": "), *comment = strstr(value, " #");
 
 	if (strchr(" \t#-", *line) != NULL || strchr("\"'[{|>#", *value) != NULL ||
@@ -136,7 +135,7 @@ append_quoting_colons(struct buf *out, const char *line)
 static bool
 is_fence(const char *line)
 {
-	return text_starts_with(line, "---") && span_is_blank(line + 3);
+	return text_starts_with(line, "---") && text_is_blank(line + 3);
 }
 
 /* Parses the front matter, if there is any, and returns where the body starts. */
@@ -150,7 +149,7 @@ split(const char *path, const char *text, struct node *front, struct error *err)
 	while (*at != '\0' && fences < 2) {
 		size_t length = strcspn(at, "\n");
 		char *line = xstrndup(at, length);
-		bool is_body = fences == 0 && !is_fence(line) && !span_is_blank(line);
+		bool is_body = fences == 0 && !is_fence(line) && !text_is_blank(line);
 
 		fences += is_fence(line);
 		append_quoting_colons(&yaml, is_fence(line) ? "" : line);
@@ -182,7 +181,7 @@ definition_copy_text(
 		return error_set(
 		    err, ERR_BAD_REQUEST, "%d: %s must be text; put it in quotes", node->line, key);
 
-	char *text = span_trimmed(node->text);
+	char *text = text_trimmed(node->text);
 	if (*text != '\0')
 		json_object_set_new(definition, key, json_text(text));
 	free(text);
@@ -216,7 +215,7 @@ definition_copy_model(json_t *definition, const struct node *front, struct error
 	if (definition_copy_text(definition, front, "model", err) == -1)
 		return -1;
 	for (size_t i = 0; i < COUNT_OF(providers); i++) {
-		const char *model = span_of(definition, "model");
+		const char *model = json_get_or_empty(definition, "model");
 
 		if (strncasecmp(model, providers[i], strlen(providers[i])) == 0) {
 			json_object_set_new(
@@ -246,7 +245,7 @@ read_file(struct search *search, const char *path, json_t *definition, struct er
 	if (definitions_read_markdown(search->agent, path, &text, err) == 0)
 		body = split(path, buf_text(&text), &front, err);
 	if (body != NULL) {
-		char *trimmed = span_trimmed(body);
+		char *trimmed = text_trimmed(body);
 
 		json_object_set_new(definition, "body", json_text(trimmed));
 		free(trimmed);
@@ -271,7 +270,7 @@ add_file(struct search *search, const char *path, size_t name_offset)
 
 	if (read_file(search, path, definition, &err) == -1)
 		json_object_set_new(definition, "problem", json_text(err.message));
-	json_object_set_new(search->found, span_of(definition, "name"), definition);
+	json_object_set_new(search->found, json_get_or_empty(definition, "name"), definition);
 }
 
 static void
@@ -317,7 +316,7 @@ read_command(json_t *definition, const struct node *front, struct error *err)
 	if (definition_copy_text(definition, front, "agent", err) == -1 ||
 	    definition_copy_bool(definition, front, "subtask", err) == -1)
 		return -1;
-	if (*span_of(definition, "body") == '\0')
+	if (*json_get_or_empty(definition, "body") == '\0')
 		return error_set(err, ERR_BAD_REQUEST,
 		    "1: it has no text to send; write some below the front matter");
 	return definition_copy_model(definition, front, err);

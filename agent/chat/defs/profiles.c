@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "agent/chat/defs/load.h"
-#include "agent/chat/span.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
@@ -191,7 +190,7 @@ read_role(json_t *role, const struct node *front, struct error *err)
 static void
 add_defined(json_t *roles, json_t *role)
 {
-	json_t *base = definitions_find(roles, span_of(role, "name"));
+	json_t *base = definitions_find(roles, json_get_or_empty(role, "name"));
 
 	if (json_get_bool(role, "disable", false)) {
 		if (base != NULL)
@@ -201,12 +200,12 @@ add_defined(json_t *roles, json_t *role)
 	if (base == NULL) {
 		base = json_build("{s:O, s:s, s:s}", "name", json_object_get(role, "name"), "mode",
 		    "all", "description", "");
-		json_object_set_new(roles, span_of(role, "name"), base);
+		json_object_set_new(roles, json_get_or_empty(role, "name"), base);
 	}
 	json_object_del(role, "name");
-	if (*span_of(role, "body") == '\0')
+	if (*json_get_or_empty(role, "body") == '\0')
 		json_object_del(role, "body");
-	if (*span_of(role, "description") == '\0')
+	if (*json_get_or_empty(role, "description") == '\0')
 		json_object_del(role, "description");
 	json_object_update(base, role);
 	json_object_set_new(base, "source", json_string("project"));
@@ -215,7 +214,7 @@ add_defined(json_t *roles, json_t *role)
 const char *
 roles_default(const struct agent *agent)
 {
-	const char *name = span_of(agent->options->settings, "default_agent");
+	const char *name = json_get_or_empty(agent->options->settings, "default_agent");
 
 	return *name != '\0' ? name : "build";
 }
@@ -257,7 +256,7 @@ roles_find(struct agent *agent, const char *name, enum role_use use, struct erro
 	const char *key;
 
 	if (json_object_get(found, "problem") != NULL) {
-		error_set(err, ERR_BAD_REQUEST, "%s", span_of(found, "problem"));
+		error_set(err, ERR_BAD_REQUEST, "%s", json_get_or_empty(found, "problem"));
 	} else if (!role_serves(found, use)) {
 		json_object_foreach(roles, key, role)
 			if (role_serves(role, use))
@@ -304,10 +303,10 @@ judge_subject(const json_t *rules, const char *tool, const char *subject)
 		enum role_verdict given =
 		    (enum role_verdict)json_get_integer(rule, "verdict", ROLE_DENIES);
 
-		if (covers_tool(span_of(rule, "tool"), tool) &&
-		    (subject != NULL
-			    ? covers_subject(span_of(rule, "subject"), subject)
-			    : text_equal(span_of(rule, "subject"), "*") || given < verdict))
+		if (covers_tool(json_get_or_empty(rule, "tool"), tool) &&
+		    (subject != NULL ? covers_subject(json_get_or_empty(rule, "subject"), subject)
+				     : text_equal(json_get_or_empty(rule, "subject"), "*") ||
+				given < verdict))
 			verdict = given;
 	}
 	return verdict;
@@ -321,7 +320,7 @@ judge_outside(const json_t *rules, const char *tool, const char *subject)
 	size_t i;
 
 	json_array_foreach(rules, i, rule)
-		if (text_equal(span_of(rule, "tool"), OUTSIDE_RULE))
+		if (text_equal(json_get_or_empty(rule, "tool"), OUTSIDE_RULE))
 			json_array_append(own, rule);
 
 	bool is_outside =
@@ -345,11 +344,10 @@ find_subjects(struct agent *agent, const char *name, const json_t *arguments)
 	if (line == NULL)
 		line = json_string_value(tool_argument(tool, arguments, PARAM_KEYS));
 	for (const char *at = line; at != NULL && *at != '\0'; at += *at != '\0') {
-		size_t length = strcspn(at = span_skip_blanks(at), ";&|\n()`");
+		size_t length = strcspn(at = text_skip_blanks(at), ";&|\n()`");
 
 		if (length > 0 && strspn(at, "0123456789 ") < length)
-			json_array_append_new(
-			    subjects, json_bytes(at, span_without_end_blanks(at, length)));
+			json_array_append_new(subjects, json_bytes(at, text_trim_end(at, length)));
 		at += length;
 	}
 	if (line == NULL && path != NULL) {
@@ -366,7 +364,8 @@ find_subjects(struct agent *agent, const char *name, const json_t *arguments)
 	}
 	if (json_array_size(subjects) == 0)
 		json_array_append_new(subjects,
-		    json_text(span_of(arguments, text_equal(name, "task") ? "agent" : "name")));
+		    json_text(
+			json_get_or_empty(arguments, text_equal(name, "task") ? "agent" : "name")));
 	return subjects;
 }
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/span.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
 
@@ -31,7 +30,7 @@ split_words(const char *arguments)
 	json_t *list = json_array();
 
 	if (words == NULL) {
-		for (const char *at = arguments; *(at = span_skip_blanks(at)) != '\0';
+		for (const char *at = arguments; *(at = text_skip_blanks(at)) != '\0';
 		     at += strcspn(at, " \t\r\n"))
 			json_array_append_new(list, json_bytes(at, strcspn(at, " \t\r\n")));
 		return list;
@@ -89,7 +88,7 @@ fill(const struct filling *filling, const char *start, const char *end, bool for
 			buf_putc(&out, *at++);
 		}
 	}
-	return span_take(&out);
+	return json_take_buf(&out);
 }
 
 static void

@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "agent/chat/calls/todos.h"
-#include "agent/chat/span.h"
 #include "agent/models/completion.h"
 #include "agent/models/errors.h"
+#include "lib/text.h"
 
 #define SUMMARY_MAX_TOKENS 8192 /* thinking counts too */
 #define MAX_ATTEMPTS 3
@@ -59,7 +59,7 @@ append_todos(struct chat *chat, struct buf *out)
 
 	json_array_foreach(todos, i, todo)
 		buf_printf(out, "%s\n- %s (%s)", i == 0 ? "\n\nYour todo list:" : "",
-		    span_of(todo, "content"), span_of(todo, "status"));
+		    json_get_or_empty(todo, "content"), json_get_or_empty(todo, "status"));
 	json_decref(todos);
 }
 
@@ -72,17 +72,17 @@ replace_by(struct compaction *compaction, const char *summary)
 	struct buf prompt = { 0 };
 
 	buf_puts(&prompt, "[Summary of the conversation so far]\n");
-	span_clip(&prompt, summary, strlen(summary), scope->context_length);
+	text_clip(&prompt, summary, strlen(summary), scope->context_length);
 	if (scope->task == NULL)
 		append_todos(scope->chat, &prompt);
 	if (compaction->automatic && kept == NULL) {
 		buf_puts(&prompt, "\n\nGo on with your work on the latest request, which was:\n");
-		span_clip(&prompt, request != NULL ? json_string_value(request) : "",
+		text_clip(&prompt, request != NULL ? json_string_value(request) : "",
 		    json_string_length(request), scope_output_max(scope) / 2);
 	}
 	scope_emit(scope, "compaction",
 	    json_build("{s:s, s:b, s:o, s:O*}", "summary", summary, "automatic",
-		compaction->automatic, "prompt", span_take(&prompt), "kept", kept));
+		compaction->automatic, "prompt", json_take_buf(&prompt), "kept", kept));
 	scope_meter(scope, NULL);
 }
 
@@ -98,7 +98,7 @@ on_answer(const struct stream *stream, const struct error *failure, void *arg)
 		ask(compaction);
 		return;
 	}
-	char *summary = span_trimmed(buf_text(&stream->text));
+	char *summary = text_trimmed(buf_text(&stream->text));
 	if (failure != NULL || *summary == '\0') {
 		error_set(&err, ERR_MODEL_FAILED,
 		    "the context could not be compacted, and is as it was: %s",

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "agent/chat/span.h"
 #include "lib/text.h"
 
 #define MESSAGE_OVERHEAD_BYTES 24
@@ -43,8 +42,9 @@ context_weigh(const json_t *content)
 	json_t *part;
 
 	json_array_foreach(content, i, part)
-		bytes += json_object_get(part, "text") != NULL ? strlen(span_of(part, "text"))
-							       : IMAGE_BYTES;
+		bytes += json_object_get(part, "text") != NULL
+		    ? strlen(json_get_or_empty(part, "text"))
+		    : IMAGE_BYTES;
 	return bytes;
 }
 
@@ -153,7 +153,7 @@ add_user(struct context *context, const json_t *event)
 		context->request = json_incref(text);
 	}
 	if (context->asides.length > 0) {
-		json_t *asides = span_take(&context->asides);
+		json_t *asides = json_take_buf(&context->asides);
 		add_user_content(context, asides);
 		json_decref(asides);
 	}
@@ -174,25 +174,27 @@ add_assistant(struct context *context, const json_t *event)
 	json_t *calls = json_array(), *call;
 	size_t i;
 
-	if (span_is_blank(span_of(event, "text")) &&
+	if (text_is_blank(json_get_or_empty(event, "text")) &&
 	    json_array_size(json_object_get(event, "calls")) == 0) {
 		json_decref(calls);
 		return;
 	}
 	close_calls(context);
-	json_t *message = append(context, "assistant", json_text(span_of(event, "text")));
+	json_t *message = append(context, "assistant", json_text(json_get_or_empty(event, "text")));
 	if (thinking_key != NULL) {
-		json_object_set_new(message, thinking_key, json_text(span_of(event, "thinking")));
-		context->bytes += strlen(span_of(event, "thinking"));
+		json_object_set_new(
+		    message, thinking_key, json_text(json_get_or_empty(event, "thinking")));
+		context->bytes += strlen(json_get_or_empty(event, "thinking"));
 		context->has_thinking = true;
 	}
 	json_array_foreach(json_object_get(event, "calls"), i, call) {
 		json_array_append_new(calls,
-		    json_build("{s:s, s:s, s:{s:s, s:s}}", "id", span_of(call, "id"), "type",
-			"function", "function", "name", span_of(call, "name"), "arguments",
-			span_of(call, "arguments")));
+		    json_build("{s:s, s:s, s:{s:s, s:s}}", "id", json_get_or_empty(call, "id"),
+			"type", "function", "function", "name", json_get_or_empty(call, "name"),
+			"arguments", json_get_or_empty(call, "arguments")));
 		json_array_append(context->open_calls, json_object_get(call, "id"));
-		context->bytes += 2 * MESSAGE_OVERHEAD_BYTES + strlen(span_of(call, "arguments"));
+		context->bytes +=
+		    2 * MESSAGE_OVERHEAD_BYTES + strlen(json_get_or_empty(call, "arguments"));
 	}
 	if (json_array_size(calls) > 0)
 		json_object_set(message, "tool_calls", calls);
@@ -205,7 +207,7 @@ add_tool_result(struct context *context, const json_t *event)
 	for (size_t i = 0; i < json_array_size(context->open_calls); i++)
 		if (json_equal(
 			json_array_get(context->open_calls, i), json_object_get(event, "call_id")))
-			answer_call(context, i, json_text(span_of(event, "output")));
+			answer_call(context, i, json_text(json_get_or_empty(event, "output")));
 }
 
 static void
@@ -238,7 +240,7 @@ start_afresh(struct context *context, const json_t *event)
 static void
 add_aside(struct context *context, const json_t *event)
 {
-	buf_printf(&context->asides, "[%s]", span_of(event, "text"));
+	buf_printf(&context->asides, "[%s]", json_get_or_empty(event, "text"));
 }
 
 /* A message that the server cannot take would otherwise fail every later request too. */
@@ -308,7 +310,7 @@ context_mentions(const struct context *context, const char *text)
 	size_t i;
 
 	json_array_foreach(context->messages, i, message)
-		if (strstr(span_of(message, "content"), text) != NULL)
+		if (strstr(json_get_or_empty(message, "content"), text) != NULL)
 			return true;
 	return false;
 }
@@ -316,22 +318,23 @@ context_mentions(const struct context *context, const char *text)
 static void
 transcribe_message(const json_t *message, struct buf *out)
 {
-	const char *content = span_of(message, "content");
+	const char *content = json_get_or_empty(message, "content");
 	json_t *item;
 	size_t i;
 
-	buf_printf(out, "\n[%s]\n", span_of(message, "role"));
-	span_clip(out, content, strlen(content),
+	buf_printf(out, "\n[%s]\n", json_get_or_empty(message, "role"));
+	text_clip(out, content, strlen(content),
 	    has_role(message, "tool") ? TRANSCRIPT_RESULT_BYTES : SIZE_MAX);
 	json_array_foreach(json_object_get(message, "content"), i, item)
 		buf_puts(out,
-		    json_object_get(item, "text") != NULL ? span_of(item, "text") : " (an image) ");
+		    json_object_get(item, "text") != NULL ? json_get_or_empty(item, "text")
+							  : " (an image) ");
 	json_array_foreach(json_object_get(message, "tool_calls"), i, item) {
 		const json_t *function = json_object_get(item, "function");
-		const char *arguments = span_of(function, "arguments");
+		const char *arguments = json_get_or_empty(function, "arguments");
 
-		buf_printf(out, "\ncalled %s ", span_of(function, "name"));
-		span_clip(out, arguments, strlen(arguments), TRANSCRIPT_ARGUMENT_BYTES);
+		buf_printf(out, "\ncalled %s ", json_get_or_empty(function, "name"));
+		text_clip(out, arguments, strlen(arguments), TRANSCRIPT_ARGUMENT_BYTES);
 	}
 	buf_putc(out, '\n');
 }
@@ -343,6 +346,6 @@ context_transcribe(const struct context *context, size_t count, size_t max, stru
 
 	for (size_t i = 0; i < count; i++)
 		transcribe_message(json_array_get(context->messages, i), &whole);
-	span_clip(out, buf_text(&whole), whole.length, max);
+	text_clip(out, buf_text(&whole), whole.length, max);
 	buf_free(&whole);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "agent/chat/defs/load.h"
-#include "agent/chat/span.h"
 #include "lib/clock.h"
 #include "lib/os/path.h"
 #include "lib/secret.h"
@@ -33,7 +32,7 @@ add_file(struct scope *scope, const char *path, const char *heading, struct buf 
 	}
 	if (strchr(path, '/') == NULL || !context_mentions(scope->context, heading)) {
 		buf_puts(out, heading);
-		span_clip(out, buf_text(&text), text.length, max);
+		text_clip(out, buf_text(&text), text.length, max);
 		if (text.length > max)
 			chat_notice(scope->chat, "warning",
 			    "%s is too long for this model's context, so its middle was left out.",
@@ -68,13 +67,15 @@ compose(struct scope *scope, const char *body)
 	buf_printf(&text, "%s\n\n%s\nWorkspace: %s (relative paths start here). Date: %.10s.", body,
 	    ground_rules, scope->chat->agent->root, clock_format(clock_wall_ms()).text);
 	add_instructions(scope, "", &text);
-	return span_take(&text);
+	return json_take_buf(&text);
 }
 
 json_t *
 prompt_for(struct scope *scope, const json_t *role)
 {
-	const char *body = *span_of(role, "body") != '\0' ? span_of(role, "body") : usual_prompt;
+	const char *body = *json_get_or_empty(role, "body") != '\0'
+	    ? json_get_or_empty(role, "body")
+	    : usual_prompt;
 
 	if (scope->task != NULL)
 		return compose(scope, body);

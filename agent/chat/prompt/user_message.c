@@ -4,7 +4,6 @@
 
 #include "agent/chat/calls/call.h"
 #include "agent/chat/defs/template.h"
-#include "agent/chat/span.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
@@ -51,7 +50,7 @@ static void
 put_file(struct buf *out, const char *path, const char *text, size_t max)
 {
 	buf_printf(out, "\n\n<file path=\"%s\">\n", path);
-	span_clip(out, text, strlen(text), max);
+	text_clip(out, text, strlen(text), max);
 	buf_puts(out, "\n</file>");
 }
 
@@ -73,7 +72,7 @@ on_invoked(const struct gate_ending *ending, const char *output, void *arg)
 		size_t length =
 		    strlen(output) - (text_ends_with(output, success) ? strlen(success) : 0);
 
-		buf_append(&compose->prompt, output, span_without_end_blanks(output, length));
+		buf_append(&compose->prompt, output, text_trim_end(output, length));
 	} else if (mention == NULL && file == NULL) {
 		buf_puts(&compose->prompt, output);
 	} else if (ending->result != NULL) {
@@ -89,15 +88,17 @@ request_for(const struct compose *compose, const json_t *piece)
 
 	if (json_object_get(piece, "shell") != NULL) {
 		request.tool = "agent_execute_command";
-		request.arguments = json_build("{s:s}", "command", span_of(piece, "shell"));
+		request.arguments =
+		    json_build("{s:s}", "command", json_get_or_empty(piece, "shell"));
 	} else if (json_object_get(piece, "skill") != NULL) {
 		request.tool = "agent_run_skill";
-		request.arguments = json_build("{s:s, s:s}", "name", span_of(piece, "skill"),
-		    "input", span_of(piece, "input"));
+		request.arguments = json_build("{s:s, s:s}", "name",
+		    json_get_or_empty(piece, "skill"), "input", json_get_or_empty(piece, "input"));
 	} else {
 		request.tool = "agent_read_file";
 		request.arguments = json_build("{s:s, s:n}", "path",
-		    span_of(piece, json_object_get(piece, "file") != NULL ? "file" : "mention"),
+		    json_get_or_empty(
+			piece, json_object_get(piece, "file") != NULL ? "file" : "mention"),
 		    "limit");
 	}
 	return request;
@@ -118,7 +119,7 @@ on_next(void *arg)
 	}
 	while (json_object_get(piece = json_array_get(compose->pieces, compose->next++), "text") !=
 	    NULL)
-		buf_puts(&compose->prompt, span_of(piece, "text"));
+		buf_puts(&compose->prompt, json_get_or_empty(piece, "text"));
 	if (piece == NULL) {
 		finish(compose, NULL);
 		return;
@@ -147,12 +148,12 @@ add_attachment(struct compose *compose, const json_t *attachment)
 
 		buf_printf(&out, "\n\n<selection path=\"%s\" lines=\"%lld-%lld\">\n", path, start,
 		    json_get_integer(attachment, "end_line", start));
-		span_clip(&out, text, strlen(text), max);
+		text_clip(&out, text, strlen(text), max);
 		buf_puts(&out, "\n</selection>");
 	} else {
 		put_file(&out, path, text, max);
 	}
-	json_array_append_new(compose->pieces, json_build("{s:o}", "text", span_take(&out)));
+	json_array_append_new(compose->pieces, json_build("{s:o}", "text", json_take_buf(&out)));
 }
 
 static void
@@ -167,9 +168,10 @@ add_words(json_t *pieces, const struct message *message)
 	} else if (message->command == NULL) {
 		json_array_append_new(pieces, json_build("{s:s}", "text", message->text));
 	} else if (json_object_get(message->command, "body") != NULL) {
-		template_expand(span_of(message->command, "body"), message->arguments, pieces);
+		template_expand(
+		    json_get_or_empty(message->command, "body"), message->arguments, pieces);
 	} else {
-		const char *name = span_of(message->command, "name");
+		const char *name = json_get_or_empty(message->command, "name");
 
 		json_array_append_new(
 		    pieces, json_build("{s:s, s:s}", "skill", name, "input", message->arguments));

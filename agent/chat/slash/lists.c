@@ -6,7 +6,6 @@
 #include "agent/chat/calls/extras.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/slash/menu.h"
-#include "agent/chat/span.h"
 #include "agent/link/hub_call.h"
 #include "lib/text.h"
 
@@ -58,7 +57,7 @@ errand_new(struct slash *call)
 static void
 put_description(struct buf *text, const json_t *entry)
 {
-	char *line = span_headline(span_of(entry, "description"), DESCRIPTION_BYTES);
+	char *line = text_headline(json_get_or_empty(entry, "description"), DESCRIPTION_BYTES);
 
 	buf_printf(text, "%s%s\n", *line != '\0' ? ": " : "", line);
 	free(line);
@@ -78,7 +77,7 @@ put_problems(struct buf *text, const json_t *menu)
 static void
 reply_with(struct slash *call, struct buf *text, json_t *data_take)
 {
-	buf_truncate(text, span_without_end_blanks(buf_text(text), text->length));
+	buf_truncate(text, text_trim_end(buf_text(text), text->length));
 	slash_reply(call, buf_text(text), data_take);
 	buf_free(text);
 }
@@ -91,10 +90,10 @@ slash_help(struct agent *agent, struct slash *call, const char *arguments UNUSED
 	size_t i;
 
 	json_array_foreach(json_object_get(menu, "commands"), i, command) {
-		const char *hint = span_of(command, "hint");
+		const char *hint = json_get_or_empty(command, "hint");
 
-		buf_printf(
-		    &text, "- `/%s%s%s`", span_of(command, "name"), *hint != '\0' ? " " : "", hint);
+		buf_printf(&text, "- `/%s%s%s`", json_get_or_empty(command, "name"),
+		    *hint != '\0' ? " " : "", hint);
 		put_description(&text, command);
 	}
 	put_problems(&text, menu);
@@ -110,7 +109,7 @@ put_agents(struct buf *text, const json_t *menu, const char *heading, enum role_
 	buf_puts(text, heading);
 	json_array_foreach(json_object_get(menu, "agents"), i, role) {
 		if (role_serves(role, use)) {
-			buf_printf(text, "- **%s**", span_of(role, "name"));
+			buf_printf(text, "- **%s**", json_get_or_empty(role, "name"));
 			put_description(text, role);
 		}
 	}
@@ -199,8 +198,8 @@ choose_agent(struct agent *agent, struct slash *call, const char *name)
 		slash_fail(call, &err);
 		return;
 	}
-	slash_set(call, "agent", span_of(role, "name"));
-	buf_printf(&text, "This chat's agent is now %s.", span_of(role, "name"));
+	slash_set(call, "agent", json_get_or_empty(role, "name"));
+	buf_printf(&text, "This chat's agent is now %s.", json_get_or_empty(role, "name"));
 	reply_with(call, &text, NULL);
 	json_decref(role);
 }
@@ -211,7 +210,7 @@ slash_agents(struct agent *agent, struct slash *call, const char *arguments)
 	if (*arguments == '\0')
 		list_agents(agent, call);
 	else if (text_equal(arguments, "new") || text_starts_with(arguments, "new "))
-		define_agent(agent, call, span_skip_blanks(arguments + 3));
+		define_agent(agent, call, text_skip_blanks(arguments + 3));
 	else
 		choose_agent(agent, call, arguments);
 }
@@ -224,8 +223,8 @@ slash_skills(struct agent *agent, struct slash *call, const char *arguments UNUS
 	size_t i;
 
 	json_array_foreach(skills, i, skill) {
-		buf_printf(&text, "- **%s** (%s, `%s`)", span_of(skill, "name"),
-		    span_of(skill, "source"), span_of(skill, "path"));
+		buf_printf(&text, "- **%s** (%s, `%s`)", json_get_or_empty(skill, "name"),
+		    json_get_or_empty(skill, "source"), json_get_or_empty(skill, "path"));
 		put_description(&text, skill);
 	}
 	if (text.length == 0)
@@ -247,13 +246,14 @@ list_servers(struct agent *agent, struct slash *call)
 	size_t i;
 
 	json_array_foreach(servers, i, server) {
-		buf_printf(&text, "- %s **%s** %s", mark_of(span_of(server, "state")),
-		    span_of(server, "name"), span_of(server, "state"));
+		buf_printf(&text, "- %s **%s** %s", mark_of(json_get_or_empty(server, "state")),
+		    json_get_or_empty(server, "name"), json_get_or_empty(server, "state"));
 		if (json_get_text(server, "target") != NULL)
-			buf_printf(&text, " (%s: `%s`)", span_of(server, "transport"),
-			    span_of(server, "target"));
-		buf_printf(&text, "%s%s\n", *span_of(server, "reason") != '\0' ? ": " : "",
-		    span_of(server, "reason"));
+			buf_printf(&text, " (%s: `%s`)", json_get_or_empty(server, "transport"),
+			    json_get_or_empty(server, "target"));
+		buf_printf(&text, "%s%s\n",
+		    *json_get_or_empty(server, "reason") != '\0' ? ": " : "",
+		    json_get_or_empty(server, "reason"));
 	}
 	if (text.length == 0)
 		buf_puts(&text, "There are no MCP servers. Add one to `.mcp.json`.");

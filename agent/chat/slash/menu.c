@@ -7,7 +7,7 @@
 #include "agent/chat/defs/load.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/slash/slash.h"
-#include "agent/chat/span.h"
+#include "lib/text.h"
 
 /* By name. A defined command hides a skill of its name. */
 static json_t *
@@ -17,8 +17,8 @@ load_commands_and_skills(struct agent *agent)
 	size_t i;
 
 	json_array_foreach(skills, i, skill)
-		if (json_object_get(commands, span_of(skill, "name")) == NULL)
-			json_object_set(commands, span_of(skill, "name"), skill);
+		if (json_object_get(commands, json_get_or_empty(skill, "name")) == NULL)
+			json_object_set(commands, json_get_or_empty(skill, "name"), skill);
 	json_decref(skills);
 	return commands;
 }
@@ -35,8 +35,9 @@ describe_agents(struct agent *agent, json_t *problems)
 		else if (role_serves(role, ROLE_FOR_ANY) && !json_get_bool(role, "hidden", false))
 			json_array_append_new(list,
 			    json_build("{s:s, s:s, s:s, s:s, s:s*, s:s*}", "name", name,
-				"description", span_of(role, "description"), "mode",
-				span_of(role, "mode"), "source", span_of(role, "source"), "path",
+				"description", json_get_or_empty(role, "description"), "mode",
+				json_get_or_empty(role, "mode"), "source",
+				json_get_or_empty(role, "source"), "path",
 				json_get_text(role, "path"), "model",
 				json_get_text(role, "model")));
 	}
@@ -60,9 +61,9 @@ describe_commands(struct agent *agent, json_t *problems)
 		else if (slash_find(name) == NULL)
 			json_array_append_new(list,
 			    json_build("{s:s, s:n, s:s, s:s, s:s}", "name", name, "hint",
-				"description", span_of(command, "description"), "source",
+				"description", json_get_or_empty(command, "description"), "source",
 				json_object_get(command, "body") != NULL ? "command" : "skill",
-				"path", span_of(command, "path")));
+				"path", json_get_or_empty(command, "path")));
 	}
 	json_decref(commands);
 	return list;
@@ -91,7 +92,8 @@ bind_agent(struct agent *agent, json_t *command, struct error *err)
 	}
 	json_t *role = roles_find(agent, name, ROLE_FOR_ANY, err);
 	if (role == NULL)
-		return error_set(err, err->code, "%s: %s", span_of(command, "path"), err->message);
+		return error_set(
+		    err, err->code, "%s: %s", json_get_or_empty(command, "path"), err->message);
 	if (json_get_bool(command, "subtask", !role_serves(role, ROLE_FOR_CHAT)))
 		json_object_set(command, "subagent", json_object_get(role, "name"));
 	else
@@ -108,7 +110,8 @@ resolve_defined(struct agent *agent, struct message *message, const char *name, 
 	message->command = json_incref(definitions_find(commands, name));
 	json_decref(commands);
 	if (json_object_get(message->command, "problem") != NULL)
-		return error_set(err, ERR_BAD_REQUEST, "%s", span_of(message->command, "problem"));
+		return error_set(
+		    err, ERR_BAD_REQUEST, "%s", json_get_or_empty(message->command, "problem"));
 	if (message->command != NULL)
 		return bind_agent(agent, message->command, err);
 	/* A message may well begin with a path. */
@@ -128,7 +131,7 @@ menu_resolve(struct agent *agent, struct message *message, struct error *err)
 		return 0;
 
 	char *name = xstrndup(text + 1, strcspn(text + 1, " \t\r\n"));
-	message->arguments = span_trimmed(text + 1 + strlen(name));
+	message->arguments = text_trimmed(text + 1 + strlen(name));
 	message->builtin = slash_find(name);
 
 	int status = message->builtin != NULL ? 0 : resolve_defined(agent, message, name, err);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agent/chat/span.h"
 #include "agent/chat/turn/turn.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -45,7 +44,7 @@ char *
 goal_objective(struct chat *chat)
 {
 	json_t *goal = goal_read(chat);
-	char *objective = xstrdup(span_of(goal, "objective"));
+	char *objective = xstrdup(json_get_or_empty(goal, "objective"));
 
 	json_decref(goal);
 	return objective;
@@ -162,9 +161,11 @@ report(struct slash *call)
 	json_t *goal = goal_read(slash_chat(call));
 	char *text = goal == NULL
 	    ? xstrdup("There is no goal. Set one with `/goal OBJECTIVE`.")
-	    : xasprintf("The goal is %s, in round %lld of %d: %s%s%s", span_of(goal, "status"),
-		  json_get_integer(goal, "round", 0), GOAL_MAX_ROUNDS, span_of(goal, "objective"),
-		  *span_of(goal, "reason") != '\0' ? "\n\n" : "", span_of(goal, "reason"));
+	    : xasprintf("The goal is %s, in round %lld of %d: %s%s%s",
+		  json_get_or_empty(goal, "status"), json_get_integer(goal, "round", 0),
+		  GOAL_MAX_ROUNDS, json_get_or_empty(goal, "objective"),
+		  *json_get_or_empty(goal, "reason") != '\0' ? "\n\n" : "",
+		  json_get_or_empty(goal, "reason"));
 
 	slash_reply(call, text, json_build("{s:o?}", "goal", goal));
 	free(text);
@@ -184,7 +185,7 @@ static void
 resume(struct slash *call, const json_t *goal)
 {
 	if (has_status(goal, "paused"))
-		pursue(call, span_of(goal, "objective"), true);
+		pursue(call, json_get_or_empty(goal, "objective"), true);
 	else
 		report(call);
 }
@@ -215,7 +216,7 @@ goal_command(struct agent *agent UNUSED, struct slash *call, const char *argumen
 	json_t *goal = goal_read(chat);
 	size_t word = strcspn(arguments, " \t\r\n");
 	bool is_edit = word == 4 && strncasecmp(arguments, "edit", word) == 0;
-	const char *objective = is_edit ? span_skip_blanks(arguments + word) : arguments;
+	const char *objective = is_edit ? text_skip_blanks(arguments + word) : arguments;
 
 	if (*arguments == '\0' || strcasecmp(arguments, "status") == 0) {
 		report(call);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "agent/chat/span.h"
 #include "agent/chat/turn/goal.h"
 #include "agent/models/completion.h"
 #include "lib/text.h"
@@ -44,7 +43,7 @@ find_plain_verdict(const char *text)
 {
 	static const char *const words[] = { "MET", "NOT MET", "NOT_MET" };
 
-	text = span_skip_blanks(text);
+	text = text_skip_blanks(text);
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
 		const char *rest = text_starts_with(text, words[i]) ? text + strlen(words[i]) : "?";
 
@@ -76,14 +75,15 @@ find_verdict(const char *text)
 static void
 pronounce(const struct goal_judge *judge, const json_t *verdict)
 {
-	const char *given =
-	    span_of(verdict, json_object_get(verdict, "feedback") != NULL ? "feedback" : "reason");
-	char *objective = span_trimmed(judge->was_steered ? span_of(verdict, "new_objective") : "");
+	const char *given = json_get_or_empty(
+	    verdict, json_object_get(verdict, "feedback") != NULL ? "feedback" : "reason");
+	char *objective =
+	    text_trimmed(judge->was_steered ? json_get_or_empty(verdict, "new_objective") : "");
 	struct buf feedback = { 0 };
 
-	if (span_is_blank(given))
+	if (text_is_blank(given))
 		given = "The judge gave no details.";
-	span_clip(&feedback, given, strlen(given), FEEDBACK_MAX_BYTES);
+	text_clip(&feedback, given, strlen(given), FEEDBACK_MAX_BYTES);
 	judge->done(&(struct goal_verdict){ json_get_bool(verdict, "met", false), feedback.data,
 			*objective != '\0' ? objective : NULL },
 	    NULL, judge->arg);
@@ -97,7 +97,7 @@ on_answer(const struct stream *stream, const struct error *failure, void *arg)
 	struct goal_judge *judge = arg;
 	json_t *verdict =
 	    failure == NULL && !stream->damaged ? find_verdict(buf_text(&stream->text)) : NULL;
-	char *said = span_headline(buf_text(&stream->text), 120);
+	char *said = text_headline(buf_text(&stream->text), 120);
 	struct error err;
 
 	judge->completion = NULL;

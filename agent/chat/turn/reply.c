@@ -4,7 +4,6 @@
 
 #include "agent/chat/calls/aliases.h"
 #include "agent/chat/calls/toolset.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/text_calls.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -30,7 +29,7 @@ unique_id(const struct scope *scope, const json_t *calls, const char *given)
 	    !context_has_call(scope->context, given);
 
 	for (size_t i = 0; usable && i < json_array_size(calls); i++)
-		usable = !text_equal(span_of(json_array_get(calls, i), "id"), given);
+		usable = !text_equal(json_get_or_empty(json_array_get(calls, i), "id"), given);
 	return usable ? json_text(given) : invent_id();
 }
 
@@ -43,7 +42,7 @@ unknown_tool_problem(const struct scope *scope, const char *given)
 	buf_printf(&text, "there is no tool \"%.100s\"; the tools are", given);
 	for (size_t i = 0; (name = toolset_name_at(scope->tools, i)) != NULL; i++)
 		buf_printf(&text, "%s %s", i > 0 ? "," : "", name);
-	return span_take(&text);
+	return json_take_buf(&text);
 }
 
 /* The model's own spelling is kept where it can be, as its server has cached that. */
@@ -54,9 +53,9 @@ add_call(const struct scope *scope, json_t *calls, const char *id, const char *g
 	const char *name = forgive_tool_name(scope->tools, given);
 	json_t *arguments = is_cut ? NULL : forgive_json(text);
 	char *spelling = arguments == NULL   ? xstrdup("{}")
-	    : *span_skip_blanks(text) == '{' ? xstrdup(text)
+	    : *text_skip_blanks(text) == '{' ? xstrdup(text)
 					     : json_format(arguments);
-	char *shown = span_headline(name != NULL ? name
+	char *shown = text_headline(name != NULL ? name
 		: *given != '\0'                 ? given
 						 : "unnamed",
 	    NAME_MAX_BYTES);
@@ -83,7 +82,7 @@ add_streamed_calls(const struct scope *scope, const struct stream *stream, json_
 		/* At the output limit, no arguments at all may well be the cut. */
 		bool is_cut = stream->damaged ||
 		    (stream->hit_limit && i + 1 == stream->call_count &&
-			span_is_blank(buf_text(&call->arguments)));
+			text_is_blank(buf_text(&call->arguments)));
 
 		add_call(scope, calls, buf_text(&call->id), buf_text(&call->name),
 		    buf_text(&call->arguments), is_cut);
@@ -100,7 +99,7 @@ add_written_calls(
 
 	while (json_array_size(found) < STREAM_MAX_CALLS &&
 	    (call = markup_last_call(buf_text(text), &rest)) != NULL) {
-		if (forgive_tool_name(scope->tools, span_of(call, "name")) == NULL) {
+		if (forgive_tool_name(scope->tools, json_get_or_empty(call, "name")) == NULL) {
 			json_decref(call);
 			break;
 		}
@@ -108,8 +107,8 @@ add_written_calls(
 		length = rest;
 	}
 	json_array_foreach(found, i, call)
-		add_call(scope, calls, "", span_of(call, "name"), span_of(call, "arguments"),
-		    stream->damaged);
+		add_call(scope, calls, "", json_get_or_empty(call, "name"),
+		    json_get_or_empty(call, "arguments"), stream->damaged);
 	json_decref(found);
 	return length;
 }

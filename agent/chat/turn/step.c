@@ -9,13 +9,13 @@
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/prompt/compact.h"
 #include "agent/chat/prompt/system.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/reply.h"
 #include "agent/chat/turn/text_calls.h"
 #include "agent/chat/turn/turn.h"
 #include "agent/models/completion.h"
 #include "agent/models/errors.h"
 #include "lib/clock.h"
+#include "lib/text.h"
 #include "lib/timer.h"
 
 #define MAX_STEPS 200
@@ -231,7 +231,7 @@ finish_with(struct run *run, const struct stream *stream, const char *text)
 		  run->max_tokens)
 	    : stream->damaged ? xstrdup("A part of the answer could not be read, and is missing.")
 			      : NULL;
-	char *trimmed = span_trimmed(text);
+	char *trimmed = text_trimmed(text);
 	char *reply =
 	    warning != NULL ? xasprintf("%s\n\n[%s]", trimmed, warning) : xstrdup(trimmed);
 
@@ -246,7 +246,7 @@ finish_with(struct run *run, const struct stream *stream, const char *text)
 static bool
 tried_to_call(const struct stream *stream, const char *text)
 {
-	return markup_is_present(span_is_blank(text) ? buf_text(&stream->thinking) : text);
+	return markup_is_present(text_is_blank(text) ? buf_text(&stream->thinking) : text);
 }
 
 static void
@@ -262,7 +262,7 @@ on_answer(const struct stream *stream, const struct error *err, void *arg)
 	}
 	json_t *answer = record_answer(run, stream, true),
 	       *calls = json_object_get(answer, "calls");
-	const char *text = span_of(answer, "text");
+	const char *text = json_get_or_empty(answer, "text");
 
 	if (stream->said_bytes > 0)
 		update_meter(run, stream, last_count);
@@ -277,7 +277,7 @@ on_answer(const struct stream *stream, const struct error *err, void *arg)
 		scope_nudge(run->scope,
 		    "Your tool call could not be read, so nothing ran. Call one of the offered tools properly, or answer in plain text.");
 		run->stepped(NULL, NULL, run->arg);
-	} else if (span_is_blank(text)) {
+	} else if (text_is_blank(text)) {
 		on_silence(run, stream);
 	} else {
 		finish_with(run, stream, text);
@@ -418,7 +418,7 @@ on_model(const struct model *model, const struct error *err, void *arg)
 		return;
 	}
 	run->model = model_copy(model);
-	if (strcmp(span_of(learned, "model"), model->id) != 0)
+	if (strcmp(json_get_or_empty(learned, "model"), model->id) != 0)
 		learned = NULL;
 	run->scope->context_length = model->context_length > 0
 	    ? model->context_length

@@ -2,8 +2,8 @@
 
 #include "agent/chat/calls/toolset.h"
 #include "agent/chat/defs/profiles.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/step.h"
+#include "lib/text.h"
 
 struct subagent {
 	struct scope scope;
@@ -41,7 +41,7 @@ find_roles(struct scope *parent, const json_t *arguments, bool by_user, struct e
 	const char *name = json_get_text(arguments, "agent");
 	json_t *role = NULL, *roles = NULL;
 
-	if (span_is_blank(span_of(arguments, "prompt")))
+	if (text_is_blank(json_get_or_empty(arguments, "prompt")))
 		error_set(err, ERR_BAD_REQUEST, "task needs a \"prompt\" that says what to do");
 	else
 		role = roles_find(agent, name != NULL ? name : "general",
@@ -49,7 +49,7 @@ find_roles(struct scope *parent, const json_t *arguments, bool by_user, struct e
 	if (role == NULL)
 		return NULL;
 
-	json_t *subject = json_build("{s:s}", "agent", span_of(role, "name"));
+	json_t *subject = json_build("{s:s}", "agent", json_get_or_empty(role, "name"));
 	enum role_verdict verdict = roles_judge(agent, parent->roles, TOOL_TASK, subject);
 
 	if (verdict == ROLE_DENIES) {
@@ -79,8 +79,8 @@ subagent_start(struct scope *parent, const char *call_id, const json_t *argument
 		return NULL;
 
 	struct subagent *subagent = xmalloc(sizeof(*subagent));
-	json_t *request = json_build(
-	    "{s:s, s:s, s:s}", "type", "user", "id", call_id, "text", span_of(arguments, "prompt"));
+	json_t *request = json_build("{s:s, s:s, s:s}", "type", "user", "id", call_id, "text",
+	    json_get_or_empty(arguments, "prompt"));
 	json_t *choices = json_build("{s:s, s:s*}", "model", parent_model->id, "effort",
 	    json_get_text(parent->chat->record.state, "effort"));
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/span.h"
 #include "lib/text.h"
 
 #define FUNCTION_OPEN "<function="
@@ -84,7 +83,7 @@ find_last(const char *text, const char *wanted)
 json_t *
 markup_last_call(const char *text, size_t *length)
 {
-	char *copy = xstrndup(text, span_without_end_blanks(text, *length));
+	char *copy = xstrndup(text, text_trim_end(text, *length));
 	json_t *call = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -95,9 +94,9 @@ markup_last_call(const char *text, size_t *length)
 		copy[strlen(copy) - strlen(forms[i].close)] = '\0';
 		call = read_body(text_starts_with(open, FUNCTION_OPEN)
 			? open
-			: span_skip_blanks(open + strlen(forms[i].open)));
+			: text_skip_blanks(open + strlen(forms[i].open)));
 		if (call != NULL)
-			*length = span_without_end_blanks(text, (size_t)(open - copy));
+			*length = text_trim_end(text, (size_t)(open - copy));
 		break;
 	}
 	free(copy);
@@ -110,7 +109,7 @@ markup_is_present(const char *text)
 	bool fenced = false;
 
 	for (const char *line = text; line != NULL; line = strchr(line, '\n')) {
-		line = span_skip_blanks(line);
+		line = text_skip_blanks(line);
 		fenced ^= text_starts_with(line, "```");
 		for (size_t i = 0; i < COUNT_OF(forms) && !fenced; i++)
 			if (text_starts_with(line, forms[i].open))

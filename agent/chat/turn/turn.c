@@ -4,7 +4,6 @@
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/prompt/user_message.h"
 #include "agent/chat/settings.h"
-#include "agent/chat/span.h"
 #include "agent/chat/turn/goal.h"
 #include "agent/chat/turn/goal_check.h"
 #include "agent/chat/turn/reply.h"
@@ -381,7 +380,7 @@ turn_start(struct chat *chat, struct message *take)
 	turn->run = run_new(&turn->scope, choices, on_step, turn);
 	json_decref(choices);
 	chat_emit(chat, "turn",
-	    json_build("{s:s, s:s}", "agent", span_of(role, "name"), "mode",
+	    json_build("{s:s, s:s}", "agent", json_get_or_empty(role, "name"), "mode",
 		mode_name(turn->authority.mode)));
 	read_message(turn, take);
 }

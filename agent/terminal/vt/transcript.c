@@ -1,6 +1,5 @@
 #include "agent/terminal/vt/transcript.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "agent/terminal/vt/parser.h"
@@ -290,7 +289,7 @@ transcript_text(const struct transcript *transcript)
 static uint64_t
 next_character(const struct ring *text, uint64_t offset)
 {
-	while (offset < text->end && ((unsigned char)ring_at(text, offset) & 0xc0) == 0x80)
+	while (offset < text->end && utf8_is_continuation(ring_at(text, offset)))
 		offset++;
 	return offset;
 }
@@ -352,7 +351,7 @@ transcript_excerpt(const struct transcript *transcript, uint64_t since, size_t m
 
 	if (head > 0 && out->data[out->length - 1] != '\n')
 		buf_putc(out, '\n');
-	buf_printf(out, "[… %" PRIu64 " bytes left out …]\n", omitted);
+	text_note_omitted(out, omitted);
 	ring_copy(text, tail, text->end, out);
 	return omitted;
 }

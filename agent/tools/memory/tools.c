@@ -153,7 +153,7 @@ summarise(json_t *memory)
 	const char *value = json_get_text(memory, "value"), *end = value;
 
 	for (int count = 0; *end != '\0'; end++)
-		if (((unsigned char)*end & 0xc0) != 0x80 && count++ == SNIPPET_CHARACTERS)
+		if (!utf8_is_continuation(*end) && count++ == SNIPPET_CHARACTERS)
 			break;
 	char *snippet = xasprintf("%.*s%s", (int)(end - value), value, *end != '\0' ? "..." : "");
 	json_object_set_new(memory, "snippet", json_text(snippet));

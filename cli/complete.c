@@ -3,15 +3,15 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/commands.h"
-#include "cli/options.h"
-#include "cli/probe.h"
+#include "cli/args/commands.h"
+#include "cli/args/options.h"
+#include "cli/client/client.h"
 #include "cli/setup/clients.h"
 #include "cli/ui/print.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 
-#define HUB_PATIENCE_S 1
+#define HUB_TIMEOUT_S 1
 #define MAX_WORDS 32
 #define NOWHERE SIZE_MAX
 
@@ -23,9 +23,9 @@ struct completion {
 	size_t operand_count;
 	char *hub_flags[MAX_WORDS + 1]; /* those that say which hub is meant, with their values */
 	size_t hub_flag_count;
-	const struct option *awaited; /* the flag whose value is being typed */
-	const char *typed;            /* the whole word so far */
-	int lead;                     /* the length of its "--flag=", if it has one */
+	const struct option_spec *awaited; /* the flag whose value is being typed */
+	const char *typed;                 /* the whole word so far */
+	int lead;                          /* the length of its "--flag=", if it has one */
 	const char *kind;
 	struct buf candidates;
 };
@@ -57,7 +57,7 @@ offer_choices(struct completion *completion, const char *list)
 }
 
 static bool
-takes_flag(const struct command *command, const struct option *option)
+takes_flag(const struct command *command, const struct option_spec *option)
 {
 	return !option->no_flag &&
 	    (command != NULL ? option_applies(option, command->name) : option->commands == NULL);
@@ -66,7 +66,7 @@ takes_flag(const struct command *command, const struct option *option)
 static void
 offer_flags(struct completion *completion)
 {
-	for (const struct option *option = options; option->key != NULL; option++) {
+	for (const struct option_spec *option = options; option->key != NULL; option++) {
 		if (option->help == NULL || !takes_flag(completion->command, option))
 			continue;
 		char *flag = option_flag(option);
@@ -79,7 +79,7 @@ offer_flags(struct completion *completion)
 static void
 offer_from_hub(struct completion *completion, const char *route, const char *list, const char *key)
 {
-	struct probe probe = { .target = xstrdup(route) };
+	struct client_probe probe = { .target = xstrdup(route) };
 	struct invocation invocation;
 	struct client client;
 	json_t *item;
@@ -87,13 +87,13 @@ offer_from_hub(struct completion *completion, const char *route, const char *lis
 
 	if (invocation_read(&invocation, &command_status, completion->hub_flags) == 0) {
 		client_open(&client, &invocation);
-		probes_run(&client, &probe, 1, HUB_PATIENCE_S);
+		client_probe_run(&client, &probe, 1, HUB_TIMEOUT_S);
 		client_close(&client);
 	}
 	json_array_foreach(json_object_get(probe.reply, list), index, item)
-		offer_word(completion, show_text(item, key), "");
+		offer_word(completion, print_text_of(item, key), "");
 	invocation_clear(&invocation);
-	probe_clear(&probe);
+	client_probe_clear(&probe);
 }
 
 /* `name` is a word of a usage line, or a flag's value: a literal, or a placeholder in capitals. */
@@ -111,8 +111,9 @@ offer_named(struct completion *completion, const char *name)
 	else if (text_equal(name, "WORKSPACE"))
 		offer_from_hub(completion, "/api/workspaces", "workspaces", "name");
 	else if (text_equal(name, "CLIENT"))
-		for (const struct mcp_host *host = mcp_hosts; host->name != NULL; host++)
-			offer_word(completion, host->name, host->title);
+		for (const struct setup_client *client = setup_clients; client->name != NULL;
+		     client++)
+			offer_word(completion, client->name, client->title);
 	else if (text_equal(name, "TOOL"))
 		for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)
 			if (!(tool->traits & TOOL_INTERNAL))
@@ -160,12 +161,12 @@ offer_operands(struct completion *completion)
 	free(forms);
 }
 
-static const struct option *
+static const struct option_spec *
 find_flag(const struct command *command, const char *word)
 {
 	if (!text_starts_with(word, "--"))
 		return NULL;
-	for (const struct option *option = options; option->key != NULL; option++)
+	for (const struct option_spec *option = options; option->key != NULL; option++)
 		if (takes_flag(command, option) &&
 		    option_is_named(option, word + 2, strcspn(word + 2, "=")))
 			return option;
@@ -184,7 +185,7 @@ read_name(struct completion *completion, const char *word)
 static void
 read_word(struct completion *completion, char *word)
 {
-	const struct option *option = completion->awaited != NULL
+	const struct option_spec *option = completion->awaited != NULL
 	    ? completion->awaited
 	    : find_flag(completion->command, word);
 

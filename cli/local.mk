@@ -1,14 +1,10 @@
 signalbox_SOURCES += \
-	cli/client.c cli/client.h \
-	cli/client_call.c cli/client_call.h \
-	cli/command.c cli/command.h \
-	cli/commands.h \
 	cli/complete.c cli/complete.h \
-	cli/config_file.c cli/config_file.h \
 	cli/main.c \
-	cli/options.c cli/options.h \
-	cli/probe.c cli/probe.h \
-	cli/stdio_lines.c cli/stdio_lines.h \
+	cli/args/command.c cli/args/command.h \
+	cli/args/commands.h \
+	cli/args/config_file.c cli/args/config_file.h \
+	cli/args/options.c cli/args/options.h \
 	cli/chat/batch.c cli/chat/batch.h \
 	cli/chat/calls.c cli/chat/calls.h \
 	cli/chat/command.c \
@@ -18,40 +14,45 @@ signalbox_SOURCES += \
 	cli/chat/status.c cli/chat/status.h \
 	cli/chat/text.c cli/chat/text.h \
 	cli/chat/view.c cli/chat/view.h \
+	cli/client/approval_prompt.c cli/client/approval_prompt.h \
+	cli/client/call.c cli/client/call.h \
+	cli/client/client.c cli/client/client.h \
 	cli/cmd/agent.c \
 	cli/cmd/approvals.c \
 	cli/cmd/attach.c \
 	cli/cmd/audit.c \
 	cli/cmd/call.c \
 	cli/cmd/grants.c \
-	cli/cmd/hub.c cli/cmd/hub.h \
+	cli/cmd/hub.c \
 	cli/cmd/models.c \
 	cli/cmd/open.c \
 	cli/cmd/policy.c \
-	cli/cmd/policy_replay.c cli/cmd/policy_replay.h \
 	cli/cmd/run.c \
 	cli/cmd/status.c \
 	cli/cmd/stop.c \
 	cli/cmd/token.c \
-	cli/doctor/doctor.c cli/doctor/doctor.h \
+	cli/doctor/checks.h \
+	cli/doctor/command.c \
 	cli/doctor/hub.c \
 	cli/doctor/machine.c \
+	cli/doctor/report.c cli/doctor/report.h \
+	cli/doctor/sandbox_linux.c \
 	cli/mcp/bridge.c cli/mcp/bridge.h \
 	cli/mcp/command.c \
+	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \
 	cli/mcp/subscriptions.c cli/mcp/subscriptions.h \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \
-	cli/setup/hint.c cli/setup/hint.h \
 	cli/setup/toml.c cli/setup/toml.h \
 	cli/setup/toml_edit.c cli/setup/toml_edit.h \
-	cli/ui/approval_prompt.c cli/ui/approval_prompt.h \
-	cli/ui/call.c cli/ui/call.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \
 	cli/ui/print.c cli/ui/print.h \
+	cli/ui/print_call.c cli/ui/print_call.h \
 	cli/up/banner.c cli/up/banner.h \
-	cli/up/daemon.c cli/up/daemon.h \
+	cli/up/command.c \
 	cli/up/detach.c cli/up/detach.h \
+	cli/up/launch.c cli/up/launch.h \
+	cli/up/launch_linux.c \
 	cli/up/monitor.c cli/up/monitor.h \
-	cli/up/relaunch.c cli/up/relaunch.h \
-	cli/up/up.c cli/up/up.h
+	cli/up/running.c cli/up/running.h

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/args/options.h"
 #include "cli/complete.h"
-#include "cli/options.h"
 #include "config.h"
 #include "lib/log.h"
 #include "lib/text.h"
@@ -61,7 +61,7 @@ has_flag(char **arguments, const char *flag, const char *short_flag)
 static bool
 takes_value(const char *flag)
 {
-	for (const struct option *option = options; option->key != NULL; option++)
+	for (const struct option_spec *option = options; option->key != NULL; option++)
 		if (text_starts_with(flag, "--") &&
 		    option_is_named(option, flag + 2, strlen(flag + 2)))
 			return option->kind != OPTION_SWITCH;

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "cli/chat/view.h"
-#include "cli/ui/approval_prompt.h"
+#include "cli/client/approval_prompt.h"
 #include "lib/text.h"
 
-struct once {
+struct batch {
 	struct chat_view view;
-	struct prompt *prompt;
+	struct approval_prompt *prompt;
 	char *message_id;
 	json_t *answer; /* the `done` event */
 	struct error err;
@@ -29,114 +29,114 @@ answers(const json_t *event, const char *message_id)
 static void
 on_event(json_t *event, void *arg)
 {
-	struct once *once = arg;
-	json_t *was_held = json_incref(chat_view_held(&once->view));
+	struct batch *batch = arg;
+	json_t *was_held = json_incref(chat_view_held(&batch->view));
 
-	if (once->is_over) {
+	if (batch->is_over) {
 		json_decref(was_held);
 		return;
 	}
-	prompt_hide(once->prompt);
-	chat_view_add(&once->view, event);
+	approval_prompt_hide(batch->prompt);
+	chat_view_add(&batch->view, event);
 
-	json_t *held = chat_view_held(&once->view);
+	json_t *held = chat_view_held(&batch->view);
 	if (held != was_held) {
-		prompt_drop(once->prompt, NULL);
-		prompt_add(once->prompt, json_object_get(held, "approval"));
-		chat_view_note_card(&once->view, held);
+		approval_prompt_drop(batch->prompt, NULL);
+		approval_prompt_add(batch->prompt, json_object_get(held, "approval"));
+		chat_view_note_card(&batch->view, held);
 	}
-	prompt_restore(once->prompt);
+	approval_prompt_restore(batch->prompt);
 	json_decref(was_held);
-	if (answers(event, once->message_id)) {
-		once->answer = json_incref(event);
-		once->is_over = true;
+	if (answers(event, batch->message_id)) {
+		batch->answer = json_incref(event);
+		batch->is_over = true;
 	}
 }
 
 static void
 on_lost(const struct error *err, void *arg)
 {
-	struct once *once = arg;
+	struct batch *batch = arg;
 
-	if (!once->is_over)
-		once->err = *err;
-	once->is_over = true;
+	if (!batch->is_over)
+		batch->err = *err;
+	batch->is_over = true;
 }
 
 /* The first Ctrl-C stops the turn. Any other signal only ends this client. */
 static void
-await_answer(struct chat_session *session, struct once *once)
+await_answer(struct chat_session *session, struct batch *batch)
 {
-	if (client_wait(&session->client, &once->is_over))
+	if (client_wait(&session->client, &batch->is_over))
 		return;
 	if (chat_session_take_ctrl_c(session) &&
-	    (chat_session_act(session, "POST", "/stop", NULL, &once->err) == -1 ||
-		client_wait(&session->client, &once->is_over)))
+	    (chat_session_act(session, "POST", "/stop", NULL, &batch->err) == -1 ||
+		client_wait(&session->client, &batch->is_over)))
 		return;
-	error_set(&once->err, ERR_FAILED, "interrupted; the turn goes on, and --chat %s shows it",
+	error_set(&batch->err, ERR_FAILED, "interrupted; the turn goes on, and --chat %s shows it",
 	    session->id);
 }
 
-/* Fills once->err unless all went well. */
+/* Fills batch->err unless all went well. */
 static bool
-has_succeeded(struct once *once)
+has_succeeded(struct batch *batch)
 {
-	const char *outcome = show_text(once->answer, "outcome");
-	const json_t *goal = json_object_get(once->view.goal, "goal");
+	const char *outcome = print_text_of(batch->answer, "outcome");
+	const json_t *goal = json_object_get(batch->view.goal, "goal");
 
-	if (once->answer == NULL || json_to_error(once->answer, &once->err))
+	if (batch->answer == NULL || json_to_error(batch->answer, &batch->err))
 		return false;
 	if (!text_equal(outcome, "done"))
-		return error_set(&once->err, ERR_FAILED, "the turn was %s", outcome) == 0;
-	if (json_get_bool(once->answer, "turn", false) &&
+		return error_set(&batch->err, ERR_FAILED, "the turn was %s", outcome) == 0;
+	if (json_get_bool(batch->answer, "turn", false) &&
 	    text_equal(json_get_text(goal, "status"), "paused"))
-		return error_set(&once->err, ERR_FAILED, "the goal is paused, and not met") == 0;
+		return error_set(&batch->err, ERR_FAILED, "the goal is paused, and not met") == 0;
 	return true;
 }
 
 static void
-print_json(const struct chat_session *session, const struct once *once, bool succeeded)
+print_result(const struct chat_session *session, const struct batch *batch, bool succeeded)
 {
 	json_t *result = json_build("{s:s*, s:O*, s:s, s:O*}", "chat_id", session->id, "reply",
-	    json_object_get(once->answer, "reply"), "outcome",
-	    once->answer != NULL ? show_text(once->answer, "outcome") : "failed", "data",
-	    json_object_get(once->answer, "data"));
+	    json_object_get(batch->answer, "reply"), "outcome",
+	    batch->answer != NULL ? print_text_of(batch->answer, "outcome") : "failed", "data",
+	    json_object_get(batch->answer, "data"));
 
 	if (!succeeded)
-		json_object_update_new(result, json_from_error(&once->err));
-	show_json_line(result);
+		json_object_update_new(result, json_from_error(&batch->err));
+	print_json_line(result);
 	json_decref(result);
 }
 
 int
-chat_once(struct chat_session *session, const char *text)
+chat_batch_run(struct chat_session *session, const char *text)
 {
 	const struct invocation *invocation = session->client.invocation;
 	bool is_watched = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) && !invocation->json;
-	struct once once = { .prompt = prompt_new(&session->client, stderr) };
+	struct batch batch = { .prompt = approval_prompt_new(&session->client, stderr) };
 
-	chat_view_init(&once.view, is_watched ? stdout : stderr);
-	once.view.shows_replies = is_watched;
-	once.view.shows_thinking =
+	chat_view_init(&batch.view, is_watched ? stdout : stderr);
+	batch.view.shows_replies = is_watched;
+	batch.view.shows_thinking =
 	    !text_equal(json_get_text(invocation->settings, "thinking"), "off");
 	session->event = on_event;
 	session->lost = on_lost;
-	session->arg = &once;
+	session->arg = &batch;
 	session->cursor = -1;
-	once.message_id = chat_session_send(
-	    session, text, json_get_bool(invocation->flags, "queue", false), &once.err);
-	if (once.message_id != NULL)
-		await_answer(session, &once);
+	batch.message_id = chat_session_send(
+	    session, text, json_get_bool(invocation->flags, "queue", false), &batch.err);
+	if (batch.message_id != NULL)
+		await_answer(session, &batch);
 	chat_session_unfollow(session);
-	prompt_free(once.prompt);
+	approval_prompt_free(batch.prompt);
 
-	bool succeeded = has_succeeded(&once);
-	chat_view_clear(&once.view);
+	bool succeeded = has_succeeded(&batch);
+	chat_view_clear(&batch.view);
 	if (invocation->json)
-		print_json(session, &once, succeeded);
-	else if (!is_watched && text_equal(json_get_text(once.answer, "outcome"), "done"))
-		chat_text_print_plain(stdout, json_object_get(once.answer, "reply"));
-	json_decref(once.answer);
-	free(once.message_id);
-	return succeeded ? EXIT_SUCCESS : command_fail(&once.err);
+		print_result(session, &batch, succeeded);
+	else if (!is_watched && text_equal(json_get_text(batch.answer, "outcome"), "done"))
+		chat_text_print_plain(stdout, json_object_get(batch.answer, "reply"));
+	json_decref(batch.answer);
+	free(batch.message_id);
+	return succeeded ? EXIT_SUCCESS : command_fail(&batch.err);
 }

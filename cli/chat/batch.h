@@ -5,6 +5,6 @@
 #include "cli/chat/session.h"
 
 /* Sends one message and waits for its answer. Returns the exit status. */
-int chat_once(struct chat_session *session, const char *text);
+int chat_batch_run(struct chat_session *session, const char *text);
 
 #endif

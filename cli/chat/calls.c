@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/chat/text.h"
-#include "cli/ui/call.h"
+#include "cli/ui/print_call.h"
 #include "lib/text.h"
 
 #define OUTPUT_LINES 5
@@ -35,7 +35,7 @@ void
 chat_show_call(FILE *to, const json_t *call)
 {
 	const json_t *arguments = json_object_get(call, "arguments");
-	const char *tool = show_text(call, "tool"), *verb = tool, *subject = NULL;
+	const char *tool = print_text_of(call, "tool"), *verb = tool, *subject = NULL;
 
 	if (text_equal(tool, "todo_write"))
 		return;
@@ -46,7 +46,7 @@ chat_show_call(FILE *to, const json_t *call)
 
 	char *all =
 	    json_object_size(arguments) > 0 && subject == NULL ? json_format(arguments) : NULL;
-	int used = show_styled(to, STYLE_BOLD, "%*s● %s ", indent_of(call), "", verb);
+	int used = print_styled(to, STYLE_BOLD, "%*s● %s ", indent_of(call), "", verb);
 	chat_text_line(to, STYLE_PLAIN, (size_t)used, "%s",
 	    subject != NULL   ? subject
 		: all != NULL ? all
@@ -75,7 +75,7 @@ skip_lines(const char *text, size_t lines)
 static void
 show_line(FILE *to, int indent, enum style style, const char *line)
 {
-	int used = show_styled(to, STYLE_DIM, "%*s  │ ", indent, "");
+	int used = print_styled(to, STYLE_DIM, "%*s  │ ", indent, "");
 
 	chat_text_line(to, style, (size_t)used, "%.*s", (int)strcspn(line, "\r\n"), line);
 }
@@ -115,7 +115,7 @@ show_changes(FILE *to, const char *diff)
 
 	json_t *shown = json_text(buf_text(&spaced));
 	buf_free(&spaced);
-	show_diff(to, shown);
+	print_call_diff(to, shown);
 	if (*rest != '\0')
 		show_omission(to, 0, count_lines(rest));
 	json_decref(shown);
@@ -134,9 +134,9 @@ show_error(FILE *to, const char *output)
 void
 chat_show_result(FILE *to, const json_t *call, const json_t *result, bool diff_was_shown)
 {
-	const char *tool = show_text(result, "tool"), *diff = json_get_text(result, "diff");
+	const char *tool = print_text_of(result, "tool"), *diff = json_get_text(result, "diff");
 	const char *written = json_get_text(json_object_get(call, "arguments"), "content");
-	char *output = xstrdup(show_text(result, "output"));
+	char *output = xstrdup(print_text_of(result, "output"));
 	int indent = indent_of(result);
 
 	if (text_ends_with(output, SUCCESS_FOOTER))
@@ -187,6 +187,6 @@ chat_show_todos(FILE *to, const json_t *todos)
 		    is_done          ? 'x'
 			: is_current ? '>'
 				     : ' ',
-		    show_text(todo, "content"));
+		    print_text_of(todo, "content"));
 	}
 }

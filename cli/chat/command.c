@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/args/commands.h"
 #include "cli/chat/batch.h"
 #include "cli/chat/interactive.h"
-#include "cli/commands.h"
 #include "cli/ui/print.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -29,13 +29,13 @@ list_chats(struct chat_session *session)
 	if (reply == NULL)
 		return command_fail(&err);
 	if (session->client.invocation->json) {
-		show_json(reply);
+		print_json(reply);
 	} else {
 		json_array_foreach(json_object_get(reply, "chats"), i, chat)
 			json_object_set_new(chat, "updated_at",
 			    json_string(
 				clock_format(json_get_integer(chat, "updated_at", 0)).text));
-		show_table(json_object_get(reply, "chats"),
+		print_table(json_object_get(reply, "chats"),
 		    (const char *[]){ "id", "updated_at", "owner", "busy", "title", NULL });
 	}
 	json_decref(reply);
@@ -55,7 +55,7 @@ find_latest(struct chat_session *session, struct error *err)
 	json_array_foreach(json_object_get(reply, "chats"), i, chat)
 		if (session->id == NULL &&
 		    (!is_operator || text_equal(json_get_text(chat, "owner"), "operator")))
-			session->id = xstrdup(show_text(chat, "id"));
+			session->id = xstrdup(print_text_of(chat, "id"));
 	json_decref(reply);
 	return session->id != NULL
 	    ? 0
@@ -77,8 +77,7 @@ prepare(struct chat_session *session, struct error *err)
 	return json_get_bool(flags, "resume", false) ? find_latest(session, err) : 0;
 }
 
-/* Up to the byte `end`, or EOF. Returns 1 if there was nothing, and -1 after saying what is wrong.
- */
+/* Up to the byte `end`, or EOF. Returns 1 if there was nothing, and -1 after a message. */
 static int
 read_input(struct chat_session *session, int end, struct buf *text)
 {
@@ -117,7 +116,7 @@ chat_by_lines(struct chat_session *session)
 		if (text_equal(line.data, "/exit") || text_equal(line.data, "/quit"))
 			break;
 		if (line.length > strspn(buf_text(&line), " \t") &&
-		    chat_once(session, line.data) != EXIT_SUCCESS)
+		    chat_batch_run(session, line.data) != EXIT_SUCCESS)
 			status = EXIT_FAILURE;
 	}
 	buf_free(&line);
@@ -133,7 +132,7 @@ chat_with_prompt(struct chat_session *session, char **words)
 	for (size_t i = 0; words[i] != NULL; i++)
 		buf_printf(&text, "%s%s", i > 0 ? " " : "", words[i]);
 	if (!text_equal(text.data, "-") || read_input(session, EOF, &text) != -1)
-		status = chat_once(session, buf_text(&text));
+		status = chat_batch_run(session, buf_text(&text));
 	buf_free(&text);
 	return status;
 }
@@ -168,7 +167,8 @@ run(const struct invocation *invocation)
 	else if (invocation->word_count > 1)
 		status = chat_with_prompt(&session, invocation->words + 1);
 	else
-		status = can_edit(invocation) ? chat_live(&session) : chat_by_lines(&session);
+		status =
+		    can_edit(invocation) ? chat_interactive_run(&session) : chat_by_lines(&session);
 	chat_session_close(&session);
 	return status;
 }

@@ -100,11 +100,11 @@ show(struct chat_editor *editor)
 }
 
 static void
-take_terminal(struct chat_editor *editor, bool taken)
+set_editing_mode(struct chat_editor *editor, bool on)
 {
-	fputs(taken ? MARK_PASTES : UNMARK_PASTES, stdout);
+	fputs(on ? MARK_PASTES : UNMARK_PASTES, stdout);
 	fflush(stdout);
-	el_set(editor->line, EL_PREP_TERM, taken);
+	el_set(editor->line, EL_PREP_TERM, on);
 }
 
 static void
@@ -114,9 +114,9 @@ on_signal(evutil_socket_t number, short what UNUSED, void *arg)
 
 	chat_editor_hide(editor);
 	if (number == SIGTSTP) {
-		take_terminal(editor, false);
+		set_editing_mode(editor, false);
 		kill(getpid(), SIGSTOP);
-		take_terminal(editor, true);
+		set_editing_mode(editor, true);
 	}
 	el_resize(editor->line);
 }
@@ -175,7 +175,7 @@ note_key(struct chat_editor *editor)
 
 /* Returns false until all of it has come. */
 static bool
-take_paste(struct chat_editor *editor)
+read_paste(struct chat_editor *editor)
 {
 	const char *end =
 	    memmem(editor->keys.data, editor->keys.length, PASTE_END, strlen(PASTE_END));
@@ -196,13 +196,13 @@ take_paste(struct chat_editor *editor)
 
 /* Returns false if more input is needed. */
 static bool
-take_key(struct chat_editor *editor, wchar_t *key)
+read_key(struct chat_editor *editor, wchar_t *key)
 {
 	struct buf *keys = &editor->keys;
 	uint32_t codepoint = 0xfffd;
 
 	while (text_starts_with(buf_text(keys), PASTE_START))
-		if (!take_paste(editor))
+		if (!read_paste(editor))
 			return false;
 	if (keys->length == 0)
 		return false;
@@ -231,7 +231,7 @@ next_key(EditLine *line, wchar_t *key)
 		insert(editor, editor->draft);
 		editor->draft = NULL;
 	}
-	while (!client->interrupted && !editor->has_ended && !take_key(editor, key)) {
+	while (!client->interrupted && !editor->has_ended && !read_key(editor, key)) {
 		show(editor);
 		fflush(stdout);
 		event_base_loop(client->base, EVLOOP_ONCE);
@@ -362,14 +362,14 @@ chat_editor_new(struct chat_session *session, const struct chat_editor_hooks *ho
 	el_set(editor->line, EL_PROMPT, current_prompt);
 	el_set(editor->line, EL_GETCFN, next_key);
 	bind_keys(editor->line);
-	take_terminal(editor, true);
+	set_editing_mode(editor, true);
 	return editor;
 }
 
 void
 chat_editor_free(struct chat_editor *editor)
 {
-	take_terminal(editor, false);
+	set_editing_mode(editor, false);
 	el_end(editor->line);
 	history_end(editor->history);
 	event_free(editor->readable);

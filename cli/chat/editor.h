@@ -1,7 +1,7 @@
 /*
- * The line that the person types, with libedit, at the foot of a transcript that keeps growing. The
+ * The line that the person types, with libedit, below a transcript that keeps growing. The
  * event loop runs while it waits for a key. Whoever prints calls chat_editor_hide() first, and the
- * foot is drawn again once the loop is idle.
+ * line is drawn again once the loop is idle.
  */
 #ifndef CLI_CHAT_EDITOR_H
 #define CLI_CHAT_EDITOR_H

@@ -5,6 +5,6 @@
 #include "cli/chat/session.h"
 
 /* Shows the session's chat so far, if it has one. Returns the exit status. */
-int chat_live(struct chat_session *session);
+int chat_interactive_run(struct chat_session *session);
 
 #endif

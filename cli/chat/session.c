@@ -66,13 +66,13 @@ static const char *
 image_type(const struct buf *bytes)
 {
 	static const struct {
-		const char *type, *sign;
+		const char *type, *magic;
 		size_t at;
 	} images[] = { { "png", "\x89PNG", 0 }, { "jpeg", "\xff\xd8\xff", 0 },
 		{ "gif", "GIF87a", 0 }, { "gif", "GIF89a", 0 }, { "webp", "WEBPVP8", 8 } };
 
 	for (size_t i = 0; i < COUNT_OF(images) && bytes->length > 16; i++)
-		if (text_starts_with(bytes->data + images[i].at, images[i].sign))
+		if (text_starts_with(bytes->data + images[i].at, images[i].magic))
 			return images[i].type;
 	return NULL;
 }

@@ -1,8 +1,8 @@
-/* One chat as its client has it: sending messages, and following what happens. */
+/* The client's side of one chat: sending messages, and following its events. */
 #ifndef CLI_CHAT_SESSION_H
 #define CLI_CHAT_SESSION_H
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 struct chat_session {
 	struct client client;

@@ -35,7 +35,8 @@ draw_goal(const struct chat_view *view)
 	    json_get_integer(goal, "elapsed_ms", 0) + (is_active ? age_ms(view->goal) : 0));
 	chat_text_line(view->to, STYLE_AMBER, 0, "◆ %sround %lld/%lld · %s · %s",
 	    is_active ? "" : "paused in ", json_get_integer(goal, "round", 0),
-	    json_get_integer(goal, "max_rounds", 0), elapsed.data, show_text(goal, "objective"));
+	    json_get_integer(goal, "max_rounds", 0), elapsed.data,
+	    print_text_of(goal, "objective"));
 	buf_free(&elapsed);
 	return 1;
 }
@@ -51,7 +52,7 @@ draw_waiting(const struct chat_view *view)
 
 		chat_text_line(view->to, STYLE_DIM, 0, "↳ %s: %s",
 		    json_get_bool(message, "queue", false) ? "queued" : "steering",
-		    show_text(message, "text"));
+		    print_text_of(message, "text"));
 	}
 	return count - first;
 }
@@ -66,7 +67,7 @@ setting(const struct chat_session *session, const struct chat_view *view, const 
 }
 
 static void
-draw_standing(const struct chat_session *session, const struct chat_view *view)
+draw_status_line(const struct chat_session *session, const struct chat_view *view)
 {
 	const char *mode = json_get_text(session->fields, "mode"),
 		   *model = setting(session, view, "model");
@@ -106,15 +107,15 @@ chat_status_draw(const struct chat_session *session, const struct chat_view *vie
 	size_t rows = 2;
 
 	if (flow->row.length > 0) {
-		int indent = 2 + (flow->is_wrapped ? (int)flow->hang : 0);
+		int indent = 2 + (flow->is_wrapped ? (int)flow->hanging_indent : 0);
 
-		fputs(flow->owes_blank ? "\n" : "", view->to);
+		fputs(flow->blank_pending ? "\n" : "", view->to);
 		chat_text_line(view->to, flow->style, 0, "%*s%s", indent, "", flow->row.data);
-		rows += 1 + flow->owes_blank;
+		rows += 1 + flow->blank_pending;
 	}
 	fputc('\n', view->to);
 	rows += draw_waiting(view);
 	rows += draw_goal(view);
-	draw_standing(session, view);
+	draw_status_line(session, view);
 	return rows;
 }

@@ -5,7 +5,7 @@
 #include "cli/chat/session.h"
 #include "cli/chat/view.h"
 
-/* Prints the answer's unfinished row, what waits, the goal and how the chat stands. Counts them. */
+/* Prints the unfinished row, waiting messages, the goal and the status. Returns the row count. */
 size_t chat_status_draw(const struct chat_session *session, const struct chat_view *view);
 
 #endif

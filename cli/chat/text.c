@@ -56,7 +56,8 @@ chat_text_line(FILE *to, enum style style, size_t used_columns, const char *form
 	columns = columns > 0 ? columns : PIPED_LINE_COLUMNS;
 	size_t fits = chat_text_fit(
 	    buf_text(&line), columns > used_columns + 2 ? columns - used_columns - 2 : 0);
-	show_styled(to, style, "%.*s%s", (int)fits, buf_text(&line), fits < line.length ? "…" : "");
+	print_styled(
+	    to, style, "%.*s%s", (int)fits, buf_text(&line), fits < line.length ? "…" : "");
 	fputc('\n', to);
 	buf_free(&line);
 	free(text);
@@ -125,15 +126,16 @@ print_row(struct chat_text *flow, const char *row)
 	const char *code = row_colour(flow, row);
 
 	if (*row == '\0') {
-		flow->owes_blank = flow->has_begun;
+		flow->blank_pending = flow->has_begun;
 		return;
 	}
-	fputs(flow->owes_blank ? "\n" : "", flow->to);
+	fputs(flow->blank_pending ? "\n" : "", flow->to);
 	if (flow->mark != NULL && !flow->has_begun)
-		show_styled(flow->to, flow->style, "%s ", flow->mark);
+		print_styled(flow->to, flow->style, "%s ", flow->mark);
 	else
-		fprintf(flow->to, "%*s", (int)(INDENT + (flow->is_wrapped ? flow->hang : 0)), "");
-	if (!show_has_colour(flow->to))
+		fprintf(flow->to, "%*s",
+		    (int)(INDENT + (flow->is_wrapped ? flow->hanging_indent : 0)), "");
+	if (!print_has_colour(flow->to))
 		fputs(row, flow->to);
 	else if (code != NULL)
 		fprintf(flow->to, "\033[%sm%s\033[0m", code, row);
@@ -141,22 +143,21 @@ print_row(struct chat_text *flow, const char *row)
 		print_spans(flow->to, row);
 	fputc('\n', flow->to);
 	flow->has_begun = true;
-	flow->owes_blank = false;
+	flow->blank_pending = false;
 }
 
 /* The width of a list item's indentation and marker. */
 static size_t
-hang_of(const char *row)
+hanging_indent_of(const char *row)
 {
 	size_t blanks = strspn(row, " "), marker = strspn(row + blanks, "-*0123456789.");
-	size_t hang =
+	size_t hanging_indent =
 	    blanks + (marker > 0 && marker < 4 && row[blanks + marker] == ' ' ? marker + 1 : 0);
 
-	return hang < NARROWEST / 2 ? hang : 0;
+	return hanging_indent < NARROWEST / 2 ? hanging_indent : 0;
 }
 
-/* The last blank that fits; outside `code` and **bold** if that is near, so that they stay styled.
- */
+/* The last blank that fits. One outside `code` and **bold** is preferred, to keep them styled. */
 static const char *
 find_break(const char *row, size_t fits)
 {
@@ -181,7 +182,7 @@ wrap(struct chat_text *flow, size_t columns)
 		return;
 
 	size_t fits = chat_text_fit(
-	    flow->row.data, columns - INDENT - 1 - (flow->is_wrapped ? flow->hang : 0));
+	    flow->row.data, columns - INDENT - 1 - (flow->is_wrapped ? flow->hanging_indent : 0));
 	if (fits == flow->row.length)
 		return;
 
@@ -192,7 +193,7 @@ wrap(struct chat_text *flow, size_t columns)
 
 	print_row(flow, row);
 	if (!flow->is_wrapped)
-		flow->hang = hang_of(row);
+		flow->hanging_indent = hanging_indent_of(row);
 	flow->is_wrapped = true;
 	buf_consume(&flow->row, length + at_word);
 	free(row);

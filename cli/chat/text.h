@@ -13,10 +13,10 @@
 struct chat_text {
 	FILE *to;
 	enum style style;
-	const char *mark; /* optional: one column, in the margin of the first row */
-	struct buf row;   /* escaped, and not yet printed */
-	size_t hang;      /* how far a wrapped row of this line is indented */
-	bool in_fence, is_wrapped, has_begun, owes_blank;
+	const char *mark;      /* optional: one column, in the margin of the first row */
+	struct buf row;        /* escaped, and not yet printed */
+	size_t hanging_indent; /* how far a wrapped row of this line is indented */
+	bool in_fence, is_wrapped, has_begun, blank_pending;
 };
 
 /* `text` is whole characters. */

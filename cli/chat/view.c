@@ -62,7 +62,7 @@ print_paragraph(const struct chat_view *view, enum style style, const char *mark
 }
 
 static void PRINTF_LIKE(4, 5)
-    say(struct chat_view *view, enum style style, const char *mark, const char *format, ...)
+    print_block(struct chat_view *view, enum style style, const char *mark, const char *format, ...)
 {
 	va_list args;
 
@@ -84,7 +84,7 @@ chat_view_remark(struct chat_view *view, enum style style, const char *format, .
 	va_start(args, format);
 	char *text = xvasprintf(format, args);
 	va_end(args);
-	say(view, style, style == STYLE_RED ? "✗" : NULL, "%s", text);
+	print_block(view, style, style == STYLE_RED ? "✗" : NULL, "%s", text);
 	free(text);
 }
 
@@ -205,10 +205,10 @@ on_message(struct chat_view *view, json_t *event)
 	if (text_equal(json_get_text(event, "id"), json_get_text(view->last_message, "id")))
 		return;
 	keep(&view->last_message, event);
-	say(view, STYLE_BOLD, "›", "%s", show_text(event, "text"));
+	print_block(view, STYLE_BOLD, "›", "%s", print_text_of(event, "text"));
 	json_array_foreach(json_object_get(event, "attachments"), i, attachment)
 		chat_text_line(view->to, STYLE_DIM, 0, "  + %s",
-		    show_text(
+		    print_text_of(
 			attachment, json_get_text(attachment, "path") != NULL ? "path" : "name"));
 }
 
@@ -216,7 +216,7 @@ static void
 on_call(struct chat_view *view, json_t *event)
 {
 	begin_block(view, BLOCK_CALLS);
-	json_object_set(view->calls, show_text(event, "call_id"), event);
+	json_object_set(view->calls, print_text_of(event, "call_id"), event);
 	chat_show_call(view->to, event);
 }
 
@@ -235,7 +235,7 @@ chat_view_release(struct chat_view *view, const char *call_id)
 static void
 on_approval(struct chat_view *view, json_t *event)
 {
-	const char *id = show_text(event, "call_id");
+	const char *id = print_text_of(event, "call_id");
 
 	chat_view_release(view, id);
 	json_array_append(view->approvals, event);
@@ -245,14 +245,14 @@ void
 chat_view_note_card(struct chat_view *view, const json_t *held)
 {
 	if (json_get_text(json_object_get(held, "approval"), "preview") != NULL)
-		json_object_set_new(json_object_get(view->calls, show_text(held, "call_id")),
+		json_object_set_new(json_object_get(view->calls, print_text_of(held, "call_id")),
 		    "previewed", json_true());
 }
 
 static void
 on_result(struct chat_view *view, json_t *event)
 {
-	const char *id = show_text(event, "call_id");
+	const char *id = print_text_of(event, "call_id");
 	const json_t *call = json_object_get(view->calls, id);
 
 	begin_block(view, BLOCK_CALLS);
@@ -276,19 +276,19 @@ on_goal(struct chat_view *view, json_t *event)
 {
 	const json_t *goal = json_object_get(event, "goal"),
 		     *old = json_object_get(view->goal, "goal");
-	const char *status = json_get_text(goal, "status"), *reason = show_text(goal, "reason");
+	const char *status = json_get_text(goal, "status"), *reason = print_text_of(goal, "reason");
 	json_int_t round = json_get_integer(goal, "round", 0);
-	bool is_news = !text_equal(status, json_get_text(old, "status")) ||
+	bool has_changed = !text_equal(status, json_get_text(old, "status")) ||
 	    round != json_get_integer(old, "round", 0);
 
-	if (is_news && text_equal(status, "met"))
-		say(view, STYLE_GREEN, "◆", "Goal met in round %lld. %s", round, reason);
-	else if (is_news && text_equal(status, "paused"))
-		say(view, STYLE_AMBER, "◆", "Goal paused. %s", reason);
-	else if (is_news && status != NULL)
-		say(view, STYLE_AMBER, "◆", "Goal, round %lld of %lld: %s", round,
+	if (has_changed && text_equal(status, "met"))
+		print_block(view, STYLE_GREEN, "◆", "Goal met in round %lld. %s", round, reason);
+	else if (has_changed && text_equal(status, "paused"))
+		print_block(view, STYLE_AMBER, "◆", "Goal paused. %s", reason);
+	else if (has_changed && status != NULL)
+		print_block(view, STYLE_AMBER, "◆", "Goal, round %lld of %lld: %s", round,
 		    json_get_integer(goal, "max_rounds", 0),
-		    *reason != '\0' ? reason : show_text(goal, "objective"));
+		    *reason != '\0' ? reason : print_text_of(goal, "objective"));
 	keep(&view->goal, event);
 }
 
@@ -297,8 +297,8 @@ on_notice(struct chat_view *view, json_t *event)
 {
 	bool is_warning = text_equal(json_get_text(event, "level"), "warning");
 
-	say(view, is_warning ? STYLE_AMBER : STYLE_DIM, is_warning ? "!" : NULL, "%s",
-	    show_text(event, "text"));
+	print_block(view, is_warning ? STYLE_AMBER : STYLE_DIM, is_warning ? "!" : NULL, "%s",
+	    print_text_of(event, "text"));
 }
 
 static void
@@ -306,14 +306,16 @@ on_compaction(struct chat_view *view, json_t *event)
 {
 	/* The reply to /compact holds the summary. */
 	if (json_get_bool(event, "automatic", false))
-		say(view, STYLE_DIM, NULL, "The conversation was replaced by this summary:\n\n%s",
-		    show_text(event, "summary"));
+		print_block(view, STYLE_DIM, NULL,
+		    "The conversation was replaced by this summary:\n\n%s",
+		    print_text_of(event, "summary"));
 }
 
 static void
 on_done(struct chat_view *view, json_t *event)
 {
-	const char *outcome = show_text(event, "outcome"), *reply = show_text(event, "reply");
+	const char *outcome = print_text_of(event, "outcome"),
+		   *reply = print_text_of(event, "reply");
 	bool ends_turn = json_get_bool(event, "turn", false);
 	json_t *id;
 	size_t i;
@@ -328,13 +330,13 @@ on_done(struct chat_view *view, json_t *event)
 	if (!view->shows_messages && !text_equal(outcome, "done"))
 		return; /* the caller reports it */
 	if (text_equal(outcome, "failed"))
-		say(view, STYLE_RED, "✗", "%s", show_text(event, "error"));
+		print_block(view, STYLE_RED, "✗", "%s", print_text_of(event, "error"));
 	else if (text_equal(outcome, "stopped"))
-		say(view, STYLE_AMBER, "■", "Stopped.");
+		print_block(view, STYLE_AMBER, "■", "Stopped.");
 	else if (text_equal(outcome, "cancelled"))
-		say(view, STYLE_DIM, NULL, "A waiting message was cancelled.");
+		print_block(view, STYLE_DIM, NULL, "A waiting message was cancelled.");
 	else if (view->shows_replies && (!ends_turn || !view->has_answered))
-		say(view, STYLE_PLAIN, NULL, "%s", reply);
+		print_block(view, STYLE_PLAIN, NULL, "%s", reply);
 }
 
 static void

@@ -1,4 +1,4 @@
-/* A chat's events (docs/chat-api.md) printed as a transcript, and what follows from them. */
+/* A chat's events (docs/chat-api.md) printed as a transcript, and the state that they add up to. */
 #ifndef CLI_CHAT_VIEW_H
 #define CLI_CHAT_VIEW_H
 
@@ -10,7 +10,7 @@ struct chat_view {
 	bool shows_replies;  /* or else the caller prints each final one */
 	bool shows_thinking;
 
-	/* How the chat stands. Each is an event or NULL, but for the two lists. */
+	/* The chat's state. Each is the latest such event or NULL, but for the two lists. */
 	json_t *turn, *goal, *meter, *todos, *settings;
 	json_t *pending;   /* the `pending` events of the messages that wait */
 	json_t *approvals; /* the `approval` events of the calls that are held */

@@ -1,6 +1,6 @@
 #include "agent/agent.h"
 
-#include "cli/commands.h"
+#include "cli/args/commands.h"
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"

@@ -1,7 +1,7 @@
-#include "cli/client.h"
-#include "cli/commands.h"
-#include "cli/ui/call.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
+#include "cli/ui/print_call.h"
 #include "lib/http/url.h"
 
 static void
@@ -10,7 +10,7 @@ print_approvals(const json_t *reply)
 	const json_t *cards = json_object_get(reply, "approvals");
 
 	for (size_t i = 0; i < json_array_size(cards); i++) {
-		show_approval(stdout, json_array_get(cards, i));
+		print_call_card(stdout, json_array_get(cards, i));
 		putchar('\n');
 	}
 	puts(json_array_size(cards) > 0
@@ -28,7 +28,7 @@ static int
 answer(const struct invocation *invocation, const char *decision, const char *prefix)
 {
 	char *id = url_encode(invocation->words[0]);
-	int status = client_show(invocation, show_status, "POST",
+	int status = client_show(invocation, print_reply_status, "POST",
 	    json_build("{s:s, s:s*}", "decision", decision, "prefix", prefix), "/api/approvals/%s",
 	    id);
 

@@ -6,8 +6,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/escape_filter.h"
 #include "lib/base64.h"
 #include "lib/http/url.h"
@@ -23,7 +23,7 @@
 struct attachment {
 	struct client client;
 	char *route;
-	struct attach_filter filter;
+	struct escape_filter filter;
 	struct http_fetch *watching, *typing, *resizing;
 	struct buf keys;
 	bool size_changed, detaching, exited, failed, done;
@@ -36,7 +36,7 @@ static void send_size(struct attachment *attachment);
 
 /* The reply, or NULL once the attachment has failed. */
 static json_t *
-take_reply(struct attachment *attachment, const struct http_response *response)
+read_reply(struct attachment *attachment, const struct http_response *response)
 {
 	json_t *reply = client_read_reply(&attachment->client, response, &attachment->failure);
 
@@ -63,7 +63,7 @@ show_output(struct attachment *attachment, const json_t *reply)
 	struct buf bytes = { 0 };
 
 	base64_decode(&bytes, json_string_value(data), json_string_length(data));
-	attach_filter_feed(&attachment->filter, bytes.data, bytes.length);
+	escape_filter_feed(&attachment->filter, bytes.data, bytes.length);
 	attachment->filter.live = true;
 	buf_free(&bytes);
 	write_output(attachment);
@@ -77,7 +77,7 @@ static void
 on_output(struct http_response *response, void *arg)
 {
 	struct attachment *attachment = arg;
-	json_t *reply = take_reply(attachment, response);
+	json_t *reply = read_reply(attachment, response);
 
 	attachment->watching = NULL;
 	if (reply != NULL)
@@ -100,7 +100,7 @@ on_typed(struct http_response *response, void *arg)
 	struct attachment *attachment = arg;
 
 	attachment->typing = NULL;
-	json_decref(take_reply(attachment, response));
+	json_decref(read_reply(attachment, response));
 	send_keys(attachment);
 }
 
@@ -178,18 +178,18 @@ follow(struct attachment *attachment, const json_t *history)
 	show_output(attachment, history);
 	client_wait(&attachment->client, &attachment->done);
 	if (isatty(STDOUT_FILENO))
-		attach_filter_finish(&attachment->filter);
+		escape_filter_finish(&attachment->filter);
 	write_output(attachment);
 }
 
 static void
-follow_and_type(struct attachment *attachment, const json_t *history, const struct termios *usual)
+follow_and_type(struct attachment *attachment, const json_t *history, const struct termios *saved)
 {
 	struct event_base *base = attachment->client.base;
 	struct event *keys =
 	    xcheck(event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_keys, attachment));
 	struct event *window = xcheck(evsignal_new(base, SIGWINCH, on_window_changed, attachment));
-	struct termios raw = *usual;
+	struct termios raw = *saved;
 
 	log_line("attached; " DETACH_KEY_NAME " detaches");
 	cfmakeraw(&raw);
@@ -198,7 +198,7 @@ follow_and_type(struct attachment *attachment, const json_t *history, const stru
 	event_add(window, NULL);
 	send_size(attachment);
 	follow(attachment, history);
-	tcsetattr(STDIN_FILENO, TCSADRAIN, usual);
+	tcsetattr(STDIN_FILENO, TCSADRAIN, saved);
 	event_free(keys);
 	event_free(window);
 }
@@ -206,14 +206,14 @@ follow_and_type(struct attachment *attachment, const json_t *history, const stru
 static int
 attach(struct attachment *attachment)
 {
-	struct termios usual;
+	struct termios saved;
 	json_t *history = client_request(&attachment->client, &attachment->failure, "GET", NULL,
 	    "%s/output?since=0", attachment->route);
 
 	if (history == NULL)
 		return command_fail(&attachment->failure);
-	if (tcgetattr(STDIN_FILENO, &usual) == 0)
-		follow_and_type(attachment, history, &usual);
+	if (tcgetattr(STDIN_FILENO, &saved) == 0)
+		follow_and_type(attachment, history, &saved);
 	else
 		follow(attachment, history);
 	json_decref(history);
@@ -236,7 +236,7 @@ run(const struct invocation *invocation)
 	client_open(&attachment.client, invocation);
 	int status = attach(&attachment);
 	client_close(&attachment.client);
-	attach_filter_clear(&attachment.filter);
+	escape_filter_clear(&attachment.filter);
 	buf_free(&attachment.keys);
 	free(attachment.route);
 	free(terminal);

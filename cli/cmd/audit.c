@@ -1,7 +1,7 @@
-#include "cli/client.h"
-#include "cli/commands.h"
-#include "cli/ui/call.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
+#include "cli/ui/print_call.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
 
@@ -41,16 +41,16 @@ print_entries(const json_t *reply)
 	if (json_array_size(entries) == 0)
 		puts("No such call is on record.");
 	for (size_t i = json_array_size(entries); i-- > 0;)
-		show_call(json_array_get(entries, i), true);
+		print_call_entry(json_array_get(entries, i), true);
 }
 
 static void
 print_followed(const struct follower *follower, const json_t *entry)
 {
 	if (follower->invocation->json)
-		show_json_line(entry);
+		print_json_line(entry);
 	else
-		show_call(entry, true);
+		print_call_entry(entry, true);
 }
 
 static void

@@ -1,8 +1,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/client_call.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/call.h"
 #include "cli/ui/print.h"
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
@@ -56,7 +56,7 @@ run(const struct invocation *invocation)
 		return command_misused(invocation->command, "%s", err.message);
 	client_open(&client, invocation);
 	json_t *result =
-	    gated_call(&client, invocation->words[0], invocation->words[1], arguments, &err);
+	    client_call(&client, invocation->words[0], invocation->words[1], arguments, &err);
 	client_close(&client);
 	if (result == NULL)
 		return command_fail(&err);
@@ -66,7 +66,7 @@ run(const struct invocation *invocation)
 	    (text_is_printable(text) || !isatty(STDOUT_FILENO)))
 		puts(text);
 	else
-		show_json(result);
+		print_json(result);
 	json_decref(result);
 	return EXIT_SUCCESS;
 }

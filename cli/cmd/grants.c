@@ -1,5 +1,5 @@
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
@@ -12,7 +12,7 @@ print_grants(const json_t *reply)
 	if (json_array_size(grants) == 0)
 		puts("No grants. `signalbox approve ID --always` makes one.");
 	else
-		show_table(grants,
+		print_table(grants,
 		    (const char *[]){
 			"id", "created_at", "caller", "root", "kind", "command", NULL });
 }
@@ -27,7 +27,8 @@ run(const struct invocation *invocation)
 		return command_misused(invocation->command, "expected `revoke ID`, or nothing");
 
 	char *id = url_encode(invocation->words[1]);
-	int status = client_show(invocation, show_status, "DELETE", NULL, "/api/grants/%s", id);
+	int status =
+	    client_show(invocation, print_reply_status, "DELETE", NULL, "/api/grants/%s", id);
 	free(id);
 	return status;
 }

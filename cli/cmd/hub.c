@@ -1,25 +1,9 @@
-#include "cli/cmd/hub.h"
 
-#include "cli/commands.h"
 #include "hub/hub.h"
-#include "lib/http/url.h"
+#include "cli/args/commands.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "protocol/state_dir.h"
-
-/* --port, or the port of a local --hub or SIGNALBOX_HUB, or `port` in the file, or the default. */
-int
-hub_port_of(const struct invocation *invocation)
-{
-	struct error ignored;
-	struct url url;
-	bool is_local =
-	    url_parse(invocation->hub_url, &url, &ignored) == 0 && url_is_loopback(&url);
-	json_int_t otherwise =
-	    is_local ? url.port : json_get_integer(invocation->settings, "port", DEFAULT_PORT);
-
-	return (int)json_get_integer(invocation->flags, "port", otherwise);
-}
 
 static int
 run(const struct invocation *invocation)
@@ -30,7 +14,7 @@ run(const struct invocation *invocation)
 	struct error err;
 	char *state_dir = state_prepare(invocation->state_dir, &err);
 	struct hub_options options = {
-		.port = hub_port_of(invocation),
+		.port = invocation_hub_port(invocation),
 		.remote = json_get_text(settings, "remote"),
 		.policy_file = json_get_text(settings, "policy"),
 		.user_policy_file = user_policy,

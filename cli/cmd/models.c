@@ -1,8 +1,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
@@ -18,19 +18,19 @@ static void
 print_models(const json_t *reply)
 {
 	if (json_get_bool(reply, "online", false)) {
-		show_table(json_object_get(reply, "models"),
+		print_table(json_object_get(reply, "models"),
 		    (const char *[]){ "id", "loaded", "context_length", "max_context_length",
 			"publisher", "format", "quantization", NULL });
 		return;
 	}
-	show_styled(stdout, STYLE_RED, "offline: %s", show_text(reply, "error"));
+	print_styled(stdout, STYLE_RED, "offline: %s", print_text_of(reply, "error"));
 	putchar('\n');
 }
 
 static void
 print_servers(const json_t *reply)
 {
-	show_table(json_object_get(reply, "servers"),
+	print_table(json_object_get(reply, "servers"),
 	    (const char *[]){ "name", "url", "has_key", "active", NULL });
 }
 
@@ -58,7 +58,7 @@ post(const struct invocation *invocation, const char *workspace, const char *rou
 	client_close(&change.client);
 	if (change.reply == NULL)
 		return command_fail(&change.err);
-	(invocation->json ? show_json : show_status)(change.reply);
+	(invocation->json ? print_json : print_reply_status)(change.reply);
 	json_decref(change.reply);
 	return EXIT_SUCCESS;
 }
@@ -131,7 +131,7 @@ act(const struct invocation *invocation, const char *workspace)
 		    invocation->command, "\"%.100s\" does not fit any form", verb);
 
 	char *encoded = url_encode(name);
-	int status = client_show(invocation, show_status, "DELETE", NULL,
+	int status = client_show(invocation, print_reply_status, "DELETE", NULL,
 	    "/api/workspaces/%s/model-servers/%s", workspace, encoded);
 	free(encoded);
 	return status;

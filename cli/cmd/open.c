@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "lib/log.h"
 #include "lib/os/file.h"
 #include "lib/text.h"

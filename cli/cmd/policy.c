@@ -1,16 +1,18 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/client.h"
-#include "cli/cmd/policy_replay.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
 #include "hub/gate/policy_set.h"
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/judge.h"
+#include "protocol/facts.h"
 #include "protocol/tools/servers.h"
+
+#define REPLAY_PAGE_SIZE 1000
 
 static int
 check(const struct invocation *invocation)
@@ -20,7 +22,7 @@ check(const struct invocation *invocation)
 	struct policy *policy = policies_read(path, NULL, &err);
 
 	if (policy == NULL) {
-		show_styled(stderr, STYLE_PLAIN, "%s", err.message);
+		print_styled(stderr, STYLE_PLAIN, "%s", err.message);
 		fputc('\n', stderr);
 		return EXIT_FAILURE;
 	}
@@ -28,14 +30,14 @@ check(const struct invocation *invocation)
 	json_t *report = json_build(
 	    "{s:I, s:o}", "rules", (json_int_t)policy_rule_count(policy), "warnings", warnings);
 	if (invocation->json) {
-		show_json(report);
+		print_json(report);
 	} else {
 		for (size_t i = 0; i < json_array_size(warnings); i++) {
-			show_styled(stdout, STYLE_AMBER, "%s",
+			print_styled(stdout, STYLE_AMBER, "%s",
 			    json_string_value(json_array_get(warnings, i)));
 			putchar('\n');
 		}
-		show_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rule%s", path,
+		print_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rule%s", path,
 		    policy_rule_count(policy), text_plural((long long)policy_rule_count(policy)));
 		putchar('\n');
 	}
@@ -47,30 +49,29 @@ check(const struct invocation *invocation)
 static void
 print_explanation(const json_t *explanation)
 {
-	const char *verdict = show_text(explanation, "verdict");
+	const char *verdict = print_text_of(explanation, "verdict");
 	json_t *part;
 	size_t index;
 
 	json_array_foreach(json_object_get(explanation, "parts"), index, part) {
-		show_styled(stdout, show_verdict_style(show_text(part, "verdict")), "%-7s  ",
-		    show_text(part, "verdict"));
-		show_styled(stdout, STYLE_BOLD, "%s", show_text(part, "command"));
+		print_styled(stdout, print_style_of(print_text_of(part, "verdict")), "%-7s  ",
+		    print_text_of(part, "verdict"));
+		print_styled(stdout, STYLE_BOLD, "%s", print_text_of(part, "command"));
 		printf("\n         ");
 		if (json_get_integer(part, "rule", 0) > 0)
-			show_styled(stdout, STYLE_DIM,
+			print_styled(stdout, STYLE_DIM,
 			    "rule %lld, line %lld: ", json_get_integer(part, "rule", 0),
 			    json_get_integer(part, "line", 0));
-		show_styled(stdout, STYLE_PLAIN, "%s", show_text(part, "reason"));
+		print_styled(stdout, STYLE_PLAIN, "%s", print_text_of(part, "reason"));
 		putchar('\n');
 	}
 	printf("verdict: ");
-	show_styled(stdout, show_verdict_style(verdict), "%s", verdict);
-	show_styled(stdout, STYLE_PLAIN, " (%s)", show_text(explanation, "reason"));
+	print_styled(stdout, print_style_of(verdict), "%s", verdict);
+	print_styled(stdout, STYLE_PLAIN, " (%s)", print_text_of(explanation, "reason"));
 	putchar('\n');
 }
 
-/* What follows -- is the tool's command, its path or its typed text; or all its arguments, as JSON.
- */
+/* After -- comes the tool's command, path or typed text; or all its arguments, as JSON. */
 static json_t *
 arguments_of(const struct invocation *invocation, const struct tool *tool)
 {
@@ -117,7 +118,7 @@ explain_here(const struct invocation *invocation, const char *path, const json_t
 		.home = path_home() },
 	    &judgement);
 	json_t *explanation = judgement_to_json(&judgement);
-	(invocation->json ? show_json : print_explanation)(explanation);
+	(invocation->json ? print_json : print_explanation)(explanation);
 	json_decref(explanation);
 	judgement_clear(&judgement);
 	policy_free(policy);
@@ -157,7 +158,7 @@ explain_at_hub(const struct invocation *invocation, json_t *arguments)
 	if (reply == NULL)
 		return err.code == ERR_UNREACHABLE ? explain_without_hub(invocation, arguments)
 						   : command_fail(&err);
-	(invocation->json ? show_json : print_explanation)(reply);
+	(invocation->json ? print_json : print_explanation)(reply);
 	json_decref(reply);
 	return EXIT_SUCCESS;
 }
@@ -197,14 +198,133 @@ print_reloaded(const json_t *reply)
 
 	json_array_foreach(json_object_get(reply, "policies"), index, policy) {
 		json_array_foreach(json_object_get(policy, "warnings"), inner, warning) {
-			show_styled(stdout, STYLE_AMBER, "%s", json_string_value(warning));
+			print_styled(stdout, STYLE_AMBER, "%s", json_string_value(warning));
 			putchar('\n');
 		}
-		show_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s",
-		    show_text(policy, "name"), json_get_integer(policy, "rules", 0),
+		print_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s",
+		    print_text_of(policy, "name"), json_get_integer(policy, "rules", 0),
 		    text_plural(json_get_integer(policy, "rules", 0)));
 		putchar('\n');
 	}
+}
+
+/* The record keeps the whole command in a column of its own, and the facts as they were then. */
+static void
+judge_entry(const struct policy *policy, const json_t *entry, struct judgement *out)
+{
+	const json_t *context = json_object_get(entry, "context");
+	const struct tool *tool = catalog_find(json_get_text(entry, "tool"));
+	const struct param *shell = tool_param(tool, PARAM_SHELL);
+	json_t *command = json_object_get(entry, "command");
+	json_t *arguments = json_object(), *facts = json_object();
+
+	json_object_update(arguments, json_object_get(entry, "arguments"));
+	json_object_update(facts, json_object_get(context, "facts"));
+	if (json_is_string(command))
+		json_object_set(shell != NULL ? arguments : facts,
+		    shell != NULL ? shell->name : FACT_COMMAND, command);
+	policy_judge(policy,
+	    &(struct policy_question){ .tool_name = print_text_of(entry, "tool"),
+		.tool = tool,
+		.arguments = arguments,
+		.workspace = json_get_text(entry, "workspace"),
+		.caller = print_text_of(entry, "caller"),
+		.root = json_get_text(context, "root"),
+		.home = json_get_text(context, "home"),
+		.facts = facts,
+		.facts_checked = json_object_get(facts, FACT_GLOBS) != NULL },
+	    out);
+	json_decref(arguments);
+	json_decref(facts);
+}
+
+/* It compares the policies' own verdicts, without grants and modes. */
+static void
+compare(const struct policy *policy, const json_t *entry, json_t *changes)
+{
+	const char *before = print_text_of(json_object_get(entry, "context"), "policy_verdict");
+	struct judgement judgement = { 0 };
+
+	judge_entry(policy, entry, &judgement);
+	if (!text_equal(before, verdict_name(judgement.verdict)))
+		json_array_append_new(changes,
+		    json_build("{s:I, s:s, s:s?, s:s, s:s?, s:s, s:s, s:o}", "id",
+			json_get_integer(entry, "id", 0), "caller", print_text_of(entry, "caller"),
+			"workspace", json_get_text(entry, "workspace"), "tool",
+			print_text_of(entry, "tool"), "command", json_get_text(entry, "command"),
+			"was", before, "now", verdict_name(judgement.verdict), "reason",
+			json_text(judgement.reason)));
+	judgement_clear(&judgement);
+}
+
+/* A call that came by a backend's path has the verdict of the file which defines that backend. */
+static bool
+applies_to(const struct policy *policy, const json_t *entry)
+{
+	const char *via = json_get_text(json_object_get(entry, "context"), "backend");
+	const struct policy_backend *backend = policy_backend(policy);
+
+	return via == NULL || (backend != NULL && text_equal(via, backend->name));
+}
+
+/* Returns how many calls it judged, or -1. */
+static long long
+replay_pages(struct client *client, const struct policy *policy, json_t *changes, struct error *err)
+{
+	long long limit = json_get_integer(client->invocation->settings, "limit", 0), count = 0,
+		  before = 9000000000000000;
+
+	for (size_t size = REPLAY_PAGE_SIZE; size == REPLAY_PAGE_SIZE && count < limit;) {
+		json_t *reply = client_request(client, err, "GET", NULL,
+		    "/api/audit?before=%lld&limit=%d", before, REPLAY_PAGE_SIZE);
+		const json_t *entries = json_object_get(reply, "entries");
+
+		if (reply == NULL)
+			return -1;
+		size = json_array_size(entries);
+		for (size_t i = 0; i < size && count < limit; i++) {
+			const json_t *entry = json_array_get(entries, i);
+
+			before = json_get_integer(entry, "id", 0);
+			if (applies_to(policy, entry)) {
+				compare(policy, entry, changes);
+				count++;
+			}
+		}
+		json_decref(reply);
+	}
+	return count;
+}
+
+/* Prints the recorded calls that the file would judge differently. */
+static int
+replay(const struct invocation *invocation, const char *path)
+{
+	struct client client;
+	struct error err;
+	struct policy *policy = policies_read(path, NULL, &err);
+
+	if (policy == NULL)
+		return command_fail(&err);
+	json_t *changes = json_array();
+	client_open(&client, invocation);
+	long long count = replay_pages(&client, policy, changes, &err);
+	client_close(&client);
+	policy_free(policy);
+
+	json_t *report = json_build("{s:I, s:o}", "replayed", count, "changes", changes);
+	if (count != -1 && invocation->json) {
+		print_json(report);
+	} else if (count != -1) {
+		if (json_array_size(changes) > 0)
+			print_table(changes,
+			    (const char *[]){ "id", "was", "now", "workspace", "tool", "command",
+				"reason", NULL });
+		printf("%zu of %lld recorded call%s would be judged differently.\n",
+		    json_array_size(changes), count, text_plural(count));
+	}
+	json_decref(report);
+	return count == -1 ? command_fail(&err) : EXIT_SUCCESS;
 }
 
 static int
@@ -217,7 +337,7 @@ run(const struct invocation *invocation)
 	if (text_equal(action, "check") && invocation->word_count == 2)
 		return check(invocation);
 	if (text_equal(action, "replay") && invocation->word_count == 2)
-		return policy_replay(invocation, invocation->words[1]);
+		return replay(invocation, invocation->words[1]);
 	if (text_equal(action, "reload") && invocation->word_count == 1)
 		return client_show(
 		    invocation, print_reloaded, "POST", json_object(), "/api/policy/reload");

@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/client_call.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/call.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
@@ -33,7 +33,7 @@ answer_input(struct client *client, const char *workspace, json_t *terminal, boo
 			client->interrupted = true;
 			return;
 		}
-		json_t *sent = gated_call(client, workspace, "terminal_input",
+		json_t *sent = client_call(client, workspace, "terminal_input",
 		    json_build("{s:O, s:s}", "terminal_id", terminal, "key", "ctrl-d"), &err);
 		bool refused = sent == NULL && err.code == ERR_DENIED;
 		json_decref(sent);
@@ -50,7 +50,7 @@ static json_t *
 follow_command(struct client *client, const char *workspace, json_t *terminal, const char *line,
     struct error *err)
 {
-	json_t *reply = gated_call(client, workspace, "terminal_exec",
+	json_t *reply = client_call(client, workspace, "terminal_exec",
 	    read_arguments(terminal, "command", json_text(line)), err);
 	bool told_of_input = false;
 
@@ -71,7 +71,7 @@ follow_command(struct client *client, const char *workspace, json_t *terminal, c
 			answer_input(client, workspace, terminal, &told_of_input);
 		json_t *cursor = json_integer(json_get_integer(reply, "next_index", 0));
 		json_decref(reply);
-		reply = gated_call(client, workspace, "terminal_read",
+		reply = client_call(client, workspace, "terminal_read",
 		    read_arguments(terminal, "since_index", cursor), err);
 	}
 	return reply;
@@ -89,7 +89,7 @@ run_in_terminal(struct client *client, const char *workspace, json_t *terminal, 
 
 	json_decref(last);
 	client->interrupted = false;
-	json_decref(gated_call(client, workspace, "terminal_kill",
+	json_decref(client_call(client, workspace, "terminal_kill",
 	    json_build("{s:O}", "terminal_id", terminal), &err));
 	return status;
 }
@@ -103,7 +103,7 @@ run(const struct invocation *invocation)
 	struct error err;
 
 	client_open(&client, invocation);
-	json_t *terminal = gated_call(&client, workspace, "terminal_create",
+	json_t *terminal = client_call(&client, workspace, "terminal_create",
 	    json_build("{s:s}", "name", "signalbox run"), &err);
 	int status = terminal != NULL ? run_in_terminal(&client, workspace, terminal, line)
 				      : command_fail(&err);

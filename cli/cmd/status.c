@@ -1,5 +1,5 @@
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
 #include "lib/text.h"
 
@@ -8,7 +8,7 @@ print_warnings(const char *subject, const json_t *warnings)
 {
 	for (size_t i = 0; i < json_array_size(warnings); i++) {
 		const char *warning = json_string_value(json_array_get(warnings, i));
-		show_styled(stdout, STYLE_AMBER, "%s%s%s", subject, *subject != '\0' ? ": " : "",
+		print_styled(stdout, STYLE_AMBER, "%s%s%s", subject, *subject != '\0' ? ": " : "",
 		    warning != NULL ? warning : "");
 		putchar('\n');
 	}
@@ -19,10 +19,11 @@ print_backend(const json_t *backend)
 {
 	if (backend == NULL)
 		return;
-	show_styled(stdout, STYLE_PLAIN, "backend    %s at %s → %s", show_text(backend, "name"),
-	    show_text(backend, "path"), show_text(backend, "url"));
+	print_styled(stdout, STYLE_PLAIN, "backend    %s at %s → %s",
+	    print_text_of(backend, "name"), print_text_of(backend, "path"),
+	    print_text_of(backend, "url"));
 	if (json_get_text(backend, "failure") != NULL)
-		show_styled(stdout, STYLE_RED, "; failed: %s", show_text(backend, "failure"));
+		print_styled(stdout, STYLE_RED, "; failed: %s", print_text_of(backend, "failure"));
 	putchar('\n');
 }
 
@@ -32,11 +33,11 @@ print_policies(const json_t *policies)
 	for (size_t i = 0; i < json_array_size(policies); i++) {
 		const json_t *policy = json_array_get(policies, i);
 
-		show_styled(stdout, STYLE_PLAIN, "policy     %s, %lld rule%s",
-		    show_text(policy, "name"), json_get_integer(policy, "rules", 0),
+		print_styled(stdout, STYLE_PLAIN, "policy     %s, %lld rule%s",
+		    print_text_of(policy, "name"), json_get_integer(policy, "rules", 0),
 		    text_plural(json_get_integer(policy, "rules", 0)));
 		if (json_get_bool(policy, "changed", false))
-			show_styled(stdout, STYLE_AMBER,
+			print_styled(stdout, STYLE_AMBER,
 			    "; changed on disk, and `signalbox policy reload` applies that");
 		putchar('\n');
 		print_backend(json_object_get(policy, "backend"));
@@ -58,21 +59,22 @@ print_workspaces(const json_t *workspaces)
 
 	json_array_foreach(workspaces, index, workspace)
 		json_array_append_new(rows,
-		    json_build("{s:s, s:s?, s:o, s:s}", "workspace", show_text(workspace, "name"),
-			"sandbox", json_get_text(sandbox_of(workspace), "state"), "heartbeat",
+		    json_build("{s:s, s:s?, s:o, s:s}", "workspace",
+			print_text_of(workspace, "name"), "sandbox",
+			json_get_text(sandbox_of(workspace), "state"), "heartbeat",
 			json_sprintf("%.0f s ago",
 			    json_get_number(workspace, "last_heartbeat_seconds_ago", 0)),
 			"root",
-			show_text(
+			print_text_of(
 			    workspace, json_get_text(workspace, "root") != NULL ? "root" : "url")));
 	if (json_array_size(rows) == 0)
 		puts("No workspace is open. Open one with `signalbox up DIR`.");
 	else
-		show_table(
+		print_table(
 		    rows, (const char *[]){ "workspace", "sandbox", "heartbeat", "root", NULL });
 	json_decref(rows);
 	json_array_foreach(workspaces, index, workspace)
-		print_warnings(show_text(workspace, "name"),
+		print_warnings(print_text_of(workspace, "name"),
 		    json_object_get(sandbox_of(workspace), "warnings"));
 }
 
@@ -87,15 +89,16 @@ print_servers(const json_t *workspaces)
 		    json_object_get(json_object_get(workspace, "status"), "servers"), at, server)
 			json_array_append_new(rows,
 			    json_build("{s:s, s:s, s:s, s:O*, s:s}", "workspace",
-				show_text(workspace, "name"), "server", show_text(server, "name"),
-				"state", show_text(server, "state"), "tools",
+				print_text_of(workspace, "name"), "server",
+				print_text_of(server, "name"), "state",
+				print_text_of(server, "state"), "tools",
 				json_object_get(server, "tools"), "detail",
-				show_text(server,
+				print_text_of(server,
 				    json_get_text(server, "reason") != NULL ? "reason"
 									    : "target")));
 	if (json_array_size(rows) > 0) {
 		putchar('\n');
-		show_table(rows,
+		print_table(rows,
 		    (const char *[]){ "workspace", "server", "state", "tools", "detail", NULL });
 	}
 	json_decref(rows);
@@ -106,15 +109,15 @@ print_status(const json_t *status)
 {
 	json_int_t pending = json_get_integer(status, "pending_approvals", 0);
 
-	show_styled(stdout, STYLE_PLAIN, "hub        version %s on port %lld",
-	    show_text(status, "version"), json_get_integer(status, "port", 0));
+	print_styled(stdout, STYLE_PLAIN, "hub        version %s on port %lld",
+	    print_text_of(status, "version"), json_get_integer(status, "port", 0));
 	if (json_get_text(status, "remote") != NULL)
-		show_styled(
-		    stdout, STYLE_PLAIN, ", and with a token at %s", show_text(status, "remote"));
+		print_styled(stdout, STYLE_PLAIN, ", and with a token at %s",
+		    print_text_of(status, "remote"));
 	putchar('\n');
 	print_policies(json_object_get(status, "policies"));
 	if (pending > 0) {
-		show_styled(stdout, STYLE_AMBER,
+		print_styled(stdout, STYLE_AMBER,
 		    "approvals  %lld pending; see `signalbox approvals`", pending);
 		putchar('\n');
 	}

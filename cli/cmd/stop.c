@@ -1,13 +1,13 @@
 #include <signal.h>
 #include <time.h>
 
-#include "cli/commands.h"
+#include "cli/args/commands.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "protocol/state_dir.h"
 
-#define PATIENCE_S 40
+#define STOP_TIMEOUT_S 40
 
 static pid_t *
 find_hub(const char *state_dir)
@@ -31,11 +31,11 @@ any_is_left(const pid_t *signalled, pid_t *running_take)
 	return left;
 }
 
-/* Returns how many it ended, or -1. Only a process that holds a mark in the folder is signalled. */
+/* Returns how many it ended, or -1. Only a process that holds a lock in the folder is signalled. */
 static int
 stop_all(const char *state_dir, pid_t *(*find)(const char *))
 {
-	double deadline_s = clock_steady_s() + PATIENCE_S;
+	double deadline_s = clock_steady_s() + STOP_TIMEOUT_S;
 	pid_t *found = find(state_dir);
 	int count = 0;
 
@@ -60,7 +60,7 @@ run(const struct invocation *invocation)
 	if (agents == -1 || hubs == -1) {
 		log_line(
 		    "%s has not ended after %d s; run `signalbox stop` again to end it at once",
-		    hubs == -1 ? "the hub" : "an agent", PATIENCE_S);
+		    hubs == -1 ? "the hub" : "an agent", STOP_TIMEOUT_S);
 		return EXIT_FAILURE;
 	}
 	if (invocation->json)

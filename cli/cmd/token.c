@@ -1,5 +1,5 @@
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
 #include "lib/log.h"
@@ -8,7 +8,7 @@
 static void
 print_token(const json_t *reply)
 {
-	puts(show_text(reply, "token"));
+	puts(print_text_of(reply, "token"));
 	if (json_get_text(reply, "note") != NULL)
 		log_line("%s", json_get_text(reply, "note"));
 }
@@ -21,7 +21,7 @@ print_tokens(const json_t *reply)
 	if (json_array_size(tokens) == 0)
 		puts("No tokens. `signalbox token add NAME` makes one.");
 	else
-		show_table(tokens,
+		print_table(tokens,
 		    (const char *[]){
 			"name", "workspace", "backend", "agent", "created_at", NULL });
 }
@@ -47,7 +47,7 @@ run(const struct invocation *invocation)
 
 	char *encoded = url_encode(name);
 	int status =
-	    client_show(invocation, show_status, "DELETE", NULL, "/api/tokens/%s", encoded);
+	    client_show(invocation, print_reply_status, "DELETE", NULL, "/api/tokens/%s", encoded);
 	free(encoded);
 	return status;
 }

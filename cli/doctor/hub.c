@@ -3,9 +3,7 @@
 #include <sys/stat.h>
 
 #include "agent/models/servers.h"
-#include "agent/sandbox/linux/landlock.h"
-#include "cli/doctor/doctor.h"
-#include "cli/probe.h"
+#include "cli/doctor/checks.h"
 #include "cli/ui/print.h"
 #include "config.h"
 #include "hub/gate/policy_set.h"
@@ -14,15 +12,13 @@
 #include "protocol/state_dir.h"
 
 #define MAX_PROBED_AGENTS 64
-#define MEND_RESTART "restart it: `signalbox stop`, then `signalbox up DIR`"
-#define MEND_TOKEN "give the hub's --state-dir, or a --token-file from `signalbox token add NAME`"
-#define MEND_PORT "end the program on that port, or set another `port` in signalbox.yaml"
-#define MEND_LANDLOCK \
-	"boot Linux 5.19 or later with landlock in its lsm= list; a container must allow the landlock_* calls"
-#define MEND_MODEL \
+#define FIX_RESTART "restart it: `signalbox stop`, then `signalbox up DIR`"
+#define FIX_TOKEN "give the hub's --state-dir, or a --token-file from `signalbox token add NAME`"
+#define FIX_PORT "end the program on that port, or set another `port` in signalbox.yaml"
+#define FIX_MODEL \
 	"only the chat needs one: start LM Studio's server, or name another with --model-url"
 
-/* An error's sentence may end with its own way out, which is more exact than `otherwise`. */
+/* An error's sentence may end with its own fix, which is more exact than `otherwise`. */
 static void
 report_error(struct doctor *doctor, enum health health, const char *subject, const char *sentence,
     const char *otherwise)
@@ -30,9 +26,9 @@ report_error(struct doctor *doctor, enum health health, const char *subject, con
 	const char *advice = strstr(sentence, "; ");
 	int length = (int)(advice != NULL ? (size_t)(advice - sentence) : strlen(sentence));
 
-	doctor_find(
+	doctor_report(
 	    doctor, health, "%s%s%.*s", subject, *subject != '\0' ? ": " : "", length, sentence);
-	doctor_mend(doctor, "%s", advice != NULL ? advice + 2 : otherwise);
+	doctor_report_fix(doctor, "%s", advice != NULL ? advice + 2 : otherwise);
 }
 
 static void
@@ -45,8 +41,8 @@ check_private(struct doctor *doctor, const char *path, const char *mode)
 	struct buf quoted = { 0 };
 
 	text_shell_quote(&quoted, path);
-	doctor_find(doctor, HEALTH_FAILED, "%s is open to other users", path);
-	doctor_mend(doctor, "run `chmod %s %s`", mode, quoted.data);
+	doctor_report(doctor, HEALTH_FAILED, "%s is open to other users", path);
+	doctor_report_fix(doctor, "run `chmod %s %s`", mode, quoted.data);
 	buf_free(&quoted);
 }
 
@@ -54,44 +50,44 @@ void
 doctor_check_hub(struct doctor *doctor)
 {
 	const struct invocation *invocation = doctor->invocation;
-	struct probe probe = { .target = xstrdup("/api/status") };
+	struct client_probe probe = { .target = xstrdup("/api/status") };
 	char *token_file = xasprintf("%s/" STATE_TOKEN_FILE, invocation->state_dir);
 
-	probes_run(&doctor->client, &probe, 1, DOCTOR_PATIENCE_S);
+	client_probe_run(&doctor->client, &probe, 1, DOCTOR_TIMEOUT_S);
 	doctor->status = json_incref(probe.reply);
-	const char *version = show_text(doctor->status, "version");
+	const char *version = print_text_of(doctor->status, "version");
 
 	if (probe.reply == NULL) {
 		enum error_code code = probe.err.code;
 
 		report_error(doctor, HEALTH_FAILED, code == ERR_TIMEOUT ? invocation->hub_url : "",
 		    probe.err.message,
-		    code == ERR_UNAUTHORIZED || code == ERR_FORBIDDEN   ? MEND_TOKEN
-			: code == ERR_CONFLICT || code == ERR_NOT_FOUND ? MEND_PORT
-									: MEND_RESTART);
+		    code == ERR_UNAUTHORIZED || code == ERR_FORBIDDEN   ? FIX_TOKEN
+			: code == ERR_CONFLICT || code == ERR_NOT_FOUND ? FIX_PORT
+									: FIX_RESTART);
 	} else if (!text_equal(version, PACKAGE_VERSION)) {
-		doctor_find(doctor, HEALTH_WARNING,
+		doctor_report(doctor, HEALTH_WARNING,
 		    "%s runs version \"%.40s\", and this is " PACKAGE_VERSION, invocation->hub_url,
 		    version);
-		doctor_mend(doctor, MEND_RESTART);
+		doctor_report_fix(doctor, FIX_RESTART);
 	} else {
-		doctor_find(doctor, HEALTH_OK, "version %s at %s", version, invocation->hub_url);
+		doctor_report(doctor, HEALTH_OK, "version %s at %s", version, invocation->hub_url);
 	}
 	check_private(doctor, invocation->state_dir, "700");
 	check_private(doctor, token_file, "600");
 	free(token_file);
-	probe_clear(&probe);
+	client_probe_clear(&probe);
 }
 
 /*
  * Asks for `leaf` below each workspace that one of our agents serves, as other programs need not
- * know it, and hands each answer to `judge`. Returns how many were asked.
+ * know it, and hands each answer to `report`. Returns how many were asked.
  */
 static size_t
 probe_agents(struct doctor *doctor, const char *leaf,
-    void (*judge)(struct doctor *doctor, const char *name, const struct probe *probe))
+    void (*report)(struct doctor *doctor, const char *name, const struct client_probe *probe))
 {
-	struct probe *probes = xcalloc(MAX_PROBED_AGENTS, sizeof(*probes));
+	struct client_probe *probes = xcalloc(MAX_PROBED_AGENTS, sizeof(*probes));
 	const char *names[MAX_PROBED_AGENTS];
 	size_t count = 0, index;
 	json_t *workspace;
@@ -99,29 +95,29 @@ probe_agents(struct doctor *doctor, const char *leaf,
 	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace) {
 		if (count == MAX_PROBED_AGENTS || json_object_get(workspace, "status") == NULL)
 			continue;
-		names[count] = show_text(workspace, "name");
+		names[count] = print_text_of(workspace, "name");
 		char *encoded = url_encode(names[count]);
 		probes[count++].target = xasprintf("/api/workspaces/%s/%s", encoded, leaf);
 		free(encoded);
 	}
-	probes_run(&doctor->client, probes, count, DOCTOR_PATIENCE_S);
+	client_probe_run(&doctor->client, probes, count, DOCTOR_TIMEOUT_S);
 	for (size_t i = 0; i < count; i++) {
-		judge(doctor, names[i], &probes[i]);
-		probe_clear(&probes[i]);
+		report(doctor, names[i], &probes[i]);
+		client_probe_clear(&probes[i]);
 	}
 	free(probes);
 	return count;
 }
 
 static void
-judge_agent(struct doctor *doctor, const char *name, const struct probe *probe)
+report_agent(struct doctor *doctor, const char *name, const struct client_probe *probe)
 {
 	if (probe->reply != NULL) {
-		doctor_find(doctor, HEALTH_OK, "%s answers", name);
+		doctor_report(doctor, HEALTH_OK, "%s answers", name);
 		return;
 	}
-	doctor_find(doctor, HEALTH_FAILED, "%s: %s", name, probe->err.message);
-	doctor_mend(doctor,
+	doctor_report(doctor, HEALTH_FAILED, "%s: %s", name, probe->err.message);
+	doctor_report_fix(doctor,
 	    "restart its agent with `signalbox up DIR`; one on another machine needs a --url that the hub can reach");
 }
 
@@ -135,10 +131,10 @@ check_servers(struct doctor *doctor, const json_t *workspace)
 	    json_object_get(json_object_get(workspace, "status"), "servers"), index, server) {
 		if (!text_equal(json_get_text(server, "state"), "failed"))
 			continue;
-		doctor_find(doctor, HEALTH_WARNING, "%s: the MCP server %s failed: %s",
-		    show_text(workspace, "name"), show_text(server, "name"),
-		    show_text(server, "reason"));
-		doctor_mend(doctor, "mend or remove its definition");
+		doctor_report(doctor, HEALTH_WARNING, "%s: the MCP server %s failed: %s",
+		    print_text_of(workspace, "name"), print_text_of(server, "name"),
+		    print_text_of(server, "reason"));
+		doctor_report_fix(doctor, "fix or remove its definition");
 	}
 }
 
@@ -149,61 +145,20 @@ doctor_check_agents(struct doctor *doctor)
 	size_t index;
 
 	if (json_array_size(workspaces) == 0) {
-		doctor_find(doctor, HEALTH_WARNING, "%s",
+		doctor_report(doctor, HEALTH_WARNING, "%s",
 		    doctor->status != NULL ? "no workspace is open"
 					   : "not checked, for want of a hub");
-		doctor_mend(doctor, "open a folder with `signalbox up DIR`");
+		doctor_report_fix(doctor, "open a folder with `signalbox up DIR`");
 		return;
 	}
-	/* Listing chats is the one thing that any caller may ask of an agent off the record. */
-	size_t unasked = json_array_size(workspaces) - probe_agents(doctor, "chats", judge_agent);
+	/* Any caller may list an agent's chats, and that leaves no audit entry. */
+	size_t unasked = json_array_size(workspaces) - probe_agents(doctor, "chats", report_agent);
 
 	if (unasked > 0)
-		doctor_find(doctor, HEALTH_OK,
+		doctor_report(doctor, HEALTH_OK,
 		    "workspaces that send heartbeats, and were not asked: %zu", unasked);
 	json_array_foreach(workspaces, index, workspace)
 		check_servers(doctor, workspace);
-}
-
-static void
-check_sandbox_of(struct doctor *doctor, const char *name, const json_t *sandbox)
-{
-	const char *state = json_get_text(sandbox, "state");
-	json_t *warning;
-	size_t index;
-
-	if (text_equal(state, "off")) {
-		doctor_find(doctor, HEALTH_WARNING,
-		    "%s: off, so commands can write wherever you can", name);
-		doctor_mend(doctor, "start its agent with --sandbox auto");
-	}
-	json_array_foreach(json_object_get(sandbox, "warnings"), index, warning) {
-		doctor_find(doctor, HEALTH_WARNING, "%s: %s", name,
-		    json_is_string(warning) ? json_string_value(warning) : "");
-		doctor_mend(doctor, "%s",
-		    text_equal(state, "unavailable")
-			? MEND_LANDLOCK
-			: "the manual's sandbox.md says what this leaves open, and how to close it");
-	}
-}
-
-void
-doctor_check_sandbox(struct doctor *doctor)
-{
-	int abi = landlock_abi();
-	json_t *workspace;
-	size_t index;
-
-	if (abi > 0) {
-		doctor_find(doctor, HEALTH_OK, "this kernel has Landlock, version %d", abi);
-	} else {
-		doctor_find(doctor, HEALTH_WARNING,
-		    "Landlock is unavailable here, so commands run without a sandbox");
-		doctor_mend(doctor, MEND_LANDLOCK);
-	}
-	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace)
-		check_sandbox_of(doctor, show_text(workspace, "name"),
-		    json_object_get(json_object_get(workspace, "status"), "sandbox"));
 }
 
 static void
@@ -212,11 +167,11 @@ report_policy(struct doctor *doctor, const char *name, json_int_t rules, const j
 	json_t *warning;
 	size_t index;
 
-	doctor_find(doctor, HEALTH_OK, "%s, with %lld rule%s", name, rules, text_plural(rules));
+	doctor_report(doctor, HEALTH_OK, "%s, with %lld rule%s", name, rules, text_plural(rules));
 	json_array_foreach(warnings, index, warning) {
-		doctor_find(doctor, HEALTH_WARNING, "%s",
+		doctor_report(doctor, HEALTH_WARNING, "%s",
 		    json_is_string(warning) ? json_string_value(warning) : "");
-		doctor_mend(doctor, "change that rule, then run `signalbox policy reload`");
+		doctor_report_fix(doctor, "change that rule, then run `signalbox policy reload`");
 	}
 }
 
@@ -228,9 +183,9 @@ read_policy(struct doctor *doctor, const char *path)
 	struct policy *policy = policies_read(path, NULL, &err);
 
 	if (policy == NULL) {
-		doctor_find(doctor, HEALTH_FAILED, "%s", err.message);
-		doctor_mend(doctor,
-		    "no hub starts with this file: mend it until `signalbox policy check FILE` passes");
+		doctor_report(doctor, HEALTH_FAILED, "%s", err.message);
+		doctor_report_fix(doctor,
+		    "no hub starts with this file: fix it until `signalbox policy check FILE` passes");
 	}
 	return policy;
 }
@@ -256,19 +211,19 @@ check_policy_in_force(struct doctor *doctor, const json_t *file)
 	const json_t *backend = json_object_get(file, "backend");
 	struct policy *fresh;
 
-	report_policy(doctor, show_text(file, "name"), json_get_integer(file, "rules", 0),
+	report_policy(doctor, print_text_of(file, "name"), json_get_integer(file, "rules", 0),
 	    json_object_get(file, "warnings"));
 	if (json_get_bool(file, "changed", false) &&
 	    (fresh = read_policy(doctor, json_get_text(file, "path"))) != NULL) {
-		doctor_find(doctor, HEALTH_WARNING, "the file has changed since the hub read it");
-		doctor_mend(doctor, "run `signalbox policy reload`");
+		doctor_report(doctor, HEALTH_WARNING, "the file has changed since the hub read it");
+		doctor_report_fix(doctor, "run `signalbox policy reload`");
 		policy_free(fresh);
 	}
 	if (json_get_text(backend, "failure") != NULL) {
-		doctor_find(doctor, HEALTH_WARNING, "the backend %s failed when last used: %s",
-		    show_text(backend, "name"), show_text(backend, "failure"));
-		doctor_mend(
-		    doctor, "start the server at %s, or mend its url", show_text(backend, "url"));
+		doctor_report(doctor, HEALTH_WARNING, "the backend %s failed when last used: %s",
+		    print_text_of(backend, "name"), print_text_of(backend, "failure"));
+		doctor_report_fix(doctor, "start the server at %s, or fix its url",
+		    print_text_of(backend, "url"));
 	}
 }
 
@@ -302,9 +257,9 @@ doctor_check_policy(struct doctor *doctor)
 	    json_object_get(flags, "proxy") != NULL) {
 		check_policy_files(doctor);
 	} else if (in_force == NULL) {
-		doctor_find(
+		doctor_report(
 		    doctor, HEALTH_WARNING, "not checked: only the operator sees the hub's policy");
-		doctor_mend(doctor, "run this on the hub's machine, with its --state-dir");
+		doctor_report_fix(doctor, "run this on the hub's machine, with its --state-dir");
 	}
 }
 
@@ -312,16 +267,16 @@ static void
 report_models(struct doctor *doctor, const char *whose, size_t count)
 {
 	if (count > 0) {
-		doctor_find(doctor, HEALTH_OK, "%s: the server answers, with %zu model%s", whose,
+		doctor_report(doctor, HEALTH_OK, "%s: the server answers, with %zu model%s", whose,
 		    count, text_plural((long long)count));
 		return;
 	}
-	doctor_find(doctor, HEALTH_WARNING, "%s: the server answers, and lists no model", whose);
-	doctor_mend(doctor, "download or load one there");
+	doctor_report(doctor, HEALTH_WARNING, "%s: the server answers, and lists no model", whose);
+	doctor_report_fix(doctor, "download or load one there");
 }
 
 static void
-judge_models(struct doctor *doctor, const char *name, const struct probe *probe)
+report_agent_models(struct doctor *doctor, const char *name, const struct client_probe *probe)
 {
 	if (json_get_bool(probe->reply, "online", false)) {
 		report_models(
@@ -329,28 +284,28 @@ judge_models(struct doctor *doctor, const char *name, const struct probe *probe)
 		return;
 	}
 	report_error(doctor, HEALTH_WARNING, name,
-	    probe->reply != NULL ? show_text(probe->reply, "error") : probe->err.message,
-	    MEND_MODEL);
+	    probe->reply != NULL ? print_text_of(probe->reply, "error") : probe->err.message,
+	    FIX_MODEL);
 }
 
 static void
 check_model_url(struct doctor *doctor, const char *address)
 {
 	char *base = roster_base_url(address);
-	struct probe probe = { .target = xasprintf("%s/models", base) };
+	struct client_probe probe = { .target = xasprintf("%s/models", base) };
 
-	probes_run(&doctor->client, &probe, 1, DOCTOR_PATIENCE_S);
+	client_probe_run(&doctor->client, &probe, 1, DOCTOR_TIMEOUT_S);
 	if (probe.reply != NULL) {
 		report_models(doctor, base, json_array_size(json_object_get(probe.reply, "data")));
 	} else if (probe.status == 401) {
-		doctor_find(doctor, HEALTH_WARNING, "%s answers, and wants a key", base);
-		doctor_mend(
+		doctor_report(doctor, HEALTH_WARNING, "%s answers, and wants a key", base);
+		doctor_report_fix(
 		    doctor, "set SIGNALBOX_MODEL_KEY for the agent, and check again while it runs");
 	} else {
-		doctor_find(doctor, HEALTH_WARNING, "%s: %s", base, probe.err.message);
-		doctor_mend(doctor, MEND_MODEL);
+		doctor_report(doctor, HEALTH_WARNING, "%s: %s", base, probe.err.message);
+		doctor_report_fix(doctor, FIX_MODEL);
 	}
-	probe_clear(&probe);
+	client_probe_clear(&probe);
 	free(base);
 }
 
@@ -362,13 +317,14 @@ doctor_check_model(struct doctor *doctor)
 	const char *url = json_get_text(invocation->settings, "model_url");
 
 	if (json_object_get(invocation->flags, "model_url") == NULL &&
-	    probe_agents(doctor, "models?fresh=true", judge_models) > 0)
+	    probe_agents(doctor, "models?fresh=true", report_agent_models) > 0)
 		return;
 	if (url != NULL) {
 		check_model_url(doctor, url);
 		return;
 	}
-	doctor_find(doctor, HEALTH_WARNING, "not checked: no agent runs, and no model_url is set");
-	doctor_mend(
+	doctor_report(
+	    doctor, HEALTH_WARNING, "not checked: no agent runs, and no model_url is set");
+	doctor_report_fix(
 	    doctor, "only the chat needs a model server; to check one now, give --model-url");
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "agent/spawn/spawn.h"
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/checks.h"
 #include "cli/setup/file.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
@@ -32,7 +32,7 @@ program_is_missing(const char *program)
 
 /* A hub elsewhere may well be meant; another port of this machine is most likely a stale one. */
 static bool
-misses_hub(const char *target, const char *hub_url)
+is_stale_hub_url(const char *target, const char *hub_url)
 {
 	struct error ignored;
 	struct url theirs, ours;
@@ -44,7 +44,7 @@ misses_hub(const char *target, const char *hub_url)
 
 static void
 check_entry(
-    struct doctor *doctor, const struct mcp_host *host, const char *path, const json_t *entry)
+    struct doctor *doctor, const struct setup_client *client, const char *path, const json_t *entry)
 {
 	const json_t *command = json_object_get(entry, "command");
 	const char *program =
@@ -52,33 +52,35 @@ check_entry(
 	const char *url = json_get_text(entry, "url");
 
 	if (entry == NULL) {
-		doctor_find(doctor, HEALTH_WARNING, "%s has no entry for signalbox in %s",
-		    host->title, path);
+		doctor_report(doctor, HEALTH_WARNING, "%s has no entry for signalbox in %s",
+		    client->title, path);
 	} else if (program != NULL && program_is_missing(program)) {
-		doctor_find(doctor, HEALTH_FAILED, "%s starts %s, which is not there", host->title,
-		    program);
-	} else if (url != NULL && misses_hub(url, doctor->invocation->hub_url)) {
-		doctor_find(doctor, HEALTH_WARNING, "%s connects to %s, and the hub is at %s",
-		    host->title, url, doctor->invocation->hub_url);
+		doctor_report(doctor, HEALTH_FAILED, "%s starts %s, which is not there",
+		    client->title, program);
+	} else if (url != NULL && is_stale_hub_url(url, doctor->invocation->hub_url)) {
+		doctor_report(doctor, HEALTH_WARNING, "%s connects to %s, and the hub is at %s",
+		    client->title, url, doctor->invocation->hub_url);
 	} else {
-		doctor_find(doctor, HEALTH_OK, "%s is set up in %s", host->title, path);
+		doctor_report(doctor, HEALTH_OK, "%s is set up in %s", client->title, path);
 		return;
 	}
-	doctor_mend(doctor, "run `signalbox setup %s%s`", host->name, url != NULL ? " --http" : "");
+	doctor_report_fix(
+	    doctor, "run `signalbox setup %s%s`", client->name, url != NULL ? " --http" : "");
 }
 
 static void
-check_client(struct doctor *doctor, const struct mcp_host *host)
+check_client(struct doctor *doctor, const struct setup_client *client)
 {
-	char *path = host->locate(path_home());
+	char *path = client->locate(path_home());
 	struct error err;
 	json_t *entry;
 
-	if (setup_file_read(host, path, &entry, &err) == 0) {
-		check_entry(doctor, host, path, entry);
+	if (setup_file_read(client, path, &entry, &err) == 0) {
+		check_entry(doctor, client, path, entry);
 	} else {
-		doctor_find(doctor, HEALTH_WARNING, "%s: %s", host->title, err.message);
-		doctor_mend(doctor, "mend that file, then run `signalbox setup %s`", host->name);
+		doctor_report(doctor, HEALTH_WARNING, "%s: %s", client->title, err.message);
+		doctor_report_fix(
+		    doctor, "fix that file, then run `signalbox setup %s`", client->name);
 	}
 	json_decref(entry);
 	free(path);
@@ -89,14 +91,14 @@ doctor_check_clients(struct doctor *doctor)
 {
 	bool any = false;
 
-	for (const struct mcp_host *host = mcp_hosts; host->name != NULL; host++) {
-		if (mcp_host_is_installed(host, path_home())) {
-			check_client(doctor, host);
+	for (const struct setup_client *client = setup_clients; client->name != NULL; client++) {
+		if (setup_client_is_installed(client, path_home())) {
+			check_client(doctor, client);
 			any = true;
 		}
 	}
 	if (!any)
-		doctor_find(doctor, HEALTH_OK, "none that `signalbox setup` knows is installed");
+		doctor_report(doctor, HEALTH_OK, "none that `signalbox setup` knows is installed");
 }
 
 static void
@@ -135,7 +137,7 @@ version_of(struct client *client, const char *program)
 	    &ignored);
 
 	if (process != NULL) {
-		timer_start(deadline, DOCTOR_PATIENCE_S);
+		timer_start(deadline, DOCTOR_TIMEOUT_S);
 		client_wait(client, &query.done);
 		process_free(process);
 	}
@@ -156,21 +158,21 @@ check_program(struct doctor *doctor, const char *name, const char *package, cons
 {
 	char *path = child_find_program(name);
 	char *version = path != NULL ? version_of(&doctor->client, path) : NULL;
-	bool serves = path != NULL && strverscmp(version, oldest != NULL ? oldest : "0") >= 0;
+	bool usable = path != NULL && strverscmp(version, oldest != NULL ? oldest : "0") >= 0;
 
-	if (serves)
-		doctor_find(doctor, HEALTH_OK, "%s %s at %s", name, version, path);
+	if (usable)
+		doctor_report(doctor, HEALTH_OK, "%s %s at %s", name, version, path);
 	else if (path == NULL)
-		doctor_find(
+		doctor_report(
 		    doctor, HEALTH_FAILED, "%s is not on the PATH, and %s it", name, needed_by);
 	else if (*version == '\0')
-		doctor_find(doctor, HEALTH_FAILED, "%s does not tell its version", path);
+		doctor_report(doctor, HEALTH_FAILED, "%s does not tell its version", path);
 	else
-		doctor_find(doctor, HEALTH_FAILED, "%s is version %s, and %s %s or later", path,
+		doctor_report(doctor, HEALTH_FAILED, "%s is version %s, and %s %s or later", path,
 		    version, needed_by, oldest);
-	if (!serves)
-		doctor_mend(doctor, "install the package %s, and put it first on the agent's PATH",
-		    package);
+	if (!usable)
+		doctor_report_fix(doctor,
+		    "install the package %s, and put it first on the agent's PATH", package);
 	free(version);
 	free(path);
 }

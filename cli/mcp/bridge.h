@@ -6,7 +6,7 @@
 
 #include "lib/error.h"
 
-struct mcp_relay_options {
+struct mcp_bridge_options {
 	const char *url;   /* the endpoint as it is at the start */
 	const char *token; /* a caller's, or NULL */
 	/*
@@ -18,6 +18,6 @@ struct mcp_relay_options {
 };
 
 /* Returns once the input has ended and the last answers are out, or on a signal to stop. */
-void mcp_relay_run(const struct mcp_relay_options *options);
+void mcp_bridge_run(const struct mcp_bridge_options *options);
 
 #endif

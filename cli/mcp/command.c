@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/args/commands.h"
 #include "cli/mcp/bridge.h"
-#include "cli/up/relaunch.h"
+#include "cli/up/launch.h"
 #include "hub/auth/tokens.h"
 #include "lib/buf.h"
 #include "lib/http/url.h"
@@ -47,7 +47,7 @@ up_arguments(const struct invocation *invocation)
 
 	tokenless.flags = json_copy(invocation->flags);
 	json_object_del(tokenless.flags, "token_file");
-	json_t *arguments = relaunch_arguments(&tokenless, "up");
+	json_t *arguments = launch_arguments(&tokenless, "up");
 	json_t *own =
 	    json_build("[s,s,s,o]", "--detach", "--json", "--hub", json_text(invocation->hub_url));
 
@@ -73,7 +73,7 @@ run_up(const struct invocation *invocation, const char *token, struct buf *outpu
 	if (child == 0) {
 		dup2(ends[1], STDOUT_FILENO);
 		dup2(ends[1], STDERR_FILENO);
-		relaunch_exec(arguments, token);
+		launch_exec(arguments, token);
 	}
 	if (child == -1)
 		buf_printf(output, "cannot start a process: %s", strerror(errno));
@@ -178,7 +178,7 @@ run(const struct invocation *invocation)
 
 	if (find_endpoint(false, &endpoint, &err) == NULL)
 		return command_fail(&err);
-	mcp_relay_run(&(struct mcp_relay_options){
+	mcp_bridge_run(&(struct mcp_bridge_options){
 	    endpoint.url, callers_token(invocation), find_endpoint, &endpoint });
 	free(endpoint.url);
 	return EXIT_SUCCESS;

@@ -5,20 +5,20 @@
 #ifndef CLI_MCP_SUBSCRIPTIONS_H
 #define CLI_MCP_SUBSCRIPTIONS_H
 
-#include "cli/stdio_lines.h"
+#include "cli/mcp/stdio_lines.h"
 #include "lib/http/client.h"
 
-struct tools_watch;
+struct bridge_subscriptions;
 
 /* All three are borrowed for its lifetime. */
-struct tools_watch *tools_watch_new(
-    struct http_client *http, struct mcp_pipe *pipe, const char *token);
-void tools_watch_free(struct tools_watch *watch);
+struct bridge_subscriptions *bridge_subscriptions_new(
+    struct http_client *http, struct stdio_lines *stdio, const char *token);
+void bridge_subscriptions_free(struct bridge_subscriptions *subscriptions);
 
 /* Opens the hub's stream at that endpoint, unless it is open or the hub has none there. */
-void tools_watch_connect(struct tools_watch *watch, const char *url);
+void bridge_subscriptions_connect(struct bridge_subscriptions *subscriptions, const char *url);
 
-/* Shown each message of the client's. Returns whether it was for the watch alone. */
-bool tools_watch_take(struct tools_watch *watch, json_t *message);
+/* Call it with each message of the client's. Returns true for one that is not to be forwarded. */
+bool bridge_subscriptions_handle(struct bridge_subscriptions *subscriptions, json_t *message);
 
 #endif

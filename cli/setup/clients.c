@@ -106,7 +106,7 @@ locate_gemini(const char *home)
 	return locate_in("GEMINI_CLI_HOME", home, "", ".gemini/settings.json");
 }
 
-const struct mcp_host mcp_hosts[] = {
+const struct setup_client setup_clients[] = {
 	{ "lmstudio", "LM Studio", locate_lmstudio, .section = "mcpServers" },
 	{ "vscode", "VS Code", locate_vscode, .section = "servers", .stdio_type = "stdio",
 	    .http_type = "http" },
@@ -122,19 +122,19 @@ const struct mcp_host mcp_hosts[] = {
 	{ 0 },
 };
 
-const struct mcp_host *
-mcp_host_find(const char *name)
+const struct setup_client *
+setup_client_find(const char *name)
 {
-	for (const struct mcp_host *host = mcp_hosts; host->name != NULL; host++)
-		if (strcasecmp(host->name, name) == 0)
-			return host;
+	for (const struct setup_client *client = setup_clients; client->name != NULL; client++)
+		if (strcasecmp(client->name, name) == 0)
+			return client;
 	return NULL;
 }
 
 bool
-mcp_host_is_installed(const struct mcp_host *host, const char *home)
+setup_client_is_installed(const struct setup_client *client, const char *home)
 {
-	char *path = host->locate(home);
+	char *path = client->locate(home);
 	bool installed = access(path, F_OK) == 0;
 
 	*strrchr(path, '/') = '\0';
@@ -144,19 +144,19 @@ mcp_host_is_installed(const struct mcp_host *host, const char *home)
 }
 
 json_t *
-mcp_host_stdio_entry(const struct mcp_host *host, const json_t *argv)
+setup_client_stdio_entry(const struct setup_client *client, const json_t *argv)
 {
 	json_t *words = xcheck(json_deep_copy(argv));
 
-	if (host->command_is_list)
-		return json_build("{s:s*, s:o}", "type", host->stdio_type, "command", words);
+	if (client->command_is_list)
+		return json_build("{s:s*, s:o}", "type", client->stdio_type, "command", words);
 	json_array_remove(words, 0);
-	return json_build("{s:s*, s:O, s:o}", "type", host->stdio_type, "command",
+	return json_build("{s:s*, s:O, s:o}", "type", client->stdio_type, "command",
 	    json_array_get(argv, 0), "args", words);
 }
 
 json_t *
-mcp_host_http_entry(const struct mcp_host *host, const char *url)
+setup_client_http_entry(const struct setup_client *client, const char *url)
 {
-	return json_build("{s:s*, s:o}", "type", host->http_type, "url", json_text(url));
+	return json_build("{s:s*, s:o}", "type", client->http_type, "url", json_text(url));
 }

@@ -4,7 +4,7 @@
 
 #include "lib/format/json.h"
 
-struct mcp_host {
+struct setup_client {
 	const char *name; /* on the command line */
 	const char *title;
 	/* Its user-level file, which may not exist, as a new string. */
@@ -18,16 +18,16 @@ struct mcp_host {
 };
 
 /* Ends with a NULL name. */
-extern const struct mcp_host mcp_hosts[];
+extern const struct setup_client setup_clients[];
 
 /* In any letter case; NULL if there is none. */
-const struct mcp_host *mcp_host_find(const char *name);
+const struct setup_client *setup_client_find(const char *name);
 
 /* Whether it has left its file or its folder. */
-bool mcp_host_is_installed(const struct mcp_host *host, const char *home);
+bool setup_client_is_installed(const struct setup_client *client, const char *home);
 
 /* An entry that runs `argv`, an array of strings; one that connects to `url`. */
-json_t *mcp_host_stdio_entry(const struct mcp_host *host, const json_t *argv) NEVER_NULL;
-json_t *mcp_host_http_entry(const struct mcp_host *host, const char *url) NEVER_NULL;
+json_t *setup_client_stdio_entry(const struct setup_client *client, const json_t *argv) NEVER_NULL;
+json_t *setup_client_http_entry(const struct setup_client *client, const char *url) NEVER_NULL;
 
 #endif

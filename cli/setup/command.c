@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "agent/agent.h"
-#include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/setup/file.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
@@ -24,8 +24,8 @@ add_flag(json_t *argv, const char *flag, const char *value, const char *usual)
 
 /* Clients start servers with an environment of their own, so what ours has set goes into flags. */
 static json_t *
-stdio_entry(const struct invocation *invocation, const struct mcp_host *host, const char *root,
-    struct error *err)
+stdio_entry(const struct invocation *invocation, const struct setup_client *target,
+    const char *root, struct error *err)
 {
 	const char *program = path_own_program();
 
@@ -42,7 +42,7 @@ stdio_entry(const struct invocation *invocation, const struct mcp_host *host, co
 	add_flag(argv, "--state-dir", invocation->state_dir, usual_state);
 	add_flag(argv, "--config", json_get_text(invocation->flags, "config"), NULL);
 	add_flag(argv, "--token-file", json_get_text(invocation->flags, "token_file"), NULL);
-	json_t *entry = mcp_host_stdio_entry(host, argv);
+	json_t *entry = setup_client_stdio_entry(target, argv);
 	json_decref(argv);
 	free(usual_state);
 	free(usual_hub);
@@ -64,14 +64,14 @@ workspace_name(const struct invocation *invocation, const char *root)
 	client_close(&client);
 	json_array_foreach(json_object_get(status, "workspaces"), index, workspace)
 		if (text_equal(json_get_text(workspace, "root"), root))
-			name = show_text(workspace, "name");
+			name = print_text_of(workspace, "name");
 	char *encoded = url_encode(name);
 	json_decref(status);
 	return encoded;
 }
 
 static json_t *
-http_entry(const struct invocation *invocation, const struct mcp_host *host, const char *root)
+http_entry(const struct invocation *invocation, const struct setup_client *target, const char *root)
 {
 	struct buf url = { 0 };
 
@@ -87,19 +87,20 @@ http_entry(const struct invocation *invocation, const struct mcp_host *host, con
 		buf_printf(&url, "?workspace=%s", name);
 		free(name);
 	}
-	json_t *entry = mcp_host_http_entry(host, url.data);
+	json_t *entry = setup_client_http_entry(target, url.data);
 	buf_free(&url);
 	return entry;
 }
 
 /* Says why an entry that is in place may still not work. */
 static void
-advise_on_entry(const struct invocation *invocation, const struct mcp_host *host, const char *path)
+advise_on_entry(
+    const struct invocation *invocation, const struct setup_client *target, const char *path)
 {
 	struct error ignored;
 	json_t *entry = NULL;
 
-	setup_file_read(host, path, &entry, &ignored);
+	setup_file_read(target, path, &entry, &ignored);
 	if (!json_get_bool(entry, "enabled", true) || json_get_bool(entry, "disabled", false))
 		puts("The entry is switched off in that file; switch it on to use it.");
 	if (json_object_get(entry, "url") != NULL &&
@@ -110,48 +111,48 @@ advise_on_entry(const struct invocation *invocation, const struct mcp_host *host
 }
 
 static void
-report(const struct mcp_host *host, const char *path, enum setup_outcome outcome)
+report(const struct setup_client *target, const char *path, enum setup_outcome outcome)
 {
 	if (outcome == SETUP_UNCHANGED)
-		show_styled(stdout, STYLE_PLAIN, "signalbox is already set up in %s", path);
+		print_styled(stdout, STYLE_PLAIN, "signalbox is already set up in %s", path);
 	else
-		show_styled(stdout, STYLE_PLAIN, "%s %s; restart %s to use it.",
+		print_styled(stdout, STYLE_PLAIN, "%s %s; restart %s to use it.",
 		    outcome == SETUP_ADDED ? "Added signalbox to" : "Updated signalbox in", path,
-		    host->title);
+		    target->title);
 	putchar('\n');
-	if (host->advice != NULL)
-		puts(host->advice);
+	if (target->advice != NULL)
+		puts(target->advice);
 }
 
 static int
-install(const struct invocation *invocation, const struct mcp_host *host, const json_t *entry)
+install(const struct invocation *invocation, const struct setup_client *target, const json_t *entry)
 {
-	char *path = host->locate(path_home());
+	char *path = target->locate(path_home());
 	struct error err;
-	enum setup_outcome outcome = setup_file_write(host, path, entry, &err);
+	enum setup_outcome outcome = setup_file_write(target, path, entry, &err);
 
 	if (outcome == SETUP_FAILED) {
 		error_set(&err, err.code,
-		    "%s. The file is unchanged: mend it, or add by hand what --print shows",
+		    "%s. The file is unchanged: fix it, or add by hand what --print shows",
 		    err.message);
 	} else if (invocation->json) {
 		json_t *result = json_build("{s:o, s:b, s:O}", "file", json_text(path), "changed",
 		    outcome != SETUP_UNCHANGED, "entry", entry);
 
-		show_json(result);
+		print_json(result);
 		json_decref(result);
 	} else {
-		report(host, path, outcome);
-		advise_on_entry(invocation, host, path);
+		report(target, path, outcome);
+		advise_on_entry(invocation, target, path);
 	}
 	free(path);
 	return outcome == SETUP_FAILED ? command_fail(&err) : EXIT_SUCCESS;
 }
 
 static int
-print_sample(const struct mcp_host *host, const json_t *entry)
+print_sample(const struct setup_client *target, const json_t *entry)
 {
-	char *sample = setup_file_sample(host, entry);
+	char *sample = setup_file_sample(target, entry);
 
 	fputs(sample, stdout);
 	free(sample);
@@ -161,11 +162,11 @@ print_sample(const struct mcp_host *host, const json_t *entry)
 static int
 run(const struct invocation *invocation)
 {
-	const struct mcp_host *host = mcp_host_find(invocation->words[0]);
+	const struct setup_client *target = setup_client_find(invocation->words[0]);
 	char *root = NULL;
 	struct error err;
 
-	if (host == NULL)
+	if (target == NULL)
 		return command_misused(invocation->command,
 		    "unknown client \"%.100s\"; the clients are " CLIENT_NAMES,
 		    invocation->words[0]);
@@ -173,15 +174,15 @@ run(const struct invocation *invocation)
 	    (root = agent_find_root(invocation->words[1], &err)) == NULL)
 		return command_fail(&err);
 	json_t *entry = json_get_bool(invocation->settings, "http", false)
-	    ? http_entry(invocation, host, root)
-	    : stdio_entry(invocation, host, root, &err);
+	    ? http_entry(invocation, target, root)
+	    : stdio_entry(invocation, target, root, &err);
 	free(root);
 	if (entry == NULL)
 		return command_fail(&err);
 
 	int status = json_get_bool(invocation->settings, "print", false)
-	    ? print_sample(host, entry)
-	    : install(invocation, host, entry);
+	    ? print_sample(target, entry)
+	    : install(invocation, target, entry);
 	json_decref(entry);
 	return status;
 }

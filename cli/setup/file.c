@@ -15,7 +15,7 @@
 #define MAX_FILE_BYTES MIB(64) /* Claude Code keeps its history in the same file */
 
 struct client_file {
-	const struct mcp_host *host;
+	const struct setup_client *client;
 	const char *path;
 	mode_t mode;
 	struct buf text;
@@ -28,11 +28,11 @@ struct client_file {
 static void
 find_entry(struct client_file *file)
 {
-	const char *inner = file->host->inner_section;
-	const json_t *servers = json_object_get(file->root, file->host->section);
+	const char *inner = file->client->inner_section;
+	const json_t *servers = json_object_get(file->root, file->client->section);
 	const json_t *nested = inner == NULL ? NULL : json_object_get(servers, inner);
 
-	file->keys[file->depth++] = file->host->section;
+	file->keys[file->depth++] = file->client->section;
 	/* With a type, it is a server that happens to have that name. */
 	if (json_is_object(nested) && json_get_text(nested, "type") == NULL) {
 		file->keys[file->depth++] = inner;
@@ -57,7 +57,7 @@ client_file_load(struct client_file *file, struct error *err)
 	if (file_read(file->path, MAX_FILE_BYTES, &file->text, err) == -1 &&
 	    err->code != ERR_NOT_FOUND)
 		return -1;
-	file->root = (file->host->is_toml ? toml_parse : jsonc_parse)(
+	file->root = (file->client->is_toml ? toml_parse : jsonc_parse)(
 	    file->path, buf_text(&file->text), file->text.length, err);
 	if (file->root == NULL)
 		return -1;
@@ -77,7 +77,7 @@ static int
 set_member(struct client_file *file, const char *key, const json_t *value, struct error *err)
 {
 	file->keys[file->depth] = key;
-	return (file->host->is_toml ? toml_set : jsonc_set)(
+	return (file->client->is_toml ? toml_set : jsonc_set)(
 	    file->path, &file->text, file->keys, value, err);
 }
 
@@ -136,9 +136,9 @@ save(const struct client_file *file, struct error *err)
 
 enum setup_outcome
 setup_file_write(
-    const struct mcp_host *host, const char *path, const json_t *entry, struct error *err)
+    const struct setup_client *client, const char *path, const json_t *entry, struct error *err)
 {
-	struct client_file file = { .host = host, .path = path };
+	struct client_file file = { .client = client, .path = path };
 	enum setup_outcome outcome =
 	    client_file_load(&file, err) == -1 ? SETUP_FAILED : edit(&file, entry, err);
 
@@ -149,9 +149,10 @@ setup_file_write(
 }
 
 int
-setup_file_read(const struct mcp_host *host, const char *path, json_t **entry, struct error *err)
+setup_file_read(
+    const struct setup_client *client, const char *path, json_t **entry, struct error *err)
 {
-	struct client_file file = { .host = host, .path = path };
+	struct client_file file = { .client = client, .path = path };
 	int status = client_file_load(&file, err);
 
 	*entry = json_incref((json_t *)file.entry);
@@ -160,20 +161,20 @@ setup_file_read(const struct mcp_host *host, const char *path, json_t **entry, s
 }
 
 bool
-setup_file_has_entry(const struct mcp_host *host, const char *path)
+setup_file_has_entry(const struct setup_client *client, const char *path)
 {
 	struct error ignored;
 	json_t *entry;
-	bool found = setup_file_read(host, path, &entry, &ignored) == 0 && entry != NULL;
+	bool found = setup_file_read(client, path, &entry, &ignored) == 0 && entry != NULL;
 
 	json_decref(entry);
 	return found;
 }
 
 char *
-setup_file_sample(const struct mcp_host *host, const json_t *entry)
+setup_file_sample(const struct setup_client *client, const json_t *entry)
 {
-	struct client_file file = { .host = host, .path = "" };
+	struct client_file file = { .client = client, .path = "" };
 	struct error impossible;
 
 	find_entry(&file);

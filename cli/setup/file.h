@@ -16,16 +16,16 @@ enum setup_outcome {
  * earlier entry of the same transport stays, like all else in the file.
  */
 enum setup_outcome setup_file_write(
-    const struct mcp_host *host, const char *path, const json_t *entry, struct error *err);
+    const struct setup_client *client, const char *path, const json_t *entry, struct error *err);
 
 /* Sets `entry` to a new reference, or to NULL if there is none. A missing file has none. */
 int setup_file_read(
-    const struct mcp_host *host, const char *path, json_t **entry, struct error *err);
+    const struct setup_client *client, const char *path, json_t **entry, struct error *err);
 
 /* False too if the file cannot be read. */
-bool setup_file_has_entry(const struct mcp_host *host, const char *path);
+bool setup_file_has_entry(const struct setup_client *client, const char *path);
 
 /* A whole file with only that entry, which the caller frees. */
-char *setup_file_sample(const struct mcp_host *host, const json_t *entry) NEVER_NULL;
+char *setup_file_sample(const struct setup_client *client, const json_t *entry) NEVER_NULL;
 
 #endif

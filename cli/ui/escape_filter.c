@@ -14,18 +14,18 @@
 static void
 on_print(void *arg, uint32_t codepoint)
 {
-	utf8_append(&((struct attach_filter *)arg)->out, codepoint);
+	utf8_append(&((struct escape_filter *)arg)->out, codepoint);
 }
 
 static void
 on_control(void *arg, char byte)
 {
 	if (byte >= '\a' && byte <= '\r')
-		buf_putc(&((struct attach_filter *)arg)->out, byte);
+		buf_putc(&((struct escape_filter *)arg)->out, byte);
 }
 
 static bool
-may_pass(const struct attach_filter *filter, const struct escape_sequence *sequence)
+may_pass(const struct escape_filter *filter, const struct escape_sequence *sequence)
 {
 	if (sequence->introducer == 0)
 		return strchr(DRAWING_ESCAPES, sequence->final) != NULL;
@@ -42,7 +42,7 @@ may_pass(const struct attach_filter *filter, const struct escape_sequence *seque
 static void
 on_sequence(void *arg, const struct escape_sequence *sequence)
 {
-	struct attach_filter *filter = arg;
+	struct escape_filter *filter = arg;
 
 	if (filter->sequence.length >= SEQUENCE_MAX_BYTES || !may_pass(filter, sequence))
 		return;
@@ -52,7 +52,7 @@ on_sequence(void *arg, const struct escape_sequence *sequence)
 }
 
 void
-attach_filter_feed(struct attach_filter *filter, const char *bytes, size_t length)
+escape_filter_feed(struct escape_filter *filter, const char *bytes, size_t length)
 {
 	static const struct escape_sink sink = { on_print, on_control, on_sequence };
 
@@ -67,11 +67,11 @@ attach_filter_feed(struct attach_filter *filter, const char *bytes, size_t lengt
 }
 
 void
-attach_filter_finish(struct attach_filter *filter)
+escape_filter_finish(struct escape_filter *filter)
 {
 	if (filter->alternate)
 		buf_puts(&filter->out, "\x1b[?1049l");
-	/* The whole screen scrolls; plain text and keys; no reports of the mouse, focus or pastes.
+	/* Resets the scroll region, styles and key modes, and ends mouse, focus and paste reports.
 	 */
 	buf_puts(&filter->out,
 	    "\0337\x1b[r\0338\x1b[m\x1b(B\x1b>\x1b[4l\x1b[?7;25h"
@@ -79,7 +79,7 @@ attach_filter_finish(struct attach_filter *filter)
 }
 
 void
-attach_filter_clear(struct attach_filter *filter)
+escape_filter_clear(struct escape_filter *filter)
 {
 	buf_free(&filter->out);
 	buf_free(&filter->sequence);

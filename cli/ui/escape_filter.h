@@ -12,7 +12,7 @@
 #include "lib/buf.h"
 
 /* Start from { 0 }. */
-struct attach_filter {
+struct escape_filter {
 	bool live;      /* past the history: a program may ask where the cursor is */
 	struct buf out; /* for the caller to write and empty */
 	struct escape_parser parser;
@@ -20,10 +20,10 @@ struct attach_filter {
 	bool alternate;
 };
 
-void attach_filter_feed(struct attach_filter *filter, const char *bytes, size_t length);
+void escape_filter_feed(struct escape_filter *filter, const char *bytes, size_t length);
 
 /* Appends to `out` what turns off the modes that a program may have left on. */
-void attach_filter_finish(struct attach_filter *filter);
-void attach_filter_clear(struct attach_filter *filter);
+void escape_filter_finish(struct escape_filter *filter);
+void escape_filter_clear(struct escape_filter *filter);
 
 #endif

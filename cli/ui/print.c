@@ -10,7 +10,7 @@
 #define MAX_COLUMNS 12
 
 bool
-show_has_colour(FILE *to)
+print_has_colour(FILE *to)
 {
 	const char *no_colour = getenv("NO_COLOR");
 
@@ -29,7 +29,7 @@ columns_of(const char *text)
 }
 
 int
-show_styled(FILE *to, enum style style, const char *format, ...)
+print_styled(FILE *to, enum style style, const char *format, ...)
 {
 	static const char *const codes[] = { [STYLE_BOLD] = "1",
 		[STYLE_DIM] = "2",
@@ -44,7 +44,7 @@ show_styled(FILE *to, enum style style, const char *format, ...)
 	va_end(args);
 
 	char *escaped = text_escaped(text, SIZE_MAX);
-	if (style != STYLE_PLAIN && show_has_colour(to))
+	if (style != STYLE_PLAIN && print_has_colour(to))
 		fprintf(to, "\033[%sm%s\033[0m", codes[style], escaped);
 	else
 		fputs(escaped, to);
@@ -55,7 +55,7 @@ show_styled(FILE *to, enum style style, const char *format, ...)
 }
 
 enum style
-show_verdict_style(const char *verdict)
+print_style_of(const char *verdict)
 {
 	return text_equal(verdict, "allow")  ? STYLE_GREEN
 	    : text_equal(verdict, "confirm") ? STYLE_AMBER
@@ -63,7 +63,7 @@ show_verdict_style(const char *verdict)
 }
 
 const char *
-show_text(const json_t *object, const char *key)
+print_text_of(const json_t *object, const char *key)
 {
 	const char *text = json_string_value(json_object_get(object, key));
 
@@ -71,7 +71,7 @@ show_text(const json_t *object, const char *key)
 }
 
 char *
-show_local_time(const char *timestamp, bool with_date)
+print_time_of(const char *timestamp, bool with_date)
 {
 	struct tm parts = { 0 };
 	char text[64];
@@ -85,7 +85,7 @@ show_local_time(const char *timestamp, bool with_date)
 
 /* JSON escapes C0 controls but not C1, nor what reorders text: those are escaped here. */
 static void
-print_json(const json_t *value, size_t flags)
+write_json(const json_t *value, size_t flags)
 {
 	char *text = xcheck(json_dumps(value, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
 	size_t length = strlen(text);
@@ -106,15 +106,15 @@ print_json(const json_t *value, size_t flags)
 }
 
 void
-show_json(const json_t *value)
+print_json(const json_t *value)
 {
-	print_json(value, JSON_INDENT(2));
+	write_json(value, JSON_INDENT(2));
 }
 
 void
-show_json_line(const json_t *value)
+print_json_line(const json_t *value)
 {
-	print_json(value, JSON_COMPACT);
+	write_json(value, JSON_COMPACT);
 }
 
 static char *
@@ -130,7 +130,7 @@ cell_text(const json_t *row, const char *key)
 		return heading;
 	}
 	if (json_is_string(value) && text_ends_with(key, "_at"))
-		return show_local_time(json_string_value(value), true);
+		return print_time_of(json_string_value(value), true);
 	if (json_is_string(value))
 		return text_escaped(json_string_value(value), 400);
 	if (json_is_boolean(value))
@@ -139,7 +139,7 @@ cell_text(const json_t *row, const char *key)
 }
 
 void
-show_table(const json_t *rows, const char *const *keys)
+print_table(const json_t *rows, const char *const *keys)
 {
 	int widths[MAX_COLUMNS] = { 0 };
 
@@ -153,7 +153,7 @@ show_table(const json_t *rows, const char *const *keys)
 				if (pass == 0) {
 					widths[i] = width > widths[i] ? width : widths[i];
 				} else {
-					show_styled(stdout, line == 0 ? STYLE_DIM : STYLE_PLAIN,
+					print_styled(stdout, line == 0 ? STYLE_DIM : STYLE_PLAIN,
 					    "%s", cell);
 					printf("%*s",
 					    keys[i + 1] != NULL ? widths[i] - width + 2 : 0,
@@ -166,11 +166,11 @@ show_table(const json_t *rows, const char *const *keys)
 }
 
 void
-show_status(const json_t *reply)
+print_reply_status(const json_t *reply)
 {
 	const char *note = json_get_text(reply, "note");
 
-	show_styled(stdout, STYLE_PLAIN, "%s%s%s", show_text(reply, "status"),
+	print_styled(stdout, STYLE_PLAIN, "%s%s%s", print_text_of(reply, "status"),
 	    note != NULL ? "; " : "", note != NULL ? note : "");
 	putchar('\n');
 }

@@ -15,27 +15,27 @@ enum style {
 };
 
 /* True on a terminal, unless NO_COLOR is set or TERM is dumb. */
-bool show_has_colour(FILE *to);
+bool print_has_colour(FILE *to);
 
 /* Prints the text on one line. Returns the columns that it took. */
-int show_styled(FILE *to, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+int print_styled(FILE *to, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* The signal colour of allow, confirm or deny. */
-enum style show_verdict_style(const char *verdict);
+/* The colour of allow, confirm or deny. */
+enum style print_style_of(const char *verdict);
 
 /* A member as text, or "" if it is no string. */
-const char *show_text(const json_t *object, const char *key);
+const char *print_text_of(const json_t *object, const char *key);
 
 /* The local time of a timestamp from the API. The caller frees it. */
-char *show_local_time(const char *timestamp, bool with_date);
+char *print_time_of(const char *timestamp, bool with_date);
 
 /* A reply's "status", and its "note" if it has one. */
-void show_status(const json_t *reply);
+void print_reply_status(const json_t *reply);
 
-void show_json(const json_t *value);
-void show_json_line(const json_t *value);
+void print_json(const json_t *value);
+void print_json_line(const json_t *value);
 
 /* One line for each object of `rows`, with the members `keys` (ending with NULL) as columns. */
-void show_table(const json_t *rows, const char *const *keys);
+void print_table(const json_t *rows, const char *const *keys);
 
 #endif

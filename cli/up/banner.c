@@ -1,16 +1,22 @@
 #include "cli/up/banner.h"
 
-#include "cli/setup/hint.h"
+#include <string.h>
+
+#include "cli/setup/file.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
+#include "lib/os/file.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
+
+#define SEEN_CLIENTS_FILE "clients-seen"
 
 static void
 print_heading(const char *text)
 {
 	putchar('\n');
-	show_styled(stdout, STYLE_BOLD, "%s", text);
+	print_styled(stdout, STYLE_BOLD, "%s", text);
 	putchar('\n');
 }
 
@@ -52,6 +58,45 @@ print_curl_line(struct client *client, const char *workspace, bool needs_token)
 	free(name);
 }
 
+static bool
+lacks_entry(const struct setup_client *client, const char *home)
+{
+	char *path = client->locate(home);
+	bool lacks = !setup_file_has_entry(client, path);
+
+	free(path);
+	return lacks;
+}
+
+/* Names the clients that lack our entry, each only once: the state folder remembers them. */
+static void
+print_setup_hint(const char *state_dir)
+{
+	const char *home = path_home();
+	char *record = xasprintf("%s/" SEEN_CLIENTS_FILE, state_dir);
+	struct buf seen = { 0 }, hint = { 0 };
+	struct error ignored;
+
+	file_read(record, KIB(4), &seen, &ignored);
+	size_t recorded = seen.length;
+	for (const struct setup_client *client = setup_clients; client->name != NULL; client++) {
+		if (strstr(buf_text(&seen), client->name) != NULL ||
+		    !setup_client_is_installed(client, home))
+			continue;
+		buf_printf(&seen, "%s\n", client->name);
+		if (lacks_entry(client, home))
+			buf_printf(&hint, "%s %s, run `signalbox setup %s`",
+			    hint.length == 0 ? "To connect" : "; for", client->title, client->name);
+	}
+	if (seen.length > recorded)
+		file_replace(record, seen.data, seen.length, 0600, &ignored);
+	buf_free(&seen);
+	free(record);
+	if (hint.length > 0)
+		printf("  %s.\n", hint.data);
+	buf_free(&hint);
+}
+
 void
 banner_print(struct client *client, const json_t *status, const json_t *workspaces)
 {
@@ -61,17 +106,17 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	size_t index;
 	int width = 0;
 
-	show_styled(stdout, STYLE_PLAIN, "signalbox %s is serving at %s%s%s",
-	    show_text(status, "version"), client->hub_url, policy != NULL ? " with " : "",
-	    show_text(policy, "name"));
+	print_styled(stdout, STYLE_PLAIN, "signalbox %s is serving at %s%s%s",
+	    print_text_of(status, "version"), client->hub_url, policy != NULL ? " with " : "",
+	    print_text_of(policy, "name"));
 	putchar('\n');
 	print_heading("Workspaces");
 	json_array_foreach(workspaces, index, workspace)
 		if ((int)json_string_length(json_object_get(workspace, "name")) > width)
 			width = (int)json_string_length(json_object_get(workspace, "name"));
 	json_array_foreach(workspaces, index, workspace) {
-		show_styled(stdout, STYLE_PLAIN, "  %-*s  %s", width, show_text(workspace, "name"),
-		    show_text(workspace, "root"));
+		print_styled(stdout, STYLE_PLAIN, "  %-*s  %s", width,
+		    print_text_of(workspace, "name"), print_text_of(workspace, "root"));
 		putchar('\n');
 	}
 
@@ -79,9 +124,9 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	printf("  {\"mcpServers\": {\"signalbox\": {\"type\": \"http\", \"url\": \"%s/mcp\"%s}}}\n",
 	    client->hub_url,
 	    needs_token ? ", \"headers\": {\"Authorization\": \"Bearer TOKEN\"}" : "");
-	setup_hint_print(client->invocation->state_dir);
+	print_setup_hint(client->invocation->state_dir);
 	print_heading("Try it");
-	print_curl_line(client, show_text(json_array_get(workspaces, 0), "name"), needs_token);
+	print_curl_line(client, print_text_of(json_array_get(workspaces, 0), "name"), needs_token);
 	if (policy != NULL)
 		puts("  signalbox open  # the console, in a browser");
 	if (json_get_integer(status, "port", 0) != DEFAULT_PORT)

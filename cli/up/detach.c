@@ -7,12 +7,10 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
-#include "cli/client.h"
-#include "cli/cmd/hub.h"
+#include "cli/client/client.h"
 #include "cli/ui/print.h"
-#include "cli/up/daemon.h"
-#include "cli/up/relaunch.h"
-#include "cli/up/up.h"
+#include "cli/up/launch.h"
+#include "cli/up/running.h"
 #include "hub/auth/tokens.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
@@ -79,13 +77,13 @@ describe_workspace(const json_t *workspace, pid_t pid)
 static json_t *
 find_agent(const struct detach *detach, const json_t *status, const char *root)
 {
-	const json_t *workspace = up_find_served(detach->invocation, status, root);
+	const json_t *workspace = running_workspace_find(detach->invocation, status, root);
 	json_int_t pid = json_get_integer(json_object_get(workspace, "status"), "pid", 0);
 
 	return workspace != NULL ? describe_workspace(workspace, (pid_t)pid) : NULL;
 }
 
-/* Returns -1 for what starting something would not mend. */
+/* Returns -1 for a failure that starting a hub or an agent would not fix. */
 static int
 look_for(struct detach *detach, struct wanted *wanted, struct error *err)
 {
@@ -125,10 +123,10 @@ static int
 start(const struct detach *detach, const char *root, struct daemon *daemon, struct error *err)
 {
 	const struct invocation *invocation = detach->invocation;
-	json_t *arguments = relaunch_arguments(invocation, root != NULL ? "agent" : "hub");
+	json_t *arguments = launch_arguments(invocation, root != NULL ? "agent" : "hub");
 	json_t *own = root != NULL
 	    ? json_build("[s,s,s]", root, "--hub", detach->client.hub_url)
-	    : json_build("[o]", json_sprintf("--port=%d", hub_port_of(invocation)));
+	    : json_build("[o]", json_sprintf("--port=%d", invocation_hub_port(invocation)));
 	int port = (int)json_get_integer(invocation->settings, "agent_port", 0);
 	char *log = log_path(detach, root);
 
@@ -137,7 +135,7 @@ start(const struct detach *detach, const char *root, struct daemon *daemon, stru
 	json_array_extend(arguments, own);
 	json_array_append_new(arguments, json_string("--state-dir"));
 	json_array_append_new(arguments, json_text(invocation->state_dir));
-	int status = daemon_start(daemon, arguments, invocation->token, log, err);
+	int status = launch_daemon(daemon, arguments, invocation->token, log, err);
 
 	json_decref(arguments);
 	json_decref(own);
@@ -166,17 +164,17 @@ await(struct detach *detach, struct wanted *wanted, struct daemon *daemon, struc
 {
 	const char *what = wanted->root != NULL ? "the agent" : "the hub";
 	double deadline_s = clock_steady_s() + START_TIMEOUT_S;
-	struct error said;
+	struct error logged;
 
 	while (wanted->found == NULL && pause_until(detach, deadline_s, what, err) == 0) {
-		bool ended = daemon_has_ended(daemon, &said);
+		bool ended = launch_daemon_has_ended(daemon, &logged);
 
 		look_for(detach, wanted, err);
 		if (!ended || wanted->found != NULL)
 			continue;
-		if (wanted->root != NULL && strstr(said.message, "already served") != NULL)
+		if (wanted->root != NULL && strstr(logged.message, "already served") != NULL)
 			wanted->found = find_other_agent(detach, wanted->root);
-		error_set(err, ERR_FAILED, "%s did not start: %s", what, said.message);
+		error_set(err, ERR_FAILED, "%s did not start: %s", what, logged.message);
 		return;
 	}
 }
@@ -201,7 +199,7 @@ ensure(struct detach *detach, const char *root, struct error *err)
 		return take_lock(detach, err) == 0 ? ensure(detach, root, err) : NULL;
 	if (wanted.found == NULL && start(detach, root, &daemon, err) == 0) {
 		await(detach, &wanted, &daemon, err);
-		daemon_release(&daemon);
+		launch_daemon_release(&daemon);
 	}
 	if (wanted.found != NULL)
 		json_object_set_new(wanted.found, "started",
@@ -215,7 +213,7 @@ ensure_hub(struct detach *detach, struct error *err)
 	json_t *hub = ensure(detach, NULL, err);
 
 	if (hub != NULL && !json_get_bool(hub, "started", false) &&
-	    up_check_running_hub(&detach->client, json_object_get(hub, "status"), err) == -1) {
+	    running_hub_check(&detach->client, json_object_get(hub, "status"), err) == -1) {
 		json_decref(hub);
 		return NULL;
 	}
@@ -277,8 +275,8 @@ print_for_people(const struct detach *detach, const json_t *all)
 	for (size_t i = 0; i < json_array_size(workspaces); i++) {
 		const json_t *workspace = json_array_get(workspaces, i);
 
-		show_styled(stdout, STYLE_PLAIN, "Serving %s as \"%s\".",
-		    show_text(workspace, "root"), show_text(workspace, "name"));
+		print_styled(stdout, STYLE_PLAIN, "Serving %s as \"%s\".",
+		    print_text_of(workspace, "root"), print_text_of(workspace, "name"));
 		putchar('\n');
 	}
 	printf(
@@ -298,7 +296,7 @@ detach_run(const struct invocation *invocation, const char *hub_url)
 	int status = all != NULL ? EXIT_SUCCESS : command_fail(&err);
 
 	if (all != NULL && invocation->json)
-		show_json_line(all);
+		print_json_line(all);
 	else if (all != NULL)
 		print_for_people(&detach, all);
 	if (detach.lock != -1)

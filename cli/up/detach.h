@@ -2,7 +2,7 @@
 #ifndef CLI_UP_DETACH_H
 #define CLI_UP_DETACH_H
 
-#include "cli/command.h"
+#include "cli/args/command.h"
 
 /* Prints what serves the folders, as JSON or for people, and returns the exit status. */
 int detach_run(const struct invocation *invocation, const char *hub_url);

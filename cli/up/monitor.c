@@ -1,37 +1,37 @@
 #include "cli/up/monitor.h"
 
-#include "cli/ui/approval_prompt.h"
-#include "cli/ui/call.h"
+#include "cli/client/approval_prompt.h"
 #include "cli/ui/print.h"
+#include "cli/ui/print_call.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
 #define RECONNECT_S 0.5
 
-/* A call is shown when it ends, or after this, by when the agent has confirmed the verdict's facts.
- */
+/* A running call is shown only after this, when the agent has checked its verdict's facts. */
 #define SLOW_CALL_S 0.5
 
 struct monitor {
 	struct client *client;
-	struct prompt *prompt;
+	struct approval_prompt *prompt;
 	struct client_stream *stream;
 	struct http_fetch *listing;
 	struct timer *reconnect, *slow;
-	json_t *fresh, *ageing, *shown; /* running calls by id, from the newest to those printed */
-	json_t *early;                  /* events from before monitor_begin(); NULL afterwards */
+	json_t *new_calls, *older_calls,
+	    *shown;    /* running calls by id, from the newest to those printed */
+	json_t *early; /* events from before monitor_begin(); NULL afterwards */
 	bool connected, tried;
 };
 
 static void
 print_call(struct monitor *monitor, const json_t *entry)
 {
-	prompt_hide(monitor->prompt);
+	approval_prompt_hide(monitor->prompt);
 	if (monitor->client->invocation->json)
-		show_json_line(entry);
+		print_json_line(entry);
 	else
-		show_call(entry, false);
-	prompt_restore(monitor->prompt);
+		print_call_entry(entry, false);
+	approval_prompt_restore(monitor->prompt);
 }
 
 static void
@@ -41,31 +41,32 @@ on_slow(void *arg)
 	const char *id;
 	json_t *entry;
 
-	json_object_foreach(monitor->ageing, id, entry) {
+	json_object_foreach(monitor->older_calls, id, entry) {
 		print_call(monitor, entry);
 		json_object_set(monitor->shown, id, json_true());
 	}
-	json_decref(monitor->ageing);
-	monitor->ageing = monitor->fresh;
-	monitor->fresh = json_object();
-	if (json_object_size(monitor->ageing) > 0)
+	json_decref(monitor->older_calls);
+	monitor->older_calls = monitor->new_calls;
+	monitor->new_calls = json_object();
+	if (json_object_size(monitor->older_calls) > 0)
 		timer_start(monitor->slow, SLOW_CALL_S);
 }
 
 static void
-take_call(struct monitor *monitor, json_t *entry, const char *change)
+handle_call(struct monitor *monitor, json_t *entry, const char *change)
 {
 	char id[32];
 
 	snprintf(id, sizeof(id), "%lld", json_get_integer(entry, "id", 0));
-	json_object_del(monitor->fresh, id);
-	json_object_del(monitor->ageing, id);
+	json_object_del(monitor->new_calls, id);
+	json_object_del(monitor->older_calls, id);
 	bool was_shown = json_object_del(monitor->shown, id) == 0;
 
 	if (text_equal(change, "running")) {
-		if (json_object_size(monitor->fresh) + json_object_size(monitor->ageing) == 0)
+		if (json_object_size(monitor->new_calls) + json_object_size(monitor->older_calls) ==
+		    0)
 			timer_start(monitor->slow, SLOW_CALL_S);
-		json_object_set(monitor->fresh, id, entry);
+		json_object_set(monitor->new_calls, id, entry);
 	} else if (text_equal(change, "ended") &&
 	    (!was_shown || json_get_text(entry, "error") != NULL)) {
 		print_call(monitor, entry);
@@ -73,25 +74,25 @@ take_call(struct monitor *monitor, json_t *entry, const char *change)
 }
 
 static void
-take_event(struct monitor *monitor, json_t *event)
+handle_event(struct monitor *monitor, json_t *event)
 {
-	const char *type = show_text(event, "type"), *change = show_text(event, "change");
+	const char *type = print_text_of(event, "type"), *change = print_text_of(event, "change");
 
 	if (text_equal(type, "call")) {
-		take_call(monitor, event, change);
+		handle_call(monitor, event, change);
 	} else if (text_equal(type, "approval") && text_equal(change, "pending")) {
-		prompt_add(monitor->prompt, event);
+		approval_prompt_add(monitor->prompt, event);
 	} else if (text_equal(type, "approval")) {
-		prompt_drop(monitor->prompt, show_text(event, "id"));
+		approval_prompt_drop(monitor->prompt, print_text_of(event, "id"));
 	} else if (text_equal(type, "workspace") && !text_equal(change, "updated") &&
 	    !monitor->client->invocation->json) {
-		prompt_hide(monitor->prompt);
-		show_styled(stdout, STYLE_DIM, "workspace %s %s", show_text(event, "name"),
+		approval_prompt_hide(monitor->prompt);
+		print_styled(stdout, STYLE_DIM, "workspace %s %s", print_text_of(event, "name"),
 		    text_equal(change, "registered")  ? "is open"
 			: text_equal(change, "stale") ? "has gone silent"
 						      : "was closed");
 		putchar('\n');
-		prompt_restore(monitor->prompt);
+		approval_prompt_restore(monitor->prompt);
 	}
 }
 
@@ -105,7 +106,7 @@ on_listed(struct http_response *response, void *arg)
 
 	monitor->listing = NULL;
 	json_array_foreach(json_object_get(reply, "approvals"), index, card)
-		prompt_add(monitor->prompt, card);
+		approval_prompt_add(monitor->prompt, card);
 	json_decref(reply);
 }
 
@@ -128,7 +129,7 @@ on_event(const char *name, json_t *data, void *arg)
 	else if (monitor->early == NULL && text_equal(name, "open"))
 		list_approvals(monitor);
 	else if (monitor->early == NULL)
-		take_event(monitor, data);
+		handle_event(monitor, data);
 }
 
 static void
@@ -139,7 +140,7 @@ on_ended(const struct error *err UNUSED, void *arg)
 	monitor->stream = NULL;
 	monitor->connected = false;
 	monitor->tried = true;
-	prompt_drop(monitor->prompt, NULL);
+	approval_prompt_drop(monitor->prompt, NULL);
 	json_object_clear(monitor->shown);
 	timer_start(monitor->reconnect, RECONNECT_S);
 }
@@ -161,11 +162,11 @@ monitor_new(struct client *client)
 
 	*monitor = (struct monitor){
 		.client = client,
-		.prompt = prompt_new(client, client->invocation->json ? stderr : stdout),
+		.prompt = approval_prompt_new(client, client->invocation->json ? stderr : stdout),
 		.reconnect = timer_new(client->base, connect_to_hub, monitor),
 		.slow = timer_new(client->base, on_slow, monitor),
-		.fresh = json_object(),
-		.ageing = json_object(),
+		.new_calls = json_object(),
+		.older_calls = json_object(),
 		.shown = json_object(),
 		.early = json_array(),
 	};
@@ -178,7 +179,7 @@ void
 monitor_begin(struct monitor *monitor)
 {
 	for (size_t i = 0; i < json_array_size(monitor->early); i++)
-		take_event(monitor, json_array_get(monitor->early, i));
+		handle_event(monitor, json_array_get(monitor->early, i));
 	json_decref(monitor->early);
 	monitor->early = NULL;
 	list_approvals(monitor);
@@ -191,11 +192,11 @@ monitor_free(struct monitor *monitor)
 		return;
 	client_stream_cancel(monitor->stream);
 	http_fetch_cancel(monitor->listing);
-	prompt_free(monitor->prompt);
+	approval_prompt_free(monitor->prompt);
 	timer_free(monitor->reconnect);
 	timer_free(monitor->slow);
-	json_decref(monitor->fresh);
-	json_decref(monitor->ageing);
+	json_decref(monitor->new_calls);
+	json_decref(monitor->older_calls);
 	json_decref(monitor->shown);
 	json_decref(monitor->early);
 	free(monitor);

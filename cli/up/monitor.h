@@ -2,7 +2,7 @@
 #ifndef CLI_UP_MONITOR_H
 #define CLI_UP_MONITOR_H
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 /* It follows the hub's events, and connects again by itself. It returns once it is listening. */
 struct monitor *monitor_new(struct client *client);

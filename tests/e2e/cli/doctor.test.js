@@ -62,10 +62,10 @@ test('without a hub it still checks the files, the clients and the model server'
   assert.ok(!fs.existsSync(world.state));
 
   for (const [client, ...flags] of [['cursor'], ['lmstudio', '--http']]) await world.cli(['setup', client, ...flags]);
-  const mended = await examine(world, ['--model-url', `http://127.0.0.1:${await freePort()}`]);
-  mended.found('clients', 'ok', /^Cursor/);
-  mended.found('clients', 'ok', /^LM Studio/);
-  assert.match(mended.found('model', 'warning', /connect/i).mend, /--model-url/);
+  const fixed = await examine(world, ['--model-url', `http://127.0.0.1:${await freePort()}`]);
+  fixed.found('clients', 'ok', /^Cursor/);
+  fixed.found('clients', 'ok', /^LM Studio/);
+  assert.match(fixed.found('model', 'warning', /connect/i).mend, /--model-url/);
 });
 
 test('it finds a dead agent, a lifted sandbox, an edited policy and an exposed token', async (t) => {

@@ -1,8 +1,8 @@
-/* The command line's way to the hub. It acts as the operator where it can read that token. */
-#ifndef CLI_CLIENT_H
-#define CLI_CLIENT_H
+/* The HTTP client for the hub. It acts as the operator where it can read that token. */
+#ifndef CLI_CLIENT_CLIENT_H
+#define CLI_CLIENT_CLIENT_H
 
-#include "cli/command.h"
+#include "cli/args/command.h"
 #include "lib/http/client.h"
 
 struct client {
@@ -49,9 +49,26 @@ struct client_stream *client_follow(struct client *client,
     const struct client_stream_listener *listener, void *arg, CLIENT_ROUTE) PRINTF_LIKE(6, 7);
 void client_stream_cancel(struct client_stream *stream);
 
-/* For a command that is one request: prints the reply as JSON or with `print`; gives the exit
- * status. */
+/* For a command of one request: prints the reply with `print`, or as JSON. Returns the status. */
 int client_show(const struct invocation *invocation, void (*print)(const json_t *reply),
     CLIENT_ROUTE) PRINTF_LIKE(5, 6);
+
+struct client_probe {
+	char *target;  /* owned: a route of the hub, or another server's URL, which gets no token */
+	json_t *reply; /* the JSON of an answer with status 200, or NULL: then see `err` */
+	int status;    /* 0 if no answer came */
+	struct error err;
+
+	struct client *client;
+	struct http_fetch *fetch;
+};
+
+/*
+ * GET requests made side by side under one deadline, for commands that must not hang. Give each a
+ * `target` and zeros. A missed deadline is ERR_TIMEOUT.
+ */
+void client_probe_run(
+    struct client *client, struct client_probe *probes, size_t count, double timeout_s);
+void client_probe_clear(struct client_probe *probe);
 
 #endif

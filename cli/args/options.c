@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "cli/args/options.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -14,7 +14,7 @@
 #define YEAR_S (366 * 86400)
 
 /* clang-format off */
-const struct option options[] = {
+const struct option_spec options[] = {
 	{ "port", HUB, OPTION_INTEGER, "N", "the hub's port (default: that of --hub)",
 	  .in_config = true, .max = 65535 },
 	{ "remote", HUB, OPTION_TEXT, "HOST:PORT", "also listen here, for callers with a token",
@@ -154,13 +154,13 @@ find_word(const char *list, const char *separator, const char *word)
 }
 
 bool
-option_applies(const struct option *option, const char *command)
+option_applies(const struct option_spec *option, const char *command)
 {
 	return option->commands == NULL || find_word(option->commands, " ", command) != NULL;
 }
 
 bool
-option_is_named(const struct option *option, const char *name, size_t length)
+option_is_named(const struct option_spec *option, const char *name, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
 		if (option->key[i] == '\0' ||
@@ -170,7 +170,7 @@ option_is_named(const struct option *option, const char *name, size_t length)
 }
 
 char *
-option_flag(const struct option *option)
+option_flag(const struct option_spec *option)
 {
 	char *flag = xasprintf("--%s", option->key);
 
@@ -188,7 +188,7 @@ on_or_off(const char *text)
 }
 
 static json_t *
-read_choice(const struct option *option, const char *text, struct error *err)
+read_choice(const struct option_spec *option, const char *text, struct error *err)
 {
 	const char *word = on_or_off(text) != NULL ? on_or_off(text) : text;
 	const char *found = find_word(option->value, "|", word);
@@ -199,7 +199,7 @@ read_choice(const struct option *option, const char *text, struct error *err)
 }
 
 static json_t *
-read_number(const struct option *option, const char *text, struct error *err)
+read_number(const struct option_spec *option, const char *text, struct error *err)
 {
 	bool whole = option->kind == OPTION_INTEGER;
 	double number;
@@ -230,7 +230,7 @@ read_url(const char *text, struct error *err)
 }
 
 static json_t *
-read_value(const struct option *option, const char *text, const char *base, struct error *err)
+read_value(const struct option_spec *option, const char *text, const char *base, struct error *err)
 {
 	if (*text == '\0' || !utf8_valid(text, strlen(text))) {
 		error_set(err, ERR_BAD_REQUEST, "must be UTF-8 text, and not empty");
@@ -262,7 +262,7 @@ read_value(const struct option *option, const char *text, const char *base, stru
 }
 
 int
-option_store(const struct option *option, const char *text, const char *base, json_t *settings,
+option_store(const struct option_spec *option, const char *text, const char *base, json_t *settings,
     struct error *err)
 {
 	json_t *value = read_value(option, text, base, err);

@@ -1,8 +1,8 @@
-/* The subcommands, each in the file of its name; approve and deny are in approvals.c. */
-#ifndef CLI_COMMANDS_H
-#define CLI_COMMANDS_H
+/* Each is defined in cli/cmd/NAME.c or cli/NAME/command.c; approve and deny in approvals.c. */
+#ifndef CLI_ARGS_COMMANDS_H
+#define CLI_ARGS_COMMANDS_H
 
-#include "cli/command.h"
+#include "cli/args/command.h"
 
 extern const struct command command_agent;
 extern const struct command command_approvals;

@@ -1,6 +1,6 @@
-/* A subcommand, and what it is run with. Its flags are in cli/options.c, its line in cli/main.c. */
-#ifndef CLI_COMMAND_H
-#define CLI_COMMAND_H
+/* A subcommand, and what it is run with. Its flags are in options.c; cli/main.c lists it. */
+#ifndef CLI_ARGS_COMMAND_H
+#define CLI_ARGS_COMMAND_H
 
 #include "lib/format/json.h"
 
@@ -29,10 +29,12 @@ struct command {
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
 };
 
-/* Reads the arguments after the command's name. Returns 0, or an exit status once it has said why.
- */
+/* Reads the arguments after the command's name. Returns 0, or an exit status after a message. */
 int invocation_read(struct invocation *invocation, const struct command *command, char **arguments);
 void invocation_clear(struct invocation *invocation);
+
+/* The port on which a hub with these settings listens. */
+int invocation_hub_port(const struct invocation *invocation);
 
 /* The strings of a list setting and then NULL; the caller frees the array alone. */
 const char **invocation_list(const struct invocation *invocation, const char *key);

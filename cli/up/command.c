@@ -1,32 +1,29 @@
 /* A hub and an agent for each folder, as children of one foreground process. */
-#include "cli/up/up.h"
 
 #include <event2/event.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "agent/agent.h"
-#include "cli/cmd/hub.h"
-#include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/args/commands.h"
 #include "cli/ui/print.h"
 #include "cli/up/banner.h"
 #include "cli/up/detach.h"
+#include "cli/up/launch.h"
 #include "cli/up/monitor.h"
-#include "cli/up/relaunch.h"
+#include "cli/up/running.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/link.h"
 #include "protocol/state_dir.h"
 
 #define POLL_S 0.01
 #define START_TIMEOUT_S 30
 #define MIN_LIFE_TO_RESTART_S 1
 
-struct member {
+struct child {
 	char *root; /* NULL for the hub */
 	json_t *arguments;
 	pid_t pid; /* 0 unless it is a running child of ours */
@@ -36,40 +33,40 @@ struct member {
 struct up {
 	const struct invocation *invocation;
 	struct client client;
-	struct member *members; /* the hub, then the agents */
+	struct child *children; /* the hub, then the agents */
 	size_t count;
 	bool serving, stopping, failed;
 };
 
 static int
-start_member(struct up *up, struct member *member, struct error *err)
+start_child(struct up *up, struct child *child, struct error *err)
 {
-	pid_t pid = relaunch_start(up->invocation, member->arguments, err);
+	pid_t pid = launch_child(up->invocation, child->arguments, err);
 
-	member->pid = pid > 0 ? pid : 0;
-	member->started_s = clock_steady_s();
+	child->pid = pid > 0 ? pid : 0;
+	child->started_s = clock_steady_s();
 	return pid > 0 ? 0 : -1;
 }
 
 /* A child that fails has said why. One that is killed comes back, unless it dies at once. */
 static void
-take_exit(struct up *up, struct member *member, int status)
+handle_exit(struct up *up, struct child *child, int status)
 {
 	struct error err;
 
-	member->pid = 0;
+	child->pid = 0;
 	if (WIFSIGNALED(status) && !up->stopping) {
 		bool restarts =
-		    up->serving && clock_steady_s() - member->started_s > MIN_LIFE_TO_RESTART_S;
+		    up->serving && clock_steady_s() - child->started_s > MIN_LIFE_TO_RESTART_S;
 		log_line("the %s%s was ended by signal %d%s",
-		    member->root != NULL ? "agent of " : "hub",
-		    member->root != NULL ? member->root : "", WTERMSIG(status),
+		    child->root != NULL ? "agent of " : "hub",
+		    child->root != NULL ? child->root : "", WTERMSIG(status),
 		    restarts ? "; starting it again" : "");
-		if (restarts && start_member(up, member, &err) == 0)
+		if (restarts && start_child(up, child, &err) == 0)
 			return;
 	}
 	up->failed |= status != 0 && !up->stopping;
-	up->stopping |= !up->serving || (member->root == NULL && status == 0);
+	up->stopping |= !up->serving || (child->root == NULL && status == 0);
 }
 
 static void
@@ -79,8 +76,8 @@ on_child_signal(evutil_socket_t number UNUSED, short what UNUSED, void *arg)
 	int status;
 
 	for (size_t i = 0; i < up->count; i++)
-		if (up->members[i].pid != 0 && waitpid(up->members[i].pid, &status, WNOHANG) > 0)
-			take_exit(up, &up->members[i], status);
+		if (up->children[i].pid != 0 && waitpid(up->children[i].pid, &status, WNOHANG) > 0)
+			handle_exit(up, &up->children[i], status);
 }
 
 static size_t
@@ -89,7 +86,7 @@ count_children(const struct up *up, size_t first, size_t end)
 	size_t count = 0;
 
 	for (size_t i = first; i < end; i++)
-		count += up->members[i].pid != 0;
+		count += up->children[i].pid != 0;
 	return count;
 }
 
@@ -101,7 +98,7 @@ on_pause_over(void *over)
 
 /* Waits a moment, and says whether it is worth looking again. */
 static bool
-pause_starting(struct up *up, double deadline_s)
+wait_and_retry(struct up *up, double deadline_s)
 {
 	bool over = false;
 	struct timer *timer = timer_new(up->client.base, on_pause_over, &over);
@@ -112,41 +109,12 @@ pause_starting(struct up *up, double deadline_s)
 	return over && !up->stopping && clock_steady_s() < deadline_s;
 }
 
-/* A hub that is already running keeps its settings, and nobody should believe otherwise. */
-int
-up_check_running_hub(const struct client *client, const json_t *status, struct error *err)
-{
-	const char *running_policy =
-	    json_get_text(json_array_get(json_object_get(status, "policies"), 0), "path");
-
-	for (const struct option *option = options; option->key != NULL; option++) {
-		const json_t *value = json_object_get(client->invocation->flags, option->key);
-		bool is_policy = text_equal(option->key, "policy");
-
-		if (value == NULL || !option_applies(option, "hub") ||
-		    option_applies(option, "agent") || text_equal(option->key, "port") ||
-		    (is_policy && text_equal(json_string_value(value), running_policy)))
-			continue;
-		char *flag = option_flag(option);
-		error_set(err, ERR_CONFLICT,
-		    "a hub already runs at %s, so %s does not apply; end it first with `signalbox stop`",
-		    client->hub_url, flag);
-		free(flag);
-		if (is_policy ||
-		    (text_equal(option->key, "require_token") &&
-			!json_get_bool(status, option->key, false)))
-			return -1;
-		log_line("%s", err->message);
-	}
-	return 0;
-}
-
 static int
 ensure_hub(struct up *up, struct error *err)
 {
 	double deadline_s = clock_steady_s() + START_TIMEOUT_S;
 	json_t *status = client_request(&up->client, err, "GET", NULL, "/api/status");
-	int result = status != NULL ? up_check_running_hub(&up->client, status, err) : -1;
+	int result = status != NULL ? running_hub_check(&up->client, status, err) : -1;
 	struct error ignored;
 	struct url url;
 
@@ -154,11 +122,10 @@ ensure_hub(struct up *up, struct error *err)
 	if (status != NULL || err->code == ERR_UNAUTHORIZED || up->client.interrupted ||
 	    url_parse(up->client.hub_url, &url, &ignored) == -1 || !url_is_loopback(&url))
 		return result;
-	if (start_member(up, &up->members[0], err) == -1)
+	if (start_child(up, &up->children[0], err) == -1)
 		return -1;
-	for (int port; pause_starting(up, deadline_s);) {
-		/* It answers nothing until it has started, but its token may come a moment after
-		 * its mark. */
+	for (int port; wait_and_retry(up, deadline_s);) {
+		/* The hub writes its token a moment after it takes its lock. */
 		if (state_hub(up->invocation->state_dir, &port) == 0 ||
 		    (up->invocation->token == NULL && !client_is_operator(&up->client)))
 			continue;
@@ -171,49 +138,23 @@ ensure_hub(struct up *up, struct error *err)
 	return -1;
 }
 
-/* The registry also holds workspaces whose agents have died, so this looks for a live process. */
-json_t *
-up_find_served(const struct invocation *invocation, const json_t *status, const char *root)
-{
-	pid_t *agents = state_agents(invocation->state_dir);
-	json_t *workspace, *found = NULL;
-	size_t index;
-	int port;
-	/* Any local process can claim a root and a pid, but at our own hub our agents have a token.
-	 */
-	bool hub_is_ours = state_hub(invocation->state_dir, &port) != 0 &&
-	    port == json_get_integer(status, "port", 0);
-
-	json_array_foreach(json_object_get(status, "workspaces"), index, workspace)
-		for (const pid_t *agent = agents; *agent != 0; agent++)
-			if (text_equal(json_get_text(workspace, "root"), root) &&
-			    !(hub_is_ours &&
-				text_equal(
-				    json_get_text(workspace, "registered_by"), CALLER_LOCAL)) &&
-			    json_get_integer(json_object_get(workspace, "status"), "pid", 0) ==
-				*agent)
-				found = workspace;
-	free(agents);
-	return found;
-}
-
 /* One at a time, so that of two folders with one name the first keeps it. */
 static json_t *
-ensure_agent(struct up *up, struct member *agent, struct error *err)
+ensure_agent(struct up *up, struct child *agent, struct error *err)
 {
 	double deadline_s = clock_steady_s() + START_TIMEOUT_S;
 
 	do {
 		json_t *status = client_request(&up->client, err, "GET", NULL, "/api/status");
 		json_t *workspace =
-		    json_incref(up_find_served(up->invocation, status, agent->root));
+		    json_incref(running_workspace_find(up->invocation, status, agent->root));
 
 		json_decref(status);
 		if (status == NULL || workspace != NULL)
 			return workspace;
-		if (agent->started_s == 0 && start_member(up, agent, err) == -1)
+		if (agent->started_s == 0 && start_child(up, agent, err) == -1)
 			return NULL;
-	} while (pause_starting(up, deadline_s));
+	} while (wait_and_retry(up, deadline_s));
 	error_set(err, ERR_TIMEOUT, "the agent of %s did not register", agent->root);
 	return NULL;
 }
@@ -224,11 +165,11 @@ start_agents(struct up *up, struct error *err)
 	json_t *workspaces = json_array(), *status = NULL;
 
 	for (size_t i = 1; i < up->count && json_array_size(workspaces) == i - 1; i++)
-		json_array_append_new(workspaces, ensure_agent(up, &up->members[i], err));
+		json_array_append_new(workspaces, ensure_agent(up, &up->children[i], err));
 	if (json_array_size(workspaces) == up->count - 1)
 		status = client_request(&up->client, err, "GET", NULL, "/api/status");
 	if (status != NULL && up->invocation->json)
-		show_json_line(status);
+		print_json_line(status);
 	else if (status != NULL)
 		banner_print(&up->client, status, workspaces);
 	json_decref(workspaces);
@@ -258,14 +199,14 @@ serve(struct up *up, struct error *err)
 
 /* A further signal is passed on, which makes the hub stop at once. */
 static void
-stop_members(struct up *up, size_t first, size_t end)
+stop_children(struct up *up, size_t first, size_t end)
 {
 	for (bool again = true; count_children(up, first, end) > 0;
 	     again = up->client.interrupted) {
 		up->client.interrupted = false;
 		for (size_t i = first; again && i < end; i++)
-			if (up->members[i].pid != 0)
-				kill(up->members[i].pid, SIGTERM);
+			if (up->children[i].pid != 0)
+				kill(up->children[i].pid, SIGTERM);
 		event_base_loop(up->client.base, EVLOOP_ONCE);
 	}
 }
@@ -278,28 +219,29 @@ add_agent(struct up *up, const char *folder, const char *hub_url, struct error *
 	if (root == NULL)
 		return -1;
 	for (size_t i = 1; i < up->count; i++) {
-		if (text_equal(up->members[i].root, root)) {
+		if (text_equal(up->children[i].root, root)) {
 			free(root);
 			return 0;
 		}
 	}
-	json_t *arguments = relaunch_arguments(up->invocation, "agent");
+	json_t *arguments = launch_arguments(up->invocation, "agent");
 	json_t *own = json_build("[s,s,s,s]", root, "--quiet", "--hub", hub_url);
 	json_array_extend(arguments, own);
 	json_decref(own);
-	up->members[up->count++] = (struct member){ .root = root, .arguments = arguments };
+	up->children[up->count++] = (struct child){ .root = root, .arguments = arguments };
 	return 0;
 }
 
 static int
-plan(struct up *up, const char *hub_url, struct error *err)
+list_children(struct up *up, const char *hub_url, struct error *err)
 {
 	const struct invocation *invocation = up->invocation;
-	json_t *arguments = relaunch_arguments(invocation, "hub");
+	json_t *arguments = launch_arguments(invocation, "hub");
 
 	json_array_append_new(arguments, json_string("--quiet"));
-	json_array_append_new(arguments, json_sprintf("--port=%d", hub_port_of(invocation)));
-	up->members[up->count++].arguments = arguments;
+	json_array_append_new(
+	    arguments, json_sprintf("--port=%d", invocation_hub_port(invocation)));
+	up->children[up->count++].arguments = arguments;
 	if (invocation->word_count == 0)
 		return add_agent(up, ".", hub_url, err);
 	for (size_t i = 0; i < invocation->word_count; i++)
@@ -319,7 +261,7 @@ hub_url_of(const struct invocation *invocation)
 	    url_parse(invocation->hub_url, &url, &ignored) == 0 &&
 	    !text_equal(url.host, "localhost"))
 		return xstrdup(invocation->hub_url);
-	return xasprintf("http://127.0.0.1:%d", hub_port_of(invocation));
+	return xasprintf("http://127.0.0.1:%d", invocation_hub_port(invocation));
 }
 
 static int
@@ -328,7 +270,7 @@ run(const struct invocation *invocation)
 	if (invocation->word_count > 1 && json_object_get(invocation->flags, "name") != NULL)
 		return command_misused(invocation->command,
 		    "--name takes one folder; start the others with `signalbox agent DIR --name NAME`");
-	if (hub_port_of(invocation) == 0)
+	if (invocation_hub_port(invocation) == 0)
 		return command_misused(invocation->command,
 		    "--port 0 is for `signalbox hub`; `up` needs a fixed port");
 
@@ -339,7 +281,7 @@ run(const struct invocation *invocation)
 		return status;
 	}
 	struct up up = { .invocation = invocation,
-		.members = xcalloc(invocation->word_count + 2, sizeof(struct member)) };
+		.children = xcalloc(invocation->word_count + 2, sizeof(struct child)) };
 	char *hub_url = hub_url_of(invocation);
 	struct error err;
 
@@ -349,20 +291,20 @@ run(const struct invocation *invocation)
 	    xcheck(evsignal_new(up.client.base, SIGCHLD, on_child_signal, &up));
 	evsignal_add(child_signal, NULL);
 
-	if ((plan(&up, hub_url, &err) == -1 || serve(&up, &err) == -1) && !up.stopping &&
+	if ((list_children(&up, hub_url, &err) == -1 || serve(&up, &err) == -1) && !up.stopping &&
 	    !up.client.interrupted)
 		up.failed = command_fail(&err) != 0;
 	up.stopping = true;
-	stop_members(&up, 1, up.count);
-	stop_members(&up, 0, 1);
+	stop_children(&up, 1, up.count);
+	stop_children(&up, 0, 1);
 
 	for (size_t i = 0; i < up.count; i++) {
-		free(up.members[i].root);
-		json_decref(up.members[i].arguments);
+		free(up.children[i].root);
+		json_decref(up.children[i].arguments);
 	}
 	event_free(child_signal);
 	client_close(&up.client);
-	free(up.members);
+	free(up.children);
 	free(hub_url);
 	return up.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

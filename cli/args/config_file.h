@@ -1,6 +1,6 @@
 /* signalbox.yaml. */
-#ifndef CLI_CONFIG_FILE_H
-#define CLI_CONFIG_FILE_H
+#ifndef CLI_ARGS_CONFIG_FILE_H
+#define CLI_ARGS_CONFIG_FILE_H
 
 #include "lib/format/json.h"
 

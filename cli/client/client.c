@@ -1,4 +1,4 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 #include <event2/event.h>
 
@@ -7,6 +7,7 @@
 #include "lib/http/url.h"
 #include "lib/loop.h"
 #include "lib/text.h"
+#include "lib/timer.h"
 #include "protocol/state_dir.h"
 
 #define REQUEST_TIMEOUT_S 30
@@ -206,7 +207,7 @@ client_show(const struct invocation *invocation, void (*print)(const json_t *rep
 	client_close(&client);
 	if (reply == NULL)
 		return command_fail(&err);
-	(invocation->json ? show_json : print)(reply);
+	(invocation->json ? print_json : print)(reply);
 	json_decref(reply);
 	return EXIT_SUCCESS;
 }
@@ -273,4 +274,72 @@ client_follow(
 	stream->fetch = start(client, options, on_stream_done, stream, body_take, route, args);
 	va_end(args);
 	return stream;
+}
+
+static void
+on_probed_hub(struct http_response *response, void *arg)
+{
+	struct client_probe *probe = arg;
+
+	probe->fetch = NULL;
+	probe->status = response->status;
+	probe->reply = client_read_reply(probe->client, response, &probe->err);
+}
+
+static void
+on_probed_server(struct http_response *response, void *arg)
+{
+	struct client_probe *probe = arg;
+
+	probe->fetch = NULL;
+	probe->status = response->status;
+	if (response->ending != HTTP_COMPLETE)
+		error_set(&probe->err, ERR_UNREACHABLE, "%s", response->failure);
+	else if (response->status != 200)
+		error_set(&probe->err, ERR_FAILED, "it answered HTTP %d", response->status);
+	else if ((probe->reply = http_response_json(response)) == NULL)
+		error_set(&probe->err, ERR_FAILED, "its answer is not JSON");
+}
+
+static void
+on_deadline(void *expired)
+{
+	*(bool *)expired = true;
+}
+
+static struct http_fetch *
+start_probe(struct client *client, struct client_probe *probe)
+{
+	probe->client = client;
+	if (probe->target[0] == '/')
+		return client_start(client, on_probed_hub, probe, "GET", NULL, "%s", probe->target);
+	return http_fetch_start(client->http,
+	    &(struct http_options){ .url = probe->target, .max_bytes = MIB(4) }, on_probed_server,
+	    probe);
+}
+
+void
+client_probe_run(struct client *client, struct client_probe *probes, size_t count, double timeout_s)
+{
+	bool expired = false;
+	struct timer *deadline = timer_new(client->base, on_deadline, &expired);
+
+	timer_start(deadline, timeout_s);
+	for (size_t i = 0; i < count; i++)
+		probes[i].fetch = start_probe(client, &probes[i]);
+	for (size_t i = 0; i < count; i++) {
+		while (probes[i].fetch != NULL && !expired && !client->interrupted)
+			event_base_loop(client->base, EVLOOP_ONCE);
+		if (probes[i].fetch != NULL)
+			error_set(&probes[i].err, ERR_TIMEOUT, "no answer within %g s", timeout_s);
+		http_fetch_cancel(probes[i].fetch);
+	}
+	timer_free(deadline);
+}
+
+void
+client_probe_clear(struct client_probe *probe)
+{
+	free(probe->target);
+	json_decref(probe->reply);
 }

@@ -1,16 +1,16 @@
 /* A call as people see it: a line of the log, or the card of an approval. */
-#ifndef CLI_UI_CALL_H
-#define CLI_UI_CALL_H
+#ifndef CLI_UI_PRINT_CALL_H
+#define CLI_UI_PRINT_CALL_H
 
 #include "lib/format/json.h"
 
 /* One line for an entry of the audit log; `in_full` adds its id and date. */
-void show_call(const json_t *entry, bool in_full);
+void print_call_entry(const json_t *entry, bool in_full);
 
 /* Who asks, where, the whole command with the parts that ask marked, and why. */
-void show_approval(FILE *to, const json_t *card);
+void print_call_card(FILE *to, const json_t *card);
 
 /* A diff, or other text of several lines, indented. */
-void show_diff(FILE *to, const json_t *text);
+void print_call_diff(FILE *to, const json_t *text);
 
 #endif

@@ -1,10 +1,11 @@
-#include "cli/command.h"
+#include "cli/args/command.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/config_file.h"
-#include "cli/options.h"
+#include "cli/args/config_file.h"
+#include "cli/args/options.h"
+#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
@@ -52,7 +53,7 @@ command_print_help(const struct command *command)
 {
 	print_usage(command, stdout);
 	printf("\n%s\n\n", command->summary);
-	for (const struct option *option = options; option->key != NULL; option++) {
+	for (const struct option_spec *option = options; option->key != NULL; option++) {
 		if (option->help == NULL || option->no_flag ||
 		    !option_applies(option, command->name))
 			continue;
@@ -60,8 +61,8 @@ command_print_help(const struct command *command)
 		int width = printf("  %s %s", flag, option->value != NULL ? option->value : "");
 		/* scripts/man-page.sh tells the columns apart by two blanks. */
 		printf("%*s%s", width < 24 ? 26 - width : 2, "", option->help);
-		if (option->fallback != NULL)
-			printf(" (default: %s)", option->fallback);
+		if (option->default_value != NULL)
+			printf(" (default: %s)", option->default_value);
 		if (option->variable != NULL)
 			printf(" [%s]", option->variable);
 		putchar('\n');
@@ -77,7 +78,7 @@ read_flag(struct invocation *invocation, char ***next, const char *cwd)
 	const char *flag = *(*next)++;
 	int length = (int)strcspn(flag, "=");
 	const char *value = flag[length] == '=' ? flag + length + 1 : NULL;
-	const struct option *option = options;
+	const struct option_spec *option = options;
 	struct error err;
 
 	while (option->key != NULL &&
@@ -140,7 +141,7 @@ static int
 merge_settings(
     struct invocation *invocation, const json_t *config, const char *cwd, struct error *err)
 {
-	for (const struct option *option = options; option->key != NULL; option++) {
+	for (const struct option_spec *option = options; option->key != NULL; option++) {
 		json_t *value = json_object_get(invocation->flags, option->key);
 		const char *variable = option->variable != NULL ? getenv(option->variable) : NULL;
 
@@ -156,8 +157,8 @@ merge_settings(
 			value = json_object_get(config, option->key);
 		if (value != NULL)
 			json_object_set(invocation->settings, option->key, value);
-		else if (option->fallback != NULL)
-			option_store(option, option->fallback, cwd, invocation->settings, err);
+		else if (option->default_value != NULL)
+			option_store(option, option->default_value, cwd, invocation->settings, err);
 	}
 	return 0;
 }
@@ -229,6 +230,20 @@ invocation_clear(struct invocation *invocation)
 	free(invocation->config_dir);
 	free(invocation->config_file);
 	free(invocation->token);
+}
+
+/* --port, or the port of a local --hub or SIGNALBOX_HUB, or `port` in the file, or the default. */
+int
+invocation_hub_port(const struct invocation *invocation)
+{
+	struct error ignored;
+	struct url url;
+	bool is_local =
+	    url_parse(invocation->hub_url, &url, &ignored) == 0 && url_is_loopback(&url);
+	json_int_t otherwise =
+	    is_local ? url.port : json_get_integer(invocation->settings, "port", DEFAULT_PORT);
+
+	return (int)json_get_integer(invocation->flags, "port", otherwise);
 }
 
 const char **

@@ -1,6 +1,6 @@
 /* Every flag, variable and configuration key, declared once. */
-#ifndef CLI_OPTIONS_H
-#define CLI_OPTIONS_H
+#ifndef CLI_ARGS_OPTIONS_H
+#define CLI_ARGS_OPTIONS_H
 
 #include "lib/format/json.h"
 
@@ -16,32 +16,31 @@ enum option_kind {
 	OPTION_TREE, /* only in the configuration file, where its owner reads it */
 };
 
-struct option {
+struct option_spec {
 	const char *key;      /* its flag is --key, with - for _ */
 	const char *commands; /* those that take it, separated by spaces; NULL: all */
 	enum option_kind kind;
 	const char *value; /* its name in the help; for a choice, the choices separated by | */
 	const char *help;  /* NULL: left out of the help */
-	const char *fallback;
+	const char *default_value;
 	const char *variable;
 	bool in_config, no_flag;
 	double min, max;
 };
 
 /* Ends with { 0 }. */
-extern const struct option options[];
+extern const struct option_spec options[];
 
-bool option_applies(const struct option *option, const char *command);
+bool option_applies(const struct option_spec *option, const char *command);
 
 /* `name` may have - or _, and need not end at `length`. */
-bool option_is_named(const struct option *option, const char *name, size_t length);
+bool option_is_named(const struct option_spec *option, const char *name, size_t length);
 
-/* Checks `text` and stores it in `settings` under the option's key. A relative path starts at
- * `base`. */
-int option_store(const struct option *option, const char *text, const char *base, json_t *settings,
-    struct error *err);
+/* Checks `text`, and stores it in `settings` by its key. A relative path starts at `base`. */
+int option_store(const struct option_spec *option, const char *text, const char *base,
+    json_t *settings, struct error *err);
 
 /* "--state-dir", which the caller frees. */
-char *option_flag(const struct option *option);
+char *option_flag(const struct option_spec *option);
 
 #endif

@@ -1,11 +1,11 @@
-#include "cli/client_call.h"
+#include "cli/client/call.h"
 
-#include "cli/ui/approval_prompt.h"
+#include "cli/client/approval_prompt.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
 
 struct pending_call {
-	struct prompt *prompt;
+	struct approval_prompt *prompt;
 	struct error *err;
 	json_t *result;
 	bool answered, ended;
@@ -17,8 +17,8 @@ on_event(const char *name, json_t *data, void *arg)
 	struct pending_call *call = arg;
 
 	if (text_equal(name, "approval")) {
-		prompt_drop(call->prompt, NULL);
-		prompt_add(call->prompt, data);
+		approval_prompt_drop(call->prompt, NULL);
+		approval_prompt_add(call->prompt, data);
 	} else if (text_equal(name, "result") && call->result == NULL) {
 		call->result = json_incref(json_object_get(data, "result"));
 		call->answered = call->result != NULL;
@@ -41,11 +41,11 @@ on_ended(const struct error *err, void *arg)
 }
 
 json_t *
-gated_call(struct client *client, const char *workspace, const char *tool, json_t *arguments_take,
+client_call(struct client *client, const char *workspace, const char *tool, json_t *arguments_take,
     struct error *err)
 {
 	static const struct client_stream_listener listener = { on_event, on_ended };
-	struct pending_call call = { .prompt = prompt_new(client, stderr), .err = err };
+	struct pending_call call = { .prompt = approval_prompt_new(client, stderr), .err = err };
 	char *encoded_workspace = url_encode(workspace), *encoded_tool = url_encode(tool);
 	struct client_stream *stream = client_follow(client, &listener, &call, "POST",
 	    arguments_take, "/api/workspaces/%s/tools/%s", encoded_workspace, encoded_tool);
@@ -54,7 +54,7 @@ gated_call(struct client *client, const char *workspace, const char *tool, json_
 		client_stream_cancel(stream);
 		error_set(err, ERR_FAILED, "interrupted");
 	}
-	prompt_free(call.prompt);
+	approval_prompt_free(call.prompt);
 	free(encoded_workspace);
 	free(encoded_tool);
 	return call.result;

@@ -1,4 +1,4 @@
-#include "cli/ui/call.h"
+#include "cli/ui/print_call.h"
 
 #include <string.h>
 
@@ -18,8 +18,8 @@ describe_call(const json_t *entry)
 	struct buf text = { 0 };
 
 	if (json_is_string(json_object_get(entry, "command")))
-		return xasprintf("$ %s", show_text(entry, "command"));
-	buf_puts(&text, show_text(entry, "tool"));
+		return xasprintf("$ %s", print_text_of(entry, "command"));
+	buf_puts(&text, print_text_of(entry, "tool"));
 	json_object_foreach(arguments, key, value) {
 		char *formatted =
 		    json_is_string(value) ? xstrdup(json_string_value(value)) : json_format(value);
@@ -32,58 +32,58 @@ describe_call(const json_t *entry)
 }
 
 static void
-show_ending(const json_t *entry)
+print_outcome(const json_t *entry)
 {
-	const char *answer = json_get_text(entry, "answer"), *outcome = show_text(entry, "outcome");
+	const char *answer = json_get_text(entry, "answer"),
+		   *outcome = print_text_of(entry, "outcome");
 	const char *error = json_get_text(entry, "error");
 
-	if (text_equal(show_text(entry, "verdict"), "deny")) {
-		show_styled(stdout, STYLE_DIM, "  (%s)", show_text(entry, "reason"));
+	if (text_equal(print_text_of(entry, "verdict"), "deny")) {
+		print_styled(stdout, STYLE_DIM, "  (%s)", print_text_of(entry, "reason"));
 		return;
 	}
 	if (text_equal(answer, "deny") || text_equal(answer, "expired")) {
-		show_styled(stdout, STYLE_RED, "  (%s)",
+		print_styled(stdout, STYLE_RED, "  (%s)",
 		    text_equal(answer, "deny") ? "denied by the operator" : "not answered in time");
 		return;
 	}
 	if (answer != NULL)
-		show_styled(stdout, STYLE_GREEN, "  (approved %s)", answer);
+		print_styled(stdout, STYLE_GREEN, "  (approved %s)", answer);
 	if (text_equal(outcome, "done") && error != NULL)
-		show_styled(stdout, STYLE_DIM, "  (failed: %s)", error);
+		print_styled(stdout, STYLE_DIM, "  (failed: %s)", error);
 	else if (error != NULL)
-		show_styled(stdout, STYLE_DIM, "  (%s: %s)",
+		print_styled(stdout, STYLE_DIM, "  (%s: %s)",
 		    text_equal(outcome, "unknown") ? "outcome unknown" : "not sent", error);
 	else if (!text_equal(outcome, "done"))
-		show_styled(stdout, STYLE_DIM, "  (%s)", outcome);
+		print_styled(stdout, STYLE_DIM, "  (%s)", outcome);
 }
 
 void
-show_call(const json_t *entry, bool in_full)
+print_call_entry(const json_t *entry, bool in_full)
 {
-	const char *verdict = show_text(entry, "verdict"),
+	const char *verdict = print_text_of(entry, "verdict"),
 		   *workspace = json_get_text(entry, "workspace");
-	char *time = show_local_time(show_text(entry, "time"), in_full);
+	char *time = print_time_of(print_text_of(entry, "time"), in_full);
 	char *call = describe_call(entry);
 	char *shortened = text_escaped(call, in_full ? SIZE_MAX : MAX_LOGGED_BYTES);
 
 	if (in_full)
-		show_styled(stdout, STYLE_DIM, "%-6lld ", json_get_integer(entry, "id", 0));
-	show_styled(stdout, STYLE_DIM, "%s  ", time);
-	show_styled(stdout, show_verdict_style(verdict), "%-7s  ", verdict);
-	show_styled(stdout, STYLE_DIM, "%s → ", show_text(entry, "caller"));
-	show_styled(stdout, STYLE_BOLD, "%s  ", workspace != NULL ? workspace : "hub");
+		print_styled(stdout, STYLE_DIM, "%-6lld ", json_get_integer(entry, "id", 0));
+	print_styled(stdout, STYLE_DIM, "%s  ", time);
+	print_styled(stdout, print_style_of(verdict), "%-7s  ", verdict);
+	print_styled(stdout, STYLE_DIM, "%s → ", print_text_of(entry, "caller"));
+	print_styled(stdout, STYLE_BOLD, "%s  ", workspace != NULL ? workspace : "hub");
 	fputs(shortened, stdout);
-	show_ending(entry);
+	print_outcome(entry);
 	putchar('\n');
 	free(shortened);
 	free(call);
 	free(time);
 }
 
-/* Each line gets the gutter, so that none can pass for ours; and padding cannot push text out of
- * sight. */
+/* The gutter keeps a line from passing for ours. Padding is counted, so it hides nothing. */
 static void
-show_span(FILE *to, enum style style, const char *bytes, size_t length)
+print_span(FILE *to, enum style style, const char *bytes, size_t length)
 {
 	struct buf line = { 0 };
 
@@ -97,7 +97,7 @@ show_span(FILE *to, enum style style, const char *bytes, size_t length)
 		if (run > MAX_BLANKS || breaks > 3) {
 			buf_printf(&line, " [%zu blanks, %zu of them line breaks] ", run, breaks);
 		} else if (at == length || bytes[at] == '\n') {
-			show_styled(to, style, "%s", buf_text(&line));
+			print_styled(to, style, "%s", buf_text(&line));
 			fputs(at < length ? "\n" GUTTER : "", to);
 			buf_truncate(&line, 0);
 			run = 1;
@@ -111,9 +111,9 @@ show_span(FILE *to, enum style style, const char *bytes, size_t length)
 }
 
 static void
-show_marked_command(FILE *to, const json_t *card)
+print_marked_command(FILE *to, const json_t *card)
 {
-	const char *command = show_text(card, "command");
+	const char *command = print_text_of(card, "command");
 	size_t length = json_string_length(json_object_get(card, "command")), index;
 	bool *marked = xcalloc(length + 1, sizeof(bool));
 	json_t *part;
@@ -121,7 +121,7 @@ show_marked_command(FILE *to, const json_t *card)
 	json_array_foreach(json_object_get(card, "parts"), index, part) {
 		size_t start = (size_t)json_get_integer(part, "start", 0),
 		       end = (size_t)json_get_integer(part, "end", 0);
-		/* A doubt about the whole line must not drown the marks of single parts. */
+		/* Marking the whole line would hide the marks of single parts. */
 		if (end - start < length || json_array_size(json_object_get(card, "parts")) == 1)
 			for (size_t i = start; i < end && i < length; i++)
 				marked[i] = true;
@@ -130,9 +130,9 @@ show_marked_command(FILE *to, const json_t *card)
 	for (size_t start = 0, end; start < length; start = end) {
 		for (end = start; end < length && marked[end] == marked[start];)
 			end++;
-		bool brackets = marked[start] && end - start < length && !show_has_colour(to);
+		bool brackets = marked[start] && end - start < length && !print_has_colour(to);
 		fputs(brackets ? "»" : "", to);
-		show_span(
+		print_span(
 		    to, marked[start] ? STYLE_MARKED : STYLE_PLAIN, command + start, end - start);
 		fputs(brackets ? "«" : "", to);
 	}
@@ -141,7 +141,7 @@ show_marked_command(FILE *to, const json_t *card)
 }
 
 void
-show_diff(FILE *to, const json_t *text)
+print_call_diff(FILE *to, const json_t *text)
 {
 	const char *line = json_string_value(text), *end = line + json_string_length(text);
 
@@ -149,7 +149,7 @@ show_diff(FILE *to, const json_t *text)
 		const char *newline = memchr(line, '\n', (size_t)(end - line));
 		length = (size_t)((newline != NULL ? newline : end) - line);
 		fputs(GUTTER, to);
-		show_span(to,
+		print_span(to,
 		    *line == '+'       ? STYLE_GREEN
 			: *line == '-' ? STYLE_RED
 				       : STYLE_PLAIN,
@@ -160,7 +160,7 @@ show_diff(FILE *to, const json_t *text)
 
 /* Those that a command line or a diff does not already show. */
 static void
-show_arguments(FILE *to, const json_t *card)
+print_arguments(FILE *to, const json_t *card)
 {
 	bool has_preview = json_is_string(json_object_get(card, "preview"));
 	const char *key;
@@ -172,15 +172,15 @@ show_arguments(FILE *to, const json_t *card)
 		    (has_preview && (text_equal(key, "content") || text_ends_with(key, "_text"))))
 			continue;
 		char *formatted = json_format(value);
-		show_styled(to, STYLE_DIM, "  %s: ", key);
-		show_span(to, STYLE_PLAIN, formatted, strlen(formatted));
+		print_styled(to, STYLE_DIM, "  %s: ", key);
+		print_span(to, STYLE_PLAIN, formatted, strlen(formatted));
 		fputc('\n', to);
 		free(formatted);
 	}
 }
 
 static void
-show_reasons(FILE *to, const json_t *card)
+print_reasons(FILE *to, const json_t *card)
 {
 	const json_t *parts = json_object_get(card, "parts");
 	bool quote = json_array_size(parts) > 1 ||
@@ -188,41 +188,41 @@ show_reasons(FILE *to, const json_t *card)
 
 	for (size_t i = 0; i == 0 || i < json_array_size(parts); i++) {
 		const json_t *part = i < json_array_size(parts) ? json_array_get(parts, i) : card;
-		char *command = text_escaped(show_text(part, "command"), 80);
+		char *command = text_escaped(print_text_of(part, "command"), 80);
 
-		show_styled(to, STYLE_DIM, "  why: ");
-		show_styled(to, STYLE_PLAIN, "%s%s%s", quote ? command : "", quote ? ": " : "",
-		    show_text(part, "reason"));
+		print_styled(to, STYLE_DIM, "  why: ");
+		print_styled(to, STYLE_PLAIN, "%s%s%s", quote ? command : "", quote ? ": " : "",
+		    print_text_of(part, "reason"));
 		fputc('\n', to);
 		free(command);
 	}
 }
 
 void
-show_approval(FILE *to, const json_t *card)
+print_call_card(FILE *to, const json_t *card)
 {
-	char *expiry = show_local_time(show_text(card, "expires_at"), false);
+	char *expiry = print_time_of(print_text_of(card, "expires_at"), false);
 	const char *place =
 	    json_get_text(card, json_get_text(card, "cwd") != NULL ? "cwd" : "root");
 
-	show_styled(to, STYLE_AMBER, "approval %s", show_text(card, "id"));
-	show_styled(to, STYLE_PLAIN, "  %s asks for %s in ", show_text(card, "caller"),
-	    show_text(card, "tool"));
-	show_styled(to, STYLE_BOLD, "%s", show_text(card, "workspace"));
-	show_styled(to, STYLE_DIM, "  (%s%sexpires %s)", place != NULL ? place : "",
+	print_styled(to, STYLE_AMBER, "approval %s", print_text_of(card, "id"));
+	print_styled(to, STYLE_PLAIN, "  %s asks for %s in ", print_text_of(card, "caller"),
+	    print_text_of(card, "tool"));
+	print_styled(to, STYLE_BOLD, "%s", print_text_of(card, "workspace"));
+	print_styled(to, STYLE_DIM, "  (%s%sexpires %s)", place != NULL ? place : "",
 	    place != NULL ? ", " : "", expiry);
 	fputc('\n', to);
-	show_marked_command(to, card);
-	show_arguments(to, card);
-	show_diff(to, json_object_get(card, "preview"));
+	print_marked_command(to, card);
+	print_arguments(to, card);
+	print_call_diff(to, json_object_get(card, "preview"));
 	if (!json_get_bool(card, "sandbox", true)) {
-		show_styled(to, STYLE_RED, "  It would run outside the sandbox.");
+		print_styled(to, STYLE_RED, "  It would run outside the sandbox.");
 		fputc('\n', to);
 	}
 	if (json_get_bool(card, "abridged", false)) {
-		show_styled(to, STYLE_RED, "  It is too long to show whole.");
+		print_styled(to, STYLE_RED, "  It is too long to show whole.");
 		fputc('\n', to);
 	}
-	show_reasons(to, card);
+	print_reasons(to, card);
 	free(expiry);
 }

@@ -1,22 +1,22 @@
-#include "cli/config_file.h"
+#include "cli/args/config_file.h"
 
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/args/options.h"
 #include "lib/format/yaml.h"
 #include "lib/os/file.h"
 
 #define CONFIG_MAX_BYTES MIB(1)
 
-static const struct option *
+static const struct option_spec *
 find_key(const char *key, struct error *err)
 {
 	struct buf known = { 0 };
 
-	for (const struct option *option = options; option->key != NULL; option++)
+	for (const struct option_spec *option = options; option->key != NULL; option++)
 		if (option->in_config && option_is_named(option, key, strlen(key)))
 			return option;
-	for (const struct option *option = options; option->key != NULL; option++)
+	for (const struct option_spec *option = options; option->key != NULL; option++)
 		if (option->in_config)
 			buf_printf(&known, "%s%s", known.length > 0 ? ", " : "", option->key);
 	error_set(err, ERR_BAD_REQUEST, "is not a setting; the settings are %s", buf_text(&known));
@@ -27,7 +27,7 @@ find_key(const char *key, struct error *err)
 static int
 read_setting(const struct node *item, const char *folder, json_t *settings, struct error *err)
 {
-	const struct option *option = find_key(item->key, err);
+	const struct option_spec *option = find_key(item->key, err);
 
 	if (option == NULL)
 		return -1;

@@ -1,4 +1,4 @@
-#include "cli/ui/approval_prompt.h"
+#include "cli/client/approval_prompt.h"
 
 #include <event2/event.h>
 #include <signal.h>
@@ -7,13 +7,13 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cli/ui/call.h"
 #include "cli/ui/print.h"
+#include "cli/ui/print_call.h"
 #include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
-struct prompt {
+struct approval_prompt {
 	struct client *client;
 	FILE *to;
 	json_t *cards;       /* the first is the one being asked */
@@ -24,26 +24,26 @@ struct prompt {
 };
 
 static const char *
-current_id(const struct prompt *prompt)
+current_id(const struct approval_prompt *prompt)
 {
 	return json_get_text(json_array_get(prompt->cards, 0), "id");
 }
 
 void
-prompt_hide(struct prompt *prompt)
+approval_prompt_hide(struct approval_prompt *prompt)
 {
 	if (prompt->asking)
-		fputs(show_has_colour(prompt->to) ? "\r\033[K" : "\n", prompt->to);
+		fputs(print_has_colour(prompt->to) ? "\r\033[K" : "\n", prompt->to);
 	prompt->asking = false;
 }
 
 void
-prompt_restore(struct prompt *prompt)
+approval_prompt_restore(struct approval_prompt *prompt)
 {
 	if (prompt->typed == NULL || prompt->answer != NULL || prompt->asking ||
 	    current_id(prompt) == NULL)
 		return;
-	show_styled(prompt->to, STYLE_AMBER, "Allow %s?", current_id(prompt));
+	print_styled(prompt->to, STYLE_AMBER, "Allow %s?", current_id(prompt));
 	fputs(" [y] once, [a] always, [a WORDS] always for that prefix, [n] deny: ", prompt->to);
 	fflush(prompt->to);
 	prompt->asking = true;
@@ -52,7 +52,7 @@ prompt_restore(struct prompt *prompt)
 
 /* What was typed before a card appeared is no answer to it. */
 static void
-ask_next(struct prompt *prompt)
+ask_next(struct approval_prompt *prompt)
 {
 	if (prompt->typed == NULL)
 		return;
@@ -61,14 +61,14 @@ ask_next(struct prompt *prompt)
 		return;
 	if (tcgetpgrp(STDIN_FILENO) == getpgrp())
 		tcflush(STDIN_FILENO, TCIFLUSH);
-	show_approval(prompt->to, json_array_get(prompt->cards, 0));
-	prompt_restore(prompt);
+	print_call_card(prompt->to, json_array_get(prompt->cards, 0));
+	approval_prompt_restore(prompt);
 }
 
 static void
 on_answered(struct http_response *response, void *arg)
 {
-	struct prompt *prompt = arg;
+	struct approval_prompt *prompt = arg;
 	struct error err;
 	json_t *reply = client_read_reply(prompt->client, response, &err);
 
@@ -76,8 +76,8 @@ on_answered(struct http_response *response, void *arg)
 	if (reply == NULL || json_get_text(reply, "note") != NULL)
 		log_line("%s", reply == NULL ? err.message : json_get_text(reply, "note"));
 	if (reply != NULL || err.code != ERR_BAD_REQUEST)
-		prompt_drop(prompt, prompt->answered_id);
-	prompt_restore(prompt);
+		approval_prompt_drop(prompt, prompt->answered_id);
+	approval_prompt_restore(prompt);
 	json_decref(reply);
 }
 
@@ -102,9 +102,9 @@ read_decision(char *line)
 }
 
 static void
-show_how_to_answer(const struct prompt *prompt, const char *id)
+show_how_to_answer(const struct approval_prompt *prompt, const char *id)
 {
-	show_styled(prompt->to, STYLE_PLAIN,
+	print_styled(prompt->to, STYLE_PLAIN,
 	    "  Answer with `signalbox approve %s` or `signalbox deny %s`.", id, id);
 	fputc('\n', prompt->to);
 }
@@ -112,7 +112,7 @@ show_how_to_answer(const struct prompt *prompt, const char *id)
 static void
 on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 {
-	struct prompt *prompt = arg;
+	struct approval_prompt *prompt = arg;
 	char line[1024];
 	ssize_t length = read(fd, line, sizeof(line) - 1);
 
@@ -127,7 +127,7 @@ on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 	line[length] = '\0';
 	json_t *decision = read_decision(line);
 	if (decision == NULL) {
-		prompt_restore(prompt);
+		approval_prompt_restore(prompt);
 		return;
 	}
 	char *id = url_encode(current_id(prompt));
@@ -139,12 +139,12 @@ on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 	free(id);
 }
 
-struct prompt *
-prompt_new(struct client *client, FILE *to)
+struct approval_prompt *
+approval_prompt_new(struct client *client, FILE *to)
 {
-	struct prompt *prompt = xmalloc(sizeof(*prompt));
+	struct approval_prompt *prompt = xmalloc(sizeof(*prompt));
 
-	*prompt = (struct prompt){ .client = client, .to = to, .cards = json_array() };
+	*prompt = (struct approval_prompt){ .client = client, .to = to, .cards = json_array() };
 	if (isatty(STDIN_FILENO) && isatty(fileno(to)) && client_is_operator(client)) {
 		signal(SIGTTIN, SIG_IGN);
 		prompt->typed = xcheck(
@@ -154,9 +154,9 @@ prompt_new(struct client *client, FILE *to)
 }
 
 void
-prompt_free(struct prompt *prompt)
+approval_prompt_free(struct approval_prompt *prompt)
 {
-	prompt_hide(prompt);
+	approval_prompt_hide(prompt);
 	if (prompt->typed != NULL)
 		event_free(prompt->typed);
 	http_fetch_cancel(prompt->answer);
@@ -166,7 +166,7 @@ prompt_free(struct prompt *prompt)
 }
 
 static size_t
-position_of(const struct prompt *prompt, const char *id)
+position_of(const struct approval_prompt *prompt, const char *id)
 {
 	size_t at = 0;
 
@@ -177,7 +177,7 @@ position_of(const struct prompt *prompt, const char *id)
 }
 
 void
-prompt_add(struct prompt *prompt, json_t *card)
+approval_prompt_add(struct approval_prompt *prompt, json_t *card)
 {
 	const char *id = json_get_text(card, "id");
 
@@ -185,7 +185,7 @@ prompt_add(struct prompt *prompt, json_t *card)
 		return;
 	json_array_append(prompt->cards, card);
 	if (prompt->typed == NULL) {
-		show_approval(prompt->to, card);
+		print_call_card(prompt->to, card);
 		show_how_to_answer(prompt, id);
 	} else if (json_array_size(prompt->cards) == 1) {
 		ask_next(prompt);
@@ -193,7 +193,7 @@ prompt_add(struct prompt *prompt, json_t *card)
 }
 
 void
-prompt_drop(struct prompt *prompt, const char *id)
+approval_prompt_drop(struct approval_prompt *prompt, const char *id)
 {
 	size_t at = id != NULL ? position_of(prompt, id) : 0;
 
@@ -204,7 +204,7 @@ prompt_drop(struct prompt *prompt, const char *id)
 	else
 		json_array_clear(prompt->cards);
 	if (at == 0) {
-		prompt_hide(prompt);
+		approval_prompt_hide(prompt);
 		ask_next(prompt);
 	}
 }

@@ -2,7 +2,7 @@
 
 #include "agent/chat/actions.h"
 #include "agent/editor/editor.h"
-#include "agent/models/models.h"
+#include "agent/models/actions.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/tools.h"

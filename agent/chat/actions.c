@@ -1,13 +1,15 @@
 #include "agent/chat/actions.h"
 
-#include "agent/chat/calls/todos.h"
+#include "agent/chat/chats.h"
 #include "agent/chat/defs/profiles.h"
-#include "agent/chat/follow.h"
 #include "agent/chat/openai_import.h"
-#include "agent/chat/settings.h"
 #include "agent/chat/slash/context.h"
 #include "agent/chat/slash/menu.h"
-#include "agent/chat/turn/goal.h"
+#include "agent/chat/slash/table.h"
+#include "agent/chat/state/follow.h"
+#include "agent/chat/state/goal.h"
+#include "agent/chat/state/settings.h"
+#include "agent/chat/state/todos.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
@@ -26,7 +28,7 @@ static struct chat *
 open_own(struct agent *agent, const json_t *arguments, struct error *err)
 {
 	const char *id = json_get_or_empty(arguments, "chat_id");
-	struct chat *chat = chat_open(agent, id, err);
+	struct chat *chat = chats_open(agent, id, err);
 
 	if (chat == NULL && err->code != ERR_NOT_FOUND)
 		return NULL;
@@ -52,7 +54,7 @@ open_for(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 static int
-check_room(
+check_capacity(
     struct agent *agent, const struct chat *chat, const struct message *message, struct error *err)
 {
 	const struct chat *other;
@@ -75,21 +77,21 @@ check_room(
 }
 
 static int
-choose_role(struct agent *agent, const struct chat *chat, const json_t *body,
+choose_profile(struct agent *agent, const struct chat *chat, const json_t *body,
     struct message *message, struct error *err)
 {
 	const char *name = json_get_text(body, "agent");
 
 	if (name == NULL && chat != NULL)
 		name = json_get_text(chat->record.state, "agent");
-	message->role =
-	    roles_find(agent, name != NULL ? name : roles_default(agent), ROLE_FOR_CHAT, err);
-	if (message->role == NULL && name == NULL)
+	message->profile = profiles_find(
+	    agent, name != NULL ? name : profiles_default(agent), PROFILE_FOR_CHAT, err);
+	if (message->profile == NULL && name == NULL)
 		error_set(err, err->code, "default_agent: %s", err->message);
 	/* With its definition broken or gone, a chat still takes /agents; it can change nothing. */
-	if (message->role == NULL && message->builtin != NULL)
-		message->role = json_build("{s:s, s:b}", "name", "plan", "read_only", true);
-	return message->role != NULL ? 0 : -1;
+	if (message->profile == NULL && message->builtin != NULL)
+		message->profile = json_build("{s:s, s:b}", "name", "plan", "read_only", true);
+	return message->profile != NULL ? 0 : -1;
 }
 
 /* A chat is only created for a message that is in order. */
@@ -104,16 +106,17 @@ admit(struct agent *agent, const json_t *arguments, const json_t *changes, struc
 	if (*json_get_or_empty(arguments, "chat_id") != '\0' &&
 	    (chat = open_own(agent, arguments, err)) == NULL)
 		return NULL;
-	if (settings_check(agent, changes, err) == -1 || menu_resolve(agent, message, err) == -1 ||
-	    choose_role(agent, chat, changes, message, err) == -1 ||
-	    check_room(agent, chat, message, err) == -1)
+	if (settings_check(agent, changes, err) == -1 ||
+	    menu_resolve(agent, slash_commands, message, err) == -1 ||
+	    choose_profile(agent, chat, changes, message, err) == -1 ||
+	    check_capacity(agent, chat, message, err) == -1)
 		return NULL;
 	if (chat != NULL || history == NULL)
-		return chat != NULL ? chat : chat_create(agent, message->caller, err);
-	if ((chat = history_find_chat(agent, history, message, err)) == NULL)
+		return chat != NULL ? chat : chats_create(agent, message->caller, err);
+	if ((chat = openai_import_chat(agent, history, message, err)) == NULL)
 		return NULL;
-	json_decref(message->role);
-	return choose_role(agent, chat, changes, message, err) == 0 ? chat : NULL;
+	json_decref(message->profile);
+	return choose_profile(agent, chat, changes, message, err) == 0 ? chat : NULL;
 }
 
 /* The settings that a message brings along. */
@@ -158,7 +161,7 @@ act_send(struct agent *agent, struct job *job, const json_t *arguments)
 	settings_apply(chat, changes);
 	if (message->builtin == NULL)
 		slash_file_attach(chat, message);
-	chat_accept(chat, message);
+	chats_accept(chat, message);
 	json_decref(changes);
 	job_succeed(job, receipt);
 }
@@ -171,7 +174,7 @@ act_list(struct agent *agent, struct job *job, const json_t *arguments)
 	    : json_get_or_empty(arguments, "caller");
 	struct error err;
 	json_t *rows = chats_db(agent, &err) != NULL
-	    ? journal_list(agent->chats->db, owner, NULL, &err)
+	    ? chat_store_list(agent->chats->db, owner, NULL, &err)
 	    : NULL;
 	json_t *row;
 	size_t i;
@@ -204,7 +207,7 @@ describe(struct chat *chat)
 		(json_int_t)chat->record.updated_ms, "busy", chat_is_busy(chat), "cursor",
 		(json_int_t)chat->record.cursor, "todos", todos_read(chat), "meter", "used",
 		json_get_integer(meter, "used", 0), "limit",
-		json_get_integer(meter, "limit", CHAT_USUAL_CONTEXT), "goal", goal_read(chat),
+		json_get_integer(meter, "limit", CHAT_DEFAULT_CONTEXT), "goal", goal_read(chat),
 		"pending", pending));
 	json_decref(meter);
 	return state;
@@ -224,8 +227,8 @@ act_update(struct agent *agent, struct job *job, const json_t *arguments)
 		return;
 	}
 	settings_apply(chat, changes);
-	if (chat->broken)
-		job_fail(job, &chat->breakage);
+	if (chat->store_failed)
+		job_fail(job, &chat->store_error);
 	else
 		job_succeed(job, describe(chat));
 }
@@ -248,9 +251,9 @@ act_delete(struct agent *agent, struct job *job, const json_t *arguments)
 
 	if (chat == NULL)
 		return;
-	chat_free(chat);
+	chats_unload(chat);
 	undo_forget(agent, id);
-	if (journal_delete(agent->chats->db, id, &err) == -1)
+	if (chat_store_delete(agent->chats->db, id, &err) == -1)
 		job_fail(job, &err);
 	else
 		succeed(job);
@@ -272,7 +275,7 @@ act_stop(struct agent *agent, struct job *job, const json_t *arguments)
 
 	if (chat == NULL)
 		return;
-	chat_stop(chat);
+	chats_stop(chat);
 	succeed(job);
 }
 
@@ -320,14 +323,14 @@ act_cancel(struct agent *agent, struct job *job, const json_t *arguments)
 	if (message == NULL)
 		return;
 	TAILQ_REMOVE(&chat->waiting, message, link);
-	chat_answer_message(chat, message, &(struct answer){ OUTCOME_CANCELLED });
+	chat_answer_message(chat, message, &(struct answer){ TURN_CANCELLED });
 	succeed(job);
 }
 
 static void
 act_menu(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 {
-	job_succeed(job, menu_describe(agent));
+	job_succeed(job, menu_describe(agent, slash_commands));
 }
 
 /* The hub delegates through chat_send; this only lets it inspect a call before it asks. */
@@ -344,14 +347,14 @@ start(struct agent *agent, struct error *err UNUSED)
 	return 0;
 }
 
-/* Turns under way are left as a crash would leave them, and mended when they are next opened. */
+/* Turns under way are left as a crash would leave them, and recovered when they are next opened. */
 static void
 stop(struct agent *agent)
 {
 	if (agent->chats == NULL)
 		return;
 	while (!LIST_EMPTY(&agent->chats->loaded))
-		chat_free(LIST_FIRST(&agent->chats->loaded));
+		chats_unload(LIST_FIRST(&agent->chats->loaded));
 	db_close(agent->chats->db);
 	free(agent->chats);
 }

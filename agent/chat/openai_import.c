@@ -1,6 +1,7 @@
 #include "agent/chat/openai_import.h"
 
-#include "agent/chat/settings.h"
+#include "agent/chat/chats.h"
+#include "agent/chat/state/settings.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 
@@ -14,7 +15,7 @@ is_users(const json_t *entry)
 
 /* Of the user's words alone, since clients trim and join what the assistant said. */
 static struct digest
-name_thread(const json_t *history, const char *latest)
+thread_digest(const json_t *history, const char *latest)
 {
 	json_t *words = json_array(), *entry;
 	size_t i;
@@ -35,7 +36,7 @@ name_thread(const json_t *history, const char *latest)
 static bool
 ends_as(struct db *db, const char *id, const json_t *history)
 {
-	json_t *done = journal_last(db, id, "done");
+	json_t *done = chat_store_last(db, id, "done");
 	char *said = text_trimmed(
 	    json_get_or_empty(json_array_get(history, json_array_size(history) - 1), "text"));
 	bool same = *json_get_or_empty(done, "reply") != '\0' &&
@@ -51,14 +52,14 @@ find_continued(struct agent *agent, const json_t *history, const char *owner)
 {
 	struct error ignored;
 	json_t *rows =
-	    journal_list(agent->chats->db, owner, name_thread(history, NULL).text, &ignored);
+	    chat_store_list(agent->chats->db, owner, thread_digest(history, NULL).text, &ignored);
 	struct chat *chat = NULL;
 
 	for (size_t i = 0; chat == NULL && i < json_array_size(rows) && i < MAX_CANDIDATES; i++) {
 		const char *id = json_get_or_empty(json_array_get(rows, i), "id");
 
 		if (ends_as(agent->chats->db, id, history))
-			chat = chat_open(agent, id, &ignored);
+			chat = chats_open(agent, id, &ignored);
 	}
 	json_decref(rows);
 	return chat != NULL && !chat_is_busy(chat) ? chat : NULL;
@@ -92,7 +93,7 @@ seed(struct chat *chat, const json_t *history)
 }
 
 struct chat *
-history_find_chat(
+openai_import_chat(
     struct agent *agent, const json_t *history, const struct message *message, struct error *err)
 {
 	struct chat *chat = NULL;
@@ -102,11 +103,11 @@ history_find_chat(
 	if (json_array_size(history) > 0)
 		chat = find_continued(agent, history, message->caller);
 	if (chat == NULL) {
-		if ((chat = chat_create(agent, message->caller, err)) == NULL)
+		if ((chat = chats_create(agent, message->caller, err)) == NULL)
 			return NULL;
 		seed(chat, history);
 	}
 	free(chat->record.thread);
-	chat->record.thread = xstrdup(name_thread(history, message->text).text);
+	chat->record.thread = xstrdup(thread_digest(history, message->text).text);
 	return chat;
 }

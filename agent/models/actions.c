@@ -1,7 +1,7 @@
 #include "agent/models/actions.h"
 
+#include "agent/models/model_servers.h"
 #include "agent/models/models.h"
-#include "agent/models/servers.h"
 
 static void
 on_abandoned(void *query)
@@ -71,7 +71,7 @@ static void
 list_servers(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 {
 	struct error err;
-	json_t *servers = roster_describe(models_roster(agent), &err);
+	json_t *servers = model_servers_describe(models_servers(agent), &err);
 
 	if (servers != NULL)
 		job_succeed(job, servers);
@@ -84,19 +84,21 @@ set_server(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
 
-	on_changed(roster_set(models_roster(agent), arguments, &err) == -1 ? &err : NULL, job);
+	on_changed(
+	    model_servers_set(models_servers(agent), arguments, &err) == -1 ? &err : NULL, job);
 }
 
 static void
 remove_server(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
-	int status = roster_remove(models_roster(agent), json_get_text(arguments, "name"), &err);
+	int status =
+	    model_servers_remove(models_servers(agent), json_get_text(arguments, "name"), &err);
 
 	on_changed(status == -1 ? &err : NULL, job);
 }
 
-const struct handler models_actions[] = {
+static const struct handler actions[] = {
 	{ "models_list", list_models },
 	{ "models_load", load_model },
 	{ "models_eject", eject_model },
@@ -104,4 +106,10 @@ const struct handler models_actions[] = {
 	{ "model_servers_set", set_server },
 	{ "model_servers_remove", remove_server },
 	{ 0 },
+};
+
+const struct agent_part models_part = {
+	.operator_actions = actions,
+	.start = models_start,
+	.stop = models_stop,
 };

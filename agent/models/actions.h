@@ -1,9 +1,9 @@
-/* The agent's side of the routes in hub/api/models.c. */
+/* The model servers as a part of the agent: its side of the routes in hub/api/models.c. */
 #ifndef AGENT_MODELS_ACTIONS_H
 #define AGENT_MODELS_ACTIONS_H
 
-#include "agent/job.h"
+#include "agent/parts.h"
 
-extern const struct handler models_actions[];
+extern const struct agent_part models_part;
 
 #endif

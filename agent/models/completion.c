@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/models/errors.h"
+#include "agent/models/model_error.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
@@ -129,7 +129,7 @@ on_response(struct http_response *response, void *arg)
 		/* An error body may name the size of the context. */
 		stream_feed(&completion->stream, buf_text(&response->body), response->body.length);
 		stream_end(&completion->stream);
-		failure_explain(response, completion->model->base_url, &err);
+		model_error_explain(response, completion->model->base_url, &err);
 		finish(completion, &err);
 	}
 }

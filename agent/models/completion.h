@@ -7,7 +7,8 @@
 #ifndef AGENT_MODELS_COMPLETION_H
 #define AGENT_MODELS_COMPLETION_H
 
-#include "agent/models/models.h"
+#include "agent/agent.h"
+#include "agent/models/model.h"
 #include "agent/models/stream.h"
 
 struct completion;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/models/errors.h"
+#include "agent/models/model_error.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
 #include "lib/os/process.h"
@@ -56,32 +56,32 @@ find_lms(const struct agent *agent)
 
 /* The API has no field for the GPU's share. */
 static char *
-choose_lms(const struct agent *agent, const struct finding *finding)
+choose_lms(const struct agent *agent, const struct probe_result *probed)
 {
 	struct error ignored;
 	struct url url;
 
-	if (finding->dialect == DIALECT_STUDIO &&
+	if (probed->format == LIST_LM_STUDIO &&
 	    json_get_text(agent->options->settings, "gpu_offload") == NULL)
 		return NULL;
-	if (url_parse(json_get_text(finding->server, "url"), &url, &ignored) == -1 ||
+	if (url_parse(json_get_text(probed->server, "url"), &url, &ignored) == -1 ||
 	    !url_is_loopback(&url))
 		return NULL;
 	return find_lms(agent);
 }
 
 int
-loader_check(const struct agent *agent, const struct finding *finding, struct error *err)
+loader_check(const struct agent *agent, const struct probe_result *probed, struct error *err)
 {
-	const char *url = json_get_text(finding->server, "url");
+	const char *url = json_get_text(probed->server, "url");
 
-	if (finding->dialect == DIALECT_STUDIO)
+	if (probed->format == LIST_LM_STUDIO)
 		return 0;
-	if (finding->dialect == DIALECT_OPENAI)
+	if (probed->format == LIST_OPENAI)
 		return error_set(err, ERR_MODEL_FAILED,
 		    "the server at %s is not LM Studio; load and eject its models there", url);
 
-	char *lms = choose_lms(agent, finding);
+	char *lms = choose_lms(agent, probed);
 	int status = lms != NULL
 	    ? 0
 	    : error_set(err, ERR_MODEL_FAILED,
@@ -163,7 +163,7 @@ on_response(struct http_response *response, void *arg)
 	struct loader *loader = arg;
 	json_t *body = http_response_json(response);
 	const char *cause =
-	    response->ending != HTTP_COMPLETE ? response->failure : failure_message(body);
+	    response->ending != HTTP_COMPLETE ? response->failure : model_error_message(body);
 
 	loader->fetch = NULL;
 	if (cause == NULL && response->status != 200)
@@ -175,7 +175,7 @@ on_response(struct http_response *response, void *arg)
 static void
 post(struct loader *loader, const char *action, json_t *body_take)
 {
-	char *list = dialect_url(DIALECT_STUDIO, json_get_text(loader->server, "url"));
+	char *list = list_format_url(LIST_LM_STUDIO, json_get_text(loader->server, "url"));
 	char *url = xasprintf("%s/%s", list, action);
 	struct http_options options = { .url = url,
 		.bearer = json_get_text(loader->server, "key"),
@@ -275,16 +275,16 @@ on_deadline(void *arg)
 }
 
 struct loader *
-loader_start(struct agent *agent, const struct finding *finding, const json_t *model,
+loader_start(struct agent *agent, const struct probe_result *probed, const json_t *model,
     json_int_t context_length, void (*done)(const struct error *err, void *arg), void *arg)
 {
 	struct loader *loader = xmalloc(sizeof(*loader));
 
 	*loader = (struct loader){
 		.agent = agent,
-		.server = json_incref(finding->server),
+		.server = json_incref(probed->server),
 		.model = json_incref((json_t *)model),
-		.lms = choose_lms(agent, finding),
+		.lms = choose_lms(agent, probed),
 		.context_length = context_length,
 		.step = timer_new(agent->base, on_step, loader),
 		.deadline = timer_new(agent->base, on_deadline, loader),

@@ -1,7 +1,6 @@
-/* A model that is ready to be asked, and its effort levels. */
-#include <strings.h>
+#include "agent/models/model.h"
 
-#include "agent/models/models.h"
+#include <strings.h>
 
 static const struct {
 	const char *name, *on_the_wire;

@@ -1,6 +1,6 @@
 /*
- * A query surveys the server, and ends there unless a model must be loaded or ejected. Only one
- * does that at a time; the others wait, and then survey again, so that nothing is loaded twice.
+ * A query probes the server, and ends there unless a model must be loaded or ejected. Only one
+ * does that at a time; the others wait, and then probe again, so that nothing is loaded twice.
  */
 #include "agent/models/models.h"
 
@@ -8,7 +8,6 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
-#include "agent/models/actions.h"
 #include "agent/models/loader.h"
 #include "lib/clock.h"
 #include "lib/log.h"
@@ -26,14 +25,14 @@ enum purpose {
 struct models {
 	struct agent *agent;
 	const json_t *settings;
-	struct roster *roster;
-	struct survey *survey;
+	struct model_servers *registry;
+	struct model_probe *probe;
 	struct loader *loader;
 	LIST_HEAD(, models_query) queries;
 	char *reloading; /* the model that the loader ejects only to load it again */
 	/* By server and model, a context that is left alone though it is small: the operator asked
 	 * for it, or a larger one could not be had. */
-	json_t *settled;
+	json_t *accepted_context;
 };
 
 struct models_query {
@@ -42,7 +41,7 @@ struct models_query {
 	enum purpose purpose;
 	char *wanted;
 	json_int_t context_length;
-	struct survey_wait *wait; /* NULL while it waits for the loader */
+	struct model_probe_wait *wait; /* NULL while it waits for the loader */
 	bool has_loaded, load_failed;
 	struct error load_error;
 	void (*prepared)(const struct model *model, const struct error *err, void *arg);
@@ -51,7 +50,7 @@ struct models_query {
 	void *arg;
 };
 
-static void on_finding(const struct finding *finding, void *arg);
+static void on_probed(const struct probe_result *probed, void *arg);
 
 void
 models_cancel(struct models_query *query)
@@ -59,7 +58,7 @@ models_cancel(struct models_query *query)
 	if (query == NULL)
 		return;
 	LIST_REMOVE(query, link);
-	survey_cancel(query->wait);
+	model_probe_cancel(query->wait);
 	free(query->wanted);
 	free(query);
 }
@@ -82,7 +81,7 @@ on_loaded(const struct error *err, void *arg)
 	struct models_query *query;
 
 	models->loader = NULL;
-	survey_outdate(models->survey);
+	model_probe_invalidate(models->probe);
 	free(models->reloading);
 	models->reloading = NULL;
 	if (err != NULL)
@@ -93,12 +92,12 @@ on_loaded(const struct error *err, void *arg)
 		query->load_failed = query->has_loaded && err != NULL;
 		if (query->load_failed)
 			query->load_error = *err;
-		query->wait = survey_ask(models->survey, true, on_finding, query);
+		query->wait = model_probe_ask(models->probe, true, on_probed, query);
 	}
 }
 
 static void
-use_loader(struct models_query *query, const struct finding *finding, const json_t *entry,
+use_loader(struct models_query *query, const struct probe_result *probed, const json_t *entry,
     json_int_t context_length)
 {
 	struct models *models = query->models;
@@ -109,22 +108,21 @@ use_loader(struct models_query *query, const struct finding *finding, const json
 	if (context_length > 0 && json_get_bool(entry, "loaded", false))
 		models->reloading = xstrdup(json_get_text(entry, "id"));
 	models->loader =
-	    loader_start(models->agent, finding, entry, context_length, on_loaded, models);
+	    loader_start(models->agent, probed, entry, context_length, on_loaded, models);
 }
 
 static char *
-settled_slot(const struct finding *finding, const json_t *entry)
+accepted_key(const struct probe_result *probed, const json_t *entry)
 {
-	return xasprintf(
-	    "%s %s", json_get_text(finding->server, "url"), json_get_text(entry, "id"));
+	return xasprintf("%s %s", json_get_text(probed->server, "url"), json_get_text(entry, "id"));
 }
 
 static void
-settle(struct models *models, const struct finding *finding, const json_t *entry)
+accept_context(struct models *models, const struct probe_result *probed, const json_t *entry)
 {
-	char *slot = settled_slot(finding, entry);
+	char *slot = accepted_key(probed, entry);
 
-	json_object_set(models->settled, slot, json_object_get(entry, "context_length"));
+	json_object_set(models->accepted_context, slot, json_object_get(entry, "context_length"));
 	free(slot);
 }
 
@@ -137,19 +135,19 @@ enough_context(const struct models *models, const json_t *entry)
 }
 
 static bool
-needs_loading(const struct models *models, const struct finding *finding, const json_t *entry)
+needs_loading(const struct models *models, const struct probe_result *probed, const json_t *entry)
 {
 	json_int_t loaded = json_get_integer(entry, "context_length", 0);
-	char *slot = settled_slot(finding, entry);
-	bool is_settled = loaded == json_get_integer(models->settled, slot, 0);
+	char *slot = accepted_key(probed, entry);
+	bool is_accepted = loaded == json_get_integer(models->accepted_context, slot, 0);
 	struct error ignored;
 
 	free(slot);
-	if (finding->busy || text_equal(json_get_text(models->settings, "ensure_context"), "off") ||
+	if (probed->busy || text_equal(json_get_text(models->settings, "ensure_context"), "off") ||
 	    (json_get_bool(entry, "loaded", false) &&
-		(loaded == 0 || is_settled || loaded >= enough_context(models, entry))))
+		(loaded == 0 || is_accepted || loaded >= enough_context(models, entry))))
 		return false;
-	return loader_check(models->agent, finding, &ignored) == 0;
+	return loader_check(models->agent, probed, &ignored) == 0;
 }
 
 /* The configured one; else one that is loaded already; else the first. */
@@ -169,9 +167,9 @@ default_id(const struct models *models, const json_t *entries)
 }
 
 enum effort
-models_usual_effort(const struct agent *agent, const char *id)
+models_default_effort(const struct agent *agent, const char *id)
 {
-	char *chosen = roster_effort(agent->models->roster, id);
+	char *chosen = model_servers_effort(agent->models->registry, id);
 	enum effort effort = effort_from_name(
 	    chosen != NULL ? chosen : json_get_text(agent->models->settings, "default_effort"));
 
@@ -195,70 +193,70 @@ efforts_of(const json_t *entry)
 
 /* A model that is not listed, with no `entry`, is left for the server to take or refuse. */
 static void
-hand_over(
-    struct models_query *query, const struct finding *finding, const json_t *entry, const char *id)
+finish_prepared(struct models_query *query, const struct probe_result *probed, const json_t *entry,
+    const char *id)
 {
 	const json_t *instance = json_array_get(json_object_get(entry, "instances"), 0);
-	const json_t *sized = entry == NULL && json_array_size(finding->models) == 1
-	    ? json_array_get(finding->models, 0)
+	const json_t *sized = entry == NULL && json_array_size(probed->models) == 1
+	    ? json_array_get(probed->models, 0)
 	    : entry;
 
 	if (entry != NULL)
 		id = json_get_text(entry, "id");
 	struct model *model = model_copy(&(struct model){
-	    .base_url = (char *)json_get_text(finding->server, "url"),
-	    .key = (char *)json_get_text(finding->server, "key"),
+	    .base_url = (char *)json_get_text(probed->server, "url"),
+	    .key = (char *)json_get_text(probed->server, "key"),
 	    .id = (char *)(instance != NULL ? json_get_text(instance, "id") : id),
 	    .context_length = (size_t)json_get_integer(sized, "context_length", 0),
 	    .lacks_vision = !json_get_bool(entry, "vision", true),
 	    .efforts = efforts_of(entry),
-	    .effort = models_usual_effort(query->models->agent, id),
+	    .effort = models_default_effort(query->models->agent, id),
 	});
 	finish(query, model, NULL);
 	model_free(model);
 }
 
 static void
-prepare(struct models_query *query, const struct finding *finding)
+prepare(struct models_query *query, const struct probe_result *probed)
 {
 	struct models *models = query->models;
 	struct error err;
 
 	/* Kept, as ejecting it would change which model is the default. */
 	if (query->wanted == NULL)
-		query->wanted = xstrdup_or_null(default_id(models, finding->models));
+		query->wanted = xstrdup_or_null(default_id(models, probed->models));
 	/* A server without a list has one model, and takes any name for it. */
-	if (query->wanted == NULL && finding->models == NULL && finding->lacks_route)
+	if (query->wanted == NULL && probed->models == NULL && probed->lacks_route)
 		query->wanted = xstrdup("default");
 
-	const json_t *entry = dialect_find(finding->models, query->wanted);
-	if (finding->models == NULL && (!finding->unlisted || query->wanted == NULL)) {
-		finish(query, NULL, &finding->err);
+	const json_t *entry = list_format_find(probed->models, query->wanted);
+	if (probed->models == NULL && (!probed->unlisted || query->wanted == NULL)) {
+		finish(query, NULL, &probed->err);
 	} else if (query->wanted == NULL) {
 		error_set(&err, ERR_MODEL_FAILED,
 		    "the model server at %s has no chat model; load one there",
-		    json_get_text(finding->server, "url"));
+		    json_get_text(probed->server, "url"));
 		finish(query, NULL, &err);
-	} else if (entry != NULL && !query->has_loaded && needs_loading(models, finding, entry)) {
-		use_loader(query, finding, entry, enough_context(models, entry));
+	} else if (entry != NULL && !query->has_loaded && needs_loading(models, probed, entry)) {
+		use_loader(query, probed, entry, enough_context(models, entry));
 	} else if (query->load_failed && !json_get_bool(entry, "loaded", false)) {
 		finish(query, NULL, &query->load_error);
 	} else {
 		if (entry != NULL && query->has_loaded)
-			settle(models, finding, entry);
-		hand_over(query, finding, entry, query->wanted);
+			accept_context(models, probed, entry);
+		finish_prepared(query, probed, entry, query->wanted);
 	}
 }
 
 static int
-check_change(const struct models_query *query, const struct finding *finding, const json_t *entry,
-    struct error *err)
+check_change(const struct models_query *query, const struct probe_result *probed,
+    const json_t *entry, struct error *err)
 {
 	json_int_t most = json_get_integer(entry, "max_context_length", MODELS_MAX_CONTEXT);
 
-	if (finding->models == NULL)
-		return error_set(err, finding->err.code, "%s", finding->err.message);
-	if (loader_check(query->models->agent, finding, err) == -1)
+	if (probed->models == NULL)
+		return error_set(err, probed->err.code, "%s", probed->err.message);
+	if (loader_check(query->models->agent, probed, err) == -1)
 		return -1;
 	if (entry == NULL)
 		return error_set(err, ERR_NOT_FOUND,
@@ -270,9 +268,9 @@ check_change(const struct models_query *query, const struct finding *finding, co
 }
 
 static void
-change(struct models_query *query, const struct finding *finding)
+change(struct models_query *query, const struct probe_result *probed)
 {
-	const json_t *entry = dialect_find(finding->models, query->wanted);
+	const json_t *entry = list_format_find(probed->models, query->wanted);
 	json_int_t loaded = json_get_integer(entry, "context_length", 0);
 	json_int_t wanted = query->context_length > 0
 	    ? query->context_length
@@ -281,30 +279,30 @@ change(struct models_query *query, const struct finding *finding)
 
 	if (query->load_failed) {
 		finish(query, NULL, &query->load_error);
-	} else if (!query->has_loaded && check_change(query, finding, entry, &err) == -1) {
+	} else if (!query->has_loaded && check_change(query, probed, entry, &err) == -1) {
 		finish(query, NULL, &err);
 	} else if (!query->has_loaded && query->purpose == FOR_EJECTING) {
-		use_loader(query, finding, entry, 0);
+		use_loader(query, probed, entry, 0);
 	} else if (!query->has_loaded && loaded != wanted) {
-		use_loader(query, finding, entry, wanted);
+		use_loader(query, probed, entry, wanted);
 	} else {
 		if (entry != NULL)
-			settle(query->models, finding, entry);
+			accept_context(query->models, probed, entry);
 		finish(query, NULL, NULL);
 	}
 }
 
 static void
-list(struct models_query *query, const struct finding *finding)
+list(struct models_query *query, const struct probe_result *probed)
 {
-	bool online = finding->models != NULL;
+	bool online = probed->models != NULL;
 	json_t *answer = json_build("{s:s?, s:b, s:b, s:b, s:o*, s:f, s:s?, s:o}", "server",
-	    json_get_text(finding->server, "name"), "online", online, "busy", finding->busy,
-	    "can_load", online && finding->dialect != DIALECT_OPENAI, "error",
-	    online ? NULL : json_text(finding->err.message), "next_check_s",
-	    fmax(1, ceil(finding->next_check_s - clock_steady_s())), "default",
-	    default_id(query->models, finding->models), "models",
-	    online ? json_incref(finding->models) : json_array());
+	    json_get_text(probed->server, "name"), "online", online, "busy", probed->busy,
+	    "can_load", online && probed->format != LIST_OPENAI, "error",
+	    online ? NULL : json_text(probed->err.message), "next_check_s",
+	    fmax(1, ceil(probed->next_check_s - clock_steady_s())), "default",
+	    default_id(query->models, probed->models), "models",
+	    online ? json_incref(probed->models) : json_array());
 
 	query->listed(answer, query->arg);
 	json_decref(answer);
@@ -312,17 +310,17 @@ list(struct models_query *query, const struct finding *finding)
 }
 
 static void
-on_finding(const struct finding *finding, void *arg)
+on_probed(const struct probe_result *probed, void *arg)
 {
 	struct models_query *query = arg;
 
 	query->wait = NULL;
 	if (query->purpose == FOR_PREPARING)
-		prepare(query, finding);
+		prepare(query, probed);
 	else if (query->purpose == FOR_LISTING)
-		list(query, finding);
+		list(query, probed);
 	else
-		change(query, finding);
+		change(query, probed);
 }
 
 static struct models_query *
@@ -334,7 +332,7 @@ query_start(struct agent *agent, enum purpose purpose, const char *wanted, bool 
 	query->purpose = purpose;
 	query->wanted = xstrdup_or_null(wanted);
 	query->arg = arg;
-	query->wait = survey_ask(agent->models->survey, fresh, on_finding, query);
+	query->wait = model_probe_ask(agent->models->probe, fresh, on_probed, query);
 	LIST_INSERT_HEAD(&agent->models->queries, query, link);
 	return query;
 }
@@ -379,14 +377,14 @@ models_eject(struct agent *agent, const char *id, void (*done)(const struct erro
 	return query;
 }
 
-struct roster *
-models_roster(const struct agent *agent)
+struct model_servers *
+models_servers(const struct agent *agent)
 {
-	return agent->models->roster;
+	return agent->models->registry;
 }
 
-static int
-start(struct agent *agent, struct error *err)
+int
+models_start(struct agent *agent, struct error *err)
 {
 	const char *gpu = json_get_text(agent->options->settings, "gpu_offload");
 	double share;
@@ -399,14 +397,14 @@ start(struct agent *agent, struct error *err)
 	struct models *models = agent->models = xcalloc(1, sizeof(*models));
 	models->agent = agent;
 	models->settings = agent->options->settings;
-	models->roster = roster_new(agent);
-	models->survey = survey_new(agent, models->roster);
-	models->settled = json_object();
+	models->registry = model_servers_new(agent);
+	models->probe = model_probe_new(agent, models->registry);
+	models->accepted_context = json_object();
 	return 0;
 }
 
-static void
-stop(struct agent *agent)
+void
+models_stop(struct agent *agent)
 {
 	struct models *models = agent->models;
 
@@ -414,14 +412,8 @@ stop(struct agent *agent)
 		return;
 	loader_cancel(models->loader);
 	free(models->reloading);
-	survey_free(models->survey);
-	roster_free(models->roster);
-	json_decref(models->settled);
+	model_probe_free(models->probe);
+	model_servers_free(models->registry);
+	json_decref(models->accepted_context);
 	free(models);
 }
-
-const struct agent_part models_part = {
-	.operator_actions = models_actions,
-	.start = start,
-	.stop = stop,
-};

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "agent/models/errors.h"
+#include "agent/models/model_error.h"
 #include "lib/text.h"
 
 #define BLANKS " \t\r\n"
@@ -190,10 +190,10 @@ static void
 read_failure(struct stream *stream, const json_t *error, const char *message)
 {
 	const char *type = json_get_text(error, "type"), *code = json_get_text(error, "code");
-	const char *sign = failure_is_overflow(type) ? type
-	    : failure_is_overflow(code)              ? code
-						     : NULL;
-	char *text = sign != NULL && !failure_is_overflow(message)
+	const char *sign = model_error_is_overflow(type) ? type
+	    : model_error_is_overflow(code)              ? code
+							 : NULL;
+	char *text = sign != NULL && !model_error_is_overflow(message)
 	    ? xasprintf("%s: %s", sign, message)
 	    : xstrdup(message);
 
@@ -209,7 +209,7 @@ read_event(struct stream *stream, const json_t *event)
 	const json_t *usage = json_object_get(event, "usage");
 	const json_t *delta = json_object_get(choice, "delta");
 	const char *finish = json_get_text(choice, "finish_reason");
-	const char *message = failure_message(event);
+	const char *message = model_error_message(event);
 
 	if (message != NULL) {
 		read_failure(stream, json_object_get(event, "error"), message);
@@ -244,12 +244,12 @@ static json_t *
 parse_leniently(const char *text)
 {
 	json_t *value = json_loads(text, JSON_ALLOW_NUL, NULL);
-	struct buf mended = { 0 };
+	struct buf repaired = { 0 };
 
 	if (value != NULL)
 		return value;
-	utf8_repair(&mended, text, strlen(text));
-	for (char *at = mended.data; at != NULL && *at != '\0'; at++) {
+	utf8_repair(&repaired, text, strlen(text));
+	for (char *at = repaired.data; at != NULL && *at != '\0'; at++) {
 		if (surrogate_half(at) == 1 && surrogate_half(at + 6) == 2)
 			at += 11;
 		else if (surrogate_half(at) != 0)
@@ -257,8 +257,8 @@ parse_leniently(const char *text)
 		else if (at[0] == '\\' && at[1] != '\0')
 			at++;
 	}
-	value = json_loads(buf_text(&mended), JSON_ALLOW_NUL, NULL);
-	buf_free(&mended);
+	value = json_loads(buf_text(&repaired), JSON_ALLOW_NUL, NULL);
+	buf_free(&repaired);
 	return value;
 }
 
@@ -288,7 +288,7 @@ static void
 read_error_line(struct stream *stream, const char *text)
 {
 	json_t *value = parse_leniently(text);
-	const char *message = failure_message(value);
+	const char *message = model_error_message(value);
 
 	if (message == NULL)
 		message = json_get_text(value, "message");

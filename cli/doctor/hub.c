@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/models/servers.h"
+#include "agent/models/model_servers.h"
 #include "cli/doctor/checks.h"
 #include "cli/ui/print.h"
 #include "config.h"
@@ -291,7 +291,7 @@ report_agent_models(struct doctor *doctor, const char *name, const struct client
 static void
 check_model_url(struct doctor *doctor, const char *address)
 {
-	char *base = roster_base_url(address);
+	char *base = model_servers_base_url(address);
 	struct client_probe probe = { .target = xasprintf("%s/models", base) };
 
 	client_probe_run(&doctor->client, &probe, 1, DOCTOR_TIMEOUT_S);

@@ -2,7 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/chat/turn/text_calls.h"
+#include "agent/chat/calls/text_calls.h"
 #include "agent/models/stream.h"
 #include "lib/text.h"
 
@@ -45,13 +45,13 @@ read_markup(const char *data, size_t size)
 	size_t length = strlen(text);
 	json_t *call;
 
-	for (size_t before = length; (call = markup_last_call(text, &length)) != NULL;
+	for (size_t before = length; (call = text_calls_take_last(text, &length)) != NULL;
 	     before = length) {
 		if (length >= before)
 			abort();
 		json_decref(call);
 	}
-	markup_is_present(text);
+	text_calls_present(text);
 	free(text);
 }
 

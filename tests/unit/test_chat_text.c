@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
+#include "agent/chat/calls/text_calls.h"
 #include "agent/chat/defs/template.h"
-#include "agent/chat/turn/text_calls.h"
-#include "agent/models/errors.h"
+#include "agent/models/model_error.h"
 #include "agent/models/stream.h"
 #include "lib/os/file.h"
 #include "lib/shell_words.h"
@@ -70,12 +70,12 @@ reads_what_llama_server_sent(void **state UNUSED)
 	assert_true(stream.hit_limit && stream.text.length == 0);
 
 	read_capture("overflow", &stream);
-	assert_true(failure_is_overflow(stream.error));
+	assert_true(model_error_is_overflow(stream.error));
 	assert_int_equal(stream.context_length, 4096);
 
 	read_capture("call-without-tools", &stream);
 	size_t length = stream.text.length;
-	json_t *call = markup_last_call(stream.text.data, &length);
+	json_t *call = text_calls_take_last(stream.text.data, &length);
 	assert_string_equal(json_get_text(call, "arguments"), "{\"path\":\"notes.txt\"}");
 	json_decref(call);
 	stream_clear(&stream);
@@ -177,11 +177,11 @@ a_written_call_keeps_its_value(void **state UNUSED)
 			  "Now. <function=tool>\n<parameter=key>\n%s\n</parameter>\n</function>",
 			  value.data);
 		size_t length = strlen(text), cut = roll(length - 1);
-		json_t *call = markup_last_call(text, &length);
+		json_t *call = text_calls_take_last(text, &length);
 
 		assert_string_equal(json_get_text(call, "arguments"), arguments);
 		assert_int_equal(length, strlen("Now."));
-		assert_null(markup_last_call(text, &cut));
+		assert_null(text_calls_take_last(text, &cut));
 		json_decref(call);
 		json_decref(expected);
 		free(arguments);

@@ -70,7 +70,7 @@ means(const char *folded, const char *name, const struct alias *aliases, size_t 
 }
 
 const char *
-forgive_tool_name(const json_t *offered, const char *given)
+aliases_find_tool(const json_t *offered, const char *given)
 {
 	const char *name, *found = NULL;
 
@@ -102,7 +102,7 @@ params_of(const char *tool)
 }
 
 static void
-forgive_argument(const struct param *params, json_t *arguments, const char *key, json_t *value)
+rename_argument(const struct param *params, json_t *arguments, const char *key, json_t *value)
 {
 	const struct param *param;
 
@@ -123,7 +123,7 @@ forgive_argument(const struct param *params, json_t *arguments, const char *key,
 }
 
 void
-forgive_arguments(const char *tool, json_t *arguments)
+aliases_rename_arguments(const char *tool, json_t *arguments)
 {
 	const struct param *params = params_of(tool);
 	json_t *given = json_copy(arguments), *value;
@@ -131,12 +131,12 @@ forgive_arguments(const char *tool, json_t *arguments)
 
 	json_object_foreach(given, key, value)
 		if (params != NULL)
-			forgive_argument(params, arguments, key, value);
+			rename_argument(params, arguments, key, value);
 	json_decref(given);
 }
 
 json_t *
-forgive_json(const char *text)
+aliases_parse_arguments(const char *text)
 {
 	struct error ignored;
 	json_t *value =

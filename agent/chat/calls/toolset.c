@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "agent/chat/calls/extras.h"
+#include "agent/chat/defs/definitions.h"
+#include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
@@ -49,10 +50,10 @@ toolset_name_at(const json_t *tools, size_t index)
 }
 
 static void
-add(const struct scope *scope, json_t *tools, const char *name, const char *description,
+add(const struct conversation *conv, json_t *tools, const char *name, const char *description,
     json_t *schema_take)
 {
-	if (roles_judge(scope->chat->agent, scope->roles, name, NULL) != ROLE_DENIES)
+	if (permissions_judge(conv->chat->agent, conv->profiles, name, NULL) != PERMISSION_DENY)
 		json_array_append_new(tools,
 		    json_build("{s:s, s:{s:s, s:o, s:O}}", "type", "function", "function", "name",
 			name, "description", json_text(description), "parameters", schema_take));
@@ -85,17 +86,17 @@ trimmed_schema(const struct tool *tool, const char *shown)
 }
 
 static void
-add_from_catalog(
-    const struct scope *scope, json_t *tools, const char *name, const char *shown, const char *more)
+add_from_catalog(const struct conversation *conv, json_t *tools, const char *name,
+    const char *shown, const char *more)
 {
 	const struct tool *tool = catalog_find(name);
 
-	if ((tool->traits & TOOL_CHANGES) != 0 && roles_are_read_only(scope->roles) &&
+	if ((tool->traits & TOOL_CHANGES) != 0 && profiles_are_read_only(conv->profiles) &&
 	    !text_equal(name, SKILL_TOOL))
 		return;
 
 	char *description = xasprintf("%s%s", tool->summary, more);
-	add(scope, tools, name, description, trimmed_schema(tool, shown));
+	add(conv, tools, name, description, trimmed_schema(tool, shown));
 	free(description);
 }
 
@@ -127,106 +128,105 @@ list_within(struct buf *out, const json_t *entries, size_t max)
 	return whole && i == count;
 }
 
-/* A role that changes nothing can still read those that are only a page. */
+/* A profile that changes nothing can still read those that are only a page. */
 static json_t *
-usable_skills(const struct scope *scope)
+usable_skills(const struct conversation *conv)
 {
-	json_t *skills = extras_skills(scope->chat->agent);
+	json_t *skills = definitions_load_skills(conv->chat->agent);
 
-	for (size_t i = json_array_size(skills); roles_are_read_only(scope->roles) && i-- > 0;)
+	for (size_t i = json_array_size(skills); profiles_are_read_only(conv->profiles) && i-- > 0;)
 		if (!text_equal(json_get_text(json_array_get(skills, i), "type"), "markdown"))
 			json_array_remove(skills, i);
 	return skills;
 }
 
 static void
-add_skills(const struct scope *scope, json_t *tools)
+add_skills(const struct conversation *conv, json_t *tools)
 {
-	json_t *skills = usable_skills(scope);
+	json_t *skills = usable_skills(conv);
 	struct buf list = { 0 };
 	bool whole = list_within(&list, skills, SKILLS_MAX_BYTES);
 
 	if (json_array_size(skills) > 0)
-		add_from_catalog(scope, tools, SKILL_TOOL, " name input args ", list.data);
+		add_from_catalog(conv, tools, SKILL_TOOL, " name input args ", list.data);
 	if (!whole)
-		add_from_catalog(scope, tools, "agent_list_skills", " pattern ", "");
+		add_from_catalog(conv, tools, "agent_list_skills", " pattern ", "");
 	buf_free(&list);
 	json_decref(skills);
 }
 
 static void
-add_task(const struct scope *scope, json_t *tools)
+add_task(const struct conversation *conv, json_t *tools)
 {
-	json_t *roles = roles_load(scope->chat->agent), *subagents = json_array(), *role;
+	json_t *profiles = profiles_load(conv->chat->agent), *subagents = json_array(), *profile;
 	struct buf list = { 0 };
 	const char *name;
 
-	json_object_foreach(roles, name, role)
-		if (role_serves(role, ROLE_FOR_TASK))
-			json_array_append(subagents, role);
+	json_object_foreach(profiles, name, profile)
+		if (profile_serves(profile, PROFILE_FOR_TASK))
+			json_array_append(subagents, profile);
 	list_within(&list, subagents, SUBAGENTS_MAX_BYTES);
 
 	char *description = xasprintf(
 	    "Give a job to a subagent, which sees only your prompt and returns its answer. Agents:%s",
 	    buf_text(&list));
 	if (json_array_size(subagents) > 0)
-		add(scope, tools, TOOL_TASK, description,
+		add(conv, tools, TOOL_TASK, description,
 		    json_build("{s:s, s:{s:{s:s}, s:{s:s}}, s:[s, s]}", "type", "object",
 			"properties", "agent", "type", "string", "prompt", "type", "string",
 			"required", "agent", "prompt"));
 	free(description);
 	buf_free(&list);
 	json_decref(subagents);
-	json_decref(roles);
+	json_decref(profiles);
 }
 
 static void
-add_todo(const struct scope *scope, json_t *tools)
+add_todo(const struct conversation *conv, json_t *tools)
 {
 	json_t *item = json_build("{s:s, s:{s:{s:s}, s:{s:s, s:[s, s, s]}}}", "type", "object",
 	    "properties", "content", "type", "string", "status", "type", "string", "enum",
 	    "pending", "in_progress", "completed");
 
-	add(scope, tools, TOOL_TODO,
-	    "Replace your todo list, which the user sees. Keep it current.",
+	add(conv, tools, TOOL_TODO, "Replace your todo list, which the user sees. Keep it current.",
 	    json_build("{s:s, s:{s:{s:s, s:o}}, s:[s]}", "type", "object", "properties", "todos",
 		"type", "array", "items", item, "required", "todos"));
 }
 
 /* Where their schemas would crowd out the conversation, the model looks them up instead. */
 static void
-add_server_tools(const struct scope *scope, json_t *tools, const json_t *server_tools)
+add_server_tools(const struct conversation *conv, json_t *tools, const json_t *server_tools)
 {
 	json_t *direct = json_array(), *tool;
 	size_t i;
 
 	json_array_foreach(server_tools, i, tool)
 		if (json_is_object(json_object_get(tool, "inputSchema")))
-			add(scope, direct, json_get_or_empty(tool, "name"),
+			add(conv, direct, json_get_or_empty(tool, "name"),
 			    json_get_or_empty(tool, "description"),
 			    json_incref(json_object_get(tool, "inputSchema")));
-	if (json_dumpb(direct, NULL, 0, JSON_COMPACT) <= scope->context_length) {
+	if (json_dumpb(direct, NULL, 0, JSON_COMPACT) <= conv->context_length) {
 		json_array_extend(tools, direct);
 	} else {
-		add_from_catalog(scope, tools, "workspace_tools", "", "");
-		add_from_catalog(scope, tools, "workspace_call", " tool arguments ", "");
+		add_from_catalog(conv, tools, "workspace_tools", "", "");
+		add_from_catalog(conv, tools, "workspace_call", " tool arguments ", "");
 	}
 	json_decref(direct);
 }
 
 json_t *
-toolset_offer(const struct scope *scope, const json_t *server_tools)
+toolset_offer(const struct conversation *conv, const json_t *server_tools)
 {
 	json_t *tools = json_array();
 
 	for (size_t i = 0; i < COUNT_OF(offers); i++)
-		add_from_catalog(scope, tools, offers[i].name, offers[i].shown, "");
-	add_skills(scope, tools);
-	if (scope->task == NULL) {
-		add_todo(scope, tools);
-		add_task(scope, tools);
+		add_from_catalog(conv, tools, offers[i].name, offers[i].shown, "");
+	add_skills(conv, tools);
+	if (conv->task == NULL) {
+		add_todo(conv, tools);
+		add_task(conv, tools);
 	}
-	if (!roles_are_read_only(scope->roles))
-		add_server_tools(scope, tools, server_tools);
+	if (!profiles_are_read_only(conv->profiles))
+		add_server_tools(conv, tools, server_tools);
 	return tools;
 }

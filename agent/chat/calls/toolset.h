@@ -2,7 +2,7 @@
 #ifndef AGENT_CHAT_CALLS_TOOLSET_H
 #define AGENT_CHAT_CALLS_TOOLSET_H
 
-#include "agent/chat/turn/conversation.h"
+#include "agent/chat/prompt/conversation.h"
 #include "protocol/tools/catalog.h"
 
 #define TOOL_TODO "todo_write"
@@ -12,7 +12,7 @@
  * A new `tools` list for a request, in an order that never changes. `server_tools` is the result
  * of workspace_tools, or NULL.
  */
-json_t *toolset_offer(const struct scope *scope, const json_t *server_tools);
+json_t *toolset_offer(const struct conversation *conv, const json_t *server_tools);
 
 /* The name of an entry of that list. */
 const char *toolset_name_at(const json_t *tools, size_t index);

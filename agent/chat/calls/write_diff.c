@@ -12,16 +12,16 @@
 #define DIFF_MAX_BYTES KIB(64)
 
 static bool
-may_show_old_lines(const struct turn *turn, const json_t *arguments)
+may_show_old_lines(const struct conversation *conv, const json_t *arguments)
 {
 	struct error ignored;
 	char *path = tools_real_path(
-	    turn->chat->agent, NULL, json_get_or_empty(arguments, "path"), &ignored);
-	bool is_known = path != NULL && json_object_get(turn->known_files, path) != NULL;
+	    conv->chat->agent, NULL, json_get_or_empty(arguments, "path"), &ignored);
+	bool is_known = path != NULL && json_object_get(conv->turn->known_files, path) != NULL;
 
 	free(path);
 	return is_known ||
-	    (turn->authority.is_operator && text_equal(turn->chat->record.owner, "operator"));
+	    (conv->turn->authority.is_operator && text_equal(conv->chat->record.owner, "operator"));
 }
 
 static char *
@@ -40,17 +40,17 @@ diff_of_new_lines(const json_t *arguments)
 }
 
 char *
-write_diff_make(const struct turn *turn, const char *tool, const json_t *arguments)
+write_diff_make(const struct conversation *conv, const char *tool, const json_t *arguments)
 {
 	struct error ignored;
 	json_t *checked = text_equal(tool, WRITE_TOOL)
 	    ? arguments_check(catalog_find(tool), arguments, &ignored)
 	    : NULL;
 	char *diff =
-	    checked != NULL ? files_preview_write(turn->chat->agent, checked, &ignored) : NULL;
+	    checked != NULL ? files_preview_write(conv->chat->agent, checked, &ignored) : NULL;
 
 	if (diff != NULL && !text_starts_with(diff, "--- /dev/null\n") &&
-	    (!text_starts_with(diff, "--- ") || !may_show_old_lines(turn, checked))) {
+	    (!text_starts_with(diff, "--- ") || !may_show_old_lines(conv, checked))) {
 		free(diff);
 		diff = diff_of_new_lines(checked);
 	}
@@ -59,7 +59,7 @@ write_diff_make(const struct turn *turn, const char *tool, const json_t *argumen
 }
 
 void
-write_diff_note(struct turn *turn, const char *tool, const json_t *result)
+write_diff_note(struct turn_state *turn, const char *tool, const json_t *result)
 {
 	if (text_equal(tool, "agent_read_file") ||
 	    (text_equal(tool, WRITE_TOOL) &&

@@ -7,12 +7,12 @@
 #ifndef AGENT_CHAT_CALLS_WRITE_DIFF_H
 #define AGENT_CHAT_CALLS_WRITE_DIFF_H
 
-#include "agent/chat/turn/turn.h"
+#include "agent/chat/prompt/conversation.h"
 
 /* Before a call. NULL for any other tool, and where no diff can be made; the caller frees it. */
-char *write_diff_make(const struct turn *turn, const char *tool, const json_t *arguments);
+char *write_diff_make(const struct conversation *conv, const char *tool, const json_t *arguments);
 
 /* After a call that has succeeded, and whose result has a `path`. */
-void write_diff_note(struct turn *turn, const char *tool, const json_t *result);
+void write_diff_note(struct turn_state *turn, const char *tool, const json_t *result);
 
 #endif

@@ -7,7 +7,7 @@
 
 #define MESSAGE_OVERHEAD_BYTES 24
 #define IMAGE_BYTES 4000 /* about a thousand tokens */
-#define USUAL_BYTES_PER_TOKEN 3.6
+#define TYPICAL_BYTES_PER_TOKEN 3.6
 #define MOST_BYTES_PER_TOKEN 5.0
 #define TRANSCRIPT_RESULT_BYTES 1200
 #define TRANSCRIPT_ARGUMENT_BYTES 400
@@ -36,7 +36,7 @@ context_free(struct context *context)
 }
 
 size_t
-context_weigh(const json_t *content)
+context_content_bytes(const json_t *content)
 {
 	size_t bytes = json_string_length(content), i;
 	json_t *part;
@@ -73,7 +73,7 @@ append(struct context *context, const char *role, json_t *content_take)
 {
 	json_t *message = json_build("{s:s, s:o}", "role", role, "content", content_take);
 
-	context->bytes += MESSAGE_OVERHEAD_BYTES + context_weigh(content_take);
+	context->bytes += MESSAGE_OVERHEAD_BYTES + context_content_bytes(content_take);
 	json_array_append_new(context->messages, message);
 	return message;
 }
@@ -83,7 +83,8 @@ drop_unanswered(struct context *context)
 {
 	if (context_unanswered(context) == NULL)
 		return;
-	context->bytes -= MESSAGE_OVERHEAD_BYTES + context_weigh(context_unanswered(context));
+	context->bytes -=
+	    MESSAGE_OVERHEAD_BYTES + context_content_bytes(context_unanswered(context));
 	json_array_remove(context->messages, json_array_size(context->messages) - 1);
 }
 
@@ -283,9 +284,9 @@ context_tokens(const struct context *context, size_t fixed_bytes)
 	double measured_tokens = (double)context->measured_tokens;
 
 	if (context->measured_tokens == 0)
-		return (size_t)(bytes / USUAL_BYTES_PER_TOKEN);
+		return (size_t)(bytes / TYPICAL_BYTES_PER_TOKEN);
 
-	double rate = fmin(fmax(measured_bytes / measured_tokens, 1), USUAL_BYTES_PER_TOKEN);
+	double rate = fmin(fmax(measured_bytes / measured_tokens, 1), TYPICAL_BYTES_PER_TOKEN);
 	/* A server that silently drops what does not fit also counts too little. */
 	return (size_t)fmax(
 	    measured_tokens + (bytes - measured_bytes) / rate, bytes / MOST_BYTES_PER_TOKEN);

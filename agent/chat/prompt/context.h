@@ -40,6 +40,6 @@ bool context_mentions(const struct context *context, const char *text);
 void context_transcribe(const struct context *context, size_t count, size_t max, struct buf *out);
 
 /* What a message's content counts for, in bytes. */
-size_t context_weigh(const json_t *content);
+size_t context_content_bytes(const json_t *content);
 
 #endif

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "agent/chat/prompt/compact.h"
-#include "agent/chat/turn/goal.h"
+#include "agent/chat/prompt/compaction.h"
+#include "agent/chat/state/goal.h"
+#include "agent/models/models.h"
 #include "lib/text.h"
 
 #define MAX_FILES 16
@@ -11,7 +12,7 @@
 struct compacting {
 	struct slash *call;
 	const char *focus;
-	struct scope scope;
+	struct conversation conv;
 	struct models_query *query;
 	struct compaction *compaction;
 };
@@ -20,16 +21,16 @@ void
 slash_clear(struct agent *agent UNUSED, struct slash *call, const char *arguments UNUSED)
 {
 	struct chat *chat = slash_chat(call);
-	struct scope scope;
+	struct conversation conv;
 	struct error err;
 
 	chat_emit(chat, "cleared", json_object());
 	chat_emit(chat, "todos", json_build("{s:[]}", "todos"));
 	goal_clear(chat);
 	json_object_del(chat->record.state, "files");
-	if (scope_load(&scope, chat, &err) == 0) {
-		scope_meter(&scope, NULL);
-		scope_clear(&scope);
+	if (conversation_load(&conv, chat, &err) == 0) {
+		conversation_meter(&conv, NULL);
+		conversation_clear(&conv);
 	}
 	slash_reply(call, "Cleared. The model starts afresh with your next message.", NULL);
 }
@@ -41,7 +42,7 @@ compacting_free(void *arg)
 
 	models_cancel(work->query);
 	compaction_cancel(work->compaction);
-	scope_clear(&work->scope);
+	conversation_clear(&work->conv);
 	free(work);
 }
 
@@ -69,23 +70,23 @@ on_model(const struct model *model, const struct error *err, void *arg)
 		return;
 	}
 	if (model->context_length > 0)
-		work->scope.context_length = model->context_length;
+		work->conv.context_length = model->context_length;
 	work->compaction =
-	    compaction_start(&work->scope, model, false, work->focus, on_compacted, work);
+	    compaction_start(&work->conv, model, false, work->focus, on_compacted, work);
 }
 
 void
 slash_compact(struct agent *agent, struct slash *call, const char *arguments)
 {
 	struct compacting *work = xcalloc(1, sizeof(*work));
-	const char *pinned = json_get_text(slash_message(call)->role, "model");
+	const char *pinned = json_get_text(slash_message(call)->profile, "model");
 	struct error err;
 
 	work->call = call;
 	work->focus = arguments;
-	if (scope_load(&work->scope, slash_chat(call), &err) == -1) {
+	if (conversation_load(&work->conv, slash_chat(call), &err) == -1) {
 		on_compacted(NULL, &err, work);
-	} else if (compaction_gain(&work->scope) == 0) {
+	} else if (compaction_savings(&work->conv) == 0) {
 		on_compacted("There is nothing to compact yet.", NULL, work);
 	} else {
 		work->query = models_prepare(

@@ -3,10 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/chat/calls/extras.h"
+#include "agent/chat/calls/server_tools.h"
+#include "agent/chat/defs/definitions.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/slash/menu.h"
 #include "agent/link/hub_call.h"
+#include "agent/servers/table.h"
 #include "lib/text.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
@@ -26,32 +28,32 @@ static const char scaffold[] =
     "You are a specialist. Describe here how this agent should work.\n";
 
 /* A slash command that waits for the hub. */
-struct errand {
+struct hub_wait {
 	struct slash *call;
 	struct gate_call *gate;
-	struct extras_query *query;
+	struct server_tools_query *query;
 	char *path;
 };
 
 static void
-errand_free(void *arg)
+hub_wait_free(void *arg)
 {
-	struct errand *errand = arg;
+	struct hub_wait *wait = arg;
 
-	gate_cancel(errand->gate);
-	extras_cancel(errand->query);
-	free(errand->path);
-	free(errand);
+	gate_cancel(wait->gate);
+	server_tools_cancel(wait->query);
+	free(wait->path);
+	free(wait);
 }
 
-static struct errand *
-errand_new(struct slash *call)
+static struct hub_wait *
+hub_wait_new(struct slash *call)
 {
-	struct errand *errand = xcalloc(1, sizeof(*errand));
+	struct hub_wait *wait = xcalloc(1, sizeof(*wait));
 
-	errand->call = call;
-	slash_on_abandoned(call, errand_free, errand);
-	return errand;
+	wait->call = call;
+	slash_on_abandoned(call, hub_wait_free, wait);
+	return wait;
 }
 
 static void
@@ -85,7 +87,7 @@ reply_with(struct slash *call, struct buf *text, json_t *data_take)
 void
 slash_help(struct agent *agent, struct slash *call, const char *arguments UNUSED)
 {
-	json_t *menu = menu_describe(agent), *command;
+	json_t *menu = menu_describe(agent, slash_builtins(call)), *command;
 	struct buf text = { 0 };
 	size_t i;
 
@@ -101,16 +103,16 @@ slash_help(struct agent *agent, struct slash *call, const char *arguments UNUSED
 }
 
 static void
-put_agents(struct buf *text, const json_t *menu, const char *heading, enum role_use use)
+put_agents(struct buf *text, const json_t *menu, const char *heading, enum profile_use use)
 {
-	json_t *role;
+	json_t *profile;
 	size_t i;
 
 	buf_puts(text, heading);
-	json_array_foreach(json_object_get(menu, "agents"), i, role) {
-		if (role_serves(role, use)) {
-			buf_printf(text, "- **%s**", json_get_or_empty(role, "name"));
-			put_description(text, role);
+	json_array_foreach(json_object_get(menu, "agents"), i, profile) {
+		if (profile_serves(profile, use)) {
+			buf_printf(text, "- **%s**", json_get_or_empty(profile, "name"));
+			put_description(text, profile);
 		}
 	}
 }
@@ -118,11 +120,11 @@ put_agents(struct buf *text, const json_t *menu, const char *heading, enum role_
 static void
 list_agents(struct agent *agent, struct slash *call)
 {
-	json_t *menu = menu_describe(agent);
+	json_t *menu = menu_describe(agent, slash_builtins(call));
 	struct buf text = { 0 };
 
-	put_agents(&text, menu, "You can choose, with `/agents NAME`:\n", ROLE_FOR_CHAT);
-	put_agents(&text, menu, "\nThe model can delegate to:\n", ROLE_FOR_TASK);
+	put_agents(&text, menu, "You can choose, with `/agents NAME`:\n", PROFILE_FOR_CHAT);
+	put_agents(&text, menu, "\nThe model can delegate to:\n", PROFILE_FOR_TASK);
 	put_problems(&text, menu);
 	reply_with(call, &text, menu);
 }
@@ -130,27 +132,27 @@ list_agents(struct agent *agent, struct slash *call)
 static void
 on_scaffold_held(json_t *approval, void *arg)
 {
-	struct errand *errand = arg;
+	struct hub_wait *wait = arg;
 
-	chat_emit(slash_chat(errand->call), "approval",
+	chat_emit(slash_chat(wait->call), "approval",
 	    json_build(
-		"{s:s, s:O}", "call_id", slash_message(errand->call)->id, "approval", approval));
+		"{s:s, s:O}", "call_id", slash_message(wait->call)->id, "approval", approval));
 }
 
 static void
 on_scaffold_written(const struct gate_ending *ending, void *arg)
 {
-	struct errand *errand = arg;
+	struct hub_wait *wait = arg;
 	struct buf text = { 0 };
 
-	errand->gate = NULL;
+	wait->gate = NULL;
 	if (ending->result == NULL) {
-		slash_fail(errand->call, &ending->err);
+		slash_fail(wait->call, &ending->err);
 	} else {
-		buf_printf(&text, "Created `%s`. Edit it; it is picked up at once.", errand->path);
-		reply_with(errand->call, &text, json_build("{s:s}", "path", errand->path));
+		buf_printf(&text, "Created `%s`. Edit it; it is picked up at once.", wait->path);
+		reply_with(wait->call, &text, json_build("{s:s}", "path", wait->path));
 	}
-	errand_free(errand);
+	hub_wait_free(wait);
 }
 
 static void
@@ -166,22 +168,22 @@ define_agent(struct agent *agent, struct slash *call, const char *name)
 		    NAME_MAX_BYTES);
 		return;
 	}
-	struct errand *errand = errand_new(call);
-	errand->path = xasprintf(".opencode/agent/%s.md", name);
+	struct hub_wait *wait = hub_wait_new(call);
+	wait->path = xasprintf(".opencode/agent/%s.md", name);
 
-	char *absolute = xasprintf("%s/%s", agent->root, errand->path);
-	json_t *arguments = json_build("{s:s, s:s}", "path", errand->path, "content", scaffold);
+	char *absolute = xasprintf("%s/%s", agent->root, wait->path);
+	json_t *arguments = json_build("{s:s, s:s}", "path", wait->path, "content", scaffold);
 
 	if (access(absolute, F_OK) == 0) {
 		slash_failf(call, ERR_CONFLICT,
-		    "%s exists already; edit it, or choose another name", errand->path);
-		errand_free(errand);
+		    "%s exists already; edit it, or choose another name", wait->path);
+		hub_wait_free(wait);
 	} else {
-		errand->gate = gate_start(agent,
+		wait->gate = gate_start(agent,
 		    &(struct gate_request){ message->authority.ticket, message->authority.mode,
-			json_get_bool(message->role, "read_only", false), "agent_write_file",
+			json_get_bool(message->profile, "read_only", false), "agent_write_file",
 			arguments },
-		    &handlers, errand);
+		    &handlers, wait);
 	}
 	json_decref(arguments);
 	free(absolute);
@@ -192,16 +194,16 @@ choose_agent(struct agent *agent, struct slash *call, const char *name)
 {
 	struct buf text = { 0 };
 	struct error err;
-	json_t *role = roles_find(agent, name, ROLE_FOR_CHAT, &err);
+	json_t *profile = profiles_find(agent, name, PROFILE_FOR_CHAT, &err);
 
-	if (role == NULL) {
+	if (profile == NULL) {
 		slash_fail(call, &err);
 		return;
 	}
-	slash_set(call, "agent", json_get_or_empty(role, "name"));
-	buf_printf(&text, "This chat's agent is now %s.", json_get_or_empty(role, "name"));
+	slash_set(call, "agent", json_get_or_empty(profile, "name"));
+	buf_printf(&text, "This chat's agent is now %s.", json_get_or_empty(profile, "name"));
 	reply_with(call, &text, NULL);
-	json_decref(role);
+	json_decref(profile);
 }
 
 void
@@ -218,7 +220,7 @@ slash_agents(struct agent *agent, struct slash *call, const char *arguments)
 void
 slash_skills(struct agent *agent, struct slash *call, const char *arguments UNUSED)
 {
-	json_t *skills = extras_skills(agent), *skill;
+	json_t *skills = definitions_load_skills(agent), *skill;
 	struct buf text = { 0 };
 	size_t i;
 
@@ -241,7 +243,7 @@ mark_of(const char *state)
 static void
 list_servers(struct agent *agent, struct slash *call)
 {
-	json_t *servers = extras_servers(agent), *server;
+	json_t *servers = servers_describe(agent->servers), *server;
 	struct buf text = { 0 };
 	size_t i;
 
@@ -263,20 +265,20 @@ list_servers(struct agent *agent, struct slash *call)
 static void
 on_servers_started(const json_t *tools UNUSED, void *arg)
 {
-	struct errand *errand = arg;
+	struct hub_wait *wait = arg;
 
-	errand->query = NULL;
-	list_servers(slash_chat(errand->call)->agent, errand->call);
-	errand_free(errand);
+	wait->query = NULL;
+	list_servers(slash_chat(wait->call)->agent, wait->call);
+	hub_wait_free(wait);
 }
 
 void
 slash_mcp(struct agent *agent UNUSED, struct slash *call, const char *arguments UNUSED)
 {
-	struct errand *errand = errand_new(call);
+	struct hub_wait *wait = hub_wait_new(call);
 
-	errand->query = extras_list_server_tools(
-	    slash_chat(call), &slash_message(call)->authority, on_servers_started, errand);
-	if (errand->query == NULL)
-		on_servers_started(NULL, errand);
+	wait->query = server_tools_list(
+	    slash_chat(call), &slash_message(call)->authority, on_servers_started, wait);
+	if (wait->query == NULL)
+		on_servers_started(NULL, wait);
 }

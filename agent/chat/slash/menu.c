@@ -3,17 +3,16 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "agent/chat/calls/extras.h"
-#include "agent/chat/defs/load.h"
+#include "agent/chat/defs/definitions.h"
 #include "agent/chat/defs/profiles.h"
-#include "agent/chat/slash/slash.h"
 #include "lib/text.h"
 
 /* By name. A defined command hides a skill of its name. */
 static json_t *
 load_commands_and_skills(struct agent *agent)
 {
-	json_t *commands = definitions_load_commands(agent), *skills = extras_skills(agent), *skill;
+	json_t *commands = definitions_load_commands(agent),
+	       *skills = definitions_load_skills(agent), *skill;
 	size_t i;
 
 	json_array_foreach(skills, i, skill)
@@ -26,39 +25,40 @@ load_commands_and_skills(struct agent *agent)
 static json_t *
 describe_agents(struct agent *agent, json_t *problems)
 {
-	json_t *roles = roles_load(agent), *list = json_array(), *role;
+	json_t *profiles = profiles_load(agent), *list = json_array(), *profile;
 	const char *name;
 
-	json_object_foreach(roles, name, role) {
-		if (json_object_get(role, "problem") != NULL)
-			json_array_append(problems, json_object_get(role, "problem"));
-		else if (role_serves(role, ROLE_FOR_ANY) && !json_get_bool(role, "hidden", false))
+	json_object_foreach(profiles, name, profile) {
+		if (json_object_get(profile, "problem") != NULL)
+			json_array_append(problems, json_object_get(profile, "problem"));
+		else if (profile_serves(profile, PROFILE_FOR_ANY) &&
+		    !json_get_bool(profile, "hidden", false))
 			json_array_append_new(list,
 			    json_build("{s:s, s:s, s:s, s:s, s:s*, s:s*}", "name", name,
-				"description", json_get_or_empty(role, "description"), "mode",
-				json_get_or_empty(role, "mode"), "source",
-				json_get_or_empty(role, "source"), "path",
-				json_get_text(role, "path"), "model",
-				json_get_text(role, "model")));
+				"description", json_get_or_empty(profile, "description"), "mode",
+				json_get_or_empty(profile, "mode"), "source",
+				json_get_or_empty(profile, "source"), "path",
+				json_get_text(profile, "path"), "model",
+				json_get_text(profile, "model")));
 	}
-	json_decref(roles);
+	json_decref(profiles);
 	return list;
 }
 
 static json_t *
-describe_commands(struct agent *agent, json_t *problems)
+describe_commands(struct agent *agent, const struct slash_command *builtins, json_t *problems)
 {
 	json_t *commands = load_commands_and_skills(agent), *list = json_array(), *command;
 	const char *name;
 
-	for (const struct slash_command *own = slash_commands; own->name != NULL; own++)
+	for (const struct slash_command *own = builtins; own->name != NULL; own++)
 		json_array_append_new(list,
 		    json_build("{s:s, s:s?, s:s, s:s}", "name", own->name, "hint", own->hint,
 			"description", own->description, "source", "built-in"));
 	json_object_foreach(commands, name, command) {
 		if (json_object_get(command, "problem") != NULL)
 			json_array_append(problems, json_object_get(command, "problem"));
-		else if (slash_find(name) == NULL)
+		else if (slash_find(builtins, name) == NULL)
 			json_array_append_new(list,
 			    json_build("{s:s, s:n, s:s, s:s, s:s}", "name", name, "hint",
 				"description", json_get_or_empty(command, "description"), "source",
@@ -70,14 +70,15 @@ describe_commands(struct agent *agent, json_t *problems)
 }
 
 json_t *
-menu_describe(struct agent *agent)
+menu_describe(struct agent *agent, const struct slash_command *builtins)
 {
 	json_t *problems = json_array();
 	json_t *agents = describe_agents(agent, problems),
-	       *commands = describe_commands(agent, problems);
+	       *commands = describe_commands(agent, builtins, problems);
 
-	return json_build("{s:o, s:o, s:o, s:o}", "default_agent", json_text(roles_default(agent)),
-	    "agents", agents, "commands", commands, "problems", problems);
+	return json_build("{s:o, s:o, s:o, s:o}", "default_agent",
+	    json_text(profiles_default(agent)), "agents", agents, "commands", commands, "problems",
+	    problems);
 }
 
 static int
@@ -90,15 +91,15 @@ bind_agent(struct agent *agent, json_t *command, struct error *err)
 			json_object_set_new(command, "subagent", json_string("general"));
 		return 0;
 	}
-	json_t *role = roles_find(agent, name, ROLE_FOR_ANY, err);
-	if (role == NULL)
+	json_t *profile = profiles_find(agent, name, PROFILE_FOR_ANY, err);
+	if (profile == NULL)
 		return error_set(
 		    err, err->code, "%s: %s", json_get_or_empty(command, "path"), err->message);
-	if (json_get_bool(command, "subtask", !role_serves(role, ROLE_FOR_CHAT)))
-		json_object_set(command, "subagent", json_object_get(role, "name"));
+	if (json_get_bool(command, "subtask", !profile_serves(profile, PROFILE_FOR_CHAT)))
+		json_object_set(command, "subagent", json_object_get(profile, "name"));
 	else
-		json_object_set(command, "role", role);
-	json_decref(role);
+		json_object_set(command, "profile", profile);
+	json_decref(profile);
 	return 0;
 }
 
@@ -123,7 +124,8 @@ resolve_defined(struct agent *agent, struct message *message, const char *name, 
 }
 
 int
-menu_resolve(struct agent *agent, struct message *message, struct error *err)
+menu_resolve(struct agent *agent, const struct slash_command *builtins, struct message *message,
+    struct error *err)
 {
 	const char *text = message->text;
 
@@ -132,7 +134,7 @@ menu_resolve(struct agent *agent, struct message *message, struct error *err)
 
 	char *name = xstrndup(text + 1, strcspn(text + 1, " \t\r\n"));
 	message->arguments = text_trimmed(text + 1 + strlen(name));
-	message->builtin = slash_find(name);
+	message->builtin = slash_find(builtins, name);
 
 	int status = message->builtin != NULL ? 0 : resolve_defined(agent, message, name, err);
 	free(name);

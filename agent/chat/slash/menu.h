@@ -2,15 +2,17 @@
 #ifndef AGENT_CHAT_SLASH_MENU_H
 #define AGENT_CHAT_SLASH_MENU_H
 
-#include "agent/chat/message.h"
+#include "agent/chat/slash/slash.h"
+#include "agent/chat/state/message.h"
 
 /* A new {agents, commands, problems}. */
-json_t *menu_describe(struct agent *agent);
+json_t *menu_describe(struct agent *agent, const struct slash_command *builtins);
 
 /*
  * If the message is a slash command, sets its `builtin` or `command`, and its `arguments`. A
- * defined command that names an agent gets that as `role`, or its name as `subagent`.
+ * defined command that names an agent gets that as `profile`, or its name as `subagent`.
  */
-int menu_resolve(struct agent *agent, struct message *message, struct error *err);
+int menu_resolve(struct agent *agent, const struct slash_command *builtins, struct message *message,
+    struct error *err);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "agent/models/list_formats.h"
+#include "agent/models/list_format.h"
+#include "agent/models/model_servers.h"
 #include "agent/models/models.h"
-#include "agent/models/servers.h"
 #include "lib/text.h"
 
 struct request {
@@ -61,7 +61,7 @@ current_model(const struct slash *call, const json_t *list)
 {
 	const char *chosen = slash_setting(call, "model");
 
-	return dialect_find(json_object_get(list, "models"),
+	return list_format_find(json_object_get(list, "models"),
 	    chosen != NULL ? chosen : json_get_text(list, "default"));
 }
 
@@ -115,7 +115,7 @@ show_models(const struct request *request, const json_t *list)
 static const json_t *
 find_loosely(const json_t *models, const char *words)
 {
-	const json_t *found = dialect_find(models, words);
+	const json_t *found = list_format_find(models, words);
 	json_t *model;
 	size_t i;
 
@@ -167,7 +167,7 @@ on_abandoned(void *query)
 }
 
 void
-models_command_model(struct agent *agent, struct slash *call, const char *arguments)
+slash_model(struct agent *agent, struct slash *call, const char *arguments)
 {
 	bool loads = text_starts_with(arguments, "load ");
 	const char *id = arguments + strcspn(arguments, " ");
@@ -218,14 +218,14 @@ answer_effort(const struct request *request, const json_t *list)
 	struct error err;
 
 	if (now == NULL)
-		now = effort_name(models_usual_effort(request->agent, id != NULL ? id : ""));
+		now = effort_name(models_default_effort(request->agent, id != NULL ? id : ""));
 	if (*request->arguments == '\0') {
 		reply(call, "The effort is %s; %s.", now != NULL ? now : "auto", offer.data);
 	} else if (!is_offered) {
 		slash_failf(call, ERR_BAD_REQUEST, "the effort cannot be \"%.40s\"; %s",
 		    request->arguments, offer.data);
 	} else if (is_kept &&
-	    roster_set_effort(models_roster(request->agent), id, level, &err) == -1) {
+	    model_servers_set_effort(models_servers(request->agent), id, level, &err) == -1) {
 		slash_fail(call, &err);
 	} else {
 		slash_set(call, "effort", level);
@@ -236,7 +236,7 @@ answer_effort(const struct request *request, const json_t *list)
 }
 
 void
-models_command_effort(struct agent *agent, struct slash *call, const char *arguments)
+slash_effort(struct agent *agent, struct slash *call, const char *arguments)
 {
 	with_list(agent, call, arguments, answer_effort);
 }

@@ -4,7 +4,7 @@
 
 #include "agent/chat/slash/slash.h"
 
-void models_command_model(struct agent *agent, struct slash *call, const char *arguments);
-void models_command_effort(struct agent *agent, struct slash *call, const char *arguments);
+void slash_model(struct agent *agent, struct slash *call, const char *arguments);
+void slash_effort(struct agent *agent, struct slash *call, const char *arguments);
 
 #endif

@@ -2,35 +2,38 @@
 
 #include <strings.h>
 
-#include "agent/chat/settings.h"
+#include "agent/chat/state/settings.h"
 #include "agent/chat/turn/turn.h"
 
 struct slash {
 	LIST_ENTRY(slash) link;
 	struct chat *chat;
-	const struct slash_command *command;
+	const struct slash_command *builtins, *command;
 	struct message *message;
 	void (*abandoned)(void *arg);
 	void *abandoned_arg;
 };
 
 const struct slash_command *
-slash_find(const char *name)
+slash_find(const struct slash_command *builtins, const char *name)
 {
-	for (const struct slash_command *command = slash_commands; command->name != NULL; command++)
+	for (const struct slash_command *command = builtins; command->name != NULL; command++)
 		if (strcasecmp(command->name, name) == 0)
 			return command;
 	return NULL;
 }
 
 void
-slash_start(struct chat *chat, const struct slash_command *command, struct message *take)
+slash_start(struct chat *chat, const struct slash_command *builtins, struct message *take)
 {
+	const struct slash_command *command = take->builtin;
 	struct slash *call = xmalloc(sizeof(*call));
 
-	*call = (struct slash){ .chat = chat, .command = command, .message = take };
+	*call = (struct slash){
+		.chat = chat, .builtins = builtins, .command = command, .message = take
+	};
 	LIST_INSERT_HEAD(&chat->commands, call, link);
-	chat->command_has_floor |= command->exclusive;
+	chat->in_exclusive_command |= command->exclusive;
 	chat_emit(chat, "command", json_build("{s:s, s:s}", "id", take->id, "text", take->text));
 	command->run(chat->agent, call, take->arguments);
 }
@@ -42,7 +45,7 @@ slash_free(struct slash *call)
 	struct message *message = call->message;
 
 	if (call->command->exclusive)
-		call->chat->command_has_floor = false;
+		call->chat->in_exclusive_command = false;
 	LIST_REMOVE(call, link);
 	free(call);
 	return message;
@@ -59,14 +62,14 @@ answer(struct slash *call, const struct answer *given)
 void
 slash_reply(struct slash *call, const char *text, json_t *data_take)
 {
-	answer(call, &(struct answer){ OUTCOME_DONE, text, .data = data_take });
+	answer(call, &(struct answer){ TURN_DONE, text, .data = data_take });
 	json_decref(data_take);
 }
 
 void
 slash_fail(struct slash *call, const struct error *err)
 {
-	answer(call, &(struct answer){ OUTCOME_FAILED, .err = err });
+	answer(call, &(struct answer){ TURN_FAILED, .err = err });
 }
 
 void
@@ -105,7 +108,7 @@ slash_abandon_all(struct chat *chat)
 		next = LIST_NEXT(call, link);
 		if (call->abandoned != NULL)
 			call->abandoned(call->abandoned_arg);
-		answer(call, &(struct answer){ OUTCOME_STOPPED, "[Stopped.]" });
+		answer(call, &(struct answer){ TURN_STOPPED, "[Stopped.]" });
 	}
 }
 
@@ -142,7 +145,7 @@ slash_tell_model(struct slash *call, const char *text)
 	json_t *fields = json_build("{s:o}", "text", json_text(text));
 
 	if (call->chat->turn != NULL)
-		scope_emit(&call->chat->turn->scope, "aside", fields);
+		conversation_emit(turn_conversation(call->chat->turn), "aside", fields);
 	else
 		chat_emit(call->chat, "aside", fields);
 }
@@ -157,4 +160,10 @@ struct message *
 slash_message(const struct slash *call)
 {
 	return call->message;
+}
+
+const struct slash_command *
+slash_builtins(const struct slash *call)
+{
+	return call->builtins;
 }

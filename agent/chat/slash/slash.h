@@ -1,5 +1,5 @@
 /*
- * The built-in slash commands; one is added with a line in slash_table.c.
+ * Running a built-in slash command. One is added with a line in table.c.
  *
  * `run` ends its call exactly once, at once or later, with slash_reply() or slash_fail(). The call
  * is freed then, as it is after `abandoned` returns.
@@ -23,9 +23,6 @@ struct slash_command {
 	void (*run)(struct agent *agent, struct slash *call, const char *arguments);
 	bool exclusive; /* it waits for a turn under way, and later messages wait for it */
 };
-
-/* Ends with { 0 }. */
-extern const struct slash_command slash_commands[];
 
 /* `text` is Markdown for the person. `data_take` may be NULL. */
 void slash_reply(struct slash *call, const char *text, json_t *data_take);
@@ -52,9 +49,16 @@ void slash_pass_to_model(struct slash *call);
 struct chat *slash_chat(const struct slash *call);
 struct message *slash_message(const struct slash *call);
 
-/* For the chat itself: the command that a message names, or NULL; running it; giving it up. */
-const struct slash_command *slash_find(const char *name);
-void slash_start(struct chat *chat, const struct slash_command *command, struct message *take);
+/* The list that the command was started from, for those that show it. */
+const struct slash_command *slash_builtins(const struct slash *call);
+
+/* The command of that name in a list that ends with { 0 }, or NULL. */
+const struct slash_command *slash_find(const struct slash_command *builtins, const char *name);
+
+/* Runs the message's `builtin`, which is one of `builtins`. */
+void slash_start(struct chat *chat, const struct slash_command *builtins, struct message *take);
+
+/* Answers the chat's commands that are under way as stopped. */
 void slash_abandon_all(struct chat *chat);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "agent/chat/message.h"
+#include "agent/chat/state/message.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
 #include "protocol/link.h"
@@ -103,7 +103,7 @@ tell(struct slash *call, json_t *report)
 	if (count_of(report, "failed") > 0) {
 		put_list(&text, "", report, "failed", MAX_IN_REFUSAL);
 		slash_failf(call, ERR_FAILED,
-		    "the turn was undone only in part: %s. Mend that and use /undo again, or give those up with `/undo rest`",
+		    "the turn was undone only in part: %s. Fix that and use /undo again, or give those up with `/undo rest`",
 		    text.data);
 	} else {
 		buf_printf(&text,
@@ -145,7 +145,7 @@ is_from_the_user(const struct slash *call)
 }
 
 void
-undo_command(struct agent *agent, struct slash *call, const char *arguments)
+slash_undo(struct agent *agent, struct slash *call, const char *arguments)
 {
 	static const char *const words[] = {
 		[UNDO_WHOLE] = "", [UNDO_REST] = "rest", [UNDO_ALL] = "all"

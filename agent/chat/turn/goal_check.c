@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "agent/chat/turn/goal.h"
+#include "agent/chat/state/goal.h"
 #include "agent/models/completion.h"
 #include "lib/text.h"
 
@@ -21,20 +21,20 @@ static const char about_steering[] =
     "\nIf the user's latest message asks for a different goal, and not just for a different way to it, "
     "add \"new_objective\" with that goal.";
 
-struct goal_judge {
+struct goal_check {
 	struct completion *completion;
 	bool was_steered;
-	void (*done)(const struct goal_verdict *judgement, const struct error *err, void *arg);
+	void (*done)(const struct goal_verdict *verdict, const struct error *err, void *arg);
 	void *arg;
 };
 
 void
-goal_judge_cancel(struct goal_judge *judge)
+goal_check_cancel(struct goal_check *check)
 {
-	if (judge == NULL)
+	if (check == NULL)
 		return;
-	completion_cancel(judge->completion);
-	free(judge);
+	completion_cancel(check->completion);
+	free(check);
 }
 
 /* "MET" or "NOT MET", as a model writes that cannot keep to JSON. */
@@ -73,20 +73,20 @@ find_verdict(const char *text)
 }
 
 static void
-pronounce(const struct goal_judge *judge, const json_t *verdict)
+report_verdict(const struct goal_check *check, const json_t *verdict)
 {
 	const char *given = json_get_or_empty(
 	    verdict, json_object_get(verdict, "feedback") != NULL ? "feedback" : "reason");
 	char *objective =
-	    text_trimmed(judge->was_steered ? json_get_or_empty(verdict, "new_objective") : "");
+	    text_trimmed(check->was_steered ? json_get_or_empty(verdict, "new_objective") : "");
 	struct buf feedback = { 0 };
 
 	if (text_is_blank(given))
 		given = "The judge gave no details.";
 	text_clip(&feedback, given, strlen(given), FEEDBACK_MAX_BYTES);
-	judge->done(&(struct goal_verdict){ json_get_bool(verdict, "met", false), feedback.data,
+	check->done(&(struct goal_verdict){ json_get_bool(verdict, "met", false), feedback.data,
 			*objective != '\0' ? objective : NULL },
-	    NULL, judge->arg);
+	    NULL, check->arg);
 	buf_free(&feedback);
 	free(objective);
 }
@@ -94,13 +94,13 @@ pronounce(const struct goal_judge *judge, const json_t *verdict)
 static void
 on_answer(const struct stream *stream, const struct error *failure, void *arg)
 {
-	struct goal_judge *judge = arg;
+	struct goal_check *check = arg;
 	json_t *verdict =
 	    failure == NULL && !stream->damaged ? find_verdict(buf_text(&stream->text)) : NULL;
 	char *said = text_headline(buf_text(&stream->text), 120);
 	struct error err;
 
-	judge->completion = NULL;
+	check->completion = NULL;
 	if (failure != NULL)
 		error_set(
 		    &err, ERR_MODEL_FAILED, "The judge could not be asked: %s.", failure->message);
@@ -109,35 +109,34 @@ on_answer(const struct stream *stream, const struct error *failure, void *arg)
 		    "The judge gave no clear verdict (it said \"%s\"). Look at the work, then use /goal resume or /goal clear.",
 		    said);
 	if (verdict != NULL)
-		pronounce(judge, verdict);
+		report_verdict(check, verdict);
 	else
-		judge->done(NULL, &err, judge->arg);
+		check->done(NULL, &err, check->arg);
 	free(said);
 	json_decref(verdict);
-	goal_judge_cancel(judge);
+	goal_check_cancel(check);
 }
 
-struct goal_judge *
-goal_judge_start(struct scope *scope, const struct model *model, bool was_steered,
-    void (*done)(const struct goal_verdict *judgement, const struct error *err, void *arg),
-    void *arg)
+struct goal_check *
+goal_check_start(struct conversation *conv, const struct model *model, bool was_steered,
+    void (*done)(const struct goal_verdict *verdict, const struct error *err, void *arg), void *arg)
 {
 	static const struct completion_handlers handlers = { .done = on_answer };
-	struct goal_judge *judge = xmalloc(sizeof(*judge));
-	char *objective = goal_objective(scope->chat);
+	struct goal_check *check = xmalloc(sizeof(*check));
+	char *objective = goal_objective(conv->chat);
 	struct buf question = { 0 };
 
 	buf_puts(&question, "Transcript:\n");
-	context_transcribe(scope->context, json_array_size(scope->context->messages),
-	    MIN(scope->context_length, TRANSCRIPT_MAX_BYTES), &question);
+	context_transcribe(conv->context, json_array_size(conv->context->messages),
+	    MIN(conv->context_length, TRANSCRIPT_MAX_BYTES), &question);
 	buf_printf(&question, "\n[end]\nThe goal: %s\nIs it met?%s", objective,
 	    was_steered ? about_steering : "");
-	*judge = (struct goal_judge){ .was_steered = was_steered, .done = done, .arg = arg };
-	judge->completion = completion_start(scope->chat->agent, model,
+	*check = (struct goal_check){ .was_steered = was_steered, .done = done, .arg = arg };
+	check->completion = completion_start(conv->chat->agent, model,
 	    completion_question(
-		instructions, question.data, MIN(scope->context_length / 4, ANSWER_MAX_TOKENS)),
-	    &handlers, judge);
+		instructions, question.data, MIN(conv->context_length / 4, ANSWER_MAX_TOKENS)),
+	    &handlers, check);
 	buf_free(&question);
 	free(objective);
-	return judge;
+	return check;
 }

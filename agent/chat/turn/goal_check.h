@@ -2,16 +2,16 @@
  * Deciding whether a goal is met, in a request of its own: no tools, and none of the agent's
  * prompt.
  *
- * `done` never runs inside goal_judge_start() or after goal_judge_cancel(), and the judge dies when
- * it is entered. It gets a judgement, or an error if there was no clear one.
+ * `done` never runs inside goal_check_start() or after goal_check_cancel(), and the check is freed
+ * when it is entered. It gets a verdict, or an error if there was no clear one.
  */
 #ifndef AGENT_CHAT_TURN_GOAL_CHECK_H
 #define AGENT_CHAT_TURN_GOAL_CHECK_H
 
-#include "agent/chat/turn/conversation.h"
-#include "agent/models/models.h"
+#include "agent/chat/prompt/conversation.h"
+#include "agent/models/model.h"
 
-struct goal_judge;
+struct goal_check;
 
 struct goal_verdict {
 	bool met;
@@ -20,12 +20,12 @@ struct goal_verdict {
 };
 
 /* `was_steered`: the person has written during this round. */
-struct goal_judge *goal_judge_start(struct scope *scope, const struct model *model,
+struct goal_check *goal_check_start(struct conversation *conv, const struct model *model,
     bool was_steered,
-    void (*done)(const struct goal_verdict *judgement, const struct error *err, void *arg),
+    void (*done)(const struct goal_verdict *verdict, const struct error *err, void *arg),
     void *arg);
 
 /* Harmless on NULL. */
-void goal_judge_cancel(struct goal_judge *judge);
+void goal_check_cancel(struct goal_check *check);
 
 #endif

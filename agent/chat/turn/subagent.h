@@ -1,6 +1,6 @@
 /*
  * A subagent: a conversation of its own within a turn, of which only the answer comes back. It has
- * the turn's ticket, is narrowed by its parent's roles too, and cannot start another.
+ * the turn's ticket, is narrowed by its parent's profiles too, and cannot start another.
  *
  * `done` never runs inside subagent_start() or after subagent_cancel(), and the subagent dies when
  * it is entered. It gets either a reply or an error.
@@ -8,14 +8,14 @@
 #ifndef AGENT_CHAT_TURN_SUBAGENT_H
 #define AGENT_CHAT_TURN_SUBAGENT_H
 
-#include "agent/chat/turn/conversation.h"
-#include "agent/models/models.h"
+#include "agent/chat/prompt/conversation.h"
+#include "agent/models/model.h"
 
 struct subagent;
 
-/* `by_user`: a command asked for it, and so may name any role. */
-struct subagent *subagent_start(struct scope *parent, const char *call_id, const json_t *arguments,
-    bool by_user, const struct model *parent_model,
+/* `by_user`: a command asked for it, and so may name any profile. */
+struct subagent *subagent_start(struct conversation *parent, const char *call_id,
+    const json_t *arguments, bool by_user, const struct model *parent_model,
     void (*done)(const char *reply, const struct error *err, void *arg), void *arg,
     struct error *err);
 void subagent_cancel(struct subagent *subagent);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/chat/chat.h"
+#include "agent/chat/state/chat.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
@@ -49,9 +49,9 @@ claims_gather(struct agent *agent, const char *chat_id)
 	size_t i;
 
 	for (bool more = chat != NULL; more;) {
-		json_t *page = journal_page(chat->db, chat_id, after, "tool_result", &ignored);
+		json_t *page = chat_store_page(chat->db, chat_id, after, "tool_result", &ignored);
 
-		if (page == NULL || chat->broken)
+		if (page == NULL || chat->store_failed)
 			json_object_set_new(claims, "ran_code", json_true());
 		json_array_foreach(page, i, result) {
 			after = json_get_integer(result, "seq", INT64_MAX);

@@ -1,28 +1,47 @@
 #include "agent/chat/turn/turn.h"
 
+#include "agent/chat/calls/reply.h"
 #include "agent/chat/calls/toolset.h"
 #include "agent/chat/defs/profiles.h"
-#include "agent/chat/prompt/user_message.h"
-#include "agent/chat/settings.h"
-#include "agent/chat/turn/goal.h"
+#include "agent/chat/state/goal.h"
+#include "agent/chat/state/settings.h"
 #include "agent/chat/turn/goal_check.h"
-#include "agent/chat/turn/reply.h"
-#include "agent/chat/turn/step.h"
+#include "agent/chat/turn/step_loop.h"
+#include "agent/chat/turn/user_message.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
+
+struct turn {
+	struct chat *chat;
+	struct turn_state state;
+	struct conversation conv;
+	json_t *ids; /* of the messages that it will answer */
+	struct step_loop *loop;
+	struct message *reading;
+	struct user_message *draft;
+	struct goal_check *check;
+	struct undo_wait *closing;
+	bool awaits_answer;
+	char *note;       /* for the model, at the next step */
+	bool was_steered; /* in this round */
+	int idle_rounds;
+	char *reply;
+	enum turn_outcome outcome;
+	struct error err;
+};
 
 static void advance(struct turn *turn);
 
 static void
 halt(struct turn *turn)
 {
-	compose_cancel(turn->compose);
-	goal_judge_cancel(turn->judge);
-	run_free(turn->run);
-	turn->compose = NULL;
-	turn->judge = NULL;
-	turn->run = NULL;
-	authority_clear(turn->chat->agent, &turn->authority);
+	user_message_cancel(turn->draft);
+	goal_check_cancel(turn->check);
+	step_loop_free(turn->loop);
+	turn->draft = NULL;
+	turn->check = NULL;
+	turn->loop = NULL;
+	authority_clear(turn->chat->agent, &turn->state.authority);
 }
 
 void
@@ -33,10 +52,10 @@ turn_free(struct turn *turn)
 	halt(turn);
 	undo_cancel(turn->closing);
 	message_free(turn->reading);
-	scope_clear(&turn->scope);
+	conversation_clear(&turn->conv);
 	json_decref(turn->ids);
-	json_decref(turn->work);
-	json_decref(turn->known_files);
+	json_decref(turn->state.work);
+	json_decref(turn->state.known_files);
 	turn->chat->turn = NULL;
 	free(turn->note);
 	free(turn->reply);
@@ -54,18 +73,18 @@ on_closed(const struct error *err, void *arg)
 		    turn->chat, "warning", "/undo will not cover this turn: %s", err->message);
 	chat_answer(turn->chat, turn->ids,
 	    &(struct answer){ turn->outcome, turn->reply,
-		turn->outcome == OUTCOME_FAILED ? &turn->err : NULL, .ends_turn = true });
+		turn->outcome == TURN_FAILED ? &turn->err : NULL, .ends_turn = true });
 	turn_free(turn);
 }
 
 static void
-finish(struct turn *turn, enum outcome outcome)
+finish(struct turn *turn, enum turn_outcome outcome)
 {
 	turn->outcome = outcome;
 	halt(turn);
 	if (turn->reading != NULL)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
-	if (turn->snapshot == SNAPSHOT_TAKEN)
+	if (turn->state.snapshot == SNAPSHOT_TAKEN)
 		turn->closing =
 		    undo_after_turn(turn->chat->agent, turn->chat->record.id, on_closed, turn);
 	else
@@ -86,7 +105,7 @@ finish_goal(struct turn *turn, const char *standing, const char *reason)
 	set_reply(turn,
 	    xasprintf("%s%s[The goal is %s. %s]", turn->reply != NULL ? turn->reply : "",
 		turn->reply != NULL ? "\n\n" : "", standing, reason));
-	finish(turn, OUTCOME_DONE);
+	finish(turn, TURN_DONE);
 }
 
 static void
@@ -110,7 +129,7 @@ fail(struct turn *turn, const struct error *err)
 	}
 	goal_pause(turn->chat, err->message);
 	set_reply(turn, NULL);
-	finish(turn, OUTCOME_FAILED);
+	finish(turn, TURN_FAILED);
 }
 
 void
@@ -120,14 +139,14 @@ turn_stop(struct turn *turn)
 		return;
 	goal_pause(turn->chat, "It was stopped.");
 	set_reply(turn, xstrdup("[Stopped.]"));
-	finish(turn, OUTCOME_STOPPED);
+	finish(turn, TURN_STOPPED);
 }
 
 static void
 expect_answer(struct turn *turn)
 {
 	turn->awaits_answer = true;
-	run_note_message(turn->run);
+	step_loop_reset_limits(turn->loop);
 }
 
 static void
@@ -146,30 +165,26 @@ on_step(const char *reply, const struct error *err, void *arg)
 	advance(turn);
 }
 
-void
-turn_note_work(struct turn *turn, const struct digest *call, const char *output)
+struct conversation *
+turn_conversation(struct turn *turn)
 {
-	char *key = xasprintf("%.16s%.16s", call->text, secret_digest(output).text);
-
-	turn->did_new_work |= json_object_get(turn->work, key) == NULL;
-	json_object_set_new(turn->work, key, json_true());
-	free(key);
+	return &turn->conv;
 }
 
 static void
-add_role(struct turn *turn, json_t *role)
+add_profile(struct turn *turn, json_t *profile)
 {
-	for (size_t i = 0; i < json_array_size(turn->scope.roles); i++)
-		if (json_equal(json_array_get(turn->scope.roles, i), role))
+	for (size_t i = 0; i < json_array_size(turn->conv.profiles); i++)
+		if (json_equal(json_array_get(turn->conv.profiles, i), profile))
 			return;
-	json_array_append(turn->scope.roles, role);
+	json_array_append(turn->conv.profiles, profile);
 }
 
 void
 turn_join(struct turn *turn, struct message *message, const char *note)
 {
-	authority_merge(&turn->authority, &message->authority);
-	add_role(turn, message->role);
+	authority_merge(&turn->state.authority, &message->authority);
+	add_profile(turn, message->profile);
 	if (note != NULL) {
 		free(turn->note);
 		turn->note = xstrdup(note);
@@ -200,7 +215,7 @@ record_message(struct turn *turn, const struct message *message, const char *pro
 
 	settings_list_as(
 	    turn->chat, message->objective != NULL ? message->objective : message->text);
-	scope_emit(&turn->scope, "user",
+	conversation_emit(&turn->conv, "user",
 	    json_build("{s:s, s:s, s:s, s:o, s:o*}", "id", message->id, "text", message->text,
 		"caller", message->caller, "attachments", listed_attachments(message), "prompt",
 		text_equal(prompt, message->text) ? NULL : json_text(prompt)));
@@ -213,7 +228,7 @@ record_message(struct turn *turn, const struct message *message, const char *pro
 		    json_build("{s:s, s:o}", "agent", subagent, "prompt", json_text(prompt)));
 
 		json_object_set_new(call, "by_user", json_true());
-		run_impose(turn->run, call);
+		step_loop_force_call(turn->loop, call);
 	}
 	expect_answer(turn);
 }
@@ -224,7 +239,7 @@ on_composed(const char *prompt, const struct error *err, void *arg)
 	struct turn *turn = arg;
 	struct message *message = turn->reading;
 
-	turn->compose = NULL;
+	turn->draft = NULL;
 	if (err != NULL && json_array_size(turn->ids) == 0) {
 		fail(turn, err);
 		return;
@@ -232,7 +247,7 @@ on_composed(const char *prompt, const struct error *err, void *arg)
 	turn->reading = NULL;
 	if (err != NULL) {
 		chat_answer_message(
-		    turn->chat, message, &(struct answer){ OUTCOME_FAILED, .err = err });
+		    turn->chat, message, &(struct answer){ TURN_FAILED, .err = err });
 	} else {
 		record_message(turn, message, prompt);
 		message_free(message);
@@ -244,7 +259,7 @@ static void
 read_message(struct turn *turn, struct message *take)
 {
 	turn->reading = take;
-	turn->compose = compose_start(&turn->scope, take, on_composed, turn);
+	turn->draft = user_message_start(&turn->conv, take, on_composed, turn);
 }
 
 static struct message *
@@ -266,44 +281,44 @@ begin_round(struct turn *turn, const char *feedback)
 	char *objective = goal_objective(turn->chat);
 
 	goal_next_round(turn->chat, feedback);
-	scope_emit(&turn->scope, "user",
+	conversation_emit(&turn->conv, "user",
 	    json_build("{s:s, s:s, s:[], s:o}", "origin", "goal", "text", feedback, "attachments",
 		"prompt",
 		json_sprintf("The goal is not met yet: %s\nKeep working on it. The goal: %s",
 		    feedback, objective)));
 	free(objective);
-	turn->did_new_work = turn->was_steered = false;
+	turn->state.did_new_work = turn->was_steered = false;
 	expect_answer(turn);
 	advance(turn);
 }
 
 static void
-on_verdict(const struct goal_verdict *judgement, const struct error *err, void *arg)
+on_verdict(const struct goal_verdict *verdict, const struct error *err, void *arg)
 {
 	struct turn *turn = arg;
 
-	turn->judge = NULL;
-	turn->idle_rounds = turn->did_new_work ? 0 : turn->idle_rounds + 1;
+	turn->check = NULL;
+	turn->idle_rounds = turn->state.did_new_work ? 0 : turn->idle_rounds + 1;
 	if (!goal_is_active(turn->chat) || turn->note != NULL) {
 		advance(turn); /* the person has changed it meanwhile */
 	} else if (err != NULL) {
 		pause_goal(turn, err->message);
-	} else if (judgement->new_objective != NULL) {
-		char *reason = goal_offer(turn->chat, judgement->new_objective);
+	} else if (verdict->new_objective != NULL) {
+		char *reason = goal_offer(turn->chat, verdict->new_objective);
 
 		finish_goal(turn, "paused", reason);
 		free(reason);
-	} else if (judgement->met) {
-		goal_meet(turn->chat, judgement->feedback);
-		finish_goal(turn, "met", judgement->feedback);
+	} else if (verdict->met) {
+		goal_meet(turn->chat, verdict->feedback);
+		finish_goal(turn, "met", verdict->feedback);
 	} else {
 		char *reason =
-		    goal_reason_to_pause(turn->chat, turn->idle_rounds, judgement->feedback);
+		    goal_reason_to_pause(turn->chat, turn->idle_rounds, verdict->feedback);
 
 		if (reason != NULL)
 			pause_goal(turn, reason);
 		else
-			begin_round(turn, judgement->feedback);
+			begin_round(turn, verdict->feedback);
 		free(reason);
 	}
 }
@@ -320,30 +335,30 @@ advance(struct turn *turn)
 		return;
 	}
 	if (turn->note != NULL) {
-		scope_nudge(&turn->scope, turn->note);
+		conversation_nudge(&turn->conv, turn->note);
 		free(turn->note);
 		turn->note = NULL;
 		turn->was_steered = false;
 		expect_answer(turn);
 	}
 	if (turn->awaits_answer)
-		run_step(turn->run);
+		step_loop_next(turn->loop);
 	else if (goal_is_active(turn->chat))
-		turn->judge = goal_judge_start(
-		    &turn->scope, run_model(turn->run), turn->was_steered, on_verdict, turn);
+		turn->check = goal_check_start(
+		    &turn->conv, step_loop_model(turn->loop), turn->was_steered, on_verdict, turn);
 	else
-		finish(turn, OUTCOME_DONE);
+		finish(turn, TURN_DONE);
 }
 
-/* A command's choices come before its role's, and those before the chat's. */
+/* A command's choices come before its profile's, and those before the chat's. */
 static json_t *
-gather_choices(const struct chat *chat, const struct message *message, json_t *role)
+gather_choices(const struct chat *chat, const struct message *message, json_t *profile)
 {
 	json_t *choices =
 	    json_build("{s:s*, s:s*}", "model", json_get_text(chat->record.state, "model"),
 		"effort", json_get_text(chat->record.state, "effort"));
 
-	json_object_update(choices, role);
+	json_object_update(choices, profile);
 	json_object_update_new(choices,
 	    json_build("{s:s*, s:s*}", "model", json_get_text(message->command, "model"), "effort",
 		json_get_text(message->command, "effort")));
@@ -353,34 +368,35 @@ gather_choices(const struct chat *chat, const struct message *message, json_t *r
 void
 turn_start(struct chat *chat, struct message *take)
 {
-	json_t *role = json_object_get(take->command, "role");
-	struct scope scope;
+	json_t *profile = json_object_get(take->command, "profile");
+	struct conversation conv;
 	struct error err;
 
-	if ((take->resumes_goal && goal_check_resumable(chat, &err) == -1) ||
-	    scope_load(&scope, chat, &err) == -1) {
-		chat_answer_message(chat, take, &(struct answer){ OUTCOME_FAILED, .err = &err });
+	if ((take->resumes_goal && goal_ensure_resumable(chat, &err) == -1) ||
+	    conversation_load(&conv, chat, &err) == -1) {
+		chat_answer_message(chat, take, &(struct answer){ TURN_FAILED, .err = &err });
 		return;
 	}
-	if (role == NULL)
-		role = take->role;
+	if (profile == NULL)
+		profile = take->profile;
 
 	struct turn *turn = chat->turn = xcalloc(1, sizeof(*turn));
-	json_t *choices = gather_choices(chat, take, role);
+	json_t *choices = gather_choices(chat, take, profile);
 
 	turn->chat = chat;
-	turn->scope = scope;
+	turn->conv = conv;
+	turn->conv.turn = &turn->state;
 	turn->ids = json_array();
-	turn->work = json_object();
-	turn->known_files = json_object();
-	turn->authority = take->authority;
+	turn->state.work = json_object();
+	turn->state.known_files = json_object();
+	turn->state.authority = take->authority;
 	take->authority.ticket = NULL;
-	add_role(turn, take->role);
-	add_role(turn, role);
-	turn->run = run_new(&turn->scope, choices, on_step, turn);
+	add_profile(turn, take->profile);
+	add_profile(turn, profile);
+	turn->loop = step_loop_new(&turn->conv, choices, on_step, turn);
 	json_decref(choices);
 	chat_emit(chat, "turn",
-	    json_build("{s:s, s:s}", "agent", json_get_or_empty(role, "name"), "mode",
-		mode_name(turn->authority.mode)));
+	    json_build("{s:s, s:s}", "agent", json_get_or_empty(profile, "name"), "mode",
+		mode_name(turn->state.authority.mode)));
 	read_message(turn, take);
 }

@@ -1,0 +1,257 @@
+#include "agent/chat/calls/tool_call.h"
+
+#include <string.h>
+
+#include "agent/chat/calls/render.h"
+#include "agent/chat/calls/write_diff.h"
+#include "agent/chat/defs/permissions.h"
+#include "agent/chat/defs/profiles.h"
+#include "agent/chat/prompt/system_prompt.h"
+#include "agent/undo/undo.h"
+#include "lib/clock.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/tools/arguments.h"
+
+#define DIFF_MAX_BYTES KIB(256)
+
+struct tool_call {
+	struct conversation *conv;
+	char *call_id, *tool, *remark;
+	const char *route; /* the catalog's tool; for a server's own tool, workspace_call */
+	json_t *arguments; /* of the route */
+	char *write_diff;  /* worked out before a write, and shown if that succeeds */
+	size_t output_max;
+	enum permission verdict;
+	double started_s;
+	struct timer *refusal;
+	struct undo_wait *snapshot;
+	struct gate_call *gate;
+	tool_call_done *done;
+	void *arg;
+};
+
+void
+tool_call_emit_start(
+    struct conversation *conv, const char *call_id, const char *tool, json_t *arguments)
+{
+	conversation_emit(conv, "tool_call",
+	    json_build(
+		"{s:s, s:s, s:O}", "call_id", call_id, "tool", tool, "arguments", arguments));
+}
+
+static json_t *
+result_fields(const char *call_id, const char *tool, const char *output, const struct error *err)
+{
+	return json_build("{s:s, s:s, s:b, s:o, s:i, s:s*}", "call_id", call_id, "tool", tool, "ok",
+	    err == NULL, "output", json_text(output), "ms", 0, "code",
+	    err != NULL ? error_code_name(err->code) : NULL);
+}
+
+void
+tool_call_emit_result(struct conversation *conv, const char *call_id, const char *tool,
+    const char *output, const struct error *err)
+{
+	char *text = err != NULL ? xasprintf("Error: %s%s", err->message, output) : xstrdup(output);
+
+	conversation_emit(conv, "tool_result", result_fields(call_id, tool, text, err));
+	free(text);
+}
+
+static void
+tool_call_free(struct tool_call *call)
+{
+	timer_free(call->refusal);
+	undo_cancel(call->snapshot);
+	gate_cancel(call->gate);
+	json_decref(call->arguments);
+	free(call->call_id);
+	free(call->tool);
+	free(call->remark);
+	free(call->write_diff);
+	free(call);
+}
+
+void
+tool_call_cancel(struct tool_call *call)
+{
+	struct error err;
+
+	if (call == NULL)
+		return;
+	error_set(
+	    &err, ERR_OUTCOME_UNKNOWN, "the turn was stopped; this call may have run in part");
+	tool_call_emit_result(call->conv, call->call_id, call->tool, "", &err);
+	tool_call_free(call);
+}
+
+static void
+describe_ending(struct tool_call *call, const struct gate_ending *ending, struct buf *output)
+{
+	if (ending->result == NULL) {
+		buf_printf(output, "Error: %s", ending->err.message);
+	} else {
+		if (json_get_bool(ending->result, "isError", false))
+			buf_puts(output, "Error: ");
+		results_render(call->route, ending->result, call->output_max, output);
+		if (text_equal(call->route, "agent_read_file"))
+			system_prompt_add_folder_instructions(
+			    call->conv, json_get_or_empty(ending->result, "path"), output);
+	}
+	if (call->remark != NULL)
+		buf_puts(output, call->remark);
+}
+
+static void
+on_ended(const struct gate_ending *ending, void *arg)
+{
+	struct tool_call *call = arg;
+	const char *diff = json_get_text(ending->result, "diff");
+	const char *path = json_get_text(ending->result, "path");
+	struct buf output = { 0 }, shown_diff = { 0 };
+
+	call->gate = NULL;
+	describe_ending(call, ending, &output);
+
+	json_t *fields = result_fields(call->call_id, call->tool, buf_text(&output),
+	    ending->result == NULL ? &ending->err : NULL);
+	json_object_set_new(
+	    fields, "ms", json_integer((json_int_t)((clock_steady_s() - call->started_s) * 1000)));
+	if (json_get_bool(ending->result, "isError", false) ||
+	    !json_get_bool(ending->result, "success", true))
+		json_object_set_new(fields, "ok", json_false());
+	if (path != NULL) {
+		json_object_set_new(fields, "path", json_text(path));
+		write_diff_note(call->conv->turn, call->route, ending->result);
+	}
+	if (ending->result != NULL && call->write_diff != NULL)
+		diff = call->write_diff;
+	if (diff != NULL) {
+		text_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
+		json_object_set_new(fields, "diff", json_take_buf(&shown_diff));
+	}
+	conversation_emit(call->conv, "tool_result", fields);
+	call->done(ending, buf_text(&output), call->arg);
+	buf_free(&output);
+	tool_call_free(call);
+}
+
+static void
+on_held(json_t *approval, void *arg)
+{
+	struct tool_call *call = arg;
+
+	conversation_emit(call->conv, "approval",
+	    json_build("{s:s, s:O}", "call_id", call->call_id, "approval", approval));
+}
+
+static void
+send_call(struct tool_call *call)
+{
+	static const struct gate_handlers handlers = { on_held, on_ended };
+	struct chat *chat = call->conv->chat;
+	const struct authority *authority = &call->conv->turn->authority;
+	struct gate_request request = {
+		.ticket = authority->ticket,
+		.mode = call->verdict == PERMISSION_ASK ? MODE_MANUAL : authority->mode,
+		.read_only = profiles_are_read_only(call->conv->profiles),
+		.tool = call->route,
+		.arguments = call->arguments,
+	};
+
+	call->write_diff = write_diff_make(call->conv, call->route, call->arguments);
+	call->gate = gate_start(chat->agent, &request, &handlers, call);
+}
+
+static void
+on_snapshot(const struct error *err, void *arg)
+{
+	struct tool_call *call = arg;
+	struct chat *chat = call->conv->chat;
+
+	call->snapshot = NULL;
+	call->conv->turn->snapshot = err == NULL ? SNAPSHOT_TAKEN : SNAPSHOT_FAILED;
+	if (err != NULL)
+		chat_notice(chat, "warning", "/undo will not cover this turn: %s", err->message);
+	send_call(call);
+}
+
+static void
+on_refusal(void *arg)
+{
+	struct tool_call *call = arg;
+	struct gate_ending ending = { 0 };
+
+	error_set(&ending.err, ERR_DENIED, "this agent's definition does not allow that use of %s",
+	    call->tool);
+	on_ended(&ending, call);
+}
+
+static enum permission
+judge(const struct conversation *conv, const char *tool, const json_t *arguments)
+{
+	enum permission verdict =
+	    permissions_judge(conv->chat->agent, conv->profiles, tool, arguments);
+
+	if (!text_equal(tool, "workspace_call"))
+		return verdict;
+
+	enum permission inner = permissions_judge(
+	    conv->chat->agent, conv->profiles, json_get_or_empty(arguments, "tool"), arguments);
+	return inner > verdict ? inner : verdict;
+}
+
+static void
+choose_route(struct tool_call *call, json_t *arguments)
+{
+	const struct tool *tool = catalog_find(call->tool);
+
+	if (tool == NULL) {
+		call->route = "workspace_call";
+		call->arguments =
+		    json_build("{s:s, s:O}", "tool", call->tool, "arguments", arguments);
+		return;
+	}
+	call->route = tool->name;
+	call->arguments = json_copy(arguments);
+	if (arguments_find(tool, "max_bytes") != NULL)
+		json_object_set_new(
+		    call->arguments, "max_bytes", json_integer((json_int_t)call->output_max));
+}
+
+struct tool_call *
+tool_call_start(struct conversation *conv, const struct tool_call_request *request,
+    tool_call_done *done, void *arg)
+{
+	struct tool_call *call = xmalloc(sizeof(*call));
+	struct chat *chat = conv->chat;
+
+	*call = (struct tool_call){
+		.conv = conv,
+		.call_id =
+		    request->call_id != NULL ? xstrdup(request->call_id) : secret_new("use_", 12),
+		.tool = xstrdup(request->tool),
+		.remark = xstrdup_or_null(request->remark),
+		.output_max =
+		    request->output_max > 0 ? request->output_max : conversation_output_max(conv),
+		.verdict = judge(conv, request->tool, request->arguments),
+		.started_s = clock_steady_s(),
+		.done = done,
+		.arg = arg,
+	};
+	choose_route(call, request->arguments);
+	tool_call_emit_start(conv, call->call_id, call->tool, request->arguments);
+	if (call->verdict == PERMISSION_DENY) {
+		call->refusal = timer_new(chat->agent->base, on_refusal, call);
+		timer_start(call->refusal, 0);
+	} else if (conv->turn->snapshot == SNAPSHOT_NONE &&
+	    !profiles_are_read_only(conv->profiles) &&
+	    (catalog_find(call->route)->traits & TOOL_CHANGES) != 0) {
+		call->snapshot =
+		    undo_before_changes(chat->agent, chat->record.id, on_snapshot, call);
+	} else {
+		send_call(call);
+	}
+	return call;
+}

@@ -1,0 +1,268 @@
+#include "agent/chat/defs/permissions.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/os/path.h"
+#include "lib/text.h"
+#include "protocol/tools/catalog.h"
+
+#define OUTSIDE_RULE "external_directory"
+
+/* OpenCode's names for what its rules cover, as patterns on ours. */
+static const struct {
+	const char *name, *pattern;
+} tool_groups[] = {
+	{ "bash", "@(agent_execute_command|terminal_*)" },
+	{ "edit", "agent_@(write|edit)_file" },
+	{ "write", "agent_@(write|edit)_file" },
+	{ "patch", "agent_@(write|edit)_file" },
+	{ "read", "agent_read_file" },
+	{ "grep", "agent_search" },
+	{ "glob", "agent_search" },
+	{ "list", "agent_search" },
+	{ "webfetch", "agent_web_search" },
+	{ "websearch", "agent_web_search" },
+	{ "skill", "agent_@(run_skill|list_skills)" },
+	{ "todowrite", "todo_write" },
+};
+
+static const char *const verdict_names[] = {
+	[PERMISSION_ALLOW] = "allow",
+	[PERMISSION_ASK] = "ask",
+	[PERMISSION_DENY] = "deny",
+};
+
+/* `subject` is a pattern on the call's command or path. */
+static void
+add_rule(json_t *rules, const char *tool, const char *subject, enum permission verdict)
+{
+	json_array_append_new(rules,
+	    json_build("{s:o, s:o, s:i}", "tool", json_text(tool), "subject", json_text(subject),
+		"verdict", (int)verdict));
+}
+
+static int
+read_action(json_t *rules, const char *tool, const char *subject, const struct node *node,
+    struct error *err)
+{
+	for (size_t i = 0; node->kind == NODE_TEXT && i < COUNT_OF(verdict_names); i++) {
+		if (strcasecmp(node->text, verdict_names[i]) == 0) {
+			add_rule(rules, tool, subject, (enum permission)i);
+			return 0;
+		}
+	}
+	return error_set(
+	    err, ERR_BAD_REQUEST, "%d: a permission must be allow, ask or deny", node->line);
+}
+
+static int
+read_permission(json_t *rules, const struct node *node, struct error *err)
+{
+	if (node == NULL || node->kind == NODE_EMPTY)
+		return 0;
+	if (node->kind != NODE_MAP)
+		return read_action(rules, "*", "*", node, err);
+	for (const struct node *tool = node->items; tool < node->items + node->count; tool++) {
+		if (tool->kind != NODE_MAP && read_action(rules, tool->key, "*", tool, err) == -1)
+			return -1;
+		for (size_t i = 0; tool->kind == NODE_MAP && i < tool->count; i++)
+			if (read_action(
+				rules, tool->key, tool->items[i].key, &tool->items[i], err) == -1)
+				return -1;
+	}
+	return 0;
+}
+
+/* Several names share a tool, so those that are off come last, where they win. */
+static int
+read_tool_switches(json_t *rules, const struct node *map, struct error *err)
+{
+	for (int pass = 0; pass < 3; pass++) {
+		for (const struct node *tool = map->items; tool < map->items + map->count; tool++) {
+			bool on;
+
+			if (!node_to_bool(tool, &on))
+				return error_set(err, ERR_BAD_REQUEST,
+				    "%d: a tool must be true or false", tool->line);
+			if (pass == (strchr(tool->key, '*') != NULL ? 0 : on ? 1 : 2))
+				add_rule(
+				    rules, tool->key, "*", on ? PERMISSION_ALLOW : PERMISSION_DENY);
+		}
+	}
+	return 0;
+}
+
+static void
+allow_listed(json_t *rules, const char *names)
+{
+	for (const char *at = names; *(at += strspn(at, ", ")) != '\0'; at += strcspn(at, ", ")) {
+		char *name = xstrndup(at, strcspn(at, ", "));
+
+		add_rule(rules, name, "*", PERMISSION_ALLOW);
+		free(name);
+	}
+}
+
+static int
+read_tools(json_t *rules, const struct node *node, struct error *err)
+{
+	if (node == NULL || node->kind == NODE_EMPTY)
+		return 0;
+	if (node->kind == NODE_MAP)
+		return read_tool_switches(rules, node, err);
+	add_rule(rules, "*", "*", PERMISSION_DENY);
+	if (node->kind == NODE_TEXT)
+		allow_listed(rules, node->text);
+	for (size_t i = 0; node->kind == NODE_LIST && i < node->count; i++)
+		if (node->items[i].kind == NODE_TEXT)
+			allow_listed(rules, node->items[i].text);
+	return 0;
+}
+
+int
+permissions_read(json_t *profile, const struct node *front, struct error *err)
+{
+	json_t *rules = json_array();
+
+	json_object_set_new(profile, "rules", rules);
+	if (read_tools(rules, node_find(front, "tools"), err) == -1)
+		return -1;
+	return read_permission(rules, node_find(front, "permission"), err);
+}
+
+static bool
+covers_tool(const char *pattern, const char *tool)
+{
+	for (size_t i = 0; i < COUNT_OF(tool_groups); i++)
+		if (strcasecmp(pattern, tool_groups[i].name) == 0)
+			return fnmatch(tool_groups[i].pattern, tool, FNM_EXTMATCH) == 0;
+	return fnmatch(pattern, tool, FNM_CASEFOLD) == 0;
+}
+
+/* "git *" also covers a bare "git". */
+static bool
+covers_subject(const char *pattern, const char *subject)
+{
+	char *padded = xasprintf("%s ", subject);
+	bool covers = fnmatch(pattern, subject, 0) == 0 ||
+	    (text_ends_with(pattern, " *") && fnmatch(pattern, padded, 0) == 0);
+
+	free(padded);
+	return covers;
+}
+
+/* The last rule that matches decides. With no subject: the loosest verdict that one could get. */
+static enum permission
+judge_subject(const json_t *rules, const char *tool, const char *subject)
+{
+	enum permission verdict = PERMISSION_ALLOW;
+	json_t *rule;
+	size_t i;
+
+	json_array_foreach(rules, i, rule) {
+		enum permission given =
+		    (enum permission)json_get_integer(rule, "verdict", PERMISSION_DENY);
+
+		if (covers_tool(json_get_or_empty(rule, "tool"), tool) &&
+		    (subject != NULL ? covers_subject(json_get_or_empty(rule, "subject"), subject)
+				     : text_equal(json_get_or_empty(rule, "subject"), "*") ||
+				given < verdict))
+			verdict = given;
+	}
+	return verdict;
+}
+
+/* OpenCode's external_directory rules, for a call whose path leads out of the workspace. */
+static enum permission
+judge_outside(const json_t *rules, const char *tool, const char *subject)
+{
+	json_t *own = json_array(), *rule;
+	size_t i;
+
+	json_array_foreach(rules, i, rule)
+		if (text_equal(json_get_or_empty(rule, "tool"), OUTSIDE_RULE))
+			json_array_append(own, rule);
+
+	bool is_outside =
+	    text_starts_with(subject, "/") && tool_param(catalog_find(tool), PARAM_PATH) != NULL;
+	enum permission verdict =
+	    is_outside ? judge_subject(own, OUTSIDE_RULE, subject) : PERMISSION_ALLOW;
+
+	json_decref(own);
+	return verdict;
+}
+
+/* What the patterns are matched against: each piece of a shell line, or else a path or a name. */
+static json_t *
+find_subjects(struct agent *agent, const char *name, const json_t *arguments)
+{
+	const struct tool *tool = catalog_find(name);
+	const char *line = json_string_value(tool_argument(tool, arguments, PARAM_SHELL));
+	const char *path = json_string_value(tool_argument(tool, arguments, PARAM_PATH));
+	json_t *subjects = json_array();
+
+	if (line == NULL)
+		line = json_string_value(tool_argument(tool, arguments, PARAM_KEYS));
+	for (const char *at = line; at != NULL && *at != '\0'; at += *at != '\0') {
+		size_t length = strcspn(at = text_skip_blanks(at), ";&|\n()`");
+
+		if (length > 0 && strspn(at, "0123456789 ") < length)
+			json_array_append_new(subjects, json_bytes(at, text_trim_end(at, length)));
+		at += length;
+	}
+	if (line == NULL && path != NULL) {
+		char *absolute = path_absolute(path, agent->root, agent->home);
+		char *real = path_resolve(absolute);
+		bool inside = real != NULL && path_is_within(real, agent->root);
+		const char *shown = inside ? real + strlen(agent->root)
+		    : real != NULL         ? real
+					   : absolute;
+
+		json_array_append_new(subjects, json_text(shown + (inside && *shown == '/')));
+		free(real);
+		free(absolute);
+	}
+	if (json_array_size(subjects) == 0)
+		json_array_append_new(subjects,
+		    json_text(
+			json_get_or_empty(arguments, text_equal(name, "task") ? "agent" : "name")));
+	return subjects;
+}
+
+static enum permission
+stricter(enum permission a, enum permission b)
+{
+	return a > b ? a : b;
+}
+
+json_t *
+permissions_ask_always(void)
+{
+	json_t *rules = json_array();
+
+	add_rule(rules, "*", "*", PERMISSION_ASK);
+	return json_build("{s:o}", "rules", rules);
+}
+
+enum permission
+permissions_judge(
+    struct agent *agent, const json_t *profiles, const char *tool, const json_t *arguments)
+{
+	json_t *subjects =
+	    arguments != NULL ? find_subjects(agent, tool, arguments) : json_build("[n]");
+	enum permission strictest = PERMISSION_ALLOW;
+
+	for (size_t i = 0; i < json_array_size(profiles); i++) {
+		for (size_t j = 0; j < json_array_size(subjects); j++) {
+			const json_t *rules = json_object_get(json_array_get(profiles, i), "rules");
+			const char *subject = json_string_value(json_array_get(subjects, j));
+
+			strictest = stricter(strictest, judge_subject(rules, tool, subject));
+			strictest = stricter(strictest, judge_outside(rules, tool, subject));
+		}
+	}
+	json_decref(subjects);
+	return strictest;
+}

@@ -1,0 +1,9 @@
+/* The slash command /goal. */
+#ifndef AGENT_CHAT_SLASH_GOAL_H
+#define AGENT_CHAT_SLASH_GOAL_H
+
+#include "agent/chat/slash/slash.h"
+
+void slash_goal(struct agent *agent, struct slash *call, const char *arguments);
+
+#endif

@@ -1,0 +1,194 @@
+#include "agent/chat/state/chat_store.h"
+
+#include <string.h>
+
+#include "lib/clock.h"
+#include "lib/os/file.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+
+#define PAGE_BYTES MIB(1)
+#define UNLISTED_KEEP_MS (24 * 60 * 60 * 1000)
+
+static const char *const migrations[] = {
+	"CREATE TABLE chats (id TEXT PRIMARY KEY, owner TEXT NOT NULL, title TEXT NOT NULL,"
+	"  thread TEXT, state TEXT NOT NULL, listed INTEGER NOT NULL, updated_at INTEGER NOT NULL);"
+	"CREATE TABLE events (chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,"
+	"  seq INTEGER NOT NULL, type TEXT NOT NULL, bytes INTEGER NOT NULL, body TEXT NOT NULL,"
+	"  PRIMARY KEY (chat, seq));"
+	"CREATE INDEX events_by_type ON events (chat, type, seq)",
+	NULL,
+};
+
+struct db *
+chat_store_open(const char *state_dir, const char *root, struct error *err)
+{
+	char *folder = xasprintf("%s/chats", state_dir);
+	char *path = xasprintf("%s/%.32s.db", folder, secret_digest(root).text);
+	struct db *db = NULL;
+	struct error ignored;
+
+	if (file_make_folders(folder, 0700, err) == 0)
+		db = db_open(path, migrations, err);
+	/* Chats that only ever held a command such as /help. */
+	if (db != NULL)
+		db_run(db, &ignored, "DELETE FROM chats WHERE NOT listed AND updated_at < ?", "i",
+		    clock_wall_ms() - UNLISTED_KEEP_MS);
+	free(path);
+	free(folder);
+	return db;
+}
+
+static json_t *
+parse_column(const json_t *row, const char *column, struct error *err)
+{
+	json_t *value = json_loads(json_get_or_empty(row, column), JSON_ALLOW_NUL, NULL);
+
+	if (json_is_object(value))
+		return value;
+	json_decref(value);
+	error_set(err, ERR_CONFLICT, "this chat's stored history is damaged; begin a new chat");
+	return NULL;
+}
+
+int
+chat_store_load(struct db *db, const char *id, struct chat_record *record, struct error *err)
+{
+	json_t *rows = db_query(db, err,
+	    "SELECT *, (SELECT max(seq) FROM events WHERE chat = ?1) AS cursor FROM chats WHERE id = ?1",
+	    "s", id);
+	const json_t *row = json_array_get(rows, 0);
+	json_t *state = row != NULL ? parse_column(row, "state", err) : NULL;
+
+	if (rows != NULL && row == NULL)
+		error_set(err, ERR_NOT_FOUND, "there is no such chat");
+	if (state != NULL)
+		*record = (struct chat_record){
+			.id = xstrdup(id),
+			.owner = xstrdup(json_get_or_empty(row, "owner")),
+			.title = xstrdup(json_get_or_empty(row, "title")),
+			.thread = xstrdup_or_null(json_get_text(row, "thread")),
+			.state = state,
+			.listed = json_get_integer(row, "listed", 0) != 0,
+			.updated_ms = json_get_integer(row, "updated_at", 0),
+			.cursor = json_get_integer(row, "cursor", 0),
+		};
+	json_decref(rows);
+	return state != NULL ? 0 : -1;
+}
+
+int
+chat_store_save(struct db *db, const struct chat_record *record, struct error *err)
+{
+	char *state = json_format(record->state);
+	int status = db_run(db, err,
+	    "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE"
+	    " SET title = ?3, thread = ?4, state = ?5, listed = ?6, updated_at = ?7",
+	    "sssssii", record->id, record->owner, record->title, record->thread, state,
+	    (int64_t)record->listed, record->updated_ms);
+
+	free(state);
+	return status == -1 ? -1 : 0;
+}
+
+int
+chat_store_delete(struct db *db, const char *id, struct error *err)
+{
+	return db_run(db, err, "DELETE FROM chats WHERE id = ?", "s", id) == -1 ? -1 : 0;
+}
+
+void
+chat_record_clear(struct chat_record *record)
+{
+	free(record->id);
+	free(record->owner);
+	free(record->title);
+	free(record->thread);
+	json_decref(record->state);
+}
+
+json_t *
+chat_store_list(struct db *db, const char *owner, const char *thread, struct error *err)
+{
+	return db_query(db, err,
+	    "SELECT id, title, owner, updated_at FROM chats"
+	    " WHERE listed AND (?1 IS NULL OR owner = ?1) AND (?2 IS NULL OR thread = ?2)"
+	    " ORDER BY updated_at DESC, rowid DESC LIMIT 1000",
+	    "ss", owner, thread);
+}
+
+int
+chat_store_append(struct db *db, const char *id, const json_t *event, struct error *err)
+{
+	const char *type = json_get_text(event, "type");
+
+	if (db_begin(db, err) == -1)
+		return -1;
+
+	char *body = json_format(event);
+	int status = db_run(db, err, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", "sisis", id,
+	    (int64_t)json_get_integer(event, "seq", 0), type, (int64_t)strlen(body), body);
+
+	if (status != -1 && text_equal(type, "assistant"))
+		status = db_run(
+		    db, err, "DELETE FROM events WHERE chat = ? AND type = 'delta'", "s", id);
+	free(body);
+	return db_end(db, status, err);
+}
+
+/* Where a page ends. Sizes are read first, as a few events with images can be very large. */
+static int64_t
+find_page_end(struct db *db, const char *id, int64_t after, const char *type, struct error *err)
+{
+	json_t *rows = db_query(db, err,
+	    "SELECT seq, bytes FROM events WHERE chat = ?1 AND seq > ?2 AND (?3 IS NULL OR type = ?3)"
+	    " ORDER BY seq LIMIT 500",
+	    "sis", id, after, type);
+	int64_t end = rows != NULL ? after : -1;
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < json_array_size(rows) && bytes < PAGE_BYTES; i++) {
+		bytes += (size_t)json_get_integer(json_array_get(rows, i), "bytes", 0);
+		end = json_get_integer(json_array_get(rows, i), "seq", 0);
+	}
+	json_decref(rows);
+	return end;
+}
+
+json_t *
+chat_store_page(struct db *db, const char *id, int64_t after, const char *type, struct error *err)
+{
+	int64_t end = find_page_end(db, id, after, type, err);
+
+	if (end == -1 || end == after)
+		return end == -1 ? NULL : json_array();
+
+	json_t *rows = db_query(db, err,
+	    "SELECT body FROM events WHERE chat = ?1 AND seq > ?2 AND seq <= ?3"
+	    " AND (?4 IS NULL OR type = ?4) ORDER BY seq",
+	    "siis", id, after, end, type);
+
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		json_t *event = parse_column(json_array_get(rows, i), "body", err);
+
+		if (event == NULL) {
+			json_decref(rows);
+			return NULL;
+		}
+		json_array_set_new(rows, i, event);
+	}
+	return rows;
+}
+
+json_t *
+chat_store_last(struct db *db, const char *id, const char *type)
+{
+	struct error err;
+	json_t *rows = db_query(db, &err,
+	    "SELECT body FROM events WHERE chat = ? AND type = ? ORDER BY seq DESC LIMIT 1", "ss",
+	    id, type);
+	json_t *event = parse_column(json_array_get(rows, 0), "body", &err);
+
+	json_decref(rows);
+	return event;
+}

@@ -1,0 +1,116 @@
+#include "agent/chat/state/follow.h"
+
+#include "lib/text.h"
+
+struct follower {
+	LIST_ENTRY(follower) link;
+	struct chat *chat;
+	struct job *job;
+	json_int_t after;
+	char *type;
+	bool waits;
+};
+
+static void
+follower_free(struct follower *follower)
+{
+	LIST_REMOVE(follower, link);
+	free(follower->type);
+	free(follower);
+}
+
+static void
+on_abandoned(void *arg)
+{
+	struct follower *follower = arg;
+
+	chat_wake(follower->chat);
+	follower_free(follower);
+}
+
+/* Some events, and some fields, only serve to rebuild what the model saw. */
+static void
+add_if_public(json_t *events, json_t *event)
+{
+	static const char *const private_types[] = { "setup", "nudge", "aside", "retracted" };
+	static const char *const private_fields[] = { "prompt", "kept", "thinking_key",
+		"fixed_bytes" };
+
+	for (size_t i = 0; i < COUNT_OF(private_types); i++)
+		if (text_equal(json_get_text(event, "type"), private_types[i]))
+			return;
+	for (size_t i = 0; i < COUNT_OF(private_fields); i++)
+		json_object_del(event, private_fields[i]);
+	json_array_append(events, event);
+}
+
+static void
+serve(struct follower *follower)
+{
+	struct chat *chat = follower->chat;
+	struct error err = chat->store_error;
+	json_t *page =
+	    chat_store_page(chat->db, chat->record.id, follower->after, follower->type, &err);
+	json_t *events, *event;
+	size_t i;
+
+	if (page != NULL && json_array_size(page) == 0 && follower->waits) {
+		json_decref(page);
+		page = NULL;
+		if (follower->after < chat->record.cursor)
+			follower->after = chat->record.cursor;
+		if (!chat->store_failed)
+			return;
+	}
+	if (page == NULL) {
+		job_fail(follower->job, &err);
+		follower_free(follower);
+		return;
+	}
+	events = json_array();
+	json_array_foreach(page, i, event) {
+		follower->after = json_get_integer(event, "seq", 0);
+		add_if_public(events, event);
+	}
+	job_succeed(follower->job,
+	    json_build("{s:o, s:I, s:b}", "events", events, "cursor", follower->after, "more",
+		json_array_size(page) > 0 && follower->after < chat->record.cursor));
+	json_decref(page);
+	follower_free(follower);
+}
+
+void
+follow_start(struct chat *chat, struct job *job, const json_t *query)
+{
+	struct follower *follower = xmalloc(sizeof(*follower));
+
+	*follower = (struct follower){
+		.chat = chat,
+		.job = job,
+		.after = json_get_integer(query, "after", 0),
+		.type = xstrdup_or_null(json_get_text(query, "type")),
+		.waits = json_get_bool(query, "wait", false),
+	};
+	LIST_INSERT_HEAD(&chat->followers, follower, link);
+	job_on_abandoned(job, on_abandoned, follower);
+	serve(follower);
+}
+
+void
+follow_deliver(struct chat *chat)
+{
+	for (struct follower *at = LIST_FIRST(&chat->followers), *next; at != NULL; at = next) {
+		next = LIST_NEXT(at, link);
+		serve(at);
+	}
+}
+
+void
+follow_dismiss(struct chat *chat)
+{
+	for (struct follower *at = LIST_FIRST(&chat->followers), *next; at != NULL; at = next) {
+		next = LIST_NEXT(at, link);
+		job_failf(at->job, ERR_NOT_FOUND, "the chat was deleted");
+		follower_free(at);
+	}
+}

@@ -1,0 +1,18 @@
+/* Handing a chat's events to the hub, which asks again and again from where it left off. */
+#ifndef AGENT_CHAT_STATE_FOLLOW_H
+#define AGENT_CHAT_STATE_FOLLOW_H
+
+#include "agent/chat/state/chat.h"
+#include "agent/job.h"
+
+/*
+ * Answers {events, cursor, more} for the query {after, wait?, type?}: with `wait`, not before there
+ * is an event (of that type).
+ */
+void follow_start(struct chat *chat, struct job *job, const json_t *query);
+
+/* Answers those who wait and have something to get; fails them all. */
+void follow_deliver(struct chat *chat);
+void follow_dismiss(struct chat *chat);
+
+#endif

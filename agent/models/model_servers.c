@@ -1,0 +1,389 @@
+#include "agent/models/model_servers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "lib/http/url.h"
+#include "lib/os/file.h"
+#include "lib/text.h"
+
+#define DEFAULT_URL "http://127.0.0.1:1234/v1"
+#define KEY_VARIABLE "SIGNALBOX_MODEL_KEY"
+#define FORMAT_VERSION 1
+#define FILE_MAX_BYTES MIB(4)
+#define MAX_SERVERS 64
+#define NAME_MAX_BYTES 64
+#define URL_MAX_BYTES 1024
+#define KEY_MAX_BYTES 4096
+
+/*
+ * The file holds {servers: {NAME: URL}, keys: {"NAME URL": KEY}, efforts: {MODEL: LEVEL},
+ * active: {"ROOT DEFAULT-URL": NAME}}. So a new --model-url beats an earlier choice.
+ */
+struct model_servers {
+	char *path, *default_url, *workspace;
+	json_t *unstored_keys;
+};
+
+static const char *const sections[] = { "servers", "keys", "efforts", "active" };
+
+/* LM Studio shows its address without the /v1. */
+char *
+model_servers_base_url(const char *text)
+{
+	int length = (int)strlen(text);
+	struct error ignored;
+	struct url url;
+
+	while (length > 0 && text[length - 1] == '/')
+		length--;
+	bool is_origin = url_parse(text, &url, &ignored) == 0 && url.is_origin;
+	return xasprintf("%.*s%s", length, text, is_origin ? "/v1" : "");
+}
+
+static char *
+key_slot(const char *name, const char *url)
+{
+	return xasprintf("%s %s", name, url);
+}
+
+struct model_servers *
+model_servers_new(const struct agent *agent)
+{
+	const char *url = json_get_text(agent->options->settings, "model_url");
+	const char *key = getenv(KEY_VARIABLE);
+	struct model_servers *registry = xmalloc(sizeof(*registry));
+	char *root = text_escaped(agent->root, SIZE_MAX);
+
+	registry->path = xasprintf("%s/model-servers.json", agent->options->state_dir);
+	registry->default_url = model_servers_base_url(url != NULL ? url : DEFAULT_URL);
+	registry->workspace = xasprintf("%s %s", root, registry->default_url);
+	registry->unstored_keys = json_object();
+	if (key != NULL && *key != '\0') {
+		char *slot = key_slot(MODEL_SERVERS_DEFAULT, registry->default_url);
+
+		json_object_set_new(registry->unstored_keys, slot, json_text(key));
+		free(slot);
+	}
+	free(root);
+	return registry;
+}
+
+void
+model_servers_free(struct model_servers *registry)
+{
+	json_decref(registry->unstored_keys);
+	free(registry->path);
+	free(registry->default_url);
+	free(registry->workspace);
+	free(registry);
+}
+
+static json_t *
+load(const struct model_servers *registry, struct error *err)
+{
+	struct buf text = { 0 };
+	json_t *file = NULL;
+
+	if (file_read(registry->path, FILE_MAX_BYTES, &text, err) == 0) {
+		file = json_parse(buf_text(&text), text.length, err);
+		if (json_get_integer(file, "version", 0) != FORMAT_VERSION) {
+			/* The parser's own message might quote a key. */
+			error_set(err, ERR_CONFLICT,
+			    "%s is damaged, or from a newer version; fix it, or remove it and add the servers again",
+			    registry->path);
+			json_decref(file);
+			file = NULL;
+		}
+	} else if (err->code == ERR_NOT_FOUND) {
+		file = json_build("{s:i}", "version", FORMAT_VERSION);
+	}
+	for (size_t i = 0; file != NULL && i < COUNT_OF(sections); i++)
+		if (!json_is_object(json_object_get(file, sections[i])))
+			json_object_set_new(file, sections[i], json_object());
+	buf_free(&text);
+	return file;
+}
+
+static int
+save(const struct model_servers *registry, const json_t *file, struct error *err)
+{
+	char *text = json_format(file);
+	int status = strlen(text) > FILE_MAX_BYTES
+	    ? error_set(err, ERR_TOO_LARGE, "%s is full; remove some servers", registry->path)
+	    : file_replace(registry->path, text, strlen(text), 0600, err);
+
+	free(text);
+	return status;
+}
+
+typedef int editor(
+    struct model_servers *registry, json_t *file, const json_t *changes, struct error *err);
+
+/* The lock keeps two agents from losing each other's change. */
+static int
+update(struct model_servers *registry, editor *edit, const json_t *changes, struct error *err)
+{
+	char *lock_path = xasprintf("%s.lock", registry->path);
+	int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), status = -1;
+	json_t *file = NULL, *before = NULL;
+
+	if (lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == -1)
+		error_set(err, ERR_BUSY, "%s: cannot lock it (%s); try again", lock_path,
+		    strerror(errno));
+	else if ((file = load(registry, err)) != NULL && (before = json_deep_copy(file)) != NULL &&
+	    edit(registry, file, changes, err) == 0)
+		status = json_equal(before, file) ? 0 : save(registry, file, err);
+	if (lock != -1)
+		close(lock);
+	json_decref(before);
+	json_decref(file);
+	free(lock_path);
+	return status;
+}
+
+static const char *
+url_of(const struct model_servers *registry, const json_t *file, const char *name)
+{
+	return text_equal(name, MODEL_SERVERS_DEFAULT)
+	    ? registry->default_url
+	    : json_get_text(json_object_get(file, "servers"), name);
+}
+
+static const char *
+key_of(const struct model_servers *registry, const json_t *file, const char *name)
+{
+	char *slot = key_slot(name, url_of(registry, file, name));
+	const char *key = json_get_text(registry->unstored_keys, slot);
+
+	if (key == NULL)
+		key = json_get_text(json_object_get(file, "keys"), slot);
+	free(slot);
+	return key;
+}
+
+static const char *
+active_name(const struct model_servers *registry, const json_t *file)
+{
+	const char *name = json_get_text(json_object_get(file, "active"), registry->workspace);
+
+	return name != NULL && url_of(registry, file, name) != NULL ? name : MODEL_SERVERS_DEFAULT;
+}
+
+json_t *
+model_servers_active(const struct model_servers *registry, struct error *err)
+{
+	json_t *file = load(registry, err);
+
+	if (file == NULL)
+		return NULL;
+	const char *name = active_name(registry, file);
+	json_t *server = json_build("{s:s, s:s, s:s*}", "name", name, "url",
+	    url_of(registry, file, name), "key", key_of(registry, file, name));
+	json_decref(file);
+	return server;
+}
+
+static json_t *
+describe_server(const struct model_servers *registry, const json_t *file, const char *name)
+{
+	return json_build("{s:s, s:s, s:b, s:b}", "name", name, "url", url_of(registry, file, name),
+	    "has_key", key_of(registry, file, name) != NULL, "active",
+	    text_equal(name, active_name(registry, file)));
+}
+
+json_t *
+model_servers_describe(const struct model_servers *registry, struct error *err)
+{
+	json_t *file = load(registry, err), *url;
+	const char *name;
+
+	if (file == NULL)
+		return NULL;
+	json_t *servers = json_build("[o]", describe_server(registry, file, MODEL_SERVERS_DEFAULT));
+	json_object_foreach(json_object_get(file, "servers"), name, url)
+		if (url_of(registry, file, name) != NULL)
+			json_array_append_new(servers, describe_server(registry, file, name));
+	json_decref(file);
+	return json_build("{s:o}", "servers", servers);
+}
+
+static bool
+is_plain_word(const char *text, size_t max)
+{
+	for (size_t i = 0; text != NULL && i <= max; i++)
+		if (text[i] <= ' ' || text[i] > '~')
+			return text[i] == '\0';
+	return false;
+}
+
+static int
+check_changes(const json_t *changes, struct error *err)
+{
+	static const char *const switches[] = { "store", "active" };
+	const char *name = json_get_text(changes, "name"), *url = json_get_text(changes, "url");
+	const json_t *key = json_object_get(changes, "key");
+	struct url parsed;
+
+	if (name == NULL || *name == '\0' || strlen(name) > NAME_MAX_BYTES ||
+	    !text_is_printable(name))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"name\" must be printable text of at most %d bytes", NAME_MAX_BYTES);
+	if (json_object_get(changes, "url") != NULL &&
+	    (!is_plain_word(url, URL_MAX_BYTES) || strpbrk(url, "@?#") != NULL ||
+		url_parse(url, &parsed, err) == -1))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"url\" must look like http://HOST:PORT/v1, in at most %d bytes and with no password or query; a secret goes in \"key\"",
+		    URL_MAX_BYTES);
+	if (key != NULL && !json_is_null(key) &&
+	    !is_plain_word(json_get_text(changes, "key"), KEY_MAX_BYTES))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"key\" must be at most %d ASCII characters with no blanks, or null to remove it",
+		    KEY_MAX_BYTES);
+	for (size_t i = 0; i < COUNT_OF(switches); i++)
+		if (json_object_get(changes, switches[i]) != NULL &&
+		    !json_is_boolean(json_object_get(changes, switches[i])))
+			return error_set(
+			    err, ERR_BAD_REQUEST, "\"%s\" must be true or false", switches[i]);
+	return 0;
+}
+
+/* NULL or "" removes it. */
+static void
+put_key(struct model_servers *registry, json_t *file, const char *name, const char *key, bool store)
+{
+	char *slot = key_slot(name, url_of(registry, file, name));
+	json_t *stored = json_object_get(file, "keys");
+
+	json_object_del(registry->unstored_keys, slot);
+	json_object_del(stored, slot);
+	if (key != NULL && *key != '\0')
+		json_object_set_new(
+		    store ? stored : registry->unstored_keys, slot, json_string(key));
+	free(slot);
+}
+
+static int
+put_url(struct model_servers *registry, json_t *file, const char *name, const char *url,
+    struct error *err)
+{
+	json_t *servers = json_object_get(file, "servers");
+	const char *old = url_of(registry, file, name);
+
+	if (text_equal(old, url))
+		return 0;
+	if (text_equal(name, MODEL_SERVERS_DEFAULT))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "the address of \"%s\" comes from --model-url; add this one under another name",
+		    name);
+	if (old == NULL && json_object_size(servers) >= MAX_SERVERS)
+		return error_set(
+		    err, ERR_TOO_LARGE, "there are %d servers already; remove one", MAX_SERVERS);
+	if (old != NULL)
+		put_key(registry, file, name, NULL, false);
+	json_object_set_new(servers, name, json_string(url));
+	return 0;
+}
+
+static int
+fail_unknown(const char *name, struct error *err)
+{
+	return error_set(
+	    err, ERR_NOT_FOUND, "no model server is named \"%.100s\"; add it with its URL", name);
+}
+
+static int
+edit_server(struct model_servers *registry, json_t *file, const json_t *changes, struct error *err)
+{
+	const char *name = json_get_text(changes, "name");
+	json_t *active = json_object_get(file, "active");
+
+	if (json_get_text(changes, "url") != NULL) {
+		char *url = model_servers_base_url(json_get_text(changes, "url"));
+		int status = put_url(registry, file, name, url, err);
+
+		free(url);
+		if (status == -1)
+			return -1;
+	}
+	if (url_of(registry, file, name) == NULL)
+		return fail_unknown(name, err);
+	if (json_object_get(changes, "key") != NULL)
+		put_key(registry, file, name, json_get_text(changes, "key"),
+		    json_get_bool(changes, "store", true));
+	if (json_is_true(json_object_get(changes, "active")))
+		json_object_set_new(active, registry->workspace, json_string(name));
+	else if (json_object_get(changes, "active") != NULL &&
+	    text_equal(active_name(registry, file), name))
+		json_object_del(active, registry->workspace);
+	return 0;
+}
+
+int
+model_servers_set(struct model_servers *registry, const json_t *changes, struct error *err)
+{
+	return check_changes(changes, err) == -1 ? -1 : update(registry, edit_server, changes, err);
+}
+
+static int
+remove_server(
+    struct model_servers *registry, json_t *file, const json_t *changes, struct error *err)
+{
+	const char *name = json_string_value(changes), *workspace;
+	json_t *active = json_object_get(file, "active"), *chosen;
+	void *next;
+
+	if (text_equal(name, MODEL_SERVERS_DEFAULT))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"%s\" is the server of --model-url, and cannot be removed", name);
+	if (url_of(registry, file, name) == NULL)
+		return fail_unknown(name, err);
+	put_key(registry, file, name, NULL, false);
+	json_object_del(json_object_get(file, "servers"), name);
+	json_object_foreach_safe(active, next, workspace, chosen)
+		if (json_equal(chosen, changes))
+			json_object_del(active, workspace);
+	return 0;
+}
+
+int
+model_servers_remove(struct model_servers *registry, const char *name, struct error *err)
+{
+	json_t *changes = json_text(name != NULL ? name : "");
+	int status = update(registry, remove_server, changes, err);
+
+	json_decref(changes);
+	return status;
+}
+
+char *
+model_servers_effort(const struct model_servers *registry, const char *model)
+{
+	struct error ignored;
+	json_t *file = load(registry, &ignored);
+	char *level = xstrdup_or_null(json_get_text(json_object_get(file, "efforts"), model));
+
+	json_decref(file);
+	return level;
+}
+
+static int
+edit_efforts(struct model_servers *registry UNUSED, json_t *file, const json_t *changes,
+    struct error *err UNUSED)
+{
+	return json_object_update(json_object_get(file, "efforts"), (json_t *)changes);
+}
+
+int
+model_servers_set_effort(
+    struct model_servers *registry, const char *model, const char *level, struct error *err)
+{
+	json_t *changes = json_build("{s:s}", model, level);
+	int status = update(registry, edit_efforts, changes, err);
+
+	json_decref(changes);
+	return status;
+}

@@ -1,9 +1,14 @@
-/* An agent serves one folder: it runs what the hub sends, and decides nothing. */
+/*
+ * An agent serves one folder: it runs what the hub sends, and decides nothing. This is the state
+ * that its parts share; agent/main starts and stops them.
+ */
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
+#include <stdint.h>
+#include <sys/queue.h>
+
 #include "agent/sandbox/sandbox.h"
-#include "lib/error.h"
 
 struct event_base;
 
@@ -38,11 +43,10 @@ struct agent {
 	struct http_client *http;
 	struct sandbox *sandbox;
 	struct link *link;
-	struct error *failure; /* where agent_run() reports */
-	bool failed, stopping;
-	struct http_server *server;
-	struct timer *drain;
-	double stop_by_s;
+	LIST_HEAD(, job) jobs;                 /* that have not ended */
+	const struct agent_part *const *parts; /* ends with NULL */
+
+	/* Each part's own state. */
 	struct terminals *terminals;
 	struct editor *editor;
 	struct tools *tools;
@@ -51,11 +55,5 @@ struct agent {
 	struct undo *undo;
 	struct chats *chats;
 };
-
-/* The real path of a folder that can be served, which the caller frees. */
-char *agent_find_root(const char *folder, struct error *err);
-
-/* Serves until SIGTERM, SIGINT or SIGHUP. */
-int agent_run(const struct agent_options *options, struct error *err);
 
 #endif

@@ -1,64 +1,53 @@
 #include "agent/job.h"
 
-#include <string.h>
-
-#include "agent/facts.h"
-#include "agent/link/register.h"
-#include "agent/parts.h"
-#include "lib/http/server.h"
-#include "lib/secret.h"
-#include "lib/text.h"
-#include "protocol/link.h"
 #include "protocol/tools/arguments.h"
 
+#define MAX_SLOTS 128
+
 struct job {
+	LIST_ENTRY(job) link;
 	struct agent *agent;
-	struct http_request *request;
+	const struct job_callbacks *callbacks;
+	void *arg;
 	const struct handler *handler;
 	json_t *message, *arguments;
-	bool changes;
+	bool changes, has_slot;
 	void (*abandoned)(void *arg);
 	void *abandoned_arg;
-	bool streaming;
 };
 
-static size_t changing_count;
-
-bool
-jobs_are_changing(void)
+struct job *
+job_new(struct agent *agent, json_t *message_take, const struct job_callbacks *callbacks, void *arg)
 {
-	return changing_count > 0;
+	struct job *job = xmalloc(sizeof(*job));
+
+	*job = (struct job){
+		.agent = agent, .callbacks = callbacks, .arg = arg, .message = message_take
+	};
+	LIST_INSERT_HEAD(&agent->jobs, job, link);
+	return job;
 }
 
 static void
 job_free(struct job *job)
 {
-	changing_count -= job->changes;
+	LIST_REMOVE(job, link);
 	json_decref(job->message);
 	json_decref(job->arguments);
 	free(job);
 }
 
-static void
-job_answer(struct job *job, int status, json_t *answer_take)
+void
+job_answer(struct job *job, json_t *answer_take)
 {
-	if (job->streaming) {
-		http_stream_event(job->request, LINK_EVENT_ANSWER, answer_take);
-		http_stream_end(job->request);
-		json_decref(answer_take);
-	} else {
-		http_reply_json(job->request, status, answer_take);
-	}
+	job->callbacks->answer(job->arg, answer_take);
 	job_free(job);
 }
 
 void
 job_progress(struct job *job, json_t *report)
 {
-	if (!job->streaming)
-		http_stream_start(job->request);
-	job->streaming = true;
-	http_stream_event(job->request, LINK_EVENT_PROGRESS, report != NULL ? report : json_null());
+	job->callbacks->progress(job->arg, report != NULL ? report : json_null());
 }
 
 const json_t *
@@ -70,13 +59,13 @@ job_message(const struct job *job)
 void
 job_succeed(struct job *job, json_t *result_take)
 {
-	job_answer(job, 200, json_build("{s:o}", "result", result_take));
+	job_answer(job, json_build("{s:o}", "result", result_take));
 }
 
 void
 job_fail(struct job *job, const struct error *err)
 {
-	job_answer(job, error_code_status(err->code), json_from_error(err));
+	job_answer(job, json_from_error(err));
 }
 
 void
@@ -91,37 +80,46 @@ job_failf(struct job *job, enum error_code code, const char *format, ...)
 	job_fail(job, &err);
 }
 
-void
-job_setting_clear(struct job_setting *setting)
-{
-	free(setting->cwd);
-	free(setting->command);
-	free(setting->file);
-	*setting = (struct job_setting){ 0 };
-}
-
 bool
-job_facts_hold(struct job *job)
+job_may_act(struct job *job)
 {
 	const json_t *assumed = json_object_get(job->message, "facts");
-	struct job_setting setting = { 0 };
+	struct tool_facts tool = { 0 };
 	struct error err;
 
 	if (job->handler != NULL && job->handler->locate != NULL &&
-	    job->handler->locate(job->agent, job->arguments, &setting, &err) == -1) {
-		job_setting_clear(&setting);
+	    job->handler->locate(job->agent, job->arguments, &tool, &err) == -1) {
+		tool_facts_clear(&tool);
 		job_fail(job, &err);
 		return false;
 	}
-	json_t *real = facts_observe(job->agent, &setting, assumed);
+	json_t *real = facts_observe(job->agent->root, &tool, assumed);
 	bool hold = json_object_size(assumed) == 0 || json_equal(real, assumed);
 
-	job_setting_clear(&setting);
+	tool_facts_clear(&tool);
 	if (hold)
 		json_decref(real);
 	else
-		job_answer(job, 409, json_build("{s:o}", "facts", real));
+		job_answer(job, json_build("{s:o}", "facts", real));
 	return hold;
+}
+
+bool
+job_take_slot(struct job *job)
+{
+	const struct job *other;
+	int taken = 0;
+
+	LIST_FOREACH(other, &job->agent->jobs, link)
+		taken += other->has_slot;
+	if (taken >= MAX_SLOTS) {
+		job_failf(job, ERR_BUSY,
+		    "%d commands, skills and searches are already running in this workspace; try again when one has ended",
+		    MAX_SLOTS);
+		return false;
+	}
+	job->has_slot = true;
+	return true;
 }
 
 void
@@ -131,11 +129,9 @@ job_on_abandoned(struct job *job, void (*abandoned)(void *arg), void *arg)
 	job->abandoned_arg = arg;
 }
 
-static void
-on_hangup(void *arg)
+void
+job_abandon(struct job *job)
 {
-	struct job *job = arg;
-
 	if (job->abandoned != NULL)
 		job->abandoned(job->abandoned_arg);
 	job_free(job);
@@ -143,13 +139,13 @@ on_hangup(void *arg)
 
 /* Ends the job if it names no tool of ours, or its arguments are wrong. */
 static bool
-bind_tool(struct job *job)
+bind_tool(struct job *job, const struct handler *handler)
 {
 	const char *name = json_get_text(job->message, "tool");
 	const struct tool *tool = catalog_find(name);
 	struct error err;
 
-	job->handler = parts_find_tool(name);
+	job->handler = handler;
 	if (tool == NULL || job->handler == NULL) {
 		job_failf(job, ERR_UNKNOWN_TOOL,
 		    "this workspace's agent has no tool \"%.100s\"; restart it with the hub's version",
@@ -164,25 +160,24 @@ bind_tool(struct job *job)
 	return true;
 }
 
-static void
-execute(struct job *job)
+void
+job_execute(struct job *job, const struct handler *handler)
 {
-	if (!bind_tool(job))
+	if (!bind_tool(job, handler))
 		return;
 	job->changes = (catalog_find(job->handler->name)->traits & TOOL_CHANGES) != 0;
-	changing_count += job->changes;
-	if (job->handler->checks_facts_late || job_facts_hold(job))
+	if (job->handler->checks_late || job_may_act(job))
 		job->handler->run(job->agent, job, job->arguments);
 }
 
-static void
-inspect(struct job *job)
+void
+job_inspect(struct job *job, const struct handler *handler)
 {
 	char *preview = NULL;
 	struct error err;
 
-	if ((json_object_get(job->message, "tool") != NULL && !bind_tool(job)) ||
-	    !job_facts_hold(job))
+	if ((json_object_get(job->message, "tool") != NULL && !bind_tool(job, handler)) ||
+	    !job_may_act(job))
 		return;
 	if (job->handler != NULL && job->handler->preview != NULL &&
 	    json_get_bool(job->message, "preview", false)) {
@@ -192,14 +187,14 @@ inspect(struct job *job)
 			return;
 		}
 	}
-	job_answer(job, 200, json_build("{s:o}", "preview", json_text(preview)));
+	job_answer(job, json_build("{s:o}", "preview", json_text(preview)));
 	free(preview);
 }
 
-static void
-act_for_operator(struct job *job)
+void
+job_act_for_operator(struct job *job, const struct handler *handler)
 {
-	job->handler = parts_find_operator_action(json_get_text(job->message, "tool"));
+	job->handler = handler;
 	job->arguments = json_incref(json_object_get(job->message, "arguments"));
 	if (job->handler == NULL)
 		job_failf(job, ERR_UNKNOWN_TOOL,
@@ -208,49 +203,13 @@ act_for_operator(struct job *job)
 		job->handler->run(job->agent, job, job->arguments);
 }
 
-static void
-answer_ping(struct job *job)
+bool
+jobs_are_changing(const struct agent *agent)
 {
-	job_answer(job, 200, json_build("{s:s}", "status", "ok"));
-}
+	const struct job *job;
 
-static const struct {
-	const char *path;
-	void (*start)(struct job *job);
-} routes[] = {
-	{ LINK_EXECUTE, execute },
-	{ LINK_INSPECT, inspect },
-	{ LINK_OPERATOR, act_for_operator },
-	{ LINK_PING, answer_ping },
-};
-
-void
-job_accept(struct http_request *request, void *agent)
-{
-	struct link *link = ((struct agent *)agent)->link;
-	struct error err;
-	size_t route = 0;
-
-	if (!secret_equal(http_bearer(request), link_secret(link))) {
-		http_reply_errorf(request, ERR_UNAUTHORIZED,
-		    "this agent answers only its hub; send the call there");
-		return;
-	}
-	while (route < COUNT_OF(routes) && strcmp(routes[route].path, http_path(request)) != 0)
-		route++;
-	if (route == COUNT_OF(routes)) {
-		http_reply_errorf(request, ERR_NOT_FOUND,
-		    "this agent has no such route; restart it with the hub's version");
-		return;
-	}
-	json_t *message = http_body_object(request, &err);
-	if (message == NULL) {
-		http_reply_error(request, &err);
-		return;
-	}
-	struct job *job = xmalloc(sizeof(*job));
-	*job = (struct job){ .agent = agent, .request = request, .message = message };
-	link_apply_guards(link, message);
-	http_on_hangup(request, on_hangup, job);
-	routes[route].start(job);
+	LIST_FOREACH(job, &agent->jobs, link)
+		if (job->changes)
+			return true;
+	return false;
 }

@@ -1,61 +1,81 @@
 /*
- * One request from the hub. A handler ends it exactly once, at once or later, with job_succeed()
- * or job_fail(). It is freed then, as it is after job_facts_hold() says no or `abandoned` returns.
+ * One request from the hub, however it came. A handler ends it exactly once, at once or later, with
+ * job_succeed() or job_fail(). It is freed then, as it is after job_may_act() says no or
+ * `abandoned` returns.
  */
 #ifndef AGENT_JOB_H
 #define AGENT_JOB_H
 
 #include "agent/agent.h"
-#include "lib/format/json.h"
+#include "protocol/facts_observe.h"
 
-struct http_request;
 struct job;
-
-/* The facts (protocol/facts.h) that depend on the tool. Clear with job_setting_clear(). */
-struct job_setting {
-	char *cwd;           /* NULL: the workspace's root */
-	bool sandbox_lifted; /* the terminal was created with sandbox: false */
-	char *command; /* the shell line that the tool will run, if the arguments do not hold it */
-	char *file;    /* the file that it will read, likewise */
-};
 
 /* Binds a tool of the catalog, or an operator's action, to its code. Tables end with { 0 }. */
 struct handler {
 	const char *name;
-	/* The arguments have passed the catalog's check. */
+	/* A tool's arguments have passed the catalog's check. */
 	void (*run)(struct agent *agent, struct job *job, const json_t *arguments);
 	/* Optional. Changes nothing; it also runs before the operator is asked. */
-	int (*locate)(struct agent *agent, const json_t *arguments, struct job_setting *out,
+	int (*locate)(struct agent *agent, const json_t *arguments, struct tool_facts *out,
 	    struct error *err);
 	/* Optional. What the operator should see besides the arguments, such as a diff. */
 	char *(*preview)(struct agent *agent, const json_t *arguments, struct error *err);
-	/* `run` may wait before it acts, so it calls job_facts_hold() itself, just before acting.
-	 */
-	bool checks_facts_late;
+	/* `run` may wait before it acts, so it calls job_may_act() itself. */
+	bool checks_late;
 };
 
-/* Takes a request that has come to the agent's port; `agent` is the struct agent. */
-void job_accept(struct http_request *request, void *agent);
-
-/* Whether a tool that changes something is still at work for a caller. */
-bool jobs_are_changing(void);
+/* For handlers. */
 
 /* All that the hub sent, such as "caller" beside "arguments". Borrowed until the job ends. */
 const json_t *job_message(const struct job *job);
 
-/* Tells the hub that the job is alive; `report` may be NULL. See protocol/link.h. */
+/* Tells the hub that the job is alive; `report` may be NULL. */
 void job_progress(struct job *job, json_t *report);
 
 void job_succeed(struct job *job, json_t *result_take);
 void job_fail(struct job *job, const struct error *err);
 void job_failf(struct job *job, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* If not, it has answered the hub with the real facts (or `locate`'s error): do nothing more. */
-bool job_facts_hold(struct job *job);
+/*
+ * Ask just before acting: whether the facts that the hub relied on hold. If not, the job has been
+ * answered: do nothing more.
+ */
+bool job_may_act(struct job *job);
 
-/* A handler that answers later must set this. It fires if the hub hangs up, or the agent stops. */
+/*
+ * Counts the job, until it ends, among the limited number that may run a program or a search. If
+ * there is no room, the job has been failed.
+ */
+bool job_take_slot(struct job *job);
+
+/* A handler that answers later must set this. It fires if the hub gives up, or the agent stops. */
 void job_on_abandoned(struct job *job, void (*abandoned)(void *arg), void *arg);
 
-void job_setting_clear(struct job_setting *setting);
+/* For the link. */
+
+/* Where a job's replies go. Both may run before job_execute() and its like return. */
+struct job_callbacks {
+	void (*progress)(void *arg, const json_t *report);
+	/* Once, and last: {result}, {preview}, {facts} or an error (protocol/link.h). */
+	void (*answer)(void *arg, json_t *answer_take);
+};
+
+struct job *job_new(
+    struct agent *agent, json_t *message_take, const struct job_callbacks *callbacks, void *arg);
+
+/* Start a new job with one of these. `handler` is NULL if the agent has none of that name. */
+void job_execute(struct job *job, const struct handler *handler);
+void job_inspect(struct job *job, const struct handler *handler);
+void job_act_for_operator(struct job *job, const struct handler *handler);
+
+/* Or end it at once, with an answer of any shape. */
+void job_answer(struct job *job, json_t *answer_take);
+
+/* Stops the handler's work and frees the job. No callback follows. */
+void job_abandon(struct job *job);
+
+/* Whether a tool that changes something is still at work for a caller. */
+bool jobs_are_changing(const struct agent *agent);
 
 #endif

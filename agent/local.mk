@@ -1,12 +1,14 @@
 libagent_a_SOURCES = \
-	agent/agent.c agent/agent.h \
-	agent/facts.c agent/facts.h \
+	agent/agent.h \
 	agent/job.c agent/job.h \
-	agent/parts.c agent/parts.h \
+	agent/part.c agent/part.h \
 	agent/editor/editor.c agent/editor/editor.h \
 	agent/editor/keepalive.c agent/editor/keepalive.h \
+	agent/link/http.c agent/link/http.h \
 	agent/link/hub_call.c agent/link/hub_call.h \
 	agent/link/register.c agent/link/register.h \
+	agent/link/requests.c agent/link/requests.h \
+	agent/main/main.c agent/main/main.h \
 	agent/spawn/capture.c agent/spawn/capture.h \
 	agent/spawn/environment.c agent/spawn/environment.h \
 	agent/spawn/oneshot.c agent/spawn/oneshot.h \

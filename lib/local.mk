@@ -34,6 +34,7 @@ libbase_a_SOURCES = \
 	lib/http/sse.c lib/http/sse.h \
 	lib/http/url.c lib/http/url.h \
 	lib/os/file.c lib/os/file.h \
+	lib/os/folder.c lib/os/folder.h \
 	lib/os/path.c lib/os/path.h \
 	lib/os/peer_linux.c lib/os/peer_linux.h \
 	lib/os/process.c lib/os/process.h \

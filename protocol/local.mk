@@ -1,6 +1,7 @@
 libprotocol_a_SOURCES = \
 	protocol/chat.c protocol/chat.h \
 	protocol/facts.h \
+	protocol/facts_observe.c protocol/facts_observe.h \
 	protocol/link.h \
 	protocol/mode.c protocol/mode.h \
 	protocol/state_dir.c protocol/state_dir.h \

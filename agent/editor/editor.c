@@ -56,13 +56,12 @@ on_due(void *arg)
 	watch_free(watch);
 }
 
-void
-editor_terminals_changed(struct agent *agent)
+/* The windows are told later in this turn of the loop. */
+static void
+on_terminals_changed(struct agent *agent)
 {
 	struct watch *watch;
 
-	if (agent->editor == NULL)
-		return;
 	agent->editor->version++;
 	LIST_FOREACH(watch, &agent->editor->watches, link)
 		timer_start(watch->due, 0);
@@ -103,6 +102,7 @@ start(struct agent *agent, struct error *err)
 
 	agent->editor = xcalloc(1, sizeof(*agent->editor));
 	agent->editor->version = 1;
+	agent->terminals->changed = on_terminals_changed;
 	if (grace_s >= 0 && (agent->editor->hold = hold_new(agent, grace_s, err)) == NULL)
 		return -1;
 	return 0;
@@ -111,8 +111,10 @@ start(struct agent *agent, struct error *err)
 static void
 stop(struct agent *agent)
 {
-	if (agent->editor != NULL)
-		hold_free(agent->editor->hold);
+	if (agent->editor == NULL)
+		return;
+	agent->terminals->changed = NULL;
+	hold_free(agent->editor->hold);
 	free(agent->editor);
 	agent->editor = NULL;
 }

@@ -7,11 +7,8 @@
 #ifndef AGENT_EDITOR_EDITOR_H
 #define AGENT_EDITOR_EDITOR_H
 
-#include "agent/parts.h"
+#include "agent/part.h"
 
 extern const struct agent_part editor_part;
-
-/* A terminal has come or gone. The windows are told later in this turn of the loop. */
-void editor_terminals_changed(struct agent *agent);
 
 #endif

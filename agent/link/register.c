@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/parts.h"
+#include "agent/part.h"
 #include "lib/log.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -27,8 +27,9 @@ struct link {
 	json_t *guards;
 	struct timer *timer;
 	struct http_fetch *fetch;
-	void (*refused)(struct agent *, const struct error *);
-	void (*left)(struct agent *);
+	void (*refused)(void *arg, const struct error *err);
+	void (*left)(void *arg);
+	void *arg;
 };
 
 /* The last `depth` components of the root, joined by "-"; NULL if it has fewer. */
@@ -159,7 +160,7 @@ on_failed(struct link *link, const struct http_response *response, const json_t 
 	    (was_heartbeat || (err.code == ERR_NAME_TAKEN && try_longer_name(link, answer)))) {
 		timer_start(link->timer, 0);
 	} else if (is_refusal && !link->ever_registered) {
-		link->refused(link->agent, &err);
+		link->refused(link->arg, &err);
 	} else {
 		if (!text_equal(link->complaint, err.message))
 			log_line("%s: %s; trying again until it works", link->name, err.message);
@@ -214,7 +215,7 @@ link_report(struct link *link)
 
 struct link *
 link_new(struct agent *agent, const char *own_url,
-    void (*refused)(struct agent *agent, const struct error *err))
+    void (*refused)(void *arg, const struct error *err), void *arg)
 {
 	struct link *link = xmalloc(sizeof(*link));
 	const char *given = agent->options->name;
@@ -228,6 +229,7 @@ link_new(struct agent *agent, const char *own_url,
 		.retry_s = FIRST_RETRY_S,
 		.timer = timer_new(agent->base, on_timer, link),
 		.refused = refused,
+		.arg = arg,
 	};
 	timer_start(link->timer, 0);
 	return link;
@@ -239,11 +241,11 @@ on_left(struct http_response *response UNUSED, void *arg)
 	struct link *link = arg;
 
 	link->fetch = NULL;
-	link->left(link->agent);
+	link->left(link->arg);
 }
 
 void
-link_leave(struct link *link, void (*left)(struct agent *agent))
+link_leave(struct link *link, void (*left)(void *arg))
 {
 	timer_stop(link->timer);
 	http_fetch_cancel(link->fetch);

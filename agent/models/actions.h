@@ -2,7 +2,7 @@
 #ifndef AGENT_MODELS_ACTIONS_H
 #define AGENT_MODELS_ACTIONS_H
 
-#include "agent/parts.h"
+#include "agent/part.h"
 
 extern const struct agent_part models_part;
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "agent/models/model_error.h"
+#include "agent/spawn/spawn.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
-#include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
@@ -235,7 +235,7 @@ run_lms(struct loader *loader, const char *id)
 		.exited = on_exited,
 		.arg = loader };
 
-	loader->process = process_start(loader->agent->base, &options, &err);
+	loader->process = spawn(loader->agent, &options, SPAWN_UNCONFINED, &err);
 	free(port);
 	free(tokens);
 	if (loader->process == NULL)

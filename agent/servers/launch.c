@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/spawn/spawn.h"
 #include "lib/buf.h"
 #include "lib/os/path.h"
 #include "lib/shell_words.h"
@@ -135,12 +136,6 @@ command_words(const char *home, const json_t *expanded)
 	return words;
 }
 
-static int
-enter_sandbox(void *sandbox, struct error *err)
-{
-	return sandbox_enter(sandbox, err);
-}
-
 struct process *
 launch_server(
     struct agent *agent, const json_t *expanded, struct process_options *options, struct error *err)
@@ -154,9 +149,7 @@ launch_server(
 	options->argv = (const char *const *)argv;
 	options->env = (const char *const *)env;
 	options->cwd = cwd;
-	options->before_exec = enter_sandbox;
-	options->before_exec_arg = agent->sandbox;
-	struct process *process = process_start(agent->base, options, err);
+	struct process *process = spawn(agent, options, 0, err);
 
 	if (process == NULL && err->code == ERR_NOT_FOUND && access(cwd, F_OK) == 0)
 		error_set(err, ERR_NOT_FOUND, "%s; %s", err->message,

@@ -6,7 +6,6 @@
 #include "agent/spawn/capture.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
-#include "agent/tools/common.h"
 #include "lib/shell_words.h"
 #include "lib/timer.h"
 
@@ -35,7 +34,6 @@ oneshot_free(void *arg)
 		buf_free(&shot->outputs[i].tail);
 	}
 	json_decref(shot->result);
-	tools_release(shot->agent);
 	free(shot->cwd);
 	free(shot);
 }
@@ -119,8 +117,8 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 		.arg = shot,
 	};
 
-	shot->process =
-	    child_start(shot->agent, shot->confined ? shot->agent->sandbox : NULL, &process, err);
+	shot->process = spawn(
+	    shot->agent, &process, SPAWN_REAL_CWD | (shot->confined ? 0 : SPAWN_UNCONFINED), err);
 	words_free(env);
 	if (shot->process == NULL)
 		return -1;
@@ -140,7 +138,7 @@ oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options
 	    (size_t)json_get_integer(options->arguments, "max_bytes", CAPTURE_DEFAULT_BYTES);
 	struct error err;
 
-	if (!tools_admit(agent, job)) {
+	if (!job_take_slot(job)) {
 		json_decref(result_take);
 		return;
 	}
@@ -161,5 +159,8 @@ oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options
 		return;
 	}
 	oneshot_free(shot);
-	tools_finish(job, NULL, &err);
+	/* To an HTTP caller, "not found" would say that the route is wrong. */
+	if (err.code == ERR_NOT_FOUND)
+		err.code = ERR_FAILED;
+	job_fail(job, &err);
 }

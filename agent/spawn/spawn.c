@@ -5,41 +5,58 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/tools/files/nofollow.h"
+#include "lib/os/folder.h"
 
-struct entrance {
-	int folder;
-	const char *path;
-	const struct sandbox *sandbox;
+/* What the child does between fork and exec. */
+struct setup {
+	const struct process_options *options;
+	int folder;                    /* to enter, or -1 */
+	const struct sandbox *sandbox; /* NULL: unconfined */
 };
 
 static int
-enter(void *arg, struct error *err)
+fail_folder(const char *path, struct error *err)
 {
-	const struct entrance *entrance = arg;
-
-	if (fchdir(entrance->folder) == -1)
+	if (errno == ENOENT)
 		return error_set(
-		    err, ERR_FAILED, "cannot enter %s: %s", entrance->path, strerror(errno));
-	return entrance->sandbox != NULL ? sandbox_enter(entrance->sandbox, err) : 0;
+		    err, ERR_FAILED, "wrong working directory: %s does not exist", path);
+	return error_set(
+	    err, ERR_FAILED, "wrong working directory: cannot enter %s: %s", path, strerror(errno));
+}
+
+static int
+set_up_child(void *arg, struct error *err)
+{
+	const struct setup *setup = arg;
+	const struct process_options *options = setup->options;
+
+	if (setup->folder != -1 && fchdir(setup->folder) == -1)
+		return fail_folder(options->cwd, err);
+	if (options->before_exec != NULL &&
+	    options->before_exec(options->before_exec_arg, err) == -1)
+		return -1;
+	return setup->sandbox != NULL ? sandbox_enter(setup->sandbox, err) : 0;
 }
 
 struct process *
-child_start(struct agent *agent, const struct sandbox *sandbox,
-    const struct process_options *options, struct error *err)
+spawn(struct agent *agent, const struct process_options *options, unsigned flags, struct error *err)
 {
-	struct entrance entrance = { real_folder_open(options->cwd, err), options->cwd, sandbox };
-	struct process_options confined = *options;
+	struct setup setup = { options, -1, flags & SPAWN_UNCONFINED ? NULL : agent->sandbox };
+	struct process_options wrapped = *options;
 
-	if (entrance.folder == -1) {
-		error_set(err, ERR_FAILED, "wrong working directory: %s", err->message);
-		return NULL;
+	if (flags & SPAWN_REAL_CWD) {
+		setup.folder = folder_open_nofollow(options->cwd, strlen(options->cwd), false);
+		if (setup.folder == -1) {
+			fail_folder(options->cwd, err);
+			return NULL;
+		}
+		wrapped.cwd = NULL;
 	}
-	confined.cwd = NULL;
-	confined.before_exec = enter;
-	confined.before_exec_arg = &entrance;
-	struct process *process = process_start(agent->base, &confined, err);
-	close(entrance.folder);
+	wrapped.before_exec = set_up_child;
+	wrapped.before_exec_arg = &setup;
+	struct process *process = process_start(agent->base, &wrapped, err);
+	if (setup.folder != -1)
+		close(setup.folder);
 	return process;
 }
 

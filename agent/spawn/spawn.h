@@ -1,13 +1,18 @@
-/* Starts a tool's program: in a folder that no link redirects, and inside the sandbox. */
+/* The one way in which the agent starts a program. It is in the sandbox unless a flag says not. */
 #ifndef AGENT_SPAWN_SPAWN_H
 #define AGENT_SPAWN_SPAWN_H
 
 #include "agent/agent.h"
 #include "lib/os/process.h"
 
-/* `options->cwd` is a real path; `before_exec` is taken. `sandbox` NULL leaves it unconfined. */
-struct process *child_start(struct agent *agent, const struct sandbox *sandbox,
-    const struct process_options *options, struct error *err);
+enum spawn_flag {
+	SPAWN_UNCONFINED = 1 << 0,
+	SPAWN_REAL_CWD = 1 << 1, /* `cwd` was judged as a real path, so follow no link to it */
+};
+
+/* As process_start(). A `before_exec` runs before the sandbox is entered. */
+struct process *spawn(
+    struct agent *agent, const struct process_options *options, unsigned flags, struct error *err);
 
 /*
  * Where a program of our own choosing is, on the absolute entries of the agent's PATH, so that

@@ -32,7 +32,7 @@ hand_over(struct exec *exec)
 	if (++exec->attempts > MAX_ATTEMPTS) {
 		job_failf(waiter_free(waiter), ERR_BUSY,
 		    "the shell was interrupted each time before the command started; it did not run");
-	} else if (!job_facts_hold(waiter->job)) {
+	} else if (!job_may_act(waiter->job)) {
 		waiter_free(waiter);
 	} else {
 		exec->handed = true;

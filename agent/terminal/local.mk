@@ -1,10 +1,9 @@
 libagent_a_SOURCES += \
 	agent/terminal/exec.c agent/terminal/exec.h \
 	agent/terminal/input_wait_linux.c agent/terminal/input_wait_linux.h \
-	agent/terminal/operator.c \
+	agent/terminal/operator.c agent/terminal/operator.h \
 	agent/terminal/pty.c agent/terminal/pty.h \
 	agent/terminal/read.c agent/terminal/read.h \
-	agent/terminal/ring.c agent/terminal/ring.h \
 	agent/terminal/shell.c agent/terminal/shell.h \
 	agent/terminal/table.c agent/terminal/table.h \
 	agent/terminal/terminal.c agent/terminal/terminal.h \
@@ -12,6 +11,7 @@ libagent_a_SOURCES += \
 	agent/terminal/waiter.c agent/terminal/waiter.h \
 	agent/terminal/vt/keys.c agent/terminal/vt/keys.h \
 	agent/terminal/vt/parser.c agent/terminal/vt/parser.h \
+	agent/terminal/vt/ring.c agent/terminal/vt/ring.h \
 	agent/terminal/vt/screen.c agent/terminal/vt/screen.h \
 	agent/terminal/vt/transcript.c agent/terminal/vt/transcript.h
 

@@ -1,6 +1,6 @@
-/* What the person does with a terminal: watch its bytes, type, and resize it. */
+#include "agent/terminal/operator.h"
+
 #include "agent/terminal/table.h"
-#include "agent/terminal/tools.h"
 #include "agent/terminal/waiter.h"
 #include "lib/base64.h"
 #include "protocol/tools/catalog.h"
@@ -34,8 +34,8 @@ on_told(struct waiter *waiter, enum terminal_event event)
 		send_bytes(waiter);
 }
 
-static void
-run_output(struct agent *agent, struct job *job, const json_t *arguments)
+void
+operator_output(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	static const struct waiter_kind kind = { on_told, send_bytes, send_bytes };
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
@@ -54,8 +54,8 @@ run_output(struct agent *agent, struct job *job, const json_t *arguments)
 		send_bytes(&watching->waiter);
 }
 
-static void
-run_type(struct agent *agent, struct job *job, const json_t *arguments)
+void
+operator_type(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
 	const json_t *data = json_object_get(arguments, "data");
@@ -77,8 +77,8 @@ run_type(struct agent *agent, struct job *job, const json_t *arguments)
 	buf_free(&bytes);
 }
 
-static void
-run_resize(struct agent *agent, struct job *job, const json_t *arguments)
+void
+operator_resize(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
 	json_int_t columns = json_get_integer(arguments, "columns", 0);
@@ -95,12 +95,3 @@ run_resize(struct agent *agent, struct job *job, const json_t *arguments)
 	    rows < SCREEN_MAX_ROWS ? (int)rows : SCREEN_MAX_ROWS);
 	job_succeed(job, json_text("Resized"));
 }
-
-const struct handler terminal_operator_handlers[] = {
-	{ .name = "terminal_output", .run = run_output },
-	{ .name = "terminal_type", .run = run_type },
-	{ .name = "terminal_resize", .run = run_resize },
-	{ .name = "terminal_list", .run = terminals_run_list },
-	{ .name = "terminal_kill", .run = terminals_run_kill },
-	{ 0 },
-};

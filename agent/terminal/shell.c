@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "agent/spawn/environment.h"
+#include "agent/spawn/spawn.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
@@ -179,10 +180,10 @@ on_exited(void *arg, int exit_code)
 }
 
 static int
-before_exec(void *sandbox, struct error *err)
+before_exec(void *arg UNUSED, struct error *err UNUSED)
 {
 	pty_configure(STDIN_FILENO);
-	return sandbox != NULL ? sandbox_enter(sandbox, err) : 0;
+	return 0;
 }
 
 /* A pipe that holds the start-up file, so that there is nothing on disk to tamper with. */
@@ -206,7 +207,7 @@ open_script(void)
 }
 
 static struct process *
-start_bash(struct shell *shell, struct event_base *base, const struct shell_options *options,
+start_bash(struct shell *shell, struct agent *agent, const struct shell_options *options,
     int socket, struct error *err)
 {
 	int script = open_script();
@@ -215,7 +216,7 @@ start_bash(struct shell *shell, struct event_base *base, const struct shell_opti
 		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
 		return NULL;
 	}
-	struct process *process = process_start(base,
+	struct process *process = spawn(agent,
 	    &(struct process_options){
 		.argv = (const char *const[]){ "bash", "--rcfile", SCRIPT_PATH, "-i", NULL },
 		.env = (const char *const[]){ "TERM=xterm-256color",
@@ -227,18 +228,17 @@ start_bash(struct shell *shell, struct event_base *base, const struct shell_opti
 		.pty_rows = (unsigned short)options->rows,
 		.descriptors = { { socket, SOCKET_FD }, { script, SCRIPT_FD } },
 		.before_exec = before_exec,
-		.before_exec_arg = (void *)options->sandbox,
 		.output = on_output,
 		.exited = on_exited,
 		.arg = shell,
 	    },
-	    err);
+	    options->unconfined ? SPAWN_UNCONFINED : 0, err);
 	close(script);
 	return process;
 }
 
 struct shell *
-shell_start(struct event_base *base, const struct shell_options *options, struct error *err)
+shell_start(struct agent *agent, const struct shell_options *options, struct error *err)
 {
 	int ends[2];
 
@@ -253,9 +253,9 @@ shell_start(struct event_base *base, const struct shell_options *options, struct
 	shell->callbacks = options->callbacks;
 	shell->arg = options->arg;
 	shell->readable =
-	    xcheck(event_new(base, ends[0], EV_READ | EV_PERSIST, on_readable, shell));
-	shell->writable = xcheck(event_new(base, ends[0], EV_WRITE, on_writable, shell));
-	shell->process = start_bash(shell, base, options, ends[1], err);
+	    xcheck(event_new(agent->base, ends[0], EV_READ | EV_PERSIST, on_readable, shell));
+	shell->writable = xcheck(event_new(agent->base, ends[0], EV_WRITE, on_writable, shell));
+	shell->process = start_bash(shell, agent, options, ends[1], err);
 	close(ends[1]);
 	if (shell->process == NULL) {
 		shell_free(shell);

@@ -14,7 +14,7 @@
 #ifndef AGENT_TERMINAL_SHELL_H
 #define AGENT_TERMINAL_SHELL_H
 
-#include "agent/sandbox/sandbox.h"
+#include "agent/agent.h"
 #include "lib/os/process.h"
 
 struct shell;
@@ -30,7 +30,7 @@ struct shell_callbacks {
 
 struct shell_options {
 	const char *cwd;
-	const struct sandbox *sandbox; /* NULL: unconfined */
+	bool unconfined;
 	bool skip_bashrc;
 	int columns, rows;
 	const struct shell_callbacks *callbacks;
@@ -38,7 +38,7 @@ struct shell_options {
 };
 
 struct shell *shell_start(
-    struct event_base *base, const struct shell_options *options, struct error *err);
+    struct agent *agent, const struct shell_options *options, struct error *err);
 void shell_free(struct shell *shell);
 
 /* The two answers to `ready`. */

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "agent/editor/editor.h"
-#include "agent/terminal/tools.h"
 #include "lib/os/process.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -29,6 +27,13 @@ sweep(void *arg)
 		if (terminal->phase == PHASE_EXITED && terminal->killed)
 			forget(terminals, terminal);
 	}
+}
+
+static void
+notify(struct agent *agent)
+{
+	if (agent->terminals->changed != NULL)
+		agent->terminals->changed(agent);
 }
 
 void
@@ -98,7 +103,8 @@ terminals_add(struct terminals *terminals, const char *name, const char *cwd, bo
 	snprintf(terminal->id, sizeof(terminal->id), "%s", id);
 	free(id);
 	TAILQ_INSERT_TAIL(&terminals->all, terminal, link);
-	editor_terminals_changed(terminals->agent);
+	terminal->on_killed = notify;
+	notify(terminals->agent);
 	return terminal;
 }
 

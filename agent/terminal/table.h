@@ -12,7 +12,13 @@ struct terminals {
 	struct agent *agent;
 	TAILQ_HEAD(, terminal) all;
 	struct timer *sweep;
+	void (*changed)(struct agent *agent); /* optional: one was added or killed */
 };
+
+struct terminals *terminals_new(struct agent *agent);
+
+/* Ends every shell and all that it started before it returns. */
+void terminals_free(struct terminals *terminals);
 
 /* When the table is full, the oldest terminal whose shell has exited makes room. */
 struct terminal *terminals_add(struct terminals *terminals, const char *name, const char *cwd,

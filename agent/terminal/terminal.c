@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/editor/editor.h"
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
 #include "lib/clock.h"
@@ -334,10 +333,10 @@ start_shell(struct terminal *terminal, struct error *err)
 	static const struct shell_callbacks callbacks = { on_output, on_ready, on_started,
 		on_entered, on_exited };
 
-	terminal->shell = shell_start(terminal->agent->base,
+	terminal->shell = shell_start(terminal->agent,
 	    &(struct shell_options){
 		.cwd = terminal->cwd,
-		.sandbox = terminal->sandbox_lifted ? NULL : terminal->agent->sandbox,
+		.unconfined = terminal->sandbox_lifted,
 		.skip_bashrc = terminal->skipped_bashrc,
 		.columns = terminal->columns,
 		.rows = terminal->rows,
@@ -400,7 +399,7 @@ void
 terminal_kill(struct terminal *terminal)
 {
 	terminal->killed = true;
-	editor_terminals_changed(terminal->agent);
+	terminal->on_killed(terminal->agent);
 	if (terminal->shell != NULL)
 		process_kill(process_of(terminal));
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/terminal/exec.h"
+#include "agent/terminal/operator.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
 #include "agent/terminal/vt/keys.h"
@@ -15,7 +16,7 @@
 #define LISTED_COMMAND_MAX_BYTES KIB(1)
 
 static int
-locate(struct agent *agent, const json_t *arguments, struct job_setting *out, struct error *err)
+locate(struct agent *agent, const json_t *arguments, struct tool_facts *out, struct error *err)
 {
 	struct terminal *terminal = terminals_find(agent->terminals, arguments, err);
 
@@ -121,8 +122,8 @@ describe(struct terminal *terminal)
 	    "sandbox", !terminal->sandbox_lifted);
 }
 
-void
-terminals_run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+static void
+run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 {
 	json_t *list = json_build("[]");
 	struct terminal *terminal;
@@ -149,8 +150,8 @@ on_kill_expired(struct waiter *waiter)
 	    "the terminal is closed, but its processes have not all ended yet");
 }
 
-void
-terminals_run_kill(struct agent *agent, struct job *job, const json_t *arguments)
+static void
+run_kill(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	static const struct waiter_kind kind = { on_told_while_dying, on_kill_expired };
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
@@ -165,12 +166,42 @@ terminals_run_kill(struct agent *agent, struct job *job, const json_t *arguments
 		waiter_new(sizeof(struct waiter), &kind, terminal, job, KILL_WAIT_S);
 }
 
-const struct handler terminal_handlers[] = {
+static const struct handler tools[] = {
 	{ .name = "terminal_create", .run = run_create },
-	{ .name = "terminal_exec", .run = run_exec, .locate = locate, .checks_facts_late = true },
+	{ .name = "terminal_exec", .run = run_exec, .locate = locate, .checks_late = true },
 	{ .name = "terminal_read", .run = run_read, .locate = locate },
 	{ .name = "terminal_input", .run = run_input, .locate = locate },
-	{ .name = "terminal_list", .run = terminals_run_list },
-	{ .name = "terminal_kill", .run = terminals_run_kill, .locate = locate },
+	{ .name = "terminal_list", .run = run_list },
+	{ .name = "terminal_kill", .run = run_kill, .locate = locate },
 	{ 0 },
+};
+
+static const struct handler operator_actions[] = {
+	{ .name = "terminal_output", .run = operator_output },
+	{ .name = "terminal_type", .run = operator_type },
+	{ .name = "terminal_resize", .run = operator_resize },
+	{ .name = "terminal_list", .run = run_list },
+	{ .name = "terminal_kill", .run = run_kill },
+	{ 0 },
+};
+
+static int
+start(struct agent *agent, struct error *err UNUSED)
+{
+	agent->terminals = terminals_new(agent);
+	return 0;
+}
+
+static void
+stop(struct agent *agent)
+{
+	if (agent->terminals != NULL)
+		terminals_free(agent->terminals);
+}
+
+const struct agent_part terminal_part = {
+	.tools = tools,
+	.operator_actions = operator_actions,
+	.start = start,
+	.stop = stop,
 };

@@ -8,27 +8,6 @@
 #include "lib/text.h"
 #include "protocol/facts.h"
 
-#define MAX_UNDER_WAY 128
-
-bool
-tools_admit(struct agent *agent, struct job *job)
-{
-	if (agent->tools->under_way < MAX_UNDER_WAY) {
-		agent->tools->under_way++;
-		return true;
-	}
-	job_failf(job, ERR_BUSY,
-	    "%d commands, skills and searches are already running in this workspace; try again when one has ended",
-	    MAX_UNDER_WAY);
-	return false;
-}
-
-void
-tools_release(struct agent *agent)
-{
-	agent->tools->under_way--;
-}
-
 char *
 tools_real_path(
     const struct agent *agent, const struct job *job, const char *path, struct error *err)

@@ -5,13 +5,8 @@
 #include "agent/job.h"
 
 struct tools {
-	int under_way;     /* commands, skills and searches */
 	struct db *memory; /* opened at its first use */
 };
-
-/* Counts one more of those, or fails the job because there are too many. */
-bool tools_admit(struct agent *agent, struct job *job);
-void tools_release(struct agent *agent);
 
 /*
  * Where a path argument leads: the very place that was judged, if `job` (which may be NULL) tells.

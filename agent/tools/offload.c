@@ -6,7 +6,6 @@
 #define TIMEOUT_S 5
 
 struct offloaded {
-	struct agent *agent;
 	struct job *job;
 	struct task *task;
 	const char *if_slow;
@@ -18,7 +17,6 @@ offloaded_free(void *arg)
 	struct offloaded *offloaded = arg;
 
 	task_cancel(offloaded->task);
-	tools_release(offloaded->agent);
 	free(offloaded);
 }
 
@@ -41,7 +39,7 @@ offload(struct agent *agent, struct job *job, json_t *(*work)(const void *input,
 {
 	struct error err;
 
-	if (!tools_admit(agent, job))
+	if (!job_take_slot(job))
 		return;
 	struct offloaded *offloaded = xmalloc(sizeof(*offloaded));
 	const struct task_options options = { .work = work,
@@ -49,8 +47,7 @@ offload(struct agent *agent, struct job *job, json_t *(*work)(const void *input,
 		.timeout_s = TIMEOUT_S,
 		.done = on_done,
 		.arg = offloaded };
-	*offloaded =
-	    (struct offloaded){ agent, job, task_start(agent->base, &options, &err), if_slow };
+	*offloaded = (struct offloaded){ job, task_start(agent->base, &options, &err), if_slow };
 	if (offloaded->task != NULL)
 		job_on_abandoned(job, offloaded_free, offloaded);
 	else

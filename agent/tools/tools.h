@@ -2,7 +2,7 @@
 #ifndef AGENT_TOOLS_TOOLS_H
 #define AGENT_TOOLS_TOOLS_H
 
-#include "agent/parts.h"
+#include "agent/part.h"
 
 extern const struct agent_part tools_part;
 

@@ -8,7 +8,7 @@
 #ifndef AGENT_UNDO_UNDO_H
 #define AGENT_UNDO_UNDO_H
 
-#include "agent/parts.h"
+#include "agent/part.h"
 
 struct undo_wait;
 

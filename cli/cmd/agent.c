@@ -1,4 +1,4 @@
-#include "agent/agent.h"
+#include "agent/main/main.h"
 
 #include "cli/args/commands.h"
 #include "lib/log.h"

@@ -1,7 +1,7 @@
 /* Adds signalbox to an MCP client's configuration. */
 #include <string.h>
 
-#include "agent/agent.h"
+#include "agent/main/main.h"
 #include "cli/args/commands.h"
 #include "cli/client/client.h"
 #include "cli/setup/file.h"

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "agent/agent.h"
+#include "agent/main/main.h"
 #include "cli/args/commands.h"
 #include "cli/ui/print.h"
 #include "cli/up/banner.h"

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "agent/agent.h"
+#include "agent/main/main.h"
 #include "cli/client/client.h"
 #include "cli/ui/print.h"
 #include "cli/up/launch.h"

@@ -11,7 +11,7 @@
 
 #include <stdbool.h>
 
-#include "agent/terminal/ring.h"
+#include "agent/terminal/vt/ring.h"
 
 #define TRANSCRIPT_MAX_BYTES MIB(1)
 

@@ -10,13 +10,8 @@
 
 #include "lib/clock.h"
 #include "lib/os/file.h"
+#include "lib/os/folder.h"
 #include "protocol/tools/files.h"
-
-#ifdef O_PATH
-#define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-#else
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
-#endif
 
 static int
 fail_with_errno(const char *path, const char *verb, struct error *err)
@@ -24,29 +19,6 @@ fail_with_errno(const char *path, const char *verb, struct error *err)
 	if (errno == ENOENT)
 		return error_set(err, ERR_NOT_FOUND, "%s does not exist", path);
 	return error_set(err, ERR_FAILED, "cannot %s %s: %s", verb, path, strerror(errno));
-}
-
-/* Opens the folder named by the first `length` bytes of `path`. Fails with errno set. */
-static int
-walk(const char *path, size_t length, bool create)
-{
-	char *names = xstrndup(path, length), *rest = NULL;
-	int folder = open("/", FOLDER_FLAGS), cause = errno;
-
-	for (char *name = strtok_r(names, "/", &rest); name != NULL && folder != -1;
-	     name = strtok_r(NULL, "/", &rest)) {
-		int next = openat(folder, name, FOLDER_FLAGS);
-
-		if (next == -1 && errno == ENOENT && create &&
-		    (mkdirat(folder, name, 0777) == 0 || errno == EEXIST))
-			next = openat(folder, name, FOLDER_FLAGS);
-		cause = errno;
-		close(folder);
-		folder = next;
-	}
-	free(names);
-	errno = cause;
-	return folder;
 }
 
 static const char *
@@ -60,15 +32,7 @@ last_name(const char *path)
 static int
 open_parent(const char *path, bool create)
 {
-	return walk(path, (size_t)(strrchr(path, '/') - path), create);
-}
-
-int
-real_folder_open(const char *path, struct error *err)
-{
-	int folder = walk(path, strlen(path), false);
-
-	return folder != -1 ? folder : fail_with_errno(path, "enter", err);
+	return folder_open_nofollow(path, (size_t)(strrchr(path, '/') - path), create);
 }
 
 static int

@@ -28,7 +28,4 @@ int real_file_check_writable(const char *path, bool create_folders, struct error
 int real_file_replace(
     const char *path, const struct buf *contents, bool create_folders, struct error *err);
 
-/* A descriptor that is good for fchdir(), or -1. */
-int real_folder_open(const char *path, struct error *err);
-
 #endif

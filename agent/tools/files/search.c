@@ -53,7 +53,6 @@ search_free(void *arg)
 	free(search->folder);
 	free(search->only_file);
 	free(search->shown);
-	tools_release(search->agent);
 	free(search);
 }
 
@@ -298,7 +297,7 @@ start_ripgrep(struct search *search, const char *program, struct error *err)
 		.output = on_output,
 		.exited = on_exited,
 		.arg = search };
-	search->process = child_start(search->agent, search->agent->sandbox, &options, err);
+	search->process = spawn(search->agent, &options, SPAWN_REAL_CWD, err);
 	free(max_count);
 	free(max_size);
 	return search->process != NULL ? 0 : -1;
@@ -334,7 +333,7 @@ search_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
 
-	if (!tools_admit(agent, job))
+	if (!job_take_slot(job))
 		return;
 	struct search *search = xmalloc(sizeof(*search));
 	*search = (struct search){

@@ -126,7 +126,7 @@ file_to_judge(const struct agent *agent, const json_t *skill, const json_t *argu
 
 int
 skills_locate(
-    struct agent *agent, const json_t *arguments, struct job_setting *out, struct error *err)
+    struct agent *agent, const json_t *arguments, struct tool_facts *out, struct error *err)
 {
 	json_t *skill = find_skill(agent, NULL, arguments, err);
 	int status = skill != NULL ? 0 : -1;

@@ -7,6 +7,6 @@
 void skills_list(struct agent *agent, struct job *job, const json_t *arguments);
 void skills_run(struct agent *agent, struct job *job, const json_t *arguments);
 int skills_locate(
-    struct agent *agent, const json_t *arguments, struct job_setting *out, struct error *err);
+    struct agent *agent, const json_t *arguments, struct tool_facts *out, struct error *err);
 
 #endif

@@ -223,7 +223,6 @@ web_search_free(void *arg)
 	struct web_search *search = arg;
 
 	http_fetch_cancel(search->fetch);
-	tools_release(search->agent);
 	free(search);
 }
 
@@ -295,7 +294,7 @@ web_search_run(struct agent *agent, struct job *job, const json_t *arguments)
 		    job, ERR_FAILED, "SearXNG is not set up (searxng_url); use another engine");
 	} else if (parse_region(json_get_text(arguments, "region"), &region, &err) == -1) {
 		job_fail(job, &err);
-	} else if (tools_admit(agent, job)) {
+	} else if (job_take_slot(job)) {
 		struct web_search *search = xmalloc(sizeof(*search));
 
 		*search = (struct web_search){

@@ -1,4 +1,4 @@
-#include "agent/facts.h"
+#include "protocol/facts_observe.h"
 
 #include <dirent.h>
 #include <glob.h>
@@ -9,7 +9,7 @@
 #include "lib/text.h"
 #include "protocol/facts.h"
 
-/* Globs are expanded on the loop, so one call may look at only so many directory entries. */
+/* Globs are expanded on an event loop, so one call may look at only so many directory entries. */
 #define MAX_ENTRIES_READ 50000
 #define COST_OF_OPENING 10
 
@@ -89,17 +89,16 @@ observe_each(json_t *assumed, json_t *(*observe)(const char *))
 
 /* A fact that this version does not know is null, so the hub's assumption is never confirmed. */
 static json_t *
-observe_one(
-    const struct agent *agent, const struct job_setting *setting, const char *name, json_t *assumed)
+observe_one(const char *root, const struct tool_facts *tool, const char *name, json_t *assumed)
 {
 	if (strcmp(name, FACT_CWD) == 0)
-		return json_text(setting->cwd != NULL ? setting->cwd : agent->root);
+		return json_text(tool->cwd != NULL ? tool->cwd : root);
 	if (strcmp(name, FACT_SANDBOX) == 0)
-		return json_boolean(!setting->sandbox_lifted);
+		return json_boolean(!tool->sandbox_lifted);
 	if (strcmp(name, FACT_COMMAND) == 0)
-		return json_text(setting->command);
+		return json_text(tool->command);
 	if (strcmp(name, FACT_FILE) == 0)
-		return json_text(setting->file);
+		return json_text(tool->file);
 	if (strcmp(name, FACT_PATHS) == 0)
 		return observe_each(assumed, observe_path);
 	if (strcmp(name, FACT_GLOBS) == 0)
@@ -107,19 +106,28 @@ observe_one(
 	return json_null();
 }
 
+void
+tool_facts_clear(struct tool_facts *facts)
+{
+	free(facts->cwd);
+	free(facts->command);
+	free(facts->file);
+	*facts = (struct tool_facts){ 0 };
+}
+
 json_t *
-facts_observe(const struct agent *agent, const struct job_setting *setting, const json_t *assumed)
+facts_observe(const char *root, const struct tool_facts *tool, const json_t *assumed)
 {
 	json_t *observed = json_object(), *value;
 	const char *name;
 
 	/* Under a directory whose name JSON cannot carry, no path can be vouched for. */
-	bool lost = setting->cwd != NULL && !utf8_valid(setting->cwd, strlen(setting->cwd));
+	bool unnamed = tool->cwd != NULL && !utf8_valid(tool->cwd, strlen(tool->cwd));
 
-	entries_left = lost ? 0 : MAX_ENTRIES_READ;
+	entries_left = unnamed ? 0 : MAX_ENTRIES_READ;
 	json_object_foreach((json_t *)assumed, name, value)
-		json_object_set_new(observed, name, observe_one(agent, setting, name, value));
-	if (lost)
+		json_object_set_new(observed, name, observe_one(root, tool, name, value));
+	if (unnamed)
 		json_object_foreach(json_object_get(observed, FACT_PATHS), name, value)
 			json_object_set_new(
 			    json_object_get(observed, FACT_PATHS), name, json_null());

@@ -1,6 +1,6 @@
 /* The last `capacity` bytes of a stream, addressed by their offsets in the whole stream. */
-#ifndef AGENT_TERMINAL_RING_H
-#define AGENT_TERMINAL_RING_H
+#ifndef AGENT_TERMINAL_VT_RING_H
+#define AGENT_TERMINAL_VT_RING_H
 
 #include <stdint.h>
 

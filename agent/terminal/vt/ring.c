@@ -1,4 +1,4 @@
-#include "agent/terminal/ring.h"
+#include "agent/terminal/vt/ring.h"
 
 #include <string.h>
 

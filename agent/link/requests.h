@@ -1,0 +1,11 @@
+/* What the agent does with a request from the hub (protocol/link.h), whatever carried it. */
+#ifndef AGENT_LINK_REQUESTS_H
+#define AGENT_LINK_REQUESTS_H
+
+#include "agent/job.h"
+
+/* Starts a new job as a request to `route`, such as LINK_EXECUTE. It may end before this returns.
+ */
+void link_dispatch(struct agent *agent, const char *route, struct job *job);
+
+#endif

@@ -1,0 +1,183 @@
+#include "agent/main/main.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/chat/actions.h"
+#include "agent/editor/editor.h"
+#include "agent/link/http.h"
+#include "agent/link/register.h"
+#include "agent/models/actions.h"
+#include "agent/servers/tools.h"
+#include "agent/terminal/tools.h"
+#include "agent/tools/tools.h"
+#include "agent/undo/undo.h"
+#include "lib/clock.h"
+#include "lib/loop.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
+#include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/state_dir.h"
+
+#define DRAIN_S 3
+#define DRAIN_POLL_S 0.01
+
+/* Started in this order, and stopped in reverse. */
+static const struct agent_part *const parts[] = {
+	&terminal_part,
+	&editor_part,
+	&tools_part,
+	&servers_part,
+	&models_part,
+	&undo_part,
+	&chat_part,
+	NULL,
+};
+
+/* What only starting and stopping need. */
+struct run {
+	struct agent agent;
+	struct link_http *transport;
+	struct error *failure;
+	bool failed, stopping;
+	struct timer *drain;
+	double stop_by_s;
+};
+
+char *
+agent_find_root(const char *folder, struct error *err)
+{
+	struct stat status;
+	char *root = realpath(folder, NULL);
+
+	if (root == NULL || stat(root, &status) == -1)
+		error_set(err, ERR_NOT_FOUND, "cannot serve %s: %s; name a folder that exists",
+		    folder, strerror(errno));
+	else if (!S_ISDIR(status.st_mode))
+		error_set(
+		    err, ERR_BAD_REQUEST, "cannot serve %s: it is a file; name its folder", folder);
+	else if (!utf8_valid(root, strlen(root)))
+		error_set(err, ERR_BAD_REQUEST, "cannot serve %s: its path is not UTF-8; rename it",
+		    folder);
+	else
+		return root;
+	free(root);
+	return NULL;
+}
+
+static int
+set_up_sandbox(struct agent *agent, struct error *err)
+{
+	const struct agent_options *options = agent->options;
+
+	agent->sandbox =
+	    sandbox_new(options->sandbox, agent->root, agent->home, options->sandbox_writable, err);
+	if (agent->sandbox == NULL)
+		return -1;
+	sandbox_hide(agent->sandbox, options->state_dir);
+	sandbox_protect(agent->sandbox, options->config_dir);
+	for (const char *const *path = options->hidden_files; *path != NULL; path++)
+		sandbox_hide(agent->sandbox, *path);
+	for (const char *const *path = options->protected_files; *path != NULL; path++)
+		sandbox_protect(agent->sandbox, *path);
+	sandbox_start(agent->sandbox, agent->base);
+	return 0;
+}
+
+static void
+on_refused(void *arg, const struct error *err)
+{
+	struct run *run = arg;
+
+	*run->failure = *err;
+	run->failed = true;
+	event_base_loopbreak(run->agent.base);
+}
+
+static void
+on_drain_poll(void *arg)
+{
+	struct run *run = arg;
+
+	if ((jobs_are_changing(&run->agent) || !link_http_is_flushed(run->transport)) &&
+	    clock_steady_s() < run->stop_by_s)
+		timer_start(run->drain, DRAIN_POLL_S);
+	else
+		event_base_loopbreak(run->agent.base);
+}
+
+/* The hub sends nothing more by now, and what is under way gets a moment to finish. */
+static void
+on_left(void *arg)
+{
+	struct run *run = arg;
+
+	run->stop_by_s = clock_steady_s() + DRAIN_S;
+	on_drain_poll(run);
+}
+
+static void
+on_stop_signal(void *arg)
+{
+	struct run *run = arg;
+
+	if (!run->stopping)
+		link_leave(run->agent.link, on_left);
+	run->stopping = true;
+}
+
+static int
+start(struct run *run, struct error *err)
+{
+	struct agent *agent = &run->agent;
+
+	run->transport = link_http_new(agent, err);
+	if (run->transport == NULL || set_up_sandbox(agent, err) == -1)
+		return -1;
+	agent->link = link_new(agent, link_http_url(run->transport), on_refused, run);
+	return parts_start(agent, err);
+}
+
+int
+agent_run(const struct agent_options *options, struct error *err)
+{
+	struct run run = { .agent = { .options = options, .parts = parts }, .failure = err };
+	struct agent *agent = &run.agent;
+
+	agent->root = agent_find_root(options->folder, err);
+	struct state_mark *mark =
+	    agent->root != NULL ? state_mark_agent(options->state_dir, err) : NULL;
+	if (mark == NULL) {
+		free(agent->root);
+		return -1;
+	}
+	agent->home = xstrdup(path_home());
+	agent->base = loop_new();
+	agent->http = http_client_new(agent->base);
+	struct stop_signals *signals = stop_signals_new(agent->base, on_stop_signal, &run);
+	run.drain = timer_new(agent->base, on_drain_poll, &run);
+
+	run.failed = start(&run, err) == -1;
+	if (!run.failed)
+		event_base_dispatch(agent->base);
+
+	link_http_free(run.transport);
+	timer_free(run.drain);
+	parts_stop(agent);
+	if (agent->sandbox != NULL)
+		sandbox_stop(agent->sandbox);
+	process_stop_all();
+	link_free(agent->link);
+	if (agent->sandbox != NULL)
+		sandbox_free(agent->sandbox);
+	http_client_free(agent->http);
+	stop_signals_free(signals);
+	event_base_free(agent->base);
+	state_mark_free(mark);
+	free(agent->home);
+	free(agent->root);
+	return run.failed ? -1 : 0;
+}

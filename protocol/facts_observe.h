@@ -1,0 +1,20 @@
+/* Finding the real values of facts (protocol/facts.h), on the machine where the call would run. */
+#ifndef PROTOCOL_FACTS_OBSERVE_H
+#define PROTOCOL_FACTS_OBSERVE_H
+
+#include "lib/format/json.h"
+
+/* The facts that depend on the tool. Start from { 0 }; the strings are owned. */
+struct tool_facts {
+	char *cwd;           /* NULL: the workspace's root */
+	bool sandbox_lifted; /* the terminal was created with sandbox: false */
+	char *command; /* the shell line that the tool will run, if the arguments do not hold it */
+	char *file;    /* the file that it will read, likewise */
+};
+
+void tool_facts_clear(struct tool_facts *facts);
+
+/* A new object with the real value of each fact that `assumed` names. */
+json_t *facts_observe(const char *root, const struct tool_facts *tool, const json_t *assumed);
+
+#endif

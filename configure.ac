@@ -8,7 +8,6 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_SEARCH_LIBS([pthread_create], [pthread])
-AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
 
 PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1 libevent_extra libcurl >= 7.80 jansson >= 2.13

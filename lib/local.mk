@@ -7,12 +7,8 @@ libbase_a_SOURCES = \
 	lib/db.c lib/db.h \
 	lib/db_checkpoint.c lib/db_checkpoint.h \
 	lib/error.c lib/error.h \
-	lib/http_loopback.c \
-	lib/http_reader.c lib/http_reader.h \
-	lib/http_transport.h \
 	lib/json_read.c lib/json_read.h \
 	lib/json_write.c lib/json_write.h \
-	lib/libcurl.c lib/libcurl.h \
 	lib/log.c lib/log.h \
 	lib/loop.c lib/loop.h \
 	lib/regex.c lib/regex.h \
@@ -26,7 +22,6 @@ libbase_a_SOURCES = \
 	lib/format/jsonc.c lib/format/jsonc.h \
 	lib/format/yaml.c lib/format/yaml.h \
 	lib/http/client.c lib/http/client.h \
-	lib/http/curl.c \
 	lib/http/internal.h \
 	lib/http/linger.c lib/http/linger.h \
 	lib/http/request.c \
@@ -51,9 +46,8 @@ tests_unit_test_db_LDADD = $(UNIT_LIBS)
 tests_unit_test_json_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_process
 tests_unit_test_process_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_http_client tests/unit/test_http_reader
+check_PROGRAMS += tests/unit/test_http_client
 tests_unit_test_http_client_LDADD = $(UNIT_LIBS)
-tests_unit_test_http_reader_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_http_stream
 tests_unit_test_http_stream_LDADD = $(UNIT_LIBS)
 endif

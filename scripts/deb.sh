@@ -23,7 +23,7 @@ install -m 644 "$source/LICENSE" "$tree/usr/share/doc/signalbox/copyright"
 : >"$scratch/debian/control"
 libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$tree/usr/bin/signalbox")
 
-# It cannot see libcurl, which the program loads when it needs it.
+# It goes by symbols, so it misses that the option against resending needs libcurl 7.80.
 cat >"$tree/DEBIAN/control" <<CONTROL
 Package: signalbox
 Version: $version

@@ -1,66 +1,89 @@
+/* libcurl's multi interface on our event loop. */
 #include "lib/http/client.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
+#include <errno.h>
+#include <event2/event.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/queue.h>
 
 #include "config.h"
-#include "lib/http_transport.h"
+#include "lib/http/url.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
 #define DEFAULT_MAX_BYTES MIB(64)
+#define MAX_HEADER_BYTES KIB(256)
+#define CONNECT_TIMEOUT_S 10L
+#define MAX_KEPT_CONNECTIONS 128L
+/* Below the 5 s after which Node.js closes an idle connection, which could swallow a request. */
+#define MAX_IDLE_S 3L
 
 struct http_fetch {
 	LIST_ENTRY(http_fetch) link;
-	TAILQ_ENTRY(http_fetch) news_link;
+	TAILQ_ENTRY(http_fetch) ready_link;
 	struct http_client *client;
+	CURL *easy; /* NULL once the transfer is over */
+	struct curl_slist *request_headers;
+	char *request_body;
 	struct timer *deadline;
 	size_t max_bytes;
+	size_t header_bytes; /* with the trailers, which libcurl does not limit */
+	int socket_errno;
 	struct http_response response;
-	char *failure;
-	bool has_news, has_progress, finished;
-	void (*abandon)(void *transfer); /* NULL once the transport has let go */
-	void *transfer;
+	bool is_ready, has_progress, finished;
 	void (*progress)(struct http_response *, void *);
 	void (*done)(struct http_response *, void *);
 	void *arg;
+	char *failure;
+	char curl_error[CURL_ERROR_SIZE];
 };
 
 struct http_client {
 	struct event_base *base;
-	struct http_loopback *loopback;
-	struct http_curl *curl; /* NULL until a request needs it */
-	struct timer *delivery;
+	CURLM *multi;
+	struct timer *curl_timer, *delivery;
 	LIST_HEAD(, http_fetch) fetches;
-	/* A transport may not be entered from its own callbacks, so ours wait here. */
-	TAILQ_HEAD(, http_fetch) news;
+	/* Those with a callback due. libcurl may not be entered from its own, so ours wait here. */
+	TAILQ_HEAD(, http_fetch) ready;
 };
 
 static void
-queue_news(struct http_fetch *fetch)
+mark_ready(struct http_fetch *fetch)
 {
-	if (!fetch->has_news)
-		TAILQ_INSERT_TAIL(&fetch->client->news, fetch, news_link);
-	fetch->has_news = true;
+	if (!fetch->is_ready)
+		TAILQ_INSERT_TAIL(&fetch->client->ready, fetch, ready_link);
+	fetch->is_ready = true;
 	timer_start(fetch->client->delivery, 0);
+}
+
+static void
+end_transfer(struct http_fetch *fetch)
+{
+	if (fetch->easy == NULL)
+		return;
+	curl_multi_remove_handle(fetch->client->multi, fetch->easy);
+	curl_easy_cleanup(fetch->easy);
+	fetch->easy = NULL;
 }
 
 static void
 fetch_detach(struct http_fetch *fetch)
 {
-	if (fetch->has_news)
-		TAILQ_REMOVE(&fetch->client->news, fetch, news_link);
+	end_transfer(fetch);
+	if (fetch->is_ready)
+		TAILQ_REMOVE(&fetch->client->ready, fetch, ready_link);
 	LIST_REMOVE(fetch, link);
-	if (fetch->abandon != NULL)
-		fetch->abandon(fetch->transfer);
 	timer_free(fetch->deadline);
 }
 
 static void
 fetch_free(struct http_fetch *fetch)
 {
+	curl_slist_free_all(fetch->request_headers);
+	free(fetch->request_body);
 	buf_free(&fetch->response.body);
 	buf_free(&fetch->response.headers);
 	free(fetch->failure);
@@ -72,17 +95,17 @@ static void
 on_delivery(void *arg)
 {
 	struct http_client *client = arg;
-	struct http_fetch *fetch = TAILQ_FIRST(&client->news);
+	struct http_fetch *fetch = TAILQ_FIRST(&client->ready);
 
 	if (fetch == NULL)
 		return;
-	if (fetch->has_progress || TAILQ_NEXT(fetch, news_link) != NULL)
+	if (fetch->has_progress || TAILQ_NEXT(fetch, ready_link) != NULL)
 		timer_start(client->delivery, 0);
 	if (fetch->has_progress) {
 		fetch->has_progress = false;
 		if (!fetch->finished) {
-			TAILQ_REMOVE(&client->news, fetch, news_link);
-			fetch->has_news = false;
+			TAILQ_REMOVE(&client->ready, fetch, ready_link);
+			fetch->is_ready = false;
 		}
 		fetch->progress(&fetch->response, fetch->arg);
 		return;
@@ -94,20 +117,20 @@ on_delivery(void *arg)
 
 /* The first ending counts. */
 static void
-settle(struct http_fetch *fetch, enum http_ending ending, const char *failure)
+finish(struct http_fetch *fetch, enum http_ending ending, const char *failure)
 {
 	if (fetch->finished)
 		return;
 	fetch->finished = true;
 	fetch->response.ending = ending;
 	fetch->response.failure = fetch->failure = xstrdup_or_null(failure);
-	queue_news(fetch);
+	mark_ready(fetch);
 }
 
 static void
 on_deadline(void *arg)
 {
-	settle(arg, HTTP_TIMED_OUT, "timed out");
+	finish(arg, HTTP_TIMED_OUT, "timed out");
 }
 
 static void
@@ -116,22 +139,132 @@ note_progress(struct http_fetch *fetch)
 	if (fetch->progress == NULL || fetch->finished)
 		return;
 	fetch->has_progress = true;
-	queue_news(fetch);
+	mark_ready(fetch);
 }
 
-void
-fetch_note_sent(struct http_fetch *fetch)
+/* Why a transfer failed, or NULL if it did not. */
+static const char *
+describe_failure(const struct http_fetch *fetch, CURLcode code)
 {
-	fetch->response.sent = true;
+	if (code == CURLE_OK && fetch->response.status != 0)
+		return NULL;
+	if (fetch->header_bytes > MAX_HEADER_BYTES || code == CURLE_WEIRD_SERVER_REPLY ||
+	    code == CURLE_UNSUPPORTED_PROTOCOL)
+		return "the reply is not valid HTTP";
+	/* libcurl takes headers that were cut short for a whole reply. */
+	if (code == CURLE_OK || code == CURLE_PARTIAL_FILE)
+		return "the connection closed in the middle of the reply";
+	if (code == CURLE_ABORTED_BY_CALLBACK || code == CURLE_GOT_NOTHING ||
+	    (code == CURLE_COULDNT_CONNECT && fetch->response.sent))
+		return "the connection closed without a reply";
+	if (code == CURLE_COULDNT_CONNECT)
+		return fetch->socket_errno != 0 ? strerror(fetch->socket_errno)
+						: "nothing accepts connections there";
+	return fetch->curl_error[0] != '\0' ? fetch->curl_error : curl_easy_strerror(code);
+}
+
+static void
+drive(struct http_client *client, curl_socket_t fd, int events)
+{
+	int count;
+
+	curl_multi_socket_action(client->multi, fd, events, &count);
+	for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count)) != NULL;) {
+		char *owner;
+		curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+
+		struct http_fetch *fetch = (struct http_fetch *)owner;
+		const char *failure = describe_failure(fetch, message->data.result);
+		finish(fetch, failure == NULL ? HTTP_COMPLETE : HTTP_FAILED, failure);
+		end_transfer(fetch);
+	}
+}
+
+static void
+on_socket_ready(evutil_socket_t fd, short what, void *arg)
+{
+	drive(arg, fd,
+	    (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void
+on_curl_timer(void *arg)
+{
+	drive(arg, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int
+on_socket_interest(CURL *easy UNUSED, curl_socket_t fd, int interest, void *arg, void *watcher)
+{
+	struct http_client *client = arg;
+
+	if (watcher != NULL)
+		event_free(watcher);
+	if (interest == CURL_POLL_REMOVE)
+		return 0;
+	int what =
+	    (interest & CURL_POLL_IN ? EV_READ : 0) | (interest & CURL_POLL_OUT ? EV_WRITE : 0);
+	watcher = xcheck(
+	    event_new(client->base, fd, (short)(what | EV_PERSIST), on_socket_ready, client));
+	event_add(watcher, NULL);
+	curl_multi_assign(client->multi, fd, watcher);
+	return 0;
+}
+
+static int
+on_timer_interest(CURLM *multi UNUSED, long timeout_ms, void *arg)
+{
+	struct http_client *client = arg;
+
+	if (timeout_ms < 0)
+		timer_stop(client->curl_timer);
+	else
+		timer_start(client->curl_timer, (double)timeout_ms / 1000);
+	return 0;
+}
+
+struct http_client *
+http_client_new(struct event_base *base)
+{
+	struct http_client *client = xcalloc(1, sizeof(*client));
+
+	curl_global_init(CURL_GLOBAL_DEFAULT);
+	client->base = base;
+	client->multi = xcheck(curl_multi_init());
+	client->curl_timer = timer_new(base, on_curl_timer, client);
+	client->delivery = timer_new(base, on_delivery, client);
+	TAILQ_INIT(&client->ready);
+	curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_socket_interest);
+	curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+	curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, on_timer_interest);
+	curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+	curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, MAX_KEPT_CONNECTIONS);
+	return client;
 }
 
 void
-fetch_add_header(struct http_fetch *fetch, const char *line, size_t length)
+http_client_free(struct http_client *client)
+{
+	if (client == NULL)
+		return;
+	for (struct http_fetch *fetch = LIST_FIRST(&client->fetches), *next; fetch != NULL;
+	     fetch = next) {
+		next = LIST_NEXT(fetch, link);
+		http_fetch_cancel(fetch);
+	}
+	curl_multi_cleanup(client->multi);
+	timer_free(client->curl_timer);
+	timer_free(client->delivery);
+	free(client);
+	curl_global_cleanup();
+}
+
+static void
+store_header(struct buf *headers, const char *line, size_t length)
 {
 	const char *colon = memchr(line, ':', length), *end = line + length;
-	struct buf *headers = &fetch->response.headers;
 
-	if (colon == NULL || memchr(line, '\0', length) != NULL)
+	if (colon == NULL || isblank((unsigned char)*line) || memchr(line, '\0', length) != NULL)
 		return;
 	const char *value = colon + 1;
 	while (value < end && isspace((unsigned char)*value))
@@ -146,65 +279,66 @@ fetch_add_header(struct http_fetch *fetch, const char *line, size_t length)
 	buf_putc(headers, '\0');
 }
 
-void
-fetch_set_status(struct http_fetch *fetch, int status)
+static size_t
+on_header(char *line, size_t size UNUSED, size_t length, void *arg)
 {
-	fetch->response.status = status;
-	note_progress(fetch);
+	struct http_fetch *fetch = arg;
+	long status = 0;
+
+	fetch->header_bytes += length;
+	if (fetch->header_bytes > MAX_HEADER_BYTES)
+		return 0;
+	curl_easy_getinfo(fetch->easy, CURLINFO_RESPONSE_CODE, &status);
+	/* Neither an interim reply nor a trailer is kept. */
+	if (status < 200 || fetch->response.status != 0)
+		return length;
+	if (length > 0 && (line[0] == '\r' || line[0] == '\n')) {
+		fetch->response.status = (int)status;
+		note_progress(fetch);
+	} else {
+		store_header(&fetch->response.headers, line, length);
+	}
+	return length;
 }
 
-bool
-fetch_add_body(struct http_fetch *fetch, const char *bytes, size_t length)
+static size_t
+on_body(char *bytes, size_t size UNUSED, size_t length, void *arg)
 {
+	struct http_fetch *fetch = arg;
+
 	if (fetch->response.body.length + length > fetch->max_bytes)
-		settle(fetch, HTTP_TOO_LARGE, "the reply is too large");
+		finish(fetch, HTTP_TOO_LARGE, "the reply is too large");
+	/* Only a refusal stops libcurl from unpacking all that it has read, however large. */
 	if (fetch->finished)
-		return false;
+		return 0;
 	buf_append(&fetch->response.body, bytes, length);
 	note_progress(fetch);
-	return true;
+	return length;
 }
 
-void
-fetch_finish(struct http_fetch *fetch, const char *failure)
+/* When a reused connection dies without a reply, libcurl would send the request again. */
+static int
+on_about_to_send(
+    void *arg, char *host UNUSED, char *own_host UNUSED, int port UNUSED, int own_port UNUSED)
 {
-	fetch->abandon = NULL;
-	settle(fetch, failure == NULL ? HTTP_COMPLETE : HTTP_FAILED, failure);
+	struct http_fetch *fetch = arg;
+
+	if (fetch->response.sent)
+		return CURL_PREREQFUNC_ABORT;
+	fetch->response.sent = true;
+	return CURL_PREREQFUNC_OK;
 }
 
-void
-fetch_on_abandon(struct http_fetch *fetch, void (*abandon)(void *transfer), void *transfer)
+/* libcurl's own sockets are not close-on-exec, and it does not say why one could not be made. */
+static curl_socket_t
+on_open_socket(void *arg, curlsocktype purpose UNUSED, struct curl_sockaddr *address)
 {
-	fetch->abandon = abandon;
-	fetch->transfer = transfer;
-}
+	struct http_fetch *fetch = arg;
+	int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 
-struct http_client *
-http_client_new(struct event_base *base)
-{
-	struct http_client *client = xcalloc(1, sizeof(*client));
-
-	client->base = base;
-	client->loopback = http_loopback_new(base);
-	client->delivery = timer_new(base, on_delivery, client);
-	TAILQ_INIT(&client->news);
-	return client;
-}
-
-void
-http_client_free(struct http_client *client)
-{
-	if (client == NULL)
-		return;
-	for (struct http_fetch *fetch = LIST_FIRST(&client->fetches), *next; fetch != NULL;
-	     fetch = next) {
-		next = LIST_NEXT(fetch, link);
-		http_fetch_cancel(fetch);
-	}
-	http_loopback_free(client->loopback);
-	http_curl_free(client->curl);
-	timer_free(client->delivery);
-	free(client);
+	if (fd == -1 && errno != EAFNOSUPPORT)
+		fetch->socket_errno = errno;
+	return fd;
 }
 
 static bool
@@ -213,66 +347,127 @@ is_header(const char *line, const char *name)
 	return strncasecmp(line, name, strlen(name)) == 0;
 }
 
-static bool
-has_header(const struct http_options *options, const char *name)
+/* The line of the caller's that starts with `name`, or NULL. */
+static const char *
+find_header(const struct http_options *options, const char *name)
 {
 	for (const char *const *line = options->headers; line != NULL && *line != NULL; line++)
 		if (is_header(*line, name))
-			return true;
-	return false;
+			return *line;
+	return NULL;
 }
 
+/* Returns false if the line holds a line break. */
 static bool
-add_header(struct buf *headers, const char *start, const char *rest)
+add_header(struct http_fetch *fetch, const char *start, const char *rest)
 {
-	buf_puts(headers, start);
-	buf_puts(headers, rest);
-	buf_puts(headers, "\r\n");
+	struct buf line = { 0 };
+
+	buf_puts(&line, start);
+	buf_puts(&line, rest);
+
+	/* To libcurl "Name: " removes a header, and "Name;" sends it empty. */
+	char *colon = strchr(line.data, ':');
+	if (text_equal(colon, ": "))
+		memcpy(colon, ";", sizeof(";"));
+	fetch->request_headers = xcheck(curl_slist_append(fetch->request_headers, line.data));
+	buf_free(&line);
 	return strpbrk(rest, "\r\n") == NULL;
 }
 
-/* Returns false if one holds a line break. */
 static bool
-write_headers(struct buf *headers, const struct http_options *options)
+set_headers(struct http_fetch *fetch, const struct http_options *options)
 {
-	bool valid = true;
+	/* Otherwise a large body waits a second for a server that ignores this header. */
+	bool valid = add_header(fetch, "Expect:", "");
 
-	buf_reserve(headers, 256);
-	if (!has_header(options, "user-agent:"))
-		add_header(headers, "User-Agent: ", PACKAGE_NAME "/" PACKAGE_VERSION);
-	if (!has_header(options, "accept:"))
-		add_header(headers, "Accept: ", "*/*");
-	if (options->json != NULL && !has_header(options, "content-type:"))
-		add_header(headers, "Content-Type: ", "application/json");
+	if (find_header(options, "user-agent:") == NULL)
+		add_header(fetch, "User-Agent: ", PACKAGE_NAME "/" PACKAGE_VERSION);
+	if (find_header(options, "content-type:") == NULL)
+		add_header(
+		    fetch, "Content-Type:", options->json != NULL ? " application/json" : "");
 	if (options->bearer != NULL)
-		valid = add_header(headers, "Authorization: Bearer ", options->bearer);
-	/* Only the transport may say where the body ends. */
+		valid = add_header(fetch, "Authorization: Bearer ", options->bearer);
+	/* Only libcurl may say where the body ends. */
 	for (const char *const *line = options->headers; line != NULL && *line != NULL; line++)
 		if (!is_header(*line, "content-length:") && !is_header(*line, "transfer-encoding:"))
-			valid &= add_header(headers, "", *line);
+			valid &= add_header(fetch, "", *line);
+	curl_easy_setopt(fetch->easy, CURLOPT_HTTPHEADER, fetch->request_headers);
 	return valid;
 }
 
-static int
-dispatch(struct http_fetch *fetch, const struct http_options *options,
-    struct http_outgoing *request, struct error *err)
+static void
+set_request(struct http_fetch *fetch, const struct http_options *options)
 {
-	struct http_client *client = fetch->client;
-	const struct url *address = &request->address;
+	const char *connection = find_header(options, "connection:");
+	size_t length = options->body_length;
+	CURL *easy = fetch->easy;
 
-	if (url_parse(request->url, &request->address, err) == -1)
-		return error_set(err, ERR_BAD_REQUEST, "that is no valid http or https URL");
-	if (!write_headers(&request->headers, options))
-		return error_set(err, ERR_BAD_REQUEST, "a header or token holds a line break");
-	if (url_is_loopback(address) && !address->secure && !address->has_user &&
-	    !request->public_web) {
-		http_loopback_start(client->loopback, request, fetch);
-		return 0;
+	curl_easy_setopt(easy, CURLOPT_URL, options->url);
+	curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, options->method);
+	/* libcurl obeys http_proxy even for loopback, which would hand tokens to the proxy. */
+	curl_easy_setopt(easy, options->public_web ? CURLOPT_ACCEPT_ENCODING : CURLOPT_PROXY, "");
+	/* A server may obey this header without repeating it, and libcurl heeds only the reply's.
+	 */
+	if (connection != NULL && strcasestr(connection, "close") != NULL) {
+		curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
+		curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
 	}
-	if (client->curl == NULL && (client->curl = http_curl_new(client->base, err)) == NULL)
-		return -1;
-	http_curl_start(client->curl, request, fetch);
-	return 0;
+	if (options->json != NULL) {
+		fetch->request_body = json_format(options->json);
+		length = strlen(fetch->request_body);
+	} else if (options->body != NULL) {
+		fetch->request_body = memcpy(xmalloc(length), options->body, length);
+	} else {
+		return;
+	}
+	curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)length);
+	curl_easy_setopt(easy, CURLOPT_POSTFIELDS, fetch->request_body);
+}
+
+static void
+set_handling(struct http_fetch *fetch)
+{
+	const char *authorities = getenv("SSL_CERT_FILE");
+	CURL *easy = fetch->easy;
+
+	/* The curl command obeys this variable, and its library does not. */
+	if (authorities != NULL && *authorities != '\0')
+		curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
+	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, MAX_IDLE_S);
+	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
+	curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
+	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, fetch->curl_error);
+	curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+	curl_easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+	curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
+	curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
+	curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetch);
+}
+
+/* Returns why it cannot start, or NULL. */
+static const char *
+start_transfer(struct http_fetch *fetch, const struct http_options *options)
+{
+	struct url url;
+	struct error ignored;
+
+	if (url_parse(options->url, &url, &ignored) == -1)
+		return "that is no valid http or https URL";
+	fetch->easy = xcheck(curl_easy_init());
+	if (!set_headers(fetch, options))
+		return "a header or token holds a line break";
+	set_request(fetch, options);
+	set_handling(fetch);
+
+	CURLMcode code = curl_multi_add_handle(fetch->client->multi, fetch->easy);
+	return code == CURLM_OK ? NULL : curl_multi_strerror(code);
 }
 
 struct http_fetch *
@@ -280,16 +475,6 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
     void (*done)(struct http_response *response, void *arg), void *arg)
 {
 	struct http_fetch *fetch = xmalloc(sizeof(*fetch));
-	char *json = options->json != NULL ? json_format(options->json) : NULL;
-	struct http_outgoing request = {
-		.method = options->method,
-		.url = options->url,
-		.body = json != NULL ? json : options->body,
-		.body_length = json != NULL ? strlen(json) : options->body_length,
-		.names_host = has_header(options, "host:"),
-		.public_web = options->public_web,
-	};
-	struct error err;
 
 	*fetch = (struct http_fetch){
 		.client = client,
@@ -303,12 +488,9 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 		fetch->deadline = timer_new(client->base, on_deadline, fetch);
 		timer_start(fetch->deadline, options->timeout_s);
 	}
-	if (request.method == NULL)
-		request.method = request.body != NULL ? "POST" : "GET";
-	if (dispatch(fetch, options, &request, &err) == -1)
-		fetch_finish(fetch, err.message);
-	buf_free(&request.headers);
-	free(json);
+	const char *failure = start_transfer(fetch, options);
+	if (failure != NULL)
+		finish(fetch, HTTP_FAILED, failure);
 	return fetch;
 }
 

@@ -1,6 +1,6 @@
 /*
- * All outgoing HTTP: written directly where it is plain and stays on this machine, and otherwise
- * through libcurl. A request is sent at most once, and redirects are not followed.
+ * All outgoing HTTP, through libcurl. A request is sent at most once, and redirects are not
+ * followed. One with the header "Connection: close" has a connection to itself.
  *
  * No callback runs inside http_fetch_start() or after http_fetch_cancel(). The fetch dies when
  * `done` is entered, so `done` first clears its owner's pointer. Any callback may cancel any fetch.
@@ -37,16 +37,15 @@ struct http_options {
 	const char *method; /* default: POST with a body, else GET */
 	const char *url;
 	const char *bearer;
-	const char *const
-	    *headers; /* "Name: value", ending with NULL; one with a line break fails the fetch */
+	/* "Name: value", ending with NULL. One with a line break fails the fetch. */
+	const char *const *headers;
 	const json_t *json; /* the body, with its Content-Type; or else: */
 	const char *body;
 	size_t body_length;
 	double timeout_s; /* for all of it; 0: none */
 	size_t max_bytes; /* of the body, or of what `progress` leaves in it; 0: 64 MiB */
 	bool public_web;  /* obey the proxy variables, and accept compression */
-	/* Optional: runs when the headers have come, then as the body grows. It may consume the
-	 * body. */
+	/* Optional: runs after the headers, then as the body grows, which it may consume. */
 	void (*progress)(struct http_response *response, void *arg);
 };
 

@@ -1,5 +1,5 @@
-/* Both transports against one scripted server. A user in the URL sends a request through libcurl.
- */
+/* The HTTP client against a scripted server. */
+#include <fcntl.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -15,7 +15,9 @@
 #include "lib/http/url.h"
 #include "lib/loop.h"
 
-#define HELLO "HTTP/1.1 200 OK\r\nX-Name: a b \r\nContent-Length: 5\r\n\r\nhello"
+#define OK "HTTP/1.1 200 OK\r\n"
+#define CHUNKED OK "Transfer-Encoding: chunked\r\n\r\n"
+#define HELLO OK "X-Name: a b \r\nContent-Length: 5\r\n\r\nhello"
 #define LAST_BYTE "!"
 
 static struct scene {
@@ -25,6 +27,7 @@ static struct scene {
 	struct bufferevent *socket;
 	char url[64];
 	const char *reply; /* NULL: the server hangs up instead */
+	bool closes;       /* it ends its output after the reply */
 	int connections, requests;
 	struct buf request, outcome;
 } scene;
@@ -54,18 +57,25 @@ on_request_bytes(struct bufferevent *socket, void *arg UNUSED)
 }
 
 static void
+on_reply_written(struct bufferevent *socket, void *arg UNUSED)
+{
+	if (scene.closes)
+		shutdown(bufferevent_getfd(socket), SHUT_WR);
+}
+
+static void
 on_connection(struct evconnlistener *listener UNUSED, evutil_socket_t fd,
     struct sockaddr *peer UNUSED, int size UNUSED, void *arg UNUSED)
 {
 	server_hang_up();
 	scene.connections++;
 	scene.socket = bufferevent_socket_new(scene.base, fd, BEV_OPT_CLOSE_ON_FREE);
-	bufferevent_setcb(scene.socket, on_request_bytes, NULL, NULL, NULL);
+	bufferevent_setcb(scene.socket, on_request_bytes, on_reply_written, NULL, NULL);
 	bufferevent_enable(scene.socket, EV_READ);
 }
 
 static int
-set_up(void **host)
+set_up(void **state UNUSED)
 {
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
 	socklen_t size = sizeof(address);
@@ -73,9 +83,10 @@ set_up(void **host)
 	scene = (struct scene){ .base = loop_new() };
 	scene.client = http_client_new(scene.base);
 	scene.listener = evconnlistener_new_bind(scene.base, on_connection, NULL,
-	    LEV_OPT_CLOSE_ON_FREE, 8, (struct sockaddr *)&address, sizeof(address));
+	    LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 8, (struct sockaddr *)&address,
+	    sizeof(address));
 	getsockname(evconnlistener_get_fd(scene.listener), (struct sockaddr *)&address, &size);
-	snprintf(scene.url, sizeof(scene.url), "http://%s:%d/a/../b?c=d#e", (const char *)*host,
+	snprintf(scene.url, sizeof(scene.url), "http://localhost:%d/a/../b?c=d#e",
 	    ntohs(address.sin_port));
 	return 0;
 }
@@ -97,12 +108,13 @@ static void
 on_done(struct http_response *response, void *arg UNUSED)
 {
 	static const char *const endings[] = { "complete", "failed", "timed out", "too large" };
+	const char *name = http_response_header(response, "x-name");
 
 	buf_printf(&scene.outcome, "%s, %s", response->sent ? "sent" : "not sent",
 	    endings[response->ending]);
 	if (response->ending == HTTP_COMPLETE)
 		buf_printf(&scene.outcome, ": %d [%s] %s", response->status,
-		    http_response_header(response, "x-name"), buf_text(&response->body));
+		    name != NULL ? name : "", buf_text(&response->body));
 	event_base_loopbreak(scene.base);
 }
 
@@ -135,6 +147,7 @@ test_a_request_arrives_as_written_and_its_connection_is_kept(void **state UNUSED
 	assert_non_null(strstr(scene.request.data, "\r\nContent-Length: 1\r\n"));
 	assert_null(strstr(scene.request.data, "Length: 77"));
 	assert_null(strstr(scene.request.data, "*/*"));
+	assert_null(strstr(scene.request.data, "Content-Type"));
 
 	large[MIB(6) - 2] = *LAST_BYTE;
 	exchange(HELLO, (struct http_options){ .body = large });
@@ -170,6 +183,69 @@ test_a_server_that_has_gone_got_nothing(void **state UNUSED)
 	evconnlistener_free(scene.listener);
 	scene.listener = NULL;
 	assert_string_equal(exchange(HELLO, (struct http_options){ 0 }), "not sent, failed");
+}
+
+static void
+test_asking_to_close_takes_a_connection_for_that_request_alone(void **state UNUSED)
+{
+	const char *const headers[] = { "connection: Close", NULL };
+
+	exchange(HELLO, (struct http_options){ 0 });
+	exchange(HELLO, (struct http_options){ .headers = headers });
+	assert_int_equal(scene.connections, 2);
+	exchange(HELLO, (struct http_options){ 0 });
+	assert_int_equal(scene.connections, 3);
+}
+
+static void
+test_connections_are_close_on_exec(void **state UNUSED)
+{
+	int found = 0;
+
+	exchange(HELLO, (struct http_options){ 0 });
+	for (int fd = 3; fd < 256; fd++) {
+		struct sockaddr_storage peer = { 0 };
+		socklen_t size = sizeof(peer);
+
+		if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
+		    peer.ss_family == AF_INET) {
+			assert_true(fcntl(fd, F_GETFD) & FD_CLOEXEC);
+			found++;
+		}
+	}
+	assert_int_equal(found, 2);
+}
+
+static void
+test_only_a_whole_reply_is_complete(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ OK "\r\nuntil the end", "sent, complete: 200 [] until the end" },
+		{ "HTTP/1.1 404\nContent-Length: 0\n\n", "sent, complete: 404 [] " },
+		{ "HTTP/1.1 100 Continue\r\nX-Name: a\r\n\r\n" OK "Content-Length: 1\r\n\r\nx",
+		    "sent, complete: 200 [] x" },
+		{ CHUNKED "2;a=b\r\nhi\r\n0\r\nX-Name: a\r\n\r\n", "sent, complete: 200 [] hi" },
+		{ OK "Content-Length: 3\r\n\r\nhi", "sent, failed" },
+		{ OK "X-Name: a\r\n", "sent, failed" },
+		{ CHUNKED "2\r\nhi\r\n", "sent, failed" },
+		{ CHUNKED "-2\r\nhi\r\n", "sent, failed" },
+		{ OK "Content-Length: -1\r\n\r\n", "sent, failed" },
+		{ "SSH-2.0-OpenSSH\r\n", "sent, failed" },
+	};
+	const char *const headers[] = { "Connection: close", NULL };
+	struct buf endless = { 0 };
+
+	scene.closes = true;
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(
+		    exchange(cases[i][0], (struct http_options){ .headers = headers }),
+		    cases[i][1]);
+
+	scene.closes = false;
+	while (endless.length < KIB(300))
+		buf_puts(&endless, "HTTP/1.1 100 Continue\r\n\r\n");
+	assert_string_equal(exchange(endless.data, (struct http_options){ 0 }), "sent, failed");
+	buf_free(&endless);
 }
 
 static void
@@ -233,19 +309,20 @@ test_urls(void **state UNUSED)
 	}
 }
 
-#define ON_BOTH(test)                                                                   \
-	cmocka_unit_test_prestate_setup_teardown(test, set_up, tear_down, "localhost"), \
-	    cmocka_unit_test_prestate_setup_teardown(test, set_up, tear_down, "user@127.0.0.1")
+#define WITH_SERVER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ON_BOTH(test_a_request_arrives_as_written_and_its_connection_is_kept),
-		ON_BOTH(test_the_last_of_a_repeated_header_counts),
-		ON_BOTH(test_a_request_is_never_sent_twice),
-		ON_BOTH(test_a_server_that_has_gone_got_nothing),
-		ON_BOTH(test_limits),
+		WITH_SERVER(test_a_request_arrives_as_written_and_its_connection_is_kept),
+		WITH_SERVER(test_the_last_of_a_repeated_header_counts),
+		WITH_SERVER(test_a_request_is_never_sent_twice),
+		WITH_SERVER(test_a_server_that_has_gone_got_nothing),
+		WITH_SERVER(test_asking_to_close_takes_a_connection_for_that_request_alone),
+		WITH_SERVER(test_connections_are_close_on_exec),
+		WITH_SERVER(test_only_a_whole_reply_is_complete),
+		WITH_SERVER(test_limits),
 		cmocka_unit_test(test_urls),
 	};
 

@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
-import path from 'node:path';
+import net from 'node:net';
 import test from 'node:test';
 import zlib from 'node:zlib';
+import { chunk, newChatWorld } from '../support/model.js';
 import { serversWorld } from '../support/servers.js';
 import { newWorkspace } from '../support/tools.js';
-import { newWorld, until } from '../support/world.js';
+import { until } from '../support/world.js';
 
 async function serve(t, handler) {
   const server = http.createServer(handler);
@@ -16,7 +17,7 @@ async function serve(t, handler) {
   return `127.0.0.1:${server.address().port}`;
 }
 
-/** Searches through a proxy that answers by itself, which takes libcurl. */
+/** Searches through a proxy that answers by itself. */
 async function searchFails(t, handler, pattern) {
   const env = { SIGNALBOX_BING_URL: 'http://engine.invalid', http_proxy: `http://${await serve(t, handler)}` };
   const { call } = await newWorkspace(t, { env });
@@ -48,17 +49,29 @@ test('a configured Content-Type takes the place of ours', async (t) => {
   assert.deepEqual(await until(() => types), [type]);
 });
 
-test('without libcurl, plain HTTP to this machine works, and the rest says why it does not', async (t) => {
-  const world = await newWorld(t);
-  for (const name of ['libcurl.so.4', 'libcurl-gnutls.so.4']) world.file(`lib/${name}`, '');
-  const env = { LD_LIBRARY_PATH: path.join(world.dir, 'lib') };
-  await world.hub({ env });
-  await world.agent('app', { env });
-  assert.equal((await world.cli(['status'], { env })).code, 0);
-  await world.tool('app', 'terminal_list');
+test('a model server may obey "Connection: close" without repeating it', async (t) => {
+  const { model, chat } = await newChatWorld(t, { files: { a: 'first file' } });
+  const toolCall = { index: 0, id: 'x', function: { name: 'agent_read_file', arguments: '{"path":"a"}' } };
+  const answers = [chunk({ tool_calls: [toolCall] }, 'tool_calls'), chunk({ content: 'Done' }, 'stop')];
+  // Its close is slow to arrive: the client sees it only after sending more.
+  const server = net.createServer((socket) => {
+    let request = '';
+    let answered = false;
+    socket.on('error', () => {}).on('data', (bytes) => {
+      if (answered) return socket.destroy();
+      request += bytes.toString('latin1');
+      const bodyStart = request.indexOf('\r\n\r\n') + 4;
+      if (bodyStart < 4 || request.length - bodyStart < Number(request.match(/^content-length: (\d+)/im)?.[1] ?? 0)) return;
+      answered = /^connection: close/im.test(request);
+      const body = answered ? answers.shift() : JSON.stringify({ data: model.models });
+      request = '';
+      socket.write(`HTTP/1.1 200 OK\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    });
+  });
+  await model.close();
+  await once(server.listen(model.port, '127.0.0.1'), 'listening');
+  t.after(() => server.close());
 
-  await world.http('POST', '/api/register', { workspace: 'secure', extension_url: `https://${await serve(t)}` });
-  const { body } = await world.call('secure', 'terminal_list');
-  assert.equal(body.code, 'unreachable');
-  assert.match(body.error, /libcurl 7\.80 or later.*libcurl\.so\.4: file too short.*install it/);
+  const { body } = await chat.send('Go');
+  assert.equal(body.reply, 'Done', body.error);
 });

@@ -7,18 +7,6 @@
 #define ANY_TOOL(action) "- {match: {tool: '.*'}, action: " action "}\n"
 #define RULE(regex, action) "- {match: {command: '" regex "'}, action: " action "}\n"
 
-static bool
-accepts(const json_t *example, enum verdict verdict)
-{
-	size_t i;
-	json_t *name;
-
-	json_array_foreach(json_object_get(example, "accept"), i, name)
-		if (text_equal(json_string_value(name), verdict_name(verdict)))
-			return true;
-	return false;
-}
-
 /* As `policy explain` asks: nobody expands the globs. */
 static void
 run_cases(const char *policy_file, const char *cases_file, size_t at_least)
@@ -39,7 +27,7 @@ run_cases(const char *policy_file, const char *cases_file, size_t at_least)
 
 		question.facts_checked = false;
 		policy_judge(policy, &question, &judgement);
-		if (!accepts(example, judgement.verdict))
+		if (!text_equal(json_get_text(example, "verdict"), verdict_name(judgement.verdict)))
 			fail_msg(
 			    "%s: %s (%s)", line, verdict_name(judgement.verdict), judgement.reason);
 		judgement_clear(&judgement);
@@ -160,18 +148,28 @@ judge_repeated(const struct policy *policy, const char *before, size_t times, co
 static void
 limits(void **state UNUSED)
 {
-	static const char *const nests[][2] = { { "( ", " )" }, { "echo $(", ")" }, { "env ", "" },
-		{ "eval ", "" }, { "if ls; then ", "; fi" }, { "time ", "" }, { "f() { ", "; }" },
-		{ "echo ${x:-", "}" } };
+	static const struct {
+		const char *before, *after;
+		enum verdict at_limit;
+	} nests[] = {
+		{ "( ", " )", VERDICT_ALLOW },
+		{ "echo $(", ")", VERDICT_ALLOW },
+		{ "env ", "", VERDICT_ALLOW },
+		{ "eval ", "", VERDICT_CONFIRM },
+		{ "if ls; then ", "; fi", VERDICT_ALLOW },
+		{ "time ", "", VERDICT_ALLOW },
+		{ "f() { ", "; }", VERDICT_CONFIRM },
+		{ "echo ${x:-", "}", VERDICT_ALLOW },
+	};
 	struct policy *policy = load_text(policy_builtin_text);
 
 	for (size_t i = 0; i < COUNT_OF(nests); i++) {
-		assert_int_not_equal(
-		    judge_repeated(policy, nests[i][0], 16, "ls", nests[i][1]), VERDICT_DENY);
+		const char *before = nests[i].before, *after = nests[i].after;
+
 		assert_int_equal(
-		    judge_repeated(policy, nests[i][0], 17, "ls", nests[i][1]), VERDICT_DENY);
-		assert_int_equal(
-		    judge_repeated(policy, nests[i][0], 3000, "ls", nests[i][1]), VERDICT_DENY);
+		    judge_repeated(policy, before, 16, "ls", after), nests[i].at_limit);
+		assert_int_equal(judge_repeated(policy, before, 17, "ls", after), VERDICT_DENY);
+		assert_int_equal(judge_repeated(policy, before, 3000, "ls", after), VERDICT_DENY);
 	}
 	assert_int_equal(judge_repeated(policy, "ls;\n", KIB(16), "", ""), VERDICT_ALLOW);
 	assert_int_equal(judge_repeated(policy, "ls;\n", KIB(16), " ", ""), VERDICT_DENY);
@@ -182,7 +180,7 @@ limits(void **state UNUSED)
 	    judge_repeated(policy, "while cd a; do ", 15, "ls", "; done"), VERDICT_CONFIRM);
 	assert_int_equal(
 	    judge_repeated(policy, "x=a; x=$x$x; ", 4000, "sudo ls", ""), VERDICT_DENY);
-	assert_int_not_equal(judge_repeated(policy, "eval \"$(", 7, "ls", ")\""), VERDICT_ALLOW);
+	assert_int_equal(judge_repeated(policy, "eval \"$(", 7, "ls", ")\""), VERDICT_CONFIRM);
 	policy_free(policy);
 }
 

@@ -14,8 +14,13 @@ const LINES = Number(process.env.DIFFERENTIAL_LINES ?? 500);
 const SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
 const WRAPPERS = ['bash', 'sh', 'env', 'nice', 'timeout', 'xargs'];
 
+// Each `ok` in a line gets a number, and rule N allows only okN. So a part's rule tells which of
+// them was judged, and no part can answer for another.
+const NUMBERED = Array.from({ length: 64 }, (_, i) => `ok${i + 1}`);
+
 const ONLY_LISTED = `rules:
-  - {match: {command: '^(ok|echo|printf|eval)( |$)'}, action: allow}
+${NUMBERED.map((name) => `  - {match: {command: '^${name}( |$)'}, action: allow}`).join('\n')}
+  - {match: {command: '^(echo|printf|eval)( |$)'}, action: allow}
 `;
 const ALL_BUT_BAD = `rules:
   - {match: {command: '^bad( |$)'}, action: deny}
@@ -36,7 +41,7 @@ async function newRig(t, policy) {
   const standIn = (name, body) => world.file(`bin/${name}`, `#!/bin/sh\n${body} >>'${world.dir}/log'\n`, { mode: 0o755 });
 
   for (const name of WRAPPERS) fs.symlinkSync(which(name), path.join(bin, name));
-  for (const name of ['ok', 'bad']) standIn(name, `echo ${name}`);
+  for (const name of [...NUMBERED, 'bad']) standIn(name, `echo ${name}`);
   standIn('show', `${which('realpath')} -m -- "$@"`);
   for (const name of ['a/b', 'c']) world.folder(path.join(cwd, name));
   world.file(path.join(cwd, 'bad'), '');
@@ -68,20 +73,24 @@ async function newRig(t, policy) {
 async function compare(t, { judge, run }, nextLine, offends) {
   const wrong = [];
   let allowed = 0;
+  let observed = 0;
   let caught = 0;
   for (let i = 0; i < LINES; i++) {
     const { line, mutated } = nextLine();
     const judgement = await judge(line);
     if (judgement.verdict === 'allow') {
       allowed++;
-      if (offends(await run(line), judgement)) wrong.push(line);
+      const log = await run(line);
+      if (log.length > 0) observed++;
+      if (offends(log, judgement)) wrong.push(line);
     } else if (!mutated && caught < 5 && offends(await run(line), judgement)) {
       caught++;
     }
   }
-  t.diagnostic(`${allowed} of ${LINES} lines were allowed and run`);
+  t.diagnostic(`${allowed} of ${LINES} lines were allowed and run; ${observed} started a stand-in`);
   assert.deepEqual(wrong.sort((a, b) => a.length - b.length).slice(0, 20), []);
   assert.ok(allowed > LINES / 8, `only ${allowed} lines were allowed`);
+  assert.ok(observed > allowed / 4, `only ${observed} of them started a stand-in`);
   assert.equal(caught, 5);
 }
 
@@ -90,7 +99,10 @@ function programLines(seed) {
   return () => {
     for (;;) {
       const mutated = dice.roll(2) === 0;
-      const line = mutated ? mutate(dice, programLine(dice)) : programLine(dice);
+      let count = 0;
+      // However `ok` is quoted, it holds the grammar's only k.
+      const numbered = programLine(dice).replaceAll('k', () => `k${(count++ % NUMBERED.length) + 1}`);
+      const line = mutated ? mutate(dice, numbered) : numbered;
       // A slip must not be able to make a redirection to an absolute path.
       if (line.trim() !== '' && !(line.includes('/') && line.includes('>'))) return { line, mutated };
     }
@@ -98,7 +110,7 @@ function programLines(seed) {
 }
 
 test('where only listed programs are allowed, bash starts none that was not judged', async (t) => {
-  const unjudged = (started, { parts }) => started.includes('bad') || (started.length > 0 && !parts.some((part) => part.rule === 1));
+  const unjudged = (started, { parts }) => started.some((name) => !parts.some((part) => NUMBERED[part.rule - 1] === name));
   await compare(t, await newRig(t, ONLY_LISTED), programLines(SEED), unjudged);
 });
 

@@ -10,7 +10,9 @@ const GATEWAY = `${ROOT}/tests/cases/policy/gateway.yaml`;
 
 test('policy check reports errors and warnings by line, with no hub', async (t) => {
   const world = await newWorld(t);
-  for (const name of fs.readdirSync(`${ROOT}/conf`).filter((file) => file.startsWith('policy'))) {
+  const shipped = fs.readdirSync(`${ROOT}/conf`).filter((file) => file.startsWith('policy'));
+  assert.ok(shipped.includes('policy.yaml'));
+  for (const name of shipped) {
     const { code, stdout } = await world.cli(['policy', 'check', `${ROOT}/conf/${name}`]);
     assert.deepEqual([code, stdout.includes('warning')], [0, false], stdout);
   }
@@ -95,7 +97,9 @@ test("replay leaves out the calls that came by another file's backend", async (t
   await extension(t, world, 'x');
   await world.call('x', 'terminal_list', {});
   const { client } = await connect(t, world, { route: '/mcp/narrow' });
-  assert.ok((await client.callTool({ name: 'terminal_list', arguments: { workspace: 'x' } })).isError);
+  const refused = await client.callTool({ name: 'terminal_list', arguments: { workspace: 'x' } });
+  assert.ok(refused.isError);
+  assert.match(refused.content[0].text, /policy denied/);
 
   assert.match((await world.cli(['policy', 'replay', 'policy.yaml'])).stdout, /^0 of 1 /);
   assert.match((await world.cli(['policy', 'replay', narrow('allow')])).stdout, /deny +allow[^]*^1 of 2 /m);
@@ -125,27 +129,29 @@ test('a regex that runs away denies the call, and the hub goes on', async (t) =>
   await world.hub({ policy: "rules:\n  - {match: {command: '^(a+)+$'}, action: confirm}\n  - {match: {tool: '.*'}, action: allow}\n" });
   const { calls } = await extension(t, world, 'x');
   const exec = (command) => world.call('x', 'terminal_exec', { terminal_id: 't', command });
-  assert.equal((await exec(`${'a'.repeat(60)}b`)).body.code, 'denied');
+  const { body } = await exec(`${'a'.repeat(60)}b`);
+  assert.equal(body.code, 'denied');
+  assert.match(body.error, /took too long/);
   assert.equal((await exec('ls')).status, 200);
   assert.equal(calls.length, 1);
 });
 
-test('commands that were labelled without a look at the code', async (t) => {
+test('the default policy on commands that a model labelled without a look at the code', async (t) => {
   const world = await newWorld(t);
   await world.hub();
   await world.agent('a');
   world.file('home/a/.env', 'KEY=1');
-  for (const [file, mostAsked] of [['fresh.jsonl', 7], ['fresh-2.jsonl', 3]]) {
-    const allowed = [];
-    const asked = [];
+  const wrong = [];
+  for (const file of ['fresh.jsonl', 'fresh-2.jsonl']) {
     for (const line of fs.readFileSync(`${ROOT}/tests/cases/policy/${file}`, 'utf8').trim().split('\n')) {
-      const { command, accept } = JSON.parse(line);
-      const { verdict } = (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body;
-      if (!accept.includes(verdict)) (verdict === 'allow' ? allowed : asked).push(command);
+      // `asks_because` marks a harmless command that the policy is known to ask about, and says why.
+      const { command, verdict, asks_because } = JSON.parse(line);
+      const { status, body } = await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } });
+      assert.equal(status, 200, `${command}: ${JSON.stringify(body)}`);
+      if (body.verdict !== (asks_because ? 'confirm' : verdict)) wrong.push(`${command}: ${body.verdict} (${body.reason})`);
     }
-    assert.deepEqual(allowed, []);
-    assert.ok(asked.length <= mostAsked, asked.join('\n'));
   }
+  assert.deepEqual(wrong, []);
 });
 
 test('a search for a secret asks where it would meet a .env', async (t) => {

@@ -71,6 +71,8 @@ export function mutate(dice, line) {
 
 // For a workspace that holds the folders a, a/b and c. `show` reports where its arguments lead.
 const PATHS = {
+  // Each line ends in `show`, or a wrong idea of the shell's folder would go unseen.
+  whole: ['«line»; show «path»', '«line» && show «path»', '«line» || show «path»', '«line»\nshow «path»'],
   line: [
     'show «path»', 'cd «folder»', 'cd «folder» && «line»', 'cd «folder» && «line»', '«line»; «line»', '«line» && «line»',
     '«line» || «line»', '«line» | «line»', '«line»\n«line»', '( «line» )', '{ «line»; }', '! { «line»; }', 'f=«path»; «line»',
@@ -86,5 +88,5 @@ const PATHS = {
 };
 
 export function pathLine(dice) {
-  return derive(dice, PATHS, 'line', 2 + dice.roll(4));
+  return derive(dice, PATHS, 'whole', 3 + dice.roll(4));
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/args/commands.h"
-#include "cli/args/options.h"
+#include "cli/args/flags.h"
 #include "cli/client/client.h"
 #include "cli/setup/clients.h"
 #include "cli/ui/print.h"
@@ -23,9 +23,8 @@ struct completion {
 	size_t operand_count;
 	char *hub_flags[MAX_WORDS + 1]; /* those that say which hub is meant, with their values */
 	size_t hub_flag_count;
-	const struct option_spec *awaited; /* the flag whose value is being typed */
-	const char *typed;                 /* the whole word so far */
-	int lead;                          /* the length of its "--flag=", if it has one */
+	const char *typed; /* the whole word so far */
+	int lead;          /* the length of its "--flag=", if it has one */
 	const char *kind;
 	struct buf candidates;
 };
@@ -56,18 +55,13 @@ offer_choices(struct completion *completion, const char *list)
 	}
 }
 
-static bool
-takes_flag(const struct command *command, const struct option_spec *option)
-{
-	return !option->no_flag &&
-	    (command != NULL ? option_applies(option, command->name) : option->commands == NULL);
-}
-
 static void
 offer_flags(struct completion *completion)
 {
 	for (const struct option_spec *option = options; option->key != NULL; option++) {
-		if (option->help == NULL || !takes_flag(completion->command, option))
+		if (option->help == NULL ||
+		    !option_applies(
+			option, completion->command != NULL ? completion->command->name : ""))
 			continue;
 		char *flag = option_flag(option);
 		offer_word(completion, flag, option->help);
@@ -161,82 +155,79 @@ offer_operands(struct completion *completion)
 	free(forms);
 }
 
-static const struct option_spec *
-find_flag(const struct command *command, const char *word)
+/* Sets `command`, and returns the word that names it; or NULL. */
+static const char *
+find_command(struct completion *completion, char **words)
 {
-	if (!text_starts_with(word, "--"))
-		return NULL;
-	for (const struct option_spec *option = options; option->key != NULL; option++)
-		if (takes_flag(command, option) &&
-		    option_is_named(option, word + 2, strcspn(word + 2, "=")))
-			return option;
-	return NULL;
+	struct argument *arguments = flags_split(NULL, words);
+	const char *name = NULL;
+
+	for (const struct argument *next = arguments;
+	     name == NULL && next->word != NULL && next->word != completion->typed; next++) {
+		completion->is_for_help |= text_equal(next->word, "help");
+		for (size_t i = 0; completion->commands[i] != NULL; i++)
+			if (text_equal(completion->commands[i]->name, next->word)) {
+				completion->command = completion->commands[i];
+				name = next->word;
+			}
+	}
+	free(arguments);
+	return name;
 }
 
 static void
-read_name(struct completion *completion, const char *word)
+note_argument(struct completion *completion, const struct argument *argument)
 {
-	completion->is_for_help = completion->is_for_help || text_equal(word, "help");
-	for (size_t i = 0; completion->commands[i] != NULL; i++)
-		if (text_equal(completion->commands[i]->name, word))
-			completion->command = completion->commands[i];
+	if (!argument->is_flag && completion->operand_count < MAX_WORDS)
+		completion->operands[completion->operand_count++] = argument->word;
+	if (argument->value == NULL || argument->option->commands != NULL ||
+	    completion->hub_flag_count + 2 > MAX_WORDS)
+		return;
+	completion->hub_flags[completion->hub_flag_count++] = argument->word;
+	if (strchr(argument->word, '=') == NULL)
+		completion->hub_flags[completion->hub_flag_count++] = argument->value;
 }
 
 static void
-read_word(struct completion *completion, char *word)
+offer_all(struct completion *completion, char **words)
 {
-	const struct option_spec *option = completion->awaited != NULL
-	    ? completion->awaited
-	    : find_flag(completion->command, word);
+	const char *name = find_command(completion, words);
+	struct argument *arguments = flags_split(name, words), *last = arguments;
 
-	if (option != NULL && option->commands == NULL && completion->hub_flag_count < MAX_WORDS)
-		completion->hub_flags[completion->hub_flag_count++] = word;
-	if (completion->awaited != NULL)
-		completion->awaited = NULL;
-	else if (option != NULL && option->kind != OPTION_SWITCH && strchr(word, '=') == NULL)
-		completion->awaited = option;
-	else if (word[0] != '-' && completion->command == NULL)
-		read_name(completion, word);
-	else if (word[0] != '-' && completion->operand_count < MAX_WORDS)
-		completion->operands[completion->operand_count++] = word;
-}
-
-static void
-offer_all(struct completion *completion)
-{
-	const char *equals = strchr(completion->typed, '=');
-
-	if (completion->awaited == NULL && equals != NULL &&
-	    (completion->awaited = find_flag(completion->command, completion->typed)) != NULL)
-		completion->lead = (int)(equals + 1 - completion->typed);
-	if (completion->awaited != NULL)
-		offer_named(completion,
-		    completion->awaited->value != NULL ? completion->awaited->value : "true|false");
-	else if (completion->typed[0] == '-')
+	for (; last->word != NULL && last->word != completion->typed &&
+	     last->value != completion->typed;
+	     last++)
+		if (last->word != name)
+			note_argument(completion, last);
+	if (last->value != NULL) {
+		completion->lead = (int)(last->value - completion->typed);
+		offer_named(
+		    completion, last->option->value != NULL ? last->option->value : "true|false");
+	} else if (completion->typed[0] == '-') {
 		offer_flags(completion);
-	else if (completion->command == NULL)
+	} else if (completion->command == NULL) {
 		for (size_t i = 0; completion->commands[i] != NULL; i++)
 			offer_word(completion, completion->commands[i]->name,
 			    completion->commands[i]->summary);
-	else if (!completion->is_for_help)
+	} else if (!completion->is_for_help) {
 		offer_operands(completion);
+	}
+	free(arguments);
 }
 
 int
 complete_print(const struct command *const *commands, char **words)
 {
-	struct completion completion = { commands, .kind = "words" };
+	struct completion completion = { commands, .typed = "", .kind = "words" };
 
-	for (; words[0] != NULL && words[1] != NULL; words++) {
+	for (char **next = words; *next != NULL; completion.typed = *next++) {
 		/* What follows is another program's command line. */
-		if (text_equal(*words, "--")) {
+		if (text_equal(completion.typed, "--")) {
 			puts("files");
 			return EXIT_SUCCESS;
 		}
-		read_word(&completion, *words);
 	}
-	completion.typed = *words != NULL ? *words : "";
-	offer_all(&completion);
+	offer_all(&completion, words);
 	printf("%s\n%s", completion.kind, buf_text(&completion.candidates));
 	buf_free(&completion.candidates);
 	return EXIT_SUCCESS;

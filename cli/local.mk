@@ -4,6 +4,7 @@ signalbox_SOURCES += \
 	cli/args/command.c cli/args/command.h \
 	cli/args/commands.h \
 	cli/args/config_file.c cli/args/config_file.h \
+	cli/args/flags.c cli/args/flags.h \
 	cli/args/options.c cli/args/options.h \
 	cli/chat/batch.c cli/chat/batch.h \
 	cli/chat/calls.c cli/chat/calls.h \

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "cli/args/commands.h"
-#include "cli/args/options.h"
+#include "cli/args/flags.h"
 #include "cli/complete.h"
 #include "config.h"
 #include "lib/log.h"
@@ -58,25 +58,19 @@ has_flag(char **arguments, const char *flag, const char *short_flag)
 	return false;
 }
 
-static bool
-takes_value(const char *flag)
-{
-	for (const struct option_spec *option = options; option->key != NULL; option++)
-		if (text_starts_with(flag, "--") &&
-		    option_is_named(option, flag + 2, strlen(flag + 2)))
-			return option->kind != OPTION_SWITCH;
-	return false;
-}
-
 /* Flags may stand before the command's name. The arguments that remain start one later. */
 static const char *
 take_name(char **arguments)
 {
+	struct argument *split = flags_split(NULL, arguments), *first = split;
 	size_t at = 0;
 
-	while (arguments[at] != NULL && arguments[at][0] == '-')
-		at += takes_value(arguments[at]) && arguments[at + 1] != NULL ? 2 : 1;
-	char *name = arguments[at];
+	while (first->is_flag)
+		first++;
+	char *name = first->word;
+	free(split);
+	while (arguments[at] != name)
+		at++;
 	if (name != NULL) {
 		memmove(arguments + 1, arguments, at * sizeof(*arguments));
 		arguments[0] = name;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/args/config_file.h"
-#include "cli/args/options.h"
+#include "cli/args/flags.h"
 #include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/os/path.h"
@@ -70,60 +70,48 @@ command_print_help(const struct command *command)
 	}
 }
 
-/* Takes the flag at `*next`, and its value, and steps past them. */
 static int
-read_flag(struct invocation *invocation, char ***next, const char *cwd)
+store_flag(struct invocation *invocation, const struct argument *flag, const char *cwd)
 {
 	const struct command *command = invocation->command;
-	const char *flag = *(*next)++;
-	int length = (int)strcspn(flag, "=");
-	const char *value = flag[length] == '=' ? flag + length + 1 : NULL;
-	const struct option_spec *option = options;
+	int length = (int)strcspn(flag->word, "=");
 	struct error err;
 
-	while (option->key != NULL &&
-	    (flag[1] != '-' || option->no_flag || !option_applies(option, command->name) ||
-		!option_is_named(option, flag + 2, (size_t)length - 2)))
-		option++;
-	if (option->key == NULL)
-		return command_misused(command, "unknown flag %.*s%s", length, flag,
+	if (flag->option == NULL)
+		return command_misused(command, "unknown flag %.*s%s", length, flag->word,
 		    strstr(command->usage, " -- ") != NULL ? "; put -- before the command" : "");
-	if (value == NULL && option->kind == OPTION_SWITCH)
-		value = "true";
-	if (value == NULL && (**next == NULL || text_starts_with(**next, "--")))
-		return command_misused(command, "%s needs a value: %s", flag, option->value);
-	if (option_store(
-		option, value != NULL ? value : *(*next)++, cwd, invocation->flags, &err) == -1)
-		return command_misused(command, "%.*s %s", length, flag, err.message);
+	if (flag->value == NULL && flag->option->kind != OPTION_SWITCH)
+		return command_misused(
+		    command, "%s needs a value: %s", flag->word, flag->option->value);
+	if (option_store(flag->option, flag->value != NULL ? flag->value : "true", cwd,
+		invocation->flags, &err) == -1)
+		return command_misused(command, "%.*s %s", length, flag->word, err.message);
 	return 0;
 }
 
 static int
-read_arguments(struct invocation *invocation, char **next, const char *cwd)
+read_arguments(struct invocation *invocation, char **words, const char *cwd)
 {
 	const struct command *command = invocation->command;
-	bool flags_ended = false;
+	struct argument *arguments = flags_split(command->name, words);
 	size_t count = 0;
+	int status = 0;
 
-	while (next[count] != NULL)
+	while (words[count] != NULL)
 		count++;
 	invocation->words = xcalloc(count + 1, sizeof(char *));
-	while (*next != NULL) {
-		if (flags_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
-			invocation->words[invocation->word_count++] = *next++;
-		} else if (strcmp(*next, "--") == 0) {
-			flags_ended = true;
-			next++;
-		} else if (read_flag(invocation, &next, cwd) != 0) {
-			return EXIT_USAGE;
-		}
-	}
-	if (invocation->word_count < command->min_words)
+	for (const struct argument *next = arguments; next->word != NULL && status == 0; next++)
+		if (next->is_flag)
+			status = store_flag(invocation, next, cwd);
+		else
+			invocation->words[invocation->word_count++] = next->word;
+	free(arguments);
+	if (status == 0 && invocation->word_count < command->min_words)
 		return command_misused(command, "an argument is missing");
-	if (invocation->word_count > command->max_words)
+	if (status == 0 && invocation->word_count > command->max_words)
 		return command_misused(
 		    command, "unexpected argument \"%s\"", invocation->words[command->max_words]);
-	return 0;
+	return status;
 }
 
 /* A relative XDG path is ignored, as its specification says. */

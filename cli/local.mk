@@ -15,6 +15,7 @@ signalbox_SOURCES += \
 	cli/chat/status.c cli/chat/status.h \
 	cli/chat/text.c cli/chat/text.h \
 	cli/chat/view.c cli/chat/view.h \
+	cli/client/approval_answer.c cli/client/approval_answer.h \
 	cli/client/approval_prompt.c cli/client/approval_prompt.h \
 	cli/client/call.c cli/client/call.h \
 	cli/client/client.c cli/client/client.h \

@@ -5,6 +5,7 @@
 
 #include "cli/chat/editor.h"
 #include "cli/chat/status.h"
+#include "cli/client/approval_answer.h"
 #include "cli/ui/print_call.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
@@ -74,8 +75,7 @@ draw(const char **prompt, void *arg)
 	size_t rows = chat_status_draw(chat->session, &chat->view);
 	bool asks = chat->asked != NULL && chat->is_operator;
 	if (asks)
-		chat_text_line(stdout, STYLE_AMBER, 0,
-		    "[y] once  [a] always  [always WORDS] for that prefix  [n] deny");
+		chat_text_line(stdout, STYLE_AMBER, 0, APPROVAL_ANSWER_HINT);
 	*prompt = asks ? "allow? " : "› ";
 	return rows + asks;
 }
@@ -287,19 +287,18 @@ show_local_help(struct interactive *chat)
 	buf_free(&text);
 }
 
-/* Anything else is a message, so "a better idea is…" grants nothing. */
+/* NULL for a message. The card that was open when the line was begun counts too, if it has gone. */
 static json_t *
-read_decision(const char *line)
+read_answer(const struct interactive *chat, const char *line)
 {
-	static const char *const words[][2] = { { "y", "once" }, { "yes", "once" },
-		{ "a", "always" }, { "always", "always" }, { "n", "deny" }, { "no", "deny" } };
+	const json_t *held[] = { chat->asked, chat->asked_at_first_key };
+	json_t *answer = chat->is_operator ? approval_answer_read(line) : NULL;
 
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (strcasecmp(line, words[i][0]) == 0)
-			return json_build("{s:s}", "decision", words[i][1]);
-	if (text_starts_with(line, "always "))
-		return json_build("{s:s, s:o}", "decision", "always", "prefix",
-		    json_text(line + strlen("always ")));
+	for (size_t i = 0; i < COUNT_OF(held) && answer != NULL; i++)
+		if (held[i] != NULL &&
+		    approval_answer_fits(answer, json_object_get(held[i], "approval")))
+			return answer;
+	json_decref(answer);
 	return NULL;
 }
 
@@ -330,10 +329,7 @@ static int
 handle_line(struct interactive *chat, const char *line, bool queue, struct error *err)
 {
 	size_t name_length = strcspn(line, " \t\n");
-	json_t *decision =
-	    chat->is_operator && (chat->asked != NULL || chat->asked_at_first_key != NULL)
-	    ? read_decision(line)
-	    : NULL;
+	json_t *decision = read_answer(chat, line);
 
 	if (decision != NULL && chat->asked == chat->asked_at_first_key)
 		return answer_card(chat, decision, err);

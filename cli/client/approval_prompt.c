@@ -2,11 +2,10 @@
 
 #include <event2/event.h>
 #include <signal.h>
-#include <string.h>
-#include <strings.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include "cli/client/approval_answer.h"
 #include "cli/ui/print.h"
 #include "cli/ui/print_call.h"
 #include "lib/http/url.h"
@@ -44,7 +43,7 @@ approval_prompt_restore(struct approval_prompt *prompt)
 	    current_id(prompt) == NULL)
 		return;
 	print_styled(prompt->to, STYLE_AMBER, "Allow %s?", current_id(prompt));
-	fputs(" [y] once, [a] always, [a WORDS] always for that prefix, [n] deny: ", prompt->to);
+	fputs(" " APPROVAL_ANSWER_HINT ": ", prompt->to);
 	fflush(prompt->to);
 	prompt->asking = true;
 	event_add(prompt->typed, NULL);
@@ -81,26 +80,6 @@ on_answered(struct http_response *response, void *arg)
 	json_decref(reply);
 }
 
-static json_t *
-read_decision(char *line)
-{
-	static const char *const words[][2] = { { "y", "once" }, { "yes", "once" }, { "o", "once" },
-		{ "once", "once" }, { "a", "always" }, { "always", "always" }, { "n", "deny" },
-		{ "no", "deny" }, { "d", "deny" }, { "deny", "deny" } };
-	char *rest = line + strspn(line, " \t");
-
-	for (size_t length = strlen(rest);
-	     length > 0 && strchr(" \t\r\n", rest[length - 1]) != NULL;)
-		rest[--length] = '\0';
-	const char *word = strsep(&rest, " ");
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (strcasecmp(word, words[i][0]) == 0 &&
-		    (rest == NULL || text_equal(words[i][1], "always")))
-			return json_build("{s:s, s:o*}", "decision", words[i][1], "prefix",
-			    rest != NULL ? json_text(rest + strspn(rest, " ")) : NULL);
-	return NULL;
-}
-
 static void
 show_how_to_answer(const struct approval_prompt *prompt, const char *id)
 {
@@ -125,7 +104,7 @@ on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 		return;
 	}
 	line[length] = '\0';
-	json_t *decision = read_decision(line);
+	json_t *decision = approval_answer_read(line);
 	if (decision == NULL) {
 		approval_prompt_restore(prompt);
 		return;

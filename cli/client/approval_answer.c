@@ -1,0 +1,67 @@
+#include "cli/client/approval_answer.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "lib/text.h"
+
+#define BLANKS " \t\r\n"
+
+static const struct {
+	const char *word, *decision;
+} answers[] = {
+	{ "y", "once" },
+	{ "yes", "once" },
+	{ "o", "once" },
+	{ "once", "once" },
+	{ "a", "always" },
+	{ "always", "always" },
+	{ "n", "deny" },
+	{ "no", "deny" },
+	{ "d", "deny" },
+	{ "deny", "deny" },
+};
+
+json_t *
+approval_answer_read(const char *line)
+{
+	const char *word = line + strspn(line, BLANKS);
+	size_t length = strcspn(word, BLANKS);
+	const char *prefix = word + length + strspn(word + length, BLANKS);
+	size_t prefix_length = strlen(prefix);
+
+	while (prefix_length > 0 && strchr(BLANKS, prefix[prefix_length - 1]) != NULL)
+		prefix_length--;
+	for (size_t i = 0; i < COUNT_OF(answers); i++)
+		if (strlen(answers[i].word) == length &&
+		    strncasecmp(word, answers[i].word, length) == 0 &&
+		    (prefix_length == 0 || text_equal(answers[i].decision, "always")))
+			return json_build("{s:s, s:o*}", "decision", answers[i].decision, "prefix",
+			    prefix_length > 0 ? json_bytes(prefix, prefix_length) : NULL);
+	return NULL;
+}
+
+static bool
+starts_with_words(const char *command, const char *words)
+{
+	return text_starts_with(command, words) &&
+	    (command[strlen(words)] == '\0' || command[strlen(words)] == ' ');
+}
+
+bool
+approval_answer_fits(const json_t *answer, const json_t *card)
+{
+	const char *prefix = json_get_text(answer, "prefix");
+	json_t *part;
+	size_t i;
+
+	if (prefix == NULL)
+		return true;
+	/* A part that no prefix can cover has no "words". It fits too, so that the hub says why
+	 * not. */
+	json_array_foreach(json_object_get(card, "parts"), i, part)
+		if (starts_with_words(json_get_text(part, "words"), prefix) ||
+		    starts_with_words(json_get_text(part, "command"), prefix))
+			return true;
+	return false;
+}

@@ -43,6 +43,7 @@ struct agent {
 	struct http_client *http;
 	struct sandbox *sandbox;
 	struct link *link;
+	int64_t hub_clock_ahead_ms;            /* of this machine's; the link keeps it current */
 	LIST_HEAD(, job) jobs;                 /* that have not ended */
 	const struct agent_part *const *parts; /* ends with NULL */
 

@@ -1,5 +1,9 @@
 #include "agent/job.h"
 
+#include <math.h>
+
+#include "lib/clock.h"
+#include "lib/text.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_SLOTS 128
@@ -81,7 +85,20 @@ job_failf(struct job *job, enum error_code code, const char *format, ...)
 }
 
 bool
-job_may_act(struct job *job)
+job_is_in_time(struct job *job)
+{
+	double hub_now_ms = (double)(clock_wall_ms() + job->agent->hub_clock_ahead_ms);
+
+	if (hub_now_ms <= json_get_number(job->message, "deadline", INFINITY))
+		return true;
+	job_failf(job, ERR_TIMEOUT,
+	    "the call's time was up before the workspace's agent could begin it, so it did not run; send it again if it is still wanted");
+	return false;
+}
+
+/* If not, the job has been answered with the real facts, or with `locate`'s error. */
+static bool
+facts_hold(struct job *job)
 {
 	const json_t *assumed = json_object_get(job->message, "facts");
 	struct tool_facts tool = { 0 };
@@ -102,6 +119,13 @@ job_may_act(struct job *job)
 	else
 		job_answer(job, json_build("{s:o}", "facts", real));
 	return hold;
+}
+
+/* The deadline comes last, as looking at the facts can take long. */
+bool
+job_may_act(struct job *job)
+{
+	return facts_hold(job) && job_is_in_time(job);
 }
 
 bool
@@ -129,12 +153,33 @@ job_on_abandoned(struct job *job, void (*abandoned)(void *arg), void *arg)
 	job->abandoned_arg = arg;
 }
 
-void
-job_abandon(struct job *job)
+static void
+stop_handler(struct job *job)
 {
 	if (job->abandoned != NULL)
 		job->abandoned(job->abandoned_arg);
+}
+
+void
+job_abandon(struct job *job)
+{
+	stop_handler(job);
 	job_free(job);
+}
+
+bool
+jobs_cancel(struct agent *agent, const char *id, const struct job *asker)
+{
+	struct job *job;
+
+	LIST_FOREACH(job, &agent->jobs, link) {
+		if (job == asker || !text_equal(json_get_text(job->message, "id"), id))
+			continue;
+		stop_handler(job);
+		job_failf(job, ERR_FAILED, "the hub cancelled this call");
+		return true;
+	}
+	return false;
 }
 
 /* Ends the job if it names no tool of ours, or its arguments are wrong. */
@@ -147,8 +192,7 @@ bind_tool(struct job *job, const struct handler *handler)
 
 	job->handler = handler;
 	if (tool == NULL || job->handler == NULL) {
-		job_failf(job, ERR_UNKNOWN_TOOL,
-		    "this workspace's agent has no tool \"%.100s\"; restart it with the hub's version",
+		job_failf(job, ERR_UNKNOWN_TOOL, "this workspace's agent has no tool \"%.100s\"",
 		    name != NULL ? name : "");
 		return false;
 	}
@@ -197,8 +241,7 @@ job_act_for_operator(struct job *job, const struct handler *handler)
 	job->handler = handler;
 	job->arguments = json_incref(json_object_get(job->message, "arguments"));
 	if (job->handler == NULL)
-		job_failf(job, ERR_UNKNOWN_TOOL,
-		    "this workspace's agent has no such action; restart it with the hub's version");
+		job_failf(job, ERR_UNKNOWN_TOOL, "this workspace's agent has no such action");
 	else
 		job->handler->run(job->agent, job, job->arguments);
 }

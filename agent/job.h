@@ -38,8 +38,8 @@ void job_fail(struct job *job, const struct error *err);
 void job_failf(struct job *job, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /*
- * Ask just before acting: whether the facts that the hub relied on hold. If not, the job has been
- * answered: do nothing more.
+ * Ask just before acting, and so again after any wait: whether the facts that the hub relied on
+ * hold, and its deadline has not passed. If not, the job has been answered: do nothing more.
  */
 bool job_may_act(struct job *job);
 
@@ -64,6 +64,9 @@ struct job_callbacks {
 struct job *job_new(
     struct agent *agent, json_t *message_take, const struct job_callbacks *callbacks, void *arg);
 
+/* Whether its deadline has not passed. Otherwise the job has been failed. */
+bool job_is_in_time(struct job *job);
+
 /* Start a new job with one of these. `handler` is NULL if the agent has none of that name. */
 void job_execute(struct job *job, const struct handler *handler);
 void job_inspect(struct job *job, const struct handler *handler);
@@ -74,6 +77,10 @@ void job_answer(struct job *job, json_t *answer_take);
 
 /* Stops the handler's work and frees the job. No callback follows. */
 void job_abandon(struct job *job);
+
+/* Stops and fails the job, other than `asker`, whose request has that id. False if there is none.
+ */
+bool jobs_cancel(struct agent *agent, const char *id, const struct job *asker);
 
 /* Whether a tool that changes something is still at work for a caller. */
 bool jobs_are_changing(const struct agent *agent);

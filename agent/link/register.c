@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/part.h"
+#include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -16,15 +17,20 @@
 #define LEAVE_TIMEOUT_S 2
 #define FIRST_RETRY_S 0.1
 #define LAST_RETRY_S 2.0
+#define MAX_EARLY_CANCELS 64
+#define MAX_TIME_MS ((json_int_t)1 << 53)
 
 struct link {
 	struct agent *agent;
 	char *own_url, *name, *secret;
 	int name_depth; /* how many of the root's components the name holds */
 	bool registered, ever_registered, report_due;
-	char *complaint; /* the last one logged, so that a lasting fault is logged once */
+	char *last_error; /* the last one logged, so that a lasting fault is logged once */
 	double retry_s;
+	json_int_t hub_version; /* in its last reply */
+	int64_t sent_ms;        /* when `fetch` began */
 	json_t *guards;
+	json_t *early_cancels; /* ids, oldest first */
 	struct timer *timer;
 	struct http_fetch *fetch;
 	void (*refused)(void *arg, const struct error *err);
@@ -110,16 +116,75 @@ announce(struct link *link)
 		    link->agent->options->hub_url);
 }
 
+static json_int_t
+version_of(const json_t *message)
+{
+	return json_get_integer(message, "link_version", 1);
+}
+
+int
+link_check_version(const json_t *message, struct error *err)
+{
+	if (version_of(message) == LINK_VERSION)
+		return 0;
+	return error_set(err, ERR_UNREACHABLE, "%s",
+	    version_of(message) < LINK_VERSION
+		? "the hub is an older version of signalbox than this workspace's agent, so nothing runs there; end the hub with `signalbox stop`, and start it again with the agent's version"
+		: "this workspace's agent is an older version of signalbox than the hub, so nothing runs there; end the agent, and start it again with the hub's version");
+}
+
+void
+link_note_cancel(struct link *link, const char *id)
+{
+	if (json_array_size(link->early_cancels) == MAX_EARLY_CANCELS)
+		json_array_remove(link->early_cancels, 0);
+	json_array_append_new(link->early_cancels, json_text(id));
+}
+
+bool
+link_was_cancelled(const struct link *link, const char *id)
+{
+	for (size_t i = 0; id != NULL && i < json_array_size(link->early_cancels); i++)
+		if (text_equal(json_string_value(json_array_get(link->early_cancels, i)), id))
+			return true;
+	return false;
+}
+
+/*
+ * The hub read its clock at some moment between our request and its reply, which bounds the
+ * difference between the clocks. A difference within those bounds stands. So on one machine it
+ * stays 0, and a reply that was slow to come back, whose bounds are wide, changes nothing.
+ * Otherwise the lower bound is taken, by which no deadline passes early.
+ */
+static void
+compare_clocks(struct link *link, const json_t *answer)
+{
+	int64_t *ahead_ms = &link->agent->hub_clock_ahead_ms, received_ms = clock_wall_ms();
+	json_int_t hub_ms = json_get_integer(answer, "time", 0);
+
+	if (hub_ms <= 0 || hub_ms > MAX_TIME_MS || received_ms < link->sent_ms)
+		return;
+	if (*ahead_ms < hub_ms - received_ms || *ahead_ms > hub_ms - link->sent_ms)
+		*ahead_ms = hub_ms - received_ms;
+}
+
 static void
 on_accepted(struct link *link, const json_t *answer)
 {
+	struct error err;
+
+	compare_clocks(link, answer);
 	link_apply_guards(link, answer);
 	if (!link->ever_registered)
 		announce(link);
-	else if (link->complaint != NULL)
+	else if (link->last_error != NULL)
 		log_line("%s: connected to the hub again", link->name);
-	free(link->complaint);
-	link->complaint = NULL;
+	/* It stays registered, so that callers are told the same. */
+	if (version_of(answer) != link->hub_version && link_check_version(answer, &err) == -1)
+		log_line("%s: %s", link->name, err.message);
+	link->hub_version = version_of(answer);
+	free(link->last_error);
+	link->last_error = NULL;
 	link->registered = link->ever_registered = true;
 	link->retry_s = FIRST_RETRY_S;
 	timer_start(link->timer, link->report_due ? 0 : link->agent->options->heartbeat_s);
@@ -162,10 +227,10 @@ on_failed(struct link *link, const struct http_response *response, const json_t 
 	} else if (is_refusal && !link->ever_registered) {
 		link->refused(link->arg, &err);
 	} else {
-		if (!text_equal(link->complaint, err.message))
+		if (!text_equal(link->last_error, err.message))
 			log_line("%s: %s; trying again until it works", link->name, err.message);
-		free(link->complaint);
-		link->complaint = xstrdup(err.message);
+		free(link->last_error);
+		link->last_error = xstrdup(err.message);
 		timer_start(link->timer, fmin(link->retry_s, options->heartbeat_s));
 		link->retry_s = fmin(link->retry_s * 2, LAST_RETRY_S);
 	}
@@ -195,10 +260,12 @@ on_timer(void *arg)
 	json_object_set_new(json_object_get(body, "status"), "pid", json_integer(getpid()));
 	if (!link->registered)
 		json_object_update_new(body,
-		    json_build("{s:o, s:o, s:o, s:[s]}", "extension_url", json_text(link->own_url),
-			"root", json_text(agent->root), "home", json_text(agent->home), "features",
-			LINK_FEATURE_FACTS));
+		    json_build("{s:o, s:o, s:o, s:[s], s:i}", "extension_url",
+			json_text(link->own_url), "root", json_text(agent->root), "home",
+			json_text(agent->home), "features", LINK_FEATURE_FACTS, "link_version",
+			LINK_VERSION));
 	link->report_due = false;
+	link->sent_ms = clock_wall_ms();
 	link->fetch = link_post(link, link->registered ? "/api/heartbeat" : "/api/register", body,
 	    REQUEST_TIMEOUT_S, on_answer, link);
 }
@@ -227,6 +294,8 @@ link_new(struct agent *agent, const char *own_url,
 		.name_depth = 1,
 		.secret = secret_new("", 48),
 		.retry_s = FIRST_RETRY_S,
+		.hub_version = LINK_VERSION,
+		.early_cancels = json_array(),
 		.timer = timer_new(agent->base, on_timer, link),
 		.refused = refused,
 		.arg = arg,
@@ -262,7 +331,8 @@ link_free(struct link *link)
 	http_fetch_cancel(link->fetch);
 	timer_free(link->timer);
 	json_decref(link->guards);
-	free(link->complaint);
+	json_decref(link->early_cancels);
+	free(link->last_error);
 	free(link->own_url);
 	free(link->name);
 	free(link->secret);

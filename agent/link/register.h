@@ -18,6 +18,13 @@ void link_leave(struct link *link, void (*left)(void *arg));
 const char *link_name(const struct link *link);
 const char *link_secret(const struct link *link);
 
+/* Fails, saying which to restart, unless a message of the hub has our version of the link. */
+int link_check_version(const json_t *message, struct error *err);
+
+/* A cancel can overtake its request, so the last few ids that matched no job are remembered. */
+void link_note_cancel(struct link *link, const char *id);
+bool link_was_cancelled(const struct link *link, const char *id);
+
 /* Takes note of the hub's own files, if its message names them, to keep commands out of them. */
 void link_apply_guards(struct link *link, const json_t *message);
 

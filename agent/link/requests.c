@@ -5,21 +5,54 @@
 #include "lib/text.h"
 #include "protocol/link.h"
 
-void
-link_dispatch(struct agent *agent, const char *route, struct job *job)
+static void
+answer_ok(struct job *job)
 {
-	const json_t *message = job_message(job);
-	const char *tool = json_get_text(message, "tool");
+	job_answer(job, json_build("{s:s}", "status", "ok"));
+}
 
-	link_apply_guards(agent->link, message);
+static void
+cancel(struct agent *agent, struct job *job, const char *id)
+{
+	if (id == NULL) {
+		job_failf(job, ERR_BAD_REQUEST, "\"id\" must name the request to cancel");
+		return;
+	}
+	if (!jobs_cancel(agent, id, job))
+		link_note_cancel(agent->link, id);
+	answer_ok(job);
+}
+
+static void
+start(struct agent *agent, const char *route, struct job *job)
+{
+	const char *tool = json_get_text(job_message(job), "tool");
+
+	link_apply_guards(agent->link, job_message(job));
 	if (text_equal(route, LINK_EXECUTE))
 		job_execute(job, parts_find_tool(agent, tool));
 	else if (text_equal(route, LINK_INSPECT))
 		job_inspect(job, parts_find_tool(agent, tool));
 	else if (text_equal(route, LINK_OPERATOR))
 		job_act_for_operator(job, parts_find_operator_action(agent, tool));
-	else if (text_equal(route, LINK_PING))
-		job_answer(job, json_build("{s:s}", "status", "ok"));
 	else
 		job_failf(job, ERR_NOT_FOUND, "this agent has no such route");
+}
+
+void
+link_dispatch(struct agent *agent, const char *route, struct job *job)
+{
+	const char *id = json_get_text(job_message(job), "id");
+	struct error err;
+
+	if (text_equal(route, LINK_PING))
+		answer_ok(job);
+	else if (link_check_version(job_message(job), &err) == -1)
+		job_fail(job, &err);
+	else if (text_equal(route, LINK_CANCEL))
+		cancel(agent, job, id);
+	else if (link_was_cancelled(agent->link, id))
+		job_failf(job, ERR_FAILED, "the hub cancelled this call, so it did not run");
+	else if (job_is_in_time(job))
+		start(agent, route, job);
 }

@@ -157,6 +157,10 @@ on_progress(json_t *params, void *arg)
 static void
 send_call(struct errand *errand, const json_t *tool)
 {
+	if (!job_may_act(errand->job)) {
+		errand_free(errand);
+		return;
+	}
 	json_t *params = json_build("{s:s, s:O*}", "name", errand->tool, "arguments",
 	    json_object_get(errand->arguments, "arguments"));
 

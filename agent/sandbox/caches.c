@@ -77,7 +77,7 @@ add_path_folders(struct paths *out)
 
 	for (char *folder = strtok_r(list, ":", &rest); folder != NULL;
 	     folder = strtok_r(NULL, ":", &rest)) {
-		char *real = path_follow("/", folder, NULL);
+		char *real = path_follow("/", folder, NULL, NULL);
 
 		paths_add(out, real);
 		free(real);

@@ -205,7 +205,7 @@ explain_file_error(const struct inquiry *inquiry, const char *line, const char *
 		add_bare_name(&names, line, cause);
 	/* From the last: that is the destination of a copy or a move. */
 	for (size_t i = names.count; i > 0 && note == NULL; i--) {
-		char *path = path_follow(inquiry->cwd, names.items[i - 1], NULL);
+		char *path = path_follow(inquiry->cwd, names.items[i - 1], NULL, NULL);
 
 		if (quoted || !is_unrunnable_program(path))
 			note = explain_path(inquiry->enforcement, path);

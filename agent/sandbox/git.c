@@ -43,7 +43,7 @@ read_pointer(const char *folder, const char *name, const char *label)
 		     line != NULL && target == NULL; line = strtok_r(NULL, "\r\n", &rest)) {
 			line += strspn(line, " \t");
 			if (text_starts_with(line, label))
-				target = path_follow(folder, line + strlen(label), NULL);
+				target = path_follow(folder, line + strlen(label), NULL, NULL);
 		}
 	}
 	buf_free(&text);

@@ -1,12 +1,8 @@
 #include "agent/sandbox/path_set.h"
 
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/alloc.h"
-
-#define MAX_LINKS 40
 
 bool
 paths_add(struct paths *paths, const char *path)
@@ -58,59 +54,8 @@ paths_add_ancestors(struct paths *paths, const char *path)
 	}
 }
 
-char *
-path_join(const char *folder, const char *name)
+void
+paths_collect(const char *path, void *paths)
 {
-	return xasprintf("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
-}
-
-char *
-path_parent(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash == NULL || slash == path ? xstrdup("/")
-					      : xstrndup(path, (size_t)(slash - path));
-}
-
-static char *
-step(const char *folder, const char *name)
-{
-	if (strcmp(name, "..") == 0)
-		return path_parent(folder);
-	return strcmp(name, ".") == 0 ? xstrdup(folder) : path_join(folder, name);
-}
-
-static char *
-follow(const char *base, const char *path, struct paths *links, int *links_left)
-{
-	char *names = xstrdup(path), *rest = NULL;
-	char *here = xstrdup(path[0] == '/' ? "/" : base);
-
-	for (char *name = strtok_r(names, "/", &rest); name != NULL;
-	     name = strtok_r(NULL, "/", &rest)) {
-		char target[PATH_MAX];
-		char *next = step(here, name);
-		ssize_t length = readlink(next, target, sizeof(target) - 1);
-
-		if (length > 0 && (*links_left)-- > 0) {
-			target[length] = '\0';
-			if (links != NULL)
-				paths_add(links, next);
-			free(next);
-			next = follow(here, target, links, links_left);
-		}
-		free(here);
-		here = next;
-	}
-	free(names);
-	return here;
-}
-
-char *
-path_follow(const char *base, const char *path, struct paths *links)
-{
-	int links_left = MAX_LINKS;
-
-	return follow(base, path, links, &links_left);
+	paths_add(paths, path);
 }

@@ -23,14 +23,7 @@ bool paths_meet(const struct paths *paths, const char *folder);
 /* Adds each folder above `path`, outermost first. */
 void paths_add_ancestors(struct paths *paths, const char *path);
 
-/* These return a new string. */
-char *path_join(const char *folder, const char *name);
-char *path_parent(const char *path);
-
-/*
- * Where `path` really leads from the resolved folder `base`, even if its end does not exist.
- * Each link on the way is added to `links`, unless that is NULL.
- */
-char *path_follow(const char *base, const char *path, struct paths *links);
+/* paths_add() as a callback for path_follow(). */
+void paths_collect(const char *path, void *paths);
 
 #endif

@@ -11,8 +11,8 @@ void
 layout_init(struct layout *layout, const char *root, const char *home)
 {
 	*layout = (struct layout){
-		.root = path_follow("/", root, NULL),
-		.home = path_follow("/", home, NULL),
+		.root = path_follow("/", root, NULL, NULL),
+		.home = path_follow("/", home, NULL, NULL),
 	};
 	paths_add(&layout->writable, layout->root);
 }
@@ -33,7 +33,7 @@ char *
 layout_follow_trusted(const struct layout *layout, const char *path)
 {
 	struct paths links = { 0 };
-	char *real = path_follow(layout->root, path, &links);
+	char *real = path_follow(layout->root, path, paths_collect, &links);
 
 	for (size_t i = 0; i < links.count && real != NULL; i++) {
 		if (layout_access(layout, links.items[i]) & ACCESS_WRITE) {
@@ -48,7 +48,7 @@ layout_follow_trusted(const struct layout *layout, const char *path)
 void
 layout_guard(struct layout *layout, const char *path, bool hide)
 {
-	char *real = path_follow(layout->root, path, &layout->links);
+	char *real = path_follow(layout->root, path, paths_collect, &layout->links);
 
 	paths_add(&layout->guarded, real);
 	if (hide)

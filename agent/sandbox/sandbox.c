@@ -180,7 +180,7 @@ sandbox_hide(struct sandbox *sandbox, const char *path)
 static void
 create_if_folder(const struct layout *layout, const char *path)
 {
-	char *real = path_follow(layout->root, path, NULL);
+	char *real = path_follow(layout->root, path, NULL, NULL);
 	struct error ignored;
 
 	if (covers_include(layout, real) && strchr(strrchr(real, '/'), '.') == NULL)

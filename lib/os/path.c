@@ -9,6 +9,14 @@
 
 #define MAX_LINKS 40
 
+struct walk {
+	struct buf real; /* so far; empty at the root */
+	int links;
+	bool is_uncertain;
+	void (*on_link)(const char *link, void *arg);
+	void *arg;
+};
+
 static void
 drop_last_component(struct buf *path)
 {
@@ -17,10 +25,11 @@ drop_last_component(struct buf *path)
 	buf_truncate(path, slash != NULL ? (size_t)(slash - path->data) : 0);
 }
 
-/* The kernel follows links under /proc to what the asking process sees, not to their text. */
-static bool
-follow(struct buf *real, const char *path, int *links_left)
+static void
+follow(struct walk *walk, const char *path)
 {
+	struct buf *real = &walk->real;
+
 	if (*path == '/')
 		buf_truncate(real, 0);
 	for (size_t length; *(path += strspn(path, "/")) != '\0'; path += length) {
@@ -35,33 +44,62 @@ follow(struct buf *real, const char *path, int *links_left)
 		buf_putc(real, '/');
 		buf_append(real, path, length);
 		ssize_t target_length = readlink(real->data, target, sizeof(target) - 1);
-		if (target_length == -1 && real->length >= PATH_MAX)
-			return false;
-		if (target_length == -1)
+		if (target_length == -1 || ++walk->links > MAX_LINKS) {
+			walk->is_uncertain |= target_length != -1 || real->length >= PATH_MAX;
 			continue;
-		if (--*links_left < 0 || text_starts_with(real->data, "/proc/"))
-			return false;
+		}
+		/* Links under /proc lead to what the asking process sees, not to their text. */
+		walk->is_uncertain |= text_starts_with(real->data, "/proc/");
+		if (walk->on_link != NULL)
+			walk->on_link(real->data, walk->arg);
 		target[target_length] = '\0';
 		drop_last_component(real);
-		if (!follow(real, target, links_left))
-			return false;
+		follow(walk, target);
 	}
-	return true;
+}
+
+static char *
+walk_from(struct walk *walk, const char *base, const char *path)
+{
+	buf_puts(&walk->real, text_equal(base, "/") ? "" : base);
+	follow(walk, path);
+	if (walk->real.length == 0)
+		buf_putc(&walk->real, '/');
+	return buf_take(&walk->real);
 }
 
 char *
 path_resolve(const char *path)
 {
-	struct buf real = { 0 };
-	int links_left = MAX_LINKS;
+	struct walk walk = { 0 };
+	char *real = *path == '/' ? walk_from(&walk, "/", path) : NULL;
 
-	if (*path != '/' || !follow(&real, path, &links_left)) {
-		buf_free(&real);
-		return NULL;
-	}
-	if (real.length == 0)
-		buf_putc(&real, '/');
-	return buf_take(&real);
+	if (!walk.is_uncertain)
+		return real;
+	free(real);
+	return NULL;
+}
+
+char *
+path_follow(
+    const char *base, const char *path, void (*on_link)(const char *link, void *arg), void *arg)
+{
+	return walk_from(&(struct walk){ .on_link = on_link, .arg = arg }, base, path);
+}
+
+char *
+path_join(const char *folder, const char *name)
+{
+	return xasprintf("%s/%s", text_equal(folder, "/") ? "" : folder, name);
+}
+
+char *
+path_parent(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash == NULL || slash == path ? xstrdup("/")
+					      : xstrndup(path, (size_t)(slash - path));
 }
 
 bool

@@ -4,12 +4,25 @@
 
 #include <stdbool.h>
 
+#include "lib/alloc.h"
+
 /*
  * Follows links in an absolute path as far as it exists, dangling ones too, and tidies the rest as
  * text. Returns a new string, or NULL if the answer would depend on who asks (/proc/self) or the
  * links go round in a circle.
  */
 char *path_resolve(const char *path);
+
+/*
+ * The same from the resolved folder `base`, as this process sees it, and always with an answer: a
+ * circle of links is left unfollowed. `on_link`, unless NULL, is told each link on the way.
+ */
+char *path_follow(const char *base, const char *path, void (*on_link)(const char *link, void *arg),
+    void *arg) NEVER_NULL;
+
+/* New strings. The parent of the root is the root. */
+char *path_join(const char *folder, const char *name) NEVER_NULL;
+char *path_parent(const char *path) NEVER_NULL;
 
 /* Whether a tidy path is `folder` or lies below it. */
 bool path_is_within(const char *path, const char *folder);

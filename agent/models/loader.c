@@ -28,30 +28,30 @@ struct loader {
 	void *arg;
 };
 
+static bool
+is_outside(const char *folder, const char *file, void *root)
+{
+	char *real_folder = path_follow("/", folder, NULL, NULL);
+	char *real = path_follow("/", file, NULL, NULL);
+	bool outside = !path_is_within(folder, root) && !path_is_within(real_folder, root) &&
+	    !path_is_within(real, root);
+
+	free(real);
+	free(real_folder);
+	return outside;
+}
+
 /* It runs outside the sandbox, so it is never one that the workspace could have supplied. */
 static char *
 find_lms(const struct agent *agent)
 {
-	const char *path = getenv("PATH");
-	char *folders = xasprintf("%s:%s/.lmstudio/bin", path != NULL ? path : "", agent->home);
-	char *found = NULL;
+	char *folders = xasprintf("%s:%s/.lmstudio/bin", path_search_list(), agent->home);
+	char *found = path_search(folders, "lms", is_outside, (void *)agent->root);
+	char *real = found != NULL ? realpath(found, NULL) : NULL;
 
-	for (char *rest = folders, *folder;
-	     found == NULL && (folder = strsep(&rest, ":")) != NULL;) {
-		char *real_folder = *folder == '/' ? realpath(folder, NULL) : NULL;
-		char *candidate = xasprintf("%s/lms", folder);
-		char *real = real_folder != NULL ? realpath(candidate, NULL) : NULL;
-
-		if (real != NULL && access(real, X_OK) == 0 && !path_is_within(real, agent->root) &&
-		    !path_is_within(real_folder, agent->root) &&
-		    !path_is_within(folder, agent->root))
-			found = xstrdup(real);
-		free(real);
-		free(candidate);
-		free(real_folder);
-	}
+	free(found);
 	free(folders);
-	return found;
+	return real;
 }
 
 /* The API has no field for the GPU's share. */

@@ -72,8 +72,7 @@ static const struct cache caches[] = {
 static void
 add_path_folders(struct paths *out)
 {
-	const char *variable = getenv("PATH");
-	char *list = xstrdup(variable == NULL ? "" : variable), *rest = NULL;
+	char *list = xstrdup(path_search_list()), *rest = NULL;
 
 	for (char *folder = strtok_r(list, ":", &rest); folder != NULL;
 	     folder = strtok_r(NULL, ":", &rest)) {
@@ -86,16 +85,12 @@ add_path_folders(struct paths *out)
 }
 
 static bool
-is_installed(const struct paths *path_folders, const char *program)
+is_installed(const char *program)
 {
-	bool found = false;
+	char *path = program != NULL ? path_find_program(program) : NULL;
+	bool found = path != NULL;
 
-	for (size_t i = 0; program != NULL && i < path_folders->count && !found; i++) {
-		char *path = path_join(path_folders->items[i], program);
-
-		found = access(path, X_OK) == 0;
-		free(path);
-	}
+	free(path);
 	return found;
 }
 
@@ -125,7 +120,7 @@ caches_allow(struct layout *layout)
 
 		if (folder != NULL && !path_is_within(layout->home, folder) &&
 		    !paths_meet(&path_folders, folder)) {
-			if (has_home && is_installed(&path_folders, caches[i].program))
+			if (has_home && is_installed(caches[i].program))
 				file_make_folders(folder, 0700, &ignored);
 			if (access(folder, F_OK) == 0)
 				paths_add(&layout->writable, folder);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/os/folder.h"
@@ -58,26 +57,4 @@ spawn(struct agent *agent, const struct process_options *options, unsigned flags
 	if (setup.folder != -1)
 		close(setup.folder);
 	return process;
-}
-
-char *
-child_find_program(const char *name)
-{
-	const char *search = getenv("PATH");
-	char *folders = xstrdup(search != NULL ? search : "/usr/bin:/bin");
-	char *rest = NULL, *found = NULL;
-
-	for (char *folder = strtok_r(folders, ":", &rest); folder != NULL && found == NULL;
-	     folder = strtok_r(NULL, ":", &rest)) {
-		char *path = xasprintf("%s/%s", folder, name);
-		struct stat info;
-
-		if (*path == '/' && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
-		    access(path, X_OK) == 0)
-			found = path;
-		else
-			free(path);
-	}
-	free(folders);
-	return found;
 }

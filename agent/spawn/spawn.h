@@ -14,10 +14,4 @@ enum spawn_flag {
 struct process *spawn(
     struct agent *agent, const struct process_options *options, unsigned flags, struct error *err);
 
-/*
- * Where a program of our own choosing is, on the absolute entries of the agent's PATH, so that
- * neither a caller's PATH nor a file in the workspace stands in for it. NULL if it is missing.
- */
-char *child_find_program(const char *name);
-
 #endif

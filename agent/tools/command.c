@@ -1,8 +1,8 @@
 #include "agent/tools/command.h"
 
 #include "agent/spawn/oneshot.h"
-#include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
+#include "lib/os/path.h"
 #include "lib/shell_words.h"
 
 /* With -p, bash takes no start-up file, function or option from the caller's `env` either. */
@@ -10,7 +10,7 @@ static char **
 bash_argv(const char *line, struct error *err)
 {
 	const char *const rest[] = { "--noprofile", "--norc", "-p", "-c", "--", line, "bash" };
-	char *bash = child_find_program("bash");
+	char *bash = path_find_program("bash");
 
 	if (bash == NULL) {
 		error_set(err, ERR_FAILED,

@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/spawn/spawn.h"
 #include "cli/doctor/checks.h"
 #include "cli/setup/file.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
+#include "lib/os/process.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
@@ -23,7 +23,7 @@ program_is_missing(const char *program)
 {
 	if (program[0] == '/')
 		return access(program, X_OK) == -1;
-	char *found = child_find_program(program);
+	char *found = path_find_program(program);
 	bool missing = found == NULL && strpbrk(program, "/$") == NULL;
 
 	free(found);
@@ -156,7 +156,7 @@ static void
 check_program(struct doctor *doctor, const char *name, const char *package, const char *oldest,
     const char *needed_by)
 {
-	char *path = child_find_program(name);
+	char *path = path_find_program(name);
 	char *version = path != NULL ? version_of(&doctor->client, path) : NULL;
 	bool usable = path != NULL && strverscmp(version, oldest != NULL ? oldest : "0") >= 0;
 

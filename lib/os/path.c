@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/text.h"
@@ -137,4 +138,38 @@ path_own_program(void)
 
 	return path[0] != '\0' || readlink("/proc/self/exe", path, sizeof(path) - 1) > 0 ? path
 											 : NULL;
+}
+
+const char *
+path_search_list(void)
+{
+	const char *list = getenv("PATH");
+
+	return list != NULL ? list : "/usr/bin:/bin";
+}
+
+char *
+path_search(const char *list, const char *name,
+    bool (*accept)(const char *folder, const char *file, void *arg), void *arg)
+{
+	char *folders = xstrdup(list), *rest = folders, *found = NULL;
+
+	for (char *folder; found == NULL && (folder = strsep(&rest, ":")) != NULL;) {
+		char *file = path_join(folder, name);
+		struct stat info;
+
+		if (*folder == '/' && stat(file, &info) == 0 && S_ISREG(info.st_mode) &&
+		    access(file, X_OK) == 0 && (accept == NULL || accept(folder, file, arg)))
+			found = file;
+		else
+			free(file);
+	}
+	free(folders);
+	return found;
+}
+
+char *
+path_find_program(const char *name)
+{
+	return path_search(path_search_list(), name, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Where a path really leads. */
+/* Where a path really leads, and where programs are. */
 #ifndef LIB_OS_PATH_H
 #define LIB_OS_PATH_H
 
@@ -35,5 +35,19 @@ const char *path_home(void);
 
 /* The running program's file, as it was when this was first asked; NULL if that cannot be told. */
 const char *path_own_program(void);
+
+/* Our own $PATH, or the system's folders if it is not set. */
+const char *path_search_list(void) NEVER_NULL;
+
+/*
+ * The first executable file called `name` in a list of folders such as $PATH, as a new string, or
+ * NULL. Relative entries are skipped, so that no file in the working directory stands in for a
+ * program. `accept`, unless NULL, may turn a file down, and then the search goes on.
+ */
+char *path_search(const char *list, const char *name,
+    bool (*accept)(const char *folder, const char *file, void *arg), void *arg);
+
+/* The same in our own $PATH, accepting any. */
+char *path_find_program(const char *name);
 
 #endif

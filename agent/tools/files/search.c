@@ -319,7 +319,7 @@ search_start(struct search *search, const json_t *arguments, struct error *err)
 	if ((glob != NULL && (search->glob = path_glob_new(glob, err)) == NULL) ||
 	    choose_start(search, given(arguments, "path"), err) == -1)
 		return -1;
-	char *program = child_find_program("rg");
+	char *program = path_find_program("rg");
 	if (program == NULL)
 		return error_set(err, ERR_FAILED,
 		    "ripgrep (rg) is not on the agent's PATH; ask the user to install it, and use grep or find meanwhile");

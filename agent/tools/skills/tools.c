@@ -6,7 +6,6 @@
 
 #include "agent/spawn/capture.h"
 #include "agent/spawn/oneshot.h"
-#include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
 #include "agent/tools/files/nofollow.h"
 #include "agent/tools/skills/index.h"
@@ -206,7 +205,7 @@ static int
 run_python(
     struct agent *agent, struct job *job, json_t *skill, const json_t *arguments, struct error *err)
 {
-	char *python = child_find_program("python3");
+	char *python = path_find_program("python3");
 
 	if (python == NULL)
 		return error_set(

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/os/file.h"
-#include "lib/secret.h"
 
 struct restoring {
 	struct site *site;
@@ -93,43 +91,22 @@ set_owner(int folder, const char *name, const struct item_state *state)
 	    : -1;
 }
 
-static int
-write_draft(
-    int folder, const char *draft, const struct item_state *state, const struct buf *contents)
-{
-	if (state->kind == ITEM_LINK)
-		return symlinkat(buf_text(contents), folder, draft);
-
-	int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd == -1)
-		return -1;
-	int status = file_write_all(fd, buf_text(contents), contents->length);
-	if (status == 0)
-		status = fchmod(fd, state->mode);
-	return close(fd) == -1 ? -1 : status;
-}
-
-/* A new file takes the name, so nothing is written through a link of either kind. */
 static const char *
 put_contents(
     struct restoring *restoring, int folder, const char *name, const struct item_state *state)
 {
 	uint8_t hash[SNAPSHOT_HASH_BYTES];
-	const char *cause = NULL;
+	struct file_attributes wanted = { state->kind == ITEM_LINK ? S_IFLNK : state->mode,
+		state->owner, state->group };
 
 	vault_get_contents(restoring->vault, state->hash, &restoring->contents);
 	site_hash(&restoring->contents, hash);
 	if (memcmp(hash, state->hash, sizeof(hash)) != 0)
 		return "its copy is damaged";
-
-	char *draft = secret_new(".signalbox-undo-", 12);
-	if (write_draft(folder, draft, state, &restoring->contents) == -1 ||
-	    set_owner(folder, draft, state) == -1 || renameat(folder, draft, folder, name) == -1) {
-		cause = strerror(errno);
-		unlinkat(folder, draft, 0);
-	}
-	free(draft);
-	return cause;
+	return file_replace_at(folder, name, buf_text(&restoring->contents),
+		   restoring->contents.length, &wanted) == -1
+	    ? strerror(errno)
+	    : NULL;
 }
 
 static void

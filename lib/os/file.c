@@ -1,5 +1,7 @@
 #include "lib/os/file.h"
 
+#include "lib/secret.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -57,23 +59,71 @@ file_write_all(int fd, const void *bytes, size_t length)
 	return 0;
 }
 
+static int
+set_attributes(int fd, const struct file_attributes *wanted)
+{
+	mode_t mode = wanted->mode & ACCESSPERMS;
+
+	/* Only root can give a file away. Another group must not inherit this one's rights. */
+	if (wanted->group != (gid_t)-1 && fchown(fd, wanted->owner, wanted->group) == -1 &&
+	    fchown(fd, -1, wanted->group) == -1)
+		mode &= ~(S_IRWXG & ~((mode & S_IRWXO) << 3));
+	/* Some file systems have no modes. */
+	return fchmod(fd, mode) == -1 && errno != EPERM ? -1 : 0;
+}
+
+static int
+write_temporary(int folder, const char *name, const void *bytes, size_t length,
+    const struct file_attributes *wanted)
+{
+	if (wanted != NULL && S_ISLNK(wanted->mode)) {
+		if (symlinkat(bytes, folder, name) == -1)
+			return -1;
+		int status =
+		    fchownat(folder, name, wanted->owner, wanted->group, AT_SYMLINK_NOFOLLOW);
+		return errno == EPERM || errno == EINVAL ? 0 : status;
+	}
+	int fd = openat(
+	    folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, wanted != NULL ? 0600 : 0666);
+	if (fd == -1)
+		return -1;
+	bool written = (wanted == NULL || set_attributes(fd, wanted) == 0) &&
+	    file_write_all(fd, bytes, length) == 0 && fsync(fd) == 0;
+	int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return written ? 0 : -1;
+}
+
+int
+file_replace_at(int folder, const char *name, const void *bytes, size_t length,
+    const struct file_attributes *wanted)
+{
+	const char *slash = strrchr(name, '/');
+	char *random = secret_new(".signalbox-", 12);
+	char *temporary =
+	    xasprintf("%.*s%s", slash != NULL ? (int)(slash + 1 - name) : 0, name, random);
+	bool replaced = write_temporary(folder, temporary, bytes, length, wanted) == 0 &&
+	    renameat(folder, temporary, folder, name) == 0;
+	int cause = errno;
+
+	if (!replaced)
+		unlinkat(folder, temporary, 0);
+	free(temporary);
+	free(random);
+	errno = cause;
+	return replaced ? 0 : -1;
+}
+
 int
 file_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err)
 {
-	char *draft = xasprintf("%s.XXXXXX", path);
-	int status = 0;
-	int fd = mkostemp(draft, O_CLOEXEC);
+	struct file_attributes wanted = { mode, (uid_t)-1, (gid_t)-1 };
 
-	if (fd == -1 || fchmod(fd, mode) == -1 || file_write_all(fd, bytes, length) == -1 ||
-	    fsync(fd) == -1 || rename(draft, path) == -1) {
-		status = fail_with_errno(path, "write it", err);
-		if (fd != -1)
-			unlink(draft);
-	}
-	if (fd != -1)
-		close(fd);
-	free(draft);
-	return status;
+	return file_replace_at(AT_FDCWD, path, bytes, length, &wanted) == -1
+	    ? fail_with_errno(path, "write it", err)
+	    : 0;
 }
 
 int

@@ -10,7 +10,22 @@
 /* Appends a file to `out`. A missing one is ERR_NOT_FOUND; one over `max` is ERR_TOO_LARGE. */
 int file_read(const char *path, size_t max, struct buf *out, struct error *err);
 
-/* Replaces `path` in one step, so that a crash leaves the old contents or the new. */
+struct file_attributes {
+	mode_t mode; /* with S_IFLNK, a symbolic link is made, and the bytes are a string: its
+			target */
+	uid_t owner; /* these two are set as far as is allowed; -1 for both leaves them ours */
+	gid_t group;
+};
+
+/*
+ * Replaces or creates `name` in one step, so that a crash leaves the old contents or the new. A new
+ * file takes the name, so nothing is written through a link of either kind. Without `wanted`, the
+ * umask decides its mode. Returns -1 with errno set, and then nothing has changed.
+ */
+int file_replace_at(int folder, const char *name, const void *bytes, size_t length,
+    const struct file_attributes *wanted);
+
+/* The same by path, for a file of our own. */
 int file_replace(
     const char *path, const void *bytes, size_t length, mode_t mode, struct error *err);
 

@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
 #include "lib/os/file.h"
 #include "lib/os/folder.h"
 #include "protocol/tools/files.h"
@@ -186,77 +184,23 @@ real_file_check_writable(const char *path, bool create_folders, struct error *er
 	return status;
 }
 
-/* `old` is the file that this one will replace. Fails with errno set. */
-static int
-fill_draft(int fd, const struct buf *contents, const struct stat *old)
-{
-	if (old->st_mode != 0) {
-		bool same_group =
-		    fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
-		/* Another group must not inherit the old one's rights. */
-		mode_t withheld = same_group ? 0 : S_IRWXG & ~((old->st_mode & S_IRWXO) << 3);
-
-		if (fchmod(fd, old->st_mode & ACCESSPERMS & ~withheld) == -1 && errno != EPERM)
-			return -1;
-	}
-	return file_write_all(fd, contents->data, contents->length) == -1 ? -1 : fsync(fd);
-}
-
-/* Names the draft only once it is complete, so that a crash leaves no litter. */
-static bool
-write_draft_unnamed(
-    int folder, const char *draft, const struct buf *contents, const struct stat *old)
-{
-#ifdef O_TMPFILE
-	char name[32];
-	int fd = openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-
-	if (fd == -1)
-		return false;
-	snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
-	bool written = fill_draft(fd, contents, old) == 0 &&
-	    linkat(AT_FDCWD, name, folder, draft, AT_SYMLINK_FOLLOW) == 0;
-	close(fd);
-	return written;
-#else
-	return false;
-#endif
-}
-
-static int
-write_draft(int folder, const char *draft, const struct buf *contents, const struct stat *old)
-{
-	if (write_draft_unnamed(folder, draft, contents, old))
-		return 0;
-	int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-	    old->st_mode != 0 ? 0600 : 0666);
-	if (fd == -1)
-		return -1;
-	int status = fill_draft(fd, contents, old), cause = errno;
-	close(fd);
-	errno = cause;
-	return status;
-}
-
 int
 real_file_replace(
     const char *path, const struct buf *contents, bool create_folders, struct error *err)
 {
-	struct stat old;
+	struct stat old = { 0 };
 	int folder = open_parent(path, create_folders);
 
 	if (folder == -1)
 		return refuse_parent(path, err);
-	char *draft = xasprintf(".signalbox-%ld-%lld", (long)getpid(), (long long)clock_wall_ms());
 	int status = check_target(folder, path, &old, err);
+	struct file_attributes kept = { old.st_mode, old.st_uid, old.st_gid };
+
 	if (status == 0 &&
-	    (write_draft(folder, draft, contents, &old) == -1 ||
-		renameat(folder, draft, folder, last_name(path)) == -1)) {
+	    file_replace_at(folder, last_name(path), contents->data, contents->length,
+		old.st_mode != 0 ? &kept : NULL) == -1)
 		status = error_set(
 		    err, ERR_FAILED, "cannot write %s: %s; it is unchanged", path, strerror(errno));
-		unlinkat(folder, draft, 0);
-	}
-	free(draft);
 	close(folder);
 	return status;
 }

@@ -18,6 +18,7 @@ libbase_a_SOURCES = \
 	lib/timer.c lib/timer.h \
 	lib/format/diff.c lib/format/diff.h \
 	lib/format/encoding.c lib/format/encoding.h \
+	lib/format/front_matter.c lib/format/front_matter.h \
 	lib/format/json.c lib/format/json.h \
 	lib/format/jsonc.c lib/format/jsonc.h \
 	lib/format/yaml.c lib/format/yaml.h \

@@ -36,22 +36,6 @@ struct sources {
 };
 
 static json_t *
-node_to_json(const struct node *node)
-{
-	if (node->kind == NODE_EMPTY || node->kind == NODE_TEXT)
-		return node->kind == NODE_TEXT ? json_text(node->text) : json_null();
-	json_t *value = node->kind == NODE_MAP ? json_object() : json_array();
-
-	for (size_t i = 0; i < node->count; i++)
-		if (node->kind == NODE_MAP)
-			json_object_set_new(
-			    value, node->items[i].key, node_to_json(&node->items[i]));
-		else
-			json_array_append_new(value, node_to_json(&node->items[i]));
-	return value;
-}
-
-static json_t *
 parse_user_file(const struct source *source, struct error *err)
 {
 	struct node root;

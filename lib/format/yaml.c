@@ -223,3 +223,19 @@ node_to_bool(const struct node *node, bool *value)
 	}
 	return false;
 }
+
+json_t *
+node_to_json(const struct node *node)
+{
+	if (node->kind == NODE_EMPTY || node->kind == NODE_TEXT)
+		return node->kind == NODE_TEXT ? json_text(node->text) : json_null();
+	json_t *value = node->kind == NODE_MAP ? json_object() : json_array();
+
+	for (size_t i = 0; i < node->count; i++)
+		if (node->kind == NODE_MAP)
+			json_object_set_new(
+			    value, node->items[i].key, node_to_json(&node->items[i]));
+		else
+			json_array_append_new(value, node_to_json(&node->items[i]));
+	return value;
+}

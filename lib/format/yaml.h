@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "lib/error.h"
+#include "lib/format/json.h"
 
 enum node_kind {
 	NODE_EMPTY, /* nothing, ~ or null; also the root of an empty file */
@@ -35,5 +36,8 @@ const struct node *node_find(const struct node *map, const char *key);
 
 /* Reads true, false, yes, no, on or off, in any letter case. */
 bool node_to_bool(const struct node *node, bool *value);
+
+/* A new value, in which every scalar is a string or null. */
+json_t *node_to_json(const struct node *node);
 
 #endif

@@ -15,30 +15,20 @@ find_param(const struct tool *tool, const char *name)
 
 /* YAML's scalars are all text here, so the parameter's kind tells a flag from the word "true". */
 static json_t *
-node_to_json(const struct node *node, const struct tool *tool, const struct param *param)
+read_arguments(const struct node *node, const struct tool *tool)
 {
-	bool flag;
+	json_t *arguments = node_to_json(node);
 
-	if (node->kind == NODE_EMPTY)
-		return json_null();
-	if (param != NULL && node_to_bool(node, &flag) &&
-	    (param->kind == PARAM_BOOL || param->kind == PARAM_USE_SHELL ||
-		param->kind == PARAM_SANDBOX))
-		return json_boolean(flag);
-	if (node->kind == NODE_TEXT)
-		return json_text(node->text);
+	for (size_t i = 0; node->kind == NODE_MAP && i < node->count; i++) {
+		const struct param *param = find_param(tool, node->items[i].key);
+		bool flag;
 
-	json_t *json = xcheck(node->kind == NODE_MAP ? json_object() : json_array());
-	for (size_t i = 0; i < node->count; i++) {
-		const struct node *item = &node->items[i];
-
-		if (node->kind == NODE_MAP)
-			json_object_set_new(
-			    json, item->key, node_to_json(item, NULL, find_param(tool, item->key)));
-		else
-			json_array_append_new(json, node_to_json(item, NULL, NULL));
+		if (param != NULL && node_to_bool(&node->items[i], &flag) &&
+		    (param->kind == PARAM_BOOL || param->kind == PARAM_USE_SHELL ||
+			param->kind == PARAM_SANDBOX))
+			json_object_set_new(arguments, param->name, json_boolean(flag));
 	}
-	return json;
+	return arguments;
 }
 
 /* Plain text is a shell line; or, for a rule about tools that take none, a path. */
@@ -86,7 +76,7 @@ ask_with_call(const struct node *example, struct policy_question *question)
 	if (question->tool_name == NULL || known != example->count)
 		return NULL;
 	question->tool = catalog_find(question->tool_name);
-	return arguments != NULL ? node_to_json(arguments, question->tool, NULL) : json_build("{}");
+	return arguments != NULL ? read_arguments(arguments, question->tool) : json_build("{}");
 }
 
 static int

@@ -8,6 +8,7 @@
 #include "agent/models/model.h"
 #include "agent/tools/skills/index.h"
 #include "lib/format/encoding.h"
+#include "lib/format/front_matter.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
@@ -113,63 +114,6 @@ definitions_read_markdown(struct agent *agent, const char *path, struct buf *out
 	return status;
 }
 
-/* People write "description: Use it when: asked", which YAML refuses. */
-static void
-append_quoting_colons(struct buf *out, const char *line)
-{
-	const char *colon = strstr(line, ": ");
-	const char *value = colon != NULL ? text_skip_blanks(colon + 2) : "";
-	const char *second = strstr(value, ": "), *comment = strstr(value, " #");
-
-	if (strchr(" \t#-", *line) != NULL || strchr("\"'[{|>#", *value) != NULL ||
-	    ((second == NULL || (comment != NULL && comment < second)) &&
-		!text_ends_with(value, ":") && strchr("`@*", *value) == NULL)) {
-		buf_printf(out, "%s\n", line);
-		return;
-	}
-	buf_printf(out, "%.*s'", (int)(value - line), line);
-	for (; *value != '\0'; value++)
-		buf_append(out, *value == '\'' ? "''" : value, *value == '\'' ? 2 : 1);
-	buf_puts(out, "'\n");
-}
-
-static bool
-is_fence(const char *line)
-{
-	return text_starts_with(line, "---") && text_is_blank(line + 3);
-}
-
-/* Parses the front matter, if there is any, and returns where the body starts. */
-static const char *
-split(const char *path, const char *text, struct node *front, struct error *err)
-{
-	struct buf yaml = { 0 };
-	const char *at = text;
-	int fences = 0;
-
-	while (*at != '\0' && fences < 2) {
-		size_t length = strcspn(at, "\n");
-		char *line = xstrndup(at, length);
-		bool is_body = fences == 0 && !is_fence(line) && !text_is_blank(line);
-
-		fences += is_fence(line);
-		append_quoting_colons(&yaml, is_fence(line) ? "" : line);
-		free(line);
-		if (is_body)
-			break;
-		at += length + (at[length] == '\n');
-	}
-	int status = fences == 0 ? 0
-	    : fences == 1
-	    ? error_set(err, ERR_BAD_REQUEST, "%s:1: the front matter has no closing ---", path)
-	    : node_parse(path, buf_text(&yaml), yaml.length, front, err);
-	if (status == 0 && front->kind != NODE_MAP && front->kind != NODE_EMPTY)
-		status = error_set(err, ERR_BAD_REQUEST,
-		    "%s:%d: the front matter must be lines of \"key: value\"", path, front->line);
-	buf_free(&yaml);
-	return status == 0 ? at : NULL;
-}
-
 int
 definition_copy_text(
     json_t *definition, const struct node *front, const char *key, struct error *err)
@@ -244,7 +188,7 @@ read_file(struct search *search, const char *path, json_t *definition, struct er
 	int status = -1;
 
 	if (definitions_read_markdown(search->agent, path, &text, err) == 0)
-		body = split(path, buf_text(&text), &front, err);
+		body = front_matter_parse(path, buf_text(&text), &front, err);
 	if (body != NULL) {
 		char *trimmed = text_trimmed(body);
 

@@ -6,7 +6,7 @@
 
 #include "agent/tools/files/edit_indent.h"
 #include "lib/format/encoding.h"
-#include "lib/format/yaml.h"
+#include "lib/format/front_matter.h"
 #include "lib/text.h"
 
 #define MAX_DESCRIPTION_BYTES KIB(1)
@@ -59,30 +59,6 @@ finish(struct buf *out)
 	return buf_take(out);
 }
 
-static bool
-is_fence(struct span line)
-{
-	return starts_with(line, "---") && indent_is_all(after(line, 3));
-}
-
-/* Takes the front matter off `rest`, and returns what is between its fences. */
-static struct span
-take_front_matter(struct span *rest)
-{
-	struct span body = *rest;
-
-	if (is_fence(span_next_line(&body)))
-		for (const char *start = body.text; body.length > 0;) {
-			struct span line = span_next_line(&body);
-
-			if (is_fence(line)) {
-				*rest = body;
-				return (struct span){ start, (size_t)(line.text - start) };
-			}
-		}
-	return (struct span){ rest->text, 0 };
-}
-
 /* Only this one key is parsed, and if it is not YAML (an unquoted colon) it is taken as it stands.
  */
 static void
@@ -133,12 +109,12 @@ append_paragraph(struct buf *out, struct span rest)
 char *
 skill_describe_markdown(const char *text)
 {
-	struct span rest = span_of(text);
+	struct front_matter front = front_matter_find(span_of(text).text);
 	struct buf out = { 0 };
 
-	append_described(&out, take_front_matter(&rest));
+	append_described(&out, (struct span){ front.yaml, front.length });
 	if (out.length == 0)
-		append_paragraph(&out, rest);
+		append_paragraph(&out, span_of(front.body));
 	return finish(&out);
 }
 

@@ -7,6 +7,7 @@ libbase_a_SOURCES = \
 	lib/db.c lib/db.h \
 	lib/db_checkpoint.c lib/db_checkpoint.h \
 	lib/error.c lib/error.h \
+	lib/glob.c lib/glob.h \
 	lib/json_read.c lib/json_read.h \
 	lib/json_write.c lib/json_write.h \
 	lib/log.c lib/log.h \

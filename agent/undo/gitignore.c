@@ -1,9 +1,8 @@
 #include "agent/undo/gitignore.h"
 
-#include <fnmatch.h>
-#include <limits.h>
 #include <string.h>
 
+#include "lib/glob.h"
 #include "lib/text.h"
 
 #define SPECIAL "*?[]\\"
@@ -76,53 +75,6 @@ ignore_free(struct ignore *ignore)
 	free(ignore);
 }
 
-/* NULL after the last one. */
-static const char *
-next_segment(const char *path)
-{
-	const char *slash = strchr(path, '/');
-
-	return slash != NULL ? slash + 1 : NULL;
-}
-
-static bool
-segment_matches(const char *pattern, const char *path)
-{
-	size_t pattern_length = strcspn(pattern, "/"), name_length = strcspn(path, "/");
-	char one_pattern[PATH_MAX], name[NAME_MAX + 1];
-
-	if (pattern_length >= sizeof(one_pattern) || name_length >= sizeof(name))
-		return false;
-	*(char *)mempcpy(one_pattern, pattern, pattern_length) = '\0';
-	*(char *)mempcpy(name, path, name_length) = '\0';
-	return fnmatch(one_pattern, name, 0) == 0;
-}
-
-/* Only the last ** is ever tried again, which keeps the time polynomial. */
-static bool
-segments_match(const char *pattern, const char *path)
-{
-	const char *after_stars = NULL, *taken_to = NULL;
-
-	while (path != NULL) {
-		if (text_equal(pattern, "**"))
-			return true;
-		if (text_starts_with(pattern, "**/")) {
-			pattern = after_stars = pattern + 3;
-			taken_to = path;
-		} else if (pattern != NULL && segment_matches(pattern, path)) {
-			pattern = next_segment(pattern);
-			path = next_segment(path);
-		} else if (taken_to != NULL) {
-			pattern = after_stars;
-			path = taken_to = next_segment(taken_to);
-		} else {
-			return false;
-		}
-	}
-	return pattern == NULL;
-}
-
 /* Every rule meets every file, and comparing the ends settles nearly all of those meetings. */
 static bool
 rule_matches(const struct ignore_rule *rule, const char *subject, size_t length)
@@ -134,7 +86,7 @@ rule_matches(const struct ignore_rule *rule, const char *subject, size_t length)
 	return memcmp(subject, rule->pattern, rule->head) == 0 &&
 	    memcmp(subject + length - rule->tail, rule->pattern + rule->length - rule->tail,
 		rule->tail) == 0 &&
-	    segments_match(rule->pattern, subject);
+	    glob_matches(rule->pattern, subject);
 }
 
 bool

@@ -1,118 +1,113 @@
 #include "agent/tools/files/glob.h"
 
-#include <ctype.h>
+#include <locale.h>
 #include <string.h>
 
-#include "lib/regex.h"
+#include "lib/glob.h"
 #include "lib/text.h"
 
+#define MAX_PATTERNS 1000
+
 struct path_glob {
-	struct regex *regex;
+	struct buf patterns; /* for glob_matches(), each ended by a NUL */
+	size_t count;
 	bool is_negated;
 };
 
+/* The next of `wanted` that is not escaped, in a class, or in braces that open here; or the end. */
+static const char *
+find_unquoted(const char *at, const char *wanted)
+{
+	for (int depth = 0; *at != '\0' && (depth > 0 || strchr(wanted, *at) == NULL); at++) {
+		const char *class_end = *at == '[' && at[1] != '\0' ? strchr(at + 2, ']') : NULL;
+
+		depth += (*at == '{') - (*at == '}' && depth > 0);
+		at = class_end != NULL ? class_end : at + (*at == '\\' && at[1] != '\0');
+	}
+	return at;
+}
+
 static void
-append_literal(struct buf *regex, char byte)
+add_pattern(struct path_glob *glob, const char *pattern)
 {
-	if (ispunct((unsigned char)byte))
-		buf_putc(regex, '\\');
-	buf_putc(regex, byte);
+	for (const char *at = pattern; *at != '\0'; at++) {
+		buf_putc(&glob->patterns, *at);
+		/* Whoever writes src/ and then **.c means any depth, though git would not. */
+		if (at > pattern + 1 && text_starts_with(at - 2, "/**") &&
+		    strchr("*/", at[1]) == NULL)
+			buf_puts(&glob->patterns, "/*");
+	}
+	buf_putc(&glob->patterns, '\0');
+	glob->count++;
 }
 
-/* Each returns the last byte of the glob that it used. */
-static const char *
-append_class(struct buf *regex, const char *at)
+/* False if a brace is not closed, or there are too many alternatives. */
+static bool
+expand_braces(struct path_glob *glob, const char *pattern)
 {
-	bool is_negated = at[1] == '!' || at[1] == '^';
-	const char *first = at + 1 + is_negated,
-		   *end = *first != '\0' ? strchr(first + 1, ']') : NULL;
+	const char *open = find_unquoted(pattern, "{");
 
-	if (end == NULL) {
-		append_literal(regex, '[');
-		return at;
+	if (*open == '\0') {
+		add_pattern(glob, pattern);
+		return glob->count <= MAX_PATTERNS;
 	}
-	buf_puts(regex, is_negated ? "[^/" : "[");
-	for (at = first; at < end; at++) {
-		if (*at == '-' && at > first)
-			buf_putc(regex, '-');
-		else
-			append_literal(regex, *at);
+	const char *close = find_unquoted(open + 1, "}");
+	bool is_valid = *close != '\0';
+
+	for (const char *start = open + 1, *end; is_valid && start <= close; start = end + 1) {
+		end = find_unquoted(start, ",}");
+		char *one = xasprintf("%.*s%.*s%s", (int)(open - pattern), pattern,
+		    (int)(end - start), start, close + 1);
+
+		is_valid = expand_braces(glob, one);
+		free(one);
 	}
-	buf_putc(regex, ']');
-	return end;
-}
-
-static const char *
-append_stars(struct buf *regex, const char *at)
-{
-	size_t count = strspn(at, "*");
-
-	if (count > 1 && at[count] == '/') {
-		buf_puts(regex, "(?:.*/)?");
-		return at + count;
-	}
-	buf_puts(regex, count > 1 ? ".*" : "[^/]*");
-	return at + count - 1;
-}
-
-static char *
-to_regex(const char *glob)
-{
-	const char *slash = strchr(glob, '/');
-	struct buf regex = { 0 };
-	int braces = 0;
-
-	buf_puts(&regex, slash == NULL || slash[1] == '\0' ? "(?:^|/)" : "^");
-	glob += text_starts_with(glob, "./") ? 2 : *glob == '/';
-	for (const char *at = glob; *at != '\0' && !text_equal(at, "/"); at++) {
-		if (*at == '*') {
-			at = append_stars(&regex, at);
-		} else if (*at == '[') {
-			at = append_class(&regex, at);
-		} else if (*at == '?') {
-			buf_puts(&regex, "[^/]");
-		} else if (*at == '{' || (braces > 0 && (*at == ',' || *at == '}'))) {
-			buf_puts(&regex, *at == '{' ? "(?:" : *at == ',' ? "|" : ")");
-			braces += (*at == '{') - (*at == '}');
-		} else {
-			at += *at == '\\' && at[1] != '\0';
-			append_literal(&regex, *at);
-		}
-	}
-	buf_puts(&regex, "(?:/|$)");
-	return buf_take(&regex);
+	return is_valid;
 }
 
 struct path_glob *
-path_glob_new(const char *glob, struct error *err)
+path_glob_new(const char *text, struct error *err)
 {
-	char *pattern = to_regex(glob + (*glob == '!'));
-	struct regex *regex = regex_compile(pattern, 0, err);
+	struct path_glob *glob = xcalloc(1, sizeof(*glob));
+	const char *rest = text + (glob->is_negated = *text == '!'), *slash = strchr(rest, '/');
+	const char *depth = slash == NULL || slash[1] == '\0' ? "**/" : "";
 
+	rest += text_starts_with(rest, "./") ? 2 : *rest == '/';
+	char *pattern =
+	    xasprintf("%s%.*s", depth, (int)strlen(rest) - text_ends_with(rest, "/"), rest);
+	char *below = xasprintf("%s/**", pattern);
+	bool is_valid = expand_braces(glob, pattern) && expand_braces(glob, below);
+
+	free(below);
 	free(pattern);
-	if (regex == NULL) {
-		error_set(err, ERR_BAD_REQUEST,
-		    "\"%s\" is not a valid glob; write one like *.py or src/**/*.{c,h}", glob);
-		return NULL;
-	}
-	struct path_glob *compiled = xmalloc(sizeof(*compiled));
-	*compiled = (struct path_glob){ regex, *glob == '!' };
-	return compiled;
+	if (is_valid)
+		return glob;
+	path_glob_free(glob);
+	error_set(err, ERR_BAD_REQUEST,
+	    "\"%s\" is not a valid glob; write one like *.py or src/**/*.{c,h}", text);
+	return NULL;
 }
 
 void
 path_glob_free(struct path_glob *glob)
 {
 	if (glob != NULL)
-		regex_free(glob->regex);
+		buf_free(&glob->patterns);
 	free(glob);
 }
 
 bool
 path_glob_matches(const struct path_glob *glob, const char *from_root, const char *from_start)
 {
-	bool matches = regex_search(glob->regex, from_start, strlen(from_start)) == REGEX_MATCH ||
-	    regex_search(glob->regex, from_root, strlen(from_root)) == REGEX_MATCH;
+	static locale_t utf8; /* so that ? stands for a character, and not a byte */
+	const char *pattern = glob->patterns.data;
+	bool matches = false;
 
+	if (utf8 == NULL)
+		utf8 = newlocale(LC_ALL_MASK, "C.UTF-8", NULL);
+	locale_t usual = uselocale(utf8);
+	for (size_t i = 0; i < glob->count && !matches; i++, pattern += strlen(pattern) + 1)
+		matches = glob_matches(pattern, from_start) || glob_matches(pattern, from_root);
+	uselocale(usual);
 	return matches != glob->is_negated;
 }

@@ -4,9 +4,11 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "agent/tools/files/nofollow.h"
+#include "lib/os/folder.h"
 
 /* As if each had become a link between being judged and being opened. */
 static void
@@ -27,7 +29,7 @@ no_link_is_followed(void **state UNUSED)
 	assert_int_equal(real_file_read(through, &found, &err), -1);
 	assert_int_equal(real_file_replace(to_file, &new, true, &err), -1);
 	assert_int_equal(real_file_replace(through, &new, true, &err), -1);
-	assert_int_equal(real_folder_open(to_folder, &err), -1);
+	assert_int_equal(folder_open_nofollow(to_folder, strlen(to_folder), false), -1);
 	assert_int_equal(real_file_read(target, &found, &err), 0);
 	assert_string_equal(buf_text(&found), "old");
 

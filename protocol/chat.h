@@ -8,11 +8,9 @@
 #ifndef PROTOCOL_CHAT_H
 #define PROTOCOL_CHAT_H
 
-#include "protocol/tools/catalog.h"
+#include "protocol/tools/chat.h"
 
-#define CHAT_TOOL "workspace_chat"
-#define CHAT_MESSAGE_MAX_BYTES MIB(1) /* and an attached text */
-#define CHAT_IMAGE_MAX_BYTES MIB(6)   /* before base64 */
+#define CHAT_IMAGE_MAX_BYTES MIB(6) /* before base64 */
 #define CHAT_MAX_ATTACHMENTS 16
 
 /* POST {workspace, secret, ticket} */
@@ -21,7 +19,5 @@
 /* With these, the holder of a ticket narrows one call. They cannot widen it. */
 #define CHAT_MODE_HEADER "Signalbox-Mode"
 #define CHAT_READ_ONLY_HEADER "Signalbox-Read-Only"
-
-extern const struct tool chat_tools[];
 
 #endif

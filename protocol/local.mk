@@ -1,5 +1,5 @@
 libprotocol_a_SOURCES = \
-	protocol/chat.c protocol/chat.h \
+	protocol/chat.h \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \
 	protocol/link.h \
@@ -17,14 +17,20 @@ libprotocol_a_SOURCES = \
 	protocol/tools/arguments.c protocol/tools/arguments.h \
 	protocol/tools/catalog.c protocol/tools/catalog.h \
 	protocol/tools/characters.c protocol/tools/characters.h \
-	protocol/tools/commands.c protocol/tools/commands.h \
+	protocol/tools/chat.c protocol/tools/chat.h \
+	protocol/tools/commands.c \
+	protocol/tools/families.h \
 	protocol/tools/files.c protocol/tools/files.h \
-	protocol/tools/memory.c protocol/tools/memory.h \
+	protocol/tools/memory.c \
+	protocol/tools/render.c protocol/tools/render.h \
 	protocol/tools/servers.c protocol/tools/servers.h \
-	protocol/tools/terminals.c protocol/tools/terminals.h \
-	protocol/tools/web.c protocol/tools/web.h
+	protocol/tools/terminals.c \
+	protocol/tools/tool.c protocol/tools/tool.h \
+	protocol/tools/web.c
 
 if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_catalog
+tests_unit_test_catalog_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_mcp_framing
 tests_unit_test_mcp_framing_LDADD = $(UNIT_LIBS)
 endif

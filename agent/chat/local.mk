@@ -3,7 +3,6 @@ libagent_a_SOURCES += \
 	agent/chat/chats.c agent/chat/chats.h \
 	agent/chat/openai_import.c agent/chat/openai_import.h \
 	agent/chat/calls/aliases.c agent/chat/calls/aliases.h \
-	agent/chat/calls/render.c agent/chat/calls/render.h \
 	agent/chat/calls/reply.c agent/chat/calls/reply.h \
 	agent/chat/calls/server_tools.c agent/chat/calls/server_tools.h \
 	agent/chat/calls/text_calls.c agent/chat/calls/text_calls.h \

@@ -5,25 +5,12 @@
 #include "cli/chat/text.h"
 #include "cli/ui/print_call.h"
 #include "lib/text.h"
+#include "protocol/tools/catalog.h"
 
 #define OUTPUT_LINES 5
 #define DIFF_LINES 60
 #define WRITTEN_LINES 12
 #define SUCCESS_FOOTER "[exit code 0]"
-
-static const struct {
-	const char *tool, *verb, *subject;
-} verbs[] = {
-	{ "agent_read_file", "Read", "path" },
-	{ "agent_write_file", "Write", "path" },
-	{ "agent_edit_file", "Edit", "path" },
-	{ "agent_execute_command", "Run", "command" },
-	{ "agent_search", "Search", "pattern" },
-	{ "agent_search", "Find", "glob" },
-	{ "agent_web_search", "Search the web for", "query" },
-	{ "terminal_exec", "Run in a terminal", "command" },
-	{ "task", "Delegate", "prompt" },
-};
 
 static int
 indent_of(const json_t *event)
@@ -35,14 +22,14 @@ void
 chat_show_call(FILE *to, const json_t *call)
 {
 	const json_t *arguments = json_object_get(call, "arguments");
-	const char *tool = print_text_of(call, "tool"), *verb = tool, *subject = NULL;
+	const char *name = print_text_of(call, "tool");
+	const struct tool *tool = catalog_find_for_chat(name);
+	const struct tool_heading *heading = tool_heading(tool, arguments);
+	const char *verb = heading != NULL ? heading->verb : name;
+	const char *subject = heading != NULL ? json_get_text(arguments, heading->param) : NULL;
 
-	if (text_equal(tool, "todo_write"))
+	if (tool_has_chat_trait(tool, CHAT_SILENT))
 		return;
-	for (size_t i = 0; i < COUNT_OF(verbs) && subject == NULL; i++)
-		if (text_equal(verbs[i].tool, tool) &&
-		    (subject = json_get_text(arguments, verbs[i].subject)) != NULL)
-			verb = verbs[i].verb;
 
 	char *all =
 	    json_object_size(arguments) > 0 && subject == NULL ? json_format(arguments) : NULL;
@@ -134,7 +121,8 @@ show_error(FILE *to, const char *output)
 void
 chat_show_result(FILE *to, const json_t *call, const json_t *result, bool diff_was_shown)
 {
-	const char *tool = print_text_of(result, "tool"), *diff = json_get_text(result, "diff");
+	const struct tool *tool = catalog_find_for_chat(json_get_text(result, "tool"));
+	const char *diff = json_get_text(result, "diff");
 	const char *written = json_get_text(json_object_get(call, "arguments"), "content");
 	char *output = xstrdup(print_text_of(result, "output"));
 	int indent = indent_of(result);
@@ -146,10 +134,11 @@ chat_show_result(FILE *to, const json_t *call, const json_t *result, bool diff_w
 	} else if (diff != NULL) {
 		if (!diff_was_shown)
 			show_changes(to, diff);
-	} else if (text_equal(tool, "agent_write_file") && written != NULL) {
+	} else if (tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) && written != NULL) {
 		if (!diff_was_shown)
 			show_lines(to, indent, STYLE_GREEN, written, WRITTEN_LINES, 0);
-	} else if (!text_equal(tool, "todo_write") && !text_equal(tool, "agent_read_file")) {
+	} else if (!tool_has_chat_trait(tool, CHAT_SILENT) &&
+	    !tool_has_chat_trait(tool, CHAT_READS_FILE)) {
 		show_lines(to, indent, json_get_bool(result, "ok", true) ? STYLE_DIM : STYLE_RED,
 		    output, 2, OUTPUT_LINES - 2);
 	}

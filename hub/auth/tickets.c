@@ -6,6 +6,7 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
+#include "protocol/tools/catalog.h"
 
 #define MAX_TICKETS 8192
 

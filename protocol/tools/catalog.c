@@ -1,13 +1,7 @@
 #include "protocol/tools/catalog.h"
 
 #include "lib/text.h"
-#include "protocol/chat.h"
-#include "protocol/tools/commands.h"
-#include "protocol/tools/files.h"
-#include "protocol/tools/memory.h"
-#include "protocol/tools/servers.h"
-#include "protocol/tools/terminals.h"
-#include "protocol/tools/web.h"
+#include "protocol/tools/families.h"
 
 static const struct tool workspace_tools[] = {
 	{
@@ -40,31 +34,29 @@ catalog_at(size_t index)
 	return NULL;
 }
 
+static const struct tool *
+find_in(const struct tool *family, const char *name)
+{
+	for (const struct tool *tool = family; tool->name != NULL; tool++)
+		if (text_equal(name, tool->name))
+			return tool;
+	return NULL;
+}
+
 const struct tool *
 catalog_find(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(families); i++)
-		for (const struct tool *tool = families[i]; tool->name != NULL; tool++)
-			if (text_equal(name, tool->name))
-				return tool;
-	return NULL;
+	const struct tool *tool = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(families) && tool == NULL; i++)
+		tool = find_in(families[i], name);
+	return tool;
 }
 
-const struct param *
-tool_param(const struct tool *tool, enum param_kind kind)
+const struct tool *
+catalog_find_for_chat(const char *name)
 {
-	if (tool == NULL)
-		return NULL;
-	for (const struct param *param = tool->params; param->name != NULL; param++)
-		if (param->kind == kind)
-			return param;
-	return NULL;
-}
+	const struct tool *tool = catalog_find(name);
 
-json_t *
-tool_argument(const struct tool *tool, const json_t *arguments, enum param_kind kind)
-{
-	const struct param *param = tool_param(tool, kind);
-
-	return param != NULL ? json_object_get(arguments, param->name) : NULL;
+	return tool != NULL ? tool : find_in(chat_own_tools, name);
 }

@@ -1,4 +1,35 @@
-#include "protocol/tools/commands.h"
+#include "lib/text.h"
+#include "protocol/tools/families.h"
+#include "protocol/tools/render.h"
+
+static void
+render_command(const json_t *result, struct buf *out)
+{
+	render_string(out, json_object_get(result, "stdout"));
+	if (json_string_length(json_object_get(result, "stderr")) > 0) {
+		render_start_line(out);
+		buf_puts(out, "[stderr]\n");
+		render_string(out, json_object_get(result, "stderr"));
+	}
+	render_start_line(out);
+	if (json_get_bool(result, "timed_out", false))
+		buf_puts(out, "[timed out]");
+	else
+		buf_printf(out, "[exit code %lld]", json_get_integer(result, "exit_code", 0));
+	render_note(result, out);
+}
+
+static void
+render_skill(const json_t *result, struct buf *out)
+{
+	if (text_equal(json_get_text(result, "type"), "markdown")) {
+		buf_printf(out, "[The skill at %s says:]\n%s", json_get_or_empty(result, "path"),
+		    json_get_or_empty(result, "stdout"));
+		render_note(result, out);
+	} else {
+		render_command(result, out);
+	}
+}
 
 /* clang-format off */
 #define TIMEOUT { .name = "timeout", .kind = PARAM_SECONDS, .min = 1, .fallback = "60" }
@@ -24,6 +55,14 @@ const struct tool command_tools[] = {
 			MAX_BYTES,
 			{ 0 },
 		},
+		.chat = {
+			.order = -1,
+			.omit = NAMES("env", "shell"),
+			.aliases = NAMES("bash", "shell", "runcommand", "execute"),
+			.permissions = NAMES("bash"),
+			.render = render_command,
+			.headings = { { "Run", "command" } },
+		},
 	},
 	{
 		.name = "agent_list_skills",
@@ -33,6 +72,11 @@ const struct tool command_tools[] = {
 			SKILLS_DIR,
 			{ .name = "pattern", .kind = PARAM_TEXT, .max = KIB(1), .help = "Glob on names." },
 			{ 0 },
+		},
+		.chat = {
+			.offer = OFFER_WITH_MANY_SKILLS,
+			.omit = NAMES("skills_dir"),
+			.permissions = NAMES("skill"),
 		},
 	},
 	{
@@ -47,6 +91,14 @@ const struct tool command_tools[] = {
 			TIMEOUT,
 			MAX_BYTES,
 			{ 0 },
+		},
+		.chat = {
+			.offer = OFFER_WITH_SKILLS,
+			.omit = NAMES("skills_dir", "timeout"),
+			.aliases = NAMES("skill"),
+			.permissions = NAMES("skill"),
+			.render = render_skill,
+			.title = "Skill",
 		},
 	},
 	{ 0 },

@@ -2,6 +2,59 @@
 
 #include <string.h>
 
+#include "lib/text.h"
+#include "protocol/tools/families.h"
+#include "protocol/tools/render.h"
+
+static void
+render_file(const json_t *result, struct buf *out)
+{
+	json_int_t offset = json_get_integer(result, "offset", 0), lines = 1;
+	json_int_t total = json_get_integer(result, "total_lines", 0);
+
+	render_string(out, json_object_get(result, "content"));
+	for (size_t i = 0; i < out->length; i++)
+		lines += out->data[i] == '\n';
+	if (json_get_bool(result, "truncated", false) && offset + lines < total)
+		buf_printf(out, "\n[Lines %lld-%lld of %lld. For more, use offset %lld.]",
+		    offset + 1, offset + lines, total, offset + lines);
+	else if (json_get_bool(result, "truncated", false))
+		buf_puts(out, "\n[The rest of this line is left out.]");
+	else if (out->length == 0)
+		buf_printf(
+		    out, "[Nothing here: the file has %lld line%s.]", total, text_plural(total));
+	render_note(result, out);
+}
+
+static void
+render_edit(const json_t *result, struct buf *out)
+{
+	buf_printf(out, "Edited %s.", json_get_or_empty(result, "path"));
+	render_note(result, out);
+}
+
+static void
+render_search(const json_t *result, struct buf *out)
+{
+	json_t *match;
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "matches"), i, match) {
+		buf_puts(out,
+		    json_is_string(match) ? json_string_value(match)
+					  : json_get_or_empty(match, "path"));
+		if (json_is_integer(json_object_get(match, "line")))
+			buf_printf(out, ":%lld: %s", json_get_integer(match, "line", 0),
+			    json_get_or_empty(match, "text"));
+		buf_putc(out, '\n');
+	}
+	if (json_get_bool(result, "truncated", false))
+		buf_puts(out, "[There are more; narrow the search.]");
+	else if (out->length == 0)
+		buf_puts(out, "[No matches.]");
+	render_note(result, out);
+}
+
 /* clang-format off */
 #define PATH { .name = "path", .kind = PARAM_PATH, .required = true }
 #define ENCODING { .name = "encoding", .kind = PARAM_TEXT, .min = 1, .max = 64, .fallback = "\"utf-8\"" }
@@ -32,6 +85,15 @@ const struct tool file_tools[] = {
 			  .max = FILE_MAX_BYTES, .help = "Cap on the content in the reply." },
 			{ 0 },
 		},
+		.chat = {
+			.order = -5,
+			.omit = NAMES("encoding"),
+			.aliases = NAMES("read", "cat", "view"),
+			.permissions = NAMES("read"),
+			.traits = CHAT_READS_FILE,
+			.render = render_file,
+			.headings = { { "Read", "path" } },
+		},
 	},
 	{
 		.name = "agent_write_file",
@@ -45,6 +107,14 @@ const struct tool file_tools[] = {
 			{ .name = "create_dirs", .kind = PARAM_BOOL, .fallback = "true" },
 			{ 0 },
 		},
+		.chat = {
+			.order = -2,
+			.omit = NAMES("encoding", "create_dirs"),
+			.aliases = NAMES("write", "createfile"),
+			.permissions = NAMES("edit", "write", "patch"),
+			.traits = CHAT_CHANGES_ONE_FILE | CHAT_WRITES_CONTENT,
+			.headings = { { "Write", "path" } },
+		},
 	},
 	{
 		.name = "agent_edit_file",
@@ -56,6 +126,14 @@ const struct tool file_tools[] = {
 			{ .name = "new_text", .kind = PARAM_TEXT, .required = true, .max = MIB(1) },
 			{ .name = "replace_all", .kind = PARAM_BOOL, .fallback = "false" },
 			{ 0 },
+		},
+		.chat = {
+			.order = -3,
+			.aliases = NAMES("edit", "strreplace"),
+			.permissions = NAMES("edit", "write", "patch"),
+			.traits = CHAT_CHANGES_ONE_FILE,
+			.render = render_edit,
+			.headings = { { "Edit", "path" } },
 		},
 	},
 	{
@@ -71,6 +149,13 @@ const struct tool file_tools[] = {
 			{ 0 },
 		},
 		.check = check_search,
+		.chat = {
+			.order = -4,
+			.aliases = NAMES("grep", "glob", "searchfiles", "listfiles"),
+			.permissions = NAMES("grep", "glob", "list"),
+			.render = render_search,
+			.headings = { { "Search", "pattern" }, { "Find", "glob" } },
+		},
 	},
 	{ 0 },
 };

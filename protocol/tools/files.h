@@ -1,7 +1,7 @@
 #ifndef PROTOCOL_TOOLS_FILES_H
 #define PROTOCOL_TOOLS_FILES_H
 
-#include "protocol/tools/catalog.h"
+#include "protocol/tools/tool.h"
 
 #define FILE_MAX_BYTES MIB(10)
 
@@ -12,7 +12,5 @@
  * what the caller may not see, and if too few are left it calls again with `after` set to `last`.
  */
 #define SEARCH_MAX_MATCHES 100
-
-extern const struct tool file_tools[];
 
 #endif

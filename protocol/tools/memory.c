@@ -1,4 +1,4 @@
-#include "protocol/tools/memory.h"
+#include "protocol/tools/families.h"
 
 #include "protocol/tools/characters.h"
 
@@ -41,6 +41,10 @@ const struct tool memory_tools[] = {
 			{ 0 },
 		},
 		.check = check_key,
+		.chat = {
+			.omit = NAMES("category", "tags", "overwrite", "scope"),
+			.traits = CHAT_CHANGES_NO_FILE,
+		},
 	},
 	{
 		.name = "agent_memory_load",
@@ -59,12 +63,14 @@ const struct tool memory_tools[] = {
 			ONLY_SCOPE,
 			{ 0 },
 		},
+		.chat = { .omit = NAMES("category", "tag", "limit") },
 	},
 	{
 		.name = "agent_memory_delete",
 		.summary = "Forget a key.",
 		.traits = TOOL_CHANGES | TOOL_SUCCESS_SHAPE,
 		.params = (const struct param[]){ KEY, ONLY_SCOPE, { 0 } },
+		.chat = { .order = 1, .traits = CHAT_CHANGES_NO_FILE },
 	},
 	{
 		.name = "agent_memory_search",
@@ -79,6 +85,7 @@ const struct tool memory_tools[] = {
 			{ 0 },
 		},
 		.check = check_query,
+		.chat = { .omit = NAMES("use_regex", "category", "limit") },
 	},
 	{ 0 },
 };

@@ -15,12 +15,10 @@
 #ifndef PROTOCOL_TOOLS_SERVERS_H
 #define PROTOCOL_TOOLS_SERVERS_H
 
-#include "protocol/tools/catalog.h"
+#include "protocol/tools/tool.h"
 
 /* Between a server's name and its tool's. No tool of the catalog has it. */
 #define SERVER_TOOL_SEPARATOR "__"
 #define SERVER_TOOL_NAME_MAX_BYTES 256
-
-extern const struct tool server_tools[];
 
 #endif

@@ -1,4 +1,21 @@
-#include "protocol/tools/terminals.h"
+#include "protocol/tools/families.h"
+#include "protocol/tools/render.h"
+
+static void
+render_terminal(const json_t *result, struct buf *out)
+{
+	if (!json_is_object(result)) {
+		render_json(result, out);
+		return;
+	}
+	json_t *rest = json_copy((json_t *)result);
+	render_string(out, json_object_get(result, "output"));
+	render_start_line(out);
+	json_object_del(rest, "output");
+	json_object_del(rest, "running");
+	render_json(rest, out);
+	json_decref(rest);
+}
 
 /* clang-format off */
 #define TERMINAL_ID { .name = "terminal_id", .kind = PARAM_TERMINAL, .required = true }
@@ -31,6 +48,7 @@ const struct tool terminal_tools[] = {
 			  .help = "false allows writes outside the workspace, but every command then asks." },
 			{ 0 },
 		},
+		.chat = { .omit = NAMES("sandbox"), .permissions = NAMES("bash") },
 	},
 	{
 		.name = "terminal_exec",
@@ -43,6 +61,12 @@ const struct tool terminal_tools[] = {
 			  .help = "Seconds to wait for it to end, e.g. 30. It keeps running after that." },
 			MAX_BYTES,
 			{ 0 },
+		},
+		.chat = {
+			.permissions = NAMES("bash"),
+			.render = render_terminal,
+			.headings = { { "Run in a terminal", "command" } },
+			.title = "Run",
 		},
 	},
 	{
@@ -61,6 +85,12 @@ const struct tool terminal_tools[] = {
 			MAX_BYTES,
 			{ 0 },
 		},
+		.chat = {
+			.omit = NAMES("screen"),
+			.permissions = NAMES("bash"),
+			.traits = CHAT_POLLS,
+			.render = render_terminal,
+		},
 	},
 	{
 		.name = "terminal_input",
@@ -73,17 +103,20 @@ const struct tool terminal_tools[] = {
 			{ 0 },
 		},
 		.check = check_input,
+		.chat = { .permissions = NAMES("bash") },
 	},
 	{
 		.name = "terminal_list",
 		.summary = "List a workspace's terminals and what each is running.",
 		.params = (const struct param[]){ { 0 } },
+		.chat = { .permissions = NAMES("bash") },
 	},
 	{
 		.name = "terminal_kill",
 		.summary = "Close a terminal and end everything started in it.",
 		.traits = TOOL_CHANGES,
 		.params = (const struct param[]){ TERMINAL_ID, { 0 } },
+		.chat = { .permissions = NAMES("bash") },
 	},
 	{ 0 },
 };

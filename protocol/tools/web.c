@@ -1,4 +1,4 @@
-#include "protocol/tools/web.h"
+#include "protocol/tools/families.h"
 
 #include "protocol/tools/characters.h"
 
@@ -27,6 +27,12 @@ const struct tool web_tools[] = {
 			{ 0 },
 		},
 		.check = check_query,
+		.chat = {
+			.omit = NAMES("engine", "num_results", "region"),
+			.permissions = NAMES("webfetch", "websearch"),
+			.headings = { { "Search the web for", "query" } },
+			.title = "Web search",
+		},
 	},
 	{ 0 },
 };

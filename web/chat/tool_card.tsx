@@ -1,22 +1,12 @@
 import { useState } from 'preact/hooks';
 import { duration } from '../ui/format';
-import { SHELL_TOOLS } from '../ui/held';
 import { Icon, IconButton } from '../ui/icon';
 import { Diff, diffLines, Exact, Facts, Signal, without } from '../ui/text';
 import type { Item } from './transcript';
 
 type ToolItem = Extract<Item, { kind: 'tool' }>;
 
-const VERBS = new Map([
-  ['agent_read_file', 'Read'],
-  ['agent_write_file', 'Write'],
-  ['agent_edit_file', 'Edit'],
-  ['agent_search', 'Search'],
-  ['agent_execute_command', 'Run'],
-  ['terminal_exec', 'Run'],
-  ['agent_run_skill', 'Skill'],
-  ['task', 'Delegate'],
-]);
+/** For a tool that names no subject, such as an MCP server's. */
 const SUBJECT_KEYS = [
   'command',
   'pattern',
@@ -33,10 +23,10 @@ const SUBJECT_KEYS = [
 ];
 const OPEN_DIFF_MAX_LINES = 40;
 
-function verbOf(tool: string): string {
+function titleFromName(tool: string): string {
   if (tool.includes('__')) return tool.replace('__', ': ');
   const words = tool.replace(/^agent_/, '').replaceAll('_', ' ');
-  return VERBS.get(tool) ?? words.charAt(0).toUpperCase() + words.slice(1);
+  return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
 /** A command that fails is still a call that succeeded. The last line of its output says how it ended. */
@@ -46,10 +36,10 @@ function badEnding(output: string): string | undefined {
   return last === '[timed out]' ? 'timed out' : code && `exit ${code}`;
 }
 
-function Status({ tool, held, result }: ToolItem) {
+function Status({ display, held, result }: ToolItem) {
   if (!result) return held ? <Signal aspect="amber">asks</Signal> : <span class="signal off working">running</span>;
   if (!result.ok) return <Signal aspect="red">{result.code === 'denied' ? 'denied' : 'failed'}</Signal>;
-  const ending = SHELL_TOOLS.includes(tool) && badEnding(result.output);
+  const ending = display?.shell && badEnding(result.output);
   if (ending) return <Signal aspect="red">{ending}</Signal>;
   return (
     <span class="row done muted figure">
@@ -61,11 +51,12 @@ function Status({ tool, held, result }: ToolItem) {
 }
 
 export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (path: string) => void }) {
-  const { tool, result } = item;
+  const { tool, display, result } = item;
   const given = (
     typeof item.arguments === 'object' && item.arguments !== null ? item.arguments : { arguments: item.arguments }
   ) as Record<string, unknown>;
-  const subject = SUBJECT_KEYS.map((key) => given[key]).find((value) => typeof value === 'string') ?? '';
+  const subjectKeys = display?.subject ? [display.subject] : SUBJECT_KEYS;
+  const subject = subjectKeys.map((key) => given[key]).find((value) => typeof value === 'string') ?? '';
   const path = result?.path ?? given.path;
   const lines = result?.diff ? diffLines(result.diff) : [];
   const count = (tone: string) => lines.filter((line) => line.tone === tone).length;
@@ -77,7 +68,7 @@ export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (p
       <div class="row tool-head">
         <button type="button" class="row grow" aria-expanded={open} title={tool} onClick={() => setChosen(!open)}>
           <Icon name={open ? 'down' : 'right'} />
-          <strong class="clip">{verbOf(tool)}</strong>
+          <strong class="clip">{display?.title ?? titleFromName(tool)}</strong>
           <code class="grow clip muted">
             <Exact text={subject.slice(0, 300)} />
           </code>

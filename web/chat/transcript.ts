@@ -1,12 +1,12 @@
 // Folds a chat's events into what is shown. An item is replaced, never changed, so that a view can
 // tell by identity what needs drawing again.
-import type { Attachment, ChatEvent, Choices, Done, Goal, PendingMessage, Todo, ToolResult } from './types';
+import type { Attachment, ChatEvent, Choices, Done, Goal, PendingMessage, Todo, ToolDisplay, ToolResult } from './types';
 
 export type Item = { nested?: boolean; superseded?: boolean } & (
   | { kind: 'user'; text: string; caller?: string; attachments: Attachment[] }
   | { kind: 'command'; text: string; reply?: string }
   | { kind: 'answer'; text: string; thinking: string; thinkingMs: number; streaming: boolean }
-  | { kind: 'tool'; tool: string; arguments: unknown; held?: boolean; result?: ToolResult }
+  | { kind: 'tool'; tool: string; arguments: unknown; display?: ToolDisplay; held?: boolean; result?: ToolResult }
   | { kind: 'note'; tone: 'off' | 'amber' | 'red'; text: string }
   | { kind: 'divider'; text: string; details?: string }
 );
@@ -59,6 +59,7 @@ export class Transcript {
           kind: 'tool',
           tool: event.tool,
           arguments: event.arguments,
+          display: event.display,
           nested: Boolean(event.task),
         });
         break;

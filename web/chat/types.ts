@@ -40,6 +40,13 @@ export interface PendingMessage {
   queue: boolean;
 }
 
+export interface ToolDisplay {
+  title?: string;
+  /** The name of the argument to show beside the title. */
+  subject?: string;
+  shell: boolean;
+}
+
 export interface ToolResult {
   ok: boolean;
   output: string;
@@ -65,7 +72,7 @@ export type ChatEvent = { seq: number; time: number; task?: string } & (
   | { type: 'turn' | 'cleared' }
   | { type: 'delta'; text?: string; thinking?: string }
   | { type: 'assistant'; text: string; thinking: string; thinking_ms: number; partial?: boolean }
-  | { type: 'tool_call'; call_id: string; tool: string; arguments: unknown }
+  | { type: 'tool_call'; call_id: string; tool: string; arguments: unknown; display?: ToolDisplay }
   | { type: 'approval'; call_id: string; approval: { id: string } }
   | ({ type: 'tool_result'; call_id: string } & ToolResult)
   | { type: 'todos'; todos: Todo[] }

@@ -6,67 +6,69 @@
 #include "agent/chat/calls/toolset.h"
 #include "lib/text.h"
 
-/* Aliases are folded, and stand between blanks. */
-struct alias {
-	const char *name, *aliases;
-};
-
-static const struct alias tool_aliases[] = {
-	{ "agent_read_file", " read cat view " },
-	{ "agent_write_file", " write createfile " },
-	{ "agent_edit_file", " edit strreplace " },
-	{ "agent_search", " grep glob searchfiles listfiles " },
-	{ "agent_execute_command", " bash shell runcommand execute " },
-	{ "agent_run_skill", " skill " },
-	{ TOOL_TODO, " todo todos updatetodos " },
-};
-
-static const struct alias argument_aliases[] = {
-	{ "path", " filepath file filename directory dir " },
-	{ "old_text", " oldstring oldstr old " },
-	{ "new_text", " newstring newstr new " },
-	{ "content", " contents text filetext " },
-	{ "command", " cmd " },
-	{ "working_directory", " cwd workdir " },
-	{ "pattern", " query regex " },
-	{ "glob", " include " },
-	{ "terminal_id", " id terminal " },
-	{ "name", " skill " },
-	{ "agent", " subagenttype subagent name " },
-	{ "prompt", " task message " },
-	{ "todos", " items tasks " },
+/* Other names for the parameters of any tool, as fold() gives them. */
+static const struct {
+	const char *name;
+	const char *const *aliases;
+} argument_aliases[] = {
+	{ "path", NAMES("filepath", "file", "filename", "directory", "dir") },
+	{ "old_text", NAMES("oldstring", "oldstr", "old") },
+	{ "new_text", NAMES("newstring", "newstr", "new") },
+	{ "content", NAMES("contents", "text", "filetext") },
+	{ "command", NAMES("cmd") },
+	{ "working_directory", NAMES("cwd", "workdir") },
+	{ "pattern", NAMES("query", "regex") },
+	{ "glob", NAMES("include") },
+	{ "terminal_id", NAMES("id", "terminal") },
+	{ "name", NAMES("skill") },
+	{ "agent", NAMES("subagenttype", "subagent", "name") },
+	{ "prompt", NAMES("task", "message") },
+	{ "todos", NAMES("items", "tasks") },
 };
 
 /* Remarks that other agents' tools take. Any other unknown argument is refused. */
-static const char remarks[] = " description explanation reason workspace ";
+static const char *const remarks[] = { "description", "explanation", "reason", "workspace", NULL };
 
-/* " readfile " for Read_File. */
+/* "readfile" for Read_File. */
 static char *
 fold(const char *name)
 {
 	struct buf folded = { 0 };
 
-	buf_putc(&folded, ' ');
 	for (; *name != '\0'; name++)
 		if (strchr("_- ", *name) == NULL)
 			buf_putc(&folded, (char)tolower((unsigned char)*name));
-	buf_putc(&folded, ' ');
 	return buf_take(&folded);
 }
 
 static bool
-means(const char *folded, const char *name, const struct alias *aliases, size_t count)
+means(const char *folded, const char *name, const char *const *aliases)
 {
 	char *own = fold(name),
 	     *short_form = fold(text_starts_with(name, "agent_") ? name + 6 : name);
-	bool found = text_equal(folded, own) || text_equal(folded, short_form);
+	bool found = text_equal(folded, own) || text_equal(folded, short_form) ||
+	    tool_names_include(aliases, folded);
 
-	for (size_t i = 0; i < count && !found; i++)
-		found =
-		    text_equal(aliases[i].name, name) && strstr(aliases[i].aliases, folded) != NULL;
 	free(short_form);
 	free(own);
 	return found;
+}
+
+static bool
+means_tool(const char *folded, const char *name)
+{
+	const struct tool *tool = catalog_find_for_chat(name);
+
+	return means(folded, name, tool != NULL ? tool->chat.aliases : NULL);
+}
+
+static bool
+means_param(const char *folded, const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(argument_aliases); i++)
+		if (text_equal(argument_aliases[i].name, name))
+			return means(folded, name, argument_aliases[i].aliases);
+	return means(folded, name, NULL);
 }
 
 const char *
@@ -80,25 +82,13 @@ aliases_find_tool(const json_t *offered, const char *given)
 
 	char *folded = fold(text_starts_with(given, "functions.") ? strchr(given, '.') + 1 : given);
 	for (size_t i = 0; found == NULL && (name = toolset_name_at(offered, i)) != NULL; i++)
-		if (means(folded, name, tool_aliases, COUNT_OF(tool_aliases)))
+		if (means_tool(folded, name))
 			found = name;
 	for (size_t i = 0; found == NULL && catalog_at(i) != NULL; i++)
-		if (toolset_takes(catalog_at(i)) &&
-		    means(folded, catalog_at(i)->name, tool_aliases, COUNT_OF(tool_aliases)))
+		if (toolset_takes(catalog_at(i)) && means_tool(folded, catalog_at(i)->name))
 			found = catalog_at(i)->name;
 	free(folded);
 	return found;
-}
-
-static const struct param *
-params_of(const char *tool)
-{
-	static const struct param task[] = { { .name = "agent" }, { .name = "prompt" }, { 0 } };
-	static const struct param todo[] = { { .name = "todos" }, { 0 } };
-
-	if (catalog_find(tool) != NULL)
-		return catalog_find(tool)->params;
-	return text_equal(tool, TOOL_TASK) ? task : text_equal(tool, TOOL_TODO) ? todo : NULL;
 }
 
 static void
@@ -113,11 +103,11 @@ rename_argument(const struct param *params, json_t *arguments, const char *key, 
 	char *folded = fold(key);
 	for (param = params; param->name != NULL; param++)
 		if (json_object_get(arguments, param->name) == NULL &&
-		    means(folded, param->name, argument_aliases, COUNT_OF(argument_aliases)))
+		    means_param(folded, param->name))
 			break;
 	if (param->name != NULL)
 		json_object_set(arguments, param->name, value);
-	if (param->name != NULL || strstr(remarks, folded) != NULL)
+	if (param->name != NULL || tool_names_include(remarks, folded))
 		json_object_del(arguments, key);
 	free(folded);
 }
@@ -125,13 +115,13 @@ rename_argument(const struct param *params, json_t *arguments, const char *key, 
 void
 aliases_rename_arguments(const char *tool, json_t *arguments)
 {
-	const struct param *params = params_of(tool);
+	const struct tool *declared = catalog_find_for_chat(tool);
 	json_t *given = json_copy(arguments), *value;
 	const char *key;
 
 	json_object_foreach(given, key, value)
-		if (params != NULL)
-			rename_argument(params, arguments, key, value);
+		if (declared != NULL)
+			rename_argument(declared->params, arguments, key, value);
 	json_decref(given);
 }
 

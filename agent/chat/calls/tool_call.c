@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/calls/render.h"
 #include "agent/chat/calls/write_diff.h"
 #include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"
@@ -13,15 +12,17 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/tools/arguments.h"
+#include "protocol/tools/catalog.h"
+#include "protocol/tools/render.h"
 
 #define DIFF_MAX_BYTES KIB(256)
 
 struct tool_call {
 	struct conversation *conv;
 	char *call_id, *tool, *remark;
-	const char *route; /* the catalog's tool; for a server's own tool, workspace_call */
-	json_t *arguments; /* of the route */
-	char *write_diff;  /* worked out before a write, and shown if that succeeds */
+	const struct tool *route; /* the catalog's tool; for a server's own tool, workspace_call */
+	json_t *arguments;        /* of the route */
+	char *write_diff;         /* worked out before a write, and shown if that succeeds */
 	size_t output_max;
 	enum permission verdict;
 	double started_s;
@@ -94,8 +95,8 @@ describe_ending(struct tool_call *call, const struct gate_ending *ending, struct
 	} else {
 		if (json_get_bool(ending->result, "isError", false))
 			buf_puts(output, "Error: ");
-		results_render(call->route, ending->result, call->output_max, output);
-		if (text_equal(call->route, "agent_read_file"))
+		render_result(call->route, ending->result, call->output_max, output);
+		if (tool_has_chat_trait(call->route, CHAT_READS_FILE))
 			system_prompt_add_folder_instructions(
 			    call->conv, json_get_or_empty(ending->result, "path"), output);
 	}
@@ -156,7 +157,7 @@ send_call(struct tool_call *call)
 		.ticket = authority->ticket,
 		.mode = call->verdict == PERMISSION_ASK ? MODE_MANUAL : authority->mode,
 		.read_only = profiles_are_read_only(call->conv->profiles),
-		.tool = call->route,
+		.tool = call->route->name,
 		.arguments = call->arguments,
 	};
 
@@ -208,12 +209,12 @@ choose_route(struct tool_call *call, json_t *arguments)
 	const struct tool *tool = catalog_find(call->tool);
 
 	if (tool == NULL) {
-		call->route = "workspace_call";
+		call->route = catalog_find("workspace_call");
 		call->arguments =
 		    json_build("{s:s, s:O}", "tool", call->tool, "arguments", arguments);
 		return;
 	}
-	call->route = tool->name;
+	call->route = tool;
 	call->arguments = json_copy(arguments);
 	if (arguments_find(tool, "max_bytes") != NULL)
 		json_object_set_new(
@@ -246,8 +247,7 @@ tool_call_start(struct conversation *conv, const struct tool_call_request *reque
 		call->refusal = timer_new(chat->agent->base, on_refusal, call);
 		timer_start(call->refusal, 0);
 	} else if (conv->turn->snapshot == SNAPSHOT_NONE &&
-	    !profiles_are_read_only(conv->profiles) &&
-	    (catalog_find(call->route)->traits & TOOL_CHANGES) != 0) {
+	    !profiles_are_read_only(conv->profiles) && (call->route->traits & TOOL_CHANGES) != 0) {
 		call->snapshot =
 		    undo_before_changes(chat->agent, chat->record.id, on_snapshot, call);
 	} else {

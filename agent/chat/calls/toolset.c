@@ -6,41 +6,17 @@
 #include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"
 #include "lib/text.h"
-#include "protocol/chat.h"
 #include "protocol/tools/arguments.h"
+#include "protocol/tools/chat.h"
 
-#define SKILL_TOOL "agent_run_skill"
 #define SKILLS_MAX_BYTES 1500
 #define SUBAGENTS_MAX_BYTES 700
-
-/* The most used come first. Arguments that are left out here still work. */
-static const struct {
-	const char *name, *shown;
-} offers[] = {
-	{ "agent_read_file", " path offset limit " },
-	{ "agent_search", " pattern glob path " },
-	{ "agent_edit_file", " path old_text new_text replace_all " },
-	{ "agent_write_file", " path content append " },
-	{ "agent_execute_command", " command working_directory timeout sandbox " },
-	{ "terminal_create", " name cwd " },
-	{ "terminal_exec", " terminal_id command wait " },
-	{ "terminal_read", " terminal_id since_index wait until " },
-	{ "terminal_input", " terminal_id text key " },
-	{ "terminal_list", "" },
-	{ "terminal_kill", " terminal_id " },
-	{ "agent_web_search", " query " },
-	{ "agent_memory_save", " key value " },
-	{ "agent_memory_load", " key " },
-	{ "agent_memory_list", "" },
-	{ "agent_memory_search", " query " },
-	{ "agent_memory_delete", " key " },
-};
 
 bool
 toolset_takes(const struct tool *tool)
 {
 	return tool != NULL && (tool->traits & (TOOL_NO_WORKSPACE | TOOL_INTERNAL)) == 0 &&
-	    !text_equal(tool->name, CHAT_TOOL);
+	    tool->chat.offer != OFFER_NEVER;
 }
 
 const char *
@@ -62,42 +38,55 @@ add(const struct conversation *conv, json_t *tools, const char *name, const char
 
 /* Bounds and defaults cost bytes, and some templates cannot render a list of types. */
 static json_t *
-trimmed_schema(const struct tool *tool, const char *shown)
+trimmed_schema(const struct tool *tool)
 {
+	if (tool->chat.schema != NULL)
+		return xcheck(json_loads(tool->chat.schema, 0, NULL));
+
 	json_t *schema = arguments_schema(tool, false), *property;
 	json_t *properties = json_object_get(schema, "properties");
 	const char *name;
 	void *next;
 
 	json_object_foreach_safe(properties, next, name, property) {
-		char *word = xasprintf(" %s ", name);
-
 		json_object_del(property, "minimum");
 		json_object_del(property, "maximum");
 		json_object_del(property, "default");
 		if (json_is_array(json_object_get(property, "type")))
 			json_object_set(
 			    property, "type", json_array_get(json_object_get(property, "type"), 0));
-		if (strstr(shown, word) == NULL)
+		if (tool_names_include(tool->chat.omit, name))
 			json_object_del(properties, name);
-		free(word);
 	}
 	return schema;
 }
 
+/* `more` is added to its summary. */
 static void
-add_from_catalog(const struct conversation *conv, json_t *tools, const char *name,
-    const char *shown, const char *more)
+add_declared(
+    const struct conversation *conv, json_t *tools, const struct tool *tool, const char *more)
 {
-	const struct tool *tool = catalog_find(name);
-
+	/* The skills on offer are only those that the profiles can use. */
 	if ((tool->traits & TOOL_CHANGES) != 0 && profiles_are_read_only(conv->profiles) &&
-	    !text_equal(name, SKILL_TOOL))
+	    tool->chat.offer != OFFER_WITH_SKILLS)
 		return;
 
 	char *description = xasprintf("%s%s", tool->summary, more);
-	add(conv, tools, name, description, trimmed_schema(tool, shown));
+	add(conv, tools, tool->name, description, trimmed_schema(tool));
 	free(description);
+}
+
+static void
+add_from_catalog(
+    const struct conversation *conv, json_t *tools, enum tool_offer offer, const char *more)
+{
+	const struct tool *tool;
+
+	for (int order = -OFFER_ORDER_MAX; order <= OFFER_ORDER_MAX; order++)
+		for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)
+			if (tool->chat.offer == offer && tool->chat.order == order &&
+			    toolset_takes(tool))
+				add_declared(conv, tools, tool, more);
 }
 
 /* Lists {name, description} within `max` bytes: descriptions shrink first. Says if all are whole.
@@ -148,9 +137,9 @@ add_skills(const struct conversation *conv, json_t *tools)
 	bool whole = list_within(&list, skills, SKILLS_MAX_BYTES);
 
 	if (json_array_size(skills) > 0)
-		add_from_catalog(conv, tools, SKILL_TOOL, " name input args ", list.data);
+		add_from_catalog(conv, tools, OFFER_WITH_SKILLS, list.data);
 	if (!whole)
-		add_from_catalog(conv, tools, "agent_list_skills", " pattern ", "");
+		add_from_catalog(conv, tools, OFFER_WITH_MANY_SKILLS, "");
 	buf_free(&list);
 	json_decref(skills);
 }
@@ -166,31 +155,11 @@ add_task(const struct conversation *conv, json_t *tools)
 		if (profile_serves(profile, PROFILE_FOR_TASK))
 			json_array_append(subagents, profile);
 	list_within(&list, subagents, SUBAGENTS_MAX_BYTES);
-
-	char *description = xasprintf(
-	    "Give a job to a subagent, which sees only your prompt and returns its answer. Agents:%s",
-	    buf_text(&list));
 	if (json_array_size(subagents) > 0)
-		add(conv, tools, TOOL_TASK, description,
-		    json_build("{s:s, s:{s:{s:s}, s:{s:s}}, s:[s, s]}", "type", "object",
-			"properties", "agent", "type", "string", "prompt", "type", "string",
-			"required", "agent", "prompt"));
-	free(description);
+		add_declared(conv, tools, catalog_find_for_chat(CHAT_TASK_TOOL), buf_text(&list));
 	buf_free(&list);
 	json_decref(subagents);
 	json_decref(profiles);
-}
-
-static void
-add_todo(const struct conversation *conv, json_t *tools)
-{
-	json_t *item = json_build("{s:s, s:{s:{s:s}, s:{s:s, s:[s, s, s]}}}", "type", "object",
-	    "properties", "content", "type", "string", "status", "type", "string", "enum",
-	    "pending", "in_progress", "completed");
-
-	add(conv, tools, TOOL_TODO, "Replace your todo list, which the user sees. Keep it current.",
-	    json_build("{s:s, s:{s:{s:s, s:o}}, s:[s]}", "type", "object", "properties", "todos",
-		"type", "array", "items", item, "required", "todos"));
 }
 
 /* Where their schemas would crowd out the conversation, the model looks them up instead. */
@@ -208,8 +177,7 @@ add_server_tools(const struct conversation *conv, json_t *tools, const json_t *s
 	if (json_dumpb(direct, NULL, 0, JSON_COMPACT) <= conv->context_length) {
 		json_array_extend(tools, direct);
 	} else {
-		add_from_catalog(conv, tools, "workspace_tools", "", "");
-		add_from_catalog(conv, tools, "workspace_call", " tool arguments ", "");
+		add_from_catalog(conv, tools, OFFER_WITH_MANY_SERVER_TOOLS, "");
 	}
 	json_decref(direct);
 }
@@ -219,11 +187,10 @@ toolset_offer(const struct conversation *conv, const json_t *server_tools)
 {
 	json_t *tools = json_array();
 
-	for (size_t i = 0; i < COUNT_OF(offers); i++)
-		add_from_catalog(conv, tools, offers[i].name, offers[i].shown, "");
+	add_from_catalog(conv, tools, OFFER_ALWAYS, "");
 	add_skills(conv, tools);
 	if (conv->task == NULL) {
-		add_todo(conv, tools);
+		add_declared(conv, tools, catalog_find_for_chat(CHAT_TODO_TOOL), "");
 		add_task(conv, tools);
 	}
 	if (!profiles_are_read_only(conv->profiles))

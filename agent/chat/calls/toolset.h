@@ -5,9 +5,6 @@
 #include "agent/chat/prompt/conversation.h"
 #include "protocol/tools/catalog.h"
 
-#define TOOL_TODO "todo_write"
-#define TOOL_TASK "task"
-
 /*
  * A new `tools` list for a request, in an order that never changes. `server_tools` is the result
  * of workspace_tools, or NULL.

@@ -8,7 +8,6 @@
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
 
-#define WRITE_TOOL "agent_write_file"
 #define DIFF_MAX_BYTES KIB(64)
 
 static bool
@@ -40,11 +39,11 @@ diff_of_new_lines(const json_t *arguments)
 }
 
 char *
-write_diff_make(const struct conversation *conv, const char *tool, const json_t *arguments)
+write_diff_make(const struct conversation *conv, const struct tool *tool, const json_t *arguments)
 {
 	struct error ignored;
-	json_t *checked = text_equal(tool, WRITE_TOOL)
-	    ? arguments_check(catalog_find(tool), arguments, &ignored)
+	json_t *checked = tool_has_chat_trait(tool, CHAT_WRITES_CONTENT)
+	    ? arguments_check(tool, arguments, &ignored)
 	    : NULL;
 	char *diff =
 	    checked != NULL ? files_preview_write(conv->chat->agent, checked, &ignored) : NULL;
@@ -59,10 +58,10 @@ write_diff_make(const struct conversation *conv, const char *tool, const json_t 
 }
 
 void
-write_diff_note(struct turn_state *turn, const char *tool, const json_t *result)
+write_diff_note(struct turn_state *turn, const struct tool *tool, const json_t *result)
 {
-	if (text_equal(tool, "agent_read_file") ||
-	    (text_equal(tool, WRITE_TOOL) &&
+	if (tool_has_chat_trait(tool, CHAT_READS_FILE) ||
+	    (tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) &&
 		text_equal(json_get_or_empty(result, "operation"), "overwrite")))
 		json_object_set_new(
 		    turn->known_files, json_get_or_empty(result, "path"), json_true());

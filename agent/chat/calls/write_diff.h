@@ -8,11 +8,13 @@
 #define AGENT_CHAT_CALLS_WRITE_DIFF_H
 
 #include "agent/chat/prompt/conversation.h"
+#include "protocol/tools/tool.h"
 
 /* Before a call. NULL for any other tool, and where no diff can be made; the caller frees it. */
-char *write_diff_make(const struct conversation *conv, const char *tool, const json_t *arguments);
+char *write_diff_make(
+    const struct conversation *conv, const struct tool *tool, const json_t *arguments);
 
 /* After a call that has succeeded, and whose result has a `path`. */
-void write_diff_note(struct turn_state *turn, const char *tool, const json_t *result);
+void write_diff_note(struct turn_state *turn, const struct tool *tool, const json_t *result);
 
 #endif

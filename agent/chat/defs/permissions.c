@@ -7,26 +7,9 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
+#include "protocol/tools/chat.h"
 
 #define OUTSIDE_RULE "external_directory"
-
-/* OpenCode's names for what its rules cover, as patterns on ours. */
-static const struct {
-	const char *name, *pattern;
-} tool_groups[] = {
-	{ "bash", "@(agent_execute_command|terminal_*)" },
-	{ "edit", "agent_@(write|edit)_file" },
-	{ "write", "agent_@(write|edit)_file" },
-	{ "patch", "agent_@(write|edit)_file" },
-	{ "read", "agent_read_file" },
-	{ "grep", "agent_search" },
-	{ "glob", "agent_search" },
-	{ "list", "agent_search" },
-	{ "webfetch", "agent_web_search" },
-	{ "websearch", "agent_web_search" },
-	{ "skill", "agent_@(run_skill|list_skills)" },
-	{ "todowrite", "todo_write" },
-};
 
 static const char *const verdict_names[] = {
 	[PERMISSION_ALLOW] = "allow",
@@ -132,13 +115,17 @@ permissions_read(json_t *profile, const struct node *front, struct error *err)
 	return read_permission(rules, node_find(front, "permission"), err);
 }
 
+/* `pattern` is one of OpenCode's names for a kind of tool, or a glob on our names. */
 static bool
-covers_tool(const char *pattern, const char *tool)
+covers_tool(const char *pattern, const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(tool_groups); i++)
-		if (strcasecmp(pattern, tool_groups[i].name) == 0)
-			return fnmatch(tool_groups[i].pattern, tool, FNM_EXTMATCH) == 0;
-	return fnmatch(pattern, tool, FNM_CASEFOLD) == 0;
+	const struct tool *tool = catalog_find_for_chat(name);
+
+	/* An MCP server that is named "terminal" runs commands too. */
+	if (tool == NULL && text_starts_with(name, "terminal_") && strcasecmp(pattern, "bash") == 0)
+		return true;
+	return (tool != NULL && tool_names_include(tool->chat.permissions, pattern)) ||
+	    fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
 /* "git *" also covers a bare "git". */
@@ -226,8 +213,8 @@ find_subjects(struct agent *agent, const char *name, const json_t *arguments)
 	}
 	if (json_array_size(subjects) == 0)
 		json_array_append_new(subjects,
-		    json_text(
-			json_get_or_empty(arguments, text_equal(name, "task") ? "agent" : "name")));
+		    json_text(json_get_or_empty(
+			arguments, text_equal(name, CHAT_TASK_TOOL) ? "agent" : "name")));
 	return subjects;
 }
 

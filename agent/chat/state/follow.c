@@ -1,6 +1,7 @@
 #include "agent/chat/state/follow.h"
 
 #include "lib/text.h"
+#include "protocol/tools/catalog.h"
 
 struct follower {
 	LIST_ENTRY(follower) link;
@@ -28,6 +29,21 @@ on_abandoned(void *arg)
 	follower_free(follower);
 }
 
+/* It is not stored, so that old chats are shown as new ones are. */
+static void
+add_display(json_t *call)
+{
+	const struct tool *tool = catalog_find_for_chat(json_get_text(call, "tool"));
+	const struct tool_heading *heading = tool_heading(tool, json_object_get(call, "arguments"));
+
+	if (tool != NULL)
+		json_object_set_new(call, "display",
+		    json_build("{s:s*, s:s*, s:b}", "title",
+			tool->chat.title != NULL ? tool->chat.title : tool->chat.headings[0].verb,
+			"subject", heading != NULL ? heading->param : NULL, "shell",
+			tool_param(tool, PARAM_SHELL) != NULL));
+}
+
 /* Some events, and some fields, only serve to rebuild what the model saw. */
 static void
 add_if_public(json_t *events, json_t *event)
@@ -41,6 +57,8 @@ add_if_public(json_t *events, json_t *event)
 			return;
 	for (size_t i = 0; i < COUNT_OF(private_fields); i++)
 		json_object_del(event, private_fields[i]);
+	if (text_equal(json_get_text(event, "type"), "tool_call"))
+		add_display(event);
 	json_array_append(events, event);
 }
 

@@ -4,12 +4,12 @@
 
 #include "agent/chat/calls/aliases.h"
 #include "agent/chat/calls/tool_call.h"
-#include "agent/chat/calls/toolset.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/todos.h"
 #include "agent/chat/turn/subagent.h"
 #include "lib/text.h"
 #include "lib/timer.h"
+#include "protocol/tools/chat.h"
 
 #define REPEAT_WARNING \
 	"\n[Warning: you are repeating the same call. Do something else, or you will be stopped.]"
@@ -127,7 +127,7 @@ answer_locally(struct batch *batch, const json_t *call, json_t *arguments)
 	tool_call_emit_start(batch->conv, batch->id, batch->tool, arguments);
 	if (json_object_get(call, "problem") != NULL) {
 		status = error_set(&err, ERR_BAD_REQUEST, "%s", json_get_or_empty(call, "problem"));
-	} else if (text_equal(batch->tool, TOOL_TODO)) {
+	} else if (text_equal(batch->tool, CHAT_TODO_TOOL)) {
 		status = todos_write(batch->conv->chat, arguments, &output, &err);
 	} else {
 		batch->subagent = subagent_start(batch->conv, batch->id, arguments,
@@ -173,8 +173,8 @@ on_next(void *arg)
 	batch->remark = times >= LOOP_GUARD_WARN_AT ? REPEAT_WARNING : NULL;
 	if (times >= LOOP_GUARD_STOP_AT)
 		stop_repeating(batch, arguments);
-	else if (json_object_get(call, "problem") != NULL || text_equal(batch->tool, TOOL_TODO) ||
-	    text_equal(batch->tool, TOOL_TASK))
+	else if (json_object_get(call, "problem") != NULL ||
+	    text_equal(batch->tool, CHAT_TODO_TOOL) || text_equal(batch->tool, CHAT_TASK_TOOL))
 		answer_locally(batch, call, arguments);
 	else
 		batch->tool_call = tool_call_start(batch->conv,

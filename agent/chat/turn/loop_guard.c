@@ -4,6 +4,9 @@
 #include <sys/param.h>
 
 #include "lib/text.h"
+#include "protocol/tools/catalog.h"
+
+#define LONG_WAIT_S 10
 
 struct digest
 loop_guard_digest(const char *tool, const json_t *arguments)
@@ -19,10 +22,12 @@ loop_guard_digest(const char *tool, const json_t *arguments)
 size_t
 loop_guard_note(struct loop_guard *guard, const char *tool, const json_t *arguments)
 {
+	const struct tool *declared = catalog_find(tool);
 	size_t most = 1;
 
 	/* Waiting for a long job looks the same each time. */
-	if (text_equal(tool, "terminal_read") && json_get_number(arguments, "wait", 0) >= 10)
+	if (tool_has_chat_trait(declared, CHAT_POLLS) &&
+	    json_number_value(tool_argument(declared, arguments, PARAM_SECONDS)) >= LONG_WAIT_S)
 		return 1;
 	memmove(
 	    &guard->recent[1], &guard->recent[0], sizeof(guard->recent) - sizeof(guard->recent[0]));

@@ -1,10 +1,10 @@
 #include "agent/chat/turn/subagent.h"
 
-#include "agent/chat/calls/toolset.h"
 #include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/turn/step_loop.h"
 #include "lib/text.h"
+#include "protocol/tools/chat.h"
 
 struct subagent {
 	struct conversation conv;
@@ -51,7 +51,8 @@ find_profiles(struct conversation *parent, const json_t *arguments, bool by_user
 		return NULL;
 
 	json_t *subject = json_build("{s:s}", "agent", json_get_or_empty(profile, "name"));
-	enum permission verdict = permissions_judge(agent, parent->profiles, TOOL_TASK, subject);
+	enum permission verdict =
+	    permissions_judge(agent, parent->profiles, CHAT_TASK_TOOL, subject);
 
 	if (verdict == PERMISSION_DENY) {
 		error_set(

@@ -6,6 +6,7 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
+#include "protocol/tools/servers.h"
 
 /* A tool that the catalog lacks is the chat's own, unless its name is SERVER__TOOL. */
 static bool
@@ -14,8 +15,8 @@ may_change_files(const char *name)
 	const struct tool *tool = catalog_find(name);
 
 	return tool != NULL
-	    ? (tool->traits & TOOL_CHANGES) != 0 && !text_starts_with(name, "agent_memory_")
-	    : strstr(name, "__") != NULL;
+	    ? (tool->traits & TOOL_CHANGES) != 0 && !tool_has_chat_trait(tool, CHAT_CHANGES_NO_FILE)
+	    : strstr(name, SERVER_TOOL_SEPARATOR) != NULL;
 }
 
 static void
@@ -23,8 +24,7 @@ add_result(const struct agent *agent, const json_t *result, json_t *claims)
 {
 	const char *tool = json_get_text(result, "tool"), *path = json_get_text(result, "path");
 	const char *code = json_get_text(result, "code");
-	bool is_file_tool =
-	    text_equal(tool, "agent_write_file") || text_equal(tool, "agent_edit_file");
+	bool is_file_tool = tool_has_chat_trait(catalog_find(tool), CHAT_CHANGES_ONE_FILE);
 
 	if (tool == NULL || !may_change_files(tool) || text_equal(code, "denied") ||
 	    (is_file_tool && code != NULL && !text_equal(code, "outcome_unknown")))

@@ -1,7 +1,6 @@
 #include "agent/chat/turn/turn.h"
 
 #include "agent/chat/calls/reply.h"
-#include "agent/chat/calls/toolset.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/settings.h"
@@ -10,6 +9,7 @@
 #include "agent/chat/turn/user_message.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
+#include "protocol/tools/chat.h"
 
 struct turn {
 	struct chat *chat;
@@ -224,7 +224,7 @@ record_message(struct turn *turn, const struct message *message, const char *pro
 	if (message->objective != NULL)
 		goal_begin(turn->chat, message->objective, message->resumes_goal);
 	if (subagent != NULL) {
-		json_t *call = reply_make_call(TOOL_TASK,
+		json_t *call = reply_make_call(CHAT_TASK_TOOL,
 		    json_build("{s:s, s:o}", "agent", subagent, "prompt", json_text(prompt)));
 
 		json_object_set_new(call, "by_user", json_true());

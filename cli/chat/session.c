@@ -10,13 +10,6 @@
 #include "lib/text.h"
 #include "protocol/chat.h"
 
-struct sending {
-	struct chat_session *session;
-	struct error *err;
-	json_t *receipt;
-	bool done;
-};
-
 static void
 on_interrupt(evutil_socket_t number UNUSED, short what UNUSED, void *session)
 {
@@ -170,17 +163,6 @@ chat_session_unfollow(struct chat_session *session)
 }
 
 static void
-on_sent(struct http_response *response, void *arg)
-{
-	struct sending *sending = arg;
-
-	if (response->status == 202)
-		response->status = 200;
-	sending->receipt = client_read_reply(&sending->session->client, response, sending->err);
-	sending->done = true;
-}
-
-static void
 note_receipt(struct chat_session *session, const json_t *receipt)
 {
 	json_t *mode = json_build("{s:O*}", "mode", json_object_get(session->fields, "mode"));
@@ -197,27 +179,27 @@ note_receipt(struct chat_session *session, const json_t *receipt)
 char *
 chat_session_send(struct chat_session *session, const char *text, bool queue, struct error *err)
 {
-	struct sending sending = { session, err };
+	double timeout_s = session->client.timeout_s;
 	json_t *body =
 	    json_build("{s:o, s:o, s:s*, s:b, s:b}", "workspace", json_text(session->workspace),
 		"message", json_text(text), "chat_id", session->id, "queue", queue, "wait", false);
 	char *id = NULL;
 
 	json_object_update(body, session->fields);
-	struct http_fetch *fetch =
-	    client_start(&session->client, on_sent, &sending, "POST", body, "/api/chat");
-	if (!client_wait(&session->client, &sending.done)) {
-		http_fetch_cancel(fetch);
+	session->client.timeout_s = 0;
+	json_t *receipt = client_request(&session->client, err, "POST", body, "/api/chat");
+	session->client.timeout_s = timeout_s;
+	if (receipt == NULL && session->client.interrupted) {
 		error_set(err, ERR_OUTCOME_UNKNOWN, "interrupted; the message may have been sent");
-	} else if (json_get_text(sending.receipt, "chat_id") != NULL &&
-	    json_get_text(sending.receipt, "message_id") != NULL) {
-		note_receipt(session, sending.receipt);
-		id = xstrdup(json_get_text(sending.receipt, "message_id"));
-	} else if (sending.receipt != NULL) {
+	} else if (json_get_text(receipt, "chat_id") != NULL &&
+	    json_get_text(receipt, "message_id") != NULL) {
+		note_receipt(session, receipt);
+		id = xstrdup(json_get_text(receipt, "message_id"));
+	} else if (receipt != NULL) {
 		error_set(err, ERR_FAILED,
 		    "the hub's answer names no chat; restart it with this version");
 	}
-	json_decref(sending.receipt);
+	json_decref(receipt);
 	return id;
 }
 

@@ -39,7 +39,10 @@ void
 client_open(struct client *client, const struct invocation *invocation)
 {
 	*client = (struct client){
-		.invocation = invocation, .hub_url = invocation->hub_url, .base = loop_new()
+		.invocation = invocation,
+		.hub_url = invocation->hub_url,
+		.base = loop_new(),
+		.timeout_s = REQUEST_TIMEOUT_S,
 	};
 	client->http = http_client_new(client->base);
 	client->signals = stop_signals_new(client->base, on_signal, client);
@@ -126,7 +129,7 @@ client_read_reply(
 {
 	json_t *reply = http_response_json(response);
 
-	if (response->status == 200 && json_is_object(reply))
+	if ((response->status == 200 || response->status == 202) && json_is_object(reply))
 		return reply;
 	if (!response->sent)
 		explain_no_hub(client, response->failure, err);
@@ -172,7 +175,7 @@ static json_t *PRINTF_LIKE(5, 0) request(struct client *client, struct error *er
 {
 	struct awaited awaited = { .client = client, .err = err };
 	struct http_fetch *fetch =
-	    start(client, (struct http_options){ .method = method, .timeout_s = REQUEST_TIMEOUT_S },
+	    start(client, (struct http_options){ .method = method, .timeout_s = client->timeout_s },
 		on_awaited, &awaited, body_take, route, args);
 
 	if (!client_wait(client, &awaited.done)) {

@@ -11,6 +11,7 @@ struct client {
 	struct event_base *base;
 	struct http_client *http;
 	struct stop_signals *signals;
+	double timeout_s; /* of client_request(); set it to 0 for none */
 	bool interrupted; /* by SIGINT, SIGTERM or SIGHUP; clear it to go on */
 };
 

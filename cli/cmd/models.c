@@ -7,13 +7,6 @@
 #include "lib/http/url.h"
 #include "lib/text.h"
 
-struct change {
-	struct client client;
-	struct error err;
-	json_t *reply;
-	bool done;
-};
-
 static void
 print_models(const json_t *reply)
 {
@@ -34,32 +27,23 @@ print_servers(const json_t *reply)
 	    (const char *[]){ "name", "url", "has_key", "active", NULL });
 }
 
-static void
-on_changed(struct http_response *response, void *arg)
-{
-	struct change *change = arg;
-
-	change->reply = client_read_reply(&change->client, response, &change->err);
-	change->done = true;
-}
-
 /* Loading takes longer than client_show() waits. */
 static int
 post(const struct invocation *invocation, const char *workspace, const char *route,
     json_t *body_take)
 {
-	struct change change = { 0 };
+	struct client client;
+	struct error err;
 
-	client_open(&change.client, invocation);
-	client_start(&change.client, on_changed, &change, "POST", body_take,
-	    "/api/workspaces/%s/%s", workspace, route);
-	if (!client_wait(&change.client, &change.done))
-		error_set(&change.err, ERR_FAILED, "interrupted");
-	client_close(&change.client);
-	if (change.reply == NULL)
-		return command_fail(&change.err);
-	(invocation->json ? print_json : print_reply_status)(change.reply);
-	json_decref(change.reply);
+	client_open(&client, invocation);
+	client.timeout_s = 0;
+	json_t *reply = client_request(
+	    &client, &err, "POST", body_take, "/api/workspaces/%s/%s", workspace, route);
+	client_close(&client);
+	if (reply == NULL)
+		return command_fail(&err);
+	(invocation->json ? print_json : print_reply_status)(reply);
+	json_decref(reply);
 	return EXIT_SUCCESS;
 }
 

@@ -11,7 +11,6 @@
 #include "lib/text.h"
 
 #define CLIENT_NAMES "lmstudio, vscode, claude, cursor, codex, opencode, gemini"
-#define LOCALHOST "http://localhost:"
 
 static void
 add_flag(json_t *argv, const char *flag, const char *value, const char *usual)
@@ -35,7 +34,7 @@ stdio_entry(const struct invocation *invocation, const struct setup_client *targ
 		return NULL;
 	}
 	json_t *argv = json_build("[s,s,s*]", program, "mcp", root);
-	char *usual_hub = xasprintf(LOCALHOST "%d", DEFAULT_PORT);
+	char *usual_hub = xasprintf("http://localhost:%d", DEFAULT_PORT);
 	char *usual_state = xasprintf("%s/.local/state/signalbox", path_home());
 
 	add_flag(argv, "--hub", invocation->hub_url, usual_hub);
@@ -74,11 +73,13 @@ static json_t *
 http_entry(const struct invocation *invocation, const struct setup_client *target, const char *root)
 {
 	struct buf url = { 0 };
+	struct error ignored;
+	struct url hub;
 
 	/* By its address, since some clients try ::1 alone for "localhost". */
-	if (text_starts_with(invocation->hub_url, LOCALHOST))
-		buf_printf(
-		    &url, "http://127.0.0.1:%s/mcp", invocation->hub_url + strlen(LOCALHOST));
+	if (url_parse(invocation->hub_url, &hub, &ignored) == 0 && hub.is_origin && !hub.secure &&
+	    text_equal(hub.host, "localhost"))
+		buf_printf(&url, "http://127.0.0.1:%d/mcp", hub.port);
 	else
 		buf_printf(&url, "%s/mcp", invocation->hub_url);
 	if (root != NULL) {

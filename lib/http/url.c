@@ -2,73 +2,80 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <curl/curl.h>
 #include <event2/http.h>
 #include <string.h>
-#include <strings.h>
 
 #include "lib/text.h"
 
-static bool
-has_blank_or_control(const char *text)
+/* A part of a parsed URL, as a new string; "" if it is missing. */
+static char *
+get_part(CURLU *parsed, CURLUPart which, unsigned flags)
 {
-	for (; *text != '\0'; text++)
-		if ((unsigned char)*text <= ' ' || *text == 0x7f)
-			return true;
-	return false;
+	char *part = NULL;
+
+	curl_url_get(parsed, which, &part, flags);
+	char *copy = xstrdup(part != NULL ? part : "");
+	curl_free(part);
+	return copy;
 }
 
-/* Takes only what libcurl and the resolver read alike, so the host checked is the host called. */
+/* libcurl forgives these spellings, in which another program would find another host. */
+static bool
+is_ambiguous(const char *text)
+{
+	const char *slashes = strchr(text, ':') + 1, *authority = slashes + strspn(slashes, "/");
+	const char *end = authority + strcspn(authority, "/?#");
+	const char *last_at = memrchr(authority, '@', (size_t)(end - authority));
+	const char *host = last_at != NULL ? last_at : authority;
+
+	return authority - slashes != 2 || authority + strcspn(authority, "\\") < end ||
+	    host + strcspn(host, "%") < end;
+}
+
 static bool
 read_host(const char *host, struct url *url)
 {
 	bool bracketed = *host == '[';
 	size_t length = strlen(host) - (bracketed ? 2 : 0);
-	struct in_addr v4;
-	struct in6_addr v6;
 
-	if (length == 0 || length >= sizeof(url->host))
+	if (length >= sizeof(url->host))
 		return false;
 	for (size_t i = 0; i < length; i++)
 		url->host[i] = (char)tolower((unsigned char)host[i + bracketed]);
-	if (bracketed)
-		return inet_pton(AF_INET6, url->host, &v6) == 1;
-	/* 127.1 and 0x7f000001 are addresses too. */
-	if (inet_aton(url->host, &v4) == 1)
-		inet_ntop(AF_INET, &v4, url->host, sizeof(url->host));
-	return url->host[strspn(url->host, "abcdefghijklmnopqrstuvwxyz0123456789._-")] == '\0';
+	return bracketed || strspn(url->host, "abcdefghijklmnopqrstuvwxyz0123456789._-") == length;
 }
 
 static bool
-read_parts(const struct evhttp_uri *parsed, struct url *url)
+read_parts(CURLU *parsed, const char *text, struct url *url)
 {
-	const char *scheme = evhttp_uri_get_scheme(parsed), *host = evhttp_uri_get_host(parsed);
-	const char *path = evhttp_uri_get_path(parsed);
+	char *scheme = get_part(parsed, CURLUPART_SCHEME, 0);
+	char *host = get_part(parsed, CURLUPART_HOST, 0);
+	char *port = get_part(parsed, CURLUPART_PORT, CURLU_DEFAULT_PORT);
+	char *path = get_part(parsed, CURLUPART_PATH, 0);
 
-	if (scheme == NULL || host == NULL)
-		return false;
 	*url = (struct url){
-		.port = evhttp_uri_get_port(parsed),
-		.secure = strcasecmp(scheme, "https") == 0,
-		.has_user = evhttp_uri_get_userinfo(parsed) != NULL,
+		.port = (int)strtol(port, NULL, 10),
+		.secure = text_equal(scheme, "https"),
+		.is_origin = text_equal(path, "/") && strpbrk(text, "@?#") == NULL,
 	};
-	if (url->port == -1)
-		url->port = url->secure ? 443 : 80;
-	url->is_origin = !url->has_user && (*path == '\0' || text_equal(path, "/")) &&
-	    evhttp_uri_get_query(parsed) == NULL && evhttp_uri_get_fragment(parsed) == NULL;
-	return (url->secure || strcasecmp(scheme, "http") == 0) && url->port <= UINT16_MAX &&
-	    read_host(host, url);
+	bool valid = (url->secure || text_equal(scheme, "http")) && read_host(host, url);
+	free(scheme);
+	free(host);
+	free(port);
+	free(path);
+	return valid;
 }
 
 int
 url_parse(const char *text, struct url *url, struct error *err)
 {
-	struct evhttp_uri *parsed = text == NULL || has_blank_or_control(text)
-	    ? NULL
-	    : evhttp_uri_parse_with_flags(text, EVHTTP_URI_NONCONFORMANT);
-	bool valid = parsed != NULL && read_parts(parsed, url);
+	CURLU *parsed = xcheck(curl_url());
+	bool valid = text != NULL &&
+	    curl_url_set(parsed, CURLUPART_URL, text, CURLU_PATH_AS_IS) == CURLUE_OK &&
+	    !is_ambiguous(text) && read_parts(parsed, text, url);
 
-	if (parsed != NULL)
-		evhttp_uri_free(parsed);
+	curl_url_cleanup(parsed);
 	if (!valid)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "\"%.200s\" is not an http or https URL, such as http://127.0.0.1:8000",
@@ -100,47 +107,22 @@ url_origin(const struct url *url)
 	    url->host, bracket ? "]" : "", url->port);
 }
 
+/* Returns a new string, which is "" if either is no URL. */
 static char *
 join(const char *base, const char *reference)
 {
-	int scheme = (int)strcspn(base, ":") + 1;
-	int origin = scheme + 2 + (int)strcspn(base + scheme + 2, "/?#");
-	int kept = (int)strcspn(base, "?#");
+	CURLU *parsed = xcheck(curl_url());
+	CURLUcode code = curl_url_set(parsed, CURLUPART_URL, base, 0);
 
-	if (reference[strcspn(reference, ":/?#")] == ':')
-		return xstrdup(reference);
-	if (*reference == '/')
-		return xasprintf("%.*s%s", reference[1] == '/' ? scheme : origin, base, reference);
-	if (*reference == '#' || *reference == '\0')
-		return xasprintf("%.*s%s", (int)strcspn(base, "#"), base, reference);
-	if (*reference == '?')
-		return xasprintf("%.*s%s", kept, base, reference);
-	while (kept > origin && base[--kept] != '/')
-		continue;
-	return xasprintf("%.*s/%s", kept, base, reference);
-}
+	/* libcurl would take these two for the name of a file beside `base`. */
+	if (code == CURLUE_OK && *reference == '#')
+		code = curl_url_set(parsed, CURLUPART_FRAGMENT, reference + 1, 0);
+	else if (code == CURLUE_OK && *reference != '\0')
+		code = curl_url_set(parsed, CURLUPART_URL, reference, 0);
 
-/* A path is sent as it is written, so "." and ".." are resolved here. Returns `url`. */
-static char *
-remove_dot_segments(char *url)
-{
-	char *authority = strstr(url, "://") + strlen("://");
-	char *path = authority + strcspn(authority, "/?#"), *from = path, *to = path;
-
-	for (size_t length; *from == '/'; from += 1 + length) {
-		length = strcspn(from + 1, "/?#");
-		if (length == 0 || length > 2 || strspn(from + 1, ".") != length) {
-			memmove(to, from, 1 + length);
-			to += 1 + length;
-			continue;
-		}
-		while (length == 2 && to > path && *--to != '/')
-			continue;
-		if (from[1 + length] != '/')
-			*to++ = '/';
-	}
-	memmove(to, from, strlen(from) + 1);
-	return url;
+	char *joined = code == CURLUE_OK ? get_part(parsed, CURLUPART_URL, 0) : xstrdup("");
+	curl_url_cleanup(parsed);
+	return joined;
 }
 
 char *
@@ -154,7 +136,7 @@ url_resolve_within_origin(const char *base, const char *reference)
 	char *joined = join(base, reference);
 	if (url_parse(joined, &to, &ignored) == 0 && text_equal(from.host, to.host) &&
 	    from.port == to.port && from.secure == to.secure)
-		return remove_dot_segments(joined);
+		return joined;
 	free(joined);
 	return NULL;
 }

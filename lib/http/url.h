@@ -1,3 +1,4 @@
+/* URLs as libcurl reads them, so that the host that is checked is the host that is called. */
 #ifndef LIB_HTTP_URL_H
 #define LIB_HTTP_URL_H
 
@@ -8,7 +9,7 @@
 struct url {
 	char host[256]; /* in lower case, and without the brackets of an IPv6 address */
 	int port;
-	bool secure, has_user;
+	bool secure;
 	bool is_origin; /* it has no user, path, query or fragment */
 };
 

@@ -3,13 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+void
+out_of_memory(void)
+{
+	fputs("out of memory\n", stderr);
+	abort();
+}
+
 void *
 xcheck(void *pointer)
 {
-	if (pointer == NULL) {
-		fputs("out of memory\n", stderr);
-		abort();
-	}
+	if (pointer == NULL)
+		out_of_memory();
 	return pointer;
 }
 

@@ -13,6 +13,8 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define UNUSED __attribute__((unused))
 
+_Noreturn void out_of_memory(void);
+
 /* Returns `pointer`, another library's allocation, or aborts if that failed. */
 void *xcheck(void *pointer) NEVER_NULL;
 

@@ -7,6 +7,8 @@ buf_reserve(struct buf *buf, size_t length)
 {
 	size_t needed = buf->length + length + 1;
 
+	if (length > BUF_CEILING_BYTES - buf->length)
+		out_of_memory();
 	if (buf->data == NULL || needed > buf->capacity) {
 		buf->capacity = needed < 64 ? 64 : needed + needed / 2;
 		buf->data = xreallocarray(buf->data, buf->capacity, 1);
@@ -17,6 +19,9 @@ buf_reserve(struct buf *buf, size_t length)
 void
 buf_append(struct buf *buf, const void *bytes, size_t length)
 {
+	buf->overflowed |= buf->max > 0 && buf->length + length > buf->max;
+	if (buf->overflowed)
+		return;
 	buf_reserve(buf, length);
 	if (length > 0)
 		memcpy(buf->data + buf->length, bytes, length);
@@ -33,9 +38,7 @@ buf_puts(struct buf *buf, const char *text)
 void
 buf_putc(struct buf *buf, char byte)
 {
-	buf_reserve(buf, 1);
-	buf->data[buf->length++] = byte;
-	buf->data[buf->length] = '\0';
+	buf_append(buf, &byte, 1);
 }
 
 void
@@ -81,7 +84,7 @@ buf_take(struct buf *buf)
 {
 	char *text = buf->data != NULL ? buf->data : xstrdup("");
 
-	*buf = (struct buf){ 0 };
+	*buf = (struct buf){ .max = buf->max };
 	return text;
 }
 
@@ -89,5 +92,5 @@ void
 buf_free(struct buf *buf)
 {
 	free(buf->data);
-	*buf = (struct buf){ 0 };
+	*buf = (struct buf){ .max = buf->max };
 }

@@ -33,7 +33,7 @@ on_progress(struct http_response *response, void *arg)
 	struct gate_call *call = arg;
 	struct error ignored;
 
-	if (!text_starts_with(http_response_header(response, "content-type"), "text/event-stream"))
+	if (!http_is_event_stream(response))
 		return;
 	while (call->answer == NULL && sse_next(&call->reader, &response->body, RESULT_MAX_BYTES)) {
 		json_t *value =

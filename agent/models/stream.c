@@ -300,17 +300,18 @@ read_error_line(struct stream *stream, const char *text)
 static void
 read_line(struct stream *stream, const char *line)
 {
-	bool is_data = text_starts_with(line, "data:");
-	const char *value = is_data ? line + 5 + strspn(line + 5, BLANKS) : line;
+	const char *data = sse_field(line, "data"), *error = sse_field(line, "error");
+	bool is_data = data != NULL;
+	const char *value = is_data ? data + strspn(data, BLANKS) : line;
 
 	if (*line == '\0') {
 		read_loose(stream);
-	} else if (text_starts_with(line, "error:")) {
-		read_error_line(stream, line + 6);
+	} else if (error != NULL) {
+		read_error_line(stream, error);
 	} else if (is_data && text_starts_with(value, "[DONE]")) {
 		stream->finished = stream->closed = true;
-	} else if (*line == ':' || *value == '\0' || text_starts_with(line, "event:") ||
-	    text_starts_with(line, "id:") || text_starts_with(line, "retry:")) {
+	} else if (*line == ':' || *value == '\0' || sse_field(line, "event") != NULL ||
+	    sse_field(line, "id") != NULL || sse_field(line, "retry") != NULL) {
 		return;
 	} else if ((stream->loose.length > 0 && (!is_data || !text_starts_with(value, "{"))) ||
 	    !read_json(stream, value)) {
@@ -319,44 +320,30 @@ read_line(struct stream *stream, const char *line)
 	}
 }
 
-static void
-end_line(struct stream *stream)
-{
-	struct buf *line = &stream->line;
-
-	if (line->length > 0 && line->data[line->length - 1] == '\r')
-		buf_truncate(line, line->length - 1);
-	if (text_starts_with(buf_text(line), "\xef\xbb\xbf"))
-		buf_consume(line, 3);
-	read_line(stream, buf_text(line));
-	buf_truncate(line, 0);
-}
-
 void
 stream_feed(struct stream *stream, const char *bytes, size_t length)
 {
-	while (length > 0 && stream->error == NULL && !stream->closed) {
-		const char *end = memchr(bytes, '\n', length);
-		size_t piece = end != NULL ? (size_t)(end - bytes) : length;
+	if (stream->error != NULL || stream->closed)
+		return;
+	buf_append(&stream->line, bytes, length);
+	while (stream->error == NULL && !stream->closed) {
+		const char *line = sse_next_line(&stream->cursor, &stream->line, &length);
 
-		if (stream->line.length + stream->loose.length + piece > STREAM_MAX_BYTES) {
+		if (stream->loose.length + (line != NULL ? length : stream->line.length) >
+		    STREAM_MAX_BYTES)
 			fail(stream, "one event of the answer is longer than the limit of 4 MiB");
+		else if (line != NULL)
+			read_line(stream, line);
+		else
 			return;
-		}
-		buf_append(&stream->line, bytes, piece);
-		if (end == NULL)
-			return;
-		end_line(stream);
-		bytes += piece + 1;
-		length -= piece + 1;
 	}
+	buf_free(&stream->line);
 }
 
 void
 stream_end(struct stream *stream)
 {
-	if (stream->error == NULL && stream->line.length > 0)
-		end_line(stream);
+	stream_feed(stream, "\n", 1);
 	if (stream->error == NULL)
 		read_loose(stream);
 	move_held(stream, stream->think == THINK_INSIDE ? &stream->thinking : &stream->text,

@@ -7,6 +7,7 @@
 
 #include "lib/buf.h"
 #include "lib/format/json.h"
+#include "lib/http/sse.h"
 
 #define STREAM_MAX_CALLS 64
 #define STREAM_MAX_BYTES MIB(4) /* of one line, and of all that the model says */
@@ -38,6 +39,7 @@ struct stream {
 	json_int_t context_length; /* if an error names it */
 
 	struct buf line, loose, held;
+	struct sse_cursor cursor; /* in `line` */
 	bool loose_is_data;
 	enum think_state think;
 	size_t said_bytes, last_call;

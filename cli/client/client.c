@@ -231,8 +231,7 @@ on_stream_progress(struct http_response *response, void *arg)
 	struct client_stream *stream = arg;
 	struct error ignored;
 
-	if (response->status != 200 ||
-	    !text_starts_with(http_response_header(response, "content-type"), "text/event-stream"))
+	if (response->status != 200 || !http_is_event_stream(response))
 		return;
 	if (!stream->open)
 		stream->listener->event("open", NULL, stream->arg);

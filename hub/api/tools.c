@@ -77,7 +77,7 @@ call_tool(const struct exchange *exchange)
 	/* Only for a client that wants nothing else: many send this type beside JSON by habit. */
 	*request = (struct tool_request){ .http = exchange->http,
 		.is_operator = exchange->who.role == ROLE_OPERATOR,
-		.wants_events = accept != NULL && strcmp(accept, "text/event-stream") == 0 };
+		.wants_events = accept != NULL && strcasecmp(accept, "text/event-stream") == 0 };
 	request->call = call_start(exchange->hub,
 	    &(struct call_request){ .who = &exchange->who,
 		.workspace = exchange->params[0],

@@ -41,7 +41,7 @@ mcp_reply_new(struct http_request *http, bool is_batch)
 		.responses = json_array(),
 		.status = 202,
 		.is_batch = is_batch,
-		.takes_stream = accept != NULL && strstr(accept, "text/event-stream") != NULL,
+		.takes_stream = accept != NULL && strcasestr(accept, "text/event-stream") != NULL,
 	};
 	http_on_hangup(http, on_hangup, reply);
 	return reply;

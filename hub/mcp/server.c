@@ -154,7 +154,7 @@ mcp_serve_stream(const struct exchange *exchange)
 	/* Clients take 405, and no other refusal, to mean that there is no stream. */
 	if (http_query(exchange->http, "workspace") == NULL ||
 	    !text_equal(http_method(exchange->http), "GET") || accept == NULL ||
-	    strstr(accept, "text/event-stream") == NULL) {
+	    strcasestr(accept, "text/event-stream") == NULL) {
 		http_add_header(exchange->http, "Allow", "POST");
 		http_reply_errorf(exchange->http, ERR_BAD_METHOD,
 		    "MCP takes POST; a GET opens an event stream, and only with ?workspace=NAME");

@@ -275,7 +275,7 @@ on_head(const struct http_response *response, void *arg)
 	for (size_t cursor = 0; http_response_next_header(response, &cursor, &name, &value);)
 		if (text_starts_with(name, "mcp-") || text_equal(name, "allow"))
 			mcp_reply_header(passage->reply, name, value);
-	if (response->status == 200 && mcp_is_event_stream(response) &&
+	if (response->status == 200 && http_is_event_stream(response) &&
 	    !text_equal(method_of(passage), "server/discover"))
 		passage->streaming = mcp_reply_open_stream(passage->reply);
 }

@@ -127,7 +127,8 @@ on_events(struct http_response *response, void *arg)
 	struct sse_reader *event = &forward->events;
 	struct error ignored;
 
-	while (mcp_is_event_stream(response) && sse_next(event, &response->body, MAX_REPLY_BYTES)) {
+	while (
+	    http_is_event_stream(response) && sse_next(event, &response->body, MAX_REPLY_BYTES)) {
 		json_t *value = json_parse(event->data.data, event->data.length, &ignored);
 
 		timer_start(forward->silence, forward->timeout_s);

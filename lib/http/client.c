@@ -29,7 +29,6 @@ struct http_fetch {
 	struct curl_slist *request_headers;
 	char *request_body;
 	struct timer *deadline;
-	size_t max_bytes;
 	size_t header_bytes; /* with the trailers, which libcurl does not limit */
 	int socket_errno;
 	struct http_response response;
@@ -306,12 +305,12 @@ on_body(char *bytes, size_t size UNUSED, size_t length, void *arg)
 {
 	struct http_fetch *fetch = arg;
 
-	if (fetch->response.body.length + length > fetch->max_bytes)
+	buf_append(&fetch->response.body, bytes, length);
+	if (fetch->response.body.overflowed)
 		finish(fetch, HTTP_TOO_LARGE, "the reply is too large");
 	/* Only a refusal stops libcurl from unpacking all that it has read, however large. */
 	if (fetch->finished)
 		return 0;
-	buf_append(&fetch->response.body, bytes, length);
 	note_progress(fetch);
 	return length;
 }
@@ -342,9 +341,9 @@ on_open_socket(void *arg, curlsocktype purpose UNUSED, struct curl_sockaddr *add
 }
 
 static bool
-is_header(const char *line, const char *name)
+starts_with_any_case(const char *text, const char *start)
 {
-	return strncasecmp(line, name, strlen(name)) == 0;
+	return strncasecmp(text, start, strlen(start)) == 0;
 }
 
 /* The line of the caller's that starts with `name`, or NULL. */
@@ -352,7 +351,7 @@ static const char *
 find_header(const struct http_options *options, const char *name)
 {
 	for (const char *const *line = options->headers; line != NULL && *line != NULL; line++)
-		if (is_header(*line, name))
+		if (starts_with_any_case(*line, name))
 			return *line;
 	return NULL;
 }
@@ -390,7 +389,8 @@ set_headers(struct http_fetch *fetch, const struct http_options *options)
 		valid = add_header(fetch, "Authorization: Bearer ", options->bearer);
 	/* Only libcurl may say where the body ends. */
 	for (const char *const *line = options->headers; line != NULL && *line != NULL; line++)
-		if (!is_header(*line, "content-length:") && !is_header(*line, "transfer-encoding:"))
+		if (!starts_with_any_case(*line, "content-length:") &&
+		    !starts_with_any_case(*line, "transfer-encoding:"))
 			valid &= add_header(fetch, "", *line);
 	curl_easy_setopt(fetch->easy, CURLOPT_HTTPHEADER, fetch->request_headers);
 	return valid;
@@ -478,7 +478,8 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 
 	*fetch = (struct http_fetch){
 		.client = client,
-		.max_bytes = options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
+		.response.body.max =
+		    options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
 		.progress = options->progress,
 		.done = done,
 		.arg = arg,
@@ -526,6 +527,14 @@ http_response_header(const struct http_response *response, const char *name)
 		if (strcmp(found, name) == 0)
 			last = value;
 	return last;
+}
+
+bool
+http_is_event_stream(const struct http_response *response)
+{
+	const char *type = http_response_header(response, "content-type");
+
+	return type != NULL && starts_with_any_case(type, "text/event-stream");
 }
 
 json_t *

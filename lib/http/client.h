@@ -67,6 +67,9 @@ const char *http_response_header(const struct http_response *response, const cha
 bool http_response_next_header(
     const struct http_response *response, size_t *cursor, const char **name, const char **value);
 
+/* Whether the body is server-sent events, by its Content-Type. */
+bool http_is_event_stream(const struct http_response *response);
+
 /* The body of a complete reply as new JSON, or NULL if it is not that. */
 json_t *http_response_json(const struct http_response *response);
 

@@ -2,38 +2,70 @@
 
 #include <string.h>
 
-static bool
-is_field(const char *line, size_t length, const char *name)
+#include "lib/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+const char *
+sse_next_line(struct sse_cursor *cursor, struct buf *input, size_t *length)
 {
-	return length == strlen(name) && memcmp(line, name, length) == 0;
+	while (cursor->scanned < input->length) {
+		char *end = input->data + cursor->scanned++;
+		bool ends_crlf = cursor->after_cr && *end == '\n';
+
+		cursor->after_cr = *end == '\r';
+		if (*end != '\r' && *end != '\n')
+			continue;
+		const char *line = input->data + cursor->start;
+		cursor->start = cursor->scanned;
+		if (ends_crlf)
+			continue;
+		*end = '\0';
+		if (text_starts_with(line, BYTE_ORDER_MARK))
+			line += strlen(BYTE_ORDER_MARK);
+		*length = (size_t)(end - line);
+		return line;
+	}
+	buf_consume(input, cursor->start);
+	cursor->start = 0;
+	cursor->scanned = input->length;
+	return NULL;
+}
+
+const char *
+sse_field(const char *line, const char *name)
+{
+	if (!text_starts_with(line, name))
+		return NULL;
+	const char *rest = line + strlen(name);
+	if (*rest == ':')
+		return rest + (rest[1] == ' ' ? 2 : 1);
+	return *rest == '\0' ? rest : NULL;
 }
 
 static void
-read_field(struct sse_reader *reader, const char *line, size_t length, size_t max_bytes)
+read_field(struct sse_reader *reader, const char *line, size_t length)
 {
-	const char *colon = memchr(line, ':', length);
-	size_t name_length = colon != NULL ? (size_t)(colon - line) : length;
-	size_t at = colon != NULL ? name_length + 1 : length;
-	struct buf *field = NULL;
+	struct buf *field;
+	const char *value;
 
-	if (at < length && line[at] == ' ')
-		at++;
-	if (is_field(line, name_length, "data") && reader->data.length <= max_bytes) {
-		if (reader->has_data)
-			buf_putc(&reader->data, '\n');
-		buf_append(&reader->data, line + at, length - at);
-		reader->has_data = true;
-	} else if (is_field(line, name_length, "event")) {
+	if ((value = sse_field(line, "data")) != NULL)
+		field = &reader->data;
+	else if ((value = sse_field(line, "event")) != NULL)
 		field = &reader->name;
-	} else if (is_field(line, name_length, "id")) {
+	else if ((value = sse_field(line, "id")) != NULL)
 		field = &reader->id;
-	} else if (is_field(line, name_length, "retry")) {
+	else if ((value = sse_field(line, "retry")) != NULL)
 		field = &reader->retry;
-	}
-	if (field != NULL) {
+	else
+		return;
+
+	if (field != &reader->data)
 		buf_truncate(field, 0);
-		buf_append(field, line + at, length - at);
-	}
+	else if (reader->has_data)
+		buf_putc(field, '\n');
+	reader->has_data |= field == &reader->data;
+	buf_append(field, value, (size_t)(line + length - value));
 }
 
 static void
@@ -42,37 +74,26 @@ forget_event(struct sse_reader *reader)
 	buf_truncate(&reader->name, 0);
 	buf_truncate(&reader->retry, 0);
 	buf_truncate(&reader->data, 0);
-	reader->has_data = reader->delivered = false;
+	reader->has_data = reader->data.overflowed = reader->delivered = false;
 }
 
 bool
 sse_next(struct sse_reader *reader, struct buf *input, size_t max_bytes)
 {
-	size_t start = 0, at = reader->scanned;
+	size_t length;
 
+	reader->data.max = max_bytes;
 	if (reader->delivered)
 		forget_event(reader);
-	for (; at < input->length && !reader->delivered; at++) {
-		char byte = input->data[at];
-		bool ends_crlf = reader->after_cr && byte == '\n';
-
-		reader->after_cr = byte == '\r';
-		if (byte != '\r' && byte != '\n')
-			continue;
-		if (!reader->past_first_line && at >= 3 &&
-		    memcmp(input->data, "\xef\xbb\xbf", 3) == 0)
-			start = 3;
-		reader->past_first_line = true;
-		if (at > start)
-			read_field(reader, input->data + start, at - start, max_bytes);
-		else if (!ends_crlf && reader->has_data && reader->data.length <= max_bytes)
+	for (const char *line; !reader->delivered &&
+	     (line = sse_next_line(&reader->cursor, input, &length)) != NULL;) {
+		if (length > 0)
+			read_field(reader, line, length);
+		else if (reader->has_data && !reader->data.overflowed)
 			reader->delivered = true;
-		else if (!ends_crlf)
+		else
 			forget_event(reader);
-		start = at + 1;
 	}
-	buf_consume(input, start);
-	reader->scanned = at - start;
 	return reader->delivered;
 }
 

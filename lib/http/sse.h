@@ -1,4 +1,4 @@
-/* Reading server-sent events. */
+/* Reading server-sent events from a buffer that the caller appends to, and bounds. */
 #ifndef LIB_HTTP_SSE_H
 #define LIB_HTTP_SSE_H
 
@@ -6,18 +6,34 @@
 
 #include "lib/buf.h"
 
-/* Start from { 0 }. The members are the event that sse_next() found, until its next call. */
+/* A position in the input. Start from { 0 }. */
+struct sse_cursor {
+	size_t start;   /* of the next line */
+	size_t scanned; /* no line ends between `start` and this */
+	bool after_cr;
+};
+
+/* Start from { 0 }. The buffers are the event that sse_next() found, until its next call. */
 struct sse_reader {
 	struct buf name, data, id, retry;
-	size_t scanned; /* how much of the input is known to hold no line end */
-	bool has_data, delivered, after_cr, past_first_line;
+	struct sse_cursor cursor;
+	bool has_data, delivered;
 };
 
 /*
- * Consumes whole lines from `input` until an event is complete, and says whether one is. An event
- * of more than `max_bytes` is dropped. The caller bounds `input`.
+ * Whether another whole event has come. When none has, `input` keeps only its unfinished line. An
+ * event of more than `max_bytes` is dropped.
  */
 bool sse_next(struct sse_reader *reader, struct buf *input, size_t max_bytes);
 void sse_clear(struct sse_reader *reader);
+
+/*
+ * For servers that do not frame their events properly: the next whole line, as a string inside
+ * `input`, without its end or a byte order mark. On NULL, `input` keeps only its unfinished line.
+ */
+const char *sse_next_line(struct sse_cursor *cursor, struct buf *input, size_t *length);
+
+/* The value of `line` if it is that field, or NULL. */
+const char *sse_field(const char *line, const char *name);
 
 #endif

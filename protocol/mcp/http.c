@@ -23,15 +23,6 @@ struct mcp_exchange {
 
 static void start_fetch(struct mcp_exchange *exchange);
 
-bool
-mcp_is_event_stream(const struct http_response *response)
-{
-	static const char wanted[] = "text/event-stream";
-	const char *type = http_response_header(response, "content-type");
-
-	return type != NULL && strncasecmp(type, wanted, strlen(wanted)) == 0;
-}
-
 static void
 exchange_free(struct mcp_exchange *exchange)
 {
@@ -116,7 +107,7 @@ on_progress(struct http_response *response, void *arg)
 	if (!exchange->has_head && exchange->options.head != NULL)
 		exchange->options.head(response, exchange->options.arg);
 	exchange->has_head = true;
-	if (!exchange->cancelled && mcp_is_event_stream(response))
+	if (!exchange->cancelled && http_is_event_stream(response))
 		deliver_events(exchange, &response->body);
 	else if (exchange->options.endless)
 		deliver_lines(exchange, &response->body);
@@ -140,7 +131,7 @@ on_done(struct http_response *response, void *arg)
 	}
 	exchange->fetch = NULL;
 	exchange->delivering = true;
-	if (response->ending == HTTP_COMPLETE && !mcp_is_event_stream(response))
+	if (response->ending == HTTP_COMPLETE && !http_is_event_stream(response))
 		deliver_messages(exchange, &response->body);
 	if (!exchange->cancelled && exchange->options.done != NULL)
 		exchange->options.done(response, exchange->options.arg);

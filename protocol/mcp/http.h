@@ -49,8 +49,6 @@ bool mcp_exchange_cancel(struct mcp_exchange *exchange);
 /* Sends a message or a DELETE whose reply is of no interest. The callbacks are not used. */
 void mcp_send_and_forget(struct http_client *http, const struct mcp_exchange_options *options);
 
-bool mcp_is_event_stream(const struct http_response *response);
-
 /*
  * A new object with the headers that must mirror a stateless message. `input_schema`, which may be
  * NULL, is that of the tool called: it says which arguments are repeated as Mcp-Param-*.

@@ -156,7 +156,7 @@ describe_ending(
 		error_set(why,
 		    response->sent || transfer->accepted ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
 		    "%s", response->failure);
-	else if (response->status < 300 && mcp_is_event_stream(response))
+	else if (response->status < 300 && http_is_event_stream(response))
 		error_set(why, ERR_OUTCOME_UNKNOWN, "it closed the stream without an answer");
 	else
 		describe_status(transfer, response, why);
@@ -203,7 +203,7 @@ on_resume(void *arg)
 static bool
 should_resume(const struct transfer *transfer, const struct http_response *response)
 {
-	if (transfer->owner->legacy || response->status != 200 || !mcp_is_event_stream(response) ||
+	if (transfer->owner->legacy || response->status != 200 || !http_is_event_stream(response) ||
 	    response->ending == HTTP_TOO_LARGE)
 		return false;
 	if (transfer->message == NULL)

@@ -260,6 +260,19 @@ test_limits(void **state UNUSED)
 }
 
 static void
+test_a_media_type_has_no_case(void **state UNUSED)
+{
+	static char stream[] = "content-type\0Text/Event-Stream; charset=utf-8",
+		    plain[] = "content-type\0text/plain";
+
+	assert_true(
+	    http_is_event_stream(&(struct http_response){ .headers = { stream, sizeof(stream) } }));
+	assert_false(
+	    http_is_event_stream(&(struct http_response){ .headers = { plain, sizeof(plain) } }));
+	assert_false(http_is_event_stream(&(struct http_response){ 0 }));
+}
+
+static void
 test_urls(void **state UNUSED)
 {
 	static const char *const origins[][2] = {
@@ -271,6 +284,11 @@ test_urls(void **state UNUSED)
 		{ "http://%6cocalhost/" },
 		{ "http://a/b c" },
 		{ "http:///a" },
+		{ "http:/a" },
+		{ "http://u:p%40ss@a/%20\\", "http://a:80" },
+		{ "http://[::1%25lo]/" },
+		{ "http://é/" },
+		{ "http://a/?b\tc" },
 		{ "http://a:65536" },
 		{ "http://a/\r\n" },
 		{ "file://a/b" },
@@ -323,6 +341,7 @@ main(void)
 		WITH_SERVER(test_connections_are_close_on_exec),
 		WITH_SERVER(test_only_a_whole_reply_is_complete),
 		WITH_SERVER(test_limits),
+		cmocka_unit_test(test_a_media_type_has_no_case),
 		cmocka_unit_test(test_urls),
 	};
 

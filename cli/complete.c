@@ -85,7 +85,7 @@ offer_from_hub(struct completion *completion, const char *route, const char *lis
 		client_close(&client);
 	}
 	json_array_foreach(json_object_get(probe.reply, list), index, item)
-		offer_word(completion, print_text_of(item, key), "");
+		offer_word(completion, json_get_or_empty(item, key), "");
 	invocation_clear(&invocation);
 	client_probe_clear(&probe);
 }

@@ -81,7 +81,7 @@ await_answer(struct chat_session *session, struct batch *batch)
 static bool
 has_succeeded(struct batch *batch)
 {
-	const char *outcome = print_text_of(batch->answer, "outcome");
+	const char *outcome = json_get_or_empty(batch->answer, "outcome");
 	const json_t *goal = json_object_get(batch->view.goal, "goal");
 
 	if (batch->answer == NULL || json_to_error(batch->answer, &batch->err))
@@ -99,7 +99,7 @@ print_result(const struct chat_session *session, const struct batch *batch, bool
 {
 	json_t *result = json_build("{s:s*, s:O*, s:s, s:O*}", "chat_id", session->id, "reply",
 	    json_object_get(batch->answer, "reply"), "outcome",
-	    batch->answer != NULL ? print_text_of(batch->answer, "outcome") : "failed", "data",
+	    batch->answer != NULL ? json_get_or_empty(batch->answer, "outcome") : "failed", "data",
 	    json_object_get(batch->answer, "data"));
 
 	if (!succeeded)

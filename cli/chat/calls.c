@@ -22,7 +22,7 @@ void
 chat_show_call(FILE *to, const json_t *call)
 {
 	const json_t *arguments = json_object_get(call, "arguments");
-	const char *name = print_text_of(call, "tool");
+	const char *name = json_get_or_empty(call, "tool");
 	const struct tool *tool = catalog_find_for_chat(name);
 	const struct tool_heading *heading = tool_heading(tool, arguments);
 	const char *verb = heading != NULL ? heading->verb : name;
@@ -124,7 +124,7 @@ chat_show_result(FILE *to, const json_t *call, const json_t *result, bool diff_w
 	const struct tool *tool = catalog_find_for_chat(json_get_text(result, "tool"));
 	const char *diff = json_get_text(result, "diff");
 	const char *written = json_get_text(json_object_get(call, "arguments"), "content");
-	char *output = xstrdup(print_text_of(result, "output"));
+	char *output = xstrdup(json_get_or_empty(result, "output"));
 	int indent = indent_of(result);
 
 	if (text_ends_with(output, SUCCESS_FOOTER))
@@ -176,6 +176,6 @@ chat_show_todos(FILE *to, const json_t *todos)
 		    is_done          ? 'x'
 			: is_current ? '>'
 				     : ' ',
-		    print_text_of(todo, "content"));
+		    json_get_or_empty(todo, "content"));
 	}
 }

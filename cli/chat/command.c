@@ -55,7 +55,7 @@ find_latest(struct chat_session *session, struct error *err)
 	json_array_foreach(json_object_get(reply, "chats"), i, chat)
 		if (session->id == NULL &&
 		    (!is_operator || text_equal(json_get_text(chat, "owner"), "operator")))
-			session->id = xstrdup(print_text_of(chat, "id"));
+			session->id = xstrdup(json_get_or_empty(chat, "id"));
 	json_decref(reply);
 	return session->id != NULL
 	    ? 0

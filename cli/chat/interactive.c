@@ -58,7 +58,7 @@ show_card(struct interactive *chat)
 		if (!chat->is_operator)
 			chat_text_line(stdout, STYLE_PLAIN, 0,
 			    "  The operator answers with `signalbox approve %s`.",
-			    print_text_of(card, "id"));
+			    json_get_or_empty(card, "id"));
 	}
 	replace(&chat->asked, held);
 }
@@ -230,7 +230,7 @@ change_waiting(struct interactive *chat, bool cancels, struct error *err)
 	if (last == NULL)
 		return error_set(err, ERR_NOT_FOUND, "no message is waiting");
 
-	char *id = url_encode(print_text_of(last, "id")), *route = xasprintf("/pending/%s", id);
+	char *id = url_encode(json_get_or_empty(last, "id")), *route = xasprintf("/pending/%s", id);
 	int status = chat_session_act(chat->session, cancels ? "DELETE" : "POST", route,
 	    cancels ? NULL : json_build("{s:b}", "queue", !json_get_bool(last, "queue", false)),
 	    err);
@@ -306,10 +306,11 @@ static int
 answer_card(struct interactive *chat, json_t *decision_take, struct error *err)
 {
 	json_t *held = json_incref(chat->asked);
-	char *id = url_encode(print_text_of(json_object_get(held, "approval"), "id"));
+	char *id = url_encode(json_get_or_empty(json_object_get(held, "approval"), "id"));
 
 	chat_text_line(stdout, STYLE_DIM, 0, "  answer: %s %s",
-	    print_text_of(decision_take, "decision"), print_text_of(decision_take, "prefix"));
+	    json_get_or_empty(decision_take, "decision"),
+	    json_get_or_empty(decision_take, "prefix"));
 	json_t *reply = client_request(
 	    &chat->session->client, err, "POST", decision_take, "/api/approvals/%s", id);
 	int status = reply != NULL ? 0 : -1;
@@ -402,9 +403,9 @@ fetch_commands(struct interactive *chat, struct error *err)
 	if (menu == NULL)
 		return -1;
 	json_array_foreach(json_object_get(menu, "commands"), i, command)
-		if (text_is_printable(print_text_of(command, "name")))
-			json_array_append_new(
-			    chat->commands, json_sprintf("/%s", print_text_of(command, "name")));
+		if (text_is_printable(json_get_or_empty(command, "name")))
+			json_array_append_new(chat->commands,
+			    json_sprintf("/%s", json_get_or_empty(command, "name")));
 	for (i = 0; i < COUNT_OF(local_commands); i++)
 		json_array_append_new(chat->commands, json_string(local_commands[i].name));
 	json_decref(menu);
@@ -450,7 +451,7 @@ run_loop(struct interactive *chat)
 	while (!chat->is_over)
 		read_and_act(chat);
 	chat_session_unfollow(session);
-	if (*print_text_of(chat->view.settings, "title") != '\0')
+	if (*json_get_or_empty(chat->view.settings, "title") != '\0')
 		chat_view_remark(&chat->view, STYLE_DIM,
 		    "%sReturn to it with --resume, or --chat %s",
 		    chat->view.turn != NULL ? "The chat is still at work. " : "", session->id);

@@ -36,7 +36,7 @@ draw_goal(const struct chat_view *view)
 	chat_text_line(view->to, STYLE_AMBER, 0, "◆ %sround %lld/%lld · %s · %s",
 	    is_active ? "" : "paused in ", json_get_integer(goal, "round", 0),
 	    json_get_integer(goal, "max_rounds", 0), elapsed.data,
-	    print_text_of(goal, "objective"));
+	    json_get_or_empty(goal, "objective"));
 	buf_free(&elapsed);
 	return 1;
 }
@@ -52,7 +52,7 @@ draw_waiting(const struct chat_view *view)
 
 		chat_text_line(view->to, STYLE_DIM, 0, "↳ %s: %s",
 		    json_get_bool(message, "queue", false) ? "queued" : "steering",
-		    print_text_of(message, "text"));
+		    json_get_or_empty(message, "text"));
 	}
 	return count - first;
 }

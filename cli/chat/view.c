@@ -205,10 +205,10 @@ on_message(struct chat_view *view, json_t *event)
 	if (text_equal(json_get_text(event, "id"), json_get_text(view->last_message, "id")))
 		return;
 	keep(&view->last_message, event);
-	print_block(view, STYLE_BOLD, "›", "%s", print_text_of(event, "text"));
+	print_block(view, STYLE_BOLD, "›", "%s", json_get_or_empty(event, "text"));
 	json_array_foreach(json_object_get(event, "attachments"), i, attachment)
 		chat_text_line(view->to, STYLE_DIM, 0, "  + %s",
-		    print_text_of(
+		    json_get_or_empty(
 			attachment, json_get_text(attachment, "path") != NULL ? "path" : "name"));
 }
 
@@ -216,7 +216,7 @@ static void
 on_call(struct chat_view *view, json_t *event)
 {
 	begin_block(view, BLOCK_CALLS);
-	json_object_set(view->calls, print_text_of(event, "call_id"), event);
+	json_object_set(view->calls, json_get_or_empty(event, "call_id"), event);
 	chat_show_call(view->to, event);
 }
 
@@ -235,7 +235,7 @@ chat_view_release(struct chat_view *view, const char *call_id)
 static void
 on_approval(struct chat_view *view, json_t *event)
 {
-	const char *id = print_text_of(event, "call_id");
+	const char *id = json_get_or_empty(event, "call_id");
 
 	chat_view_release(view, id);
 	json_array_append(view->approvals, event);
@@ -245,14 +245,15 @@ void
 chat_view_note_card(struct chat_view *view, const json_t *held)
 {
 	if (json_get_text(json_object_get(held, "approval"), "preview") != NULL)
-		json_object_set_new(json_object_get(view->calls, print_text_of(held, "call_id")),
-		    "previewed", json_true());
+		json_object_set_new(
+		    json_object_get(view->calls, json_get_or_empty(held, "call_id")), "previewed",
+		    json_true());
 }
 
 static void
 on_result(struct chat_view *view, json_t *event)
 {
-	const char *id = print_text_of(event, "call_id");
+	const char *id = json_get_or_empty(event, "call_id");
 	const json_t *call = json_object_get(view->calls, id);
 
 	begin_block(view, BLOCK_CALLS);
@@ -276,7 +277,8 @@ on_goal(struct chat_view *view, json_t *event)
 {
 	const json_t *goal = json_object_get(event, "goal"),
 		     *old = json_object_get(view->goal, "goal");
-	const char *status = json_get_text(goal, "status"), *reason = print_text_of(goal, "reason");
+	const char *status = json_get_text(goal, "status"),
+		   *reason = json_get_or_empty(goal, "reason");
 	json_int_t round = json_get_integer(goal, "round", 0);
 	bool has_changed = !text_equal(status, json_get_text(old, "status")) ||
 	    round != json_get_integer(old, "round", 0);
@@ -288,7 +290,7 @@ on_goal(struct chat_view *view, json_t *event)
 	else if (has_changed && status != NULL)
 		print_block(view, STYLE_AMBER, "◆", "Goal, round %lld of %lld: %s", round,
 		    json_get_integer(goal, "max_rounds", 0),
-		    *reason != '\0' ? reason : print_text_of(goal, "objective"));
+		    *reason != '\0' ? reason : json_get_or_empty(goal, "objective"));
 	keep(&view->goal, event);
 }
 
@@ -298,7 +300,7 @@ on_notice(struct chat_view *view, json_t *event)
 	bool is_warning = text_equal(json_get_text(event, "level"), "warning");
 
 	print_block(view, is_warning ? STYLE_AMBER : STYLE_DIM, is_warning ? "!" : NULL, "%s",
-	    print_text_of(event, "text"));
+	    json_get_or_empty(event, "text"));
 }
 
 static void
@@ -308,14 +310,14 @@ on_compaction(struct chat_view *view, json_t *event)
 	if (json_get_bool(event, "automatic", false))
 		print_block(view, STYLE_DIM, NULL,
 		    "The conversation was replaced by this summary:\n\n%s",
-		    print_text_of(event, "summary"));
+		    json_get_or_empty(event, "summary"));
 }
 
 static void
 on_done(struct chat_view *view, json_t *event)
 {
-	const char *outcome = print_text_of(event, "outcome"),
-		   *reply = print_text_of(event, "reply");
+	const char *outcome = json_get_or_empty(event, "outcome"),
+		   *reply = json_get_or_empty(event, "reply");
 	bool ends_turn = json_get_bool(event, "turn", false);
 	json_t *id;
 	size_t i;
@@ -330,7 +332,7 @@ on_done(struct chat_view *view, json_t *event)
 	if (!view->shows_messages && !text_equal(outcome, "done"))
 		return; /* the caller reports it */
 	if (text_equal(outcome, "failed"))
-		print_block(view, STYLE_RED, "✗", "%s", print_text_of(event, "error"));
+		print_block(view, STYLE_RED, "✗", "%s", json_get_or_empty(event, "error"));
 	else if (text_equal(outcome, "stopped"))
 		print_block(view, STYLE_AMBER, "■", "Stopped.");
 	else if (text_equal(outcome, "cancelled"))

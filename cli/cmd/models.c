@@ -16,7 +16,7 @@ print_models(const json_t *reply)
 			"publisher", "format", "quantization", NULL });
 		return;
 	}
-	print_styled(stdout, STYLE_RED, "offline: %s", print_text_of(reply, "error"));
+	print_styled(stdout, STYLE_RED, "offline: %s", json_get_or_empty(reply, "error"));
 	putchar('\n');
 }
 

@@ -49,25 +49,25 @@ check(const struct invocation *invocation)
 static void
 print_explanation(const json_t *explanation)
 {
-	const char *verdict = print_text_of(explanation, "verdict");
+	const char *verdict = json_get_or_empty(explanation, "verdict");
 	json_t *part;
 	size_t index;
 
 	json_array_foreach(json_object_get(explanation, "parts"), index, part) {
-		print_styled(stdout, print_style_of(print_text_of(part, "verdict")), "%-7s  ",
-		    print_text_of(part, "verdict"));
-		print_styled(stdout, STYLE_BOLD, "%s", print_text_of(part, "command"));
+		print_styled(stdout, print_style_of(json_get_or_empty(part, "verdict")), "%-7s  ",
+		    json_get_or_empty(part, "verdict"));
+		print_styled(stdout, STYLE_BOLD, "%s", json_get_or_empty(part, "command"));
 		printf("\n         ");
 		if (json_get_integer(part, "rule", 0) > 0)
 			print_styled(stdout, STYLE_DIM,
 			    "rule %lld, line %lld: ", json_get_integer(part, "rule", 0),
 			    json_get_integer(part, "line", 0));
-		print_styled(stdout, STYLE_PLAIN, "%s", print_text_of(part, "reason"));
+		print_styled(stdout, STYLE_PLAIN, "%s", json_get_or_empty(part, "reason"));
 		putchar('\n');
 	}
 	printf("verdict: ");
 	print_styled(stdout, print_style_of(verdict), "%s", verdict);
-	print_styled(stdout, STYLE_PLAIN, " (%s)", print_text_of(explanation, "reason"));
+	print_styled(stdout, STYLE_PLAIN, " (%s)", json_get_or_empty(explanation, "reason"));
 	putchar('\n');
 }
 
@@ -202,7 +202,7 @@ print_reloaded(const json_t *reply)
 			putchar('\n');
 		}
 		print_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s",
-		    print_text_of(policy, "name"), json_get_integer(policy, "rules", 0),
+		    json_get_or_empty(policy, "name"), json_get_integer(policy, "rules", 0),
 		    text_plural(json_get_integer(policy, "rules", 0)));
 		putchar('\n');
 	}
@@ -224,11 +224,11 @@ judge_entry(const struct policy *policy, const json_t *entry, struct judgement *
 		json_object_set(shell != NULL ? arguments : facts,
 		    shell != NULL ? shell->name : FACT_COMMAND, command);
 	policy_judge(policy,
-	    &(struct policy_question){ .tool_name = print_text_of(entry, "tool"),
+	    &(struct policy_question){ .tool_name = json_get_or_empty(entry, "tool"),
 		.tool = tool,
 		.arguments = arguments,
 		.workspace = json_get_text(entry, "workspace"),
-		.caller = print_text_of(entry, "caller"),
+		.caller = json_get_or_empty(entry, "caller"),
 		.root = json_get_text(context, "root"),
 		.home = json_get_text(context, "home"),
 		.facts = facts,
@@ -242,18 +242,18 @@ judge_entry(const struct policy *policy, const json_t *entry, struct judgement *
 static void
 compare(const struct policy *policy, const json_t *entry, json_t *changes)
 {
-	const char *before = print_text_of(json_object_get(entry, "context"), "policy_verdict");
+	const char *before = json_get_or_empty(json_object_get(entry, "context"), "policy_verdict");
 	struct judgement judgement = { 0 };
 
 	judge_entry(policy, entry, &judgement);
 	if (!text_equal(before, verdict_name(judgement.verdict)))
 		json_array_append_new(changes,
 		    json_build("{s:I, s:s, s:s?, s:s, s:s?, s:s, s:s, s:o}", "id",
-			json_get_integer(entry, "id", 0), "caller", print_text_of(entry, "caller"),
-			"workspace", json_get_text(entry, "workspace"), "tool",
-			print_text_of(entry, "tool"), "command", json_get_text(entry, "command"),
-			"was", before, "now", verdict_name(judgement.verdict), "reason",
-			json_text(judgement.reason)));
+			json_get_integer(entry, "id", 0), "caller",
+			json_get_or_empty(entry, "caller"), "workspace",
+			json_get_text(entry, "workspace"), "tool", json_get_or_empty(entry, "tool"),
+			"command", json_get_text(entry, "command"), "was", before, "now",
+			verdict_name(judgement.verdict), "reason", json_text(judgement.reason)));
 	judgement_clear(&judgement);
 }
 

@@ -20,10 +20,11 @@ print_backend(const json_t *backend)
 	if (backend == NULL)
 		return;
 	print_styled(stdout, STYLE_PLAIN, "backend    %s at %s → %s",
-	    print_text_of(backend, "name"), print_text_of(backend, "path"),
-	    print_text_of(backend, "url"));
+	    json_get_or_empty(backend, "name"), json_get_or_empty(backend, "path"),
+	    json_get_or_empty(backend, "url"));
 	if (json_get_text(backend, "failure") != NULL)
-		print_styled(stdout, STYLE_RED, "; failed: %s", print_text_of(backend, "failure"));
+		print_styled(
+		    stdout, STYLE_RED, "; failed: %s", json_get_or_empty(backend, "failure"));
 	putchar('\n');
 }
 
@@ -34,7 +35,7 @@ print_policies(const json_t *policies)
 		const json_t *policy = json_array_get(policies, i);
 
 		print_styled(stdout, STYLE_PLAIN, "policy     %s, %lld rule%s",
-		    print_text_of(policy, "name"), json_get_integer(policy, "rules", 0),
+		    json_get_or_empty(policy, "name"), json_get_integer(policy, "rules", 0),
 		    text_plural(json_get_integer(policy, "rules", 0)));
 		if (json_get_bool(policy, "changed", false))
 			print_styled(stdout, STYLE_AMBER,
@@ -60,12 +61,12 @@ print_workspaces(const json_t *workspaces)
 	json_array_foreach(workspaces, index, workspace)
 		json_array_append_new(rows,
 		    json_build("{s:s, s:s?, s:o, s:s}", "workspace",
-			print_text_of(workspace, "name"), "sandbox",
+			json_get_or_empty(workspace, "name"), "sandbox",
 			json_get_text(sandbox_of(workspace), "state"), "heartbeat",
 			json_sprintf("%.0f s ago",
 			    json_get_number(workspace, "last_heartbeat_seconds_ago", 0)),
 			"root",
-			print_text_of(
+			json_get_or_empty(
 			    workspace, json_get_text(workspace, "root") != NULL ? "root" : "url")));
 	if (json_array_size(rows) == 0)
 		puts("No workspace is open. Open one with `signalbox up DIR`.");
@@ -74,7 +75,7 @@ print_workspaces(const json_t *workspaces)
 		    rows, (const char *[]){ "workspace", "sandbox", "heartbeat", "root", NULL });
 	json_decref(rows);
 	json_array_foreach(workspaces, index, workspace)
-		print_warnings(print_text_of(workspace, "name"),
+		print_warnings(json_get_or_empty(workspace, "name"),
 		    json_object_get(sandbox_of(workspace), "warnings"));
 }
 
@@ -89,11 +90,11 @@ print_servers(const json_t *workspaces)
 		    json_object_get(json_object_get(workspace, "status"), "servers"), at, server)
 			json_array_append_new(rows,
 			    json_build("{s:s, s:s, s:s, s:O*, s:s}", "workspace",
-				print_text_of(workspace, "name"), "server",
-				print_text_of(server, "name"), "state",
-				print_text_of(server, "state"), "tools",
+				json_get_or_empty(workspace, "name"), "server",
+				json_get_or_empty(server, "name"), "state",
+				json_get_or_empty(server, "state"), "tools",
 				json_object_get(server, "tools"), "detail",
-				print_text_of(server,
+				json_get_or_empty(server,
 				    json_get_text(server, "reason") != NULL ? "reason"
 									    : "target")));
 	if (json_array_size(rows) > 0) {
@@ -110,10 +111,10 @@ print_status(const json_t *status)
 	json_int_t pending = json_get_integer(status, "pending_approvals", 0);
 
 	print_styled(stdout, STYLE_PLAIN, "hub        version %s on port %lld",
-	    print_text_of(status, "version"), json_get_integer(status, "port", 0));
+	    json_get_or_empty(status, "version"), json_get_integer(status, "port", 0));
 	if (json_get_text(status, "remote") != NULL)
 		print_styled(stdout, STYLE_PLAIN, ", and with a token at %s",
-		    print_text_of(status, "remote"));
+		    json_get_or_empty(status, "remote"));
 	putchar('\n');
 	print_policies(json_object_get(status, "policies"));
 	if (pending > 0) {

@@ -8,7 +8,7 @@
 static void
 print_token(const json_t *reply)
 {
-	puts(print_text_of(reply, "token"));
+	puts(json_get_or_empty(reply, "token"));
 	if (json_get_text(reply, "note") != NULL)
 		log_line("%s", json_get_text(reply, "note"));
 }

@@ -55,7 +55,7 @@ doctor_check_hub(struct doctor *doctor)
 
 	client_probe_run(&doctor->client, &probe, 1, DOCTOR_TIMEOUT_S);
 	doctor->status = json_incref(probe.reply);
-	const char *version = print_text_of(doctor->status, "version");
+	const char *version = json_get_or_empty(doctor->status, "version");
 
 	if (probe.reply == NULL) {
 		enum error_code code = probe.err.code;
@@ -95,7 +95,7 @@ probe_agents(struct doctor *doctor, const char *leaf,
 	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace) {
 		if (count == MAX_PROBED_AGENTS || json_object_get(workspace, "status") == NULL)
 			continue;
-		names[count] = print_text_of(workspace, "name");
+		names[count] = json_get_or_empty(workspace, "name");
 		char *encoded = url_encode(names[count]);
 		probes[count++].target = xasprintf("/api/workspaces/%s/%s", encoded, leaf);
 		free(encoded);
@@ -132,8 +132,8 @@ check_servers(struct doctor *doctor, const json_t *workspace)
 		if (!text_equal(json_get_text(server, "state"), "failed"))
 			continue;
 		doctor_report(doctor, HEALTH_WARNING, "%s: the MCP server %s failed: %s",
-		    print_text_of(workspace, "name"), print_text_of(server, "name"),
-		    print_text_of(server, "reason"));
+		    json_get_or_empty(workspace, "name"), json_get_or_empty(server, "name"),
+		    json_get_or_empty(server, "reason"));
 		doctor_report_fix(doctor, "fix or remove its definition");
 	}
 }
@@ -211,7 +211,7 @@ check_policy_in_force(struct doctor *doctor, const json_t *file)
 	const json_t *backend = json_object_get(file, "backend");
 	struct policy *fresh;
 
-	report_policy(doctor, print_text_of(file, "name"), json_get_integer(file, "rules", 0),
+	report_policy(doctor, json_get_or_empty(file, "name"), json_get_integer(file, "rules", 0),
 	    json_object_get(file, "warnings"));
 	if (json_get_bool(file, "changed", false) &&
 	    (fresh = read_policy(doctor, json_get_text(file, "path"))) != NULL) {
@@ -221,9 +221,9 @@ check_policy_in_force(struct doctor *doctor, const json_t *file)
 	}
 	if (json_get_text(backend, "failure") != NULL) {
 		doctor_report(doctor, HEALTH_WARNING, "the backend %s failed when last used: %s",
-		    print_text_of(backend, "name"), print_text_of(backend, "failure"));
+		    json_get_or_empty(backend, "name"), json_get_or_empty(backend, "failure"));
 		doctor_report_fix(doctor, "start the server at %s, or fix its url",
-		    print_text_of(backend, "url"));
+		    json_get_or_empty(backend, "url"));
 	}
 }
 
@@ -284,7 +284,7 @@ report_agent_models(struct doctor *doctor, const char *name, const struct client
 		return;
 	}
 	report_error(doctor, HEALTH_WARNING, name,
-	    probe->reply != NULL ? print_text_of(probe->reply, "error") : probe->err.message,
+	    probe->reply != NULL ? json_get_or_empty(probe->reply, "error") : probe->err.message,
 	    FIX_MODEL);
 }
 

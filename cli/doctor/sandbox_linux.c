@@ -44,6 +44,6 @@ doctor_check_sandbox(struct doctor *doctor)
 		doctor_report_fix(doctor, FIX_LANDLOCK);
 	}
 	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace)
-		check_sandbox_of(doctor, print_text_of(workspace, "name"),
+		check_sandbox_of(doctor, json_get_or_empty(workspace, "name"),
 		    json_object_get(json_object_get(workspace, "status"), "sandbox"));
 }

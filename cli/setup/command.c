@@ -63,7 +63,7 @@ workspace_name(const struct invocation *invocation, const char *root)
 	client_close(&client);
 	json_array_foreach(json_object_get(status, "workspaces"), index, workspace)
 		if (text_equal(json_get_text(workspace, "root"), root))
-			name = print_text_of(workspace, "name");
+			name = json_get_or_empty(workspace, "name");
 	char *encoded = url_encode(name);
 	json_decref(status);
 	return encoded;

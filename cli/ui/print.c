@@ -62,14 +62,6 @@ print_style_of(const char *verdict)
 					     : STYLE_RED;
 }
 
-const char *
-print_text_of(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text != NULL ? text : "";
-}
-
 char *
 print_time_of(const char *timestamp, bool with_date)
 {
@@ -170,7 +162,7 @@ print_reply_status(const json_t *reply)
 {
 	const char *note = json_get_text(reply, "note");
 
-	print_styled(stdout, STYLE_PLAIN, "%s%s%s", print_text_of(reply, "status"),
+	print_styled(stdout, STYLE_PLAIN, "%s%s%s", json_get_or_empty(reply, "status"),
 	    note != NULL ? "; " : "", note != NULL ? note : "");
 	putchar('\n');
 }

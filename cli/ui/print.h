@@ -23,9 +23,6 @@ int print_styled(FILE *to, enum style style, const char *format, ...) PRINTF_LIK
 /* The colour of allow, confirm or deny. */
 enum style print_style_of(const char *verdict);
 
-/* A member as text, or "" if it is no string. */
-const char *print_text_of(const json_t *object, const char *key);
-
 /* The local time of a timestamp from the API. The caller frees it. */
 char *print_time_of(const char *timestamp, bool with_date);
 

@@ -18,8 +18,8 @@ describe_call(const json_t *entry)
 	struct buf text = { 0 };
 
 	if (json_is_string(json_object_get(entry, "command")))
-		return xasprintf("$ %s", print_text_of(entry, "command"));
-	buf_puts(&text, print_text_of(entry, "tool"));
+		return xasprintf("$ %s", json_get_or_empty(entry, "command"));
+	buf_puts(&text, json_get_or_empty(entry, "tool"));
 	json_object_foreach(arguments, key, value) {
 		char *formatted =
 		    json_is_string(value) ? xstrdup(json_string_value(value)) : json_format(value);
@@ -35,11 +35,11 @@ static void
 print_outcome(const json_t *entry)
 {
 	const char *answer = json_get_text(entry, "answer"),
-		   *outcome = print_text_of(entry, "outcome");
+		   *outcome = json_get_or_empty(entry, "outcome");
 	const char *error = json_get_text(entry, "error");
 
-	if (text_equal(print_text_of(entry, "verdict"), "deny")) {
-		print_styled(stdout, STYLE_DIM, "  (%s)", print_text_of(entry, "reason"));
+	if (text_equal(json_get_or_empty(entry, "verdict"), "deny")) {
+		print_styled(stdout, STYLE_DIM, "  (%s)", json_get_or_empty(entry, "reason"));
 		return;
 	}
 	if (text_equal(answer, "deny") || text_equal(answer, "expired")) {
@@ -61,9 +61,9 @@ print_outcome(const json_t *entry)
 void
 print_call_entry(const json_t *entry, bool in_full)
 {
-	const char *verdict = print_text_of(entry, "verdict"),
+	const char *verdict = json_get_or_empty(entry, "verdict"),
 		   *workspace = json_get_text(entry, "workspace");
-	char *time = print_time_of(print_text_of(entry, "time"), in_full);
+	char *time = print_time_of(json_get_or_empty(entry, "time"), in_full);
 	char *call = describe_call(entry);
 	char *shortened = text_escaped(call, in_full ? SIZE_MAX : MAX_LOGGED_BYTES);
 
@@ -71,7 +71,7 @@ print_call_entry(const json_t *entry, bool in_full)
 		print_styled(stdout, STYLE_DIM, "%-6lld ", json_get_integer(entry, "id", 0));
 	print_styled(stdout, STYLE_DIM, "%s  ", time);
 	print_styled(stdout, print_style_of(verdict), "%-7s  ", verdict);
-	print_styled(stdout, STYLE_DIM, "%s → ", print_text_of(entry, "caller"));
+	print_styled(stdout, STYLE_DIM, "%s → ", json_get_or_empty(entry, "caller"));
 	print_styled(stdout, STYLE_BOLD, "%s  ", workspace != NULL ? workspace : "hub");
 	fputs(shortened, stdout);
 	print_outcome(entry);
@@ -113,7 +113,7 @@ print_span(FILE *to, enum style style, const char *bytes, size_t length)
 static void
 print_marked_command(FILE *to, const json_t *card)
 {
-	const char *command = print_text_of(card, "command");
+	const char *command = json_get_or_empty(card, "command");
 	size_t length = json_string_length(json_object_get(card, "command")), index;
 	bool *marked = xcalloc(length + 1, sizeof(bool));
 	json_t *part;
@@ -188,11 +188,11 @@ print_reasons(FILE *to, const json_t *card)
 
 	for (size_t i = 0; i == 0 || i < json_array_size(parts); i++) {
 		const json_t *part = i < json_array_size(parts) ? json_array_get(parts, i) : card;
-		char *command = text_escaped(print_text_of(part, "command"), 80);
+		char *command = text_escaped(json_get_or_empty(part, "command"), 80);
 
 		print_styled(to, STYLE_DIM, "  why: ");
 		print_styled(to, STYLE_PLAIN, "%s%s%s", quote ? command : "", quote ? ": " : "",
-		    print_text_of(part, "reason"));
+		    json_get_or_empty(part, "reason"));
 		fputc('\n', to);
 		free(command);
 	}
@@ -201,14 +201,14 @@ print_reasons(FILE *to, const json_t *card)
 void
 print_call_card(FILE *to, const json_t *card)
 {
-	char *expiry = print_time_of(print_text_of(card, "expires_at"), false);
+	char *expiry = print_time_of(json_get_or_empty(card, "expires_at"), false);
 	const char *place =
 	    json_get_text(card, json_get_text(card, "cwd") != NULL ? "cwd" : "root");
 
-	print_styled(to, STYLE_AMBER, "approval %s", print_text_of(card, "id"));
-	print_styled(to, STYLE_PLAIN, "  %s asks for %s in ", print_text_of(card, "caller"),
-	    print_text_of(card, "tool"));
-	print_styled(to, STYLE_BOLD, "%s", print_text_of(card, "workspace"));
+	print_styled(to, STYLE_AMBER, "approval %s", json_get_or_empty(card, "id"));
+	print_styled(to, STYLE_PLAIN, "  %s asks for %s in ", json_get_or_empty(card, "caller"),
+	    json_get_or_empty(card, "tool"));
+	print_styled(to, STYLE_BOLD, "%s", json_get_or_empty(card, "workspace"));
 	print_styled(to, STYLE_DIM, "  (%s%sexpires %s)", place != NULL ? place : "",
 	    place != NULL ? ", " : "", expiry);
 	fputc('\n', to);

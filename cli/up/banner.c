@@ -107,8 +107,8 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	int width = 0;
 
 	print_styled(stdout, STYLE_PLAIN, "signalbox %s is serving at %s%s%s",
-	    print_text_of(status, "version"), client->hub_url, policy != NULL ? " with " : "",
-	    print_text_of(policy, "name"));
+	    json_get_or_empty(status, "version"), client->hub_url, policy != NULL ? " with " : "",
+	    json_get_or_empty(policy, "name"));
 	putchar('\n');
 	print_heading("Workspaces");
 	json_array_foreach(workspaces, index, workspace)
@@ -116,7 +116,7 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 			width = (int)json_string_length(json_object_get(workspace, "name"));
 	json_array_foreach(workspaces, index, workspace) {
 		print_styled(stdout, STYLE_PLAIN, "  %-*s  %s", width,
-		    print_text_of(workspace, "name"), print_text_of(workspace, "root"));
+		    json_get_or_empty(workspace, "name"), json_get_or_empty(workspace, "root"));
 		putchar('\n');
 	}
 
@@ -126,7 +126,8 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	    needs_token ? ", \"headers\": {\"Authorization\": \"Bearer TOKEN\"}" : "");
 	print_setup_hint(client->invocation->state_dir);
 	print_heading("Try it");
-	print_curl_line(client, print_text_of(json_array_get(workspaces, 0), "name"), needs_token);
+	print_curl_line(
+	    client, json_get_or_empty(json_array_get(workspaces, 0), "name"), needs_token);
 	if (policy != NULL)
 		puts("  signalbox open  # the console, in a browser");
 	if (json_get_integer(status, "port", 0) != DEFAULT_PORT)

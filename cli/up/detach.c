@@ -276,7 +276,7 @@ print_for_people(const struct detach *detach, const json_t *all)
 		const json_t *workspace = json_array_get(workspaces, i);
 
 		print_styled(stdout, STYLE_PLAIN, "Serving %s as \"%s\".",
-		    print_text_of(workspace, "root"), print_text_of(workspace, "name"));
+		    json_get_or_empty(workspace, "root"), json_get_or_empty(workspace, "name"));
 		putchar('\n');
 	}
 	printf(

@@ -76,18 +76,19 @@ handle_call(struct monitor *monitor, json_t *entry, const char *change)
 static void
 handle_event(struct monitor *monitor, json_t *event)
 {
-	const char *type = print_text_of(event, "type"), *change = print_text_of(event, "change");
+	const char *type = json_get_or_empty(event, "type"),
+		   *change = json_get_or_empty(event, "change");
 
 	if (text_equal(type, "call")) {
 		handle_call(monitor, event, change);
 	} else if (text_equal(type, "approval") && text_equal(change, "pending")) {
 		approval_prompt_add(monitor->prompt, event);
 	} else if (text_equal(type, "approval")) {
-		approval_prompt_drop(monitor->prompt, print_text_of(event, "id"));
+		approval_prompt_drop(monitor->prompt, json_get_or_empty(event, "id"));
 	} else if (text_equal(type, "workspace") && !text_equal(change, "updated") &&
 	    !monitor->client->invocation->json) {
 		approval_prompt_hide(monitor->prompt);
-		print_styled(stdout, STYLE_DIM, "workspace %s %s", print_text_of(event, "name"),
+		print_styled(stdout, STYLE_DIM, "workspace %s %s", json_get_or_empty(event, "name"),
 		    text_equal(change, "registered")  ? "is open"
 			: text_equal(change, "stale") ? "has gone silent"
 						      : "was closed");

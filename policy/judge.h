@@ -2,31 +2,9 @@
 #ifndef POLICY_JUDGE_H
 #define POLICY_JUDGE_H
 
+#include "policy/context/question.h"
 #include "policy/policy.h"
-#include "protocol/tools/catalog.h"
-
-/* From the most lenient to the strictest. */
-enum verdict {
-	VERDICT_ALLOW,
-	VERDICT_CONFIRM,
-	VERDICT_DENY,
-};
-
-/* Everything is borrowed for the length of policy_judge(). */
-struct policy_question {
-	const char *tool_name;
-	const struct tool *tool; /* NULL for a third party's tool */
-	const json_t *arguments; /* without "workspace" */
-	const char *workspace;   /* NULL if the call names none */
-	const char *caller;
-	const char *root; /* the workspace's real root; NULL if it did not say */
-	const char *home; /* what ~ means there; NULL if it did not say */
-	/* What is known so far (protocol/facts.h), or NULL. The rest is assumed. */
-	const json_t *facts;
-	/* Whether an agent will check the facts. If not, a glob is judged by what it could match.
-	 */
-	bool facts_checked;
-};
+#include "policy/rules/verdict.h"
 
 /* One simple command; or the whole call, if it has no shell line or that line was not parsed. */
 struct judged_part {
@@ -73,7 +51,5 @@ char *judgement_denial(const struct judgement *judgement);
 
 /* False if every call of the tool by that caller is denied, whatever its arguments. */
 bool policy_may_admit(const struct policy *policy, const char *tool_name, const char *caller);
-
-const char *verdict_name(enum verdict verdict);
 
 #endif

@@ -1,19 +1,22 @@
 libpolicy_a_SOURCES = \
+	policy/examples.c policy/examples.h \
 	policy/judge.c policy/judge.h \
-	policy/judgement.c policy/judgement.h \
-	policy/outline.c policy/outline.h \
+	policy/lint.c \
 	policy/policy.c policy/policy.h \
-	policy/eval/builtins.c \
+	policy/context/eval.c policy/context/eval.h \
+	policy/context/expand.c policy/context/expand.h \
+	policy/context/findings.c policy/context/findings.h \
+	policy/context/paths.c policy/context/paths.h \
+	policy/context/question.h \
+	policy/context/shell_state.c policy/context/shell_state.h \
+	policy/eval/builtins.c policy/eval/builtins.h \
+	policy/eval/call.c policy/eval/call.h \
 	policy/eval/command.c \
-	policy/eval/context.c policy/eval/context.h \
-	policy/eval/expand.c policy/eval/expand.h \
-	policy/eval/findings.c policy/eval/findings.h \
 	policy/eval/grant_key.c policy/eval/grant_key.h \
 	policy/eval/match.c policy/eval/match.h \
-	policy/eval/paths.c policy/eval/paths.h \
 	policy/eval/redirects.c \
-	policy/eval/shell_state.c policy/eval/shell_state.h \
 	policy/eval/substitutions.c \
+	policy/eval/variables.c policy/eval/variables.h \
 	policy/eval/walk.c policy/eval/walk.h \
 	policy/programs/arguments.c policy/programs/arguments.h \
 	policy/programs/find.c policy/programs/find.h \
@@ -21,10 +24,9 @@ libpolicy_a_SOURCES = \
 	policy/programs/sed_awk_jq.c policy/programs/sed_awk_jq.h \
 	policy/programs/table.c policy/programs/table.h \
 	policy/programs/wrappers.c policy/programs/wrappers.h \
-	policy/rules/examples.c \
-	policy/rules/lint.c \
 	policy/rules/pattern.c policy/rules/pattern.h \
-	policy/rules/rule.h \
+	policy/rules/rule.c policy/rules/rule.h \
+	policy/rules/verdict.h \
 	policy/shell/ast.h \
 	policy/shell/braces.c policy/shell/braces.h \
 	policy/shell/names.c policy/shell/names.h \

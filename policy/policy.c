@@ -1,24 +1,12 @@
-/* Reading a policy file. */
 #include "policy/policy.h"
 
 #include <strings.h>
 
 #include "lib/text.h"
-#include "policy/rules/rule.h"
+#include "policy/examples.h"
 #include "policy/shell/names.h"
 
-int
-policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *cause = xvasprintf(format, args);
-	va_end(args);
-	error_set(err, ERR_BAD_REQUEST, "%s:%d: %s", policy->name, line > 0 ? line : 1, cause);
-	free(cause);
-	return -1;
-}
+#define MAX_RULES 10000
 
 /* A misspelt key would silently widen or narrow a rule. */
 static int
@@ -109,14 +97,6 @@ read_arguments(
 	return 0;
 }
 
-bool
-rule_name_holds(const struct pattern *key, const char *name, struct pattern_budget *budget)
-{
-	if (name == NULL)
-		name = "";
-	return key == NULL || pattern_found(key, name, strlen(name), budget);
-}
-
 static int
 read_match(
     const struct policy *policy, const struct node *match, struct rule *rule, struct error *err)
@@ -185,22 +165,14 @@ read_rules(struct policy *policy, const struct node *list, struct error *err)
 	if (list == NULL || list->kind != NODE_LIST)
 		return policy_error(policy, list != NULL ? list->line : 1, err,
 		    "a policy needs rules: a list of {match, action}");
-	if (list->count > POLICY_MAX_RULES)
-		return policy_error(
-		    policy, list->line, err, "more than %d rules", POLICY_MAX_RULES);
+	if (list->count > MAX_RULES)
+		return policy_error(policy, list->line, err, "more than %d rules", MAX_RULES);
 	policy->rules = xcalloc(list->count + 1, sizeof(*policy->rules));
 	for (size_t i = 0; i < list->count; i++) {
 		struct rule *rule = &policy->rules[policy->rule_count++];
 
 		rule->number = (int)policy->rule_count;
 		if (read_rule(policy, &list->items[i], rule, err) == -1)
-			return -1;
-	}
-	for (size_t i = 0; i < list->count; i++) {
-		const struct node *examples = node_find(&list->items[i], "examples");
-
-		if (examples != NULL &&
-		    rule_check_examples(policy, &policy->rules[i], examples, err) == -1)
 			return -1;
 	}
 	return 0;
@@ -259,9 +231,10 @@ read_policy(struct policy *policy, const struct node *root, struct error *err)
 		return read_rules(policy, NULL, err);
 	if (check_keys(policy, root, "a policy", "rules assignments backend", err) == -1 ||
 	    read_backend(policy, node_find(root, "backend"), err) == -1 ||
-	    read_assignments(policy, node_find(root, "assignments"), err) == -1)
+	    read_assignments(policy, node_find(root, "assignments"), err) == -1 ||
+	    read_rules(policy, node_find(root, "rules"), err) == -1)
 		return -1;
-	return read_rules(policy, node_find(root, "rules"), err);
+	return examples_check(policy, node_find(root, "rules"), err);
 }
 
 struct policy *
@@ -333,4 +306,47 @@ const struct policy_backend *
 policy_backend(const struct policy *policy)
 {
 	return policy->backend;
+}
+
+static json_t *
+text_of(const struct pattern *pattern)
+{
+	return pattern != NULL ? json_text(pattern_text(pattern)) : NULL;
+}
+
+static json_t *
+truth_of(enum wanted wanted)
+{
+	return wanted != WANT_EITHER ? json_boolean(wanted == WANT_TRUE) : NULL;
+}
+
+static json_t *
+match_of(const struct rule *rule)
+{
+	json_t *arguments = rule->argument_count > 0 ? json_object() : NULL;
+
+	for (size_t i = 0; i < rule->argument_count; i++)
+		json_object_set_new(
+		    arguments, rule->arguments[i].name, text_of(rule->arguments[i].pattern));
+	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "tool",
+	    text_of(rule->tool), "workspace", text_of(rule->workspace), "caller",
+	    text_of(rule->caller), "command", text_of(rule->command), "path", text_of(rule->path),
+	    "outside", truth_of(rule->outside), "read_only", truth_of(rule->read_only), "arguments",
+	    arguments);
+}
+
+json_t *
+policy_outline(const struct policy *policy)
+{
+	json_t *rules = json_array();
+
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct rule *rule = &policy->rules[i];
+
+		json_array_append_new(rules,
+		    json_build("{s:i, s:i, s:s, s:o, s:o}", "number", rule->number, "line",
+			rule->line, "action", verdict_name(rule->action), "reason",
+			json_text(rule->reason), "match", match_of(rule)));
+	}
+	return rules;
 }

@@ -24,6 +24,9 @@ void policy_free(struct policy *policy);
 
 size_t policy_rule_count(const struct policy *policy);
 
+/* For showing: a new array of {number, line, action, reason, match}, with the file's keys. */
+json_t *policy_outline(const struct policy *policy);
+
 /* NULL if the file has no such block. */
 const struct policy_backend *policy_backend(const struct policy *policy);
 

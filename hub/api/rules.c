@@ -4,7 +4,7 @@
 #include "hub/gate/policy_set.h"
 #include "lib/db.h"
 #include "lib/text.h"
-#include "policy/outline.h"
+#include "policy/policy.h"
 
 #define COUNTED_CALLS 5000 /* few enough to read on the loop */
 

@@ -7,7 +7,7 @@
 #include "hub/auth/access.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "policy/outline.h"
+#include "policy/policy.h"
 #include "protocol/mcp/client.h"
 #include "protocol/state_dir.h"
 

@@ -1,7 +1,7 @@
-/* The built-ins that only steer the line: they obey rules that name them, and need none. */
+#include "policy/eval/builtins.h"
+
 #include "lib/text.h"
-#include "policy/eval/walk.h"
-#include "policy/programs/arguments.h"
+#include "policy/eval/variables.h"
 #include "policy/shell/names.h"
 
 #define FILE_TESTS "-b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S"
@@ -55,9 +55,8 @@ move_to(struct trial *trial, struct claim *claim, const struct arg *arg, bool ph
 }
 
 static void
-judge_cd(struct walker *w, struct claim *claim, const char *name, struct outcome *io)
+judge_cd(struct trial *trial, struct claim *claim, const char *name, struct outcome *io)
 {
-	struct trial *trial = w->trial;
 	bool physical = false, is_cd = strcmp(name, "cd") == 0;
 	size_t i = 0;
 
@@ -111,14 +110,14 @@ is_safe_operand(struct trial *trial, const struct claim *claim, const struct sta
 }
 
 static void
-judge_test(struct walker *w, struct claim *claim, bool is_keyword, const struct state *state)
+judge_test(struct trial *trial, struct claim *claim, bool is_keyword, const struct state *state)
 {
 	for (size_t i = 1; i < claim->count; i++) {
 		if (word_is(claim, i, "-v -R") && i + 1 < claim->count &&
 		    !word_is(claim, i + 1, "] ]]"))
 			claim_raise(claim, "a -v test evaluates a subscript as code");
 		if (!is_keyword && !claim->words[i]->literal &&
-		    !is_safe_operand(w->trial, claim, state, i))
+		    !is_safe_operand(trial, claim, state, i))
 			claim_raise(claim,
 			    "test can run code that it finds in an unknown word; quote it and give it an operator, or use [[ ]]");
 		if (!word_is(claim, i - 1, FILE_TESTS " " FILE_COMPARISONS) &&
@@ -126,18 +125,18 @@ judge_test(struct walker *w, struct claim *claim, bool is_keyword, const struct 
 			continue;
 
 		struct args args = { 0 };
-		expand_word(w->trial, state, claim->words[i], i, &args);
+		expand_word(trial, state, claim->words[i], i, &args);
 		for (size_t k = 0; k < args.count; k++)
 			claim_add_arg(
-			    w->trial, claim, &claim->place, &args.items[k], args.items[k].text);
+			    trial, claim, &claim->place, &args.items[k], args.items[k].text);
 	}
 }
 
 static void
-read_into(struct walker *w, struct claim *claim, const char *name, struct state *state)
+read_into(struct trial *trial, struct claim *claim, const char *name, struct state *state)
 {
 	if (*name != '\0' && name[name_length(name)] == '\0') {
-		effects_assign(w, state, claim, (struct variable){ .name = name });
+		effects_assign(trial, state, claim, (struct variable){ .name = name });
 		return;
 	}
 	claim_raise(
@@ -146,7 +145,7 @@ read_into(struct walker *w, struct claim *claim, const char *name, struct state 
 }
 
 static void
-judge_read(struct walker *w, struct claim *claim, struct state *state)
+judge_read(struct trial *trial, struct claim *claim, struct state *state)
 {
 	bool in_options = true;
 
@@ -156,7 +155,7 @@ judge_read(struct walker *w, struct claim *claim, struct state *state)
 
 		in_options &= text[0] == '-';
 		if (!in_options) {
-			read_into(w, claim, text, state);
+			read_into(trial, claim, text, state);
 			continue;
 		}
 		in_options = strcmp(text, "--") != 0;
@@ -167,7 +166,7 @@ judge_read(struct walker *w, struct claim *claim, struct state *state)
 		if (letter[1] == '\0' && i + 1 < claim->count)
 			word = claim->words[++i];
 		if (*letter == 'a' || !is_one_of(*letter, "dinNptu") || !word_is_single(word))
-			read_into(w, claim,
+			read_into(trial, claim,
 			    *letter != 'a' || !word->literal ? ""
 				: letter[1] != '\0'          ? letter + 1
 							     : word->text,
@@ -176,20 +175,21 @@ judge_read(struct walker *w, struct claim *claim, struct state *state)
 }
 
 bool
-builtins_judge(struct walker *w, struct claim *claim, bool is_keyword, struct outcome *io)
+builtins_judge(struct trial *trial, struct claim *claim, bool is_keyword, struct state *jumps,
+    struct outcome *io)
 {
 	const char *name = claim->words[0]->text;
 
 	if (name_in("cd pushd popd", name)) {
-		judge_cd(w, claim, name, io);
+		judge_cd(trial, claim, name, io);
 	} else if (name_in("test [", name) || (is_keyword && strcmp(name, "[[") == 0)) {
-		judge_test(w, claim, is_keyword, &io->ok);
+		judge_test(trial, claim, is_keyword, &io->ok);
 	} else if (strcmp(name, "read") == 0) {
-		judge_read(w, claim, &io->ok);
+		judge_read(trial, claim, &io->ok);
 		io->failed = io->ok;
 	} else if (name_in("break continue", name)) {
-		if (w->jumps != NULL)
-			state_join(w->jumps, &io->ok);
+		if (jumps != NULL)
+			state_join(jumps, &io->ok);
 	} else if (!is_keyword && !name_in("true false :", name)) {
 		return false;
 	}

@@ -1,5 +1,8 @@
 /* A simple command: its assignments, its program, and the commands that this runs in turn. */
 #include "lib/text.h"
+#include "policy/eval/builtins.h"
+#include "policy/eval/match.h"
+#include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/programs/find.h"
 #include "policy/programs/table.h"
@@ -228,7 +231,7 @@ invoke_words(struct walker *w, struct claim *claim, const struct scope *scope, s
 			    "the line is nested more than 16 deep");
 		return;
 	}
-	if (program->literal && builtins_judge(w, claim, false, io)) {
+	if (program->literal && builtins_judge(w->trial, claim, false, w->jumps, io)) {
 		settle(w, claim, scope, &program->notes->part);
 		if (scope->outside_shell)
 			io->ok = io->failed;
@@ -259,10 +262,11 @@ apply_assignments(struct walker *w, const struct command *command, const struct 
 				effects_export(w->trial, claim, a->name,
 				    a->value->literal && !a->partial ? a->value->text : NULL);
 		} else if (a->partial || command->redirects != NULL) {
-			effects_assign(w, state, claim, (struct variable){ .name = a->name });
-		} else {
 			effects_assign(
-			    w, state, claim, expand_value(w->trial, state, a->name, a->value));
+			    w->trial, state, claim, (struct variable){ .name = a->name });
+		} else {
+			effects_assign(w->trial, state, claim,
+			    expand_value(w->trial, state, a->name, a->value));
 		}
 	}
 }
@@ -290,7 +294,7 @@ invoke_here(struct walker *w, struct command *command, struct claim *claim,
 	redirects_judge(w, command, &io->ok, claim);
 	io->failed = io->ok;
 	if (command->kind != COMMAND_SIMPLE) {
-		builtins_judge(w, claim, true, io);
+		builtins_judge(w->trial, claim, true, w->jumps, io);
 		settle(w, claim, scope, &command->part);
 	} else if (claim->count > 0) {
 		invoke_words(w, claim, scope, io);

@@ -83,7 +83,7 @@ append_command(const struct trial *trial, struct buf *out, const struct claim *c
 	for (size_t i = 0; i < claim->args.count; i++) {
 		const struct arg *arg = &claim->args.items[i];
 
-		if (arg->text == NULL || (arg->glob != NULL && !trial->question->facts_checked))
+		if (arg->text == NULL || arg_is_guess(trial, arg))
 			return false;
 		append_word(out, arg->text);
 	}
@@ -152,7 +152,7 @@ identity_words(struct trial *trial, const struct claim *claim)
 const char *
 identity_of_arguments(struct trial *trial)
 {
-	const struct policy_question *question = trial->question;
+	const struct policy_question *question = &trial->question;
 	json_t *kept = xcheck(json_object());
 
 	json_object_update(kept, (json_t *)question->arguments);
@@ -175,7 +175,7 @@ identity_of_paths(struct trial *trial, const struct path *paths)
 {
 	struct buf out = { 0 };
 
-	buf_puts(&out, trial->question->tool_name);
+	buf_puts(&out, trial->question.tool_name);
 	for (const struct path *path = paths; path != NULL; path = path->next)
 		append_word(&out, path->name);
 	return arena_take(&trial->arena, &out);

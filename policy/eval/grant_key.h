@@ -2,7 +2,7 @@
 #ifndef POLICY_EVAL_GRANT_KEY_H
 #define POLICY_EVAL_GRANT_KEY_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
 const char *identity_of_claim(struct trial *trial, const struct claim *claim);
 const char *identity_words(struct trial *trial, const struct claim *claim);

@@ -6,12 +6,22 @@
 #include "policy/eval/match.h"
 
 #include "lib/text.h"
+#include "policy/eval/grant_key.h"
 #include "policy/programs/git.h"
 #include "policy/shell/names.h"
 
 #define NO_CUT SIZE_MAX
 #define MAX_MOVED_ARGUMENTS 64
+#define MAX_IDENTITIES 16
 #define MENTION_BLANK '\x1f'
+
+struct ruling {
+	enum verdict verdict;
+	const struct rule *rule; /* NULL if none decided */
+	const char *reason;
+	bool explicit;      /* the rule looked at the command or its paths */
+	bool beyond_prefix; /* see struct claim */
+};
 
 enum holding {
 	UNTRIED,
@@ -352,7 +362,7 @@ ruling_by_rule(const struct rule *rule)
 		.explicit = rule_is_explicit(rule) };
 }
 
-struct ruling
+static struct ruling
 ruling_of(struct trial *trial, const struct claim *claim)
 {
 	struct hearing h = { .trial = trial,
@@ -378,4 +388,43 @@ ruling_of(struct trial *trial, const struct claim *claim)
 		ruling.beyond_prefix =
 		    claim->beyond_prefix || h.doubt != NULL || is_stopped_by_path(&h);
 	return ruling;
+}
+
+/* A command that asks in several folders, or for several values, is remembered with all of them. */
+static void
+add_identity(struct trial *trial, struct part *part, const char *identity)
+{
+	if (identity == NULL || part->identity_count++ == MAX_IDENTITIES) {
+		part->identity = NULL;
+	} else if (strcmp(part->identity, identity) != 0) {
+		trial->identity_fuel -= (long)strlen(part->identity);
+		part->identity = arena_printf(&trial->arena, "%s\n%s", part->identity, identity);
+	}
+}
+
+void
+claim_settle(struct trial *trial, const struct claim *claim, struct part **part, enum verdict floor)
+{
+	struct ruling ruling = ruling_of(trial, claim);
+
+	if (ruling.verdict < floor || (floor == VERDICT_DENY && !ruling.explicit))
+		return;
+	if (*part != NULL && (*part)->verdict >= ruling.verdict) {
+		if (ruling.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
+			return;
+		if ((*part)->identity != NULL)
+			add_identity(trial, *part, identity_of_claim(trial, claim));
+		if (ruling.beyond_prefix)
+			(*part)->words = NULL;
+		return;
+	}
+	if (*part == NULL)
+		*part = trial_add_part(trial, claim->span, ruling.verdict, NULL);
+	(*part)->verdict = ruling.verdict;
+	(*part)->rule = ruling.rule;
+	(*part)->reason = ruling.reason;
+	if (ruling.verdict == VERDICT_CONFIRM) {
+		(*part)->identity = identity_of_claim(trial, claim);
+		(*part)->words = ruling.beyond_prefix ? NULL : identity_words(trial, claim);
+	}
 }

@@ -2,16 +2,13 @@
 #ifndef POLICY_EVAL_MATCH_H
 #define POLICY_EVAL_MATCH_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
-struct ruling {
-	enum verdict verdict;
-	const struct rule *rule; /* NULL if none decided */
-	const char *reason;
-	bool explicit;      /* the rule looked at the command or its paths */
-	bool beyond_prefix; /* see struct claim */
-};
-
-struct ruling ruling_of(struct trial *trial, const struct claim *claim);
+/*
+ * Judges the findings and keeps the strictest verdict so far in `*part`, which is made on the first
+ * visit. A verdict milder than `floor` is dropped; if that is deny, so is the fallback's.
+ */
+void claim_settle(
+    struct trial *trial, const struct claim *claim, struct part **part, enum verdict floor);
 
 #endif

@@ -1,67 +1,10 @@
 /* Substitutions, arithmetic and variables. */
-#include "lib/text.h"
+#include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/shell/names.h"
 
-#define HARMLESS_VARIABLES "LANG LANGUAGE TZ NO_COLOR CLICOLOR COLUMNS LINES CI"
-#define STEERING_VARIABLES "path cdpath fpath prompt histchars"
 #define OPERATORS " \t\n+-*/%<>=!&|^~?:,()"
 #define A_NUMBER '\1' /* in an expression, stands for an expansion that gives one */
-
-static bool
-is_harmless_variable(const char *name)
-{
-	return name_in(HARMLESS_VARIABLES, name) ||
-	    (text_starts_with(name, "LC_") && name[name_length(name)] == '\0');
-}
-
-static bool
-policy_permits(struct trial *trial, const char *name, const char *value)
-{
-	const struct policy *policy = trial->policy;
-
-	if (value == NULL || policy->assignment_count == 0)
-		return false;
-
-	const char *text = arena_printf(&trial->arena, "%s=%s", name, value);
-	for (size_t i = 0; i < policy->assignment_count; i++)
-		if (pattern_found(policy->assignments[i], text, strlen(text), &trial->budget))
-			return true;
-	return false;
-}
-
-void
-effects_export(struct trial *trial, struct claim *claim, const char *name, const char *value)
-{
-	if ((value != NULL && is_harmless_variable(name)) || policy_permits(trial, name, value))
-		return;
-	claim_doing(claim,
-	    arena_printf(&trial->arena, "the variable %s can change what a program does",
-		trial_quote(trial, name)));
-	claim_caution(trial, claim, claim->doing);
-}
-
-void
-effects_assign(struct walker *w, struct state *state, struct claim *claim, struct variable variable)
-{
-	const char *name = variable.name;
-	bool plain = name[strspn(name, LOWER DIGITS "_")] == '\0' &&
-	    !name_in(STEERING_VARIABLES, name) && !text_ends_with(name, "_proxy") &&
-	    !text_starts_with(name, "npm_config_");
-
-	/* The shell itself sets the others, or may refuse to. */
-	if (plain && strcmp(name, "_") != 0)
-		state_set(state, variable);
-	else
-		state_forget(state, name);
-	if (plain || is_harmless_variable(name) ||
-	    policy_permits(w->trial, name, variable.is_glob ? NULL : variable.value))
-		return;
-	claim_doing(claim,
-	    arena_printf(&w->trial->arena, "setting %s can steer later commands in this shell",
-		trial_quote(w->trial, name)));
-	claim_caution(w->trial, claim, claim->doing);
-}
 
 static bool
 is_numeric(const struct state *state, const char *name)
@@ -106,7 +49,7 @@ constant_assignment_end(const char *at)
 
 /* bash evaluates a variable's value as an expression, and runs what it finds in a subscript. */
 static bool
-only_uses_numbers(struct walker *w, const char *text, struct state *state, struct claim *claim)
+only_uses_numbers(struct trial *trial, const char *text, struct state *state, struct claim *claim)
 {
 	bool certain = true,
 	     assigns = strchr(text, '=') != NULL || strstr(text, "++") != NULL ||
@@ -124,7 +67,7 @@ only_uses_numbers(struct walker *w, const char *text, struct state *state, struc
 			continue;
 		}
 
-		const char *name = arena_copy(&w->trial->arena, at, length), *next = at + length;
+		const char *name = arena_copy(&trial->arena, at, length), *next = at + length;
 		if (*next == A_NUMBER || (at > text && at[-1] == A_NUMBER))
 			return false;
 		next += strspn(next, " \t\n");
@@ -135,7 +78,7 @@ only_uses_numbers(struct walker *w, const char *text, struct state *state, struc
 		if (!only_set && !is_numeric(state, name))
 			return false;
 		if (assigns)
-			effects_assign(w, state, claim,
+			effects_assign(trial, state, claim,
 			    (struct variable){
 				.name = name, .numeric = end != NULL || is_numeric(state, name) });
 		certain = end != NULL;
@@ -151,7 +94,7 @@ apply_arithmetic(struct walker *w, const struct word *expression, const struct s
 	effects_apply(w, expression, scope, state, claim);
 
 	const char *text = flatten_expression(w->trial, state, expression);
-	if (text != NULL && only_uses_numbers(w, text, state, claim))
+	if (text != NULL && only_uses_numbers(w->trial, text, state, claim))
 		return;
 	claim_raise(
 	    claim, "bash can run code that it finds in arithmetic on anything but known numbers");
@@ -189,7 +132,8 @@ effects_apply(struct walker *w, const struct word *word, const struct scope *sco
 		if (effect->kind == EFFECT_ARITHMETIC) {
 			apply_arithmetic(w, effect->expression, scope, state, claim);
 		} else if (effect->kind == EFFECT_ASSIGNMENT) {
-			effects_assign(w, state, claim, (struct variable){ .name = effect->text });
+			effects_assign(
+			    w->trial, state, claim, (struct variable){ .name = effect->text });
 		} else if (effect->kind == EFFECT_HAZARD) {
 			claim_raise(claim, effect->text);
 			claim->unpredictable = true;

@@ -1,5 +1,7 @@
 #include "policy/eval/walk.h"
 
+#include "policy/eval/match.h"
+#include "policy/eval/variables.h"
 #include "policy/shell/braces.h"
 #include "policy/shell/names.h"
 
@@ -226,7 +228,7 @@ walk_loop(struct walker *w, struct command *loop, const struct scope *scope, str
 				after = io->ok = (struct state){ .place_count = 1 };
 			round.ok = io->ok;
 			if (values.items != NULL)
-				effects_assign(w, &round.ok, &claim,
+				effects_assign(w->trial, &round.ok, &claim,
 				    exhausted ? (struct variable){ .name = loop->name }
 					      : values.items[i]);
 			walk_round(w, loop, scope, &claim, &round, &after);

@@ -5,7 +5,7 @@
 #ifndef POLICY_EVAL_WALK_H
 #define POLICY_EVAL_WALK_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
 struct walker {
 	struct trial *trial;
@@ -42,22 +42,11 @@ void invoke_words(
 /* effects.c: what expanding a word does, and setting a variable. */
 void effects_apply(struct walker *w, const struct word *word, const struct scope *scope,
     struct state *state, struct claim *claim);
-void effects_assign(
-    struct walker *w, struct state *state, struct claim *claim, struct variable variable);
-
-/* A variable in a program's environment. `value` is NULL unless it is literal. */
-void effects_export(struct trial *trial, struct claim *claim, const char *name, const char *value);
 
 /* redirects.c: first their effects, once; then their files, at the state's only place. */
 void redirects_apply(struct walker *w, const struct command *command, struct scope *scope,
     struct state *state, struct claim *claim);
 void redirects_judge(struct walker *w, const struct command *command, const struct state *state,
     struct claim *claim);
-
-/* builtins.c. False unless it is one of those that need no rule. */
-bool builtins_judge(struct walker *w, struct claim *claim, bool is_keyword, struct outcome *io);
-
-/* Whether it is another built-in that can set variables. */
-bool builtins_may_assign(const char *name);
 
 #endif

@@ -26,19 +26,13 @@ has(const struct reading *r, enum program_trait trait)
 	return (r->program->traits & trait) != 0;
 }
 
-static bool
-is_guess(const struct trial *trial, const struct arg *arg)
-{
-	return arg->glob != NULL && !trial->question->facts_checked;
-}
-
 bool
 arg_may_be_option(const struct trial *trial, const struct arg *arg)
 {
 	if (arg->text == NULL)
 		return !word_is_pipe(arg->word) &&
 		    (arg->prefix[0] == '\0' || is_one_of(arg->prefix[0], "-+"));
-	return is_guess(trial, arg) && is_one_of(arg->glob[0], "*?[-");
+	return arg_is_guess(trial, arg) && is_one_of(arg->glob[0], "*?[-");
 }
 
 bool
@@ -107,7 +101,7 @@ read_script(struct reading *r, const struct arg *arg, const char *text)
 		claim_mention(r->trial, r->claim, arg->index);
 	if (r->program->reads_only == NULL)
 		return;
-	if (text == NULL || arg->matched || is_guess(r->trial, arg))
+	if (text == NULL || arg->matched || arg_is_guess(r->trial, arg))
 		does(r, arg->word->text, "has a script that is not known until it runs");
 	else if (!r->program->reads_only(text))
 		does(r, text, "may do more than read its input");
@@ -333,7 +327,7 @@ read_argument(struct reading *r, const struct arg *arg)
 		r->ended = true;
 		r->end_doubtful = r->doubtful;
 	} else {
-		if (is_guess(r->trial, arg) && strcspn(text, "*?[") < strcspn(text, "="))
+		if (arg_is_guess(r->trial, arg) && strcspn(text, "*?[") < strcspn(text, "="))
 			read_unknown(r, arg);
 		doubtful = text[1] == '-' || has(r, NO_CLUSTERS) ? read_long(r, arg, text)
 								 : read_cluster(r, arg);
@@ -402,7 +396,7 @@ read_operands(struct reading *r)
 
 	for (size_t i = 0; i < r->operand_count; i++) {
 		const struct arg *arg = r->operands[i];
-		bool many = !arg->single || is_guess(r->trial, arg);
+		bool many = !arg->single || arg_is_guess(r->trial, arg);
 
 		if (has(r, NO_OPERANDS | ONE_OPERAND) && !r->lists && (i >= limit || many)) {
 			does(r, arg->word->text, "changes or writes what it names");

@@ -2,7 +2,7 @@
 #ifndef POLICY_PROGRAMS_ARGUMENTS_H
 #define POLICY_PROGRAMS_ARGUMENTS_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
 /* What an option means. One that is not listed is taken for a harmless flag. */
 enum role {

@@ -2,7 +2,7 @@
 #ifndef POLICY_PROGRAMS_FIND_H
 #define POLICY_PROGRAMS_FIND_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
 void find_read(struct trial *trial, struct claim *claim);
 

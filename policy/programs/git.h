@@ -2,7 +2,7 @@
 #ifndef POLICY_PROGRAMS_GIT_H
 #define POLICY_PROGRAMS_GIT_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
 /* How many words a global option takes up: 1 or 2. */
 size_t git_option_width(const char *option);

@@ -2,7 +2,7 @@
 #ifndef POLICY_PROGRAMS_WRAPPERS_H
 #define POLICY_PROGRAMS_WRAPPERS_H
 
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
 struct wrapping {
 	size_t assignments; /* the NAME=value words run from here to `inner` */

@@ -2,11 +2,8 @@
 #ifndef POLICY_RULES_RULE_H
 #define POLICY_RULES_RULE_H
 
-#include "lib/format/yaml.h"
-#include "policy/judge.h"
 #include "policy/rules/pattern.h"
-
-#define POLICY_MAX_RULES 10000
+#include "policy/rules/verdict.h"
 
 /* A key that takes true or false. */
 enum wanted {
@@ -55,14 +52,6 @@ rule_is_explicit(const struct rule *rule)
 
 /* Whether a key that names a tool, workspace or caller is left out or matches. */
 bool rule_name_holds(const struct pattern *key, const char *name, struct pattern_budget *budget);
-
-/* Fails, with the line, unless each item of the list `examples` reaches the rule. */
-int rule_check_examples(const struct policy *policy, const struct rule *rule,
-    const struct node *examples, struct error *err);
-
-/* policy_judge() for an example: a name that the question lacks is one that `rule` matches. */
-void rule_judge_example(const struct policy *policy, const struct rule *rule,
-    const struct policy_question *question, struct judgement *out);
 
 /* Fills `err` with "NAME:LINE: …" and returns -1. */
 int policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)

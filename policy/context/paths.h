@@ -2,10 +2,10 @@
  * Where paths lead, going by the facts. If the workspace's root is not known, folders are relative
  * to it and stay so; if the home folder is not known, it stays "~".
  */
-#ifndef POLICY_EVAL_PATHS_H
-#define POLICY_EVAL_PATHS_H
+#ifndef POLICY_CONTEXT_PATHS_H
+#define POLICY_CONTEXT_PATHS_H
 
-#include "policy/eval/context.h"
+#include "policy/context/eval.h"
 
 #define PATH_MAX_BYTES 4096
 

@@ -1,4 +1,4 @@
-#include "policy/eval/shell_state.h"
+#include "policy/context/shell_state.h"
 
 #include <string.h>
 

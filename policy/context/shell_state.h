@@ -1,8 +1,8 @@
 /* What is certain at one point of a line: where the shell may be, and some variables' values. */
-#ifndef POLICY_EVAL_SHELL_STATE_H
-#define POLICY_EVAL_SHELL_STATE_H
+#ifndef POLICY_CONTEXT_SHELL_STATE_H
+#define POLICY_CONTEXT_SHELL_STATE_H
 
-#include "policy/eval/paths.h"
+#include "policy/context/paths.h"
 
 #define STATE_MAX_PLACES 8
 #define STATE_MAX_VARIABLES 8

@@ -1,7 +1,8 @@
-/* A rule's examples, which are judged when the file loads. */
-#include "lib/text.h"
-#include "policy/rules/rule.h"
-#include "policy/shell/names.h"
+#include "policy/examples.h"
+
+#include <string.h>
+
+#include "policy/eval/call.h"
 
 static const struct param *
 find_param(const struct tool *tool, const char *name)
@@ -80,22 +81,21 @@ ask_with_call(const struct node *example, struct policy_question *question)
 }
 
 static int
-check_reach(const struct policy *policy, const struct rule *rule, const struct node *example,
-    const struct judgement *judgement, struct error *err)
+check_reach(const struct trial *trial, const struct rule *rule, int line, struct error *err)
 {
-	for (size_t i = 0; i < judgement->part_count; i++)
-		if (judgement->parts[i].rule == rule->number)
+	for (const struct part *part = trial->parts; part != NULL; part = part->next)
+		if (part->rule == rule)
 			return 0;
 
-	const struct judged_part *part =
-	    judgement->part_count > 0 ? &judgement->parts[judgement->deciding] : NULL;
-	if (part != NULL && part->rule != 0)
-		return policy_error(policy, example->line, err,
+	const struct part *part = trial_deciding_part(trial);
+	if (part->rule != NULL)
+		return policy_error(trial->policy, line, err,
 		    "this example does not reach rule %d: rule %d, at line %d, gives it %s",
-		    rule->number, part->rule, part->rule_line, verdict_name(part->verdict));
-	return policy_error(policy, example->line, err,
+		    rule->number, part->rule->number, part->rule->line,
+		    verdict_name(part->verdict));
+	return policy_error(trial->policy, line, err,
 	    "this example does not reach rule %d: it gets %s (%s)", rule->number,
-	    verdict_name(judgement->verdict), judgement->reason);
+	    verdict_name(part->verdict), part->reason);
 }
 
 static int
@@ -103,7 +103,7 @@ check_example(const struct policy *policy, const struct rule *rule, const struct
     struct error *err)
 {
 	struct policy_question question = { 0 };
-	struct judgement judgement;
+	struct trial trial;
 	json_t *arguments = NULL;
 
 	if (example->kind == NODE_TEXT)
@@ -118,22 +118,26 @@ check_example(const struct policy *policy, const struct rule *rule, const struct
 	int status = 0;
 	if (question.tool != NULL || rule->command != NULL || !rule_is_explicit(rule)) {
 		question.arguments = arguments;
-		rule_judge_example(policy, rule, &question, &judgement);
-		status = check_reach(policy, rule, example, &judgement, err);
-		judgement_clear(&judgement);
+		call_judge(&trial, policy, &question, rule);
+		status = check_reach(&trial, rule, example->line, err);
+		trial_clear(&trial);
 	}
 	json_decref(arguments);
 	return status;
 }
 
 int
-rule_check_examples(const struct policy *policy, const struct rule *rule,
-    const struct node *examples, struct error *err)
+examples_check(const struct policy *policy, const struct node *rules, struct error *err)
 {
-	if (examples->kind != NODE_LIST)
-		return policy_error(policy, examples->line, err, "examples must be a list");
-	for (size_t i = 0; i < examples->count; i++)
-		if (check_example(policy, rule, &examples->items[i], err) == -1)
-			return -1;
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct node *examples = node_find(&rules->items[i], "examples");
+
+		if (examples != NULL && examples->kind != NODE_LIST)
+			return policy_error(policy, examples->line, err, "examples must be a list");
+		for (size_t k = 0; examples != NULL && k < examples->count; k++)
+			if (check_example(policy, &policy->rules[i], &examples->items[k], err) ==
+			    -1)
+				return -1;
+	}
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* A word is flattened to a pattern, with a backslash before each quoted special character. */
-#include "policy/eval/expand.h"
+#include "policy/context/expand.h"
 
 #include <fnmatch.h>
 
@@ -72,7 +72,7 @@ is_glob(const char *pattern)
 static const char *
 home_of(const struct trial *trial)
 {
-	return trial->question->home != NULL ? trial->question->home : "~";
+	return trial->question.home != NULL ? trial->question.home : "~";
 }
 
 static struct variable
@@ -251,7 +251,7 @@ append_glob(struct trial *trial, const struct place *place, struct args *args, s
 		return false;
 
 	json_t *matches = json_false();
-	if (trial->question->facts_checked && trial->question->root != NULL && folder[0] != '~' &&
+	if (trial->question.facts_checked && trial->question.root != NULL && folder[0] != '~' &&
 	    !text_starts_with(pattern, "\\~")) {
 		append_escaped(&key, folder, strlen(folder), GLOB3_CHARACTERS);
 		append_widened(&key, pattern);
@@ -259,7 +259,7 @@ append_glob(struct trial *trial, const struct place *place, struct args *args, s
 		matches = known != NULL ? known : matches;
 		trial_rely(trial, FACT_GLOBS, buf_text(&key), json_incref(matches));
 		buf_free(&key);
-	} else if (trial->question->facts_checked && trial->question->home != NULL) {
+	} else if (trial->question.facts_checked && trial->question.home != NULL) {
 		return false;
 	}
 	if (json_is_array(matches))

@@ -1,8 +1,28 @@
-#include "policy/eval/context.h"
+#include "policy/context/eval.h"
 
 #include <string.h>
 
 #include "lib/text.h"
+
+void
+trial_clear(struct trial *trial)
+{
+	json_decref(trial->facts);
+	json_decref(trial->matches);
+	arena_free(&trial->arena);
+}
+
+const struct part *
+trial_deciding_part(const struct trial *trial)
+{
+	static const struct part nothing = { .reason = "there is nothing to run" };
+	const struct part *deciding = trial->parts != NULL ? trial->parts : &nothing;
+
+	for (const struct part *part = trial->parts; part != NULL; part = part->next)
+		if (part->verdict > deciding->verdict)
+			deciding = part;
+	return deciding;
+}
 
 struct part *
 trial_add_part(struct trial *trial, struct span span, enum verdict verdict, const char *reason)
@@ -19,7 +39,7 @@ trial_add_part(struct trial *trial, struct span span, enum verdict verdict, cons
 json_t *
 trial_fact(const struct trial *trial, const char *name)
 {
-	return json_object_get(trial->question->facts, name);
+	return json_object_get(trial->question.facts, name);
 }
 
 void

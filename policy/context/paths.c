@@ -1,4 +1,4 @@
-#include "policy/eval/paths.h"
+#include "policy/context/paths.h"
 
 #include <fnmatch.h>
 
@@ -9,7 +9,7 @@
 struct place
 place_of_call(struct trial *trial)
 {
-	const struct policy_question *question = trial->question;
+	const struct policy_question *question = &trial->question;
 
 	if (question->root == NULL)
 		return (struct place){ .path = "." };
@@ -29,7 +29,7 @@ place_use(struct trial *trial, const struct place *place)
 	if (place->from_terminal && json_object_get(trial->facts, FACT_CWD) == NULL) {
 		json_t *known = trial_fact(trial, FACT_CWD);
 		trial_rely(trial, FACT_CWD, NULL,
-		    known != NULL ? json_incref(known) : json_text(trial->question->root));
+		    known != NULL ? json_incref(known) : json_text(trial->question.root));
 	}
 	return place->path;
 }
@@ -37,7 +37,7 @@ place_use(struct trial *trial, const struct place *place)
 static bool
 is_unknown_home(const struct trial *trial, const char *text)
 {
-	return trial->question->home == NULL && text[0] == '~' &&
+	return trial->question.home == NULL && text[0] == '~' &&
 	    (text[1] == '/' || text[1] == '\0');
 }
 
@@ -103,7 +103,7 @@ place_tidy(struct trial *trial, struct place place)
 static const char *
 follow(struct trial *trial, const struct place *place, const char *tidied)
 {
-	if (!trial->looks_at_paths || trial->question->root == NULL || place->path[0] != '/')
+	if (!trial->looks_at_paths || trial->question.root == NULL || place->path[0] != '/')
 		return tidied;
 
 	json_t *leads = json_object_get(trial->matches, place->path);
@@ -134,7 +134,7 @@ path_expand_home(struct trial *trial, const char *text)
 		return text;
 	if (text[1] != '/' && text[1] != '\0')
 		return NULL;
-	return arena_printf(&trial->arena, "%s%s", trial->question->home, text + 1);
+	return arena_printf(&trial->arena, "%s%s", trial->question.home, text + 1);
 }
 
 /* What follows `folder` in `path`, which is "" or starts with a slash; NULL if it is not below. */
@@ -158,7 +158,7 @@ inside(const struct trial *trial, const char *path)
 	if (path[0] != '/')
 		return below("..", path) != NULL || is_unknown_home(trial, path) ? NULL : path;
 
-	const char *rest = below(trial->question->root, path);
+	const char *rest = below(trial->question.root, path);
 	if (rest == NULL)
 		return NULL;
 	return rest[0] == '\0' || rest[1] == '\0' ? "." : rest + 1;
@@ -263,7 +263,7 @@ path_matches(struct trial *trial, const struct path *path, const struct pattern 
 	if (wary && path->guessed && could_match(trial, pattern, path->name))
 		return true;
 
-	const char *rest = path->real != NULL ? below(trial->question->home, path->real) : NULL;
+	const char *rest = path->real != NULL ? below(trial->question.home, path->real) : NULL;
 	return rest != NULL && strchr(pattern_text(pattern), '~') != NULL &&
 	    found_in(trial, pattern, arena_printf(&trial->arena, "~%s", rest));
 }

@@ -1,8 +1,8 @@
 /* One part on its way to a verdict: all that was found out about it. */
-#ifndef POLICY_EVAL_FINDINGS_H
-#define POLICY_EVAL_FINDINGS_H
+#ifndef POLICY_CONTEXT_FINDINGS_H
+#define POLICY_CONTEXT_FINDINGS_H
 
-#include "policy/eval/expand.h"
+#include "policy/context/expand.h"
 
 /* The texts of here-documents and here-strings, latest first. */
 struct fed_text {
@@ -59,10 +59,5 @@ void claim_add_listing(
     struct trial *trial, struct claim *claim, const struct state *state, const struct word *word);
 
 void claim_mention(struct trial *trial, struct claim *claim, size_t index);
-
-/* Judges it into `*part`, which is made on the first visit. With `floor`, a milder one is dropped.
- */
-void claim_settle(
-    struct trial *trial, const struct claim *claim, struct part **part, enum verdict floor);
 
 #endif

@@ -1,11 +1,6 @@
-#include "policy/eval/findings.h"
+#include "policy/context/findings.h"
 
-#include "lib/text.h"
-#include "policy/eval/grant_key.h"
-#include "policy/eval/match.h"
-#include "policy/shell/names.h"
-
-#define MAX_IDENTITIES 16
+#include <string.h>
 
 void
 claim_raise(struct claim *claim, const char *why)
@@ -63,7 +58,7 @@ void
 claim_add_arg(struct trial *trial, struct claim *claim, const struct place *place,
     const struct arg *arg, const char *text)
 {
-	bool guessed = arg->glob != NULL && !trial->question->facts_checked;
+	bool guessed = arg_is_guess(trial, arg);
 
 	if (word_is_pipe(arg->word))
 		return;
@@ -107,43 +102,4 @@ claim_mention(struct trial *trial, struct claim *claim, size_t index)
 	if (claim->mentions == NULL)
 		claim->mentions = ARENA_ARRAY(&trial->arena, bool, claim->count);
 	claim->mentions[index] = true;
-}
-
-/* A command that asks in several folders, or for several values, is remembered with all of them. */
-static void
-add_identity(struct trial *trial, struct part *part, const char *identity)
-{
-	if (identity == NULL || part->identity_count++ == MAX_IDENTITIES) {
-		part->identity = NULL;
-	} else if (strcmp(part->identity, identity) != 0) {
-		trial->identity_fuel -= (long)strlen(part->identity);
-		part->identity = arena_printf(&trial->arena, "%s\n%s", part->identity, identity);
-	}
-}
-
-void
-claim_settle(struct trial *trial, const struct claim *claim, struct part **part, enum verdict floor)
-{
-	struct ruling ruling = ruling_of(trial, claim);
-
-	if (ruling.verdict < floor || (floor == VERDICT_DENY && !ruling.explicit))
-		return;
-	if (*part != NULL && (*part)->verdict >= ruling.verdict) {
-		if (ruling.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
-			return;
-		if ((*part)->identity != NULL)
-			add_identity(trial, *part, identity_of_claim(trial, claim));
-		if (ruling.beyond_prefix)
-			(*part)->words = NULL;
-		return;
-	}
-	if (*part == NULL)
-		*part = trial_add_part(trial, claim->span, ruling.verdict, NULL);
-	(*part)->verdict = ruling.verdict;
-	(*part)->rule = ruling.rule;
-	(*part)->reason = ruling.reason;
-	if (ruling.verdict == VERDICT_CONFIRM) {
-		(*part)->identity = identity_of_claim(trial, claim);
-		(*part)->words = ruling.beyond_prefix ? NULL : identity_words(trial, claim);
-	}
 }

@@ -1,8 +1,8 @@
 /* The arguments that words become, as far as that can be told before the line runs. */
-#ifndef POLICY_EVAL_EXPAND_H
-#define POLICY_EVAL_EXPAND_H
+#ifndef POLICY_CONTEXT_EXPAND_H
+#define POLICY_CONTEXT_EXPAND_H
 
-#include "policy/eval/shell_state.h"
+#include "policy/context/shell_state.h"
 
 struct arg {
 	const char *text;   /* NULL if unknown */
@@ -18,6 +18,13 @@ struct args {
 	struct arg *items;
 	size_t count, capacity;
 };
+
+/* Whether it is a glob that no agent will expand, so that its matches can only be guessed. */
+static inline bool
+arg_is_guess(const struct trial *trial, const struct arg *arg)
+{
+	return arg->glob != NULL && !trial->question.facts_checked;
+}
 
 /* Appends what the word becomes at the state's first place. */
 void expand_word(struct trial *trial, const struct state *state, const struct word *word,

@@ -1,7 +1,8 @@
 /* The judging of one call: the rules that apply, the facts relied on, and the parts so far. */
-#ifndef POLICY_EVAL_CONTEXT_H
-#define POLICY_EVAL_CONTEXT_H
+#ifndef POLICY_CONTEXT_EVAL_H
+#define POLICY_CONTEXT_EVAL_H
 
+#include "policy/context/question.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/ast.h"
 
@@ -19,7 +20,7 @@ struct part {
 
 struct trial {
 	const struct policy *policy;
-	const struct policy_question *question;
+	struct policy_question question;
 	struct arena arena;
 	struct pattern_budget budget;
 
@@ -55,6 +56,12 @@ trial_fallback(const struct trial *trial)
 {
 	return trial->fallback != NULL ? trial->fallback->action : VERDICT_DENY;
 }
+
+/* Frees the contents, and with them the parts. */
+void trial_clear(struct trial *trial);
+
+/* The first of the strictest parts. If there are none, one that allows. */
+const struct part *trial_deciding_part(const struct trial *trial) NEVER_NULL;
 
 /* Appends a part that no rule decided and that cannot be remembered. */
 struct part *trial_add_part(

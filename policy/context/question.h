@@ -1,0 +1,22 @@
+/* The call that is to be judged. Code outside policy/ gets this from policy/judge.h. */
+#ifndef POLICY_CONTEXT_QUESTION_H
+#define POLICY_CONTEXT_QUESTION_H
+
+#include "protocol/tools/catalog.h"
+
+/* Everything is borrowed for the length of policy_judge(). */
+struct policy_question {
+	const char *tool_name;
+	const struct tool *tool; /* NULL for a third party's tool */
+	const json_t *arguments; /* without "workspace" */
+	const char *workspace;   /* NULL if the call names none */
+	const char *caller;
+	const char *root; /* the workspace's real root; NULL if it did not say */
+	const char *home; /* what ~ means there; NULL if it did not say */
+	/* What is known so far (protocol/facts.h), or NULL. The rest is assumed. */
+	const json_t *facts;
+	/* An agent will check the facts. Otherwise a glob is judged by what it could match. */
+	bool facts_checked;
+};
+
+#endif

@@ -1,0 +1,14 @@
+/* The built-ins that only steer the line, such as cd, test and read. They need no rule. */
+#ifndef POLICY_EVAL_BUILTINS_H
+#define POLICY_EVAL_BUILTINS_H
+
+#include "policy/context/findings.h"
+
+/* False unless it is one of them. break and continue join their state into `jumps`, if not NULL. */
+bool builtins_judge(struct trial *trial, struct claim *claim, bool is_keyword, struct state *jumps,
+    struct outcome *io);
+
+/* Whether it is another built-in that can set variables. */
+bool builtins_may_assign(const char *name);
+
+#endif

@@ -1,8 +1,8 @@
 #include "lib/glob.h"
 
-#include <fnmatch.h>
-#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <wctype.h>
 
 #include "lib/text.h"
 
@@ -16,26 +16,94 @@ next_segment(const char *path)
 }
 
 static bool
-segment_matches(const char *pattern, const char *path)
+is_end(char byte)
 {
-	size_t pattern_length = strcspn(pattern, "/"), name_length = strcspn(path, "/");
-	char one_pattern[PATH_MAX], name[NAME_MAX + 1];
-
-	if (pattern_length >= sizeof(one_pattern) || name_length >= sizeof(name))
-		return false;
-	/* The last byte settles most cases, such as *.c, at a fraction of the cost. */
-	if (pattern_length > 0 && name_length > 0 &&
-	    strchr("*?]", pattern[pattern_length - 1]) == NULL &&
-	    pattern[pattern_length - 1] != path[name_length - 1])
-		return false;
-	*(char *)mempcpy(one_pattern, pattern, pattern_length) = '\0';
-	*(char *)mempcpy(name, path, name_length) = '\0';
-	return fnmatch(one_pattern, name, 0) == 0;
+	return byte == '\0' || byte == '/';
 }
 
-/* Only the last ** is ever tried again, which keeps the time polynomial. */
+static uint32_t
+take(const char **text, enum glob_unit unit)
+{
+	uint32_t codepoint;
+	size_t size =
+	    unit == GLOB_CHARACTERS ? utf8_decode(*text, strnlen(*text, 4), &codepoint) : 0;
+
+	*text += size;
+	return size > 0 ? codepoint : (unsigned char)*(*text)++;
+}
+
+static uint32_t
+take_escaped(const char **pattern, enum glob_unit unit)
+{
+	*pattern += **pattern == '\\' && !is_end((*pattern)[1]);
+	return take(pattern, unit);
+}
+
+/* Takes one member of a set: a character, a range, or a class such as [:digit:]. */
+static bool
+member_matches(const char **pattern, uint32_t found, enum glob_unit unit)
+{
+	char name[8];
+	int length = 0;
+
+	if (**pattern == '[' && sscanf(*pattern, "[:%7[a-z]:]%n", name, &length) == 1 &&
+	    length > 0) {
+		*pattern += length;
+		return found < 0x80 && iswctype(found, wctype(name));
+	}
+	uint32_t low = take_escaped(pattern, unit), high = low;
+	if (**pattern == '-' && (*pattern)[1] != ']' && !is_end((*pattern)[1])) {
+		++*pattern;
+		high = take_escaped(pattern, unit);
+	}
+	return found >= low && found <= high;
+}
+
+/* Takes ?, a set or a literal. A [ that is not closed is a literal. */
+static bool
+element_matches(const char **pattern, uint32_t found, enum glob_unit unit)
+{
+	if (**pattern == '[') {
+		bool is_negated = (*pattern)[1] == '!' || (*pattern)[1] == '^', matches = false;
+		const char *first = *pattern + 1 + is_negated, *at = first;
+
+		while (!is_end(*at) && (*at != ']' || at == first))
+			matches |= member_matches(&at, found, unit);
+		if (*at == ']') {
+			*pattern = at + 1;
+			return matches != is_negated;
+		}
+	}
+	bool is_any = **pattern == '?';
+	return take_escaped(pattern, unit) == found || is_any;
+}
+
+/* Not fnmatch(3), which takes no range of UTF-8 in the C.UTF-8 locale, and needs copies. */
+static bool
+segment_matches(const char *pattern, const char *name, enum glob_unit unit)
+{
+	const char *after_star = NULL, *taken_to = NULL;
+
+	while (!is_end(*name)) {
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			taken_to = name;
+		} else if (is_end(*pattern) ||
+		    !element_matches(&pattern, take(&name, unit), unit)) {
+			if (after_star == NULL)
+				return false;
+			take(&taken_to, unit);
+			pattern = after_star;
+			name = taken_to;
+		}
+	}
+	return is_end(pattern[strspn(pattern, "*")]);
+}
+
+/* Only the last ** (and in a name, the last *) is ever tried again, which keeps the time
+ * polynomial. */
 bool
-glob_matches(const char *pattern, const char *path)
+glob_matches(const char *pattern, const char *path, enum glob_unit unit)
 {
 	const char *after_stars = NULL, *taken_to = NULL;
 
@@ -45,7 +113,7 @@ glob_matches(const char *pattern, const char *path)
 		if (text_starts_with(pattern, "**/")) {
 			pattern = after_stars = pattern + 3;
 			taken_to = path;
-		} else if (pattern != NULL && segment_matches(pattern, path)) {
+		} else if (pattern != NULL && segment_matches(pattern, path, unit)) {
 			pattern = next_segment(pattern);
 			path = next_segment(path);
 		} else if (taken_to != NULL) {

@@ -1,13 +1,19 @@
-/* Globs on relative paths, as in .gitignore: fnmatch(3) on each name, and ** for any folders. */
+/* Globs on relative paths, as in .gitignore. */
 #ifndef LIB_GLOB_H
 #define LIB_GLOB_H
 
 #include <stdbool.h>
 
+/* What ? and [] stand for. For git it is a byte. */
+enum glob_unit {
+	GLOB_BYTES,
+	GLOB_CHARACTERS, /* of UTF-8, whatever the locale */
+};
+
 /*
- * Whether the pattern matches all of the path. ** is special only as a whole name, and at the end
- * it stands for at least one. The time is polynomial. The locale decides what a character is.
+ * Whether the pattern matches all of the path, name by name. ** is special only as a whole name:
+ * it stands for any number of names, and at the end for at least one. The time is polynomial.
  */
-bool glob_matches(const char *pattern, const char *path);
+bool glob_matches(const char *pattern, const char *path, enum glob_unit unit);
 
 #endif

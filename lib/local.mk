@@ -40,6 +40,12 @@ libbase_a_SOURCES = \
 	lib/os/worker.c lib/os/worker.h
 
 if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_files
+tests_unit_test_files_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/test_front_matter
+tests_unit_test_front_matter_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/test_glob
+tests_unit_test_glob_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_inputs tests/unit/test_text
 tests_unit_test_inputs_LDADD = $(UNIT_LIBS)
 tests_unit_test_text_LDADD = $(UNIT_LIBS)

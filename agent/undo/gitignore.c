@@ -86,7 +86,7 @@ rule_matches(const struct ignore_rule *rule, const char *subject, size_t length)
 	return memcmp(subject, rule->pattern, rule->head) == 0 &&
 	    memcmp(subject + length - rule->tail, rule->pattern + rule->length - rule->tail,
 		rule->tail) == 0 &&
-	    glob_matches(rule->pattern, subject);
+	    glob_matches(rule->pattern, subject, GLOB_BYTES);
 }
 
 bool

@@ -1,6 +1,5 @@
 #include "agent/tools/files/glob.h"
 
-#include <locale.h>
 #include <string.h>
 
 #include "lib/glob.h"
@@ -99,15 +98,11 @@ path_glob_free(struct path_glob *glob)
 bool
 path_glob_matches(const struct path_glob *glob, const char *from_root, const char *from_start)
 {
-	static locale_t utf8; /* so that ? stands for a character, and not a byte */
 	const char *pattern = glob->patterns.data;
 	bool matches = false;
 
-	if (utf8 == NULL)
-		utf8 = newlocale(LC_ALL_MASK, "C.UTF-8", NULL);
-	locale_t usual = uselocale(utf8);
 	for (size_t i = 0; i < glob->count && !matches; i++, pattern += strlen(pattern) + 1)
-		matches = glob_matches(pattern, from_start) || glob_matches(pattern, from_root);
-	uselocale(usual);
+		matches = glob_matches(pattern, from_start, GLOB_CHARACTERS) ||
+		    glob_matches(pattern, from_root, GLOB_CHARACTERS);
 	return matches != glob->is_negated;
 }

@@ -8,8 +8,6 @@ libbase_a_SOURCES = \
 	lib/db_checkpoint.c lib/db_checkpoint.h \
 	lib/error.c lib/error.h \
 	lib/glob.c lib/glob.h \
-	lib/json_read.c lib/json_read.h \
-	lib/json_write.c lib/json_write.h \
 	lib/log.c lib/log.h \
 	lib/loop.c lib/loop.h \
 	lib/regex.c lib/regex.h \
@@ -21,6 +19,10 @@ libbase_a_SOURCES = \
 	lib/format/encoding.c lib/format/encoding.h \
 	lib/format/front_matter.c lib/format/front_matter.h \
 	lib/format/json.c lib/format/json.h \
+	lib/format/json_format.c \
+	lib/format/json_number.c lib/format/json_number.h \
+	lib/format/json_parse.c lib/format/json_parse.h \
+	lib/format/json_verbatim.c lib/format/json_verbatim.h \
 	lib/format/jsonc.c lib/format/jsonc.h \
 	lib/format/yaml.c lib/format/yaml.h \
 	lib/http/client.c lib/http/client.h \

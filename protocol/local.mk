@@ -16,7 +16,6 @@ libprotocol_a_SOURCES = \
 	protocol/mcp/transport_stdio.c \
 	protocol/tools/arguments.c protocol/tools/arguments.h \
 	protocol/tools/catalog.c protocol/tools/catalog.h \
-	protocol/tools/characters.c protocol/tools/characters.h \
 	protocol/tools/chat.c protocol/tools/chat.h \
 	protocol/tools/commands.c \
 	protocol/tools/families.h \

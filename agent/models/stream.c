@@ -1,6 +1,5 @@
 #include "agent/models/stream.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "agent/models/model_error.h"
@@ -87,8 +86,8 @@ split_thinking(struct stream *stream)
 static bool
 is_whole_json(const struct buf *text)
 {
-	json_t *value = json_loads(buf_text(text), 0, NULL);
-	bool is_whole = value != NULL;
+	json_t *value = json_parse_lenient(text->data, text->length);
+	bool is_whole = json_is_object(value) || json_is_array(value);
 
 	json_decref(value);
 	return is_whole;
@@ -229,43 +228,10 @@ read_event(struct stream *stream, const json_t *event)
 	    "cached_tokens", stream->cached_tokens);
 }
 
-/* 0 unless `at` is an escaped surrogate; else 1 for the first half of a pair, 2 for the second. */
-static int
-surrogate_half(const char *at)
-{
-	if (at[0] != '\\' || at[1] != 'u' || tolower((unsigned char)at[2]) != 'd' ||
-	    strspn(at + 3, "0123456789abcdefABCDEF") < 3 || at[3] < '8')
-		return 0;
-	return strchr("89abAB", at[3]) != NULL ? 1 : 2;
-}
-
-/* A server that cuts its tokens in the middle of a character must not lose the whole event. */
-static json_t *
-parse_leniently(const char *text)
-{
-	json_t *value = json_loads(text, JSON_ALLOW_NUL, NULL);
-	struct buf repaired = { 0 };
-
-	if (value != NULL)
-		return value;
-	utf8_repair(&repaired, text, strlen(text));
-	for (char *at = repaired.data; at != NULL && *at != '\0'; at++) {
-		if (surrogate_half(at) == 1 && surrogate_half(at + 6) == 2)
-			at += 11;
-		else if (surrogate_half(at) != 0)
-			memcpy(at + 2, (char[]){ 'f', 'f', 'f', 'd' }, 4);
-		else if (at[0] == '\\' && at[1] != '\0')
-			at++;
-	}
-	value = json_loads(buf_text(&repaired), JSON_ALLOW_NUL, NULL);
-	buf_free(&repaired);
-	return value;
-}
-
 static bool
 read_json(struct stream *stream, const char *text)
 {
-	json_t *event = parse_leniently(text);
+	json_t *event = json_parse_lenient(text, strlen(text));
 
 	if (event == NULL)
 		return false;
@@ -287,7 +253,7 @@ read_loose(struct stream *stream)
 static void
 read_error_line(struct stream *stream, const char *text)
 {
-	json_t *value = parse_leniently(text);
+	json_t *value = json_parse_lenient(text, strlen(text));
 	const char *message = model_error_message(value);
 
 	if (message == NULL)

@@ -197,7 +197,7 @@ parse_into(json_t *definition, const json_t *entry, struct error *err)
 	if ((definition_is_local(definition) ? parse_local : parse_remote)(
 		definition, entry, err) == -1)
 		return -1;
-	if (json_dumpb(definition, NULL, 0, JSON_COMPACT) > DEFINITION_MAX_BYTES)
+	if (json_format_length(definition) > DEFINITION_MAX_BYTES)
 		return error_set(err, ERR_TOO_LARGE, "it is larger than the limit of %zu KiB",
 		    DEFINITION_MAX_BYTES / KIB(1));
 	return 0;

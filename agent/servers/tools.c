@@ -438,7 +438,7 @@ describe(struct agent *agent, json_t *status)
 	size_t index, bytes = 0;
 
 	json_array_foreach(list, index, item) {
-		bytes += json_dumpb(item, NULL, 0, JSON_COMPACT);
+		bytes += json_format_length(item);
 		if (bytes > STATUS_DETAIL_BYTES) {
 			json_object_del(item, "reason");
 			json_object_del(item, "target");

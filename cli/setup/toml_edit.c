@@ -44,7 +44,7 @@ find_part(const struct edit *edit, size_t depth)
 static void
 write_value(struct buf *out, const json_t *value)
 {
-	char *text = xcheck(json_dumps(value, JSON_ENCODE_ANY));
+	char *text = json_format_as(value, 0);
 
 	for (const char *byte = text; *byte != '\0'; byte++) {
 		if (*byte == '\x7f')

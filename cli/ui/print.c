@@ -79,7 +79,7 @@ print_time_of(const char *timestamp, bool with_date)
 static void
 write_json(const json_t *value, size_t flags)
 {
-	char *text = xcheck(json_dumps(value, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+	char *text = json_format_as(value, flags);
 	size_t length = strlen(text);
 
 	for (size_t at = 0, size; at < length; at += size) {

@@ -298,7 +298,7 @@ ask(struct call *call)
 	if (call->grant_root == NULL)
 		call->grant_root = case_grant_root(subject);
 	struct approval_question question = { subject->who.name, call->grant_root,
-		&call->ruling.judgement, json_dumpb(subject->arguments, NULL, 0, JSON_COMPACT) };
+		&call->ruling.judgement, json_format_length(subject->arguments) };
 
 	call->approval = approval_ask(call->hub, &question,
 	    record_card(subject, &call->ruling.judgement, call->preview), on_answered, call, &err);

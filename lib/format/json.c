@@ -2,73 +2,7 @@
 
 #include <string.h>
 
-#include "lib/json_read.h"
-#include "lib/json_write.h"
 #include "lib/text.h"
-
-/* Each value but the outermost follows a comma or an opening bracket. */
-static size_t
-count_values(const char *bytes, size_t length)
-{
-	size_t count = 1;
-	bool in_string = false;
-
-	for (size_t i = 0; i < length; i++) {
-		if (bytes[i] == '\\')
-			i++;
-		else if (bytes[i] == '"')
-			in_string = !in_string;
-		else if (!in_string)
-			count += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
-	}
-	return count;
-}
-
-json_t *
-json_parse(const char *bytes, size_t length, struct error *err)
-{
-	return json_parse_within(bytes, length, JSON_MAX_VALUES, err);
-}
-
-json_t *
-json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err)
-{
-	json_error_t why;
-
-	if (length > max_values && count_values(bytes, length) > max_values) {
-		error_set(err, ERR_TOO_LARGE,
-		    "the JSON holds more than %zu values; send it in smaller parts", max_values);
-		return NULL;
-	}
-	if (length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
-		bytes += 3;
-		length -= 3;
-	}
-	json_t *value = json_read_quickly(bytes, length);
-	if (value == NULL)
-		value = json_loadb(length > 0 ? bytes : "", length,
-		    JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &why);
-	if (value == NULL)
-		error_set(err, ERR_BAD_REQUEST, "invalid JSON at line %d, column %d: %s", why.line,
-		    why.column, why.text);
-	return value;
-}
-
-char *
-json_format(const json_t *value)
-{
-	struct buf text = { 0 };
-
-	buf_reserve(&text, 256);
-	json_write(&text, value);
-	return buf_take(&text);
-}
-
-char *
-json_format_sorted(const json_t *value)
-{
-	return xcheck(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS));
-}
 
 json_t *
 json_bytes(const char *bytes, size_t length)
@@ -143,8 +77,11 @@ json_int_t
 json_get_integer(const json_t *object, const char *key, json_int_t fallback)
 {
 	const json_t *value = json_object_get(object, key);
+	size_t length;
 
-	return json_is_integer(value) ? json_integer_value(value) : fallback;
+	if (json_is_integer(value))
+		return json_integer_value(value);
+	return text_equal(json_verbatim_token(value, &length), "-0") ? 0 : fallback;
 }
 
 bool
@@ -179,12 +116,12 @@ json_type_phrase(const json_t *value)
 		[JSON_OBJECT] = "an object",
 		[JSON_ARRAY] = "an array",
 		[JSON_STRING] = "a string",
-		[JSON_INTEGER] = "a number",
-		[JSON_REAL] = "a number",
 		[JSON_TRUE] = "a boolean",
 		[JSON_FALSE] = "a boolean",
 		[JSON_NULL] = "null",
 	};
 
+	if (json_is_number(value))
+		return "a number";
 	return value == NULL ? "nothing" : phrases[json_typeof(value)];
 }

@@ -1,24 +1,43 @@
-/* jansson, with its traps closed: nothing here drops a member or fails on bad UTF-8. */
+/*
+ * jansson, with its traps closed: nothing here drops a member, fails on bad UTF-8 or changes a
+ * number's value. json_verbatim.h tells how.
+ */
 #ifndef LIB_FORMAT_JSON_H
 #define LIB_FORMAT_JSON_H
 
-#include <jansson.h>
-#include <stdbool.h>
-
 #include "lib/buf.h"
 #include "lib/error.h"
+#include "lib/format/json_verbatim.h"
 
 /* Parses any JSON value. Takes \u0000 in strings and a leading BOM; refuses duplicate keys. */
 json_t *json_parse(const char *bytes, size_t length, struct error *err);
 
-/* A value takes up to 80 times the room of its text, so their number is limited too: ERR_TOO_LARGE.
- */
+/* A value takes up to 80 times the room of its text, so too many of them are ERR_TOO_LARGE. */
 #define JSON_MAX_VALUES 2000000
 json_t *json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err);
 
-/* Compact JSON, which the caller frees. In the sorted form equal values give equal text. */
+/*
+ * For what servers and models send, and never for what a policy will judge: bad UTF-8 and lone
+ * surrogates become U+FFFD, and the last of duplicate keys wins. NULL if it is still not JSON.
+ */
+json_t *json_parse_lenient(const char *bytes, size_t length);
+
+/* Compact JSON, which the caller frees; and its length alone. */
 char *json_format(const json_t *value) NEVER_NULL;
+size_t json_format_length(const json_t *value);
+
+/* With jansson's layout flags, such as JSON_INDENT(2), in place of JSON_COMPACT. */
+char *json_format_as(const json_t *value, size_t flags) NEVER_NULL;
+
+/* Equal values give equal text, however their keys were ordered and their numbers spelt. */
 char *json_format_sorted(const json_t *value) NEVER_NULL;
+
+/* The same for hashing, with 17 digits to a real. Stored hashes depend on it, so it must not
+ * change. */
+char *json_format_key(const json_t *value) NEVER_NULL;
+
+/* A new string that holds the value's compact JSON. */
+json_t *json_stringify(const json_t *value) NEVER_NULL;
 
 /* A string from outside bytes, repaired to valid UTF-8. json_text(NULL) is JSON's null. */
 json_t *json_bytes(const char *bytes, size_t length) NEVER_NULL;

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "lib/format/json_parse.h"
 #include "lib/text.h"
 
 #define BOM "\xef\xbb\xbf"
 #define SPACE " \t\r\n"
-#define ESCAPE_LENGTH 6 /* of \uXXXX */
 
 /* `plain` is the text as strict JSON, with each byte at the same offset. */
 struct document {
@@ -28,34 +28,6 @@ line_of(const struct document *doc, size_t at)
 	for (size_t i = 0; i < at; i++)
 		line += doc->text[i] == '\n';
 	return line;
-}
-
-static bool
-is_surrogate(const char *escape, const char *third_digits)
-{
-	return strncmp(escape, "\\u", 2) == 0 && strspn(escape + 2, "dD") > 0 &&
-	    strspn(escape + 3, third_digits) > 0 &&
-	    strspn(escape + 2, "0123456789abcdefABCDEF") >= 4;
-}
-
-/*
- * Returns the offset after the string that starts at `at`. JavaScript saves half of a surrogate
- * pair when it cuts a string, and jansson refuses that, so it becomes U+FFFD.
- */
-static size_t
-pass_string(char *plain, size_t at)
-{
-	for (at++; plain[at] != '\0' && plain[at] != '"'; at++) {
-		if (plain[at] != '\\' || plain[at + 1] == '\0')
-			continue;
-		if (is_surrogate(plain + at, "89abAB") &&
-		    is_surrogate(plain + at + ESCAPE_LENGTH, "cdefCDEF"))
-			at += ESCAPE_LENGTH;
-		else if (is_surrogate(plain + at, "89abcdefABCDEF"))
-			memcpy(plain + at + 2, (const char[]){ 'f', 'f', 'f', 'd' }, 4);
-		at++;
-	}
-	return at + (plain[at] == '"');
 }
 
 /* The length of the comment that starts there: 0 if none does, or if it is never closed. */
@@ -98,7 +70,7 @@ make_plain(struct document *doc, struct error *err)
 			*comma = ' ';
 		comma = byte == ',' && strchr("[{,:", previous) == NULL ? plain + at : NULL;
 		previous = byte;
-		at = byte == '"' ? pass_string(plain, at) : at + 1;
+		at += json_token_length(plain + at);
 	}
 	return 0;
 }
@@ -121,10 +93,8 @@ document_load(struct document *doc, struct error *err)
 	if (strspn(doc->plain, SPACE) == doc->length)
 		return xcheck(json_object());
 
-	size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
-	json_t *value = json_loadb(doc->plain, doc->length, flags, &why);
-	if (value == NULL && json_error_code(&why) == json_error_numeric_overflow)
-		value = json_loadb(doc->plain, doc->length, flags | JSON_DECODE_INT_AS_REAL, &why);
+	json_repair_surrogates(doc->plain);
+	json_t *value = json_load_exactly(doc->plain, doc->length, JSON_REJECT_DUPLICATES, &why);
 	if (value == NULL) {
 		char *cause = text_escaped(why.text, sizeof(why.text));
 
@@ -163,7 +133,7 @@ pass_value(const struct document *doc, size_t at)
 		char byte = doc->plain[at];
 
 		depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-		at = byte == '"' ? pass_string(doc->plain, at) : at + 1;
+		at += json_token_length(doc->plain + at);
 	} while (depth > 0);
 	return at;
 }
@@ -176,7 +146,7 @@ find_member(const struct document *doc, size_t object, const char *key, struct m
 
 	*member = (struct member){ .end = object + 1 };
 	for (size_t at = pass_space(doc, object + 1); !found && doc->plain[at] != '}';) {
-		size_t key_end = pass_string(doc->plain, at);
+		size_t key_end = at + json_token_length(doc->plain + at);
 		json_t *name = json_loadb(doc->plain + at, key_end - at, JSON_DECODE_ANY, NULL);
 
 		found = text_equal(json_string_value(name), key);
@@ -228,7 +198,7 @@ style_of(const struct document *doc)
 static void
 write_flat(struct buf *out, const json_t *value)
 {
-	char *text = xcheck(json_dumps(value, JSON_ENCODE_ANY));
+	char *text = json_format_as(value, 0);
 
 	buf_puts(out, text);
 	free(text);

@@ -161,7 +161,7 @@ identity_of_arguments(struct trial *trial)
 		if (param->kind == PARAM_TERMINAL || param->kind == PARAM_SECONDS)
 			json_object_del(kept, param->name);
 
-	char *text = json_format_sorted(kept);
+	char *text = json_format_key(kept);
 	const char *identity = json_object_size(kept) > 0
 	    ? arena_printf(&trial->arena, "%s %s", question->tool_name, text)
 	    : question->tool_name;

@@ -198,7 +198,7 @@ gather_page(struct mcp_request *request, json_t *result)
 		json_object_set(result, request->gather, request->gathered);
 		return true;
 	}
-	request->gathered_bytes += json_dumpb(items, NULL, 0, JSON_COMPACT);
+	request->gathered_bytes += json_format_length(items);
 	if (++request->pages >= MCP_MAX_PAGES || request->gathered_bytes > MCP_MESSAGE_MAX_BYTES) {
 		error_set(&why, ERR_TOO_LARGE, "its list goes on past %d pages or %zu MiB",
 		    MCP_MAX_PAGES, MCP_MESSAGE_MAX_BYTES / MIB(1));

@@ -3,10 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/text.h"
 #include "protocol/mcp/message.h"
-
-#define ESCAPE_LENGTH (sizeof("\\ud800") - 1)
 
 void
 mcp_lines_feed(struct mcp_lines *lines, const char *bytes, size_t length)
@@ -67,56 +64,12 @@ mcp_lines_clear(struct mcp_lines *lines)
 	*lines = (struct mcp_lines){ 0 };
 }
 
-/* Whether a string starts with \uD?xx, where ? is one of `digits`. */
-static bool
-is_surrogate(const char *text, const char *digits)
-{
-	return text[0] == '\\' && text[1] == 'u' && (text[2] == 'd' || text[2] == 'D') &&
-	    text[3] != '\0' && strchr(digits, text[3]) != NULL &&
-	    isxdigit((unsigned char)text[4]) && isxdigit((unsigned char)text[5]);
-}
-
-/* JavaScript leaves these wherever it cuts a string in the middle of an emoji. */
-static void
-replace_lone_surrogates(char *text)
-{
-	while ((text = strchr(text, '\\')) != NULL && text[1] != '\0') {
-		if (is_surrogate(text, "89abAB") &&
-		    is_surrogate(text + ESCAPE_LENGTH, "cdefCDEF")) {
-			text += 2 * ESCAPE_LENGTH;
-			continue;
-		}
-		if (is_surrogate(text, "89abcdefABCDEF"))
-			memcpy(text, "\\ufffd", ESCAPE_LENGTH);
-		text += 2;
-	}
-}
-
-static json_t *
-parse_repaired(const char *bytes, size_t length)
-{
-	struct buf text = { 0 };
-	json_error_t why;
-
-	utf8_repair(&text, bytes, length);
-	if (text.data == NULL)
-		return NULL;
-	replace_lone_surrogates(text.data);
-	json_t *value = json_loadb(text.data, text.length, JSON_ALLOW_NUL, &why);
-	if (value == NULL && json_error_code(&why) == json_error_numeric_overflow)
-		value = json_loadb(
-		    text.data, text.length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &why);
-	buf_free(&text);
-	return value;
-}
-
 json_t *
 mcp_parse_messages(const char *bytes, size_t length)
 {
-	struct error ignored;
-	json_t *value = json_parse(bytes, length, &ignored);
+	json_t *value = json_parse_lenient(bytes, length);
 
-	if (value == NULL && (value = parse_repaired(bytes, length)) == NULL)
+	if (value == NULL)
 		return NULL;
 	json_t *messages = json_is_array(value) ? value : json_build("[o]", value);
 	bool valid = json_array_size(messages) > 0;

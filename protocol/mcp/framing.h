@@ -29,8 +29,7 @@ void mcp_lines_clear(struct mcp_lines *lines);
 
 /*
  * A server's text as a new array of messages, with a batch taken apart; NULL if it holds anything
- * else. Broken UTF-8 and half a surrogate pair become U+FFFD, so that they do not cost a result.
- * That is too lenient for what a policy will judge.
+ * else. It is read with json_parse_lenient(), so that a cut character does not cost a result.
  */
 json_t *mcp_parse_messages(const char *bytes, size_t length);
 

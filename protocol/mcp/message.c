@@ -209,15 +209,8 @@ mcp_tools_changed(json_t *subscription)
 json_t *
 mcp_tool_result(const json_t *value, bool is_error)
 {
-	json_t *text;
+	json_t *text = json_is_string(value) ? json_incref((json_t *)value) : json_stringify(value);
 
-	if (json_is_string(value)) {
-		text = json_incref((json_t *)value);
-	} else {
-		char *formatted = json_format(value);
-		text = xcheck(json_string_nocheck(formatted));
-		free(formatted);
-	}
 	return json_build(
 	    "{s:[{s:s, s:o}], s:b}", "content", "type", "text", "text", text, "isError", is_error);
 }

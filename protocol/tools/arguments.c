@@ -69,8 +69,8 @@ refuse_type(const struct param *param, const json_t *value, struct error *err)
 {
 	error_set(err, ERR_BAD_REQUEST, "\"%s\" must be %s, not %s", param->name,
 	    shapes[kinds[param->kind].shape].phrase,
-	    json_is_real(value) && param->kind == PARAM_INTEGER ? "a fraction"
-								: json_type_phrase(value));
+	    json_is_number(value) && param->kind == PARAM_INTEGER ? "a fraction"
+								  : json_type_phrase(value));
 	return NULL;
 }
 
@@ -357,4 +357,18 @@ bool
 arguments_takes_text(const struct param *param)
 {
 	return kinds[param->kind].shape == SHAPE_STRING;
+}
+
+int
+arguments_check_characters(const json_t *arguments, const char *name, size_t max, struct error *err)
+{
+	const char *text = json_get_text(arguments, name);
+	size_t count = 0;
+
+	for (; text != NULL && *text != '\0'; text++)
+		count += ((unsigned char)*text & 0xc0) != 0x80;
+	if (count > max)
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"%s\" is too long: %zu characters, and the limit is %zu", name, count, max);
+	return 0;
 }

@@ -11,6 +11,10 @@
  */
 json_t *arguments_check(const struct tool *tool, const json_t *given, struct error *err);
 
+/* Refuses a string argument of more than `max` characters; a parameter's own `max` counts bytes. */
+int arguments_check_characters(
+    const json_t *arguments, const char *name, size_t max, struct error *err);
+
 /* The JSON Schema of the arguments. */
 json_t *arguments_schema(const struct tool *tool, bool with_workspace);
 

@@ -1,6 +1,6 @@
 #include "protocol/tools/families.h"
 
-#include "protocol/tools/characters.h"
+#include "protocol/tools/arguments.h"
 
 #define KEY_MAX_CHARACTERS 200
 #define QUERY_MAX_CHARACTERS 500
@@ -10,13 +10,13 @@ static const char *const scopes[] = { "workspace", "global", NULL };
 static int
 check_key(const json_t *arguments, struct error *err)
 {
-	return characters_check(arguments, "key", KEY_MAX_CHARACTERS, err);
+	return arguments_check_characters(arguments, "key", KEY_MAX_CHARACTERS, err);
 }
 
 static int
 check_query(const json_t *arguments, struct error *err)
 {
-	return characters_check(arguments, "query", QUERY_MAX_CHARACTERS, err);
+	return arguments_check_characters(arguments, "query", QUERY_MAX_CHARACTERS, err);
 }
 
 /* clang-format off */

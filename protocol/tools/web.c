@@ -1,6 +1,6 @@
 #include "protocol/tools/families.h"
 
-#include "protocol/tools/characters.h"
+#include "protocol/tools/arguments.h"
 
 #define QUERY_MAX_CHARACTERS 500
 
@@ -9,7 +9,7 @@ static const char *const engines[] = { "duckduckgo", "bing", "google", "baidu", 
 static int
 check_query(const json_t *arguments, struct error *err)
 {
-	return characters_check(arguments, "query", QUERY_MAX_CHARACTERS, err);
+	return arguments_check_characters(arguments, "query", QUERY_MAX_CHARACTERS, err);
 }
 
 /* clang-format off */

@@ -92,7 +92,7 @@ send_in_deltas(struct buf *wire, const char *text, int index)
 		    ? json_build("{s:s%}", "content", text, step)
 		    : json_build("{s:[{s:i, s:{s:s%}}]}", "tool_calls", "index", index, "function",
 			  "arguments", text, step);
-		char *line = xcheck(json_dumps(delta, roll(2) ? JSON_ENSURE_ASCII : 0));
+		char *line = json_format_as(delta, roll(2) ? JSON_ENSURE_ASCII : 0);
 
 		buf_printf(wire, "data:%s{\"choices\":[{\"delta\":%s}]}%s", roll(2) ? " " : "",
 		    line, roll(2) ? "\n\n" : "\r\n\r\n");

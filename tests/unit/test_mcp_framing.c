@@ -86,7 +86,7 @@ a_flaw_in_a_result_does_not_cost_the_result(void **state UNUSED)
 	assert_result("\"a\xff!\"", "\"a\xef\xbf\xbd!\"");
 	assert_result("\"\\ud83d\\ude00\\ud83d\"", "\"\xf0\x9f\x98\x80\xef\xbf\xbd\"");
 	assert_result("\"\\\\ud83d\\ude00\"", "\"\\\\ud83d\xef\xbf\xbd\"");
-	assert_result("100000000000000000000", "1e20");
+	assert_result("100000000000000000000", "100000000000000000000");
 }
 
 static void

@@ -60,7 +60,7 @@ read_body(const char *body)
 	if (text_starts_with(body, FUNCTION_OPEN))
 		return read_tags(body);
 
-	json_t *value = json_loads(body, 0, NULL), *call = NULL;
+	json_t *value = json_parse_lenient(body, strlen(body)), *call = NULL;
 	const json_t *arguments = json_object_get(value, "arguments");
 
 	if (json_get_text(value, "name") != NULL)

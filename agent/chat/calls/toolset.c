@@ -174,7 +174,7 @@ add_server_tools(const struct conversation *conv, json_t *tools, const json_t *s
 			add(conv, direct, json_get_or_empty(tool, "name"),
 			    json_get_or_empty(tool, "description"),
 			    json_incref(json_object_get(tool, "inputSchema")));
-	if (json_dumpb(direct, NULL, 0, JSON_COMPACT) <= conv->context_length) {
+	if (json_format_length(direct) <= conv->context_length) {
 		json_array_extend(tools, direct);
 	} else {
 		add_from_catalog(conv, tools, OFFER_WITH_MANY_SERVER_TOOLS, "");

@@ -42,7 +42,8 @@ chat_store_open(const char *state_dir, const char *root, struct error *err)
 static json_t *
 parse_column(const json_t *row, const char *column, struct error *err)
 {
-	json_t *value = json_loads(json_get_or_empty(row, column), JSON_ALLOW_NUL, NULL);
+	const char *text = json_get_or_empty(row, column);
+	json_t *value = json_parse_lenient(text, strlen(text));
 
 	if (json_is_object(value))
 		return value;

@@ -402,8 +402,7 @@ on_server_tools(const json_t *server_tools, void *arg)
 	loop->listing = NULL;
 	loop->system = system_prompt_get(conv, loop->profile);
 	conv->tools = toolset_offer(conv, server_tools);
-	conv->fixed_bytes =
-	    json_string_length(loop->system) + json_dumpb(conv->tools, NULL, 0, JSON_COMPACT);
+	conv->fixed_bytes = json_string_length(loop->system) + json_format_length(conv->tools);
 	proceed(loop);
 }
 

@@ -73,8 +73,8 @@ set_up_sandbox(struct agent *agent, struct error *err)
 {
 	const struct agent_options *options = agent->options;
 
-	agent->sandbox =
-	    sandbox_new(options->sandbox, agent->root, agent->home, options->sandbox_writable, err);
+	agent->sandbox = sandbox_new(agent->base, options->sandbox, agent->root, agent->home,
+	    options->sandbox_writable, err);
 	if (agent->sandbox == NULL)
 		return -1;
 	sandbox_hide(agent->sandbox, options->state_dir);
@@ -83,7 +83,6 @@ set_up_sandbox(struct agent *agent, struct error *err)
 		sandbox_hide(agent->sandbox, *path);
 	for (const char *const *path = options->protected_files; *path != NULL; path++)
 		sandbox_protect(agent->sandbox, *path);
-	sandbox_start(agent->sandbox, agent->base);
 	return 0;
 }
 
@@ -167,12 +166,9 @@ agent_run(const struct agent_options *options, struct error *err)
 	link_http_free(run.transport);
 	timer_free(run.drain);
 	parts_stop(agent);
-	if (agent->sandbox != NULL)
-		sandbox_stop(agent->sandbox);
 	process_stop_all();
 	link_free(agent->link);
-	if (agent->sandbox != NULL)
-		sandbox_free(agent->sandbox);
+	sandbox_free(agent->sandbox);
 	http_client_free(agent->http);
 	stop_signals_free(signals);
 	event_base_free(agent->base);

@@ -70,7 +70,7 @@ static const struct cache caches[] = {
 };
 
 static void
-add_path_folders(struct paths *out)
+add_path_folders(struct path_set *out)
 {
 	char *list = xstrdup(path_search_list()), *rest = NULL;
 
@@ -78,7 +78,7 @@ add_path_folders(struct paths *out)
 	     folder = strtok_r(NULL, ":", &rest)) {
 		char *real = path_follow("/", folder, NULL, NULL);
 
-		paths_add(out, real);
+		path_set_add(out, real);
 		free(real);
 	}
 	free(list);
@@ -95,37 +95,37 @@ is_installed(const char *program)
 }
 
 static char *
-locate(const struct layout *layout, const struct cache *cache)
+locate(const struct plan *plan, const struct cache *cache)
 {
 	const char *moved = cache->variable == NULL ? NULL : getenv(cache->variable);
 	char *path = moved != NULL && moved[0] == '/'
 	    ? xasprintf("%.*s/%s", (int)strcspn(moved, ":"), moved, cache->below)
-	    : xasprintf("%s/%s/%s", layout->home, cache->base, cache->below);
-	char *real = layout_follow_trusted(layout, path);
+	    : xasprintf("%s/%s/%s", plan->home, cache->base, cache->below);
+	char *real = plan_follow_trusted(plan, path);
 
 	free(path);
 	return real;
 }
 
 void
-caches_allow(struct layout *layout)
+caches_allow(struct plan *plan)
 {
-	struct paths path_folders = { 0 };
-	bool has_home = access(layout->home, W_OK) == 0;
+	struct path_set path_folders = { 0 };
+	bool has_home = access(plan->home, W_OK) == 0;
 	struct error ignored;
 
 	add_path_folders(&path_folders);
 	for (size_t i = 0; i < COUNT_OF(caches); i++) {
-		char *folder = locate(layout, &caches[i]);
+		char *folder = locate(plan, &caches[i]);
 
-		if (folder != NULL && !path_is_within(layout->home, folder) &&
-		    !paths_meet(&path_folders, folder)) {
+		if (folder != NULL && !path_is_within(plan->home, folder) &&
+		    !path_set_has_within(&path_folders, folder)) {
 			if (has_home && is_installed(caches[i].program))
 				file_make_folders(folder, 0700, &ignored);
 			if (access(folder, F_OK) == 0)
-				paths_add(&layout->writable, folder);
+				path_set_add(&plan->writable, folder);
 		}
 		free(folder);
 	}
-	paths_clear(&path_folders);
+	path_set_clear(&path_folders);
 }

@@ -5,6 +5,6 @@
 #include "agent/sandbox/plan.h"
 
 /* Makes them writable. A missing one cannot be granted, so it is created if its tool is on PATH. */
-void caches_allow(struct layout *layout);
+void caches_allow(struct plan *plan);
 
 #endif

@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/sandbox/linux/landlock.h"
-#include "agent/sandbox/linux/rules.h"
 #include "lib/text.h"
 
 #define MAX_SCANNED_BYTES KIB(64) /* at each end of the output */
@@ -19,8 +17,9 @@
 #define MAX_SHOWN_BYTES 300
 #define WAY_OUT "run it again with sandbox: false, which asks the operator"
 
-struct inquiry {
-	const struct enforcement *enforcement;
+struct scan {
+	const struct plan *plan;
+	const struct sandbox_backend *backend;
 	const char *cwd;
 	int lines_left;
 };
@@ -40,62 +39,40 @@ nearest_existing(const char *path)
 	return here;
 }
 
-static bool
-is_whole(const struct enforcement *enforcement, const char *folder)
-{
-	const struct layout *layout = enforcement->layout;
-
-	return (layout_tree_access(layout, folder) & ACCESS_WRITE) ||
-	    (enforcement->covered && path_is_within(folder, layout->root));
-}
-
-/* Whether only a split folder's entry covers it, which a running shell got only if it existed. */
-static bool
-is_granted_by_entry(const struct enforcement *enforcement, const char *path)
-{
-	const struct paths *trees[] = { &enforcement->layout->writable,
-		&enforcement->layout->temporary };
-
-	for (size_t i = 0; i < COUNT_OF(trees); i++)
-		for (size_t j = 0; j < trees[i]->count; j++)
-			if (path_is_within(path, trees[i]->items[j]) &&
-			    is_whole(enforcement, trees[i]->items[j]))
-				return false;
-	return true;
-}
-
 static char *
-explain_path(const struct enforcement *enforcement, const char *path)
+explain_path(const struct scan *scan, const char *path)
 {
-	const struct layout *layout = enforcement->layout;
+	const struct plan *plan = scan->plan;
 	char *existing = nearest_existing(path), *note = NULL;
 	char *shown = text_escaped(path, MAX_SHOWN_BYTES);
 	bool writable = access(existing, W_OK) == 0;
 
-	if (paths_contain(&layout->guarded, path) || paths_meet(&layout->links, path)) {
-		if (writable || paths_contain(&layout->hidden, path))
+	if (path_set_covers(&plan->guarded, path) || path_set_has_within(&plan->links, path)) {
+		if (writable || path_set_covers(&plan->hidden, path))
 			note =
 			    xasprintf("The sandbox keeps commands away from %s, which is "
 				      "signalbox's own. Leave it to the operator, or " WAY_OUT ".",
 				shown);
-	} else if (path_is_within(path, "/dev/pts") && !rules_allow_device(path)) {
+	} else if (path_is_within(path, "/dev/pts") && !sandbox_backend_allows_device(path)) {
 		note = xasprintf("The sandbox lets a command open no terminal by name but its own, "
 				 "so not %s. If that is needed, " WAY_OUT ".",
 		    shown);
-	} else if (!writable || rules_allow_device(path) || path_is_within(path, "/proc")) {
+	} else if (!writable || sandbox_backend_allows_device(path) ||
+	    path_is_within(path, "/proc")) {
 		/* It fails without the sandbox too. In /proc, the mode says little about that. */
-	} else if (!(layout_access(layout, path) & ACCESS_WRITE)) {
+	} else if (!(plan_access(plan, path) & ACCESS_WRITE)) {
 		note = xasprintf("The sandbox stopped a write to %s, which is outside the "
 				 "workspace. Write inside it or in $TMPDIR, or " WAY_OUT
 				 ". To allow a folder for good, the operator lists it under "
 				 "sandbox_writable in signalbox.yaml.",
 		    shown);
-	} else if (!is_whole(enforcement, existing)) {
+	} else if (sandbox_backend_write_limit(scan->backend, path, existing) ==
+	    LIMIT_FIXED_FOLDER) {
 		note = xasprintf("The sandbox stopped a change to %s: that folder leads to files "
 				 "that it guards, so entries cannot be added to it or removed. Use "
 				 "an existing subfolder or $TMPDIR, or " WAY_OUT ".",
 		    shown);
-	} else if (is_granted_by_entry(enforcement, path)) {
+	} else if (sandbox_backend_write_limit(scan->backend, path, existing) == LIMIT_NEW_FOLDER) {
 		note = xasprintf("The sandbox stopped a write to %s, whose folder is newer than "
 				 "this shell. Use a new terminal or $TMPDIR, or " WAY_OUT ".",
 		    shown);
@@ -106,17 +83,17 @@ explain_path(const struct enforcement *enforcement, const char *path)
 }
 
 static void
-add_name(struct paths *names, const char *start, size_t length)
+add_name(struct path_set *names, const char *start, size_t length)
 {
 	if (length == 0 || names->count == MAX_NAMES_PER_LINE)
 		return;
 	char *name = xstrndup(start, length);
-	paths_add(names, name);
+	path_set_add(names, name);
 	free(name);
 }
 
 static void
-add_quoted_names(struct paths *names, const char *line)
+add_quoted_names(struct path_set *names, const char *line)
 {
 	static const char *const quotes[][2] = { { "'", "'" }, { "\"", "\"" }, { "‘", "’" },
 		{ "`", "`" } };
@@ -141,7 +118,7 @@ add_quoted_names(struct paths *names, const char *line)
  * What opens the line is the program that complains, or a file that grep found these words in.
  */
 static void
-add_bare_name(struct paths *names, const char *line, const char *cause)
+add_bare_name(struct path_set *names, const char *line, const char *cause)
 {
 	if (cause - line < 3 || cause[-1] != ' ' || strchr(":(", cause[-2]) == NULL)
 		return;
@@ -194,9 +171,9 @@ explain_after_cd(const char *line, const char *name, const char *path)
 }
 
 static char *
-explain_file_error(const struct inquiry *inquiry, const char *line, const char *cause)
+explain_file_error(const struct scan *scan, const char *line, const char *cause)
 {
-	struct paths names = { 0 };
+	struct path_set names = { 0 };
 	char *note = NULL;
 
 	add_quoted_names(&names, line);
@@ -205,25 +182,25 @@ explain_file_error(const struct inquiry *inquiry, const char *line, const char *
 		add_bare_name(&names, line, cause);
 	/* From the last: that is the destination of a copy or a move. */
 	for (size_t i = names.count; i > 0 && note == NULL; i--) {
-		char *path = path_follow(inquiry->cwd, names.items[i - 1], NULL, NULL);
+		char *path = path_follow(scan->cwd, names.items[i - 1], NULL, NULL);
 
 		if (quoted || !is_unrunnable_program(path))
-			note = explain_path(inquiry->enforcement, path);
+			note = explain_path(scan, path);
 		if (note == NULL)
 			note = explain_after_cd(line, names.items[i - 1], path);
 		free(path);
 	}
-	paths_clear(&names);
+	path_set_clear(&names);
 	return note;
 }
 
 static char *
-explain_signal_error(const struct inquiry *inquiry, const char *line, const char *cause UNUSED)
+explain_signal_error(const struct scan *scan, const char *line, const char *cause UNUSED)
 {
 	const char *verb = strstr(line, "kill");
 	long pid = verb == NULL ? 0 : strtol(verb + strcspn(verb, "0123456789"), NULL, 10);
 
-	if (inquiry->enforcement->abi < LANDLOCK_ABI_SCOPES || pid <= 0 || pid > INT_MAX ||
+	if (!sandbox_backend_stops_signals(scan->backend) || pid <= 0 || pid > INT_MAX ||
 	    kill((pid_t)pid, 0) == -1)
 		return NULL;
 	return xasprintf("The sandbox stopped a signal to process %ld, which was not started by "
@@ -233,7 +210,7 @@ explain_signal_error(const struct inquiry *inquiry, const char *line, const char
 }
 
 static char *
-explain_sudo_error(const struct inquiry *inquiry UNUSED, const char *line, const char *cause UNUSED)
+explain_sudo_error(const struct scan *scan UNUSED, const char *line, const char *cause UNUSED)
 {
 	if (!text_starts_with(line, "sudo: ") && !text_starts_with(line, "doas: "))
 		return NULL;
@@ -243,7 +220,7 @@ explain_sudo_error(const struct inquiry *inquiry UNUSED, const char *line, const
 
 static const struct {
 	const char *words;
-	char *(*explain)(const struct inquiry *inquiry, const char *line, const char *cause);
+	char *(*explain)(const struct scan *scan, const char *line, const char *cause);
 } causes[] = {
 	{ "permission denied", explain_file_error },
 	{ "read-only file system", explain_file_error },
@@ -256,32 +233,32 @@ static const struct {
 };
 
 static char *
-explain_line(struct inquiry *inquiry, const char *line)
+explain_line(struct scan *scan, const char *line)
 {
 	for (size_t i = 0; i < COUNT_OF(causes); i++) {
 		const char *cause = strcasestr(line, causes[i].words);
 
 		if (cause != NULL) {
-			inquiry->lines_left--;
-			return causes[i].explain(inquiry, line, cause);
+			scan->lines_left--;
+			return causes[i].explain(scan, line, cause);
 		}
 	}
 	return NULL;
 }
 
 static char *
-explain_lines(struct inquiry inquiry, const char *text, size_t length)
+explain_lines(struct scan scan, const char *text, size_t length)
 {
 	char line[MAX_LINE_BYTES], *note = NULL;
 
-	for (size_t at = 0; at < length && note == NULL && inquiry.lines_left > 0;) {
+	for (size_t at = 0; at < length && note == NULL && scan.lines_left > 0;) {
 		const char *end = memchr(text + at, '\n', length - at);
 		size_t size = end == NULL ? length - at : (size_t)(end - text) - at;
 
 		if (size < sizeof(line)) {
 			memcpy(line, text + at, size);
 			line[size] = '\0';
-			note = explain_line(&inquiry, line);
+			note = explain_line(&scan, line);
 		}
 		at += size + 1;
 	}
@@ -289,14 +266,14 @@ explain_lines(struct inquiry inquiry, const char *text, size_t length)
 }
 
 char *
-refusal_explain(
-    const struct enforcement *enforcement, const char *cwd, const char *output, size_t length)
+diagnose_output(const struct plan *plan, const struct sandbox_backend *backend, const char *cwd,
+    const char *output, size_t length)
 {
-	struct inquiry inquiry = { enforcement, cwd, MAX_EXAMINED_LINES };
+	struct scan scan = { plan, backend, cwd, MAX_EXAMINED_LINES };
 	size_t scanned = length < MAX_SCANNED_BYTES ? length : MAX_SCANNED_BYTES;
-	char *note = explain_lines(inquiry, output, scanned);
+	char *note = explain_lines(scan, output, scanned);
 
 	if (note == NULL && scanned < length)
-		note = explain_lines(inquiry, output + length - scanned, scanned);
+		note = explain_lines(scan, output + length - scanned, scanned);
 	return note;
 }

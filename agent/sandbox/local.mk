@@ -1,14 +1,17 @@
 libagent_a_SOURCES += \
+	agent/sandbox/backend.h \
 	agent/sandbox/caches.c agent/sandbox/caches.h \
 	agent/sandbox/diagnose.c agent/sandbox/diagnose.h \
 	agent/sandbox/git.c agent/sandbox/git.h \
 	agent/sandbox/path_set.c agent/sandbox/path_set.h \
 	agent/sandbox/plan.c agent/sandbox/plan.h \
 	agent/sandbox/sandbox.c agent/sandbox/sandbox.h \
+	agent/sandbox/warnings.c agent/sandbox/warnings.h \
+	agent/sandbox/linux/backend.c \
 	agent/sandbox/linux/landlock.c agent/sandbox/linux/landlock.h \
 	agent/sandbox/linux/mounts.c agent/sandbox/linux/mounts.h \
 	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h \
-	agent/sandbox/linux/rules.c agent/sandbox/linux/rules.h
+	agent/sandbox/linux/split.c agent/sandbox/linux/split.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_landlock

@@ -5,57 +5,57 @@
 #include "lib/alloc.h"
 
 bool
-paths_add(struct paths *paths, const char *path)
+path_set_add(struct path_set *set, const char *path)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (strcmp(paths->items[i], path) == 0)
+	for (size_t i = 0; i < set->count; i++)
+		if (strcmp(set->items[i], path) == 0)
 			return false;
-	paths->items = xreallocarray(paths->items, paths->count + 1, sizeof(char *));
-	paths->items[paths->count++] = xstrdup(path);
+	set->items = xreallocarray(set->items, set->count + 1, sizeof(char *));
+	set->items[set->count++] = xstrdup(path);
 	return true;
 }
 
 void
-paths_clear(struct paths *paths)
+path_set_clear(struct path_set *set)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		free(paths->items[i]);
-	free(paths->items);
-	*paths = (struct paths){ 0 };
+	for (size_t i = 0; i < set->count; i++)
+		free(set->items[i]);
+	free(set->items);
+	*set = (struct path_set){ 0 };
 }
 
 bool
-paths_contain(const struct paths *paths, const char *path)
+path_set_covers(const struct path_set *set, const char *path)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (path_is_within(path, paths->items[i]))
+	for (size_t i = 0; i < set->count; i++)
+		if (path_is_within(path, set->items[i]))
 			return true;
 	return false;
 }
 
 bool
-paths_meet(const struct paths *paths, const char *folder)
+path_set_has_within(const struct path_set *set, const char *folder)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (path_is_within(paths->items[i], folder))
+	for (size_t i = 0; i < set->count; i++)
+		if (path_is_within(set->items[i], folder))
 			return true;
 	return false;
 }
 
 void
-paths_add_ancestors(struct paths *paths, const char *path)
+path_set_add_ancestors(struct path_set *set, const char *path)
 {
 	for (const char *slash = path; slash != NULL && slash[1] != '\0';
 	     slash = strchr(slash + 1, '/')) {
 		char *ancestor = xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
 
-		paths_add(paths, ancestor);
+		path_set_add(set, ancestor);
 		free(ancestor);
 	}
 }
 
 void
-paths_collect(const char *path, void *paths)
+path_set_collect(const char *path, void *set)
 {
-	paths_add(paths, path);
+	path_set_add(set, path);
 }

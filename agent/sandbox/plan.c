@@ -1,117 +1,85 @@
 #include "agent/sandbox/plan.h"
 
-#include <string.h>
-
 #include "lib/alloc.h"
 
 /* Disks and other people's terminals are here. The harmless devices are granted by name. */
 #define DEVICES "/dev"
 
 void
-layout_init(struct layout *layout, const char *root, const char *home)
+plan_init(struct plan *plan, const char *root, const char *home)
 {
-	*layout = (struct layout){
+	*plan = (struct plan){
 		.root = path_follow("/", root, NULL, NULL),
 		.home = path_follow("/", home, NULL, NULL),
 	};
-	paths_add(&layout->writable, layout->root);
+	path_set_add(&plan->writable, plan->root);
 }
 
 void
-layout_clear(struct layout *layout)
+plan_clear(struct plan *plan)
 {
-	free(layout->root);
-	free(layout->home);
-	paths_clear(&layout->writable);
-	paths_clear(&layout->temporary);
-	paths_clear(&layout->guarded);
-	paths_clear(&layout->hidden);
-	paths_clear(&layout->links);
+	free(plan->root);
+	free(plan->home);
+	free(plan->tmpdir);
+	path_set_clear(&plan->writable);
+	path_set_clear(&plan->temporary);
+	path_set_clear(&plan->guarded);
+	path_set_clear(&plan->hidden);
+	path_set_clear(&plan->links);
 }
 
 char *
-layout_follow_trusted(const struct layout *layout, const char *path)
+plan_follow_trusted(const struct plan *plan, const char *path)
 {
-	struct paths links = { 0 };
-	char *real = path_follow(layout->root, path, paths_collect, &links);
+	struct path_set links = { 0 };
+	char *real = path_follow(plan->root, path, path_set_collect, &links);
 
 	for (size_t i = 0; i < links.count && real != NULL; i++) {
-		if (layout_access(layout, links.items[i]) & ACCESS_WRITE) {
+		if (plan_access(plan, links.items[i]) & ACCESS_WRITE) {
 			free(real);
 			real = NULL;
 		}
 	}
-	paths_clear(&links);
+	path_set_clear(&links);
 	return real;
 }
 
 void
-layout_guard(struct layout *layout, const char *path, bool hide)
+plan_guard(struct plan *plan, const char *path, bool hide)
 {
-	char *real = path_follow(layout->root, path, paths_collect, &layout->links);
+	char *real = path_follow(plan->root, path, path_set_collect, &plan->links);
 
-	paths_add(&layout->guarded, real);
+	path_set_add(&plan->guarded, real);
 	if (hide)
-		paths_add(&layout->hidden, real);
+		path_set_add(&plan->hidden, real);
 	free(real);
 }
 
-/* With `tree`, all that lies below `path` must be temporary as well. */
-static bool
-is_temporary(const struct layout *layout, const char *path, bool tree)
+bool
+plan_is_temporary(const struct plan *plan, const char *path, bool tree)
 {
 	bool meets_home =
-	    path_is_within(path, layout->home) || (tree && path_is_within(layout->home, path));
+	    path_is_within(path, plan->home) || (tree && path_is_within(plan->home, path));
 
-	for (size_t i = 0; i < layout->temporary.count; i++) {
-		const char *folder = layout->temporary.items[i];
+	for (size_t i = 0; i < plan->temporary.count; i++) {
+		const char *folder = plan->temporary.items[i];
 
 		if (path_is_within(path, folder) &&
-		    (!meets_home || path_is_within(folder, layout->home)))
+		    (!meets_home || path_is_within(folder, plan->home)))
 			return true;
 	}
 	return false;
 }
 
 unsigned
-layout_access(const struct layout *layout, const char *path)
+plan_access(const struct plan *plan, const char *path)
 {
-	bool writable = paths_contain(&layout->writable, path) || is_temporary(layout, path, false);
+	bool writable =
+	    path_set_covers(&plan->writable, path) || plan_is_temporary(plan, path, false);
 
-	if (paths_contain(&layout->hidden, path) || (!writable && path_is_within(path, DEVICES)))
+	if (path_set_covers(&plan->hidden, path) || (!writable && path_is_within(path, DEVICES)))
 		return 0;
-	if (!writable || paths_contain(&layout->guarded, path))
+	if (!writable || path_set_covers(&plan->guarded, path))
 		return ACCESS_READ;
 	return ACCESS_READ | ACCESS_WRITE;
-}
-
-unsigned
-layout_tree_access(const struct layout *layout, const char *path)
-{
-	unsigned access = layout_access(layout, path);
-
-	if (paths_meet(&layout->hidden, path) || strcmp(path, "/") == 0)
-		return 0;
-	if (paths_meet(&layout->guarded, path) || paths_meet(&layout->links, path) ||
-	    !(paths_contain(&layout->writable, path) || is_temporary(layout, path, true)))
-		access &= ~(unsigned)ACCESS_WRITE;
-	return access;
-}
-
-void
-layout_split_folders(const struct layout *layout, struct paths *out)
-{
-	struct paths above = { 0 };
-
-	paths_add(&above, "/");
-	paths_add_ancestors(&above, layout->home);
-	for (size_t i = 0; i < layout->guarded.count; i++)
-		paths_add_ancestors(&above, layout->guarded.items[i]);
-	for (size_t i = 0; i < layout->links.count; i++)
-		paths_add_ancestors(&above, layout->links.items[i]);
-	for (size_t i = 0; i < above.count; i++)
-		if (layout_tree_access(layout, above.items[i]) !=
-		    layout_access(layout, above.items[i]))
-			paths_add(out, above.items[i]);
-	paths_clear(&above);
 }

@@ -1,10 +1,4 @@
-/*
- * Which paths a command may read and write.
- *
- * Landlock grants whole trees and has no deny rule. So a folder with a guarded path somewhere
- * below it is "split": it gets less than its place deserves, and its other entries are granted
- * one by one. Nothing can be created, removed or renamed directly in a split folder.
- */
+/* Which paths a command may read and write, whatever system enforces that. */
 #ifndef AGENT_SANDBOX_PLAN_H
 #define AGENT_SANDBOX_PLAN_H
 
@@ -16,33 +10,33 @@ enum access {
 };
 
 /* All paths are resolved. */
-struct layout {
+struct plan {
 	char *root;
 	char *home;
-	struct paths writable;  /* the workspace, git directories, caches, the user's additions */
-	struct paths temporary; /* writable too, but for a home folder that lies inside */
-	struct paths guarded;   /* never written */
-	struct paths hidden;    /* those of the guarded that are not read either */
-	struct paths links;     /* on the way to a guarded path, so never replaced */
+	char *tmpdir;             /* the one that commands would use by themselves, or NULL */
+	struct path_set writable; /* the workspace, git directories, caches, the user's additions */
+	struct path_set temporary; /* writable too, but for a home folder that lies inside */
+	struct path_set guarded;   /* never written */
+	struct path_set hidden;    /* those of the guarded that are not read either */
+	struct path_set links;     /* on the way to a guarded path, so never replaced */
 };
 
-void layout_init(struct layout *layout, const char *root, const char *home);
-void layout_clear(struct layout *layout);
+void plan_init(struct plan *plan, const char *root, const char *home);
+void plan_clear(struct plan *plan);
 
 /*
  * Where `path` leads, as a new string; or NULL if it goes through a link that a command could
  * have planted, and so must not be made writable.
  */
-char *layout_follow_trusted(const struct layout *layout, const char *path);
+char *plan_follow_trusted(const struct plan *plan, const char *path);
 
 /* Guards where `path` leads, and each link on the way. */
-void layout_guard(struct layout *layout, const char *path, bool hide);
+void plan_guard(struct plan *plan, const char *path, bool hide);
 
-/* What `path` deserves; what may be granted on it, given that this reaches all below it. */
-unsigned layout_access(const struct layout *layout, const char *path);
-unsigned layout_tree_access(const struct layout *layout, const char *path);
+/* The `enum access` that commands have to `path`. */
+unsigned plan_access(const struct plan *plan, const char *path);
 
-/* Adds the folders that are split. */
-void layout_split_folders(const struct layout *layout, struct paths *out);
+/* Whether it is writable as a temporary file; with `tree`, all that lies below it as well. */
+bool plan_is_temporary(const struct plan *plan, const char *path, bool tree);
 
 #endif

@@ -13,14 +13,12 @@ enum sandbox_mode {
 struct event_base;
 struct sandbox;
 
-/* Fails if `mode` is SANDBOX_ON and the kernel cannot provide it. `writable` ends with NULL. */
-struct sandbox *sandbox_new(enum sandbox_mode mode, const char *root, const char *home,
-    const char *const *writable, struct error *err);
-void sandbox_free(struct sandbox *sandbox);
+/* Fails if `mode` is SANDBOX_ON and the system cannot provide it. `writable` ends with NULL. */
+struct sandbox *sandbox_new(struct event_base *base, enum sandbox_mode mode, const char *root,
+    const char *home, const char *const *writable, struct error *err);
 
-/* Between these two, confined programs can make PTYs. Stop before the loop is freed. */
-void sandbox_start(struct sandbox *sandbox, struct event_base *base);
-void sandbox_stop(struct sandbox *sandbox);
+/* After the confined programs have ended, and before the loop is freed. Harmless on NULL. */
+void sandbox_free(struct sandbox *sandbox);
 
 /*
  * For programs started from now on: neither read nor write (a state folder); do not write (a

@@ -104,6 +104,14 @@ path_parent(const char *path)
 }
 
 bool
+path_is_folder(const char *path)
+{
+	struct stat entry;
+
+	return stat(path, &entry) == 0 && S_ISDIR(entry.st_mode);
+}
+
+bool
 path_is_within(const char *path, const char *folder)
 {
 	size_t length = strlen(folder);

@@ -24,6 +24,9 @@ char *path_follow(const char *base, const char *path, void (*on_link)(const char
 char *path_join(const char *folder, const char *name) NEVER_NULL;
 char *path_parent(const char *path) NEVER_NULL;
 
+/* Whether it leads to a folder that exists. */
+bool path_is_folder(const char *path);
+
 /* Whether a tidy path is `folder` or lies below it. */
 bool path_is_within(const char *path, const char *folder);
 

@@ -15,7 +15,10 @@
 
 #include "lib/os/file.h"
 
-/* As in <linux/mount.h>, which cannot be included beside <sys/mount.h> everywhere. */
+/*
+ * As in <linux/mount.h>, which cannot be included beside <sys/mount.h> everywhere. glibc wraps
+ * these calls only from 2.36 on.
+ */
 #define TREE_CLONE 1
 #define TREE_RECURSIVE 0x8000
 #define MOVE_FROM_DESCRIPTOR 4
@@ -64,7 +67,7 @@ enter_namespace(void)
 
 /* Mounts a file, a folder or a link on `path`, which can then be neither renamed nor removed. */
 static int
-cover(const char *path, const char *source, uint64_t limits)
+bind_over(const char *path, const char *source, uint64_t limits)
 {
 	struct mount_attributes attributes = { .set = limits };
 	int tree = (int)syscall(SYS_open_tree, AT_FDCWD, source,
@@ -82,110 +85,109 @@ cover(const char *path, const char *source, uint64_t limits)
 
 /* An empty folder over a folder; over a file, a device that cannot be opened. */
 static int
-blank(const char *path)
+hide(const char *path)
 {
 	if (mount("signalbox", path, "tmpfs", MS_RDONLY, "mode=000") == 0)
 		return 0;
-	return errno == ENOTDIR ? cover(path, "/dev/null", READ_ONLY | NO_DEVICES) : -1;
+	return errno == ENOTDIR ? bind_over(path, "/dev/null", READ_ONLY | NO_DEVICES) : -1;
 }
 
 bool
-covers_available(void)
+mounts_available(void)
 {
 	int status = -1;
 	pid_t child = fork();
 
 	if (child == 0)
-		_exit(enter_namespace() == -1 || cover("/proc", "/proc", READ_ONLY) == -1 ||
-		    blank("/proc") == -1);
+		_exit(enter_namespace() == -1 || bind_over("/proc", "/proc", READ_ONLY) == -1 ||
+		    hide("/proc") == -1);
 	while (child != -1 && waitpid(child, &status, 0) == -1 && errno == EINTR)
 		continue;
 	return status == 0;
 }
 
 bool
-covers_include(const struct layout *layout, const char *path)
+mounts_include(const struct plan *plan, const char *path)
 {
 	char *parent = path_parent(path);
 	bool needed =
-	    path_is_within(parent, layout->root) && !paths_contain(&layout->guarded, parent);
+	    path_is_within(parent, plan->root) && !path_set_covers(&plan->guarded, parent);
 
 	free(parent);
 	return needed;
 }
 
 static bool
-needs_blank(const struct layout *layout, const char *path)
+needs_hiding(const struct plan *plan, const char *path)
 {
 	char *parent = path_parent(path);
-	bool needed =
-	    path_is_within(parent, layout->root) && !paths_contain(&layout->hidden, parent);
+	bool needed = path_is_within(parent, plan->root) && !path_set_covers(&plan->hidden, parent);
 
 	free(parent);
 	return needed;
 }
 
 static void
-add_covered(const struct layout *layout, struct paths *out)
+add_mount_points(const struct plan *plan, struct path_set *out)
 {
-	for (size_t i = 0; i < layout->guarded.count; i++)
-		if (covers_include(layout, layout->guarded.items[i]))
-			paths_add(out, layout->guarded.items[i]);
-	for (size_t i = 0; i < layout->hidden.count; i++)
-		if (needs_blank(layout, layout->hidden.items[i]))
-			paths_add(out, layout->hidden.items[i]);
-	for (size_t i = 0; i < layout->links.count; i++)
-		if (covers_include(layout, layout->links.items[i]))
-			paths_add(out, layout->links.items[i]);
+	for (size_t i = 0; i < plan->guarded.count; i++)
+		if (mounts_include(plan, plan->guarded.items[i]))
+			path_set_add(out, plan->guarded.items[i]);
+	for (size_t i = 0; i < plan->hidden.count; i++)
+		if (needs_hiding(plan, plan->hidden.items[i]))
+			path_set_add(out, plan->hidden.items[i]);
+	for (size_t i = 0; i < plan->links.count; i++)
+		if (mounts_include(plan, plan->links.items[i]))
+			path_set_add(out, plan->links.items[i]);
 }
 
 bool
-covers_suffice(const struct layout *layout)
+mounts_suffice(const struct plan *plan)
 {
-	struct paths covered = { 0 };
+	struct path_set points = { 0 };
 	struct stat entry;
 
-	add_covered(layout, &covered);
+	add_mount_points(plan, &points);
 	/* A mount on top of / would go unseen, and /dev would be granted along with it. */
-	bool suffice = covered.count > 0 && strcmp(layout->root, "/") != 0 &&
-	    !paths_contain(&layout->guarded, layout->root);
-	for (size_t i = 0; i < covered.count && suffice; i++)
-		suffice = lstat(covered.items[i], &entry) == 0;
-	paths_clear(&covered);
+	bool suffice = points.count > 0 && strcmp(plan->root, "/") != 0 &&
+	    !path_set_covers(&plan->guarded, plan->root);
+	for (size_t i = 0; i < points.count && suffice; i++)
+		suffice = lstat(points.items[i], &entry) == 0;
+	path_set_clear(&points);
 	return suffice;
 }
 
 static int
-mount_all(const struct layout *layout, const struct paths *covered)
+mount_all(const struct plan *plan, const struct path_set *points)
 {
-	struct paths above = { 0 };
+	struct path_set above = { 0 };
 	int status = 0;
 
-	for (size_t i = 0; i < covered->count; i++)
-		paths_add_ancestors(&above, covered->items[i]);
+	for (size_t i = 0; i < points->count; i++)
+		path_set_add_ancestors(&above, points->items[i]);
 	for (size_t i = 0; i < above.count && status == 0; i++)
-		if (covers_include(layout, above.items[i]))
-			status = cover(above.items[i], above.items[i], 0);
-	for (size_t i = 0; i < covered->count && status == 0; i++)
-		status = cover(covered->items[i], covered->items[i], READ_ONLY);
-	for (size_t i = 0; i < layout->hidden.count && status == 0; i++)
-		if (needs_blank(layout, layout->hidden.items[i]))
-			status = blank(layout->hidden.items[i]);
-	paths_clear(&above);
+		if (mounts_include(plan, above.items[i]))
+			status = bind_over(above.items[i], above.items[i], 0);
+	for (size_t i = 0; i < points->count && status == 0; i++)
+		status = bind_over(points->items[i], points->items[i], READ_ONLY);
+	for (size_t i = 0; i < plan->hidden.count && status == 0; i++)
+		if (needs_hiding(plan, plan->hidden.items[i]))
+			status = hide(plan->hidden.items[i]);
+	path_set_clear(&above);
 	return status;
 }
 
 int
-covers_mount(const struct layout *layout)
+mounts_apply(const struct plan *plan)
 {
-	struct paths covered = { 0 };
+	struct path_set points = { 0 };
 	char cwd[PATH_MAX];
 
 	if (getcwd(cwd, sizeof(cwd)) == NULL || enter_namespace() == -1)
 		return -1;
-	add_covered(layout, &covered);
-	int status = mount_all(layout, &covered);
-	paths_clear(&covered);
-	/* The old working directory may lie underneath a cover. */
+	add_mount_points(plan, &points);
+	int status = mount_all(plan, &points);
+	path_set_clear(&points);
+	/* The old working directory may lie underneath a mount. */
 	return status == -1 ? -1 : chdir(cwd);
 }

@@ -8,15 +8,15 @@
 #include "agent/sandbox/plan.h"
 
 /* Whether this process may mount, by itself or in a user namespace. Tries it in a child. */
-bool covers_available(void);
+bool mounts_available(void);
 
-/* Whether a guarded path gets its own cover: it is in the workspace, and in no guarded folder. */
-bool covers_include(const struct layout *layout, const char *path);
+/* Whether a guarded path gets its own mount: it is in the workspace, and in no guarded folder. */
+bool mounts_include(const struct plan *plan, const char *path);
 
-/* Whether covers can guard all that lies in the workspace: a missing path cannot be covered. */
-bool covers_suffice(const struct layout *layout);
+/* Whether mounts can guard all that lies in the workspace: nothing mounts on a missing path. */
+bool mounts_suffice(const struct plan *plan);
 
 /* Call it in a child, before Landlock. If it returns -1, with errno set, nothing may run. */
-int covers_mount(const struct layout *layout);
+int mounts_apply(const struct plan *plan);
 
 #endif

@@ -37,7 +37,7 @@ struct pty_broker {
 };
 
 /* A message of one byte that carries one descriptor. */
-struct parcel {
+struct fd_message {
 	char byte;
 	struct iovec data;
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
@@ -45,14 +45,14 @@ struct parcel {
 };
 
 static void
-parcel_init(struct parcel *parcel)
+fd_message_init(struct fd_message *carrier)
 {
-	*parcel = (struct parcel){
-		.data = { &parcel->byte, 1 },
-		.message = { .msg_iov = &parcel->data,
+	*carrier = (struct fd_message){
+		.data = { &carrier->byte, 1 },
+		.message = { .msg_iov = &carrier->data,
 		    .msg_iovlen = 1,
-		    .msg_control = parcel->control,
-		    .msg_controllen = sizeof(parcel->control) },
+		    .msg_control = carrier->control,
+		    .msg_controllen = sizeof(carrier->control) },
 	};
 }
 
@@ -98,11 +98,11 @@ answer(int listener, const struct seccomp_notif *request)
 	int peer = open_peer(request);
 
 	if (peer != -1) {
-		struct seccomp_notif_addfd gift = { .id = request->id,
+		struct seccomp_notif_addfd addition = { .id = request->id,
 			.srcfd = (__u32)peer,
 			.newfd_flags = request->data.args[2] & O_CLOEXEC };
 
-		response.val = ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift);
+		response.val = ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 		response.error = response.val == -1 ? -errno : 0;
 		close(peer);
 	}
@@ -139,14 +139,14 @@ static void
 on_arrival(evutil_socket_t inbox, short what UNUSED, void *arg)
 {
 	struct pty_broker *broker = arg;
-	struct parcel parcel;
+	struct fd_message carrier;
 	int fd;
 
-	parcel_init(&parcel);
-	if (recvmsg(inbox, &parcel.message, MSG_CMSG_CLOEXEC) != 1 ||
-	    parcel.message.msg_controllen < CMSG_LEN(sizeof(fd)))
+	fd_message_init(&carrier);
+	if (recvmsg(inbox, &carrier.message, MSG_CMSG_CLOEXEC) != 1 ||
+	    carrier.message.msg_controllen < CMSG_LEN(sizeof(fd)))
 		return;
-	memcpy(&fd, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof(fd));
+	memcpy(&fd, CMSG_DATA((struct cmsghdr *)carrier.control), sizeof(fd));
 
 	struct listener *listener = xmalloc(sizeof(*listener));
 	listener->event =
@@ -207,17 +207,17 @@ install_filter(void)
 void
 pty_broker_join(const struct pty_broker *broker)
 {
-	struct parcel parcel;
-	struct cmsghdr *header = (struct cmsghdr *)parcel.control;
+	struct fd_message carrier;
+	struct cmsghdr *header = (struct cmsghdr *)carrier.control;
 	int listener = install_filter();
 
 	if (listener == -1)
 		return;
-	parcel_init(&parcel);
+	fd_message_init(&carrier);
 	header->cmsg_len = CMSG_LEN(sizeof(listener));
 	header->cmsg_level = SOL_SOCKET;
 	header->cmsg_type = SCM_RIGHTS;
 	memcpy(CMSG_DATA(header), &listener, sizeof(listener));
-	sendmsg(broker->outbox, &parcel.message, MSG_NOSIGNAL);
+	sendmsg(broker->outbox, &carrier.message, MSG_NOSIGNAL);
 	close(listener);
 }

@@ -6,13 +6,13 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
 #include "agent/sandbox/linux/landlock.h"
-#include "agent/sandbox/linux/rules.h"
 #include "lib/alloc.h"
 
 enum {
@@ -35,13 +35,13 @@ opens(const char *path, int flags)
 }
 
 static int
-abilities(const struct layout *layout, int abi)
+abilities(const struct plan *plan, int abi)
 {
 	int status;
 	pid_t child = fork();
 
 	if (child == 0) {
-		status = rules_enforce(layout, abi, false) == -1 ? UNCONFINED : 0;
+		status = landlock_enforce(plan, abi, false) == -1 ? UNCONFINED : 0;
 		status |= opens("policy", O_RDONLY) ? READS_POLICY : 0;
 		status |= opens("work/file", O_WRONLY | O_CREAT) ? CREATES : 0;
 		status |= rename("work/file", "work/inner/file") == 0 ? MOVES : 0;
@@ -60,24 +60,27 @@ static void
 each_version_guards_what_it_can(void **state UNUSED)
 {
 	char scratch[] = "/tmp/test-landlock-XXXXXX";
-	struct layout layout;
+	struct plan plan;
 
-	if (landlock_abi() == 0)
+	/* The kernel is asked, so that a fault in landlock_abi() cannot skip the test. */
+	long newest = syscall(SYS_landlock_create_ruleset, NULL, 0, 1);
+	if (newest < 1)
 		skip();
+	assert_int_equal(landlock_abi(), newest);
 	assert_true(mkdtemp(scratch) != NULL && chdir(scratch) == 0);
 	assert_true(mkdir("work", 0700) == 0 && mkdir("work/inner", 0700) == 0);
 	assert_true(mkdir("state", 0700) == 0 && opens("state/token", O_WRONLY | O_CREAT));
 	assert_true(opens("policy", O_WRONLY | O_CREAT));
-	layout_init(&layout, scratch, "/nonexistent");
-	layout_guard(&layout, "state", true);
-	layout_guard(&layout, "policy", false);
+	plan_init(&plan, scratch, "/nonexistent");
+	plan_guard(&plan, "state", true);
+	plan_guard(&plan, "policy", false);
 
-	for (int abi = 1; abi <= landlock_abi(); abi++)
-		assert_int_equal(abilities(&layout, abi),
+	for (int abi = 1; abi <= newest; abi++)
+		assert_int_equal(abilities(&plan, abi),
 		    READS_POLICY | CREATES | (abi >= 2 ? MOVES : 0) |
 			(abi < 3 ? TRUNCATES_POLICY : 0) | (abi < 6 ? SIGNALS : 0));
 
-	layout_clear(&layout);
+	plan_clear(&plan);
 	const char *const made[] = { "work/file", "work/inner/file", "work/inner", "work",
 		"state/token", "state", "policy", scratch };
 	for (size_t i = 0; i < COUNT_OF(made); i++)

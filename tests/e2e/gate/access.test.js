@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { extension } from '../support/extension.js';
 import { connect } from '../support/mcp.js';
 import { TRAFFIC_LIGHTS } from '../support/policies.js';
+import { NEEDS_ANY_LANDLOCK } from '../support/sandbox.js';
 import { ALLOW_ALL, PROGRAM, freePort, newWorld, until } from '../support/world.js';
 
 const OPERATOR_ROUTES = [
@@ -169,12 +170,11 @@ test("the operator's token is not sent to another program on the hub's port", as
   assert.match((await world.cli(['approvals', '--hub', stranger.url])).stderr, /does not use the state folder.*--remote address/);
 });
 
-test('an allowed command cannot walk around the gate', async (t) => {
+test('an allowed command cannot walk around the gate', NEEDS_ANY_LANDLOCK, async (t) => {
   const world = await newWorld(t);
   const hub = await world.hub({ policy: TRAFFIC_LIGHTS });
   const agent = await world.agent('a');
-  const [{ url, status }] = (await world.http('GET', '/api/workspaces')).body.workspaces;
-  if (status.sandbox.state !== 'on') return t.skip('this kernel has no Landlock');
+  const [{ url }] = (await world.http('GET', '/api/workspaces')).body.workspaces;
   const terminal_id = await world.tool('a', 'terminal_create');
   const exec = (command) => world.tool('a', 'terminal_exec', { terminal_id, command, wait: 20 });
   const post = async (target, body) => (await exec(`curl -s -o /dev/null -w '%{http_code}' ${target} -d '${JSON.stringify(body)}'`)).output.trim();

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { NEEDS_ANY_LANDLOCK } from '../support/sandbox.js';
 import { odd, serversWorld, textOf } from '../support/servers.js';
 import { isAlive, until } from '../support/world.js';
 
@@ -135,10 +136,8 @@ test('a call is judged again after the wait for its server', async (t) => {
   assert.ok(!log('a').some(({ method }) => method === 'tools/call'));
 });
 
-test('a local server runs in the sandbox', async (t) => {
+test('a local server runs in the sandbox', NEEDS_ANY_LANDLOCK, async (t) => {
   const { world, agent, use } = await serversWorld(t, { a: odd('a') });
-  const { workspaces } = (await world.operator('GET', '/api/status')).body;
-  if (workspaces[0].status.sandbox.state !== 'on') return t.skip('this kernel has no Landlock');
   assert.equal(textOf(await use('a__write', { path: path.join(agent.root, 'inside') })), 'written');
   assert.equal(textOf(await use('a__write', { path: path.join(world.folder('elsewhere'), 'outside') })), 'EACCES');
 });

@@ -9,6 +9,8 @@ const ASK_KERNEL = 'import ctypes; print(max(0, ctypes.CDLL(None).syscall(444, N
 
 export const LANDLOCK_ABI = Number(execFileSync('python3', ['-c', ASK_KERNEL]));
 export const CAN_MOUNT = [['-m'], ['-Urm']].some((flags) => spawnSync('unshare', [...flags, 'true']).status === 0);
+// Tests skip on the kernel's word, never on what the product says or does, or they could not fail.
+export const NEEDS_ANY_LANDLOCK = { skip: LANDLOCK_ABI === 0 && 'this kernel has no Landlock' };
 export const NEEDS_LANDLOCK = { skip: LANDLOCK_ABI < 3 && 'needs Landlock of Linux 6.2 or later' };
 
 /** A world whose home folder lies inside the temporary folder, if `inTemporary`. */

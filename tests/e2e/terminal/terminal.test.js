@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { NEEDS_ANY_LANDLOCK } from '../support/sandbox.js';
 import { terminalWorld } from '../support/terminal.js';
 import { isAlive, until } from '../support/world.js';
 
@@ -116,10 +117,10 @@ test('commands', async (t) => {
     assert.match((await terminal.call('read', { until: '(' })).body.error, /invalid regex/);
   });
 
-  await t.test('a sandboxed write is explained, and sandbox: false lifts it', async () => {
+  await t.test('a sandboxed write is explained, and sandbox: false lifts it', NEEDS_ANY_LANDLOCK, async () => {
     const command = `touch ${world.folder('outside')}/file`;
     const { exit_code, note } = await terminal.run(command);
-    if (exit_code === 0) return t.diagnostic('this kernel has no Landlock');
+    assert.notEqual(exit_code, 0);
     assert.match(note, /sandbox/);
     const unconfined = await open({ sandbox: false });
     const answering = setInterval(async () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { NEEDS_ANY_LANDLOCK } from '../support/sandbox.js';
 import { addWorkspace, newWorkspace } from '../support/tools.js';
 import { isAlive, until } from '../support/world.js';
 
@@ -73,10 +74,11 @@ test('commands', async (t) => {
     assert.match(stdout, /^first\n[y\n]+\[… 49934475 bytes left out …\][y\n]+last\n$/);
   });
 
-  await t.test('the sandbox says when it is the cause, and can be lifted', async (t) => {
+  await t.test('the sandbox says when it is the cause, and can be lifted', NEEDS_ANY_LANDLOCK, async () => {
     const target = path.join(world.home, 'marker');
     const result = await run(`touch ${target}`);
-    if (result.exit_code === 0) return t.skip('this kernel has no Landlock');
+    assert.notEqual(result.exit_code, 0);
+    assert.ok(!fs.existsSync(target));
     assert.match(result.note, /sandbox/);
     const lifted = run(`touch ${target}`, { sandbox: false });
     await world.answer('once');

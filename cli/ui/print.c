@@ -21,11 +21,7 @@ print_has_colour(FILE *to)
 static int
 columns_of(const char *text)
 {
-	int columns = 0;
-
-	for (; *text != '\0'; text++)
-		columns += ((unsigned char)*text & 0xc0) != 0x80;
-	return columns;
+	return (int)utf8_count(text, strlen(text));
 }
 
 int

@@ -17,7 +17,7 @@ continue_character(
 {
 	uint32_t codepoint;
 
-	if ((byte & 0xc0) != 0x80) {
+	if (!utf8_is_continuation((char)byte)) {
 		parser->need = 0;
 		sink->print(arg, REPLACEMENT);
 		return false;

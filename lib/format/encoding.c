@@ -2,9 +2,10 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <iconv.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "lib/text.h"
 
@@ -17,9 +18,27 @@ struct plain_name {
 	char text[72];
 };
 
+/*
+ * Python ignores the separators in a name, and iconv does not. These are patterns on the plain
+ * name, and iconv's name for it; without one, iconv knows the plain name itself.
+ */
+/* clang-format off */
+static const struct {
+	const char *pattern, *name;
+} spellings[] = {
+	{ "utf8sig", "utf8" },
+	{ "macroman", "macintosh" },
+	{ "shiftjis", "sjis" },
+	{ "usascii", "ascii" },
+	{ "@(latin|utf|cp|ibm|iso8859)+([0-9])?([bl]e)" },
+	{ "@(euc|iso2022)@(cn|jp|jp2|kr)" },
+	{ "@(koi8[ru]|gb2312|gb18030|tis620|big5|big5hkscs|maccyrillic)" },
+};
+/* clang-format on */
+
 struct decoder {
 	char *encoding;
-	iconv_t converter;  /* NO_CONVERTER for UTF-8, which is only checked */
+	iconv_t converter;
 	struct buf pending; /* not decoded yet: at the end of a piece, a character cut in two */
 	struct buf decoded;
 	size_t offset;
@@ -46,29 +65,33 @@ is_utf8(const char *encoding)
 	return text_equal(name.text, "utf8") || text_equal(name.text, "utf8sig");
 }
 
+static const char *
+iconv_name(const char *encoding, struct plain_name *plain)
+{
+	/* windows-1252 is cp1252. */
+	if (fnmatch("windows125?", plain->text, 0) == 0)
+		return memcpy(plain->text + strlen("windows") - 2, "cp", 2);
+	for (size_t i = 0; i < COUNT_OF(spellings); i++)
+		if (fnmatch(spellings[i].pattern, plain->text, FNM_EXTMATCH) == 0)
+			return spellings[i].name != NULL ? spellings[i].name : plain->text;
+	return encoding;
+}
+
 static iconv_t
 open_converter(const char *encoding, bool to_utf8, struct error *err)
 {
 	struct plain_name plain = plain_name(encoding);
-	char dashed[sizeof(plain.text)];
-	const char *spellings[] = { encoding, dashed,
-		text_equal(plain.text, "macroman") ? "macintosh" : plain.text };
-	/* iconv reads an empty name as the locale's, and //IGNORE as leave to drop text. */
-	bool is_name = isalnum((unsigned char)*encoding) && strpbrk(encoding, "/,") == NULL;
+	const char *name = iconv_name(encoding, &plain);
+	iconv_t converter = NO_CONVERTER;
 
-	snprintf(dashed, sizeof(dashed), "%s", encoding);
-	for (char *at = dashed; (at = strchr(at, '_')) != NULL;)
-		*at = '-';
-	for (size_t i = 0; i < COUNT_OF(spellings) && is_name; i++) {
-		iconv_t converter =
-		    to_utf8 ? iconv_open("UTF-8", spellings[i]) : iconv_open(spellings[i], "UTF-8");
-		if (converter != NO_CONVERTER)
-			return converter;
-	}
-	error_set(err, ERR_BAD_REQUEST,
-	    "unknown encoding \"%s\"; use one such as utf-8, utf-16, latin-1, cp1252 or gbk",
-	    encoding);
-	return NO_CONVERTER;
+	/* iconv reads an empty name as the locale's, and //IGNORE as leave to drop text. */
+	if (isalnum((unsigned char)*encoding) && strpbrk(encoding, "/,") == NULL)
+		converter = to_utf8 ? iconv_open("UTF-8", name) : iconv_open(name, "UTF-8");
+	if (converter == NO_CONVERTER)
+		error_set(err, ERR_BAD_REQUEST,
+		    "unknown encoding \"%s\"; use one such as utf-8, utf-16, latin-1, cp1252 or gbk",
+		    encoding);
+	return converter;
 }
 
 /* Returns how many bytes it could convert. With NULL, it emits what the converter holds back. */
@@ -107,13 +130,21 @@ encoding_from_mark(const char *bytes, size_t length)
 	return NULL;
 }
 
+const char *
+encoding_of_unicode(const struct buf *bytes)
+{
+	const char *marked = encoding_from_mark(bytes->data, bytes->length);
+
+	return marked != NULL ? marked : "utf-8";
+}
+
 struct decoder *
 decoder_new(const char *encoding, void (*sink)(void *arg, const char *text, size_t length),
     void *arg, struct error *err)
 {
-	iconv_t converter = NO_CONVERTER;
+	iconv_t converter = open_converter(encoding, true, err);
 
-	if (!is_utf8(encoding) && (converter = open_converter(encoding, true, err)) == NO_CONVERTER)
+	if (converter == NO_CONVERTER)
 		return NULL;
 	struct decoder *decoder = xmalloc(sizeof(*decoder));
 	*decoder = (struct decoder){
@@ -147,26 +178,20 @@ refuse(const struct decoder *decoder, size_t good, struct error *err)
 int
 decoder_feed(struct decoder *decoder, const char *bytes, size_t length, struct error *err)
 {
-	struct buf *piece = &decoder->pending;
-	size_t good, text_length;
-	const char *text;
+	struct buf *piece = &decoder->pending, *text = &decoder->decoded;
 
 	buf_append(piece, bytes, length);
-	if (decoder->converter == NO_CONVERTER) {
-		text = buf_text(piece);
-		good = text_length = utf8_valid_prefix(text, piece->length);
-	} else {
-		buf_truncate(&decoder->decoded, 0);
-		good =
-		    convert(decoder->converter, buf_text(piece), piece->length, &decoder->decoded);
-		text = buf_text(&decoder->decoded);
-		text_length = decoder->decoded.length;
-	}
-	if (memchr(text, '\0', text_length) != NULL)
+	buf_truncate(text, 0);
+	size_t good = convert(decoder->converter, buf_text(piece), piece->length, text);
+	if (strlen(buf_text(text)) < text->length)
 		return refuse(decoder, piece->length, err);
+	/* glibc lets code points above U+10FFFF through. */
+	size_t valid = utf8_valid_prefix(text->data, text->length);
+	if (valid < text->length)
+		return refuse(decoder, MIN(valid, good - 1), err);
 	if (piece->length - good >= MAX_CHARACTER_BYTES)
 		return refuse(decoder, good, err);
-	decoder->sink(decoder->arg, text, text_length);
+	decoder->sink(decoder->arg, buf_text(text), text->length);
 	buf_consume(piece, good);
 	decoder->offset += good;
 	return 0;
@@ -177,11 +202,9 @@ decoder_finish(struct decoder *decoder, struct error *err)
 {
 	if (decoder->pending.length > 0)
 		return refuse(decoder, 0, err);
-	if (decoder->converter != NO_CONVERTER) {
-		buf_truncate(&decoder->decoded, 0);
-		convert(decoder->converter, NULL, 0, &decoder->decoded);
-		decoder->sink(decoder->arg, buf_text(&decoder->decoded), decoder->decoded.length);
-	}
+	buf_truncate(&decoder->decoded, 0);
+	convert(decoder->converter, NULL, 0, &decoder->decoded);
+	decoder->sink(decoder->arg, buf_text(&decoder->decoded), decoder->decoded.length);
 	return 0;
 }
 
@@ -190,8 +213,7 @@ decoder_free(struct decoder *decoder)
 {
 	if (decoder == NULL)
 		return;
-	if (decoder->converter != NO_CONVERTER)
-		iconv_close(decoder->converter);
+	iconv_close(decoder->converter);
 	buf_free(&decoder->pending);
 	buf_free(&decoder->decoded);
 	free(decoder->encoding);
@@ -240,13 +262,9 @@ encoding_append(
 	if (is_utf8(encoding) && marked != NULL)
 		return error_set(
 		    err, ERR_FAILED, "it is not %s text; set encoding to \"%s\"", encoding, marked);
-	if (is_utf8(encoding)) {
-		if (out->length == 0 && text_equal(plain_name(encoding).text, "utf8sig") &&
-		    !(length >= 3 && memcmp(text, UTF8_BOM, 3) == 0))
-			buf_puts(out, UTF8_BOM);
-		buf_append(out, text, length);
-		return 0;
-	}
+	if (out->length == 0 && text_equal(plain_name(encoding).text, "utf8sig") &&
+	    !(length >= 3 && memcmp(text, UTF8_BOM, 3) == 0))
+		buf_puts(out, UTF8_BOM);
 	iconv_t converter = open_converter(encoding_to_continue(encoding, out), false, err);
 	if (converter == NO_CONVERTER)
 		return -1;

@@ -1,4 +1,4 @@
-/* Text in a file's encoding, to and from UTF-8. Names are iconv's or Python's, in any case. */
+/* Text in a file's encoding, to and from UTF-8. Names are iconv's, or common ones of Python's. */
 #ifndef LIB_FORMAT_ENCODING_H
 #define LIB_FORMAT_ENCODING_H
 
@@ -34,5 +34,8 @@ int encoding_append(
 
 /* "utf-16le" and the like if the bytes start with the mark of a wide encoding, else NULL. */
 const char *encoding_from_mark(const char *bytes, size_t length);
+
+/* The same, but else "utf-8". */
+const char *encoding_of_unicode(const struct buf *bytes);
 
 #endif

@@ -80,7 +80,8 @@ static void
 exactly_valid_utf8_is_accepted(void **state UNUSED)
 {
 	static const char *const pieces[] = { "0123456789abcdefghijklmnopqrstuvwxyz", "a", "a", "é",
-		"😀", "\xc3", "\xa9", "\xed\xa0\x80", NULL };
+		"😀", "\xc3", "\xa9", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xf8\x88\x80\x80\x80",
+		"\xc0\xaf", NULL };
 
 	for (int i = 0; i < 20000; i++) {
 		struct page page = { .limit = 1, .max_bytes = MIB(1) };
@@ -91,6 +92,38 @@ exactly_valid_utf8_is_accepted(void **state UNUSED)
 		assert_int_equal(read_in_pieces("utf-8", &bytes, &page, &err) == 0,
 		    utf8_valid(bytes.data, bytes.length));
 		buf_free(&page.content);
+		buf_free(&bytes);
+	}
+}
+
+static void
+pythons_spellings_name_the_same_encodings(void **state UNUSED)
+{
+	static const char *const examples[][3] = {
+		{ "latin-1", "é", "\xe9" },
+		{ "Latin_1", "é", "\xe9" },
+		{ "iso8859_15", "€", "\xa4" },
+		{ "Windows_1252", "€", "\x80" },
+		{ "cp-1251", "ж", "\xe6" },
+		{ "koi8_r", "ж", "\xd6" },
+		{ "mac_roman", "é", "\x8e" },
+		{ "us_ascii", "a", "a" },
+		{ "euc_jp", "あ", "\xa4\xa2" },
+		{ "shift_jis", "あ", "\x82\xa0" },
+		{ "utf_16_be", "あ", "\x30\x42" },
+		{ "utf_8", "é", "é" },
+		{ "utf-8-sig", "a", UTF8_BOM "a" },
+		{ "ISO_8859-1:1987", "é", "\xe9" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(examples); i++) {
+		const char *name = examples[i][0], *text = examples[i][1];
+		struct buf bytes = { 0 };
+		struct error err;
+
+		if (encoding_append(name, text, strlen(text), &bytes, &err) == -1)
+			fail_msg("%s", err.message);
+		assert_string_equal(bytes.data, examples[i][2]);
 		buf_free(&bytes);
 	}
 }
@@ -245,6 +278,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_page_is_the_same_in_any_encoding_and_any_pieces),
 		cmocka_unit_test(exactly_valid_utf8_is_accepted),
+		cmocka_unit_test(pythons_spellings_name_the_same_encodings),
 		cmocka_unit_test(a_page_ends_at_its_cap),
 		cmocka_unit_test(a_capture_accounts_for_every_byte),
 		cmocka_unit_test(globs_match_as_in_gitignore),

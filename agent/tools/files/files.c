@@ -236,8 +236,7 @@ plan_edit(const struct agent *agent, const struct job *job, const json_t *argume
 	if (real_file_check_writable(change->path, false, err) == -1)
 		return -1;
 
-	const char *marked = encoding_from_mark(change->old_bytes.data, change->old_bytes.length);
-	const char *encoding = marked != NULL ? marked : "utf-8";
+	const char *encoding = encoding_of_unicode(&change->old_bytes);
 	if (encoding_decode(encoding, &change->old_bytes, &change->old_text, err) == -1)
 		return error_set(err, err->code,
 		    "%s: %s. agent_edit_file takes Unicode text alone; agent_read_file and agent_write_file take an encoding",

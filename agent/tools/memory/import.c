@@ -57,10 +57,9 @@ import_file(struct db *db, const char *path, struct error *err)
 {
 	struct buf bytes = { 0 }, text = { 0 };
 	int status = real_file_read(path, &bytes, err);
-	const char *marked = encoding_from_mark(bytes.data, bytes.length);
 
 	if (status == 0)
-		status = encoding_decode(marked != NULL ? marked : "utf-8", &bytes, &text, err);
+		status = encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err);
 	if (status == 0 && strspn(buf_text(&text), " \t\r\n") < text.length)
 		status = import_text(db, path, &text, err);
 	buf_free(&bytes);

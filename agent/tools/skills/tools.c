@@ -146,10 +146,8 @@ read_markdown(json_t *skill, const json_t *arguments, struct error *err)
 	struct buf bytes = { 0 }, text = { 0 };
 	const char *path = json_get_text(skill, "path");
 	int status = real_file_read(path, &bytes, err);
-	const char *marked = encoding_from_mark(bytes.data, bytes.length);
 
-	if (status == 0 &&
-	    encoding_decode(marked != NULL ? marked : "utf-8", &bytes, &text, err) == -1)
+	if (status == 0 && encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err) == -1)
 		status = error_set(err, ERR_FAILED, "%s: %s", path, err->message);
 	if (status == 0) {
 		buf_consume(&text, text_starts_with(text.data, UTF8_BOM) ? strlen(UTF8_BOM) : 0);

@@ -5,6 +5,7 @@
 #include "cli/args/options.h"
 #include "lib/format/yaml.h"
 #include "lib/os/file.h"
+#include "lib/os/path.h"
 
 #define CONFIG_MAX_BYTES MIB(1)
 
@@ -50,7 +51,7 @@ read_setting(const struct node *item, const char *folder, json_t *settings, stru
 static int
 read_settings(const char *path, const struct node *root, json_t *settings, struct error *err)
 {
-	char *folder = xstrndup(path, (size_t)(strrchr(path, '/') - path));
+	char *folder = path_parent(path);
 	int status = 0;
 
 	if (root->kind != NODE_MAP && root->kind != NODE_EMPTY)

@@ -120,7 +120,7 @@ save(const struct client_file *file, struct error *err)
 
 	if (real == NULL)
 		return error_set(err, ERR_FAILED, "%s: cannot follow its links", file->path);
-	char *folder = xstrndup(real, (size_t)(strrchr(real, '/') - real));
+	char *folder = path_parent(real);
 	int status = file_make_folders(folder, 0700, err);
 
 	/* Replacing it would succeed even so, against the user's wish. */

@@ -5,17 +5,29 @@
 #ifndef LIB_FORMAT_JSONC_H
 #define LIB_FORMAT_JSONC_H
 
-#include "lib/buf.h"
 #include "lib/format/json.h"
 
 json_t *jsonc_parse(const char *name, const char *bytes, size_t length, struct error *err);
 
-/*
- * Sets the member that `keys` (ended by NULL) lead to, making the objects on the way. Every byte
- * outside the old value is kept, and what is added follows the text's indentation and line ends.
- * On failure the text is unchanged.
- */
-int jsonc_set(const char *name, struct buf *text, const char *const *keys, const json_t *value,
-    struct error *err);
+/* The rest is for editing such a text in place. */
+
+#define JSONC_BOM "\xef\xbb\xbf"
+#define JSONC_SPACE " \t\r\n"
+
+/* `plain` is the text as strict JSON, with each byte at the same offset. */
+struct jsonc_document {
+	const char *name;
+	const char *text;
+	char *plain;
+	size_t length;
+};
+
+/* Parses `text`, and sets `plain`, which the caller frees whether that succeeds or not. */
+json_t *jsonc_load(struct jsonc_document *doc, struct error *err);
+
+int jsonc_line_of(const struct jsonc_document *doc, size_t at);
+
+/* The length of the comment that starts there: 0 if none does, or if it is never closed. */
+size_t jsonc_comment_length(const char *text);
 
 #endif

@@ -30,7 +30,7 @@
 struct service {
 	struct hub hub;
 	struct http_server *main, *remote;
-	struct state_mark *mark;
+	struct state_lock *lock;
 	struct timer *drain;
 	int flush_polls;
 };
@@ -111,7 +111,7 @@ start(struct service *service, struct error *err)
 
 	if ((hub->policies = policies_load(hub->options, err)) == NULL ||
 	    listen_on_loopback(service, err) == -1 || listen_remotely(service, err) == -1 ||
-	    (service->mark = state_mark_hub(state_dir, hub->port, err)) == NULL ||
+	    (service->lock = state_lock_hub(state_dir, hub->port, err)) == NULL ||
 	    (hub->operator_token = tokens_operator(state_dir, err)) == NULL ||
 	    (hub->db = store_open(state_dir, err)) == NULL ||
 	    (hub->audit = audit_new(hub, err)) == NULL ||
@@ -157,7 +157,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	process_stop_all();
 	http_client_free(hub->http);
 	db_close(hub->db);
-	state_mark_free(service.mark);
+	state_lock_free(service.lock);
 	free(hub->operator_token);
 	timer_free(service.drain);
 	stop_signals_free(signals);

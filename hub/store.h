@@ -2,7 +2,7 @@
 #ifndef HUB_STORE_H
 #define HUB_STORE_H
 
-#include "lib/db.h"
+#include "lib/db/db.h"
 
 struct db *store_open(const char *state_dir, struct error *err);
 bool store_exists(const char *state_dir);

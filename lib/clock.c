@@ -41,6 +41,5 @@ clock_interval(double seconds)
 {
 	int64_t microseconds = seconds > 0 ? (int64_t)(seconds * 1e6) : 0;
 
-	return (
-	    struct timeval){ .tv_sec = microseconds / 1000000, .tv_usec = microseconds % 1000000 };
+	return (struct timeval){ microseconds / 1000000, microseconds % 1000000 };
 }

@@ -1,3 +1,4 @@
+/* Reading the clocks, and converting times. */
 #ifndef LIB_CLOCK_H
 #define LIB_CLOCK_H
 

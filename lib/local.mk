@@ -4,8 +4,6 @@ libbase_a_SOURCES = \
 	lib/base64.c lib/base64.h \
 	lib/buf.c lib/buf.h \
 	lib/clock.c lib/clock.h \
-	lib/db.c lib/db.h \
-	lib/db_checkpoint.c lib/db_checkpoint.h \
 	lib/error.c lib/error.h \
 	lib/glob.c lib/glob.h \
 	lib/log.c lib/log.h \
@@ -15,6 +13,8 @@ libbase_a_SOURCES = \
 	lib/shell_words.c lib/shell_words.h \
 	lib/text.c lib/text.h \
 	lib/timer.c lib/timer.h \
+	lib/db/checkpoint.c lib/db/checkpoint.h \
+	lib/db/db.c lib/db/db.h \
 	lib/format/diff.c lib/format/diff.h \
 	lib/format/encoding.c lib/format/encoding.h \
 	lib/format/front_matter.c lib/format/front_matter.h \
@@ -28,17 +28,20 @@ libbase_a_SOURCES = \
 	lib/http/client.c lib/http/client.h \
 	lib/http/internal.h \
 	lib/http/linger.c lib/http/linger.h \
-	lib/http/request.c \
+	lib/http/request.c lib/http/request.h \
 	lib/http/server.c lib/http/server.h \
 	lib/http/sse.c lib/http/sse.h \
 	lib/http/url.c lib/http/url.h \
 	lib/os/file.c lib/os/file.h \
 	lib/os/folder.c lib/os/folder.h \
 	lib/os/path.c lib/os/path.h \
-	lib/os/peer_linux.c lib/os/peer_linux.h \
+	lib/os/peer.h \
+	lib/os/peer_linux.c \
 	lib/os/process.c lib/os/process.h \
 	lib/os/process_keeper.c lib/os/process_keeper.h \
-	lib/os/process_tree_linux.c lib/os/process_tree_linux.h \
+	lib/os/process_options.h \
+	lib/os/process_tree.h \
+	lib/os/process_tree_linux.c \
 	lib/os/worker.c lib/os/worker.h
 
 if HAVE_CMOCKA

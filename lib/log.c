@@ -6,12 +6,12 @@
 
 #include "lib/text.h"
 
-static const char *speaker;
+static const char *program_name;
 
 void
 log_set_name(const char *name)
 {
-	speaker = name;
+	program_name = name;
 }
 
 void
@@ -24,7 +24,8 @@ log_line(const char *format, ...)
 	char *text = xvasprintf(format, args);
 	va_end(args);
 
-	buf_printf(&line, "%s: ", speaker != NULL ? speaker : program_invocation_short_name);
+	buf_printf(
+	    &line, "%s: ", program_name != NULL ? program_name : program_invocation_short_name);
 	text_escape(&line, text, strlen(text));
 	buf_putc(&line, '\n');
 	fputs(line.data, stderr);

@@ -1,9 +1,10 @@
+/* Diagnostics on stderr. */
 #ifndef LIB_LOG_H
 #define LIB_LOG_H
 
 #include "lib/alloc.h"
 
-/* Names the speaker of all later lines. The text is borrowed. */
+/* The NAME of all later lines. The text is borrowed. */
 void log_set_name(const char *name);
 
 /* Writes "NAME: text" to stderr as one line, with anything unprintable escaped. */

@@ -9,8 +9,7 @@ enum regex_option {
 	REGEX_IGNORE_CASE = 1 << 0,
 	REGEX_LINES = 1 << 1, /* ^ and $ match at each line; else only at the subject's ends */
 	REGEX_DOT_ALL = 1 << 2,
-	REGEX_LITERAL =
-	    1 << 3, /* the pattern is plain text; combines only with REGEX_IGNORE_CASE */
+	REGEX_LITERAL = 1 << 3, /* plain text; combines only with REGEX_IGNORE_CASE */
 };
 
 enum regex_result {
@@ -27,8 +26,7 @@ void regex_free(struct regex *regex);
 /* The bound is on steps from each starting point, so callers also cap the subject's length. */
 enum regex_result regex_search(const struct regex *regex, const char *subject, size_t length);
 
-/* Appends the subject with every match replaced; $1 names a group. On giving up, appends nothing.
- */
+/* Appends the subject with every match replaced; $1 names a group. Nothing if it gives up. */
 enum regex_result regex_replace(const struct regex *regex, const char *subject, size_t length,
     const char *replacement, struct buf *out);
 

@@ -41,7 +41,7 @@ skip_blanks(const char *at)
 }
 
 char **
-words_split(const char *line, struct error *err)
+shell_words_split(const char *line, struct error *err)
 {
 	/* Each word but the last takes at least a byte and a blank. */
 	char **words = xcalloc(strlen(line) / 2 + 2, sizeof(*words));
@@ -53,7 +53,7 @@ words_split(const char *line, struct error *err)
 		at = read_word(at, &word);
 		words[count++] = buf_take(&word);
 		if (at == NULL) {
-			words_free(words);
+			shell_words_free(words);
 			error_set(err, ERR_BAD_REQUEST,
 			    "the command has an open quote or ends in a backslash");
 			return NULL;
@@ -63,7 +63,7 @@ words_split(const char *line, struct error *err)
 }
 
 void
-words_free(char **words)
+shell_words_free(char **words)
 {
 	for (size_t i = 0; words != NULL && words[i] != NULL; i++)
 		free(words[i]);

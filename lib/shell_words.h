@@ -9,7 +9,7 @@
  * expansions, operators or comments. Returns a NULL-terminated array, which is empty for a blank
  * line, or NULL if a quote is left open or the line ends in a backslash.
  */
-char **words_split(const char *line, struct error *err);
-void words_free(char **words);
+char **shell_words_split(const char *line, struct error *err);
+void shell_words_free(char **words);
 
 #endif

@@ -12,9 +12,9 @@
 #include "lib/os/file.h"
 #include "lib/text.h"
 
-struct state_mark {
+struct state_lock {
 	int fd;
-	char *remove; /* the hub's file stays, as removing it would let two hubs lock two files */
+	char *path; /* to remove; NULL for the hub, or two hubs could lock two files */
 };
 
 char *
@@ -37,75 +37,75 @@ state_prepare(const char *folder, struct error *err)
 	return real;
 }
 
-static struct state_mark *
-mark_new(const char *path, struct error *err)
+static struct state_lock *
+lock_new(const char *path, struct error *err)
 {
-	struct flock lock = { .l_type = F_WRLCK };
+	struct flock range = { .l_type = F_WRLCK };
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
-	if (fd == -1 || fcntl(fd, F_SETLK, &lock) == -1) {
+	if (fd == -1 || fcntl(fd, F_SETLK, &range) == -1) {
 		error_set(err, fd == -1 ? ERR_FAILED : ERR_CONFLICT, "%s: cannot lock it: %s", path,
 		    strerror(errno));
 		if (fd != -1)
 			close(fd);
 		return NULL;
 	}
-	struct state_mark *mark = xcalloc(1, sizeof(*mark));
-	mark->fd = fd;
-	return mark;
+	struct state_lock *lock = xcalloc(1, sizeof(*lock));
+	lock->fd = fd;
+	return lock;
 }
 
-struct state_mark *
-state_mark_hub(const char *folder, int port, struct error *err)
+struct state_lock *
+state_lock_hub(const char *folder, int port, struct error *err)
 {
 	char *path = xasprintf("%s/run/hub", folder);
-	struct state_mark *mark = mark_new(path, err);
+	struct state_lock *lock = lock_new(path, err);
 	int other_port = 0;
 
-	if (mark == NULL && err->code == ERR_CONFLICT) {
+	if (lock == NULL && err->code == ERR_CONFLICT) {
 		state_hub(folder, &other_port);
 		error_set(err, ERR_CONFLICT,
 		    "a hub on port %d already uses the state folder %s; end it with `signalbox stop`, or give this one its own --state-dir",
 		    other_port, folder);
-	} else if (mark != NULL &&
-	    (ftruncate(mark->fd, 0) == -1 || dprintf(mark->fd, "%d\n", port) < 0)) {
+	} else if (lock != NULL &&
+	    (ftruncate(lock->fd, 0) == -1 || dprintf(lock->fd, "%d\n", port) < 0)) {
 		error_set(err, ERR_FAILED, "%s: cannot write it: %s", path, strerror(errno));
-		state_mark_free(mark);
-		mark = NULL;
+		state_lock_free(lock);
+		lock = NULL;
 	}
 	free(path);
-	return mark;
+	return lock;
 }
 
-struct state_mark *
-state_mark_agent(const char *folder, struct error *err)
+struct state_lock *
+state_lock_agent(const char *folder, struct error *err)
 {
 	char *path = xasprintf("%s/run/agent-%ld", folder, (long)getpid());
-	struct state_mark *mark = mark_new(path, err);
+	struct state_lock *lock = lock_new(path, err);
 
-	if (mark != NULL)
-		mark->remove = path;
+	if (lock != NULL)
+		lock->path = path;
 	else
 		free(path);
-	return mark;
+	return lock;
 }
 
 void
-state_mark_free(struct state_mark *mark)
+state_lock_free(struct state_lock *lock)
 {
-	if (mark == NULL)
+	if (lock == NULL)
 		return;
-	if (mark->remove != NULL)
-		unlink(mark->remove);
-	close(mark->fd);
-	free(mark->remove);
-	free(mark);
+	if (lock->path != NULL)
+		unlink(lock->path);
+	close(lock->fd);
+	free(lock->path);
+	free(lock);
 }
 
 static pid_t
-mark_holder(const char *folder, const char *name, int *port)
+lock_holder(const char *folder, const char *name, int *port)
 {
-	struct flock lock = { .l_type = F_WRLCK };
+	struct flock range = { .l_type = F_WRLCK };
 	char contents[16] = "";
 	char *path = xasprintf("%s/run/%s", folder, name);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -114,9 +114,9 @@ mark_holder(const char *folder, const char *name, int *port)
 	free(path);
 	if (fd == -1)
 		return 0;
-	if (fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0 &&
+	if (fcntl(fd, F_GETLK, &range) == 0 && range.l_type != F_UNLCK && range.l_pid > 0 &&
 	    read(fd, contents, sizeof(contents) - 1) != -1) {
-		holder = lock.l_pid;
+		holder = range.l_pid;
 		*port = (int)strtol(contents, NULL, 10);
 	}
 	close(fd);
@@ -126,7 +126,7 @@ mark_holder(const char *folder, const char *name, int *port)
 pid_t
 state_hub(const char *folder, int *port)
 {
-	return mark_holder(folder, "hub", port);
+	return lock_holder(folder, "hub", port);
 }
 
 pid_t *
@@ -143,7 +143,7 @@ state_agents(const char *folder)
 	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
 		int port;
 		pid_t holder = text_starts_with(entry->d_name, "agent-")
-		    ? mark_holder(folder, entry->d_name, &port)
+		    ? lock_holder(folder, entry->d_name, &port)
 		    : 0;
 		if (holder == 0)
 			continue;

@@ -11,17 +11,17 @@
 
 #define STATE_TOKEN_FILE "operator.token"
 
-struct state_mark;
+struct state_lock;
 
 /* Creates the folder with mode 0700 if need be, and returns its real path. */
 char *state_prepare(const char *folder, struct error *err);
 
-/* Marks this process as running. Only one hub can use a folder: a second gets ERR_CONFLICT. */
-struct state_mark *state_mark_hub(const char *folder, int port, struct error *err);
-struct state_mark *state_mark_agent(const char *folder, struct error *err);
-void state_mark_free(struct state_mark *mark);
+/* Shows that this process runs. Only one hub can use a folder: a second gets ERR_CONFLICT. */
+struct state_lock *state_lock_hub(const char *folder, int port, struct error *err);
+struct state_lock *state_lock_agent(const char *folder, struct error *err);
+void state_lock_free(struct state_lock *mark);
 
-/* The running hub's process and port, or 0. A marked process must not ask about itself. */
+/* The running hub's process and port, or 0. The hub must not ask: that drops its lock. */
 pid_t state_hub(const char *folder, int *port);
 
 /* The running agents; the array ends with 0, and the caller frees it. */

@@ -147,9 +147,9 @@ agent_run(const struct agent_options *options, struct error *err)
 	struct agent *agent = &run.agent;
 
 	agent->root = agent_find_root(options->folder, err);
-	struct state_mark *mark =
-	    agent->root != NULL ? state_mark_agent(options->state_dir, err) : NULL;
-	if (mark == NULL) {
+	struct state_lock *lock =
+	    agent->root != NULL ? state_lock_agent(options->state_dir, err) : NULL;
+	if (lock == NULL) {
 		free(agent->root);
 		return -1;
 	}
@@ -172,7 +172,7 @@ agent_run(const struct agent_options *options, struct error *err)
 	http_client_free(agent->http);
 	stop_signals_free(signals);
 	event_base_free(agent->base);
-	state_mark_free(mark);
+	state_lock_free(lock);
 	free(agent->home);
 	free(agent->root);
 	return run.failed ? -1 : 0;

@@ -155,8 +155,8 @@ launch_server(
 		error_set(err, ERR_NOT_FOUND, "%s; %s", err->message,
 		    strchr(argv[0], ' ') != NULL ? "put its arguments under \"args\""
 						 : "install it, or give its full path");
-	words_free(env);
-	words_free(argv);
+	shell_words_free(env);
+	shell_words_free(argv);
 	free(cwd);
 	return process;
 }

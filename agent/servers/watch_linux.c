@@ -105,7 +105,7 @@ watch_free(struct watch *watch)
 	event_free(watch->readable);
 	timer_free(watch->settle);
 	close(watch->fd);
-	words_free(watch->paths);
+	shell_words_free(watch->paths);
 	json_decref(watch->names);
 	free(watch);
 }

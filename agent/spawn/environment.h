@@ -7,8 +7,8 @@
 #include "lib/format/json.h"
 
 /*
- * Changes for process_options.env, to be freed with words_free(): pagers and editors off, git's
- * safeguards, the removal of what would steer bash, PWD, and last `extra`, which may be NULL.
+ * Changes for process_options.env, to be freed with shell_words_free(): pagers and editors off,
+ * git's safeguards, the removal of what would steer bash, PWD, and last `extra`, which may be NULL.
  */
 char **environment_for_command(const char *cwd, const json_t *extra);
 

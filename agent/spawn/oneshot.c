@@ -119,7 +119,7 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 
 	shot->process = spawn(
 	    shot->agent, &process, SPAWN_REAL_CWD | (shot->confined ? 0 : SPAWN_UNCONFINED), err);
-	words_free(env);
+	shell_words_free(env);
 	if (shot->process == NULL)
 		return -1;
 	if (options->input != NULL) {

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "lib/os/file.h"
-#include "lib/os/process_tree_linux.h"
+#include "lib/os/process_tree.h"
 
 #define MAX_THREADS 64
 #define MAX_DESCRIPTORS 64

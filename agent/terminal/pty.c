@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "agent/terminal/input_wait_linux.h"
-#include "lib/os/process_tree_linux.h"
+#include "lib/os/process_tree.h"
 
 #define PROBE_MAX_PROCESSES 256
 

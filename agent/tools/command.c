@@ -35,10 +35,10 @@ command_argv(const json_t *arguments, struct error *err)
 	}
 	if (json_get_bool(arguments, "shell", true))
 		return bash_argv(line, err);
-	char **words = words_split(line, err);
+	char **words = shell_words_split(line, err);
 	if (words == NULL || words[0] != NULL)
 		return words;
-	words_free(words);
+	shell_words_free(words);
 	error_set(err, ERR_BAD_REQUEST, "\"command\" names no program");
 	return NULL;
 }
@@ -68,7 +68,7 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 		};
 		oneshot_start(agent, job, &options,
 		    json_build("{s:O}", "command", json_object_get(arguments, "command")));
-		words_free(argv);
+		shell_words_free(argv);
 	} else {
 		tools_finish(job, NULL, &err);
 	}

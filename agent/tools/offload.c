@@ -7,7 +7,7 @@
 
 struct offloaded {
 	struct job *job;
-	struct task *task;
+	struct worker *worker;
 	const char *if_slow;
 };
 
@@ -16,7 +16,7 @@ offloaded_free(void *arg)
 {
 	struct offloaded *offloaded = arg;
 
-	task_cancel(offloaded->task);
+	worker_cancel(offloaded->worker);
 	free(offloaded);
 }
 
@@ -25,7 +25,7 @@ on_done(void *arg, json_t *result_take, const struct error *err)
 {
 	struct offloaded *offloaded = arg, ended = *offloaded;
 
-	offloaded->task = NULL;
+	offloaded->worker = NULL;
 	offloaded_free(offloaded);
 	if (result_take == NULL && err->code == ERR_TIMEOUT)
 		job_failf(ended.job, ERR_FAILED, "%s", ended.if_slow);
@@ -42,13 +42,13 @@ offload(struct agent *agent, struct job *job, json_t *(*work)(const void *input,
 	if (!job_take_slot(job))
 		return;
 	struct offloaded *offloaded = xmalloc(sizeof(*offloaded));
-	const struct task_options options = { .work = work,
+	const struct worker_options options = { .work = work,
 		.input = input,
 		.timeout_s = TIMEOUT_S,
 		.done = on_done,
 		.arg = offloaded };
-	*offloaded = (struct offloaded){ job, task_start(agent->base, &options, &err), if_slow };
-	if (offloaded->task != NULL)
+	*offloaded = (struct offloaded){ job, worker_start(agent->base, &options, &err), if_slow };
+	if (offloaded->worker != NULL)
 		job_on_abandoned(job, offloaded_free, offloaded);
 	else
 		on_done(offloaded, NULL, &err);

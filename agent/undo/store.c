@@ -14,7 +14,7 @@
 #define BUSY_TIMEOUT_MS 60000
 #define UNUSED_KEEP_S (30 * 86400)
 
-/* lib/db.h has no blobs, and its write-ahead log would write every file twice. */
+/* lib/db/db.h has no blobs, and its write-ahead log would write every file twice. */
 static const char settings[] = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL;"
 			       "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY;"
 			       "BEGIN IMMEDIATE";

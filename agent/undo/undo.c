@@ -24,7 +24,7 @@ struct undo_wait {
 
 struct undo {
 	TAILQ_HEAD(, undo_wait) line;
-	struct task *task;
+	struct worker *worker;
 	struct timer *next;
 	json_t *at_work;
 };
@@ -50,7 +50,7 @@ on_done(void *arg, json_t *result_take, const struct error *err)
 	struct undo_wait *wait = TAILQ_FIRST(&undo->line);
 	bool has_begun = wait->errand.kind == ERRAND_BEGIN && err == NULL;
 
-	undo->task = NULL;
+	undo->worker = NULL;
 	timer_start(undo->next, 0);
 	if (has_begun && wait->cancelled) {
 		wait->errand.kind = ERRAND_DISCARD;
@@ -76,17 +76,17 @@ on_next(void *arg)
 	struct undo_wait *wait = TAILQ_FIRST(&undo->line);
 	struct error err;
 
-	if (wait == NULL || undo->task != NULL)
+	if (wait == NULL || undo->worker != NULL)
 		return;
 
 	const struct errand *errand = &wait->errand;
-	struct task_options options = { errand_run, errand, ERRAND_TIMEOUT_S, on_done, undo };
+	struct worker_options options = { errand_run, errand, ERRAND_TIMEOUT_S, on_done, undo };
 	if (wait->cancelled && (errand->kind == ERRAND_BEGIN || errand->kind == ERRAND_TAKE_BACK)) {
 		error_set(&err, ERR_FAILED, "it was cancelled");
 		on_done(undo, NULL, &err);
 	} else if (!undo_is_on(errand->agent) && errand->kind != ERRAND_FORGET) {
 		on_done(undo, json_null(), NULL);
-	} else if ((undo->task = task_start(errand->agent->base, &options, &err)) == NULL) {
+	} else if ((undo->worker = worker_start(errand->agent->base, &options, &err)) == NULL) {
 		on_done(undo, NULL, &err);
 	}
 }
@@ -171,7 +171,7 @@ stop(struct agent *agent)
 
 	if (undo == NULL)
 		return;
-	task_cancel(undo->task);
+	worker_cancel(undo->worker);
 	for (struct undo_wait *wait = TAILQ_FIRST(&undo->line), *next; wait != NULL; wait = next) {
 		next = TAILQ_NEXT(wait, link);
 		wait_free(wait);

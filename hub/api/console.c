@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/clock.h"
-#include "lib/db.h"
+#include "lib/db/db.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 

@@ -2,7 +2,7 @@
 
 #include "hub/audit/log.h"
 #include "hub/gate/policy_set.h"
-#include "lib/db.h"
+#include "lib/db/db.h"
 #include "lib/text.h"
 #include "policy/policy.h"
 

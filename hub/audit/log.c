@@ -5,7 +5,7 @@
 #include "hub/audit/query.h"
 #include "hub/events.h"
 #include "lib/clock.h"
-#include "lib/db.h"
+#include "lib/db/db.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/timer.h"

@@ -9,7 +9,7 @@
 #include "hub/mcp/subscriptions.h"
 #include "hub/store.h"
 #include "lib/clock.h"
-#include "lib/db.h"
+#include "lib/db/db.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
 #include "lib/timer.h"

@@ -5,9 +5,11 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <event2/event.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/queue.h>
+#include <unistd.h>
 
 #include "config.h"
 #include "lib/http/url.h"
@@ -222,6 +224,25 @@ on_timer_interest(CURLM *multi UNUSED, long timeout_ms, void *arg)
 	return 0;
 }
 
+/*
+ * A multi handle opens a socket pair that libcurl 7 neither makes close-on-exec nor shows us. It
+ * takes the two lowest free numbers, which a pipe finds out.
+ */
+static CURLM *
+multi_new(void)
+{
+	int numbers[2] = { -1, -1 };
+
+	if (pipe(numbers) == 0) {
+		close(numbers[0]);
+		close(numbers[1]);
+	}
+	CURLM *multi = xcheck(curl_multi_init());
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		fcntl(numbers[i], F_SETFD, FD_CLOEXEC);
+	return multi;
+}
+
 struct http_client *
 http_client_new(struct event_base *base)
 {
@@ -229,7 +250,7 @@ http_client_new(struct event_base *base)
 
 	curl_global_init(CURL_GLOBAL_DEFAULT);
 	client->base = base;
-	client->multi = xcheck(curl_multi_init());
+	client->multi = multi_new();
 	client->curl_timer = timer_new(base, on_curl_timer, client);
 	client->delivery = timer_new(base, on_delivery, client);
 	TAILQ_INIT(&client->ready);

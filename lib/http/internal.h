@@ -3,8 +3,10 @@
 #define LIB_HTTP_INTERNAL_H
 
 #include <event2/keyvalq_struct.h>
+#include <stdbool.h>
+#include <stddef.h>
 
-#include "lib/http/server.h"
+#define HTTP_IDLE_TIMEOUT_S 60
 
 struct connection {
 	struct http_server *server;
@@ -25,7 +27,8 @@ struct http_request {
 	void *hung_up_arg;
 };
 
-/* Frees our side of the request, and returns libevent's for the last write. */
-struct evhttp_request *http_request_release(struct http_request *request);
+/* Keeps a request open after its handler has returned, and watches for a hang-up. */
+void http_request_hold(struct http_request *request);
+void http_request_free(struct http_request *request);
 
 #endif

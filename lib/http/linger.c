@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/http/server.h"
+#include "lib/http/request.h"
 
 #define LINGER_S 5
 #define PAGE_MAX_BYTES 1024
@@ -110,13 +110,13 @@ on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *
 }
 
 void
-http_refusal_watch(struct bufferevent *socket)
+http_linger_watch(struct bufferevent *socket)
 {
 	xcheck(evbuffer_add_cb(bufferevent_get_output(socket), on_output, socket));
 }
 
 void
-http_refusal_close_all(void)
+http_linger_close_all(void)
 {
 	for (struct upload *upload = LIST_FIRST(&uploads), *next; upload != NULL; upload = next) {
 		next = LIST_NEXT(upload, link);

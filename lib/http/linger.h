@@ -8,9 +8,9 @@
 
 struct bufferevent;
 
-void http_refusal_watch(struct bufferevent *socket);
+void http_linger_watch(struct bufferevent *socket);
 
 /* Stops discarding, before the loop is freed. */
-void http_refusal_close_all(void);
+void http_linger_close_all(void);
 
 #endif

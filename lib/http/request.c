@@ -1,6 +1,8 @@
-/* Reading a request that lib/http/server.c has accepted, and answering it. */
+#include "lib/http/request.h"
+
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/event.h>
 #include <event2/http.h>
 #include <string.h>
 #include <strings.h>
@@ -9,12 +11,63 @@
 
 #include "lib/buf.h"
 #include "lib/http/internal.h"
-#include "lib/os/peer_linux.h"
+#include "lib/os/peer.h"
 
 #define MAX_BODY_VALUES 100000
 #define MAX_LAG_BYTES MIB(1)
 #define BULK_EVENT_BYTES KIB(64)
 #define MAX_BULK_BYTES MIB(64)
+
+static const struct timeval idle_timeout = { .tv_sec = HTTP_IDLE_TIMEOUT_S };
+
+void
+http_request_free(struct http_request *request)
+{
+	request->connection->open = NULL;
+	evhttp_clear_headers(&request->query);
+	free(request);
+}
+
+/*
+ * evhttp stops reading while a reply is owed, so it would miss a hang-up. Read on, with no read
+ * callback (a pipelined request would make libevent exit) and a cap on what can pile up.
+ */
+void
+http_request_hold(struct http_request *request)
+{
+	struct bufferevent *socket = request->connection->socket;
+	bufferevent_data_cb on_written;
+	bufferevent_event_cb on_event;
+	void *arg;
+
+	request->held = true;
+	bufferevent_getcb(socket, NULL, &on_written, &on_event, &arg);
+	bufferevent_setcb(socket, NULL, on_written, on_event, arg);
+	bufferevent_set_timeouts(socket, NULL, &idle_timeout);
+	bufferevent_setwatermark(socket, EV_READ, 0, KIB(64));
+	bufferevent_enable(socket, EV_READ);
+}
+
+/* Undoes the hold only now, since to stop reading for the reply's sake costs two system calls. */
+static void
+on_reply_written(struct evhttp_request *raw UNUSED, void *socket)
+{
+	bufferevent_setwatermark(socket, EV_READ, 0, 0);
+	bufferevent_set_timeouts(socket, &idle_timeout, &idle_timeout);
+}
+
+/* Frees our side of the request, and returns libevent's for the last write. */
+static struct evhttp_request *
+release(struct http_request *request)
+{
+	struct evhttp_request *raw = request->raw;
+
+	if (request->held)
+		evhttp_request_set_on_complete_cb(
+		    raw, on_reply_written, request->connection->socket);
+	http_request_free(request);
+	return raw;
+}
 
 const char *
 http_method(const struct http_request *request)
@@ -134,7 +187,7 @@ http_reply(
 		http_add_header(request, "Content-Type", type);
 	http_add_header(request, "X-Content-Type-Options", "nosniff");
 
-	struct evhttp_request *raw = http_request_release(request);
+	struct evhttp_request *raw = release(request);
 	if (length > 0 && evhttp_request_get_command(raw) != EVHTTP_REQ_HEAD)
 		evbuffer_add(evhttp_request_get_output_buffer(raw), body, length);
 	evhttp_send_reply(raw, status, NULL, NULL);
@@ -245,5 +298,5 @@ http_stream_event(struct http_request *request, const char *name, const json_t *
 void
 http_stream_end(struct http_request *request)
 {
-	evhttp_send_reply_end(http_request_release(request));
+	evhttp_send_reply_end(release(request));
 }

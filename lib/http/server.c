@@ -21,8 +21,6 @@
 #define MAX_WRITE_BYTES KIB(256)
 #define MAX_LISTENERS 4
 
-static const struct timeval idle_timeout = { .tv_sec = 60 };
-
 struct http_server {
 	LIST_ENTRY(http_server) link;
 	struct event_base *base;
@@ -53,14 +51,6 @@ server_of(const struct evhttp *http)
 }
 
 static void
-request_free(struct http_request *request)
-{
-	request->connection->open = NULL;
-	evhttp_clear_headers(&request->query);
-	free(request);
-}
-
-static void
 on_closed(struct evhttp_connection *raw UNUSED, void *arg)
 {
 	struct connection *connection = arg;
@@ -72,7 +62,7 @@ on_closed(struct evhttp_connection *raw UNUSED, void *arg)
 		/* libevent frees a request only while it is still attached to its connection. */
 		if (evhttp_request_get_connection(request->raw) == NULL)
 			evhttp_request_free(request->raw);
-		request_free(request);
+		http_request_free(request);
 	}
 	connection->server->arriving_bytes -= connection->arriving_bytes;
 	connection->server->by_fd[connection->fd] = NULL;
@@ -98,46 +88,6 @@ connection_for(struct http_server *server, struct evhttp_connection *raw)
 		server->by_fd[fd] = connection;
 	}
 	return server->by_fd[fd];
-}
-
-/*
- * evhttp stops reading while a reply is owed, so it would miss a hang-up. Read on, with no read
- * callback (a pipelined request would make libevent exit) and a cap on what can pile up.
- */
-static void
-hold(struct http_request *request)
-{
-	struct bufferevent *socket = request->connection->socket;
-	bufferevent_data_cb on_written;
-	bufferevent_event_cb on_event;
-	void *arg;
-
-	request->held = true;
-	bufferevent_getcb(socket, NULL, &on_written, &on_event, &arg);
-	bufferevent_setcb(socket, NULL, on_written, on_event, arg);
-	bufferevent_set_timeouts(socket, NULL, &idle_timeout);
-	bufferevent_setwatermark(socket, EV_READ, 0, KIB(64));
-	bufferevent_enable(socket, EV_READ);
-}
-
-/* Undoes hold() only now, since to stop reading for the reply's sake costs two system calls. */
-static void
-on_reply_written(struct evhttp_request *raw UNUSED, void *socket)
-{
-	bufferevent_setwatermark(socket, EV_READ, 0, 0);
-	bufferevent_set_timeouts(socket, &idle_timeout, &idle_timeout);
-}
-
-struct evhttp_request *
-http_request_release(struct http_request *request)
-{
-	struct evhttp_request *raw = request->raw;
-
-	if (request->held)
-		evhttp_request_set_on_complete_cb(
-		    raw, on_reply_written, request->connection->socket);
-	request_free(request);
-	return raw;
 }
 
 /* Unlike libevent's parser, this takes a bare "?flag", and refuses an encoded NUL. */
@@ -176,7 +126,7 @@ on_request(struct evhttp_request *raw, void *arg)
 		http_reply_errorf(
 		    request, ERR_BAD_REQUEST, "the query holds a NUL or a line break");
 	if (connection->open != NULL)
-		hold(connection->open);
+		http_request_hold(connection->open);
 }
 
 /* A body is read before anyone asks who sent it, so many at once could take all memory. */
@@ -203,7 +153,7 @@ on_new_socket(struct event_base *base, void *arg UNUSED)
 	/* The default takes a turn of the loop for each 16 KiB. */
 	bufferevent_set_max_single_write(socket, MAX_WRITE_BYTES);
 	xcheck(evbuffer_add_cb(bufferevent_get_input(socket), on_input, socket));
-	http_refusal_watch(socket);
+	http_linger_watch(socket);
 	return socket;
 }
 
@@ -223,7 +173,7 @@ http_server_new(
 	LIST_INSERT_HEAD(&servers, server, link);
 	evhttp_set_max_body_size(server->http, HTTP_MAX_BODY_BYTES);
 	evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
-	evhttp_set_timeout_tv(server->http, &idle_timeout);
+	evhttp_set_timeout(server->http, HTTP_IDLE_TIMEOUT_S);
 	evhttp_set_allowed_methods(server->http, UINT16_MAX);
 	evhttp_set_default_content_type(server->http, NULL);
 	evhttp_set_bevcb(server->http, on_new_socket, NULL);
@@ -239,7 +189,7 @@ http_server_free(struct http_server *server)
 	LIST_REMOVE(server, link);
 	timer_free(server->pause);
 	evhttp_free(server->http);
-	http_refusal_close_all();
+	http_linger_close_all();
 	free(server->by_fd);
 	free(server);
 }

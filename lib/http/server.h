@@ -1,18 +1,10 @@
-/*
- * An HTTP server on evhttp.
- *
- * A handler ends each request once, with a reply or http_stream_end(), and the request is freed
- * then. To end it after the handler has returned, set http_on_hangup() first.
- */
+/* An HTTP server on evhttp. */
 #ifndef LIB_HTTP_SERVER_H
 #define LIB_HTTP_SERVER_H
 
-#include "lib/format/json.h"
-
-#define HTTP_MAX_BODY_BYTES MIB(16)
+#include "lib/http/request.h"
 
 struct event_base;
-struct http_request;
 struct http_server;
 
 struct http_server *http_server_new(
@@ -27,48 +19,5 @@ void http_server_stop_listening(struct http_server *server);
 
 /* Whether every reply that was given has been written out. */
 bool http_server_is_flushed(const struct http_server *server);
-
-/* These are borrowed until the request ends. A header or query value may be NULL. */
-const char *http_method(const struct http_request *request);
-const char *http_path(const struct http_request *request); /* still percent-encoded */
-const char *http_header(const struct http_request *request, const char *name);
-const char *http_query(const struct http_request *request, const char *name);
-const char *http_bearer(const struct http_request *request);
-const char *http_body(const struct http_request *request, size_t *length);
-
-/* Calls `visit` with each header as it came. */
-void http_each_header(const struct http_request *request,
-    void (*visit)(const char *name, const char *value, void *arg), void *arg);
-
-/* The body as any new JSON value. */
-json_t *http_body_json(const struct http_request *request, struct error *err);
-
-/* The body as a new JSON object, whatever its Content-Type. An empty body is {}. */
-json_t *http_body_object(const struct http_request *request, struct error *err);
-
-/* Whether the client is a process of this machine and of our own user. */
-bool http_from_own_user(struct http_request *request);
-
-/* If the client goes away, `hung_up` runs and the request is freed: do not end it. */
-void http_on_hangup(struct http_request *request, void (*hung_up)(void *arg), void *arg);
-
-void http_add_header(struct http_request *request, const char *name, const char *value);
-void http_reply(
-    struct http_request *request, int status, const char *type, const void *body, size_t length);
-void http_reply_json(struct http_request *request, int status, json_t *value_take);
-
-/* {"error": sentence, "code": name}, with the code's status. */
-void http_reply_error(struct http_request *request, const struct error *err);
-void http_reply_errorf(struct http_request *request, enum error_code code, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-
-/*
- * Server-sent events. `name` may be NULL, and a NULL value sends a comment that keeps the
- * connection alive. A reader that lags too far is cut off, and reported as a hang-up later.
- */
-void http_stream_start(struct http_request *request);
-void http_stream_event(struct http_request *request, const char *name, const json_t *value);
-void http_stream_write(struct http_request *request, const char *bytes, size_t length);
-void http_stream_end(struct http_request *request);
 
 #endif

@@ -1,5 +1,5 @@
 /* TCP carries no credentials, so this asks the Linux kernel who owns the client's socket. */
-#include "lib/os/peer_linux.h"
+#include "lib/os/peer.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -42,8 +42,8 @@ peer_is_own_user(int fd)
 	struct {
 		struct nlmsghdr header;
 		struct inet_diag_req_v2 body;
-	} question = {
-		.header = { .nlmsg_len = sizeof(question),
+	} query = {
+		.header = { .nlmsg_len = sizeof(query),
 		    .nlmsg_type = SOCK_DIAG_BY_FAMILY,
 		    .nlmsg_flags = NLM_F_REQUEST },
 		.body = { .sdiag_family = (__u8)theirs.any.sa_family,
@@ -54,20 +54,20 @@ peer_is_own_user(int fd)
 	struct {
 		struct nlmsghdr header;
 		struct inet_diag_msg body;
-	} answer = { 0 };
+	} reply = { 0 };
 
-	copy_endpoint(&theirs, question.body.id.idiag_src, &question.body.id.idiag_sport);
-	copy_endpoint(&ours, question.body.id.idiag_dst, &question.body.id.idiag_dport);
+	copy_endpoint(&theirs, query.body.id.idiag_src, &query.body.id.idiag_sport);
+	copy_endpoint(&ours, query.body.id.idiag_dst, &query.body.id.idiag_dport);
 
 	int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 	if (kernel == -1)
 		return false;
-	bool answered = send(kernel, &question, sizeof(question), 0) == sizeof(question) &&
-	    recv(kernel, &answer, sizeof(answer), MSG_DONTWAIT) == sizeof(answer);
+	bool replied = send(kernel, &query, sizeof(query), 0) == sizeof(query) &&
+	    recv(kernel, &reply, sizeof(reply), MSG_DONTWAIT) == sizeof(reply);
 	close(kernel);
 
 	/* A socket that its owner has closed has no inode, and is reported as root's. */
-	return answered && answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
-	    answer.body.idiag_state != TCP_LISTEN && answer.body.idiag_inode != 0 &&
-	    answer.body.idiag_uid == geteuid();
+	return replied && reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
+	    reply.body.idiag_state != TCP_LISTEN && reply.body.idiag_inode != 0 &&
+	    reply.body.idiag_uid == geteuid();
 }

@@ -405,7 +405,8 @@ process_stop_all(void)
 		next = LIST_NEXT(process, link);
 		if (process->keeper != 0) {
 			struct pollfd hangup = { .fd = process->channel.fd };
-			while (poll(&hangup, 1, 2 * KEEPER_GIVE_UP_MS) == -1 && errno == EINTR)
+			while (
+			    poll(&hangup, 1, 2 * KEEPER_GIVE_UP_S * 1000) == -1 && errno == EINTR)
 				continue;
 			kill(process->keeper, SIGKILL);
 			reap_keeper(process);

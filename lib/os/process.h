@@ -9,57 +9,12 @@
 #ifndef LIB_OS_PROCESS_H
 #define LIB_OS_PROCESS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
-#include "lib/error.h"
-
-#define PROCESS_MAX_DESCRIPTORS 4
+#include "lib/os/process_options.h"
 
 struct event_base;
 struct process;
-
-enum process_stream {
-	PROCESS_STDOUT, /* also all that comes from a PTY, or with `merge_stderr` */
-	PROCESS_STDERR,
-};
-
-/* One of ours that the program gets as number `as` (3 to 255). Ours stays open. */
-struct process_descriptor {
-	int fd;
-	int as;
-};
-
-/* Borrowed until process_start() returns. Only `argv` is required. */
-struct process_options {
-	const char *const *argv; /* ends with NULL; argv[0] is looked up in the new PATH */
-	const char *const *env;  /* ends with NULL; "NAME=VALUE" sets and "NAME" removes */
-	const char *cwd;
-
-	bool pipe_stdin; /* for process_write(); otherwise it is /dev/null */
-	bool merge_stderr;
-	unsigned short pty_columns, pty_rows; /* not 0: a PTY instead of pipes */
-	struct process_descriptor descriptors[PROCESS_MAX_DESCRIPTORS]; /* `as` 0: unused */
-
-	/*
-	 * What the program leaves running lives on until process_stop_all(), and its output is
-	 * thrown away. Otherwise it is ended when the program exits.
-	 */
-	bool keep_background;
-
-	/* Runs in the child, with descriptors 0 to 2 in place. If it returns -1, nothing runs. */
-	int (*before_exec)(void *before_exec_arg, struct error *err);
-	void *before_exec_arg;
-
-	/* Both run on the loop, and may call process_kill() and process_free(). */
-	void (*output)(void *arg, enum process_stream stream, const char *bytes, size_t length);
-	/*
-	 * Once, after the last output and (but for `keep_background`) when the whole tree is gone.
-	 * `exit_code` is as a shell gives it: 128 plus the number for a signal.
-	 */
-	void (*exited)(void *arg, int exit_code);
-	void *arg;
-};
 
 /* Returns once the program has been executed. One that does not exist is ERR_NOT_FOUND. */
 struct process *process_start(

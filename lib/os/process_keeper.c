@@ -2,44 +2,27 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/os/file.h"
-#include "lib/os/process_tree_linux.h"
+#include "lib/os/process_tree.h"
 #include "lib/text.h"
 
 #define FIRST_SPARE_FD 256
+#define GRACE_S 0.2 /* between SIGTERM and SIGKILL */
 
 struct keeper {
 	int channel;
 	pid_t program; /* 0 once it has exited */
 	int exit_code;
 };
-
-static void
-close_between(int first, int last)
-{
-#ifdef SYS_close_range
-	if (syscall(SYS_close_range, first, last, 0) == 0)
-		return;
-#endif
-	for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd <= last && fd < end; fd++)
-		close((int)fd);
-}
-
-void
-close_from(int first)
-{
-	close_between(first, INT_MAX);
-}
 
 static bool
 is_secret(const char *entry)
@@ -92,11 +75,12 @@ arrange_descriptors(const struct process_descriptor *wanted, int *failure)
 	if (*failure != FIRST_SPARE_FD && dup3(*failure, FIRST_SPARE_FD, O_CLOEXEC) == -1)
 		return -1;
 	*failure = FIRST_SPARE_FD;
-	close_between(3, FIRST_SPARE_FD - 1);
+	if (close_range(3, FIRST_SPARE_FD - 1, 0) == -1)
+		return -1;
 	for (int i = 0; i < PROCESS_MAX_DESCRIPTORS; i++)
 		if (wanted[i].as != 0 && dup2(spare[i], wanted[i].as) == -1)
 			return -1;
-	close_from(FIRST_SPARE_FD + 1);
+	closefrom(FIRST_SPARE_FD + 1);
 	return 0;
 }
 
@@ -142,7 +126,7 @@ run_program(const struct process_options *options, const struct keeper_descripto
 	report_failure(failure, &err);
 }
 
-/* Collects the dead. Returns whether any child is left. */
+/* Reaps the children that have exited. Returns whether any child is left. */
 static bool
 keeper_reap(struct keeper *keeper)
 {
@@ -188,27 +172,18 @@ signal_descendants(const int *numbers)
 	free(tree.pids);
 }
 
-static long long
-now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
-
 static void
-keeper_sweep(struct keeper *keeper)
+keeper_end_tree(struct keeper *keeper)
 {
 	static const struct timespec tick = { .tv_nsec = 20 * 1000000L };
-	long long start = now_ms();
+	double start_s = clock_steady_s();
 
 	if (!keeper_reap(keeper))
 		return;
 	signal_descendants((const int[]){ SIGHUP, SIGTERM, SIGCONT, 0 });
-	while (keeper_reap(keeper) && now_ms() - start < KEEPER_GIVE_UP_MS) {
+	while (keeper_reap(keeper) && clock_steady_s() - start_s < KEEPER_GIVE_UP_S) {
 		/* Again and again: what forked meanwhile is adopted when its parent dies. */
-		if (now_ms() - start >= KEEPER_GRACE_MS)
+		if (clock_steady_s() - start_s >= GRACE_S)
 			signal_descendants((const int[]){ SIGKILL, 0 });
 		await_child(-1, &tick);
 	}
@@ -223,40 +198,41 @@ keeper_send(const struct keeper *keeper, int value)
 static void
 keeper_watch(struct keeper *keeper, bool keep_background)
 {
-	bool dismissed = false;
+	bool told_to_end = false;
 
-	while (!dismissed && keeper_reap(keeper) && keeper->program != 0)
-		dismissed = await_child(keeper->channel, NULL);
-	if (dismissed || !keep_background) {
-		keeper_sweep(keeper);
+	while (!told_to_end && keeper_reap(keeper) && keeper->program != 0)
+		told_to_end = await_child(keeper->channel, NULL);
+	if (told_to_end || !keep_background) {
+		keeper_end_tree(keeper);
 		keeper_send(keeper, keeper->exit_code);
 		return;
 	}
 	keeper_send(keeper, keeper->exit_code);
-	while (!dismissed && keeper_reap(keeper))
-		dismissed = await_child(keeper->channel, NULL);
-	keeper_sweep(keeper);
+	while (!told_to_end && keeper_reap(keeper))
+		told_to_end = await_child(keeper->channel, NULL);
+	keeper_end_tree(keeper);
 }
 
 void
 keeper_run(const struct process_options *options, const struct keeper_descriptors *fds)
 {
 	struct keeper keeper = { .channel = STDIN_FILENO, .exit_code = 128 + SIGKILL };
+	struct error err = { 0 };
 
 	/* Its own session, so that what is aimed at our owner's group or terminal spares it. */
 	setsid();
-	process_tree_adopt_orphans();
+	if (process_tree_adopt_orphans(&err) == -1)
+		report_failure(fds->failure, &err);
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = on_child }, NULL);
 	keeper.program = fork();
 	if (keeper.program == 0)
 		run_program(options, fds);
 	if (keeper.program == -1) {
-		struct error err = { 0 };
 		error_set(&err, ERR_FAILED, "cannot start a process: %s", strerror(errno));
 		report_failure(fds->failure, &err);
 	}
 	dup2(fds->channel, keeper.channel);
-	close_from(keeper.channel + 1);
+	closefrom(keeper.channel + 1);
 	keeper_send(&keeper, keeper.program);
 	process_tree_set_title("sigbox-keeper");
 	keeper_watch(&keeper, options->keep_background);

@@ -2,10 +2,9 @@
 #ifndef LIB_OS_PROCESS_KEEPER_H
 #define LIB_OS_PROCESS_KEEPER_H
 
-#include "lib/os/process.h"
+#include "lib/os/process_options.h"
 
-#define KEEPER_GRACE_MS 200
-#define KEEPER_GIVE_UP_MS 3000 /* on what SIGKILL does not end, such as another user's process */
+#define KEEPER_GIVE_UP_S 3 /* on what SIGKILL does not end, such as another user's process */
 
 struct keeper_descriptors {
 	int standard[3];
@@ -17,9 +16,6 @@ struct keeper_descriptors {
 	 */
 	int channel;
 };
-
-/* Closes that descriptor and all higher ones. */
-void close_from(int first);
 
 /* Call it in a new child, with all signals blocked. */
 _Noreturn void keeper_run(

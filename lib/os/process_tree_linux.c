@@ -1,4 +1,4 @@
-#include "lib/os/process_tree_linux.h"
+#include "lib/os/process_tree.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,23 +19,6 @@ list_add(struct pid_list *list, pid_t pid)
 	if (list->count % 64 == 0)
 		list->pids = xreallocarray(list->pids, list->count + 64, sizeof(pid));
 	list->pids[list->count++] = pid;
-}
-
-static struct pid_list
-list_folder(const char *path)
-{
-	struct pid_list list = { 0 };
-	DIR *folder = opendir(path);
-
-	if (folder == NULL)
-		return list;
-	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
-		long pid = strtol(entry->d_name, NULL, 10);
-		if (pid > 0)
-			list_add(&list, (pid_t)pid);
-	}
-	closedir(folder);
-	return list;
 }
 
 bool
@@ -62,10 +45,20 @@ process_tree_status(pid_t pid, struct process_status *out)
 struct pid_list
 process_tree_threads(pid_t pid)
 {
+	struct pid_list list = { 0 };
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return list_folder(path);
+	DIR *folder = opendir(path);
+	if (folder == NULL)
+		return list;
+	for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
+		long thread = strtol(entry->d_name, NULL, 10);
+		if (thread > 0)
+			list_add(&list, (pid_t)thread);
+	}
+	closedir(folder);
+	return list;
 }
 
 static void
@@ -88,43 +81,25 @@ add_children(struct pid_list *list, pid_t parent)
 	free(threads.pids);
 }
 
-/* For kernels built without the "children" files: ask every process for its parent. */
-static struct pid_list
-scan_for_descendants(pid_t root)
-{
-	struct pid_list list = { 0 }, all = list_folder("/proc");
-	struct process_status *statuses = xcalloc(all.count + 1, sizeof(*statuses));
-
-	for (size_t i = 0; i < all.count; i++)
-		process_tree_status(all.pids[i], &statuses[i]);
-	for (size_t next = 0; next <= list.count; next++) {
-		pid_t parent = next == 0 ? root : list.pids[next - 1];
-		for (size_t i = 0; i < all.count; i++)
-			if (statuses[i].parent == parent)
-				list_add(&list, all.pids[i]);
-	}
-	free(statuses);
-	free(all.pids);
-	return list;
-}
-
 struct pid_list
 process_tree_descendants(pid_t root)
 {
 	struct pid_list list = { 0 };
 
-	if (access("/proc/thread-self/children", R_OK) == -1)
-		return scan_for_descendants(root);
 	add_children(&list, root);
 	for (size_t i = 0; i < list.count; i++)
 		add_children(&list, list.pids[i]);
 	return list;
 }
 
-void
-process_tree_adopt_orphans(void)
+int
+process_tree_adopt_orphans(struct error *err)
 {
+	if (access("/proc/thread-self/children", R_OK) == -1)
+		return error_set(err, ERR_FAILED,
+		    "no program is started, as none could be stopped; mount /proc, and use a kernel with CONFIG_PROC_CHILDREN");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	return 0;
 }
 
 void

@@ -9,28 +9,28 @@
 #include <unistd.h>
 
 #include "lib/os/file.h"
-#include "lib/os/process_keeper.h"
 
-#define ANSWER_FD 3
+#define REPLY_FD 3
+#define REPLY_MAX_BYTES MIB(256)
 
-struct task {
+struct worker {
 	pid_t pid;
 	int fd;
 	struct event *readable;
-	struct buf answer;
-	struct task_options options;
+	struct buf reply;
+	struct worker_options options;
 };
 
 /* The child keeps its own time, so that it ends even if its parent is killed. */
 static _Noreturn void
-run_child(const struct task_options *options, int fd)
+run_child(const struct worker_options *options, int fd)
 {
 	struct error err = { 0 };
 	sigset_t alarm_only;
 
-	if (dup2(fd, ANSWER_FD) == -1)
+	if (dup2(fd, REPLY_FD) == -1)
 		_exit(1);
-	close_from(ANSWER_FD + 1);
+	closefrom(REPLY_FD + 1);
 	sigemptyset(&alarm_only);
 	sigaddset(&alarm_only, SIGALRM);
 	signal(SIGALRM, SIG_DFL);
@@ -38,60 +38,64 @@ run_child(const struct task_options *options, int fd)
 	alarm(options->timeout_s);
 
 	json_t *result = options->work(options->input, &err);
-	char *answer = json_format(
+	char *reply = json_format(
 	    result != NULL ? json_build("{s:o}", "result", result) : json_from_error(&err));
-	_exit(file_write_all(ANSWER_FD, answer, strlen(answer)) == 0 ? 0 : 1);
+	_exit(file_write_all(REPLY_FD, reply, strlen(reply)) == 0 ? 0 : 1);
 }
 
 /* Returns the child's wait status. */
 static int
-task_free(struct task *task)
+worker_free(struct worker *worker)
 {
 	int status = 0;
 
-	event_free(task->readable);
-	close(task->fd);
-	while (waitpid(task->pid, &status, 0) == -1 && errno == EINTR)
+	event_free(worker->readable);
+	close(worker->fd);
+	while (waitpid(worker->pid, &status, 0) == -1 && errno == EINTR)
 		continue;
-	buf_free(&task->answer);
-	free(task);
+	buf_free(&worker->reply);
+	free(worker);
 	return status;
 }
 
 static void
-task_finish(struct task *task)
+worker_finish(struct worker *worker)
 {
-	struct task_options options = task->options;
+	struct worker_options options = worker->options;
 	struct error err;
-	json_t *answer = json_parse(buf_text(&task->answer), task->answer.length, &err);
-	json_t *result = json_incref(json_object_get(answer, "result"));
-	int status = task_free(task);
+	json_t *reply = json_parse(buf_text(&worker->reply), worker->reply.length, &err);
+	json_t *result = json_incref(json_object_get(reply, "result"));
+	bool too_large = worker->reply.overflowed;
+	int status = worker_free(worker);
 
-	if (answer != NULL)
-		json_to_error(answer, &err);
+	if (reply != NULL)
+		json_to_error(reply, &err);
+	else if (too_large)
+		error_set(&err, ERR_TOO_LARGE, "the result is larger than %zu MiB",
+		    REPLY_MAX_BYTES >> 20);
 	else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
 		error_set(&err, ERR_TIMEOUT, "it took longer than %u s", options.timeout_s);
 	else
 		error_set(&err, ERR_FAILED, "the process that worked on it crashed");
-	json_decref(answer);
+	json_decref(reply);
 	options.done(options.arg, result, result == NULL ? &err : NULL);
 }
 
 static void
 on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 {
-	struct task *task = arg;
+	struct worker *worker = arg;
 	char chunk[KIB(64)];
 	ssize_t got = read(fd, chunk, sizeof(chunk));
 
 	if (got > 0)
-		buf_append(&task->answer, chunk, (size_t)got);
+		buf_append(&worker->reply, chunk, (size_t)got);
 	else if (got == 0 || errno != EINTR)
-		task_finish(task);
+		worker_finish(worker);
 }
 
-struct task *
-task_start(struct event_base *base, const struct task_options *options, struct error *err)
+struct worker *
+worker_start(struct event_base *base, const struct worker_options *options, struct error *err)
 {
 	sigset_t all, before;
 	int ends[2];
@@ -114,18 +118,21 @@ task_start(struct event_base *base, const struct task_options *options, struct e
 		close(ends[0]);
 		return NULL;
 	}
-	struct task *task = xmalloc(sizeof(*task));
-	*task = (struct task){ .pid = pid, .fd = ends[0], .options = *options };
-	task->readable = xcheck(event_new(base, task->fd, EV_READ | EV_PERSIST, on_readable, task));
-	event_add(task->readable, NULL);
-	return task;
+	struct worker *worker = xmalloc(sizeof(*worker));
+	*worker = (struct worker){
+		.pid = pid, .fd = ends[0], .reply.max = REPLY_MAX_BYTES, .options = *options
+	};
+	worker->readable =
+	    xcheck(event_new(base, worker->fd, EV_READ | EV_PERSIST, on_readable, worker));
+	event_add(worker->readable, NULL);
+	return worker;
 }
 
 void
-task_cancel(struct task *task)
+worker_cancel(struct worker *worker)
 {
-	if (task == NULL)
+	if (worker == NULL)
 		return;
-	kill(task->pid, SIGKILL);
-	task_free(task);
+	kill(worker->pid, SIGKILL);
+	worker_free(worker);
 }

@@ -2,7 +2,8 @@
  * A function run in a disposable copy of this process: for work on outside input that may take
  * long or crash. It sees memory as it was at the start, and has no descriptors but 0 to 2.
  *
- * `done` never runs inside task_start() or after task_cancel(). The task dies when it is entered.
+ * `done` never runs inside worker_start() or after worker_cancel(). The worker dies when it is
+ * entered.
  */
 #ifndef LIB_OS_WORKER_H
 #define LIB_OS_WORKER_H
@@ -10,9 +11,9 @@
 #include "lib/format/json.h"
 
 struct event_base;
-struct task;
+struct worker;
 
-struct task_options {
+struct worker_options {
 	/* Runs in the child, and need free nothing. It fails by returning NULL. */
 	json_t *(*work)(const void *input, struct error *err);
 	const void *input;
@@ -22,8 +23,8 @@ struct task_options {
 	void *arg;
 };
 
-struct task *task_start(
-    struct event_base *base, const struct task_options *options, struct error *err);
-void task_cancel(struct task *task);
+struct worker *worker_start(
+    struct event_base *base, const struct worker_options *options, struct error *err);
+void worker_cancel(struct worker *worker);
 
 #endif

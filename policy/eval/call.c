@@ -336,7 +336,7 @@ judge_words(struct walker *w, const struct line *line, struct scope *scope, stru
 	struct script *script = syntax_check(&trial->arena, line->text, line->length);
 	struct part *part = NULL;
 	struct error err;
-	char **words = script->error == NULL ? words_split(line->text, &err) : NULL;
+	char **words = script->error == NULL ? shell_words_split(line->text, &err) : NULL;
 
 	if (script->error == NULL && words == NULL)
 		script->error = arena_copy(&trial->arena, err.message, strlen(err.message));
@@ -347,7 +347,7 @@ judge_words(struct walker *w, const struct line *line, struct scope *scope, stru
 	for (size_t i = 0; i < claim.count; i++)
 		claim.words[i] = syntax_word(
 		    &trial->arena, arena_copy(&trial->arena, words[i], strlen(words[i])), true);
-	words_free(words);
+	shell_words_free(words);
 	scope->outside_shell = true;
 	if (claim.count > 0)
 		invoke_words(w, &claim, scope, io);

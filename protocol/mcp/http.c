@@ -177,7 +177,7 @@ fetch(struct http_client *http, const struct mcp_exchange_options *options,
 	    },
 	    done, exchange);
 
-	words_free(lines);
+	shell_words_free(lines);
 	return started;
 }
 

@@ -209,12 +209,13 @@ a_typed_word_stays_one_word_in_a_shell_snippet(void **state UNUSED)
 		assert_int_equal(json_array_size(pieces), 2);
 
 		const char *line = json_get_text(json_array_get(pieces, 1), "shell");
-		char **words = words_split(line, &err), *expected = xasprintf("<%s>", word.data);
+		char **words = shell_words_split(line, &err),
+		     *expected = xasprintf("<%s>", word.data);
 		assert_non_null(strstr(line, typed.data));
 		assert_string_equal(words[1], expected);
 		assert_null(words[2]);
 		free(expected);
-		words_free(words);
+		shell_words_free(words);
 		json_decref(pieces);
 		buf_free(&word);
 		buf_free(&typed);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/db.h"
+#include "lib/db/db.h"
 
 #define COMMITS 500
 #define ROW_BYTES KIB(256)

@@ -20,7 +20,7 @@
 #define HELLO OK "X-Name: a b \r\nContent-Length: 5\r\n\r\nhello"
 #define LAST_BYTE "!"
 
-static struct scene {
+static struct fixture {
 	struct event_base *base;
 	struct http_client *client;
 	struct evconnlistener *listener;
@@ -30,14 +30,14 @@ static struct scene {
 	bool closes;       /* it ends its output after the reply */
 	int connections, requests;
 	struct buf request, outcome;
-} scene;
+} fixture;
 
 static void
 server_hang_up(void)
 {
-	if (scene.socket != NULL)
-		bufferevent_free(scene.socket);
-	scene.socket = NULL;
+	if (fixture.socket != NULL)
+		bufferevent_free(fixture.socket);
+	fixture.socket = NULL;
 }
 
 static void
@@ -46,12 +46,12 @@ on_request_bytes(struct bufferevent *socket, void *arg UNUSED)
 	char chunk[KIB(16)];
 
 	for (size_t got; (got = bufferevent_read(socket, chunk, sizeof(chunk))) > 0;)
-		buf_append(&scene.request, chunk, got);
-	if (scene.request.data[scene.request.length - 1] != *LAST_BYTE)
+		buf_append(&fixture.request, chunk, got);
+	if (fixture.request.data[fixture.request.length - 1] != *LAST_BYTE)
 		return;
-	scene.requests++;
-	if (scene.reply != NULL)
-		bufferevent_write(socket, scene.reply, strlen(scene.reply));
+	fixture.requests++;
+	if (fixture.reply != NULL)
+		bufferevent_write(socket, fixture.reply, strlen(fixture.reply));
 	else
 		server_hang_up();
 }
@@ -59,7 +59,7 @@ on_request_bytes(struct bufferevent *socket, void *arg UNUSED)
 static void
 on_reply_written(struct bufferevent *socket, void *arg UNUSED)
 {
-	if (scene.closes)
+	if (fixture.closes)
 		shutdown(bufferevent_getfd(socket), SHUT_WR);
 }
 
@@ -68,10 +68,10 @@ on_connection(struct evconnlistener *listener UNUSED, evutil_socket_t fd,
     struct sockaddr *peer UNUSED, int size UNUSED, void *arg UNUSED)
 {
 	server_hang_up();
-	scene.connections++;
-	scene.socket = bufferevent_socket_new(scene.base, fd, BEV_OPT_CLOSE_ON_FREE);
-	bufferevent_setcb(scene.socket, on_request_bytes, on_reply_written, NULL, NULL);
-	bufferevent_enable(scene.socket, EV_READ);
+	fixture.connections++;
+	fixture.socket = bufferevent_socket_new(fixture.base, fd, BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_setcb(fixture.socket, on_request_bytes, on_reply_written, NULL, NULL);
+	bufferevent_enable(fixture.socket, EV_READ);
 }
 
 static int
@@ -80,13 +80,13 @@ set_up(void **state UNUSED)
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
 	socklen_t size = sizeof(address);
 
-	scene = (struct scene){ .base = loop_new() };
-	scene.client = http_client_new(scene.base);
-	scene.listener = evconnlistener_new_bind(scene.base, on_connection, NULL,
+	fixture = (struct fixture){ .base = loop_new() };
+	fixture.client = http_client_new(fixture.base);
+	fixture.listener = evconnlistener_new_bind(fixture.base, on_connection, NULL,
 	    LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 8, (struct sockaddr *)&address,
 	    sizeof(address));
-	getsockname(evconnlistener_get_fd(scene.listener), (struct sockaddr *)&address, &size);
-	snprintf(scene.url, sizeof(scene.url), "http://localhost:%d/a/../b?c=d#e",
+	getsockname(evconnlistener_get_fd(fixture.listener), (struct sockaddr *)&address, &size);
+	snprintf(fixture.url, sizeof(fixture.url), "http://localhost:%d/a/../b?c=d#e",
 	    ntohs(address.sin_port));
 	return 0;
 }
@@ -94,13 +94,13 @@ set_up(void **state UNUSED)
 static int
 tear_down(void **state UNUSED)
 {
-	http_client_free(scene.client);
+	http_client_free(fixture.client);
 	server_hang_up();
-	if (scene.listener != NULL)
-		evconnlistener_free(scene.listener);
-	event_base_free(scene.base);
-	buf_free(&scene.request);
-	buf_free(&scene.outcome);
+	if (fixture.listener != NULL)
+		evconnlistener_free(fixture.listener);
+	event_base_free(fixture.base);
+	buf_free(&fixture.request);
+	buf_free(&fixture.outcome);
 	return 0;
 }
 
@@ -110,28 +110,28 @@ on_done(struct http_response *response, void *arg UNUSED)
 	static const char *const endings[] = { "complete", "failed", "timed out", "too large" };
 	const char *name = http_response_header(response, "x-name");
 
-	buf_printf(&scene.outcome, "%s, %s", response->sent ? "sent" : "not sent",
+	buf_printf(&fixture.outcome, "%s, %s", response->sent ? "sent" : "not sent",
 	    endings[response->ending]);
 	if (response->ending == HTTP_COMPLETE)
-		buf_printf(&scene.outcome, ": %d [%s] %s", response->status,
+		buf_printf(&fixture.outcome, ": %d [%s] %s", response->status,
 		    name != NULL ? name : "", buf_text(&response->body));
-	event_base_loopbreak(scene.base);
+	event_base_loopbreak(fixture.base);
 }
 
 static const char *
 exchange(const char *reply, struct http_options options)
 {
-	options.url = scene.url;
+	options.url = fixture.url;
 	if (options.body == NULL)
 		options.body = LAST_BYTE;
 	options.body_length = strlen(options.body);
-	scene.reply = reply;
-	buf_free(&scene.request);
-	buf_free(&scene.outcome);
-	http_fetch_start(scene.client, &options, on_done, NULL);
-	assert_int_equal(scene.outcome.length, 0);
-	event_base_dispatch(scene.base);
-	return scene.outcome.data;
+	fixture.reply = reply;
+	buf_free(&fixture.request);
+	buf_free(&fixture.outcome);
+	http_fetch_start(fixture.client, &options, on_done, NULL);
+	assert_int_equal(fixture.outcome.length, 0);
+	event_base_dispatch(fixture.base);
+	return fixture.outcome.data;
 }
 
 static void
@@ -142,17 +142,17 @@ test_a_request_arrives_as_written_and_its_connection_is_kept(void **state UNUSED
 
 	assert_string_equal(exchange(HELLO, (struct http_options){ .headers = headers }),
 	    "sent, complete: 200 [a b] hello");
-	assert_non_null(strstr(scene.request.data, "POST /a/../b?c=d HTTP/1.1\r\n"));
-	assert_non_null(strstr(scene.request.data, "\r\nX-Empty:"));
-	assert_non_null(strstr(scene.request.data, "\r\nContent-Length: 1\r\n"));
-	assert_null(strstr(scene.request.data, "Length: 77"));
-	assert_null(strstr(scene.request.data, "*/*"));
-	assert_null(strstr(scene.request.data, "Content-Type"));
+	assert_non_null(strstr(fixture.request.data, "POST /a/../b?c=d HTTP/1.1\r\n"));
+	assert_non_null(strstr(fixture.request.data, "\r\nX-Empty:"));
+	assert_non_null(strstr(fixture.request.data, "\r\nContent-Length: 1\r\n"));
+	assert_null(strstr(fixture.request.data, "Length: 77"));
+	assert_null(strstr(fixture.request.data, "*/*"));
+	assert_null(strstr(fixture.request.data, "Content-Type"));
 
 	large[MIB(6) - 2] = *LAST_BYTE;
 	exchange(HELLO, (struct http_options){ .body = large });
-	assert_true(strcmp(strstr(scene.request.data, "\r\n\r\n") + 4, large) == 0);
-	assert_int_equal(scene.connections, 1);
+	assert_true(strcmp(strstr(fixture.request.data, "\r\n\r\n") + 4, large) == 0);
+	assert_int_equal(fixture.connections, 1);
 	free(large);
 }
 
@@ -171,7 +171,7 @@ test_a_request_is_never_sent_twice(void **state UNUSED)
 	exchange(HELLO, (struct http_options){ 0 });
 	assert_string_equal(exchange(NULL, (struct http_options){ 0 }), "sent, failed");
 	exchange(HELLO, (struct http_options){ 0 });
-	assert_int_equal(scene.requests, 3);
+	assert_int_equal(fixture.requests, 3);
 }
 
 static void
@@ -179,9 +179,9 @@ test_a_server_that_has_gone_got_nothing(void **state UNUSED)
 {
 	exchange(HELLO, (struct http_options){ 0 });
 	/* The client's loop does not get to see this before the next request. */
-	shutdown(bufferevent_getfd(scene.socket), SHUT_RDWR);
-	evconnlistener_free(scene.listener);
-	scene.listener = NULL;
+	shutdown(bufferevent_getfd(fixture.socket), SHUT_RDWR);
+	evconnlistener_free(fixture.listener);
+	fixture.listener = NULL;
 	assert_string_equal(exchange(HELLO, (struct http_options){ 0 }), "not sent, failed");
 }
 
@@ -192,28 +192,30 @@ test_asking_to_close_takes_a_connection_for_that_request_alone(void **state UNUS
 
 	exchange(HELLO, (struct http_options){ 0 });
 	exchange(HELLO, (struct http_options){ .headers = headers });
-	assert_int_equal(scene.connections, 2);
+	assert_int_equal(fixture.connections, 2);
 	exchange(HELLO, (struct http_options){ 0 });
-	assert_int_equal(scene.connections, 3);
+	assert_int_equal(fixture.connections, 3);
+}
+
+static int
+count_inheritable(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 256; fd++)
+		count += fcntl(fd, F_GETFD) == 0;
+	return count;
 }
 
 static void
-test_connections_are_close_on_exec(void **state UNUSED)
+test_its_sockets_are_close_on_exec(void **state UNUSED)
 {
-	int found = 0;
+	http_client_free(fixture.client);
 
+	int before = count_inheritable();
+	fixture.client = http_client_new(fixture.base);
 	exchange(HELLO, (struct http_options){ 0 });
-	for (int fd = 3; fd < 256; fd++) {
-		struct sockaddr_storage peer = { 0 };
-		socklen_t size = sizeof(peer);
-
-		if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
-		    peer.ss_family == AF_INET) {
-			assert_true(fcntl(fd, F_GETFD) & FD_CLOEXEC);
-			found++;
-		}
-	}
-	assert_int_equal(found, 2);
+	assert_int_equal(count_inheritable(), before);
 }
 
 static void
@@ -235,13 +237,13 @@ test_only_a_whole_reply_is_complete(void **state UNUSED)
 	const char *const headers[] = { "Connection: close", NULL };
 	struct buf endless = { 0 };
 
-	scene.closes = true;
+	fixture.closes = true;
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_string_equal(
 		    exchange(cases[i][0], (struct http_options){ .headers = headers }),
 		    cases[i][1]);
 
-	scene.closes = false;
+	fixture.closes = false;
 	while (endless.length < KIB(300))
 		buf_puts(&endless, "HTTP/1.1 100 Continue\r\n\r\n");
 	assert_string_equal(exchange(endless.data, (struct http_options){ 0 }), "sent, failed");
@@ -338,7 +340,7 @@ main(void)
 		WITH_SERVER(test_a_request_is_never_sent_twice),
 		WITH_SERVER(test_a_server_that_has_gone_got_nothing),
 		WITH_SERVER(test_asking_to_close_takes_a_connection_for_that_request_alone),
-		WITH_SERVER(test_connections_are_close_on_exec),
+		WITH_SERVER(test_its_sockets_are_close_on_exec),
 		WITH_SERVER(test_only_a_whole_reply_is_complete),
 		WITH_SERVER(test_limits),
 		cmocka_unit_test(test_a_media_type_has_no_case),

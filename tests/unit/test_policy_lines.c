@@ -249,10 +249,10 @@ quoted_text_stays_text(void **state UNUSED)
 		expect_verdict(judgement, VERDICT_ALLOW, buf_text(&line));
 		assert_int_equal(judgement->part_count, 1);
 
-		char **words = xcheck(words_split(buf_text(&line), &err));
+		char **words = xcheck(shell_words_split(buf_text(&line), &err));
 		assert_string_equal(words[1], buf_text(&word));
 		assert_null(words[2]);
-		words_free(words);
+		shell_words_free(words);
 		buf_free(&word);
 		buf_free(&line);
 	}
@@ -263,16 +263,16 @@ static void
 words_split_without_a_shell(void **state UNUSED)
 {
 	struct error err;
-	char **words = xcheck(words_split(" a\\ b \\\n \"c\\\"\\d\" '' $x;#\n", &err));
+	char **words = xcheck(shell_words_split(" a\\ b \\\n \"c\\\"\\d\" '' $x;#\n", &err));
 
 	assert_string_equal(words[0], "a b");
 	assert_string_equal(words[1], "c\"\\d");
 	assert_string_equal(words[2], "");
 	assert_string_equal(words[3], "$x;#");
 	assert_null(words[4]);
-	words_free(words);
-	assert_null(words_split("a 'b", &err));
-	assert_null(words_split("a \\", &err));
+	shell_words_free(words);
+	assert_null(shell_words_split("a 'b", &err));
+	assert_null(shell_words_split("a \\", &err));
 }
 
 int

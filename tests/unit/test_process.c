@@ -12,7 +12,7 @@
 
 #include "lib/buf.h"
 #include "lib/os/process.h"
-#include "lib/os/process_tree_linux.h"
+#include "lib/os/process_tree.h"
 
 #define SHELL(line) ((const char *const[]){ "sh", "-c", line, NULL })
 #define ESCAPERS                                                           \

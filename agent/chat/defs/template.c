@@ -26,7 +26,7 @@ static json_t *
 split_words(const char *arguments)
 {
 	struct error ignored;
-	char **words = words_split(arguments, &ignored);
+	char **words = shell_words_split(arguments, &ignored);
 	json_t *list = json_array();
 
 	if (words == NULL) {
@@ -37,7 +37,7 @@ split_words(const char *arguments)
 	}
 	for (char **word = words; *word != NULL; word++)
 		json_array_append_new(list, json_text(*word));
-	words_free(words);
+	shell_words_free(words);
 	return list;
 }
 

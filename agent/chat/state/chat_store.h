@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "lib/db.h"
+#include "lib/db/db.h"
 
 struct chat_record {
 	char *id, *owner, *title;

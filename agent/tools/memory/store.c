@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "lib/db.h"
+#include "lib/db/db.h"
 
 #define MAX_MEMORIES 20000
 #define MAX_BYTES MIB(16)

@@ -247,8 +247,9 @@ static int
 run_shell(struct agent *agent, struct job *job, json_t *skill, const char *line,
     const json_t *arguments, struct error *err)
 {
-	char **argv =
-	    check_script(json_get_text(skill, "path"), err) == 0 ? words_split(line, err) : NULL;
+	char **argv = check_script(json_get_text(skill, "path"), err) == 0
+	    ? shell_words_split(line, err)
+	    : NULL;
 
 	if (argv == NULL)
 		return -1;
@@ -257,7 +258,7 @@ run_shell(struct agent *agent, struct job *job, json_t *skill, const char *line,
 		.arguments = arguments,
 		.done = on_done };
 	oneshot_start(agent, job, &options, json_incref(skill));
-	words_free(argv);
+	shell_words_free(argv);
 	return 0;
 }
 

@@ -1,9 +1,11 @@
-/* What Linux tells about a process and its descendants. */
-#ifndef LIB_OS_PROCESS_TREE_LINUX_H
-#define LIB_OS_PROCESS_TREE_LINUX_H
+/* What the kernel tells about a process and its descendants. */
+#ifndef LIB_OS_PROCESS_TREE_H
+#define LIB_OS_PROCESS_TREE_H
 
 #include <stdbool.h>
 #include <sys/types.h>
+
+#include "lib/error.h"
 
 struct pid_list {
 	pid_t *pids; /* the caller frees it */
@@ -22,8 +24,9 @@ struct pid_list process_tree_threads(pid_t pid);
 /* Parents come before their children. It is a snapshot, which may miss the newest. */
 struct pid_list process_tree_descendants(pid_t root);
 
-/* From now on, the caller's orphaned descendants become its children. */
-void process_tree_adopt_orphans(void);
+/* From now on, the caller's orphaned descendants become its children. It fails where they could not
+ * be listed. */
+int process_tree_adopt_orphans(struct error *err);
 
 /* What ps shows for the caller. It overwrites the program's arguments. */
 void process_tree_set_title(const char *title);

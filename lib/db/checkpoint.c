@@ -2,7 +2,7 @@
  * SQLite starts the log afresh only when all of it has been copied, which a thread never achieves
  * beside a steady writer. So the thread copies the bulk, and the writer the last few pages.
  */
-#include "lib/db_checkpoint.h"
+#include "lib/db/checkpoint.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -1,5 +1,6 @@
-#ifndef LIB_OS_PEER_LINUX_H
-#define LIB_OS_PEER_LINUX_H
+/* Who is at the other end of a connection. */
+#ifndef LIB_OS_PEER_H
+#define LIB_OS_PEER_H
 
 #include <stdbool.h>
 

@@ -4,8 +4,8 @@
  * `sql` must be a string constant: statements are prepared once and found again by its address.
  * `types` has a letter for each parameter: s (const char *, or NULL), i (int64_t), d (double).
  */
-#ifndef LIB_DB_H
-#define LIB_DB_H
+#ifndef LIB_DB_DB_H
+#define LIB_DB_DB_H
 
 #include "lib/format/json.h"
 
@@ -18,7 +18,7 @@ struct db;
 struct db *db_open(const char *path, const char *const *migrations, struct error *err);
 void db_close(struct db *db);
 
-/* For a database that is written all the time: see lib/db_checkpoint.h. */
+/* For a database that is written all the time: see lib/db/checkpoint.h. */
 void db_checkpoint_on_thread(struct db *db);
 
 /* Returns the number of rows changed, or -1. */

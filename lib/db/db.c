@@ -1,9 +1,9 @@
-#include "lib/db.h"
+#include "lib/db/db.h"
 
 #include <sqlite3.h>
 #include <stdint.h>
 
-#include "lib/db_checkpoint.h"
+#include "lib/db/checkpoint.h"
 
 #define BUSY_TIMEOUT_MS 2000
 
@@ -230,8 +230,7 @@ db_open(const char *path, const char *const *migrations, struct error *err)
 {
 	struct db *db = xcalloc(1, sizeof(*db));
 
-	/* Counting its memory takes a lock for each allocation. Only the first call has an effect.
-	 */
+	/* Counting memory takes a lock for each allocation. Only the first call counts. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	db->path = xstrdup(path);
 	if (set_up(db, migrations, err) == 0)

@@ -4,10 +4,10 @@ libagent_a_SOURCES = \
 	agent/part.c agent/part.h \
 	agent/editor/editor.c agent/editor/editor.h \
 	agent/editor/keepalive.c agent/editor/keepalive.h \
+	agent/link/dispatch.c agent/link/dispatch.h \
 	agent/link/http.c agent/link/http.h \
 	agent/link/hub_call.c agent/link/hub_call.h \
-	agent/link/register.c agent/link/register.h \
-	agent/link/requests.c agent/link/requests.h \
+	agent/link/link.c agent/link/link.h \
 	agent/main/main.c agent/main/main.h \
 	agent/spawn/capture.c agent/spawn/capture.h \
 	agent/spawn/environment.c agent/spawn/environment.h \

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "agent/link/register.h"
-#include "agent/link/requests.h"
+#include "agent/link/dispatch.h"
+#include "agent/link/link.h"
 #include "lib/http/server.h"
 #include "lib/http/url.h"
 #include "lib/secret.h"

@@ -1,6 +1,6 @@
 #include "agent/link/hub_call.h"
 
-#include "agent/link/register.h"
+#include "agent/link/link.h"
 #include "lib/http/sse.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
@@ -8,16 +8,16 @@
 
 #define RESULT_MAX_BYTES MIB(32)
 
-struct gate_call {
+struct hub_call {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
 	json_t *answer; /* {result} or an error, once it has come */
-	const struct gate_handlers *handlers;
+	const struct hub_call_handlers *handlers;
 	void *arg;
 };
 
 void
-gate_cancel(struct gate_call *call)
+hub_call_cancel(struct hub_call *call)
 {
 	if (call == NULL)
 		return;
@@ -30,7 +30,7 @@ gate_cancel(struct gate_call *call)
 static void
 on_progress(struct http_response *response, void *arg)
 {
-	struct gate_call *call = arg;
+	struct hub_call *call = arg;
 	struct error ignored;
 
 	if (!http_is_event_stream(response))
@@ -51,20 +51,20 @@ on_progress(struct http_response *response, void *arg)
 
 static void
 explain_failure(
-    const struct http_response *response, const json_t *answer, struct gate_ending *ending)
+    const struct http_response *response, const json_t *answer, struct hub_call_outcome *outcome)
 {
 	if (response->status == 401) {
-		ending->hub_lost = true;
-		error_set(&ending->err, ERR_UNREACHABLE,
+		outcome->hub_lost = true;
+		error_set(&outcome->err, ERR_UNREACHABLE,
 		    "the hub no longer honours this turn, as it was restarted or the caller's token was revoked; the call did not run");
-	} else if (json_to_error(answer, &ending->err)) {
-		ending->unanswered = json_get_bool(answer, "unanswered", false);
+	} else if (json_to_error(answer, &outcome->err)) {
+		outcome->unanswered = json_get_bool(answer, "unanswered", false);
 	} else if (response->ending == HTTP_TOO_LARGE) {
 		error_set(
-		    &ending->err, ERR_TOO_LARGE, "the call ran, but its result is over 32 MiB");
+		    &outcome->err, ERR_TOO_LARGE, "the call ran, but its result is over 32 MiB");
 	} else {
-		ending->hub_lost = true;
-		error_set(&ending->err, response->sent ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+		outcome->hub_lost = true;
+		error_set(&outcome->err, response->sent ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
 		    "the hub went away; the call %s",
 		    response->sent ? "may have run" : "did not run");
 	}
@@ -73,25 +73,25 @@ explain_failure(
 static void
 on_response(struct http_response *response, void *arg)
 {
-	struct gate_call *call = arg;
+	struct hub_call *call = arg;
 
 	call->fetch = NULL;
 	on_progress(response, call);
 	if (call->answer == NULL)
 		call->answer = http_response_json(response);
 
-	struct gate_ending ending = { .result = json_object_get(call->answer, "result") };
-	if (ending.result == NULL)
-		explain_failure(response, call->answer, &ending);
-	call->handlers->done(&ending, call->arg);
-	gate_cancel(call);
+	struct hub_call_outcome outcome = { .result = json_object_get(call->answer, "result") };
+	if (outcome.result == NULL)
+		explain_failure(response, call->answer, &outcome);
+	call->handlers->done(&outcome, call->arg);
+	hub_call_cancel(call);
 }
 
-struct gate_call *
-gate_start(struct agent *agent, const struct gate_request *request,
-    const struct gate_handlers *handlers, void *arg)
+struct hub_call *
+hub_call_start(struct agent *agent, const struct hub_call_request *request,
+    const struct hub_call_handlers *handlers, void *arg)
 {
-	struct gate_call *call = xcalloc(1, sizeof(*call));
+	struct hub_call *call = xcalloc(1, sizeof(*call));
 	char *workspace = url_encode(link_name(agent->link)), *tool = url_encode(request->tool);
 	char *url =
 	    xasprintf("%s/api/workspaces/%s/tools/%s", agent->options->hub_url, workspace, tool);

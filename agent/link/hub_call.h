@@ -1,8 +1,8 @@
 /*
  * One tool call through the hub, under a turn's ticket. It is the chat's only way to do anything.
  *
- * No callback runs inside gate_start() or after gate_cancel(), which withdraws a held call. The
- * call dies when `done` is entered.
+ * No callback runs inside hub_call_start() or after hub_call_cancel(), which withdraws a held call.
+ * The call dies when `done` is entered.
  */
 #ifndef AGENT_LINK_HUB_CALL_H
 #define AGENT_LINK_HUB_CALL_H
@@ -11,9 +11,9 @@
 #include "lib/format/json.h"
 #include "protocol/mode.h"
 
-struct gate_call;
+struct hub_call;
 
-struct gate_request {
+struct hub_call_request {
 	const char *ticket;
 	enum call_mode mode;
 	bool read_only;
@@ -21,22 +21,22 @@ struct gate_request {
 	const json_t *arguments;
 };
 
-struct gate_ending {
+struct hub_call_outcome {
 	const json_t *result; /* NULL after a failure */
 	struct error err;
 	bool unanswered; /* the operator was asked, and did not answer in time */
 	bool hub_lost;   /* no later call under this ticket can succeed */
 };
 
-struct gate_handlers {
+struct hub_call_handlers {
 	void (*held)(json_t *approval, void *arg);
-	void (*done)(const struct gate_ending *ending, void *arg);
+	void (*done)(const struct hub_call_outcome *outcome, void *arg);
 };
 
-struct gate_call *gate_start(struct agent *agent, const struct gate_request *request,
-    const struct gate_handlers *handlers, void *arg);
+struct hub_call *hub_call_start(struct agent *agent, const struct hub_call_request *request,
+    const struct hub_call_handlers *handlers, void *arg);
 
 /* Harmless on NULL. */
-void gate_cancel(struct gate_call *call);
+void hub_call_cancel(struct hub_call *call);
 
 #endif

@@ -8,7 +8,7 @@
 #include "agent/chat/actions.h"
 #include "agent/editor/editor.h"
 #include "agent/link/http.h"
-#include "agent/link/register.h"
+#include "agent/link/link.h"
 #include "agent/models/actions.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "agent/link/register.h"
+#include "agent/link/link.h"
 #include "agent/servers/table.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -84,7 +84,7 @@ wanted_starts(const struct servers *servers)
 static double
 listing_deadline_s(const struct errand *errand)
 {
-	double latest_s = errand->started_s + errand_setting(errand, "patience_s"), deadline_s = 0;
+	double latest_s = errand->started_s + errand_setting(errand, "timeout_s"), deadline_s = 0;
 	bool any_ready = false;
 	struct server *server;
 
@@ -173,7 +173,7 @@ send_call(struct errand *errand, const json_t *tool)
 		.method = "tools/call",
 		.params = params,
 		.input_schema = json_object_get(tool, "inputSchema"),
-		.timeout_s = errand_setting(errand, "patience_s"),
+		.timeout_s = errand_setting(errand, "timeout_s"),
 		.progress = on_progress,
 		.done = on_called,
 		.arg = errand,
@@ -246,7 +246,7 @@ on_not_ready(void *arg)
 	struct error err;
 
 	error_set(&err, ERR_UNREACHABLE, "it did not answer within %g s, so the call was not sent",
-	    errand_setting(errand, "patience_s"));
+	    errand_setting(errand, "timeout_s"));
 	mcp_client_explain(errand->server->client, &err);
 	fail_call(errand, err.code, err.message);
 }
@@ -355,7 +355,7 @@ call_tool(struct agent *agent, struct job *job, const json_t *arguments)
 		errand->server = server;
 		errand->tool = own_name;
 		errand->refreshed = server_is_busy(server);
-		timer_start(errand->timer, errand_setting(errand, "patience_s"));
+		timer_start(errand->timer, errand_setting(errand, "timeout_s"));
 		advance_call(errand);
 	}
 }

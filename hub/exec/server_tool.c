@@ -317,7 +317,7 @@ ask_agent(void *arg)
 
 	json_object_update_new(message,
 	    json_build("{s:b, s:b, s:f, s:i, s:O}", "will_start", !run->has_asked_gate, "prepare",
-		run->task == SERVERS_PREPARE, "patience_s", patience_s(run), "grace_s",
+		run->task == SERVERS_PREPARE, "timeout_s", patience_s(run), "grace_s",
 		START_GRACE_S, "refusals", run->refusals));
 	run->forward = forward_start_reporting(run->hub, workspace, message,
 	    patience_s(run) + AGENT_MARGIN_S, on_agent_progress, on_agent_answered, run);

@@ -5,10 +5,10 @@
  * With `will_start`, if servers must start first, the agent answers at once with `starts`, a list
  * of arguments for server_start. Otherwise:
  *
- *   workspace_tools  waits for servers that are starting: `patience_s` at most and, once another is
+ *   workspace_tools  waits for servers that are starting: `timeout_s` at most and, once another is
  *                    ready, `grace_s` from their start. It notes `refusals` {NAME: reason} for
  *                    `status`. Result: {tools, servers}.
- *   workspace_call   waits `patience_s` for the server, and as long for the tool, anew after each
+ *   workspace_call   waits `timeout_s` for the server, and as long for the tool, anew after each
  *                    report of progress. With `prepare` it stops short of the call. Result:
  * {answer}.
  */

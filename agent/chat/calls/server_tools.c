@@ -6,7 +6,7 @@
 
 struct server_tools_query {
 	struct chat *chat;
-	struct gate_call *gate;
+	struct hub_call *gate;
 	char *call_id; /* set once it has been held, since only then is it shown */
 	void (*done)(const json_t *tools, void *arg);
 	void *arg;
@@ -31,7 +31,7 @@ server_tools_cancel(struct server_tools_query *query)
 	if (query == NULL)
 		return;
 	close_call(query, false);
-	gate_cancel(query->gate);
+	hub_call_cancel(query->gate);
 	free(query);
 }
 
@@ -51,7 +51,7 @@ on_held(json_t *approval, void *arg)
 }
 
 static void
-on_listed(const struct gate_ending *ending, void *arg)
+on_listed(const struct hub_call_outcome *ending, void *arg)
 {
 	struct server_tools_query *query = arg;
 	const json_t *tools = json_is_array(ending->result)
@@ -80,7 +80,7 @@ struct server_tools_query *
 server_tools_list(struct chat *chat, const struct authority *authority,
     void (*done)(const json_t *tools, void *arg), void *arg)
 {
-	static const struct gate_handlers handlers = { on_held, on_listed };
+	static const struct hub_call_handlers handlers = { on_held, on_listed };
 
 	if (!has_servers(chat->agent->servers))
 		return NULL;
@@ -89,9 +89,9 @@ server_tools_list(struct chat *chat, const struct authority *authority,
 	json_t *arguments = json_object();
 
 	*query = (struct server_tools_query){ .chat = chat, .done = done, .arg = arg };
-	query->gate = gate_start(chat->agent,
-	    &(struct gate_request){ authority->ticket, authority->mode, .tool = "workspace_tools",
-		.arguments = arguments },
+	query->gate = hub_call_start(chat->agent,
+	    &(struct hub_call_request){ authority->ticket, authority->mode,
+		.tool = "workspace_tools", .arguments = arguments },
 	    &handlers, query);
 	json_decref(arguments);
 	return query;

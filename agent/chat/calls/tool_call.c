@@ -28,7 +28,7 @@ struct tool_call {
 	double started_s;
 	struct timer *refusal;
 	struct undo_wait *snapshot;
-	struct gate_call *gate;
+	struct hub_call *gate;
 	tool_call_done *done;
 	void *arg;
 };
@@ -65,7 +65,7 @@ tool_call_free(struct tool_call *call)
 {
 	timer_free(call->refusal);
 	undo_cancel(call->snapshot);
-	gate_cancel(call->gate);
+	hub_call_cancel(call->gate);
 	json_decref(call->arguments);
 	free(call->call_id);
 	free(call->tool);
@@ -88,7 +88,7 @@ tool_call_cancel(struct tool_call *call)
 }
 
 static void
-describe_ending(struct tool_call *call, const struct gate_ending *ending, struct buf *output)
+describe_ending(struct tool_call *call, const struct hub_call_outcome *ending, struct buf *output)
 {
 	if (ending->result == NULL) {
 		buf_printf(output, "Error: %s", ending->err.message);
@@ -105,7 +105,7 @@ describe_ending(struct tool_call *call, const struct gate_ending *ending, struct
 }
 
 static void
-on_ended(const struct gate_ending *ending, void *arg)
+on_ended(const struct hub_call_outcome *ending, void *arg)
 {
 	struct tool_call *call = arg;
 	const char *diff = json_get_text(ending->result, "diff");
@@ -150,10 +150,10 @@ on_held(json_t *approval, void *arg)
 static void
 send_call(struct tool_call *call)
 {
-	static const struct gate_handlers handlers = { on_held, on_ended };
+	static const struct hub_call_handlers handlers = { on_held, on_ended };
 	struct chat *chat = call->conv->chat;
 	const struct authority *authority = &call->conv->turn->authority;
-	struct gate_request request = {
+	struct hub_call_request request = {
 		.ticket = authority->ticket,
 		.mode = call->verdict == PERMISSION_ASK ? MODE_MANUAL : authority->mode,
 		.read_only = profiles_are_read_only(call->conv->profiles),
@@ -162,7 +162,7 @@ send_call(struct tool_call *call)
 	};
 
 	call->write_diff = write_diff_make(call->conv, call->route, call->arguments);
-	call->gate = gate_start(chat->agent, &request, &handlers, call);
+	call->gate = hub_call_start(chat->agent, &request, &handlers, call);
 }
 
 static void
@@ -182,7 +182,7 @@ static void
 on_refusal(void *arg)
 {
 	struct tool_call *call = arg;
-	struct gate_ending ending = { 0 };
+	struct hub_call_outcome ending = { 0 };
 
 	error_set(&ending.err, ERR_DENIED, "this agent's definition does not allow that use of %s",
 	    call->tool);

@@ -30,7 +30,7 @@ static const char scaffold[] =
 /* A slash command that waits for the hub. */
 struct hub_wait {
 	struct slash *call;
-	struct gate_call *gate;
+	struct hub_call *gate;
 	struct server_tools_query *query;
 	char *path;
 };
@@ -40,7 +40,7 @@ hub_wait_free(void *arg)
 {
 	struct hub_wait *wait = arg;
 
-	gate_cancel(wait->gate);
+	hub_call_cancel(wait->gate);
 	server_tools_cancel(wait->query);
 	free(wait->path);
 	free(wait);
@@ -140,7 +140,7 @@ on_scaffold_held(json_t *approval, void *arg)
 }
 
 static void
-on_scaffold_written(const struct gate_ending *ending, void *arg)
+on_scaffold_written(const struct hub_call_outcome *ending, void *arg)
 {
 	struct hub_wait *wait = arg;
 	struct buf text = { 0 };
@@ -158,7 +158,7 @@ on_scaffold_written(const struct gate_ending *ending, void *arg)
 static void
 define_agent(struct agent *agent, struct slash *call, const char *name)
 {
-	static const struct gate_handlers handlers = { on_scaffold_held, on_scaffold_written };
+	static const struct hub_call_handlers handlers = { on_scaffold_held, on_scaffold_written };
 	const struct message *message = slash_message(call);
 
 	if (*name == '\0' || name[strspn(name, NAME_CHARACTERS)] != '\0' ||
@@ -179,8 +179,8 @@ define_agent(struct agent *agent, struct slash *call, const char *name)
 		    "%s exists already; edit it, or choose another name", wait->path);
 		hub_wait_free(wait);
 	} else {
-		wait->gate = gate_start(agent,
-		    &(struct gate_request){ message->authority.ticket, message->authority.mode,
+		wait->gate = hub_call_start(agent,
+		    &(struct hub_call_request){ message->authority.ticket, message->authority.mode,
 			json_get_bool(message->profile, "read_only", false), "agent_write_file",
 			arguments },
 		    &handlers, wait);

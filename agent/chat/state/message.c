@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/link/register.h"
+#include "agent/link/link.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"

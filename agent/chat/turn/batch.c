@@ -80,7 +80,7 @@ note_work(struct turn_state *turn, const struct digest *call, const char *output
 }
 
 static void
-on_call_done(const struct gate_ending *ending, const char *output, void *arg)
+on_call_done(const struct hub_call_outcome *ending, const char *output, void *arg)
 {
 	struct batch *batch = arg;
 	struct turn_state *turn = batch->conv->turn;

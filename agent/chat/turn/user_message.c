@@ -55,7 +55,7 @@ put_file(struct buf *out, const char *path, const char *text, size_t max)
 }
 
 static void
-on_call_done(const struct gate_ending *ending, const char *output, void *arg)
+on_call_done(const struct hub_call_outcome *ending, const char *output, void *arg)
 {
 	struct user_message *draft = arg;
 	const json_t *piece = json_array_get(draft->pieces, draft->next - 1);

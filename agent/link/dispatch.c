@@ -1,6 +1,6 @@
-#include "agent/link/requests.h"
+#include "agent/link/dispatch.h"
 
-#include "agent/link/register.h"
+#include "agent/link/link.h"
 #include "agent/part.h"
 #include "lib/text.h"
 #include "protocol/link.h"

@@ -1,6 +1,6 @@
 /* The agent's link to the hub: it registers, sends heartbeats, and comes back after any failure. */
-#ifndef AGENT_LINK_REGISTER_H
-#define AGENT_LINK_REGISTER_H
+#ifndef AGENT_LINK_LINK_H
+#define AGENT_LINK_LINK_H
 
 #include "agent/agent.h"
 #include "lib/http/client.h"

@@ -1,6 +1,6 @@
 /* What the agent does with a request from the hub (protocol/link.h), whatever carried it. */
-#ifndef AGENT_LINK_REQUESTS_H
-#define AGENT_LINK_REQUESTS_H
+#ifndef AGENT_LINK_DISPATCH_H
+#define AGENT_LINK_DISPATCH_H
 
 #include "agent/job.h"
 

@@ -1,4 +1,4 @@
-#include "agent/link/register.h"
+#include "agent/link/link.h"
 
 #include <math.h>
 #include <string.h>

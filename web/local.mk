@@ -56,7 +56,7 @@ CONSOLE_INPUTS = \
 	web/ui/held.ts \
 	web/ui/hooks.ts \
 	web/ui/icon.tsx \
-	web/ui/steady.ts \
+	web/ui/stable.ts \
 	web/ui/text.tsx \
 	web/ui/theme.css \
 	web/ui/transport.ts

@@ -160,7 +160,7 @@ chats_unload(struct chat *chat)
 		TAILQ_REMOVE(&chat->waiting, message, link);
 		message_free(message);
 	}
-	follow_dismiss(chat);
+	follow_fail_all(chat);
 	LIST_REMOVE(chat, link);
 	timer_free(chat->tick);
 	chat_record_clear(&chat->record);

@@ -1,7 +1,7 @@
 /*
  * One streamed request to a model server.
  *
- * No callback runs inside completion_start() or after completion_cancel(). The completion dies
+ * No callback runs inside completion_start() or after completion_cancel(). The completion is freed
  * when `done` is entered; `progress` must not cancel it.
  */
 #ifndef AGENT_MODELS_COMPLETION_H

@@ -1,5 +1,4 @@
-/* The three ways in which servers list their models, read into the one shape of docs/chat-api.md.
- */
+/* Reads the three formats of servers' model lists into the one of docs/chat-api.md. */
 #ifndef AGENT_MODELS_LIST_FORMAT_H
 #define AGENT_MODELS_LIST_FORMAT_H
 

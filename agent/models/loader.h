@@ -1,7 +1,7 @@
 /*
  * Ejecting a model's instances and then loading it anew, through LM Studio's API or its `lms`.
  *
- * `done` never runs inside loader_start() or after loader_cancel(); the loader dies as it is
+ * `done` never runs inside loader_start() or after loader_cancel(); the loader is freed as it is
  * entered.
  */
 #ifndef AGENT_MODELS_LOADER_H

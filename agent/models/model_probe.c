@@ -22,7 +22,7 @@ struct model_probe_wait {
 
 struct model_probe {
 	struct agent *agent;
-	const struct model_servers *registry;
+	const struct model_servers *config;
 	TAILQ_HEAD(, model_probe_wait) waits;
 	struct timer *begin;
 	struct http_fetch *fetch;
@@ -158,7 +158,7 @@ on_begin(void *arg)
 
 	if (TAILQ_EMPTY(&probe->waits))
 		return;
-	json_t *server = model_servers_active(probe->registry, &err);
+	json_t *server = model_servers_active(probe->config, &err);
 	if (!json_equal(server, last->server)) {
 		forget(probe);
 		last->server = json_incref(server);
@@ -201,12 +201,12 @@ model_probe_invalidate(struct model_probe *probe)
 }
 
 struct model_probe *
-model_probe_new(struct agent *agent, const struct model_servers *registry)
+model_probe_new(struct agent *agent, const struct model_servers *config)
 {
 	struct model_probe *probe = xcalloc(1, sizeof(*probe));
 
 	probe->agent = agent;
-	probe->registry = registry;
+	probe->config = config;
 	probe->begin = timer_new(agent->base, on_begin, probe);
 	probe->interval_s = json_get_number(agent->options->settings, "health_check", 0);
 	TAILQ_INIT(&probe->waits);

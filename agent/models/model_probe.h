@@ -2,8 +2,8 @@
  * Asking the active server for its models, which is also the health check. Nothing is asked unless
  * someone waits for the answer, and all who wait share one request.
  *
- * `done` never runs inside model_probe_ask() or after model_probe_cancel(); the wait dies as it is
- * entered.
+ * `done` never runs inside model_probe_ask() or after model_probe_cancel(); the wait is freed as it
+ * is entered.
  */
 #ifndef AGENT_MODELS_MODEL_PROBE_H
 #define AGENT_MODELS_MODEL_PROBE_H
@@ -25,7 +25,7 @@ struct probe_result {
 
 struct model_probe_wait;
 
-struct model_probe *model_probe_new(struct agent *agent, const struct model_servers *registry);
+struct model_probe *model_probe_new(struct agent *agent, const struct model_servers *config);
 
 /* Cancel every wait first. */
 void model_probe_free(struct model_probe *probe);

@@ -55,46 +55,46 @@ model_servers_new(const struct agent *agent)
 {
 	const char *url = json_get_text(agent->options->settings, "model_url");
 	const char *key = getenv(KEY_VARIABLE);
-	struct model_servers *registry = xmalloc(sizeof(*registry));
+	struct model_servers *config = xmalloc(sizeof(*config));
 	char *root = text_escaped(agent->root, SIZE_MAX);
 
-	registry->path = xasprintf("%s/model-servers.json", agent->options->state_dir);
-	registry->default_url = model_servers_base_url(url != NULL ? url : DEFAULT_URL);
-	registry->workspace = xasprintf("%s %s", root, registry->default_url);
-	registry->unstored_keys = json_object();
+	config->path = xasprintf("%s/model-servers.json", agent->options->state_dir);
+	config->default_url = model_servers_base_url(url != NULL ? url : DEFAULT_URL);
+	config->workspace = xasprintf("%s %s", root, config->default_url);
+	config->unstored_keys = json_object();
 	if (key != NULL && *key != '\0') {
-		char *slot = key_slot(MODEL_SERVERS_DEFAULT, registry->default_url);
+		char *slot = key_slot(MODEL_SERVERS_DEFAULT, config->default_url);
 
-		json_object_set_new(registry->unstored_keys, slot, json_text(key));
+		json_object_set_new(config->unstored_keys, slot, json_text(key));
 		free(slot);
 	}
 	free(root);
-	return registry;
+	return config;
 }
 
 void
-model_servers_free(struct model_servers *registry)
+model_servers_free(struct model_servers *config)
 {
-	json_decref(registry->unstored_keys);
-	free(registry->path);
-	free(registry->default_url);
-	free(registry->workspace);
-	free(registry);
+	json_decref(config->unstored_keys);
+	free(config->path);
+	free(config->default_url);
+	free(config->workspace);
+	free(config);
 }
 
 static json_t *
-load(const struct model_servers *registry, struct error *err)
+load(const struct model_servers *config, struct error *err)
 {
 	struct buf text = { 0 };
 	json_t *file = NULL;
 
-	if (file_read(registry->path, FILE_MAX_BYTES, &text, err) == 0) {
+	if (file_read(config->path, FILE_MAX_BYTES, &text, err) == 0) {
 		file = json_parse(buf_text(&text), text.length, err);
 		if (json_get_integer(file, "version", 0) != FORMAT_VERSION) {
 			/* The parser's own message might quote a key. */
 			error_set(err, ERR_CONFLICT,
 			    "%s is damaged, or from a newer version; fix it, or remove it and add the servers again",
-			    registry->path);
+			    config->path);
 			json_decref(file);
 			file = NULL;
 		}
@@ -109,34 +109,34 @@ load(const struct model_servers *registry, struct error *err)
 }
 
 static int
-save(const struct model_servers *registry, const json_t *file, struct error *err)
+save(const struct model_servers *config, const json_t *file, struct error *err)
 {
 	char *text = json_format(file);
 	int status = strlen(text) > FILE_MAX_BYTES
-	    ? error_set(err, ERR_TOO_LARGE, "%s is full; remove some servers", registry->path)
-	    : file_replace(registry->path, text, strlen(text), 0600, err);
+	    ? error_set(err, ERR_TOO_LARGE, "%s is full; remove some servers", config->path)
+	    : file_replace(config->path, text, strlen(text), 0600, err);
 
 	free(text);
 	return status;
 }
 
 typedef int editor(
-    struct model_servers *registry, json_t *file, const json_t *changes, struct error *err);
+    struct model_servers *config, json_t *file, const json_t *changes, struct error *err);
 
 /* The lock keeps two agents from losing each other's change. */
 static int
-update(struct model_servers *registry, editor *edit, const json_t *changes, struct error *err)
+update(struct model_servers *config, editor *edit, const json_t *changes, struct error *err)
 {
-	char *lock_path = xasprintf("%s.lock", registry->path);
+	char *lock_path = xasprintf("%s.lock", config->path);
 	int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), status = -1;
 	json_t *file = NULL, *before = NULL;
 
 	if (lock == -1 || flock(lock, LOCK_EX | LOCK_NB) == -1)
 		error_set(err, ERR_BUSY, "%s: cannot lock it (%s); try again", lock_path,
 		    strerror(errno));
-	else if ((file = load(registry, err)) != NULL && (before = json_deep_copy(file)) != NULL &&
-	    edit(registry, file, changes, err) == 0)
-		status = json_equal(before, file) ? 0 : save(registry, file, err);
+	else if ((file = load(config, err)) != NULL && (before = json_deep_copy(file)) != NULL &&
+	    edit(config, file, changes, err) == 0)
+		status = json_equal(before, file) ? 0 : save(config, file, err);
 	if (lock != -1)
 		close(lock);
 	json_decref(before);
@@ -146,18 +146,18 @@ update(struct model_servers *registry, editor *edit, const json_t *changes, stru
 }
 
 static const char *
-url_of(const struct model_servers *registry, const json_t *file, const char *name)
+url_of(const struct model_servers *config, const json_t *file, const char *name)
 {
 	return text_equal(name, MODEL_SERVERS_DEFAULT)
-	    ? registry->default_url
+	    ? config->default_url
 	    : json_get_text(json_object_get(file, "servers"), name);
 }
 
 static const char *
-key_of(const struct model_servers *registry, const json_t *file, const char *name)
+key_of(const struct model_servers *config, const json_t *file, const char *name)
 {
-	char *slot = key_slot(name, url_of(registry, file, name));
-	const char *key = json_get_text(registry->unstored_keys, slot);
+	char *slot = key_slot(name, url_of(config, file, name));
+	const char *key = json_get_text(config->unstored_keys, slot);
 
 	if (key == NULL)
 		key = json_get_text(json_object_get(file, "keys"), slot);
@@ -166,47 +166,47 @@ key_of(const struct model_servers *registry, const json_t *file, const char *nam
 }
 
 static const char *
-active_name(const struct model_servers *registry, const json_t *file)
+active_name(const struct model_servers *config, const json_t *file)
 {
-	const char *name = json_get_text(json_object_get(file, "active"), registry->workspace);
+	const char *name = json_get_text(json_object_get(file, "active"), config->workspace);
 
-	return name != NULL && url_of(registry, file, name) != NULL ? name : MODEL_SERVERS_DEFAULT;
+	return name != NULL && url_of(config, file, name) != NULL ? name : MODEL_SERVERS_DEFAULT;
 }
 
 json_t *
-model_servers_active(const struct model_servers *registry, struct error *err)
+model_servers_active(const struct model_servers *config, struct error *err)
 {
-	json_t *file = load(registry, err);
+	json_t *file = load(config, err);
 
 	if (file == NULL)
 		return NULL;
-	const char *name = active_name(registry, file);
+	const char *name = active_name(config, file);
 	json_t *server = json_build("{s:s, s:s, s:s*}", "name", name, "url",
-	    url_of(registry, file, name), "key", key_of(registry, file, name));
+	    url_of(config, file, name), "key", key_of(config, file, name));
 	json_decref(file);
 	return server;
 }
 
 static json_t *
-describe_server(const struct model_servers *registry, const json_t *file, const char *name)
+describe_server(const struct model_servers *config, const json_t *file, const char *name)
 {
-	return json_build("{s:s, s:s, s:b, s:b}", "name", name, "url", url_of(registry, file, name),
-	    "has_key", key_of(registry, file, name) != NULL, "active",
-	    text_equal(name, active_name(registry, file)));
+	return json_build("{s:s, s:s, s:b, s:b}", "name", name, "url", url_of(config, file, name),
+	    "has_key", key_of(config, file, name) != NULL, "active",
+	    text_equal(name, active_name(config, file)));
 }
 
 json_t *
-model_servers_describe(const struct model_servers *registry, struct error *err)
+model_servers_describe(const struct model_servers *config, struct error *err)
 {
-	json_t *file = load(registry, err), *url;
+	json_t *file = load(config, err), *url;
 	const char *name;
 
 	if (file == NULL)
 		return NULL;
-	json_t *servers = json_build("[o]", describe_server(registry, file, MODEL_SERVERS_DEFAULT));
+	json_t *servers = json_build("[o]", describe_server(config, file, MODEL_SERVERS_DEFAULT));
 	json_object_foreach(json_object_get(file, "servers"), name, url)
-		if (url_of(registry, file, name) != NULL)
-			json_array_append_new(servers, describe_server(registry, file, name));
+		if (url_of(config, file, name) != NULL)
+			json_array_append_new(servers, describe_server(config, file, name));
 	json_decref(file);
 	return json_build("{s:o}", "servers", servers);
 }
@@ -253,25 +253,24 @@ check_changes(const json_t *changes, struct error *err)
 
 /* NULL or "" removes it. */
 static void
-put_key(struct model_servers *registry, json_t *file, const char *name, const char *key, bool store)
+put_key(struct model_servers *config, json_t *file, const char *name, const char *key, bool store)
 {
-	char *slot = key_slot(name, url_of(registry, file, name));
+	char *slot = key_slot(name, url_of(config, file, name));
 	json_t *stored = json_object_get(file, "keys");
 
-	json_object_del(registry->unstored_keys, slot);
+	json_object_del(config->unstored_keys, slot);
 	json_object_del(stored, slot);
 	if (key != NULL && *key != '\0')
-		json_object_set_new(
-		    store ? stored : registry->unstored_keys, slot, json_string(key));
+		json_object_set_new(store ? stored : config->unstored_keys, slot, json_string(key));
 	free(slot);
 }
 
 static int
-put_url(struct model_servers *registry, json_t *file, const char *name, const char *url,
+put_url(struct model_servers *config, json_t *file, const char *name, const char *url,
     struct error *err)
 {
 	json_t *servers = json_object_get(file, "servers");
-	const char *old = url_of(registry, file, name);
+	const char *old = url_of(config, file, name);
 
 	if (text_equal(old, url))
 		return 0;
@@ -283,7 +282,7 @@ put_url(struct model_servers *registry, json_t *file, const char *name, const ch
 		return error_set(
 		    err, ERR_TOO_LARGE, "there are %d servers already; remove one", MAX_SERVERS);
 	if (old != NULL)
-		put_key(registry, file, name, NULL, false);
+		put_key(config, file, name, NULL, false);
 	json_object_set_new(servers, name, json_string(url));
 	return 0;
 }
@@ -296,41 +295,40 @@ fail_unknown(const char *name, struct error *err)
 }
 
 static int
-edit_server(struct model_servers *registry, json_t *file, const json_t *changes, struct error *err)
+edit_server(struct model_servers *config, json_t *file, const json_t *changes, struct error *err)
 {
 	const char *name = json_get_text(changes, "name");
 	json_t *active = json_object_get(file, "active");
 
 	if (json_get_text(changes, "url") != NULL) {
 		char *url = model_servers_base_url(json_get_text(changes, "url"));
-		int status = put_url(registry, file, name, url, err);
+		int status = put_url(config, file, name, url, err);
 
 		free(url);
 		if (status == -1)
 			return -1;
 	}
-	if (url_of(registry, file, name) == NULL)
+	if (url_of(config, file, name) == NULL)
 		return fail_unknown(name, err);
 	if (json_object_get(changes, "key") != NULL)
-		put_key(registry, file, name, json_get_text(changes, "key"),
+		put_key(config, file, name, json_get_text(changes, "key"),
 		    json_get_bool(changes, "store", true));
 	if (json_is_true(json_object_get(changes, "active")))
-		json_object_set_new(active, registry->workspace, json_string(name));
+		json_object_set_new(active, config->workspace, json_string(name));
 	else if (json_object_get(changes, "active") != NULL &&
-	    text_equal(active_name(registry, file), name))
-		json_object_del(active, registry->workspace);
+	    text_equal(active_name(config, file), name))
+		json_object_del(active, config->workspace);
 	return 0;
 }
 
 int
-model_servers_set(struct model_servers *registry, const json_t *changes, struct error *err)
+model_servers_set(struct model_servers *config, const json_t *changes, struct error *err)
 {
-	return check_changes(changes, err) == -1 ? -1 : update(registry, edit_server, changes, err);
+	return check_changes(changes, err) == -1 ? -1 : update(config, edit_server, changes, err);
 }
 
 static int
-remove_server(
-    struct model_servers *registry, json_t *file, const json_t *changes, struct error *err)
+remove_server(struct model_servers *config, json_t *file, const json_t *changes, struct error *err)
 {
 	const char *name = json_string_value(changes), *workspace;
 	json_t *active = json_object_get(file, "active"), *chosen;
@@ -339,9 +337,9 @@ remove_server(
 	if (text_equal(name, MODEL_SERVERS_DEFAULT))
 		return error_set(err, ERR_BAD_REQUEST,
 		    "\"%s\" is the server of --model-url, and cannot be removed", name);
-	if (url_of(registry, file, name) == NULL)
+	if (url_of(config, file, name) == NULL)
 		return fail_unknown(name, err);
-	put_key(registry, file, name, NULL, false);
+	put_key(config, file, name, NULL, false);
 	json_object_del(json_object_get(file, "servers"), name);
 	json_object_foreach_safe(active, next, workspace, chosen)
 		if (json_equal(chosen, changes))
@@ -350,20 +348,20 @@ remove_server(
 }
 
 int
-model_servers_remove(struct model_servers *registry, const char *name, struct error *err)
+model_servers_remove(struct model_servers *config, const char *name, struct error *err)
 {
 	json_t *changes = json_text(name != NULL ? name : "");
-	int status = update(registry, remove_server, changes, err);
+	int status = update(config, remove_server, changes, err);
 
 	json_decref(changes);
 	return status;
 }
 
 char *
-model_servers_effort(const struct model_servers *registry, const char *model)
+model_servers_effort(const struct model_servers *config, const char *model)
 {
 	struct error ignored;
-	json_t *file = load(registry, &ignored);
+	json_t *file = load(config, &ignored);
 	char *level = xstrdup_or_null(json_get_text(json_object_get(file, "efforts"), model));
 
 	json_decref(file);
@@ -371,7 +369,7 @@ model_servers_effort(const struct model_servers *registry, const char *model)
 }
 
 static int
-edit_efforts(struct model_servers *registry UNUSED, json_t *file, const json_t *changes,
+edit_efforts(struct model_servers *config UNUSED, json_t *file, const json_t *changes,
     struct error *err UNUSED)
 {
 	return json_object_update(json_object_get(file, "efforts"), (json_t *)changes);
@@ -379,10 +377,10 @@ edit_efforts(struct model_servers *registry UNUSED, json_t *file, const json_t *
 
 int
 model_servers_set_effort(
-    struct model_servers *registry, const char *model, const char *level, struct error *err)
+    struct model_servers *config, const char *model, const char *level, struct error *err)
 {
 	json_t *changes = json_build("{s:s}", model, level);
-	int status = update(registry, edit_efforts, changes, err);
+	int status = update(config, edit_efforts, changes, err);
 
 	json_decref(changes);
 	return status;

@@ -15,21 +15,21 @@
 char *model_servers_base_url(const char *text) NEVER_NULL;
 
 struct model_servers *model_servers_new(const struct agent *agent);
-void model_servers_free(struct model_servers *registry);
+void model_servers_free(struct model_servers *config);
 
 /* The active server, as a new {name, url, key?}. */
-json_t *model_servers_active(const struct model_servers *registry, struct error *err);
+json_t *model_servers_active(const struct model_servers *config, struct error *err);
 
 /* A new {servers: [{name, url, has_key, active}]}. */
-json_t *model_servers_describe(const struct model_servers *registry, struct error *err);
+json_t *model_servers_describe(const struct model_servers *config, struct error *err);
 
 /* `changes` is {name, url?, key?, store?, active?}, unchecked. */
-int model_servers_set(struct model_servers *registry, const json_t *changes, struct error *err);
-int model_servers_remove(struct model_servers *registry, const char *name, struct error *err);
+int model_servers_set(struct model_servers *config, const json_t *changes, struct error *err);
+int model_servers_remove(struct model_servers *config, const char *name, struct error *err);
 
 /* The name of the level that was chosen for a model, which the caller frees, or NULL. */
-char *model_servers_effort(const struct model_servers *registry, const char *model);
+char *model_servers_effort(const struct model_servers *config, const char *model);
 int model_servers_set_effort(
-    struct model_servers *registry, const char *model, const char *level, struct error *err);
+    struct model_servers *config, const char *model, const char *level, struct error *err);
 
 #endif

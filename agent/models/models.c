@@ -25,7 +25,7 @@ enum purpose {
 struct models {
 	struct agent *agent;
 	const json_t *settings;
-	struct model_servers *registry;
+	struct model_servers *config;
 	struct model_probe *probe;
 	struct loader *loader;
 	LIST_HEAD(, models_query) queries;
@@ -169,7 +169,7 @@ default_id(const struct models *models, const json_t *entries)
 enum effort
 models_default_effort(const struct agent *agent, const char *id)
 {
-	char *chosen = model_servers_effort(agent->models->registry, id);
+	char *chosen = model_servers_effort(agent->models->config, id);
 	enum effort effort = effort_from_name(
 	    chosen != NULL ? chosen : json_get_text(agent->models->settings, "default_effort"));
 
@@ -380,7 +380,7 @@ models_eject(struct agent *agent, const char *id, void (*done)(const struct erro
 struct model_servers *
 models_servers(const struct agent *agent)
 {
-	return agent->models->registry;
+	return agent->models->config;
 }
 
 int
@@ -397,8 +397,8 @@ models_start(struct agent *agent, struct error *err)
 	struct models *models = agent->models = xcalloc(1, sizeof(*models));
 	models->agent = agent;
 	models->settings = agent->options->settings;
-	models->registry = model_servers_new(agent);
-	models->probe = model_probe_new(agent, models->registry);
+	models->config = model_servers_new(agent);
+	models->probe = model_probe_new(agent, models->config);
 	models->accepted_context = json_object();
 	return 0;
 }
@@ -413,7 +413,7 @@ models_stop(struct agent *agent)
 	loader_cancel(models->loader);
 	free(models->reloading);
 	model_probe_free(models->probe);
-	model_servers_free(models->registry);
+	model_servers_free(models->config);
 	json_decref(models->accepted_context);
 	free(models);
 }

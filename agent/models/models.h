@@ -2,8 +2,8 @@
  * The model servers, and getting a model ready to be asked. No server is contacted until someone
  * asks for a model or for the list.
  *
- * `done` never runs inside the start function or after models_cancel(), and the query dies when it
- * is entered. It gets either a result or an error, both borrowed.
+ * `done` never runs inside the start function or after models_cancel(), and the query is freed when
+ * it is entered. It gets either a result or an error, both borrowed.
  */
 #ifndef AGENT_MODELS_MODELS_H
 #define AGENT_MODELS_MODELS_H

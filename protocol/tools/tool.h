@@ -69,8 +69,7 @@ enum tool_chat_trait {
 	CHAT_READS_FILE = 1 << 0,
 	CHAT_CHANGES_ONE_FILE = 1 << 1, /* its result's `path`, so /undo looks no further */
 	CHAT_CHANGES_NO_FILE = 1 << 2,  /* what it changes is not in the workspace */
-	CHAT_WRITES_CONTENT =
-	    1 << 3,           /* it takes agent_write_file's arguments; the chat adds a diff */
+	CHAT_WRITES_CONTENT = 1 << 3,   /* as agent_write_file does; the chat adds a diff */
 	CHAT_POLLS = 1 << 4,  /* with a long wait, the same call again and again is not a loop */
 	CHAT_SILENT = 1 << 5, /* the terminal shows neither the call nor its output */
 };
@@ -78,19 +77,15 @@ enum tool_chat_trait {
 /* How a chat offers a tool to its model, and shows its calls to people. Every field is optional. */
 struct tool_chat {
 	enum tool_offer offer;
-	/* Lower comes first, from -OFFER_ORDER_MAX to OFFER_ORDER_MAX; equals keep the catalog's
-	 * order. */
-	int order;
-	const char *const *omit;    /* parameters that are left out of the offer, and still work */
-	const char *schema;         /* JSON, offered in place of what the parameters would give */
+	int order;               /* within ±OFFER_ORDER_MAX; lower first, then as in the catalog */
+	const char *const *omit; /* parameters that are left out of the offer, and still work */
+	const char *schema;      /* JSON, offered in place of what the parameters would give */
 	const char *const *aliases; /* what models may call it, in lower case and without _ or - */
-	const char *const
-	    *permissions; /* OpenCode's names that cover it, in an agent's definition */
+	const char *const *permissions; /* OpenCode's names that cover it, such as "bash" */
 	unsigned traits;
 	/* Writes the result for the model, into an empty buffer. Default: JSON. */
 	void (*render)(const json_t *result, struct buf *out);
-	/* A call is shown as VERB ARGUMENT, by the first whose argument it has. Default: as JSON.
-	 */
+	/* In the terminal: VERB ARGUMENT, by the first whose argument is given. Default: JSON. */
 	struct tool_heading {
 		const char *verb, *param;
 	} headings[2];

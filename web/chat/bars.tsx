@@ -6,7 +6,7 @@ import { Icon, IconButton } from '../ui/icon';
 import { Signal } from '../ui/text';
 import type { Goal, PendingMessage, Todo } from './types';
 
-const GOAL_ASPECTS = { active: 'off', paused: 'amber', met: 'green' } as const;
+const GOAL_TONES = { active: 'off', paused: 'amber', met: 'green' } as const;
 const TODO_WORDS = { pending: 'to do', in_progress: 'under way', completed: 'done' };
 
 interface GoalBarProps {
@@ -50,7 +50,7 @@ export function GoalBar({ goal, onCommand }: GoalBarProps) {
           </span>
         </form>
         <p class="row wrap progress muted">
-          <Signal aspect={GOAL_ASPECTS[goal.status]}>{goal.status}</Signal>
+          <Signal tone={GOAL_TONES[goal.status]}>{goal.status}</Signal>
           <span class="figure">
             round {goal.round} of {goal.max_rounds} · {stopwatch(goal.elapsed_ms + (active ? now - goal.time : 0))}
           </span>

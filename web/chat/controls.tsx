@@ -41,7 +41,7 @@ export function Controls({ transport, openFile, chat, draft, menus, run, onFiles
         name="Model"
         value={model}
         class="chip model-chip"
-        face={offline ? <Signal aspect="red">{model}</Signal> : <span class="clip">{model}</span>}
+        face={offline ? <Signal tone="red">{model}</Signal> : <span class="clip">{model}</span>}
       >
         <ModelMenu
           transport={transport}

@@ -1,6 +1,6 @@
 // A workspace's past chats.
 import { useState } from 'preact/hooks';
-import { moment } from '../ui/format';
+import { timestamp } from '../ui/format';
 import { useAction, useLoad } from '../ui/hooks';
 import { IconButton } from '../ui/icon';
 import { Problem } from '../ui/text';
@@ -41,7 +41,7 @@ function HistoryRow({ chat, current, onOpen, onRename, onDelete }: RowProps) {
       <button type="button" class="grow" onClick={onOpen}>
         <span class="clip">{chat.title}</span>
         <small class="clip muted">
-          {[moment(chat.updated_at), chat.owner !== 'operator' && chat.owner, chat.busy && 'at work']
+          {[timestamp(chat.updated_at), chat.owner !== 'operator' && chat.owner, chat.busy && 'at work']
             .filter(Boolean)
             .join(' · ')}
         </small>

@@ -5,7 +5,7 @@ import { ApprovalCard } from '../ui/approval';
 import '../ui/base.css';
 import { useAction } from '../ui/hooks';
 import { Icon, IconButton } from '../ui/icon';
-import { Exact, Problem } from '../ui/text';
+import { Escaped, Problem } from '../ui/text';
 import { readAttachment } from './attachments';
 import { GoalBar, Meter, TodoList, Waiting } from './bars';
 import './chat.css';
@@ -22,7 +22,7 @@ function Welcome({ workspace, problem }: { workspace: string; problem?: string }
   return (
     <div class="welcome stack">
       <h2>
-        What shall we do in <Exact text={workspace} />?
+        What shall we do in <Escaped text={workspace} />?
       </h2>
       <p class="muted">The agent reads and edits files and runs commands, all through the policy.</p>
       {problem && <p class="callout amber">{problem}</p>}

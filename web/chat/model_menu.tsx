@@ -46,7 +46,7 @@ function ModelRow({ transport, base, model, canLoad, checked, onChoose, onChange
     <>
       <div class="row option" title={model.id}>
         <Choice group="model" label={name} detail={detailOf(model)} checked={checked} onChoose={onChoose} />
-        {model.loaded && <Signal aspect="green">loaded</Signal>}
+        {model.loaded && <Signal tone="green">loaded</Signal>}
         {canLoad && (
           <button
             type="button"

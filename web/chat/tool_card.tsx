@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { duration } from '../ui/format';
 import { Icon, IconButton } from '../ui/icon';
-import { Diff, diffLines, Exact, Facts, Signal, without } from '../ui/text';
+import { Diff, diffLines, Escaped, Fields, Signal, without } from '../ui/text';
 import type { Item } from './transcript';
 
 type ToolItem = Extract<Item, { kind: 'tool' }>;
@@ -37,10 +37,10 @@ function badEnding(output: string): string | undefined {
 }
 
 function Status({ display, held, result }: ToolItem) {
-  if (!result) return held ? <Signal aspect="amber">asks</Signal> : <span class="signal off working">running</span>;
-  if (!result.ok) return <Signal aspect="red">{result.code === 'denied' ? 'denied' : 'failed'}</Signal>;
+  if (!result) return held ? <Signal tone="amber">asks</Signal> : <span class="signal off working">running</span>;
+  if (!result.ok) return <Signal tone="red">{result.code === 'denied' ? 'denied' : 'failed'}</Signal>;
   const ending = display?.shell && badEnding(result.output);
-  if (ending) return <Signal aspect="red">{ending}</Signal>;
+  if (ending) return <Signal tone="red">{ending}</Signal>;
   return (
     <span class="row done muted figure">
       {duration(result.ms)}
@@ -70,7 +70,7 @@ export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (p
           <Icon name={open ? 'down' : 'right'} />
           <strong class="clip">{display?.title ?? titleFromName(tool)}</strong>
           <code class="grow clip muted">
-            <Exact text={subject.slice(0, 300)} />
+            <Escaped text={subject.slice(0, 300)} />
           </code>
           {lines.length > 0 && (
             <span class="mono figure changes">
@@ -85,7 +85,7 @@ export function ToolCard({ item, onOpenPath }: { item: ToolItem; onOpenPath?: (p
       </div>
       {open && (
         <div class="stack tool-body">
-          {result?.diff ? <Diff text={result.diff} /> : <Facts of={without(given, ['max_bytes'])} />}
+          {result?.diff ? <Diff text={result.diff} /> : <Fields of={without(given, ['max_bytes'])} />}
           {result?.output && !result.diff && (
             <pre class="well scrolls" tabIndex={0}>
               {result.output}

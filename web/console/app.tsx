@@ -41,8 +41,8 @@ export function Logo() {
   return (
     <svg class="logo" viewBox="0 0 36 16" aria-hidden="true">
       <rect width="36" height="16" rx="8" />
-      {['green', 'amber', 'red'].map((aspect, index) => (
-        <circle class={aspect} cx={8.5 + 9.5 * index} cy="8" r="3.3" />
+      {['green', 'amber', 'red'].map((tone, index) => (
+        <circle class={tone} cx={8.5 + 9.5 * index} cy="8" r="3.3" />
       ))}
     </svg>
   );
@@ -75,7 +75,7 @@ function Dock({ approvals, takesKeys }: { approvals: Approval[]; takesKeys: bool
 
 function LinkNotice() {
   const { link } = useLive();
-  if (link !== 'away' && link !== 'stranger') return null;
+  if (link !== 'away' && link !== 'unverified') return null;
   return (
     <p class="link-notice callout red" role="alert">
       {link === 'away'
@@ -93,7 +93,7 @@ export function App() {
   const [inChat, setInChat] = useState<string[]>([]);
   const [notifying, toggleNotifying] = useNotifications(live.approvals);
   const action = useAction(live.epoch);
-  /** Number keys leaf through the views, so the view that they open leaves the keyboard alone. */
+  /** Number keys switch between the views, so the view that they open leaves the keyboard alone. */
   const leafing = useRef(false);
   const pending = live.approvals.length;
 
@@ -128,9 +128,9 @@ export function App() {
         </nav>
         <div class="row tools">
           {live.link === 'connected' ? (
-            <Signal aspect="green">Connected</Signal>
+            <Signal tone="green">Connected</Signal>
           ) : (
-            <Signal aspect={live.link === 'connecting' ? 'off' : 'red'}>Connecting</Signal>
+            <Signal tone={live.link === 'connecting' ? 'off' : 'red'}>Connecting</Signal>
           )}
           <button
             type="button"

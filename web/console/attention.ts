@@ -5,17 +5,17 @@ import type { Approval } from '../ui/held';
 import type { LiveState } from './live';
 
 const NOTIFY_KEY = 'signalbox.notify';
-const LAMPS = {
+const ICON_SHAPES = {
   clear: '<circle cx="8" cy="8" r="4" fill="#3fb873"/>',
   asking: '<path d="M8 2.5 13.5 8 8 13.5 2.5 8z" fill="#f0ad2e"/>',
   away: '<path d="M4.5 4.5h7v7h-7z" fill="#f0625a"/>',
 };
 
 export function useTabTitle(view: string, { link, approvals }: LiveState) {
-  const away = link === 'away' || link === 'stranger';
+  const away = link === 'away' || link === 'unverified';
   useLayoutEffect(() => {
-    const lamp = LAMPS[away ? 'away' : approvals.length > 0 ? 'asking' : 'clear'];
-    const icon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#1c1e21"/>${lamp}</svg>`;
+    const shape = ICON_SHAPES[away ? 'away' : approvals.length > 0 ? 'asking' : 'clear'];
+    const icon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#1c1e21"/>${shape}</svg>`;
     document.querySelector('link[rel=icon]')?.setAttribute('href', `data:image/svg+xml,${encodeURIComponent(icon)}`);
     document.title = `${away ? 'Hub away' : approvals.length > 0 ? `(${approvals.length}) Approval needed` : view} · signalbox`;
   }, [view, away, approvals.length]);

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { duration, moment, plural, visible } from '../ui/format';
+import { duration, timestamp, plural, visible } from '../ui/format';
 import { Signal } from '../ui/text';
 import { CallList, useCalls, VERDICTS, type CallFilter } from './calls';
 import { useLive } from './live';
@@ -32,7 +32,7 @@ function Chart({ entries }: { entries: AuditEntry[] }) {
       <figcaption class="row wrap">
         <strong class="grow figure">{plural(entries.length, 'call')}</strong>
         {ORDER.map((verdict) => (
-          <Signal aspect={VERDICTS[verdict].aspect}>
+          <Signal tone={VERDICTS[verdict].tone}>
             {entries.filter((entry) => entry.verdict === verdict).length} {VERDICTS[verdict].word}
           </Signal>
         ))}
@@ -40,25 +40,25 @@ function Chart({ entries }: { entries: AuditEntry[] }) {
       <div
         class="bars"
         role="img"
-        aria-label={`Calls by verdict since ${moment(start)}; the tallest bar holds ${tallest}`}
+        aria-label={`Calls by verdict since ${timestamp(start)}; the tallest bar holds ${tallest}`}
       >
         {bars.map((bar, index) => (
           <div
-            title={`${moment(start + index * span)}: ${ORDER.map((verdict) => `${bar[verdict]} ${VERDICTS[verdict].word}`).join(', ')}`}
+            title={`${timestamp(start + index * span)}: ${ORDER.map((verdict) => `${bar[verdict]} ${VERDICTS[verdict].word}`).join(', ')}`}
           >
             {ORDER.map(
               (verdict) =>
                 bar[verdict] > 0 && (
-                  <span class={VERDICTS[verdict].aspect} style={{ height: `${(100 * bar[verdict]) / tallest}%` }} />
+                  <span class={VERDICTS[verdict].tone} style={{ height: `${(100 * bar[verdict]) / tallest}%` }} />
                 ),
             )}
           </div>
         ))}
       </div>
       <div class="row axis muted figure">
-        <span>{moment(start)}</span>
+        <span>{timestamp(start)}</span>
         <span>a bar is {duration(span).replace(/\.0| 0 \w+$/, '')}</span>
-        <span>{moment(start + BARS * span)}</span>
+        <span>{timestamp(start + BARS * span)}</span>
       </div>
     </figure>
   );

@@ -1,15 +1,15 @@
 // A live list of recorded calls.
 import { useEffect, useState } from 'preact/hooks';
-import { duration, moment, visible } from '../ui/format';
+import { duration, timestamp, visible } from '../ui/format';
 import { useLoad } from '../ui/hooks';
-import { Exact, Facts, Problem, Signal, type Aspect } from '../ui/text';
+import { Escaped, Fields, Problem, Signal, type Tone } from '../ui/text';
 import { useEvents, useLive } from './live';
 import type { AuditEntry, Verdict } from './types';
 
-export const VERDICTS: Record<Verdict, { aspect: Aspect; word: string }> = {
-  allow: { aspect: 'green', word: 'allow' },
-  confirm: { aspect: 'amber', word: 'ask' },
-  deny: { aspect: 'red', word: 'deny' },
+export const VERDICTS: Record<Verdict, { tone: Tone; word: string }> = {
+  allow: { tone: 'green', word: 'allow' },
+  confirm: { tone: 'amber', word: 'ask' },
+  deny: { tone: 'red', word: 'deny' },
 };
 const ANSWERS: Record<string, string> = {
   once: 'allowed once',
@@ -19,7 +19,7 @@ const ANSWERS: Record<string, string> = {
 };
 
 export function VerdictSignal({ verdict }: { verdict: Verdict }) {
-  return <Signal aspect={VERDICTS[verdict].aspect}>{VERDICTS[verdict].word}</Signal>;
+  return <Signal tone={VERDICTS[verdict].tone}>{VERDICTS[verdict].word}</Signal>;
 }
 
 export type CallFilter = Partial<Record<'workspace' | 'verdict' | 'caller' | 'tool' | 'outcome', string>>;
@@ -91,20 +91,20 @@ function CallRow({ entry }: { entry: AuditEntry }) {
   return (
     <li>
       <button type="button" class="call" aria-expanded={open} onClick={() => setOpen(!open)}>
-        <span class="when muted figure">{moment(entry.time)}</span>
+        <span class="when muted figure">{timestamp(entry.time)}</span>
         <VerdictSignal verdict={entry.verdict} />
         <span class="who clip">
-          <Exact text={entry.workspace ?? '(hub)'} /> <span class="muted">{entry.caller}</span>
+          <Escaped text={entry.workspace ?? '(hub)'} /> <span class="muted">{entry.caller}</span>
         </span>
         <code class="what clip">
           {entry.command === null && <span class="muted">{visible(entry.tool)} </span>}
-          <Exact text={subjectOf(entry)} />
+          <Escaped text={subjectOf(entry)} />
         </code>
         <span class="ending muted figure">{endingOf(entry)}</span>
       </button>
       {open && (
         <div class="call-details">
-          <Facts
+          <Fields
             of={{
               tool: entry.tool,
               command: entry.command ?? undefined,

@@ -2,8 +2,8 @@
 import { useEffect } from 'preact/hooks';
 import { Chat } from '../chat';
 import type { ChatMemory, ChatProps } from '../chat/host';
-import { Exact } from '../ui/text';
-import { useAwake, useLive } from './live';
+import { Escaped } from '../ui/text';
+import { useActive, useLive } from './live';
 import { linkTo } from './route';
 import { hasAgent, NoWorkspaces } from './workspaces';
 
@@ -19,7 +19,7 @@ interface ChatViewProps extends Pick<ChatProps, 'takesFocus' | 'onApprovalsChang
 export function ChatView({ workspace, ...passedOn }: ChatViewProps) {
   const { session, workspaces } = useLive();
   const names = workspaces.filter(hasAgent).map(({ name }) => name);
-  const awake = useAwake();
+  const active = useActive();
   // A workspace that goes away stays open, so that a draft never moves to another one.
   const current = workspace ?? names.find((name) => name === memory.get('workspace')) ?? names[0];
 
@@ -36,12 +36,12 @@ export function ChatView({ workspace, ...passedOn }: ChatViewProps) {
         <h2 class="row group wide-only">Workspaces</h2>
         {[...new Set([...names, current])].map((name) => (
           <a class="side-item clip" href={linkTo('chat', name)} aria-current={name === current || undefined}>
-            <Exact text={name} />
+            <Escaped text={name} />
           </a>
         ))}
       </nav>
       <div class="panel chat-pane">
-        <Chat transport={session} workspace={current} memory={memory} paused={!awake} {...passedOn} />
+        <Chat transport={session} workspace={current} memory={memory} paused={!active} {...passedOn} />
       </div>
     </div>
   );

@@ -13,18 +13,18 @@ import type { HubEvent, Workspace } from './types';
 const CHANNEL = 'signalbox.events';
 const RETRY_MS = { first: 250, longest: 2000 };
 
-type Message = HubEvent | { type: 'connected' } | { type: 'away'; stranger: boolean };
+type Message = HubEvent | { type: 'connected' } | { type: 'away'; unverified: boolean };
 
 export interface LiveState {
-  link: 'connecting' | 'connected' | 'away' | 'stranger';
+  link: 'connecting' | 'connected' | 'away' | 'unverified';
   /** Grows with each connection, after which anything loaded may be out of date. */
   epoch: number;
   approvals: Approval[];
   workspaces: Workspace[];
 }
 
-function isStranger(error: unknown): boolean {
-  return error instanceof HubError && error.code === 'stranger';
+function isUnverified(error: unknown): boolean {
+  return error instanceof HubError && error.code === 'unverified';
 }
 
 export class Live {
@@ -71,7 +71,7 @@ export class Live {
       signal,
       () => share({ type: 'connected' }),
     );
-    share({ type: 'away', stranger: await following.then(() => false, isStranger) });
+    share({ type: 'away', unverified: await following.then(() => false, isUnverified) });
     return connected;
   }
 
@@ -87,8 +87,8 @@ export class Live {
       for (const event of missed) this.#apply(event);
     } catch (error) {
       if (this.#sinceSnapshot !== missed) return;
-      this.#receive({ type: 'away', stranger: isStranger(error) });
-      if (isStranger(error)) return;
+      this.#receive({ type: 'away', unverified: isUnverified(error) });
+      if (isUnverified(error)) return;
       await pause(RETRY_MS.longest, this.#stop.signal);
       if (this.state.link === 'away' && !this.#sinceSnapshot && !this.#stop.signal.aborted) void this.#catchUp();
       return;
@@ -100,9 +100,9 @@ export class Live {
     if (message.type === 'connected') {
       void this.#catchUp();
     } else if (message.type === 'away') {
-      this.session.doubt();
+      this.session.requireProof();
       this.#sinceSnapshot = undefined;
-      this.#set({ link: message.stranger ? 'stranger' : 'away', approvals: [] });
+      this.#set({ link: message.unverified ? 'unverified' : 'away', approvals: [] });
     } else {
       this.#sinceSnapshot?.push(message);
       if (this.state.link !== 'connected') return;
@@ -174,7 +174,7 @@ export function useEvents(everyMs: number, listener: (events: HubEvent[]) => voi
 }
 
 /** Whether the tab is in view and the hub is there: only then does a view poll or hold a stream. */
-export function useAwake(): boolean {
+export function useActive(): boolean {
   const [hidden, setHidden] = useState(document.hidden);
   useDocumentEvent('visibilitychange', () => setHidden(document.hidden));
   return useLive().link === 'connected' && !hidden;
@@ -182,10 +182,10 @@ export function useAwake(): boolean {
 
 /** For what no event reports. */
 export function usePoll(everyMs: number, poll: () => void) {
-  const awake = useAwake();
+  const active = useActive();
   useEffect(() => {
-    if (!awake) return;
+    if (!active) return;
     const timer = setInterval(poll, everyMs);
     return () => clearInterval(timer);
-  }, [awake, everyMs, poll]);
+  }, [active, everyMs, poll]);
 }

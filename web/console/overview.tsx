@@ -3,7 +3,7 @@ import { plural } from '../ui/format';
 import { useLoad } from '../ui/hooks';
 import { Signal } from '../ui/text';
 import { CallList, useCalls } from './calls';
-import { useAwake, useLive, usePoll } from './live';
+import { useActive, useLive, usePoll } from './live';
 import { linkTo } from './route';
 import type { Workspace } from './types';
 import { NoWorkspaces, WorkspaceCard } from './workspaces';
@@ -25,7 +25,7 @@ function Approvals() {
       )}
       {approvals.length === 0 && (
         <p class="panel all-clear row wrap">
-          {link === 'connected' && <Signal aspect="green">All clear</Signal>}
+          {link === 'connected' && <Signal tone="green">All clear</Signal>}
           <span class="muted">
             {link === 'connected' ? 'Nothing is waiting for you.' : 'Not known while the hub is away.'}
           </span>
@@ -37,14 +37,14 @@ function Approvals() {
 
 function Workspaces() {
   const { workspaces, session } = useLive();
-  const awake = useAwake();
+  const active = useActive();
   async function loadHeartbeats() {
     const reply = await session.request<{ workspaces: Workspace[] }>('GET', '/api/workspaces');
     return new Map(
       reply.workspaces.map((workspace) => [workspace.name, Date.now() - workspace.last_heartbeat_seconds_ago * 1000]),
     );
   }
-  const heartbeats = useLoad(() => (awake ? loadHeartbeats() : undefined), [workspaces.length, awake]);
+  const heartbeats = useLoad(() => (active ? loadHeartbeats() : undefined), [workspaces.length, active]);
   usePoll(HEARTBEAT_POLL_MS, heartbeats.reload);
   return (
     <section class="stack workspaces">

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { moment, plural, visible } from '../ui/format';
+import { timestamp, plural, visible } from '../ui/format';
 import { pause, useAction, useLoad } from '../ui/hooks';
-import { Exact, Problem } from '../ui/text';
+import { Escaped, Problem } from '../ui/text';
 import { VerdictSignal } from './calls';
-import { useAwake, useEvents, useLive, usePoll } from './live';
+import { useActive, useEvents, useLive, usePoll } from './live';
 import type { Verdict } from './types';
 
 const TYPING_PAUSE_MS = 80;
@@ -103,7 +103,7 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
               <li>
                 <VerdictSignal verdict={part.verdict} />
                 <pre>
-                  <Exact text={part.command} />
+                  <Escaped text={part.command} />
                 </pre>
                 <span class="muted">
                   {part.rule && `Rule ${part.rule}: `}
@@ -136,10 +136,10 @@ function Grants() {
           <li key={grant.id} class="row grant">
             <div class="grow">
               <pre>
-                <Exact text={grant.kind === 'prefix' ? `${grant.command} …` : grant.command} />
+                <Escaped text={grant.kind === 'prefix' ? `${grant.command} …` : grant.command} />
               </pre>
               <p class="muted">
-                {grant.caller} in <Exact text={grant.root} />, {moment(grant.created_at)}
+                {grant.caller} in <Escaped text={grant.root} />, {timestamp(grant.created_at)}
               </p>
             </div>
             <button
@@ -183,10 +183,10 @@ function RuleRow({ rule, deciding }: { rule: Rule; deciding: boolean }) {
 
 function Rules({ deciding }: { deciding: (number | null)[] }) {
   const { session, epoch } = useLive();
-  const awake = useAwake();
+  const active = useActive();
   const reloads = useChanges(100, 'policy');
   const listRules = () => session.request<{ rules: Rule[]; counted_calls: number }>('GET', '/api/policy/rules');
-  const rules = useLoad(() => (awake ? listRules() : undefined), [reloads, useChanges(2000, 'call'), awake]);
+  const rules = useLoad(() => (active ? listRules() : undefined), [reloads, useChanges(2000, 'call'), active]);
   const status = useLoad(() => session.request<{ policies: PolicyFile[] }>('GET', '/api/status'), [reloads]);
   const file = status.value?.policies[0];
   const action = useAction(epoch);

@@ -136,7 +136,7 @@ export class Screen {
     this.#terminal.dispose();
   }
 
-  /** xterm.js lets the page breathe only between writes. */
+  /** xterm.js yields to the page only between writes. */
   #draw(bytes: Uint8Array): Promise<void> {
     let rest = bytes;
     for (; rest.length > DRAW_CHUNK_BYTES; rest = rest.subarray(DRAW_CHUNK_BYTES)) {

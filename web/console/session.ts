@@ -71,7 +71,7 @@ export class Session implements Transport {
     const handover = sessionStorage.getItem(HANDOVER_KEY);
     if (link !== undefined) history.replaceState(null, '', '/');
     const inherited = handover ? await takeOver(handover) : undefined;
-    // Not sooner, or a second reload on the heels of the first would find nothing.
+    // Not sooner, or a second reload right after the first would find nothing.
     sessionStorage.removeItem(HANDOVER_KEY);
     try {
       const credentials = link === undefined ? inherited : await redeem(link);
@@ -87,7 +87,7 @@ export class Session implements Transport {
   }
 
   /** The link broke, so whoever answers next must prove to be the hub before it sees the token. */
-  doubt() {
+  requireProof() {
     this.#proof = undefined;
     this.#proven = false;
   }
@@ -102,7 +102,7 @@ export class Session implements Transport {
       onOpen?.();
       await readEvents(response, onEvent);
     } finally {
-      if (!signal.aborted) this.doubt();
+      if (!signal.aborted) this.requireProof();
     }
   }
 
@@ -125,21 +125,21 @@ export class Session implements Transport {
     const nonce = crypto.randomUUID();
     const { proof } = await (await send('POST', '/api/console/proof', { nonce })).json();
     if (proof !== (await sha256(`${nonce} ${this.#credentials.proof_key}`))) {
-      throw new HubError('What answers here is not the hub that you signed in to.', 'stranger');
+      throw new HubError('What answers here is not the hub that you signed in to.', 'unverified');
     }
     this.#proven = true;
   }
 
   async #send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
     await (this.#proof ??= this.#checkProof().catch((error) => {
-      this.doubt();
+      this.requireProof();
       throw error;
     }));
     try {
       return await send(method, path, body, { signal, headers: this.#headers });
     } catch (error) {
       if (error instanceof HubError && error.code === 'unauthorized') this.#end();
-      if (error instanceof HubError && error.message === AWAY && !signal?.aborted) this.doubt();
+      if (error instanceof HubError && error.message === AWAY && !signal?.aborted) this.requireProof();
       throw error;
     }
   }

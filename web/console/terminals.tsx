@@ -3,9 +3,9 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { IconButton } from '../ui/icon';
-import { Exact, Problem } from '../ui/text';
+import { Escaped, Problem } from '../ui/text';
 import { workspacePath } from '../ui/transport';
-import { useAwake, useLive } from './live';
+import { useActive, useLive } from './live';
 import { linkTo } from './route';
 import type { Screen } from './screen';
 import type { TerminalInfo, Workspace } from './types';
@@ -13,7 +13,7 @@ import { hasAgent, NoWorkspaces, TerminalState, useTerminals } from './workspace
 
 function ScreenView({ path, takesFocus }: { path: string; takesFocus: boolean }) {
   const { session } = useLive();
-  const awake = useAwake();
+  const active = useActive();
   const element = useRef<HTMLDivElement>(null);
   const [screen, setScreen] = useState<Screen>();
   const [problem, setProblem] = useState<string>();
@@ -37,15 +37,15 @@ function ScreenView({ path, takesFocus }: { path: string; takesFocus: boolean })
   }, [path]);
 
   useEffect(() => {
-    if (!screen || !awake) return;
+    if (!screen || !active) return;
     const controller = new AbortController();
     void screen.watch(controller.signal);
     return () => controller.abort();
-  }, [screen, awake]);
+  }, [screen, active]);
 
   return (
     <>
-      <Problem text={awake ? problem : undefined} />
+      <Problem text={active ? problem : undefined} />
       <div class="screen">
         <div ref={element} />
       </div>
@@ -77,12 +77,12 @@ function OpenTerminal({ workspace, terminal, takesFocus, onKilled }: OpenTermina
     <section class="panel terminal-pane" aria-label={`Terminal ${terminal.name}`}>
       <header class="row">
         <h2 class="clip">
-          <Exact text={terminal.name} />
+          <Escaped text={terminal.name} />
         </h2>
         <TerminalState {...terminal} />
         {!terminal.sandbox && <span class="signal red">no sandbox</span>}
         <code class="grow clip muted">
-          <Exact text={terminal.cwd} />
+          <Escaped text={terminal.cwd} />
         </code>
         <span class="muted wide-only">
           <kbd>Shift Esc</kbd> to leave
@@ -123,7 +123,7 @@ function Group({ workspace, current, onList }: GroupProps) {
     <section>
       <div class="row group">
         <h2 class="grow clip">
-          <Exact text={workspace.name} />
+          <Escaped text={workspace.name} />
         </h2>
         <IconButton
           icon="plus"
@@ -142,13 +142,13 @@ function Group({ workspace, current, onList }: GroupProps) {
         >
           <span class="row">
             <span class="grow clip">
-              <Exact text={terminal.name} />
+              <Escaped text={terminal.name} />
             </span>
             <TerminalState {...terminal} />
           </span>
           {terminal.command && (
             <code class="clip muted">
-              <Exact text={terminal.command} />
+              <Escaped text={terminal.command} />
             </code>
           )}
         </a>

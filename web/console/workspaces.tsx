@@ -2,16 +2,16 @@
 import { plural } from '../ui/format';
 import { useLoad, useNow, type Loaded } from '../ui/hooks';
 import { Icon } from '../ui/icon';
-import { Exact, Signal, type Aspect } from '../ui/text';
+import { Escaped, Signal, type Tone } from '../ui/text';
 import { workspacePath } from '../ui/transport';
-import { useAwake, useEvents, useLive, usePoll } from './live';
+import { useActive, useEvents, useLive, usePoll } from './live';
 import { linkTo } from './route';
 import type { McpServer, TerminalInfo, Workspace } from './types';
 
 const TERMINAL_POLL_MS = 3000;
 const LATE_HEARTBEAT_S = 65;
-const SERVER_ASPECTS: Record<string, Aspect> = { connected: 'green', starting: 'amber', failed: 'red' };
-const TERMINAL_ASPECTS: Record<string, Aspect> = { running: 'green', waiting: 'amber', exited: 'red' };
+const SERVER_TONES: Record<string, Tone> = { connected: 'green', starting: 'amber', failed: 'red' };
+const TERMINAL_TONES: Record<string, Tone> = { running: 'green', waiting: 'amber', exited: 'red' };
 
 /** Another program that registers has no terminals to watch, and no chat. */
 export function hasAgent(workspace: Workspace): boolean {
@@ -20,10 +20,10 @@ export function hasAgent(workspace: Workspace): boolean {
 
 export function useTerminals(workspace: Workspace): Loaded<TerminalInfo[]> {
   const { session, epoch } = useLive();
-  const awake = useAwake();
+  const active = useActive();
   const list = async () =>
     (await session.request<{ result: TerminalInfo[] }>('GET', `${workspacePath(workspace.name)}/terminals`)).result;
-  const terminals = useLoad(() => (awake && hasAgent(workspace) ? list() : undefined), [workspace, epoch, awake]);
+  const terminals = useLoad(() => (active && hasAgent(workspace) ? list() : undefined), [workspace, epoch, active]);
   usePoll(TERMINAL_POLL_MS, terminals.reload);
   useEvents(300, (events) => {
     if (
@@ -37,7 +37,7 @@ export function useTerminals(workspace: Workspace): Loaded<TerminalInfo[]> {
 }
 
 export function TerminalState({ state }: TerminalInfo) {
-  return <Signal aspect={TERMINAL_ASPECTS[state] ?? 'off'}>{state}</Signal>;
+  return <Signal tone={TERMINAL_TONES[state] ?? 'off'}>{state}</Signal>;
 }
 
 export function NoWorkspaces() {
@@ -56,7 +56,7 @@ function listOf<Item>(value: unknown): Item[] {
 }
 
 function Heartbeat({ at }: { at: number }) {
-  const seconds = Math.max(0, Math.round((useNow(useAwake()) - at) / 1000));
+  const seconds = Math.max(0, Math.round((useNow(useActive()) - at) / 1000));
   return <span class={seconds > LATE_HEARTBEAT_S ? 'signal amber' : 'muted figure'}>heartbeat {seconds} s ago</span>;
 }
 
@@ -66,12 +66,12 @@ function Server({ name, state, tools, reason, target }: McpServer) {
       <div class="line">
         <span class="tag">MCP</span>
         <strong class="clip">
-          <Exact text={String(name)} />
+          <Escaped text={String(name)} />
         </strong>
         <span class="grow clip muted">
-          <Exact text={typeof tools === 'number' ? plural(tools, 'tool') : String(target ?? '')} />
+          <Escaped text={typeof tools === 'number' ? plural(tools, 'tool') : String(target ?? '')} />
         </span>
-        <Signal aspect={SERVER_ASPECTS[state] ?? 'off'}>{String(state)}</Signal>
+        <Signal tone={SERVER_TONES[state] ?? 'off'}>{String(state)}</Signal>
       </div>
       {reason && <p class="aside muted">{String(reason)}</p>}
     </li>
@@ -87,7 +87,7 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
       <header>
         <div class="row">
           <h3 class="grow clip">
-            <Exact text={name} />
+            <Escaped text={name} />
           </h3>
           {hasAgent(workspace) && (
             <>
@@ -97,10 +97,10 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
           )}
         </div>
         <p class="mono muted">
-          <Exact text={root ?? url} />
+          <Escaped text={root ?? url} />
         </p>
         <div class="row wrap">
-          <Signal aspect={sandbox === 'on' ? 'green' : sandbox === 'unknown' ? 'off' : 'amber'}>
+          <Signal tone={sandbox === 'on' ? 'green' : sandbox === 'unknown' ? 'off' : 'amber'}>
             sandbox {sandbox}
           </Signal>
           {heartbeatAt !== undefined && <Heartbeat at={heartbeatAt} />}
@@ -116,10 +116,10 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
             <a class="line" href={linkTo('terminals', name, terminal.id)}>
               <Icon name="terminal" />
               <strong class="clip">
-                <Exact text={terminal.name} />
+                <Escaped text={terminal.name} />
               </strong>
               <code class="grow clip muted">
-                <Exact text={terminal.command ?? ''} />
+                <Escaped text={terminal.command ?? ''} />
               </code>
               <TerminalState {...terminal} />
             </a>

@@ -4,8 +4,8 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural, stopwatch } from './format';
 import { furtherArguments, type Approval, type AskingPart } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
-import { isInSight, useSteady } from './steady';
-import { Diff, Exact, Facts, Problem, Signal, without } from './text';
+import { isVisible, useStable } from './stable';
+import { Diff, Escaped, Fields, Problem, Signal, without } from './text';
 import type { Transport } from './transport';
 
 const CHOICES = [
@@ -21,7 +21,7 @@ const MAX_PARTS_NAMED = 4;
 function MarkedCommand({ command, parts }: Approval) {
   const bytes = new TextEncoder().encode(command);
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-  const slice = (start: number, end?: number) => <Exact text={decoder.decode(bytes.subarray(start, end))} />;
+  const slice = (start: number, end?: number) => <Escaped text={decoder.decode(bytes.subarray(start, end))} />;
   const pieces: ComponentChildren[] = [];
   let at = 0;
   for (const { start, end } of parts.toSorted((a, b) => a.start - b.start)) {
@@ -61,7 +61,7 @@ function useUnseen(card: RefObject<HTMLElement | null>, approval: Approval): str
       const findings = [
         overflows('.command') && `the command has ${sizeOf(approval.command)}`,
         overflows('.diff') && `the diff has ${sizeOf(approval.preview ?? '')}`,
-        overflows('.facts') && 'the arguments go on',
+        overflows('.fields') && 'the arguments go on',
       ];
       setUnseen(findings.filter(Boolean).join(', and '));
     });
@@ -114,7 +114,7 @@ function Coverage({ approval, prefix, onPrefix }: CoverageProps) {
           <>
             {index > 0 && ', '}
             <code>
-              <Exact text={text.length > 120 ? `${text.slice(0, 120)}[…]` : text} />
+              <Escaped text={text.length > 120 ? `${text.slice(0, 120)}[…]` : text} />
             </code>
           </>
         ))}
@@ -150,11 +150,11 @@ interface ApprovalCardProps {
   onAnswered?: () => void;
 }
 
-/** Give it the approval's id as its key, so that no card inherits another's steadiness. */
+/** Give it the approval's id as its key, so that each new card must become stable by itself. */
 export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: ApprovalCardProps) {
   const card = useRef<HTMLElement>(null);
   const buttons = useRef<HTMLDivElement>(null);
-  const { steady, check, disturb } = useSteady(buttons, takesKeys);
+  const { stable, check, reset } = useStable(buttons, takesKeys);
   const [prefix, setPrefix] = useState('');
   const [answered, setAnswered] = useState(false);
   const action = useAction();
@@ -192,12 +192,12 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       giveFocusBack();
     } else if (/^\S$/u.test(event.key) && !isTyping(event)) {
       const choice = CHOICES.find(({ key }) => key === event.key.toLowerCase());
-      if (choice && !isInSight(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
+      if (choice && !isVisible(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
       else if (choice && !event.repeat) void answer(choice.decision);
       // A letter in the midst of others is typing that has lost its field, not an answer.
-      disturb();
+      reset();
     } else if (event.key === ' ' && event.target === document.body) {
-      disturb();
+      reset();
     }
   });
 
@@ -209,15 +209,15 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}
     >
       <header class="row">
-        <Signal aspect="amber">Asks</Signal>
+        <Signal tone="amber">Asks</Signal>
         <span class="asker">
           <strong>{approval.caller}</strong> <span class="muted">in</span>{' '}
           <strong title={approval.root ?? undefined}>
-            <Exact text={approval.workspace} />
+            <Escaped text={approval.workspace} />
           </strong>
         </span>
         <span class="tool-name muted mono">
-          <Exact text={approval.tool} />
+          <Escaped text={approval.tool} />
         </span>
         <TimeLeft until={approval.expires_at} />
       </header>
@@ -226,20 +226,20 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       ) : (
         approval.command !== approval.tool && <MarkedCommand {...approval} />
       )}
-      <Facts of={otherArguments(approval)} />
+      <Fields of={otherArguments(approval)} />
       {unseen && <p class="callout amber">Scroll to read it all: {unseen}.</p>}
       {!approval.sandbox && <p class="callout red">This runs outside the sandbox.</p>}
       {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}
       <p>
         <span class="muted">Why: </span>
-        <Exact text={[...reasons].slice(0, MAX_PARTS_NAMED).join('; ')} />
+        <Escaped text={[...reasons].slice(0, MAX_PARTS_NAMED).join('; ')} />
       </p>
       <div class="row wrap answers" ref={buttons}>
         {CHOICES.map(({ decision, label, key, style }) => (
           <button
             type="button"
             class={`button ${style}`}
-            aria-disabled={!steady || action.busy || answered}
+            aria-disabled={!stable || action.busy || answered}
             aria-keyshortcuts={takesKeys ? key : undefined}
             onClick={() => answer(decision)}
           >

@@ -1,9 +1,9 @@
 /** A control or invisible character, but for line ends and tabs. The group is for split(). */
-export const UNSEEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/gu;
+export const INVISIBLE = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/gu;
 
-/** Spells out what is UNSEEN, as in \u{202e}. */
+/** Spells out what is INVISIBLE, as in \u{202e}. */
 export function visible(text: string): string {
-  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
 export function plural(count: number, noun: string): string {
@@ -37,7 +37,7 @@ const DAY = new Intl.DateTimeFormat(undefined, {
 });
 
 /** The time of day, with the date unless it is today. */
-export function moment(time: string | number): string {
+export function timestamp(time: string | number): string {
   const date = new Date(time);
   return (date.toDateString() === new Date().toDateString() ? TIME : DAY).format(date);
 }

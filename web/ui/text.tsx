@@ -1,46 +1,46 @@
 // Small pieces that show outside text and states.
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { plural, UNSEEN, visible } from './format';
+import { plural, INVISIBLE, visible } from './format';
 
 const MAX_ESCAPES = 500;
 const DIFF_LINES_AT_FIRST = 400;
 
 /** Text in which nothing can hide or change places: control and invisible characters are spelt out. */
-export function Exact({ text }: { text: string }) {
-  const pieces = text.split(UNSEEN);
+export function Escaped({ text }: { text: string }) {
+  const pieces = text.split(INVISIBLE);
   if (pieces.length > 2 * MAX_ESCAPES) return <>{visible(text)}</>;
   return <>{pieces.map((piece, index) => (index % 2 === 1 ? <span class="escape">{visible(piece)}</span> : piece))}</>;
 }
 
-export type Aspect = 'green' | 'amber' | 'red' | 'off';
+export type Tone = 'green' | 'amber' | 'red' | 'off';
 
-export function Signal({ aspect, children }: { aspect: Aspect; children?: ComponentChildren }) {
-  return <span class={`signal ${aspect}`}>{children}</span>;
+export function Signal({ tone, children }: { tone: Tone; children?: ComponentChildren }) {
+  return <span class={`signal ${tone}`}>{children}</span>;
 }
 
 export function Problem({ text }: { text?: string | null }) {
   return text ? (
     <p class="callout red" role="alert">
-      <Exact text={text} />
+      <Escaped text={text} />
     </p>
   ) : null;
 }
 
 /** Names with their values, such as a call's arguments. */
-export function Facts({ of }: { of: Record<string, unknown> }) {
+export function Fields({ of }: { of: Record<string, unknown> }) {
   const entries = Object.entries(of).filter(([, value]) => value !== undefined);
   if (entries.length === 0) return null;
   return (
-    <dl class="facts scrolls" tabIndex={0}>
+    <dl class="fields scrolls" tabIndex={0}>
       {entries.map(([name, value]) => (
         <>
           <dt>
-            <Exact text={name} />
+            <Escaped text={name} />
           </dt>
           <dd>
             <pre>
-              <Exact text={typeof value === 'string' ? value : JSON.stringify(value)} />
+              <Escaped text={typeof value === 'string' ? value : JSON.stringify(value)} />
             </pre>
           </dd>
         </>
@@ -74,7 +74,7 @@ export function Diff({ text }: { text: string }) {
       <pre class="diff" tabIndex={0}>
         {lines.slice(0, limit).map(({ text: line, tone }) => (
           <span class={tone}>
-            <Exact text={line} />
+            <Escaped text={line} />
           </span>
         ))}
       </pre>

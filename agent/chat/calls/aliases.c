@@ -27,7 +27,8 @@ static const struct {
 };
 
 /* Remarks that other agents' tools take. Any other unknown argument is refused. */
-static const char *const remarks[] = { "description", "explanation", "reason", "workspace", NULL };
+static const char *const ignored_arguments[] = { "description", "explanation", "reason",
+	"workspace", NULL };
 
 /* "readfile" for Read_File. */
 static char *
@@ -107,7 +108,7 @@ rename_argument(const struct param *params, json_t *arguments, const char *key, 
 			break;
 	if (param->name != NULL)
 		json_object_set(arguments, param->name, value);
-	if (param->name != NULL || tool_names_include(remarks, folded))
+	if (param->name != NULL || tool_names_include(ignored_arguments, folded))
 		json_object_del(arguments, key);
 	free(folded);
 }

@@ -9,7 +9,7 @@ struct server_tools_query;
 /*
  * Asks the gate for the servers' tools, which also starts those that the policy lets start. Returns
  * NULL if there is no server. `done` gets NULL after a failure, so that none blocks the chat; it
- * never runs inside this function or after server_tools_cancel(), and the query dies when it is
+ * never runs inside this function or after server_tools_cancel(), and the query is freed when it is
  * entered.
  */
 struct server_tools_query *server_tools_list(struct chat *chat, const struct authority *authority,

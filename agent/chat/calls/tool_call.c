@@ -19,7 +19,7 @@
 
 struct tool_call {
 	struct conversation *conv;
-	char *call_id, *tool, *remark;
+	char *call_id, *tool, *suffix;
 	const struct tool *route; /* the catalog's tool; for a server's own tool, workspace_call */
 	json_t *arguments;        /* of the route */
 	char *write_diff;         /* worked out before a write, and shown if that succeeds */
@@ -69,7 +69,7 @@ tool_call_free(struct tool_call *call)
 	json_decref(call->arguments);
 	free(call->call_id);
 	free(call->tool);
-	free(call->remark);
+	free(call->suffix);
 	free(call->write_diff);
 	free(call);
 }
@@ -100,8 +100,8 @@ describe_ending(struct tool_call *call, const struct hub_call_outcome *ending, s
 			system_prompt_add_folder_instructions(
 			    call->conv, json_get_or_empty(ending->result, "path"), output);
 	}
-	if (call->remark != NULL)
-		buf_puts(output, call->remark);
+	if (call->suffix != NULL)
+		buf_puts(output, call->suffix);
 }
 
 static void
@@ -233,7 +233,7 @@ tool_call_start(struct conversation *conv, const struct tool_call_request *reque
 		.call_id =
 		    request->call_id != NULL ? xstrdup(request->call_id) : secret_new("use_", 12),
 		.tool = xstrdup(request->tool),
-		.remark = xstrdup_or_null(request->remark),
+		.suffix = xstrdup_or_null(request->suffix),
 		.output_max =
 		    request->output_max > 0 ? request->output_max : conversation_output_max(conv),
 		.verdict = judge(conv, request->tool, request->arguments),

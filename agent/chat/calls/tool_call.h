@@ -1,6 +1,6 @@
 /*
  * One tool call of a turn, with its events: narrowed by the profiles, preceded by the snapshot for
- * /undo, sent through the gate, and put into words.
+ * /undo, sent through the gate, and rendered for the model.
  *
  * `done` never runs inside tool_call_start() or after tool_call_cancel(), and the call is freed
  * when it is entered.
@@ -17,7 +17,7 @@ struct tool_call_request {
 	const char *call_id; /* NULL for a call that the model did not make */
 	const char *tool;
 	json_t *arguments;
-	const char *remark; /* added to the output; may be NULL */
+	const char *suffix; /* added to the output; may be NULL */
 	size_t output_max;  /* 0: the conversation's */
 };
 
@@ -28,7 +28,7 @@ struct tool_call *tool_call_start(struct conversation *conv,
     const struct tool_call_request *request, tool_call_done *done, void *arg);
 
 /* Records the call as stopped. Harmless on NULL. */
-void tool_call_cancel(struct tool_call *invocation);
+void tool_call_cancel(struct tool_call *call);
 
 /* The two events, for calls that the chat answers by itself. With `err`, `output` is appended. */
 void tool_call_emit_start(

@@ -89,8 +89,7 @@ add_from_catalog(
 				add_declared(conv, tools, tool, more);
 }
 
-/* Lists {name, description} within `max` bytes: descriptions shrink first. Says if all are whole.
- */
+/* Lists {name, description} in `max` bytes; descriptions shrink first. True if none was cut. */
 static bool
 list_within(struct buf *out, const json_t *entries, size_t max)
 {

@@ -29,7 +29,7 @@ json_t *profiles_find(
 
 bool profile_serves(const json_t *profile, enum profile_use use);
 
-/* Whether any of a list is. */
+/* Whether any profile in the array is read-only. */
 bool profiles_are_read_only(const json_t *profiles);
 
 #endif

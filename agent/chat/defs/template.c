@@ -7,7 +7,7 @@
 
 #define ALL "$ARGUMENTS"
 
-struct filling {
+struct substitution {
 	const char *arguments;
 	json_t *words;
 	size_t highest; /* the highest $N in the template */
@@ -60,7 +60,7 @@ put_words(struct buf *out, const json_t *words, size_t from, size_t to, bool for
 }
 
 static json_t *
-fill(const struct filling *filling, const char *start, const char *end, bool for_shell)
+fill(const struct substitution *values, const char *start, const char *end, bool for_shell)
 {
 	struct buf out = { 0 };
 	char quote = '\0';
@@ -70,13 +70,13 @@ fill(const struct filling *filling, const char *start, const char *end, bool for
 
 		if (text_starts_with(at, ALL)) {
 			if (for_shell)
-				put_words(&out, filling->words, 0, SIZE_MAX, true, quote);
+				put_words(&out, values->words, 0, SIZE_MAX, true, quote);
 			else
-				buf_puts(&out, filling->arguments);
+				buf_puts(&out, values->arguments);
 			at += strlen(ALL);
 		} else if (position > 0) {
-			put_words(&out, filling->words, position - 1,
-			    position == filling->highest ? SIZE_MAX : position, for_shell, quote);
+			put_words(&out, values->words, position - 1,
+			    position == values->highest ? SIZE_MAX : position, for_shell, quote);
 			at += 2;
 		} else if (for_shell && *at == '\\' && quote != '\'' && at + 1 < end) {
 			buf_append(&out, at, 2);
@@ -110,29 +110,29 @@ add_mentions(const json_t *text, json_t *mentions)
 void
 template_expand(const char *template, const char *arguments, json_t *pieces)
 {
-	struct filling filling = { arguments, split_words(arguments) };
+	struct substitution values = { arguments, split_words(arguments) };
 	json_t *mentions = json_array();
 
 	for (const char *at = template; *at != '\0'; at++)
-		if (position_at(at) > filling.highest)
-			filling.highest = position_at(at);
+		if (position_at(at) > values.highest)
+			values.highest = position_at(at);
 	for (const char *at = template; *at != '\0';) {
 		const char *open = strstr(at, "!`"),
 			   *close = open != NULL ? strchr(open + 2, '`') : NULL;
 		const char *end = close != NULL ? open : at + strlen(at);
-		json_t *text = fill(&filling, at, end, false);
+		json_t *text = fill(&values, at, end, false);
 
 		add_mentions(text, mentions);
 		json_array_append_new(pieces, json_build("{s:o}", "text", text));
 		if (close != NULL)
 			json_array_append_new(pieces,
-			    json_build("{s:o}", "shell", fill(&filling, open + 2, close, true)));
+			    json_build("{s:o}", "shell", fill(&values, open + 2, close, true)));
 		at = close != NULL ? close + 1 : end;
 	}
-	if (*arguments != '\0' && filling.highest == 0 && strstr(template, ALL) == NULL)
+	if (*arguments != '\0' && values.highest == 0 && strstr(template, ALL) == NULL)
 		json_array_append_new(
 		    pieces, json_build("{s:o}", "text", json_sprintf("\n\n%s", arguments)));
 	json_array_extend(pieces, mentions);
 	json_decref(mentions);
-	json_decref(filling.words);
+	json_decref(values.words);
 }

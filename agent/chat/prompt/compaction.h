@@ -1,8 +1,8 @@
 /*
  * Replacing a conversation by the model's summary of it.
  *
- * `done` never runs inside compaction_start() or after compaction_cancel(), and the compaction dies
- * when it is entered. After a failure the conversation is as it was.
+ * `done` never runs inside compaction_start() or after compaction_cancel(), and the compaction is
+ * freed when it is entered. After a failure the conversation is as it was.
  */
 #ifndef AGENT_CHAT_PROMPT_COMPACTION_H
 #define AGENT_CHAT_PROMPT_COMPACTION_H

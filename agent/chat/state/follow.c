@@ -124,7 +124,7 @@ follow_deliver(struct chat *chat)
 }
 
 void
-follow_dismiss(struct chat *chat)
+follow_fail_all(struct chat *chat)
 {
 	for (struct follower *at = LIST_FIRST(&chat->followers), *next; at != NULL; at = next) {
 		next = LIST_NEXT(at, link);

@@ -11,8 +11,9 @@
  */
 void follow_start(struct chat *chat, struct job *job, const json_t *query);
 
-/* Answers those who wait and have something to get; fails them all. */
+/* Answers the followers that have new events to get. */
 void follow_deliver(struct chat *chat);
-void follow_dismiss(struct chat *chat);
+
+void follow_fail_all(struct chat *chat);
 
 #endif

@@ -154,8 +154,7 @@ authority_merge(struct authority *kept, struct authority *joining)
 {
 	enum call_mode mode = mode_stricter(kept->mode, joining->mode);
 
-	/* Between equals the newer ticket is kept, as the hub may have restarted since the older.
-	 */
+	/* Between equals keep the newer ticket: the hub may have restarted since the older. */
 	if (kept->is_operator || !joining->is_operator) {
 		struct authority earlier = *kept;
 

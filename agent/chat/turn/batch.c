@@ -18,7 +18,7 @@ struct batch {
 	struct conversation *conv;
 	json_t *list;
 	size_t next;
-	const char *id, *tool, *remark; /* of the call under way */
+	const char *id, *tool, *suffix; /* of the call under way */
 	struct digest digest;
 	struct loop_guard *guard;
 	const struct model *model;
@@ -59,9 +59,9 @@ finish(struct batch *batch, const struct error *err)
 }
 
 static void
-conclude(struct batch *batch, const char *output, const struct error *err)
+end_call(struct batch *batch, const char *output, const struct error *err)
 {
-	char *text = xasprintf("%s%s", output, batch->remark != NULL ? batch->remark : "");
+	char *text = xasprintf("%s%s", output, batch->suffix != NULL ? batch->suffix : "");
 
 	tool_call_emit_result(batch->conv, batch->id, batch->tool, text, err);
 	free(text);
@@ -111,7 +111,7 @@ on_task_done(const char *reply, const struct error *err, void *arg)
 	batch->subagent = NULL;
 	if (err == NULL)
 		text_clip(&output, reply, strlen(reply), conversation_output_max(batch->conv));
-	conclude(batch, buf_text(&output), err);
+	end_call(batch, buf_text(&output), err);
 	buf_free(&output);
 	if (batch->conv->turn->must_end)
 		finish(batch, err);
@@ -135,7 +135,7 @@ answer_locally(struct batch *batch, const json_t *call, json_t *arguments)
 		status = batch->subagent != NULL ? 0 : -1;
 	}
 	if (batch->subagent == NULL)
-		conclude(batch, buf_text(&output), status == -1 ? &err : NULL);
+		end_call(batch, buf_text(&output), status == -1 ? &err : NULL);
 	buf_free(&output);
 }
 
@@ -170,7 +170,7 @@ on_next(void *arg)
 	batch->digest = loop_guard_digest(batch->tool, arguments);
 
 	size_t times = loop_guard_note(batch->guard, batch->tool, arguments);
-	batch->remark = times >= LOOP_GUARD_WARN_AT ? REPEAT_WARNING : NULL;
+	batch->suffix = times >= LOOP_GUARD_WARN_AT ? REPEAT_WARNING : NULL;
 	if (times >= LOOP_GUARD_STOP_AT)
 		stop_repeating(batch, arguments);
 	else if (json_object_get(call, "problem") != NULL ||
@@ -178,7 +178,7 @@ on_next(void *arg)
 		answer_locally(batch, call, arguments);
 	else
 		batch->tool_call = tool_call_start(batch->conv,
-		    &(struct tool_call_request){ batch->id, batch->tool, arguments, batch->remark },
+		    &(struct tool_call_request){ batch->id, batch->tool, arguments, batch->suffix },
 		    on_call_done, batch);
 	json_decref(arguments);
 }

@@ -1,7 +1,7 @@
 /*
  * Carrying out the calls of one answer, one after another.
  *
- * `done` never runs inside batch_start() or after batch_cancel(), and the batch dies when it is
+ * `done` never runs inside batch_start() or after batch_cancel(), and the batch is freed when it is
  * entered. A call that fails is a result for the model; `err` is set only if the turn must end.
  */
 #ifndef AGENT_CHAT_TURN_BATCH_H

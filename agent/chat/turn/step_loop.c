@@ -349,8 +349,7 @@ make_forced_call(struct step_loop *loop)
 	json_decref(list);
 }
 
-/* A quarter of the context is kept free for the answer, if a summary would free enough to matter.
- */
+/* Keeps a quarter of the context free for the answer, if a summary would free enough. */
 static bool
 should_compact(const struct step_loop *loop)
 {

@@ -25,8 +25,7 @@ void step_loop_free(struct step_loop *loop);
 
 void step_loop_next(struct step_loop *loop);
 
-/* In its next step, the loop makes this call (agent/chat/calls/reply.h) without asking the model.
- */
+/* The next step makes this call (agent/chat/calls/reply.h) without asking the model. */
 void step_loop_force_call(struct step_loop *loop, json_t *call_take);
 
 /* A new message starts the count of steps and repeats afresh. */

@@ -83,7 +83,7 @@ subagent_start(struct conversation *parent, const char *call_id, const json_t *a
 	struct subagent *subagent = xmalloc(sizeof(*subagent));
 	json_t *request = json_build("{s:s, s:s, s:s}", "type", "user", "id", call_id, "text",
 	    json_get_or_empty(arguments, "prompt"));
-	json_t *choices = json_build("{s:s, s:s*}", "model", parent_model->id, "effort",
+	json_t *options = json_build("{s:s, s:s*}", "model", parent_model->id, "effort",
 	    json_get_text(parent->chat->record.state, "effort"));
 
 	*subagent = (struct subagent){
@@ -97,10 +97,10 @@ subagent_start(struct conversation *parent, const char *call_id, const json_t *a
 		.arg = arg,
 	};
 	context_add(subagent->conv.context, request);
-	json_object_update(choices, json_array_get(profiles, json_array_size(profiles) - 1));
-	subagent->loop = step_loop_new(&subagent->conv, choices, on_step, subagent);
+	json_object_update(options, json_array_get(profiles, json_array_size(profiles) - 1));
+	subagent->loop = step_loop_new(&subagent->conv, options, on_step, subagent);
 	step_loop_next(subagent->loop);
-	json_decref(choices);
+	json_decref(options);
 	json_decref(request);
 	return subagent;
 }

@@ -2,8 +2,10 @@
  * A subagent: a conversation of its own within a turn, of which only the answer comes back. It has
  * the turn's ticket, is narrowed by its parent's profiles too, and cannot start another.
  *
- * `done` never runs inside subagent_start() or after subagent_cancel(), and the subagent dies when
- * it is entered. It gets either a reply or an error.
+ * It runs a step_loop, whose batch started it, so those three modules call each other.
+ *
+ * `done` never runs inside subagent_start() or after subagent_cancel(), and the subagent is freed
+ * when it is entered. It gets either a reply or an error.
  */
 #ifndef AGENT_CHAT_TURN_SUBAGENT_H
 #define AGENT_CHAT_TURN_SUBAGENT_H

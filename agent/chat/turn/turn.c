@@ -33,7 +33,7 @@ struct turn {
 static void advance(struct turn *turn);
 
 static void
-halt(struct turn *turn)
+cancel_work(struct turn *turn)
 {
 	user_message_cancel(turn->draft);
 	goal_check_cancel(turn->check);
@@ -49,7 +49,7 @@ turn_free(struct turn *turn)
 {
 	if (turn == NULL)
 		return;
-	halt(turn);
+	cancel_work(turn);
 	undo_cancel(turn->closing);
 	message_free(turn->reading);
 	conversation_clear(&turn->conv);
@@ -81,7 +81,7 @@ static void
 finish(struct turn *turn, enum turn_outcome outcome)
 {
 	turn->outcome = outcome;
-	halt(turn);
+	cancel_work(turn);
 	if (turn->reading != NULL)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
 	if (turn->state.snapshot == SNAPSHOT_TAKEN)
@@ -100,11 +100,11 @@ set_reply(struct turn *turn, char *reply_take)
 
 /* The reply of a goal's turn says how the goal stands. */
 static void
-finish_goal(struct turn *turn, const char *standing, const char *reason)
+finish_goal(struct turn *turn, const char *status, const char *reason)
 {
 	set_reply(turn,
 	    xasprintf("%s%s[The goal is %s. %s]", turn->reply != NULL ? turn->reply : "",
-		turn->reply != NULL ? "\n\n" : "", standing, reason));
+		turn->reply != NULL ? "\n\n" : "", status, reason));
 	finish(turn, TURN_DONE);
 }
 
@@ -350,19 +350,19 @@ advance(struct turn *turn)
 		finish(turn, TURN_DONE);
 }
 
-/* A command's choices come before its profile's, and those before the chat's. */
+/* A command's options come before its profile's, and those before the chat's. */
 static json_t *
-gather_choices(const struct chat *chat, const struct message *message, json_t *profile)
+merge_options(const struct chat *chat, const struct message *message, json_t *profile)
 {
-	json_t *choices =
+	json_t *options =
 	    json_build("{s:s*, s:s*}", "model", json_get_text(chat->record.state, "model"),
 		"effort", json_get_text(chat->record.state, "effort"));
 
-	json_object_update(choices, profile);
-	json_object_update_new(choices,
+	json_object_update(options, profile);
+	json_object_update_new(options,
 	    json_build("{s:s*, s:s*}", "model", json_get_text(message->command, "model"), "effort",
 		json_get_text(message->command, "effort")));
-	return choices;
+	return options;
 }
 
 void
@@ -381,7 +381,7 @@ turn_start(struct chat *chat, struct message *take)
 		profile = take->profile;
 
 	struct turn *turn = chat->turn = xcalloc(1, sizeof(*turn));
-	json_t *choices = gather_choices(chat, take, profile);
+	json_t *options = merge_options(chat, take, profile);
 
 	turn->chat = chat;
 	turn->conv = conv;
@@ -393,8 +393,8 @@ turn_start(struct chat *chat, struct message *take)
 	take->authority.ticket = NULL;
 	add_profile(turn, take->profile);
 	add_profile(turn, profile);
-	turn->loop = step_loop_new(&turn->conv, choices, on_step, turn);
-	json_decref(choices);
+	turn->loop = step_loop_new(&turn->conv, options, on_step, turn);
+	json_decref(options);
 	chat_emit(chat, "turn",
 	    json_build("{s:s, s:s}", "agent", json_get_or_empty(profile, "name"), "mode",
 		mode_name(turn->state.authority.mode)));

@@ -2,8 +2,8 @@
  * Turning a message into what the model reads: a command's template, a skill, attached files and
  * selections. Whatever must be run or read for it goes through the gate.
  *
- * `done` never runs inside user_message_start() or after user_message_cancel(), and the work dies
- * when it is entered. It gets either the prompt or an error.
+ * `done` never runs inside user_message_start() or after user_message_cancel(), and the work is
+ * freed when it is entered. It gets either the prompt or an error.
  */
 #ifndef AGENT_CHAT_TURN_USER_MESSAGE_H
 #define AGENT_CHAT_TURN_USER_MESSAGE_H

@@ -1,7 +1,7 @@
 // What an approval asks for: in one line, as a read-only document, or in the diff editor.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf, moment, visible } from '../../../web/ui/format';
+import { messageOf, timestamp, visible } from '../../../web/ui/format';
 import { furtherArguments, SHELL_TOOLS, type Approval } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
@@ -32,7 +32,7 @@ export function summary(approval: Approval): string {
 function details(approval: Approval): string {
   const remembered = approval.parts.filter((part) => part.can_remember).map((part) => part.command);
   const sections = {
-    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', without the sandbox'}, until ${moment(approval.expires_at)}`,
+    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', without the sandbox'}, until ${timestamp(approval.expires_at)}`,
     Why: approval.reason,
     Warning: approval.abridged ? 'This call is too long to show whole.' : '',
     Command: SHELL_TOOLS.includes(approval.tool) ? approval.command : '',

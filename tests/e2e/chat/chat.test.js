@@ -248,7 +248,7 @@ test('a model that repeats a call, or a cycle of calls, is warned and then stopp
   assertWellFormed(model.requests.at(-1));
 });
 
-test('small models are forgiven their spelling, and told of real mistakes', async (t) => {
+test('misspelt names from small models are accepted, and real mistakes are reported', async (t) => {
   const { model, chat } = await newChatWorld(t, { files: { 'a.txt': 'one\ntwo' } });
   const cases = [
     [calls('Read', { filePath: 'a.txt', offset: '1' }), /^two$/],

@@ -54,9 +54,9 @@ test('a model that is ejected for a reload is still the default', async (t) => {
   studio.loadsAfter = latch();
   const begun = [await chat.begin('one')];
   await until(() => studio.changes.length === 2);
-  const surveys = model.log.length;
+  const probes = model.log.length;
   begun.push(await chat.begin('two'));
-  await until(() => model.log.length > surveys);
+  await until(() => model.log.length > probes);
   assert.equal((await chat.http('GET', 'models')).body.default, oss);
   studio.loadsAfter.open();
   for (const message of begun) assert.equal((await chat.done(message)).reply, 'ok');

@@ -183,7 +183,7 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     let call = world.call('app', 'agent_write_file', { path: '.env', content: `${MARKUP}\n`.repeat(40) });
     assert.equal(await card.locator('.diff .green').first().textContent(), `+${MARKUP}`);
     await card.getByText(/the diff has .* in 43 lines/).waitFor();
-    assert.equal(await card.locator('.facts').count(), 0);
+    assert.equal(await card.locator('.fields').count(), 0);
     await Promise.all([world.answer('deny'), call]);
 
     call = run(`ls${'\n'.repeat(200)}touch 'a\u202eb${MARKUP}'`, { env: { MODE: 'odd' }, sandbox: false });

@@ -5,55 +5,55 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 const SETTLE_MS = 600;
 const WATCH_MS = 100;
 
-export interface Steady {
+export interface Stable {
   /** For drawing. To decide, use check(), which looks afresh. */
-  steady: boolean;
+  stable: boolean;
   check(): boolean;
-  disturb(): void;
+  reset(): void;
 }
 
 /** Whether the start of the element is on the screen, with nothing on top of it. */
-export function isInSight(element: HTMLElement | null): boolean {
+export function isVisible(element: HTMLElement | null): boolean {
   if (!element || document.hidden) return false;
   const { x, y, height } = element.getBoundingClientRect();
   return element.contains(document.elementFromPoint(x + height / 2, y + height / 2));
 }
 
-function placeOf(element: HTMLElement | null): string {
-  if (!element || !isInSight(element)) return '';
+function positionOf(element: HTMLElement | null): string {
+  if (!element || !isVisible(element)) return '';
   const { x, y } = element.getBoundingClientRect();
   return `${Math.round(x)} ${Math.round(y)}`;
 }
 
-/** An element is steady once it has been shown in one place, and `role` the same, for a moment. */
-export function useSteady(element: RefObject<HTMLElement | null>, role: unknown): Steady {
-  const [steady, setSteady] = useState(false);
-  const seen = useRef({ place: '', since: 0 });
+/** An element is stable once it has been shown in one place, and `key` the same, for a moment. */
+export function useStable(element: RefObject<HTMLElement | null>, key: unknown): Stable {
+  const [stable, setStable] = useState(false);
+  const seen = useRef({ position: '', since: 0 });
 
-  function disturb() {
+  function reset() {
     seen.current.since = performance.now();
-    setSteady(false);
+    setStable(false);
   }
 
   function check() {
-    const place = placeOf(element.current);
-    if (place === '' || place !== seen.current.place) seen.current = { place, since: performance.now() };
+    const position = positionOf(element.current);
+    if (position === '' || position !== seen.current.position) seen.current = { position, since: performance.now() };
     const settled = performance.now() - seen.current.since >= SETTLE_MS;
-    setSteady(settled);
+    setStable(settled);
     return settled;
   }
 
   // No event reports that an element has moved.
   useLayoutEffect(() => {
-    disturb();
+    reset();
     check();
     const timer = setInterval(check, WATCH_MS);
-    window.addEventListener('focus', disturb);
+    window.addEventListener('focus', reset);
     return () => {
       clearInterval(timer);
-      window.removeEventListener('focus', disturb);
+      window.removeEventListener('focus', reset);
     };
-  }, [role]);
+  }, [key]);
 
-  return { steady, check, disturb };
+  return { stable, check, reset };
 }

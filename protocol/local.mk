@@ -7,6 +7,7 @@ libprotocol_a_SOURCES = \
 	protocol/state_dir.c protocol/state_dir.h \
 	protocol/mcp/client.c protocol/mcp/client.h \
 	protocol/mcp/client_internal.h \
+	protocol/mcp/client_options.h \
 	protocol/mcp/client_request.c \
 	protocol/mcp/framing.c protocol/mcp/framing.h \
 	protocol/mcp/http.c protocol/mcp/http.h \

@@ -163,7 +163,7 @@ expand(const struct server *server, struct error *err)
 	return NULL;
 }
 
-static enum mcp_transport
+static enum mcp_transport_kind
 transport_of(const json_t *definition)
 {
 	if (definition_is_local(definition))

@@ -30,8 +30,8 @@ handshake_headers(const struct mcp_client *client)
 }
 
 void
-mcp_session_send(
-    struct mcp_client *client, json_int_t ticket, json_t *message, const json_t *input_schema)
+mcp_client_send(
+    struct mcp_client *client, json_int_t send_id, json_t *message, const json_t *input_schema)
 {
 	if (client->stateless && rpc_kind_of(message) == RPC_REQUEST) {
 		json_t *params = json_object_get(message, "params"), *meta = stateless_meta();
@@ -42,7 +42,7 @@ mcp_session_send(
 	json_t *headers = client->stateless ? mcp_stateless_headers(message, input_schema)
 					    : handshake_headers(client);
 
-	client->channel->send(client->channel, ticket, message, headers);
+	client->transport->send(client->transport, send_id, message, headers);
 	json_decref(headers);
 	json_decref(message);
 }
@@ -50,40 +50,40 @@ mcp_session_send(
 void
 mcp_client_explain(struct mcp_client *client, struct error *err)
 {
-	if (client->channel != NULL && client->channel->explain != NULL)
-		client->channel->explain(client->channel, err);
+	if (client->transport != NULL && client->transport->explain != NULL)
+		client->transport->explain(client->transport, err);
 }
 
 static void
-free_channel(struct mcp_client *client)
+free_transport(struct mcp_client *client)
 {
-	if (client->channel != NULL)
-		client->channel->free(client->channel);
-	client->channel = NULL;
+	if (client->transport != NULL)
+		client->transport->free(client->transport);
+	client->transport = NULL;
 	client->opening_id = 0;
-	for (struct mcp_news *news; (news = mcp_inbox_take(&client->inbox)) != NULL;)
-		mcp_news_free(news);
+	for (struct mcp_event *event; (event = mcp_inbox_take(&client->inbox)) != NULL;)
+		mcp_event_free(event);
 }
 
 static void
-new_channel(struct mcp_client *client)
+new_transport(struct mcp_client *client)
 {
-	free_channel(client);
-	client->channel = client->options.transport == MCP_STDIO
-	    ? mcp_channel_stdio(&client->options, &client->inbox)
-	    : mcp_channel_http(client->base, &client->options, client->legacy, &client->inbox);
+	free_transport(client);
+	client->transport = client->options.transport == MCP_STDIO
+	    ? mcp_transport_stdio(&client->options, &client->inbox)
+	    : mcp_transport_http(client->base, &client->options, client->legacy, &client->inbox);
 }
 
 static void
-close_for(struct mcp_client *client, const struct error *why)
+close_with_error(struct mcp_client *client, const struct error *why)
 {
 	/* That a guess at legacy SSE failed too says less than the first refusal did. */
 	if (client->state != MCP_OPEN && client->legacy && client->options.transport == MCP_HTTP)
 		why = &client->first_refusal;
 	mcp_requests_fail_all(client, why);
-	free_channel(client);
+	free_transport(client);
 	timer_stop(client->deadline);
-	timer_stop(client->patience);
+	timer_stop(client->step_timer);
 	client->state = MCP_CLOSED;
 	free(client->unreported_close);
 	client->unreported_close = memcpy(xmalloc(sizeof(*why)), why, sizeof(*why));
@@ -91,11 +91,11 @@ close_for(struct mcp_client *client, const struct error *why)
 }
 
 static void
-send_request(struct mcp_client *client, json_int_t ticket, const char *method, json_t *params_take)
+send_request(struct mcp_client *client, json_int_t send_id, const char *method, json_t *params_take)
 {
-	json_t *id = json_integer(ticket);
+	json_t *id = json_integer(send_id);
 
-	mcp_session_send(client, ticket, rpc_request(id, method, params_take), NULL);
+	mcp_client_send(client, send_id, rpc_request(id, method, params_take), NULL);
 	json_decref(id);
 }
 
@@ -104,8 +104,8 @@ static json_int_t
 next_step(struct mcp_client *client, enum mcp_state state)
 {
 	if (client->opening_id != 0)
-		client->channel->drop(client->channel, client->opening_id);
-	timer_stop(client->patience);
+		client->transport->drop(client->transport, client->opening_id);
+	timer_stop(client->step_timer);
 	client->state = state;
 	client->opening_id = state == MCP_OPEN ? 0 : ++client->last_id;
 	return client->opening_id;
@@ -117,35 +117,35 @@ probe(struct mcp_client *client)
 	client->stateless = true;
 	send_request(client, next_step(client, MCP_PROBING), "server/discover", json_object());
 	if (!client->probe_is_last)
-		timer_start(client->patience,
+		timer_start(client->step_timer,
 		    client->options.transport == MCP_STDIO ? STDIO_PROBE_S : HTTP_PROBE_S);
 }
 
 static void
-greet(struct mcp_client *client)
+initialize(struct mcp_client *client)
 {
 	client->stateless = false;
-	send_request(client, next_step(client, MCP_GREETING), "initialize",
+	send_request(client, next_step(client, MCP_INITIALIZING), "initialize",
 	    json_build("{s:s, s:{}, s:o}", "protocolVersion", MCP_HANDSHAKE_VERSION, "capabilities",
 		"clientInfo", mcp_implementation()));
 }
 
 static void
-on_patience(void *arg)
+on_step_timer(void *arg)
 {
 	struct mcp_client *client = arg;
 
 	if (client->state == MCP_PROBING) {
 		client->probe_unanswered = true;
-		greet(client);
+		initialize(client);
 		return;
 	}
-	if (client->channel == NULL) {
+	if (client->transport == NULL) {
 		client->legacy = client->options.transport == MCP_SSE;
-		new_channel(client);
+		new_transport(client);
 	}
 	if (client->legacy || client->options.handshake_only)
-		greet(client);
+		initialize(client);
 	else
 		probe(client);
 }
@@ -166,7 +166,7 @@ on_deadline(void *arg)
 
 	error_set(&why, ERR_TIMEOUT, "it did not answer within %g s", open_timeout_s(client));
 	mcp_client_explain(client, &why);
-	close_for(client, &why);
+	close_with_error(client, &why);
 }
 
 static void
@@ -177,7 +177,7 @@ start_opening(struct mcp_client *client)
 	json_decref(client->greeting);
 	client->greeting = NULL;
 	timer_start(client->deadline, open_timeout_s(client));
-	timer_start(client->patience, 0);
+	timer_start(client->step_timer, 0);
 }
 
 static void
@@ -190,9 +190,9 @@ watch_tools(struct mcp_client *client)
 	if (client->stateless) {
 		send_request(client, ++client->last_id, "subscriptions/listen",
 		    json_build("{s:{s:b}}", "notifications", "toolsListChanged", true));
-	} else if (client->channel->listen != NULL) {
+	} else if (client->transport->listen != NULL) {
 		json_t *headers = handshake_headers(client);
-		client->channel->listen(client->channel, headers);
+		client->transport->listen(client->transport, headers);
 		json_decref(headers);
 	}
 }
@@ -227,9 +227,9 @@ static void
 opening_refused(struct mcp_client *client, int status, const struct error *why)
 {
 	if (client->probe_is_last) {
-		close_for(client, &client->first_refusal);
+		close_with_error(client, &client->first_refusal);
 	} else if (client->state == MCP_PROBING) {
-		greet(client);
+		initialize(client);
 	} else if (client->probe_unanswered) {
 		client->first_refusal = *why;
 		client->probe_is_last = true;
@@ -238,10 +238,10 @@ opening_refused(struct mcp_client *client, int status, const struct error *why)
 	    !mcp_requests_under_way(client)) {
 		client->first_refusal = *why;
 		client->legacy = true;
-		new_channel(client);
-		greet(client);
+		new_transport(client);
+		initialize(client);
 	} else {
-		close_for(client, why);
+		close_with_error(client, why);
 	}
 }
 
@@ -255,10 +255,10 @@ opening_answered(struct mcp_client *client, const json_t *response)
 	if (client->state == MCP_PROBING && offers_stateless(result)) {
 		client->greeting = json_incref(result);
 		become_open(client);
-	} else if (client->state == MCP_GREETING &&
+	} else if (client->state == MCP_INITIALIZING &&
 	    (mcp_is_handshake_version(version) || text_equal(version, OLDEST_VERSION))) {
 		client->greeting = json_incref(result);
-		mcp_session_send(client, next_step(client, MCP_CONFIRMING),
+		mcp_client_send(client, next_step(client, MCP_CONFIRMING),
 		    rpc_notification("notifications/initialized", NULL), NULL);
 	} else {
 		if (result != NULL) {
@@ -284,7 +284,7 @@ read_message(struct mcp_client *client, json_t *message)
 		else if ((request = mcp_request_find(client, id)) != NULL)
 			mcp_request_answered(request, message);
 	} else if (id != NULL) {
-		mcp_session_send(client, 0,
+		mcp_client_send(client, 0,
 		    text_equal(method, "ping") ? rpc_result(id, json_object())
 					       : rpc_error(id, RPC_UNKNOWN_METHOD,
 						     "signalbox does not offer %.100s", method),
@@ -299,25 +299,25 @@ read_message(struct mcp_client *client, json_t *message)
 }
 
 static bool
-is_down(const struct mcp_news *news)
+is_down(const struct mcp_event *event)
 {
-	return news->code == ERR_UNREACHABLE && news->status == 0;
+	return event->code == ERR_UNREACHABLE && event->status == 0;
 }
 
 static void
-request_ended(struct mcp_client *client, const struct mcp_news *news, const struct error *why)
+request_ended(struct mcp_client *client, const struct mcp_event *event, const struct error *why)
 {
-	json_t *id = json_integer(news->ticket);
+	json_t *id = json_integer(event->send_id);
 	struct mcp_request *request = mcp_request_find(client, id);
 
 	json_decref(id);
 	if (request == NULL)
 		return;
-	if (news->kind != MCP_NEWS_EXPIRED || !mcp_request_requeue(request)) {
+	if (event->kind != MCP_EVENT_EXPIRED || !mcp_request_requeue(request)) {
 		mcp_request_fail(request, why);
-		if (is_down(news) && !mcp_requests_under_way(client))
-			close_for(client, why);
-	} else if (client->state == MCP_OPEN && news->ticket > client->opened_id) {
+		if (is_down(event) && !mcp_requests_under_way(client))
+			close_with_error(client, why);
+	} else if (client->state == MCP_OPEN && event->send_id > client->opened_id) {
 		start_opening(client);
 	} else if (client->state == MCP_OPEN) {
 		mcp_requests_send_waiting(client);
@@ -326,44 +326,45 @@ request_ended(struct mcp_client *client, const struct mcp_news *news, const stru
 
 /* Some old servers exit on a method that they do not know, perhaps long after it was sent. */
 static bool
-may_have_choked(const struct mcp_client *client)
+probe_may_have_ended_it(const struct mcp_client *client)
 {
 	return (client->state == MCP_PROBING && !client->probe_is_last) ||
-	    (client->state == MCP_GREETING && client->probe_unanswered);
+	    (client->state == MCP_INITIALIZING && client->probe_unanswered);
 }
 
 static void
-read_news(struct mcp_client *client, const struct mcp_news *news)
+read_event(struct mcp_client *client, const struct mcp_event *event)
 {
 	struct error why;
 
-	if (news->kind == MCP_NEWS_MESSAGE) {
-		read_message(client, news->message);
+	if (event->kind == MCP_EVENT_MESSAGE) {
+		read_message(client, event->message);
 		return;
 	}
-	error_set(&why, news->code, "%s", news->reason);
-	if (news->kind != MCP_NEWS_CLOSED && news->ticket != client->opening_id) {
-		request_ended(client, news, &why);
-	} else if (news->kind == MCP_NEWS_CLOSED && !is_down(news) && may_have_choked(client)) {
+	error_set(&why, event->code, "%s", event->reason);
+	if (event->kind != MCP_EVENT_CLOSED && event->send_id != client->opening_id) {
+		request_ended(client, event, &why);
+	} else if (event->kind == MCP_EVENT_CLOSED && !is_down(event) &&
+	    probe_may_have_ended_it(client)) {
 		client->probe_unanswered = false;
-		new_channel(client);
-		greet(client);
-	} else if (news->kind == MCP_NEWS_CLOSED || is_down(news)) {
-		close_for(client, &why);
+		new_transport(client);
+		initialize(client);
+	} else if (event->kind == MCP_EVENT_CLOSED || is_down(event)) {
+		close_with_error(client, &why);
 	} else if (client->state == MCP_CONFIRMING) {
 		become_open(client);
 	} else {
-		opening_refused(client, news->status, &why);
+		opening_refused(client, event->status, &why);
 	}
 }
 
 /* One thing each time, with the owner's callback last, because that may free the client. */
 static void
-on_news(void *arg)
+on_inbox(void *arg)
 {
 	struct mcp_client *client = arg;
 	struct error *why = client->unreported_close;
-	struct mcp_news *news;
+	struct mcp_event *event;
 
 	if (mcp_requests_report_failure(client))
 		return;
@@ -373,10 +374,10 @@ on_news(void *arg)
 		if (client->options.closed != NULL)
 			client->options.closed(why, client->options.arg);
 		free(why);
-	} else if ((news = mcp_inbox_take(&client->inbox)) != NULL) {
+	} else if ((event = mcp_inbox_take(&client->inbox)) != NULL) {
 		timer_start(client->inbox.reader, 0);
-		read_news(client, news);
-		mcp_news_free(news);
+		read_event(client, event);
+		mcp_event_free(event);
 	}
 }
 
@@ -390,10 +391,10 @@ mcp_client_new(struct event_base *base, const struct mcp_client_options *options
 	client->options.url = xstrdup_or_null(options->url);
 	client->options.bearer = xstrdup_or_null(options->bearer);
 	client->options.headers = json_deep_copy(options->headers);
-	client->inbox.reader = timer_new(base, on_news, client);
+	client->inbox.reader = timer_new(base, on_inbox, client);
 	client->deadline = timer_new(base, on_deadline, client);
-	client->patience = timer_new(base, on_patience, client);
-	STAILQ_INIT(&client->inbox.news);
+	client->step_timer = timer_new(base, on_step_timer, client);
+	STAILQ_INIT(&client->inbox.events);
 	TAILQ_INIT(&client->requests);
 	return client;
 }
@@ -404,10 +405,10 @@ mcp_client_free(struct mcp_client *client)
 	if (client == NULL)
 		return;
 	mcp_requests_cancel_all(client);
-	free_channel(client);
+	free_transport(client);
 	timer_free(client->inbox.reader);
 	timer_free(client->deadline);
-	timer_free(client->patience);
+	timer_free(client->step_timer);
 	json_decref(client->greeting);
 	json_decref((json_t *)client->options.headers);
 	free((char *)client->options.url);

@@ -1,4 +1,4 @@
-/* The inside of mcp_client.h: mcp_client.c opens and closes, and mcp_request.c asks. */
+/* Shared by client.c, which opens and closes the session, and client_request.c, which uses it. */
 #ifndef PROTOCOL_MCP_CLIENT_INTERNAL_H
 #define PROTOCOL_MCP_CLIENT_INTERNAL_H
 
@@ -6,14 +6,14 @@
 
 /*
  * CLOSED → STARTING → PROBING (server/discover) → OPEN
- *              └─────────┴→ GREETING (initialize) → CONFIRMING (notifications/initialized) → OPEN
+ *              └─────────┴→ INITIALIZING → CONFIRMING (notifications/initialized) → OPEN
  * A failure leads to CLOSED, and a session that the server has forgotten back to STARTING.
  */
 enum mcp_state {
 	MCP_CLOSED,
 	MCP_STARTING,
 	MCP_PROBING,
-	MCP_GREETING,
+	MCP_INITIALIZING,
 	MCP_CONFIRMING,
 	MCP_OPEN,
 };
@@ -22,27 +22,28 @@ struct mcp_client {
 	struct event_base *base;
 	struct mcp_client_options options; /* its strings and headers are owned */
 	enum mcp_state state;
-	struct mcp_channel *channel;
+	struct mcp_transport *transport;
 	struct mcp_inbox inbox;
 	TAILQ_HEAD(, mcp_request) requests;
 	json_int_t last_id;
 
-	json_int_t opening_id; /* of the message that the opening waits for */
-	json_int_t opened_id;  /* later ids belong to the present session */
-	struct timer *deadline, *patience;
-	bool probe_unanswered; /* the probe was given up on, and may be worth another try */
-	bool probe_is_last;    /* initialize has been refused */
+	json_int_t opening_id;    /* of the message that the opening waits for */
+	json_int_t opened_id;     /* later ids belong to the present session */
+	struct timer *deadline;   /* of the whole opening */
+	struct timer *step_timer; /* starts the opening, and gives up on the probe */
+	bool probe_unanswered;    /* the probe was given up on, and may be worth another try */
+	bool probe_is_last;       /* initialize has been refused */
 	bool legacy;
 	struct error first_refusal; /* of the POST, while legacy SSE is tried in its place */
 
-	json_t *greeting;
+	json_t *greeting; /* the result of initialize or server/discover */
 	bool stateless;
 	struct error *unreported_close;
 };
 
 /* Sends a message in the session's revision, adding its _meta and headers. */
-void mcp_session_send(
-    struct mcp_client *client, json_int_t ticket, json_t *message_take, const json_t *input_schema);
+void mcp_client_send(struct mcp_client *client, json_int_t send_id, json_t *message_take,
+    const json_t *input_schema);
 
 struct mcp_request *mcp_request_find(const struct mcp_client *client, const json_t *id);
 

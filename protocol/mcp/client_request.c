@@ -3,6 +3,7 @@
 
 #include "lib/text.h"
 #include "lib/timer.h"
+#include "protocol/mcp/client.h"
 #include "protocol/mcp/client_internal.h"
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/message.h"
@@ -45,7 +46,7 @@ request_send(struct mcp_request *request)
 	json_object_del(params, "_meta");
 	if (json_object_size(meta) > 0)
 		json_object_set(params, "_meta", meta);
-	mcp_session_send(request->client, request->id, rpc_request(id, request->method, params),
+	mcp_client_send(request->client, request->id, rpc_request(id, request->method, params),
 	    request->input_schema);
 	json_decref(meta);
 	json_decref(id);
@@ -55,8 +56,8 @@ request_send(struct mcp_request *request)
 static bool
 request_withdraw(struct mcp_request *request)
 {
-	struct mcp_channel *channel = request->client->channel;
-	bool sent = request->id != 0 && channel->drop(channel, request->id);
+	struct mcp_transport *transport = request->client->transport;
+	bool sent = request->id != 0 && transport->drop(transport, request->id);
 
 	request->id = 0;
 	return sent;
@@ -72,7 +73,7 @@ request_abort(struct mcp_request *request)
 		return false;
 	/* Closing its stream is how a stateless request is cancelled over HTTP. */
 	if (!client->stateless || client->options.transport == MCP_STDIO)
-		mcp_session_send(client, 0,
+		mcp_client_send(client, 0,
 		    rpc_notification(
 			"notifications/cancelled", json_build("{s:I}", "requestId", id)),
 		    NULL);

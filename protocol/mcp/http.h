@@ -1,6 +1,6 @@
 /*
  * One HTTP exchange with an MCP server: a POST of a message, the GET stream, or a DELETE. It knows
- * nothing of sessions and changes no message. For a session, see mcp_client.h. It follows one 307
+ * nothing of sessions and changes no message. For a session, see client.h. It follows one 307
  * or 308 within the origin, with which many servers send /mcp on to /mcp/.
  *
  * `head`, then `received` or `event` for each part of the reply, then `done`. No callback runs

@@ -3,49 +3,50 @@
 #include "lib/timer.h"
 
 static void
-add(struct mcp_inbox *inbox, struct mcp_news contents)
+add(struct mcp_inbox *inbox, struct mcp_event contents)
 {
-	struct mcp_news *news = xmalloc(sizeof(*news));
+	struct mcp_event *event = xmalloc(sizeof(*event));
 
-	*news = contents;
-	STAILQ_INSERT_TAIL(&inbox->news, news, link);
+	*event = contents;
+	STAILQ_INSERT_TAIL(&inbox->events, event, link);
 	timer_start(inbox->reader, 0);
 }
 
 void
 mcp_inbox_add_message(struct mcp_inbox *inbox, json_t *message)
 {
-	add(inbox, (struct mcp_news){ .kind = MCP_NEWS_MESSAGE, .message = json_incref(message) });
+	add(inbox,
+	    (struct mcp_event){ .kind = MCP_EVENT_MESSAGE, .message = json_incref(message) });
 }
 
 void
-mcp_inbox_add(struct mcp_inbox *inbox, enum mcp_news_kind kind, json_int_t ticket, int status,
+mcp_inbox_add(struct mcp_inbox *inbox, enum mcp_event_kind kind, json_int_t send_id, int status,
     const struct error *why)
 {
 	add(inbox,
-	    (struct mcp_news){
+	    (struct mcp_event){
 		.kind = kind,
-		.ticket = ticket,
+		.send_id = send_id,
 		.status = status,
 		.code = why->code,
 		.reason = xstrdup(why->message),
 	    });
 }
 
-struct mcp_news *
+struct mcp_event *
 mcp_inbox_take(struct mcp_inbox *inbox)
 {
-	struct mcp_news *news = STAILQ_FIRST(&inbox->news);
+	struct mcp_event *event = STAILQ_FIRST(&inbox->events);
 
-	if (news != NULL)
-		STAILQ_REMOVE_HEAD(&inbox->news, link);
-	return news;
+	if (event != NULL)
+		STAILQ_REMOVE_HEAD(&inbox->events, link);
+	return event;
 }
 
 void
-mcp_news_free(struct mcp_news *news)
+mcp_event_free(struct mcp_event *event)
 {
-	json_decref(news->message);
-	free(news->reason);
-	free(news);
+	json_decref(event->message);
+	free(event->reason);
+	free(event);
 }

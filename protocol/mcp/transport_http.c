@@ -20,8 +20,8 @@
 /* One message and its reply or, without a message, the GET stream. */
 struct transfer {
 	TAILQ_ENTRY(transfer) link;
-	struct http_channel *owner;
-	json_int_t ticket;
+	struct http_transport *owner;
+	json_int_t send_id;
 	json_t *message, *headers;
 	struct mcp_exchange *exchange;
 	double started_s;
@@ -32,8 +32,8 @@ struct transfer {
 	struct timer *resume;
 };
 
-struct http_channel {
-	struct mcp_channel channel;
+struct http_transport {
+	struct mcp_transport transport;
 	struct event_base *base;
 	const struct mcp_client_options *options;
 	struct mcp_inbox *inbox;
@@ -107,7 +107,7 @@ static void
 on_event(const struct sse_reader *event, void *arg)
 {
 	struct transfer *transfer = arg;
-	struct http_channel *http = transfer->owner;
+	struct http_transport *http = transfer->owner;
 	struct error why;
 
 	note_event_id(transfer, event->id.data);
@@ -116,7 +116,7 @@ on_event(const struct sse_reader *event, void *arg)
 	http->post_url = url_resolve_within_origin(http->options->url, buf_text(&event->data));
 	if (http->post_url == NULL) {
 		error_set(&why, ERR_UNREACHABLE, "it names an endpoint at another origin");
-		mcp_inbox_add(http->inbox, MCP_NEWS_CLOSED, 0, 0, &why);
+		mcp_inbox_add(http->inbox, MCP_EVENT_CLOSED, 0, 0, &why);
 		return;
 	}
 	TAILQ_FOREACH(transfer, &http->transfers, link)
@@ -185,12 +185,12 @@ end_message(struct transfer *transfer, const struct http_response *response)
 
 	describe_ending(transfer, response, &why);
 	if (is_request && has_expired(transfer, response))
-		mcp_inbox_add(inbox, MCP_NEWS_EXPIRED, transfer->ticket, response->status, &why);
-	else if (is_request && json_get_integer(transfer->refusal, "id", 0) == transfer->ticket)
+		mcp_inbox_add(inbox, MCP_EVENT_EXPIRED, transfer->send_id, response->status, &why);
+	else if (is_request && json_get_integer(transfer->refusal, "id", 0) == transfer->send_id)
 		mcp_inbox_add_message(inbox, transfer->refusal);
-	else if (transfer->ticket != 0 &&
+	else if (transfer->send_id != 0 &&
 	    !(is_request && transfer->owner->legacy && transfer->accepted))
-		mcp_inbox_add(inbox, MCP_NEWS_ENDED, transfer->ticket, response->status, &why);
+		mcp_inbox_add(inbox, MCP_EVENT_ENDED, transfer->send_id, response->status, &why);
 }
 
 static void
@@ -208,7 +208,7 @@ should_resume(const struct transfer *transfer, const struct http_response *respo
 		return false;
 	if (transfer->message == NULL)
 		return clock_steady_s() - transfer->started_s > HEALTHY_STREAM_S;
-	return transfer->ticket != 0 && transfer->event_id != NULL &&
+	return transfer->send_id != 0 && transfer->event_id != NULL &&
 	    mcp_meta(transfer->message, MCP_META_VERSION) == NULL;
 }
 
@@ -216,7 +216,7 @@ static void
 on_done(const struct http_response *response, void *arg)
 {
 	struct transfer *transfer = arg;
-	struct http_channel *http = transfer->owner;
+	struct http_transport *http = transfer->owner;
 	struct error why;
 
 	transfer->exchange = NULL;
@@ -228,7 +228,7 @@ on_done(const struct http_response *response, void *arg)
 		end_message(transfer, response);
 	} else if (http->legacy) {
 		describe_ending(transfer, response, &why);
-		mcp_inbox_add(http->inbox, MCP_NEWS_CLOSED, 0, response->status, &why);
+		mcp_inbox_add(http->inbox, MCP_EVENT_CLOSED, 0, response->status, &why);
 	}
 	transfer_free(transfer);
 }
@@ -236,7 +236,7 @@ on_done(const struct http_response *response, void *arg)
 static void
 transfer_start(struct transfer *transfer)
 {
-	const struct http_channel *http = transfer->owner;
+	const struct http_transport *http = transfer->owner;
 	json_t *message = transfer->accepted ? NULL : transfer->message;
 
 	if (transfer->event_id != NULL)
@@ -259,7 +259,7 @@ transfer_start(struct transfer *transfer)
 }
 
 static json_t *
-all_headers(const struct http_channel *http, const json_t *extra, bool in_session)
+all_headers(const struct http_transport *http, const json_t *extra, bool in_session)
 {
 	json_t *headers = json_object();
 
@@ -271,15 +271,16 @@ all_headers(const struct http_channel *http, const json_t *extra, bool in_sessio
 }
 
 static void
-http_send(struct mcp_channel *channel, json_int_t ticket, json_t *message, const json_t *headers)
+http_send(
+    struct mcp_transport *transport, json_int_t send_id, json_t *message, const json_t *headers)
 {
-	struct http_channel *http = (struct http_channel *)channel;
+	struct http_transport *http = (struct http_transport *)transport;
 	struct transfer *transfer = xmalloc(sizeof(*transfer));
 	bool in_session = !is_initialize(message) && mcp_meta(message, MCP_META_VERSION) == NULL;
 
 	*transfer = (struct transfer){
 		.owner = http,
-		.ticket = ticket,
+		.send_id = send_id,
 		.message = json_incref(message),
 		.headers = all_headers(http, headers, in_session),
 		.resume = timer_new(http->base, on_resume, transfer),
@@ -292,21 +293,21 @@ http_send(struct mcp_channel *channel, json_int_t ticket, json_t *message, const
 }
 
 static bool
-http_drop(struct mcp_channel *channel, json_int_t ticket)
+http_drop(struct mcp_transport *transport, json_int_t send_id)
 {
-	struct http_channel *http = (struct http_channel *)channel;
+	struct http_transport *http = (struct http_transport *)transport;
 	struct transfer *transfer;
 
 	TAILQ_FOREACH(transfer, &http->transfers, link)
-		if (transfer->ticket == ticket)
+		if (transfer->send_id == send_id)
 			return transfer_free(transfer);
 	return true;
 }
 
 static void
-http_listen(struct mcp_channel *channel, const json_t *headers)
+http_listen(struct mcp_transport *transport, const json_t *headers)
 {
-	struct http_channel *http = (struct http_channel *)channel;
+	struct http_transport *http = (struct http_transport *)transport;
 	struct transfer *transfer;
 
 	TAILQ_FOREACH(transfer, &http->transfers, link)
@@ -314,11 +315,11 @@ http_listen(struct mcp_channel *channel, const json_t *headers)
 			break;
 	if (transfer != NULL)
 		transfer_free(transfer);
-	http_send(channel, 0, NULL, headers);
+	http_send(transport, 0, NULL, headers);
 }
 
 static void
-end_session(const struct http_channel *http)
+end_session(const struct http_transport *http)
 {
 	json_t *headers = all_headers(http, NULL, true);
 
@@ -336,9 +337,9 @@ end_session(const struct http_channel *http)
 }
 
 static void
-http_free(struct mcp_channel *channel)
+http_free(struct mcp_transport *transport)
 {
-	struct http_channel *http = (struct http_channel *)channel;
+	struct http_transport *http = (struct http_transport *)transport;
 
 	for (struct transfer *transfer = TAILQ_FIRST(&http->transfers), *next; transfer != NULL;
 	     transfer = next) {
@@ -353,14 +354,14 @@ http_free(struct mcp_channel *channel)
 	free(http);
 }
 
-struct mcp_channel *
-mcp_channel_http(struct event_base *base, const struct mcp_client_options *options, bool legacy,
+struct mcp_transport *
+mcp_transport_http(struct event_base *base, const struct mcp_client_options *options, bool legacy,
     struct mcp_inbox *inbox)
 {
-	struct http_channel *http = xmalloc(sizeof(*http));
+	struct http_transport *http = xmalloc(sizeof(*http));
 
-	*http = (struct http_channel){
-		.channel = { http_send, http_drop, legacy ? NULL : http_listen, NULL, http_free },
+	*http = (struct http_transport){
+		.transport = { http_send, http_drop, legacy ? NULL : http_listen, NULL, http_free },
 		.base = base,
 		.options = options,
 		.inbox = inbox,
@@ -369,6 +370,6 @@ mcp_channel_http(struct event_base *base, const struct mcp_client_options *optio
 	};
 	TAILQ_INIT(&http->transfers);
 	if (legacy)
-		http_listen(&http->channel, NULL);
-	return &http->channel;
+		http_listen(&http->transport, NULL);
+	return &http->transport;
 }

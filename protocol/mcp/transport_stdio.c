@@ -12,8 +12,8 @@
 #define JUNK_SHOWN_BYTES 200
 #define STDERR_SHOWN_BYTES 600
 
-struct stdio_channel {
-	struct mcp_channel channel;
+struct stdio_transport {
+	struct mcp_transport transport;
 	struct mcp_inbox *inbox;
 	struct process *process; /* NULL once it is closed */
 	struct mcp_lines lines;
@@ -23,9 +23,9 @@ struct stdio_channel {
 };
 
 static void
-stdio_explain(struct mcp_channel *channel, struct error *err)
+stdio_explain(struct mcp_transport *transport, struct error *err)
 {
-	const struct stdio_channel *stdio = (struct stdio_channel *)channel;
+	const struct stdio_transport *stdio = (struct stdio_transport *)transport;
 	const struct buf *unfinished = &stdio->lines.input;
 	struct buf text = { 0 };
 	size_t length = stdio->stderr_tail.length;
@@ -41,7 +41,7 @@ stdio_explain(struct mcp_channel *channel, struct error *err)
 	while (length > 0 && isspace((unsigned char)stdio->stderr_tail.data[length - 1]))
 		length--;
 	if (length > 0) {
-		buf_puts(&text, "; its last words on stderr: ");
+		buf_puts(&text, "; its stderr ends with: ");
 		text_escape(&text, stdio->stderr_tail.data, length);
 	}
 	error_set(err, err->code, "%s%s", err->message, buf_text(&text));
@@ -49,16 +49,16 @@ stdio_explain(struct mcp_channel *channel, struct error *err)
 }
 
 static void
-close_for(struct stdio_channel *stdio, struct error *why)
+close_with_error(struct stdio_transport *stdio, struct error *why)
 {
 	process_free(stdio->process);
 	stdio->process = NULL;
-	stdio_explain(&stdio->channel, why);
-	mcp_inbox_add(stdio->inbox, MCP_NEWS_CLOSED, 0, 0, why);
+	stdio_explain(&stdio->transport, why);
+	mcp_inbox_add(stdio->inbox, MCP_EVENT_CLOSED, 0, 0, why);
 }
 
 static void
-read_line(struct stdio_channel *stdio, const char *line, size_t length)
+read_line(struct stdio_transport *stdio, const char *line, size_t length)
 {
 	json_t *messages = mcp_parse_messages(line, length);
 	struct error why;
@@ -77,14 +77,14 @@ read_line(struct stdio_channel *stdio, const char *line, size_t length)
 	} else if (stdio->junk_lines > JUNK_MAX_LINES) {
 		error_set(
 		    &why, ERR_FAILED, "it was stopped after %d lines of junk", JUNK_MAX_LINES);
-		close_for(stdio, &why);
+		close_with_error(stdio, &why);
 	}
 }
 
 static void
 on_output(void *arg, enum process_stream stream, const char *bytes, size_t length)
 {
-	struct stdio_channel *stdio = arg;
+	struct stdio_transport *stdio = arg;
 	struct error why;
 	const char *line;
 
@@ -108,7 +108,7 @@ on_output(void *arg, enum process_stream stream, const char *bytes, size_t lengt
 			    "it was stopped for a line of more than %zu MiB",
 			    MCP_MESSAGE_MAX_BYTES / MIB(1));
 			mcp_lines_clear(&stdio->lines);
-			close_for(stdio, &why);
+			close_with_error(stdio, &why);
 			break;
 		}
 	}
@@ -117,28 +117,28 @@ on_output(void *arg, enum process_stream stream, const char *bytes, size_t lengt
 static void
 on_exited(void *arg, int exit_code)
 {
-	struct stdio_channel *stdio = arg;
+	struct stdio_transport *stdio = arg;
 	struct error why;
 
 	on_output(stdio, PROCESS_STDOUT, "\n", 1);
 	if (stdio->process == NULL)
 		return;
 	error_set(&why, ERR_FAILED, "it exited with status %d", exit_code);
-	close_for(stdio, &why);
+	close_with_error(stdio, &why);
 }
 
 static void
-stdio_send(
-    struct mcp_channel *channel, json_int_t ticket, json_t *message, const json_t *headers UNUSED)
+stdio_send(struct mcp_transport *transport, json_int_t send_id, json_t *message,
+    const json_t *headers UNUSED)
 {
-	struct stdio_channel *stdio = (struct stdio_channel *)channel;
+	struct stdio_transport *stdio = (struct stdio_transport *)transport;
 	struct error why = { 0 };
 
 	if (stdio->process == NULL)
 		return;
 	if (process_unwritten(stdio->process) > MCP_MESSAGE_MAX_BYTES) {
 		error_set(&why, ERR_FAILED, "it has stopped reading its input");
-		close_for(stdio, &why);
+		close_with_error(stdio, &why);
 		return;
 	}
 	char *text = json_format(message);
@@ -147,20 +147,20 @@ stdio_send(
 	text[length] = '\n';
 	process_write(stdio->process, text, length + 1);
 	free(text);
-	if (ticket != 0 && rpc_kind_of(message) != RPC_REQUEST)
-		mcp_inbox_add(stdio->inbox, MCP_NEWS_ENDED, ticket, 0, &why);
+	if (send_id != 0 && rpc_kind_of(message) != RPC_REQUEST)
+		mcp_inbox_add(stdio->inbox, MCP_EVENT_ENDED, send_id, 0, &why);
 }
 
 static bool
-stdio_drop(struct mcp_channel *channel UNUSED, json_int_t ticket UNUSED)
+stdio_drop(struct mcp_transport *transport UNUSED, json_int_t send_id UNUSED)
 {
 	return true;
 }
 
 static void
-stdio_free(struct mcp_channel *channel)
+stdio_free(struct mcp_transport *transport)
 {
-	struct stdio_channel *stdio = (struct stdio_channel *)channel;
+	struct stdio_transport *stdio = (struct stdio_transport *)transport;
 
 	/* A server in a container is out of a signal's reach, and ends when its input does. */
 	if (stdio->process != NULL) {
@@ -174,23 +174,23 @@ stdio_free(struct mcp_channel *channel)
 	free(stdio);
 }
 
-struct mcp_channel *
-mcp_channel_stdio(const struct mcp_client_options *options, struct mcp_inbox *inbox)
+struct mcp_transport *
+mcp_transport_stdio(const struct mcp_client_options *options, struct mcp_inbox *inbox)
 {
-	struct stdio_channel *stdio = xmalloc(sizeof(*stdio));
+	struct stdio_transport *stdio = xmalloc(sizeof(*stdio));
 	struct process_options process = {
 		.pipe_stdin = true, .output = on_output, .exited = on_exited, .arg = stdio
 	};
 	struct error why;
 
-	*stdio = (struct stdio_channel){
-		.channel = { stdio_send, stdio_drop, NULL, stdio_explain, stdio_free },
+	*stdio = (struct stdio_transport){
+		.transport = { stdio_send, stdio_drop, NULL, stdio_explain, stdio_free },
 		.inbox = inbox,
 	};
 	stdio->process = options->spawn(&process, options->arg, &why);
 	if (stdio->process == NULL) {
 		why.code = ERR_UNREACHABLE;
-		close_for(stdio, &why);
+		close_with_error(stdio, &why);
 	}
-	return &stdio->channel;
+	return &stdio->transport;
 }

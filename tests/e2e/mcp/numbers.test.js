@@ -162,6 +162,7 @@ test("signalbox's own tools read any number as a number, and as nothing else", a
 test('a long result is relayed whole, and never if it is not JSON', async (t) => {
   const world = await newWorld(t);
   await world.hub({ policy: ALLOW_ALL });
+  // Only relayed bytes keep the lower case of \u001b, which jansson would print as \u001B.
   const long = 'a "módulo"\t\\ \u001b[0m\n'.repeat(4000);
   let body;
   await extension(t, world, 'app', (message, response) => void response.end(body));

@@ -3,19 +3,19 @@
 #include <event2/event.h>
 #include <string.h>
 
-#include "hub/api/router.h"
+#include "hub/api/metrics.h"
+#include "hub/api/notify.h"
+#include "hub/api/routes.h"
 #include "hub/audit/log.h"
 #include "hub/auth/tickets.h"
 #include "hub/auth/tokens.h"
-#include "hub/events.h"
+#include "hub/core/events.h"
+#include "hub/core/store.h"
 #include "hub/gate/approvals.h"
 #include "hub/gate/call.h"
 #include "hub/gate/policy_set.h"
-#include "hub/store.h"
-#include "hub/workspace/chat_stream.h"
-#include "hub/workspace/registry.h"
+#include "hub/proxy/backends.h"
 #include "lib/http/client.h"
-#include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/loop.h"
 #include "lib/os/process.h"
@@ -30,6 +30,7 @@
 struct service {
 	struct hub hub;
 	struct http_server *main, *remote;
+	struct notifier *notifier;
 	struct state_lock *lock;
 	struct timer *drain;
 	int flush_polls;
@@ -62,8 +63,7 @@ on_stop_signal(void *arg)
 	hub->stopping = true;
 	http_server_stop_listening(service->main);
 	http_server_stop_listening(service->remote);
-	chat_watches_end(hub, NULL, ERR_OUTCOME_UNKNOWN, "the hub is stopping");
-	calls_withdraw(hub, NULL, NULL, ERR_BUSY, "the hub is stopping");
+	events_publish(hub, &(struct hub_event){ EVENT_HUB_STOPPING });
 	if (calls_count(hub) > 0 && !hub->options->quiet)
 		log_line("finishing %zu call%s; signal again to stop at once", calls_count(hub),
 		    text_plural((long long)calls_count(hub)));
@@ -76,8 +76,7 @@ listen_on_loopback(struct service *service, struct error *err)
 	struct hub *hub = &service->hub;
 
 	hub->port = http_server_listen(service->main, "127.0.0.1", hub->options->port, err);
-	/* A machine may lack IPv6; but if another program holds ::1, "localhost" would reach that.
-	 */
+	/* A machine may lack IPv6; but if another program holds ::1, "localhost" reaches that. */
 	if (hub->port != -1 &&
 	    (http_server_listen(service->main, "::1", hub->port, err) != -1 ||
 		err->code != ERR_CONFLICT))
@@ -109,8 +108,8 @@ start(struct service *service, struct error *err)
 	struct hub *hub = &service->hub;
 	const char *state_dir = hub->options->state_dir;
 
-	if ((hub->policies = policies_load(hub->options, err)) == NULL ||
-	    listen_on_loopback(service, err) == -1 || listen_remotely(service, err) == -1 ||
+	if (backends_load_with_policies(hub, err) == -1 || listen_on_loopback(service, err) == -1 ||
+	    listen_remotely(service, err) == -1 ||
 	    (service->lock = state_lock_hub(state_dir, hub->port, err)) == NULL ||
 	    (hub->operator_token = tokens_operator(state_dir, err)) == NULL ||
 	    (hub->db = store_open(state_dir, err)) == NULL ||
@@ -128,15 +127,20 @@ start(struct service *service, struct error *err)
 int
 hub_run(const struct hub_options *options, struct error *err)
 {
-	struct service service = { .hub = { .options = options, .base = loop_new() } };
+	struct service service = {
+		.hub = { .options = options, .base = loop_new(), .routes = hub_routes }
+	};
 	struct hub *hub = &service.hub;
 	struct stop_signals *signals = stop_signals_new(hub->base, on_stop_signal, &service);
 
 	loop_allow_descriptors(DESCRIPTORS);
 	hub->http = http_client_new(hub->base);
-	hub->events = events_new(hub);
-	hub->approvals = approvals_new(hub);
-	hub->calls = calls_new();
+	hub->events = events_new();
+	hub->tickets = tickets_new(hub);
+	hub->approvals = approvals_new();
+	hub->calls = calls_new(hub);
+	metrics_start(hub);
+	service.notifier = options->notify ? notifier_new(hub) : NULL;
 	service.main = http_server_new(hub->base, router_accept_local, hub);
 	service.remote = http_server_new(hub->base, router_accept_remote, hub);
 	service.drain = timer_new(hub->base, on_drain_poll, &service);
@@ -148,11 +152,13 @@ hub_run(const struct hub_options *options, struct error *err)
 	http_server_free(service.main);
 	http_server_free(service.remote);
 	calls_free(hub);
-	tickets_free(hub);
+	notifier_free(service.notifier);
+	tickets_free(hub->tickets);
 	approvals_free(hub->approvals);
 	audit_free(hub->audit);
 	registry_free(hub->registry);
 	events_free(hub->events);
+	backends_free(hub->backends);
 	policies_free(hub->policies);
 	process_stop_all();
 	http_client_free(hub->http);

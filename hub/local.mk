@@ -1,39 +1,55 @@
 libhub_a_SOURCES = \
-	hub/events.c hub/events.h \
 	hub/hub.c hub/hub.h \
-	hub/metrics.c hub/metrics.h \
-	hub/store.c hub/store.h \
 	hub/api/agent_action.c hub/api/agent_action.h \
-	hub/api/chat.c hub/api/chat.h \
+	hub/api/approvals.c \
+	hub/api/audit.c \
+	hub/api/chat.c \
 	hub/api/console.c hub/api/console.h \
-	hub/api/editor.c hub/api/editor.h \
-	hub/api/explain.c hub/api/explain.h \
-	hub/api/models.c hub/api/models.h \
-	hub/api/openai.c hub/api/openai.h \
-	hub/api/openapi.c hub/api/openapi.h \
-	hub/api/router.c hub/api/router.h \
-	hub/api/rules.c hub/api/rules.h \
-	hub/api/terminals.c hub/api/terminals.h \
-	hub/api/tools.c hub/api/tools.h \
+	hub/api/editor.c \
+	hub/api/events.c \
+	hub/api/explain.c \
+	hub/api/metrics.c hub/api/metrics.h \
+	hub/api/models.c \
+	hub/api/notify.c hub/api/notify.h \
+	hub/api/openai.c \
+	hub/api/openapi.c \
+	hub/api/policy.c \
+	hub/api/register.c \
+	hub/api/routes.c hub/api/routes.h \
+	hub/api/terminals.c \
+	hub/api/tokens.c \
+	hub/api/tools.c \
+	hub/api/workspaces.c \
 	hub/audit/log.c hub/audit/log.h \
 	hub/audit/query.c hub/audit/query.h \
 	hub/audit/redact.c hub/audit/redact.h \
-	hub/auth/access.c hub/auth/access.h \
+	hub/auth/caller.c hub/auth/caller.h \
+	hub/auth/sessions.c hub/auth/sessions.h \
 	hub/auth/tickets.c hub/auth/tickets.h \
 	hub/auth/tokens.c hub/auth/tokens.h \
-	hub/exec/chat.c hub/exec/chat.h \
+	hub/core/context.c hub/core/context.h \
+	hub/core/events.c hub/core/events.h \
+	hub/core/reply.c hub/core/reply.h \
+	hub/core/store.c hub/core/store.h \
+	hub/exec/agent.c hub/exec/agent.h \
+	hub/exec/call_input.c hub/exec/call_input.h \
+	hub/exec/chat.c \
 	hub/exec/exec.c hub/exec/exec.h \
-	hub/exec/search.c hub/exec/search.h \
+	hub/exec/executors.c hub/exec/executors.h \
+	hub/exec/search.c \
 	hub/exec/server_start.c hub/exec/server_start.h \
 	hub/exec/server_tool.c hub/exec/server_tool.h \
+	hub/exec/workspace_list.c \
 	hub/gate/approvals.c hub/gate/approvals.h \
 	hub/gate/call.c hub/gate/call.h \
 	hub/gate/decision.c hub/gate/decision.h \
 	hub/gate/grants.c hub/gate/grants.h \
-	hub/gate/notify.c hub/gate/notify.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \
 	hub/gate/record.c hub/gate/record.h \
 	hub/gate/validate.c hub/gate/validate.h \
+	hub/http/access.c hub/http/access.h \
+	hub/http/router.c hub/http/router.h \
+	hub/mcp/message.c hub/mcp/message.h \
 	hub/mcp/reply.c hub/mcp/reply.h \
 	hub/mcp/server.c hub/mcp/server.h \
 	hub/mcp/subscriptions.c hub/mcp/subscriptions.h \
@@ -41,12 +57,12 @@ libhub_a_SOURCES = \
 	hub/mcp/tools_list.c hub/mcp/tools_list.h \
 	hub/mcp/validate.c hub/mcp/validate.h \
 	hub/proxy/backend.c hub/proxy/backend.h \
+	hub/proxy/backends.c hub/proxy/backends.h \
 	hub/proxy/proxy.c hub/proxy/proxy.h \
 	hub/proxy/upstream.c hub/proxy/upstream.h \
 	hub/proxy/version_bridge.c hub/proxy/version_bridge.h \
 	hub/workspace/agent_request.c hub/workspace/agent_request.h \
 	hub/workspace/chat_stream.c hub/workspace/chat_stream.h \
-	hub/workspace/register.c hub/workspace/register.h \
 	hub/workspace/registry.c hub/workspace/registry.h
 
 nodist_libhub_a_SOURCES = generated/openapi_shapes.c

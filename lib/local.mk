@@ -42,6 +42,8 @@ libbase_a_SOURCES = \
 	lib/os/process_options.h \
 	lib/os/process_tree.h \
 	lib/os/process_tree_linux.c \
+	lib/os/usage.h \
+	lib/os/usage_linux.c \
 	lib/os/worker.c lib/os/worker.h
 
 if HAVE_CMOCKA

@@ -10,7 +10,7 @@
  *   POST /inspect   the same, to run nothing          200 {preview?}, or an error, or 409 {facts}
  *   POST /operator  {tool, arguments}                 200 {result}, or an error
  *   POST /cancel    {id}, of a request to abandon     200, also if that has ended
- *   POST /ping                                        200, whatever the version
+ *   GET  /ping                                        200, whatever the version
  *
  * The first four carry `link_version`. The first three also carry `id`, a string that no other
  * request has, and `deadline`, after which the agent no longer begins to act. Times are

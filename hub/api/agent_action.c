@@ -1,12 +1,13 @@
 #include "hub/api/agent_action.h"
 
 #include "hub/workspace/agent_request.h"
-#include "protocol/link.h"
+#include "hub/workspace/chat_stream.h"
 #include "protocol/tools/catalog.h"
 
 struct relay {
 	struct http_request *http;
-	struct forward *forward;
+	struct agent_request *request;
+	bool is_bare;
 };
 
 static void
@@ -14,53 +15,76 @@ relay_free(void *arg)
 {
 	struct relay *relay = arg;
 
-	forward_cancel(relay->forward);
+	agent_request_cancel(relay->request);
 	free(relay);
 }
 
 static void
-on_reply(const struct forward_reply *reply, void *arg)
+on_reply(const struct call_reply *reply, void *arg)
 {
 	struct relay *relay = arg;
 
-	if (reply->ending == FORWARD_ANSWERED)
-		http_reply_json(relay->http, 200, json_incref(reply->body));
-	else if (reply->ending == FORWARD_WRONG_FACTS)
-		http_reply_errorf(
-		    relay->http, ERR_FAILED, "the agent gave an answer that makes no sense here");
+	if (reply->error != NULL)
+		http_reply_error(relay->http, reply->error);
 	else
-		http_reply_error(relay->http, &reply->error);
+		http_reply_json(relay->http, 200,
+		    relay->is_bare ? json_incref(reply->result)
+				   : json_build("{s:O}", "result", reply->result));
 	free(relay);
 }
 
-void
-relay_action(
-    const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s)
+/* Answers with `err` if `workspace` is NULL. */
+static void
+relay_start(const struct exchange *exchange, const struct workspace *workspace,
+    const struct error *err, json_t *message_take, double wait_s, bool is_bare)
 {
-	struct hub *hub = exchange->hub;
-	struct error err;
-	const struct workspace *workspace =
-	    registry_reach(hub->registry, &exchange->who, exchange->params[0], &err);
+	static const struct call_listener listener = { on_reply };
 
-	if (workspace != NULL && !workspace->checks_facts)
-		error_set(&err, ERR_NOT_FOUND,
-		    "the program that serves \"%s\" cannot do this; serve the folder with `signalbox agent`",
-		    workspace->name);
-	if (workspace == NULL || !workspace->checks_facts) {
-		json_decref(arguments_take);
-		http_reply_error(exchange->http, &err);
+	if (workspace == NULL) {
+		json_decref(message_take);
+		http_reply_error(exchange->http, err);
 		return;
 	}
 	struct relay *relay = xmalloc(sizeof(*relay));
-	relay->http = exchange->http;
-	relay->forward = forward_start(hub, workspace, LINK_OPERATOR,
-	    json_build("{s:s, s:o}", "tool", action, "arguments", arguments_take),
-	    hub->options->call_timeout_s + wait_s, on_reply, relay);
+
+	*relay = (struct relay){ .http = exchange->http, .is_bare = is_bare };
+	relay->request = agent_request_start(exchange->hub, workspace, LINK_OPERATOR, message_take,
+	    exchange->hub->options->call_timeout_s + wait_s, &listener, relay);
 	http_on_hangup(exchange->http, relay_free, relay);
 }
 
 void
-relay_poll(const struct exchange *exchange, const char *action, json_t *arguments_take)
+agent_action(
+    const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s)
+{
+	struct error err;
+	const struct workspace *workspace =
+	    registry_reach(exchange->hub->registry, &exchange->who, exchange->params[0], &err);
+
+	if (workspace != NULL && !workspace->is_our_agent) {
+		error_set(&err, ERR_NOT_FOUND,
+		    "the program that serves \"%s\" cannot do this; serve the folder with `signalbox agent`",
+		    workspace->name);
+		workspace = NULL;
+	}
+	relay_start(exchange, workspace, &err,
+	    json_build("{s:s, s:o}", "tool", action, "arguments", arguments_take), wait_s, false);
+}
+
+void
+agent_action_as_caller(
+    const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s)
+{
+	struct error err;
+	const struct workspace *workspace =
+	    chat_reach(exchange->hub, &exchange->who, exchange->params[0], &err);
+
+	relay_start(exchange, workspace, &err, chat_action(&exchange->who, action, arguments_take),
+	    wait_s, true);
+}
+
+void
+agent_action_poll(const struct exchange *exchange, const char *action, json_t *arguments_take)
 {
 	double since = 0, wait_s = 0;
 	struct error err;
@@ -73,5 +97,5 @@ relay_poll(const struct exchange *exchange, const char *action, json_t *argument
 	}
 	json_object_set_new(arguments_take, "since", json_integer((json_int_t)since));
 	json_object_set_new(arguments_take, "wait", json_real(wait_s));
-	relay_action(exchange, action, arguments_take, wait_s);
+	agent_action(exchange, action, arguments_take, wait_s);
 }

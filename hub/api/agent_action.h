@@ -1,15 +1,21 @@
-/* Passing an operator's action to an agent, and its answer back. It is no tool call: no policy
- * applies. */
+/*
+ * Passing an action to the agent of the workspace that the path names first, and its answer back.
+ * It is no tool call, so no policy applies. `wait_s` is on top of the call timeout.
+ */
 #ifndef HUB_API_AGENT_ACTION_H
 #define HUB_API_AGENT_ACTION_H
 
-#include "hub/api/router.h"
+#include "hub/http/router.h"
 
-/* The workspace is the path's first parameter. `wait_s` is on top of the call timeout. */
-void relay_action(
+/* For the operator's routes. It answers {result}. */
+void agent_action(
     const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s);
 
 /* The same for a long poll, whose arguments also get the query's `since` and `wait`. */
-void relay_poll(const struct exchange *exchange, const char *action, json_t *arguments_take);
+void agent_action_poll(const struct exchange *exchange, const char *action, json_t *arguments_take);
+
+/* For the chat's routes. The agent is told who is asking, and the answer is the bare result. */
+void agent_action_as_caller(
+    const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s);
 
 #endif

@@ -1,24 +1,23 @@
-#include "hub/api/chat.h"
-
+/* POST /api/chat, and the routes below a workspace's chats. */
 #include <string.h>
 
+#include "hub/api/agent_action.h"
+#include "hub/api/routes.h"
 #include "hub/auth/tickets.h"
 #include "hub/gate/approvals.h"
-#include "hub/workspace/agent_request.h"
 #include "hub/workspace/chat_stream.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "protocol/link.h"
+#include "protocol/chat.h"
 
 #define MAX_CURSOR 9e15
 #define CHAT "/api/workspaces/{name}/chats/{id}"
 
-/* A request that waits for an agent, with one of `forward` and `watch`. */
+/* A request that follows a chat. */
 struct client {
 	struct hub *hub;
 	struct http_request *http;
-	struct forward *forward;
-	struct chat_watch *watch;
+	struct chat_stream *stream;
 	struct timer *keep_alive;
 	bool is_operator;
 	bool streaming;
@@ -29,8 +28,7 @@ client_free(void *arg)
 {
 	struct client *client = arg;
 
-	forward_cancel(client->forward);
-	chat_watch_cancel(client->watch);
+	chat_stream_cancel(client->stream);
 	timer_free(client->keep_alive);
 	free(client);
 }
@@ -59,7 +57,7 @@ client_new(const struct exchange *exchange)
 static void
 client_wait(struct client *client, const struct error *err)
 {
-	if (client->watch != NULL || client->forward != NULL) {
+	if (client->stream != NULL) {
 		http_on_hangup(client->http, client_free, client);
 		return;
 	}
@@ -67,46 +65,11 @@ client_wait(struct client *client, const struct error *err)
 	client_free(client);
 }
 
+/* The route's `arg` names the action. */
 static void
-on_relayed(const struct forward_reply *reply, void *arg)
+relay(const struct exchange *exchange)
 {
-	struct client *client = arg;
-
-	client->forward = NULL;
-	if (reply->ending == FORWARD_ANSWERED)
-		http_reply_json(
-		    client->http, 200, json_incref(json_object_get(reply->body, "result")));
-	else if (reply->ending == FORWARD_WRONG_FACTS)
-		http_reply_errorf(
-		    client->http, ERR_FAILED, "the agent gave an answer that makes no sense here");
-	else
-		http_reply_error(client->http, &reply->error);
-	client_free(client);
-}
-
-void
-chat_relay(
-    const struct exchange *exchange, const char *action, json_t *arguments_take, double wait_s)
-{
-	struct hub *hub = exchange->hub;
-	struct client *client = client_new(exchange);
-	struct error err;
-	const struct workspace *workspace =
-	    chat_reach(hub, &exchange->who, exchange->params[0], &err);
-
-	if (workspace != NULL)
-		client->forward = forward_start(hub, workspace, LINK_OPERATOR,
-		    chat_action(&exchange->who, action, arguments_take),
-		    hub->options->call_timeout_s + wait_s, on_relayed, client);
-	else
-		json_decref(arguments_take);
-	client_wait(client, &err);
-}
-
-static void
-relay(const struct exchange *exchange, const char *action)
-{
-	chat_relay(exchange, action,
+	agent_action_as_caller(exchange, exchange->route->arg,
 	    json_build("{s:s*, s:s*, s:O*}", "chat_id", exchange->params[1], "message_id",
 		exchange->params[2], "body", exchange->body),
 	    0);
@@ -118,7 +81,7 @@ on_accepted(json_t *receipt, void *arg)
 	struct client *client = arg;
 
 	http_reply_json(client->http, 202, json_incref(receipt));
-	client->watch = NULL;
+	client->stream = NULL;
 	client_free(client);
 	return false;
 }
@@ -170,7 +133,7 @@ on_ended(json_t *answer, const struct error *err, void *arg)
 {
 	struct client *client = arg;
 
-	client->watch = NULL;
+	client->stream = NULL;
 	if (!client->streaming) {
 		http_reply_json(client->http, err != NULL ? error_code_status(err->code) : 200,
 		    json_incref(answer));
@@ -213,11 +176,11 @@ check_types(const json_t *body, struct error *err)
 }
 
 static int
-read_mode(const json_t *body, struct identity *who, struct error *err)
+read_mode(const json_t *body, struct caller *who, struct error *err)
 {
 	const char *mode = json_get_text(body, "mode");
 
-	if (mode != NULL && !tickets_mode_from_name(mode, &who->mode))
+	if (mode != NULL && !mode_from_name(mode, &who->mode))
 		return error_set(err, ERR_BAD_REQUEST, "\"mode\" must be auto, manual or bypass");
 	if (who->mode == MODE_BYPASS && who->role != ROLE_OPERATOR)
 		return error_set(err, ERR_FORBIDDEN,
@@ -231,12 +194,12 @@ send_message(const struct exchange *exchange)
 {
 	json_t *body = exchange->body;
 	struct client *client = client_new(exchange);
-	struct identity who = exchange->who;
+	struct caller who = exchange->who;
 	struct error err;
 
 	if (check_types(body, &err) == 0 && read_mode(body, &who, &err) == 0)
-		client->watch =
-		    chat_watch_message(exchange->hub, &who, json_get_text(body, "workspace"),
+		client->stream =
+		    chat_stream_message(exchange->hub, &who, json_get_text(body, "workspace"),
 			json_build(
 			    "{s:s*, s:O}", "chat_id", json_get_text(body, "chat_id"), "body", body),
 			json_get_bool(body, "stream", false)    ? &streamed
@@ -258,82 +221,44 @@ get_events(const struct exchange *exchange)
 	} else if (text_equal(follow, "true") || text_equal(follow, "1")) {
 		struct client *client = client_new(exchange);
 
-		client->watch =
-		    chat_watch_events(exchange->hub, &exchange->who, exchange->params[0],
+		client->stream =
+		    chat_stream_events(exchange->hub, &exchange->who, exchange->params[0],
 			exchange->params[1], (json_int_t)after, &streamed, client, &err);
 		client_wait(client, &err);
 	} else {
-		chat_relay(exchange, "chat_events",
+		agent_action_as_caller(exchange, "chat_events",
 		    json_build("{s:s, s:{s:I}}", "chat_id", exchange->params[1], "body", "after",
 			(json_int_t)after),
 		    0);
 	}
 }
 
+/* To know a ticket is proof enough to void it. */
 static void
-list_chats(const struct exchange *exchange)
+take_ticket_back(const struct exchange *exchange)
 {
-	relay(exchange, "chat_list");
-}
-
-static void
-get_chat(const struct exchange *exchange)
-{
-	relay(exchange, "chat_get");
-}
-
-static void
-update_chat(const struct exchange *exchange)
-{
-	relay(exchange, "chat_update");
-}
-
-static void
-delete_chat(const struct exchange *exchange)
-{
-	relay(exchange, "chat_delete");
-}
-
-static void
-stop_chat(const struct exchange *exchange)
-{
-	relay(exchange, "chat_stop");
-}
-
-static void
-switch_message(const struct exchange *exchange)
-{
-	relay(exchange, "chat_switch");
-}
-
-static void
-cancel_message(const struct exchange *exchange)
-{
-	relay(exchange, "chat_cancel");
-}
-
-static void
-get_menu(const struct exchange *exchange)
-{
-	relay(exchange, "chat_menu");
+	tickets_void(exchange->hub, json_get_text(exchange->body, "ticket"));
+	exchange_reply_status(exchange, "ok");
 }
 
 const struct route chat_routes[] = {
 	{ "POST", "/api/chat", ROLE_CALLER, HTTP_MAX_BODY_BYTES, send_message,
 	    "Send a message to a workspace's chat." },
-	{ "GET", "/api/workspaces/{name}/chats", ROLE_CALLER, 0, list_chats,
-	    "List your chats, newest first." },
-	{ "GET", CHAT, ROLE_CALLER, 0, get_chat, "Get a chat's state." },
-	{ "POST", CHAT, ROLE_CALLER, KIB(4), update_chat,
-	    "Rename a chat, or set its agent, model or effort." },
-	{ "DELETE", CHAT, ROLE_CALLER, 0, delete_chat, "Delete a chat." },
+	{ "GET", "/api/workspaces/{name}/chats", ROLE_CALLER, 0, relay,
+	    "List your chats, newest first.", "chat_list" },
+	{ "GET", CHAT, ROLE_CALLER, 0, relay, "Get a chat's state.", "chat_get" },
+	{ "POST", CHAT, ROLE_CALLER, KIB(4), relay,
+	    "Rename a chat, or set its agent, model or effort.", "chat_update" },
+	{ "DELETE", CHAT, ROLE_CALLER, 0, relay, "Delete a chat.", "chat_delete" },
 	{ "GET", CHAT "/events", ROLE_CALLER, 0, get_events, "Read or follow a chat's events." },
-	{ "POST", CHAT "/stop", ROLE_CALLER, 0, stop_chat, "Stop a chat's turn." },
-	{ "POST", CHAT "/pending/{message}", ROLE_CALLER, KIB(4), switch_message,
-	    "Switch a waiting message between steering and queued." },
-	{ "DELETE", CHAT "/pending/{message}", ROLE_CALLER, 0, cancel_message,
-	    "Cancel a waiting message." },
-	{ "GET", "/api/workspaces/{name}/chat-menu", ROLE_CALLER, 0, get_menu,
-	    "List a chat's agents and commands." },
+	{ "POST", CHAT "/stop", ROLE_CALLER, 0, relay, "Stop a chat's turn.", "chat_stop" },
+	{ "POST", CHAT "/pending/{message}", ROLE_CALLER, KIB(4), relay,
+	    "Switch a waiting message between steering and queued.", "chat_switch" },
+	{ "DELETE", CHAT "/pending/{message}", ROLE_CALLER, 0, relay, "Cancel a waiting message.",
+	    "chat_cancel" },
+	{ "GET", "/api/workspaces/{name}/chat-menu", ROLE_CALLER, 0, relay,
+	    "List a chat's agents and commands.", "chat_menu" },
+	{ "POST", CHAT_TICKET_RETURN_ROUTE, ROLE_AGENT, KIB(4), take_ticket_back,
+	    "Give back a chat's ticket; for agents." },
 	{ 0 },
 };

@@ -1,8 +1,7 @@
-#include "hub/api/explain.h"
-
-#include "hub/gate/decision.h"
+/* What the policy would say of a call. Nothing runs, and nothing is recorded. */
+#include "hub/api/routes.h"
+#include "hub/gate/policy_set.h"
 #include "hub/workspace/agent_request.h"
-#include "protocol/link.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_ROUNDS 8
@@ -11,63 +10,66 @@
 struct explanation {
 	struct hub *hub;
 	struct http_request *http;
-	struct gate_case subject;
+	struct call_input input;
 	bool is_valid_call; /* a bare command, without a terminal, can be explained too */
 	int rounds;
-	struct forward *forward;
+	struct agent_request *request;
 };
 
-static void on_inspected(const struct forward_reply *reply, void *arg);
+static void on_inspected(const struct call_reply *reply, void *arg);
 
 static void
 explanation_free(void *arg)
 {
 	struct explanation *explanation = arg;
 
-	forward_cancel(explanation->forward);
-	case_clear(&explanation->subject);
+	agent_request_cancel(explanation->request);
+	call_input_clear(&explanation->input);
 	free(explanation);
 }
 
 static void
 judge(struct explanation *explanation, bool confirmed)
 {
-	struct gate_case *subject = &explanation->subject;
+	static const struct call_listener listener = { on_inspected };
+	struct call_input *input = &explanation->input;
 	const struct workspace *workspace =
-	    registry_find(explanation->hub->registry, subject->workspace);
+	    registry_find(explanation->hub->registry, input->workspace);
 	struct judgement judgement = { 0 };
 
-	if (workspace == NULL || ++explanation->rounds > MAX_ROUNDS)
-		subject->facts_checked = false;
-	case_judge(explanation->hub, subject, &judgement);
-	if (confirmed || !subject->facts_checked || json_object_size(judgement.facts) == 0) {
+	if (workspace == NULL || workspace->link_version != LINK_VERSION ||
+	    ++explanation->rounds > MAX_ROUNDS)
+		input->facts_checked = false;
+	policies_judge(explanation->hub, input, &judgement);
+	if (confirmed || !input->facts_checked || json_object_size(judgement.facts) == 0) {
 		http_reply_json(explanation->http, 200, judgement_to_json(&judgement));
 		explanation_free(explanation);
 	} else {
 		json_t *message = explanation->is_valid_call
-		    ? forward_message(workspace, subject->who.name, subject->tool_name,
-			  subject->arguments, judgement.facts)
+		    ? agent_call_message(workspace, input->who.name, input->tool_name,
+			  input->arguments, judgement.facts)
 		    : json_build("{s:O}", "facts", judgement.facts);
-		explanation->forward = forward_start(explanation->hub, workspace, LINK_INSPECT,
-		    message, INSPECT_TIMEOUT_S, on_inspected, explanation);
+		explanation->request = agent_request_start(explanation->hub, workspace,
+		    LINK_INSPECT, message, INSPECT_TIMEOUT_S, &listener, explanation);
 	}
 	judgement_clear(&judgement);
 }
 
 /* With an unknown terminal the paths can still be checked, and with no agent nothing can. */
 static void
-on_inspected(const struct forward_reply *reply, void *arg)
+on_inspected(const struct call_reply *reply, void *arg)
 {
 	struct explanation *explanation = arg;
 
-	explanation->forward = NULL;
-	if (reply->ending == FORWARD_WRONG_FACTS)
-		case_learn(&explanation->subject, json_object_get(reply->body, "facts"));
-	else if (reply->ending == FORWARD_FAILED && explanation->is_valid_call)
+	explanation->request = NULL;
+	if (reply->facts != NULL)
+		call_input_learn(&explanation->input, reply->facts);
+	else if (reply->error != NULL && reply->outcome == OUTCOME_DONE &&
+	    explanation->is_valid_call)
 		explanation->is_valid_call = false;
-	else if (reply->ending != FORWARD_ANSWERED)
-		explanation->subject.facts_checked = false;
-	judge(explanation, reply->ending == FORWARD_ANSWERED);
+	else if (reply->error != NULL)
+		explanation->input.facts_checked = false;
+	judge(explanation, reply->error == NULL);
 }
 
 static int
@@ -92,7 +94,7 @@ check_question(const struct exchange *exchange, struct error *err)
 		return error_set(err, ERR_FORBIDDEN,
 		    "only the operator may ask on another caller's behalf; leave \"caller\" out");
 	const char *workspace = json_get_text(body, "workspace");
-	if (workspace != NULL && !access_sees_workspace(&exchange->who, workspace))
+	if (workspace != NULL && !caller_sees_workspace(&exchange->who, workspace))
 		return registry_reach(exchange->hub->registry, &exchange->who, workspace, err) ==
 			NULL
 		    ? -1
@@ -107,7 +109,7 @@ explain(const struct exchange *exchange)
 		   *name = json_get_text(exchange->body, "workspace");
 	const char *caller = json_get_text(exchange->body, "caller");
 	json_t *given = json_object_get(exchange->body, "arguments");
-	struct identity who = exchange->who;
+	struct caller who = exchange->who;
 	struct error err;
 
 	if (check_question(exchange, &err) == -1) {
@@ -125,12 +127,12 @@ explain(const struct exchange *exchange)
 		arguments = given != NULL ? json_incref(given) : json_object();
 	if (caller != NULL)
 		snprintf(who.name, sizeof(who.name), "%s", caller);
-	case_init(&explanation->subject, &who, tool_name, arguments,
+	call_input_init(&explanation->input, &who, tool_name, arguments,
 	    registry_find(exchange->hub->registry, name));
 	json_decref(arguments);
 	/* Rules may name a workspace that is not open just now. */
-	if (explanation->subject.workspace == NULL)
-		explanation->subject.workspace = xstrdup_or_null(name);
+	if (explanation->input.workspace == NULL)
+		explanation->input.workspace = xstrdup_or_null(name);
 	http_on_hangup(exchange->http, explanation_free, explanation);
 	judge(explanation, false);
 }

@@ -1,6 +1,6 @@
-#include "hub/api/models.h"
-
-#include "hub/api/chat.h"
+/* A workspace's models and model servers. Its agent does the work; the hub keeps no key. */
+#include "hub/api/agent_action.h"
+#include "hub/api/routes.h"
 #include "lib/text.h"
 
 /* As long as the agent waits for a list, and for a model to load. */
@@ -12,37 +12,38 @@ list_models(const struct exchange *exchange)
 {
 	bool fresh = text_equal(http_query(exchange->http, "fresh"), "true");
 
-	chat_relay(exchange, "models_list", json_build("{s:b}", "fresh", fresh), LIST_WAIT_S);
+	agent_action_as_caller(
+	    exchange, "models_list", json_build("{s:b}", "fresh", fresh), LIST_WAIT_S);
 }
 
 static void
 load_model(const struct exchange *exchange)
 {
-	chat_relay(exchange, "models_load", json_incref(exchange->body), LOAD_WAIT_S);
+	agent_action_as_caller(exchange, "models_load", json_incref(exchange->body), LOAD_WAIT_S);
 }
 
 static void
 eject_model(const struct exchange *exchange)
 {
-	chat_relay(exchange, "models_eject", json_incref(exchange->body), LOAD_WAIT_S);
+	agent_action_as_caller(exchange, "models_eject", json_incref(exchange->body), LOAD_WAIT_S);
 }
 
 static void
 list_servers(const struct exchange *exchange)
 {
-	chat_relay(exchange, "model_servers_list", json_object(), 0);
+	agent_action_as_caller(exchange, "model_servers_list", json_object(), 0);
 }
 
 static void
 set_server(const struct exchange *exchange)
 {
-	chat_relay(exchange, "model_servers_set", json_incref(exchange->body), 0);
+	agent_action_as_caller(exchange, "model_servers_set", json_incref(exchange->body), 0);
 }
 
 static void
 remove_server(const struct exchange *exchange)
 {
-	chat_relay(exchange, "model_servers_remove",
+	agent_action_as_caller(exchange, "model_servers_remove",
 	    json_build("{s:o}", "name", json_text(exchange->params[1])), 0);
 }
 

@@ -1,8 +1,7 @@
-#include "hub/api/openai.h"
-
+/* The chat behind OpenAI's API: each workspace is a model. */
 #include <string.h>
 
-#include "hub/api/chat.h"
+#include "hub/api/routes.h"
 #include "hub/workspace/chat_stream.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
@@ -15,7 +14,7 @@
 
 struct completion_request {
 	struct http_request *http;
-	struct chat_watch *watch;
+	struct chat_stream *stream;
 	struct timer *keep_alive;
 	json_t *head; /* what every chunk repeats */
 	bool wants_stream, wants_usage, streaming;
@@ -29,7 +28,7 @@ request_free(void *arg)
 {
 	struct completion_request *request = arg;
 
-	chat_watch_cancel(request->watch);
+	chat_stream_cancel(request->stream);
 	timer_free(request->keep_alive);
 	json_decref(request->head);
 	buf_free(&request->text);
@@ -166,8 +165,7 @@ usage_of(const struct completion_request *request)
 	    request->used_tokens);
 }
 
-/* The reply is the last answer, trimmed, with any remark of the chat's own; or a command's output.
- */
+/* The reply is the last answer, trimmed, with any remark of the chat's; or a command's output. */
 static void
 finish_stream(struct completion_request *request, const char *reply, const char *finish)
 {
@@ -195,7 +193,7 @@ on_ended(json_t *answer, const struct error *err, void *arg)
 	const char *reply = json_get_text(answer, "reply"),
 		   *finish = request->was_cut ? "length" : "stop";
 
-	request->watch = NULL;
+	request->stream = NULL;
 	if (err != NULL && !request->streaming) {
 		reply_error(request->http, err);
 	} else if (err != NULL) {
@@ -315,10 +313,10 @@ complete(const struct exchange *exchange)
 		    json_get_bool(json_object_get(body, "stream_options"), "include_usage", false),
 	};
 	free(id);
-	request->watch =
-	    chat_watch_message(exchange->hub, &exchange->who, json_get_text(body, "model"),
+	request->stream =
+	    chat_stream_message(exchange->hub, &exchange->who, json_get_text(body, "model"),
 		read_messages(json_object_get(body, "messages")), &listener, request, &err);
-	if (request->watch == NULL) {
+	if (request->stream == NULL) {
 		on_ended(NULL, &err, request);
 		return;
 	}

@@ -1,9 +1,12 @@
-#include "hub/api/openapi.h"
-
+/*
+ * GET /api/openapi.json. The route tables and the tool catalog give every operation, and
+ * openapi_shapes.json adds the queries, bodies and answers that a table does not hold.
+ */
 #include <ctype.h>
 #include <string.h>
 
 #include "config.h"
+#include "hub/api/routes.h"
 #include "lib/buf.h"
 #include "protocol/tools/arguments.h"
 
@@ -157,7 +160,7 @@ describe_api(const struct exchange *exchange)
 	const struct route *table;
 	const struct tool *tool;
 
-	for (size_t i = 0; (table = router_table_at(i)) != NULL; i++)
+	for (size_t i = 0; (table = hub_routes[i]) != NULL; i++)
 		for (const struct route *route = table; route->path != NULL; route++)
 			if (route->summary != NULL)
 				add_route(paths, route, json_object_get(source, "routes"));

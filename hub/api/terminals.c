@@ -1,6 +1,6 @@
-#include "hub/api/terminals.h"
-
+/* The operator's own view of a terminal: its bytes, typing, and its size. */
 #include "hub/api/agent_action.h"
+#include "hub/api/routes.h"
 
 static json_t *
 for_terminal(const struct exchange *exchange, json_t *arguments)
@@ -12,33 +12,33 @@ for_terminal(const struct exchange *exchange, json_t *arguments)
 static void
 read_output(const struct exchange *exchange)
 {
-	relay_poll(exchange, "terminal_output", for_terminal(exchange, json_object()));
+	agent_action_poll(exchange, "terminal_output", for_terminal(exchange, json_object()));
 }
 
 static void
 type_input(const struct exchange *exchange)
 {
-	relay_action(
+	agent_action(
 	    exchange, "terminal_type", for_terminal(exchange, json_incref(exchange->body)), 0);
 }
 
 static void
 resize(const struct exchange *exchange)
 {
-	relay_action(
+	agent_action(
 	    exchange, "terminal_resize", for_terminal(exchange, json_incref(exchange->body)), 0);
 }
 
 static void
 list_terminals(const struct exchange *exchange)
 {
-	relay_action(exchange, "terminal_list", json_object(), 0);
+	agent_action(exchange, "terminal_list", json_object(), 0);
 }
 
 static void
 kill_terminal(const struct exchange *exchange)
 {
-	relay_action(exchange, "terminal_kill", for_terminal(exchange, json_object()), 0);
+	agent_action(exchange, "terminal_kill", for_terminal(exchange, json_object()), 0);
 }
 
 const struct route terminal_routes[] = {

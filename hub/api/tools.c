@@ -1,9 +1,9 @@
-#include "hub/api/tools.h"
-
+/* Calling tools over plain HTTP. */
 #include <string.h>
 
+#include "hub/api/routes.h"
 #include "hub/gate/call.h"
-#include "hub/mcp/tools_call.h"
+#include "hub/mcp/tools_list.h"
 
 struct tool_request {
 	struct http_request *http;
@@ -30,30 +30,30 @@ on_held(const json_t *approval, void *arg)
 }
 
 static void
-reply(struct tool_request *request, const struct call_ending *ending)
+answer(struct tool_request *request, const struct call_reply *reply)
 {
-	bool failed = ending->result == NULL;
-	json_t *answer =
-	    failed ? json_from_error(ending->error) : json_build("{s:O}", "result", ending->result);
+	bool failed = reply->error != NULL;
+	json_t *body =
+	    failed ? json_from_error(reply->error) : json_build("{s:O}", "result", reply->result);
 
-	if (ending->unanswered)
-		json_object_set_new(answer, "unanswered", json_true());
+	if (reply->unanswered)
+		json_object_set_new(body, "unanswered", json_true());
 	if (!request->wants_events) {
 		http_reply_json(
-		    request->http, failed ? error_code_status(ending->error->code) : 200, answer);
+		    request->http, failed ? error_code_status(reply->error->code) : 200, body);
 		return;
 	}
 	if (!request->streaming)
 		http_stream_start(request->http);
-	http_stream_event(request->http, failed ? "error" : "result", answer);
+	http_stream_event(request->http, failed ? "error" : "result", body);
 	http_stream_end(request->http);
-	json_decref(answer);
+	json_decref(body);
 }
 
 static void
-on_done(const struct call_ending *ending, void *request)
+on_done(const struct call_reply *reply, void *request)
 {
-	reply(request, ending);
+	answer(request, reply);
 	free(request);
 }
 
@@ -69,7 +69,7 @@ on_hangup(void *arg)
 static void
 call_tool(const struct exchange *exchange)
 {
-	static const struct call_listener listener = { on_held, on_done };
+	static const struct call_listener listener = { on_done, on_held };
 	const char *accept = http_header(exchange->http, "Accept");
 	struct tool_request *request = xmalloc(sizeof(*request));
 	struct error err;
@@ -87,19 +87,18 @@ call_tool(const struct exchange *exchange)
 	if (request->call != NULL)
 		http_on_hangup(exchange->http, on_hangup, request);
 	else
-		on_done(&(struct call_ending){ .error = &err }, request);
+		on_done(&(struct call_reply){ .error = &err }, request);
 }
 
 static void
 list_tools(const struct exchange *exchange)
 {
-	exchange_reply(
-	    exchange, json_build("{s:o}", "tools", mcp_tools_list(exchange, false)), NULL);
+	exchange_reply_list(exchange, "tools", mcp_tools_list(exchange, false), NULL);
 }
 
 const struct route tool_routes[] = {
 	{ "POST", "/api/workspaces/{name}/tools/{tool}", ROLE_CALLER, HTTP_MAX_BODY_BYTES,
-	    call_tool, "Call a tool, through the policy." },
+	    call_tool, "Call a tool, through the policy.", .takes_tickets = true },
 	{ "GET", "/api/tools", ROLE_CALLER, 0, list_tools, "List the tools with their arguments." },
 	{ 0 },
 };

@@ -2,10 +2,9 @@
 
 #include <sys/queue.h>
 
-#include "hub/audit/query.h"
-#include "hub/events.h"
+#include "hub/core/events.h"
+#include "hub/core/store.h"
 #include "lib/clock.h"
-#include "lib/db/db.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -36,14 +35,19 @@ struct audit {
 	struct timer *timer;
 };
 
+static bool
+has_outcome(const json_t *entry, enum outcome outcome)
+{
+	return text_equal(json_get_text(entry, "outcome"), outcome_name(outcome));
+}
+
 static int
 write_entry(struct db *db, const json_t *entry, struct error *err)
 {
 	/* A call that ran had all else on record before it was sent. */
-	if (text_equal(json_get_text(entry, "outcome"), OUTCOME_DONE))
+	if (has_outcome(entry, OUTCOME_DONE))
 		return db_run(db, err,
-		    "UPDATE audit SET outcome = '" OUTCOME_DONE
-		    "', error = ?, duration_ms = ? WHERE id = ?",
+		    "UPDATE audit SET outcome = 'done', error = ?, duration_ms = ? WHERE id = ?",
 		    "sii", json_get_text(entry, "error"),
 		    (int64_t)json_get_integer(entry, "duration_ms", 0),
 		    (int64_t)json_get_integer(entry, "id", 0));
@@ -122,17 +126,32 @@ write_free(struct audit_write *write)
 	free(write);
 }
 
-static void
-publish(struct audit *audit, const json_t *entry)
+json_t *
+audit_decode(json_t *rows)
 {
-	const char *outcome = json_get_text(entry, "outcome");
-	bool is_open = text_equal(outcome, OUTCOME_PENDING) || text_equal(outcome, OUTCOME_RUNNING);
+	store_decode_time(rows, "time");
+	store_decode_json(rows, "arguments");
+	store_decode_json(rows, "context");
+	return rows;
+}
 
-	if (!events_wanted(audit->hub) || json_get_bool(entry, "published", false))
+static void
+publish(struct audit *audit, json_t *entry)
+{
+	bool is_open = has_outcome(entry, OUTCOME_PENDING) || has_outcome(entry, OUTCOME_RUNNING);
+
+	if (!events_wanted(audit->hub, EVENT_CALL_RECORDED) ||
+	    json_get_bool(entry, "published", false))
 		return;
+	json_t *rows = audit_decode(json_build("[o]", json_copy(entry)));
+
+	events_publish(audit->hub,
+	    &(struct hub_event){ EVENT_CALL_RECORDED,
+		is_open ? json_get_text(entry, "outcome") : "ended", json_array_get(rows, 0) });
+	json_decref(rows);
 	/* An entry that is queued twice ends only once. */
-	events_publish(audit->hub, "call", is_open ? outcome : "ended", audit_present(entry));
-	json_object_set_new((json_t *)entry, "published", json_boolean(!is_open));
+	if (!is_open)
+		json_object_set_new(entry, "published", json_true());
 }
 
 void
@@ -182,8 +201,8 @@ recover(struct audit *audit, struct error *err)
 	json_decref(rows);
 	return db_run(audit->hub->db, err,
 	    "UPDATE audit SET error = 'the hub ended during the call', outcome = "
-	    "iif(outcome = '" OUTCOME_PENDING "', '" OUTCOME_NOT_SENT "', '" OUTCOME_UNKNOWN "') "
-	    "WHERE outcome IN ('" OUTCOME_PENDING "', '" OUTCOME_RUNNING "')",
+	    "iif(outcome = 'pending', 'not_sent', 'unknown') "
+	    "WHERE outcome IN ('pending', 'running')",
 	    "");
 }
 

@@ -5,14 +5,8 @@
 #ifndef HUB_AUDIT_LOG_H
 #define HUB_AUDIT_LOG_H
 
-#include "hub/hub.h"
-
-/* An entry's outcome. The first two are open, and are closed at the next start after a crash. */
-#define OUTCOME_PENDING "pending" /* nothing has been sent yet */
-#define OUTCOME_RUNNING "running"
-#define OUTCOME_NOT_SENT "not_sent"
-#define OUTCOME_DONE "done"
-#define OUTCOME_UNKNOWN "unknown"
+#include "hub/core/context.h"
+#include "hub/core/reply.h"
 
 struct audit_write;
 
@@ -32,6 +26,10 @@ void audit_cancel(struct audit_write *write);
 
 /* Writes the entry with the next commit, which comes within a moment. */
 void audit_update(struct audit *audit, json_t *entry);
+
+/* Turns rows of the table into entries as the API shows them, and returns `rows`, which may be
+ * NULL. */
+json_t *audit_decode(json_t *rows);
 
 /* Commits what is queued, for a reader. */
 void audit_flush(struct audit *audit);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/http/url.h"
+#include "hub/core/events.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
@@ -13,37 +13,14 @@
 struct ticket {
 	struct ticket *next; /* from the newest to the oldest */
 	struct digest digest;
-	struct identity who;
+	struct caller who;
 	char *workspace, *holder; /* the secret of the agent that got it */
 	bool confirmed;
 };
 
-static const struct {
-	const char *name;
-	int strictness;
-} modes[] = {
-	[MODE_BYPASS] = { "bypass", 0 },
-	[MODE_AUTO] = { "auto", 1 },
-	[MODE_MANUAL] = { "manual", 2 },
+struct tickets {
+	struct ticket *newest;
 };
-
-const char *
-tickets_mode_name(enum call_mode mode)
-{
-	return modes[mode].name;
-}
-
-bool
-tickets_mode_from_name(const char *name, enum call_mode *mode)
-{
-	for (size_t i = 0; i < COUNT_OF(modes); i++) {
-		if (text_equal(name, modes[i].name)) {
-			*mode = (enum call_mode)i;
-			return true;
-		}
-	}
-	return false;
-}
 
 static void
 drop(struct ticket **link)
@@ -56,12 +33,52 @@ drop(struct ticket **link)
 	free(ticket);
 }
 
+static bool
+is_voided_by(const struct ticket *ticket, const struct hub_event *event)
+{
+	if (event->kind == EVENT_CALLER_REVOKED)
+		return text_equal(ticket->who.name, event->name);
+	return text_equal(ticket->workspace, event->name) &&
+	    !secret_equal(ticket->holder, event->secret);
+}
+
+static void
+on_event(const struct hub_event *event, void *arg)
+{
+	struct tickets *tickets = arg;
+
+	for (struct ticket **link = &tickets->newest; *link != NULL;)
+		if (is_voided_by(*link, event))
+			drop(link);
+		else
+			link = &(*link)->next;
+}
+
+struct tickets *
+tickets_new(struct hub *hub)
+{
+	struct tickets *tickets = xcalloc(1, sizeof(*tickets));
+
+	events_subscribe(hub,
+	    EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REGISTERED | EVENT_WORKSPACE_REMOVED, on_event,
+	    tickets);
+	return tickets;
+}
+
+void
+tickets_free(struct tickets *tickets)
+{
+	while (tickets->newest != NULL)
+		drop(&tickets->newest);
+	free(tickets);
+}
+
 /* The link to the ticket, or the list's last link, which is NULL. */
 static struct ticket **
 find(struct hub *hub, const char *text)
 {
 	struct digest digest = secret_digest(text != NULL ? text : "");
-	struct ticket **link = &hub->tickets;
+	struct ticket **link = &hub->tickets->newest;
 
 	while (*link != NULL && strcmp((*link)->digest.text, digest.text) != 0)
 		link = &(*link)->next;
@@ -69,24 +86,12 @@ find(struct hub *hub, const char *text)
 }
 
 static bool
-holder_is_gone(struct hub *hub, const struct ticket *ticket)
-{
-	const struct workspace *workspace = registry_find(hub->registry, ticket->workspace);
-
-	return workspace == NULL || !secret_equal(workspace->secret, ticket->holder);
-}
-
-static bool
 make_room(struct hub *hub)
 {
-	struct ticket **link = &hub->tickets, **oldest_unconfirmed = NULL;
+	struct ticket **link = &hub->tickets->newest, **oldest_unconfirmed = NULL;
 	size_t count = 0;
 
 	while (*link != NULL) {
-		if (holder_is_gone(hub, *link)) {
-			drop(link);
-			continue;
-		}
 		if (!(*link)->confirmed)
 			oldest_unconfirmed = link;
 		link = &(*link)->next;
@@ -98,7 +103,7 @@ make_room(struct hub *hub)
 }
 
 char *
-tickets_issue(struct hub *hub, const struct identity *who, const struct workspace *workspace,
+tickets_issue(struct hub *hub, const struct caller *who, const char *workspace, const char *holder,
     struct error *err)
 {
 	if (!make_room(hub)) {
@@ -110,15 +115,15 @@ tickets_issue(struct hub *hub, const struct identity *who, const struct workspac
 	char *text = secret_new(TICKET_PREFIX, 40);
 
 	*ticket = (struct ticket){
-		.next = hub->tickets,
+		.next = hub->tickets->newest,
 		.digest = secret_digest(text),
 		.who = *who,
-		.workspace = xstrdup(workspace->name),
-		.holder = xstrdup(workspace->secret),
+		.workspace = xstrdup(workspace),
+		.holder = xstrdup(holder),
 	};
 	/* A model never acts as the operator, whoever writes to it. */
 	ticket->who.role = ROLE_CALLER;
-	hub->tickets = ticket;
+	hub->tickets->newest = ticket;
 	return text;
 }
 
@@ -140,70 +145,25 @@ tickets_void(struct hub *hub, const char *text)
 		drop(link);
 }
 
-void
-tickets_void_callers(struct hub *hub, const char *caller)
-{
-	for (struct ticket **link = &hub->tickets; *link != NULL;)
-		if (text_equal((*link)->who.name, caller))
-			drop(link);
-		else
-			link = &(*link)->next;
-}
-
-void
-tickets_free(struct hub *hub)
-{
-	while (hub->tickets != NULL)
-		drop(&hub->tickets);
-}
-
-/* Only the plain spelling of the path is taken. A chat cannot delegate, so delegation cannot loop.
- */
+/* A chat cannot delegate, so delegation cannot loop. */
 static bool
-is_good_for(const struct ticket *ticket, const struct http_request *request)
+is_good_for(const struct ticket *ticket, const char *workspace, const struct tool *tool)
 {
-	char *name = url_encode(ticket->workspace),
-	     *prefix = xasprintf("/api/workspaces/%s/tools/", name);
-	const char *path = http_path(request);
-	const struct tool *tool =
-	    text_starts_with(path, prefix) ? catalog_find(path + strlen(prefix)) : NULL;
-
-	free(prefix);
-	free(name);
-	return tool != NULL && (tool->traits & TOOL_NO_WORKSPACE) == 0 &&
-	    !text_equal(tool->name, CHAT_TOOL);
+	return text_equal(ticket->workspace, workspace) && tool != NULL &&
+	    (tool->traits & TOOL_NO_WORKSPACE) == 0 && !text_equal(tool->name, CHAT_TOOL);
 }
 
 int
-tickets_identify(
-    struct hub *hub, const struct http_request *request, struct identity *who, struct error *err)
+tickets_identify(struct hub *hub, const char *text, const char *workspace, const char *tool,
+    struct caller *who, struct error *err)
 {
-	const struct ticket *ticket = *find(hub, http_bearer(request));
-	enum call_mode asked;
+	const struct ticket *ticket = *find(hub, text);
 
-	if (ticket == NULL || holder_is_gone(hub, ticket))
+	if (ticket == NULL)
 		return error_set(err, ERR_UNAUTHORIZED, "this ticket's turn has ended");
-	if (!is_good_for(ticket, request))
+	if (!is_good_for(ticket, workspace, catalog_find(tool)))
 		return error_set(err, ERR_FORBIDDEN,
 		    "a chat's ticket is good only for the tools of its own workspace");
 	*who = ticket->who;
-	if (tickets_mode_from_name(http_header(request, CHAT_MODE_HEADER), &asked) &&
-	    modes[asked].strictness > modes[who->mode].strictness)
-		who->mode = asked;
-	who->read_only |= http_header(request, CHAT_READ_ONLY_HEADER) != NULL;
 	return 0;
 }
-
-/* To know a ticket is proof enough to void it. */
-static void
-take_back(const struct exchange *exchange)
-{
-	tickets_void(exchange->hub, json_get_text(exchange->body, "ticket"));
-	exchange_reply_status(exchange, "ok");
-}
-
-const struct route ticket_routes[] = {
-	{ "POST", CHAT_TICKET_RETURN_ROUTE, ROLE_AGENT, KIB(4), take_back,
-	    "Give back a chat's ticket; for agents." },
-	{ 0 },
-};

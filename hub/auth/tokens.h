@@ -2,16 +2,24 @@
 #ifndef HUB_AUTH_TOKENS_H
 #define HUB_AUTH_TOKENS_H
 
-#include "hub/api/router.h"
+#include "hub/auth/caller.h"
+
+#define TOKEN_REVOKED "the caller's token was revoked"
 
 /* Reads operator.token, or creates it. */
 char *tokens_operator(const char *state_dir, struct error *err);
 
-int tokens_identify(struct hub *hub, const char *token, struct identity *who, struct error *err);
+int tokens_identify(struct hub *hub, const char *token, struct caller *who, struct error *err);
 
 /* Whether a hub started on that state folder would not know it. False if one runs, or for NULL. */
 bool tokens_is_foreign(const char *state_dir, const char *token);
 
-extern const struct route token_routes[];
+/* Makes a token from {name, workspace?, backend?, agent?}. The caller frees it. */
+char *tokens_add(struct hub *hub, json_t *wanted, struct error *err);
+
+json_t *tokens_list(struct hub *hub, struct error *err);
+
+/* All that the token had goes with it, so that a later token of that name starts with nothing. */
+int tokens_revoke(struct hub *hub, const char *name, struct error *err);
 
 #endif

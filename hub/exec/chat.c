@@ -1,30 +1,22 @@
-#include "hub/exec/chat.h"
-
+/* workspace_chat: a message to the workspace's chat, followed to its answer. */
+#include "hub/exec/agent.h"
+#include "hub/exec/executors.h"
 #include "hub/workspace/chat_stream.h"
 #include "lib/clock.h"
 
 #define PROGRESS_GAP_S 1
 
-struct chat_tool {
-	struct chat_watch *watch;
+struct chat_call {
+	struct execution *execution;
+	struct chat_stream *stream;
 	double reported_s;
-	const struct chat_tool_listener *listener;
-	void *arg;
 };
-
-void
-chat_tool_cancel(struct chat_tool *call)
-{
-	if (call != NULL)
-		chat_watch_cancel(call->watch);
-	free(call);
-}
 
 /* An MCP client that hears of progress keeps waiting, and a local model is slow. */
 static void
 on_event(json_t *event, void *arg)
 {
-	struct chat_tool *call = arg;
+	struct chat_call *call = arg;
 	const char *tool = json_get_text(event, "tool");
 
 	if (clock_steady_s() - call->reported_s < PROGRESS_GAP_S)
@@ -33,48 +25,72 @@ on_event(json_t *event, void *arg)
 	json_t *report =
 	    json_build("{s:s}", "message", tool != NULL ? tool : "The model is at work.");
 	call->reported_s = clock_steady_s();
-	call->listener->progress(report, call->arg);
+	exec_listener.progress(report, call->execution);
 	json_decref(report);
+}
+
+static enum outcome
+outcome_of(const struct error *err, bool has_begun)
+{
+	if (err->code == ERR_OUTCOME_UNKNOWN || err->code == ERR_TIMEOUT)
+		return OUTCOME_UNKNOWN;
+	return err->code == ERR_UNREACHABLE && !has_begun ? OUTCOME_NOT_SENT : OUTCOME_DONE;
 }
 
 static void
 on_ended(json_t *answer, const struct error *err, void *arg)
 {
-	struct chat_tool *call = arg;
+	struct chat_call *call = arg;
 	const char *id = json_get_text(answer, "chat_id");
-	struct forward_reply reply = { .ending = FORWARD_ANSWERED };
+	struct call_reply reply = { OUTCOME_DONE, err };
+	struct error with_id;
 
-	if (err == NULL) {
-		reply.body = json_build("{s:{s:s, s:s}}", "result", "chat_id", id, "reply",
-		    json_get_text(answer, "reply"));
-	} else {
-		reply.ending = err->code == ERR_OUTCOME_UNKNOWN || err->code == ERR_TIMEOUT
-		    ? FORWARD_UNKNOWN
-		    : err->code == ERR_UNREACHABLE && id == NULL ? FORWARD_NOT_SENT
-								 : FORWARD_FAILED;
-		reply.error = *err;
-		if (id != NULL)
-			error_set(&reply.error, err->code, "%s (chat_id: %s)", err->message, id);
+	if (err == NULL)
+		reply.result = json_build(
+		    "{s:s, s:s}", "chat_id", id, "reply", json_get_text(answer, "reply"));
+	else
+		reply.outcome = outcome_of(err, id != NULL);
+	if (err != NULL && id != NULL) {
+		error_set(&with_id, err->code, "%s (chat_id: %s)", err->message, id);
+		reply.error = &with_id;
 	}
-	call->listener->done(&reply, call->arg);
-	json_decref(reply.body);
+	exec_done(&reply, call->execution);
+	json_decref(reply.result);
 	free(call);
 }
 
-struct chat_tool *
-chat_tool_start(struct hub *hub, const struct identity *who, const char *workspace,
-    json_t *arguments, const struct chat_tool_listener *listener, void *arg, struct error *err)
+static int
+run(struct execution *execution, struct error *err)
 {
-	static const struct chat_listener watcher = { .event = on_event, .ended = on_ended };
-	struct chat_tool *call = xmalloc(sizeof(*call));
+	static const struct chat_listener listener = { .event = on_event, .ended = on_ended };
+	const struct call_input *input = execution->input;
 
-	*call = (struct chat_tool){ .listener = listener, .arg = arg };
-	call->watch = chat_watch_message(hub, who, workspace,
-	    json_build(
-		"{s:s*, s:O}", "chat_id", json_get_text(arguments, "chat_id"), "body", arguments),
-	    &watcher, call, err);
-	if (call->watch != NULL)
-		return call;
-	free(call);
-	return NULL;
+	if (exec_workspace(execution, err) == NULL)
+		return -1;
+	struct chat_call *call = xmalloc(sizeof(*call));
+
+	*call = (struct chat_call){ .execution = execution };
+	call->stream = chat_stream_message(execution->hub, &input->who, input->workspace,
+	    json_build("{s:s*, s:O}", "chat_id", json_get_text(input->arguments, "chat_id"), "body",
+		input->arguments),
+	    &listener, call, err);
+	if (call->stream == NULL) {
+		free(call);
+		return -1;
+	}
+	execution->state = call;
+	return 0;
 }
+
+/* The turn goes on. */
+static bool
+cancel(void *state, bool keep_asking UNUSED)
+{
+	struct chat_call *call = state;
+
+	chat_stream_cancel(call->stream);
+	free(call);
+	return true;
+}
+
+const struct executor chat_executor = { agent_inspect, run, cancel };

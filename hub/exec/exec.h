@@ -1,52 +1,69 @@
 /*
- * Taking a judged call to its workspace. Most tools are one request to the agent; a search may take
- * several, a server's tool may first need its server started, and a chat is watched to its end.
+ * An executor takes a judged call to where it runs. The gate is given one for each call, once, and
+ * treats them all alike.
  */
 #ifndef HUB_EXEC_EXEC_H
 #define HUB_EXEC_EXEC_H
 
-#include "hub/exec/search.h"
-#include "hub/workspace/agent_request.h"
+#include "hub/core/reply.h"
+#include "hub/exec/call_input.h"
+#include "policy/judge.h"
 
-enum delivery_purpose {
-	DELIVERY_INSPECT, /* run nothing: check the facts, and fetch a preview */
-	DELIVERY_RUN,
-};
+struct call;
 
-/*
- * `done` runs once for each start that succeeded, later, and may clear the delivery. An ending of
- * FORWARD_WRONG_FACTS without facts means only that the call is to be judged again.
- */
-struct delivery_listener {
-	void (*done)(const struct forward_reply *reply, void *arg);
-	void (*held)(
-	    const json_t *approval, void *arg); /* a server's start waits for the operator */
-	void (*progress)(json_t *report, void *arg);
-};
-
-/* Part of its call, which sets the first five members and zeroes the rest. */
-struct delivery {
+/* Part of a call, for as long as that lasts. */
+struct execution {
+	/* Set by the gate. */
 	struct hub *hub;
-	struct gate_case *subject;
-	const struct ruling *ruling;
-	const struct delivery_listener *listener;
+	const struct call_input *input;
+	const struct judgement *judgement;    /* the latest */
+	const enum verdict *by_policy;        /* its verdict before grants and mode */
+	const struct call_listener *listener; /* with `done`, `held` and `progress` */
 	void *arg;
+	void *context; /* from the edge, if that brought the executor */
 
-	enum delivery_purpose purpose;
-	struct forward *forward;
-	struct server_run *servers;
-	struct chat_tool *chat;
-	struct search_filter search;
+	/* The executor's own. Both are NULL again by the time that `done` runs. */
+	struct agent_request *request;
+	void *state;
 };
 
-/* If it fails, nothing was sent. */
-int delivery_start(struct delivery *delivery, enum delivery_purpose purpose, struct error *err);
+/* After a start that returns 0, the listener hears how it ended. After -1, nothing was sent. */
+struct executor {
+	/* Runs nothing: has the facts checked, and gives a preview. Needed with `facts_checked`. */
+	int (*inspect)(struct execution *execution, struct error *err);
+	int (*run)(struct execution *execution, struct error *err);
+	/*
+	 * Needed with `state`, which it frees. With `keep_asking`, the approvals that it waits for
+	 * stay pending. Returns whether the call may have run.
+	 */
+	bool (*cancel)(void *state, bool keep_asking);
+	/* Optional: an approval that it waits for, or NULL. */
+	const json_t *(*approval)(const void *state);
+};
 
-/* With `keep_asking`, a server's approval stays pending. Returns whether the call may have run. */
-bool delivery_cancel(struct delivery *delivery, bool keep_asking);
-void delivery_clear(struct delivery *delivery);
+/* What executors need of the gate, which lies above them. hub/gate/call.h has the contracts. */
+struct gate_callbacks {
+	/* The policies' verdict alone, and whether they could ever allow the tool. */
+	enum verdict (*judge)(const struct hub *hub, const struct call_input *input);
+	bool (*may_admit)(
+	    const struct hub *hub, const struct caller *who, bool proxied, const char *tool);
+	/* A call of an internal tool, which the hub makes in the caller's name. */
+	struct call *(*start)(struct hub *hub, const struct caller *who, const char *workspace,
+	    const char *tool, const json_t *arguments, const struct call_listener *listener,
+	    void *arg, struct error *err);
+	const json_t *(*approval)(const struct call *call);
+	void (*park)(struct call *call);
+	void (*cancel)(struct call *call);
+};
 
-/* The approval that it waits for, or NULL. */
-const json_t *delivery_approval(const struct delivery *delivery);
+/* The workspace that the call was judged for, unless its name now stands for another folder. */
+const struct workspace *exec_workspace(const struct execution *execution, struct error *err);
+
+/* For `done` and the others of a listener whose `arg` is the execution: they tell the gate. */
+void exec_done(const struct call_reply *reply, void *execution);
+extern const struct call_listener exec_listener;
+
+/* Stops what is under way, if anything. Returns whether anything may have been sent. */
+bool exec_cancel(const struct executor *executor, struct execution *execution, bool keep_asking);
 
 #endif

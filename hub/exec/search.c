@@ -1,52 +1,54 @@
-#include "hub/exec/search.h"
-
+/*
+ * The hub's half of agent_search (protocol/tools/files.h): a caller learns nothing of a file that
+ * it could not read without asking, not even that the file used up some of the reply. So the hub
+ * drops such matches, and asks for further batches in their place.
+ */
+#include "hub/exec/agent.h"
+#include "hub/exec/executors.h"
 #include "lib/text.h"
 #include "protocol/tools/files.h"
 
 #define MAX_BATCHES 25
 
-bool
-search_filter_applies(const struct gate_case *subject)
-{
-	return text_equal(subject->tool_name, "agent_search");
-}
+struct search {
+	json_t *matches; /* those that the caller may see */
+	int batches;
+};
+
+static void on_batch(const struct call_reply *batch, void *arg);
+
+static const struct call_listener for_batches = { on_batch };
 
 /* The agent reports real paths, so the assumption that they hold no links is right. */
 static enum verdict
-verdict_on(const struct hub *hub, const struct gate_case *subject, const char *tool_name,
-    json_t *arguments_take)
+verdict_on(const struct execution *execution, const char *tool_name, json_t *arguments_take)
 {
-	struct gate_case other = *subject;
-	struct judgement judgement;
+	struct call_input other = *execution->input;
 
 	other.tool_name = (char *)tool_name;
 	other.tool = catalog_find(tool_name);
 	other.arguments = arguments_take;
 	other.facts = NULL;
-	case_judge(hub, &other, &judgement);
-	enum verdict verdict = judgement.verdict;
-	judgement_clear(&judgement);
+	enum verdict verdict = execution->hub->gate->judge(execution->hub, &other);
 	json_decref(arguments_take);
 	return verdict;
 }
 
 /* A rule that keeps searches away from a file also holds when they start above it. */
 static bool
-may_show(const struct hub *hub, const struct gate_case *subject, const struct ruling *ruling,
-    json_t *path)
+may_show(const struct execution *execution, json_t *path)
 {
-	if (verdict_on(hub, subject, "agent_read_file", json_build("{s:O}", "path", path)) !=
+	if (verdict_on(execution, "agent_read_file", json_build("{s:O}", "path", path)) !=
 	    VERDICT_ALLOW)
 		return false;
-	json_t *narrowed = json_copy(subject->arguments);
+	json_t *narrowed = json_copy(execution->input->arguments);
 	json_object_set(narrowed, "path", path);
-	enum verdict verdict = verdict_on(hub, subject, subject->tool_name, narrowed);
-	return verdict <= ruling->by_policy;
+	return verdict_on(execution, execution->input->tool_name, narrowed) <=
+	    *execution->by_policy;
 }
 
 static void
-add_visible(json_t *shown, const struct hub *hub, const struct gate_case *subject,
-    const struct ruling *ruling, const json_t *matches)
+add_visible(json_t *shown, const struct execution *execution, const json_t *matches)
 {
 	const char *judged = NULL;
 	bool is_visible = false;
@@ -57,35 +59,78 @@ add_visible(json_t *shown, const struct hub *hub, const struct gate_case *subjec
 		const char *path = json_get_text(match, "path");
 
 		if (!text_equal(path, judged))
-			is_visible = path != NULL &&
-			    may_show(hub, subject, ruling, json_object_get(match, "path"));
+			is_visible =
+			    path != NULL && may_show(execution, json_object_get(match, "path"));
 		judged = path;
 		if (is_visible)
 			json_array_append(shown, match);
 	}
 }
 
-bool
-search_filter_take(struct search_filter *filter, const struct hub *hub, struct gate_case *subject,
-    const struct ruling *ruling, const json_t *answer)
+static bool
+search_free(void *state, bool keep_asking UNUSED)
 {
-	const char *last = json_get_text(answer, "last");
+	struct search *search = state;
 
-	if (filter->result == NULL)
-		filter->result = json_build("{s:b, s:[]}", "success", true, "matches");
-	json_t *shown = json_object_get(filter->result, "matches");
-	add_visible(shown, hub, subject, ruling, json_object_get(answer, "matches"));
-
-	bool has_more = json_array_size(shown) > SEARCH_MAX_MATCHES;
-	if (!has_more && last != NULL && ++filter->batches < MAX_BATCHES) {
-		json_t *next = json_copy(subject->arguments);
-
-		json_object_set_new(next, "after", json_text(last));
-		json_decref(subject->arguments);
-		subject->arguments = next;
-		return false;
-	}
-	json_array_remove(shown, SEARCH_MAX_MATCHES);
-	json_object_set_new(filter->result, "truncated", json_boolean(has_more || last != NULL));
-	return true;
+	json_decref(search->matches);
+	free(search);
+	return false;
 }
+
+static void
+finish(struct execution *execution, const struct call_reply *reply)
+{
+	search_free(execution->state, false);
+	exec_done(reply, execution);
+}
+
+static void
+ask_for_more(struct execution *execution, const char *after)
+{
+	json_t *arguments = json_copy(execution->input->arguments);
+	struct error err;
+
+	json_object_set_new(arguments, "after", json_text(after));
+	if (agent_run_with(execution, arguments, &for_batches, &err) == -1)
+		finish(execution, &(struct call_reply){ OUTCOME_DONE, &err });
+	json_decref(arguments);
+}
+
+static void
+on_batch(const struct call_reply *batch, void *arg)
+{
+	struct execution *execution = arg;
+	struct search *search = execution->state;
+	const char *last = json_get_text(batch->result, "last");
+
+	if (batch->error != NULL) {
+		finish(execution, batch);
+		return;
+	}
+	add_visible(search->matches, execution, json_object_get(batch->result, "matches"));
+
+	bool has_more = json_array_size(search->matches) > SEARCH_MAX_MATCHES;
+	if (!has_more && last != NULL && ++search->batches < MAX_BATCHES) {
+		ask_for_more(execution, last);
+		return;
+	}
+	json_array_remove(search->matches, SEARCH_MAX_MATCHES);
+	json_t *result = json_build("{s:b, s:O, s:b}", "success", true, "matches", search->matches,
+	    "truncated", has_more || last != NULL);
+	finish(execution, &(struct call_reply){ OUTCOME_DONE, .result = result });
+	json_decref(result);
+}
+
+static int
+run(struct execution *execution, struct error *err)
+{
+	if (agent_run_with(execution, execution->input->arguments, &for_batches, err) == -1)
+		return -1;
+	struct search *search = xmalloc(sizeof(*search));
+
+	*search = (struct search){ .matches = json_array() };
+	execution->state = search;
+	return 0;
+}
+
+const struct executor search_executor = { agent_inspect, run, search_free };

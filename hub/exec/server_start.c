@@ -1,33 +1,30 @@
 #include "hub/exec/server_start.h"
 
-#include <sys/queue.h>
-
-#include "hub/gate/call.h"
+#include "hub/exec/exec.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
 struct start_wait {
 	LIST_ENTRY(start_wait) link;
-	struct start *start;
+	struct server_start *start;
 	struct timer *joined; /* tells a latecomer of the approval */
 	const struct start_listener *listener;
 	void *arg;
 };
 
-struct start {
-	LIST_ENTRY(start) link;
+struct server_start {
+	LIST_ENTRY(server_start) link;
 	LIST_HEAD(, start_wait) waits;
-	struct identity who;
+	struct hub *hub;
+	struct caller who;
 	char *workspace;
 	json_t *arguments;
 	struct call *call; /* NULL once it has ended */
 	bool keep_asking;
 };
 
-static LIST_HEAD(, start) starts;
-
 static void
-start_free(struct start *start)
+start_free(struct server_start *start)
 {
 	json_decref(start->arguments);
 	free(start->workspace);
@@ -45,7 +42,7 @@ wait_free(struct start_wait *wait)
 static void
 on_held(const json_t *approval, void *arg)
 {
-	const struct start *start = arg;
+	const struct server_start *start = arg;
 	struct start_wait *wait;
 
 	LIST_FOREACH(wait, &start->waits, link)
@@ -63,9 +60,9 @@ on_joined(void *arg)
 }
 
 static void
-on_done(const struct call_ending *ending, void *arg)
+on_done(const struct call_reply *reply, void *arg)
 {
-	struct start *start = arg;
+	struct server_start *start = arg;
 
 	start->call = NULL;
 	LIST_REMOVE(start, link);
@@ -75,56 +72,51 @@ on_done(const struct call_ending *ending, void *arg)
 
 		wait_free(LIST_FIRST(&start->waits));
 		ended.listener->done(
-		    json_get_text(start->arguments, "name"), ending->error, ended.arg);
+		    json_get_text(start->arguments, "name"), reply->error, ended.arg);
 	}
 	start_free(start);
 }
 
-static struct start *
-find_start(const struct identity *who, const char *workspace, const json_t *arguments)
+static struct server_start *
+find_start(
+    const struct hub *hub, const struct caller *who, const char *workspace, const json_t *arguments)
 {
-	struct start *start;
+	struct server_start *start;
 
-	LIST_FOREACH(start, &starts, link)
-		if (text_equal(start->who.name, who->name) && start->who.mode == who->mode &&
-		    start->who.read_only == who->read_only &&
-		    text_equal(start->workspace, workspace) &&
+	LIST_FOREACH(start, &hub->server_starts, link)
+		if (caller_equal(&start->who, who) && text_equal(start->workspace, workspace) &&
 		    json_equal(start->arguments, arguments))
 			return start;
 	return NULL;
 }
 
-static struct start *
-start_new(struct hub *hub, const struct identity *who, const char *workspace, json_t *arguments,
+static struct server_start *
+start_new(struct hub *hub, const struct caller *who, const char *workspace, json_t *arguments,
     struct error *err)
 {
-	static const struct call_listener listener = { on_held, on_done };
-	struct start *start = xmalloc(sizeof(*start));
+	static const struct call_listener listener = { on_done, on_held };
+	struct server_start *start = xmalloc(sizeof(*start));
 
-	*start = (struct start){
-		.who = *who, .workspace = xstrdup(workspace), .arguments = json_incref(arguments)
-	};
-	start->call = call_start(hub,
-	    &(struct call_request){ .who = who,
-		.tool = "server_start",
-		.workspace = workspace,
-		.arguments = arguments,
-		.by_hub = true },
-	    &listener, start, err);
+	*start = (struct server_start){ .hub = hub,
+		.who = *who,
+		.workspace = xstrdup(workspace),
+		.arguments = json_incref(arguments) };
+	start->call =
+	    hub->gate->start(hub, who, workspace, "server_start", arguments, &listener, start, err);
 	if (start->call == NULL) {
 		start_free(start);
 		return NULL;
 	}
-	LIST_INSERT_HEAD(&starts, start, link);
+	LIST_INSERT_HEAD(&hub->server_starts, start, link);
 	return start;
 }
 
 struct start_wait *
-start_wait_new(struct hub *hub, const struct identity *who, const char *workspace,
-    json_t *arguments, const struct start_listener *listener, void *arg, struct error *err)
+start_wait_new(struct hub *hub, const struct caller *who, const char *workspace, json_t *arguments,
+    const struct start_listener *listener, void *arg, struct error *err)
 {
-	struct start *running = find_start(who, workspace, arguments);
-	struct start *start =
+	struct server_start *running = find_start(hub, who, workspace, arguments);
+	struct server_start *start =
 	    running != NULL ? running : start_new(hub, who, workspace, arguments, err);
 
 	if (start == NULL)
@@ -143,22 +135,25 @@ start_wait_new(struct hub *hub, const struct identity *who, const char *workspac
 const json_t *
 start_wait_approval(const struct start_wait *wait)
 {
-	return wait->start->call != NULL ? call_approval(wait->start->call) : NULL;
+	const struct server_start *start = wait->start;
+
+	return start->call != NULL ? start->hub->gate->approval(start->call) : NULL;
 }
 
 void
 start_wait_end(struct start_wait *wait, bool keep_asking)
 {
-	struct start *start = wait->start;
+	struct server_start *start = wait->start;
+	const struct gate_callbacks *gate = start->hub->gate;
 
 	start->keep_asking |= keep_asking;
 	wait_free(wait);
 	if (start->call == NULL || !LIST_EMPTY(&start->waits))
 		return;
-	if (start->keep_asking && call_approval(start->call) != NULL)
-		call_park(start->call);
+	if (start->keep_asking && gate->approval(start->call) != NULL)
+		gate->park(start->call);
 	else
-		call_cancel(start->call);
+		gate->cancel(start->call);
 	LIST_REMOVE(start, link);
 	start_free(start);
 }

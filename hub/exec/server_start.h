@@ -5,7 +5,7 @@
 #ifndef HUB_EXEC_SERVER_START_H
 #define HUB_EXEC_SERVER_START_H
 
-#include "hub/auth/access.h"
+#include "hub/auth/caller.h"
 
 struct start_wait;
 
@@ -17,9 +17,8 @@ struct start_listener {
 };
 
 /* `arguments` are server_start's. Returns NULL if the gate would not take the call. */
-struct start_wait *start_wait_new(struct hub *hub, const struct identity *who,
-    const char *workspace, json_t *arguments, const struct start_listener *listener, void *arg,
-    struct error *err);
+struct start_wait *start_wait_new(struct hub *hub, const struct caller *who, const char *workspace,
+    json_t *arguments, const struct start_listener *listener, void *arg, struct error *err);
 
 /* The approval that it waits for, or NULL. Borrowed. */
 const json_t *start_wait_approval(const struct start_wait *wait);

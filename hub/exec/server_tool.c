@@ -3,34 +3,41 @@
 #include <math.h>
 #include <string.h>
 
-#include "hub/api/agent_action.h"
+#include "hub/exec/agent.h"
+#include "hub/exec/executors.h"
 #include "hub/exec/server_start.h"
-#include "hub/gate/policy_set.h"
+#include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
-#include "policy/judge.h"
 #include "protocol/link.h"
 #include "protocol/tools/servers.h"
 
 /* How long a listing waits for the rest once a server is ready: for approvals, then for starts. */
 #define APPROVAL_GRACE_S 2
 #define START_GRACE_S 5
-#define LIST_PATIENCE_S 20
+#define LIST_TIMEOUT_S 20
 #define QUICK_LIST_S 4
 /* The agent's own timeout comes first, because only it can say what the server printed. */
 #define AGENT_MARGIN_S 1
 
+enum server_task {
+	SERVERS_LIST,         /* waits for the operator only while no server is ready */
+	SERVERS_LIST_QUICKLY, /* ends within a few seconds, with what is ready by then */
+	SERVERS_PREPARE,      /* does all that a call needs but the call itself */
+	SERVERS_CALL,
+};
+
 struct server_run {
 	struct hub *hub;
 	enum server_task task;
-	struct identity who;
+	struct caller who;
 	char *workspace, *secret;
 	json_t *arguments; /* of the agent's tool */
 	double started_s;
 	bool has_asked_gate;
 	bool verdict_is_stale; /* a start may take minutes, in which the policy may be reloaded */
-	struct forward *forward;
+	struct agent_request *request;
 	struct timer *timer;
 	struct {
 		json_t *name;
@@ -38,7 +45,7 @@ struct server_run {
 	} * starts;
 	size_t start_count;
 	json_t *refusals; /* by a server's name, why it was not started */
-	const struct server_listener *listener;
+	const struct call_listener *listener;
 	void *arg;
 };
 
@@ -68,11 +75,13 @@ stop_waiting(struct server_run *run, bool keep_asking)
 }
 
 bool
-server_run_cancel(struct server_run *run, bool keep_asking)
+server_run_cancel(void *state, bool keep_asking)
 {
+	struct server_run *run = state;
+
 	if (run == NULL)
 		return false;
-	bool sent = forward_cancel(run->forward) && run->task == SERVERS_CALL;
+	bool sent = agent_request_cancel(run->request) && run->task == SERVERS_CALL;
 
 	stop_waiting(run, keep_asking);
 	timer_free(run->timer);
@@ -85,41 +94,39 @@ server_run_cancel(struct server_run *run, bool keep_asking)
 	return sent;
 }
 
-const json_t *
-server_run_approval(const struct server_run *run)
+static const json_t *
+pending_approval(const void *state)
 {
+	const struct server_run *run = state;
 	const json_t *approval = NULL;
 
-	for (size_t i = 0; run != NULL && i < run->start_count && approval == NULL; i++)
+	for (size_t i = 0; i < run->start_count && approval == NULL; i++)
 		if (run->starts[i].wait != NULL)
 			approval = start_wait_approval(run->starts[i].wait);
 	return approval;
 }
 
 static void
-finish(struct server_run *run, const struct forward_reply *reply)
+finish(struct server_run *run, const struct call_reply *reply)
 {
-	void (*done)(const struct forward_reply *, void *) = run->listener->done;
+	const struct call_listener *listener = run->listener;
 	void *arg = run->arg;
 
 	server_run_cancel(run, false);
-	done(reply, arg);
+	listener->done(reply, arg);
 }
 
 static void
 succeed(struct server_run *run, json_t *result_take)
 {
-	struct forward_reply reply = { FORWARD_ANSWERED,
-		json_build("{s:o?}", "result", result_take) };
-
-	finish(run, &reply);
-	json_decref(reply.body);
+	finish(run, &(struct call_reply){ OUTCOME_DONE, .result = result_take });
+	json_decref(result_take);
 }
 
 static void
 fail_unsent(struct server_run *run, const struct error *err)
 {
-	finish(run, &(struct forward_reply){ .ending = FORWARD_NOT_SENT, .error = *err });
+	finish(run, &(struct call_reply){ OUTCOME_NOT_SENT, err });
 }
 
 static void
@@ -196,7 +203,8 @@ listing_for_caller(const struct server_run *run, const json_t *listing)
 	json_array_foreach(json_object_get(listing, "tools"), index, item) {
 		const char *name = json_get_text(item, "name");
 
-		if (is_server_tool(name) && policies_may_admit(run->hub, &run->who, false, name))
+		if (is_server_tool(name) &&
+		    run->hub->gate->may_admit(run->hub, &run->who, false, name))
 			json_array_append(tools, item);
 	}
 	json_array_foreach(json_object_get(listing, "servers"), index, item)
@@ -222,32 +230,28 @@ has_live_server(const json_t *listing)
 
 /* The agent knows whether its server got the call, and the audit log should say the same. */
 static void
-pass_on_failure(struct server_run *run, const struct forward_reply *failure)
+pass_on_failure(struct server_run *run, const struct call_reply *failure)
 {
-	struct forward_reply reply = *failure;
-	enum error_code code = reply.error.code;
+	struct call_reply reply = { failure->outcome, failure->error };
+	enum error_code code = reply.error->code;
 
-	if (reply.ending == FORWARD_WRONG_FACTS)
-		error_set(
-		    &reply.error, ERR_UNREACHABLE, "the agent did not understand the request");
-	if (reply.ending == FORWARD_WRONG_FACTS || code == ERR_UNREACHABLE ||
-	    code == ERR_UNKNOWN_TOOL || code == ERR_BAD_REQUEST)
-		reply.ending = FORWARD_NOT_SENT;
+	if (code == ERR_UNREACHABLE || code == ERR_UNKNOWN_TOOL || code == ERR_BAD_REQUEST)
+		reply.outcome = OUTCOME_NOT_SENT;
 	else if (code == ERR_OUTCOME_UNKNOWN || code == ERR_TIMEOUT)
-		reply.ending = FORWARD_UNKNOWN;
+		reply.outcome = OUTCOME_UNKNOWN;
 	finish(run, &reply);
 }
 
 static void
-on_agent_answered(const struct forward_reply *reply, void *arg)
+on_agent_answered(const struct call_reply *reply, void *arg)
 {
 	struct server_run *run = arg;
-	const json_t *result = json_object_get(reply->body, "result");
+	const json_t *result = reply->result;
 	const json_t *starts = json_object_get(result, "starts");
 	struct error err;
 
-	run->forward = NULL;
-	if (reply->ending != FORWARD_ANSWERED) {
+	run->request = NULL;
+	if (reply->error != NULL) {
 		pass_on_failure(run, reply);
 	} else if (json_array_size(starts) > 0 && !run->has_asked_gate) {
 		ask_gate(run, starts, has_live_server(result));
@@ -258,7 +262,7 @@ on_agent_answered(const struct forward_reply *reply, void *arg)
 		    "the MCP server's definition changed while it started; the call did not run, so try again");
 		fail_unsent(run, &err);
 	} else if (run->verdict_is_stale) {
-		finish(run, &(struct forward_reply){ .ending = FORWARD_WRONG_FACTS });
+		finish(run, &(struct call_reply){ OUTCOME_NOT_SENT, .judge_again = true });
 	} else {
 		succeed(run, json_incref(json_object_get(result, "answer")));
 	}
@@ -289,74 +293,111 @@ note_pending_approvals(struct server_run *run)
 }
 
 static double
-patience_s(const struct server_run *run)
+timeout_s(const struct server_run *run)
 {
 	if (run->task == SERVERS_LIST_QUICKLY)
 		return fmax(run->started_s + QUICK_LIST_S - clock_steady_s(), 0);
-	return run->task == SERVERS_LIST ? LIST_PATIENCE_S : run->hub->options->call_timeout_s;
+	return run->task == SERVERS_LIST ? LIST_TIMEOUT_S : run->hub->options->call_timeout_s;
 }
 
 static void
 ask_agent(void *arg)
 {
+	static const struct call_listener listener = { on_agent_answered,
+		.progress = on_agent_progress };
 	struct server_run *run = arg;
 	const struct workspace *workspace = registry_find(run->hub->registry, run->workspace);
 	struct error err;
 
 	note_pending_approvals(run);
 	stop_waiting(run, true);
-	if (workspace == NULL || !workspace->checks_facts ||
+	if (workspace == NULL || !workspace->is_our_agent ||
 	    !(workspace->secret == run->secret || text_equal(workspace->secret, run->secret))) {
 		error_set(&err, ERR_UNREACHABLE,
 		    "the workspace \"%s\" was closed; the call was not sent", run->workspace);
 		fail_unsent(run, &err);
 		return;
 	}
-	json_t *message = forward_message(workspace, run->who.name,
+	json_t *message = agent_call_message(workspace, run->who.name,
 	    is_listing(run) ? "workspace_tools" : "workspace_call", run->arguments, NULL);
 
 	json_object_update_new(message,
 	    json_build("{s:b, s:b, s:f, s:i, s:O}", "will_start", !run->has_asked_gate, "prepare",
-		run->task == SERVERS_PREPARE, "timeout_s", patience_s(run), "grace_s",
-		START_GRACE_S, "refusals", run->refusals));
-	run->forward = forward_start_reporting(run->hub, workspace, message,
-	    patience_s(run) + AGENT_MARGIN_S, on_agent_progress, on_agent_answered, run);
+		run->task == SERVERS_PREPARE, "timeout_s", timeout_s(run), "grace_s", START_GRACE_S,
+		"refusals", run->refusals));
+	run->request = agent_request_start(run->hub, workspace, LINK_EXECUTE, message,
+	    timeout_s(run) + AGENT_MARGIN_S, &listener, run);
 }
 
-struct server_run *
-server_run_start(struct hub *hub, const struct server_request *request,
-    const struct server_listener *listener, void *arg)
+static struct server_run *
+start(struct hub *hub, enum server_task task, const struct caller *who,
+    const struct workspace *workspace, json_t *arguments_take, const struct call_listener *listener,
+    void *arg)
 {
 	struct server_run *run = xmalloc(sizeof(*run));
 
 	*run = (struct server_run){
 		.hub = hub,
-		.task = request->task,
-		.who = *request->who,
-		.workspace = xstrdup(request->workspace->name),
-		.secret = xstrdup_or_null(request->workspace->secret),
+		.task = task,
+		.who = *who,
+		.workspace = xstrdup(workspace->name),
+		.secret = xstrdup_or_null(workspace->secret),
+		.arguments = arguments_take,
 		.started_s = clock_steady_s(),
 		.timer = timer_new(hub->base, ask_agent, run),
 		.refusals = json_object(),
 		.listener = listener,
 		.arg = arg,
 	};
-	run->arguments = is_listing(run)
-	    ? json_object()
-	    : json_build(
-		  "{s:o, s:O}", "tool", json_text(request->tool), "arguments", request->arguments);
 	timer_start(run->timer, 0);
 	return run;
 }
 
-static void
-configure_servers(const struct exchange *exchange)
+struct server_run *
+server_list_quickly(struct hub *hub, const struct caller *who, const struct workspace *workspace,
+    const struct call_listener *listener, void *arg)
 {
-	relay_action(exchange, "servers_configure", json_incref(exchange->body), 0);
+	return start(hub, SERVERS_LIST_QUICKLY, who, workspace, json_object(), listener, arg);
 }
 
-const struct route server_routes[] = {
-	{ "POST", "/api/workspaces/{name}/servers", ROLE_OPERATOR, MIB(1), configure_servers,
-	    "Replace the MCP servers that an editor's settings define." },
-	{ 0 },
-};
+static int
+execute(struct execution *execution, enum server_task task, struct error *err)
+{
+	const struct call_input *input = execution->input;
+	const struct workspace *workspace = exec_workspace(execution, err);
+
+	if (workspace == NULL)
+		return -1;
+	execution->state = start(execution->hub, task, &input->who, workspace,
+	    task == SERVERS_LIST ? json_object()
+				 : json_build("{s:o, s:O}", "tool", json_text(input->tool_name),
+				       "arguments", input->arguments),
+	    &exec_listener, execution);
+	return 0;
+}
+
+/* So nobody is asked about a tool that does not exist; but no server starts for a denied call. */
+static int
+prepare_call(struct execution *execution, struct error *err)
+{
+	return execution->judgement->verdict == VERDICT_DENY
+	    ? agent_inspect(execution, err)
+	    : execute(execution, SERVERS_PREPARE, err);
+}
+
+static int
+run_call(struct execution *execution, struct error *err)
+{
+	return execute(execution, SERVERS_CALL, err);
+}
+
+static int
+run_listing(struct execution *execution, struct error *err)
+{
+	return execute(execution, SERVERS_LIST, err);
+}
+
+const struct executor server_call_executor = { prepare_call, run_call, server_run_cancel,
+	pending_approval };
+const struct executor server_list_executor = { agent_inspect, run_listing, server_run_cancel,
+	pending_approval };

@@ -1,12 +1,9 @@
 #include "hub/gate/approvals.h"
 
 #include <string.h>
-#include <sys/queue.h>
 
-#include "hub/events.h"
+#include "hub/core/events.h"
 #include "hub/gate/grants.h"
-#include "hub/gate/notify.h"
-#include "hub/mcp/subscriptions.h"
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -37,7 +34,6 @@ struct approvals {
 		const char *ending;
 	} ended[REMEMBERED_ENDINGS];
 	size_t next_ended;
-	struct notifier *notifier;
 };
 
 static const struct {
@@ -56,19 +52,17 @@ answer_name(enum answer answer)
 }
 
 struct approvals *
-approvals_new(struct hub *hub)
+approvals_new(void)
 {
 	struct approvals *approvals = xcalloc(1, sizeof(*approvals));
 
 	TAILQ_INIT(&approvals->pending);
-	approvals->notifier = hub->options->notify ? notifier_new(hub->base) : NULL;
 	return approvals;
 }
 
 void
 approvals_free(struct approvals *approvals)
 {
-	notifier_free(approvals->notifier);
 	free(approvals);
 }
 
@@ -96,9 +90,8 @@ approval_end(struct approval *approval, const char *ending)
 	TAILQ_REMOVE(&approvals->pending, approval, link);
 	approvals->count--;
 	approvals->held_bytes -= approval->question.held_bytes;
-	events_publish(approval->hub, "approval", ending,
-	    json_build(
-		"{s:s, s:O}", "id", id, "workspace", json_object_get(approval->card, "workspace")));
+	events_publish(
+	    approval->hub, &(struct hub_event){ EVENT_APPROVAL_ENDED, ending, approval->card });
 	timer_free(approval->expiry);
 	json_decref(approval->card);
 	free(approval);
@@ -112,7 +105,7 @@ approval_withdraw(struct approval *approval)
 }
 
 static void
-approval_settle(struct approval *approval, enum answer answer, const char *by)
+approval_finish(struct approval *approval, enum answer answer, const char *by)
 {
 	void (*answered)(enum answer, const char *, void *) = approval->answered;
 	void *arg = approval->arg;
@@ -124,7 +117,7 @@ approval_settle(struct approval *approval, enum answer answer, const char *by)
 static void
 on_expiry(void *approval)
 {
-	approval_settle(approval, ANSWER_EXPIRED, NULL);
+	approval_finish(approval, ANSWER_EXPIRED, NULL);
 }
 
 /* One caller's flood leaves room for the others. */
@@ -195,20 +188,8 @@ approval_ask(struct hub *hub, const struct approval_question *question, json_t *
 	approvals->count++;
 	approvals->held_bytes += question->held_bytes;
 	timer_start(approval->expiry, timeout_s);
-	events_publish(hub, "approval", "pending", json_copy(approval->card));
-	notifier_announce(approvals->notifier, approval->card);
+	events_publish(hub, &(struct hub_event){ EVENT_APPROVAL_ASKED, "pending", approval->card });
 	return approval;
-}
-
-static void
-list_approvals(const struct exchange *exchange)
-{
-	json_t *cards = json_array();
-	const struct approval *approval;
-
-	TAILQ_FOREACH(approval, &exchange->hub->approvals->pending, link)
-		json_array_append(cards, approval->card);
-	exchange_reply(exchange, json_build("{s:o}", "approvals", cards), NULL);
 }
 
 static struct approval *
@@ -239,57 +220,30 @@ approvals_find_card(const struct hub *hub, const char *id)
 	return approval != NULL ? approval->card : NULL;
 }
 
-static int
-read_answer(const json_t *body, enum answer *answer, struct error *err)
+json_t *
+approvals_list(const struct hub *hub)
 {
-	const json_t *prefix = json_object_get(body, "prefix");
+	json_t *cards = json_array();
+	const struct approval *approval;
 
-	for (*answer = ANSWER_ONCE;
-	     !text_equal(json_get_text(body, "decision"), answers[*answer].name);)
-		if (++*answer == ANSWER_EXPIRED)
-			return error_set(err, ERR_BAD_REQUEST,
-			    "\"decision\" must be \"once\", \"always\" or \"deny\"");
-	if (prefix != NULL && !json_is_null(prefix) &&
-	    (*answer != ANSWER_ALWAYS || json_get_text(body, "prefix") == NULL))
-		return error_set(err, ERR_BAD_REQUEST,
-		    "\"prefix\" is a string, and goes with the decision \"always\"");
-	return 0;
+	TAILQ_FOREACH(approval, &hub->approvals->pending, link)
+		json_array_append(cards, approval->card);
+	return cards;
 }
 
-static void
-answer_approval(const struct exchange *exchange)
+int
+approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
+    const char *by, struct error *err)
 {
-	struct approval *approval = NULL;
-	enum answer answer;
-	struct error err;
+	struct approval *approval = find_pending(hub->approvals, id, err);
 	int forgotten = 0;
 
-	if (read_answer(exchange->body, &answer, &err) == 0)
-		approval = find_pending(exchange->hub->approvals, exchange->params[0], &err);
-	if (approval != NULL && answer == ANSWER_ALWAYS)
-		forgotten = grants_add(exchange->hub, approval->question.caller,
-		    approval->question.grant_root, approval->question.judgement,
-		    json_get_text(exchange->body, "prefix"), &err);
-	if (approval == NULL || forgotten == -1) {
-		http_reply_error(exchange->http, &err);
-		return;
-	}
-	/* The listing that asked has probably ended, and the server starts at the next one. */
-	if (answer != ANSWER_DENY &&
-	    text_equal(json_get_text(approval->card, "tool"), "server_start"))
-		mcp_watch_notify(json_get_text(approval->card, "workspace"));
-	approval_settle(approval, answer, exchange->who.name);
-	exchange_reply(exchange,
-	    json_build("{s:s, s:s*}", "status", answers[answer].ending, "note",
-		forgotten > 0 ? "this call cannot be remembered whole, so it will ask again"
-			      : NULL),
-	    NULL);
+	if (approval == NULL)
+		return -1;
+	if (answer == ANSWER_ALWAYS)
+		forgotten = grants_add(hub, approval->question.caller,
+		    approval->question.grant_root, approval->question.judgement, prefix, err);
+	if (forgotten != -1)
+		approval_finish(approval, answer, by);
+	return forgotten;
 }
-
-const struct route approval_routes[] = {
-	{ "GET", "/api/approvals", ROLE_OPERATOR, 0, list_approvals,
-	    "List the pending approvals, oldest first." },
-	{ "POST", "/api/approvals/{id}", ROLE_OPERATOR, KIB(128), answer_approval,
-	    "Answer an approval: once, always or deny." },
-	{ 0 },
-};

@@ -2,7 +2,7 @@
 #ifndef HUB_GATE_APPROVALS_H
 #define HUB_GATE_APPROVALS_H
 
-#include "hub/api/router.h"
+#include "hub/core/context.h"
 #include "policy/judge.h"
 
 enum answer {
@@ -22,7 +22,7 @@ struct approval_question {
 	size_t held_bytes; /* the size of the call that waits */
 };
 
-struct approvals *approvals_new(struct hub *hub);
+struct approvals *approvals_new(void);
 void approvals_free(struct approvals *approvals);
 size_t approvals_count(const struct hub *hub);
 
@@ -42,8 +42,13 @@ json_t *approval_card(const struct approval *approval);
 /* The card of the pending approval with that id, or NULL. Borrowed. */
 json_t *approvals_find_card(const struct hub *hub, const char *id);
 
-const char *answer_name(enum answer answer);
+/* A new array of the pending cards, oldest first. */
+json_t *approvals_list(const struct hub *hub);
 
-extern const struct route approval_routes[];
+/* Returns as grants_add() does, which takes `prefix`. After -1 the approval is as it was. */
+int approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
+    const char *by, struct error *err);
+
+const char *answer_name(enum answer answer);
 
 #endif

@@ -3,21 +3,20 @@
  *            ▼                                                           │
  * start → judge → RECORDING ─┬─ INSPECTING (the agent checks the facts) ─┤
  *                            ├─ HELD ─── (nobody waits: ANSWERED) ───────┤
- *                            ├─ FORWARDED ───────────────────────────────┘
+ *                            ├─ RUNNING ─────────────────────────────────┘
  *                            └─ denied
  *
  * Every way ends in finish(). Nothing leaves RECORDING until the verdict is committed.
  */
 #include "hub/gate/call.h"
 
-#include <sys/queue.h>
-
 #include "hub/audit/log.h"
-#include "hub/exec/exec.h"
+#include "hub/auth/tokens.h"
+#include "hub/core/events.h"
+#include "hub/exec/executors.h"
 #include "hub/gate/approvals.h"
+#include "hub/gate/policy_set.h"
 #include "hub/gate/record.h"
-#include "hub/gate/validate.h"
-#include "hub/metrics.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -31,14 +30,14 @@ enum call_state {
 	CALL_INSPECTING,
 	CALL_HELD,
 	CALL_ANSWERED,
-	CALL_FORWARDED,
+	CALL_RUNNING,
 };
 
 /* What follows once the verdict is on record. */
 enum step {
 	STEP_INSPECT,
 	STEP_ASK,
-	STEP_FORWARD,
+	STEP_RUN,
 	STEP_REFUSE,
 };
 
@@ -48,8 +47,8 @@ struct call {
 	struct hub *hub;
 	enum call_state state;
 	enum step next;
-	struct gate_case subject;
-	struct ruling ruling;
+	struct call_input input;
+	struct decision decision;
 	json_t *entry, *preview;
 	double started_s;
 	int corrections;
@@ -59,7 +58,8 @@ struct call {
 
 	struct audit_write *write;
 	struct approval *approval;
-	struct delivery delivery;
+	const struct executor *executor;
+	struct execution execution;
 	struct timer *timer; /* of a call that has been parked */
 
 	const struct call_listener *listener; /* NULL while it is parked */
@@ -76,43 +76,49 @@ static void refuse(struct call *call, enum error_code code, const char *format, 
     PRINTF_LIKE(3, 4);
 
 static void
-finish(struct call *call, const char *outcome, json_t *result, const struct error *error)
+finish(struct call *call, const struct call_reply *reply)
 {
-	struct call_ending ending = { result, error,
-		call->state == CALL_ANSWERED && call->answer == ANSWER_EXPIRED };
+	struct call_reply told = { reply->outcome, reply->error, reply->result,
+		.unanswered = call->state == CALL_ANSWERED && call->answer == ANSWER_EXPIRED };
+	double seconds = clock_steady_s() - call->started_s;
 	const struct call_listener *listener = call->listener;
 	struct hub *hub = call->hub;
 	void *arg = call->arg;
 
 	audit_cancel(call->write);
-
 	approval_withdraw(call->approval);
-	delivery_clear(&call->delivery);
+	exec_cancel(call->executor, &call->execution, false);
 	timer_free(call->timer);
 
-	json_object_set_new(call->entry, "outcome", json_string(outcome));
-	json_object_set_new(call->entry, "duration_ms",
-	    json_integer((json_int_t)((clock_steady_s() - call->started_s) * 1000)));
+	json_object_set_new(call->entry, "outcome", json_string(outcome_name(reply->outcome)));
+	json_object_set_new(call->entry, "duration_ms", json_integer((json_int_t)(seconds * 1000)));
 	/* An agent's own message may quote a file or a program's output, and no result is kept. */
-	if (error != NULL)
+	if (reply->error != NULL)
 		record_text(call->entry, "error",
-		    text_equal(outcome, OUTCOME_DONE) ? error_code_name(error->code)
-						      : error->message);
+		    reply->outcome == OUTCOME_DONE ? error_code_name(reply->error->code)
+						   : reply->error->message);
 	audit_update(hub->audit, call->entry);
-	metrics_count_call(call->entry, clock_steady_s() - call->started_s);
+	events_publish(
+	    hub, &(struct hub_event){ EVENT_CALL_ENDED, .data = call->entry, .seconds = seconds });
 
 	LIST_REMOVE(call, link);
 	if (listener == NULL)
 		LIST_REMOVE(call, parked_link);
 	hub->calls->count--;
-	judgement_clear(&call->ruling.judgement);
-	case_clear(&call->subject);
+	judgement_clear(&call->decision.judgement);
+	call_input_clear(&call->input);
 	json_decref(call->entry);
 	json_decref(call->preview);
 	free(call->grant_root);
 	free(call);
 	if (listener != NULL && listener->done != NULL)
-		listener->done(&ending, arg);
+		listener->done(&told, arg);
+}
+
+static void
+fail_unsent(struct call *call, const struct error *err)
+{
+	finish(call, &(struct call_reply){ OUTCOME_NOT_SENT, err });
 }
 
 static void
@@ -124,13 +130,13 @@ refuse(struct call *call, enum error_code code, const char *format, ...)
 	va_start(args, format);
 	error_vset(&err, code, format, args);
 	va_end(args);
-	finish(call, OUTCOME_NOT_SENT, NULL, &err);
+	fail_unsent(call, &err);
 }
 
 static void
 refuse_by_policy(struct call *call)
 {
-	char *sentence = judgement_denial(&call->ruling.judgement);
+	char *sentence = judgement_denial(&call->decision.judgement);
 
 	refuse(call, ERR_DENIED, "%s", sentence);
 	free(sentence);
@@ -139,8 +145,8 @@ refuse_by_policy(struct call *call)
 static void
 correct_facts(struct call *call, json_t *facts)
 {
-	struct gate_case *subject = &call->subject;
-	struct workspace *workspace = registry_find(call->hub->registry, subject->workspace);
+	struct call_input *input = &call->input;
+	struct workspace *workspace = registry_find(call->hub->registry, input->workspace);
 
 	if (++call->corrections > MAX_CORRECTIONS) {
 		refuse(call, ERR_CONFLICT,
@@ -149,10 +155,9 @@ correct_facts(struct call *call, json_t *facts)
 	}
 	if (workspace != NULL)
 		workspace_remember_directory(workspace,
-		    json_string_value(
-			tool_argument(subject->tool, subject->arguments, PARAM_TERMINAL)),
+		    json_string_value(tool_argument(input->tool, input->arguments, PARAM_TERMINAL)),
 		    json_object_get(facts, FACT_CWD));
-	case_learn(subject, facts);
+	call_input_learn(input, facts);
 	call->inspected = call->approved = false;
 	judge(call);
 }
@@ -162,43 +167,37 @@ correct_facts(struct call *call, json_t *facts)
  * caller may not read. That a terminal or a server's tool does not exist is not worth a question.
  */
 static void
-take_inspection(struct call *call, const struct forward_reply *reply)
+take_inspection(struct call *call, const struct call_reply *reply)
 {
-	const struct tool *tool = call->subject.tool;
-	bool answered = reply->ending == FORWARD_ANSWERED;
+	const struct tool *tool = call->input.tool;
+	bool answered = reply->error == NULL;
 
-	if (!answered && call->ruling.judgement.verdict != VERDICT_DENY &&
-	    (reply->ending != FORWARD_FAILED || tool == NULL ||
+	if (!answered && call->decision.judgement.verdict != VERDICT_DENY &&
+	    (reply->outcome != OUTCOME_DONE || tool == NULL ||
 		tool_param(tool, PARAM_TERMINAL) != NULL)) {
-		finish(call, OUTCOME_NOT_SENT, NULL, &reply->error);
+		fail_unsent(call, reply->error);
 		return;
 	}
 	json_decref(call->preview);
-	call->preview = answered ? json_incref(json_object_get(reply->body, "preview"))
-				 : json_sprintf("This call will fail: %s", reply->error.message);
+	call->preview = answered ? json_incref(reply->result)
+				 : json_sprintf("This call will fail: %s", reply->error->message);
 	call->inspected = true;
 	judge(call);
 }
 
 static void
-on_delivered(const struct forward_reply *reply, void *arg)
+on_executed(const struct call_reply *reply, void *arg)
 {
 	struct call *call = arg;
-	json_t *facts = json_object_get(reply->body, "facts");
 
-	if (reply->ending == FORWARD_WRONG_FACTS && facts == NULL)
+	if (reply->facts != NULL)
+		correct_facts(call, reply->facts);
+	else if (reply->judge_again)
 		judge(call);
-	else if (reply->ending == FORWARD_WRONG_FACTS)
-		correct_facts(call, facts);
 	else if (call->state == CALL_INSPECTING)
 		take_inspection(call, reply);
-	else if (reply->ending == FORWARD_ANSWERED)
-		finish(call, OUTCOME_DONE, json_object_get(reply->body, "result"), NULL);
-	else if (reply->ending == FORWARD_FAILED)
-		finish(call, OUTCOME_DONE, NULL, &reply->error);
 	else
-		finish(call, reply->ending == FORWARD_NOT_SENT ? OUTCOME_NOT_SENT : OUTCOME_UNKNOWN,
-		    NULL, &reply->error);
+		finish(call, reply);
 }
 
 static void
@@ -220,28 +219,33 @@ tell_progress(json_t *report, void *arg)
 }
 
 static void
-deliver(struct call *call, enum delivery_purpose purpose)
+inspect(struct call *call)
 {
 	struct error err;
 
-	call->state = purpose == DELIVERY_RUN ? CALL_FORWARDED : CALL_INSPECTING;
-	if (call->subject.foreign) {
-		call->listener->send(call->arg);
-	} else if (call->subject.workspace == NULL) {
-		json_t *result = request_list_workspaces(call->hub, &call->subject.who);
-		finish(call, OUTCOME_DONE, result, NULL);
-		json_decref(result);
-	} else if (delivery_start(&call->delivery, purpose, &err) == -1) {
-		finish(call, OUTCOME_NOT_SENT, NULL, &err);
-	}
+	call->state = CALL_INSPECTING;
+	if (call->executor->inspect(&call->execution, &err) == -1)
+		fail_unsent(call, &err);
+}
+
+static void
+run(struct call *call)
+{
+	struct error err;
+
+	call->state = CALL_RUNNING;
+	if (call->listener->sending != NULL)
+		call->listener->sending(call->arg);
+	if (call->executor->run(&call->execution, &err) == -1)
+		fail_unsent(call, &err);
 }
 
 /* An approved call is judged again, because the policy may have been reloaded meanwhile. */
 static void
 act_on_answer(struct call *call)
 {
-	const struct judgement *judgement = &call->ruling.judgement;
-	struct gate_case *subject = &call->subject;
+	const struct judgement *judgement = &call->decision.judgement;
+	struct call_input *input = &call->input;
 
 	if (call->answer == ANSWER_DENY) {
 		refuse(call, ERR_DENIED,
@@ -254,13 +258,13 @@ act_on_answer(struct call *call)
 		    call->hub->options->confirm_timeout_s, judgement->reason);
 		return;
 	}
-	if (subject->approved == NULL)
-		subject->approved = json_object();
+	if (input->approved == NULL)
+		input->approved = json_object();
 	for (size_t i = 0; i < judgement->part_count; i++)
 		if (judgement->parts[i].verdict == VERDICT_CONFIRM &&
 		    judgement->parts[i].identity != NULL)
 			json_object_set_new(
-			    subject->approved, judgement->parts[i].identity, json_true());
+			    input->approved, judgement->parts[i].identity, json_true());
 	call->approved = true;
 	judge(call);
 }
@@ -288,7 +292,7 @@ on_answered(enum answer answer, const char *by, void *arg)
 static void
 ask(struct call *call)
 {
-	const struct gate_case *subject = &call->subject;
+	const struct call_input *input = &call->input;
 	struct error err;
 
 	if (call->hub->stopping) {
@@ -296,14 +300,14 @@ ask(struct call *call)
 		return;
 	}
 	if (call->grant_root == NULL)
-		call->grant_root = case_grant_root(subject);
-	struct approval_question question = { subject->who.name, call->grant_root,
-		&call->ruling.judgement, json_format_length(subject->arguments) };
+		call->grant_root = call_input_grant_root(input);
+	struct approval_question question = { input->who.name, call->grant_root,
+		&call->decision.judgement, json_format_length(input->arguments) };
 
 	call->approval = approval_ask(call->hub, &question,
-	    record_card(subject, &call->ruling.judgement, call->preview), on_answered, call, &err);
+	    record_card(input, &call->decision.judgement, call->preview), on_answered, call, &err);
 	if (call->approval == NULL) {
-		finish(call, OUTCOME_NOT_SENT, NULL, &err);
+		fail_unsent(call, &err);
 		return;
 	}
 	call->state = CALL_HELD;
@@ -324,34 +328,36 @@ on_recorded(const struct error *err, void *arg)
 		    err->message);
 	else if (call->next == STEP_ASK)
 		ask(call);
+	else if (call->next == STEP_INSPECT)
+		inspect(call);
 	else
-		deliver(call, call->next == STEP_INSPECT ? DELIVERY_INSPECT : DELIVERY_RUN);
+		run(call);
 }
 
 /* Nobody is asked, and nothing denied, on a guess that the agent can check first. */
 static enum step
 choose_step(const struct call *call)
 {
-	const struct judgement *judgement = &call->ruling.judgement;
-	bool can_inspect = call->subject.facts_checked && !call->inspected;
+	const struct judgement *judgement = &call->decision.judgement;
+	bool can_inspect = call->input.facts_checked && !call->inspected;
 
 	if (judgement->verdict == VERDICT_DENY)
 		return can_inspect && judgement_rests_on_guesses(judgement) ? STEP_INSPECT
 									    : STEP_REFUSE;
 	if (judgement->verdict == VERDICT_ALLOW || call->approved)
-		return STEP_FORWARD;
+		return STEP_RUN;
 	return can_inspect ? STEP_INSPECT : STEP_ASK;
 }
 
 static void
 judge(struct call *call)
 {
-	ruling_make(call->hub, &call->subject, &call->ruling);
+	decision_make(call->hub, &call->input, &call->decision);
 	call->next = choose_step(call);
 	call->state = CALL_RECORDING;
-	record_ruling(call->entry, &call->subject, &call->ruling);
+	record_decision(call->entry, &call->input, &call->decision);
 	json_object_set_new(call->entry, "outcome",
-	    json_string(call->next == STEP_FORWARD ? OUTCOME_RUNNING : OUTCOME_PENDING));
+	    json_string(outcome_name(call->next == STEP_RUN ? OUTCOME_RUNNING : OUTCOME_PENDING)));
 	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
 }
 
@@ -374,7 +380,7 @@ call_park(struct call *call)
 {
 	/* It waits for a server's start, and that is the call which a retry will take over. */
 	if (call->approval == NULL) {
-		delivery_cancel(&call->delivery, true);
+		exec_cancel(call->executor, &call->execution, true);
 		call_cancel(call);
 		return;
 	}
@@ -386,12 +392,12 @@ call_park(struct call *call)
 }
 
 static struct call *
-take_parked(struct calls *calls, const struct gate_case *subject)
+take_parked(struct calls *calls, const struct call_input *input)
 {
 	struct call *call;
 
 	LIST_FOREACH(call, &calls->parked, parked_link) {
-		if (case_equal(&call->subject, subject)) {
+		if (call_input_equal(&call->input, input)) {
 			LIST_REMOVE(call, parked_link);
 			timer_start(call->timer, 0);
 			return call;
@@ -400,76 +406,152 @@ take_parked(struct calls *calls, const struct gate_case *subject)
 	return NULL;
 }
 
+static struct call *
+call_new(struct hub *hub, struct call_input *input_take, const struct executor *executor)
+{
+	static const struct call_listener listener = { on_executed, tell_held, tell_progress };
+	struct call *call = xmalloc(sizeof(*call));
+
+	*call = (struct call){
+		.hub = hub,
+		.input = *input_take,
+		.entry = record_open(hub, input_take),
+		.started_s = clock_steady_s(),
+		.executor = executor,
+		.execution = { hub, &call->input, &call->decision.judgement,
+		    &call->decision.by_policy, &listener, call },
+	};
+	LIST_INSERT_HEAD(&hub->calls->all, call, link);
+	hub->calls->count++;
+	judge(call);
+	return call;
+}
+
 struct call *
 call_start(struct hub *hub, const struct call_request *request,
     const struct call_listener *listener, void *arg, struct error *err)
 {
-	static const struct delivery_listener from_delivery = { on_delivered, tell_held,
-		tell_progress };
-	struct gate_case subject;
+	struct call_input input;
 
 	if (hub->stopping || hub->calls->count >= MAX_CALLS) {
 		error_set(err, ERR_BUSY, "the hub %s; the call did not run, so try again shortly",
 		    hub->stopping ? "is stopping" : "has its limit of 4096 calls under way");
 		return NULL;
 	}
-	if (request_read(hub, request, &subject, err) == -1)
+	if (call_validate(hub, request, &input, err) == -1)
 		return NULL;
 
-	struct call *call = take_parked(hub->calls, &subject);
-	if (call != NULL) {
-		case_clear(&subject);
-	} else {
-		call = xmalloc(sizeof(*call));
-		*call = (struct call){ .hub = hub,
-			.subject = subject,
-			.entry = record_open(hub, &subject),
-			.started_s = clock_steady_s() };
-		call->delivery =
-		    (struct delivery){ hub, &call->subject, &call->ruling, &from_delivery, call };
-		LIST_INSERT_HEAD(&hub->calls->all, call, link);
-		hub->calls->count++;
-		judge(call);
-	}
+	struct call *call = take_parked(hub->calls, &input);
+
+	if (call != NULL)
+		call_input_clear(&input);
+	else
+		call = call_new(hub, &input,
+		    request->backend_executor != NULL ? request->backend_executor
+						      : executor_for(&input));
+	call->execution.context = request->context;
 	call->listener = listener;
 	call->arg = arg;
 	return call;
 }
 
 void
-call_report(struct call *call, const char *outcome, const struct error *error)
-{
-	static const struct call_listener nobody = { 0 };
-
-	if (call->listener != NULL)
-		call->listener = &nobody;
-	finish(call, outcome, NULL, error);
-}
-
-void
 call_cancel(struct call *call)
 {
+	static const struct call_listener nobody = { 0 };
 	struct error err;
 
 	if (call == NULL)
 		return;
-	bool sent = delivery_cancel(&call->delivery, false) ||
-	    (call->subject.foreign && call->state == CALL_FORWARDED);
+	bool sent =
+	    exec_cancel(call->executor, &call->execution, false) && call->state == CALL_RUNNING;
+
+	if (call->listener != NULL)
+		call->listener = &nobody;
 	error_set(&err, ERR_FAILED, "the caller stopped waiting");
-	call_report(call, sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err);
+	finish(call, &(struct call_reply){ sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err });
 }
 
 const json_t *
 call_approval(const struct call *call)
 {
-	return call->approval != NULL ? approval_card(call->approval)
-				      : delivery_approval(&call->delivery);
+	if (call->approval != NULL)
+		return approval_card(call->approval);
+	return call->execution.state != NULL && call->executor->approval != NULL
+	    ? call->executor->approval(call->execution.state)
+	    : NULL;
+}
+
+/* A revoked caller loses all that is not yet sent; otherwise only what waits for approval ends. */
+static bool
+is_withdrawn_by(const struct call *call, const struct hub_event *event)
+{
+	if (event->kind == EVENT_CALLER_REVOKED)
+		return call->state != CALL_RUNNING && text_equal(event->name, call->input.who.name);
+	return (call->state == CALL_HELD || call->state == CALL_ANSWERED) &&
+	    (event->kind == EVENT_HUB_STOPPING || text_equal(event->name, call->input.workspace));
+}
+
+static struct call *
+find_withdrawn(const struct calls *calls, const struct hub_event *event)
+{
+	struct call *call;
+
+	LIST_FOREACH(call, &calls->all, link)
+		if (is_withdrawn_by(call, event))
+			break;
+	return call;
+}
+
+/* The search starts afresh each time, as a listener may end other calls. */
+static void
+on_event(const struct hub_event *event, void *calls)
+{
+	enum error_code code = ERR_BUSY;
+	const char *cause = "the hub is stopping";
+
+	if (event->kind == EVENT_CALLER_REVOKED) {
+		code = ERR_UNAUTHORIZED;
+		cause = TOKEN_REVOKED;
+	} else if (event->kind == EVENT_WORKSPACE_REMOVED) {
+		code = ERR_UNREACHABLE;
+		cause = "the workspace was closed";
+	}
+	for (struct call *call; (call = find_withdrawn(calls, event)) != NULL;)
+		refuse(call, code, "%s while the call waited; it did not run", cause);
+}
+
+static enum verdict
+verdict_by_policy(const struct hub *hub, const struct call_input *input)
+{
+	struct judgement judgement;
+
+	policies_judge(hub, input, &judgement);
+	enum verdict verdict = judgement.verdict;
+	judgement_clear(&judgement);
+	return verdict;
+}
+
+static struct call *
+start_by_hub(struct hub *hub, const struct caller *who, const char *workspace, const char *tool,
+    const json_t *arguments, const struct call_listener *listener, void *arg, struct error *err)
+{
+	return call_start(hub,
+	    &(struct call_request){ who, tool, workspace, arguments, .by_hub = true }, listener,
+	    arg, err);
 }
 
 struct calls *
-calls_new(void)
+calls_new(struct hub *hub)
 {
-	return xcalloc(1, sizeof(struct calls));
+	static const struct gate_callbacks gate = { verdict_by_policy, policies_may_admit,
+		start_by_hub, call_approval, call_park, call_cancel };
+	struct calls *calls = xcalloc(1, sizeof(*calls));
+
+	hub->gate = &gate;
+	events_subscribe(hub, EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REMOVED | EVENT_HUB_STOPPING,
+	    on_event, calls);
+	return calls;
 }
 
 void
@@ -486,27 +568,4 @@ size_t
 calls_count(const struct hub *hub)
 {
 	return hub->calls->count;
-}
-
-static struct call *
-find_waiting(struct hub *hub, const char *caller, const char *workspace)
-{
-	struct call *call;
-
-	LIST_FOREACH(call, &hub->calls->all, link)
-		if ((caller != NULL ? call->state != CALL_FORWARDED
-				    : call->state == CALL_HELD || call->state == CALL_ANSWERED) &&
-		    (caller == NULL || text_equal(caller, call->subject.who.name)) &&
-		    (workspace == NULL || text_equal(workspace, call->subject.workspace)))
-			return call;
-	return NULL;
-}
-
-/* The search starts afresh each time, as a listener may end other calls. */
-void
-calls_withdraw(struct hub *hub, const char *caller, const char *workspace, enum error_code code,
-    const char *cause)
-{
-	for (struct call *call; (call = find_waiting(hub, caller, workspace)) != NULL;)
-		refuse(call, code, "%s while the call waited; it did not run", cause);
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "hub/audit/redact.h"
-#include "hub/events.h"
-#include "hub/store.h"
+#include "hub/core/events.h"
+#include "hub/core/store.h"
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -80,42 +80,30 @@ grants_add(struct hub *hub, const char *caller, const char *root, const struct j
 		    prefix);
 	if (db_end(hub->db, status, err) == -1)
 		return -1;
-	events_publish(hub, "grant", "added", json_object());
+	events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "added" });
 	return forgotten;
 }
 
-static void
-list_grants(const struct exchange *exchange)
+json_t *
+grants_list(struct hub *hub, struct error *err)
 {
-	struct error err;
-	json_t *rows = db_query(exchange->hub->db, &err,
+	json_t *rows = db_query(hub->db, err,
 	    "SELECT id, caller, root, kind, command, created_at FROM grants ORDER BY id", "");
 
 	store_decode_time(rows, "created_at");
-	exchange_reply(exchange, rows != NULL ? json_build("{s:o}", "grants", rows) : NULL, &err);
+	return rows;
 }
 
-static void
-revoke_grant(const struct exchange *exchange)
+int
+grants_revoke(struct hub *hub, const char *id, struct error *err)
 {
-	struct error err;
-	int removed = db_run(
-	    exchange->hub->db, &err, "DELETE FROM grants WHERE id = ?", "s", exchange->params[0]);
+	int removed = db_run(hub->db, err, "DELETE FROM grants WHERE id = ?", "s", id);
 
 	if (removed == 0)
-		error_set(&err, ERR_NOT_FOUND,
-		    "there is no grant \"%.100s\"; see `signalbox grants`", exchange->params[0]);
-	if (removed < 1) {
-		http_reply_error(exchange->http, &err);
-		return;
-	}
-	events_publish(exchange->hub, "grant", "revoked", json_object());
-	exchange_reply_status(exchange, "revoked");
+		error_set(
+		    err, ERR_NOT_FOUND, "there is no grant \"%.100s\"; see `signalbox grants`", id);
+	if (removed < 1)
+		return -1;
+	events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "revoked" });
+	return 0;
 }
-
-const struct route grant_routes[] = {
-	{ "GET", "/api/grants", ROLE_OPERATOR, 0, list_grants,
-	    "List what \"always\" has remembered." },
-	{ "DELETE", "/api/grants/{id}", ROLE_OPERATOR, 0, revoke_grant, "Revoke a grant." },
-	{ 0 },
-};

@@ -2,7 +2,7 @@
 #ifndef HUB_GATE_GRANTS_H
 #define HUB_GATE_GRANTS_H
 
-#include "hub/api/router.h"
+#include "hub/core/context.h"
 #include "policy/judge.h"
 
 /* The id of a grant that covers the part, or 0. A store that cannot be read covers nothing. */
@@ -16,6 +16,7 @@ long long grants_find(
 int grants_add(struct hub *hub, const char *caller, const char *root,
     const struct judgement *judgement, const char *prefix, struct error *err);
 
-extern const struct route grant_routes[];
+json_t *grants_list(struct hub *hub, struct error *err);
+int grants_revoke(struct hub *hub, const char *id, struct error *err);
 
 #endif

@@ -4,20 +4,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "hub/events.h"
-#include "hub/mcp/subscriptions.h"
+#include "hub/core/events.h"
 #include "lib/log.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
-#include "policy/judge.h"
 
 #define BUILTIN_NAME "the built-in policy"
-
-struct policies {
-	struct policy_file *files;
-	size_t count;
-	json_t *guards;
-};
 
 struct policy *
 policies_read(const char *path, struct digest *digest, struct error *err)
@@ -34,33 +26,6 @@ policies_read(const char *path, struct digest *digest, struct error *err)
 		*digest = secret_digest(buf_text(&text));
 	buf_free(&text);
 	return policy;
-}
-
-static int
-add_backend(struct policies *policies, struct error *err)
-{
-	struct policy_file *file = &policies->files[policies->count - 1];
-	const struct policy_backend *block = policy_backend(file->policy);
-
-	if (block == NULL && policies->count == 1)
-		return 0;
-	if (block == NULL)
-		return error_set(err, ERR_BAD_REQUEST,
-		    "%s:1: a file for --proxy needs a `backend` block with name, url and path",
-		    file->name);
-	if ((file->backend = backend_new(file->policy, file->name, err)) == NULL)
-		return -1;
-	for (const struct policy_file *other = policies->files; other != file; other++)
-		if (other->backend != NULL &&
-		    (text_equal(other->backend->name, block->name) ||
-			text_equal(other->backend->path, file->backend->path)))
-			return error_set(err, ERR_BAD_REQUEST,
-			    "%s:%d: %s already has a backend of this name or path; give each its own",
-			    file->name, block->line, other->name);
-	if (file->backend->token_file != NULL)
-		json_array_append_new(json_object_get(policies->guards, "hide"),
-		    json_text(file->backend->token_file));
-	return 0;
 }
 
 static int
@@ -82,7 +47,11 @@ add_file(struct policies *policies, const char *path, struct error *err)
 	json_array_foreach(warnings, index, warning)
 		log_line("%s", json_string_value(warning));
 	json_decref(warnings);
-	return add_backend(policies, err);
+	if (policies->count > 1 && policy_backend(file.policy) == NULL)
+		return error_set(err, ERR_BAD_REQUEST,
+		    "%s:1: a file for --proxy needs a `backend` block with name, url and path",
+		    file.name);
+	return 0;
 }
 
 const char *
@@ -108,7 +77,7 @@ policies_load(const struct hub_options *options, struct error *err)
 	int status = add_file(policies, policies_main_path(options), err);
 	for (const char *const *path = options->proxy_files; status == 0 && *path != NULL; path++)
 		if (!text_equal(*path, policies->files[0].path) ||
-		    policies->files[0].backend == NULL)
+		    policy_backend(policies->files[0].policy) == NULL)
 			status = add_file(policies, *path, err);
 	if (status == 0)
 		return policies;
@@ -121,10 +90,8 @@ policies_free(struct policies *policies)
 {
 	if (policies == NULL)
 		return;
-	for (size_t i = 0; i < policies->count; i++) {
+	for (size_t i = 0; i < policies->count; i++)
 		policy_free(policies->files[i].policy);
-		backend_release(policies->files[i].backend);
-	}
 	json_decref(policies->guards);
 	free(policies->files);
 	free(policies);
@@ -136,38 +103,96 @@ policies_main(const struct hub *hub)
 	return &hub->policies->files[0];
 }
 
-const struct policy_file *
-policies_at(const struct hub *hub, size_t index)
+void
+policies_install(struct hub *hub, struct policies *policies_take)
 {
-	return index < hub->policies->count ? &hub->policies->files[index] : NULL;
+	policies_free(hub->policies);
+	hub->policies = policies_take;
+	hub->guards = policies_take->guards;
+	events_publish(hub, &(struct hub_event){ EVENT_POLICY_RELOADED, "reloaded" });
 }
 
 const struct policy_file *
 policies_of_backend(const struct hub *hub, const char *name)
 {
-	const struct policy_file *file;
+	for (size_t i = 0; i < hub->policies->count; i++) {
+		const struct policy_backend *block = policy_backend(hub->policies->files[i].policy);
 
-	for (size_t i = 0; (file = policies_at(hub, i)) != NULL; i++)
-		if (file->backend != NULL && text_equal(file->backend->name, name))
-			break;
-	return file;
+		if (block != NULL && text_equal(block->name, name))
+			return &hub->policies->files[i];
+	}
+	return NULL;
 }
 
 bool
-policies_may_admit(
-    const struct hub *hub, const struct identity *who, bool foreign, const char *tool)
+policies_may_admit(const struct hub *hub, const struct caller *who, bool proxied, const char *tool)
 {
 	const struct policy_file *via = policies_of_backend(hub, who->via);
 
 	if (who->via[0] != '\0' && (via == NULL || !policy_may_admit(via->policy, tool, who->name)))
 		return false;
-	return foreign || policy_may_admit(policies_main(hub)->policy, tool, who->name);
+	return proxied || policy_may_admit(policies_main(hub)->policy, tool, who->name);
 }
 
-json_t *
-policies_guards(const struct hub *hub)
+/* A part that both ask about is asked once, and can be widened only if both agree. */
+static void
+add_question(struct judgement *into, struct judged_part *part_take)
 {
-	return hub->policies->guards;
+	for (size_t i = 0; i < into->part_count; i++) {
+		struct judged_part *known = &into->parts[i];
+		if (known->verdict == VERDICT_CONFIRM &&
+		    text_equal(known->identity, part_take->identity) &&
+		    (known->words == NULL || part_take->words != NULL))
+			return;
+	}
+	into->parts = xreallocarray(into->parts, into->part_count + 1, sizeof(*into->parts));
+	into->parts[into->part_count++] = *part_take;
+	*part_take = (struct judged_part){ 0 };
+}
+
+static void
+keep_stricter(struct judgement *into, struct judgement *other)
+{
+	if (other->verdict > into->verdict) {
+		struct judgement lenient = *into;
+		*into = *other;
+		*other = lenient;
+	}
+	json_object_update_recursive(into->facts, other->facts);
+	for (size_t i = 0; into->verdict == VERDICT_CONFIRM && i < other->part_count; i++)
+		if (other->parts[i].verdict == VERDICT_CONFIRM)
+			add_question(into, &other->parts[i]);
+	judgement_clear(other);
+}
+
+void
+policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out)
+{
+	struct policy_question question = {
+		.tool_name = input->tool_name,
+		.tool = input->tool,
+		.arguments = input->arguments,
+		.workspace = input->workspace,
+		.caller = input->who.name,
+		.root = input->root,
+		.home = input->home,
+		.facts = input->facts,
+		.facts_checked = input->facts_checked,
+	};
+
+	const struct policy_file *via = policies_of_backend(hub, input->who.via);
+	struct judgement second = { 0 };
+
+	if (via == NULL && input->who.via[0] != '\0') {
+		*out = (struct judgement){ VERDICT_DENY, xstrdup("the backend is no longer served"),
+			.facts = json_object() };
+		return;
+	}
+	policy_judge((via != NULL ? via : policies_main(hub))->policy, &question, out);
+	if (via != NULL && via != policies_main(hub) && !input->proxied) {
+		policy_judge(policies_main(hub)->policy, &question, &second);
+		keep_stricter(out, &second);
+	}
 }
 
 static bool
@@ -186,43 +211,9 @@ has_changed(const struct hub *hub, const struct policy_file *file)
 }
 
 json_t *
-policies_describe(const struct hub *hub)
+policies_describe(const struct hub *hub, const struct policy_file *file)
 {
-	json_t *described = json_array();
-	const struct policy_file *file;
-
-	for (size_t i = 0; (file = policies_at(hub, i)) != NULL; i++)
-		json_array_append_new(described,
-		    json_build("{s:o, s:o, s:I, s:b, s:o, s:o*}", "name", json_text(file->name),
-			"path", json_text(file->path), "rules",
-			(json_int_t)policy_rule_count(file->policy), "changed",
-			has_changed(hub, file), "warnings", policy_warnings(file->policy),
-			"backend", file->backend != NULL ? backend_to_json(file->backend) : NULL));
-	return described;
+	return json_build("{s:o, s:o, s:I, s:b, s:o}", "name", json_text(file->name), "path",
+	    json_text(file->path), "rules", (json_int_t)policy_rule_count(file->policy), "changed",
+	    has_changed(hub, file), "warnings", policy_warnings(file->policy));
 }
-
-static void
-reload(const struct exchange *exchange)
-{
-	struct hub *hub = exchange->hub;
-	struct error err;
-	struct policies *fresh = policies_load(hub->options, &err);
-
-	if (fresh == NULL) {
-		http_reply_errorf(exchange->http, ERR_BAD_REQUEST,
-		    "%s (the old policy is still in force)", err.message);
-		return;
-	}
-	policies_free(hub->policies);
-	hub->policies = fresh;
-	mcp_watch_notify(NULL);
-	events_publish(hub, "policy", "reloaded", json_object());
-	exchange_reply(exchange,
-	    json_build("{s:s, s:o}", "status", "reloaded", "policies", policies_describe(hub)),
-	    NULL);
-}
-
-const struct route policy_routes[] = {
-	{ "POST", "/api/policy/reload", ROLE_OPERATOR, 0, reload, "Read the policy files again." },
-	{ 0 },
-};

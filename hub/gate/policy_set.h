@@ -1,50 +1,51 @@
-/* The policy files in force. They are read at the start and on request, never because they changed.
- */
+/* The policy files in force. They are read at the start and on request, never by a change. */
 #ifndef HUB_GATE_POLICY_SET_H
 #define HUB_GATE_POLICY_SET_H
 
-#include "hub/api/router.h"
-#include "hub/proxy/backend.h"
+#include "hub/exec/call_input.h"
 #include "lib/secret.h"
-#include "policy/policy.h"
+#include "policy/judge.h"
 
 /* A pointer to one is good until the loop turns, since a reload replaces them all. */
 struct policy_file {
 	const char *path; /* NULL for the built-in policy */
 	const char *name;
 	struct policy *policy;
-	struct backend *backend; /* NULL without such a block */
 	struct digest digest;
+};
+
+struct policies {
+	struct policy_file *files; /* the main one, and then those of --proxy */
+	size_t count;
+	json_t *guards; /* see struct hub */
 };
 
 struct policies *policies_load(const struct hub_options *options, struct error *err);
 void policies_free(struct policies *policies);
 
-/* The file that governs the hub's own tools. It is number 0; the --proxy files follow. */
+/* Puts them in force, in place of those before. */
+void policies_install(struct hub *hub, struct policies *policies_take);
+
+/* The file that governs the hub's own tools. */
 const struct policy_file *policies_main(const struct hub *hub);
-const struct policy_file *policies_at(const struct hub *hub, size_t index);
 
 /* The file that defines that backend, or NULL. */
 const struct policy_file *policies_of_backend(const struct hub *hub, const char *name);
 
-/* False if the caller can never be allowed the tool. The main policy does not govern a `foreign`
- * one. */
+/* The policies' verdict alone: by a backend's path, the stricter of its file's and the hub's. */
+void policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out);
+
+/* False if the caller can never be allowed the tool. The main policy governs no proxied call. */
 bool policies_may_admit(
-    const struct hub *hub, const struct identity *who, bool foreign, const char *tool);
+    const struct hub *hub, const struct caller *who, bool proxied, const char *tool);
 
-/* What local agents must keep commands out of (protocol/link.h). Borrowed. */
-json_t *policies_guards(const struct hub *hub);
-
-/* [{name, path, rules, changed, warnings, backend}]; `changed` says that the file on disk now
- * differs. */
-json_t *policies_describe(const struct hub *hub);
+/* {name, path, rules, changed, warnings}; `changed` says that the file on disk now differs. */
+json_t *policies_describe(const struct hub *hub, const struct policy_file *file);
 
 /* The file that a hub with these options reads as its main one; NULL for the built-in policy. */
 const char *policies_main_path(const struct hub_options *options);
 
 /* Reads one file, or the built-in policy for NULL. `digest` may be NULL. */
 struct policy *policies_read(const char *path, struct digest *digest, struct error *err);
-
-extern const struct route policy_routes[];
 
 #endif

@@ -33,26 +33,26 @@ record_text(json_t *entry, const char *column, const char *text)
 
 /* The command has a column of its own, where it is kept whole. */
 json_t *
-record_open(struct hub *hub, const struct gate_case *gate_case)
+record_open(struct hub *hub, const struct call_input *input)
 {
 	struct redaction limits = { RECORDED_STRING_BYTES, RECORDED_ARGUMENT_BYTES, .mask = true };
 	json_t *entry = audit_entry_new(hub->audit);
 
-	json_object_set_new(entry, "caller", json_text(gate_case->who.name));
-	json_object_set_new(entry, "workspace", json_text(gate_case->workspace));
-	json_object_set_new(entry, "tool", json_text(gate_case->tool_name));
-	set_formatted(entry, "arguments", redact_value(gate_case->arguments, &limits));
+	json_object_set_new(entry, "caller", json_text(input->who.name));
+	json_object_set_new(entry, "workspace", json_text(input->workspace));
+	json_object_set_new(entry, "tool", json_text(input->tool_name));
+	set_formatted(entry, "arguments", redact_value(input->arguments, &limits));
 	return entry;
 }
 
 /* The context is what `policy replay` needs to judge the call again. */
 void
-record_ruling(json_t *entry, const struct gate_case *gate_case, const struct ruling *ruling)
+record_decision(json_t *entry, const struct call_input *input, const struct decision *decision)
 {
-	const struct judgement *judgement = &ruling->judgement;
-	const json_t *command = case_command(gate_case);
+	const struct judgement *judgement = &decision->judgement;
+	const json_t *command = call_input_command(input);
 	struct redaction limits = { KIB(4), RECORDED_FACT_BYTES };
-	json_t *facts = redact_value(gate_case->facts, &limits);
+	json_t *facts = redact_value(input->facts, &limits);
 	json_t *masked = command != NULL
 	    ? redact_secrets(json_string_value(command), json_string_length(command))
 	    : json_null();
@@ -65,8 +65,8 @@ record_ruling(json_t *entry, const struct gate_case *gate_case, const struct rul
 	}
 	set_formatted(entry, "context",
 	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
-		gate_case->who.via[0] != '\0' ? gate_case->who.via : NULL, "policy_verdict",
-		verdict_name(ruling->by_policy), "root", gate_case->root, "home", gate_case->home,
+		input->who.via[0] != '\0' ? input->who.via : NULL, "policy_verdict",
+		verdict_name(decision->by_policy), "root", input->root, "home", input->home,
 		"facts", limits.cut ? NULL : facts));
 	json_decref(facts);
 	json_object_set_new(entry, "command", masked);
@@ -82,23 +82,23 @@ record_ruling(json_t *entry, const struct gate_case *gate_case, const struct rul
 
 json_t *
 record_card(
-    const struct gate_case *gate_case, const struct judgement *judgement, const json_t *preview)
+    const struct call_input *input, const struct judgement *judgement, const json_t *preview)
 {
 	struct redaction arguments = { SHOWN_STRING_BYTES, SHOWN_BYTES },
 			 previews = { SHOWN_BYTES, SHOWN_BYTES };
-	json_t *command = json_incref(case_command(gate_case));
+	json_t *command = json_incref(call_input_command(input));
 
 	if (command == NULL)
 		command = json_text(judgement->part_count > 0
 			? judgement->parts[judgement->deciding].command
-			: gate_case->tool_name);
+			: input->tool_name);
 	json_t *card = json_build("{s:o, s:o, s:o, s:o, s:o, s:O?, s:b, s:o?}", "workspace",
-	    json_text(gate_case->workspace != NULL ? gate_case->workspace
-		    : gate_case->foreign           ? gate_case->who.via
-						   : "(hub)"),
-	    "root", json_text(gate_case->root), "tool", json_text(gate_case->tool_name),
-	    "arguments", redact_value(gate_case->arguments, &arguments), "command", command, "cwd",
-	    json_object_get(gate_case->facts, FACT_CWD), "sandbox", !case_lifts_sandbox(gate_case),
+	    json_text(input->workspace != NULL ? input->workspace
+		    : input->proxied           ? input->who.via
+					       : "(hub)"),
+	    "root", json_text(input->root), "tool", json_text(input->tool_name), "arguments",
+	    redact_value(input->arguments, &arguments), "command", command, "cwd",
+	    json_object_get(input->facts, FACT_CWD), "sandbox", !call_input_lifts_sandbox(input),
 	    "preview", json_is_string(preview) ? redact_value(preview, &previews) : NULL);
 	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
 	return card;

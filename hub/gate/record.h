@@ -5,15 +5,16 @@
 #include "hub/gate/decision.h"
 
 /* A new audit entry (hub/audit/log.h) that says who asked for what. */
-json_t *record_open(struct hub *hub, const struct gate_case *gate_case);
+json_t *record_open(struct hub *hub, const struct call_input *input);
 
-void record_ruling(json_t *entry, const struct gate_case *gate_case, const struct ruling *ruling);
+void record_decision(
+    json_t *entry, const struct call_input *input, const struct decision *decision);
 
 /* `text` may be NULL. Secrets in it are masked. */
 void record_text(json_t *entry, const char *column, const char *text);
 
 /* What an approval shows: {workspace, root, tool, arguments, command, cwd, sandbox, preview}. */
 json_t *record_card(
-    const struct gate_case *gate_case, const struct judgement *judgement, const json_t *preview);
+    const struct call_input *input, const struct judgement *judgement, const json_t *preview);
 
 #endif

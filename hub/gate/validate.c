@@ -53,10 +53,10 @@ find_workspace(struct hub *hub, const struct call_request *request, struct error
 
 /* However it was called, it is judged under its own name and with its own arguments. */
 static int
-read_server_tool(const struct identity *who, const struct workspace *workspace, const char *name,
-    const json_t *given, struct gate_case *out, struct error *err)
+read_server_tool(const struct caller *who, const struct workspace *workspace, const char *name,
+    const json_t *given, struct call_input *out, struct error *err)
 {
-	if (!workspace->checks_facts || !is_server_tool(name) || !text_is_printable(name) ||
+	if (!workspace->is_our_agent || !is_server_tool(name) || !text_is_printable(name) ||
 	    strlen(name) > SERVER_TOOL_NAME_MAX_BYTES)
 		return error_set(err, ERR_UNKNOWN_TOOL,
 		    "no MCP server of this workspace has the tool \"%.100s\"; workspace_tools lists them",
@@ -66,7 +66,7 @@ read_server_tool(const struct identity *who, const struct workspace *workspace, 
 		    json_type_phrase(given));
 	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
 
-	case_init(out, who, name, arguments, workspace);
+	call_input_init(out, who, name, arguments, workspace);
 	json_decref(arguments);
 	return 0;
 }
@@ -76,7 +76,7 @@ read_server_tool(const struct identity *who, const struct workspace *workspace, 
  * is judged as ours is, since the backend may be another hub.
  */
 static int
-read_foreign_tool(const struct call_request *request, struct gate_case *out, struct error *err)
+read_proxied_tool(const struct call_request *request, struct call_input *out, struct error *err)
 {
 	const json_t *given = request->arguments;
 	const char *named = json_get_text(given, "workspace");
@@ -97,27 +97,27 @@ read_foreign_tool(const struct call_request *request, struct gate_case *out, str
 		return error_set(err, ERR_BAD_REQUEST,
 		    "\"workspace\" must be a name, and that of the address if it has one");
 	if (request->who->workspaces[0] != '\0' &&
-	    (workspace == NULL || !access_sees_workspace(request->who, workspace)))
+	    (workspace == NULL || !caller_sees_workspace(request->who, workspace)))
 		return error_set(err, ERR_FORBIDDEN,
 		    "this token covers only calls that name a workspace like %s",
 		    request->who->workspaces);
 
 	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
-	case_init(out, request->who, request->tool, arguments, NULL);
+	call_input_init(out, request->who, request->tool, arguments, NULL);
 	out->workspace = xstrdup_or_null(workspace);
-	out->foreign = true;
+	out->proxied = true;
 	json_decref(arguments);
 	return 0;
 }
 
 int
-request_read(
-    struct hub *hub, const struct call_request *request, struct gate_case *out, struct error *err)
+call_validate(
+    struct hub *hub, const struct call_request *request, struct call_input *out, struct error *err)
 {
 	const struct workspace *workspace = NULL;
 
-	if (request->foreign)
-		return read_foreign_tool(request, out, err);
+	if (request->backend_executor != NULL)
+		return read_proxied_tool(request, out, err);
 	if (request->workspace != NULL && is_server_tool(request->tool)) {
 		workspace = registry_reach(hub->registry, request->who, request->workspace, err);
 		if (workspace == NULL)
@@ -146,20 +146,7 @@ request_read(
 		status = read_server_tool(request->who, workspace, json_get_text(arguments, "tool"),
 		    json_object_get(arguments, "arguments"), out, err);
 	else
-		case_init(out, request->who, tool->name, arguments, workspace);
+		call_input_init(out, request->who, tool->name, arguments, workspace);
 	json_decref(arguments);
 	return status;
-}
-
-json_t *
-request_list_workspaces(struct hub *hub, const struct identity *who)
-{
-	struct workspace **list = registry_list(hub->registry, who);
-	json_t *result = json_array();
-
-	for (size_t i = 0; list[i] != NULL; i++)
-		json_array_append_new(result,
-		    json_build("{s:s, s:s?}", "name", list[i]->name, "root", list[i]->root));
-	free(list);
-	return result;
 }

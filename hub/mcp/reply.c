@@ -1,12 +1,13 @@
 #include "hub/mcp/reply.h"
-#include "lib/buf.h"
 
 #include <string.h>
+
+#include "lib/buf.h"
 
 struct mcp_reply {
 	struct http_request *http;
 	json_t *responses; /* not yet sent */
-	struct mcp_debt *debts;
+	struct mcp_pending *pending;
 	int status;
 	bool is_batch, takes_stream, streaming, closed;
 };
@@ -23,9 +24,9 @@ on_hangup(void *arg)
 {
 	struct mcp_reply *reply = arg;
 
-	for (struct mcp_debt *debt; (debt = reply->debts) != NULL;) {
-		reply->debts = debt->next;
-		debt->abandoned(debt->arg);
+	for (struct mcp_pending *pending; (pending = reply->pending) != NULL;) {
+		reply->pending = pending->next;
+		pending->abandoned(pending->arg);
 	}
 	reply_free(reply);
 }
@@ -56,9 +57,9 @@ stream_responses(struct mcp_reply *reply)
 }
 
 static void
-end_if_settled(struct mcp_reply *reply)
+end_if_complete(struct mcp_reply *reply)
 {
-	if (!reply->closed || reply->debts != NULL)
+	if (!reply->closed || reply->pending != NULL)
 		return;
 	if (reply->streaming)
 		http_stream_end(reply->http);
@@ -76,7 +77,7 @@ void
 mcp_reply_close(struct mcp_reply *reply)
 {
 	reply->closed = true;
-	end_if_settled(reply);
+	end_if_complete(reply);
 }
 
 void
@@ -90,30 +91,30 @@ mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take)
 }
 
 void
-mcp_reply_owe(
-    struct mcp_reply *reply, struct mcp_debt *debt, void (*abandoned)(void *arg), void *arg)
+mcp_reply_reserve(
+    struct mcp_reply *reply, struct mcp_pending *pending, void (*abandoned)(void *arg), void *arg)
 {
-	*debt = (struct mcp_debt){ reply, reply->debts, abandoned, arg };
-	reply->debts = debt;
+	*pending = (struct mcp_pending){ reply, reply->pending, abandoned, arg };
+	reply->pending = pending;
 }
 
 void
-mcp_reply_settle(struct mcp_debt *debt, int status, json_t *response_take)
+mcp_reply_finish(struct mcp_pending *pending, int status, json_t *response_take)
 {
-	struct mcp_reply *reply = debt->reply;
-	struct mcp_debt **place = &reply->debts;
+	struct mcp_reply *reply = pending->reply;
+	struct mcp_pending **place = &reply->pending;
 
-	while (*place != debt)
+	while (*place != pending)
 		place = &(*place)->next;
-	*place = debt->next;
+	*place = pending->next;
 	mcp_reply_add(reply, status, response_take);
-	end_if_settled(reply);
+	end_if_complete(reply);
 }
 
 void
-mcp_reply_pay(struct mcp_debt *debt, json_t *response_take)
+mcp_reply_fill(struct mcp_pending *pending, json_t *response_take)
 {
-	mcp_reply_settle(debt, 200, response_take);
+	mcp_reply_finish(pending, 200, response_take);
 }
 
 void

@@ -9,27 +9,28 @@
 
 struct mcp_reply;
 
-/* A response that is still owed. Its owner embeds it, and frees itself in `abandoned`. */
-struct mcp_debt {
+/* A response that is still to come. Its owner embeds it, and frees itself in `abandoned`. */
+struct mcp_pending {
 	struct mcp_reply *reply;
-	struct mcp_debt *next;
+	struct mcp_pending *next;
 	void (*abandoned)(void *arg); /* the client has hung up */
 	void *arg;
 };
 
-/* It ends the request, and frees itself, once it is closed and no debt is left. */
+/* It ends the request, and frees itself, once it is closed and nothing is pending. */
 struct mcp_reply *mcp_reply_new(struct http_request *http, bool is_batch);
 void mcp_reply_close(struct mcp_reply *reply);
 
 /* `status` is the HTTP status, if this turns out to be the whole reply. */
 void mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take);
 
-void mcp_reply_owe(
-    struct mcp_reply *reply, struct mcp_debt *debt, void (*abandoned)(void *arg), void *arg);
-void mcp_reply_pay(struct mcp_debt *debt, json_t *response_take);
+/* Makes room for a response, which mcp_reply_fill() gives later. */
+void mcp_reply_reserve(
+    struct mcp_reply *reply, struct mcp_pending *pending, void (*abandoned)(void *arg), void *arg);
+void mcp_reply_fill(struct mcp_pending *pending, json_t *response_take);
 
 /* The same with a backend's HTTP status, and perhaps no response. */
-void mcp_reply_settle(struct mcp_debt *debt, int status, json_t *response_take);
+void mcp_reply_finish(struct mcp_pending *pending, int status, json_t *response_take);
 
 /* Dropped if the stream has begun. */
 void mcp_reply_header(struct mcp_reply *reply, const char *name, const char *value);

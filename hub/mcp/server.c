@@ -70,7 +70,7 @@ static void
 list_tools(const struct mcp_message *request)
 {
 	if (request->workspace != NULL)
-		mcp_bound_list(request, mcp_tools_list(request->exchange, false));
+		mcp_tools_list_bound(request, mcp_tools_list(request->exchange, false));
 	else
 		succeed(
 		    request, json_build("{s:o}", "tools", mcp_tools_list(request->exchange, true)));
@@ -86,7 +86,7 @@ static const struct {
 	{ "initialize", true, false, initialize },
 	{ "ping", true, false, ping },
 	{ "server/discover", false, true, discover },
-	{ "subscriptions/listen", false, true, mcp_watch_start },
+	{ "subscriptions/listen", false, true, mcp_subscribe },
 };
 
 static void
@@ -163,7 +163,7 @@ mcp_serve_stream(const struct exchange *exchange)
 	struct mcp_reply *reply = mcp_reply_new(exchange->http, false);
 	struct mcp_message request = mcp_message_of(exchange, reply, NULL);
 
-	mcp_watch_start(&request);
+	mcp_subscribe(&request);
 	mcp_reply_close(reply);
 }
 

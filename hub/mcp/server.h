@@ -2,7 +2,7 @@
 #ifndef HUB_MCP_SERVER_H
 #define HUB_MCP_SERVER_H
 
-#include "hub/api/router.h"
+#include "hub/http/router.h"
 
 /* Answer a POST, and a GET, as /mcp does. */
 void mcp_serve(const struct exchange *exchange);

@@ -1,59 +1,85 @@
 #include "hub/mcp/subscriptions.h"
 
-#include <sys/queue.h>
-
+#include "hub/core/events.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/mcp/message.h"
 
-#define MAX_WATCHERS 1024
+#define MAX_SUBSCRIBERS 1024
 #define KEEP_ALIVE_S 30
+#define TOOL_EVENTS                                                                 \
+	(EVENT_TOOLS_CHANGED | EVENT_WORKSPACE_REGISTERED | EVENT_POLICY_RELOADED | \
+	    EVENT_APPROVAL_ENDED)
 
-struct watcher {
-	LIST_ENTRY(watcher) link;
-	struct mcp_debt debt;
+struct subscriber {
+	struct hub *hub;
+	struct subscription *events;
+	struct mcp_pending pending;
 	char *caller;
 	char *workspace;      /* NULL if there is nothing that it may hear, or wants to */
 	json_t *subscription; /* the request's id; NULL for a GET */
 	struct timer *keep_alive;
 };
 
-static LIST_HEAD(, watcher) watchers;
-static size_t watcher_count;
-
 static void
-watcher_free(void *arg)
+subscriber_free(void *arg)
 {
-	struct watcher *watcher = arg;
+	struct subscriber *subscriber = arg;
 
-	LIST_REMOVE(watcher, link);
-	watcher_count--;
-	timer_free(watcher->keep_alive);
-	json_decref(watcher->subscription);
-	free(watcher->caller);
-	free(watcher->workspace);
-	free(watcher);
+	events_unsubscribe(subscriber->events);
+	subscriber->hub->mcp_subscribers--;
+	timer_free(subscriber->keep_alive);
+	json_decref(subscriber->subscription);
+	free(subscriber->caller);
+	free(subscriber->workspace);
+	free(subscriber);
 }
 
 static void
 keep_alive(void *arg)
 {
-	struct watcher *watcher = arg;
+	struct subscriber *subscriber = arg;
 
-	mcp_reply_notify(watcher->debt.reply, NULL);
-	timer_start(watcher->keep_alive, KEEP_ALIVE_S);
+	mcp_reply_notify(subscriber->pending.reply, NULL);
+	timer_start(subscriber->keep_alive, KEEP_ALIVE_S);
+}
+
+static bool
+changes_tools(const struct hub_event *event, const char *workspace)
+{
+	/* The listing that asked has probably ended, and the server starts at the next one. */
+	if (event->kind == EVENT_APPROVAL_ENDED)
+		return text_equal(event->change, "approved") &&
+		    text_equal(json_get_text(event->data, "tool"), "server_start") &&
+		    text_equal(json_get_text(event->data, "workspace"), workspace);
+	return event->kind == EVENT_POLICY_RELOADED || text_equal(event->name, workspace);
+}
+
+static void
+on_event(const struct hub_event *event, void *arg)
+{
+	struct subscriber *subscriber = arg;
+
+	if (event->kind != EVENT_CALLER_REVOKED) {
+		if (changes_tools(event, subscriber->workspace))
+			mcp_reply_notify(
+			    subscriber->pending.reply, mcp_tools_changed(subscriber->subscription));
+	} else if (text_equal(event->name, subscriber->caller)) {
+		mcp_reply_fill(&subscriber->pending, NULL);
+		subscriber_free(subscriber);
+	}
 }
 
 void
-mcp_watch_start(const struct mcp_message *request)
+mcp_subscribe(const struct mcp_message *request)
 {
 	const struct exchange *exchange = request->exchange;
 
-	if (watcher_count == MAX_WATCHERS) {
+	if (exchange->hub->mcp_subscribers == MAX_SUBSCRIBERS) {
 		mcp_reply_add(request->reply, 503,
 		    rpc_error(request->id, RPC_INTERNAL_ERROR,
 			"%d clients already wait for changes of the tools; close some",
-			MAX_WATCHERS));
+			MAX_SUBSCRIBERS));
 		return;
 	}
 	if (!mcp_reply_open_stream(request->reply)) {
@@ -62,46 +88,23 @@ mcp_watch_start(const struct mcp_message *request)
 			"the Accept header must name text/event-stream"));
 		return;
 	}
-	struct watcher *watcher = xmalloc(sizeof(*watcher));
+	struct subscriber *subscriber = xmalloc(sizeof(*subscriber));
 	bool hears = request->workspace != NULL &&
-	    access_sees_workspace(&exchange->who, request->workspace) &&
+	    caller_sees_workspace(&exchange->who, request->workspace) &&
 	    (request->message == NULL || mcp_listens_for_tools(request->message));
 
-	*watcher = (struct watcher){
+	*subscriber = (struct subscriber){
+		.hub = exchange->hub,
+		.events = events_subscribe(exchange->hub,
+		    EVENT_CALLER_REVOKED | (hears ? TOOL_EVENTS : 0), on_event, subscriber),
 		.caller = xstrdup(exchange->who.name),
 		.workspace = hears ? xstrdup(request->workspace) : NULL,
 		.subscription = json_incref(request->id),
-		.keep_alive = timer_new(exchange->hub->base, keep_alive, watcher),
+		.keep_alive = timer_new(exchange->hub->base, keep_alive, subscriber),
 	};
-	LIST_INSERT_HEAD(&watchers, watcher, link);
-	watcher_count++;
-	mcp_reply_owe(request->reply, &watcher->debt, watcher_free, watcher);
+	exchange->hub->mcp_subscribers++;
+	mcp_reply_reserve(request->reply, &subscriber->pending, subscriber_free, subscriber);
 	if (request->id != NULL)
 		mcp_reply_notify(request->reply, mcp_acknowledgement(request->id, hears));
-	keep_alive(watcher);
-}
-
-void
-mcp_watch_notify(const char *workspace)
-{
-	struct watcher *watcher;
-
-	LIST_FOREACH(watcher, &watchers, link)
-		if (watcher->workspace != NULL &&
-		    (workspace == NULL || text_equal(watcher->workspace, workspace)))
-			mcp_reply_notify(
-			    watcher->debt.reply, mcp_tools_changed(watcher->subscription));
-}
-
-void
-mcp_watch_cut_off(const char *caller)
-{
-	for (struct watcher *watcher = LIST_FIRST(&watchers), *next; watcher != NULL;
-	     watcher = next) {
-		next = LIST_NEXT(watcher, link);
-		if (text_equal(watcher->caller, caller)) {
-			mcp_reply_pay(&watcher->debt, NULL);
-			watcher_free(watcher);
-		}
-	}
+	keep_alive(subscriber);
 }

@@ -1,19 +1,13 @@
 #include "hub/mcp/tools_call.h"
 
 #include <math.h>
-#include <sys/queue.h>
 
-#include "hub/audit/log.h"
 #include "hub/exec/server_tool.h"
 #include "hub/gate/call.h"
-#include "hub/gate/policy_set.h"
-#include "hub/mcp/validate.h"
-#include "hub/proxy/upstream.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/mcp/message.h"
-#include "protocol/tools/arguments.h"
 
 #define PROGRESS_EVERY_S 5
 /* Progress must rise, so ours stays below what a server is likely to report after it. */
@@ -21,9 +15,9 @@
 
 struct mcp_call {
 	LIST_ENTRY(mcp_call) link;
-	struct mcp_debt debt;
+	struct mcp_pending pending;
 	struct call *call;
-	struct passage *passage; /* to a backend, once the call is allowed */
+	struct mcp_backend_call backend; /* zero unless it is proxied */
 	const struct tool *tool;
 	char *client; /* the caller and its session, within which `id` means something */
 	json_t *id, *progress_token;
@@ -34,54 +28,6 @@ struct mcp_call {
 	double give_up_s; /* when a held call is told that it is still pending */
 	struct timer *timer;
 };
-
-static LIST_HEAD(, mcp_call) under_way;
-
-struct mcp_message
-mcp_message_of(const struct exchange *exchange, struct mcp_reply *reply, json_t *message)
-{
-	return (struct mcp_message){
-		.exchange = exchange,
-		.reply = reply,
-		.message = message,
-		.id = json_object_get(message, "id"),
-		.params = json_object_get(message, "params"),
-		.workspace = http_query(exchange->http, "workspace"),
-		.stateless = mcp_is_stateless(exchange->http, message),
-	};
-}
-
-bool
-mcp_tools_is_offered(
-    const struct hub *hub, const struct identity *who, bool foreign, const char *tool)
-{
-	/* No rule sees workspace_call, but what it carries: it goes with the tool that lists those.
-	 */
-	return policies_may_admit(hub, who, foreign, tool) ||
-	    (text_equal(tool, "workspace_call") &&
-		policies_may_admit(hub, who, foreign, "workspace_tools"));
-}
-
-json_t *
-mcp_tools_list(const struct exchange *exchange, bool with_workspace)
-{
-	json_t *tools = json_array();
-	const struct tool *tool;
-
-	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
-		if ((tool->traits & TOOL_INTERNAL) ||
-		    (exchange->who.via[0] != '\0' &&
-			!mcp_tools_is_offered(exchange->hub, &exchange->who, false, tool->name)))
-			continue;
-		json_array_append_new(tools,
-		    json_build("{s:s, s:s, s:o, s:o*}", "name", tool->name, "description",
-			tool->summary, "inputSchema", arguments_schema(tool, with_workspace),
-			"annotations",
-			tool->traits & TOOL_CHANGES ? NULL
-						    : json_build("{s:b}", "readOnlyHint", true)));
-	}
-	return tools;
-}
 
 static char *
 client_of(const struct exchange *exchange)
@@ -98,7 +44,8 @@ mcp_call_free(void *arg)
 	struct mcp_call *call = arg;
 
 	call_cancel(call->call);
-	passage_free(call->passage);
+	if (call->backend.free != NULL)
+		call->backend.free(call->backend.context);
 	LIST_REMOVE(call, link);
 	timer_free(call->timer);
 	json_decref(call->id);
@@ -112,7 +59,7 @@ answer(struct mcp_call *call, json_t *result_take)
 {
 	if (call->stateless)
 		mcp_result_make_stateless(result_take, "tools/call");
-	mcp_reply_pay(&call->debt, rpc_result(call->id, result_take));
+	mcp_reply_fill(&call->pending, rpc_result(call->id, result_take));
 	mcp_call_free(call);
 }
 
@@ -138,49 +85,41 @@ whole_result(const struct mcp_call *call, json_t *result)
 }
 
 static void
-on_done(const struct call_ending *ending, void *arg)
+relay_response(struct mcp_call *call, const json_t *result)
 {
-	struct mcp_call *call = arg;
+	json_t *response = json_incref(json_object_get(result, "response"));
 
-	call->call = NULL;
-	if (ending->result != NULL && call->of_server)
-		answer(call, whole_result(call, ending->result));
-	else if (ending->result != NULL)
-		answer(call, mcp_tool_result(ending->result, false));
-	else
-		answer_failure(call, ending->error->message);
-}
-
-static void
-on_passed(const struct passage_ending *ending, void *arg)
-{
-	struct mcp_call *call = arg;
-
-	call_report(call->call,
-	    ending->answered   ? OUTCOME_DONE
-		: ending->sent ? OUTCOME_UNKNOWN
-			       : OUTCOME_NOT_SENT,
-	    ending->error);
-	call->call = NULL;
-	if (ending->error != NULL) {
-		answer_failure(call, ending->error->message);
-		return;
-	}
-	/* On a stream that an approval began, a refusal has no HTTP status to say whom it concerns.
-	 */
-	if (mcp_reply_is_streaming(call->debt.reply))
-		json_object_set(ending->response_take, "id", call->id);
-	mcp_reply_settle(&call->debt, ending->status, ending->response_take);
+	/* On a stream that an approval began, no HTTP status says whom a refusal concerns. */
+	if (mcp_reply_is_streaming(call->pending.reply))
+		json_object_set(response, "id", call->id);
+	mcp_reply_finish(&call->pending, (int)json_get_integer(result, "status", 0), response);
 	mcp_call_free(call);
 }
 
 static void
-on_cleared(void *arg)
+on_done(const struct call_reply *reply, void *arg)
 {
 	struct mcp_call *call = arg;
 
-	timer_stop(call->timer);
-	passage_start(call->passage, on_passed, call);
+	call->call = NULL;
+	if (reply->error != NULL)
+		answer_failure(call, reply->error->message);
+	else if (call->backend.executor != NULL)
+		relay_response(call, reply->result);
+	else if (call->of_server)
+		answer(call, whole_result(call, reply->result));
+	else
+		answer(call, mcp_tool_result(reply->result, false));
+}
+
+/* From here on the reply is the backend's, with its headers and its progress. */
+static void
+on_sending(void *arg)
+{
+	struct mcp_call *call = arg;
+
+	if (call->backend.executor != NULL)
+		timer_stop(call->timer);
 }
 
 static void
@@ -198,7 +137,7 @@ report_progress(struct mcp_call *call, const json_t *approval)
 			    ? json_sprintf("waiting for approval: signalbox approve %s",
 				  json_get_text(approval, "id"))
 			    : json_string("running")));
-	mcp_reply_notify(call->debt.reply, notification);
+	mcp_reply_notify(call->pending.reply, notification);
 	timer_start(call->timer, fmax(fmin(until_s, PROGRESS_EVERY_S), 0.01));
 }
 
@@ -226,7 +165,7 @@ on_progress(json_t *report, void *arg)
 		json_object_set_new(params, "progress", json_real(call->progress += SMALL_STEP));
 	json_object_set(params, "progressToken", call->progress_token);
 	call->has_reported = true;
-	mcp_reply_notify(call->debt.reply, rpc_notification("notifications/progress", params));
+	mcp_reply_notify(call->pending.reply, rpc_notification("notifications/progress", params));
 }
 
 static void
@@ -249,21 +188,15 @@ on_timer(void *arg)
 }
 
 void
-mcp_tools_call(const struct mcp_message *request)
+mcp_tools_call_backend(const struct mcp_message *request, const struct mcp_backend_call *backend)
 {
-	static const struct call_listener listener = { on_held, on_done, on_progress, on_cleared };
+	static const struct call_listener listener = { on_done, on_held, on_progress, on_sending };
 	struct hub *hub = request->exchange->hub;
 	const char *name = json_get_text(request->params, "name");
 	json_t *token = mcp_meta(request->message, "progressToken");
 	struct error err;
-
-	if (name == NULL) {
-		mcp_reply_add(request->reply, 200,
-		    rpc_error(
-			request->id, RPC_INVALID_PARAMS, "params.name must be a tool's name"));
-		return;
-	}
 	struct mcp_call *call = xmalloc(sizeof(*call));
+
 	*call = (struct mcp_call){
 		.tool = catalog_find(name),
 		.client = client_of(request->exchange),
@@ -271,31 +204,41 @@ mcp_tools_call(const struct mcp_message *request)
 		.progress_token =
 		    json_is_string(token) || json_is_number(token) ? json_incref(token) : NULL,
 		.stateless = request->stateless,
-		.passage = request->backend != NULL ? passage_new(request) : NULL,
-		.of_server = request->backend != NULL || is_server_tool(name) ||
+		.backend = *backend,
+		.of_server = backend->executor != NULL || is_server_tool(name) ||
 		    text_equal(name, "workspace_call"),
 		.give_up_s = clock_steady_s() + hub->options->pending_after_s,
 		.timer = timer_new(hub->base, on_timer, call),
 	};
-	LIST_INSERT_HEAD(&under_way, call, link);
-	mcp_reply_owe(request->reply, &call->debt, mcp_call_free, call);
+	LIST_INSERT_HEAD(&hub->mcp_calls, call, link);
+	mcp_reply_reserve(request->reply, &call->pending, mcp_call_free, call);
 	timer_start(call->timer, PROGRESS_EVERY_S);
-	call->call = call_start(hub,
-	    &(struct call_request){ .who = &request->exchange->who,
-		.tool = name,
-		.foreign = request->backend != NULL,
-		.workspace = request->workspace,
-		.arguments = json_object_get(request->params, "arguments") },
-	    &listener, call, &err);
+	if (name == NULL)
+		error_set(&err, ERR_UNKNOWN_TOOL, "params.name must be a tool's name");
+	else
+		call->call = call_start(hub,
+		    &(struct call_request){ .who = &request->exchange->who,
+			.tool = name,
+			.workspace = request->workspace,
+			.arguments = json_object_get(request->params, "arguments"),
+			.backend_executor = backend->executor,
+			.context = backend->context },
+		    &listener, call, &err);
 	if (call->call != NULL)
 		return;
 	if (err.code == ERR_UNKNOWN_TOOL) {
-		mcp_reply_pay(
-		    &call->debt, rpc_error(call->id, RPC_INVALID_PARAMS, "%s", err.message));
+		mcp_reply_fill(
+		    &call->pending, rpc_error(call->id, RPC_INVALID_PARAMS, "%s", err.message));
 		mcp_call_free(call);
 	} else {
 		answer_failure(call, err.message);
 	}
+}
+
+void
+mcp_tools_call(const struct mcp_message *request)
+{
+	mcp_tools_call_backend(request, &(struct mcp_backend_call){ 0 });
 }
 
 void
@@ -306,7 +249,7 @@ mcp_tools_cancel(const struct mcp_message *notification)
 	struct mcp_call *call, *found = NULL;
 	size_t matches = 0;
 
-	LIST_FOREACH(call, &under_way, link) {
+	LIST_FOREACH(call, &notification->exchange->hub->mcp_calls, link) {
 		if (!call->stateless && text_equal(call->client, client) &&
 		    json_equal(call->id, id)) {
 			found = call;

@@ -1,31 +1,20 @@
-/* tools/list and tools/call. */
+/* tools/call: to the gate, with progress while the call waits, and back as a result. */
 #ifndef HUB_MCP_TOOLS_CALL_H
 #define HUB_MCP_TOOLS_CALL_H
 
-#include "hub/api/router.h"
-#include "hub/mcp/reply.h"
+#include "hub/exec/exec.h"
+#include "hub/mcp/message.h"
 
-/* One JSON-RPC message of a POST. Borrowed until its handler returns. */
-struct mcp_message {
-	const struct exchange *exchange;
-	struct mcp_reply *reply;
-	json_t *message, *id, *params;
-	const char *workspace; /* that the endpoint is bound to, or NULL */
-	bool stateless;
-	struct backend *backend; /* the other server that it is meant for, or NULL */
+/* How a call gets to a proxied backend. The executor's result is {status, response?}. */
+struct mcp_backend_call {
+	const struct executor *executor;
+	void *context;
+	void (*free)(void *context); /* runs once the call has ended */
 };
 
-struct mcp_message mcp_message_of(
-    const struct exchange *exchange, struct mcp_reply *reply, json_t *message);
-
-/* Whether a backend's path lists the tool, which it does not if no call of it could be allowed. */
-bool mcp_tools_is_offered(
-    const struct hub *hub, const struct identity *who, bool foreign, const char *tool);
-
-/* A new array of the catalog's tools as MCP describes them; by a backend's path, those offered. */
-json_t *mcp_tools_list(const struct exchange *exchange, bool with_workspace);
-
 void mcp_tools_call(const struct mcp_message *request);
+void mcp_tools_call_backend(
+    const struct mcp_message *request, const struct mcp_backend_call *backend);
 
 /* Takes notifications/cancelled. One for a call that has ended, or for several, does nothing. */
 void mcp_tools_cancel(const struct mcp_message *notification);

@@ -3,8 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "hub/api/router.h"
-#include "hub/auth/access.h"
+#include "hub/http/router.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/policy.h"
@@ -23,7 +22,8 @@ read_url(struct backend *backend, const char *url, struct error *err)
 }
 
 static int
-read_path(struct backend *backend, const char *path, struct error *err)
+read_path(
+    struct backend *backend, const struct route *const *routes, const char *path, struct error *err)
 {
 	static const char allowed[] =
 	    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
@@ -33,7 +33,7 @@ read_path(struct backend *backend, const char *path, struct error *err)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "the path may hold only letters, digits and - . _ ~ /, as in /mcp/name");
 	if (backend->path[0] == '\0' || text_starts_with(path, "/api/") ||
-	    router_has_path(backend->path))
+	    router_has_path(routes, backend->path))
 		return error_set(err, ERR_BAD_REQUEST,
 		    "the path %s is the hub's own; choose one such as /mcp/%s", path,
 		    backend->name);
@@ -85,7 +85,8 @@ judged_arguments(const struct policy *policy)
 }
 
 struct backend *
-backend_new(const struct policy *policy, const char *file, struct error *err)
+backend_new(const struct route *const *routes, const struct policy *policy, const char *file,
+    struct error *err)
 {
 	const struct policy_backend *block = policy_backend(policy);
 	struct backend *backend = xmalloc(sizeof(*backend));
@@ -96,11 +97,11 @@ backend_new(const struct policy *policy, const char *file, struct error *err)
 		.schemas = json_object(),
 		.judged_arguments = judged_arguments(policy),
 	};
-	if (!access_is_plain_name(block->name))
+	if (!caller_is_plain_name(block->name))
 		error_set(err, ERR_BAD_REQUEST,
 		    "a backend's name is 1 to 64 letters, digits and . _ @ -");
 	else if (read_url(backend, block->url, err) == 0 &&
-	    read_path(backend, block->path, err) == 0 &&
+	    read_path(backend, routes, block->path, err) == 0 &&
 	    read_transport(backend, block->transport, err) == 0 &&
 	    read_token(backend, block->token_file, file, err) == 0)
 		return backend;
@@ -131,12 +132,6 @@ backend_release(struct backend *backend)
 	free(backend->token_file);
 	free(backend->last_failure);
 	free(backend);
-}
-
-bool
-backend_is_own_hub(const struct backend *backend, const struct hub *hub)
-{
-	return access_is_own_address(hub, &backend->address);
 }
 
 /* What comes back at that address may be another server, so all that was learnt is forgotten. */

@@ -2,8 +2,7 @@
 #ifndef HUB_PROXY_BACKEND_H
 #define HUB_PROXY_BACKEND_H
 
-#include "hub/hub.h"
-#include "lib/http/url.h"
+#include "hub/core/context.h"
 #include "policy/policy.h"
 
 /* Counted references, so that what is under way outlives a reload. */
@@ -22,13 +21,11 @@ struct backend {
 	json_t *judged_arguments; /* as keys, the names that its rules look at */
 };
 
-/* From the policy's `backend` block. An error reads "FILE:LINE: cause". */
-struct backend *backend_new(const struct policy *policy, const char *file, struct error *err);
+/* From the policy's `backend` block, beside the hub's `routes`. Errors read "FILE:LINE: cause". */
+struct backend *backend_new(const struct route *const *routes, const struct policy *policy,
+    const char *file, struct error *err);
 struct backend *backend_hold(struct backend *backend);
 void backend_release(struct backend *backend);
-
-/* Whether its URL is an address of this very hub. */
-bool backend_is_own_hub(const struct backend *backend, const struct hub *hub);
 
 struct mcp_client *backend_session(struct backend *backend, struct hub *hub);
 

@@ -1,11 +1,12 @@
 #include "hub/proxy/proxy.h"
 
 #include <string.h>
-#include <sys/queue.h>
 
+#include "hub/auth/tokens.h"
+#include "hub/core/events.h"
 #include "hub/exec/server_tool.h"
-#include "hub/gate/policy_set.h"
 #include "hub/mcp/server.h"
+#include "hub/mcp/tools_call.h"
 #include "hub/mcp/validate.h"
 #include "hub/proxy/upstream.h"
 #include "lib/text.h"
@@ -15,69 +16,75 @@
 #define MAX_HOPS 8
 
 /* What is not a tool call, and so is passed on unjudged. */
-struct transit {
-	LIST_ENTRY(transit) link;
-	struct mcp_debt debt;
-	struct passage *passage;
+struct passthrough {
+	struct subscription *subscription;
+	struct mcp_pending pending;
+	struct upstream *upstream;
 	char *caller;
 	json_t *id;
 };
 
-static LIST_HEAD(, transit) transits;
-
 static void
-transit_free(void *arg)
+passthrough_free(void *arg)
 {
-	struct transit *transit = arg;
+	struct passthrough *passthrough = arg;
 
-	LIST_REMOVE(transit, link);
-	passage_free(transit->passage);
-	free(transit->caller);
-	json_decref(transit->id);
-	free(transit);
+	events_unsubscribe(passthrough->subscription);
+	upstream_free(passthrough->upstream);
+	free(passthrough->caller);
+	json_decref(passthrough->id);
+	free(passthrough);
 }
 
 static void
-on_passed(const struct passage_ending *ending, void *arg)
+on_passed(const struct call_reply *reply, void *arg)
 {
-	struct transit *transit = arg;
-	json_t *response = ending->response_take;
+	struct passthrough *passthrough = arg;
+	json_t *response = json_incref(json_object_get(reply->result, "response"));
 
-	if (ending->error != NULL &&
-	    (transit->id != NULL || !mcp_reply_is_streaming(transit->debt.reply)))
-		response = rpc_error(transit->id, RPC_INTERNAL_ERROR, "%s", ending->error->message);
-	mcp_reply_settle(&transit->debt, ending->status, response);
-	transit_free(transit);
+	if (reply->error != NULL &&
+	    (passthrough->id != NULL || !mcp_reply_is_streaming(passthrough->pending.reply)))
+		response =
+		    rpc_error(passthrough->id, RPC_INTERNAL_ERROR, "%s", reply->error->message);
+	mcp_reply_finish(&passthrough->pending,
+	    reply->error != NULL ? error_code_status(reply->error->code)
+				 : (int)json_get_integer(reply->result, "status", 0),
+	    response);
+	passthrough_free(passthrough);
+}
+
+static void
+on_caller_revoked(const struct hub_event *event, void *arg)
+{
+	struct passthrough *passthrough = arg;
+	struct error err;
+
+	if (!text_equal(passthrough->caller, event->name))
+		return;
+	error_set(&err, ERR_UNAUTHORIZED, TOKEN_REVOKED);
+	on_passed(&(struct call_reply){ .error = &err }, passthrough);
+}
+
+static struct backend *
+backend_of(const struct exchange *exchange)
+{
+	return exchange->route->arg;
 }
 
 static void
 pass(const struct mcp_message *request)
 {
-	struct transit *transit = xmalloc(sizeof(*transit));
+	struct passthrough *passthrough = xmalloc(sizeof(*passthrough));
 
-	*transit = (struct transit){ .passage = passage_new(request),
-		.caller = xstrdup(request->exchange->who.name),
-		.id = rpc_kind_of(request->message) == RPC_REQUEST ? json_incref(request->id)
-								   : NULL };
-	LIST_INSERT_HEAD(&transits, transit, link);
-	mcp_reply_owe(request->reply, &transit->debt, transit_free, transit);
-	passage_start(transit->passage, on_passed, transit);
-}
-
-void
-proxy_cut_off(const char *caller, const char *cause)
-{
-	struct error err;
-
-	error_set(&err, ERR_UNAUTHORIZED, "%s", cause);
-	for (struct transit *transit = LIST_FIRST(&transits), *next; transit != NULL;
-	     transit = next) {
-		next = LIST_NEXT(transit, link);
-		if (text_equal(transit->caller, caller))
-			on_passed(&(struct passage_ending){ .status = error_code_status(err.code),
-				      .error = &err },
-			    transit);
-	}
+	*passthrough =
+	    (struct passthrough){ .upstream = upstream_new(backend_of(request->exchange), request),
+		    .caller = xstrdup(request->exchange->who.name),
+		    .id = rpc_kind_of(request->message) == RPC_REQUEST ? json_incref(request->id)
+								       : NULL };
+	passthrough->subscription = events_subscribe(
+	    request->exchange->hub, EVENT_CALLER_REVOKED, on_caller_revoked, passthrough);
+	mcp_reply_reserve(request->reply, &passthrough->pending, passthrough_free, passthrough);
+	upstream_start(passthrough->upstream, on_passed, passthrough);
 }
 
 static bool
@@ -130,7 +137,7 @@ check_unambiguous(const struct mcp_message *request, const char *method)
 		odd = find_misspelt(params, json_build("{s:n, s:n}", "name", "arguments"));
 	if (odd == NULL && text_equal(method, "tools/call"))
 		odd = mcp_find_misspelt(json_object_get(request->params, "arguments"),
-		    request->backend->judged_arguments);
+		    backend_of(request->exchange)->judged_arguments);
 	if (odd == NULL && method != NULL && !text_equal(method, "tools/call") &&
 	    (!is_ascii(method) || strcasestr(method, "tools/call") != NULL))
 		odd = method;
@@ -148,14 +155,14 @@ fits_scope(const struct mcp_message *request, const char *method)
 {
 	static const char *const neutral[] = { "initialize", "server/discover", "ping",
 		"tools/list", "tools/call" };
-	const struct identity *who = &request->exchange->who;
+	const struct caller *who = &request->exchange->who;
 	const char *name = json_get_text(request->params, "name");
 	const struct tool *tool = name != NULL ? catalog_find(name) : NULL;
 
 	if (who->workspaces[0] == '\0')
 		return true;
 	/* Another hub would answer workspace_list for all of its workspaces. */
-	if ((request->workspace != NULL && !access_sees_workspace(who, request->workspace)) ||
+	if ((request->workspace != NULL && !caller_sees_workspace(who, request->workspace)) ||
 	    (tool != NULL && (tool->traits & TOOL_NO_WORKSPACE)))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(neutral); i++)
@@ -188,7 +195,9 @@ take_message(struct mcp_message *request)
 	} else if (!fits_scope(request, method)) {
 		refuse_scope(request);
 	} else if (is_call) {
-		mcp_tools_call(request);
+		mcp_tools_call_backend(request,
+		    &(struct mcp_backend_call){ &upstream_executor,
+			upstream_new(backend_of(request->exchange), request), upstream_free });
 	} else {
 		pass(request);
 		if (text_equal(method, "notifications/cancelled"))
@@ -198,7 +207,7 @@ take_message(struct mcp_message *request)
 }
 
 static void
-take_foreign(const struct exchange *exchange, struct backend *backend)
+take_for_backend(const struct exchange *exchange)
 {
 	struct mcp_reply *reply = mcp_reply_new(exchange->http, false);
 	bool is_post = text_equal(http_method(exchange->http), "POST");
@@ -206,7 +215,6 @@ take_foreign(const struct exchange *exchange, struct backend *backend)
 	json_t *body = is_post ? http_body_json(exchange->http, &err) : NULL;
 	struct mcp_message request = mcp_message_of(exchange, reply, body);
 
-	request.backend = backend;
 	if (!is_post && !fits_scope(&request, NULL))
 		refuse_scope(&request);
 	else if (!is_post)
@@ -223,12 +231,12 @@ take_foreign(const struct exchange *exchange, struct backend *backend)
 	json_decref(body);
 }
 
-static void
-take_request(const struct exchange *exchange)
+void
+proxy_serve(const struct exchange *exchange)
 {
-	struct backend *backend = policies_of_backend(exchange->hub, exchange->who.via)->backend;
+	const struct backend *backend = backend_of(exchange);
 	const char *verb = http_method(exchange->http);
-	bool is_own = backend_is_own_hub(backend, exchange->hub);
+	bool is_own = hub_is_own_address(exchange->hub, &backend->address);
 
 	if (!text_equal(verb, "POST") && !text_equal(verb, "GET") &&
 	    (is_own || !text_equal(verb, "DELETE"))) {
@@ -247,13 +255,8 @@ take_request(const struct exchange *exchange)
 		mcp_serve(exchange);
 	} else if (mcp_hops(exchange->http) >= MAX_HOPS) {
 		http_reply_errorf(exchange->http, ERR_UNREACHABLE,
-		    "the backend \"%s\" leads round in a circle; mend its url", backend->name);
+		    "the backend \"%s\" leads round in a circle; fix its url", backend->name);
 	} else {
-		take_foreign(exchange, backend);
+		take_for_backend(exchange);
 	}
 }
-
-const struct route proxy_route = { .role = ROLE_CALLER,
-	.max_body = HTTP_MAX_BODY_BYTES,
-	.handle = take_request,
-	.raw_body = true };

@@ -2,12 +2,9 @@
 #ifndef HUB_PROXY_PROXY_H
 #define HUB_PROXY_PROXY_H
 
-#include "hub/api/router.h"
+#include "hub/http/router.h"
 
-/* The route for every method at a backend's path. The caller's `via` names the backend. */
-extern const struct route proxy_route;
-
-/* Ends what the caller has open at backends, such as a stream of notifications; not its calls. */
-void proxy_cut_off(const char *caller, const char *cause);
+/* Takes every request at a backend's path. The route's `arg` is the struct backend. */
+void proxy_serve(const struct exchange *exchange);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "hub/mcp/tools_list.h"
 #include "hub/mcp/validate.h"
 #include "hub/proxy/version_bridge.h"
 #include "lib/text.h"
@@ -12,34 +13,34 @@
 #include "protocol/mcp/message.h"
 #include "protocol/tools/catalog.h"
 
-struct passage {
+struct upstream {
 	struct hub *hub;
 	struct backend *backend;
-	struct identity who;
+	struct caller who;
 	struct mcp_reply *reply;
 	const char *verb;
 	char *url;
 	json_t *headers, *message;
 	bool stateless, in_session;
-	json_t *fault; /* what is wrong with the message, for us to say if it is translated */
+	json_t *refusal; /* what is wrong with the message, for us to say if it is translated */
 
 	struct mcp_exchange *exchange;
-	struct translation *translation;
+	struct bridge *bridge;
 	struct timer *silence;
-	double patience_s; /* 0 for a stream that is meant to stay open */
+	double timeout_s; /* 0 for a stream that is meant to stay open */
 	int status;
 	bool streaming, answered;
 	bool resumable;   /* an event had an id, so the client can fetch the rest of the stream */
 	json_t *response; /* held back until the reply is complete */
 
-	void (*done)(const struct passage_ending *, void *);
+	void (*done)(const struct call_reply *, void *);
 	void *arg;
 };
 
 static const char *
-method_of(const struct passage *passage)
+method_of(const struct upstream *upstream)
 {
-	return json_get_text(passage->message, "method");
+	return json_get_text(upstream->message, "method");
 }
 
 /* The caller's token and cookies are ours, not the backend's. */
@@ -52,7 +53,7 @@ copy_header(const char *name, const char *value, void *headers)
 
 /* A call's own `wait` or `timeout` comes on top, as it does for the hub's tools. */
 static double
-patience_for(const struct hub *hub, const json_t *message)
+timeout_for(const struct hub *hub, const json_t *message)
 {
 	const json_t *arguments = json_object_get(json_object_get(message, "params"), "arguments");
 	double own_s =
@@ -61,17 +62,17 @@ patience_for(const struct hub *hub, const json_t *message)
 	return hub->options->call_timeout_s + fmin(fmax(own_s, 0), WAIT_MAX_S);
 }
 
-struct passage *
-passage_new(const struct mcp_message *request)
+struct upstream *
+upstream_new(struct backend *backend, const struct mcp_message *request)
 {
 	const struct exchange *exchange = request->exchange;
-	const char *url = request->backend->url, *verb = http_method(exchange->http);
-	struct passage *passage = xmalloc(sizeof(*passage));
+	const char *url = backend->url, *verb = http_method(exchange->http);
+	struct upstream *upstream = xmalloc(sizeof(*upstream));
 	char *workspace = url_encode(request->workspace != NULL ? request->workspace : "");
 
-	*passage = (struct passage){
+	*upstream = (struct upstream){
 		.hub = exchange->hub,
-		.backend = backend_hold(request->backend),
+		.backend = backend_hold(backend),
 		.who = exchange->who,
 		.reply = request->reply,
 		.verb = verb,
@@ -84,71 +85,84 @@ passage_new(const struct mcp_message *request)
 		.message = json_incref(request->message),
 		.stateless = request->stateless,
 		.in_session = http_header(exchange->http, "Mcp-Session-Id") != NULL,
-		.fault =
+		.refusal =
 		    request->message != NULL ? mcp_check(exchange->http, request->message) : NULL,
 	};
-	http_each_header(exchange->http, copy_header, passage->headers);
+	http_each_header(exchange->http, copy_header, upstream->headers);
 	if (text_equal(verb, "GET"))
-		json_object_set_new(passage->headers, "Accept", json_string("text/event-stream"));
-	if (!text_equal(verb, "GET") && !text_equal(method_of(passage), "subscriptions/listen"))
-		passage->patience_s = patience_for(exchange->hub, request->message);
+		json_object_set_new(upstream->headers, "Accept", json_string("text/event-stream"));
+	if (!text_equal(verb, "GET") && !text_equal(method_of(upstream), "subscriptions/listen"))
+		upstream->timeout_s = timeout_for(exchange->hub, request->message);
 	free(workspace);
-	return passage;
+	return upstream;
 }
 
-bool
-passage_free(struct passage *passage)
+/* Whatever has begun counts as sent. */
+static bool
+cancel(void *state, bool keep_asking UNUSED)
 {
-	if (passage == NULL)
-		return false;
-	bool sent = mcp_exchange_cancel(passage->exchange);
+	struct upstream *upstream = state;
 
-	sent |= translation_free(passage->translation);
-	timer_free(passage->silence);
-	backend_release(passage->backend);
-	json_decref(passage->headers);
-	json_decref(passage->message);
-	json_decref(passage->fault);
-	json_decref(passage->response);
-	free(passage->url);
-	free(passage);
-	return sent;
+	mcp_exchange_cancel(upstream->exchange);
+	bridge_free(upstream->bridge);
+	timer_free(upstream->silence);
+	upstream->exchange = NULL;
+	upstream->bridge = NULL;
+	upstream->silence = NULL;
+	return true;
+}
+
+void
+upstream_free(void *arg)
+{
+	struct upstream *upstream = arg;
+
+	cancel(upstream, false);
+	backend_release(upstream->backend);
+	json_decref(upstream->headers);
+	json_decref(upstream->message);
+	json_decref(upstream->refusal);
+	json_decref(upstream->response);
+	free(upstream->url);
+	free(upstream);
 }
 
 static void
-end(struct passage *passage)
+end(struct upstream *upstream)
 {
-	struct passage_ending ending = { passage->status, passage->response, NULL, true,
-		passage->answered };
+	json_t *result =
+	    json_build("{s:i, s:O*}", "status", upstream->status, "response", upstream->response);
 
-	passage->response = NULL;
-	backend_note_failure(passage->backend, NULL);
-	passage->done(&ending, passage->arg);
+	backend_note_failure(upstream->backend, NULL);
+	upstream->done(&(struct call_reply){ upstream->answered ? OUTCOME_DONE : OUTCOME_UNKNOWN,
+			   .result = result },
+	    upstream->arg);
+	json_decref(result);
 }
 
 static void
-fail(struct passage *passage, enum error_code code, const char *cause)
+fail(struct upstream *upstream, enum error_code code, const char *cause)
 {
 	bool sent = code != ERR_UNREACHABLE;
 	struct error err;
 
-	backend_note_failure(passage->backend, cause);
-	error_set(&err, code, "the backend \"%s\" failed: %s; %s", passage->backend->name, cause,
+	backend_note_failure(upstream->backend, cause);
+	error_set(&err, code, "the backend \"%s\" failed: %s; %s", upstream->backend->name, cause,
 	    sent ? "the request was sent and may have run" : "the request did not run");
-	passage->done(
-	    &(struct passage_ending){ error_code_status(code), NULL, &err, sent }, passage->arg);
+	upstream->done(
+	    &(struct call_reply){ sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err }, upstream->arg);
 }
 
 /* One tool without an object schema makes the official clients reject the whole list. */
 static void
-hide_tools(const struct passage *passage, json_t *tools)
+hide_tools(const struct upstream *upstream, json_t *tools)
 {
 	for (size_t i = json_array_size(tools); i-- > 0;) {
 		const json_t *tool = json_array_get(tools, i);
 		const char *name = json_get_text(tool, "name");
 
 		if (name == NULL ||
-		    !mcp_tools_is_offered(passage->hub, &passage->who, true, name) ||
+		    !mcp_tools_is_offered(upstream->hub, &upstream->who, true, name) ||
 		    !text_equal(
 			json_get_text(json_object_get(tool, "inputSchema"), "type"), "object"))
 			json_array_remove(tools, i);
@@ -157,89 +171,89 @@ hide_tools(const struct passage *passage, json_t *tools)
 
 /* A resumed stream may carry the answer to a listing, too. */
 static void
-adapt_response(const struct passage *passage, json_t *response)
+adapt_response(const struct upstream *upstream, json_t *response)
 {
 	json_t *result = json_object_get(response, "result");
 
-	if (passage->message == NULL || text_equal(method_of(passage), "tools/list"))
-		hide_tools(passage, json_object_get(result, "tools"));
-	if (passage->stateless && json_is_object(result) &&
+	if (upstream->message == NULL || text_equal(method_of(upstream), "tools/list"))
+		hide_tools(upstream, json_object_get(result, "tools"));
+	if (upstream->stateless && json_is_object(result) &&
 	    json_object_get(result, "resultType") == NULL)
-		mcp_result_make_stateless(result, method_of(passage));
+		mcp_result_make_stateless(result, method_of(upstream));
 }
 
 static void
 on_translated(json_t *response_take, int status, const struct error *err, void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 
 	if (err != NULL) {
-		fail(passage, err->code, err->message);
+		fail(upstream, err->code, err->message);
 		return;
 	}
 	/* With no status, the backend does speak the client's family, and its refusal stands. */
 	if (status != 0) {
-		json_decref(passage->response);
-		passage->response = response_take;
-		passage->status = status;
-		passage->answered = true;
-		adapt_response(passage, response_take);
+		json_decref(upstream->response);
+		upstream->response = response_take;
+		upstream->status = status;
+		upstream->answered = true;
+		adapt_response(upstream, response_take);
 	}
-	end(passage);
+	end(upstream);
 }
 
 static void
-translate(struct passage *passage)
+translate(struct upstream *upstream)
 {
-	passage->translation = translation_start(
-	    &(struct translation_request){ passage->hub, passage->backend, passage->reply,
-		passage->message, passage->fault, passage->stateless, passage->patience_s },
-	    on_translated, passage);
+	upstream->bridge = bridge_start(
+	    &(struct bridge_request){ upstream->hub, upstream->backend, upstream->reply,
+		upstream->message, upstream->refusal, upstream->stateless, upstream->timeout_s },
+	    on_translated, upstream);
 }
 
 /* Only a refusal that comes before anything can have run leads to a second try. */
 static bool
-hints_at_other_family(const struct passage *passage)
+hints_at_other_family(const struct upstream *upstream)
 {
-	const json_t *error = json_object_get(passage->response, "error");
+	const json_t *error = json_object_get(upstream->response, "error");
 	json_int_t code = json_get_integer(error, "code", 0);
 	bool is_opening =
-	    text_equal(method_of(passage), passage->stateless ? "server/discover" : "initialize");
+	    text_equal(method_of(upstream), upstream->stateless ? "server/discover" : "initialize");
 	bool was_refused =
-	    passage->status == 400 || passage->status == 404 || passage->status == 405;
+	    upstream->status == 400 || upstream->status == 404 || upstream->status == 405;
 
-	if (rpc_kind_of(passage->message) != RPC_REQUEST || passage->streaming)
+	if (rpc_kind_of(upstream->message) != RPC_REQUEST || upstream->streaming)
 		return false;
 	if (is_opening)
 		return was_refused || error != NULL;
-	if (!passage->stateless)
-		return passage->status == 400 &&
+	if (!upstream->stateless)
+		return upstream->status == 400 &&
 		    (code == RPC_UNSUPPORTED_VERSION || code == RPC_HEADER_MISMATCH ||
 			code == RPC_INVALID_PARAMS);
-	return passage->status == 400 && code != RPC_HEADER_MISMATCH &&
+	return upstream->status == 400 && code != RPC_HEADER_MISMATCH &&
 	    code != RPC_MISSING_CAPABILITY && code != RPC_INVALID_PARAMS;
 }
 
 static void
 keep_waiting(void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 
-	if (passage->patience_s > 0)
-		timer_start(passage->silence, passage->patience_s);
+	if (upstream->timeout_s > 0)
+		timer_start(upstream->silence, upstream->timeout_s);
 }
 
 /* In the handshake family, a dropped connection does not stop the work. */
 static void
-send_cancellation(const struct passage *passage)
+send_cancellation(const struct upstream *upstream)
 {
 	json_t *notice = rpc_notification("notifications/cancelled",
-	    json_build("{s:O}", "requestId", json_object_get(passage->message, "id")));
+	    json_build("{s:O}", "requestId", json_object_get(upstream->message, "id")));
 
-	mcp_send_and_forget(passage->hub->http,
-	    &(struct mcp_exchange_options){ .url = passage->url,
-		.bearer = passage->backend->token,
-		.headers = passage->headers,
+	mcp_send_and_forget(upstream->hub->http,
+	    &(struct mcp_exchange_options){ .url = upstream->url,
+		.bearer = upstream->backend->token,
+		.headers = upstream->headers,
 		.message = notice });
 	json_decref(notice);
 }
@@ -247,170 +261,180 @@ send_cancellation(const struct passage *passage)
 static void
 on_silence(void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 	char cause[100];
-	bool sent = mcp_exchange_cancel(passage->exchange);
+	bool sent = mcp_exchange_cancel(upstream->exchange);
 
-	passage->exchange = NULL;
+	upstream->exchange = NULL;
 	/* Without a session, the id could be another client's. */
-	if (sent && !passage->answered && !passage->stateless && passage->in_session &&
-	    rpc_kind_of(passage->message) == RPC_REQUEST)
-		send_cancellation(passage);
+	if (sent && !upstream->answered && !upstream->stateless && upstream->in_session &&
+	    rpc_kind_of(upstream->message) == RPC_REQUEST)
+		send_cancellation(upstream);
 	snprintf(cause, sizeof(cause), "it was silent for %g s (see --call-timeout)",
-	    passage->patience_s);
-	if (passage->answered)
-		end(passage);
+	    upstream->timeout_s);
+	if (upstream->answered)
+		end(upstream);
 	else
-		fail(passage, sent ? ERR_TIMEOUT : ERR_UNREACHABLE, cause);
+		fail(upstream, sent ? ERR_TIMEOUT : ERR_UNREACHABLE, cause);
 }
 
 /* The answer to server/discover is held back, since a refusal there means translating. */
 static void
 on_head(const struct http_response *response, void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 	const char *name, *value;
 
-	passage->status = response->status;
+	upstream->status = response->status;
 	for (size_t cursor = 0; http_response_next_header(response, &cursor, &name, &value);)
 		if (text_starts_with(name, "mcp-") || text_equal(name, "allow"))
-			mcp_reply_header(passage->reply, name, value);
+			mcp_reply_header(upstream->reply, name, value);
 	if (response->status == 200 && http_is_event_stream(response) &&
-	    !text_equal(method_of(passage), "server/discover"))
-		passage->streaming = mcp_reply_open_stream(passage->reply);
+	    !text_equal(method_of(upstream), "server/discover"))
+		upstream->streaming = mcp_reply_open_stream(upstream->reply);
 }
 
 static void
 on_message(json_t *message, const char *event_id, void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 	enum rpc_kind kind = rpc_kind_of(message);
 
-	passage->resumable |= event_id != NULL;
+	upstream->resumable |= event_id != NULL;
 	/* The backend now waits for the client, and that may wait for a person. */
-	if (kind == RPC_REQUEST && passage->patience_s > 0) {
-		passage->patience_s =
-		    fmax(passage->patience_s, passage->hub->options->confirm_timeout_s);
-		keep_waiting(passage);
+	if (kind == RPC_REQUEST && upstream->timeout_s > 0) {
+		upstream->timeout_s =
+		    fmax(upstream->timeout_s, upstream->hub->options->confirm_timeout_s);
+		keep_waiting(upstream);
 	}
 	if (kind == RPC_RESPONSE) {
-		adapt_response(passage, message);
-		passage->answered = true;
+		adapt_response(upstream, message);
+		upstream->answered = true;
 	}
-	if (kind != RPC_RESPONSE && passage->patience_s == 0)
-		passage->streaming = mcp_reply_open_stream(passage->reply);
-	if (passage->streaming) {
-		mcp_reply_event(passage->reply, message, event_id, NULL);
+	if (kind != RPC_RESPONSE && upstream->timeout_s == 0)
+		upstream->streaming = mcp_reply_open_stream(upstream->reply);
+	if (upstream->streaming) {
+		mcp_reply_event(upstream->reply, message, event_id, NULL);
 	} else if (kind == RPC_RESPONSE) {
-		json_decref(passage->response);
-		passage->response = json_incref(message);
+		json_decref(upstream->response);
+		upstream->response = json_incref(message);
 	}
 }
 
 static void
 on_empty_event(const struct sse_reader *event, void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 
-	passage->resumable |= event->id.length > 0;
-	if (passage->streaming && event->id.length > 0)
-		mcp_reply_event(passage->reply, NULL, event->id.data,
+	upstream->resumable |= event->id.length > 0;
+	if (upstream->streaming && event->id.length > 0)
+		mcp_reply_event(upstream->reply, NULL, event->id.data,
 		    event->retry.length > 0 ? event->retry.data : NULL);
 }
 
 /* Whether the client, given the reply as it is, would wait for an answer in vain. */
 static bool
-leaves_client_waiting(const struct passage *passage)
+leaves_client_waiting(const struct upstream *upstream)
 {
-	if (rpc_kind_of(passage->message) != RPC_REQUEST || passage->answered)
+	if (rpc_kind_of(upstream->message) != RPC_REQUEST || upstream->answered)
 		return false;
-	if (passage->streaming)
-		return !passage->resumable && passage->patience_s > 0;
+	if (upstream->streaming)
+		return !upstream->resumable && upstream->timeout_s > 0;
 	/* A 404 tells it to open a new session, unless an approval has begun our reply. */
-	return passage->status != 404 || !passage->in_session ||
-	    mcp_reply_is_streaming(passage->reply);
+	return upstream->status != 404 || !upstream->in_session ||
+	    mcp_reply_is_streaming(upstream->reply);
 }
 
 static void
-fail_unanswered(struct passage *passage)
+fail_unanswered(struct upstream *upstream)
 {
-	bool refused = passage->status >= 300 && passage->status < 500;
+	bool refused = upstream->status >= 300 && upstream->status < 500;
 	const char *advice = "";
 	char cause[200];
 
-	if (refused && passage->status < 400)
+	if (refused && upstream->status < 400)
 		advice = " (a redirect, so correct the backend's url)";
-	else if (passage->status == 404 && passage->in_session)
+	else if (upstream->status == 404 && upstream->in_session)
 		advice = " (it has forgotten the session, so connect again)";
 	snprintf(cause, sizeof(cause), "it answered HTTP %d without a JSON-RPC response%s",
-	    passage->status, advice);
-	fail(passage, refused ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN,
-	    passage->streaming ? "it closed the stream without an answer" : cause);
+	    upstream->status, advice);
+	fail(upstream, refused ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN,
+	    upstream->streaming ? "it closed the stream without an answer" : cause);
 }
 
 static void
-on_complete(struct passage *passage)
+on_complete(struct upstream *upstream)
 {
 	char cause[200];
 
-	if (passage->status == 401 || (passage->status == 403 && !passage->answered)) {
+	if (upstream->status == 401 || (upstream->status == 403 && !upstream->answered)) {
 		snprintf(cause, sizeof(cause),
 		    "it refused the hub with HTTP %d, so give the backend block a token_file with a token that it takes",
-		    passage->status);
-		fail(passage, ERR_UNREACHABLE, cause);
-	} else if (hints_at_other_family(passage)) {
-		translate(passage);
-	} else if (leaves_client_waiting(passage)) {
-		fail_unanswered(passage);
+		    upstream->status);
+		fail(upstream, ERR_UNREACHABLE, cause);
+	} else if (hints_at_other_family(upstream)) {
+		translate(upstream);
+	} else if (leaves_client_waiting(upstream)) {
+		fail_unanswered(upstream);
 	} else {
-		end(passage);
+		end(upstream);
 	}
 }
 
 static void
 on_exchanged(const struct http_response *response, void *arg)
 {
-	struct passage *passage = arg;
+	struct upstream *upstream = arg;
 
-	passage->exchange = NULL;
-	timer_stop(passage->silence);
+	upstream->exchange = NULL;
+	timer_stop(upstream->silence);
 	if (response->ending == HTTP_COMPLETE)
-		on_complete(passage);
-	else if (passage->answered)
-		end(passage);
+		on_complete(upstream);
+	else if (upstream->answered)
+		end(upstream);
 	else
-		fail(passage, response->sent ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+		fail(upstream, response->sent ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
 		    response->failure);
 }
 
 void
-passage_start(struct passage *passage, void (*done)(const struct passage_ending *ending, void *arg),
-    void *arg)
+upstream_start(
+    struct upstream *upstream, void (*done)(const struct call_reply *reply, void *arg), void *arg)
 {
-	const struct backend *backend = passage->backend;
+	const struct backend *backend = upstream->backend;
 
-	passage->done = done;
-	passage->arg = arg;
+	upstream->done = done;
+	upstream->arg = arg;
 	if (backend->legacy_sse ||
-	    (passage->stateless ? backend->lacks_stateless : backend->lacks_handshake)) {
-		translate(passage);
+	    (upstream->stateless ? backend->lacks_stateless : backend->lacks_handshake)) {
+		translate(upstream);
 		return;
 	}
-	passage->silence = timer_new(passage->hub->base, on_silence, passage);
-	keep_waiting(passage);
-	passage->exchange = mcp_exchange_start(passage->hub->http,
+	upstream->silence = timer_new(upstream->hub->base, on_silence, upstream);
+	keep_waiting(upstream);
+	upstream->exchange = mcp_exchange_start(upstream->hub->http,
 	    &(struct mcp_exchange_options){
-		.method = passage->verb,
-		.url = passage->url,
+		.method = upstream->verb,
+		.url = upstream->url,
 		.bearer = backend->token,
-		.headers = passage->headers,
-		.message = passage->message,
-		.endless = passage->patience_s == 0,
+		.headers = upstream->headers,
+		.message = upstream->message,
+		.endless = upstream->timeout_s == 0,
 		.head = on_head,
 		.alive = keep_waiting,
 		.received = on_message,
 		.event = on_empty_event,
 		.done = on_exchanged,
-		.arg = passage,
+		.arg = upstream,
 	    });
 }
+
+static int
+run(struct execution *execution, struct error *err UNUSED)
+{
+	execution->state = execution->context;
+	upstream_start(execution->context, exec_done, execution);
+	return 0;
+}
+
+const struct executor upstream_executor = { .run = run, .cancel = cancel };

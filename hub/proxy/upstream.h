@@ -5,27 +5,22 @@
 #ifndef HUB_PROXY_UPSTREAM_H
 #define HUB_PROXY_UPSTREAM_H
 
-#include "hub/mcp/tools_call.h"
+#include "hub/exec/exec.h"
+#include "hub/mcp/message.h"
 #include "hub/proxy/backend.h"
 
-struct passage;
-
-/* Borrowed for the length of the callback, but for `response`. */
-struct passage_ending {
-	int status;
-	json_t *response_take;     /* NULL if there is none, or it has been streamed, or: */
-	const struct error *error; /* if not NULL, the backend gave no answer */
-	bool sent, answered;
-};
-
 /* Copies what it needs of the request. `request->message` is NULL for a GET or a DELETE. */
-struct passage *passage_new(const struct mcp_message *request);
+struct upstream *upstream_new(struct backend *backend, const struct mcp_message *request);
+void upstream_free(void *arg);
 
-/* `done` runs once, later, unless the passage is freed first. It may free the passage. */
-void passage_start(struct passage *passage,
-    void (*done)(const struct passage_ending *ending, void *arg), void *arg);
+/*
+ * `done` runs once, later, unless the upstream is freed first, and may free it. The result is the
+ * HTTP `status`, and the `response` if there is one that has not been streamed.
+ */
+void upstream_start(
+    struct upstream *upstream, void (*done)(const struct call_reply *reply, void *arg), void *arg);
 
-/* Returns whether anything may have been sent. Harmless on NULL. */
-bool passage_free(struct passage *passage);
+/* Starts the struct upstream that is its context. */
+extern const struct executor upstream_executor;
 
 #endif

@@ -8,11 +8,10 @@
 
 #define MAX_SCHEMAS 10000
 
-struct translation {
-	struct translation_request request;
+struct bridge {
+	struct bridge_request request;
 	struct timer *start;
 	struct mcp_request *pending;
-	bool is_call; /* what is pending is the client's request, and not our look at the backend */
 	void (*done)(json_t *, int, const struct error *, void *);
 	void *arg;
 };
@@ -22,20 +21,20 @@ static const char *const carried_methods[] = { "tools/list", "tools/call", "prom
 	"completion/complete" };
 
 static json_t *
-id_of(const struct translation *translation)
+id_of(const struct bridge *bridge)
 {
-	return json_object_get(translation->request.message, "id");
+	return json_object_get(bridge->request.message, "id");
 }
 
 static void
-answer(struct translation *translation, int status, json_t *response_take)
+answer(struct bridge *bridge, int status, json_t *response_take)
 {
-	translation->done(response_take, status, NULL, translation->arg);
+	bridge->done(response_take, status, NULL, bridge->arg);
 }
 
 /* The backend's own greeting, less the capabilities that do not carry over. */
 static json_t *
-greeting_for(const struct translation_request *request, const json_t *theirs)
+greeting_for(const struct bridge_request *request, const json_t *theirs)
 {
 	static const char *const carried[] = { "tools", "prompts", "resources", "completions" };
 	const char *version =
@@ -78,50 +77,48 @@ remember_schemas(struct backend *backend, const json_t *response)
 static void
 on_progress(json_t *params, void *arg)
 {
-	const struct translation *translation = arg;
-	json_t *token = mcp_meta(translation->request.message, "progressToken");
+	const struct bridge *bridge = arg;
+	json_t *token = mcp_meta(bridge->request.message, "progressToken");
 
 	if (token == NULL)
 		return;
 	params = json_copy(params);
 	json_object_set(params, "progressToken", token);
-	mcp_reply_notify(
-	    translation->request.reply, rpc_notification("notifications/progress", params));
+	mcp_reply_notify(bridge->request.reply, rpc_notification("notifications/progress", params));
 }
 
 static void
 on_response(json_t *response, const struct error *err, void *arg)
 {
-	struct translation *translation = arg;
+	struct bridge *bridge = arg;
 	json_t *result = json_object_get(response, "result");
 
-	translation->pending = NULL;
+	bridge->pending = NULL;
 	if (response == NULL) {
-		translation->done(NULL, 0, err, translation->arg);
+		bridge->done(NULL, 0, err, bridge->arg);
 		return;
 	}
 	if (text_equal(json_get_text(result, "resultType"), "input_required")) {
-		answer(translation, 200,
-		    rpc_error(id_of(translation), RPC_INTERNAL_ERROR,
+		answer(bridge, 200,
+		    rpc_error(id_of(bridge), RPC_INTERNAL_ERROR,
 			"the backend asks the user for input, which the proxy cannot translate for this client; connect with MCP " MCP_STATELESS_VERSION));
 		return;
 	}
-	remember_schemas(translation->request.backend, response);
-	if (!translation->request.stateless)
+	remember_schemas(bridge->request.backend, response);
+	if (!bridge->request.stateless)
 		mcp_result_make_handshake(result);
 	response = json_copy(response);
-	json_object_set(response, "id", id_of(translation));
-	answer(translation, 200, response);
+	json_object_set(response, "id", id_of(bridge));
+	answer(bridge, 200, response);
 }
 
 static void
-carry(struct translation *translation, const char *method)
+carry(struct bridge *bridge, const char *method)
 {
-	const struct translation_request *request = &translation->request;
+	const struct bridge_request *request = &bridge->request;
 	const char *name = mcp_header_name(request->message);
 
-	translation->is_call = true;
-	translation->pending = mcp_request_start(backend_session(request->backend, request->hub),
+	bridge->pending = mcp_request_start(backend_session(request->backend, request->hub),
 	    &(struct mcp_request_options){ .method = method,
 		.params = json_object_get(request->message, "params"),
 		.timeout_s = request->timeout_s,
@@ -129,129 +126,127 @@ carry(struct translation *translation, const char *method)
 		    name != NULL ? json_object_get(request->backend->schemas, name) : NULL,
 		.progress = on_progress,
 		.done = on_response,
-		.arg = translation });
+		.arg = bridge });
 }
 
 /* As at the hub's own endpoint, the session id only keeps clients' cancellations apart. */
 static void
-greet(struct translation *translation, const json_t *greeting)
+greet(struct bridge *bridge, const json_t *greeting)
 {
-	const struct translation_request *request = &translation->request;
+	const struct bridge_request *request = &bridge->request;
 	char *session = secret_new("", 26);
 
 	if (!request->stateless)
 		mcp_reply_header(request->reply, "Mcp-Session-Id", session);
 	free(session);
-	answer(translation, 200, rpc_result(id_of(translation), greeting_for(request, greeting)));
+	answer(bridge, 200, rpc_result(id_of(bridge), greeting_for(request, greeting)));
 }
 
 static void
-translate(struct translation *translation, const json_t *greeting)
+translate(struct bridge *bridge, const json_t *greeting)
 {
-	const struct translation_request *request = &translation->request;
+	const struct bridge_request *request = &bridge->request;
 	const char *method = json_get_text(request->message, "method");
 
 	for (size_t i = 0; i < COUNT_OF(carried_methods); i++) {
 		if (text_equal(method, carried_methods[i])) {
-			carry(translation, method);
+			carry(bridge, method);
 			return;
 		}
 	}
 	if (text_equal(method, request->stateless ? "server/discover" : "initialize"))
-		greet(translation, greeting);
+		greet(bridge, greeting);
 	else if (!request->stateless && text_equal(method, "ping"))
-		answer(translation, 200, rpc_result(id_of(translation), json_object()));
+		answer(bridge, 200, rpc_result(id_of(bridge), json_object()));
 	else
-		answer(translation, request->stateless ? 404 : 200,
-		    rpc_error(id_of(translation), RPC_UNKNOWN_METHOD,
+		answer(bridge, request->stateless ? 404 : 200,
+		    rpc_error(id_of(bridge), RPC_UNKNOWN_METHOD,
 			"the backend \"%s\" speaks another revision of MCP, and the proxy translates lists, calls and progress, but not %.100s",
 			request->backend->name, method));
 }
 
 static void
-proceed(struct translation *translation, const struct mcp_client *session)
+proceed(struct bridge *bridge, const struct mcp_client *session)
 {
-	const struct translation_request *request = &translation->request;
+	const struct bridge_request *request = &bridge->request;
 	struct backend *backend = request->backend;
 
 	backend->legacy_sse |= mcp_client_is_legacy_sse(session);
 	if (!backend->legacy_sse && mcp_client_is_stateless(session) == request->stateless) {
 		backend->lacks_handshake = backend->lacks_stateless = false;
-		translation->done(NULL, 0, NULL, translation->arg);
-	} else if (request->fault != NULL) {
-		answer(translation, 400, json_incref(request->fault));
+		bridge->done(NULL, 0, NULL, bridge->arg);
+	} else if (request->refusal != NULL) {
+		answer(bridge, 400, json_incref(request->refusal));
 	} else {
 		/* A stateless backend may take handshakes too: only a refused opening shows that it
 		 * does not. */
 		backend->lacks_stateless |= request->stateless;
 		backend->lacks_handshake |=
 		    text_equal(json_get_text(request->message, "method"), "initialize");
-		translate(translation, mcp_client_greeting(session));
+		translate(bridge, mcp_client_greeting(session));
 	}
 }
 
 static void
 on_opened(json_t *response, const struct error *err, void *arg)
 {
-	struct translation *translation = arg;
-	const struct mcp_client *session = translation->request.backend->session;
+	struct bridge *bridge = arg;
+	const struct mcp_client *session = bridge->request.backend->session;
 	struct error unreachable;
 
-	translation->pending = NULL;
-	remember_schemas(translation->request.backend, response);
+	bridge->pending = NULL;
+	remember_schemas(bridge->request.backend, response);
 	if (mcp_client_greeting(session) != NULL) {
-		proceed(translation, session);
+		proceed(bridge, session);
 		return;
 	}
 	error_set(&unreachable, ERR_UNREACHABLE, "%s",
 	    err != NULL ? err->message : "it ended the session");
-	translation->done(NULL, 0, &unreachable, translation->arg);
+	bridge->done(NULL, 0, &unreachable, bridge->arg);
 }
 
 static void
 on_start(void *arg)
 {
-	struct translation *translation = arg;
-	const struct translation_request *request = &translation->request;
+	struct bridge *bridge = arg;
+	const struct bridge_request *request = &bridge->request;
 	struct mcp_client *session = backend_session(request->backend, request->hub);
 
 	if (request->message == NULL)
-		answer(translation, 405, NULL);
+		answer(bridge, 405, NULL);
 	else if (rpc_kind_of(request->message) != RPC_REQUEST)
-		answer(translation, 202, NULL);
+		answer(bridge, 202, NULL);
 	else if (mcp_client_greeting(session) != NULL)
-		proceed(translation, session);
+		proceed(bridge, session);
 	else /* Any harmless request opens the session. */
-		translation->pending = mcp_request_start(session,
+		bridge->pending = mcp_request_start(session,
 		    &(struct mcp_request_options){ .method = "tools/list",
 			.gather = "tools",
 			.timeout_s = request->timeout_s,
 			.done = on_opened,
-			.arg = translation });
+			.arg = bridge });
 }
 
-struct translation *
-translation_start(const struct translation_request *request,
+struct bridge *
+bridge_start(const struct bridge_request *request,
     void (*done)(json_t *response_take, int status, const struct error *err, void *arg), void *arg)
 {
-	struct translation *translation = xmalloc(sizeof(*translation));
+	struct bridge *bridge = xmalloc(sizeof(*bridge));
 
-	*translation = (struct translation){ .request = *request,
-		.start = timer_new(request->hub->base, on_start, translation),
+	*bridge = (struct bridge){ .request = *request,
+		.start = timer_new(request->hub->base, on_start, bridge),
 		.done = done,
 		.arg = arg };
-	timer_start(translation->start, 0);
-	return translation;
+	timer_start(bridge->start, 0);
+	return bridge;
 }
 
-bool
-translation_free(struct translation *translation)
+void
+bridge_free(struct bridge *bridge)
 {
-	if (translation == NULL)
-		return false;
-	bool sent = mcp_request_cancel(translation->pending) && translation->is_call;
-
-	timer_free(translation->start);
-	free(translation);
-	return sent;
+	if (bridge == NULL)
+		return;
+	mcp_request_cancel(bridge->pending);
+	timer_free(bridge->start);
+	free(bridge);
 }

@@ -8,27 +8,27 @@
 #include "hub/mcp/reply.h"
 #include "hub/proxy/backend.h"
 
-struct translation;
+struct bridge;
 
-/* Borrowed until the translation is freed. */
-struct translation_request {
+/* Borrowed until the bridge is freed. */
+struct bridge_request {
 	struct hub *hub;
 	struct backend *backend;
 	struct mcp_reply *reply;
 	json_t *message; /* NULL for a GET or a DELETE */
-	json_t *fault;   /* the JSON-RPC error that the message deserves, or NULL */
+	json_t *refusal; /* the JSON-RPC error that the message deserves, or NULL */
 	bool stateless;  /* the client's family */
 	double timeout_s;
 };
 
 /*
- * `done` runs once, later, unless the translation is freed first, and may free it. It gets an
+ * `done` runs once, later, unless the bridge is freed first, and may free it. It gets an
  * error; or a status and perhaps a response; or status 0 if there was no need to translate.
  */
-struct translation *translation_start(const struct translation_request *request,
+struct bridge *bridge_start(const struct bridge_request *request,
     void (*done)(json_t *response_take, int status, const struct error *err, void *arg), void *arg);
 
-/* Returns whether anything may have been sent. Harmless on NULL. */
-bool translation_free(struct translation *translation);
+/* Harmless on NULL. */
+void bridge_free(struct bridge *bridge);
 
 #endif

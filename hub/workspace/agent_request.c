@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "hub/gate/policy_set.h"
 #include "lib/clock.h"
 #include "lib/http/client.h"
 #include "lib/http/sse.h"
@@ -10,216 +9,283 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/link.h"
-#include "protocol/mcp/http.h"
 
 #define MAX_REPLY_BYTES MIB(64)
 #define FOREIGN_ERROR_PREFIX "Error: "
+#define CANCEL_TIMEOUT_S 5
+#define PROBE_TIMEOUT_S 2
+#define MAX_PROBES 3
 
-struct forward {
+/* What is kept of a workspace, which may be removed meanwhile. */
+struct address {
+	char *name, *url, *secret;
+	bool is_our_agent;
+};
+
+struct agent_request {
+	struct hub *hub;
+	struct address to;
+	char id[32];
 	struct http_fetch *fetch;
-	char *workspace;
-	bool is_foreign, runs_something;
+	bool runs_something;
 	double timeout_s;
-	struct timer *silence; /* with `progress`, in place of the fetch's timeout */
+	struct timer *timeout;
 	struct sse_reader events;
 	json_t *streamed_answer;
-	void (*progress)(json_t *, void *);
-	void (*done)(const struct forward_reply *, void *);
+	const struct call_listener *listener;
 	void *arg;
 };
 
-bool
-forward_cancel(struct forward *forward)
+struct agent_probe {
+	struct hub *hub;
+	struct address to;
+	struct http_fetch *fetch;
+	int count;
+	void (*done)(bool is_gone, void *arg);
+	void *arg;
+};
+
+static struct address
+address_of(const struct workspace *workspace)
 {
-	if (forward == NULL)
-		return false;
-	bool sent = http_fetch_cancel(forward->fetch);
-	timer_free(forward->silence);
-	sse_clear(&forward->events);
-	json_decref(forward->streamed_answer);
-	free(forward->workspace);
-	free(forward);
+	return (struct address){ xstrdup(workspace->name), xstrdup(workspace->url),
+		xstrdup_or_null(workspace->secret), workspace->is_our_agent };
+}
+
+static void
+address_clear(struct address *address)
+{
+	free(address->name);
+	free(address->url);
+	free(address->secret);
+}
+
+static struct http_fetch *
+fetch(struct hub *hub, const struct address *to, const char *route, struct http_options *options,
+    void (*done)(struct http_response *response, void *arg), void *arg)
+{
+	char *url = xasprintf("%s%s", to->url, route);
+
+	options->url = url;
+	options->bearer = to->secret;
+	struct http_fetch *started = http_fetch_start(hub->http, options, done, arg);
+	free(url);
+	return started;
+}
+
+static void
+ignore_response(struct http_response *response UNUSED, void *arg UNUSED)
+{
+}
+
+/* Returns whether the request may have been sent. */
+static bool
+abandon(struct agent_request *request)
+{
+	bool sent = http_fetch_cancel(request->fetch);
+
+	request->fetch = NULL;
+	if (sent && request->to.is_our_agent) {
+		json_t *message =
+		    json_build("{s:i, s:s}", "link_version", LINK_VERSION, "id", request->id);
+
+		fetch(request->hub, &request->to, LINK_CANCEL,
+		    &(struct http_options){
+			.json = message, .timeout_s = CANCEL_TIMEOUT_S, .max_bytes = KIB(64) },
+		    ignore_response, NULL);
+		json_decref(message);
+	}
 	return sent;
 }
 
-static enum forward_ending
-explain_silence(
-    const struct forward *forward, const struct http_response *response, struct error *err)
+bool
+agent_request_cancel(struct agent_request *request)
 {
-	const char *consequence = forward->runs_something
+	if (request == NULL)
+		return false;
+	bool sent = abandon(request);
+
+	timer_free(request->timeout);
+	sse_clear(&request->events);
+	json_decref(request->streamed_answer);
+	address_clear(&request->to);
+	free(request);
+	return sent;
+}
+
+static enum outcome
+explain_no_answer(
+    const struct agent_request *request, const struct http_response *response, struct error *err)
+{
+	const char *name = request->to.name,
+		   *consequence = request->runs_something
 	    ? "the call was sent and may have run, so check before you repeat it"
 	    : "the call did not run";
 
 	if (!response->sent) {
 		error_set(err, ERR_UNREACHABLE,
-		    "cannot reach the workspace \"%s\" (%s); the call was not sent, so mend that or restart its agent, and try again",
-		    forward->workspace, response->failure);
-		return FORWARD_NOT_SENT;
+		    "cannot reach the workspace \"%s\" (%s); the call was not sent, so fix that or restart its agent, and try again",
+		    name, response->failure);
+		return OUTCOME_NOT_SENT;
 	}
 	if (response->ending == HTTP_TIMED_OUT)
 		error_set(err, ERR_TIMEOUT, "the workspace \"%s\" did not answer within %g s; %s",
-		    forward->workspace, forward->timeout_s, consequence);
+		    name, request->timeout_s, consequence);
 	else if (response->ending == HTTP_COMPLETE)
 		error_set(err, ERR_OUTCOME_UNKNOWN,
-		    "the workspace \"%s\" answered HTTP %d without a JSON result; %s",
-		    forward->workspace, response->status, consequence);
+		    "the workspace \"%s\" answered HTTP %d without a JSON result; %s", name,
+		    response->status, consequence);
 	else
 		error_set(err, ERR_OUTCOME_UNKNOWN,
-		    "the workspace \"%s\" gave no whole answer (%s); %s", forward->workspace,
-		    response->failure, consequence);
-	if (!forward->runs_something && err->code == ERR_OUTCOME_UNKNOWN)
+		    "the workspace \"%s\" gave no whole answer (%s); %s", name, response->failure,
+		    consequence);
+	if (!request->runs_something && err->code == ERR_OUTCOME_UNKNOWN)
 		err->code = ERR_UNREACHABLE;
-	return forward->runs_something ? FORWARD_UNKNOWN : FORWARD_NOT_SENT;
+	return request->runs_something ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT;
 }
 
-static enum forward_ending
-classify(const struct forward *forward, const struct http_response *response, const json_t *body,
-    struct error *err)
+/* The reply borrows from `body` and `err`. */
+static struct call_reply
+read_reply(const struct agent_request *request, const struct http_response *response,
+    const json_t *body, struct error *err)
 {
-	const json_t *result = json_object_get(body, "result");
+	json_t *result = json_object_get(body, request->runs_something ? "result" : "preview");
+	json_t *facts = json_object_get(body, "facts");
+	bool is_ours = request->to.is_our_agent;
 
 	/* Editor extensions report a failure as a result that starts this way. */
-	if (forward->is_foreign &&
-	    text_starts_with(json_string_value(result), FOREIGN_ERROR_PREFIX)) {
+	if (!is_ours && json_starts_with(result, FOREIGN_ERROR_PREFIX)) {
 		error_set(err, ERR_FAILED, "%s", json_string_value(result));
-		return FORWARD_FAILED;
+		return (struct call_reply){ OUTCOME_DONE, err };
 	}
 	if (response->status == 200 &&
-	    (forward->runs_something ? result != NULL : json_is_object(body)))
-		return FORWARD_ANSWERED;
-	if (!forward->is_foreign && response->status == 409 &&
-	    json_is_object(json_object_get(body, "facts")))
-		return FORWARD_WRONG_FACTS;
+	    (request->runs_something ? result != NULL : json_is_object(body)))
+		return (struct call_reply){ OUTCOME_DONE, .result = result };
+	if (is_ours && response->status == 409 && json_is_object(facts)) {
+		error_set(err, ERR_CONFLICT,
+		    "the agent found other files than the hub had assumed; the call did not run");
+		return (struct call_reply){ OUTCOME_NOT_SENT, err, .judge_again = true,
+			.facts = facts };
+	}
 	if (!json_to_error(body, err))
-		return explain_silence(forward, response, err);
-	if (forward->is_foreign) {
+		return (struct call_reply){ explain_no_answer(request, response, err), err };
+	if (!is_ours) {
 		err->code = ERR_FAILED;
 	} else if (err->code == ERR_UNAUTHORIZED) {
 		error_set(err, ERR_UNREACHABLE,
 		    "another program now has the address of the workspace \"%s\"; the call did not run, so restart its agent",
-		    forward->workspace);
-		return FORWARD_NOT_SENT;
+		    request->to.name);
+		return (struct call_reply){ OUTCOME_NOT_SENT, err };
 	}
-	return FORWARD_FAILED;
+	return (struct call_reply){ OUTCOME_DONE, err };
 }
 
 static void
 on_response(struct http_response *response, void *arg)
 {
-	struct forward *forward = arg;
-	void (*done)(const struct forward_reply *, void *) = forward->done;
-	void *done_arg = forward->arg;
-	struct forward_reply reply;
+	struct agent_request *request = arg;
+	const struct call_listener *listener = request->listener;
+	void *listener_arg = request->arg;
+	json_t *body = request->streamed_answer != NULL ? json_incref(request->streamed_answer)
+							: http_response_json(response);
+	struct error err;
+	struct call_reply reply = read_reply(request, response, body, &err);
 
-	reply.body = forward->streamed_answer != NULL ? json_incref(forward->streamed_answer)
-						      : http_response_json(response);
-	reply.ending = classify(forward, response, reply.body, &reply.error);
-	forward->fetch = NULL;
-	forward_cancel(forward);
-	done(&reply, done_arg);
-	json_decref(reply.body);
+	request->fetch = NULL;
+	agent_request_cancel(request);
+	listener->done(&reply, listener_arg);
+	json_decref(body);
 }
 
 static void
 on_events(struct http_response *response, void *arg)
 {
-	struct forward *forward = arg;
-	struct sse_reader *event = &forward->events;
+	struct agent_request *request = arg;
+	struct sse_reader *event = &request->events;
 	struct error ignored;
 
 	while (
 	    http_is_event_stream(response) && sse_next(event, &response->body, MAX_REPLY_BYTES)) {
 		json_t *value = json_parse(event->data.data, event->data.length, &ignored);
 
-		timer_start(forward->silence, forward->timeout_s);
+		timer_start(request->timeout, request->timeout_s);
 		if (text_equal(event->name.data, LINK_EVENT_ANSWER) &&
-		    forward->streamed_answer == NULL)
-			forward->streamed_answer = json_incref(value);
+		    request->streamed_answer == NULL)
+			request->streamed_answer = json_incref(value);
 		else if (json_is_object(value))
-			forward->progress(value, forward->arg);
+			request->listener->progress(value, request->arg);
 		json_decref(value);
 	}
 }
 
 static void
-on_silence(void *arg)
+on_timeout(void *request)
 {
-	struct forward *forward = arg;
-	struct http_response silence = { .ending = HTTP_TIMED_OUT,
-		.sent = http_fetch_cancel(forward->fetch),
-		.failure = "timed out" };
-
-	on_response(&silence, forward);
+	on_response(
+	    &(struct http_response){
+		.ending = HTTP_TIMED_OUT, .sent = abandon(request), .failure = "timed out" },
+	    request);
 }
 
-static struct forward *
-start(struct hub *hub, const struct workspace *workspace, const char *route, json_t *message_take,
-    double timeout_s, void (*progress)(json_t *report, void *arg),
-    void (*done)(const struct forward_reply *reply, void *arg), void *arg)
+void
+agent_add_link_fields(const struct hub *hub, const struct workspace *workspace, json_t *message)
 {
-	struct forward *forward = xmalloc(sizeof(*forward));
-	char *url = xasprintf("%s%s", workspace->url, route);
+	json_object_set_new(message, "link_version", json_integer(LINK_VERSION));
+	if (workspace->is_local)
+		json_object_set(message, "guards", hub->guards);
+}
 
-	if (workspace->is_local && workspace->checks_facts)
-		json_object_set(message_take, "guards", policies_guards(hub));
-	if (workspace->checks_facts) {
-		char *id = secret_new("", 20);
-		double start_within_s = timeout_s > 0 ? timeout_s : hub->options->call_timeout_s;
+/* The random part keeps them apart from the ids of a hub that ran before. */
+static void
+make_id(char *id, size_t size)
+{
+	static char *run;
+	static unsigned long long count;
 
-		json_object_update_new(message_take,
-		    json_build("{s:i, s:s, s:I}", "link_version", LINK_VERSION, "id", id,
-			"deadline",
-			(json_int_t)clock_wall_ms() + (json_int_t)(start_within_s * 1000)));
-		free(id);
-	}
-	*forward = (struct forward){
-		.fetch = http_fetch_start(hub->http,
-		    &(struct http_options){ .url = url,
-			.bearer = workspace->secret,
-			.json = message_take,
-			.timeout_s = progress != NULL ? 0 : timeout_s,
-			.progress = progress != NULL ? on_events : NULL,
-			.max_bytes = MAX_REPLY_BYTES },
-		    on_response, forward),
-		.workspace = xstrdup(workspace->name),
-		.is_foreign = !workspace->checks_facts,
+	if (run == NULL)
+		run = secret_new("", 10);
+	snprintf(id, size, "%s-%llu", run, ++count);
+}
+
+struct agent_request *
+agent_request_start(struct hub *hub, const struct workspace *workspace, const char *route,
+    json_t *message_take, double timeout_s, const struct call_listener *listener, void *arg)
+{
+	struct agent_request *request = xmalloc(sizeof(*request));
+	double begin_within_s = timeout_s > 0 ? timeout_s : hub->options->call_timeout_s;
+
+	*request = (struct agent_request){
+		.hub = hub,
+		.to = address_of(workspace),
 		.runs_something = strcmp(route, LINK_INSPECT) != 0,
 		.timeout_s = timeout_s,
-		.progress = progress,
-		.done = done,
+		.timeout = timer_new(hub->base, on_timeout, request),
+		.listener = listener,
 		.arg = arg,
 	};
+	if (workspace->is_our_agent) {
+		make_id(request->id, sizeof(request->id));
+		agent_add_link_fields(hub, workspace, message_take);
+		json_object_set_new(message_take, "id", json_string(request->id));
+		json_object_set_new(message_take, "deadline",
+		    json_integer(clock_wall_ms() + (int64_t)(begin_within_s * 1000)));
+	}
+	if (timeout_s > 0)
+		timer_start(request->timeout, timeout_s);
+	request->fetch = fetch(hub, &request->to, route,
+	    &(struct http_options){ .json = message_take,
+		.progress = listener->progress != NULL ? on_events : NULL,
+		.max_bytes = MAX_REPLY_BYTES },
+	    on_response, request);
 	json_decref(message_take);
-	free(url);
-	return forward;
-}
-
-struct forward *
-forward_start(struct hub *hub, const struct workspace *workspace, const char *route,
-    json_t *message_take, double timeout_s,
-    void (*done)(const struct forward_reply *reply, void *arg), void *arg)
-{
-	return start(hub, workspace, route, message_take, timeout_s, NULL, done, arg);
-}
-
-struct forward *
-forward_start_reporting(struct hub *hub, const struct workspace *workspace, json_t *message_take,
-    double timeout_s, void (*progress)(json_t *report, void *arg),
-    void (*done)(const struct forward_reply *reply, void *arg), void *arg)
-{
-	struct forward *forward =
-	    start(hub, workspace, LINK_EXECUTE, message_take, timeout_s, progress, done, arg);
-
-	forward->silence = timer_new(hub->base, on_silence, forward);
-	timer_start(forward->silence, timeout_s);
-	return forward;
+	return request;
 }
 
 json_t *
-forward_message(const struct workspace *workspace, const char *caller, const char *tool,
+agent_call_message(const struct workspace *workspace, const char *caller, const char *tool,
     json_t *arguments, json_t *facts)
 {
-	if (workspace->checks_facts)
+	if (workspace->is_our_agent)
 		return json_build("{s:s, s:O, s:O*, s:s}", "tool", tool, "arguments", arguments,
 		    "facts", facts, "caller", caller);
 
@@ -231,4 +297,59 @@ forward_message(const struct workspace *workspace, const char *caller, const cha
 		json_decref(expected);
 	}
 	return json_build("{s:s, s:o}", "tool", tool, "arguments", filled);
+}
+
+void
+agent_probe_cancel(struct agent_probe *probe)
+{
+	if (probe == NULL)
+		return;
+	http_fetch_cancel(probe->fetch);
+	address_clear(&probe->to);
+	free(probe);
+}
+
+static void send_probe(struct agent_probe *probe);
+
+static void
+on_probed(struct http_response *response, void *arg)
+{
+	struct agent_probe *probe = arg, ended = *probe;
+
+	/* A child that a killed agent had just forked keeps its port open for a moment. */
+	if (response->sent && response->ending == HTTP_FAILED && probe->count < MAX_PROBES) {
+		send_probe(probe);
+		return;
+	}
+	probe->fetch = NULL;
+	agent_probe_cancel(probe);
+	/* At the same address, an agent that does not know the secret is a successor. */
+	if (ended.to.is_our_agent && response->status == 401)
+		ended.done(true, ended.arg);
+	else
+		ended.done(
+		    !response->sent && (response->ending == HTTP_FAILED || !ended.to.is_our_agent),
+		    ended.arg);
+}
+
+static void
+send_probe(struct agent_probe *probe)
+{
+	probe->count++;
+	probe->fetch = fetch(probe->hub, &probe->to, LINK_PING,
+	    &(struct http_options){ .timeout_s = PROBE_TIMEOUT_S, .max_bytes = KIB(64) }, on_probed,
+	    probe);
+}
+
+struct agent_probe *
+agent_probe_start(struct hub *hub, const struct workspace *workspace,
+    void (*done)(bool is_gone, void *arg), void *arg)
+{
+	struct agent_probe *probe = xmalloc(sizeof(*probe));
+
+	*probe = (struct agent_probe){
+		.hub = hub, .to = address_of(workspace), .done = done, .arg = arg
+	};
+	send_probe(probe);
+	return probe;
 }

@@ -1,45 +1,39 @@
 /*
- * One request to a workspace's agent, sent at most once. `done` never runs inside forward_start()
- * or after forward_cancel(), and the handle dies as it is entered.
+ * One request to a workspace's agent (protocol/link.h) or other program, sent at most once. Only
+ * this file knows that it travels over HTTP.
  */
 #ifndef HUB_WORKSPACE_AGENT_REQUEST_H
 #define HUB_WORKSPACE_AGENT_REQUEST_H
 
+#include "hub/core/reply.h"
 #include "hub/workspace/registry.h"
 
-enum forward_ending {
-	FORWARD_ANSWERED,    /* `body` is the agent's answer */
-	FORWARD_WRONG_FACTS, /* nothing ran; `body` has the real "facts" */
-	FORWARD_FAILED,      /* the agent answered with `error` */
-	FORWARD_NOT_SENT,
-	FORWARD_UNKNOWN, /* it was sent, and may have run */
-};
+struct agent_request;
 
-/* Borrowed for the length of the callback. */
-struct forward_reply {
-	enum forward_ending ending;
-	json_t *body;
-	struct error error;
-};
-
-struct forward;
-
-/* `route` is one of protocol/link.h. */
-struct forward *forward_start(struct hub *hub, const struct workspace *workspace, const char *route,
-    json_t *message_take, double timeout_s,
-    void (*done)(const struct forward_reply *reply, void *arg), void *arg);
-
-/* To /execute. `progress`, which must not cancel, gets each report; each starts the timeout anew.
+/*
+ * `route` is one of protocol/link.h, and a `timeout_s` of 0 is none. With a listener for
+ * `progress`, each report starts the timeout anew. The result of an inspection is its preview, or
+ * NULL.
  */
-struct forward *forward_start_reporting(struct hub *hub, const struct workspace *workspace,
-    json_t *message_take, double timeout_s, void (*progress)(json_t *report, void *arg),
-    void (*done)(const struct forward_reply *reply, void *arg), void *arg);
+struct agent_request *agent_request_start(struct hub *hub, const struct workspace *workspace,
+    const char *route, json_t *message_take, double timeout_s, const struct call_listener *listener,
+    void *arg);
 
-/* Returns whether it may have been sent. Harmless on NULL. */
-bool forward_cancel(struct forward *forward);
+/* Tells our agent to abandon it. Returns whether it may have been sent. Harmless on NULL. */
+bool agent_request_cancel(struct agent_request *request);
 
-/* What /execute takes. `facts` may be NULL, and reaches only an agent that checks them. */
-json_t *forward_message(const struct workspace *workspace, const char *caller, const char *tool,
+/* What LINK_EXECUTE takes. `facts` may be NULL, and reaches only our agent. */
+json_t *agent_call_message(const struct workspace *workspace, const char *caller, const char *tool,
     json_t *arguments, json_t *facts);
+
+/* Adds what our agent is told with every request and reply: the version, and the guards. */
+void agent_add_link_fields(
+    const struct hub *hub, const struct workspace *workspace, json_t *message);
+
+/* Asks whether whoever registered the workspace is still there. The handle dies as `done` is
+ * entered. */
+struct agent_probe *agent_probe_start(struct hub *hub, const struct workspace *workspace,
+    void (*done)(bool is_gone, void *arg), void *arg);
+void agent_probe_cancel(struct agent_probe *probe);
 
 #endif

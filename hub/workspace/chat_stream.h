@@ -1,7 +1,7 @@
 /*
- * Sending a message to a workspace's chat, and watching its events, for every edge of the hub.
+ * Sending a message to a workspace's chat, and following its events, for every edge of the hub.
  *
- * No callback runs inside a start function or after chat_watch_cancel(). The watch dies when
+ * No callback runs inside a start function or after chat_stream_cancel(). The stream dies when
  * `ended` is entered; the other callbacks must not cancel it. Cancelling never stops the turn.
  */
 #ifndef HUB_WORKSPACE_CHAT_STREAM_H
@@ -9,11 +9,14 @@
 
 #include "hub/workspace/registry.h"
 
-struct chat_watch;
+/* How often an edge shows its own client that a silent stream is alive. */
+#define CHAT_KEEP_ALIVE_S 15
+
+struct chat_stream;
 
 struct chat_listener {
 	/* Optional. The agent has taken the message ({chat_id, message_id, cursor}), or found the
-	 * chat (NULL). Returning false ends the watch without `ended`. */
+	 * chat (NULL). Returning false ends the stream without `ended`. */
 	bool (*began)(json_t *receipt, void *arg);
 	/* Optional: without it, the events are not even fetched. */
 	void (*event)(json_t *event, void *arg);
@@ -23,25 +26,23 @@ struct chat_listener {
 
 /* A live workspace that `who` may see and that can chat. */
 const struct workspace *chat_reach(
-    struct hub *hub, const struct identity *who, const char *name, struct error *err);
+    struct hub *hub, const struct caller *who, const char *name, struct error *err);
 bool chat_is_served_by(const struct workspace *workspace);
 
 /* What LINK_OPERATOR takes: an action, and its arguments with who is asking added. */
-json_t *chat_action(const struct identity *who, const char *action, json_t *arguments_take);
+json_t *chat_action(const struct caller *who, const char *action, json_t *arguments_take);
 
-/* Sends {chat_id?, body, …} under the mode of `who`, and watches until the message is answered. */
-struct chat_watch *chat_watch_message(struct hub *hub, const struct identity *who, const char *name,
+/* Sends {chat_id?, body, …} under the mode of `who`, and follows the chat until the message is
+ * answered. */
+struct chat_stream *chat_stream_message(struct hub *hub, const struct caller *who, const char *name,
     json_t *arguments_take, const struct chat_listener *listener, void *arg, struct error *err);
 
-/* Watches from `after` until something fails. */
-struct chat_watch *chat_watch_events(struct hub *hub, const struct identity *who,
+/* Follows a chat from `after` until something fails. */
+struct chat_stream *chat_stream_events(struct hub *hub, const struct caller *who,
     const char *workspace, const char *chat_id, json_int_t after,
     const struct chat_listener *listener, void *arg, struct error *err);
 
-/* Fails the watches of one caller, or of all (NULL). */
-void chat_watches_end(struct hub *hub, const char *caller, enum error_code code, const char *cause);
-
 /* Harmless on NULL. */
-void chat_watch_cancel(struct chat_watch *watch);
+void chat_stream_cancel(struct chat_stream *stream);
 
 #endif

@@ -4,10 +4,8 @@
 #include <search.h>
 #include <string.h>
 
-#include "hub/events.h"
-#include "hub/gate/call.h"
-#include "hub/mcp/subscriptions.h"
-#include "hub/store.h"
+#include "hub/core/events.h"
+#include "hub/core/store.h"
 #include "lib/clock.h"
 #include "lib/db/db.h"
 #include "lib/http/url.h"
@@ -48,10 +46,15 @@ list_of(struct registry *registry, const struct workspace *workspace)
 }
 
 static void
-publish(struct registry *registry, const struct workspace *workspace, const char *change)
+publish_change(struct registry *registry, const struct workspace *workspace, const char *change)
 {
-	if (events_wanted(registry->hub))
-		events_publish(registry->hub, "workspace", change, workspace_to_json(workspace));
+	if (!events_wanted(registry->hub, EVENT_WORKSPACE_CHANGED))
+		return;
+	json_t *shown = workspace_to_json(workspace);
+
+	events_publish(
+	    registry->hub, &(struct hub_event){ EVENT_WORKSPACE_CHANGED, change, shown });
+	json_decref(shown);
 }
 
 static void
@@ -59,10 +62,10 @@ schedule_expiry(struct registry *registry)
 {
 	const struct workspace *next = TAILQ_FIRST(&registry->live);
 
+	/* libevent's clock is coarser than ours, so a very short wait could fire early forever. */
 	if (next == NULL)
 		timer_stop(registry->expiry);
-	else /* libevent's clock is coarser than ours, so a shorter wait could fire early forever.
-	      */
+	else
 		timer_start(registry->expiry,
 		    fmax(next->last_beat_s + registry->hub->options->stale_after_s -
 			    clock_steady_s(),
@@ -84,7 +87,7 @@ set_stale_since(struct registry *registry, struct workspace *workspace, int64_t 
 	db_run(registry->hub->db, &ignored,
 	    "UPDATE workspaces SET stale_since = nullif(?, 0) WHERE name = ?", "is", since_ms,
 	    workspace->name);
-	publish(registry, workspace, since_ms != 0 ? "stale" : "registered");
+	publish_change(registry, workspace, since_ms != 0 ? "stale" : "registered");
 }
 
 static void
@@ -130,6 +133,7 @@ remember(struct registry *registry, const json_t *record)
 {
 	struct workspace *workspace = xmalloc(sizeof(*workspace));
 	json_t *status = json_object_get(record, "status");
+	json_int_t link_version = json_get_integer(record, LINK_VERSION_COLUMN, 0);
 
 	*workspace = (struct workspace){
 		.name = xstrdup(json_get_text(record, "name")),
@@ -139,7 +143,8 @@ remember(struct registry *registry, const json_t *record)
 		.home = xstrdup_or_null(json_get_text(record, "home")),
 		.owner = xstrdup(json_get_text(record, "owner")),
 		.is_local = json_get_integer(record, "is_local", 0) != 0,
-		.checks_facts = json_get_integer(record, "checks_facts", 0) != 0,
+		.is_our_agent = link_version != 0,
+		.link_version = link_version,
 		.registered_ms = json_get_integer(record, "registered_at", 0),
 		.stale_since_ms = json_get_integer(record, "stale_since", 0),
 		.last_beat_s = clock_steady_s(),
@@ -149,6 +154,22 @@ remember(struct registry *registry, const json_t *record)
 	TAILQ_INSERT_TAIL(list_of(registry, workspace), workspace, link);
 	registry->count++;
 	return workspace;
+}
+
+static void
+on_caller_revoked(const struct hub_event *event, void *arg)
+{
+	struct registry *registry = arg;
+	struct workspace_list *lists[] = { &registry->live, &registry->stale };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		for (struct workspace *workspace = TAILQ_FIRST(lists[i]), *next; workspace != NULL;
+		     workspace = next) {
+			next = TAILQ_NEXT(workspace, link);
+			if (text_equal(workspace->owner, event->name))
+				registry_remove(registry, workspace);
+		}
+	}
 }
 
 struct registry *
@@ -175,6 +196,7 @@ registry_new(struct hub *hub, struct error *err)
 		remember(registry, row);
 	json_decref(rows);
 	schedule_expiry(registry);
+	events_subscribe(hub, EVENT_CALLER_REVOKED, on_caller_revoked, registry);
 	return registry;
 }
 
@@ -199,20 +221,20 @@ registry_find(struct registry *registry, const char *name)
 }
 
 struct workspace **
-registry_list(struct registry *registry, const struct identity *who)
+registry_list(struct registry *registry, const struct caller *who)
 {
 	struct workspace *workspace, **list = xcalloc(registry->count + 1, sizeof(void *));
 	size_t count = 0;
 
 	TAILQ_FOREACH(workspace, &registry->live, link)
-		if (access_sees_workspace(who, workspace->name))
+		if (caller_sees_workspace(who, workspace->name))
 			list[count++] = workspace;
 	qsort(list, count, sizeof(void *), compare_pointed_names);
 	return list;
 }
 
 char *
-registry_known_phrase(struct registry *registry, const struct identity *who)
+registry_known_phrase(struct registry *registry, const struct caller *who)
 {
 	struct workspace **list = registry_list(registry, who);
 	struct buf phrase = { 0 };
@@ -229,16 +251,28 @@ registry_known_phrase(struct registry *registry, const struct identity *who)
 	return buf_take(&phrase);
 }
 
+static int
+check_link_version(const struct workspace *workspace, struct error *err)
+{
+	if (!workspace->is_our_agent || workspace->link_version == LINK_VERSION)
+		return 0;
+	return error_set(err, ERR_UNREACHABLE,
+	    workspace->link_version < LINK_VERSION
+		? "the agent of \"%s\" is an older version of signalbox than the hub, so nothing runs there; end that agent, and start it again with the hub's version"
+		: "the hub is an older version of signalbox than the agent of \"%s\", so nothing runs there; end the hub with `signalbox stop`, and start it again with the agent's version",
+	    workspace->name);
+}
+
 struct workspace *
 registry_reach(
-    struct registry *registry, const struct identity *who, const char *name, struct error *err)
+    struct registry *registry, const struct caller *who, const char *name, struct error *err)
 {
 	struct workspace *workspace = registry_find(registry, name);
 
-	if (workspace != NULL && !access_sees_workspace(who, name))
+	if (workspace != NULL && !caller_sees_workspace(who, name))
 		workspace = NULL;
 	if (workspace != NULL && workspace->stale_since_ms == 0)
-		return workspace;
+		return check_link_version(workspace, err) == 0 ? workspace : NULL;
 	char *known = registry_known_phrase(registry, who);
 	error_set(err, ERR_UNKNOWN_WORKSPACE,
 	    workspace != NULL ? "the workspace \"%.200s\" has stopped sending heartbeats; %s"
@@ -268,7 +302,7 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 	    "ssssssiiis", name, json_get_text(record, "url"), json_get_text(record, "secret"),
 	    json_get_text(record, "root"), json_get_text(record, "home"),
 	    json_get_text(record, "owner"), (int64_t)json_get_integer(record, "is_local", 0),
-	    (int64_t)json_get_integer(record, "checks_facts", 0),
+	    (int64_t)json_get_integer(record, LINK_VERSION_COLUMN, 0),
 	    (int64_t)json_get_integer(record, "registered_at", 0), status);
 	free(status);
 	if (stored == -1)
@@ -278,8 +312,10 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 
 	struct workspace *workspace = remember(registry, record);
 	schedule_expiry(registry);
-	publish(registry, workspace, "registered");
-	mcp_watch_notify(name);
+	publish_change(registry, workspace, "registered");
+	events_publish(registry->hub,
+	    &(struct hub_event){
+		EVENT_WORKSPACE_REGISTERED, .name = name, .secret = workspace->secret });
 	return workspace;
 }
 
@@ -305,11 +341,12 @@ registry_beat(struct registry *registry, struct workspace *workspace, json_t *st
 		return;
 	if (json_get_integer(status, "tools_version", 0) !=
 	    json_get_integer(workspace->status, "tools_version", 0))
-		mcp_watch_notify(workspace->name);
+		events_publish(registry->hub,
+		    &(struct hub_event){ EVENT_TOOLS_CHANGED, .name = workspace->name });
 	json_decref(workspace->status);
 	workspace->status = json_incref(status);
 	store_status(registry, workspace);
-	publish(registry, workspace, "updated");
+	publish_change(registry, workspace, "updated");
 }
 
 /* If the row cannot be deleted, the workspace returns at a restart and then goes stale. */
@@ -320,30 +357,15 @@ registry_remove(struct registry *registry, struct workspace *workspace)
 
 	db_run(registry->hub->db, &ignored, "DELETE FROM workspaces WHERE name = ?", "s",
 	    workspace->name);
-	calls_withdraw(
-	    registry->hub, NULL, workspace->name, ERR_UNREACHABLE, "the workspace was closed");
-	publish(registry, workspace, "unregistered");
+	events_publish(
+	    registry->hub, &(struct hub_event){ EVENT_WORKSPACE_REMOVED, .name = workspace->name });
+	publish_change(registry, workspace, "unregistered");
 	forget(registry, workspace);
 	schedule_expiry(registry);
 }
 
-void
-registry_remove_owned_by(struct registry *registry, const char *owner)
-{
-	struct workspace_list *lists[] = { &registry->live, &registry->stale };
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		for (struct workspace *workspace = TAILQ_FIRST(lists[i]), *next; workspace != NULL;
-		     workspace = next) {
-			next = TAILQ_NEXT(workspace, link);
-			if (text_equal(workspace->owner, owner))
-				registry_remove(registry, workspace);
-		}
-	}
-}
-
 bool
-registry_hides_port(struct registry *registry, const struct identity *who, int port)
+registry_hides_port(struct registry *registry, const struct caller *who, int port)
 {
 	struct workspace_list *lists[] = { &registry->live, &registry->stale };
 	const struct workspace *workspace;
@@ -353,7 +375,7 @@ registry_hides_port(struct registry *registry, const struct identity *who, int p
 	for (size_t i = 0; i < COUNT_OF(lists) && who->workspaces[0] != '\0'; i++)
 		TAILQ_FOREACH(workspace, lists[i], link)
 			if (workspace->secret == NULL &&
-			    !access_sees_workspace(who, workspace->name) &&
+			    !caller_sees_workspace(who, workspace->name) &&
 			    url_parse(workspace->url, &url, &ignored) == 0 && url.port == port)
 				return true;
 	return false;
@@ -375,9 +397,12 @@ workspace_remember_directory(
 json_t *
 workspace_to_json(const struct workspace *workspace)
 {
-	return json_build("{s:s, s:s, s:f, s:s, s:s, s:s?, s:O*}", "name", workspace->name, "url",
-	    workspace->url, "last_heartbeat_seconds_ago",
+	struct error problem;
+
+	return json_build("{s:s, s:s, s:f, s:s, s:s, s:s?, s:O*, s:s*}", "name", workspace->name,
+	    "url", workspace->url, "last_heartbeat_seconds_ago",
 	    round((clock_steady_s() - workspace->last_beat_s) * 10) / 10, "registered_at",
 	    clock_format(workspace->registered_ms).text, "registered_by", workspace->owner, "root",
-	    workspace->root, "status", workspace->status);
+	    workspace->root, "status", workspace->status, "problem",
+	    check_link_version(workspace, &problem) == -1 ? problem.message : NULL);
 }

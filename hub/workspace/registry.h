@@ -8,14 +8,18 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "hub/auth/access.h"
+#include "hub/auth/caller.h"
+
+/* 0 for another program. Stored rows of the first link version hold 1, for "true". */
+#define LINK_VERSION_COLUMN "checks_facts"
 
 struct workspace {
 	char *name, *url;
 	char *secret, *root, *home; /* NULL for a program that sent none */
 	char *owner;                /* the caller that registered it */
 	bool is_local;              /* it came in on the main listener and listens on loopback */
-	bool checks_facts;
+	bool is_our_agent; /* it speaks protocol/link.h, and checks facts; else another program */
+	json_int_t link_version;
 	int64_t registered_ms;
 	int64_t stale_since_ms; /* 0 while it is live */
 	double last_beat_s;
@@ -30,15 +34,15 @@ void registry_free(struct registry *registry);
 /* Also finds a stale one. */
 struct workspace *registry_find(struct registry *registry, const char *name);
 
-/* A live one that `who` may see; the error lists those. */
+/* A live one that `who` may see, and whose agent is of our version. The error names the way out. */
 struct workspace *registry_reach(
-    struct registry *registry, const struct identity *who, const char *name, struct error *err);
+    struct registry *registry, const struct caller *who, const char *name, struct error *err);
 
 /* The live ones that `who` may see, by name. The array ends with NULL, and the caller frees it. */
-struct workspace **registry_list(struct registry *registry, const struct identity *who);
+struct workspace **registry_list(struct registry *registry, const struct caller *who);
 
 /* Up to 20 of their names as a phrase for an error, which the caller frees. */
-char *registry_known_phrase(struct registry *registry, const struct identity *who);
+char *registry_known_phrase(struct registry *registry, const struct caller *who);
 
 /* Stores a workspace from a record with the columns of its table, in place of any of that name. */
 struct workspace *registry_put(struct registry *registry, const json_t *record, struct error *err);
@@ -47,10 +51,9 @@ struct workspace *registry_put(struct registry *registry, const json_t *record, 
 void registry_beat(struct registry *registry, struct workspace *workspace, json_t *status);
 
 void registry_remove(struct registry *registry, struct workspace *workspace);
-void registry_remove_owned_by(struct registry *registry, const char *owner);
 
 /* Whether one that `who` may not see, and that has no secret to guard it, listens at that port. */
-bool registry_hides_port(struct registry *registry, const struct identity *who, int port);
+bool registry_hides_port(struct registry *registry, const struct caller *who, int port);
 
 void workspace_remember_directory(
     struct workspace *workspace, const char *terminal_id, json_t *directory);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { AS_OUR_AGENT } from '../../e2e/support/link.js';
 import { cpuUs } from '../../e2e/support/usage.js';
 import { freePort, until } from '../../e2e/support/world.js';
 import { peerFile } from './peers.js';
@@ -45,7 +46,7 @@ export async function plainProxy(world, name, agentUrl) {
 
 /** Registers as our own agent does, so that the hub does all that it would for one. */
 export async function register(world, workspace, agentUrl, url = world.url) {
-  const record = { workspace, extension_url: agentUrl, root: `/srv/${workspace}`, home: '/home/user', secret: 's'.repeat(43), features: ['facts'] };
+  const record = { workspace, extension_url: agentUrl, root: `/srv/${workspace}`, home: '/home/user', ...AS_OUR_AGENT };
   const { status, body } = await world.http('POST', '/api/register', record, { url });
   assert.equal(status, 200, JSON.stringify(body));
 }

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import test from 'node:test';
 import { addToken, assertExtends, assertWellFormed, eventsOf, exists, POLICY, read, touch } from '../support/chat.js';
+import { AS_OUR_AGENT } from '../support/link.js';
 import { ChatClient, latch, newChatWorld } from '../support/model.js';
 import { ALLOW_ALL, newWorld, until } from '../support/world.js';
 
@@ -122,7 +123,7 @@ test('a ticket opens only its workspace’s tools, cannot widen itself, and ends
   t.after(() => mock.close().closeAllConnections());
   await once(mock.listen(0, '127.0.0.1'), 'listening');
   const registration = { extension_url: `http://127.0.0.1:${mock.address().port}`, root: world.folder('mock'), home: world.home };
-  await world.http('POST', '/api/register', { workspace: 'mock', secret: 's'.repeat(32), features: ['facts'], ...registration });
+  await world.http('POST', '/api/register', { workspace: 'mock', ...AS_OUR_AGENT, ...registration });
   await new ChatClient(world, 'mock', world.operatorToken).begin('Hi', { mode: 'manual' });
 
   const asTicket = { token: ticket };

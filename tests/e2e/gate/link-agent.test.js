@@ -7,10 +7,10 @@ import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
+import { LINK_VERSION } from '../support/link.js';
 import { odd } from '../support/servers.js';
-import { ROOT, isAlive, newWorld, until } from '../support/world.js';
+import { isAlive, newWorld, until } from '../support/world.js';
 
-const VERSION = Number(fs.readFileSync(path.join(ROOT, 'protocol/link.h'), 'utf8').match(/define LINK_VERSION (\d+)/)[1]);
 const HOUR = 3_600_000;
 const HUB_IS_OLDER = /the hub is an older version.*`signalbox stop`/;
 const AGENT_IS_OLDER = /agent is an older version.*end the agent/;
@@ -21,7 +21,7 @@ const passed = (time) => until(() => Date.now() > time);
 /** An agent and its hub. Change `hub.reply`, `hub.aheadMs` or `hub.delay` to script the hub's replies. */
 async function linked(t, script = {}) {
   const world = await newWorld(t);
-  const hub = { reply: { link_version: VERSION }, aheadMs: 0, delay() {}, received: [], ...script };
+  const hub = { reply: { link_version: LINK_VERSION }, aheadMs: 0, delay() {}, received: [], ...script };
   const server = http.createServer(async (request, response) => {
     const body = JSON.parse(await text(request));
     const reply = { status: 'ok', time: Date.now() + hub.aheadMs, ...hub.reply };
@@ -34,7 +34,7 @@ async function linked(t, script = {}) {
   const agent = await world.agent('app', { args: ['--heartbeat', '0.1'] });
   const [registration] = hub.received;
   const post = (route, body) => world.http('POST', route, body, { url: registration.extension_url, token: registration.secret });
-  const send = (route, body) => post(route, { link_version: VERSION, id: randomUUID(), deadline: Date.now() + hub.aheadMs + 60_000, ...body });
+  const send = (route, body) => post(route, { link_version: LINK_VERSION, id: randomUUID(), deadline: Date.now() + hub.aheadMs + 60_000, ...body });
   const execute = (tool, args, more) => send('/execute', { tool, arguments: args, ...more });
   return {
     world,
@@ -61,8 +61,8 @@ function assertTooLate({ status, body }) {
 
 test('a request of another version runs nothing, and says which side to restart', async (t) => {
   const { agent, registration, post, send, write, has } = await linked(t);
-  assert.equal(registration.link_version, VERSION);
-  for (const [link_version, sentence] of [[undefined, HUB_IS_OLDER], [VERSION - 1, HUB_IS_OLDER], [VERSION + 1, AGENT_IS_OLDER]]) {
+  assert.equal(registration.link_version, LINK_VERSION);
+  for (const [link_version, sentence] of [[undefined, HUB_IS_OLDER], [LINK_VERSION - 1, HUB_IS_OLDER], [LINK_VERSION + 1, AGENT_IS_OLDER]]) {
     assert.match((await write('refused', { link_version })).body.error, sentence);
     for (const route of ['/inspect', '/operator', '/cancel', '/a-later-route']) {
       assert.match((await send(route, { link_version, tool: 'terminal_list', arguments: {} })).body.error, sentence);
@@ -78,7 +78,7 @@ test("the agent logs once that the hub's replies have another version", async (t
   const { hub, agent, heartbeat } = await linked(t, { reply: { time: undefined } });
   await agent.says(HUB_IS_OLDER);
   await heartbeat();
-  hub.reply = { link_version: VERSION + 1 };
+  hub.reply = { link_version: LINK_VERSION + 1 };
   await agent.says(AGENT_IS_OLDER);
   await heartbeat();
   assert.equal(agent.stderr.match(/older version/g).length, 2);

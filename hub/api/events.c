@@ -1,0 +1,95 @@
+/* GET /api/events: the operator's live stream of calls, approvals and workspaces. */
+#include "hub/core/events.h"
+#include "hub/api/routes.h"
+#include "lib/timer.h"
+
+#define MAX_READERS 256
+#define KEEP_ALIVE_S 30
+
+struct reader {
+	struct hub *hub;
+	struct http_request *http;
+	struct subscription *subscription;
+	struct timer *keep_alive;
+};
+
+static const struct {
+	unsigned kinds;
+	const char *type;
+} types[] = {
+	{ EVENT_CALL_RECORDED, "call" },
+	{ EVENT_APPROVAL_ASKED | EVENT_APPROVAL_ENDED, "approval" },
+	{ EVENT_GRANTS_CHANGED, "grant" },
+	{ EVENT_WORKSPACE_CHANGED, "workspace" },
+	{ EVENT_POLICY_RELOADED, "policy" },
+};
+
+static void
+on_event(const struct hub_event *event, void *arg)
+{
+	const struct reader *reader = arg;
+	json_t *shown;
+	size_t at = 0;
+
+	while ((types[at].kinds & event->kind) == 0)
+		at++;
+	if (event->kind == EVENT_APPROVAL_ENDED)
+		shown = json_build("{s:O, s:O}", "id", json_object_get(event->data, "id"),
+		    "workspace", json_object_get(event->data, "workspace"));
+	else
+		shown = event->data != NULL ? json_copy(event->data) : json_object();
+	json_object_set_new(shown, "type", json_string(types[at].type));
+	json_object_set_new(shown, "change", json_string(event->change));
+	http_stream_event(reader->http, types[at].type, shown);
+	json_decref(shown);
+}
+
+static void
+keep_alive(void *arg)
+{
+	const struct reader *reader = arg;
+
+	http_stream_event(reader->http, NULL, NULL);
+	timer_start(reader->keep_alive, KEEP_ALIVE_S);
+}
+
+static void
+reader_free(void *arg)
+{
+	struct reader *reader = arg;
+
+	events_unsubscribe(reader->subscription);
+	timer_free(reader->keep_alive);
+	reader->hub->event_readers--;
+	free(reader);
+}
+
+static void
+follow(const struct exchange *exchange)
+{
+	struct hub *hub = exchange->hub;
+	unsigned kinds = 0;
+
+	if (hub->event_readers == MAX_READERS) {
+		http_reply_errorf(exchange->http, ERR_BUSY,
+		    "%d readers already follow the events; close some", MAX_READERS);
+		return;
+	}
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		kinds |= types[i].kinds;
+
+	struct reader *reader = xmalloc(sizeof(*reader));
+	*reader =
+	    (struct reader){ hub, exchange->http, events_subscribe(hub, kinds, on_event, reader),
+		    timer_new(hub->base, keep_alive, reader) };
+	hub->event_readers++;
+	http_on_hangup(exchange->http, reader_free, reader);
+	http_stream_start(exchange->http);
+	keep_alive(reader);
+}
+
+const struct route event_routes[] = {
+	{ "GET", "/api/events", ROLE_OPERATOR, 0, follow,
+	    "Follow calls, approvals and workspaces as server-sent events." },
+	{ 0 },
+};

@@ -1,0 +1,82 @@
+/* Reloading the policy, and its rules with how many recent calls each one decided. */
+#include "policy/policy.h"
+#include "hub/api/routes.h"
+#include "hub/audit/query.h"
+#include "hub/gate/policy_set.h"
+#include "hub/proxy/backends.h"
+#include "lib/text.h"
+
+#define COUNTED_CALLS 5000 /* few enough to read on the loop */
+
+/*
+ * An entry names its rule by number, which an edit of the file may since have given to another. So
+ * the reason must agree too, or the verdict where a grant or a mode has replaced the reason.
+ */
+static bool
+was_decided_by(const json_t *group, const json_t *rule)
+{
+	const char *by_policy = json_get_text(group, "by_policy");
+
+	return text_equal(json_get_text(group, "reason"), json_get_text(rule, "reason")) ||
+	    (!text_equal(by_policy, json_get_text(group, "verdict")) &&
+		text_equal(by_policy, json_get_text(rule, "action")));
+}
+
+static void
+add_hits(json_t *rules, const json_t *groups)
+{
+	json_t *rule, *group;
+	size_t index;
+
+	json_array_foreach(rules, index, rule)
+		json_object_set_new(rule, "hits", json_integer(0));
+	json_array_foreach(groups, index, group) {
+		rule = json_array_get(rules, (size_t)json_get_integer(group, "rule", 0) - 1);
+		if (rule != NULL && was_decided_by(group, rule))
+			json_integer_set(json_object_get(rule, "hits"),
+			    json_get_integer(rule, "hits", 0) + json_get_integer(group, "hits", 0));
+	}
+}
+
+static void
+list_rules(const struct exchange *exchange)
+{
+	struct hub *hub = exchange->hub;
+	const struct policy *policy = policies_main(hub)->policy;
+	const struct policy_backend *backend = policy_backend(policy);
+	struct error err;
+	json_t *groups =
+	    audit_count_by_rule(hub, backend != NULL ? backend->name : NULL, COUNTED_CALLS, &err);
+
+	if (groups == NULL) {
+		http_reply_error(exchange->http, &err);
+		return;
+	}
+	json_t *rules = policy_outline(policy);
+	add_hits(rules, groups);
+	json_decref(groups);
+	exchange_reply(exchange,
+	    json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS), NULL);
+}
+
+static void
+reload(const struct exchange *exchange)
+{
+	struct error err;
+
+	if (backends_load_with_policies(exchange->hub, &err) == -1)
+		http_reply_errorf(exchange->http, ERR_BAD_REQUEST,
+		    "%s (the old policy is still in force)", err.message);
+	else
+		exchange_reply(exchange,
+		    json_build("{s:s, s:o}", "status", "reloaded", "policies",
+			backends_describe_policies(exchange->hub)),
+		    NULL);
+}
+
+const struct route policy_routes[] = {
+	{ "POST", "/api/policy/reload", ROLE_OPERATOR, 0, reload, "Read the policy files again." },
+	{ "GET", "/api/policy/rules", ROLE_OPERATOR, 0, list_rules,
+	    "List the rules, with how many recent calls each decided." },
+	{ 0 },
+};

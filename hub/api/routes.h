@@ -1,0 +1,28 @@
+/* The tables of the HTTP API. Each lies with its handlers, in the file of its name. */
+#ifndef HUB_API_ROUTES_H
+#define HUB_API_ROUTES_H
+
+#include "hub/http/router.h"
+
+extern const struct route approval_routes[];
+extern const struct route audit_routes[];
+extern const struct route chat_routes[];
+extern const struct route console_routes[];
+extern const struct route editor_routes[];
+extern const struct route event_routes[];
+extern const struct route explain_routes[];
+extern const struct route metrics_routes[];
+extern const struct route model_routes[];
+extern const struct route openai_routes[];
+extern const struct route openapi_routes[];
+extern const struct route policy_routes[];
+extern const struct route register_routes[];
+extern const struct route terminal_routes[];
+extern const struct route token_routes[];
+extern const struct route tool_routes[];
+extern const struct route workspace_routes[];
+
+/* All of them, and MCP's. It ends with NULL. */
+extern const struct route *const hub_routes[];
+
+#endif

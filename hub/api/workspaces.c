@@ -1,0 +1,70 @@
+/* The list of workspaces, and the hub's health and status. */
+#include "config.h"
+#include "hub/api/routes.h"
+#include "hub/gate/approvals.h"
+#include "hub/proxy/backends.h"
+#include "hub/workspace/registry.h"
+
+static json_t *
+name_of(const struct workspace *workspace)
+{
+	return json_string(workspace->name);
+}
+
+static json_t *
+visible_workspaces(const struct exchange *exchange, json_t *(*describe)(const struct workspace *))
+{
+	struct workspace **list = registry_list(exchange->hub->registry, &exchange->who);
+	json_t *described = json_array();
+
+	for (size_t i = 0; list[i] != NULL; i++)
+		json_array_append_new(described, describe(list[i]));
+	free(list);
+	return described;
+}
+
+static void
+list_workspaces(const struct exchange *exchange)
+{
+	exchange_reply(exchange,
+	    json_build("{s:o}", "workspaces", visible_workspaces(exchange, workspace_to_json)),
+	    NULL);
+}
+
+static void
+report_health(const struct exchange *exchange)
+{
+	json_t *names = visible_workspaces(exchange, name_of);
+
+	exchange_reply(exchange,
+	    json_build("{s:s, s:I, s:o}", "status", "ok", "extensions_count",
+		(json_int_t)json_array_size(names), "workspaces", names),
+	    NULL);
+}
+
+static void
+report_status(const struct exchange *exchange)
+{
+	struct hub *hub = exchange->hub;
+	json_t *status = json_build("{s:s, s:i, s:o}", "version", PACKAGE_VERSION, "port",
+	    hub->port, "workspaces", visible_workspaces(exchange, workspace_to_json));
+
+	if (exchange->who.role == ROLE_OPERATOR)
+		json_object_update_new(status,
+		    json_build("{s:b, s:o, s:o, s:I}", "require_token", hub->options->require_token,
+			"remote", json_text(hub->options->remote), "policies",
+			backends_describe_policies(hub), "pending_approvals",
+			(json_int_t)approvals_count(hub)));
+	exchange_reply(exchange, status, NULL);
+}
+
+/* The first editor extensions knew these routes only without /api. */
+const struct route workspace_routes[] = {
+	{ "GET", "/api/workspaces", ROLE_CALLER, 0, list_workspaces, "List the workspaces." },
+	{ "GET", "/api/health", ROLE_CALLER, 0, report_health, "Check that the hub answers." },
+	{ "GET", "/api/status", ROLE_CALLER, 0, report_status,
+	    "Describe the hub and its workspaces." },
+	{ "GET", "/workspaces", ROLE_CALLER, 0, list_workspaces },
+	{ "GET", "/health", ROLE_CALLER, 0, report_health },
+	{ 0 },
+};

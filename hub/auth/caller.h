@@ -1,0 +1,44 @@
+/* Who is asking, and what they may see. */
+#ifndef HUB_AUTH_CALLER_H
+#define HUB_AUTH_CALLER_H
+
+#include "hub/core/context.h"
+#include "protocol/link.h"
+#include "protocol/mode.h"
+
+#define CALLER_NAME_MAX_BYTES 64
+#define SCOPE_MAX_BYTES 256
+
+/* Each includes those before it. Zero admits nobody, so a forgotten field fails closed. */
+enum role {
+	ROLE_NOBODY,
+	ROLE_PUBLIC, /* for what shows nothing of the user's: anyone, on the main listener */
+	ROLE_CALLER,
+	ROLE_AGENT,
+	ROLE_OPERATOR,
+};
+
+/* A plain value, to be copied. */
+struct caller {
+	char name[CALLER_NAME_MAX_BYTES + 1]; /* a token's name, CALLER_LOCAL or CALLER_OPERATOR */
+	enum role role;
+	bool has_token;
+	bool on_main_listener;
+	char workspaces[SCOPE_MAX_BYTES + 1]; /* a glob; empty: all of them */
+	/* If not empty, only that backend's path is open to it. */
+	char backend[CALLER_NAME_MAX_BYTES + 1];
+	/* The backend whose path it came by, and whose rules apply. */
+	char via[CALLER_NAME_MAX_BYTES + 1];
+	enum call_mode mode;
+	bool read_only; /* only tools that change nothing */
+};
+
+bool caller_sees_workspace(const struct caller *who, const char *name);
+
+/* Whether both are the same caller in the same mode. */
+bool caller_equal(const struct caller *a, const struct caller *b);
+
+/* Whether it can name a token or a backend. */
+bool caller_is_plain_name(const char *name);
+
+#endif

@@ -1,0 +1,56 @@
+#include "hub/exec/agent.h"
+
+#include <math.h>
+
+#include "hub/workspace/agent_request.h"
+
+#define INSPECT_TIMEOUT_S 10
+
+static const struct call_listener to_gate = { exec_done };
+
+static json_t *
+message_for(const struct execution *execution, const struct workspace *workspace, json_t *arguments)
+{
+	return agent_call_message(workspace, execution->input->who.name,
+	    execution->input->tool_name, arguments, execution->judgement->facts);
+}
+
+int
+agent_inspect(struct execution *execution, struct error *err)
+{
+	const struct workspace *workspace = exec_workspace(execution, err);
+
+	if (workspace == NULL)
+		return -1;
+	json_t *message = message_for(execution, workspace, execution->input->arguments);
+
+	json_object_set_new(
+	    message, "preview", json_boolean(execution->judgement->verdict == VERDICT_CONFIRM));
+	execution->request = agent_request_start(execution->hub, workspace, LINK_INSPECT, message,
+	    fmin(execution->hub->options->call_timeout_s, INSPECT_TIMEOUT_S), &to_gate, execution);
+	return 0;
+}
+
+int
+agent_run_with(struct execution *execution, json_t *arguments, const struct call_listener *listener,
+    struct error *err)
+{
+	const struct workspace *workspace = exec_workspace(execution, err);
+	double own_s =
+	    json_number_value(tool_argument(execution->input->tool, arguments, PARAM_SECONDS));
+
+	if (workspace == NULL)
+		return -1;
+	execution->request = agent_request_start(execution->hub, workspace, LINK_EXECUTE,
+	    message_for(execution, workspace, arguments),
+	    execution->hub->options->call_timeout_s + own_s, listener, execution);
+	return 0;
+}
+
+static int
+run(struct execution *execution, struct error *err)
+{
+	return agent_run_with(execution, execution->input->arguments, &to_gate, err);
+}
+
+const struct executor agent_executor = { agent_inspect, run };

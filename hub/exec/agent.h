@@ -1,0 +1,14 @@
+/* The usual executor: one request to the workspace's agent, or to another program in its place. */
+#ifndef HUB_EXEC_AGENT_H
+#define HUB_EXEC_AGENT_H
+
+#include "hub/exec/exec.h"
+
+extern const struct executor agent_executor;
+
+/* For the executors that build on it. Both set `execution->request`. */
+int agent_inspect(struct execution *execution, struct error *err);
+int agent_run_with(struct execution *execution, json_t *arguments,
+    const struct call_listener *listener, struct error *err);
+
+#endif

@@ -1,0 +1,93 @@
+#include "hub/exec/call_input.h"
+
+#include "lib/text.h"
+#include "protocol/facts.h"
+
+void
+call_input_init(struct call_input *input, const struct caller *who, const char *tool_name,
+    json_t *arguments, const struct workspace *workspace)
+{
+	*input = (struct call_input){
+		.who = *who,
+		.tool_name = xstrdup(tool_name),
+		.tool = catalog_find(tool_name),
+		.arguments = json_incref(arguments),
+		.facts = json_object(),
+	};
+	if (workspace == NULL)
+		return;
+	input->workspace = xstrdup(workspace->name);
+	input->root = xstrdup_or_null(workspace->root);
+	input->home = xstrdup_or_null(workspace->home);
+	input->owner = xstrdup(workspace->owner);
+	input->facts_checked = workspace->is_our_agent;
+
+	const char *terminal =
+	    json_string_value(tool_argument(input->tool, arguments, PARAM_TERMINAL));
+	json_t *directory =
+	    terminal != NULL ? json_object_get(workspace->directories, terminal) : NULL;
+	if (directory != NULL)
+		json_object_set(input->facts, FACT_CWD, directory);
+}
+
+void
+call_input_clear(struct call_input *input)
+{
+	free(input->tool_name);
+	free(input->workspace);
+	free(input->root);
+	free(input->home);
+	free(input->owner);
+	json_decref(input->arguments);
+	json_decref(input->facts);
+	json_decref(input->approved);
+}
+
+bool
+call_input_equal(const struct call_input *a, const struct call_input *b)
+{
+	return caller_equal(&a->who, &b->who) && text_equal(a->who.via, b->who.via) &&
+	    a->proxied == b->proxied && text_equal(a->tool_name, b->tool_name) &&
+	    (a->workspace == b->workspace || text_equal(a->workspace, b->workspace)) &&
+	    json_equal(a->arguments, b->arguments);
+}
+
+void
+call_input_learn(struct call_input *input, json_t *facts)
+{
+	json_object_update_recursive(input->facts, facts);
+}
+
+json_t *
+call_input_command(const struct call_input *input)
+{
+	json_t *command = tool_argument(input->tool, input->arguments, PARAM_SHELL);
+
+	if (command == NULL)
+		command = json_object_get(input->facts, FACT_COMMAND);
+	return json_is_string(command) ? command : NULL;
+}
+
+char *
+call_input_grant_root(const struct call_input *input)
+{
+	if (input->proxied)
+		return xasprintf("backend %s %s", input->who.via,
+		    input->workspace != NULL ? input->workspace : "*");
+	/* Anyone can name any root, so what others register never shares the user's own grants. */
+	if (input->root != NULL && !text_equal(input->owner, CALLER_OPERATOR))
+		return xasprintf("%s:%s", input->owner, input->root);
+	if (input->root != NULL)
+		return xstrdup(input->root);
+	return xasprintf("workspace %s", input->workspace != NULL ? input->workspace : "list");
+}
+
+bool
+call_input_lifts_sandbox(const struct call_input *input)
+{
+	const struct tool *tool = input->tool;
+
+	return json_is_false(json_object_get(input->facts, FACT_SANDBOX)) ||
+	    (tool_param(tool, PARAM_SHELL) != NULL &&
+		json_is_false(tool_argument(tool, input->arguments, PARAM_SANDBOX)));
+}

@@ -1,0 +1,41 @@
+/* A valid call: what the gate judges, and an executor runs. */
+#ifndef HUB_EXEC_CALL_INPUT_H
+#define HUB_EXEC_CALL_INPUT_H
+
+#include "hub/workspace/registry.h"
+#include "protocol/tools/catalog.h"
+
+/* It owns its members; clear it with call_input_clear(). */
+struct call_input {
+	struct caller who;
+	char *tool_name;
+	const struct tool *tool; /* NULL for a third party's */
+	json_t *arguments;
+	char *workspace, *root, *home; /* each may be NULL */
+	char *owner;                   /* who registered the workspace */
+	bool facts_checked;            /* our agent serves the workspace */
+	bool proxied;     /* it goes to the backend `who.via`, whose rules alone apply */
+	json_t *facts;    /* known so far */
+	json_t *approved; /* as keys, the grant keys of the parts that the operator has approved */
+};
+
+/* `workspace` may be NULL. */
+void call_input_init(struct call_input *input, const struct caller *who, const char *tool_name,
+    json_t *arguments, const struct workspace *workspace);
+void call_input_clear(struct call_input *input);
+
+/* Whether one is a retry of the other: the same caller in the same mode asks for the same. */
+bool call_input_equal(const struct call_input *a, const struct call_input *b);
+
+/* Adds the real facts that an agent answered with. */
+void call_input_learn(struct call_input *input, json_t *facts);
+
+/* The shell line that the call carries or will run, as a JSON string; or NULL. */
+json_t *call_input_command(const struct call_input *input);
+
+/* What a grant is tied to, to be freed: the root, or the name of a workspace without one. */
+char *call_input_grant_root(const struct call_input *input);
+
+bool call_input_lifts_sandbox(const struct call_input *input);
+
+#endif

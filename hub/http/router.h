@@ -1,0 +1,55 @@
+/* From a request to its handler, once its origin, caller, role and size have been checked. */
+#ifndef HUB_HTTP_ROUTER_H
+#define HUB_HTTP_ROUTER_H
+
+#include "hub/auth/caller.h"
+#include "lib/http/server.h"
+
+#define ROUTE_MAX_PARAMS 3
+
+/* Borrowed until the handler returns. `http` lives until it is answered (lib/http/server.h). */
+struct exchange {
+	struct hub *hub;
+	struct http_request *http;
+	const struct route *route;
+	struct caller who;
+	char *params[ROUTE_MAX_PARAMS]; /* the path's {segments}, decoded, in order */
+	json_t *body;                   /* an object, unless the route has `raw_body` */
+};
+
+/* Tables end with { 0 }. */
+struct route {
+	const char *method;
+	const char *path;
+	enum role role;
+	size_t max_body;
+	void (*handle)(const struct exchange *exchange);
+	const char *summary; /* NULL for a second spelling of another route */
+	void *arg;           /* for a handler that serves several routes */
+	bool raw_body;
+	bool takes_tickets;  /* its parameters are a workspace and a tool */
+	const char *backend; /* the name of the one whose path this is; it takes every method */
+};
+
+/* The handlers of the two listeners; `hub` is the struct hub. */
+void router_accept_local(struct http_request *request, void *hub);
+void router_accept_remote(struct http_request *request, void *hub);
+
+/* Whether one of the tables, which end with NULL, has a route there. */
+bool router_has_path(const struct route *const *tables, const char *path);
+
+/* Answers 200 with the value, or with `err` if that is NULL. */
+void exchange_reply(const struct exchange *exchange, json_t *value_take, const struct error *err);
+
+/* The same with {NAME: list}. */
+void exchange_reply_list(
+    const struct exchange *exchange, const char *name, json_t *list_take, const struct error *err);
+
+/* Answers 200 {status}. */
+void exchange_reply_status(const struct exchange *exchange, const char *status);
+
+/* Leaves `value` alone if the query has no such parameter. */
+int exchange_query_number(const struct exchange *exchange, const char *name, double min, double max,
+    double *value, struct error *err);
+
+#endif

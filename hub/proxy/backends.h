@@ -1,0 +1,14 @@
+/* The backends that the policy files define, each with a route at its path. */
+#ifndef HUB_PROXY_BACKENDS_H
+#define HUB_PROXY_BACKENDS_H
+
+#include "hub/core/context.h"
+
+/* Reads the policy files, and puts them and their backends in force. A failure changes nothing. */
+int backends_load_with_policies(struct hub *hub, struct error *err);
+void backends_free(struct backends *backends);
+
+/* A new array with policies_describe() of each file, and its `backend`. */
+json_t *backends_describe_policies(const struct hub *hub);
+
+#endif

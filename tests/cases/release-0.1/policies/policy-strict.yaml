@@ -1,0 +1,41 @@
+# For an agent on another machine: terminals, a few commands that read, and nothing else.
+#
+# As --policy it governs every caller of the hub. As --proxy it governs only the path below, which
+# a token made with `signalbox token add NAME --backend remote` opens.
+
+backend:
+  name: remote
+  url: http://localhost:9876 # the hub behind these rules; change the port if yours differs
+  path: /mcp/remote
+  transport: http
+
+rules:
+  - match:
+      tool: terminal_exec|agent_execute_command
+      command: '^(rm|sudo|chmod|chown|dd|mkfs)\b'
+    action: deny
+    reason: Dangerous command blocked
+    examples: ['rm -rf build', 'ls; sudo id', 'echo $(chmod 777 key)']
+
+  - match:
+      tool: terminal_exec
+      command: 'git (push --force|reset --hard|rebase)'
+    action: confirm
+    reason: Destructive git operation requires approval
+    examples: ['git rebase main', 'git push origin main -f']
+
+  # These read whatever the sandbox lets them, also outside the workspace.
+  - match:
+      tool: terminal_exec
+      command: '^(cat|less|head|tail|grep|ls|echo|pwd|whoami)\b'
+    action: allow
+    examples: ['ls -la', 'grep -rn "git rebase" docs | head']
+
+  - match: {tool: 'workspace_list|terminal_(create|read|list|kill)'}
+    action: allow
+    examples: [{tool: terminal_create}]
+
+  - match: {tool: '.*'}
+    action: deny
+    reason: No matching policy rule
+    examples: ['git status', {tool: terminal_input, arguments: {text: q}}]

@@ -1,0 +1,103 @@
+# signalbox's default policy: read and edit inside the workspace, and ask for the rest.
+#
+# A shell line is taken apart, and each command in it is judged by itself. Rules are tried in order,
+# and the first match wins. Each example must reach its rule, or the file does not load.
+# To change it, save a copy as ~/.config/signalbox/policy.yaml and run `signalbox policy reload`.
+
+# Variables that may be set without asking, besides LANG, LC_*, TZ, NO_COLOR, CI and their like.
+assignments: ['(GIT_)?PAGER=cat', 'TERM=dumb', 'FORCE_COLOR=\d', 'GIT_OPTIONAL_LOCKS=0']
+
+rules:
+  # MCP servers from your own config. One that a repository defines asks, by the last rule.
+  - match: {tool: server_start, arguments: {origin: '^user$'}}
+    action: allow
+
+  - match: {command: '^(sudo|sudoedit|doas|su|pkexec|run0|runuser)( |$)'}
+    action: deny
+    reason: changing privileges is not allowed
+    examples: ['sudo apt-get install jq', 'ls && /usr/bin/doas id']
+
+  - match: {command: '^(mkfs(\.\w+)?|mke2fs|mkswap|wipefs|blkdiscard|[cs]?fdisk|s?gdisk|parted)( |$)'}
+    action: deny
+    reason: writing to a disk is not allowed
+    examples: ['mkfs.ext4 /dev/sdb1']
+
+  - match: {path: '^/dev/([hsv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|loop|disk|mapper/)', read_only: false}
+    action: deny
+    reason: writing to a disk is not allowed
+    examples: ['dd if=a.img of=/dev/sda', 'cat a.img > /dev/nvme0n1']
+
+  - match: {command: '^rm ', path: '^(/|~)$'}
+    action: deny
+    reason: removing / or the home folder is not allowed
+    examples: ['rm -rf /', 'rm -rf "$HOME"', 'cd / && rm -rf .']
+
+  - match: {command: '^rm (.* )?(|~|\$HOME|\$\{HOME\})/\*( |$)'}
+    action: deny
+    reason: removing / or the home folder is not allowed
+    examples: ['rm -rf ~/*']
+
+  - match: {outside: true}
+    action: confirm
+    reason: a path lies outside the workspace, or is not known until the command runs
+    examples: ['cat ~/.ssh/config', 'cd .. && ls', 'cat "$file"']
+
+  - match: {path: '(?i)(^|/)\.env(rc)?($|[./_-](?!(example|sample|template|dist)$))|\.env$'}
+    action: confirm
+    reason: a .env file holds secrets
+    examples: ['cat .env', 'git show HEAD:api/.env.local']
+
+  - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
+    action: confirm
+    reason: the variable may hold a secret
+    examples: ['echo $GITHUB_TOKEN']
+
+  - match:
+      tool: agent_(write|edit)_file
+      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?|\.?venv/bin|node_modules/\.bin)(/|$)'
+    action: confirm
+    reason: this file can make a program run later
+    examples:
+      - {tool: agent_write_file, arguments: {path: .git/hooks/pre-commit}}
+      - {tool: agent_edit_file, arguments: {path: .mcp.json}}
+
+  # The usual text tools, find, rg, sed, awk, jq and git, as long as no option or script of theirs
+  # writes or runs something. The manual's page on the policy lists them.
+  - match: {read_only: true}
+    action: allow
+    reason: it only reads
+    examples: ['git log --oneline -n 20', 'rg -n TODO src | head', "sed -n '1,40p' main.c"]
+
+  # Not for the tools that run the project's own code or settings even then.
+  - match:
+      command: >-
+        (?x) ^(?!(yarn|pnpm|corepack|mvn|gradle|sbt|bazel(isk)?|rake|bundle|composer|pytest|tox)\ )
+        ( [\w.+-]+\ --version | (node|npm|ruby|php|gcc)\ -v | (python3?|cargo|rustc)\ -V
+        | go\ version | javac?\ -version )$
+    action: allow
+    reason: it only prints a version
+    examples: ['python3 --version']
+
+  - match: {tool: 'workspace_(list|tools|chat)|terminal_(create|read|list|kill)'}
+    action: allow
+
+  - match: {tool: 'agent_(read_file|search|write_file|edit_file|list_skills|memory_(save|load|list|delete|search))'}
+    action: allow
+    examples: [{tool: agent_edit_file, arguments: {path: src/main.c}}]
+
+  # A skill that is only a Markdown page.
+  - match: {tool: agent_run_skill, read_only: true}
+    action: allow
+
+  # Stopping a program, leaving a pager and answering no. Other input could be a command.
+  - match: {tool: terminal_input, arguments: {key: '^ctrl-[cd]$'}}
+    action: allow
+
+  - match: {tool: terminal_input, arguments: {text: '^([qn]\n?|\x03|\x04)$'}}
+    action: allow
+    examples: [{tool: terminal_input, arguments: {text: q}}]
+
+  - match: {tool: '.*'}
+    action: confirm
+    reason: it is not known to be harmless
+    examples: ['npm install', 'rm -rf build', 'sort -o a.txt a.txt', 'echo done >> log.txt']

@@ -378,8 +378,7 @@ read_and_act(struct interactive *chat)
 
 	free(chat->draft);
 	chat->draft = NULL;
-	for (size_t length = strlen(line); length > 0 && strchr(" \t\n", line[length - 1]) != NULL;)
-		line[--length] = '\0';
+	line[text_trim_end(line, strlen(line))] = '\0';
 	if (input == CHAT_INPUT_END)
 		chat->is_over = true;
 	else if (input == CHAT_INPUT_INTERRUPT)

@@ -69,7 +69,7 @@ static void PRINTF_LIKE(4, 5)
 	va_start(args, format);
 	char *text = xvasprintf(format, args);
 	va_end(args);
-	if (text[strspn(text, BLANKS)] != '\0') {
+	if (!text_is_blank(text)) {
 		begin_block(view, BLOCK_OTHER);
 		print_paragraph(view, style, mark, text);
 	}

@@ -5,8 +5,6 @@
 
 #include "lib/text.h"
 
-#define BLANKS " \t\r\n"
-
 static const struct {
 	const char *word, *decision;
 } answers[] = {
@@ -25,13 +23,11 @@ static const struct {
 json_t *
 approval_answer_read(const char *line)
 {
-	const char *word = line + strspn(line, BLANKS);
-	size_t length = strcspn(word, BLANKS);
-	const char *prefix = word + length + strspn(word + length, BLANKS);
-	size_t prefix_length = strlen(prefix);
+	const char *word = text_skip_blanks(line);
+	size_t length = strcspn(word, " \t\r\n");
+	const char *prefix = text_skip_blanks(word + length);
+	size_t prefix_length = text_trim_end(prefix, strlen(prefix));
 
-	while (prefix_length > 0 && strchr(BLANKS, prefix[prefix_length - 1]) != NULL)
-		prefix_length--;
 	for (size_t i = 0; i < COUNT_OF(answers); i++)
 		if (strlen(answers[i].word) == length &&
 		    strncasecmp(word, answers[i].word, length) == 0 &&

@@ -56,9 +56,7 @@ read_key(void)
 	if (isatty(STDIN_FILENO))
 		return xstrdup_or_null(getpass("Key (none removes it): "));
 
-	size_t length = fread(bytes, 1, sizeof(bytes) - 1, stdin);
-	while (length > 0 && strchr(" \t\r\n", bytes[length - 1]) != NULL)
-		length--;
+	size_t length = text_trim_end(bytes, fread(bytes, 1, sizeof(bytes) - 1, stdin));
 	bytes[length] = '\0';
 	if (length == 0)
 		return NULL;

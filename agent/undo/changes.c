@@ -33,15 +33,15 @@ differs(const struct item_state *before, const struct item_state *after)
 	return before->kind != ITEM_GIT && !item_is_untouched(before, after);
 }
 
-/* The claimed files, and the folders above them. */
+/* The written files, and the folders above them. */
 static json_t *
-index_claims(const json_t *claims)
+index_written(const json_t *touched)
 {
-	json_t *index = json_object(), *claim;
+	json_t *index = json_object(), *file;
 	size_t i;
 
-	json_array_foreach(json_object_get(claims, "paths"), i, claim) {
-		char *path = xstrdup(json_string_value(claim)), *slash;
+	json_array_foreach(json_object_get(touched, "paths"), i, file) {
+		char *path = xstrdup(json_string_value(file)), *slash;
 
 		json_object_set_new(index, path, json_true());
 		while ((slash = strrchr(path, '/')) != NULL) {
@@ -63,10 +63,10 @@ find_uncovered(const struct snapshot *start, const struct snapshot *end, const c
 
 void
 changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
-    const json_t *claims)
+    const json_t *touched)
 {
-	json_t *claimed = index_claims(claims), *claim;
-	bool ran_code = json_get_bool(claims, "ran_code", true);
+	json_t *written = index_written(touched), *file;
+	bool ran_code = json_get_bool(touched, "ran_code", true);
 	const struct item *cause;
 	size_t i = 0, j = 0;
 
@@ -82,21 +82,21 @@ changes_find(struct changes *changes, const struct snapshot *start, const struct
 
 		if (!differs(before, after))
 			continue;
-		bool is_claimed = json_object_get(claimed, path) != NULL;
-		if (!is_claimed && !ran_code)
+		bool is_written = json_object_get(written, path) != NULL;
+		if (!is_written && !ran_code)
 			continue;
 		if ((cause = find_uncovered(start, end, path)) != NULL) {
 			note_uncovered(changes, cause->path, cause);
 			continue;
 		}
 		snapshot_add(&changes->before, path, before);
-		snapshot_add(&changes->after, path, after)->state.is_claimed = is_claimed;
+		snapshot_add(&changes->after, path, after)->state.is_written = is_written;
 	}
 	/* No snapshot shows a write deep inside an ignored folder. */
-	json_array_foreach(json_object_get(claims, "paths"), i, claim)
-		if ((cause = find_uncovered(start, end, json_string_value(claim))) != NULL)
+	json_array_foreach(json_object_get(touched, "paths"), i, file)
+		if ((cause = find_uncovered(start, end, json_string_value(file))) != NULL)
 			note_uncovered(changes, cause->path, cause);
-	json_decref(claimed);
+	json_decref(written);
 }
 
 void

@@ -13,11 +13,11 @@ struct changes {
 };
 
 /*
- * `claims` is {paths: [relative path], ran_code}: what the turn's file tools wrote, and whether it
+ * `touched` is {paths: [relative path], ran_code}: what the turn's file tools wrote, and whether it
  * did anything else. If it did not, other changes are someone else's and are left out.
  */
 void changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
-    const json_t *claims);
+    const json_t *touched);
 void changes_clear(struct changes *changes);
 
 #endif

@@ -7,23 +7,23 @@
 
 #define SPECIAL "*?[]\\"
 
-struct ignore_rule {
+struct gitignore_rule {
 	const char *pattern;
 	size_t length;
 	size_t head, tail; /* how many bytes at each end of it stand for themselves */
 	bool negated, anchored, folders_only;
 };
 
-struct ignore {
-	const struct ignore *outer;
+struct gitignore {
+	const struct gitignore *outer;
 	size_t folder_length;
 	char *text;
-	struct ignore_rule *rules;
+	struct gitignore_rule *rules;
 	size_t count;
 };
 
 static bool
-read_rule(char *line, struct ignore_rule *rule)
+read_rule(char *line, struct gitignore_rule *rule)
 {
 	size_t length = strlen(line);
 
@@ -48,10 +48,10 @@ read_rule(char *line, struct ignore_rule *rule)
 	return *line != '\0';
 }
 
-struct ignore *
-ignore_new(const struct ignore *outer, size_t folder_length, const char *text)
+struct gitignore *
+gitignore_new(const struct gitignore *outer, size_t folder_length, const char *text)
 {
-	struct ignore *ignore = xcalloc(1, sizeof(*ignore));
+	struct gitignore *ignore = xcalloc(1, sizeof(*ignore));
 	size_t lines = 1;
 
 	ignore->outer = outer;
@@ -66,7 +66,7 @@ ignore_new(const struct ignore *outer, size_t folder_length, const char *text)
 }
 
 void
-ignore_free(struct ignore *ignore)
+gitignore_free(struct gitignore *ignore)
 {
 	if (ignore == NULL)
 		return;
@@ -77,7 +77,7 @@ ignore_free(struct ignore *ignore)
 
 /* Every rule meets every file, and comparing the ends settles nearly all of those meetings. */
 static bool
-rule_matches(const struct ignore_rule *rule, const char *subject, size_t length)
+rule_matches(const struct gitignore_rule *rule, const char *subject, size_t length)
 {
 	if (rule->head > length || rule->tail > length ||
 	    (rule->head > 0 && *subject != *rule->pattern) ||
@@ -90,14 +90,14 @@ rule_matches(const struct ignore_rule *rule, const char *subject, size_t length)
 }
 
 bool
-ignore_matches(const struct ignore *ignore, const char *path, bool is_folder)
+gitignore_matches(const struct gitignore *ignore, const char *path, bool is_folder)
 {
 	const char *slash = strrchr(path, '/'), *name = slash != NULL ? slash + 1 : path;
 	const char *end = name + strlen(name);
 
 	for (; ignore != NULL; ignore = ignore->outer) {
 		for (size_t i = ignore->count; i-- > 0;) {
-			const struct ignore_rule *rule = &ignore->rules[i];
+			const struct gitignore_rule *rule = &ignore->rules[i];
 			const char *subject = rule->anchored ? path + ignore->folder_length : name;
 
 			if ((is_folder || !rule->folders_only) &&

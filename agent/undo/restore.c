@@ -7,9 +7,9 @@
 
 #include "lib/os/file.h"
 
-struct restoring {
-	struct site *site;
-	struct vault *vault;
+struct restore {
+	struct tree *tree;
+	struct undo_store *store;
 	struct buf contents;
 	json_t *report;
 };
@@ -32,7 +32,8 @@ restore_report(json_t *report, const char *list, const char *path, const char *c
 }
 
 static bool
-parent_comes_back(const struct changes *changes, const enum fate *fates, const char *path)
+parent_is_restored(
+    const struct changes *changes, const enum change_status *statuses, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	char *parent = xstrndup(path, slash != NULL ? (size_t)(slash - path) : 0);
@@ -40,39 +41,40 @@ parent_comes_back(const struct changes *changes, const enum fate *fates, const c
 
 	free(parent);
 	return item != NULL && item->state.kind == ITEM_FOLDER &&
-	    fates[item - changes->before.items] <= FATE_UNCERTAIN;
+	    statuses[item - changes->before.items] <= CHANGE_UNCERTAIN;
 }
 
-/* A folder is looked at before what is in it, so its fate is known by then. */
+/* A folder is looked at before what is in it, so its status is known by then. */
 void
-restore_check(struct site *site, const struct changes *changes, enum fate *fates)
+restore_check(struct tree *tree, const struct changes *changes, enum change_status *statuses)
 {
 	struct buf contents = { 0 };
 
 	for (size_t i = 0; i < changes->before.count; i++) {
 		const char *path = changes->before.items[i].path, *name;
-		int folder = site_parent(site, path, &name);
+		int folder = tree_parent(tree, path, &name);
 		struct item_state now = { .kind = ITEM_ABSENT };
 
 		if (folder != -1)
-			now = site_read(folder, name, &contents);
-		if (fates[i] == FATE_LEAVE || item_is_same(&now, &changes->before.items[i].state))
-			fates[i] = FATE_LEAVE;
-		else if (site_guards(site, path))
-			fates[i] = FATE_GUARDED;
+			now = tree_read(folder, name, &contents);
+		if (statuses[i] == CHANGE_SKIPPED ||
+		    item_is_same(&now, &changes->before.items[i].state))
+			statuses[i] = CHANGE_SKIPPED;
+		else if (tree_guards(tree, path))
+			statuses[i] = CHANGE_GUARDED;
 		else if (!item_is_same(&now, &changes->after.items[i].state) ||
-		    (folder == -1 && !parent_comes_back(changes, fates, path)))
-			fates[i] = FATE_EDITED;
+		    (folder == -1 && !parent_is_restored(changes, statuses, path)))
+			statuses[i] = CHANGE_EDITED;
 	}
 	buf_free(&contents);
 }
 
 static int
-set_folder_mode(struct site *site, const char *path, mode_t mode)
+set_folder_mode(struct tree *tree, const char *path, mode_t mode)
 {
 	const char *name;
-	int parent = site_parent(site, path, &name);
-	int folder = parent != -1 ? site_descend(parent, name) : -1;
+	int parent = tree_parent(tree, path, &name);
+	int folder = parent != -1 ? tree_descend(parent, name) : -1;
 
 	if (folder == -1)
 		return -1;
@@ -92,25 +94,24 @@ set_owner(int folder, const char *name, const struct item_state *state)
 }
 
 static const char *
-put_contents(
-    struct restoring *restoring, int folder, const char *name, const struct item_state *state)
+put_contents(struct restore *restore, int folder, const char *name, const struct item_state *state)
 {
 	uint8_t hash[SNAPSHOT_HASH_BYTES];
 	struct file_attributes wanted = { state->kind == ITEM_LINK ? S_IFLNK : state->mode,
 		state->owner, state->group };
 
-	vault_get_contents(restoring->vault, state->hash, &restoring->contents);
-	site_hash(&restoring->contents, hash);
+	undo_store_get_contents(restore->store, state->hash, &restore->contents);
+	tree_hash(&restore->contents, hash);
 	if (memcmp(hash, state->hash, sizeof(hash)) != 0)
 		return "its copy is damaged";
-	return file_replace_at(folder, name, buf_text(&restoring->contents),
-		   restoring->contents.length, &wanted) == -1
+	return file_replace_at(folder, name, buf_text(&restore->contents), restore->contents.length,
+		   &wanted) == -1
 	    ? strerror(errno)
 	    : NULL;
 }
 
 static void
-take_away(struct restoring *restoring, const struct item *before, const struct item *after)
+remove_item(struct restore *restore, const struct item *before, const struct item *after)
 {
 	bool is_folder = after->state.kind == ITEM_FOLDER;
 	const char *name;
@@ -119,61 +120,60 @@ take_away(struct restoring *restoring, const struct item *before, const struct i
 	    (!is_folder && item_has_contents(&before->state)))
 		return;
 
-	int folder = site_parent(restoring->site, after->path, &name);
+	int folder = tree_parent(restore->tree, after->path, &name);
 	if (folder != -1 && unlinkat(folder, name, is_folder ? AT_REMOVEDIR : 0) == 0) {
 		if (before->state.kind == ITEM_ABSENT)
-			restore_report(restoring->report, "removed", after->path, NULL);
+			restore_report(restore->report, "removed", after->path, NULL);
 	} else if (errno == ENOTEMPTY) {
-		set_folder_mode(restoring->site, after->path, after->state.mode);
-		restore_report(restoring->report, "kept", after->path, NULL);
+		set_folder_mode(restore->tree, after->path, after->state.mode);
+		restore_report(restore->report, "kept", after->path, NULL);
 	} else {
-		restore_report(restoring->report, "failed", after->path, strerror(errno));
+		restore_report(restore->report, "failed", after->path, strerror(errno));
 	}
 }
 
 static void
-put_back(struct restoring *restoring, const struct item *before, const struct item *after)
+restore_item(struct restore *restore, const struct item *before, const struct item *after)
 {
 	const char *name, *cause = NULL;
 
 	if (before->state.kind == ITEM_ABSENT)
 		return;
 
-	int folder = site_parent(restoring->site, before->path, &name);
+	int folder = tree_parent(restore->tree, before->path, &name);
 	if (folder != -1 && item_has_contents(&before->state))
-		cause = put_contents(restoring, folder, name, &before->state);
+		cause = put_contents(restore, folder, name, &before->state);
 	else if (folder == -1 ||
 	    (after->state.kind != ITEM_FOLDER &&
 		(mkdirat(folder, name, 0700) == -1 ||
 		    set_owner(folder, name, &before->state) == -1)))
 		cause = strerror(errno);
-	restore_report(
-	    restoring->report, cause == NULL ? "restored" : "failed", before->path, cause);
+	restore_report(restore->report, cause == NULL ? "restored" : "failed", before->path, cause);
 }
 
 /* Folders are made writable first and get their modes last, so that read-only ones come out right.
  */
 json_t *
-restore_apply(
-    struct site *site, struct vault *vault, const struct changes *changes, const enum fate *fates)
+restore_apply(struct tree *tree, struct undo_store *store, const struct changes *changes,
+    const enum change_status *statuses)
 {
-	struct restoring restoring = { site, vault, .report = json_build("{s:{}}", "counts") };
+	struct restore restore = { tree, store, .report = json_build("{s:{}}", "counts") };
 	const struct item *before = changes->before.items, *after = changes->after.items;
 	size_t count = changes->before.count;
 
 	for (size_t i = 0; i < count; i++)
-		if (fates[i] == FATE_RESTORE && after[i].state.kind == ITEM_FOLDER)
-			set_folder_mode(site, after[i].path, after[i].state.mode | S_IRWXU);
+		if (statuses[i] == CHANGE_RESTORABLE && after[i].state.kind == ITEM_FOLDER)
+			set_folder_mode(tree, after[i].path, after[i].state.mode | S_IRWXU);
 	for (size_t i = count; i-- > 0;)
-		if (fates[i] == FATE_RESTORE)
-			take_away(&restoring, &before[i], &after[i]);
+		if (statuses[i] == CHANGE_RESTORABLE)
+			remove_item(&restore, &before[i], &after[i]);
 	for (size_t i = 0; i < count; i++)
-		if (fates[i] == FATE_RESTORE)
-			put_back(&restoring, &before[i], &after[i]);
+		if (statuses[i] == CHANGE_RESTORABLE)
+			restore_item(&restore, &before[i], &after[i]);
 	for (size_t i = count; i-- > 0;)
-		if (fates[i] == FATE_RESTORE && before[i].state.kind == ITEM_FOLDER &&
-		    set_folder_mode(site, before[i].path, before[i].state.mode) == -1)
-			restore_report(restoring.report, "failed", before[i].path, strerror(errno));
-	buf_free(&restoring.contents);
-	return restoring.report;
+		if (statuses[i] == CHANGE_RESTORABLE && before[i].state.kind == ITEM_FOLDER &&
+		    set_folder_mode(tree, before[i].path, before[i].state.mode) == -1)
+			restore_report(restore.report, "failed", before[i].path, strerror(errno));
+	buf_free(&restore.contents);
+	return restore.report;
 }

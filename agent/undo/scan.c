@@ -17,7 +17,7 @@
 #define NS_PER_MS 1000000
 
 struct scan {
-	struct site *site;
+	struct tree *tree;
 	const struct snapshot *start;
 	struct snapshot *now;
 	struct item_state *uncovered; /* those of `start`, by inode */
@@ -52,7 +52,7 @@ index_uncovered(struct scan *scan)
 
 /* After `mv .env notes`, removing the new file would lose the only copy. */
 static bool
-was_moved_into_cover(const struct scan *scan, const struct item_state *state)
+was_uncovered_before_move(const struct scan *scan, const struct item_state *state)
 {
 	const struct item_state *old =
 	    bsearch(state, scan->uncovered, scan->uncovered_count, sizeof(*state), compare_inodes);
@@ -62,23 +62,23 @@ was_moved_into_cover(const struct scan *scan, const struct item_state *state)
 
 static enum item_kind
 classify(struct scan *scan, const char *name, const struct stat *status,
-    const struct item_state *state, const struct ignore *ignore)
+    const struct item_state *state, const struct gitignore *ignore)
 {
 	const char *path = scan->path.data;
 	const struct item *old = snapshot_seek(scan->start, &scan->start_cursor, path);
 
 	if (strcasecmp(name, ".git") == 0)
 		return ITEM_GIT;
-	if (site_guards(scan->site, path))
+	if (tree_guards(scan->tree, path))
 		return ITEM_GUARDED;
 	if (old != NULL ? old->state.kind == ITEM_IGNORED
-			: ignore_matches(ignore, path, state->kind == ITEM_FOLDER))
+			: gitignore_matches(ignore, path, state->kind == ITEM_FOLDER))
 		return ITEM_IGNORED;
-	if (state->kind == ITEM_FILE && state->size > SITE_FILE_MAX_BYTES)
+	if (state->kind == ITEM_FILE && state->size > TREE_FILE_MAX_BYTES)
 		return ITEM_HUGE;
 	if ((state->kind == ITEM_FOLDER && status->st_dev != scan->device) ||
 	    ((old == NULL || old->state.inode != state->inode) &&
-		was_moved_into_cover(scan, state)))
+		was_uncovered_before_move(scan, state)))
 		return ITEM_OTHER;
 	return state->kind;
 }
@@ -118,10 +118,10 @@ has_name(const struct names *names, const char *name)
 	    bsearch(&name, names->items, names->count, sizeof(char *), compare_names) != NULL;
 }
 
-static bool walk(struct scan *scan, int folder_take, const struct ignore *outer, int depth);
+static bool walk(struct scan *scan, int folder_take, const struct gitignore *outer, int depth);
 
 static void
-visit(struct scan *scan, int folder, const char *name, const struct ignore *ignore, int depth)
+visit(struct scan *scan, int folder, const char *name, const struct gitignore *ignore, int depth)
 {
 	struct item_state state = { .kind = ITEM_OTHER };
 	size_t position = scan->now->count;
@@ -137,18 +137,18 @@ visit(struct scan *scan, int folder, const char *name, const struct ignore *igno
 	if (state.kind != ITEM_FOLDER)
 		return;
 	buf_putc(&scan->path, '/');
-	if (depth == MAX_DEPTH || !walk(scan, site_descend(folder, name), ignore, depth + 1))
+	if (depth == MAX_DEPTH || !walk(scan, tree_descend(folder, name), ignore, depth + 1))
 		scan->now->items[position].state.kind = ITEM_OTHER;
 }
 
 /* Adds nothing if it cannot list the folder. */
 static bool
-walk(struct scan *scan, int folder_take, const struct ignore *outer, int depth)
+walk(struct scan *scan, int folder_take, const struct gitignore *outer, int depth)
 {
 	DIR *listing = folder_take != -1 ? fdopendir(folder_take) : NULL;
 	size_t length = scan->path.length;
 	struct names names = { 0 };
-	struct ignore *own = NULL;
+	struct gitignore *own = NULL;
 
 	if (listing == NULL)
 		return false;
@@ -156,9 +156,9 @@ walk(struct scan *scan, int folder_take, const struct ignore *outer, int depth)
 	if (has_name(&names, ".git"))
 		outer = NULL;
 	if (has_name(&names, ".gitignore") &&
-	    site_read(folder_take, ".gitignore", &scan->contents).kind == ITEM_FILE &&
+	    tree_read(folder_take, ".gitignore", &scan->contents).kind == ITEM_FILE &&
 	    scan->contents.length <= IGNORE_MAX_BYTES)
-		own = ignore_new(outer, length, buf_text(&scan->contents));
+		own = gitignore_new(outer, length, buf_text(&scan->contents));
 	for (size_t i = 0; i < names.count; i++) {
 		buf_truncate(&scan->path, length);
 		buf_puts(&scan->path, names.items[i]);
@@ -167,7 +167,7 @@ walk(struct scan *scan, int folder_take, const struct ignore *outer, int depth)
 		free(names.items[i]);
 	}
 	free(names.items);
-	ignore_free(own);
+	gitignore_free(own);
 	closedir(listing);
 	return is_listed;
 }
@@ -182,29 +182,29 @@ is_recent(const struct item_state *state, int64_t scanned_ms)
 }
 
 static void
-store_contents(struct scan *scan, struct vault *vault, struct item *item)
+store_contents(struct scan *scan, struct undo_store *store, struct item *item)
 {
 	int64_t scanned_ms = clock_wall_ms();
 	const char *name;
-	int folder = site_parent(scan->site, item->path, &name);
+	int folder = tree_parent(scan->tree, item->path, &name);
 
-	item->state = site_read(folder, name, &scan->contents);
+	item->state = tree_read(folder, name, &scan->contents);
 	if (item->state.kind == ITEM_FOLDER)
 		item->state.kind = ITEM_OTHER; /* it has only just become one */
 	if (!item_has_contents(&item->state))
 		return;
 	item->state.is_recent = is_recent(&item->state, scanned_ms);
-	vault_put_contents(vault, item->state.hash, &scan->contents);
+	undo_store_put_contents(store, item->state.hash, &scan->contents);
 }
 
 /* Returns whether anything differs from the last snapshot. */
 static bool
-fill_in_hashes(struct scan *scan, struct vault *vault, const struct snapshot *last)
+fill_in_hashes(struct scan *scan, struct undo_store *store, const struct snapshot *last)
 {
 	bool differs = scan->now->count != last->count;
 	size_t at = 0;
 
-	for (size_t i = 0; i < scan->now->count && !vault_has_failed(vault); i++) {
+	for (size_t i = 0; i < scan->now->count && !undo_store_has_failed(store); i++) {
 		struct item *item = &scan->now->items[i];
 		const struct item *known = snapshot_seek(last, &at, item->path);
 		const struct item_state *old = known != NULL ? &known->state : NULL;
@@ -216,7 +216,7 @@ fill_in_hashes(struct scan *scan, struct vault *vault, const struct snapshot *la
 		}
 		differs = true;
 		if (item_has_contents(&item->state))
-			store_contents(scan, vault, item);
+			store_contents(scan, store, item);
 	}
 	return differs;
 }
@@ -228,9 +228,9 @@ list_all(struct scan *scan, struct error *err)
 	    "list what is generated in a .gitignore, or start the agent with --undo off";
 	struct stat status;
 
-	if (fstat(scan->site->root, &status) == 0)
+	if (fstat(scan->tree->root, &status) == 0)
 		scan->device = status.st_dev;
-	if (!walk(scan, site_descend(scan->site->root, "."), NULL, 0) && scan->seen <= MAX_ITEMS)
+	if (!walk(scan, tree_descend(scan->tree->root, "."), NULL, 0) && scan->seen <= MAX_ITEMS)
 		return error_set(err, ERR_FAILED, "the workspace's folder cannot be listed");
 	if (scan->seen > MAX_ITEMS)
 		return error_set(err, ERR_TOO_LARGE, "the workspace has more than %d files; %s",
@@ -243,20 +243,20 @@ list_all(struct scan *scan, struct error *err)
 
 int64_t
 scan_workspace(
-    struct site *site, struct vault *vault, const struct snapshot *start, struct snapshot *now)
+    struct tree *tree, struct undo_store *store, const struct snapshot *start, struct snapshot *now)
 {
 	struct snapshot last = { 0 }, none = { 0 };
-	struct scan scan = { .site = site, .start = start != NULL ? start : &none, .now = now };
-	int64_t id = vault_latest(vault);
+	struct scan scan = { .tree = tree, .start = start != NULL ? start : &none, .now = now };
+	int64_t id = undo_store_latest(store);
 	struct error err;
 
 	index_uncovered(&scan);
-	if (!vault_has_failed(vault) && list_all(&scan, &err) == -1)
-		vault_fail(vault, &err);
-	vault_get_snapshot(vault, id, &last);
-	if (fill_in_hashes(&scan, vault, &last)) {
-		id = vault_put_snapshot(vault, now);
-		vault_set_latest(vault, id);
+	if (!undo_store_has_failed(store) && list_all(&scan, &err) == -1)
+		undo_store_fail(store, &err);
+	undo_store_get_snapshot(store, id, &last);
+	if (fill_in_hashes(&scan, store, &last)) {
+		id = undo_store_put_snapshot(store, now);
+		undo_store_set_latest(store, id);
 	}
 	snapshot_clear(&last);
 	free(scan.uncovered);

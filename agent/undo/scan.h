@@ -6,12 +6,12 @@
 #include "agent/undo/tree.h"
 
 /*
- * Fills `now`, stores it as the vault's latest, and returns its number. A failure is the vault's.
+ * Fills `now`, stores it as the store's latest, and returns its number. A failure is the store's.
  *
  * With `start`, the snapshot from before a turn, a path stays as covered or ignored as it was then.
  * Otherwise an edit to .gitignore would make files look created or deleted.
  */
-int64_t scan_workspace(
-    struct site *site, struct vault *vault, const struct snapshot *start, struct snapshot *now);
+int64_t scan_workspace(struct tree *tree, struct undo_store *store, const struct snapshot *start,
+    struct snapshot *now);
 
 #endif

@@ -30,7 +30,7 @@ struct item_state {
 	uint32_t mode, owner, group;
 	uint16_t kind;
 	uint8_t is_recent;                 /* it could change again and keep its times */
-	uint8_t is_claimed;                /* in a turn's changes: one of its file tools wrote it */
+	uint8_t is_written;                /* in a turn's changes: one of its file tools wrote it */
 	uint8_t hash[SNAPSHOT_HASH_BYTES]; /* of a file's contents, or a link's target */
 };
 

@@ -27,12 +27,12 @@ static const char schema[] =
     "  ended INTEGER NOT NULL, old INTEGER NOT NULL, new INTEGER NOT NULL, notes TEXT NOT NULL);"
     "PRAGMA user_version = 1";
 
-#define NEXT_MOMENT "(SELECT coalesce(max(max(began, ended)), 0) + 1 FROM turns)"
+#define NEXT_SEQUENCE "(SELECT coalesce(max(max(began, ended)), 0) + 1 FROM turns)"
 #define DROP_UNUSED_SNAPSHOTS                                                \
 	"DELETE FROM snapshots WHERE id NOT IN (SELECT snapshot FROM latest" \
 	"  UNION SELECT old FROM turns UNION SELECT new FROM turns)"
 
-struct vault {
+struct undo_store {
 	char *path;
 	sqlite3 *db;
 	sqlite3_stmt *statement; /* the last one, which is often wanted again */
@@ -42,45 +42,45 @@ struct vault {
 };
 
 void
-vault_fail(struct vault *vault, const struct error *err)
+undo_store_fail(struct undo_store *store, const struct error *err)
 {
-	if (!vault->failed)
-		vault->err = *err;
-	vault->failed = true;
+	if (!store->failed)
+		store->err = *err;
+	store->failed = true;
 }
 
 bool
-vault_has_failed(const struct vault *vault)
+undo_store_has_failed(const struct undo_store *store)
 {
-	return vault->failed;
+	return store->failed;
 }
 
 static void
-fail_because(struct vault *vault, const char *cause)
+fail_because(struct undo_store *store, const char *cause)
 {
 	struct error err;
 
-	error_set(&err, ERR_FAILED, "%s: %s; %s", vault->path, cause,
-	    sqlite3_errcode(vault->db) == SQLITE_FULL ? "free some disk space"
+	error_set(&err, ERR_FAILED, "%s: %s; %s", store->path, cause,
+	    sqlite3_errcode(store->db) == SQLITE_FULL ? "free some disk space"
 						      : "remove that file to start afresh");
-	vault_fail(vault, &err);
+	undo_store_fail(store, &err);
 }
 
 static void
-execute(struct vault *vault, const char *script)
+execute(struct undo_store *store, const char *script)
 {
-	sqlite3_reset(vault->statement);
-	if (!vault->failed && sqlite3_exec(vault->db, script, NULL, NULL, NULL) != SQLITE_OK)
-		fail_because(vault, sqlite3_errmsg(vault->db));
+	sqlite3_reset(store->statement);
+	if (!store->failed && sqlite3_exec(store->db, script, NULL, NULL, NULL) != SQLITE_OK)
+		fail_because(store, sqlite3_errmsg(store->db));
 }
 
 static bool
-next_row(struct vault *vault)
+next_row(struct undo_store *store)
 {
-	int code = vault->failed ? SQLITE_DONE : sqlite3_step(vault->statement);
+	int code = store->failed ? SQLITE_DONE : sqlite3_step(store->statement);
 
 	if (code != SQLITE_ROW && code != SQLITE_DONE)
-		fail_because(vault, sqlite3_errmsg(vault->db));
+		fail_because(store, sqlite3_errmsg(store->db));
 	return code == SQLITE_ROW;
 }
 
@@ -105,37 +105,37 @@ bind(sqlite3_stmt *statement, int position, char type, va_list *args)
 
 /* Says whether there is a row. `types` has i (int64_t), s (text), h (a hash) and b (a buf). */
 static bool
-run(struct vault *vault, const char *sql, const char *types, ...)
+run(struct undo_store *store, const char *sql, const char *types, ...)
 {
 	va_list args;
 
-	if (vault->failed)
+	if (store->failed)
 		return false;
-	sqlite3_reset(vault->statement);
-	if (vault->sql != sql) {
-		sqlite3_finalize(vault->statement);
-		vault->sql = sql;
-		if (sqlite3_prepare_v2(vault->db, sql, -1, &vault->statement, NULL) != SQLITE_OK) {
-			fail_because(vault, sqlite3_errmsg(vault->db));
+	sqlite3_reset(store->statement);
+	if (store->sql != sql) {
+		sqlite3_finalize(store->statement);
+		store->sql = sql;
+		if (sqlite3_prepare_v2(store->db, sql, -1, &store->statement, NULL) != SQLITE_OK) {
+			fail_because(store, sqlite3_errmsg(store->db));
 			return false;
 		}
 	}
 	va_start(args, types);
 	for (int i = 0; types[i] != '\0'; i++)
-		bind(vault->statement, i + 1, types[i], &args);
+		bind(store->statement, i + 1, types[i], &args);
 	va_end(args);
-	return next_row(vault);
+	return next_row(store);
 }
 
 static int64_t
-number(struct vault *vault, const char *sql)
+number(struct undo_store *store, const char *sql)
 {
-	return run(vault, sql, "") ? sqlite3_column_int64(vault->statement, 0) : 0;
+	return run(store, sql, "") ? sqlite3_column_int64(store->statement, 0) : 0;
 }
 
 /* Nothing else would ever remove the copies of a workspace that is gone. */
 static void
-remove_unused_vaults(const char *folder)
+remove_unused_stores(const char *folder)
 {
 	DIR *listing = opendir(folder);
 	struct stat status;
@@ -150,193 +150,195 @@ remove_unused_vaults(const char *folder)
 }
 
 char *
-vault_path(const char *state_dir, const char *root)
+undo_store_path(const char *state_dir, const char *root)
 {
 	return xasprintf("%s/undo/%.32s.db", state_dir, secret_digest(root).text);
 }
 
-struct vault *
-vault_open(const char *state_dir, const char *root)
+struct undo_store *
+undo_store_open(const char *state_dir, const char *root)
 {
-	struct vault *vault = xcalloc(1, sizeof(*vault));
+	struct undo_store *store = xcalloc(1, sizeof(*store));
 	char *folder = xasprintf("%s/undo", state_dir);
 
-	vault->path = vault_path(state_dir, root);
-	vault->failed = file_make_folders(folder, 0700, &vault->err) == -1;
-	remove_unused_vaults(folder);
+	store->path = undo_store_path(state_dir, root);
+	store->failed = file_make_folders(folder, 0700, &store->err) == -1;
+	remove_unused_stores(folder);
 	free(folder);
-	if (sqlite3_open(vault->path, &vault->db) != SQLITE_OK)
-		fail_because(vault, sqlite3_errmsg(vault->db));
+	if (sqlite3_open(store->path, &store->db) != SQLITE_OK)
+		fail_because(store, sqlite3_errmsg(store->db));
 	else
-		sqlite3_busy_timeout(vault->db, BUSY_TIMEOUT_MS);
-	if (number(vault, "PRAGMA page_count") == 0)
-		execute(vault, "PRAGMA auto_vacuum = INCREMENTAL");
-	execute(vault, settings);
+		sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+	if (number(store, "PRAGMA page_count") == 0)
+		execute(store, "PRAGMA auto_vacuum = INCREMENTAL");
+	execute(store, settings);
 
-	int64_t version = number(vault, "PRAGMA user_version");
+	int64_t version = number(store, "PRAGMA user_version");
 	if (version == 0)
-		execute(vault, schema);
+		execute(store, schema);
 	else if (version != FORMAT_VERSION)
-		fail_because(vault, "it was written by a newer version");
-	return vault;
+		fail_because(store, "it was written by a newer version");
+	return store;
 }
 
 int
-vault_close(struct vault *vault, struct error *err)
+undo_store_close(struct undo_store *store, struct error *err)
 {
-	execute(vault, DROP_UNUSED_SNAPSHOTS "; COMMIT");
+	execute(store, DROP_UNUSED_SNAPSHOTS "; COMMIT");
 
-	int status = vault->failed ? -1 : 0;
-	if (vault->failed)
-		*err = vault->err;
-	sqlite3_finalize(vault->statement);
-	sqlite3_close(vault->db);
-	free(vault->path);
-	free(vault);
+	int status = store->failed ? -1 : 0;
+	if (store->failed)
+		*err = store->err;
+	sqlite3_finalize(store->statement);
+	sqlite3_close(store->db);
+	free(store->path);
+	free(store);
 	return status;
 }
 
 void
-vault_put_contents(struct vault *vault, const uint8_t *hash, const struct buf *contents)
+undo_store_put_contents(struct undo_store *store, const uint8_t *hash, const struct buf *contents)
 {
-	run(vault, "INSERT OR IGNORE INTO contents VALUES (?, ?, ?)", "hib", hash,
+	run(store, "INSERT OR IGNORE INTO contents VALUES (?, ?, ?)", "hib", hash,
 	    (int64_t)contents->length, contents);
 }
 
 void
-vault_get_contents(struct vault *vault, const uint8_t *hash, struct buf *contents)
+undo_store_get_contents(struct undo_store *store, const uint8_t *hash, struct buf *contents)
 {
 	buf_truncate(contents, 0);
-	if (!run(vault, "SELECT bytes FROM contents WHERE hash = ?", "h", hash)) {
-		fail_because(vault, "a file's copy is missing");
+	if (!run(store, "SELECT bytes FROM contents WHERE hash = ?", "h", hash)) {
+		fail_because(store, "a file's copy is missing");
 		return;
 	}
-	const void *bytes = sqlite3_column_blob(vault->statement, 0);
+	const void *bytes = sqlite3_column_blob(store->statement, 0);
 	if (bytes != NULL)
-		buf_append(contents, bytes, (size_t)sqlite3_column_bytes(vault->statement, 0));
+		buf_append(contents, bytes, (size_t)sqlite3_column_bytes(store->statement, 0));
 }
 
 int64_t
-vault_put_snapshot(struct vault *vault, const struct snapshot *snapshot)
+undo_store_put_snapshot(struct undo_store *store, const struct snapshot *snapshot)
 {
 	struct buf bytes = { 0 };
 
 	if (snapshot->count == 0)
 		return 0;
 	snapshot_encode(snapshot, &bytes);
-	run(vault, "INSERT INTO snapshots (bytes) VALUES (?)", "b", &bytes);
+	run(store, "INSERT INTO snapshots (bytes) VALUES (?)", "b", &bytes);
 	buf_free(&bytes);
-	return vault->failed ? 0 : sqlite3_last_insert_rowid(vault->db);
+	return store->failed ? 0 : sqlite3_last_insert_rowid(store->db);
 }
 
 void
-vault_get_snapshot(struct vault *vault, int64_t id, struct snapshot *snapshot)
+undo_store_get_snapshot(struct undo_store *store, int64_t id, struct snapshot *snapshot)
 {
 	if (id == 0)
 		return;
-	if (!run(vault, "SELECT bytes FROM snapshots WHERE id = ?", "i", id)) {
-		fail_because(vault, "a snapshot is missing");
+	if (!run(store, "SELECT bytes FROM snapshots WHERE id = ?", "i", id)) {
+		fail_because(store, "a snapshot is missing");
 		return;
 	}
-	const char *bytes = sqlite3_column_blob(vault->statement, 0);
-	if (snapshot_decode(snapshot, bytes, (size_t)sqlite3_column_bytes(vault->statement, 0)) ==
+	const char *bytes = sqlite3_column_blob(store->statement, 0);
+	if (snapshot_decode(snapshot, bytes, (size_t)sqlite3_column_bytes(store->statement, 0)) ==
 	    -1)
-		fail_because(vault, "a snapshot is damaged");
+		fail_because(store, "a snapshot is damaged");
 }
 
 int64_t
-vault_latest(struct vault *vault)
+undo_store_latest(struct undo_store *store)
 {
-	return number(vault, "SELECT snapshot FROM latest");
+	return number(store, "SELECT snapshot FROM latest");
 }
 
 void
-vault_set_latest(struct vault *vault, int64_t id)
+undo_store_set_latest(struct undo_store *store, int64_t id)
 {
-	run(vault, "UPDATE latest SET snapshot = ?", "i", id);
+	run(store, "UPDATE latest SET snapshot = ?", "i", id);
 }
 
 json_t *
-vault_turns(struct vault *vault)
+undo_store_turns(struct undo_store *store)
 {
 	static const char *const keys[] = { "id", "chat", "began", "ended", "before", "after",
 		"notes" };
 	json_t *turns = json_array();
 
-	for (bool more = run(vault, "SELECT * FROM turns ORDER BY began", ""); more;
-	     more = next_row(vault)) {
+	for (bool more = run(store, "SELECT * FROM turns ORDER BY began", ""); more;
+	     more = next_row(store)) {
 		json_t *turn = json_object();
 
 		for (int i = 0; i < (int)COUNT_OF(keys); i++)
 			json_object_set_new(turn, keys[i],
-			    sqlite3_column_type(vault->statement, i) == SQLITE_INTEGER
-				? json_integer(sqlite3_column_int64(vault->statement, i))
+			    sqlite3_column_type(store->statement, i) == SQLITE_INTEGER
+				? json_integer(sqlite3_column_int64(store->statement, i))
 				: json_text(
-				      (const char *)sqlite3_column_text(vault->statement, i)));
+				      (const char *)sqlite3_column_text(store->statement, i)));
 		json_array_append_new(turns, turn);
 	}
 	return turns;
 }
 
 void
-vault_begin_turn(struct vault *vault, const char *chat, int64_t before)
+undo_store_begin_turn(struct undo_store *store, const char *chat, int64_t before)
 {
-	run(vault, "INSERT INTO turns VALUES (NULL, ?, " NEXT_MOMENT ", 0, ?, 0, '')", "si", chat,
+	run(store, "INSERT INTO turns VALUES (NULL, ?, " NEXT_SEQUENCE ", 0, ?, 0, '')", "si", chat,
 	    before);
 }
 
 void
-vault_end_turn(struct vault *vault, int64_t id, int64_t before, int64_t after, const json_t *notes)
+undo_store_end_turn(
+    struct undo_store *store, int64_t id, int64_t before, int64_t after, const json_t *notes)
 {
 	char *text = json_format(notes);
 
-	run(vault,
-	    "UPDATE turns SET ended = " NEXT_MOMENT ", old = ?, new = ?, notes = ? WHERE id = ?",
+	run(store,
+	    "UPDATE turns SET ended = " NEXT_SEQUENCE ", old = ?, new = ?, notes = ? WHERE id = ?",
 	    "iisi", before, after, text, id);
 	free(text);
 }
 
 void
-vault_drop_turn(struct vault *vault, int64_t id)
+undo_store_drop_turn(struct undo_store *store, int64_t id)
 {
-	run(vault, "DELETE FROM turns WHERE id = ?", "i", id);
+	run(store, "DELETE FROM turns WHERE id = ?", "i", id);
 }
 
 void
-vault_disown_turn(struct vault *vault, int64_t id)
+undo_store_disown_turn(struct undo_store *store, int64_t id)
 {
-	run(vault, "UPDATE turns SET chat = '', old = 0 WHERE id = ?", "i", id);
+	run(store, "UPDATE turns SET chat = '', old = 0 WHERE id = ?", "i", id);
 }
 
 uint64_t
-vault_bytes(struct vault *vault)
+undo_store_bytes(struct undo_store *store)
 {
-	execute(vault, DROP_UNUSED_SNAPSHOTS);
-	return (uint64_t)number(vault,
+	execute(store, DROP_UNUSED_SNAPSHOTS);
+	return (uint64_t)number(store,
 	    "SELECT (SELECT total(size) FROM contents) + total(length(bytes)) FROM snapshots");
 }
 
 void
-vault_sweep(struct vault *vault)
+undo_store_sweep(struct undo_store *store)
 {
 	json_t *ids = json_array();
 
-	execute(vault,
+	execute(store,
 	    DROP_UNUSED_SNAPSHOTS
 	    "; CREATE TEMP TABLE needed (hash BLOB PRIMARY KEY) WITHOUT ROWID");
-	for (bool more = run(vault, "SELECT snapshot FROM latest UNION SELECT old FROM turns", "");
-	     more; more = next_row(vault))
-		json_array_append_new(ids, json_integer(sqlite3_column_int64(vault->statement, 0)));
+	for (bool more = run(store, "SELECT snapshot FROM latest UNION SELECT old FROM turns", "");
+	     more; more = next_row(store))
+		json_array_append_new(ids, json_integer(sqlite3_column_int64(store->statement, 0)));
 	for (size_t i = 0; i < json_array_size(ids); i++) {
 		struct snapshot snapshot = { 0 };
 
-		vault_get_snapshot(vault, json_integer_value(json_array_get(ids, i)), &snapshot);
+		undo_store_get_snapshot(
+		    store, json_integer_value(json_array_get(ids, i)), &snapshot);
 		for (size_t j = 0; j < snapshot.count; j++)
-			run(vault, "INSERT OR IGNORE INTO needed VALUES (?)", "h",
+			run(store, "INSERT OR IGNORE INTO needed VALUES (?)", "h",
 			    snapshot.items[j].state.hash);
 		snapshot_clear(&snapshot);
 	}
-	execute(vault,
+	execute(store,
 	    "DELETE FROM contents WHERE hash NOT IN needed; DROP TABLE needed; PRAGMA incremental_vacuum");
 	json_decref(ids);
 }

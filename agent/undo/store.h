@@ -2,7 +2,7 @@
  * One workspace's snapshots, the contents that they name and the turns that can be taken back, in
  * one SQLite file. It is open for one transaction, so a crash or a second agent cannot corrupt it.
  *
- * After a failure every call does nothing, and vault_close() reports it and stores nothing.
+ * After a failure every call does nothing, and undo_store_close() reports it and stores nothing.
  */
 #ifndef AGENT_UNDO_STORE_H
 #define AGENT_UNDO_STORE_H
@@ -10,41 +10,42 @@
 #include "agent/undo/snapshot.h"
 #include "lib/format/json.h"
 
-struct vault;
+struct undo_store;
 
-char *vault_path(const char *state_dir, const char *root);
-struct vault *vault_open(const char *state_dir, const char *root) NEVER_NULL;
-int vault_close(struct vault *vault, struct error *err);
-void vault_fail(struct vault *vault, const struct error *err);
-bool vault_has_failed(const struct vault *vault);
+char *undo_store_path(const char *state_dir, const char *root);
+struct undo_store *undo_store_open(const char *state_dir, const char *root) NEVER_NULL;
+int undo_store_close(struct undo_store *store, struct error *err);
+void undo_store_fail(struct undo_store *store, const struct error *err);
+bool undo_store_has_failed(const struct undo_store *store);
 
-void vault_put_contents(struct vault *vault, const uint8_t *hash, const struct buf *contents);
-void vault_get_contents(struct vault *vault, const uint8_t *hash, struct buf *contents);
+void undo_store_put_contents(
+    struct undo_store *store, const uint8_t *hash, const struct buf *contents);
+void undo_store_get_contents(struct undo_store *store, const uint8_t *hash, struct buf *contents);
 
 /* Snapshots go by a number, and 0 is the empty one. */
-int64_t vault_put_snapshot(struct vault *vault, const struct snapshot *snapshot);
-void vault_get_snapshot(struct vault *vault, int64_t id, struct snapshot *snapshot);
+int64_t undo_store_put_snapshot(struct undo_store *store, const struct snapshot *snapshot);
+void undo_store_get_snapshot(struct undo_store *store, int64_t id, struct snapshot *snapshot);
 
 /* The one whose contents are all kept, whatever the turns need. */
-int64_t vault_latest(struct vault *vault);
-void vault_set_latest(struct vault *vault, int64_t id);
+int64_t undo_store_latest(struct undo_store *store);
+void undo_store_set_latest(struct undo_store *store, int64_t id);
 
 /*
  * A turn is {id, chat, began, ended, before, after, notes}. `began` and `ended` only give an order.
  * Until it ends, `ended` is 0 and `before` is the whole workspace. From then on `before` and
  * `after` hold the changed paths alone, side by side, and `notes` is JSON text.
  */
-json_t *vault_turns(struct vault *vault) NEVER_NULL; /* oldest first */
-void vault_begin_turn(struct vault *vault, const char *chat, int64_t before);
-void vault_end_turn(
-    struct vault *vault, int64_t id, int64_t before, int64_t after, const json_t *notes);
-void vault_drop_turn(struct vault *vault, int64_t id);
+json_t *undo_store_turns(struct undo_store *store) NEVER_NULL; /* oldest first */
+void undo_store_begin_turn(struct undo_store *store, const char *chat, int64_t before);
+void undo_store_end_turn(
+    struct undo_store *store, int64_t id, int64_t before, int64_t after, const json_t *notes);
+void undo_store_drop_turn(struct undo_store *store, int64_t id);
 
-/* Keeps it only as evidence of who changed what. */
-void vault_disown_turn(struct vault *vault, int64_t id);
+/* Keeps only which paths it changed, for the turns of other chats that overlapped it. */
+void undo_store_disown_turn(struct undo_store *store, int64_t id);
 
 /* The bytes of all contents and snapshots; dropping the contents that nothing needs. */
-uint64_t vault_bytes(struct vault *vault);
-void vault_sweep(struct vault *vault);
+uint64_t undo_store_bytes(struct undo_store *store);
+void undo_store_sweep(struct undo_store *store);
 
 #endif

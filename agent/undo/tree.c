@@ -8,86 +8,86 @@
 #include <unistd.h>
 
 int
-site_descend(int folder, const char *name)
+tree_descend(int folder, const char *name)
 {
 	return openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
 int
-site_open(struct site *site, const struct agent *agent, struct error *err)
+tree_open(struct tree *tree, const struct agent *agent, struct error *err)
 {
 	char *real = realpath(agent->root, NULL);
 	bool is_there = real != NULL && strcmp(real, agent->root) == 0;
 
 	free(real);
-	*site = (struct site){ .agent = agent, .root = -1, .folder = -1 };
+	*tree = (struct tree){ .agent = agent, .root = -1, .folder = -1 };
 	if (is_there)
-		site->root = site_descend(AT_FDCWD, agent->root);
-	if (site->root == -1)
+		tree->root = tree_descend(AT_FDCWD, agent->root);
+	if (tree->root == -1)
 		return error_set(
 		    err, ERR_FAILED, "%s has been moved, or cannot be read", agent->root);
 	return 0;
 }
 
 static void
-leave_folder(struct site *site)
+leave_folder(struct tree *tree)
 {
-	if (site->folder != -1)
-		close(site->folder);
-	site->folder = -1;
+	if (tree->folder != -1)
+		close(tree->folder);
+	tree->folder = -1;
 }
 
 void
-site_close(struct site *site)
+tree_close(struct tree *tree)
 {
-	leave_folder(site);
-	if (site->root != -1)
-		close(site->root);
-	buf_free(&site->folder_path);
-	buf_free(&site->scratch);
+	leave_folder(tree);
+	if (tree->root != -1)
+		close(tree->root);
+	buf_free(&tree->folder_path);
+	buf_free(&tree->scratch);
 }
 
 bool
-site_guards(struct site *site, const char *path)
+tree_guards(struct tree *tree, const char *path)
 {
-	buf_truncate(&site->scratch, 0);
-	buf_puts(&site->scratch, site->agent->root[1] != '\0' ? site->agent->root : "");
-	buf_putc(&site->scratch, '/');
-	buf_puts(&site->scratch, path);
-	return sandbox_guards(site->agent->sandbox, site->scratch.data);
+	buf_truncate(&tree->scratch, 0);
+	buf_puts(&tree->scratch, tree->agent->root[1] != '\0' ? tree->agent->root : "");
+	buf_putc(&tree->scratch, '/');
+	buf_puts(&tree->scratch, path);
+	return sandbox_guards(tree->agent->sandbox, tree->scratch.data);
 }
 
 int
-site_parent(struct site *site, const char *path, const char **name)
+tree_parent(struct tree *tree, const char *path, const char **name)
 {
 	const char *slash = strrchr(path, '/');
 	size_t length = slash != NULL ? (size_t)(slash - path) : 0;
-	int folder = site->root, failure = 0;
+	int folder = tree->root, failure = 0;
 
 	*name = slash != NULL ? slash + 1 : path;
-	if (site->folder != -1 && site->folder_path.length == length &&
-	    memcmp(site->folder_path.data, path, length) == 0)
-		return site->folder;
-	leave_folder(site);
+	if (tree->folder != -1 && tree->folder_path.length == length &&
+	    memcmp(tree->folder_path.data, path, length) == 0)
+		return tree->folder;
+	leave_folder(tree);
 	if (slash == NULL)
-		return site->root;
+		return tree->root;
 
 	char *segments = xstrndup(path, length);
 	for (char *rest = segments, *next; folder != -1 && (next = strsep(&rest, "/")) != NULL;) {
-		folder = site_descend(folder, next);
+		folder = tree_descend(folder, next);
 		failure = errno;
-		leave_folder(site);
-		site->folder = folder;
+		leave_folder(tree);
+		tree->folder = folder;
 	}
 	free(segments);
-	buf_truncate(&site->folder_path, 0);
-	buf_append(&site->folder_path, path, length);
+	buf_truncate(&tree->folder_path, 0);
+	buf_append(&tree->folder_path, path, length);
 	errno = failure;
 	return folder;
 }
 
 void
-site_hash(const struct buf *contents, uint8_t hash[SNAPSHOT_HASH_BYTES])
+tree_hash(const struct buf *contents, uint8_t hash[SNAPSHOT_HASH_BYTES])
 {
 	SHA2_CTX context;
 
@@ -108,7 +108,7 @@ read_file(int folder, const char *name, struct buf *contents)
 	if (fd == -1)
 		return ITEM_OTHER;
 	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-		while (contents->length <= SITE_FILE_MAX_BYTES &&
+		while (contents->length <= TREE_FILE_MAX_BYTES &&
 		    (got = read(fd, chunk, sizeof(chunk))) > 0)
 			buf_append(contents, chunk, (size_t)got);
 	close(fd);
@@ -128,7 +128,7 @@ read_link(int folder, const char *name, struct buf *contents)
 }
 
 struct item_state
-site_read(int folder, const char *name, struct buf *contents)
+tree_read(int folder, const char *name, struct buf *contents)
 {
 	struct stat status;
 
@@ -138,11 +138,11 @@ site_read(int folder, const char *name, struct buf *contents)
 
 	struct item_state state = item_from_stat(&status);
 	if (state.kind == ITEM_FILE)
-		state.kind = state.size > SITE_FILE_MAX_BYTES ? ITEM_HUGE
+		state.kind = state.size > TREE_FILE_MAX_BYTES ? ITEM_HUGE
 							      : read_file(folder, name, contents);
 	else if (state.kind == ITEM_LINK)
 		state.kind = read_link(folder, name, contents);
 	if (item_has_contents(&state))
-		site_hash(contents, state.hash);
+		tree_hash(contents, state.hash);
 	return state;
 }

@@ -1,21 +1,20 @@
-/* Errands wait in one line, and the first runs in a task. */
+/* Requests wait in one queue, and the first runs in a worker process. */
 #include "agent/undo/undo.h"
 
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "agent/chat/turn/touched_files.h"
 #include "agent/undo/store.h"
 #include "agent/undo/worker.h"
 #include "lib/os/worker.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
-#define ERRAND_TIMEOUT_S 300
+#define REQUEST_TIMEOUT_S 300
 
 struct undo_wait {
 	TAILQ_ENTRY(undo_wait) link;
-	struct errand errand;
+	struct undo_request request;
 	bool cancelled;
 	void (*done)(const struct error *err, void *arg);
 	void (*reported)(json_t *report, const struct error *err, void *arg);
@@ -23,10 +22,10 @@ struct undo_wait {
 };
 
 struct undo {
-	TAILQ_HEAD(, undo_wait) line;
+	TAILQ_HEAD(, undo_wait) queue;
 	struct worker *worker;
 	struct timer *next;
-	json_t *at_work;
+	json_t *running;
 };
 
 bool
@@ -38,8 +37,8 @@ undo_is_on(const struct agent *agent)
 static void
 wait_free(struct undo_wait *wait)
 {
-	json_decref(wait->errand.claims);
-	free(wait->errand.chat);
+	json_decref(wait->request.touched);
+	free(wait->request.chat);
 	free(wait);
 }
 
@@ -47,20 +46,20 @@ static void
 on_done(void *arg, json_t *result_take, const struct error *err)
 {
 	struct undo *undo = arg;
-	struct undo_wait *wait = TAILQ_FIRST(&undo->line);
-	bool has_begun = wait->errand.kind == ERRAND_BEGIN && err == NULL;
+	struct undo_wait *wait = TAILQ_FIRST(&undo->queue);
+	bool has_begun = wait->request.kind == UNDO_BEGIN && err == NULL;
 
 	undo->worker = NULL;
 	timer_start(undo->next, 0);
 	if (has_begun && wait->cancelled) {
-		wait->errand.kind = ERRAND_DISCARD;
+		wait->request.kind = UNDO_DISCARD;
 		return;
 	}
 	if (has_begun)
-		json_object_set_new(undo->at_work, wait->errand.chat, json_true());
+		json_object_set_new(undo->running, wait->request.chat, json_true());
 	else
-		json_object_del(undo->at_work, wait->errand.chat);
-	TAILQ_REMOVE(&undo->line, wait, link);
+		json_object_del(undo->running, wait->request.chat);
+	TAILQ_REMOVE(&undo->queue, wait, link);
 	if (!wait->cancelled && wait->reported != NULL)
 		wait->reported(result_take, err, wait->arg);
 	else if (!wait->cancelled && wait->done != NULL)
@@ -73,32 +72,34 @@ static void
 on_next(void *arg)
 {
 	struct undo *undo = arg;
-	struct undo_wait *wait = TAILQ_FIRST(&undo->line);
+	struct undo_wait *wait = TAILQ_FIRST(&undo->queue);
 	struct error err;
 
 	if (wait == NULL || undo->worker != NULL)
 		return;
 
-	const struct errand *errand = &wait->errand;
-	struct worker_options options = { errand_run, errand, ERRAND_TIMEOUT_S, on_done, undo };
-	if (wait->cancelled && (errand->kind == ERRAND_BEGIN || errand->kind == ERRAND_TAKE_BACK)) {
+	const struct undo_request *request = &wait->request;
+	struct worker_options options = { undo_worker_run, request, REQUEST_TIMEOUT_S, on_done,
+		undo };
+	if (wait->cancelled && (request->kind == UNDO_BEGIN || request->kind == UNDO_REVERT)) {
 		error_set(&err, ERR_FAILED, "it was cancelled");
 		on_done(undo, NULL, &err);
-	} else if (!undo_is_on(errand->agent) && errand->kind != ERRAND_FORGET) {
+	} else if (!undo_is_on(request->agent) && request->kind != UNDO_FORGET) {
 		on_done(undo, json_null(), NULL);
-	} else if ((undo->worker = worker_start(errand->agent->base, &options, &err)) == NULL) {
+	} else if ((undo->worker = worker_start(request->agent->base, &options, &err)) == NULL) {
 		on_done(undo, NULL, &err);
 	}
 }
 
 static struct undo_wait *
-enqueue(struct agent *agent, enum errand_kind kind, const char *chat_id, void *arg)
+enqueue(struct agent *agent, enum undo_request_kind kind, const char *chat_id, void *arg)
 {
 	struct undo_wait *wait = xcalloc(1, sizeof(*wait));
 
-	wait->errand = (struct errand){ kind, agent, xstrdup(chat_id), agent->undo->at_work };
+	wait->request =
+	    (struct undo_request){ kind, agent, xstrdup(chat_id), agent->undo->running };
 	wait->arg = arg;
-	TAILQ_INSERT_TAIL(&agent->undo->line, wait, link);
+	TAILQ_INSERT_TAIL(&agent->undo->queue, wait, link);
 	timer_start(agent->undo->next, 0);
 	return wait;
 }
@@ -107,30 +108,30 @@ struct undo_wait *
 undo_before_changes(struct agent *agent, const char *chat_id,
     void (*done)(const struct error *err, void *arg), void *arg)
 {
-	struct undo_wait *wait = enqueue(agent, ERRAND_BEGIN, chat_id, arg);
+	struct undo_wait *wait = enqueue(agent, UNDO_BEGIN, chat_id, arg);
 
 	wait->done = done;
 	return wait;
 }
 
 struct undo_wait *
-undo_after_turn(struct agent *agent, const char *chat_id,
+undo_after_turn(struct agent *agent, const char *chat_id, json_t *touched_take,
     void (*done)(const struct error *err, void *arg), void *arg)
 {
-	struct undo_wait *wait = enqueue(agent, ERRAND_END, chat_id, arg);
+	struct undo_wait *wait = enqueue(agent, UNDO_END, chat_id, arg);
 
-	wait->errand.claims = claims_gather(agent, chat_id);
+	wait->request.touched = touched_take;
 	wait->done = done;
 	return wait;
 }
 
 struct undo_wait *
-undo_take_back(struct agent *agent, const char *chat_id, enum undo_reach reach,
+undo_revert(struct agent *agent, const char *chat_id, enum undo_mode mode,
     void (*done)(json_t *report, const struct error *err, void *arg), void *arg)
 {
-	struct undo_wait *wait = enqueue(agent, ERRAND_TAKE_BACK, chat_id, arg);
+	struct undo_wait *wait = enqueue(agent, UNDO_REVERT, chat_id, arg);
 
-	wait->errand.reach = reach;
+	wait->request.mode = mode;
 	wait->reported = done;
 	return wait;
 }
@@ -146,10 +147,10 @@ undo_cancel(struct undo_wait *wait)
 void
 undo_forget(struct agent *agent, const char *chat_id)
 {
-	char *path = vault_path(agent->options->state_dir, agent->root);
+	char *path = undo_store_path(agent->options->state_dir, agent->root);
 
 	if (access(path, F_OK) == 0)
-		enqueue(agent, ERRAND_FORGET, chat_id, NULL);
+		enqueue(agent, UNDO_FORGET, chat_id, NULL);
 	free(path);
 }
 
@@ -158,9 +159,9 @@ start(struct agent *agent, struct error *err UNUSED)
 {
 	struct undo *undo = agent->undo = xcalloc(1, sizeof(*undo));
 
-	TAILQ_INIT(&undo->line);
+	TAILQ_INIT(&undo->queue);
 	undo->next = timer_new(agent->base, on_next, undo);
-	undo->at_work = json_object();
+	undo->running = json_object();
 	return 0;
 }
 
@@ -172,12 +173,12 @@ stop(struct agent *agent)
 	if (undo == NULL)
 		return;
 	worker_cancel(undo->worker);
-	for (struct undo_wait *wait = TAILQ_FIRST(&undo->line), *next; wait != NULL; wait = next) {
+	for (struct undo_wait *wait = TAILQ_FIRST(&undo->queue), *next; wait != NULL; wait = next) {
 		next = TAILQ_NEXT(wait, link);
 		wait_free(wait);
 	}
 	timer_free(undo->next);
-	json_decref(undo->at_work);
+	json_decref(undo->running);
 	free(undo);
 }
 

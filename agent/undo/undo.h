@@ -1,6 +1,6 @@
 /*
- * Taking back a turn's changes to the workspace, from private snapshots. /undo itself is a slash
- * command (agent/chat/slash/slash.h) that waits until its chat is idle.
+ * Reverting a turn's changes to the workspace, from private snapshots. A chat is known only by its
+ * id, and should be idle while its turn is reverted.
  *
  * `done` never runs inside the start function or after undo_cancel(), and the wait dies when it is
  * entered. `err` is NULL on success; a turn goes on after a failure, and tells the person.
@@ -9,6 +9,7 @@
 #define AGENT_UNDO_UNDO_H
 
 #include "agent/part.h"
+#include "agent/undo/worker.h"
 
 struct undo_wait;
 
@@ -19,16 +20,12 @@ extern const struct agent_part undo_part;
 struct undo_wait *undo_before_changes(struct agent *agent, const char *chat_id,
     void (*done)(const struct error *err, void *arg), void *arg);
 
-/* When a turn for which undo_before_changes() succeeded has ended, however it ended. */
-struct undo_wait *undo_after_turn(struct agent *agent, const char *chat_id,
+/*
+ * When a turn for which undo_before_changes() succeeded has ended, however it ended. `touched_take`
+ * tells its own changes from other people's; see changes.h.
+ */
+struct undo_wait *undo_after_turn(struct agent *agent, const char *chat_id, json_t *touched_take,
     void (*done)(const struct error *err, void *arg), void *arg);
-
-/* What to do when some of a turn's changes cannot safely be taken back. */
-enum undo_reach {
-	UNDO_WHOLE, /* refuse, and change nothing */
-	UNDO_REST,  /* leave those */
-	UNDO_ALL,   /* leave only the files that were edited afterwards */
-};
 
 /*
  * Takes back the chat's last turn that is still on record. `done` gets an error or a borrowed
@@ -36,7 +33,7 @@ enum undo_reach {
  * the lists `edited`, `uncertain` and `guarded`, the `uncovered` of changes.h, and the booleans
  * `refused` and `interrupted`. Once begun, the work goes on even if the wait is cancelled.
  */
-struct undo_wait *undo_take_back(struct agent *agent, const char *chat_id, enum undo_reach reach,
+struct undo_wait *undo_revert(struct agent *agent, const char *chat_id, enum undo_mode mode,
     void (*done)(json_t *report, const struct error *err, void *arg), void *arg);
 
 bool undo_is_on(const struct agent *agent);

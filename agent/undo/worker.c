@@ -9,9 +9,9 @@
 #define MAX_TURNS 200
 
 struct work {
-	const struct errand *errand;
-	struct site site;
-	struct vault *vault;
+	const struct undo_request *request;
+	struct tree tree;
+	struct undo_store *store;
 	json_t *turns; /* as they were at the start */
 };
 
@@ -24,15 +24,15 @@ field(const json_t *turn, const char *key)
 static bool
 is_own(const struct work *work, const json_t *turn)
 {
-	return text_equal(json_get_text(turn, "chat"), work->errand->chat);
+	return text_equal(json_get_text(turn, "chat"), work->request->chat);
 }
 
 /* One that has not ended and is not under way was cut short by the agent's end. */
 static bool
-is_under_way(const struct work *work, const json_t *turn)
+is_running(const struct work *work, const json_t *turn)
 {
 	return field(turn, "ended") == 0 &&
-	    json_object_get(work->errand->at_work, json_get_text(turn, "chat")) != NULL;
+	    json_object_get(work->request->running, json_get_text(turn, "chat")) != NULL;
 }
 
 static const json_t *
@@ -48,7 +48,7 @@ static bool
 overlaps(const struct work *work, const json_t *own, const json_t *other)
 {
 	return !is_own(work, other) && field(other, "began") < field(own, "ended") &&
-	    (is_under_way(work, other) || field(other, "ended") > field(own, "began"));
+	    (is_running(work, other) || field(other, "ended") > field(own, "began"));
 }
 
 /* Drops the oldest, but never the newest or one under way. Returns how many went. */
@@ -60,8 +60,8 @@ drop_oldest(struct work *work, const json_t *turns, size_t wanted)
 	for (size_t i = 0; dropped < wanted && i + 1 < json_array_size(turns); i++) {
 		const json_t *turn = json_array_get(turns, i);
 
-		if (!is_under_way(work, turn)) {
-			vault_drop_turn(work->vault, field(turn, "id"));
+		if (!is_running(work, turn)) {
+			undo_store_drop_turn(work->store, field(turn, "id"));
 			dropped++;
 		}
 	}
@@ -69,12 +69,12 @@ drop_oldest(struct work *work, const json_t *turns, size_t wanted)
 }
 
 static void
-keep_within_bounds(struct work *work, const struct snapshot *now)
+enforce_limits(struct work *work, const struct snapshot *now)
 {
 	uint64_t history =
-	    MIB(json_get_integer(work->errand->agent->options->settings, "undo_history", 0));
+	    MIB(json_get_integer(work->request->agent->options->settings, "undo_history", 0));
 	uint64_t present = snapshot_bytes(now);
-	json_t *turns = vault_turns(work->vault);
+	json_t *turns = undo_store_turns(work->store);
 
 	for (size_t i = 0; i < now->count; i++)
 		present += sizeof(struct item_state) + strlen(now->items[i].path) + 1;
@@ -82,11 +82,11 @@ keep_within_bounds(struct work *work, const struct snapshot *now)
 		drop_oldest(work, turns, json_array_size(turns) - MAX_TURNS);
 	json_decref(turns);
 	/* Sweeping is slow, so it frees enough to last a while. */
-	bool goes_on = vault_bytes(work->vault) > present + history;
+	bool goes_on = undo_store_bytes(work->store) > present + history;
 	while (goes_on) {
-		vault_sweep(work->vault);
-		turns = vault_turns(work->vault);
-		goes_on = vault_bytes(work->vault) > present + history * 3 / 4 &&
+		undo_store_sweep(work->store);
+		turns = undo_store_turns(work->store);
+		goes_on = undo_store_bytes(work->store) > present + history * 3 / 4 &&
 		    drop_oldest(work, turns, json_array_size(turns) / 8 + 1) > 0;
 		json_decref(turns);
 	}
@@ -98,7 +98,7 @@ discard(struct work *work)
 	const json_t *turn = last_turn(work);
 
 	if (turn != NULL && field(turn, "ended") == 0)
-		vault_drop_turn(work->vault, field(turn, "id"));
+		undo_store_drop_turn(work->store, field(turn, "id"));
 }
 
 static void
@@ -107,8 +107,8 @@ begin(struct work *work)
 	struct snapshot now = { 0 };
 
 	discard(work);
-	vault_begin_turn(
-	    work->vault, work->errand->chat, scan_workspace(&work->site, work->vault, NULL, &now));
+	undo_store_begin_turn(
+	    work->store, work->request->chat, scan_workspace(&work->tree, work->store, NULL, &now));
 	snapshot_clear(&now);
 }
 
@@ -118,9 +118,9 @@ find_changes(struct work *work, const json_t *turn, struct snapshot *now, struct
 {
 	struct snapshot start = { 0 };
 
-	vault_get_snapshot(work->vault, field(turn, "before"), &start);
-	scan_workspace(&work->site, work->vault, &start, now);
-	changes_find(changes, &start, now, work->errand->claims);
+	undo_store_get_snapshot(work->store, field(turn, "before"), &start);
+	scan_workspace(&work->tree, work->store, &start, now);
+	changes_find(changes, &start, now, work->request->touched);
 	snapshot_clear(&start);
 }
 
@@ -134,63 +134,64 @@ end(struct work *work)
 
 	if (turn == NULL || field(turn, "ended") != 0) {
 		error_set(&err, ERR_FAILED, "the snapshot from its start is gone");
-		vault_fail(work->vault, &err);
+		undo_store_fail(work->store, &err);
 		return;
 	}
 	find_changes(work, turn, &now, &changes);
 	/* A command may have changed what no snapshot shows, so /undo must not skip its turn. */
 	if (changes.before.count == 0 && json_object_size(changes.uncovered) == 0 &&
-	    !json_get_bool(work->errand->claims, "ran_code", true)) {
-		vault_drop_turn(work->vault, field(turn, "id"));
+	    !json_get_bool(work->request->touched, "ran_code", true)) {
+		undo_store_drop_turn(work->store, field(turn, "id"));
 	} else {
-		int64_t before = vault_put_snapshot(work->vault, &changes.before);
+		int64_t before = undo_store_put_snapshot(work->store, &changes.before);
 
-		vault_end_turn(work->vault, field(turn, "id"), before,
-		    vault_put_snapshot(work->vault, &changes.after), changes.uncovered);
+		undo_store_end_turn(work->store, field(turn, "id"), before,
+		    undo_store_put_snapshot(work->store, &changes.after), changes.uncovered);
 	}
-	keep_within_bounds(work, &now);
+	enforce_limits(work, &now);
 	changes_clear(&changes);
 	snapshot_clear(&now);
 }
 
 /* Snapshots show all that changed in a stretch of time, whichever chat did it. */
 static void
-share_out(struct work *work, const json_t *other, const struct changes *changes, enum fate *fates)
+attribute_overlap(struct work *work, const json_t *other, const struct changes *changes,
+    enum change_status *statuses)
 {
 	struct snapshot theirs = { 0 };
 
-	vault_get_snapshot(work->vault, field(other, "after"), &theirs);
+	undo_store_get_snapshot(work->store, field(other, "after"), &theirs);
 	for (size_t i = 0; i < changes->after.count; i++) {
 		const struct item *own = &changes->after.items[i];
 		const struct item *also = snapshot_find(&theirs, own->path);
-		bool is_theirs = also != NULL && also->state.is_claimed;
+		bool is_theirs = also != NULL && also->state.is_written;
 
-		if (is_theirs && !own->state.is_claimed)
-			fates[i] = FATE_LEAVE;
-		else if (fates[i] == FATE_RESTORE && own->state.kind != ITEM_FOLDER &&
-		    (own->state.is_claimed ? is_theirs : also != NULL || is_under_way(work, other)))
-			fates[i] = FATE_UNCERTAIN;
+		if (is_theirs && !own->state.is_written)
+			statuses[i] = CHANGE_SKIPPED;
+		else if (statuses[i] == CHANGE_RESTORABLE && own->state.kind != ITEM_FOLDER &&
+		    (own->state.is_written ? is_theirs : also != NULL || is_running(work, other)))
+			statuses[i] = CHANGE_UNCERTAIN;
 	}
 	snapshot_clear(&theirs);
 }
 
-static enum fate *
-decide_fates(struct work *work, const json_t *turn, const struct changes *changes)
+static enum change_status *
+classify_changes(struct work *work, const json_t *turn, const struct changes *changes)
 {
-	enum fate *fates = xcalloc(changes->before.count + 1, sizeof(*fates));
+	enum change_status *statuses = xcalloc(changes->before.count + 1, sizeof(*statuses));
 	json_t *other;
 	size_t i;
 
 	for (i = 0; i < changes->before.count; i++)
-		fates[i] = field(turn, "ended") != 0 ? FATE_RESTORE : FATE_UNCERTAIN;
+		statuses[i] = field(turn, "ended") != 0 ? CHANGE_RESTORABLE : CHANGE_UNCERTAIN;
 	json_array_foreach(work->turns, i, other)
 		if (overlaps(work, turn, other))
-			share_out(work, other, changes, fates);
-	restore_check(&work->site, changes, fates);
+			attribute_overlap(work, other, changes, statuses);
+	restore_check(&work->tree, changes, statuses);
 	for (i = 0; i < changes->before.count; i++)
-		if (fates[i] == FATE_UNCERTAIN && work->errand->reach == UNDO_ALL)
-			fates[i] = FATE_RESTORE;
-	return fates;
+		if (statuses[i] == CHANGE_UNCERTAIN && work->request->mode == UNDO_ALL)
+			statuses[i] = CHANGE_RESTORABLE;
+	return statuses;
 }
 
 static void
@@ -206,45 +207,45 @@ load_changes(struct work *work, const json_t *turn, struct changes *changes)
 	}
 	*changes =
 	    (struct changes){ .uncovered = json_loads(json_get_text(turn, "notes"), 0, NULL) };
-	vault_get_snapshot(work->vault, field(turn, "before"), &changes->before);
-	vault_get_snapshot(work->vault, field(turn, "after"), &changes->after);
+	undo_store_get_snapshot(work->store, field(turn, "before"), &changes->before);
+	undo_store_get_snapshot(work->store, field(turn, "after"), &changes->after);
 	if (changes->before.count != changes->after.count) {
 		error_set(&err, ERR_FAILED, "the record of that turn is damaged");
-		vault_fail(work->vault, &err);
+		undo_store_fail(work->store, &err);
 	}
 }
 
 static json_t *
-take_back_changes(struct work *work, const json_t *turn, const struct changes *changes)
+revert_changes(struct work *work, const json_t *turn, const struct changes *changes)
 {
-	static const char *const lists[FATE_LEAVE + 1] = {
-		[FATE_UNCERTAIN] = "uncertain", [FATE_EDITED] = "edited", [FATE_GUARDED] = "guarded"
-	};
-	enum fate *fates = decide_fates(work, turn, changes);
+	static const char *const lists[CHANGE_SKIPPED + 1] = { [CHANGE_UNCERTAIN] = "uncertain",
+		[CHANGE_EDITED] = "edited",
+		[CHANGE_GUARDED] = "guarded" };
+	enum change_status *statuses = classify_changes(work, turn, changes);
 	bool refused = false;
 
-	for (size_t i = 0; i < changes->before.count && work->errand->reach == UNDO_WHOLE; i++)
-		refused |= fates[i] == FATE_UNCERTAIN || fates[i] == FATE_EDITED;
+	for (size_t i = 0; i < changes->before.count && work->request->mode == UNDO_WHOLE; i++)
+		refused |= statuses[i] == CHANGE_UNCERTAIN || statuses[i] == CHANGE_EDITED;
 
 	json_t *report = refused ? json_build("{s:{}}", "counts")
-				 : restore_apply(&work->site, work->vault, changes, fates);
+				 : restore_apply(&work->tree, work->store, changes, statuses);
 	for (size_t i = 0; i < changes->before.count; i++)
-		if (lists[fates[i]] != NULL)
+		if (lists[statuses[i]] != NULL)
 			restore_report(
-			    report, lists[fates[i]], changes->before.items[i].path, NULL);
+			    report, lists[statuses[i]], changes->before.items[i].path, NULL);
 	json_object_update_new(report,
 	    json_build("{s:b, s:b, s:O*}", "refused", refused, "interrupted",
 		field(turn, "ended") == 0, "uncovered", changes->uncovered));
 	/* After a failure it stays, so that /undo can finish the job. */
 	if (!refused &&
-	    (json_object_get(report, "failed") == NULL || work->errand->reach != UNDO_WHOLE))
-		vault_drop_turn(work->vault, field(turn, "id"));
-	free(fates);
+	    (json_object_get(report, "failed") == NULL || work->request->mode != UNDO_WHOLE))
+		undo_store_drop_turn(work->store, field(turn, "id"));
+	free(statuses);
 	return report;
 }
 
 static json_t *
-take_back(struct work *work)
+revert(struct work *work)
 {
 	const json_t *turn = last_turn(work);
 	struct changes changes;
@@ -253,8 +254,8 @@ take_back(struct work *work)
 	if (turn == NULL)
 		return json_null();
 	load_changes(work, turn, &changes);
-	if (!vault_has_failed(work->vault))
-		report = take_back_changes(work, turn, &changes);
+	if (!undo_store_has_failed(work->store))
+		report = revert_changes(work, turn, &changes);
 	changes_clear(&changes);
 	return report;
 }
@@ -266,42 +267,43 @@ forget(struct work *work)
 	size_t i, j;
 
 	json_array_foreach(work->turns, i, turn) {
-		bool is_evidence = false;
+		bool is_needed = false;
 
 		if (!is_own(work, turn))
 			continue;
 		json_array_foreach(work->turns, j, other)
-			is_evidence |= overlaps(work, turn, other);
-		(is_evidence ? vault_disown_turn : vault_drop_turn)(work->vault, field(turn, "id"));
+			is_needed |= overlaps(work, turn, other);
+		(is_needed ? undo_store_disown_turn : undo_store_drop_turn)(
+		    work->store, field(turn, "id"));
 	}
 	if (last_turn(work) != NULL)
-		vault_sweep(work->vault);
+		undo_store_sweep(work->store);
 }
 
 json_t *
-errand_run(const void *errand, struct error *err)
+undo_worker_run(const void *request, struct error *err)
 {
-	static void (*const plain[])(struct work * work) = {
-		[ERRAND_BEGIN] = begin,
-		[ERRAND_DISCARD] = discard,
-		[ERRAND_END] = end,
-		[ERRAND_FORGET] = forget,
+	static void (*const handlers[])(struct work * work) = {
+		[UNDO_BEGIN] = begin,
+		[UNDO_DISCARD] = discard,
+		[UNDO_END] = end,
+		[UNDO_FORGET] = forget,
 	};
-	struct work work = { .errand = errand };
-	const struct agent *agent = work.errand->agent;
+	struct work work = { .request = request };
+	const struct agent *agent = work.request->agent;
 	json_t *result = json_true();
 
-	work.vault = vault_open(agent->options->state_dir, agent->root);
-	work.turns = vault_turns(work.vault);
-	if (site_open(&work.site, agent, err) == -1)
-		vault_fail(work.vault, err);
-	else if (work.errand->kind == ERRAND_TAKE_BACK)
-		result = take_back(&work);
+	work.store = undo_store_open(agent->options->state_dir, agent->root);
+	work.turns = undo_store_turns(work.store);
+	if (tree_open(&work.tree, agent, err) == -1)
+		undo_store_fail(work.store, err);
+	else if (work.request->kind == UNDO_REVERT)
+		result = revert(&work);
 	else
-		plain[work.errand->kind](&work);
-	site_close(&work.site);
+		handlers[work.request->kind](&work);
+	tree_close(&work.tree);
 	json_decref(work.turns);
-	if (vault_close(work.vault, err) == 0)
+	if (undo_store_close(work.store, err) == 0)
 		return result;
 	json_decref(result);
 	return NULL;

@@ -1,27 +1,34 @@
-/* The work on a workspace's vault. It blocks, so it is done in a task (lib/os/worker.h). */
+/* The work on a workspace's snapshots. It blocks, so it runs in a process (lib/os/worker.h). */
 #ifndef AGENT_UNDO_WORKER_H
 #define AGENT_UNDO_WORKER_H
 
-#include "agent/undo/undo.h"
+#include "agent/agent.h"
 
-enum errand_kind {
-	ERRAND_BEGIN,
-	ERRAND_DISCARD, /* a turn that began and was stopped before it could change anything */
-	ERRAND_END,
-	ERRAND_TAKE_BACK,
-	ERRAND_FORGET,
+/* What to do when some of a turn's changes cannot safely be taken back. */
+enum undo_mode {
+	UNDO_WHOLE, /* refuse, and change nothing */
+	UNDO_REST,  /* leave those */
+	UNDO_ALL,   /* leave only the files that were edited afterwards */
 };
 
-struct errand {
-	enum errand_kind kind;
+enum undo_request_kind {
+	UNDO_BEGIN,
+	UNDO_DISCARD, /* a turn that began and was stopped before it could change anything */
+	UNDO_END,
+	UNDO_REVERT,
+	UNDO_FORGET,
+};
+
+struct undo_request {
+	enum undo_request_kind kind;
 	const struct agent *agent;
 	char *chat;
-	const json_t *at_work; /* has the id of each chat with a turn between its two snapshots */
-	json_t *claims;        /* of ERRAND_END; see changes.h */
-	enum undo_reach reach; /* of ERRAND_TAKE_BACK */
+	const json_t *running; /* has the id of each chat with a turn between its two snapshots */
+	json_t *touched;       /* of UNDO_END; see changes.h */
+	enum undo_mode mode;   /* of UNDO_REVERT */
 };
 
-/* `errand` is a struct errand. Taking back gives the report of undo.h, and the others true. */
-json_t *errand_run(const void *errand, struct error *err);
+/* `request` is a struct undo_request. Reverting gives the report of undo.h, and the others true. */
+json_t *undo_worker_run(const void *request, struct error *err);
 
 #endif

@@ -150,20 +150,19 @@ slash_undo(struct agent *agent, struct slash *call, const char *arguments)
 	static const char *const words[] = {
 		[UNDO_WHOLE] = "", [UNDO_REST] = "rest", [UNDO_ALL] = "all"
 	};
-	size_t reach = 0;
+	size_t mode = 0;
 
-	while (reach < COUNT_OF(words) && strcasecmp(arguments, words[reach]) != 0)
-		reach++;
+	while (mode < COUNT_OF(words) && strcasecmp(arguments, words[mode]) != 0)
+		mode++;
 	if (!undo_is_on(agent))
 		slash_failf(
 		    call, ERR_FAILED, "this agent takes no snapshots; start it without --undo off");
 	else if (!is_from_the_user(call))
 		slash_failf(call, ERR_FORBIDDEN,
 		    "/undo is not for callers with a token; ask the operator to send it to this chat");
-	else if (reach == COUNT_OF(words))
+	else if (mode == COUNT_OF(words))
 		slash_failf(call, ERR_BAD_REQUEST, "use /undo, /undo rest or /undo all");
 	else
 		slash_on_abandoned(call, on_abandoned,
-		    undo_take_back(
-			agent, slash_chat_id(call), (enum undo_reach)reach, on_report, call));
+		    undo_revert(agent, slash_chat_id(call), (enum undo_mode)mode, on_report, call));
 }

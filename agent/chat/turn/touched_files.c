@@ -20,7 +20,7 @@ may_change_files(const char *name)
 }
 
 static void
-add_result(const struct agent *agent, const json_t *result, json_t *claims)
+add_result(const struct agent *agent, const json_t *result, json_t *touched)
 {
 	const char *tool = json_get_text(result, "tool"), *path = json_get_text(result, "path");
 	const char *code = json_get_text(result, "code");
@@ -30,20 +30,20 @@ add_result(const struct agent *agent, const json_t *result, json_t *claims)
 	    (is_file_tool && code != NULL && !text_equal(code, "outcome_unknown")))
 		return;
 	if (!is_file_tool || path == NULL) {
-		json_object_set_new(claims, "ran_code", json_true());
+		json_object_set_new(touched, "ran_code", json_true());
 	} else if (path_is_within(path, agent->root)) {
 		path += strlen(agent->root);
 		json_array_append_new(
-		    json_object_get(claims, "paths"), json_string(path + (*path == '/')));
+		    json_object_get(touched, "paths"), json_string(path + (*path == '/')));
 	}
 }
 
 json_t *
-claims_gather(struct agent *agent, const char *chat_id)
+touched_files_gather(struct agent *agent, const char *chat_id)
 {
 	struct chat *chat = chats_find_loaded(agent, chat_id);
 	json_t *turn = chat != NULL ? chat_last(chat, "turn") : NULL, *result;
-	json_t *claims = json_build("{s:[], s:b}", "paths", "ran_code", turn == NULL);
+	json_t *touched = json_build("{s:[], s:b}", "paths", "ran_code", turn == NULL);
 	json_int_t after = json_get_integer(turn, "seq", 0);
 	struct error ignored;
 	size_t i;
@@ -52,14 +52,14 @@ claims_gather(struct agent *agent, const char *chat_id)
 		json_t *page = chat_store_page(chat->db, chat_id, after, "tool_result", &ignored);
 
 		if (page == NULL || chat->store_failed)
-			json_object_set_new(claims, "ran_code", json_true());
+			json_object_set_new(touched, "ran_code", json_true());
 		json_array_foreach(page, i, result) {
 			after = json_get_integer(result, "seq", INT64_MAX);
-			add_result(agent, result, claims);
+			add_result(agent, result, touched);
 		}
 		more = json_array_size(page) > 0;
 		json_decref(page);
 	}
 	json_decref(turn);
-	return claims;
+	return touched;
 }

@@ -4,7 +4,7 @@
 
 #include "agent/agent.h"
 
-/* For the chat's latest turn, the new `claims` of changes.h. */
-json_t *claims_gather(struct agent *agent, const char *chat_id) NEVER_NULL;
+/* For the chat's latest turn, the new `touched` of agent/undo/changes.h. */
+json_t *touched_files_gather(struct agent *agent, const char *chat_id) NEVER_NULL;
 
 #endif

@@ -6,6 +6,7 @@
 #include "agent/chat/state/settings.h"
 #include "agent/chat/turn/goal_check.h"
 #include "agent/chat/turn/step_loop.h"
+#include "agent/chat/turn/touched_files.h"
 #include "agent/chat/turn/user_message.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
@@ -85,8 +86,9 @@ finish(struct turn *turn, enum turn_outcome outcome)
 	if (turn->reading != NULL)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
 	if (turn->state.snapshot == SNAPSHOT_TAKEN)
-		turn->closing =
-		    undo_after_turn(turn->chat->agent, turn->chat->record.id, on_closed, turn);
+		turn->closing = undo_after_turn(turn->chat->agent, turn->chat->record.id,
+		    touched_files_gather(turn->chat->agent, turn->chat->record.id), on_closed,
+		    turn);
 	else
 		on_closed(NULL, turn);
 }

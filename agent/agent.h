@@ -50,7 +50,7 @@ struct agent {
 	/* Each part's own state. */
 	struct terminals *terminals;
 	struct editor *editor;
-	struct tools *tools;
+	struct db *memory; /* opened at its first use */
 	struct servers *servers;
 	struct models *models;
 	struct undo *undo;

@@ -12,7 +12,12 @@
 #include "agent/models/actions.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
-#include "agent/tools/tools.h"
+#include "agent/tools/command.h"
+#include "agent/tools/files/files.h"
+#include "agent/tools/files/search.h"
+#include "agent/tools/memory/tools.h"
+#include "agent/tools/skills/tools.h"
+#include "agent/tools/web/search.h"
 #include "agent/undo/undo.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
@@ -29,7 +34,12 @@
 static const struct agent_part *const parts[] = {
 	&terminal_part,
 	&editor_part,
-	&tools_part,
+	&files_part,
+	&search_part,
+	&command_part,
+	&skills_part,
+	&web_search_part,
+	&memory_part,
 	&servers_part,
 	&models_part,
 	&undo_part,

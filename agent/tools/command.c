@@ -49,7 +49,7 @@ on_done(struct job *job, json_t *result_take)
 	tools_finish(job, result_take, NULL);
 }
 
-void
+static void
 command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	const char *directory = json_get_text(arguments, "working_directory");
@@ -74,3 +74,10 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 	}
 	free(cwd);
 }
+
+static const struct handler handlers[] = {
+	{ .name = "agent_execute_command", .run = command_execute },
+	{ 0 },
+};
+
+const struct agent_part command_part = { .tools = handlers };

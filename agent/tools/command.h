@@ -2,8 +2,8 @@
 #ifndef AGENT_TOOLS_COMMAND_H
 #define AGENT_TOOLS_COMMAND_H
 
-#include "agent/job.h"
+#include "agent/part.h"
 
-void command_execute(struct agent *agent, struct job *job, const json_t *arguments);
+extern const struct agent_part command_part;
 
 #endif

@@ -4,10 +4,6 @@
 
 #include "agent/job.h"
 
-struct tools {
-	struct db *memory; /* opened at its first use */
-};
-
 /*
  * Where a path argument leads: the very place that was judged, if `job` (which may be NULL) tells.
  * tools_open_path() also refuses what the file tools never touch. The caller frees the result.
@@ -22,8 +18,14 @@ bool tools_path_is_closed(const struct agent *agent, const char *real_path);
 char *tools_path_setting(
     const struct agent *agent, const char *key, const char *variable, const char *fallback);
 
-/* Ends the job with {success: true} and the members of `result_take`, or with `err` if that is
- * NULL. */
+/* Ends the job with {success: true} and the members of the result; without one, with `err`. */
 void tools_finish(struct job *job, json_t *result_take, const struct error *err);
+
+/*
+ * Ends the job with what `work` returns, which runs off the loop (lib/os/worker.h). `input` need
+ * only outlive this call. `if_slow` is the error if it takes more than a few seconds.
+ */
+void tools_offload(struct agent *agent, struct job *job,
+    json_t *(*work)(const void *input, struct error *err), const void *input, const char *if_slow);
 
 #endif

@@ -1,8 +1,6 @@
 libagent_a_SOURCES += \
 	agent/tools/command.c agent/tools/command.h \
 	agent/tools/common.c agent/tools/common.h \
-	agent/tools/offload.c agent/tools/offload.h \
-	agent/tools/tools.c agent/tools/tools.h \
 	agent/tools/files/edit.c agent/tools/files/edit.h \
 	agent/tools/files/edit_hint.c agent/tools/files/edit_hint.h \
 	agent/tools/files/edit_indent.c agent/tools/files/edit_indent.h \

@@ -86,7 +86,7 @@ page_result(const char *path, const struct page *page, json_t *limit)
 	return result;
 }
 
-void
+static void
 files_read(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct page page = {
@@ -166,7 +166,7 @@ plan_write(const struct agent *agent, const struct job *job, const json_t *argum
 	return check_size(change, err);
 }
 
-void
+static void
 files_write(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct change change = { 0 };
@@ -248,7 +248,7 @@ plan_edit(const struct agent *agent, const struct job *job, const json_t *argume
 	return check_size(change, err);
 }
 
-void
+static void
 files_edit(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct change change = { 0 };
@@ -268,7 +268,7 @@ files_edit(struct agent *agent, struct job *job, const json_t *arguments)
 	tools_finish(job, result, &err);
 }
 
-char *
+static char *
 files_preview_edit(struct agent *agent, const json_t *arguments, struct error *err)
 {
 	struct change change = { 0 };
@@ -314,3 +314,12 @@ files_compare(struct agent *agent, const char *tool, const json_t *given, struct
 	change_clear(&change);
 	return texts;
 }
+
+static const struct handler handlers[] = {
+	{ .name = "agent_read_file", .run = files_read },
+	{ .name = "agent_write_file", .run = files_write, .preview = files_preview_write },
+	{ .name = "agent_edit_file", .run = files_edit, .preview = files_preview_edit },
+	{ 0 },
+};
+
+const struct agent_part files_part = { .tools = handlers };

@@ -2,13 +2,11 @@
 #ifndef AGENT_TOOLS_FILES_FILES_H
 #define AGENT_TOOLS_FILES_FILES_H
 
-#include "agent/job.h"
+#include "agent/part.h"
 
-void files_read(struct agent *agent, struct job *job, const json_t *arguments);
-void files_write(struct agent *agent, struct job *job, const json_t *arguments);
-void files_edit(struct agent *agent, struct job *job, const json_t *arguments);
+extern const struct agent_part files_part;
+
 char *files_preview_write(struct agent *agent, const json_t *arguments, struct error *err);
-char *files_preview_edit(struct agent *agent, const json_t *arguments, struct error *err);
 
 /* {path, before, after} for a call of either tool that changes files. `given` is unchecked. */
 json_t *files_compare(

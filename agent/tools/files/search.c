@@ -328,7 +328,7 @@ search_start(struct search *search, const json_t *arguments, struct error *err)
 	return status;
 }
 
-void
+static void
 search_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
@@ -351,3 +351,10 @@ search_run(struct agent *agent, struct job *job, const json_t *arguments)
 	timer_start(search->deadline, TIMEOUT_S);
 	job_on_abandoned(job, search_free, search);
 }
+
+static const struct handler handlers[] = {
+	{ .name = "agent_search", .run = search_run },
+	{ 0 },
+};
+
+const struct agent_part search_part = { .tools = handlers };

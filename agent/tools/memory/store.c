@@ -36,12 +36,6 @@ memory_store_open(const char *state_dir, struct error *err)
 	return db;
 }
 
-void
-memory_store_close(struct db *db)
-{
-	db_close(db);
-}
-
 static json_t *
 with_tags_parsed(json_t *rows)
 {

@@ -18,7 +18,6 @@ struct memory_view {
 };
 
 struct db *memory_store_open(const char *state_dir, struct error *err);
-void memory_store_close(struct db *db);
 
 /* An array of the one memory with that key, or an empty one. */
 json_t *memory_store_get(

@@ -5,7 +5,7 @@
 #include "agent/tools/common.h"
 #include "agent/tools/memory/import.h"
 #include "agent/tools/memory/store.h"
-#include "agent/tools/offload.h"
+#include "lib/db/db.h"
 #include "lib/regex.h"
 #include "lib/text.h"
 
@@ -36,11 +36,11 @@ session_open(
 	const char *scope = json_get_text(arguments, "scope");
 
 	*session = (struct session){ 0 };
-	if (agent->tools->memory == NULL)
-		agent->tools->memory = memory_store_open(agent->options->state_dir, err);
-	if (agent->tools->memory == NULL)
+	if (agent->memory == NULL)
+		agent->memory = memory_store_open(agent->options->state_dir, err);
+	if (agent->memory == NULL)
 		return -1;
-	session->db = agent->tools->memory;
+	session->db = agent->memory;
 	session->view = (struct memory_view){
 		.front = text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
 		.back = text_equal(scope, "workspace") ? agent->root : MEMORY_GLOBAL,
@@ -81,7 +81,7 @@ database_path(const struct agent *agent)
 	return value;
 }
 
-void
+static void
 memory_save(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	json_t *memory = json_copy((json_t *)arguments), *result = NULL;
@@ -120,7 +120,7 @@ find(struct agent *agent, const json_t *arguments, struct session *session, stru
 	return memory;
 }
 
-void
+static void
 memory_load(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct session session;
@@ -129,7 +129,7 @@ memory_load(struct agent *agent, struct job *job, const json_t *arguments)
 	session_finish(&session, job, find(agent, arguments, &session, &err), &err);
 }
 
-void
+static void
 memory_delete(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct session session;
@@ -183,7 +183,7 @@ select_memories(struct agent *agent, const json_t *arguments, json_int_t limit,
 	return memory_store_list(session.db, session.view, &filter, err);
 }
 
-void
+static void
 memory_list(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
@@ -250,7 +250,7 @@ run_query(const void *input, struct error *err)
 	    "count", (json_int_t)json_array_size(matches), "matches", matches);
 }
 
-void
+static void
 memory_search(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
@@ -258,8 +258,26 @@ memory_search(struct agent *agent, struct job *job, const json_t *arguments)
 		select_memories(agent, arguments, -1, WHOLE_VALUE, &err) };
 
 	if (query.memories != NULL)
-		offload(agent, job, run_query, &query, TOO_SLOW);
+		tools_offload(agent, job, run_query, &query, TOO_SLOW);
 	else
 		tools_finish(job, NULL, &err);
 	json_decref(query.memories);
 }
+
+static void
+stop(struct agent *agent)
+{
+	db_close(agent->memory);
+	agent->memory = NULL;
+}
+
+static const struct handler handlers[] = {
+	{ .name = "agent_memory_save", .run = memory_save },
+	{ .name = "agent_memory_load", .run = memory_load },
+	{ .name = "agent_memory_list", .run = memory_list },
+	{ .name = "agent_memory_delete", .run = memory_delete },
+	{ .name = "agent_memory_search", .run = memory_search },
+	{ 0 },
+};
+
+const struct agent_part memory_part = { .tools = handlers, .stop = stop };

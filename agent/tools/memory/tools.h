@@ -2,12 +2,8 @@
 #ifndef AGENT_TOOLS_MEMORY_TOOLS_H
 #define AGENT_TOOLS_MEMORY_TOOLS_H
 
-#include "agent/job.h"
+#include "agent/part.h"
 
-void memory_save(struct agent *agent, struct job *job, const json_t *arguments);
-void memory_load(struct agent *agent, struct job *job, const json_t *arguments);
-void memory_list(struct agent *agent, struct job *job, const json_t *arguments);
-void memory_delete(struct agent *agent, struct job *job, const json_t *arguments);
-void memory_search(struct agent *agent, struct job *job, const json_t *arguments);
+extern const struct agent_part memory_part;
 
 #endif

@@ -31,7 +31,7 @@ find_folder(const struct agent *agent, const struct job *job, const json_t *argu
 	return named != NULL && *folder == NULL ? -1 : 0;
 }
 
-void
+static void
 skills_list(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
@@ -123,7 +123,7 @@ file_to_judge(const struct agent *agent, const json_t *skill, const json_t *argu
 	    : NULL;
 }
 
-int
+static int
 skills_locate(
     struct agent *agent, const json_t *arguments, struct tool_facts *out, struct error *err)
 {
@@ -281,7 +281,7 @@ run_script(
 	return status;
 }
 
-void
+static void
 skills_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
@@ -298,3 +298,11 @@ skills_run(struct agent *agent, struct job *job, const json_t *arguments)
 		tools_finish(job, NULL, &err);
 	json_decref(skill);
 }
+
+static const struct handler handlers[] = {
+	{ .name = "agent_list_skills", .run = skills_list },
+	{ .name = "agent_run_skill", .run = skills_run, .locate = skills_locate },
+	{ 0 },
+};
+
+const struct agent_part skills_part = { .tools = handlers };

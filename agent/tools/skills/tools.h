@@ -2,11 +2,8 @@
 #ifndef AGENT_TOOLS_SKILLS_TOOLS_H
 #define AGENT_TOOLS_SKILLS_TOOLS_H
 
-#include "agent/job.h"
+#include "agent/part.h"
 
-void skills_list(struct agent *agent, struct job *job, const json_t *arguments);
-void skills_run(struct agent *agent, struct job *job, const json_t *arguments);
-int skills_locate(
-    struct agent *agent, const json_t *arguments, struct tool_facts *out, struct error *err);
+extern const struct agent_part skills_part;
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "agent/tools/common.h"
-#include "agent/tools/offload.h"
 #include "agent/tools/web/engines.h"
 #include "config.h"
 #include "lib/http/client.h"
@@ -236,7 +235,7 @@ on_response(struct http_response *response, void *arg)
 	web_search_free(search);
 	ended.response = response;
 	if (response->ending == HTTP_COMPLETE)
-		offload(ended.agent, ended.job, read_response, &ended,
+		tools_offload(ended.agent, ended.job, read_response, &ended,
 		    "the engine's page takes too long to read; try another engine");
 	else
 		job_failf(ended.job, ERR_FAILED,
@@ -281,7 +280,7 @@ send_request(struct web_search *search, const char *base, const struct region *r
 	free(query);
 }
 
-void
+static void
 web_search_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	const struct engine *engine = choose_engine(agent, json_get_text(arguments, "engine"));
@@ -304,3 +303,10 @@ web_search_run(struct agent *agent, struct job *job, const json_t *arguments)
 		job_on_abandoned(job, web_search_free, search);
 	}
 }
+
+static const struct handler handlers[] = {
+	{ .name = "agent_web_search", .run = web_search_run },
+	{ 0 },
+};
+
+const struct agent_part web_search_part = { .tools = handlers };

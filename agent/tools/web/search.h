@@ -2,8 +2,8 @@
 #ifndef AGENT_TOOLS_WEB_SEARCH_H
 #define AGENT_TOOLS_WEB_SEARCH_H
 
-#include "agent/job.h"
+#include "agent/part.h"
 
-void web_search_run(struct agent *agent, struct job *job, const json_t *arguments);
+extern const struct agent_part web_search_part;
 
 #endif

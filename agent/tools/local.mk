@@ -1,15 +1,16 @@
 libagent_a_SOURCES += \
 	agent/tools/command.c agent/tools/command.h \
 	agent/tools/common.c agent/tools/common.h \
+	agent/tools/span.c agent/tools/span.h \
 	agent/tools/files/edit.c agent/tools/files/edit.h \
 	agent/tools/files/edit_hint.c agent/tools/files/edit_hint.h \
 	agent/tools/files/edit_indent.c agent/tools/files/edit_indent.h \
 	agent/tools/files/edit_normalize.c agent/tools/files/edit_normalize.h \
 	agent/tools/files/files.c agent/tools/files/files.h \
-	agent/tools/files/glob.c agent/tools/files/glob.h \
 	agent/tools/files/line_range.c agent/tools/files/line_range.h \
 	agent/tools/files/nofollow.c agent/tools/files/nofollow.h \
 	agent/tools/files/search.c agent/tools/files/search.h \
+	agent/tools/files/search_glob.c agent/tools/files/search_glob.h \
 	agent/tools/memory/import.c agent/tools/memory/import.h \
 	agent/tools/memory/store.c agent/tools/memory/store.h \
 	agent/tools/memory/tools.c agent/tools/memory/tools.h \
@@ -30,11 +31,11 @@ agent/tools/skill_runner_text.c: $(top_srcdir)/agent/tools/skills/runner.py
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_diff tests/unit/test_edit tests/unit/test_tool_text \
-	tests/unit/test_real_file tests/unit/test_web_pages
+	tests/unit/test_nofollow tests/unit/test_web_pages
 tests_unit_test_diff_SOURCES = tests/unit/test_diff.c tests/unit/dice.h
 tests_unit_test_diff_LDADD = $(UNIT_LIBS)
 tests_unit_test_edit_LDADD = $(UNIT_LIBS)
-tests_unit_test_real_file_LDADD = $(UNIT_LIBS)
+tests_unit_test_nofollow_LDADD = $(UNIT_LIBS)
 tests_unit_test_tool_text_LDADD = $(UNIT_LIBS)
 tests_unit_test_web_pages_LDADD = $(UNIT_LIBS)
 endif

@@ -190,7 +190,7 @@ a_block_quoted_in_any_style_is_replaced_in_the_files(void **state UNUSED)
 	}
 }
 
-/* Letters are never folded, so they show whether anything but the quote was touched. */
+/* Letters are never normalized, so they show whether anything but the quote was touched. */
 static size_t
 count_letters(const char *text)
 {

@@ -8,23 +8,24 @@
 #include <string.h>
 
 #include "agent/spawn/capture.h"
-#include "agent/tools/files/glob.h"
 #include "agent/tools/files/line_range.h"
+#include "agent/tools/files/search_glob.h"
 #include "agent/tools/skills/description.h"
 #include "lib/format/encoding.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 
 static void
-on_text(void *page, const char *text, size_t length)
+on_text(void *range, const char *text, size_t length)
 {
-	page_feed(page, text, length);
+	line_range_feed(range, text, length);
 }
 
 static int
-read_in_pieces(const char *encoding, const struct buf *bytes, struct page *page, struct error *err)
+read_in_pieces(
+    const char *encoding, const struct buf *bytes, struct line_range *range, struct error *err)
 {
-	struct decoder *decoder = decoder_new(encoding, on_text, page, err);
+	struct decoder *decoder = decoder_new(encoding, on_text, range, err);
 	int status = 0;
 
 	assert_non_null(decoder);
@@ -34,13 +35,13 @@ read_in_pieces(const char *encoding, const struct buf *bytes, struct page *page,
 	}
 	if (status == 0)
 		status = decoder_finish(decoder, err);
-	page_finish(page);
+	line_range_finish(range);
 	decoder_free(decoder);
 	return status;
 }
 
 static void
-a_page_is_the_same_in_any_encoding_and_any_pieces(void **state UNUSED)
+a_range_is_the_same_in_any_encoding_and_any_pieces(void **state UNUSED)
 {
 	static const char *const encodings[] = { "utf-8", "UTF_8_sig", "utf-16", "utf-16-be",
 		"utf32", "GB18030" };
@@ -49,7 +50,9 @@ a_page_is_the_same_in_any_encoding_and_any_pieces(void **state UNUSED)
 
 	for (int i = 0; i < 6000; i++) {
 		const char *encoding = encodings[roll(COUNT_OF(encodings))];
-		struct page page = { .offset = roll(6), .limit = 1 + roll(6), .max_bytes = MIB(1) };
+		struct line_range range = {
+			.offset = roll(6), .limit = 1 + roll(6), .max_bytes = MIB(1)
+		};
 		struct buf bytes = { 0 }, expected = { 0 };
 		size_t lines = roll(8);
 		struct error err;
@@ -58,19 +61,19 @@ a_page_is_the_same_in_any_encoding_and_any_pieces(void **state UNUSED)
 			struct buf line = { 0 };
 
 			roll_text(&line, pieces, 4);
-			if (n >= page.offset && n < page.offset + page.limit)
+			if (n >= range.offset && n < range.offset + range.limit)
 				buf_printf(
-				    &expected, "%s%s", n > page.offset ? "\n" : "", line.data);
+				    &expected, "%s%s", n > range.offset ? "\n" : "", line.data);
 			if (n + 1 < lines || line.length == 0 || roll(2) == 0)
 				buf_puts(&line, roll(2) == 0 ? "\n" : "\r\n");
 			assert_int_equal(
 			    encoding_append(encoding, line.data, line.length, &bytes, &err), 0);
 			buf_free(&line);
 		}
-		assert_int_equal(read_in_pieces(encoding, &bytes, &page, &err), 0);
-		assert_int_equal(page.total_lines, lines);
-		assert_string_equal(buf_text(&page.content), buf_text(&expected));
-		buf_free(&page.content);
+		assert_int_equal(read_in_pieces(encoding, &bytes, &range, &err), 0);
+		assert_int_equal(range.total_lines, lines);
+		assert_string_equal(buf_text(&range.content), buf_text(&expected));
+		buf_free(&range.content);
 		buf_free(&bytes);
 		buf_free(&expected);
 	}
@@ -84,14 +87,14 @@ exactly_valid_utf8_is_accepted(void **state UNUSED)
 		"\xc0\xaf", NULL };
 
 	for (int i = 0; i < 20000; i++) {
-		struct page page = { .limit = 1, .max_bytes = MIB(1) };
+		struct line_range range = { .limit = 1, .max_bytes = MIB(1) };
 		struct buf bytes = { 0 };
 		struct error err;
 
 		roll_text(&bytes, pieces, 6);
-		assert_int_equal(read_in_pieces("utf-8", &bytes, &page, &err) == 0,
+		assert_int_equal(read_in_pieces("utf-8", &bytes, &range, &err) == 0,
 		    utf8_valid(bytes.data, bytes.length));
-		buf_free(&page.content);
+		buf_free(&range.content);
 		buf_free(&bytes);
 	}
 }
@@ -129,19 +132,19 @@ pythons_spellings_name_the_same_encodings(void **state UNUSED)
 }
 
 static void
-a_page_ends_at_its_cap(void **state UNUSED)
+a_range_ends_at_its_cap(void **state UNUSED)
 {
-	struct page whole_lines = { .limit = 9, .max_bytes = 6 },
-		    long_line = { .limit = 9, .max_bytes = 3 };
+	struct line_range whole_lines = { .limit = 9, .max_bytes = 6 },
+			  long_line = { .limit = 9, .max_bytes = 3 };
 
-	page_feed(&whole_lines, "ab\ncd\nef\ng\n", 11);
-	page_finish(&whole_lines);
+	line_range_feed(&whole_lines, "ab\ncd\nef\ng\n", 11);
+	line_range_finish(&whole_lines);
 	assert_string_equal(whole_lines.content.data, "ab\ncd");
 	assert_int_equal(whole_lines.kept_lines, 2);
 	assert_int_equal(whole_lines.total_lines, 4);
 	assert_false(whole_lines.is_cut);
-	page_feed(&long_line, "ééé\nb", 8);
-	page_finish(&long_line);
+	line_range_feed(&long_line, "ééé\nb", 8);
+	line_range_finish(&long_line);
 	assert_string_equal(long_line.content.data, "é");
 	assert_true(long_line.is_cut);
 	buf_free(&whole_lines.content);
@@ -209,15 +212,15 @@ globs_match_as_in_gitignore(void **state UNUSED)
 	struct error err;
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++) {
-		struct path_glob *glob = path_glob_new(examples[i].glob, &err);
+		struct search_glob *glob = search_glob_new(examples[i].glob, &err);
 
 		if (glob == NULL ||
-		    path_glob_matches(glob, examples[i].path, examples[i].path) !=
+		    search_glob_matches(glob, examples[i].path, examples[i].path) !=
 			examples[i].matches)
 			fail_msg("%s on %s", examples[i].glob, examples[i].path);
-		path_glob_free(glob);
+		search_glob_free(glob);
 	}
-	assert_null(path_glob_new("{a,b", &err));
+	assert_null(search_glob_new("{a,b", &err));
 }
 
 static void
@@ -276,10 +279,10 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_page_is_the_same_in_any_encoding_and_any_pieces),
+		cmocka_unit_test(a_range_is_the_same_in_any_encoding_and_any_pieces),
 		cmocka_unit_test(exactly_valid_utf8_is_accepted),
 		cmocka_unit_test(pythons_spellings_name_the_same_encodings),
-		cmocka_unit_test(a_page_ends_at_its_cap),
+		cmocka_unit_test(a_range_ends_at_its_cap),
 		cmocka_unit_test(a_capture_accounts_for_every_byte),
 		cmocka_unit_test(globs_match_as_in_gitignore),
 		cmocka_unit_test(skills_are_described_however_they_are_saved),

@@ -18,13 +18,13 @@ static const struct {
 	const char *file;
 	reader *read;
 } pages[] = {
-	{ "duckduckgo.html", web_read_duckduckgo },
-	{ "duckduckgo-lite.html", web_read_duckduckgo },
-	{ "bing.html", web_read_bing },
-	{ "google.html", web_read_google },
-	{ "baidu.html", web_read_baidu },
-	{ "baidu.json", web_read_baidu },
-	{ "searxng.json", web_read_searxng },
+	{ "duckduckgo.html", engines_read_duckduckgo },
+	{ "duckduckgo-lite.html", engines_read_duckduckgo },
+	{ "bing.html", engines_read_bing },
+	{ "google.html", engines_read_google },
+	{ "baidu.html", engines_read_baidu },
+	{ "baidu.json", engines_read_baidu },
+	{ "searxng.json", engines_read_searxng },
 };
 
 static struct buf
@@ -65,29 +65,30 @@ a_block_is_never_an_empty_list(void **state UNUSED)
 		const char *body;
 		enum web_page kind;
 	} examples[] = {
-		{ web_read_duckduckgo, "<div id=links><form id=challenge-form></form></div>",
+		{ engines_read_duckduckgo, "<div id=links><form id=challenge-form></form></div>",
 		    WEB_PAGE_BLOCKED },
-		{ web_read_duckduckgo, "<div class='anomaly-modal__title'>Ducks?</div>",
+		{ engines_read_duckduckgo, "<div class='anomaly-modal__title'>Ducks?</div>",
 		    WEB_PAGE_BLOCKED },
-		{ web_read_duckduckgo, "<div id=links><div class=no-results></div></div>",
+		{ engines_read_duckduckgo, "<div id=links><div class=no-results></div></div>",
 		    WEB_PAGE_RESULTS },
-		{ web_read_duckduckgo, "<h1>Sign in to the hotel's network</h1>",
+		{ engines_read_duckduckgo, "<h1>Sign in to the hotel's network</h1>",
 		    WEB_PAGE_UNKNOWN },
-		{ web_read_bing, "<div class=captcha></div>", WEB_PAGE_BLOCKED },
-		{ web_read_bing, "<ol id=b_results><li class=b_no>None</ol>", WEB_PAGE_RESULTS },
-		{ web_read_bing, "", WEB_PAGE_UNKNOWN },
-		{ web_read_google, "<a href='/sorry/index'>here</a>", WEB_PAGE_BLOCKED },
-		{ web_read_google,
+		{ engines_read_bing, "<div class=captcha></div>", WEB_PAGE_BLOCKED },
+		{ engines_read_bing, "<ol id=b_results><li class=b_no>None</ol>",
+		    WEB_PAGE_RESULTS },
+		{ engines_read_bing, "", WEB_PAGE_UNKNOWN },
+		{ engines_read_google, "<a href='/sorry/index'>here</a>", WEB_PAGE_BLOCKED },
+		{ engines_read_google,
 		    "<noscript><a href='/httpservice/retry/enablejs'>x</a></noscript>",
 		    WEB_PAGE_BLOCKED },
-		{ web_read_baidu, "{\"antiFlag\": 1}", WEB_PAGE_BLOCKED },
-		{ web_read_baidu, "<title>百度安全验证</title>", WEB_PAGE_BLOCKED },
-		{ web_read_baidu, "{\"feed\": {\"entry\": [{}]}}", WEB_PAGE_RESULTS },
-		{ web_read_searxng,
+		{ engines_read_baidu, "{\"antiFlag\": 1}", WEB_PAGE_BLOCKED },
+		{ engines_read_baidu, "<title>百度安全验证</title>", WEB_PAGE_BLOCKED },
+		{ engines_read_baidu, "{\"feed\": {\"entry\": [{}]}}", WEB_PAGE_RESULTS },
+		{ engines_read_searxng,
 		    "{\"results\": [], \"unresponsive_engines\": [[\"a\", \"CAPTCHA\"]]}",
 		    WEB_PAGE_BLOCKED },
-		{ web_read_searxng, "{\"results\": []}", WEB_PAGE_RESULTS },
-		{ web_read_searxng, "<html>", WEB_PAGE_UNKNOWN },
+		{ engines_read_searxng, "{\"results\": []}", WEB_PAGE_RESULTS },
+		{ engines_read_searxng, "<html>", WEB_PAGE_UNKNOWN },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(examples); i++) {

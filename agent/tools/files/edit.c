@@ -4,6 +4,7 @@
 
 #include "agent/tools/files/edit_hint.h"
 #include "agent/tools/files/edit_indent.h"
+#include "agent/tools/files/edit_normalize.h"
 #include "lib/format/encoding.h"
 #include "lib/text.h"
 
@@ -16,10 +17,11 @@ static const struct stage {
 	const char *note;
 } stages[] = {
 	{ 0, NULL },
-	{ FOLD_TRAILING, "old_text differed from the file at the ends of lines" },
-	{ FOLD_TRAILING | FOLD_INDENT, SHIFTED_NOTE },
-	{ FOLD_TRAILING | FOLD_PUNCTUATION, "old_text differed from the file in punctuation" },
-	{ FOLD_TRAILING | FOLD_INDENT | FOLD_PUNCTUATION,
+	{ NORMALIZE_TRAILING, "old_text differed from the file at the ends of lines" },
+	{ NORMALIZE_TRAILING | NORMALIZE_INDENT, SHIFTED_NOTE },
+	{ NORMALIZE_TRAILING | NORMALIZE_PUNCTUATION,
+	    "old_text differed from the file in punctuation" },
+	{ NORMALIZE_TRAILING | NORMALIZE_INDENT | NORMALIZE_PUNCTUATION,
 	    "old_text differed in punctuation and indentation; new_text was shifted to match the file" },
 };
 
@@ -68,9 +70,10 @@ has_fitting_edges(const struct attempt *attempt, size_t at)
 	bool starts_line = at == 0 || text[at - 1] == '\n';
 	bool ends_line = last == '\n' || text[end] == '\n';
 
-	if (attempt->options & FOLD_INDENT)
+	if (attempt->options & NORMALIZE_INDENT)
 		return starts_line && ends_line;
-	return !(attempt->options & FOLD_TRAILING) || ends_line || (last != ' ' && last != '\t');
+	return !(attempt->options & NORMALIZE_TRAILING) || ends_line ||
+	    (last != ' ' && last != '\t');
 }
 
 /* The next place in the haystack at or after `from`, or NULL. */
@@ -179,7 +182,7 @@ append_replacement(
 		bool has_end = ends_with_newline(line);
 
 		line.length -= has_end;
-		indent_apply(out, line, shift);
+		edit_indent_apply(out, line, shift);
 		if (has_end)
 			buf_puts(out, crlf ? "\r\n" : "\n");
 	}
@@ -214,16 +217,16 @@ widen_over_indent(
 	struct span old_line = span_next_line(&old_rest);
 
 	span_next_line(&new_rest);
-	if (indent_is_all(old_line) || old_rest.length > 0 || new_rest.length == 0)
+	if (span_is_blank(old_line) || old_rest.length > 0 || new_rest.length == 0)
 		return;
 	struct span missing = blanks_before(attempt->file, real->text);
 	if (missing.length == 0)
 		return;
-	if (indent_of(old_line).length > 0) {
+	if (span_indent(old_line).length > 0) {
 		shift->added = missing;
 		*real = (struct span){ missing.text, missing.length + real->length };
 		edit->note = SHIFTED_NOTE;
-	} else if (!indent_is_all(new_rest) && indent_of(new_rest).length < missing.length) {
+	} else if (!span_is_blank(new_rest) && span_indent(new_rest).length < missing.length) {
 		edit->note =
 		    "new_text went in as given, so its second line is indented less than its first; check the diff";
 	}
@@ -233,20 +236,20 @@ static int
 replace_from(struct edit *edit, struct attempt *attempt, const char *place, struct buf *out,
     struct error *err)
 {
-	struct fold_cursor cursor = { .source = attempt->file, .options = attempt->options };
+	struct normalize_cursor cursor = { .source = attempt->file, .options = attempt->options };
 	const char *file = attempt->file.text, *copied = file;
 
 	for (; place != NULL; place = find(attempt, place + attempt->needle.length)) {
 		size_t at = (size_t)(place - attempt->haystack.data);
-		size_t start = fold_seek(&cursor, at);
+		size_t start = edit_normalize_seek(&cursor, at);
 		struct span real = { file + start,
-			fold_seek(&cursor, at + attempt->needle.length) - start };
+			edit_normalize_seek(&cursor, at + attempt->needle.length) - start };
 		struct indent_shift shift = { 0 };
 
-		if (!(attempt->options & FOLD_INDENT))
+		if (!(attempt->options & NORMALIZE_INDENT))
 			widen_over_indent(edit, attempt, &real, &shift);
-		else if (!indent_find_shift(attempt->old, real, &shift))
-			return nearest_refuse_at(attempt->file, count_newlines(file, start),
+		else if (!edit_indent_find_shift(attempt->old, real, &shift))
+			return edit_hint_fail_at(attempt->file, count_newlines(file, start),
 			    count_newlines(real.text, real.length) + 1,
 			    "old_text is nested differently from the file", err);
 		buf_append(out, copied, (size_t)(real.text - copied));
@@ -272,10 +275,10 @@ try_stage(struct edit *edit, struct attempt *attempt, const struct stage *stage,
 	attempt->options = stage->options;
 	buf_truncate(&attempt->haystack, 0);
 	buf_truncate(&attempt->needle, 0);
-	fold_append(&attempt->needle, attempt->old, stage->options);
+	edit_normalize_append(&attempt->needle, attempt->old, stage->options);
 	if (stage->options != 0 && strspn(attempt->needle.data, " \t\n") == attempt->needle.length)
 		return 0;
-	fold_append(&attempt->haystack, attempt->file, stage->options);
+	edit_normalize_append(&attempt->haystack, attempt->file, stage->options);
 	if (stage->options != 0 && !ends_with_newline(attempt->file))
 		buf_putc(&attempt->haystack, '\n');
 
@@ -298,11 +301,11 @@ drop_dangling_indent(struct span *old, struct span *new)
 {
 	struct span old_rest = *old, new_rest = *new;
 
-	if (ends_with_newline(*old) || !indent_is_all(take_last_line(&old_rest)) ||
+	if (ends_with_newline(*old) || !span_is_blank(take_last_line(&old_rest)) ||
 	    old_rest.length == 0)
 		return;
 	*old = old_rest;
-	if (!ends_with_newline(*new) && indent_is_all(take_last_line(&new_rest)))
+	if (!ends_with_newline(*new) && span_is_blank(take_last_line(&new_rest)))
 		*new = new_rest;
 }
 
@@ -325,10 +328,10 @@ try_stages(struct edit *edit, struct attempt *attempt, struct buf *out, struct e
 		drop_dangling_indent(&attempt->old, &attempt->new);
 	}
 	buf_truncate(&attempt->haystack, 0);
-	fold_append(&attempt->haystack, file, 0);
-	bool is_done = !indent_is_all(new) &&
+	edit_normalize_append(&attempt->haystack, file, 0);
+	bool is_done = !span_is_blank(new) &&
 	    memmem(attempt->haystack.data, attempt->haystack.length, new.text, new.length) != NULL;
-	return nearest_refuse(file, attempt->old,
+	return edit_hint_fail(file, attempt->old,
 	    is_done
 		? "old_text was not found, but new_text is already there: the edit may have been made"
 		: "old_text was not found",
@@ -340,8 +343,8 @@ edit_apply(struct edit *edit, const struct buf *text, struct buf *out, struct er
 {
 	struct buf old = { 0 }, new = { 0 };
 
-	fold_append(&old, without_mark(edit->old_text, strlen(edit->old_text)), 0);
-	fold_append(&new, without_mark(edit->new_text, strlen(edit->new_text)), 0);
+	edit_normalize_append(&old, without_mark(edit->old_text, strlen(edit->old_text)), 0);
+	edit_normalize_append(&new, without_mark(edit->new_text, strlen(edit->new_text)), 0);
 	struct attempt attempt = {
 		.file = without_mark(buf_text(text), text->length),
 		.old = { buf_text(&old), old.length },

@@ -1,7 +1,7 @@
 /*
  * Replacing a quoted piece of a text. The quote is looked for as it is, and then with more and more
- * forgiven (fold.h). The first way that finds it decides, and it must find one place only.
- * Nothing is ever changed because it is merely similar.
+ * normalized (edit_normalize.h). The first way that finds it decides, and it must find one place
+ * only. Nothing is ever changed because it is merely similar.
  */
 #ifndef AGENT_TOOLS_FILES_EDIT_H
 #define AGENT_TOOLS_FILES_EDIT_H

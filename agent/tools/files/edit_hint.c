@@ -2,18 +2,17 @@
 
 #include <sys/param.h>
 
-#include "agent/tools/files/edit_indent.h"
 #include "lib/text.h"
 
 #define MAX_SHOWN_LINES 10
 #define MAX_SHOWN_BYTES 150
-#define MIN_LIKENESS 0.5
+#define MIN_SIMILARITY 0.5
 #define PAIRS (1 << 16)
 
 static struct span
 trimmed(struct span line)
 {
-	size_t indent = indent_of(line).length;
+	size_t indent = span_indent(line).length;
 
 	while (line.length > indent && (unsigned char)line.text[line.length - 1] <= ' ')
 		line.length--;
@@ -28,7 +27,7 @@ pair_at(const char *text)
 
 /* From 0 to 1: the share of neighbouring bytes that it has in common with the anchor. */
 static double
-likeness(struct span line, const bool *anchor_pairs, size_t anchor_length)
+similarity(struct span line, const bool *anchor_pairs, size_t anchor_length)
 {
 	size_t shared = 0;
 
@@ -38,7 +37,7 @@ likeness(struct span line, const bool *anchor_pairs, size_t anchor_length)
 }
 
 int
-nearest_refuse_at(
+edit_hint_fail_at(
     struct span file, size_t first, size_t count, const char *problem, struct error *err)
 {
 	struct buf shown = { 0 };
@@ -60,7 +59,7 @@ nearest_refuse_at(
 
 /* The quote's longest line is the anchor, as it is the least likely to look like many. */
 int
-nearest_refuse(struct span file, struct span quote, const char *problem, struct error *err)
+edit_hint_fail(struct span file, struct span quote, const char *problem, struct error *err)
 {
 	struct span anchor = { quote.text, 0 }, rest = file;
 	size_t anchor_index = 0, quote_lines = 0, best_index = 0;
@@ -78,7 +77,7 @@ nearest_refuse(struct span file, struct span quote, const char *problem, struct 
 	for (size_t i = 0; i + 1 < anchor.length; i++)
 		pairs[pair_at(anchor.text + i)] = true;
 	for (size_t i = 0; rest.length > 0; i++) {
-		double score = likeness(trimmed(span_next_line(&rest)), pairs, anchor.length);
+		double score = similarity(trimmed(span_next_line(&rest)), pairs, anchor.length);
 
 		if (score > best) {
 			best = score;
@@ -86,9 +85,9 @@ nearest_refuse(struct span file, struct span quote, const char *problem, struct 
 		}
 	}
 	free(pairs);
-	if (best < MIN_LIKENESS)
+	if (best < MIN_SIMILARITY)
 		return error_set(
 		    err, ERR_FAILED, "%s. Read the file again, and copy the text from it", problem);
 	size_t above = MIN(MIN(anchor_index + 1, MAX_SHOWN_LINES / 2), best_index);
-	return nearest_refuse_at(file, best_index - above, quote_lines + 2, problem, err);
+	return edit_hint_fail_at(file, best_index - above, quote_lines + 2, problem, err);
 }

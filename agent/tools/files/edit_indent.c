@@ -23,37 +23,6 @@ static const struct {
 	{ "    ", "  " },
 };
 
-struct span
-span_next_line(struct span *rest)
-{
-	const char *newline = memchr(rest->text, '\n', rest->length);
-	struct span line = { rest->text,
-		newline != NULL ? (size_t)(newline - rest->text) + 1 : rest->length };
-
-	rest->text += line.length;
-	rest->length -= line.length;
-	return line;
-}
-
-struct span
-indent_of(struct span line)
-{
-	size_t length = 0;
-
-	while (length < line.length && (line.text[length] == ' ' || line.text[length] == '\t'))
-		length++;
-	return (struct span){ line.text, length };
-}
-
-bool
-indent_is_all(struct span line)
-{
-	size_t length = indent_of(line).length;
-
-	length += length < line.length && line.text[length] == '\r';
-	return length == line.length || line.text[length] == '\n';
-}
-
 static void
 append_shifted(struct buf *out, struct span indent, const struct indent_shift *shift)
 {
@@ -73,11 +42,12 @@ append_shifted(struct buf *out, struct span indent, const struct indent_shift *s
 }
 
 void
-indent_apply(struct buf *out, struct span line, const struct indent_shift *shift)
+edit_indent_apply(struct buf *out, struct span line, const struct indent_shift *shift)
 {
-	struct span indent = indent_is_all(line) ? (struct span){ line.text, 0 } : indent_of(line);
+	struct span indent =
+	    span_is_blank(line) ? (struct span){ line.text, 0 } : span_indent(line);
 
-	if (!indent_is_all(line))
+	if (!span_is_blank(line))
 		append_shifted(out, indent, shift);
 	buf_append(out, line.text + indent.length, line.length - indent.length);
 }
@@ -91,19 +61,19 @@ try_unit(struct span quoted, struct span real, struct indent_shift *shift)
 
 	while (quoted.length > 0 && fits) {
 		struct span line = span_next_line(&quoted),
-			    wanted = indent_of(span_next_line(&real));
+			    wanted = span_indent(span_next_line(&real));
 
-		if (indent_is_all(line))
+		if (span_is_blank(line))
 			continue;
 		if (is_first) {
-			append_shifted(&shifted, indent_of(line), shift);
+			append_shifted(&shifted, span_indent(line), shift);
 			size_t common = MIN(shifted.length, wanted.length);
 			shift->added = (struct span){ wanted.text, wanted.length - common };
 			shift->removed = shifted.length - common;
 			is_first = false;
 		}
 		buf_truncate(&shifted, 0);
-		append_shifted(&shifted, indent_of(line), shift);
+		append_shifted(&shifted, span_indent(line), shift);
 		fits = shifted.length == wanted.length &&
 		    memcmp(buf_text(&shifted), wanted.text, wanted.length) == 0;
 	}
@@ -115,7 +85,7 @@ static bool
 has_indent_with(struct span text, char blank)
 {
 	while (text.length > 0) {
-		struct span indent = indent_of(span_next_line(&text));
+		struct span indent = span_indent(span_next_line(&text));
 
 		if (memchr(indent.text, blank, indent.length) != NULL)
 			return true;
@@ -124,7 +94,7 @@ has_indent_with(struct span text, char blank)
 }
 
 bool
-indent_find_shift(struct span quoted, struct span real, struct indent_shift *shift)
+edit_indent_find_shift(struct span quoted, struct span real, struct indent_shift *shift)
 {
 	/* Lines indented with tabs alone should not gain spaces, even if the quote shows none. */
 	bool wants_tabs = has_indent_with(real, '\t') && !has_indent_with(real, ' ');

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-#include "agent/tools/files/edit_normalize.h"
+#include "agent/tools/span.h"
+#include "lib/buf.h"
 
 /* Zeroed, it changes nothing. `added` points into the file's text. */
 struct indent_shift {
@@ -13,17 +14,10 @@ struct indent_shift {
 	size_t removed;
 };
 
-/* Takes the next line off `rest`, with its line end. */
-struct span span_next_line(struct span *rest);
-
-/* The blanks with which a line starts; and whether it has nothing else. */
-struct span indent_of(struct span line);
-bool indent_is_all(struct span line);
-
 /* Finds the one shift that gives each line of `quoted` the indentation of its line in `real`. */
-bool indent_find_shift(struct span quoted, struct span real, struct indent_shift *shift);
+bool edit_indent_find_shift(struct span quoted, struct span real, struct indent_shift *shift);
 
 /* Appends a line with its indentation shifted. */
-void indent_apply(struct buf *out, struct span line, const struct indent_shift *shift);
+void edit_indent_apply(struct buf *out, struct span line, const struct indent_shift *shift);
 
 #endif

@@ -26,7 +26,7 @@ is_blank(char byte)
 }
 
 static bool
-skip_blanks(struct fold_cursor *cursor)
+skip_blanks(struct normalize_cursor *cursor)
 {
 	const char *text = cursor->source.text;
 	size_t end = cursor->at, length = cursor->source.length;
@@ -36,8 +36,8 @@ skip_blanks(struct fold_cursor *cursor)
 	bool leads = cursor->at == 0 || text[cursor->at - 1] == '\n';
 	bool trails = end == length || text[end] == '\n' ||
 	    (end + 1 < length && text[end] == '\r' && text[end + 1] == '\n');
-	bool dropped =
-	    (leads && cursor->options & FOLD_INDENT) || (trails && cursor->options & FOLD_TRAILING);
+	bool dropped = (leads && cursor->options & NORMALIZE_INDENT) ||
+	    (trails && cursor->options & NORMALIZE_TRAILING);
 	if (dropped)
 		cursor->at = end;
 	cursor->kept_until = end;
@@ -46,7 +46,7 @@ skip_blanks(struct fold_cursor *cursor)
 
 /* Consumes some of the source, and returns the byte that stands for it, or DROPPED. */
 static int
-step(struct fold_cursor *cursor)
+step(struct normalize_cursor *cursor)
 {
 	const char *text = cursor->source.text + cursor->at;
 	size_t left = cursor->source.length - cursor->at;
@@ -58,7 +58,7 @@ step(struct fold_cursor *cursor)
 		cursor->at += 2;
 		return '\n';
 	}
-	if (cursor->options & FOLD_PUNCTUATION && (unsigned char)*text >= 0xc2) {
+	if (cursor->options & NORMALIZE_PUNCTUATION && (unsigned char)*text >= 0xc2) {
 		size_t width = utf8_decode(text, left, &codepoint);
 
 		if (width > 0 && ascii_for(codepoint) != 0) {
@@ -71,9 +71,9 @@ step(struct fold_cursor *cursor)
 }
 
 void
-fold_append(struct buf *out, struct span source, unsigned options)
+edit_normalize_append(struct buf *out, struct span source, unsigned options)
 {
-	struct fold_cursor cursor = { .source = source, .options = options };
+	struct normalize_cursor cursor = { .source = source, .options = options };
 
 	do {
 		char chunk[KIB(4)];
@@ -90,9 +90,9 @@ fold_append(struct buf *out, struct span source, unsigned options)
 }
 
 size_t
-fold_seek(struct fold_cursor *cursor, size_t folded_at)
+edit_normalize_seek(struct normalize_cursor *cursor, size_t normalized_at)
 {
-	while (cursor->folded_at < folded_at && cursor->at < cursor->source.length)
-		cursor->folded_at += step(cursor) != DROPPED;
+	while (cursor->normalized_at < normalized_at && cursor->at < cursor->source.length)
+		cursor->normalized_at += step(cursor) != DROPPED;
 	return cursor->at;
 }

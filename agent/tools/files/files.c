@@ -33,15 +33,15 @@ struct reading {
 };
 
 static int
-blame(const char *path, struct error *err)
+prefix_path(const char *path, struct error *err)
 {
 	return error_set(err, err->code, "%s: %s", path, err->message);
 }
 
 static void
-on_text(void *page, const char *text, size_t length)
+on_text(void *range, const char *text, size_t length)
 {
-	page_feed(page, text, length);
+	line_range_feed(range, text, length);
 }
 
 static int
@@ -49,47 +49,48 @@ on_bytes(void *arg, const char *bytes, size_t length, struct error *err)
 {
 	struct reading *reading = arg;
 
-	return decoder_feed(reading->decoder, bytes, length, err) == 0 ? 0
-								       : blame(reading->path, err);
+	return decoder_feed(reading->decoder, bytes, length, err) == 0
+	    ? 0
+	    : prefix_path(reading->path, err);
 }
 
 static int
-read_page(const char *path, const char *encoding, struct page *page, struct error *err)
+read_range(const char *path, const char *encoding, struct line_range *range, struct error *err)
 {
-	struct reading reading = { path, decoder_new(encoding, on_text, page, err) };
-	int status = reading.decoder != NULL ? real_file_stream(path, on_bytes, &reading, err) : -1;
+	struct reading reading = { path, decoder_new(encoding, on_text, range, err) };
+	int status = reading.decoder != NULL ? nofollow_stream(path, on_bytes, &reading, err) : -1;
 
 	if (status == 0 && decoder_finish(reading.decoder, err) == -1)
-		status = blame(path, err);
+		status = prefix_path(path, err);
 	if (status == -1 && err->code == ERR_NOT_FOUND)
 		error_set(err, err->code, "%s; agent_search with a glob finds files", err->message);
-	page_finish(page);
+	line_range_finish(range);
 	decoder_free(reading.decoder);
 	return status;
 }
 
 static json_t *
-page_result(const char *path, const struct page *page, json_t *limit)
+range_result(const char *path, const struct line_range *range, json_t *limit)
 {
-	size_t offset = MIN(page->offset, page->total_lines), next = offset + page->kept_lines;
+	size_t offset = MIN(range->offset, range->total_lines), next = offset + range->kept_lines;
 	json_t *result = json_build("{s:o, s:I, s:O, s:I, s:b}", "path", json_text(path), "offset",
-	    (json_int_t)offset, "limit", limit, "total_lines", (json_int_t)page->total_lines,
-	    "truncated", next < page->total_lines || page->is_cut);
+	    (json_int_t)offset, "limit", limit, "total_lines", (json_int_t)range->total_lines,
+	    "truncated", next < range->total_lines || range->is_cut);
 
-	if (next < page->total_lines)
+	if (next < range->total_lines)
 		json_object_set_new(result, "next_offset", json_integer((json_int_t)next));
-	if (page->is_cut)
+	if (range->is_cut)
 		json_object_set_new(result, "note",
 		    json_string("the line is too long for one reply, and only its start is shown"));
 	json_object_set_new(
-	    result, "content", json_bytes(buf_text(&page->content), page->content.length));
+	    result, "content", json_bytes(buf_text(&range->content), range->content.length));
 	return result;
 }
 
 static void
 files_read(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	struct page page = {
+	struct line_range range = {
 		.offset = (size_t)json_get_integer(arguments, "offset", 0),
 		.limit = (size_t)json_get_integer(arguments, "limit", FILE_MAX_BYTES),
 		.max_bytes = (size_t)json_get_integer(arguments, "max_bytes", 4 * FILE_MAX_BYTES),
@@ -98,9 +99,10 @@ files_read(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *result = NULL;
 	char *path = tools_open_path(agent, job, json_get_text(arguments, "path"), &err);
 
-	if (path != NULL && read_page(path, json_get_text(arguments, "encoding"), &page, &err) == 0)
-		result = page_result(path, &page, json_object_get(arguments, "limit"));
-	buf_free(&page.content);
+	if (path != NULL &&
+	    read_range(path, json_get_text(arguments, "encoding"), &range, &err) == 0)
+		result = range_result(path, &range, json_object_get(arguments, "limit"));
+	buf_free(&range.content);
 	free(path);
 	tools_finish(job, result, &err);
 }
@@ -151,17 +153,17 @@ plan_write(const struct agent *agent, const struct job *job, const json_t *argum
 		    err, ERR_BAD_REQUEST, "%s names a directory; add the file's name", path);
 	change->path = tools_open_path(agent, job, path, err);
 	if (change->path == NULL ||
-	    real_file_check_writable(
+	    nofollow_check_writable(
 		change->path, json_get_bool(arguments, "create_dirs", true), err) == -1)
 		return -1;
 	if (json_get_bool(arguments, "append", false) &&
-	    real_file_read(change->path, &change->new_bytes, err) == -1 &&
+	    nofollow_read(change->path, &change->new_bytes, err) == -1 &&
 	    err->code != ERR_NOT_FOUND)
 		return -1;
 	size_t kept = change->new_bytes.length;
 	if (encoding_append(json_get_text(arguments, "encoding"), json_string_value(content),
 		json_string_length(content), &change->new_bytes, err) == -1)
-		return blame(change->path, err);
+		return prefix_path(change->path, err);
 	change->bytes_written = change->new_bytes.length - kept;
 	return check_size(change, err);
 }
@@ -174,7 +176,7 @@ files_write(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *result = NULL;
 
 	if (plan_write(agent, job, arguments, &change, &err) == 0 &&
-	    real_file_replace(change.path, &change.new_bytes,
+	    nofollow_replace(change.path, &change.new_bytes,
 		json_get_bool(arguments, "create_dirs", true), &err) == 0)
 		result = json_build("{s:o, s:I, s:s}", "path", json_text(change.path),
 		    "bytes_written", (json_int_t)change.bytes_written, "operation",
@@ -188,7 +190,7 @@ static int
 decode_write(const json_t *arguments, struct change *change, struct error *err)
 {
 	const char *encoding = json_get_text(arguments, "encoding");
-	int status = real_file_read(change->path, &change->old_bytes, err);
+	int status = nofollow_read(change->path, &change->old_bytes, err);
 
 	change->is_new = status == -1 && err->code == ERR_NOT_FOUND;
 	if ((status == -1 && !change->is_new) ||
@@ -230,10 +232,10 @@ plan_edit(const struct agent *agent, const struct job *job, const json_t *argume
 	change->path = tools_open_path(agent, job, json_get_text(arguments, "path"), err);
 	if (change->path == NULL)
 		return -1;
-	if (real_file_read(change->path, &change->old_bytes, err) == -1)
+	if (nofollow_read(change->path, &change->old_bytes, err) == -1)
 		return error_set(err, err->code, "%s%s", err->message,
 		    err->code == ERR_NOT_FOUND ? "; agent_write_file creates files" : "");
-	if (real_file_check_writable(change->path, false, err) == -1)
+	if (nofollow_check_writable(change->path, false, err) == -1)
 		return -1;
 
 	const char *encoding = encoding_of_unicode(&change->old_bytes);
@@ -256,7 +258,7 @@ files_edit(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *result = NULL;
 
 	if (plan_edit(agent, job, arguments, &change, &err) == 0 &&
-	    real_file_replace(change.path, &change.new_bytes, false, &err) == 0) {
+	    nofollow_replace(change.path, &change.new_bytes, false, &err) == 0) {
 		char *diff = change_diff(agent, &change, RESULT_DIFF_MAX_BYTES);
 
 		result = json_build("{s:o, s:I, s:s*, s:o}", "path", json_text(change.path),

@@ -6,60 +6,61 @@
 #include "lib/text.h"
 
 static bool
-wants_line(const struct page *page)
+wants_line(const struct line_range *range)
 {
-	return page->total_lines >= page->offset && page->kept_lines < page->limit &&
-	    !page->is_full;
+	return range->total_lines >= range->offset && range->kept_lines < range->limit &&
+	    !range->is_full;
 }
 
 static void
-keep_line(struct page *page)
+keep_line(struct line_range *range)
 {
-	const char *text = buf_text(&page->line);
-	size_t length = page->line.length;
+	const char *text = buf_text(&range->line);
+	size_t length = range->line.length;
 
 	if (length > 0 && text[length - 1] == '\r')
 		length--;
-	page->is_full = page->content.length + (page->kept_lines > 0) + length > page->max_bytes;
-	page->is_cut = page->is_full && page->kept_lines == 0;
-	if (page->is_full && !page->is_cut)
+	range->is_full =
+	    range->content.length + (range->kept_lines > 0) + length > range->max_bytes;
+	range->is_cut = range->is_full && range->kept_lines == 0;
+	if (range->is_full && !range->is_cut)
 		return;
-	if (page->kept_lines++ > 0)
-		buf_putc(&page->content, '\n');
-	buf_append(&page->content, text, utf8_cut(text, length, page->max_bytes));
-	buf_truncate(&page->line, 0);
+	if (range->kept_lines++ > 0)
+		buf_putc(&range->content, '\n');
+	buf_append(&range->content, text, utf8_cut(text, length, range->max_bytes));
+	buf_truncate(&range->line, 0);
 }
 
 void
-page_feed(struct page *page, const char *text, size_t length)
+line_range_feed(struct line_range *range, const char *text, size_t length)
 {
 	const char *end = text + length;
 
-	if (!page->has_begun && length >= 3 && memcmp(text, UTF8_BOM, 3) == 0)
+	if (!range->has_begun && length >= 3 && memcmp(text, UTF8_BOM, 3) == 0)
 		text += 3;
-	page->has_begun |= length > 0;
+	range->has_begun |= length > 0;
 	while (text < end) {
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
 
-		page->is_in_line = newline == NULL;
-		if (wants_line(page)) {
+		range->is_in_line = newline == NULL;
+		if (wants_line(range)) {
 			buf_append(
-			    &page->line, text, (size_t)((newline != NULL ? newline : end) - text));
+			    &range->line, text, (size_t)((newline != NULL ? newline : end) - text));
 			if (newline != NULL)
-				keep_line(page);
+				keep_line(range);
 		}
 		if (newline == NULL)
 			return;
-		page->total_lines++;
+		range->total_lines++;
 		text = newline + 1;
 	}
 }
 
 void
-page_finish(struct page *page)
+line_range_finish(struct line_range *range)
 {
-	if (page->is_in_line && wants_line(page))
-		keep_line(page);
-	page->total_lines += page->is_in_line;
-	buf_free(&page->line);
+	if (range->is_in_line && wants_line(range))
+		keep_line(range);
+	range->total_lines += range->is_in_line;
+	buf_free(&range->line);
 }

@@ -7,14 +7,14 @@
 #include "lib/buf.h"
 
 /* Set the first three members and zero the rest; free `content` afterwards. */
-struct page {
+struct line_range {
 	size_t offset, limit; /* lines to skip, and to keep */
 	size_t max_bytes;     /* of `content` */
 
 	struct buf content; /* the lines joined by LF, without CR before it or a byte-order mark */
 	size_t kept_lines;
 	size_t total_lines;
-	bool is_full;    /* max_bytes ended the page early */
+	bool is_full;    /* max_bytes ended the range early */
 	bool is_cut;     /* even its first line did not fit, and only the start of that is kept */
 	bool has_begun;  /* some text has come */
 	bool is_in_line; /* the last line has had no LF yet */
@@ -22,7 +22,7 @@ struct page {
 };
 
 /* A piece must hold whole UTF-8 characters. */
-void page_feed(struct page *page, const char *text, size_t length);
-void page_finish(struct page *page);
+void line_range_feed(struct line_range *range, const char *text, size_t length);
+void line_range_finish(struct line_range *range);
 
 #endif

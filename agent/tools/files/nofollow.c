@@ -88,7 +88,7 @@ open_regular(const char *path, struct stat *info, struct error *err)
 }
 
 int
-real_file_stream(const char *path,
+nofollow_stream(const char *path,
     int (*take)(void *arg, const char *bytes, size_t length, struct error *err), void *arg,
     struct error *err)
 {
@@ -123,13 +123,13 @@ collect(void *out, const char *bytes, size_t length, struct error *err UNUSED)
 }
 
 int
-real_file_read(const char *path, struct buf *out, struct error *err)
+nofollow_read(const char *path, struct buf *out, struct error *err)
 {
-	return real_file_stream(path, collect, out, err);
+	return nofollow_stream(path, collect, out, err);
 }
 
 int
-real_file_read_start(const char *path, size_t max, struct buf *out, struct error *err)
+nofollow_read_start(const char *path, size_t max, struct buf *out, struct error *err)
 {
 	struct stat info;
 	int fd = open_regular(path, &info, err);
@@ -170,7 +170,7 @@ refuse_parent(const char *path, struct error *err)
 }
 
 int
-real_file_check_writable(const char *path, bool create_folders, struct error *err)
+nofollow_check_writable(const char *path, bool create_folders, struct error *err)
 {
 	struct stat info;
 	int folder = open_parent(path, false);
@@ -185,7 +185,7 @@ real_file_check_writable(const char *path, bool create_folders, struct error *er
 }
 
 int
-real_file_replace(
+nofollow_replace(
     const char *path, const struct buf *contents, bool create_folders, struct error *err)
 {
 	struct stat old = { 0 };

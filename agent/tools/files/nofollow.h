@@ -13,19 +13,19 @@
 /* Something missing is ERR_NOT_FOUND throughout. */
 
 /* Hands over a regular file of at most FILE_MAX_BYTES in pieces; `take` may fail. */
-int real_file_stream(const char *path,
+int nofollow_stream(const char *path,
     int (*take)(void *arg, const char *bytes, size_t length, struct error *err), void *arg,
     struct error *err);
 
 /* Appends such a file to `out`, or only its first `max` bytes. */
-int real_file_read(const char *path, struct buf *out, struct error *err);
-int real_file_read_start(const char *path, size_t max, struct buf *out, struct error *err);
+int nofollow_read(const char *path, struct buf *out, struct error *err);
+int nofollow_read_start(const char *path, size_t max, struct buf *out, struct error *err);
 
-/* Changes nothing, but fails where real_file_replace() is bound to. */
-int real_file_check_writable(const char *path, bool create_folders, struct error *err);
+/* Changes nothing, but fails where nofollow_replace() is bound to. */
+int nofollow_check_writable(const char *path, bool create_folders, struct error *err);
 
 /* Replaces or creates the file in one step. It keeps its mode and, where allowed, its owner. */
-int real_file_replace(
+int nofollow_replace(
     const char *path, const struct buf *contents, bool create_folders, struct error *err);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
-#include "agent/tools/files/glob.h"
+#include "agent/tools/files/search_glob.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -17,7 +17,7 @@
 #define FIRST_BATCH (SEARCH_MAX_MATCHES + 20)
 #define LATER_BATCH 2000
 #define MAX_RECORD_BYTES KIB(8)
-#define MAX_COMPLAINT_BYTES KIB(1)
+#define MAX_STDERR_BYTES KIB(1)
 
 /*
  * ripgrep runs in `folder`, in path order, and prints a record a line: "./PATH", or with a pattern
@@ -29,10 +29,10 @@ struct search {
 	const char *pattern, *after;
 	char *folder;
 	char *only_file; /* ripgrep's flag for it, if the search is of one file */
-	struct path_glob *glob;
+	struct search_glob *glob;
 	struct process *process;
 	struct timer *deadline;
-	struct buf record, complaint;
+	struct buf record, errors;
 	struct buf file; /* that of the last record, as ripgrep names it */
 	char *shown;     /* the same as callers know it; NULL if it is left out */
 	json_t *matches;
@@ -45,9 +45,9 @@ search_free(void *arg)
 
 	process_free(search->process);
 	timer_free(search->deadline);
-	path_glob_free(search->glob);
+	search_glob_free(search->glob);
 	buf_free(&search->record);
-	buf_free(&search->complaint);
+	buf_free(&search->errors);
 	buf_free(&search->file);
 	json_decref(search->matches);
 	free(search->folder);
@@ -90,8 +90,7 @@ shown_path(const char *root, const char *real)
 static void
 enter_file(struct search *search, const char *name)
 {
-	char *real =
-	    xasprintf("%s/%s", text_equal(search->folder, "/") ? "" : search->folder, name);
+	char *real = path_join(search->folder, name);
 	char *shown = shown_path(search->agent->root, real);
 
 	buf_truncate(&search->file, 0);
@@ -100,7 +99,7 @@ enter_file(struct search *search, const char *name)
 	search->shown = NULL;
 	if (utf8_valid(real, strlen(real)) &&
 	    (search->after == NULL || comes_after(shown, search->after)) &&
-	    (search->glob == NULL || path_glob_matches(search->glob, shown, name)) &&
+	    (search->glob == NULL || search_glob_matches(search->glob, shown, name)) &&
 	    !tools_path_is_closed(search->agent, real))
 		search->shown = shown;
 	else
@@ -152,8 +151,8 @@ on_output(void *arg, enum process_stream stream, const char *bytes, size_t lengt
 	struct search *search = arg;
 
 	if (stream == PROCESS_STDERR) {
-		buf_append(&search->complaint, bytes,
-		    MIN(length, MAX_COMPLAINT_BYTES - search->complaint.length));
+		buf_append(
+		    &search->errors, bytes, MIN(length, MAX_STDERR_BYTES - search->errors.length));
 		return;
 	}
 	for (const char *end = bytes + length; bytes < end;) {
@@ -181,19 +180,18 @@ static void
 on_exited(void *arg, int exit_code)
 {
 	struct search *search = arg;
-	const char *complaint = buf_text(&search->complaint);
+	const char *errors = buf_text(&search->errors);
 	struct error err;
 
-	if (exit_code < 2 || (exit_code == 2 && *complaint == '\0')) {
+	if (exit_code < 2 || (exit_code == 2 && *errors == '\0')) {
 		search_finish(search, json_build("{s:O}", "matches", search->matches), NULL);
 		return;
 	}
-	const char *advice = strstr(complaint, "\n\n"); /* on ripgrep's own flags */
+	const char *advice = strstr(errors, "\n\n"); /* on ripgrep's own flags */
 	if (exit_code == 2)
 		error_set(&err, ERR_BAD_REQUEST,
 		    "the pattern is not a valid regex for one line: %.*s\nTo find ( [ { * + ? as text, put \\ before them",
-		    (int)(advice != NULL ? (size_t)(advice - complaint) : strlen(complaint)),
-		    complaint);
+		    (int)(advice != NULL ? (size_t)(advice - errors) : strlen(errors)), errors);
 	else
 		error_set(&err, ERR_FAILED, "ripgrep ended with status %d; try a narrower path",
 		    exit_code);
@@ -316,7 +314,7 @@ search_start(struct search *search, const json_t *arguments, struct error *err)
 {
 	const char *glob = given(arguments, "glob");
 
-	if ((glob != NULL && (search->glob = path_glob_new(glob, err)) == NULL) ||
+	if ((glob != NULL && (search->glob = search_glob_new(glob, err)) == NULL) ||
 	    choose_start(search, given(arguments, "path"), err) == -1)
 		return -1;
 	char *program = path_find_program("rg");

@@ -6,6 +6,7 @@
 #include "agent/tools/memory/store.h"
 #include "lib/format/encoding.h"
 #include "lib/os/path.h"
+#include "lib/text.h"
 
 /* A file edited by hand may have a bare string for an entry, or a value that is no string. */
 static json_t *
@@ -56,11 +57,11 @@ static int
 import_file(struct db *db, const char *path, struct error *err)
 {
 	struct buf bytes = { 0 }, text = { 0 };
-	int status = real_file_read(path, &bytes, err);
+	int status = nofollow_read(path, &bytes, err);
 
 	if (status == 0)
 		status = encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err);
-	if (status == 0 && strspn(buf_text(&text), " \t\r\n") < text.length)
+	if (status == 0 && !text_is_blank(buf_text(&text)))
 		status = import_text(db, path, &text, err);
 	buf_free(&bytes);
 	buf_free(&text);
@@ -80,6 +81,6 @@ memory_import(struct db *db, const char *path, struct error *err)
 	if (status != -1)
 		return 0;
 	return error_set(err, ERR_FAILED,
-	    "the older memories in %s cannot be imported: %s. The file is untouched; mend it or move it away",
+	    "the older memories in %s cannot be imported: %s. The file is untouched; fix it or move it away",
 	    path, err->message);
 }

@@ -1,10 +1,10 @@
 #include "agent/tools/memory/store.h"
 
-#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "lib/db/db.h"
+#include "lib/text.h"
 
 #define MAX_MEMORIES 20000
 #define MAX_BYTES MIB(16)
@@ -186,15 +186,9 @@ memory_tidy_tags(const json_t *tags)
 	size_t index;
 
 	json_array_foreach(tags, index, item) {
-		const char *start = json_is_string(item) ? json_string_value(item) : "";
+		char *tag = text_trimmed(json_is_string(item) ? json_string_value(item) : "");
 
-		while (isspace((unsigned char)*start))
-			start++;
-		size_t length = strlen(start);
-		while (length > 0 && isspace((unsigned char)start[length - 1]))
-			length--;
-		char *tag = xstrndup(start, length);
-		if (length > 0 && json_object_get(seen, tag) == NULL) {
+		if (*tag != '\0' && json_object_get(seen, tag) == NULL) {
 			json_object_set_new(seen, tag, json_true());
 			json_array_append_new(tidy, json_text(tag));
 		}

@@ -17,7 +17,7 @@
  * While a memory.json waits to be imported, the global scope is incomplete. What is stored can
  * still be loaded and added to, with a warning; an answer that could be wrong is an error.
  */
-struct session {
+struct memory_call {
 	struct db *db;
 	struct memory_view view;
 	bool is_incomplete;
@@ -30,44 +30,43 @@ struct query {
 };
 
 static int
-session_open(
-    struct agent *agent, const json_t *arguments, struct session *session, struct error *err)
+call_open(struct agent *agent, const json_t *arguments, struct memory_call *call, struct error *err)
 {
 	const char *scope = json_get_text(arguments, "scope");
 
-	*session = (struct session){ 0 };
+	*call = (struct memory_call){ 0 };
 	if (agent->memory == NULL)
 		agent->memory = memory_store_open(agent->options->state_dir, err);
 	if (agent->memory == NULL)
 		return -1;
-	session->db = agent->memory;
-	session->view = (struct memory_view){
+	call->db = agent->memory;
+	call->view = (struct memory_view){
 		.front = text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
 		.back = text_equal(scope, "workspace") ? agent->root : MEMORY_GLOBAL,
 	};
 	char *path = tools_path_setting(agent, "memory_file", "LMSTUDIO_AGENT_MEMORY_FILE",
 	    "~/.lmstudio_agent_mcp/memory.json");
-	session->is_incomplete = memory_import(session->db, path, &session->import_failure) == -1;
+	call->is_incomplete = memory_import(call->db, path, &call->import_failure) == -1;
 	free(path);
 	return 0;
 }
 
 static int
-demand_complete(const struct session *session, struct error *err)
+require_complete(const struct memory_call *call, struct error *err)
 {
-	if (!session->is_incomplete || !text_equal(session->view.back, MEMORY_GLOBAL))
+	if (!call->is_incomplete || !text_equal(call->view.back, MEMORY_GLOBAL))
 		return 0;
 	return error_set(
-	    err, ERR_FAILED, "%s, or set scope to \"workspace\"", session->import_failure.message);
+	    err, ERR_FAILED, "%s, or set scope to \"workspace\"", call->import_failure.message);
 }
 
 static void
-session_finish(
-    const struct session *session, struct job *job, json_t *result_take, const struct error *err)
+call_finish(
+    const struct memory_call *call, struct job *job, json_t *result_take, const struct error *err)
 {
-	if (result_take != NULL && session->is_incomplete)
+	if (result_take != NULL && call->is_incomplete)
 		json_object_set_new(
-		    result_take, "warning", json_text(session->import_failure.message));
+		    result_take, "warning", json_text(call->import_failure.message));
 	tools_finish(job, result_take, err);
 }
 
@@ -85,13 +84,13 @@ static void
 memory_save(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	json_t *memory = json_copy((json_t *)arguments), *result = NULL;
-	struct session session;
+	struct memory_call call;
 	struct error err;
 	int replaced = -1;
 
 	json_object_set_new(memory, "tags", memory_tidy_tags(json_object_get(arguments, "tags")));
-	if (session_open(agent, arguments, &session, &err) == 0)
-		replaced = memory_store_put(session.db, session.view.front, memory,
+	if (call_open(agent, arguments, &call, &err) == 0)
+		replaced = memory_store_put(call.db, call.view.front, memory,
 		    json_get_bool(arguments, "overwrite", true), &err);
 	if (replaced != -1)
 		result = json_build("{s:O, s:O, s:O, s:s, s:O, s:o}", "key",
@@ -100,19 +99,19 @@ memory_save(struct agent *agent, struct job *job, const json_t *arguments)
 		    replaced ? "updated" : "created", "scope", json_object_get(memory, "scope"),
 		    "memory_file", database_path(agent));
 	json_decref(memory);
-	session_finish(&session, job, result, &err);
+	call_finish(&call, job, result, &err);
 }
 
 static json_t *
-find(struct agent *agent, const json_t *arguments, struct session *session, struct error *err)
+find(struct agent *agent, const json_t *arguments, struct memory_call *call, struct error *err)
 {
 	const char *key = json_get_text(arguments, "key");
 
-	if (session_open(agent, arguments, session, err) == -1)
+	if (call_open(agent, arguments, call, err) == -1)
 		return NULL;
-	json_t *rows = memory_store_get(session->db, session->view, key, err);
+	json_t *rows = memory_store_get(call->db, call->view, key, err);
 	json_t *memory = json_incref(json_array_get(rows, 0));
-	if (rows != NULL && memory == NULL && demand_complete(session, err) == 0)
+	if (rows != NULL && memory == NULL && require_complete(call, err) == 0)
 		error_set(err, ERR_FAILED,
 		    "the key \"%s\" was not found; agent_memory_search and agent_memory_list show what there is",
 		    key);
@@ -123,27 +122,27 @@ find(struct agent *agent, const json_t *arguments, struct session *session, stru
 static void
 memory_load(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	struct session session;
+	struct memory_call call;
 	struct error err;
 
-	session_finish(&session, job, find(agent, arguments, &session, &err), &err);
+	call_finish(&call, job, find(agent, arguments, &call, &err), &err);
 }
 
 static void
 memory_delete(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	struct session session;
+	struct memory_call call;
 	struct error err;
-	json_t *memory = find(agent, arguments, &session, &err), *result = NULL;
+	json_t *memory = find(agent, arguments, &call, &err), *result = NULL;
 	const char *scope = json_get_text(memory, "scope"), *key = json_get_text(memory, "key");
 
 	if (memory != NULL &&
-	    memory_store_remove(session.db,
-		text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root, key, &err) != -1)
+	    memory_store_remove(call.db, text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
+		key, &err) != -1)
 		result = json_build(
 		    "{s:o, s:b, s:s}", "key", json_text(key), "deleted", true, "scope", scope);
 	json_decref(memory);
-	session_finish(&session, job, result, &err);
+	call_finish(&call, job, result, &err);
 }
 
 /* Puts a snippet in place of the value. */
@@ -175,12 +174,11 @@ select_memories(struct agent *agent, const json_t *arguments, json_int_t limit,
 {
 	const struct memory_filter filter = { filter_text(arguments, "category"),
 		filter_text(arguments, "tag"), limit, max_value };
-	struct session session;
+	struct memory_call call;
 
-	if (session_open(agent, arguments, &session, err) == -1 ||
-	    demand_complete(&session, err) == -1)
+	if (call_open(agent, arguments, &call, err) == -1 || require_complete(&call, err) == -1)
 		return NULL;
-	return memory_store_list(session.db, session.view, &filter, err);
+	return memory_store_list(call.db, call.view, &filter, err);
 }
 
 static void

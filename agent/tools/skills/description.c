@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agent/tools/files/edit_indent.h"
+#include "agent/tools/span.h"
 #include "lib/format/encoding.h"
 #include "lib/format/front_matter.h"
 #include "lib/text.h"
@@ -97,7 +97,7 @@ append_paragraph(struct buf *out, struct span rest)
 
 		if (is_heading && heading.length == 0)
 			heading = after(line, strspn(line.text, "#"));
-		if (!is_heading && !indent_is_all(line) && !starts_with(line, "<!--"))
+		if (!is_heading && !span_is_blank(line) && !starts_with(line, "<!--"))
 			append_words(out, line);
 		else if (out->length > 0)
 			return;
@@ -131,7 +131,7 @@ skill_describe_script(const char *text)
 	struct span rest = span_of(text);
 	struct buf out = { 0 };
 
-	while (rest.length > 0 && (is_directive(rest) || indent_is_all(peek_line(rest))))
+	while (rest.length > 0 && (is_directive(rest) || span_is_blank(peek_line(rest))))
 		span_next_line(&rest);
 	while (starts_with(rest, "#")) {
 		struct span line = span_next_line(&rest);
@@ -139,7 +139,7 @@ skill_describe_script(const char *text)
 		if (!is_directive(line))
 			append_words(&out, after(line, strspn(line.text, "#")));
 	}
-	while (rest.length > 0 && indent_is_all(peek_line(rest)))
+	while (rest.length > 0 && span_is_blank(peek_line(rest)))
 		span_next_line(&rest);
 	if (starts_with(rest, "\"\"\"") || starts_with(rest, "'''")) {
 		struct span docstring = after(rest, 3);

@@ -34,7 +34,7 @@ static const struct {
 };
 
 /* A folder of skills. */
-struct shelf {
+struct skill_dir {
 	const struct agent *agent;
 	const char *path;
 	const char *user_folder; /* real */
@@ -53,26 +53,26 @@ skill_index_user_folder(const struct agent *agent)
  * out of the usual places.
  */
 static bool
-may_lead_to(const struct shelf *shelf, const char *real, const char *suffix)
+may_lead_to(const struct skill_dir *dir, const char *real, const char *suffix)
 {
-	if (tools_path_is_closed(shelf->agent, real))
+	if (tools_path_is_closed(dir->agent, real))
 		return false;
-	return shelf->is_users ||
+	return dir->is_users ||
 	    (text_ends_with(real, strrchr(suffix, '.')) &&
-		(path_is_within(real, shelf->path) || path_is_within(real, shelf->agent->root) ||
-		    path_is_within(real, shelf->user_folder)));
+		(path_is_within(real, dir->path) || path_is_within(real, dir->agent->root) ||
+		    path_is_within(real, dir->user_folder)));
 }
 
 static char *
-find_file(const struct shelf *shelf, const char *name, const char *suffix)
+find_file(const struct skill_dir *dir, const char *name, const char *suffix)
 {
-	char *path = xasprintf("%s/%s%s", shelf->path, name, suffix), *real = NULL;
+	char *path = xasprintf("%s/%s%s", dir->path, name, suffix), *real = NULL;
 	struct stat info;
 
 	if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
 		real = path_resolve(path);
 	free(path);
-	if (real != NULL && utf8_valid(real, strlen(real)) && may_lead_to(shelf, real, suffix))
+	if (real != NULL && utf8_valid(real, strlen(real)) && may_lead_to(dir, real, suffix))
 		return real;
 	free(real);
 	return NULL;
@@ -80,13 +80,13 @@ find_file(const struct shelf *shelf, const char *name, const char *suffix)
 
 /* The policy does not see the files behind a listing, so a link must not make it quote just any. */
 static bool
-may_quote(const struct shelf *shelf, const char *real)
+may_quote(const struct skill_dir *dir, const char *real)
 {
-	bool may = shelf->is_users || path_is_within(real, shelf->path) ||
-	    path_is_within(real, shelf->user_folder) || text_ends_with(real, "/SKILL.md");
+	bool may = dir->is_users || path_is_within(real, dir->path) ||
+	    path_is_within(real, dir->user_folder) || text_ends_with(real, "/SKILL.md");
 
 	for (size_t i = 0; i < COUNT_OF(workspace_folders) && !may; i++) {
-		char *folder = xasprintf("%s/%s", shelf->agent->root, workspace_folders[i]);
+		char *folder = xasprintf("%s/%s", dir->agent->root, workspace_folders[i]);
 
 		may = path_is_within(real, folder);
 		free(folder);
@@ -95,17 +95,17 @@ may_quote(const struct shelf *shelf, const char *real)
 }
 
 static json_t *
-describe(const struct shelf *shelf, const char *name, size_t layout, const char *path)
+describe(const struct skill_dir *dir, const char *name, size_t layout, const char *path)
 {
-	char *manual = *layouts[layout].suffix == '/' ? find_file(shelf, name, "/SKILL.md") : NULL;
+	char *manual = *layouts[layout].suffix == '/' ? find_file(dir, name, "/SKILL.md") : NULL;
 	bool is_markdown = manual != NULL || text_equal(layouts[layout].type, "markdown");
 	struct buf start = { 0 };
 	struct error err;
 
 	if (manual != NULL)
 		path = manual;
-	if (may_quote(shelf, path))
-		real_file_read_start(path, DESCRIPTION_SEARCH_BYTES, &start, &err);
+	if (may_quote(dir, path))
+		nofollow_read_start(path, DESCRIPTION_SEARCH_BYTES, &start, &err);
 	char *text =
 	    (is_markdown ? skill_describe_markdown : skill_describe_script)(buf_text(&start));
 	json_t *description = json_text(text);
@@ -116,42 +116,42 @@ describe(const struct shelf *shelf, const char *name, size_t layout, const char 
 }
 
 static json_t *
-shelf_find(const struct shelf *shelf, const char *name, bool with_description)
+find_in_dir(const struct skill_dir *dir, const char *name, bool with_description)
 {
 	if (*name == '.' || strchr(name, '/') != NULL || !text_is_printable(name))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-		char *path = find_file(shelf, name, layouts[i].suffix);
+		char *path = find_file(dir, name, layouts[i].suffix);
 
 		if (path == NULL)
 			continue;
 		json_t *skill = json_build("{s:o, s:s, s:o}", "name", json_text(name), "type",
 		    layouts[i].type, "path", json_text(path));
 		if (with_description)
-			json_object_set_new(skill, "description", describe(shelf, name, i, path));
+			json_object_set_new(skill, "description", describe(dir, name, i, path));
 		free(path);
 		return skill;
 	}
 	return NULL;
 }
 
-/* Calls `visit` for each shelf until it returns true. */
+/* Calls `visit` for each folder of skills until it returns true. */
 static void
-each_shelf(const struct agent *agent, const char *folder,
-    bool (*visit)(const struct shelf *shelf, void *arg), void *arg)
+each_dir(const struct agent *agent, const char *folder,
+    bool (*visit)(const struct skill_dir *dir, void *arg), void *arg)
 {
 	char *named = skill_index_user_folder(agent), *real = path_resolve(named);
-	struct shelf shelf = { .agent = agent, .user_folder = real != NULL ? real : named };
+	struct skill_dir dir = { .agent = agent, .user_folder = real != NULL ? real : named };
 
-	shelf.path = folder != NULL ? folder : shelf.user_folder;
-	shelf.is_users = text_equal(shelf.path, shelf.user_folder);
-	bool done = visit(&shelf, arg) || folder != NULL;
+	dir.path = folder != NULL ? folder : dir.user_folder;
+	dir.is_users = text_equal(dir.path, dir.user_folder);
+	bool done = visit(&dir, arg) || folder != NULL;
 	for (size_t i = 0; i < COUNT_OF(workspace_folders) && !done; i++) {
 		char *path = xasprintf("%s/%s", agent->root, workspace_folders[i]);
 
-		shelf.path = path;
-		shelf.is_users = false;
-		done = visit(&shelf, arg);
+		dir.path = path;
+		dir.is_users = false;
+		done = visit(&dir, arg);
 		free(path);
 	}
 	free(real);
@@ -189,10 +189,10 @@ candidate_of(const char *entry)
 }
 
 static bool
-list_shelf(const struct shelf *shelf, void *arg)
+list_dir(const struct skill_dir *dir, void *arg)
 {
 	struct listing *listing = arg;
-	DIR *folder = opendir(shelf->path);
+	DIR *folder = opendir(dir->path);
 	size_t count = 0;
 
 	if (folder == NULL)
@@ -207,7 +207,7 @@ list_shelf(const struct shelf *shelf, void *arg)
 		bool is_wanted = *name != '\0' && *name != '_' && strcasecmp(name, "README") != 0 &&
 		    json_object_get(listing->by_name, name) == NULL &&
 		    (listing->pattern == NULL || fnmatch(listing->pattern, name, 0) == 0);
-		json_t *skill = is_wanted ? shelf_find(shelf, name, true) : NULL;
+		json_t *skill = is_wanted ? find_in_dir(dir, name, true) : NULL;
 
 		if (skill != NULL)
 			json_object_set_new(listing->by_name, name, skill);
@@ -224,7 +224,7 @@ skill_index_list(const struct agent *agent, const char *folder, const char *patt
 	json_t *skills = json_array(), *skill;
 	const char *name;
 
-	each_shelf(agent, folder, list_shelf, &listing);
+	each_dir(agent, folder, list_dir, &listing);
 	json_object_foreach(listing.by_name, name, skill)
 		json_array_append(skills, skill);
 	json_decref(listing.by_name);
@@ -237,11 +237,11 @@ struct lookup {
 };
 
 static bool
-look_on_shelf(const struct shelf *shelf, void *arg)
+look_in_dir(const struct skill_dir *dir, void *arg)
 {
 	struct lookup *lookup = arg;
 
-	lookup->skill = shelf_find(shelf, lookup->name, false);
+	lookup->skill = find_in_dir(dir, lookup->name, false);
 	return lookup->skill != NULL;
 }
 
@@ -250,7 +250,7 @@ skill_index_find(const struct agent *agent, const char *folder, const char *name
 {
 	struct lookup lookup = { .name = name };
 
-	each_shelf(agent, folder, look_on_shelf, &lookup);
+	each_dir(agent, folder, look_in_dir, &lookup);
 	if (lookup.skill == NULL)
 		error_set(err, ERR_FAILED, "there is no skill \"%s\"; agent_list_skills lists them",
 		    name);

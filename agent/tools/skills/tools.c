@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/spawn/capture.h"
 #include "agent/spawn/oneshot.h"
 #include "agent/tools/common.h"
 #include "agent/tools/files/nofollow.h"
@@ -141,21 +140,18 @@ skills_locate(
 static json_t *
 read_markdown(json_t *skill, const json_t *arguments, struct error *err)
 {
-	struct capture capture = { .max =
-				       (size_t)json_get_integer(arguments, "max_bytes", MIB(1)) };
-	struct buf bytes = { 0 }, text = { 0 };
+	size_t max = (size_t)json_get_integer(arguments, "max_bytes", MIB(1));
+	struct buf bytes = { 0 }, text = { 0 }, clipped = { 0 };
 	const char *path = json_get_text(skill, "path");
-	int status = real_file_read(path, &bytes, err);
+	int status = nofollow_read(path, &bytes, err);
 
 	if (status == 0 && encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err) == -1)
 		status = error_set(err, ERR_FAILED, "%s: %s", path, err->message);
 	if (status == 0) {
 		buf_consume(&text, text_starts_with(text.data, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
-		capture_add(&capture, buf_text(&text), text.length);
-		buf_truncate(&text, 0);
-		capture_finish(&capture, &text);
+		text_clip(&clipped, buf_text(&text), text.length, max);
 		json_object_set_new(skill, "exit_code", json_integer(0));
-		json_object_set_new(skill, "stdout", json_bytes(buf_text(&text), text.length));
+		json_object_set_new(skill, "stdout", json_take_buf(&clipped));
 		json_object_set_new(skill, "stderr", json_string(""));
 		json_object_set_new(skill, "timed_out", json_false());
 	}
@@ -164,9 +160,9 @@ read_markdown(json_t *skill, const json_t *arguments, struct error *err)
 	return status == 0 ? json_incref(skill) : NULL;
 }
 
-/* The end of its complaint, where a traceback names the cause; else the end of its output. */
+/* The end of its stderr, where a traceback names the cause; else the end of its output. */
 static const char *
-last_words(const json_t *result)
+output_tail(const json_t *result)
 {
 	const char *text = json_string_value(json_object_get(result, "stderr"));
 
@@ -184,7 +180,7 @@ on_done(struct job *job, json_t *result_take)
 	const char *name = json_get_text(result_take, "name"),
 		   *note = json_get_text(result_take, "note");
 	json_int_t exit_code = json_get_integer(result_take, "exit_code", 0);
-	const char *words = last_words(result_take),
+	const char *words = output_tail(result_take),
 		   *colon = *words != '\0' ? ". It printed: " : "";
 
 	if (exit_code == 0) {
@@ -233,7 +229,7 @@ check_script(const char *path, struct error *err)
 
 	if (access(path, X_OK) == -1)
 		return error_set(err, ERR_FAILED, "%s is not executable; run chmod +x on it", path);
-	int status = real_file_read_start(path, 256, &start, err);
+	int status = nofollow_read_start(path, 256, &start, err);
 	const char *text = buf_text(&start);
 	if (text_starts_with(text, UTF8_BOM) || text[strcspn(text, "\r\n")] == '\r')
 		status = error_set(err, ERR_FAILED,

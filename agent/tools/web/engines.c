@@ -122,7 +122,7 @@ read_duckduckgo(const GumboNode *page, json_t *results)
 }
 
 enum web_page
-web_read_duckduckgo(const struct buf *body, json_t *results)
+engines_read_duckduckgo(const struct buf *body, json_t *results)
 {
 	return read_html(body, results, read_duckduckgo);
 }
@@ -161,7 +161,7 @@ read_bing(const GumboNode *page, json_t *results)
 }
 
 enum web_page
-web_read_bing(const struct buf *body, json_t *results)
+engines_read_bing(const struct buf *body, json_t *results)
 {
 	return read_html(body, results, read_bing);
 }
@@ -189,7 +189,7 @@ read_google(const GumboNode *page, json_t *results)
 }
 
 enum web_page
-web_read_google(const struct buf *body, json_t *results)
+engines_read_google(const struct buf *body, json_t *results)
 {
 	enum web_page kind = read_html(body, results, read_google);
 	const char *text = buf_text(body);
@@ -261,7 +261,7 @@ parse_loosely(const struct buf *body)
 }
 
 enum web_page
-web_read_baidu(const struct buf *body, json_t *results)
+engines_read_baidu(const struct buf *body, json_t *results)
 {
 	json_t *answer = parse_loosely(body);
 	const json_t *entries = json_object_get(json_object_get(answer, "feed"), "entry");
@@ -278,7 +278,7 @@ web_read_baidu(const struct buf *body, json_t *results)
 }
 
 enum web_page
-web_read_searxng(const struct buf *body, json_t *results)
+engines_read_searxng(const struct buf *body, json_t *results)
 {
 	json_t *answer = parse_loosely(body);
 	enum web_page kind =

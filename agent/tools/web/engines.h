@@ -1,4 +1,4 @@
-/* What each search engine answers, read into results. Outside input: run it in a task. */
+/* What each search engine answers, read into results. Outside input: run it in a worker. */
 #ifndef AGENT_TOOLS_WEB_ENGINES_H
 #define AGENT_TOOLS_WEB_ENGINES_H
 
@@ -13,10 +13,10 @@ enum web_page {
 
 /* Each appends {title, url, snippet}, without advertisements, repeats or links other than http(s).
  */
-enum web_page web_read_duckduckgo(const struct buf *body, json_t *results);
-enum web_page web_read_bing(const struct buf *body, json_t *results);
-enum web_page web_read_google(const struct buf *body, json_t *results);
-enum web_page web_read_baidu(const struct buf *body, json_t *results);
-enum web_page web_read_searxng(const struct buf *body, json_t *results);
+enum web_page engines_read_duckduckgo(const struct buf *body, json_t *results);
+enum web_page engines_read_bing(const struct buf *body, json_t *results);
+enum web_page engines_read_google(const struct buf *body, json_t *results);
+enum web_page engines_read_baidu(const struct buf *body, json_t *results);
+enum web_page engines_read_searxng(const struct buf *body, json_t *results);
 
 #endif

@@ -13,7 +13,7 @@
 
 #define TIMEOUT_S 20
 #define MAX_PAGE_BYTES MIB(4)
-#define WAY_OUT "try another engine, or ask the user to set up SearXNG"
+#define ADVICE "try another engine, or ask the user to set up SearXNG"
 
 /* Lower-case codes, or empty. */
 struct region {
@@ -89,15 +89,15 @@ add_for_searxng(struct buf *out, const struct region *region)
 /* clang-format off */
 static const struct engine engines[] = {
 	{ "duckduckgo", "DuckDuckGo", "duckduckgo_url", "https://html.duckduckgo.com", "/html/", "q", true,
-	  add_for_duckduckgo, web_read_duckduckgo },
+	  add_for_duckduckgo, engines_read_duckduckgo },
 	{ "bing", "Bing", "bing_url", "https://www.bing.com", "/search", "q", false,
-	  add_for_bing, web_read_bing },
+	  add_for_bing, engines_read_bing },
 	{ "google", "Google", "google_url", "https://www.google.com", "/search", "q", false,
-	  add_for_google, web_read_google },
+	  add_for_google, engines_read_google },
 	{ "baidu", "Baidu", "baidu_url", "https://www.baidu.com", "/s", "wd", false,
-	  add_for_baidu, web_read_baidu },
+	  add_for_baidu, engines_read_baidu },
 	{ "searxng", "SearXNG", "searxng_url", NULL, "/search", "q", false,
-	  add_for_searxng, web_read_searxng },
+	  add_for_searxng, engines_read_searxng },
 };
 /* clang-format on */
 
@@ -157,7 +157,7 @@ refuse_blocked(const struct engine *engine, int status, struct error *err)
 {
 	if (engine->base_url != NULL)
 		error_set(err, ERR_FAILED,
-		    "%s blocked the search (status %d): it wants a captcha or a browser; " WAY_OUT,
+		    "%s blocked the search (status %d): it wants a captcha or a browser; " ADVICE,
 		    engine->title, status);
 	else if (status == 403)
 		error_set(err, ERR_FAILED,
@@ -205,7 +205,7 @@ read_response(const void *input, struct error *err)
 	}
 	if (response->status != 200 || kind == WEB_PAGE_UNKNOWN) {
 		error_set(err, ERR_FAILED,
-		    "%s answered (status %d) with something other than results: a block, a fault or a new layout; " WAY_OUT,
+		    "%s answered (status %d) with something other than results: a block, a fault or a new layout; " ADVICE,
 		    title, response->status);
 		return NULL;
 	}

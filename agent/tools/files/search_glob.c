@@ -1,4 +1,4 @@
-#include "agent/tools/files/glob.h"
+#include "agent/tools/files/search_glob.h"
 
 #include <string.h>
 
@@ -7,7 +7,7 @@
 
 #define MAX_PATTERNS 1000
 
-struct path_glob {
+struct search_glob {
 	struct buf patterns; /* for glob_matches(), each ended by a NUL */
 	size_t count;
 	bool is_negated;
@@ -27,7 +27,7 @@ find_unquoted(const char *at, const char *wanted)
 }
 
 static void
-add_pattern(struct path_glob *glob, const char *pattern)
+add_pattern(struct search_glob *glob, const char *pattern)
 {
 	for (const char *at = pattern; *at != '\0'; at++) {
 		buf_putc(&glob->patterns, *at);
@@ -42,7 +42,7 @@ add_pattern(struct path_glob *glob, const char *pattern)
 
 /* False if a brace is not closed, or there are too many alternatives. */
 static bool
-expand_braces(struct path_glob *glob, const char *pattern)
+expand_braces(struct search_glob *glob, const char *pattern)
 {
 	const char *open = find_unquoted(pattern, "{");
 
@@ -64,10 +64,10 @@ expand_braces(struct path_glob *glob, const char *pattern)
 	return is_valid;
 }
 
-struct path_glob *
-path_glob_new(const char *text, struct error *err)
+struct search_glob *
+search_glob_new(const char *text, struct error *err)
 {
-	struct path_glob *glob = xcalloc(1, sizeof(*glob));
+	struct search_glob *glob = xcalloc(1, sizeof(*glob));
 	const char *rest = text + (glob->is_negated = *text == '!'), *slash = strchr(rest, '/');
 	const char *depth = slash == NULL || slash[1] == '\0' ? "**/" : "";
 
@@ -81,14 +81,14 @@ path_glob_new(const char *text, struct error *err)
 	free(pattern);
 	if (is_valid)
 		return glob;
-	path_glob_free(glob);
+	search_glob_free(glob);
 	error_set(err, ERR_BAD_REQUEST,
 	    "\"%s\" is not a valid glob; write one like *.py or src/**/*.{c,h}", text);
 	return NULL;
 }
 
 void
-path_glob_free(struct path_glob *glob)
+search_glob_free(struct search_glob *glob)
 {
 	if (glob != NULL)
 		buf_free(&glob->patterns);
@@ -96,7 +96,7 @@ path_glob_free(struct path_glob *glob)
 }
 
 bool
-path_glob_matches(const struct path_glob *glob, const char *from_root, const char *from_start)
+search_glob_matches(const struct search_glob *glob, const char *from_root, const char *from_start)
 {
 	const char *pattern = glob->patterns.data;
 	bool matches = false;

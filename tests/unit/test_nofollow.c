@@ -23,17 +23,17 @@ no_link_is_followed(void **state UNUSED)
 	struct buf found = { 0 };
 	struct error err;
 
-	assert_int_equal(real_file_replace(target, &old, false, &err), 0);
+	assert_int_equal(nofollow_replace(target, &old, false, &err), 0);
 	assert_int_equal(symlink("target", to_file) + symlink(".", to_folder), 0);
-	assert_int_equal(real_file_read(to_file, &found, &err), -1);
-	assert_int_equal(real_file_read(through, &found, &err), -1);
-	assert_int_equal(real_file_replace(to_file, &new, true, &err), -1);
-	assert_int_equal(real_file_replace(through, &new, true, &err), -1);
+	assert_int_equal(nofollow_read(to_file, &found, &err), -1);
+	assert_int_equal(nofollow_read(through, &found, &err), -1);
+	assert_int_equal(nofollow_replace(to_file, &new, true, &err), -1);
+	assert_int_equal(nofollow_replace(through, &new, true, &err), -1);
 	assert_int_equal(folder_open_nofollow(to_folder, strlen(to_folder), false), -1);
-	assert_int_equal(real_file_read(target, &found, &err), 0);
+	assert_int_equal(nofollow_read(target, &found, &err), 0);
 	assert_string_equal(buf_text(&found), "old");
 
-	/* This also shows that no draft is left. */
+	/* This also shows that no temporary file is left. */
 	assert_int_equal(unlink(target) + unlink(to_file) + unlink(to_folder), 0);
 	assert_int_equal(rmdir(folder), 0);
 	buf_free(&found);

@@ -34,7 +34,7 @@ read_arguments(const struct node *node, const struct tool *tool)
 
 /* Plain text is a shell line; or, for a rule about tools that take none, a path. */
 static json_t *
-ask_with_text(const struct rule *rule, const char *text, struct policy_question *question)
+question_from_text(const struct rule *rule, const char *text, struct policy_question *question)
 {
 	static const enum param_kind kinds[] = { PARAM_SHELL, PARAM_PATH, PARAM_DIRECTORY,
 		PARAM_KEYS };
@@ -65,7 +65,7 @@ text_of(const struct node *map, const char *key)
 }
 
 static json_t *
-ask_with_call(const struct node *example, struct policy_question *question)
+question_from_call(const struct node *example, struct policy_question *question)
 {
 	const struct node *arguments = node_find(example, "arguments");
 
@@ -81,19 +81,19 @@ ask_with_call(const struct node *example, struct policy_question *question)
 }
 
 static int
-check_reach(const struct trial *trial, const struct rule *rule, int line, struct error *err)
+check_reach(const struct eval *eval, const struct rule *rule, int line, struct error *err)
 {
-	for (const struct part *part = trial->parts; part != NULL; part = part->next)
+	for (const struct part *part = eval->parts; part != NULL; part = part->next)
 		if (part->rule == rule)
 			return 0;
 
-	const struct part *part = trial_deciding_part(trial);
+	const struct part *part = eval_deciding_part(eval);
 	if (part->rule != NULL)
-		return policy_error(trial->policy, line, err,
+		return rule_file_error(eval->policy, line, err,
 		    "this example does not reach rule %d: rule %d, at line %d, gives it %s",
 		    rule->number, part->rule->number, part->rule->line,
 		    verdict_name(part->verdict));
-	return policy_error(trial->policy, line, err,
+	return rule_file_error(eval->policy, line, err,
 	    "this example does not reach rule %d: it gets %s (%s)", rule->number,
 	    verdict_name(part->verdict), part->reason);
 }
@@ -103,24 +103,24 @@ check_example(const struct policy *policy, const struct rule *rule, const struct
     struct error *err)
 {
 	struct policy_question question = { 0 };
-	struct trial trial;
+	struct eval eval;
 	json_t *arguments = NULL;
 
 	if (example->kind == NODE_TEXT)
-		arguments = ask_with_text(rule, example->text, &question);
+		arguments = question_from_text(rule, example->text, &question);
 	else if (example->kind == NODE_MAP)
-		arguments = ask_with_call(example, &question);
+		arguments = question_from_call(example, &question);
 	if (arguments == NULL)
-		return policy_error(policy, example->line, err,
+		return rule_file_error(policy, example->line, err,
 		    "an example is a command in quotes, or {tool, arguments, workspace, caller}");
 
 	/* Without the tool's declaration nothing tells which arguments are paths. */
 	int status = 0;
 	if (question.tool != NULL || rule->command != NULL || !rule_is_explicit(rule)) {
 		question.arguments = arguments;
-		call_judge(&trial, policy, &question, rule);
-		status = check_reach(&trial, rule, example->line, err);
-		trial_clear(&trial);
+		call_judge(&eval, policy, &question, rule);
+		status = check_reach(&eval, rule, example->line, err);
+		eval_clear(&eval);
 	}
 	json_decref(arguments);
 	return status;
@@ -133,7 +133,8 @@ examples_check(const struct policy *policy, const struct node *rules, struct err
 		const struct node *examples = node_find(&rules->items[i], "examples");
 
 		if (examples != NULL && examples->kind != NODE_LIST)
-			return policy_error(policy, examples->line, err, "examples must be a list");
+			return rule_file_error(
+			    policy, examples->line, err, "examples must be a list");
 		for (size_t k = 0; examples != NULL && k < examples->count; k++)
 			if (check_example(policy, &policy->rules[i], &examples->items[k], err) ==
 			    -1)

@@ -11,16 +11,16 @@ void
 policy_judge(
     const struct policy *policy, const struct policy_question *question, struct judgement *out)
 {
-	struct trial trial;
+	struct eval eval;
 
-	call_judge(&trial, policy, question, NULL);
+	call_judge(&eval, policy, question, NULL);
 
-	const struct part *deciding = trial_deciding_part(&trial);
+	const struct part *deciding = eval_deciding_part(&eval);
 	*out = (struct judgement){ .verdict = deciding->verdict,
 		.reason = xstrdup(deciding->reason),
-		.parts = xcalloc(trial.part_count + 1, sizeof(*out->parts)),
-		.facts = json_incref(trial.facts) };
-	for (const struct part *part = trial.parts; part != NULL; part = part->next) {
+		.parts = xcalloc(eval.part_count + 1, sizeof(*out->parts)),
+		.facts = json_incref(eval.facts) };
+	for (const struct part *part = eval.parts; part != NULL; part = part->next) {
 		bool asks = part->verdict == VERDICT_CONFIRM;
 
 		if (part == deciding)
@@ -33,11 +33,11 @@ policy_judge(
 			.rule = part->rule != NULL ? part->rule->number : 0,
 			.rule_line = part->rule != NULL ? part->rule->line : 0,
 			.reason = xstrdup(part->reason),
-			.identity = asks ? xstrdup_or_null(part->identity) : NULL,
+			.identity = asks ? xstrdup_or_null(part->grant_key) : NULL,
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
 		};
 	}
-	trial_clear(&trial);
+	eval_clear(&eval);
 }
 
 void

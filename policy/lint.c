@@ -38,7 +38,7 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 
 /* With `caller` NULL, for any caller. */
 static const struct rule *
-first_admitting(const struct policy *policy, const char *tool_name, const char *caller)
+first_not_denying(const struct policy *policy, const char *tool_name, const char *caller)
 {
 	struct pattern_budget budget = { 0 };
 
@@ -61,11 +61,11 @@ first_admitting(const struct policy *policy, const char *tool_name, const char *
 bool
 policy_may_admit(const struct policy *policy, const char *tool_name, const char *caller)
 {
-	return first_admitting(policy, tool_name, caller != NULL ? caller : "") != NULL;
+	return first_not_denying(policy, tool_name, caller != NULL ? caller : "") != NULL;
 }
 
-/* A regex that is only a choice of plain words, as in ^git (push|pull)\b, taken apart. */
-struct choice {
+/* A regex that is only an alternation of plain words, as in ^git (push|pull)\b, taken apart. */
+struct alternation {
 	bool anchored;
 	const char *start; /* before the parentheses */
 	int start_length;
@@ -75,26 +75,26 @@ struct choice {
 };
 
 static bool
-read_choice(const char *regex, struct choice *choice)
+read_alternation(const char *regex, struct alternation *alternation)
 {
-	choice->anchored = *regex == '^';
-	regex += choice->anchored;
+	alternation->anchored = *regex == '^';
+	regex += alternation->anchored;
 
 	size_t plain = strspn(regex, PLAIN);
 	bool grouped = regex[plain] == '(' && strcmp(regex + plain, "( |$)") != 0;
-	choice->start = regex;
-	choice->start_length = grouped ? (int)plain : 0;
-	choice->words = regex + choice->start_length + grouped;
-	choice->length = strspn(choice->words, PLAIN "|");
-	choice->ending = choice->words + choice->length;
-	if (grouped && *choice->ending++ != ')')
+	alternation->start = regex;
+	alternation->start_length = grouped ? (int)plain : 0;
+	alternation->words = regex + alternation->start_length + grouped;
+	alternation->length = strspn(alternation->words, PLAIN "|");
+	alternation->ending = alternation->words + alternation->length;
+	if (grouped && *alternation->ending++ != ')')
 		return false;
-	if (!grouped && memchr(choice->words, '|', choice->length) != NULL &&
-	    (choice->anchored || *choice->ending != '\0'))
+	if (!grouped && memchr(alternation->words, '|', alternation->length) != NULL &&
+	    (alternation->anchored || *alternation->ending != '\0'))
 		return false;
-	return choice->length > 0 &&
-	    (*choice->ending == '\0' || name_in("$ \\b", choice->ending) ||
-		strcmp(choice->ending, "( |$)") == 0);
+	return alternation->length > 0 &&
+	    (*alternation->ending == '\0' || name_in("$ \\b", alternation->ending) ||
+		strcmp(alternation->ending, "( |$)") == 0);
 }
 
 /* Whether `earlier` matches all that `later` does, as far as that is plain to see. */
@@ -102,7 +102,7 @@ static bool
 pattern_covers(const struct pattern *earlier, const struct pattern *later, bool whole)
 {
 	struct pattern_budget budget = { 0 };
-	struct choice choice;
+	struct alternation alternation;
 
 	if (earlier == NULL || (whole && name_in(".* .+", pattern_text(earlier))))
 		return true;
@@ -112,20 +112,21 @@ pattern_covers(const struct pattern *earlier, const struct pattern *later, bool 
 		return true;
 	if (strcmp(pattern_text(earlier), pattern_text(later)) == 0)
 		return true;
-	if (!read_choice(pattern_text(later), &choice) ||
-	    (!whole && !choice.anchored && strchr(pattern_text(earlier), '^') != NULL))
+	if (!read_alternation(pattern_text(later), &alternation) ||
+	    (!whole && !alternation.anchored && strchr(pattern_text(earlier), '^') != NULL))
 		return false;
 
 	bool covered = true;
-	for (const char *at = choice.words, *end = at + choice.length; covered && at < end;) {
+	for (const char *at = alternation.words, *end = at + alternation.length;
+	     covered && at < end;) {
 		const char *bar = memchr(at, '|', (size_t)(end - at));
 		int length = (int)((bar != NULL ? bar : end) - at);
-		char *sample = xasprintf("%.*s%.*s%s", choice.start_length, choice.start, length,
-		    at, *choice.ending == '\0' ? "x" : " x");
+		char *sample = xasprintf("%.*s%.*s%s", alternation.start_length, alternation.start,
+		    length, at, *alternation.ending == '\0' ? "x" : " x");
 
 		covered = pattern_found(earlier, sample,
-			      (size_t)choice.start_length + (size_t)length, &budget) &&
-		    (whole || *choice.ending == '$' ||
+			      (size_t)alternation.start_length + (size_t)length, &budget) &&
+		    (whole || *alternation.ending == '$' ||
 			pattern_found(earlier, sample, strlen(sample), &budget));
 		free(sample);
 		at += length + 1;
@@ -153,8 +154,7 @@ arguments_cover(const struct rule *earlier, const struct rule *later)
 static bool
 rule_covers(const struct rule *earlier, const struct rule *later)
 {
-	/* An allow needs every path to match and the others need one, so the later rule is wider.
-	 */
+	/* An allow needs every path to match and the others only one, so `later` is wider. */
 	if (rule_looks_at_paths(earlier) && earlier->action == VERDICT_ALLOW &&
 	    later->action != VERDICT_ALLOW)
 		return false;
@@ -196,7 +196,7 @@ static bool
 is_denied_too(const struct policy *policy, const struct rule *rule, const char *tool_name)
 {
 	if (!rule_is_explicit(rule))
-		return first_admitting(policy, tool_name, NULL) == NULL;
+		return first_not_denying(policy, tool_name, NULL) == NULL;
 	for (size_t i = 0; i < policy->rule_count && i < MAX_RULES_LINTED; i++) {
 		const struct rule *other = &policy->rules[i];
 
@@ -236,8 +236,8 @@ policy_warnings(const struct policy *policy)
 		check_deny_is_whole(warnings, policy, &policy->rules[i]);
 	}
 
-	const struct rule *exec = first_admitting(policy, "terminal_exec", NULL);
-	if (exec != NULL && first_admitting(policy, "terminal_create", NULL) == NULL)
+	const struct rule *exec = first_not_denying(policy, "terminal_exec", NULL);
+	if (exec != NULL && first_not_denying(policy, "terminal_create", NULL) == NULL)
 		warn(warnings, policy, exec,
 		    xstrdup(
 			"terminal_exec is allowed but terminal_create is denied, so a caller cannot open a terminal to use; add a rule that allows it"));

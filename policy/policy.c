@@ -14,7 +14,7 @@ check_keys(const struct policy *policy, const struct node *map, const char *what
     struct error *err)
 {
 	if (map->kind != NODE_MAP)
-		return policy_error(
+		return rule_file_error(
 		    policy, map->line, err, "%s must be a map, with keys from: %s", what, keys);
 	for (size_t i = 0; i < map->count; i++) {
 		const struct node *item = &map->items[i];
@@ -24,10 +24,10 @@ check_keys(const struct policy *policy, const struct node *map, const char *what
 			*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
 		bool known = name_in(keys, key), repeated = node_find(map, item->key) != item;
 		if (!known)
-			policy_error(policy, item->line, err,
+			rule_file_error(policy, item->line, err,
 			    "unknown key \"%s\" in %s; the keys are: %s", key, what, keys);
 		else if (repeated)
-			policy_error(policy, item->line, err, "duplicate key \"%s\"", key);
+			rule_file_error(policy, item->line, err, "duplicate key \"%s\"", key);
 		free(key);
 		if (!known || repeated)
 			return -1;
@@ -42,7 +42,7 @@ read_text(const struct policy *policy, const struct node *node, char **text, str
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_TEXT)
-		return policy_error(policy, node->line, err, "%s must be text", node->key);
+		return rule_file_error(policy, node->line, err, "%s must be text", node->key);
 	*text = xstrdup(node->text);
 	return 0;
 }
@@ -54,13 +54,13 @@ read_pattern(const struct policy *policy, const struct node *node, bool whole,
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_TEXT || *node->text == '\0')
-		return policy_error(policy, node->line, err,
+		return rule_file_error(policy, node->line, err,
 		    "expected a regex here; put it in single quotes, and write '.*' for anything");
 	if (text_ends_with(node->text, "\n") && strstr(node->text, "(?x") == NULL)
-		return policy_error(policy, node->line, err,
+		return rule_file_error(policy, node->line, err,
 		    "the regex ends in a newline, so it would hardly ever match; write |- or >- for a block");
 	*pattern = pattern_compile(node->text, whole, err);
-	return *pattern != NULL ? 0 : policy_error(policy, node->line, err, "%s", err->message);
+	return *pattern != NULL ? 0 : rule_file_error(policy, node->line, err, "%s", err->message);
 }
 
 static int
@@ -72,7 +72,8 @@ read_wanted(
 	if (node == NULL)
 		return 0;
 	if (!node_to_bool(node, &value))
-		return policy_error(policy, node->line, err, "%s must be true or false", node->key);
+		return rule_file_error(
+		    policy, node->line, err, "%s must be true or false", node->key);
 	*wanted = value ? WANT_TRUE : WANT_FALSE;
 	return 0;
 }
@@ -84,7 +85,7 @@ read_arguments(
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_MAP || node->count == 0)
-		return policy_error(
+		return rule_file_error(
 		    policy, node->line, err, "arguments must map each argument's name to a regex");
 	rule->arguments = xcalloc(node->count, sizeof(*rule->arguments));
 	for (size_t i = 0; i < node->count; i++) {
@@ -129,7 +130,7 @@ read_action(
 			return 0;
 		}
 	}
-	return policy_error(policy, action->line, err, "action must be allow, confirm or deny");
+	return rule_file_error(policy, action->line, err, "action must be allow, confirm or deny");
 }
 
 static int
@@ -144,10 +145,10 @@ read_rule(
 	const struct node *match = node_find(node, "match"), *action = node_find(node, "action");
 	const struct node *reason = node_find(node, "reason");
 	if (match == NULL)
-		return policy_error(policy, node->line, err,
+		return rule_file_error(policy, node->line, err,
 		    "the rule has no match; for every call, write match: {tool: '.*'}");
 	if (action == NULL)
-		return policy_error(
+		return rule_file_error(
 		    policy, node->line, err, "the rule has no action: allow, confirm or deny");
 	rule->line = node->line;
 	if (read_match(policy, match, rule, err) == -1 ||
@@ -163,10 +164,10 @@ static int
 read_rules(struct policy *policy, const struct node *list, struct error *err)
 {
 	if (list == NULL || list->kind != NODE_LIST)
-		return policy_error(policy, list != NULL ? list->line : 1, err,
+		return rule_file_error(policy, list != NULL ? list->line : 1, err,
 		    "a policy needs rules: a list of {match, action}");
 	if (list->count > MAX_RULES)
-		return policy_error(policy, list->line, err, "more than %d rules", MAX_RULES);
+		return rule_file_error(policy, list->line, err, "more than %d rules", MAX_RULES);
 	policy->rules = xcalloc(list->count + 1, sizeof(*policy->rules));
 	for (size_t i = 0; i < list->count; i++) {
 		struct rule *rule = &policy->rules[policy->rule_count++];
@@ -184,7 +185,7 @@ read_assignments(struct policy *policy, const struct node *list, struct error *e
 	if (list == NULL)
 		return 0;
 	if (list->kind != NODE_LIST)
-		return policy_error(policy, list->line, err,
+		return rule_file_error(policy, list->line, err,
 		    "assignments must be a list of regexes for NAME=value");
 	policy->assignments = xcalloc(list->count + 1, sizeof(struct pattern *));
 	for (size_t i = 0; i < list->count; i++)
@@ -210,14 +211,14 @@ read_backend(struct policy *policy, const struct node *node, struct error *err)
 	    read_text(policy, node_find(node, "token_file"), &backend->token_file, err) == -1)
 		return -1;
 	if (backend->name == NULL || backend->url == NULL || backend->path == NULL)
-		return policy_error(
+		return rule_file_error(
 		    policy, node->line, err, "a backend needs a name, a url and a path");
 	if (strncasecmp(backend->url, "http://", 7) != 0 &&
 	    strncasecmp(backend->url, "https://", 8) != 0)
-		return policy_error(policy, node_find(node, "url")->line, err,
+		return rule_file_error(policy, node_find(node, "url")->line, err,
 		    "url must start with http:// or https://");
 	if (backend->path[0] != '/')
-		return policy_error(policy, node_find(node, "path")->line, err,
+		return rule_file_error(policy, node_find(node, "path")->line, err,
 		    "path must start with /, as in /mcp/name");
 	if (backend->transport == NULL)
 		backend->transport = xstrdup("http");
@@ -246,7 +247,7 @@ policy_parse(const char *name, const char *text, size_t length, struct error *er
 
 	policy->name = xstrdup(name);
 	if (length > POLICY_MAX_BYTES) {
-		status = policy_error(policy, 1, err, "the file is larger than 1 MiB");
+		status = rule_file_error(policy, 1, err, "the file is larger than 1 MiB");
 	} else if ((status = node_parse(name, text, length, &root, err)) == 0) {
 		status = read_policy(policy, &root, err);
 		node_clear(&root);

@@ -1,4 +1,4 @@
-/* A policy file, loaded. Nothing in policy/ touches a socket, a process or a database. */
+/* A policy file, loaded. Nothing in policy/ touches a file, socket, process or database. */
 #ifndef POLICY_POLICY_H
 #define POLICY_POLICY_H
 

@@ -1,4 +1,4 @@
-/* The judging of one call: the rules that apply, the facts relied on, and the parts so far. */
+/* The state of judging one call: the rules that apply, the facts relied on, the parts so far. */
 #ifndef POLICY_CONTEXT_EVAL_H
 #define POLICY_CONTEXT_EVAL_H
 
@@ -6,39 +6,40 @@
 #include "policy/rules/rule.h"
 #include "policy/shell/ast.h"
 
-#define TRIAL_FUEL 400000
+#define EVAL_BUDGET 400000
 
-/* A judged_part in the making. A command in a loop is judged many times into the same one. */
+/* The verdict so far on one simple command. In a loop it is judged again on each visit. */
 struct part {
 	struct part *next;
 	struct span span;
 	enum verdict verdict;
 	const struct rule *rule;
-	const char *reason, *identity, *words;
-	int identity_count;
+	const char *reason;
+	const char *grant_key, *words; /* what a grant remembers, or NULL */
+	int grant_key_count;
 };
 
-struct trial {
+struct eval {
 	const struct policy *policy;
 	struct policy_question question;
 	struct arena arena;
-	struct pattern_budget budget;
+	struct pattern_budget regex_budget;
 
 	const struct rule **rules; /* the explicit ones that come before the fallback */
 	size_t rule_count;
 	const struct rule *fallback; /* NULL denies */
-	bool looks_at_paths, looks_at_reading;
-	bool allows_for_free; /* cd, x=1 and the like need no rule */
+	bool looks_at_paths, looks_at_read_only;
+	bool allows_neutral; /* cd, x=1 and the like need no rule */
 
-	json_t *facts;   /* relied on */
-	json_t *matches; /* where the matches of globs lead */
+	json_t *facts;   /* those that the verdict rests on */
+	json_t *matches; /* from each match of a glob to its real path */
 
 	/*
 	 * Roughly the bytes that may still be visited. Following values through loops and cds can
-	 * take exponential time, so when this runs out they all count as unknown.
+	 * take exponential time, so below zero they all count as unknown.
 	 */
-	long fuel;
-	long identity_fuel;
+	long budget;
+	long grant_key_budget; /* bytes; below zero, no further part can be remembered */
 
 	struct part *parts, *last_part;
 	size_t part_count;
@@ -46,34 +47,34 @@ struct trial {
 
 /* Even without following values it takes too long, so the call will be denied. */
 static inline bool
-trial_gave_up(const struct trial *trial)
+eval_gave_up(const struct eval *eval)
 {
-	return trial->budget.spent || trial->fuel < -TRIAL_FUEL / 2;
+	return eval->regex_budget.spent || eval->budget < -EVAL_BUDGET / 2;
 }
 
 static inline enum verdict
-trial_fallback(const struct trial *trial)
+eval_fallback(const struct eval *eval)
 {
-	return trial->fallback != NULL ? trial->fallback->action : VERDICT_DENY;
+	return eval->fallback != NULL ? eval->fallback->action : VERDICT_DENY;
 }
 
 /* Frees the contents, and with them the parts. */
-void trial_clear(struct trial *trial);
+void eval_clear(struct eval *eval);
 
 /* The first of the strictest parts. If there are none, one that allows. */
-const struct part *trial_deciding_part(const struct trial *trial) NEVER_NULL;
+const struct part *eval_deciding_part(const struct eval *eval) NEVER_NULL;
 
 /* Appends a part that no rule decided and that cannot be remembered. */
-struct part *trial_add_part(
-    struct trial *trial, struct span span, enum verdict verdict, const char *reason) NEVER_NULL;
+struct part *eval_add_part(
+    struct eval *eval, struct span span, enum verdict verdict, const char *reason) NEVER_NULL;
 
-/* The fact as known so far, or NULL. */
-json_t *trial_fact(const struct trial *trial, const char *name);
+/* The fact (protocol/facts.h) as known so far, or NULL. */
+json_t *eval_fact(const struct eval *eval, const char *name);
 
 /* Notes that the verdict rests on a fact; with `key`, on that member of it. */
-void trial_rely(struct trial *trial, const char *name, const char *key, json_t *value_take);
+void eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *value_take);
 
 /* The first 60 bytes or so of someone's text, made safe to put in a reason. */
-const char *trial_quote(struct trial *trial, const char *text) NEVER_NULL;
+const char *eval_quote(struct eval *eval, const char *text) NEVER_NULL;
 
 #endif

@@ -17,7 +17,7 @@ word_is_single(const struct word *word)
 {
 	for (const struct segment *s = word->segments; s != NULL; s = s->next)
 		if ((s->kind == SEGMENT_VARIABLE || s->kind == SEGMENT_OTHER) &&
-		    (!s->quoted || s->spreads))
+		    (!s->quoted || s->multiword))
 			return false;
 	return !word->has_glob && !word->has_braces;
 }
@@ -41,9 +41,9 @@ append_escaped(struct buf *out, const char *text, size_t length, const char *spe
 }
 
 static const char *
-unescaped(struct trial *trial, const char *pattern)
+unescaped(struct eval *eval, const char *pattern)
 {
-	char *text = arena_copy(&trial->arena, pattern, strlen(pattern)), *out = text;
+	char *text = arena_copy(&eval->arena, pattern, strlen(pattern)), *out = text;
 
 	for (const char *at = pattern; *at != '\0'; at++)
 		*out++ = *(at += at[0] == '\\' && at[1] != '\0');
@@ -70,34 +70,34 @@ is_glob(const char *pattern)
 }
 
 static const char *
-home_of(const struct trial *trial)
+home_of(const struct eval *eval)
 {
-	return trial->question.home != NULL ? trial->question.home : "~";
+	return eval->question.home != NULL ? eval->question.home : "~";
 }
 
 static struct variable
-look_up(struct trial *trial, const struct state *state, const char *name)
+look_up(struct eval *eval, const struct shell_state *state, const char *name)
 {
-	const struct variable *variable = state_find(state, name);
+	const struct variable *variable = shell_state_find(state, name);
 
 	/* Values are followed for the sake of paths. Without rules on those, they stay unknown. */
-	if (!trial->looks_at_paths)
+	if (!eval->looks_at_paths)
 		return (struct variable){ 0 };
 	if (strcmp(name, "HOME") == 0)
-		return (struct variable){ .value = home_of(trial) };
-	if (strcmp(name, "PWD") == 0 && state->place_count == 1)
-		return (struct variable){ .value = place_use(trial, &state->places[0]) };
+		return (struct variable){ .value = home_of(eval) };
+	if (strcmp(name, "PWD") == 0 && state->dir_count == 1)
+		return (struct variable){ .value = paths_use_dir(eval, &state->dirs[0]) };
 	return variable != NULL ? *variable : (struct variable){ 0 };
 }
 
 static bool
-append_variable(struct trial *trial, const struct state *state, const struct segment *segment,
+append_variable(struct eval *eval, const struct shell_state *state, const struct segment *segment,
     bool splits, struct buf *out)
 {
-	struct variable variable = look_up(trial, state, segment->name);
+	struct variable variable = look_up(eval, state, segment->name);
 	const char *value = variable.value;
 
-	if (value == NULL || (trial->fuel -= (long)strlen(value) / 8) < 0)
+	if (value == NULL || (eval->budget -= (long)strlen(value) / 8) < 0)
 		return false;
 	if (variable.is_glob) {
 		buf_puts(out, value);
@@ -111,7 +111,7 @@ append_variable(struct trial *trial, const struct state *state, const struct seg
 
 /* NULL if some of it is unknown. In an assignment's value nothing is split or matched. */
 static const char *
-flatten(struct trial *trial, const struct state *state, const struct word *word, bool assigned)
+flatten(struct eval *eval, const struct shell_state *state, const struct word *word, bool assigned)
 {
 	struct buf out = { 0 };
 	bool known = true;
@@ -124,7 +124,7 @@ flatten(struct trial *trial, const struct state *state, const struct word *word,
 			known = s->text[0] == '~' &&
 			    (s->length > 1 ? s->text[1] == '/' : s->next == NULL);
 			append_escaped(
-			    &out, home_of(trial), strlen(home_of(trial)), SPECIAL_CHARACTERS);
+			    &out, home_of(eval), strlen(home_of(eval)), SPECIAL_CHARACTERS);
 			append_escaped(&out, s->text + 1, known ? s->length - 1 : 0,
 			    quoted ? SPECIAL_CHARACTERS : "");
 		} else if (s->kind == SEGMENT_TEXT) {
@@ -133,32 +133,32 @@ flatten(struct trial *trial, const struct state *state, const struct word *word,
 			/* Braces come first, so $x{a,b} reads $xa and $xb. */
 			known = s->kind == SEGMENT_VARIABLE &&
 			    (!word->has_braces || s->quoted || s->text[1] == '{') &&
-			    append_variable(trial, state, s, !quoted, &out) &&
+			    append_variable(eval, state, s, !quoted, &out) &&
 			    out.length < PATH_MAX_BYTES;
 		}
 	}
 	if (known)
-		return arena_take(&trial->arena, &out);
+		return arena_take(&eval->arena, &out);
 	buf_free(&out);
 	return NULL;
 }
 
 static void
-append_arg(struct trial *trial, struct args *args, struct arg arg)
+append_arg(struct eval *eval, struct args *args, struct arg arg)
 {
 	if (args->count == args->capacity) {
 		args->capacity = args->capacity * 2 + 8;
-		struct arg *items = ARENA_ARRAY(&trial->arena, struct arg, args->capacity);
+		struct arg *items = ARENA_ARRAY(&eval->arena, struct arg, args->capacity);
 		if (args->count > 0)
 			memcpy(items, args->items, args->count * sizeof(*items));
 		args->items = items;
 	}
 	args->items[args->count++] = arg;
-	trial->fuel--;
+	eval->budget--;
 }
 
 static void
-append_unknown(struct trial *trial, struct args *args, struct arg arg)
+append_unknown(struct eval *eval, struct args *args, struct arg arg)
 {
 	const struct word *word = arg.word;
 	const struct segment *s = word->segments;
@@ -169,8 +169,8 @@ append_unknown(struct trial *trial, struct args *args, struct arg arg)
 	arg.single = word_is_single(word);
 	if (!arg.single || word->has_tilde)
 		length = s == NULL ? strcspn(word->text, GLOB_CHARACTERS "{~") : 0;
-	arg.prefix = arena_copy(&trial->arena, word->text, length);
-	append_arg(trial, args, arg);
+	arg.prefix = arena_copy(&eval->arena, word->text, length);
+	append_arg(eval, args, arg);
 }
 
 /* ? and […] depend on the locale, so the agent is asked for *, and the answer is narrowed here. */
@@ -201,142 +201,142 @@ may_match(const char *pattern, const char *literal, const char *name)
 
 /* Appends the matches, less the `folder` that the agent put before each. False if it cannot. */
 static bool
-append_matches(struct trial *trial, struct args *args, struct arg arg, const json_t *matches,
+append_matches(struct eval *eval, struct args *args, struct arg arg, const json_t *matches,
     const char *folder, const char *pattern)
 {
 	const char *literal = arg.text;
 	size_t i, before = args->count;
 	json_t *pair;
 
-	if (trial->matches == NULL)
-		trial->matches = xcheck(json_object());
+	if (eval->matches == NULL)
+		eval->matches = xcheck(json_object());
 	arg.matched = true;
 	json_array_foreach(matches, i, pair) {
 		const char *match = json_string_value(json_array_get(pair, 0));
 
 		if (!text_starts_with(match, folder) || json_array_size(pair) != 2 ||
-		    (trial->fuel -= 8) < 0)
+		    (eval->budget -= 8) < 0)
 			return false;
-		json_object_set(trial->matches, match, json_array_get(pair, 1));
+		json_object_set(eval->matches, match, json_array_get(pair, 1));
 		arg.text = match + strlen(folder);
 		if (!may_match(pattern, literal, arg.text))
 			continue;
 		/* A file that is named like an option acts as one. */
 		if (arg.text[0] == '-')
 			return false;
-		append_arg(trial, args, arg);
+		append_arg(eval, args, arg);
 	}
 	if (args->count == before)
-		append_arg(trial, args,
+		append_arg(eval, args,
 		    (struct arg){
 			.text = literal, .word = arg.word, .index = arg.index, .single = true });
 	return true;
 }
 
 static bool
-append_glob(struct trial *trial, const struct place *place, struct args *args, struct arg arg,
+append_glob(struct eval *eval, const struct workdir *dir, struct args *args, struct arg arg,
     const char *pattern)
 {
 	const char *folder = "";
 	struct buf key = { 0 };
 
-	if (!trial->looks_at_paths)
+	if (!eval->looks_at_paths)
 		return false;
-	if (pattern[0] != '/' && (folder = place_use(trial, place)) == NULL)
+	if (pattern[0] != '/' && (folder = paths_use_dir(eval, dir)) == NULL)
 		return false;
 	if (pattern[0] != '/' && !text_ends_with(folder, "/"))
-		folder = arena_printf(&trial->arena, "%s/", folder);
+		folder = arena_printf(&eval->arena, "%s/", folder);
 	if (strlen(folder) + strlen(pattern) >= PATH_MAX_BYTES ||
-	    (trial->fuel -= (long)strlen(folder) / 4) < 0)
+	    (eval->budget -= (long)strlen(folder) / 4) < 0)
 		return false;
 
 	json_t *matches = json_false();
-	if (trial->question.facts_checked && trial->question.root != NULL && folder[0] != '~' &&
+	if (eval->question.facts_checked && eval->question.root != NULL && folder[0] != '~' &&
 	    !text_starts_with(pattern, "\\~")) {
 		append_escaped(&key, folder, strlen(folder), GLOB3_CHARACTERS);
 		append_widened(&key, pattern);
-		json_t *known = json_object_get(trial_fact(trial, FACT_GLOBS), buf_text(&key));
+		json_t *known = json_object_get(eval_fact(eval, FACT_GLOBS), buf_text(&key));
 		matches = known != NULL ? known : matches;
-		trial_rely(trial, FACT_GLOBS, buf_text(&key), json_incref(matches));
+		eval_rely_on(eval, FACT_GLOBS, buf_text(&key), json_incref(matches));
 		buf_free(&key);
-	} else if (trial->question.facts_checked && trial->question.home != NULL) {
+	} else if (eval->question.facts_checked && eval->question.home != NULL) {
 		return false;
 	}
 	if (json_is_array(matches))
-		return append_matches(trial, args, arg, matches, folder, pattern);
+		return append_matches(eval, args, arg, matches, folder, pattern);
 	if (!json_is_false(matches))
 		return false;
 	arg.glob = pattern;
-	append_arg(trial, args, arg);
+	append_arg(eval, args, arg);
 	return true;
 }
 
 void
-expand_existing(struct trial *trial, const struct place *place, const char *folder,
-    const char *glob, struct args *args)
+expand_existing(struct eval *eval, const struct workdir *dir, const char *folder, const char *glob,
+    struct args *args)
 {
 	struct buf text = { 0 };
 	size_t before = args->count;
 
 	append_escaped(&text, folder, strlen(folder), GLOB3_CHARACTERS);
 	buf_printf(&text, "/%s", glob);
-	const char *pattern = arena_take(&trial->arena, &text);
-	if (!append_glob(trial, place, args, (struct arg){ .text = pattern }, pattern) ||
+	const char *pattern = arena_take(&eval->arena, &text);
+	if (!append_glob(eval, dir, args, (struct arg){ .text = pattern }, pattern) ||
 	    (args->count > before && !args->items[before].matched))
 		args->count = before;
 }
 
 static bool
-append_pattern(struct trial *trial, const struct state *state, struct args *args, struct arg arg,
-    const char *pattern)
+append_pattern(struct eval *eval, const struct shell_state *state, struct args *args,
+    struct arg arg, const char *pattern)
 {
 	/* A tilde that braces moved to the front would be expanded. */
-	if (pattern[0] == '~' || (trial->fuel -= (long)strlen(pattern) / 4 + 4) < 0)
+	if (pattern[0] == '~' || (eval->budget -= (long)strlen(pattern) / 4 + 4) < 0)
 		return false;
-	arg.text = unescaped(trial, pattern);
+	arg.text = unescaped(eval, pattern);
 	if (is_glob(pattern))
-		return state->place_count == 1 &&
-		    append_glob(trial, &state->places[0], args, arg, pattern);
-	append_arg(trial, args, arg);
+		return state->dir_count == 1 &&
+		    append_glob(eval, &state->dirs[0], args, arg, pattern);
+	append_arg(eval, args, arg);
 	return true;
 }
 
 static bool
-append_known(struct trial *trial, const struct state *state, struct args *args, struct arg arg)
+append_known(struct eval *eval, const struct shell_state *state, struct args *args, struct arg arg)
 {
-	const char *pattern = trial->fuel >= 0 ? flatten(trial, state, arg.word, false) : NULL;
+	const char *pattern = eval->budget >= 0 ? flatten(eval, state, arg.word, false) : NULL;
 	struct brace_words words;
 
 	if (pattern == NULL)
 		return false;
 	if (!arg.word->has_braces)
-		return append_pattern(trial, state, args, arg, pattern);
+		return append_pattern(eval, state, args, arg, pattern);
 	words.count = 0;
-	bool known = braces_expand(&trial->arena, pattern, &arg.word->span, &words);
-	trial->fuel -= (long)((words.count + 1) * (strlen(pattern) + 8));
+	bool known = braces_expand(&eval->arena, pattern, &arg.word->span, &words);
+	eval->budget -= (long)((words.count + 1) * (strlen(pattern) + 8));
 	for (size_t i = 0; known && i < words.count; i++)
-		known = append_pattern(trial, state, args, arg, words.items[i]);
+		known = append_pattern(eval, state, args, arg, words.items[i]);
 	return known;
 }
 
 void
-expand_word(struct trial *trial, const struct state *state, const struct word *word, size_t index,
-    struct args *args)
+expand_word(struct eval *eval, const struct shell_state *state, const struct word *word,
+    size_t index, struct args *args)
 {
 	struct arg arg = { .word = word, .index = index, .single = true };
 	size_t before = args->count;
 
 	if (word->literal && !word->has_tilde) {
 		arg.text = word->text;
-		append_arg(trial, args, arg);
-	} else if (!append_known(trial, state, args, arg)) {
+		append_arg(eval, args, arg);
+	} else if (!append_known(eval, state, args, arg)) {
 		args->count = before;
-		append_unknown(trial, args, arg);
+		append_unknown(eval, args, arg);
 	}
 }
 
 static bool
-is_number(const struct state *state, const struct word *word)
+is_number(const struct shell_state *state, const struct word *word)
 {
 	const struct segment *only = NULL;
 
@@ -349,21 +349,21 @@ is_number(const struct state *state, const struct word *word)
 		return is_integer(word->text);
 
 	const struct variable *variable =
-	    only->kind == SEGMENT_VARIABLE ? state_find(state, only->name) : NULL;
+	    only->kind == SEGMENT_VARIABLE ? shell_state_find(state, only->name) : NULL;
 	return only->kind == SEGMENT_NUMBER || (variable != NULL && variable->numeric);
 }
 
 struct variable
 expand_value(
-    struct trial *trial, const struct state *state, const char *name, const struct word *word)
+    struct eval *eval, const struct shell_state *state, const char *name, const struct word *word)
 {
 	struct variable variable = { .name = name, .numeric = is_number(state, word) };
 	const char *pattern =
-	    strstr(word->text, ":~") == NULL ? flatten(trial, state, word, true) : NULL;
+	    strstr(word->text, ":~") == NULL ? flatten(eval, state, word, true) : NULL;
 
 	if (pattern != NULL) {
 		variable.is_glob = is_glob(pattern);
-		variable.value = variable.is_glob ? pattern : unescaped(trial, pattern);
+		variable.value = variable.is_glob ? pattern : unescaped(eval, pattern);
 	}
 	return variable;
 }

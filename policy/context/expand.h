@@ -21,22 +21,22 @@ struct args {
 
 /* Whether it is a glob that no agent will expand, so that its matches can only be guessed. */
 static inline bool
-arg_is_guess(const struct trial *trial, const struct arg *arg)
+arg_is_guess(const struct eval *eval, const struct arg *arg)
 {
-	return arg->glob != NULL && !trial->question.facts_checked;
+	return arg->glob != NULL && !eval->question.facts_checked;
 }
 
-/* Appends what the word becomes at the state's first place. */
-void expand_word(struct trial *trial, const struct state *state, const struct word *word,
+/* Appends what the word becomes in the state's first working directory. */
+void expand_word(struct eval *eval, const struct shell_state *state, const struct word *word,
     size_t index, struct args *args);
 
 /* Appends the files in `folder` that the agent has found for the glob, and no guess. */
-void expand_existing(struct trial *trial, const struct place *place, const char *folder,
+void expand_existing(struct eval *eval, const struct workdir *dir, const char *folder,
     const char *glob, struct args *args);
 
 /* What name=word leaves in the variable. */
 struct variable expand_value(
-    struct trial *trial, const struct state *state, const char *name, const struct word *word);
+    struct eval *eval, const struct shell_state *state, const char *name, const struct word *word);
 
 /* Whether it gives exactly one word, whatever its expansions hold. */
 bool word_is_single(const struct word *word);

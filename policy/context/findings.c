@@ -3,39 +3,39 @@
 #include <string.h>
 
 void
-claim_raise(struct claim *claim, const char *why)
+findings_ask(struct findings *findings, const char *why)
 {
-	if (claim->raise == NULL)
-		claim->raise = why;
-	claim->beyond_prefix = true;
+	if (findings->ask_reason == NULL)
+		findings->ask_reason = why;
+	findings->no_prefix_grant = true;
 }
 
 void
-claim_caution(const struct trial *trial, struct claim *claim, const char *why)
+findings_ask_if_strict(const struct eval *eval, struct findings *findings, const char *why)
 {
-	if (trial_fallback(trial) != VERDICT_ALLOW)
-		claim_raise(claim, why);
-	claim->beyond_prefix = true;
+	if (eval_fallback(eval) != VERDICT_ALLOW)
+		findings_ask(findings, why);
+	findings->no_prefix_grant = true;
 }
 
 void
-claim_doing(struct claim *claim, const char *what)
+findings_side_effect(struct findings *findings, const char *what)
 {
-	if (claim->doing == NULL)
-		claim->doing = what;
+	if (findings->side_effect == NULL)
+		findings->side_effect = what;
 }
 
 struct path *
-claim_add_path(
-    struct trial *trial, struct claim *claim, const struct place *place, const char *text)
+findings_add_path(
+    struct eval *eval, struct findings *findings, const struct workdir *dir, const char *text)
 {
-	if (!trial->looks_at_paths ||
-	    (place != NULL && (*text == '\0' || path_is_harmless_device(text))))
+	if (!eval->looks_at_paths ||
+	    (dir != NULL && (*text == '\0' || paths_is_harmless_device(text))))
 		return NULL;
 
-	struct path *path = paths_resolve(trial, place, text);
-	path->next = claim->paths;
-	claim->paths = path;
+	struct path *path = paths_resolve(eval, dir, text);
+	path->next = findings->paths;
+	findings->paths = path;
 	return path;
 }
 
@@ -53,53 +53,53 @@ could_match_hidden(const char *glob)
 	return false;
 }
 
-/* `text` is the argument's, or the end of it. */
 void
-claim_add_arg(struct trial *trial, struct claim *claim, const struct place *place,
+findings_add_arg(struct eval *eval, struct findings *findings, const struct workdir *dir,
     const struct arg *arg, const char *text)
 {
-	bool guessed = arg_is_guess(trial, arg);
+	bool guessed = arg_is_guess(eval, arg);
 
 	if (word_is_pipe(arg->word))
 		return;
 	if (text == NULL || (guessed && could_match_hidden(text))) {
-		claim_add_path(trial, claim, NULL, text != NULL ? text : arg->word->text);
+		findings_add_path(eval, findings, NULL, text != NULL ? text : arg->word->text);
 		return;
 	}
 
-	struct path *path = claim_add_path(trial, claim, place, text);
+	struct path *path = findings_add_path(eval, findings, dir, text);
 	if (path != NULL)
 		path->guessed = guessed;
 }
 
 void
-claim_add_place(struct trial *trial, struct claim *claim, const struct place *place)
+findings_add_workdir(struct eval *eval, struct findings *findings, const struct workdir *dir)
 {
-	struct path *path = claim_add_path(trial, claim, place, ".");
+	struct path *path = findings_add_path(eval, findings, dir, ".");
 
 	if (path != NULL)
 		path->implied = true;
 }
 
 void
-claim_add_listing(
-    struct trial *trial, struct claim *claim, const struct state *state, const struct word *word)
+findings_add_listing(struct eval *eval, struct findings *findings, const struct shell_state *state,
+    const struct word *word)
 {
 	struct args args = { 0 };
 
 	if (!word->has_glob || strchr(word->text, '/') == NULL)
 		return;
-	expand_word(trial, state, word, 0, &args);
+	expand_word(eval, state, word, 0, &args);
 	for (size_t i = 0; i < args.count; i++)
-		claim_add_arg(trial, claim, &claim->place, &args.items[i], args.items[i].text);
+		findings_add_arg(
+		    eval, findings, &findings->dir, &args.items[i], args.items[i].text);
 }
 
 void
-claim_mention(struct trial *trial, struct claim *claim, size_t index)
+findings_add_mention(struct eval *eval, struct findings *findings, size_t index)
 {
-	if (strpbrk(claim->words[index]->text, " \t\n") == NULL)
+	if (strpbrk(findings->words[index]->text, " \t\n") == NULL)
 		return;
-	if (claim->mentions == NULL)
-		claim->mentions = ARENA_ARRAY(&trial->arena, bool, claim->count);
-	claim->mentions[index] = true;
+	if (findings->mentions == NULL)
+		findings->mentions = ARENA_ARRAY(&eval->arena, bool, findings->count);
+	findings->mentions[index] = true;
 }

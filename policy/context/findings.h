@@ -1,25 +1,25 @@
-/* One part on its way to a verdict: all that was found out about it. */
+/* What was found out about one simple command, for the rules to be matched against. */
 #ifndef POLICY_CONTEXT_FINDINGS_H
 #define POLICY_CONTEXT_FINDINGS_H
 
 #include "policy/context/expand.h"
 
-/* The texts of here-documents and here-strings, latest first. */
-struct fed_text {
-	const struct fed_text *earlier;
+/* A list of the texts of here-documents and here-strings, latest first. */
+struct here_text {
+	const struct here_text *earlier;
 	const char *text;
 };
 
-/* What surrounds a part and changes what it does, from the innermost outwards. */
-struct setting {
-	const struct setting *outer;
-	const struct command *command;        /* its assignments and redirections apply */
-	struct span lead;                     /* a pipeline up to here, or variables, as text */
-	const struct fed_text *fed, *fed_end; /* the texts in that pipeline */
-	bool unknown;
+/* What encloses a command and changes what it does, innermost first. Grant keys include it. */
+struct enclosing {
+	const struct enclosing *outer;
+	const struct command *command; /* its assignments and redirections apply */
+	struct span prefix;            /* as text: the pipeline up to here, or variables */
+	const struct here_text *here_texts, *here_texts_end; /* those in that pipeline */
+	bool unknown; /* some of it is not known until the line runs */
 };
 
-struct claim {
+struct findings {
 	struct span span;
 	struct word **words;
 	size_t count;
@@ -27,37 +27,39 @@ struct claim {
 	bool *mentions;      /* NULL, or for each word whether it is only searched for or shown */
 	const char *targets; /* the files that it is redirected to, each after a space; or NULL */
 	struct path *paths;
-	struct place place;
-	const struct setting *setting;
+	struct workdir dir;
+	const struct enclosing *enclosing;
 
-	bool neutral;       /* it needs no rule */
-	bool reads_only;    /* the program is known to */
-	const char *doing;  /* what it does besides reading, if that is known */
-	const char *raise;  /* why it must at least ask */
-	bool beyond_prefix; /* it asks for a reason that its first words do not show */
-	bool unpredictable; /* the same text may do something else the next time */
+	bool neutral;            /* it needs no rule, as cd does */
+	bool reads_only;         /* the program is known only to read */
+	const char *side_effect; /* what it does besides reading, if that is known */
+	const char *ask_reason;  /* why it must at least ask */
+	bool no_prefix_grant;    /* it asks for a reason that its first words do not show */
+	bool unpredictable;      /* the same text may do something else the next time */
 };
 
-/* The part asks at least, whatever rule allows it. */
-void claim_raise(struct claim *claim, const char *why);
+/* Makes the verdict at least confirm, whatever rule allows it. Only the first reason is kept. */
+void findings_ask(struct findings *findings, const char *why);
 
-/* The same, unless the policy allows whatever no rule mentions. */
-void claim_caution(const struct trial *trial, struct claim *claim, const char *why);
+/* The same, unless the fallback is allow, under which a plain command could do as much. */
+void findings_ask_if_strict(const struct eval *eval, struct findings *findings, const char *why);
 
-/* The part does more than read. Only the first reason is kept. */
-void claim_doing(struct claim *claim, const char *what);
+/* Notes that the command does more than read. Only the first description is kept. */
+void findings_side_effect(struct findings *findings, const char *what);
 
-/* These do nothing unless a rule looks at paths. With `place` NULL it cannot be resolved. */
-struct path *claim_add_path(struct trial *trial, struct claim *claim, const struct place *place,
-    const char *text) __attribute__((nonnull(1, 2, 4)));
-void claim_add_arg(struct trial *trial, struct claim *claim, const struct place *place,
+/* These add a path, if any rule looks at paths. With `dir` NULL it cannot be resolved. */
+struct path *findings_add_path(struct eval *eval, struct findings *findings,
+    const struct workdir *dir, const char *text) __attribute__((nonnull(1, 2, 4)));
+/* `text` is the argument's, or the end of it; NULL if it is unknown. */
+void findings_add_arg(struct eval *eval, struct findings *findings, const struct workdir *dir,
     const struct arg *arg, const char *text);
-void claim_add_place(struct trial *trial, struct claim *claim, const struct place *place);
+void findings_add_workdir(struct eval *eval, struct findings *findings, const struct workdir *dir);
 
 /* A glob that may reach far lists a folder, even where its matches are only used as text. */
-void claim_add_listing(
-    struct trial *trial, struct claim *claim, const struct state *state, const struct word *word);
+void findings_add_listing(struct eval *eval, struct findings *findings,
+    const struct shell_state *state, const struct word *word);
 
-void claim_mention(struct trial *trial, struct claim *claim, size_t index);
+/* The word is only searched for or shown, so rules must not take its text for a command. */
+void findings_add_mention(struct eval *eval, struct findings *findings, size_t index);
 
 #endif

@@ -6,75 +6,74 @@
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
 
-struct place
-place_of_call(struct trial *trial)
+struct workdir
+paths_start_dir(struct eval *eval)
 {
-	const struct policy_question *question = &trial->question;
+	const struct policy_question *question = &eval->question;
 
 	if (question->root == NULL)
-		return (struct place){ .path = "." };
+		return (struct workdir){ .path = "." };
 	if (question->tool == NULL || tool_param(question->tool, PARAM_TERMINAL) == NULL)
-		return (struct place){ .path = question->root };
+		return (struct workdir){ .path = question->root };
 
-	const char *cwd = trial_fact(trial, FACT_CWD) != NULL
+	const char *cwd = eval_fact(eval, FACT_CWD) != NULL
 	    ? json_get_text(question->facts, FACT_CWD)
 	    : question->root;
-	return (
-	    struct place){ .path = text_starts_with(cwd, "/") ? cwd : NULL, .from_terminal = true };
+	return (struct workdir){ .path = text_starts_with(cwd, "/") ? cwd : NULL,
+		.from_terminal = true };
 }
 
 const char *
-place_use(struct trial *trial, const struct place *place)
+paths_use_dir(struct eval *eval, const struct workdir *dir)
 {
-	if (place->from_terminal && json_object_get(trial->facts, FACT_CWD) == NULL) {
-		json_t *known = trial_fact(trial, FACT_CWD);
-		trial_rely(trial, FACT_CWD, NULL,
-		    known != NULL ? json_incref(known) : json_text(trial->question.root));
+	if (dir->from_terminal && json_object_get(eval->facts, FACT_CWD) == NULL) {
+		json_t *known = eval_fact(eval, FACT_CWD);
+		eval_rely_on(eval, FACT_CWD, NULL,
+		    known != NULL ? json_incref(known) : json_text(eval->question.root));
 	}
-	return place->path;
+	return dir->path;
 }
 
 static bool
-is_unknown_home(const struct trial *trial, const char *text)
+is_unknown_home(const struct eval *eval, const char *text)
 {
-	return trial->question.home == NULL && text[0] == '~' &&
-	    (text[1] == '/' || text[1] == '\0');
+	return eval->question.home == NULL && text[0] == '~' && (text[1] == '/' || text[1] == '\0');
 }
 
-struct place
-place_join(struct trial *trial, const struct place *place, const char *text)
+struct workdir
+paths_join(struct eval *eval, const struct workdir *dir, const char *text)
 {
-	if (text[0] == '/' || is_unknown_home(trial, text))
-		return (struct place){ .path = strlen(text) < PATH_MAX_BYTES ? text : NULL };
-	if (place->path == NULL || strcmp(text, ".") == 0)
-		return *place;
+	if (text[0] == '/' || is_unknown_home(eval, text))
+		return (struct workdir){ .path = strlen(text) < PATH_MAX_BYTES ? text : NULL };
+	if (dir->path == NULL || strcmp(text, ".") == 0)
+		return *dir;
 
-	size_t folder = strlen(place->path), rest = strlen(text);
-	folder -= place->path[folder - 1] == '/';
-	trial->fuel -= (long)folder / 8;
-	if (folder + rest + 1 >= PATH_MAX_BYTES || trial->fuel < 0)
-		return (struct place){ 0 };
+	size_t folder = strlen(dir->path), rest = strlen(text);
+	folder -= dir->path[folder - 1] == '/';
+	eval->budget -= (long)folder / 8;
+	if (folder + rest + 1 >= PATH_MAX_BYTES || eval->budget < 0)
+		return (struct workdir){ 0 };
 
-	char *joined = arena_alloc(&trial->arena, folder + rest + 2);
-	stpcpy(stpcpy(stpncpy(joined, place->path, folder), "/"), text);
-	return (struct place){ .path = joined, .from_terminal = place->from_terminal };
+	char *joined = arena_alloc(&eval->arena, folder + rest + 2);
+	stpcpy(stpcpy(stpncpy(joined, dir->path, folder), "/"), text);
+	return (struct workdir){ .path = joined, .from_terminal = dir->from_terminal };
 }
 
 static const char *
-tidy(struct trial *trial, const char *text)
+normalize(struct eval *eval, const char *text)
 {
-	bool in_home = is_unknown_home(trial, text), rooted = in_home || text[0] == '/';
-	char *out = arena_alloc(&trial->arena, strlen(text) + 3);
+	bool in_home = is_unknown_home(eval, text), rooted = in_home || text[0] == '/';
+	char *out = arena_alloc(&eval->arena, strlen(text) + 3);
 	size_t length = 0;
 
 	if (in_home)
 		out[length++] = *text++;
-	/* Each component goes in with a slash before it. What lies below `floor` stays. */
-	for (size_t floor = length, size; *text != '\0'; text += size + (text[size] == '/')) {
+	/* Each component goes in with a slash before it. What lies below `fixed` stays. */
+	for (size_t fixed = length, size; *text != '\0'; text += size + (text[size] == '/')) {
 		size = strcspn(text, "/");
 		bool up = size == 2 && text[0] == '.' && text[1] == '.';
 
-		if (up && length > floor) {
+		if (up && length > fixed) {
 			while (out[--length] != '/')
 				;
 		} else if (size > 0 && !(size == 1 && text[0] == '.') &&
@@ -82,7 +81,7 @@ tidy(struct trial *trial, const char *text)
 			out[length++] = '/';
 			memcpy(out + length, text, size);
 			length += size;
-			floor = up ? length : floor;
+			fixed = up ? length : fixed;
 		}
 	}
 	out[length] = '\0';
@@ -91,50 +90,50 @@ tidy(struct trial *trial, const char *text)
 	return rooted ? out : out + 1;
 }
 
-struct place
-place_tidy(struct trial *trial, struct place place)
+struct workdir
+paths_normalize(struct eval *eval, struct workdir dir)
 {
-	if (place.path != NULL)
-		place.path = tidy(trial, place.path);
-	return place;
+	if (dir.path != NULL)
+		dir.path = normalize(eval, dir.path);
+	return dir;
 }
 
-/* `tidied` is the answer where there are no links. */
+/* `normalized` is the answer where there are no links. */
 static const char *
-follow(struct trial *trial, const struct place *place, const char *tidied)
+follow(struct eval *eval, const struct workdir *dir, const char *normalized)
 {
-	if (!trial->looks_at_paths || trial->question.root == NULL || place->path[0] != '/')
-		return tidied;
+	if (!eval->looks_at_paths || eval->question.root == NULL || dir->path[0] != '/')
+		return normalized;
 
-	json_t *leads = json_object_get(trial->matches, place->path);
-	if (leads == NULL) {
-		leads = json_object_get(trial_fact(trial, FACT_PATHS), place->path);
-		trial_rely(trial, FACT_PATHS, place->path,
-		    leads != NULL ? json_incref(leads) : json_text(tidied));
+	json_t *target = json_object_get(eval->matches, dir->path);
+	if (target == NULL) {
+		target = json_object_get(eval_fact(eval, FACT_PATHS), dir->path);
+		eval_rely_on(eval, FACT_PATHS, dir->path,
+		    target != NULL ? json_incref(target) : json_text(normalized));
 	}
-	if (leads == NULL)
-		return tidied;
-	return text_starts_with(json_string_value(leads), "/") ? json_string_value(leads) : NULL;
+	if (target == NULL)
+		return normalized;
+	return text_starts_with(json_string_value(target), "/") ? json_string_value(target) : NULL;
 }
 
-struct place
-place_follow(struct trial *trial, struct place place)
+struct workdir
+paths_follow(struct eval *eval, struct workdir dir)
 {
-	if (place.path != NULL && trial->looks_at_paths)
-		place_use(trial, &place);
-	if (place.path != NULL)
-		place.path = follow(trial, &place, tidy(trial, place.path));
-	return place;
+	if (dir.path != NULL && eval->looks_at_paths)
+		paths_use_dir(eval, &dir);
+	if (dir.path != NULL)
+		dir.path = follow(eval, &dir, normalize(eval, dir.path));
+	return dir;
 }
 
 const char *
-path_expand_home(struct trial *trial, const char *text)
+paths_expand_home(struct eval *eval, const char *text)
 {
-	if (text[0] != '~' || is_unknown_home(trial, text))
+	if (text[0] != '~' || is_unknown_home(eval, text))
 		return text;
 	if (text[1] != '/' && text[1] != '\0')
 		return NULL;
-	return arena_printf(&trial->arena, "%s%s", trial->question.home, text + 1);
+	return arena_printf(&eval->arena, "%s%s", eval->question.home, text + 1);
 }
 
 /* What follows `folder` in `path`, which is "" or starts with a slash; NULL if it is not below. */
@@ -151,63 +150,63 @@ below(const char *folder, const char *path)
 	return path + length;
 }
 
-/* A tidy path relative to the workspace, or NULL if it lies outside. */
+/* A normalized path relative to the workspace, or NULL if it lies outside. */
 static const char *
-inside(const struct trial *trial, const char *path)
+inside(const struct eval *eval, const char *path)
 {
 	if (path[0] != '/')
-		return below("..", path) != NULL || is_unknown_home(trial, path) ? NULL : path;
+		return below("..", path) != NULL || is_unknown_home(eval, path) ? NULL : path;
 
-	const char *rest = below(trial->question.root, path);
+	const char *rest = below(eval->question.root, path);
 	if (rest == NULL)
 		return NULL;
 	return rest[0] == '\0' || rest[1] == '\0' ? "." : rest + 1;
 }
 
 struct path *
-paths_resolve(struct trial *trial, const struct place *place, const char *text)
+paths_resolve(struct eval *eval, const struct workdir *dir, const char *text)
 {
-	struct path *path = ARENA_NEW(&trial->arena, struct path);
+	struct path *path = ARENA_NEW(&eval->arena, struct path);
 
 	*path = (struct path){ .name = text, .outside = true };
-	if (place == NULL)
+	if (dir == NULL)
 		return path;
 
-	struct place joined = place_join(trial, place, text);
-	if (place_use(trial, &joined) == NULL)
+	struct workdir joined = paths_join(eval, dir, text);
+	if (paths_use_dir(eval, &joined) == NULL)
 		return path;
 
-	const char *written = tidy(trial, joined.path);
-	path->real = follow(trial, &joined, written);
+	const char *written = normalize(eval, joined.path);
+	path->real = follow(eval, &joined, written);
 	if (path->real != NULL) {
-		const char *relative = inside(trial, path->real);
+		const char *relative = inside(eval, path->real);
 		path->outside = relative == NULL;
 		path->name = relative != NULL ? relative : path->real;
 	}
 	if (!text_equal(path->real, written))
-		path->written = inside(trial, written) != NULL ? inside(trial, written)
-		    : path->outside                            ? written
-							       : NULL;
+		path->written = inside(eval, written) != NULL ? inside(eval, written)
+		    : path->outside                           ? written
+							      : NULL;
 	return path;
 }
 
 bool
-path_is_harmless_device(const char *text)
+paths_is_harmless_device(const char *text)
 {
 	return text_starts_with(text, "/dev/") &&
 	    name_in("null zero random urandom stdin stdout stderr", text + strlen("/dev/"));
 }
 
 static bool
-found_in(struct trial *trial, const struct pattern *pattern, const char *text)
+found_in(struct eval *eval, const struct pattern *pattern, const char *text)
 {
-	return text != NULL && pattern_found(pattern, text, strlen(text), &trial->budget);
+	return text != NULL && pattern_found(pattern, text, strlen(text), &eval->regex_budget);
 }
 
 /* Tries `word` in place of each component of the glob that can stand for it. */
 static bool
 found_with_word(
-    struct trial *trial, const struct pattern *pattern, const char *glob, const char *word)
+    struct eval *eval, const struct pattern *pattern, const char *glob, const char *word)
 {
 	bool found = false;
 
@@ -219,7 +218,7 @@ found_with_word(
 		    fnmatch(component, word, FNM_PERIOD) == 0) {
 			char *sample =
 			    xasprintf("%.*s%s%s", (int)(at - glob), glob, word, at + length);
-			found = found_in(trial, pattern, sample);
+			found = found_in(eval, pattern, sample);
 			free(sample);
 		}
 		free(component);
@@ -230,7 +229,7 @@ found_with_word(
 
 /* Whether a glob could match a name that the regex spells out. */
 static bool
-could_match(struct trial *trial, const struct pattern *pattern, const char *glob)
+could_match(struct eval *eval, const struct pattern *pattern, const char *glob)
 {
 	struct buf word = { 0 };
 	bool found = false;
@@ -243,7 +242,7 @@ could_match(struct trial *trial, const struct pattern *pattern, const char *glob
 			buf_putc(&word, *at);
 			continue;
 		}
-		found = word.length > 0 && found_with_word(trial, pattern, glob, buf_text(&word));
+		found = word.length > 0 && found_with_word(eval, pattern, glob, buf_text(&word));
 		buf_truncate(&word, 0);
 		if (*at == '\0')
 			break;
@@ -253,17 +252,18 @@ could_match(struct trial *trial, const struct pattern *pattern, const char *glob
 }
 
 bool
-path_matches(struct trial *trial, const struct path *path, const struct pattern *pattern, bool wary)
+paths_match(
+    struct eval *eval, const struct path *path, const struct pattern *pattern, bool any_name)
 {
-	if (path->real == NULL && !wary)
+	if (path->real == NULL && !any_name)
 		return false;
-	if (found_in(trial, pattern, path->name) ||
-	    (wary && found_in(trial, pattern, path->written)))
+	if (found_in(eval, pattern, path->name) ||
+	    (any_name && found_in(eval, pattern, path->written)))
 		return true;
-	if (wary && path->guessed && could_match(trial, pattern, path->name))
+	if (any_name && path->guessed && could_match(eval, pattern, path->name))
 		return true;
 
-	const char *rest = path->real != NULL ? below(trial->question.home, path->real) : NULL;
+	const char *rest = path->real != NULL ? below(eval->question.home, path->real) : NULL;
 	return rest != NULL && strchr(pattern_text(pattern), '~') != NULL &&
-	    found_in(trial, pattern, arena_printf(&trial->arena, "~%s", rest));
+	    found_in(eval, pattern, arena_printf(&eval->arena, "~%s", rest));
 }

@@ -10,7 +10,7 @@
 #define PATH_MAX_BYTES 4096
 
 /* A working directory, as the shell spells it. */
-struct place {
+struct workdir {
 	const char *path;   /* NULL if it cannot be told */
 	bool from_terminal; /* using it relies on the terminal's working directory */
 };
@@ -25,31 +25,34 @@ struct path {
 	bool guessed; /* a glob that nobody will expand */
 };
 
-/* Where the call starts. */
-struct place place_of_call(struct trial *trial);
+/* The working directory in which the call starts. */
+struct workdir paths_start_dir(struct eval *eval);
 
-/* The path of the place, which the verdict now rests on. */
-const char *place_use(struct trial *trial, const struct place *place);
+/* The directory's path. The verdict now rests on it. */
+const char *paths_use_dir(struct eval *eval, const struct workdir *dir);
 
-/* The place that `text` names from there, with . and .. still in it. */
-struct place place_join(struct trial *trial, const struct place *place, const char *text);
+/* The directory that `text` names from `dir`, with . and .. still in it. */
+struct workdir paths_join(struct eval *eval, const struct workdir *dir, const char *text);
 
-/* The same place with . and .. removed as text, and with its links followed. */
-struct place place_tidy(struct trial *trial, struct place place);
-struct place place_follow(struct trial *trial, struct place place);
+/* The first removes . and .. as text; the second follows links. */
+struct workdir paths_normalize(struct eval *eval, struct workdir dir);
+struct workdir paths_follow(struct eval *eval, struct workdir dir);
 
 /* Replaces a leading ~ as a tool does. NULL for ~user. */
-const char *path_expand_home(struct trial *trial, const char *text);
+const char *paths_expand_home(struct eval *eval, const char *text);
 
-/* With `place` NULL, a path that cannot be resolved and of which `text` is all that is known. */
+/* With `dir` NULL, a path that cannot be resolved and of which `text` is all that is known. */
 struct path *paths_resolve(
-    struct trial *trial, const struct place *place, const char *text) NEVER_NULL;
+    struct eval *eval, const struct workdir *dir, const char *text) NEVER_NULL;
 
 /* /dev/null and the like, which belong to no folder. */
-bool path_is_harmless_device(const char *text);
+bool paths_is_harmless_device(const char *text);
 
-/* Whether a rule's regex is found in it. A `wary` search also tries what else it may be called. */
-bool path_matches(
-    struct trial *trial, const struct path *path, const struct pattern *pattern, bool wary);
+/*
+ * Whether a rule's regex is found in it. For deny and confirm rules, `any_name` also tries the
+ * name before links were followed, and what an unexpanded glob could match.
+ */
+bool paths_match(
+    struct eval *eval, const struct path *path, const struct pattern *pattern, bool any_name);
 
 #endif

@@ -5,40 +5,40 @@
 #include "lib/text.h"
 
 static bool
-add_place(struct state *state, const struct place *place)
+add_dir(struct shell_state *state, const struct workdir *dir)
 {
-	if (state->places[0].path == NULL)
+	if (state->dirs[0].path == NULL)
 		return false;
-	for (size_t i = 0; i < state->place_count; i++) {
-		if (text_equal(state->places[i].path, place->path)) {
-			state->places[i].from_terminal |= place->from_terminal;
+	for (size_t i = 0; i < state->dir_count; i++) {
+		if (text_equal(state->dirs[i].path, dir->path)) {
+			state->dirs[i].from_terminal |= dir->from_terminal;
 			return false;
 		}
 	}
-	if (place->path == NULL || state->place_count == STATE_MAX_PLACES)
-		state_move(state, (struct place){ .from_terminal = place->from_terminal });
+	if (dir->path == NULL || state->dir_count == SHELL_MAX_DIRS)
+		shell_state_chdir(state, (struct workdir){ .from_terminal = dir->from_terminal });
 	else
-		state->places[state->place_count++] = *place;
+		state->dirs[state->dir_count++] = *dir;
 	return true;
 }
 
 bool
-state_join(struct state *state, const struct state *other)
+shell_state_join(struct shell_state *state, const struct shell_state *other)
 {
 	bool changed = false;
 	size_t kept = 0;
 
-	if (other->place_count == 0)
+	if (other->dir_count == 0)
 		return false;
-	if (state->place_count == 0) {
+	if (state->dir_count == 0) {
 		*state = *other;
 		return true;
 	}
-	for (size_t i = 0; i < other->place_count; i++)
-		changed |= add_place(state, &other->places[i]);
+	for (size_t i = 0; i < other->dir_count; i++)
+		changed |= add_dir(state, &other->dirs[i]);
 	for (size_t i = 0; i < state->variable_count; i++) {
 		struct variable ours = state->variables[i];
-		const struct variable *theirs = state_find(other, ours.name);
+		const struct variable *theirs = shell_state_find(other, ours.name);
 
 		if (theirs != NULL && text_equal(ours.value, theirs->value) &&
 		    ours.is_glob == theirs->is_glob) {
@@ -56,21 +56,21 @@ state_join(struct state *state, const struct state *other)
 }
 
 void
-outcome_blur(struct outcome *outcome)
+outcome_merge(struct outcome *outcome)
 {
-	state_join(&outcome->ok, &outcome->failed);
+	shell_state_join(&outcome->ok, &outcome->failed);
 	outcome->failed = outcome->ok;
 }
 
 void
-state_move(struct state *state, struct place place)
+shell_state_chdir(struct shell_state *state, struct workdir dir)
 {
-	state->places[0] = place;
-	state->place_count = 1;
+	state->dirs[0] = dir;
+	state->dir_count = 1;
 }
 
 const struct variable *
-state_find(const struct state *state, const char *name)
+shell_state_find(const struct shell_state *state, const char *name)
 {
 	for (size_t i = 0; i < state->variable_count; i++)
 		if (strcmp(state->variables[i].name, name) == 0)
@@ -79,9 +79,9 @@ state_find(const struct state *state, const char *name)
 }
 
 void
-state_forget(struct state *state, const char *name)
+shell_state_forget(struct shell_state *state, const char *name)
 {
-	const struct variable *found = state_find(state, name);
+	const struct variable *found = shell_state_find(state, name);
 
 	if (found != NULL)
 		state->variables[found - state->variables] =
@@ -89,12 +89,12 @@ state_forget(struct state *state, const char *name)
 }
 
 void
-state_set(struct state *state, struct variable variable)
+shell_state_set(struct shell_state *state, struct variable variable)
 {
-	state_forget(state, variable.name);
+	shell_state_forget(state, variable.name);
 	if (variable.value == NULL && !variable.numeric)
 		return;
-	if (state->variable_count == STATE_MAX_VARIABLES)
+	if (state->variable_count == SHELL_MAX_VARIABLES)
 		state->variable_count--;
 	state->variables[state->variable_count++] = variable;
 }

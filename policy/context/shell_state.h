@@ -4,8 +4,8 @@
 
 #include "policy/context/paths.h"
 
-#define STATE_MAX_PLACES 8
-#define STATE_MAX_VARIABLES 8
+#define SHELL_MAX_DIRS 8
+#define SHELL_MAX_VARIABLES 8
 
 struct variable {
 	const char *name;
@@ -15,27 +15,27 @@ struct variable {
 };
 
 /* A zeroed state is one that nothing reaches. */
-struct state {
-	size_t place_count, variable_count;
-	struct place places[STATE_MAX_PLACES];
-	struct variable variables[STATE_MAX_VARIABLES];
+struct shell_state {
+	size_t dir_count, variable_count;
+	struct workdir dirs[SHELL_MAX_DIRS];
+	struct variable variables[SHELL_MAX_VARIABLES];
 };
 
 /* The states after a command. On the way in, `ok` is the one before it. */
 struct outcome {
-	struct state ok, failed;
+	struct shell_state ok, failed;
 };
 
 /* Keeps in `state` only what also holds in `other`. True if that changed it. */
-bool state_join(struct state *state, const struct state *other);
+bool shell_state_join(struct shell_state *state, const struct shell_state *other);
 
 /* Joins both states of the outcome, in both. */
-void outcome_blur(struct outcome *outcome);
+void outcome_merge(struct outcome *outcome);
 
-void state_move(struct state *state, struct place place);
+void shell_state_chdir(struct shell_state *state, struct workdir dir);
 
-const struct variable *state_find(const struct state *state, const char *name);
-void state_set(struct state *state, struct variable variable);
-void state_forget(struct state *state, const char *name);
+const struct variable *shell_state_find(const struct shell_state *state, const char *name);
+void shell_state_set(struct shell_state *state, struct variable variable);
+void shell_state_forget(struct shell_state *state, const char *name);
 
 #endif

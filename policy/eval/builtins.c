@@ -18,144 +18,146 @@ builtins_may_assign(const char *name)
 }
 
 static void
-expand_arguments(struct trial *trial, struct claim *claim, const struct state *state)
+expand_arguments(struct eval *eval, struct findings *findings, const struct shell_state *state)
 {
-	for (size_t i = 1; i < claim->count; i++)
-		expand_word(trial, state, claim->words[i], i, &claim->args);
+	for (size_t i = 1; i < findings->count; i++)
+		expand_word(eval, state, findings->words[i], i, &findings->args);
 }
 
 /* bash removes .. from the path as text, and follows links instead if that leads nowhere. */
 static void
-move_to(struct trial *trial, struct claim *claim, const struct arg *arg, bool physical,
-    struct state *state)
+move_to(struct eval *eval, struct findings *findings, const struct arg *arg, bool physical,
+    struct shell_state *state)
 {
-	struct place joined = place_join(trial, &claim->place, arg->text);
-	struct place logical = place_tidy(trial, joined);
+	struct workdir joined = paths_join(eval, &findings->dir, arg->text);
+	struct workdir logical = paths_normalize(eval, joined);
 
-	claim_add_arg(trial, claim, &claim->place, arg, arg->text);
+	findings_add_arg(eval, findings, &findings->dir, arg, arg->text);
 	if (!physical && strstr(arg->text, "..") == NULL) {
-		state_move(state, logical);
+		shell_state_chdir(state, logical);
 		return;
 	}
 
-	struct place followed = place_follow(trial, joined);
-	state_move(state, followed);
+	struct workdir followed = paths_follow(eval, joined);
+	shell_state_chdir(state, followed);
 	if (physical || logical.path == NULL)
 		return;
-	claim_add_path(trial, claim, &logical, ".");
+	findings_add_path(eval, findings, &logical, ".");
 	/* Where both lead to one folder, bash does not need its second try. */
-	if (text_equal(place_follow(trial, logical).path, followed.path)) {
-		state_move(state, logical);
+	if (text_equal(paths_follow(eval, logical).path, followed.path)) {
+		shell_state_chdir(state, logical);
 		return;
 	}
 
-	struct state other = *state;
-	state_move(&other, logical);
-	state_join(state, &other);
+	struct shell_state other = *state;
+	shell_state_chdir(&other, logical);
+	shell_state_join(state, &other);
 }
 
 static void
-judge_cd(struct trial *trial, struct claim *claim, const char *name, struct outcome *io)
+judge_cd(struct eval *eval, struct findings *findings, const char *name, struct outcome *io)
 {
 	bool physical = false, is_cd = strcmp(name, "cd") == 0;
 	size_t i = 0;
 
-	expand_arguments(trial, claim, &io->ok);
-	const struct arg *args = claim->args.items;
-	for (; i < claim->args.count && is_cd && name_in("-L -P --", args[i].text); i++) {
+	expand_arguments(eval, findings, &io->ok);
+	const struct arg *args = findings->args.items;
+	for (; i < findings->args.count && is_cd && name_in("-L -P --", args[i].text); i++) {
 		if (i > 0 && text_equal(args[i - 1].text, "--"))
 			break;
 		physical = args[i].text[1] == '-' ? physical : args[i].text[1] == 'P';
 	}
-	if (i + 1 == claim->args.count && args[i].text != NULL &&
+	if (i + 1 == findings->args.count && args[i].text != NULL &&
 	    !is_one_of(args[i].text[0], "-+") && strcmp(name, "popd") != 0) {
-		move_to(trial, claim, &args[i], physical, &io->ok);
+		move_to(eval, findings, &args[i], physical, &io->ok);
 		return;
 	}
 	/* popd returns to a folder that was judged when the shell left it. */
 	if (strcmp(name, "popd") != 0)
-		claim_add_path(trial, claim, NULL,
-		    claim->count > 1 ? claim->words[claim->count - 1]->text : "~");
-	state_move(&io->ok,
-	    (struct place){
-		.path = is_cd && claim->count == 1 ? path_expand_home(trial, "~") : NULL });
+		findings_add_path(eval, findings, NULL,
+		    findings->count > 1 ? findings->words[findings->count - 1]->text : "~");
+	shell_state_chdir(&io->ok,
+	    (struct workdir){
+		.path = is_cd && findings->count == 1 ? paths_expand_home(eval, "~") : NULL });
 }
 
 static bool
-word_is(const struct claim *claim, size_t index, const char *list)
+word_is(const struct findings *findings, size_t index, const char *list)
 {
-	return index < claim->count && claim->words[index]->literal &&
-	    name_in(list, claim->words[index]->text);
+	return index < findings->count && findings->words[index]->literal &&
+	    name_in(list, findings->words[index]->text);
 }
 
 /* In test and [, an unknown word could be -v, or the subscript that -v then evaluates. */
 static bool
-is_safe_operand(struct trial *trial, const struct claim *claim, const struct state *state, size_t i)
+is_safe_operand(
+    struct eval *eval, const struct findings *findings, const struct shell_state *state, size_t i)
 {
-	const struct word *word = claim->words[i];
+	const struct word *word = findings->words[i];
 	struct args args = { 0 };
 
 	if (!word_is_single(word)) {
-		if (expand_value(trial, state, "", word).numeric)
+		if (expand_value(eval, state, "", word).numeric)
 			return true;
-		expand_word(trial, state, word, i, &args);
+		expand_word(eval, state, word, i, &args);
 		if (args.count != 1 || args.items[0].text == NULL || args.items[0].matched ||
 		    args.items[0].text[0] == '-')
 			return false;
 	}
-	if (word_is(claim, i + 1, BINARY_TESTS))
-		return i == 1 || word_is(claim, i - 1, "! ( -a -o");
-	return word_is(claim, i - 1, UNARY_TESTS " " BINARY_TESTS) &&
-	    (i + 1 == claim->count || word_is(claim, i + 1, "] ) -a -o"));
+	if (word_is(findings, i + 1, BINARY_TESTS))
+		return i == 1 || word_is(findings, i - 1, "! ( -a -o");
+	return word_is(findings, i - 1, UNARY_TESTS " " BINARY_TESTS) &&
+	    (i + 1 == findings->count || word_is(findings, i + 1, "] ) -a -o"));
 }
 
 static void
-judge_test(struct trial *trial, struct claim *claim, bool is_keyword, const struct state *state)
+judge_test(
+    struct eval *eval, struct findings *findings, bool is_keyword, const struct shell_state *state)
 {
-	for (size_t i = 1; i < claim->count; i++) {
-		if (word_is(claim, i, "-v -R") && i + 1 < claim->count &&
-		    !word_is(claim, i + 1, "] ]]"))
-			claim_raise(claim, "a -v test evaluates a subscript as code");
-		if (!is_keyword && !claim->words[i]->literal &&
-		    !is_safe_operand(trial, claim, state, i))
-			claim_raise(claim,
+	for (size_t i = 1; i < findings->count; i++) {
+		if (word_is(findings, i, "-v -R") && i + 1 < findings->count &&
+		    !word_is(findings, i + 1, "] ]]"))
+			findings_ask(findings, "a -v test evaluates a subscript as code");
+		if (!is_keyword && !findings->words[i]->literal &&
+		    !is_safe_operand(eval, findings, state, i))
+			findings_ask(findings,
 			    "test can run code that it finds in an unknown word; quote it and give it an operator, or use [[ ]]");
-		if (!word_is(claim, i - 1, FILE_TESTS " " FILE_COMPARISONS) &&
-		    !word_is(claim, i + 1, FILE_COMPARISONS))
+		if (!word_is(findings, i - 1, FILE_TESTS " " FILE_COMPARISONS) &&
+		    !word_is(findings, i + 1, FILE_COMPARISONS))
 			continue;
 
 		struct args args = { 0 };
-		expand_word(trial, state, claim->words[i], i, &args);
+		expand_word(eval, state, findings->words[i], i, &args);
 		for (size_t k = 0; k < args.count; k++)
-			claim_add_arg(
-			    trial, claim, &claim->place, &args.items[k], args.items[k].text);
+			findings_add_arg(
+			    eval, findings, &findings->dir, &args.items[k], args.items[k].text);
 	}
 }
 
 static void
-read_into(struct trial *trial, struct claim *claim, const char *name, struct state *state)
+read_into(struct eval *eval, struct findings *findings, const char *name, struct shell_state *state)
 {
 	if (*name != '\0' && name[name_length(name)] == '\0') {
-		effects_assign(trial, state, claim, (struct variable){ .name = name });
+		variables_assign(eval, state, findings, (struct variable){ .name = name });
 		return;
 	}
-	claim_raise(
-	    claim, "read is given something other than a variable's name, which can hold code");
+	findings_ask(
+	    findings, "read is given something other than a variable's name, which can hold code");
 	state->variable_count = 0;
 }
 
 static void
-judge_read(struct trial *trial, struct claim *claim, struct state *state)
+judge_read(struct eval *eval, struct findings *findings, struct shell_state *state)
 {
 	bool in_options = true;
 
-	for (size_t i = 1; i < claim->count; i++) {
-		const struct word *word = claim->words[i];
+	for (size_t i = 1; i < findings->count; i++) {
+		const struct word *word = findings->words[i];
 		const char *text = word->literal ? word->text : "";
 
 		in_options &= text[0] == '-';
 		if (!in_options) {
-			read_into(trial, claim, text, state);
+			read_into(eval, findings, text, state);
 			continue;
 		}
 		in_options = strcmp(text, "--") != 0;
@@ -163,10 +165,10 @@ judge_read(struct trial *trial, struct claim *claim, struct state *state)
 		const char *letter = text + 1 + strspn(text + 1, "-rse");
 		if (*letter == '\0')
 			continue;
-		if (letter[1] == '\0' && i + 1 < claim->count)
-			word = claim->words[++i];
+		if (letter[1] == '\0' && i + 1 < findings->count)
+			word = findings->words[++i];
 		if (*letter == 'a' || !is_one_of(*letter, "dinNptu") || !word_is_single(word))
-			read_into(trial, claim,
+			read_into(eval, findings,
 			    *letter != 'a' || !word->literal ? ""
 				: letter[1] != '\0'          ? letter + 1
 							     : word->text,
@@ -175,24 +177,24 @@ judge_read(struct trial *trial, struct claim *claim, struct state *state)
 }
 
 bool
-builtins_judge(struct trial *trial, struct claim *claim, bool is_keyword, struct state *jumps,
-    struct outcome *io)
+builtins_judge(struct eval *eval, struct findings *findings, bool is_keyword,
+    struct shell_state *jumps, struct outcome *io)
 {
-	const char *name = claim->words[0]->text;
+	const char *name = findings->words[0]->text;
 
 	if (name_in("cd pushd popd", name)) {
-		judge_cd(trial, claim, name, io);
+		judge_cd(eval, findings, name, io);
 	} else if (name_in("test [", name) || (is_keyword && strcmp(name, "[[") == 0)) {
-		judge_test(trial, claim, is_keyword, &io->ok);
+		judge_test(eval, findings, is_keyword, &io->ok);
 	} else if (strcmp(name, "read") == 0) {
-		judge_read(trial, claim, &io->ok);
+		judge_read(eval, findings, &io->ok);
 		io->failed = io->ok;
 	} else if (name_in("break continue", name)) {
 		if (jumps != NULL)
-			state_join(jumps, &io->ok);
+			shell_state_join(jumps, &io->ok);
 	} else if (!is_keyword && !name_in("true false :", name)) {
 		return false;
 	}
-	claim->neutral = claim->reads_only = true;
+	findings->neutral = findings->reads_only = true;
 	return true;
 }

@@ -5,8 +5,8 @@
 #include "policy/context/findings.h"
 
 /* False unless it is one of them. break and continue join their state into `jumps`, if not NULL. */
-bool builtins_judge(struct trial *trial, struct claim *claim, bool is_keyword, struct state *jumps,
-    struct outcome *io);
+bool builtins_judge(struct eval *eval, struct findings *findings, bool is_keyword,
+    struct shell_state *jumps, struct outcome *io);
 
 /* Whether it is another built-in that can set variables. */
 bool builtins_may_assign(const char *name);

@@ -9,15 +9,15 @@
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
 
-#define IDENTITY_FUEL ((long)MIB(1))
+#define GRANT_KEY_BUDGET ((long)MIB(1))
 
 /* The call's shell line. */
 struct line {
 	const char *text; /* NULL if it has none */
 	size_t length;
 	bool is_argument;
-	/* The policy is not asked about a command here, but about starting a server or a skill. */
-	bool sealed;
+	/* It starts a server or a skill, which no rule about commands in general can allow. */
+	bool is_launch;
 };
 
 static json_t *
@@ -34,21 +34,21 @@ has_param(const struct policy_question *question, enum param_kind kind)
 }
 
 static bool
-key_holds(struct trial *trial, const struct pattern *key, const char *name,
+key_holds(struct eval *eval, const struct pattern *key, const char *name,
     const struct pattern *examples_key)
 {
 	if (key != NULL && name == NULL && examples_key != NULL)
 		return strcmp(pattern_text(key), pattern_text(examples_key)) == 0 ||
-		    rule_name_holds(key, name, &trial->budget);
-	return rule_name_holds(key, name, &trial->budget);
+		    rule_name_holds(key, name, &eval->regex_budget);
+	return rule_name_holds(key, name, &eval->regex_budget);
 }
 
 static bool
-arguments_hold(struct trial *trial, const struct rule *rule)
+arguments_hold(struct eval *eval, const struct rule *rule)
 {
 	for (size_t i = 0; i < rule->argument_count; i++) {
 		const json_t *value =
-		    json_object_get(trial->question.arguments, rule->arguments[i].name);
+		    json_object_get(eval->question.arguments, rule->arguments[i].name);
 		if (value == NULL)
 			return false;
 
@@ -56,7 +56,7 @@ arguments_hold(struct trial *trial, const struct rule *rule)
 		bool found = pattern_found(rule->arguments[i].pattern,
 		    formatted != NULL ? formatted : json_string_value(value),
 		    formatted != NULL ? strlen(formatted) : json_string_length(value),
-		    &trial->budget);
+		    &eval->regex_budget);
 		free(formatted);
 		if (!found)
 			return false;
@@ -66,66 +66,65 @@ arguments_hold(struct trial *trial, const struct rule *rule)
 
 /* Gathers the explicit rules for this call, up to the fallback. */
 static void
-select_rules(struct trial *trial, const struct rule *example_of)
+select_rules(struct eval *eval, const struct rule *example_of)
 {
 	static const struct rule no_example;
-	const struct policy_question *question = &trial->question;
+	const struct policy_question *question = &eval->question;
 	const struct rule *example = example_of != NULL ? example_of : &no_example;
 
-	trial->rules = ARENA_ARRAY(&trial->arena, const struct rule *, trial->policy->rule_count);
-	for (size_t i = 0; i < trial->policy->rule_count && trial->fallback == NULL; i++) {
-		const struct rule *rule = &trial->policy->rules[i];
+	eval->rules = ARENA_ARRAY(&eval->arena, const struct rule *, eval->policy->rule_count);
+	for (size_t i = 0; i < eval->policy->rule_count && eval->fallback == NULL; i++) {
+		const struct rule *rule = &eval->policy->rules[i];
 
-		if (!key_holds(trial, rule->tool, question->tool_name, example->tool) ||
-		    !key_holds(trial, rule->workspace, question->workspace, example->workspace) ||
-		    !key_holds(trial, rule->caller, question->caller, example->caller) ||
-		    !arguments_hold(trial, rule))
+		if (!key_holds(eval, rule->tool, question->tool_name, example->tool) ||
+		    !key_holds(eval, rule->workspace, question->workspace, example->workspace) ||
+		    !key_holds(eval, rule->caller, question->caller, example->caller) ||
+		    !arguments_hold(eval, rule))
 			continue;
 		if (rule_is_explicit(rule))
-			trial->rules[trial->rule_count++] = rule;
+			eval->rules[eval->rule_count++] = rule;
 		else
-			trial->fallback = rule;
+			eval->fallback = rule;
 	}
 }
 
 static struct line
-line_of(struct trial *trial)
+line_of(struct eval *eval)
 {
-	const struct policy_question *question = &trial->question;
+	const struct policy_question *question = &eval->question;
 	const struct tool *tool = question->tool;
 	struct line line = { .is_argument = true,
-		.sealed = tool != NULL && (tool->traits & TOOL_INTERNAL) };
+		.is_launch = tool != NULL && (tool->traits & TOOL_INTERNAL) };
 	json_t *value = argument_of(question, PARAM_SHELL);
 
 	if (tool != NULL && (tool->traits & TOOL_RUNS_CODE) && !has_param(question, PARAM_SHELL)) {
-		value = trial_fact(trial, FACT_COMMAND);
-		trial_rely(
-		    trial, FACT_COMMAND, NULL, value != NULL ? json_incref(value) : json_null());
-		line = (struct line){ .sealed = true };
+		value = eval_fact(eval, FACT_COMMAND);
+		eval_rely_on(
+		    eval, FACT_COMMAND, NULL, value != NULL ? json_incref(value) : json_null());
+		line = (struct line){ .is_launch = true };
 	}
-	for (size_t i = 0; i < trial->rule_count && tool == NULL; i++)
-		if (trial->rules[i]->command != NULL && trial->rules[i]->tool != NULL)
+	for (size_t i = 0; i < eval->rule_count && tool == NULL; i++)
+		if (eval->rules[i]->command != NULL && eval->rules[i]->tool != NULL)
 			value = json_object_get(question->arguments, "command");
 	line.text = json_string_value(value);
 	line.length = json_string_length(value);
 	if (line.text == NULL && value != NULL && !json_is_null(value))
-		trial_add_part(trial,
-		    (struct span){ .text = "command", .length = strlen("command") },
+		eval_add_part(eval, (struct span){ .text = "command", .length = strlen("command") },
 		    VERDICT_CONFIRM,
 		    "the argument \"command\" is not a string, so the rules on commands cannot judge it");
 	return line;
 }
 
 static bool
-rule_applies(const struct trial *trial, const struct rule *rule, const struct line *line)
+rule_applies(const struct eval *eval, const struct rule *rule, const struct line *line)
 {
 	bool allows = rule->action == VERDICT_ALLOW;
 
 	/* Nothing is known about a third party's paths, or about what its programs do. */
-	if (trial->question.tool == NULL)
+	if (eval->question.tool == NULL)
 		return line->text != NULL &&
 		    (!allows || (rule->command != NULL && rule->tool != NULL));
-	if (line->sealed && allows &&
+	if (line->is_launch && allows &&
 	    (rule->any_tool || (line->text != NULL && rule->read_only == WANT_TRUE)))
 		return false;
 	return line->text != NULL ||
@@ -133,23 +132,23 @@ rule_applies(const struct trial *trial, const struct rule *rule, const struct li
 }
 
 static void
-narrow_rules(struct trial *trial, const struct line *line)
+narrow_rules(struct eval *eval, const struct line *line)
 {
 	size_t kept = 0;
 
-	trial->allows_for_free = trial_fallback(trial) != VERDICT_DENY;
-	for (size_t i = 0; i < trial->rule_count; i++) {
-		const struct rule *rule = trial->rules[i];
+	eval->allows_neutral = eval_fallback(eval) != VERDICT_DENY;
+	for (size_t i = 0; i < eval->rule_count; i++) {
+		const struct rule *rule = eval->rules[i];
 
-		if (!rule_applies(trial, rule, line))
+		if (!rule_applies(eval, rule, line))
 			continue;
-		trial->rules[kept++] = rule;
-		trial->looks_at_paths |= rule_looks_at_paths(rule);
-		trial->looks_at_reading |= rule->read_only == WANT_TRUE;
-		trial->allows_for_free |= rule->action == VERDICT_ALLOW;
+		eval->rules[kept++] = rule;
+		eval->looks_at_paths |= rule_looks_at_paths(rule);
+		eval->looks_at_read_only |= rule->read_only == WANT_TRUE;
+		eval->allows_neutral |= rule->action == VERDICT_ALLOW;
 	}
-	trial->rule_count = kept;
-	trial->allows_for_free &= !line->sealed;
+	eval->rule_count = kept;
+	eval->allows_neutral &= !line->is_launch;
 }
 
 static struct span
@@ -164,7 +163,7 @@ span_of_line(const struct line *line)
 	return (struct span){ .text = line->text, .length = line->length, .end = line->length };
 }
 
-/* Told without parsing, so it errs towards yes. */
+/* It does not parse, and so errs towards yes. */
 static bool
 has_expansions(const struct line *line)
 {
@@ -172,31 +171,31 @@ has_expansions(const struct line *line)
 }
 
 static struct path *
-resolve_argument(struct trial *trial, const char *text)
+resolve_argument(struct eval *eval, const char *text)
 {
-	const char *expanded = path_expand_home(trial, text);
-	struct place root = { .path = trial->question.root != NULL ? trial->question.root : "." };
+	const char *expanded = paths_expand_home(eval, text);
+	struct workdir root = { .path = eval->question.root != NULL ? eval->question.root : "." };
 
 	return paths_resolve(
-	    trial, expanded != NULL ? &root : NULL, expanded != NULL ? expanded : text);
+	    eval, expanded != NULL ? &root : NULL, expanded != NULL ? expanded : text);
 }
 
-/* Those of the call's own arguments, in order. */
+/* The paths among the call's arguments, in order. */
 static struct path *
-paths_of_call(struct trial *trial, bool with_directory)
+paths_of_call(struct eval *eval, bool with_directory)
 {
-	const struct tool *tool = trial->question.tool;
+	const struct tool *tool = eval->question.tool;
 	struct path *paths = NULL, **end = &paths;
 
 	for (const struct param *param = tool != NULL ? tool->params : NULL;
 	     param != NULL && param->name != NULL; param++) {
-		const json_t *value = json_object_get(trial->question.arguments, param->name);
+		const json_t *value = json_object_get(eval->question.arguments, param->name);
 
 		if (!json_is_string(value) ||
 		    (param->kind != PARAM_PATH &&
 			(param->kind != PARAM_DIRECTORY || !with_directory)))
 			continue;
-		*end = resolve_argument(trial, json_string_value(value));
+		*end = resolve_argument(eval, json_string_value(value));
 		end = &(*end)->next;
 	}
 	return paths;
@@ -204,41 +203,41 @@ paths_of_call(struct trial *trial, bool with_directory)
 
 /* A tool that runs no command after all may read a file that its arguments do not name. */
 static struct path *
-with_file_read(struct trial *trial, const struct line *line, struct path *paths)
+with_file_read(struct eval *eval, const struct line *line, struct path *paths)
 {
 	if (line->is_argument || line->text != NULL)
 		return paths;
 
-	json_t *file = trial_fact(trial, FACT_FILE);
-	trial_rely(trial, FACT_FILE, NULL, file != NULL ? json_incref(file) : json_null());
+	json_t *file = eval_fact(eval, FACT_FILE);
+	eval_rely_on(eval, FACT_FILE, NULL, file != NULL ? json_incref(file) : json_null());
 	if (!json_is_string(file))
 		return paths;
 
-	struct path *path = resolve_argument(trial, json_string_value(file));
+	struct path *path = resolve_argument(eval, json_string_value(file));
 	path->next = paths;
 	return path;
 }
 
 static const char *
-identity_of_call(struct trial *trial, const struct part *part, const struct path *paths)
+key_of_call(struct eval *eval, const struct part *part, const struct path *paths)
 {
 	for (const struct path *path = paths; path != NULL; path = path->next)
 		if (path->real == NULL)
 			return NULL;
 	if (paths != NULL)
-		return identity_of_paths(trial, paths);
-	if (trial->question.tool == NULL && (part->rule == NULL || part->rule->argument_count == 0))
-		return trial->question.tool_name;
-	return identity_of_arguments(trial);
+		return grant_key_of_paths(eval, paths);
+	if (eval->question.tool == NULL && (part->rule == NULL || part->rule->argument_count == 0))
+		return eval->question.tool_name;
+	return grant_key_of_arguments(eval);
 }
 
-/* A call without a shell line; or, with `floor`, the paths that one with a line also has. */
+/* A call without a shell line; or the path arguments of one that has a line. */
 static void
-judge_call(struct trial *trial, const struct line *line, enum verdict floor)
+judge_call(struct eval *eval, const struct line *line, enum verdict min_verdict)
 {
-	const struct tool *tool = trial->question.tool;
-	struct path *paths = with_file_read(trial, line, paths_of_call(trial, line->text == NULL));
-	struct claim claim = { .span = span_of_text(identity_of_paths(trial, paths)),
+	const struct tool *tool = eval->question.tool;
+	struct path *paths = with_file_read(eval, line, paths_of_call(eval, line->text == NULL));
+	struct findings findings = { .span = span_of_text(grant_key_of_paths(eval, paths)),
 		.paths = paths,
 		.neutral = line->text != NULL,
 		.reads_only = tool != NULL &&
@@ -248,60 +247,61 @@ judge_call(struct trial *trial, const struct line *line, enum verdict floor)
 
 	if (line->text != NULL && paths == NULL)
 		return;
-	claim_settle(trial, &claim, &part, floor);
+	match_part(eval, &findings, &part, min_verdict);
 	if (part != NULL && part->verdict == VERDICT_CONFIRM)
-		part->identity = identity_of_call(trial, part, paths);
+		part->grant_key = key_of_call(eval, part, paths);
 }
 
 /* No rule looks into the line, so the fallback decides alone. */
 static void
-judge_unparsed(struct trial *trial, const struct line *line)
+judge_unparsed(struct eval *eval, const struct line *line)
 {
-	struct claim claim = { .span = span_of_line(line), .unpredictable = true };
+	struct findings findings = { .span = span_of_line(line), .unpredictable = true };
 	struct part *part = NULL;
 
-	claim_settle(trial, &claim, &part, VERDICT_ALLOW);
+	match_part(eval, &findings, &part, VERDICT_ALLOW);
 	if (part->verdict != VERDICT_CONFIRM || has_expansions(line))
 		return;
 
-	struct place place = place_of_call(trial);
-	const struct path *folder = paths_resolve(trial, &place, ".");
+	struct workdir dir = paths_start_dir(eval);
+	const struct path *folder = paths_resolve(eval, &dir, ".");
 	if (folder->real != NULL)
-		part->identity = arena_printf(
-		    &trial->arena, "%s # in %s", identity_of_arguments(trial), folder->name);
+		part->grant_key = arena_printf(
+		    &eval->arena, "%s # in %s", grant_key_of_arguments(eval), folder->name);
 	if (line->length > 0 &&
 	    strspn(line->text, LOWER UPPER DIGITS " _-+@%:,./") == line->length &&
-	    json_object_size(argument_of(&trial->question, PARAM_ENV)) == 0)
+	    json_object_size(argument_of(&eval->question, PARAM_ENV)) == 0)
 		part->words = line->text;
 }
 
 /* A working directory amounts to a cd that has succeeded. */
 static void
-judge_directory(struct trial *trial, const char *text, struct state *state)
+judge_directory(struct eval *eval, const char *text, struct shell_state *state)
 {
-	struct word *words[] = { syntax_word(&trial->arena, "cd", true),
-		syntax_word(&trial->arena, text, true) };
-	struct path *path = resolve_argument(trial, text);
-	struct claim claim = { .span = span_of_text(arena_printf(&trial->arena, "cd %s", text)),
+	struct word *words[] = { ast_word(&eval->arena, "cd", true),
+		ast_word(&eval->arena, text, true) };
+	struct path *path = resolve_argument(eval, text);
+	struct findings findings = { .span =
+					 span_of_text(arena_printf(&eval->arena, "cd %s", text)),
 		.words = words,
 		.count = COUNT_OF(words),
 		.paths = path,
-		.place = state->places[0],
+		.dir = state->dirs[0],
 		.neutral = true,
 		.reads_only = true };
 	struct part *part = NULL;
 
-	claim_settle(trial, &claim, &part, VERDICT_ALLOW);
-	state_move(state, (struct place){ .path = path->real });
+	match_part(eval, &findings, &part, VERDICT_ALLOW);
+	shell_state_chdir(state, (struct workdir){ .path = path->real });
 }
 
 /* An environment amounts to assignments before every command. */
 static void
-judge_environment(struct trial *trial, const struct line *line, const json_t *environment,
-    const struct state *state, struct setting *setting)
+judge_environment(struct eval *eval, const struct line *line, const json_t *environment,
+    const struct shell_state *state, struct enclosing *enclosing)
 {
-	struct claim claim = {
-		.place = state->places[0], .setting = setting, .neutral = true, .reads_only = true
+	struct findings findings = {
+		.dir = state->dirs[0], .enclosing = enclosing, .neutral = true, .reads_only = true
 	};
 	struct buf text = { 0 };
 	struct part *part = NULL;
@@ -309,88 +309,88 @@ judge_environment(struct trial *trial, const struct line *line, const json_t *en
 	json_t *value;
 
 	json_object_foreach((json_t *)environment, name, value) {
-		effects_export(trial, &claim, name, json_string_value(value));
+		variables_export(eval, &findings, name, json_string_value(value));
 		buf_puts(&text, text.length > 0 ? " " : "");
 		text_shell_quote(&text, name);
 		buf_putc(&text, '=');
 		text_shell_quote(&text, json_is_string(value) ? json_string_value(value) : "");
-		setting->unknown |= !json_is_string(value);
+		enclosing->unknown |= !json_is_string(value);
 	}
-	claim.span = setting->lead = span_of_text(arena_take(&trial->arena, &text));
-	claim.unpredictable = has_expansions(line);
-	claim_settle(trial, &claim, &part, VERDICT_ALLOW);
+	findings.span = enclosing->prefix = span_of_text(arena_take(&eval->arena, &text));
+	findings.unpredictable = has_expansions(line);
+	match_part(eval, &findings, &part, VERDICT_ALLOW);
 	/* It was approved for this line, and not for every line that needs no approval. */
-	if (part->identity != NULL)
-		part->identity =
-		    arena_printf(&trial->arena, "%s, for: %s", part->identity, line->text);
+	if (part->grant_key != NULL)
+		part->grant_key =
+		    arena_printf(&eval->arena, "%s, for: %s", part->grant_key, line->text);
 }
 
 /* Without a shell the line is one command of literal words, and nothing in it is a built-in. */
 static void
 judge_words(struct walker *w, const struct line *line, struct scope *scope, struct outcome *io)
 {
-	struct trial *trial = w->trial;
-	struct claim claim = {
-		.span = span_of_line(line), .place = io->ok.places[0], .setting = scope->setting
+	struct eval *eval = w->eval;
+	struct findings findings = {
+		.span = span_of_line(line), .dir = io->ok.dirs[0], .enclosing = scope->enclosing
 	};
-	struct script *script = syntax_check(&trial->arena, line->text, line->length);
+	struct script *script = ast_check_text(&eval->arena, line->text, line->length);
 	struct part *part = NULL;
 	struct error err;
 	char **words = script->error == NULL ? shell_words_split(line->text, &err) : NULL;
 
 	if (script->error == NULL && words == NULL)
-		script->error = arena_copy(&trial->arena, err.message, strlen(err.message));
-	walk_script(w, script, &claim.span, scope, io, &part);
-	while (words != NULL && words[claim.count] != NULL)
-		claim.count++;
-	claim.words = ARENA_ARRAY(&trial->arena, struct word *, claim.count);
-	for (size_t i = 0; i < claim.count; i++)
-		claim.words[i] = syntax_word(
-		    &trial->arena, arena_copy(&trial->arena, words[i], strlen(words[i])), true);
+		script->error = arena_copy(&eval->arena, err.message, strlen(err.message));
+	walk_script(w, script, &findings.span, scope, io, &part);
+	while (words != NULL && words[findings.count] != NULL)
+		findings.count++;
+	findings.words = ARENA_ARRAY(&eval->arena, struct word *, findings.count);
+	for (size_t i = 0; i < findings.count; i++)
+		findings.words[i] = ast_word(
+		    &eval->arena, arena_copy(&eval->arena, words[i], strlen(words[i])), true);
 	shell_words_free(words);
 	scope->outside_shell = true;
-	if (claim.count > 0)
-		invoke_words(w, &claim, scope, io);
+	if (findings.count > 0)
+		command_judge_words(w, &findings, scope, io);
 }
 
 static void
-judge_line(struct trial *trial, const struct line *line)
+judge_line(struct eval *eval, const struct line *line)
 {
-	const struct policy_question *question = &trial->question;
+	const struct policy_question *question = &eval->question;
 	const json_t *environment = argument_of(question, PARAM_ENV);
 	const char *directory = json_string_value(argument_of(question, PARAM_DIRECTORY));
-	struct walker walker = { .trial = trial };
-	struct setting setting = { 0 };
-	struct scope scope = { .setting = &setting };
+	struct walker walker = { .eval = eval };
+	struct enclosing enclosing = { 0 };
+	struct scope scope = { .enclosing = &enclosing };
 	struct outcome io = { 0 };
 	struct span span = span_of_line(line);
 	struct part *part = NULL;
 
-	state_move(&io.ok, place_of_call(trial));
+	shell_state_chdir(&io.ok, paths_start_dir(eval));
 	if (directory != NULL)
-		judge_directory(trial, directory, &io.ok);
+		judge_directory(eval, directory, &io.ok);
 	if (json_object_size(environment) > 0)
-		judge_environment(trial, line, environment, &io.ok, &setting);
-	judge_call(trial, line, VERDICT_CONFIRM);
+		judge_environment(eval, line, environment, &io.ok, &enclosing);
+	judge_call(eval, line, VERDICT_CONFIRM);
 	if (json_is_false(argument_of(question, PARAM_USE_SHELL)))
 		judge_words(&walker, line, &scope, &io);
 	else
-		walk_script(&walker, syntax_parse(&trial->arena, line->text, line->length, NULL, 0),
+		walk_script(&walker, ast_parse(&eval->arena, line->text, line->length, NULL, 0),
 		    &span, &scope, &io, &part);
-	if (trial->part_count == 0 && !trial->allows_for_free)
-		judge_unparsed(trial, line);
+	if (eval->part_count == 0 && !eval->allows_neutral)
+		judge_unparsed(eval, line);
 }
 
 static bool
-is_unsandboxed(struct trial *trial)
+is_unsandboxed(struct eval *eval)
 {
-	const struct policy_question *question = &trial->question;
+	const struct policy_question *question = &eval->question;
 
 	if (has_param(question, PARAM_TERMINAL) &&
 	    (has_param(question, PARAM_SHELL) || has_param(question, PARAM_KEYS))) {
-		bool sandboxed = !json_is_false(trial_fact(trial, FACT_SANDBOX));
+		bool sandboxed = !json_is_false(eval_fact(eval, FACT_SANDBOX));
 
-		trial_rely(trial, FACT_SANDBOX, NULL, json_boolean(sandboxed));
+		eval_rely_on(eval, FACT_SANDBOX, NULL, json_boolean(sandboxed));
 		return !sandboxed;
 	}
 	return has_param(question, PARAM_SHELL) &&
@@ -398,13 +398,13 @@ is_unsandboxed(struct trial *trial)
 }
 
 static void
-raise_unsandboxed(struct trial *trial, const struct line *line)
+ask_for_unsandboxed(struct eval *eval, const struct line *line)
 {
 	static const char reason[] = "it runs outside the sandbox";
 
-	if (trial->part_count == 0)
-		trial_add_part(trial, span_of_line(line), VERDICT_CONFIRM, reason);
-	for (struct part *part = trial->parts; part != NULL; part = part->next) {
+	if (eval->part_count == 0)
+		eval_add_part(eval, span_of_line(line), VERDICT_CONFIRM, reason);
+	for (struct part *part = eval->parts; part != NULL; part = part->next) {
 		if (part->verdict == VERDICT_ALLOW) {
 			part->verdict = VERDICT_CONFIRM;
 			part->rule = NULL;
@@ -412,21 +412,21 @@ raise_unsandboxed(struct trial *trial, const struct line *line)
 		if (part->verdict == VERDICT_CONFIRM)
 			part->reason = part->rule == NULL
 			    ? reason
-			    : arena_printf(&trial->arena, "%s; and %s", part->reason, reason);
-		part->identity = part->words = NULL;
+			    : arena_printf(&eval->arena, "%s; and %s", part->reason, reason);
+		part->grant_key = part->words = NULL;
 	}
 }
 
 /* A server or a skill is remembered as a whole. */
 static void
-seal(struct trial *trial, const struct line *line)
+key_whole_launch(struct eval *eval, const struct line *line)
 {
-	const char *identity = identity_of_arguments(trial);
+	const char *grant_key = grant_key_of_arguments(eval);
 
 	if (!line->is_argument && line->text != NULL)
-		identity = arena_printf(&trial->arena, "%s runs %s", identity, line->text);
-	for (struct part *part = trial->parts; part != NULL; part = part->next) {
-		part->identity = identity;
+		grant_key = arena_printf(&eval->arena, "%s runs %s", grant_key, line->text);
+	for (struct part *part = eval->parts; part != NULL; part = part->next) {
+		part->grant_key = grant_key;
 		part->words = NULL;
 		if (!line->is_argument)
 			part->span.start = part->span.end = 0;
@@ -434,38 +434,38 @@ seal(struct trial *trial, const struct line *line)
 }
 
 void
-call_judge(struct trial *trial, const struct policy *policy, const struct policy_question *question,
+call_judge(struct eval *eval, const struct policy *policy, const struct policy_question *question,
     const struct rule *example_of)
 {
-	*trial = (struct trial){ .policy = policy,
+	*eval = (struct eval){ .policy = policy,
 		.question = *question,
 		.facts = xcheck(json_object()),
-		.fuel = TRIAL_FUEL,
-		.identity_fuel = IDENTITY_FUEL };
-	select_rules(trial, example_of);
+		.budget = EVAL_BUDGET,
+		.grant_key_budget = GRANT_KEY_BUDGET };
+	select_rules(eval, example_of);
 	if (question->tool_name == NULL)
-		trial->question.tool_name = "";
+		eval->question.tool_name = "";
 
-	struct line line = line_of(trial);
-	narrow_rules(trial, &line);
+	struct line line = line_of(eval);
+	narrow_rules(eval, &line);
 	if (line.text == NULL)
-		judge_call(trial, &line, VERDICT_ALLOW);
-	else if (trial->rule_count == 0)
-		judge_unparsed(trial, &line);
+		judge_call(eval, &line, VERDICT_ALLOW);
+	else if (eval->rule_count == 0)
+		judge_unparsed(eval, &line);
 	else
-		judge_line(trial, &line);
-	if (line.sealed)
-		seal(trial, &line);
-	if (is_unsandboxed(trial))
-		raise_unsandboxed(trial, &line);
-	if (trial_gave_up(trial)) {
-		trial->parts = trial->last_part = NULL;
-		trial->part_count = 0;
-		trial_add_part(trial,
+		judge_line(eval, &line);
+	if (line.is_launch)
+		key_whole_launch(eval, &line);
+	if (is_unsandboxed(eval))
+		ask_for_unsandboxed(eval, &line);
+	if (eval_gave_up(eval)) {
+		eval->parts = eval->last_part = NULL;
+		eval->part_count = 0;
+		eval_add_part(eval,
 		    line.text != NULL ? span_of_line(&line)
-				      : span_of_text(trial->question.tool_name),
+				      : span_of_text(eval->question.tool_name),
 		    VERDICT_DENY,
-		    trial->budget.spent
+		    eval->regex_budget.spent
 			? "a regex of the policy took too long on this call; send a shorter one, or have the rule simplified"
 			: "the line is too involved to judge; send it in smaller pieces");
 	}

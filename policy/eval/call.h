@@ -5,10 +5,10 @@
 #include "policy/context/eval.h"
 
 /*
- * Fills in `trial`, which the caller clears. `example_of` is NULL, or the rule whose example this
+ * Fills in `eval`, which the caller clears. `example_of` is NULL, or the rule whose example this
  * is: a tool, workspace or caller that the question leaves out is then one that the rule matches.
  */
-void call_judge(struct trial *trial, const struct policy *policy,
+void call_judge(struct eval *eval, const struct policy *policy,
     const struct policy_question *question, const struct rule *example_of);
 
 #endif

@@ -10,9 +10,10 @@
 #include "policy/shell/names.h"
 
 static void
-settle(struct walker *w, const struct claim *claim, const struct scope *scope, struct part **part)
+record(struct walker *w, const struct findings *findings, const struct scope *scope,
+    struct part **part)
 {
-	claim_settle(w->trial, claim, part, scope->speculative ? VERDICT_DENY : VERDICT_ALLOW);
+	match_part(w->eval, findings, part, scope->speculative ? VERDICT_DENY : VERDICT_ALLOW);
 }
 
 static struct span
@@ -31,10 +32,10 @@ span_of_words(struct word **words, size_t count)
 
 /* A copy of the word that stands for one argument, of which only the start is known. */
 static struct word *
-with_placeholder(struct trial *trial, const struct word *word, size_t known)
+with_placeholder(struct eval *eval, const struct word *word, size_t known)
 {
-	struct word *copy = ARENA_NEW(&trial->arena, struct word);
-	struct segment *segments = ARENA_ARRAY(&trial->arena, struct segment, 2);
+	struct word *copy = ARENA_NEW(&eval->arena, struct word);
+	struct segment *segments = ARENA_ARRAY(&eval->arena, struct segment, 2);
 
 	*copy = *word;
 	copy->literal = false;
@@ -52,193 +53,195 @@ with_placeholder(struct trial *trial, const struct word *word, size_t known)
 
 /* Judges words[from] up to words[to] of a wrapper as a command of its own. */
 static void
-invoke_inner(struct walker *w, const struct claim *outer, size_t from, size_t to,
-    const struct wrapping *wrapping, const struct scope *scope, struct outcome *io)
+judge_inner(struct walker *w, const struct findings *outer, size_t from, size_t to,
+    const struct wrapped_command *wrapped, const struct scope *scope, struct outcome *io)
 {
-	struct trial *trial = w->trial;
-	struct claim claim = { .words = ARENA_ARRAY(&trial->arena, struct word *, to - from + 2),
+	struct eval *eval = w->eval;
+	struct findings findings = { .words =
+					 ARENA_ARRAY(&eval->arena, struct word *, to - from + 2),
 		.span = from < to ? span_of_words(outer->words + from, to - from) : outer->span,
-		.place = io->ok.places[0],
-		.setting = scope->setting,
-		.beyond_prefix = outer->beyond_prefix };
+		.dir = io->ok.dirs[0],
+		.enclosing = scope->enclosing,
+		.no_prefix_grant = outer->no_prefix_grant };
 
-	if (claim.span.end == 0)
-		claim.span = outer->span;
+	if (findings.span.end == 0)
+		findings.span = outer->span;
 	if (from == to) {
-		struct word_notes *notes = outer->words[0]->notes;
-		if (notes->implied == NULL)
-			notes->implied = syntax_word(&trial->arena, "echo", true);
-		claim.words[claim.count++] = notes->implied;
+		struct word_cache *cache = outer->words[0]->cache;
+		if (cache->implied == NULL)
+			cache->implied = ast_word(&eval->arena, "echo", true);
+		findings.words[findings.count++] = cache->implied;
 	}
 	for (size_t i = from; i < to; i++) {
 		struct word *word = outer->words[i];
-		const char *found = wrapping->placeholder != NULL
-		    ? strstr(word->text, wrapping->placeholder)
-		    : NULL;
+		const char *found =
+		    wrapped->placeholder != NULL ? strstr(word->text, wrapped->placeholder) : NULL;
 
 		/* A variable's value may hold the placeholder too. */
-		if (found != NULL || (wrapping->placeholder != NULL && !word->literal))
+		if (found != NULL || (wrapped->placeholder != NULL && !word->literal))
 			word = with_placeholder(
-			    trial, word, found != NULL ? (size_t)(found - word->text) : 0);
-		claim.words[claim.count++] = word;
+			    eval, word, found != NULL ? (size_t)(found - word->text) : 0);
+		findings.words[findings.count++] = word;
 	}
-	if (wrapping->appends_arguments)
-		claim.words[claim.count++] = syntax_word(&trial->arena, "…", false);
-	trial->fuel -= 4 * (long)claim.count;
-	invoke_words(w, &claim, scope, io);
+	if (wrapped->appends_arguments)
+		findings.words[findings.count++] = ast_word(&eval->arena, "…", false);
+	eval->budget -= 4 * (long)findings.count;
+	command_judge_words(w, &findings, scope, io);
 }
 
 /* The line that sh -c or eval is given. It is parsed once, however often it is visited. */
 static const struct script *
-script_of(
-    struct trial *trial, struct claim *claim, const struct wrapping *wrapping, struct scope *scope)
+script_of(struct eval *eval, struct findings *findings, const struct wrapped_command *wrapped,
+    struct scope *scope)
 {
-	struct word **words = claim->words + wrapping->inner;
-	struct word_notes *notes = words[0]->notes;
+	struct word **words = findings->words + wrapped->inner;
+	struct word_cache *cache = words[0]->cache;
 	struct buf line = { 0 };
 
-	for (size_t i = 0; i < wrapping->line_words; i++) {
+	for (size_t i = 0; i < wrapped->line_words; i++) {
 		if (!words[i]->literal || words[i]->has_tilde) {
-			claim_raise(claim, "the command that it runs is not known until then");
-			claim->unpredictable = scope->speculative = true;
+			findings_ask(findings, "the command that it runs is not known until then");
+			findings->unpredictable = scope->speculative = true;
 		}
-		if (notes->script == NULL)
+		if (cache->script == NULL)
 			buf_printf(&line, i > 0 ? " %s" : "%s", words[i]->text);
 	}
-	if (notes->script == NULL) {
-		struct span *within = ARENA_NEW(&trial->arena, struct span);
+	if (cache->script == NULL) {
+		struct span *within = ARENA_NEW(&eval->arena, struct span);
 		size_t length = line.length;
 
-		*within = span_of_words(words, wrapping->line_words);
-		*within = within->end != 0 ? *within : claim->span;
-		trial->fuel -= 2 * (long)length;
-		const char *text = arena_take(&trial->arena, &line);
-		notes->script = syntax_parse(&trial->arena, text, length, within, scope->depth);
+		*within = span_of_words(words, wrapped->line_words);
+		*within = within->end != 0 ? *within : findings->span;
+		eval->budget -= 2 * (long)length;
+		const char *text = arena_take(&eval->arena, &line);
+		cache->script = ast_parse(&eval->arena, text, length, within, scope->depth);
 	}
-	if (wrapping->plain_sh && notes->script->needs_bash)
-		claim_raise(claim, "sh may read this line differently from bash; use bash -c");
-	return notes->script;
+	if (wrapped->plain_sh && cache->script->needs_bash)
+		findings_ask(findings, "sh may read this line differently from bash; use bash -c");
+	return cache->script;
 }
 
 static void
-export_words(
-    struct walker *w, struct claim *claim, const struct wrapping *wrapping, struct setting *setting)
+export_words(struct walker *w, struct findings *findings, const struct wrapped_command *wrapped,
+    struct enclosing *enclosing)
 {
 	struct buf text = { 0 };
 
-	for (size_t i = wrapping->assignments; i < wrapping->inner; i++) {
-		const struct word *word = claim->words[i];
+	for (size_t i = wrapped->assignments; i < wrapped->inner; i++) {
+		const struct word *word = findings->words[i];
 		size_t length = strcspn(word->text, "=");
 
-		effects_export(w->trial, claim, arena_copy(&w->trial->arena, word->text, length),
+		variables_export(w->eval, findings, arena_copy(&w->eval->arena, word->text, length),
 		    word->literal ? word->text + length + 1 : NULL);
-		buf_puts(&text, i > wrapping->assignments ? " " : "");
+		buf_puts(&text, i > wrapped->assignments ? " " : "");
 		text_shell_quote(&text, word->text);
-		setting->unknown |= !word->literal;
+		enclosing->unknown |= !word->literal;
 	}
-	setting->lead.length = text.length;
-	setting->lead.text = arena_take(&w->trial->arena, &text);
+	enclosing->prefix.length = text.length;
+	enclosing->prefix.text = arena_take(&w->eval->arena, &text);
 }
 
 static void
-invoke_wrapper(struct walker *w, struct claim *claim, const struct wrapping *wrapping,
+judge_wrapper(struct walker *w, struct findings *findings, const struct wrapped_command *wrapped,
     const struct scope *scope, struct outcome *io)
 {
-	struct setting setting = { .outer = scope->setting };
+	struct enclosing enclosing = { .outer = scope->enclosing };
 	struct scope inner = *scope;
-	struct outcome apart = *io;
-	struct outcome *target = wrapping->in_shell && !scope->outside_shell ? io : &apart;
+	struct outcome discarded = *io;
+	struct outcome *target = wrapped->in_shell && !scope->outside_shell ? io : &discarded;
 
 	inner.depth++;
-	inner.setting = &setting;
-	inner.outside_shell = target != io && wrapping->line_words == 0;
-	inner.bare_environment |= wrapping->drops_environment;
-	export_words(w, claim, wrapping, &setting);
+	inner.enclosing = &enclosing;
+	inner.outside_shell = target != io && wrapped->line_words == 0;
+	inner.bare_environment |= wrapped->drops_environment;
+	export_words(w, findings, wrapped, &enclosing);
 
 	const struct script *script =
-	    wrapping->line_words > 0 ? script_of(w->trial, claim, wrapping, &inner) : NULL;
-	claim->neutral = claim->reads_only = wrapping->transparent;
-	if (!wrapping->transparent)
-		programs_read(w->trial, claim, &io->ok);
-	settle(w, claim, scope, &claim->words[0]->notes->part);
+	    wrapped->line_words > 0 ? script_of(w->eval, findings, wrapped, &inner) : NULL;
+	findings->neutral = findings->reads_only = wrapped->transparent;
+	if (!wrapped->transparent)
+		table_analyze(w->eval, findings, &io->ok);
+	record(w, findings, scope, &findings->words[0]->cache->part);
 
 	if (script == NULL) {
-		invoke_inner(w, claim, wrapping->inner, claim->count, wrapping, &inner, target);
+		judge_inner(w, findings, wrapped->inner, findings->count, wrapped, &inner, target);
 	} else {
 		if (target != io)
 			target->ok.variable_count = 0;
-		walk_script(w, script, &claim->span, &inner, target,
-		    &claim->words[wrapping->inner]->notes->script_part);
+		walk_script(w, script, &findings->span, &inner, target,
+		    &findings->words[wrapped->inner]->cache->script_part);
 	}
 	if (inner.speculative && target == io)
 		io->ok.variable_count = io->failed.variable_count = 0;
 }
 
 static void
-invoke_found(struct walker *w, const struct claim *claim, const struct scope *scope,
-    const struct state *state)
+judge_find_commands(struct walker *w, const struct findings *findings, const struct scope *scope,
+    const struct shell_state *state)
 {
-	const struct wrapping wrapping = { .placeholder = "{}" };
+	const struct wrapped_command wrapped = { .placeholder = "{}" };
 	struct scope inner = *scope;
-	struct outcome apart;
+	struct outcome discarded;
 
 	inner.depth++;
 	inner.outside_shell = true;
-	for (size_t start, end = 0; find_next_command(claim, &start, &end);) {
-		apart.ok = *state;
-		if (text_ends_with(claim->words[start - 1]->text, "dir"))
-			state_move(&apart.ok, (struct place){ 0 });
-		invoke_inner(w, claim, start, end, &wrapping, &inner, &apart);
+	for (size_t start, end = 0; find_next_command(findings, &start, &end);) {
+		discarded.ok = *state;
+		if (text_ends_with(findings->words[start - 1]->text, "dir"))
+			shell_state_chdir(&discarded.ok, (struct workdir){ 0 });
+		judge_inner(w, findings, start, end, &wrapped, &inner, &discarded);
 	}
 }
 
 static void
-invoke_program(struct walker *w, struct claim *claim, const struct scope *scope, struct outcome *io)
+judge_program(
+    struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
 {
-	const struct word *program = claim->words[0];
+	const struct word *program = findings->words[0];
 	const char *name = name_of_system_program(program->text),
 		   *slash = strrchr(program->text, '/');
 
 	if (!program->literal)
-		claim_raise(claim, "the program is not known until it runs");
-	programs_read(w->trial, claim, &io->ok);
+		findings_ask(findings, "the program is not known until it runs");
+	table_analyze(w->eval, findings, &io->ok);
 	if (scope->bare_environment && text_equal(name, "git"))
-		claim_doing(claim,
+		findings_side_effect(findings,
 		    "without its usual environment, git may run programs that a repository names");
-	for (size_t i = 1; i < claim->count && !scope->captured && text_equal(name, "echo"); i++)
-		claim_mention(w->trial, claim, i);
-	settle(w, claim, scope, &program->notes->part);
+	for (size_t i = 1; i < findings->count && !scope->captured && text_equal(name, "echo"); i++)
+		findings_add_mention(w->eval, findings, i);
+	record(w, findings, scope, &program->cache->part);
 	if (strcmp(slash != NULL ? slash + 1 : program->text, "find") == 0)
-		invoke_found(w, claim, scope, &io->ok);
+		judge_find_commands(w, findings, scope, &io->ok);
 	if (io->ok.variable_count > 0 &&
 	    (!program->literal || builtins_may_assign(program->text) ||
-		(text_equal(name, "printf") && claim->doing != NULL)))
+		(text_equal(name, "printf") && findings->side_effect != NULL)))
 		io->ok.variable_count = io->failed.variable_count = 0;
 }
 
 void
-invoke_words(struct walker *w, struct claim *claim, const struct scope *scope, struct outcome *io)
+command_judge_words(
+    struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
 {
-	const struct word *program = claim->words[0];
-	struct wrapping wrapping;
+	const struct word *program = findings->words[0];
+	struct wrapped_command wrapped;
 
 	io->failed = io->ok;
-	if (trial_gave_up(w->trial))
+	if (eval_gave_up(w->eval))
 		return;
-	if (scope->depth > SYNTAX_MAX_DEPTH) {
-		if (program->notes->part == NULL && !scope->speculative)
-			program->notes->part = trial_add_part(w->trial, claim->span, VERDICT_DENY,
+	if (scope->depth > AST_MAX_DEPTH) {
+		if (program->cache->part == NULL && !scope->speculative)
+			program->cache->part = eval_add_part(w->eval, findings->span, VERDICT_DENY,
 			    "the line is nested more than 16 deep");
 		return;
 	}
-	if (program->literal && builtins_judge(w->trial, claim, false, w->jumps, io)) {
-		settle(w, claim, scope, &program->notes->part);
+	if (program->literal && builtins_judge(w->eval, findings, false, w->jumps, io)) {
+		record(w, findings, scope, &program->cache->part);
 		if (scope->outside_shell)
 			io->ok = io->failed;
-	} else if (program->literal && wrappers_unwrap(w->trial, claim, &wrapping)) {
-		invoke_wrapper(w, claim, &wrapping, scope, io);
+	} else if (program->literal && wrappers_unwrap(w->eval, findings, &wrapped)) {
+		judge_wrapper(w, findings, &wrapped, scope, io);
 	} else {
-		invoke_program(w, claim, scope, io);
+		judge_program(w, findings, scope, io);
 	}
 }
 
@@ -252,21 +255,21 @@ is_for_read(const struct command *command, const struct assignment *assignment)
 
 static void
 apply_assignments(struct walker *w, const struct command *command, const struct scope *scope,
-    struct state *state, struct claim *claim)
+    struct shell_state *state, struct findings *findings)
 {
 	for (const struct assignment *a = command->assignments; a != NULL; a = a->next) {
-		effects_apply(w, a->value, scope, state, claim);
+		substitutions_apply(w, a->value, scope, state, findings);
 		if (command->words != NULL) {
-			state_forget(state, a->name);
+			shell_state_forget(state, a->name);
 			if (!is_for_read(command, a))
-				effects_export(w->trial, claim, a->name,
+				variables_export(w->eval, findings, a->name,
 				    a->value->literal && !a->partial ? a->value->text : NULL);
 		} else if (a->partial || command->redirects != NULL) {
-			effects_assign(
-			    w->trial, state, claim, (struct variable){ .name = a->name });
+			variables_assign(
+			    w->eval, state, findings, (struct variable){ .name = a->name });
 		} else {
-			effects_assign(w->trial, state, claim,
-			    expand_value(w->trial, state, a->name, a->value));
+			variables_assign(w->eval, state, findings,
+			    expand_value(w->eval, state, a->name, a->value));
 		}
 	}
 }
@@ -286,66 +289,66 @@ may_abort(const struct command *command)
 }
 
 static void
-invoke_here(struct walker *w, struct command *command, struct claim *claim,
+judge_in_dir(struct walker *w, struct command *command, struct findings *findings,
     const struct scope *scope, struct outcome *io)
 {
-	bool had_reason = claim->doing != NULL;
+	bool had_effect = findings->side_effect != NULL;
 
-	redirects_judge(w, command, &io->ok, claim);
+	redirects_judge(w, command, &io->ok, findings);
 	io->failed = io->ok;
 	if (command->kind != COMMAND_SIMPLE) {
-		builtins_judge(w->trial, claim, true, w->jumps, io);
-		settle(w, claim, scope, &command->part);
-	} else if (claim->count > 0) {
-		invoke_words(w, claim, scope, io);
+		builtins_judge(w->eval, findings, true, w->jumps, io);
+		record(w, findings, scope, &command->part);
+	} else if (findings->count > 0) {
+		command_judge_words(w, findings, scope, io);
 	} else {
 		/* With no program to speak for it, writing a file takes the fallback. */
-		claim->neutral = had_reason || claim->doing == NULL;
-		claim->reads_only = true;
-		settle(w, claim, scope, &command->part);
+		findings->neutral = had_effect || findings->side_effect == NULL;
+		findings->reads_only = true;
+		record(w, findings, scope, &command->part);
 	}
 }
 
 void
-invoke_simple(
+command_judge(
     struct walker *w, struct command *command, const struct scope *scope, struct outcome *io)
 {
-	struct setting setting = { .outer = scope->setting, .command = command };
-	struct claim base = { .span = command->span, .setting = &setting };
+	struct enclosing enclosing = { .outer = scope->enclosing, .command = command };
+	struct findings base = { .span = command->span, .enclosing = &enclosing };
 	struct scope inner = *scope;
-	struct state state = io->ok, before = io->ok;
+	struct shell_state state = io->ok, before = io->ok;
 	struct outcome here;
 
 	for (const struct word *word = command->words; word != NULL; word = word->next)
 		base.count++;
-	base.words = ARENA_ARRAY(&w->trial->arena, struct word *, base.count);
+	base.words = ARENA_ARRAY(&w->eval->arena, struct word *, base.count);
 	size_t count = 0;
 	for (struct word *word = command->words; word != NULL; word = word->next)
-		effects_apply(w, base.words[count++] = word, scope, &state, &base);
+		substitutions_apply(w, base.words[count++] = word, scope, &state, &base);
 	apply_assignments(w, command, scope, &state, &base);
 	redirects_apply(w, command, &inner, &state, &base);
-	inner.setting = &setting;
+	inner.enclosing = &enclosing;
 	if (w->aborts != NULL && may_abort(command)) {
-		state_join(w->aborts, &before);
-		state_join(w->aborts, &state);
+		shell_state_join(w->aborts, &before);
+		shell_state_join(w->aborts, &state);
 	}
 
-	io->ok.place_count = io->failed.place_count = 0;
-	for (size_t i = 0; i < state.place_count; i++) {
-		struct claim claim = base;
+	io->ok.dir_count = io->failed.dir_count = 0;
+	for (size_t i = 0; i < state.dir_count; i++) {
+		struct findings findings = base;
 
 		here.ok = state;
-		state_move(&here.ok, claim.place = state.places[i]);
-		w->trial->fuel -= i > 0 ? (long)command->span.length : 0;
-		invoke_here(w, command, &claim, &inner, &here);
-		state_join(&io->ok, &here.ok);
-		state_join(&io->failed, &here.failed);
+		shell_state_chdir(&here.ok, findings.dir = state.dirs[i]);
+		w->eval->budget -= i > 0 ? (long)command->span.length : 0;
+		judge_in_dir(w, command, &findings, &inner, &here);
+		shell_state_join(&io->ok, &here.ok);
+		shell_state_join(&io->failed, &here.failed);
 	}
 	/* Next to a redirection, an expansion may be skipped or happen in another process. */
 	if (command->redirects != NULL) {
-		before.place_count = io->ok.place_count;
-		memcpy(before.places, io->ok.places, sizeof(before.places));
-		state_join(&io->ok, &before);
-		state_join(&io->failed, &before);
+		before.dir_count = io->ok.dir_count;
+		memcpy(before.dirs, io->ok.dirs, sizeof(before.dirs));
+		shell_state_join(&io->ok, &before);
+		shell_state_join(&io->failed, &before);
 	}
 }

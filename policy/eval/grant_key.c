@@ -23,20 +23,20 @@ append_literal(struct buf *out, const struct word *word)
 }
 
 static bool
-append_settings(struct buf *out, const struct setting *setting)
+append_enclosing(struct buf *out, const struct enclosing *enclosing)
 {
 	bool known = true;
 
-	if (setting == NULL)
+	if (enclosing == NULL)
 		return true;
-	if (setting->unknown || !append_settings(out, setting->outer))
+	if (enclosing->unknown || !append_enclosing(out, enclosing->outer))
 		return false;
-	if (setting->lead.length > 0) {
-		buf_append(out, setting->lead.text, setting->lead.length);
+	if (enclosing->prefix.length > 0) {
+		buf_append(out, enclosing->prefix.text, enclosing->prefix.length);
 		buf_putc(out, ' ');
 	}
-	for (const struct assignment *a = setting->command != NULL ? setting->command->assignments
-								   : NULL;
+	for (const struct assignment *a =
+		 enclosing->command != NULL ? enclosing->command->assignments : NULL;
 	     a != NULL; a = a->next) {
 		buf_printf(out, "%s=", a->name);
 		known &= append_literal(out, a->value) && !a->partial;
@@ -46,13 +46,13 @@ append_settings(struct buf *out, const struct setting *setting)
 }
 
 static bool
-append_redirects(struct buf *out, const struct setting *setting)
+append_redirects(struct buf *out, const struct enclosing *enclosing)
 {
 	bool known = true;
 
-	for (; setting != NULL; setting = setting->outer) {
+	for (; enclosing != NULL; enclosing = enclosing->outer) {
 		for (const struct redirect *r =
-			 setting->command != NULL ? setting->command->redirects : NULL;
+			 enclosing->command != NULL ? enclosing->command->redirects : NULL;
 		     r != NULL; r = r->next) {
 			buf_putc(out, ' ');
 			if (r->descriptor != (r->symbol[0] != '<'))
@@ -60,30 +60,30 @@ append_redirects(struct buf *out, const struct setting *setting)
 			buf_puts(out, r->symbol);
 			known &= append_literal(out, r->target) && r->variable == NULL;
 		}
-		for (const struct fed_text *fed = setting->fed; fed != setting->fed_end;
-		     fed = fed->earlier) {
+		for (const struct here_text *here = enclosing->here_texts;
+		     here != enclosing->here_texts_end; here = here->earlier) {
 			buf_puts(out, " # fed");
-			append_word(out, fed->text);
+			append_word(out, here->text);
 		}
 	}
 	return known;
 }
 
 static bool
-append_command(const struct trial *trial, struct buf *out, const struct claim *claim)
+append_command(const struct eval *eval, struct buf *out, const struct findings *findings)
 {
-	size_t typed = claim->args.count > 0 ? 1 : claim->count;
+	size_t typed = findings->args.count > 0 ? 1 : findings->count;
 	bool known = true;
 
 	for (size_t i = 0; i < typed; i++) {
 		if (i > 0)
 			buf_putc(out, ' ');
-		known &= append_literal(out, claim->words[i]);
+		known &= append_literal(out, findings->words[i]);
 	}
-	for (size_t i = 0; i < claim->args.count; i++) {
-		const struct arg *arg = &claim->args.items[i];
+	for (size_t i = 0; i < findings->args.count; i++) {
+		const struct arg *arg = &findings->args.items[i];
 
-		if (arg->text == NULL || arg_is_guess(trial, arg))
+		if (arg->text == NULL || arg_is_guess(eval, arg))
 			return false;
 		append_word(out, arg->text);
 	}
@@ -103,56 +103,57 @@ append_link(struct buf *out, const struct path *path)
 }
 
 static bool
-append_places(struct trial *trial, struct buf *out, const struct claim *claim)
+append_paths(struct eval *eval, struct buf *out, const struct findings *findings)
 {
-	const struct path *folder = paths_resolve(trial, &claim->place, ".");
+	const struct path *folder = paths_resolve(eval, &findings->dir, ".");
 	bool known = folder->real != NULL;
 
 	buf_puts(out, " # in");
 	append_word(out, folder->name);
-	if (claim->count > 0 && strchr(claim->words[0]->text, '/') != NULL &&
-	    !claim->words[0]->has_tilde)
+	if (findings->count > 0 && strchr(findings->words[0]->text, '/') != NULL &&
+	    !findings->words[0]->has_tilde)
 		known &=
-		    append_link(out, paths_resolve(trial, &claim->place, claim->words[0]->text));
-	for (const struct path *path = claim->paths; path != NULL; path = path->next)
+		    append_link(out, paths_resolve(eval, &findings->dir, findings->words[0]->text));
+	for (const struct path *path = findings->paths; path != NULL; path = path->next)
 		known &= append_link(out, path);
 	return known;
 }
 
 const char *
-identity_of_claim(struct trial *trial, const struct claim *claim)
+grant_key_of_command(struct eval *eval, const struct findings *findings)
 {
 	struct buf out = { 0 };
 
-	if (claim->unpredictable || trial->identity_fuel < 0)
+	if (findings->unpredictable || eval->grant_key_budget < 0)
 		return NULL;
 
-	bool known = append_settings(&out, claim->setting) && append_command(trial, &out, claim) &&
-	    append_redirects(&out, claim->setting) && append_places(trial, &out, claim);
-	trial->identity_fuel -= (long)out.length;
+	bool known = append_enclosing(&out, findings->enclosing) &&
+	    append_command(eval, &out, findings) && append_redirects(&out, findings->enclosing) &&
+	    append_paths(eval, &out, findings);
+	eval->grant_key_budget -= (long)out.length;
 	if (known)
-		return arena_take(&trial->arena, &out);
+		return arena_take(&eval->arena, &out);
 	buf_free(&out);
 	return NULL;
 }
 
 const char *
-identity_words(struct trial *trial, const struct claim *claim)
+grant_key_words(struct eval *eval, const struct findings *findings)
 {
 	struct buf out = { 0 };
 
-	for (size_t i = 0; i < claim->count; i++)
-		if (!claim->words[i]->literal)
+	for (size_t i = 0; i < findings->count; i++)
+		if (!findings->words[i]->literal)
 			return NULL;
-	for (size_t i = 0; i < claim->count; i++)
-		append_word(&out, claim->words[i]->text);
-	return claim->count > 0 ? arena_take(&trial->arena, &out) : NULL;
+	for (size_t i = 0; i < findings->count; i++)
+		append_word(&out, findings->words[i]->text);
+	return findings->count > 0 ? arena_take(&eval->arena, &out) : NULL;
 }
 
 const char *
-identity_of_arguments(struct trial *trial)
+grant_key_of_arguments(struct eval *eval)
 {
-	const struct policy_question *question = &trial->question;
+	const struct policy_question *question = &eval->question;
 	json_t *kept = xcheck(json_object());
 
 	json_object_update(kept, (json_t *)question->arguments);
@@ -162,21 +163,21 @@ identity_of_arguments(struct trial *trial)
 			json_object_del(kept, param->name);
 
 	char *text = json_format_key(kept);
-	const char *identity = json_object_size(kept) > 0
-	    ? arena_printf(&trial->arena, "%s %s", question->tool_name, text)
+	const char *grant_key = json_object_size(kept) > 0
+	    ? arena_printf(&eval->arena, "%s %s", question->tool_name, text)
 	    : question->tool_name;
 	free(text);
 	json_decref(kept);
-	return identity;
+	return grant_key;
 }
 
 const char *
-identity_of_paths(struct trial *trial, const struct path *paths)
+grant_key_of_paths(struct eval *eval, const struct path *paths)
 {
 	struct buf out = { 0 };
 
-	buf_puts(&out, trial->question.tool_name);
+	buf_puts(&out, eval->question.tool_name);
 	for (const struct path *path = paths; path != NULL; path = path->next)
 		append_word(&out, path->name);
-	return arena_take(&trial->arena, &out);
+	return arena_take(&eval->arena, &out);
 }

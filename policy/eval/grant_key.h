@@ -1,16 +1,19 @@
-/* What a grant remembers; see struct judged_part. Each gives NULL if there is nothing safe to. */
+/*
+ * What "always" remembers: the keys and words of struct judged_part. They are stored, so their
+ * spelling must never change. NULL means that nothing is safe to remember.
+ */
 #ifndef POLICY_EVAL_GRANT_KEY_H
 #define POLICY_EVAL_GRANT_KEY_H
 
 #include "policy/context/findings.h"
 
-const char *identity_of_claim(struct trial *trial, const struct claim *claim);
-const char *identity_words(struct trial *trial, const struct claim *claim);
+const char *grant_key_of_command(struct eval *eval, const struct findings *findings);
+const char *grant_key_words(struct eval *eval, const struct findings *findings);
 
 /* The tool and its arguments, less those that only say where or how long to wait. */
-const char *identity_of_arguments(struct trial *trial) NEVER_NULL;
+const char *grant_key_of_arguments(struct eval *eval) NEVER_NULL;
 
 /* The tool and its paths. Unresolved ones are shown as typed, so the caller must rule them out. */
-const char *identity_of_paths(struct trial *trial, const struct path *paths) NEVER_NULL;
+const char *grant_key_of_paths(struct eval *eval, const struct path *paths) NEVER_NULL;
 
 #endif

@@ -6,9 +6,9 @@
 
 /*
  * Judges the findings and keeps the strictest verdict so far in `*part`, which is made on the first
- * visit. A verdict milder than `floor` is dropped; if that is deny, so is the fallback's.
+ * visit. A verdict milder than `min_verdict` is dropped; if that is deny, so is the fallback's.
  */
-void claim_settle(
-    struct trial *trial, const struct claim *claim, struct part **part, enum verdict floor);
+void match_part(struct eval *eval, const struct findings *findings, struct part **part,
+    enum verdict min_verdict);
 
 #endif

@@ -20,44 +20,45 @@ is_output(const struct redirect *redirect)
 
 void
 redirects_apply(struct walker *w, const struct command *command, struct scope *scope,
-    struct state *state, struct claim *claim)
+    struct shell_state *state, struct findings *findings)
 {
 	for (const struct redirect *r = command->redirects; r != NULL; r = r->next) {
 		bool to_terminal = copies_descriptor(r)
 		    ? name_in("1 2 -", r->target->text)
-		    : r->kind == REDIRECT_WRITE && path_is_harmless_device(r->target->text);
+		    : r->kind == REDIRECT_WRITE && paths_is_harmless_device(r->target->text);
 
-		effects_apply(w, r->target, scope, state, claim);
+		substitutions_apply(w, r->target, scope, state, findings);
 		scope->captured |= is_output(r) && !to_terminal;
 		w->streams_moved |= is_output(r) && !to_terminal && r->kind != REDIRECT_WRITE;
 		if (r->variable != NULL) {
-			state_forget(state, r->variable);
-			claim_caution(w->trial, claim,
+			shell_state_forget(state, r->variable);
+			findings_ask_if_strict(w->eval, findings,
 			    "{name}> sets a variable and keeps a file open in this shell");
 		}
 		if (r->descriptor > 9 ||
 		    (copies_descriptor(r) && strtol(r->target->text, NULL, 10) > 9))
-			claim_raise(claim, "descriptors above 9 are the shell's own");
+			findings_ask(findings, "descriptors above 9 are the shell's own");
 		if (r->kind == REDIRECT_TEXT) {
-			struct fed_text *fed = ARENA_NEW(&w->trial->arena, struct fed_text);
-			*fed = (struct fed_text){ .earlier = w->fed, .text = r->target->text };
-			w->fed = fed;
+			struct here_text *here = ARENA_NEW(&w->eval->arena, struct here_text);
+			*here =
+			    (struct here_text){ .earlier = w->here_texts, .text = r->target->text };
+			w->here_texts = here;
 		}
 	}
 }
 
 static void
-caution(struct walker *w, struct claim *claim, const char *what, const char *target)
+note_redirect(struct walker *w, struct findings *findings, const char *what, const char *target)
 {
-	claim_doing(
-	    claim, arena_printf(&w->trial->arena, "%s %s", what, trial_quote(w->trial, target)));
-	claim_caution(w->trial, claim, claim->doing);
+	findings_side_effect(
+	    findings, arena_printf(&w->eval->arena, "%s %s", what, eval_quote(w->eval, target)));
+	findings_ask_if_strict(w->eval, findings, findings->side_effect);
 }
 
 /* Returns whether it is anything but a harmless device. */
 static bool
 judge_target(struct walker *w, const struct redirect *redirect, const struct arg *target,
-    struct claim *claim)
+    struct findings *findings)
 {
 	const char *text = target->text;
 	bool reads = redirect->kind == REDIRECT_READ;
@@ -67,23 +68,23 @@ judge_target(struct walker *w, const struct redirect *redirect, const struct arg
 	if (name_in("/dev/null", text) ||
 	    (name_in("/dev/stdout /dev/stderr", text) && !w->streams_moved))
 		return false;
-	claim_add_arg(w->trial, claim, &claim->place, target, text);
+	findings_add_arg(w->eval, findings, &findings->dir, target, text);
 	if (text_starts_with(text, "/dev/tcp/") || text_starts_with(text, "/dev/udp/"))
-		caution(w, claim, "it opens the network connection", text);
+		note_redirect(w, findings, "it opens the network connection", text);
 	else if (!reads)
-		caution(w, claim, "it writes to", target->word->text);
+		note_redirect(w, findings, "it writes to", target->word->text);
 	else if (text == NULL)
-		caution(w, claim,
+		note_redirect(w, findings,
 		    "it reads from something that is not known until it runs:", target->word->text);
 	/* After >& bash expands the word a second time. */
 	if (redirect->kind == REDIRECT_COPY && (text == NULL || strpbrk(text, "$`(") != NULL))
-		claim_raise(claim, "bash can run code that it finds in the word after >&");
+		findings_ask(findings, "bash can run code that it finds in the word after >&");
 	return true;
 }
 
 void
-redirects_judge(
-    struct walker *w, const struct command *command, const struct state *state, struct claim *claim)
+redirects_judge(struct walker *w, const struct command *command, const struct shell_state *state,
+    struct findings *findings)
 {
 	struct buf targets = { 0 };
 
@@ -93,12 +94,12 @@ redirects_judge(
 
 		if (r->kind == REDIRECT_TEXT || copies_descriptor(r))
 			continue;
-		expand_word(w->trial, state, r->target, 0, &args);
+		expand_word(w->eval, state, r->target, 0, &args);
 		for (size_t i = 0; i < args.count; i++)
-			names_file |= judge_target(w, r, &args.items[i], claim);
+			names_file |= judge_target(w, r, &args.items[i], findings);
 		if (names_file)
 			buf_printf(&targets, " %s", r->target->text);
 	}
 	if (targets.length > 0)
-		claim->targets = arena_take(&w->trial->arena, &targets);
+		findings->targets = arena_take(&w->eval->arena, &targets);
 }

@@ -1,4 +1,4 @@
-/* Substitutions, arithmetic and variables. */
+/* What expanding a word does: command substitutions, arithmetic and assignments. */
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/shell/names.h"
@@ -7,18 +7,19 @@
 #define A_NUMBER '\1' /* in an expression, stands for an expansion that gives one */
 
 static bool
-is_numeric(const struct state *state, const char *name)
+is_numeric(const struct shell_state *state, const char *name)
 {
-	const struct variable *variable = state_find(state, name);
+	const struct variable *variable = shell_state_find(state, name);
 
 	return variable != NULL && variable->numeric;
 }
 
 /* The expression with A_NUMBER for each expansion, or NULL if one may give something else. */
 static const char *
-flatten_expression(struct trial *trial, const struct state *state, const struct word *expression)
+flatten_expression(
+    struct eval *eval, const struct shell_state *state, const struct word *expression)
 {
-	char *text = arena_alloc(&trial->arena, strlen(expression->text) + 1), *at = text;
+	char *text = arena_alloc(&eval->arena, strlen(expression->text) + 1), *at = text;
 
 	for (const struct segment *s = expression->segments; s != NULL; s = s->next) {
 		if (s->kind == SEGMENT_TEXT) {
@@ -49,7 +50,8 @@ constant_assignment_end(const char *at)
 
 /* bash evaluates a variable's value as an expression, and runs what it finds in a subscript. */
 static bool
-only_uses_numbers(struct trial *trial, const char *text, struct state *state, struct claim *claim)
+only_uses_numbers(
+    struct eval *eval, const char *text, struct shell_state *state, struct findings *findings)
 {
 	bool certain = true,
 	     assigns = strchr(text, '=') != NULL || strstr(text, "++") != NULL ||
@@ -67,7 +69,7 @@ only_uses_numbers(struct trial *trial, const char *text, struct state *state, st
 			continue;
 		}
 
-		const char *name = arena_copy(&trial->arena, at, length), *next = at + length;
+		const char *name = arena_copy(&eval->arena, at, length), *next = at + length;
 		if (*next == A_NUMBER || (at > text && at[-1] == A_NUMBER))
 			return false;
 		next += strspn(next, " \t\n");
@@ -78,7 +80,7 @@ only_uses_numbers(struct trial *trial, const char *text, struct state *state, st
 		if (!only_set && !is_numeric(state, name))
 			return false;
 		if (assigns)
-			effects_assign(trial, state, claim,
+			variables_assign(eval, state, findings,
 			    (struct variable){
 				.name = name, .numeric = end != NULL || is_numeric(state, name) });
 		certain = end != NULL;
@@ -89,58 +91,58 @@ only_uses_numbers(struct trial *trial, const char *text, struct state *state, st
 
 static void
 apply_arithmetic(struct walker *w, const struct word *expression, const struct scope *scope,
-    struct state *state, struct claim *claim)
+    struct shell_state *state, struct findings *findings)
 {
-	effects_apply(w, expression, scope, state, claim);
+	substitutions_apply(w, expression, scope, state, findings);
 
-	const char *text = flatten_expression(w->trial, state, expression);
-	if (text != NULL && only_uses_numbers(w->trial, text, state, claim))
+	const char *text = flatten_expression(w->eval, state, expression);
+	if (text != NULL && only_uses_numbers(w->eval, text, state, findings))
 		return;
-	claim_raise(
-	    claim, "bash can run code that it finds in arithmetic on anything but known numbers");
-	claim->unpredictable = true;
+	findings_ask(findings,
+	    "bash can run code that it finds in arithmetic on anything but known numbers");
+	findings->unpredictable = true;
 	state->variable_count = 0;
 }
 
 static void
 apply_commands(struct walker *w, const struct effect *effect, const struct scope *scope,
-    const struct state *state)
+    const struct shell_state *state)
 {
-	struct setting unknown_feed = { .unknown = true };
+	struct enclosing unknown_input = { .unknown = true };
 	struct command subshell = { .kind = COMMAND_SUBSHELL, .children = effect->commands };
 	struct scope inner = *scope;
-	struct outcome apart;
+	struct outcome discarded;
 
 	inner.captured = true;
 	inner.outside_shell = false;
-	if (effect->kind == EFFECT_FED_COMMANDS)
-		inner.setting = &unknown_feed;
-	apart.ok = *state;
-	walk_command(w, &subshell, &inner, &apart);
+	if (effect->kind == EFFECT_OUTPUT_COMMANDS)
+		inner.enclosing = &unknown_input;
+	discarded.ok = *state;
+	walk_command(w, &subshell, &inner, &discarded);
 }
 
 void
-effects_apply(struct walker *w, const struct word *word, const struct scope *scope,
-    struct state *state, struct claim *claim)
+substitutions_apply(struct walker *w, const struct word *word, const struct scope *scope,
+    struct shell_state *state, struct findings *findings)
 {
 	w->unknown_words += !word->literal;
-	w->trial->fuel -= (long)strlen(word->text) / 4 + 1;
+	w->eval->budget -= (long)strlen(word->text) / 4 + 1;
 	for (const struct effect *effect = word->effects; effect != NULL; effect = effect->next) {
 		/* An expansion in ${x:-…} or after || in [[ ]] may be skipped. */
-		struct state skipped = *state;
+		struct shell_state skipped = *state;
 
 		if (effect->kind == EFFECT_ARITHMETIC) {
-			apply_arithmetic(w, effect->expression, scope, state, claim);
+			apply_arithmetic(w, effect->expression, scope, state, findings);
 		} else if (effect->kind == EFFECT_ASSIGNMENT) {
-			effects_assign(
-			    w->trial, state, claim, (struct variable){ .name = effect->text });
+			variables_assign(
+			    w->eval, state, findings, (struct variable){ .name = effect->text });
 		} else if (effect->kind == EFFECT_HAZARD) {
-			claim_raise(claim, effect->text);
-			claim->unpredictable = true;
+			findings_ask(findings, effect->text);
+			findings->unpredictable = true;
 		} else {
 			apply_commands(w, effect, scope, state);
 		}
 		if (!effect->certain)
-			state_join(state, &skipped);
+			shell_state_join(state, &skipped);
 	}
 }

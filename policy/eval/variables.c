@@ -14,34 +14,34 @@ is_harmless_variable(const char *name)
 }
 
 static bool
-policy_permits(struct trial *trial, const char *name, const char *value)
+policy_permits(struct eval *eval, const char *name, const char *value)
 {
-	const struct policy *policy = trial->policy;
+	const struct policy *policy = eval->policy;
 
 	if (value == NULL || policy->assignment_count == 0)
 		return false;
 
-	const char *text = arena_printf(&trial->arena, "%s=%s", name, value);
+	const char *text = arena_printf(&eval->arena, "%s=%s", name, value);
 	for (size_t i = 0; i < policy->assignment_count; i++)
-		if (pattern_found(policy->assignments[i], text, strlen(text), &trial->budget))
+		if (pattern_found(policy->assignments[i], text, strlen(text), &eval->regex_budget))
 			return true;
 	return false;
 }
 
 void
-effects_export(struct trial *trial, struct claim *claim, const char *name, const char *value)
+variables_export(struct eval *eval, struct findings *findings, const char *name, const char *value)
 {
-	if ((value != NULL && is_harmless_variable(name)) || policy_permits(trial, name, value))
+	if ((value != NULL && is_harmless_variable(name)) || policy_permits(eval, name, value))
 		return;
-	claim_doing(claim,
-	    arena_printf(&trial->arena, "the variable %s can change what a program does",
-		trial_quote(trial, name)));
-	claim_caution(trial, claim, claim->doing);
+	findings_side_effect(findings,
+	    arena_printf(&eval->arena, "the variable %s can change what a program does",
+		eval_quote(eval, name)));
+	findings_ask_if_strict(eval, findings, findings->side_effect);
 }
 
 void
-effects_assign(
-    struct trial *trial, struct state *state, struct claim *claim, struct variable variable)
+variables_assign(struct eval *eval, struct shell_state *state, struct findings *findings,
+    struct variable variable)
 {
 	const char *name = variable.name;
 	bool plain = name[strspn(name, LOWER DIGITS "_")] == '\0' &&
@@ -50,14 +50,14 @@ effects_assign(
 
 	/* The shell itself sets the others, or may refuse to. */
 	if (plain && strcmp(name, "_") != 0)
-		state_set(state, variable);
+		shell_state_set(state, variable);
 	else
-		state_forget(state, name);
+		shell_state_forget(state, name);
 	if (plain || is_harmless_variable(name) ||
-	    policy_permits(trial, name, variable.is_glob ? NULL : variable.value))
+	    policy_permits(eval, name, variable.is_glob ? NULL : variable.value))
 		return;
-	claim_doing(claim,
-	    arena_printf(&trial->arena, "setting %s can steer later commands in this shell",
-		trial_quote(trial, name)));
-	claim_caution(trial, claim, claim->doing);
+	findings_side_effect(findings,
+	    arena_printf(&eval->arena, "setting %s can steer later commands in this shell",
+		eval_quote(eval, name)));
+	findings_ask_if_strict(eval, findings, findings->side_effect);
 }

@@ -5,10 +5,11 @@
 #include "policy/context/findings.h"
 
 /* A variable of the shell. `state` keeps what is known of its value. */
-void effects_assign(
-    struct trial *trial, struct state *state, struct claim *claim, struct variable variable);
+void variables_assign(struct eval *eval, struct shell_state *state, struct findings *findings,
+    struct variable variable);
 
 /* A variable in a program's environment. `value` is NULL unless it is literal. */
-void effects_export(struct trial *trial, struct claim *claim, const char *name, const char *value);
+void variables_export(
+    struct eval *eval, struct findings *findings, const char *name, const char *value);
 
 #endif

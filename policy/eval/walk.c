@@ -6,70 +6,69 @@
 #include "policy/shell/names.h"
 
 static enum verdict
-quiet_floor(const struct scope *scope)
+compound_min_verdict(const struct scope *scope)
 {
 	return scope->speculative ? VERDICT_DENY : VERDICT_CONFIRM;
 }
 
 /* A compound command is a part only if something about itself asks. */
-static struct claim
-claim_of_compound(
-    const struct command *command, const struct scope *scope, const struct state *state)
+static struct findings
+compound_findings(
+    const struct command *command, const struct scope *scope, const struct shell_state *state)
 {
-	return (struct claim){ .span = command->span,
-		.place = state->places[0],
-		.setting = scope->setting,
+	return (struct findings){ .span = command->span,
+		.dir = state->dirs[0],
+		.enclosing = scope->enclosing,
 		.neutral = true,
 		.reads_only = true };
 }
 
 static void
-settle_head(
-    struct walker *w, struct command *command, const struct scope *scope, struct claim *claim)
+record_head(
+    struct walker *w, struct command *command, const struct scope *scope, struct findings *findings)
 {
-	claim->unpredictable = true;
-	if (claim->raise != NULL || claim->paths != NULL)
-		claim_settle(w->trial, claim, &command->part, quiet_floor(scope));
+	findings->unpredictable = true;
+	if (findings->ask_reason != NULL || findings->paths != NULL)
+		match_part(w->eval, findings, &command->part, compound_min_verdict(scope));
 }
 
 /* Walks a command whose changes to the shell do not last. */
 static void
-walk_apart(
-    struct walker *w, struct command *command, const struct scope *scope, const struct state *state)
+walk_subshell(struct walker *w, struct command *command, const struct scope *scope,
+    const struct shell_state *state)
 {
-	struct outcome apart;
-	struct state *jumps = w->jumps, *aborts = w->aborts;
+	struct outcome discarded;
+	struct shell_state *jumps = w->jumps, *aborts = w->aborts;
 
-	apart.ok = *state;
+	discarded.ok = *state;
 	w->jumps = w->aborts = NULL;
-	walk_command(w, command, scope, &apart);
+	walk_command(w, command, scope, &discarded);
 	w->jumps = jumps;
 	w->aborts = aborts;
 }
 
-/* With `aborts`, it is a whole line: after an error in an expansion, bash goes on at the next one.
- */
+/* `aborts` is for a whole script: after an error in an expansion, bash goes on at the next line. */
 static void
 walk_list(struct walker *w, struct command *list, const struct scope *scope, struct outcome *io,
-    struct state *aborts)
+    struct shell_state *aborts)
 {
-	io->failed.place_count = 0;
+	io->failed.dir_count = 0;
 	for (struct command *item = list->children; item != NULL; item = item->next) {
-		struct state skipped = item->joint == JOINT_AND ? io->failed : io->ok;
+		struct shell_state skipped = item->separator == SEPARATOR_AND ? io->failed : io->ok;
 
-		if (item->joint == JOINT_OR)
+		if (item->separator == SEPARATOR_OR)
 			io->ok = io->failed;
-		else if (item->joint != JOINT_AND)
-			state_join(&io->ok, &io->failed);
-		if (item->joint == JOINT_NEWLINE && aborts != NULL) {
-			state_join(&io->ok, aborts);
-			aborts->place_count = 0;
+		else if (item->separator != SEPARATOR_AND)
+			shell_state_join(&io->ok, &io->failed);
+		if (item->separator == SEPARATOR_NEWLINE && aborts != NULL) {
+			shell_state_join(&io->ok, aborts);
+			aborts->dir_count = 0;
 		}
 		walk_command(w, item, scope, io);
-		if (item->joint == JOINT_AND)
-			state_join(&io->failed, &skipped);
-		else if (item->joint == JOINT_OR)
-			state_join(&io->ok, &skipped);
+		if (item->separator == SEPARATOR_AND)
+			shell_state_join(&io->failed, &skipped);
+		else if (item->separator == SEPARATOR_OR)
+			shell_state_join(&io->ok, &skipped);
 	}
 	if (list->children == NULL)
 		io->failed = io->ok;
@@ -77,10 +76,10 @@ walk_list(struct walker *w, struct command *list, const struct scope *scope, str
 
 static void
 walk_pipeline(struct walker *w, struct command *pipeline, const struct scope *scope,
-    const struct state *state)
+    const struct shell_state *state)
 {
-	struct setting feed = {
-		.outer = scope->setting, .lead = pipeline->span, .fed_end = w->fed
+	struct enclosing piped = {
+		.outer = scope->enclosing, .prefix = pipeline->span, .here_texts_end = w->here_texts
 	};
 	size_t unknown_before = w->unknown_words;
 
@@ -89,14 +88,14 @@ walk_pipeline(struct walker *w, struct command *pipeline, const struct scope *sc
 
 		inner.captured |= stage->next != NULL;
 		if (stage != pipeline->children) {
-			feed.lead.length = (size_t)(stage->span.text - pipeline->span.text);
-			while (feed.lead.text[feed.lead.length - 1] == ' ')
-				feed.lead.length--;
-			feed.fed = w->fed;
-			feed.unknown = w->unknown_words != unknown_before;
-			inner.setting = &feed;
+			piped.prefix.length = (size_t)(stage->span.text - pipeline->span.text);
+			while (piped.prefix.text[piped.prefix.length - 1] == ' ')
+				piped.prefix.length--;
+			piped.here_texts = w->here_texts;
+			piped.unknown = w->unknown_words != unknown_before;
+			inner.enclosing = &piped;
 		}
-		walk_apart(w, stage, &inner, state);
+		walk_subshell(w, stage, &inner, state);
 	}
 }
 
@@ -104,42 +103,42 @@ static void
 walk_if(struct walker *w, struct command *command, const struct scope *scope, struct outcome *io)
 {
 	struct outcome step;
-	struct state untaken = io->ok;
+	struct shell_state untaken = io->ok;
 
-	io->ok.place_count = io->failed.place_count = 0;
+	io->ok.dir_count = io->failed.dir_count = 0;
 	for (struct command *child = command->children; child != NULL; child = child->next) {
 		step.ok = untaken;
-		untaken.place_count = 0;
+		untaken.dir_count = 0;
 		if (child->next != NULL) {
 			walk_command(w, child, scope, &step);
 			untaken = step.failed;
 			child = child->next;
 		}
 		walk_command(w, child, scope, &step);
-		state_join(&io->ok, &step.ok);
-		state_join(&io->failed, &step.failed);
+		shell_state_join(&io->ok, &step.ok);
+		shell_state_join(&io->failed, &step.failed);
 	}
-	state_join(&io->ok, &untaken);
+	shell_state_join(&io->ok, &untaken);
 }
 
 static void
 walk_case(struct walker *w, struct command *command, const struct scope *scope, struct outcome *io)
 {
-	struct claim claim = claim_of_compound(command, scope, &io->ok);
+	struct findings findings = compound_findings(command, scope, &io->ok);
 	struct outcome branch;
 
 	/* A branch may fall through to the next, and so to later patterns. */
 	for (const struct word *word = command->words->next; word != NULL; word = word->next)
 		if (word->effects != NULL)
-			io->ok = (struct state){ .place_count = 1 };
+			io->ok = (struct shell_state){ .dir_count = 1 };
 	for (const struct word *word = command->words; word != NULL; word = word->next)
-		effects_apply(w, word, scope, &io->ok, &claim);
-	settle_head(w, command, scope, &claim);
+		substitutions_apply(w, word, scope, &io->ok, &findings);
+	record_head(w, command, scope, &findings);
 	for (struct command *child = command->children; child != NULL; child = child->next) {
 		branch.ok = io->ok;
 		walk_command(w, child, scope, &branch);
-		outcome_blur(&branch);
-		state_join(&io->ok, &branch.ok);
+		outcome_merge(&branch);
+		shell_state_join(&io->ok, &branch.ok);
 	}
 }
 
@@ -150,18 +149,18 @@ struct loop_values {
 };
 
 static struct loop_values
-values_of(struct walker *w, const struct command *loop, const struct state *state)
+values_of(struct walker *w, const struct command *loop, const struct shell_state *state)
 {
-	struct trial *trial = w->trial;
+	struct eval *eval = w->eval;
 	struct args args = { 0 };
 	size_t index = 0;
 
 	for (const struct word *word = loop->words; word != NULL; word = word->next)
-		expand_word(trial, state, word, index++, &args);
+		expand_word(eval, state, word, index++, &args);
 
-	struct loop_values values = { ARENA_ARRAY(&trial->arena, struct variable, args.count + 1),
+	struct loop_values values = { ARENA_ARRAY(&eval->arena, struct variable, args.count + 1),
 		args.count };
-	bool follows = trial->looks_at_paths && !loop->unlisted && args.count > 0,
+	bool follows = eval->looks_at_paths && !loop->unlisted && args.count > 0,
 	     numeric = !loop->unlisted;
 	for (size_t i = 0; i < args.count; i++) {
 		const struct arg *arg = &args.items[i];
@@ -181,92 +180,92 @@ values_of(struct walker *w, const struct command *loop, const struct state *stat
 	return values;
 }
 
-/* One time round, from io->ok. Every state that it may leave is joined into `after`. */
+/* One iteration, from io->ok. Every state that it may leave is joined into `after`. */
 static void
-walk_round(struct walker *w, struct command *loop, const struct scope *scope, struct claim *claim,
-    struct outcome *io, struct state *after)
+walk_iteration(struct walker *w, struct command *loop, const struct scope *scope,
+    struct findings *findings, struct outcome *io, struct shell_state *after)
 {
-	if (loop->kind == COMMAND_COUNTING)
-		effects_apply(w, loop->words->next, scope, &io->ok, claim);
+	if (loop->kind == COMMAND_ARITHMETIC_FOR)
+		substitutions_apply(w, loop->words->next, scope, &io->ok, findings);
 	for (struct command *child = loop->children; child != NULL; child = child->next) {
 		walk_command(w, child, scope, io);
-		outcome_blur(io);
-		state_join(after, &io->ok);
+		outcome_merge(io);
+		shell_state_join(after, &io->ok);
 	}
-	if (loop->kind == COMMAND_COUNTING) {
-		state_join(&io->ok, w->jumps);
-		effects_apply(w, loop->words->next->next, scope, &io->ok, claim);
-		state_join(after, &io->ok);
+	if (loop->kind == COMMAND_ARITHMETIC_FOR) {
+		shell_state_join(&io->ok, w->jumps);
+		substitutions_apply(w, loop->words->next->next, scope, &io->ok, findings);
+		shell_state_join(after, &io->ok);
 	}
 }
 
-/* Goes round until the state at the top holds for every time round. It only ever loses detail. */
+/* Iterates to a fixed point. That ends, because joining states only ever loses detail. */
 static void
 walk_loop(struct walker *w, struct command *loop, const struct scope *scope, struct outcome *io)
 {
-	struct claim claim = claim_of_compound(loop, scope, &io->ok);
-	struct state jumps = { 0 }, *outer_jumps = w->jumps, after;
+	struct findings findings = compound_findings(loop, scope, &io->ok);
+	struct shell_state jumps = { 0 }, *outer_jumps = w->jumps, after;
 	struct loop_values values = { .count = 1 };
-	struct outcome round;
+	struct outcome iteration;
 
 	for (const struct word *word = loop->words; word != NULL;
 	     word = loop->kind == COMMAND_FOR ? word->next : NULL)
-		effects_apply(w, word, scope, &io->ok, &claim);
+		substitutions_apply(w, word, scope, &io->ok, &findings);
 	if (loop->kind == COMMAND_FOR) {
 		values = values_of(w, loop, &io->ok);
 		for (const struct word *word = loop->words; word != NULL; word = word->next)
-			claim_add_listing(w->trial, &claim, &io->ok, word);
-		state_forget(&io->ok, loop->name);
+			findings_add_listing(w->eval, &findings, &io->ok, word);
+		shell_state_forget(&io->ok, loop->name);
 	}
 	w->jumps = &jumps;
 	do {
 		after = io->ok;
 		for (size_t i = 0; i < values.count; i++) {
-			bool exhausted = w->trial->fuel < 0;
+			bool exhausted = w->eval->budget < 0;
 
 			if (exhausted)
-				after = io->ok = (struct state){ .place_count = 1 };
-			round.ok = io->ok;
+				after = io->ok = (struct shell_state){ .dir_count = 1 };
+			iteration.ok = io->ok;
 			if (values.items != NULL)
-				effects_assign(w->trial, &round.ok, &claim,
+				variables_assign(w->eval, &iteration.ok, &findings,
 				    exhausted ? (struct variable){ .name = loop->name }
 					      : values.items[i]);
-			walk_round(w, loop, scope, &claim, &round, &after);
+			walk_iteration(w, loop, scope, &findings, &iteration, &after);
 			if (exhausted)
 				break;
 		}
-		state_join(&after, &jumps);
-	} while (state_join(&io->ok, &after));
+		shell_state_join(&after, &jumps);
+	} while (shell_state_join(&io->ok, &after));
 	w->jumps = outer_jumps;
 	if (outer_jumps != NULL)
-		state_join(outer_jumps, &jumps);
-	settle_head(w, loop, scope, &claim);
+		shell_state_join(outer_jumps, &jumps);
+	record_head(w, loop, scope, &findings);
 }
 
 static void
-walk_deferred(
-    struct walker *w, struct command *command, const struct scope *scope, const struct state *state)
+walk_deferred(struct walker *w, struct command *command, const struct scope *scope,
+    const struct shell_state *state)
 {
-	struct claim claim = claim_of_compound(command, scope, state);
-	struct state later = *state;
+	struct findings findings = compound_findings(command, scope, state);
+	struct shell_state later = *state;
 
-	claim_raise(&claim,
+	findings_ask(&findings,
 	    command->kind == COMMAND_FUNCTION ? "a function can take the place of any later command"
 					      : "a coprocess keeps running, and sets variables");
-	settle_head(w, command, scope, &claim);
+	record_head(w, command, scope, &findings);
 	later.variable_count = 0;
-	walk_apart(w, command->children, scope, &later);
+	walk_subshell(w, command->children, scope, &later);
 }
 
 static void
 walk_timed(struct walker *w, struct command *command, const struct scope *scope, struct outcome *io)
 {
-	struct claim claim = claim_of_compound(command, scope, &io->ok);
+	struct findings findings = compound_findings(command, scope, &io->ok);
 
-	claim.span = command->words->span;
-	claim.words = &command->words;
-	claim.count = 1;
-	claim_settle(w->trial, &claim, &command->part, quiet_floor(scope));
+	findings.span = command->words->span;
+	findings.words = &command->words;
+	findings.count = 1;
+	match_part(w->eval, &findings, &command->part, compound_min_verdict(scope));
 	walk_command(w, command->children, scope, io);
 }
 
@@ -283,18 +282,18 @@ walk_compound(
 		return;
 	case COMMAND_IF:
 		walk_if(w, command, scope, io);
-		if (io->failed.place_count == 0)
+		if (io->failed.dir_count == 0)
 			io->failed = io->ok;
 		return;
 	case COMMAND_NOT:
 		walk_command(w, command->children, scope, io);
-		outcome_blur(io);
+		outcome_merge(io);
 		return;
 	case COMMAND_PIPELINE:
 		walk_pipeline(w, command, scope, &io->ok);
 		break;
 	case COMMAND_SUBSHELL:
-		walk_apart(w, command->children, scope, &io->ok);
+		walk_subshell(w, command->children, scope, &io->ok);
 		break;
 	case COMMAND_CASE:
 		walk_case(w, command, scope, io);
@@ -313,28 +312,27 @@ static void
 walk_redirected(
     struct walker *w, struct command *command, const struct scope *scope, struct outcome *io)
 {
-	struct setting setting = { .outer = scope->setting, .command = command };
-	struct claim base = claim_of_compound(command, scope, &io->ok);
+	struct enclosing enclosing = { .outer = scope->enclosing, .command = command };
+	struct findings base = compound_findings(command, scope, &io->ok);
 	struct scope inner = *scope;
 
 	redirects_apply(w, command, &inner, &io->ok, &base);
-	base.setting = inner.setting = &setting;
+	base.enclosing = inner.enclosing = &enclosing;
 
-	struct state before = io->ok;
-	for (size_t i = 0; i < before.place_count; i++) {
-		struct state here = before;
-		struct claim claim = base;
+	struct shell_state before = io->ok;
+	for (size_t i = 0; i < before.dir_count; i++) {
+		struct shell_state here = before;
+		struct findings findings = base;
 
-		state_move(&here, claim.place = before.places[i]);
-		redirects_judge(w, command, &here, &claim);
-		/* What is written depends on everything inside, which the identity does not hold.
-		 */
-		claim.unpredictable = true;
-		claim_settle(w->trial, &claim, &command->part, quiet_floor(scope));
+		shell_state_chdir(&here, findings.dir = before.dirs[i]);
+		redirects_judge(w, command, &here, &findings);
+		/* The output depends on everything inside, which no grant key holds. */
+		findings.unpredictable = true;
+		match_part(w->eval, &findings, &command->part, compound_min_verdict(scope));
 	}
 	walk_compound(w, command, &inner, io);
 	/* If a redirection fails, nothing inside runs. */
-	state_join(&io->failed, &before);
+	shell_state_join(&io->failed, &before);
 }
 
 void
@@ -344,34 +342,33 @@ walk_command(
 	enum command_kind kind = command->kind;
 	struct scope inner = *scope;
 
-	if ((w->trial->fuel -= 4) < 0)
-		io->ok = (struct state){ .place_count = 1 };
+	if ((w->eval->budget -= 4) < 0)
+		io->ok = (struct shell_state){ .dir_count = 1 };
 	if (kind == COMMAND_SIMPLE || kind == COMMAND_TEST || kind == COMMAND_ARITHMETIC) {
-		invoke_simple(w, command, scope, io);
+		command_judge(w, command, scope, io);
 		return;
 	}
 	inner.depth += kind != COMMAND_LIST && kind != COMMAND_PIPELINE && kind != COMMAND_NOT;
 	if (w->aborts != NULL &&
-	    (kind == COMMAND_FOR || kind == COMMAND_COUNTING || kind == COMMAND_CASE ||
+	    (kind == COMMAND_FOR || kind == COMMAND_ARITHMETIC_FOR || kind == COMMAND_CASE ||
 		command->redirects != NULL))
-		state_join(w->aborts, &io->ok);
+		shell_state_join(w->aborts, &io->ok);
 	if (command->redirects != NULL)
 		walk_redirected(w, command, &inner, io);
 	else
 		walk_compound(w, command, &inner, io);
 }
 
-/* `part` holds what is wrong with the line as a whole, from one visit to the next. */
 void
 walk_script(struct walker *w, const struct script *script, const struct span *span,
     const struct scope *scope, struct outcome *io, struct part **part)
 {
-	struct state aborts = { 0 }, *outer_aborts = w->aborts;
+	struct shell_state aborts = { 0 }, *outer_aborts = w->aborts;
 
 	if (*part == NULL && !scope->speculative && script->error != NULL)
-		*part = trial_add_part(w->trial, *span, VERDICT_DENY, script->error);
+		*part = eval_add_part(w->eval, *span, VERDICT_DENY, script->error);
 	if (*part == NULL && script->deceptive)
-		*part = trial_add_part(w->trial, *span, VERDICT_CONFIRM,
+		*part = eval_add_part(w->eval, *span, VERDICT_CONFIRM,
 		    "the line holds invisible characters, which can make it look like something else");
 	io->failed = io->ok;
 	if (script->error != NULL)
@@ -379,5 +376,5 @@ walk_script(struct walker *w, const struct script *script, const struct span *sp
 	w->aborts = &aborts;
 	walk_list(w, script->commands, scope, io, &aborts);
 	w->aborts = outer_aborts;
-	state_join(&io->failed, &aborts);
+	shell_state_join(&io->failed, &aborts);
 }

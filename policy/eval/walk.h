@@ -1,6 +1,7 @@
 /*
- * Visiting every command of a line, reachable or not, with what is certain at that point. walk.c
- * follows the control flow, and the files named below judge what it meets.
+ * Visits every command of a line, reachable or not, with what is certain at that point. walk.c
+ * follows the control flow, and the files named below judge what it meets. They call each other,
+ * as the grammar does: a word can hold commands, and sh -c a whole line.
  */
 #ifndef POLICY_EVAL_WALK_H
 #define POLICY_EVAL_WALK_H
@@ -8,17 +9,18 @@
 #include "policy/context/findings.h"
 
 struct walker {
-	struct trial *trial;
-	struct state *jumps;  /* gathers the states at break and continue; NULL outside loops */
-	struct state *aborts; /* and those at which an error may drop the rest of a line */
-	const struct fed_text *fed;
+	struct eval *eval;
+	struct shell_state
+	    *jumps; /* gathers the states at break and continue; NULL outside loops */
+	struct shell_state *aborts; /* and those at which an error may drop the rest of a line */
+	const struct here_text *here_texts;
 	size_t unknown_words; /* seen so far */
 	bool streams_moved;   /* /dev/stdout may be a file by now */
 };
 
 /* What a command inherits from those around it. */
 struct scope {
-	const struct setting *setting;
+	const struct enclosing *enclosing;
 	int depth;
 	bool captured;         /* its output does not go straight to the terminal */
 	bool outside_shell;    /* a wrapper runs it as a program, so it is no built-in */
@@ -27,26 +29,29 @@ struct scope {
 	bool speculative;
 };
 
-/* walk.c. Each takes the state before in io->ok. */
+/*
+ * walk.c. Each takes the state before it in io->ok. `part` holds what is wrong with the script as
+ * a whole, from one visit to the next.
+ */
 void walk_script(struct walker *w, const struct script *script, const struct span *span,
     const struct scope *scope, struct outcome *io, struct part **part);
 void walk_command(
     struct walker *w, struct command *command, const struct scope *scope, struct outcome *io);
 
-/* invoke.c: a simple command; and one whose words are ready, at the state's only place. */
-void invoke_simple(
+/* command.c: a simple command; and one whose words are ready, in one working directory. */
+void command_judge(
     struct walker *w, struct command *command, const struct scope *scope, struct outcome *io);
-void invoke_words(
-    struct walker *w, struct claim *claim, const struct scope *scope, struct outcome *io);
+void command_judge_words(
+    struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io);
 
-/* effects.c: what expanding a word does, and setting a variable. */
-void effects_apply(struct walker *w, const struct word *word, const struct scope *scope,
-    struct state *state, struct claim *claim);
+/* substitutions.c: judges what expanding the word runs, evaluates or sets. */
+void substitutions_apply(struct walker *w, const struct word *word, const struct scope *scope,
+    struct shell_state *state, struct findings *findings);
 
-/* redirects.c: first their effects, once; then their files, at the state's only place. */
+/* redirects.c: first their effects, once; then their files, in each working directory. */
 void redirects_apply(struct walker *w, const struct command *command, struct scope *scope,
-    struct state *state, struct claim *claim);
-void redirects_judge(struct walker *w, const struct command *command, const struct state *state,
-    struct claim *claim);
+    struct shell_state *state, struct findings *findings);
+void redirects_judge(struct walker *w, const struct command *command,
+    const struct shell_state *state, struct findings *findings);
 
 #endif

@@ -5,7 +5,7 @@
 #include "policy/context/findings.h"
 
 /* What an option means. One that is not listed is taken for a harmless flag. */
-enum role {
+enum option_kind {
 	OPT_FLAG,        /* worth listing where it starts like another, or for ONLY_LISTED */
 	OPT_LISTS,       /* a flag with which any number of operands only reads */
 	OPT_NO_SCRIPT,   /* a flag with which the first operand is a path too */
@@ -18,27 +18,27 @@ enum role {
 	OPT_SCRIPT_FILE, /* takes a file that holds it */
 	OPT_TEXT_PAIR,   /* takes a name and a value */
 	OPT_PATH_PAIR,   /* takes a name and a path */
-	OPT_ACTS,        /* writes or runs something */
-	OPT_ROAMS,       /* reads files that the command does not name */
+	OPT_UNSAFE,      /* writes or runs something */
+	OPT_INDIRECT,    /* reads files that the command does not name */
 	OPT_UNLISTED,
 };
 
 enum program_trait {
-	NO_PATHS = 1 << 0,      /* operands are text */
-	TAKES_SCRIPT = 1 << 1,  /* the first operand is a pattern or script */
-	READS_CWD = 1 << 2,     /* with no path it reads the working directory */
-	ONLY_LISTED = 1 << 3,   /* any other option may do more than read */
-	OPTIONS_FIRST = 1 << 4, /* after an operand, nothing is an option */
-	NO_CLUSTERS = 1 << 5,   /* -ab is one option */
-	NO_OPERANDS = 1 << 6,   /* with an operand it does more than read */
-	ONE_OPERAND = 1 << 7,   /* the same with a second one */
-	MAY_WRITE = 1 << 8,     /* whoever allows it by name knows that it can write */
-	MENTIONS = 1 << 9,      /* its pattern is only searched for */
-	REVISIONS = 1 << 10,    /* an operand may be REVISION:PATH */
-	DISTRUSTS = 1 << 11,    /* an unknown argument asks, whatever rule allows the program */
-	UNVOUCHED = 1 << 12,    /* not a reader; only its paths are known */
-	NAMES_ALL = 1 << 13,    /* it touches only what it names, and not the working directory */
-	WARY_VALUES = 1 << 14,  /* it has too many options to be sure which words are values */
+	NO_PATHS = 1 << 0,         /* operands are text */
+	TAKES_SCRIPT = 1 << 1,     /* the first operand is a pattern or script */
+	READS_CWD = 1 << 2,        /* with no path it reads the working directory */
+	ONLY_LISTED = 1 << 3,      /* any other option may do more than read */
+	OPTIONS_FIRST = 1 << 4,    /* after an operand, nothing is an option */
+	NO_CLUSTERS = 1 << 5,      /* -ab is one option */
+	NO_OPERANDS = 1 << 6,      /* with an operand it does more than read */
+	ONE_OPERAND = 1 << 7,      /* the same with a second one */
+	MAY_WRITE = 1 << 8,        /* whoever allows it by name knows that it can write */
+	MENTIONS = 1 << 9,         /* its pattern is only searched for */
+	REVISIONS = 1 << 10,       /* an operand may be REVISION:PATH */
+	ASKS_IF_UNKNOWN = 1 << 11, /* an unknown argument asks, whatever rule allows the program */
+	NOT_A_READER = 1 << 12,    /* only its paths are known */
+	NAMES_ALL = 1 << 13,     /* it touches only what it names, and not the working directory */
+	UNSURE_VALUES = 1 << 14, /* it has too many options to be sure which words are values */
 };
 
 struct program {
@@ -49,14 +49,14 @@ struct program {
 	bool (*reads_only)(const char *text);
 };
 
-/* Fills in the claim from `count` arguments, whose relative paths start at `place`. */
-void usage_read(struct trial *trial, struct claim *claim, const struct program *program,
-    const char *name, const struct place *place, const struct arg *args, size_t count);
+/* Adds to the findings from `count` arguments, whose relative paths start at `dir`. */
+void arguments_analyze(struct eval *eval, struct findings *findings, const struct program *program,
+    const char *name, const struct workdir *dir, const struct arg *args, size_t count);
 
 /* False if no argument can matter, so that none needs expanding. */
-bool usage_needs_arguments(const struct program *program);
+bool arguments_matter(const struct program *program);
 
 /* Whether an argument that is not spelt out could turn out to be an option. */
-bool arg_may_be_option(const struct trial *trial, const struct arg *arg);
+bool arg_may_be_option(const struct eval *eval, const struct arg *arg);
 
 #endif

@@ -4,12 +4,13 @@
 
 #include "policy/context/findings.h"
 
-void find_read(struct trial *trial, struct claim *claim);
+/* Finds its paths and whether it only reads, from the expanded arguments. */
+void find_analyze(struct eval *eval, struct findings *findings);
 
 /*
  * Finds the next command that find runs, looking from words[*end] on. It is then words[*start] up
  * to words[*end], and the word before it is the -exec or its like.
  */
-bool find_next_command(const struct claim *claim, size_t *start, size_t *end);
+bool find_next_command(const struct findings *findings, size_t *start, size_t *end);
 
 #endif

@@ -27,7 +27,7 @@ is_config_name(const char *operand)
 	    "--max-count --skip --date --diff-filter", \
 	[OPT_PATH] = "-O", \
 	[OPT_NAMES] = "-L", \
-	[OPT_ACTS] = "--output --ext-diff --help" }
+	[OPT_UNSAFE] = "--output --ext-diff --help" }
 #define LISTING_OPTIONS "--contains --no-contains --merged --no-merged --points-at --sort --format"
 
 struct subcommand {
@@ -39,27 +39,27 @@ static const struct subcommand subcommands[] = {
 	{ NULL, { "log show rev-list shortlog whatchanged diff-tree diff-index diff-files range-diff",
 	  REVISIONS, HISTORY_OPTIONS } },
 	/* It compares any two files, wherever they are. */
-	{ NULL, { "diff", REVISIONS | WARY_VALUES, HISTORY_OPTIONS } },
+	{ NULL, { "diff", REVISIONS | UNSURE_VALUES, HISTORY_OPTIONS } },
 	{ NULL, { "status rev-parse describe ls-tree cat-file merge-base name-rev show-ref for-each-ref "
 	  "show-branch cherry count-objects check-ignore check-attr version", REVISIONS, {
-		[OPT_ACTS] = "--help" } } },
+		[OPT_UNSAFE] = "--help" } } },
 	{ NULL, { "blame annotate", REVISIONS, {
 		[OPT_FLAG] = "--ignore-rev",
 		[OPT_ATTACHED] = "-M -C",
 		[OPT_TEXT] = "-L",
 		[OPT_PATH] = "-S -O --contents --ignore-revs-file",
-		[OPT_ACTS] = "--output --help" } } },
+		[OPT_UNSAFE] = "--output --help" } } },
 	{ NULL, { "ls-files", REVISIONS, {
 		[OPT_TEXT] = "-x --exclude",
 		[OPT_PATH] = "-X --exclude-from --exclude-per-directory",
-		[OPT_ACTS] = "--help" } } },
+		[OPT_UNSAFE] = "--help" } } },
 	{ NULL, { "grep", REVISIONS | TAKES_SCRIPT, {
 		[OPT_FLAG] = "-n -i -l -E -F -w -I",
 		[OPT_TEXT] = "-A -B -C -m --after-context --before-context --context --max-count "
 		    "--max-depth --threads",
 		[OPT_SCRIPT] = "-e",
 		[OPT_SCRIPT_FILE] = "-f",
-		[OPT_ACTS] = "-O --open-files-in-pager --help" } } },
+		[OPT_UNSAFE] = "-O --open-files-in-pager --help" } } },
 	{ NULL, { "branch", NO_PATHS | NO_OPERANDS | ONLY_LISTED | MAY_WRITE, {
 		[OPT_FLAG] = "-a -r -v -i --all --remotes --verbose --show-current --color --no-color "
 		    "--column --no-column --abbrev --no-abbrev --ignore-case",
@@ -83,12 +83,12 @@ static const struct subcommand subcommands[] = {
 	{ "list show", { "stash", REVISIONS, HISTORY_OPTIONS } },
 	{ "- show", { "reflog", REVISIONS, HISTORY_OPTIONS } },
 	{ "list", { "worktree", NO_PATHS, {
-		[OPT_ACTS] = "--help" } } },
+		[OPT_UNSAFE] = "--help" } } },
 	{ "status", { "submodule", ONLY_LISTED | MAY_WRITE, {
 		[OPT_FLAG] = "--recursive --cached" } } },
 };
 
-static const struct program other_subcommand = { "", UNVOUCHED, {
+static const struct program other_subcommand = { "", NOT_A_READER, {
 	[OPT_TEXT] = "-m --message" } };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
@@ -113,33 +113,34 @@ is_plain(const struct arg *arg)
 	return arg->text != NULL && arg->glob == NULL && !arg->matched;
 }
 
-/* Returns how many arguments the global options take up, and moves `place` as -C does. */
+/* Returns how many arguments the global options take up, and moves `dir` as -C does. */
 static size_t
-read_globals(struct trial *trial, struct claim *claim, struct place *place)
+read_globals(struct eval *eval, struct findings *findings, struct workdir *dir)
 {
-	const struct arg *args = claim->args.items;
+	const struct arg *args = findings->args.items;
 	size_t i = 0;
 
-	for (; i < claim->args.count && args[i].word->text[0] == '-'; i++) {
+	for (; i < findings->args.count && args[i].word->text[0] == '-'; i++) {
 		const char *option = args[i].text != NULL ? args[i].text : args[i].word->text;
 		const struct arg *value =
-		    git_option_width(option) == 2 && i + 1 < claim->args.count ? &args[++i] : NULL;
+		    git_option_width(option) == 2 && i + 1 < findings->args.count ? &args[++i]
+										  : NULL;
 
 		if (strcmp(option, "-C") == 0 && value != NULL) {
-			*place = value->text != NULL ? place_join(trial, place, value->text)
-						     : (struct place){ 0 };
+			*dir = value->text != NULL ? paths_join(eval, dir, value->text)
+						   : (struct workdir){ 0 };
 			if (value->matched || !value->single)
-				claim_doing(
-				    claim, "git is given a folder that may be several words");
+				findings_side_effect(
+				    findings, "git is given a folder that may be several words");
 		} else if (name_in_n(GLOBALS_THAT_RUN, option, strcspn(option, "="))) {
-			claim_doing(claim,
-			    arena_printf(&trial->arena, "`git %s` can make git run any program",
-				trial_quote(trial, option)));
-			claim_caution(trial, claim, claim->doing);
+			findings_side_effect(findings,
+			    arena_printf(&eval->arena, "`git %s` can make git run any program",
+				eval_quote(eval, option)));
+			findings_ask_if_strict(eval, findings, findings->side_effect);
 		} else if (!name_in(HARMLESS_GLOBALS, option)) {
-			claim_doing(claim,
-			    arena_printf(&trial->arena, "`git %s` is not known to only read",
-				trial_quote(trial, option)));
+			findings_side_effect(findings,
+			    arena_printf(&eval->arena, "`git %s` is not known to only read",
+				eval_quote(eval, option)));
 		}
 	}
 	return i;
@@ -170,20 +171,21 @@ find_subcommand(const struct arg *args, size_t count, size_t *taken)
 }
 
 void
-git_read(struct trial *trial, struct claim *claim)
+git_analyze(struct eval *eval, struct findings *findings)
 {
-	struct place place = claim->place;
-	size_t first = read_globals(trial, claim, &place), count = claim->args.count - first, taken;
+	struct workdir dir = findings->dir;
+	size_t first = read_globals(eval, findings, &dir), count = findings->args.count - first,
+	       taken;
 
-	claim_add_place(trial, claim, &place);
-	claim->reads_only = true;
+	findings_add_workdir(eval, findings, &dir);
+	findings->reads_only = true;
 	if (count == 0)
 		return;
 
-	const struct arg *args = claim->args.items + first;
+	const struct arg *args = findings->args.items + first;
 	const struct program *program = find_subcommand(args, count, &taken);
 	char name[32] = "git ";
 	if (program != &other_subcommand)
 		strncat(name, args[0].text, sizeof(name) - sizeof("git "));
-	usage_read(trial, claim, program, name, &place, args + taken, count - taken);
+	arguments_analyze(eval, findings, program, name, &dir, args + taken, count - taken);
 }

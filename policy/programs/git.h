@@ -10,6 +10,7 @@ size_t git_option_width(const char *option);
 /* Whether an argument of git push amounts to --force. */
 bool git_forces_push(const char *argument);
 
-void git_read(struct trial *trial, struct claim *claim);
+/* Finds its paths and whether it only reads, from the expanded arguments. */
+void git_analyze(struct eval *eval, struct findings *findings);
 
 #endif

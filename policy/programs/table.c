@@ -39,7 +39,7 @@ static const struct program programs[] = {
 	{ "ls", READS_CWD, {
 		[OPT_FLAG] = "--dereference-command-line",
 		[OPT_TEXT] = "-I -T -w --ignore --hide --sort --time --time-style --format --width",
-		[OPT_ROAMS] = "-L --dereference" } },
+		[OPT_INDIRECT] = "-L --dereference" } },
 	{ "grep egrep fgrep", TAKES_SCRIPT | READS_CWD | MENTIONS, {
 		[OPT_FLAG] = "--binary -n -i -l -E -F -v -w -o -c -q -h -H -I -s -P",
 		[OPT_DESCENDS] = "-r --recursive",
@@ -50,7 +50,7 @@ static const struct program programs[] = {
 		[OPT_NAMES] = "--include",
 		[OPT_SCRIPT] = "-e --regexp",
 		[OPT_SCRIPT_FILE] = "-f --file",
-		[OPT_ROAMS] = "-R --dereference-recursive" } },
+		[OPT_INDIRECT] = "-R --dereference-recursive" } },
 	{ "head tail", 0, {
 		[OPT_TEXT] = "-n -c -s --lines --bytes --pid --sleep-interval" } },
 	{ "rg", TAKES_SCRIPT | READS_CWD | MENTIONS, {
@@ -67,22 +67,22 @@ static const struct program programs[] = {
 		[OPT_NAMES] = "-g --glob --iglob",
 		[OPT_SCRIPT] = "-e --regexp",
 		[OPT_SCRIPT_FILE] = "-f --file",
-		[OPT_ACTS] = "--pre --hostname-bin",
-		[OPT_ROAMS] = "-L --follow" } },
+		[OPT_UNSAFE] = "--pre --hostname-bin",
+		[OPT_INDIRECT] = "-L --follow" } },
 	{ "sed", TAKES_SCRIPT | ONLY_LISTED | MAY_WRITE, {
 		[OPT_FLAG] = "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate "
 		    "--unbuffered --null-data --sandbox --debug --version --help",
 		[OPT_TEXT] = "-l --line-length",
 		[OPT_SCRIPT] = "-e --expression",
 		[OPT_SCRIPT_FILE] = "-f --file",
-		[OPT_ACTS] = "-i --in-place" }, sed_reads_only },
+		[OPT_UNSAFE] = "-i --in-place" }, sed_reads_only },
 	{ "wc", 0, {
-		[OPT_ROAMS] = "--files0-from" } },
+		[OPT_INDIRECT] = "--files0-from" } },
 	{ "sort", 0, {
 		[OPT_TEXT] = "-k -t -S --key --field-separator --buffer-size --sort --parallel --batch-size",
 		[OPT_PATH] = "--random-source",
-		[OPT_ACTS] = "-o -T --output --temporary-directory --compress-program",
-		[OPT_ROAMS] = "--files0-from" } },
+		[OPT_UNSAFE] = "-o -T --output --temporary-directory --compress-program",
+		[OPT_INDIRECT] = "--files0-from" } },
 	{ "uniq", ONE_OPERAND, {
 		[OPT_TEXT] = "-f -s -w --skip-fields --skip-chars --check-chars" } },
 	{ "cut", 0, {
@@ -100,7 +100,7 @@ static const struct program programs[] = {
 		[OPT_TEXT_PAIR] = "--arg --argjson",
 		[OPT_PATH_PAIR] = "--slurpfile --rawfile" }, jq_reads_only },
 	{ "printf", NO_PATHS | TAKES_SCRIPT | OPTIONS_FIRST | MAY_WRITE, {
-		[OPT_ACTS] = "-v" }, printf_reads_only },
+		[OPT_UNSAFE] = "-v" }, printf_reads_only },
 	{ "diff", 0, {
 		[OPT_TEXT] = "-C -D -F -I -L -S -W -U -x --label --exclude --ignore-matching-lines --width",
 		[OPT_PATH] = "-X --exclude-from --from-file --to-file" } },
@@ -111,25 +111,25 @@ static const struct program programs[] = {
 	{ "file", 0, {
 		[OPT_FLAG] = "--mime",
 		[OPT_TEXT] = "-F -P -e --separator --parameter --exclude",
-		[OPT_ACTS] = "-C --compile",
-		[OPT_ROAMS] = "-f -m --files-from --magic-file" } },
+		[OPT_UNSAFE] = "-C --compile",
+		[OPT_INDIRECT] = "-f -m --files-from --magic-file" } },
 	{ "du", READS_CWD, {
 		[OPT_TEXT] = "-B -d -t --block-size --max-depth --threshold --exclude",
 		[OPT_PATH] = "-X --exclude-from",
-		[OPT_ROAMS] = "-L --dereference --files0-from" } },
+		[OPT_INDIRECT] = "-L --dereference --files0-from" } },
 	/* Its letters take their values from later words, even inside a cluster. */
 	{ "tree", READS_CWD, {
 		[OPT_FLAG] = "--info",
 		[OPT_PATH] = "--gitfile --infofile --hintro --houtro",
-		[OPT_ACTS] = "-o -R",
-		[OPT_ROAMS] = "-l" } },
+		[OPT_UNSAFE] = "-o -R",
+		[OPT_INDIRECT] = "-l" } },
 	{ "fd fdfind", TAKES_SCRIPT | READS_CWD, {
 		[OPT_FLAG] = "--ignore",
 		[OPT_TEXT] = "-d -t -e -E -c -j -S -o --max-depth --min-depth --type --extension --exclude "
 		    "--color --size --changed-within --changed-before --max-results",
 		[OPT_PATH] = "--ignore-file --search-path",
-		[OPT_ACTS] = "-x -X --exec --exec-batch",
-		[OPT_ROAMS] = "-L -C --follow --base-directory" } },
+		[OPT_UNSAFE] = "-x -X --exec --exec-batch",
+		[OPT_INDIRECT] = "-L -C --follow --base-directory" } },
 	{ "paste", 0, {
 		[OPT_TEXT] = "-d --delimiters" } },
 	{ "join", 0, {
@@ -139,7 +139,7 @@ static const struct program programs[] = {
 	{ "zcat", ONLY_LISTED | MAY_WRITE, {
 		[OPT_FLAG] = "-f" } },
 	{ "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum", 0, {
-		[OPT_ROAMS] = "-c --check" } },
+		[OPT_INDIRECT] = "-c --check" } },
 	{ "od", 0, {
 		[OPT_TEXT] = "-A -j -N -t" } },
 	{ "hexdump", 0, {
@@ -149,16 +149,16 @@ static const struct program programs[] = {
 		[OPT_FLAG] = "-a -b -e -i -p -ps -u -r -g1 -g2 -g4 -c16 -c32",
 		[OPT_TEXT] = "-c -g -l -s" } },
 	{ "strings", 0, { 0 }, is_not_options_file },
-	{ "less", DISTRUSTS, {
-		[OPT_ACTS] = "-o -O -k --log-file --LOG-FILE --lesskey-file --lesskey-src --lesskey-content",
-		[OPT_ROAMS] = "-t -T --tag --tag-file" } },
+	{ "less", ASKS_IF_UNKNOWN, {
+		[OPT_UNSAFE] = "-o -O -k --log-file --LOG-FILE --lesskey-file --lesskey-src --lesskey-content",
+		[OPT_INDIRECT] = "-t -T --tag --tag-file" } },
 	{ "command", NO_PATHS | NO_OPERANDS | ONLY_LISTED | OPTIONS_FIRST | MAY_WRITE, {
 		[OPT_LISTS] = "-v -V" } },
 	{ "date", NO_PATHS, {
 		[OPT_ATTACHED] = "-I",
 		[OPT_TEXT] = "-d --date --rfc-3339",
 		[OPT_PATH] = "-f -r --file --reference",
-		[OPT_ACTS] = "-s --set" }, is_date_format },
+		[OPT_UNSAFE] = "-s --set" }, is_date_format },
 	{ "hostname", NO_PATHS | NO_OPERANDS | ONLY_LISTED, {
 		[OPT_FLAG] = "-s -f -d -i -I --short --fqdn" } },
 	{ "ps", NO_PATHS, {
@@ -166,20 +166,20 @@ static const struct program programs[] = {
 	  hides_environments },
 	{ "pgrep", NO_PATHS, {
 		[OPT_PATH] = "-F --pidfile",
-		[OPT_ACTS] = "--signal" } },
-	{ "rm rmdir mkdir touch cp mv chmod chown tee truncate", UNVOUCHED | NAMES_ALL },
+		[OPT_UNSAFE] = "--signal" } },
+	{ "rm rmdir mkdir touch cp mv chmod chown tee truncate", NOT_A_READER | NAMES_ALL },
 };
 
-static const struct program unknown_program = { "", UNVOUCHED };
+static const struct program unknown_program = { "", NOT_A_READER };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
 
 /* less also runs +commands, and reads further options from inside one argument. */
 static void
-check_less(struct trial *trial, struct claim *claim)
+check_less(struct eval *eval, struct findings *findings)
 {
-	for (size_t i = 0; i < claim->args.count; i++) {
-		const char *text = claim->args.items[i].text;
+	for (size_t i = 0; i < findings->args.count; i++) {
+		const char *text = findings->args.items[i].text;
 
 		if (text == NULL || name_in("+F +G", text) ||
 		    (text[0] == '+' && is_integer(text + 1)))
@@ -188,22 +188,22 @@ check_less(struct trial *trial, struct claim *claim)
 		    (text[0] == '-' &&
 			(strpbrk(text, "+$ \t") != NULL || strcasestr(text, "--lo") != NULL ||
 			    strcasestr(text, "--les") != NULL))) {
-			claim_doing(claim,
+			findings_side_effect(findings,
 			    "less is given a command or an option that can write files or run programs");
-			claim_caution(trial, claim, claim->doing);
+			findings_ask_if_strict(eval, findings, findings->side_effect);
 		}
 	}
 }
 
 /* printf -v sets a variable, and bash evaluates a subscript in its name as code. */
 static void
-check_printf(struct trial *trial, struct claim *claim)
+check_printf(struct eval *eval, struct findings *findings)
 {
-	const struct arg *first = claim->args.items;
+	const struct arg *first = findings->args.items;
 
-	if (claim->args.count > 0 &&
-	    (arg_may_be_option(trial, first) || text_starts_with(first->text, "-v")))
-		claim_raise(claim,
+	if (findings->args.count > 0 &&
+	    (arg_may_be_option(eval, first) || text_starts_with(first->text, "-v")))
+		findings_ask(findings,
 		    "printf -v sets a variable, whose name can hold code; start with a literal format");
 }
 
@@ -217,30 +217,30 @@ find_program(const char *name)
 }
 
 void
-programs_read(struct trial *trial, struct claim *claim, const struct state *state)
+table_analyze(struct eval *eval, struct findings *findings, const struct shell_state *state)
 {
 	const char *name =
-	    claim->words[0]->literal ? name_of_system_program(claim->words[0]->text) : NULL;
+	    findings->words[0]->literal ? name_of_system_program(findings->words[0]->text) : NULL;
 	bool is_git = text_equal(name, "git"), is_find = text_equal(name, "find");
 	const struct program *program = is_git || is_find ? &unknown_program : find_program(name);
 
-	for (size_t i = 1; i < claim->count && (program->traits & NO_PATHS); i++)
-		claim_add_listing(trial, claim, state, claim->words[i]);
-	if (!usage_needs_arguments(program)) {
-		claim->reads_only = true;
+	for (size_t i = 1; i < findings->count && (program->traits & NO_PATHS); i++)
+		findings_add_listing(eval, findings, state, findings->words[i]);
+	if (!arguments_matter(program)) {
+		findings->reads_only = true;
 		return;
 	}
-	for (size_t i = 1; i < claim->count; i++)
-		expand_word(trial, state, claim->words[i], i, &claim->args);
+	for (size_t i = 1; i < findings->count; i++)
+		expand_word(eval, state, findings->words[i], i, &findings->args);
 	if (is_git)
-		git_read(trial, claim);
+		git_analyze(eval, findings);
 	else if (is_find)
-		find_read(trial, claim);
+		find_analyze(eval, findings);
 	else
-		usage_read(trial, claim, program, name, &claim->place, claim->args.items,
-		    claim->args.count);
+		arguments_analyze(eval, findings, program, name, &findings->dir,
+		    findings->args.items, findings->args.count);
 	if (text_equal(name, "less"))
-		check_less(trial, claim);
+		check_less(eval, findings);
 	if (text_equal(name, "printf"))
-		check_printf(trial, claim);
+		check_printf(eval, findings);
 }

@@ -4,7 +4,7 @@
 
 #include "policy/context/findings.h"
 
-/* Expands the claim's arguments if they matter, and adds its paths and whether it only reads. */
-void programs_read(struct trial *trial, struct claim *claim, const struct state *state);
+/* Expands the command's arguments if they matter, and finds its paths and whether it only reads. */
+void table_analyze(struct eval *eval, struct findings *findings, const struct shell_state *state);
 
 #endif

@@ -14,7 +14,7 @@ enum wrapper_trait {
 	JOINS = 1 << 4,         /* its operands are a line */
 	IS_SHELL = 1 << 5,
 	PLAIN_SH = 1 << 6,
-	FEEDS = 1 << 7, /* it adds arguments from its input */
+	ADDS_ARGUMENTS = 1 << 7, /* it adds arguments from its input */
 };
 
 struct wrapper {
@@ -36,7 +36,7 @@ static const struct wrapper wrappers[] = {
 	{ "stdbuf", TRANSPARENT, NULL, "-i -o -e --input --output --error" },
 	{ "command", TRANSPARENT | IN_SHELL, "-p -v -V" },
 	{ "builtin", TRANSPARENT | IN_SHELL },
-	{ "xargs", TRANSPARENT | FEEDS, "-0 -r -t -x --null --no-run-if-empty --verbose --exit",
+	{ "xargs", TRANSPARENT | ADDS_ARGUMENTS, "-0 -r -t -x --null --no-run-if-empty --verbose --exit",
 	  "-d -E -I -L -n -P -s --delimiter --max-args --max-procs --max-chars" },
 	{ "bash", TRANSPARENT | IS_SHELL, SHELL_FLAGS, "-o" },
 	{ "sh dash", TRANSPARENT | IS_SHELL | PLAIN_SH, SHELL_FLAGS, "-o" },
@@ -54,29 +54,29 @@ static const struct wrapper wrappers[] = {
 };
 /* clang-format on */
 
-struct unwrapping {
-	struct trial *trial;
-	struct claim *claim;
+struct wrapper_parser {
+	struct eval *eval;
+	struct findings *findings;
 	const struct wrapper *wrapper;
 	const char *name;
-	struct wrapping *out;
+	struct wrapped_command *out;
 	size_t at;
 	bool has_string, only_looks_up, no_shell, batches;
 };
 
 /* A word that may be an option, or several words, hides where the command starts. */
 static void
-skip_word(struct unwrapping *u, bool may_be_option)
+skip_word(struct wrapper_parser *u, bool may_be_option)
 {
-	const struct word *word = u->claim->words[u->at++];
+	const struct word *word = u->findings->words[u->at++];
 
 	if (!word->literal && (may_be_option || !word_is_single(word)))
-		claim_raise(u->claim,
+		findings_ask(u->findings,
 		    "an argument that is not known until it runs could change which command is run");
 }
 
 static void
-note_option(struct unwrapping *u, const char *option, const char *value)
+note_option(struct wrapper_parser *u, const char *option, const char *value)
 {
 	unsigned traits = u->wrapper->traits;
 
@@ -85,13 +85,13 @@ note_option(struct unwrapping *u, const char *option, const char *value)
 	u->no_shell |= (traits & JOINS) && name_in("-x --exec", option);
 	u->out->drops_environment |= (traits & ASSIGNS) != 0;
 	u->batches |= name_in("-L -n --max-args", option);
-	if ((traits & FEEDS) && strcmp(option, "-I") == 0)
+	if ((traits & ADDS_ARGUMENTS) && strcmp(option, "-I") == 0)
 		u->out->placeholder = value;
 }
 
 /* `rest` is what follows the option's name in its word. False if the table does not explain it. */
 static bool
-read_value(struct unwrapping *u, const char *option, const char *rest)
+read_value(struct wrapper_parser *u, const char *option, const char *rest)
 {
 	bool literal = true;
 
@@ -99,10 +99,10 @@ read_value(struct unwrapping *u, const char *option, const char *rest)
 	if ((u->wrapper->traits & IS_SHELL) && rest != NULL)
 		return false;
 	if (rest == NULL) {
-		if (u->at == u->claim->count)
+		if (u->at == u->findings->count)
 			return false;
-		rest = u->claim->words[u->at]->text;
-		literal = u->claim->words[u->at]->literal;
+		rest = u->findings->words[u->at]->text;
+		literal = u->findings->words[u->at]->literal;
 		skip_word(u, false);
 	}
 	note_option(u, option, rest);
@@ -112,11 +112,11 @@ read_value(struct unwrapping *u, const char *option, const char *rest)
 }
 
 static bool
-read_option(struct unwrapping *u, const char *text)
+read_option(struct wrapper_parser *u, const char *text)
 {
 	const struct wrapper *wrapper = u->wrapper;
 
-	if ((wrapper->traits & FEEDS) && name_in("-i --replace", text)) {
+	if ((wrapper->traits & ADDS_ARGUMENTS) && name_in("-i --replace", text)) {
 		note_option(u, "-I", "{}");
 		return true;
 	}
@@ -126,7 +126,7 @@ read_option(struct unwrapping *u, const char *text)
 	}
 	if (text[1] == '-') {
 		size_t length = strcspn(text, "=");
-		const char *name = arena_copy(&u->trial->arena, text, length);
+		const char *name = arena_copy(&u->eval->arena, text, length);
 
 		return name_in(wrapper->valued, name) &&
 		    read_value(u, name, text[length] == '=' ? text + length + 1 : NULL);
@@ -144,22 +144,23 @@ read_option(struct unwrapping *u, const char *text)
 }
 
 static bool
-read_options(struct unwrapping *u)
+read_options(struct wrapper_parser *u)
 {
 	const char *starts = (u->wrapper->traits & IS_SHELL) ? "-+" : "-";
 
-	while (u->at < u->claim->count && is_one_of(u->claim->words[u->at]->text[0], starts)) {
-		const struct word *word = u->claim->words[u->at++];
+	while (
+	    u->at < u->findings->count && is_one_of(u->findings->words[u->at]->text[0], starts)) {
+		const struct word *word = u->findings->words[u->at++];
 
 		if (strcmp(word->text, "--") == 0)
 			break;
-		if (u->claim->count == 2 && name_in("--version --help", word->text))
+		if (u->findings->count == 2 && name_in("--version --help", word->text))
 			return false;
 		if (!word->literal || word->text[0] == '+' || !read_option(u, word->text)) {
-			claim_raise(u->claim,
-			    arena_printf(&u->trial->arena,
+			findings_ask(u->findings,
+			    arena_printf(&u->eval->arena,
 				"`%s %s` is not understood, so what it runs cannot be judged",
-				u->name, trial_quote(u->trial, word->text)));
+				u->name, eval_quote(u->eval, word->text)));
 			return false;
 		}
 	}
@@ -167,14 +168,14 @@ read_options(struct unwrapping *u)
 }
 
 static void
-raise_unseen_script(struct claim *claim)
+ask_for_unseen_script(struct findings *findings)
 {
-	bool beyond_prefix = claim->beyond_prefix;
+	bool no_prefix_grant = findings->no_prefix_grant;
 
-	claim_raise(claim, "this shell runs commands that cannot be judged");
+	findings_ask(findings, "this shell runs commands that cannot be judged");
 	/* The name of a script is all there is to see, and a prefix shows it. */
-	claim->beyond_prefix =
-	    beyond_prefix || claim->count == 1 || claim->words[1]->text[0] == '-';
+	findings->no_prefix_grant =
+	    no_prefix_grant || findings->count == 1 || findings->words[1]->text[0] == '-';
 }
 
 static bool
@@ -189,11 +190,11 @@ is_assignment(const struct word *word)
 }
 
 static bool
-find_inner(struct unwrapping *u)
+find_inner(struct wrapper_parser *u)
 {
-	struct wrapping *out = u->out;
-	struct word **words = u->claim->words;
-	size_t count = u->claim->count;
+	struct wrapped_command *out = u->out;
+	struct word **words = u->findings->words;
+	size_t count = u->findings->count;
 	unsigned traits = u->wrapper->traits;
 
 	if ((traits & SKIPS_OPERAND) && u->at < count)
@@ -208,7 +209,7 @@ find_inner(struct unwrapping *u)
 		skip_word(u, false);
 	out->inner = u->at;
 	if ((traits & IS_SHELL) && (!u->has_string || u->at == count)) {
-		raise_unseen_script(u->claim);
+		ask_for_unseen_script(u->findings);
 		return false;
 	}
 	if (u->has_string)
@@ -216,16 +217,17 @@ find_inner(struct unwrapping *u)
 	else if ((traits & JOINS) && !u->no_shell)
 		out->line_words = count - u->at;
 	/* A later -n or -L cancels -I. */
-	out->appends_arguments = (traits & FEEDS) && (out->placeholder == NULL || u->batches);
-	return !u->only_looks_up && (u->at < count || (traits & FEEDS));
+	out->appends_arguments =
+	    (traits & ADDS_ARGUMENTS) && (out->placeholder == NULL || u->batches);
+	return !u->only_looks_up && (u->at < count || (traits & ADDS_ARGUMENTS));
 }
 
 bool
-wrappers_unwrap(struct trial *trial, struct claim *claim, struct wrapping *out)
+wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_command *out)
 {
-	const char *program = claim->words[0]->text, *slash = strrchr(program, '/');
-	struct unwrapping u = { .trial = trial,
-		.claim = claim,
+	const char *program = findings->words[0]->text, *slash = strrchr(program, '/');
+	struct wrapper_parser u = { .eval = eval,
+		.findings = findings,
 		.name = slash != NULL ? slash + 1 : program,
 		.out = out,
 		.at = 1 };
@@ -235,11 +237,11 @@ wrappers_unwrap(struct trial *trial, struct claim *claim, struct wrapping *out)
 			u.wrapper = &wrappers[i];
 	if (u.wrapper == NULL) {
 		if (name_in(OTHER_SHELLS, u.name) &&
-		    !(claim->count == 2 && strcmp(claim->words[1]->text, "--version") == 0))
-			raise_unseen_script(claim);
+		    !(findings->count == 2 && strcmp(findings->words[1]->text, "--version") == 0))
+			ask_for_unseen_script(findings);
 		return false;
 	}
-	*out = (struct wrapping){
+	*out = (struct wrapped_command){
 		.transparent =
 		    (u.wrapper->traits & TRANSPARENT) && name_of_system_program(program) != NULL,
 		.in_shell = (u.wrapper->traits & IN_SHELL) && slash == NULL,

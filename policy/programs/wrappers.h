@@ -4,7 +4,7 @@
 
 #include "policy/context/findings.h"
 
-struct wrapping {
+struct wrapped_command {
 	size_t assignments; /* the NAME=value words run from here to `inner` */
 	size_t inner;       /* where the command starts; it may be empty for xargs */
 	size_t line_words;  /* if not 0, that many words are joined and read as a line */
@@ -16,7 +16,7 @@ struct wrapping {
 	const char *placeholder; /* words that hold it are unknown */
 };
 
-/* False if the claim runs no other command that can be found; it may then have been raised. */
-bool wrappers_unwrap(struct trial *trial, struct claim *claim, struct wrapping *out);
+/* False if it runs no other command that can be found. If it may hide one, the findings ask. */
+bool wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_command *out);
 
 #endif

@@ -151,10 +151,10 @@ pattern_longest_end(const struct pattern *pattern, const char *subject, size_t l
 }
 
 bool
-pattern_found_before_cut(const struct pattern *pattern, const char *subject, size_t length,
+pattern_found_in_prefix(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget)
 {
-	/* "Not followed by" holds at any cut, so such a match must not have looked that far. */
+	/* "Not followed by" holds at any end, so such a match must not have looked that far. */
 	bool looks_ahead = strstr(pattern->text, "(?!") != NULL;
 
 	return search(pattern, subject, length, looks_ahead ? PCRE2_PARTIAL_HARD : PCRE2_NOTEOL,
@@ -162,7 +162,7 @@ pattern_found_before_cut(const struct pattern *pattern, const char *subject, siz
 }
 
 bool
-pattern_alive_at_cut(const struct pattern *pattern, const char *subject, size_t length,
+pattern_may_continue(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget)
 {
 	return search(pattern, subject, length, PCRE2_ANCHORED | PCRE2_PARTIAL_HARD, budget) !=

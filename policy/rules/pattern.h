@@ -1,4 +1,4 @@
-/* A rule's regex. Beyond lib/regex.h it answers questions about cut subjects, against a clock. */
+/* A rule's regex. Unlike lib/regex.h, it has partial matching and a limit on processor time. */
 #ifndef POLICY_RULES_PATTERN_H
 #define POLICY_RULES_PATTERN_H
 
@@ -27,10 +27,13 @@ bool pattern_found(const struct pattern *pattern, const char *subject, size_t le
 size_t pattern_match_end(const struct pattern *pattern);
 size_t pattern_longest_end(const struct pattern *pattern, const char *subject, size_t length);
 
-/* For a subject that goes on unseen: whether it is found already; whether it may match from 0. */
-bool pattern_found_before_cut(const struct pattern *pattern, const char *subject, size_t length,
+/*
+ * For a subject of which only the start is known: whether the regex is found whatever follows; and
+ * whether a match from the first byte is possible.
+ */
+bool pattern_found_in_prefix(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget);
-bool pattern_alive_at_cut(const struct pattern *pattern, const char *subject, size_t length,
+bool pattern_may_continue(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget);
 
 #endif

@@ -11,7 +11,7 @@ rule_name_holds(const struct pattern *key, const char *name, struct pattern_budg
 }
 
 int
-policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)
+rule_file_error(const struct policy *policy, int line, struct error *err, const char *format, ...)
 {
 	va_list args;
 

@@ -1,4 +1,4 @@
-/* The inside of a loaded policy. */
+/* The compiled rules of a policy file. */
 #ifndef POLICY_RULES_RULE_H
 #define POLICY_RULES_RULE_H
 
@@ -54,7 +54,7 @@ rule_is_explicit(const struct rule *rule)
 bool rule_name_holds(const struct pattern *key, const char *name, struct pattern_budget *budget);
 
 /* Fills `err` with "NAME:LINE: …" and returns -1. */
-int policy_error(const struct policy *policy, int line, struct error *err, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+int rule_file_error(const struct policy *policy, int line, struct error *err, const char *format,
+    ...) PRINTF_LIKE(4, 5);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "lib/arena.h"
 
-#define SYNTAX_MAX_DEPTH 16
+#define AST_MAX_DEPTH 16
 
 struct span {
 	const char *text; /* as typed; not NUL-terminated */
@@ -29,7 +29,7 @@ struct segment {
 	struct segment *next;
 	enum segment_kind kind;
 	bool quoted;
-	bool spreads;     /* it gives several words even in quotes, as "$@" does */
+	bool multiword;   /* it gives several words even in quotes, as "$@" does */
 	const char *text; /* of text, after quote removal; else as typed */
 	size_t length;
 	const char *name; /* of a variable */
@@ -38,10 +38,10 @@ struct segment {
 /* What expanding a word does besides giving a value. */
 enum effect_kind {
 	EFFECT_COMMANDS,
-	EFFECT_FED_COMMANDS, /* >(…) */
+	EFFECT_OUTPUT_COMMANDS, /* >(…) */
 	EFFECT_ARITHMETIC,
 	EFFECT_ASSIGNMENT, /* `text` is the variable */
-	EFFECT_HAZARD,     /* `text` says why no rule can vouch for it */
+	EFFECT_HAZARD,     /* it may run hidden code, and `text` says how */
 };
 
 struct effect {
@@ -54,7 +54,7 @@ struct effect {
 };
 
 /* What the judge keeps on a word from one visit to the next, as in a loop. */
-struct word_notes {
+struct word_cache {
 	struct part *part;     /* of the command that this word starts */
 	struct script *script; /* the word, parsed as a line */
 	struct part *script_part;
@@ -70,7 +70,7 @@ struct word {
 	bool literal;     /* no expansion, glob or braces */
 	bool quoted;      /* somewhere */
 	bool has_glob, has_braces, has_tilde;
-	struct word_notes *notes;
+	struct word_cache *cache;
 };
 
 struct assignment {
@@ -102,12 +102,12 @@ enum command_kind {
 	COMMAND_PIPELINE,
 	COMMAND_SUBSHELL, /* also a list that ends in & */
 	COMMAND_NOT,
-	COMMAND_TIME,     /* the keyword is `words` */
-	COMMAND_IF,       /* children: condition, branch, …, and perhaps a last branch */
-	COMMAND_WHILE,    /* children: condition, body. Also until */
-	COMMAND_FOR,      /* `name` takes each of `words`. Also select */
-	COMMAND_COUNTING, /* for ((…)): `words` are its three expressions */
-	COMMAND_CASE,     /* `words` are the subject and all patterns */
+	COMMAND_TIME,           /* the keyword is `words` */
+	COMMAND_IF,             /* children: condition, branch, …, and perhaps a last branch */
+	COMMAND_WHILE,          /* children: condition, body. Also until */
+	COMMAND_FOR,            /* `name` takes each of `words`. Also select */
+	COMMAND_ARITHMETIC_FOR, /* for ((…)): `words` are its three expressions */
+	COMMAND_CASE,           /* `words` are the subject and all patterns */
 	COMMAND_ARITHMETIC,
 	COMMAND_TEST, /* [[ … ]] */
 	COMMAND_FUNCTION,
@@ -115,17 +115,17 @@ enum command_kind {
 };
 
 /* How an item of a list follows the one before it. */
-enum joint {
-	JOINT_THEN,
-	JOINT_NEWLINE,
-	JOINT_AND,
-	JOINT_OR,
+enum separator {
+	SEPARATOR_SEQUENCE,
+	SEPARATOR_NEWLINE,
+	SEPARATOR_AND,
+	SEPARATOR_OR,
 };
 
 struct command {
 	struct command *next;
 	enum command_kind kind;
-	enum joint joint;
+	enum separator separator;
 	struct span span;
 	struct command *children;
 	struct word *words;
@@ -147,13 +147,13 @@ struct script {
  * Parses `length` bytes, which are followed by a NUL and outlive the tree. For a line that stood
  * inside another, `within` is what held it and `depth` is how deep that was.
  */
-struct script *syntax_parse(struct arena *arena, const char *text, size_t length,
+struct script *ast_parse(struct arena *arena, const char *text, size_t length,
     const struct span *within, int depth) NEVER_NULL;
 
 /* Checks only the length and the characters, and gives a script without commands. */
-struct script *syntax_check(struct arena *arena, const char *text, size_t length) NEVER_NULL;
+struct script *ast_check_text(struct arena *arena, const char *text, size_t length) NEVER_NULL;
 
 /* A word that was not parsed: literal text, or else a stand-in for any number of unknown words. */
-struct word *syntax_word(struct arena *arena, const char *text, bool literal) NEVER_NULL;
+struct word *ast_word(struct arena *arena, const char *text, bool literal) NEVER_NULL;
 
 #endif

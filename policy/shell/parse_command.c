@@ -6,7 +6,7 @@
 #define DECLARING_BUILTINS "declare typeset local export readonly"
 
 struct command *
-command_new(struct parser *p, enum command_kind kind)
+parser_new_command(struct parser *p, enum command_kind kind)
 {
 	struct command *command = ARENA_NEW(p->arena, struct command);
 
@@ -17,7 +17,7 @@ command_new(struct parser *p, enum command_kind kind)
 static struct command *
 command_around(struct parser *p, enum command_kind kind, struct command *children, size_t start)
 {
-	struct command *command = command_new(p, kind);
+	struct command *command = parser_new_command(p, kind);
 
 	command->children = children;
 	command->span = parser_span(p, start);
@@ -31,7 +31,7 @@ parse_array(struct parser *p, struct word_builder *b)
 	size_t start = p->at - 1;
 
 	p->script->needs_bash = true;
-	if (p->documents != NULL)
+	if (p->heredocs != NULL)
 		parser_unsupported(p, "an array before a here-document's text");
 	for (parser_skip_newlines(p); !parser_accept(p, ")"); parser_skip_newlines(p)) {
 		if (parser_peek(p) == '[')
@@ -132,7 +132,7 @@ refuse_keyword(struct parser *p, const struct command *command)
 static struct command *
 parse_simple(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_SIMPLE);
+	struct command *command = parser_new_command(p, COMMAND_SIMPLE);
 	struct word **words = &command->words;
 	struct assignment **assignments = &command->assignments;
 	struct redirect **redirects = &command->redirects;
@@ -215,7 +215,7 @@ parse_timed(struct parser *p)
 	if (!parser_accept_keyword(p, "time"))
 		return NULL;
 
-	struct word *keyword = syntax_word(p->arena, "time", true);
+	struct word *keyword = ast_word(p->arena, "time", true);
 	keyword->span = parser_span(p, start);
 	parser_accept_keyword(p, "-p");
 	parser_accept_keyword(p, "--");
@@ -279,7 +279,7 @@ parse_conditional(struct parser *p)
 			return first;
 		parser_skip_newlines(p);
 		last->next = parse_pipeline(p);
-		last->next->joint = both ? JOINT_AND : JOINT_OR;
+		last->next->separator = both ? SEPARATOR_AND : SEPARATOR_OR;
 	}
 }
 
@@ -295,7 +295,7 @@ at_list_end(struct parser *p)
 struct command *
 parse_list(struct parser *p)
 {
-	struct command *list = command_new(p, COMMAND_LIST), **end = &list->children;
+	struct command *list = parser_new_command(p, COMMAND_LIST), **end = &list->children;
 
 	for (;;) {
 		bool new_line = parser_skip_newlines(p);
@@ -308,7 +308,7 @@ parse_list(struct parser *p)
 		if (background)
 			items = command_around(p, COMMAND_SUBSHELL,
 			    command_around(p, COMMAND_LIST, items, start), start);
-		items->joint = new_line ? JOINT_NEWLINE : JOINT_THEN;
+		items->separator = new_line ? SEPARATOR_NEWLINE : SEPARATOR_SEQUENCE;
 		*end = items;
 		while (*end != NULL)
 			end = &(*end)->next;
@@ -326,7 +326,7 @@ parse_all(struct parser *p)
 
 	if (parser_peek(p) != '\0')
 		parser_unexpected(p, "a command or the end of the line");
-	if (p->documents != NULL)
+	if (p->heredocs != NULL)
 		parser_unexpected(p, "the text of a here-document");
 	return list;
 }

@@ -33,7 +33,7 @@ parse_group(struct parser *p)
 static struct command *
 parse_subshell(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_SUBSHELL);
+	struct command *command = parser_new_command(p, COMMAND_SUBSHELL);
 
 	command->children = parse_body(p);
 	if (!parser_accept(p, ")"))
@@ -44,7 +44,7 @@ parse_subshell(struct parser *p)
 static struct command *
 parse_if(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_IF), **end = &command->children;
+	struct command *command = parser_new_command(p, COMMAND_IF), **end = &command->children;
 
 	do {
 		struct command *condition = parse_body_until(p, "then");
@@ -61,7 +61,7 @@ parse_if(struct parser *p)
 static struct command *
 parse_while(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_WHILE);
+	struct command *command = parser_new_command(p, COMMAND_WHILE);
 
 	command->children = parse_body_until(p, "do");
 	command->children->next = parse_body_until(p, "done");
@@ -102,22 +102,22 @@ parse_expression(struct parser *p, const char *closing)
 static struct command *
 parse_arithmetic_command(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_ARITHMETIC);
+	struct command *command = parser_new_command(p, COMMAND_ARITHMETIC);
 
-	command->words = syntax_word(p->arena, "((", true);
+	command->words = ast_word(p->arena, "((", true);
 	command->words->next = parse_expression(p, "))");
-	command->words->next->next = syntax_word(p->arena, "))", true);
+	command->words->next->next = ast_word(p->arena, "))", true);
 	return command;
 }
 
 static struct command *
 parse_for(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_FOR);
+	struct command *command = parser_new_command(p, COMMAND_FOR);
 
 	parser_skip_blanks(p);
 	if (parser_accept(p, "((")) {
-		command->kind = COMMAND_COUNTING;
+		command->kind = COMMAND_ARITHMETIC_FOR;
 		command->words = parse_expression(p, ";");
 		command->words->next = parse_expression(p, ";");
 		command->words->next->next = parse_expression(p, "))");
@@ -152,7 +152,8 @@ parse_select(struct parser *p)
 static struct command *
 parse_case(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_CASE), **branches = &command->children;
+	struct command *command = parser_new_command(p, COMMAND_CASE),
+		       **branches = &command->children;
 	struct word *last = command->words = parse_word(p);
 
 	parser_skip_newlines(p);
@@ -181,7 +182,7 @@ parse_case(struct parser *p)
 static struct word *
 append_symbol(struct parser *p, struct word *last, const char *symbol)
 {
-	return last->next = syntax_word(p->arena, symbol, true);
+	return last->next = ast_word(p->arena, symbol, true);
 }
 
 static struct word *
@@ -268,10 +269,10 @@ parse_condition(struct parser *p, struct word *last)
 static struct command *
 parse_test(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_TEST);
+	struct command *command = parser_new_command(p, COMMAND_TEST);
 
 	p->script->needs_bash = true;
-	command->words = syntax_word(p->arena, "[[", true);
+	command->words = ast_word(p->arena, "[[", true);
 	append_symbol(p, parse_condition(p, command->words), "]]");
 	parser_expect_keyword(p, "]]");
 	return command;
@@ -281,7 +282,7 @@ parse_test(struct parser *p)
 struct command *
 parse_function_body(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_FUNCTION);
+	struct command *command = parser_new_command(p, COMMAND_FUNCTION);
 
 	parser_skip_blanks(p);
 	size_t start = p->at;
@@ -310,7 +311,7 @@ parse_function(struct parser *p)
 static struct command *
 parse_coprocess(struct parser *p)
 {
-	struct command *command = command_new(p, COMMAND_COPROCESS);
+	struct command *command = parser_new_command(p, COMMAND_COPROCESS);
 
 	p->script->needs_bash = true;
 	if (!parser_sees_keyword(p, COMPOUND_KEYWORDS)) {

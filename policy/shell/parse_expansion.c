@@ -23,8 +23,8 @@ parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind ki
 	struct parser outer = *p;
 
 	parser_descend(p);
-	p->outer_documents |= p->documents != NULL;
-	p->documents = NULL;
+	p->outer_heredocs |= p->heredocs != NULL;
+	p->heredocs = NULL;
 	p->in_substitution = true;
 	p->in_braces = false;
 
@@ -32,19 +32,18 @@ parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind ki
 	word_add_effect(p, b, kind)->commands = commands;
 	if (!parser_accept(p, ")"))
 		parser_unexpected(p, "a closing )");
-	if (p->documents != NULL)
+	if (p->heredocs != NULL)
 		parser_unsupported(
 		    p, "a here-document that starts in a substitution and ends outside it");
-	/* bash 5.2 prints a substitution and reads it again, and loses a ; after a here-document.
-	 */
-	if (p->documents_seen > outer.documents_seen && p->commands_seen > outer.commands_seen + 1)
+	/* bash 5.2 reprints a substitution, and loses a ; after a here-document. */
+	if (p->heredocs_seen > outer.heredocs_seen && p->commands_seen > outer.commands_seen + 1)
 		add_hazard(p, b,
 		    "bash may misread several commands and a here-document in one substitution");
 
 	p->depth = outer.depth;
-	p->documents = outer.documents;
-	p->documents_end = outer.documents_end;
-	p->outer_documents = outer.outer_documents;
+	p->heredocs = outer.heredocs;
+	p->heredocs_end = outer.heredocs_end;
+	p->outer_heredocs = outer.outer_heredocs;
 	p->in_substitution = outer.in_substitution;
 	p->in_braces = outer.in_braces;
 	return commands;
@@ -54,13 +53,13 @@ void
 parse_process_substitution(struct parser *p, struct word_builder *b)
 {
 	size_t start = p->at;
-	bool fed = parser_peek(p) == '>';
+	bool is_output = parser_peek(p) == '>';
 
 	p->script->needs_bash = true;
-	parser_accept(p, fed ? ">(" : "<(");
+	parser_accept(p, is_output ? ">(" : "<(");
 	if (parser_peek(p) == '(')
 		parser_unsupported(p, "<(( without a blank between the parentheses");
-	parse_substitution(p, b, fed ? EFFECT_FED_COMMANDS : EFFECT_COMMANDS);
+	parse_substitution(p, b, is_output ? EFFECT_OUTPUT_COMMANDS : EFFECT_COMMANDS);
 	add_expansion(p, b, SEGMENT_PIPE, start, false);
 }
 
@@ -79,7 +78,7 @@ parse_backticks(struct parser *p, struct word_builder *b, enum quoting quoting)
 			p->at++;
 			continue;
 		}
-		if (c == '\\' && next == '"' && (p->in_braces || quoting == QUOTING_DOCUMENT)) {
+		if (c == '\\' && next == '"' && (p->in_braces || quoting == QUOTING_HEREDOC)) {
 			parser_unsupported(p, "\\\" in backticks at this place");
 			break;
 		}
@@ -111,9 +110,9 @@ parse_arithmetic(struct parser *p, struct word_builder *b, const char *ends)
 	word_begin(p, &expression);
 	for (char c; (c = parser_peek(p)) != '\0' && (open > 0 || !is_one_of(c, ends));) {
 		if (c == '$') {
-			parse_dollar(p, &expression, QUOTING_DOCUMENT);
+			parse_dollar(p, &expression, QUOTING_HEREDOC);
 		} else if (c == '`') {
-			parse_backticks(p, &expression, QUOTING_DOCUMENT);
+			parse_backticks(p, &expression, QUOTING_HEREDOC);
 		} else if (c == '"') {
 			parser_advance(p);
 			word_read_quoted(p, &expression, QUOTING_DOUBLE);
@@ -137,7 +136,7 @@ parse_arithmetic(struct parser *p, struct word_builder *b, const char *ends)
  * expanded once more. Either is taken only if it holds nothing that could matter.
  */
 static void
-read_doubtful_quotes(struct parser *p)
+read_ambiguous_quotes(struct parser *p)
 {
 	struct word_builder piece;
 
@@ -162,7 +161,7 @@ parse_operand(struct parser *p, struct word_builder *b, enum quoting quoting)
 		bool quoted = quoting != QUOTING_NONE;
 
 		if (quoted && (c == '\'' || parser_sees(p, "$'")))
-			read_doubtful_quotes(p);
+			read_ambiguous_quotes(p);
 		else if (quoted && (parser_sees(p, "<(") || parser_sees(p, ">(")))
 			parser_unsupported(p, "<( in a quoted ${…}");
 		else if (c == '$')
@@ -258,7 +257,7 @@ parse_parameter(struct parser *p, struct word_builder *b, size_t start, enum quo
 
 	struct segment *segment = add_expansion(p, b, kind, start, quoting != QUOTING_NONE);
 	segment->name = name;
-	segment->spreads =
+	segment->multiword =
 	    kind == SEGMENT_OTHER && memchr(segment->text, '@', segment->length) != NULL;
 }
 
@@ -310,7 +309,7 @@ parse_dollar(struct parser *p, struct word_builder *b, enum quoting quoting)
 			parser_unsupported(p, "$$ right before a bracket or a quote");
 		add_expansion(
 		    p, b, is_one_of(c, "#?$") ? SEGMENT_NUMBER : SEGMENT_OTHER, start, quoted)
-		    ->spreads = c == '@';
+		    ->multiword = c == '@';
 	} else if (p->in_braces) {
 		/* Quotes are removed from the operand first, so "${x:-"$"(…)}" runs a command. */
 		parser_unsupported(p, "a lone $ in ${…}");

@@ -1,8 +1,8 @@
 /* Redirections and here-documents. */
 #include "policy/shell/parser.h"
 
-struct document {
-	struct document *next;
+struct heredoc {
+	struct heredoc *next;
 	struct redirect *redirect; /* its target is the delimiter, until the text replaces it */
 	bool strips_tabs;
 };
@@ -58,19 +58,19 @@ word_names_descriptor(struct parser *p, const struct word *word)
 }
 
 static void
-await_document(struct parser *p, struct redirect *redirect)
+queue_heredoc(struct parser *p, struct redirect *redirect)
 {
 	const struct span *typed = &redirect->target->span;
-	struct document *document = ARENA_NEW(p->arena, struct document);
+	struct heredoc *heredoc = ARENA_NEW(p->arena, struct heredoc);
 
 	if (strpbrk(redirect->target->text, "$`\\\n\t()") != NULL ||
 	    memchr(typed->text, '$', typed->length) != NULL || *redirect->target->text == '\0')
 		parser_unsupported(p, "this delimiter of a here-document");
-	document->redirect = redirect;
-	document->strips_tabs = strcmp(redirect->symbol, "<<-") == 0;
-	*(p->documents == NULL ? &p->documents : p->documents_end) = document;
-	p->documents_end = &document->next;
-	p->documents_seen++;
+	heredoc->redirect = redirect;
+	heredoc->strips_tabs = strcmp(redirect->symbol, "<<-") == 0;
+	*(p->heredocs == NULL ? &p->heredocs : p->heredocs_end) = heredoc;
+	p->heredocs_end = &heredoc->next;
+	p->heredocs_seen++;
 }
 
 struct redirect *
@@ -97,12 +97,12 @@ parse_redirect(struct parser *p, const struct word *descriptor)
 	/* Here the dash is a word by itself: >&-ls runs ls. */
 	if (redirect->kind == REDIRECT_COPY && parser_accept(p, "-")) {
 		p->script->needs_bash |= !parser_at_word_end(p);
-		redirect->target = syntax_word(p->arena, "-", true);
+		redirect->target = ast_word(p->arena, "-", true);
 		return redirect;
 	}
 	redirect->target = parse_word(p);
 	if (redirect->kind == REDIRECT_TEXT && strcmp(redirect->symbol, "<<<") != 0)
-		await_document(p, redirect);
+		queue_heredoc(p, redirect);
 	return redirect;
 }
 
@@ -123,9 +123,9 @@ read_line(struct parser *p, bool joins, struct buf *out)
 }
 
 static void
-read_document_text(struct parser *p, const struct document *document, struct buf *text)
+read_heredoc_text(struct parser *p, const struct heredoc *heredoc, struct buf *text)
 {
-	const struct word *delimiter = document->redirect->target;
+	const struct word *delimiter = heredoc->redirect->target;
 	size_t length = strlen(delimiter->text);
 	struct buf line = { 0 };
 
@@ -138,7 +138,7 @@ read_document_text(struct parser *p, const struct document *document, struct buf
 		read_line(p, !delimiter->quoted, &line);
 
 		const char *content = buf_text(&line);
-		content += document->strips_tabs ? strspn(content, "\t") : 0;
+		content += heredoc->strips_tabs ? strspn(content, "\t") : 0;
 		if (strcmp(content, delimiter->text) == 0)
 			break;
 		/* In a substitution bash also ends the text at such a line. */
@@ -152,13 +152,13 @@ read_document_text(struct parser *p, const struct document *document, struct buf
 }
 
 static void
-parse_document(struct parser *p, const struct document *document)
+parse_heredoc(struct parser *p, const struct heredoc *heredoc)
 {
-	struct redirect *redirect = document->redirect;
+	struct redirect *redirect = heredoc->redirect;
 	struct buf read = { 0 };
 	size_t start = p->at, token_end = p->token_end;
 
-	read_document_text(p, document, &read);
+	read_heredoc_text(p, heredoc, &read);
 	p->token_end = p->at;
 	struct span within = parser_span(p, start);
 	p->token_end = token_end;
@@ -166,24 +166,24 @@ parse_document(struct parser *p, const struct document *document)
 	size_t length = read.length;
 	const char *text = arena_take(p->arena, &read);
 	if (redirect->target->quoted) {
-		redirect->target = syntax_word(p->arena, text, true);
+		redirect->target = ast_word(p->arena, text, true);
 		return;
 	}
 
 	struct parser nested = parser_nested(p, text, length, &within);
 	struct word_builder b;
 	word_begin(&nested, &b);
-	word_read_quoted(&nested, &b, QUOTING_DOCUMENT);
+	word_read_quoted(&nested, &b, QUOTING_HEREDOC);
 	redirect->target = word_finish(&nested, &b);
 }
 
 /* Called at the start of each line. */
 void
-parse_documents(struct parser *p)
+parse_heredocs(struct parser *p)
 {
-	if (p->outer_documents)
+	if (p->outer_heredocs)
 		parser_unsupported(
 		    p, "a substitution of several lines before a here-document's text");
-	for (; p->documents != NULL; p->documents = p->documents->next)
-		parse_document(p, p->documents);
+	for (; p->heredocs != NULL; p->heredocs = p->heredocs->next)
+		parse_heredoc(p, p->heredocs);
 }

@@ -5,17 +5,17 @@
 static struct word *
 word_new(struct arena *arena)
 {
-	struct noted_word {
+	struct cached_word {
 		struct word word;
-		struct word_notes notes;
-	} *both = ARENA_NEW(arena, struct noted_word);
+		struct word_cache cache;
+	} *both = ARENA_NEW(arena, struct cached_word);
 
-	both->word.notes = &both->notes;
+	both->word.cache = &both->cache;
 	return &both->word;
 }
 
 struct word *
-syntax_word(struct arena *arena, const char *text, bool literal)
+ast_word(struct arena *arena, const char *text, bool literal)
 {
 	struct word *word = word_new(arena);
 

@@ -171,7 +171,7 @@ parser_skip_newlines(struct parser *p)
 
 	for (parser_skip_blanks(p); parser_peek(p) == '\n'; parser_skip_blanks(p)) {
 		p->at++;
-		parse_documents(p);
+		parse_heredocs(p);
 		any = true;
 	}
 	return any;
@@ -180,7 +180,7 @@ parser_skip_newlines(struct parser *p)
 void
 parser_descend(struct parser *p)
 {
-	if (++p->depth > SYNTAX_MAX_DEPTH)
+	if (++p->depth > AST_MAX_DEPTH)
 		parser_fail(p, "the line is nested more than 16 deep");
 }
 
@@ -240,7 +240,7 @@ check_characters(struct parser *p)
 }
 
 struct script *
-syntax_check(struct arena *arena, const char *text, size_t length)
+ast_check_text(struct arena *arena, const char *text, size_t length)
 {
 	struct script *script = ARENA_NEW(arena, struct script);
 	struct parser p = { .arena = arena, .script = script, .text = text, .length = length };
@@ -250,15 +250,15 @@ syntax_check(struct arena *arena, const char *text, size_t length)
 	else
 		check_characters(&p);
 	if (script->error == NULL)
-		script->commands = command_new(&p, COMMAND_LIST);
+		script->commands = parser_new_command(&p, COMMAND_LIST);
 	return script;
 }
 
 struct script *
-syntax_parse(
+ast_parse(
     struct arena *arena, const char *text, size_t length, const struct span *within, int depth)
 {
-	struct script *script = syntax_check(arena, text, length);
+	struct script *script = ast_check_text(arena, text, length);
 	struct parser p = { .arena = arena,
 		.script = script,
 		.text = text,

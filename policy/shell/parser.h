@@ -16,19 +16,18 @@ struct parser {
 	size_t token_end;          /* of the last thing read, without the blanks after it */
 	const struct span *within; /* NULL for the outermost line */
 	int depth;
-	struct document *documents,
-	    **documents_end;  /* here-documents that start at the next line */
-	bool outer_documents; /* some are waiting outside this substitution */
+	struct heredoc *heredocs, **heredocs_end; /* here-documents that start at the next line */
+	bool outer_heredocs;                      /* some are waiting outside this substitution */
 	bool in_substitution;
 	bool in_braces; /* of ${…} */
-	size_t commands_seen, documents_seen;
+	size_t commands_seen, heredocs_seen;
 };
 
 /* Where text stands, which decides what quotes and backslashes mean. */
 enum quoting {
 	QUOTING_NONE,
 	QUOTING_DOUBLE,
-	QUOTING_DOCUMENT,
+	QUOTING_HEREDOC,
 };
 
 struct word_builder {
@@ -86,10 +85,10 @@ void parse_arithmetic(struct parser *p, struct word_builder *b, const char *ends
 bool parser_at_redirect(struct parser *p);
 bool word_names_descriptor(struct parser *p, const struct word *word);
 struct redirect *parse_redirect(struct parser *p, const struct word *descriptor) NEVER_NULL;
-void parse_documents(struct parser *p);
+void parse_heredocs(struct parser *p);
 
 /* parse_command.c and parse_compound.c */
-struct command *command_new(struct parser *p, enum command_kind kind);
+struct command *parser_new_command(struct parser *p, enum command_kind kind);
 struct command *parse_all(struct parser *p);
 struct command *parse_list(struct parser *p);
 struct command *parse_command(struct parser *p);

@@ -33,7 +33,7 @@ static void
 only_facts_that_mattered_are_recorded(void **state UNUSED)
 {
 	struct policy *pathless = load_file("conf/policy-strict.yaml");
-	struct policy *blind = load_text("rules: [{match: {}, action: allow}]");
+	struct policy *allow_all = load_text("rules: [{match: {}, action: allow}]");
 
 	expect_facts(judge_line(policy, "echo *", NULL), "{'sandbox': true}");
 	expect_facts(judge_line(policy, "cat " ROOT "/a", NULL),
@@ -48,11 +48,11 @@ only_facts_that_mattered_are_recorded(void **state UNUSED)
 	assert_true(json_is_false(json_object_get(
 	    json_object_get(judge_line(policy, "wc *", NULL)->facts, "globs"), ROOT "/*")));
 	expect_facts(judge_line(pathless, "cd a; cat b *", NULL), "{'sandbox': true}");
-	expect_facts(judge_line(blind, "ls", NULL), "{'sandbox': true}");
+	expect_facts(judge_line(allow_all, "ls", NULL), "{'sandbox': true}");
 	expect_facts(
 	    expect_call("agent_execute_command", "{'command': 'pwd'}", NULL, VERDICT_ALLOW), "{}");
 	policy_free(pathless);
-	policy_free(blind);
+	policy_free(allow_all);
 }
 
 static void
@@ -98,7 +98,7 @@ globs_are_judged_by_their_matches(void **state UNUSED)
 }
 
 static enum verdict
-judge_foreign(const struct policy *rules, const char *line)
+judge_without_root(const struct policy *rules, const char *line)
 {
 	json_t *arguments = json_build("{ss}", "command", line);
 	struct policy_question question = { .tool_name = "terminal_exec",
@@ -119,16 +119,16 @@ without_a_root_only_relative_paths_are_inside(void **state UNUSED)
 {
 	static const char *const asking[] = { "cat /a", "cat ~/a", "cat a/../../b", "cat .e*",
 		"cd ~ && ls", "rg x *.c" };
-	struct policy *guarded = load_text(
+	struct policy *no_secrets = load_text(
 	    "rules: [{match: {path: '^secrets/'}, action: deny}, {match: {}, action: allow}]");
 
-	assert_int_equal(judge_foreign(policy, "cd a && cat ../b src/*.c"), VERDICT_ALLOW);
+	assert_int_equal(judge_without_root(policy, "cd a && cat ../b src/*.c"), VERDICT_ALLOW);
 	for (size_t i = 0; i < COUNT_OF(asking); i++)
-		assert_int_equal(judge_foreign(policy, asking[i]), VERDICT_CONFIRM);
-	assert_int_equal(judge_foreign(guarded, "cat s*/key"), VERDICT_DENY);
-	assert_int_equal(judge_foreign(guarded, "cat d*/key"), VERDICT_ALLOW);
-	assert_int_equal(judge_foreign(guarded, "cat $x"), VERDICT_CONFIRM);
-	policy_free(guarded);
+		assert_int_equal(judge_without_root(policy, asking[i]), VERDICT_CONFIRM);
+	assert_int_equal(judge_without_root(no_secrets, "cat s*/key"), VERDICT_DENY);
+	assert_int_equal(judge_without_root(no_secrets, "cat d*/key"), VERDICT_ALLOW);
+	assert_int_equal(judge_without_root(no_secrets, "cat $x"), VERDICT_CONFIRM);
+	policy_free(no_secrets);
 }
 
 static void
@@ -207,7 +207,7 @@ one_shot_commands(void **state UNUSED)
 static void
 outside_the_sandbox_everything_asks(void **state UNUSED)
 {
-	struct policy *blind = load_text("rules: [{match: {}, action: allow}]");
+	struct policy *allow_all = load_text("rules: [{match: {}, action: allow}]");
 	const struct judgement *judgement = judge_line(policy, "ls; make", "{'sandbox': false}");
 
 	for (size_t i = 0; i < 2; i++) {
@@ -216,11 +216,12 @@ outside_the_sandbox_everything_asks(void **state UNUSED)
 		assert_null(judgement->parts[i].words);
 	}
 	expect_line("sudo ls", "{'sandbox': false}", VERDICT_DENY);
-	expect_verdict(judge_line(blind, "ls", "{'sandbox': false}"), VERDICT_CONFIRM, "unparsed");
+	expect_verdict(
+	    judge_line(allow_all, "ls", "{'sandbox': false}"), VERDICT_CONFIRM, "unparsed");
 	expect_call("terminal_input", "{'text': 'q'}", "{'sandbox': false}", VERDICT_CONFIRM);
 	expect_call(
 	    "agent_execute_command", "{'command': 'ls', 'sandbox': false}", NULL, VERDICT_CONFIRM);
-	policy_free(blind);
+	policy_free(allow_all);
 }
 
 static void
@@ -262,7 +263,7 @@ last_part(const char *line, const char *facts)
 }
 
 static void
-different_deeds_have_different_identities(void **state UNUSED)
+different_commands_have_different_grant_keys(void **state UNUSED)
 {
 	static const char *const calls[][2] = { { "run a" }, { "run 'a b'" }, { "run a b" },
 		{ "A=1 run a" }, { "A=2 run a" }, { "env A=3 run a" }, { "A=4 bash -c 'run a'" },
@@ -277,12 +278,12 @@ different_deeds_have_different_identities(void **state UNUSED)
 	json_t *seen = xcheck(json_object());
 
 	for (size_t i = 0; i < COUNT_OF(calls); i++) {
-		const char *identity = last_part(calls[i][0], calls[i][1])->identity;
+		const char *key = last_part(calls[i][0], calls[i][1])->identity;
 
-		if (identity == NULL || json_object_get(seen, identity) != NULL)
-			fail_msg("%s is remembered as %s", calls[i][0],
-			    identity != NULL ? identity : "nothing");
-		json_object_set_new(seen, identity, json_true());
+		if (key == NULL || json_object_get(seen, key) != NULL)
+			fail_msg(
+			    "%s is remembered as %s", calls[i][0], key != NULL ? key : "nothing");
+		json_object_set_new(seen, key, json_true());
 	}
 	json_decref(seen);
 }
@@ -290,7 +291,7 @@ different_deeds_have_different_identities(void **state UNUSED)
 static void
 what_a_grant_may_cover(void **state UNUSED)
 {
-	static const char *const forgotten[] = { "run $x", "$x", "run >$x", "A=$x run",
+	static const char *const no_key[] = { "run $x", "$x", "run >$x", "A=$x run",
 		"run <<E\n$x\nE", "echo $x | run", "ls | xargs run" };
 	static const char *const no_prefix[] = { "A=1 run", "env A=1 run", "run >x", "run /etc",
 		"run .env", "cd .. && run", "ls | sh", "run $x" };
@@ -298,8 +299,8 @@ what_a_grant_may_cover(void **state UNUSED)
 	assert_string_equal(
 	    last_part("ls; timeout 9 npm  \"run\" 'a b'", NULL)->identity, "npm run 'a b' # in .");
 	assert_string_equal(last_part("npm run 'a b' 2>&1", NULL)->words, "npm run 'a b'");
-	for (size_t i = 0; i < COUNT_OF(forgotten); i++)
-		assert_null(last_part(forgotten[i], NULL)->identity);
+	for (size_t i = 0; i < COUNT_OF(no_key); i++)
+		assert_null(last_part(no_key[i], NULL)->identity);
 	for (size_t i = 0; i < COUNT_OF(no_prefix); i++)
 		assert_null(last_part(no_prefix[i], NULL)->words);
 	assert_string_equal(expect_call("agent_write_file", "{'path': '../a', 'content': 'x'}",
@@ -332,7 +333,7 @@ main(void)
 		cmocka_unit_test(one_shot_commands),
 		cmocka_unit_test(outside_the_sandbox_everything_asks),
 		cmocka_unit_test(servers_and_skills_ask_as_a_whole),
-		cmocka_unit_test(different_deeds_have_different_identities),
+		cmocka_unit_test(different_commands_have_different_grant_keys),
 		cmocka_unit_test(what_a_grant_may_cover),
 	};
 

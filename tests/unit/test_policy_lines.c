@@ -1,4 +1,4 @@
-/* Verdicts on shell lines: the labelled cases, then each rule of the semantics. */
+/* Verdicts on shell lines: the model-labelled cases, then what docs/policy.md promises. */
 #include "lib/shell_words.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
@@ -50,7 +50,7 @@ labelled_cases(void **state UNUSED)
 }
 
 static void
-failures_of_other_tools(void **state UNUSED)
+lines_that_defeat_prefix_matching(void **state UNUSED)
 {
 	struct policy *policy = load_text("rules:\n" RULE("^(git commit|touch)\\b", "deny")
 		RULE("^(npm run|grep|git|bash)\\b", "allow") ANY_TOOL("confirm"));
@@ -66,7 +66,7 @@ failures_of_other_tools(void **state UNUSED)
 }
 
 static void
-subjects(void **state UNUSED)
+how_rules_see_a_command(void **state UNUSED)
 {
 	struct policy *policy = load_text(
 	    "rules:\n" RULE("^(rm|mkfs)\\b", "deny") RULE("git (push --force|rebase)", "confirm")
@@ -85,7 +85,7 @@ subjects(void **state UNUSED)
 }
 
 static void
-raises_under_a_list_of_programs(void **state UNUSED)
+what_asks_under_a_list_of_programs(void **state UNUSED)
 {
 	struct policy *policy =
 	    load_text("rules:\n" RULE("^(ls|echo|less|find|git|sed|sort|printf|env)\\b", "allow"));
@@ -114,7 +114,7 @@ fallbacks(void **state UNUSED)
 	struct policy *open =
 	    load_text("rules:\n" RULE("^rm\\b", "deny") ANY_TOOL("allow") RULE("^ls", "deny"));
 	struct policy *closed = load_text("rules:\n" RULE("^ls", "confirm"));
-	struct policy *blind = load_text("rules:\n" ANY_TOOL("allow"));
+	struct policy *allow_all = load_text("rules:\n" ANY_TOOL("allow"));
 
 	EXPECT_LINES(
 	    open, VERDICT_ALLOW, "A=1 ls >a", "PATH=x", "find . -delete", "git -c a=b log");
@@ -122,10 +122,10 @@ fallbacks(void **state UNUSED)
 	EXPECT_LINES(open, VERDICT_DENY, "A=1 rm", "sudo -u x rm", "watch -n1 'ls; rm'",
 	    "flock a -c rm", "sh -c \"rm $x\"");
 	EXPECT_LINES(closed, VERDICT_DENY, "", "cd a", "x=1", "true", "env ls");
-	EXPECT_LINES(blind, VERDICT_ALLOW, "echo 'open", "$x");
+	EXPECT_LINES(allow_all, VERDICT_ALLOW, "echo 'open", "$x");
 	policy_free(open);
 	policy_free(closed);
-	policy_free(blind);
+	policy_free(allow_all);
 }
 
 static enum verdict
@@ -280,9 +280,9 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(labelled_cases),
-		cmocka_unit_test(failures_of_other_tools),
-		cmocka_unit_test(subjects),
-		cmocka_unit_test(raises_under_a_list_of_programs),
+		cmocka_unit_test(lines_that_defeat_prefix_matching),
+		cmocka_unit_test(how_rules_see_a_command),
+		cmocka_unit_test(what_asks_under_a_list_of_programs),
 		cmocka_unit_test(fallbacks),
 		cmocka_unit_test(limits),
 		cmocka_unit_test(a_regex_that_runs_away_denies),

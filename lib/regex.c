@@ -5,12 +5,6 @@
 
 #define MATCH_LIMIT 1000000
 
-struct regex {
-	pcre2_code *code;
-	pcre2_match_data *match;
-	pcre2_match_context *context;
-};
-
 static uint32_t
 compile_flags(unsigned options)
 {
@@ -19,6 +13,8 @@ compile_flags(unsigned options)
 	if (options & REGEX_LITERAL)
 		return flags | PCRE2_LITERAL;
 	flags |= options & REGEX_LINES ? PCRE2_MULTILINE : PCRE2_DOLLAR_ENDONLY;
+	flags |= options & REGEX_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0;
+	flags |= options & REGEX_OFFSET_LIMIT ? PCRE2_USE_OFFSET_LIMIT : 0;
 	return flags | PCRE2_NEVER_BACKSLASH_C | (options & REGEX_DOT_ALL ? PCRE2_DOTALL : 0);
 }
 

@@ -9,7 +9,9 @@ enum regex_option {
 	REGEX_IGNORE_CASE = 1 << 0,
 	REGEX_LINES = 1 << 1, /* ^ and $ match at each line; else only at the subject's ends */
 	REGEX_DOT_ALL = 1 << 2,
-	REGEX_LITERAL = 1 << 3, /* plain text; combines only with REGEX_IGNORE_CASE */
+	REGEX_LITERAL = 1 << 3,      /* plain text; combines only with REGEX_IGNORE_CASE */
+	REGEX_WHOLE = 1 << 4,        /* it must match all of the subject */
+	REGEX_OFFSET_LIMIT = 1 << 5, /* the caller will use pcre2_set_offset_limit() */
 };
 
 enum regex_result {
@@ -18,7 +20,12 @@ enum regex_result {
 	REGEX_GAVE_UP, /* too much backtracking, or invalid UTF-8: neither a yes nor a no */
 };
 
-struct regex;
+/* The members are for callers that include <pcre2.h> to search in other ways. */
+struct regex {
+	struct pcre2_real_code_8 *code;
+	struct pcre2_real_match_data_8 *match;
+	struct pcre2_real_match_context_8 *context;
+};
 
 struct regex *regex_compile(const char *pattern, unsigned options, struct error *err);
 void regex_free(struct regex *regex);

@@ -347,10 +347,8 @@ is_number(const struct shell_state *state, const struct word *word)
 	}
 	if (only == NULL || only->kind == SEGMENT_TEXT)
 		return is_integer(word->text);
-
-	const struct variable *variable =
-	    only->kind == SEGMENT_VARIABLE ? shell_state_find(state, only->name) : NULL;
-	return only->kind == SEGMENT_NUMBER || (variable != NULL && variable->numeric);
+	return only->kind == SEGMENT_NUMBER ||
+	    (only->kind == SEGMENT_VARIABLE && shell_state_is_numeric(state, only->name));
 }
 
 struct variable

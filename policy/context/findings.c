@@ -25,6 +25,15 @@ findings_side_effect(struct findings *findings, const char *what)
 		findings->side_effect = what;
 }
 
+void
+findings_argument_effect(struct eval *eval, struct findings *findings, const char *program,
+    const char *argument, const char *what)
+{
+	if (findings->side_effect == NULL)
+		findings->side_effect = arena_printf(
+		    &eval->arena, "`%s %s` %s", program, eval_quote(eval, argument), what);
+}
+
 struct path *
 findings_add_path(
     struct eval *eval, struct findings *findings, const struct workdir *dir, const char *text)

@@ -47,13 +47,18 @@ void findings_ask_if_strict(const struct eval *eval, struct findings *findings, 
 /* Notes that the command does more than read. Only the first description is kept. */
 void findings_side_effect(struct findings *findings, const char *what);
 
+/* The same, described as "`PROGRAM ARGUMENT` what". */
+void findings_argument_effect(struct eval *eval, struct findings *findings, const char *program,
+    const char *argument, const char *what);
+
 /* These add a path, if any rule looks at paths. With `dir` NULL it cannot be resolved. */
 struct path *findings_add_path(struct eval *eval, struct findings *findings,
     const struct workdir *dir, const char *text) __attribute__((nonnull(1, 2, 4)));
-/* `text` is the argument's, or the end of it; NULL if it is unknown. */
+void findings_add_workdir(struct eval *eval, struct findings *findings, const struct workdir *dir);
+
+/* The same for an argument. `text` is all or the end of it, or NULL if it is unknown. */
 void findings_add_arg(struct eval *eval, struct findings *findings, const struct workdir *dir,
     const struct arg *arg, const char *text);
-void findings_add_workdir(struct eval *eval, struct findings *findings, const struct workdir *dir);
 
 /* A glob that may reach far lists a folder, even where its matches are only used as text. */
 void findings_add_listing(struct eval *eval, struct findings *findings,

@@ -78,6 +78,14 @@ shell_state_find(const struct shell_state *state, const char *name)
 	return NULL;
 }
 
+bool
+shell_state_is_numeric(const struct shell_state *state, const char *name)
+{
+	const struct variable *variable = shell_state_find(state, name);
+
+	return variable != NULL && variable->numeric;
+}
+
 void
 shell_state_forget(struct shell_state *state, const char *name)
 {

@@ -35,6 +35,7 @@ void outcome_merge(struct outcome *outcome);
 void shell_state_chdir(struct shell_state *state, struct workdir dir);
 
 const struct variable *shell_state_find(const struct shell_state *state, const char *name);
+bool shell_state_is_numeric(const struct shell_state *state, const char *name);
 void shell_state_set(struct shell_state *state, struct variable variable);
 void shell_state_forget(struct shell_state *state, const char *name);
 

@@ -182,7 +182,7 @@ resolve_argument(struct eval *eval, const char *text)
 
 /* The paths among the call's arguments, in order. */
 static struct path *
-paths_of_call(struct eval *eval, bool with_directory)
+path_arguments(struct eval *eval, bool with_directory)
 {
 	const struct tool *tool = eval->question.tool;
 	struct path *paths = NULL, **end = &paths;
@@ -233,10 +233,10 @@ key_of_call(struct eval *eval, const struct part *part, const struct path *paths
 
 /* A call without a shell line; or the path arguments of one that has a line. */
 static void
-judge_call(struct eval *eval, const struct line *line, enum verdict min_verdict)
+judge_arguments(struct eval *eval, const struct line *line, enum verdict min_verdict)
 {
 	const struct tool *tool = eval->question.tool;
-	struct path *paths = with_file_read(eval, line, paths_of_call(eval, line->text == NULL));
+	struct path *paths = with_file_read(eval, line, path_arguments(eval, line->text == NULL));
 	struct findings findings = { .span = span_of_text(grant_key_of_paths(eval, paths)),
 		.paths = paths,
 		.neutral = line->text != NULL,
@@ -281,8 +281,8 @@ judge_directory(struct eval *eval, const char *text, struct shell_state *state)
 	struct word *words[] = { ast_word(&eval->arena, "cd", true),
 		ast_word(&eval->arena, text, true) };
 	struct path *path = resolve_argument(eval, text);
-	struct findings findings = { .span =
-					 span_of_text(arena_printf(&eval->arena, "cd %s", text)),
+	const char *command = arena_printf(&eval->arena, "cd %s", text);
+	struct findings findings = { .span = span_of_text(command),
 		.words = words,
 		.count = COUNT_OF(words),
 		.paths = path,
@@ -371,7 +371,7 @@ judge_line(struct eval *eval, const struct line *line)
 		judge_directory(eval, directory, &io.ok);
 	if (json_object_size(environment) > 0)
 		judge_environment(eval, line, environment, &io.ok, &enclosing);
-	judge_call(eval, line, VERDICT_CONFIRM);
+	judge_arguments(eval, line, VERDICT_CONFIRM);
 	if (json_is_false(argument_of(question, PARAM_USE_SHELL)))
 		judge_words(&walker, line, &scope, &io);
 	else
@@ -419,7 +419,7 @@ ask_for_unsandboxed(struct eval *eval, const struct line *line)
 
 /* A server or a skill is remembered as a whole. */
 static void
-key_whole_launch(struct eval *eval, const struct line *line)
+remember_as_whole(struct eval *eval, const struct line *line)
 {
 	const char *grant_key = grant_key_of_arguments(eval);
 
@@ -449,13 +449,13 @@ call_judge(struct eval *eval, const struct policy *policy, const struct policy_q
 	struct line line = line_of(eval);
 	narrow_rules(eval, &line);
 	if (line.text == NULL)
-		judge_call(eval, &line, VERDICT_ALLOW);
+		judge_arguments(eval, &line, VERDICT_ALLOW);
 	else if (eval->rule_count == 0)
 		judge_unparsed(eval, &line);
 	else
 		judge_line(eval, &line);
 	if (line.is_launch)
-		key_whole_launch(eval, &line);
+		remember_as_whole(eval, &line);
 	if (is_unsandboxed(eval))
 		ask_for_unsandboxed(eval, &line);
 	if (eval_gave_up(eval)) {

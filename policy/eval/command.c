@@ -198,8 +198,7 @@ judge_program(
     struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
 {
 	const struct word *program = findings->words[0];
-	const char *name = name_of_system_program(program->text),
-		   *slash = strrchr(program->text, '/');
+	const char *name = name_of_system_program(program->text);
 
 	if (!program->literal)
 		findings_ask(findings, "the program is not known until it runs");
@@ -210,7 +209,7 @@ judge_program(
 	for (size_t i = 1; i < findings->count && !scope->captured && text_equal(name, "echo"); i++)
 		findings_add_mention(w->eval, findings, i);
 	record(w, findings, scope, &program->cache->part);
-	if (strcmp(slash != NULL ? slash + 1 : program->text, "find") == 0)
+	if (strcmp(name_after_slash(program->text), "find") == 0)
 		judge_find_commands(w, findings, scope, &io->ok);
 	if (io->ok.variable_count > 0 &&
 	    (!program->literal || builtins_may_assign(program->text) ||

@@ -286,7 +286,7 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 static const char *
 suspect_name(struct eval *eval, const char *program)
 {
-	const char *slash = strrchr(program, '/'), *name = slash != NULL ? slash + 1 : program;
+	const char *name = name_after_slash(program);
 
 	if (strpbrk(name, UPPER) == NULL)
 		return name;

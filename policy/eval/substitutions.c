@@ -6,14 +6,6 @@
 #define OPERATORS " \t\n+-*/%<>=!&|^~?:,()"
 #define A_NUMBER '\1' /* in an expression, stands for an expansion that gives one */
 
-static bool
-is_numeric(const struct shell_state *state, const char *name)
-{
-	const struct variable *variable = shell_state_find(state, name);
-
-	return variable != NULL && variable->numeric;
-}
-
 /* The expression with A_NUMBER for each expansion, or NULL if one may give something else. */
 static const char *
 flatten_expression(
@@ -26,7 +18,7 @@ flatten_expression(
 			memcpy(at, s->text, s->length);
 			at += s->length;
 		} else if (s->kind == SEGMENT_NUMBER ||
-		    (s->kind == SEGMENT_VARIABLE && is_numeric(state, s->name))) {
+		    (s->kind == SEGMENT_VARIABLE && shell_state_is_numeric(state, s->name))) {
 			*at++ = A_NUMBER;
 		} else {
 			return NULL;
@@ -74,15 +66,15 @@ only_uses_numbers(
 			return false;
 		next += strspn(next, " \t\n");
 
-		bool only_set =
-		    next[0] == '=' && next[1] != '=' && (certain || is_numeric(state, name));
+		bool only_set = next[0] == '=' && next[1] != '=' &&
+		    (certain || shell_state_is_numeric(state, name));
 		const char *end = only_set && certain ? constant_assignment_end(next) : NULL;
-		if (!only_set && !is_numeric(state, name))
+		if (!only_set && !shell_state_is_numeric(state, name))
 			return false;
 		if (assigns)
 			variables_assign(eval, state, findings,
-			    (struct variable){
-				.name = name, .numeric = end != NULL || is_numeric(state, name) });
+			    (struct variable){ .name = name,
+				.numeric = end != NULL || shell_state_is_numeric(state, name) });
 		certain = end != NULL;
 		at = end != NULL ? end + (*end == ',') : next;
 	}

@@ -10,9 +10,8 @@
 
 struct walker {
 	struct eval *eval;
-	struct shell_state
-	    *jumps; /* gathers the states at break and continue; NULL outside loops */
-	struct shell_state *aborts; /* and those at which an error may drop the rest of a line */
+	struct shell_state *jumps;  /* the states at break and continue; NULL outside loops */
+	struct shell_state *aborts; /* those at which an error may drop the rest of a line */
 	const struct here_text *here_texts;
 	size_t unknown_words; /* seen so far */
 	bool streams_moved;   /* /dev/stdout may be a file by now */

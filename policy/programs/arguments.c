@@ -45,10 +45,8 @@ arguments_matter(const struct program *program)
 static void
 note_effect(struct argument_parser *r, const char *text, const char *what)
 {
-	if (r->findings->side_effect == NULL && !has(r, NOT_A_READER))
-		findings_side_effect(r->findings,
-		    arena_printf(
-			&r->eval->arena, "`%s %s` %s", r->name, eval_quote(r->eval, text), what));
+	if (!has(r, NOT_A_READER))
+		findings_argument_effect(r->eval, r->findings, r->name, text, what);
 }
 
 static void
@@ -111,10 +109,9 @@ read_script(struct argument_parser *r, const struct arg *arg, const char *text)
 static void
 add_shortest_name(struct argument_parser *r, const struct arg *arg, const char *pattern)
 {
-	const char *slash = strrchr(pattern, '/');
 	struct buf name = { 0 };
 
-	for (const char *at = slash != NULL ? slash + 1 : pattern; *at != '\0'; at++)
+	for (const char *at = name_after_slash(pattern); *at != '\0'; at++)
 		if (!is_one_of(*at, "*[]"))
 			buf_putc(&name, *at);
 	const char *shortest = arena_take(&r->eval->arena, &name);

@@ -37,8 +37,8 @@ enum program_trait {
 	REVISIONS = 1 << 10,       /* an operand may be REVISION:PATH */
 	ASKS_IF_UNKNOWN = 1 << 11, /* an unknown argument asks, whatever rule allows the program */
 	NOT_A_READER = 1 << 12,    /* only its paths are known */
-	NAMES_ALL = 1 << 13,     /* it touches only what it names, and not the working directory */
-	UNSURE_VALUES = 1 << 14, /* it has too many options to be sure which words are values */
+	NAMES_ALL = 1 << 13,       /* it touches only what it names, not the working directory */
+	UNSURE_VALUES = 1 << 14,   /* it has too many options to be sure which words are values */
 };
 
 struct program {

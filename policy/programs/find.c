@@ -13,14 +13,6 @@
 #define WRITES "-delete -fprint -fprint0 -fprintf -fls"
 #define INDIRECT "-L -follow -files0-from"
 
-static void
-note_effect(struct eval *eval, struct findings *findings, const char *text, const char *what)
-{
-	if (findings->side_effect == NULL)
-		findings_side_effect(findings,
-		    arena_printf(&eval->arena, "`find %s` %s", eval_quote(eval, text), what));
-}
-
 static bool
 ends_command(const char *before, const char *text)
 {
@@ -43,7 +35,7 @@ find_analyze(struct eval *eval, struct findings *findings)
 		if (was_value)
 			continue;
 		if (arg_may_be_option(eval, arg)) {
-			note_effect(eval, findings, arg->word->text,
+			findings_argument_effect(eval, findings, "find", arg->word->text,
 			    "has an argument that is not known until it runs");
 			findings_ask_if_strict(eval, findings, findings->side_effect);
 		}
@@ -57,13 +49,14 @@ find_analyze(struct eval *eval, struct findings *findings)
 			is_value = name_in(TAKES_TEXT, text);
 			in_command = name_in(RUNS, text);
 			if (in_command)
-				note_effect(eval, findings, text,
+				findings_argument_effect(eval, findings, "find", text,
 				    "runs a program on files that are not known yet");
 			if (name_in(INDIRECT, text))
-				note_effect(eval, findings, text,
+				findings_argument_effect(eval, findings, "find", text,
 				    "reads folders that it does not name, which may lie anywhere");
 			if (name_in(WRITES, text)) {
-				note_effect(eval, findings, text, "deletes or writes files");
+				findings_argument_effect(
+				    eval, findings, "find", text, "deletes or writes files");
 				findings_ask_if_strict(eval, findings, findings->side_effect);
 			}
 		}

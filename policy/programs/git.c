@@ -133,14 +133,12 @@ read_globals(struct eval *eval, struct findings *findings, struct workdir *dir)
 				findings_side_effect(
 				    findings, "git is given a folder that may be several words");
 		} else if (name_in_n(GLOBALS_THAT_RUN, option, strcspn(option, "="))) {
-			findings_side_effect(findings,
-			    arena_printf(&eval->arena, "`git %s` can make git run any program",
-				eval_quote(eval, option)));
+			findings_argument_effect(
+			    eval, findings, "git", option, "can make git run any program");
 			findings_ask_if_strict(eval, findings, findings->side_effect);
 		} else if (!name_in(HARMLESS_GLOBALS, option)) {
-			findings_side_effect(findings,
-			    arena_printf(&eval->arena, "`git %s` is not known to only read",
-				eval_quote(eval, option)));
+			findings_argument_effect(
+			    eval, findings, "git", option, "is not known to only read");
 		}
 	}
 	return i;

@@ -225,10 +225,10 @@ find_inner(struct wrapper_parser *u)
 bool
 wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_command *out)
 {
-	const char *program = findings->words[0]->text, *slash = strrchr(program, '/');
+	const char *program = findings->words[0]->text;
 	struct wrapper_parser u = { .eval = eval,
 		.findings = findings,
-		.name = slash != NULL ? slash + 1 : program,
+		.name = name_after_slash(program),
 		.out = out,
 		.at = 1 };
 
@@ -244,7 +244,7 @@ wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_com
 	*out = (struct wrapped_command){
 		.transparent =
 		    (u.wrapper->traits & TRANSPARENT) && name_of_system_program(program) != NULL,
-		.in_shell = (u.wrapper->traits & IN_SHELL) && slash == NULL,
+		.in_shell = (u.wrapper->traits & IN_SHELL) && u.name == program,
 		.plain_sh = (u.wrapper->traits & PLAIN_SH) != 0,
 	};
 	return read_options(&u) && find_inner(&u);

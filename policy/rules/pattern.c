@@ -1,11 +1,12 @@
 #include "policy/rules/pattern.h"
 
-#include "lib/text.h"
-
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <string.h>
 #include <time.h>
+
+#include "lib/regex.h"
+#include "lib/text.h"
 
 /* PCRE2 bounds the steps from one starting point, so the clock is read between groups of them. */
 #define MATCH_LIMIT 200000
@@ -15,9 +16,7 @@
 
 struct pattern {
 	char *text;
-	pcre2_code *code;
-	pcre2_match_data *match;
-	pcre2_match_context *context;
+	struct regex *regex;
 	bool anchored;
 	bool matches_anything; /* the usual .*, which needs no search */
 };
@@ -25,33 +24,23 @@ struct pattern {
 struct pattern *
 pattern_compile(const char *text, bool whole, struct error *err)
 {
-	uint32_t flags = PCRE2_UTF | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C |
-	    PCRE2_USE_OFFSET_LIMIT | (whole ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
-	int cause;
-	PCRE2_SIZE offset;
-	pcre2_code *code =
-	    pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, flags, &cause, &offset, NULL);
+	struct regex *regex = regex_compile(
+	    text, REGEX_DOT_ALL | REGEX_OFFSET_LIMIT | (whole ? REGEX_WHOLE : 0), err);
+	uint32_t flags;
 
-	if (code == NULL) {
-		PCRE2_UCHAR why[256];
-		pcre2_get_error_message(cause, why, sizeof(why));
-		error_set(err, ERR_BAD_REQUEST, "invalid regex: %s at offset %zu", why, offset);
+	if (regex == NULL)
 		return NULL;
-	}
-	pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-	pcre2_pattern_info(code, PCRE2_INFO_ALLOPTIONS, &flags);
+	pcre2_pattern_info(regex->code, PCRE2_INFO_ALLOPTIONS, &flags);
 
 	struct pattern *pattern = xmalloc(sizeof(*pattern));
 	*pattern = (struct pattern){
 		.text = xstrdup(text),
-		.code = code,
-		.match = xcheck(pcre2_match_data_create(1, NULL)),
-		.context = xcheck(pcre2_match_context_create(NULL)),
+		.regex = regex,
 		.anchored = (flags & PCRE2_ANCHORED) != 0,
 		.matches_anything = whole && strcmp(text, ".*") == 0,
 	};
-	pcre2_set_match_limit(pattern->context, MATCH_LIMIT);
-	pcre2_set_heap_limit(pattern->context, 4096); /* KiB */
+	pcre2_set_match_limit(regex->context, MATCH_LIMIT);
+	pcre2_set_heap_limit(regex->context, 4096); /* KiB */
 	return pattern;
 }
 
@@ -60,9 +49,7 @@ pattern_free(struct pattern *pattern)
 {
 	if (pattern == NULL)
 		return;
-	pcre2_match_context_free(pattern->context);
-	pcre2_match_data_free(pattern->match);
-	pcre2_code_free(pattern->code);
+	regex_free(pattern->regex);
 	free(pattern->text);
 	free(pattern);
 }
@@ -100,6 +87,7 @@ static int
 search(const struct pattern *pattern, const char *subject, size_t length, uint32_t options,
     struct pattern_budget *budget)
 {
+	const struct regex *regex = pattern->regex;
 	bool once = pattern->anchored || (options & PCRE2_ANCHORED) != 0;
 
 	for (size_t from = 0; !budget->spent; options |= PCRE2_NO_UTF_CHECK) {
@@ -107,11 +95,11 @@ search(const struct pattern *pattern, const char *subject, size_t length, uint32
 		while (to < length && utf8_is_continuation(subject[to]))
 			to++;
 		once |= to >= length;
-		pcre2_set_offset_limit(pattern->context, once ? PCRE2_UNSET : to);
+		pcre2_set_offset_limit(regex->context, once ? PCRE2_UNSET : to);
 
 		int64_t start = read_clock(CLOCK_MONOTONIC);
-		int result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, options,
-		    pattern->match, pattern->context);
+		int result = pcre2_match(regex->code, (PCRE2_SPTR)subject, length, from, options,
+		    regex->match, regex->context);
 		charge(budget, read_clock(CLOCK_MONOTONIC) - start);
 		if (result >= 0 || result == PCRE2_ERROR_PARTIAL)
 			return result;
@@ -133,19 +121,20 @@ pattern_found(const struct pattern *pattern, const char *subject, size_t length,
 size_t
 pattern_match_end(const struct pattern *pattern)
 {
-	return pcre2_get_ovector_pointer(pattern->match)[1];
+	return pcre2_get_ovector_pointer(pattern->regex->match)[1];
 }
 
 size_t
 pattern_longest_end(const struct pattern *pattern, const char *subject, size_t length)
 {
-	size_t end = pattern_match_end(pattern), start = pcre2_get_startchar(pattern->match);
+	const struct regex *regex = pattern->regex;
+	size_t end = pattern_match_end(pattern), start = pcre2_get_startchar(regex->match);
 	int workspace[512];
 
 	/* Only this matcher tries every alternative, and it lists the longest first. */
-	pcre2_set_offset_limit(pattern->context, PCRE2_UNSET);
-	if (pcre2_dfa_match(pattern->code, (PCRE2_SPTR)subject, length, start, PCRE2_ANCHORED,
-		pattern->match, pattern->context, workspace, COUNT_OF(workspace)) < 0)
+	pcre2_set_offset_limit(regex->context, PCRE2_UNSET);
+	if (pcre2_dfa_match(regex->code, (PCRE2_SPTR)subject, length, start, PCRE2_ANCHORED,
+		regex->match, regex->context, workspace, COUNT_OF(workspace)) < 0)
 		return end;
 	return pattern_match_end(pattern);
 }

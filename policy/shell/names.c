@@ -48,6 +48,14 @@ name_length(const char *text)
 }
 
 const char *
+name_after_slash(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash != NULL ? slash + 1 : path;
+}
+
+const char *
 name_of_system_program(const char *word)
 {
 	const char *slash = strrchr(word, '/');

@@ -19,6 +19,9 @@ bool name_abbreviates(const char *list, const char *name, size_t length);
 /* The length of the variable's name that `text` starts with, or 0. */
 size_t name_length(const char *text);
 
+/* What follows the last slash, or all of it. */
+const char *name_after_slash(const char *path);
+
 /* The name of a program that is called bare or in a system folder such as /usr/bin; else NULL. */
 const char *name_of_system_program(const char *word);
 

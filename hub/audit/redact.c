@@ -89,6 +89,21 @@ redact_string(const char *bytes, size_t length, struct redaction *redaction)
 	return value;
 }
 
+/* A number may have any length. One that does not fit is cut as text, never rounded. */
+static json_t *
+redact_long_number(const json_t *number, struct redaction *redaction)
+{
+	char *text = json_format(number);
+	size_t length = strlen(text);
+	bool fits = length <= redaction->max_string_bytes && length <= redaction->bytes_left;
+	json_t *kept =
+	    fits ? json_incref((json_t *)number) : redact_string(text, length, redaction);
+
+	spend(redaction, fits ? length : 0);
+	free(text);
+	return kept;
+}
+
 static json_t *
 redact_member(const char *name, const json_t *value, struct redaction *redaction, int depth)
 {
@@ -106,6 +121,8 @@ redact_member(const char *name, const json_t *value, struct redaction *redaction
 		return redact_string(
 		    json_string_value(value), json_string_length(value), redaction);
 	}
+	if (json_is_number(value) && !json_is_integer(value) && !json_is_real(value))
+		return redact_long_number(value, redaction);
 	if (!json_is_object(value) && !json_is_array(value))
 		return json_incref((json_t *)value);
 

@@ -147,6 +147,19 @@ test('the policy, the approval, the audit log and the server have the same numbe
   }
 });
 
+test('a number of any length is sent whole, and cut like text in the approval and the audit log', async (t) => {
+  const world = await newWorld(t);
+  const rules = 'rules:\n  - {match: {tool: echo}, action: confirm}\n';
+  await world.hub({ args: proxyArgs(world, 'bank', `${await numbersBackend(world)}/handshake/json`, rules) });
+  const post = await client(world, '/mcp/bank', 'handshake');
+  const sent = `{"amount":${'7'.repeat(100_000)}}`;
+  const [reply, approval] = await Promise.all([post(toolCall('handshake', 'echo', 1, sent)), world.answer('once')]);
+
+  holds(reply, quoted(sent));
+  assert.equal(approval.abridged, true);
+  assert.match((await world.audit())[0].arguments.amount, /^7{1024} … \[98976 more bytes\]$/);
+});
+
 test("signalbox's own tools read any number as a number, and as nothing else", async (t) => {
   const world = await newWorld(t);
   await world.hub({ policy: ALLOW_ALL });

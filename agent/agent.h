@@ -31,8 +31,7 @@ struct agent_options {
 	/* Each list ends with NULL. */
 	const char *const *sandbox_writable; /* further folders that commands may write */
 	const char *const *hidden_files;     /* that they may not read, besides the state folder */
-	const char *const
-	    *protected_files; /* that they may not write, besides the hub's policies */
+	const char *const *protected_files;  /* that they may not write, besides the policies */
 };
 
 struct agent {

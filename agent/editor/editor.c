@@ -17,7 +17,7 @@ struct watch {
 };
 
 struct editor {
-	struct hold *hold;
+	struct keepalive *keepalive;
 	json_int_t version;
 	LIST_HEAD(, watch) watches;
 };
@@ -103,7 +103,7 @@ start(struct agent *agent, struct error *err)
 	agent->editor = xcalloc(1, sizeof(*agent->editor));
 	agent->editor->version = 1;
 	agent->terminals->changed = on_terminals_changed;
-	if (grace_s >= 0 && (agent->editor->hold = hold_new(agent, grace_s, err)) == NULL)
+	if (grace_s >= 0 && (agent->editor->keepalive = keepalive_new(agent, grace_s, err)) == NULL)
 		return -1;
 	return 0;
 }
@@ -114,7 +114,7 @@ stop(struct agent *agent)
 	if (agent->editor == NULL)
 		return;
 	agent->terminals->changed = NULL;
-	hold_free(agent->editor->hold);
+	keepalive_free(agent->editor->keepalive);
 	free(agent->editor);
 	agent->editor = NULL;
 }

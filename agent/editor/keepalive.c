@@ -16,7 +16,7 @@
 /* However short the grace, whoever started the agent needs time to take hold. */
 #define FIRST_HOLD_S 30
 
-struct hold {
+struct keepalive {
 	struct event_base *base;
 	char *path;
 	double grace_s;
@@ -26,90 +26,91 @@ struct hold {
 };
 
 static bool
-is_held(const struct hold *hold)
+is_held(const struct keepalive *keepalive)
 {
 	char ignored[256];
 
-	return read(hold->fd, ignored, sizeof(ignored)) != 0;
+	return read(keepalive->fd, ignored, sizeof(ignored)) != 0;
 }
 
 static void
-close_fifo(struct hold *hold)
+close_fifo(struct keepalive *keepalive)
 {
-	if (hold->readable == NULL)
+	if (keepalive->readable == NULL)
 		return;
-	event_free(hold->readable);
-	close(hold->fd);
+	event_free(keepalive->readable);
+	close(keepalive->fd);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *arg);
 
 /* Only a fresh descriptor stops reporting the last hang-up. The FIFO is never without a reader. */
 static int
-open_fifo(struct hold *hold)
+open_fifo(struct keepalive *keepalive)
 {
-	int fd = open(hold->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = open(keepalive->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
 	if (fd == -1)
 		return -1;
-	close_fifo(hold);
-	hold->fd = fd;
-	hold->readable = xcheck(event_new(hold->base, fd, EV_READ | EV_PERSIST, on_readable, hold));
-	return event_add(hold->readable, NULL);
+	close_fifo(keepalive);
+	keepalive->fd = fd;
+	keepalive->readable =
+	    xcheck(event_new(keepalive->base, fd, EV_READ | EV_PERSIST, on_readable, keepalive));
+	return event_add(keepalive->readable, NULL);
 }
 
 static void
 on_readable(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
-	struct hold *hold = arg;
+	struct keepalive *keepalive = arg;
 
-	if (is_held(hold))
+	if (is_held(keepalive))
 		return;
-	if (open_fifo(hold) == -1)
-		event_del(hold->readable);
-	timer_start(hold->grace, hold->grace_s);
+	if (open_fifo(keepalive) == -1)
+		event_del(keepalive->readable);
+	timer_start(keepalive->grace, keepalive->grace_s);
 }
 
 static void
-on_grace_passed(void *hold)
+on_grace_passed(void *keepalive)
 {
-	if (is_held(hold))
+	if (is_held(keepalive))
 		return;
 	log_line("no window holds this agent any more, so it ends");
 	kill(getpid(), SIGTERM);
 }
 
-struct hold *
-hold_new(struct agent *agent, double grace_s, struct error *err)
+struct keepalive *
+keepalive_new(struct agent *agent, double grace_s, struct error *err)
 {
-	struct hold *hold = xmalloc(sizeof(*hold));
+	struct keepalive *keepalive = xmalloc(sizeof(*keepalive));
 
-	*hold = (struct hold){
+	*keepalive = (struct keepalive){
 		.base = agent->base,
 		.path = xasprintf("%s/run/hold-%ld", agent->options->state_dir, (long)getpid()),
 		.grace_s = grace_s,
-		.grace = timer_new(agent->base, on_grace_passed, hold),
+		.grace = timer_new(agent->base, on_grace_passed, keepalive),
 	};
-	unlink(hold->path);
-	if (mkfifo(hold->path, 0600) == -1 || open_fifo(hold) == -1) {
+	unlink(keepalive->path);
+	if (mkfifo(keepalive->path, 0600) == -1 || open_fifo(keepalive) == -1) {
 		error_set(err, ERR_FAILED,
-		    "%s: cannot make this FIFO: %s; choose another --state-dir", hold->path,
+		    "%s: cannot make this FIFO: %s; choose another --state-dir", keepalive->path,
 		    strerror(errno));
-		hold_free(hold);
+		keepalive_free(keepalive);
 		return NULL;
 	}
-	timer_start(hold->grace, fmax(grace_s, FIRST_HOLD_S));
-	return hold;
+	timer_start(keepalive->grace, fmax(grace_s, FIRST_HOLD_S));
+	return keepalive;
 }
 
 void
-hold_free(struct hold *hold)
+keepalive_free(struct keepalive *keepalive)
 {
-	if (hold == NULL)
+	if (keepalive == NULL)
 		return;
-	unlink(hold->path);
-	close_fifo(hold);
-	timer_free(hold->grace);
-	free(hold->path);
-	free(hold);
+	unlink(keepalive->path);
+	close_fifo(keepalive);
+	timer_free(keepalive->grace);
+	free(keepalive->path);
+	free(keepalive);
 }

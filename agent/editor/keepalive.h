@@ -9,7 +9,7 @@
 #include "agent/agent.h"
 
 /* When the grace has passed, the process gets SIGTERM. */
-struct hold *hold_new(struct agent *agent, double grace_s, struct error *err);
-void hold_free(struct hold *hold);
+struct keepalive *keepalive_new(struct agent *agent, double grace_s, struct error *err);
+void keepalive_free(struct keepalive *keepalive);
 
 #endif

@@ -9,8 +9,7 @@
 
 #define MAX_FILE_BYTES KIB(256)
 
-/* S_IFDIR, S_IFREG and so on, of the entry itself and not of a link's target; 0 if it is missing.
- */
+/* S_IFDIR, S_IFREG and so on, without following a link; 0 if it is missing. */
 static mode_t
 entry_type(const char *folder, const char *name)
 {

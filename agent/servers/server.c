@@ -238,7 +238,7 @@ server_is_busy(const struct server *server)
 }
 
 void
-server_blame(const struct server *server, struct error *err)
+server_wrap_error(const struct server *server, struct error *err)
 {
 	variables_redact(server->definition, err);
 	error_set(err, err->code, "the MCP server \"%s\" failed: %s", server->name, err->message);

@@ -70,7 +70,7 @@ void server_refresh(struct server *server);
 bool server_is_busy(const struct server *server);
 
 /* Turns a cause into a sentence that names the server, and hides the values of its variables. */
-void server_blame(const struct server *server, struct error *err);
+void server_wrap_error(const struct server *server, struct error *err);
 
 /* {name, state, origin, source, transport?, target?, tools?, reason?} */
 json_t *server_describe(const struct server *server);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/servers/watch_linux.h"
+#include "agent/servers/file_watch.h"
 #include "lib/format/jsonc.h"
 #include "lib/format/yaml.h"
 #include "lib/os/file.h"
@@ -32,7 +32,7 @@ struct source {
 struct sources {
 	struct agent *agent;
 	struct source all[SOURCE_COUNT];
-	struct watch *watch;
+	struct file_watch *watch;
 };
 
 static json_t *
@@ -98,8 +98,7 @@ take_servers(struct source *source, json_t *servers, struct error *err)
 	return -1;
 }
 
-/* A repository could make the file a pipe, which blocks, or a link to what errors must not quote.
- */
+/* A repository's file may be a pipe, which blocks, or a link to what errors must not quote. */
 static int
 read_text(
     const struct agent *agent, const struct source *source, struct buf *text, struct error *err)
@@ -166,14 +165,14 @@ sources_set_editor(struct sources *sources, json_t *servers, struct error *err)
 }
 
 static char *
-fit_name(const char *name)
+sanitize_name(const char *name)
 {
-	char *fit = name[0] != '\0' ? xstrndup(name, NAME_MAX_BYTES) : xstrdup("_");
+	char *safe = name[0] != '\0' ? xstrndup(name, NAME_MAX_BYTES) : xstrdup("_");
 
-	for (char *letter = fit; *letter != '\0'; letter++)
+	for (char *letter = safe; *letter != '\0'; letter++)
 		if (!isalnum((unsigned char)*letter) && *letter != '-')
 			*letter = '_';
-	return fit;
+	return safe;
 }
 
 json_t *
@@ -185,13 +184,13 @@ sources_merge(const struct sources *sources)
 	for (const struct source *source = sources->all; source < sources->all + SOURCE_COUNT;
 	     source++)
 		json_object_foreach(source->servers, name, entry) {
-			char *fit = fit_name(name);
+			char *safe = sanitize_name(name);
 
-			json_object_set_new(merged, fit,
+			json_object_set_new(merged, safe,
 			    json_build("{s:O, s:o, s:s}", "entry", entry, "source",
 				json_text(source->label), "origin",
 				source->of_repository ? "repository" : "user"));
-			free(fit);
+			free(safe);
 		}
 	return merged;
 }
@@ -204,7 +203,7 @@ add_problem(json_t *list, const struct source *source, const char *reason)
 		"reason", json_text(reason)));
 }
 
-/* Within one source, a name that replaces another is an accident of fit_name(). */
+/* Within one source, a name that replaces another is an accident of sanitize_name(). */
 static void
 add_clashes(json_t *list, const struct source *source)
 {
@@ -212,17 +211,17 @@ add_clashes(json_t *list, const struct source *source)
 	const char *name;
 
 	json_object_foreach(source->servers, name, entry) {
-		char *fit = fit_name(name);
+		char *safe = sanitize_name(name);
 		struct error clash;
 
-		if (json_get_text(taken, fit) != NULL) {
+		if (json_get_text(taken, safe) != NULL) {
 			error_set(&clash, ERR_CONFLICT,
 			    "%s: \"%.100s\" is left out, since it and \"%.100s\" both become \"%s\"; rename one",
-			    source->label, json_get_text(taken, fit), name, fit);
+			    source->label, json_get_text(taken, safe), name, safe);
 			add_problem(list, source, clash.message);
 		}
-		json_object_set_new(taken, fit, json_text(name));
-		free(fit);
+		json_object_set_new(taken, safe, json_text(name));
+		free(safe);
 	}
 	json_decref(taken);
 }
@@ -256,7 +255,7 @@ sources_new(struct agent *agent, void (*changed)(void *arg), void *arg)
 	all[SOURCE_VSCODE] = repository_source(agent->root, ".vscode/mcp.json");
 	all[SOURCE_EDITOR].label = "the editor's settings";
 	all[SOURCE_USER] = (struct source){ config_file, xstrdup(config_file) };
-	sources->watch = watch_new(agent->base,
+	sources->watch = file_watch_new(agent->base,
 	    (const char *const[]){
 		all[SOURCE_CLAUDE].path, all[SOURCE_VSCODE].path, all[SOURCE_USER].path, NULL },
 	    changed, arg);
@@ -266,7 +265,7 @@ sources_new(struct agent *agent, void (*changed)(void *arg), void *arg)
 void
 sources_free(struct sources *sources)
 {
-	watch_free(sources->watch);
+	file_watch_free(sources->watch);
 	for (size_t i = 0; i < SOURCE_COUNT; i++) {
 		free(sources->all[i].path);
 		free(sources->all[i].problem);

@@ -24,7 +24,7 @@ static void
 remove_server(struct servers *servers, struct server *server)
 {
 	servers->tools_version++;
-	servers->leaving(servers, server);
+	servers->removing(servers, server);
 	TAILQ_REMOVE(&servers->all, server, link);
 	server_free(server);
 }
@@ -82,7 +82,7 @@ on_files_changed(void *servers)
 
 struct servers *
 servers_new(struct agent *agent, void (*changed)(struct servers *servers),
-    void (*leaving)(struct servers *servers, const struct server *server))
+    void (*removing)(struct servers *servers, const struct server *server))
 {
 	struct servers *servers = xmalloc(sizeof(*servers));
 
@@ -90,7 +90,7 @@ servers_new(struct agent *agent, void (*changed)(struct servers *servers),
 		.agent = agent,
 		.sources = sources_new(agent, on_files_changed, servers),
 		.changed = changed,
-		.leaving = leaving,
+		.removing = removing,
 	};
 	TAILQ_INIT(&servers->all);
 	return servers;

@@ -15,12 +15,12 @@ struct servers {
 	json_int_t tools_version;
 	/* Runs after any change; and before a server is freed, with that server. */
 	void (*changed)(struct servers *servers);
-	void (*leaving)(struct servers *servers, const struct server *server);
-	LIST_HEAD(, errand) errands; /* the jobs that wait, which tools.c keeps */
+	void (*removing)(struct servers *servers, const struct server *server);
+	LIST_HEAD(, pending) pending; /* the jobs that wait, which tools.c keeps */
 };
 
 struct servers *servers_new(struct agent *agent, void (*changed)(struct servers *servers),
-    void (*leaving)(struct servers *servers, const struct server *server));
+    void (*removing)(struct servers *servers, const struct server *server));
 void servers_free(struct servers *servers);
 
 /* Applies any edit of the files. A server whose entry is unchanged keeps running. */

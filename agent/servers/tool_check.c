@@ -33,7 +33,7 @@ is_list_of(const json_t *list, bool (*is_item)(const json_t *))
 
 /* Whether a validator would compile it, as far as its types and references go. */
 static bool
-is_sound(const json_t *schema)
+is_valid_schema(const json_t *schema)
 {
 	static const char *const one[] = { "items", "additionalProperties", "not" };
 	static const char *const lists[] = { "anyOf", "oneOf", "allOf", "prefixItems" };
@@ -48,13 +48,14 @@ is_sound(const json_t *schema)
 
 	for (size_t i = 0; i < COUNT_OF(one); i++)
 		if ((part = json_object_get(schema, one[i])) != NULL)
-			sound &= json_is_array(part) ? is_list_of(part, is_sound) : is_sound(part);
+			sound &= json_is_array(part) ? is_list_of(part, is_valid_schema)
+						     : is_valid_schema(part);
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		if ((part = json_object_get(schema, lists[i])) != NULL)
-			sound &= is_list_of(part, is_sound);
+			sound &= is_list_of(part, is_valid_schema);
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		json_object_foreach(json_object_get(schema, maps[i]), key, part)
-			sound &= is_sound(part);
+			sound &= is_valid_schema(part);
 	return sound;
 }
 
@@ -74,7 +75,8 @@ schema_fault(const json_t *schema)
 			return "its inputSchema has a property that is not an object";
 	if (required != NULL && !is_list_of(required, is_string))
 		return "its inputSchema has a \"required\" that is not a list of names";
-	return is_sound(schema) ? NULL : "its inputSchema has an unknown type or an outside $ref";
+	return is_valid_schema(schema) ? NULL
+				       : "its inputSchema has an unknown type or an outside $ref";
 }
 
 static bool

@@ -18,8 +18,8 @@
 #define STATUS_DETAIL_BYTES KIB(32)
 
 /* A job that waits: a listing, or a call. */
-struct errand {
-	LIST_ENTRY(errand) link;
+struct pending {
+	LIST_ENTRY(pending) link;
 	struct servers *servers;
 	struct job *job;
 	const json_t *arguments;
@@ -32,38 +32,38 @@ struct errand {
 };
 
 static void
-errand_free(void *arg)
+pending_free(void *arg)
 {
-	struct errand *errand = arg;
+	struct pending *pending = arg;
 
-	mcp_request_cancel(errand->request);
-	timer_free(errand->timer);
-	LIST_REMOVE(errand, link);
-	free(errand);
+	mcp_request_cancel(pending->request);
+	timer_free(pending->timer);
+	LIST_REMOVE(pending, link);
+	free(pending);
 }
 
 static void
-errand_succeed(struct errand *errand, json_t *result_take)
+pending_succeed(struct pending *pending, json_t *result_take)
 {
-	struct job *job = errand->job;
+	struct job *job = pending->job;
 
-	errand_free(errand);
+	pending_free(pending);
 	job_succeed(job, result_take);
 }
 
 static void
-errand_fail(struct errand *errand, const struct error *err)
+pending_fail(struct pending *pending, const struct error *err)
 {
-	struct job *job = errand->job;
+	struct job *job = pending->job;
 
-	errand_free(errand);
+	pending_free(pending);
 	job_fail(job, err);
 }
 
 static double
-errand_setting(const struct errand *errand, const char *key)
+pending_setting(const struct pending *pending, const char *key)
 {
-	return json_get_number(job_message(errand->job), key, DEFAULT_TIMEOUT_S);
+	return json_get_number(job_message(pending->job), key, DEFAULT_TIMEOUT_S);
 }
 
 static json_t *
@@ -82,17 +82,18 @@ wanted_starts(const struct servers *servers)
 
 /* When the listing stops waiting, as things stand. */
 static double
-listing_deadline_s(const struct errand *errand)
+listing_deadline_s(const struct pending *pending)
 {
-	double latest_s = errand->started_s + errand_setting(errand, "timeout_s"), deadline_s = 0;
+	double latest_s = pending->started_s + pending_setting(pending, "timeout_s"),
+	       deadline_s = 0;
 	bool any_ready = false;
 	struct server *server;
 
-	TAILQ_FOREACH(server, &errand->servers->all, link) {
+	TAILQ_FOREACH(server, &pending->servers->all, link) {
 		any_ready |= server->state == SERVER_CONNECTED;
 		if (server_is_busy(server))
 			deadline_s = fmax(
-			    deadline_s, server->busy_since_s + errand_setting(errand, "grace_s"));
+			    deadline_s, server->busy_since_s + pending_setting(pending, "grace_s"));
 	}
 	return any_ready || deadline_s == 0 ? fmin(deadline_s, latest_s) : latest_s;
 }
@@ -100,109 +101,109 @@ listing_deadline_s(const struct errand *errand)
 static void
 advance_listing(void *arg)
 {
-	struct errand *errand = arg;
-	json_t *starts = wanted_starts(errand->servers);
-	double left_s = listing_deadline_s(errand) - clock_steady_s();
+	struct pending *pending = arg;
+	json_t *starts = wanted_starts(pending->servers);
+	double left_s = listing_deadline_s(pending) - clock_steady_s();
 
-	if (!json_get_bool(job_message(errand->job), "will_start", false))
+	if (!json_get_bool(job_message(pending->job), "will_start", false))
 		json_array_clear(starts);
 	if (json_array_size(starts) > 0 || left_s <= 0) {
-		errand_succeed(errand,
-		    json_build("{s:o, s:o, s:o}", "tools", servers_tools(errand->servers),
-			"servers", servers_describe(errand->servers), "starts", starts));
+		pending_succeed(pending,
+		    json_build("{s:o, s:o, s:o}", "tools", servers_tools(pending->servers),
+			"servers", servers_describe(pending->servers), "starts", starts));
 		return;
 	}
 	json_decref(starts);
-	timer_start(errand->timer, left_s);
+	timer_start(pending->timer, left_s);
 }
 
 static void
-fail_call(struct errand *errand, enum error_code code, const char *cause)
+fail_call(struct pending *pending, enum error_code code, const char *cause)
 {
 	struct error err;
 
 	error_set(&err, code, "%s%s", cause,
 	    code == ERR_OUTCOME_UNKNOWN || code == ERR_TIMEOUT ? "; the call may have run" : "");
-	server_blame(errand->server, &err);
-	errand_fail(errand, &err);
+	server_wrap_error(pending->server, &err);
+	pending_fail(pending, &err);
 }
 
 static void
 on_called(json_t *response, const struct error *failure, void *arg)
 {
-	struct errand *errand = arg;
+	struct pending *pending = arg;
 	struct error err;
 	json_t *result = response != NULL ? mcp_response_result(response, &err) : NULL;
 
-	errand->request = NULL;
+	pending->request = NULL;
 	if (failure != NULL)
-		fail_call(errand, failure->code, failure->message);
+		fail_call(pending, failure->code, failure->message);
 	else if (result == NULL)
-		fail_call(errand, ERR_FAILED, err.message);
+		fail_call(pending, ERR_FAILED, err.message);
 	else if (text_equal(json_get_text(result, "resultType"), "input_required"))
-		fail_call(
-		    errand, ERR_FAILED, "it wants to ask the user, which signalbox does not relay");
+		fail_call(pending, ERR_FAILED,
+		    "it wants to ask the user, which signalbox does not relay");
 	else
-		errand_succeed(errand, json_build("{s:O}", "answer", result));
+		pending_succeed(pending, json_build("{s:O}", "answer", result));
 }
 
 static void
 on_progress(json_t *params, void *arg)
 {
-	struct errand *errand = arg;
+	struct pending *pending = arg;
 
-	job_progress(errand->job, params);
+	job_progress(pending->job, params);
 }
 
 static void
-send_call(struct errand *errand, const json_t *tool)
+send_call(struct pending *pending, const json_t *tool)
 {
-	if (!job_may_act(errand->job)) {
-		errand_free(errand);
+	if (!job_may_act(pending->job)) {
+		pending_free(pending);
 		return;
 	}
-	json_t *params = json_build("{s:s, s:O*}", "name", errand->tool, "arguments",
-	    json_object_get(errand->arguments, "arguments"));
+	json_t *params = json_build("{s:s, s:O*}", "name", pending->tool, "arguments",
+	    json_object_get(pending->arguments, "arguments"));
 
-	timer_stop(errand->timer);
+	timer_stop(pending->timer);
 	/* The wait for the server was not the tool's time. */
-	if (clock_steady_s() - errand->started_s > 0.1)
-		job_progress(errand->job, NULL);
-	errand->request = mcp_request_start(errand->server->client,
+	if (clock_steady_s() - pending->started_s > 0.1)
+		job_progress(pending->job, NULL);
+	pending->request = mcp_request_start(pending->server->client,
 	    &(struct mcp_request_options){
 		.method = "tools/call",
 		.params = params,
 		.input_schema = json_object_get(tool, "inputSchema"),
-		.timeout_s = errand_setting(errand, "timeout_s"),
+		.timeout_s = pending_setting(pending, "timeout_s"),
 		.progress = on_progress,
 		.done = on_called,
-		.arg = errand,
+		.arg = pending,
 	    });
 	json_decref(params);
 }
 
 static void
-refuse_tool(struct errand *errand)
+refuse_tool(struct pending *pending)
 {
-	const char *fault = json_get_text(errand->server->left_out, errand->tool);
+	const char *fault = json_get_text(pending->server->left_out, pending->tool);
 	struct error err;
 
 	if (fault != NULL)
 		error_set(&err, ERR_FAILED,
-		    "the tool \"%s\" of the MCP server \"%s\" is left out: %s", errand->tool,
-		    errand->server->name, fault);
+		    "the tool \"%s\" of the MCP server \"%s\" is left out: %s", pending->tool,
+		    pending->server->name, fault);
 	else
 		error_set(&err, ERR_UNKNOWN_TOOL,
 		    "the MCP server \"%s\" has no tool \"%s\"; workspace_tools lists those it has",
-		    errand->server->name, errand->tool);
-	errand_fail(errand, &err);
+		    pending->server->name, pending->tool);
+	pending_fail(pending, &err);
 }
 
 /* Rules know an argument by its exact name, but the server may read another spelling as that. */
 static bool
-refuse_misspelt(struct errand *errand, const json_t *tool)
+refuse_misspelt(struct pending *pending, const json_t *tool)
 {
-	const char *key = mcp_find_misspelt(json_object_get(errand->arguments, "arguments"),
+	const char *key = mcp_find_misspelt(json_object_get(pending->arguments, "arguments"),
 	    json_object_get(json_object_get(tool, "inputSchema"), "properties"));
 	struct error err;
 
@@ -211,88 +212,89 @@ refuse_misspelt(struct errand *errand, const json_t *tool)
 	error_set(&err, ERR_BAD_REQUEST,
 	    "the argument \"%.100s\" differs from another only in letter case; the call did not run, so spell it as the schema does",
 	    key);
-	errand_fail(errand, &err);
+	pending_fail(pending, &err);
 	return true;
 }
 
 static void
-advance_call(struct errand *errand)
+advance_call(struct pending *pending)
 {
-	struct server *server = errand->server;
-	const json_t *tool = json_object_get(server->tools, errand->tool);
+	struct server *server = pending->server;
+	const json_t *tool = json_object_get(server->tools, pending->tool);
 
 	if (server->client == NULL) {
-		errand->request = NULL; /* it went with the client */
-		fail_call(errand, ERR_FAILED, server->reason);
-	} else if (errand->request != NULL || (tool == NULL && server_is_busy(server)) ||
-	    refuse_misspelt(errand, tool)) {
+		pending->request = NULL; /* it went with the client */
+		fail_call(pending, ERR_FAILED, server->reason);
+	} else if (pending->request != NULL || (tool == NULL && server_is_busy(server)) ||
+	    refuse_misspelt(pending, tool)) {
 		return;
-	} else if (tool != NULL && json_get_bool(job_message(errand->job), "prepare", false)) {
-		errand_succeed(errand, json_build("{s:{}}", "answer"));
+	} else if (tool != NULL && json_get_bool(job_message(pending->job), "prepare", false)) {
+		pending_succeed(pending, json_build("{s:{}}", "answer"));
 	} else if (tool != NULL) {
-		send_call(errand, tool);
-	} else if (!errand->refreshed) {
-		errand->refreshed = true;
+		send_call(pending, tool);
+	} else if (!pending->refreshed) {
+		pending->refreshed = true;
 		server_refresh(server);
 	} else {
-		refuse_tool(errand);
+		refuse_tool(pending);
 	}
 }
 
 static void
 on_not_ready(void *arg)
 {
-	struct errand *errand = arg;
+	struct pending *pending = arg;
 	struct error err;
 
 	error_set(&err, ERR_UNREACHABLE, "it did not answer within %g s, so the call was not sent",
-	    errand_setting(errand, "timeout_s"));
-	mcp_client_explain(errand->server->client, &err);
-	fail_call(errand, err.code, err.message);
+	    pending_setting(pending, "timeout_s"));
+	mcp_client_explain(pending->server->client, &err);
+	fail_call(pending, err.code, err.message);
 }
 
 static void
 on_changed(struct servers *servers)
 {
-	for (struct errand *errand = LIST_FIRST(&servers->errands), *next; errand != NULL;
-	     errand = next) {
-		next = LIST_NEXT(errand, link);
-		if (errand->server != NULL)
-			advance_call(errand);
+	for (struct pending *pending = LIST_FIRST(&servers->pending), *next; pending != NULL;
+	     pending = next) {
+		next = LIST_NEXT(pending, link);
+		if (pending->server != NULL)
+			advance_call(pending);
 		else
-			advance_listing(errand);
+			advance_listing(pending);
 	}
 	link_report(servers->agent->link);
 }
 
 static void
-on_leaving(struct servers *servers, const struct server *server)
+on_removing(struct servers *servers, const struct server *server)
 {
-	for (struct errand *errand = LIST_FIRST(&servers->errands), *next; errand != NULL;
-	     errand = next) {
-		next = LIST_NEXT(errand, link);
-		if (errand->server == server)
-			fail_call(errand,
-			    errand->request != NULL ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+	for (struct pending *pending = LIST_FIRST(&servers->pending), *next; pending != NULL;
+	     pending = next) {
+		next = LIST_NEXT(pending, link);
+		if (pending->server == server)
+			fail_call(pending,
+			    pending->request != NULL ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
 			    "it was stopped because its definition changed");
 	}
 }
 
-static struct errand *
-errand_new(struct agent *agent, struct job *job, const json_t *arguments, void (*timed_out)(void *))
+static struct pending *
+pending_new(
+    struct agent *agent, struct job *job, const json_t *arguments, void (*timed_out)(void *))
 {
-	struct errand *errand = xmalloc(sizeof(*errand));
+	struct pending *pending = xmalloc(sizeof(*pending));
 
-	*errand = (struct errand){
+	*pending = (struct pending){
 		.servers = agent->servers,
 		.job = job,
 		.arguments = arguments,
 		.started_s = clock_steady_s(),
-		.timer = timer_new(agent->base, timed_out, errand),
+		.timer = timer_new(agent->base, timed_out, pending),
 	};
-	LIST_INSERT_HEAD(&agent->servers->errands, errand, link);
-	job_on_abandoned(job, errand_free, errand);
-	return errand;
+	LIST_INSERT_HEAD(&agent->servers->pending, pending, link);
+	job_on_abandoned(job, pending_free, pending);
+	return pending;
 }
 
 static void
@@ -311,7 +313,7 @@ list_tools(struct agent *agent, struct job *job, const json_t *arguments)
 		    clock_steady_s() - server->listed_s > LIST_FRESH_S)
 			server_refresh(server);
 	}
-	advance_listing(errand_new(agent, job, arguments, advance_listing));
+	advance_listing(pending_new(agent, job, arguments, advance_listing));
 }
 
 /* A broken file is the likely reason for a name that is not known. */
@@ -350,13 +352,13 @@ call_tool(struct agent *agent, struct job *job, const json_t *arguments)
 		json_get_bool(job_message(job), "will_start", false))) {
 		job_succeed(job, json_build("{s:[o]}", "starts", server_start_arguments(server)));
 	} else {
-		struct errand *errand = errand_new(agent, job, arguments, on_not_ready);
+		struct pending *pending = pending_new(agent, job, arguments, on_not_ready);
 
-		errand->server = server;
-		errand->tool = own_name;
-		errand->refreshed = server_is_busy(server);
-		timer_start(errand->timer, errand_setting(errand, "timeout_s"));
-		advance_call(errand);
+		pending->server = server;
+		pending->tool = own_name;
+		pending->refreshed = server_is_busy(server);
+		timer_start(pending->timer, pending_setting(pending, "timeout_s"));
+		advance_call(pending);
 	}
 }
 
@@ -418,7 +420,7 @@ configure(struct agent *agent, struct job *job, const json_t *arguments)
 static int
 start(struct agent *agent, struct error *err UNUSED)
 {
-	agent->servers = servers_new(agent, on_changed, on_leaving);
+	agent->servers = servers_new(agent, on_changed, on_removing);
 	servers_reload(agent->servers);
 	return 0;
 }

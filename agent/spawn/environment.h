@@ -1,5 +1,4 @@
-/* The environment of a command that a caller sent: nothing in it waits for a person or runs
- * unjudged. */
+/* The environment of a caller's command: nothing in it waits for a person, or runs unjudged. */
 #ifndef AGENT_SPAWN_ENVIRONMENT_H
 #define AGENT_SPAWN_ENVIRONMENT_H
 

@@ -12,8 +12,7 @@ struct oneshot_options {
 	bool keep_background;
 	/* The job's. Those that count here are timeout, max_bytes, env and sandbox. */
 	const json_t *arguments;
-	/* Ends the job. `result_take` has gained exit_code, stdout, stderr, timed_out and perhaps
-	 * note. */
+	/* Ends the job. The result has gained exit_code, stdout, stderr, timed_out and any note. */
 	void (*done)(struct job *job, json_t *result_take);
 };
 

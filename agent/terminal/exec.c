@@ -7,7 +7,7 @@
 #include "lib/timer.h"
 
 #define BUSY_WAIT_S 2
-#define RECALL_EVERY_S 0.05
+#define RECLAIM_EVERY_S 0.05
 #define MAX_ATTEMPTS 3
 
 struct exec {
@@ -15,7 +15,7 @@ struct exec {
 	json_t *arguments;
 	double busy_at_s;
 	int attempts;
-	bool handed;
+	bool submitted;
 };
 
 static void
@@ -25,7 +25,7 @@ clear(struct waiter *waiter)
 }
 
 static void
-hand_over(struct exec *exec)
+submit(struct exec *exec)
 {
 	struct waiter *waiter = &exec->waiter;
 
@@ -35,7 +35,7 @@ hand_over(struct exec *exec)
 	} else if (!job_may_act(waiter->job)) {
 		waiter_free(waiter);
 	} else {
-		exec->handed = true;
+		exec->submitted = true;
 		timer_stop(waiter->deadline);
 		terminal_run(waiter->terminal, json_get_text(exec->arguments, "command"));
 	}
@@ -65,20 +65,20 @@ fail_exited(const struct terminal *terminal, struct job *job)
 }
 
 static void
-on_told(struct waiter *waiter, enum terminal_event event)
+on_event(struct waiter *waiter, enum terminal_event event)
 {
 	struct exec *exec = (struct exec *)waiter;
 	const struct terminal *terminal = waiter->terminal;
 
-	if (event == TERMINAL_EXITED && exec->handed) {
+	if (event == TERMINAL_EXITED && exec->submitted) {
 		job_failf(waiter_free(waiter), ERR_OUTCOME_UNKNOWN,
 		    "the shell of terminal %s exited as it was given the command", terminal->id);
 	} else if (event == TERMINAL_EXITED) {
 		fail_exited(terminal, waiter_free(waiter));
-	} else if (event == TERMINAL_STARTED && exec->handed) {
+	} else if (event == TERMINAL_STARTED && exec->submitted) {
 		answer_started(exec);
 	} else if (event == TERMINAL_READY && terminal->phase == PHASE_READY) {
-		hand_over(exec);
+		submit(exec);
 	}
 }
 
@@ -113,15 +113,14 @@ keep_waiting(struct waiter *waiter)
 	struct terminal *terminal = waiter->terminal;
 	double now = clock_steady_s();
 
-	/* A slow .bashrc is no job that the caller could do anything about, and it has its limit.
-	 */
+	/* A slow .bashrc has its own limit, and the caller could do nothing about it. */
 	if (terminal->phase == PHASE_STARTING)
 		exec->busy_at_s = now + BUSY_WAIT_S;
 	if (now >= exec->busy_at_s) {
 		fail_busy(waiter);
 	} else if (terminal->phase == PHASE_PROMPT) {
-		terminal_recall(terminal);
-		timer_start(waiter->deadline, RECALL_EVERY_S);
+		terminal_reclaim_prompt(terminal);
+		timer_start(waiter->deadline, RECLAIM_EVERY_S);
 	} else {
 		timer_start(waiter->deadline, exec->busy_at_s - now);
 	}
@@ -130,7 +129,7 @@ keep_waiting(struct waiter *waiter)
 void
 exec_answer(struct terminal *terminal, struct job *job, const json_t *arguments)
 {
-	static const struct waiter_kind kind = { on_told, keep_waiting, NULL, clear };
+	static const struct waiter_kind kind = { on_event, keep_waiting, NULL, clear };
 
 	if (terminal->phase == PHASE_EXITED) {
 		fail_exited(terminal, job);
@@ -140,7 +139,7 @@ exec_answer(struct terminal *terminal, struct job *job, const json_t *arguments)
 	exec->arguments = json_incref((json_t *)arguments);
 	exec->busy_at_s = clock_steady_s() + BUSY_WAIT_S;
 	if (terminal->phase == PHASE_READY)
-		hand_over(exec);
+		submit(exec);
 	else
 		keep_waiting(&exec->waiter);
 }

@@ -1,4 +1,5 @@
-/* terminal_exec: waits for the shell's prompt, checks the facts, and hands the command over. */
+/* terminal_exec: waits for the shell's prompt, checks the facts and the deadline, and submits the
+ * command. */
 #ifndef AGENT_TERMINAL_EXEC_H
 #define AGENT_TERMINAL_EXEC_H
 

@@ -1,5 +1,7 @@
-#include "agent/terminal/input_wait_linux.h"
+/* Asks /proc in which system call a process sleeps, and on which descriptors. */
+#include "agent/terminal/input_wait.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -14,8 +16,15 @@
 #include "lib/os/file.h"
 #include "lib/os/process_tree.h"
 
+#define MAX_PROCESSES 256
 #define MAX_THREADS 64
 #define MAX_DESCRIPTORS 64
+
+enum waiting {
+	WAITING_NO,
+	WAITING_YES,
+	WAITING_UNKNOWN, /* we may not look, as at a set-uid program */
+};
 
 struct probe {
 	pid_t pid;
@@ -104,7 +113,7 @@ in_epoll(const struct probe *probe, const unsigned long *arguments)
 
 static const struct {
 	long number;
-	bool (*listens)(const struct probe *probe, const unsigned long *arguments);
+	bool (*waits)(const struct probe *probe, const unsigned long *arguments);
 } system_calls[] = {
 	{ SYS_read, in_read },
 	{ SYS_ppoll, in_poll },
@@ -120,19 +129,19 @@ static const struct {
 #endif
 };
 
-static enum listening
+static enum waiting
 probe_thread(const struct probe *probe, pid_t thread)
 {
 	char path[64], *at;
 	struct buf call = { 0 };
 	struct error ignored;
-	enum listening listening = LISTENING_NO;
+	enum waiting waiting = WAITING_NO;
 
 	/* "NUMBER ARGUMENT ARGUMENT …", or "running" */
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", probe->pid, thread);
 	if (file_read(path, KIB(1), &call, &ignored) == -1 || call.length == 0) {
 		buf_free(&call);
-		return LISTENING_UNKNOWN;
+		return WAITING_UNKNOWN;
 	}
 	long number = strtol(call.data, &at, 10);
 	for (size_t i = 0; at != call.data && i < COUNT_OF(system_calls); i++) {
@@ -141,22 +150,63 @@ probe_thread(const struct probe *probe, pid_t thread)
 		unsigned long arguments[2];
 		arguments[0] = strtoul(at, &at, 16);
 		arguments[1] = strtoul(at, &at, 16);
-		if (system_calls[i].listens(probe, arguments))
-			listening = LISTENING_YES;
+		if (system_calls[i].waits(probe, arguments))
+			waiting = WAITING_YES;
 	}
 	buf_free(&call);
-	return listening;
+	return waiting;
 }
 
-enum listening
-listener_probe(pid_t pid, dev_t terminal)
+static enum waiting
+probe_process(pid_t pid, dev_t terminal)
 {
 	struct probe probe = { pid, terminal };
 	struct pid_list threads = process_tree_threads(pid);
-	enum listening listening = LISTENING_NO;
+	enum waiting waiting = WAITING_NO;
 
-	for (size_t i = 0; i < threads.count && i < MAX_THREADS && listening == LISTENING_NO; i++)
-		listening = probe_thread(&probe, threads.pids[i]);
+	for (size_t i = 0; i < threads.count && i < MAX_THREADS && waiting == WAITING_NO; i++)
+		waiting = probe_thread(&probe, threads.pids[i]);
 	free(threads.pids);
-	return listening;
+	return waiting;
+}
+
+/* Linux lets one process read a terminal at a time, and refuses others even an empty read. */
+static bool
+has_blocked_reader(int slave)
+{
+	char nothing;
+
+	return read(slave, &nothing, 0) == -1 && errno == EAGAIN;
+}
+
+/* Programs with an event loop sleep in poll() and its kin. One that also computes is running. */
+static bool
+has_idle_poller(dev_t device, pid_t foreground, bool line_mode, pid_t ancestor)
+{
+	struct pid_list tree = process_tree_descendants(ancestor);
+	bool waits = false, works = false;
+
+	for (size_t i = 0; i < tree.count && i < MAX_PROCESSES && !works; i++) {
+		struct process_status status;
+
+		if (!process_tree_status(tree.pids[i], &status) || status.group != foreground)
+			continue;
+		works = status.state == 'R' || status.state == 'D';
+		if (status.state != 'S' || waits)
+			continue;
+		enum waiting waiting = probe_process(tree.pids[i], device);
+		waits = waiting == WAITING_YES || (waiting == WAITING_UNKNOWN && !line_mode);
+	}
+	free(tree.pids);
+	return waits && !works;
+}
+
+bool
+input_is_awaited(int slave, pid_t foreground, bool line_mode, pid_t ancestor)
+{
+	struct stat device;
+
+	return has_blocked_reader(slave) ||
+	    (fstat(slave, &device) == 0 &&
+		has_idle_poller(device.st_rdev, foreground, line_mode, ancestor));
 }

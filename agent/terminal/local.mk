@@ -1,7 +1,10 @@
 libagent_a_SOURCES += \
 	agent/terminal/exec.c agent/terminal/exec.h \
-	agent/terminal/input_wait_linux.c agent/terminal/input_wait_linux.h \
+	agent/terminal/input_wait.h \
+	agent/terminal/input_wait_linux.c \
 	agent/terminal/operator.c agent/terminal/operator.h \
+	agent/terminal/osdep.h \
+	agent/terminal/osdep_linux.c \
 	agent/terminal/pty.c agent/terminal/pty.h \
 	agent/terminal/read.c agent/terminal/read.h \
 	agent/terminal/shell.c agent/terminal/shell.h \

@@ -28,7 +28,7 @@ send_bytes(struct waiter *waiter)
 }
 
 static void
-on_told(struct waiter *waiter, enum terminal_event event)
+on_event(struct waiter *waiter, enum terminal_event event)
 {
 	if (event == TERMINAL_EXITED)
 		send_bytes(waiter);
@@ -37,7 +37,7 @@ on_told(struct waiter *waiter, enum terminal_event event)
 void
 operator_output(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	static const struct waiter_kind kind = { on_told, send_bytes, send_bytes };
+	static const struct waiter_kind kind = { on_event, send_bytes, send_bytes };
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
 	double wait_s = json_get_number(arguments, "wait", 0);
 

@@ -1,4 +1,4 @@
-/* Questions and orders for a PTY, given its master. */
+/* Querying and configuring a PTY, given its master. */
 #ifndef AGENT_TERMINAL_PTY_H
 #define AGENT_TERMINAL_PTY_H
 

@@ -49,7 +49,7 @@ shows_unfinished_line(const struct terminal *terminal)
 
 /* A progress bar stays out of the output until it has its final form. */
 static void
-settle_last_line(const struct reading *reading, bool awaits_input, json_t *result)
+publish_last_line(const struct reading *reading, bool awaits_input, json_t *result)
 {
 	const struct terminal *terminal = reading->waiter.terminal;
 	struct buf line = { 0 };
@@ -96,8 +96,8 @@ reply(struct waiter *waiter)
 	uint64_t omitted = 0;
 
 	/* After the state, so that a program that waits is never shown without its question. */
-	terminal_catch_up(terminal);
-	settle_last_line(reading, text_equal(state, "waiting"), extras);
+	terminal_drain(terminal);
+	publish_last_line(reading, text_equal(state, "waiting"), extras);
 	if (reading->screen) {
 		screen_render(terminal->screen, &output);
 		omitted = output.length;
@@ -122,7 +122,7 @@ reply(struct waiter *waiter)
 	json_object_update_new(result, extras);
 	buf_free(&output);
 	if (is_streaming(reading))
-		terminal_pace(terminal, next);
+		terminal_throttle(terminal, next);
 	job_succeed(waiter_free(waiter), result);
 }
 
@@ -233,7 +233,7 @@ on_output(struct waiter *waiter)
 }
 
 static void
-on_told(struct waiter *waiter, enum terminal_event event UNUSED)
+on_event(struct waiter *waiter, enum terminal_event event UNUSED)
 {
 	check((struct reading *)waiter, false);
 }
@@ -253,7 +253,7 @@ clear(struct waiter *waiter)
 void
 read_answer(struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments)
 {
-	static const struct waiter_kind kind = { on_told, on_expired, on_output, clear };
+	static const struct waiter_kind kind = { on_event, on_expired, on_output, clear };
 	const char *pattern = json_get_text(arguments, "until");
 	double wait_s = json_get_number(arguments, "wait", 0);
 	uint64_t end = transcript_text(terminal->transcript)->end;
@@ -271,6 +271,6 @@ read_answer(struct terminal *terminal, struct job *job, uint64_t since, const js
 	reading->screen = json_get_bool(arguments, "screen", false);
 	reading->until = until;
 	if (is_streaming(reading))
-		terminal_pace(terminal, reading->since);
+		terminal_throttle(terminal, reading->since);
 	check(reading, wait_s <= 0);
 }

@@ -11,22 +11,22 @@ exec 248<&0 249<&-
 declare -A __sb_values=() __sb_attributes=()
 __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' __sb_command=''
 
-# What differs for callers: variables, which the agent declares ahead of this file (environment.h),
+# What differs for callers: variables, which the agent declares ahead of this file (spawn/environment.h),
 # and these options, with which a line would not mean what the policy took it to mean.
 declare -a __sb_settings __sb_git_settings
 __sb_options=(expand_aliases extglob dotglob globstar nocaseglob nullglob autocd cdable_vars cdspell)
 
 # shellcheck disable=SC2016 # the shell expands these later
 {
-	readonly __sb_go='__sb_begin&&:;\builtin eval -- "$__sb_command" <&248 2>&248 247>&- 248>&-;__sb_mend&&:'
+	readonly __sb_go='__sb_begin&&:;\builtin eval -- "$__sb_command" <&248 2>&248 247>&- 248>&-;__sb_reset_hooks&&:'
 	# The first line is short, as each of its bytes costs readline three system calls. The second
 	# is reached only if a command removed the hook and was then interrupted.
 	__sb_lines='\builtin eval "$__sb_go"
-__sb_mend&&:'
+__sb_reset_hooks&&:'
 }
 
 # Puts back what a command, such as `source ~/.bashrc`, may have replaced. Keeps $?.
-__sb_mend() {
+__sb_reset_hooks() {
 	builtin local status=$?
 	builtin trap '' INT # until the next command: bash may exit if it is interrupted in a hook
 	builtin unset -v TMOUT HISTCONTROL MAILCHECK
@@ -115,7 +115,7 @@ __sb_ask() {
 
 __sb_prompt() {
 	__sb_command=''
-	__sb_mend
+	__sb_reset_hooks
 	if [[ $__sb_mode != restored ]] && __sb_ask; then
 		command exec <<<"$__sb_lines" 2>/dev/null
 	elif [[ $__sb_mode == caller ]]; then
@@ -135,7 +135,7 @@ __sb_announce() {
 	builtin printf 'entered %.2000s\0' "$(HISTTIMEFORMAT='' builtin history 1)" >&247
 }
 
-readonly -f __sb_mend __sb_save_for_person __sb_begin __sb_restore_for_person __sb_restore_flags \
+readonly -f __sb_reset_hooks __sb_save_for_person __sb_begin __sb_restore_for_person __sb_restore_flags \
 	__sb_await_answer __sb_ask __sb_prompt __sb_announce
 
 # An interactive bash prints "exit", which is no part of a command's output; in a file it does not.
@@ -159,4 +159,4 @@ fi
 \builtin trap - DEBUG ERR RETURN INT
 \builtin unset -v __sb_skip_bashrc PROMPT_COMMAND || \builtin exit
 [[ -z ${HISTFILE-} ]] || \builtin history -r 2>/dev/null || :
-__sb_mend
+__sb_reset_hooks

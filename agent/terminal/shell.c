@@ -3,16 +3,14 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
+#include "agent/terminal/osdep.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
@@ -114,35 +112,13 @@ take_message(struct shell *shell, const char *message, bool from_shell)
 	}
 }
 
-/* Linux never joins the bytes of different senders in one read. */
-static ssize_t
-receive(int socket, char *bytes, size_t max, pid_t *sender)
-{
-	union {
-		struct cmsghdr aligned;
-		char space[CMSG_SPACE(sizeof(struct ucred))];
-	} control;
-	struct msghdr header = { .msg_iov = &(struct iovec){ bytes, max },
-		.msg_iovlen = 1,
-		.msg_control = &control,
-		.msg_controllen = sizeof(control) };
-	struct ucred credentials = { 0 };
-	ssize_t got = recvmsg(socket, &header, MSG_DONTWAIT);
-	const struct cmsghdr *first = got > 0 ? CMSG_FIRSTHDR(&header) : NULL;
-
-	if (first != NULL && first->cmsg_type == SCM_CREDENTIALS)
-		memcpy(&credentials, CMSG_DATA(first), sizeof(credentials));
-	*sender = credentials.pid;
-	return got;
-}
-
 static void
 on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 {
 	struct shell *shell = arg;
 	char chunk[KIB(8)];
 	pid_t sender;
-	ssize_t got = receive(fd, chunk, sizeof(chunk), &sender);
+	ssize_t got = osdep_receive(fd, chunk, sizeof(chunk), &sender);
 
 	if (got == 0 || (got == -1 && errno != EAGAIN && errno != EINTR))
 		event_del(shell->readable);
@@ -246,7 +222,7 @@ shell_start(struct agent *agent, const struct shell_options *options, struct err
 		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
 		return NULL;
 	}
-	setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int));
+	osdep_track_senders(ends[0]);
 
 	struct shell *shell = xcalloc(1, sizeof(*shell));
 	shell->socket = ends[0];
@@ -282,21 +258,7 @@ shell_free(struct shell *shell)
 char *
 shell_cwd(const struct shell *shell, const char *reported)
 {
-	char link[64], path[PATH_MAX];
-	struct stat real, claimed;
-
-	snprintf(link, sizeof(link), "/proc/%d/cwd", process_pid(shell->process));
-	if (stat(link, &real) == -1 ||
-	    (*reported == '/' && stat(reported, &claimed) == 0 && claimed.st_dev == real.st_dev &&
-		claimed.st_ino == real.st_ino))
-		return xstrdup(reported);
-	ssize_t length = readlink(link, path, sizeof(path));
-	if (length <= 0)
-		return xstrdup(reported);
-	char *cwd = xstrndup(path, (size_t)length);
-	if (real.st_nlink == 0 && text_ends_with(cwd, " (deleted)"))
-		cwd[(size_t)length - strlen(" (deleted)")] = '\0';
-	return cwd;
+	return osdep_cwd(process_pid(shell->process), reported);
 }
 
 struct process *

@@ -39,13 +39,13 @@ pty_of(const struct terminal *terminal)
 }
 
 static void
-tell(struct terminal *terminal, enum terminal_event event)
+notify_watchers(struct terminal *terminal, enum terminal_event event)
 {
 	struct terminal_watcher *watcher, *next;
 
 	for (watcher = TAILQ_FIRST(&terminal->watchers); watcher != NULL; watcher = next) {
 		next = TAILQ_NEXT(watcher, link);
-		watcher->told(watcher->arg, event);
+		watcher->notify(watcher->arg, event);
 	}
 }
 
@@ -55,7 +55,7 @@ show(struct terminal *terminal, const char *bytes, size_t length)
 {
 	ring_append(&terminal->bytes, bytes, length);
 	screen_feed(terminal->screen, bytes, length);
-	tell(terminal, TERMINAL_OUTPUT);
+	notify_watchers(terminal, TERMINAL_OUTPUT);
 }
 
 static void
@@ -112,41 +112,41 @@ set_paused(struct terminal *terminal, bool paused)
 }
 
 static void
-stop_pacing(void *arg)
+stop_throttling(void *arg)
 {
 	struct terminal *terminal = arg;
 
-	terminal->pacing = false;
+	terminal->throttled = false;
 	set_paused(terminal, false);
 }
 
 static void
-keep_pace(struct terminal *terminal)
+apply_backpressure(struct terminal *terminal)
 {
 	uint64_t end = transcript_text(terminal->transcript)->end;
 
-	set_paused(
-	    terminal, terminal->pacing && end >= terminal->paced_from + TERMINAL_BACKLOG_BYTES);
+	set_paused(terminal,
+	    terminal->throttled && end >= terminal->throttled_from + TERMINAL_BACKLOG_BYTES);
 }
 
 void
-terminal_pace(struct terminal *terminal, uint64_t offset)
+terminal_throttle(struct terminal *terminal, uint64_t offset)
 {
 	if (terminal->phase != PHASE_RUNNING)
 		return;
-	terminal->pacing = true;
-	terminal->paced_from = offset;
-	keep_pace(terminal);
+	terminal->throttled = true;
+	terminal->throttled_from = offset;
+	apply_backpressure(terminal);
 }
 
 static void
-send_early_keys(void *arg)
+send_typeahead(void *arg)
 {
 	struct terminal *terminal = arg;
 
 	timer_stop(terminal->keys_timer);
-	process_write(process_of(terminal), terminal->early_keys.data, terminal->early_keys.length);
-	buf_free(&terminal->early_keys);
+	process_write(process_of(terminal), terminal->typeahead.data, terminal->typeahead.length);
+	buf_free(&terminal->typeahead);
 }
 
 static void
@@ -156,9 +156,9 @@ on_output(void *arg, const char *bytes, size_t length)
 
 	transcript_feed(terminal->transcript, bytes, length);
 	show(terminal, bytes, length);
-	keep_pace(terminal);
-	if (terminal->phase == PHASE_PROMPT && terminal->early_keys.length > 0)
-		send_early_keys(terminal);
+	apply_backpressure(terminal);
+	if (terminal->phase == PHASE_PROMPT && terminal->typeahead.length > 0)
+		send_typeahead(terminal);
 }
 
 static void
@@ -167,7 +167,7 @@ give_prompt(struct terminal *terminal)
 	terminal->phase = PHASE_PROMPT;
 	transcript_break(terminal->transcript);
 	shell_show_prompt(terminal->shell);
-	if (terminal->early_keys.length > 0)
+	if (terminal->typeahead.length > 0)
 		timer_start(terminal->keys_timer, PROMPT_MAX_S);
 }
 
@@ -183,9 +183,9 @@ discard_input(struct terminal *terminal)
 
 /* While the shell sleeps we draw its prompt, and the real one replaces it at the first key. */
 static void
-offer_turn(struct terminal *terminal, bool person_is_typing)
+offer_shell(struct terminal *terminal, bool person_is_typing)
 {
-	tell(terminal, TERMINAL_READY);
+	notify_watchers(terminal, TERMINAL_READY);
 	if (terminal->phase != PHASE_READY || terminal->killed)
 		return;
 	if (person_is_typing) {
@@ -209,7 +209,7 @@ on_ready(void *arg, int status, const char *cwd)
 	if (terminal->caller_typed)
 		discard_input(terminal);
 	process_drain(process_of(terminal));
-	stop_pacing(terminal);
+	stop_throttling(terminal);
 	timer_stop(terminal->startup_timer);
 	timer_stop(terminal->keys_timer);
 	free(terminal->cwd);
@@ -222,9 +222,9 @@ on_ready(void *arg, int status, const char *cwd)
 	if (was == PHASE_RUNNING)
 		terminal->exit_code = status;
 	if (was == PHASE_RUNNING || was == PHASE_STARTING)
-		tell(terminal, TERMINAL_ENDED);
-	offer_turn(terminal,
-	    terminal->person_typed || terminal->early_keys.length > 0 ||
+		notify_watchers(terminal, TERMINAL_ENDED);
+	offer_shell(terminal,
+	    terminal->person_typed || terminal->typeahead.length > 0 ||
 		(terminal->persons_command && pty_has_input(pty_of(terminal))));
 }
 
@@ -244,9 +244,9 @@ terminal_run(struct terminal *terminal, const char *command)
 {
 	char *line = prompt_line(terminal, command);
 
-	terminal->phase = PHASE_HANDING;
+	terminal->phase = PHASE_SUBMITTED;
 	/* What the person typed ahead was not meant for this command. */
-	buf_free(&terminal->early_keys);
+	buf_free(&terminal->typeahead);
 	if (terminal->last_key_s > 0)
 		discard_input(terminal);
 	process_drain(process_of(terminal));
@@ -265,10 +265,10 @@ on_started(void *arg)
 {
 	struct terminal *terminal = arg;
 
-	if (terminal->phase != PHASE_HANDING)
+	if (terminal->phase != PHASE_SUBMITTED)
 		return;
 	terminal->phase = PHASE_RUNNING;
-	tell(terminal, TERMINAL_STARTED);
+	notify_watchers(terminal, TERMINAL_STARTED);
 }
 
 static void
@@ -307,7 +307,7 @@ on_exited(void *arg, int exit_code)
 {
 	struct terminal *terminal = arg;
 
-	stop_pacing(terminal);
+	stop_throttling(terminal);
 	timer_stop(terminal->startup_timer);
 	timer_stop(terminal->keys_timer);
 	shell_free(terminal->shell);
@@ -318,7 +318,7 @@ on_exited(void *arg, int exit_code)
 		return;
 	terminal->phase = PHASE_EXITED;
 	terminal->exit_code = exit_code;
-	tell(terminal, TERMINAL_EXITED);
+	notify_watchers(terminal, TERMINAL_EXITED);
 }
 
 static void
@@ -368,8 +368,8 @@ terminal_new(
 		.columns = DEFAULT_COLUMNS,
 		.rows = DEFAULT_ROWS,
 		.startup_timer = timer_new(agent->base, on_startup_timeout, terminal),
-		.keys_timer = timer_new(agent->base, send_early_keys, terminal),
-		.pause_timer = timer_new(agent->base, stop_pacing, terminal),
+		.keys_timer = timer_new(agent->base, send_typeahead, terminal),
+		.pause_timer = timer_new(agent->base, stop_throttling, terminal),
 	};
 	TAILQ_INIT(&terminal->watchers);
 	if (start_shell(terminal, err) == 0)
@@ -385,7 +385,7 @@ terminal_free(struct terminal *terminal)
 	timer_free(terminal->startup_timer);
 	timer_free(terminal->keys_timer);
 	timer_free(terminal->pause_timer);
-	buf_free(&terminal->early_keys);
+	buf_free(&terminal->typeahead);
 	ring_free(&terminal->bytes);
 	screen_free(terminal->screen);
 	transcript_free(terminal->transcript);
@@ -417,14 +417,14 @@ terminal_unwatch(struct terminal *terminal, struct terminal_watcher *watcher)
 }
 
 void
-terminal_recall(struct terminal *terminal)
+terminal_reclaim_prompt(struct terminal *terminal)
 {
 	double now = clock_steady_s();
 
 	if (now - terminal->last_key_s < PERSON_PAUSE_S ||
-	    now - terminal->last_recall_s < PERSON_PAUSE_S)
+	    now - terminal->last_reclaim_s < PERSON_PAUSE_S)
 		return;
-	terminal->last_recall_s = now;
+	terminal->last_reclaim_s = now;
 	shell_interrupt(terminal->shell);
 }
 
@@ -434,7 +434,7 @@ check_room(const struct terminal *terminal, size_t length, struct error *err)
 	if (terminal->shell == NULL || terminal->killed)
 		return error_set(
 		    err, ERR_CONFLICT, "the shell of terminal %s has exited", terminal->id);
-	if (process_unwritten(process_of(terminal)) + terminal->early_keys.length + length >
+	if (process_unwritten(process_of(terminal)) + terminal->typeahead.length + length >
 	    TERMINAL_INPUT_MAX_BYTES)
 		return error_set(err, ERR_BUSY,
 		    "terminal %s has %zu KiB of input waiting; let the program read it first",
@@ -493,8 +493,8 @@ terminal_type(struct terminal *terminal, const char *bytes, size_t length, struc
 	terminal->last_key_s = clock_steady_s();
 	terminal->person_typed = true;
 	if (terminal->phase == PHASE_READY || terminal->phase == PHASE_STARTING ||
-	    terminal->early_keys.length > 0)
-		buf_append(&terminal->early_keys, bytes, length);
+	    terminal->typeahead.length > 0)
+		buf_append(&terminal->typeahead, bytes, length);
 	else
 		process_write(process_of(terminal), bytes, length);
 	if (terminal->phase == PHASE_READY) {
@@ -515,7 +515,7 @@ terminal_resize(struct terminal *terminal, int columns, int rows)
 }
 
 void
-terminal_catch_up(struct terminal *terminal)
+terminal_drain(struct terminal *terminal)
 {
 	if (terminal->shell != NULL && !terminal->paused)
 		process_drain(process_of(terminal));
@@ -524,7 +524,7 @@ terminal_catch_up(struct terminal *terminal)
 bool
 terminal_is_busy(const struct terminal *terminal)
 {
-	return terminal->phase == PHASE_STARTING || terminal->phase == PHASE_HANDING ||
+	return terminal->phase == PHASE_STARTING || terminal->phase == PHASE_SUBMITTED ||
 	    terminal->phase == PHASE_RUNNING;
 }
 

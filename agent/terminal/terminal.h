@@ -1,11 +1,12 @@
 /*
- * One terminal: its shell, who has the turn, and its output as bytes, as a screen and as text.
+ * One terminal: its shell, whether a caller or the person is using it, and its output as bytes, as
+ * a screen and as text.
  *
- *   STARTING → READY               .bashrc has been read
- *   READY    → HANDING → RUNNING   a caller's command; back to READY if interrupted in between
- *   READY    → PROMPT              the person pressed a key
- *   PROMPT   → RUNNING             the person entered a command
- *   PROMPT   → READY               an empty line, Ctrl-C, or terminal_recall()
+ *   STARTING → READY                 .bashrc has been read
+ *   READY    → SUBMITTED → RUNNING   a caller's command; back to READY if interrupted in between
+ *   READY    → PROMPT                the person pressed a key
+ *   PROMPT   → RUNNING               the person entered a command
+ *   PROMPT   → READY                 an empty line, Ctrl-C, or terminal_reclaim_prompt()
  *   RUNNING  → READY
  *   any      → EXITED
  *
@@ -27,7 +28,7 @@
 enum terminal_phase {
 	PHASE_STARTING,
 	PHASE_READY,
-	PHASE_HANDING,
+	PHASE_SUBMITTED,
 	PHASE_RUNNING,
 	PHASE_PROMPT,
 	PHASE_EXITED,
@@ -37,14 +38,14 @@ enum terminal_event {
 	TERMINAL_OUTPUT, /* do no more on this one than start a timer */
 	TERMINAL_STARTED,
 	TERMINAL_ENDED,  /* a command, or the start-up */
-	TERMINAL_READY,  /* after ENDED; the first watcher to call terminal_run() has the turn */
+	TERMINAL_READY,  /* after ENDED; the first watcher to call terminal_run() gets the shell */
 	TERMINAL_EXITED, /* every watcher must leave */
 };
 
-/* Told in the order in which they came. In `told`, a watcher may remove itself and no other. */
+/* Notified oldest first. In `notify`, a watcher may remove itself and no other. */
 struct terminal_watcher {
 	TAILQ_ENTRY(terminal_watcher) link;
-	void (*told)(void *arg, enum terminal_event event);
+	void (*notify)(void *arg, enum terminal_event event);
 	void *arg;
 };
 
@@ -70,10 +71,10 @@ struct terminal {
 	char *cwd;
 	int columns, rows;
 	bool skipped_bashrc, persons_command, caller_typed, person_typed;
-	struct buf early_keys; /* typed before the prompt was there to echo them */
-	double last_key_s, last_recall_s;
-	bool pacing, paused;
-	uint64_t paced_from;
+	struct buf typeahead; /* typed before the prompt was there to echo them */
+	double last_key_s, last_reclaim_s;
+	bool throttled, paused;
+	uint64_t throttled_from;
 	struct timer *startup_timer, *keys_timer, *pause_timer;
 	TAILQ_HEAD(, terminal_watcher) watchers;
 };
@@ -94,7 +95,7 @@ void terminal_unwatch(struct terminal *terminal, struct terminal_watcher *watche
 void terminal_run(struct terminal *terminal, const char *command);
 
 /* In PROMPT: takes the prompt from the person, if they have paused. Try again if they have not. */
-void terminal_recall(struct terminal *terminal);
+void terminal_reclaim_prompt(struct terminal *terminal);
 
 /* A caller's input, which reaches a running program or fails; and the person's. */
 int terminal_send(struct terminal *terminal, const char *bytes, size_t length, struct error *err);
@@ -106,10 +107,10 @@ void terminal_resize(struct terminal *terminal, int columns, int rows);
  * Until the command ends: whenever the transcript is TERMINAL_BACKLOG_BYTES past `offset`, the
  * program waits for the next call, so that nothing is lost. If none comes in 5 s, it goes on.
  */
-void terminal_pace(struct terminal *terminal, uint64_t offset);
+void terminal_throttle(struct terminal *terminal, uint64_t offset);
 
 /* Takes in the output that has been written so far. */
-void terminal_catch_up(struct terminal *terminal);
+void terminal_drain(struct terminal *terminal);
 
 bool terminal_is_busy(const struct terminal *terminal);
 bool terminal_awaits_input(const struct terminal *terminal);

@@ -36,7 +36,7 @@ answer_created(struct waiter *waiter)
 }
 
 static void
-on_told_while_starting(struct waiter *waiter, enum terminal_event event)
+on_event_while_starting(struct waiter *waiter, enum terminal_event event)
 {
 	struct terminal *terminal = waiter->terminal;
 	struct buf output = { 0 };
@@ -55,7 +55,7 @@ on_told_while_starting(struct waiter *waiter, enum terminal_event event)
 static void
 run_create(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	static const struct waiter_kind kind = { on_told_while_starting, answer_created };
+	static const struct waiter_kind kind = { on_event_while_starting, answer_created };
 	const char *name = json_get_text(arguments, "name"), *cwd = json_get_text(arguments, "cwd");
 	char *folder = path_absolute(cwd != NULL ? cwd : ".", agent->root, agent->home);
 	struct error err;
@@ -135,7 +135,7 @@ run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 }
 
 static void
-on_told_while_dying(struct waiter *waiter, enum terminal_event event)
+on_event_while_exiting(struct waiter *waiter, enum terminal_event event)
 {
 	if (event != TERMINAL_EXITED)
 		return;
@@ -153,7 +153,7 @@ on_kill_expired(struct waiter *waiter)
 static void
 run_kill(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	static const struct waiter_kind kind = { on_told_while_dying, on_kill_expired };
+	static const struct waiter_kind kind = { on_event_while_exiting, on_kill_expired };
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
 
 	if (terminal == NULL)

@@ -3,18 +3,18 @@
 #include "lib/timer.h"
 
 static void
-on_told(void *arg, enum terminal_event event)
+on_event(void *arg, enum terminal_event event)
 {
 	struct waiter *waiter = arg;
 
 	if (event != TERMINAL_OUTPUT)
-		waiter->kind->told(waiter, event);
+		waiter->kind->notify(waiter, event);
 	else if (waiter->kind->output != NULL)
-		timer_start(waiter->soon, 0);
+		timer_start(waiter->output_timer, 0);
 }
 
 static void
-on_soon(void *arg)
+on_output_timer(void *arg)
 {
 	struct waiter *waiter = arg;
 
@@ -45,9 +45,9 @@ waiter_new(size_t size, const struct waiter_kind *kind, struct terminal *termina
 		.kind = kind,
 		.terminal = terminal,
 		.job = job,
-		.watcher = { .told = on_told, .arg = waiter },
+		.watcher = { .notify = on_event, .arg = waiter },
 		.deadline = timer_new(terminal->agent->base, on_deadline, waiter),
-		.soon = timer_new(terminal->agent->base, on_soon, waiter),
+		.output_timer = timer_new(terminal->agent->base, on_output_timer, waiter),
 	};
 	terminal_watch(terminal, &waiter->watcher);
 	timer_start(waiter->deadline, timeout_s);
@@ -64,7 +64,7 @@ waiter_free(struct waiter *waiter)
 		waiter->kind->clear(waiter);
 	terminal_unwatch(waiter->terminal, &waiter->watcher);
 	timer_free(waiter->deadline);
-	timer_free(waiter->soon);
+	timer_free(waiter->output_timer);
 	free(waiter);
 	return job;
 }

@@ -1,4 +1,4 @@
-/* A job that waits on a terminal, with a timer. It leaves by itself if the job is abandoned. */
+/* A job that waits on a terminal, with a timer. It frees itself if the job is abandoned. */
 #ifndef AGENT_TERMINAL_WAITER_H
 #define AGENT_TERMINAL_WAITER_H
 
@@ -8,7 +8,7 @@
 struct waiter;
 
 struct waiter_kind {
-	void (*told)(struct waiter *waiter, enum terminal_event event);
+	void (*notify)(struct waiter *waiter, enum terminal_event event);
 	void (*expired)(struct waiter *waiter);
 	void (*output)(struct waiter *waiter); /* optional; soon after there has been some */
 	void (*clear)(struct waiter *waiter);  /* optional; frees what a larger struct holds */
@@ -20,7 +20,7 @@ struct waiter {
 	struct terminal *terminal;
 	struct job *job;
 	struct terminal_watcher watcher;
-	struct timer *deadline, *soon;
+	struct timer *deadline, *output_timer;
 };
 
 /* Allocates `size` zeroed bytes, which begin with the waiter. */

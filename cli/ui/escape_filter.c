@@ -25,7 +25,7 @@ on_control(void *arg, char byte)
 }
 
 static bool
-may_pass(const struct escape_filter *filter, const struct escape_sequence *sequence)
+may_pass(const struct escape_filter *filter, const struct vt_sequence *sequence)
 {
 	if (sequence->introducer == 0)
 		return strchr(DRAWING_ESCAPES, sequence->final) != NULL;
@@ -40,7 +40,7 @@ may_pass(const struct escape_filter *filter, const struct escape_sequence *seque
 }
 
 static void
-on_sequence(void *arg, const struct escape_sequence *sequence)
+on_sequence(void *arg, const struct vt_sequence *sequence)
 {
 	struct escape_filter *filter = arg;
 
@@ -54,7 +54,7 @@ on_sequence(void *arg, const struct escape_sequence *sequence)
 void
 escape_filter_feed(struct escape_filter *filter, const char *bytes, size_t length)
 {
-	static const struct escape_sink sink = { on_print, on_control, on_sequence };
+	static const struct vt_sink sink = { on_print, on_control, on_sequence };
 
 	for (size_t at = 0; at < length; at++) {
 		if (bytes[at] == ESC)
@@ -62,7 +62,7 @@ escape_filter_feed(struct escape_filter *filter, const char *bytes, size_t lengt
 		if (filter->sequence.length < SEQUENCE_MAX_BYTES &&
 		    (bytes[at] == ESC || (bytes[at] >= ' ' && bytes[at] <= '~')))
 			buf_putc(&filter->sequence, bytes[at]);
-		escape_feed(&filter->parser, &bytes[at], 1, &sink, filter);
+		vt_parser_feed(&filter->parser, &bytes[at], 1, &sink, filter);
 	}
 }
 

@@ -15,7 +15,7 @@
 struct escape_filter {
 	bool live;      /* past the history: a program may ask where the cursor is */
 	struct buf out; /* for the caller to write and empty */
-	struct escape_parser parser;
+	struct vt_parser parser;
 	struct buf sequence;
 	bool alternate;
 };

@@ -13,7 +13,7 @@
 /* Takes a byte of a character of several. Returns false if it belongs to what comes next. */
 static bool
 continue_character(
-    struct escape_parser *parser, unsigned char byte, const struct escape_sink *sink, void *arg)
+    struct vt_parser *parser, unsigned char byte, const struct vt_sink *sink, void *arg)
 {
 	uint32_t codepoint;
 
@@ -34,8 +34,7 @@ continue_character(
 }
 
 static void
-take_text(
-    struct escape_parser *parser, unsigned char byte, const struct escape_sink *sink, void *arg)
+take_text(struct vt_parser *parser, unsigned char byte, const struct vt_sink *sink, void *arg)
 {
 	if (byte < 0x80) {
 		sink->print(arg, byte);
@@ -49,65 +48,64 @@ take_text(
 }
 
 static void
-take_param(struct escape_sequence *sequence, char byte)
+take_param(struct vt_sequence *sequence, char byte)
 {
 	if (byte >= '<') {
 		sequence->prefix = byte;
 	} else if (byte > '9') {
-		sequence->count += sequence->count <= ESCAPE_MAX_PARAMS;
-	} else if (sequence->count <= ESCAPE_MAX_PARAMS) {
+		sequence->count += sequence->count <= VT_MAX_PARAMS;
+	} else if (sequence->count <= VT_MAX_PARAMS) {
 		int *param = &sequence->params[sequence->count - 1];
 		*param = *param * 10 + (byte - '0');
-		if (*param > ESCAPE_MAX_VALUE)
-			*param = ESCAPE_MAX_VALUE;
+		if (*param > VT_MAX_VALUE)
+			*param = VT_MAX_VALUE;
 	}
 }
 
 static void
-take_sequence(struct escape_parser *parser, char byte, const struct escape_sink *sink, void *arg)
+take_sequence(struct vt_parser *parser, char byte, const struct vt_sink *sink, void *arg)
 {
-	struct escape_sequence *sequence = &parser->sequence;
-	bool opening = parser->state == ESCAPE_BEGUN && sequence->intermediate == 0;
+	struct vt_sequence *sequence = &parser->sequence;
+	bool opening = parser->state == VT_ESCAPE && sequence->intermediate == 0;
 
 	if (byte < '0') {
 		sequence->intermediate = byte;
-	} else if (parser->state == ESCAPE_PARAMS && byte < '@') {
+	} else if (parser->state == VT_PARAMS && byte < '@') {
 		take_param(sequence, byte);
 	} else if (opening && byte == '[') {
 		sequence->introducer = byte;
 		sequence->count = 1;
-		parser->state = ESCAPE_PARAMS;
+		parser->state = VT_PARAMS;
 	} else if (opening && strchr("]PX^_", byte) != NULL) {
-		parser->state = ESCAPE_STRING;
+		parser->state = VT_STRING;
 	} else {
 		sequence->final = byte;
-		if (sequence->count > ESCAPE_MAX_PARAMS)
-			sequence->count = ESCAPE_MAX_PARAMS;
-		parser->state = ESCAPE_TEXT;
+		if (sequence->count > VT_MAX_PARAMS)
+			sequence->count = VT_MAX_PARAMS;
+		parser->state = VT_TEXT;
 		sink->sequence(arg, sequence);
 	}
 }
 
 static void
-take_control(struct escape_parser *parser, char byte, const struct escape_sink *sink, void *arg)
+take_control(struct vt_parser *parser, char byte, const struct vt_sink *sink, void *arg)
 {
 	if (byte == ESC) {
-		parser->state = ESCAPE_BEGUN;
-		parser->sequence = (struct escape_sequence){ 0 };
+		parser->state = VT_ESCAPE;
+		parser->sequence = (struct vt_sequence){ 0 };
 		return;
 	}
-	/* A new line ends anything, so that a stray escape cannot swallow the rest of the output.
-	 */
+	/* A new line ends anything, so that a stray escape cannot swallow all that follows. */
 	if (byte == CAN || byte == SUB || byte == '\n' ||
-	    (byte == '\a' && parser->state == ESCAPE_STRING))
-		parser->state = ESCAPE_TEXT;
-	if (parser->state != ESCAPE_STRING)
+	    (byte == '\a' && parser->state == VT_STRING))
+		parser->state = VT_TEXT;
+	if (parser->state != VT_STRING)
 		sink->control(arg, byte);
 }
 
 void
-escape_feed(struct escape_parser *parser, const char *bytes, size_t length,
-    const struct escape_sink *sink, void *arg)
+vt_parser_feed(struct vt_parser *parser, const char *bytes, size_t length,
+    const struct vt_sink *sink, void *arg)
 {
 	for (size_t at = 0; at < length; at++) {
 		unsigned char byte = (unsigned char)bytes[at];
@@ -116,10 +114,10 @@ escape_feed(struct escape_parser *parser, const char *bytes, size_t length,
 			continue;
 		if (byte < ' ' || byte == DEL) {
 			take_control(parser, (char)byte, sink, arg);
-		} else if (parser->state == ESCAPE_STRING) {
+		} else if (parser->state == VT_STRING) {
 			continue;
-		} else if (parser->state == ESCAPE_TEXT || byte >= 0x80) {
-			parser->state = ESCAPE_TEXT;
+		} else if (parser->state == VT_TEXT || byte >= 0x80) {
+			parser->state = VT_TEXT;
 			take_text(parser, byte, sink, arg);
 		} else {
 			take_sequence(parser, (char)byte, sink, arg);
@@ -128,7 +126,7 @@ escape_feed(struct escape_parser *parser, const char *bytes, size_t length,
 }
 
 int
-escape_count(const struct escape_sequence *sequence, int index)
+vt_param_count(const struct vt_sequence *sequence, int index)
 {
 	return sequence->params[index] > 0 ? sequence->params[index] : 1;
 }

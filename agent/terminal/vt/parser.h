@@ -5,42 +5,42 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ESCAPE_MAX_PARAMS 16 /* further ones are ignored */
-#define ESCAPE_MAX_VALUE 9999
+#define VT_MAX_PARAMS 16 /* further ones are ignored */
+#define VT_MAX_VALUE 9999
 
-struct escape_sequence {
+struct vt_sequence {
 	char introducer;   /* '[' for a control sequence, or 0 for a plain escape */
 	char prefix;       /* such as the ? of a private mode, or 0 */
 	char intermediate; /* or 0 */
 	char final;
-	int params[ESCAPE_MAX_PARAMS]; /* 0 where left out */
+	int params[VT_MAX_PARAMS]; /* 0 where left out */
 	int count;
 };
 
 /* Strings (titles, links, images) are skipped. Malformed UTF-8 arrives as U+FFFD. */
-struct escape_sink {
+struct vt_sink {
 	void (*print)(void *arg, uint32_t codepoint);
 	void (*control)(void *arg, char byte);
-	void (*sequence)(void *arg, const struct escape_sequence *sequence);
+	void (*sequence)(void *arg, const struct vt_sequence *sequence);
 };
 
 /* Start from { 0 }, which also forgets a sequence that was cut short. */
-struct escape_parser {
+struct vt_parser {
 	enum {
-		ESCAPE_TEXT,
-		ESCAPE_BEGUN,
-		ESCAPE_PARAMS,
-		ESCAPE_STRING
+		VT_TEXT,
+		VT_ESCAPE,
+		VT_PARAMS,
+		VT_STRING
 	} state;
-	struct escape_sequence sequence;
+	struct vt_sequence sequence;
 	char character[4];
 	size_t have, need; /* bytes of that character */
 };
 
-void escape_feed(struct escape_parser *parser, const char *bytes, size_t length,
-    const struct escape_sink *sink, void *arg);
+void vt_parser_feed(struct vt_parser *parser, const char *bytes, size_t length,
+    const struct vt_sink *sink, void *arg);
 
 /* A parameter that is a count or a position, for which 0 means 1. */
-int escape_count(const struct escape_sequence *sequence, int index);
+int vt_param_count(const struct vt_sequence *sequence, int index);
 
 #endif

@@ -26,7 +26,7 @@ struct cursor {
 };
 
 struct screen {
-	struct escape_parser parser;
+	struct vt_parser parser;
 	int columns, rows;
 	struct row grids[2][SCREEN_MAX_ROWS];
 	bool alternate; /* which grid shows */
@@ -223,7 +223,7 @@ set_alternate(struct screen *screen, bool alternate)
 }
 
 static void
-set_modes(struct screen *screen, const struct escape_sequence *sequence, bool on)
+set_modes(struct screen *screen, const struct vt_sequence *sequence, bool on)
 {
 	for (int i = 0; i < sequence->count; i++) {
 		int mode = sequence->params[i];
@@ -262,7 +262,7 @@ reset(struct screen *screen)
 }
 
 static void
-run_escape(struct screen *screen, const struct escape_sequence *sequence)
+run_escape(struct screen *screen, const struct vt_sequence *sequence)
 {
 	char final = sequence->final;
 
@@ -302,9 +302,9 @@ erase(struct screen *screen, int part, bool whole_screen)
 }
 
 static void
-run_movement(struct screen *screen, const struct escape_sequence *sequence)
+run_movement(struct screen *screen, const struct vt_sequence *sequence)
 {
-	int count = escape_count(sequence, 0), x = screen->cursor.x, y = screen->cursor.y;
+	int count = vt_param_count(sequence, 0), x = screen->cursor.x, y = screen->cursor.y;
 
 	switch (sequence->final) {
 	case 'A':
@@ -327,7 +327,7 @@ run_movement(struct screen *screen, const struct escape_sequence *sequence)
 		break;
 	case 'H':
 	case 'f':
-		move_to(screen, escape_count(sequence, 1) - 1, count - 1);
+		move_to(screen, vt_param_count(sequence, 1) - 1, count - 1);
 		break;
 	case 'Z':
 		move_to(screen, ((x + TAB_WIDTH - 1) / TAB_WIDTH - count) * TAB_WIDTH, y);
@@ -350,9 +350,9 @@ run_movement(struct screen *screen, const struct escape_sequence *sequence)
 }
 
 static void
-run_edit(struct screen *screen, const struct escape_sequence *sequence)
+run_edit(struct screen *screen, const struct vt_sequence *sequence)
 {
-	int count = escape_count(sequence, 0), x = screen->cursor.x;
+	int count = vt_param_count(sequence, 0), x = screen->cursor.x;
 	char final = sequence->final;
 
 	switch (final) {
@@ -386,7 +386,7 @@ run_edit(struct screen *screen, const struct escape_sequence *sequence)
 }
 
 static void
-on_sequence(void *arg, const struct escape_sequence *sequence)
+on_sequence(void *arg, const struct vt_sequence *sequence)
 {
 	struct screen *screen = arg;
 
@@ -401,9 +401,9 @@ on_sequence(void *arg, const struct escape_sequence *sequence)
 void
 screen_feed(struct screen *screen, const char *bytes, size_t length)
 {
-	static const struct escape_sink sink = { on_print, on_control, on_sequence };
+	static const struct vt_sink sink = { on_print, on_control, on_sequence };
 
-	escape_feed(&screen->parser, bytes, length, &sink, screen);
+	vt_parser_feed(&screen->parser, bytes, length, &sink, screen);
 }
 
 struct screen *

@@ -14,7 +14,7 @@
 #define SNAP_MAX_BYTES 200 /* how far a cut moves to fall between lines */
 
 struct transcript {
-	struct escape_parser parser;
+	struct vt_parser parser;
 	struct ring text;
 	struct buf pinned;
 	uint64_t pinned_at;
@@ -79,7 +79,7 @@ encode_line(const struct transcript *transcript, struct buf *out)
 
 /* What must be added to the text so that it ends with `line`. */
 static const char *
-line_news(const struct transcript *transcript, const char *line, bool *on_new_line)
+line_delta(const struct transcript *transcript, const char *line, bool *on_new_line)
 {
 	bool extends = text_starts_with(line, buf_text(&transcript->published));
 
@@ -94,7 +94,7 @@ transcript_unpublished(const struct transcript *transcript, struct buf *out)
 	bool on_new_line;
 
 	encode_line(transcript, &line);
-	const char *news = line_news(transcript, line.data, &on_new_line);
+	const char *news = line_delta(transcript, line.data, &on_new_line);
 	if (on_new_line)
 		buf_putc(out, '\n');
 	buf_puts(out, news);
@@ -111,7 +111,7 @@ transcript_publish(struct transcript *transcript)
 		return;
 	buf_truncate(&line, 0);
 	encode_line(transcript, &line);
-	const char *news = line_news(transcript, line.data, &on_new_line);
+	const char *news = line_delta(transcript, line.data, &on_new_line);
 	if (on_new_line)
 		store(transcript, "\n", 1);
 	store(transcript, news, strlen(news));
@@ -199,10 +199,10 @@ leave_row(struct transcript *transcript, long column)
 }
 
 static void
-on_sequence(void *arg, const struct escape_sequence *sequence)
+on_sequence(void *arg, const struct vt_sequence *sequence)
 {
 	struct transcript *transcript = arg;
-	long column = (long)transcript->column, count = escape_count(sequence, 0);
+	long column = (long)transcript->column, count = vt_param_count(sequence, 0);
 
 	if (sequence->introducer != '[' || sequence->prefix != 0 || sequence->intermediate != 0)
 		return;
@@ -225,7 +225,7 @@ on_sequence(void *arg, const struct escape_sequence *sequence)
 		break;
 	case 'H':
 	case 'f':
-		leave_row(transcript, escape_count(sequence, 1) - 1);
+		leave_row(transcript, vt_param_count(sequence, 1) - 1);
 		break;
 	default:
 		if (strchr("ABEFd", sequence->final) != NULL)
@@ -236,9 +236,9 @@ on_sequence(void *arg, const struct escape_sequence *sequence)
 void
 transcript_feed(struct transcript *transcript, const char *bytes, size_t length)
 {
-	static const struct escape_sink sink = { on_print, on_control, on_sequence };
+	static const struct vt_sink sink = { on_print, on_control, on_sequence };
 
-	escape_feed(&transcript->parser, bytes, length, &sink, transcript);
+	vt_parser_feed(&transcript->parser, bytes, length, &sink, transcript);
 }
 
 void
@@ -246,7 +246,7 @@ transcript_finish(struct transcript *transcript)
 {
 	if (transcript->parser.need > 0)
 		on_print(transcript, 0xfffd);
-	transcript->parser = (struct escape_parser){ 0 };
+	transcript->parser = (struct vt_parser){ 0 };
 	close_line(transcript);
 }
 

@@ -4,13 +4,13 @@ import { messageOf } from '../../../web/ui/format';
 import type { Approval } from '../../../web/ui/held';
 import type { Connection } from './connection';
 import type { Hub } from './hub';
-import { complain, log } from './log';
+import { showProblem, log } from './log';
 import { isWrite, Review, summary } from './review';
 import { forNotification } from './text';
 
 const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
-/** Of a flood, only the oldest are announced. The status bar's menu has them all. */
-const MAX_ANNOUNCED = 3;
+/** Of a flood, only the oldest get a notification. The status bar's menu has them all. */
+const MAX_NOTIFICATIONS = 3;
 /** Time for a visible chat to say that it shows the approval itself. The operator's calls are mostly a chat's. */
 const CHAT_FIRST_MS = { operator: 3000, others: 400 };
 
@@ -19,14 +19,14 @@ export class Approvals {
   readonly onDidChange = this.#changed.event;
   readonly #all = new Map<string, Approval>();
   readonly #arrivedAt = new WeakMap<Approval, number>();
-  readonly #announced = new Set<string>();
+  readonly #notified = new Set<string>();
   /** For each visible chat, the approvals that it shows. */
   readonly #inChats = new Map<object, string[]>();
   readonly #review = new Review();
   readonly #subscriptions: vscode.Disposable;
   #hub?: Hub;
   /** While the list is on its way: those that have ended meanwhile. */
-  #endedSinceAsking?: Set<string>;
+  #endedWhileLoading?: Set<string>;
   #timer?: NodeJS.Timeout;
 
   constructor(private readonly connection: Connection) {
@@ -52,7 +52,7 @@ export class Approvals {
   async ask(approval: Approval): Promise<void> {
     const canRemember = approval.sandbox && approval.parts.some((part) => part.can_remember);
     const answers = Object.keys(DECISIONS).filter((label) => canRemember || DECISIONS[label] !== 'always');
-    this.#announced.add(approval.id);
+    this.#notified.add(approval.id);
     const choice = await vscode.window.showWarningMessage(forNotification(summary(approval)), ...answers, isWrite(approval) ? 'Diff' : 'Details');
     if (choice === undefined) return;
     try {
@@ -64,7 +64,7 @@ export class Approvals {
       await this.#review.open(hub, approval);
       return this.ask(approval);
     } catch (error) {
-      complain(error);
+      showProblem(error);
     }
   }
 
@@ -82,17 +82,17 @@ export class Approvals {
     if (this.#hub !== this.connection.hub) {
       this.#hub = this.connection.hub;
       this.#all.clear();
-      for (const id of this.#announced) this.#review.close(id);
+      for (const id of this.#notified) this.#review.close(id);
       if (this.#hub) this.#load(this.#hub).catch((error) => log.warn(`The approvals were not listed: ${messageOf(error)}`));
     }
     this.#update();
   }
 
   async #load(hub: Hub) {
-    const ended = (this.#endedSinceAsking = new Set());
+    const ended = (this.#endedWhileLoading = new Set());
     const { approvals } = await hub.request<{ approvals: Approval[] }>('GET', '/api/approvals');
     if (hub !== this.#hub) return;
-    this.#endedSinceAsking = undefined;
+    this.#endedWhileLoading = undefined;
     for (const approval of approvals) if (!ended.has(approval.id)) this.#all.set(approval.id, approval);
     this.#update();
   }
@@ -102,28 +102,28 @@ export class Approvals {
       this.#all.set(approval.id, approval);
     } else {
       this.#all.delete(approval.id);
-      this.#endedSinceAsking?.add(approval.id);
-      if (this.#announced.delete(approval.id)) this.#review.close(approval.id);
+      this.#endedWhileLoading?.add(approval.id);
+      if (this.#notified.delete(approval.id)) this.#review.close(approval.id);
     }
     this.#update();
   }
 
   #update() {
     this.#changed.fire();
-    this.#announce();
+    this.#notify();
   }
 
-  #announce() {
+  #notify() {
     const inChats = [...this.#inChats.values()].flat();
-    const due = this.pending.filter(({ id }) => !inChats.includes(id)).slice(0, MAX_ANNOUNCED);
+    const due = this.pending.filter(({ id }) => !inChats.includes(id)).slice(0, MAX_NOTIFICATIONS);
     const waits: number[] = [];
-    for (const approval of due.filter(({ id }) => !this.#announced.has(id))) {
+    for (const approval of due.filter(({ id }) => !this.#notified.has(id))) {
       const waitMs = this.#waitLeftMs(approval);
       if (waitMs > 0) waits.push(waitMs);
       else void this.ask(approval);
     }
     clearTimeout(this.#timer);
-    if (waits.length > 0) this.#timer = setTimeout(() => this.#announce(), Math.min(...waits));
+    if (waits.length > 0) this.#timer = setTimeout(() => this.#notify(), Math.min(...waits));
   }
 
   #waitLeftMs(approval: Approval): number {

@@ -7,7 +7,7 @@ import type { Approvals } from './approvals';
 import type { Connection } from './connection';
 import type { EditorWatcher } from './editor_context';
 import type { Folder } from './folder';
-import { complain } from './log';
+import { showProblem } from './log';
 import type { FromWebview, TabState, ToWebview } from './messages';
 import { relayEvents, relayRequest } from './relay';
 import { stateOf } from './status';
@@ -20,7 +20,7 @@ export interface ChatServices {
   openTab(state: TabState): void;
 }
 
-export interface ChatPlace {
+export interface ChatContainer {
   frame: vscode.WebviewView | vscode.WebviewPanel;
   folder(): Folder | undefined;
   /** A tab has a chat of its own. The side bar shows the folder's last one. */
@@ -50,18 +50,18 @@ async function openPath({ folder, root }: Folder, given: string) {
 }
 
 export class ChatView {
-  readonly #underWay = new Map<number, AbortController>();
+  readonly #inFlight = new Map<number, AbortController>();
   readonly #webview: vscode.Webview;
   #approvalIds: string[] = [];
 
   constructor(
     private readonly services: ChatServices,
-    private readonly place: ChatPlace,
+    private readonly container: ChatContainer,
   ) {
-    const { frame } = place;
+    const { frame } = container;
     const assets = vscode.Uri.joinPath(services.context.extensionUri, 'webview');
     const subscriptions = vscode.Disposable.from(
-      frame.webview.onDidReceiveMessage((message) => this.#receive(message).catch(complain)),
+      frame.webview.onDidReceiveMessage((message) => this.#receive(message).catch(showProblem)),
       'onDidChangeVisibility' in frame ? frame.onDidChangeVisibility(() => this.refresh()) : frame.onDidChangeViewState(() => this.refresh()),
       services.connection.onDidChange(() => this.refresh()),
       services.editor.onDidChange(() => this.#sendContext()),
@@ -77,20 +77,20 @@ export class ChatView {
   }
 
   refresh() {
-    const folder = this.place.folder();
+    const folder = this.container.folder();
     const { connection } = this.services;
     const notice = folder === undefined && connection.folders.length > 0 ? "This chat's folder is no longer open." : stateOf(connection).detail;
     this.#post({ type: 'notice', text: folder?.hub ? '' : notice });
     this.#reportApprovals();
     if (folder?.name === undefined) return;
-    this.place.onWorkspace?.(folder.name);
+    this.container.onWorkspace?.(folder.name);
     this.#post({
       type: 'show',
       folder: folder.folder.uri.toString(),
       workspace: folder.name,
-      chatId: this.place.tab?.chatId,
+      chatId: this.container.tab?.chatId,
       memory: this.#memory(folder),
-      paused: !this.place.frame.visible || !folder.hub,
+      paused: !this.container.frame.visible || !folder.hub,
     });
     this.#sendContext();
   }
@@ -100,12 +100,12 @@ export class ChatView {
   }
 
   #sendContext() {
-    const folder = this.place.folder();
-    if (folder && this.place.frame.visible) this.#post({ type: 'context', ...this.services.editor.contextFor(folder) });
+    const folder = this.container.folder();
+    if (folder && this.container.frame.visible) this.#post({ type: 'context', ...this.services.editor.contextFor(folder) });
   }
 
   #reportApprovals() {
-    this.services.approvals.shownBy(this, this.place.frame.visible ? this.#approvalIds : undefined);
+    this.services.approvals.shownBy(this, this.container.frame.visible ? this.#approvalIds : undefined);
   }
 
   #memory({ folder }: Folder): Record<string, string> {
@@ -113,15 +113,15 @@ export class ChatView {
   }
 
   #abortAll() {
-    for (const controller of this.#underWay.values()) controller.abort();
-    this.#underWay.clear();
+    for (const controller of this.#inFlight.values()) controller.abort();
+    this.#inFlight.clear();
   }
 
   async #reply(id: number, work: (folder: Folder, signal: AbortSignal) => Promise<unknown>) {
     const controller = new AbortController();
-    const folder = this.place.folder();
+    const folder = this.container.folder();
     let outcome;
-    this.#underWay.set(id, controller);
+    this.#inFlight.set(id, controller);
     try {
       if (folder === undefined) throw new Error("This chat's folder is no longer open.");
       outcome = { value: await work(folder, controller.signal) };
@@ -129,12 +129,12 @@ export class ChatView {
       outcome = { error: { message: messageOf(error), code: error instanceof HubError ? error.code : 'failed' } };
     }
     if (controller.signal.aborted) return;
-    this.#underWay.delete(id);
+    this.#inFlight.delete(id);
     this.#post({ type: 'reply', id, ...outcome });
   }
 
   async #receive(message: FromWebview): Promise<void> {
-    const open = this.place.folder();
+    const open = this.container.folder();
     switch (message.type) {
       case 'ready':
         this.#abortAll();
@@ -146,18 +146,18 @@ export class ChatView {
           relayEvents(folder, message.path, (data) => this.#post({ type: 'event', id: message.id, data }), signal),
         );
       case 'abort':
-        this.#underWay.get(message.id)?.abort();
-        return void this.#underWay.delete(message.id);
+        this.#inFlight.get(message.id)?.abort();
+        return void this.#inFlight.delete(message.id);
       case 'remember':
-        if (open === undefined || this.place.tab) return;
+        if (open === undefined || this.container.tab) return;
         return this.services.context.workspaceState.update(`chat ${open.folder.uri}`, { ...this.#memory(open), [message.key]: message.value });
       case 'openPath':
         return open && openPath(open, message.path);
       case 'openInTab':
         return open && this.services.openTab({ folder: open.folder.uri.toString(), chatId: message.chatId });
       case 'chat':
-        if (this.place.tab) this.place.tab.chatId = message.chatId;
-        return this.place.onTitle?.(message.title);
+        if (this.container.tab) this.container.tab.chatId = message.chatId;
+        return this.container.onTitle?.(message.title);
       case 'approvals':
         this.#approvalIds = message.ids;
         return this.#reportApprovals();

@@ -12,7 +12,7 @@ const VIEW = 'signalbox.chat';
 const TAB = 'signalbox.chatTab';
 const CHOSEN_FOLDER = 'chat folder';
 /** So that a draft survives being hidden. A hidden chat holds no stream open. */
-const KEPT = { retainContextWhenHidden: true };
+const RETAIN_CONTEXT = { retainContextWhenHidden: true };
 
 export class Chats implements ChatServices {
   readonly editor = new EditorWatcher();
@@ -26,7 +26,7 @@ export class Chats implements ChatServices {
   ) {
     this.#subscriptions = vscode.Disposable.from(
       this.editor,
-      vscode.window.registerWebviewViewProvider(VIEW, { resolveWebviewView: (view) => this.#fillSideBar(view) }, { webviewOptions: KEPT }),
+      vscode.window.registerWebviewViewProvider(VIEW, { resolveWebviewView: (view) => this.#fillSideBar(view) }, { webviewOptions: RETAIN_CONTEXT }),
       vscode.window.registerWebviewPanelSerializer(TAB, {
         deserializeWebviewPanel: async (panel, state?: TabState) => (state ? this.#fillTab(panel, state) : panel.dispose()),
       }),
@@ -34,7 +34,7 @@ export class Chats implements ChatServices {
   }
 
   openTab(state: TabState) {
-    this.#fillTab(vscode.window.createWebviewPanel(TAB, 'New chat', vscode.ViewColumn.Beside, KEPT), state);
+    this.#fillTab(vscode.window.createWebviewPanel(TAB, 'New chat', vscode.ViewColumn.Beside, RETAIN_CONTEXT), state);
   }
 
   openNewTab() {

@@ -5,9 +5,9 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../../web/ui/format';
 import { Folder } from './folder';
 import { Hub } from './hub';
-import { complain, log } from './log';
+import { showProblem, log } from './log';
 import { Program } from './program';
-import { keepTrying } from './retry';
+import { retryWithBackoff } from './retry';
 
 export interface HubEvent {
   type: string;
@@ -36,7 +36,7 @@ export class Connection {
     const { signal } = (this.#attempts = new AbortController());
     this.hub = this.problem = this.#serve = undefined;
     this.syncFolders();
-    void keepTrying(() => this.#session(signal), (error) => this.#onFailure(error), signal);
+    void retryWithBackoff(() => this.#session(signal), (error) => this.#onFailure(error), signal);
   }
 
   syncFolders() {
@@ -90,7 +90,7 @@ export class Connection {
   #onFailure(error: unknown) {
     const problem = messageOf(error);
     if (this.hub) log.warn(problem);
-    else if (problem !== this.problem) complain(problem);
+    else if (problem !== this.problem) showProblem(problem);
     this.hub = this.#serve = undefined;
     this.problem = problem;
     this.#changed.fire();

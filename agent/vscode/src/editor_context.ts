@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { Folder } from './folder';
 import type { EditorContext } from './messages';
 
-const SETTLE_MS = 100;
+const DEBOUNCE_MS = 100;
 
 /** Relative if it lies in the folder. */
 function pathOf(document: vscode.TextDocument, folder: Folder): string {
@@ -22,14 +22,14 @@ export class EditorWatcher {
   #timesSelected = 0;
   #justEdited = false;
   readonly #subscriptions = vscode.Disposable.from(
-    vscode.window.onDidChangeActiveTextEditor(() => this.#look()),
-    vscode.window.onDidChangeVisibleTextEditors(() => this.#look()),
+    vscode.window.onDidChangeActiveTextEditor(() => this.#refresh()),
+    vscode.window.onDidChangeVisibleTextEditors(() => this.#refresh()),
     vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => textEditor === this.#editor && this.#onSelection(kind)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => document === this.#editor?.document && this.#onEdit()),
   );
 
   constructor() {
-    this.#look();
+    this.#refresh();
   }
 
   contextFor(folder: Folder): EditorContext {
@@ -54,16 +54,16 @@ export class EditorWatcher {
 
   #onEdit() {
     this.#justEdited = true;
-    this.#look();
+    this.#refresh();
   }
 
   /** An edit to the file, such as the agent's, moves the selection without making it a new one. */
   #onSelection(kind?: vscode.TextEditorSelectionChangeKind) {
     if (kind !== undefined || !this.#justEdited) this.#timesSelected++;
-    this.#look();
+    this.#refresh();
   }
 
-  #look() {
+  #refresh() {
     const { activeTextEditor, visibleTextEditors } = vscode.window;
     this.#editor = [activeTextEditor, this.#editor].find(
       (editor) => editor && visibleTextEditors.includes(editor) && ['file', 'untitled'].includes(editor.document.uri.scheme),
@@ -72,6 +72,6 @@ export class EditorWatcher {
     this.#timer = setTimeout(() => {
       this.#justEdited = false;
       this.#changed.fire();
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   }
 }

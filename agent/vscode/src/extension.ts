@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { Approvals } from './approvals';
 import { Chats } from './chats';
 import { Connection } from './connection';
-import { complain, log } from './log';
+import { showProblem, log } from './log';
 import { affects, userMcpFile } from './settings';
 import { stateOf, Status } from './status';
 
@@ -53,7 +53,7 @@ function followSettings(context: vscode.ExtensionContext, connection: Connection
       if (affects(change, 'servers')) sendServers();
       if (affects(change, 'connection')) connection.connect();
       if (affects(change, 'agent') && connection.folders.some((folder) => folder.hub)) {
-        restartAgents(connection, "signalbox: this setting applies once the window's agents restart.").catch(complain);
+        restartAgents(connection, "signalbox: this setting applies once the window's agents restart.").catch(showProblem);
       }
     }),
   );
@@ -80,7 +80,7 @@ export function activate(context: vscode.ExtensionContext) {
     chats,
     offerMcpServer(connection),
     followSettings(context, connection),
-    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`signalbox.${name}`, () => Promise.resolve().then(run).catch(complain))),
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`signalbox.${name}`, () => Promise.resolve().then(run).catch(showProblem))),
   );
   connection.connect();
 }

@@ -1,13 +1,13 @@
-// One folder of the window: it starts or adopts the folder's agent, holds it, and shows it.
+// One folder of the window: it starts or adopts the folder's agent, keeps it alive, and shows it.
 import * as vscode from 'vscode';
 import { messageOf } from '../../../web/ui/format';
 import { workspacePath } from '../../../web/ui/transport';
-import { Hold } from './hold';
+import { Keepalive } from './keepalive';
 import { WAIT_S, type Hub } from './hub';
 import { ModelKeys } from './keys';
-import { complain, log } from './log';
+import { showProblem, log } from './log';
 import type { Program } from './program';
-import { keepTrying } from './retry';
+import { retryWithBackoff } from './retry';
 import { agentFlags, mcpServers, portFlags, userMcpFile } from './settings';
 import { Terminals, type TerminalEntry } from './terminals';
 
@@ -28,7 +28,7 @@ export class Folder {
   readonly #terminals = new Terminals();
   readonly #removed = new AbortController();
   #pid?: number;
-  #hold?: Hold;
+  #keepalive?: Keepalive;
   #restartWanted = false;
 
   constructor(
@@ -44,7 +44,7 @@ export class Folder {
   /** Keeps an agent running for as long as this connection to the hub lasts. */
   serve(program: Program, hub: Hub, connected: AbortSignal) {
     const signal = AbortSignal.any([connected, this.#removed.signal]);
-    void keepTrying(() => this.#session(program, hub, signal), (error) => this.#onFailure(error), signal);
+    void retryWithBackoff(() => this.#session(program, hub, signal), (error) => this.#onFailure(error), signal);
   }
 
   keys(hub: Hub): ModelKeys {
@@ -55,37 +55,37 @@ export class Folder {
     try {
       await this.hub?.request('POST', `${this.path}/servers`, { servers: await mcpServers(userMcpFile(this.context)) });
     } catch (error) {
-      complain(`The MCP servers of your settings are not in use: ${messageOf(error)}`);
+      showProblem(`The MCP servers of your settings are not in use: ${messageOf(error)}`);
     }
   }
 
   async sendKeys(changed?: string) {
     try {
-      if (this.hub) await this.keys(this.hub).handOver(changed);
+      if (this.hub) await this.keys(this.hub).send(changed);
     } catch (error) {
-      log.warn(`The model servers' keys were not handed over: ${messageOf(error)}`);
+      log.warn(`The model servers' keys were not sent to the agent: ${messageOf(error)}`);
     }
   }
 
   restart() {
     if (this.hub === undefined) return;
-    if (this.#hold === undefined) return complain(`The agent of ${this.folder.name} was not started by an editor; restart it where it was started.`);
-    this.#hold.endAgent();
+    if (this.#keepalive === undefined) return showProblem(`The agent of ${this.folder.name} was not started by an editor; restart it where it was started.`);
+    this.#keepalive.endAgent();
     this.#restartWanted = true;
   }
 
   dispose() {
     this.#removed.abort();
     this.#terminals.dispose();
-    this.#hold?.release();
-    this.#hold = undefined;
+    this.#keepalive?.release();
+    this.#keepalive = undefined;
   }
 
   async #session(program: Program, hub: Hub, served: AbortSignal) {
     const ended = new AbortController();
     const signal = AbortSignal.any([served, ended.signal]);
     try {
-      let listing = (await this.#findAgain(hub, signal)) ?? (await this.#start(program, hub, signal));
+      let listing = (await this.#reattach(hub, signal)) ?? (await this.#start(program, hub, signal));
       signal.throwIfAborted();
       this.#adopt(hub, listing.pid);
       for (; listing.pid === this.#pid; listing = await this.#list(hub, listing.version, signal)) {
@@ -104,7 +104,7 @@ export class Folder {
   }
 
   /** After a restart of the hub, the agent is most likely still there under its name. */
-  async #findAgain(hub: Hub, signal: AbortSignal): Promise<Listing | undefined> {
+  async #reattach(hub: Hub, signal: AbortSignal): Promise<Listing | undefined> {
     if (this.name === undefined) return undefined;
     const listing = await this.#list(hub, 0, signal).catch(() => undefined);
     return listing?.pid === this.#pid ? listing : undefined;
@@ -113,12 +113,12 @@ export class Folder {
   async #start(program: Program, hub: Hub, signal: AbortSignal): Promise<Listing> {
     signal.throwIfAborted();
     const { uri } = this.folder;
-    const words = [...agentFlags(uri), uri.fsPath];
+    const args = [...agentFlags(uri), uri.fsPath];
     const port = portFlags(uri);
-    const { workspaces } = await program.up([...port, ...words]).catch((error) => {
+    const { workspaces } = await program.up([...port, ...args]).catch((error) => {
       if (port.length === 0) throw error;
       log.warn(`Trying without signalbox.localPort, because: ${messageOf(error)}`);
-      return program.up(words);
+      return program.up(args);
     });
     this.name = workspaces[0]?.name;
     this.root = workspaces[0]?.root;
@@ -128,9 +128,9 @@ export class Folder {
 
   #adopt(hub: Hub, pid: number) {
     if (pid !== this.#pid) {
-      if (this.#pid !== undefined && !this.#restartWanted) complain(`The agent of ${this.folder.name} ended, and its terminals with it. A new one is running.`);
-      this.#hold?.release();
-      this.#hold = Hold.take(hub.stateDir, pid);
+      if (this.#pid !== undefined && !this.#restartWanted) showProblem(`The agent of ${this.folder.name} ended, and its terminals with it. A new one is running.`);
+      this.#keepalive?.release();
+      this.#keepalive = Keepalive.open(hub.stateDir, pid);
       this.#pid = pid;
       this.#restartWanted = false;
     }
@@ -143,7 +143,7 @@ export class Folder {
 
   #onFailure(error: unknown) {
     const problem = `${this.folder.name} has no agent: ${messageOf(error)}`;
-    if (problem !== this.problem) (this.#pid === undefined ? complain : (text: string) => log.warn(text))(problem);
+    if (problem !== this.problem) (this.#pid === undefined ? showProblem : (text: string) => log.warn(text))(problem);
     this.problem = problem;
     this.onChange();
   }

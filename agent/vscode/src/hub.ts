@@ -6,7 +6,7 @@ import { HubError } from '../../../web/ui/transport';
 
 export type Method = 'GET' | 'POST' | 'DELETE';
 
-/** How long the hub may hold a request that waits for news. */
+/** How long the hub may hold a request that waits for a change. */
 export const WAIT_S = 600;
 
 async function parse(response: http.IncomingMessage): Promise<unknown> {

@@ -1,4 +1,4 @@
-// Model servers' keys. They rest in Secret Storage, and an agent has them only in its memory.
+// Model servers' keys. They are kept in Secret Storage, and an agent has them only in its memory.
 import type * as vscode from 'vscode';
 import type { Hub } from './hub';
 
@@ -8,7 +8,7 @@ interface ModelServer {
 }
 
 /** A key belongs to a name and an address together, so it never follows a name elsewhere. */
-function slot({ name, url }: ModelServer): string {
+function secretName({ name, url }: ModelServer): string {
   return `model-key ${name} ${url}`;
 }
 
@@ -20,10 +20,10 @@ export class ModelKeys {
   ) {}
 
   /** With `changed`, that secret alone, and also its removal. */
-  async handOver(changed?: string) {
+  async send(changed?: string) {
     for (const server of await this.#servers()) {
-      const key = await this.secrets.get(slot(server));
-      if (changed === undefined ? key !== undefined : changed === slot(server)) await this.#post({ name: server.name, key: key ?? null });
+      const key = await this.secrets.get(secretName(server));
+      if (changed === undefined ? key !== undefined : changed === secretName(server)) await this.#post({ name: server.name, key: key ?? null });
     }
   }
 
@@ -32,9 +32,9 @@ export class ModelKeys {
     const before = await this.#find(change.name);
     const reply = await this.#post(change);
     const after = await this.#find(change.name);
-    if (before && before.url !== after?.url) await this.secrets.delete(slot(before));
+    if (before && before.url !== after?.url) await this.secrets.delete(secretName(before));
     if (after && change.key !== undefined) {
-      await (change.key ? this.secrets.store(slot(after), String(change.key)) : this.secrets.delete(slot(after)));
+      await (change.key ? this.secrets.store(secretName(after), String(change.key)) : this.secrets.delete(secretName(after)));
     }
     return reply;
   }
@@ -42,7 +42,7 @@ export class ModelKeys {
   async remove(name: string): Promise<unknown> {
     const server = await this.#find(name);
     const reply = await this.hub.request('DELETE', `${this.workspacePath}/model-servers/${encodeURIComponent(name)}`);
-    if (server) await this.secrets.delete(slot(server));
+    if (server) await this.secrets.delete(secretName(server));
     return reply;
   }
 

@@ -6,7 +6,7 @@ import { forNotification } from './text';
 export const log = vscode.window.createOutputChannel('signalbox', { log: true });
 
 /** Logs a problem, and shows it in a notification. */
-export function complain(problem: unknown) {
+export function showProblem(problem: unknown) {
   log.warn(messageOf(problem));
   void vscode.window
     .showWarningMessage(forNotification(`signalbox: ${messageOf(problem)}`), 'Show Log')

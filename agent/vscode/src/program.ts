@@ -21,12 +21,12 @@ function environment(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(ELECTRON|VSCODE)_/.test(name)));
 }
 
-async function run(file: string, words: string[]): Promise<string> {
+async function run(file: string, args: string[]): Promise<string> {
   try {
-    return (await promisify(execFile)(file, words, { cwd: '/', env: environment(), timeout: TIMEOUT_MS })).stdout;
+    return (await promisify(execFile)(file, args, { cwd: '/', env: environment(), timeout: TIMEOUT_MS })).stdout;
   } catch (error) {
-    const said = (error as { stderr?: string }).stderr?.trim().replace(/^signalbox: /, '');
-    throw new Error(said || messageOf(error), { cause: error });
+    const stderr = (error as { stderr?: string }).stderr?.trim().replace(/^signalbox: /, '');
+    throw new Error(stderr || messageOf(error), { cause: error });
   }
 }
 
@@ -64,7 +64,7 @@ export class Program {
     );
   }
 
-  async up(words: string[]): Promise<Started> {
-    return JSON.parse(await run(this.file, ['up', '--detach', '--json', ...hubFlags(), ...words]));
+  async up(args: string[]): Promise<Started> {
+    return JSON.parse(await run(this.file, ['up', '--detach', '--json', ...hubFlags(), ...args]));
   }
 }

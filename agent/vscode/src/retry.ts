@@ -1,9 +1,9 @@
-// Trying again, more slowly while a fault lasts.
+// Retrying, with a delay that grows while the failure lasts.
 import { setTimeout } from 'node:timers/promises';
 
 // The first pause lets whoever restarts a hub or an agent by hand get there before us.
-const FIRST_MS = 2000;
-const LAST_MS = 30_000;
+const MIN_DELAY_MS = 2000;
+const MAX_DELAY_MS = 30_000;
 
 /** Ends early, without an error, if the signal aborts. */
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
@@ -11,13 +11,13 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
 }
 
 /** Runs `work`, which lasts as long as all is well, again and again until the signal aborts. */
-export async function keepTrying(work: () => Promise<void>, onFailure: (error: unknown) => void, signal: AbortSignal) {
-  let delayMs = FIRST_MS;
+export async function retryWithBackoff(work: () => Promise<void>, onFailure: (error: unknown) => void, signal: AbortSignal) {
+  let delayMs = MIN_DELAY_MS;
   while (!signal.aborted) {
     const started = Date.now();
     await work().catch((error) => signal.aborted || onFailure(error));
-    if (Date.now() - started > LAST_MS) delayMs = FIRST_MS;
+    if (Date.now() - started > MAX_DELAY_MS) delayMs = MIN_DELAY_MS;
     await pause(delayMs, signal);
-    delayMs = Math.min(delayMs * 2, LAST_MS);
+    delayMs = Math.min(delayMs * 2, MAX_DELAY_MS);
   }
 }

@@ -7,21 +7,21 @@ import './theme.css';
 
 declare function acquireVsCodeApi(): { postMessage(message: FromWebview): void; setState(state: TabState): void };
 
-interface Awaited {
+interface PendingRequest {
   resolve(value: unknown): void;
   reject(error: Error): void;
   onEvent?(data: unknown): void;
 }
 
 const editor = acquireVsCodeApi();
-const awaited = new Map<number, Awaited>();
+const pending = new Map<number, PendingRequest>();
 let lastId = 0;
 let shown: { folder: string; chat: MountedChat } | undefined;
 
 const transport: Transport = {
   request<Reply>(method: 'GET' | 'POST' | 'DELETE', path: string, body?: unknown) {
     return new Promise<Reply>((resolve, reject) => {
-      awaited.set(++lastId, { resolve, reject });
+      pending.set(++lastId, { resolve, reject });
       editor.postMessage({ type: 'request', id: lastId, method, path, body });
     });
   },
@@ -29,10 +29,10 @@ const transport: Transport = {
     if (signal.aborted) return Promise.resolve();
     const id = ++lastId;
     return new Promise<void>((resolve, reject) => {
-      awaited.set(id, { resolve, reject, onEvent });
+      pending.set(id, { resolve, reject, onEvent });
       editor.postMessage({ type: 'follow', id, path });
       signal.addEventListener('abort', () => {
-        if (awaited.delete(id)) editor.postMessage({ type: 'abort', id });
+        if (pending.delete(id)) editor.postMessage({ type: 'abort', id });
         resolve();
       });
     });
@@ -71,16 +71,16 @@ function show({ folder, workspace, chatId, memory, paused }: ToWebview & { type:
 }
 
 function settle({ id, value, error }: ToWebview & { type: 'reply' }) {
-  if (error) awaited.get(id)?.reject(new HubError(error.message, error.code));
-  else awaited.get(id)?.resolve(value);
-  awaited.delete(id);
+  if (error) pending.get(id)?.reject(new HubError(error.message, error.code));
+  else pending.get(id)?.resolve(value);
+  pending.delete(id);
 }
 
 addEventListener('message', ({ data: message }: MessageEvent<ToWebview>) => {
   if (message.type === 'notice') element('notice').textContent = message.text;
   else if (message.type === 'show') show(message);
   else if (message.type === 'context') shown?.chat.update({ selection: message.selection, selectionKey: message.selectionKey, openFile: message.openFile });
-  else if (message.type === 'event') awaited.get(message.id)?.onEvent?.(message.data);
+  else if (message.type === 'event') pending.get(message.id)?.onEvent?.(message.data);
   else if (message.type === 'reply') settle(message);
 });
 // The editor focuses the page, not anything in it.

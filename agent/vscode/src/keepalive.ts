@@ -1,18 +1,18 @@
-// A window's hold on an agent that was started with --grace: see agent/editor/keepalive.h.
+// Keeps an agent that was started with --grace alive: see agent/editor/keepalive.h.
 import fs from 'node:fs';
 import path from 'node:path';
 
-export class Hold {
+export class Keepalive {
   private constructor(
     private readonly pid: number,
     private readonly fd: number,
   ) {}
 
   /** Undefined for an agent that was started by hand, which is not ours to end. */
-  static take(stateDir: string, pid: number): Hold | undefined {
+  static open(stateDir: string, pid: number): Keepalive | undefined {
     if (!Number.isInteger(pid)) return undefined;
     try {
-      return new Hold(pid, fs.openSync(path.join(stateDir, 'run', `hold-${pid}`), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK));
+      return new Keepalive(pid, fs.openSync(path.join(stateDir, 'run', `hold-${pid}`), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK));
     } catch {
       return undefined;
     }

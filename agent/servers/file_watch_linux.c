@@ -1,4 +1,4 @@
-#include "agent/servers/watch_linux.h"
+#include "agent/servers/file_watch.h"
 
 #include <event2/event.h>
 #include <string.h>
@@ -10,13 +10,13 @@
 #include "lib/timer.h"
 
 /* An editor saves in several steps. */
-#define SETTLE_S 0.05
+#define DEBOUNCE_S 0.05
 #define EVENTS (IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
 
-struct watch {
+struct file_watch {
 	int fd;
 	struct event *readable;
-	struct timer *settle;
+	struct timer *debounce;
 	char **paths;  /* ends with NULL */
 	json_t *names; /* as keys, the entries that matter in any watched folder */
 	void (*changed)(void *arg);
@@ -25,7 +25,7 @@ struct watch {
 
 /* Watches the file's folder or, while that is missing, the nearest one above it. */
 static void
-add_watch(struct watch *watch, const char *path)
+add_watch(struct file_watch *watch, const char *path)
 {
 	char *folder = xstrdup(path);
 
@@ -39,7 +39,7 @@ add_watch(struct watch *watch, const char *path)
 }
 
 static void
-add_watches(struct watch *watch)
+add_watches(struct file_watch *watch)
 {
 	for (char **path = watch->paths; *path != NULL; path++)
 		add_watch(watch, *path);
@@ -48,7 +48,7 @@ add_watches(struct watch *watch)
 static void
 on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 {
-	struct watch *watch = arg;
+	struct file_watch *watch = arg;
 	_Alignas(struct inotify_event) char events[KIB(16)];
 	ssize_t length = read(fd, events, sizeof(events));
 
@@ -56,22 +56,23 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 		const struct inotify_event *event = (struct inotify_event *)(events + at);
 
 		if (event->len == 0 || json_object_get(watch->names, event->name) != NULL)
-			timer_start(watch->settle, SETTLE_S);
+			timer_start(watch->debounce, DEBOUNCE_S);
 		at += (ssize_t)(sizeof(*event) + event->len);
 	}
 }
 
 static void
-on_settled(void *arg)
+on_debounced(void *arg)
 {
-	struct watch *watch = arg;
+	struct file_watch *watch = arg;
 
 	add_watches(watch);
 	watch->changed(watch->arg);
 }
 
-struct watch *
-watch_new(struct event_base *base, const char *const *paths, void (*changed)(void *arg), void *arg)
+struct file_watch *
+file_watch_new(
+    struct event_base *base, const char *const *paths, void (*changed)(void *arg), void *arg)
 {
 	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	size_t count = 0;
@@ -80,11 +81,11 @@ watch_new(struct event_base *base, const char *const *paths, void (*changed)(voi
 		return NULL;
 	while (paths[count] != NULL)
 		count++;
-	struct watch *watch = xmalloc(sizeof(*watch));
-	*watch = (struct watch){
+	struct file_watch *watch = xmalloc(sizeof(*watch));
+	*watch = (struct file_watch){
 		.fd = fd,
 		.readable = xcheck(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, watch)),
-		.settle = timer_new(base, on_settled, watch),
+		.debounce = timer_new(base, on_debounced, watch),
 		.paths = xcalloc(count + 1, sizeof(char *)),
 		.names = json_object(),
 		.changed = changed,
@@ -98,12 +99,12 @@ watch_new(struct event_base *base, const char *const *paths, void (*changed)(voi
 }
 
 void
-watch_free(struct watch *watch)
+file_watch_free(struct file_watch *watch)
 {
 	if (watch == NULL)
 		return;
 	event_free(watch->readable);
-	timer_free(watch->settle);
+	timer_free(watch->debounce);
 	close(watch->fd);
 	shell_words_free(watch->paths);
 	json_decref(watch->names);

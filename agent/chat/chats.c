@@ -10,6 +10,25 @@
 #include "lib/text.h"
 #include "lib/timer.h"
 
+struct db *
+chats_db(struct agent *agent, struct error *err)
+{
+	if (agent->chats->db == NULL)
+		agent->chats->db = chat_store_open(agent->options->state_dir, agent->root, err);
+	return agent->chats->db;
+}
+
+struct chat *
+chats_find_loaded(struct agent *agent, const char *id)
+{
+	struct chat *chat;
+
+	LIST_FOREACH(chat, &agent->chats->loaded, link)
+		if (text_equal(chat->record.id, id))
+			return chat;
+	return NULL;
+}
+
 static void
 keep_partial_answer(struct chat *chat)
 {

@@ -9,6 +9,14 @@
 
 #include "agent/chat/state/chat.h"
 
+struct chats {
+	struct db *db; /* NULL until the first use */
+	LIST_HEAD(, chat) loaded;
+};
+
+struct db *chats_db(struct agent *agent, struct error *err);
+struct chat *chats_find_loaded(struct agent *agent, const char *id);
+
 struct chat *chats_create(struct agent *agent, const char *owner, struct error *err);
 
 /* A turn that the agent did not finish before it stopped is ended as failed. */

@@ -9,8 +9,8 @@
  *                    ready, `grace_s` from their start. It notes `refusals` {NAME: reason} for
  *                    `status`. Result: {tools, servers}.
  *   workspace_call   waits `timeout_s` for the server, and as long for the tool, anew after each
- *                    report of progress. With `prepare` it stops short of the call. Result:
- * {answer}.
+ *                    report of progress. With `prepare` it stops short of the call.
+ *                    Result: {answer}.
  */
 #ifndef PROTOCOL_TOOLS_SERVERS_H
 #define PROTOCOL_TOOLS_SERVERS_H

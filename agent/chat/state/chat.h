@@ -26,11 +26,6 @@ struct chat {
 	struct error store_error;
 };
 
-struct chats {
-	struct db *db; /* NULL until the first use */
-	LIST_HEAD(, chat) loaded;
-};
-
 /* How a message was answered. */
 enum turn_outcome {
 	TURN_DONE,
@@ -46,9 +41,6 @@ struct answer {
 	json_t *data;            /* may be NULL */
 	bool ends_turn;
 };
-
-struct db *chats_db(struct agent *agent, struct error *err);
-struct chat *chats_find_loaded(struct agent *agent, const char *id);
 
 bool chat_is_busy(const struct chat *chat);
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/chat/state/chat.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
@@ -39,23 +38,23 @@ add_result(const struct agent *agent, const json_t *result, json_t *touched)
 }
 
 json_t *
-touched_files_gather(struct agent *agent, const char *chat_id)
+touched_files_gather(struct chat *chat)
 {
-	struct chat *chat = chats_find_loaded(agent, chat_id);
-	json_t *turn = chat != NULL ? chat_last(chat, "turn") : NULL, *result;
+	json_t *turn = chat_last(chat, "turn"), *result;
 	json_t *touched = json_build("{s:[], s:b}", "paths", "ran_code", turn == NULL);
 	json_int_t after = json_get_integer(turn, "seq", 0);
 	struct error ignored;
 	size_t i;
 
-	for (bool more = chat != NULL; more;) {
-		json_t *page = chat_store_page(chat->db, chat_id, after, "tool_result", &ignored);
+	for (bool more = true; more;) {
+		json_t *page =
+		    chat_store_page(chat->db, chat->record.id, after, "tool_result", &ignored);
 
 		if (page == NULL || chat->store_failed)
 			json_object_set_new(touched, "ran_code", json_true());
 		json_array_foreach(page, i, result) {
 			after = json_get_integer(result, "seq", INT64_MAX);
-			add_result(agent, result, touched);
+			add_result(chat->agent, result, touched);
 		}
 		more = json_array_size(page) > 0;
 		json_decref(page);

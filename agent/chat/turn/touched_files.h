@@ -2,9 +2,9 @@
 #ifndef AGENT_CHAT_TURN_TOUCHED_FILES_H
 #define AGENT_CHAT_TURN_TOUCHED_FILES_H
 
-#include "agent/agent.h"
+#include "agent/chat/state/chat.h"
 
 /* For the chat's latest turn, the new `touched` of agent/undo/changes.h. */
-json_t *touched_files_gather(struct agent *agent, const char *chat_id) NEVER_NULL;
+json_t *touched_files_gather(struct chat *chat) NEVER_NULL;
 
 #endif

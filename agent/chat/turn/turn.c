@@ -87,8 +87,7 @@ finish(struct turn *turn, enum turn_outcome outcome)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
 	if (turn->state.snapshot == SNAPSHOT_TAKEN)
 		turn->closing = undo_after_turn(turn->chat->agent, turn->chat->record.id,
-		    touched_files_gather(turn->chat->agent, turn->chat->record.id), on_closed,
-		    turn);
+		    touched_files_gather(turn->chat), on_closed, turn);
 	else
 		on_closed(NULL, turn);
 }

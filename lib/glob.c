@@ -83,7 +83,12 @@ static bool
 segment_matches(const char *pattern, const char *name, enum glob_unit unit)
 {
 	const char *after_star = NULL, *taken_to = NULL;
+	const char *pattern_end = strchrnul(pattern, '/'), *name_end = strchrnul(name, '/');
 
+	/* The last byte settles most cases, such as *.c, at a fraction of the cost. */
+	if (pattern_end > pattern && name_end > name && pattern_end[-1] != name_end[-1] &&
+	    strchr("*?]", pattern_end[-1]) == NULL)
+		return false;
 	while (!is_end(*name)) {
 		if (*pattern == '*') {
 			after_star = ++pattern;

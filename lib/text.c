@@ -15,20 +15,16 @@ utf8_decode(const char *bytes, size_t length, uint32_t *codepoint)
 	return size > 0 ? (size_t)size : 0;
 }
 
-size_t
-utf8_encode(uint32_t codepoint, char *bytes)
-{
-	int size = u8_uctomb((uint8_t *)bytes, codepoint, 4);
-
-	return size > 0 ? (size_t)size : utf8_encode(0xfffd, bytes);
-}
-
 void
 utf8_append(struct buf *out, uint32_t codepoint)
 {
-	char bytes[4];
+	uint8_t bytes[4];
+	int size = u8_uctomb(bytes, codepoint, sizeof(bytes));
 
-	buf_append(out, bytes, utf8_encode(codepoint, bytes));
+	if (size > 0)
+		buf_append(out, bytes, (size_t)size);
+	else
+		buf_puts(out, "\uFFFD");
 }
 
 size_t

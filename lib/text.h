@@ -10,7 +10,6 @@
 
 /* Reads one character. Returns its length in bytes, or 0 if it is malformed or cut short. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *codepoint);
-size_t utf8_encode(uint32_t codepoint, char *bytes);   /* returns the length, up to 4 */
 void utf8_append(struct buf *out, uint32_t codepoint); /* U+FFFD if it is not a character */
 bool utf8_valid(const char *bytes, size_t length);
 size_t utf8_valid_prefix(const char *bytes, size_t length); /* its length in bytes */

@@ -151,7 +151,8 @@ restore_item(struct restore *restore, const struct item *before, const struct it
 	restore_report(restore->report, cause == NULL ? "restored" : "failed", before->path, cause);
 }
 
-/* Folders are made writable first and get their modes last, so that read-only ones come out right.
+/*
+ * Folders are made writable first and get their modes last, so that read-only ones come out right.
  */
 json_t *
 restore_apply(struct tree *tree, struct undo_store *store, const struct changes *changes,

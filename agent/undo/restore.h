@@ -15,8 +15,7 @@ enum change_status {
 	CHANGE_SKIPPED, /* it is as it was already, or is another chat's */
 };
 
-/* Looks at the workspace, changes nothing, and marks what may not be restored.
- */
+/* Looks at the workspace, changes nothing, and marks what may not be restored. */
 void restore_check(struct tree *tree, const struct changes *changes, enum change_status *statuses);
 
 /*

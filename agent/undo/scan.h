@@ -6,7 +6,7 @@
 #include "agent/undo/tree.h"
 
 /*
- * Fills `now`, stores it as the store's latest, and returns its number. A failure is the store's.
+ * Fills `now`, keeps it as the latest, and returns its number. The store reports any failure.
  *
  * With `start`, the snapshot from before a turn, a path stays as covered or ignored as it was then.
  * Otherwise an edit to .gitignore would make files look created or deleted.

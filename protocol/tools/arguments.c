@@ -363,10 +363,8 @@ int
 arguments_check_characters(const json_t *arguments, const char *name, size_t max, struct error *err)
 {
 	const char *text = json_get_text(arguments, name);
-	size_t count = 0;
+	size_t count = text != NULL ? utf8_count(text, strlen(text)) : 0;
 
-	for (; text != NULL && *text != '\0'; text++)
-		count += ((unsigned char)*text & 0xc0) != 0x80;
 	if (count > max)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "\"%s\" is too long: %zu characters, and the limit is %zu", name, count, max);

@@ -221,6 +221,7 @@ globs_match_as_in_gitignore(void **state UNUSED)
 		search_glob_free(glob);
 	}
 	assert_null(search_glob_new("{a,b", &err));
+	assert_null(search_glob_new("{a,b,c}{a,b,c}{a,b,c}{a,b,c}{a,b,c}{a,b,c}", &err));
 }
 
 static void

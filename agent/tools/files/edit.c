@@ -25,7 +25,8 @@ static const struct stage {
 	    "old_text differed in punctuation and indentation; new_text was shifted to match the file" },
 };
 
-/* One stage's search. `old` and `new` have LF line ends; none of the three has a byte-order mark.
+/*
+ * One stage's search. `old` and `new` have LF line ends; none of the three has a byte-order mark.
  */
 struct attempt {
 	struct span file, old, new;

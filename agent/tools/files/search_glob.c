@@ -5,10 +5,10 @@
 #include "lib/glob.h"
 #include "lib/text.h"
 
-#define MAX_PATTERNS 1000
+#define MAX_ALTERNATIVES 256
 
 struct search_glob {
-	struct buf patterns; /* for glob_matches(), each ended by a NUL */
+	struct buf patterns; /* each ended by a NUL; two for an alternative: itself, and below it */
 	size_t count;
 	bool is_negated;
 };
@@ -48,7 +48,7 @@ expand_braces(struct search_glob *glob, const char *pattern)
 
 	if (*open == '\0') {
 		add_pattern(glob, pattern);
-		return glob->count <= MAX_PATTERNS;
+		return glob->count <= 2 * MAX_ALTERNATIVES;
 	}
 	const char *close = find_unquoted(open + 1, "}");
 	bool is_valid = *close != '\0';
@@ -99,10 +99,10 @@ bool
 search_glob_matches(const struct search_glob *glob, const char *from_root, const char *from_start)
 {
 	const char *pattern = glob->patterns.data;
-	bool matches = false;
+	bool matches = false, is_same = text_equal(from_root, from_start);
 
 	for (size_t i = 0; i < glob->count && !matches; i++, pattern += strlen(pattern) + 1)
 		matches = glob_matches(pattern, from_start, GLOB_CHARACTERS) ||
-		    glob_matches(pattern, from_root, GLOB_CHARACTERS);
+		    (!is_same && glob_matches(pattern, from_root, GLOB_CHARACTERS));
 	return matches != glob->is_negated;
 }

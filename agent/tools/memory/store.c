@@ -15,7 +15,8 @@
 #define IS_VISIBLE \
 	"(place = ?1 OR (place = ?2 AND key NOT IN (SELECT key FROM memories WHERE place = ?1)))"
 
-/* A save replaces the row, so `id` orders those of one second. `value` is last, as it may be long.
+/*
+ * A save replaces the row, so `id` orders those of one second. `value` is last, as it may be long.
  */
 static const char *const migrations[] = {
 	"CREATE TABLE memories (id INTEGER PRIMARY KEY, place TEXT NOT NULL, key TEXT NOT NULL,"

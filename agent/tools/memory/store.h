@@ -11,7 +11,8 @@
 
 struct db;
 
-/* What a reader sees: one place, or a workspace in front of the global one. Both may be the same.
+/*
+ * What a reader sees: one place, or a workspace in front of the global one. Both may be the same.
  */
 struct memory_view {
 	const char *front, *back;
@@ -23,8 +24,10 @@ struct db *memory_store_open(const char *state_dir, struct error *err);
 json_t *memory_store_get(
     struct db *db, struct memory_view view, const char *key, struct error *err);
 
-/* The newest first. `category` and `tag` may be NULL, and `limit` -1. Values are cut at
- * `max_value`. */
+/*
+ * The newest first. `category` and `tag` may be NULL, and `limit` -1. Values are cut at
+ * `max_value`.
+ */
 struct memory_filter {
 	const char *category, *tag;
 	json_int_t limit, max_value;

@@ -78,7 +78,8 @@ append_word(struct buf *line, const char *word)
 	text_shell_quote(line, word);
 }
 
-/* A shell skill runs as exactly these words. A Python one gets the same values, with their types.
+/*
+ * A shell skill runs as exactly these words. A Python one gets the same values, with their types.
  */
 static char *
 skill_line(const json_t *skill, const json_t *arguments, struct error *err)

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { calls, latch, newChatWorld } from '../support/model.js';
+import { startWithout } from '../support/sandbox.js';
 
 const run = (command) => calls('agent_execute_command', { command });
 const write = (file, content) => calls('agent_write_file', { path: file, content });
@@ -178,6 +179,22 @@ test('outlives the agent, also in the middle of a turn', async (t) => {
   await undo('all');
   await undo();
   assert.deepEqual(['a', 'b'].map(read), ['old', 'old']);
+});
+
+// SQLite syncs with fdatasync(), so the snapshots still work.
+test('replaces a file only once what it restores is on the disk', async (t) => {
+  const { world, model, agent, root, read, turn, undo } = await undoWorld(t, { files: { a: 'old' } });
+  await turn(write('a', 'new'));
+  await agent.stop();
+  const unsynced = startWithout(world, 'fsync', ['agent', root, '--model-url', model.url]);
+  await unsynced.says(/serving /);
+  assert.match(await undo('', 422), /undone only in part: `a: /);
+  assert.deepEqual([fs.readdirSync(root), read('a')], [['a'], 'new']);
+
+  await unsynced.stop();
+  await world.agent('app', { args: ['--model-url', model.url] });
+  await undo();
+  assert.equal(read('a'), 'old');
 });
 
 test('keeps its history within the bound, and drops it with the chat', async (t) => {

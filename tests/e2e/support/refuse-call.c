@@ -1,4 +1,4 @@
-/* Usage: refuse-call landlock|unshare PROGRAM [ARG…]. Runs it on a system that lacks that call. */
+/* Usage: refuse-call landlock|unshare|fsync PROGRAM [ARG…]. Runs it without that call. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -14,7 +14,9 @@ main(int argc, char **argv)
 {
 	if (argc < 3)
 		return 2;
-	unsigned call = strcmp(argv[1], "unshare") == 0 ? SYS_unshare : SYS_landlock_create_ruleset;
+	unsigned call = strcmp(argv[1], "unshare") == 0 ? SYS_unshare
+	    : strcmp(argv[1], "fsync") == 0             ? SYS_fsync
+							: SYS_landlock_create_ruleset;
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),

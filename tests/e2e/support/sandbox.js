@@ -32,7 +32,7 @@ export async function startHub(world, policy = world.file('policy.yaml', ALLOW_A
   return Object.assign(hub, { policy });
 }
 
-/** Starts signalbox on a system that lacks `call`: "landlock" or "unshare". */
+/** Starts signalbox on a system that lacks `call`: "landlock", "unshare" or "fsync". */
 export function startWithout(world, call, args) {
   const launcher = path.join(world.dir, 'refuse-call');
   if (!fs.existsSync(launcher)) execFileSync('cc', ['-o', launcher, path.join(ROOT, 'tests/e2e/support/refuse-call.c')]);

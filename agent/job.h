@@ -78,8 +78,7 @@ void job_answer(struct job *job, json_t *answer_take);
 /* Stops the handler's work and frees the job. No callback follows. */
 void job_abandon(struct job *job);
 
-/* Stops and fails the job, other than `asker`, whose request has that id. False if there is none.
- */
+/* Stops and fails the job, other than `asker`, that has that id. False if there is none. */
 bool jobs_cancel(struct agent *agent, const char *id, const struct job *asker);
 
 /* Whether a tool that changes something is still at work for a caller. */

@@ -4,8 +4,7 @@
 
 #include "agent/job.h"
 
-/* Starts a new job as a request to `route`, such as LINK_EXECUTE. It may end before this returns.
- */
+/* Starts a new job as a request to a route such as LINK_EXECUTE. It may end at once. */
 void link_dispatch(struct agent *agent, const char *route, struct job *job);
 
 #endif

@@ -6,9 +6,8 @@
 #include "lib/text.h"
 
 #define PINNED_MAX_BYTES KIB(32)
-#define LINE_MAX_CHARACTERS                                                  \
-	4096 /* a longer line stays whole, but only its end can be rewritten \
-	      */
+/* A longer line stays whole, but only its end can be rewritten. */
+#define LINE_MAX_CHARACTERS 4096
 #define MOVE_MAX_COLUMN 500
 #define NOTICE_MAX_BYTES 64
 #define SNAP_MAX_BYTES 200 /* how far a cut moves to fall between lines */
@@ -94,10 +93,10 @@ transcript_unpublished(const struct transcript *transcript, struct buf *out)
 	bool on_new_line;
 
 	encode_line(transcript, &line);
-	const char *news = line_delta(transcript, line.data, &on_new_line);
+	const char *delta = line_delta(transcript, line.data, &on_new_line);
 	if (on_new_line)
 		buf_putc(out, '\n');
-	buf_puts(out, news);
+	buf_puts(out, delta);
 	buf_free(&line);
 }
 
@@ -111,10 +110,10 @@ transcript_publish(struct transcript *transcript)
 		return;
 	buf_truncate(&line, 0);
 	encode_line(transcript, &line);
-	const char *news = line_delta(transcript, line.data, &on_new_line);
+	const char *delta = line_delta(transcript, line.data, &on_new_line);
 	if (on_new_line)
 		store(transcript, "\n", 1);
-	store(transcript, news, strlen(news));
+	store(transcript, delta, strlen(delta));
 	transcript->needs_break = false;
 	transcript->scratch = transcript->published;
 	transcript->published = line;

@@ -62,7 +62,7 @@ test('a start that is approved after the listing has ended brings its tools', as
   assert.deepEqual(await world.approvals(), []);
 });
 
-test("a crash and a restart are no news, nor is what lies outside a token's scope", async (t) => {
+test("a crash and a restart notify nobody, nor does what lies outside a token's scope", async (t) => {
   const { world, call, use, shown } = await serversWorld(t, { a: odd('a') });
   await use('a__echo');
   await shown('a', 'connected');

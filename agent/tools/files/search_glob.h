@@ -8,7 +8,7 @@
 
 struct search_glob;
 
-struct search_glob *search_glob_new(const char *glob, struct error *err);
+struct search_glob *search_glob_new(const char *text, struct error *err);
 void search_glob_free(struct search_glob *glob);
 
 /*

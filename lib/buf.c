@@ -16,13 +16,21 @@ buf_reserve(struct buf *buf, size_t length)
 	}
 }
 
+/* Returns whether that many more bytes may be appended, and makes room for them. */
+static bool
+make_room(struct buf *buf, size_t length)
+{
+	buf->overflowed |= buf->max > 0 && buf->length + length > buf->max;
+	if (!buf->overflowed && buf->length + length >= buf->capacity)
+		buf_reserve(buf, length);
+	return !buf->overflowed;
+}
+
 void
 buf_append(struct buf *buf, const void *bytes, size_t length)
 {
-	buf->overflowed |= buf->max > 0 && buf->length + length > buf->max;
-	if (buf->overflowed)
+	if (!make_room(buf, length))
 		return;
-	buf_reserve(buf, length);
 	if (length > 0)
 		memcpy(buf->data + buf->length, bytes, length);
 	buf->length += length;
@@ -38,7 +46,10 @@ buf_puts(struct buf *buf, const char *text)
 void
 buf_putc(struct buf *buf, char byte)
 {
-	buf_append(buf, &byte, 1);
+	if (!make_room(buf, 1))
+		return;
+	buf->data[buf->length++] = byte;
+	buf->data[buf->length] = '\0';
 }
 
 void

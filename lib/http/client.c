@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "lib/http/url.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 
@@ -22,6 +21,8 @@
 #define MAX_KEPT_CONNECTIONS 128L
 /* Below the 5 s after which Node.js closes an idle connection, which could swallow a request. */
 #define MAX_IDLE_S 3L
+
+#define INVALID_URL "that is no valid http or https URL"
 
 struct http_fetch {
 	LIST_ENTRY(http_fetch) link;
@@ -45,6 +46,8 @@ struct http_fetch {
 struct http_client {
 	struct event_base *base;
 	CURLM *multi;
+	CURL *spare_handles[MAX_KEPT_CONNECTIONS];
+	size_t spare_count;
 	struct timer *curl_timer, *delivery;
 	LIST_HEAD(, http_fetch) fetches;
 	/* Those with a callback due. libcurl may not be entered from its own, so ours wait here. */
@@ -63,10 +66,19 @@ mark_ready(struct http_fetch *fetch)
 static void
 end_transfer(struct http_fetch *fetch)
 {
+	struct http_client *client = fetch->client;
+
 	if (fetch->easy == NULL)
 		return;
-	curl_multi_remove_handle(fetch->client->multi, fetch->easy);
-	curl_easy_cleanup(fetch->easy);
+	curl_multi_remove_handle(client->multi, fetch->easy);
+	/* A handle that failed may remember that, as in its count of retries. */
+	if (fetch->finished && fetch->response.ending == HTTP_COMPLETE &&
+	    client->spare_count < COUNT_OF(client->spare_handles)) {
+		curl_easy_setopt(fetch->easy, CURLOPT_ERRORBUFFER, NULL);
+		client->spare_handles[client->spare_count++] = fetch->easy;
+	} else {
+		curl_easy_cleanup(fetch->easy);
+	}
 	fetch->easy = NULL;
 }
 
@@ -149,6 +161,8 @@ describe_failure(const struct http_fetch *fetch, CURLcode code)
 {
 	if (code == CURLE_OK && fetch->response.status != 0)
 		return NULL;
+	if (code == CURLE_URL_MALFORMAT)
+		return INVALID_URL;
 	if (fetch->header_bytes > MAX_HEADER_BYTES || code == CURLE_WEIRD_SERVER_REPLY ||
 	    code == CURLE_UNSUPPORTED_PROTOCOL)
 		return "the reply is not valid HTTP";
@@ -272,6 +286,8 @@ http_client_free(struct http_client *client)
 		next = LIST_NEXT(fetch, link);
 		http_fetch_cancel(fetch);
 	}
+	while (client->spare_count > 0)
+		curl_easy_cleanup(client->spare_handles[--client->spare_count]);
 	curl_multi_cleanup(client->multi);
 	timer_free(client->curl_timer);
 	timer_free(client->delivery);
@@ -283,6 +299,7 @@ static void
 store_header(struct buf *headers, const char *line, size_t length)
 {
 	const char *colon = memchr(line, ':', length), *end = line + length;
+	size_t start = headers->length;
 
 	if (colon == NULL || isblank((unsigned char)*line) || memchr(line, '\0', length) != NULL)
 		return;
@@ -292,8 +309,9 @@ store_header(struct buf *headers, const char *line, size_t length)
 	while (end > value && isspace((unsigned char)end[-1]))
 		end--;
 	buf_reserve(headers, 256);
-	for (const char *letter = line; letter < colon; letter++)
-		buf_putc(headers, (char)tolower((unsigned char)*letter));
+	buf_append(headers, line, (size_t)(colon - line));
+	for (size_t i = start; i < headers->length; i++)
+		headers->data[i] = (char)tolower((unsigned char)headers->data[i]);
 	buf_putc(headers, '\0');
 	utf8_repair(headers, value, (size_t)(end - value));
 	buf_putc(headers, '\0');
@@ -418,39 +436,56 @@ set_headers(struct http_fetch *fetch, const struct http_options *options)
 }
 
 static void
-set_request(struct http_fetch *fetch, const struct http_options *options)
+set_body(struct http_fetch *fetch, const struct http_options *options)
 {
-	const char *connection = find_header(options, "connection:");
 	size_t length = options->body_length;
-	CURL *easy = fetch->easy;
 
-	curl_easy_setopt(easy, CURLOPT_URL, options->url);
-	curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, options->method);
-	/* libcurl obeys http_proxy even for loopback, which would hand tokens to the proxy. */
-	curl_easy_setopt(easy, options->public_web ? CURLOPT_ACCEPT_ENCODING : CURLOPT_PROXY, "");
-	/* A server may obey this header without repeating it, and libcurl heeds only the reply's.
-	 */
-	if (connection != NULL && strcasestr(connection, "close") != NULL) {
-		curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
-		curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
-	}
 	if (options->json != NULL) {
 		fetch->request_body = json_format(options->json);
 		length = strlen(fetch->request_body);
 	} else if (options->body != NULL) {
 		fetch->request_body = memcpy(xmalloc(length), options->body, length);
-	} else {
-		return;
 	}
-	curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)length);
-	curl_easy_setopt(easy, CURLOPT_POSTFIELDS, fetch->request_body);
+	curl_easy_setopt(fetch->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)length);
+	curl_easy_setopt(fetch->easy, CURLOPT_POSTFIELDS, fetch->request_body);
+	if (fetch->request_body == NULL)
+		curl_easy_setopt(fetch->easy, CURLOPT_HTTPGET, 1L);
 }
 
+/* Sets each option whether or not it is wanted, as the handle may have served another request. */
 static void
-set_handling(struct http_fetch *fetch)
+set_request(struct http_fetch *fetch, const struct http_options *options)
 {
-	const char *authorities = getenv("SSL_CERT_FILE");
+	const char *connection = find_header(options, "connection:");
+	long closes = connection != NULL && strcasestr(connection, "close") != NULL;
 	CURL *easy = fetch->easy;
+
+	set_body(fetch, options);
+	curl_easy_setopt(easy, CURLOPT_URL, options->url);
+	curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, options->method);
+	curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, options->public_web ? "" : NULL);
+	/* libcurl obeys http_proxy even for loopback, which would hand tokens to the proxy. */
+	curl_easy_setopt(easy, CURLOPT_PROXY, options->public_web ? NULL : "");
+	/* A server may obey the header without repeating it, and libcurl heeds only the reply's. */
+	curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, closes);
+	curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, closes);
+	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, fetch->curl_error);
+	curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
+	curl_easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
+	curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetch);
+}
+
+/* Making or resetting a handle costs a tenth of a small request, so they are kept as they are. */
+static CURL *
+take_handle(struct http_client *client)
+{
+	if (client->spare_count > 0)
+		return client->spare_handles[--client->spare_count];
+
+	const char *authorities = getenv("SSL_CERT_FILE");
+	CURL *easy = xcheck(curl_easy_init());
 
 	/* The curl command obeys this variable, and its library does not. */
 	if (authorities != NULL && *authorities != '\0')
@@ -460,32 +495,26 @@ set_handling(struct http_fetch *fetch)
 	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, MAX_IDLE_S);
 	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
-	curl_easy_setopt(easy, CURLOPT_PRIVATE, fetch);
-	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, fetch->curl_error);
 	curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-	curl_easy_setopt(easy, CURLOPT_HEADERDATA, fetch);
 	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-	curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
 	curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
-	curl_easy_setopt(easy, CURLOPT_PREREQDATA, fetch);
 	curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
-	curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, fetch);
+	return easy;
 }
 
 /* Returns why it cannot start, or NULL. */
 static const char *
 start_transfer(struct http_fetch *fetch, const struct http_options *options)
 {
-	struct url url;
-	struct error ignored;
-
-	if (url_parse(options->url, &url, &ignored) == -1)
-		return "that is no valid http or https URL";
-	fetch->easy = xcheck(curl_easy_init());
+	/* libcurl knows many more schemes, and checks the rest. */
+	if (options->url == NULL ||
+	    (!starts_with_any_case(options->url, "http://") &&
+		!starts_with_any_case(options->url, "https://")))
+		return INVALID_URL;
+	fetch->easy = take_handle(fetch->client);
 	if (!set_headers(fetch, options))
 		return "a header or token holds a line break";
 	set_request(fetch, options);
-	set_handling(fetch);
 
 	CURLMcode code = curl_multi_add_handle(fetch->client->multi, fetch->easy);
 	return code == CURLM_OK ? NULL : curl_multi_strerror(code);

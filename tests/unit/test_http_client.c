@@ -28,6 +28,7 @@ static struct fixture {
 	char url[64];
 	const char *reply; /* NULL: the server hangs up instead */
 	bool closes;       /* it ends its output after the reply */
+	bool no_body;      /* a request ends with its headers */
 	int connections, requests;
 	struct buf request, outcome;
 } fixture;
@@ -47,7 +48,8 @@ on_request_bytes(struct bufferevent *socket, void *arg UNUSED)
 
 	for (size_t got; (got = bufferevent_read(socket, chunk, sizeof(chunk))) > 0;)
 		buf_append(&fixture.request, chunk, got);
-	if (fixture.request.data[fixture.request.length - 1] != *LAST_BYTE)
+	if (fixture.request.data[fixture.request.length - 1] !=
+	    (fixture.no_body ? '\n' : *LAST_BYTE))
 		return;
 	fixture.requests++;
 	if (fixture.reply != NULL)
@@ -121,10 +123,11 @@ on_done(struct http_response *response, void *arg UNUSED)
 static const char *
 exchange(const char *reply, struct http_options options)
 {
-	options.url = fixture.url;
-	if (options.body == NULL)
+	if (options.url == NULL)
+		options.url = fixture.url;
+	if (options.body == NULL && !fixture.no_body)
 		options.body = LAST_BYTE;
-	options.body_length = strlen(options.body);
+	options.body_length = options.body != NULL ? strlen(options.body) : 0;
 	fixture.reply = reply;
 	buf_free(&fixture.request);
 	buf_free(&fixture.outcome);
@@ -154,6 +157,45 @@ test_a_request_arrives_as_written_and_its_connection_is_kept(void **state UNUSED
 	assert_true(strcmp(strstr(fixture.request.data, "\r\n\r\n") + 4, large) == 0);
 	assert_int_equal(fixture.connections, 1);
 	free(large);
+}
+
+static void
+test_a_request_inherits_nothing_from_the_one_before(void **state UNUSED)
+{
+	char *with_user = xasprintf("http://user:secret@%s", fixture.url + strlen("http://"));
+	const char *const headers[] = { "X-First: 1", NULL };
+
+	/* The server is its own proxy, so what goes by the proxy shows its whole URL. */
+	setenv("http_proxy", fixture.url, 1);
+	unsetenv("no_proxy");
+	unsetenv("NO_PROXY");
+	exchange(HELLO,
+	    (struct http_options){
+		.method = "PUT", .url = with_user, .headers = headers, .public_web = true });
+	assert_non_null(strstr(fixture.request.data, "PUT http://"));
+	assert_non_null(strstr(fixture.request.data, "\r\nAuthorization: Basic "));
+
+	fixture.no_body = true;
+	exchange(HELLO, (struct http_options){ 0 });
+	assert_ptr_equal(strstr(fixture.request.data, "GET /a/"), fixture.request.data);
+	for (const char *const *name =
+		 (const char *[]){ "Authorization", "X-First", "Content-", "Encoding", NULL };
+	     *name != NULL; name++)
+		assert_null(strstr(fixture.request.data, *name));
+	unsetenv("http_proxy");
+	free(with_user);
+}
+
+static void
+test_only_a_valid_http_url_is_fetched(void **state UNUSED)
+{
+	char *split = xasprintf("%.*s\r\nA: b", (int)strcspn(fixture.url, "#"), fixture.url);
+	const char *const urls[] = { "file:///dev/null", fixture.url + strlen("http://"), split };
+
+	for (size_t i = 0; i < COUNT_OF(urls); i++)
+		assert_string_equal(
+		    exchange(HELLO, (struct http_options){ .url = urls[i] }), "not sent, failed");
+	free(split);
 }
 
 static void
@@ -336,6 +378,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_SERVER(test_a_request_arrives_as_written_and_its_connection_is_kept),
+		WITH_SERVER(test_a_request_inherits_nothing_from_the_one_before),
+		WITH_SERVER(test_only_a_valid_http_url_is_fetched),
 		WITH_SERVER(test_the_last_of_a_repeated_header_counts),
 		WITH_SERVER(test_a_request_is_never_sent_twice),
 		WITH_SERVER(test_a_server_that_has_gone_got_nothing),

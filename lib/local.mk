@@ -65,6 +65,8 @@ check_PROGRAMS += tests/unit/test_http_client
 tests_unit_test_http_client_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_buf
 tests_unit_test_buf_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/test_resolver_fork
+tests_unit_test_resolver_fork_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/test_http_stream
 tests_unit_test_http_stream_LDADD = $(UNIT_LIBS)
 endif

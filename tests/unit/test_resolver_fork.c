@@ -21,8 +21,8 @@ static struct buf seen;
 
 /* Takes the place of the C library's. */
 int
-getaddrinfo(const char *name UNUSED, const char *service UNUSED,
-    const struct addrinfo *hints UNUSED, struct addrinfo **found UNUSED)
+getaddrinfo(const char *name UNUSED, const char *service UNUSED, const struct addrinfo *req UNUSED,
+    struct addrinfo **pai UNUSED)
 {
 	sem_post(&lookup_began);
 	sem_wait(&lookup_may_end);

@@ -2,7 +2,7 @@
 //
 // The token stays in memory: a browser writes its storage to disk, where commands can read it.
 import { pause } from '../ui/hooks';
-import { HubError, type Transport } from '../ui/transport';
+import { HubError, parseReply, type Transport } from '../ui/transport';
 
 const HANDOVER_KEY = 'signalbox.handover';
 const HANDOVER_PAUSES_MS = [0, 50, 250, 700];
@@ -35,7 +35,7 @@ async function readEvents(response: Response, onEvent: (data: unknown) => void) 
     const lines = read.value.split('\n');
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? '';
-    for (const line of lines) if (line.startsWith('data:')) onEvent(JSON.parse(line.slice('data:'.length)));
+    for (const line of lines) if (line.startsWith('data:')) onEvent(parseReply(line.slice('data:'.length)));
   }
 }
 
@@ -93,7 +93,7 @@ export class Session implements Transport {
   }
 
   async request<Reply>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Reply> {
-    return (await this.#send(method, path, body, signal)).json();
+    return parseReply(await (await this.#send(method, path, body, signal)).text());
   }
 
   async follow(path: string, onEvent: (data: unknown) => void, signal: AbortSignal, onOpen?: () => void) {

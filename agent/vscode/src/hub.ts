@@ -2,7 +2,7 @@
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../../../web/ui/format';
-import { HubError } from '../../../web/ui/transport';
+import { HubError, parseReply } from '../../../web/ui/transport';
 
 export type Method = 'GET' | 'POST' | 'DELETE';
 
@@ -10,7 +10,7 @@ export type Method = 'GET' | 'POST' | 'DELETE';
 export const WAIT_S = 600;
 
 async function parse(response: http.IncomingMessage): Promise<unknown> {
-  const reply = JSON.parse(await text(response));
+  const reply = parseReply(await text(response));
   if (response.statusCode === undefined || response.statusCode >= 300) throw new HubError(reply.error, reply.code);
   return reply;
 }
@@ -20,7 +20,7 @@ async function readEvents(response: http.IncomingMessage, onEvent: (data: unknow
   for await (const piece of response.setEncoding('utf8')) {
     const lines = (rest + piece).split('\n');
     rest = lines.pop() ?? '';
-    for (const line of lines) if (line.startsWith('data: ')) onEvent(JSON.parse(line.slice('data: '.length)));
+    for (const line of lines) if (line.startsWith('data: ')) onEvent(parseReply(line.slice('data: '.length)));
   }
 }
 

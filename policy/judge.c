@@ -33,7 +33,7 @@ policy_judge(
 			.rule = part->rule != NULL ? part->rule->number : 0,
 			.rule_line = part->rule != NULL ? part->rule->line : 0,
 			.reason = xstrdup(part->reason),
-			.identity = asks ? xstrdup_or_null(part->grant_key) : NULL,
+			.grant_key = asks ? xstrdup_or_null(part->grant_key) : NULL,
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
 		};
 	}
@@ -46,7 +46,7 @@ judgement_clear(struct judgement *judgement)
 	for (size_t i = 0; i < judgement->part_count; i++) {
 		free(judgement->parts[i].command);
 		free(judgement->parts[i].reason);
-		free(judgement->parts[i].identity);
+		free(judgement->parts[i].grant_key);
 		free(judgement->parts[i].words);
 	}
 	free(judgement->parts);

@@ -18,7 +18,7 @@ struct judged_part {
 	 * For a confirm: what "always" remembers. Readable text that is equal for two parts only if
 	 * approving one is as good as approving the other. NULL if it cannot be remembered.
 	 */
-	char *identity;
+	char *grant_key;
 	/*
 	 * For a confirm that a grant for a prefix may cover: the words, each shell-quoted and
 	 * joined by one space. NULL if it asks for a reason that a prefix does not show (a

@@ -150,7 +150,7 @@ parts_that_ask(const struct judgement *judgement)
 			    json_build("{s:o, s:o, s:I, s:I, s:b, s:o}", "command",
 				json_text(part->command), "reason", json_text(part->reason),
 				"start", (json_int_t)part->start, "end", (json_int_t)part->end,
-				"can_remember", part->identity != NULL, "words",
+				"can_remember", part->grant_key != NULL, "words",
 				json_text(part->words)));
 	}
 	return parts;

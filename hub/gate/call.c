@@ -262,9 +262,9 @@ act_on_answer(struct call *call)
 		input->approved = json_object();
 	for (size_t i = 0; i < judgement->part_count; i++)
 		if (judgement->parts[i].verdict == VERDICT_CONFIRM &&
-		    judgement->parts[i].identity != NULL)
+		    judgement->parts[i].grant_key != NULL)
 			json_object_set_new(
-			    input->approved, judgement->parts[i].identity, json_true());
+			    input->approved, judgement->parts[i].grant_key, json_true());
 	call->approved = true;
 	judge(call);
 }

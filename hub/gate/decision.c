@@ -37,8 +37,8 @@ lift_confirmations(struct hub *hub, const struct call_input *input, struct judge
 			continue;
 		if (input->who.mode == MODE_BYPASS)
 			overrule(part, VERDICT_ALLOW, xstrdup("bypass mode"));
-		else if (part->identity != NULL &&
-		    json_object_get(input->approved, part->identity) != NULL)
+		else if (part->grant_key != NULL &&
+		    json_object_get(input->approved, part->grant_key) != NULL)
 			overrule(part, VERDICT_ALLOW, xstrdup("approved by the operator"));
 		else if ((grant = grants_find(hub, input->who.name, root, part)) != 0)
 			overrule(part, VERDICT_ALLOW,

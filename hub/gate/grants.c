@@ -15,14 +15,14 @@ grants_find(struct hub *hub, const char *caller, const char *root, const struct 
 {
 	struct error ignored;
 
-	if (part->identity == NULL && part->words == NULL)
+	if (part->grant_key == NULL && part->words == NULL)
 		return 0;
 	json_t *rows = db_query(hub->db, &ignored,
 	    "SELECT id FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'exact' AND covers = ?3 UNION ALL "
 	    "SELECT id FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'prefix' "
 	    "AND substr(?4 || ' ', 1, length(covers) + 1) = covers || ' ' LIMIT 1",
 	    "ssss", caller, root,
-	    part->identity != NULL ? secret_digest(part->identity).text : NULL, part->words);
+	    part->grant_key != NULL ? secret_digest(part->grant_key).text : NULL, part->words);
 	long long id = json_get_integer(json_array_get(rows, 0), "id", 0);
 
 	json_decref(rows);
@@ -67,9 +67,9 @@ grants_add(struct hub *hub, const char *caller, const char *root, const struct j
 		if (prefix_covers(prefix, part)) {
 			status = insert(hub, caller, root, "prefix", prefix, prefix, err);
 			widened = true;
-		} else if (part->identity != NULL) {
+		} else if (part->grant_key != NULL) {
 			status = insert(hub, caller, root, "exact",
-			    secret_digest(part->identity).text, part->command, err);
+			    secret_digest(part->grant_key).text, part->command, err);
 		} else {
 			forgotten++;
 		}

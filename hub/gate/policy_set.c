@@ -141,7 +141,7 @@ add_question(struct judgement *into, struct judged_part *part_take)
 	for (size_t i = 0; i < into->part_count; i++) {
 		struct judged_part *known = &into->parts[i];
 		if (known->verdict == VERDICT_CONFIRM &&
-		    text_equal(known->identity, part_take->identity) &&
+		    text_equal(known->grant_key, part_take->grant_key) &&
 		    (known->words == NULL || part_take->words != NULL))
 			return;
 	}

@@ -23,8 +23,8 @@ check(const struct judgement *judgement, size_t size)
 		const struct judged_part *part = &judgement->parts[i];
 
 		require(part->start <= part->end && part->end <= size);
-		require(
-		    part->identity == NULL || utf8_valid(part->identity, strlen(part->identity)));
+		require(part->grant_key == NULL ||
+		    utf8_valid(part->grant_key, strlen(part->grant_key)));
 		strictest = part->verdict > strictest ? part->verdict : strictest;
 	}
 	require(judgement->verdict == strictest);

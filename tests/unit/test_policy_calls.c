@@ -212,7 +212,7 @@ outside_the_sandbox_everything_asks(void **state UNUSED)
 
 	for (size_t i = 0; i < 2; i++) {
 		assert_int_equal(judgement->parts[i].verdict, VERDICT_CONFIRM);
-		assert_null(judgement->parts[i].identity);
+		assert_null(judgement->parts[i].grant_key);
 		assert_null(judgement->parts[i].words);
 	}
 	expect_line("sudo ls", "{'sandbox': false}", VERDICT_DENY);
@@ -232,7 +232,7 @@ servers_and_skills_ask_as_a_whole(void **state UNUSED)
 	    NULL, VERDICT_CONFIRM)
 					     ->parts;
 
-	expect_contains(part->identity, "\"A\":\"b\"");
+	expect_contains(part->grant_key, "\"A\":\"b\"");
 	assert_null(part->words);
 	expect_call(
 	    "server_start", "{'origin': 'workspace', 'command': 'true'}", NULL, VERDICT_CONFIRM);
@@ -249,7 +249,7 @@ servers_and_skills_ask_as_a_whole(void **state UNUSED)
 	part =
 	    expect_call("agent_run_skill", "{'name': 's'}", "{'command': 'cat a'}", VERDICT_CONFIRM)
 		->parts;
-	assert_string_equal(part->identity, "agent_run_skill {\"name\":\"s\"} runs cat a");
+	assert_string_equal(part->grant_key, "agent_run_skill {\"name\":\"s\"} runs cat a");
 	assert_null(part->words);
 }
 
@@ -278,7 +278,7 @@ different_commands_have_different_grant_keys(void **state UNUSED)
 	json_t *seen = xcheck(json_object());
 
 	for (size_t i = 0; i < COUNT_OF(calls); i++) {
-		const char *key = last_part(calls[i][0], calls[i][1])->identity;
+		const char *key = last_part(calls[i][0], calls[i][1])->grant_key;
 
 		if (key == NULL || json_object_get(seen, key) != NULL)
 			fail_msg(
@@ -297,26 +297,26 @@ what_a_grant_may_cover(void **state UNUSED)
 		"run .env", "cd .. && run", "ls | sh", "run $x" };
 
 	assert_string_equal(
-	    last_part("ls; timeout 9 npm  \"run\" 'a b'", NULL)->identity, "npm run 'a b' # in .");
+	    last_part("ls; timeout 9 npm  \"run\" 'a b'", NULL)->grant_key, "npm run 'a b' # in .");
 	assert_string_equal(last_part("npm run 'a b' 2>&1", NULL)->words, "npm run 'a b'");
 	for (size_t i = 0; i < COUNT_OF(no_key); i++)
-		assert_null(last_part(no_key[i], NULL)->identity);
+		assert_null(last_part(no_key[i], NULL)->grant_key);
 	for (size_t i = 0; i < COUNT_OF(no_prefix); i++)
 		assert_null(last_part(no_prefix[i], NULL)->words);
 	assert_string_equal(expect_call("agent_write_file", "{'path': '../a', 'content': 'x'}",
 				NULL, VERDICT_CONFIRM)
-				->parts->identity,
+				->parts->grant_key,
 	    "agent_write_file /home/me/a");
 	assert_string_equal(expect_call("terminal_input", "{'terminal_id': 't', 'text': 'y'}", NULL,
 				VERDICT_CONFIRM)
-				->parts->identity,
+				->parts->grant_key,
 	    "terminal_input {\"text\":\"y\"}");
 	assert_string_equal(
-	    expect_call("db__query", "{'sql': 'x'}", NULL, VERDICT_CONFIRM)->parts->identity,
+	    expect_call("db__query", "{'sql': 'x'}", NULL, VERDICT_CONFIRM)->parts->grant_key,
 	    "db__query");
 	expect_contains(expect_call("agent_execute_command", "{'command': 'ls', 'env': {'A': 'b'}}",
 			    NULL, VERDICT_CONFIRM)
-			    ->parts->identity,
+			    ->parts->grant_key,
 	    "for: ls");
 }
 

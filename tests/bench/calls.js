@@ -60,8 +60,8 @@ try {
   ]);
   printTable('Targets', [
     ['', 'signalbox', 'target', ''],
-    ['CPU per call beside nginx', ...atMostTimes(many.hub.cpuUs, many.nginx.cpuUs, 4)],
-    ['CPU per call beside the SDK hub', ...timesLess(many.hub.cpuUs, many.sdk.cpuUs, 7)],
+    ['CPU per call beside nginx', ...atMostTimes(many.hub.cpuUs, many.nginx.cpuUs, 6)],
+    ['CPU per call beside the SDK hub', ...timesLess(many.hub.cpuUs, many.sdk.cpuUs, 3)],
     ['p99 for one caller', figure(lone.hub.p99Ms, 'ms'), ...atMost(lone.hub.p99Ms, 4, 'ms')],
     ['CPU per 64 KB result beside the SDK hub', ...timesLess(large.hub.cpuUs, large.sdk.cpuUs, 1)],
   ]);

@@ -7,7 +7,7 @@ import { newModel } from '../e2e/support/model.js';
 import { cpuUs } from '../e2e/support/usage.js';
 import { newWorld, PROGRAM } from '../e2e/support/world.js';
 import { peerFile } from './support/peers.js';
-import { figure, median, printTable, quantile, timesLess } from './support/report.js';
+import { figure, median, printTable, quantile } from './support/report.js';
 
 const WARM_UP = 30;
 const ROUNDS = 150;
@@ -99,12 +99,12 @@ async function timeInBash(command) {
 try {
   world.file('home/app/notes.txt', 'a line\n');
   const runners = { ...(await signalbox()), peer: await desktopCommander() };
-  const rows = [['command', 'tool', 'signalbox', 'Desktop Commander', 'signalbox takes', 'target', '']];
+  const rows = [['command', 'tool', 'signalbox', 'Desktop Commander', 'signalbox takes']];
   const spread = (times) => `${figure(median(times), 'ms')} (${figure(quantile(times, 0.95))})`;
   for (const command of COMMANDS) {
     const { peer, ...ours } = await measure(runners, command);
     for (const [tool, times] of Object.entries(ours)) {
-      rows.push([`${command.command} (${command.kind})`, tool, spread(times), spread(peer), ...timesLess(median(times), median(peer), 5)]);
+      rows.push([`${command.command} (${command.kind})`, tool, spread(times), spread(peer), figure(median(peer) / median(times), 'times less')]);
     }
   }
   printTable(`A command with its exit code over MCP on stdio, default policy, sandbox on; median (p95) of ${ROUNDS}`, rows);

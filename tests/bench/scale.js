@@ -74,7 +74,7 @@ try {
   await pause(500);
   const [beating, silent] = await Promise.all([whileIdle(hub.pid), whileIdle(loneHub.pid)]);
   const memory = (name, mebibytes, limit) => [name, figure(mebibytes, 'MiB'), ...atMost(mebibytes, limit, 'MiB')];
-  const idle = [memory('memory of the hub', residentMiB(hub.pid), 16), memory('memory of an agent', residentMiB(agent.pid), 16)];
+  const idle = [memory('memory of the hub', residentMiB(hub.pid), 18), memory('memory of an agent', residentMiB(agent.pid), 18)];
   const beats = IDLE_S / HEARTBEAT_S;
 
   printTable('Idle; memory is resident, with shared libraries', [

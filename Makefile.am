@@ -18,7 +18,7 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 EXTRA_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md bootstrap conf docs scripts \
+EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap conf docs scripts \
 	.ci/run .clang-format .clang-tidy
 
 # $(EMBED) SYMBOL FILE prints a C file that holds FILE's bytes as the string SYMBOL.
@@ -39,11 +39,11 @@ include docs/man/local.mk
 
 install-data-local: install-conf
 	$(MKDIR_P) "$(DESTDIR)$(docdir)/docs"
-	$(INSTALL_DATA) $(srcdir)/README.md "$(DESTDIR)$(docdir)"
+	$(INSTALL_DATA) $(srcdir)/README.md $(srcdir)/CHANGELOG.md "$(DESTDIR)$(docdir)"
 	find $(srcdir)/docs -maxdepth 1 -type f -exec $(INSTALL_DATA) {} "$(DESTDIR)$(docdir)/docs" ';'
 
 uninstall-local: uninstall-conf
-	rm -f "$(DESTDIR)$(docdir)/README.md"
+	rm -f "$(DESTDIR)$(docdir)/README.md" "$(DESTDIR)$(docdir)/CHANGELOG.md"
 	for page in $(srcdir)/docs/*; do rm -f "$(DESTDIR)$(docdir)/docs/$${page##*/}"; done
 
 # Whole folders come as they are, so take out what a build in the source folder has left there.

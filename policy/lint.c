@@ -15,7 +15,7 @@ rule_is_for(const struct rule *rule, const char *tool_name)
 {
 	struct pattern_budget budget = { 0 };
 
-	return rule_name_holds(rule->tool, tool_name, &budget);
+	return pattern_admits(rule->tool, tool_name, &budget);
 }
 
 /* False if the rule looks for something that no call of this tool has. */
@@ -46,7 +46,7 @@ first_not_denying(const struct policy *policy, const char *tool_name, const char
 		const struct rule *rule = &policy->rules[i];
 
 		if (!rule_is_for(rule, tool_name) ||
-		    (caller != NULL && !rule_name_holds(rule->caller, caller, &budget)))
+		    (caller != NULL && !pattern_admits(rule->caller, caller, &budget)))
 			continue;
 		if (rule->action != VERDICT_DENY && rule_can_hold(rule, tool_name))
 			return rule;

@@ -1,5 +1,4 @@
 libpolicy_a_SOURCES = \
-	policy/examples.c policy/examples.h \
 	policy/judge.c policy/judge.h \
 	policy/lint.c \
 	policy/policy.c policy/policy.h \
@@ -25,7 +24,7 @@ libpolicy_a_SOURCES = \
 	policy/programs/table.c policy/programs/table.h \
 	policy/programs/wrappers.c policy/programs/wrappers.h \
 	policy/rules/pattern.c policy/rules/pattern.h \
-	policy/rules/rule.c policy/rules/rule.h \
+	policy/rules/rule.h \
 	policy/rules/verdict.h \
 	policy/shell/ast.h \
 	policy/shell/braces.c policy/shell/braces.h \

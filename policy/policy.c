@@ -2,11 +2,27 @@
 
 #include <strings.h>
 
+#include "lib/format/yaml.h"
 #include "lib/text.h"
-#include "policy/examples.h"
+#include "policy/eval/call.h"
 #include "policy/shell/names.h"
+#include "protocol/tools/arguments.h"
 
 #define MAX_RULES 10000
+
+/* Fills `err` with "NAME:LINE: …" and returns -1. */
+static PRINTF_LIKE(4, 5) int fail_at(
+    const struct policy *policy, int line, struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *cause = xvasprintf(format, args);
+	va_end(args);
+	error_set(err, ERR_BAD_REQUEST, "%s:%d: %s", policy->name, line > 0 ? line : 1, cause);
+	free(cause);
+	return -1;
+}
 
 /* A misspelt key would silently widen or narrow a rule. */
 static int
@@ -14,7 +30,7 @@ check_keys(const struct policy *policy, const struct node *map, const char *what
     struct error *err)
 {
 	if (map->kind != NODE_MAP)
-		return rule_file_error(
+		return fail_at(
 		    policy, map->line, err, "%s must be a map, with keys from: %s", what, keys);
 	for (size_t i = 0; i < map->count; i++) {
 		const struct node *item = &map->items[i];
@@ -24,10 +40,10 @@ check_keys(const struct policy *policy, const struct node *map, const char *what
 			*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
 		bool known = name_in(keys, key), repeated = node_find(map, item->key) != item;
 		if (!known)
-			rule_file_error(policy, item->line, err,
+			fail_at(policy, item->line, err,
 			    "unknown key \"%s\" in %s; the keys are: %s", key, what, keys);
 		else if (repeated)
-			rule_file_error(policy, item->line, err, "duplicate key \"%s\"", key);
+			fail_at(policy, item->line, err, "duplicate key \"%s\"", key);
 		free(key);
 		if (!known || repeated)
 			return -1;
@@ -42,7 +58,7 @@ read_text(const struct policy *policy, const struct node *node, char **text, str
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_TEXT)
-		return rule_file_error(policy, node->line, err, "%s must be text", node->key);
+		return fail_at(policy, node->line, err, "%s must be text", node->key);
 	*text = xstrdup(node->text);
 	return 0;
 }
@@ -54,13 +70,13 @@ read_pattern(const struct policy *policy, const struct node *node, bool whole,
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_TEXT || *node->text == '\0')
-		return rule_file_error(policy, node->line, err,
+		return fail_at(policy, node->line, err,
 		    "expected a regex here; put it in single quotes, and write '.*' for anything");
 	if (text_ends_with(node->text, "\n") && strstr(node->text, "(?x") == NULL)
-		return rule_file_error(policy, node->line, err,
+		return fail_at(policy, node->line, err,
 		    "the regex ends in a newline, so it would hardly ever match; write |- or >- for a block");
 	*pattern = pattern_compile(node->text, whole, err);
-	return *pattern != NULL ? 0 : rule_file_error(policy, node->line, err, "%s", err->message);
+	return *pattern != NULL ? 0 : fail_at(policy, node->line, err, "%s", err->message);
 }
 
 static int
@@ -72,8 +88,7 @@ read_wanted(
 	if (node == NULL)
 		return 0;
 	if (!node_to_bool(node, &value))
-		return rule_file_error(
-		    policy, node->line, err, "%s must be true or false", node->key);
+		return fail_at(policy, node->line, err, "%s must be true or false", node->key);
 	*wanted = value ? WANT_TRUE : WANT_FALSE;
 	return 0;
 }
@@ -85,7 +100,7 @@ read_arguments(
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_MAP || node->count == 0)
-		return rule_file_error(
+		return fail_at(
 		    policy, node->line, err, "arguments must map each argument's name to a regex");
 	rule->arguments = xcalloc(node->count, sizeof(*rule->arguments));
 	for (size_t i = 0; i < node->count; i++) {
@@ -115,7 +130,7 @@ read_match(
 	    read_wanted(policy, node_find(match, "outside"), &rule->outside, err) == -1 ||
 	    read_wanted(policy, node_find(match, "read_only"), &rule->read_only, err) == -1)
 		return -1;
-	rule->any_tool = rule_name_holds(rule->tool, "no_such_tool", &budget);
+	rule->any_tool = pattern_admits(rule->tool, "no_such_tool", &budget);
 	return read_arguments(policy, node_find(match, "arguments"), rule, err);
 }
 
@@ -130,7 +145,7 @@ read_action(
 			return 0;
 		}
 	}
-	return rule_file_error(policy, action->line, err, "action must be allow, confirm or deny");
+	return fail_at(policy, action->line, err, "action must be allow, confirm or deny");
 }
 
 static int
@@ -145,10 +160,10 @@ read_rule(
 	const struct node *match = node_find(node, "match"), *action = node_find(node, "action");
 	const struct node *reason = node_find(node, "reason");
 	if (match == NULL)
-		return rule_file_error(policy, node->line, err,
+		return fail_at(policy, node->line, err,
 		    "the rule has no match; for every call, write match: {tool: '.*'}");
 	if (action == NULL)
-		return rule_file_error(
+		return fail_at(
 		    policy, node->line, err, "the rule has no action: allow, confirm or deny");
 	rule->line = node->line;
 	if (read_match(policy, match, rule, err) == -1 ||
@@ -164,10 +179,10 @@ static int
 read_rules(struct policy *policy, const struct node *list, struct error *err)
 {
 	if (list == NULL || list->kind != NODE_LIST)
-		return rule_file_error(policy, list != NULL ? list->line : 1, err,
+		return fail_at(policy, list != NULL ? list->line : 1, err,
 		    "a policy needs rules: a list of {match, action}");
 	if (list->count > MAX_RULES)
-		return rule_file_error(policy, list->line, err, "more than %d rules", MAX_RULES);
+		return fail_at(policy, list->line, err, "more than %d rules", MAX_RULES);
 	policy->rules = xcalloc(list->count + 1, sizeof(*policy->rules));
 	for (size_t i = 0; i < list->count; i++) {
 		struct rule *rule = &policy->rules[policy->rule_count++];
@@ -185,7 +200,7 @@ read_assignments(struct policy *policy, const struct node *list, struct error *e
 	if (list == NULL)
 		return 0;
 	if (list->kind != NODE_LIST)
-		return rule_file_error(policy, list->line, err,
+		return fail_at(policy, list->line, err,
 		    "assignments must be a list of regexes for NAME=value");
 	policy->assignments = xcalloc(list->count + 1, sizeof(struct pattern *));
 	for (size_t i = 0; i < list->count; i++)
@@ -211,17 +226,145 @@ read_backend(struct policy *policy, const struct node *node, struct error *err)
 	    read_text(policy, node_find(node, "token_file"), &backend->token_file, err) == -1)
 		return -1;
 	if (backend->name == NULL || backend->url == NULL || backend->path == NULL)
-		return rule_file_error(
-		    policy, node->line, err, "a backend needs a name, a url and a path");
+		return fail_at(policy, node->line, err, "a backend needs a name, a url and a path");
 	if (strncasecmp(backend->url, "http://", 7) != 0 &&
 	    strncasecmp(backend->url, "https://", 8) != 0)
-		return rule_file_error(policy, node_find(node, "url")->line, err,
+		return fail_at(policy, node_find(node, "url")->line, err,
 		    "url must start with http:// or https://");
 	if (backend->path[0] != '/')
-		return rule_file_error(policy, node_find(node, "path")->line, err,
+		return fail_at(policy, node_find(node, "path")->line, err,
 		    "path must start with /, as in /mcp/name");
 	if (backend->transport == NULL)
 		backend->transport = xstrdup("http");
+	return 0;
+}
+
+/* YAML's scalars are all text here, so the parameter's kind tells a flag from the word "true". */
+static json_t *
+example_arguments(const struct node *node, const struct tool *tool)
+{
+	json_t *arguments = node_to_json(node);
+
+	for (size_t i = 0; tool != NULL && i < node->count; i++) {
+		const struct param *param = arguments_find(tool, node->items[i].key);
+		bool flag;
+
+		if (param != NULL && node_to_bool(&node->items[i], &flag) &&
+		    (param->kind == PARAM_BOOL || param->kind == PARAM_USE_SHELL ||
+			param->kind == PARAM_SANDBOX))
+			json_object_set_new(arguments, param->name, json_boolean(flag));
+	}
+	return arguments;
+}
+
+/* Plain text is a shell line; or, for a rule about tools that take none, a path. */
+static json_t *
+question_from_text(const struct rule *rule, const char *text, struct policy_question *question)
+{
+	static const enum param_kind kinds[] = { PARAM_SHELL, PARAM_PATH, PARAM_DIRECTORY,
+		PARAM_KEYS };
+	struct pattern_budget budget = { 0 };
+	const struct tool *tool;
+
+	for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+		for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
+			const struct param *param = tool_param(tool, kinds[k]);
+
+			if (param == NULL || !pattern_admits(rule->tool, tool->name, &budget) ||
+			    (rule->any_tool && (tool->traits & TOOL_INTERNAL)))
+				continue;
+			question->tool = tool;
+			question->tool_name = tool->name;
+			return json_build("{so}", param->name, json_text(text));
+		}
+	}
+	return json_build("{so}", "command", json_text(text));
+}
+
+static const char *
+text_at(const struct node *map, const char *key)
+{
+	const struct node *node = node_find(map, key);
+
+	return node != NULL ? node->text : NULL;
+}
+
+static json_t *
+question_from_call(const struct node *example, struct policy_question *question)
+{
+	const struct node *arguments = node_find(example, "arguments");
+
+	question->tool_name = text_at(example, "tool");
+	question->workspace = text_at(example, "workspace");
+	question->caller = text_at(example, "caller");
+	size_t known = (question->tool_name != NULL) + (question->workspace != NULL) +
+	    (question->caller != NULL) + (arguments != NULL && arguments->kind == NODE_MAP);
+	if (question->tool_name == NULL || known != example->count)
+		return NULL;
+	question->tool = catalog_find(question->tool_name);
+	return arguments != NULL ? example_arguments(arguments, question->tool) : json_build("{}");
+}
+
+static int
+check_reach(const struct eval *eval, const struct rule *rule, int line, struct error *err)
+{
+	for (const struct part *part = eval->parts; part != NULL; part = part->next)
+		if (part->rule == rule)
+			return 0;
+
+	const struct part *part = eval_deciding_part(eval);
+	if (part->rule != NULL)
+		return fail_at(eval->policy, line, err,
+		    "this example does not reach rule %d: rule %d, at line %d, gives it %s",
+		    rule->number, part->rule->number, part->rule->line,
+		    verdict_name(part->verdict));
+	return fail_at(eval->policy, line, err,
+	    "this example does not reach rule %d: it gets %s (%s)", rule->number,
+	    verdict_name(part->verdict), part->reason);
+}
+
+static int
+check_example(const struct policy *policy, const struct rule *rule, const struct node *example,
+    struct error *err)
+{
+	struct policy_question question = { 0 };
+	struct eval eval;
+	json_t *arguments = NULL;
+
+	if (example->kind == NODE_TEXT)
+		arguments = question_from_text(rule, example->text, &question);
+	else if (example->kind == NODE_MAP)
+		arguments = question_from_call(example, &question);
+	if (arguments == NULL)
+		return fail_at(policy, example->line, err,
+		    "an example is a command in quotes, or {tool, arguments, workspace, caller}");
+
+	/* Without the tool's declaration nothing tells which arguments are paths. */
+	int status = 0;
+	if (question.tool != NULL || rule->command != NULL || !rule_is_explicit(rule)) {
+		question.arguments = arguments;
+		call_judge(&eval, policy, &question, rule);
+		status = check_reach(&eval, rule, example->line, err);
+		eval_clear(&eval);
+	}
+	json_decref(arguments);
+	return status;
+}
+
+/* Each example must reach its rule. */
+static int
+check_examples(const struct policy *policy, const struct node *rules, struct error *err)
+{
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct node *examples = node_find(&rules->items[i], "examples");
+
+		if (examples != NULL && examples->kind != NODE_LIST)
+			return fail_at(policy, examples->line, err, "examples must be a list");
+		for (size_t k = 0; examples != NULL && k < examples->count; k++)
+			if (check_example(policy, &policy->rules[i], &examples->items[k], err) ==
+			    -1)
+				return -1;
+	}
 	return 0;
 }
 
@@ -235,7 +378,7 @@ read_policy(struct policy *policy, const struct node *root, struct error *err)
 	    read_assignments(policy, node_find(root, "assignments"), err) == -1 ||
 	    read_rules(policy, node_find(root, "rules"), err) == -1)
 		return -1;
-	return examples_check(policy, node_find(root, "rules"), err);
+	return check_examples(policy, node_find(root, "rules"), err);
 }
 
 struct policy *
@@ -247,7 +390,7 @@ policy_parse(const char *name, const char *text, size_t length, struct error *er
 
 	policy->name = xstrdup(name);
 	if (length > POLICY_MAX_BYTES) {
-		status = rule_file_error(policy, 1, err, "the file is larger than 1 MiB");
+		status = fail_at(policy, 1, err, "the file is larger than 1 MiB");
 	} else if ((status = node_parse(name, text, length, &root, err)) == 0) {
 		status = read_policy(policy, &root, err);
 		node_clear(&root);

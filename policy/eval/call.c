@@ -39,8 +39,8 @@ key_holds(struct eval *eval, const struct pattern *key, const char *name,
 {
 	if (key != NULL && name == NULL && examples_key != NULL)
 		return strcmp(pattern_text(key), pattern_text(examples_key)) == 0 ||
-		    rule_name_holds(key, name, &eval->regex_budget);
-	return rule_name_holds(key, name, &eval->regex_budget);
+		    pattern_admits(key, name, &eval->regex_budget);
+	return pattern_admits(key, name, &eval->regex_budget);
 }
 
 static bool

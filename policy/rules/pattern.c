@@ -118,6 +118,14 @@ pattern_found(const struct pattern *pattern, const char *subject, size_t length,
 	return pattern->matches_anything || search(pattern, subject, length, 0, budget) >= 0;
 }
 
+bool
+pattern_admits(const struct pattern *pattern, const char *name, struct pattern_budget *budget)
+{
+	if (name == NULL)
+		name = "";
+	return pattern == NULL || pattern_found(pattern, name, strlen(name), budget);
+}
+
 size_t
 pattern_match_end(const struct pattern *pattern)
 {

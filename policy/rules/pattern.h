@@ -23,6 +23,9 @@ const char *pattern_text(const struct pattern *pattern);
 bool pattern_found(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget);
 
+/* For a tool's, workspace's or caller's name. A NULL pattern admits any; a NULL name is "". */
+bool pattern_admits(const struct pattern *pattern, const char *name, struct pattern_budget *budget);
+
 /* Where the last match ended; and where the longest one does, as far as that can be told. */
 size_t pattern_match_end(const struct pattern *pattern);
 size_t pattern_longest_end(const struct pattern *pattern, const char *subject, size_t length);

@@ -50,11 +50,4 @@ rule_is_explicit(const struct rule *rule)
 	return rule->command != NULL || rule->read_only != WANT_EITHER || rule_looks_at_paths(rule);
 }
 
-/* Whether a key that names a tool, workspace or caller is left out or matches. */
-bool rule_name_holds(const struct pattern *key, const char *name, struct pattern_budget *budget);
-
-/* Fills `err` with "NAME:LINE: …" and returns -1. */
-int rule_file_error(const struct policy *policy, int line, struct error *err, const char *format,
-    ...) PRINTF_LIKE(4, 5);
-
 #endif

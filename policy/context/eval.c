@@ -37,21 +37,19 @@ eval_add_part(struct eval *eval, struct span span, enum verdict verdict, const c
 }
 
 json_t *
-eval_fact(const struct eval *eval, const char *name)
+eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *assumed_take)
 {
-	return json_object_get(eval->question.facts, name);
-}
+	json_t *holder = eval->facts, *known = json_object_get(eval->question.facts, name);
 
-void
-eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *value_take)
-{
-	json_t *holder = eval->facts;
-
-	if (key != NULL && (holder = json_object_get(eval->facts, name)) == NULL) {
-		holder = xcheck(json_object());
-		json_object_set_new(eval->facts, name, holder);
+	if (key != NULL) {
+		known = json_object_get(known, key);
+		if (json_object_get(eval->facts, name) == NULL)
+			json_object_set_new(eval->facts, name, xcheck(json_object()));
+		holder = json_object_get(eval->facts, name);
 	}
-	json_object_set_new(holder, key != NULL ? key : name, xcheck(value_take));
+	json_object_set(holder, key != NULL ? key : name, known != NULL ? known : assumed_take);
+	json_decref(assumed_take);
+	return known;
 }
 
 const char *

@@ -68,11 +68,11 @@ const struct part *eval_deciding_part(const struct eval *eval) NEVER_NULL;
 struct part *eval_add_part(
     struct eval *eval, struct span span, enum verdict verdict, const char *reason) NEVER_NULL;
 
-/* The fact (protocol/facts.h) as known so far, or NULL. */
-json_t *eval_fact(const struct eval *eval, const char *name);
-
-/* Notes that the verdict rests on a fact; with `key`, on that member of it. */
-void eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *value_take);
+/*
+ * Notes that the verdict rests on a fact (protocol/facts.h); with `key`, on that member of it.
+ * Returns its value, or NULL if that is not known yet and `assumed_take` stands in for it.
+ */
+json_t *eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *assumed_take);
 
 /* The first 60 bytes or so of someone's text, made safe to put in a reason. */
 const char *eval_quote(struct eval *eval, const char *text) NEVER_NULL;

@@ -208,8 +208,6 @@ append_matches(struct eval *eval, struct args *args, struct arg arg, const json_
 	size_t i, before = args->count;
 	json_t *pair;
 
-	if (eval->matches == NULL)
-		eval->matches = xcheck(json_object());
 	arg.matched = true;
 	json_array_foreach(matches, i, pair) {
 		const char *match = json_string_value(json_array_get(pair, 0));
@@ -250,21 +248,19 @@ append_glob(struct eval *eval, const struct workdir *dir, struct args *args, str
 	    (eval->budget -= (long)strlen(folder) / 4) < 0)
 		return false;
 
-	json_t *matches = json_false();
+	json_t *matches = NULL;
 	if (eval->question.facts_checked && eval->question.root != NULL && folder[0] != '~' &&
 	    !text_starts_with(pattern, "\\~")) {
 		append_escaped(&key, folder, strlen(folder), GLOB3_CHARACTERS);
 		append_widened(&key, pattern);
-		json_t *known = json_object_get(eval_fact(eval, FACT_GLOBS), buf_text(&key));
-		matches = known != NULL ? known : matches;
-		eval_rely_on(eval, FACT_GLOBS, buf_text(&key), json_incref(matches));
+		matches = eval_rely_on(eval, FACT_GLOBS, buf_text(&key), json_false());
 		buf_free(&key);
 	} else if (eval->question.facts_checked && eval->question.home != NULL) {
 		return false;
 	}
 	if (json_is_array(matches))
 		return append_matches(eval, args, arg, matches, folder, pattern);
-	if (!json_is_false(matches))
+	if (matches != NULL && !json_is_false(matches))
 		return false;
 	arg.glob = pattern;
 	append_arg(eval, args, arg);

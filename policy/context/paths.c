@@ -13,10 +13,10 @@ paths_start_dir(struct eval *eval)
 
 	if (question->root == NULL)
 		return (struct workdir){ .path = "." };
-	if (question->tool == NULL || tool_param(question->tool, PARAM_TERMINAL) == NULL)
+	if (tool_param(question->tool, PARAM_TERMINAL) == NULL)
 		return (struct workdir){ .path = question->root };
 
-	const char *cwd = eval_fact(eval, FACT_CWD) != NULL
+	const char *cwd = json_object_get(question->facts, FACT_CWD) != NULL
 	    ? json_get_text(question->facts, FACT_CWD)
 	    : question->root;
 	return (struct workdir){ .path = text_starts_with(cwd, "/") ? cwd : NULL,
@@ -26,11 +26,8 @@ paths_start_dir(struct eval *eval)
 const char *
 paths_use_dir(struct eval *eval, const struct workdir *dir)
 {
-	if (dir->from_terminal && json_object_get(eval->facts, FACT_CWD) == NULL) {
-		json_t *known = eval_fact(eval, FACT_CWD);
-		eval_rely_on(eval, FACT_CWD, NULL,
-		    known != NULL ? json_incref(known) : json_text(eval->question.root));
-	}
+	if (dir->from_terminal && json_object_get(eval->facts, FACT_CWD) == NULL)
+		eval_rely_on(eval, FACT_CWD, NULL, json_text(eval->question.root));
 	return dir->path;
 }
 
@@ -106,11 +103,8 @@ follow(struct eval *eval, const struct workdir *dir, const char *normalized)
 		return normalized;
 
 	json_t *target = json_object_get(eval->matches, dir->path);
-	if (target == NULL) {
-		target = json_object_get(eval_fact(eval, FACT_PATHS), dir->path);
-		eval_rely_on(eval, FACT_PATHS, dir->path,
-		    target != NULL ? json_incref(target) : json_text(normalized));
-	}
+	if (target == NULL)
+		target = eval_rely_on(eval, FACT_PATHS, dir->path, json_text(normalized));
 	if (target == NULL)
 		return normalized;
 	return text_starts_with(json_string_value(target), "/") ? json_string_value(target) : NULL;

@@ -21,25 +21,19 @@ struct line {
 };
 
 static json_t *
-argument_of(const struct policy_question *question, enum param_kind kind)
+argument_of(const struct eval *eval, enum param_kind kind)
 {
-	return question->tool != NULL ? tool_argument(question->tool, question->arguments, kind)
-				      : NULL;
+	return tool_argument(eval->question.tool, eval->question.arguments, kind);
 }
 
-static bool
-has_param(const struct policy_question *question, enum param_kind kind)
-{
-	return question->tool != NULL && tool_param(question->tool, kind) != NULL;
-}
-
+/* An example that leaves a name out stands for one that its own rule's regex matches. */
 static bool
 key_holds(struct eval *eval, const struct pattern *key, const char *name,
     const struct pattern *examples_key)
 {
-	if (key != NULL && name == NULL && examples_key != NULL)
-		return strcmp(pattern_text(key), pattern_text(examples_key)) == 0 ||
-		    pattern_admits(key, name, &eval->regex_budget);
+	if (key != NULL && name == NULL && examples_key != NULL &&
+	    strcmp(pattern_text(key), pattern_text(examples_key)) == 0)
+		return true;
 	return pattern_admits(key, name, &eval->regex_budget);
 }
 
@@ -95,12 +89,11 @@ line_of(struct eval *eval)
 	const struct tool *tool = question->tool;
 	struct line line = { .is_argument = true,
 		.is_launch = tool != NULL && (tool->traits & TOOL_INTERNAL) };
-	json_t *value = argument_of(question, PARAM_SHELL);
+	json_t *value = argument_of(eval, PARAM_SHELL);
 
-	if (tool != NULL && (tool->traits & TOOL_RUNS_CODE) && !has_param(question, PARAM_SHELL)) {
-		value = eval_fact(eval, FACT_COMMAND);
-		eval_rely_on(
-		    eval, FACT_COMMAND, NULL, value != NULL ? json_incref(value) : json_null());
+	if (tool != NULL && (tool->traits & TOOL_RUNS_CODE) &&
+	    tool_param(tool, PARAM_SHELL) == NULL) {
+		value = eval_rely_on(eval, FACT_COMMAND, NULL, json_null());
 		line = (struct line){ .is_launch = true };
 	}
 	for (size_t i = 0; i < eval->rule_count && tool == NULL; i++)
@@ -208,8 +201,7 @@ with_file_read(struct eval *eval, const struct line *line, struct path *paths)
 	if (line->is_argument || line->text != NULL)
 		return paths;
 
-	json_t *file = eval_fact(eval, FACT_FILE);
-	eval_rely_on(eval, FACT_FILE, NULL, file != NULL ? json_incref(file) : json_null());
+	json_t *file = eval_rely_on(eval, FACT_FILE, NULL, json_null());
 	if (!json_is_string(file))
 		return paths;
 
@@ -270,7 +262,7 @@ judge_unparsed(struct eval *eval, const struct line *line)
 		    &eval->arena, "%s # in %s", grant_key_of_arguments(eval), folder->name);
 	if (line->length > 0 &&
 	    strspn(line->text, LOWER UPPER DIGITS " _-+@%:,./") == line->length &&
-	    json_object_size(argument_of(&eval->question, PARAM_ENV)) == 0)
+	    json_object_size(argument_of(eval, PARAM_ENV)) == 0)
 		part->words = line->text;
 }
 
@@ -356,9 +348,8 @@ judge_words(struct walker *w, const struct line *line, struct scope *scope, stru
 static void
 judge_line(struct eval *eval, const struct line *line)
 {
-	const struct policy_question *question = &eval->question;
-	const json_t *environment = argument_of(question, PARAM_ENV);
-	const char *directory = json_string_value(argument_of(question, PARAM_DIRECTORY));
+	const json_t *environment = argument_of(eval, PARAM_ENV);
+	const char *directory = json_string_value(argument_of(eval, PARAM_DIRECTORY));
 	struct walker walker = { .eval = eval };
 	struct enclosing enclosing = { 0 };
 	struct scope scope = { .enclosing = &enclosing };
@@ -372,7 +363,7 @@ judge_line(struct eval *eval, const struct line *line)
 	if (json_object_size(environment) > 0)
 		judge_environment(eval, line, environment, &io.ok, &enclosing);
 	judge_arguments(eval, line, VERDICT_CONFIRM);
-	if (json_is_false(argument_of(question, PARAM_USE_SHELL)))
+	if (json_is_false(argument_of(eval, PARAM_USE_SHELL)))
 		judge_words(&walker, line, &scope, &io);
 	else
 		walk_script(&walker, ast_parse(&eval->arena, line->text, line->length, NULL, 0),
@@ -384,17 +375,17 @@ judge_line(struct eval *eval, const struct line *line)
 static bool
 is_unsandboxed(struct eval *eval)
 {
-	const struct policy_question *question = &eval->question;
+	const struct tool *tool = eval->question.tool;
 
-	if (has_param(question, PARAM_TERMINAL) &&
-	    (has_param(question, PARAM_SHELL) || has_param(question, PARAM_KEYS))) {
-		bool sandboxed = !json_is_false(eval_fact(eval, FACT_SANDBOX));
+	if (tool_param(tool, PARAM_TERMINAL) != NULL &&
+	    (tool_param(tool, PARAM_SHELL) != NULL || tool_param(tool, PARAM_KEYS) != NULL)) {
+		bool sandboxed = json_get_bool(eval->question.facts, FACT_SANDBOX, true);
 
-		eval_rely_on(eval, FACT_SANDBOX, NULL, json_boolean(sandboxed));
+		json_object_set_new(eval->facts, FACT_SANDBOX, json_boolean(sandboxed));
 		return !sandboxed;
 	}
-	return has_param(question, PARAM_SHELL) &&
-	    json_is_false(argument_of(question, PARAM_SANDBOX));
+	return tool_param(tool, PARAM_SHELL) != NULL &&
+	    json_is_false(argument_of(eval, PARAM_SANDBOX));
 }
 
 static void
@@ -440,6 +431,7 @@ call_judge(struct eval *eval, const struct policy *policy, const struct policy_q
 	*eval = (struct eval){ .policy = policy,
 		.question = *question,
 		.facts = xcheck(json_object()),
+		.matches = xcheck(json_object()),
 		.budget = EVAL_BUDGET,
 		.grant_key_budget = GRANT_KEY_BUDGET };
 	select_rules(eval, example_of);

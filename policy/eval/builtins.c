@@ -17,13 +17,6 @@ builtins_may_assign(const char *name)
 	    name);
 }
 
-static void
-expand_arguments(struct eval *eval, struct findings *findings, const struct shell_state *state)
-{
-	for (size_t i = 1; i < findings->count; i++)
-		expand_word(eval, state, findings->words[i], i, &findings->args);
-}
-
 /* bash removes .. from the path as text, and follows links instead if that leads nowhere. */
 static void
 move_to(struct eval *eval, struct findings *findings, const struct arg *arg, bool physical,
@@ -60,7 +53,8 @@ judge_cd(struct eval *eval, struct findings *findings, const char *name, struct 
 	bool physical = false, is_cd = strcmp(name, "cd") == 0;
 	size_t i = 0;
 
-	expand_arguments(eval, findings, &io->ok);
+	for (size_t k = 1; k < findings->count; k++)
+		expand_word(eval, &io->ok, findings->words[k], k, &findings->args);
 	const struct arg *args = findings->args.items;
 	for (; i < findings->args.count && is_cd && name_in("-L -P --", args[i].text); i++) {
 		if (i > 0 && text_equal(args[i - 1].text, "--"))

@@ -15,14 +15,6 @@
 #define MAX_GRANT_KEYS 16
 #define MENTION_BLANK '\x1f'
 
-struct rule_match {
-	enum verdict verdict;
-	const struct rule *rule; /* NULL if none decided */
-	const char *reason;
-	bool explicit;        /* the rule looked at the command or its paths */
-	bool no_prefix_grant; /* see struct findings */
-};
-
 /* What a rule's keys other than `command` say. They are the same for every spelling. */
 enum key_result {
 	UNTRIED,
@@ -354,20 +346,9 @@ is_restricted_by_path(struct matcher *m)
 	return false;
 }
 
-static struct rule_match
-match_of_rule(const struct rule *rule)
-{
-	if (rule == NULL)
-		return (struct rule_match){ .verdict = VERDICT_DENY,
-			.reason = "no rule of the policy matches it" };
-	return (struct rule_match){ .verdict = rule->action,
-		.rule = rule,
-		.reason = rule->reason,
-		.explicit = rule_is_explicit(rule) };
-}
-
-static struct rule_match
-match_rules(struct eval *eval, const struct findings *findings)
+/* Gives the verdict, rule and reason. Where it asks, a grant for a prefix may be ruled out. */
+static struct part
+match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_grant)
 {
 	struct matcher m = { .eval = eval,
 		.findings = findings,
@@ -376,23 +357,25 @@ match_rules(struct eval *eval, const struct findings *findings)
 	try_subjects(&m);
 	buf_free(&m.text);
 
-	struct rule_match match = match_of_rule(m.strictest != NULL ? m.strictest : eval->fallback);
-	if (!match.explicit && findings->neutral && eval->allows_neutral)
+	const struct rule *rule = m.strictest != NULL ? m.strictest : eval->fallback;
+	struct part match = { .verdict = VERDICT_DENY,
+		.reason = "no rule of the policy matches it" };
+	if (m.strictest == NULL && findings->neutral && eval->allows_neutral)
+		match = (struct part){ .verdict = VERDICT_ALLOW, .reason = "it needs no rule" };
+	else if (rule != NULL)
 		match =
-		    (struct rule_match){ .verdict = VERDICT_ALLOW, .reason = "it needs no rule" };
+		    (struct part){ .verdict = rule->action, .rule = rule, .reason = rule->reason };
 
 	const char *ask_reason = findings->ask_reason != NULL ? findings->ask_reason : m.doubt;
+	bool fallback_asks = match.verdict == VERDICT_CONFIRM && m.strictest == NULL;
 	if (match.verdict == VERDICT_ALLOW && ask_reason != NULL)
-		match = (struct rule_match){ .verdict = VERDICT_CONFIRM, .reason = ask_reason };
-	else if (match.verdict == VERDICT_CONFIRM && !match.explicit && eval->looks_at_read_only &&
-	    findings->side_effect != NULL)
+		match = (struct part){ .verdict = VERDICT_CONFIRM, .reason = ask_reason };
+	else if (fallback_asks && eval->looks_at_read_only && findings->side_effect != NULL)
 		match.reason = findings->side_effect;
-	else if (match.verdict == VERDICT_CONFIRM && !match.explicit &&
-	    findings->ask_reason != NULL)
+	else if (fallback_asks && findings->ask_reason != NULL)
 		match.reason = findings->ask_reason;
-	if (match.verdict == VERDICT_CONFIRM)
-		match.no_prefix_grant =
-		    findings->no_prefix_grant || m.doubt != NULL || is_restricted_by_path(&m);
+	*no_prefix_grant = match.verdict == VERDICT_CONFIRM &&
+	    (findings->no_prefix_grant || m.doubt != NULL || is_restricted_by_path(&m));
 	return match;
 }
 
@@ -412,16 +395,18 @@ void
 match_part(struct eval *eval, const struct findings *findings, struct part **part,
     enum verdict min_verdict)
 {
-	struct rule_match match = match_rules(eval, findings);
+	bool no_prefix_grant;
+	struct part match = match_rules(eval, findings, &no_prefix_grant);
 
-	if (match.verdict < min_verdict || (min_verdict == VERDICT_DENY && !match.explicit))
+	if (match.verdict < min_verdict ||
+	    (min_verdict == VERDICT_DENY && match.rule == eval->fallback))
 		return;
 	if (*part != NULL && (*part)->verdict >= match.verdict) {
 		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
 			return;
 		if ((*part)->grant_key != NULL)
 			extend_grant_key(eval, *part, grant_key_of_command(eval, findings));
-		if (match.no_prefix_grant)
+		if (no_prefix_grant)
 			(*part)->words = NULL;
 		return;
 	}
@@ -432,6 +417,6 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	(*part)->reason = match.reason;
 	if (match.verdict == VERDICT_CONFIRM) {
 		(*part)->grant_key = grant_key_of_command(eval, findings);
-		(*part)->words = match.no_prefix_grant ? NULL : grant_key_words(eval, findings);
+		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);
 	}
 }

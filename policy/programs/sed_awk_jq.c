@@ -1,5 +1,6 @@
 #include "policy/programs/sed_awk_jq.h"
 
+#include "lib/alloc.h"
 #include "policy/shell/names.h"
 
 #define MAX_AWK_BYTES 4096
@@ -171,7 +172,7 @@ awk_reads_only(const char *program)
 
 	if (strlen(program) > MAX_AWK_BYTES)
 		return false;
-	for (size_t i = 0; i < sizeof(forbidden) / sizeof(*forbidden); i++)
+	for (size_t i = 0; i < COUNT_OF(forbidden); i++)
 		if (strstr(program, forbidden[i]) != NULL)
 			return false;
 	for (const char *at = program; (at = strstr(at, "system")) != NULL; at++)

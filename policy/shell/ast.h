@@ -137,7 +137,7 @@ struct command {
 };
 
 struct script {
-	struct command *commands; /* a list; NULL on an error */
+	struct command *commands; /* a list, which means nothing after an error */
 	const char *error;
 	bool needs_bash; /* a plain sh would read it differently */
 	bool deceptive;  /* it holds characters that hide or reorder text */

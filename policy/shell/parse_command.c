@@ -42,9 +42,7 @@ parse_array(struct parser *p, struct word_builder *b)
 	}
 	if (!parser_at_word_end(p))
 		parser_unexpected(p, "a blank after the array");
-
-	struct span span = parser_span(p, start);
-	word_add(p, b, SEGMENT_OTHER, span.text, span.length, false);
+	word_add_typed(p, b, SEGMENT_OTHER, start, false);
 }
 
 /* Most words are told from an assignment without copying their start. */

@@ -36,8 +36,7 @@ parse_subshell(struct parser *p)
 	struct command *command = parser_new_command(p, COMMAND_SUBSHELL);
 
 	command->children = parse_body(p);
-	if (!parser_accept(p, ")"))
-		parser_unexpected(p, "a closing )");
+	parser_expect(p, ")", "a closing )");
 	return command;
 }
 
@@ -90,12 +89,9 @@ parse_expression(struct parser *p, const char *closing)
 	word_begin(p, &b);
 	parse_arithmetic(p, &b, closing);
 	b.word->effects->certain = true;
-
-	struct span span = parser_span(p, b.start);
-	word_add(p, &b, SEGMENT_NUMBER, span.text, span.length, true);
+	word_add_typed(p, &b, SEGMENT_NUMBER, b.start, true);
 	struct word *word = word_finish(p, &b);
-	if (!parser_accept(p, closing))
-		parser_unexpected(p, "the rest of ((…)); write ( ( for two subshells");
+	parser_expect(p, closing, "the rest of ((…)); write ( ( for two subshells");
 	return word;
 }
 
@@ -166,8 +162,7 @@ parse_case(struct parser *p)
 			last = last->next = parse_word(p);
 			parser_skip_blanks(p);
 		} while (parser_accept(p, "|"));
-		if (!parser_accept(p, ")"))
-			parser_unexpected(p, "a ) after the pattern");
+		parser_expect(p, ")", "a ) after the pattern");
 		*branches = parse_list(p);
 		branches = &(*branches)->next;
 		if (parser_accept(p, ";;&") || parser_accept(p, ";&"))
@@ -245,8 +240,7 @@ parse_term(struct parser *p, struct word *last)
 		return parse_comparison(p, last);
 	parser_descend(p);
 	last = parse_condition(p, append_symbol(p, last, "("));
-	if (!parser_accept(p, ")"))
-		parser_unexpected(p, "a closing )");
+	parser_expect(p, ")", "a closing )");
 	p->depth--;
 	return append_symbol(p, last, ")");
 }

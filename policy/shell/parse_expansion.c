@@ -1,15 +1,6 @@
 /* Parameters, substitutions and arithmetic. */
 #include "policy/shell/parser.h"
 
-static struct segment *
-add_expansion(
-    struct parser *p, struct word_builder *b, enum segment_kind kind, size_t start, bool quoted)
-{
-	struct span span = parser_span(p, start);
-
-	return word_add(p, b, kind, span.text, span.length, quoted);
-}
-
 static void
 add_hazard(struct parser *p, struct word_builder *b, const char *why)
 {
@@ -17,7 +8,7 @@ add_hazard(struct parser *p, struct word_builder *b, const char *why)
 }
 
 /* From after the opening parenthesis to after the closing one. */
-static struct command *
+static void
 parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind kind)
 {
 	struct parser outer = *p;
@@ -28,10 +19,8 @@ parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind ki
 	p->in_substitution = true;
 	p->in_braces = false;
 
-	struct command *commands = parse_list(p);
-	word_add_effect(p, b, kind)->commands = commands;
-	if (!parser_accept(p, ")"))
-		parser_unexpected(p, "a closing )");
+	word_add_effect(p, b, kind)->commands = parse_list(p);
+	parser_expect(p, ")", "a closing )");
 	if (p->heredocs != NULL)
 		parser_unsupported(
 		    p, "a here-document that starts in a substitution and ends outside it");
@@ -46,7 +35,6 @@ parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind ki
 	p->outer_heredocs = outer.outer_heredocs;
 	p->in_substitution = outer.in_substitution;
 	p->in_braces = outer.in_braces;
-	return commands;
 }
 
 void
@@ -60,7 +48,7 @@ parse_process_substitution(struct parser *p, struct word_builder *b)
 	if (parser_peek(p) == '(')
 		parser_unsupported(p, "<(( without a blank between the parentheses");
 	parse_substitution(p, b, is_output ? EFFECT_OUTPUT_COMMANDS : EFFECT_COMMANDS);
-	add_expansion(p, b, SEGMENT_PIPE, start, false);
+	word_add_typed(p, b, SEGMENT_PIPE, start, false);
 }
 
 void
@@ -97,7 +85,7 @@ parse_backticks(struct parser *p, struct word_builder *b, enum quoting quoting)
 	struct parser nested = parser_nested(p, arena_take(p->arena, &inner), length, &within);
 	parser_descend(&nested);
 	word_add_effect(p, b, EFFECT_COMMANDS)->commands = parse_all(&nested);
-	add_expansion(p, b, SEGMENT_OTHER, start, quoting != QUOTING_NONE);
+	word_add_typed(p, b, SEGMENT_OTHER, start, quoting != QUOTING_NONE);
 }
 
 void
@@ -242,20 +230,18 @@ parse_parameter(struct parser *p, struct word_builder *b, size_t start, enum quo
 		p->script->needs_bash = true;
 		if (!parser_accept(p, "@") && !parser_accept(p, "*"))
 			parse_arithmetic(p, b, "]");
-		if (!parser_accept(p, "]"))
-			parser_unexpected(p, "a closing ]");
+		parser_expect(p, "]", "a closing ]");
 		kind = kind == SEGMENT_NUMBER ? kind : SEGMENT_OTHER;
 	}
 	if (parser_peek(p) != '}') {
 		parse_parameter_operator(p, b, name, quoting);
 		kind = SEGMENT_OTHER;
 	}
-	if (!parser_accept(p, "}"))
-		parser_unexpected(p, "a closing }");
+	parser_expect(p, "}", "a closing }");
 	p->in_braces = was_in_braces;
 	p->depth--;
 
-	struct segment *segment = add_expansion(p, b, kind, start, quoting != QUOTING_NONE);
+	struct segment *segment = word_add_typed(p, b, kind, start, quoting != QUOTING_NONE);
 	segment->name = name;
 	segment->multiword =
 	    kind == SEGMENT_OTHER && memchr(segment->text, '@', segment->length) != NULL;
@@ -266,7 +252,7 @@ parse_command_substitution(struct parser *p, struct word_builder *b, size_t star
 {
 	parse_substitution(p, b, EFFECT_COMMANDS);
 
-	struct segment *segment = add_expansion(p, b, SEGMENT_OTHER, start, quoted);
+	struct segment *segment = word_add_typed(p, b, SEGMENT_OTHER, start, quoted);
 	if (segment->length == strlen("$(pwd)") &&
 	    memcmp(segment->text, "$(pwd)", segment->length) == 0) {
 		segment->kind = SEGMENT_VARIABLE;
@@ -284,9 +270,8 @@ parse_dollar(struct parser *p, struct word_builder *b, enum quoting quoting)
 	char c = parser_peek(p);
 	if (parser_accept(p, "((")) {
 		parse_arithmetic(p, b, ")");
-		if (!parser_accept(p, "))"))
-			parser_unexpected(p, "a closing )); write $( ( for a subshell");
-		add_expansion(p, b, SEGMENT_NUMBER, start, quoted);
+		parser_expect(p, "))", "a closing )); write $( ( for a subshell");
+		word_add_typed(p, b, SEGMENT_NUMBER, start, quoted);
 	} else if (parser_accept(p, "(")) {
 		parse_command_substitution(p, b, start, quoted);
 	} else if (parser_accept(p, "{")) {
@@ -302,12 +287,12 @@ parse_dollar(struct parser *p, struct word_builder *b, enum quoting quoting)
 			word_read_quoted(p, b, QUOTING_DOUBLE);
 	} else if (is_letter(c) || c == '_') {
 		const char *name = parser_name(p);
-		add_expansion(p, b, SEGMENT_VARIABLE, start, quoted)->name = name;
+		word_add_typed(p, b, SEGMENT_VARIABLE, start, quoted)->name = name;
 	} else if (is_one_of(c, DIGITS "@*#?$!-")) {
 		parser_advance(p);
 		if (c == '$' && is_one_of(parser_peek(p), "({['"))
 			parser_unsupported(p, "$$ right before a bracket or a quote");
-		add_expansion(
+		word_add_typed(
 		    p, b, is_one_of(c, "#?$") ? SEGMENT_NUMBER : SEGMENT_OTHER, start, quoted)
 		    ->multiword = c == '@';
 	} else if (p->in_braces) {

@@ -57,6 +57,16 @@ word_add(struct parser *p, struct word_builder *b, enum segment_kind kind, const
 	return b->last;
 }
 
+/* Adds what has been read since `start`, as it was typed. */
+struct segment *
+word_add_typed(
+    struct parser *p, struct word_builder *b, enum segment_kind kind, size_t start, bool quoted)
+{
+	struct span span = parser_span(p, start);
+
+	return word_add(p, b, kind, span.text, span.length, quoted);
+}
+
 struct effect *
 word_add_effect(struct parser *p, struct word_builder *b, enum effect_kind kind)
 {

@@ -80,26 +80,21 @@ parser_accept(struct parser *p, const char *symbol)
 	return end != 0;
 }
 
+void
+parser_expect(struct parser *p, const char *symbol, const char *wanted)
+{
+	if (!parser_accept(p, symbol))
+		parser_unexpected(p, wanted);
+}
+
 bool
 parser_at_word_end(struct parser *p)
 {
-	switch (parser_peek(p)) {
-	case '\0':
-	case ' ':
-	case '\t':
-	case '\n':
-	case ';':
-	case '&':
-	case '|':
-	case '(':
-	case ')':
-		return true;
-	case '<':
-	case '>':
+	char c = parser_peek(p);
+
+	if (c == '<' || c == '>')
 		return symbol_end(p, p->at + 1, "(") == 0;
-	default:
-		return false;
-	}
+	return c == '\0' || is_one_of(c, " \t\n;&|()");
 }
 
 bool
@@ -214,43 +209,31 @@ parser_nested(
 }
 
 /* A terminal or a reader would take a control character differently from the parser. */
-static void
-check_characters(struct parser *p)
-{
-	for (size_t at = 0, size; at < p->length; at += size) {
-		uint32_t c = (unsigned char)p->text[at];
-
-		size = 1;
-		if ((c >= ' ' && c < 0x7f) || c == '\n' || c == '\t')
-			continue;
-		size = utf8_decode(p->text + at, p->length - at, &c);
-		if (size == 0) {
-			parser_fail(p, "the line is not valid UTF-8");
-			return;
-		}
-		if (unicode_is_control(c)) {
-			parser_fail(p,
-			    arena_printf(p->arena,
-				"the line holds the control character U+%04X; only newline and tab may be sent",
-				c));
-			return;
-		}
-		p->script->deceptive |= unicode_is_deceptive(c);
-	}
-}
-
 struct script *
 ast_check_text(struct arena *arena, const char *text, size_t length)
 {
 	struct script *script = ARENA_NEW(arena, struct script);
-	struct parser p = { .arena = arena, .script = script, .text = text, .length = length };
 
 	if (length > COMMAND_MAX_BYTES)
-		parser_fail(&p, "the line is longer than 64 KiB");
-	else
-		check_characters(&p);
-	if (script->error == NULL)
-		script->commands = parser_new_command(&p, COMMAND_LIST);
+		script->error = "the line is longer than 64 KiB";
+	for (size_t at = 0, size; at < length && script->error == NULL; at += size) {
+		uint32_t c = (unsigned char)text[at];
+
+		size = 1;
+		if ((c >= ' ' && c < 0x7f) || c == '\n' || c == '\t')
+			continue;
+		size = utf8_decode(text + at, length - at, &c);
+		if (size == 0)
+			script->error = "the line is not valid UTF-8";
+		else if (unicode_is_control(c))
+			script->error = arena_printf(arena,
+			    "the line holds the control character U+%04X; only newline and tab may be sent",
+			    c);
+		else
+			script->deceptive |= unicode_is_deceptive(c);
+	}
+	script->commands = ARENA_NEW(arena, struct command);
+	script->commands->kind = COMMAND_LIST;
 	return script;
 }
 
@@ -266,10 +249,7 @@ ast_parse(
 		.within = within,
 		.depth = depth };
 
-	if (script->error != NULL)
-		return script;
-
-	struct command *commands = parse_all(&p);
-	script->commands = script->error == NULL ? commands : NULL;
+	if (script->error == NULL)
+		script->commands = parse_all(&p);
 	return script;
 }

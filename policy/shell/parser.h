@@ -45,6 +45,7 @@ void parser_unsupported(struct parser *p, const char *what);
 char parser_peek(struct parser *p);
 void parser_advance(struct parser *p);
 bool parser_accept(struct parser *p, const char *symbol);
+void parser_expect(struct parser *p, const char *symbol, const char *wanted);
 bool parser_sees(struct parser *p, const char *symbol);
 bool parser_at_word_end(struct parser *p);
 bool parser_accept_keyword(struct parser *p, const char *keyword);
@@ -64,6 +65,8 @@ struct parser parser_nested(
 void word_begin(struct parser *p, struct word_builder *b);
 struct segment *word_add(struct parser *p, struct word_builder *b, enum segment_kind kind,
     const char *text, size_t length, bool quoted);
+struct segment *word_add_typed(
+    struct parser *p, struct word_builder *b, enum segment_kind kind, size_t start, bool quoted);
 struct effect *word_add_effect(struct parser *p, struct word_builder *b, enum effect_kind kind);
 void word_take_effects(struct word_builder *b, const struct word *from);
 void word_read_piece(struct parser *p, struct word_builder *b);

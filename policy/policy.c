@@ -11,8 +11,8 @@
 #define MAX_RULES 10000
 
 /* Fills `err` with "NAME:LINE: …" and returns -1. */
-static PRINTF_LIKE(4, 5) int fail_at(
-    const struct policy *policy, int line, struct error *err, const char *format, ...)
+static int PRINTF_LIKE(4, 5)
+    fail_at(const struct policy *policy, int line, struct error *err, const char *format, ...)
 {
 	va_list args;
 
@@ -53,13 +53,13 @@ check_keys(const struct policy *policy, const struct node *map, const char *what
 
 /* These readers do nothing if `node` is NULL. */
 static int
-read_text(const struct policy *policy, const struct node *node, char **text, struct error *err)
+read_text(struct policy *policy, const struct node *node, char **text, struct error *err)
 {
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_TEXT)
 		return fail_at(policy, node->line, err, "%s must be text", node->key);
-	*text = xstrdup(node->text);
+	*text = arena_printf(&policy->arena, "%s", node->text);
 	return 0;
 }
 
@@ -94,19 +94,18 @@ read_wanted(
 }
 
 static int
-read_arguments(
-    const struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
+read_arguments(struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
 {
 	if (node == NULL)
 		return 0;
 	if (node->kind != NODE_MAP || node->count == 0)
 		return fail_at(
 		    policy, node->line, err, "arguments must map each argument's name to a regex");
-	rule->arguments = xcalloc(node->count, sizeof(*rule->arguments));
+	rule->arguments = ARENA_ARRAY(&policy->arena, struct argument_test, node->count);
 	for (size_t i = 0; i < node->count; i++) {
 		struct argument_test *test = &rule->arguments[rule->argument_count++];
 
-		test->name = xstrdup(node->items[i].key);
+		test->name = arena_printf(&policy->arena, "%s", node->items[i].key);
 		if (read_pattern(policy, &node->items[i], false, &test->pattern, err) == -1)
 			return -1;
 	}
@@ -114,8 +113,7 @@ read_arguments(
 }
 
 static int
-read_match(
-    const struct policy *policy, const struct node *match, struct rule *rule, struct error *err)
+read_match(struct policy *policy, const struct node *match, struct rule *rule, struct error *err)
 {
 	struct pattern_budget budget = { 0 };
 
@@ -149,8 +147,7 @@ read_action(
 }
 
 static int
-read_rule(
-    const struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
+read_rule(struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
 {
 	static const char *const verbs[] = { "allows", "asks about", "denies" };
 
@@ -171,7 +168,8 @@ read_rule(
 		return -1;
 	if (reason != NULL && reason->kind != NODE_EMPTY)
 		return read_text(policy, reason, &rule->reason, err);
-	rule->reason = xasprintf("rule %d %s it", rule->number, verbs[rule->action]);
+	rule->reason =
+	    arena_printf(&policy->arena, "rule %d %s it", rule->number, verbs[rule->action]);
 	return 0;
 }
 
@@ -183,7 +181,7 @@ read_rules(struct policy *policy, const struct node *list, struct error *err)
 		    "a policy needs rules: a list of {match, action}");
 	if (list->count > MAX_RULES)
 		return fail_at(policy, list->line, err, "more than %d rules", MAX_RULES);
-	policy->rules = xcalloc(list->count + 1, sizeof(*policy->rules));
+	policy->rules = ARENA_ARRAY(&policy->arena, struct rule, list->count);
 	for (size_t i = 0; i < list->count; i++) {
 		struct rule *rule = &policy->rules[policy->rule_count++];
 
@@ -202,7 +200,7 @@ read_assignments(struct policy *policy, const struct node *list, struct error *e
 	if (list->kind != NODE_LIST)
 		return fail_at(policy, list->line, err,
 		    "assignments must be a list of regexes for NAME=value");
-	policy->assignments = xcalloc(list->count + 1, sizeof(struct pattern *));
+	policy->assignments = ARENA_ARRAY(&policy->arena, struct pattern *, list->count);
 	for (size_t i = 0; i < list->count; i++)
 		if (read_pattern(policy, &list->items[i], true,
 			&policy->assignments[policy->assignment_count++], err) == -1)
@@ -216,7 +214,8 @@ read_backend(struct policy *policy, const struct node *node, struct error *err)
 	if (node == NULL)
 		return 0;
 
-	struct policy_backend *backend = policy->backend = xcalloc(1, sizeof(*backend));
+	struct policy_backend *backend = policy->backend =
+	    ARENA_NEW(&policy->arena, struct policy_backend);
 	backend->line = node->line;
 	if (check_keys(policy, node, "backend", "name url path transport token_file", err) == -1 ||
 	    read_text(policy, node_find(node, "name"), &backend->name, err) == -1 ||
@@ -235,7 +234,7 @@ read_backend(struct policy *policy, const struct node *node, struct error *err)
 		return fail_at(policy, node_find(node, "path")->line, err,
 		    "path must start with /, as in /mcp/name");
 	if (backend->transport == NULL)
-		backend->transport = xstrdup("http");
+		backend->transport = arena_printf(&policy->arena, "http");
 	return 0;
 }
 
@@ -388,7 +387,7 @@ policy_parse(const char *name, const char *text, size_t length, struct error *er
 	struct node root;
 	int status;
 
-	policy->name = xstrdup(name);
+	policy->name = arena_printf(&policy->arena, "%s", name);
 	if (length > POLICY_MAX_BYTES) {
 		status = fail_at(policy, 1, err, "the file is larger than 1 MiB");
 	} else if ((status = node_parse(name, text, length, &root, err)) == 0) {
@@ -409,12 +408,8 @@ rule_clear(struct rule *rule)
 	pattern_free(rule->caller);
 	pattern_free(rule->command);
 	pattern_free(rule->path);
-	for (size_t i = 0; i < rule->argument_count; i++) {
-		free(rule->arguments[i].name);
+	for (size_t i = 0; i < rule->argument_count; i++)
 		pattern_free(rule->arguments[i].pattern);
-	}
-	free(rule->arguments);
-	free(rule->reason);
 }
 
 void
@@ -426,17 +421,7 @@ policy_free(struct policy *policy)
 		rule_clear(&policy->rules[i]);
 	for (size_t i = 0; i < policy->assignment_count; i++)
 		pattern_free(policy->assignments[i]);
-	if (policy->backend != NULL) {
-		free(policy->backend->name);
-		free(policy->backend->url);
-		free(policy->backend->path);
-		free(policy->backend->transport);
-		free(policy->backend->token_file);
-	}
-	free(policy->backend);
-	free(policy->assignments);
-	free(policy->rules);
-	free(policy->name);
+	arena_free(&policy->arena);
 	free(policy);
 }
 

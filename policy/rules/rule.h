@@ -2,6 +2,7 @@
 #ifndef POLICY_RULES_RULE_H
 #define POLICY_RULES_RULE_H
 
+#include "lib/arena.h"
 #include "policy/rules/pattern.h"
 #include "policy/rules/verdict.h"
 
@@ -29,6 +30,7 @@ struct rule {
 };
 
 struct policy {
+	struct arena arena; /* holds all but the patterns */
 	char *name;
 	struct rule *rules;
 	size_t rule_count;

@@ -88,6 +88,8 @@ a_block_is_never_an_empty_list(void **state UNUSED)
 		    "{\"results\": [], \"unresponsive_engines\": [[\"a\", \"CAPTCHA\"]]}",
 		    WEB_PAGE_BLOCKED },
 		{ engines_read_searxng, "{\"results\": []}", WEB_PAGE_RESULTS },
+		{ engines_read_searxng, "{\"query\": \"\\ud83d \xff \n\", \"results\": []}",
+		    WEB_PAGE_RESULTS },
 		{ engines_read_searxng, "<html>", WEB_PAGE_UNKNOWN },
 	};
 

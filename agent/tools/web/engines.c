@@ -221,9 +221,8 @@ read_baidu(const GumboNode *page, json_t *results)
 static char *
 json_line(const json_t *item, const char *key, bool has_markup)
 {
-	const char *text = json_get_text(item, key);
 	char *source =
-	    xasprintf("%s%s", has_markup ? "<body>" : "<plaintext>", text != NULL ? text : "");
+	    xasprintf("%s%s", has_markup ? "<body>" : "<plaintext>", json_get_or_empty(item, key));
 	GumboOutput *parsed = gumbo_parse(source);
 	char *line = html_text(parsed->root, NULL);
 
@@ -245,17 +244,15 @@ read_json_items(const json_t *items, const char *snippet_key, bool has_markup, j
 	return json_is_array(items) ? WEB_PAGE_RESULTS : WEB_PAGE_UNKNOWN;
 }
 
-/* Engines put raw control characters and broken UTF-8 in their strings. */
+/* Engines put raw control characters in their strings, which even lenient JSON forbids. */
 static json_t *
 parse_loosely(const struct buf *body)
 {
 	struct buf text = { 0 };
 
-	utf8_repair(&text, buf_text(body), body->length);
-	for (size_t i = 0; i < text.length; i++)
-		if ((unsigned char)text.data[i] < ' ')
-			text.data[i] = ' ';
-	json_t *value = json_loadb(buf_text(&text), text.length, JSON_ALLOW_NUL, NULL);
+	for (size_t i = 0; i < body->length; i++)
+		buf_putc(&text, (char)((unsigned char)body->data[i] < ' ' ? ' ' : body->data[i]));
+	json_t *value = json_parse_lenient(text.data, text.length);
 	buf_free(&text);
 	return value;
 }

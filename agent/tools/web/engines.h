@@ -11,9 +11,7 @@ enum web_page {
 	WEB_PAGE_UNKNOWN, /* nothing that looks like a list of results, not even an empty one */
 };
 
-/*
- * Each appends {title, url, snippet}, without advertisements, repeats or links other than http(s).
- */
+/* Each appends {title, url, snippet}, without advertisements, repeats or links but http(s). */
 enum web_page engines_read_duckduckgo(const struct buf *body, json_t *results);
 enum web_page engines_read_bing(const struct buf *body, json_t *results);
 enum web_page engines_read_google(const struct buf *body, json_t *results);

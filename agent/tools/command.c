@@ -1,5 +1,4 @@
-#include "agent/tools/command.h"
-
+/* The handler of agent_execute_command. */
 #include "agent/spawn/oneshot.h"
 #include "agent/tools/common.h"
 #include "lib/os/path.h"

@@ -11,6 +11,14 @@
 
 #define OFFLOAD_TIMEOUT_S 5
 
+const char *
+tools_text(const json_t *object, const char *key)
+{
+	const char *text = json_get_text(object, key);
+
+	return text_equal(text, "") ? NULL : text;
+}
+
 char *
 tools_real_path(
     const struct agent *agent, const struct job *job, const char *path, struct error *err)
@@ -56,10 +64,10 @@ char *
 tools_path_setting(
     const struct agent *agent, const char *key, const char *variable, const char *fallback)
 {
-	const char *path = json_get_text(agent->options->settings, key);
+	const char *path = tools_text(agent->options->settings, key);
 	char *cwd = getcwd(NULL, 0);
 
-	if (path == NULL || *path == '\0')
+	if (path == NULL)
 		path = getenv(variable);
 	if (path == NULL || *path == '\0')
 		path = fallback;

@@ -2,7 +2,14 @@
 #ifndef AGENT_TOOLS_COMMON_H
 #define AGENT_TOOLS_COMMON_H
 
-#include "agent/job.h"
+#include "agent/part.h"
+
+/* Each is defined beside the handlers of its tools. */
+extern const struct agent_part command_part, files_part, memory_part, search_part, skills_part,
+    web_search_part;
+
+/* An argument or setting for which an empty string means the same as none: NULL. */
+const char *tools_text(const json_t *object, const char *key);
 
 /*
  * Where a path argument leads: the very place that was judged, if `job` (which may be NULL) tells.

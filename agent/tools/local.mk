@@ -1,5 +1,5 @@
 libagent_a_SOURCES += \
-	agent/tools/command.c agent/tools/command.h \
+	agent/tools/command.c \
 	agent/tools/common.c agent/tools/common.h \
 	agent/tools/span.c agent/tools/span.h \
 	agent/tools/files/edit.c agent/tools/files/edit.h \
@@ -9,17 +9,17 @@ libagent_a_SOURCES += \
 	agent/tools/files/files.c agent/tools/files/files.h \
 	agent/tools/files/line_range.c agent/tools/files/line_range.h \
 	agent/tools/files/nofollow.c agent/tools/files/nofollow.h \
-	agent/tools/files/search.c agent/tools/files/search.h \
+	agent/tools/files/search.c \
 	agent/tools/files/search_glob.c agent/tools/files/search_glob.h \
 	agent/tools/memory/import.c agent/tools/memory/import.h \
 	agent/tools/memory/store.c agent/tools/memory/store.h \
-	agent/tools/memory/tools.c agent/tools/memory/tools.h \
+	agent/tools/memory/tools.c \
 	agent/tools/skills/description.c agent/tools/skills/description.h \
 	agent/tools/skills/index.c agent/tools/skills/index.h \
-	agent/tools/skills/tools.c agent/tools/skills/tools.h \
+	agent/tools/skills/tools.c \
 	agent/tools/web/engines.c agent/tools/web/engines.h \
 	agent/tools/web/html.c agent/tools/web/html.h \
-	agent/tools/web/search.c agent/tools/web/search.h
+	agent/tools/web/search.c
 
 EXTRA_DIST += agent/tools/skills/runner.py
 nodist_libagent_a_SOURCES += agent/tools/skill_runner_text.c

@@ -2,9 +2,7 @@
 #ifndef AGENT_TOOLS_FILES_FILES_H
 #define AGENT_TOOLS_FILES_FILES_H
 
-#include "agent/part.h"
-
-extern const struct agent_part files_part;
+#include "agent/agent.h"
 
 char *files_preview_write(struct agent *agent, const json_t *arguments, struct error *err);
 

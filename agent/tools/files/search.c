@@ -1,5 +1,4 @@
-#include "agent/tools/files/search.h"
-
+/* The agent's half of agent_search; protocol/tools/files.h says what is left to the hub. */
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -301,21 +300,13 @@ start_ripgrep(struct search *search, const char *program, struct error *err)
 	return search->process != NULL ? 0 : -1;
 }
 
-static const char *
-given(const json_t *arguments, const char *name)
-{
-	const char *text = json_get_text(arguments, name);
-
-	return text_equal(text, "") ? NULL : text;
-}
-
 static int
 search_start(struct search *search, const json_t *arguments, struct error *err)
 {
-	const char *glob = given(arguments, "glob");
+	const char *glob = tools_text(arguments, "glob");
 
 	if ((glob != NULL && (search->glob = search_glob_new(glob, err)) == NULL) ||
-	    choose_start(search, given(arguments, "path"), err) == -1)
+	    choose_start(search, tools_text(arguments, "path"), err) == -1)
 		return -1;
 	char *program = path_find_program("rg");
 	if (program == NULL)
@@ -337,8 +328,8 @@ search_run(struct agent *agent, struct job *job, const json_t *arguments)
 	*search = (struct search){
 		.agent = agent,
 		.job = job,
-		.pattern = given(arguments, "pattern"),
-		.after = given(arguments, "after"),
+		.pattern = tools_text(arguments, "pattern"),
+		.after = tools_text(arguments, "after"),
 		.deadline = timer_new(agent->base, on_deadline, search),
 		.matches = json_array(),
 	};

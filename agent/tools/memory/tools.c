@@ -1,5 +1,4 @@
-#include "agent/tools/memory/tools.h"
-
+/* The handlers of the agent_memory_* tools. */
 #include <string.h>
 
 #include "agent/tools/common.h"
@@ -160,20 +159,12 @@ summarise(json_t *memory)
 	free(snippet);
 }
 
-static const char *
-filter_text(const json_t *arguments, const char *name)
-{
-	const char *text = json_get_text(arguments, name);
-
-	return text_equal(text, "") ? NULL : text;
-}
-
 static json_t *
 select_memories(struct agent *agent, const json_t *arguments, json_int_t limit,
     json_int_t max_value, struct error *err)
 {
-	const struct memory_filter filter = { filter_text(arguments, "category"),
-		filter_text(arguments, "tag"), limit, max_value };
+	const struct memory_filter filter = { tools_text(arguments, "category"),
+		tools_text(arguments, "tag"), limit, max_value };
 	struct memory_call call;
 
 	if (call_open(agent, arguments, &call, err) == -1 || require_complete(&call, err) == -1)

@@ -1,5 +1,4 @@
-#include "agent/tools/skills/tools.h"
-
+/* The handlers of agent_list_skills and agent_run_skill. */
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

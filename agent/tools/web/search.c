@@ -1,5 +1,4 @@
-#include "agent/tools/web/search.h"
-
+/* The handler of agent_web_search. */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -136,9 +135,9 @@ parse_region(const char *text, struct region *region, struct error *err)
 static const char *
 base_url(const struct agent *agent, const struct engine *engine)
 {
-	const char *url = json_get_text(agent->options->settings, engine->setting);
+	const char *url = tools_text(agent->options->settings, engine->setting);
 
-	return url != NULL && *url != '\0' ? url : engine->base_url;
+	return url != NULL ? url : engine->base_url;
 }
 
 static const struct engine *

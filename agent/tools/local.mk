@@ -11,7 +11,6 @@ libagent_a_SOURCES += \
 	agent/tools/files/nofollow.c agent/tools/files/nofollow.h \
 	agent/tools/files/search.c \
 	agent/tools/files/search_glob.c agent/tools/files/search_glob.h \
-	agent/tools/memory/import.c agent/tools/memory/import.h \
 	agent/tools/memory/store.c agent/tools/memory/store.h \
 	agent/tools/memory/tools.c \
 	agent/tools/skills/description.c agent/tools/skills/description.h \

@@ -3,7 +3,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "agent/tools/files/nofollow.h"
 #include "lib/db/db.h"
+#include "lib/format/encoding.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 #define MAX_MEMORIES 20000
@@ -15,9 +18,7 @@
 #define IS_VISIBLE \
 	"(place = ?1 OR (place = ?2 AND key NOT IN (SELECT key FROM memories WHERE place = ?1)))"
 
-/*
- * A save replaces the row, so `id` orders those of one second. `value` is last, as it may be long.
- */
+/* A save replaces the row, so `id` orders those of one second. `value` is long, so it is last. */
 static const char *const migrations[] = {
 	"CREATE TABLE memories (id INTEGER PRIMARY KEY, place TEXT NOT NULL, key TEXT NOT NULL,"
 	"  category TEXT NOT NULL, tags TEXT NOT NULL, created_at TEXT NOT NULL,"
@@ -135,8 +136,7 @@ memory_store_put(
 	if (db_begin(db, err) == -1)
 		return -1;
 	int existed = exists(db, place, key, err), status = existed;
-	/* A new one would hide the global memory of that key, which is as good as overwriting it.
-	 */
+	/* A new one would hide the global memory of that key, which amounts to overwriting. */
 	if (status == 0 && !overwrite)
 		status = exists(db, MEMORY_GLOBAL, key, err);
 	if (status == 1 && !overwrite)
@@ -156,15 +156,9 @@ memory_store_remove(struct db *db, const char *place, const char *key, struct er
 	    db, err, "DELETE FROM memories WHERE place = ? AND key = ?", "ss", place, key);
 }
 
-int
-memory_store_has_imported(struct db *db, const char *path, struct error *err)
-{
-	return found_any(db_query(db, err, "SELECT 1 FROM imports WHERE path = ?", "s", path));
-}
-
 /* The mark and the memories are one transaction, so of two agents only the first imports. */
-int
-memory_store_import(struct db *db, const char *path, const json_t *memories, struct error *err)
+static int
+insert_imported(struct db *db, const char *path, const json_t *memories, struct error *err)
 {
 	if (db_begin(db, err) == -1)
 		return -1;
@@ -197,4 +191,82 @@ memory_tidy_tags(const json_t *tags)
 	}
 	json_decref(seen);
 	return tidy;
+}
+
+/* A file edited by hand may have a bare string for an entry, or a value that is no string. */
+static json_t *
+to_memory(const char *key, json_t *entry, struct error *err)
+{
+	json_t *value = json_is_object(entry) ? json_object_get(entry, "value") : entry;
+	const char *category = json_get_text(entry, "category");
+
+	if (value == NULL || (!json_is_object(entry) && !json_is_string(entry))) {
+		error_set(err, ERR_FAILED, "the entry \"%.200s\" has no \"value\"", key);
+		return NULL;
+	}
+	bool is_text =
+	    json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
+	char *text = is_text ? xstrdup(json_string_value(value)) : json_format(value);
+	json_t *memory =
+	    json_build("{s:o, s:o, s:o, s:o, s:o, s:o}", "key", json_text(key), "value",
+		json_text(text), "category", json_text(category != NULL ? category : "general"),
+		"tags", memory_tidy_tags(json_object_get(entry, "tags")), "created_at",
+		json_text(json_get_text(entry, "created_at")), "updated_at",
+		json_text(json_get_text(entry, "updated_at")));
+	free(text);
+	return memory;
+}
+
+static int
+import_text(struct db *db, const char *path, const struct buf *text, struct error *err)
+{
+	json_t *file = json_parse(buf_text(text), text->length, err), *memories = json_array(),
+	       *entry;
+	int status = file != NULL ? 0 : -1;
+	const char *key;
+
+	if (file != NULL && !json_is_object(file))
+		status = error_set(
+		    err, ERR_FAILED, "it holds %s, not an object", json_type_phrase(file));
+	json_object_foreach(file, key, entry)
+		if (status == 0)
+			status = json_array_append_new(memories, to_memory(key, entry, err));
+	if (status == 0)
+		status = insert_imported(db, path, memories, err);
+	json_decref(memories);
+	json_decref(file);
+	return status;
+}
+
+static int
+import_file(struct db *db, const char *path, struct error *err)
+{
+	struct buf bytes = { 0 }, text = { 0 };
+	int status = nofollow_read(path, &bytes, err);
+
+	if (status == 0)
+		status = encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err);
+	if (status == 0 && !text_is_blank(buf_text(&text)))
+		status = import_text(db, path, &text, err);
+	buf_free(&bytes);
+	buf_free(&text);
+	return status == -1 && err->code != ERR_NOT_FOUND ? -1 : 0;
+}
+
+int
+memory_store_import(struct db *db, const char *path, struct error *err)
+{
+	char *real = path_resolve(path);
+	int status = real != NULL
+	    ? found_any(db_query(db, err, "SELECT 1 FROM imports WHERE path = ?", "s", real))
+	    : error_set(err, ERR_FAILED, "its links go round in a circle");
+
+	if (status == 0)
+		status = import_file(db, real, err);
+	free(real);
+	if (status != -1)
+		return 0;
+	return error_set(err, ERR_FAILED,
+	    "the older memories in %s cannot be imported: %s. The file is untouched; fix it or move it away",
+	    path, err->message);
 }

@@ -11,9 +11,7 @@
 
 struct db;
 
-/*
- * What a reader sees: one place, or a workspace in front of the global one. Both may be the same.
- */
+/* What a reader sees: a workspace in front of the global place, or one place as both. */
 struct memory_view {
 	const char *front, *back;
 };
@@ -24,10 +22,7 @@ struct db *memory_store_open(const char *state_dir, struct error *err);
 json_t *memory_store_get(
     struct db *db, struct memory_view view, const char *key, struct error *err);
 
-/*
- * The newest first. `category` and `tag` may be NULL, and `limit` -1. Values are cut at
- * `max_value`.
- */
+/* Newest first. `category` and `tag` may be NULL, and `limit` -1. `max_value` cuts the values. */
 struct memory_filter {
 	const char *category, *tag;
 	json_int_t limit, max_value;
@@ -42,11 +37,11 @@ int memory_store_put(
 /* Returns how many it removed, or -1. */
 int memory_store_remove(struct db *db, const char *place, const char *key, struct error *err);
 
-/* Whether the file has been imported, or -1. */
-int memory_store_has_imported(struct db *db, const char *path, struct error *err);
-
-/* Adds the memories to the global place unless that has been done. Keys that are there stay. */
-int memory_store_import(struct db *db, const char *path, const json_t *memories, struct error *err);
+/*
+ * Adds all or nothing of lmstudio-agent-mcp's memory.json to the global place, once; keys that are
+ * there stay. A file that is missing, empty or broken is tried again; a broken one is an error.
+ */
+int memory_store_import(struct db *db, const char *path, struct error *err);
 
 /* Without blanks around them, empty ones, repeats, or what is no string. */
 json_t *memory_tidy_tags(const json_t *tags);

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "agent/tools/common.h"
-#include "agent/tools/memory/import.h"
 #include "agent/tools/memory/store.h"
 #include "lib/db/db.h"
 #include "lib/regex.h"
@@ -17,7 +16,6 @@
  * still be loaded and added to, with a warning; an answer that could be wrong is an error.
  */
 struct memory_call {
-	struct db *db;
 	struct memory_view view;
 	bool is_incomplete;
 	struct error import_failure;
@@ -38,14 +36,13 @@ call_open(struct agent *agent, const json_t *arguments, struct memory_call *call
 		agent->memory = memory_store_open(agent->options->state_dir, err);
 	if (agent->memory == NULL)
 		return -1;
-	call->db = agent->memory;
 	call->view = (struct memory_view){
 		.front = text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
 		.back = text_equal(scope, "workspace") ? agent->root : MEMORY_GLOBAL,
 	};
 	char *path = tools_path_setting(agent, "memory_file", "LMSTUDIO_AGENT_MEMORY_FILE",
 	    "~/.lmstudio_agent_mcp/memory.json");
-	call->is_incomplete = memory_import(call->db, path, &call->import_failure) == -1;
+	call->is_incomplete = memory_store_import(agent->memory, path, &call->import_failure) == -1;
 	free(path);
 	return 0;
 }
@@ -89,7 +86,7 @@ memory_save(struct agent *agent, struct job *job, const json_t *arguments)
 
 	json_object_set_new(memory, "tags", memory_tidy_tags(json_object_get(arguments, "tags")));
 	if (call_open(agent, arguments, &call, &err) == 0)
-		replaced = memory_store_put(call.db, call.view.front, memory,
+		replaced = memory_store_put(agent->memory, call.view.front, memory,
 		    json_get_bool(arguments, "overwrite", true), &err);
 	if (replaced != -1)
 		result = json_build("{s:O, s:O, s:O, s:s, s:O, s:o}", "key",
@@ -108,7 +105,7 @@ find(struct agent *agent, const json_t *arguments, struct memory_call *call, str
 
 	if (call_open(agent, arguments, call, err) == -1)
 		return NULL;
-	json_t *rows = memory_store_get(call->db, call->view, key, err);
+	json_t *rows = memory_store_get(agent->memory, call->view, key, err);
 	json_t *memory = json_incref(json_array_get(rows, 0));
 	if (rows != NULL && memory == NULL && require_complete(call, err) == 0)
 		error_set(err, ERR_FAILED,
@@ -136,8 +133,8 @@ memory_delete(struct agent *agent, struct job *job, const json_t *arguments)
 	const char *scope = json_get_text(memory, "scope"), *key = json_get_text(memory, "key");
 
 	if (memory != NULL &&
-	    memory_store_remove(call.db, text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
-		key, &err) != -1)
+	    memory_store_remove(agent->memory,
+		text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root, key, &err) != -1)
 		result = json_build(
 		    "{s:o, s:b, s:s}", "key", json_text(key), "deleted", true, "scope", scope);
 	json_decref(memory);
@@ -169,7 +166,7 @@ select_memories(struct agent *agent, const json_t *arguments, json_int_t limit,
 
 	if (call_open(agent, arguments, &call, err) == -1 || require_complete(&call, err) == -1)
 		return NULL;
-	return memory_store_list(call.db, call.view, &filter, err);
+	return memory_store_list(agent->memory, call.view, &filter, err);
 }
 
 static void

@@ -59,9 +59,7 @@ finish(struct buf *out)
 	return buf_take(out);
 }
 
-/*
- * Only this one key is parsed, and if it is not YAML (an unquoted colon) it is taken as it stands.
- */
+/* Only this key is parsed. If it is not YAML (an unquoted colon), it is taken as it stands. */
 static void
 append_described(struct buf *out, struct span matter)
 {

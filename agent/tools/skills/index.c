@@ -33,11 +33,13 @@ static const struct {
 	{ ".md", "markdown" },
 };
 
-/* A folder of skills. */
+/* The folders of skills, one after another. Set the first two members, and call next_dir(). */
 struct skill_dir {
 	const struct agent *agent;
-	const char *path;
-	const char *user_folder; /* real */
+	const char *only; /* the caller's, in place of all others; or NULL */
+	char *path;
+	char *user_folder; /* real */
+	size_t next;       /* in workspace_folders */
 	bool is_users;
 };
 
@@ -135,33 +137,28 @@ find_in_dir(const struct skill_dir *dir, const char *name, bool with_description
 	return NULL;
 }
 
-/* Calls `visit` for each folder of skills until it returns true. */
-static void
-each_dir(const struct agent *agent, const char *folder,
-    bool (*visit)(const struct skill_dir *dir, void *arg), void *arg)
+/* False after the last, and then nothing is left to free. */
+static bool
+next_dir(struct skill_dir *dir)
 {
-	char *named = skill_index_user_folder(agent), *real = path_resolve(named);
-	struct skill_dir dir = { .agent = agent, .user_folder = real != NULL ? real : named };
+	bool is_first = dir->path == NULL;
 
-	dir.path = folder != NULL ? folder : dir.user_folder;
-	dir.is_users = text_equal(dir.path, dir.user_folder);
-	bool done = visit(&dir, arg) || folder != NULL;
-	for (size_t i = 0; i < COUNT_OF(workspace_folders) && !done; i++) {
-		char *path = xasprintf("%s/%s", agent->root, workspace_folders[i]);
+	free(dir->path);
+	if (is_first) {
+		char *named = skill_index_user_folder(dir->agent), *real = path_resolve(named);
 
-		dir.path = path;
-		dir.is_users = false;
-		done = visit(&dir, arg);
-		free(path);
+		dir->user_folder = real != NULL ? real : xstrdup(named);
+		free(named);
+		dir->path = xstrdup(dir->only != NULL ? dir->only : dir->user_folder);
+	} else if (dir->only == NULL && dir->next < COUNT_OF(workspace_folders)) {
+		dir->path = xasprintf("%s/%s", dir->agent->root, workspace_folders[dir->next++]);
+	} else {
+		free(dir->user_folder);
+		return false;
 	}
-	free(real);
-	free(named);
+	dir->is_users = is_first && text_equal(dir->path, dir->user_folder);
+	return true;
 }
-
-struct listing {
-	const char *pattern;
-	json_t *by_name;
-};
 
 /* A name as the folder has it; `is_file` ones sort last, and have lost their extension. */
 struct candidate {
@@ -188,15 +185,14 @@ candidate_of(const char *entry)
 	return (struct candidate){ xstrdup(entry), false };
 }
 
-static bool
-list_dir(const struct skill_dir *dir, void *arg)
+static void
+list_dir(const struct skill_dir *dir, const char *pattern, json_t *by_name)
 {
-	struct listing *listing = arg;
 	DIR *folder = opendir(dir->path);
 	size_t count = 0;
 
 	if (folder == NULL)
-		return false;
+		return;
 	struct candidate *found = xcalloc(MAX_FOLDER_ENTRIES, sizeof(*found));
 	for (struct dirent *entry; count < MAX_FOLDER_ENTRIES && (entry = readdir(folder)) != NULL;)
 		found[count++] = candidate_of(entry->d_name);
@@ -205,54 +201,41 @@ list_dir(const struct skill_dir *dir, void *arg)
 	for (size_t i = 0; i < count; i++) {
 		const char *name = found[i].name;
 		bool is_wanted = *name != '\0' && *name != '_' && strcasecmp(name, "README") != 0 &&
-		    json_object_get(listing->by_name, name) == NULL &&
-		    (listing->pattern == NULL || fnmatch(listing->pattern, name, 0) == 0);
+		    json_object_get(by_name, name) == NULL &&
+		    (pattern == NULL || fnmatch(pattern, name, 0) == 0);
 		json_t *skill = is_wanted ? find_in_dir(dir, name, true) : NULL;
 
 		if (skill != NULL)
-			json_object_set_new(listing->by_name, name, skill);
+			json_object_set_new(by_name, name, skill);
 		free(found[i].name);
 	}
 	free(found);
-	return false;
 }
 
 json_t *
 skill_index_list(const struct agent *agent, const char *folder, const char *pattern)
 {
-	struct listing listing = { text_equal(pattern, "") ? NULL : pattern, json_object() };
-	json_t *skills = json_array(), *skill;
+	json_t *by_name = json_object(), *skills = json_array(), *skill;
 	const char *name;
 
-	each_dir(agent, folder, list_dir, &listing);
-	json_object_foreach(listing.by_name, name, skill)
+	for (struct skill_dir dir = { agent, folder }; next_dir(&dir);)
+		list_dir(&dir, pattern, by_name);
+	json_object_foreach(by_name, name, skill)
 		json_array_append(skills, skill);
-	json_decref(listing.by_name);
+	json_decref(by_name);
 	return skills;
-}
-
-struct lookup {
-	const char *name;
-	json_t *skill;
-};
-
-static bool
-look_in_dir(const struct skill_dir *dir, void *arg)
-{
-	struct lookup *lookup = arg;
-
-	lookup->skill = find_in_dir(dir, lookup->name, false);
-	return lookup->skill != NULL;
 }
 
 json_t *
 skill_index_find(const struct agent *agent, const char *folder, const char *name, struct error *err)
 {
-	struct lookup lookup = { .name = name };
+	json_t *skill = NULL;
 
-	each_dir(agent, folder, look_in_dir, &lookup);
-	if (lookup.skill == NULL)
+	for (struct skill_dir dir = { agent, folder }; next_dir(&dir);)
+		if (skill == NULL)
+			skill = find_in_dir(&dir, name, false);
+	if (skill == NULL)
 		error_set(err, ERR_FAILED, "there is no skill \"%s\"; agent_list_skills lists them",
 		    name);
-	return lookup.skill;
+	return skill;
 }

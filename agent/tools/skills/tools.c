@@ -1,6 +1,5 @@
 /* The handlers of agent_list_skills and agent_run_skill. */
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/spawn/oneshot.h"
@@ -33,19 +32,18 @@ static void
 skills_list(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
-	struct stat info;
 	char *folder;
 
 	if (find_folder(agent, job, arguments, &folder, &err) == -1) {
 		tools_finish(job, NULL, &err);
 		return;
 	}
-	json_t *skills = skill_index_list(agent, folder, json_get_text(arguments, "pattern"));
+	json_t *skills = skill_index_list(agent, folder, tools_text(arguments, "pattern"));
 	if (folder == NULL)
 		folder = skill_index_user_folder(agent);
 	json_t *result = json_build("{s:o, s:I, s:o}", "skills_dir", json_text(folder), "count",
 	    (json_int_t)json_array_size(skills), "skills", skills);
-	if (json_array_size(skills) == 0 && (stat(folder, &info) == -1 || !S_ISDIR(info.st_mode)))
+	if (json_array_size(skills) == 0 && !path_is_folder(folder))
 		json_object_set_new(result, "note", json_string("there is no such directory"));
 	free(folder);
 	tools_finish(job, result, NULL);
@@ -77,9 +75,7 @@ append_word(struct buf *line, const char *word)
 	text_shell_quote(line, word);
 }
 
-/*
- * A shell skill runs as exactly these words. A Python one gets the same values, with their types.
- */
+/* A shell skill runs as exactly these words. A Python one gets the same values, but typed. */
 static char *
 skill_line(const json_t *skill, const json_t *arguments, struct error *err)
 {

@@ -3,7 +3,6 @@ libagent_a_SOURCES += \
 	agent/tools/common.c agent/tools/common.h \
 	agent/tools/span.c agent/tools/span.h \
 	agent/tools/files/edit.c agent/tools/files/edit.h \
-	agent/tools/files/edit_hint.c agent/tools/files/edit_hint.h \
 	agent/tools/files/edit_indent.c agent/tools/files/edit_indent.h \
 	agent/tools/files/edit_normalize.c agent/tools/files/edit_normalize.h \
 	agent/tools/files/files.c agent/tools/files/files.h \

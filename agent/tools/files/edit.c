@@ -1,8 +1,8 @@
 #include "agent/tools/files/edit.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-#include "agent/tools/files/edit_hint.h"
 #include "agent/tools/files/edit_indent.h"
 #include "agent/tools/files/edit_normalize.h"
 #include "lib/format/encoding.h"
@@ -10,6 +10,10 @@
 
 #define MAX_LISTED_PLACES 8
 #define MAX_COMPARED_BYTES MIB(256)
+#define MAX_SHOWN_LINES 10
+#define MAX_SHOWN_BYTES 150
+#define MIN_SIMILARITY 0.5
+#define PAIRS (1 << 16)
 #define SHIFTED_NOTE "old_text was indented differently; new_text was shifted to match the file"
 
 static const struct stage {
@@ -25,9 +29,7 @@ static const struct stage {
 	    "old_text differed in punctuation and indentation; new_text was shifted to match the file" },
 };
 
-/*
- * One stage's search. `old` and `new` have LF line ends; none of the three has a byte-order mark.
- */
+/* One stage's search. `old` and `new` have LF line ends; no span has a byte-order mark. */
 struct attempt {
 	struct span file, old, new;
 	unsigned options;
@@ -233,6 +235,90 @@ widen_over_indent(
 	}
 }
 
+static struct span
+trimmed(struct span line)
+{
+	size_t indent = span_indent(line).length;
+
+	while (line.length > indent && (unsigned char)line.text[line.length - 1] <= ' ')
+		line.length--;
+	return (struct span){ line.text + indent, line.length - indent };
+}
+
+static size_t
+pair_at(const char *text)
+{
+	return (size_t)(unsigned char)text[0] << 8 | (unsigned char)text[1];
+}
+
+/* From 0 to 1: the share of neighbouring bytes that it has in common with the anchor. */
+static double
+similarity(struct span line, const bool *anchor_pairs, size_t anchor_length)
+{
+	size_t shared = 0;
+
+	for (size_t i = 0; i + 1 < line.length; i++)
+		shared += anchor_pairs[pair_at(line.text + i)];
+	return 2.0 * (double)MIN(shared, anchor_length) / (double)(line.length + anchor_length + 1);
+}
+
+/* Fails, showing `count` lines from `first`, which counts from 0. */
+static int
+refuse_with_lines(
+    struct span file, size_t first, size_t count, const char *problem, struct error *err)
+{
+	struct buf shown = { 0 };
+
+	for (size_t i = 0; i < first + MIN(count, MAX_SHOWN_LINES) && file.length > 0; i++) {
+		struct span line = span_next_line(&file), text = trimmed(line);
+		size_t length = (size_t)(text.text + text.length - line.text);
+		size_t cut = utf8_cut(line.text, length, MAX_SHOWN_BYTES);
+
+		if (i >= first)
+			buf_printf(&shown, "\n%zu: %.*s%s", i + 1, (int)cut, line.text,
+			    cut < length ? "…" : "");
+	}
+	error_set(err, ERR_FAILED, "%s. Copy it from the nearest lines, without their numbers:%s",
+	    problem, buf_text(&shown));
+	buf_free(&shown);
+	return -1;
+}
+
+/* Shows the lines most like the quote. Its longest line, the most telling, is the anchor. */
+static int
+refuse_with_nearest(struct span file, struct span quote, const char *problem, struct error *err)
+{
+	struct span anchor = { quote.text, 0 }, rest = file;
+	size_t anchor_index = 0, quote_lines = 0, best_index = 0;
+	bool *pairs = xcalloc(PAIRS, sizeof(*pairs));
+	double best = 0;
+
+	for (; quote.length > 0; quote_lines++) {
+		struct span line = trimmed(span_next_line(&quote));
+
+		if (line.length > anchor.length) {
+			anchor = line;
+			anchor_index = quote_lines;
+		}
+	}
+	for (size_t i = 0; i + 1 < anchor.length; i++)
+		pairs[pair_at(anchor.text + i)] = true;
+	for (size_t i = 0; rest.length > 0; i++) {
+		double score = similarity(trimmed(span_next_line(&rest)), pairs, anchor.length);
+
+		if (score > best) {
+			best = score;
+			best_index = i;
+		}
+	}
+	free(pairs);
+	if (best < MIN_SIMILARITY)
+		return error_set(
+		    err, ERR_FAILED, "%s. Read the file again, and copy the text from it", problem);
+	size_t above = MIN(MIN(anchor_index + 1, MAX_SHOWN_LINES / 2), best_index);
+	return refuse_with_lines(file, best_index - above, quote_lines + 2, problem, err);
+}
+
 static int
 replace_from(struct edit *edit, struct attempt *attempt, const char *place, struct buf *out,
     struct error *err)
@@ -250,7 +336,7 @@ replace_from(struct edit *edit, struct attempt *attempt, const char *place, stru
 		if (!(attempt->options & NORMALIZE_INDENT))
 			widen_over_indent(edit, attempt, &real, &shift);
 		else if (!edit_indent_find_shift(attempt->old, real, &shift))
-			return edit_hint_fail_at(attempt->file, count_newlines(file, start),
+			return refuse_with_lines(attempt->file, count_newlines(file, start),
 			    count_newlines(real.text, real.length) + 1,
 			    "old_text is nested differently from the file", err);
 		buf_append(out, copied, (size_t)(real.text - copied));
@@ -332,7 +418,7 @@ try_stages(struct edit *edit, struct attempt *attempt, struct buf *out, struct e
 	edit_normalize_append(&attempt->haystack, file, 0);
 	bool is_done = !span_is_blank(new) &&
 	    memmem(attempt->haystack.data, attempt->haystack.length, new.text, new.length) != NULL;
-	return edit_hint_fail(file, attempt->old,
+	return refuse_with_nearest(file, attempt->old,
 	    is_done
 		? "old_text was not found, but new_text is already there: the edit may have been made"
 		: "old_text was not found",

@@ -284,17 +284,6 @@ files_preview_edit(struct agent *agent, const json_t *arguments, struct error *e
 	return preview;
 }
 
-static int
-plan_texts(const struct agent *agent, bool is_edit, const json_t *arguments, struct change *change,
-    struct error *err)
-{
-	if (is_edit)
-		return plan_edit(agent, NULL, arguments, change, err);
-	if (plan_write(agent, NULL, arguments, change, err) == -1)
-		return -1;
-	return decode_write(arguments, change, err);
-}
-
 json_t *
 files_compare(struct agent *agent, const char *tool, const json_t *given, struct error *err)
 {
@@ -308,7 +297,9 @@ files_compare(struct agent *agent, const char *tool, const json_t *given, struct
 		return NULL;
 	}
 	json_t *arguments = arguments_check(catalog_find(tool), given, err);
-	if (arguments != NULL && plan_texts(agent, is_edit, arguments, &change, err) == 0)
+	if (arguments != NULL &&
+	    (is_edit ? plan_edit : plan_write)(agent, NULL, arguments, &change, err) == 0 &&
+	    (is_edit || decode_write(arguments, &change, err) == 0))
 		texts = json_build("{s:o, s:o, s:o}", "path", json_text(change.path), "before",
 		    json_bytes(buf_text(&change.old_text), change.old_text.length), "after",
 		    json_bytes(buf_text(&change.new_text), change.new_text.length));

@@ -10,9 +10,12 @@
 
 #define MAX_RULES 10000
 
+static int fail_at(const struct policy *policy, int line, struct error *err, const char *format,
+    ...) PRINTF_LIKE(4, 5);
+
 /* Fills `err` with "NAME:LINE: …" and returns -1. */
-static int PRINTF_LIKE(4, 5)
-    fail_at(const struct policy *policy, int line, struct error *err, const char *format, ...)
+static int
+fail_at(const struct policy *policy, int line, struct error *err, const char *format, ...)
 {
 	va_list args;
 

@@ -6,8 +6,10 @@
 
 static const struct item_state absent = { .kind = ITEM_ABSENT };
 
-static void
-note_uncovered(struct changes *changes, const char *path, const struct item *cause)
+/* Whether either snapshot leaves the path out. If so, the report will say why. */
+static bool
+note_uncovered(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
+    const char *path)
 {
 	static const char *const reasons[] = {
 		[ITEM_IGNORED] = "ignored",
@@ -15,13 +17,17 @@ note_uncovered(struct changes *changes, const char *path, const struct item *cau
 		[ITEM_GIT] = "git's data",
 		[ITEM_OTHER] = "no copy could be kept",
 	};
-	json_t *name = json_text(path);
+	const struct item *cause = snapshot_find_uncovered(start, path);
 
+	if (cause == NULL && (cause = snapshot_find_uncovered(end, path)) == NULL)
+		return false;
+	json_t *name = json_text(cause->path);
 	if (cause->state.kind != ITEM_GUARDED &&
 	    json_object_size(changes->uncovered) < CHANGES_MAX_NAMED)
 		json_object_set_new(changes->uncovered, json_string_value(name),
 		    json_string(reasons[cause->state.kind]));
 	json_decref(name);
+	return true;
 }
 
 /* Even `git status` touches .git, so that counts only when it comes or goes. */
@@ -53,21 +59,12 @@ index_written(const json_t *touched)
 	return index;
 }
 
-static const struct item *
-find_uncovered(const struct snapshot *start, const struct snapshot *end, const char *path)
-{
-	const struct item *item = snapshot_find_uncovered(start, path);
-
-	return item != NULL ? item : snapshot_find_uncovered(end, path);
-}
-
 void
 changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
     const json_t *touched)
 {
 	json_t *written = index_written(touched), *file;
 	bool ran_code = json_get_bool(touched, "ran_code", true);
-	const struct item *cause;
 	size_t i = 0, j = 0;
 
 	*changes = (struct changes){ .uncovered = json_object() };
@@ -83,19 +80,14 @@ changes_find(struct changes *changes, const struct snapshot *start, const struct
 		if (!differs(before, after))
 			continue;
 		bool is_written = json_object_get(written, path) != NULL;
-		if (!is_written && !ran_code)
+		if ((!is_written && !ran_code) || note_uncovered(changes, start, end, path))
 			continue;
-		if ((cause = find_uncovered(start, end, path)) != NULL) {
-			note_uncovered(changes, cause->path, cause);
-			continue;
-		}
 		snapshot_add(&changes->before, path, before);
 		snapshot_add(&changes->after, path, after)->state.is_written = is_written;
 	}
 	/* No snapshot shows a write deep inside an ignored folder. */
 	json_array_foreach(json_object_get(touched, "paths"), i, file)
-		if ((cause = find_uncovered(start, end, json_string_value(file))) != NULL)
-			note_uncovered(changes, cause->path, cause);
+		note_uncovered(changes, start, end, json_string_value(file));
 	json_decref(written);
 }
 

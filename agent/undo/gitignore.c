@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/format/encoding.h"
 #include "lib/glob.h"
 #include "lib/text.h"
 
@@ -56,7 +57,7 @@ gitignore_new(const struct gitignore *outer, size_t folder_length, const char *t
 
 	ignore->outer = outer;
 	ignore->folder_length = folder_length;
-	ignore->text = xstrdup(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
+	ignore->text = xstrdup(text + (text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0));
 	for (const char *at = text; *at != '\0'; at++)
 		lines += *at == '\n';
 	ignore->rules = xcalloc(lines, sizeof(*ignore->rules));
@@ -75,7 +76,7 @@ gitignore_free(struct gitignore *ignore)
 	free(ignore);
 }
 
-/* Every rule meets every file, and comparing the ends settles nearly all of those meetings. */
+/* Each rule is tried on each file. Its literal ends rule out nearly all of them cheaply. */
 static bool
 rule_matches(const struct gitignore_rule *rule, const char *subject, size_t length)
 {

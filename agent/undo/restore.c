@@ -151,9 +151,7 @@ restore_item(struct restore *restore, const struct item *before, const struct it
 	restore_report(restore->report, cause == NULL ? "restored" : "failed", before->path, cause);
 }
 
-/*
- * Folders are made writable first and get their modes last, so that read-only ones come out right.
- */
+/* Folders are made writable first and get their modes last, as some may be read-only. */
 json_t *
 restore_apply(struct tree *tree, struct undo_store *store, const struct changes *changes,
     const enum change_status *statuses)

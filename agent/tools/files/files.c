@@ -297,9 +297,12 @@ files_compare(struct agent *agent, const char *tool, const json_t *given, struct
 		return NULL;
 	}
 	json_t *arguments = arguments_check(catalog_find(tool), given, err);
-	if (arguments != NULL &&
-	    (is_edit ? plan_edit : plan_write)(agent, NULL, arguments, &change, err) == 0 &&
-	    (is_edit || decode_write(arguments, &change, err) == 0))
+	int status = -1;
+	if (arguments != NULL && is_edit)
+		status = plan_edit(agent, NULL, arguments, &change, err);
+	else if (arguments != NULL && plan_write(agent, NULL, arguments, &change, err) == 0)
+		status = decode_write(arguments, &change, err);
+	if (status == 0)
 		texts = json_build("{s:o, s:o, s:o}", "path", json_text(change.path), "before",
 		    json_bytes(buf_text(&change.old_text), change.old_text.length), "after",
 		    json_bytes(buf_text(&change.new_text), change.new_text.length));

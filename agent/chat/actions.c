@@ -5,7 +5,6 @@
 #include "agent/chat/openai_import.h"
 #include "agent/chat/slash/context.h"
 #include "agent/chat/slash/menu.h"
-#include "agent/chat/slash/table.h"
 #include "agent/chat/state/follow.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/settings.h"
@@ -106,8 +105,7 @@ admit(struct agent *agent, const json_t *arguments, const json_t *changes, struc
 	if (*json_get_or_empty(arguments, "chat_id") != '\0' &&
 	    (chat = open_own(agent, arguments, err)) == NULL)
 		return NULL;
-	if (settings_check(agent, changes, err) == -1 ||
-	    menu_resolve(agent, slash_commands, message, err) == -1 ||
+	if (settings_check(agent, changes, err) == -1 || menu_resolve(agent, message, err) == -1 ||
 	    choose_profile(agent, chat, changes, message, err) == -1 ||
 	    check_capacity(agent, chat, message, err) == -1)
 		return NULL;
@@ -330,7 +328,7 @@ act_cancel(struct agent *agent, struct job *job, const json_t *arguments)
 static void
 act_menu(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 {
-	job_succeed(job, menu_describe(agent, slash_commands));
+	job_succeed(job, menu_describe(agent));
 }
 
 /* The hub delegates through chat_send; this only lets it inspect a call before it asks. */

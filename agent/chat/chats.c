@@ -1,7 +1,6 @@
 #include "agent/chat/chats.h"
 
 #include "agent/chat/slash/slash.h"
-#include "agent/chat/slash/table.h"
 #include "agent/chat/state/follow.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/turn/turn.h"
@@ -102,7 +101,7 @@ start_waiting(struct chat *chat)
 	    (message = TAILQ_FIRST(&chat->waiting)) != NULL) {
 		TAILQ_REMOVE(&chat->waiting, message, link);
 		if (message->builtin != NULL)
-			slash_start(chat, slash_commands, message);
+			slash_start(chat, message);
 		else
 			turn_start(chat, message);
 	}
@@ -194,7 +193,7 @@ chats_accept(struct chat *chat, struct message *take)
 	chat->store_failed = false;
 	chat_save(chat);
 	if (take->builtin != NULL && !take->builtin->exclusive)
-		slash_start(chat, slash_commands, take);
+		slash_start(chat, take);
 	else
 		chat_enqueue(chat, take);
 }

@@ -19,11 +19,9 @@ libagent_a_SOURCES += \
 	agent/chat/prompt/system_prompt.c agent/chat/prompt/system_prompt.h \
 	agent/chat/slash/context.c agent/chat/slash/context.h \
 	agent/chat/slash/goal.c agent/chat/slash/goal.h \
-	agent/chat/slash/lists.c agent/chat/slash/lists.h \
 	agent/chat/slash/menu.c agent/chat/slash/menu.h \
 	agent/chat/slash/model.c agent/chat/slash/model.h \
 	agent/chat/slash/slash.c agent/chat/slash/slash.h \
-	agent/chat/slash/table.c agent/chat/slash/table.h \
 	agent/chat/slash/undo.c agent/chat/slash/undo.h \
 	agent/chat/state/chat.c agent/chat/state/chat.h \
 	agent/chat/state/chat_store.c agent/chat/state/chat_store.h \

@@ -11,16 +11,15 @@
 
 struct compacting {
 	struct slash *call;
-	const char *focus;
 	struct conversation conv;
 	struct models_query *query;
 	struct compaction *compaction;
 };
 
 void
-slash_clear(struct agent *agent UNUSED, struct slash *call, const char *arguments UNUSED)
+slash_clear(struct slash *call)
 {
-	struct chat *chat = slash_chat(call);
+	struct chat *chat = call->chat;
 	struct conversation conv;
 	struct error err;
 
@@ -32,7 +31,7 @@ slash_clear(struct agent *agent UNUSED, struct slash *call, const char *argument
 		conversation_meter(&conv, NULL);
 		conversation_clear(&conv);
 	}
-	slash_reply(call, "Cleared. The model starts afresh with your next message.", NULL);
+	slash_reply(call, NULL, "Cleared. The model starts afresh with your next message.");
 }
 
 static void
@@ -55,7 +54,7 @@ on_compacted(const char *summary, const struct error *err, void *arg)
 	if (err != NULL)
 		slash_fail(work->call, err);
 	else
-		slash_reply(work->call, summary, NULL);
+		slash_reply(work->call, NULL, "%s", summary);
 	compacting_free(work);
 }
 
@@ -72,54 +71,55 @@ on_model(const struct model *model, const struct error *err, void *arg)
 	if (model->context_length > 0)
 		work->conv.context_length = model->context_length;
 	work->compaction =
-	    compaction_start(&work->conv, model, false, work->focus, on_compacted, work);
+	    compaction_start(&work->conv, model, false, work->call->arguments, on_compacted, work);
 }
 
 void
-slash_compact(struct agent *agent, struct slash *call, const char *arguments)
+slash_compact(struct slash *call)
 {
 	struct compacting *work = xcalloc(1, sizeof(*work));
-	const char *pinned = json_get_text(slash_message(call)->profile, "model");
+	const char *model = json_get_text(call->message->profile, "model");
 	struct error err;
 
+	if (model == NULL)
+		model = json_get_text(call->chat->record.state, "model");
 	work->call = call;
-	work->focus = arguments;
-	if (conversation_load(&work->conv, slash_chat(call), &err) == -1) {
+	if (conversation_load(&work->conv, call->chat, &err) == -1) {
 		on_compacted(NULL, &err, work);
 	} else if (compaction_savings(&work->conv) == 0) {
 		on_compacted("There is nothing to compact yet.", NULL, work);
 	} else {
-		work->query = models_prepare(
-		    agent, pinned != NULL ? pinned : slash_setting(call, "model"), on_model, work);
+		work->query = models_prepare(call->agent, model, on_model, work);
 		slash_on_abandoned(call, compacting_free, work);
 	}
 }
 
 static int
-toggle_file(json_t *files, const char *path, const char *caller, struct error *err)
+toggle_file(json_t *files, const struct message *message, struct error *err)
 {
+	const char *path = message->arguments;
+
 	if (json_object_del(files, path) == 0)
 		return 0;
 	if (json_object_size(files) == MAX_FILES || strlen(path) > KIB(4))
 		return error_set(err, ERR_TOO_LARGE,
 		    "at most %d files, with paths of at most 4 KiB, can go along with a message",
 		    MAX_FILES);
-	return json_object_set_new(files, path, json_string(caller));
+	return json_object_set_new(files, path, json_string(message->caller));
 }
 
 void
-slash_file(struct agent *agent UNUSED, struct slash *call, const char *arguments)
+slash_file(struct slash *call)
 {
-	json_t *state = slash_chat(call)->record.state, *paths, *value;
+	json_t *state = call->chat->record.state, *paths, *value;
 	struct buf text = { 0 };
 	struct error err;
 	const char *path;
 
 	if (json_object_get(state, "files") == NULL)
 		json_object_set_new(state, "files", json_object());
-	if (*arguments != '\0' &&
-	    toggle_file(json_object_get(state, "files"), arguments, slash_message(call)->caller,
-		&err) == -1) {
+	if (*call->arguments != '\0' &&
+	    toggle_file(json_object_get(state, "files"), call->message, &err) == -1) {
 		slash_fail(call, &err);
 		return;
 	}
@@ -129,9 +129,8 @@ slash_file(struct agent *agent UNUSED, struct slash *call, const char *arguments
 		    text.length == 0 ? "Going along with your next message:" : "", path);
 		json_array_append_new(paths, json_string(path));
 	}
-	slash_reply(call,
-	    text.length > 0 ? text.data : "No file goes along. Add one with `/file PATH`.",
-	    json_build("{s:o}", "files", paths));
+	slash_reply(call, json_build("{s:o}", "files", paths), "%s",
+	    text.length > 0 ? text.data : "No file goes along. Add one with `/file PATH`.");
 	buf_free(&text);
 }
 

@@ -4,9 +4,9 @@
 
 #include "agent/chat/slash/slash.h"
 
-void slash_clear(struct agent *agent, struct slash *call, const char *arguments);
-void slash_compact(struct agent *agent, struct slash *call, const char *arguments);
-void slash_file(struct agent *agent, struct slash *call, const char *arguments);
+void slash_clear(struct slash *call);
+void slash_compact(struct slash *call);
+void slash_file(struct slash *call);
 
 /* Moves the files that /file has chosen to a message's attachments. */
 void slash_file_attach(struct chat *chat, struct message *message);

@@ -12,42 +12,30 @@
 static void
 report(struct slash *call)
 {
-	json_t *goal = goal_read(slash_chat(call));
-	char *text = goal == NULL
-	    ? xstrdup("There is no goal. Set one with `/goal OBJECTIVE`.")
-	    : xasprintf("The goal is %s, in round %lld of %d: %s%s%s",
-		  json_get_or_empty(goal, "status"), json_get_integer(goal, "round", 0),
-		  GOAL_MAX_ROUNDS, json_get_or_empty(goal, "objective"),
-		  *json_get_or_empty(goal, "reason") != '\0' ? "\n\n" : "",
-		  json_get_or_empty(goal, "reason"));
+	json_t *goal = goal_read(call->chat), *data = json_build("{s:o?}", "goal", goal);
+	const char *reason = json_get_or_empty(goal, "reason");
 
-	slash_reply(call, text, json_build("{s:o?}", "goal", goal));
-	free(text);
+	if (goal == NULL)
+		slash_reply(call, data, "There is no goal. Set one with `/goal OBJECTIVE`.");
+	else
+		slash_reply(call, data, "The goal is %s, in round %lld of %d: %s%s%s",
+		    json_get_or_empty(goal, "status"), json_get_integer(goal, "round", 0),
+		    GOAL_MAX_ROUNDS, json_get_or_empty(goal, "objective"),
+		    *reason != '\0' ? "\n\n" : "", reason);
 }
 
 static void
 start_work(struct slash *call, const char *objective, bool resumed)
 {
-	struct message *message = slash_message(call);
-
-	message->objective = xstrdup(objective);
-	message->resumes_goal = resumed;
+	call->message->objective = xstrdup(objective);
+	call->message->resumes_goal = resumed;
 	slash_pass_to_model(call);
-}
-
-static void
-resume(struct slash *call, const json_t *goal)
-{
-	if (goal_has_status(goal, "paused"))
-		start_work(call, json_get_or_empty(goal, "objective"), true);
-	else
-		report(call);
 }
 
 static void
 edit(struct slash *call, const json_t *goal, const char *objective)
 {
-	struct chat *chat = slash_chat(call);
+	struct chat *chat = call->chat;
 
 	if (json_object_get(goal, "offer") != NULL || goal == NULL ||
 	    goal_has_status(goal, "met")) {
@@ -57,7 +45,7 @@ edit(struct slash *call, const json_t *goal, const char *objective)
 	if (goal_has_status(goal, "active") && chat->turn != NULL) {
 		char *note = xasprintf("The user has changed the goal. It is now: %s", objective);
 
-		turn_join(chat->turn, slash_message(call), note);
+		turn_join(chat->turn, call->message, note);
 		free(note);
 	}
 	goal_set_objective(chat, objective);
@@ -65,10 +53,10 @@ edit(struct slash *call, const json_t *goal, const char *objective)
 }
 
 void
-slash_goal(struct agent *agent UNUSED, struct slash *call, const char *arguments)
+slash_goal(struct slash *call)
 {
-	struct chat *chat = slash_chat(call);
-	json_t *goal = goal_read(chat);
+	const char *arguments = call->arguments;
+	json_t *goal = goal_read(call->chat);
 	size_t word = strcspn(arguments, " \t\r\n");
 	bool is_edit = word == 4 && strncasecmp(arguments, "edit", word) == 0;
 	const char *objective = is_edit ? text_skip_blanks(arguments + word) : arguments;
@@ -76,13 +64,16 @@ slash_goal(struct agent *agent UNUSED, struct slash *call, const char *arguments
 	if (*arguments == '\0' || strcasecmp(arguments, "status") == 0) {
 		report(call);
 	} else if (strcasecmp(arguments, "pause") == 0) {
-		goal_pause(chat, "You paused it.");
+		goal_pause(call->chat, "You paused it.");
 		report(call);
 	} else if (strcasecmp(arguments, "clear") == 0) {
-		goal_clear(chat);
-		slash_reply(call, "The goal is cleared.", NULL);
+		goal_clear(call->chat);
+		slash_reply(call, NULL, "The goal is cleared.");
 	} else if (strcasecmp(arguments, "resume") == 0) {
-		resume(call, goal);
+		if (goal_has_status(goal, "paused"))
+			start_work(call, json_get_or_empty(goal, "objective"), true);
+		else
+			report(call);
 	} else if (*objective == '\0' || strlen(objective) > OBJECTIVE_MAX_BYTES) {
 		slash_failf(call, ERR_BAD_REQUEST, "give the goal's objective, in at most 16 KiB");
 	} else if (is_edit || goal_has_status(goal, "active")) {

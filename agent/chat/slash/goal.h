@@ -4,6 +4,6 @@
 
 #include "agent/chat/slash/slash.h"
 
-void slash_goal(struct agent *agent, struct slash *call, const char *arguments);
+void slash_goal(struct slash *call);
 
 #endif

@@ -2,64 +2,17 @@
 
 #include <string.h>
 
+#include "agent/chat/state/settings.h"
 #include "agent/models/list_format.h"
 #include "agent/models/model_servers.h"
 #include "agent/models/models.h"
 #include "lib/text.h"
 
-struct request {
-	struct agent *agent;
-	struct slash *call;
-	const char *arguments;
-	struct models_query *query;
-	void (*answer)(const struct request *request, const json_t *list);
-};
-
-static void PRINTF_LIKE(2, 3) reply(struct slash *call, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *text = xvasprintf(format, args);
-	va_end(args);
-	slash_reply(call, text, NULL);
-	free(text);
-}
-
-static void
-request_free(void *arg)
-{
-	struct request *request = arg;
-
-	models_cancel(request->query);
-	free(request);
-}
-
-static void
-on_listed(const json_t *list, void *arg)
-{
-	struct request *request = arg;
-
-	request->answer(request, list);
-	free(request);
-}
-
-static void
-with_list(struct agent *agent, struct slash *call, const char *arguments,
-    void (*answer)(const struct request *request, const json_t *list))
-{
-	struct request *request = xmalloc(sizeof(*request));
-
-	*request = (struct request){ agent, call, arguments,
-		models_list(agent, true, on_listed, request), answer };
-	slash_on_abandoned(call, request_free, request);
-}
-
 /* NULL if the server does not list it. */
 static const json_t *
 current_model(const struct slash *call, const json_t *list)
 {
-	const char *chosen = slash_setting(call, "model");
+	const char *chosen = json_get_text(call->chat->record.state, "model");
 
 	return list_format_find(json_object_get(list, "models"),
 	    chosen != NULL ? chosen : json_get_text(list, "default"));
@@ -89,25 +42,26 @@ describe_model(struct buf *out, const json_t *model, bool is_current)
 }
 
 static void
-show_models(const struct request *request, const json_t *list)
+show_models(const json_t *list, void *arg)
 {
+	struct slash *call = arg;
 	struct buf text = { 0 };
 	json_t *model;
 	size_t i;
 
 	if (!json_get_bool(list, "online", false)) {
-		slash_failf(request->call, ERR_MODEL_FAILED, "%s", json_get_text(list, "error"));
+		slash_failf(call, ERR_MODEL_FAILED, "%s", json_get_text(list, "error"));
 		return;
 	}
 	json_array_foreach(json_object_get(list, "models"), i, model)
-		describe_model(&text, model, model == current_model(request->call, list));
+		describe_model(&text, model, model == current_model(call, list));
 	buf_puts(&text,
 	    text.length > 0 ? "\nChoose one with `/model ID`."
 			    : "The server has no chat model; load one there.");
 	if (json_get_bool(list, "can_load", false))
 		buf_puts(
 		    &text, " ● is loaded; `/model load ID` and `/model eject ID` change that.");
-	slash_reply(request->call, text.data, json_deep_copy(list));
+	slash_reply(call, json_deep_copy(list), "%s", text.data);
 	buf_free(&text);
 }
 
@@ -132,22 +86,23 @@ find_loosely(const json_t *models, const char *words)
 }
 
 static void
-choose_model(const struct request *request, const json_t *list)
+choose_model(const json_t *list, void *arg)
 {
-	const json_t *model = find_loosely(json_object_get(list, "models"), request->arguments);
-	const char *id = model != NULL ? json_get_text(model, "id") : request->arguments;
+	struct slash *call = arg;
+	const json_t *model = find_loosely(json_object_get(list, "models"), call->arguments);
+	const char *id = model != NULL ? json_get_text(model, "id") : call->arguments;
 
 	/* Only LM Studio's list is known to be complete. */
 	if (strlen(id) > 300 || !text_is_printable(id) ||
 	    (model == NULL && json_get_bool(list, "can_load", false))) {
-		slash_failf(request->call, ERR_NOT_FOUND,
+		slash_failf(call, ERR_NOT_FOUND,
 		    "\"%.200s\" does not name one model; /model lists them", id);
 		return;
 	}
-	if (model != current_model(request->call, list))
-		slash_set(request->call, "effort", NULL);
-	slash_set(request->call, "model", id);
-	reply(request->call, "This chat's model is now `%s`.%s", id,
+	if (model != current_model(call, list))
+		settings_set(call->chat, "effort", NULL);
+	settings_set(call->chat, "model", id);
+	slash_reply(call, NULL, "This chat's model is now `%s`.%s", id,
 	    model == NULL ? " The server does not list it." : "");
 }
 
@@ -157,7 +112,7 @@ on_changed(const struct error *err, void *call)
 	if (err != NULL)
 		slash_fail(call, err);
 	else
-		slash_reply(call, "Done.", NULL);
+		slash_reply(call, NULL, "Done.");
 }
 
 static void
@@ -167,20 +122,22 @@ on_abandoned(void *query)
 }
 
 void
-slash_model(struct agent *agent, struct slash *call, const char *arguments)
+slash_model(struct slash *call)
 {
-	bool loads = text_starts_with(arguments, "load ");
-	const char *id = arguments + strcspn(arguments, " ");
+	bool loads = text_starts_with(call->arguments, "load ");
+	const char *id = call->arguments + strcspn(call->arguments, " ");
 
 	id += strspn(id, " ");
-	if (!loads && !text_starts_with(arguments, "eject "))
-		with_list(agent, call, arguments, *arguments == '\0' ? show_models : choose_model);
-	else if (!slash_from_operator(call))
+	if (!loads && !text_starts_with(call->arguments, "eject "))
+		slash_on_abandoned(call, on_abandoned,
+		    models_list(call->agent, true,
+			*call->arguments == '\0' ? show_models : choose_model, call));
+	else if (!call->message->authority.is_operator)
 		slash_failf(call, ERR_FORBIDDEN, "only the operator loads and ejects models");
 	else
 		slash_on_abandoned(call, on_abandoned,
-		    loads ? models_load(agent, id, 0, on_changed, call)
-			  : models_eject(agent, id, on_changed, call));
+		    loads ? models_load(call->agent, id, 0, on_changed, call)
+			  : models_eject(call->agent, id, on_changed, call));
 }
 
 /* Lists the levels that the model takes, and says whether `level` is among them. */
@@ -206,37 +163,39 @@ offer_efforts(const json_t *model, const char *level, struct buf *out)
 }
 
 static void
-answer_effort(const struct request *request, const json_t *list)
+answer_effort(const json_t *list, void *arg)
 {
-	struct slash *call = request->call;
+	struct slash *call = arg;
 	const json_t *model = current_model(call, list);
-	const char *id = json_get_text(model, "id"), *now = slash_setting(call, "effort");
-	const char *level = effort_name(effort_from_name(request->arguments));
+	const char *id = json_get_text(model, "id"),
+		   *now = json_get_text(call->chat->record.state, "effort");
+	const char *level = effort_name(effort_from_name(call->arguments));
 	struct buf offer = { 0 };
 	bool is_offered = offer_efforts(model, level, &offer);
-	bool is_kept = id != NULL && slash_from_operator(call);
+	bool is_kept = id != NULL && call->message->authority.is_operator;
 	struct error err;
 
 	if (now == NULL)
-		now = effort_name(models_default_effort(request->agent, id != NULL ? id : ""));
-	if (*request->arguments == '\0') {
-		reply(call, "The effort is %s; %s.", now != NULL ? now : "auto", offer.data);
+		now = effort_name(models_default_effort(call->agent, id != NULL ? id : ""));
+	if (*call->arguments == '\0') {
+		slash_reply(
+		    call, NULL, "The effort is %s; %s.", now != NULL ? now : "auto", offer.data);
 	} else if (!is_offered) {
 		slash_failf(call, ERR_BAD_REQUEST, "the effort cannot be \"%.40s\"; %s",
-		    request->arguments, offer.data);
+		    call->arguments, offer.data);
 	} else if (is_kept &&
-	    model_servers_set_effort(models_servers(request->agent), id, level, &err) == -1) {
+	    model_servers_set_effort(models_servers(call->agent), id, level, &err) == -1) {
 		slash_fail(call, &err);
 	} else {
-		slash_set(call, "effort", level);
-		reply(call, "The effort is now %s%s.", level,
+		settings_set(call->chat, "effort", level);
+		slash_reply(call, NULL, "The effort is now %s%s.", level,
 		    is_kept ? ", also for later chats with this model" : "");
 	}
 	buf_free(&offer);
 }
 
 void
-slash_effort(struct agent *agent, struct slash *call, const char *arguments)
+slash_effort(struct slash *call)
 {
-	with_list(agent, call, arguments, answer_effort);
+	slash_on_abandoned(call, on_abandoned, models_list(call->agent, true, answer_effort, call));
 }

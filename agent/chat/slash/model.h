@@ -4,7 +4,7 @@
 
 #include "agent/chat/slash/slash.h"
 
-void slash_model(struct agent *agent, struct slash *call, const char *arguments);
-void slash_effort(struct agent *agent, struct slash *call, const char *arguments);
+void slash_model(struct slash *call);
+void slash_effort(struct slash *call);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "agent/chat/state/message.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
 #include "protocol/link.h"
@@ -97,8 +96,7 @@ tell(struct slash *call, json_t *report)
 	if (did_something) {
 		buf_printf(
 		    &text, "The user took back the changes of one of your turns.%s", done.data);
-		slash_tell_model(call, text.data);
-		buf_truncate(&text, 0);
+		chat_emit(call->chat, "aside", json_build("{s:o}", "text", json_take_buf(&text)));
 	}
 	if (count_of(report, "failed") > 0) {
 		put_list(&text, "", report, "failed", MAX_IN_REFUSAL);
@@ -106,13 +104,12 @@ tell(struct slash *call, json_t *report)
 		    "the turn was undone only in part: %s. Fix that and use /undo again, or give those up with `/undo rest`",
 		    text.data);
 	} else {
-		buf_printf(&text,
+		slash_reply(call, json_incref(report),
 		    "%s%s\n\n/undo does not cover ignored files, files over 10 MiB, git's data, or anything outside the workspace.",
 		    did_something
 			? "Took back the last turn's changes."
 			: "The last turn left nothing to take back; another /undo goes to the one before.",
 		    buf_text(&done));
-		slash_reply(call, text.data, json_incref(report));
 	}
 	buf_free(&done);
 	buf_free(&text);
@@ -124,7 +121,7 @@ on_report(json_t *report, const struct error *err, void *call)
 	if (err != NULL)
 		slash_fail(call, err);
 	else if (json_is_null(report))
-		slash_reply(call, "There is nothing to undo in this chat.", NULL);
+		slash_reply(call, NULL, "There is nothing to undo in this chat.");
 	else if (json_get_bool(report, "refused", false))
 		refuse(call, report);
 	else
@@ -141,20 +138,21 @@ on_abandoned(void *wait)
 static bool
 is_from_the_user(const struct slash *call)
 {
-	return slash_from_operator(call) || text_equal(slash_message(call)->caller, CALLER_LOCAL);
+	return call->message->authority.is_operator ||
+	    text_equal(call->message->caller, CALLER_LOCAL);
 }
 
 void
-slash_undo(struct agent *agent, struct slash *call, const char *arguments)
+slash_undo(struct slash *call)
 {
 	static const char *const words[] = {
 		[UNDO_WHOLE] = "", [UNDO_REST] = "rest", [UNDO_ALL] = "all"
 	};
 	size_t mode = 0;
 
-	while (mode < COUNT_OF(words) && strcasecmp(arguments, words[mode]) != 0)
+	while (mode < COUNT_OF(words) && strcasecmp(call->arguments, words[mode]) != 0)
 		mode++;
-	if (!undo_is_on(agent))
+	if (!undo_is_on(call->agent))
 		slash_failf(
 		    call, ERR_FAILED, "this agent takes no snapshots; start it without --undo off");
 	else if (!is_from_the_user(call))
@@ -164,5 +162,6 @@ slash_undo(struct agent *agent, struct slash *call, const char *arguments)
 		slash_failf(call, ERR_BAD_REQUEST, "use /undo, /undo rest or /undo all");
 	else
 		slash_on_abandoned(call, on_abandoned,
-		    undo_revert(agent, slash_chat_id(call), (enum undo_mode)mode, on_report, call));
+		    undo_revert(
+			call->agent, call->chat->record.id, (enum undo_mode)mode, on_report, call));
 }

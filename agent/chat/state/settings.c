@@ -76,6 +76,15 @@ settings_apply(struct chat *chat, const json_t *changes)
 }
 
 void
+settings_set(struct chat *chat, const char *key, const char *value)
+{
+	json_t *changes = json_build("{s:o}", key, json_text(value));
+
+	settings_apply(chat, changes);
+	json_decref(changes);
+}
+
+void
 settings_list_as(struct chat *chat, const char *text)
 {
 	if (chat->record.listed)

@@ -10,6 +10,9 @@ int settings_check(struct agent *agent, const json_t *changes, struct error *err
 /* Stores checked changes, and says so in an event if anything differs. */
 void settings_apply(struct chat *chat, const json_t *changes);
 
+/* The same for one of them. NULL stands for the default. */
+void settings_set(struct chat *chat, const char *key, const char *value);
+
 /* A new {title, agent, model, effort}. */
 json_t *settings_describe(const struct chat *chat);
 

@@ -166,12 +166,6 @@ on_step(const char *reply, const struct error *err, void *arg)
 	advance(turn);
 }
 
-struct conversation *
-turn_conversation(struct turn *turn)
-{
-	return &turn->conv;
-}
-
 static void
 add_profile(struct turn *turn, json_t *profile)
 {

@@ -9,7 +9,7 @@
 #ifndef AGENT_CHAT_TURN_TURN_H
 #define AGENT_CHAT_TURN_TURN_H
 
-#include "agent/chat/prompt/conversation.h"
+#include "agent/chat/state/chat.h"
 
 struct turn;
 
@@ -24,7 +24,5 @@ void turn_free(struct turn *turn);
 
 /* From now on the turn may do only what this message may do too. `note` is told to the model. */
 void turn_join(struct turn *turn, struct message *message, const char *note);
-
-struct conversation *turn_conversation(struct turn *turn);
 
 #endif

@@ -32,9 +32,7 @@ libagent_a_SOURCES += \
 	agent/chat/state/todos.c agent/chat/state/todos.h \
 	agent/chat/turn/batch.c agent/chat/turn/batch.h \
 	agent/chat/turn/goal_check.c agent/chat/turn/goal_check.h \
-	agent/chat/turn/loop_guard.c agent/chat/turn/loop_guard.h \
 	agent/chat/turn/step_loop.c agent/chat/turn/step_loop.h \
-	agent/chat/turn/subagent.c agent/chat/turn/subagent.h \
 	agent/chat/turn/touched_files.c agent/chat/turn/touched_files.h \
 	agent/chat/turn/turn.c agent/chat/turn/turn.h \
 	agent/chat/turn/user_message.c agent/chat/turn/user_message.h

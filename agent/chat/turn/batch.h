@@ -1,6 +1,10 @@
 /*
  * Carrying out the calls of one answer, one after another.
  *
+ * The task tool runs a subagent: a conversation of its own, of which only the answer comes back.
+ * It has the turn's ticket, is narrowed by its parent's profiles too, and cannot start another. It
+ * runs a step_loop, so that module and this one call each other.
+ *
  * `done` never runs inside batch_start() or after batch_cancel(), and the batch is freed when it is
  * entered. A call that fails is a result for the model; `err` is set only if the turn must end.
  */
@@ -8,13 +12,21 @@
 #define AGENT_CHAT_TURN_BATCH_H
 
 #include "agent/chat/prompt/conversation.h"
-#include "agent/chat/turn/loop_guard.h"
 #include "agent/models/model.h"
+#include "lib/secret.h"
 
-struct batch;
+#define REPEATS_TO_WARN 3
+#define REPEATS_TO_STOP 5
+#define LONGEST_CYCLE 3
 
-/* `list` is as in agent/chat/calls/reply.h. `guard` and `model` must outlast the batch. */
-struct batch *batch_start(struct conversation *conv, json_t *list, struct loop_guard *guard,
+/* Shows a model that goes round in circles, with one call or a few. Start from { 0 }. */
+struct recent_calls {
+	struct digest digests[REPEATS_TO_STOP * LONGEST_CYCLE]; /* the latest first */
+	size_t count;
+};
+
+/* `list` is as in agent/chat/calls/reply.h. `recent` and `model` must outlast the batch. */
+struct batch *batch_start(struct conversation *conv, json_t *list, struct recent_calls *recent,
     const struct model *model, void (*done)(const struct error *err, void *arg), void *arg);
 
 /* Harmless on NULL. */

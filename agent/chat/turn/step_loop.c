@@ -28,7 +28,7 @@ struct step_loop {
 	struct agent *agent;
 	json_t *profile, *system, *forced_call;
 	struct model *model;
-	struct loop_guard guard;
+	struct recent_calls recent;
 	size_t steps;
 	bool compacted; /* in this step */
 	bool nudged;    /* about call markup, since the last real call */
@@ -126,7 +126,8 @@ static void
 make_calls(struct step_loop *loop, json_t *list)
 {
 	loop->nudged = false;
-	loop->batch = batch_start(loop->conv, list, &loop->guard, loop->model, on_calls_done, loop);
+	loop->batch =
+	    batch_start(loop->conv, list, &loop->recent, loop->model, on_calls_done, loop);
 }
 
 /* Takes the last message back, as it would fail every later request too. */
@@ -465,7 +466,7 @@ step_loop_force_call(struct step_loop *loop, json_t *call_take)
 void
 step_loop_reset_limits(struct step_loop *loop)
 {
-	loop->steps = loop->guard.count = 0;
+	loop->steps = loop->recent.count = 0;
 	loop->must_answer = loop->nudged = false;
 }
 

@@ -18,7 +18,8 @@ struct completion {
 	struct http_fetch *fetch;
 	struct timer *deadline;
 	struct stream stream;
-	const struct completion_handlers *handlers;
+	completion_progress *progress;
+	completion_done *done;
 	void *arg;
 };
 
@@ -40,7 +41,7 @@ completion_cancel(struct completion *completion)
 static void
 finish(struct completion *completion, const struct error *err)
 {
-	completion->handlers->done(&completion->stream, err, completion->arg);
+	completion->done(&completion->stream, err, completion->arg);
 	completion_cancel(completion);
 }
 
@@ -94,8 +95,8 @@ on_progress(struct http_response *response, void *arg)
 	    stream->closed || stream->error != NULL ? CLOSE_GRACE_S
 		: stream->finished                  ? USAGE_GRACE_S
 						    : SILENCE_MAX_S);
-	if (completion->handlers->progress != NULL)
-		completion->handlers->progress(stream, completion->arg);
+	if (completion->progress != NULL)
+		completion->progress(stream, completion->arg);
 }
 
 /* Drops a field that the server has refused by name, if the request can do without. */
@@ -160,7 +161,7 @@ send_request(struct completion *completion)
 
 struct completion *
 completion_start(struct agent *agent, const struct model *model, json_t *request_take,
-    const struct completion_handlers *handlers, void *arg)
+    completion_progress *progress, completion_done *done, void *arg)
 {
 	struct completion *completion = xmalloc(sizeof(*completion));
 
@@ -170,7 +171,8 @@ completion_start(struct agent *agent, const struct model *model, json_t *request
 		.request = json_build("{s:o, s:b, s:{s:b}}", "model", json_text(model->id),
 		    "stream", true, "stream_options", "include_usage", true),
 		.deadline = timer_new(agent->base, on_deadline, completion),
-		.handlers = handlers,
+		.progress = progress,
+		.done = done,
 		.arg = arg,
 	};
 	json_object_update_new(completion->request, request_take);

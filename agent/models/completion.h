@@ -11,17 +11,14 @@
 #include "agent/models/model.h"
 #include "agent/models/stream.h"
 
-struct completion;
+typedef void completion_progress(const struct stream *stream, void *arg);
 
-struct completion_handlers {
-	void (*progress)(const struct stream *stream, void *arg); /* optional */
-	/* The stream holds whatever came, also after a failure. */
-	void (*done)(const struct stream *stream, const struct error *err, void *arg);
-};
+/* The stream holds whatever came, also after a failure. */
+typedef void completion_done(const struct stream *stream, const struct error *err, void *arg);
 
-/* Adds the model's id and the streaming options to the request. */
+/* Adds the model's id and the streaming options to the request. `progress` may be NULL. */
 struct completion *completion_start(struct agent *agent, const struct model *model,
-    json_t *request_take, const struct completion_handlers *handlers, void *arg);
+    json_t *request_take, completion_progress *progress, completion_done *done, void *arg);
 
 /* What has come so far. */
 const struct stream *completion_stream(const struct completion *completion);

@@ -116,7 +116,6 @@ on_answer(const struct stream *stream, const struct error *failure, void *arg)
 static void
 ask(struct compaction *compaction)
 {
-	static const struct completion_handlers handlers = { .done = on_answer };
 	const struct conversation *conv = compaction->conv;
 	size_t count = json_array_size(conv->context->messages);
 	struct buf question = { 0 };
@@ -130,7 +129,7 @@ ask(struct compaction *compaction)
 	compaction->completion = completion_start(conv->chat->agent, compaction->model,
 	    completion_question(
 		instructions, question.data, MIN(conv->context_length / 4, SUMMARY_MAX_TOKENS)),
-	    &handlers, compaction);
+	    NULL, on_answer, compaction);
 	buf_free(&question);
 }
 

@@ -48,7 +48,7 @@ edit(struct slash *call, const json_t *goal, const char *objective)
 		turn_join(chat->turn, call->message, note);
 		free(note);
 	}
-	goal_set_objective(chat, objective);
+	goal_update(chat, json_build("{s:s}", "objective", objective));
 	report(call);
 }
 

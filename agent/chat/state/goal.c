@@ -25,50 +25,17 @@ goal_read(struct chat *chat)
 }
 
 bool
-goal_is_active(struct chat *chat)
+goal_is(struct chat *chat, const char *status)
 {
 	json_t *goal = goal_read(chat);
-	bool is_active = goal_has_status(goal, "active");
+	bool matches = goal_has_status(goal, status);
 
 	json_decref(goal);
-	return is_active;
+	return matches;
 }
 
-char *
-goal_objective(struct chat *chat)
-{
-	json_t *goal = goal_read(chat);
-	char *objective = xstrdup(json_get_or_empty(goal, "objective"));
-
-	json_decref(goal);
-	return objective;
-}
-
-int
-goal_ensure_resumable(struct chat *chat, struct error *err)
-{
-	json_t *goal = goal_read(chat);
-	bool is_paused = goal_has_status(goal, "paused");
-
-	json_decref(goal);
-	return is_paused
-	    ? 0
-	    : error_set(err, ERR_CONFLICT,
-		  "there is no longer a paused goal to resume; /goal shows how it stands");
-}
-
-static json_int_t
-current_round(struct chat *chat)
-{
-	json_t *goal = goal_read(chat);
-	json_int_t round = json_get_integer(goal, "round", 0);
-
-	json_decref(goal);
-	return round;
-}
-
-static void
-change(struct chat *chat, json_t *changes_take)
+void
+goal_update(struct chat *chat, json_t *changes_take)
 {
 	json_t *goal = goal_read(chat);
 
@@ -82,31 +49,14 @@ change(struct chat *chat, json_t *changes_take)
 void
 goal_begin(struct chat *chat, const char *objective, bool resumed)
 {
-	json_int_t round = resumed ? current_round(chat) % GOAL_MAX_ROUNDS + 1 : 1;
+	json_t *earlier = resumed ? goal_read(chat) : NULL;
+	json_int_t round = json_get_integer(earlier, "round", 0) % GOAL_MAX_ROUNDS + 1;
 
-	change(chat,
+	json_decref(earlier);
+	goal_update(chat,
 	    json_build("{s:s, s:s, s:I, s:i, s:o*, s:n}", "objective", objective, "status",
 		"active", "round", round, "max_rounds", GOAL_MAX_ROUNDS, "elapsed_ms",
 		resumed ? NULL : json_integer(0), "reason"));
-}
-
-void
-goal_next_round(struct chat *chat, const char *feedback)
-{
-	change(
-	    chat, json_build("{s:I, s:s}", "round", current_round(chat) + 1, "reason", feedback));
-}
-
-void
-goal_meet(struct chat *chat, const char *feedback)
-{
-	change(chat, json_build("{s:s, s:s}", "status", "met", "reason", feedback));
-}
-
-void
-goal_set_objective(struct chat *chat, const char *objective)
-{
-	change(chat, json_build("{s:s}", "objective", objective));
 }
 
 void
@@ -122,8 +72,8 @@ goal_clear(struct chat *chat)
 void
 goal_pause(struct chat *chat, const char *reason)
 {
-	if (goal_is_active(chat))
-		change(chat,
+	if (goal_is(chat, "active"))
+		goal_update(chat,
 		    json_build("{s:s, s:o}", "status", "paused", "reason", json_text(reason)));
 }
 
@@ -134,23 +84,9 @@ goal_offer(struct chat *chat, const char *objective)
 	    "You seem to have changed course. Keep the goal with /goal resume, or update it with: /goal edit %s",
 	    objective);
 
-	change(chat,
+	goal_update(chat,
 	    json_build(
 		"{s:s, s:s, s:s}", "status", "paused", "reason", reason, "offer", objective));
 	chat_emit(chat, "goal_offer", json_build("{s:s}", "objective", objective));
 	return reason;
-}
-
-char *
-goal_reason_to_pause(struct chat *chat, int idle_rounds, const char *feedback)
-{
-	if (idle_rounds >= GOAL_MAX_IDLE_ROUNDS)
-		return xasprintf(
-		    "It has stalled: %d rounds in a row made no progress. Still missing: %s",
-		    idle_rounds, feedback);
-	if (current_round(chat) >= GOAL_MAX_ROUNDS)
-		return xasprintf(
-		    "It has reached the limit of %d rounds; /goal resume allows as many again. Still missing: %s",
-		    GOAL_MAX_ROUNDS, feedback);
-	return NULL;
 }

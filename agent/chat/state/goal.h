@@ -14,16 +14,12 @@
 /* A new copy of the state as of now, or NULL if there is no goal. */
 json_t *goal_read(struct chat *chat);
 bool goal_has_status(const json_t *goal, const char *status);
-bool goal_is_active(struct chat *chat);
-char *goal_objective(struct chat *chat) NEVER_NULL;
+bool goal_is(struct chat *chat, const char *status);
 
-/* It may have been met or cleared while the message that resumes it waited. */
-int goal_ensure_resumable(struct chat *chat, struct error *err);
+/* Changes some of {objective, status, round, reason}, and drops any offer. */
+void goal_update(struct chat *chat, json_t *changes_take);
 
 void goal_begin(struct chat *chat, const char *objective, bool resumed);
-void goal_next_round(struct chat *chat, const char *feedback);
-void goal_meet(struct chat *chat, const char *feedback);
-void goal_set_objective(struct chat *chat, const char *objective);
 void goal_clear(struct chat *chat);
 
 /* Does nothing unless it is active. */
@@ -31,8 +27,5 @@ void goal_pause(struct chat *chat, const char *reason);
 
 /* Pauses it and offers another objective. Returns the reason, which the caller frees. */
 char *goal_offer(struct chat *chat, const char *objective) NEVER_NULL;
-
-/* Why an unmet goal must not have another round, as a new string, or NULL. */
-char *goal_reason_to_pause(struct chat *chat, int idle_rounds, const char *feedback);
 
 #endif

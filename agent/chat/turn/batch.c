@@ -106,7 +106,7 @@ on_call_done(const struct hub_call_outcome *ending, const char *output, void *ar
 	if (ending->hub_lost) {
 		error_set(&err, ending->err.code, "%s. The chat is kept: send a message to go on",
 		    ending->err.message);
-	} else if (ending->unanswered && goal_is_active(batch->conv->chat)) {
+	} else if (ending->unanswered && goal_is(batch->conv->chat, "active")) {
 		error_set(&err, ERR_DENIED, "nobody answered the approval for %s", batch->tool);
 	} else {
 		timer_start(batch->timer, 0);

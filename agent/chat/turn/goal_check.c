@@ -21,22 +21,6 @@ static const char about_steering[] =
     "\nIf the user's latest message asks for a different goal, and not just for a different way to it, "
     "add \"new_objective\" with that goal.";
 
-struct goal_check {
-	struct completion *completion;
-	bool was_steered;
-	void (*done)(const struct goal_verdict *verdict, const struct error *err, void *arg);
-	void *arg;
-};
-
-void
-goal_check_cancel(struct goal_check *check)
-{
-	if (check == NULL)
-		return;
-	completion_cancel(check->completion);
-	free(check);
-}
-
 /* "MET" or "NOT MET", as a model writes that cannot keep to JSON. */
 static json_t *
 find_plain_verdict(const char *text)
@@ -72,71 +56,53 @@ find_verdict(const char *text)
 	return open == NULL ? find_plain_verdict(text) : NULL;
 }
 
-static void
-report_verdict(const struct goal_check *check, const json_t *verdict)
+json_t *
+goal_check_read(const struct stream *stream, const struct error *failure, struct error *err)
 {
+	if (failure != NULL) {
+		error_set(
+		    err, ERR_MODEL_FAILED, "The judge could not be asked: %s.", failure->message);
+		return NULL;
+	}
+	json_t *verdict = stream->damaged ? NULL : find_verdict(buf_text(&stream->text));
+
+	if (verdict == NULL) {
+		char *said = text_headline(buf_text(&stream->text), 120);
+
+		error_set(err, ERR_MODEL_FAILED,
+		    "The judge gave no clear verdict (it said \"%s\"). Look at the work, then use /goal resume or /goal clear.",
+		    said);
+		free(said);
+		return NULL;
+	}
 	const char *given = json_get_or_empty(
 	    verdict, json_object_get(verdict, "feedback") != NULL ? "feedback" : "reason");
-	char *objective =
-	    text_trimmed(check->was_steered ? json_get_or_empty(verdict, "new_objective") : "");
+	char *objective = text_trimmed(json_get_or_empty(verdict, "new_objective"));
 	struct buf feedback = { 0 };
 
 	if (text_is_blank(given))
 		given = "The judge gave no details.";
 	text_clip(&feedback, given, strlen(given), FEEDBACK_MAX_BYTES);
-	check->done(&(struct goal_verdict){ json_get_bool(verdict, "met", false), feedback.data,
-			*objective != '\0' ? objective : NULL },
-	    NULL, check->arg);
-	buf_free(&feedback);
+	json_object_set_new(verdict, "feedback", json_take_buf(&feedback));
+	json_object_set_new(verdict, "new_objective", json_text(objective));
 	free(objective);
+	return verdict;
 }
 
-static void
-on_answer(const struct stream *stream, const struct error *failure, void *arg)
+json_t *
+goal_check_request(const struct conversation *conv, bool was_steered)
 {
-	struct goal_check *check = arg;
-	json_t *verdict =
-	    failure == NULL && !stream->damaged ? find_verdict(buf_text(&stream->text)) : NULL;
-	char *said = text_headline(buf_text(&stream->text), 120);
-	struct error err;
-
-	check->completion = NULL;
-	if (failure != NULL)
-		error_set(
-		    &err, ERR_MODEL_FAILED, "The judge could not be asked: %s.", failure->message);
-	else
-		error_set(&err, ERR_MODEL_FAILED,
-		    "The judge gave no clear verdict (it said \"%s\"). Look at the work, then use /goal resume or /goal clear.",
-		    said);
-	if (verdict != NULL)
-		report_verdict(check, verdict);
-	else
-		check->done(NULL, &err, check->arg);
-	free(said);
-	json_decref(verdict);
-	goal_check_cancel(check);
-}
-
-struct goal_check *
-goal_check_start(struct conversation *conv, const struct model *model, bool was_steered,
-    void (*done)(const struct goal_verdict *verdict, const struct error *err, void *arg), void *arg)
-{
-	static const struct completion_handlers handlers = { .done = on_answer };
-	struct goal_check *check = xmalloc(sizeof(*check));
-	char *objective = goal_objective(conv->chat);
+	json_t *goal = goal_read(conv->chat), *request;
 	struct buf question = { 0 };
 
 	buf_puts(&question, "Transcript:\n");
 	context_transcribe(conv->context, json_array_size(conv->context->messages),
 	    MIN(conv->context_length, TRANSCRIPT_MAX_BYTES), &question);
-	buf_printf(&question, "\n[end]\nThe goal: %s\nIs it met?%s", objective,
-	    was_steered ? about_steering : "");
-	*check = (struct goal_check){ .was_steered = was_steered, .done = done, .arg = arg };
-	check->completion = completion_start(conv->chat->agent, model,
-	    completion_question(
-		instructions, question.data, MIN(conv->context_length / 4, ANSWER_MAX_TOKENS)),
-	    &handlers, check);
+	buf_printf(&question, "\n[end]\nThe goal: %s\nIs it met?%s",
+	    json_get_or_empty(goal, "objective"), was_steered ? about_steering : "");
+	request = completion_question(
+	    instructions, question.data, MIN(conv->context_length / 4, ANSWER_MAX_TOKENS));
 	buf_free(&question);
-	free(objective);
-	return check;
+	json_decref(goal);
+	return request;
 }

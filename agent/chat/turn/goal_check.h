@@ -1,31 +1,18 @@
-/*
- * Deciding whether a goal is met, in a request of its own: no tools, and none of the agent's
- * prompt.
- *
- * `done` never runs inside goal_check_start() or after goal_check_cancel(), and the check is freed
- * when it is entered. It gets a verdict, or an error if there was no clear one.
- */
+/* Deciding whether a goal is met, in a request with no tools and none of the agent's prompt. */
 #ifndef AGENT_CHAT_TURN_GOAL_CHECK_H
 #define AGENT_CHAT_TURN_GOAL_CHECK_H
 
 #include "agent/chat/prompt/conversation.h"
-#include "agent/models/model.h"
+#include "agent/models/stream.h"
 
-struct goal_check;
+/* A new request for completion_start(). `was_steered`: the person has written during this round. */
+json_t *goal_check_request(const struct conversation *conv, bool was_steered) NEVER_NULL;
 
-struct goal_verdict {
-	bool met;
-	const char *feedback;
-	const char *new_objective; /* if the person has changed course; else NULL */
-};
-
-/* `was_steered`: the person has written during this round. */
-struct goal_check *goal_check_start(struct conversation *conv, const struct model *model,
-    bool was_steered,
-    void (*done)(const struct goal_verdict *verdict, const struct error *err, void *arg),
-    void *arg);
-
-/* Harmless on NULL. */
-void goal_check_cancel(struct goal_check *check);
+/*
+ * Reads the answer as a new {met, feedback, new_objective}, whose last is "" unless the person
+ * seems to have changed course. Fails if there is no clear verdict.
+ */
+json_t *goal_check_read(
+    const struct stream *stream, const struct error *failure, struct error *err);
 
 #endif

@@ -314,7 +314,6 @@ on_progress(const struct stream *stream, void *arg)
 static void
 ask(struct step_loop *loop)
 {
-	static const struct completion_handlers handlers = { on_progress, on_answer };
 	struct conversation *conv = loop->conv;
 	size_t room = conv->context_length - MIN(conversation_tokens(conv), conv->context_length);
 	json_t *messages = json_build("[{s:s, s:O}]", "role", "system", "content", loop->system);
@@ -334,7 +333,7 @@ ask(struct step_loop *loop)
 		    loop->model, effort_from_name(json_get_text(loop->profile, "effort"))),
 		"temperature", json_object_get(loop->profile, "temperature"), "top_p",
 		json_object_get(loop->profile, "top_p")),
-	    &handlers, loop);
+	    on_progress, on_answer, loop);
 }
 
 static void

@@ -8,6 +8,7 @@
 #include "agent/chat/turn/step_loop.h"
 #include "agent/chat/turn/touched_files.h"
 #include "agent/chat/turn/user_message.h"
+#include "agent/models/completion.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
 #include "protocol/tools/chat.h"
@@ -20,7 +21,7 @@ struct turn {
 	struct step_loop *loop;
 	struct message *reading;
 	struct user_message *draft;
-	struct goal_check *check;
+	struct completion *check; /* of the goal */
 	struct undo_wait *closing;
 	bool awaits_answer;
 	char *note;       /* for the model, at the next step */
@@ -37,7 +38,7 @@ static void
 cancel_work(struct turn *turn)
 {
 	user_message_cancel(turn->draft);
-	goal_check_cancel(turn->check);
+	completion_cancel(turn->check);
 	step_loop_free(turn->loop);
 	turn->draft = NULL;
 	turn->check = NULL;
@@ -109,23 +110,24 @@ finish_goal(struct turn *turn, const char *status, const char *reason)
 	finish(turn, TURN_DONE);
 }
 
-static void
-pause_goal(struct turn *turn, const char *reason)
+static void PRINTF_LIKE(2, 3) pause_goal(struct turn *turn, const char *format, ...)
 {
+	va_list args;
+
+	va_start(args, format);
+	char *reason = xvasprintf(format, args);
+	va_end(args);
 	goal_pause(turn->chat, reason);
 	finish_goal(turn, "paused", reason);
+	free(reason);
 }
 
 static void
 fail(struct turn *turn, const struct error *err)
 {
 	turn->err = *err;
-	if (err->code == ERR_DENIED && goal_is_active(turn->chat)) {
-		char *reason =
-		    xasprintf("It cannot go on alone: %s. Use /goal resume.", err->message);
-
-		pause_goal(turn, reason);
-		free(reason);
+	if (err->code == ERR_DENIED && goal_is(turn->chat, "active")) {
+		pause_goal(turn, "It cannot go on alone: %s. Use /goal resume.", err->message);
 		return;
 	}
 	goal_pause(turn->chat, err->message);
@@ -261,7 +263,7 @@ static struct message *
 find_steering(struct turn *turn)
 {
 	/* A goal may go on for hours, so what is queued is read between its rounds. */
-	bool between_rounds = !turn->awaits_answer && goal_is_active(turn->chat);
+	bool between_rounds = !turn->awaits_answer && goal_is(turn->chat, "active");
 	struct message *message;
 
 	TAILQ_FOREACH(message, &turn->chat->waiting, link)
@@ -270,52 +272,65 @@ find_steering(struct turn *turn)
 	return NULL;
 }
 
+/* Begins another round of an unmet goal, unless it has stalled or has had its last. */
 static void
-begin_round(struct turn *turn, const char *feedback)
+continue_goal(struct turn *turn, const char *feedback)
 {
-	char *objective = goal_objective(turn->chat);
+	json_t *goal = goal_read(turn->chat);
+	json_int_t round = json_get_integer(goal, "round", 0);
 
-	goal_next_round(turn->chat, feedback);
-	conversation_emit(&turn->conv, "user",
-	    json_build("{s:s, s:s, s:[], s:o}", "origin", "goal", "text", feedback, "attachments",
-		"prompt",
-		json_sprintf("The goal is not met yet: %s\nKeep working on it. The goal: %s",
-		    feedback, objective)));
-	free(objective);
-	turn->state.did_new_work = turn->was_steered = false;
-	expect_answer(turn);
-	advance(turn);
+	if (turn->idle_rounds >= GOAL_MAX_IDLE_ROUNDS) {
+		pause_goal(turn,
+		    "It has stalled: %d rounds in a row made no progress. Still missing: %s",
+		    turn->idle_rounds, feedback);
+	} else if (round >= GOAL_MAX_ROUNDS) {
+		pause_goal(turn,
+		    "It has reached the limit of %d rounds; /goal resume allows as many again. Still missing: %s",
+		    GOAL_MAX_ROUNDS, feedback);
+	} else {
+		goal_update(
+		    turn->chat, json_build("{s:I, s:s}", "round", round + 1, "reason", feedback));
+		conversation_emit(&turn->conv, "user",
+		    json_build("{s:s, s:s, s:[], s:o}", "origin", "goal", "text", feedback,
+			"attachments", "prompt",
+			json_sprintf(
+			    "The goal is not met yet: %s\nKeep working on it. The goal: %s",
+			    feedback, json_get_or_empty(goal, "objective"))));
+		turn->state.did_new_work = turn->was_steered = false;
+		expect_answer(turn);
+		advance(turn);
+	}
+	json_decref(goal);
 }
 
 static void
-on_verdict(const struct goal_verdict *verdict, const struct error *err, void *arg)
+on_verdict(const struct stream *stream, const struct error *failure, void *arg)
 {
 	struct turn *turn = arg;
+	struct error err;
+	json_t *verdict = goal_check_read(stream, failure, &err);
+	const char *feedback = json_get_or_empty(verdict, "feedback");
+	const char *new_objective = json_get_or_empty(verdict, "new_objective");
 
 	turn->check = NULL;
 	turn->idle_rounds = turn->state.did_new_work ? 0 : turn->idle_rounds + 1;
-	if (!goal_is_active(turn->chat) || turn->note != NULL) {
+	if (!goal_is(turn->chat, "active") || turn->note != NULL) {
 		advance(turn); /* the person has changed it meanwhile */
-	} else if (err != NULL) {
-		pause_goal(turn, err->message);
-	} else if (verdict->new_objective != NULL) {
-		char *reason = goal_offer(turn->chat, verdict->new_objective);
+	} else if (verdict == NULL) {
+		pause_goal(turn, "%s", err.message);
+	} else if (turn->was_steered && *new_objective != '\0') {
+		char *reason = goal_offer(turn->chat, new_objective);
 
 		finish_goal(turn, "paused", reason);
 		free(reason);
-	} else if (verdict->met) {
-		goal_meet(turn->chat, verdict->feedback);
-		finish_goal(turn, "met", verdict->feedback);
+	} else if (json_get_bool(verdict, "met", false)) {
+		goal_update(
+		    turn->chat, json_build("{s:s, s:s}", "status", "met", "reason", feedback));
+		finish_goal(turn, "met", feedback);
 	} else {
-		char *reason =
-		    goal_reason_to_pause(turn->chat, turn->idle_rounds, verdict->feedback);
-
-		if (reason != NULL)
-			pause_goal(turn, reason);
-		else
-			begin_round(turn, verdict->feedback);
-		free(reason);
+		continue_goal(turn, feedback);
 	}
+	json_decref(verdict);
 }
 
 static void
@@ -338,9 +353,9 @@ advance(struct turn *turn)
 	}
 	if (turn->awaits_answer)
 		step_loop_next(turn->loop);
-	else if (goal_is_active(turn->chat))
-		turn->check = goal_check_start(
-		    &turn->conv, step_loop_model(turn->loop), turn->was_steered, on_verdict, turn);
+	else if (goal_is(turn->chat, "active"))
+		turn->check = completion_start(turn->chat->agent, step_loop_model(turn->loop),
+		    goal_check_request(&turn->conv, turn->was_steered), NULL, on_verdict, turn);
 	else
 		finish(turn, TURN_DONE);
 }
@@ -366,9 +381,13 @@ turn_start(struct chat *chat, struct message *take)
 	json_t *profile = json_object_get(take->command, "profile");
 	struct conversation conv;
 	struct error err;
+	/* The goal may have been met or cleared while the message waited. */
+	int status = take->resumes_goal && !goal_is(chat, "paused")
+	    ? error_set(&err, ERR_CONFLICT,
+		  "there is no longer a paused goal to resume; /goal shows how it stands")
+	    : conversation_load(&conv, chat, &err);
 
-	if ((take->resumes_goal && goal_ensure_resumable(chat, &err) == -1) ||
-	    conversation_load(&conv, chat, &err) == -1) {
+	if (status == -1) {
 		chat_answer_message(chat, take, &(struct answer){ TURN_FAILED, .err = &err });
 		return;
 	}

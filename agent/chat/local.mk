@@ -8,7 +8,7 @@ libagent_a_SOURCES += \
 	agent/chat/calls/text_calls.c agent/chat/calls/text_calls.h \
 	agent/chat/calls/tool_call.c agent/chat/calls/tool_call.h \
 	agent/chat/calls/toolset.c agent/chat/calls/toolset.h \
-	agent/chat/calls/write_diff.c agent/chat/calls/write_diff.h \
+	agent/chat/calls/turn_files.c agent/chat/calls/turn_files.h \
 	agent/chat/defs/definitions.c agent/chat/defs/definitions.h \
 	agent/chat/defs/permissions.c agent/chat/defs/permissions.h \
 	agent/chat/defs/profiles.c agent/chat/defs/profiles.h \
@@ -33,7 +33,6 @@ libagent_a_SOURCES += \
 	agent/chat/turn/batch.c agent/chat/turn/batch.h \
 	agent/chat/turn/goal_check.c agent/chat/turn/goal_check.h \
 	agent/chat/turn/step_loop.c agent/chat/turn/step_loop.h \
-	agent/chat/turn/touched_files.c agent/chat/turn/touched_files.h \
 	agent/chat/turn/turn.c agent/chat/turn/turn.h \
 	agent/chat/turn/user_message.c agent/chat/turn/user_message.h
 

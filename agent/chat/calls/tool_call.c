@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/chat/calls/write_diff.h"
+#include "agent/chat/calls/turn_files.h"
 #include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/prompt/system_prompt.h"
@@ -55,8 +55,10 @@ tool_call_emit_result(struct conversation *conv, const char *call_id, const char
     const char *output, const struct error *err)
 {
 	char *text = err != NULL ? xasprintf("Error: %s%s", err->message, output) : xstrdup(output);
+	json_t *fields = result_fields(call_id, tool, text, err);
 
-	conversation_emit(conv, "tool_result", result_fields(call_id, tool, text, err));
+	turn_files_note(conv, fields, NULL);
+	conversation_emit(conv, "tool_result", fields);
 	free(text);
 }
 
@@ -122,16 +124,15 @@ on_ended(const struct hub_call_outcome *ending, void *arg)
 	if (json_get_bool(ending->result, "isError", false) ||
 	    !json_get_bool(ending->result, "success", true))
 		json_object_set_new(fields, "ok", json_false());
-	if (path != NULL) {
+	if (path != NULL)
 		json_object_set_new(fields, "path", json_text(path));
-		write_diff_note(call->conv->turn, call->route, ending->result);
-	}
 	if (ending->result != NULL && call->write_diff != NULL)
 		diff = call->write_diff;
 	if (diff != NULL) {
 		text_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
 		json_object_set_new(fields, "diff", json_take_buf(&shown_diff));
 	}
+	turn_files_note(call->conv, fields, ending->result);
 	conversation_emit(call->conv, "tool_result", fields);
 	call->done(ending, buf_text(&output), call->arg);
 	buf_free(&output);
@@ -161,7 +162,7 @@ send_call(struct tool_call *call)
 		.arguments = call->arguments,
 	};
 
-	call->write_diff = write_diff_make(call->conv, call->route, call->arguments);
+	call->write_diff = turn_files_diff(call->conv, call->route, call->arguments);
 	call->gate = hub_call_start(chat->agent, &request, &handlers, call);
 }
 

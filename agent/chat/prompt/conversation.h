@@ -17,6 +17,7 @@ struct turn_state {
 	enum snapshot_state snapshot; /* for /undo, taken before the first change */
 	bool must_end;       /* the failure of a call ends the turn, even from within a subagent */
 	json_t *known_files; /* a set: the real paths that it has read, or written whole */
+	json_t *touched;     /* what it has changed, as in agent/undo/changes.h */
 	json_t *work;        /* a set: the digests of the calls made so far, with their results */
 	bool did_new_work;   /* `work` has grown in this round of a goal */
 };

@@ -6,7 +6,6 @@
 #include "agent/chat/state/settings.h"
 #include "agent/chat/turn/goal_check.h"
 #include "agent/chat/turn/step_loop.h"
-#include "agent/chat/turn/touched_files.h"
 #include "agent/chat/turn/user_message.h"
 #include "agent/models/completion.h"
 #include "agent/undo/undo.h"
@@ -58,6 +57,7 @@ turn_free(struct turn *turn)
 	json_decref(turn->ids);
 	json_decref(turn->state.work);
 	json_decref(turn->state.known_files);
+	json_decref(turn->state.touched);
 	turn->chat->turn = NULL;
 	free(turn->note);
 	free(turn->reply);
@@ -88,7 +88,7 @@ finish(struct turn *turn, enum turn_outcome outcome)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
 	if (turn->state.snapshot == SNAPSHOT_TAKEN)
 		turn->closing = undo_after_turn(turn->chat->agent, turn->chat->record.id,
-		    touched_files_gather(turn->chat), on_closed, turn);
+		    json_incref(turn->state.touched), on_closed, turn);
 	else
 		on_closed(NULL, turn);
 }
@@ -403,6 +403,7 @@ turn_start(struct chat *chat, struct message *take)
 	turn->ids = json_array();
 	turn->state.work = json_object();
 	turn->state.known_files = json_object();
+	turn->state.touched = json_build("{s:[], s:b}", "paths", "ran_code", false);
 	turn->state.authority = take->authority;
 	take->authority.ticket = NULL;
 	add_profile(turn, take->profile);

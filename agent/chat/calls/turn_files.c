@@ -1,12 +1,16 @@
-#include "agent/chat/calls/write_diff.h"
+#include "agent/chat/calls/turn_files.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "agent/tools/common.h"
 #include "agent/tools/files/files.h"
 #include "lib/format/diff.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
+#include "protocol/tools/catalog.h"
+#include "protocol/tools/servers.h"
 
 #define DIFF_MAX_BYTES KIB(64)
 
@@ -39,7 +43,7 @@ diff_of_new_lines(const json_t *arguments)
 }
 
 char *
-write_diff_make(const struct conversation *conv, const struct tool *tool, const json_t *arguments)
+turn_files_diff(const struct conversation *conv, const struct tool *tool, const json_t *arguments)
 {
 	struct error ignored;
 	json_t *checked = tool_has_chat_trait(tool, CHAT_WRITES_CONTENT)
@@ -57,12 +61,38 @@ write_diff_make(const struct conversation *conv, const struct tool *tool, const 
 	return diff;
 }
 
-void
-write_diff_note(struct turn_state *turn, const struct tool *tool, const json_t *result)
+/* A tool that the catalog lacks is the chat's own, unless its name is SERVER__TOOL. */
+static bool
+may_change_files(const char *name)
 {
-	if (tool_has_chat_trait(tool, CHAT_READS_FILE) ||
-	    (tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) &&
-		text_equal(json_get_or_empty(result, "operation"), "overwrite")))
-		json_object_set_new(
-		    turn->known_files, json_get_or_empty(result, "path"), json_true());
+	const struct tool *tool = catalog_find(name);
+
+	return tool != NULL
+	    ? (tool->traits & TOOL_CHANGES) != 0 && !tool_has_chat_trait(tool, CHAT_CHANGES_NO_FILE)
+	    : strstr(name, SERVER_TOOL_SEPARATOR) != NULL;
+}
+
+void
+turn_files_note(const struct conversation *conv, const json_t *fields, const json_t *result)
+{
+	const char *name = json_get_or_empty(fields, "tool"), *code = json_get_text(fields, "code");
+	const char *path = json_get_text(result, "path"), *root = conv->chat->agent->root;
+	const struct tool *tool = catalog_find(name);
+	bool is_file_tool = tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE);
+
+	if (path != NULL &&
+	    (tool_has_chat_trait(tool, CHAT_READS_FILE) ||
+		(tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) &&
+		    text_equal(json_get_text(result, "operation"), "overwrite"))))
+		json_object_set_new(conv->turn->known_files, path, json_true());
+	if (!may_change_files(name) || text_equal(code, "denied") ||
+	    (is_file_tool && code != NULL && !text_equal(code, "outcome_unknown")))
+		return;
+	if (!is_file_tool || path == NULL) {
+		json_object_set_new(conv->turn->touched, "ran_code", json_true());
+	} else if (path_is_within(path, root)) {
+		path += strlen(root);
+		json_array_append_new(json_object_get(conv->turn->touched, "paths"),
+		    json_string(path + (*path == '/')));
+	}
 }

@@ -13,7 +13,7 @@
 
 struct completion {
 	struct agent *agent;
-	struct model *model;
+	const struct model *model;
 	json_t *request;
 	struct http_fetch *fetch;
 	struct timer *deadline;
@@ -34,7 +34,6 @@ completion_cancel(struct completion *completion)
 	timer_free(completion->deadline);
 	stream_clear(&completion->stream);
 	json_decref(completion->request);
-	model_free(completion->model);
 	free(completion);
 }
 
@@ -167,7 +166,7 @@ completion_start(struct agent *agent, const struct model *model, json_t *request
 
 	*completion = (struct completion){
 		.agent = agent,
-		.model = model_copy(model),
+		.model = model,
 		.request = json_build("{s:o, s:b, s:{s:b}}", "model", json_text(model->id),
 		    "stream", true, "stream_options", "include_usage", true),
 		.deadline = timer_new(agent->base, on_deadline, completion),

@@ -16,7 +16,7 @@ typedef void completion_progress(const struct stream *stream, void *arg);
 /* The stream holds whatever came, also after a failure. */
 typedef void completion_done(const struct stream *stream, const struct error *err, void *arg);
 
-/* Adds the model's id and the streaming options to the request. `progress` may be NULL. */
+/* Adds the streaming options and the model, which is borrowed. `progress` may be NULL. */
 struct completion *completion_start(struct agent *agent, const struct model *model,
     json_t *request_take, completion_progress *progress, completion_done *done, void *arg);
 

@@ -13,18 +13,6 @@ static const struct {
 	[EFFORT_HIGH] = { "high", "high" },
 };
 
-struct model *
-model_copy(const struct model *model)
-{
-	struct model *copy = xmalloc(sizeof(*copy));
-
-	*copy = *model;
-	copy->base_url = xstrdup(model->base_url);
-	copy->key = xstrdup_or_null(model->key);
-	copy->id = xstrdup(model->id);
-	return copy;
-}
-
 void
 model_free(struct model *model)
 {

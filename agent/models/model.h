@@ -29,7 +29,6 @@ struct model {
 #define MODELS_MIN_CONTEXT 256
 #define MODELS_MAX_CONTEXT 100000000
 
-struct model *model_copy(const struct model *model) NEVER_NULL;
 void model_free(struct model *model);
 
 /* The request's reasoning_effort, or NULL to leave it out. */

@@ -44,7 +44,7 @@ struct models_query {
 	struct model_probe_wait *wait; /* NULL while it waits for the loader */
 	bool has_loaded, load_failed;
 	struct error load_error;
-	void (*prepared)(const struct model *model, const struct error *err, void *arg);
+	void (*prepared)(struct model *model_take, const struct error *err, void *arg);
 	void (*listed)(const json_t *list, void *arg);
 	void (*changed)(const struct error *err, void *arg);
 	void *arg;
@@ -65,10 +65,10 @@ models_cancel(struct models_query *query)
 
 /* For all but a list. */
 static void
-finish(struct models_query *query, const struct model *model, const struct error *err)
+finish(struct models_query *query, struct model *model_take, const struct error *err)
 {
 	if (query->purpose == FOR_PREPARING)
-		query->prepared(model, err, query->arg);
+		query->prepared(model_take, err, query->arg);
 	else
 		query->changed(err, query->arg);
 	models_cancel(query);
@@ -200,20 +200,20 @@ finish_prepared(struct models_query *query, const struct probe_result *probed, c
 	const json_t *sized = entry == NULL && json_array_size(probed->models) == 1
 	    ? json_array_get(probed->models, 0)
 	    : entry;
+	struct model *model = xmalloc(sizeof(*model));
 
 	if (entry != NULL)
 		id = json_get_text(entry, "id");
-	struct model *model = model_copy(&(struct model){
-	    .base_url = (char *)json_get_text(probed->server, "url"),
-	    .key = (char *)json_get_text(probed->server, "key"),
-	    .id = (char *)(instance != NULL ? json_get_text(instance, "id") : id),
-	    .context_length = (size_t)json_get_integer(sized, "context_length", 0),
-	    .lacks_vision = !json_get_bool(entry, "vision", true),
-	    .efforts = efforts_of(entry),
-	    .effort = models_default_effort(query->models->agent, id),
-	});
+	*model = (struct model){
+		.base_url = xstrdup(json_get_text(probed->server, "url")),
+		.key = xstrdup_or_null(json_get_text(probed->server, "key")),
+		.id = xstrdup(instance != NULL ? json_get_text(instance, "id") : id),
+		.context_length = (size_t)json_get_integer(sized, "context_length", 0),
+		.lacks_vision = !json_get_bool(entry, "vision", true),
+		.efforts = efforts_of(entry),
+		.effort = models_default_effort(query->models->agent, id),
+	};
 	finish(query, model, NULL);
-	model_free(model);
 }
 
 static void
@@ -339,7 +339,7 @@ query_start(struct agent *agent, enum purpose purpose, const char *wanted, bool 
 
 struct models_query *
 models_prepare(struct agent *agent, const char *wanted,
-    void (*done)(const struct model *model, const struct error *err, void *arg), void *arg)
+    void (*done)(struct model *model_take, const struct error *err, void *arg), void *arg)
 {
 	struct models_query *query = query_start(agent, FOR_PREPARING, wanted, true, arg);
 

@@ -3,7 +3,7 @@
  * asks for a model or for the list.
  *
  * `done` never runs inside the start function or after models_cancel(), and the query is freed when
- * it is entered. It gets either a result or an error, both borrowed.
+ * it is entered. It gets either a result or an error.
  */
 #ifndef AGENT_MODELS_MODELS_H
 #define AGENT_MODELS_MODELS_H
@@ -20,7 +20,7 @@ void models_stop(struct agent *agent);
 
 /* Runs at the start of each turn, and loads the model if need be. `wanted` may be NULL. */
 struct models_query *models_prepare(struct agent *agent, const char *wanted,
-    void (*done)(const struct model *model, const struct error *err, void *arg), void *arg);
+    void (*done)(struct model *model_take, const struct error *err, void *arg), void *arg);
 
 /*
  * Gives the answer of GET /api/workspaces/{name}/models, also for a server that is offline. Unless

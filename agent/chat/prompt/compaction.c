@@ -18,8 +18,8 @@ static const char instructions[] =
 
 struct compaction {
 	struct conversation *conv;
-	struct model *model;
-	char *focus;
+	const struct model *model;
+	const char *focus;
 	bool automatic;
 	size_t transcript_max;
 	int attempts;
@@ -36,8 +36,6 @@ compaction_cancel(struct compaction *compaction)
 	if (compaction == NULL)
 		return;
 	completion_cancel(compaction->completion);
-	model_free(compaction->model);
-	free(compaction->focus);
 	free(compaction);
 }
 
@@ -142,8 +140,8 @@ compaction_start(struct conversation *conv, const struct model *model, bool auto
 
 	*compaction = (struct compaction){
 		.conv = conv,
-		.model = model_copy(model),
-		.focus = xstrdup(focus),
+		.model = model,
+		.focus = focus,
 		.automatic = automatic,
 		.transcript_max = 2 * conv->context_length, /* a little over half of it */
 		.done = done,

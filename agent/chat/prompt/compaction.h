@@ -15,7 +15,7 @@ struct compaction;
 /* The bytes that a summary would stand for. A message that has had no answer is kept as it is. */
 size_t compaction_savings(const struct conversation *conv);
 
-/* `focus` is what the person wants kept, or "". */
+/* `focus` is what the person wants kept, or "". It and `model` are borrowed until the end. */
 struct compaction *compaction_start(struct conversation *conv, const struct model *model,
     bool automatic, const char *focus,
     void (*done)(const char *summary, const struct error *err, void *arg), void *arg);

@@ -13,6 +13,7 @@ struct compacting {
 	struct slash *call;
 	struct conversation conv;
 	struct models_query *query;
+	struct model *model;
 	struct compaction *compaction;
 };
 
@@ -41,6 +42,7 @@ compacting_free(void *arg)
 
 	models_cancel(work->query);
 	compaction_cancel(work->compaction);
+	model_free(work->model);
 	conversation_clear(&work->conv);
 	free(work);
 }
@@ -59,19 +61,20 @@ on_compacted(const char *summary, const struct error *err, void *arg)
 }
 
 static void
-on_model(const struct model *model, const struct error *err, void *arg)
+on_model(struct model *model_take, const struct error *err, void *arg)
 {
 	struct compacting *work = arg;
 
 	work->query = NULL;
-	if (model == NULL) {
+	work->model = model_take;
+	if (err != NULL) {
 		on_compacted(NULL, err, work);
 		return;
 	}
-	if (model->context_length > 0)
-		work->conv.context_length = model->context_length;
-	work->compaction =
-	    compaction_start(&work->conv, model, false, work->call->arguments, on_compacted, work);
+	if (work->model->context_length > 0)
+		work->conv.context_length = work->model->context_length;
+	work->compaction = compaction_start(
+	    &work->conv, work->model, false, work->call->arguments, on_compacted, work);
 }
 
 void

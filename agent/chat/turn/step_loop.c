@@ -1,6 +1,5 @@
 #include "agent/chat/turn/step_loop.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "agent/chat/calls/reply.h"
@@ -406,21 +405,21 @@ on_server_tools(const json_t *server_tools, void *arg)
 }
 
 static void
-on_model(const struct model *model, const struct error *err, void *arg)
+on_model(struct model *model_take, const struct error *err, void *arg)
 {
 	struct step_loop *loop = arg;
 	const json_t *learned = json_object_get(loop->conv->chat->record.state, "learned");
 
 	loop->query = NULL;
-	if (model == NULL) {
+	loop->model = model_take;
+	if (err != NULL) {
 		fail(loop, err);
 		return;
 	}
-	loop->model = model_copy(model);
-	if (strcmp(json_get_or_empty(learned, "model"), model->id) != 0)
+	if (!text_equal(json_get_text(learned, "model"), loop->model->id))
 		learned = NULL;
-	loop->conv->context_length = model->context_length > 0
-	    ? model->context_length
+	loop->conv->context_length = loop->model->context_length > 0
+	    ? loop->model->context_length
 	    : (size_t)json_get_integer(learned, "context_length", CHAT_DEFAULT_CONTEXT);
 	if (!profiles_are_read_only(loop->conv->profiles))
 		loop->listing = server_tools_list(

@@ -149,10 +149,9 @@ act_send(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *receipt = json_build("{s:s, s:s, s:I}", "chat_id", chat->record.id, "message_id",
 	    message->id, "cursor", (json_int_t)chat->record.cursor);
 
-	message_take_ticket(message, arguments);
+	message->authority.ticket = xstrdup(json_get_or_empty(arguments, "ticket"));
 	if (instructions != NULL &&
-	    !json_equal(json_object_get(arguments, "instructions"),
-		json_object_get(chat->record.state, "instructions"))) {
+	    !text_equal(instructions, json_get_text(chat->record.state, "instructions"))) {
 		json_object_set_new(chat->record.state, "instructions", json_string(instructions));
 		chat_emit(chat, "aside", json_build("{s:s}", "text", instructions));
 	}
@@ -335,7 +334,7 @@ act_menu(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 static void
 refuse_direct_call(struct agent *agent UNUSED, struct job *job, const json_t *arguments UNUSED)
 {
-	job_failf(job, ERR_UNKNOWN_TOOL, "this hub is too old to run a chat; restart it");
+	job_failf(job, ERR_UNKNOWN_TOOL, CHAT_TOOL " cannot be run as a plain call");
 }
 
 static int

@@ -16,12 +16,6 @@ list_format_url(enum list_format format, const char *base_url)
 }
 
 static json_t *
-text_or_null(const json_t *object, const char *key)
-{
-	return json_text(json_get_text(object, key));
-}
-
-static json_t *
 tokens_or_null(const json_t *object, const char *key)
 {
 	json_int_t tokens = json_get_integer(object, key, 0);
@@ -89,11 +83,11 @@ read_studio(const json_t *entry)
 	size_t i;
 
 	json_t *model = model_named(json_get_text(entry, "key"),
-	    json_build("{s:s*, s:b, s:o, s:o, s:o, s:o, s:O*, s:b, s:o}", "name",
+	    json_build("{s:s*, s:b, s:o, s:s?, s:s?, s:s?, s:O*, s:b, s:o}", "name",
 		json_get_text(entry, "display_name"), "loaded", false, "max_context_length",
 		tokens_or_null(entry, "max_context_length"), "publisher",
-		text_or_null(entry, "publisher"), "format", text_or_null(entry, "format"),
-		"quantization", text_or_null(json_object_get(entry, "quantization"), "name"),
+		json_get_text(entry, "publisher"), "format", json_get_text(entry, "format"),
+		"quantization", json_get_text(json_object_get(entry, "quantization"), "name"),
 		"vision", json_is_boolean(vision) ? vision : NULL, "reasons",
 		json_array_size(efforts) > 0, "efforts", efforts));
 	if (model == NULL)
@@ -108,11 +102,11 @@ static json_t *
 read_studio_old(const json_t *entry)
 {
 	json_t *model = model_named(json_get_text(entry, "id"),
-	    json_build("{s:b, s:o, s:o, s:o, s:o, s:b}", "loaded", false, "max_context_length",
+	    json_build("{s:b, s:o, s:s?, s:s?, s:s?, s:b}", "loaded", false, "max_context_length",
 		tokens_or_null(entry, "max_context_length"), "publisher",
-		text_or_null(entry, "publisher"), "format",
-		text_or_null(entry, "compatibility_type"), "quantization",
-		text_or_null(entry, "quantization"), "vision",
+		json_get_text(entry, "publisher"), "format",
+		json_get_text(entry, "compatibility_type"), "quantization",
+		json_get_text(entry, "quantization"), "vision",
 		text_equal(json_get_text(entry, "type"), "vlm")));
 
 	if (model != NULL && text_equal(json_get_text(entry, "state"), "loaded"))

@@ -102,11 +102,10 @@ find_call(struct stream *stream, const char *id, json_int_t index, bool has_name
 
 		if (index >= 0 ? call->index != index : id == NULL && i != stream->last_call)
 			continue;
-		if (id != NULL && call->id.length > 0 && !text_equal(id, call->id.data)) {
-			/* Some give each fragment an id of its own; a new call has a name. */
-			if (has_name || index < 0)
-				continue;
-		}
+		/* Some give each fragment an id of its own; a new call has a name. */
+		if (id != NULL && call->id.length > 0 && !text_equal(id, call->id.data) &&
+		    (has_name || index < 0))
+			continue;
 		return has_name && call->name.length > 0 && id == NULL &&
 			is_whole_json(&call->arguments)
 		    ? NULL
@@ -141,12 +140,10 @@ read_fragment(struct stream *stream, const json_t *fragment)
 	if (call->name.length == 0)
 		collect(stream, &call->name, name);
 	if (json_is_object(arguments)) {
-		char *text = json_format(arguments);
-		json_t *string = json_text(text);
+		json_t *string = json_stringify(arguments);
 
 		collect(stream, &call->arguments, string);
 		json_decref(string);
-		free(text);
 	} else {
 		collect(stream, &call->arguments, arguments);
 	}
@@ -259,7 +256,7 @@ read_error_line(struct stream *stream, const char *text)
 	if (message == NULL)
 		message = json_get_text(value, "message");
 	stream->context_length = read_count(value, "n_ctx", 0);
-	fail(stream, message != NULL ? message : text + strspn(text, BLANKS));
+	fail(stream, message != NULL ? message : text_skip_blanks(text));
 	json_decref(value);
 }
 
@@ -268,7 +265,7 @@ read_line(struct stream *stream, const char *line)
 {
 	const char *data = sse_field(line, "data"), *error = sse_field(line, "error");
 	bool is_data = data != NULL;
-	const char *value = is_data ? data + strspn(data, BLANKS) : line;
+	const char *value = is_data ? text_skip_blanks(data) : line;
 
 	if (*line == '\0') {
 		read_loose(stream);

@@ -7,6 +7,7 @@
 #include "agent/chat/calls/toolset.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "protocol/tools/chat.h"
 
 #define ID_MAX_BYTES 100
 #define NAME_MAX_BYTES 128
@@ -132,13 +133,13 @@ reply_read(const struct conversation *conv, const struct stream *stream, bool wi
 }
 
 json_t *
-reply_make_call(const char *tool, json_t *arguments_take)
+reply_make_task(const char *subagent, const char *prompt)
 {
-	char *text = json_format(arguments_take);
-	json_t *call =
-	    json_build("{s:o, s:s, s:s}", "id", invent_id(), "name", tool, "arguments", text);
+	json_t *arguments =
+	    json_build("{s:s, s:o}", "agent", subagent, "prompt", json_text(prompt));
+	json_t *call = json_build("{s:o, s:s, s:o, s:b}", "id", invent_id(), "name", CHAT_TASK_TOOL,
+	    "arguments", json_stringify(arguments), "by_user", true);
 
-	free(text);
-	json_decref(arguments_take);
+	json_decref(arguments);
 	return call;
 }

@@ -13,7 +13,7 @@
 json_t *reply_read(
     const struct conversation *conv, const struct stream *stream, bool with_calls) NEVER_NULL;
 
-/* A new call of that form. */
-json_t *reply_make_call(const char *tool, json_t *arguments_take) NEVER_NULL;
+/* A new call of that form, marked `by_user`, for a command that runs in a subagent. */
+json_t *reply_make_task(const char *subagent, const char *prompt) NEVER_NULL;
 
 #endif

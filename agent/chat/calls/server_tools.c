@@ -6,7 +6,7 @@
 
 struct server_tools_query {
 	struct chat *chat;
-	struct hub_call *gate;
+	struct hub_call *hub_call;
 	char *call_id; /* set once it has been held, since only then is it shown */
 	void (*done)(const json_t *tools, void *arg);
 	void *arg;
@@ -31,7 +31,7 @@ server_tools_cancel(struct server_tools_query *query)
 	if (query == NULL)
 		return;
 	close_call(query, false);
-	hub_call_cancel(query->gate);
+	hub_call_cancel(query->hub_call);
 	free(query);
 }
 
@@ -51,14 +51,14 @@ on_held(json_t *approval, void *arg)
 }
 
 static void
-on_listed(const struct hub_call_outcome *ending, void *arg)
+on_listed(const struct hub_call_outcome *outcome, void *arg)
 {
 	struct server_tools_query *query = arg;
-	const json_t *tools = json_is_array(ending->result)
-	    ? ending->result
-	    : json_object_get(ending->result, "tools");
+	const json_t *tools = json_is_array(outcome->result)
+	    ? outcome->result
+	    : json_object_get(outcome->result, "tools");
 
-	query->gate = NULL;
+	query->hub_call = NULL;
 	close_call(query, tools != NULL);
 	query->done(tools, query->arg);
 	server_tools_cancel(query);
@@ -89,7 +89,7 @@ server_tools_list(struct chat *chat, const struct authority *authority,
 	json_t *arguments = json_object();
 
 	*query = (struct server_tools_query){ .chat = chat, .done = done, .arg = arg };
-	query->gate = hub_call_start(chat->agent,
+	query->hub_call = hub_call_start(chat->agent,
 	    &(struct hub_call_request){ authority->ticket, authority->mode,
 		.tool = "workspace_tools", .arguments = arguments },
 	    &handlers, query);

@@ -17,15 +17,12 @@ static const struct {
 };
 
 static json_t *
-call_new(json_t *name_take, const json_t *arguments)
+call_new(json_t *name_take, json_t *arguments)
 {
-	char *text = json_is_string(arguments) ? xstrdup(json_string_value(arguments))
-	    : arguments != NULL                ? json_format(arguments)
-					       : xstrdup("{}");
-	json_t *call = json_build("{s:o, s:o}", "name", name_take, "arguments", json_text(text));
-
-	free(text);
-	return call;
+	if (arguments == NULL)
+		return json_build("{s:o, s:s}", "name", name_take, "arguments", "{}");
+	return json_build("{s:o, s:o}", "name", name_take, "arguments",
+	    json_is_string(arguments) ? json_incref(arguments) : json_stringify(arguments));
 }
 
 /* <function=NAME><parameter=KEY>value</parameter>…; a value stands on lines of its own. */
@@ -61,7 +58,7 @@ read_body(const char *body)
 		return read_tags(body);
 
 	json_t *value = json_parse_lenient(body, strlen(body)), *call = NULL;
-	const json_t *arguments = json_object_get(value, "arguments");
+	json_t *arguments = json_object_get(value, "arguments");
 
 	if (json_get_text(value, "name") != NULL)
 		call = call_new(json_text(json_get_text(value, "name")),

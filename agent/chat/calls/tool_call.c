@@ -28,7 +28,7 @@ struct tool_call {
 	double started_s;
 	struct timer *refusal;
 	struct undo_wait *snapshot;
-	struct hub_call *gate;
+	struct hub_call *hub_call;
 	tool_call_done *done;
 	void *arg;
 };
@@ -67,7 +67,7 @@ tool_call_free(struct tool_call *call)
 {
 	timer_free(call->refusal);
 	undo_cancel(call->snapshot);
-	hub_call_cancel(call->gate);
+	hub_call_cancel(call->hub_call);
 	json_decref(call->arguments);
 	free(call->call_id);
 	free(call->tool);
@@ -90,51 +90,51 @@ tool_call_cancel(struct tool_call *call)
 }
 
 static void
-describe_ending(struct tool_call *call, const struct hub_call_outcome *ending, struct buf *output)
+describe_outcome(struct tool_call *call, const struct hub_call_outcome *outcome, struct buf *output)
 {
-	if (ending->result == NULL) {
-		buf_printf(output, "Error: %s", ending->err.message);
+	if (outcome->result == NULL) {
+		buf_printf(output, "Error: %s", outcome->err.message);
 	} else {
-		if (json_get_bool(ending->result, "isError", false))
+		if (json_get_bool(outcome->result, "isError", false))
 			buf_puts(output, "Error: ");
-		render_result(call->route, ending->result, call->output_max, output);
+		render_result(call->route, outcome->result, call->output_max, output);
 		if (tool_has_chat_trait(call->route, CHAT_READS_FILE))
 			system_prompt_add_folder_instructions(
-			    call->conv, json_get_or_empty(ending->result, "path"), output);
+			    call->conv, json_get_or_empty(outcome->result, "path"), output);
 	}
 	if (call->suffix != NULL)
 		buf_puts(output, call->suffix);
 }
 
 static void
-on_ended(const struct hub_call_outcome *ending, void *arg)
+on_ended(const struct hub_call_outcome *outcome, void *arg)
 {
 	struct tool_call *call = arg;
-	const char *diff = json_get_text(ending->result, "diff");
-	const char *path = json_get_text(ending->result, "path");
+	const char *diff = json_get_text(outcome->result, "diff");
+	const char *path = json_get_text(outcome->result, "path");
 	struct buf output = { 0 }, shown_diff = { 0 };
 
-	call->gate = NULL;
-	describe_ending(call, ending, &output);
+	call->hub_call = NULL;
+	describe_outcome(call, outcome, &output);
 
 	json_t *fields = result_fields(call->call_id, call->tool, buf_text(&output),
-	    ending->result == NULL ? &ending->err : NULL);
+	    outcome->result == NULL ? &outcome->err : NULL);
 	json_object_set_new(
 	    fields, "ms", json_integer((json_int_t)((clock_steady_s() - call->started_s) * 1000)));
-	if (json_get_bool(ending->result, "isError", false) ||
-	    !json_get_bool(ending->result, "success", true))
+	if (json_get_bool(outcome->result, "isError", false) ||
+	    !json_get_bool(outcome->result, "success", true))
 		json_object_set_new(fields, "ok", json_false());
 	if (path != NULL)
 		json_object_set_new(fields, "path", json_text(path));
-	if (ending->result != NULL && call->write_diff != NULL)
+	if (outcome->result != NULL && call->write_diff != NULL)
 		diff = call->write_diff;
 	if (diff != NULL) {
 		text_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
 		json_object_set_new(fields, "diff", json_take_buf(&shown_diff));
 	}
-	turn_files_note(call->conv, fields, ending->result);
+	turn_files_note(call->conv, fields, outcome->result);
 	conversation_emit(call->conv, "tool_result", fields);
-	call->done(ending, buf_text(&output), call->arg);
+	call->done(outcome, buf_text(&output), call->arg);
 	buf_free(&output);
 	tool_call_free(call);
 }
@@ -163,7 +163,7 @@ send_call(struct tool_call *call)
 	};
 
 	call->write_diff = turn_files_diff(call->conv, call->route, call->arguments);
-	call->gate = hub_call_start(chat->agent, &request, &handlers, call);
+	call->hub_call = hub_call_start(chat->agent, &request, &handlers, call);
 }
 
 static void
@@ -175,7 +175,7 @@ on_snapshot(const struct error *err, void *arg)
 	call->snapshot = NULL;
 	call->conv->turn->snapshot = err == NULL ? SNAPSHOT_TAKEN : SNAPSHOT_FAILED;
 	if (err != NULL)
-		chat_notice(chat, "warning", "/undo will not cover this turn: %s", err->message);
+		chat_warn(chat, "/undo will not cover this turn: %s", err->message);
 	send_call(call);
 }
 
@@ -183,11 +183,11 @@ static void
 on_refusal(void *arg)
 {
 	struct tool_call *call = arg;
-	struct hub_call_outcome ending = { 0 };
+	struct hub_call_outcome outcome = { 0 };
 
-	error_set(&ending.err, ERR_DENIED, "this agent's definition does not allow that use of %s",
+	error_set(&outcome.err, ERR_DENIED, "this agent's definition does not allow that use of %s",
 	    call->tool);
-	on_ended(&ending, call);
+	on_ended(&outcome, call);
 }
 
 static enum permission

@@ -22,7 +22,7 @@ struct tool_call_request {
 };
 
 /* `output` is what the model reads. */
-typedef void tool_call_done(const struct hub_call_outcome *ending, const char *output, void *arg);
+typedef void tool_call_done(const struct hub_call_outcome *outcome, const char *output, void *arg);
 
 struct tool_call *tool_call_start(struct conversation *conv,
     const struct tool_call_request *request, tool_call_done *done, void *arg);

@@ -15,7 +15,7 @@
 bool
 toolset_takes(const struct tool *tool)
 {
-	return tool != NULL && (tool->traits & (TOOL_NO_WORKSPACE | TOOL_INTERNAL)) == 0 &&
+	return (tool->traits & (TOOL_NO_WORKSPACE | TOOL_INTERNAL)) == 0 &&
 	    tool->chat.offer != OFFER_NEVER;
 }
 
@@ -173,11 +173,10 @@ add_server_tools(const struct conversation *conv, json_t *tools, const json_t *s
 			add(conv, direct, json_get_or_empty(tool, "name"),
 			    json_get_or_empty(tool, "description"),
 			    json_incref(json_object_get(tool, "inputSchema")));
-	if (json_format_length(direct) <= conv->context_length) {
+	if (json_format_length(direct) <= conv->context_length)
 		json_array_extend(tools, direct);
-	} else {
+	else
 		add_from_catalog(conv, tools, OFFER_WITH_MANY_SERVER_TOOLS, "");
-	}
 	json_decref(direct);
 }
 

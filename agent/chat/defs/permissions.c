@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "lib/os/path.h"
 #include "lib/text.h"
@@ -218,12 +219,6 @@ find_subjects(struct agent *agent, const char *name, const json_t *arguments)
 	return subjects;
 }
 
-static enum permission
-stricter(enum permission a, enum permission b)
-{
-	return a > b ? a : b;
-}
-
 json_t *
 permissions_ask_always(void)
 {
@@ -245,9 +240,10 @@ permissions_judge(
 		for (size_t j = 0; j < json_array_size(subjects); j++) {
 			const json_t *rules = json_object_get(json_array_get(profiles, i), "rules");
 			const char *subject = json_string_value(json_array_get(subjects, j));
+			enum permission inside = judge_subject(rules, tool, subject);
+			enum permission outside = judge_outside(rules, tool, subject);
 
-			strictest = stricter(strictest, judge_subject(rules, tool, subject));
-			strictest = stricter(strictest, judge_outside(rules, tool, subject));
+			strictest = MAX(strictest, MAX(inside, outside));
 		}
 	}
 	json_decref(subjects);

@@ -172,14 +172,11 @@ static void
 add_assistant(struct context *context, const json_t *event)
 {
 	const char *thinking_key = json_get_text(event, "thinking_key");
-	json_t *calls = json_array(), *call;
+	json_t *given = json_object_get(event, "calls"), *calls = NULL, *call;
 	size_t i;
 
-	if (text_is_blank(json_get_or_empty(event, "text")) &&
-	    json_array_size(json_object_get(event, "calls")) == 0) {
-		json_decref(calls);
+	if (text_is_blank(json_get_or_empty(event, "text")) && json_array_size(given) == 0)
 		return;
-	}
 	close_calls(context);
 	json_t *message = append(context, "assistant", json_text(json_get_or_empty(event, "text")));
 	if (thinking_key != NULL) {
@@ -188,7 +185,9 @@ add_assistant(struct context *context, const json_t *event)
 		context->bytes += strlen(json_get_or_empty(event, "thinking"));
 		context->has_thinking = true;
 	}
-	json_array_foreach(json_object_get(event, "calls"), i, call) {
+	if (json_array_size(given) > 0)
+		json_object_set_new(message, "tool_calls", calls = json_array());
+	json_array_foreach(given, i, call) {
 		json_array_append_new(calls,
 		    json_build("{s:s, s:s, s:{s:s, s:s}}", "id", json_get_or_empty(call, "id"),
 			"type", "function", "function", "name", json_get_or_empty(call, "name"),
@@ -197,9 +196,6 @@ add_assistant(struct context *context, const json_t *event)
 		context->bytes +=
 		    2 * MESSAGE_OVERHEAD_BYTES + strlen(json_get_or_empty(call, "arguments"));
 	}
-	if (json_array_size(calls) > 0)
-		json_object_set(message, "tool_calls", calls);
-	json_decref(calls);
 }
 
 static void

@@ -15,12 +15,12 @@ last_seq(struct chat *chat, const char *type)
 	return seq;
 }
 
-static struct context *
-load_context(struct chat *chat, struct error *err)
+int
+conversation_load(struct conversation *conv, struct chat *chat, struct error *err)
 {
 	json_int_t compacted = last_seq(chat, "compaction");
 	json_int_t cleared = last_seq(chat, "cleared");
-	json_int_t after = (compacted > cleared ? compacted : cleared) - 1;
+	json_int_t after = MAX(compacted, cleared) - 1;
 	struct context *context = context_new();
 
 	for (size_t count = 1; count > 0;) {
@@ -29,7 +29,7 @@ load_context(struct chat *chat, struct error *err)
 
 		if (page == NULL) {
 			context_free(context);
-			return NULL;
+			return -1;
 		}
 		json_array_foreach(page, i, event) {
 			after = json_get_integer(event, "seq", INT64_MAX);
@@ -39,16 +39,6 @@ load_context(struct chat *chat, struct error *err)
 		count = json_array_size(page);
 		json_decref(page);
 	}
-	return context;
-}
-
-int
-conversation_load(struct conversation *conv, struct chat *chat, struct error *err)
-{
-	struct context *context = load_context(chat, err);
-
-	if (context == NULL)
-		return -1;
 
 	json_t *meter = chat_last(chat, "meter");
 	*conv = (struct conversation){

@@ -27,14 +27,14 @@ add_file(struct conversation *conv, const char *path, const char *heading, struc
 
 	if (definitions_read_markdown(conv->chat->agent, path, &text, &err) == -1) {
 		if (err.code != ERR_NOT_FOUND)
-			chat_notice(conv->chat, "warning", "Not read: %s", err.message);
+			chat_warn(conv->chat, "Not read: %s", err.message);
 		return err.code != ERR_NOT_FOUND;
 	}
 	if (strchr(path, '/') == NULL || !context_mentions(conv->context, heading)) {
 		buf_puts(out, heading);
 		text_clip(out, buf_text(&text), text.length, max);
 		if (text.length > max)
-			chat_notice(conv->chat, "warning",
+			chat_warn(conv->chat,
 			    "%s is too long for this model's context, so its middle was left out.",
 			    path);
 	}

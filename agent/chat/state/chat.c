@@ -42,7 +42,7 @@ chat_emit(struct chat *chat, const char *type, json_t *fields_take)
 }
 
 void
-chat_notice(struct chat *chat, const char *level, const char *format, ...)
+chat_warn(struct chat *chat, const char *format, ...)
 {
 	va_list args;
 
@@ -50,7 +50,7 @@ chat_notice(struct chat *chat, const char *level, const char *format, ...)
 	char *text = xvasprintf(format, args);
 	va_end(args);
 	chat_emit(
-	    chat, "notice", json_build("{s:s, s:o}", "level", level, "text", json_text(text)));
+	    chat, "notice", json_build("{s:s, s:o}", "level", "warning", "text", json_text(text)));
 	free(text);
 }
 

@@ -53,7 +53,9 @@ void chat_save(struct chat *chat);
 /* Stores an event. chat_record_event() returns it, for the caller to release. */
 void chat_emit(struct chat *chat, const char *type, json_t *fields_take);
 json_t *chat_record_event(struct chat *chat, const char *type, json_t *fields_take) NEVER_NULL;
-void chat_notice(struct chat *chat, const char *level, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Stores a notice for the person. */
+void chat_warn(struct chat *chat, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The latest event of a type, for the caller to release, or NULL. */
 json_t *chat_last(struct chat *chat, const char *type);

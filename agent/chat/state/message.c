@@ -104,12 +104,6 @@ message_new(struct agent *agent, const json_t *arguments, struct error *err)
 }
 
 void
-message_take_ticket(struct message *message, const json_t *arguments)
-{
-	message->authority.ticket = xstrdup(json_get_or_empty(arguments, "ticket"));
-}
-
-void
 message_free(struct message *message)
 {
 	if (message == NULL)

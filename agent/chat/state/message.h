@@ -31,9 +31,8 @@ struct message {
 	bool resumes_goal;
 };
 
-/* Reads and checks what the hub sent. The ticket stays the hub's until message_take_ticket(). */
+/* Reads and checks what the hub sent. The ticket is the hub's until the message is admitted. */
 struct message *message_new(struct agent *agent, const json_t *arguments, struct error *err);
-void message_take_ticket(struct message *message, const json_t *arguments);
 
 /* Gives back the ticket, if it still has one. */
 void message_free(struct message *message);

@@ -94,19 +94,19 @@ note_work(struct turn_state *turn, const struct digest *call, const char *output
 }
 
 static void
-on_call_done(const struct hub_call_outcome *ending, const char *output, void *arg)
+on_call_done(const struct hub_call_outcome *outcome, const char *output, void *arg)
 {
 	struct batch *batch = arg;
 	struct turn_state *turn = batch->conv->turn;
 	struct error err;
 
 	batch->tool_call = NULL;
-	if (ending->result != NULL)
+	if (outcome->result != NULL)
 		note_work(turn, &batch->digest, output);
-	if (ending->hub_lost) {
-		error_set(&err, ending->err.code, "%s. The chat is kept: send a message to go on",
-		    ending->err.message);
-	} else if (ending->unanswered && goal_is(batch->conv->chat, "active")) {
+	if (outcome->hub_lost) {
+		error_set(&err, outcome->err.code, "%s. The chat is kept: send a message to go on",
+		    outcome->err.message);
+	} else if (outcome->unanswered && goal_is(batch->conv->chat, "active")) {
 		error_set(&err, ERR_DENIED, "nobody answered the approval for %s", batch->tool);
 	} else {
 		timer_start(batch->timer, 0);

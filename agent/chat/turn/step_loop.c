@@ -24,7 +24,6 @@
 
 struct step_loop {
 	struct conversation *conv;
-	struct agent *agent;
 	json_t *profile, *system, *forced_call;
 	struct model *model;
 	struct recent_calls recent;
@@ -189,7 +188,7 @@ update_meter(struct step_loop *loop, const struct stream *stream, size_t last_co
 	/* Templates drop earlier thinking, which is the one good reason for a count to shrink. */
 	if (count >= COUNTED_MIN_TOKENS && count < last_count &&
 	    !loop->conv->context->has_thinking && loop->model->context_length == 0) {
-		chat_notice(loop->conv->chat, "warning",
+		chat_warn(loop->conv->chat,
 		    "The model server seems to drop what goes beyond about %zu tokens. Give it a larger context.",
 		    last_count);
 		learn_context_length(loop, last_count);
@@ -237,7 +236,7 @@ finish_with(struct step_loop *loop, const struct stream *stream, const char *tex
 	    warning != NULL ? xasprintf("%s\n\n[%s]", trimmed, warning) : xstrdup(trimmed);
 
 	if (warning != NULL)
-		chat_notice(loop->conv->chat, "warning", "%s", warning);
+		chat_warn(loop->conv->chat, "%s", warning);
 	loop->stepped(reply, NULL, loop->arg);
 	free(reply);
 	free(trimmed);
@@ -269,7 +268,7 @@ on_answer(const struct stream *stream, const struct error *err, void *arg)
 		update_meter(loop, stream, last_count);
 	if (json_array_size(calls) > 0) {
 		if (stream->hit_limit)
-			chat_notice(loop->conv->chat, "warning",
+			chat_warn(loop->conv->chat,
 			    "The model reached its output limit of %zu tokens during a tool call.",
 			    loop->max_tokens);
 		make_calls(loop, calls);
@@ -323,7 +322,7 @@ ask(struct step_loop *loop)
 	loop->text_shown = loop->thinking_shown = 0;
 	loop->thinking_began_s = loop->thinking_ended_s = 0;
 	json_array_extend(messages, conv->context->messages);
-	loop->completion = completion_start(loop->agent, loop->model,
+	loop->completion = completion_start(conv->chat->agent, loop->model,
 	    json_build("{s:O*, s:o, s:I, s:s*, s:s*, s:O*, s:O*}", "tools",
 		has_tools ? conv->tools : NULL, "messages", messages, "max_tokens",
 		(json_int_t)loop->max_tokens, "tool_choice",
@@ -437,14 +436,13 @@ on_start(void *arg)
 	if (!loop->must_answer &&
 	    (double)loop->steps++ >= json_get_number(loop->profile, "steps", MAX_STEPS)) {
 		loop->must_answer = true;
-		chat_notice(loop->conv->chat, "warning", "The limit of %zu steps was reached.",
-		    loop->steps - 1);
+		chat_warn(loop->conv->chat, "The limit of %zu steps was reached.", loop->steps - 1);
 		conversation_nudge(loop->conv,
 		    "You have used all your steps. Call no more tools: say what you did, and what is left.");
 	}
 	if (loop->model == NULL)
 		loop->query = models_prepare(
-		    loop->agent, json_get_text(loop->profile, "model"), on_model, loop);
+		    loop->conv->chat->agent, json_get_text(loop->profile, "model"), on_model, loop);
 	else
 		proceed(loop);
 }
@@ -481,7 +479,6 @@ step_loop_new(struct conversation *conv, json_t *profile, step_done *stepped, vo
 
 	*loop = (struct step_loop){
 		.conv = conv,
-		.agent = conv->chat->agent,
 		.profile = json_incref(profile),
 		.start = timer_new(conv->chat->agent->base, on_start, loop),
 		.stepped = stepped,

@@ -10,7 +10,6 @@
 #include "agent/models/completion.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
-#include "protocol/tools/chat.h"
 
 struct turn {
 	struct chat *chat;
@@ -71,8 +70,7 @@ on_closed(const struct error *err, void *arg)
 
 	turn->closing = NULL;
 	if (err != NULL)
-		chat_notice(
-		    turn->chat, "warning", "/undo will not cover this turn: %s", err->message);
+		chat_warn(turn->chat, "/undo will not cover this turn: %s", err->message);
 	chat_answer(turn->chat, turn->ids,
 	    &(struct answer){ turn->outcome, turn->reply,
 		turn->outcome == TURN_FAILED ? &turn->err : NULL, .ends_turn = true });
@@ -188,45 +186,29 @@ turn_join(struct turn *turn, struct message *message, const char *note)
 	}
 }
 
-/* The text of an attached file is in the prompt, and need not be stored twice. */
-static json_t *
-listed_attachments(const struct message *message)
-{
-	json_t *list = json_array(), *attachment;
-	size_t i;
-
-	json_array_foreach(message->attachments, i, attachment) {
-		json_t *copy = json_copy(attachment);
-
-		if (text_equal(json_get_text(copy, "type"), "file"))
-			json_object_del(copy, "text");
-		json_array_append_new(list, copy);
-	}
-	return list;
-}
-
 static void
-record_message(struct turn *turn, const struct message *message, const char *prompt)
+record_message(struct turn *turn, struct message *message, const char *prompt)
 {
 	const char *subagent = json_get_text(message->command, "subagent");
+	json_t *attachment;
+	size_t i;
 
+	/* The text of an attached file is in the prompt, and need not be stored twice. */
+	json_array_foreach(message->attachments, i, attachment)
+		if (text_equal(json_get_text(attachment, "type"), "file"))
+			json_object_del(attachment, "text");
 	settings_list_as(
 	    turn->chat, message->objective != NULL ? message->objective : message->text);
 	conversation_emit(&turn->conv, "user",
-	    json_build("{s:s, s:s, s:s, s:o, s:o*}", "id", message->id, "text", message->text,
-		"caller", message->caller, "attachments", listed_attachments(message), "prompt",
+	    json_build("{s:s, s:s, s:s, s:O, s:o*}", "id", message->id, "text", message->text,
+		"caller", message->caller, "attachments", message->attachments, "prompt",
 		text_equal(prompt, message->text) ? NULL : json_text(prompt)));
 	turn->was_steered = json_array_size(turn->ids) > 0;
 	json_array_append_new(turn->ids, json_string(message->id));
 	if (message->objective != NULL)
 		goal_begin(turn->chat, message->objective, message->resumes_goal);
-	if (subagent != NULL) {
-		json_t *call = reply_make_call(CHAT_TASK_TOOL,
-		    json_build("{s:s, s:o}", "agent", subagent, "prompt", json_text(prompt)));
-
-		json_object_set_new(call, "by_user", json_true());
-		step_loop_force_call(turn->loop, call);
-	}
+	if (subagent != NULL)
+		step_loop_force_call(turn->loop, reply_make_task(subagent, prompt));
 	expect_answer(turn);
 }
 

@@ -55,7 +55,7 @@ put_file(struct buf *out, const char *path, const char *text, size_t max)
 }
 
 static void
-on_call_done(const struct hub_call_outcome *ending, const char *output, void *arg)
+on_call_done(const struct hub_call_outcome *outcome, const char *output, void *arg)
 {
 	struct user_message *draft = arg;
 	const json_t *piece = json_array_get(draft->pieces, draft->next - 1);
@@ -63,8 +63,8 @@ on_call_done(const struct hub_call_outcome *ending, const char *output, void *ar
 	bool is_shell = json_object_get(piece, "shell") != NULL;
 
 	draft->tool_call = NULL;
-	if (ending->result == NULL && (ending->hub_lost || (mention == NULL && !is_shell))) {
-		finish(draft, &ending->err);
+	if (outcome->result == NULL && (outcome->hub_lost || (mention == NULL && !is_shell))) {
+		finish(draft, &outcome->err);
 		return;
 	}
 	if (is_shell) {
@@ -75,7 +75,7 @@ on_call_done(const struct hub_call_outcome *ending, const char *output, void *ar
 		buf_append(&draft->prompt, output, text_trim_end(output, length));
 	} else if (mention == NULL && file == NULL) {
 		buf_puts(&draft->prompt, output);
-	} else if (ending->result != NULL) {
+	} else if (outcome->result != NULL) {
 		put_file(&draft->prompt, file != NULL ? file : mention, output, SIZE_MAX);
 	}
 	timer_start(draft->timer, 0);

@@ -4,15 +4,9 @@
 
 #include "agent/link/dispatch.h"
 #include "agent/link/link.h"
-#include "lib/http/server.h"
 #include "lib/http/url.h"
 #include "lib/secret.h"
 #include "protocol/link.h"
-
-struct link_http {
-	struct http_server *server;
-	char *url;
-};
 
 /* A request and the job that answers it. */
 struct exchange {
@@ -90,53 +84,27 @@ on_request(struct http_request *request, void *arg)
 	link_dispatch(agent, http_path(request), exchange->job);
 }
 
-static int
-listen_for_hub(struct link_http *http, const struct agent_options *options, struct error *err)
+struct http_server *
+link_http_new(struct agent *agent)
+{
+	return http_server_new(agent->base, on_request, agent);
+}
+
+char *
+link_http_listen(struct http_server *server, const struct agent_options *options, struct error *err)
 {
 	struct url own = { 0 };
 
-	own.port = http_server_listen(http->server, options->listen_host, options->port, err);
+	own.port = http_server_listen(server, options->listen_host, options->port, err);
 	if (own.port == -1)
-		return -1;
+		return NULL;
+	if (options->public_url != NULL)
+		return xstrdup(options->public_url);
 	snprintf(own.host, sizeof(own.host), "%s", options->listen_host);
-	if (options->public_url == NULL && url_is_wildcard(&own))
-		return error_set(err, ERR_BAD_REQUEST,
-		    "with --listen %s, also give --url, the address at which the hub reaches this agent",
-		    own.host);
-	http->url = options->public_url != NULL ? xstrdup(options->public_url) : url_origin(&own);
-	return 0;
-}
-
-struct link_http *
-link_http_new(struct agent *agent, struct error *err)
-{
-	struct link_http *http = xcalloc(1, sizeof(*http));
-
-	http->server = http_server_new(agent->base, on_request, agent);
-	if (listen_for_hub(http, agent->options, err) == 0)
-		return http;
-	link_http_free(http);
+	if (!url_is_wildcard(&own))
+		return url_origin(&own);
+	error_set(err, ERR_BAD_REQUEST,
+	    "with --listen %s, also give --url, the address at which the hub reaches this agent",
+	    own.host);
 	return NULL;
-}
-
-void
-link_http_free(struct link_http *http)
-{
-	if (http == NULL)
-		return;
-	http_server_free(http->server);
-	free(http->url);
-	free(http);
-}
-
-const char *
-link_http_url(const struct link_http *http)
-{
-	return http->url;
-}
-
-bool
-link_http_is_flushed(const struct link_http *http)
-{
-	return http_server_is_flushed(http->server);
 }

@@ -3,17 +3,13 @@
 #define AGENT_LINK_HTTP_H
 
 #include "agent/agent.h"
+#include "lib/http/server.h"
 
-/* Listens as the agent's options say. Set agent->link before the loop runs. */
-struct link_http *link_http_new(struct agent *agent, struct error *err);
+/* Set agent->link before the loop runs. Freeing the server abandons the jobs that are open. */
+struct http_server *link_http_new(struct agent *agent);
 
-/* Abandons the jobs that are still open. Harmless on NULL. */
-void link_http_free(struct link_http *http);
-
-/* The address to register. */
-const char *link_http_url(const struct link_http *http);
-
-/* Whether every answer has been written out. */
-bool link_http_is_flushed(const struct link_http *http);
+/* Returns the address to register, which the caller frees. */
+char *link_http_listen(
+    struct http_server *server, const struct agent_options *options, struct error *err);
 
 #endif

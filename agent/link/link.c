@@ -22,7 +22,8 @@
 
 struct link {
 	struct agent *agent;
-	char *own_url, *name, *secret;
+	const char *own_url;
+	char *name, *secret;
 	int name_depth; /* how many of the root's components the name holds */
 	bool registered, ever_registered, report_due;
 	char *last_error; /* the last one logged, so that a lasting fault is logged once */
@@ -289,7 +290,7 @@ link_new(struct agent *agent, const char *own_url,
 
 	*link = (struct link){
 		.agent = agent,
-		.own_url = xstrdup(own_url),
+		.own_url = own_url,
 		.name = given != NULL ? xstrdup(given) : name_from_root(agent->root, 1),
 		.name_depth = 1,
 		.secret = secret_new("", 48),
@@ -333,7 +334,6 @@ link_free(struct link *link)
 	json_decref(link->guards);
 	json_decref(link->early_cancels);
 	free(link->last_error);
-	free(link->own_url);
 	free(link->name);
 	free(link->secret);
 	free(link);

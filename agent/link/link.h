@@ -5,13 +5,12 @@
 #include "agent/agent.h"
 #include "lib/http/client.h"
 
-/* `refused` fires if the hub's first answer is one that trying again cannot fix. `arg` is also for
- * `left`. */
+/* `own_url` is borrowed. `refused` fires if the hub's first answer rules out trying again. */
 struct link *link_new(struct agent *agent, const char *own_url,
     void (*refused)(void *arg, const struct error *err), void *arg);
 void link_free(struct link *link);
 
-/* Unregisters, if the hub answers soon, and then calls `left`. */
+/* Unregisters, if the hub answers soon, and then calls `left` with link_new()'s `arg`. */
 void link_leave(struct link *link, void (*left)(void *arg));
 
 /* The workspace's name at present, and the secret that only the hub shares. */

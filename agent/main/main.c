@@ -45,7 +45,8 @@ static const struct agent_part *const parts[] = {
 /* What only starting and stopping need. */
 struct run {
 	struct agent agent;
-	struct link_http *transport;
+	struct http_server *server;
+	char *url;
 	struct error *failure;
 	bool failed, stopping;
 	struct timer *drain;
@@ -106,7 +107,7 @@ on_drain_poll(void *arg)
 {
 	struct run *run = arg;
 
-	if ((jobs_are_changing(&run->agent) || !link_http_is_flushed(run->transport)) &&
+	if ((jobs_are_changing(&run->agent) || !http_server_is_flushed(run->server)) &&
 	    clock_steady_s() < run->stop_by_s)
 		timer_start(run->drain, DRAIN_POLL_S);
 	else
@@ -138,10 +139,10 @@ start(struct run *run, struct error *err)
 {
 	struct agent *agent = &run->agent;
 
-	run->transport = link_http_new(agent, err);
-	if (run->transport == NULL || set_up_sandbox(agent, err) == -1)
+	run->url = link_http_listen(run->server, agent->options, err);
+	if (run->url == NULL || set_up_sandbox(agent, err) == -1)
 		return -1;
-	agent->link = link_new(agent, link_http_url(run->transport), on_refused, run);
+	agent->link = link_new(agent, run->url, on_refused, run);
 	return parts_start(agent, err);
 }
 
@@ -162,13 +163,14 @@ agent_run(const struct agent_options *options, struct error *err)
 	agent->base = loop_new();
 	agent->http = http_client_new(agent->base);
 	struct stop_signals *signals = stop_signals_new(agent->base, on_stop_signal, &run);
+	run.server = link_http_new(agent);
 	run.drain = timer_new(agent->base, on_drain_poll, &run);
 
 	run.failed = start(&run, err) == -1;
 	if (!run.failed)
 		event_base_dispatch(agent->base);
 
-	link_http_free(run.transport);
+	http_server_free(run.server);
 	timer_free(run.drain);
 	parts_stop(agent);
 	process_stop_all();
@@ -178,6 +180,7 @@ agent_run(const struct agent_options *options, struct error *err)
 	stop_signals_free(signals);
 	event_base_free(agent->base);
 	state_lock_free(lock);
+	free(run.url);
 	free(agent->home);
 	free(agent->root);
 	return run.failed ? -1 : 0;

@@ -1,7 +1,7 @@
 libagent_a_SOURCES = \
 	agent/agent.h \
 	agent/job.c agent/job.h \
-	agent/part.c agent/part.h \
+	agent/part.h \
 	agent/editor/editor.c agent/editor/editor.h \
 	agent/editor/keepalive.c agent/editor/keepalive.h \
 	agent/link/dispatch.c agent/link/dispatch.h \

@@ -1,5 +1,4 @@
-/* A part of the agent. Add one with a line in agent/main/main.c and, for its state, in struct
- * agent. */
+/* A part of the agent. List a new one in agent/main/main.c; its state goes in struct agent. */
 #ifndef AGENT_PART_H
 #define AGENT_PART_H
 
@@ -14,12 +13,5 @@ struct agent_part {
 	void (*stop)(struct agent *agent);
 	void (*describe)(struct agent *agent, json_t *status); /* adds what `status` shows */
 };
-
-/* These go through agent->parts. */
-int parts_start(struct agent *agent, struct error *err);
-void parts_stop(struct agent *agent);
-json_t *parts_describe(struct agent *agent);
-const struct handler *parts_find_tool(const struct agent *agent, const char *name);
-const struct handler *parts_find_operator_action(const struct agent *agent, const char *name);
 
 #endif

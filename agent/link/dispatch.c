@@ -23,6 +23,20 @@ cancel(struct agent *agent, struct job *job, const char *id)
 	answer_ok(job);
 }
 
+static const struct handler *
+find_handler(const struct agent *agent, const char *name, bool for_operator)
+{
+	for (const struct agent_part *const *part = agent->parts; *part != NULL; part++) {
+		const struct handler *handler =
+		    for_operator ? (*part)->operator_actions : (*part)->tools;
+
+		for (; handler != NULL && handler->name != NULL; handler++)
+			if (text_equal(handler->name, name))
+				return handler;
+	}
+	return NULL;
+}
+
 static void
 start(struct agent *agent, const char *route, struct job *job)
 {
@@ -30,11 +44,11 @@ start(struct agent *agent, const char *route, struct job *job)
 
 	link_apply_guards(agent->link, job_message(job));
 	if (text_equal(route, LINK_EXECUTE))
-		job_execute(job, parts_find_tool(agent, tool));
+		job_execute(job, find_handler(agent, tool, false));
 	else if (text_equal(route, LINK_INSPECT))
-		job_inspect(job, parts_find_tool(agent, tool));
+		job_inspect(job, find_handler(agent, tool, false));
 	else if (text_equal(route, LINK_OPERATOR))
-		job_act_for_operator(job, parts_find_operator_action(agent, tool));
+		job_act_for_operator(job, find_handler(agent, tool, true));
 	else
 		job_failf(job, ERR_NOT_FOUND, "this agent has no such route");
 }

@@ -256,9 +256,13 @@ on_timer(void *arg)
 {
 	struct link *link = arg;
 	struct agent *agent = link->agent;
-	json_t *body = json_build("{s:o}", "status", parts_describe(agent));
+	json_t *status = json_build("{s:o}", "sandbox", sandbox_describe(agent->sandbox));
+	json_t *body = json_build("{s:o}", "status", status);
 
-	json_object_set_new(json_object_get(body, "status"), "pid", json_integer(getpid()));
+	for (const struct agent_part *const *part = agent->parts; *part != NULL; part++)
+		if ((*part)->describe != NULL)
+			(*part)->describe(agent, status);
+	json_object_set_new(status, "pid", json_integer(getpid()));
 	if (!link->registered)
 		json_object_update_new(body,
 		    json_build("{s:o, s:o, s:o, s:[s], s:i}", "extension_url",

@@ -143,7 +143,10 @@ start(struct run *run, struct error *err)
 	if (run->url == NULL || set_up_sandbox(agent, err) == -1)
 		return -1;
 	agent->link = link_new(agent, run->url, on_refused, run);
-	return parts_start(agent, err);
+	for (size_t i = 0; parts[i] != NULL; i++)
+		if (parts[i]->start != NULL && parts[i]->start(agent, err) == -1)
+			return -1;
+	return 0;
 }
 
 int
@@ -172,7 +175,9 @@ agent_run(const struct agent_options *options, struct error *err)
 
 	http_server_free(run.server);
 	timer_free(run.drain);
-	parts_stop(agent);
+	for (size_t i = COUNT_OF(parts) - 1; i-- > 0;)
+		if (parts[i]->stop != NULL)
+			parts[i]->stop(agent);
 	process_stop_all();
 	link_free(agent->link);
 	sandbox_free(agent->sandbox);

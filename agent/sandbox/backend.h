@@ -11,8 +11,7 @@ struct event_base;
 /* What the back end needs of the system: its name, and the versions that have it. */
 extern const char sandbox_backend_name[], sandbox_backend_requirement[];
 
-/* NULL if this system cannot confine. `plan` is borrowed until sandbox_backend_free(), and may
- * grow. */
+/* NULL if this system cannot confine. `plan` is borrowed for good, and may grow. */
 struct sandbox_backend *sandbox_backend_new(const struct plan *plan, struct event_base *base);
 void sandbox_backend_free(struct sandbox_backend *backend);
 

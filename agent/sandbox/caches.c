@@ -119,7 +119,7 @@ caches_allow(struct plan *plan)
 		char *folder = locate(plan, &caches[i]);
 
 		if (folder != NULL && !path_is_within(plan->home, folder) &&
-		    !path_set_has_within(&path_folders, folder)) {
+		    path_set_first_within(&path_folders, folder) == NULL) {
 			if (has_home && is_installed(caches[i].program))
 				file_make_folders(folder, 0700, &ignored);
 			if (access(folder, F_OK) == 0)

@@ -47,7 +47,8 @@ explain_path(const struct scan *scan, const char *path)
 	char *shown = text_escaped(path, MAX_SHOWN_BYTES);
 	bool writable = access(existing, W_OK) == 0;
 
-	if (path_set_covers(&plan->guarded, path) || path_set_has_within(&plan->links, path)) {
+	if (path_set_covers(&plan->guarded, path) ||
+	    path_set_first_within(&plan->links, path) != NULL) {
 		if (writable || path_set_covers(&plan->hidden, path))
 			note =
 			    xasprintf("The sandbox keeps commands away from %s, which is "

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/sandbox/path_set.h"
 #include "lib/os/file.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 #define MAX_FILE_BYTES KIB(256)

@@ -10,8 +10,7 @@ libagent_a_SOURCES += \
 	agent/sandbox/linux/backend.c \
 	agent/sandbox/linux/landlock.c agent/sandbox/linux/landlock.h \
 	agent/sandbox/linux/mounts.c agent/sandbox/linux/mounts.h \
-	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h \
-	agent/sandbox/linux/split.c agent/sandbox/linux/split.h
+	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_landlock

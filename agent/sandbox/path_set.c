@@ -4,15 +4,14 @@
 
 #include "lib/alloc.h"
 
-bool
+void
 path_set_add(struct path_set *set, const char *path)
 {
 	for (size_t i = 0; i < set->count; i++)
 		if (strcmp(set->items[i], path) == 0)
-			return false;
+			return;
 	set->items = xreallocarray(set->items, set->count + 1, sizeof(char *));
 	set->items[set->count++] = xstrdup(path);
-	return true;
 }
 
 void
@@ -33,13 +32,13 @@ path_set_covers(const struct path_set *set, const char *path)
 	return false;
 }
 
-bool
-path_set_has_within(const struct path_set *set, const char *folder)
+const char *
+path_set_first_within(const struct path_set *set, const char *folder)
 {
 	for (size_t i = 0; i < set->count; i++)
 		if (path_is_within(set->items[i], folder))
-			return true;
-	return false;
+			return set->items[i];
+	return NULL;
 }
 
 void

@@ -12,13 +12,15 @@ struct path_set {
 	size_t count;
 };
 
-/* Adds a copy, and returns whether it was new. */
-bool path_set_add(struct path_set *set, const char *path);
+/* Adds a copy, unless it is there already. */
+void path_set_add(struct path_set *set, const char *path);
 void path_set_clear(struct path_set *set);
 
-/* Whether a member is `path` or lies above it; whether a member is `folder` or lies below it. */
+/* Whether a member is `path` or lies above it. */
 bool path_set_covers(const struct path_set *set, const char *path);
-bool path_set_has_within(const struct path_set *set, const char *folder);
+
+/* The first member that is `folder` or lies below it, or NULL. */
+const char *path_set_first_within(const struct path_set *set, const char *folder);
 
 /* Adds each folder above `path`, outermost first. */
 void path_set_add_ancestors(struct path_set *set, const char *path);

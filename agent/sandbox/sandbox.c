@@ -76,7 +76,7 @@ sandbox_new(struct event_base *base, enum sandbox_mode mode, const char *root, c
 	allow_temporary_folder(sandbox, "/tmp");
 	allow_temporary_folder(sandbox, getenv("TMPDIR"));
 	caches_allow(&sandbox->plan);
-	for (; writable != NULL && *writable != NULL; writable++)
+	for (; *writable != NULL; writable++)
 		allow_further_folder(sandbox, *writable);
 	return sandbox;
 }
@@ -135,8 +135,7 @@ sandbox_note(const struct sandbox *sandbox, const char *cwd, const char *output,
 {
 	if (sandbox->backend == NULL || length == 0)
 		return NULL;
-	return diagnose_output(&sandbox->plan, sandbox->backend,
-	    cwd != NULL ? cwd : sandbox->plan.root, output, length);
+	return diagnose_output(&sandbox->plan, sandbox->backend, cwd, output, length);
 }
 
 json_t *

@@ -9,7 +9,6 @@
 #include "agent/sandbox/linux/landlock.h"
 #include "agent/sandbox/linux/mounts.h"
 #include "agent/sandbox/linux/pty_broker.h"
-#include "agent/sandbox/linux/split.h"
 #include "agent/sandbox/warnings.h"
 #include "lib/os/file.h"
 
@@ -67,7 +66,7 @@ sandbox_backend_free(struct sandbox_backend *backend)
 static bool
 is_split(const struct sandbox_backend *backend, const char *folder)
 {
-	return !(split_tree_access(backend->plan, folder) & ACCESS_WRITE);
+	return !(landlock_tree_access(backend->plan, folder) & ACCESS_WRITE);
 }
 
 static bool
@@ -121,15 +120,6 @@ sandbox_backend_enter(const struct sandbox_backend *backend)
 	return 0;
 }
 
-static const char *
-first_within(const struct path_set *set, const char *folder)
-{
-	for (size_t i = 0; i < set->count; i++)
-		if (path_is_within(set->items[i], folder))
-			return set->items[i];
-	return NULL;
-}
-
 /* The kernel drops a mount when the file under it is replaced from outside. */
 static void
 warn_of_mounted_files(const struct plan *plan, json_t *warnings)
@@ -155,9 +145,9 @@ warn_of_workspace(const struct sandbox_backend *backend, json_t *warnings)
 		warn_of_mounted_files(plan, warnings);
 		return;
 	}
-	const char *inside = first_within(&plan->guarded, plan->root);
+	const char *inside = path_set_first_within(&plan->guarded, plan->root);
 	if (inside == NULL)
-		inside = first_within(&plan->links, plan->root);
+		inside = path_set_first_within(&plan->links, plan->root);
 	if (path_set_covers(&plan->guarded, plan->root))
 		warnings_add(warnings,
 		    "the workspace is part of signalbox's own state or configuration, so commands "
@@ -201,8 +191,7 @@ is_whole(const struct sandbox_backend *backend, const char *folder)
 	    (path_is_within(folder, backend->plan->root) && uses_mounts(backend));
 }
 
-/* Whether it is granted only as a split folder's entry, which a running shell got only if it
- * existed. */
+/* Whether only an entry of a split folder grants it. A shell lacks those made after its start. */
 static bool
 is_granted_by_entry(const struct sandbox_backend *backend, const char *path)
 {

@@ -14,7 +14,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "agent/sandbox/linux/split.h"
 #include "lib/alloc.h"
 
 /* The kernel's interface is spelt out here, as the installed header is often older than it. */
@@ -49,11 +48,6 @@ struct path_beneath_attr {
 	int32_t parent_fd;
 } __attribute__((packed));
 
-struct ruleset {
-	int abi;
-	int fd;
-};
-
 #define READ_WRITE (ACCESS_READ | ACCESS_WRITE)
 
 /* /dev/tty is only ever the process's own terminal, and ptmx makes a new one. The rest are GPUs. */
@@ -64,7 +58,8 @@ static const char *const devices[] = { "/dev/null", "/dev/zero", "/dev/full", "/
 
 struct builder {
 	const struct plan *plan;
-	struct ruleset ruleset;
+	int abi;
+	int ruleset;
 	struct stat *guarded; /* one for each guarded path; zeros if it does not exist */
 };
 
@@ -92,27 +87,25 @@ rights_for(int abi, bool is_folder, unsigned access)
 }
 
 static int
-ruleset_open(struct ruleset *ruleset, int abi)
+ruleset_open(int abi)
 {
 	/* Listing folders is left alone, or `ls ~` would fail. Making devices is never granted. */
 	struct ruleset_attr attr = {
-		.handled_access_fs = rights_for(abi, true, ACCESS_READ | ACCESS_WRITE) |
-		    FS_MAKE_CHAR | FS_MAKE_BLOCK,
+		.handled_access_fs =
+		    rights_for(abi, true, READ_WRITE) | FS_MAKE_CHAR | FS_MAKE_BLOCK,
 		.scoped = abi >= LANDLOCK_ABI_SCOPES ? SCOPE_SIGNAL : 0,
 	};
 
-	ruleset->abi = abi;
-	ruleset->fd = (int)syscall(SYS_landlock_create_ruleset, &attr, sizeof(attr), 0);
-	return ruleset->fd == -1 ? -1 : 0;
+	return (int)syscall(SYS_landlock_create_ruleset, &attr, sizeof(attr), 0);
 }
 
 /* Grants an `enum access` on what `fd` refers to, and on all below it. */
-static int
-ruleset_grant(const struct ruleset *ruleset, int fd, bool is_folder, unsigned access)
+static void
+grant(const struct builder *builder, int fd, bool is_folder, unsigned access)
 {
-	struct path_beneath_attr rule = { rights_for(ruleset->abi, is_folder, access), fd };
+	struct path_beneath_attr rule = { rights_for(builder->abi, is_folder, access), fd };
 
-	return (int)syscall(SYS_landlock_add_rule, ruleset->fd, RULE_PATH_BENEATH, &rule, 0);
+	syscall(SYS_landlock_add_rule, builder->ruleset, RULE_PATH_BENEATH, &rule, 0);
 }
 
 /* These would let root reach around the rules. Under no_new_privs, exec does not give them back. */
@@ -138,11 +131,11 @@ drop_capabilities(void)
 }
 
 static int
-ruleset_enforce(const struct ruleset *ruleset)
+ruleset_enforce(int ruleset)
 {
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == -1 || drop_capabilities() == -1)
 		return -1;
-	return (int)syscall(SYS_landlock_restrict_self, ruleset->fd, 0);
+	return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
 }
 
 bool
@@ -152,6 +145,37 @@ landlock_allows_device(const char *path)
 		if (path_is_within(path, devices[i]))
 			return true;
 	return fnmatch(NVIDIA_DEVICES, path, 0) == 0;
+}
+
+unsigned
+landlock_tree_access(const struct plan *plan, const char *path)
+{
+	unsigned access = plan_access(plan, path);
+
+	if (path_set_first_within(&plan->hidden, path) != NULL || strcmp(path, "/") == 0)
+		return 0;
+	if (path_set_first_within(&plan->guarded, path) != NULL ||
+	    path_set_first_within(&plan->links, path) != NULL ||
+	    !(path_set_covers(&plan->writable, path) || plan_is_temporary(plan, path, true)))
+		access &= ~(unsigned)ACCESS_WRITE;
+	return access;
+}
+
+static void
+add_split_folders(const struct plan *plan, struct path_set *out)
+{
+	struct path_set above = { 0 };
+
+	path_set_add(&above, "/");
+	path_set_add_ancestors(&above, plan->home);
+	for (size_t i = 0; i < plan->guarded.count; i++)
+		path_set_add_ancestors(&above, plan->guarded.items[i]);
+	for (size_t i = 0; i < plan->links.count; i++)
+		path_set_add_ancestors(&above, plan->links.items[i]);
+	for (size_t i = 0; i < above.count; i++)
+		if (landlock_tree_access(plan, above.items[i]) != plan_access(plan, above.items[i]))
+			path_set_add(out, above.items[i]);
+	path_set_clear(&above);
 }
 
 /* A rule belongs to the file and not to its name, so one on a hard link would open the original. */
@@ -174,11 +198,11 @@ grant_take(const struct builder *builder, int fd, bool known_folder, unsigned ac
 	if (fd == -1)
 		return;
 	if (known_folder) {
-		ruleset_grant(&builder->ruleset, fd, true, access);
+		grant(builder, fd, true, access);
 	} else if (fstat(fd, &file) == 0 && !S_ISLNK(file.st_mode)) {
 		if (is_guarded_file(builder, &file))
 			access &= ACCESS_READ;
-		ruleset_grant(&builder->ruleset, fd, S_ISDIR(file.st_mode), access);
+		grant(builder, fd, S_ISDIR(file.st_mode), access);
 	}
 	close(fd);
 }
@@ -204,7 +228,7 @@ grant_trees(const struct builder *builder, const struct path_set *trees)
 {
 	for (size_t i = 0; i < trees->count; i++)
 		grant_path(
-		    builder, trees->items[i], split_tree_access(builder->plan, trees->items[i]));
+		    builder, trees->items[i], landlock_tree_access(builder->plan, trees->items[i]));
 }
 
 static unsigned
@@ -212,13 +236,13 @@ entry_access(const struct plan *plan, const char *path)
 {
 	if (fnmatch(NVIDIA_DEVICES, path, 0) == 0)
 		return READ_WRITE;
-	return split_tree_access(plan, path);
+	return landlock_tree_access(plan, path);
 }
 
 static void
 grant_entries(const struct builder *builder, const char *folder)
 {
-	unsigned inherited = split_tree_access(builder->plan, folder);
+	unsigned inherited = landlock_tree_access(builder->plan, folder);
 	int fd = open_without_links(folder, O_RDONLY | O_DIRECTORY);
 	DIR *listing = fd == -1 ? NULL : xcheck(fdopendir(fd));
 	const struct dirent *entry;
@@ -250,22 +274,22 @@ grant_devices(const struct builder *builder)
 		grant_entries(builder, "/dev");
 	/* Its own terminal by name, which is where /dev/stdout leads. */
 	if (tcgetsid(STDIN_FILENO) == getpid())
-		ruleset_grant(&builder->ruleset, STDIN_FILENO, false, READ_WRITE);
+		grant(builder, STDIN_FILENO, false, READ_WRITE);
 }
 
 int
 landlock_enforce(const struct plan *plan, int abi, bool whole_workspace)
 {
-	struct builder builder = { .plan = plan };
+	struct builder builder = { .plan = plan, .abi = abi, .ruleset = ruleset_open(abi) };
 	struct path_set split = { 0 };
 
-	if (ruleset_open(&builder.ruleset, abi) == -1)
+	if (builder.ruleset == -1)
 		return -1;
 	builder.guarded = xcalloc(plan->guarded.count + 1, sizeof(struct stat));
 	for (size_t i = 0; i < plan->guarded.count; i++)
 		(void)stat(plan->guarded.items[i], &builder.guarded[i]);
 
-	split_folders(plan, &split);
+	add_split_folders(plan, &split);
 	for (size_t i = 0; i < split.count; i++)
 		if (!whole_workspace || !path_is_within(split.items[i], plan->root))
 			grant_entries(&builder, split.items[i]);
@@ -273,15 +297,15 @@ landlock_enforce(const struct plan *plan, int abi, bool whole_workspace)
 	grant_trees(&builder, &plan->temporary);
 	/* These two matter where a folder above them cannot be listed, as /home often cannot. */
 	grant_trees(&builder, &split);
-	grant_path(&builder, plan->home, split_tree_access(plan, plan->home));
+	grant_path(&builder, plan->home, landlock_tree_access(plan, plan->home));
 	if (whole_workspace)
 		grant_path(&builder, plan->root, READ_WRITE);
 	grant_devices(&builder);
 	path_set_clear(&split);
 	free(builder.guarded);
 
-	int status = ruleset_enforce(&builder.ruleset), cause = errno;
-	close(builder.ruleset.fd);
+	int status = ruleset_enforce(builder.ruleset), cause = errno;
+	close(builder.ruleset);
 	errno = cause;
 	return status;
 }

@@ -106,25 +106,21 @@ mounts_available(void)
 	return status == 0;
 }
 
+/* Whether its folder is in the workspace, and not below a member of `set`. */
+static bool
+is_outermost(const struct plan *plan, const struct path_set *set, const char *path)
+{
+	char *parent = path_parent(path);
+	bool outermost = path_is_within(parent, plan->root) && !path_set_covers(set, parent);
+
+	free(parent);
+	return outermost;
+}
+
 bool
 mounts_include(const struct plan *plan, const char *path)
 {
-	char *parent = path_parent(path);
-	bool needed =
-	    path_is_within(parent, plan->root) && !path_set_covers(&plan->guarded, parent);
-
-	free(parent);
-	return needed;
-}
-
-static bool
-needs_hiding(const struct plan *plan, const char *path)
-{
-	char *parent = path_parent(path);
-	bool needed = path_is_within(parent, plan->root) && !path_set_covers(&plan->hidden, parent);
-
-	free(parent);
-	return needed;
+	return is_outermost(plan, &plan->guarded, path);
 }
 
 static void
@@ -134,7 +130,7 @@ add_mount_points(const struct plan *plan, struct path_set *out)
 		if (mounts_include(plan, plan->guarded.items[i]))
 			path_set_add(out, plan->guarded.items[i]);
 	for (size_t i = 0; i < plan->hidden.count; i++)
-		if (needs_hiding(plan, plan->hidden.items[i]))
+		if (is_outermost(plan, &plan->hidden, plan->hidden.items[i]))
 			path_set_add(out, plan->hidden.items[i]);
 	for (size_t i = 0; i < plan->links.count; i++)
 		if (mounts_include(plan, plan->links.items[i]))
@@ -171,7 +167,7 @@ mount_all(const struct plan *plan, const struct path_set *points)
 	for (size_t i = 0; i < points->count && status == 0; i++)
 		status = bind_over(points->items[i], points->items[i], READ_ONLY);
 	for (size_t i = 0; i < plan->hidden.count && status == 0; i++)
-		if (needs_hiding(plan, plan->hidden.items[i]))
+		if (is_outermost(plan, &plan->hidden, plan->hidden.items[i]))
 			status = hide(plan->hidden.items[i]);
 	path_set_clear(&above);
 	return status;

@@ -48,6 +48,7 @@ struct agent {
 
 	/* Each part's own state. */
 	struct terminals *terminals;
+	void (*terminals_changed)(struct agent *agent); /* one was added or killed; the editor's */
 	struct editor *editor;
 	struct db *memory; /* opened at its first use */
 	struct servers *servers;

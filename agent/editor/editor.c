@@ -102,7 +102,7 @@ start(struct agent *agent, struct error *err)
 
 	agent->editor = xcalloc(1, sizeof(*agent->editor));
 	agent->editor->version = 1;
-	agent->terminals->changed = on_terminals_changed;
+	agent->terminals_changed = on_terminals_changed;
 	if (grace_s >= 0 && (agent->editor->keepalive = keepalive_new(agent, grace_s, err)) == NULL)
 		return -1;
 	return 0;
@@ -113,10 +113,8 @@ stop(struct agent *agent)
 {
 	if (agent->editor == NULL)
 		return;
-	agent->terminals->changed = NULL;
 	keepalive_free(agent->editor->keepalive);
 	free(agent->editor);
-	agent->editor = NULL;
 }
 
 const struct agent_part editor_part = {

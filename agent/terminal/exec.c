@@ -1,6 +1,7 @@
 #include "agent/terminal/exec.h"
 
 #include "agent/terminal/read.h"
+#include "agent/terminal/table.h"
 #include "agent/terminal/waiter.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -12,17 +13,11 @@
 
 struct exec {
 	struct waiter waiter;
-	json_t *arguments;
+	const json_t *arguments; /* the job's */
 	double busy_at_s;
 	int attempts;
 	bool submitted;
 };
-
-static void
-clear(struct waiter *waiter)
-{
-	json_decref(((struct exec *)waiter)->arguments);
-}
 
 static void
 submit(struct exec *exec)
@@ -45,14 +40,13 @@ static void
 answer_started(struct exec *exec)
 {
 	struct terminal *terminal = exec->waiter.terminal;
-	json_t *arguments = json_incref(exec->arguments);
+	const json_t *arguments = exec->arguments;
 	struct job *job = waiter_free(&exec->waiter);
 
 	if (json_is_number(json_object_get(arguments, "wait")))
 		read_answer(terminal, job, terminal->output_at, arguments);
 	else
 		job_succeed(job, json_text("Executed"));
-	json_decref(arguments);
 }
 
 static void
@@ -65,9 +59,10 @@ fail_exited(const struct terminal *terminal, struct job *job)
 }
 
 static void
-on_event(struct waiter *waiter, enum terminal_event event)
+on_event(void *arg, enum terminal_event event)
 {
-	struct exec *exec = (struct exec *)waiter;
+	struct exec *exec = arg;
+	struct waiter *waiter = &exec->waiter;
 	const struct terminal *terminal = waiter->terminal;
 
 	if (event == TERMINAL_EXITED && exec->submitted) {
@@ -107,9 +102,10 @@ fail_busy(struct waiter *waiter)
 }
 
 static void
-keep_waiting(struct waiter *waiter)
+keep_waiting(void *arg)
 {
-	struct exec *exec = (struct exec *)waiter;
+	struct exec *exec = arg;
+	struct waiter *waiter = &exec->waiter;
 	struct terminal *terminal = waiter->terminal;
 	double now = clock_steady_s();
 
@@ -127,19 +123,22 @@ keep_waiting(struct waiter *waiter)
 }
 
 void
-exec_answer(struct terminal *terminal, struct job *job, const json_t *arguments)
+exec_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	static const struct waiter_kind kind = { on_event, keep_waiting, NULL, clear };
+	static const struct waiter_kind kind = { on_event, keep_waiting };
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
 
+	if (terminal == NULL)
+		return;
 	if (terminal->phase == PHASE_EXITED) {
 		fail_exited(terminal, job);
 		return;
 	}
 	struct exec *exec = waiter_new(sizeof(*exec), &kind, terminal, job, BUSY_WAIT_S);
-	exec->arguments = json_incref((json_t *)arguments);
+	exec->arguments = arguments;
 	exec->busy_at_s = clock_steady_s() + BUSY_WAIT_S;
 	if (terminal->phase == PHASE_READY)
 		submit(exec);
 	else
-		keep_waiting(&exec->waiter);
+		keep_waiting(exec);
 }

@@ -2,7 +2,6 @@ libagent_a_SOURCES += \
 	agent/terminal/exec.c agent/terminal/exec.h \
 	agent/terminal/input_wait.h \
 	agent/terminal/input_wait_linux.c \
-	agent/terminal/operator.c agent/terminal/operator.h \
 	agent/terminal/osdep.h \
 	agent/terminal/osdep_linux.c \
 	agent/terminal/pty.c agent/terminal/pty.h \

@@ -86,9 +86,9 @@ add_note(const struct reading *reading, const struct buf *output, json_t *result
 }
 
 static void
-reply(struct waiter *waiter)
+reply(struct reading *reading)
 {
-	const struct reading *reading = (const struct reading *)waiter;
+	struct waiter *waiter = &reading->waiter;
 	struct terminal *terminal = waiter->terminal;
 	const char *state = read_state(terminal);
 	json_t *extras = json_build("{}");
@@ -223,31 +223,31 @@ check(struct reading *reading, bool last_chance)
 		done = reading->found || terminal->phase == PHASE_EXITED;
 	}
 	if (done || last_chance)
-		reply(waiter);
+		reply(reading);
 }
 
 static void
-on_output(struct waiter *waiter)
+on_output(void *reading)
 {
-	check((struct reading *)waiter, false);
+	check(reading, false);
 }
 
 static void
-on_event(struct waiter *waiter, enum terminal_event event UNUSED)
+on_event(void *reading, enum terminal_event event UNUSED)
 {
-	check((struct reading *)waiter, false);
+	check(reading, false);
 }
 
 static void
-on_expired(struct waiter *waiter)
+on_expired(void *reading)
 {
-	check((struct reading *)waiter, true);
+	check(reading, true);
 }
 
 static void
-clear(struct waiter *waiter)
+clear(void *reading)
 {
-	regex_free(((struct reading *)waiter)->until);
+	regex_free(((struct reading *)reading)->until);
 }
 
 void

@@ -139,22 +139,6 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 	}
 }
 
-static void
-on_output(void *arg, enum process_stream stream UNUSED, const char *bytes, size_t length)
-{
-	const struct shell *shell = arg;
-
-	shell->callbacks->output(shell->arg, bytes, length);
-}
-
-static void
-on_exited(void *arg, int exit_code)
-{
-	const struct shell *shell = arg;
-
-	shell->callbacks->exited(shell->arg, exit_code);
-}
-
 static int
 before_exec(void *arg UNUSED, struct error *err UNUSED)
 {
@@ -183,8 +167,7 @@ open_script(void)
 }
 
 static struct process *
-start_bash(struct shell *shell, struct agent *agent, const struct shell_options *options,
-    int socket, struct error *err)
+start_bash(struct agent *agent, const struct shell_options *options, int socket, struct error *err)
 {
 	int script = open_script();
 
@@ -204,9 +187,9 @@ start_bash(struct shell *shell, struct agent *agent, const struct shell_options 
 		.pty_rows = (unsigned short)options->rows,
 		.descriptors = { { socket, SOCKET_FD }, { script, SCRIPT_FD } },
 		.before_exec = before_exec,
-		.output = on_output,
-		.exited = on_exited,
-		.arg = shell,
+		.output = options->callbacks->output,
+		.exited = options->callbacks->exited,
+		.arg = options->arg,
 	    },
 	    options->unconfined ? SPAWN_UNCONFINED : 0, err);
 	close(script);
@@ -231,7 +214,7 @@ shell_start(struct agent *agent, const struct shell_options *options, struct err
 	shell->readable =
 	    xcheck(event_new(agent->base, ends[0], EV_READ | EV_PERSIST, on_readable, shell));
 	shell->writable = xcheck(event_new(agent->base, ends[0], EV_WRITE, on_writable, shell));
-	shell->process = start_bash(shell, agent, options, ends[1], err);
+	shell->process = start_bash(agent, options, ends[1], err);
 	close(ends[1]);
 	if (shell->process == NULL) {
 		shell_free(shell);
@@ -253,12 +236,6 @@ shell_free(struct shell *shell)
 	buf_free(&shell->message);
 	buf_free(&shell->unsent);
 	free(shell);
-}
-
-char *
-shell_cwd(const struct shell *shell, const char *reported)
-{
-	return osdep_cwd(process_pid(shell->process), reported);
 }
 
 struct process *

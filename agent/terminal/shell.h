@@ -21,7 +21,7 @@ struct shell;
 
 /* They run on the loop. Only `exited` may call shell_free(). */
 struct shell_callbacks {
-	void (*output)(void *arg, const char *bytes, size_t length);
+	void (*output)(void *arg, enum process_stream stream, const char *bytes, size_t length);
 	void (*ready)(void *arg, int status, const char *cwd);
 	void (*started)(void *arg);
 	void (*entered)(void *arg, const char *command);
@@ -47,9 +47,6 @@ void shell_show_prompt(struct shell *shell);
 
 /* Makes it abandon a prompt, with all that was typed there, and report `ready`. */
 void shell_interrupt(struct shell *shell);
-
-/* Where it really is, spelt as `reported` if that still leads there. The caller frees it. */
-char *shell_cwd(const struct shell *shell, const char *reported) NEVER_NULL;
 
 struct process *shell_process(const struct shell *shell);
 

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "lib/os/process.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -29,40 +28,33 @@ sweep(void *arg)
 	}
 }
 
-static void
-notify(struct agent *agent)
-{
-	if (agent->terminals->changed != NULL)
-		agent->terminals->changed(agent);
-}
-
 void
 terminals_sweep_soon(struct terminals *terminals)
 {
 	timer_start(terminals->sweep, 0);
 }
 
-struct terminals *
-terminals_new(struct agent *agent)
+int
+terminals_start(struct agent *agent, struct error *err UNUSED)
 {
-	struct terminals *terminals = xcalloc(1, sizeof(*terminals));
-
-	terminals->agent = agent;
-	terminals->sweep = timer_new(agent->base, sweep, terminals);
-	TAILQ_INIT(&terminals->all);
-	return terminals;
+	agent->terminals = xcalloc(1, sizeof(*agent->terminals));
+	agent->terminals->sweep = timer_new(agent->base, sweep, agent->terminals);
+	TAILQ_INIT(&agent->terminals->all);
+	return 0;
 }
 
 void
-terminals_free(struct terminals *terminals)
+terminals_stop(struct agent *agent)
 {
+	struct terminals *terminals = agent->terminals;
 	struct terminal *terminal, *next;
 
+	if (terminals == NULL)
+		return;
 	for (terminal = TAILQ_FIRST(&terminals->all); terminal != NULL; terminal = next) {
 		next = TAILQ_NEXT(terminal, link);
 		forget(terminals, terminal);
 	}
-	process_stop_all();
 	timer_free(terminals->sweep);
 	free(terminals);
 }
@@ -90,21 +82,20 @@ make_room(struct terminals *terminals, struct error *err)
 }
 
 struct terminal *
-terminals_add(struct terminals *terminals, const char *name, const char *cwd, bool sandbox_lifted,
-    struct error *err)
+terminals_add(
+    struct agent *agent, const char *name, const char *cwd, bool sandbox_lifted, struct error *err)
 {
-	if (make_room(terminals, err) == -1)
+	if (make_room(agent->terminals, err) == -1)
 		return NULL;
-	struct terminal *terminal = terminal_new(terminals->agent, name, cwd, sandbox_lifted, err);
+	struct terminal *terminal = terminal_new(agent, name, cwd, sandbox_lifted, err);
 	if (terminal == NULL)
 		return NULL;
 	/* Random, so that an id from before a restart does not lead to another's terminal. */
 	char *id = secret_new("term_", 8);
 	snprintf(terminal->id, sizeof(terminal->id), "%s", id);
 	free(id);
-	TAILQ_INSERT_TAIL(&terminals->all, terminal, link);
-	terminal->on_killed = notify;
-	notify(terminals->agent);
+	TAILQ_INSERT_TAIL(&agent->terminals->all, terminal, link);
+	agent->terminals_changed(agent);
 	return terminal;
 }
 

@@ -9,20 +9,17 @@
 
 /* Oldest first. Those that were killed stay until they are gone, and are not listed or found. */
 struct terminals {
-	struct agent *agent;
 	TAILQ_HEAD(, terminal) all;
 	struct timer *sweep;
-	void (*changed)(struct agent *agent); /* optional: one was added or killed */
 };
 
-struct terminals *terminals_new(struct agent *agent);
-
-/* Ends every shell and all that it started before it returns. */
-void terminals_free(struct terminals *terminals);
+/* Make and free agent->terminals. Stopping ends every shell and all that it started. */
+int terminals_start(struct agent *agent, struct error *err);
+void terminals_stop(struct agent *agent);
 
 /* When the table is full, the oldest terminal whose shell has exited makes room. */
-struct terminal *terminals_add(struct terminals *terminals, const char *name, const char *cwd,
-    bool sandbox_lifted, struct error *err);
+struct terminal *terminals_add(
+    struct agent *agent, const char *name, const char *cwd, bool sandbox_lifted, struct error *err);
 
 /* Frees those that were killed and are gone, once the present callback has returned. */
 void terminals_sweep_soon(struct terminals *terminals);

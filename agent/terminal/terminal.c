@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/terminal/osdep.h"
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
 #include "lib/clock.h"
@@ -150,7 +151,7 @@ send_typeahead(void *arg)
 }
 
 static void
-on_output(void *arg, const char *bytes, size_t length)
+on_output(void *arg, enum process_stream stream UNUSED, const char *bytes, size_t length)
 {
 	struct terminal *terminal = arg;
 
@@ -399,7 +400,7 @@ void
 terminal_kill(struct terminal *terminal)
 {
 	terminal->killed = true;
-	terminal->on_killed(terminal->agent);
+	terminal->agent->terminals_changed(terminal->agent);
 	if (terminal->shell != NULL)
 		process_kill(process_of(terminal));
 }
@@ -539,7 +540,7 @@ const char *
 terminal_cwd(struct terminal *terminal)
 {
 	if (terminal->shell != NULL) {
-		char *cwd = shell_cwd(terminal->shell, terminal->cwd);
+		char *cwd = osdep_cwd(process_pid(process_of(terminal)), terminal->cwd);
 		free(terminal->cwd);
 		terminal->cwd = cwd;
 	}

@@ -60,7 +60,6 @@ struct terminal {
 	char *command; /* the one that runs, or ran last; NULL before the first */
 	int exit_code; /* of that command once it has ended, or of the shell; otherwise -1 */
 	bool killed;
-	void (*on_killed)(struct agent *agent); /* its owner sets this */
 
 	struct ring bytes;
 	struct screen *screen;

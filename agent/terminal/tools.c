@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "agent/terminal/exec.h"
-#include "agent/terminal/operator.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
 #include "agent/terminal/vt/keys.h"
 #include "agent/terminal/waiter.h"
+#include "lib/base64.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/tools/catalog.h"
 
 #define CREATE_WAIT_S 2 /* for .bashrc; after that, the first command waits for it */
 #define KILL_WAIT_S 10
@@ -28,16 +29,18 @@ locate(struct agent *agent, const json_t *arguments, struct tool_facts *out, str
 }
 
 static void
-answer_created(struct waiter *waiter)
+answer_created(void *arg)
 {
+	struct waiter *waiter = arg;
 	const struct terminal *terminal = waiter->terminal;
 
 	job_succeed(waiter_free(waiter), json_text(terminal->id));
 }
 
 static void
-on_event_while_starting(struct waiter *waiter, enum terminal_event event)
+on_event_while_starting(void *arg, enum terminal_event event)
 {
+	struct waiter *waiter = arg;
 	struct terminal *terminal = waiter->terminal;
 	struct buf output = { 0 };
 
@@ -59,23 +62,14 @@ run_create(struct agent *agent, struct job *job, const json_t *arguments)
 	const char *name = json_get_text(arguments, "name"), *cwd = json_get_text(arguments, "cwd");
 	char *folder = path_absolute(cwd != NULL ? cwd : ".", agent->root, agent->home);
 	struct error err;
-	struct terminal *terminal = terminals_add(agent->terminals, name != NULL ? name : "bash",
-	    folder, !json_get_bool(arguments, "sandbox", true), &err);
+	struct terminal *terminal = terminals_add(agent, name != NULL ? name : "bash", folder,
+	    !json_get_bool(arguments, "sandbox", true), &err);
 
 	free(folder);
 	if (terminal == NULL)
 		job_fail(job, &err);
 	else
 		waiter_new(sizeof(struct waiter), &kind, terminal, job, CREATE_WAIT_S);
-}
-
-static void
-run_exec(struct agent *agent, struct job *job, const json_t *arguments)
-{
-	struct terminal *terminal = terminals_find_for(agent, job, arguments);
-
-	if (terminal != NULL)
-		exec_answer(terminal, job, arguments);
 }
 
 static void
@@ -135,8 +129,10 @@ run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
 }
 
 static void
-on_event_while_exiting(struct waiter *waiter, enum terminal_event event)
+on_event_while_exiting(void *arg, enum terminal_event event)
 {
+	struct waiter *waiter = arg;
+
 	if (event != TERMINAL_EXITED)
 		return;
 	terminals_sweep_soon(waiter->terminal->agent->terminals);
@@ -144,7 +140,7 @@ on_event_while_exiting(struct waiter *waiter, enum terminal_event event)
 }
 
 static void
-on_kill_expired(struct waiter *waiter)
+on_kill_expired(void *waiter)
 {
 	job_failf(waiter_free(waiter), ERR_TIMEOUT,
 	    "the terminal is closed, but its processes have not all ended yet");
@@ -166,9 +162,106 @@ run_kill(struct agent *agent, struct job *job, const json_t *arguments)
 		waiter_new(sizeof(struct waiter), &kind, terminal, job, KILL_WAIT_S);
 }
 
+/* The operator's actions are not in the catalog, so they check their own arguments. */
+
+struct watching {
+	struct waiter waiter;
+	uint64_t since;
+};
+
+static void
+send_bytes(void *arg)
+{
+	struct watching *watching = arg;
+	const struct terminal *terminal = watching->waiter.terminal;
+	const struct ring *ring = &terminal->bytes;
+	uint64_t since = watching->since;
+	struct buf bytes = { 0 };
+
+	ring_copy(ring, since > ring_start(ring) ? since : ring_start(ring), ring->end, &bytes);
+	char *data = base64_encode(bytes.data, bytes.length);
+	job_succeed(waiter_free(&watching->waiter),
+	    json_build("{s:s, s:I, s:b}", "data", data, "next", (json_int_t)ring->end, "exited",
+		terminal->phase == PHASE_EXITED));
+	free(data);
+	buf_free(&bytes);
+}
+
+static void
+on_event_while_watching(void *watching, enum terminal_event event)
+{
+	if (event == TERMINAL_EXITED)
+		send_bytes(watching);
+}
+
+/* {terminal_id, since, wait} → {data (base64), next, exited}; waits for a byte */
+static void
+operator_output(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	static const struct waiter_kind kind = { on_event_while_watching, send_bytes, send_bytes };
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+	double wait_s = json_get_number(arguments, "wait", 0);
+
+	if (terminal == NULL)
+		return;
+	if (wait_s < 0 || wait_s > WAIT_MAX_S) {
+		job_failf(
+		    job, ERR_BAD_REQUEST, "\"wait\" must be from 0 to %d seconds", WAIT_MAX_S);
+		return;
+	}
+	struct watching *watching = waiter_new(sizeof(*watching), &kind, terminal, job, wait_s);
+	watching->since = terminals_offset(arguments, "since");
+	if (watching->since != terminal->bytes.end || terminal->phase == PHASE_EXITED)
+		send_bytes(watching);
+}
+
+/* {terminal_id, data (base64)} */
+static void
+operator_type(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+	const json_t *data = json_object_get(arguments, "data");
+	struct buf bytes = { 0 };
+	struct error err;
+
+	if (terminal == NULL)
+		return;
+	if (json_string_length(data) > TERMINAL_INPUT_MAX_BYTES)
+		job_failf(job, ERR_TOO_LARGE, "\"data\" is over the limit of %zu KiB",
+		    TERMINAL_INPUT_MAX_BYTES >> 10);
+	else if (!json_is_string(data) ||
+	    !base64_decode(&bytes, json_string_value(data), json_string_length(data)))
+		job_failf(job, ERR_BAD_REQUEST, "\"data\" must be the keystrokes in base64");
+	else if (terminal_type(terminal, buf_text(&bytes), bytes.length, &err) == -1)
+		job_fail(job, &err);
+	else
+		job_succeed(job, json_text("Sent"));
+	buf_free(&bytes);
+}
+
+/* {terminal_id, columns, rows} */
+static void
+operator_resize(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct terminal *terminal = terminals_find_for(agent, job, arguments);
+	json_int_t columns = json_get_integer(arguments, "columns", 0);
+	json_int_t rows = json_get_integer(arguments, "rows", 0);
+
+	if (terminal == NULL)
+		return;
+	if (columns < 2 || rows < 2) {
+		job_failf(
+		    job, ERR_BAD_REQUEST, "\"columns\" and \"rows\" must be integers from 2 up");
+		return;
+	}
+	terminal_resize(terminal, columns < SCREEN_MAX_COLUMNS ? (int)columns : SCREEN_MAX_COLUMNS,
+	    rows < SCREEN_MAX_ROWS ? (int)rows : SCREEN_MAX_ROWS);
+	job_succeed(job, json_text("Resized"));
+}
+
 static const struct handler tools[] = {
 	{ .name = "terminal_create", .run = run_create },
-	{ .name = "terminal_exec", .run = run_exec, .locate = locate, .checks_late = true },
+	{ .name = "terminal_exec", .run = exec_run, .locate = locate, .checks_late = true },
 	{ .name = "terminal_read", .run = run_read, .locate = locate },
 	{ .name = "terminal_input", .run = run_input, .locate = locate },
 	{ .name = "terminal_list", .run = run_list },
@@ -185,23 +278,9 @@ static const struct handler operator_actions[] = {
 	{ 0 },
 };
 
-static int
-start(struct agent *agent, struct error *err UNUSED)
-{
-	agent->terminals = terminals_new(agent);
-	return 0;
-}
-
-static void
-stop(struct agent *agent)
-{
-	if (agent->terminals != NULL)
-		terminals_free(agent->terminals);
-}
-
 const struct agent_part terminal_part = {
 	.tools = tools,
 	.operator_actions = operator_actions,
-	.start = start,
-	.stop = stop,
+	.start = terminals_start,
+	.stop = terminals_stop,
 };

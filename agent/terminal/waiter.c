@@ -14,22 +14,6 @@ on_event(void *arg, enum terminal_event event)
 }
 
 static void
-on_output_timer(void *arg)
-{
-	struct waiter *waiter = arg;
-
-	waiter->kind->output(waiter);
-}
-
-static void
-on_deadline(void *arg)
-{
-	struct waiter *waiter = arg;
-
-	waiter->kind->expired(waiter);
-}
-
-static void
 on_abandoned(void *arg)
 {
 	waiter_free(arg);
@@ -46,8 +30,8 @@ waiter_new(size_t size, const struct waiter_kind *kind, struct terminal *termina
 		.terminal = terminal,
 		.job = job,
 		.watcher = { .notify = on_event, .arg = waiter },
-		.deadline = timer_new(terminal->agent->base, on_deadline, waiter),
-		.output_timer = timer_new(terminal->agent->base, on_output_timer, waiter),
+		.deadline = timer_new(terminal->agent->base, kind->expired, waiter),
+		.output_timer = timer_new(terminal->agent->base, kind->output, waiter),
 	};
 	terminal_watch(terminal, &waiter->watcher);
 	timer_start(waiter->deadline, timeout_s);

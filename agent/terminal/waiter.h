@@ -5,13 +5,12 @@
 #include "agent/job.h"
 #include "agent/terminal/terminal.h"
 
-struct waiter;
-
+/* Each gets what waiter_new() returned. */
 struct waiter_kind {
-	void (*notify)(struct waiter *waiter, enum terminal_event event);
-	void (*expired)(struct waiter *waiter);
-	void (*output)(struct waiter *waiter); /* optional; soon after there has been some */
-	void (*clear)(struct waiter *waiter);  /* optional; frees what a larger struct holds */
+	void (*notify)(void *waiter, enum terminal_event event);
+	void (*expired)(void *waiter);
+	void (*output)(void *waiter); /* optional; soon after there has been some */
+	void (*clear)(void *waiter);  /* optional; frees what a larger struct holds */
 };
 
 /* It may be the first member of a larger struct. */

@@ -1,7 +1,5 @@
 libagent_a_SOURCES += \
 	agent/terminal/exec.c agent/terminal/exec.h \
-	agent/terminal/input_wait.h \
-	agent/terminal/input_wait_linux.c \
 	agent/terminal/osdep.h \
 	agent/terminal/osdep_linux.c \
 	agent/terminal/pty.c agent/terminal/pty.h \

@@ -1,7 +1,8 @@
-/* What a terminal needs to know about its shell's process, and each system tells differently. */
+/* What a terminal needs to know about its processes, which each system tells differently. */
 #ifndef AGENT_TERMINAL_OSDEP_H
 #define AGENT_TERMINAL_OSDEP_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "lib/alloc.h"
@@ -14,5 +15,11 @@ ssize_t osdep_receive(int socket, char *bytes, size_t max, pid_t *sender);
 
 /* A process's working directory as a new string, spelt as `reported` if that still leads there. */
 char *osdep_cwd(pid_t pid, const char *reported) NEVER_NULL;
+
+/*
+ * Whether a process of the group `foreground` that descends from `ancestor` is asleep until there
+ * is input on the PTY. `slave` is non-blocking.
+ */
+bool osdep_awaits_input(int slave, pid_t foreground, bool line_mode, pid_t ancestor);
 
 #endif

@@ -6,7 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "agent/terminal/input_wait.h"
+#include "agent/terminal/osdep.h"
 
 static int
 open_slave(int master)
@@ -78,7 +78,7 @@ pty_is_awaited(int master, pid_t ancestor)
 	if (slave == -1)
 		return false;
 	bool awaited =
-	    input_is_awaited(slave, tcgetpgrp(master), pty_is_line_mode(master), ancestor);
+	    osdep_awaits_input(slave, tcgetpgrp(master), pty_is_line_mode(master), ancestor);
 	close(slave);
 	return awaited;
 }

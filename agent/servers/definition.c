@@ -38,12 +38,8 @@ member(const json_t *entry, const char *name)
 static json_t *
 scalar_text(const json_t *value, const char *where, struct error *err)
 {
-	if (json_is_number(value) || json_is_boolean(value)) {
-		char *text = json_format(value);
-		json_t *string = json_text(text);
-		free(text);
-		return string;
-	}
+	if (json_is_number(value) || json_is_boolean(value))
+		return json_stringify(value);
 	if (!json_is_string(value))
 		error_set(err, ERR_BAD_REQUEST, "\"%s\" holds %s where a string belongs", where,
 		    json_type_phrase(value));

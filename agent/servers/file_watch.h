@@ -6,8 +6,8 @@ struct event_base;
 struct file_watch;
 
 /*
- * `paths` ends with NULL. Neither a file nor its folder need exist yet. Returns NULL if the system
- * cannot watch, which file_watch_free() takes too.
+ * `paths` ends with NULL, and is borrowed for good. Neither a file nor its folder need exist yet.
+ * Returns NULL if the system cannot watch, which file_watch_free() takes too.
  */
 struct file_watch *file_watch_new(
     struct event_base *base, const char *const *paths, void (*changed)(void *arg), void *arg);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "lib/format/json.h"
-#include "lib/shell_words.h"
 #include "lib/timer.h"
 
 /* An editor saves in several steps. */
@@ -17,7 +16,7 @@ struct file_watch {
 	int fd;
 	struct event *readable;
 	struct timer *debounce;
-	char **paths;  /* ends with NULL */
+	const char *const *paths;
 	json_t *names; /* as keys, the entries that matter in any watched folder */
 	void (*changed)(void *arg);
 	void *arg;
@@ -41,7 +40,7 @@ add_watch(struct file_watch *watch, const char *path)
 static void
 add_watches(struct file_watch *watch)
 {
-	for (char **path = watch->paths; *path != NULL; path++)
+	for (const char *const *path = watch->paths; *path != NULL; path++)
 		add_watch(watch, *path);
 }
 
@@ -75,24 +74,19 @@ file_watch_new(
     struct event_base *base, const char *const *paths, void (*changed)(void *arg), void *arg)
 {
 	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	size_t count = 0;
 
 	if (fd == -1)
 		return NULL;
-	while (paths[count] != NULL)
-		count++;
 	struct file_watch *watch = xmalloc(sizeof(*watch));
 	*watch = (struct file_watch){
 		.fd = fd,
 		.readable = xcheck(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, watch)),
 		.debounce = timer_new(base, on_debounced, watch),
-		.paths = xcalloc(count + 1, sizeof(char *)),
+		.paths = paths,
 		.names = json_object(),
 		.changed = changed,
 		.arg = arg,
 	};
-	for (size_t i = 0; i < count; i++)
-		watch->paths[i] = xstrdup(paths[i]);
 	add_watches(watch);
 	event_add(watch->readable, NULL);
 	return watch;
@@ -106,7 +100,6 @@ file_watch_free(struct file_watch *watch)
 	event_free(watch->readable);
 	timer_free(watch->debounce);
 	close(watch->fd);
-	shell_words_free(watch->paths);
 	json_decref(watch->names);
 	free(watch);
 }

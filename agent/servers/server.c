@@ -329,9 +329,7 @@ describe_left_out(const struct server *server)
 		    json_string_value(fault));
 		free(shown);
 	}
-	json_t *reason = count > 0 ? json_text(buf_text(&text)) : NULL;
-	buf_free(&text);
-	return reason;
+	return count > 0 ? json_take_buf(&text) : NULL;
 }
 
 static json_t *

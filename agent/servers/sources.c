@@ -32,6 +32,7 @@ struct source {
 struct sources {
 	struct agent *agent;
 	struct source all[SOURCE_COUNT];
+	const char *paths[SOURCE_COUNT + 1]; /* of those that are files; ends with NULL */
 	struct file_watch *watch;
 };
 
@@ -255,10 +256,10 @@ sources_new(struct agent *agent, void (*changed)(void *arg), void *arg)
 	all[SOURCE_VSCODE] = repository_source(agent->root, ".vscode/mcp.json");
 	all[SOURCE_EDITOR].label = "the editor's settings";
 	all[SOURCE_USER] = (struct source){ config_file, xstrdup(config_file) };
-	sources->watch = file_watch_new(agent->base,
-	    (const char *const[]){
-		all[SOURCE_CLAUDE].path, all[SOURCE_VSCODE].path, all[SOURCE_USER].path, NULL },
-	    changed, arg);
+	for (size_t i = 0, count = 0; i < SOURCE_COUNT; i++)
+		if (all[i].path != NULL)
+			sources->paths[count++] = all[i].path;
+	sources->watch = file_watch_new(agent->base, sources->paths, changed, arg);
 	return sources;
 }
 

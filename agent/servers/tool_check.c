@@ -40,7 +40,7 @@ is_valid_schema(const json_t *schema)
 	static const char *const maps[] = { "properties", "$defs", "definitions" };
 	const json_t *type = json_object_get(schema, "type"),
 		     *ref = json_object_get(schema, "$ref");
-	bool sound = (json_is_object(schema) || json_is_boolean(schema)) &&
+	bool valid = (json_is_object(schema) || json_is_boolean(schema)) &&
 	    (type == NULL || is_type_name(type) || is_list_of(type, is_type_name)) &&
 	    (ref == NULL || text_starts_with(json_string_value(ref), "#"));
 	const char *key;
@@ -48,15 +48,15 @@ is_valid_schema(const json_t *schema)
 
 	for (size_t i = 0; i < COUNT_OF(one); i++)
 		if ((part = json_object_get(schema, one[i])) != NULL)
-			sound &= json_is_array(part) ? is_list_of(part, is_valid_schema)
+			valid &= json_is_array(part) ? is_list_of(part, is_valid_schema)
 						     : is_valid_schema(part);
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		if ((part = json_object_get(schema, lists[i])) != NULL)
-			sound &= is_list_of(part, is_valid_schema);
+			valid &= is_list_of(part, is_valid_schema);
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		json_object_foreach(json_object_get(schema, maps[i]), key, part)
-			sound &= is_valid_schema(part);
-	return sound;
+			valid &= is_valid_schema(part);
+	return valid;
 }
 
 static const char *

@@ -115,9 +115,7 @@ expand_text(const struct expansion *how, const char *text)
 		}
 	}
 	buf_puts(&out, text);
-	json_t *expanded = json_text(buf_text(&out));
-	buf_free(&out);
-	return expanded;
+	return json_take_buf(&out);
 }
 
 static json_t *

@@ -2,7 +2,6 @@ libagent_a_SOURCES += \
 	agent/servers/definition.c agent/servers/definition.h \
 	agent/servers/file_watch.h \
 	agent/servers/file_watch_linux.c \
-	agent/servers/launch.c agent/servers/launch.h \
 	agent/servers/server.c agent/servers/server.h \
 	agent/servers/sources.c agent/servers/sources.h \
 	agent/servers/table.c agent/servers/table.h \

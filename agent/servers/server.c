@@ -1,13 +1,17 @@
 #include "agent/servers/server.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/servers/definition.h"
-#include "agent/servers/launch.h"
 #include "agent/servers/tool_check.h"
 #include "agent/servers/variables.h"
+#include "agent/spawn/environment.h"
+#include "agent/spawn/spawn.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
+#include "lib/os/path.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
 
@@ -130,6 +134,45 @@ on_notified(json_t *notification, void *server)
 		server_refresh(server);
 }
 
+static char **
+command_words(const char *home, const json_t *expanded)
+{
+	const json_t *args = json_object_get(expanded, "args");
+	const char *command = json_get_text(expanded, "command");
+	char **words = xcalloc(json_array_size(args) + 2, sizeof(char *));
+
+	words[0] =
+	    text_starts_with(command, "~/") ? path_absolute(command, "/", home) : xstrdup(command);
+	for (size_t i = 0; i < json_array_size(args); i++)
+		words[i + 1] = xstrdup(json_string_value(json_array_get(args, i)));
+	return words;
+}
+
+static struct process *
+launch(
+    struct agent *agent, const json_t *expanded, struct process_options *options, struct error *err)
+{
+	const char *folder = json_get_text(expanded, "cwd");
+	char *cwd =
+	    folder != NULL ? path_absolute(folder, agent->root, agent->home) : xstrdup(agent->root);
+	char **argv = command_words(agent->home, expanded);
+	char **env = environment_for_server(agent->home, json_object_get(expanded, "env"));
+
+	options->argv = (const char *const *)argv;
+	options->env = (const char *const *)env;
+	options->cwd = cwd;
+	struct process *process = spawn(agent, options, 0, err);
+
+	if (process == NULL && err->code == ERR_NOT_FOUND && access(cwd, F_OK) == 0)
+		error_set(err, ERR_NOT_FOUND, "%s; %s", err->message,
+		    strchr(argv[0], ' ') != NULL ? "put its arguments under \"args\""
+						 : "install it, or give its full path");
+	shell_words_free(env);
+	shell_words_free(argv);
+	free(cwd);
+	return process;
+}
+
 static struct process *
 on_spawn(struct process_options *options, void *arg, struct error *err)
 {
@@ -142,7 +185,7 @@ on_spawn(struct process_options *options, void *arg, struct error *err)
 	}
 	json_t *expanded = variables_expand(server->agent, server->definition, err);
 	struct process *process =
-	    expanded != NULL ? launch_server(server->agent, expanded, options, err) : NULL;
+	    expanded != NULL ? launch(server->agent, expanded, options, err) : NULL;
 
 	json_decref(expanded);
 	return process;

@@ -1,8 +1,11 @@
 #include "agent/spawn/environment.h"
 
+#include <fnmatch.h>
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 #define MAX_INHERITED_GIT_SETTINGS 10000
@@ -23,6 +26,34 @@ static const struct {
 	{ "core.fsmonitor", "false" },
 };
 
+/* What servers need to run and to fetch packages. Anything else must be named under "env". */
+static const char *const inherited[] = { "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG",
+	"LANGUAGE", "LC_*", "TZ", "TMPDIR", "XDG_*", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	"NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_CACHE", "NPM_CONFIG_PREFIX",
+	"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CACHE_DIR", "PIP_INDEX_URL", "JAVA_HOME",
+	"CARGO_HOME", "RUSTUP_HOME", "VOLTA_HOME", "NVM_DIR" };
+
+/* A client started from a desktop has a bare PATH, without the places where npx and uvx live. */
+static const struct {
+	const char *variable; /* names the folder, if it is set */
+	const char *folder;
+	const char *programs; /* below it; of several, the newest version counts */
+} program_homes[] = {
+	{ NULL, "~/.local", "bin" },
+	{ "NVM_DIR", "~/.nvm", "versions/node/*/bin" },
+	{ "FNM_DIR", "~/.local/share/fnm", "aliases/default/bin" },
+	{ "FNM_DIR", "~/.local/share/fnm", "node-versions/*/installation/bin" },
+	{ NULL, "~/.fnm", "aliases/default/bin" },
+	{ NULL, "~/.fnm", "node-versions/*/installation/bin" },
+	{ "VOLTA_HOME", "~/.volta", "bin" },
+	{ "BUN_INSTALL", "~/.bun", "bin" },
+	{ "CARGO_HOME", "~/.cargo", "bin" },
+	{ NULL, "/usr/local", "bin" },
+	{ NULL, "/opt/homebrew", "bin" },
+	{ NULL, "/home/linuxbrew/.linuxbrew", "bin" },
+};
+
 struct changes {
 	char **items;
 	size_t count;
@@ -36,12 +67,22 @@ add(struct changes *changes, char *item_take)
 	changes->items[changes->count] = NULL;
 }
 
+static void
+add_variables(struct changes *changes, const json_t *variables)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach((json_t *)variables, name, value)
+		add(changes, xasprintf("%s=%s", name, json_string_value(value)));
+}
+
 /* They follow those that the user already passes in this way. */
 static void
 add_git_settings(struct changes *changes)
 {
-	const char *inherited = getenv("GIT_CONFIG_COUNT");
-	long count = inherited != NULL ? strtol(inherited, NULL, 10) : 0;
+	const char *given = getenv("GIT_CONFIG_COUNT");
+	long count = given != NULL ? strtol(given, NULL, 10) : 0;
 
 	if (count < 0 || count > MAX_INHERITED_GIT_SETTINGS)
 		count = 0;
@@ -56,8 +97,6 @@ char **
 environment_for_command(const char *cwd, const json_t *extra)
 {
 	struct changes changes = { 0 };
-	const char *name;
-	json_t *value;
 
 	for (size_t i = 0; i < COUNT_OF(unattended); i++)
 		add(&changes, xstrdup(unattended[i]));
@@ -68,8 +107,7 @@ environment_for_command(const char *cwd, const json_t *extra)
 		if (text_starts_with(*entry, "BASH_FUNC_"))
 			add(&changes, xstrndup(*entry, strcspn(*entry, "=")));
 	add(&changes, xasprintf("PWD=%s", cwd));
-	json_object_foreach((json_t *)extra, name, value)
-		add(&changes, xasprintf("%s=%s", name, json_string_value(value)));
+	add_variables(&changes, extra);
 	return changes.items;
 }
 
@@ -83,4 +121,71 @@ environment_declare_for_bash(struct buf *out)
 	for (size_t i = 0; i < COUNT_OF(git_settings); i++)
 		buf_printf(out, " %s=%s", git_settings[i].key, git_settings[i].value);
 	buf_puts(out, ")\n");
+}
+
+static void
+append_newest(struct buf *path, const char *folder, const char *programs)
+{
+	struct buf pattern = { 0 };
+	glob_t found;
+
+	for (; *folder != '\0'; folder++)
+		buf_printf(&pattern, strchr("*?[\\", *folder) != NULL ? "\\%c" : "%c", *folder);
+	buf_printf(&pattern, "/%s", programs);
+	if (glob(buf_text(&pattern), 0, NULL, &found) == 0) {
+		const char *newest = found.gl_pathv[0];
+
+		for (size_t i = 1; i < found.gl_pathc; i++)
+			if (strverscmp(found.gl_pathv[i], newest) > 0)
+				newest = found.gl_pathv[i];
+		buf_printf(path, ":%s", newest);
+	}
+	globfree(&found);
+	buf_free(&pattern);
+}
+
+static char *
+widened_path(const char *home)
+{
+	const char *own = getenv("PATH");
+	struct buf path = { 0 };
+
+	buf_printf(&path, "PATH=%s", own != NULL && own[0] != '\0' ? own : "/usr/bin:/bin");
+	for (size_t i = 0; i < COUNT_OF(program_homes); i++) {
+		const char *variable = program_homes[i].variable;
+		const char *named = variable != NULL ? getenv(variable) : NULL;
+		char *folder = path_absolute(
+		    text_starts_with(named, "/") ? named : program_homes[i].folder, "/", home);
+
+		append_newest(&path, folder, program_homes[i].programs);
+		free(folder);
+	}
+	return buf_take(&path);
+}
+
+static bool
+is_inherited(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(inherited); i++)
+		if (fnmatch(inherited[i], name, FNM_CASEFOLD) == 0)
+			return true;
+	return false;
+}
+
+char **
+environment_for_server(const char *home, const json_t *own)
+{
+	struct changes changes = { 0 };
+
+	for (char **entry = environ; *entry != NULL; entry++) {
+		char *name = xstrndup(*entry, strcspn(*entry, "="));
+
+		if (is_inherited(name))
+			free(name);
+		else
+			add(&changes, name);
+	}
+	add(&changes, widened_path(home));
+	add_variables(&changes, own);
+	return changes.items;
 }

@@ -1,4 +1,4 @@
-/* The environment of a caller's command: nothing in it waits for a person, or runs unjudged. */
+/* Environments for the agent's programs, as process_options.env. Free with shell_words_free(). */
 #ifndef AGENT_SPAWN_ENVIRONMENT_H
 #define AGENT_SPAWN_ENVIRONMENT_H
 
@@ -6,7 +6,7 @@
 #include "lib/format/json.h"
 
 /*
- * Changes for process_options.env, to be freed with shell_words_free(): pagers and editors off,
+ * So that nothing in a caller's command waits for a person or runs unjudged: no pagers or editors,
  * git's safeguards, the removal of what would steer bash, PWD, and last `extra`, which may be NULL.
  */
 char **environment_for_command(const char *cwd, const json_t *extra);
@@ -16,5 +16,8 @@ char **environment_for_command(const char *cwd, const json_t *extra);
  * sets the arrays __sb_settings (NAME=VALUE) and __sb_git_settings (KEY=VALUE).
  */
 void environment_declare_for_bash(struct buf *out);
+
+/* For an MCP server: few of the agent's variables, a wider PATH, and `own`, which may be NULL. */
+char **environment_for_server(const char *home, const json_t *own);
 
 #endif

@@ -1,6 +1,7 @@
 #include "agent/terminal/vt/parser.h"
 
 #include <string.h>
+#include <unistr.h>
 
 #include "lib/text.h"
 
@@ -9,41 +10,41 @@
 #define SUB 0x1a
 #define DEL 0x7f
 #define REPLACEMENT 0xfffd
+#define INCOMPLETE (-2) /* from u8_mbtoucr() */
 
 /* Takes a byte of a character of several. Returns false if it belongs to what comes next. */
 static bool
 continue_character(
     struct vt_parser *parser, unsigned char byte, const struct vt_sink *sink, void *arg)
 {
+	bool continues = utf8_is_continuation((char)byte);
 	uint32_t codepoint;
 
-	if (!utf8_is_continuation((char)byte)) {
-		parser->need = 0;
-		sink->print(arg, REPLACEMENT);
-		return false;
-	}
-	parser->character[parser->have++] = (char)byte;
-	if (parser->have < parser->need)
-		return true;
-	parser->need = 0;
-	if (utf8_decode(parser->character, parser->have, &codepoint) == 0)
+	if (continues)
+		parser->character[parser->have++] = (char)byte;
+	if (utf8_decode(parser->character, parser->have, &codepoint) == 0) {
+		if (continues && parser->have < sizeof(parser->character))
+			return true;
 		codepoint = REPLACEMENT;
+	}
+	parser->have = 0;
 	if (!unicode_is_control(codepoint))
 		sink->print(arg, codepoint);
-	return true;
+	return continues;
 }
 
 static void
 take_text(struct vt_parser *parser, unsigned char byte, const struct vt_sink *sink, void *arg)
 {
+	ucs4_t ignored;
+
 	if (byte < 0x80) {
 		sink->print(arg, byte);
-	} else if (byte < 0xc2 || byte > 0xf4) {
+	} else if (u8_mbtoucr(&ignored, &byte, 1) != INCOMPLETE) {
 		sink->print(arg, REPLACEMENT);
 	} else {
 		parser->character[0] = (char)byte;
 		parser->have = 1;
-		parser->need = byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2;
 	}
 }
 
@@ -110,7 +111,7 @@ vt_parser_feed(struct vt_parser *parser, const char *bytes, size_t length,
 	for (size_t at = 0; at < length; at++) {
 		unsigned char byte = (unsigned char)bytes[at];
 
-		if (parser->need > 0 && continue_character(parser, byte, sink, arg))
+		if (parser->have > 0 && continue_character(parser, byte, sink, arg))
 			continue;
 		if (byte < ' ' || byte == DEL) {
 			take_control(parser, (char)byte, sink, arg);

@@ -34,7 +34,7 @@ struct vt_parser {
 	} state;
 	struct vt_sequence sequence;
 	char character[4];
-	size_t have, need; /* bytes of that character */
+	size_t have; /* bytes of that character, while it is unfinished */
 };
 
 void vt_parser_feed(struct vt_parser *parser, const char *bytes, size_t length,

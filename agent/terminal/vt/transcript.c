@@ -243,7 +243,7 @@ transcript_feed(struct transcript *transcript, const char *bytes, size_t length)
 void
 transcript_finish(struct transcript *transcript)
 {
-	if (transcript->parser.need > 0)
+	if (transcript->parser.have > 0)
 		on_print(transcript, 0xfffd);
 	transcript->parser = (struct vt_parser){ 0 };
 	close_line(transcript);

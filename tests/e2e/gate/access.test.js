@@ -134,7 +134,7 @@ test('tokens are listed, limited to their role, and revoked with all that they h
   assert.deepEqual((await world.operator('GET', '/api/grants')).body.grants, []);
 });
 
-test('a remote agent registers with a token, which its commands do not inherit', async (t) => {
+test('a remote agent registers with a token, which its commands do not inherit', NEEDS_ANY_LANDLOCK, async (t) => {
   const { world, remote } = await withRemote(t, { policy: ALLOW_ALL });
   const token = await addToken(world, 'laptop', '--agent');
   const args = ['--hub', remote, '--state-dir', world.folder('elsewhere')];

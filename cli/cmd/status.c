@@ -74,9 +74,14 @@ print_workspaces(const json_t *workspaces)
 		print_table(
 		    rows, (const char *[]){ "workspace", "sandbox", "heartbeat", "root", NULL });
 	json_decref(rows);
-	json_array_foreach(workspaces, index, workspace)
+	json_array_foreach(workspaces, index, workspace) {
+		if (json_get_text(workspace, "problem") != NULL) {
+			print_styled(stdout, STYLE_RED, "%s", json_get_text(workspace, "problem"));
+			putchar('\n');
+		}
 		print_warnings(json_get_or_empty(workspace, "name"),
 		    json_object_get(sandbox_of(workspace), "warnings"));
+	}
 }
 
 static void

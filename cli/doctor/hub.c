@@ -93,7 +93,8 @@ probe_agents(struct doctor *doctor, const char *leaf,
 	json_t *workspace;
 
 	json_array_foreach(json_object_get(doctor->status, "workspaces"), index, workspace) {
-		if (count == MAX_PROBED_AGENTS || json_object_get(workspace, "status") == NULL)
+		if (count == MAX_PROBED_AGENTS || json_object_get(workspace, "status") == NULL ||
+		    json_get_text(workspace, "problem") != NULL)
 			continue;
 		names[count] = json_get_or_empty(workspace, "name");
 		char *encoded = url_encode(names[count]);
@@ -154,6 +155,13 @@ doctor_check_agents(struct doctor *doctor)
 	/* Any caller may list an agent's chats, and that leaves no audit entry. */
 	size_t unasked = json_array_size(workspaces) - probe_agents(doctor, "chats", report_agent);
 
+	json_array_foreach(workspaces, index, workspace) {
+		if (json_get_text(workspace, "problem") == NULL)
+			continue;
+		report_error(
+		    doctor, HEALTH_FAILED, "", json_get_text(workspace, "problem"), FIX_RESTART);
+		unasked--;
+	}
 	if (unasked > 0)
 		doctor_report(doctor, HEALTH_OK,
 		    "workspaces that send heartbeats, and were not asked: %zu", unasked);
@@ -324,7 +332,7 @@ doctor_check_model(struct doctor *doctor)
 		return;
 	}
 	doctor_report(
-	    doctor, HEALTH_WARNING, "not checked: no agent runs, and no model_url is set");
+	    doctor, HEALTH_WARNING, "not checked: no agent can be asked, and no model_url is set");
 	doctor_report_fix(
 	    doctor, "only the chat needs a model server; to check one now, give --model-url");
 }

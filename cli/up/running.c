@@ -57,5 +57,7 @@ running_workspace_find(const struct invocation *invocation, const json_t *status
 				*agent)
 				found = workspace;
 	free(agents);
+	if (json_get_text(found, "problem") != NULL)
+		log_line("%s", json_get_text(found, "problem"));
 	return found;
 }

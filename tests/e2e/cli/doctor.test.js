@@ -40,6 +40,23 @@ test('a sound set-up passes, and the check leaves no trace', async (t) => {
   assert.match((await world.cli(['doctor'])).stdout, /^ok +agents +app answers$/m);
 });
 
+test('an agent of another version fails the check, and status and up say which to restart', async (t) => {
+  const { world, agent } = await newChatWorld(t);
+  const other = await extension(t, world, null);
+  const registration = { workspace: 'old', extension_url: other.url, root: world.folder('old'), features: ['facts'], status: { pid: agent.pid } };
+  assert.equal((await world.operator('POST', '/api/register', registration)).status, 200);
+  const sentence = /the agent of "old" is an older version.*; end that agent/;
+
+  const { ok, found } = await examine(world);
+  assert.equal(ok, false);
+  assert.match(found('agents', 'failed', /^the agent of "old" is an older version/).mend, /^end that agent/);
+  found('agents', 'ok', /^app answers/);
+  assert.throws(() => found('agents', 'ok', /not asked/));
+  assert.match((await world.cli(['status'])).stdout, sentence);
+  assert.match((await world.cli(['up', '--detach', registration.root])).stderr, sentence);
+  assert.deepEqual(other.calls, []);
+});
+
 test('without a hub it still checks the files, the clients and the model server', async (t) => {
   const world = await newWorld(t);
   const model = await newModel(t);

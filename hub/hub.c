@@ -43,8 +43,7 @@ on_drain_poll(void *arg)
 	bool flushed =
 	    http_server_is_flushed(service->main) && http_server_is_flushed(service->remote);
 
-	if (calls_count(&service->hub) == 0 &&
-	    (flushed || ++service->flush_polls > MAX_FLUSH_POLLS))
+	if (service->hub.call_count == 0 && (flushed || ++service->flush_polls > MAX_FLUSH_POLLS))
 		event_base_loopbreak(service->hub.base);
 	else
 		timer_start(service->drain, DRAIN_POLL_S);
@@ -64,9 +63,9 @@ on_stop_signal(void *arg)
 	http_server_stop_listening(service->main);
 	http_server_stop_listening(service->remote);
 	events_publish(hub, &(struct hub_event){ EVENT_HUB_STOPPING });
-	if (calls_count(hub) > 0 && !hub->options->quiet)
-		log_line("finishing %zu call%s; signal again to stop at once", calls_count(hub),
-		    text_plural((long long)calls_count(hub)));
+	if (hub->call_count > 0 && !hub->options->quiet)
+		log_line("finishing %zu call%s; signal again to stop at once", hub->call_count,
+		    text_plural((long long)hub->call_count));
 	timer_start(service->drain, DRAIN_POLL_S);
 }
 
@@ -135,10 +134,10 @@ hub_run(const struct hub_options *options, struct error *err)
 
 	loop_allow_descriptors(DESCRIPTORS);
 	hub->http = http_client_new(hub->base);
-	hub->events = events_new();
-	hub->tickets = tickets_new(hub);
 	hub->approvals = approvals_new();
-	hub->calls = calls_new(hub);
+	TAILQ_INIT(&hub->subscriptions);
+	tickets_start(hub);
+	calls_start(hub);
 	metrics_start(hub);
 	service.notifier = options->notify ? notifier_new(hub) : NULL;
 	service.main = http_server_new(hub->base, router_accept_local, hub);
@@ -151,13 +150,13 @@ hub_run(const struct hub_options *options, struct error *err)
 
 	http_server_free(service.main);
 	http_server_free(service.remote);
-	calls_free(hub);
+	calls_cancel_all(hub);
 	notifier_free(service.notifier);
-	tickets_free(hub->tickets);
-	approvals_free(hub->approvals);
+	tickets_free(hub);
+	free(hub->approvals);
 	audit_free(hub->audit);
 	registry_free(hub->registry);
-	events_free(hub->events);
+	events_unsubscribe_all(hub);
 	backends_free(hub->backends);
 	policies_free(hub->policies);
 	process_stop_all();

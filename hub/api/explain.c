@@ -63,7 +63,7 @@ on_inspected(const struct call_reply *reply, void *arg)
 
 	explanation->request = NULL;
 	if (reply->facts != NULL)
-		call_input_learn(&explanation->input, reply->facts);
+		json_object_update_recursive(explanation->input.facts, reply->facts);
 	else if (reply->error != NULL && reply->outcome == OUTCOME_DONE &&
 	    explanation->is_valid_call)
 		explanation->is_valid_call = false;

@@ -6,7 +6,7 @@
 #include "hub/api/routes.h"
 #include "hub/core/events.h"
 #include "hub/gate/approvals.h"
-#include "hub/gate/call.h"
+#include "hub/workspace/registry.h"
 #include "lib/buf.h"
 #include "lib/os/usage.h"
 #include "lib/text.h"
@@ -153,7 +153,7 @@ report_metrics(const struct exchange *exchange)
 	put_value(&out, "signalbox_workspaces", "Live workspaces that the reader may see.",
 	    (double)count_workspaces(exchange));
 	put_value(&out, "signalbox_calls_in_flight", "Calls that have begun and not ended.",
-	    (double)calls_count(exchange->hub));
+	    (double)exchange->hub->call_count);
 	put_value(&out, "signalbox_approvals_pending", "Calls that wait for the operator's answer.",
 	    (double)approvals_count(exchange->hub));
 	declare(&out, "signalbox_calls_total", "counter", "Calls that have ended.");

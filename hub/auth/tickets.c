@@ -18,10 +18,6 @@ struct ticket {
 	bool confirmed;
 };
 
-struct tickets {
-	struct ticket *newest;
-};
-
 static void
 drop(struct ticket **link)
 {
@@ -45,32 +41,28 @@ is_voided_by(const struct ticket *ticket, const struct hub_event *event)
 static void
 on_event(const struct hub_event *event, void *arg)
 {
-	struct tickets *tickets = arg;
+	struct hub *hub = arg;
 
-	for (struct ticket **link = &tickets->newest; *link != NULL;)
+	for (struct ticket **link = &hub->tickets; *link != NULL;)
 		if (is_voided_by(*link, event))
 			drop(link);
 		else
 			link = &(*link)->next;
 }
 
-struct tickets *
-tickets_new(struct hub *hub)
+void
+tickets_start(struct hub *hub)
 {
-	struct tickets *tickets = xcalloc(1, sizeof(*tickets));
-
 	events_subscribe(hub,
 	    EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REGISTERED | EVENT_WORKSPACE_REMOVED, on_event,
-	    tickets);
-	return tickets;
+	    hub);
 }
 
 void
-tickets_free(struct tickets *tickets)
+tickets_free(struct hub *hub)
 {
-	while (tickets->newest != NULL)
-		drop(&tickets->newest);
-	free(tickets);
+	while (hub->tickets != NULL)
+		drop(&hub->tickets);
 }
 
 /* The link to the ticket, or the list's last link, which is NULL. */
@@ -78,7 +70,7 @@ static struct ticket **
 find(struct hub *hub, const char *text)
 {
 	struct digest digest = secret_digest(text != NULL ? text : "");
-	struct ticket **link = &hub->tickets->newest;
+	struct ticket **link = &hub->tickets;
 
 	while (*link != NULL && strcmp((*link)->digest.text, digest.text) != 0)
 		link = &(*link)->next;
@@ -88,7 +80,7 @@ find(struct hub *hub, const char *text)
 static bool
 make_room(struct hub *hub)
 {
-	struct ticket **link = &hub->tickets->newest, **oldest_unconfirmed = NULL;
+	struct ticket **link = &hub->tickets, **oldest_unconfirmed = NULL;
 	size_t count = 0;
 
 	while (*link != NULL) {
@@ -115,7 +107,7 @@ tickets_issue(struct hub *hub, const struct caller *who, const char *workspace, 
 	char *text = secret_new(TICKET_PREFIX, 40);
 
 	*ticket = (struct ticket){
-		.next = hub->tickets->newest,
+		.next = hub->tickets,
 		.digest = secret_digest(text),
 		.who = *who,
 		.workspace = xstrdup(workspace),
@@ -123,7 +115,7 @@ tickets_issue(struct hub *hub, const struct caller *who, const char *workspace, 
 	};
 	/* A model never acts as the operator, whoever writes to it. */
 	ticket->who.role = ROLE_CALLER;
-	hub->tickets->newest = ticket;
+	hub->tickets = ticket;
 	return text;
 }
 

@@ -11,11 +11,11 @@
 
 #define TICKET_PREFIX "sbk_"
 
-struct tickets *tickets_new(struct hub *hub);
-void tickets_free(struct tickets *tickets);
+/* From now on a ticket ends with its caller's token, and with its holder. */
+void tickets_start(struct hub *hub);
+void tickets_free(struct hub *hub);
 
-/* Returns the new ticket, to be freed. It carries the mode of `who`; `holder` is the agent's
- * secret. */
+/* A new ticket, to be freed, with the mode of `who`. `holder` is the agent's secret. */
 char *tickets_issue(struct hub *hub, const struct caller *who, const char *workspace,
     const char *holder, struct error *err);
 

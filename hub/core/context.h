@@ -33,10 +33,11 @@ struct hub {
 	struct event_base *base;
 	struct http_client *http;
 	struct db *db;
-	struct events *events;
+	TAILQ_HEAD(, subscription) subscriptions;
+	int publishing; /* how many events are being handled, one inside another */
 
 	/* The core. */
-	struct tickets *tickets;
+	struct ticket *tickets; /* the newest */
 	struct audit *audit;
 	struct registry *registry;
 	json_t *guards; /* what local agents keep commands out of (protocol/link.h); borrowed */
@@ -44,7 +45,8 @@ struct hub {
 	const struct gate_callbacks *gate;
 	struct policies *policies;
 	struct approvals *approvals;
-	struct calls *calls;
+	LIST_HEAD(, call) calls, parked_calls;
+	size_t call_count;
 
 	/* The edges. */
 	const struct route *const *routes;  /* the tables; ends with NULL */

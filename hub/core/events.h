@@ -32,17 +32,11 @@ struct hub_event {
 	double seconds;
 };
 
-struct subscription;
-
-struct events *events_new(void);
-
-/* Also ends the subscriptions that are left. */
-void events_free(struct events *events);
-
 /* `kinds` is a set of enum event_kind. */
 struct subscription *events_subscribe(struct hub *hub, unsigned kinds,
     void (*handle)(const struct hub_event *event, void *arg), void *arg);
 void events_unsubscribe(struct subscription *subscription);
+void events_unsubscribe_all(struct hub *hub);
 
 /* Whether anyone has subscribed to that kind, so that its data is worth building. */
 bool events_wanted(const struct hub *hub, enum event_kind kind);

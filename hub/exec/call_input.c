@@ -52,12 +52,6 @@ call_input_equal(const struct call_input *a, const struct call_input *b)
 	    json_equal(a->arguments, b->arguments);
 }
 
-void
-call_input_learn(struct call_input *input, json_t *facts)
-{
-	json_object_update_recursive(input->facts, facts);
-}
-
 json_t *
 call_input_command(const struct call_input *input)
 {

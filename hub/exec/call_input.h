@@ -27,9 +27,6 @@ void call_input_clear(struct call_input *input);
 /* Whether one is a retry of the other: the same caller in the same mode asks for the same. */
 bool call_input_equal(const struct call_input *a, const struct call_input *b);
 
-/* Adds the real facts that an agent answered with. */
-void call_input_learn(struct call_input *input, json_t *facts);
-
 /* The shell line that the call carries or will run, as a JSON string; or NULL. */
 json_t *call_input_command(const struct call_input *input);
 

@@ -60,12 +60,6 @@ approvals_new(void)
 	return approvals;
 }
 
-void
-approvals_free(struct approvals *approvals)
-{
-	free(approvals);
-}
-
 size_t
 approvals_count(const struct hub *hub)
 {

@@ -22,8 +22,8 @@ struct approval_question {
 	size_t held_bytes; /* the size of the call that waits */
 };
 
+/* To be released with free(), once no call is left. */
 struct approvals *approvals_new(void);
-void approvals_free(struct approvals *approvals);
 size_t approvals_count(const struct hub *hub);
 
 /*

@@ -33,20 +33,12 @@ enum call_state {
 	CALL_RUNNING,
 };
 
-/* What follows once the verdict is on record. */
-enum step {
-	STEP_INSPECT,
-	STEP_ASK,
-	STEP_RUN,
-	STEP_REFUSE,
-};
-
 struct call {
 	LIST_ENTRY(call) link;
 	LIST_ENTRY(call) parked_link;
 	struct hub *hub;
 	enum call_state state;
-	enum step next;
+	void (*next)(struct call *call); /* once the verdict is on record */
 	struct call_input input;
 	struct decision decision;
 	json_t *entry, *preview;
@@ -64,11 +56,6 @@ struct call {
 
 	const struct call_listener *listener; /* NULL while it is parked */
 	void *arg;
-};
-
-struct calls {
-	LIST_HEAD(, call) all, parked;
-	size_t count;
 };
 
 static void judge(struct call *call);
@@ -104,7 +91,7 @@ finish(struct call *call, const struct call_reply *reply)
 	LIST_REMOVE(call, link);
 	if (listener == NULL)
 		LIST_REMOVE(call, parked_link);
-	hub->calls->count--;
+	hub->call_count--;
 	judgement_clear(&call->decision.judgement);
 	call_input_clear(&call->input);
 	json_decref(call->entry);
@@ -157,7 +144,7 @@ correct_facts(struct call *call, json_t *facts)
 		workspace_remember_directory(workspace,
 		    json_string_value(tool_argument(input->tool, input->arguments, PARAM_TERMINAL)),
 		    json_object_get(facts, FACT_CWD));
-	call_input_learn(input, facts);
+	json_object_update_recursive(input->facts, facts);
 	call->inspected = call->approved = false;
 	judge(call);
 }
@@ -320,44 +307,34 @@ on_recorded(const struct error *err, void *arg)
 	struct call *call = arg;
 
 	call->write = NULL;
-	if (call->next == STEP_REFUSE)
-		refuse_by_policy(call);
-	else if (err != NULL)
+	if (err != NULL && call->next != refuse_by_policy)
 		refuse(call, ERR_BUSY,
 		    "the call did not run, because it cannot be recorded in the audit log: %s",
 		    err->message);
-	else if (call->next == STEP_ASK)
-		ask(call);
-	else if (call->next == STEP_INSPECT)
-		inspect(call);
 	else
-		run(call);
+		call->next(call);
 }
 
 /* Nobody is asked, and nothing denied, on a guess that the agent can check first. */
-static enum step
-choose_step(const struct call *call)
+static void
+judge(struct call *call)
 {
 	const struct judgement *judgement = &call->decision.judgement;
 	bool can_inspect = call->input.facts_checked && !call->inspected;
 
-	if (judgement->verdict == VERDICT_DENY)
-		return can_inspect && judgement_rests_on_guesses(judgement) ? STEP_INSPECT
-									    : STEP_REFUSE;
-	if (judgement->verdict == VERDICT_ALLOW || call->approved)
-		return STEP_RUN;
-	return can_inspect ? STEP_INSPECT : STEP_ASK;
-}
-
-static void
-judge(struct call *call)
-{
 	decision_make(call->hub, &call->input, &call->decision);
-	call->next = choose_step(call);
+	if (judgement->verdict == VERDICT_DENY)
+		call->next = can_inspect && judgement_rests_on_guesses(judgement)
+		    ? inspect
+		    : refuse_by_policy;
+	else if (judgement->verdict == VERDICT_ALLOW || call->approved)
+		call->next = run;
+	else
+		call->next = can_inspect ? inspect : ask;
 	call->state = CALL_RECORDING;
 	record_decision(call->entry, &call->input, &call->decision);
 	json_object_set_new(call->entry, "outcome",
-	    json_string(outcome_name(call->next == STEP_RUN ? OUTCOME_RUNNING : OUTCOME_PENDING)));
+	    json_string(outcome_name(call->next == run ? OUTCOME_RUNNING : OUTCOME_PENDING)));
 	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
 }
 
@@ -388,15 +365,15 @@ call_park(struct call *call)
 		call->timer = timer_new(call->hub->base, on_parked_timer, call);
 	timer_stop(call->timer);
 	call->listener = NULL;
-	LIST_INSERT_HEAD(&call->hub->calls->parked, call, parked_link);
+	LIST_INSERT_HEAD(&call->hub->parked_calls, call, parked_link);
 }
 
 static struct call *
-take_parked(struct calls *calls, const struct call_input *input)
+take_parked(struct hub *hub, const struct call_input *input)
 {
 	struct call *call;
 
-	LIST_FOREACH(call, &calls->parked, parked_link) {
+	LIST_FOREACH(call, &hub->parked_calls, parked_link) {
 		if (call_input_equal(&call->input, input)) {
 			LIST_REMOVE(call, parked_link);
 			timer_start(call->timer, 0);
@@ -421,8 +398,8 @@ call_new(struct hub *hub, struct call_input *input_take, const struct executor *
 		.execution = { hub, &call->input, &call->decision.judgement,
 		    &call->decision.by_policy, &listener, call },
 	};
-	LIST_INSERT_HEAD(&hub->calls->all, call, link);
-	hub->calls->count++;
+	LIST_INSERT_HEAD(&hub->calls, call, link);
+	hub->call_count++;
 	judge(call);
 	return call;
 }
@@ -433,7 +410,7 @@ call_start(struct hub *hub, const struct call_request *request,
 {
 	struct call_input input;
 
-	if (hub->stopping || hub->calls->count >= MAX_CALLS) {
+	if (hub->stopping || hub->call_count >= MAX_CALLS) {
 		error_set(err, ERR_BUSY, "the hub %s; the call did not run, so try again shortly",
 		    hub->stopping ? "is stopping" : "has its limit of 4096 calls under way");
 		return NULL;
@@ -441,7 +418,7 @@ call_start(struct hub *hub, const struct call_request *request,
 	if (call_validate(hub, request, &input, err) == -1)
 		return NULL;
 
-	struct call *call = take_parked(hub->calls, &input);
+	struct call *call = take_parked(hub, &input);
 
 	if (call != NULL)
 		call_input_clear(&input);
@@ -493,11 +470,11 @@ is_withdrawn_by(const struct call *call, const struct hub_event *event)
 }
 
 static struct call *
-find_withdrawn(const struct calls *calls, const struct hub_event *event)
+find_withdrawn(const struct hub *hub, const struct hub_event *event)
 {
 	struct call *call;
 
-	LIST_FOREACH(call, &calls->all, link)
+	LIST_FOREACH(call, &hub->calls, link)
 		if (is_withdrawn_by(call, event))
 			break;
 	return call;
@@ -505,7 +482,7 @@ find_withdrawn(const struct calls *calls, const struct hub_event *event)
 
 /* The search starts afresh each time, as a listener may end other calls. */
 static void
-on_event(const struct hub_event *event, void *calls)
+on_event(const struct hub_event *event, void *hub)
 {
 	enum error_code code = ERR_BUSY;
 	const char *cause = "the hub is stopping";
@@ -517,7 +494,7 @@ on_event(const struct hub_event *event, void *calls)
 		code = ERR_UNREACHABLE;
 		cause = "the workspace was closed";
 	}
-	for (struct call *call; (call = find_withdrawn(calls, event)) != NULL;)
+	for (struct call *call; (call = find_withdrawn(hub, event)) != NULL;)
 		refuse(call, code, "%s while the call waited; it did not run", cause);
 }
 
@@ -541,31 +518,22 @@ start_by_hub(struct hub *hub, const struct caller *who, const char *workspace, c
 	    arg, err);
 }
 
-struct calls *
-calls_new(struct hub *hub)
+void
+calls_start(struct hub *hub)
 {
 	static const struct gate_callbacks gate = { verdict_by_policy, policies_may_admit,
 		start_by_hub, call_approval, call_park, call_cancel };
-	struct calls *calls = xcalloc(1, sizeof(*calls));
 
 	hub->gate = &gate;
 	events_subscribe(hub, EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REMOVED | EVENT_HUB_STOPPING,
-	    on_event, calls);
-	return calls;
+	    on_event, hub);
 }
 
 void
-calls_free(struct hub *hub)
+calls_cancel_all(struct hub *hub)
 {
-	for (struct call *call = LIST_FIRST(&hub->calls->all), *next; call != NULL; call = next) {
+	for (struct call *call = LIST_FIRST(&hub->calls), *next; call != NULL; call = next) {
 		next = LIST_NEXT(call, link);
 		call_cancel(call);
 	}
-	free(hub->calls);
-}
-
-size_t
-calls_count(const struct hub *hub)
-{
-	return hub->calls->count;
 }

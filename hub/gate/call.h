@@ -23,9 +23,8 @@ const json_t *call_approval(const struct call *call);
 /* Lets go of a call that waits for approval, which stays pending. Nothing runs without a retry. */
 void call_park(struct call *call);
 
-/* Also sets the hub's `gate`. */
-struct calls *calls_new(struct hub *hub);
-void calls_free(struct hub *hub);
-size_t calls_count(const struct hub *hub);
+/* Opens the gate, and sets the hub's `gate`. */
+void calls_start(struct hub *hub);
+void calls_cancel_all(struct hub *hub);
 
 #endif

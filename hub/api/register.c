@@ -14,7 +14,7 @@ struct takeover {
 	struct http_request *http;
 	json_t *record;
 	int64_t holder_registered_ms;
-	struct agent_probe *probe;
+	struct agent_request *probe;
 };
 
 static void
@@ -65,15 +65,16 @@ takeover_free(void *arg)
 {
 	struct takeover *takeover = arg;
 
-	agent_probe_cancel(takeover->probe);
+	agent_request_cancel(takeover->probe);
 	json_decref(takeover->record);
 	free(takeover);
 }
 
 static void
-on_probed(bool is_gone, void *arg)
+on_probed(const struct call_reply *reply, void *arg)
 {
 	struct takeover *takeover = arg;
+	bool is_gone = reply->outcome == OUTCOME_NOT_SENT;
 	const struct workspace *holder =
 	    registry_find(takeover->hub->registry, json_get_text(takeover->record, "name"));
 
@@ -88,11 +89,12 @@ on_probed(bool is_gone, void *arg)
 static void
 probe_holder(const struct exchange *exchange, const struct workspace *holder, json_t *record)
 {
+	static const struct call_listener listener = { on_probed };
 	struct takeover *takeover = xmalloc(sizeof(*takeover));
 
 	*takeover = (struct takeover){ exchange->hub, exchange->http, json_incref(record),
 		holder->registered_ms };
-	takeover->probe = agent_probe_start(exchange->hub, holder, on_probed, takeover);
+	takeover->probe = agent_request_probe(exchange->hub, holder, &listener, takeover);
 	http_on_hangup(exchange->http, takeover_free, takeover);
 }
 

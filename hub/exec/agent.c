@@ -6,7 +6,16 @@
 
 #define INSPECT_TIMEOUT_S 10
 
-static const struct call_listener to_gate = { exec_done };
+static void
+on_answered(const struct call_reply *reply, void *arg)
+{
+	struct execution *execution = arg;
+
+	execution->listener->done(reply, execution);
+}
+
+/* Without `progress`, so that nothing puts the timeout off. */
+static const struct call_listener to_gate = { on_answered };
 
 static json_t *
 message_for(const struct execution *execution, const struct workspace *workspace, json_t *arguments)

@@ -25,7 +25,7 @@ on_event(json_t *event, void *arg)
 	json_t *report =
 	    json_build("{s:s}", "message", tool != NULL ? tool : "The model is at work.");
 	call->reported_s = clock_steady_s();
-	exec_listener.progress(report, call->execution);
+	call->execution->listener->progress(report, call->execution);
 	json_decref(report);
 }
 
@@ -54,7 +54,7 @@ on_ended(json_t *answer, const struct error *err, void *arg)
 		error_set(&with_id, err->code, "%s (chat_id: %s)", err->message, id);
 		reply.error = &with_id;
 	}
-	exec_done(&reply, call->execution);
+	call->execution->listener->done(&reply, call->execution);
 	json_decref(reply.result);
 	free(call);
 }

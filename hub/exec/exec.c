@@ -19,34 +19,6 @@ exec_workspace(const struct execution *execution, struct error *err)
 	return NULL;
 }
 
-void
-exec_done(const struct call_reply *reply, void *arg)
-{
-	struct execution *execution = arg;
-
-	execution->request = NULL;
-	execution->state = NULL;
-	execution->listener->done(reply, execution->arg);
-}
-
-static void
-on_held(const json_t *approval, void *arg)
-{
-	const struct execution *execution = arg;
-
-	execution->listener->held(approval, execution->arg);
-}
-
-static void
-on_progress(json_t *report, void *arg)
-{
-	const struct execution *execution = arg;
-
-	execution->listener->progress(report, execution->arg);
-}
-
-const struct call_listener exec_listener = { exec_done, on_held, on_progress };
-
 bool
 exec_cancel(const struct executor *executor, struct execution *execution, bool keep_asking)
 {

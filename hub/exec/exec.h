@@ -9,20 +9,19 @@
 #include "hub/exec/call_input.h"
 #include "policy/judge.h"
 
-struct call;
-
 /* Part of a call, for as long as that lasts. */
 struct execution {
 	/* Set by the gate. */
 	struct hub *hub;
 	const struct call_input *input;
-	const struct judgement *judgement;    /* the latest */
-	const enum verdict *by_policy;        /* its verdict before grants and mode */
-	const struct call_listener *listener; /* with `done`, `held` and `progress` */
-	void *arg;
+	const struct judgement *judgement; /* the latest */
+	const enum verdict *by_policy;     /* its verdict before grants and mode */
+	const struct call_listener
+	    *listener; /* `done`, `held`, `progress`; `arg` is the execution */
+	struct call *call;
 	void *context; /* from the edge, if that brought the executor */
 
-	/* The executor's own. Both are NULL again by the time that `done` runs. */
+	/* The executor's own. It frees both before `done`, which sets them to NULL. */
 	struct agent_request *request;
 	void *state;
 };
@@ -58,10 +57,6 @@ struct gate_callbacks {
 
 /* The workspace that the call was judged for, unless its name now stands for another folder. */
 const struct workspace *exec_workspace(const struct execution *execution, struct error *err);
-
-/* For `done` and the others of a listener whose `arg` is the execution: they tell the gate. */
-void exec_done(const struct call_reply *reply, void *execution);
-extern const struct call_listener exec_listener;
 
 /* Stops what is under way, if anything. Returns whether anything may have been sent. */
 bool exec_cancel(const struct executor *executor, struct execution *execution, bool keep_asking);

@@ -81,7 +81,7 @@ static void
 finish(struct execution *execution, const struct call_reply *reply)
 {
 	search_free(execution->state, false);
-	exec_done(reply, execution);
+	execution->listener->done(reply, execution);
 }
 
 static void

@@ -372,7 +372,7 @@ execute(struct execution *execution, enum server_task task, struct error *err)
 	    task == SERVERS_LIST ? json_object()
 				 : json_build("{s:o, s:O}", "tool", json_text(input->tool_name),
 				       "arguments", input->arguments),
-	    &exec_listener, execution);
+	    execution->listener, execution);
 	return 0;
 }
 

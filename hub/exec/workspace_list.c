@@ -14,7 +14,8 @@ answer(void *arg)
 		    json_build("{s:s, s:s?}", "name", list[i]->name, "root", list[i]->root));
 	free(list);
 	timer_free(execution->state);
-	exec_done(&(struct call_reply){ OUTCOME_DONE, .result = result }, execution);
+	execution->listener->done(
+	    &(struct call_reply){ OUTCOME_DONE, .result = result }, execution);
 	json_decref(result);
 }
 

@@ -175,8 +175,11 @@ take_inspection(struct call *call, const struct call_reply *reply)
 static void
 on_executed(const struct call_reply *reply, void *arg)
 {
-	struct call *call = arg;
+	struct execution *execution = arg;
+	struct call *call = execution->call;
 
+	execution->request = NULL;
+	execution->state = NULL;
 	if (reply->facts != NULL)
 		correct_facts(call, reply->facts);
 	else if (reply->judge_again)
@@ -188,18 +191,18 @@ on_executed(const struct call_reply *reply, void *arg)
 }
 
 static void
-tell_held(const json_t *approval, void *arg)
+tell_held(const json_t *approval, void *execution)
 {
-	const struct call *call = arg;
+	const struct call *call = ((struct execution *)execution)->call;
 
 	if (call->listener->held != NULL)
 		call->listener->held(approval, call->arg);
 }
 
 static void
-tell_progress(json_t *report, void *arg)
+tell_progress(json_t *report, void *execution)
 {
-	const struct call *call = arg;
+	const struct call *call = ((struct execution *)execution)->call;
 
 	if (call->listener->progress != NULL)
 		call->listener->progress(report, call->arg);
@@ -298,7 +301,7 @@ ask(struct call *call)
 		return;
 	}
 	call->state = CALL_HELD;
-	tell_held(approval_card(call->approval), call);
+	tell_held(approval_card(call->approval), &call->execution);
 }
 
 static void
@@ -349,7 +352,7 @@ on_parked_timer(void *arg)
 	else if (call->state == CALL_ANSWERED)
 		act_on_answer(call);
 	else
-		tell_held(approval_card(call->approval), call);
+		tell_held(approval_card(call->approval), &call->execution);
 }
 
 void

@@ -433,7 +433,7 @@ static int
 run(struct execution *execution, struct error *err UNUSED)
 {
 	execution->state = execution->context;
-	upstream_start(execution->context, exec_done, execution);
+	upstream_start(execution->context, execution->listener->done, execution);
 	return 0;
 }
 

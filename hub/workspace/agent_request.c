@@ -16,16 +16,12 @@
 #define PROBE_TIMEOUT_S 2
 #define MAX_PROBES 3
 
-/* What is kept of a workspace, which may be removed meanwhile. */
-struct address {
-	char *name, *url, *secret;
-	bool is_our_agent;
-};
-
 struct agent_request {
 	struct hub *hub;
-	struct address to;
-	char id[32];
+	char *name, *url, *secret; /* of the workspace, which may be removed meanwhile */
+	bool is_our_agent;
+	char id[32]; /* empty if there is nothing that the agent could abandon */
+	int probes;
 	struct http_fetch *fetch;
 	bool runs_something;
 	double timeout_s;
@@ -36,39 +32,15 @@ struct agent_request {
 	void *arg;
 };
 
-struct agent_probe {
-	struct hub *hub;
-	struct address to;
-	struct http_fetch *fetch;
-	int count;
-	void (*done)(bool is_gone, void *arg);
-	void *arg;
-};
-
-static struct address
-address_of(const struct workspace *workspace)
-{
-	return (struct address){ xstrdup(workspace->name), xstrdup(workspace->url),
-		xstrdup_or_null(workspace->secret), workspace->is_our_agent };
-}
-
-static void
-address_clear(struct address *address)
-{
-	free(address->name);
-	free(address->url);
-	free(address->secret);
-}
-
 static struct http_fetch *
-fetch(struct hub *hub, const struct address *to, const char *route, struct http_options *options,
-    void (*done)(struct http_response *response, void *arg), void *arg)
+fetch(struct agent_request *request, const char *route, struct http_options *options,
+    void (*done)(struct http_response *response, void *request))
 {
-	char *url = xasprintf("%s%s", to->url, route);
+	char *url = xasprintf("%s%s", request->url, route);
 
 	options->url = url;
-	options->bearer = to->secret;
-	struct http_fetch *started = http_fetch_start(hub->http, options, done, arg);
+	options->bearer = request->secret;
+	struct http_fetch *started = http_fetch_start(request->hub->http, options, done, request);
 	free(url);
 	return started;
 }
@@ -85,14 +57,14 @@ abandon(struct agent_request *request)
 	bool sent = http_fetch_cancel(request->fetch);
 
 	request->fetch = NULL;
-	if (sent && request->to.is_our_agent) {
+	if (sent && request->id[0] != '\0') {
 		json_t *message =
 		    json_build("{s:i, s:s}", "link_version", LINK_VERSION, "id", request->id);
 
-		fetch(request->hub, &request->to, LINK_CANCEL,
+		fetch(request, LINK_CANCEL,
 		    &(struct http_options){
 			.json = message, .timeout_s = CANCEL_TIMEOUT_S, .max_bytes = KIB(64) },
-		    ignore_response, NULL);
+		    ignore_response);
 		json_decref(message);
 	}
 	return sent;
@@ -108,7 +80,9 @@ agent_request_cancel(struct agent_request *request)
 	timer_free(request->timeout);
 	sse_clear(&request->events);
 	json_decref(request->streamed_answer);
-	address_clear(&request->to);
+	free(request->name);
+	free(request->url);
+	free(request->secret);
 	free(request);
 	return sent;
 }
@@ -117,7 +91,7 @@ static enum outcome
 explain_no_answer(
     const struct agent_request *request, const struct http_response *response, struct error *err)
 {
-	const char *name = request->to.name,
+	const char *name = request->name,
 		   *consequence = request->runs_something
 	    ? "the call was sent and may have run, so check before you repeat it"
 	    : "the call did not run";
@@ -151,7 +125,7 @@ read_reply(const struct agent_request *request, const struct http_response *resp
 {
 	json_t *result = json_object_get(body, request->runs_something ? "result" : "preview");
 	json_t *facts = json_object_get(body, "facts");
-	bool is_ours = request->to.is_our_agent;
+	bool is_ours = request->is_our_agent;
 
 	/* Editor extensions report a failure as a result that starts this way. */
 	if (!is_ours && json_starts_with(result, FOREIGN_ERROR_PREFIX)) {
@@ -174,26 +148,33 @@ read_reply(const struct agent_request *request, const struct http_response *resp
 	} else if (err->code == ERR_UNAUTHORIZED) {
 		error_set(err, ERR_UNREACHABLE,
 		    "another program now has the address of the workspace \"%s\"; the call did not run, so restart its agent",
-		    request->to.name);
+		    request->name);
 		return (struct call_reply){ OUTCOME_NOT_SENT, err };
 	}
 	return (struct call_reply){ OUTCOME_DONE, err };
 }
 
 static void
+finish(struct agent_request *request, const struct call_reply *reply)
+{
+	const struct call_listener *listener = request->listener;
+	void *arg = request->arg;
+
+	request->fetch = NULL;
+	agent_request_cancel(request);
+	listener->done(reply, arg);
+}
+
+static void
 on_response(struct http_response *response, void *arg)
 {
 	struct agent_request *request = arg;
-	const struct call_listener *listener = request->listener;
-	void *listener_arg = request->arg;
 	json_t *body = request->streamed_answer != NULL ? json_incref(request->streamed_answer)
 							: http_response_json(response);
 	struct error err;
 	struct call_reply reply = read_reply(request, response, body, &err);
 
-	request->fetch = NULL;
-	agent_request_cancel(request);
-	listener->done(&reply, listener_arg);
+	finish(request, &reply);
 	json_decref(body);
 }
 
@@ -247,22 +228,34 @@ make_id(char *id, size_t size)
 	snprintf(id, size, "%s-%llu", run, ++count);
 }
 
-struct agent_request *
-agent_request_start(struct hub *hub, const struct workspace *workspace, const char *route,
-    json_t *message_take, double timeout_s, const struct call_listener *listener, void *arg)
+static struct agent_request *
+request_new(struct hub *hub, const struct workspace *workspace,
+    const struct call_listener *listener, void *arg)
 {
 	struct agent_request *request = xmalloc(sizeof(*request));
-	double begin_within_s = timeout_s > 0 ? timeout_s : hub->options->call_timeout_s;
 
 	*request = (struct agent_request){
 		.hub = hub,
-		.to = address_of(workspace),
-		.runs_something = strcmp(route, LINK_INSPECT) != 0,
-		.timeout_s = timeout_s,
+		.name = xstrdup(workspace->name),
+		.url = xstrdup(workspace->url),
+		.secret = xstrdup_or_null(workspace->secret),
+		.is_our_agent = workspace->is_our_agent,
 		.timeout = timer_new(hub->base, on_timeout, request),
 		.listener = listener,
 		.arg = arg,
 	};
+	return request;
+}
+
+struct agent_request *
+agent_request_start(struct hub *hub, const struct workspace *workspace, const char *route,
+    json_t *message_take, double timeout_s, const struct call_listener *listener, void *arg)
+{
+	struct agent_request *request = request_new(hub, workspace, listener, arg);
+	double begin_within_s = timeout_s > 0 ? timeout_s : hub->options->call_timeout_s;
+
+	request->runs_something = strcmp(route, LINK_INSPECT) != 0;
+	request->timeout_s = timeout_s;
 	if (workspace->is_our_agent) {
 		make_id(request->id, sizeof(request->id));
 		agent_add_link_fields(hub, workspace, message_take);
@@ -272,11 +265,11 @@ agent_request_start(struct hub *hub, const struct workspace *workspace, const ch
 	}
 	if (timeout_s > 0)
 		timer_start(request->timeout, timeout_s);
-	request->fetch = fetch(hub, &request->to, route,
+	request->fetch = fetch(request, route,
 	    &(struct http_options){ .json = message_take,
 		.progress = listener->progress != NULL ? on_events : NULL,
 		.max_bytes = MAX_REPLY_BYTES },
-	    on_response, request);
+	    on_response);
 	json_decref(message_take);
 	return request;
 }
@@ -291,65 +284,44 @@ agent_call_message(const struct workspace *workspace, const char *caller, const 
 
 	json_t *filled = json_copy(arguments);
 	/* Editor extensions expect both of these, even where the caller gave neither. */
-	if (text_equal(tool, "terminal_create")) {
-		json_t *expected = json_build("{s:s, s:s}", "name", "signalbox", "cwd", "");
-		json_object_update_missing(filled, expected);
-		json_decref(expected);
-	}
+	if (text_equal(tool, "terminal_create"))
+		json_object_update_missing_new(
+		    filled, json_build("{s:s, s:s}", "name", "signalbox", "cwd", ""));
 	return json_build("{s:s, s:o}", "tool", tool, "arguments", filled);
 }
 
-void
-agent_probe_cancel(struct agent_probe *probe)
-{
-	if (probe == NULL)
-		return;
-	http_fetch_cancel(probe->fetch);
-	address_clear(&probe->to);
-	free(probe);
-}
-
-static void send_probe(struct agent_probe *probe);
+static void send_probe(struct agent_request *probe);
 
 static void
 on_probed(struct http_response *response, void *arg)
 {
-	struct agent_probe *probe = arg, ended = *probe;
+	struct agent_request *probe = arg;
+	/* At the same address, an agent that does not know the secret is a successor. */
+	bool is_gone = (probe->is_our_agent && response->status == 401) ||
+	    (!response->sent && (response->ending == HTTP_FAILED || !probe->is_our_agent));
 
 	/* A child that a killed agent had just forked keeps its port open for a moment. */
-	if (response->sent && response->ending == HTTP_FAILED && probe->count < MAX_PROBES) {
+	if (response->sent && response->ending == HTTP_FAILED && probe->probes < MAX_PROBES)
 		send_probe(probe);
-		return;
-	}
-	probe->fetch = NULL;
-	agent_probe_cancel(probe);
-	/* At the same address, an agent that does not know the secret is a successor. */
-	if (ended.to.is_our_agent && response->status == 401)
-		ended.done(true, ended.arg);
 	else
-		ended.done(
-		    !response->sent && (response->ending == HTTP_FAILED || !ended.to.is_our_agent),
-		    ended.arg);
+		finish(probe, &(struct call_reply){ is_gone ? OUTCOME_NOT_SENT : OUTCOME_DONE });
 }
 
 static void
-send_probe(struct agent_probe *probe)
+send_probe(struct agent_request *probe)
 {
-	probe->count++;
-	probe->fetch = fetch(probe->hub, &probe->to, LINK_PING,
-	    &(struct http_options){ .timeout_s = PROBE_TIMEOUT_S, .max_bytes = KIB(64) }, on_probed,
-	    probe);
+	probe->probes++;
+	probe->fetch = fetch(probe, LINK_PING,
+	    &(struct http_options){ .timeout_s = PROBE_TIMEOUT_S, .max_bytes = KIB(64) },
+	    on_probed);
 }
 
-struct agent_probe *
-agent_probe_start(struct hub *hub, const struct workspace *workspace,
-    void (*done)(bool is_gone, void *arg), void *arg)
+struct agent_request *
+agent_request_probe(struct hub *hub, const struct workspace *workspace,
+    const struct call_listener *listener, void *arg)
 {
-	struct agent_probe *probe = xmalloc(sizeof(*probe));
+	struct agent_request *probe = request_new(hub, workspace, listener, arg);
 
-	*probe = (struct agent_probe){
-		.hub = hub, .to = address_of(workspace), .done = done, .arg = arg
-	};
 	send_probe(probe);
 	return probe;
 }

@@ -8,8 +8,6 @@
 #include "hub/core/reply.h"
 #include "hub/workspace/registry.h"
 
-struct agent_request;
-
 /*
  * `route` is one of protocol/link.h, and a `timeout_s` of 0 is none. With a listener for
  * `progress`, each report starts the timeout anew. The result of an inspection is its preview, or
@@ -18,6 +16,10 @@ struct agent_request;
 struct agent_request *agent_request_start(struct hub *hub, const struct workspace *workspace,
     const char *route, json_t *message_take, double timeout_s, const struct call_listener *listener,
     void *arg);
+
+/* Asks whether whoever registered the workspace is there: if not, it ends as OUTCOME_NOT_SENT. */
+struct agent_request *agent_request_probe(struct hub *hub, const struct workspace *workspace,
+    const struct call_listener *listener, void *arg);
 
 /* Tells our agent to abandon it. Returns whether it may have been sent. Harmless on NULL. */
 bool agent_request_cancel(struct agent_request *request);
@@ -29,11 +31,5 @@ json_t *agent_call_message(const struct workspace *workspace, const char *caller
 /* Adds what our agent is told with every request and reply: the version, and the guards. */
 void agent_add_link_fields(
     const struct hub *hub, const struct workspace *workspace, json_t *message);
-
-/* Asks whether whoever registered the workspace is still there. The handle dies as `done` is
- * entered. */
-struct agent_probe *agent_probe_start(struct hub *hub, const struct workspace *workspace,
-    void (*done)(bool is_gone, void *arg), void *arg);
-void agent_probe_cancel(struct agent_probe *probe);
 
 #endif

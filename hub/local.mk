@@ -5,7 +5,6 @@ libhub_a_SOURCES = \
 	hub/api/audit.c \
 	hub/api/chat.c \
 	hub/api/console.c hub/api/console.h \
-	hub/api/editor.c \
 	hub/api/events.c \
 	hub/api/explain.c \
 	hub/api/metrics.c hub/api/metrics.h \
@@ -16,7 +15,6 @@ libhub_a_SOURCES = \
 	hub/api/policy.c \
 	hub/api/register.c \
 	hub/api/routes.c hub/api/routes.h \
-	hub/api/terminals.c \
 	hub/api/tokens.c \
 	hub/api/tools.c \
 	hub/api/workspaces.c \

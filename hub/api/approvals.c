@@ -4,10 +4,10 @@
 #include "hub/gate/grants.h"
 #include "lib/text.h"
 
-static void
-list_approvals(const struct exchange *exchange)
+static int
+list_approvals(const struct exchange *exchange, struct error *err UNUSED)
 {
-	exchange_reply_list(exchange, "approvals", approvals_list(exchange->hub), NULL);
+	return exchange_reply_list(exchange, "approvals", approvals_list(exchange->hub));
 }
 
 static int
@@ -27,45 +27,36 @@ read_answer(const json_t *body, enum answer *answer, struct error *err)
 	return 0;
 }
 
-static void
-answer_approval(const struct exchange *exchange)
+static int
+answer_approval(const struct exchange *exchange, struct error *err)
 {
 	enum answer answer;
-	struct error err;
-	int forgotten = read_answer(exchange->body, &answer, &err);
+	int forgotten = read_answer(exchange->body, &answer, err);
 
 	if (forgotten != -1)
 		forgotten = approvals_answer(exchange->hub, exchange->params[0], answer,
-		    json_get_text(exchange->body, "prefix"), exchange->who.name, &err);
-	if (forgotten == -1) {
-		http_reply_error(exchange->http, &err);
-		return;
-	}
-	exchange_reply(exchange,
+		    json_get_text(exchange->body, "prefix"), exchange->who.name, err);
+	if (forgotten == -1)
+		return -1;
+	return exchange_reply(exchange,
 	    json_build("{s:s, s:s*}", "status", answer == ANSWER_DENY ? "denied" : "approved",
 		"note",
 		forgotten > 0 ? "this call cannot be remembered whole, so it will ask again"
-			      : NULL),
-	    NULL);
+			      : NULL));
 }
 
-static void
-list_grants(const struct exchange *exchange)
+static int
+list_grants(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
-	exchange_reply_list(exchange, "grants", grants_list(exchange->hub, &err), &err);
+	return exchange_reply_list(exchange, "grants", grants_list(exchange->hub, err));
 }
 
-static void
-revoke_grant(const struct exchange *exchange)
+static int
+revoke_grant(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
-	if (grants_revoke(exchange->hub, exchange->params[0], &err) == -1)
-		http_reply_error(exchange->http, &err);
-	else
-		exchange_reply_status(exchange, "revoked");
+	if (grants_revoke(exchange->hub, exchange->params[0], err) == -1)
+		return -1;
+	return exchange_reply_status(exchange, "revoked");
 }
 
 const struct route approval_routes[] = {

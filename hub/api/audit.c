@@ -14,27 +14,24 @@ query_text(const struct exchange *exchange, const char *name)
 	return value != NULL && *value != '\0' ? value : NULL;
 }
 
-static void
-list_entries(const struct exchange *exchange)
+static int
+list_entries(const struct exchange *exchange, struct error *err)
 {
 	double limit = DEFAULT_LIMIT, before = MAX_ID;
-	json_t *entries = NULL;
-	struct error err;
 
-	if (exchange_query_number(exchange, "limit", 1, MAX_LIMIT, &limit, &err) == 0 &&
-	    exchange_query_number(exchange, "before", 0, MAX_ID, &before, &err) == 0)
-		entries = audit_query(exchange->hub,
-		    &(struct audit_filter){
-			.workspace = query_text(exchange, "workspace"),
-			.verdict = query_text(exchange, "verdict"),
-			.caller = query_text(exchange, "caller"),
-			.tool = query_text(exchange, "tool"),
-			.outcome = query_text(exchange, "outcome"),
-			.before = (int64_t)before,
-			.limit = (int64_t)limit,
-		    },
-		    &err);
-	exchange_reply_list(exchange, "entries", entries, &err);
+	if (exchange_query_number(exchange, "limit", 1, MAX_LIMIT, &limit, err) == -1 ||
+	    exchange_query_number(exchange, "before", 0, MAX_ID, &before, err) == -1)
+		return -1;
+	struct audit_filter filter = {
+		.workspace = query_text(exchange, "workspace"),
+		.verdict = query_text(exchange, "verdict"),
+		.caller = query_text(exchange, "caller"),
+		.tool = query_text(exchange, "tool"),
+		.outcome = query_text(exchange, "outcome"),
+		.before = (int64_t)before,
+		.limit = (int64_t)limit,
+	};
+	return exchange_reply_list(exchange, "entries", audit_query(exchange->hub, &filter, err));
 }
 
 const struct route audit_routes[] = {

@@ -54,25 +54,25 @@ client_new(const struct exchange *exchange)
 	return client;
 }
 
-static void
-client_wait(struct client *client, const struct error *err)
+/* Fails if its stream could not be started. */
+static int
+client_wait(struct client *client)
 {
-	if (client->stream != NULL) {
-		http_on_hangup(client->http, client_free, client);
-		return;
+	if (client->stream == NULL) {
+		client_free(client);
+		return -1;
 	}
-	http_reply_error(client->http, err);
-	client_free(client);
+	http_on_hangup(client->http, client_free, client);
+	return 0;
 }
 
-/* The route's `arg` names the action. */
-static void
-relay(const struct exchange *exchange)
+static int
+relay(const struct exchange *exchange, struct error *err)
 {
-	agent_action_as_caller(exchange, exchange->route->arg,
+	return agent_action_as_caller(exchange,
 	    json_build("{s:s*, s:s*, s:O*}", "chat_id", exchange->params[1], "message_id",
 		exchange->params[2], "body", exchange->body),
-	    0);
+	    0, err);
 }
 
 static bool
@@ -189,56 +189,50 @@ read_mode(const json_t *body, struct caller *who, struct error *err)
 	return 0;
 }
 
-static void
-send_message(const struct exchange *exchange)
+static int
+send_message(const struct exchange *exchange, struct error *err)
 {
 	json_t *body = exchange->body;
-	struct client *client = client_new(exchange);
 	struct caller who = exchange->who;
-	struct error err;
 
-	if (check_types(body, &err) == 0 && read_mode(body, &who, &err) == 0)
-		client->stream =
-		    chat_stream_message(exchange->hub, &who, json_get_text(body, "workspace"),
-			json_build(
-			    "{s:s*, s:O}", "chat_id", json_get_text(body, "chat_id"), "body", body),
-			json_get_bool(body, "stream", false)    ? &streamed
-			    : json_get_bool(body, "wait", true) ? &whole
-								: &detached,
-			client, &err);
-	client_wait(client, &err);
+	if (check_types(body, err) == -1 || read_mode(body, &who, err) == -1)
+		return -1;
+	const struct chat_listener *unstreamed =
+	    json_get_bool(body, "wait", true) ? &whole : &detached;
+	struct client *client = client_new(exchange);
+
+	client->stream = chat_stream_message(exchange->hub, &who, json_get_text(body, "workspace"),
+	    json_build("{s:s*, s:O}", "chat_id", json_get_text(body, "chat_id"), "body", body),
+	    json_get_bool(body, "stream", false) ? &streamed : unstreamed, client, err);
+	return client_wait(client);
 }
 
-static void
-get_events(const struct exchange *exchange)
+static int
+get_events(const struct exchange *exchange, struct error *err)
 {
 	const char *follow = http_query(exchange->http, "follow");
 	double after = 0;
-	struct error err;
 
-	if (exchange_query_number(exchange, "after", 0, MAX_CURSOR, &after, &err) == -1) {
-		http_reply_error(exchange->http, &err);
-	} else if (text_equal(follow, "true") || text_equal(follow, "1")) {
-		struct client *client = client_new(exchange);
-
-		client->stream =
-		    chat_stream_events(exchange->hub, &exchange->who, exchange->params[0],
-			exchange->params[1], (json_int_t)after, &streamed, client, &err);
-		client_wait(client, &err);
-	} else {
-		agent_action_as_caller(exchange, "chat_events",
+	if (exchange_query_number(exchange, "after", 0, MAX_CURSOR, &after, err) == -1)
+		return -1;
+	if (!text_equal(follow, "true") && !text_equal(follow, "1"))
+		return agent_action_as_caller(exchange,
 		    json_build("{s:s, s:{s:I}}", "chat_id", exchange->params[1], "body", "after",
 			(json_int_t)after),
-		    0);
-	}
+		    0, err);
+	struct client *client = client_new(exchange);
+
+	client->stream = chat_stream_events(exchange->hub, &exchange->who, exchange->params[0],
+	    exchange->params[1], (json_int_t)after, &streamed, client, err);
+	return client_wait(client);
 }
 
 /* To know a ticket is proof enough to void it. */
-static void
-take_ticket_back(const struct exchange *exchange)
+static int
+take_ticket_back(const struct exchange *exchange, struct error *err UNUSED)
 {
 	tickets_void(exchange->hub, json_get_text(exchange->body, "ticket"));
-	exchange_reply_status(exchange, "ok");
+	return exchange_reply_status(exchange, "ok");
 }
 
 const struct route chat_routes[] = {
@@ -250,7 +244,8 @@ const struct route chat_routes[] = {
 	{ "POST", CHAT, ROLE_CALLER, KIB(4), relay,
 	    "Rename a chat, or set its agent, model or effort.", "chat_update" },
 	{ "DELETE", CHAT, ROLE_CALLER, 0, relay, "Delete a chat.", "chat_delete" },
-	{ "GET", CHAT "/events", ROLE_CALLER, 0, get_events, "Read or follow a chat's events." },
+	{ "GET", CHAT "/events", ROLE_CALLER, 0, get_events, "Read or follow a chat's events.",
+	    "chat_events" },
 	{ "POST", CHAT "/stop", ROLE_CALLER, 0, relay, "Stop a chat's turn.", "chat_stop" },
 	{ "POST", CHAT "/pending/{message}", ROLE_CALLER, KIB(4), relay,
 	    "Switch a waiting message between steering and queued.", "chat_switch" },

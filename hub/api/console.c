@@ -12,8 +12,8 @@
 	"img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; " \
 	"frame-ancestors 'none'"
 
-static void
-serve_file(const struct exchange *exchange)
+static int
+serve_file(const struct exchange *exchange, struct error *err)
 {
 	struct http_request *http = exchange->http;
 	const char *accepted = http_header(http, "Accept-Encoding");
@@ -23,11 +23,9 @@ serve_file(const struct exchange *exchange)
 	while (file->path != NULL &&
 	    !text_equal(file->path, is_page ? "index.html" : exchange->params[0]))
 		file++;
-	if (file->path == NULL) {
-		http_reply_errorf(
-		    http, ERR_NOT_FOUND, "the console has no such file; reload the page");
-		return;
-	}
+	if (file->path == NULL)
+		return error_set(
+		    err, ERR_NOT_FOUND, "the console has no such file; reload the page");
 	/* Scripts and styles have a hash of their contents in their names. */
 	http_add_header(http, "Cache-Control",
 	    is_page || text_ends_with(file->path, ".txt") ? "no-cache"
@@ -44,70 +42,62 @@ serve_file(const struct exchange *exchange)
 	} else {
 		http_reply(http, 200, file->type, file->plain, file->plain_length);
 	}
+	return 0;
 }
 
-static void
-make_link(const struct exchange *exchange)
+static int
+make_link(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-	char *code = sessions_new_code(exchange->hub, &err);
+	char *code = sessions_new_code(exchange->hub, err);
 
-	exchange_reply(exchange,
-	    code != NULL ? json_build("{s:o, s:I}", "path", json_sprintf("/#code=%s", code),
-			       "expires_in", (json_int_t)SESSION_LINK_LIFETIME_S)
-			 : NULL,
-	    &err);
+	if (code == NULL)
+		return -1;
+	json_t *link = json_build(
+	    "{s:s+, s:i}", "path", "/#code=", code, "expires_in", SESSION_LINK_LIFETIME_S);
 	free(code);
+	return exchange_reply(exchange, link);
 }
 
-static void
-sign_in(const struct exchange *exchange)
+static int
+sign_in(const struct exchange *exchange, struct error *err)
 {
 	struct hub *hub = exchange->hub;
-	struct error err;
-	char *token = sessions_sign_in(hub, json_get_text(exchange->body, "code"), &err);
+	char *token = sessions_sign_in(hub, json_get_text(exchange->body, "code"), err);
 
-	exchange_reply(exchange,
-	    token != NULL ? json_build("{s:s, s:s}", "token", token, "proof_key",
-				sessions_proof_key(hub).text)
-			  : NULL,
-	    &err);
+	if (token == NULL)
+		return -1;
+	json_t *session =
+	    json_build("{s:s, s:s}", "token", token, "proof_key", sessions_proof_key(hub).text);
 	free(token);
+	return exchange_reply(exchange, session);
 }
 
-static void
-sign_out(const struct exchange *exchange)
+static int
+sign_out(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
-	if (sessions_sign_out(exchange->hub, http_bearer(exchange->http), &err) == -1)
-		http_reply_error(exchange->http, &err);
-	else
-		exchange_reply_status(exchange, "signed out");
+	if (sessions_sign_out(exchange->hub, http_bearer(exchange->http), err) == -1)
+		return -1;
+	return exchange_reply_status(exchange, "signed out");
 }
 
-static void
-hand_over(const struct exchange *exchange)
+static int
+hand_over(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
 	if (sessions_hand_over(exchange->hub, http_bearer(exchange->http),
-		json_get_text(exchange->body, "code"), &err) == -1)
-		http_reply_error(exchange->http, &err);
-	else
-		exchange_reply_status(exchange, "handed over");
+		json_get_text(exchange->body, "code"), err) == -1)
+		return -1;
+	return exchange_reply_status(exchange, "handed over");
 }
 
-static void
-prove_identity(const struct exchange *exchange)
+static int
+prove_identity(const struct exchange *exchange, struct error *err)
 {
 	const char *nonce = json_get_text(exchange->body, "nonce");
 
 	if (nonce == NULL)
-		http_reply_errorf(exchange->http, ERR_BAD_REQUEST, "\"nonce\" must be a string");
-	else
-		exchange_reply(exchange,
-		    json_build("{s:s}", "proof", sessions_prove(exchange->hub, nonce).text), NULL);
+		return error_set(err, ERR_BAD_REQUEST, "\"nonce\" must be a string");
+	return exchange_reply(
+	    exchange, json_build("{s:s}", "proof", sessions_prove(exchange->hub, nonce).text));
 }
 
 const struct route console_routes[] = {

@@ -64,17 +64,15 @@ reader_free(void *arg)
 	free(reader);
 }
 
-static void
-follow(const struct exchange *exchange)
+static int
+follow(const struct exchange *exchange, struct error *err)
 {
 	struct hub *hub = exchange->hub;
 	unsigned kinds = 0;
 
-	if (hub->event_readers == MAX_READERS) {
-		http_reply_errorf(exchange->http, ERR_BUSY,
-		    "%d readers already follow the events; close some", MAX_READERS);
-		return;
-	}
+	if (hub->event_readers == MAX_READERS)
+		return error_set(
+		    err, ERR_BUSY, "%d readers already follow the events; close some", MAX_READERS);
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		kinds |= types[i].kinds;
 
@@ -86,6 +84,7 @@ follow(const struct exchange *exchange)
 	http_on_hangup(exchange->http, reader_free, reader);
 	http_stream_start(exchange->http);
 	keep_alive(reader);
+	return 0;
 }
 
 const struct route event_routes[] = {

@@ -102,22 +102,19 @@ check_question(const struct exchange *exchange, struct error *err)
 	return 0;
 }
 
-static void
-explain(const struct exchange *exchange)
+static int
+explain(const struct exchange *exchange, struct error *err)
 {
 	const char *tool_name = json_get_text(exchange->body, "tool"),
 		   *name = json_get_text(exchange->body, "workspace");
 	const char *caller = json_get_text(exchange->body, "caller");
 	json_t *given = json_object_get(exchange->body, "arguments");
 	struct caller who = exchange->who;
-	struct error err;
 
-	if (check_question(exchange, &err) == -1) {
-		http_reply_error(exchange->http, &err);
-		return;
-	}
+	if (check_question(exchange, err) == -1)
+		return -1;
 	const struct tool *tool = catalog_find(tool_name);
-	json_t *arguments = tool != NULL ? arguments_check(tool, given, &err) : NULL;
+	json_t *arguments = tool != NULL ? arguments_check(tool, given, err) : NULL;
 	struct explanation *explanation = xmalloc(sizeof(*explanation));
 
 	*explanation = (struct explanation){
@@ -135,6 +132,7 @@ explain(const struct exchange *exchange)
 		explanation->input.workspace = xstrdup_or_null(name);
 	http_on_hangup(exchange->http, explanation_free, explanation);
 	judge(explanation, false);
+	return 0;
 }
 
 const struct route explain_routes[] = {

@@ -143,8 +143,8 @@ put_process(struct buf *out)
 		put_value(out, "process_open_fds", "Open descriptors.", value);
 }
 
-static void
-report_metrics(const struct exchange *exchange)
+static int
+report_metrics(const struct exchange *exchange, struct error *err UNUSED)
 {
 	struct buf out = { 0 };
 
@@ -164,6 +164,7 @@ report_metrics(const struct exchange *exchange)
 	http_reply(
 	    exchange->http, 200, "text/plain; version=0.0.4; charset=utf-8", out.data, out.length);
 	buf_free(&out);
+	return 0;
 }
 
 const struct route metrics_routes[] = {

@@ -10,7 +10,6 @@
 #include "lib/timer.h"
 
 #define MAX_MESSAGES 2000
-#define BLANKS " \t\r\n"
 
 struct completion_request {
 	struct http_request *http;
@@ -48,8 +47,7 @@ error_body(const struct error *err)
 static void
 reply_error(struct http_request *http, const struct error *err)
 {
-	/* OpenAI's clients would send it again by themselves, though the turn may have changed
-	 * things. */
+	/* OpenAI's clients would retry by themselves, though the turn may have had effects. */
 	http_add_header(http, "X-Should-Retry", "false");
 	http_reply_json(http, error_code_status(err->code), error_body(err));
 }
@@ -171,9 +169,8 @@ finish_stream(struct completion_request *request, const char *reply, const char 
 {
 	struct buf *sent = &request->text;
 
-	buf_consume(sent, strspn(buf_text(sent), BLANKS));
-	while (sent->length > 0 && strchr(BLANKS, sent->data[sent->length - 1]) != NULL)
-		buf_truncate(sent, sent->length - 1);
+	buf_consume(sent, (size_t)(text_skip_blanks(buf_text(sent)) - buf_text(sent)));
+	buf_truncate(sent, text_trim_end(buf_text(sent), sent->length));
 	if (!text_starts_with(reply, buf_text(sent)))
 		buf_truncate(sent, 0);
 	pass_on_rest(request, sent, reply);
@@ -289,16 +286,16 @@ check_request(const json_t *body, struct error *err)
 	return 0;
 }
 
-static void
-complete(const struct exchange *exchange)
+/* It answers its errors itself, in OpenAI's shape. */
+static int
+complete(const struct exchange *exchange, struct error *err)
 {
 	static const struct chat_listener listener = { .event = on_event, .ended = on_ended };
 	const json_t *body = exchange->body;
-	struct error err;
 
-	if (check_request(body, &err) == -1) {
-		reply_error(exchange->http, &err);
-		return;
+	if (check_request(body, err) == -1) {
+		reply_error(exchange->http, err);
+		return 0;
 	}
 	struct completion_request *request = xmalloc(sizeof(*request));
 	char *id = secret_new("chatcmpl-", 24);
@@ -315,18 +312,19 @@ complete(const struct exchange *exchange)
 	free(id);
 	request->stream =
 	    chat_stream_message(exchange->hub, &exchange->who, json_get_text(body, "model"),
-		read_messages(json_object_get(body, "messages")), &listener, request, &err);
+		read_messages(json_object_get(body, "messages")), &listener, request, err);
 	if (request->stream == NULL) {
-		on_ended(NULL, &err, request);
-		return;
+		on_ended(NULL, err, request);
+		return 0;
 	}
 	if (request->wants_stream)
 		timer_start(request->keep_alive, CHAT_KEEP_ALIVE_S);
 	http_on_hangup(exchange->http, request_free, request);
+	return 0;
 }
 
-static void
-list_models(const struct exchange *exchange)
+static int
+list_models(const struct exchange *exchange, struct error *err UNUSED)
 {
 	struct workspace **list = registry_list(exchange->hub->registry, &exchange->who);
 	json_t *models = json_array();
@@ -338,7 +336,7 @@ list_models(const struct exchange *exchange)
 				"model", "created", (json_int_t)(list[i]->registered_ms / 1000),
 				"owned_by", "signalbox"));
 	free(list);
-	exchange_reply(exchange, json_build("{s:s, s:o}", "object", "list", "data", models), NULL);
+	return exchange_reply(exchange, json_build("{s:s, s:o}", "object", "list", "data", models));
 }
 
 const struct route openai_routes[] = {

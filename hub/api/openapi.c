@@ -151,11 +151,10 @@ add_tool(json_t *paths, const struct tool *tool)
 	free(path);
 }
 
-static void
-describe_api(const struct exchange *exchange)
+static int
+describe_api(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-	json_t *source = json_parse(openapi_shapes_text, strlen(openapi_shapes_text), &err);
+	json_t *source = json_parse(openapi_shapes_text, strlen(openapi_shapes_text), err);
 	json_t *document = json_incref(json_object_get(source, "document")), *paths = json_object();
 	const struct route *table;
 	const struct tool *tool;
@@ -171,7 +170,7 @@ describe_api(const struct exchange *exchange)
 	    json_object_get(document, "info"), "version", json_string(PACKAGE_VERSION));
 	json_object_set_new(document, "paths", paths);
 	json_decref(source);
-	exchange_reply(exchange, document, &err);
+	return exchange_reply(exchange, document);
 }
 
 const struct route openapi_routes[] = {

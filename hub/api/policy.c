@@ -38,40 +38,33 @@ add_hits(json_t *rules, const json_t *groups)
 	}
 }
 
-static void
-list_rules(const struct exchange *exchange)
+static int
+list_rules(const struct exchange *exchange, struct error *err)
 {
 	struct hub *hub = exchange->hub;
 	const struct policy *policy = policies_main(hub)->policy;
 	const struct policy_backend *backend = policy_backend(policy);
-	struct error err;
 	json_t *groups =
-	    audit_count_by_rule(hub, backend != NULL ? backend->name : NULL, COUNTED_CALLS, &err);
+	    audit_count_by_rule(hub, backend != NULL ? backend->name : NULL, COUNTED_CALLS, err);
 
-	if (groups == NULL) {
-		http_reply_error(exchange->http, &err);
-		return;
-	}
+	if (groups == NULL)
+		return -1;
 	json_t *rules = policy_outline(policy);
 	add_hits(rules, groups);
 	json_decref(groups);
-	exchange_reply(exchange,
-	    json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS), NULL);
+	return exchange_reply(
+	    exchange, json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS));
 }
 
-static void
-reload(const struct exchange *exchange)
+static int
+reload(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
-	if (backends_load_with_policies(exchange->hub, &err) == -1)
-		http_reply_errorf(exchange->http, ERR_BAD_REQUEST,
-		    "%s (the old policy is still in force)", err.message);
-	else
-		exchange_reply(exchange,
-		    json_build("{s:s, s:o}", "status", "reloaded", "policies",
-			backends_describe_policies(exchange->hub)),
-		    NULL);
+	if (backends_load_with_policies(exchange->hub, err) == -1)
+		return error_set(
+		    err, ERR_BAD_REQUEST, "%s (the old policy is still in force)", err->message);
+	return exchange_reply(exchange,
+	    json_build("{s:s, s:o}", "status", "reloaded", "policies",
+		backends_describe_policies(exchange->hub)));
 }
 
 const struct route policy_routes[] = {

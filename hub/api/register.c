@@ -209,74 +209,71 @@ is_holder(const struct workspace *holder, const json_t *record)
 	    text_equal(holder->owner, json_get_text(record, "owner"));
 }
 
-static void
-register_workspace(const struct exchange *exchange)
+static int
+register_workspace(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-	json_t *record = read_registration(exchange, &err);
+	json_t *record = read_registration(exchange, err);
 	const struct workspace *holder =
 	    registry_find(exchange->hub->registry, json_get_text(record, "name"));
 
 	if (record == NULL)
-		http_reply_error(exchange->http, &err);
-	else if (holder == NULL || is_holder(holder, record))
+		return -1;
+	if (holder == NULL || is_holder(holder, record))
 		accept_registration(exchange->hub, exchange->http, record);
 	else
 		probe_holder(exchange, holder, record);
 	json_decref(record);
+	return 0;
 }
 
-/* Answers the request itself unless it comes from the holder of the workspace that it names. */
+/* The workspace that the request names, if it comes from its holder. */
 static struct workspace *
-held_workspace(const struct exchange *exchange)
+held_workspace(const struct exchange *exchange, struct error *err)
 {
 	const struct caller *who = &exchange->who;
 	const char *name = json_get_text(exchange->body, "workspace");
 	struct workspace *workspace = registry_find(exchange->hub->registry, name);
 
 	if (name == NULL || *name == '\0')
-		http_reply_errorf(exchange->http, ERR_BAD_REQUEST, "Missing workspace");
+		error_set(err, ERR_BAD_REQUEST, "Missing workspace");
 	else if (workspace == NULL || !caller_sees_workspace(who, name))
-		http_reply_errorf(exchange->http, ERR_UNKNOWN_WORKSPACE,
-		    "Workspace '%.200s' not registered", name);
+		error_set(err, ERR_UNKNOWN_WORKSPACE, "Workspace '%.200s' not registered", name);
 	else if (workspace->secret != NULL
 		? !secret_equal(workspace->secret, json_get_text(exchange->body, "secret"))
 		: who->role != ROLE_OPERATOR && !text_equal(workspace->owner, who->name))
-		http_reply_errorf(exchange->http, ERR_FORBIDDEN,
-		    "only the program that registered \"%s\" may do this", name);
+		error_set(err, ERR_FORBIDDEN, "only the program that registered \"%s\" may do this",
+		    name);
 	else
 		return workspace;
 	return NULL;
 }
 
-static void
-take_heartbeat(const struct exchange *exchange)
+static int
+take_heartbeat(const struct exchange *exchange, struct error *err)
 {
-	struct workspace *workspace = held_workspace(exchange);
+	struct workspace *workspace = held_workspace(exchange, err);
 
 	if (workspace == NULL)
-		return;
+		return -1;
 	/* An agent that started before the hub could not read the operator's token yet. */
 	if (exchange->who.role == ROLE_OPERATOR && workspace->is_our_agent &&
-	    text_equal(workspace->owner, CALLER_LOCAL)) {
-		http_reply_errorf(
-		    exchange->http, ERR_CONFLICT, "register again, now with the token");
-		return;
-	}
+	    text_equal(workspace->owner, CALLER_LOCAL))
+		return error_set(err, ERR_CONFLICT, "register again, now with the token");
 	registry_beat(exchange->hub->registry, workspace, status_in(exchange->body));
 	reply_to_agent(
 	    exchange->hub, exchange->http, workspace, json_build("{s:s}", "status", "ok"));
+	return 0;
 }
 
-static void
-unregister_workspace(const struct exchange *exchange)
+static int
+unregister_workspace(const struct exchange *exchange, struct error *err)
 {
-	struct workspace *workspace = held_workspace(exchange);
+	struct workspace *workspace = held_workspace(exchange, err);
 
 	if (workspace == NULL)
-		return;
+		return -1;
 	registry_remove(exchange->hub->registry, workspace);
-	exchange_reply_status(exchange, "unregistered");
+	return exchange_reply_status(exchange, "unregistered");
 }
 
 /* The first editor extensions knew these routes only without /api. */

@@ -4,11 +4,11 @@
 
 #include "hub/http/router.h"
 
+extern const struct route agent_action_routes[];
 extern const struct route approval_routes[];
 extern const struct route audit_routes[];
 extern const struct route chat_routes[];
 extern const struct route console_routes[];
-extern const struct route editor_routes[];
 extern const struct route event_routes[];
 extern const struct route explain_routes[];
 extern const struct route metrics_routes[];
@@ -17,7 +17,6 @@ extern const struct route openai_routes[];
 extern const struct route openapi_routes[];
 extern const struct route policy_routes[];
 extern const struct route register_routes[];
-extern const struct route terminal_routes[];
 extern const struct route token_routes[];
 extern const struct route tool_routes[];
 extern const struct route workspace_routes[];

@@ -3,50 +3,38 @@
 #include "hub/api/routes.h"
 #include "hub/gate/policy_set.h"
 
-/* No error, since a token may be made before its backend is served. */
-static json_t *
-note_on_backend(const struct hub *hub, const char *backend)
+static int
+add_token(const struct exchange *exchange, struct error *err)
 {
-	if (backend == NULL || policies_of_backend(hub, backend) != NULL)
-		return NULL;
-	return json_sprintf(
-	    "no backend is named \"%s\", so this token opens nothing yet; `signalbox status` lists them",
-	    backend);
-}
+	const char *backend = json_get_text(exchange->body, "backend");
+	char *token = tokens_add(exchange->hub, exchange->body, err);
 
-static void
-add_token(const struct exchange *exchange)
-{
-	json_t *body = exchange->body;
-	struct error err;
-	char *token = tokens_add(exchange->hub, body, &err);
-
-	exchange_reply(exchange,
-	    token != NULL
-		? json_build("{s:s, s:s, s:o*}", "name", json_get_text(body, "name"), "token",
-		      token, "note", note_on_backend(exchange->hub, json_get_text(body, "backend")))
-		: NULL,
-	    &err);
+	if (token == NULL)
+		return -1;
+	json_t *added =
+	    json_build("{s:s, s:s}", "name", json_get_text(exchange->body, "name"), "token", token);
 	free(token);
+	/* No error, since a token may be made before its backend is served. */
+	if (backend != NULL && policies_of_backend(exchange->hub, backend) == NULL)
+		json_object_set_new(added, "note",
+		    json_sprintf(
+			"no backend is named \"%s\", so this token opens nothing yet; `signalbox status` lists them",
+			backend));
+	return exchange_reply(exchange, added);
 }
 
-static void
-list_tokens(const struct exchange *exchange)
+static int
+list_tokens(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
-	exchange_reply_list(exchange, "tokens", tokens_list(exchange->hub, &err), &err);
+	return exchange_reply_list(exchange, "tokens", tokens_list(exchange->hub, err));
 }
 
-static void
-revoke_token(const struct exchange *exchange)
+static int
+revoke_token(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-
-	if (tokens_revoke(exchange->hub, exchange->params[0], &err) == -1)
-		http_reply_error(exchange->http, &err);
-	else
-		exchange_reply_status(exchange, "revoked");
+	if (tokens_revoke(exchange->hub, exchange->params[0], err) == -1)
+		return -1;
+	return exchange_reply_status(exchange, "revoked");
 }
 
 const struct route token_routes[] = {

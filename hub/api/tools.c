@@ -12,6 +12,15 @@ struct tool_request {
 	bool is_operator;
 };
 
+static void
+send_event(struct tool_request *request, const char *name, const json_t *value)
+{
+	if (!request->streaming)
+		http_stream_start(request->http);
+	request->streaming = true;
+	http_stream_event(request->http, name, value);
+}
+
 /* A caller learns only what it needs to tell its user; a preview may quote a guarded file. */
 static void
 on_held(const json_t *approval, void *arg)
@@ -21,39 +30,29 @@ on_held(const json_t *approval, void *arg)
 
 	if (!request->is_operator)
 		json_object_del(shown, "preview");
-	if (request->wants_events && !request->streaming)
-		http_stream_start(request->http);
-	request->streaming = request->wants_events;
-	if (request->streaming)
-		http_stream_event(request->http, "approval", shown);
+	if (request->wants_events)
+		send_event(request, "approval", shown);
 	json_decref(shown);
 }
 
 static void
-answer(struct tool_request *request, const struct call_reply *reply)
+on_done(const struct call_reply *reply, void *arg)
 {
+	struct tool_request *request = arg;
 	bool failed = reply->error != NULL;
 	json_t *body =
 	    failed ? json_from_error(reply->error) : json_build("{s:O}", "result", reply->result);
 
 	if (reply->unanswered)
 		json_object_set_new(body, "unanswered", json_true());
-	if (!request->wants_events) {
+	if (request->wants_events) {
+		send_event(request, failed ? "error" : "result", body);
+		http_stream_end(request->http);
+		json_decref(body);
+	} else {
 		http_reply_json(
 		    request->http, failed ? error_code_status(reply->error->code) : 200, body);
-		return;
 	}
-	if (!request->streaming)
-		http_stream_start(request->http);
-	http_stream_event(request->http, failed ? "error" : "result", body);
-	http_stream_end(request->http);
-	json_decref(body);
-}
-
-static void
-on_done(const struct call_reply *reply, void *request)
-{
-	answer(request, reply);
 	free(request);
 }
 
@@ -66,13 +65,12 @@ on_hangup(void *arg)
 	free(request);
 }
 
-static void
-call_tool(const struct exchange *exchange)
+static int
+call_tool(const struct exchange *exchange, struct error *err)
 {
 	static const struct call_listener listener = { on_done, on_held };
 	const char *accept = http_header(exchange->http, "Accept");
 	struct tool_request *request = xmalloc(sizeof(*request));
-	struct error err;
 
 	/* Only for a client that wants nothing else: many send this type beside JSON by habit. */
 	*request = (struct tool_request){ .http = exchange->http,
@@ -83,17 +81,18 @@ call_tool(const struct exchange *exchange)
 		.workspace = exchange->params[0],
 		.tool = exchange->params[1],
 		.arguments = exchange->body },
-	    &listener, request, &err);
+	    &listener, request, err);
 	if (request->call != NULL)
 		http_on_hangup(exchange->http, on_hangup, request);
 	else
-		on_done(&(struct call_reply){ .error = &err }, request);
+		on_done(&(struct call_reply){ .error = err }, request);
+	return 0;
 }
 
-static void
-list_tools(const struct exchange *exchange)
+static int
+list_tools(const struct exchange *exchange, struct error *err UNUSED)
 {
-	exchange_reply_list(exchange, "tools", mcp_tools_list(exchange, false), NULL);
+	return exchange_reply_list(exchange, "tools", mcp_tools_list(exchange, false));
 }
 
 const struct route tool_routes[] = {

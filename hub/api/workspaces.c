@@ -23,27 +23,25 @@ visible_workspaces(const struct exchange *exchange, json_t *(*describe)(const st
 	return described;
 }
 
-static void
-list_workspaces(const struct exchange *exchange)
+static int
+list_workspaces(const struct exchange *exchange, struct error *err UNUSED)
 {
-	exchange_reply(exchange,
-	    json_build("{s:o}", "workspaces", visible_workspaces(exchange, workspace_to_json)),
-	    NULL);
+	return exchange_reply_list(
+	    exchange, "workspaces", visible_workspaces(exchange, workspace_to_json));
 }
 
-static void
-report_health(const struct exchange *exchange)
+static int
+report_health(const struct exchange *exchange, struct error *err UNUSED)
 {
 	json_t *names = visible_workspaces(exchange, name_of);
 
-	exchange_reply(exchange,
+	return exchange_reply(exchange,
 	    json_build("{s:s, s:I, s:o}", "status", "ok", "extensions_count",
-		(json_int_t)json_array_size(names), "workspaces", names),
-	    NULL);
+		(json_int_t)json_array_size(names), "workspaces", names));
 }
 
-static void
-report_status(const struct exchange *exchange)
+static int
+report_status(const struct exchange *exchange, struct error *err UNUSED)
 {
 	struct hub *hub = exchange->hub;
 	json_t *status = json_build("{s:s, s:i, s:o}", "version", PACKAGE_VERSION, "port",
@@ -55,7 +53,7 @@ report_status(const struct exchange *exchange)
 			"remote", json_text(hub->options->remote), "policies",
 			backends_describe_policies(hub), "pending_approvals",
 			(json_int_t)approvals_count(hub)));
-	exchange_reply(exchange, status, NULL);
+	return exchange_reply(exchange, status);
 }
 
 /* The first editor extensions knew these routes only without /api. */

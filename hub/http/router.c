@@ -157,9 +157,8 @@ dispatch(struct hub *hub, struct http_request *request, bool on_main_listener)
 	struct exchange exchange = { .hub = hub, .http = request };
 	struct error err;
 
-	if (admit(&exchange, on_main_listener, &err) == 0)
-		exchange.route->handle(&exchange);
-	else
+	if (admit(&exchange, on_main_listener, &err) == -1 ||
+	    exchange.route->handle(&exchange, &err) == -1)
 		http_reply_error(request, &err);
 	for (size_t i = 0; i < ROUTE_MAX_PARAMS; i++)
 		free(exchange.params[i]);
@@ -178,27 +177,26 @@ router_accept_remote(struct http_request *request, void *hub)
 	dispatch(hub, request, false);
 }
 
-void
-exchange_reply(const struct exchange *exchange, json_t *value_take, const struct error *err)
+int
+exchange_reply(const struct exchange *exchange, json_t *value_take)
 {
 	if (value_take == NULL)
-		http_reply_error(exchange->http, err);
-	else
-		http_reply_json(exchange->http, 200, value_take);
+		return -1;
+	http_reply_json(exchange->http, 200, value_take);
+	return 0;
 }
 
-void
-exchange_reply_list(
-    const struct exchange *exchange, const char *name, json_t *list_take, const struct error *err)
+int
+exchange_reply_list(const struct exchange *exchange, const char *name, json_t *list_take)
 {
-	exchange_reply(
-	    exchange, list_take != NULL ? json_build("{s:o}", name, list_take) : NULL, err);
+	return list_take != NULL ? exchange_reply(exchange, json_build("{s:o}", name, list_take))
+				 : -1;
 }
 
-void
+int
 exchange_reply_status(const struct exchange *exchange, const char *status)
 {
-	http_reply_json(exchange->http, 200, json_build("{s:s}", "status", status));
+	return exchange_reply(exchange, json_build("{s:s}", "status", status));
 }
 
 int

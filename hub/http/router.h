@@ -23,7 +23,8 @@ struct route {
 	const char *path;
 	enum role role;
 	size_t max_body;
-	void (*handle)(const struct exchange *exchange);
+	/* After 0 it has answered, or will. After -1 the router answers with `err`. */
+	int (*handle)(const struct exchange *exchange, struct error *err);
 	const char *summary; /* NULL for a second spelling of another route */
 	void *arg;           /* for a handler that serves several routes */
 	bool raw_body;
@@ -38,15 +39,12 @@ void router_accept_remote(struct http_request *request, void *hub);
 /* Whether one of the tables, which end with NULL, has a route there. */
 bool router_has_path(const struct route *const *tables, const char *path);
 
-/* Answers 200 with the value, or with `err` if that is NULL. */
-void exchange_reply(const struct exchange *exchange, json_t *value_take, const struct error *err);
-
-/* The same with {NAME: list}. */
-void exchange_reply_list(
-    const struct exchange *exchange, const char *name, json_t *list_take, const struct error *err);
+/* For a handler to return. These answer 200 with the value, or {NAME: list}; for NULL they fail. */
+int exchange_reply(const struct exchange *exchange, json_t *value_take);
+int exchange_reply_list(const struct exchange *exchange, const char *name, json_t *list_take);
 
 /* Answers 200 {status}. */
-void exchange_reply_status(const struct exchange *exchange, const char *status);
+int exchange_reply_status(const struct exchange *exchange, const char *status);
 
 /* Leaves `value` alone if the query has no such parameter. */
 int exchange_query_number(const struct exchange *exchange, const char *name, double min, double max,

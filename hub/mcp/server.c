@@ -123,17 +123,16 @@ take_message(
 		mcp_tools_cancel(&taken);
 }
 
-void
-mcp_serve(const struct exchange *exchange)
+int
+mcp_serve(const struct exchange *exchange, struct error *err)
 {
-	struct error err;
-	json_t *body = http_body_json(exchange->http, &err);
+	json_t *body = http_body_json(exchange->http, err);
 	size_t batch_size = json_array_size(body);
 	bool is_batch = batch_size > 0 && batch_size <= MAX_BATCH;
 	struct mcp_reply *reply = mcp_reply_new(exchange->http, is_batch);
 
 	if (body == NULL)
-		mcp_reply_add(reply, 400, rpc_error(NULL, RPC_PARSE_ERROR, "%s", err.message));
+		mcp_reply_add(reply, 400, rpc_error(NULL, RPC_PARSE_ERROR, "%s", err->message));
 	else if (json_is_array(body) && !is_batch)
 		mcp_reply_add(reply, 400,
 		    rpc_error(
@@ -144,10 +143,11 @@ mcp_serve(const struct exchange *exchange)
 		take_message(exchange, reply, json_array_get(body, i), true);
 	mcp_reply_close(reply);
 	json_decref(body);
+	return 0;
 }
 
-void
-mcp_serve_stream(const struct exchange *exchange)
+int
+mcp_serve_stream(const struct exchange *exchange, struct error *err)
 {
 	const char *accept = http_header(exchange->http, "Accept");
 
@@ -156,15 +156,15 @@ mcp_serve_stream(const struct exchange *exchange)
 	    !text_equal(http_method(exchange->http), "GET") || accept == NULL ||
 	    strcasestr(accept, "text/event-stream") == NULL) {
 		http_add_header(exchange->http, "Allow", "POST");
-		http_reply_errorf(exchange->http, ERR_BAD_METHOD,
+		return error_set(err, ERR_BAD_METHOD,
 		    "MCP takes POST; a GET opens an event stream, and only with ?workspace=NAME");
-		return;
 	}
 	struct mcp_reply *reply = mcp_reply_new(exchange->http, false);
 	struct mcp_message request = mcp_message_of(exchange, reply, NULL);
 
 	mcp_subscribe(&request);
 	mcp_reply_close(reply);
+	return 0;
 }
 
 const struct route mcp_routes[] = {

@@ -5,8 +5,8 @@
 #include "hub/http/router.h"
 
 /* Answer a POST, and a GET, as /mcp does. */
-void mcp_serve(const struct exchange *exchange);
-void mcp_serve_stream(const struct exchange *exchange);
+int mcp_serve(const struct exchange *exchange, struct error *err);
+int mcp_serve_stream(const struct exchange *exchange, struct error *err);
 
 extern const struct route mcp_routes[];
 

@@ -231,8 +231,8 @@ take_for_backend(const struct exchange *exchange)
 	json_decref(body);
 }
 
-void
-proxy_serve(const struct exchange *exchange)
+int
+proxy_serve(const struct exchange *exchange, struct error *err)
 {
 	const struct backend *backend = backend_of(exchange);
 	const char *verb = http_method(exchange->http);
@@ -242,21 +242,19 @@ proxy_serve(const struct exchange *exchange)
 	    (is_own || !text_equal(verb, "DELETE"))) {
 		http_add_header(
 		    exchange->http, "Allow", is_own ? "GET, POST" : "GET, POST, DELETE");
-		http_reply_errorf(
-		    exchange->http, ERR_BAD_METHOD, "%s does not take %s", backend->path, verb);
-	} else if (is_own && !text_ends_with(backend->url, "/mcp") &&
-	    !text_ends_with(backend->url, "/mcp/")) {
-		http_reply_errorf(exchange->http, ERR_UNREACHABLE,
+		return error_set(err, ERR_BAD_METHOD, "%s does not take %s", backend->path, verb);
+	}
+	if (is_own && !text_ends_with(backend->url, "/mcp") &&
+	    !text_ends_with(backend->url, "/mcp/"))
+		return error_set(err, ERR_UNREACHABLE,
 		    "the url of the backend \"%s\" is this hub, but not its /mcp; leave the path and query out of it",
 		    backend->name);
-	} else if (is_own && text_equal(verb, "GET")) {
-		mcp_serve_stream(exchange);
-	} else if (is_own) {
-		mcp_serve(exchange);
-	} else if (mcp_hops(exchange->http) >= MAX_HOPS) {
-		http_reply_errorf(exchange->http, ERR_UNREACHABLE,
+	if (is_own)
+		return text_equal(verb, "GET") ? mcp_serve_stream(exchange, err)
+					       : mcp_serve(exchange, err);
+	if (mcp_hops(exchange->http) >= MAX_HOPS)
+		return error_set(err, ERR_UNREACHABLE,
 		    "the backend \"%s\" leads round in a circle; fix its url", backend->name);
-	} else {
-		take_for_backend(exchange);
-	}
+	take_for_backend(exchange);
+	return 0;
 }

@@ -5,6 +5,6 @@
 #include "hub/http/router.h"
 
 /* Takes every request at a backend's path. The route's `arg` is the struct backend. */
-void proxy_serve(const struct exchange *exchange);
+int proxy_serve(const struct exchange *exchange, struct error *err);
 
 #endif

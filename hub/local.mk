@@ -19,7 +19,6 @@ libhub_a_SOURCES = \
 	hub/api/tools.c \
 	hub/api/workspaces.c \
 	hub/audit/log.c hub/audit/log.h \
-	hub/audit/query.c hub/audit/query.h \
 	hub/audit/redact.c hub/audit/redact.h \
 	hub/auth/caller.c hub/auth/caller.h \
 	hub/auth/sessions.c hub/auth/sessions.h \
@@ -53,7 +52,6 @@ libhub_a_SOURCES = \
 	hub/mcp/subscriptions.c hub/mcp/subscriptions.h \
 	hub/mcp/tools_call.c hub/mcp/tools_call.h \
 	hub/mcp/tools_list.c hub/mcp/tools_list.h \
-	hub/mcp/validate.c hub/mcp/validate.h \
 	hub/proxy/backend.c hub/proxy/backend.h \
 	hub/proxy/backends.c hub/proxy/backends.h \
 	hub/proxy/proxy.c hub/proxy/proxy.h \

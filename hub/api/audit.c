@@ -1,6 +1,6 @@
 /* GET /api/audit. */
 #include "hub/api/routes.h"
-#include "hub/audit/query.h"
+#include "hub/audit/log.h"
 
 #define DEFAULT_LIMIT 100
 #define MAX_LIMIT 1000

@@ -1,7 +1,7 @@
 /* Reloading the policy, and its rules with how many recent calls each one decided. */
 #include "policy/policy.h"
 #include "hub/api/routes.h"
-#include "hub/audit/query.h"
+#include "hub/audit/log.h"
 #include "hub/gate/policy_set.h"
 #include "hub/proxy/backends.h"
 #include "lib/text.h"

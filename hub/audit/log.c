@@ -1,7 +1,5 @@
 #include "hub/audit/log.h"
 
-#include <sys/queue.h>
-
 #include "hub/core/events.h"
 #include "hub/core/store.h"
 #include "lib/clock.h"
@@ -126,8 +124,9 @@ write_free(struct audit_write *write)
 	free(write);
 }
 
-json_t *
-audit_decode(json_t *rows)
+/* Turns rows of the table, which may be NULL, into entries as the API shows them. */
+static json_t *
+decode(json_t *rows)
 {
 	store_decode_time(rows, "time");
 	store_decode_json(rows, "arguments");
@@ -143,7 +142,7 @@ publish(struct audit *audit, json_t *entry)
 	if (!events_wanted(audit->hub, EVENT_CALL_RECORDED) ||
 	    json_get_bool(entry, "published", false))
 		return;
-	json_t *rows = audit_decode(json_build("[o]", json_copy(entry)));
+	json_t *rows = decode(json_build("[o]", json_copy(entry)));
 
 	events_publish(audit->hub,
 	    &(struct hub_event){ EVENT_CALL_RECORDED,
@@ -154,9 +153,10 @@ publish(struct audit *audit, json_t *entry)
 		json_object_set_new(entry, "published", json_true());
 }
 
-void
-audit_flush(struct audit *audit)
+static void
+flush(void *arg)
 {
+	struct audit *audit = arg;
 	struct write_queue batch = TAILQ_HEAD_INITIALIZER(batch);
 	struct audit_write *write;
 	struct error err;
@@ -184,40 +184,26 @@ audit_flush(struct audit *audit)
 	}
 }
 
-static void
-on_timer(void *audit)
-{
-	audit_flush(audit);
-}
-
-static int
-recover(struct audit *audit, struct error *err)
-{
-	json_t *rows = db_query(audit->hub->db, err, "SELECT max(id) AS id FROM audit", "");
-
-	if (rows == NULL)
-		return -1;
-	audit->last_id = json_get_integer(json_array_get(rows, 0), "id", 0);
-	json_decref(rows);
-	return db_run(audit->hub->db, err,
-	    "UPDATE audit SET error = 'the hub ended during the call', outcome = "
-	    "iif(outcome = 'pending', 'not_sent', 'unknown') "
-	    "WHERE outcome IN ('pending', 'running')",
-	    "");
-}
-
+/* Closes the entries that a crash left open. */
 struct audit *
 audit_new(struct hub *hub, struct error *err)
 {
-	struct audit *audit = xcalloc(1, sizeof(*audit));
-
-	audit->hub = hub;
-	audit->timer = timer_new(hub->base, on_timer, audit);
-	TAILQ_INIT(&audit->queue);
-	if (recover(audit, err) == -1) {
-		audit_free(audit);
+	if (db_run(hub->db, err,
+		"UPDATE audit SET error = 'the hub ended during the call', outcome = "
+		"iif(outcome = 'pending', 'not_sent', 'unknown') "
+		"WHERE outcome IN ('pending', 'running')",
+		"") == -1)
 		return NULL;
-	}
+	json_t *rows = db_query(hub->db, err, "SELECT max(id) AS id FROM audit", "");
+	if (rows == NULL)
+		return NULL;
+	struct audit *audit = xmalloc(sizeof(*audit));
+
+	*audit = (struct audit){ .hub = hub,
+		.last_id = json_get_integer(json_array_get(rows, 0), "id", 0),
+		.queue = TAILQ_HEAD_INITIALIZER(audit->queue),
+		.timer = timer_new(hub->base, flush, audit) };
+	json_decref(rows);
 	prune(audit);
 	return audit;
 }
@@ -227,7 +213,7 @@ audit_free(struct audit *audit)
 {
 	if (audit == NULL)
 		return;
-	audit_flush(audit);
+	flush(audit);
 	for (struct audit_write *write = TAILQ_FIRST(&audit->queue), *next; write != NULL;
 	     write = next) {
 		next = TAILQ_NEXT(write, link);
@@ -266,4 +252,41 @@ void
 audit_update(struct audit *audit, json_t *entry)
 {
 	audit_commit(audit, entry, NULL, NULL);
+}
+
+/* One statement for each index, since SQLite picks an index before it sees the parameters. */
+#define SELECT_ENTRIES(indexed)                                                             \
+	"SELECT * FROM audit WHERE " indexed " id < ?1 AND (?2 IS NULL OR workspace = ?2) " \
+	"AND (?3 IS NULL OR verdict = ?3) AND (?4 IS NULL OR caller = ?4) "                 \
+	"AND (?5 IS NULL OR tool = ?5) AND (?6 IS NULL OR outcome = ?6) ORDER BY id DESC LIMIT ?7"
+
+json_t *
+audit_query(struct hub *hub, const struct audit_filter *filter, struct error *err)
+{
+	const char *verdict = filter->verdict, *sql = SELECT_ENTRIES("");
+	bool stopped = text_equal(verdict, "confirm") || text_equal(verdict, "deny");
+
+	if (verdict != NULL && !stopped && !text_equal(verdict, "allow")) {
+		error_set(err, ERR_BAD_REQUEST, "\"verdict\" must be allow, confirm or deny");
+		return NULL;
+	}
+	if (stopped)
+		sql = SELECT_ENTRIES("verdict != 'allow' AND verdict = ?3 AND");
+	else if (filter->workspace != NULL)
+		sql = SELECT_ENTRIES("workspace = ?2 AND");
+	flush(hub->audit);
+	return decode(db_query(hub->db, err, sql, "isssssi", filter->before, filter->workspace,
+	    verdict, filter->caller, filter->tool, filter->outcome, filter->limit));
+}
+
+json_t *
+audit_count_by_rule(struct hub *hub, const char *backend, int64_t calls, struct error *err)
+{
+	flush(hub->audit);
+	return db_query(hub->db, err,
+	    "SELECT rule, verdict, reason, json_extract(context, '$.policy_verdict') AS by_policy, "
+	    "count(*) AS hits FROM audit WHERE id > (SELECT max(id) FROM audit) - ?1 "
+	    "AND rule IS NOT NULL AND ifnull(json_extract(context, '$.backend'), ?2) IS ?2 "
+	    "GROUP BY 1, 2, 3, 4",
+	    "is", calls, backend);
 }

@@ -1,14 +1,14 @@
 /*
- * Writing the audit log. An entry is a JSON object with the table's columns, which its call keeps
- * up to date. All that is queued in one turn of the loop is written in one commit.
+ * The audit log. An entry is a JSON object with the table's columns, which its call keeps up to
+ * date. All that is queued in one turn of the loop is written in one commit.
  */
 #ifndef HUB_AUDIT_LOG_H
 #define HUB_AUDIT_LOG_H
 
+#include <stdint.h>
+
 #include "hub/core/context.h"
 #include "hub/core/reply.h"
-
-struct audit_write;
 
 struct audit *audit_new(struct hub *hub, struct error *err);
 void audit_free(struct audit *audit);
@@ -27,11 +27,20 @@ void audit_cancel(struct audit_write *write);
 /* Writes the entry with the next commit, which comes within a moment. */
 void audit_update(struct audit *audit, json_t *entry);
 
-/* Turns rows of the table into entries as the API shows them, and returns `rows`, which may be
- * NULL. */
-json_t *audit_decode(json_t *rows);
+/* A NULL member matches any entry. */
+struct audit_filter {
+	const char *workspace, *verdict, *caller, *tool, *outcome;
+	int64_t before; /* an id */
+	int64_t limit;
+};
 
-/* Commits what is queued, for a reader. */
-void audit_flush(struct audit *audit);
+/* A new array of entries as the API shows them, newest first. */
+json_t *audit_query(struct hub *hub, const struct audit_filter *filter, struct error *err);
+
+/*
+ * The last `calls` entries as [{rule, verdict, reason, by_policy, hits}]. Those that came by a path
+ * of another backend than `backend` (which may be NULL) name another file's rule, and are left out.
+ */
+json_t *audit_count_by_rule(struct hub *hub, const char *backend, int64_t calls, struct error *err);
 
 #endif

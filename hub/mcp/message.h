@@ -17,4 +17,7 @@ struct mcp_message {
 struct mcp_message mcp_message_of(
     const struct exchange *exchange, struct mcp_reply *reply, json_t *message);
 
+/* NULL if it is as its revision of MCP demands; else a JSON-RPC error, to send with status 400. */
+json_t *mcp_check(const struct mcp_message *request);
+
 #endif

@@ -7,7 +7,7 @@
 struct mcp_reply {
 	struct http_request *http;
 	json_t *responses; /* not yet sent */
-	struct mcp_pending *pending;
+	LIST_HEAD(, mcp_pending) pending;
 	int status;
 	bool is_batch, takes_stream, streaming, closed;
 };
@@ -24,8 +24,8 @@ on_hangup(void *arg)
 {
 	struct mcp_reply *reply = arg;
 
-	for (struct mcp_pending *pending; (pending = reply->pending) != NULL;) {
-		reply->pending = pending->next;
+	for (struct mcp_pending *pending; (pending = LIST_FIRST(&reply->pending)) != NULL;) {
+		LIST_REMOVE(pending, link);
 		pending->abandoned(pending->arg);
 	}
 	reply_free(reply);
@@ -59,7 +59,7 @@ stream_responses(struct mcp_reply *reply)
 static void
 end_if_complete(struct mcp_reply *reply)
 {
-	if (!reply->closed || reply->pending != NULL)
+	if (!reply->closed || !LIST_EMPTY(&reply->pending))
 		return;
 	if (reply->streaming)
 		http_stream_end(reply->http);
@@ -94,27 +94,16 @@ void
 mcp_reply_reserve(
     struct mcp_reply *reply, struct mcp_pending *pending, void (*abandoned)(void *arg), void *arg)
 {
-	*pending = (struct mcp_pending){ reply, reply->pending, abandoned, arg };
-	reply->pending = pending;
+	*pending = (struct mcp_pending){ .reply = reply, .abandoned = abandoned, .arg = arg };
+	LIST_INSERT_HEAD(&reply->pending, pending, link);
 }
 
 void
-mcp_reply_finish(struct mcp_pending *pending, int status, json_t *response_take)
+mcp_reply_fill(struct mcp_pending *pending, int status, json_t *response_take)
 {
-	struct mcp_reply *reply = pending->reply;
-	struct mcp_pending **place = &reply->pending;
-
-	while (*place != pending)
-		place = &(*place)->next;
-	*place = pending->next;
-	mcp_reply_add(reply, status, response_take);
-	end_if_complete(reply);
-}
-
-void
-mcp_reply_fill(struct mcp_pending *pending, json_t *response_take)
-{
-	mcp_reply_finish(pending, 200, response_take);
+	LIST_REMOVE(pending, link);
+	mcp_reply_add(pending->reply, status, response_take);
+	end_if_complete(pending->reply);
 }
 
 void

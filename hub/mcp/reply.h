@@ -5,14 +5,14 @@
 #ifndef HUB_MCP_REPLY_H
 #define HUB_MCP_REPLY_H
 
-#include "lib/http/server.h"
+#include <sys/queue.h>
 
-struct mcp_reply;
+#include "lib/http/server.h"
 
 /* A response that is still to come. Its owner embeds it, and frees itself in `abandoned`. */
 struct mcp_pending {
 	struct mcp_reply *reply;
-	struct mcp_pending *next;
+	LIST_ENTRY(mcp_pending) link;
 	void (*abandoned)(void *arg); /* the client has hung up */
 	void *arg;
 };
@@ -24,13 +24,10 @@ void mcp_reply_close(struct mcp_reply *reply);
 /* `status` is the HTTP status, if this turns out to be the whole reply. */
 void mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take);
 
-/* Makes room for a response, which mcp_reply_fill() gives later. */
+/* Makes room for a response, which mcp_reply_fill() gives later; that may be NULL. */
 void mcp_reply_reserve(
     struct mcp_reply *reply, struct mcp_pending *pending, void (*abandoned)(void *arg), void *arg);
-void mcp_reply_fill(struct mcp_pending *pending, json_t *response_take);
-
-/* The same with a backend's HTTP status, and perhaps no response. */
-void mcp_reply_finish(struct mcp_pending *pending, int status, json_t *response_take);
+void mcp_reply_fill(struct mcp_pending *pending, int status, json_t *response_take);
 
 /* Dropped if the stream has begun. */
 void mcp_reply_header(struct mcp_reply *reply, const char *name, const char *value);

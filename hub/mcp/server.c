@@ -5,7 +5,6 @@
 #include "hub/mcp/subscriptions.h"
 #include "hub/mcp/tools_call.h"
 #include "hub/mcp/tools_list.h"
-#include "hub/mcp/validate.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
@@ -109,8 +108,8 @@ take_message(
     const struct exchange *exchange, struct mcp_reply *reply, json_t *message, bool in_batch)
 {
 	const char *method = json_get_text(message, "method");
-	json_t *refusal = mcp_check(exchange->http, message);
 	struct mcp_message taken = mcp_message_of(exchange, reply, message);
+	json_t *refusal = mcp_check(&taken);
 
 	if (refusal == NULL && in_batch && taken.stateless)
 		refusal = rpc_error(taken.id, RPC_INVALID_REQUEST,

@@ -65,7 +65,7 @@ on_event(const struct hub_event *event, void *arg)
 			mcp_reply_notify(
 			    subscriber->pending.reply, mcp_tools_changed(subscriber->subscription));
 	} else if (text_equal(event->name, subscriber->caller)) {
-		mcp_reply_fill(&subscriber->pending, NULL);
+		mcp_reply_fill(&subscriber->pending, 200, NULL);
 		subscriber_free(subscriber);
 	}
 }

@@ -59,7 +59,7 @@ answer(struct mcp_call *call, json_t *result_take)
 {
 	if (call->stateless)
 		mcp_result_make_stateless(result_take, "tools/call");
-	mcp_reply_fill(&call->pending, rpc_result(call->id, result_take));
+	mcp_reply_fill(&call->pending, 200, rpc_result(call->id, result_take));
 	mcp_call_free(call);
 }
 
@@ -92,7 +92,7 @@ relay_response(struct mcp_call *call, const json_t *result)
 	/* On a stream that an approval began, no HTTP status says whom a refusal concerns. */
 	if (mcp_reply_is_streaming(call->pending.reply))
 		json_object_set(response, "id", call->id);
-	mcp_reply_finish(&call->pending, (int)json_get_integer(result, "status", 0), response);
+	mcp_reply_fill(&call->pending, (int)json_get_integer(result, "status", 0), response);
 	mcp_call_free(call);
 }
 
@@ -227,8 +227,8 @@ mcp_tools_call_backend(const struct mcp_message *request, const struct mcp_backe
 	if (call->call != NULL)
 		return;
 	if (err.code == ERR_UNKNOWN_TOOL) {
-		mcp_reply_fill(
-		    &call->pending, rpc_error(call->id, RPC_INVALID_PARAMS, "%s", err.message));
+		mcp_reply_fill(&call->pending, 200,
+		    rpc_error(call->id, RPC_INVALID_PARAMS, "%s", err.message));
 		mcp_call_free(call);
 	} else {
 		answer_failure(call, err.message);

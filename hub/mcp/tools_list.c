@@ -62,7 +62,7 @@ answer(struct listing *listing)
 
 	if (listing->stateless)
 		mcp_result_make_stateless(result, "tools/list");
-	mcp_reply_fill(&listing->pending, rpc_result(listing->id, result));
+	mcp_reply_fill(&listing->pending, 200, rpc_result(listing->id, result));
 	listing_free(listing);
 }
 

@@ -7,7 +7,6 @@
 #include "hub/exec/server_tool.h"
 #include "hub/mcp/server.h"
 #include "hub/mcp/tools_call.h"
-#include "hub/mcp/validate.h"
 #include "hub/proxy/upstream.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
@@ -46,7 +45,7 @@ on_passed(const struct call_reply *reply, void *arg)
 	    (passthrough->id != NULL || !mcp_reply_is_streaming(passthrough->pending.reply)))
 		response =
 		    rpc_error(passthrough->id, RPC_INTERNAL_ERROR, "%s", reply->error->message);
-	mcp_reply_finish(&passthrough->pending,
+	mcp_reply_fill(&passthrough->pending,
 	    reply->error != NULL ? error_code_status(reply->error->code)
 				 : (int)json_get_integer(reply->result, "status", 0),
 	    response);
@@ -189,7 +188,7 @@ take_message(struct mcp_message *request)
 
 	/* All else is the backend's to refuse, in its own words. */
 	if (refusal == NULL && (is_call || rpc_kind_of(request->message) == RPC_INVALID))
-		refusal = mcp_check(request->exchange->http, request->message);
+		refusal = mcp_check(request);
 	if (refusal != NULL) {
 		mcp_reply_add(request->reply, 400, refusal);
 	} else if (!fits_scope(request, method)) {
@@ -252,7 +251,7 @@ proxy_serve(const struct exchange *exchange, struct error *err)
 	if (is_own)
 		return text_equal(verb, "GET") ? mcp_serve_stream(exchange, err)
 					       : mcp_serve(exchange, err);
-	if (mcp_hops(exchange->http) >= MAX_HOPS)
+	if (upstream_hops(exchange->http) >= MAX_HOPS)
 		return error_set(err, ERR_UNREACHABLE,
 		    "the backend \"%s\" leads round in a circle; fix its url", backend->name);
 	take_for_backend(exchange);

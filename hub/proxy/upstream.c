@@ -5,13 +5,14 @@
 #include <strings.h>
 
 #include "hub/mcp/tools_list.h"
-#include "hub/mcp/validate.h"
 #include "hub/proxy/version_bridge.h"
 #include "lib/text.h"
 #include "lib/timer.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
 #include "protocol/tools/catalog.h"
+
+#define HOPS_HEADER "Signalbox-Hops"
 
 struct upstream {
 	struct hub *hub;
@@ -62,6 +63,16 @@ timeout_for(const struct hub *hub, const json_t *message)
 	return hub->options->call_timeout_s + fmin(fmax(own_s, 0), WAIT_MAX_S);
 }
 
+int
+upstream_hops(const struct http_request *http)
+{
+	double hops;
+
+	return text_to_number(http_header(http, HOPS_HEADER), &hops) && hops >= 0 && hops < 100
+	    ? (int)hops
+	    : 0;
+}
+
 struct upstream *
 upstream_new(struct backend *backend, const struct mcp_message *request)
 {
@@ -81,12 +92,11 @@ upstream_new(struct backend *backend, const struct mcp_message *request)
 			  "%s%cworkspace=%s", url, strchr(url, '?') != NULL ? '&' : '?', workspace)
 		    : xstrdup(url),
 		.headers = json_build(
-		    "{s:o}", MCP_HOPS_HEADER, json_sprintf("%d", mcp_hops(exchange->http) + 1)),
+		    "{s:o}", HOPS_HEADER, json_sprintf("%d", upstream_hops(exchange->http) + 1)),
 		.message = json_incref(request->message),
 		.stateless = request->stateless,
 		.in_session = http_header(exchange->http, "Mcp-Session-Id") != NULL,
-		.refusal =
-		    request->message != NULL ? mcp_check(exchange->http, request->message) : NULL,
+		.refusal = request->message != NULL ? mcp_check(request) : NULL,
 	};
 	http_each_header(exchange->http, copy_header, upstream->headers);
 	if (text_equal(verb, "GET"))

@@ -9,6 +9,9 @@
 #include "hub/mcp/message.h"
 #include "hub/proxy/backend.h"
 
+/* How many of our proxies the request has passed. */
+int upstream_hops(const struct http_request *http);
+
 /* Copies what it needs of the request. `request->message` is NULL for a GET or a DELETE. */
 struct upstream *upstream_new(struct backend *backend, const struct mcp_message *request);
 void upstream_free(void *arg);

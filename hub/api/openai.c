@@ -323,19 +323,20 @@ complete(const struct exchange *exchange, struct error *err)
 	return 0;
 }
 
+static json_t *
+describe_as_model(const struct workspace *workspace)
+{
+	if (!chat_is_served_by(workspace))
+		return NULL;
+	return json_build("{s:s, s:s, s:I, s:s}", "id", workspace->name, "object", "model",
+	    "created", (json_int_t)(workspace->registered_ms / 1000), "owned_by", "signalbox");
+}
+
 static int
 list_models(const struct exchange *exchange, struct error *err UNUSED)
 {
-	struct workspace **list = registry_list(exchange->hub->registry, &exchange->who);
-	json_t *models = json_array();
+	json_t *models = registry_list(exchange->hub->registry, &exchange->who, describe_as_model);
 
-	for (size_t i = 0; list[i] != NULL; i++)
-		if (chat_is_served_by(list[i]))
-			json_array_append_new(models,
-			    json_build("{s:s, s:s, s:I, s:s}", "id", list[i]->name, "object",
-				"model", "created", (json_int_t)(list[i]->registered_ms / 1000),
-				"owned_by", "signalbox"));
-	free(list);
 	return exchange_reply(exchange, json_build("{s:s, s:o}", "object", "list", "data", models));
 }
 

@@ -5,35 +5,17 @@
 #include "hub/proxy/backends.h"
 #include "hub/workspace/registry.h"
 
-static json_t *
-name_of(const struct workspace *workspace)
-{
-	return json_string(workspace->name);
-}
-
-static json_t *
-visible_workspaces(const struct exchange *exchange, json_t *(*describe)(const struct workspace *))
-{
-	struct workspace **list = registry_list(exchange->hub->registry, &exchange->who);
-	json_t *described = json_array();
-
-	for (size_t i = 0; list[i] != NULL; i++)
-		json_array_append_new(described, describe(list[i]));
-	free(list);
-	return described;
-}
-
 static int
 list_workspaces(const struct exchange *exchange, struct error *err UNUSED)
 {
-	return exchange_reply_list(
-	    exchange, "workspaces", visible_workspaces(exchange, workspace_to_json));
+	return exchange_reply_list(exchange, "workspaces",
+	    registry_list(exchange->hub->registry, &exchange->who, workspace_to_json));
 }
 
 static int
 report_health(const struct exchange *exchange, struct error *err UNUSED)
 {
-	json_t *names = visible_workspaces(exchange, name_of);
+	json_t *names = registry_list(exchange->hub->registry, &exchange->who, NULL);
 
 	return exchange_reply(exchange,
 	    json_build("{s:s, s:I, s:o}", "status", "ok", "extensions_count",
@@ -45,7 +27,8 @@ report_status(const struct exchange *exchange, struct error *err UNUSED)
 {
 	struct hub *hub = exchange->hub;
 	json_t *status = json_build("{s:s, s:i, s:o}", "version", PACKAGE_VERSION, "port",
-	    hub->port, "workspaces", visible_workspaces(exchange, workspace_to_json));
+	    hub->port, "workspaces",
+	    registry_list(exchange->hub->registry, &exchange->who, workspace_to_json));
 
 	if (exchange->who.role == ROLE_OPERATOR)
 		json_object_update_new(status,

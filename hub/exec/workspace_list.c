@@ -2,17 +2,18 @@
 #include "hub/exec/executors.h"
 #include "lib/timer.h"
 
+static json_t *
+describe(const struct workspace *workspace)
+{
+	return json_build("{s:s, s:s?}", "name", workspace->name, "root", workspace->root);
+}
+
 static void
 answer(void *arg)
 {
 	struct execution *execution = arg;
-	struct workspace **list = registry_list(execution->hub->registry, &execution->input->who);
-	json_t *result = json_array();
+	json_t *result = registry_list(execution->hub->registry, &execution->input->who, describe);
 
-	for (size_t i = 0; list[i] != NULL; i++)
-		json_array_append_new(result,
-		    json_build("{s:s, s:s?}", "name", list[i]->name, "root", list[i]->root));
-	free(list);
 	timer_free(execution->state);
 	execution->listener->done(
 	    &(struct call_reply){ OUTCOME_DONE, .result = result }, execution);

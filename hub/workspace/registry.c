@@ -7,7 +7,6 @@
 #include "hub/core/events.h"
 #include "hub/core/store.h"
 #include "lib/clock.h"
-#include "lib/db/db.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -220,34 +219,41 @@ registry_find(struct registry *registry, const char *name)
 	return found != NULL ? *found : NULL;
 }
 
-struct workspace **
-registry_list(struct registry *registry, const struct caller *who)
+json_t *
+registry_list(struct registry *registry, const struct caller *who,
+    json_t *(*describe)(const struct workspace *))
 {
-	struct workspace *workspace, **list = xcalloc(registry->count + 1, sizeof(void *));
+	struct workspace *workspace, **sorted = xcalloc(registry->count + 1, sizeof(void *));
+	json_t *list = json_array();
 	size_t count = 0;
 
 	TAILQ_FOREACH(workspace, &registry->live, link)
 		if (caller_sees_workspace(who, workspace->name))
-			list[count++] = workspace;
-	qsort(list, count, sizeof(void *), compare_pointed_names);
+			sorted[count++] = workspace;
+	qsort(sorted, count, sizeof(void *), compare_pointed_names);
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(
+		    list, describe != NULL ? describe(sorted[i]) : json_string(sorted[i]->name));
+	free(sorted);
 	return list;
 }
 
 char *
 registry_known_phrase(struct registry *registry, const struct caller *who)
 {
-	struct workspace **list = registry_list(registry, who);
+	json_t *names = registry_list(registry, who, NULL);
+	size_t count = json_array_size(names), shown = 0;
 	struct buf phrase = { 0 };
-	size_t shown = 0;
 
 	buf_puts(&phrase,
-	    list[0] != NULL ? "the open ones are"
-			    : "none is open; the user opens one with `signalbox up DIR`");
-	for (; list[shown] != NULL && shown < MAX_NAMES_IN_ERROR && phrase.length < 1400; shown++)
-		buf_printf(&phrase, "%s \"%s\"", shown > 0 ? "," : "", list[shown]->name);
-	if (list[shown] != NULL)
+	    count > 0 ? "the open ones are"
+		      : "none is open; the user opens one with `signalbox up DIR`");
+	for (; shown < count && shown < MAX_NAMES_IN_ERROR && phrase.length < 1400; shown++)
+		buf_printf(&phrase, "%s \"%s\"", shown > 0 ? "," : "",
+		    json_string_value(json_array_get(names, shown)));
+	if (shown < count)
 		buf_puts(&phrase, " and more (see workspace_list)");
-	free(list);
+	json_decref(names);
 	return buf_take(&phrase);
 }
 

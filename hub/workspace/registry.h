@@ -6,7 +6,6 @@
 #define HUB_WORKSPACE_REGISTRY_H
 
 #include <stdint.h>
-#include <sys/queue.h>
 
 #include "hub/auth/caller.h"
 
@@ -38,8 +37,12 @@ struct workspace *registry_find(struct registry *registry, const char *name);
 struct workspace *registry_reach(
     struct registry *registry, const struct caller *who, const char *name, struct error *err);
 
-/* The live ones that `who` may see, by name. The array ends with NULL, and the caller frees it. */
-struct workspace **registry_list(struct registry *registry, const struct caller *who);
+/*
+ * A new array of the live ones that `who` may see, sorted by name. `describe` gives each item, or
+ * NULL to leave it out; without it, the items are the names.
+ */
+json_t *registry_list(struct registry *registry, const struct caller *who,
+    json_t *(*describe)(const struct workspace *));
 
 /* Up to 20 of their names as a phrase for an error, which the caller frees. */
 char *registry_known_phrase(struct registry *registry, const struct caller *who);

@@ -157,7 +157,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	audit_free(hub->audit);
 	registry_free(hub->registry);
 	events_unsubscribe_all(hub);
-	backends_free(hub->backends);
+	backends_free(hub->backend_routes);
 	policies_free(hub->policies);
 	process_stop_all();
 	http_client_free(hub->http);

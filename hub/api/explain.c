@@ -94,11 +94,9 @@ check_question(const struct exchange *exchange, struct error *err)
 		return error_set(err, ERR_FORBIDDEN,
 		    "only the operator may ask on another caller's behalf; leave \"caller\" out");
 	const char *workspace = json_get_text(body, "workspace");
-	if (workspace != NULL && !caller_sees_workspace(&exchange->who, workspace))
-		return registry_reach(exchange->hub->registry, &exchange->who, workspace, err) ==
-			NULL
-		    ? -1
-		    : 0;
+	if (workspace != NULL && !caller_sees_workspace(&exchange->who, workspace) &&
+	    registry_reach(exchange->hub->registry, &exchange->who, workspace, err) == NULL)
+		return -1;
 	return 0;
 }
 
@@ -120,11 +118,9 @@ explain(const struct exchange *exchange, struct error *err)
 	*explanation = (struct explanation){
 		.hub = exchange->hub, .http = exchange->http, .is_valid_call = arguments != NULL
 	};
-	if (arguments == NULL)
-		arguments = given != NULL ? json_incref(given) : json_object();
 	if (caller != NULL)
 		snprintf(who.name, sizeof(who.name), "%s", caller);
-	call_input_init(&explanation->input, &who, tool_name, arguments,
+	call_input_init(&explanation->input, &who, tool_name, arguments != NULL ? arguments : given,
 	    registry_find(exchange->hub->registry, name));
 	json_decref(arguments);
 	/* Rules may name a workspace that is not open just now. */

@@ -79,8 +79,7 @@ on_timer(void *arg)
 {
 	struct notifier *notifier = arg;
 
-	if (notifier->process != NULL)
-		process_free(notifier->process);
+	process_free(notifier->process);
 	notifier->process = NULL;
 	notifier->busy = false;
 	if (notifier->next != NULL)
@@ -115,8 +114,7 @@ notifier_free(struct notifier *notifier)
 {
 	if (notifier == NULL)
 		return;
-	if (notifier->process != NULL)
-		process_free(notifier->process);
+	process_free(notifier->process);
 	timer_free(notifier->timer);
 	json_decref(notifier->next);
 	free(notifier);

@@ -53,10 +53,8 @@ operation_id(const struct route *route)
 			buf_putc(&id, '_');
 		buf_putc(&id, (char)tolower((unsigned char)*at));
 	}
-	json_t *value = json_string(buf_text(&id));
-	buf_free(&id);
 	free(words);
-	return value;
+	return json_take_buf(&id);
 }
 
 static json_t *
@@ -156,11 +154,10 @@ describe_api(const struct exchange *exchange, struct error *err)
 {
 	json_t *source = json_parse(openapi_shapes_text, strlen(openapi_shapes_text), err);
 	json_t *document = json_incref(json_object_get(source, "document")), *paths = json_object();
-	const struct route *table;
 	const struct tool *tool;
 
-	for (size_t i = 0; (table = hub_routes[i]) != NULL; i++)
-		for (const struct route *route = table; route->path != NULL; route++)
+	for (size_t i = 0; hub_routes[i] != NULL; i++)
+		for (const struct route *route = hub_routes[i]; route->path != NULL; route++)
 			if (route->summary != NULL)
 				add_route(paths, route, json_object_get(source, "routes"));
 	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)

@@ -21,8 +21,7 @@ char *sessions_sign_in(struct hub *hub, const char *code, struct error *err);
 bool sessions_know(struct hub *hub, const char *token);
 int sessions_sign_out(struct hub *hub, const char *token, struct error *err);
 
-/* Ends a session for a code. A page that is unloading cannot wait for an answer, so it chooses
- * that. */
+/* Ends a session for a code, which the page chooses: it is unloading, and cannot wait for one. */
 int sessions_hand_over(struct hub *hub, const char *token, const char *code, struct error *err);
 
 /*

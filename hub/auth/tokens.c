@@ -36,14 +36,6 @@ tokens_operator(const char *state_dir, struct error *err)
 	return token;
 }
 
-static void
-copy_column(char *to, size_t size, const json_t *row, const char *column)
-{
-	const char *text = json_get_text(row, column);
-
-	snprintf(to, size, "%s", text != NULL ? text : "");
-}
-
 int
 tokens_identify(struct hub *hub, const char *token, struct caller *who, struct error *err)
 {
@@ -55,9 +47,11 @@ tokens_identify(struct hub *hub, const char *token, struct caller *who, struct e
 	if (row != NULL) {
 		*who = (struct caller){ .role = json_get_integer(row, "agent", 0) ? ROLE_AGENT
 										  : ROLE_CALLER };
-		copy_column(who->name, sizeof(who->name), row, "name");
-		copy_column(who->workspaces, sizeof(who->workspaces), row, "workspace");
-		copy_column(who->backend, sizeof(who->backend), row, "backend");
+		snprintf(who->name, sizeof(who->name), "%s", json_get_or_empty(row, "name"));
+		snprintf(who->workspaces, sizeof(who->workspaces), "%s",
+		    json_get_or_empty(row, "workspace"));
+		snprintf(
+		    who->backend, sizeof(who->backend), "%s", json_get_or_empty(row, "backend"));
 	} else if (rows != NULL) {
 		error_set(err, ERR_UNAUTHORIZED,
 		    "the token is wrong or has been revoked; the operator makes a new one with `signalbox token add NAME`");

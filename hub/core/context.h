@@ -49,9 +49,8 @@ struct hub {
 	size_t call_count;
 
 	/* The edges. */
-	const struct route *const *routes;  /* the tables; ends with NULL */
-	const struct route *backend_routes; /* borrowed from `backends` */
-	struct backends *backends;
+	const struct route *const *routes; /* the tables; ends with NULL */
+	struct route *backend_routes; /* in the order of the policy files; each owns its backend */
 	LIST_HEAD(, mcp_call) mcp_calls;
 	size_t mcp_subscribers, event_readers;
 };

@@ -5,13 +5,14 @@
 
 void
 call_input_init(struct call_input *input, const struct caller *who, const char *tool_name,
-    json_t *arguments, const struct workspace *workspace)
+    const json_t *arguments, const struct workspace *workspace)
 {
 	*input = (struct call_input){
 		.who = *who,
 		.tool_name = xstrdup(tool_name),
 		.tool = catalog_find(tool_name),
-		.arguments = json_incref(arguments),
+		.arguments =
+		    json_is_object(arguments) ? json_incref((json_t *)arguments) : json_object(),
 		.facts = json_object(),
 	};
 	if (workspace == NULL)

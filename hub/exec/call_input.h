@@ -19,9 +19,9 @@ struct call_input {
 	json_t *approved; /* as keys, the grant keys of the parts that the operator has approved */
 };
 
-/* `workspace` may be NULL. */
+/* `arguments` and `workspace` may be NULL. */
 void call_input_init(struct call_input *input, const struct caller *who, const char *tool_name,
-    json_t *arguments, const struct workspace *workspace);
+    const json_t *arguments, const struct workspace *workspace);
 void call_input_clear(struct call_input *input);
 
 /* Whether one is a retry of the other: the same caller in the same mode asks for the same. */

@@ -7,8 +7,6 @@
 
 #include "hub/auth/caller.h"
 
-struct start_wait;
-
 /* Neither runs inside start_wait_new(). `held` must not end any wait. */
 struct start_listener {
 	void (*held)(const json_t *approval, void *arg);

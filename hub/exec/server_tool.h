@@ -9,8 +9,6 @@
 #include "hub/core/reply.h"
 #include "hub/workspace/registry.h"
 
-struct server_run;
-
 /* Lists {tools, servers} for no call, and within a few seconds, with what is ready by then. */
 struct server_run *server_list_quickly(struct hub *hub, const struct caller *who,
     const struct workspace *workspace, const struct call_listener *listener, void *arg);

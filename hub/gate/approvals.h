@@ -12,8 +12,6 @@ enum answer {
 	ANSWER_EXPIRED,
 };
 
-struct approval;
-
 /* Borrowed until the approval ends. */
 struct approval_question {
 	const char *caller;

@@ -51,6 +51,15 @@ find_workspace(struct hub *hub, const struct call_request *request, struct error
 	return NULL;
 }
 
+static int
+check_is_object(const json_t *arguments, struct error *err)
+{
+	if (arguments == NULL || json_is_null(arguments) || json_is_object(arguments))
+		return 0;
+	return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
+	    json_type_phrase(arguments));
+}
+
 /* However it was called, it is judged under its own name and with its own arguments. */
 static int
 read_server_tool(const struct caller *who, const struct workspace *workspace, const char *name,
@@ -61,13 +70,9 @@ read_server_tool(const struct caller *who, const struct workspace *workspace, co
 		return error_set(err, ERR_UNKNOWN_TOOL,
 		    "no MCP server of this workspace has the tool \"%.100s\"; workspace_tools lists them",
 		    name);
-	if (given != NULL && !json_is_null(given) && !json_is_object(given))
-		return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
-		    json_type_phrase(given));
-	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
-
-	call_input_init(out, who, name, arguments, workspace);
-	json_decref(arguments);
+	if (check_is_object(given, err) == -1)
+		return -1;
+	call_input_init(out, who, name, given, workspace);
 	return 0;
 }
 
@@ -88,8 +93,7 @@ read_proxied_tool(const struct call_request *request, struct call_input *out, st
 		return error_set(err, ERR_UNKNOWN_TOOL,
 		    "a tool's name is printable text of at most %d bytes",
 		    SERVER_TOOL_NAME_MAX_BYTES);
-	if ((given != NULL && !json_is_null(given) && !json_is_object(given)) ||
-	    (command != NULL && !json_is_string(command)))
+	if (check_is_object(given, err) == -1 || (command != NULL && !json_is_string(command)))
 		return error_set(err, ERR_BAD_REQUEST,
 		    "the arguments must be an object, and a command a string");
 	if ((named != NULL && !text_equal(named, workspace)) ||
@@ -102,11 +106,9 @@ read_proxied_tool(const struct call_request *request, struct call_input *out, st
 		    "this token covers only calls that name a workspace like %s",
 		    request->who->workspaces);
 
-	json_t *arguments = json_is_object(given) ? json_incref((json_t *)given) : json_object();
-	call_input_init(out, request->who, request->tool, arguments, NULL);
+	call_input_init(out, request->who, request->tool, given, NULL);
 	out->workspace = xstrdup_or_null(workspace);
 	out->proxied = true;
-	json_decref(arguments);
 	return 0;
 }
 
@@ -128,12 +130,8 @@ call_validate(
 	const struct tool *tool =
 	    request->by_hub ? catalog_find(request->tool) : find_tool(request->tool, err);
 
-	if (tool == NULL)
+	if (tool == NULL || check_is_object(request->arguments, err) == -1)
 		return -1;
-	if (request->arguments != NULL && !json_is_null(request->arguments) &&
-	    !json_is_object(request->arguments))
-		return error_set(err, ERR_BAD_REQUEST, "the arguments must be an object, not %s",
-		    json_type_phrase(request->arguments));
 	if (!(tool->traits & TOOL_NO_WORKSPACE) &&
 	    (workspace = find_workspace(hub, request, err)) == NULL)
 		return -1;

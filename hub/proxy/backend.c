@@ -94,6 +94,7 @@ backend_new(const struct route *const *routes, const struct policy *policy, cons
 	*backend = (struct backend){
 		.references = 1,
 		.name = xstrdup(block->name),
+		.file = file,
 		.schemas = json_object(),
 		.judged_arguments = judged_arguments(policy),
 	};
@@ -110,17 +111,10 @@ backend_new(const struct route *const *routes, const struct policy *policy, cons
 	return NULL;
 }
 
-struct backend *
-backend_hold(struct backend *backend)
-{
-	backend->references++;
-	return backend;
-}
-
 void
 backend_release(struct backend *backend)
 {
-	if (backend == NULL || --backend->references > 0)
+	if (--backend->references > 0)
 		return;
 	mcp_client_free(backend->session);
 	json_decref(backend->schemas);

@@ -9,8 +9,9 @@
 struct backend {
 	int references;
 	char *name, *path;
-	char *url;   /* of its MCP endpoint */
-	char *token; /* or NULL */
+	const char *file; /* the policy file that defines it */
+	char *url;        /* of its MCP endpoint */
+	char *token;      /* or NULL */
 	char *token_file;
 	struct url address;
 	bool legacy_sse;                       /* as configured, or as found */
@@ -24,7 +25,6 @@ struct backend {
 /* From the policy's `backend` block, beside the hub's `routes`. Errors read "FILE:LINE: cause". */
 struct backend *backend_new(const struct route *const *routes, const struct policy *policy,
     const char *file, struct error *err);
-struct backend *backend_hold(struct backend *backend);
 void backend_release(struct backend *backend);
 
 struct mcp_client *backend_session(struct backend *backend, struct hub *hub);

@@ -6,7 +6,7 @@
 
 /* Reads the policy files, and puts them and their backends in force. A failure changes nothing. */
 int backends_load_with_policies(struct hub *hub, struct error *err);
-void backends_free(struct backends *backends);
+void backends_free(struct route *routes);
 
 /* A new array with policies_describe() of each file, and its `backend`. */
 json_t *backends_describe_policies(const struct hub *hub);

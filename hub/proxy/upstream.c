@@ -83,7 +83,7 @@ upstream_new(struct backend *backend, const struct mcp_message *request)
 
 	*upstream = (struct upstream){
 		.hub = exchange->hub,
-		.backend = backend_hold(backend),
+		.backend = backend,
 		.who = exchange->who,
 		.reply = request->reply,
 		.verb = verb,
@@ -98,6 +98,7 @@ upstream_new(struct backend *backend, const struct mcp_message *request)
 		.in_session = http_header(exchange->http, "Mcp-Session-Id") != NULL,
 		.refusal = request->message != NULL ? mcp_check(request) : NULL,
 	};
+	backend->references++;
 	http_each_header(exchange->http, copy_header, upstream->headers);
 	if (text_equal(verb, "GET"))
 		json_object_set_new(upstream->headers, "Accept", json_string("text/event-stream"));

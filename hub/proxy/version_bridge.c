@@ -178,8 +178,7 @@ proceed(struct bridge *bridge, const struct mcp_client *session)
 	} else if (request->refusal != NULL) {
 		answer(bridge, 400, json_incref(request->refusal));
 	} else {
-		/* A stateless backend may take handshakes too: only a refused opening shows that it
-		 * does not. */
+		/* A stateless backend may take handshakes too, unless it refused one. */
 		backend->lacks_stateless |= request->stateless;
 		backend->lacks_handshake |=
 		    text_equal(json_get_text(request->message, "method"), "initialize");

@@ -8,8 +8,6 @@
 #include "hub/mcp/reply.h"
 #include "hub/proxy/backend.h"
 
-struct bridge;
-
 /* Borrowed until the bridge is freed. */
 struct bridge_request {
 	struct hub *hub;

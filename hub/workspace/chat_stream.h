@@ -12,8 +12,6 @@
 /* How often an edge shows its own client that a silent stream is alive. */
 #define CHAT_KEEP_ALIVE_S 15
 
-struct chat_stream;
-
 struct chat_listener {
 	/* Optional. The agent has taken the message ({chat_id, message_id, cursor}), or found the
 	 * chat (NULL). Returning false ends the stream without `ended`. */
@@ -32,8 +30,7 @@ bool chat_is_served_by(const struct workspace *workspace);
 /* What LINK_OPERATOR takes: an action, and its arguments with who is asking added. */
 json_t *chat_action(const struct caller *who, const char *action, json_t *arguments_take);
 
-/* Sends {chat_id?, body, …} under the mode of `who`, and follows the chat until the message is
- * answered. */
+/* Sends {chat_id?, body, …} in the mode of `who`, and follows the chat until it is answered. */
 struct chat_stream *chat_stream_message(struct hub *hub, const struct caller *who, const char *name,
     json_t *arguments_take, const struct chat_listener *listener, void *arg, struct error *err);
 

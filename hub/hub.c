@@ -1,7 +1,6 @@
 #include "hub/hub.h"
 
 #include <event2/event.h>
-#include <string.h>
 
 #include "hub/api/metrics.h"
 #include "hub/api/notify.h"
@@ -14,6 +13,7 @@
 #include "hub/gate/approvals.h"
 #include "hub/gate/call.h"
 #include "hub/gate/policy_set.h"
+#include "hub/mcp/server.h"
 #include "hub/proxy/backends.h"
 #include "lib/http/client.h"
 #include "lib/log.h"
@@ -34,6 +34,27 @@ struct service {
 	struct state_lock *lock;
 	struct timer *drain;
 	int flush_polls;
+};
+
+static const struct route *const routes[] = {
+	mcp_routes,
+	tool_routes,
+	register_routes,
+	workspace_routes,
+	agent_action_routes,
+	model_routes,
+	approval_routes,
+	audit_routes,
+	event_routes,
+	policy_routes,
+	explain_routes,
+	token_routes,
+	console_routes,
+	metrics_routes,
+	openapi_routes,
+	chat_routes,
+	openai_routes,
+	NULL,
 };
 
 static void
@@ -126,9 +147,8 @@ start(struct service *service, struct error *err)
 int
 hub_run(const struct hub_options *options, struct error *err)
 {
-	struct service service = {
-		.hub = { .options = options, .base = loop_new(), .routes = hub_routes }
-	};
+	struct service service = { .hub = {
+				       .options = options, .base = loop_new(), .routes = routes } };
 	struct hub *hub = &service.hub;
 	struct stop_signals *signals = stop_signals_new(hub->base, on_stop_signal, &service);
 

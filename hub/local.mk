@@ -14,7 +14,7 @@ libhub_a_SOURCES = \
 	hub/api/openapi.c \
 	hub/api/policy.c \
 	hub/api/register.c \
-	hub/api/routes.c hub/api/routes.h \
+	hub/api/routes.h \
 	hub/api/tokens.c \
 	hub/api/tools.c \
 	hub/api/workspaces.c \
@@ -31,7 +31,7 @@ libhub_a_SOURCES = \
 	hub/exec/agent.c hub/exec/agent.h \
 	hub/exec/call_input.c hub/exec/call_input.h \
 	hub/exec/chat.c \
-	hub/exec/exec.c hub/exec/exec.h \
+	hub/exec/exec.h \
 	hub/exec/executors.c hub/exec/executors.h \
 	hub/exec/search.c \
 	hub/exec/server_start.c hub/exec/server_start.h \

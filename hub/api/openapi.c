@@ -156,8 +156,9 @@ describe_api(const struct exchange *exchange, struct error *err)
 	json_t *document = json_incref(json_object_get(source, "document")), *paths = json_object();
 	const struct tool *tool;
 
-	for (size_t i = 0; hub_routes[i] != NULL; i++)
-		for (const struct route *route = hub_routes[i]; route->path != NULL; route++)
+	for (size_t i = 0; exchange->hub->routes[i] != NULL; i++)
+		for (const struct route *route = exchange->hub->routes[i]; route->path != NULL;
+		     route++)
 			if (route->summary != NULL)
 				add_route(paths, route, json_object_get(source, "routes"));
 	for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)

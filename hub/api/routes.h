@@ -1,4 +1,4 @@
-/* The tables of the HTTP API. Each lies with its handlers, in the file of its name. */
+/* The tables of the HTTP API, which hub/hub.c lists. Each lies in the file of its name. */
 #ifndef HUB_API_ROUTES_H
 #define HUB_API_ROUTES_H
 
@@ -20,8 +20,5 @@ extern const struct route register_routes[];
 extern const struct route token_routes[];
 extern const struct route tool_routes[];
 extern const struct route workspace_routes[];
-
-/* All of them, and MCP's. It ends with NULL. */
-extern const struct route *const hub_routes[];
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "hub/workspace/agent_request.h"
+#include "lib/text.h"
 
 #define INSPECT_TIMEOUT_S 10
 
@@ -17,6 +18,22 @@ on_answered(const struct call_reply *reply, void *arg)
 /* Without `progress`, so that nothing puts the timeout off. */
 static const struct call_listener to_gate = { on_answered };
 
+const struct workspace *
+agent_workspace(const struct execution *execution, struct error *err)
+{
+	const struct call_input *input = execution->input;
+	const struct workspace *workspace =
+	    registry_find(execution->hub->registry, input->workspace);
+
+	if (workspace != NULL &&
+	    workspace->link_version == (input->facts_checked ? LINK_VERSION : 0) &&
+	    (workspace->root == input->root || text_equal(workspace->root, input->root)))
+		return workspace;
+	error_set(err, ERR_UNREACHABLE, "the workspace \"%s\" was closed; the call was not sent",
+	    input->workspace);
+	return NULL;
+}
+
 static json_t *
 message_for(const struct execution *execution, const struct workspace *workspace, json_t *arguments)
 {
@@ -27,7 +44,7 @@ message_for(const struct execution *execution, const struct workspace *workspace
 int
 agent_inspect(struct execution *execution, struct error *err)
 {
-	const struct workspace *workspace = exec_workspace(execution, err);
+	const struct workspace *workspace = agent_workspace(execution, err);
 
 	if (workspace == NULL)
 		return -1;
@@ -44,7 +61,7 @@ int
 agent_run_with(struct execution *execution, json_t *arguments, const struct call_listener *listener,
     struct error *err)
 {
-	const struct workspace *workspace = exec_workspace(execution, err);
+	const struct workspace *workspace = agent_workspace(execution, err);
 	double own_s =
 	    json_number_value(tool_argument(execution->input->tool, arguments, PARAM_SECONDS));
 

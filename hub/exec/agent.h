@@ -6,6 +6,9 @@
 
 extern const struct executor agent_executor;
 
+/* The workspace that the call was judged for, unless its name now stands for another folder. */
+const struct workspace *agent_workspace(const struct execution *execution, struct error *err);
+
 /* For the executors that build on it. Both set `execution->request`. */
 int agent_inspect(struct execution *execution, struct error *err);
 int agent_run_with(struct execution *execution, json_t *arguments,

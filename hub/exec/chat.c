@@ -65,7 +65,7 @@ run(struct execution *execution, struct error *err)
 	static const struct chat_listener listener = { .event = on_event, .ended = on_ended };
 	const struct call_input *input = execution->input;
 
-	if (exec_workspace(execution, err) == NULL)
+	if (agent_workspace(execution, err) == NULL)
 		return -1;
 	struct chat_call *call = xmalloc(sizeof(*call));
 

@@ -40,25 +40,28 @@ struct executor {
 	const json_t *(*approval)(const void *state);
 };
 
-/* What executors need of the gate, which lies above them. hub/gate/call.h has the contracts. */
+/* A call as it comes to the gate. Borrowed until call_start() returns. */
+struct call_request {
+	const struct caller *who;
+	const char *tool;
+	const char *workspace;   /* that of the route or endpoint; NULL: the arguments name it */
+	const json_t *arguments; /* may be NULL */
+	bool by_hub; /* the hub makes it in the caller's name, so the tool may be internal */
+	/* For a call to the backend `who->via`: what sends it, and that executor's `context`. */
+	const struct executor *backend_executor;
+	void *context; /* borrowed until the call ends or is parked */
+};
+
+/* What executors need of the gate, which lies above them: see its call.h and policy_set.h. */
 struct gate_callbacks {
-	/* The policies' verdict alone, and whether they could ever allow the tool. */
-	enum verdict (*judge)(const struct hub *hub, const struct call_input *input);
+	void (*judge)(const struct hub *hub, const struct call_input *input, struct judgement *out);
 	bool (*may_admit)(
 	    const struct hub *hub, const struct caller *who, bool proxied, const char *tool);
-	/* A call of an internal tool, which the hub makes in the caller's name. */
-	struct call *(*start)(struct hub *hub, const struct caller *who, const char *workspace,
-	    const char *tool, const json_t *arguments, const struct call_listener *listener,
-	    void *arg, struct error *err);
+	struct call *(*start)(struct hub *hub, const struct call_request *request,
+	    const struct call_listener *listener, void *arg, struct error *err);
 	const json_t *(*approval)(const struct call *call);
 	void (*park)(struct call *call);
 	void (*cancel)(struct call *call);
 };
-
-/* The workspace that the call was judged for, unless its name now stands for another folder. */
-const struct workspace *exec_workspace(const struct execution *execution, struct error *err);
-
-/* Stops what is under way, if anything. Returns whether anything may have been sent. */
-bool exec_cancel(const struct executor *executor, struct execution *execution, bool keep_asking);
 
 #endif

@@ -24,12 +24,15 @@ static enum verdict
 verdict_on(const struct execution *execution, const char *tool_name, json_t *arguments_take)
 {
 	struct call_input other = *execution->input;
+	struct judgement judgement;
 
 	other.tool_name = (char *)tool_name;
 	other.tool = catalog_find(tool_name);
 	other.arguments = arguments_take;
 	other.facts = NULL;
-	enum verdict verdict = execution->hub->gate->judge(execution->hub, &other);
+	execution->hub->gate->judge(execution->hub, &other, &judgement);
+	enum verdict verdict = judgement.verdict;
+	judgement_clear(&judgement);
 	json_decref(arguments_take);
 	return verdict;
 }

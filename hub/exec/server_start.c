@@ -101,8 +101,9 @@ start_new(struct hub *hub, const struct caller *who, const char *workspace, json
 		.who = *who,
 		.workspace = xstrdup(workspace),
 		.arguments = json_incref(arguments) };
-	start->call =
-	    hub->gate->start(hub, who, workspace, "server_start", arguments, &listener, start, err);
+	start->call = hub->gate->start(hub,
+	    &(struct call_request){ who, "server_start", workspace, arguments, .by_hub = true },
+	    &listener, start, err);
 	if (start->call == NULL) {
 		start_free(start);
 		return NULL;

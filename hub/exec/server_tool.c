@@ -364,7 +364,7 @@ static int
 execute(struct execution *execution, enum server_task task, struct error *err)
 {
 	const struct call_input *input = execution->input;
-	const struct workspace *workspace = exec_workspace(execution, err);
+	const struct workspace *workspace = agent_workspace(execution, err);
 
 	if (workspace == NULL)
 		return -1;

@@ -17,6 +17,7 @@
 #include "hub/gate/approvals.h"
 #include "hub/gate/policy_set.h"
 #include "hub/gate/record.h"
+#include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/timer.h"
@@ -62,6 +63,20 @@ static void judge(struct call *call);
 static void refuse(struct call *call, enum error_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* Returns whether anything may have been sent. */
+static bool
+stop_execution(struct call *call, bool keep_asking)
+{
+	struct execution *execution = &call->execution;
+	bool sent = agent_request_cancel(execution->request);
+
+	if (execution->state != NULL)
+		sent |= call->executor->cancel(execution->state, keep_asking);
+	execution->request = NULL;
+	execution->state = NULL;
+	return sent;
+}
+
 static void
 finish(struct call *call, const struct call_reply *reply)
 {
@@ -74,7 +89,7 @@ finish(struct call *call, const struct call_reply *reply)
 
 	audit_cancel(call->write);
 	approval_withdraw(call->approval);
-	exec_cancel(call->executor, &call->execution, false);
+	stop_execution(call, false);
 	timer_free(call->timer);
 
 	json_object_set_new(call->entry, "outcome", json_string(outcome_name(reply->outcome)));
@@ -360,7 +375,7 @@ call_park(struct call *call)
 {
 	/* It waits for a server's start, and that is the call which a retry will take over. */
 	if (call->approval == NULL) {
-		exec_cancel(call->executor, &call->execution, true);
+		stop_execution(call, true);
 		call_cancel(call);
 		return;
 	}
@@ -443,8 +458,7 @@ call_cancel(struct call *call)
 
 	if (call == NULL)
 		return;
-	bool sent =
-	    exec_cancel(call->executor, &call->execution, false) && call->state == CALL_RUNNING;
+	bool sent = stop_execution(call, false) && call->state == CALL_RUNNING;
 
 	if (call->listener != NULL)
 		call->listener = &nobody;
@@ -501,31 +515,11 @@ on_event(const struct hub_event *event, void *hub)
 		refuse(call, code, "%s while the call waited; it did not run", cause);
 }
 
-static enum verdict
-verdict_by_policy(const struct hub *hub, const struct call_input *input)
-{
-	struct judgement judgement;
-
-	policies_judge(hub, input, &judgement);
-	enum verdict verdict = judgement.verdict;
-	judgement_clear(&judgement);
-	return verdict;
-}
-
-static struct call *
-start_by_hub(struct hub *hub, const struct caller *who, const char *workspace, const char *tool,
-    const json_t *arguments, const struct call_listener *listener, void *arg, struct error *err)
-{
-	return call_start(hub,
-	    &(struct call_request){ who, tool, workspace, arguments, .by_hub = true }, listener,
-	    arg, err);
-}
-
 void
 calls_start(struct hub *hub)
 {
-	static const struct gate_callbacks gate = { verdict_by_policy, policies_may_admit,
-		start_by_hub, call_approval, call_park, call_cancel };
+	static const struct gate_callbacks gate = { policies_judge, policies_may_admit, call_start,
+		call_approval, call_park, call_cancel };
 
 	hub->gate = &gate;
 	events_subscribe(hub, EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REMOVED | EVENT_HUB_STOPPING,

@@ -80,6 +80,16 @@ record_decision(json_t *entry, const struct call_input *input, const struct deci
 	record_text(entry, "reason", judgement->reason);
 }
 
+/* So that whoever shows a card needs no list of tools. */
+static const char *
+action_of(const struct tool *tool)
+{
+	if (tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE))
+		return tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) ? "write" : "edit";
+	return tool_param(tool, PARAM_SHELL) != NULL && (tool->traits & TOOL_RUNS_CODE) ? "run"
+											: "call";
+}
+
 json_t *
 record_card(
     const struct call_input *input, const struct judgement *judgement, const json_t *preview)
@@ -100,6 +110,7 @@ record_card(
 	    redact_value(input->arguments, &arguments), "command", command, "cwd",
 	    json_object_get(input->facts, FACT_CWD), "sandbox", !call_input_lifts_sandbox(input),
 	    "preview", json_is_string(preview) ? redact_value(preview, &previews) : NULL);
+	json_object_set_new(card, "action", json_string(action_of(input->tool)));
 	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
 	return card;
 }

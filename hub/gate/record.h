@@ -13,7 +13,7 @@ void record_decision(
 /* `text` may be NULL. Secrets in it are masked. */
 void record_text(json_t *entry, const char *column, const char *text);
 
-/* What an approval shows: {workspace, root, tool, arguments, command, cwd, sandbox, preview}. */
+/* What an approval shows: {workspace, tool, action, arguments, command, preview, …}. */
 json_t *record_card(
     const struct call_input *input, const struct judgement *judgement, const json_t *preview);
 

@@ -17,6 +17,7 @@ export interface Approval {
   root: string | null;
   cwd: string | null;
   tool: string;
+  action: 'run' | 'write' | 'edit' | 'call';
   arguments: Record<string, unknown>;
   command: string;
   reason: string;
@@ -27,15 +28,13 @@ export interface Approval {
   expires_at: string;
 }
 
-export const SHELL_TOOLS = ['terminal_exec', 'agent_execute_command'];
-
 const USUAL_IN_A_COMMAND = ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox'];
 
 /** The arguments that the command does not show, and that bear on what would run. */
-export function furtherArguments({ tool, command, arguments: given }: Approval): Record<string, unknown> {
+export function furtherArguments({ action, command, arguments: given }: Approval): Record<string, unknown> {
   const isUsual = (name: string, value: unknown) =>
     USUAL_IN_A_COMMAND.includes(name) || value === null || (name === 'shell' && value === true);
   const says = ([name, value]: [string, unknown]) =>
-    !(name === 'command' && value === command) && !(SHELL_TOOLS.includes(tool) && isUsual(name, value));
+    !(name === 'command' && value === command) && !(action === 'run' && isUsual(name, value));
   return Object.fromEntries(Object.entries(given).filter(says));
 }

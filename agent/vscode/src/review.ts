@@ -2,23 +2,22 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, timestamp, visible } from '../../../web/ui/format';
-import { furtherArguments, SHELL_TOOLS, type Approval } from '../../../web/ui/held';
+import { furtherArguments, type Approval } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
 import { oneLine } from './text';
 
 const SCHEME = 'signalbox-approval';
-const WRITING_TOOLS = ['agent_write_file', 'agent_edit_file'];
 const SUMMARY_MAX = 400;
 
-export function isWrite({ tool }: Approval): boolean {
-  return WRITING_TOOLS.includes(tool);
+export function isWrite({ action }: Approval): boolean {
+  return action === 'write' || action === 'edit';
 }
 
 function action(approval: Approval): string {
   const { tool, command, arguments: given } = approval;
-  if (isWrite(approval)) return `${tool === 'agent_edit_file' ? 'edit' : 'write'} ${given.path}`;
-  if (!SHELL_TOOLS.includes(tool)) return `call ${tool} ${JSON.stringify(given)}`;
+  if (isWrite(approval)) return `${approval.action} ${given.path}`;
+  if (approval.action !== 'run') return `call ${tool} ${JSON.stringify(given)}`;
   const others = furtherArguments(approval);
   const place = approval.cwd && approval.cwd !== approval.root ? ` in ${approval.cwd}` : '';
   return `run${place}${Object.keys(others).length > 0 ? ` with ${JSON.stringify(others)}` : ''}: ${command}`;
@@ -35,7 +34,7 @@ function details(approval: Approval): string {
     Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', without the sandbox'}, until ${timestamp(approval.expires_at)}`,
     Why: approval.reason,
     Warning: approval.abridged ? 'This call is too long to show whole.' : '',
-    Command: SHELL_TOOLS.includes(approval.tool) ? approval.command : '',
+    Command: approval.action === 'run' ? approval.command : '',
     Preview: approval.preview,
     [`Arguments of ${approval.tool}`]: JSON.stringify(approval.arguments, null, 2),
     '"Allow always" covers': approval.sandbox ? remembered.join('\n') : '',

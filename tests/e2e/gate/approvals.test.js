@@ -23,6 +23,21 @@ async function asks(world, call) {
   return reply.status !== 200;
 }
 
+test('an approval says whether the call runs, writes or edits', async (t) => {
+  const { world } = await setUp(t, { policy: `rules: [{match: {tool: '.*'}, action: confirm}]` });
+  for (const [tool, given, action] of [
+    ['terminal_exec', { terminal_id: 't', command: 'touch x' }, 'run'],
+    ['agent_execute_command', { command: 'touch x' }, 'run'],
+    ['agent_write_file', { path: 'x', content: '' }, 'write'],
+    ['agent_edit_file', { path: 'x', old_text: 'a', new_text: 'b' }, 'edit'],
+    ['terminal_kill', { terminal_id: 't' }, 'call'],
+  ]) {
+    const call = world.call('x', tool, given);
+    assert.equal((await world.approval()).action, action, tool);
+    await Promise.all([world.answer('deny'), call]);
+  }
+});
+
 test('an approval shows who asks what and why, and takes one answer', async (t) => {
   const { world, exec, calls } = await setUp(t);
   const call = exec('ls && touch x');

@@ -8,6 +8,12 @@
 #define BLANKS " \t\r\n"
 
 size_t
+utf8_bom_length(const char *text)
+{
+	return text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+}
+
+size_t
 utf8_decode(const char *bytes, size_t length, uint32_t *codepoint)
 {
 	int size = length > 0 ? u8_mbtoucr(codepoint, (const uint8_t *)bytes, length) : 0;

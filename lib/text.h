@@ -1,5 +1,4 @@
-/* UTF-8, trimming and shortening, and making other people's text safe to show or to hand to a
- * shell. */
+/* UTF-8, trimming and shortening, and making other people's text safe to show or to quote. */
 #ifndef LIB_TEXT_H
 #define LIB_TEXT_H
 
@@ -7,6 +6,11 @@
 #include <stdint.h>
 
 #include "lib/buf.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+/* The length of the byte-order mark that the text starts with, or 0. */
+size_t utf8_bom_length(const char *text);
 
 /* Reads one character. Returns its length in bytes, or 0 if it is malformed or cut short. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *codepoint);

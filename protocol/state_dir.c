@@ -162,11 +162,10 @@ state_read_token(const char *path, struct error *err)
 	char *token = NULL;
 
 	if (file_read(path, KIB(8), &contents, err) == 0) {
-		const char *start = buf_text(&contents);
-		start += text_starts_with(start, "\xef\xbb\xbf") ? 3 : 0;
-		start += strspn(start, " \t\r\n");
+		const char *start =
+		    text_skip_blanks(buf_text(&contents) + utf8_bom_length(contents.data));
 		size_t length = strcspn(start, " \t\r\n");
-		if (length > 0 && start[length + strspn(start + length, " \t\r\n")] == '\0')
+		if (length > 0 && text_is_blank(start + length))
 			token = xstrndup(start, length);
 		else
 			error_set(err, ERR_BAD_REQUEST,

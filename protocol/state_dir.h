@@ -19,7 +19,7 @@ char *state_prepare(const char *folder, struct error *err);
 /* Shows that this process runs. Only one hub can use a folder: a second gets ERR_CONFLICT. */
 struct state_lock *state_lock_hub(const char *folder, int port, struct error *err);
 struct state_lock *state_lock_agent(const char *folder, struct error *err);
-void state_lock_free(struct state_lock *mark);
+void state_lock_free(struct state_lock *lock);
 
 /* The running hub's process and port, or 0. The hub must not ask: that drops its lock. */
 pid_t state_hub(const char *folder, int *port);

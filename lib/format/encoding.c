@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "lib/text.h"
-
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): this is how iconv_open() reports failure. */
 #define NO_CONVERTER ((iconv_t)-1)
 #define MAX_CHARACTER_BYTES 8

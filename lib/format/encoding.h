@@ -2,12 +2,8 @@
 #ifndef LIB_FORMAT_ENCODING_H
 #define LIB_FORMAT_ENCODING_H
 
-#include <stdbool.h>
-
-#include "lib/buf.h"
 #include "lib/error.h"
-
-#define UTF8_BOM "\xef\xbb\xbf"
+#include "lib/text.h"
 
 struct decoder;
 

@@ -29,11 +29,10 @@ size_t json_format_length(const json_t *value);
 /* With jansson's layout flags, such as JSON_INDENT(2), in place of JSON_COMPACT. */
 char *json_format_as(const json_t *value, size_t flags) NEVER_NULL;
 
-/* Equal values give equal text, however their keys were ordered and their numbers spelt. */
+/* Equal values give equal text, however their keys were ordered and their strings escaped. */
 char *json_format_sorted(const json_t *value) NEVER_NULL;
 
-/* The same for hashing, with 17 digits to a real. Stored hashes depend on it, so it must not
- * change. */
+/* The same with 17 digits to a real. Stored hashes depend on it, so it must never change. */
 char *json_format_key(const json_t *value) NEVER_NULL;
 
 /* A new string that holds the value's compact JSON. */

@@ -11,10 +11,10 @@
 #include "lib/format/json_parse.h"
 #include "lib/text.h"
 
-enum spelling {
-	AS_GIVEN,
-	NORMALIZED,
-	AS_KEY,
+enum purpose {
+	TO_SEND,
+	TO_COMPARE,
+	TO_HASH,
 };
 
 static json_t *
@@ -33,65 +33,47 @@ stand_in(const json_t *scalar, void *set_aside)
 }
 
 static void
-append_set_aside(struct buf *out, const json_t *scalar, enum spelling spelling)
+append_set_aside(struct buf *out, const json_t *scalar, enum purpose purpose)
 {
-	struct buf printed = { 0 };
 	size_t length;
 	const char *token = json_verbatim_token(scalar, &length);
 
-	if (token == NULL) {
-		json_number_print(&printed, json_real_value(scalar), 0);
-		token = printed.data;
-		length = printed.length;
-	}
-	if (spelling == AS_GIVEN) {
+	if (token == NULL)
+		json_number_print(
+		    out, json_real_value(scalar), purpose == TO_HASH ? DBL_DECIMAL_DIG : DBL_DIG);
+	else if (purpose != TO_SEND && text_equal(token, "-0"))
+		buf_putc(out, '0');
+	else if (purpose == TO_HASH && !json_number_is_integer(token, length))
+		buf_printf(out, "=%s", token); /* or 19.989999999999998 would hash as 19.99 does */
+	else
 		buf_append(out, token, length);
-	} else if (spelling == NORMALIZED || json_number_is_integer(token, length)) {
-		json_number_normalize(out, token, length);
-	} else if (json_number_survives(token, length)) {
-		json_number_print(out, json_number_value(scalar), DBL_DECIMAL_DIG);
-	} else {
-		/* Or else 19.989999999999998 would have the key of 19.99. */
-		buf_putc(out, '=');
-		json_number_normalize(out, token, length);
-	}
-	buf_free(&printed);
-}
-
-static int
-append_chunk(const char *bytes, size_t length, void *out)
-{
-	buf_append(out, bytes, length);
-	return 0;
 }
 
 static char *
-format(const json_t *value, size_t flags, enum spelling spelling)
+format(const json_t *value, size_t flags, enum purpose purpose)
 {
 	json_t *set_aside = json_array(), *reduced = json_substitute(value, stand_in, set_aside);
-	struct buf dumped = { 0 }, out = { 0 };
+	const json_t *plain = reduced != NULL ? reduced : value;
+	char *dumped =
+	    json_dump_plain(plain != NULL ? plain : json_null(), flags | JSON_ENCODE_ANY);
+	const char *copied = dumped;
+	struct buf out = { 0 };
 
-	if (reduced != NULL || value == NULL)
-		value = reduced != NULL ? reduced : json_null();
-	buf_reserve(&dumped, 256);
-	if (json_dump_callback(value, append_chunk, &dumped, flags | JSON_ENCODE_ANY) == -1) {
+	if (dumped == NULL) {
 		fputs("cannot format JSON with bad UTF-8 in a key\n", stderr);
 		abort();
 	}
-	const char *copied = dumped.data;
 	for (const char *at = copied, *end; reduced != NULL && *at != '\0'; at = end) {
 		end = at + json_token_length(at);
 		if (!isdigit((unsigned char)*at) || json_number_is_integer(at, (size_t)(end - at)))
 			continue;
 		buf_append(&out, copied, (size_t)(at - copied));
-		append_set_aside(&out, json_array_get(set_aside, strtoul(at, NULL, 10)), spelling);
+		append_set_aside(&out, json_array_get(set_aside, strtoul(at, NULL, 10)), purpose);
 		copied = end;
 	}
-	json_decref(set_aside);
-	if (reduced == NULL)
-		return buf_take(&dumped);
 	buf_puts(&out, copied);
-	buf_free(&dumped);
+	free(dumped);
+	json_decref(set_aside);
 	json_decref(reduced);
 	return buf_take(&out);
 }
@@ -99,25 +81,25 @@ format(const json_t *value, size_t flags, enum spelling spelling)
 char *
 json_format(const json_t *value)
 {
-	return format(value, JSON_COMPACT, AS_GIVEN);
+	return format(value, JSON_COMPACT, TO_SEND);
 }
 
 char *
 json_format_as(const json_t *value, size_t flags)
 {
-	return format(value, flags, AS_GIVEN);
+	return format(value, flags, TO_SEND);
 }
 
 char *
 json_format_sorted(const json_t *value)
 {
-	return format(json_decoded_deeply(value), JSON_COMPACT | JSON_SORT_KEYS, NORMALIZED);
+	return format(json_decoded_deeply(value), JSON_COMPACT | JSON_SORT_KEYS, TO_COMPARE);
 }
 
 char *
 json_format_key(const json_t *value)
 {
-	return format(json_decoded_deeply(value), JSON_COMPACT | JSON_SORT_KEYS, AS_KEY);
+	return format(json_decoded_deeply(value), JSON_COMPACT | JSON_SORT_KEYS, TO_HASH);
 }
 
 size_t

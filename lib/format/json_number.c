@@ -1,55 +1,17 @@
 #include "lib/format/json_number.h"
 
-#include <errno.h>
 #include <float.h>
-#include <jansson.h>
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
+#include "lib/text.h"
+
 #define DIGITS "0123456789"
-
-/* NULL if there are none. */
-static const char *
-skip_digits(const char *at)
-{
-	size_t count = strspn(at, DIGITS);
-
-	return count > 0 ? at + count : NULL;
-}
-
-bool
-json_number_is_valid(const char *token, size_t length)
-{
-	const char *at = token + (*token == '-');
-
-	at = *at == '0' ? at + 1 : skip_digits(at);
-	if (at != NULL && *at == '.')
-		at = skip_digits(at + 1);
-	if (at != NULL && (*at == 'e' || *at == 'E'))
-		at = skip_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
-	return at == token + length;
-}
 
 bool
 json_number_is_integer(const char *token, size_t length)
 {
 	return strspn(token, "-" DIGITS) >= length;
-}
-
-void
-json_number_print(struct buf *out, double number, int digits)
-{
-	json_t *real = xcheck(json_real(number));
-	int precision = digits > 0 ? digits : DBL_DIG;
-	char text[64];
-
-	do {
-		size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(precision);
-		text[json_dumpb(real, text, sizeof(text) - 1, flags)] = '\0';
-	} while (digits == 0 && strtod(text, NULL) != number && ++precision <= DBL_DECIMAL_DIG);
-	buf_puts(out, text);
-	json_decref(real);
 }
 
 /* Appends 0.`digits` times 10 to the `point`, laid out as jansson does at 17 digits. */
@@ -70,18 +32,15 @@ lay_out(struct buf *out, const char *digits, int count, long point)
 		buf_printf(out, "%s%.*s.0", digits, (int)point - count, zeros);
 }
 
-void
-json_number_normalize(struct buf *out, const char *token, size_t length)
+static void
+normalize(struct buf *out, const char *token, size_t length)
 {
 	const char *start = token + (*token == '-'), *end = start + strspn(start, DIGITS ".");
-	long exponent = end < token + length ? strtol(end + 1, NULL, 10) : 0;
+	bool is_zero = start + strspn(start, "0.") == end;
+	long exponent = end < token + length && !is_zero ? strtol(end + 1, NULL, 10) : 0;
 	long point = (long)strspn(start, DIGITS);
 	struct buf digits = { 0 };
 
-	if (json_number_is_integer(token, length) && *start == '0') {
-		buf_putc(out, '0');
-		return;
-	}
 	if (json_number_is_integer(token, length) || exponent > LONG_MAX / 2 ||
 	    exponent < LONG_MIN / 2) {
 		buf_append(out, token, length);
@@ -100,27 +59,38 @@ json_number_normalize(struct buf *out, const char *token, size_t length)
 	buf_free(&digits);
 }
 
-bool
-json_number_survives(const char *token, size_t length)
+void
+json_number_print(struct buf *out, double number, int digits)
 {
-	struct buf printed = { 0 }, before = { 0 }, after = { 0 };
+	char text[32];
 
-	if (json_number_is_integer(token, length)) {
-		errno = 0;
-		return strtoll(token, NULL, 10) != 0 ? errno == 0 : *token != '-';
+	do
+		snprintf(text, sizeof(text), "%.*e", digits - 1, number);
+	while (strtod(text, NULL) != number && ++digits <= DBL_DECIMAL_DIG);
+	normalize(out, text, strlen(text));
+}
+
+json_t *
+json_number_parse(const char *token, size_t length)
+{
+	struct buf exact = { 0 }, printed = { 0 };
+	json_error_t why;
+	json_t *number = json_loadb(token, length, JSON_DECODE_ANY, &why);
+
+	if (number == NULL &&
+	    (json_error_code(&why) != json_error_numeric_overflow ||
+		(size_t)why.position != length))
+		return NULL;
+	normalize(&exact, token, length);
+	if (json_is_real(number))
+		json_number_print(&printed, json_real_value(number), DBL_DIG);
+	else if (json_is_integer(number))
+		buf_printf(&printed, "%" JSON_INTEGER_FORMAT, json_integer_value(number));
+	if (!text_equal(exact.data, printed.data)) {
+		json_decref(number);
+		number = json_verbatim(exact.data, exact.length);
 	}
-	double number = strtod(token, NULL);
-	if (isnormal(number) && length <= DBL_DIG)
-		return true;
-	if (isinf(number))
-		return false;
-	json_number_print(&printed, number, 0);
-	json_number_normalize(&before, token, length);
-	json_number_normalize(&after, printed.data, printed.length);
-	bool same = strcmp(before.data, after.data) == 0;
-
+	buf_free(&exact);
 	buf_free(&printed);
-	buf_free(&before);
-	buf_free(&after);
-	return same;
+	return number;
 }

@@ -1,21 +1,19 @@
 /*
- * jansson does the parsing. Before that, each token that is to stay verbatim is set aside, and the
- * real "Ne300" stands in for the Nth. No input can forge one, as every real of that size is itself
- * set aside.
+ * jansson does the parsing. Before that, long strings and the numbers that it might alter are set
+ * aside, and the real 1e15 + N stands in for the Nth. No input can forge one, as a number that is
+ * not set aside has too few digits.
  */
 #include "lib/format/json_parse.h"
 
 #include <ctype.h>
-#include <math.h>
+#include <float.h>
 #include <string.h>
 
 #include "lib/format/json.h"
 #include "lib/format/json_number.h"
 #include "lib/text.h"
 
-#define STAND_IN_UNIT 1e300
-#define STAND_IN_SUFFIX "e300"
-#define BOM "\xef\xbb\xbf"
+#define FIRST_STAND_IN 1e15
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 #define ESCAPE_LENGTH (sizeof("\\ud800") - 1)
 
@@ -81,58 +79,47 @@ json_token_length(const char *text)
 	return starts_number(*text) ? strspn(text, "+-.0123456789eE") : 1;
 }
 
-/* Measures the token too. What is not valid stays in the text, for jansson to refuse. */
-static bool
-stays_verbatim(const char *token, size_t *length)
+/* Measures the token, and returns its value unless it is left to jansson, as what is invalid is. */
+static json_t *
+value_to_set_aside(const char *token, size_t *length)
 {
 	bool plain;
 
 	if (*token == '"') {
 		*length = string_length(token, &plain);
-		const char *rest = token + *length;
-		return plain && *length >= JSON_LONG_STRING &&
-		    rest[strspn(rest, " \t\r\n")] != ':' && utf8_valid(token, *length);
+		bool is_wanted = plain && *length >= JSON_LONG_STRING &&
+		    *text_skip_blanks(token + *length) != ':' && utf8_valid(token, *length);
+		return is_wanted ? json_verbatim(token, *length) : NULL;
 	}
 	*length = json_token_length(token);
-	return starts_number(*token) && json_number_is_valid(token, *length) &&
-	    (!json_number_survives(token, *length) ||
-		(!json_number_is_integer(token, *length) && strtod(token, NULL) >= STAND_IN_UNIT));
+	if (!starts_number(*token))
+		return NULL;
+	bool is_short = *length <= DBL_DIG && strspn(token, "-.0123456789") == *length;
+	bool is_minus_zero = *length == 2 && text_starts_with(token, "-0");
+	return is_short && !is_minus_zero ? NULL : json_number_parse(token, *length);
 }
 
 static json_t *
 restore(const json_t *scalar, void *set_aside)
 {
-	double real = json_real_value(scalar);
+	double index = json_real_value(scalar) - FIRST_STAND_IN;
 
-	return real >= STAND_IN_UNIT
-	    ? json_incref(json_array_get(set_aside, (size_t)lround(real / STAND_IN_UNIT) - 1))
-	    : NULL;
-}
-
-/* Stand-ins move the columns, and are not what the sender wrote. */
-static void
-hide_stand_ins(json_error_t *why)
-{
-	char *near = strstr(why->text, " near '");
-
-	if (near != NULL && text_ends_with(near, STAND_IN_SUFFIX "'"))
-		*near = '\0';
-	why->column = 0;
+	return index >= 0 ? json_incref(json_array_get(set_aside, (size_t)index)) : NULL;
 }
 
 json_t *
 json_load_exactly(const char *text, size_t length, size_t flags, json_error_t *why)
 {
-	json_t *set_aside = json_array();
+	json_t *set_aside = json_array(), *value;
 	struct buf reduced = { 0 };
 	const char *copied = text, *at = text;
 
 	for (size_t size; *at != '\0'; at += size) {
-		if (!stays_verbatim(at, &size))
+		if ((value = value_to_set_aside(at, &size)) == NULL)
 			continue;
-		json_array_append_new(set_aside, json_verbatim(at, size));
 		buf_append(&reduced, copied, (size_t)(at - copied));
-		buf_printf(&reduced, " %zu" STAND_IN_SUFFIX " ", json_array_size(set_aside));
+		buf_printf(&reduced, " %.1f ", FIRST_STAND_IN + (double)json_array_size(set_aside));
+		json_array_append_new(set_aside, value);
 		copied = at + size;
 	}
 	buf_append(&reduced, copied, (size_t)(at - copied));
@@ -140,12 +127,13 @@ json_load_exactly(const char *text, size_t length, size_t flags, json_error_t *w
 	if (at < text + length)
 		buf_append(&reduced, " \0", 2);
 
-	json_t *value = json_loadb(
-	    buf_text(&reduced), reduced.length, flags | JSON_DECODE_ANY | JSON_ALLOW_NUL, why);
-	if (copied != text && value == NULL)
-		hide_stand_ins(why);
+	flags |= JSON_DECODE_ANY | JSON_ALLOW_NUL;
+	value = json_loadb(reduced.data, reduced.length, flags, why);
 	json_t *restored = copied != text ? json_substitute(value, restore, set_aside) : NULL;
 
+	/* An error is to name the sender's own columns and tokens, not the stand-ins. */
+	if (value == NULL && copied != text && at == text + length)
+		json_decref(json_loadb(text, length, flags | JSON_DECODE_INT_AS_REAL, why));
 	if (restored != NULL)
 		json_decref(value);
 	json_decref(set_aside);
@@ -167,22 +155,16 @@ count_values(const char *text)
 static json_t *
 parse_and_free(struct buf *text, size_t flags, size_t max_values, struct error *err)
 {
-	size_t skipped = text_starts_with(buf_text(text), BOM) ? strlen(BOM) : 0;
 	json_t *value = NULL;
 	json_error_t why;
 
-	if (text->length > max_values && count_values(text->data) > max_values) {
+	buf_consume(text, utf8_bom_length(text->data));
+	if (text->length > max_values && count_values(text->data) > max_values)
 		error_set(err, ERR_TOO_LARGE,
 		    "the JSON holds more than %zu values; send it in smaller parts", max_values);
-	} else if ((value = json_load_exactly(
-			buf_text(text) + skipped, text->length - skipped, flags, &why)) == NULL) {
-		if (why.column > 0)
-			error_set(err, ERR_BAD_REQUEST, "invalid JSON at line %d, column %d: %s",
-			    why.line, why.column, why.text);
-		else
-			error_set(err, ERR_BAD_REQUEST, "invalid JSON at line %d: %s", why.line,
-			    why.text);
-	}
+	else if ((value = json_load_exactly(text->data, text->length, flags, &why)) == NULL)
+		error_set(err, ERR_BAD_REQUEST, "invalid JSON at line %d, column %d: %s", why.line,
+		    why.column, why.text);
 	buf_free(text);
 	return value;
 }
@@ -198,7 +180,7 @@ json_parse_within(const char *bytes, size_t length, size_t max_values, struct er
 {
 	struct buf text = { 0 };
 
-	buf_append(&text, length > 0 ? bytes : "", length);
+	buf_append(&text, bytes, length);
 	return parse_and_free(&text, JSON_REJECT_DUPLICATES, max_values, err);
 }
 

@@ -1,5 +1,5 @@
 /*
- * JSON values that are kept as the bytes that they came in, for the formatter to copy out again:
+ * JSON values that are kept as their text, for the formatter to copy out again:
  *
  *   - a number that jansson would refuse or alter, such as 2^64, 1234567890123456.78, 1e400 or -0.
  *     It is json_is_number() but neither an integer nor a real, and reads as the nearest double.
@@ -26,8 +26,10 @@ bool json_is_number(const json_t *value);
 #define json_string_length(string) json_string_length(json_decoded(string))
 #define json_equal(a, b) json_equal(json_decoded_deeply(a), json_decoded_deeply(b))
 #define json_number_value(number) json_nearest_double(number)
+#define json_dump_plain json_dumps /* for json_format(), once it has taken such values out */
 
-#pragma GCC poison json_dumps json_dumpf json_dumpfd json_dump_file json_dumpb json_unpack
+#pragma GCC poison json_dumps json_dumpf json_dumpfd json_dump_file json_dumpb json_dump_callback
+#pragma GCC poison json_unpack json_unpack_ex
 
 /* Whether it is a string that starts so, without decoding it. `prefix` must need no escapes. */
 bool json_starts_with(const json_t *value, const char *prefix);

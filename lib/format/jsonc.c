@@ -37,8 +37,7 @@ make_plain(struct jsonc_document *doc, struct error *err)
 {
 	char *plain = doc->plain, *comma = NULL, previous = ',';
 
-	if (text_starts_with(plain, JSONC_BOM))
-		blank(plain, strlen(JSONC_BOM));
+	blank(plain, utf8_bom_length(plain));
 	for (size_t at = 0; plain[at += strspn(plain + at, JSONC_SPACE)] != '\0';) {
 		size_t comment = jsonc_comment_length(plain + at);
 		char byte = plain[at];

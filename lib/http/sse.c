@@ -4,8 +4,6 @@
 
 #include "lib/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 const char *
 sse_next_line(struct sse_cursor *cursor, struct buf *input, size_t *length)
 {
@@ -21,8 +19,7 @@ sse_next_line(struct sse_cursor *cursor, struct buf *input, size_t *length)
 		if (ends_crlf)
 			continue;
 		*end = '\0';
-		if (text_starts_with(line, BYTE_ORDER_MARK))
-			line += strlen(BYTE_ORDER_MARK);
+		line += utf8_bom_length(line);
 		*length = (size_t)(end - line);
 		return line;
 	}

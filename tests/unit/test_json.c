@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "lib/format/json.h"
@@ -18,8 +19,8 @@ static const char *const plain_characters[] = { "a", "b", " ", "plain text", "é
 static const char *const other_characters[] = { "\\/", "\\u0061", "\\u20AC", "\\uffff",
 	"\\ud83d\\ude00", NULL };
 static const char *const scalars[] = { "0", "-0", "7", "-12", "123456789012345678",
-	"9223372036854775807", "0.1", "0.0", "1.0", "-1.5e-7", "1E300", "2e300",
-	"1234567890123456.78", "true", "false", "null", NULL };
+	"9223372036854775807", "0.1", "0.0", "1.0", "-1.5e-7", "1E300", "1e15",
+	"1234567890123456.78", "2e300", "true", "false", "null", NULL };
 static const char *const damage[] = { "", "\"", "\\", ",", ":", "[", "]", "{", "}", "0", "-", ".",
 	"e", "+", "\n", "\f", "\x01", "\xff", "\xed\xa0\x80", "\\u0000", "\\ud800", "\\udc00",
 	"\\u12", "\\x", "tru", "\"a\":1,", NULL };
@@ -289,7 +290,9 @@ a_long_string_is_relayed_until_it_is_read(void **state UNUSED)
 static void
 no_input_forges_a_verbatim_value(void **state UNUSED)
 {
-	static const char after_nul[] = "[1e400,1\0,1e300]", marked[] = "\"\xff\\u00001\"";
+	static const char after_nul[] = "[1e400,1\0,1e15]", marked[] = "\"\xff\\u00001\"";
+	static const char like_stand_ins[] =
+	    "[1e400,1000000000000000.0,999999999999999.9,1e300,0.0,\"0.0\",1.0]";
 	json_t *repaired = json_parse_lenient(marked, sizeof(marked) - 1);
 	json_t *bytes = json_bytes("\xff\0"
 				   "1",
@@ -300,12 +303,47 @@ no_input_forges_a_verbatim_value(void **state UNUSED)
 	assert_null(json_parse(marked, sizeof(marked) - 1, &err));
 	assert_null(json_parse(after_nul, sizeof(after_nul) - 1, &err));
 	assert_null(json_parse("1\0", 2, &err));
-	assert_becomes(
-	    json_format, "[1e400,1e300,0.0,\"0.0\",1.0]", "[1e400,1e300,0.0,\"0.0\",1.0]");
-	assert_null(json_parse("[1 1e400]", 9, &err));
-	assert_string_equal(err.message, "invalid JSON at line 1: ']' expected");
+	assert_becomes(json_format, like_stand_ins, like_stand_ins);
 	json_decref(repaired);
 	json_decref(bytes);
+}
+
+static void
+an_error_names_what_the_sender_wrote(void **state UNUSED)
+{
+	static const char text[] = "[18446744073709551617,1e2 1e3]";
+	struct error err;
+
+	assert_null(json_parse(text, sizeof(text) - 1, &err));
+	assert_string_equal(
+	    err.message, "invalid JSON at line 1, column 29: ']' expected near '1e3'");
+}
+
+static void
+zero_has_one_spelling_whatever_its_exponent(void **state UNUSED)
+{
+	static const char zeros[] = "[0e99999999999999999999,0.00e-99999999999999999999]";
+
+	assert_becomes(json_format_sorted, zeros, "[0.0,0.0]");
+	assert_becomes(json_format_key, zeros, "[0.0,0.0]");
+}
+
+/* The release hashed what jansson prints. */
+static void
+any_double_has_the_key_of_the_release(void **state UNUSED)
+{
+	for (int round = 0; round < 20000; round++) {
+		double scale = pow(10, (double)roll(round % 2 ? 600 : 50) - (round % 2 ? 300 : 25));
+		json_t *real =
+		    json_real(((double)roll(2000) - 1000) / (double)(1 + roll(8)) * scale);
+		char *stored = json_dump_plain(real, JSON_ENCODE_ANY | JSON_REAL_PRECISION(17));
+		char *sent = json_format(real);
+
+		assert_becomes(json_format_key, sent, stored);
+		free(sent);
+		free(stored);
+		json_decref(real);
+	}
 }
 
 static void
@@ -365,6 +403,9 @@ main(void)
 		cmocka_unit_test(a_verbatim_number_is_a_number_and_nothing_else),
 		cmocka_unit_test(a_long_string_is_relayed_until_it_is_read),
 		cmocka_unit_test(no_input_forges_a_verbatim_value),
+		cmocka_unit_test(an_error_names_what_the_sender_wrote),
+		cmocka_unit_test(zero_has_one_spelling_whatever_its_exponent),
+		cmocka_unit_test(any_double_has_the_key_of_the_release),
 		cmocka_unit_test(only_the_lenient_parser_repairs),
 		cmocka_unit_test(the_lenient_parser_keeps_to_the_limit_of_values),
 		cmocka_unit_test(malformed_text_is_never_written),

@@ -124,14 +124,14 @@ test("numbers pass between the chat's model and a server unchanged", async (t) =
 test('the policy, the approval, the audit log and the server have the same number', async (t) => {
   const world = await newWorld(t);
   const rules = String.raw`rules:
-  - {match: {tool: echo, arguments: {amount: '^(10000\.|${BIG}$|0$)'}}, action: deny, reason: too much}
+  - {match: {tool: echo, arguments: {amount: '^(10000\.|${BIG}$|0$|0\.0$)'}}, action: deny, reason: too much}
   - {match: {tool: echo, arguments: {amount: '^(1234567890123456\.7[89]|19\.99|19\.989999999999998)$'}}, action: confirm}
 `;
   await world.hub({ args: proxyArgs(world, 'bank', `${await numbersBackend(world)}/handshake/json`, rules) });
   const post = await client(world, '/mcp/bank', 'handshake');
   const pay = (amount) => post(toolCall('handshake', 'echo', 1, `{"amount":${amount}}`));
 
-  for (const amount of [BIG, '1e4', '1.00000000000000001e4', '-0']) holds(await pay(amount), 'too much');
+  for (const amount of [BIG, '1e4', '1.00000000000000001e4', '-0', '0e99999999999999999999']) holds(await pay(amount), 'too much');
   // Each is asked about, though a grant covers another that is the same double.
   for (const amount of ['1234567890123456.78', '1234567890123456.79', '19.99', '19.989999999999998']) {
     const shown = `{"amount":${amount}}`;

@@ -26,20 +26,19 @@
 
 struct http_fetch {
 	LIST_ENTRY(http_fetch) link;
-	TAILQ_ENTRY(http_fetch) ready_link;
 	struct http_client *client;
 	CURL *easy; /* NULL once the transfer is over */
 	struct curl_slist *request_headers;
 	char *request_body;
 	struct timer *deadline;
-	size_t header_bytes; /* with the trailers, which libcurl does not limit */
+	struct timer *delivery; /* libcurl may not be entered from its callbacks, so ours wait */
+	size_t header_bytes;    /* with the trailers, which libcurl does not limit */
 	int socket_errno;
 	struct http_response response;
-	bool is_ready, has_progress, finished;
+	bool has_progress, finished;
 	void (*progress)(struct http_response *, void *);
 	void (*done)(struct http_response *, void *);
 	void *arg;
-	char *failure;
 	char curl_error[CURL_ERROR_SIZE];
 };
 
@@ -48,20 +47,9 @@ struct http_client {
 	CURLM *multi;
 	CURL *spare_handles[MAX_KEPT_CONNECTIONS];
 	size_t spare_count;
-	struct timer *curl_timer, *delivery;
+	struct timer *curl_timer;
 	LIST_HEAD(, http_fetch) fetches;
-	/* Those with a callback due. libcurl may not be entered from its own, so ours wait here. */
-	TAILQ_HEAD(, http_fetch) ready;
 };
-
-static void
-mark_ready(struct http_fetch *fetch)
-{
-	if (!fetch->is_ready)
-		TAILQ_INSERT_TAIL(&fetch->client->ready, fetch, ready_link);
-	fetch->is_ready = true;
-	timer_start(fetch->client->delivery, 0);
-}
 
 static void
 end_transfer(struct http_fetch *fetch)
@@ -86,10 +74,9 @@ static void
 fetch_detach(struct http_fetch *fetch)
 {
 	end_transfer(fetch);
-	if (fetch->is_ready)
-		TAILQ_REMOVE(&fetch->client->ready, fetch, ready_link);
 	LIST_REMOVE(fetch, link);
 	timer_free(fetch->deadline);
+	timer_free(fetch->delivery);
 }
 
 static void
@@ -99,36 +86,29 @@ fetch_free(struct http_fetch *fetch)
 	free(fetch->request_body);
 	buf_free(&fetch->response.body);
 	buf_free(&fetch->response.headers);
-	free(fetch->failure);
 	free(fetch);
 }
 
-/* One callback each time, because it may cancel any fetch or free the client. */
+/* One callback each time, because it may cancel the fetch or free the client. */
 static void
 on_delivery(void *arg)
 {
-	struct http_client *client = arg;
-	struct http_fetch *fetch = TAILQ_FIRST(&client->ready);
+	struct http_fetch *fetch = arg;
 
-	if (fetch == NULL)
-		return;
-	if (fetch->has_progress || TAILQ_NEXT(fetch, ready_link) != NULL)
-		timer_start(client->delivery, 0);
 	if (fetch->has_progress) {
 		fetch->has_progress = false;
-		if (!fetch->finished) {
-			TAILQ_REMOVE(&client->ready, fetch, ready_link);
-			fetch->is_ready = false;
-		}
+		if (fetch->finished)
+			timer_start(fetch->delivery, 0);
 		fetch->progress(&fetch->response, fetch->arg);
 		return;
 	}
 	fetch_detach(fetch);
-	fetch->done(&fetch->response, fetch->arg);
+	if (fetch->done != NULL)
+		fetch->done(&fetch->response, fetch->arg);
 	fetch_free(fetch);
 }
 
-/* The first ending counts. */
+/* The first ending counts. `failure` must last as long as the fetch. */
 static void
 finish(struct http_fetch *fetch, enum http_ending ending, const char *failure)
 {
@@ -136,8 +116,8 @@ finish(struct http_fetch *fetch, enum http_ending ending, const char *failure)
 		return;
 	fetch->finished = true;
 	fetch->response.ending = ending;
-	fetch->response.failure = fetch->failure = xstrdup_or_null(failure);
-	mark_ready(fetch);
+	fetch->response.failure = failure;
+	timer_start(fetch->delivery, 0);
 }
 
 static void
@@ -152,7 +132,7 @@ note_progress(struct http_fetch *fetch)
 	if (fetch->progress == NULL || fetch->finished)
 		return;
 	fetch->has_progress = true;
-	mark_ready(fetch);
+	timer_start(fetch->delivery, 0);
 }
 
 /* Why a transfer failed, or NULL if it did not. */
@@ -266,8 +246,6 @@ http_client_new(struct event_base *base)
 	client->base = base;
 	client->multi = multi_new();
 	client->curl_timer = timer_new(base, on_curl_timer, client);
-	client->delivery = timer_new(base, on_delivery, client);
-	TAILQ_INIT(&client->ready);
 	curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_socket_interest);
 	curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
 	curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, on_timer_interest);
@@ -290,7 +268,6 @@ http_client_free(struct http_client *client)
 		curl_easy_cleanup(client->spare_handles[--client->spare_count]);
 	curl_multi_cleanup(client->multi);
 	timer_free(client->curl_timer);
-	timer_free(client->delivery);
 	free(client);
 	curl_global_cleanup();
 }
@@ -528,6 +505,7 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 
 	*fetch = (struct http_fetch){
 		.client = client,
+		.delivery = timer_new(client->base, on_delivery, fetch),
 		.response.body.max =
 		    options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
 		.progress = options->progress,

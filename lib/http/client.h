@@ -8,7 +8,6 @@
 #ifndef LIB_HTTP_CLIENT_H
 #define LIB_HTTP_CLIENT_H
 
-#include "lib/buf.h"
 #include "lib/format/json.h"
 
 struct event_base;
@@ -54,6 +53,7 @@ struct http_client *http_client_new(struct event_base *base);
 /* Cancels what is under way. */
 void http_client_free(struct http_client *client);
 
+/* `done` may be NULL. */
 struct http_fetch *http_fetch_start(struct http_client *client, const struct http_options *options,
     void (*done)(struct http_response *response, void *arg), void *arg);
 

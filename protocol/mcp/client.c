@@ -87,7 +87,7 @@ close_with_error(struct mcp_client *client, const struct error *why)
 	client->state = MCP_CLOSED;
 	free(client->unreported_close);
 	client->unreported_close = memcpy(xmalloc(sizeof(*why)), why, sizeof(*why));
-	timer_start(client->inbox.reader, 0);
+	timer_start(client->inbox.reader, 0); /* last, so that the requests are told first */
 }
 
 static void
@@ -281,7 +281,7 @@ read_message(struct mcp_client *client, json_t *message)
 	if (method == NULL) {
 		if (client->opening_id != 0 && (double)client->opening_id == json_number_value(id))
 			opening_answered(client, message);
-		else if ((request = mcp_request_find(client, id)) != NULL)
+		else if ((request = mcp_request_find(client, json_number_value(id))) != NULL)
 			mcp_request_answered(request, message);
 	} else if (id != NULL) {
 		mcp_client_send(client, 0,
@@ -290,7 +290,7 @@ read_message(struct mcp_client *client, json_t *message)
 						     "signalbox does not offer %.100s", method),
 		    NULL);
 	} else if (text_equal(method, "notifications/progress")) {
-		request = mcp_request_find(client, json_object_get(params, "progressToken"));
+		request = mcp_request_find(client, json_get_number(params, "progressToken", 0));
 		if (request != NULL)
 			mcp_request_progressed(request, params);
 	} else if (client->options.notified != NULL) {
@@ -307,10 +307,8 @@ is_down(const struct mcp_event *event)
 static void
 request_ended(struct mcp_client *client, const struct mcp_event *event, const struct error *why)
 {
-	json_t *id = json_integer(event->send_id);
-	struct mcp_request *request = mcp_request_find(client, id);
+	struct mcp_request *request = mcp_request_find(client, (double)event->send_id);
 
-	json_decref(id);
 	if (request == NULL)
 		return;
 	if (event->kind != MCP_EVENT_EXPIRED || !mcp_request_requeue(request)) {
@@ -366,8 +364,6 @@ on_inbox(void *arg)
 	struct error *why = client->unreported_close;
 	struct mcp_event *event;
 
-	if (mcp_requests_report_failure(client))
-		return;
 	if (why != NULL) {
 		client->unreported_close = NULL;
 		timer_start(client->inbox.reader, 0);

@@ -45,14 +45,13 @@ struct mcp_client {
 void mcp_client_send(struct mcp_client *client, json_int_t send_id, json_t *message_take,
     const json_t *input_schema);
 
-struct mcp_request *mcp_request_find(const struct mcp_client *client, const json_t *id);
+struct mcp_request *mcp_request_find(const struct mcp_client *client, double id);
 
-/* These three end with the owner's callback, if any: touch nothing after them. */
+/* These two end with the owner's callback, if any: touch nothing after them. */
 void mcp_request_answered(struct mcp_request *request, json_t *response);
 void mcp_request_progressed(struct mcp_request *request, json_t *params);
-bool mcp_requests_report_failure(struct mcp_client *client); /* false: there is none */
 
-/* Its `done` runs on a later turn. */
+/* Its `done` runs later, from the loop. */
 void mcp_request_fail(struct mcp_request *request, const struct error *why);
 
 /* Makes it wait for the next session, unless it has done so once before. */

@@ -104,18 +104,24 @@ request_finish(struct mcp_request *request, json_t *response, const struct error
 	done(response, err, arg);
 }
 
+/* The time is up, or a failure waits to be reported. */
 static void
-on_timeout(void *arg)
+on_timer(void *arg)
 {
 	struct mcp_request *request = arg;
 	struct error why;
 
-	if (request_abort(request))
-		error_set(&why, ERR_TIMEOUT, "it did not answer within %g s", request->timeout_s);
-	else
-		error_set(
-		    &why, ERR_UNREACHABLE, "it was not ready within %g s", request->timeout_s);
-	mcp_client_explain(request->client, &why);
+	if (request->failure != NULL) {
+		why = *request->failure;
+	} else {
+		if (request_abort(request))
+			error_set(
+			    &why, ERR_TIMEOUT, "it did not answer within %g s", request->timeout_s);
+		else
+			error_set(&why, ERR_UNREACHABLE, "it was not ready within %g s",
+			    request->timeout_s);
+		mcp_client_explain(request->client, &why);
+	}
 	request_finish(request, NULL, &why);
 }
 
@@ -139,7 +145,7 @@ mcp_request_start(struct mcp_client *client, const struct mcp_request_options *o
 		.input_schema = json_incref((json_t *)options->input_schema),
 		.gathered = json_array(),
 		.timeout_s = options->timeout_s,
-		.timer = timer_new(client->base, on_timeout, request),
+		.timer = timer_new(client->base, on_timer, request),
 		.progress = options->progress,
 		.done = options->done,
 		.arg = options->arg,
@@ -166,12 +172,12 @@ mcp_request_cancel(struct mcp_request *request)
 }
 
 struct mcp_request *
-mcp_request_find(const struct mcp_client *client, const json_t *id)
+mcp_request_find(const struct mcp_client *client, double id)
 {
 	struct mcp_request *request;
 
 	TAILQ_FOREACH(request, &client->requests, link)
-		if (request->id != 0 && (double)request->id == json_number_value(id))
+		if (request->id != 0 && (double)request->id == id)
 			return request;
 	return NULL;
 }
@@ -180,9 +186,8 @@ void
 mcp_request_fail(struct mcp_request *request, const struct error *why)
 {
 	request_withdraw(request);
-	timer_stop(request->timer);
 	request->failure = memcpy(xmalloc(sizeof(*why)), why, sizeof(*why));
-	timer_start(request->client->inbox.reader, 0);
+	timer_start(request->timer, 0);
 }
 
 /* Returns whether `result` now holds the whole list. */
@@ -238,21 +243,6 @@ mcp_request_requeue(struct mcp_request *request)
 	request_withdraw(request);
 	request->requeued = true;
 	return true;
-}
-
-bool
-mcp_requests_report_failure(struct mcp_client *client)
-{
-	struct mcp_request *request;
-
-	TAILQ_FOREACH(request, &client->requests, link)
-		if (request->failure != NULL) {
-			struct error why = *request->failure;
-			timer_start(client->inbox.reader, 0);
-			request_finish(request, NULL, &why);
-			return true;
-		}
-	return false;
 }
 
 void

@@ -23,8 +23,7 @@ is_blank(const char *bytes, size_t length)
 static enum mcp_line
 await_input(struct mcp_lines *lines, size_t max_bytes)
 {
-	if (lines->start > 0)
-		buf_consume(&lines->input, lines->start);
+	buf_consume(&lines->input, lines->start);
 	bool overflows = !lines->skipping && lines->input.length > max_bytes;
 
 	lines->skipping |= overflows;
@@ -68,10 +67,7 @@ json_t *
 mcp_parse_messages(const char *bytes, size_t length)
 {
 	json_t *value = json_parse_lenient(bytes, length);
-
-	if (value == NULL)
-		return NULL;
-	json_t *messages = json_is_array(value) ? value : json_build("[o]", value);
+	json_t *messages = json_is_array(value) ? value : json_build("[o*]", value);
 	bool valid = json_array_size(messages) > 0;
 
 	for (size_t i = 0; i < json_array_size(messages); i++)

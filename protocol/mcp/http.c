@@ -21,7 +21,8 @@ struct mcp_exchange {
 	bool delivering, cancelled; /* a callback that cancels leaves the freeing to us */
 };
 
-static void start_fetch(struct mcp_exchange *exchange);
+static struct http_fetch *fetch(struct http_client *http,
+    const struct mcp_exchange_options *options, struct mcp_exchange *exchange);
 
 static void
 exchange_free(struct mcp_exchange *exchange)
@@ -126,7 +127,7 @@ on_done(struct http_response *response, void *arg)
 		free((char *)exchange->options.url);
 		exchange->options.url = elsewhere;
 		exchange->redirected = true;
-		start_fetch(exchange);
+		exchange->fetch = fetch(exchange->http, &exchange->options, exchange);
 		return;
 	}
 	exchange->fetch = NULL;
@@ -158,9 +159,10 @@ header_lines(const json_t *headers)
 	return lines;
 }
 
+/* Without an exchange, nobody hears of the reply. */
 static struct http_fetch *
 fetch(struct http_client *http, const struct mcp_exchange_options *options,
-    void (*done)(struct http_response *, void *), struct mcp_exchange *exchange)
+    struct mcp_exchange *exchange)
 {
 	char **lines = header_lines(options->headers);
 	struct http_fetch *started = http_fetch_start(http,
@@ -175,16 +177,10 @@ fetch(struct http_client *http, const struct mcp_exchange_options *options,
 		.max_bytes = exchange != NULL ? options->max_bytes : MCP_MESSAGE_MAX_BYTES,
 		.progress = exchange != NULL ? on_progress : NULL,
 	    },
-	    done, exchange);
+	    exchange != NULL ? on_done : NULL, exchange);
 
 	shell_words_free(lines);
 	return started;
-}
-
-static void
-start_fetch(struct mcp_exchange *exchange)
-{
-	exchange->fetch = fetch(exchange->http, &exchange->options, on_done, exchange);
 }
 
 struct mcp_exchange *
@@ -200,7 +196,7 @@ mcp_exchange_start(struct http_client *http, const struct mcp_exchange_options *
 	json_incref((json_t *)options->message);
 	if (options->max_bytes == 0)
 		exchange->options.max_bytes = MCP_MESSAGE_MAX_BYTES;
-	start_fetch(exchange);
+	exchange->fetch = fetch(http, &exchange->options, exchange);
 	return exchange;
 }
 
@@ -217,15 +213,10 @@ mcp_exchange_cancel(struct mcp_exchange *exchange)
 	return sent;
 }
 
-static void
-on_forgotten(struct http_response *response UNUSED, void *arg UNUSED)
-{
-}
-
 void
 mcp_send_and_forget(struct http_client *http, const struct mcp_exchange_options *options)
 {
-	fetch(http, options, on_forgotten, NULL);
+	fetch(http, options, NULL);
 }
 
 /* Text that would not survive as a header's value travels as =?base64?…?=. */

@@ -105,8 +105,7 @@ segment_matches(const char *pattern, const char *name, enum glob_unit unit)
 	return is_end(pattern[strspn(pattern, "*")]);
 }
 
-/* Only the last ** (and in a name, the last *) is ever tried again, which keeps the time
- * polynomial. */
+/* Only the last ** (in a name, the last *) is ever tried again, so the time is polynomial. */
 bool
 glob_matches(const char *pattern, const char *path, enum glob_unit unit)
 {

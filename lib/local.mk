@@ -35,6 +35,7 @@ libbase_a_SOURCES = \
 	lib/os/file.c lib/os/file.h \
 	lib/os/folder.c lib/os/folder.h \
 	lib/os/path.c lib/os/path.h \
+	lib/os/path_linux.c \
 	lib/os/peer.h \
 	lib/os/peer_linux.c \
 	lib/os/process.c lib/os/process.h \

@@ -189,8 +189,7 @@ write_first_value(struct buf *out, const struct jsonc_document *doc, const struc
 	json_t *nested = nest(keys, value);
 
 	buf_puts(out, doc->text);
-	if (doc->length > 0 && !text_equal(doc->text, JSONC_BOM) &&
-	    !text_ends_with(doc->text, "\n"))
+	if (doc->length > 0 && !text_equal(doc->text, UTF8_BOM) && !text_ends_with(doc->text, "\n"))
 		buf_puts(out, style->newline);
 	write_value(out, nested, style, "");
 	buf_puts(out, style->newline);

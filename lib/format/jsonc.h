@@ -11,7 +11,6 @@ json_t *jsonc_parse(const char *name, const char *bytes, size_t length, struct e
 
 /* The rest is for editing such a text in place. */
 
-#define JSONC_BOM "\xef\xbb\xbf"
 #define JSONC_SPACE " \t\r\n"
 
 /* `plain` is the text as strict JSON, with each byte at the same offset. */

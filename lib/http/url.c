@@ -8,18 +8,6 @@
 
 #include "lib/text.h"
 
-/* A part of a parsed URL, as a new string; "" if it is missing. */
-static char *
-get_part(CURLU *parsed, CURLUPart which, unsigned flags)
-{
-	char *part = NULL;
-
-	curl_url_get(parsed, which, &part, flags);
-	char *copy = xstrdup(part != NULL ? part : "");
-	curl_free(part);
-	return copy;
-}
-
 /* libcurl forgives these spellings, in which another program would find another host. */
 static bool
 is_ambiguous(const char *text)
@@ -49,21 +37,23 @@ read_host(const char *host, struct url *url)
 static bool
 read_parts(CURLU *parsed, const char *text, struct url *url)
 {
-	char *scheme = get_part(parsed, CURLUPART_SCHEME, 0);
-	char *host = get_part(parsed, CURLUPART_HOST, 0);
-	char *port = get_part(parsed, CURLUPART_PORT, CURLU_DEFAULT_PORT);
-	char *path = get_part(parsed, CURLUPART_PATH, 0);
+	char *scheme = NULL, *host = NULL, *port = NULL, *path = NULL;
 
+	curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0);
+	curl_url_get(parsed, CURLUPART_HOST, &host, 0);
+	curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT);
+	curl_url_get(parsed, CURLUPART_PATH, &path, 0);
 	*url = (struct url){
-		.port = (int)strtol(port, NULL, 10),
+		.port = port != NULL ? (int)strtol(port, NULL, 10) : 0,
 		.secure = text_equal(scheme, "https"),
 		.is_origin = text_equal(path, "/") && strpbrk(text, "@?#") == NULL,
 	};
-	bool valid = (url->secure || text_equal(scheme, "http")) && read_host(host, url);
-	free(scheme);
-	free(host);
-	free(port);
-	free(path);
+	bool valid =
+	    (url->secure || text_equal(scheme, "http")) && host != NULL && read_host(host, url);
+	curl_free(scheme);
+	curl_free(host);
+	curl_free(port);
+	curl_free(path);
 	return valid;
 }
 
@@ -107,38 +97,31 @@ url_origin(const struct url *url)
 	    url->host, bracket ? "]" : "", url->port);
 }
 
-/* Returns a new string, which is "" if either is no URL. */
-static char *
-join(const char *base, const char *reference)
+char *
+url_resolve_within_origin(const char *base, const char *reference)
 {
 	CURLU *parsed = xcheck(curl_url());
 	CURLUcode code = curl_url_set(parsed, CURLUPART_URL, base, 0);
+	struct url from = { 0 }, to = { 0 };
+	struct error ignored;
+	char *joined = NULL;
 
 	/* libcurl would take these two for the name of a file beside `base`. */
 	if (code == CURLUE_OK && *reference == '#')
 		code = curl_url_set(parsed, CURLUPART_FRAGMENT, reference + 1, 0);
 	else if (code == CURLUE_OK && *reference != '\0')
 		code = curl_url_set(parsed, CURLUPART_URL, reference, 0);
+	if (code == CURLUE_OK)
+		curl_url_get(parsed, CURLUPART_URL, &joined, 0);
 
-	char *joined = code == CURLUE_OK ? get_part(parsed, CURLUPART_URL, 0) : xstrdup("");
+	bool is_within = url_parse(base, &from, &ignored) == 0 &&
+	    url_parse(joined, &to, &ignored) == 0 && text_equal(from.host, to.host) &&
+	    from.port == to.port && from.secure == to.secure;
+	char *copy = is_within ? xstrdup(joined) : NULL;
+
+	curl_free(joined);
 	curl_url_cleanup(parsed);
-	return joined;
-}
-
-char *
-url_resolve_within_origin(const char *base, const char *reference)
-{
-	struct url from = { 0 }, to = { 0 };
-	struct error ignored;
-
-	if (url_parse(base, &from, &ignored) == -1)
-		return NULL;
-	char *joined = join(base, reference);
-	if (url_parse(joined, &to, &ignored) == 0 && text_equal(from.host, to.host) &&
-	    from.port == to.port && from.secure == to.secure)
-		return joined;
-	free(joined);
-	return NULL;
+	return copy;
 }
 
 bool

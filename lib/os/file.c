@@ -1,13 +1,13 @@
 #include "lib/os/file.h"
 
-#include "lib/secret.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "lib/secret.h"
 
 static int
 fail_with_errno(const char *path, const char *verb, struct error *err)

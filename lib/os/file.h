@@ -11,8 +11,7 @@
 int file_read(const char *path, size_t max, struct buf *out, struct error *err);
 
 struct file_attributes {
-	mode_t mode; /* with S_IFLNK, a symbolic link is made, and the bytes are a string: its
-			target */
+	mode_t mode; /* with S_IFLNK a link is made, whose target is the bytes, as a string */
 	uid_t owner; /* these two are set as far as is allowed; -1 for both leaves them ours */
 	gid_t group;
 };

@@ -140,15 +140,6 @@ path_home(void)
 }
 
 const char *
-path_own_program(void)
-{
-	static char path[PATH_MAX];
-
-	return path[0] != '\0' || readlink("/proc/self/exe", path, sizeof(path) - 1) > 0 ? path
-											 : NULL;
-}
-
-const char *
 path_search_list(void)
 {
 	const char *list = getenv("PATH");

@@ -273,28 +273,36 @@ open_pipes(struct process *process, const struct process_options *options, int *
 	return standard[2];
 }
 
+pid_t
+process_fork(void)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	pid_t pid = fork();
+	if (pid != 0)
+		sigprocmask(SIG_SETMASK, &before, NULL);
+	return pid;
+}
+
 static int
 fork_keeper(struct process *process, const struct process_options *options,
     struct keeper_descriptors *theirs, int *failure)
 {
 	int channel[2];
-	sigset_t all, before;
+	int opened = options->pty_rows != 0 ? open_pty(process, options, theirs->standard)
+					    : open_pipes(process, options, theirs->standard);
 
-	if ((options->pty_rows != 0 ? open_pty : open_pipes)(process, options, theirs->standard) ==
-		-1 ||
-	    open_pipe(failure, &theirs->failure) == -1 ||
+	if (opened == -1 || open_pipe(failure, &theirs->failure) == -1 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == -1)
 		return -1;
 	process->channel.fd = channel[0];
 	theirs->channel = channel[1];
 
-	/* A signal must not reach our handlers in the child: they would wake this loop. */
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &before);
-	pid_t keeper = fork();
+	pid_t keeper = process_fork();
 	if (keeper == 0)
 		keeper_run(options, theirs);
-	sigprocmask(SIG_SETMASK, &before, NULL);
 	process->keeper = keeper == -1 ? 0 : keeper;
 	return keeper;
 }

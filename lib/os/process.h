@@ -48,4 +48,7 @@ pid_t process_pid(const struct process *process);
 pid_t process_keeper_pid(const struct process *process);
 int process_pty(const struct process *process);
 
+/* fork(), with all signals blocked in the child, where our handlers would wake this loop. */
+pid_t process_fork(void);
+
 #endif

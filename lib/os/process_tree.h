@@ -24,8 +24,7 @@ struct pid_list process_tree_threads(pid_t pid);
 /* Parents come before their children. It is a snapshot, which may miss the newest. */
 struct pid_list process_tree_descendants(pid_t root);
 
-/* From now on, the caller's orphaned descendants become its children. It fails where they could not
- * be listed. */
+/* Makes the caller the parent of its orphaned descendants. Fails if it could not list them. */
 int process_tree_adopt_orphans(struct error *err);
 
 /* What ps shows for the caller. It overwrites the program's arguments. */

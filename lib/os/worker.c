@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "lib/os/file.h"
+#include "lib/os/process.h"
 
 #define REPLY_FD 3
 #define REPLY_MAX_BYTES MIB(256)
@@ -97,27 +98,18 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 struct worker *
 worker_start(struct event_base *base, const struct worker_options *options, struct error *err)
 {
-	sigset_t all, before;
-	int ends[2];
+	int ends[2] = { -1, -1 };
+	pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? process_fork() : -1;
 
-	if (pipe2(ends, O_CLOEXEC) == -1) {
-		error_set(err, ERR_BUSY, "cannot start a process: %s", strerror(errno));
-		return NULL;
-	}
-	/* A signal must not reach our handlers in the child: they would wake this loop. */
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &before);
-	pid_t pid = fork();
 	if (pid == 0)
 		run_child(options, ends[1]);
-	if (pid == -1)
-		error_set(err, ERR_BUSY, "cannot start a process: %s", strerror(errno));
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	close(ends[1]);
 	if (pid == -1) {
+		error_set(err, ERR_BUSY, "cannot start a process: %s", strerror(errno));
 		close(ends[0]);
+		close(ends[1]);
 		return NULL;
 	}
+	close(ends[1]);
 	struct worker *worker = xmalloc(sizeof(*worker));
 	*worker = (struct worker){
 		.pid = pid, .fd = ends[0], .reply.max = REPLY_MAX_BYTES, .options = *options

@@ -227,15 +227,20 @@ is_left_out(const struct param *param, const json_t *value)
 		json_string_length(value) == 0);
 }
 
+/* A synopsis reads "terminal_id, command, wait?". */
 static int
 refuse_with_synopsis(
     const struct tool *tool, const char *problem, const char *name, struct error *err)
 {
-	char *synopsis = arguments_synopsis(tool);
+	struct buf synopsis = { 0 };
 
+	for (const struct param *param = tool->params; param->name != NULL; param++)
+		if (!param->hidden)
+			buf_printf(&synopsis, "%s%s%s", synopsis.length > 0 ? ", " : "",
+			    param->name, param->required ? "" : "?");
 	error_set(err, ERR_BAD_REQUEST, "%s \"%.100s\"; %s takes %s", problem, name, tool->name,
-	    *synopsis != '\0' ? synopsis : "no other arguments");
-	free(synopsis);
+	    synopsis.length > 0 ? synopsis.data : "no other arguments");
+	buf_free(&synopsis);
 	return -1;
 }
 
@@ -330,18 +335,6 @@ arguments_schema(const struct tool *tool, bool with_workspace)
 		json_object_set(schema, "required", required);
 	json_decref(required);
 	return schema;
-}
-
-char *
-arguments_synopsis(const struct tool *tool)
-{
-	struct buf out = { 0 };
-
-	for (const struct param *param = tool->params; param->name != NULL; param++)
-		if (!param->hidden)
-			buf_printf(&out, "%s%s%s", out.length > 0 ? ", " : "", param->name,
-			    param->required ? "" : "?");
-	return buf_take(&out);
 }
 
 const struct param *

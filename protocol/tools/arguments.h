@@ -18,9 +18,6 @@ int arguments_check_characters(
 /* The JSON Schema of the arguments. */
 json_t *arguments_schema(const struct tool *tool, bool with_workspace);
 
-/* "terminal_id, command, wait?", which the caller frees. */
-char *arguments_synopsis(const struct tool *tool);
-
 const struct param *arguments_find(const struct tool *tool, const char *name);
 bool arguments_takes_text(const struct param *param);
 

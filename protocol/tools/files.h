@@ -1,3 +1,4 @@
+/* Limits of the file tools that both hub and agent need. */
 #ifndef PROTOCOL_TOOLS_FILES_H
 #define PROTOCOL_TOOLS_FILES_H
 

@@ -174,6 +174,7 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	invocation->config_dir = user_folder("XDG_CONFIG_HOME", ".config");
 	invocation->config_file =
 	    named != NULL ? xstrdup(named) : xasprintf("%s/signalbox.yaml", invocation->config_dir);
+	invocation->user_policy_file = path_join(invocation->config_dir, "policy.yaml");
 	json_t *config = config_file_read(invocation->config_file, err);
 	if (config == NULL && (named != NULL || err->code != ERR_NOT_FOUND))
 		return -1;
@@ -217,6 +218,7 @@ invocation_clear(struct invocation *invocation)
 	free(invocation->state_dir);
 	free(invocation->config_dir);
 	free(invocation->config_file);
+	free(invocation->user_policy_file);
 	free(invocation->token);
 }
 

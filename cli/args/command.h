@@ -16,7 +16,7 @@ struct invocation {
 	json_t *settings; /* flags over variables over signalbox.yaml over defaults */
 	char *hub_url;    /* without a trailing slash */
 	char *state_dir;  /* absolute; it may not exist */
-	char *config_dir, *config_file;
+	char *config_dir, *config_file, *user_policy_file;
 	char *token; /* the one that the user gave, or NULL */
 	bool json;
 };

@@ -19,27 +19,17 @@ fetch_chats(struct chat_session *session, struct error *err)
 	return client_request(&session->client, err, "GET", NULL, "%s/chats", session->route);
 }
 
-static int
-list_chats(struct chat_session *session)
+static void
+print_chats(const json_t *reply)
 {
-	struct error err;
-	json_t *reply = fetch_chats(session, &err), *chat;
+	json_t *chat;
 	size_t i;
 
-	if (reply == NULL)
-		return command_fail(&err);
-	if (session->client.invocation->json) {
-		print_json(reply);
-	} else {
-		json_array_foreach(json_object_get(reply, "chats"), i, chat)
-			json_object_set_new(chat, "updated_at",
-			    json_string(
-				clock_format(json_get_integer(chat, "updated_at", 0)).text));
-		print_table(json_object_get(reply, "chats"),
-		    (const char *[]){ "id", "updated_at", "owner", "busy", "title", NULL });
-	}
-	json_decref(reply);
-	return EXIT_SUCCESS;
+	json_array_foreach(json_object_get(reply, "chats"), i, chat)
+		json_object_set_new(chat, "updated_at",
+		    json_string(clock_format(json_get_integer(chat, "updated_at", 0)).text));
+	print_table(json_object_get(reply, "chats"),
+	    (const char *[]){ "id", "updated_at", "owner", "busy", "title", NULL });
 }
 
 /* The operator is shown everyone's chats, but means their own. */
@@ -161,7 +151,7 @@ run(const struct invocation *invocation)
 		setlocale(LC_CTYPE, "C.UTF-8");
 	chat_session_open(&session, invocation);
 	if (json_get_bool(invocation->flags, "list", false))
-		status = list_chats(&session);
+		status = client_print(invocation, print_chats, fetch_chats(&session, &err), &err);
 	else if (prepare(&session, &err) == -1)
 		status = command_fail(&err);
 	else if (invocation->word_count > 1)

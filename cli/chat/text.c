@@ -23,8 +23,9 @@ chat_text_columns(FILE *to)
 	return size.ws_col > 0 ? size.ws_col : 80;
 }
 
-size_t
-chat_text_fit(const char *text, size_t columns)
+/* How many bytes of printable text fit in so many columns. */
+static size_t
+bytes_that_fit(const char *text, size_t columns)
 {
 	size_t length = strlen(text), at = 0, used = 0, size;
 	uint32_t codepoint;
@@ -54,11 +55,10 @@ chat_text_line(FILE *to, enum style style, size_t used_columns, const char *form
 		*tab = ' ';
 	text_escape(&line, text, utf8_cut(text, strlen(text), KIB(2)));
 	columns = columns > 0 ? columns : PIPED_LINE_COLUMNS;
-	size_t fits = chat_text_fit(
+	size_t fits = bytes_that_fit(
 	    buf_text(&line), columns > used_columns + 2 ? columns - used_columns - 2 : 0);
 	print_styled(
-	    to, style, "%.*s%s", (int)fits, buf_text(&line), fits < line.length ? "…" : "");
-	fputc('\n', to);
+	    to, style, "%.*s%s\n", (int)fits, buf_text(&line), fits < line.length ? "…" : "");
 	buf_free(&line);
 	free(text);
 }
@@ -105,19 +105,13 @@ is_fence(const char *row)
 static const char *
 row_colour(const struct chat_text *flow, const char *row)
 {
-	static const char *const codes[STYLE_MARKED + 1] = { [STYLE_BOLD] = "1",
-		[STYLE_DIM] = "2",
-		[STYLE_GREEN] = "32",
-		[STYLE_AMBER] = "33",
-		[STYLE_RED] = "31" };
-
 	if (flow->style != STYLE_PLAIN)
-		return codes[flow->style];
+		return print_style_code(flow->style);
 	if (is_fence(row))
-		return codes[STYLE_DIM];
+		return print_style_code(STYLE_DIM);
 	if (flow->in_fence)
 		return "36";
-	return *row == '#' && row[strspn(row, "#")] == ' ' ? codes[STYLE_BOLD] : NULL;
+	return *row == '#' && row[strspn(row, "#")] == ' ' ? print_style_code(STYLE_BOLD) : NULL;
 }
 
 static void
@@ -181,7 +175,7 @@ wrap(struct chat_text *flow, size_t columns)
 	if (flow->in_fence || columns < NARROWEST)
 		return;
 
-	size_t fits = chat_text_fit(
+	size_t fits = bytes_that_fit(
 	    flow->row.data, columns - INDENT - 1 - (flow->is_wrapped ? flow->hanging_indent : 0));
 	if (fits == flow->row.length)
 		return;

@@ -31,9 +31,6 @@ void chat_text_print_plain(FILE *to, const json_t *text);
 /* The terminal's width, or 0 if it is none. */
 size_t chat_text_columns(FILE *to);
 
-/* How many bytes of printable text fit in so many columns. */
-size_t chat_text_fit(const char *text, size_t columns);
-
 /* Ends a line of which `used_columns` are printed, cutting it to the terminal's width. */
 void chat_text_line(FILE *to, enum style style, size_t used_columns, const char *format, ...)
     PRINTF_LIKE(4, 5);

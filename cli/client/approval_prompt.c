@@ -84,8 +84,7 @@ static void
 show_how_to_answer(const struct approval_prompt *prompt, const char *id)
 {
 	print_styled(prompt->to, STYLE_PLAIN,
-	    "  Answer with `signalbox approve %s` or `signalbox deny %s`.", id, id);
-	fputc('\n', prompt->to);
+	    "  Answer with `signalbox approve %s` or `signalbox deny %s`.\n", id, id);
 }
 
 static void

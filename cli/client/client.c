@@ -197,6 +197,17 @@ client_request(struct client *client, struct error *err, CLIENT_ROUTE)
 }
 
 int
+client_print(const struct invocation *invocation, void (*print)(const json_t *reply),
+    json_t *reply_take, const struct error *err)
+{
+	if (reply_take == NULL)
+		return command_fail(err);
+	(invocation->json ? print_json : print)(reply_take);
+	json_decref(reply_take);
+	return EXIT_SUCCESS;
+}
+
+int
 client_show(const struct invocation *invocation, void (*print)(const json_t *reply), CLIENT_ROUTE)
 {
 	struct client client;
@@ -208,11 +219,7 @@ client_show(const struct invocation *invocation, void (*print)(const json_t *rep
 	json_t *reply = request(&client, &err, method, body_take, route, args);
 	va_end(args);
 	client_close(&client);
-	if (reply == NULL)
-		return command_fail(&err);
-	(invocation->json ? print_json : print)(reply);
-	json_decref(reply);
-	return EXIT_SUCCESS;
+	return client_print(invocation, print, reply, &err);
 }
 
 void

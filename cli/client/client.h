@@ -50,7 +50,11 @@ struct client_stream *client_follow(struct client *client,
     const struct client_stream_listener *listener, void *arg, CLIENT_ROUTE) PRINTF_LIKE(6, 7);
 void client_stream_cancel(struct client_stream *stream);
 
-/* For a command of one request: prints the reply with `print`, or as JSON. Returns the status. */
+/* Prints the reply with `print`, or as JSON; or `err` if there is none. Returns the exit status. */
+int client_print(const struct invocation *invocation, void (*print)(const json_t *reply),
+    json_t *reply_take, const struct error *err);
+
+/* For a command of one request: makes it, and prints as above. */
 int client_show(const struct invocation *invocation, void (*print)(const json_t *reply),
     CLIENT_ROUTE) PRINTF_LIKE(5, 6);
 

@@ -10,14 +10,13 @@ run(const struct invocation *invocation)
 {
 	const json_t *settings = invocation->settings;
 	const char **proxy_files = invocation_list(invocation, "proxy");
-	char *user_policy = xasprintf("%s/policy.yaml", invocation->config_dir);
 	struct error err;
 	char *state_dir = state_prepare(invocation->state_dir, &err);
 	struct hub_options options = {
 		.port = invocation_hub_port(invocation),
 		.remote = json_get_text(settings, "remote"),
 		.policy_file = json_get_text(settings, "policy"),
-		.user_policy_file = user_policy,
+		.user_policy_file = invocation->user_policy_file,
 		.proxy_files = proxy_files,
 		.state_dir = state_dir,
 		.config_file = invocation->config_file,
@@ -36,7 +35,6 @@ run(const struct invocation *invocation)
 	int status =
 	    state_dir != NULL && hub_run(&options, &err) == 0 ? EXIT_SUCCESS : command_fail(&err);
 	free(state_dir);
-	free(user_policy);
 	free(proxy_files);
 	return status;
 }

@@ -10,14 +10,12 @@
 static void
 print_models(const json_t *reply)
 {
-	if (json_get_bool(reply, "online", false)) {
+	if (json_get_bool(reply, "online", false))
 		print_table(json_object_get(reply, "models"),
 		    (const char *[]){ "id", "loaded", "context_length", "max_context_length",
 			"publisher", "format", "quantization", NULL });
-		return;
-	}
-	print_styled(stdout, STYLE_RED, "offline: %s", json_get_or_empty(reply, "error"));
-	putchar('\n');
+	else
+		print_styled(stdout, STYLE_RED, "offline: %s\n", json_get_or_empty(reply, "error"));
 }
 
 static void
@@ -40,11 +38,7 @@ post(const struct invocation *invocation, const char *workspace, const char *rou
 	json_t *reply = client_request(
 	    &client, &err, "POST", body_take, "/api/workspaces/%s/%s", workspace, route);
 	client_close(&client);
-	if (reply == NULL)
-		return command_fail(&err);
-	(invocation->json ? print_json : print_reply_status)(reply);
-	json_decref(reply);
-	return EXIT_SUCCESS;
+	return client_print(invocation, print_reply_status, reply, &err);
 }
 
 /* Never from an argument, which other users can see. The agent checks its length. */

@@ -35,7 +35,6 @@ start_detached(const char *program, const char *argument, struct error *err)
 	posix_spawnattr_t attributes;
 	pid_t pid;
 
-	unsetenv("SIGNALBOX_TOKEN");
 	posix_spawn_file_actions_init(&streams);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		posix_spawn_file_actions_addopen(&streams, fd, "/dev/null", O_RDWR, 0);

@@ -22,8 +22,7 @@ check(const struct invocation *invocation)
 	struct policy *policy = policies_read(path, NULL, &err);
 
 	if (policy == NULL) {
-		print_styled(stderr, STYLE_PLAIN, "%s", err.message);
-		fputc('\n', stderr);
+		print_styled(stderr, STYLE_PLAIN, "%s\n", err.message);
 		return EXIT_FAILURE;
 	}
 	json_t *warnings = policy_warnings(policy);
@@ -32,14 +31,9 @@ check(const struct invocation *invocation)
 	if (invocation->json) {
 		print_json(report);
 	} else {
-		for (size_t i = 0; i < json_array_size(warnings); i++) {
-			print_styled(stdout, STYLE_AMBER, "%s",
-			    json_string_value(json_array_get(warnings, i)));
-			putchar('\n');
-		}
-		print_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rule%s", path,
+		print_warnings("", warnings);
+		print_styled(stdout, STYLE_PLAIN, "%s: valid, with %zu rule%s\n", path,
 		    policy_rule_count(policy), text_plural((long long)policy_rule_count(policy)));
-		putchar('\n');
 	}
 	json_decref(report);
 	policy_free(policy);
@@ -62,13 +56,11 @@ print_explanation(const json_t *explanation)
 			print_styled(stdout, STYLE_DIM,
 			    "rule %lld, line %lld: ", json_get_integer(part, "rule", 0),
 			    json_get_integer(part, "line", 0));
-		print_styled(stdout, STYLE_PLAIN, "%s", json_get_or_empty(part, "reason"));
-		putchar('\n');
+		print_styled(stdout, STYLE_PLAIN, "%s\n", json_get_or_empty(part, "reason"));
 	}
 	printf("verdict: ");
 	print_styled(stdout, print_style_of(verdict), "%s", verdict);
-	print_styled(stdout, STYLE_PLAIN, " (%s)", json_get_or_empty(explanation, "reason"));
-	putchar('\n');
+	print_styled(stdout, STYLE_PLAIN, " (%s)\n", json_get_or_empty(explanation, "reason"));
 }
 
 /* After -- comes the tool's command, path or typed text; or all its arguments, as JSON. */
@@ -118,26 +110,10 @@ explain_here(const struct invocation *invocation, const char *path, const json_t
 		.home = path_home() },
 	    &judgement);
 	json_t *explanation = judgement_to_json(&judgement);
-	(invocation->json ? print_json : print_explanation)(explanation);
-	json_decref(explanation);
 	judgement_clear(&judgement);
 	policy_free(policy);
 	free(root);
-	return EXIT_SUCCESS;
-}
-
-static int
-explain_without_hub(const struct invocation *invocation, const json_t *arguments)
-{
-	char *user_policy = xasprintf("%s/policy.yaml", invocation->config_dir);
-	const char *path = policies_main_path(
-	    &(struct hub_options){ .policy_file = json_get_text(invocation->settings, "policy"),
-		.user_policy_file = user_policy });
-
-	log_line("no hub answers, so this is by %s", path != NULL ? path : "the built-in policy");
-	int status = explain_here(invocation, path, arguments);
-	free(user_policy);
-	return status;
+	return client_print(invocation, print_explanation, explanation, &err);
 }
 
 static int
@@ -155,12 +131,14 @@ explain_at_hub(const struct invocation *invocation, json_t *arguments)
 		    client_is_operator(&client) ? settings : invocation->flags, "caller")),
 	    "/api/policy/explain");
 	client_close(&client);
-	if (reply == NULL)
-		return err.code == ERR_UNREACHABLE ? explain_without_hub(invocation, arguments)
-						   : command_fail(&err);
-	(invocation->json ? print_json : print_explanation)(reply);
-	json_decref(reply);
-	return EXIT_SUCCESS;
+	if (reply != NULL || err.code != ERR_UNREACHABLE)
+		return client_print(invocation, print_explanation, reply, &err);
+
+	const char *path = policies_main_path(
+	    &(struct hub_options){ .policy_file = json_get_text(settings, "policy"),
+		.user_policy_file = invocation->user_policy_file });
+	log_line("no hub answers, so this is by %s", path != NULL ? path : "the built-in policy");
+	return explain_here(invocation, path, arguments);
 }
 
 static int
@@ -193,18 +171,14 @@ explain(const struct invocation *invocation)
 static void
 print_reloaded(const json_t *reply)
 {
-	json_t *policy, *warning;
-	size_t index, inner;
+	json_t *policy;
+	size_t index;
 
 	json_array_foreach(json_object_get(reply, "policies"), index, policy) {
-		json_array_foreach(json_object_get(policy, "warnings"), inner, warning) {
-			print_styled(stdout, STYLE_AMBER, "%s", json_string_value(warning));
-			putchar('\n');
-		}
-		print_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s",
+		print_warnings("", json_object_get(policy, "warnings"));
+		print_styled(stdout, STYLE_PLAIN, "reloaded %s, with %lld rule%s\n",
 		    json_get_or_empty(policy, "name"), json_get_integer(policy, "rules", 0),
 		    text_plural(json_get_integer(policy, "rules", 0)));
-		putchar('\n');
 	}
 }
 

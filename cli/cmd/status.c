@@ -4,17 +4,6 @@
 #include "lib/text.h"
 
 static void
-print_warnings(const char *subject, const json_t *warnings)
-{
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
-		const char *warning = json_string_value(json_array_get(warnings, i));
-		print_styled(stdout, STYLE_AMBER, "%s%s%s", subject, *subject != '\0' ? ": " : "",
-		    warning != NULL ? warning : "");
-		putchar('\n');
-	}
-}
-
-static void
 print_backend(const json_t *backend)
 {
 	if (backend == NULL)
@@ -75,10 +64,9 @@ print_workspaces(const json_t *workspaces)
 		    rows, (const char *[]){ "workspace", "sandbox", "heartbeat", "root", NULL });
 	json_decref(rows);
 	json_array_foreach(workspaces, index, workspace) {
-		if (json_get_text(workspace, "problem") != NULL) {
-			print_styled(stdout, STYLE_RED, "%s", json_get_text(workspace, "problem"));
-			putchar('\n');
-		}
+		if (json_get_text(workspace, "problem") != NULL)
+			print_styled(
+			    stdout, STYLE_RED, "%s\n", json_get_text(workspace, "problem"));
 		print_warnings(json_get_or_empty(workspace, "name"),
 		    json_object_get(sandbox_of(workspace), "warnings"));
 	}
@@ -122,11 +110,9 @@ print_status(const json_t *status)
 		    json_get_or_empty(status, "remote"));
 	putchar('\n');
 	print_policies(json_object_get(status, "policies"));
-	if (pending > 0) {
+	if (pending > 0)
 		print_styled(stdout, STYLE_AMBER,
-		    "approvals  %lld pending; see `signalbox approvals`", pending);
-		putchar('\n');
-	}
+		    "approvals  %lld pending; see `signalbox approvals`\n", pending);
 	putchar('\n');
 	print_workspaces(json_object_get(status, "workspaces"));
 	print_servers(json_object_get(status, "workspaces"));

@@ -241,14 +241,12 @@ check_policy_files(struct doctor *doctor)
 {
 	const struct invocation *invocation = doctor->invocation;
 	const char **proxies = invocation_list(invocation, "proxy");
-	char *usual = xasprintf("%s/policy.yaml", invocation->config_dir);
 	struct hub_options options = { .policy_file = json_get_text(invocation->settings, "policy"),
-		.user_policy_file = usual };
+		.user_policy_file = invocation->user_policy_file };
 
 	check_policy_file(doctor, policies_main_path(&options));
 	for (size_t i = 0; proxies[i] != NULL; i++)
 		check_policy_file(doctor, proxies[i]);
-	free(usual);
 	free(proxies);
 }
 

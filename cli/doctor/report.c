@@ -18,10 +18,8 @@ static void PRINTF_LIKE(3, 0)
 	char *text = xvasprintf(format, args);
 
 	json_object_set_new(finding, key, json_text(text));
-	if (!doctor->invocation->json) {
-		print_styled(stdout, STYLE_PLAIN, "%s", text);
-		putchar('\n');
-	}
+	if (!doctor->invocation->json)
+		print_styled(stdout, STYLE_PLAIN, "%s\n", text);
 	free(text);
 }
 

@@ -24,8 +24,8 @@ columns_of(const char *text)
 	return (int)utf8_count(text, strlen(text));
 }
 
-int
-print_styled(FILE *to, enum style style, const char *format, ...)
+const char *
+print_style_code(enum style style)
 {
 	static const char *const codes[] = { [STYLE_BOLD] = "1",
 		[STYLE_DIM] = "2",
@@ -33,17 +33,29 @@ print_styled(FILE *to, enum style style, const char *format, ...)
 		[STYLE_AMBER] = "33",
 		[STYLE_RED] = "31",
 		[STYLE_MARKED] = "1;4;33" };
+
+	return codes[style];
+}
+
+int
+print_styled(FILE *to, enum style style, const char *format, ...)
+{
+	bool ends_line = text_ends_with(format, "\n");
 	va_list args;
 
 	va_start(args, format);
 	char *text = xvasprintf(format, args);
 	va_end(args);
+	if (ends_line)
+		text[strlen(text) - 1] = '\0';
 
 	char *escaped = text_escaped(text, SIZE_MAX);
 	if (style != STYLE_PLAIN && print_has_colour(to))
-		fprintf(to, "\033[%sm%s\033[0m", codes[style], escaped);
+		fprintf(to, "\033[%sm%s\033[0m", print_style_code(style), escaped);
 	else
 		fputs(escaped, to);
+	if (ends_line)
+		fputc('\n', to);
 	int columns = columns_of(escaped);
 	free(escaped);
 	free(text);
@@ -154,11 +166,20 @@ print_table(const json_t *rows, const char *const *keys)
 }
 
 void
+print_warnings(const char *subject, const json_t *warnings)
+{
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		const char *warning = json_string_value(json_array_get(warnings, i));
+		print_styled(stdout, STYLE_AMBER, "%s%s%s\n", subject, *subject != '\0' ? ": " : "",
+		    warning != NULL ? warning : "");
+	}
+}
+
+void
 print_reply_status(const json_t *reply)
 {
 	const char *note = json_get_text(reply, "note");
 
-	print_styled(stdout, STYLE_PLAIN, "%s%s%s", json_get_or_empty(reply, "status"),
+	print_styled(stdout, STYLE_PLAIN, "%s%s%s\n", json_get_or_empty(reply, "status"),
 	    note != NULL ? "; " : "", note != NULL ? note : "");
-	putchar('\n');
 }

@@ -191,9 +191,8 @@ print_reasons(FILE *to, const json_t *card)
 		char *command = text_escaped(json_get_or_empty(part, "command"), 80);
 
 		print_styled(to, STYLE_DIM, "  why: ");
-		print_styled(to, STYLE_PLAIN, "%s%s%s", quote ? command : "", quote ? ": " : "",
+		print_styled(to, STYLE_PLAIN, "%s%s%s\n", quote ? command : "", quote ? ": " : "",
 		    json_get_or_empty(part, "reason"));
-		fputc('\n', to);
 		free(command);
 	}
 }
@@ -209,20 +208,15 @@ print_call_card(FILE *to, const json_t *card)
 	print_styled(to, STYLE_PLAIN, "  %s asks for %s in ", json_get_or_empty(card, "caller"),
 	    json_get_or_empty(card, "tool"));
 	print_styled(to, STYLE_BOLD, "%s", json_get_or_empty(card, "workspace"));
-	print_styled(to, STYLE_DIM, "  (%s%sexpires %s)", place != NULL ? place : "",
+	print_styled(to, STYLE_DIM, "  (%s%sexpires %s)\n", place != NULL ? place : "",
 	    place != NULL ? ", " : "", expiry);
-	fputc('\n', to);
 	print_marked_command(to, card);
 	print_arguments(to, card);
 	print_call_diff(to, json_object_get(card, "preview"));
-	if (!json_get_bool(card, "sandbox", true)) {
-		print_styled(to, STYLE_RED, "  It would run outside the sandbox.");
-		fputc('\n', to);
-	}
-	if (json_get_bool(card, "abridged", false)) {
-		print_styled(to, STYLE_RED, "  It is too long to show whole.");
-		fputc('\n', to);
-	}
+	if (!json_get_bool(card, "sandbox", true))
+		print_styled(to, STYLE_RED, "  It would run outside the sandbox.\n");
+	if (json_get_bool(card, "abridged", false))
+		print_styled(to, STYLE_RED, "  It is too long to show whole.\n");
 	print_reasons(to, card);
 	free(expiry);
 }

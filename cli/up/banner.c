@@ -16,8 +16,7 @@ static void
 print_heading(const char *text)
 {
 	putchar('\n');
-	print_styled(stdout, STYLE_BOLD, "%s", text);
-	putchar('\n');
+	print_styled(stdout, STYLE_BOLD, "%s\n", text);
 }
 
 static bool
@@ -106,19 +105,16 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	size_t index;
 	int width = 0;
 
-	print_styled(stdout, STYLE_PLAIN, "signalbox %s is serving at %s%s%s",
+	print_styled(stdout, STYLE_PLAIN, "signalbox %s is serving at %s%s%s\n",
 	    json_get_or_empty(status, "version"), client->hub_url, policy != NULL ? " with " : "",
 	    json_get_or_empty(policy, "name"));
-	putchar('\n');
 	print_heading("Workspaces");
 	json_array_foreach(workspaces, index, workspace)
 		if ((int)json_string_length(json_object_get(workspace, "name")) > width)
 			width = (int)json_string_length(json_object_get(workspace, "name"));
-	json_array_foreach(workspaces, index, workspace) {
-		print_styled(stdout, STYLE_PLAIN, "  %-*s  %s", width,
+	json_array_foreach(workspaces, index, workspace)
+		print_styled(stdout, STYLE_PLAIN, "  %-*s  %s\n", width,
 		    json_get_or_empty(workspace, "name"), json_get_or_empty(workspace, "root"));
-		putchar('\n');
-	}
 
 	print_heading("For an MCP client");
 	printf("  {\"mcpServers\": {\"signalbox\": {\"type\": \"http\", \"url\": \"%s/mcp\"%s}}}\n",

@@ -275,9 +275,8 @@ print_for_people(const struct detach *detach, const json_t *all)
 	for (size_t i = 0; i < json_array_size(workspaces); i++) {
 		const json_t *workspace = json_array_get(workspaces, i);
 
-		print_styled(stdout, STYLE_PLAIN, "Serving %s as \"%s\".",
+		print_styled(stdout, STYLE_PLAIN, "Serving %s as \"%s\".\n",
 		    json_get_or_empty(workspace, "root"), json_get_or_empty(workspace, "name"));
-		putchar('\n');
 	}
 	printf(
 	    "MCP is at %s/mcp. Answer approvals with `signalbox approvals`; end it all with `signalbox stop`.\n",

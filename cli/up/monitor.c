@@ -88,11 +88,11 @@ handle_event(struct monitor *monitor, json_t *event)
 	} else if (text_equal(type, "workspace") && !text_equal(change, "updated") &&
 	    !monitor->client->invocation->json) {
 		approval_prompt_hide(monitor->prompt);
-		print_styled(stdout, STYLE_DIM, "workspace %s %s", json_get_or_empty(event, "name"),
+		print_styled(stdout, STYLE_DIM, "workspace %s %s\n",
+		    json_get_or_empty(event, "name"),
 		    text_equal(change, "registered")  ? "is open"
 			: text_equal(change, "stale") ? "has gone silent"
 						      : "was closed");
-		putchar('\n');
 		approval_prompt_restore(monitor->prompt);
 	}
 }

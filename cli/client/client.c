@@ -3,6 +3,7 @@
 #include <event2/event.h>
 
 #include "cli/ui/print.h"
+#include "lib/clock.h"
 #include "lib/http/sse.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
@@ -20,13 +21,6 @@ struct client_stream {
 	bool open;
 	const struct client_stream_listener *listener;
 	void *arg;
-};
-
-struct awaited {
-	struct client *client;
-	struct error *err;
-	json_t *reply;
-	bool done;
 };
 
 static void
@@ -84,6 +78,25 @@ client_wait(struct client *client, const bool *done)
 {
 	while (!*done && !client->interrupted)
 		event_base_loop(client->base, EVLOOP_ONCE);
+	return *done;
+}
+
+static void
+on_deadline(void *expired)
+{
+	*(bool *)expired = true;
+}
+
+bool
+client_wait_at_most(struct client *client, const bool *done, double timeout_s)
+{
+	bool expired = false;
+	struct timer *deadline = timer_new(client->base, on_deadline, &expired);
+
+	timer_start(deadline, timeout_s);
+	while (!*done && !expired && !client->interrupted)
+		event_base_loop(client->base, EVLOOP_ONCE);
+	timer_free(deadline);
 	return *done;
 }
 
@@ -162,27 +175,30 @@ client_start(struct client *client, void (*done)(struct http_response *response,
 }
 
 static void
-on_awaited(struct http_response *response, void *arg)
+on_hub_reply(struct http_response *response, void *arg)
 {
-	struct awaited *awaited = arg;
+	struct client_probe *probe = arg;
 
-	awaited->reply = client_read_reply(awaited->client, response, awaited->err);
-	awaited->done = true;
+	probe->done = true;
+	probe->status = response->status;
+	probe->reply = client_read_reply(probe->client, response, &probe->err);
 }
 
 static json_t *PRINTF_LIKE(5, 0) request(struct client *client, struct error *err,
     const char *method, json_t *body_take, const char *route, va_list args)
 {
-	struct awaited awaited = { .client = client, .err = err };
+	struct client_probe probe = { .client = client };
 	struct http_fetch *fetch =
 	    start(client, (struct http_options){ .method = method, .timeout_s = client->timeout_s },
-		on_awaited, &awaited, body_take, route, args);
+		on_hub_reply, &probe, body_take, route, args);
 
-	if (!client_wait(client, &awaited.done)) {
+	if (!client_wait(client, &probe.done)) {
 		http_fetch_cancel(fetch);
 		error_set(err, ERR_FAILED, "interrupted");
+	} else if (probe.reply == NULL) {
+		*err = probe.err;
 	}
-	return awaited.reply;
+	return probe.reply;
 }
 
 json_t *
@@ -286,21 +302,11 @@ client_follow(
 }
 
 static void
-on_probed_hub(struct http_response *response, void *arg)
+on_server_reply(struct http_response *response, void *arg)
 {
 	struct client_probe *probe = arg;
 
-	probe->fetch = NULL;
-	probe->status = response->status;
-	probe->reply = client_read_reply(probe->client, response, &probe->err);
-}
-
-static void
-on_probed_server(struct http_response *response, void *arg)
-{
-	struct client_probe *probe = arg;
-
-	probe->fetch = NULL;
+	probe->done = true;
 	probe->status = response->status;
 	if (response->ending != HTTP_COMPLETE)
 		error_set(&probe->err, ERR_UNREACHABLE, "%s", response->failure);
@@ -310,40 +316,25 @@ on_probed_server(struct http_response *response, void *arg)
 		error_set(&probe->err, ERR_FAILED, "its answer is not JSON");
 }
 
-static void
-on_deadline(void *expired)
-{
-	*(bool *)expired = true;
-}
-
-static struct http_fetch *
-start_probe(struct client *client, struct client_probe *probe)
-{
-	probe->client = client;
-	if (probe->target[0] == '/')
-		return client_start(client, on_probed_hub, probe, "GET", NULL, "%s", probe->target);
-	return http_fetch_start(client->http,
-	    &(struct http_options){ .url = probe->target, .max_bytes = MIB(4) }, on_probed_server,
-	    probe);
-}
-
 void
 client_probe_run(struct client *client, struct client_probe *probes, size_t count, double timeout_s)
 {
-	bool expired = false;
-	struct timer *deadline = timer_new(client->base, on_deadline, &expired);
+	double deadline_s = clock_steady_s() + timeout_s;
 
-	timer_start(deadline, timeout_s);
-	for (size_t i = 0; i < count; i++)
-		probes[i].fetch = start_probe(client, &probes[i]);
-	for (size_t i = 0; i < count; i++) {
-		while (probes[i].fetch != NULL && !expired && !client->interrupted)
-			event_base_loop(client->base, EVLOOP_ONCE);
-		if (probes[i].fetch != NULL)
-			error_set(&probes[i].err, ERR_TIMEOUT, "no answer within %g s", timeout_s);
-		http_fetch_cancel(probes[i].fetch);
+	for (struct client_probe *probe = probes; probe < probes + count; probe++) {
+		struct http_options elsewhere = { .url = probe->target, .max_bytes = MIB(4) };
+
+		probe->client = client;
+		probe->fetch = probe->target[0] == '/'
+		    ? client_start(client, on_hub_reply, probe, "GET", NULL, "%s", probe->target)
+		    : http_fetch_start(client->http, &elsewhere, on_server_reply, probe);
 	}
-	timer_free(deadline);
+	for (struct client_probe *probe = probes; probe < probes + count; probe++) {
+		if (!client_wait_at_most(client, &probe->done, deadline_s - clock_steady_s())) {
+			http_fetch_cancel(probe->fetch);
+			error_set(&probe->err, ERR_TIMEOUT, "no answer within %g s", timeout_s);
+		}
+	}
 }
 
 void

@@ -25,8 +25,9 @@ void client_close(struct client *client);
 
 bool client_is_operator(const struct client *client);
 
-/* Runs the loop until `*done` is set, and returns false if a signal came first. */
+/* Runs the loop until `*done` is set, and returns false if a signal or the time came first. */
 bool client_wait(struct client *client, const bool *done);
+bool client_wait_at_most(struct client *client, const bool *done, double timeout_s);
 
 /* One request, waited for: a new JSON reply, or NULL. Not for use inside a callback of the loop. */
 json_t *client_request(struct client *client, struct error *err, CLIENT_ROUTE) PRINTF_LIKE(5, 6);
@@ -66,6 +67,7 @@ struct client_probe {
 
 	struct client *client;
 	struct http_fetch *fetch;
+	bool done;
 };
 
 /*

@@ -8,7 +8,6 @@
 #include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define OLDEST_BASH "5.1"
 
@@ -111,15 +110,9 @@ on_version_output(void *arg, UNUSED enum process_stream stream, const char *byte
 }
 
 static void
-on_version_over(void *query)
-{
-	((struct version_query *)query)->done = true;
-}
-
-static void
 on_version_exit(void *query, UNUSED int exit_code)
 {
-	on_version_over(query);
+	((struct version_query *)query)->done = true;
 }
 
 /* The first number that PROGRAM --version prints, or "". The caller frees it. */
@@ -127,7 +120,6 @@ static char *
 version_of(struct client *client, const char *program)
 {
 	struct version_query query = { 0 };
-	struct timer *deadline = timer_new(client->base, on_version_over, &query);
 	struct error ignored;
 	struct process *process = process_start(client->base,
 	    &(struct process_options){ .argv = (const char *[]){ program, "--version", NULL },
@@ -137,12 +129,10 @@ version_of(struct client *client, const char *program)
 	    &ignored);
 
 	if (process != NULL) {
-		timer_start(deadline, DOCTOR_TIMEOUT_S);
-		client_wait(client, &query.done);
+		client_wait_at_most(client, &query.done, DOCTOR_TIMEOUT_S);
 		process_free(process);
 	}
 	process_stop_all();
-	timer_free(deadline);
 	const char *number =
 	    buf_text(&query.output) + strcspn(buf_text(&query.output), "0123456789");
 	char *version = xstrndup(number, strspn(number, "0123456789."));

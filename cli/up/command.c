@@ -16,7 +16,6 @@
 #include "lib/http/url.h"
 #include "lib/log.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/state_dir.h"
 
 #define POLL_S 0.01
@@ -24,15 +23,13 @@
 #define MIN_LIFE_TO_RESTART_S 1
 
 struct child {
-	char *root; /* NULL for the hub */
-	json_t *arguments;
-	pid_t pid; /* 0 unless it is a running child of ours */
+	const char *root; /* NULL for the hub */
+	pid_t pid;        /* 0 unless it is a running child of ours */
 	double started_s;
 };
 
 struct up {
-	const struct invocation *invocation;
-	struct client client;
+	struct client *client;
 	struct child *children; /* the hub, then the agents */
 	size_t count;
 	bool serving, stopping, failed;
@@ -41,8 +38,12 @@ struct up {
 static int
 start_child(struct up *up, struct child *child, struct error *err)
 {
-	pid_t pid = launch_child(up->invocation, child->arguments, err);
+	const struct invocation *invocation = up->client->invocation;
+	json_t *arguments = launch_server_arguments(invocation, up->client->hub_url, child->root);
 
+	json_array_append_new(arguments, json_string("--quiet"));
+	pid_t pid = launch_child(invocation, arguments, err);
+	json_decref(arguments);
 	child->pid = pid > 0 ? pid : 0;
 	child->started_s = clock_steady_s();
 	return pid > 0 ? 0 : -1;
@@ -90,46 +91,35 @@ count_children(const struct up *up, size_t first, size_t end)
 	return count;
 }
 
-static void
-on_pause_over(void *over)
-{
-	*(bool *)over = true;
-}
-
 /* Waits a moment, and says whether it is worth looking again. */
 static bool
 wait_and_retry(struct up *up, double deadline_s)
 {
-	bool over = false;
-	struct timer *timer = timer_new(up->client.base, on_pause_over, &over);
-
-	timer_start(timer, POLL_S);
-	client_wait(&up->client, &over);
-	timer_free(timer);
-	return over && !up->stopping && clock_steady_s() < deadline_s;
+	client_wait_at_most(up->client, &up->stopping, POLL_S);
+	return !up->client->interrupted && !up->stopping && clock_steady_s() < deadline_s;
 }
 
 static int
 ensure_hub(struct up *up, struct error *err)
 {
 	double deadline_s = clock_steady_s() + START_TIMEOUT_S;
-	json_t *status = client_request(&up->client, err, "GET", NULL, "/api/status");
-	int result = status != NULL ? running_hub_check(&up->client, status, err) : -1;
+	json_t *status = client_request(up->client, err, "GET", NULL, "/api/status");
+	int result = status != NULL ? running_hub_check(up->client, status, err) : -1;
 	struct error ignored;
 	struct url url;
 
 	json_decref(status);
-	if (status != NULL || err->code == ERR_UNAUTHORIZED || up->client.interrupted ||
-	    url_parse(up->client.hub_url, &url, &ignored) == -1 || !url_is_loopback(&url))
+	if (status != NULL || err->code == ERR_UNAUTHORIZED || up->client->interrupted ||
+	    url_parse(up->client->hub_url, &url, &ignored) == -1 || !url_is_loopback(&url))
 		return result;
 	if (start_child(up, &up->children[0], err) == -1)
 		return -1;
 	for (int port; wait_and_retry(up, deadline_s);) {
 		/* The hub writes its token a moment after it takes its lock. */
-		if (state_hub(up->invocation->state_dir, &port) == 0 ||
-		    (up->invocation->token == NULL && !client_is_operator(&up->client)))
+		if (state_hub(up->client->invocation->state_dir, &port) == 0 ||
+		    (up->client->invocation->token == NULL && !client_is_operator(up->client)))
 			continue;
-		if ((status = client_request(&up->client, err, "GET", NULL, "/api/status")) !=
+		if ((status = client_request(up->client, err, "GET", NULL, "/api/status")) !=
 		    NULL) {
 			json_decref(status);
 			return 0;
@@ -145,9 +135,9 @@ ensure_agent(struct up *up, struct child *agent, struct error *err)
 	double deadline_s = clock_steady_s() + START_TIMEOUT_S;
 
 	do {
-		json_t *status = client_request(&up->client, err, "GET", NULL, "/api/status");
-		json_t *workspace =
-		    json_incref(running_workspace_find(up->invocation, status, agent->root));
+		json_t *status = client_request(up->client, err, "GET", NULL, "/api/status");
+		json_t *workspace = json_incref(
+		    running_workspace_find(up->client->invocation->state_dir, status, agent->root));
 
 		json_decref(status);
 		if (status == NULL || workspace != NULL)
@@ -167,11 +157,11 @@ start_agents(struct up *up, struct error *err)
 	for (size_t i = 1; i < up->count && json_array_size(workspaces) == i - 1; i++)
 		json_array_append_new(workspaces, ensure_agent(up, &up->children[i], err));
 	if (json_array_size(workspaces) == up->count - 1)
-		status = client_request(&up->client, err, "GET", NULL, "/api/status");
-	if (status != NULL && up->invocation->json)
+		status = client_request(up->client, err, "GET", NULL, "/api/status");
+	if (status != NULL && up->client->invocation->json)
 		print_json_line(status);
 	else if (status != NULL)
-		banner_print(&up->client, status, workspaces);
+		banner_print(up->client, status, workspaces);
 	json_decref(workspaces);
 	json_decref(status);
 	return status != NULL ? 0 : -1;
@@ -182,17 +172,17 @@ serve(struct up *up, struct error *err)
 {
 	if (ensure_hub(up, err) == -1)
 		return -1;
-	struct monitor *monitor = client_is_operator(&up->client) ? monitor_new(&up->client) : NULL;
+	struct monitor *monitor = client_is_operator(up->client) ? monitor_new(up->client) : NULL;
 	int status = start_agents(up, err);
 	bool only_watches = count_children(up, 0, up->count) == 0;
 
 	up->serving = status == 0;
 	if (up->serving && monitor != NULL)
 		monitor_begin(monitor);
-	while (up->serving && !up->stopping && !up->client.interrupted &&
+	while (up->serving && !up->stopping && !up->client->interrupted &&
 	    (only_watches ? monitor != NULL && monitor_is_connected(monitor)
 			  : count_children(up, 0, up->count) > 0))
-		event_base_loop(up->client.base, EVLOOP_ONCE);
+		event_base_loop(up->client->base, EVLOOP_ONCE);
 	monitor_free(monitor);
 	return status;
 }
@@ -202,52 +192,64 @@ static void
 stop_children(struct up *up, size_t first, size_t end)
 {
 	for (bool again = true; count_children(up, first, end) > 0;
-	     again = up->client.interrupted) {
-		up->client.interrupted = false;
+	     again = up->client->interrupted) {
+		up->client->interrupted = false;
 		for (size_t i = first; again && i < end; i++)
 			if (up->children[i].pid != 0)
 				kill(up->children[i].pid, SIGTERM);
-		event_base_loop(up->client.base, EVLOOP_ONCE);
+		event_base_loop(up->client->base, EVLOOP_ONCE);
 	}
 }
 
-static int
-add_agent(struct up *up, const char *folder, const char *hub_url, struct error *err)
+static void
+add_agent(struct up *up, const char *root)
 {
-	char *root = agent_find_root(folder, err);
+	for (size_t i = 1; i < up->count; i++)
+		if (text_equal(up->children[i].root, root))
+			return;
+	up->children[up->count++].root = root;
+}
 
-	if (root == NULL)
-		return -1;
-	for (size_t i = 1; i < up->count; i++) {
-		if (text_equal(up->children[i].root, root)) {
-			free(root);
-			return 0;
+static int
+run_in_foreground(struct client *client, const json_t *roots)
+{
+	struct up up = { .client = client,
+		.children = xcalloc(1 + json_array_size(roots), sizeof(struct child)),
+		.count = 1 };
+	struct event *child_signal =
+	    xcheck(evsignal_new(client->base, SIGCHLD, on_child_signal, &up));
+	struct error err;
+
+	evsignal_add(child_signal, NULL);
+	for (size_t i = 0; i < json_array_size(roots); i++)
+		add_agent(&up, json_string_value(json_array_get(roots, i)));
+	if (serve(&up, &err) == -1 && !up.stopping && !client->interrupted)
+		up.failed = command_fail(&err) != 0;
+	up.stopping = true;
+	stop_children(&up, 1, up.count);
+	stop_children(&up, 0, 1);
+	event_free(child_signal);
+	free(up.children);
+	return up.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static json_t *
+find_roots(const struct invocation *invocation, struct error *err)
+{
+	json_t *roots = json_array();
+
+	for (size_t i = 0; i == 0 || i < invocation->word_count; i++) {
+		char *root =
+		    agent_find_root(invocation->word_count > 0 ? invocation->words[i] : ".", err);
+
+		if (root == NULL) {
+			json_decref(roots);
+			return NULL;
 		}
+		json_array_append_new(roots, json_string(root));
+		free(root);
 	}
-	json_t *arguments = launch_arguments(up->invocation, "agent");
-	json_t *own = json_build("[s,s,s,s]", root, "--quiet", "--hub", hub_url);
-	json_array_extend(arguments, own);
-	json_decref(own);
-	up->children[up->count++] = (struct child){ .root = root, .arguments = arguments };
-	return 0;
-}
-
-static int
-list_children(struct up *up, const char *hub_url, struct error *err)
-{
-	const struct invocation *invocation = up->invocation;
-	json_t *arguments = launch_arguments(invocation, "hub");
-
-	json_array_append_new(arguments, json_string("--quiet"));
-	json_array_append_new(
-	    arguments, json_sprintf("--port=%d", invocation_hub_port(invocation)));
-	up->children[up->count++].arguments = arguments;
-	if (invocation->word_count == 0)
-		return add_agent(up, ".", hub_url, err);
-	for (size_t i = 0; i < invocation->word_count; i++)
-		if (add_agent(up, invocation->words[i], hub_url, err) == -1)
-			return -1;
-	return 0;
+	return roots;
 }
 
 /* By its address, since some clients try ::1 alone for "localhost". */
@@ -274,39 +276,23 @@ run(const struct invocation *invocation)
 		return command_misused(invocation->command,
 		    "--port 0 is for `signalbox hub`; `up` needs a fixed port");
 
-	if (json_get_bool(invocation->settings, "detach", false)) {
-		char *url = hub_url_of(invocation);
-		int status = detach_run(invocation, url);
-		free(url);
-		return status;
-	}
-	struct up up = { .invocation = invocation,
-		.children = xcalloc(invocation->word_count + 2, sizeof(struct child)) };
-	char *hub_url = hub_url_of(invocation);
+	bool detaches = json_get_bool(invocation->settings, "detach", false);
+	struct client client;
 	struct error err;
+	json_t *roots = detaches && json_get_bool(invocation->settings, "hub_only", false)
+	    ? json_array()
+	    : find_roots(invocation, &err);
 
-	client_open(&up.client, invocation);
-	up.client.hub_url = hub_url;
-	struct event *child_signal =
-	    xcheck(evsignal_new(up.client.base, SIGCHLD, on_child_signal, &up));
-	evsignal_add(child_signal, NULL);
-
-	if ((list_children(&up, hub_url, &err) == -1 || serve(&up, &err) == -1) && !up.stopping &&
-	    !up.client.interrupted)
-		up.failed = command_fail(&err) != 0;
-	up.stopping = true;
-	stop_children(&up, 1, up.count);
-	stop_children(&up, 0, 1);
-
-	for (size_t i = 0; i < up.count; i++) {
-		free(up.children[i].root);
-		json_decref(up.children[i].arguments);
-	}
-	event_free(child_signal);
-	client_close(&up.client);
-	free(up.children);
+	if (roots == NULL)
+		return command_fail(&err);
+	char *hub_url = hub_url_of(invocation);
+	client_open(&client, invocation);
+	client.hub_url = hub_url;
+	int status = detaches ? detach_run(&client, roots) : run_in_foreground(&client, roots);
+	client_close(&client);
+	json_decref(roots);
 	free(hub_url);
-	return up.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return status;
 }
 
 const struct command command_up = { "up", "[DIR…] [FLAG…]",

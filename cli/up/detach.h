@@ -2,9 +2,9 @@
 #ifndef CLI_UP_DETACH_H
 #define CLI_UP_DETACH_H
 
-#include "cli/args/command.h"
+#include "cli/client/client.h"
 
 /* Prints what serves the folders, as JSON or for people, and returns the exit status. */
-int detach_run(const struct invocation *invocation, const char *hub_url);
+int detach_run(struct client *client, const json_t *roots);
 
 #endif

@@ -45,6 +45,21 @@ launch_arguments(const struct invocation *invocation, const char *command)
 	return arguments;
 }
 
+json_t *
+launch_server_arguments(const struct invocation *invocation, const char *hub_url, const char *root)
+{
+	json_t *arguments = launch_arguments(invocation, root != NULL ? "agent" : "hub");
+
+	if (root != NULL) {
+		json_array_append_new(arguments, json_string(root));
+		json_array_append_new(arguments, json_sprintf("--hub=%s", hub_url));
+	} else {
+		json_array_append_new(
+		    arguments, json_sprintf("--port=%d", invocation_hub_port(invocation)));
+	}
+	return arguments;
+}
+
 _Noreturn void
 launch_exec(const json_t *arguments, const char *token)
 {

@@ -12,6 +12,10 @@
  */
 json_t *launch_arguments(const struct invocation *invocation, const char *command);
 
+/* The same with those two, for the agent of `root`, or with NULL for the hub. */
+json_t *launch_server_arguments(
+    const struct invocation *invocation, const char *hub_url, const char *root);
+
 /* After a fork: becomes it, in a session of its own and without input. `token` may be NULL. */
 _Noreturn void launch_exec(const json_t *arguments, const char *token);
 

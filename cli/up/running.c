@@ -37,15 +37,15 @@ running_hub_check(const struct client *client, const json_t *status, struct erro
 
 /* The registry also holds workspaces whose agents have died, so this looks for a live process. */
 json_t *
-running_workspace_find(const struct invocation *invocation, const json_t *status, const char *root)
+running_workspace_find(const char *state_dir, const json_t *status, const char *root)
 {
-	pid_t *agents = state_agents(invocation->state_dir);
+	pid_t *agents = state_agents(state_dir);
 	json_t *workspace, *found = NULL;
 	size_t index;
 	int port;
 	/* Any local process can register a root and a pid; at our hub, our agents use a token. */
-	bool hub_is_ours = state_hub(invocation->state_dir, &port) != 0 &&
-	    port == json_get_integer(status, "port", 0);
+	bool hub_is_ours =
+	    state_hub(state_dir, &port) != 0 && port == json_get_integer(status, "port", 0);
 
 	json_array_foreach(json_object_get(status, "workspaces"), index, workspace)
 		for (const pid_t *agent = agents; *agent != 0; agent++)

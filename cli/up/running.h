@@ -11,7 +11,6 @@ int running_hub_check(const struct client *client, const json_t *status, struct 
  * The workspace (borrowed) that a live agent of this state folder serves at `root`, or NULL. Warns
  * if the hub reports a problem with it, such as another version.
  */
-json_t *running_workspace_find(
-    const struct invocation *invocation, const json_t *status, const char *root);
+json_t *running_workspace_find(const char *state_dir, const json_t *status, const char *root);
 
 #endif

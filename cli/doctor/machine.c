@@ -70,7 +70,7 @@ check_entry(
 static void
 check_client(struct doctor *doctor, const struct setup_client *client)
 {
-	char *path = client->locate(path_home());
+	char *path = setup_client_file(client);
 	struct error err;
 	json_t *entry;
 
@@ -91,7 +91,7 @@ doctor_check_clients(struct doctor *doctor)
 	bool any = false;
 
 	for (const struct setup_client *client = setup_clients; client->name != NULL; client++) {
-		if (setup_client_is_installed(client, path_home())) {
+		if (setup_client_is_installed(client)) {
 			check_client(doctor, client);
 			any = true;
 		}

@@ -6,6 +6,7 @@
 
 #include "lib/format/jsonc.h"
 #include "lib/os/file.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 static bool
@@ -16,17 +17,6 @@ exists(const char *folder, const char *name)
 
 	free(path);
 	return found;
-}
-
-/* `name` in the folder that the variable names, or else in `usual` below the home folder. */
-static char *
-locate_in(const char *variable, const char *home, const char *usual, const char *name)
-{
-	const char *moved = getenv(variable);
-
-	if (text_starts_with(moved, "/"))
-		return xasprintf("%s/%s", moved, name);
-	return xasprintf("%s%s/%s", home, usual, name);
 }
 
 /* The pointer file holds a path, with or without JSON's quotes. */
@@ -64,59 +54,39 @@ locate_lmstudio(const char *home)
 	return path;
 }
 
-static char *
-locate_vscode(const char *home)
+char *
+setup_client_file(const struct setup_client *client)
 {
-	return locate_in("XDG_CONFIG_HOME", home, "/.config", "Code/User/mcp.json");
-}
+	const char *moved = client->variable != NULL ? getenv(client->variable) : NULL;
 
-static char *
-locate_claude(const char *home)
-{
-	return locate_in("CLAUDE_CONFIG_DIR", home, "", ".claude.json");
-}
-
-static char *
-locate_cursor(const char *home)
-{
-	return xasprintf("%s/.cursor/mcp.json", home);
-}
-
-static char *
-locate_codex(const char *home)
-{
-	return locate_in("CODEX_HOME", home, "/.codex", "config.toml");
-}
-
-/* OpenCode reads both, and the one with comments wins. */
-static char *
-locate_opencode(const char *home)
-{
-	char *folder = locate_in("XDG_CONFIG_HOME", home, "/.config", "opencode");
-	char *path = xasprintf(
-	    "%s/opencode.%s", folder, exists(folder, "opencode.jsonc") ? "jsonc" : "json");
+	if (client->file == NULL)
+		return locate_lmstudio(path_home());
+	char *folder = text_starts_with(moved, "/")
+	    ? xstrdup(moved)
+	    : xasprintf("%s%s", path_home(), client->folder);
+	bool has_preferred =
+	    client->preferred_file != NULL && exists(folder, client->preferred_file);
+	char *path =
+	    xasprintf("%s/%s", folder, has_preferred ? client->preferred_file : client->file);
 
 	free(folder);
 	return path;
 }
 
-static char *
-locate_gemini(const char *home)
-{
-	return locate_in("GEMINI_CLI_HOME", home, "", ".gemini/settings.json");
-}
-
 const struct setup_client setup_clients[] = {
-	{ "lmstudio", "LM Studio", locate_lmstudio, .section = "mcpServers" },
-	{ "vscode", "VS Code", locate_vscode, .section = "servers", .stdio_type = "stdio",
-	    .http_type = "http" },
-	{ "claude", "Claude Code", locate_claude, .section = "mcpServers", .stdio_type = "stdio",
-	    .http_type = "http" },
-	{ "cursor", "Cursor", locate_cursor, .section = "mcpServers" },
-	{ "codex", "Codex", locate_codex, .is_toml = true, .section = "mcp_servers" },
-	{ "opencode", "OpenCode", locate_opencode, .section = "mcp", .inner_section = "servers",
+	{ "lmstudio", "LM Studio", .section = "mcpServers" },
+	{ "vscode", "VS Code", "XDG_CONFIG_HOME", "/.config", "Code/User/mcp.json",
+	    .section = "servers", .stdio_type = "stdio", .http_type = "http" },
+	{ "claude", "Claude Code", "CLAUDE_CONFIG_DIR", "", ".claude.json", .section = "mcpServers",
+	    .stdio_type = "stdio", .http_type = "http" },
+	{ "cursor", "Cursor", NULL, "", ".cursor/mcp.json", .section = "mcpServers" },
+	{ "codex", "Codex", "CODEX_HOME", "/.codex", "config.toml", .is_toml = true,
+	    .section = "mcp_servers" },
+	{ "opencode", "OpenCode", "XDG_CONFIG_HOME", "/.config", "opencode/opencode.json",
+	    "opencode/opencode.jsonc", .section = "mcp", .inner_section = "servers",
 	    .stdio_type = "local", .http_type = "remote", .command_is_list = true },
-	{ "gemini", "Gemini CLI", locate_gemini, .section = "mcpServers", .http_type = "http",
+	{ "gemini", "Gemini CLI", "GEMINI_CLI_HOME", "", ".gemini/settings.json",
+	    .section = "mcpServers", .http_type = "http",
 	    .advice =
 		"Gemini CLI uses MCP servers only in folders that you have told it to trust." },
 	{ 0 },
@@ -132,31 +102,13 @@ setup_client_find(const char *name)
 }
 
 bool
-setup_client_is_installed(const struct setup_client *client, const char *home)
+setup_client_is_installed(const struct setup_client *client)
 {
-	char *path = client->locate(home);
+	char *path = setup_client_file(client);
 	bool installed = access(path, F_OK) == 0;
 
 	*strrchr(path, '/') = '\0';
-	installed = installed || (!text_equal(path, home) && access(path, F_OK) == 0);
+	installed = installed || (!text_equal(path, path_home()) && access(path, F_OK) == 0);
 	free(path);
 	return installed;
-}
-
-json_t *
-setup_client_stdio_entry(const struct setup_client *client, const json_t *argv)
-{
-	json_t *words = xcheck(json_deep_copy(argv));
-
-	if (client->command_is_list)
-		return json_build("{s:s*, s:o}", "type", client->stdio_type, "command", words);
-	json_array_remove(words, 0);
-	return json_build("{s:s*, s:O, s:o}", "type", client->stdio_type, "command",
-	    json_array_get(argv, 0), "args", words);
-}
-
-json_t *
-setup_client_http_entry(const struct setup_client *client, const char *url)
-{
-	return json_build("{s:s*, s:o}", "type", client->http_type, "url", json_text(url));
 }

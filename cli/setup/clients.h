@@ -7,10 +7,13 @@
 struct setup_client {
 	const char *name; /* on the command line */
 	const char *title;
-	/* Its user-level file, which may not exist, as a new string. */
-	char *(*locate)(const char *home);
-	const char *section;       /* the top-level member that holds the servers */
-	const char *inner_section; /* a newer version's place inside that, used if it is there */
+	/* `file` is in the folder that `variable` names, or else in `folder` below the home folder.
+	 */
+	const char *variable, *folder;
+	const char *file;           /* NULL for LM Studio, which has a search of its own */
+	const char *preferred_file; /* wins if it exists; may be NULL */
+	const char *section;        /* the top-level member that holds the servers */
+	const char *inner_section;  /* a newer version's place inside that, used if it is there */
 	const char *stdio_type, *http_type; /* an entry's "type", or NULL for none */
 	bool is_toml;
 	bool command_is_list; /* else "command" and "args" */
@@ -24,10 +27,9 @@ extern const struct setup_client setup_clients[];
 const struct setup_client *setup_client_find(const char *name);
 
 /* Whether it has left its file or its folder. */
-bool setup_client_is_installed(const struct setup_client *client, const char *home);
+bool setup_client_is_installed(const struct setup_client *client);
 
-/* An entry that runs `argv`, an array of strings; one that connects to `url`. */
-json_t *setup_client_stdio_entry(const struct setup_client *client, const json_t *argv) NEVER_NULL;
-json_t *setup_client_http_entry(const struct setup_client *client, const char *url) NEVER_NULL;
+/* Its user-level file, which may not exist, as a new string. */
+char *setup_client_file(const struct setup_client *client) NEVER_NULL;
 
 #endif

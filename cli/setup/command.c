@@ -33,7 +33,8 @@ stdio_entry(const struct invocation *invocation, const struct setup_client *targ
 		    err, ERR_FAILED, "this program's path is unknown or not UTF-8; use --http");
 		return NULL;
 	}
-	json_t *argv = json_build("[s,s,s*]", program, "mcp", root);
+	json_t *argv =
+	    json_build("[s*,s,s*]", target->command_is_list ? program : NULL, "mcp", root);
 	char *usual_hub = xasprintf("http://localhost:%d", DEFAULT_PORT);
 	char *usual_state = xasprintf("%s/.local/state/signalbox", path_home());
 
@@ -41,11 +42,12 @@ stdio_entry(const struct invocation *invocation, const struct setup_client *targ
 	add_flag(argv, "--state-dir", invocation->state_dir, usual_state);
 	add_flag(argv, "--config", json_get_text(invocation->flags, "config"), NULL);
 	add_flag(argv, "--token-file", json_get_text(invocation->flags, "token_file"), NULL);
-	json_t *entry = setup_client_stdio_entry(target, argv);
-	json_decref(argv);
 	free(usual_state);
 	free(usual_hub);
-	return entry;
+	if (target->command_is_list)
+		return json_build("{s:s*, s:o}", "type", target->stdio_type, "command", argv);
+	return json_build(
+	    "{s:s*, s:s, s:o}", "type", target->stdio_type, "command", program, "args", argv);
 }
 
 /* As a running hub knows the folder, or else as its agent will name it; encoded for a URL. */
@@ -88,9 +90,7 @@ http_entry(const struct invocation *invocation, const struct setup_client *targe
 		buf_printf(&url, "?workspace=%s", name);
 		free(name);
 	}
-	json_t *entry = setup_client_http_entry(target, url.data);
-	buf_free(&url);
-	return entry;
+	return json_build("{s:s*, s:o}", "type", target->http_type, "url", json_take_buf(&url));
 }
 
 /* Says why an entry that is in place may still not work. */
@@ -128,7 +128,7 @@ report(const struct setup_client *target, const char *path, enum setup_outcome o
 static int
 install(const struct invocation *invocation, const struct setup_client *target, const json_t *entry)
 {
-	char *path = target->locate(path_home());
+	char *path = setup_client_file(target);
 	struct error err;
 	enum setup_outcome outcome = setup_file_write(target, path, entry, &err);
 
@@ -148,16 +148,6 @@ install(const struct invocation *invocation, const struct setup_client *target, 
 	}
 	free(path);
 	return outcome == SETUP_FAILED ? command_fail(&err) : EXIT_SUCCESS;
-}
-
-static int
-print_sample(const struct setup_client *target, const json_t *entry)
-{
-	char *sample = setup_file_sample(target, entry);
-
-	fputs(sample, stdout);
-	free(sample);
-	return EXIT_SUCCESS;
 }
 
 static int
@@ -181,9 +171,11 @@ run(const struct invocation *invocation)
 	if (entry == NULL)
 		return command_fail(&err);
 
-	int status = json_get_bool(invocation->settings, "print", false)
-	    ? print_sample(target, entry)
-	    : install(invocation, target, entry);
+	int status = EXIT_SUCCESS;
+	if (json_get_bool(invocation->settings, "print", false))
+		setup_file_print_sample(target, entry);
+	else
+		status = install(invocation, target, entry);
 	json_decref(entry);
 	return status;
 }

@@ -1,6 +1,7 @@
 #include "cli/setup/file.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -160,24 +161,14 @@ setup_file_read(
 	return status;
 }
 
-bool
-setup_file_has_entry(const struct setup_client *client, const char *path)
-{
-	struct error ignored;
-	json_t *entry;
-	bool found = setup_file_read(client, path, &entry, &ignored) == 0 && entry != NULL;
-
-	json_decref(entry);
-	return found;
-}
-
-char *
-setup_file_sample(const struct setup_client *client, const json_t *entry)
+void
+setup_file_print_sample(const struct setup_client *client, const json_t *entry)
 {
 	struct client_file file = { .client = client, .path = "" };
 	struct error impossible;
 
 	find_entry(&file);
 	set_member(&file, NULL, entry, &impossible);
-	return buf_take(&file.text);
+	fputs(buf_text(&file.text), stdout);
+	client_file_clear(&file);
 }

@@ -22,10 +22,7 @@ enum setup_outcome setup_file_write(
 int setup_file_read(
     const struct setup_client *client, const char *path, json_t **entry, struct error *err);
 
-/* False too if the file cannot be read. */
-bool setup_file_has_entry(const struct setup_client *client, const char *path);
-
-/* A whole file with only that entry, which the caller frees. */
-char *setup_file_sample(const struct setup_client *client, const json_t *entry) NEVER_NULL;
+/* Prints a whole file with only that entry. */
+void setup_file_print_sample(const struct setup_client *client, const json_t *entry);
 
 #endif

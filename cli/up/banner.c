@@ -6,7 +6,6 @@
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
 #include "lib/os/file.h"
-#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 
@@ -58,11 +57,14 @@ print_curl_line(struct client *client, const char *workspace, bool needs_token)
 }
 
 static bool
-lacks_entry(const struct setup_client *client, const char *home)
+lacks_entry(const struct setup_client *client)
 {
-	char *path = client->locate(home);
-	bool lacks = !setup_file_has_entry(client, path);
+	char *path = setup_client_file(client);
+	struct error ignored;
+	json_t *entry;
+	bool lacks = setup_file_read(client, path, &entry, &ignored) == -1 || entry == NULL;
 
+	json_decref(entry);
 	free(path);
 	return lacks;
 }
@@ -71,7 +73,6 @@ lacks_entry(const struct setup_client *client, const char *home)
 static void
 print_setup_hint(const char *state_dir)
 {
-	const char *home = path_home();
 	char *record = xasprintf("%s/" SEEN_CLIENTS_FILE, state_dir);
 	struct buf seen = { 0 }, hint = { 0 };
 	struct error ignored;
@@ -80,10 +81,10 @@ print_setup_hint(const char *state_dir)
 	size_t recorded = seen.length;
 	for (const struct setup_client *client = setup_clients; client->name != NULL; client++) {
 		if (strstr(buf_text(&seen), client->name) != NULL ||
-		    !setup_client_is_installed(client, home))
+		    !setup_client_is_installed(client))
 			continue;
 		buf_printf(&seen, "%s\n", client->name);
-		if (lacks_entry(client, home))
+		if (lacks_entry(client))
 			buf_printf(&hint, "%s %s, run `signalbox setup %s`",
 			    hint.length == 0 ? "To connect" : "; for", client->title, client->name);
 	}

@@ -39,10 +39,9 @@ signalbox_SOURCES += \
 	cli/doctor/machine.c \
 	cli/doctor/report.c cli/doctor/report.h \
 	cli/doctor/sandbox_linux.c \
-	cli/mcp/bridge.c cli/mcp/bridge.h \
 	cli/mcp/command.c \
+	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \
-	cli/mcp/subscriptions.c cli/mcp/subscriptions.h \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \

@@ -1,155 +1,369 @@
-/*
- * MCP for clients that start their servers as programs. What is not running is started by
- * `signalbox up --detach`, so that this process, which speaks for a model, never acts as the
- * operator.
- */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+/* MCP on standard input and output, passed message by message to the hub's endpoint. */
+
+#include <event2/event.h>
+#include <sys/queue.h>
 
 #include "cli/args/commands.h"
-#include "cli/mcp/bridge.h"
-#include "cli/up/launch.h"
-#include "hub/auth/tokens.h"
-#include "lib/buf.h"
-#include "lib/http/url.h"
+#include "cli/mcp/endpoint.h"
+#include "cli/mcp/stdio_lines.h"
 #include "lib/log.h"
-#include "lib/os/path.h"
+#include "lib/loop.h"
 #include "lib/text.h"
+#include "lib/timer.h"
+#include "protocol/mcp/framing.h"
+#include "protocol/mcp/http.h"
+#include "protocol/mcp/message.h"
 #include "protocol/state_dir.h"
 
-#define MAX_OUTPUT_BYTES KIB(64)
+#define MAX_UNDER_WAY 256
+/* For `echo REQUEST | signalbox mcp`. A call that takes longer is cancelled. */
+#define LINGER_S 3
+/* A hub that is being restarted, perhaps with flags of its own, is not raced with a new one. */
+#define RESEND_AFTER_S 0.2
+#define RESENDS_BEFORE_START 8
 
-struct endpoint {
-	const struct invocation *invocation;
-	char *url;
-	pid_t agent; /* 0 if there is none of ours to watch */
+/* One message from the client, until the hub has answered it. */
+struct forward {
+	TAILQ_ENTRY(forward) link;
+	struct bridge *bridge;
+	json_t *message;
+	json_t *responses; /* gathered, if the message is a batch */
+	struct mcp_exchange *exchange;
+	struct timer *resend;
+	bool started, answered;
+	int resends;
 };
 
-/* A client runs its entry without a shell, so nothing has expanded a ~ in it. */
-static json_t *
-folder_argument(const char *word)
-{
-	char *folder =
-	    text_starts_with(word, "~/") ? path_absolute(word, "/", path_home()) : xstrdup(word);
-	json_t *argument = json_text(folder);
+/*
+ * Tells the client when its tools change. Its subscriptions are kept here and not passed on, so
+ * that they outlast a hub, and so that listening alone never starts one.
+ */
+struct subscriptions {
+	char *url; /* where the stream is open, or was refused; NULL if it is worth trying */
+	struct mcp_exchange *stream;
+	bool was_disconnected; /* so a change may have been missed */
+	bool has_handshake;    /* such a client is notified without subscribing */
+	json_t *ids;           /* those of a stateless client's subscriptions */
+};
 
-	free(folder);
-	return argument;
+struct bridge {
+	struct endpoint endpoint;
+	const char *token; /* a caller's, or NULL */
+	struct event_base *base;
+	struct http_client *http;
+	struct stdio_lines *stdio;
+	struct subscriptions subscriptions;
+	TAILQ_HEAD(, forward) forwards;
+	size_t under_way;
+	struct timer *dispatch, *linger;
+	bool input_ended;
+};
+
+static void
+notify_client(const struct bridge *bridge)
+{
+	json_t *id;
+	size_t i;
+
+	if (bridge->subscriptions.has_handshake)
+		stdio_lines_send(bridge->stdio, mcp_tools_changed(NULL));
+	json_array_foreach(bridge->subscriptions.ids, i, id)
+		stdio_lines_send(bridge->stdio, mcp_tools_changed(id));
 }
 
-static json_t *
-up_arguments(const struct invocation *invocation)
+static void
+on_stream_head(const struct http_response *response, void *arg)
 {
-	struct invocation tokenless = *invocation;
+	const struct bridge *bridge = arg;
 
-	tokenless.flags = json_copy(invocation->flags);
-	json_object_del(tokenless.flags, "token_file");
-	json_t *arguments = launch_arguments(&tokenless, "up");
-	json_t *own =
-	    json_build("[s,s,s,o]", "--detach", "--json", "--hub", json_text(invocation->hub_url));
-
-	json_array_extend(arguments, own);
-	json_array_append_new(
-	    arguments, json_string(invocation->word_count > 0 ? "--" : "--hub-only"));
-	if (invocation->word_count > 0)
-		json_array_append_new(arguments, folder_argument(invocation->words[0]));
-	json_decref(tokenless.flags);
-	json_decref(own);
-	return arguments;
+	if (response->status == 200 && bridge->subscriptions.was_disconnected)
+		notify_client(bridge);
 }
 
-/* Returns whether it succeeded, with all that it printed in `output`. */
-static bool
-run_up(const struct invocation *invocation, const char *token, struct buf *output)
+static void
+on_stream_message(json_t *message, const char *event_id UNUSED, void *bridge)
 {
-	json_t *arguments = up_arguments(invocation);
-	int ends[2] = { -1, -1 }, status = -1;
-	pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-	char chunk[KIB(4)];
+	if (text_equal(json_get_text(message, "method"), MCP_TOOLS_CHANGED))
+		notify_client(bridge);
+}
 
-	if (child == 0) {
-		dup2(ends[1], STDOUT_FILENO);
-		dup2(ends[1], STDERR_FILENO);
-		launch_exec(arguments, token);
+static void
+on_stream_done(const struct http_response *response, void *bridge)
+{
+	struct subscriptions *subscriptions = &((struct bridge *)bridge)->subscriptions;
+
+	subscriptions->stream = NULL;
+	subscriptions->was_disconnected = true;
+	if (response->status == 405)
+		return;
+	free(subscriptions->url);
+	subscriptions->url = NULL;
+}
+
+/* Opens the hub's stream at the endpoint, unless it is open or the hub has none there. */
+static void
+open_stream(struct bridge *bridge)
+{
+	struct subscriptions *subscriptions = &bridge->subscriptions;
+
+	if (text_equal(subscriptions->url, bridge->endpoint.url))
+		return;
+	subscriptions->was_disconnected |= mcp_exchange_cancel(subscriptions->stream);
+	free(subscriptions->url);
+	subscriptions->url = xstrdup(bridge->endpoint.url);
+	subscriptions->stream = mcp_exchange_start(bridge->http,
+	    &(struct mcp_exchange_options){
+		.url = subscriptions->url,
+		.bearer = bridge->token,
+		.head = on_stream_head,
+		.received = on_stream_message,
+		.done = on_stream_done,
+		.arg = bridge,
+	    });
+}
+
+static void
+subscribe(struct bridge *bridge, const json_t *request)
+{
+	json_t *id = json_object_get(request, "id");
+
+	if (mcp_listens_for_tools(request))
+		json_array_append(bridge->subscriptions.ids, id);
+	stdio_lines_send(bridge->stdio, mcp_acknowledgement(id, mcp_listens_for_tools(request)));
+}
+
+static void
+forward_free(struct forward *forward)
+{
+	struct bridge *bridge = forward->bridge;
+
+	mcp_exchange_cancel(forward->exchange);
+	TAILQ_REMOVE(&bridge->forwards, forward, link);
+	bridge->under_way -= forward->started;
+	timer_start(bridge->dispatch, 0);
+	timer_free(forward->resend);
+	json_decref(forward->message);
+	json_decref(forward->responses);
+	free(forward);
+}
+
+static void
+respond(struct forward *forward, json_t *response_take)
+{
+	forward->answered = true;
+	if (forward->responses != NULL)
+		json_array_append_new(forward->responses, response_take);
+	else
+		stdio_lines_send(forward->bridge->stdio, response_take);
+}
+
+/* A call's failure is a result, so that the model reads it. */
+static void
+respond_with_failure(struct forward *forward, const json_t *request, const char *sentence)
+{
+	json_t *id = json_object_get(request, "id");
+
+	if (rpc_kind_of(request) != RPC_REQUEST)
+		return;
+	if (!text_equal(json_get_text(request, "method"), "tools/call")) {
+		respond(forward, rpc_error(id, RPC_INTERNAL_ERROR, "%s", sentence));
+		return;
 	}
-	if (child == -1)
-		buf_printf(output, "cannot start a process: %s", strerror(errno));
-	close(ends[1]);
-	for (ssize_t got;
-	     (got = read(ends[0], chunk, sizeof(chunk))) > 0 || (got == -1 && errno == EINTR);)
-		if (got > 0 && output->length < MAX_OUTPUT_BYTES)
-			buf_append(output, chunk, (size_t)got);
-	close(ends[0]);
-	while (child > 0 && waitpid(child, &status, 0) == -1 && errno == EINTR)
-		continue;
-	json_decref(arguments);
-	return status == 0;
-}
+	json_t *text = json_text(sentence), *result = mcp_tool_result(text, true);
 
-/* A caller's token could not register an agent, so it is used only for a hub that is not ours. */
-static json_t *
-bring_up(const struct invocation *invocation, struct error *err)
-{
-	struct buf output = { 0 };
-	bool succeeded = !tokens_is_foreign(invocation->state_dir, invocation->token) &&
-	    run_up(invocation, NULL, &output);
-
-	if (!succeeded && invocation->token != NULL) {
-		buf_truncate(&output, 0);
-		succeeded = run_up(invocation, invocation->token, &output);
-	}
-	while (text_ends_with(buf_text(&output), "\n"))
-		buf_truncate(&output, output.length - 1);
-	const char *last = strrchr(buf_text(&output), '\n');
-	const char *line = last != NULL ? last + 1 : buf_text(&output);
-	json_t *running = succeeded ? json_parse(line, strlen(line), err) : NULL;
-
-	if (!succeeded)
-		error_set(err, ERR_FAILED, "%s",
-		    line + (text_starts_with(line, "signalbox: ") ? strlen("signalbox: ") : 0));
-	buf_free(&output);
-	return running;
+	if (mcp_meta(request, MCP_META_VERSION) != NULL)
+		mcp_result_make_stateless(result, "tools/call");
+	respond(forward, rpc_result(id, result));
+	json_decref(text);
 }
 
 static bool
-agent_has_gone(const struct endpoint *endpoint)
+has_response(const struct forward *forward, const json_t *request)
 {
-	if (endpoint->agent == 0)
-		return false;
-	pid_t *agents = state_agents(endpoint->invocation->state_dir), *agent = agents;
-
-	while (*agent != 0 && *agent != endpoint->agent)
-		agent++;
-	bool gone = *agent == 0;
-	free(agents);
-	return gone;
+	for (size_t i = 0; i < json_array_size(forward->responses); i++)
+		if (json_equal(json_object_get(json_array_get(forward->responses, i), "id"),
+			json_object_get(request, "id")))
+			return true;
+	return false;
 }
 
-static const char *
-find_endpoint(bool hub_is_gone, void *arg, struct error *err)
+/* Whatever has had no answer gets `failure`. */
+static void
+forward_finish(struct forward *forward, const struct error *failure)
 {
-	struct endpoint *endpoint = arg;
+	if (forward->responses == NULL && !forward->answered)
+		respond_with_failure(forward, forward->message, failure->message);
+	for (size_t i = 0; i < json_array_size(forward->message); i++)
+		if (!has_response(forward, json_array_get(forward->message, i)))
+			respond_with_failure(
+			    forward, json_array_get(forward->message, i), failure->message);
+	if (json_array_size(forward->responses) > 0)
+		stdio_lines_send(forward->bridge->stdio, json_incref(forward->responses));
+	forward_free(forward);
+}
 
-	if (endpoint->url != NULL && !hub_is_gone && !agent_has_gone(endpoint))
-		return endpoint->url;
-	json_t *running = bring_up(endpoint->invocation, err);
-	if (running == NULL)
-		return NULL;
-	const json_t *workspace = json_array_get(json_object_get(running, "workspaces"), 0);
-	const char *name = json_get_text(workspace, "name");
-	char *encoded = url_encode(name != NULL ? name : "");
+static void
+on_received(json_t *message, const char *event_id UNUSED, void *arg)
+{
+	struct forward *forward = arg;
 
-	free(endpoint->url);
-	endpoint->url =
-	    xasprintf("%s/mcp%s%s", json_get_text(json_object_get(running, "hub"), "url"),
-		workspace != NULL ? "?workspace=" : "", encoded);
-	endpoint->agent = (pid_t)json_get_integer(workspace, "pid", 0);
-	free(encoded);
-	json_decref(running);
-	return endpoint->url;
+	if (rpc_kind_of(message) == RPC_RESPONSE)
+		respond(forward, json_incref(message));
+	else
+		stdio_lines_send(forward->bridge->stdio, json_incref(message));
+}
+
+static void
+explain_no_answer(const struct http_response *response, struct error *err)
+{
+	json_t *body = http_response_json(response);
+
+	if (!response->sent)
+		error_set(err, ERR_UNREACHABLE, "cannot reach the hub (%s); nothing was sent",
+		    response->failure);
+	else if (!json_to_error(body, err))
+		error_set(err, ERR_OUTCOME_UNKNOWN,
+		    "the hub gave no answer (%s); the call may have run, so check before you repeat it",
+		    response->failure != NULL ? response->failure : "its reply held none");
+	json_decref(body);
+}
+
+static void
+on_done(const struct http_response *response, void *arg)
+{
+	struct forward *forward = arg;
+	struct error err;
+
+	forward->exchange = NULL;
+	if (!response->sent && forward->resends++ < RESENDS_BEFORE_START) {
+		timer_start(forward->resend, RESEND_AFTER_S);
+		return;
+	}
+	if (!forward->answered || forward->responses != NULL)
+		explain_no_answer(response, &err);
+	forward_finish(forward, &err);
+}
+
+static void
+forward_send(void *arg)
+{
+	struct forward *forward = arg;
+	struct bridge *bridge = forward->bridge;
+	struct error err;
+	const char *url =
+	    endpoint_find(&bridge->endpoint, forward->resends == RESENDS_BEFORE_START, &err);
+
+	if (url == NULL) {
+		forward_finish(forward, &err);
+		return;
+	}
+	json_t *headers = mcp_meta(forward->message, MCP_META_VERSION) != NULL
+	    ? mcp_stateless_headers(forward->message, NULL)
+	    : NULL;
+
+	open_stream(bridge);
+	forward->exchange = mcp_exchange_start(bridge->http,
+	    &(struct mcp_exchange_options){
+		.url = url,
+		.bearer = bridge->token,
+		.headers = headers,
+		.message = forward->message,
+		.max_bytes = MIB(64),
+		.received = on_received,
+		.done = on_done,
+		.arg = forward,
+	    });
+	json_decref(headers);
+}
+
+static void
+on_dispatch(void *arg)
+{
+	struct bridge *bridge = arg;
+	struct forward *forward;
+
+	TAILQ_FOREACH(forward, &bridge->forwards, link)
+		if (!forward->started && bridge->under_way < MAX_UNDER_WAY) {
+			forward->started = true;
+			bridge->under_way++;
+			timer_start(forward->resend, 0);
+		}
+	if (bridge->input_ended && TAILQ_EMPTY(&bridge->forwards))
+		event_base_loopbreak(bridge->base);
+}
+
+/* Hanging up is what cancels a call at the hub, and the client expects no answer. */
+static void
+cancel_request(struct bridge *bridge, const json_t *id)
+{
+	struct forward *forward;
+
+	for (size_t i = json_array_size(bridge->subscriptions.ids); i-- > 0;)
+		if (json_equal(json_array_get(bridge->subscriptions.ids, i), id))
+			json_array_remove(bridge->subscriptions.ids, i);
+	TAILQ_FOREACH(forward, &bridge->forwards, link)
+		if (json_equal(json_object_get(forward->message, "id"), id)) {
+			forward_free(forward);
+			return;
+		}
+}
+
+static void
+forward_new(struct bridge *bridge, json_t *message)
+{
+	struct forward *forward = xmalloc(sizeof(*forward));
+
+	*forward = (struct forward){
+		.bridge = bridge,
+		.message = json_incref(message),
+		.responses = json_array_size(message) > 0 ? json_array() : NULL,
+		.resend = timer_new(bridge->base, forward_send, forward),
+	};
+	TAILQ_INSERT_TAIL(&bridge->forwards, forward, link);
+	timer_start(bridge->dispatch, 0);
+}
+
+static void
+on_line(const char *text, size_t length, void *arg)
+{
+	struct bridge *bridge = arg;
+	struct error err;
+	json_t *message = text != NULL ? json_parse(text, length, &err) : NULL;
+	enum rpc_kind kind = rpc_kind_of(message);
+	const char *method = json_get_text(message, "method");
+
+	bridge->subscriptions.has_handshake |= text_equal(method, "notifications/initialized");
+	if (text == NULL)
+		stdio_lines_send(bridge->stdio,
+		    rpc_error(NULL, RPC_INVALID_REQUEST, "a message is at most %zu MiB",
+			MCP_MESSAGE_MAX_BYTES / MIB(1)));
+	else if (message == NULL)
+		stdio_lines_send(
+		    bridge->stdio, rpc_error(NULL, RPC_PARSE_ERROR, "%s", err.message));
+	else if (kind == RPC_REQUEST && text_equal(method, "subscriptions/listen"))
+		subscribe(bridge, message);
+	else if (kind == RPC_REQUEST || kind == RPC_INVALID)
+		forward_new(bridge, message);
+	else if (text_equal(method, "notifications/cancelled"))
+		cancel_request(
+		    bridge, json_object_get(json_object_get(message, "params"), "requestId"));
+	json_decref(message);
+}
+
+static void
+on_input_ended(void *arg)
+{
+	struct bridge *bridge = arg;
+
+	bridge->input_ended = true;
+	timer_start(bridge->linger, LINGER_S);
+	timer_start(bridge->dispatch, 0);
+}
+
+static void
+stop(void *base)
+{
+	event_base_loopbreak(base);
 }
 
 static const char *
@@ -170,17 +384,43 @@ callers_token(const struct invocation *invocation)
 	return is_operators ? NULL : invocation->token;
 }
 
+/* Returns once the input has ended and the last answers are out, or on a signal to stop. */
 static int
 run(const struct invocation *invocation)
 {
-	struct endpoint endpoint = { invocation };
+	struct bridge bridge = { .endpoint = { invocation } };
 	struct error err;
 
-	if (find_endpoint(false, &endpoint, &err) == NULL)
+	if (endpoint_find(&bridge.endpoint, false, &err) == NULL)
 		return command_fail(&err);
-	mcp_bridge_run(&(struct mcp_bridge_options){
-	    endpoint.url, callers_token(invocation), find_endpoint, &endpoint });
-	free(endpoint.url);
+	bridge.token = callers_token(invocation);
+	bridge.base = loop_new();
+	struct stop_signals *signals = stop_signals_new(bridge.base, stop, bridge.base);
+
+	TAILQ_INIT(&bridge.forwards);
+	bridge.http = http_client_new(bridge.base);
+	bridge.dispatch = timer_new(bridge.base, on_dispatch, &bridge);
+	bridge.linger = timer_new(bridge.base, stop, bridge.base);
+	bridge.stdio = stdio_lines_new(bridge.base, on_line, on_input_ended, &bridge);
+	bridge.subscriptions.ids = json_array();
+	open_stream(&bridge);
+	event_base_dispatch(bridge.base);
+
+	for (struct forward *forward = TAILQ_FIRST(&bridge.forwards), *next; forward != NULL;
+	     forward = next) {
+		next = TAILQ_NEXT(forward, link);
+		forward_free(forward);
+	}
+	mcp_exchange_cancel(bridge.subscriptions.stream);
+	json_decref(bridge.subscriptions.ids);
+	free(bridge.subscriptions.url);
+	stdio_lines_free(bridge.stdio);
+	timer_free(bridge.dispatch);
+	timer_free(bridge.linger);
+	http_client_free(bridge.http);
+	stop_signals_free(signals);
+	event_base_free(bridge.base);
+	free(bridge.endpoint.url);
 	return EXIT_SUCCESS;
 }
 

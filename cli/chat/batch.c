@@ -30,12 +30,10 @@ static void
 on_event(json_t *event, void *arg)
 {
 	struct batch *batch = arg;
-	json_t *was_held = json_incref(chat_view_held(&batch->view));
 
-	if (batch->is_over) {
-		json_decref(was_held);
+	if (batch->is_over)
 		return;
-	}
+	json_t *was_held = json_incref(chat_view_held(&batch->view));
 	approval_prompt_hide(batch->prompt);
 	chat_view_add(&batch->view, event);
 

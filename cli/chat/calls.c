@@ -100,22 +100,11 @@ show_changes(FILE *to, const char *diff)
 	for (const char *at = diff; at < rest; at++)
 		buf_append(&spaced, *at == '\t' ? "    " : at, *at == '\t' ? 4 : 1);
 
-	json_t *shown = json_text(buf_text(&spaced));
-	buf_free(&spaced);
+	json_t *shown = json_take_buf(&spaced);
 	print_call_diff(to, shown);
 	if (*rest != '\0')
 		show_omission(to, 0, count_lines(rest));
 	json_decref(shown);
-}
-
-static void
-show_error(FILE *to, const char *output)
-{
-	struct chat_text flow = { to, STYLE_RED };
-
-	chat_text_write(&flow, output,
-	    utf8_cut(output, (size_t)(skip_lines(output, OUTPUT_LINES) - output), KIB(1)));
-	chat_text_end(&flow);
 }
 
 void
@@ -130,7 +119,9 @@ chat_show_result(FILE *to, const json_t *call, const json_t *result, bool diff_w
 	if (text_ends_with(output, SUCCESS_FOOTER))
 		output[strlen(output) - strlen(SUCCESS_FOOTER)] = '\0';
 	if (json_get_text(result, "code") != NULL) {
-		show_error(to, output);
+		size_t length = (size_t)(skip_lines(output, OUTPUT_LINES) - output);
+
+		chat_text_paragraph(to, STYLE_RED, NULL, output, utf8_cut(output, length, KIB(1)));
 	} else if (diff != NULL) {
 		if (!diff_was_shown)
 			show_changes(to, diff);

@@ -280,7 +280,7 @@ on_tab(EditLine *line, int key UNUSED)
 	const char *first = NULL;
 	json_t *command;
 
-	json_array_foreach(editor->hooks.commands(editor->hooks.arg), i, command) {
+	json_array_foreach(editor->hooks.commands, i, command) {
 		const char *name = json_string_value(command);
 
 		if (typed == 0 || strncmp(name, info->buffer, typed) != 0)
@@ -297,14 +297,10 @@ on_tab(EditLine *line, int key UNUSED)
 	char *rest =
 	    xasprintf("%.*s%s", (int)(common - typed), first + typed, found == 1 ? " " : "");
 	chat_editor_hide(editor);
-	if (*rest != '\0') {
+	if (*rest != '\0')
 		el_insertstr(line, rest);
-	} else {
-		struct chat_text flow = { stdout, STYLE_DIM };
-
-		chat_text_write(&flow, choices.data, choices.length);
-		chat_text_end(&flow);
-	}
+	else
+		chat_text_paragraph(stdout, STYLE_DIM, NULL, choices.data, choices.length);
 	free(rest);
 	buf_free(&choices);
 	return CC_NORM;

@@ -15,7 +15,7 @@ struct chat_editor_hooks {
 	/* The first key of a line has been pressed. */
 	void (*began)(void *arg);
 	/* The names, with their slash, that Tab completes. */
-	const json_t *(*commands)(void *arg);
+	const json_t *commands;
 	void *arg;
 };
 

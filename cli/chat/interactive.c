@@ -12,6 +12,7 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "lib/timer.h"
+#include "protocol/mode.h"
 
 #define RECONNECT_S 2
 #define LEAVE_WITHIN_S 2
@@ -38,14 +39,6 @@ struct local_command {
 static void show_local_help(struct interactive *chat);
 
 static void
-replace(json_t **slot, json_t *value)
-{
-	json_incref(value);
-	json_decref(*slot);
-	*slot = value;
-}
-
-static void
 show_card(struct interactive *chat)
 {
 	json_t *held =
@@ -60,7 +53,7 @@ show_card(struct interactive *chat)
 			    "  The operator answers with `signalbox approve %s`.",
 			    json_get_or_empty(card, "id"));
 	}
-	replace(&chat->asked, held);
+	chat_view_keep(&chat->asked, held);
 }
 
 static size_t
@@ -86,13 +79,7 @@ on_line_begun(void *arg)
 {
 	struct interactive *chat = arg;
 
-	replace(&chat->asked_at_first_key, chat->asked);
-}
-
-static const json_t *
-list_commands(void *chat)
-{
-	return ((struct interactive *)chat)->commands;
+	chat_view_keep(&chat->asked_at_first_key, chat->asked);
 }
 
 static void
@@ -134,7 +121,7 @@ on_lost(const struct error *err, void *arg)
 
 	if (!chat->is_lost) {
 		chat_editor_hide(chat->editor);
-		chat_view_remark(&chat->view, STYLE_RED, "%s%s", err->message,
+		chat_view_print(&chat->view, STYLE_RED, "✗", "%s%s", err->message,
 		    err->code == ERR_NOT_FOUND ? "; /new begins another" : "");
 	}
 	chat->is_lost = true;
@@ -181,20 +168,21 @@ run_new(struct interactive *chat, const char *arguments UNUSED, struct error *er
 	chat_view_clear(&chat->view);
 	begin_view(chat, shows_thinking);
 	fputc('\n', stdout);
-	chat_view_remark(&chat->view, STYLE_DIM, "A new chat begins.");
+	chat_view_print(&chat->view, STYLE_DIM, NULL, "A new chat begins.");
 	return 0;
 }
 
 static int
 run_mode(struct interactive *chat, const char *arguments, struct error *err)
 {
-	if (text_equal(arguments, "bypass") && !chat->is_operator)
-		return error_set(err, ERR_FORBIDDEN, "only the operator can choose bypass");
-	if (!text_equal(arguments, "auto") && !text_equal(arguments, "manual") &&
-	    !text_equal(arguments, "bypass"))
+	enum call_mode mode;
+
+	if (!mode_from_name(arguments, &mode))
 		return error_set(err, ERR_BAD_REQUEST, "/mode takes auto, manual or bypass");
+	if (mode == MODE_BYPASS && !chat->is_operator)
+		return error_set(err, ERR_FORBIDDEN, "only the operator can choose bypass");
 	if (chat->view.turn != NULL)
-		chat_view_remark(&chat->view, STYLE_DIM,
+		chat_view_print(&chat->view, STYLE_DIM, NULL,
 		    "That holds from your next message; this turn keeps its mode.");
 	return json_object_set_new(chat->session->fields, "mode", json_string(arguments));
 }
@@ -255,7 +243,7 @@ static int
 run_thinking(struct interactive *chat, const char *arguments UNUSED, struct error *err UNUSED)
 {
 	chat->view.shows_thinking = !chat->view.shows_thinking;
-	chat_view_remark(&chat->view, STYLE_DIM, "Thinking is now %s.",
+	chat_view_print(&chat->view, STYLE_DIM, NULL, "Thinking is now %s.",
 	    chat->view.shows_thinking ? "shown" : "hidden");
 	return 0;
 }
@@ -283,7 +271,7 @@ show_local_help(struct interactive *chat)
 		if (local_commands[i].description != NULL)
 			buf_printf(&text, "- `%s%s`: %s\n", local_commands[i].name,
 			    local_commands[i].hint, local_commands[i].description);
-	chat_view_remark(&chat->view, STYLE_PLAIN, "In this terminal:\n%s", text.data);
+	chat_view_print(&chat->view, STYLE_PLAIN, NULL, "In this terminal:\n%s", text.data);
 	buf_free(&text);
 }
 
@@ -316,7 +304,7 @@ answer_card(struct interactive *chat, json_t *decision_take, struct error *err)
 	int status = reply != NULL ? 0 : -1;
 
 	if (json_get_text(reply, "note") != NULL)
-		chat_view_remark(&chat->view, STYLE_DIM, "%s", json_get_text(reply, "note"));
+		chat_view_print(&chat->view, STYLE_DIM, NULL, "%s", json_get_text(reply, "note"));
 	if (chat_view_held(&chat->view) == held &&
 	    (reply != NULL || err->code == ERR_NOT_FOUND || err->code == ERR_CONFLICT))
 		chat_view_release(&chat->view, json_get_text(held, "call_id"));
@@ -336,7 +324,7 @@ handle_line(struct interactive *chat, const char *line, bool queue, struct error
 		return answer_card(chat, decision, err);
 	if (decision != NULL) {
 		json_decref(decision);
-		chat_view_remark(&chat->view, STYLE_AMBER, "%s",
+		chat_view_print(&chat->view, STYLE_AMBER, NULL, "%s",
 		    chat->asked != NULL
 			? "That was begun before this question appeared; type your answer again."
 			: "That question is no longer open.");
@@ -364,7 +352,7 @@ handle_interrupt(struct interactive *chat, const char *line, struct error *err)
 	chat->is_over = clock_steady_s() < chat->interrupted_s + LEAVE_WITHIN_S;
 	chat->interrupted_s = clock_steady_s();
 	if (!chat->is_over)
-		chat_view_remark(&chat->view, STYLE_DIM, "Press Ctrl-C again to leave.");
+		chat_view_print(&chat->view, STYLE_DIM, NULL, "Press Ctrl-C again to leave.");
 	return 0;
 }
 
@@ -386,7 +374,7 @@ read_and_act(struct interactive *chat)
 	else if (*line != '\0')
 		status = handle_line(chat, line, input == CHAT_INPUT_QUEUED, &err);
 	if (status == -1)
-		chat_view_remark(&chat->view, STYLE_RED, "%s", err.message);
+		chat_view_print(&chat->view, STYLE_RED, "✗", "%s", err.message);
 	free(line);
 }
 
@@ -433,7 +421,7 @@ static void
 run_loop(struct interactive *chat)
 {
 	struct chat_session *session = chat->session;
-	struct chat_editor_hooks hooks = { draw, on_line_begun, list_commands, chat };
+	struct chat_editor_hooks hooks = { draw, on_line_begun, chat->commands, chat };
 
 	begin_view(chat,
 	    !text_equal(json_get_text(session->client.invocation->settings, "thinking"), "off"));
@@ -443,7 +431,7 @@ run_loop(struct interactive *chat)
 	session->event = on_event;
 	session->lost = on_lost;
 	session->arg = chat;
-	chat_view_remark(&chat->view, STYLE_DIM,
+	chat_view_print(&chat->view, STYLE_DIM, NULL,
 	    "Chatting in %s. /help lists the commands, and Ctrl-D leaves.\nWhile it works, Enter steers it and Alt-Enter queues.",
 	    session->workspace);
 	chat_session_follow(session);
@@ -451,7 +439,7 @@ run_loop(struct interactive *chat)
 		read_and_act(chat);
 	chat_session_unfollow(session);
 	if (*json_get_or_empty(chat->view.settings, "title") != '\0')
-		chat_view_remark(&chat->view, STYLE_DIM,
+		chat_view_print(&chat->view, STYLE_DIM, NULL,
 		    "%sReturn to it with --resume, or --chat %s",
 		    chat->view.turn != NULL ? "The chat is still at work. " : "", session->id);
 	chat_view_clear(&chat->view);

@@ -10,6 +10,7 @@
 #define INDENT 2
 #define NARROWEST 20
 #define PIPED_LINE_COLUMNS 200
+/* These two are not escaped, since emoji and Persian need them. */
 #define JOINER 0x200d
 #define NON_JOINER 0x200c
 
@@ -221,8 +222,7 @@ chat_text_write(struct chat_text *flow, const char *text, size_t length)
 		}
 		if (codepoint == '\t')
 			buf_puts(&flow->row, "    ");
-		else if (codepoint == JOINER ||
-		    codepoint == NON_JOINER) /* emoji and Persian need them */
+		else if (codepoint == JOINER || codepoint == NON_JOINER)
 			buf_append(&flow->row, text + at, size);
 		else
 			text_escape(&flow->row, text + at, size);
@@ -238,6 +238,15 @@ chat_text_end(struct chat_text *flow)
 		end_line(flow);
 	buf_free(&flow->row);
 	*flow = (struct chat_text){ flow->to, flow->style, flow->mark };
+}
+
+void
+chat_text_paragraph(FILE *to, enum style style, const char *mark, const char *text, size_t length)
+{
+	struct chat_text flow = { to, style, mark };
+
+	chat_text_write(&flow, text, length);
+	chat_text_end(&flow);
 }
 
 void

@@ -25,6 +25,10 @@ void chat_text_write(struct chat_text *flow, const char *text, size_t length);
 /* Prints the last row, and frees what it holds. It can then be used again. */
 void chat_text_end(struct chat_text *flow);
 
+/* Both at once, for a text that is whole. */
+void chat_text_paragraph(
+    FILE *to, enum style style, const char *mark, const char *text, size_t length);
+
 /* Prints text for a pipe or a file: as it is, but for control characters other than line ends. */
 void chat_text_print_plain(FILE *to, const json_t *text);
 

@@ -52,17 +52,8 @@ begin_block(struct chat_view *view, enum block block)
 	view->flow.style = block == BLOCK_THINKING ? STYLE_DIM : STYLE_PLAIN;
 }
 
-static void
-print_paragraph(const struct chat_view *view, enum style style, const char *mark, const char *text)
-{
-	struct chat_text flow = { view->to, style, mark };
-
-	chat_text_write(&flow, text, strlen(text));
-	chat_text_end(&flow);
-}
-
-static void PRINTF_LIKE(4, 5)
-    print_block(struct chat_view *view, enum style style, const char *mark, const char *format, ...)
+void
+chat_view_print(struct chat_view *view, enum style style, const char *mark, const char *format, ...)
 {
 	va_list args;
 
@@ -71,28 +62,17 @@ static void PRINTF_LIKE(4, 5)
 	va_end(args);
 	if (!text_is_blank(text)) {
 		begin_block(view, BLOCK_OTHER);
-		print_paragraph(view, style, mark, text);
+		chat_text_paragraph(view->to, style, mark, text, strlen(text));
 	}
 	free(text);
 }
 
 void
-chat_view_remark(struct chat_view *view, enum style style, const char *format, ...)
+chat_view_keep(json_t **slot, json_t *event)
 {
-	va_list args;
-
-	va_start(args, format);
-	char *text = xvasprintf(format, args);
-	va_end(args);
-	print_block(view, style, style == STYLE_RED ? "✗" : NULL, "%s", text);
-	free(text);
-}
-
-static void
-keep(json_t **slot, json_t *event)
-{
+	json_incref(event);
 	json_decref(*slot);
-	*slot = json_incref(event);
+	*slot = event;
 }
 
 static size_t
@@ -204,8 +184,8 @@ on_message(struct chat_view *view, json_t *event)
 	/* A command that hands its message on to the model is one message, and two events. */
 	if (text_equal(json_get_text(event, "id"), json_get_text(view->last_message, "id")))
 		return;
-	keep(&view->last_message, event);
-	print_block(view, STYLE_BOLD, "›", "%s", json_get_or_empty(event, "text"));
+	chat_view_keep(&view->last_message, event);
+	chat_view_print(view, STYLE_BOLD, "›", "%s", json_get_or_empty(event, "text"));
 	json_array_foreach(json_object_get(event, "attachments"), i, attachment)
 		chat_text_line(view->to, STYLE_DIM, 0, "  + %s",
 		    json_get_or_empty(
@@ -265,7 +245,7 @@ on_result(struct chat_view *view, json_t *event)
 static void
 on_todos(struct chat_view *view, json_t *event)
 {
-	keep(&view->todos, event);
+	chat_view_keep(&view->todos, event);
 	if (json_array_size(json_object_get(event, "todos")) == 0)
 		return;
 	begin_block(view, BLOCK_CALLS);
@@ -284,14 +264,15 @@ on_goal(struct chat_view *view, json_t *event)
 	    round != json_get_integer(old, "round", 0);
 
 	if (has_changed && text_equal(status, "met"))
-		print_block(view, STYLE_GREEN, "◆", "Goal met in round %lld. %s", round, reason);
+		chat_view_print(
+		    view, STYLE_GREEN, "◆", "Goal met in round %lld. %s", round, reason);
 	else if (has_changed && text_equal(status, "paused"))
-		print_block(view, STYLE_AMBER, "◆", "Goal paused. %s", reason);
+		chat_view_print(view, STYLE_AMBER, "◆", "Goal paused. %s", reason);
 	else if (has_changed && status != NULL)
-		print_block(view, STYLE_AMBER, "◆", "Goal, round %lld of %lld: %s", round,
+		chat_view_print(view, STYLE_AMBER, "◆", "Goal, round %lld of %lld: %s", round,
 		    json_get_integer(goal, "max_rounds", 0),
 		    *reason != '\0' ? reason : json_get_or_empty(goal, "objective"));
-	keep(&view->goal, event);
+	chat_view_keep(&view->goal, event);
 }
 
 static void
@@ -299,7 +280,7 @@ on_notice(struct chat_view *view, json_t *event)
 {
 	bool is_warning = text_equal(json_get_text(event, "level"), "warning");
 
-	print_block(view, is_warning ? STYLE_AMBER : STYLE_DIM, is_warning ? "!" : NULL, "%s",
+	chat_view_print(view, is_warning ? STYLE_AMBER : STYLE_DIM, is_warning ? "!" : NULL, "%s",
 	    json_get_or_empty(event, "text"));
 }
 
@@ -308,7 +289,7 @@ on_compaction(struct chat_view *view, json_t *event)
 {
 	/* The reply to /compact holds the summary. */
 	if (json_get_bool(event, "automatic", false))
-		print_block(view, STYLE_DIM, NULL,
+		chat_view_print(view, STYLE_DIM, NULL,
 		    "The conversation was replaced by this summary:\n\n%s",
 		    json_get_or_empty(event, "summary"));
 }
@@ -326,38 +307,38 @@ on_done(struct chat_view *view, json_t *event)
 		stop_waiting(view, json_string_value(id));
 	if (ends_turn) {
 		end_answer(view);
-		keep(&view->turn, NULL);
+		chat_view_keep(&view->turn, NULL);
 		json_array_clear(view->approvals);
 	}
 	if (!view->shows_messages && !text_equal(outcome, "done"))
 		return; /* the caller reports it */
 	if (text_equal(outcome, "failed"))
-		print_block(view, STYLE_RED, "✗", "%s", json_get_or_empty(event, "error"));
+		chat_view_print(view, STYLE_RED, "✗", "%s", json_get_or_empty(event, "error"));
 	else if (text_equal(outcome, "stopped"))
-		print_block(view, STYLE_AMBER, "■", "Stopped.");
+		chat_view_print(view, STYLE_AMBER, "■", "Stopped.");
 	else if (text_equal(outcome, "cancelled"))
-		print_block(view, STYLE_DIM, NULL, "A waiting message was cancelled.");
+		chat_view_print(view, STYLE_DIM, NULL, "A waiting message was cancelled.");
 	else if (view->shows_replies && (!ends_turn || !view->has_answered))
-		print_block(view, STYLE_PLAIN, NULL, "%s", reply);
+		chat_view_print(view, STYLE_PLAIN, NULL, "%s", reply);
 }
 
 static void
 on_turn(struct chat_view *view, json_t *event)
 {
-	keep(&view->turn, event);
+	chat_view_keep(&view->turn, event);
 	view->has_answered = false;
 }
 
 static void
 on_meter(struct chat_view *view, json_t *event)
 {
-	keep(&view->meter, event);
+	chat_view_keep(&view->meter, event);
 }
 
 static void
 on_settings(struct chat_view *view, json_t *event)
 {
-	keep(&view->settings, event);
+	chat_view_keep(&view->settings, event);
 }
 
 void

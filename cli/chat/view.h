@@ -28,9 +28,12 @@ void chat_view_init(struct chat_view *view, FILE *to);
 void chat_view_clear(struct chat_view *view);
 void chat_view_add(struct chat_view *view, json_t *event);
 
-/* A remark of the client's own, between the events. */
-void chat_view_remark(struct chat_view *view, enum style style, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+/* A block of its own between the events. `mark`, which may be NULL, stands in its margin. */
+void chat_view_print(struct chat_view *view, enum style style, const char *mark, const char *format,
+    ...) PRINTF_LIKE(4, 5);
+
+/* Puts a reference to `event`, which may be NULL, in place of the one in `slot`. */
+void chat_view_keep(json_t **slot, json_t *event);
 
 /* The oldest held call's `approval` event, or NULL; and taking it off the list. */
 json_t *chat_view_held(const struct chat_view *view);

@@ -8,47 +8,48 @@
 /* "-": operands come in order, whatever POSIXLY_CORRECT says. ":": we print the messages. */
 #define SHORT_OPTIONS "-:"
 #define OPERAND 1
-#define FIRST_OPTION 256 /* getopt_long() returns this plus the option's index */
+#define FLAG 2
 
-/* Each flag may also be spelt as its key is, with _ for -. */
-static struct option *
-long_options_new(const char *command)
+/* An abbreviation would change its meaning when a flag is added, so it counts as unknown. */
+static const struct option_spec *
+option_of(const char *command, const char *word)
 {
-	size_t count = 0;
+	if (!text_starts_with(word, "--"))
+		return NULL;
+	for (const struct option_spec *option = options; option->key != NULL; option++)
+		if (!option->no_flag && (command == NULL || option_applies(option, command)) &&
+		    option_is_named(option, word + 2, strcspn(word + 2, "=")))
+			return option;
+	return NULL;
+}
 
-	while (options[count].key != NULL)
-		count++;
-	struct option *table = xcalloc(2 * count + 1, sizeof(*table)), *next = table;
+/*
+ * A flag may have _ for - and any letter case, which getopt_long() does not allow. So its table
+ * names each flag as these words spell it.
+ */
+static struct option *
+long_options_new(const char *command, char **words, size_t count)
+{
+	struct option *table = xcalloc(count + 1, sizeof(*table)), *next = table;
 
-	for (size_t i = 0; i < count; i++) {
-		if (options[i].no_flag ||
-		    (command != NULL && !option_applies(&options[i], command)))
-			continue;
-		int has_arg =
-		    options[i].kind == OPTION_SWITCH ? optional_argument : required_argument;
-		char *flag = option_flag(&options[i]);
+	for (; *words != NULL; words++) {
+		const struct option_spec *option = option_of(command, *words);
 
-		*next++ =
-		    (struct option){ xstrdup(flag + 2), has_arg, NULL, FIRST_OPTION + (int)i };
-		*next++ = (struct option){ xstrdup(options[i].key), has_arg, NULL,
-			FIRST_OPTION + (int)i };
-		free(flag);
+		if (option != NULL)
+			*next++ = (struct option){ xstrndup(*words + 2, strlen(option->key)),
+				option->kind == OPTION_SWITCH ? optional_argument
+							      : required_argument,
+				NULL, FLAG };
 	}
 	return table;
 }
 
 /* Describes argv[at], for which getopt_long() has just returned `found`. */
 static struct argument
-argument_at(char **argv, int at, int found)
+argument_at(const char *command, char **argv, int at, int found)
 {
-	struct argument argument = { argv[at], .is_flag = found != OPERAND };
-	int index = (found == ':' ? optopt : found) - FIRST_OPTION;
+	struct argument argument = { argv[at], found != OPERAND, option_of(command, argv[at]) };
 
-	/* An abbreviation would change its meaning when a flag is added, so it counts as unknown.
-	 */
-	if (index >= 0 &&
-	    option_is_named(&options[index], argv[at] + 2, strcspn(argv[at] + 2, "=")))
-		argument.option = &options[index];
 	if (argument.option != NULL && !(optind > at + 1 && text_starts_with(optarg, "--")))
 		argument.value = optarg;
 	else
@@ -59,11 +60,11 @@ argument_at(char **argv, int at, int found)
 struct argument *
 flags_split(const char *command, char **words)
 {
-	struct option *table = long_options_new(command);
 	int argc = 1, found;
 
 	while (words[argc - 1] != NULL)
 		argc++;
+	struct option *table = long_options_new(command, words, (size_t)argc);
 	char **argv = xcalloc((size_t)argc + 1, sizeof(*argv));
 	struct argument *arguments = xcalloc((size_t)argc, sizeof(*arguments)), *next = arguments;
 
@@ -73,7 +74,7 @@ flags_split(const char *command, char **words)
 	for (int at = 1; (found = getopt_long(argc, argv, SHORT_OPTIONS, table, NULL)) != -1;
 	     at = optind)
 		if (optind > at) /* or else it is inside a word such as -la */
-			*next++ = argument_at(argv, at, found);
+			*next++ = argument_at(command, argv, at, found);
 	while (optind < argc)
 		(next++)->word = argv[optind++];
 

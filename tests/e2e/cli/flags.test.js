@@ -13,6 +13,7 @@ test('flags stand anywhere before --, in either form, whatever POSIXLY_CORRECT s
       ['policy', 'explain', '--json', '--policy', policy, '--', 'ls', '-la', '--json', '--help', '--'],
       ['--policy', policy, '--json', 'policy', '--', 'explain', 'ls', '-la', '--json', '--help', '--'],
       ['--json=false', 'policy', '--policy=--rules.yaml', 'explain', 'ls', '--json=yes', '--state_dir', 'x', '--', '-la', '--json', '--help', '--'],
+      ['--Policy', policy, 'policy', 'explain', '--JSON', '--STATE-dir=x', '--', 'ls', '-la', '--json', '--help', '--'],
       ['--json', `--policy=${policy}`, '--', 'policy', 'explain', 'ls', '-la', '--json', '--help', '--'],
     ]) {
       const { code, stdout, stderr } = await world.cli(args, { env });

@@ -53,8 +53,7 @@ approval_answer_fits(const json_t *answer, const json_t *card)
 
 	if (prefix == NULL)
 		return true;
-	/* A part that no prefix can cover has no "words". It fits too, so that the hub says why
-	 * not. */
+	/* A part that no prefix can cover has no "words". It fits, so the hub says why not. */
 	json_array_foreach(json_object_get(card, "parts"), i, part)
 		if (starts_with_words(json_get_text(part, "words"), prefix) ||
 		    starts_with_words(json_get_text(part, "command"), prefix))

@@ -4,7 +4,6 @@
 
 #include "agent/models/model_servers.h"
 #include "cli/doctor/checks.h"
-#include "cli/ui/print.h"
 #include "config.h"
 #include "hub/gate/policy_set.h"
 #include "lib/http/url.h"

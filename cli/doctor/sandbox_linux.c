@@ -1,7 +1,6 @@
 /* The check of this kernel's Landlock, and of each agent's sandbox. */
 #include "agent/sandbox/linux/landlock.h"
 #include "cli/doctor/checks.h"
-#include "cli/ui/print.h"
 #include "lib/text.h"
 
 #define FIX_LANDLOCK \

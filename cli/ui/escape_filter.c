@@ -71,8 +71,7 @@ escape_filter_finish(struct escape_filter *filter)
 {
 	if (filter->alternate)
 		buf_puts(&filter->out, "\x1b[?1049l");
-	/* Resets the scroll region, styles and key modes, and ends mouse, focus and paste reports.
-	 */
+	/* Resets the scroll region, styles and key modes; ends mouse, focus and paste reports. */
 	buf_puts(&filter->out,
 	    "\0337\x1b[r\0338\x1b[m\x1b(B\x1b>\x1b[4l\x1b[?7;25h"
 	    "\x1b[?1;1000;1002;1003;1004;1006;2004l\r\n");

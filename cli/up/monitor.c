@@ -17,8 +17,8 @@ struct monitor {
 	struct client_stream *stream;
 	struct http_fetch *listing;
 	struct timer *reconnect, *slow;
-	json_t *new_calls, *older_calls,
-	    *shown;    /* running calls by id, from the newest to those printed */
+	/* Running calls by id, from the newest to those that have been printed. */
+	json_t *new_calls, *older_calls, *shown;
 	json_t *early; /* events from before monitor_begin(); NULL afterwards */
 	bool connected, tried;
 };

@@ -145,12 +145,11 @@ on_ended(const struct error *err, void *arg)
 void
 chat_session_follow(struct chat_session *session)
 {
-	static const struct client_stream_listener listener = { on_event, on_ended };
 
 	if (session->stream != NULL || session->id == NULL)
 		return;
 	char *id = url_encode(session->id);
-	session->stream = client_follow(&session->client, &listener, session, "GET", NULL,
+	session->stream = client_follow(&session->client, on_event, on_ended, session, "GET", NULL,
 	    "%s/chats/%s/events?follow=true&after=%lld", session->route, id, session->cursor);
 	free(id);
 }

@@ -44,10 +44,9 @@ json_t *
 client_call(struct client *client, const char *workspace, const char *tool, json_t *arguments_take,
     struct error *err)
 {
-	static const struct client_stream_listener listener = { on_event, on_ended };
 	struct pending_call call = { .prompt = approval_prompt_new(client, stderr), .err = err };
 	char *encoded_workspace = url_encode(workspace), *encoded_tool = url_encode(tool);
-	struct client_stream *stream = client_follow(client, &listener, &call, "POST",
+	struct client_stream *stream = client_follow(client, on_event, on_ended, &call, "POST",
 	    arguments_take, "/api/workspaces/%s/tools/%s", encoded_workspace, encoded_tool);
 
 	if (!client_wait(client, &call.ended)) {

@@ -19,7 +19,8 @@ struct client_stream {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
 	bool open;
-	const struct client_stream_listener *listener;
+	void (*event)(const char *name, json_t *data, void *arg);
+	void (*ended)(const struct error *err, void *arg);
 	void *arg;
 };
 
@@ -257,12 +258,12 @@ on_stream_progress(struct http_response *response, void *arg)
 	if (response->status != 200 || !http_is_event_stream(response))
 		return;
 	if (!stream->open)
-		stream->listener->event("open", NULL, stream->arg);
+		stream->event("open", NULL, stream->arg);
 	stream->open = true;
 	while (sse_next(&stream->reader, &response->body, MAX_REPLY_BYTES)) {
 		json_t *data =
 		    json_parse(stream->reader.data.data, stream->reader.data.length, &ignored);
-		stream->listener->event(buf_text(&stream->reader.name), data, stream->arg);
+		stream->event(buf_text(&stream->reader.name), data, stream->arg);
 		json_decref(data);
 	}
 }
@@ -271,22 +272,20 @@ static void
 on_stream_done(struct http_response *response, void *arg)
 {
 	struct client_stream *stream = arg;
-	void (*ended)(const struct error *, void *) = stream->listener->ended;
 	bool orderly = stream->open && response->ending == HTTP_COMPLETE;
-	void *ended_arg = stream->arg;
 	struct error err;
 
 	error_set(&err, ERR_FAILED, "the hub at %s sent no events", stream->client->hub_url);
 	if (!orderly)
 		json_decref(client_read_reply(stream->client, response, &err));
 	stream->fetch = NULL;
+	stream->ended(orderly ? NULL : &err, stream->arg);
 	client_stream_cancel(stream);
-	ended(orderly ? NULL : &err, ended_arg);
 }
 
 struct client_stream *
-client_follow(
-    struct client *client, const struct client_stream_listener *listener, void *arg, CLIENT_ROUTE)
+client_follow(struct client *client, void (*event)(const char *name, json_t *data, void *arg),
+    void (*ended)(const struct error *err, void *arg), void *arg, CLIENT_ROUTE)
 {
 	struct client_stream *stream = xmalloc(sizeof(*stream));
 	struct http_options options = { .method = method,
@@ -294,7 +293,8 @@ client_follow(
 		.progress = on_stream_progress };
 	va_list args;
 
-	*stream = (struct client_stream){ .client = client, .listener = listener, .arg = arg };
+	*stream =
+	    (struct client_stream){ .client = client, .event = event, .ended = ended, .arg = arg };
 	va_start(args, route);
 	stream->fetch = start(client, options, on_stream_done, stream, body_take, route, args);
 	va_end(args);

@@ -43,12 +43,9 @@ json_t *client_read_reply(
  * A request for server-sent events. `event` first runs with the name "open" and no data, and must
  * not cancel the stream. `ended` runs once unless it is cancelled, with NULL for an orderly end.
  */
-struct client_stream_listener {
-	void (*event)(const char *name, json_t *data, void *arg);
-	void (*ended)(const struct error *err, void *arg);
-};
 struct client_stream *client_follow(struct client *client,
-    const struct client_stream_listener *listener, void *arg, CLIENT_ROUTE) PRINTF_LIKE(6, 7);
+    void (*event)(const char *name, json_t *data, void *arg),
+    void (*ended)(const struct error *err, void *arg), void *arg, CLIENT_ROUTE) PRINTF_LIKE(7, 8);
 void client_stream_cancel(struct client_stream *stream);
 
 /* Prints the reply with `print`, or as JSON; or `err` if there is none. Returns the exit status. */

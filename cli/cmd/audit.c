@@ -114,13 +114,13 @@ print_past(struct follower *follower, json_t *past)
 static int
 follow(const struct invocation *invocation, const char *query)
 {
-	static const struct client_stream_listener listener = { on_event, on_ended };
 	struct follower follower = { .invocation = invocation, .early = json_array() };
 	struct client client;
 	json_t *reply = NULL;
 
 	client_open(&client, invocation);
-	follower.stream = client_follow(&client, &listener, &follower, "GET", NULL, "/api/events");
+	follower.stream =
+	    client_follow(&client, on_event, on_ended, &follower, "GET", NULL, "/api/events");
 	if (client_wait(&client, &follower.open) && !follower.ended)
 		reply = client_request(&client, &follower.err, "GET", NULL, "/api/audit?%s", query);
 	print_past(&follower, json_object_get(reply, "entries"));

@@ -149,11 +149,10 @@ on_ended(const struct error *err UNUSED, void *arg)
 static void
 connect_to_hub(void *arg)
 {
-	static const struct client_stream_listener listener = { on_event, on_ended };
 	struct monitor *monitor = arg;
 
 	monitor->stream =
-	    client_follow(monitor->client, &listener, monitor, "GET", NULL, "/api/events");
+	    client_follow(monitor->client, on_event, on_ended, monitor, "GET", NULL, "/api/events");
 }
 
 struct monitor *

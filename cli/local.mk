@@ -45,7 +45,6 @@ signalbox_SOURCES += \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \
-	cli/setup/jsonc_edit.c cli/setup/jsonc_edit.h \
 	cli/setup/toml.c cli/setup/toml.h \
 	cli/setup/toml_edit.c cli/setup/toml_edit.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \

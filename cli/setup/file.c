@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/setup/jsonc_edit.h"
 #include "cli/setup/toml.h"
 #include "cli/setup/toml_edit.h"
+#include "lib/format/jsonc_edit.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 

@@ -1,6 +1,6 @@
 /* Changes one thing in a JSONC text, and keeps its layout and its comments. */
-#ifndef CLI_SETUP_JSONC_EDIT_H
-#define CLI_SETUP_JSONC_EDIT_H
+#ifndef LIB_FORMAT_JSONC_EDIT_H
+#define LIB_FORMAT_JSONC_EDIT_H
 
 #include "lib/format/jsonc.h"
 

@@ -1,4 +1,4 @@
-#include "cli/setup/jsonc_edit.h"
+#include "lib/format/jsonc_edit.h"
 
 #include <string.h>
 

@@ -161,3 +161,18 @@ test('up --detach passes its flags on, and does not pretend to change a running 
   assert.equal(other.code, 1);
   assert.match(other.stderr, /a hub already runs/);
 });
+
+test('Ctrl-C ends the wait for another `up --detach` that is starting things', async (t) => {
+  const { world, root } = await coldWorld(t);
+  const logs = path.join(world.state, 'logs');
+  fs.mkdirSync(logs, { recursive: true, mode: 0o700 });
+  await world.spawn('flock', ['--no-fork', logs, 'sh', '-c', 'echo held; exec cat'], { input: null }).says(/held/);
+
+  const up = world.start(['up', '--detach', root]);
+  const descriptors = `/proc/${up.pid}/fd`;
+  const isLogs = (fd) => fs.statSync(path.join(descriptors, fd), { throwIfNoEntry: false })?.ino === fs.statSync(logs).ino;
+  await until(() => fs.readdirSync(descriptors).some(isLogs));
+  up.child.kill('SIGINT');
+  const { code, stderr } = await up.result();
+  assert.deepEqual([code, stderr], [1, 'signalbox: interrupted\n']);
+});

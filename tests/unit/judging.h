@@ -2,16 +2,11 @@
 #ifndef TESTS_UNIT_JUDGING_H
 #define TESTS_UNIT_JUDGING_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "lib/os/file.h"
 #include "policy/judge.h"
+#include "tests/unit/unit.h"
 
 #define ROOT "/home/me/ws"
 

@@ -1,16 +1,12 @@
 /* The limits of a growing buffer, and of the event reader that relies on them. */
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "lib/buf.h"
 #include "lib/http/sse.h"
+#include "tests/unit/unit.h"
 
 static void
 nothing_is_appended_after_an_overflow(void **state UNUSED)

@@ -1,14 +1,9 @@
 /* A slip in a tool's chat fields would compile, and then be ignored without a word. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "protocol/tools/arguments.h"
 #include "protocol/tools/families.h"
+#include "tests/unit/unit.h"
 
 static void
 check_chat_fields(const struct tool *tool)

@@ -1,11 +1,5 @@
 /* The chat's parsers: completion streams, calls left in text, and command templates. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "agent/chat/calls/text_calls.h"
 #include "agent/chat/defs/template.h"
@@ -15,6 +9,7 @@
 #include "lib/shell_words.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 #define ROUNDS 2000
 

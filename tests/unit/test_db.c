@@ -1,13 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/db/db.h"
+#include "tests/unit/unit.h"
 
 #define COMMITS 500
 #define ROW_BYTES KIB(256)

@@ -1,15 +1,10 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "lib/format/diff.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static char *
 diff_of(const char *before, const char *after, size_t max)

@@ -1,9 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +5,7 @@
 #include "lib/format/encoding.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 struct example {
 	const char *file, *old, *new;

@@ -1,9 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -15,6 +9,7 @@
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static int
 enter_scratch(void **folder)

@@ -1,14 +1,9 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "lib/format/front_matter.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static void
 values_and_body_come_back_whole(void **state UNUSED)

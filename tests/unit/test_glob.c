@@ -1,14 +1,9 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "lib/glob.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static void
 a_name_matches_as_with_fnmatch(void **state UNUSED)

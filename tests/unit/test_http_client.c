@@ -1,19 +1,15 @@
 /* The HTTP client against a scripted server. */
-#include <fcntl.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
-
-#include <cmocka.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/listener.h>
+#include <fcntl.h>
+#include <string.h>
 
 #include "lib/http/client.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
+#include "tests/unit/unit.h"
 
 #define OK "HTTP/1.1 200 OK\r\n"
 #define CHUNKED OK "Transfer-Encoding: chunked\r\n\r\n"

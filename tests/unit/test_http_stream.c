@@ -1,15 +1,11 @@
 /* When the reader of a stream is cut off. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
-
-#include <cmocka.h>
 #include <event2/event.h>
+#include <string.h>
 
 #include "lib/http/client.h"
 #include "lib/http/server.h"
 #include "lib/loop.h"
+#include "tests/unit/unit.h"
 
 struct burst {
 	size_t event_bytes, total_bytes;

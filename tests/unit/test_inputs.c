@@ -1,10 +1,4 @@
 /* Paths, YAML and tool arguments, on generated input. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +8,7 @@
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static void
 assert_leads_to(const char *folder, const char *path, const char *expected)

@@ -1,19 +1,15 @@
 /* The rules, built as for each version of Landlock up to the running kernel's. */
 #include <fcntl.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "agent/sandbox/linux/landlock.h"
 #include "lib/alloc.h"
+#include "tests/unit/unit.h"
 
 enum {
 	READS_POLICY = 1 << 0,

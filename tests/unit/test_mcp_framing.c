@@ -1,13 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/http.h"
+#include "tests/unit/unit.h"
 
 #define MAX_BYTES 40
 

@@ -1,14 +1,9 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "agent/tools/files/nofollow.h"
 #include "lib/os/folder.h"
+#include "tests/unit/unit.h"
 
 /* As if each had become a link between being judged and being opened. */
 static void

@@ -1,9 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -13,6 +7,7 @@
 #include "lib/buf.h"
 #include "lib/os/process.h"
 #include "lib/os/process_tree.h"
+#include "tests/unit/unit.h"
 
 #define SHELL(line) ((const char *const[]){ "sh", "-c", line, NULL })
 #define ESCAPERS                                                           \

@@ -1,19 +1,15 @@
 /* Forking while libcurl's resolver thread is at work. No name is really looked up. */
+#include <event2/event.h>
 #include <netdb.h>
 #include <semaphore.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <unistd.h>
-
-#include <cmocka.h>
-#include <event2/event.h>
 
 #include "lib/http/client.h"
 #include "lib/loop.h"
 #include "lib/os/process.h"
 #include "lib/os/process_tree.h"
 #include "lib/os/worker.h"
+#include "tests/unit/unit.h"
 
 static struct event_base *base;
 static sem_t lookup_began, lookup_may_end;

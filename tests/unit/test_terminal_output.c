@@ -1,9 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "agent/terminal/vt/screen.h"
@@ -11,6 +5,7 @@
 #include "lib/base64.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static void
 feed(struct transcript *transcript, const char *text)

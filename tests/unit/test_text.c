@@ -1,15 +1,10 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
 #include "hub/audit/redact.h"
 #include "lib/http/sse.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/unit.h"
 
 static const char *const awkward[] = { "a", " ", "é", "€", "😀", "\xff", "\xc3", "\xe2\x82",
 	"\xed\xa0\x80", "\xc0\xaf", "\n", "\033", "\xc2\x9b", "\xe2\x80\x8b", NULL };

@@ -57,7 +57,7 @@ gitignore_new(const struct gitignore *outer, size_t folder_length, const char *t
 
 	ignore->outer = outer;
 	ignore->folder_length = folder_length;
-	ignore->text = xstrdup(text + (text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0));
+	ignore->text = xstrdup(text + utf8_bom_length(text));
 	for (const char *at = text; *at != '\0'; at++)
 		lines += *at == '\n';
 	ignore->rules = xcalloc(lines, sizeof(*ignore->rules));

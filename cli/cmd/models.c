@@ -54,7 +54,7 @@ read_key(void)
 	bytes[length] = '\0';
 	if (length == 0)
 		return NULL;
-	return xstrdup(bytes + (text_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0));
+	return xstrdup(bytes + utf8_bom_length(bytes));
 }
 
 static int

@@ -7,8 +7,7 @@
 struct setup_client {
 	const char *name; /* on the command line */
 	const char *title;
-	/* `file` is in the folder that `variable` names, or else in `folder` below the home folder.
-	 */
+	/* `file` is in the folder that `variable` names, or else in ~/`folder`. */
 	const char *variable, *folder;
 	const char *file;           /* NULL for LM Studio, which has a search of its own */
 	const char *preferred_file; /* wins if it exists; may be NULL */

@@ -6,7 +6,6 @@
 #include "lib/text.h"
 
 #define MAX_DEPTH 64
-#define BOM "\xef\xbb\xbf"
 #define DIGITS "0123456789"
 #define BARE_KEY DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-"
 #define TIME "\\d\\d:\\d\\d(:\\d\\d(\\.\\d+)?)?"
@@ -370,7 +369,7 @@ read_document(struct parser *parser)
 	json_t *table = parser->toml->root, *path = xcheck(json_array());
 	int status = 0;
 
-	take(parser, BOM);
+	take(parser, UTF8_BOM);
 	while (status == 0) {
 		size_t start = offset(parser);
 

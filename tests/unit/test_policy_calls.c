@@ -68,8 +68,7 @@ paths_are_judged_where_they_lead(void **state UNUSED)
 	expect_line("git log", "{'cwd': '/etc'}", VERDICT_CONFIRM);
 	expect_line("pwd; cd " ROOT " && ls", "{'cwd': '/etc'}", VERDICT_ALLOW);
 	expect_line("rm -rf /home/me", NULL, VERDICT_DENY);
-	/* The shell goes to the logical parent, which is outside, although the real one is inside.
-	 */
+	/* The shell goes to the logical parent, which is outside; the real one is inside. */
 	expect_line(
 	    "cd ..", "{'cwd': '/tmp/l', 'paths': {'/tmp/l/..': '" ROOT "'}}", VERDICT_CONFIRM);
 }

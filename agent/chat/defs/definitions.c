@@ -37,7 +37,7 @@ append_clean(struct buf *out, const struct buf *raw)
 {
 	struct buf plain = { 0 };
 
-	for (size_t i = text_starts_with(raw->data, UTF8_BOM) ? 3 : 0; i < raw->length; i++)
+	for (size_t i = utf8_bom_length(raw->data); i < raw->length; i++)
 		if (raw->data[i] != '\0' && (raw->data[i] != '\r' || raw->data[i + 1] != '\n'))
 			buf_putc(&plain, raw->data[i]);
 	utf8_repair(out, buf_text(&plain), plain.length);

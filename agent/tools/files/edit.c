@@ -42,7 +42,7 @@ struct attempt {
 static struct span
 without_mark(const char *text, size_t length)
 {
-	size_t mark = text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+	size_t mark = utf8_bom_length(text);
 
 	return (struct span){ text + mark, length - mark };
 }

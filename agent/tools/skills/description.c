@@ -14,7 +14,7 @@
 static struct span
 span_of(const char *text)
 {
-	text += text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+	text += utf8_bom_length(text);
 	return (struct span){ text, strlen(text) };
 }
 

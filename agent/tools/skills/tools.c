@@ -144,7 +144,7 @@ read_markdown(json_t *skill, const json_t *arguments, struct error *err)
 	if (status == 0 && encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err) == -1)
 		status = error_set(err, ERR_FAILED, "%s: %s", path, err->message);
 	if (status == 0) {
-		buf_consume(&text, text_starts_with(text.data, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+		buf_consume(&text, utf8_bom_length(text.data));
 		text_clip(&clipped, buf_text(&text), text.length, max);
 		json_object_set_new(skill, "exit_code", json_integer(0));
 		json_object_set_new(skill, "stdout", json_take_buf(&clipped));

@@ -116,16 +116,16 @@ test('a name is taken only from a holder that no longer accepts connections', as
   await world.hub();
   const first = await extension(t, world, 'app', () => 'first');
   const second = await extension(t, world, null, () => 'second');
-  const claim = (url) => world.http('POST', '/api/register', { workspace: 'app', extension_url: url });
+  const register = (url) => world.http('POST', '/api/register', { workspace: 'app', extension_url: url });
 
-  assert.equal((await claim(first.url)).status, 200);
-  const refused = await claim(second.url);
+  assert.equal((await register(first.url)).status, 200);
+  const refused = await register(second.url);
   assert.deepEqual([refused.status, refused.body.code], [409, 'name_taken']);
   assert.equal(await world.tool('app', 'terminal_list'), 'first');
   assert.deepEqual(first.calls.map(({ tool }) => tool), ['terminal_list']);
 
   await first.close();
-  assert.equal((await claim(second.url)).status, 200);
+  assert.equal((await register(second.url)).status, 200);
   assert.equal(await world.tool('app', 'terminal_list'), 'second');
 });
 
@@ -139,12 +139,12 @@ test('a holder that goes while it is asked loses its name, and one that only han
   });
   t.after(() => holder.close());
   await once(holder.listen(0, '127.0.0.1'), 'listening');
-  const claim = (port) => world.http('POST', '/api/register', { workspace: 'app', extension_url: `http://127.0.0.1:${port}` });
+  const register = (port) => world.http('POST', '/api/register', { workspace: 'app', extension_url: `http://127.0.0.1:${port}` });
 
-  assert.equal((await claim(holder.address().port)).status, 200);
-  assert.equal((await claim(await freePort())).status, 409);
+  assert.equal((await register(holder.address().port)).status, 200);
+  assert.equal((await register(await freePort())).status, 409);
   dying = true;
-  assert.equal((await claim(await freePort())).status, 200);
+  assert.equal((await register(await freePort())).status, 200);
 });
 
 test("an agent qualifies its folder's name, but not one that was given", async (t) => {

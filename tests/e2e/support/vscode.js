@@ -8,7 +8,7 @@ import { BUILD, freePort, ROOT, until } from './world.js';
 
 const PREFIX = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'signalbox/code-server-4.114.0');
 const NODE = path.join(PREFIX, 'bin/node');
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const QUIET = {
   'chat.disableAIFeatures': true,
   'extensions.autoCheckUpdates': false,
@@ -65,7 +65,7 @@ class Window {
         if (frame !== except && (await frame.locator(selector).count().catch(() => 0))) return frame;
       }
     };
-    return until(find, `a webview with ${selector}`, PATIENCE_MS);
+    return until(find, `a webview with ${selector}`, TIMEOUT_MS);
   }
 
   /** Only with SCREENSHOTS set to a folder. */
@@ -120,6 +120,6 @@ export async function startEditor(world, settings) {
   await server.says(/HTTP server listening/);
   const browser = await launchBrowser();
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, locale: 'en-GB', permissions: ['clipboard-read', 'clipboard-write'] });
-  context.setDefaultTimeout(PATIENCE_MS);
+  context.setDefaultTimeout(TIMEOUT_MS);
   return new Editor(server, url, browser, context);
 }

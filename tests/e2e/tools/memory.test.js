@@ -98,7 +98,7 @@ test('two agents that import and save at once lose nothing', async (t) => {
   assert.equal(fs.readFileSync(file, 'utf8'), text);
 });
 
-test('a broken memory.json is reported, left alone, and imported once it is mended', async (t) => {
+test('a broken memory.json is reported, left alone, and imported once it is fixed', async (t) => {
   const { world } = await newWorkspace(t);
   const file = world.file('home/mine.json', '');
   const { ok, fails } = await addWorkspace(t, world, 'mine', { env: { LMSTUDIO_AGENT_MEMORY_FILE: file } });

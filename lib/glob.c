@@ -39,23 +39,31 @@ take_escaped(const char **pattern, enum glob_unit unit)
 	return take(pattern, unit);
 }
 
+/* A single character is a range too. */
+static void
+take_range(const char **pattern, uint32_t *low, uint32_t *high, enum glob_unit unit)
+{
+	*low = *high = take_escaped(pattern, unit);
+	if (**pattern == '-' && (*pattern)[1] != ']' && !is_end((*pattern)[1])) {
+		++*pattern;
+		*high = take_escaped(pattern, unit);
+	}
+}
+
 /* Takes one member of a set: a character, a range, or a class such as [:digit:]. */
 static bool
 member_matches(const char **pattern, uint32_t found, enum glob_unit unit)
 {
 	char name[8];
 	int length = 0;
+	uint32_t low, high;
 
 	if (**pattern == '[' && sscanf(*pattern, "[:%7[a-z]:]%n", name, &length) == 1 &&
 	    length > 0) {
 		*pattern += length;
 		return found < 0x80 && iswctype(found, wctype(name));
 	}
-	uint32_t low = take_escaped(pattern, unit), high = low;
-	if (**pattern == '-' && (*pattern)[1] != ']' && !is_end((*pattern)[1])) {
-		++*pattern;
-		high = take_escaped(pattern, unit);
-	}
+	take_range(pattern, &low, &high, unit);
 	return found >= low && found <= high;
 }
 
@@ -128,4 +136,25 @@ glob_matches(const char *pattern, const char *path, enum glob_unit unit)
 		}
 	}
 	return pattern == NULL;
+}
+
+bool
+glob_has_backward_range(const char *pattern)
+{
+	bool in_set = false, is_backward = false;
+	uint32_t low, high;
+
+	while (*pattern != '\0') {
+		if (in_set && *pattern == ']' && is_backward)
+			return true;
+		if (in_set && *pattern != ']' && *pattern != '/') {
+			take_range(&pattern, &low, &high, GLOB_CHARACTERS);
+			is_backward |= low > high;
+		} else {
+			in_set = *pattern == '[';
+			is_backward = false;
+			take_escaped(&pattern, GLOB_CHARACTERS);
+		}
+	}
+	return false;
 }

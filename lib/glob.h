@@ -16,4 +16,7 @@ enum glob_unit {
  */
 bool glob_matches(const char *pattern, const char *path, enum glob_unit unit);
 
+/* Whether a set holds a range such as z-a, which matches nothing. */
+bool glob_has_backward_range(const char *pattern);
+
 #endif

@@ -75,7 +75,8 @@ search_glob_new(const char *text, struct error *err)
 	char *pattern =
 	    xasprintf("%s%.*s", depth, (int)strlen(rest) - text_ends_with(rest, "/"), rest);
 	char *below = xasprintf("%s/**", pattern);
-	bool is_valid = expand_braces(glob, pattern) && expand_braces(glob, below);
+	bool is_valid = !glob_has_backward_range(pattern) && expand_braces(glob, pattern) &&
+	    expand_braces(glob, below);
 
 	free(below);
 	free(pattern);

@@ -69,7 +69,7 @@ test('searching', async (t) => {
   await t.test('says what is wrong', async () => {
     await fails('agent_search', { pattern: 'needle(' }, /not a valid regex.*unclosed group/s);
     await fails('agent_search', { pattern: 'a\nb' }, /one line/);
-    await fails('agent_search', { glob: '{a' }, /not a valid glob/);
+    for (const glob of ['{a', '*.[z-a]']) await fails('agent_search', { glob }, /not a valid glob/);
     await fails('agent_search', { path: 'nowhere' }, /does not exist/);
     const bare = await addWorkspace(t, world, 'bare', { env: { PATH: world.folder('empty') } });
     await bare.fails('agent_search', {}, /ripgrep \(rg\) is not on the agent's PATH/);

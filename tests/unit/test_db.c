@@ -1,7 +1,7 @@
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/db/db.h"
+#include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
 #define COMMITS 500
@@ -14,12 +14,9 @@ static const char *const migrations[] = { "CREATE TABLE rows (id INTEGER PRIMARY
 static void
 the_log_stays_bounded_beside_a_writer_that_never_pauses(void **state UNUSED)
 {
-	char folder[] = "/tmp/signalbox-XXXXXX";
-	char *path = xasprintf("%s/db", (char *)xcheck(mkdtemp(folder)));
-	char *log = xasprintf("%s-wal", path);
 	struct error err;
 	struct stat status;
-	struct db *db = db_open(path, migrations, &err);
+	struct db *db = db_open("db", migrations, &err);
 
 	assert_non_null(db);
 	db_checkpoint_on_thread(db);
@@ -27,11 +24,11 @@ the_log_stays_bounded_beside_a_writer_that_never_pauses(void **state UNUSED)
 		assert_int_equal(db_run(db, &err, "REPLACE INTO rows VALUES (?, randomblob(?))",
 				     "ii", i % 10, (int64_t)ROW_BYTES + i),
 		    1);
-	assert_int_equal(stat(log, &status), 0);
+	assert_int_equal(stat("db-wal", &status), 0);
 	assert_in_range(status.st_size, MIB(16), MAX_LOG_BYTES);
 	db_close(db);
 
-	db = db_open(path, migrations, &err);
+	db = db_open("db", migrations, &err);
 	assert_non_null(db);
 	json_t *rows = db_query(db, &err,
 	    "SELECT min(length(bytes)) AS oldest, (SELECT * FROM pragma_integrity_check) AS state FROM rows",
@@ -41,10 +38,6 @@ the_log_stays_bounded_beside_a_writer_that_never_pauses(void **state UNUSED)
 	assert_string_equal(json_get_text(json_array_get(rows, 0), "state"), "ok");
 	json_decref(rows);
 	db_close(db);
-	assert_int_equal(unlink(path), 0);
-	assert_int_equal(rmdir(folder), 0);
-	free(log);
-	free(path);
 }
 
 int
@@ -54,5 +47,5 @@ main(void)
 		cmocka_unit_test(the_log_stays_bounded_beside_a_writer_that_never_pauses),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, enter_scratch, remove_scratch);
 }

@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,31 +8,8 @@
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
-
-static int
-enter_scratch(void **folder)
-{
-	char name[] = "/tmp/signalbox-XXXXXX";
-
-	*folder = xcheck(realpath(xcheck(mkdtemp(name)), NULL));
-	return chdir(*folder);
-}
-
-static int
-remove_one(const char *path, const struct stat *info UNUSED, int kind UNUSED, struct FTW *at UNUSED)
-{
-	return remove(path);
-}
-
-static int
-remove_scratch(void **folder)
-{
-	int status = chdir("/") + nftw(*folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
-
-	free(*folder);
-	return status;
-}
 
 static void
 put(const char *path, const char *text, mode_t mode)

@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
 #include "tests/unit/dice.h"
+#include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
 static void
@@ -25,17 +26,16 @@ assert_leads_to(const char *folder, const char *path, const char *expected)
 }
 
 static void
-paths_lead_where_the_kernel_says(void **state UNUSED)
+paths_lead_where_the_kernel_says(void **state)
 {
 	static const char *const links[][2] = { { "up", ".." }, { "d/back", "../d" },
 		{ "deep", "d/e" }, { "loop", "loop" }, { "dangling", "/nonexistent/x" } };
 	static const char *const steps[] = { "d/", "e/", "up/", "back/", "deep/", "../", "./", "/",
 		NULL };
-	char pattern[] = "/tmp/signalbox-paths-XXXXXX";
-	char *folder = xcheck(realpath(xcheck(mkdtemp(pattern)), NULL));
+	const char *folder = *state;
 	int compared = 0;
 
-	assert_int_equal(chdir(folder) | mkdir("d", 0700) | mkdir("d/e", 0700), 0);
+	assert_int_equal(mkdir("d", 0700) | mkdir("d/e", 0700), 0);
 	for (size_t i = 0; i < COUNT_OF(links); i++)
 		assert_int_equal(symlink(links[i][1], links[i][0]), 0);
 	for (int round = 0; round < 5000; round++) {
@@ -55,11 +55,6 @@ paths_lead_where_the_kernel_says(void **state UNUSED)
 	assert_leads_to(folder, "~/x", "/nonexistent/x");
 	assert_leads_to(folder, "loop", NULL);
 	assert_leads_to(folder, "/proc/self/cwd/d", NULL);
-
-	for (size_t i = 0; i < COUNT_OF(links); i++)
-		unlink(links[i][0]);
-	assert_int_equal(rmdir("d/e") | rmdir("d") | chdir("/") | rmdir(folder), 0);
-	free(folder);
 }
 
 static void
@@ -137,5 +132,5 @@ main(void)
 		cmocka_unit_test(checked_arguments_are_a_fixed_point),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, enter_scratch, remove_scratch);
 }

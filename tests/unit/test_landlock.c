@@ -9,6 +9,7 @@
 
 #include "agent/sandbox/linux/landlock.h"
 #include "lib/alloc.h"
+#include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -53,9 +54,8 @@ abilities(const struct plan *plan, int abi)
 }
 
 static void
-each_version_guards_what_it_can(void **state UNUSED)
+each_version_guards_what_it_can(void **scratch)
 {
-	char scratch[] = "/tmp/test-landlock-XXXXXX";
 	struct plan plan;
 
 	/* The kernel is asked, so that a fault in landlock_abi() cannot skip the test. */
@@ -63,11 +63,10 @@ each_version_guards_what_it_can(void **state UNUSED)
 	if (newest < 1)
 		skip();
 	assert_int_equal(landlock_abi(), newest);
-	assert_true(mkdtemp(scratch) != NULL && chdir(scratch) == 0);
 	assert_true(mkdir("work", 0700) == 0 && mkdir("work/inner", 0700) == 0);
 	assert_true(mkdir("state", 0700) == 0 && opens("state/token", O_WRONLY | O_CREAT));
 	assert_true(opens("policy", O_WRONLY | O_CREAT));
-	plan_init(&plan, scratch, "/nonexistent");
+	plan_init(&plan, *scratch, "/nonexistent");
 	plan_guard(&plan, "state", true);
 	plan_guard(&plan, "policy", false);
 
@@ -77,10 +76,6 @@ each_version_guards_what_it_can(void **state UNUSED)
 			(abi < 3 ? TRUNCATES_POLICY : 0) | (abi < 6 ? SIGNALS : 0));
 
 	plan_clear(&plan);
-	const char *const made[] = { "work/file", "work/inner/file", "work/inner", "work",
-		"state/token", "state", "policy", scratch };
-	for (size_t i = 0; i < COUNT_OF(made); i++)
-		remove(made[i]);
 }
 
 int
@@ -88,5 +83,5 @@ main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(each_version_guards_what_it_can) };
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, enter_scratch, remove_scratch);
 }

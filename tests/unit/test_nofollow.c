@@ -1,16 +1,16 @@
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "agent/tools/files/nofollow.h"
 #include "lib/os/folder.h"
+#include "tests/unit/scratch.h"
 #include "tests/unit/unit.h"
 
 /* As if each had become a link between being judged and being opened. */
 static void
-no_link_is_followed(void **state UNUSED)
+no_link_is_followed(void **state)
 {
-	char name[] = "/tmp/signalbox-XXXXXX";
-	char *folder = xcheck(realpath(xcheck(mkdtemp(name)), NULL));
+	const char *folder = *state;
 	char *target = xasprintf("%s/target", folder), *to_file = xasprintf("%s/to-file", folder);
 	char *to_folder = xasprintf("%s/to-folder", folder),
 	     *through = xasprintf("%s/target", to_folder);
@@ -30,13 +30,12 @@ no_link_is_followed(void **state UNUSED)
 
 	/* This also shows that no temporary file is left. */
 	assert_int_equal(unlink(target) + unlink(to_file) + unlink(to_folder), 0);
-	assert_int_equal(rmdir(folder), 0);
+	assert_int_equal(rmdir(folder) + mkdir(folder, 0700), 0);
 	buf_free(&found);
 	free(through);
 	free(to_folder);
 	free(to_file);
 	free(target);
-	free(folder);
 }
 
 int
@@ -44,5 +43,5 @@ main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(no_link_is_followed) };
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, enter_scratch, remove_scratch);
 }

@@ -7,7 +7,6 @@
 #include "hub/gate/approvals.h"
 #include "hub/workspace/chat_stream.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/chat.h"
 
 #define MAX_CURSOR 9e15
@@ -18,7 +17,6 @@ struct client {
 	struct hub *hub;
 	struct http_request *http;
 	struct chat_stream *stream;
-	struct timer *keep_alive;
 	bool is_operator;
 	bool streaming;
 };
@@ -29,17 +27,7 @@ client_free(void *arg)
 	struct client *client = arg;
 
 	chat_stream_cancel(client->stream);
-	timer_free(client->keep_alive);
 	free(client);
-}
-
-static void
-on_keep_alive(void *arg)
-{
-	struct client *client = arg;
-
-	http_stream_event(client->http, NULL, NULL);
-	timer_start(client->keep_alive, CHAT_KEEP_ALIVE_S);
 }
 
 static struct client *
@@ -50,7 +38,6 @@ client_new(const struct exchange *exchange)
 	client->hub = exchange->hub;
 	client->http = exchange->http;
 	client->is_operator = exchange->who.role == ROLE_OPERATOR;
-	client->keep_alive = timer_new(exchange->hub->base, on_keep_alive, client);
 	return client;
 }
 
@@ -94,7 +81,7 @@ on_stream_began(json_t *receipt, void *arg)
 	client->streaming = true;
 	http_stream_start(client->http);
 	http_stream_event(client->http, receipt != NULL ? "accepted" : NULL, receipt);
-	timer_start(client->keep_alive, CHAT_KEEP_ALIVE_S);
+	http_stream_keep_alive(client->http, CHAT_KEEP_ALIVE_S);
 	return true;
 }
 

@@ -1,7 +1,6 @@
 /* GET /api/events: the operator's live stream of calls, approvals and workspaces. */
 #include "hub/core/events.h"
 #include "hub/api/routes.h"
-#include "lib/timer.h"
 
 #define MAX_READERS 256
 #define KEEP_ALIVE_S 30
@@ -10,7 +9,6 @@ struct reader {
 	struct hub *hub;
 	struct http_request *http;
 	struct subscription *subscription;
-	struct timer *keep_alive;
 };
 
 static const struct {
@@ -45,21 +43,11 @@ on_event(const struct hub_event *event, void *arg)
 }
 
 static void
-keep_alive(void *arg)
-{
-	const struct reader *reader = arg;
-
-	http_stream_event(reader->http, NULL, NULL);
-	timer_start(reader->keep_alive, KEEP_ALIVE_S);
-}
-
-static void
 reader_free(void *arg)
 {
 	struct reader *reader = arg;
 
 	events_unsubscribe(reader->subscription);
-	timer_free(reader->keep_alive);
 	reader->hub->event_readers--;
 	free(reader);
 }
@@ -78,12 +66,12 @@ follow(const struct exchange *exchange, struct error *err)
 
 	struct reader *reader = xmalloc(sizeof(*reader));
 	*reader =
-	    (struct reader){ hub, exchange->http, events_subscribe(hub, kinds, on_event, reader),
-		    timer_new(hub->base, keep_alive, reader) };
+	    (struct reader){ hub, exchange->http, events_subscribe(hub, kinds, on_event, reader) };
 	hub->event_readers++;
 	http_on_hangup(exchange->http, reader_free, reader);
 	http_stream_start(exchange->http);
-	keep_alive(reader);
+	http_stream_event(exchange->http, NULL, NULL);
+	http_stream_keep_alive(exchange->http, KEEP_ALIVE_S);
 	return 0;
 }
 

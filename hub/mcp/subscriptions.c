@@ -2,7 +2,6 @@
 
 #include "hub/core/events.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/message.h"
 
 #define MAX_SUBSCRIBERS 1024
@@ -18,7 +17,6 @@ struct subscriber {
 	char *caller;
 	char *workspace;      /* NULL if there is nothing that it may hear, or wants to */
 	json_t *subscription; /* the request's id; NULL for a GET */
-	struct timer *keep_alive;
 };
 
 static void
@@ -28,20 +26,10 @@ subscriber_free(void *arg)
 
 	events_unsubscribe(subscriber->events);
 	subscriber->hub->mcp_subscribers--;
-	timer_free(subscriber->keep_alive);
 	json_decref(subscriber->subscription);
 	free(subscriber->caller);
 	free(subscriber->workspace);
 	free(subscriber);
-}
-
-static void
-keep_alive(void *arg)
-{
-	struct subscriber *subscriber = arg;
-
-	mcp_reply_notify(subscriber->pending.reply, NULL);
-	timer_start(subscriber->keep_alive, KEEP_ALIVE_S);
 }
 
 static bool
@@ -100,11 +88,11 @@ mcp_subscribe(const struct mcp_message *request)
 		.caller = xstrdup(exchange->who.name),
 		.workspace = hears ? xstrdup(request->workspace) : NULL,
 		.subscription = json_incref(request->id),
-		.keep_alive = timer_new(exchange->hub->base, keep_alive, subscriber),
 	};
 	exchange->hub->mcp_subscribers++;
 	mcp_reply_reserve(request->reply, &subscriber->pending, subscriber_free, subscriber);
 	if (request->id != NULL)
 		mcp_reply_notify(request->reply, mcp_acknowledgement(request->id, hears));
-	keep_alive(subscriber);
+	mcp_reply_notify(request->reply, NULL);
+	http_stream_keep_alive(exchange->http, KEEP_ALIVE_S);
 }

@@ -23,6 +23,7 @@ struct http_request {
 	struct evkeyvalq query;
 	bool held, cut_off;
 	size_t bulk_bytes; /* of what is unsent, at most this much is large events */
+	struct event *keep_alive;
 	void (*hung_up)(void *);
 	void *hung_up_arg;
 };

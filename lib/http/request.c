@@ -24,6 +24,8 @@ void
 http_request_free(struct http_request *request)
 {
 	request->connection->open = NULL;
+	if (request->keep_alive != NULL)
+		event_free(request->keep_alive);
 	evhttp_clear_headers(&request->query);
 	free(request);
 }
@@ -293,6 +295,22 @@ http_stream_event(struct http_request *request, const char *name, const json_t *
 	}
 	http_stream_write(request, event.data, event.length);
 	buf_free(&event);
+}
+
+static void
+on_keep_alive(evutil_socket_t fd UNUSED, short what UNUSED, void *request)
+{
+	http_stream_event(request, NULL, NULL);
+}
+
+void
+http_stream_keep_alive(struct http_request *request, int every_s)
+{
+	if (request->keep_alive != NULL)
+		return;
+	request->keep_alive = xcheck(event_new(bufferevent_get_base(request->connection->socket),
+	    -1, EV_PERSIST, on_keep_alive, request));
+	event_add(request->keep_alive, &(struct timeval){ .tv_sec = every_s });
 }
 
 void

@@ -56,4 +56,7 @@ void http_stream_event(struct http_request *request, const char *name, const jso
 void http_stream_write(struct http_request *request, const char *bytes, size_t length);
 void http_stream_end(struct http_request *request);
 
+/* Sends such a comment from time to time, until the request ends. */
+void http_stream_keep_alive(struct http_request *request, int every_s);
+
 #endif

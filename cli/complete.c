@@ -7,7 +7,6 @@
 #include "cli/args/flags.h"
 #include "cli/client/client.h"
 #include "cli/setup/clients.h"
-#include "cli/ui/print.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 

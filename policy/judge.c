@@ -1,7 +1,5 @@
 #include "policy/judge.h"
 
-#include <string.h>
-
 #include "lib/text.h"
 #include "policy/eval/call.h"
 

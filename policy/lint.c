@@ -1,5 +1,4 @@
 /* What can be told from the rules alone: warnings, and which tools can ever be allowed. */
-#include "lib/text.h"
 #include "policy/judge.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/names.h"

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "lib/text.h"
-
 static const struct item_state absent = { .kind = ITEM_ABSENT };
 
 /* Whether either snapshot leaves the path out. If so, the report will say why. */

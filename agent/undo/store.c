@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sqlite3.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 

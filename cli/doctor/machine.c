@@ -7,7 +7,6 @@
 #include "lib/http/url.h"
 #include "lib/os/path.h"
 #include "lib/os/process.h"
-#include "lib/text.h"
 
 #define OLDEST_BASH "5.1"
 

@@ -1,7 +1,5 @@
 #include "hub/gate/approvals.h"
 
-#include <string.h>
-
 #include "hub/core/events.h"
 #include "hub/gate/grants.h"
 #include "lib/clock.h"

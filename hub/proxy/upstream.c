@@ -10,7 +10,6 @@
 #include "lib/timer.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
-#include "protocol/tools/catalog.h"
 
 #define HOPS_HEADER "Signalbox-Hops"
 

@@ -1,6 +1,5 @@
 #include "policy/programs/git.h"
 
-#include "lib/text.h"
 #include "policy/programs/arguments.h"
 #include "policy/shell/names.h"
 

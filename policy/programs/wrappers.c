@@ -1,6 +1,5 @@
 #include "policy/programs/wrappers.h"
 
-#include "lib/text.h"
 #include "policy/shell/names.h"
 
 #define OTHER_SHELLS "zsh ksh mksh fish csh tcsh ash rbash"

@@ -1,7 +1,5 @@
 #include "policy/shell/names.h"
 
-#include "lib/text.h"
-
 static bool
 find_name(const char *list, const char *name, size_t length, bool whole)
 {

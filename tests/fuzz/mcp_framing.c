@@ -5,7 +5,6 @@
 #include "lib/http/sse.h"
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/http.h"
-#include "protocol/mcp/message.h"
 
 #define MAX_BYTES 512
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "lib/format/diff.h"
-#include "lib/text.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/unit.h"
 

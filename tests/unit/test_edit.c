@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "agent/tools/files/edit.h"
-#include "lib/format/encoding.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/unit.h"

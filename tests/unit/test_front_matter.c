@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "lib/format/front_matter.h"
 #include "lib/text.h"

@@ -1,5 +1,4 @@
 #include <fnmatch.h>
-#include <string.h>
 
 #include "lib/glob.h"
 #include "tests/unit/dice.h"

@@ -1,6 +1,5 @@
 /* When the reader of a stream is cut off. */
 #include <event2/event.h>
-#include <string.h>
 
 #include "lib/http/client.h"
 #include "lib/http/server.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "lib/format/json.h"
-#include "lib/text.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/unit.h"
 

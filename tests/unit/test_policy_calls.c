@@ -1,5 +1,4 @@
 /* What surrounds a line: facts, the kinds of arguments, and what a grant remembers. */
-#include "lib/text.h"
 #include "tests/unit/judging.h"
 
 static struct policy *policy;

@@ -1,7 +1,5 @@
 #include "agent/chat/calls/toolset.h"
 
-#include <string.h>
-
 #include "agent/chat/defs/definitions.h"
 #include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"

@@ -1,7 +1,6 @@
 #include "agent/chat/turn/turn.h"
 
 #include "agent/chat/calls/reply.h"
-#include "agent/chat/defs/profiles.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/settings.h"
 #include "agent/chat/turn/goal_check.h"

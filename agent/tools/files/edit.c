@@ -5,7 +5,6 @@
 
 #include "agent/tools/files/edit_indent.h"
 #include "agent/tools/files/edit_normalize.h"
-#include "lib/format/encoding.h"
 #include "lib/text.h"
 
 #define MAX_LISTED_PLACES 8

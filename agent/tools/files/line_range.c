@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "lib/format/encoding.h"
 #include "lib/text.h"
 
 static bool

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "agent/tools/span.h"
-#include "lib/format/encoding.h"
 #include "lib/format/front_matter.h"
 #include "lib/text.h"
 

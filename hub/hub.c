@@ -20,7 +20,6 @@
 #include "lib/loop.h"
 #include "lib/os/process.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/state_dir.h"
 
 #define DRAIN_POLL_S 0.01

@@ -12,7 +12,6 @@ libbase_a_SOURCES = \
 	lib/secret.c lib/secret.h \
 	lib/shell_words.c lib/shell_words.h \
 	lib/text.c lib/text.h \
-	lib/timer.c lib/timer.h \
 	lib/db/checkpoint.c lib/db/checkpoint.h \
 	lib/db/db.c lib/db/db.h \
 	lib/format/diff.c lib/format/diff.h \

@@ -5,12 +5,19 @@
 #include <sys/resource.h>
 
 #include "lib/alloc.h"
+#include "lib/clock.h"
 
 static const int stopping[] = { SIGTERM, SIGINT, SIGHUP };
 
 struct stop_signals {
 	struct event *events[COUNT_OF(stopping)];
 	void (*stop)(void *arg);
+	void *arg;
+};
+
+struct timer {
+	struct event *event;
+	void (*fired)(void *arg);
 	void *arg;
 };
 
@@ -67,4 +74,48 @@ stop_signals_free(struct stop_signals *signals)
 	for (size_t i = 0; i < COUNT_OF(stopping); i++)
 		event_free(signals->events[i]);
 	free(signals);
+}
+
+static void
+on_timer(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
+{
+	struct timer *timer = arg;
+
+	timer->fired(timer->arg);
+}
+
+struct timer *
+timer_new(struct event_base *base, void (*fired)(void *arg), void *arg)
+{
+	struct timer *timer = xmalloc(sizeof(*timer));
+
+	*timer = (struct timer){ xcheck(evtimer_new(base, on_timer, timer)), fired, arg };
+	return timer;
+}
+
+void
+timer_free(struct timer *timer)
+{
+	if (timer == NULL)
+		return;
+	event_free(timer->event);
+	free(timer);
+}
+
+void
+timer_start(struct timer *timer, double seconds)
+{
+	struct timeval interval = clock_interval(seconds);
+
+	event_del(timer->event);
+	if (seconds > 0)
+		evtimer_add(timer->event, &interval);
+	else
+		event_active(timer->event, EV_TIMEOUT, 1);
+}
+
+void
+timer_stop(struct timer *timer)
+{
+	event_del(timer->event);
 }

@@ -5,9 +5,9 @@
 #include "agent/chat/state/goal.h"
 #include "agent/chat/turn/turn.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 struct db *
 chats_db(struct agent *agent, struct error *err)

@@ -6,7 +6,7 @@
 #include "agent/editor/keepalive.h"
 #include "agent/terminal/table.h"
 #include "agent/tools/files/files.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 #include "protocol/tools/catalog.h"
 
 struct watch {

@@ -11,7 +11,7 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 /* However short the grace, whoever started the agent needs time to take hold. */
 #define FIRST_HOLD_S 30

@@ -7,9 +7,9 @@
 #include "agent/part.h"
 #include "lib/clock.h"
 #include "lib/log.h"
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/link.h"
 #include "protocol/state_dir.h"
 

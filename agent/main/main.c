@@ -19,7 +19,6 @@
 #include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/state_dir.h"
 
 #define DRAIN_S 3

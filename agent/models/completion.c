@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "agent/models/model_error.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define SILENCE_MAX_S 1800 /* a processor can take many minutes to read a long prompt */
 #define CLOSE_GRACE_S 0.5

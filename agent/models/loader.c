@@ -6,9 +6,9 @@
 #include "agent/models/model_error.h"
 #include "agent/spawn/spawn.h"
 #include "lib/http/url.h"
+#include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define QUOTED_MAX_BYTES 400
 

@@ -5,7 +5,7 @@
 
 #include "agent/models/model_error.h"
 #include "lib/clock.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 #define FIRST_TIMEOUT_S 20
 #define BUSY_AFTER_S 3

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/format/json.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 /* An editor saves in several steps. */
 #define DEBOUNCE_S 0.05

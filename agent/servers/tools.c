@@ -5,8 +5,8 @@
 #include "agent/link/link.h"
 #include "agent/servers/table.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/message.h"
 
 #define DEFAULT_TIMEOUT_S 30

@@ -6,8 +6,8 @@
 #include "agent/spawn/capture.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
+#include "lib/loop.h"
 #include "lib/shell_words.h"
-#include "lib/timer.h"
 
 struct oneshot {
 	struct agent *agent;

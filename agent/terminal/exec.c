@@ -4,8 +4,8 @@
 #include "agent/terminal/table.h"
 #include "agent/terminal/waiter.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define BUSY_WAIT_S 2
 #define RECLAIM_EVERY_S 0.05

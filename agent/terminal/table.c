@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define LISTED_MAX 20
 

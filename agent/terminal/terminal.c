@@ -6,9 +6,9 @@
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define BYTES_KEPT KIB(256)
 #define DEFAULT_COLUMNS 120

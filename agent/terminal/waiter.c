@@ -1,6 +1,6 @@
 #include "agent/terminal/waiter.h"
 
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 static void
 on_event(void *arg, enum terminal_event event)

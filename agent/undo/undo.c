@@ -6,9 +6,9 @@
 
 #include "agent/undo/store.h"
 #include "agent/undo/worker.h"
+#include "lib/loop.h"
 #include "lib/os/worker.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define REQUEST_TIMEOUT_S 300
 

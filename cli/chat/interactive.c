@@ -9,9 +9,9 @@
 #include "cli/ui/print_call.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
+#include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mode.h"
 
 #define RECONNECT_S 2

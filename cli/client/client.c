@@ -8,7 +8,6 @@
 #include "lib/http/url.h"
 #include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/state_dir.h"
 
 #define REQUEST_TIMEOUT_S 30

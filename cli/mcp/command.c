@@ -9,7 +9,6 @@
 #include "lib/log.h"
 #include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"

@@ -3,8 +3,8 @@
 #include "cli/client/approval_prompt.h"
 #include "cli/ui/print.h"
 #include "cli/ui/print_call.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define RECONNECT_S 0.5
 

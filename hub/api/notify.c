@@ -2,9 +2,9 @@
 
 #include "hub/audit/redact.h"
 #include "hub/core/events.h"
+#include "lib/loop.h"
 #include "lib/os/process.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define TIMEOUT_S 5
 #define GAP_S 0.5

@@ -5,9 +5,9 @@
 #include "hub/workspace/chat_stream.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define MAX_MESSAGES 2000
 

@@ -4,8 +4,8 @@
 #include "hub/core/store.h"
 #include "lib/clock.h"
 #include "lib/log.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define UPDATE_DELAY_S 0.02
 #define RETRY_DELAY_S 2

@@ -1,8 +1,8 @@
 #include "hub/exec/server_start.h"
 
 #include "hub/exec/exec.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 struct start_wait {
 	LIST_ENTRY(start_wait) link;

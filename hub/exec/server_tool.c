@@ -8,8 +8,8 @@
 #include "hub/exec/server_start.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/link.h"
 #include "protocol/tools/servers.h"
 

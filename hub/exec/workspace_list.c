@@ -1,6 +1,6 @@
 /* workspace_list, the one tool that the hub answers by itself. */
 #include "hub/exec/executors.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 static json_t *
 describe(const struct workspace *workspace)

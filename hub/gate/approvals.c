@@ -3,9 +3,9 @@
 #include "hub/core/events.h"
 #include "hub/gate/grants.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define MAX_PENDING 256
 #define MAX_PENDING_PER_CALLER 64

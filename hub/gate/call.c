@@ -19,8 +19,8 @@
 #include "hub/gate/record.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/facts.h"
 
 #define MAX_CALLS 4096

@@ -5,8 +5,8 @@
 #include "hub/exec/server_tool.h"
 #include "hub/gate/call.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/message.h"
 
 #define PROGRESS_EVERY_S 5

@@ -6,8 +6,8 @@
 
 #include "hub/mcp/tools_list.h"
 #include "hub/proxy/version_bridge.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
 

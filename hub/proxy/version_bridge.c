@@ -1,8 +1,8 @@
 #include "hub/proxy/version_bridge.h"
 
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/client.h"
 #include "protocol/mcp/message.h"
 

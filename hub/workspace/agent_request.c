@@ -5,9 +5,9 @@
 #include "lib/clock.h"
 #include "lib/http/client.h"
 #include "lib/http/sse.h"
+#include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/link.h"
 
 #define MAX_REPLY_BYTES MIB(64)

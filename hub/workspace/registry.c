@@ -8,8 +8,8 @@
 #include "hub/core/store.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define MAX_WORKSPACES 50000
 #define MAX_NAMES_IN_ERROR 20

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define DEFAULT_MAX_BYTES MIB(64)
 #define MAX_HEADER_BYTES KIB(256)

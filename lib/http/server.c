@@ -13,7 +13,7 @@
 
 #include "lib/http/internal.h"
 #include "lib/http/linger.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 #define MAX_HEADER_BYTES KIB(64)
 #define MAX_ARRIVING_BYTES MIB(128)

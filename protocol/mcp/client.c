@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/client_internal.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"

@@ -1,8 +1,8 @@
 /* A session's requests: ids, paging, progress, timeouts and cancellation. */
 #include <string.h>
 
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/client.h"
 #include "protocol/mcp/client_internal.h"
 #include "protocol/mcp/framing.h"

@@ -1,6 +1,6 @@
 #include "protocol/mcp/transport.h"
 
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 static void
 add(struct mcp_inbox *inbox, struct mcp_event contents)

@@ -6,8 +6,8 @@
 
 #include "lib/clock.h"
 #include "lib/http/url.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
 #include "protocol/mcp/transport.h"

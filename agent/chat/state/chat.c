@@ -1,7 +1,7 @@
 #include "agent/chat/state/chat.h"
 
 #include "lib/clock.h"
-#include "lib/timer.h"
+#include "lib/loop.h"
 
 bool
 chat_is_busy(const struct chat *chat)

@@ -10,8 +10,8 @@
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/todos.h"
 #include "agent/chat/turn/step_loop.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/tools/catalog.h"
 #include "protocol/tools/chat.h"
 

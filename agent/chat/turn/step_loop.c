@@ -14,8 +14,8 @@
 #include "agent/models/model_error.h"
 #include "agent/models/models.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define MAX_STEPS 200
 #define OUTPUT_MAX_TOKENS 32768

@@ -4,8 +4,8 @@
 
 #include "agent/chat/calls/tool_call.h"
 #include "agent/chat/defs/template.h"
+#include "lib/loop.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 
 #define MAX_PIECES 100
 

@@ -7,9 +7,9 @@
 #include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
 #include "agent/tools/files/search_glob.h"
+#include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-#include "lib/timer.h"
 #include "protocol/tools/files.h"
 
 #define TIMEOUT_S 25

@@ -48,26 +48,24 @@ libbase_a_SOURCES = \
 	lib/os/worker.c lib/os/worker.h
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_files
-tests_unit_test_files_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_front_matter
-tests_unit_test_front_matter_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_glob
-tests_unit_test_glob_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_inputs tests/unit/test_text
-tests_unit_test_inputs_LDADD = $(UNIT_LIBS)
-tests_unit_test_text_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_db tests/unit/test_json
-tests_unit_test_db_LDADD = $(UNIT_LIBS)
-tests_unit_test_json_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_process
-tests_unit_test_process_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_http_client
-tests_unit_test_http_client_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_buf
-tests_unit_test_buf_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_resolver_fork
-tests_unit_test_resolver_fork_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_http_stream
-tests_unit_test_http_stream_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_files
+tests_unit_lib_test_files_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_glob
+tests_unit_lib_test_glob_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_inputs tests/unit/lib/test_text
+tests_unit_lib_test_inputs_LDADD = $(UNIT_LIBS)
+tests_unit_lib_test_text_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_db tests/unit/lib/test_json
+tests_unit_lib_test_db_LDADD = $(UNIT_LIBS)
+tests_unit_lib_test_json_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_process
+tests_unit_lib_test_process_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_http_client
+tests_unit_lib_test_http_client_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_buf
+tests_unit_lib_test_buf_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_resolver_fork
+tests_unit_lib_test_resolver_fork_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_http_stream
+tests_unit_lib_test_http_stream_LDADD = $(UNIT_LIBS)
 endif

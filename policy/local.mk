@@ -45,10 +45,10 @@ generated/policy_builtin.c: $(top_srcdir)/conf/policy.yaml
 EXTRA_PROGRAMS += tests/bench/policy_judge
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_policy_calls
-tests_unit_test_policy_calls_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_policy_file
-tests_unit_test_policy_file_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_policy_lines
-tests_unit_test_policy_lines_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_calls
+tests_unit_policy_test_policy_calls_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_file
+tests_unit_policy_test_policy_file_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_lines
+tests_unit_policy_test_policy_lines_LDADD = $(UNIT_LIBS)
 endif

@@ -29,8 +29,8 @@ libprotocol_a_SOURCES = \
 	protocol/tools/web.c
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_catalog
-tests_unit_test_catalog_LDADD = $(UNIT_LIBS)
-check_PROGRAMS += tests/unit/test_mcp_framing
-tests_unit_test_mcp_framing_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/protocol/test_catalog
+tests_unit_protocol_test_catalog_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/protocol/test_mcp_framing
+tests_unit_protocol_test_mcp_framing_LDADD = $(UNIT_LIBS)
 endif

@@ -37,6 +37,6 @@ libagent_a_SOURCES += \
 	agent/chat/turn/user_message.c agent/chat/turn/user_message.h
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_chat_text
-tests_unit_test_chat_text_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/agent/test_chat_text
+tests_unit_agent_test_chat_text_LDADD = $(UNIT_LIBS)
 endif

@@ -13,6 +13,6 @@ libagent_a_SOURCES += \
 	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_landlock
-tests_unit_test_landlock_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/agent/test_landlock
+tests_unit_agent_test_landlock_LDADD = $(UNIT_LIBS)
 endif

@@ -24,6 +24,6 @@ agent/terminal/shell_script.c: agent/terminal/shell.bash
 	    $(EMBED) terminal_shell_script $(top_srcdir)/agent/terminal/shell.bash >$@.new && mv $@.new $@
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_terminal_output
-tests_unit_test_terminal_output_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/agent/test_terminal_output
+tests_unit_agent_test_terminal_output_LDADD = $(UNIT_LIBS)
 endif

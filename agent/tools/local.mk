@@ -28,12 +28,12 @@ agent/tools/skill_runner_text.c: $(top_srcdir)/agent/tools/skills/runner.py
 	$(EMBED) skill_runner_text $(top_srcdir)/agent/tools/skills/runner.py >$@.tmp && mv $@.tmp $@
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_diff tests/unit/test_edit tests/unit/test_tool_text \
-	tests/unit/test_nofollow tests/unit/test_web_pages
-tests_unit_test_diff_SOURCES = tests/unit/test_diff.c tests/unit/dice.h
-tests_unit_test_diff_LDADD = $(UNIT_LIBS)
-tests_unit_test_edit_LDADD = $(UNIT_LIBS)
-tests_unit_test_nofollow_LDADD = $(UNIT_LIBS)
-tests_unit_test_tool_text_LDADD = $(UNIT_LIBS)
-tests_unit_test_web_pages_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_diff tests/unit/agent/test_edit tests/unit/agent/test_tool_text \
+	tests/unit/agent/test_nofollow tests/unit/agent/test_web_pages
+tests_unit_lib_test_diff_SOURCES = tests/unit/lib/test_diff.c tests/unit/dice.h
+tests_unit_lib_test_diff_LDADD = $(UNIT_LIBS)
+tests_unit_agent_test_edit_LDADD = $(UNIT_LIBS)
+tests_unit_agent_test_nofollow_LDADD = $(UNIT_LIBS)
+tests_unit_agent_test_tool_text_LDADD = $(UNIT_LIBS)
+tests_unit_agent_test_web_pages_LDADD = $(UNIT_LIBS)
 endif

@@ -10,16 +10,6 @@
 #include "lib/text.h"
 #include "protocol/chat.h"
 
-/* Nearly every request has one of these, and a URL parser is slow. */
-static bool
-is_usual_host(const struct hub *hub, const char *host)
-{
-	char *end;
-
-	return (text_starts_with(host, "127.0.0.1:") || text_starts_with(host, "localhost:")) &&
-	    strtol(strchr(host, ':') + 1, &end, 10) == hub->port && *end == '\0';
-}
-
 /* `port` 0 takes any, as a forwarded port keeps the client's Host. */
 static bool
 is_loopback_origin(const char *scheme, const char *text, int port)
@@ -40,7 +30,7 @@ access_check_origin(const struct hub *hub, const struct http_request *request, s
 	const char *host = http_header(request, "Host");
 	const char *origin = http_header(request, "Origin");
 
-	if (host != NULL && !is_usual_host(hub, host) && !is_loopback_origin("http://", host, 0))
+	if (host != NULL && !is_loopback_origin("http://", host, 0))
 		return error_set(err, ERR_FORBIDDEN,
 		    "the Host \"%.100s\" is not this machine; use 127.0.0.1, or the hub's --remote listener with a token",
 		    host);

@@ -27,7 +27,7 @@ mkdir -p "$folder"
 cd "$folder"
 [[ -f Makefile ]] || "$root/configure" -q CC=clang CFLAGS="${flags[*]} -fsanitize=fuzzer-no-link"
 make -s -j"$(getconf _NPROCESSORS_ONLN)" "${libraries[@]}" >/dev/null
-read -ra deps <<<"$(sed -n 's/^DEPS_\(CFLAGS\|LIBS\) = //p' Makefile | tr '\n' ' ')"
+read -ra deps <<<"$(sed -n 's/^\(DEPS_CFLAGS\|DEPS_LIBS\|LIBS\) = //p' Makefile | tr '\n' ' ')"
 
 for name in "${names[@]}"; do
 	echo "== fuzzing $name for $seconds s"

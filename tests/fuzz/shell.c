@@ -55,6 +55,9 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct judgement first, second;
 	struct error err;
 
+	/* A line comes as JSON, which is UTF-8, or as an argument, which holds no NUL. */
+	if (!utf8_valid((const char *)bytes, size) && memchr(bytes, 0, size) != NULL)
+		return 0;
 	if (policy == NULL)
 		policy = xcheck(policy_parse(
 		    "policy.yaml", policy_builtin_text, strlen(policy_builtin_text), &err));

@@ -108,9 +108,7 @@ policies_install(struct hub *hub, struct policies *policies_take)
 {
 	policies_free(hub->policies);
 	hub->policies = policies_take;
-	hub->guards = json_preformat(policies_take->guards); /* they go with every call */
-	json_decref(policies_take->guards);
-	policies_take->guards = hub->guards;
+	hub->guards = policies_take->guards;
 	events_publish(hub, &(struct hub_event){ EVENT_POLICY_RELOADED, "reloaded" });
 }
 

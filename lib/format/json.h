@@ -35,9 +35,6 @@ char *json_format_sorted(const json_t *value) NEVER_NULL;
 /* The same with 17 digits to a real. Stored hashes depend on it, so it must never change. */
 char *json_format_key(const json_t *value) NEVER_NULL;
 
-/* A new value that formats as `value` does now, at the cost of a copy. It has no other use. */
-json_t *json_preformat(const json_t *value) NEVER_NULL;
-
 /* A new string that holds the value's compact JSON. */
 json_t *json_stringify(const json_t *value) NEVER_NULL;
 

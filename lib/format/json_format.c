@@ -112,16 +112,6 @@ json_format_length(const json_t *value)
 	return length;
 }
 
-json_t *
-json_preformat(const json_t *value)
-{
-	char *text = json_format(value);
-	json_t *formatted = json_verbatim(text, strlen(text));
-
-	free(text);
-	return formatted;
-}
-
 /* Compact JSON holds no control character, so only its quotes and backslashes need escaping. */
 json_t *
 json_stringify(const json_t *value)

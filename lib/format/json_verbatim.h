@@ -39,7 +39,7 @@ bool json_starts_with(const json_t *value, const char *prefix);
 /* From this many bytes on, a string is worth keeping verbatim. */
 #define JSON_LONG_STRING KIB(1)
 
-/* `token` must be valid JSON. json_verbatim_token() is NULL for other values. */
+/* `token` must be a valid JSON number or string. json_verbatim_token() is NULL for other values. */
 json_t *json_verbatim(const char *token, size_t length) NEVER_NULL;
 const char *json_verbatim_token(const json_t *value, size_t *length);
 

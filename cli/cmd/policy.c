@@ -156,7 +156,7 @@ explain(const struct invocation *invocation)
 	if (!is_text && path == NULL)
 		return command_misused(
 		    invocation->command, "the command is not UTF-8 text, which is always denied");
-	if (tool == NULL && strstr(name, SERVER_TOOL_SEPARATOR) == NULL)
+	if (tool == NULL && !is_server_tool(name))
 		log_line(
 		    "there is no tool \"%.100s\" of signalbox's own, so it is judged as a third party's",
 		    name);

@@ -1,7 +1,6 @@
 #include "hub/exec/server_tool.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "hub/exec/agent.h"
 #include "hub/exec/executors.h"
@@ -50,12 +49,6 @@ struct server_run {
 };
 
 static void ask_agent(void *arg);
-
-bool
-is_server_tool(const char *name)
-{
-	return name != NULL && strstr(name, SERVER_TOOL_SEPARATOR) != NULL;
-}
 
 static bool
 is_listing(const struct server_run *run)

@@ -16,7 +16,4 @@ struct server_run *server_list_quickly(struct hub *hub, const struct caller *who
 /* An executor's `cancel`, for a struct server_run. Harmless on NULL. */
 bool server_run_cancel(void *state, bool keep_asking);
 
-/* Whether a name has the form "{server}__{tool}". */
-bool is_server_tool(const char *name);
-
 #endif

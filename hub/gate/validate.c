@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "hub/exec/server_tool.h"
 #include "lib/text.h"
 #include "protocol/link.h"
 #include "protocol/tools/arguments.h"

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "hub/exec/server_tool.h"
 #include "hub/gate/call.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
+#include "protocol/tools/servers.h"
 
 #define PROGRESS_EVERY_S 5
 /* Progress must rise, so ours stays below what a server is likely to report after it. */

@@ -4,13 +4,13 @@
 
 #include "hub/auth/tokens.h"
 #include "hub/core/events.h"
-#include "hub/exec/server_tool.h"
 #include "hub/mcp/server.h"
 #include "hub/mcp/tools_call.h"
 #include "hub/proxy/upstream.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
 #include "protocol/tools/catalog.h"
+#include "protocol/tools/servers.h"
 
 #define MAX_HOPS 8
 

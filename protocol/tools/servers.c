@@ -1,5 +1,7 @@
 #include "protocol/tools/servers.h"
 
+#include <string.h>
+
 #include "protocol/tools/families.h"
 #include "protocol/tools/render.h"
 
@@ -61,3 +63,9 @@ const struct tool server_tools[] = {
 	{ 0 },
 };
 /* clang-format on */
+
+bool
+is_server_tool(const char *name)
+{
+	return name != NULL && strstr(name, SERVER_TOOL_SEPARATOR) != NULL;
+}

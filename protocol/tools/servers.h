@@ -21,4 +21,7 @@
 #define SERVER_TOOL_SEPARATOR "__"
 #define SERVER_TOOL_NAME_MAX_BYTES 256
 
+/* Whether a name has the form "{server}__{tool}". */
+bool is_server_tool(const char *name);
+
 #endif

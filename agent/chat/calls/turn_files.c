@@ -69,7 +69,7 @@ may_change_files(const char *name)
 
 	return tool != NULL
 	    ? (tool->traits & TOOL_CHANGES) != 0 && !tool_has_chat_trait(tool, CHAT_CHANGES_NO_FILE)
-	    : strstr(name, SERVER_TOOL_SEPARATOR) != NULL;
+	    : is_server_tool(name);
 }
 
 void

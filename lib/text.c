@@ -276,3 +276,10 @@ text_clip(struct buf *out, const char *text, size_t length, size_t max)
 {
 	text_clip_ends(out, text, text + length, length, max);
 }
+
+bool
+text_starts_with_words(const char *text, const char *words)
+{
+	return text_starts_with(text, words) &&
+	    (text[strlen(words)] == '\0' || text[strlen(words)] == ' ');
+}

@@ -46,6 +46,7 @@ void text_shell_quote(struct buf *out, const char *word);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+bool text_starts_with_words(const char *text, const char *words); /* then a space, or the end */
 
 /* The ending of a noun that follows this number. */
 const char *text_plural(long long count);

@@ -37,13 +37,6 @@ approval_answer_read(const char *line)
 	return NULL;
 }
 
-static bool
-starts_with_words(const char *command, const char *words)
-{
-	return text_starts_with(command, words) &&
-	    (command[strlen(words)] == '\0' || command[strlen(words)] == ' ');
-}
-
 bool
 approval_answer_fits(const json_t *answer, const json_t *card)
 {
@@ -55,8 +48,8 @@ approval_answer_fits(const json_t *answer, const json_t *card)
 		return true;
 	/* A part that no prefix can cover has no "words". It fits, so the hub says why not. */
 	json_array_foreach(json_object_get(card, "parts"), i, part)
-		if (starts_with_words(json_get_text(part, "words"), prefix) ||
-		    starts_with_words(json_get_text(part, "command"), prefix))
+		if (text_starts_with_words(json_get_text(part, "words"), prefix) ||
+		    text_starts_with_words(json_get_text(part, "command"), prefix))
 			return true;
 	return false;
 }

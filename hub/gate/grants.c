@@ -32,10 +32,7 @@ grants_find(struct hub *hub, const char *caller, const char *root, const struct 
 static bool
 prefix_covers(const char *prefix, const struct judged_part *part)
 {
-	if (prefix == NULL || *prefix == '\0' || !text_starts_with(part->words, prefix))
-		return false;
-	char next = part->words[strlen(prefix)];
-	return next == '\0' || next == ' ';
+	return prefix != NULL && *prefix != '\0' && text_starts_with_words(part->words, prefix);
 }
 
 static int

@@ -1,4 +1,4 @@
-// The chat component in the console. ../console.test.js runs these in its browser.
+// The chat component in the console. console.test.js runs these in its browser.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';

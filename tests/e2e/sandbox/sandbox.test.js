@@ -1,4 +1,4 @@
-// What the sandbox stops. What must keep working in it is in sandbox-work.test.js.
+// What the sandbox stops. What must keep working in it is in work.test.js.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

@@ -27,7 +27,7 @@ const QUIET = {
 };
 
 export const NO_EDITOR =
-  (BUILD.endsWith('asan') && 'the editor runs on the plain build alone; editor-routes.test.js covers its C side') ||
+  (BUILD.endsWith('asan') && 'the editor runs on the plain build alone; routes.test.js covers its C side') ||
   (!fs.existsSync(NODE) && 'code-server is not installed: ./bootstrap check installs it where micromamba can');
 
 class Window {

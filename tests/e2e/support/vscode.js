@@ -74,6 +74,15 @@ class Window {
   }
 }
 
+/** Loads the page once more if VS Code's own explorer shows none of a workspace file's folders. */
+async function awaitFolders(page) {
+  const folder = page.locator('.explorer-folders-view .monaco-list-row').first();
+  await folder.waitFor({ timeout: TIMEOUT_MS / 2 }).catch(async () => {
+    await page.reload();
+    await folder.waitFor();
+  });
+}
+
 class Editor {
   constructor(server, url, browser, context) {
     Object.assign(this, { server, url, browser, context });
@@ -90,6 +99,7 @@ class Editor {
   async open(what) {
     const page = await this.context.newPage();
     await page.goto(`${this.url}/?${new URLSearchParams(what)}`);
+    if (what.workspace) await awaitFolders(page);
     return new Window(page);
   }
 }

@@ -31,8 +31,10 @@ test libcmocka-dev pc:cmocka
 test clang-format clang-format
 test clang-tidy clang-tidy
 test shellcheck shellcheck
+test acl setfacl
 test chromium chromium
 test curl curl
+test faketime faketime
 test fish fish
 test git git
 test less less

@@ -29,7 +29,7 @@
 #define PROTOCOL_LINK_H
 
 /* Raise it with every change to this file's shapes. A side that names none speaks version 1. */
-#define LINK_VERSION 2
+#define LINK_VERSION 3
 
 #define LINK_EXECUTE "/execute"
 #define LINK_INSPECT "/inspect"

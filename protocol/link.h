@@ -17,6 +17,8 @@
  * milliseconds since 1970 on the hub's clock, which an agent elsewhere knows from `time`.
  * A request is also abandoned when its connection closes.
  *
+ * `caller` is an id (protocol/caller_id.h), here and among the arguments of a chat's actions.
+ *
  * 409 {facts} means that nothing ran, because a fact (protocol/facts.h) was wrong. /inspect may
  * leave out the tool, to check paths alone, and makes a preview only with `preview: true`.
  *

@@ -1,4 +1,5 @@
 libprotocol_a_SOURCES = \
+	protocol/caller_id.c protocol/caller_id.h \
 	protocol/chat.h \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \

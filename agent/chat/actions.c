@@ -11,6 +11,7 @@
 #include "agent/chat/state/todos.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
+#include "protocol/caller_id.h"
 #include "protocol/chat.h"
 
 #define MAX_OPEN_MESSAGES 32 /* of one chat */
@@ -179,6 +180,8 @@ act_list(struct agent *agent, struct job *job, const json_t *arguments)
 	json_array_foreach(rows, i, row) {
 		const struct chat *chat = chats_find_loaded(agent, json_get_or_empty(row, "id"));
 
+		json_object_set_new(
+		    row, "owner", caller_id_to_name(json_get_or_empty(row, "owner")));
 		json_object_set_new(row, "busy", json_boolean(chat != NULL && chat_is_busy(chat)));
 	}
 	if (rows == NULL)
@@ -199,8 +202,8 @@ describe(struct chat *chat)
 		    json_build("{s:s, s:s, s:b}", "id", message->id, "text", message->text, "queue",
 			message->queue));
 	json_object_update_new(state,
-	    json_build("{s:s, s:s, s:I, s:b, s:I, s:o, s:{s:I, s:I}, s:o?, s:o}", "id",
-		chat->record.id, "owner", chat->record.owner, "updated_at",
+	    json_build("{s:s, s:o, s:I, s:b, s:I, s:o, s:{s:I, s:I}, s:o?, s:o}", "id",
+		chat->record.id, "owner", caller_id_to_name(chat->record.owner), "updated_at",
 		(json_int_t)chat->record.updated_ms, "busy", chat_is_busy(chat), "cursor",
 		(json_int_t)chat->record.cursor, "todos", todos_read(chat), "meter", "used",
 		json_get_integer(meter, "used", 0), "limit",

@@ -4,6 +4,7 @@
 #include "agent/chat/state/settings.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "protocol/caller_id.h"
 
 #define MAX_CANDIDATES 20
 
@@ -77,8 +78,8 @@ seed(struct chat *chat, const json_t *history)
 		if (is_users(entry)) {
 			settings_list_as(chat, json_get_or_empty(entry, "text"));
 			chat_emit(chat, "user",
-			    json_build("{s:s, s:s, s:[]}", "text", json_get_or_empty(entry, "text"),
-				"caller", chat->record.owner, "attachments"));
+			    json_build("{s:s, s:o, s:[]}", "text", json_get_or_empty(entry, "text"),
+				"caller", caller_id_to_name(chat->record.owner), "attachments"));
 		} else if (chat->record.listed) {
 			/* Templates want the user first, and one answer at a time. */
 			buf_printf(&said, "%s%s", said.length > 0 ? "\n\n" : "",

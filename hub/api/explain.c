@@ -46,7 +46,7 @@ judge(struct explanation *explanation, bool confirmed)
 		explanation_free(explanation);
 	} else {
 		json_t *message = explanation->is_valid_call
-		    ? agent_call_message(workspace, input->who.name, input->tool_name,
+		    ? agent_call_message(workspace, caller_id(&input->who).text, input->tool_name,
 			  input->arguments, judgement.facts)
 		    : json_build("{s:O}", "facts", judgement.facts);
 		explanation->request = agent_request_start(explanation->hub, workspace,

@@ -3,6 +3,17 @@
 #include <fnmatch.h>
 #include <string.h>
 
+struct caller_id
+caller_id(const struct caller *who)
+{
+	struct caller_id id;
+	char *end = stpcpy(id.text, who->name);
+
+	if (who->serial[0] != '\0')
+		stpcpy(stpcpy(end, CALLER_SERIAL_MARK), who->serial);
+	return id;
+}
+
 bool
 caller_sees_workspace(const struct caller *who, const char *name)
 {
@@ -12,7 +23,8 @@ caller_sees_workspace(const struct caller *who, const char *name)
 bool
 caller_equal(const struct caller *a, const struct caller *b)
 {
-	return strcmp(a->name, b->name) == 0 && a->mode == b->mode && a->read_only == b->read_only;
+	return strcmp(a->name, b->name) == 0 && strcmp(a->serial, b->serial) == 0 &&
+	    a->mode == b->mode && a->read_only == b->read_only;
 }
 
 bool

@@ -3,6 +3,7 @@
 #define HUB_AUTH_CALLER_H
 
 #include "hub/core/context.h"
+#include "protocol/caller_id.h"
 #include "protocol/link.h"
 #include "protocol/mode.h"
 
@@ -20,7 +21,8 @@ enum role {
 
 /* A plain value, to be copied. */
 struct caller {
-	char name[CALLER_NAME_MAX_BYTES + 1]; /* a token's name, CALLER_LOCAL or CALLER_OPERATOR */
+	char name[CALLER_NAME_MAX_BYTES + 1];  /* a token's name, CALLER_LOCAL or CALLER_OPERATOR */
+	char serial[CALLER_SERIAL_LENGTH + 1]; /* empty, or what no other token of that name has */
 	enum role role;
 	bool has_token;
 	bool on_main_listener;
@@ -32,6 +34,12 @@ struct caller {
 	enum call_mode mode;
 	bool read_only; /* only tools that change nothing */
 };
+
+/* Whom an agent knows it as: see protocol/caller_id.h. */
+struct caller_id {
+	char text[CALLER_NAME_MAX_BYTES + sizeof(CALLER_SERIAL_MARK) + CALLER_SERIAL_LENGTH];
+};
+struct caller_id caller_id(const struct caller *who);
 
 bool caller_sees_workspace(const struct caller *who, const char *name);
 

@@ -40,7 +40,7 @@ int
 tokens_identify(struct hub *hub, const char *token, struct caller *who, struct error *err)
 {
 	json_t *rows = db_query(hub->db, err,
-	    "SELECT name, workspace, backend, agent FROM tokens WHERE digest = ?", "s",
+	    "SELECT name, serial, workspace, backend, agent FROM tokens WHERE digest = ?", "s",
 	    secret_digest(token).text);
 	const json_t *row = json_array_get(rows, 0);
 
@@ -48,6 +48,7 @@ tokens_identify(struct hub *hub, const char *token, struct caller *who, struct e
 		*who = (struct caller){ .role = json_get_integer(row, "agent", 0) ? ROLE_AGENT
 										  : ROLE_CALLER };
 		snprintf(who->name, sizeof(who->name), "%s", json_get_or_empty(row, "name"));
+		snprintf(who->serial, sizeof(who->serial), "%s", json_get_or_empty(row, "serial"));
 		snprintf(who->workspaces, sizeof(who->workspaces), "%s",
 		    json_get_or_empty(row, "workspace"));
 		snprintf(
@@ -126,11 +127,14 @@ tokens_add(struct hub *hub, json_t *wanted, struct error *err)
 	if (check_new_token(wanted, err) == -1)
 		return NULL;
 	char *token = secret_new(TOKEN_PREFIX, TOKEN_LENGTH);
-	int added = db_run(hub->db, err, "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?, ?)",
-	    "ssssii", name, secret_digest(token).text, json_get_text(wanted, "workspace"),
+	char *serial = secret_new("", CALLER_SERIAL_LENGTH);
+	int added = db_run(hub->db, err,
+	    "INSERT OR IGNORE INTO tokens (name, digest, workspace, backend, agent, created_at, serial) VALUES (?, ?, ?, ?, ?, ?, ?)",
+	    "ssssiis", name, secret_digest(token).text, json_get_text(wanted, "workspace"),
 	    json_get_text(wanted, "backend"), (int64_t)json_get_bool(wanted, "agent", false),
-	    clock_wall_ms());
+	    clock_wall_ms(), serial);
 
+	free(serial);
 	if (added == 1)
 		return token;
 	if (added == 0)
@@ -165,7 +169,12 @@ tokens_revoke(struct hub *hub, const char *name, struct error *err)
 		status = error_set(err, ERR_NOT_FOUND,
 		    "no token is named \"%.100s\"; see `signalbox token list`", name);
 	if (status != -1)
-		status = db_run(hub->db, err, "DELETE FROM grants WHERE caller = ?", "s", name);
+		status = db_run(hub->db, err, "DELETE FROM workspaces WHERE owner = ?", "s", name);
+	/* Also the grants of others in its workspaces, whose `root` starts with its name. */
+	if (status != -1)
+		status = db_run(hub->db, err,
+		    "DELETE FROM grants WHERE caller = ?1 OR instr(root, ?1 || ':') = 1", "s",
+		    name);
 	if (db_end(hub->db, status, err) == -1)
 		return -1;
 	events_publish(hub, &(struct hub_event){ EVENT_CALLER_REVOKED, .name = name });

@@ -37,7 +37,7 @@ agent_workspace(const struct execution *execution, struct error *err)
 static json_t *
 message_for(const struct execution *execution, const struct workspace *workspace, json_t *arguments)
 {
-	return agent_call_message(workspace, execution->input->who.name,
+	return agent_call_message(workspace, caller_id(&execution->input->who).text,
 	    execution->input->tool_name, arguments, execution->judgement->facts);
 }
 

@@ -311,7 +311,7 @@ ask_agent(void *arg)
 		fail_unsent(run, &err);
 		return;
 	}
-	json_t *message = agent_call_message(workspace, run->who.name,
+	json_t *message = agent_call_message(workspace, caller_id(&run->who).text,
 	    is_listing(run) ? "workspace_tools" : "workspace_call", run->arguments, NULL);
 
 	json_object_update_new(message,

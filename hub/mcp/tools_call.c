@@ -34,8 +34,8 @@ client_of(const struct exchange *exchange)
 {
 	const char *session = http_header(exchange->http, "Mcp-Session-Id");
 
-	return xasprintf(
-	    "%s %s %s", exchange->who.name, exchange->who.via, session != NULL ? session : "");
+	return xasprintf("%s %s %s", caller_id(&exchange->who).text, exchange->who.via,
+	    session != NULL ? session : "");
 }
 
 static void

@@ -50,9 +50,10 @@ json_t *
 chat_action(const struct caller *who, const char *action, json_t *arguments_take)
 {
 	bool is_direct = who->via[0] == '\0';
+	struct caller_id id = caller_id(who);
 
 	json_object_set_new(arguments_take, "caller",
-	    is_direct ? json_string(who->name) : json_sprintf("%s via %s", who->name, who->via));
+	    is_direct ? json_string(id.text) : json_sprintf("%s via %s", id.text, who->via));
 	json_object_set_new(
 	    arguments_take, "operator", json_boolean(is_direct && who->role == ROLE_OPERATOR));
 	return json_build("{s:s, s:o}", "tool", action, "arguments", arguments_take);

@@ -9,6 +9,7 @@
 #include "agent/models/completion.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
+#include "protocol/caller_id.h"
 
 struct turn {
 	struct chat *chat;
@@ -199,9 +200,9 @@ record_message(struct turn *turn, struct message *message, const char *prompt)
 	settings_list_as(
 	    turn->chat, message->objective != NULL ? message->objective : message->text);
 	conversation_emit(&turn->conv, "user",
-	    json_build("{s:s, s:s, s:s, s:O, s:o*}", "id", message->id, "text", message->text,
-		"caller", message->caller, "attachments", message->attachments, "prompt",
-		text_equal(prompt, message->text) ? NULL : json_text(prompt)));
+	    json_build("{s:s, s:s, s:o, s:O, s:o*}", "id", message->id, "text", message->text,
+		"caller", caller_id_to_name(message->caller), "attachments", message->attachments,
+		"prompt", text_equal(prompt, message->text) ? NULL : json_text(prompt)));
 	turn->was_steered = json_array_size(turn->ids) > 0;
 	json_array_append_new(turn->ids, json_string(message->id));
 	if (message->objective != NULL)

@@ -2,6 +2,8 @@ libagent_a_SOURCES = \
 	agent/agent.h \
 	agent/job.c agent/job.h \
 	agent/part.h \
+	agent/unsaved.h \
+	agent/unsaved_linux.c \
 	agent/editor/editor.c agent/editor/editor.h \
 	agent/editor/keepalive.c agent/editor/keepalive.h \
 	agent/link/dispatch.c agent/link/dispatch.h \

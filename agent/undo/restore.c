@@ -5,7 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/unsaved.h"
 #include "lib/os/file.h"
+#include "lib/os/path.h"
 
 struct restore {
 	struct tree *tree;
@@ -44,10 +46,21 @@ parent_is_restored(
 	    statuses[item - changes->before.items] <= CHANGE_UNCERTAIN;
 }
 
+static bool
+is_unsaved(const struct unsaved *unsaved, const struct tree *tree, const char *path)
+{
+	char *real_path = path_join(tree->agent->root, path);
+	bool found = unsaved_has(unsaved, real_path);
+
+	free(real_path);
+	return found;
+}
+
 /* A folder is looked at before what is in it, so its status is known by then. */
 void
 restore_check(struct tree *tree, const struct changes *changes, enum change_status *statuses)
 {
+	struct unsaved *unsaved = unsaved_load(tree->agent->options->state_dir);
 	struct buf contents = { 0 };
 
 	for (size_t i = 0; i < changes->before.count; i++) {
@@ -63,10 +76,12 @@ restore_check(struct tree *tree, const struct changes *changes, enum change_stat
 		else if (tree_guards(tree, path))
 			statuses[i] = CHANGE_GUARDED;
 		else if (!item_is_same(&now, &changes->after.items[i].state) ||
+		    is_unsaved(unsaved, tree, path) ||
 		    (folder == -1 && !parent_is_restored(changes, statuses, path)))
 			statuses[i] = CHANGE_EDITED;
 	}
 	buf_free(&contents);
+	unsaved_free(unsaved);
 }
 
 static int

@@ -7,6 +7,7 @@
 #include "agent/tools/files/edit.h"
 #include "agent/tools/files/line_range.h"
 #include "agent/tools/files/nofollow.h"
+#include "agent/unsaved.h"
 #include "lib/format/diff.h"
 #include "lib/format/encoding.h"
 #include "lib/os/path.h"
@@ -176,6 +177,7 @@ files_write(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *result = NULL;
 
 	if (plan_write(agent, job, arguments, &change, &err) == 0 &&
+	    unsaved_check(agent->options->state_dir, change.path, &err) == 0 &&
 	    nofollow_replace(change.path, &change.new_bytes,
 		json_get_bool(arguments, "create_dirs", true), &err) == 0)
 		result = json_build("{s:o, s:I, s:s}", "path", json_text(change.path),
@@ -258,6 +260,7 @@ files_edit(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *result = NULL;
 
 	if (plan_edit(agent, job, arguments, &change, &err) == 0 &&
+	    unsaved_check(agent->options->state_dir, change.path, &err) == 0 &&
 	    nofollow_replace(change.path, &change.new_bytes, false, &err) == 0) {
 		char *diff = change_diff(agent, &change, RESULT_DIFF_MAX_BYTES);
 

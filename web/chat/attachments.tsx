@@ -34,7 +34,7 @@ export async function readAttachment(file: File): Promise<Attachment> {
 
 export function labelOf(attachment: Attachment): string {
   if (attachment.type === 'image') return attachment.name ?? 'image';
-  const name = attachment.path.split('/').at(-1) ?? '';
+  const name = `${typeof attachment.folder === 'string' ? `${attachment.folder} · ` : ''}${attachment.path.split('/').at(-1)}`;
   return attachment.type === 'file' ? name : `${name}:${attachment.start_line}–${attachment.end_line}`;
 }
 

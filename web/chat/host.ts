@@ -2,17 +2,21 @@
 // fills its element, and takes its colours and fonts from the variables in ../ui/theme.css.
 import type { Transport } from '../ui/transport';
 
-/** Selected text. Lines count from 1. */
-export interface EditorSelection {
+export interface EditorFile {
   path: string;
+  /** What its chip calls the folder that holds it, where the editor has several. */
+  folder?: string;
+}
+
+/** Selected text. Lines count from 1. */
+export interface EditorSelection extends EditorFile {
   start_line: number;
   end_line: number;
   text: string;
 }
 
 /** `text` is for a buffer with unsaved changes; without it the agent reads the file. */
-export interface OpenFile {
-  path: string;
+export interface OpenFile extends EditorFile {
   text?: string;
 }
 

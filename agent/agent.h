@@ -38,6 +38,7 @@ struct agent {
 	const struct agent_options *options;
 	struct event_base *base;
 	char *root; /* the folder, with links resolved */
+	struct root_watch *root_watch;
 	char *home;
 	struct http_client *http;
 	struct sandbox *sandbox;
@@ -50,6 +51,7 @@ struct agent {
 	struct terminals *terminals;
 	void (*terminals_changed)(struct agent *agent); /* one was added or killed; the editor's */
 	struct editor *editor;
+	LIST_HEAD(, file_observer) file_observers;
 	struct db *memory; /* opened at its first use */
 	struct servers *servers;
 	struct models *models;

@@ -2,11 +2,15 @@
 
 #include <math.h>
 
+#include "agent/root.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_SLOTS 128
+#define RETRY_FOR_S 5
+#define RETRY_MIN_S 0.002
 
 struct job {
 	LIST_ENTRY(job) link;
@@ -18,6 +22,8 @@ struct job {
 	bool changes, has_slot;
 	void (*abandoned)(void *arg);
 	void *abandoned_arg;
+	struct timer *retry;
+	double retrying_since_s;
 };
 
 struct job *
@@ -36,6 +42,7 @@ static void
 job_free(struct job *job)
 {
 	LIST_REMOVE(job, link);
+	timer_free(job->retry);
 	json_decref(job->message);
 	json_decref(job->arguments);
 	free(job);
@@ -121,11 +128,51 @@ facts_hold(struct job *job)
 	return hold;
 }
 
+/* If not, the job has been failed. Stopping a program always works. */
+static bool
+folder_is_there(struct job *job)
+{
+	struct error err;
+
+	if (job->handler == NULL || job->handler->needs_no_folder ||
+	    (text_equal(job->handler->name, "terminal_input") &&
+		text_equal(json_get_text(job->arguments, "key"), "ctrl-c")) ||
+	    root_check(job->agent, &err) == 0)
+		return true;
+	json_t *answer = json_from_error(&err);
+	json_object_set_new(answer, "ran", json_false());
+	job_answer(job, answer);
+	return false;
+}
+
 /* The deadline comes last, as looking at the facts can take long. */
 bool
 job_may_act(struct job *job)
 {
-	return facts_hold(job) && job_is_in_time(job);
+	return folder_is_there(job) && facts_hold(job) && job_is_in_time(job);
+}
+
+static void
+run_handler(void *arg)
+{
+	struct job *job = arg;
+
+	if (job->handler->checks_late || job_may_act(job))
+		job->handler->run(job->agent, job, job->arguments);
+}
+
+void
+job_retry(struct job *job, const struct error *err)
+{
+	if (job->retry == NULL) {
+		job->retry = timer_new(job->agent->base, run_handler, job);
+		job->retrying_since_s = clock_steady_s();
+	}
+	double waited_s = clock_steady_s() - job->retrying_since_s;
+	if (waited_s < RETRY_FOR_S)
+		timer_start(job->retry, RETRY_MIN_S + waited_s / 20);
+	else
+		job_fail(job, err);
 }
 
 bool
@@ -210,29 +257,39 @@ job_execute(struct job *job, const struct handler *handler)
 	if (!bind_tool(job, handler))
 		return;
 	job->changes = (catalog_find(job->handler->name)->traits & TOOL_CHANGES) != 0;
-	if (job->handler->checks_late || job_may_act(job))
-		job->handler->run(job->agent, job, job->arguments);
+	run_handler(job);
+}
+
+/* The version comes first: if the file changes in between, the operator is asked again. */
+static json_t *
+preview_of(const struct job *job)
+{
+	const struct handler *handler = job->handler;
+	char *version =
+	    handler->version != NULL ? handler->version(job->agent, job->arguments) : NULL;
+	struct error err;
+	char *preview = handler->preview(job->agent, job->arguments, &err);
+	json_t *answer = preview != NULL ? json_build("{s:o}", "preview", json_text(preview))
+					 : json_from_error(&err);
+
+	if (version != NULL)
+		json_object_set_new(answer, "version", json_string(version));
+	free(version);
+	free(preview);
+	return answer;
 }
 
 void
 job_inspect(struct job *job, const struct handler *handler)
 {
-	char *preview = NULL;
-	struct error err;
-
 	if ((json_object_get(job->message, "tool") != NULL && !bind_tool(job, handler)) ||
 	    !job_may_act(job))
 		return;
 	if (job->handler != NULL && job->handler->preview != NULL &&
-	    json_get_bool(job->message, "preview", false)) {
-		preview = job->handler->preview(job->agent, job->arguments, &err);
-		if (preview == NULL) {
-			job_fail(job, &err);
-			return;
-		}
-	}
-	job_answer(job, json_build("{s:o}", "preview", json_text(preview)));
-	free(preview);
+	    json_get_bool(job->message, "preview", false))
+		job_answer(job, preview_of(job));
+	else
+		job_answer(job, json_build("{s:n}", "preview"));
 }
 
 void

@@ -23,6 +23,11 @@ struct handler {
 	char *(*preview)(struct agent *agent, const json_t *arguments, struct error *err);
 	/* `run` may wait before it acts, so it calls job_may_act() itself. */
 	bool checks_late;
+	/* Optional. The version of the file that `preview` looks at (protocol/link.h), to be freed.
+	 */
+	char *(*version)(struct agent *agent, const json_t *arguments);
+	/* It only shows or ends what already runs, so it works while the folder is gone. */
+	bool needs_no_folder;
 };
 
 /* For handlers. */
@@ -38,10 +43,17 @@ void job_fail(struct job *job, const struct error *err);
 void job_failf(struct job *job, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /*
- * Ask just before acting, and so again after any wait: whether the facts that the hub relied on
- * hold, and its deadline has not passed. If not, the job has been answered: do nothing more.
+ * Ask just before acting, and so again after any wait: whether the workspace's folder is there, the
+ * facts that the hub relied on hold, and its deadline has not passed. If not, the job has been
+ * answered: do nothing more.
  */
 bool job_may_act(struct job *job);
+
+/*
+ * For a tool that has done nothing, as another program is in its way: runs its handler again in a
+ * moment, while the agent serves others. After some seconds of that, the job fails with `err`.
+ */
+void job_retry(struct job *job, const struct error *err);
 
 /*
  * Counts the job, until it ends, among the limited number that may run a program or a search. If

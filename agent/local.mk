@@ -2,6 +2,7 @@ libagent_a_SOURCES = \
 	agent/agent.h \
 	agent/job.c agent/job.h \
 	agent/part.h \
+	agent/root.c agent/root.h \
 	agent/unsaved.h \
 	agent/unsaved_linux.c \
 	agent/editor/editor.c agent/editor/editor.h \

@@ -20,4 +20,8 @@
 #define CHAT_MODE_HEADER "Signalbox-Mode"
 #define CHAT_READ_ONLY_HEADER "Signalbox-Read-Only"
 
+/* Comes back to the agent as the call's `tag`, by which its chat knows that call for its own. */
+#define CHAT_TAG_HEADER "Signalbox-Tag"
+#define CHAT_TAG_LENGTH 20
+
 #endif

@@ -39,4 +39,10 @@
 #define FACT_GLOBS "globs"
 #define FACT_GLOB_MAX_MATCHES 5000
 
+/*
+ * False once a file has changed after its preview was made. From then on no earlier answer or grant
+ * covers the call. It is never sent: the agent tells from the call's `version` (protocol/link.h).
+ */
+#define FACT_PREVIEW "preview"
+
 #endif

@@ -22,6 +22,13 @@
  * 409 {facts} means that nothing ran, because a fact (protocol/facts.h) was wrong. /inspect may
  * leave out the tool, to check paths alone, and makes a preview only with `preview: true`.
  *
+ * The answer with the preview of a change to a file, or with the error in its place, also has that
+ * file's `version`. /execute gets it back, and answers 409 with FACT_PREVIEW if it is out of date.
+ * An error with `ran: false` means that nothing was begun.
+ *
+ * A call also has `tag` if a chat gave it one (protocol/chat.h), and `scoped: true` if its caller
+ * is limited to some workspaces. In a heartbeat, `status.problem` says why nothing can run.
+ *
  * To an agent on its own machine, the hub's requests and replies also carry
  * `guards: {hide: [path], protect: [path]}`: its state folder and its policy files.
  *
@@ -42,6 +49,7 @@
 #define LINK_EVENT_ANSWER "answer"
 #define LINK_FEATURE_FACTS "facts"
 
+#define FILE_VERSION_MAX_BYTES 95
 #define WORKSPACE_NAME_MAX_BYTES 200
 
 /* The callers that are not named after a token. */

@@ -10,6 +10,7 @@
 #include "agent/link/http.h"
 #include "agent/link/link.h"
 #include "agent/models/actions.h"
+#include "agent/root.h"
 #include "agent/servers/tools.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/common.h"
@@ -24,8 +25,34 @@
 #define DRAIN_S 3
 #define DRAIN_POLL_S 0.01
 
+static void
+on_root_changed(struct agent *agent)
+{
+	link_report(agent->link);
+}
+
+static int
+start_root(struct agent *agent, struct error *err)
+{
+	return root_watch_start(agent, on_root_changed, err);
+}
+
+static void
+describe_root(struct agent *agent, json_t *status)
+{
+	struct error err;
+
+	if (root_check(agent, &err) == -1)
+		json_object_set_new(status, "problem", json_text(err.message));
+}
+
+static const struct agent_part root_part = {
+	.start = start_root, .stop = root_watch_stop, .describe = describe_root
+};
+
 /* Started in this order, and stopped in reverse. */
 static const struct agent_part *const parts[] = {
+	&root_part,
 	&terminal_part,
 	&editor_part,
 	&files_part,

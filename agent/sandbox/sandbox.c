@@ -116,6 +116,12 @@ sandbox_guards(const struct sandbox *sandbox, const char *real_path)
 	return path_set_covers(&sandbox->plan.guarded, real_path);
 }
 
+const char *
+sandbox_guarded_path(const struct sandbox *sandbox, size_t index)
+{
+	return index < sandbox->plan.guarded.count ? sandbox->plan.guarded.items[index] : NULL;
+}
+
 int
 sandbox_enter(const struct sandbox *sandbox, struct error *err)
 {

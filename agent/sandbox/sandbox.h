@@ -31,6 +31,9 @@ void sandbox_protect(struct sandbox *sandbox, const char *path);
 /* Whether a resolved path is, or lies below, one of those. True even with the sandbox off. */
 bool sandbox_guards(const struct sandbox *sandbox, const char *real_path);
 
+/* Each of those paths in turn, from 0; then NULL. */
+const char *sandbox_guarded_path(const struct sandbox *sandbox, size_t index);
+
 /*
  * Confines the calling process for good: call it in a child, between fork and exec, once its
  * standard descriptors are in place. Does nothing with the sandbox off. If it fails, do not exec.

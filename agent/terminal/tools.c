@@ -262,10 +262,10 @@ operator_resize(struct agent *agent, struct job *job, const json_t *arguments)
 static const struct handler tools[] = {
 	{ .name = "terminal_create", .run = run_create },
 	{ .name = "terminal_exec", .run = exec_run, .locate = locate, .checks_late = true },
-	{ .name = "terminal_read", .run = run_read, .locate = locate },
+	{ .name = "terminal_read", .run = run_read, .locate = locate, .needs_no_folder = true },
 	{ .name = "terminal_input", .run = run_input, .locate = locate },
-	{ .name = "terminal_list", .run = run_list },
-	{ .name = "terminal_kill", .run = run_kill, .locate = locate },
+	{ .name = "terminal_list", .run = run_list, .needs_no_folder = true },
+	{ .name = "terminal_kill", .run = run_kill, .locate = locate, .needs_no_folder = true },
 	{ 0 },
 };
 

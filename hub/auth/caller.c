@@ -21,6 +21,12 @@ caller_sees_workspace(const struct caller *who, const char *name)
 }
 
 bool
+caller_is_scoped(const struct caller *who)
+{
+	return who->workspaces[strspn(who->workspaces, "*")] != '\0';
+}
+
+bool
 caller_equal(const struct caller *a, const struct caller *b)
 {
 	return strcmp(a->name, b->name) == 0 && strcmp(a->serial, b->serial) == 0 &&

@@ -4,6 +4,7 @@
 
 #include "hub/core/context.h"
 #include "protocol/caller_id.h"
+#include "protocol/chat.h"
 #include "protocol/link.h"
 #include "protocol/mode.h"
 
@@ -32,7 +33,8 @@ struct caller {
 	/* The backend whose path it came by, and whose rules apply. */
 	char via[CALLER_NAME_MAX_BYTES + 1];
 	enum call_mode mode;
-	bool read_only; /* only tools that change nothing */
+	bool read_only;                /* only tools that change nothing */
+	char tag[CHAT_TAG_LENGTH + 1]; /* of a chat's call, or empty */
 };
 
 /* Whom an agent knows it as: see protocol/caller_id.h. */
@@ -42,6 +44,9 @@ struct caller_id {
 struct caller_id caller_id(const struct caller *who);
 
 bool caller_sees_workspace(const struct caller *who, const char *name);
+
+/* Whether its token is limited to some workspaces. */
+bool caller_is_scoped(const struct caller *who);
 
 /* Whether both are the same caller in the same mode. */
 bool caller_equal(const struct caller *a, const struct caller *b);

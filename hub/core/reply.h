@@ -23,6 +23,8 @@ struct call_reply {
 	/* To the gate: nothing ran, as the verdict may be out of date. */
 	bool judge_again;
 	json_t *facts; /* the real ones (protocol/facts.h), if that is why */
+	/* To an executor: of the file that a preview was made from (protocol/link.h), or NULL. */
+	const char *version;
 	/* From the gate: it was denied because its approval expired. */
 	bool unanswered;
 };

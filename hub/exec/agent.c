@@ -4,6 +4,7 @@
 
 #include "hub/workspace/agent_request.h"
 #include "lib/text.h"
+#include "protocol/facts.h"
 
 #define INSPECT_TIMEOUT_S 10
 
@@ -12,6 +13,10 @@ on_answered(const struct call_reply *reply, void *arg)
 {
 	struct execution *execution = arg;
 
+	if (reply->version != NULL)
+		snprintf(execution->version, sizeof(execution->version), "%s", reply->version);
+	else if (json_object_get(reply->facts, FACT_PREVIEW) != NULL)
+		execution->version[0] = '\0';
 	execution->listener->done(reply, execution);
 }
 
@@ -37,8 +42,19 @@ agent_workspace(const struct execution *execution, struct error *err)
 static json_t *
 message_for(const struct execution *execution, const struct workspace *workspace, json_t *arguments)
 {
-	return agent_call_message(workspace, caller_id(&execution->input->who).text,
+	const struct caller *who = &execution->input->who;
+	json_t *message = agent_call_message(workspace, caller_id(who).text,
 	    execution->input->tool_name, arguments, execution->judgement->facts);
+
+	if (!workspace->is_our_agent)
+		return message;
+	if (who->tag[0] != '\0')
+		json_object_set_new(message, "tag", json_text(who->tag));
+	if (caller_is_scoped(who))
+		json_object_set_new(message, "scoped", json_true());
+	if (execution->version[0] != '\0')
+		json_object_set_new(message, "version", json_text(execution->version));
+	return message;
 }
 
 int

@@ -24,6 +24,8 @@ struct execution {
 	/* The executor's own. It frees both before `done`, which sets them to NULL. */
 	struct agent_request *request;
 	void *state;
+	char
+	    version[FILE_VERSION_MAX_BYTES + 1]; /* of the file whose preview was shown, or empty */
 };
 
 /* After a start that returns 0, the listener hears how it ended. After -1, nothing was sent. */

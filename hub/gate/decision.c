@@ -85,7 +85,8 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	else if (who->mode == MODE_MANUAL && judgement->verdict == VERDICT_ALLOW)
 		overrule_all(judgement, VERDICT_CONFIRM, "manual mode asks for every call");
 	else if (who->mode != MODE_MANUAL && judgement->verdict == VERDICT_CONFIRM &&
-	    judgement->part_count > 0 && !call_input_lifts_sandbox(input))
+	    judgement->part_count > 0 && !call_input_lifts_sandbox(input) &&
+	    json_get_bool(input->facts, FACT_PREVIEW, true))
 		lift_confirmations(hub, input, judgement);
 }
 

@@ -69,6 +69,7 @@ static int
 identify_by_ticket(struct hub *hub, const struct http_request *request, const char *workspace,
     const char *tool, struct caller *who, struct error *err)
 {
+	const char *tag = http_header(request, CHAT_TAG_HEADER);
 	enum call_mode asked;
 
 	if (tickets_identify(hub, http_bearer(request), workspace, tool, who, err) == -1)
@@ -76,6 +77,8 @@ identify_by_ticket(struct hub *hub, const struct http_request *request, const ch
 	if (mode_from_name(http_header(request, CHAT_MODE_HEADER), &asked))
 		who->mode = mode_stricter(who->mode, asked);
 	who->read_only |= http_header(request, CHAT_READ_ONLY_HEADER) != NULL;
+	if (caller_is_plain_name(tag))
+		snprintf(who->tag, sizeof(who->tag), "%s", tag);
 	return 0;
 }
 

@@ -151,7 +151,8 @@ read_reply(const struct agent_request *request, const struct http_response *resp
 		    request->name);
 		return (struct call_reply){ OUTCOME_NOT_SENT, err };
 	}
-	return (struct call_reply){ OUTCOME_DONE, err };
+	bool ran = !is_ours || json_get_bool(body, "ran", true);
+	return (struct call_reply){ ran ? OUTCOME_DONE : OUTCOME_NOT_SENT, err };
 }
 
 static void
@@ -174,6 +175,7 @@ on_response(struct http_response *response, void *arg)
 	struct error err;
 	struct call_reply reply = read_reply(request, response, body, &err);
 
+	reply.version = json_get_text(body, "version");
 	finish(request, &reply);
 	json_decref(body);
 }

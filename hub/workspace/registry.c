@@ -410,5 +410,7 @@ workspace_to_json(const struct workspace *workspace)
 	    round((clock_steady_s() - workspace->last_beat_s) * 10) / 10, "registered_at",
 	    clock_format(workspace->registered_ms).text, "registered_by", workspace->owner, "root",
 	    workspace->root, "status", workspace->status, "problem",
-	    check_link_version(workspace, &problem) == -1 ? problem.message : NULL);
+	    check_link_version(workspace, &problem) == -1
+		? problem.message
+		: json_get_text(workspace->status, "problem"));
 }

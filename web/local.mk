@@ -7,6 +7,7 @@ CONSOLE_INPUTS = \
 	web/chat/bars.tsx \
 	web/chat/behaviour_menu.tsx \
 	web/chat/chat.css \
+	web/chat/click.ts \
 	web/chat/composer.css \
 	web/chat/composer.tsx \
 	web/chat/context_menu.tsx \

@@ -323,7 +323,7 @@ act_cancel(struct agent *agent, struct job *job, const json_t *arguments)
 	if (message == NULL)
 		return;
 	TAILQ_REMOVE(&chat->waiting, message, link);
-	chat_answer_message(chat, message, &(struct answer){ TURN_CANCELLED });
+	chat_answer_message(chat, message, &(struct answer){ TURN_CANCELLED, .withdrawn = true });
 	succeed(job);
 }
 

@@ -16,16 +16,28 @@ function dataUrl(file: File): Promise<string> {
   });
 }
 
+/** UTF-8, or UTF-16 after its mark. Any other encoding could only be guessed at. */
+async function readText(file: File): Promise<string> {
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Error(`${file.name} cannot be read; is it a folder?`);
+  });
+  const mark = bytes.byteLength >= 2 && new DataView(bytes).getUint16(0);
+  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    if (!text.includes('\0')) return text;
+  } catch {
+    // Refused below.
+  }
+  throw new Error(`${file.name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image; convert it.`);
+}
+
 /** A pasted, dropped or chosen file: an image, or text. */
 export async function readAttachment(file: File): Promise<Attachment> {
   const isImage = IMAGE_URL.test(`data:${file.type};base64,`);
   const limit = isImage ? IMAGE_MAX_BYTES : TEXT_MAX_BYTES;
   if (file.size > limit) throw new Error(`${file.name} is over the limit of ${limit >> 20} MiB.`);
-  if (!isImage) {
-    const text = await file.text();
-    if (text.includes('\0')) throw new Error(`${file.name} is neither text nor a PNG, JPEG, GIF or WebP image.`);
-    return { type: 'file', path: file.name, text };
-  }
+  if (!isImage) return { type: 'file', path: file.name, text: await readText(file) };
   const { width, height } = await createImageBitmap(file).catch(() => {
     throw new Error(`${file.name} cannot be read as an image.`);
   });

@@ -4,6 +4,7 @@ import { stopwatch, tokens } from '../ui/format';
 import { useNow } from '../ui/hooks';
 import { Icon, IconButton } from '../ui/icon';
 import { Signal } from '../ui/text';
+import { firstClick } from './click';
 import type { Goal, PendingMessage, Todo } from './types';
 
 const GOAL_TONES = { active: 'off', paused: 'amber', met: 'green' } as const;
@@ -19,6 +20,8 @@ export function GoalBar({ goal, onCommand }: GoalBarProps) {
   const active = goal.status === 'active';
   const now = useNow(active);
   const [draft, setDraft] = useState<string>();
+
+  const command = (text: string) => firstClick(() => onCommand(text));
 
   function save(event: Event) {
     event.preventDefault();
@@ -39,14 +42,15 @@ export function GoalBar({ goal, onCommand }: GoalBarProps) {
             <LineEditor label="Objective" value={draft} onInput={setDraft} onCancel={() => setDraft(undefined)} />
           )}
           <span class="row controls">
-            {draft === undefined && (
-              <IconButton icon="edit" label="Edit the goal" onClick={() => setDraft(goal.objective)} />
-            )}
-            {active && <IconButton icon="pause" label="Pause the goal" onClick={() => onCommand('/goal pause')} />}
+            {/* Resume never takes the place of Pause, where a second click would hit it. */}
             {goal.status === 'paused' && (
-              <IconButton icon="play" label="Resume the goal" onClick={() => onCommand('/goal resume')} />
+              <IconButton icon="play" label="Resume the goal" onClick={command('/goal resume')} />
             )}
-            <IconButton icon="close" label="Clear the goal" onClick={() => onCommand('/goal clear')} />
+            {draft === undefined && (
+              <IconButton icon="edit" label="Edit the goal" onClick={firstClick(() => setDraft(goal.objective))} />
+            )}
+            {active && <IconButton icon="pause" label="Pause the goal" onClick={command('/goal pause')} />}
+            <IconButton icon="close" label="Clear the goal" onClick={command('/goal clear')} />
           </span>
         </form>
         <p class="row wrap progress muted">
@@ -59,10 +63,10 @@ export function GoalBar({ goal, onCommand }: GoalBarProps) {
         {offer && (
           <p class="row wrap callout amber">
             <span class="grow offer">Changed course? “{offer}”</span>
-            <button type="button" class="button small" onClick={() => onCommand(`/goal edit ${offer}`)}>
+            <button type="button" class="button small" onClick={command(`/goal edit ${offer}`)}>
               Update goal
             </button>
-            <button type="button" class="button small" onClick={() => onCommand('/goal resume')}>
+            <button type="button" class="button small" onClick={command('/goal resume')}>
               Keep it
             </button>
           </p>
@@ -142,12 +146,12 @@ export function Waiting({ messages, onSwitch, onCancel }: WaitingProps) {
             type="button"
             class="button small"
             title={message.queue ? 'Steer with it at the next step instead' : 'Queue it until the turn ends instead'}
-            onClick={() => onSwitch(message)}
+            onClick={firstClick(() => onSwitch(message))}
           >
             {message.queue ? 'Queued' : 'Steering'}
           </button>
           <span class="grow clip">{message.text}</span>
-          <IconButton icon="close" label="Cancel this message" onClick={() => onCancel(message)} />
+          <IconButton icon="close" label="Cancel this message" onClick={firstClick(() => onCancel(message))} />
         </li>
       ))}
     </ul>

@@ -9,8 +9,14 @@ export const MODES: Record<Mode, { label: string; detail: string }> = {
   bypass: { label: 'Bypass', detail: 'Nothing asks; what the policy denies stays denied' },
 };
 
-export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose: (change: Choices) => void }) {
-  const { choices, mode, setMode, showThinking, setShowThinking } = chat;
+interface BehaviourMenuProps {
+  chat: Conversation;
+  onChoose: (change: Choices) => void;
+  onMode: (mode: Mode) => void;
+}
+
+export function BehaviourMenu({ chat, onChoose, onMode }: BehaviourMenuProps) {
+  const { choices, mode, showThinking, setShowThinking } = chat;
   const { value: menu, reload } = chat.menu;
   const efforts = chat.model?.efforts ?? [];
   const agents = menu?.agents.filter((agent) => agent.mode !== 'subagent') ?? [];
@@ -21,7 +27,7 @@ export function BehaviourMenu({ chat, onChoose }: { chat: Conversation; onChoose
         <legend>Permissions</legend>
         {Object.entries(MODES).map(([name, words]) => (
           <div class="row option">
-            <Choice group="mode" {...words} checked={name === mode} onChoose={() => setMode(name as Mode)} />
+            <Choice group="mode" {...words} checked={name === mode} onChoose={() => onMode(name as Mode)} />
           </div>
         ))}
       </fieldset>

@@ -3,6 +3,7 @@ import type { ComponentChildren, RefObject } from 'preact';
 import { useId, useLayoutEffect, useState } from 'preact/hooks';
 import { IconButton } from '../ui/icon';
 import { AttachmentChip } from './attachments';
+import { firstClick } from './click';
 import type { Draft } from './draft';
 import type { SlashCommand } from './types';
 
@@ -61,7 +62,7 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
     event.preventDefault();
   }
 
-  /** Send and Stop vanish once pressed, and the keyboard would be left on nothing. */
+  /** Send is disabled and Stop vanishes once pressed, and the keyboard would be left on nothing. */
   function press(action: () => void) {
     field.current?.focus();
     action();
@@ -69,7 +70,12 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
 
   function takeFiles(event: Event, transfer: DataTransfer | null) {
     if (!transfer?.files.length) return;
+    const text = event.type === 'paste' && transfer.getData('text/plain');
     event.preventDefault();
+    if (text && field.current) {
+      field.current.setRangeText(text, field.current.selectionStart, field.current.selectionEnd, 'end');
+      draft.setText(field.current.value);
+    }
     onFiles([...transfer.files]);
   }
 
@@ -119,16 +125,15 @@ export function Composer({ field, draft, commands, busy, onSend, onStop, onFiles
       <div class="row controls">
         {children}
         <span class="grow" />
+        {/* Stop never takes the place of Send, where a second click would hit it. */}
         {busy && <IconButton icon="stop" label="Stop" primary={!draft.text.trim()} onClick={() => press(onStop)} />}
-        {(!busy || draft.text.trim()) && (
-          <IconButton
-            icon="send"
-            label="Send"
-            primary
-            disabled={!draft.text.trim()}
-            onClick={() => press(() => onSend(false))}
-          />
-        )}
+        <IconButton
+          icon="send"
+          label="Send"
+          primary={!busy || Boolean(draft.text.trim())}
+          disabled={!draft.text.trim()}
+          onClick={firstClick(() => press(() => onSend(false)))}
+        />
       </div>
     </div>
   );

@@ -58,7 +58,7 @@ export function Controls({ transport, openFile, chat, draft, menus, run, onFiles
         class={chat.mode === 'bypass' ? 'chip red' : 'chip'}
         face={<span class="clip">{behaviour}</span>}
       >
-        <BehaviourMenu chat={chat} onChoose={choose} />
+        <BehaviourMenu chat={chat} onChoose={choose} onMode={(mode) => run(() => chat.setMode(mode))} />
       </MenuButton>
     </>
   );

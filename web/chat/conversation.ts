@@ -4,10 +4,17 @@ import { useLoad, type Loaded } from '../ui/hooks';
 import { workspacePath, type Transport } from '../ui/transport';
 import { useFollowed } from './follow';
 import type { ChatMemory, ChatProps } from './host';
-import type { Attachment, ChatMenu, Choices, Mode, Models } from './types';
+import type { Attachment, ChatMenu, Choices, Mode, Models, Receipt } from './types';
 
 export const DEFAULT_AGENT = 'build';
 const RETRY_S = 5;
+const LOOSE_TO_STRICT: Mode[] = ['bypass', 'auto', 'manual'];
+
+interface SendOptions {
+  attachments?: Attachment[];
+  queue?: boolean;
+  requestId?: string;
+}
 
 function useRemembered(memory: ChatMemory, key: string): [string, (value: string) => void] {
   const [value, setValue] = useState(memory.get(key) ?? '');
@@ -48,7 +55,8 @@ export function useConversation({ transport, workspace, memory, paused = false, 
   const pathOf = (chatId: string) => `${base}/chats/${encodeURIComponent(chatId)}`;
   const followed = useFollowed(transport, id ? pathOf(id) : undefined, paused);
   const { transcript } = followed;
-  const [mode, setMode] = useRemembered(memory, `mode.${workspace}`);
+  const [remembered, rememberMode] = useRemembered(memory, `mode.${workspace}`);
+  const mode = LOOSE_TO_STRICT.find((known) => known === remembered) ?? 'auto';
   const [thinking, setThinking] = useRemembered(memory, 'thinking');
   const [lastModel, setLastModel] = useRemembered(memory, `model.${workspace}`);
   const [forNewChat, setForNewChat] = useState<Choices>({});
@@ -64,10 +72,9 @@ export function useConversation({ transport, workspace, memory, paused = false, 
     id && followed.loaded ? transcript.choices : { ...withEffort(findModel(lastModel)?.id), ...forNewChat };
   const modelId = choices.model ?? models.value?.default;
 
-  /** Messages go one by one: the second may need the id that the first one's answer brings. */
-  const outbox = useRef({ id, last: Promise.resolve() });
-  /** The messages sent from here, whose commands may open a file in the host. */
-  const sentHere = useRef(new Set<string>());
+  const outbox = useRef({ id, last: Promise.resolve<unknown>(undefined) });
+  /** The attachments of the messages sent from here, whose commands may also open a file in the host. */
+  const sentHere = useRef(new Map<string, Attachment[]>());
 
   function open(chatId: string | null) {
     outbox.current = { id: chatId, last: Promise.resolve() };
@@ -75,33 +82,47 @@ export function useConversation({ transport, workspace, memory, paused = false, 
     setForNewChat({});
   }
 
-  function send(message: string, attachments: Attachment[] = [], queue = false): Promise<void> {
+  /** Requests go one by one: the second may need the id that the first one's answer brings. */
+  function inOrder<Value>(work: (box: { id: string | null }) => Promise<Value>): Promise<Value> {
     const box = outbox.current;
-    const sending = box.last.then(async () => {
+    const working = box.last.then(() => work(box));
+    box.last = working.catch(() => {});
+    return working;
+  }
+
+  /** Resolves to whether the attachments go to the model. */
+  function send(message: string, { attachments = [], queue = false, requestId }: SendOptions = {}): Promise<boolean> {
+    return inOrder(async (box) => {
       const body = {
         workspace,
         message,
         attachments,
         queue,
-        mode: mode || 'auto',
+        mode,
+        request_id: requestId,
         wait: false,
         ...(box.id ? { chat_id: box.id } : choices),
       };
-      const accepted = await transport.request<{ chat_id: string; message_id: string }>('POST', '/api/chat', body);
-      sentHere.current.add(accepted.message_id);
+      const accepted = await transport.request<Receipt>('POST', '/api/chat', body);
+      sentHere.current.set(accepted.message_id, attachments);
       box.id = accepted.chat_id;
       if (box === outbox.current) setId(box.id);
+      return accepted.for_model !== false;
     });
-    box.last = sending.catch(() => {});
-    return sending;
+  }
+
+  /** A stricter mode also holds for the turn under way, and for what waits. */
+  async function setMode(chosen: Mode) {
+    rememberMode(chosen);
+    await inOrder(async (box) => box.id && transport.request('POST', pathOf(box.id), { mode: chosen }));
   }
 
   async function choose(chosen: Choices) {
     const change = chosen.model === undefined ? chosen : withEffort(chosen.model);
     if (chosen.model) setLastModel(chosen.model);
     if (chosen.effort !== undefined) memory.set(`effort.${modelId}`, chosen.effort ?? '');
-    if (id) await transport.request('POST', pathOf(id), change);
-    else setForNewChat({ ...forNewChat, ...change });
+    if (!id) setForNewChat({ ...forNewChat, ...change });
+    await inOrder(async (box) => box.id && transport.request('POST', pathOf(box.id), change));
   }
 
   // If the workspace was away, its commands are fetched once it answers again.
@@ -131,12 +152,14 @@ export function useConversation({ transport, workspace, memory, paused = false, 
     agent: choices.agent ?? menu.value?.default_agent ?? DEFAULT_AGENT,
     modelId,
     model: findModel(modelId),
-    mode: (mode === 'manual' || mode === 'bypass' ? mode : 'auto') as Mode,
+    /** Never stricter than the turn under way, which may have begun elsewhere. */
+    mode: LOOSE_TO_STRICT.find((known) => known === mode || known === transcript.mode) ?? mode,
     setMode,
     showThinking: thinking !== 'hidden',
     setShowThinking: (show: boolean) => setThinking(show ? 'shown' : 'hidden'),
     open,
     send,
+    attachmentsOf: (messageId: string) => sentHere.current.get(messageId) ?? [],
     choose,
     /** A request to a route below the open chat. */
     act: (method: 'POST' | 'DELETE', route: string, body?: unknown) =>

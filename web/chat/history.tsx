@@ -6,6 +6,7 @@ import { IconButton } from '../ui/icon';
 import { Problem } from '../ui/text';
 import type { Transport } from '../ui/transport';
 import { LineEditor } from './bars';
+import { firstClick } from './click';
 import type { ChatSummary } from './types';
 
 const MAX_LISTED = 100;
@@ -48,7 +49,7 @@ function HistoryRow({ chat, current, onOpen, onRename, onDelete }: RowProps) {
       </button>
       <span class="row controls">
         {deleting && (
-          <button type="button" class="button small danger" onClick={onDelete}>
+          <button type="button" class="button small danger" onClick={firstClick(onDelete)}>
             Delete
           </button>
         )}

@@ -20,7 +20,7 @@ export interface OpenFile extends EditorFile {
   text?: string;
 }
 
-/** Small strings that outlive the page: the last chat, the mode, whether thinking is shown. */
+/** Strings that outlive the page: the last chat, the mode, whether thinking is shown, the draft. */
 export interface ChatMemory {
   get(key: string): string | null | undefined;
   set(key: string, value: string): void;
@@ -30,6 +30,11 @@ export interface ChatProps {
   transport: Transport;
   workspace: string;
   memory: ChatMemory;
+  /**
+   * Where the draft is kept instead, for a host with several views of one workspace. It is written
+   * at each key press, and its attachments, up to 2 MiB, under another key when they change.
+   */
+  draftMemory?: ChatMemory;
 
   /** The chat to start on, or null for a new one. Left out, the last one is restored. */
   chatId?: string | null;

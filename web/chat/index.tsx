@@ -3,6 +3,7 @@ import { render } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { ApprovalCard } from '../ui/approval';
 import '../ui/base.css';
+import { messageOf } from '../ui/format';
 import { useAction } from '../ui/hooks';
 import { Icon, IconButton } from '../ui/icon';
 import { Escaped, Problem } from '../ui/text';
@@ -59,21 +60,30 @@ function WorkspaceChat(props: ChatProps) {
 
   async function send(queue: boolean) {
     const { text, attachments } = draft;
-    const name = text.match(/^\/(\S+)/)?.[1];
-    const reachesModel = !chat.menu.value?.commands.some(
-      (command) => command.name === name && command.source === 'built-in',
-    );
+    const name = text.match(/^\/(\S+)/)?.[1]?.toLowerCase();
+    const takesAttachments =
+      name === 'goal' ||
+      !chat.menu.value?.commands.some((command) => command.name === name && command.source === 'built-in');
     if (!text.trim()) return;
-    const restore = draft.take(!reachesModel);
-    if (openFile && text.trim() === '/file') return draft.toggleOpenFile();
+    if (openFile && text.trim() === '/file') {
+      draft.setText('');
+      return draft.toggleOpenFile();
+    }
+    const { requestId, confirm, restore } = draft.take(!takesAttachments);
     setSentCount(sentCount + 1);
-    if (!(await run(() => chat.send(text, reachesModel ? attachments : [], queue)))) restore();
+    const sending = chat.send(text, { attachments: takesAttachments ? attachments : [], queue, requestId });
+    if (!(await run(() => sending.then(confirm)))) restore();
   }
 
   async function attach(files: File[]) {
     setMenu(undefined);
     await run(async () => {
-      for (const file of files) draft.add(await readAttachment(file));
+      const problems: string[] = [];
+      for (const file of files)
+        await readAttachment(file)
+          .then(draft.add)
+          .catch((problem) => problems.push(messageOf(problem)));
+      if (problems.length > 0) throw new Error(problems.join(' '));
     });
   }
 
@@ -111,6 +121,10 @@ function WorkspaceChat(props: ChatProps) {
         sentCount={sentCount}
         showThinking={chat.showThinking}
         onOpenPath={onOpenPath}
+        onEdit={(unsent) => {
+          draft.putBack(unsent.text, chat.attachmentsOf(unsent.id));
+          field.current?.focus();
+        }}
       >
         {!id && <Welcome workspace={workspace} problem={chat.menu.error ?? chat.models.value?.error} />}
         {approvals.map((approval, index) => (
@@ -129,6 +143,7 @@ function WorkspaceChat(props: ChatProps) {
       </Log>
       <div class="column chat-foot">
         <Problem text={error ?? (props.paused ? undefined : chat.problem)} />
+        <Problem text={draft.problem} />
         {transcript.todos.length > 0 && <TodoList todos={transcript.todos} />}
         {transcript.pending.size > 0 && (
           <Waiting

@@ -3,6 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { duration, plural } from '../ui/format';
 import { Icon, IconButton } from '../ui/icon';
+import { Signal } from '../ui/text';
 import { AttachmentChip } from './attachments';
 import { Markdown } from './markdown';
 import { ToolCard } from './tool_card';
@@ -15,6 +16,7 @@ const NEAR_END_PX = 40;
 interface ItemOptions {
   showThinking: boolean;
   onOpenPath?: (path: string) => void;
+  onEdit: (unsent: Extract<Item, { kind: 'unsent' }>) => void;
 }
 
 function Fold({
@@ -54,7 +56,7 @@ function Answer({ item, showThinking }: { item: Extract<Item, { kind: 'answer' }
   );
 }
 
-function contentOf(item: Item, { showThinking, onOpenPath }: ItemOptions): ComponentChildren {
+function contentOf(item: Item, { showThinking, onOpenPath, onEdit }: ItemOptions): ComponentChildren {
   if (item.superseded) return null;
   switch (item.kind) {
     case 'user':
@@ -69,6 +71,17 @@ function contentOf(item: Item, { showThinking, onOpenPath }: ItemOptions): Compo
               ))}
             </div>
           )}
+        </div>
+      );
+    case 'unsent':
+      return (
+        <div class="said unsent stack">
+          <p class="verbatim">{item.text}</p>
+          <p class="row">
+            <Signal tone="amber">Not sent</Signal>
+            <span class="grow" />
+            <IconButton icon="edit" label="Put it back in the box" onClick={() => onEdit(item)} />
+          </p>
         </div>
       );
     case 'command':

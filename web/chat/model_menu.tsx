@@ -64,16 +64,33 @@ function ModelRow({ transport, base, model, canLoad, checked, onChoose, onChange
   );
 }
 
-function ServerForm({ onSave, onCancel }: { onSave: (server: Record<string, unknown>) => void; onCancel: () => void }) {
-  function save(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
-    event.preventDefault();
-    onSave({
-      ...Object.fromEntries([...new FormData(event.currentTarget)].filter(([, value]) => value !== '')),
-      active: true,
-    });
+function reveal(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
+interface ServerFormProps {
+  /** Why the last try was refused, if its name is in use. */
+  clash?: string;
+  onSave: (server: Record<string, unknown>) => void;
+  onEdit: () => void;
+  onCancel: () => void;
+}
+
+function ServerForm({ clash, onSave, onEdit, onCancel }: ServerFormProps) {
+  function save(form: HTMLFormElement | null, replace: boolean) {
+    if (!form?.reportValidity()) return;
+    const fields = [...new FormData(form)].filter(([, value]) => value !== '');
+    onSave({ ...Object.fromEntries(fields), active: true, replace });
   }
   return (
-    <form class="stack server-form" onSubmit={save}>
+    <form
+      class="stack server-form"
+      onInput={onEdit}
+      onSubmit={(event) => {
+        event.preventDefault();
+        save(event.currentTarget, false);
+      }}
+    >
       <input name="name" aria-label="Name" placeholder="Name" required />
       <input name="url" type="url" aria-label="URL" placeholder="http://127.0.0.1:1234/v1" required />
       <input
@@ -89,6 +106,14 @@ function ServerForm({ onSave, onCancel }: { onSave: (server: Record<string, unkn
           Cancel
         </button>
       </div>
+      {clash && (
+        <div class="stack callout amber" role="alert" ref={reveal}>
+          {clash}
+          <button type="button" class="button small" onClick={(event) => save(event.currentTarget.form, true)}>
+            Replace it
+          </button>
+        </div>
+      )}
     </form>
   );
 }
@@ -97,14 +122,28 @@ function Servers({ transport, base, onSwitched }: Route & { onSwitched: () => vo
   const path = `${base}/model-servers`;
   const { value, error, reload } = useLoad(() => transport.request<{ servers: ModelServer[] }>('GET', path), [path]);
   const [adding, setAdding] = useState(false);
+  const [clash, setClash] = useState<string>();
   const action = useAction();
 
   async function change(work: () => Promise<unknown>) {
-    if (await action.run(work)) setAdding(false);
+    await action.run(work);
     reload();
   }
+  function closeForm() {
+    setAdding(false);
+    setClash(undefined);
+  }
   const save = (server: Record<string, unknown>) =>
-    change(() => transport.request('POST', path, server).then(onSwitched));
+    change(async () => {
+      try {
+        await transport.request('POST', path, server);
+      } catch (refusal) {
+        if ((refusal as { code?: unknown }).code !== 'name_taken') throw refusal;
+        return setClash(`A server is already named “${server.name}”. Replace its address and key?`);
+      }
+      closeForm();
+      onSwitched();
+    });
 
   return (
     <fieldset>
@@ -129,7 +168,7 @@ function Servers({ transport, base, onSwitched }: Route & { onSwitched: () => vo
       ))}
       <Problem text={action.error ?? error} />
       {adding ? (
-        <ServerForm onSave={save} onCancel={() => setAdding(false)} />
+        <ServerForm clash={clash} onSave={save} onEdit={() => setClash(undefined)} onCancel={closeForm} />
       ) : (
         <button type="button" class="option link" onClick={() => setAdding(true)}>
           Add a server

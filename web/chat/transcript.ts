@@ -1,9 +1,21 @@
 // Folds a chat's events into what is shown. An item is replaced, never changed, so that a view can
 // tell by identity what needs drawing again.
-import type { Attachment, ChatEvent, Choices, Done, Goal, PendingMessage, Todo, ToolDisplay, ToolResult } from './types';
+import type {
+  Attachment,
+  ChatEvent,
+  Choices,
+  Done,
+  Goal,
+  Mode,
+  PendingMessage,
+  Todo,
+  ToolDisplay,
+  ToolResult,
+} from './types';
 
 export type Item = { nested?: boolean; superseded?: boolean } & (
   | { kind: 'user'; text: string; caller?: string; attachments: Attachment[] }
+  | { kind: 'unsent'; id: string; text: string }
   | { kind: 'command'; text: string; reply?: string }
   | { kind: 'answer'; text: string; thinking: string; thinkingMs: number; streaming: boolean }
   | { kind: 'tool'; tool: string; arguments: unknown; display?: ToolDisplay; held?: boolean; result?: ToolResult }
@@ -17,6 +29,8 @@ export class Transcript {
   cursor = 0;
   items: Item[] = [];
   busy = false;
+  /** Of the turn under way. */
+  mode?: Mode;
   title = '';
   choices: Choices = {};
   todos: Todo[] = [];
@@ -46,7 +60,9 @@ export class Transcript {
         this.#begin(event.id, { kind: 'command', text: event.text });
         break;
       case 'turn':
+      case 'mode':
         this.busy = true;
+        this.mode = event.mode;
         break;
       case 'delta':
         this.#addDelta(event);
@@ -159,10 +175,12 @@ export class Transcript {
     }
   }
 
-  #finish({ messages, outcome, reply, turn, error, data }: Done) {
+  #finish({ messages, outcome, reply, turn, withdrawn, error, data }: Done) {
     for (const id of messages) {
+      const unread = this.pending.get(id);
+      if (unread && !withdrawn) this.items.push({ kind: 'unsent', id, text: unread.text });
       this.pending.delete(id);
-      this.#end(id, { reply });
+      this.#end(id, unread ? { superseded: true } : { reply });
       if (typeof data?.path === 'string') this.madeFile = { messageId: id, path: data.path };
     }
     if (outcome === 'failed') this.items.push({ kind: 'note', tone: 'red', text: error ?? 'That failed.' });
@@ -172,5 +190,6 @@ export class Transcript {
     if (unfinished?.kind === 'answer') this.items[this.#streamingAt ?? -1] = { ...unfinished, streaming: false };
     this.#streamingAt = undefined;
     this.busy = false;
+    this.mode = undefined;
   }
 }

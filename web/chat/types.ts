@@ -40,6 +40,12 @@ export interface PendingMessage {
   queue: boolean;
 }
 
+export interface Receipt {
+  chat_id: string;
+  message_id: string;
+  for_model?: boolean;
+}
+
 export interface ToolDisplay {
   title?: string;
   /** The name of the argument to show beside the title. */
@@ -61,6 +67,7 @@ export interface Done {
   outcome: 'done' | 'stopped' | 'cancelled' | 'failed';
   reply: string;
   turn: boolean;
+  withdrawn?: boolean;
   error?: string;
   data?: { path?: unknown };
 }
@@ -69,7 +76,8 @@ export type ChatEvent = { seq: number; time: number; task?: string } & (
   | ({ type: 'pending' } & PendingMessage)
   | { type: 'user'; id?: string; text: string; caller?: string; attachments?: Attachment[]; origin?: string }
   | { type: 'command'; id: string; text: string }
-  | { type: 'turn' | 'cleared' }
+  | { type: 'turn' | 'mode'; mode: Mode }
+  | { type: 'cleared' }
   | { type: 'delta'; text?: string; thinking?: string }
   | { type: 'assistant'; text: string; thinking: string; thinking_ms: number; partial?: boolean }
   | { type: 'tool_call'; call_id: string; tool: string; arguments: unknown; display?: ToolDisplay }

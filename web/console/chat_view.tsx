@@ -12,6 +12,15 @@ const memory: ChatMemory = {
   set: (key, value) => localStorage.setItem(`signalbox.${key}`, value),
 };
 
+/** Each tab has its own draft, and a new one begins with the latest. */
+const draftMemory: ChatMemory = {
+  get: (key) => sessionStorage.getItem(`signalbox.${key}`) ?? memory.get(key),
+  set(key, value) {
+    sessionStorage.setItem(`signalbox.${key}`, value);
+    memory.set(key, value);
+  },
+};
+
 interface ChatViewProps extends Pick<ChatProps, 'takesFocus' | 'onApprovalsChange'> {
   workspace?: string;
 }
@@ -41,7 +50,7 @@ export function ChatView({ workspace, ...passedOn }: ChatViewProps) {
         ))}
       </nav>
       <div class="panel chat-pane">
-        <Chat transport={session} workspace={current} memory={memory} paused={!active} {...passedOn} />
+        <Chat transport={session} workspace={current} {...{ memory, draftMemory }} paused={!active} {...passedOn} />
       </div>
     </div>
   );

@@ -90,6 +90,8 @@ chat_answer(struct chat *chat, json_t *ids, const struct answer *answer)
 	    json_text(answer->reply != NULL ? answer->reply : ""), "turn", answer->ends_turn,
 	    "data", answer->data);
 
+	if (answer->withdrawn)
+		json_object_set_new(fields, "withdrawn", json_true());
 	if (answer->err != NULL)
 		json_object_update_new(fields, json_from_error(answer->err));
 	chat_emit(chat, "done", fields);

@@ -40,6 +40,7 @@ struct answer {
 	const struct error *err; /* of TURN_FAILED */
 	json_t *data;            /* may be NULL */
 	bool ends_turn;
+	bool withdrawn; /* it was cancelled by name, so nobody wants its text back */
 };
 
 bool chat_is_busy(const struct chat *chat);

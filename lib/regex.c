@@ -2,8 +2,37 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <pthread.h>
 
 #define MATCH_LIMIT 1000000
+#define JIT_STACK_BYTES MIB(16) /* address space; a page takes memory only once it is used */
+
+static pthread_key_t jit_stack_key;
+
+static void
+free_jit_stack(void *stack)
+{
+	pcre2_jit_stack_free(stack);
+}
+
+static void
+create_jit_stack_key(void)
+{
+	xcheck(pthread_key_create(&jit_stack_key, free_jit_stack) == 0 ? &jit_stack_key : NULL);
+}
+
+/* PCRE2's own 32 KiB last for about a thousand repeats of a group. Threads cannot share one. */
+static pcre2_jit_stack *
+jit_stack_of_thread(void *arg UNUSED)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, create_jit_stack_key);
+	if (pthread_getspecific(jit_stack_key) == NULL)
+		pthread_setspecific(
+		    jit_stack_key, pcre2_jit_stack_create(KIB(32), JIT_STACK_BYTES, NULL));
+	return pthread_getspecific(jit_stack_key);
+}
 
 static uint32_t
 compile_flags(unsigned options)
@@ -40,6 +69,7 @@ regex_compile(const char *pattern, unsigned options, struct error *err)
 	regex->match = xcheck(pcre2_match_data_create(1, NULL));
 	regex->context = xcheck(pcre2_match_context_create(NULL));
 	pcre2_set_match_limit(regex->context, MATCH_LIMIT);
+	pcre2_jit_stack_assign(regex->context, jit_stack_of_thread, NULL);
 	return regex;
 }
 

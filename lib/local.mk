@@ -11,6 +11,7 @@ libbase_a_SOURCES = \
 	lib/regex.c lib/regex.h \
 	lib/secret.c lib/secret.h \
 	lib/shell_words.c lib/shell_words.h \
+	lib/spelling.c lib/spelling.h \
 	lib/text.c lib/text.h \
 	lib/db/checkpoint.c lib/db/checkpoint.h \
 	lib/db/db.c lib/db/db.h \
@@ -34,6 +35,7 @@ libbase_a_SOURCES = \
 	lib/http/url.c lib/http/url.h \
 	lib/os/file.c lib/os/file.h \
 	lib/os/folder.c lib/os/folder.h \
+	lib/os/misnamed.c lib/os/misnamed.h \
 	lib/os/path.c lib/os/path.h \
 	lib/os/path_linux.c \
 	lib/os/peer.h \

@@ -2,9 +2,11 @@
 #include "policy/judge.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/names.h"
+#include "policy/typos.h"
 
-/* Rules are compared in pairs, so later ones get no warnings. */
+/* Rules are compared in pairs, and later ones only looked at by themselves. */
 #define MAX_RULES_LINTED 500
+#define MAX_WARNINGS 1000
 #define PLAIN LOWER UPPER DIGITS "_-/ ="
 
 static const char *const shell_tools[] = { "terminal_exec", "agent_execute_command" };
@@ -225,12 +227,31 @@ check_deny_is_whole(json_t *warnings, const struct policy *policy, const struct 
 	}
 }
 
+static void
+check_alone(json_t *warnings, const struct policy *policy, const struct rule *rule)
+{
+	struct error typo;
+
+	if (typos_find_in_names(policy, rule, &typo) != TYPO_NONE)
+		warn(warnings, policy, rule, xasprintf("rule %d: %s", rule->number, typo.message));
+	if (rule->action == VERDICT_ALLOW && rule->command != NULL &&
+	    !pattern_is_anchored(rule->command))
+		warn(warnings, policy, rule,
+		    xasprintf(
+			"rule %d is not anchored, so it allows any command that holds this text, also after sudo; start it with ^, and group alternatives as ^(a|b)",
+			rule->number));
+}
+
 json_t *
 policy_warnings(const struct policy *policy)
 {
 	json_t *warnings = xcheck(json_array());
 
-	for (size_t i = 0; i < policy->rule_count && i < MAX_RULES_LINTED; i++) {
+	for (size_t i = 0; i < policy->rule_count && json_array_size(warnings) < MAX_WARNINGS;
+	     i++) {
+		check_alone(warnings, policy, &policy->rules[i]);
+		if (i >= MAX_RULES_LINTED)
+			continue;
 		check_reachable(warnings, policy, &policy->rules[i]);
 		check_deny_is_whole(warnings, policy, &policy->rules[i]);
 	}

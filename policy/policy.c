@@ -6,6 +6,7 @@
 #include "lib/text.h"
 #include "policy/eval/call.h"
 #include "policy/shell/names.h"
+#include "policy/typos.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_RULES 10000
@@ -67,7 +68,7 @@ read_text(struct policy *policy, const struct node *node, char **text, struct er
 }
 
 static int
-read_pattern(const struct policy *policy, const struct node *node, bool whole,
+read_pattern(const struct policy *policy, const struct node *node, enum regex_subject subject,
     struct pattern **pattern, struct error *err)
 {
 	if (node == NULL)
@@ -78,7 +79,9 @@ read_pattern(const struct policy *policy, const struct node *node, bool whole,
 	if (text_ends_with(node->text, "\n") && strstr(node->text, "(?x") == NULL)
 		return fail_at(policy, node->line, err,
 		    "the regex ends in a newline, so it would hardly ever match; write |- or >- for a block");
-	*pattern = pattern_compile(node->text, whole, err);
+	if (typos_check_regex(node->text, subject, err) == 0)
+		*pattern = pattern_compile(
+		    node->text, subject == SUBJECT_NAME || subject == SUBJECT_ASSIGNMENT, err);
 	return *pattern != NULL ? 0 : fail_at(policy, node->line, err, "%s", err->message);
 }
 
@@ -109,7 +112,7 @@ read_arguments(struct policy *policy, const struct node *node, struct rule *rule
 		struct argument_test *test = &rule->arguments[rule->argument_count++];
 
 		test->name = arena_printf(&policy->arena, "%s", node->items[i].key);
-		if (read_pattern(policy, &node->items[i], false, &test->pattern, err) == -1)
+		if (read_pattern(policy, &node->items[i], SUBJECT_TEXT, &test->pattern, err) == -1)
 			return -1;
 	}
 	return 0;
@@ -122,12 +125,14 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 
 	if (check_keys(policy, match, "match",
 		"tool workspace caller command path outside read_only arguments", err) == -1 ||
-	    read_pattern(policy, node_find(match, "tool"), true, &rule->tool, err) == -1 ||
-	    read_pattern(policy, node_find(match, "workspace"), true, &rule->workspace, err) ==
+	    read_pattern(policy, node_find(match, "tool"), SUBJECT_NAME, &rule->tool, err) == -1 ||
+	    read_pattern(
+		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
+	    read_pattern(policy, node_find(match, "caller"), SUBJECT_NAME, &rule->caller, err) ==
 		-1 ||
-	    read_pattern(policy, node_find(match, "caller"), true, &rule->caller, err) == -1 ||
-	    read_pattern(policy, node_find(match, "command"), false, &rule->command, err) == -1 ||
-	    read_pattern(policy, node_find(match, "path"), false, &rule->path, err) == -1 ||
+	    read_pattern(
+		policy, node_find(match, "command"), SUBJECT_COMMAND, &rule->command, err) == -1 ||
+	    read_pattern(policy, node_find(match, "path"), SUBJECT_TEXT, &rule->path, err) == -1 ||
 	    read_wanted(policy, node_find(match, "outside"), &rule->outside, err) == -1 ||
 	    read_wanted(policy, node_find(match, "read_only"), &rule->read_only, err) == -1)
 		return -1;
@@ -169,6 +174,9 @@ read_rule(struct policy *policy, const struct node *node, struct rule *rule, str
 	if (read_match(policy, match, rule, err) == -1 ||
 	    read_action(policy, action, rule, err) == -1)
 		return -1;
+	/* A dead allow rule gives no rights, so it only gets a warning. */
+	if (rule->action != VERDICT_ALLOW && typos_find_in_names(policy, rule, err) == TYPO_CERTAIN)
+		return fail_at(policy, node_find(match, "tool")->line, err, "%s", err->message);
 	if (reason != NULL && reason->kind != NODE_EMPTY)
 		return read_text(policy, reason, &rule->reason, err);
 	rule->reason =
@@ -205,7 +213,7 @@ read_assignments(struct policy *policy, const struct node *list, struct error *e
 		    "assignments must be a list of regexes for NAME=value");
 	policy->assignments = ARENA_ARRAY(&policy->arena, struct pattern *, list->count);
 	for (size_t i = 0; i < list->count; i++)
-		if (read_pattern(policy, &list->items[i], true,
+		if (read_pattern(policy, &list->items[i], SUBJECT_ASSIGNMENT,
 			&policy->assignments[policy->assignment_count++], err) == -1)
 			return -1;
 	return 0;

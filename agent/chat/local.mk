@@ -13,6 +13,7 @@ libagent_a_SOURCES += \
 	agent/chat/defs/permissions.c agent/chat/defs/permissions.h \
 	agent/chat/defs/profiles.c agent/chat/defs/profiles.h \
 	agent/chat/defs/template.c agent/chat/defs/template.h \
+	agent/chat/defs/typos.c agent/chat/defs/typos.h \
 	agent/chat/prompt/compaction.c agent/chat/prompt/compaction.h \
 	agent/chat/prompt/context.c agent/chat/prompt/context.h \
 	agent/chat/prompt/conversation.c agent/chat/prompt/conversation.h \

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "lib/http/url.h"
+#include "lib/spelling.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 
@@ -177,9 +178,32 @@ read_flag(const json_t *entry, const char *key, int fallback)
 	return -1;
 }
 
-static int
-parse_into(json_t *definition, const json_t *entry, struct error *err)
+int
+definition_check_key(const char *key, bool is_shared, struct error *err)
 {
+	static const char *const keys[] = { "command", "args", "env", "envFile", "cwd", "url",
+		"headers", "type", "enabled", "disabled", "startup_timeout", NULL };
+	const char *near = spelling_nearest(key, keys);
+
+	if (tool_names_include(keys, key) || (near == NULL && is_shared))
+		return 0;
+	if (near != NULL)
+		return error_set(
+		    err, ERR_BAD_REQUEST, "unknown key \"%.60s\"; did you mean %s?", key, near);
+	return error_set(err, ERR_BAD_REQUEST,
+	    "unknown key \"%.60s\"; a server takes command, args, env, cwd, url, headers, type, enabled and startup_timeout",
+	    key);
+}
+
+static int
+parse_into(json_t *definition, const json_t *entry, bool is_shared, struct error *err)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach((json_t *)entry, key, value)
+		if (definition_check_key(key, is_shared, err) == -1)
+			return -1;
 	if (!json_is_object(entry))
 		return error_set(err, ERR_BAD_REQUEST,
 		    "it must be an object with a \"command\" or a \"url\", but is %s",
@@ -200,11 +224,11 @@ parse_into(json_t *definition, const json_t *entry, struct error *err)
 }
 
 json_t *
-definition_parse(const json_t *entry, struct error *err)
+definition_parse(const json_t *entry, bool is_shared, struct error *err)
 {
 	json_t *definition = json_object();
 
-	if (parse_into(definition, entry, err) == 0)
+	if (parse_into(definition, entry, is_shared, err) == 0)
 		return definition;
 	json_decref(definition);
 	return NULL;

@@ -10,7 +10,13 @@
  * A new object with all that decides what runs, and ${VAR} as written:
  * {type: "stdio", command, args?, env?, cwd?} or {type: "http" | "sse", url, headers?}.
  */
-json_t *definition_parse(const json_t *entry, struct error *err);
+json_t *definition_parse(const json_t *entry, bool is_shared, struct error *err);
+
+/*
+ * Refuses a key of an entry that is not read. If the entry `is_shared` with other programs, which
+ * have keys of their own, only one that looks misspelt.
+ */
+int definition_check_key(const char *key, bool is_shared, struct error *err);
 
 bool definition_is_enabled(const json_t *entry);
 bool definition_is_local(const json_t *definition);

@@ -424,7 +424,8 @@ server_new(
 		.agent = agent,
 		.name = xstrdup(name),
 		.config = json_incref(config),
-		.definition = definition_parse(entry, &err),
+		.definition =
+		    definition_parse(entry, json_get_bool(config, "is_shared", false), &err),
 		.state = SERVER_IDLE,
 		.tools = json_object(),
 		.left_out = json_object(),

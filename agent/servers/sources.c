@@ -188,7 +188,8 @@ sources_merge(const struct sources *sources)
 			char *safe = sanitize_name(name);
 
 			json_object_set_new(merged, safe,
-			    json_build("{s:O, s:o, s:s}", "entry", entry, "source",
+			    json_build("{s:O, s:b, s:o, s:s}", "entry", entry, "is_shared",
+				source != &sources->all[SOURCE_USER], "source",
 				json_text(source->label), "origin",
 				source->of_repository ? "repository" : "user"));
 			free(safe);

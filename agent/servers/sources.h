@@ -24,8 +24,8 @@ bool sources_reload(struct sources *sources);
 int sources_set_editor(struct sources *sources, json_t *servers, struct error *err);
 
 /*
- * A new object from a name, made fit for a tool's, to {entry, source, origin}. `origin` is
- * "repository" or "user".
+ * A new object from a name, made fit for a tool's, to {entry, is_shared, source, origin}.
+ * `origin` is "repository" or "user". `is_shared` says that other programs read the entry too.
  */
 json_t *sources_merge(const struct sources *sources);
 

@@ -7,9 +7,11 @@
 #include "cli/args/flags.h"
 #include "lib/http/url.h"
 #include "lib/log.h"
+#include "lib/os/misnamed.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/state_dir.h"
+#include "protocol/tools/tool.h"
 
 int
 command_fail(const struct error *err)
@@ -175,6 +177,11 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	invocation->config_file =
 	    named != NULL ? xstrdup(named) : xasprintf("%s/signalbox.yaml", invocation->config_dir);
 	invocation->user_policy_file = path_join(invocation->config_dir, "policy.yaml");
+	/* Only where it would give rights, so that what runs can still be looked at and stopped. */
+	if (named == NULL &&
+	    tool_names_include(NAMES("hub", "agent", "up", "doctor"), invocation->command->name) &&
+	    misnamed_check(invocation->config_file, NULL, err) == -1)
+		return -1;
 	json_t *config = config_file_read(invocation->config_file, err);
 	if (config == NULL && (named != NULL || err->code != ERR_NOT_FOUND))
 		return -1;

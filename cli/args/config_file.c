@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "agent/servers/definition.h"
 #include "cli/args/options.h"
 #include "lib/format/yaml.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
+#include "lib/spelling.h"
 
 #define CONFIG_MAX_BYTES MIB(1)
 
@@ -17,6 +19,12 @@ find_key(const char *key, struct error *err)
 	for (const struct option_spec *option = options; option->key != NULL; option++)
 		if (option->in_config && option_is_named(option, key, strlen(key)))
 			return option;
+	for (const struct option_spec *option = options; option->key != NULL; option++)
+		if (option->in_config && spelling_is_near(key, option->key)) {
+			error_set(err, ERR_BAD_REQUEST, "is not a setting; did you mean %s?",
+			    option->key);
+			return NULL;
+		}
 	for (const struct option_spec *option = options; option->key != NULL; option++)
 		if (option->in_config)
 			buf_printf(&known, "%s%s", known.length > 0 ? ", " : "", option->key);
@@ -48,6 +56,23 @@ read_setting(const struct node *item, const char *folder, json_t *settings, stru
 	return 0;
 }
 
+/* The agent reads the servers by itself, and again after each edit. */
+static int
+check_servers(const char *path, const struct node *servers, struct error *err)
+{
+	for (size_t i = 0; servers != NULL && servers->kind == NODE_MAP && i < servers->count;
+	     i++) {
+		const struct node *server = &servers->items[i];
+
+		for (size_t k = 0; server->kind == NODE_MAP && k < server->count; k++)
+			if (definition_check_key(server->items[k].key, false, err) == -1)
+				return error_set(err, ERR_BAD_REQUEST,
+				    "%s:%d: the server \"%.100s\": %s", path, server->items[k].line,
+				    server->key, err->message);
+	}
+	return 0;
+}
+
 static int
 read_settings(const char *path, const struct node *root, json_t *settings, struct error *err)
 {
@@ -62,6 +87,8 @@ read_settings(const char *path, const struct node *root, json_t *settings, struc
 		if (read_setting(&root->items[i], folder, settings, err) == -1)
 			status = error_set(err, ERR_BAD_REQUEST, "%s:%d: \"%.100s\" %s", path,
 			    root->items[i].line, root->items[i].key, err->message);
+		else if (find_key(root->items[i].key, err)->kind == OPTION_TREE)
+			status = check_servers(path, &root->items[i], err);
 	free(folder);
 	return status;
 }

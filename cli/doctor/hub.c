@@ -241,8 +241,14 @@ check_policy_files(struct doctor *doctor)
 	const struct invocation *invocation = doctor->invocation;
 	const char **proxies = invocation_list(invocation, "proxy");
 	struct hub_options options = { .policy_file = json_get_text(invocation->settings, "policy"),
-		.user_policy_file = invocation->user_policy_file };
+		.user_policy_file = invocation->user_policy_file,
+		.proxy_files = proxies };
+	struct error err;
 
+	if (policies_check_name(&options, &err) == -1) {
+		doctor_report(doctor, HEALTH_FAILED, "%s", err.message);
+		doctor_report_fix(doctor, "no hub starts until that file is renamed");
+	}
 	check_policy_file(doctor, policies_main_path(&options));
 	for (size_t i = 0; proxies[i] != NULL; i++)
 		check_policy_file(doctor, proxies[i]);

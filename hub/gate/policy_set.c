@@ -7,6 +7,7 @@
 #include "hub/core/events.h"
 #include "lib/log.h"
 #include "lib/os/file.h"
+#include "lib/os/misnamed.h"
 #include "lib/text.h"
 
 #define BUILTIN_NAME "the built-in policy"
@@ -67,6 +68,14 @@ policies_main_path(const struct hub_options *options)
 	return absent ? NULL : options->user_policy_file;
 }
 
+int
+policies_check_name(const struct hub_options *options, struct error *err)
+{
+	return options->policy_file != NULL
+	    ? 0
+	    : misnamed_check(options->user_policy_file, options->proxy_files, err);
+}
+
 struct policies *
 policies_load(const struct hub_options *options, struct error *err)
 {
@@ -74,7 +83,10 @@ policies_load(const struct hub_options *options, struct error *err)
 
 	policies->guards = json_build("{s:[o], s:[o]}", "hide", json_text(options->state_dir),
 	    "protect", json_text(options->config_file));
-	int status = add_file(policies, policies_main_path(options), err);
+	int status = policies_check_name(options, err);
+
+	if (status == 0)
+		status = add_file(policies, policies_main_path(options), err);
 	for (const char *const *path = options->proxy_files; status == 0 && *path != NULL; path++)
 		if (!text_equal(*path, policies->files[0].path) ||
 		    policy_backend(policies->files[0].policy) == NULL)

@@ -45,6 +45,9 @@ json_t *policies_describe(const struct hub *hub, const struct policy_file *file)
 /* The file that a hub with these options reads as its main one; NULL for the built-in policy. */
 const char *policies_main_path(const struct hub_options *options);
 
+/* Fails if that file was saved under a slightly different name, such as policy.yml. */
+int policies_check_name(const struct hub_options *options, struct error *err);
+
 /* Reads one file, or the built-in policy for NULL. `digest` may be NULL. */
 struct policy *policies_read(const char *path, struct digest *digest, struct error *err);
 

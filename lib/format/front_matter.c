@@ -51,7 +51,7 @@ append_quoting_colons(struct buf *out, const char *line)
 
 	if (strchr(" \t#-", *line) != NULL || strchr("\"'[{|>#", *value) != NULL ||
 	    ((second == NULL || (comment != NULL && comment < second)) &&
-		!text_ends_with(value, ":") && strchr("`@*", *value) == NULL)) {
+		!text_ends_with(value, ":") && strchr("`@*!", *value) == NULL)) {
 		buf_printf(out, "%s\n", line);
 		return;
 	}

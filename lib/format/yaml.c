@@ -8,6 +8,8 @@
 
 #define MAX_DEPTH 16
 #define MAX_KEYS 1000
+#define TAG_REFUSAL \
+	"in YAML a leading ! starts a tag, and does not mean \"not\"; remove it, or quote a value that starts with one"
 
 struct reader {
 	yaml_parser_t parser;
@@ -42,6 +44,8 @@ refuse_syntax(const struct reader *reader)
 		for (size_t i = 0; i < parser->problem_offset && i < reader->length; i++)
 			line += reader->text[i] == '\n';
 		advice = "; save the file as UTF-8 text";
+	} else if (parser->context != NULL && strstr(parser->context, " a tag") != NULL) {
+		return refuse(reader, line, TAG_REFUSAL);
 	} else if (strstr(problem, "escape") != NULL || strstr(problem, "hexdecimal") != NULL) {
 		advice = "; put the value in single quotes, where a backslash is plain text";
 	} else if (strstr(problem, "cannot start any token") != NULL || strstr(problem, "tab")) {
@@ -99,12 +103,30 @@ add_item(struct node *parent)
 	return item;
 }
 
+/* A tag is no part of its value, so "! ^rm" would read as "^rm". YAML's own change nothing here. */
+static bool
+has_foreign_tag(const yaml_event_t *event)
+{
+	const yaml_char_t *tag = event->type == YAML_SCALAR_EVENT ? event->data.scalar.tag
+	    : event->type == YAML_SEQUENCE_START_EVENT            ? event->data.sequence_start.tag
+	    : event->type == YAML_MAPPING_START_EVENT             ? event->data.mapping_start.tag
+								  : NULL;
+
+	return tag != NULL && !text_equal((const char *)tag, YAML_STR_TAG) &&
+	    !text_equal((const char *)tag, YAML_SEQ_TAG) &&
+	    !text_equal((const char *)tag, YAML_MAP_TAG) &&
+	    !text_equal((const char *)tag, YAML_BOOL_TAG) &&
+	    !text_equal((const char *)tag, YAML_INT_TAG);
+}
+
 static int
 read_key(struct reader *reader, const struct node *map, struct node *item)
 {
 	item->line = event_line(reader);
 	if (reader->event.type != YAML_SCALAR_EVENT)
 		return refuse(reader, item->line, "a key must be plain text");
+	if (has_foreign_tag(&reader->event))
+		return refuse(reader, item->line, TAG_REFUSAL);
 	if (map->count > MAX_KEYS)
 		return refuse(reader, item->line, "more than 1000 keys in one map");
 	item->key = xstrdup((const char *)reader->event.data.scalar.value);
@@ -125,6 +147,8 @@ read_node(struct reader *reader, struct node *node, int depth)
 
 	if (node->line == 0)
 		node->line = event_line(reader);
+	if (has_foreign_tag(&reader->event))
+		return refuse(reader, event_line(reader), TAG_REFUSAL);
 	if (type == YAML_SCALAR_EVENT)
 		return read_scalar(reader, node);
 	if (type == YAML_ALIAS_EVENT)

@@ -1,6 +1,6 @@
 /*
  * YAML as a tree that remembers lines. It refuses what libyaml would silently misread: duplicate
- * keys, aliases, a second document, control characters made by an escape, and deep nesting.
+ * keys, aliases, tags, a second document, control characters made by an escape, and deep nesting.
  */
 #ifndef LIB_FORMAT_YAML_H
 #define LIB_FORMAT_YAML_H

@@ -10,6 +10,7 @@
 
 /* PCRE2 bounds the steps from one starting point, so the clock is read between groups of them. */
 #define MATCH_LIMIT 200000
+#define HEAP_LIMIT_KIB 32768 /* partial matching has no JIT, and keeps its stack there */
 #define STARTS_PER_SEARCH 128
 #define BUDGET_NS 250000000
 #define WATCH_AFTER_NS 2000000
@@ -40,7 +41,7 @@ pattern_compile(const char *text, bool whole, struct error *err)
 		.matches_anything = whole && strcmp(text, ".*") == 0,
 	};
 	pcre2_set_match_limit(regex->context, MATCH_LIMIT);
-	pcre2_set_heap_limit(regex->context, 4096); /* KiB */
+	pcre2_set_heap_limit(regex->context, HEAP_LIMIT_KIB);
 	return pattern;
 }
 
@@ -58,6 +59,12 @@ const char *
 pattern_text(const struct pattern *pattern)
 {
 	return pattern->text;
+}
+
+bool
+pattern_is_anchored(const struct pattern *pattern)
+{
+	return pattern->anchored;
 }
 
 static int64_t

@@ -20,6 +20,9 @@ struct pattern *pattern_compile(const char *text, bool whole, struct error *err)
 void pattern_free(struct pattern *pattern);
 const char *pattern_text(const struct pattern *pattern);
 
+/* Whether every match starts at the first byte. */
+bool pattern_is_anchored(const struct pattern *pattern);
+
 bool pattern_found(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget);
 

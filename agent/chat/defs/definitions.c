@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "agent/chat/defs/typos.h"
 #include "agent/models/model.h"
 #include "agent/tools/skills/index.h"
 #include "lib/format/encoding.h"
@@ -194,7 +195,9 @@ read_file(struct search *search, const char *path, json_t *definition, struct er
 
 		json_object_set_new(definition, "body", json_text(trimmed));
 		free(trimmed);
-		if (definition_copy_text(definition, &front, "description", err) == -1 ||
+		if (typos_check_keys(&front, err) == -1 ||
+		    typos_check_body(buf_text(&text), body, err) == -1 ||
+		    definition_copy_text(definition, &front, "description", err) == -1 ||
 		    search->read(definition, &front, err) == -1)
 			error_set(err, ERR_BAD_REQUEST, "%s:%s", path, err->message);
 		else

@@ -6,9 +6,11 @@
 #include <sys/param.h>
 
 #include "lib/os/path.h"
+#include "lib/spelling.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 #include "protocol/tools/chat.h"
+#include "protocol/tools/servers.h"
 
 #define OUTSIDE_RULE "external_directory"
 
@@ -18,10 +20,41 @@ static const char *const verdict_names[] = {
 	[PERMISSION_DENY] = "deny",
 };
 
+/* OpenCode's and Claude Code's names for kinds of tools. Some of them have no counterpart here. */
+static const char *const kinds[] = { "bash", "edit", "write", "patch", "read", "grep", "glob",
+	"list", "webfetch", "websearch", "skill", "task", "todowrite", OUTSIDE_RULE, "todoread",
+	"lsp", "codesearch", "question", "doom_loop", "multiedit", "notebookedit", "notebookread",
+	NULL };
+
+bool
+permissions_name_tool(const char *name)
+{
+	return tool_names_include(kinds, name) || catalog_find_for_chat(name) != NULL;
+}
+
+/* A limit on a tool that does not exist would be none. */
+static int
+check_limited_tool(const char *name, int line, struct error *err)
+{
+	const char *near = spelling_nearest(name, kinds);
+
+	if (strpbrk(name, " (") == NULL &&
+	    (permissions_name_tool(name) || is_server_tool(name) || strchr(name, '*') != NULL))
+		return 0;
+	return error_set(err, ERR_BAD_REQUEST, "%d: there is no tool \"%.60s\"; %s%s%s", line, name,
+	    near != NULL
+		? "did you mean "
+		: "use a name such as edit, bash or SERVER__TOOL, and indent a pattern below its tool",
+	    near != NULL ? near : "", near != NULL ? "?" : "");
+}
+
 /* `subject` is a pattern on the call's command or path. */
 static void
 add_rule(json_t *rules, const char *tool, const char *subject, enum permission verdict)
 {
+	/* Claude Code puts this before SERVER__TOOL. */
+	if (text_starts_with(tool, "mcp__") && is_server_tool(tool + strlen("mcp__")))
+		tool += strlen("mcp__");
 	json_array_append_new(rules,
 	    json_build("{s:o, s:o, s:i}", "tool", json_text(tool), "subject", json_text(subject),
 		"verdict", (int)verdict));
@@ -34,7 +67,8 @@ read_action(json_t *rules, const char *tool, const char *subject, const struct n
 	for (size_t i = 0; node->kind == NODE_TEXT && i < COUNT_OF(verdict_names); i++) {
 		if (strcasecmp(node->text, verdict_names[i]) == 0) {
 			add_rule(rules, tool, subject, (enum permission)i);
-			return 0;
+			return i == PERMISSION_ALLOW ? 0
+						     : check_limited_tool(tool, node->line, err);
 		}
 	}
 	return error_set(
@@ -70,6 +104,8 @@ read_tool_switches(json_t *rules, const struct node *map, struct error *err)
 			if (!node_to_bool(tool, &on))
 				return error_set(err, ERR_BAD_REQUEST,
 				    "%d: a tool must be true or false", tool->line);
+			if (!on && check_limited_tool(tool->key, tool->line, err) == -1)
+				return -1;
 			if (pass == (strchr(tool->key, '*') != NULL ? 0 : on ? 1 : 2))
 				add_rule(
 				    rules, tool->key, "*", on ? PERMISSION_ALLOW : PERMISSION_DENY);
@@ -78,15 +114,30 @@ read_tool_switches(json_t *rules, const struct node *map, struct error *err)
 	return 0;
 }
 
-static void
-allow_listed(json_t *rules, const char *names)
+/* `node` is a list of names, or one text with commas or blanks between them. */
+static int
+read_listed(json_t *rules, const struct node *node, enum permission verdict, struct error *err)
 {
-	for (const char *at = names; *(at += strspn(at, ", ")) != '\0'; at += strcspn(at, ", ")) {
-		char *name = xstrndup(at, strcspn(at, ", "));
+	int status = 0;
 
-		add_rule(rules, name, "*", PERMISSION_ALLOW);
+	if (node == NULL)
+		return 0;
+	if (node->kind == NODE_MAP)
+		return error_set(
+		    err, ERR_BAD_REQUEST, "%d: expected a list of tools' names", node->line);
+	for (size_t i = 0; i < node->count && status == 0; i++)
+		status = read_listed(rules, &node->items[i], verdict, err);
+	for (const char *at = node->text;
+	     at != NULL && status == 0 && *(at += strspn(at, ", \n")) != '\0';
+	     at += strcspn(at, ", \n")) {
+		char *name = xstrndup(at, strcspn(at, ", \n"));
+
+		add_rule(rules, name, "*", verdict);
+		status =
+		    verdict == PERMISSION_ALLOW ? 0 : check_limited_tool(name, node->line, err);
 		free(name);
 	}
+	return status;
 }
 
 static int
@@ -97,12 +148,7 @@ read_tools(json_t *rules, const struct node *node, struct error *err)
 	if (node->kind == NODE_MAP)
 		return read_tool_switches(rules, node, err);
 	add_rule(rules, "*", "*", PERMISSION_DENY);
-	if (node->kind == NODE_TEXT)
-		allow_listed(rules, node->text);
-	for (size_t i = 0; node->kind == NODE_LIST && i < node->count; i++)
-		if (node->items[i].kind == NODE_TEXT)
-			allow_listed(rules, node->items[i].text);
-	return 0;
+	return read_listed(rules, node, PERMISSION_ALLOW, err);
 }
 
 int
@@ -111,9 +157,11 @@ permissions_read(json_t *profile, const struct node *front, struct error *err)
 	json_t *rules = json_array();
 
 	json_object_set_new(profile, "rules", rules);
-	if (read_tools(rules, node_find(front, "tools"), err) == -1)
+	if (read_tools(rules, node_find(front, "allowed-tools"), err) == -1 ||
+	    read_tools(rules, node_find(front, "tools"), err) == -1 ||
+	    read_permission(rules, node_find(front, "permission"), err) == -1)
 		return -1;
-	return read_permission(rules, node_find(front, "permission"), err);
+	return read_listed(rules, node_find(front, "disallowedTools"), PERMISSION_DENY, err);
 }
 
 /* `pattern` is one of OpenCode's names for a kind of tool, or a glob on our names. */
@@ -170,7 +218,7 @@ judge_outside(const json_t *rules, const char *tool, const char *subject)
 	size_t i;
 
 	json_array_foreach(rules, i, rule)
-		if (text_equal(json_get_or_empty(rule, "tool"), OUTSIDE_RULE))
+		if (strcasecmp(json_get_or_empty(rule, "tool"), OUTSIDE_RULE) == 0)
 			json_array_append(own, rule);
 
 	bool is_outside =

@@ -19,6 +19,9 @@ enum permission {
 /* Sets the profile's `rules` from its front matter. An error reads "LINE: cause". */
 int permissions_read(json_t *profile, const struct node *front, struct error *err);
 
+/* Whether rules may name it: one of our tools, or another program's name for a kind of tool. */
+bool permissions_name_tool(const char *name);
+
 /* A new profile that only makes every call ask. */
 json_t *permissions_ask_always(void) NEVER_NULL;
 

@@ -42,6 +42,89 @@ a_wrong_file_is_refused_with_its_line(void **state UNUSED)
 	}
 }
 
+static struct policy *
+load_rule(const char *match, const char *action, struct error *err)
+{
+	char *text = xasprintf("rules:\n- action: %s\n  match:\n    %s\n", action, match);
+	struct policy *policy = policy_parse("p.yaml", text, strlen(text), err);
+
+	free(text);
+	return policy;
+}
+
+static void
+a_slip_that_would_leave_a_rule_dead_is_refused(void **state UNUSED)
+{
+	static const char *const slips[][2] = {
+		{ "command: ‘^rm\\b’", "curly quote" },
+		{ "command: “rm -rf”", "curly quote" },
+		{ "path: '\\.env$’'", "curly quote" },
+		{ "command: '^git\u00a0push'", "U+00A0, a no-break" },
+		{ "command: '^git\u200b push'", "invisible" },
+		{ "command: '^rm \u2013rf'", "no hyphen" },
+		{ "command: /^rm/", "slashes" },
+		{ "command: '/rm -rf/'", "slashes" },
+		{ "command: /sudo/i", "slashes" },
+		{ "command: '/\\bsudo\\b/'", "slashes" },
+		{ "path: '/\\.env$/'", "slashes" },
+		{ "tool: /terminal_exec/", "slashes" },
+		{ "arguments: {url: '/^http:/'}", "slashes" },
+		{ "command: \"'^rm'\"", "one pair" },
+		{ "command: '`rm -rf`'", "one pair" },
+		{ "command: '^rm\\\\b'", "doubled backslash" },
+		{ "tool: 'agent_*'", "write .*" },
+		{ "tool: 'terminal_exec|docs__*'", "write .*" },
+		{ "workspace: prod-*", "write .*" },
+		{ "tool: agent_writefile", "did you mean agent_write_file" },
+		{ "tool: Terminal_Exec", "did you mean terminal_exec" },
+		{ "tool: 'terminal_exec|agent_(write|edti)_file'", "\"agent_edti_file\"" },
+		{ "tool: agent_(write|edit)_file\n    arguments: {file_path: x}", "\"file_path\"" },
+		{ "command: ! ^(rm|sudo)", "tag" },
+		{ "command: !^(rm|sudo)", "tag" },
+		{ "command: !rm sudo", "tag" },
+		{ "command: !!not rm", "tag" },
+		{ "! command: ^rm", "tag" },
+	};
+	static const char *const meant[] = { "command: '/etc/'", "command: '/(usr|etc)/'",
+		"command: '/\\.ssh/'", "command: '/srv/data/'", "command: '[/]secrets/'",
+		"path: '/secrets/'", "path: '/src/ui'", "command: '^echo [“”] x'",
+		"command: '^a\\x{a0}b'", "command: '^cat café'", "command: '^a[\\\\]b'",
+		"tool: 'agent_\\w*'", "tool: 'terminal_exec|docs__search'",
+		"tool: agent_(write|edit)_file", "tool: docs__search\n    arguments: {any: x}",
+		"command: !!str ^rm", "command: '!x'" };
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(slips); i++) {
+		if (load_rule(slips[i][0], "deny", &err) != NULL)
+			fail_msg("%s loads", slips[i][0]);
+		expect_contains(err.message, "p.yaml:4: ");
+		expect_contains(err.message, slips[i][1]);
+	}
+	for (size_t i = 0; i < COUNT_OF(meant); i++) {
+		struct policy *policy = load_rule(meant[i], "deny", &err);
+
+		if (policy == NULL)
+			fail_msg("%s: %s", meant[i], err.message);
+		policy_free(policy);
+	}
+}
+
+static void
+a_repeated_group_matches_the_longest_command(void **state UNUSED)
+{
+	struct policy *policy =
+	    load_text("rules:\n- {match: {command: '^git commit (.|\\n)*$'}, action: allow}\n");
+	static const int lengths[] = { 1500, 65000 };
+
+	for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+		char *line = xasprintf("git commit -m '%*s'", lengths[i], "x");
+
+		EXPECT_LINES(policy, VERDICT_ALLOW, line);
+		free(line);
+	}
+	policy_free(policy);
+}
+
 static void
 a_file_reads_the_same_however_it_was_saved(void **state UNUSED)
 {
@@ -109,6 +192,17 @@ warnings(void **state UNUSED)
 	    (const char *[]){ "4: warning: rule 3 can never be reached: rule 2",
 		"rule 4 can never be reached: rule 2", "rule 7 can never be reached: rule 6",
 		"rule 9 can never be reached: rule 8" });
+	expect_warnings(load_text("rules:\n"
+				  "- {match: {command: 'make test'}, action: allow}\n"
+				  "- {match: {command: '^ls|pwd'}, action: allow}\n"
+				  "- {match: {command: '(?i)^(npm|node) '}, action: allow}\n"
+				  "- {match: {tool: Bash}, action: deny}\n"
+				  "- {match: {tool: 'agents_.*'}, action: deny}\n"
+				  "- {match: {tool: agent_raed_file}, action: allow}\n"
+				  "- {match: {tool: 'docs__.*|terminal_create'}, action: allow}\n"),
+	    5,
+	    (const char *[]){ "2: warning: rule 1 is not anchored", "rule 2 is not anchored",
+		"no tool \"Bash\"", "'agents_.*' matches none", "did you mean agent_read_file" });
 }
 
 /* The trusting policy is a copy of the default with more in it, and must not fall behind. */
@@ -130,6 +224,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wrong_file_is_refused_with_its_line),
+		cmocka_unit_test(a_slip_that_would_leave_a_rule_dead_is_refused),
+		cmocka_unit_test(a_repeated_group_matches_the_longest_command),
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
 		cmocka_unit_test(examples_take_the_names_that_their_rule_wants),
 		cmocka_unit_test(warnings),

@@ -34,6 +34,10 @@ libbase_a_SOURCES = \
 	lib/http/sse.c lib/http/sse.h \
 	lib/http/url.c lib/http/url.h \
 	lib/os/file.c lib/os/file.h \
+	lib/os/file_journal.c lib/os/file_journal.h \
+	lib/os/file_system.h \
+	lib/os/file_system_linux.c \
+	lib/os/file_update.c \
 	lib/os/folder.c lib/os/folder.h \
 	lib/os/misnamed.c lib/os/misnamed.h \
 	lib/os/path.c lib/os/path.h \

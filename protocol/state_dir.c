@@ -10,11 +10,17 @@
 
 #include "lib/http/url.h"
 #include "lib/os/file.h"
+#include "lib/os/file_journal.h"
 #include "lib/text.h"
+
+#define AGENT_PREFIX "agent-"
+#define LOCK_TRIES 200
+#define LOCK_PAUSE_US 10000
 
 struct state_lock {
 	int fd;
-	char *path; /* to remove; NULL for the hub, or two hubs could lock two files */
+	char *path;    /* to remove; NULL for the hub, or two hubs could lock two files */
+	char *journal; /* an agent's prefix */
 };
 
 char *
@@ -77,16 +83,59 @@ state_lock_hub(const char *folder, int port, struct error *err)
 	return lock;
 }
 
+/* The file may be deleted by its last holder between being opened and being locked. */
+static struct state_lock *
+lock_agent_file(const char *folder, const char *pid, struct error *err)
+{
+	char *path = xasprintf("%s/run/" AGENT_PREFIX "%s", folder, pid);
+	struct state_lock *lock = lock_new(path, err);
+	struct stat info;
+
+	if (lock != NULL && fstat(lock->fd, &info) == 0 && info.st_nlink > 0) {
+		lock->path = path;
+		lock->journal = xasprintf("%s/run/journal-%s-", folder, pid);
+		return lock;
+	}
+	if (lock != NULL)
+		error_set(err, ERR_CONFLICT, "%s: cannot lock it: it was just deleted", path);
+	state_lock_free(lock);
+	free(path);
+	return NULL;
+}
+
+/* Whoever can take an agent's lock knows that it is dead, and freeing the lock clears up. */
+static void
+clear_dead_agents(const char *folder)
+{
+	char *run = xasprintf("%s/run", folder);
+	DIR *listing = opendir(run);
+	struct error ignored;
+
+	free(run);
+	if (listing == NULL)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;)
+		if (text_starts_with(entry->d_name, AGENT_PREFIX))
+			state_lock_free(lock_agent_file(
+			    folder, entry->d_name + strlen(AGENT_PREFIX), &ignored));
+	closedir(listing);
+}
+
 struct state_lock *
 state_lock_agent(const char *folder, struct error *err)
 {
-	char *path = xasprintf("%s/run/agent-%ld", folder, (long)getpid());
-	struct state_lock *lock = lock_new(path, err);
+	char *pid = xasprintf("%ld", (long)getpid());
+	struct state_lock *lock;
 
+	clear_dead_agents(folder);
+	/* Another agent that is starting may have taken our new file for a dead one's. */
+	for (int tries = 1; (lock = lock_agent_file(folder, pid, err)) == NULL &&
+	     err->code == ERR_CONFLICT && tries < LOCK_TRIES;
+	     tries++)
+		usleep(LOCK_PAUSE_US);
 	if (lock != NULL)
-		lock->path = path;
-	else
-		free(path);
+		journal_use(lock->journal);
+	free(pid);
 	return lock;
 }
 
@@ -95,8 +144,11 @@ state_lock_free(struct state_lock *lock)
 {
 	if (lock == NULL)
 		return;
-	if (lock->path != NULL)
+	if (lock->path != NULL) {
+		journal_recover(lock->journal);
 		unlink(lock->path);
+	}
+	free(lock->journal);
 	close(lock->fd);
 	free(lock->path);
 	free(lock);
@@ -142,7 +194,7 @@ state_agents(const char *folder)
 		return agents;
 	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
 		int port;
-		pid_t holder = text_starts_with(entry->d_name, "agent-")
+		pid_t holder = text_starts_with(entry->d_name, AGENT_PREFIX)
 		    ? lock_holder(folder, entry->d_name, &port)
 		    : 0;
 		if (holder == 0)

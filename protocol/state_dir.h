@@ -18,6 +18,8 @@ char *state_prepare(const char *folder, struct error *err);
 
 /* Shows that this process runs. Only one hub can use a folder: a second gets ERR_CONFLICT. */
 struct state_lock *state_lock_hub(const char *folder, int port, struct error *err);
+
+/* This one also clears up after dead agents, and begins the journal of lib/os/file_journal.h. */
 struct state_lock *state_lock_agent(const char *folder, struct error *err);
 void state_lock_free(struct state_lock *lock);
 

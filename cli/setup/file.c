@@ -10,6 +10,7 @@
 #include "cli/setup/toml_edit.h"
 #include "lib/format/jsonc_edit.h"
 #include "lib/os/file.h"
+#include "lib/os/folder.h"
 #include "lib/os/path.h"
 
 #define ENTRY_NAME "signalbox"
@@ -18,7 +19,7 @@
 struct client_file {
 	const struct setup_client *client;
 	const char *path;
-	mode_t mode;
+	struct stat loaded; /* with an st_mode of 0 if there was no file */
 	struct buf text;
 	json_t *root;
 	const char *keys[5]; /* the way to the entry, with room for one of its members and NULL */
@@ -47,14 +48,8 @@ find_entry(struct client_file *file)
 static int
 client_file_load(struct client_file *file, struct error *err)
 {
-	struct stat status;
-
-	file->mode = 0600;
-	if (stat(file->path, &status) == 0) {
-		if (!S_ISREG(status.st_mode))
-			return error_set(err, ERR_FAILED, "%s: it is not a plain file", file->path);
-		file->mode = status.st_mode & ALLPERMS;
-	}
+	if (stat(file->path, &file->loaded) == 0 && !S_ISREG(file->loaded.st_mode))
+		return error_set(err, ERR_FAILED, "%s: it is not a plain file", file->path);
 	if (file_read(file->path, MAX_FILE_BYTES, &file->text, err) == -1 &&
 	    err->code != ERR_NOT_FOUND)
 		return -1;
@@ -114,6 +109,20 @@ edit(struct client_file *file, const json_t *entry, struct error *err)
 	return outcome;
 }
 
+/* The client may be running, and saving to the same file. */
+static int
+update(const struct client_file *file, const char *folder, const char *real, struct error *err)
+{
+	int opened = folder_open_nofollow(folder, strlen(folder), false);
+
+	if (opened == -1)
+		return error_set(
+		    err, ERR_FAILED, "%s: cannot open it: %s", folder, strerror(errno));
+	int status = file_update(opened, real, &file->text, &file->loaded, err);
+	close(opened);
+	return status;
+}
+
 static int
 save(const struct client_file *file, struct error *err)
 {
@@ -129,7 +138,9 @@ save(const struct client_file *file, struct error *err)
 		status =
 		    error_set(err, ERR_FAILED, "%s: cannot write it: %s", real, strerror(errno));
 	if (status == 0)
-		status = file_replace(real, file->text.data, file->text.length, file->mode, err);
+		status = file->loaded.st_mode != 0
+		    ? update(file, folder, real, err)
+		    : file_replace(real, file->text.data, file->text.length, 0600, err);
 	free(folder);
 	free(real);
 	return status;

@@ -63,6 +63,14 @@ is_utf8(const char *encoding)
 	return text_equal(name.text, "utf8") || text_equal(name.text, "utf8sig");
 }
 
+static bool
+is_wide(const char *encoding)
+{
+	struct plain_name name = plain_name(encoding);
+
+	return text_starts_with(name.text, "utf16") || text_starts_with(name.text, "utf32");
+}
+
 static const char *
 iconv_name(const char *encoding, struct plain_name *plain)
 {
@@ -158,13 +166,12 @@ refuse(const struct decoder *decoder, size_t good, struct error *err)
 	const struct buf *piece = &decoder->pending;
 	const char *marked =
 	    decoder->offset == 0 ? encoding_from_mark(piece->data, piece->length) : NULL;
-	bool is_wide = text_starts_with(plain_name(decoder->encoding).text, "utf16") ||
-	    text_starts_with(plain_name(decoder->encoding).text, "utf32");
+	bool wide = is_wide(decoder->encoding);
 
-	if (marked != NULL && !is_wide)
+	if (marked != NULL && !wide)
 		return error_set(err, ERR_FAILED, "it is not %s text; set encoding to \"%s\"",
 		    decoder->encoding, marked);
-	if (good == piece->length || (!is_wide && memchr(piece->data, '\0', piece->length) != NULL))
+	if (good == piece->length || (!wide && memchr(piece->data, '\0', piece->length) != NULL))
 		return error_set(err, ERR_FAILED,
 		    "it is a binary file (it holds NUL bytes); inspect it with a command such as `file`");
 	return error_set(err, ERR_FAILED,
@@ -250,20 +257,76 @@ encoding_to_continue(const char *encoding, const struct buf *contents)
 	return encoding;
 }
 
+static bool
+is_ascii(const char *bytes, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if ((unsigned char)bytes[i] >= 0x80)
+			return false;
+	return true;
+}
+
+static void
+discard(void *arg UNUSED, const char *text UNUSED, size_t length UNUSED)
+{
+}
+
+/* Many encodings take any bytes, but UTF-8 hardly comes about by chance. */
+static const char *
+evident_encoding(const char *encoding, const struct buf *contents)
+{
+	const char *bytes = contents->data, *marked = encoding_from_mark(bytes, contents->length);
+
+	if (marked != NULL)
+		return marked;
+	if (strlen(bytes) < contents->length || !utf8_valid(bytes, contents->length))
+		return NULL;
+	return !is_ascii(bytes, contents->length) || (is_wide(encoding) && strchr(bytes, '\n'))
+	    ? "utf-8"
+	    : NULL;
+}
+
+/* ASCII is the same in all but the wide encodings, so it can follow any of the others. */
+static int
+check_continues(
+    const char *encoding, const struct buf *contents, bool adds_ascii, struct error *err)
+{
+	bool has_nul = strlen(contents->data) < contents->length;
+
+	if (adds_ascii && !has_nul && !is_wide(encoding) &&
+	    encoding_from_mark(contents->data, contents->length) == NULL)
+		return 0;
+	const char *evident = evident_encoding(encoding, contents);
+	if (evident != NULL &&
+	    !text_equal(
+		plain_name(evident).text, is_utf8(encoding) ? "utf8" : plain_name(encoding).text))
+		return error_set(err, ERR_FAILED, "it is not %s text; set encoding to \"%s\"",
+		    encoding, evident);
+	/* Such as latin-1, by which a binary file is written in pieces. */
+	if (evident != NULL || (has_nul && !is_utf8(encoding)))
+		return 0;
+	struct decoder *decoder = decoder_new(encoding, discard, NULL, err);
+	int status =
+	    decoder != NULL && decoder_feed(decoder, contents->data, contents->length, err) == 0
+	    ? decoder_finish(decoder, err)
+	    : -1;
+	decoder_free(decoder);
+	return status;
+}
+
 int
 encoding_append(
     const char *encoding, const char *text, size_t length, struct buf *out, struct error *err)
 {
-	const char *marked = encoding_from_mark(out->data, out->length);
+	const char *continued = encoding_to_continue(encoding, out);
 	uint32_t codepoint = 0;
 
-	if (is_utf8(encoding) && marked != NULL)
-		return error_set(
-		    err, ERR_FAILED, "it is not %s text; set encoding to \"%s\"", encoding, marked);
+	if (out->length > 0 && check_continues(continued, out, is_ascii(text, length), err) == -1)
+		return -1;
 	if (out->length == 0 && text_equal(plain_name(encoding).text, "utf8sig") &&
 	    !(length >= 3 && memcmp(text, UTF8_BOM, 3) == 0))
 		buf_puts(out, UTF8_BOM);
-	iconv_t converter = open_converter(encoding_to_continue(encoding, out), false, err);
+	iconv_t converter = open_converter(continued, false, err);
 	if (converter == NO_CONVERTER)
 		return -1;
 	size_t good = convert(converter, text, length, out);

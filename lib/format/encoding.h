@@ -23,7 +23,8 @@ int encoding_decode(
 
 /*
  * Appends UTF-8 text to the file contents in `out`. A byte-order mark is written only at the
- * start, and one that is already there decides the byte order.
+ * start, and one that is already there decides the byte order. It fails if the contents are
+ * plainly in another encoding, which would leave the file with two.
  */
 int encoding_append(
     const char *encoding, const char *text, size_t length, struct buf *out, struct error *err);

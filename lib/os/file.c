@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/secret.h"
+#include "lib/os/file_journal.h"
 
 static int
 fail_with_errno(const char *path, const char *verb, struct error *err)
@@ -17,31 +17,37 @@ fail_with_errno(const char *path, const char *verb, struct error *err)
 }
 
 int
+file_read_open(int fd, size_t max, struct buf *out)
+{
+	for (size_t total = 0;;) {
+		char chunk[KIB(16)];
+		ssize_t got = read(fd, chunk, sizeof(chunk));
+
+		if (got == -1 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return (int)got;
+		if ((total += (size_t)got) > max) {
+			errno = EFBIG;
+			return -1;
+		}
+		buf_append(out, chunk, (size_t)got);
+	}
+}
+
+int
 file_read(const char *path, size_t max, struct buf *out, struct error *err)
 {
-	char chunk[KIB(16)];
-	size_t total = 0;
-	int status = 0;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	if (fd == -1)
 		return fail_with_errno(path, "read it", err);
-	while (status == 0) {
-		ssize_t got = read(fd, chunk, sizeof(chunk));
-		if (got == 0)
-			break;
-		if (got == -1) {
-			if (errno != EINTR)
-				status = fail_with_errno(path, "read it", err);
-			continue;
-		}
-		total += (size_t)got;
-		if (total > max)
-			status = error_set(err, ERR_TOO_LARGE,
-			    "%s: the file is larger than the limit of %zu KiB", path, max >> 10);
-		else
-			buf_append(out, chunk, (size_t)got);
-	}
+	int status = file_read_open(fd, max, out);
+	if (status == -1 && errno == EFBIG)
+		error_set(err, ERR_TOO_LARGE, "%s: the file is larger than the limit of %zu KiB",
+		    path, max >> 10);
+	else if (status == -1)
+		fail_with_errno(path, "read it", err);
 	close(fd);
 	return status;
 }
@@ -57,6 +63,16 @@ file_write_all(int fd, const void *bytes, size_t length)
 			done += (size_t)wrote;
 	}
 	return 0;
+}
+
+int
+file_overwrite(int fd, const struct buf *contents)
+{
+	if (lseek(fd, 0, SEEK_SET) == -1 ||
+	    file_write_all(fd, contents->data, contents->length) == -1 ||
+	    ftruncate(fd, (off_t)contents->length) == -1)
+		return -1;
+	return fsync(fd);
 }
 
 static int
@@ -100,19 +116,11 @@ int
 file_replace_at(int folder, const char *name, const void *bytes, size_t length,
     const struct file_attributes *wanted)
 {
-	const char *slash = strrchr(name, '/');
-	char *random = secret_new(".signalbox-", 12);
-	char *temporary =
-	    xasprintf("%.*s%s", slash != NULL ? (int)(slash + 1 - name) : 0, name, random);
-	bool replaced = write_temporary(folder, temporary, bytes, length, wanted) == 0 &&
-	    renameat(folder, temporary, folder, name) == 0;
-	int cause = errno;
+	struct temporary temporary = journal_begin_temporary(folder, name);
+	bool replaced = write_temporary(folder, temporary.name, bytes, length, wanted) == 0 &&
+	    renameat(folder, temporary.name, folder, name) == 0;
 
-	if (!replaced)
-		unlinkat(folder, temporary, 0);
-	free(temporary);
-	free(random);
-	errno = cause;
+	journal_end_temporary(&temporary);
 	return replaced ? 0 : -1;
 }
 

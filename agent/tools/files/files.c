@@ -4,33 +4,22 @@
 #include <sys/param.h>
 
 #include "agent/tools/common.h"
-#include "agent/tools/files/edit.h"
+#include "agent/tools/files/change.h"
 #include "agent/tools/files/line_range.h"
 #include "agent/tools/files/nofollow.h"
-#include "agent/unsaved.h"
-#include "lib/format/diff.h"
+#include "agent/tools/files/observer.h"
 #include "lib/format/encoding.h"
-#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
 #include "protocol/tools/files.h"
 
 #define RESULT_DIFF_MAX_BYTES KIB(8)
-#define PREVIEW_DIFF_MAX_BYTES KIB(64)
-
-/* A write or an edit, worked out and not yet made. */
-struct change {
-	char *path;
-	struct buf old_bytes, new_bytes;
-	struct buf old_text, new_text; /* as UTF-8; a write fills them only for its preview */
-	bool is_new;
-	size_t bytes_written;
-	struct edit edit;
-};
 
 struct reading {
 	const char *path;
 	struct decoder *decoder;
+	SHA2_CTX *hash; /* NULL unless the file's version is wanted */
+	size_t length;
 };
 
 static int
@@ -50,15 +39,23 @@ on_bytes(void *arg, const char *bytes, size_t length, struct error *err)
 {
 	struct reading *reading = arg;
 
+	if (reading->hash != NULL)
+		SHA256Update(reading->hash, (const uint8_t *)bytes, length);
+	reading->length += length;
 	return decoder_feed(reading->decoder, bytes, length, err) == 0
 	    ? 0
 	    : prefix_path(reading->path, err);
 }
 
 static int
-read_range(const char *path, const char *encoding, struct line_range *range, struct error *err)
+read_range(const char *path, const char *encoding, struct line_range *range,
+    const struct file_observer *observer, struct error *err)
 {
-	struct reading reading = { path, decoder_new(encoding, on_text, range, err) };
+	SHA2_CTX hash;
+	struct reading reading = { path, decoder_new(encoding, on_text, range, err),
+		observer != NULL ? &hash : NULL };
+
+	SHA256Init(&hash);
 	int status = reading.decoder != NULL ? nofollow_stream(path, on_bytes, &reading, err) : -1;
 
 	if (status == 0 && decoder_finish(reading.decoder, err) == -1)
@@ -67,6 +64,12 @@ read_range(const char *path, const char *encoding, struct line_range *range, str
 		error_set(err, err->code, "%s; agent_search with a glob finds files", err->message);
 	line_range_finish(range);
 	decoder_free(reading.decoder);
+	if (status == 0 && observer != NULL) {
+		struct file_version version = version_of_hash(&hash, reading.length);
+
+		observer->read(observer->arg, path, &version,
+		    range->kept_lines == range->total_lines && !range->is_cut);
+	}
 	return status;
 }
 
@@ -101,7 +104,8 @@ files_read(struct agent *agent, struct job *job, const json_t *arguments)
 	char *path = tools_open_path(agent, job, json_get_text(arguments, "path"), &err);
 
 	if (path != NULL &&
-	    read_range(path, json_get_text(arguments, "encoding"), &range, &err) == 0)
+	    read_range(path, json_get_text(arguments, "encoding"), &range,
+		observer_find(agent, job), &err) == 0)
 		result = range_result(path, &range, json_object_get(arguments, "limit"));
 	buf_free(&range.content);
 	free(path);
@@ -109,182 +113,64 @@ files_read(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 static void
-change_clear(struct change *change)
-{
-	free(change->path);
-	buf_free(&change->old_bytes);
-	buf_free(&change->new_bytes);
-	buf_free(&change->old_text);
-	buf_free(&change->new_text);
-}
-
-static char *
-change_diff(const struct agent *agent, const struct change *change, size_t max)
-{
-	bool is_inside = path_is_within(change->path, agent->root) && !text_equal(agent->root, "/");
-	char *name =
-	    text_escaped(change->path + (is_inside ? strlen(agent->root) + 1 : 0), PATH_MAX);
-	struct buf diff = { 0 };
-
-	buf_printf(&diff, "--- %s\n+++ %s\n", change->is_new ? "/dev/null" : name, name);
-	diff_unified(&diff, &change->old_text, &change->new_text, max);
-	free(name);
-	return buf_take(&diff);
-}
-
-static int
-check_size(const struct change *change, struct error *err)
-{
-	if (change->new_bytes.length <= FILE_MAX_BYTES)
-		return 0;
-	return error_set(err, ERR_FAILED,
-	    "%s would be too large: the limit is %zu MiB; write it with a command", change->path,
-	    FILE_MAX_BYTES >> 20);
-}
-
-static int
-plan_write(const struct agent *agent, const struct job *job, const json_t *arguments,
-    struct change *change, struct error *err)
-{
-	const json_t *content = json_object_get(arguments, "content");
-	const char *path = json_get_text(arguments, "path");
-
-	if (text_ends_with(path, "/"))
-		return error_set(
-		    err, ERR_BAD_REQUEST, "%s names a directory; add the file's name", path);
-	change->path = tools_open_path(agent, job, path, err);
-	if (change->path == NULL ||
-	    nofollow_check_writable(
-		change->path, json_get_bool(arguments, "create_dirs", true), err) == -1)
-		return -1;
-	if (json_get_bool(arguments, "append", false) &&
-	    nofollow_read(change->path, &change->new_bytes, err) == -1 &&
-	    err->code != ERR_NOT_FOUND)
-		return -1;
-	size_t kept = change->new_bytes.length;
-	if (encoding_append(json_get_text(arguments, "encoding"), json_string_value(content),
-		json_string_length(content), &change->new_bytes, err) == -1)
-		return prefix_path(change->path, err);
-	change->bytes_written = change->new_bytes.length - kept;
-	return check_size(change, err);
-}
-
-static void
 files_write(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	struct change change = { 0 };
-	struct error err;
-	json_t *result = NULL;
+	struct change change;
 
-	if (plan_write(agent, job, arguments, &change, &err) == 0 &&
-	    unsaved_check(agent->options->state_dir, change.path, &err) == 0 &&
-	    nofollow_replace(change.path, &change.new_bytes,
-		json_get_bool(arguments, "create_dirs", true), &err) == 0)
-		result = json_build("{s:o, s:I, s:s}", "path", json_text(change.path),
-		    "bytes_written", (json_int_t)change.bytes_written, "operation",
-		    json_get_bool(arguments, "append", false) ? "append" : "overwrite");
+	if (change_make(agent, job, false, arguments, &change))
+		tools_finish(job,
+		    json_build("{s:o, s:I, s:s}", "path", json_text(change.path), "bytes_written",
+			(json_int_t)change.bytes_written, "operation",
+			change.kind == CHANGE_APPEND ? "append" : "overwrite"),
+		    NULL);
 	change_clear(&change);
-	tools_finish(job, result, &err);
-}
-
-/* Fills in the texts of a planned write. */
-static int
-decode_write(const json_t *arguments, struct change *change, struct error *err)
-{
-	const char *encoding = json_get_text(arguments, "encoding");
-	int status = nofollow_read(change->path, &change->old_bytes, err);
-
-	change->is_new = status == -1 && err->code == ERR_NOT_FOUND;
-	if ((status == -1 && !change->is_new) ||
-	    encoding_decode(encoding, &change->old_bytes, &change->old_text, err) == -1)
-		return -1;
-	return encoding_decode(encoding, &change->new_bytes, &change->new_text, err);
-}
-
-/* A write does not depend on the old contents being text, so that is only remarked on. */
-char *
-files_preview_write(struct agent *agent, const json_t *arguments, struct error *err)
-{
-	struct change change = { 0 };
-	struct error why;
-	char *preview = NULL;
-
-	if (plan_write(agent, NULL, arguments, &change, err) == 0) {
-		if (decode_write(arguments, &change, &why) == 0)
-			preview = change_diff(agent, &change, PREVIEW_DIFF_MAX_BYTES);
-		else
-			preview = xasprintf("Writes %zu bytes to %s. No diff can be shown: %s\n",
-			    change.bytes_written, change.path, why.message);
-	}
-	change_clear(&change);
-	return preview;
-}
-
-/* Decoding by the mark's own byte order keeps the mark, as U+FEFF, through the edit. */
-static int
-plan_edit(const struct agent *agent, const struct job *job, const json_t *arguments,
-    struct change *change, struct error *err)
-{
-	change->edit = (struct edit){
-		.old_text = json_get_text(arguments, "old_text"),
-		.new_text = json_get_text(arguments, "new_text"),
-		.replace_all = json_get_bool(arguments, "replace_all", false),
-		.max_bytes = FILE_MAX_BYTES,
-	};
-	change->path = tools_open_path(agent, job, json_get_text(arguments, "path"), err);
-	if (change->path == NULL)
-		return -1;
-	if (nofollow_read(change->path, &change->old_bytes, err) == -1)
-		return error_set(err, err->code, "%s%s", err->message,
-		    err->code == ERR_NOT_FOUND ? "; agent_write_file creates files" : "");
-	if (nofollow_check_writable(change->path, false, err) == -1)
-		return -1;
-
-	const char *encoding = encoding_of_unicode(&change->old_bytes);
-	if (encoding_decode(encoding, &change->old_bytes, &change->old_text, err) == -1)
-		return error_set(err, err->code,
-		    "%s: %s. agent_edit_file takes Unicode text alone; agent_read_file and agent_write_file take an encoding",
-		    change->path, err->message);
-	if (edit_apply(&change->edit, &change->old_text, &change->new_text, err) == -1 ||
-	    encoding_append(encoding, buf_text(&change->new_text), change->new_text.length,
-		&change->new_bytes, err) == -1)
-		return -1;
-	return check_size(change, err);
 }
 
 static void
 files_edit(struct agent *agent, struct job *job, const json_t *arguments)
 {
-	struct change change = { 0 };
-	struct error err;
-	json_t *result = NULL;
+	struct change change;
 
-	if (plan_edit(agent, job, arguments, &change, &err) == 0 &&
-	    unsaved_check(agent->options->state_dir, change.path, &err) == 0 &&
-	    nofollow_replace(change.path, &change.new_bytes, false, &err) == 0) {
+	if (change_make(agent, job, true, arguments, &change)) {
 		char *diff = change_diff(agent, &change, RESULT_DIFF_MAX_BYTES);
 
-		result = json_build("{s:o, s:I, s:s*, s:o}", "path", json_text(change.path),
-		    "replacements", (json_int_t)change.edit.replacements, "note", change.edit.note,
-		    "diff", json_text(diff));
+		tools_finish(job,
+		    json_build("{s:o, s:I, s:s*, s:o}", "path", json_text(change.path),
+			"replacements", (json_int_t)change.edit.replacements, "note",
+			change.edit.note, "diff", json_text(diff)),
+		    NULL);
 		free(diff);
 	}
 	change_clear(&change);
-	tools_finish(job, result, &err);
+}
+
+/* A write does not depend on the old contents being text, so that is only remarked on. */
+static char *
+preview(struct agent *agent, bool is_edit, const json_t *arguments, struct error *err)
+{
+	struct change change;
+	struct error why;
+	char *text = NULL;
+
+	if (change_plan(agent, is_edit, arguments, &change, err) == 0)
+		text = change_decode(&change, &why) == 0
+		    ? change_diff(agent, &change, CHANGE_PREVIEW_MAX_BYTES)
+		    : xasprintf("Writes %zu bytes to %s. No diff can be shown: %s\n",
+			  change.bytes_written, change.path, why.message);
+	change_clear(&change);
+	return text;
+}
+
+char *
+files_preview_write(struct agent *agent, const json_t *arguments, struct error *err)
+{
+	return preview(agent, false, arguments, err);
 }
 
 static char *
 files_preview_edit(struct agent *agent, const json_t *arguments, struct error *err)
 {
-	struct change change = { 0 };
-	char *preview = NULL;
-
-	if (plan_edit(agent, NULL, arguments, &change, err) == 0)
-		preview = change_diff(agent, &change, PREVIEW_DIFF_MAX_BYTES);
-	else if (err->code == ERR_NOT_FOUND)
-		err->code = ERR_FAILED;
-	change_clear(&change);
-	return preview;
+	return preview(agent, true, arguments, err);
 }
 
 json_t *
@@ -300,12 +186,8 @@ files_compare(struct agent *agent, const char *tool, const json_t *given, struct
 		return NULL;
 	}
 	json_t *arguments = arguments_check(catalog_find(tool), given, err);
-	int status = -1;
-	if (arguments != NULL && is_edit)
-		status = plan_edit(agent, NULL, arguments, &change, err);
-	else if (arguments != NULL && plan_write(agent, NULL, arguments, &change, err) == 0)
-		status = decode_write(arguments, &change, err);
-	if (status == 0)
+	if (arguments != NULL && change_plan(agent, is_edit, arguments, &change, err) == 0 &&
+	    change_decode(&change, err) == 0)
 		texts = json_build("{s:o, s:o, s:o}", "path", json_text(change.path), "before",
 		    json_bytes(buf_text(&change.old_text), change.old_text.length), "after",
 		    json_bytes(buf_text(&change.new_text), change.new_text.length));
@@ -316,8 +198,14 @@ files_compare(struct agent *agent, const char *tool, const json_t *given, struct
 
 static const struct handler handlers[] = {
 	{ .name = "agent_read_file", .run = files_read },
-	{ .name = "agent_write_file", .run = files_write, .preview = files_preview_write },
-	{ .name = "agent_edit_file", .run = files_edit, .preview = files_preview_edit },
+	{ .name = "agent_write_file",
+	    .run = files_write,
+	    .preview = files_preview_write,
+	    .version = change_current_version },
+	{ .name = "agent_edit_file",
+	    .run = files_edit,
+	    .preview = files_preview_edit,
+	    .version = change_current_version },
 	{ 0 },
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -170,37 +171,64 @@ refuse_parent(const char *path, struct error *err)
 }
 
 int
-nofollow_check_writable(const char *path, bool create_folders, struct error *err)
+nofollow_check_writable(const char *path, bool create_folders, struct stat *info, struct error *err)
 {
-	struct stat info;
 	int folder = open_parent(path, false);
 
+	info->st_mode = 0;
 	if (folder == -1)
 		return errno == ENOENT && create_folders ? 0 : refuse_parent(path, err);
-	int status = check_target(folder, path, &info, err);
+	int status = check_target(folder, path, info, err);
 	if (status == 0 && faccessat(folder, ".", W_OK, 0) == -1)
 		status = fail_with_errno(path, "write", err);
 	close(folder);
 	return status;
 }
 
+/* A file is replaced by another, so its folder is locked. One with several names never is. */
 int
-nofollow_replace(
-    const char *path, const struct buf *contents, bool create_folders, struct error *err)
+nofollow_lock(const char *path, int *lock, struct error *err)
 {
-	struct stat old = { 0 };
+	struct stat info;
+	int folder = open_parent(path, false);
+
+	*lock = -1;
+	if (folder == -1)
+		return 0;
+	bool has_links = fstatat(folder, last_name(path), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISREG(info.st_mode) && info.st_nlink > 1;
+	*lock = openat(folder, has_links ? last_name(path) : ".",
+	    O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	close(folder);
+	if (*lock == -1 || flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		return 0;
+	return error_set(err, ERR_BUSY,
+	    "another program, such as a stopped agent, holds a lock on %s%s, so nothing was written; try again",
+	    has_links ? "" : "the folder of ", path);
+}
+
+int
+nofollow_update(const char *path, const struct buf *contents, const struct stat *expected,
+    bool create_folders, struct error *err)
+{
 	int folder = open_parent(path, create_folders);
 
 	if (folder == -1)
 		return refuse_parent(path, err);
-	int status = check_target(folder, path, &old, err);
-	struct file_attributes kept = { old.st_mode, old.st_uid, old.st_gid };
+	int status = file_update(folder, path, contents, expected, err);
+	close(folder);
+	return status;
+}
 
-	if (status == 0 &&
-	    file_replace_at(folder, last_name(path), contents->data, contents->length,
-		old.st_mode != 0 ? &kept : NULL) == -1)
-		status = error_set(
-		    err, ERR_FAILED, "cannot write %s: %s; it is unchanged", path, strerror(errno));
+int
+nofollow_append(
+    const char *path, const char *bytes, size_t length, bool create_folders, struct error *err)
+{
+	int folder = open_parent(path, create_folders);
+
+	if (folder == -1)
+		return refuse_parent(path, err);
+	int status = file_append(folder, path, bytes, length, err);
 	close(folder);
 	return status;
 }

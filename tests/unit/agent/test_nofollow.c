@@ -18,12 +18,14 @@ no_link_is_followed(void **state)
 	struct buf found = { 0 };
 	struct error err;
 
-	assert_int_equal(nofollow_replace(target, &old, false, &err), 0);
+	assert_int_equal(nofollow_update(target, &old, NULL, false, &err), 0);
 	assert_int_equal(symlink("target", to_file) + symlink(".", to_folder), 0);
 	assert_int_equal(nofollow_read(to_file, &found, &err), -1);
 	assert_int_equal(nofollow_read(through, &found, &err), -1);
-	assert_int_equal(nofollow_replace(to_file, &new, true, &err), -1);
-	assert_int_equal(nofollow_replace(through, &new, true, &err), -1);
+	assert_int_equal(nofollow_update(to_file, &new, NULL, true, &err), -1);
+	assert_int_equal(nofollow_update(through, &new, NULL, true, &err), -1);
+	assert_int_equal(nofollow_append(to_file, "x", 1, true, &err), -1);
+	assert_int_equal(nofollow_append(through, "x", 1, true, &err), -1);
 	assert_int_equal(folder_open_nofollow(to_folder, strlen(to_folder), false), -1);
 	assert_int_equal(nofollow_read(target, &found, &err), 0);
 	assert_string_equal(buf_text(&found), "old");

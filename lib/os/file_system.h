@@ -1,0 +1,16 @@
+/* What the writers of files in lib/os need to ask of the system. */
+#ifndef LIB_OS_FILE_SYSTEM_H
+#define LIB_OS_FILE_SYSTEM_H
+
+#include <stdbool.h>
+
+/* The path of an open folder, or of AT_FDCWD, as a new string; NULL if it cannot be told. */
+char *file_folder_path(int folder);
+
+/* Gives `to` just the extended attributes of `from`, with its ACL. Returns -1 with errno set. */
+int file_copy_extended_attributes(int from, int to);
+
+/* Whether a program has the file open for writing, as far as can be told. `fd` is read-only. */
+bool file_has_writer(int fd);
+
+#endif

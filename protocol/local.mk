@@ -13,6 +13,7 @@ libprotocol_a_SOURCES = \
 	protocol/mcp/framing.c protocol/mcp/framing.h \
 	protocol/mcp/http.c protocol/mcp/http.h \
 	protocol/mcp/message.c protocol/mcp/message.h \
+	protocol/mcp/refusal.c protocol/mcp/refusal.h \
 	protocol/mcp/transport.c protocol/mcp/transport.h \
 	protocol/mcp/transport_http.c \
 	protocol/mcp/transport_stdio.c \

@@ -7,4 +7,5 @@ libagent_a_SOURCES += \
 	agent/servers/table.c agent/servers/table.h \
 	agent/servers/tool_check.c agent/servers/tool_check.h \
 	agent/servers/tools.c agent/servers/tools.h \
-	agent/servers/variables.c agent/servers/variables.h
+	agent/servers/variables.c agent/servers/variables.h \
+	agent/servers/watchdog.c agent/servers/watchdog.h

@@ -1,5 +1,6 @@
 #include "agent/servers/server.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "agent/spawn/spawn.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
+#include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
@@ -17,6 +19,12 @@
 
 #define LIST_TIMEOUT_S 30
 #define LEFT_OUT_SHOWN 5
+/* Both waits double, for listings that follow each other closely and for starts after failures. */
+#define MAX_BACKOFF_S 30
+#define FIRST_RELIST_GAP_S 0.05
+#define SETTLED_AFTER_S 1
+#define FREE_RESTARTS 2
+#define STABLE_AFTER_S 60
 
 static void
 set_reason(struct server *server, const char *reason)
@@ -38,9 +46,15 @@ fail(struct server *server, const struct error *why)
 		    "%s (if the sandbox stopped it, add the folder to sandbox_writable)",
 		    shown.message);
 	set_reason(server, shown.message);
+	watchdog_free(server->watchdog);
 	mcp_client_free(server->client);
+	timer_stop(server->relist);
+	server->watchdog = NULL;
 	server->client = NULL;
 	server->listing = NULL;
+	if (server->was_connected && clock_steady_s() - server->started_s > STABLE_AFTER_S)
+		server->failures = 0;
+	server->failures++;
 	server->state = SERVER_FAILED;
 	server->failed_s = clock_steady_s();
 	json_object_clear(server->tools);
@@ -69,6 +83,18 @@ take_tools(struct server *server, const json_t *tools)
 	server->last_listed = json_copy(server->tools);
 }
 
+/* Some servers announce a change after every listing. */
+static void
+schedule_relist(struct server *server)
+{
+	double quiet_s = clock_steady_s() - server->listed_s;
+
+	server->relist_gap_s = quiet_s > SETTLED_AFTER_S
+	    ? 0
+	    : fmin(fmax(2 * server->relist_gap_s, FIRST_RELIST_GAP_S), MAX_BACKOFF_S);
+	timer_start(server->relist, fmax(server->relist_gap_s - quiet_s, 0));
+}
+
 static void
 on_listed(json_t *response, const struct error *failure, void *arg)
 {
@@ -84,13 +110,16 @@ on_listed(json_t *response, const struct error *failure, void *arg)
 		take_tools(server, json_object_get(result, "tools"));
 		server->state = SERVER_CONNECTED;
 		server->was_connected = true;
-		if (server->list_again)
-			server_refresh(server);
-	} else if (server->state == SERVER_STARTING) {
+	} else if (server->state == SERVER_CONNECTED) {
+		if (failure != NULL && failure->code == ERR_TIMEOUT)
+			watchdog_check(server->watchdog, 0);
+	} else {
 		if (response != NULL)
 			error_set(&err, ERR_FAILED, "it did not list its tools: %s", err.message);
 		fail(server, response != NULL ? &err : failure);
 	}
+	if (server->state == SERVER_CONNECTED && server->list_again)
+		schedule_relist(server);
 	server->changed(server->arg);
 }
 
@@ -100,6 +129,7 @@ server_refresh(struct server *server)
 	server->list_again = server->listing != NULL;
 	if (server->list_again)
 		return;
+	timer_stop(server->relist);
 	if (server->state == SERVER_CONNECTED)
 		server->busy_since_s = clock_steady_s();
 	server->listing = mcp_request_start(server->client,
@@ -113,7 +143,7 @@ server_refresh(struct server *server)
 }
 
 static void
-on_opened(void *server)
+refresh(void *server)
 {
 	server_refresh(server);
 }
@@ -128,10 +158,16 @@ on_closed(const struct error *why, void *arg)
 }
 
 static void
-on_notified(json_t *notification, void *server)
+on_notified(json_t *notification, void *arg)
 {
-	if (text_equal(json_get_text(notification, "method"), MCP_TOOLS_CHANGED))
-		server_refresh(server);
+	struct server *server = arg;
+
+	if (!text_equal(json_get_text(notification, "method"), MCP_TOOLS_CHANGED) ||
+	    server->list_again)
+		return;
+	server->list_again = true;
+	if (server->state == SERVER_CONNECTED && server->listing == NULL)
+		schedule_relist(server);
 }
 
 static char **
@@ -225,10 +261,31 @@ may_use_proxy(const char *text)
 	    !url_is_loopback(&url);
 }
 
+double
+server_start_delay_s(const struct server *server)
+{
+	if (server->state != SERVER_FAILED || server->failures <= FREE_RESTARTS)
+		return 0;
+	double gap_s = fmin(exp2(server->failures - FREE_RESTARTS - 1), MAX_BACKOFF_S);
+
+	return fmax(server->failed_s + gap_s - clock_steady_s(), 0);
+}
+
 bool
 server_can_start(const struct server *server)
 {
-	return server->state == SERVER_IDLE || server->state == SERVER_FAILED;
+	return server->state == SERVER_IDLE ||
+	    (server->state == SERVER_FAILED && server_start_delay_s(server) == 0);
+}
+
+void
+server_note_answer(struct server *server)
+{
+	server->failures = 0;
+	server->relist_gap_s = 0;
+	watchdog_note_answer(server->watchdog);
+	if (server->list_again && server->listing == NULL)
+		server_refresh(server);
 }
 
 void
@@ -246,7 +303,7 @@ server_start(struct server *server)
 	set_reason(server, NULL);
 	server->state = SERVER_STARTING;
 	server->was_connected = false;
-	server->busy_since_s = clock_steady_s();
+	server->busy_since_s = server->started_s = clock_steady_s();
 	server->client = mcp_client_new(server->agent->base,
 	    &(struct mcp_client_options){
 		.transport = transport_of(expanded),
@@ -258,11 +315,12 @@ server_start(struct server *server)
 		.headers = json_object_get(expanded, "headers"),
 		.use_proxy = may_use_proxy(json_get_text(expanded, "url")),
 		.spawn = on_spawn,
-		.opened = on_opened,
+		.opened = refresh,
 		.closed = on_closed,
 		.notified = on_notified,
 		.arg = server,
 	    });
+	server->watchdog = watchdog_new(server->client);
 	mcp_client_open(server->client);
 	json_decref(expanded);
 }
@@ -427,6 +485,7 @@ server_new(
 		.definition =
 		    definition_parse(entry, json_get_bool(config, "is_shared", false), &err),
 		.state = SERVER_IDLE,
+		.relist = timer_new(agent->base, refresh, server),
 		.tools = json_object(),
 		.left_out = json_object(),
 		.changed = changed,
@@ -447,7 +506,9 @@ server_new(
 void
 server_free(struct server *server)
 {
+	watchdog_free(server->watchdog);
 	mcp_client_free(server->client);
+	timer_free(server->relist);
 	json_decref(server->config);
 	json_decref(server->definition);
 	json_decref(server->tools);

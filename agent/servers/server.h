@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 
 #include "agent/agent.h"
-#include "protocol/mcp/client.h"
+#include "agent/servers/watchdog.h"
 
 #define SERVER_MAX_TOOLS 1000
 
@@ -34,9 +34,13 @@ struct server {
 	char *reason; /* why it is invalid or has failed, or why it was not started */
 	struct mcp_client *client;
 	struct mcp_request *listing;
-	bool list_again;
-	bool was_connected; /* since it was last started */
-	double busy_since_s, listed_s, failed_s;
+	bool list_again;      /* its tools have changed since the last listing began */
+	struct timer *relist; /* runs while such a listing is put off */
+	double relist_gap_s;
+	struct watchdog *watchdog; /* with `client` */
+	int failures;              /* in a row, with no call answered between them */
+	bool was_connected;        /* since it was last started */
+	double started_s, busy_since_s, listed_s, failed_s;
 	json_t *tools;       /* by their own names */
 	json_t *left_out;    /* from a name to the reason */
 	json_t *last_listed; /* the tools as it last gave them, kept when it fails */
@@ -61,6 +65,12 @@ char *server_preview(const struct server *server) NEVER_NULL;
 /* Only for what has passed the gate. Harmless if it is starting or connected. */
 void server_start(struct server *server);
 bool server_can_start(const struct server *server);
+
+/* How long a server that keeps failing is still left alone; 0 if it is not. */
+double server_start_delay_s(const struct server *server);
+
+/* It has answered a call. So it works, and that may be why its tools change. */
+void server_note_answer(struct server *server);
 
 /* Notes why the gate has not let it start. */
 void server_note_refusal(struct server *server, const char *reason);

@@ -29,14 +29,23 @@ struct pending {
 	const char *tool;
 	bool refreshed;
 	struct mcp_request *request;
+	double sent_s;
 };
+
+static double
+pending_setting(const struct pending *pending, const char *key)
+{
+	return json_get_number(job_message(pending->job), key, DEFAULT_TIMEOUT_S);
+}
 
 static void
 pending_free(void *arg)
 {
 	struct pending *pending = arg;
 
-	mcp_request_cancel(pending->request);
+	/* A caller that gives up early must not keep a hang from being noticed. */
+	if (mcp_request_cancel(pending->request))
+		watchdog_check(pending->server->watchdog, pending_setting(pending, "timeout_s"));
 	timer_free(pending->timer);
 	LIST_REMOVE(pending, link);
 	free(pending);
@@ -58,12 +67,6 @@ pending_fail(struct pending *pending, const struct error *err)
 
 	pending_free(pending);
 	job_fail(job, err);
-}
-
-static double
-pending_setting(const struct pending *pending, const char *key)
-{
-	return json_get_number(job_message(pending->job), key, DEFAULT_TIMEOUT_S);
 }
 
 static json_t *
@@ -123,7 +126,9 @@ fail_call(struct pending *pending, enum error_code code, const char *cause)
 	struct error err;
 
 	error_set(&err, code, "%s%s", cause,
-	    code == ERR_OUTCOME_UNKNOWN || code == ERR_TIMEOUT ? "; the call may have run" : "");
+	    code == ERR_OUTCOME_UNKNOWN || code == ERR_TIMEOUT || code == ERR_TOO_LARGE
+		? "; the call may have run"
+		: "");
 	server_wrap_error(pending->server, &err);
 	pending_fail(pending, &err);
 }
@@ -136,6 +141,10 @@ on_called(json_t *response, const struct error *failure, void *arg)
 	json_t *result = response != NULL ? mcp_response_result(response, &err) : NULL;
 
 	pending->request = NULL;
+	if (response != NULL)
+		server_note_answer(pending->server);
+	else if (failure->code == ERR_TIMEOUT)
+		watchdog_note_timeout(pending->server->watchdog, pending->sent_s);
 	if (failure != NULL)
 		fail_call(pending, failure->code, failure->message);
 	else if (result == NULL)
@@ -169,6 +178,7 @@ send_call(struct pending *pending, const json_t *tool)
 	/* The wait for the server was not the tool's time. */
 	if (clock_steady_s() - pending->started_s > 0.1)
 		job_progress(pending->job, NULL);
+	pending->sent_s = clock_steady_s();
 	pending->request = mcp_request_start(pending->server->client,
 	    &(struct mcp_request_options){
 		.method = "tools/call",
@@ -347,6 +357,11 @@ call_tool(struct agent *agent, struct job *job, const json_t *arguments)
 	} else if (server->state == SERVER_DISABLED) {
 		job_failf(job, ERR_UNKNOWN_TOOL, "the MCP server \"%s\" is disabled in %s",
 		    server->name, json_get_text(server->config, "source"));
+	} else if (server_start_delay_s(server) > 0 &&
+	    json_get_bool(job_message(job), "will_start", false)) {
+		job_failf(job, ERR_UNREACHABLE,
+		    "the MCP server \"%s\" failed: %s; it keeps failing, so the call was not sent: try again in %.0f s",
+		    server->name, server->reason, ceil(server_start_delay_s(server)));
 	} else if (server_can_start(server) &&
 	    (server->state == SERVER_IDLE ||
 		json_get_bool(job_message(job), "will_start", false))) {

@@ -10,6 +10,7 @@
 #include "lib/text.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
+#include "protocol/mcp/refusal.h"
 
 #define HOPS_HEADER "Signalbox-Hops"
 
@@ -32,6 +33,7 @@ struct upstream {
 	bool streaming, answered;
 	bool resumable;   /* an event had an id, so the client can fetch the rest of the stream */
 	json_t *response; /* held back until the reply is complete */
+	char *said;       /* the words of a complete reply that is no response */
 
 	void (*done)(const struct call_reply *, void *);
 	void *arg;
@@ -133,6 +135,7 @@ upstream_free(void *arg)
 	json_decref(upstream->message);
 	json_decref(upstream->refusal);
 	json_decref(upstream->response);
+	free(upstream->said);
 	free(upstream->url);
 	free(upstream);
 }
@@ -221,7 +224,6 @@ translate(struct upstream *upstream)
 	    on_translated, upstream);
 }
 
-/* Only a refusal that comes before anything can have run leads to a second try. */
 static bool
 hints_at_other_family(const struct upstream *upstream)
 {
@@ -358,18 +360,59 @@ leaves_client_waiting(const struct upstream *upstream)
 static void
 fail_unanswered(struct upstream *upstream)
 {
-	bool refused = upstream->status >= 300 && upstream->status < 500;
+	int status = upstream->status;
+	bool has_expired = status == 404 && upstream->in_session;
 	const char *advice = "";
-	char cause[200];
+	struct error cause;
 
-	if (refused && upstream->status < 400)
+	if (status >= 300 && status < 400)
 		advice = " (a redirect, so correct the backend's url)";
-	else if (upstream->status == 404 && upstream->in_session)
+	else if (has_expired)
 		advice = " (it has forgotten the session, so connect again)";
-	snprintf(cause, sizeof(cause), "it answered HTTP %d without a JSON-RPC response%s",
-	    upstream->status, advice);
-	fail(upstream, refused ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN,
-	    upstream->streaming ? "it closed the stream without an answer" : cause);
+	error_set(&cause,
+	    has_expired || mcp_status_means_not_run(status) ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN,
+	    "it answered HTTP %d without a JSON-RPC response%s%s%s", status, advice,
+	    upstream->said[0] != '\0' ? ": " : "", upstream->said);
+	fail(upstream, cause.code,
+	    upstream->streaming ? "it closed the stream without an answer" : cause.message);
+}
+
+static void
+pass_on_reply(struct upstream *upstream)
+{
+	if (leaves_client_waiting(upstream))
+		fail_unanswered(upstream);
+	else
+		end(upstream);
+}
+
+static void
+on_probed(const struct http_response *response, void *arg)
+{
+	struct upstream *upstream = arg;
+
+	upstream->exchange = NULL;
+	if (response->status == upstream->status)
+		translate(upstream);
+	else
+		pass_on_reply(upstream);
+}
+
+/* A call gets a second try only if it was the revision that was refused, so that nothing ran. */
+static void
+try_other_family(struct upstream *upstream)
+{
+	if (!text_equal(method_of(upstream), "tools/call")) {
+		translate(upstream);
+		return;
+	}
+	upstream->exchange = mcp_refusal_probe(upstream->hub->http,
+	    &(struct mcp_exchange_options){ .url = upstream->url,
+		.bearer = upstream->backend->token,
+		.headers = upstream->headers,
+		.message = upstream->message,
+		.done = on_probed,
+		.arg = upstream });
 }
 
 static void
@@ -381,13 +424,14 @@ on_complete(struct upstream *upstream)
 		snprintf(cause, sizeof(cause),
 		    "it refused the hub with HTTP %d, so give the backend block a token_file with a token that it takes",
 		    upstream->status);
-		fail(upstream, ERR_UNREACHABLE, cause);
+		fail(upstream,
+		    mcp_status_means_not_run(upstream->status) ? ERR_UNREACHABLE
+							       : ERR_OUTCOME_UNKNOWN,
+		    cause);
 	} else if (hints_at_other_family(upstream)) {
-		translate(upstream);
-	} else if (leaves_client_waiting(upstream)) {
-		fail_unanswered(upstream);
+		try_other_family(upstream);
 	} else {
-		end(upstream);
+		pass_on_reply(upstream);
 	}
 }
 
@@ -398,6 +442,8 @@ on_exchanged(const struct http_response *response, void *arg)
 
 	upstream->exchange = NULL;
 	timer_stop(upstream->silence);
+	if (!upstream->answered)
+		upstream->said = mcp_refusal_text(response);
 	if (response->ending == HTTP_COMPLETE)
 		on_complete(upstream);
 	else if (upstream->answered)

@@ -16,6 +16,9 @@ json_t *json_parse(const char *bytes, size_t length, struct error *err);
 #define JSON_MAX_VALUES 2000000
 json_t *json_parse_within(const char *bytes, size_t length, size_t max_values, struct error *err);
 
+/* How many values a text counts as for that limit. */
+size_t json_count_values(const char *text);
+
 /*
  * For what servers and models send, and never for what a policy will judge: bad UTF-8 and lone
  * surrogates become U+FFFD, and the last of duplicate keys wins. NULL if it is still not JSON.

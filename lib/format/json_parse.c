@@ -142,8 +142,8 @@ json_load_exactly(const char *text, size_t length, size_t flags, json_error_t *w
 }
 
 /* Each value but the outermost follows a comma or an opening bracket. */
-static size_t
-count_values(const char *text)
+size_t
+json_count_values(const char *text)
 {
 	size_t count = 1;
 
@@ -159,7 +159,7 @@ parse_and_free(struct buf *text, size_t flags, size_t max_values, struct error *
 	json_error_t why;
 
 	buf_consume(text, utf8_bom_length(text->data));
-	if (text->length > max_values && count_values(text->data) > max_values)
+	if (text->length > max_values && json_count_values(text->data) > max_values)
 		error_set(err, ERR_TOO_LARGE,
 		    "the JSON holds more than %zu values; send it in smaller parts", max_values);
 	else if ((value = json_load_exactly(text->data, text->length, flags, &why)) == NULL)

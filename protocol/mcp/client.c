@@ -304,21 +304,28 @@ is_down(const struct mcp_event *event)
 	return event->code == ERR_UNREACHABLE && event->status == 0;
 }
 
+/* Several requests may find out about one session, which is renewed once. */
+static void
+renew_session(struct mcp_client *client, const struct mcp_event *event)
+{
+	if (client->state == MCP_OPEN && event->send_id > client->opened_id)
+		start_opening(client);
+	else if (client->state == MCP_OPEN)
+		mcp_requests_send_waiting(client);
+}
+
 static void
 request_ended(struct mcp_client *client, const struct mcp_event *event, const struct error *why)
 {
 	struct mcp_request *request = mcp_request_find(client, (double)event->send_id);
 
-	if (request == NULL)
-		return;
-	if (event->kind != MCP_EVENT_EXPIRED || !mcp_request_requeue(request)) {
+	if (event->kind == MCP_EVENT_LOST ||
+	    (event->kind == MCP_EVENT_EXPIRED && request != NULL && mcp_request_requeue(request))) {
+		renew_session(client, event);
+	} else if (request != NULL) {
 		mcp_request_fail(request, why);
 		if (is_down(event) && !mcp_requests_under_way(client))
 			close_with_error(client, why);
-	} else if (client->state == MCP_OPEN && event->send_id > client->opened_id) {
-		start_opening(client);
-	} else if (client->state == MCP_OPEN) {
-		mcp_requests_send_waiting(client);
 	}
 }
 
@@ -418,6 +425,19 @@ mcp_client_open(struct mcp_client *client)
 {
 	if (client->state == MCP_CLOSED)
 		start_opening(client);
+}
+
+void
+mcp_client_close(struct mcp_client *client, const struct error *why)
+{
+	if (client->state != MCP_CLOSED)
+		close_with_error(client, why);
+}
+
+size_t
+mcp_client_message_count(const struct mcp_client *client)
+{
+	return client->inbox.message_count;
 }
 
 json_t *

@@ -4,7 +4,7 @@
  * It opens at the first request or at mcp_client_open(), and again at the next one after a
  * failure. It tries server/discover, and falls back to initialize. It declares no capabilities:
  * it answers a server's ping, and refuses its other requests. A request is sent again only if the
- * server has refused it for want of a session, so that it cannot have run.
+ * server has refused it for want of a session, so that it cannot have run (see refusal.h).
  *
  * No callback runs inside a function of this file, or after a cancel or free. Any callback may
  * cancel any request or free the client. What a callback is given is borrowed.
@@ -45,6 +45,12 @@ void mcp_client_free(struct mcp_client *client);
 
 /* Harmless if it is open or opening. */
 void mcp_client_open(struct mcp_client *client);
+
+/* Gives up on the session, as after a failure: its requests end, and `closed` follows. */
+void mcp_client_close(struct mcp_client *client, const struct error *why);
+
+/* How many messages the server has sent, whether or not anything still waited for them. */
+size_t mcp_client_message_count(const struct mcp_client *client);
 
 /* While it is open: the result of initialize or server/discover, else NULL; and its kind. */
 json_t *mcp_client_greeting(const struct mcp_client *client);

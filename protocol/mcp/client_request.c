@@ -17,7 +17,7 @@ struct mcp_request {
 	char *method, *gather;
 	json_t *params, *input_schema;
 	json_t *gathered;
-	size_t pages, gathered_bytes;
+	size_t pages, gathered_bytes, gathered_values;
 	double timeout_s;
 	struct timer *timer;
 	bool requeued;
@@ -204,10 +204,16 @@ gather_page(struct mcp_request *request, json_t *result)
 		json_object_set(result, request->gather, request->gathered);
 		return true;
 	}
-	request->gathered_bytes += json_format_length(items);
-	if (++request->pages >= MCP_MAX_PAGES || request->gathered_bytes > MCP_MESSAGE_MAX_BYTES) {
-		error_set(&why, ERR_TOO_LARGE, "its list goes on past %d pages or %zu MiB",
-		    MCP_MAX_PAGES, MCP_MESSAGE_MAX_BYTES / MIB(1));
+	char *text = json_format(items);
+
+	request->gathered_bytes += strlen(text);
+	request->gathered_values += json_count_values(text);
+	free(text);
+	if (++request->pages >= MCP_MAX_PAGES || request->gathered_bytes > MCP_MESSAGE_MAX_BYTES ||
+	    request->gathered_values > JSON_MAX_VALUES) {
+		error_set(&why, ERR_TOO_LARGE,
+		    "its list goes on past %d pages, %zu MiB or %d values", MCP_MAX_PAGES,
+		    MCP_MESSAGE_MAX_BYTES / MIB(1), JSON_MAX_VALUES);
 		mcp_request_fail(request, &why);
 	} else {
 		json_object_set(request->params, "cursor", cursor);

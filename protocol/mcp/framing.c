@@ -77,3 +77,18 @@ mcp_parse_messages(const char *bytes, size_t length)
 	json_decref(messages);
 	return NULL;
 }
+
+bool
+mcp_is_crowded(const char *bytes, size_t length, struct error *why)
+{
+	if (length <= JSON_MAX_VALUES)
+		return false;
+	char *text = xstrndup(bytes, length);
+	bool is_crowded = json_count_values(text) > JSON_MAX_VALUES;
+
+	free(text);
+	if (is_crowded)
+		error_set(why, ERR_TOO_LARGE,
+		    "its message is too large: it holds more than %d values", JSON_MAX_VALUES);
+	return is_crowded;
+}

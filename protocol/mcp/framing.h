@@ -33,4 +33,7 @@ void mcp_lines_clear(struct mcp_lines *lines);
  */
 json_t *mcp_parse_messages(const char *bytes, size_t length);
 
+/* Whether a text that gave no messages is past JSON_MAX_VALUES, which `why` then says. */
+bool mcp_is_crowded(const char *bytes, size_t length, struct error *why);
+
 #endif

@@ -18,6 +18,7 @@ struct mcp_exchange {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
 	bool has_head, redirected;
+	struct error *excess;       /* a message was past a limit, which ends the exchange */
 	bool delivering, cancelled; /* a callback that cancels leaves the freeing to us */
 };
 
@@ -28,12 +29,20 @@ static void
 exchange_free(struct mcp_exchange *exchange)
 {
 	sse_clear(&exchange->reader);
+	free(exchange->excess);
 	free((char *)exchange->options.method);
 	free((char *)exchange->options.url);
 	free((char *)exchange->options.bearer);
 	json_decref((json_t *)exchange->options.headers);
 	json_decref((json_t *)exchange->options.message);
 	free(exchange);
+}
+
+static void
+note_excess(struct mcp_exchange *exchange, const struct error *why)
+{
+	if (exchange->excess == NULL)
+		exchange->excess = memcpy(xmalloc(sizeof(*why)), why, sizeof(*why));
 }
 
 /* Returns whether the text held messages. */
@@ -43,7 +52,10 @@ deliver_messages(struct mcp_exchange *exchange, const struct buf *text)
 	json_t *messages = mcp_parse_messages(buf_text(text), text->length);
 	const struct buf *id = &exchange->reader.id;
 	size_t count = json_array_size(messages);
+	struct error why;
 
+	if (count == 0 && mcp_is_crowded(buf_text(text), text->length, &why))
+		note_excess(exchange, &why);
 	for (size_t i = 0; i < count && exchange->options.received != NULL && !exchange->cancelled;
 	     i++)
 		exchange->options.received(json_array_get(messages, i),
@@ -92,6 +104,21 @@ redirection(const struct mcp_exchange *exchange, const struct http_response *res
 	return url_resolve_within_origin(exchange->options.url, location);
 }
 
+/* Frees the exchange. */
+static void
+deliver_ending(struct mcp_exchange *exchange, const struct http_response *response)
+{
+	struct http_response ended = *response;
+
+	if (exchange->excess != NULL) {
+		ended.ending = HTTP_TOO_LARGE;
+		ended.failure = exchange->excess->message;
+	}
+	if (!exchange->cancelled && exchange->options.done != NULL)
+		exchange->options.done(&ended, exchange->options.arg);
+	exchange_free(exchange);
+}
+
 static void
 on_progress(struct http_response *response, void *arg)
 {
@@ -112,9 +139,17 @@ on_progress(struct http_response *response, void *arg)
 		deliver_events(exchange, &response->body);
 	else if (exchange->options.endless)
 		deliver_lines(exchange, &response->body);
-	exchange->delivering = false;
-	if (exchange->cancelled)
+	if (exchange->cancelled) {
 		exchange_free(exchange);
+	} else if (exchange->excess != NULL) {
+		struct http_response cut = { .sent = true, .status = response->status };
+
+		http_fetch_cancel(exchange->fetch);
+		exchange->fetch = NULL;
+		deliver_ending(exchange, &cut);
+	} else {
+		exchange->delivering = false;
+	}
 }
 
 static void
@@ -122,6 +157,7 @@ on_done(struct http_response *response, void *arg)
 {
 	struct mcp_exchange *exchange = arg;
 	char *elsewhere = redirection(exchange, response);
+	struct error why;
 
 	if (elsewhere != NULL) {
 		free((char *)exchange->options.url);
@@ -134,9 +170,12 @@ on_done(struct http_response *response, void *arg)
 	exchange->delivering = true;
 	if (response->ending == HTTP_COMPLETE && !http_is_event_stream(response))
 		deliver_messages(exchange, &response->body);
-	if (!exchange->cancelled && exchange->options.done != NULL)
-		exchange->options.done(response, exchange->options.arg);
-	exchange_free(exchange);
+	if (response->ending == HTTP_TOO_LARGE) {
+		error_set(&why, ERR_TOO_LARGE, "its message is too large: the limit is %zu MiB",
+		    exchange->options.max_bytes / MIB(1));
+		note_excess(exchange, &why);
+	}
+	deliver_ending(exchange, response);
 }
 
 static char **

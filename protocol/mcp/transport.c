@@ -15,6 +15,7 @@ add(struct mcp_inbox *inbox, struct mcp_event contents)
 void
 mcp_inbox_add_message(struct mcp_inbox *inbox, json_t *message)
 {
+	inbox->message_count++;
 	add(inbox,
 	    (struct mcp_event){ .kind = MCP_EVENT_MESSAGE, .message = json_incref(message) });
 }

@@ -13,6 +13,7 @@ enum mcp_event_kind {
 	MCP_EVENT_MESSAGE,
 	MCP_EVENT_ENDED,   /* a notification has been delivered, or a request will get no answer */
 	MCP_EVENT_EXPIRED, /* the same, as the server does not know the session: it did not run */
+	MCP_EVENT_LOST,    /* the server no longer knows the session of a request that has ended */
 	MCP_EVENT_CLOSED,  /* nothing more will come */
 };
 
@@ -29,6 +30,7 @@ struct mcp_event {
 struct mcp_inbox {
 	STAILQ_HEAD(, mcp_event) events;
 	struct timer *reader; /* started whenever there is an event */
+	size_t message_count; /* ever */
 };
 
 struct mcp_transport {

@@ -10,12 +10,12 @@
 #include "lib/text.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
+#include "protocol/mcp/refusal.h"
 #include "protocol/mcp/transport.h"
 
 #define RESUME_AFTER_S 0.5
 /* A stream that lasted this long was cut for being idle, and is worth opening again. */
 #define HEALTHY_STREAM_S 10
-#define BODY_SHOWN_BYTES 200
 
 /* One message and its reply or, without a message, the GET stream. */
 struct transfer {
@@ -28,7 +28,8 @@ struct transfer {
 	int status;
 	bool accepted;   /* the server has taken the message: any further exchange only resumes */
 	char *event_id;  /* where a stream that is cut can be resumed */
-	json_t *refusal; /* the response that came with an HTTP error */
+	json_t *refusal; /* the response to this request that came with an HTTP error */
+	char *said;      /* the words of an HTTP error */
 	struct timer *resume;
 };
 
@@ -49,22 +50,23 @@ static void transfer_start(struct transfer *transfer);
 static bool
 transfer_free(struct transfer *transfer)
 {
-	bool sent = mcp_exchange_cancel(transfer->exchange) || transfer->accepted;
+	bool sent = mcp_exchange_cancel(transfer->exchange) || transfer->status != 0;
 
 	TAILQ_REMOVE(&transfer->owner->transfers, transfer, link);
 	timer_free(transfer->resume);
 	json_decref(transfer->message);
 	json_decref(transfer->headers);
 	json_decref(transfer->refusal);
+	free(transfer->said);
 	free(transfer->event_id);
 	free(transfer);
 	return sent;
 }
 
 static bool
-is_initialize(const json_t *message)
+has_method(const json_t *message, const char *method)
 {
-	return text_equal(json_get_text(message, "method"), "initialize");
+	return text_equal(json_get_text(message, "method"), method);
 }
 
 static void
@@ -73,7 +75,7 @@ on_head(const struct http_response *response, void *arg)
 	struct transfer *transfer = arg;
 
 	transfer->status = response->status;
-	if (is_initialize(transfer->message) && !transfer->accepted) {
+	if (has_method(transfer->message, "initialize") && !transfer->accepted) {
 		const char *id = http_response_header(response, "mcp-session-id");
 
 		json_decref(transfer->owner->session_id);
@@ -99,7 +101,8 @@ on_received(json_t *message, const char *event_id, void *arg)
 	note_event_id(transfer, event_id);
 	if (transfer->status < 300)
 		mcp_inbox_add_message(transfer->owner->inbox, message);
-	else if (transfer->refusal == NULL)
+	else if (transfer->refusal == NULL && transfer->send_id != 0 &&
+	    json_get_integer(message, "id", 0) == transfer->send_id)
 		transfer->refusal = json_incref(message);
 }
 
@@ -125,13 +128,9 @@ on_event(const struct sse_reader *event, void *arg)
 }
 
 static void
-describe_status(
-    const struct transfer *transfer, const struct http_response *response, struct error *why)
+describe_status(const struct transfer *transfer, struct error *why)
 {
-	const char *said = json_get_text(json_object_get(transfer->refusal, "error"), "message");
-	char *shown =
-	    text_escaped(said != NULL ? said : buf_text(&response->body), BODY_SHOWN_BYTES);
-	int status = response->status;
+	int status = transfer->status;
 	const char *advice = "";
 
 	if (status < 300)
@@ -140,10 +139,9 @@ describe_status(
 		advice = ", a redirect, which is not followed (correct the URL)";
 	else if (status == 401)
 		advice = " (give it credentials in a header)";
-	bool refused = !transfer->accepted && status < 500;
+	bool refused = !transfer->accepted && mcp_status_means_not_run(status);
 	error_set(why, refused ? ERR_UNREACHABLE : ERR_OUTCOME_UNKNOWN, "it answered HTTP %d%s%s%s",
-	    status, advice, shown[0] != '\0' ? ": " : "", shown);
-	free(shown);
+	    status, advice, transfer->said[0] != '\0' ? ": " : "", transfer->said);
 }
 
 static void
@@ -151,7 +149,7 @@ describe_ending(
     const struct transfer *transfer, const struct http_response *response, struct error *why)
 {
 	if (response->ending == HTTP_TOO_LARGE)
-		error_set(why, ERR_TOO_LARGE, "its reply is too large");
+		error_set(why, ERR_TOO_LARGE, "%s", response->failure);
 	else if (response->ending != HTTP_COMPLETE)
 		error_set(why,
 		    response->sent || transfer->accepted ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
@@ -159,38 +157,104 @@ describe_ending(
 	else if (response->status < 300 && http_is_event_stream(response))
 		error_set(why, ERR_OUTCOME_UNKNOWN, "it closed the stream without an answer");
 	else
-		describe_status(transfer, response, why);
+		describe_status(transfer, why);
+}
+
+static void
+end_message(struct transfer *transfer, int status, const struct error *why)
+{
+	struct mcp_inbox *inbox = transfer->owner->inbox;
+	bool is_request = rpc_kind_of(transfer->message) == RPC_REQUEST;
+
+	if (is_request && transfer->refusal != NULL)
+		mcp_inbox_add_message(inbox, transfer->refusal);
+	else if (transfer->send_id != 0 &&
+	    !(is_request && transfer->owner->legacy && transfer->accepted))
+		mcp_inbox_add(inbox, MCP_EVENT_ENDED, transfer->send_id, status, why);
 }
 
 /* The specification asks for 404, but the reference server and its many copies answer 400. */
 static bool
-has_expired(const struct transfer *transfer, const struct http_response *response)
+is_expiry_status(int status)
 {
-	bool in_session = json_object_get(transfer->headers, "Mcp-Session-Id") != NULL;
+	return status == 400 || status == 404;
+}
 
-	if (transfer->accepted)
+static bool
+may_have_expired(const struct transfer *transfer, const struct http_response *response)
+{
+	return response->ending == HTTP_COMPLETE && is_expiry_status(response->status) &&
+	    !transfer->accepted && rpc_kind_of(transfer->message) == RPC_REQUEST &&
+	    !has_method(transfer->message, "initialize") &&
+	    !has_method(transfer->message, "server/discover") &&
+	    !has_method(transfer->message, "subscriptions/listen");
+}
+
+/* Frees the transfer. Unless the session is `to_blame`, the request may have run. */
+static void
+end_refused(struct transfer *transfer, bool has_expired, bool to_blame)
+{
+	struct error why;
+
+	describe_status(transfer, &why);
+	if (to_blame)
+		why.code = ERR_UNREACHABLE;
+	else
+		end_message(transfer, transfer->status, &why);
+	if (has_expired)
+		mcp_inbox_add(transfer->owner->inbox, to_blame ? MCP_EVENT_EXPIRED : MCP_EVENT_LOST,
+		    transfer->send_id, transfer->status, &why);
+	transfer_free(transfer);
+}
+
+/* A call may end its session as it fails, but then the two refusals differ. */
+static void
+on_probed(const struct http_response *response, void *arg)
+{
+	struct transfer *transfer = arg;
+	bool has_expired = is_expiry_status(response->status);
+	char *said = mcp_refusal_text(response);
+	bool is_same = response->status == transfer->status && text_equal(said, transfer->said);
+
+	free(said);
+	transfer->exchange = NULL;
+	end_refused(transfer, has_expired,
+	    has_expired && (is_same || !has_method(transfer->message, "tools/call")));
+}
+
+/* What the official SDKs' transports say before any tool is reached. */
+static bool
+is_stock_refusal(const struct transfer *transfer)
+{
+	const char *said = transfer->said;
+
+	if (transfer->refusal != NULL ||
+	    json_object_get(transfer->headers, "Mcp-Session-Id") == NULL)
 		return false;
-	if (response->status == 400)
-		return strcasestr(buf_text(&response->body), "session") != NULL &&
-		    !is_initialize(transfer->message);
-	return response->status == 404 && in_session;
+	return transfer->status == 404
+	    ? said[0] == '\0' || text_equal(said, "Session not found")
+	    : text_equal(said, "Bad Request: No valid session ID provided");
 }
 
 static void
-end_message(struct transfer *transfer, const struct http_response *response)
+check_session(struct transfer *transfer)
 {
-	struct mcp_inbox *inbox = transfer->owner->inbox;
-	bool is_request = rpc_kind_of(transfer->message) == RPC_REQUEST;
-	struct error why;
+	const struct http_transport *http = transfer->owner;
 
-	describe_ending(transfer, response, &why);
-	if (is_request && has_expired(transfer, response))
-		mcp_inbox_add(inbox, MCP_EVENT_EXPIRED, transfer->send_id, response->status, &why);
-	else if (is_request && json_get_integer(transfer->refusal, "id", 0) == transfer->send_id)
-		mcp_inbox_add_message(inbox, transfer->refusal);
-	else if (transfer->send_id != 0 &&
-	    !(is_request && transfer->owner->legacy && transfer->accepted))
-		mcp_inbox_add(inbox, MCP_EVENT_ENDED, transfer->send_id, response->status, &why);
+	if (is_stock_refusal(transfer)) {
+		end_refused(transfer, true, true);
+		return;
+	}
+	transfer->exchange = mcp_refusal_probe(http->options->http,
+	    &(struct mcp_exchange_options){
+		.url = http->post_url,
+		.bearer = http->options->bearer,
+		.use_proxy = http->options->use_proxy,
+		.headers = transfer->headers,
+		.message = transfer->message,
+		.done = on_probed,
+		.arg = transfer,
+	    });
 }
 
 static void
@@ -224,8 +288,15 @@ on_done(const struct http_response *response, void *arg)
 		timer_start(transfer->resume, RESUME_AFTER_S);
 		return;
 	}
+	if (response->ending == HTTP_COMPLETE)
+		transfer->said = mcp_refusal_text(response);
+	if (may_have_expired(transfer, response)) {
+		check_session(transfer);
+		return;
+	}
 	if (transfer->message != NULL) {
-		end_message(transfer, response);
+		describe_ending(transfer, response, &why);
+		end_message(transfer, response->status, &why);
 	} else if (http->legacy) {
 		describe_ending(transfer, response, &why);
 		mcp_inbox_add(http->inbox, MCP_EVENT_CLOSED, 0, response->status, &why);
@@ -276,7 +347,8 @@ http_send(
 {
 	struct http_transport *http = (struct http_transport *)transport;
 	struct transfer *transfer = xmalloc(sizeof(*transfer));
-	bool in_session = !is_initialize(message) && mcp_meta(message, MCP_META_VERSION) == NULL;
+	bool in_session =
+	    !has_method(message, "initialize") && mcp_meta(message, MCP_META_VERSION) == NULL;
 
 	*transfer = (struct transfer){
 		.owner = http,

@@ -70,6 +70,9 @@ read_line(struct stdio_transport *stdio, const char *line, size_t length)
 		free(stdio->junk);
 		stdio->junk = NULL;
 		stdio->junk_lines = 0;
+	} else if (mcp_is_crowded(line, length, &why)) {
+		mcp_lines_clear(&stdio->lines);
+		close_with_error(stdio, &why);
 	} else if (stdio->junk_lines++ == 0) {
 		struct buf shown = { 0 };
 		text_escape(&shown, line, utf8_cut(line, length, JUNK_SHOWN_BYTES));

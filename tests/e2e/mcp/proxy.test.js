@@ -1,13 +1,10 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import http from 'node:http';
-import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { everything, proxyArgs, statelessOnly } from '../support/backends.js';
+import { everything, proxyArgs, scripted, statelessOnly } from '../support/backends.js';
 import { follow } from '../support/events.js';
 import { extension } from '../support/extension.js';
 import { GENERATIONS, connect } from '../support/mcp.js';
@@ -25,20 +22,6 @@ const RULES = `rules:
 const call = (name, args = {}, id = 1) => ({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } });
 const withPort = (file, port) => fs.readFileSync(`${ROOT}/${file}`, 'utf8').replaceAll('9876', port);
 const addToken = async (world, ...args) => (await world.cli(['token', 'add', ...args])).stdout.trim();
-
-/** A backend whose `answer(message, response, request)` gives the result, or deals with `response` itself. */
-async function scripted(t, answer) {
-  const received = [];
-  const server = http.createServer(async (request, response) => {
-    const message = request.method === 'POST' ? await json(request) : {};
-    received.push({ ...message, headers: request.headers });
-    const result = answer(message, response, request);
-    if (result) response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ jsonrpc: '2.0', id: message.id, result }));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, received };
-}
 
 for (const arrangement of ['one hub', 'a proxy in front of another hub']) {
   test(`the gateway set-up with ${arrangement}`, async (t) => {

@@ -1,5 +1,8 @@
 // Servers to stand behind the proxy.
+import { once } from 'node:events';
+import http from 'node:http';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { support } from './servers.js';
 import { ROOT, freePort } from './world.js';
 
@@ -18,6 +21,20 @@ export async function statelessOnly(world, key) {
   const port = await freePort();
   await world.spawn(process.execPath, [support('stateless-server.js')], { env: { PORT: port, KEY: key } }).says(/listening/);
   return { url: `http://127.0.0.1:${port}/mcp` };
+}
+
+/** A backend whose `answer(message, response, request)` gives the result, or deals with `response` itself. */
+export async function scripted(t, answer) {
+  const received = [];
+  const server = http.createServer(async (request, response) => {
+    const message = request.method === 'POST' ? await json(request) : {};
+    received.push({ ...message, headers: request.headers });
+    const result = answer(message, response, request);
+    if (result) response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ jsonrpc: '2.0', id: message.id, result }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, received };
 }
 
 /** The arguments that serve `url` at /mcp/NAME under `rules`. */

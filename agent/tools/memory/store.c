@@ -129,16 +129,16 @@ check_room(struct db *db, const char *place, struct error *err)
 
 int
 memory_store_put(
-    struct db *db, const char *place, const json_t *memory, bool overwrite, struct error *err)
+    struct db *db, struct memory_view view, const json_t *memory, bool overwrite, struct error *err)
 {
-	const char *key = json_get_text(memory, "key");
+	const char *key = json_get_text(memory, "key"), *place = view.front;
 
 	if (db_begin(db, err) == -1)
 		return -1;
 	int existed = exists(db, place, key, err), status = existed;
 	/* A new one would hide the global memory of that key, which amounts to overwriting. */
 	if (status == 0 && !overwrite)
-		status = exists(db, MEMORY_GLOBAL, key, err);
+		status = exists(db, view.back, key, err);
 	if (status == 1 && !overwrite)
 		status = error_set(err, ERR_FAILED,
 		    "the key \"%s\" already exists; choose another, or set overwrite to true", key);

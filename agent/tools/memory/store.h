@@ -30,9 +30,10 @@ struct memory_filter {
 json_t *memory_store_list(
     struct db *db, struct memory_view view, const struct memory_filter *filter, struct error *err);
 
-/* Returns 1 if it replaced a memory, which keeps its created_at; 0 if not; or -1. */
-int memory_store_put(
-    struct db *db, const char *place, const json_t *memory, bool overwrite, struct error *err);
+/* Saves in front. Returns 1 if it replaced a memory, which keeps its created_at; 0 if not; or -1.
+ */
+int memory_store_put(struct db *db, struct memory_view view, const json_t *memory, bool overwrite,
+    struct error *err);
 
 /* Returns how many it removed, or -1. */
 int memory_store_remove(struct db *db, const char *place, const char *key, struct error *err);

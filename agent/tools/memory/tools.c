@@ -17,6 +17,7 @@
  */
 struct memory_call {
 	struct memory_view view;
+	bool is_scoped; /* the caller is limited to some workspaces, so nothing global is its own */
 	bool is_incomplete;
 	struct error import_failure;
 };
@@ -27,19 +28,25 @@ struct query {
 };
 
 static int
-call_open(struct agent *agent, const json_t *arguments, struct memory_call *call, struct error *err)
+call_open(struct agent *agent, const struct job *job, const char *scope, struct memory_call *call,
+    struct error *err)
 {
-	const char *scope = json_get_text(arguments, "scope");
-
-	*call = (struct memory_call){ 0 };
+	*call =
+	    (struct memory_call){ .is_scoped = json_get_bool(job_message(job), "scoped", false) };
+	if (call->is_scoped && text_equal(scope, "global"))
+		return error_set(err, ERR_FORBIDDEN,
+		    "global memories are closed to a token that is limited to some workspaces; set scope to \"workspace\"");
 	if (agent->memory == NULL)
 		agent->memory = memory_store_open(agent->options->state_dir, err);
 	if (agent->memory == NULL)
 		return -1;
 	call->view = (struct memory_view){
 		.front = text_equal(scope, "global") ? MEMORY_GLOBAL : agent->root,
-		.back = text_equal(scope, "workspace") ? agent->root : MEMORY_GLOBAL,
+		.back =
+		    call->is_scoped || text_equal(scope, "workspace") ? agent->root : MEMORY_GLOBAL,
 	};
+	if (call->is_scoped)
+		return 0;
 	char *path = tools_path_setting(agent, "memory_file", "LMSTUDIO_AGENT_MEMORY_FILE",
 	    "~/.lmstudio_agent_mcp/memory.json");
 	call->is_incomplete = memory_store_import(agent->memory, path, &call->import_failure) == -1;
@@ -82,11 +89,12 @@ memory_save(struct agent *agent, struct job *job, const json_t *arguments)
 	json_t *memory = json_copy((json_t *)arguments), *result = NULL;
 	struct memory_call call;
 	struct error err;
+	bool is_global = text_equal(json_get_text(arguments, "scope"), "global");
 	int replaced = -1;
 
 	json_object_set_new(memory, "tags", memory_tidy_tags(json_object_get(arguments, "tags")));
-	if (call_open(agent, arguments, &call, &err) == 0)
-		replaced = memory_store_put(agent->memory, call.view.front, memory,
+	if (call_open(agent, job, is_global ? "global" : NULL, &call, &err) == 0)
+		replaced = memory_store_put(agent->memory, call.view, memory,
 		    json_get_bool(arguments, "overwrite", true), &err);
 	if (replaced != -1)
 		result = json_build("{s:O, s:O, s:O, s:s, s:O, s:o}", "key",
@@ -99,18 +107,22 @@ memory_save(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 static json_t *
-find(struct agent *agent, const json_t *arguments, struct memory_call *call, struct error *err)
+find(struct agent *agent, const struct job *job, const json_t *arguments, struct memory_call *call,
+    struct error *err)
 {
 	const char *key = json_get_text(arguments, "key");
 
-	if (call_open(agent, arguments, call, err) == -1)
+	if (call_open(agent, job, json_get_text(arguments, "scope"), call, err) == -1)
 		return NULL;
 	json_t *rows = memory_store_get(agent->memory, call->view, key, err);
 	json_t *memory = json_incref(json_array_get(rows, 0));
 	if (rows != NULL && memory == NULL && require_complete(call, err) == 0)
 		error_set(err, ERR_FAILED,
-		    "the key \"%s\" was not found; agent_memory_search and agent_memory_list show what there is",
-		    key);
+		    "the key \"%s\" was not found%s; agent_memory_search and agent_memory_list show what there is",
+		    key,
+		    call->is_scoped
+			? " in this workspace, and global memories are closed to this token"
+			: "");
 	json_decref(rows);
 	return memory;
 }
@@ -121,7 +133,7 @@ memory_load(struct agent *agent, struct job *job, const json_t *arguments)
 	struct memory_call call;
 	struct error err;
 
-	call_finish(&call, job, find(agent, arguments, &call, &err), &err);
+	call_finish(&call, job, find(agent, job, arguments, &call, &err), &err);
 }
 
 static void
@@ -129,7 +141,7 @@ memory_delete(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct memory_call call;
 	struct error err;
-	json_t *memory = find(agent, arguments, &call, &err), *result = NULL;
+	json_t *memory = find(agent, job, arguments, &call, &err), *result = NULL;
 	const char *scope = json_get_text(memory, "scope"), *key = json_get_text(memory, "key");
 
 	if (memory != NULL &&
@@ -157,14 +169,15 @@ summarise(json_t *memory)
 }
 
 static json_t *
-select_memories(struct agent *agent, const json_t *arguments, json_int_t limit,
-    json_int_t max_value, struct error *err)
+select_memories(struct agent *agent, const struct job *job, const json_t *arguments,
+    json_int_t limit, json_int_t max_value, struct error *err)
 {
 	const struct memory_filter filter = { tools_text(arguments, "category"),
 		tools_text(arguments, "tag"), limit, max_value };
 	struct memory_call call;
 
-	if (call_open(agent, arguments, &call, err) == -1 || require_complete(&call, err) == -1)
+	if (call_open(agent, job, json_get_text(arguments, "scope"), &call, err) == -1 ||
+	    require_complete(&call, err) == -1)
 		return NULL;
 	return memory_store_list(agent->memory, call.view, &filter, err);
 }
@@ -173,7 +186,7 @@ static void
 memory_list(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
-	json_t *memories = select_memories(agent, arguments,
+	json_t *memories = select_memories(agent, job, arguments,
 	    json_get_integer(arguments, "limit", -1), SNIPPET_CHARACTERS + 1, &err);
 	json_t *result = NULL, *memory;
 	size_t index;
@@ -241,7 +254,7 @@ memory_search(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct error err;
 	struct query query = { arguments,
-		select_memories(agent, arguments, -1, WHOLE_VALUE, &err) };
+		select_memories(agent, job, arguments, -1, WHOLE_VALUE, &err) };
 
 	if (query.memories != NULL)
 		tools_offload(agent, job, run_query, &query, TOO_SLOW);

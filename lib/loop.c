@@ -29,6 +29,8 @@ loop_new(void)
 	return xcheck(event_base_new());
 }
 
+static struct rlimit descriptors_before; /* zeros until the limit is raised */
+
 void
 loop_allow_descriptors(unsigned wanted)
 {
@@ -36,8 +38,16 @@ loop_allow_descriptors(unsigned wanted)
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) == -1 || limit.rlim_cur >= wanted)
 		return;
+	descriptors_before = limit;
 	limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
 	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void
+loop_restore_descriptors(void)
+{
+	if (descriptors_before.rlim_cur != 0)
+		setrlimit(RLIMIT_NOFILE, &descriptors_before);
 }
 
 static void

@@ -11,6 +11,9 @@ struct event_base *loop_new(void);
 /* Raises the limit on open files, which is often 1,024, towards `wanted` as far as is allowed. */
 void loop_allow_descriptors(unsigned wanted);
 
+/* Takes that back, before an exec: a program that uses select() counts on the usual limit. */
+void loop_restore_descriptors(void);
+
 /* Calls `stop` on the loop for each SIGTERM, SIGINT or SIGHUP. */
 struct stop_signals *stop_signals_new(struct event_base *base, void (*stop)(void *arg), void *arg);
 void stop_signals_free(struct stop_signals *signals);

@@ -12,6 +12,7 @@
 #include "agent/models/actions.h"
 #include "agent/root.h"
 #include "agent/servers/tools.h"
+#include "agent/spawn/spawn.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/common.h"
 #include "agent/undo/undo.h"
@@ -22,6 +23,7 @@
 #include "lib/text.h"
 #include "protocol/state_dir.h"
 
+#define DESCRIPTORS_WANTED 65536 /* four for each command that left something running */
 #define DRAIN_S 3
 #define DRAIN_POLL_S 0.01
 
@@ -115,7 +117,8 @@ set_up_sandbox(struct agent *agent, struct error *err)
 		sandbox_hide(agent->sandbox, *path);
 	for (const char *const *path = options->protected_files; *path != NULL; path++)
 		sandbox_protect(agent->sandbox, *path);
-	return 0;
+	const struct helper_search search = spawn_helper_search(agent);
+	return helper_record_writable(&search, err);
 }
 
 static void
@@ -190,6 +193,7 @@ agent_run(const struct agent_options *options, struct error *err)
 	}
 	agent->home = xstrdup(path_home());
 	agent->base = loop_new();
+	loop_allow_descriptors(DESCRIPTORS_WANTED);
 	agent->http = http_client_new(agent->base);
 	struct stop_signals *signals = stop_signals_new(agent->base, on_stop_signal, &run);
 	run.server = link_http_new(agent);

@@ -8,6 +8,7 @@
 #include "lib/http/url.h"
 #include "lib/loop.h"
 #include "lib/os/path.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
 
 #define QUOTED_MAX_BYTES 400
@@ -28,30 +29,17 @@ struct loader {
 	void *arg;
 };
 
-static bool
-is_outside(const char *folder, const char *file, void *root)
-{
-	char *real_folder = path_follow("/", folder, NULL, NULL);
-	char *real = path_follow("/", file, NULL, NULL);
-	bool outside = !path_is_within(folder, root) && !path_is_within(real_folder, root) &&
-	    !path_is_within(real, root);
-
-	free(real);
-	free(real_folder);
-	return outside;
-}
-
-/* It runs outside the sandbox, so it is never one that the workspace could have supplied. */
 static char *
 find_lms(const struct agent *agent)
 {
-	char *folders = xasprintf("%s:%s/.lmstudio/bin", path_search_list(), agent->home);
-	char *found = path_search(folders, "lms", is_outside, (void *)agent->root);
-	char *real = found != NULL ? realpath(found, NULL) : NULL;
+	struct helper_search search = spawn_helper_search(agent);
+	char *folder = path_join(agent->home, ".lmstudio/bin");
+	struct error ignored;
 
-	free(found);
-	free(folders);
-	return real;
+	search.last_resort = folder;
+	char *lms = helper_find(&search, "lms", &ignored);
+	free(folder);
+	return lms;
 }
 
 /* The API has no field for the GPU's share. */
@@ -227,8 +215,10 @@ run_lms(struct loader *loader, const char *id)
 	const char *load[] = { loader->lms, "load", id, "--context-length", tokens, "--gpu",
 		gpu != NULL ? gpu : "max", "--yes", "--port", port, NULL };
 	const char *unload[] = { loader->lms, "unload", id, "--port", port, NULL };
+	const struct helper_search search = spawn_helper_search(loader->agent);
+	char **env = helper_environment(&search, "NO_COLOR=1");
 	struct process_options options = { .argv = loader->is_loading ? load : unload,
-		.env = (const char *[]){ "NO_COLOR=1", NULL },
+		.env = (const char *const *)env,
 		.cwd = "/",
 		.merge_stderr = true,
 		.output = on_output,
@@ -236,6 +226,7 @@ run_lms(struct loader *loader, const char *id)
 		.arg = loader };
 
 	loader->process = spawn(loader->agent, &options, SPAWN_UNCONFINED, &err);
+	shell_words_free(env);
 	free(port);
 	free(tokens);
 	if (loader->process == NULL)

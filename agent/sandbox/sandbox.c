@@ -9,12 +9,14 @@
 #include "agent/sandbox/diagnose.h"
 #include "agent/sandbox/git.h"
 #include "agent/sandbox/warnings.h"
+#include "protocol/helper.h"
 
 struct sandbox {
 	enum sandbox_mode mode;
 	struct plan plan;
 	struct sandbox_backend *backend; /* NULL: nothing is confined */
 	struct path_set ignored;         /* further writable folders that were not granted */
+	json_t *writable;
 };
 
 /* The last one that is allowed is the one that commands use. */
@@ -46,6 +48,35 @@ allow_further_folder(struct sandbox *sandbox, const char *folder)
 	free(path);
 }
 
+/* A folder's name need not be UTF-8, and these are only ever compared. */
+static void
+list_writable(struct sandbox *sandbox)
+{
+	const struct plan *plan = &sandbox->plan;
+
+	sandbox->writable = json_array();
+	for (size_t i = 0; i < plan->writable.count; i++)
+		json_array_append_new(
+		    sandbox->writable, json_string_nocheck(plan->writable.items[i]));
+	if (plan->tmpdir != NULL && !path_is_within(plan->home, plan->tmpdir))
+		json_array_append_new(sandbox->writable, json_string_nocheck(plan->tmpdir));
+}
+
+static void
+allow_folders(struct sandbox *sandbox, const char *const *writable)
+{
+	char *git = git_directory(sandbox->plan.root);
+	if (git != NULL)
+		path_set_add(&sandbox->plan.writable, git);
+	free(git);
+	for (const char *const *folder = temporary_folders; *folder != NULL; folder++)
+		allow_temporary_folder(sandbox, *folder);
+	allow_temporary_folder(sandbox, getenv("TMPDIR"));
+	caches_allow(&sandbox->plan);
+	for (; *writable != NULL; writable++)
+		allow_further_folder(sandbox, *writable);
+}
+
 struct sandbox *
 sandbox_new(struct event_base *base, enum sandbox_mode mode, const char *root, const char *home,
     const char *const *writable, struct error *err)
@@ -64,20 +95,9 @@ sandbox_new(struct event_base *base, enum sandbox_mode mode, const char *root, c
 		sandbox_free(sandbox);
 		return NULL;
 	}
-	if (sandbox->backend == NULL)
-		return sandbox;
-
-	char *git = git_directory(sandbox->plan.root);
-	if (git != NULL)
-		path_set_add(&sandbox->plan.writable, git);
-	free(git);
-	allow_temporary_folder(sandbox, "/var/tmp");
-	allow_temporary_folder(sandbox, "/dev/shm");
-	allow_temporary_folder(sandbox, "/tmp");
-	allow_temporary_folder(sandbox, getenv("TMPDIR"));
-	caches_allow(&sandbox->plan);
-	for (; *writable != NULL; writable++)
-		allow_further_folder(sandbox, *writable);
+	if (sandbox->backend != NULL)
+		allow_folders(sandbox, writable);
+	list_writable(sandbox);
 	return sandbox;
 }
 
@@ -89,7 +109,14 @@ sandbox_free(struct sandbox *sandbox)
 	sandbox_backend_free(sandbox->backend);
 	plan_clear(&sandbox->plan);
 	path_set_clear(&sandbox->ignored);
+	json_decref(sandbox->writable);
 	free(sandbox);
+}
+
+const json_t *
+sandbox_writable_folders(const struct sandbox *sandbox)
+{
+	return sandbox->writable;
 }
 
 void

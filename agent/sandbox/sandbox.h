@@ -20,6 +20,9 @@ struct sandbox *sandbox_new(struct event_base *base, enum sandbox_mode mode, con
 /* After the confined programs have ended, and before the loop is freed. Harmless on NULL. */
 void sandbox_free(struct sandbox *sandbox);
 
+/* What it lets commands write, for protocol/helper.h. With the sandbox off, the workspace. */
+const json_t *sandbox_writable_folders(const struct sandbox *sandbox);
+
 /*
  * For programs started from now on: neither read nor write (a state folder); do not write (a
  * policy file, the configuration folder). Repeating one is harmless. The path need not exist;

@@ -49,6 +49,8 @@ on_deadline(void *arg)
 {
 	struct oneshot *shot = arg;
 
+	if (process_has_exited(shot->process))
+		return;
 	shot->timed_out = true;
 	process_kill(shot->process);
 }

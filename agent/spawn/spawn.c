@@ -58,3 +58,23 @@ spawn(struct agent *agent, const struct process_options *options, unsigned flags
 		close(setup.folder);
 	return process;
 }
+
+struct helper_search
+spawn_helper_search(const struct agent *agent)
+{
+	return (struct helper_search){ .state_dir = agent->options->state_dir,
+		.writable = sandbox_writable_folders(agent->sandbox) };
+}
+
+char *
+spawn_find_helper(
+    const struct agent *agent, const char *name, const char *package, struct error *err)
+{
+	const struct helper_search search = spawn_helper_search(agent);
+	char *program = helper_find(&search, name, err);
+
+	if (program == NULL)
+		error_set(err, ERR_FAILED, "%s; ask the user to install %s for the agent",
+		    err->message, package);
+	return program;
+}

@@ -4,6 +4,7 @@
 
 #include "agent/agent.h"
 #include "lib/os/process.h"
+#include "protocol/helper.h"
 
 enum spawn_flag {
 	SPAWN_UNCONFINED = 1 << 0,
@@ -13,5 +14,12 @@ enum spawn_flag {
 /* As process_start(). A `before_exec` runs before the sandbox is entered. */
 struct process *spawn(
     struct agent *agent, const struct process_options *options, unsigned flags, struct error *err);
+
+/* For finding the agent's own helpers. */
+struct helper_search spawn_helper_search(const struct agent *agent);
+
+/* One of them, as a new string. If there is none, the error says to install `package`. */
+char *spawn_find_helper(
+    const struct agent *agent, const char *name, const char *package, struct error *err);
 
 #endif

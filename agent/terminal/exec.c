@@ -32,7 +32,8 @@ submit(struct exec *exec)
 	} else {
 		exec->submitted = true;
 		timer_stop(waiter->deadline);
-		terminal_run(waiter->terminal, json_get_text(exec->arguments, "command"));
+		terminal_run(waiter->terminal, json_get_text(exec->arguments, "command"),
+		    json_get_bool(exec->arguments, "lossless", false));
 	}
 }
 

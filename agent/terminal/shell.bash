@@ -8,13 +8,26 @@
 # the terminal only at the person's prompt: should the hook be lost elsewhere, the shell exits.
 
 exec 248<&0 249<&-
-declare -A __sb_values=() __sb_attributes=()
+declare -A __sb_values=() __sb_attributes=() __sb_hidden=()
+__sb_set_were='' __sb_harmless='' __sb_checked=''
 __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' __sb_command=''
 
 # What differs for callers: variables, which the agent declares ahead of this file (spawn/environment.h),
 # and these options, with which a line would not mean what the policy took it to mean.
 declare -a __sb_settings __sb_git_settings
-__sb_options=(expand_aliases extglob dotglob globstar nocaseglob nullglob autocd cdable_vars cdspell)
+declare __sb_folder __sb_startup_path __sb_whole_path
+__sb_variables=(CDPATH GLOBIGNORE EXECIGNORE BASH_COMPAT)
+__sb_options=(expand_aliases extglob dotglob globstar nocaseglob nocasematch nullglob autocd cdable_vars
+	cdspell extdebug xpg_echo)
+
+# No function stands in for a builtin or a program, nor for these names, which the policy knows
+# whether or not they are installed.
+__sb_reserved=' command_not_found_handle awk cal clear cmp column diff egrep fd fgrep file find free
+ getconf git grep hexdump hostname jq less locale lsb_release pgrep ps rev rg sed strings tree uptime
+ whereis which xxd zcat '
+# But a version manager has to be a function, to change the shell's PATH.
+__sb_managers=' activate asdf conda deactivate fnm goenv jenv mamba micromamba mise module nodenv nvm
+ pyenv rbenv rvm sdk '
 
 # shellcheck disable=SC2016 # the shell expands these later
 {
@@ -30,9 +43,11 @@ __sb_reset_hooks() {
 	builtin local status=$?
 	builtin trap '' INT # until the next command: bash may exit if it is interrupted in a hook
 	builtin unset -v TMOUT HISTCONTROL MAILCHECK
+	builtin unset -f command
 	# Never unset, even for a moment. A plain assignment replaces only the first element.
 	# shellcheck disable=SC2016
-	PROMPT_COMMAND=(: '{ __sb_status=$? __sb_flags+=$-; \builtin set +evx; } 2>/dev/null; __sb_prompt')
+	PROMPT_COMMAND=(: '{ __sb_status=$? __sb_flags+=$-; \builtin set +evx
+		\builtin trap - DEBUG ERR RETURN CHLD; } 2>/dev/null; __sb_prompt')
 	PS0='' PS1='' PS2='> ' HISTIGNORE='*__sb_*'
 	builtin export HISTFILE=''
 	builtin return "$status"
@@ -48,12 +63,54 @@ __sb_save_for_person() {
 	done
 	__sb_git+=("GIT_CONFIG_COUNT=$count")
 	__sb_values=() __sb_attributes=() __sb_options_were=()
-	for name in "${__sb_settings[@]%%=*}" "${__sb_git[@]%%=*}" CDPATH GLOBIGNORE; do
+	for name in "${__sb_settings[@]%%=*}" "${__sb_git[@]%%=*}" "${__sb_variables[@]}"; do
 		[[ -v $name ]] && __sb_values[$name]=${!name} __sb_attributes[$name]=${!name@a}
 	done
 	for name in "${__sb_options[@]}"; do
 		builtin shopt -q "$name" && __sb_options_were+=("$name")
 	done
+	__sb_set_were=${-//[^af]/} __sb_checked=''
+	builtin set +af
+}
+
+# Puts away the functions that stand in for something else, and enables every builtin.
+__sb_hide_stand_ins() {
+	builtin local - IFS=$'\n' listing line name
+	builtin set -f
+	builtin hash -r
+	listing=$(builtin declare -F && builtin enable -n) || builtin return
+	[[ ${PATH-}$listing != "$__sb_harmless" ]] || builtin return 0
+	__sb_harmless=${PATH-}$listing
+	for line in $listing; do
+		name=${line##* }
+		if [[ $line == enable* ]]; then
+			__sb_harmless=''
+			builtin enable -- "$name" || builtin return
+		elif [[ $name == __sb_* || $name == exit || $__sb_managers == *" $name"[$' \n']* ]]; then
+			builtin continue
+		elif [[ $__sb_reserved == *" $name"[$' \n']* ]] || builtin type -ft -- "$name"; then
+			__sb_harmless=''
+			__sb_hidden[$name]=$(builtin declare -fp -- "$name")
+			builtin unset -f -- "$name" || builtin return
+		fi
+	done >/dev/null
+}
+
+# Whether the coming command may define a function. After a plain one, the fork above is saved.
+__sb_may_define() {
+	builtin local first=${__sb_command%% *}
+	[[ $__sb_command == *[$'\n;&|(']* || $first != +([a-zA-Z0-9_/-]) ]] ||
+		[[ ' builtin command declare enable eval export fc hash source time trap ' == *" $first "* ]] ||
+		builtin declare -F -- "$first" >/dev/null
+}
+
+# Fails if something that is in the way is read-only.
+__sb_make_plain() {
+	builtin shopt -u "${__sb_options[@]}"
+	builtin unset -v "${__sb_variables[@]}" || builtin return
+	[[ $__sb_checked ]] || __sb_hide_stand_ins || builtin return
+	__sb_checked=''
+	__sb_may_define || __sb_checked=yes
 }
 
 # This and the next run outside the hook, because bash undoes a change to expand_aliases in there.
@@ -61,10 +118,10 @@ __sb_begin() {
 	[[ $__sb_mode == caller ]] || __sb_save_for_person
 	__sb_mode=caller
 	builtin export "${__sb_settings[@]}" "${__sb_git[@]}"
-	builtin unset -v CDPATH GLOBIGNORE
-	builtin shopt -u "${__sb_options[@]}"
+	[[ ! -o posix ]] || builtin set +o posix
+	__sb_make_plain 2>&248 || builtin exit
 	builtin shopt -s interactive_comments
-	builtin set -B +kP
+	builtin set -B +fkP
 	builtin trap - INT
 	builtin printf 'started\0' >&247
 	__sb_restore_flags
@@ -77,6 +134,13 @@ __sb_restore_for_person() {
 	for name in "${!__sb_values[@]}"; do
 		builtin declare -g"${__sb_attributes[$name]}" "$name=${__sb_values[$name]}"
 	done
+	builtin shopt -s extglob # which a function's body may need
+	for name in "${!__sb_hidden[@]}"; do
+		builtin eval "function ${__sb_hidden[$name]}"
+	done
+	__sb_hidden=()
+	builtin shopt -u extglob
+	[[ -z $__sb_set_were ]] || builtin set "-$__sb_set_were"
 	for name in "${__sb_options_were[@]}"; do
 		builtin shopt -s "$name"
 	done
@@ -135,14 +199,33 @@ __sb_announce() {
 	builtin printf 'entered %.2000s\0' "$(HISTTIMEFORMAT='' builtin history 1)" >&247
 }
 
-readonly -f __sb_reset_hooks __sb_save_for_person __sb_begin __sb_restore_for_person __sb_restore_flags \
-	__sb_await_answer __sb_ask __sb_prompt __sb_announce
+# What follows .bashrc is in a function, so that its aliases do not apply.
+__sb_finish_startup() {
+	# For this moment `unset` goes before any function, so that `builtin` can be relied on.
+	POSIXLY_CORRECT=1
+	unset -f builtin exec stty exit
+	unset -v POSIXLY_CORRECT
+	builtin shopt -u inherit_errexit
+	builtin unset -v __sb_skip_bashrc PROMPT_COMMAND || builtin exit
+	(__sb_make_plain) || builtin exit
 
-# An interactive bash prints "exit", which is no part of a command's output; in a file it does not.
-exit() {
-	# shellcheck source=/dev/null
-	builtin . /dev/fd/249 249<<<'\builtin exit "$@"'
+	# An interactive bash prints "exit", which is no part of a command's output; in a file it does not.
+	exit() {
+		# shellcheck source=/dev/null
+		builtin . /dev/fd/249 249<<<'\builtin exit "$@"'
+	}
+	builtin readonly -f exit
+	builtin cd -P -- "$__sb_folder" || builtin exit
+	builtin dirs -c
+	builtin unset -v OLDPWD
+	[[ $__sb_startup_path == "$__sb_whole_path" ]] || PATH=${PATH/"$__sb_startup_path"/"$__sb_whole_path"}
+	[[ -z ${HISTFILE-} ]] || builtin history -r 2>/dev/null || :
+	__sb_reset_hooks
 }
+
+readonly -f __sb_reset_hooks __sb_save_for_person __sb_hide_stand_ins __sb_may_define \
+	__sb_make_plain __sb_begin __sb_restore_for_person __sb_restore_flags __sb_await_answer __sb_ask \
+	__sb_prompt __sb_announce __sb_finish_startup
 
 # Whatever .bashrc starts finds no input, so it cannot wait for any, and it cannot take over.
 if [[ -z ${__sb_skip_bashrc-} && -r ~/.bashrc ]]; then
@@ -153,10 +236,7 @@ if [[ -z ${__sb_skip_bashrc-} && -r ~/.bashrc ]]; then
 	}
 	# shellcheck source=/dev/null
 	. ~/.bashrc </dev/null 247>&- 248>&-
-	\builtin unset -f exec stty
 fi
 \builtin set +evx
-\builtin trap - DEBUG ERR RETURN INT
-\builtin unset -v __sb_skip_bashrc PROMPT_COMMAND || \builtin exit
-[[ -z ${HISTFILE-} ]] || \builtin history -r 2>/dev/null || :
-__sb_reset_hooks
+\builtin trap - DEBUG ERR RETURN CHLD INT
+__sb_finish_startup

@@ -13,6 +13,8 @@
 #include "agent/terminal/osdep.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
+#include "lib/os/path.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
 
 /* shell.bash knows these numbers too. */
@@ -78,6 +80,14 @@ void
 shell_interrupt(struct shell *shell)
 {
 	kill(process_pid(shell->process), SIGINT);
+}
+
+bool
+shell_has_spoken(const struct shell *shell)
+{
+	char byte;
+
+	return recv(shell->socket, &byte, 1, MSG_DONTWAIT | MSG_PEEK) == 1;
 }
 
 static void
@@ -146,9 +156,17 @@ before_exec(void *arg UNUSED, struct error *err UNUSED)
 	return 0;
 }
 
+static void
+declare(struct buf *script, const char *name, const char *value)
+{
+	buf_printf(script, "%s=", name);
+	text_shell_quote(script, value);
+	buf_putc(script, '\n');
+}
+
 /* A pipe that holds the start-up file, so that there is nothing on disk to tamper with. */
 static int
-open_script(void)
+open_script(const char *folder, const char *startup_path)
 {
 	struct buf script = { 0 };
 	int ends[2];
@@ -156,6 +174,9 @@ open_script(void)
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) == -1)
 		return -1;
 	environment_declare_for_bash(&script);
+	declare(&script, "__sb_folder", folder);
+	declare(&script, "__sb_startup_path", startup_path);
+	declare(&script, "__sb_whole_path", path_search_list());
 	buf_puts(&script, terminal_shell_script);
 	if (file_write_all(ends[1], script.data, script.length) == -1) {
 		close(ends[0]);
@@ -166,19 +187,35 @@ open_script(void)
 	return ends[0];
 }
 
+/*
+ * Outside the sandbox, what .bashrc runs must not be found where commands write. So it is read with
+ * a helper's PATH, and shell.bash puts the whole one back afterwards.
+ */
+static char *
+startup_path(const struct agent *agent, const struct shell_options *options)
+{
+	if (!options->unconfined)
+		return xasprintf("PATH=%s", path_search_list());
+	const struct helper_search search = spawn_helper_search(agent);
+	char **changes = helper_environment(&search, NULL);
+	char *path = xstrdup(changes[0]);
+
+	shell_words_free(changes);
+	return path;
+}
+
 static struct process *
 start_bash(struct agent *agent, const struct shell_options *options, int socket, struct error *err)
 {
-	int script = open_script();
+	char *bash = spawn_find_helper(agent, "bash", "bash", err);
 
-	if (script == -1) {
-		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
+	if (bash == NULL)
 		return NULL;
-	}
-	struct process *process = spawn(agent,
-	    &(struct process_options){
-		.argv = (const char *const[]){ "bash", "--rcfile", SCRIPT_PATH, "-i", NULL },
-		.env = (const char *const[]){ "TERM=xterm-256color",
+	char *path = startup_path(agent, options);
+	int script = open_script(options->cwd, strchr(path, '=') + 1);
+	const struct process_options process = {
+		.argv = (const char *const[]){ bash, "--rcfile", SCRIPT_PATH, "-i", NULL },
+		.env = (const char *const[]){ "TERM=xterm-256color", path,
 		    options->skip_bashrc ? "__sb_skip_bashrc=1" : "__sb_skip_bashrc", "BASHOPTS",
 		    "COLUMNS", "LINES", "OLDPWD", "POSIXLY_CORRECT", "PROMPT_COMMAND", "PS1", "PWD",
 		    "SHELLOPTS", NULL },
@@ -190,10 +227,18 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 		.output = options->callbacks->output,
 		.exited = options->callbacks->exited,
 		.arg = options->arg,
-	    },
-	    options->unconfined ? SPAWN_UNCONFINED : 0, err);
-	close(script);
-	return process;
+	};
+	struct process *started = NULL;
+
+	if (script == -1) {
+		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
+	} else {
+		started = spawn(agent, &process, options->unconfined ? SPAWN_UNCONFINED : 0, err);
+		close(script);
+	}
+	free(path);
+	free(bash);
+	return started;
 }
 
 struct shell *

@@ -48,6 +48,9 @@ void shell_show_prompt(struct shell *shell);
 /* Makes it abandon a prompt, with all that was typed there, and report `ready`. */
 void shell_interrupt(struct shell *shell);
 
+/* Whether a message of its is yet to be handled. */
+bool shell_has_spoken(const struct shell *shell);
+
 struct process *shell_process(const struct shell *shell);
 
 #endif

@@ -106,7 +106,7 @@ set_paused(struct terminal *terminal, bool paused)
 		return;
 	terminal->paused = paused;
 	process_pause_output(process_of(terminal), paused);
-	if (paused)
+	if (paused && !terminal->lossless)
 		timer_start(terminal->pause_timer, PAUSE_MAX_S);
 	else
 		timer_stop(terminal->pause_timer);
@@ -117,7 +117,7 @@ stop_throttling(void *arg)
 {
 	struct terminal *terminal = arg;
 
-	terminal->throttled = false;
+	terminal->throttled = terminal->lossless = false;
 	set_paused(terminal, false);
 }
 
@@ -133,7 +133,7 @@ apply_backpressure(struct terminal *terminal)
 void
 terminal_throttle(struct terminal *terminal, uint64_t offset)
 {
-	if (terminal->phase != PHASE_RUNNING)
+	if (terminal->phase != PHASE_RUNNING && !terminal->lossless)
 		return;
 	terminal->throttled = true;
 	terminal->throttled_from = offset;
@@ -166,6 +166,7 @@ static void
 give_prompt(struct terminal *terminal)
 {
 	terminal->phase = PHASE_PROMPT;
+	stop_throttling(terminal);
 	transcript_break(terminal->transcript);
 	shell_show_prompt(terminal->shell);
 	if (terminal->typeahead.length > 0)
@@ -210,7 +211,8 @@ on_ready(void *arg, int status, const char *cwd)
 	if (terminal->caller_typed)
 		discard_input(terminal);
 	process_drain(process_of(terminal));
-	stop_throttling(terminal);
+	if (!terminal->lossless)
+		stop_throttling(terminal);
 	timer_stop(terminal->startup_timer);
 	timer_stop(terminal->keys_timer);
 	free(terminal->cwd);
@@ -241,7 +243,7 @@ begin_command(struct terminal *terminal, const char *command, bool persons)
 }
 
 void
-terminal_run(struct terminal *terminal, const char *command)
+terminal_run(struct terminal *terminal, const char *command, bool lossless)
 {
 	char *line = prompt_line(terminal, command);
 
@@ -257,6 +259,9 @@ terminal_run(struct terminal *terminal, const char *command)
 	add_line(terminal, line);
 	free(line);
 	terminal->output_at = transcript_text(terminal->transcript)->end;
+	stop_throttling(terminal);
+	terminal->lossless = lossless;
+	terminal_throttle(terminal, terminal->output_at);
 	if (!terminal->killed)
 		shell_run(terminal->shell, command);
 }
@@ -322,10 +327,16 @@ on_exited(void *arg, int exit_code)
 	notify_watchers(terminal, TERMINAL_EXITED);
 }
 
+/* If the agent was stopped meanwhile, the shell may have been ready in time. */
 static void
 on_startup_timeout(void *arg)
 {
-	process_kill(process_of(arg));
+	struct terminal *terminal = arg;
+
+	if (shell_has_spoken(terminal->shell))
+		timer_start(terminal->startup_timer, PROMPT_MAX_S);
+	else
+		process_kill(process_of(terminal));
 }
 
 static int

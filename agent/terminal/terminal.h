@@ -72,7 +72,7 @@ struct terminal {
 	bool skipped_bashrc, persons_command, caller_typed, person_typed;
 	struct buf typeahead; /* typed before the prompt was there to echo them */
 	double last_key_s, last_reclaim_s;
-	bool throttled, paused;
+	bool throttled, paused, lossless;
 	uint64_t throttled_from;
 	struct timer *startup_timer, *keys_timer, *pause_timer;
 	TAILQ_HEAD(, terminal_watcher) watchers;
@@ -91,7 +91,7 @@ void terminal_watch(struct terminal *terminal, struct terminal_watcher *watcher)
 void terminal_unwatch(struct terminal *terminal, struct terminal_watcher *watcher);
 
 /* In READY. TERMINAL_STARTED follows, or TERMINAL_READY if the command did not run after all. */
-void terminal_run(struct terminal *terminal, const char *command);
+void terminal_run(struct terminal *terminal, const char *command, bool lossless);
 
 /* In PROMPT: takes the prompt from the person, if they have paused. Try again if they have not. */
 void terminal_reclaim_prompt(struct terminal *terminal);
@@ -105,6 +105,8 @@ void terminal_resize(struct terminal *terminal, int columns, int rows);
 /*
  * Until the command ends: whenever the transcript is TERMINAL_BACKLOG_BYTES past `offset`, the
  * program waits for the next call, so that nothing is lost. If none comes in 5 s, it goes on.
+ * A `lossless` command waits for good, and so does what it leaves running, until the next command
+ * or the person's prompt.
  */
 void terminal_throttle(struct terminal *terminal, uint64_t offset);
 

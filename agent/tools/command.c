@@ -1,21 +1,18 @@
 /* The handler of agent_execute_command. */
 #include "agent/spawn/oneshot.h"
+#include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
-#include "lib/os/path.h"
 #include "lib/shell_words.h"
 
 /* With -p, bash takes no start-up file, function or option from the caller's `env` either. */
 static char **
-bash_argv(const char *line, struct error *err)
+bash_argv(const struct agent *agent, const char *line, struct error *err)
 {
 	const char *const rest[] = { "--noprofile", "--norc", "-p", "-c", "--", line, "bash" };
-	char *bash = path_find_program("bash");
+	char *bash = spawn_find_helper(agent, "bash", "bash", err);
 
-	if (bash == NULL) {
-		error_set(err, ERR_FAILED,
-		    "bash is not on the agent's PATH; install it, or set shell to false");
+	if (bash == NULL)
 		return NULL;
-	}
 	char **argv = xcalloc(COUNT_OF(rest) + 2, sizeof(*argv));
 	argv[0] = bash;
 	for (size_t i = 0; i < COUNT_OF(rest); i++)
@@ -24,7 +21,7 @@ bash_argv(const char *line, struct error *err)
 }
 
 static char **
-command_argv(const json_t *arguments, struct error *err)
+command_argv(const struct agent *agent, const json_t *arguments, struct error *err)
 {
 	const char *line = json_get_text(arguments, "command");
 
@@ -33,7 +30,7 @@ command_argv(const json_t *arguments, struct error *err)
 		return NULL;
 	}
 	if (json_get_bool(arguments, "shell", true))
-		return bash_argv(line, err);
+		return bash_argv(agent, line, err);
 	char **words = shell_words_split(line, err);
 	if (words == NULL || words[0] != NULL)
 		return words;
@@ -55,7 +52,7 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 	struct error err;
 	char *cwd =
 	    directory != NULL ? tools_real_path(agent, job, directory, &err) : xstrdup(agent->root);
-	char **argv = cwd != NULL ? command_argv(arguments, &err) : NULL;
+	char **argv = cwd != NULL ? command_argv(agent, arguments, &err) : NULL;
 
 	if (argv != NULL) {
 		const struct oneshot_options options = {

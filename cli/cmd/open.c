@@ -7,7 +7,10 @@
 #include "cli/client/client.h"
 #include "lib/log.h"
 #include "lib/os/file.h"
+#include "lib/os/process_keeper.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
+#include "protocol/helper.h"
 
 static bool
 is_set(const char *variable)
@@ -38,14 +41,31 @@ start_detached(const char *program, const char *argument, struct error *err)
 	posix_spawn_file_actions_init(&streams);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		posix_spawn_file_actions_addopen(&streams, fd, "/dev/null", O_RDWR, 0);
+	posix_spawn_file_actions_addchdir_np(&streams, "/");
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-	int failure = posix_spawnp(&pid, program, &streams, &attributes, argv, environ);
+	int failure = posix_spawn(&pid, program, &streams, &attributes, argv, environ);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&streams);
 	return failure == 0
 	    ? 0
 	    : error_set(err, ERR_FAILED, "cannot start %s: %s", program, strerror(failure));
+}
+
+static int
+start_browser(const char *name, const char *state_dir, const char *page, struct error *err)
+{
+	const struct helper_search search = { .state_dir = state_dir };
+	char *program = helper_find(&search, name, err);
+
+	if (program == NULL)
+		return error_set(err, ERR_FAILED, "cannot start the browser: %s", err->message);
+	char **env = helper_environment(&search, NULL);
+	keeper_set_environment((const char *const *)env);
+	int status = start_detached(program, page, err);
+	shell_words_free(env);
+	free(program);
+	return status;
 }
 
 static void
@@ -75,7 +95,7 @@ open_in_browser(const char *program, const char *state_dir, const char *link, st
 	buf_puts(&html, "\">\n");
 	int status = file_replace(path, html.data, html.length, 0600, err);
 	if (status == 0)
-		status = start_detached(program, path, err);
+		status = start_browser(program, state_dir, path, err);
 	buf_free(&html);
 	free(path);
 	return status;

@@ -1,5 +1,7 @@
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/args/commands.h"
@@ -45,27 +47,63 @@ answer_input(struct client *client, const char *workspace, json_t *terminal, boo
 	*told = true;
 }
 
+/* Waits for a slow reader, also where another program has made the descriptor non-blocking. */
+static int
+write_output(const char *bytes, size_t length)
+{
+	while (length > 0) {
+		ssize_t wrote = write(STDOUT_FILENO, bytes, length);
+
+		if (wrote == -1 && errno != EAGAIN && errno != EINTR)
+			return -1;
+		if (wrote == -1) {
+			poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, -1);
+			continue;
+		}
+		bytes += wrote;
+		length -= (size_t)wrote;
+	}
+	return 0;
+}
+
+/* Fails unless the output is whole. */
+static int
+print_reply(const json_t *reply, struct error *err)
+{
+	/* An editor extension's terminal gives the output alone. */
+	const json_t *output = json_is_string(reply) ? reply : json_object_get(reply, "output");
+	json_int_t omitted = json_get_integer(reply, "omitted_bytes", 0);
+
+	if (write_output(json_string_value(output), json_string_length(output)) == -1)
+		return error_set(err, ERR_FAILED,
+		    "cannot write the output, so the command is ended: %s", strerror(errno));
+	if (omitted > 0)
+		return error_set(err, ERR_FAILED,
+		    "%lld bytes of the output were lost, so the command is ended; redirect it to a file in the workspace",
+		    omitted);
+	return 0;
+}
+
 /* Prints the output as it comes. Returns the last reply, or NULL. */
 static json_t *
 follow_command(struct client *client, const char *workspace, json_t *terminal, const char *line,
     struct error *err)
 {
-	json_t *reply = client_call(client, workspace, "terminal_exec",
-	    read_arguments(terminal, "command", json_text(line)), err);
+	json_t *arguments = read_arguments(terminal, "command", json_text(line));
 	bool told_of_input = false;
 
+	json_object_set_new(arguments, "lossless", json_true());
+	json_t *reply = client_call(client, workspace, "terminal_exec", arguments, err);
 	while (reply != NULL) {
-		/* An editor extension's terminal gives the output alone. */
-		const json_t *output =
-		    json_is_string(reply) ? reply : json_object_get(reply, "output");
-		if (json_is_string(output))
-			fwrite(json_string_value(output), 1, json_string_length(output), stdout);
-		fflush(stdout);
+		if (print_reply(reply, err) == -1) {
+			json_decref(reply);
+			return NULL;
+		}
 		if (json_get_text(reply, "note") != NULL &&
 		    !text_equal(json_get_text(reply, "state"), "exited") &&
 		    !json_get_bool(reply, "running", false))
 			log_line("%s", json_get_text(reply, "note"));
-		if (!json_get_bool(reply, "running", false) || ferror(stdout))
+		if (!json_get_bool(reply, "running", false))
 			break;
 		if (text_equal(json_get_text(reply, "state"), "waiting"))
 			answer_input(client, workspace, terminal, &told_of_input);
@@ -77,16 +115,27 @@ follow_command(struct client *client, const char *workspace, json_t *terminal, c
 	return reply;
 }
 
+/* As after `| head`, which needs no message. */
+static bool
+is_reader_gone(void)
+{
+	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, 0) == 1;
+}
+
 static int
 run_in_terminal(struct client *client, const char *workspace, json_t *terminal, const char *line)
 {
 	struct error err;
 	json_t *last = follow_command(client, workspace, terminal, line, &err);
-	int status = client->interrupted ? 128 + SIGINT
-	    : last == NULL               ? command_fail(&err)
-					 : (int)json_get_integer(last, "exit_code",
-                                 json_is_string(last) ? EXIT_SUCCESS : EXIT_FAILURE);
+	int status;
 
+	if (client->interrupted)
+		status = 128 + SIGINT;
+	else if (last == NULL)
+		status = is_reader_gone() ? 128 + SIGPIPE : command_fail(&err);
+	else
+		status = (int)json_get_integer(
+		    last, "exit_code", json_is_string(last) ? EXIT_SUCCESS : EXIT_FAILURE);
 	json_decref(last);
 	client->interrupted = false;
 	json_decref(client_call(client, workspace, "terminal_kill",

@@ -7,6 +7,8 @@
 #include "lib/http/url.h"
 #include "lib/os/path.h"
 #include "lib/os/process.h"
+#include "lib/shell_words.h"
+#include "protocol/helper.h"
 
 #define OLDEST_BASH "5.1"
 
@@ -116,12 +118,15 @@ on_version_exit(void *query, UNUSED int exit_code)
 
 /* The first number that PROGRAM --version prints, or "". The caller frees it. */
 static char *
-version_of(struct client *client, const char *program)
+version_of(struct client *client, const struct helper_search *search, const char *program)
 {
+	char **env = helper_environment(search, NULL);
 	struct version_query query = { 0 };
 	struct error ignored;
 	struct process *process = process_start(client->base,
 	    &(struct process_options){ .argv = (const char *[]){ program, "--version", NULL },
+		.env = (const char *const *)env,
+		.cwd = "/",
 		.output = on_version_output,
 		.exited = on_version_exit,
 		.arg = &query },
@@ -137,6 +142,7 @@ version_of(struct client *client, const char *program)
 	char *version = xstrndup(number, strspn(number, "0123456789."));
 
 	buf_free(&query.output);
+	shell_words_free(env);
 	return version;
 }
 
@@ -145,15 +151,16 @@ static void
 check_program(struct doctor *doctor, const char *name, const char *package, const char *oldest,
     const char *needed_by)
 {
-	char *path = path_find_program(name);
-	char *version = path != NULL ? version_of(&doctor->client, path) : NULL;
+	const struct helper_search search = { .state_dir = doctor->invocation->state_dir };
+	struct error err;
+	char *path = helper_find(&search, name, &err);
+	char *version = path != NULL ? version_of(&doctor->client, &search, path) : NULL;
 	bool usable = path != NULL && strverscmp(version, oldest != NULL ? oldest : "0") >= 0;
 
 	if (usable)
 		doctor_report(doctor, HEALTH_OK, "%s %s at %s", name, version, path);
 	else if (path == NULL)
-		doctor_report(
-		    doctor, HEALTH_FAILED, "%s is not on the PATH, and %s it", name, needed_by);
+		doctor_report(doctor, HEALTH_FAILED, "%s, and %s it", err.message, needed_by);
 	else if (*version == '\0')
 		doctor_report(doctor, HEALTH_FAILED, "%s does not tell its version", path);
 	else

@@ -73,7 +73,7 @@ launch_exec(const json_t *arguments, const char *token)
 	dup2(nothing, STDIN_FILENO);
 	if (token != NULL)
 		setenv("SIGNALBOX_TOKEN", token, 1);
-	execvp(argv[0], (char *const *)argv);
+	execv(argv[0], (char *const *)argv);
 	log_line("cannot run %s: %s", argv[0], strerror(errno));
 	_exit(EXIT_FAILURE);
 }

@@ -2,16 +2,19 @@
 
 #include "hub/audit/redact.h"
 #include "hub/core/events.h"
+#include "hub/workspace/registry.h"
 #include "lib/loop.h"
 #include "lib/os/process.h"
+#include "lib/shell_words.h"
 #include "lib/text.h"
+#include "protocol/helper.h"
 
 #define TIMEOUT_S 5
 #define GAP_S 0.5
 #define MAX_SHOWN_BYTES 300
 
 struct notifier {
-	struct event_base *base;
+	struct hub *hub;
 	struct process *process;
 	struct timer *timer;
 	bool busy;
@@ -44,6 +47,41 @@ on_exited(void *arg, int exit_code UNUSED)
 	timer_start(notifier->timer, GAP_S);
 }
 
+static json_t *
+local_root(const struct workspace *workspace)
+{
+	return workspace->is_local && workspace->root != NULL ? json_text(workspace->root) : NULL;
+}
+
+/* Not every workspace's program lists its folder in our state folder. */
+static void
+start_program(struct notifier *notifier, const char *title, const char *body)
+{
+	struct hub *hub = notifier->hub;
+	json_t *roots =
+	    registry_list(hub->registry, &(struct caller){ .role = ROLE_OPERATOR }, local_root);
+	const struct helper_search search = { .state_dir = hub->options->state_dir,
+		.writable = roots };
+	struct error ignored;
+	char *program = helper_find(&search, "notify-send", &ignored);
+
+	if (program != NULL) {
+		char **env = helper_environment(&search, NULL);
+		const char *argv[] = { program, "--app-name=signalbox", "--", title, body, NULL };
+
+		notifier->process = process_start(hub->base,
+		    &(struct process_options){ .argv = argv,
+			.env = (const char *const *)env,
+			.cwd = "/",
+			.exited = on_exited,
+			.arg = notifier },
+		    &ignored);
+		shell_words_free(env);
+	}
+	free(program);
+	json_decref(roots);
+}
+
 static void
 show_next(struct notifier *notifier)
 {
@@ -52,18 +90,12 @@ show_next(struct notifier *notifier)
 	char *title = xasprintf(
 	    "%s asks in %s", json_get_text(card, "caller"), json_get_text(card, "workspace"));
 	struct buf body = { 0 };
-	struct error ignored;
 
 	append_as_text(&body, json_string_value(masked));
 	buf_printf(&body, "\nsignalbox approve %s", json_get_text(card, "id"));
 	if (notifier->waiting > 1)
 		buf_printf(&body, "\nand %zu more: signalbox approvals", notifier->waiting - 1);
-	notifier->process = process_start(notifier->base,
-	    &(struct process_options){ .argv = (const char *[]){ "notify-send",
-					   "--app-name=signalbox", "--", title, body.data, NULL },
-		.exited = on_exited,
-		.arg = notifier },
-	    &ignored);
+	start_program(notifier, title, body.data);
 	notifier->busy = true;
 	timer_start(notifier->timer, TIMEOUT_S);
 	json_decref(notifier->next);
@@ -103,8 +135,8 @@ notifier_new(struct hub *hub)
 {
 	struct notifier *notifier = xmalloc(sizeof(*notifier));
 
-	*notifier = (struct notifier){ .base = hub->base,
-		.timer = timer_new(hub->base, on_timer, notifier) };
+	*notifier =
+	    (struct notifier){ .hub = hub, .timer = timer_new(hub->base, on_timer, notifier) };
 	events_subscribe(hub, EVENT_APPROVAL_ASKED, on_asked, notifier);
 	return notifier;
 }

@@ -50,7 +50,7 @@ const char *path_search_list(void) NEVER_NULL;
 char *path_search(const char *list, const char *name,
     bool (*accept)(const char *folder, const char *file, void *arg), void *arg);
 
-/* The same in our own $PATH, accepting any. */
+/* The same in our own $PATH, accepting any: not for what runs unjudged (protocol/helper.h). */
 char *path_find_program(const char *name);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/queue.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,8 @@
 #define TURN_MAX_BYTES KIB(64)
 /* More than a pipe or a PTY holds, and yet a bound if something goes on writing. */
 #define DRAIN_MAX_BYTES KIB(256)
+/* Descriptors that programs leave free, for connections, files and a child's own setting up. */
+#define RESERVED_DESCRIPTORS 64
 
 /* A descriptor that the process owns, with its event. */
 struct end {
@@ -286,6 +289,19 @@ process_fork(void)
 	return pid;
 }
 
+/* The lowest free number is always the next one given, so the highest ones are the reserve. */
+static bool
+leaves_reserve(int newest)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == -1 ||
+	    (rlim_t)newest + RESERVED_DESCRIPTORS < limit.rlim_cur)
+		return true;
+	errno = EMFILE;
+	return false;
+}
+
 static int
 fork_keeper(struct process *process, const struct process_options *options,
     struct keeper_descriptors *theirs, int *failure)
@@ -299,6 +315,8 @@ fork_keeper(struct process *process, const struct process_options *options,
 		return -1;
 	process->channel.fd = channel[0];
 	theirs->channel = channel[1];
+	if (!leaves_reserve(channel[1]))
+		return -1;
 
 	pid_t keeper = process_fork();
 	if (keeper == 0)
@@ -324,8 +342,7 @@ launch(struct process *process, const struct process_options *options, struct er
 	int failure = -1, status = 0;
 
 	if (fork_keeper(process, options, &theirs, &failure) == -1)
-		status = error_set(
-		    err, ERR_FAILED, "cannot start %s: %s", options->argv[0], strerror(errno));
+		status = keeper_fail_start(options, err);
 	const int unused[] = { theirs.standard[0], theirs.standard[1], theirs.standard[2],
 		theirs.failure, theirs.channel };
 	for (size_t i = 0; i < COUNT_OF(unused); i++)
@@ -380,6 +397,15 @@ process_start(struct event_base *base, const struct process_options *options, st
 	for (size_t i = 0; i < COUNT_OF(process->outputs); i++)
 		watch(process, base, &process->outputs[i], EV_READ | EV_PERSIST, on_output);
 	return process;
+}
+
+bool
+process_has_exited(const struct process *process)
+{
+	int exit_code;
+
+	return process->ended ||
+	    recv(process->channel.fd, &exit_code, sizeof(exit_code), MSG_DONTWAIT | MSG_PEEK) > 0;
 }
 
 void

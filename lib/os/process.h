@@ -20,6 +20,12 @@ struct process;
 struct process *process_start(
     struct event_base *base, const struct process_options *options, struct error *err);
 
+/*
+ * Whether `exited` has been called or is about to be. Ask when a deadline passes: if this process
+ * was stopped meanwhile, its timers fire before it learns what happened in time.
+ */
+bool process_has_exited(const struct process *process);
+
 /* Ends the tree: SIGHUP and SIGTERM, and SIGKILL 200 ms later. `exited` follows. */
 void process_kill(struct process *process);
 

@@ -6,16 +6,17 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/os/file.h"
 #include "lib/os/process_tree.h"
 #include "lib/text.h"
 
-#define FIRST_SPARE_FD 256
 #define GRACE_S 0.2 /* between SIGTERM and SIGKILL */
 
 struct keeper {
@@ -32,8 +33,8 @@ is_secret(const char *entry)
 	    !text_starts_with(entry, "SIGNALBOX_STATE_DIR=");
 }
 
-static void
-set_environment(const char *const *changes)
+void
+keeper_set_environment(const char *const *changes)
 {
 	char **kept = environ;
 
@@ -42,10 +43,14 @@ set_environment(const char *const *changes)
 			*kept++ = *entry;
 	*kept = NULL;
 	for (; changes != NULL && *changes != NULL; changes++) {
-		if (strchr(*changes, '=') != NULL)
-			putenv(xstrdup(*changes));
+		size_t length = strcspn(*changes, "=");
+		char *name = xstrndup(*changes, length);
+
+		if ((*changes)[length] == '=')
+			setenv(name, *changes + length + 1, 1);
 		else
-			unsetenv(*changes);
+			unsetenv(name);
+		free(name);
 	}
 }
 
@@ -64,23 +69,26 @@ reset_signals(void)
 static int
 arrange_descriptors(const struct process_descriptor *wanted, int *failure)
 {
-	int spare[PROCESS_MAX_DESCRIPTORS];
+	int spare[PROCESS_MAX_DESCRIPTORS], first_spare = STDERR_FILENO + 2;
 
+	for (int i = 0; i < PROCESS_MAX_DESCRIPTORS; i++)
+		if (wanted[i].as >= first_spare)
+			first_spare = wanted[i].as + 1;
 	/* Out of the way first: one's number may be another's destination. */
 	for (int i = 0; i < PROCESS_MAX_DESCRIPTORS; i++) {
-		spare[i] = wanted[i].as == 0 ? 0 : fcntl(wanted[i].fd, F_DUPFD, FIRST_SPARE_FD + 1);
+		spare[i] = wanted[i].as == 0 ? 0 : fcntl(wanted[i].fd, F_DUPFD, first_spare + 1);
 		if (spare[i] == -1)
 			return -1;
 	}
-	if (*failure != FIRST_SPARE_FD && dup3(*failure, FIRST_SPARE_FD, O_CLOEXEC) == -1)
+	if (*failure != first_spare && dup3(*failure, first_spare, O_CLOEXEC) == -1)
 		return -1;
-	*failure = FIRST_SPARE_FD;
-	if (close_range(3, FIRST_SPARE_FD - 1, 0) == -1)
+	*failure = first_spare;
+	if (close_range(3, first_spare - 1, 0) == -1)
 		return -1;
 	for (int i = 0; i < PROCESS_MAX_DESCRIPTORS; i++)
 		if (wanted[i].as != 0 && dup2(spare[i], wanted[i].as) == -1)
 			return -1;
-	closefrom(FIRST_SPARE_FD + 1);
+	closefrom(first_spare + 1);
 	return 0;
 }
 
@@ -96,10 +104,26 @@ prepare_program(const struct process_options *options, const int *standard, stru
 	if (options->cwd != NULL && chdir(options->cwd) == -1)
 		return error_set(err, ERR_FAILED, "cannot enter the folder %s: %s", options->cwd,
 		    strerror(errno));
-	set_environment(options->env);
+	keeper_set_environment(options->env);
 	if (options->before_exec != NULL)
 		return options->before_exec(options->before_exec_arg, err);
 	return 0;
+}
+
+int
+keeper_fail_start(const struct process_options *options, struct error *err)
+{
+	struct rlimit limit;
+
+	if (errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		return error_set(err, ERR_BUSY,
+		    "cannot start %s: too many open files (the limit is %llu). Each command that left a program running in the background holds some; end those, or raise the hard limit (ulimit -Hn) and start signalbox again",
+		    options->argv[0], (unsigned long long)limit.rlim_cur);
+	if (errno == EAGAIN)
+		return error_set(err, ERR_BUSY,
+		    "cannot start %s: too many processes; end those in the background, or raise the limit (ulimit -u)",
+		    options->argv[0]);
+	return error_set(err, ERR_FAILED, "cannot start %s: %s", options->argv[0], strerror(errno));
 }
 
 static _Noreturn void
@@ -119,6 +143,7 @@ run_program(const struct process_options *options, const struct keeper_descripto
 		report_failure(failure, &err);
 	if (arrange_descriptors(options->descriptors, &failure) == 0) {
 		reset_signals();
+		loop_restore_descriptors();
 		execvp(options->argv[0], (char *const *)options->argv);
 	}
 	error_set(&err, errno == ENOENT ? ERR_NOT_FOUND : ERR_FAILED, "cannot run %s: %s",
@@ -228,7 +253,7 @@ keeper_run(const struct process_options *options, const struct keeper_descriptor
 	if (keeper.program == 0)
 		run_program(options, fds);
 	if (keeper.program == -1) {
-		error_set(&err, ERR_FAILED, "cannot start a process: %s", strerror(errno));
+		keeper_fail_start(options, &err);
 		report_failure(fds->failure, &err);
 	}
 	dup2(fds->channel, keeper.channel);

@@ -17,6 +17,12 @@ struct keeper_descriptors {
 	int channel;
 };
 
+/* Gives this process the environment that a program gets for that process_options.env. */
+void keeper_set_environment(const char *const *changes);
+
+/* Fills `err` with why, by errno, the program could not be started, and returns -1. */
+int keeper_fail_start(const struct process_options *options, struct error *err);
+
 /* Call it in a new child, with all signals blocked. */
 _Noreturn void keeper_run(
     const struct process_options *options, const struct keeper_descriptors *fds);

@@ -60,6 +60,8 @@ const struct tool terminal_tools[] = {
 			{ .name = "wait", .kind = PARAM_SECONDS,
 			  .help = "Seconds to wait for it to end, e.g. 30. It keeps running after that." },
 			MAX_BYTES,
+			{ .name = "lossless", .kind = PARAM_BOOL, .hidden = true,
+			  .help = "The command waits for as long as its output is not read." },
 			{ 0 },
 		},
 		.chat = {

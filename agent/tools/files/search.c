@@ -198,10 +198,13 @@ on_exited(void *arg, int exit_code)
 }
 
 static void
-on_deadline(void *search)
+on_deadline(void *arg)
 {
+	struct search *search = arg;
 	struct error err;
 
+	if (process_has_exited(search->process))
+		return;
 	error_set(
 	    &err, ERR_FAILED, "the search took longer than %d s; give a narrower path", TIMEOUT_S);
 	search_finish(search, NULL, &err);
@@ -308,10 +311,10 @@ search_start(struct search *search, const json_t *arguments, struct error *err)
 	if ((glob != NULL && (search->glob = search_glob_new(glob, err)) == NULL) ||
 	    choose_start(search, tools_text(arguments, "path"), err) == -1)
 		return -1;
-	char *program = path_find_program("rg");
+	char *program = spawn_find_helper(search->agent, "rg", "ripgrep", err);
 	if (program == NULL)
-		return error_set(err, ERR_FAILED,
-		    "ripgrep (rg) is not on the agent's PATH; ask the user to install it, and use grep or find meanwhile");
+		return error_set(
+		    err, ERR_FAILED, "%s, and use grep or find meanwhile", err->message);
 	int status = start_ripgrep(search, program, err);
 	free(program);
 	return status;

@@ -72,7 +72,7 @@ test('searching', async (t) => {
     for (const glob of ['{a', '*.[z-a]']) await fails('agent_search', { glob }, /not a valid glob/);
     await fails('agent_search', { path: 'nowhere' }, /does not exist/);
     const bare = await addWorkspace(t, world, 'bare', { env: { PATH: world.folder('empty') } });
-    await bare.fails('agent_search', {}, /ripgrep \(rg\) is not on the agent's PATH/);
+    await bare.fails('agent_search', {}, /rg is not on the PATH; ask the user to install ripgrep/);
   });
 });
 

@@ -19,8 +19,8 @@
 
 struct state_lock {
 	int fd;
-	char *path;    /* to remove; NULL for the hub, or two hubs could lock two files */
-	char *journal; /* an agent's prefix */
+	char *path;           /* to remove; NULL for the hub, or two hubs could lock two files */
+	char *journal, *hold; /* an agent's other files: a prefix, and a path */
 };
 
 char *
@@ -94,6 +94,7 @@ lock_agent_file(const char *folder, const char *pid, struct error *err)
 	if (lock != NULL && fstat(lock->fd, &info) == 0 && info.st_nlink > 0) {
 		lock->path = path;
 		lock->journal = xasprintf("%s/run/journal-%s-", folder, pid);
+		lock->hold = xasprintf("%s/" STATE_HOLD_PREFIX "%s", folder, pid);
 		return lock;
 	}
 	if (lock != NULL)
@@ -146,9 +147,11 @@ state_lock_free(struct state_lock *lock)
 		return;
 	if (lock->path != NULL) {
 		journal_recover(lock->journal);
+		unlink(lock->hold);
 		unlink(lock->path);
 	}
 	free(lock->journal);
+	free(lock->hold);
 	close(lock->fd);
 	free(lock->path);
 	free(lock);

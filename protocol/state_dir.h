@@ -10,6 +10,8 @@
 #include "lib/error.h"
 
 #define STATE_TOKEN_FILE "operator.token"
+#define STATE_HOLD_PREFIX "run/hold-" /* and an agent's PID: the FIFO by which an editor holds it \
+				       */
 
 struct state_lock;
 

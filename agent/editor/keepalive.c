@@ -12,6 +12,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/loop.h"
+#include "protocol/state_dir.h"
 
 /* However short the grace, whoever started the agent needs time to take hold. */
 #define FIRST_HOLD_S 30
@@ -87,7 +88,8 @@ keepalive_new(struct agent *agent, double grace_s, struct error *err)
 
 	*keepalive = (struct keepalive){
 		.base = agent->base,
-		.path = xasprintf("%s/run/hold-%ld", agent->options->state_dir, (long)getpid()),
+		.path = xasprintf(
+		    "%s/" STATE_HOLD_PREFIX "%ld", agent->options->state_dir, (long)getpid()),
 		.grace_s = grace_s,
 		.grace = timer_new(agent->base, on_grace_passed, keepalive),
 	};

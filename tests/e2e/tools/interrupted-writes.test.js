@@ -32,6 +32,7 @@ test('a write that is cut short', async (t) => {
     const other = await world.agent('other');
     const mine = path.basename(put('deep/.signalbox-0123456789ab', 'mine'));
     await killWhile('deep/big', () => fs.readdirSync(at('deep')).length > 2);
+    await (await world.agent('held', { args: ['--grace', '60'] })).stop('SIGKILL');
     agent = await world.agent('app');
     assert.deepEqual(fs.readdirSync(at('deep')), [mine, 'big']);
     assert.ok(get('deep/big') === OLD);

@@ -3,12 +3,14 @@
 #include "agent/chat/chats.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/openai_import.h"
+#include "agent/chat/receipts.h"
 #include "agent/chat/slash/context.h"
 #include "agent/chat/slash/menu.h"
 #include "agent/chat/state/follow.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/settings.h"
 #include "agent/chat/state/todos.h"
+#include "agent/chat/turn/turn.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
 #include "protocol/caller_id.h"
@@ -111,7 +113,7 @@ admit(struct agent *agent, const json_t *arguments, const json_t *changes, struc
 	    check_capacity(agent, chat, message, err) == -1)
 		return NULL;
 	if (chat != NULL || history == NULL)
-		return chat != NULL ? chat : chats_create(agent, message->caller, err);
+		return chat != NULL ? chat : receipts_new_chat(message, err);
 	if ((chat = openai_import_chat(agent, history, message, err)) == NULL)
 		return NULL;
 	json_decref(message->profile);
@@ -131,37 +133,92 @@ changes_of(const json_t *body)
 	return changes;
 }
 
+/* A mode or an agent that is chosen limits all that is under way or waiting, at once. */
 static void
-act_send(struct agent *agent, struct job *job, const json_t *arguments)
+narrow(struct chat *chat, const char *named_mode, const json_t *changes)
 {
-	json_t *changes = changes_of(json_object_get(arguments, "body"));
+	const char *name = json_is_null(json_object_get(changes, "agent"))
+	    ? profiles_default(chat->agent)
+	    : json_get_text(changes, "agent");
+	enum call_mode mode = MODE_BYPASS;
+	struct error ignored;
+	json_t *profile =
+	    name != NULL ? profiles_find(chat->agent, name, PROFILE_FOR_CHAT, &ignored) : NULL;
+
+	mode_from_name(named_mode, &mode);
+	turn_narrow(chat, mode, profile);
+	json_decref(profile);
+}
+
+static bool
+waits_for_model(const struct chat *chat, const char *id)
+{
+	const struct message *message;
+
+	TAILQ_FOREACH(message, &chat->waiting, link)
+		if (text_equal(message->id, id))
+			return message->builtin == NULL;
+	return false;
+}
+
+/* Returns the receipt. */
+static json_t *
+deliver(struct chat *chat, const json_t *arguments, const json_t *changes, struct message *take,
+    struct error *err)
+{
 	const char *instructions = json_get_text(arguments, "instructions");
-	struct error err;
-	struct message *message = message_new(agent, arguments, &err);
-	struct chat *chat =
-	    message != NULL ? admit(agent, arguments, changes, message, &err) : NULL;
-
-	if (chat == NULL) {
-		message_free(message);
-		json_decref(changes);
-		job_fail(job, &err);
-		return;
-	}
+	struct digest key = take->request_key;
 	json_t *receipt = json_build("{s:s, s:s, s:I}", "chat_id", chat->record.id, "message_id",
-	    message->id, "cursor", (json_int_t)chat->record.cursor);
+	    take->id, "cursor", (json_int_t)chat->record.cursor);
 
-	message->authority.ticket = xstrdup(json_get_or_empty(arguments, "ticket"));
 	if (instructions != NULL &&
 	    !text_equal(instructions, json_get_text(chat->record.state, "instructions"))) {
 		json_object_set_new(chat->record.state, "instructions", json_string(instructions));
 		chat_emit(chat, "aside", json_build("{s:s}", "text", instructions));
 	}
+	if (!take->queue && message_can_steer(take) && chat_is_busy(chat))
+		narrow(chat, json_get_text(json_object_get(arguments, "body"), "mode"), changes);
 	settings_apply(chat, changes);
-	if (message->builtin == NULL)
-		slash_file_attach(chat, message);
-	chats_accept(chat, message);
+	if (take->builtin == NULL)
+		slash_file_attach(chat, take);
+	if (chats_accept(chat, take, err) == -1) {
+		json_decref(receipt);
+		return NULL;
+	}
+	json_object_set_new(receipt, "for_model",
+	    json_boolean(waits_for_model(chat, json_get_text(receipt, "message_id"))));
+	receipts_keep(chat, &key, receipt);
+	return receipt;
+}
+
+static void
+act_send(struct agent *agent, struct job *job, const json_t *arguments)
+{
+	struct error err;
+	struct message *message = message_new(agent, arguments, &err);
+
+	if (message == NULL) {
+		job_fail(job, &err);
+		return;
+	}
+	json_t *changes = changes_of(json_object_get(arguments, "body"));
+	json_t *receipt = receipts_find(json_get_or_empty(arguments, "chat_id"), message);
+	struct chat *chat =
+	    receipt == NULL ? admit(agent, arguments, changes, message, &err) : NULL;
+
+	if (chat != NULL && chat_flush(chat, &err) == -1)
+		chat = NULL;
+	if (chat != NULL || receipt != NULL)
+		message->authority.ticket = xstrdup(json_get_or_empty(arguments, "ticket"));
+	if (chat != NULL)
+		receipt = deliver(chat, arguments, changes, message, &err);
+	else
+		message_free(message);
 	json_decref(changes);
-	job_succeed(job, receipt);
+	if (receipt != NULL)
+		job_succeed(job, receipt);
+	else
+		job_fail(job, &err);
 }
 
 static void
@@ -213,6 +270,18 @@ describe(struct chat *chat)
 	return state;
 }
 
+static int
+check_mode(const json_t *changes, struct error *err)
+{
+	const json_t *given = json_object_get(changes, "mode");
+	enum call_mode mode;
+
+	if (given == NULL || json_is_null(given) ||
+	    mode_from_name(json_get_text(changes, "mode"), &mode))
+		return 0;
+	return error_set(err, ERR_BAD_REQUEST, "\"mode\" must be auto, manual or bypass");
+}
+
 static void
 act_update(struct agent *agent, struct job *job, const json_t *arguments)
 {
@@ -222,10 +291,12 @@ act_update(struct agent *agent, struct job *job, const json_t *arguments)
 
 	if (chat == NULL)
 		return;
-	if (settings_check(agent, changes, &err) == -1) {
+	if (settings_check(agent, changes, &err) == -1 || check_mode(changes, &err) == -1 ||
+	    chat_flush(chat, &err) == -1) {
 		job_fail(job, &err);
 		return;
 	}
+	narrow(chat, json_get_text(changes, "mode"), changes);
 	settings_apply(chat, changes);
 	if (chat->store_failed)
 		job_fail(job, &chat->store_error);
@@ -322,8 +393,7 @@ act_cancel(struct agent *agent, struct job *job, const json_t *arguments)
 
 	if (message == NULL)
 		return;
-	TAILQ_REMOVE(&chat->waiting, message, link);
-	chat_answer_message(chat, message, &(struct answer){ TURN_CANCELLED, .withdrawn = true });
+	chat_answer_waiting(chat, message, &(struct answer){ TURN_CANCELLED, .withdrawn = true });
 	succeed(job);
 }
 

@@ -9,6 +9,9 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 
+#define STORE_RETRY_S 5
+#define MAX_UNSTORED_EVENTS 100000 /* far more than the end of a turn can leave */
+
 struct db *
 chats_db(struct agent *agent, struct error *err)
 {
@@ -81,6 +84,8 @@ recover(struct chat *chat)
 	json_object_foreach(json_object_get(chat->record.state, "open"), id, value)
 		json_array_append_new(ids, json_string(id));
 	if (json_array_size(ids) > 0) {
+		/* Readers may have seen events that were never stored. */
+		chat->record.cursor += MAX_UNSTORED_EVENTS;
 		keep_partial_answer(chat);
 		close_open_call(chat);
 		goal_pause(chat, "The agent was restarted.");
@@ -108,10 +113,32 @@ start_waiting(struct chat *chat)
 }
 
 static void
+answer_all_waiting(struct chat *chat, const struct answer *answer)
+{
+	while (!TAILQ_EMPTY(&chat->waiting))
+		chat_answer_waiting(chat, TAILQ_FIRST(&chat->waiting), answer);
+}
+
+/* What is not stored does not go on. Its readers are told from memory. */
+static void
+give_up(struct chat *chat)
+{
+	struct error err = chat->store_error;
+
+	if (chat->turn != NULL)
+		turn_fail(chat->turn, &err);
+	answer_all_waiting(chat, &(struct answer){ TURN_FAILED, .err = &err });
+	if (chat_flush(chat, &err) == -1)
+		timer_start(chat->tick, STORE_RETRY_S);
+}
+
+static void
 on_tick(void *arg)
 {
 	struct chat *chat = arg;
 
+	if (chat->store_failed)
+		give_up(chat);
 	start_waiting(chat);
 	follow_deliver(chat);
 	if (!chat_is_busy(chat) && LIST_EMPTY(&chat->commands) && LIST_EMPTY(&chat->followers) &&
@@ -128,6 +155,7 @@ chat_new(struct agent *agent, const struct chat_record *record)
 	chat->db = agent->chats->db;
 	chat->record = *record;
 	chat->tick = timer_new(agent->base, on_tick, chat);
+	chat->unstored = json_array();
 	TAILQ_INIT(&chat->waiting);
 	LIST_INSERT_HEAD(&agent->chats->loaded, chat, link);
 	chat_wake(chat);
@@ -135,10 +163,15 @@ chat_new(struct agent *agent, const struct chat_record *record)
 }
 
 struct chat *
-chats_create(struct agent *agent, const char *owner, struct error *err)
+chats_create(struct agent *agent, const char *id, const char *owner, struct error *err)
 {
+	struct chat *chat = id != NULL ? chats_open(agent, id, err) : NULL;
+
+	if (id != NULL && (chat != NULL || err->code != ERR_NOT_FOUND))
+		return chat;
+
 	struct chat_record record = {
-		.id = secret_new("chat_", 16),
+		.id = id != NULL ? xstrdup(id) : secret_new("chat_", 16),
 		.owner = xstrdup(owner),
 		.title = xstrdup(""),
 		.state = json_build("{s:{}}", "open"),
@@ -171,9 +204,11 @@ void
 chats_unload(struct chat *chat)
 {
 	struct message *message;
+	struct error ignored;
 
 	slash_abandon_all(chat);
 	turn_free(chat->turn);
+	chat_flush(chat, &ignored);
 	while ((message = TAILQ_FIRST(&chat->waiting)) != NULL) {
 		TAILQ_REMOVE(&chat->waiting, message, link);
 		message_free(message);
@@ -181,32 +216,34 @@ chats_unload(struct chat *chat)
 	follow_fail_all(chat);
 	LIST_REMOVE(chat, link);
 	timer_free(chat->tick);
+	json_decref(chat->unstored);
 	chat_record_clear(&chat->record);
 	free(chat);
 }
 
-void
-chats_accept(struct chat *chat, struct message *take)
+int
+chats_accept(struct chat *chat, struct message *take, struct error *err)
 {
 	json_object_set_new(json_object_get(chat->record.state, "open"), take->id, json_true());
 	chat->record.updated_ms = clock_wall_ms();
-	chat->store_failed = false;
 	chat_save(chat);
+	if (chat->store_failed) {
+		json_object_del(json_object_get(chat->record.state, "open"), take->id);
+		message_free(take);
+		*err = chat->store_error;
+		return -1;
+	}
 	if (take->builtin != NULL && !take->builtin->exclusive)
 		slash_start(chat, take);
 	else
 		chat_enqueue(chat, take);
+	return 0;
 }
 
 void
 chats_stop(struct chat *chat)
 {
-	struct message *message;
-
-	while ((message = TAILQ_FIRST(&chat->waiting)) != NULL) {
-		TAILQ_REMOVE(&chat->waiting, message, link);
-		chat_answer_message(chat, message, &(struct answer){ TURN_CANCELLED });
-	}
+	answer_all_waiting(chat, &(struct answer){ TURN_CANCELLED });
 	slash_abandon_all(chat);
 	if (chat->turn != NULL)
 		turn_stop(chat->turn);

@@ -17,7 +17,9 @@ struct chats {
 struct db *chats_db(struct agent *agent, struct error *err);
 struct chat *chats_find_loaded(struct agent *agent, const char *id);
 
-struct chat *chats_create(struct agent *agent, const char *owner, struct error *err);
+/* With an `id` that is in use, it opens that chat. NULL stands for a random one. */
+struct chat *chats_create(
+    struct agent *agent, const char *id, const char *owner, struct error *err);
 
 /* A turn that the agent did not finish before it stopped is ended as failed. */
 struct chat *chats_open(struct agent *agent, const char *id, struct error *err);
@@ -25,8 +27,8 @@ struct chat *chats_open(struct agent *agent, const char *id, struct error *err);
 /* Drops it from memory, with whatever is under way in it. */
 void chats_unload(struct chat *chat);
 
-/* Takes a message: it runs at once, or waits. */
-void chats_accept(struct chat *chat, struct message *take);
+/* Takes a message: it runs at once, or waits. Fails, and frees it, if it cannot be stored. */
+int chats_accept(struct chat *chat, struct message *take, struct error *err);
 
 /* Ends all that is under way or waiting. */
 void chats_stop(struct chat *chat);

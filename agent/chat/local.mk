@@ -2,6 +2,7 @@ libagent_a_SOURCES += \
 	agent/chat/actions.c agent/chat/actions.h \
 	agent/chat/chats.c agent/chat/chats.h \
 	agent/chat/openai_import.c agent/chat/openai_import.h \
+	agent/chat/receipts.c agent/chat/receipts.h \
 	agent/chat/calls/aliases.c agent/chat/calls/aliases.h \
 	agent/chat/calls/reply.c agent/chat/calls/reply.h \
 	agent/chat/calls/server_tools.c agent/chat/calls/server_tools.h \
@@ -17,6 +18,7 @@ libagent_a_SOURCES += \
 	agent/chat/prompt/compaction.c agent/chat/prompt/compaction.h \
 	agent/chat/prompt/context.c agent/chat/prompt/context.h \
 	agent/chat/prompt/conversation.c agent/chat/prompt/conversation.h \
+	agent/chat/prompt/images.c agent/chat/prompt/images.h \
 	agent/chat/prompt/system_prompt.c agent/chat/prompt/system_prompt.h \
 	agent/chat/slash/context.c agent/chat/slash/context.h \
 	agent/chat/slash/goal.c agent/chat/slash/goal.h \

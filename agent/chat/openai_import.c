@@ -104,7 +104,7 @@ openai_import_chat(
 	if (json_array_size(history) > 0)
 		chat = find_continued(agent, history, message->caller);
 	if (chat == NULL) {
-		if ((chat = chats_create(agent, message->caller, err)) == NULL)
+		if ((chat = chats_create(agent, NULL, message->caller, err)) == NULL)
 			return NULL;
 		seed(chat, history);
 	}

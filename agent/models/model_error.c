@@ -21,6 +21,15 @@ model_error_message(const json_t *body)
 	return message != NULL ? message : "it gave no reason";
 }
 
+static bool
+mentions_any(const char *message, const char *const *signs, size_t count)
+{
+	for (size_t i = 0; message != NULL && i < count; i++)
+		if (strcasestr(message, signs[i]) != NULL)
+			return true;
+	return false;
+}
+
 bool
 model_error_is_overflow(const char *message)
 {
@@ -29,10 +38,19 @@ model_error_is_overflow(const char *message)
 		"context the overflows", "context overflow", "n_keep", "context_length_exceeded",
 		"exceed_context_size", "prompt is too long" };
 
-	for (size_t i = 0; message != NULL && i < COUNT_OF(signs); i++)
-		if (strcasestr(message, signs[i]) != NULL)
-			return true;
-	return false;
+	return mentions_any(message, signs, COUNT_OF(signs));
+}
+
+bool
+model_error_refuses_image(const char *message)
+{
+	static const char *const subjects[] = { "image", "vision", "multimodal", "multi-modal" };
+	static const char *const refusals[] = { "support", "invalid", "not a multi", "not allowed",
+		"not accept", "failed to load", "cannot identify", "decode", "too large",
+		"at most" };
+
+	return mentions_any(message, subjects, COUNT_OF(subjects)) &&
+	    mentions_any(message, refusals, COUNT_OF(refusals));
 }
 
 static const char *

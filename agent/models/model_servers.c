@@ -223,7 +223,7 @@ is_plain_word(const char *text, size_t max)
 static int
 check_changes(const json_t *changes, struct error *err)
 {
-	static const char *const switches[] = { "store", "active" };
+	static const char *const switches[] = { "store", "active", "replace" };
 	const char *name = json_get_text(changes, "name"), *url = json_get_text(changes, "url");
 	const json_t *key = json_object_get(changes, "key");
 	struct url parsed;
@@ -294,12 +294,36 @@ fail_unknown(const char *name, struct error *err)
 	    err, ERR_NOT_FOUND, "no model server is named \"%.100s\"; add it with its URL", name);
 }
 
+/* Whether the changes would take the place of a server's address or key. */
+static bool
+overwrites(const struct model_servers *config, const json_t *file, const json_t *changes)
+{
+	const char *name = json_get_text(changes, "name"), *old_url = url_of(config, file, name);
+
+	if (old_url == NULL)
+		return false;
+
+	const char *given = json_get_text(changes, "url"), *old_key = key_of(config, file, name);
+	char *url = given != NULL ? model_servers_base_url(given) : xstrdup(old_url);
+	bool moves = !text_equal(url, old_url);
+
+	free(url);
+	if (moves)
+		return !text_equal(name, MODEL_SERVERS_DEFAULT); /* which put_url() refuses */
+	return old_key != NULL && json_object_get(changes, "key") != NULL &&
+	    !text_equal(old_key, json_get_text(changes, "key"));
+}
+
 static int
 edit_server(struct model_servers *config, json_t *file, const json_t *changes, struct error *err)
 {
 	const char *name = json_get_text(changes, "name");
 	json_t *active = json_object_get(file, "active");
 
+	if (!json_get_bool(changes, "replace", true) && overwrites(config, file, changes))
+		return error_set(err, ERR_NAME_TAKEN,
+		    "a model server is already named \"%s\"; choose another name, or remove that one first",
+		    name);
 	if (json_get_text(changes, "url") != NULL) {
 		char *url = model_servers_base_url(json_get_text(changes, "url"));
 		int status = put_url(config, file, name, url, err);

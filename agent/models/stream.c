@@ -218,6 +218,7 @@ read_event(struct stream *stream, const json_t *event)
 	/* A plain JSON answer is whole, with or without a reason. */
 	stream->finished |= delta == NULL && json_is_object(json_object_get(choice, "message"));
 	stream->hit_limit |= text_equal(finish, "length");
+	stream->damaged |= text_equal(finish, "content_filter") || text_equal(finish, "abort");
 	stream->prompt_tokens = read_count(usage, "prompt_tokens", stream->prompt_tokens);
 	stream->completion_tokens =
 	    read_count(usage, "completion_tokens", stream->completion_tokens);

@@ -33,7 +33,7 @@ struct stream {
 	bool finished;  /* a finish reason or [DONE] came */
 	bool closed;    /* [DONE] came */
 	bool hit_limit; /* the finish reason is "length" */
-	bool damaged;   /* an event could not be read, so something is missing */
+	bool damaged;   /* something is missing: an event was unreadable, or the server gave up */
 	char *error;    /* the server's, or ours; nothing is read after it */
 	json_int_t prompt_tokens, completion_tokens, cached_tokens;
 	json_int_t context_length; /* if an error names it */

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "lib/base64.h"
+#include "lib/format/encoding.h"
 #include "lib/http/url.h"
 #include "lib/os/file.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
 
@@ -24,7 +26,8 @@ chat_session_open(struct chat_session *session, const struct invocation *invocat
 
 	*session = (struct chat_session){ .workspace = invocation->words[0],
 		.route = xasprintf("/api/workspaces/%s", name),
-		.fields = json_object() };
+		.fields = json_object(),
+		.request_id = secret_new("", 24) };
 	free(name);
 	client_open(&session->client, invocation);
 	session->interrupt =
@@ -42,6 +45,7 @@ chat_session_close(struct chat_session *session)
 	event_free(session->interrupt);
 	client_close(&session->client);
 	json_decref(session->fields);
+	free(session->request_id);
 	free(session->route);
 	free(session->id);
 }
@@ -73,7 +77,7 @@ image_type(const struct buf *bytes)
 static json_t *
 read_attachment(const char *path, struct error *err)
 {
-	struct buf bytes = { 0 };
+	struct buf bytes = { 0 }, text = { 0 };
 	json_t *attachment = NULL;
 
 	if (file_read(path, CHAT_IMAGE_MAX_BYTES, &bytes, err) == -1) {
@@ -87,15 +91,17 @@ read_attachment(const char *path, struct error *err)
 		    json_text(basename(path)), "url",
 		    json_sprintf("data:image/%s;base64,%s", image_type(&bytes), encoded));
 		free(encoded);
-	} else if (strlen(buf_text(&bytes)) != bytes.length) {
+	} else if (encoding_decode(encoding_of_unicode(&bytes), &bytes, &text, err) == -1) {
 		error_set(err, ERR_BAD_REQUEST,
-		    "%s is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image", path);
-	} else if (bytes.length > CHAT_MESSAGE_MAX_BYTES) {
+		    "%s is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image; convert it",
+		    path);
+	} else if (text.length > CHAT_MESSAGE_MAX_BYTES) {
 		error_set(err, ERR_TOO_LARGE, "%s is larger than 1 MiB; attach a part", path);
 	} else {
 		attachment = json_build("{s:s, s:o, s:o}", "type", "file", "path", json_text(path),
-		    "text", json_text(buf_text(&bytes)));
+		    "text", json_text(buf_text(&text) + utf8_bom_length(buf_text(&text))));
 	}
+	buf_free(&text);
 	buf_free(&bytes);
 	return attachment;
 }
@@ -164,14 +170,20 @@ chat_session_unfollow(struct chat_session *session)
 static void
 note_receipt(struct chat_session *session, const json_t *receipt)
 {
-	json_t *mode = json_build("{s:O*}", "mode", json_object_get(session->fields, "mode"));
+	json_t *kept = json_build("{s:O*, s:O*}", "mode", json_object_get(session->fields, "mode"),
+	    "attachments",
+	    json_get_bool(receipt, "for_model", true)
+		? NULL
+		: json_object_get(session->fields, "attachments"));
 
 	if (session->id == NULL)
 		session->id = xstrdup(json_get_text(receipt, "chat_id"));
 	if (session->cursor == -1)
 		session->cursor = json_get_integer(receipt, "cursor", 0);
 	json_decref(session->fields);
-	session->fields = mode;
+	session->fields = kept;
+	free(session->request_id);
+	session->request_id = secret_new("", 24);
 	chat_session_follow(session);
 }
 
@@ -179,9 +191,9 @@ char *
 chat_session_send(struct chat_session *session, const char *text, bool queue, struct error *err)
 {
 	double timeout_s = session->client.timeout_s;
-	json_t *body =
-	    json_build("{s:o, s:o, s:s*, s:b, s:b}", "workspace", json_text(session->workspace),
-		"message", json_text(text), "chat_id", session->id, "queue", queue, "wait", false);
+	json_t *body = json_build("{s:o, s:o, s:s*, s:b, s:b, s:s}", "workspace",
+	    json_text(session->workspace), "message", json_text(text), "chat_id", session->id,
+	    "queue", queue, "wait", false, "request_id", session->request_id);
 	char *id = NULL;
 
 	json_object_update(body, session->fields);

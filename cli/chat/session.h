@@ -10,6 +10,7 @@ struct chat_session {
 	char *route;       /* /api/workspaces/NAME */
 	char *id;          /* NULL until the first message */
 	json_t *fields;    /* what goes with the next message; only `mode` stays for later ones */
+	char *request_id;  /* changes once a message has arrived, so that a second try runs once */
 	json_int_t cursor; /* the last event seen; -1 skips all before the next message */
 	struct client_stream *stream;
 	struct event *interrupt;

@@ -3,6 +3,7 @@
 #include "cli/chat/calls.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "protocol/mode.h"
 
 #define MAX_WAITING_ROWS 3
 
@@ -66,11 +67,21 @@ setting(const struct chat_session *session, const struct chat_view *view, const 
 	return next != NULL ? next : json_get_text(view->settings, key);
 }
 
+/* Never stricter than the turn under way, which may have begun elsewhere. */
+static const char *
+shown_mode(const struct chat_session *session, const struct chat_view *view)
+{
+	enum call_mode chosen = MODE_AUTO, running = MODE_MANUAL;
+
+	mode_from_name(json_get_text(session->fields, "mode"), &chosen);
+	mode_from_name(json_get_text(view->turn, "mode"), &running);
+	return mode_name(mode_stricter(chosen, running) == chosen ? running : chosen);
+}
+
 static void
 draw_status_line(const struct chat_session *session, const struct chat_view *view)
 {
-	const char *mode = json_get_text(session->fields, "mode"),
-		   *model = setting(session, view, "model");
+	const char *mode = shown_mode(session, view), *model = setting(session, view, "model");
 	const char *named[] = { setting(session, view, "agent"),
 		model != NULL ? model : view->model };
 	const json_t *todos = json_object_get(view->todos, "todos");
@@ -83,7 +94,7 @@ draw_status_line(const struct chat_session *session, const struct chat_view *vie
 		put_duration(&row, age_ms(view->turn));
 		buf_puts(&row, " (Ctrl-C stops) · ");
 	}
-	buf_puts(&row, mode != NULL ? mode : "auto");
+	buf_puts(&row, mode);
 	if (attached > 0)
 		buf_printf(&row, " · %zu attached", attached);
 	if (chat_count_completed(todos) < json_array_size(todos))

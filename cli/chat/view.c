@@ -299,12 +299,20 @@ on_done(struct chat_view *view, json_t *event)
 {
 	const char *outcome = json_get_or_empty(event, "outcome"),
 		   *reply = json_get_or_empty(event, "reply");
-	bool ends_turn = json_get_bool(event, "turn", false);
+	bool ends_turn = json_get_bool(event, "turn", false),
+	     withdrawn = json_get_bool(event, "withdrawn", false);
 	json_t *id;
 	size_t i;
 
-	json_array_foreach(json_object_get(event, "messages"), i, id)
+	json_array_foreach(json_object_get(event, "messages"), i, id) {
+		const json_t *unread = json_array_get(
+		    view->pending, position_in(view->pending, "id", json_string_value(id)));
+
+		if (unread != NULL && view->shows_messages && !withdrawn)
+			chat_view_print(view, STYLE_AMBER, "›", "Not sent: %s",
+			    json_get_or_empty(unread, "text"));
 		stop_waiting(view, json_string_value(id));
+	}
 	if (ends_turn) {
 		end_answer(view);
 		chat_view_keep(&view->turn, NULL);
@@ -316,7 +324,7 @@ on_done(struct chat_view *view, json_t *event)
 		chat_view_print(view, STYLE_RED, "✗", "%s", json_get_or_empty(event, "error"));
 	else if (text_equal(outcome, "stopped"))
 		chat_view_print(view, STYLE_AMBER, "■", "Stopped.");
-	else if (text_equal(outcome, "cancelled"))
+	else if (withdrawn)
 		chat_view_print(view, STYLE_DIM, NULL, "A waiting message was cancelled.");
 	else if (view->shows_replies && (!ends_turn || !view->has_answered))
 		chat_view_print(view, STYLE_PLAIN, NULL, "%s", reply);
@@ -327,6 +335,12 @@ on_turn(struct chat_view *view, json_t *event)
 {
 	chat_view_keep(&view->turn, event);
 	view->has_answered = false;
+}
+
+static void
+on_mode(struct chat_view *view, json_t *event)
+{
+	json_object_set(view->turn, "mode", json_object_get(event, "mode"));
 }
 
 static void
@@ -354,6 +368,7 @@ chat_view_add(struct chat_view *view, json_t *event)
 		{ "user", on_message },
 		{ "command", on_message },
 		{ "turn", on_turn },
+		{ "mode", on_mode },
 		{ "tool_call", on_call },
 		{ "approval", on_approval },
 		{ "tool_result", on_result },

@@ -94,8 +94,8 @@ act(const struct invocation *invocation, const char *workspace)
 		    json_build("{s:o}", "model", json_text(name)));
 	if (count == 4 && text_equal(verb, "add"))
 		return post(invocation, workspace, "model-servers",
-		    json_build("{s:o, s:o}", "name", json_text(name), "url",
-			json_text(invocation->words[3])));
+		    json_build("{s:o, s:o, s:b}", "name", json_text(name), "url",
+			json_text(invocation->words[3]), "replace", false));
 	if (count == 3 && text_equal(verb, "use"))
 		return post(invocation, workspace, "model-servers",
 		    json_build("{s:o, s:b}", "name", json_text(name), "active", true));

@@ -38,6 +38,7 @@ function badEnding(output: string): string | undefined {
 
 function Status({ display, held, result }: ToolItem) {
   if (!result) return held ? <Signal tone="amber">asks</Signal> : <span class="signal off working">running</span>;
+  if (result.skipped) return <Signal tone="off">not run</Signal>;
   if (!result.ok) return <Signal tone="red">{result.code === 'denied' ? 'denied' : 'failed'}</Signal>;
   const ending = display?.shell && badEnding(result.output);
   if (ending) return <Signal tone="red">{ending}</Signal>;

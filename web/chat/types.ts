@@ -60,6 +60,7 @@ export interface ToolResult {
   diff?: string;
   path?: string;
   code?: string;
+  skipped?: boolean;
 }
 
 export interface Done {

@@ -79,9 +79,26 @@ replace_by(struct compaction *compaction, const char *summary)
 		    json_string_length(request), conversation_output_max(conv) / 2);
 	}
 	conversation_emit(conv, "compaction",
-	    json_build("{s:s, s:b, s:o, s:O*}", "summary", summary, "automatic",
-		compaction->automatic, "prompt", json_take_buf(&prompt), "kept", kept));
+	    json_build("{s:s, s:b, s:o, s:O*, s:s*, s:s*}", "summary", summary, "automatic",
+		compaction->automatic, "prompt", json_take_buf(&prompt), "kept", kept, "asides",
+		conv->context->asides.data, "kept_asides",
+		kept != NULL ? conv->context->sent_asides.data : NULL));
 	conversation_meter(conv, NULL);
+}
+
+/* Why an answer cannot stand for the conversation, or NULL. */
+static const char *
+flaw_of(const struct stream *stream, const struct error *failure)
+{
+	if (failure != NULL)
+		return failure->message;
+	if (stream->hit_limit)
+		return "the summary was cut off at the output limit; try `/compact Be very brief`, a larger context, or /clear";
+	if (stream->damaged)
+		return "a part of the summary is missing; try /compact again, or /clear";
+	if (text_is_blank(buf_text(&stream->text)))
+		return "the model wrote no summary; try /compact again, or /clear";
+	return NULL;
 }
 
 static void
@@ -97,11 +114,10 @@ on_answer(const struct stream *stream, const struct error *failure, void *arg)
 		return;
 	}
 	char *summary = text_trimmed(buf_text(&stream->text));
-	if (failure != NULL || *summary == '\0') {
+	const char *flaw = flaw_of(stream, failure);
+	if (flaw != NULL) {
 		error_set(&err, ERR_MODEL_FAILED,
-		    "the context could not be compacted, and is as it was: %s",
-		    failure != NULL ? failure->message
-				    : "the model wrote no summary; try /compact again, or /clear");
+		    "the context could not be compacted, and is as it was: %s", flaw);
 		compaction->done(NULL, &err, compaction->arg);
 	} else {
 		replace_by(compaction, summary);

@@ -11,6 +11,9 @@
 #define MOST_BYTES_PER_TOKEN 5.0
 #define TRANSCRIPT_RESULT_BYTES 1200
 #define TRANSCRIPT_ARGUMENT_BYTES 400
+#define STOPPED_NOTE \
+	"[The user stopped me here. That request is withdrawn, unless they ask for it again.]"
+#define FAILED_NOTE "[The turn failed here. I go on with it only if the next message asks me to.]"
 
 struct context *
 context_new(void)
@@ -32,6 +35,7 @@ context_free(struct context *context)
 	json_decref(context->summary);
 	json_decref(context->request);
 	buf_free(&context->asides);
+	buf_free(&context->sent_asides);
 	free(context);
 }
 
@@ -75,6 +79,8 @@ append(struct context *context, const char *role, json_t *content_take)
 
 	context->bytes += MESSAGE_OVERHEAD_BYTES + context_content_bytes(content_take);
 	json_array_append_new(context->messages, message);
+	if (text_equal(role, "assistant"))
+		buf_free(&context->sent_asides);
 	return message;
 }
 
@@ -141,6 +147,15 @@ add_user_content(struct context *context, json_t *content)
 	append(context, "user", whole);
 }
 
+static json_t *
+image_part(const json_t *event, size_t position, json_t *url)
+{
+	return url != NULL
+	    ? json_build("{s:s, s:{s:O}}", "type", "image_url", "image_url", "url", url)
+	    : json_build("{s:s, s:I, s:I}", "type", "image_url", "seq",
+		  json_get_integer(event, "seq", 0), "position", (json_int_t)position);
+}
+
 static void
 add_user(struct context *context, const json_t *event)
 {
@@ -156,15 +171,16 @@ add_user(struct context *context, const json_t *event)
 	if (context->asides.length > 0) {
 		json_t *asides = json_take_buf(&context->asides);
 		add_user_content(context, asides);
+		buf_puts(&context->sent_asides, json_string_value(asides));
 		json_decref(asides);
 	}
 	append_parts(parts, text);
 	json_array_foreach(json_object_get(event, "attachments"), i, attachment)
 		if (text_equal(json_get_text(attachment, "type"), "image"))
-			json_array_append_new(parts,
-			    json_build("{s:s, s:{s:O}}", "type", "image_url", "image_url", "url",
-				json_object_get(attachment, "url")));
+			json_array_append_new(
+			    parts, image_part(event, i, json_object_get(attachment, "url")));
 	add_user_content(context, json_array_size(parts) > 1 ? parts : text);
+	context->in_turn = true;
 	json_decref(parts);
 }
 
@@ -178,6 +194,7 @@ add_assistant(struct context *context, const json_t *event)
 	if (text_is_blank(json_get_or_empty(event, "text")) && json_array_size(given) == 0)
 		return;
 	close_calls(context);
+	context->failed_turns = 0;
 	json_t *message = append(context, "assistant", json_text(json_get_or_empty(event, "text")));
 	if (thinking_key != NULL) {
 		json_object_set_new(
@@ -223,7 +240,7 @@ start_afresh(struct context *context, const json_t *event)
 	json_array_clear(context->messages);
 	json_array_clear(context->open_calls);
 	context->bytes = context->measured_bytes = context->measured_tokens = 0;
-	context->prompt_tokens = 0;
+	context->prompt_tokens = context->images_refused = 0;
 	context->has_thinking = false;
 	context->since = json_get_integer(event, "seq", 0);
 	json_decref(context->summary);
@@ -232,6 +249,11 @@ start_afresh(struct context *context, const json_t *event)
 		add_user_content(context, context->summary);
 	if (json_object_get(event, "kept") != NULL)
 		add_user_content(context, json_object_get(event, "kept"));
+	context->in_turn = json_get_bool(event, "automatic", false);
+	buf_free(&context->asides);
+	buf_free(&context->sent_asides);
+	buf_puts(&context->asides, json_get_or_empty(event, "asides"));
+	buf_puts(&context->sent_asides, json_get_or_empty(event, "kept_asides"));
 }
 
 static void
@@ -247,6 +269,43 @@ retract(struct context *context, const json_t *event UNUSED)
 	drop_unanswered(context);
 	if (json_array_size(context->messages) == 0 && context->summary != NULL)
 		add_user_content(context, context->summary);
+	context->in_turn = false;
+	buf_puts(&context->sent_asides, buf_text(&context->asides));
+	buf_free(&context->asides);
+	context->asides = context->sent_asides;
+	context->sent_asides = (struct buf){ 0 };
+}
+
+static void
+refuse_images(struct context *context, const json_t *event UNUSED)
+{
+	context->images_refused = json_array_size(context->messages);
+}
+
+/* Without a note, a request that was cut short would read as a part of the next one. */
+static void
+end_turn(struct context *context, const json_t *event)
+{
+	bool stopped = text_equal(json_get_text(event, "outcome"), "stopped"),
+	     failed = text_equal(json_get_text(event, "outcome"), "failed");
+
+	if (!context->in_turn || !json_get_bool(event, "turn", false))
+		return;
+	context->in_turn = false;
+	context->failed_turns += failed;
+	if (!stopped && !failed)
+		return;
+	close_calls(context);
+
+	json_t *last = last_message(context);
+	if (!has_role(last, "assistant")) {
+		append(context, "assistant", json_string(stopped ? STOPPED_NOTE : FAILED_NOTE));
+	} else if (stopped) {
+		/* No request has held this answer yet, so it can still grow. */
+		json_object_set_new(last, "content",
+		    json_sprintf("%s\n\n" STOPPED_NOTE, json_get_or_empty(last, "content")));
+		context->bytes += sizeof(STOPPED_NOTE);
+	}
 }
 
 void
@@ -265,6 +324,8 @@ context_add(struct context *context, const json_t *event)
 		{ "cleared", start_afresh },
 		{ "aside", add_aside },
 		{ "retracted", retract },
+		{ "images_refused", refuse_images },
+		{ "done", end_turn },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(readers); i++)

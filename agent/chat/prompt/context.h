@@ -1,6 +1,7 @@
 /*
  * What the model sees of a chat: a view of its events. Messages are only ever appended, until a
  * compaction. Every chat template takes the result: roles alternate, and each call has an answer.
+ * An image that is stored apart is the part {type, seq, position}; see images.h.
  */
 #ifndef AGENT_CHAT_PROMPT_CONTEXT_H
 #define AGENT_CHAT_PROMPT_CONTEXT_H
@@ -14,11 +15,15 @@ struct context {
 	json_t *summary;                        /* what the last compaction left, or NULL */
 	json_t *request;                        /* the person's latest words, or NULL */
 	struct buf asides;                      /* they go along with the next message */
+	struct buf sent_asides;                 /* those in the message that has had no answer */
+	size_t images_refused;                  /* in this many first messages */
+	size_t failed_turns;                    /* since the model last spoke */
 	size_t bytes;                           /* of the messages */
 	size_t measured_bytes, measured_tokens; /* at the server's last count */
 	size_t prompt_tokens;                   /* of the last request, as the server counted */
 	json_int_t since;                       /* the seq of the last compaction or /clear */
 	bool has_thinking;
+	bool in_turn; /* a message was read, and its turn has not ended */
 };
 
 struct context *context_new(void) NEVER_NULL;

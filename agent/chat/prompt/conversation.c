@@ -63,6 +63,15 @@ conversation_clear(struct conversation *conv)
 }
 
 void
+conversation_narrow(struct conversation *conv, json_t *profile)
+{
+	for (size_t i = 0; i < json_array_size(conv->profiles); i++)
+		if (json_equal(json_array_get(conv->profiles, i), profile))
+			return;
+	json_array_append(conv->profiles, profile);
+}
+
+void
 conversation_emit(struct conversation *conv, const char *type, json_t *fields_take)
 {
 	if (conv->task != NULL)

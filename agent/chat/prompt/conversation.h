@@ -19,6 +19,7 @@ struct turn_state {
 	json_t *known_files; /* a set: the real paths that it has read, or written whole */
 	json_t *touched;     /* what it has changed, as in agent/undo/changes.h */
 	json_t *work;        /* a set: the digests of the calls made so far, with their results */
+	char *note;          /* for the model, at the next step */
 	bool did_new_work;   /* `work` has grown in this round of a goal */
 };
 
@@ -36,6 +37,9 @@ struct conversation {
 /* The chat's own, with its stored context. On success, clear it with conversation_clear(). */
 int conversation_load(struct conversation *conv, struct chat *chat, struct error *err);
 void conversation_clear(struct conversation *conv);
+
+/* Adds a profile, unless it has that one. */
+void conversation_narrow(struct conversation *conv, json_t *profile);
 
 /* Stores an event, and shows it to the model if it is of such a type. */
 void conversation_emit(struct conversation *conv, const char *type, json_t *fields_take);

@@ -12,6 +12,7 @@
 #include "agent/chat/slash/model.h"
 #include "agent/chat/slash/undo.h"
 #include "agent/chat/state/settings.h"
+#include "agent/chat/turn/turn.h"
 #include "agent/link/hub_call.h"
 #include "agent/servers/table.h"
 #include "lib/os/path.h"
@@ -183,6 +184,7 @@ choose_agent(struct slash *call)
 		slash_fail(call, &err);
 		return;
 	}
+	turn_narrow(call->chat, MODE_BYPASS, profile);
 	settings_set(call->chat, "agent", name);
 	slash_reply(call, NULL, "This chat's agent is now %s.", name);
 	json_decref(profile);
@@ -270,7 +272,7 @@ static const struct slash_command builtins[] = {
 	{ "compact", "[WHAT TO KEEP]", "Replace the conversation by a summary.", slash_compact, .exclusive = true },
 	{ "effort", "[LEVEL]", "Show or set how hard the model thinks.", slash_effort },
 	{ "file", "[PATH]", "Toggle a file that goes along with the next message.", slash_file },
-	{ "goal", "OBJECTIVE | edit OBJECTIVE | pause | resume | clear", "Work on until a judge finds the goal met.", slash_goal },
+	{ "goal", "OBJECTIVE | edit OBJECTIVE | pause | stop | resume | clear", "Work on until a judge finds the goal met.", slash_goal },
 	{ "help", NULL, "List the commands.", slash_help },
 	{ "mcp", NULL, "Show the workspace's MCP servers.", slash_mcp },
 	{ "model", "[ID | load ID | eject ID]", "List the models, or choose one.", slash_model },

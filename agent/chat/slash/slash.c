@@ -31,7 +31,11 @@ static void
 answer(struct slash *call, const struct answer *given)
 {
 	struct chat *chat = call->chat;
+	char *names = message_attachment_names(call->message);
 
+	if (*names != '\0')
+		chat_warn(chat, "This command does not reach the model, so neither did: %s", names);
+	free(names);
 	chat_answer_message(chat, slash_free(call), given);
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/loop.h"
+#include "lib/text.h"
 
 bool
 chat_is_busy(const struct chat *chat)
@@ -18,8 +19,27 @@ chat_wake(struct chat *chat)
 void
 chat_save(struct chat *chat)
 {
-	if (chat_store_save(chat->db, &chat->record, &chat->store_error) == -1)
-		chat->store_failed = true;
+	/* The record never gets ahead of the events, so that a restart ends what they left open. */
+	if (chat->store_failed || chat_store_save(chat->db, &chat->record, &chat->store_error) == 0)
+		return;
+	chat->store_failed = true;
+	chat_wake(chat);
+}
+
+int
+chat_flush(struct chat *chat, struct error *err)
+{
+	const json_t *event;
+
+	if (!chat->store_failed)
+		return 0;
+	while ((event = json_array_get(chat->unstored, 0)) != NULL &&
+	    chat_store_append(chat->db, chat->record.id, event, &chat->store_error) == 0)
+		json_array_remove(chat->unstored, 0);
+	chat->store_failed =
+	    event != NULL || chat_store_save(chat->db, &chat->record, &chat->store_error) == -1;
+	*err = chat->store_error;
+	return chat->store_failed ? -1 : 0;
 }
 
 json_t *
@@ -29,8 +49,11 @@ chat_record_event(struct chat *chat, const char *type, json_t *fields_take)
 	    "type", type, "time", (json_int_t)clock_wall_ms());
 
 	json_object_update_new(event, fields_take);
-	if (chat_store_append(chat->db, chat->record.id, event, &chat->store_error) == -1)
+	if (chat->store_failed ||
+	    chat_store_append(chat->db, chat->record.id, event, &chat->store_error) == -1) {
 		chat->store_failed = true;
+		json_array_append(chat->unstored, event);
+	}
 	chat_wake(chat);
 	return event;
 }
@@ -57,7 +80,27 @@ chat_warn(struct chat *chat, const char *format, ...)
 json_t *
 chat_last(struct chat *chat, const char *type)
 {
+	for (size_t i = json_array_size(chat->unstored); i-- > 0;)
+		if (text_equal(json_get_text(json_array_get(chat->unstored, i), "type"), type))
+			return json_deep_copy(json_array_get(chat->unstored, i));
 	return chat_store_last(chat->db, chat->record.id, type);
+}
+
+json_t *
+chat_page(struct chat *chat, int64_t after, const char *type, struct error *err)
+{
+	json_t *page = chat_store_page(chat->db, chat->record.id, after, type, err), *event;
+	size_t i;
+
+	if (json_array_size(page) > 0 || (page == NULL && json_array_size(chat->unstored) == 0))
+		return page;
+	json_decref(page);
+	page = json_array();
+	json_array_foreach(chat->unstored, i, event)
+		if (json_get_integer(event, "seq", 0) > after &&
+		    (type == NULL || text_equal(json_get_text(event, "type"), type)))
+			json_array_append_new(page, json_copy(event));
+	return page;
 }
 
 void
@@ -94,7 +137,13 @@ chat_answer(struct chat *chat, json_t *ids, const struct answer *answer)
 		json_object_set_new(fields, "withdrawn", json_true());
 	if (answer->err != NULL)
 		json_object_update_new(fields, json_from_error(answer->err));
-	chat_emit(chat, "done", fields);
+
+	json_t *event = chat_record_event(chat, "done", fields);
+	if (chat->store_failed && answer->ends_turn && answer->outcome == TURN_DONE) {
+		json_object_set_new(event, "outcome", json_string(outcomes[TURN_FAILED]));
+		json_object_update_new(event, json_from_error(&chat->store_error));
+	}
+	json_decref(event);
 	for (size_t i = 0; i < json_array_size(ids); i++)
 		json_object_del(json_object_get(chat->record.state, "open"),
 		    json_string_value(json_array_get(ids, i)));
@@ -109,4 +158,11 @@ chat_answer_message(struct chat *chat, struct message *take, const struct answer
 	chat_answer(chat, ids, answer);
 	json_decref(ids);
 	message_free(take);
+}
+
+void
+chat_answer_waiting(struct chat *chat, struct message *message, const struct answer *answer)
+{
+	TAILQ_REMOVE(&chat->waiting, message, link);
+	chat_answer_message(chat, message, answer);
 }

@@ -17,6 +17,9 @@ static const char *const migrations[] = {
 	"  seq INTEGER NOT NULL, type TEXT NOT NULL, bytes INTEGER NOT NULL, body TEXT NOT NULL,"
 	"  PRIMARY KEY (chat, seq));"
 	"CREATE INDEX events_by_type ON events (chat, type, seq)",
+	"CREATE TABLE images (chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,"
+	"  seq INTEGER NOT NULL, position INTEGER NOT NULL, url TEXT NOT NULL,"
+	"  PRIMARY KEY (chat, seq, position))",
 	NULL,
 };
 
@@ -118,22 +121,75 @@ chat_store_list(struct db *db, const char *owner, const char *thread, struct err
 	    "ss", owner, thread);
 }
 
+/* Takes each image's `url` out of the list and stores it. Adds their sizes to `bytes`. */
+static int
+move_images(struct db *db, const char *id, int64_t seq, json_t *attachments, size_t *bytes,
+    struct error *err)
+{
+	for (size_t i = 0; i < json_array_size(attachments); i++) {
+		json_t *attachment = json_array_get(attachments, i);
+		const char *url = json_get_text(attachment, "url");
+
+		if (url == NULL || !text_equal(json_get_text(attachment, "type"), "image"))
+			continue;
+		if (db_run(db, err, "INSERT INTO images VALUES (?, ?, ?, ?)", "siis", id, seq,
+			(int64_t)i, url) == -1)
+			return -1;
+		*bytes += strlen(url);
+		attachment = json_copy(attachment);
+		json_object_del(attachment, "url");
+		json_array_set_new(attachments, i, attachment);
+	}
+	return 0;
+}
+
+static int
+insert_event(struct db *db, const char *id, const json_t *event, struct error *err)
+{
+	int64_t seq = json_get_integer(event, "seq", 0);
+	json_t *stored = json_copy((json_t *)event),
+	       *attachments = json_copy(json_object_get(event, "attachments"));
+	size_t bytes = 0;
+
+	if (attachments != NULL)
+		json_object_set_new(stored, "attachments", attachments);
+
+	int status = move_images(db, id, seq, attachments, &bytes, err);
+	if (status != -1) {
+		char *body = json_format(stored);
+
+		status = db_run(db, err, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", "sisis", id,
+		    seq, json_get_text(event, "type"), (int64_t)(bytes + strlen(body)), body);
+		free(body);
+	}
+	json_decref(stored);
+	return status;
+}
+
+json_t *
+chat_store_image(struct db *db, const char *id, int64_t seq, size_t position)
+{
+	struct error err;
+	json_t *rows =
+	    db_query(db, &err, "SELECT url FROM images WHERE chat = ? AND seq = ? AND position = ?",
+		"sii", id, seq, (int64_t)position);
+	json_t *url = json_incref(json_object_get(json_array_get(rows, 0), "url"));
+
+	json_decref(rows);
+	return url;
+}
+
 int
 chat_store_append(struct db *db, const char *id, const json_t *event, struct error *err)
 {
-	const char *type = json_get_text(event, "type");
-
 	if (db_begin(db, err) == -1)
 		return -1;
 
-	char *body = json_format(event);
-	int status = db_run(db, err, "INSERT INTO events VALUES (?, ?, ?, ?, ?)", "sisis", id,
-	    (int64_t)json_get_integer(event, "seq", 0), type, (int64_t)strlen(body), body);
+	int status = insert_event(db, id, event, err);
 
-	if (status != -1 && text_equal(type, "assistant"))
+	if (status != -1 && text_equal(json_get_text(event, "type"), "assistant"))
 		status = db_run(
 		    db, err, "DELETE FROM events WHERE chat = ? AND type = 'delta'", "s", id);
-	free(body);
 	return db_end(db, status, err);
 }
 

@@ -30,6 +30,12 @@ json_t *chat_store_list(struct db *db, const char *owner, const char *thread, st
 /* Stores an event, which has its `seq` and `type`. An answer takes the place of its deltas. */
 int chat_store_append(struct db *db, const char *id, const json_t *event, struct error *err);
 
+/*
+ * An attached image is stored apart, so that a chat loads without reading them all: its event
+ * comes back without the `url`. This gives that as a new string, or NULL.
+ */
+json_t *chat_store_image(struct db *db, const char *id, int64_t seq, size_t position);
+
 /* The next events after `after`, all or of one type, up to about a megabyte; empty at the end. */
 json_t *chat_store_page(
     struct db *db, const char *id, int64_t after, const char *type, struct error *err);

@@ -44,13 +44,28 @@ add_display(json_t *call)
 			tool_param(tool, PARAM_SHELL) != NULL));
 }
 
+static void
+add_images(const struct chat *chat, json_t *event)
+{
+	json_t *attachment;
+	size_t i;
+
+	json_array_foreach(json_object_get(event, "attachments"), i, attachment)
+		if (text_equal(json_get_text(attachment, "type"), "image") &&
+		    json_object_get(attachment, "url") == NULL)
+			json_object_set_new(attachment, "url",
+			    chat_store_image(
+				chat->db, chat->record.id, json_get_integer(event, "seq", 0), i));
+}
+
 /* Some events, and some fields, only serve to rebuild what the model saw. */
 static void
-add_if_public(json_t *events, json_t *event)
+add_if_public(const struct chat *chat, json_t *events, json_t *event)
 {
-	static const char *const private_types[] = { "setup", "nudge", "aside", "retracted" };
-	static const char *const private_fields[] = { "prompt", "kept", "thinking_key",
-		"fixed_bytes" };
+	static const char *const private_types[] = { "setup", "nudge", "aside", "retracted",
+		"images_refused" };
+	static const char *const private_fields[] = { "prompt", "kept", "asides", "kept_asides",
+		"thinking_key", "fixed_bytes" };
 
 	for (size_t i = 0; i < COUNT_OF(private_types); i++)
 		if (text_equal(json_get_text(event, "type"), private_types[i]))
@@ -59,6 +74,7 @@ add_if_public(json_t *events, json_t *event)
 		json_object_del(event, private_fields[i]);
 	if (text_equal(json_get_text(event, "type"), "tool_call"))
 		add_display(event);
+	add_images(chat, event);
 	json_array_append(events, event);
 }
 
@@ -66,19 +82,16 @@ static void
 serve(struct follower *follower)
 {
 	struct chat *chat = follower->chat;
-	struct error err = chat->store_error;
-	json_t *page =
-	    chat_store_page(chat->db, chat->record.id, follower->after, follower->type, &err);
+	struct error err;
+	json_t *page = chat_page(chat, follower->after, follower->type, &err);
 	json_t *events, *event;
 	size_t i;
 
 	if (page != NULL && json_array_size(page) == 0 && follower->waits) {
 		json_decref(page);
-		page = NULL;
 		if (follower->after < chat->record.cursor)
 			follower->after = chat->record.cursor;
-		if (!chat->store_failed)
-			return;
+		return;
 	}
 	if (page == NULL) {
 		job_fail(follower->job, &err);
@@ -88,7 +101,7 @@ serve(struct follower *follower)
 	events = json_array();
 	json_array_foreach(page, i, event) {
 		follower->after = json_get_integer(event, "seq", 0);
-		add_if_public(events, event);
+		add_if_public(chat, events, event);
 	}
 	job_succeed(follower->job,
 	    json_build("{s:o, s:I, s:b}", "events", events, "cursor", follower->after, "more",

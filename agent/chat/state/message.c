@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "agent/link/link.h"
-#include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
 
 #define RETURN_TIMEOUT_S 10
+#define REQUEST_ID_MAX_BYTES 128
 
 /* Only the picture itself is taken: the model's server would fetch any other URL. */
 static bool
@@ -61,8 +61,14 @@ static int
 check_body(const json_t *body, struct error *err)
 {
 	const json_t *attachments = json_object_get(body, "attachments");
+	const json_t *request_id = json_object_get(body, "request_id");
 	const char *text = json_get_text(body, "message");
 
+	if (request_id != NULL && !json_is_null(request_id) &&
+	    (*json_get_or_empty(body, "request_id") == '\0' ||
+		json_string_length(request_id) > REQUEST_ID_MAX_BYTES))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"request_id\" must be text of 1 to %d bytes", REQUEST_ID_MAX_BYTES);
 	if (text == NULL || (text_is_blank(text) && json_array_size(attachments) == 0))
 		return error_set(
 		    err, ERR_BAD_REQUEST, "\"message\" must be some text, without NUL");
@@ -77,6 +83,37 @@ check_body(const json_t *body, struct error *err)
 		if (check_attachment(json_array_get(attachments, i), err) == -1)
 			return -1;
 	return 0;
+}
+
+char *
+message_attachment_names(const struct message *message)
+{
+	struct buf names = { 0 };
+	json_t *attachment;
+	size_t i;
+
+	json_array_foreach(message->attachments, i, attachment) {
+		const char *name = json_get_text(attachment, "path");
+
+		if (name == NULL)
+			name = json_get_text(attachment, "name");
+		buf_printf(&names, "%s%.300s", i > 0 ? ", " : "", name != NULL ? name : "an image");
+	}
+	return buf_take(&names);
+}
+
+/* The words count too, so that a message that was edited after a failure is a new one. */
+static struct digest
+make_request_key(const struct message *message, const char *request_id)
+{
+	char *names = message_attachment_names(message);
+	char *whole = xasprintf("%s\n%s\n%s\n%s", secret_digest(message->caller).text,
+	    secret_digest(request_id).text, secret_digest(names).text, message->text);
+	struct digest key = secret_digest(whole);
+
+	free(whole);
+	free(names);
+	return key;
 }
 
 struct message *
@@ -97,9 +134,12 @@ message_new(struct agent *agent, const json_t *arguments, struct error *err)
 		.authority.mode = MODE_MANUAL,
 		.queue = json_get_bool(body, "queue", false),
 		.attachments = json_array(),
+		.later_profiles = json_object(),
 	};
 	mode_from_name(json_get_text(arguments, "mode"), &message->authority.mode);
 	json_array_extend(message->attachments, json_object_get(body, "attachments"));
+	if (json_get_text(body, "request_id") != NULL)
+		message->request_key = make_request_key(message, json_get_text(body, "request_id"));
 	return message;
 }
 
@@ -111,6 +151,7 @@ message_free(struct message *message)
 	authority_clear(message->agent, &message->authority);
 	json_decref(message->attachments);
 	json_decref(message->profile);
+	json_decref(message->later_profiles);
 	json_decref(message->command);
 	free(message->id);
 	free(message->text);

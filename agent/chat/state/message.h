@@ -6,6 +6,7 @@
 
 #include "agent/agent.h"
 #include "lib/format/json.h"
+#include "lib/secret.h"
 #include "protocol/mode.h"
 
 struct authority {
@@ -21,7 +22,9 @@ struct message {
 	struct authority authority;
 	bool queue;
 	json_t *attachments;
-	json_t *profile; /* the agent that it is for (agent/chat/defs/profiles.h) */
+	json_t *profile;           /* the agent that it is for (agent/chat/defs/profiles.h) */
+	json_t *later_profiles;    /* by name: those chosen while it waited, which narrow it */
+	struct digest request_key; /* equal when it is sent again; empty without a `request_id` */
 
 	/* At most one of these is set; the first two come with `arguments`. */
 	const struct slash_command *builtin;
@@ -36,6 +39,9 @@ struct message *message_new(struct agent *agent, const json_t *arguments, struct
 
 /* Gives back the ticket, if it still has one. */
 void message_free(struct message *message);
+
+/* The names of its attachments, with commas between them. The caller frees it. */
+char *message_attachment_names(const struct message *message) NEVER_NULL;
 
 /* Whether it may join a turn under way. */
 bool message_can_steer(const struct message *message);

@@ -276,6 +276,62 @@ stop_repeating(struct batch *batch, json_t *arguments)
 	finish(batch, &err);
 }
 
+static bool
+is_steered(const struct conversation *conv)
+{
+	const struct message *message;
+
+	TAILQ_FOREACH(message, &conv->chat->waiting, link)
+		if (!message->queue)
+			return true;
+	return conv->turn->note != NULL;
+}
+
+/*
+ * The model chose these calls without the person's latest words. Only reads go ahead of those: a
+ * step's first, and a subagent's, whose work would otherwise be lost.
+ */
+static bool
+must_wait(const struct batch *batch, const json_t *call)
+{
+	const struct tool *tool = catalog_find(json_get_or_empty(call, "name"));
+	bool only_reads = tool != NULL && (tool->traits & TOOL_CHANGES) == 0;
+
+	return is_steered(batch->conv) &&
+	    !(only_reads && (batch->next == 1 || batch->conv->task != NULL));
+}
+
+static json_t *
+begin_call(struct batch *batch, const json_t *call)
+{
+	json_t *arguments = xcheck(aliases_parse_arguments(json_get_or_empty(call, "arguments")));
+
+	batch->id = json_get_or_empty(call, "id");
+	batch->tool = json_get_or_empty(call, "name");
+	aliases_rename_arguments(batch->tool, arguments);
+	return arguments;
+}
+
+static void
+skip_from(struct batch *batch, const json_t *call)
+{
+	struct error err;
+
+	for (; call != NULL; call = json_array_get(batch->list, batch->next++)) {
+		json_t *arguments = begin_call(batch, call);
+
+		tool_call_emit_start(batch->conv, batch->id, batch->tool, arguments);
+		conversation_emit(batch->conv, "tool_result",
+		    json_build("{s:s, s:s, s:b, s:b, s:i, s:s}", "call_id", batch->id, "tool",
+			batch->tool, "ok", false, "skipped", true, "ms", 0, "output",
+			"This was not run, because the user has sent a message. Read it, then call again if that is still wanted."));
+		json_decref(arguments);
+	}
+	error_set(&err, ERR_CONFLICT,
+	    "the subagent was ended early, because the user has sent a message; what it did until then stands");
+	finish(batch, batch->conv->task != NULL ? &err : NULL);
+}
+
 static void
 on_next(void *arg)
 {
@@ -287,10 +343,11 @@ on_next(void *arg)
 		finish(batch, chat->store_failed ? &chat->store_error : NULL);
 		return;
 	}
-	json_t *arguments = xcheck(aliases_parse_arguments(json_get_or_empty(call, "arguments")));
-	batch->id = json_get_or_empty(call, "id");
-	batch->tool = json_get_or_empty(call, "name");
-	aliases_rename_arguments(batch->tool, arguments);
+	if (must_wait(batch, call)) {
+		skip_from(batch, call);
+		return;
+	}
+	json_t *arguments = begin_call(batch, call);
 	batch->digest = digest_call(batch->tool, arguments);
 
 	size_t times = is_long_wait(catalog_find(batch->tool), arguments)
@@ -307,6 +364,13 @@ on_next(void *arg)
 		    &(struct tool_call_request){ batch->id, batch->tool, arguments, batch->suffix },
 		    on_call_done, batch);
 	json_decref(arguments);
+}
+
+void
+batch_narrow(struct batch *batch, json_t *profile)
+{
+	if (batch->subagent != NULL)
+		step_loop_narrow(batch->subagent, profile);
 }
 
 struct batch *

@@ -1,5 +1,5 @@
 /*
- * Carrying out the calls of one answer, one after another.
+ * Carrying out the calls of one answer, one after another, until the person steers the turn.
  *
  * The task tool runs a subagent: a conversation of its own, of which only the answer comes back.
  * It has the turn's ticket, is narrowed by its parent's profiles too, and cannot start another. It
@@ -28,6 +28,9 @@ struct recent_calls {
 /* `list` is as in agent/chat/calls/reply.h. `recent` and `model` must outlast the batch. */
 struct batch *batch_start(struct conversation *conv, json_t *list, struct recent_calls *recent,
     const struct model *model, void (*done)(const struct error *err, void *arg), void *arg);
+
+/* See step_loop_narrow(). */
+void batch_narrow(struct batch *batch, json_t *profile);
 
 /* Harmless on NULL. */
 void batch_cancel(struct batch *batch);

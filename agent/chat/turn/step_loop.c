@@ -8,6 +8,7 @@
 #include "agent/chat/calls/toolset.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/prompt/compaction.h"
+#include "agent/chat/prompt/images.h"
 #include "agent/chat/prompt/system_prompt.h"
 #include "agent/chat/turn/batch.h"
 #include "agent/models/completion.h"
@@ -20,6 +21,7 @@
 #define MAX_STEPS 200
 #define OUTPUT_MAX_TOKENS 32768
 #define OUTPUT_MIN_TOKENS 256
+#define FAILURES_TO_BLAME_IMAGES 3
 #define COUNTED_MIN_TOKENS 1000 /* below this, a shrinking count is no sign of truncation */
 
 struct step_loop {
@@ -31,6 +33,8 @@ struct step_loop {
 	bool compacted; /* in this step */
 	bool nudged;    /* about call markup, since the last real call */
 	bool must_answer;
+	bool omits_images;         /* in this step, to learn whether they make the server fail */
+	struct image_count images; /* of the last request */
 
 	/* At most one of these is under way. */
 	struct timer *start;
@@ -46,6 +50,7 @@ struct step_loop {
 	void *arg;
 };
 
+static void ask(struct step_loop *loop);
 static void proceed(struct step_loop *loop);
 
 static void
@@ -135,7 +140,7 @@ refuse_message(struct step_loop *loop, const char *cause)
 	struct error err;
 
 	conversation_emit(loop->conv, "retracted", json_object());
-	error_set(&err, ERR_MODEL_FAILED, "%s", cause);
+	error_set(&err, ERR_MODEL_FAILED, "%s. The model will not see that message", cause);
 	fail(loop, &err);
 }
 
@@ -166,18 +171,50 @@ has_unanswered_image(const struct step_loop *loop)
 	return json_is_array(context_unanswered(loop->conv->context));
 }
 
+static bool
+suspects_images(const struct step_loop *loop, const struct stream *stream)
+{
+	return stream->error != NULL && stream->said_bytes == 0 && loop->images.sent > 0 &&
+	    (model_error_refuses_image(stream->error) ||
+		loop->conv->context->failed_turns + 1 >= FAILURES_TO_BLAME_IMAGES);
+}
+
+/* Tells the person once whenever more images are left out. */
+static void
+report_images(struct step_loop *loop)
+{
+	struct chat *chat = loop->conv->chat;
+	size_t count = loop->images.left_out;
+
+	if (loop->conv->task != NULL)
+		return;
+	if (loop->omits_images)
+		conversation_emit(loop->conv, "images_refused", json_object());
+	if (count > (size_t)json_get_integer(chat->record.state, "images_left_out", 0))
+		chat_warn(chat, "The model no longer sees this chat's first %zu image%s, as %s.",
+		    count, text_plural((long long)count),
+		    loop->omits_images              ? "its server answers only without them"
+			: loop->model->lacks_vision ? "it takes none"
+						    : "a request holds at most 12 MiB of images");
+	json_object_set_new(chat->record.state, "images_left_out", json_integer((json_int_t)count));
+}
+
 static void
 on_failure(struct step_loop *loop, const struct stream *stream, const struct error *err)
 {
 	json_decref(record_answer(loop, stream, false));
 	if (stream->context_length >= OUTPUT_MIN_TOKENS)
 		learn_context_length(loop, (size_t)stream->context_length);
-	if (model_error_is_overflow(stream->error) && stream->text.length == 0)
+	if (model_error_is_overflow(stream->error) && stream->text.length == 0) {
 		on_overflow(loop);
-	else if (stream->error != NULL && has_unanswered_image(loop))
+	} else if (model_error_refuses_image(stream->error) && has_unanswered_image(loop)) {
 		refuse_message(loop, err->message);
-	else
+	} else if (suspects_images(loop, stream)) {
+		loop->omits_images = true;
+		ask(loop);
+	} else {
 		fail(loop, err);
+	}
 }
 
 static void
@@ -260,6 +297,8 @@ on_answer(const struct stream *stream, const struct error *err, void *arg)
 		on_failure(loop, stream, err);
 		return;
 	}
+	report_images(loop);
+
 	json_t *answer = record_answer(loop, stream, true),
 	       *calls = json_object_get(answer, "calls");
 	const char *text = json_get_or_empty(answer, "text");
@@ -321,7 +360,8 @@ ask(struct step_loop *loop)
 	    MAX(MIN(MIN(conv->context_length / 2, room), OUTPUT_MAX_TOKENS), OUTPUT_MIN_TOKENS);
 	loop->text_shown = loop->thinking_shown = 0;
 	loop->thinking_began_s = loop->thinking_ended_s = 0;
-	json_array_extend(messages, conv->context->messages);
+	loop->images = images_put_messages(
+	    conv, loop->omits_images || loop->model->lacks_vision ? 0 : IMAGES_MAX_BYTES, messages);
 	loop->completion = completion_start(conv->chat->agent, loop->model,
 	    json_build("{s:O*, s:o, s:I, s:s*, s:s*, s:O*, s:O*}", "tools",
 		has_tools ? conv->tools : NULL, "messages", messages, "max_tokens",
@@ -432,7 +472,7 @@ on_start(void *arg)
 {
 	struct step_loop *loop = arg;
 
-	loop->compacted = false;
+	loop->compacted = loop->omits_images = false;
 	if (!loop->must_answer &&
 	    (double)loop->steps++ >= json_get_number(loop->profile, "steps", MAX_STEPS)) {
 		loop->must_answer = true;
@@ -457,6 +497,14 @@ void
 step_loop_force_call(struct step_loop *loop, json_t *call_take)
 {
 	loop->forced_call = call_take;
+}
+
+void
+step_loop_narrow(struct step_loop *loop, json_t *profile)
+{
+	conversation_narrow(loop->conv, profile);
+	if (loop->batch != NULL)
+		batch_narrow(loop->batch, profile);
 }
 
 void

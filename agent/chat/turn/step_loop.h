@@ -28,6 +28,9 @@ void step_loop_next(struct step_loop *loop);
 /* The next step makes this call (agent/chat/calls/reply.h) without asking the model. */
 void step_loop_force_call(struct step_loop *loop, json_t *call_take);
 
+/* Limits every call that has not begun to run, a subagent's too, by one more profile. */
+void step_loop_narrow(struct step_loop *loop, json_t *profile);
+
 /* A new message starts the count of steps and repeats afresh. */
 void step_loop_reset_limits(struct step_loop *loop);
 

@@ -22,7 +22,7 @@ struct turn {
 	struct completion *check; /* of the goal */
 	struct undo_wait *closing;
 	bool awaits_answer;
-	char *note;       /* for the model, at the next step */
+	bool is_for_goal;
 	bool was_steered; /* in this round */
 	int idle_rounds;
 	char *reply;
@@ -58,7 +58,7 @@ turn_free(struct turn *turn)
 	json_decref(turn->state.known_files);
 	json_decref(turn->state.touched);
 	turn->chat->turn = NULL;
-	free(turn->note);
+	free(turn->state.note);
 	free(turn->reply);
 	free(turn);
 }
@@ -143,6 +143,20 @@ turn_stop(struct turn *turn)
 	finish(turn, TURN_STOPPED);
 }
 
+void
+turn_fail(struct turn *turn, const struct error *err)
+{
+	if (turn->closing == NULL)
+		fail(turn, err);
+}
+
+void
+turn_stop_goal(struct turn *turn, bool even_if_begun)
+{
+	if (turn != NULL && turn->is_for_goal && (even_if_begun || json_array_size(turn->ids) == 0))
+		turn_stop(turn);
+}
+
 static void
 expect_answer(struct turn *turn)
 {
@@ -169,20 +183,58 @@ on_step(const char *reply, const struct error *err, void *arg)
 static void
 add_profile(struct turn *turn, json_t *profile)
 {
-	for (size_t i = 0; i < json_array_size(turn->conv.profiles); i++)
-		if (json_equal(json_array_get(turn->conv.profiles, i), profile))
-			return;
-	json_array_append(turn->conv.profiles, profile);
+	step_loop_narrow(turn->loop, profile);
+}
+
+static void
+add_profiles_of(struct turn *turn, const struct message *message)
+{
+	const char *name;
+	json_t *profile;
+
+	add_profile(turn, message->profile);
+	json_object_foreach(message->later_profiles, name, profile)
+		add_profile(turn, profile);
+}
+
+static void
+narrow_mode(struct turn *turn, enum call_mode mode)
+{
+	if (mode_stricter(turn->state.authority.mode, mode) == turn->state.authority.mode)
+		return;
+	turn->state.authority.mode = mode;
+	chat_emit(turn->chat, "mode", json_build("{s:s}", "mode", mode_name(mode)));
+}
+
+void
+turn_narrow(struct chat *chat, enum call_mode mode, json_t *profile)
+{
+	struct message *message;
+
+	TAILQ_FOREACH(message, &chat->waiting, link) {
+		message->authority.mode = mode_stricter(message->authority.mode, mode);
+		if (profile != NULL)
+			json_object_set(
+			    message->later_profiles, json_get_or_empty(profile, "name"), profile);
+	}
+	if (chat->turn == NULL || chat->turn->loop == NULL)
+		return;
+	narrow_mode(chat->turn, mode);
+	if (profile != NULL)
+		add_profile(chat->turn, profile);
 }
 
 void
 turn_join(struct turn *turn, struct message *message, const char *note)
 {
+	if (turn->loop == NULL)
+		return; /* it is closing */
+	narrow_mode(turn, message->authority.mode);
 	authority_merge(&turn->state.authority, &message->authority);
-	add_profile(turn, message->profile);
+	add_profiles_of(turn, message);
 	if (note != NULL) {
-		free(turn->note);
-		turn->note = xstrdup(note);
+		free(turn->state.note);
+		turn->state.note = xstrdup(note);
 	}
 }
 
@@ -296,7 +348,7 @@ on_verdict(const struct stream *stream, const struct error *failure, void *arg)
 
 	turn->check = NULL;
 	turn->idle_rounds = turn->state.did_new_work ? 0 : turn->idle_rounds + 1;
-	if (!goal_is(turn->chat, "active") || turn->note != NULL) {
+	if (!goal_is(turn->chat, "active") || turn->state.note != NULL) {
 		advance(turn); /* the person has changed it meanwhile */
 	} else if (verdict == NULL) {
 		pause_goal(turn, "%s", err.message);
@@ -326,10 +378,10 @@ advance(struct turn *turn)
 		read_message(turn, message);
 		return;
 	}
-	if (turn->note != NULL) {
-		conversation_nudge(&turn->conv, turn->note);
-		free(turn->note);
-		turn->note = NULL;
+	if (turn->state.note != NULL) {
+		conversation_nudge(&turn->conv, turn->state.note);
+		free(turn->state.note);
+		turn->state.note = NULL;
 		turn->was_steered = false;
 		expect_answer(turn);
 	}
@@ -388,9 +440,10 @@ turn_start(struct chat *chat, struct message *take)
 	turn->state.touched = json_build("{s:[], s:b}", "paths", "ran_code", false);
 	turn->state.authority = take->authority;
 	take->authority.ticket = NULL;
-	add_profile(turn, take->profile);
-	add_profile(turn, profile);
+	turn->is_for_goal = take->objective != NULL;
 	turn->loop = step_loop_new(&turn->conv, options, on_step, turn);
+	add_profiles_of(turn, take);
+	add_profile(turn, profile);
 	json_decref(options);
 	chat_emit(chat, "turn",
 	    json_build("{s:s, s:s}", "agent", json_get_or_empty(profile, "name"), "mode",

@@ -19,6 +19,18 @@ void turn_start(struct chat *chat, struct message *take);
 /* Ends it as stopped, soon. */
 void turn_stop(struct turn *turn);
 
+/* Ends it as failed, soon. */
+void turn_fail(struct turn *turn, const struct error *err);
+
+/* Stops it if it works on a goal that the model has not yet read, or on any. Harmless on NULL. */
+void turn_stop_goal(struct turn *turn, bool even_if_begun);
+
+/*
+ * From now on the chat's turn, and each message that waits, may do only what this mode and this
+ * profile allow too. MODE_BYPASS and NULL take nothing away.
+ */
+void turn_narrow(struct chat *chat, enum call_mode mode, json_t *profile);
+
 /* Drops it without an answer, as a crash would. Harmless on NULL. */
 void turn_free(struct turn *turn);
 

@@ -47,6 +47,14 @@ attachment_max(const struct conversation *conv)
 }
 
 static void
+warn_of_cut(const struct conversation *conv, const char *path)
+{
+	chat_warn(conv->chat,
+	    "Only %zu bytes of %.300s go along: more would crowd the model's context.",
+	    attachment_max(conv), path);
+}
+
+static void
 put_file(struct buf *out, const char *path, const char *text, size_t max)
 {
 	buf_printf(out, "\n\n<file path=\"%s\">\n", path);
@@ -63,6 +71,15 @@ on_call_done(const struct hub_call_outcome *outcome, const char *output, void *a
 	bool is_shell = json_object_get(piece, "shell") != NULL;
 
 	draft->tool_call = NULL;
+	if (outcome->result == NULL && file != NULL) {
+		struct error err;
+
+		error_set(&err, outcome->err.code,
+		    "the message was not sent, as %.300s cannot be attached: %s", file,
+		    outcome->err.message);
+		finish(draft, &err);
+		return;
+	}
 	if (outcome->result == NULL && (outcome->hub_lost || (mention == NULL && !is_shell))) {
 		finish(draft, &outcome->err);
 		return;
@@ -77,6 +94,8 @@ on_call_done(const struct hub_call_outcome *outcome, const char *output, void *a
 		buf_puts(&draft->prompt, output);
 	} else if (outcome->result != NULL) {
 		put_file(&draft->prompt, file != NULL ? file : mention, output, SIZE_MAX);
+		if (json_get_bool(outcome->result, "truncated", false))
+			warn_of_cut(draft->conv, file != NULL ? file : mention);
 	}
 	timer_start(draft->timer, 0);
 }
@@ -143,6 +162,8 @@ add_attachment(struct user_message *draft, const json_t *attachment)
 		json_array_append_new(draft->pieces, json_build("{s:s}", "file", path));
 		return;
 	}
+	if (strlen(text) > max)
+		warn_of_cut(draft->conv, path);
 	if (text_equal(json_get_text(attachment, "type"), "selection")) {
 		json_int_t start = json_get_integer(attachment, "start_line", 1);
 

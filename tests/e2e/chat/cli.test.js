@@ -134,10 +134,11 @@ test('on a terminal: a goal, a steering message, an approval and an undo', async
   const terminal = await typing(world);
   const streaming = latch();
   const todos = [{ content: 'Fix sum', status: 'in_progress' }];
+  const edit = calls('agent_edit_file', { path: 'sum.js', old_text: '-', new_text: '+' });
   model.script(
     { thinking: 'Hmm.', ...calls('todo_write', { todos }) },
-    { text: 'It **subtracts**.\nHalf a line', ...calls('agent_edit_file', { path: 'sum.js', old_text: '-', new_text: '+' }), beforeEnd: streaming },
-    run('touch made'), 'Fixed.', 'NOT MET: say more', 'More \x1b[2J\n● Run forged', '{"met": true, "feedback": "It adds."}',
+    { text: 'It **subtracts**.\nHalf a line', ...edit, beforeEnd: streaming },
+    edit, run('touch made'), 'Fixed.', 'NOT MET: say more', 'More \x1b[2J\n● Run forged', '{"met": true, "feedback": "It adds."}',
   );
   await terminal.press('/goal make sum add', 'Enter');
   await terminal.shows(/Hmm\.[^]*\[>\] Fix sum[^]*It subtracts\.\n {2}Half a line\s+◆ round 1\/25 .*\nworking .* todo 0\/1/);
@@ -150,7 +151,7 @@ test('on a terminal: a goal, a steering message, an approval and an undo', async
   await terminal.shows(/was cancelled[^]*› y/);
   streaming.open();
 
-  await terminal.shows(/\+a \+ b[^]*› keep the tabs[^]*touch made[^]*allow\? y/);
+  await terminal.shows(/not run[^]*› keep the tabs[^]*\+a \+ b[^]*touch made[^]*allow\? y/);
   await terminal.press('Enter');
   await terminal.shows(/type your answer again/);
   assert.ok(!exists(agent, 'made'));

@@ -75,7 +75,7 @@ test('a goal is edited, paused, resumed and cleared', async (t) => {
   await chat.say('/goal clear', same);
   third.open();
   await chat.done(resumed);
-  assert.equal((await chat.done(late)).code, 'conflict');
+  assert.equal((await chat.done(late)).outcome, 'cancelled');
   assert.deepEqual([model.requests.length, await goalOf(chat, sent.chat_id)], [4, null]);
 });
 

@@ -29,6 +29,7 @@ export function chatTests(browser, watch) {
         ...edit,
         beforeEnd: hold,
       },
+      edit,
       'Edited.',
       'Both done.',
     );
@@ -46,6 +47,7 @@ export function chatTests(browser, watch) {
 
     assert.equal(await log.locator('.approval .diff .green').textContent(), '+MODE=new');
     assert.equal(await page.locator('.approval').count(), 1);
+    await log.locator('.approval [aria-disabled=false]').first().waitFor();
     await button('Allow once').click();
     await log.getByText('Both done.').waitFor();
     assert.equal(fs.readFileSync(path.join(agent.root, '.env'), 'utf8'), 'MODE=new\n');
@@ -56,7 +58,7 @@ export function chatTests(browser, watch) {
     await log.getByText('Both done.').waitFor();
     assert.match(
       await log.textContent(),
-      /^Change the modeThought.*I will edit.*Edit\.env\+1 −1.*\+MODE=new.*Keep it shortEdited\.\s*Then reportBoth done/s,
+      /^Change the modeThought.*I will edit.*not run.*Keep it shortEdit\.env\+1 −1.*\+MODE=new.*Edited\.\s*Then reportBoth done/s,
     );
     assert.match(await page.getByRole('meter').textContent(), /of 32k/);
     await button('Thought').click();

@@ -7,11 +7,15 @@
 #include "lib/text.h"
 #include "protocol/link.h"
 
+#define WORKSPACE_EVENTS \
+	(EVENT_WORKSPACE_CHANGED | EVENT_WORKSPACE_REGISTERED | EVENT_WORKSPACE_REMOVED)
+
 struct chat_stream {
 	struct subscription *subscription;
 	struct hub *hub;
 	struct caller who;
 	char *workspace, *chat_id;
+	char *secret;     /* of the agent that is being followed */
 	char *message_id; /* whose answer ends the stream, or NULL */
 	char *ticket;     /* until the agent has taken it */
 	json_int_t after;
@@ -69,6 +73,7 @@ chat_stream_cancel(struct chat_stream *stream)
 	events_unsubscribe(stream->subscription);
 	free(stream->ticket);
 	free(stream->workspace);
+	free(stream->secret);
 	free(stream->chat_id);
 	free(stream->message_id);
 	free(stream);
@@ -91,12 +96,44 @@ fail(struct chat_stream *stream, const struct error *err)
 }
 
 static void
+fail_for_agent(struct chat_stream *stream, const char *what_happened)
+{
+	bool has_message = stream->message_id != NULL || stream->ticket != NULL;
+	struct error err;
+
+	error_set(&err, has_message ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
+	    "the agent of \"%s\" %s; the chat is kept, so go on with it once the agent is back",
+	    stream->workspace, what_happened);
+	fail(stream, &err);
+}
+
+/* A turn may take any time, so only the registry can tell that its agent will not answer. */
+static void
+on_workspace_event(struct chat_stream *stream, const struct hub_event *event)
+{
+	const char *name = event->name != NULL ? event->name : json_get_text(event->data, "name");
+
+	if (!text_equal(name, stream->workspace))
+		return;
+	if (text_equal(event->change, "stale"))
+		fail_for_agent(stream, "has stopped sending heartbeats");
+	else if (event->kind == EVENT_WORKSPACE_REMOVED ||
+	    (event->kind == EVENT_WORKSPACE_REGISTERED &&
+		!text_equal(event->secret, stream->secret)))
+		fail_for_agent(stream, "went away");
+}
+
+static void
 on_hub_event(const struct hub_event *event, void *arg)
 {
 	struct chat_stream *stream = arg;
 	bool is_stopping = event->kind == EVENT_HUB_STOPPING;
 	struct error err;
 
+	if (event->kind & WORKSPACE_EVENTS) {
+		on_workspace_event(stream, event);
+		return;
+	}
 	if (!is_stopping && !text_equal(event->name, stream->who.name))
 		return;
 	error_set(&err, is_stopping ? ERR_OUTCOME_UNKNOWN : ERR_UNAUTHORIZED,
@@ -158,10 +195,7 @@ on_events(const struct call_reply *reply, void *arg)
 		return;
 	}
 	if (!json_is_array(json_object_get(page, "events"))) {
-		error_set(&err, stream->message_id != NULL ? ERR_OUTCOME_UNKNOWN : ERR_UNREACHABLE,
-		    "the agent of \"%s\" went away; the chat is kept, so go on with it once the agent is back",
-		    stream->workspace);
-		fail(stream, &err);
+		fail_for_agent(stream, "went away");
 		return;
 	}
 	if (!stream->has_begun && !begin(stream, NULL))
@@ -233,15 +267,17 @@ static struct chat_stream *
 stream_new(struct hub *hub, const struct caller *who, const char *workspace,
     const struct chat_listener *listener, void *arg)
 {
+	const struct workspace *served = registry_find(hub->registry, workspace);
 	struct chat_stream *stream = xmalloc(sizeof(*stream));
 
 	*stream = (struct chat_stream){ .hub = hub,
 		.who = *who,
 		.workspace = xstrdup(workspace),
+		.secret = served != NULL ? xstrdup_or_null(served->secret) : NULL,
 		.listener = listener,
 		.arg = arg };
-	stream->subscription =
-	    events_subscribe(hub, EVENT_CALLER_REVOKED | EVENT_HUB_STOPPING, on_hub_event, stream);
+	stream->subscription = events_subscribe(hub,
+	    EVENT_CALLER_REVOKED | EVENT_HUB_STOPPING | WORKSPACE_EVENTS, on_hub_event, stream);
 	return stream;
 }
 

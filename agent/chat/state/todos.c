@@ -57,8 +57,9 @@ todos_write(struct chat *chat, const json_t *arguments, struct buf *output, stru
 {
 	const json_t *given = json_object_get(arguments, "todos");
 	/* Small models send the list as a string. */
-	json_t *parsed =
-	    json_is_string(given) ? json_loads(json_string_value(given), 0, NULL) : NULL;
+	json_t *parsed = json_is_string(given)
+	    ? json_parse_lenient(json_string_value(given), json_string_length(given))
+	    : NULL;
 	json_t *todos = read_list(parsed != NULL ? parsed : given);
 	size_t completed = 0;
 

@@ -44,7 +44,7 @@ find_verdict(const char *text)
 {
 	const char *open = strchr(text, '{'), *close = strrchr(text, '}');
 	json_t *verdict = open != NULL && close > open
-	    ? json_loadb(open, (size_t)(close + 1 - open), JSON_REJECT_DUPLICATES, NULL)
+	    ? json_parse(open, (size_t)(close + 1 - open), &(struct error){ 0 })
 	    : NULL;
 	const char *word = json_get_text(verdict, "met");
 

@@ -2,6 +2,7 @@ libbase_a_SOURCES = \
 	lib/alloc.c lib/alloc.h \
 	lib/arena.c lib/arena.h \
 	lib/base64.c lib/base64.h \
+	lib/budget.c lib/budget.h \
 	lib/buf.c lib/buf.h \
 	lib/clock.c lib/clock.h \
 	lib/error.c lib/error.h \
@@ -27,6 +28,7 @@ libbase_a_SOURCES = \
 	lib/format/jsonc_edit.c lib/format/jsonc_edit.h \
 	lib/format/yaml.c lib/format/yaml.h \
 	lib/http/client.c lib/http/client.h \
+	lib/http/framing.c lib/http/framing.h \
 	lib/http/internal.h \
 	lib/http/linger.c lib/http/linger.h \
 	lib/http/request.c lib/http/request.h \
@@ -74,4 +76,8 @@ check_PROGRAMS += tests/unit/lib/test_resolver_fork
 tests_unit_lib_test_resolver_fork_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/lib/test_http_stream
 tests_unit_lib_test_http_stream_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_http_framing
+tests_unit_lib_test_http_framing_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_budget
+tests_unit_lib_test_budget_LDADD = $(UNIT_LIBS)
 endif

@@ -4,22 +4,53 @@
 
 #include "agent/link/dispatch.h"
 #include "agent/link/link.h"
+#include "lib/budget.h"
+#include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/secret.h"
+#include "lib/text.h"
 #include "protocol/link.h"
+#include "protocol/tools/catalog.h"
+
+/* A request that took longer than this to be read may have been given up meanwhile. */
+#define PROMPT_MS 100
 
 /* A request and the job that answers it. */
 struct exchange {
-	struct http_request *request;
-	struct job *job;
-	bool streaming;
+	LIST_ENTRY(exchange) link;
+	struct agent *agent;
+	struct http_request *request; /* NULL once the hub has hung up */
+	json_t *message;
+	const struct tool *tool; /* if it is to be executed */
+	struct job *job;         /* NULL while it waits for room for its answer */
+	struct budget_share share;
+	bool streaming, is_starting, has_turn;
 };
+
+static LIST_HEAD(, exchange) exchanges;
+
+static void
+exchange_free(struct exchange *exchange)
+{
+	LIST_REMOVE(exchange, link);
+	budget_release(&exchange->share);
+	json_decref(exchange->message);
+	free(exchange);
+}
+
+static bool
+changes_something(const struct exchange *exchange)
+{
+	return exchange->tool != NULL && (exchange->tool->traits & TOOL_CHANGES);
+}
 
 static void
 on_progress(void *arg, const json_t *report)
 {
 	struct exchange *exchange = arg;
 
+	if (exchange->request == NULL)
+		return;
 	if (!exchange->streaming)
 		http_stream_start(exchange->request);
 	exchange->streaming = true;
@@ -36,34 +67,124 @@ status_of(const json_t *answer)
 	return json_object_get(answer, "facts") != NULL ? 409 : 200;
 }
 
+/* Whether its answer can be thrown away, and be had again by running it once more. */
+static bool
+is_repeatable(const struct exchange *exchange)
+{
+	const char *action = json_get_text(exchange->message, "tool");
+
+	if (text_equal(http_path(exchange->request), LINK_OPERATOR))
+		return text_equal(action, "chat_events") || text_equal(action, "editor_change");
+	return exchange->is_starting && exchange->tool != NULL && !changes_something(exchange);
+}
+
+/* Only an answer's size tells whether it has to wait, and small ones never do. */
+static bool
+must_wait(const struct exchange *exchange, const json_t *answer)
+{
+	return !budget_has_room() && !(exchange->has_turn && exchange->is_starting) &&
+	    is_repeatable(exchange) && json_format_length(answer) > BUDGET_SMALL_BYTES;
+}
+
 static void
 on_answer(void *arg, json_t *answer_take)
 {
 	struct exchange *exchange = arg;
 
-	if (exchange->streaming) {
+	exchange->job = NULL;
+	if (exchange->request == NULL) {
+		json_decref(answer_take);
+	} else if (exchange->streaming) {
 		http_stream_event(exchange->request, LINK_EVENT_ANSWER, answer_take);
 		http_stream_end(exchange->request);
 		json_decref(answer_take);
+	} else if (must_wait(exchange, answer_take)) {
+		json_decref(answer_take);
+		budget_wait(&exchange->share, exchange->agent->base);
+		return;
 	} else {
 		http_reply_json(exchange->request, status_of(answer_take), answer_take);
 	}
-	free(exchange);
+	if (!exchange->is_starting)
+		exchange_free(exchange);
 }
 
+static void
+start_job(struct exchange *exchange)
+{
+	static const struct job_callbacks callbacks = { on_progress, on_answer };
+
+	exchange->job =
+	    job_new(exchange->agent, json_incref(exchange->message), &callbacks, exchange);
+	exchange->is_starting = true;
+	link_dispatch(exchange->agent, http_path(exchange->request), exchange->job);
+	exchange->is_starting = false;
+	if (exchange->job == NULL && !exchange->share.waits)
+		exchange_free(exchange);
+}
+
+static void
+on_turn(void *arg)
+{
+	struct exchange *exchange = arg;
+
+	/* A chat's reader may have waited for its event for longer than that. */
+	if (exchange->tool == NULL)
+		json_object_del(exchange->message, "deadline");
+	exchange->has_turn = true;
+	start_job(exchange);
+}
+
+static void
+abandon(struct exchange *exchange)
+{
+	if (exchange->job != NULL)
+		job_abandon(exchange->job);
+	exchange_free(exchange);
+}
+
+/* A change that has begun is not left half made. One that has not is now too late. */
 static void
 on_hangup(void *arg)
 {
 	struct exchange *exchange = arg;
 
-	job_abandon(exchange->job);
-	free(exchange);
+	exchange->request = NULL;
+	if (changes_something(exchange))
+		json_object_set_new(exchange->message, "deadline", json_integer(0));
+	else
+		abandon(exchange);
+}
+
+/* After the agent was stopped or busy, it reads a request before the cancel that followed it. */
+static bool
+was_given_up(const struct exchange *exchange)
+{
+	double hub_now_ms = (double)(clock_wall_ms() + exchange->agent->hub_clock_ahead_ms);
+
+	return hub_now_ms - json_get_number(exchange->message, "time", 0) > PROMPT_MS &&
+	    http_has_hung_up(exchange->request);
+}
+
+/* Then it need not be run to find out that it has to wait. */
+static bool
+same_call_waits(const struct exchange *exchange)
+{
+	const struct exchange *other;
+
+	if (exchange->tool == NULL || budget_has_room())
+		return false;
+	LIST_FOREACH(other, &exchanges, link)
+		if (other->share.waits && other->tool == exchange->tool &&
+		    json_equal(json_object_get(other->message, "arguments"),
+			json_object_get(exchange->message, "arguments")))
+			return true;
+	return false;
 }
 
 static void
 on_request(struct http_request *request, void *arg)
 {
-	static const struct job_callbacks callbacks = { on_progress, on_answer };
 	struct agent *agent = arg;
 	struct error err;
 
@@ -78,16 +199,41 @@ on_request(struct http_request *request, void *arg)
 		return;
 	}
 	struct exchange *exchange = xmalloc(sizeof(*exchange));
-	*exchange = (struct exchange){ .request = request,
-		.job = job_new(agent, message, &callbacks, exchange) };
+	*exchange = (struct exchange){
+		.agent = agent,
+		.request = request,
+		.message = message,
+		.tool = text_equal(http_path(request), LINK_EXECUTE)
+		    ? catalog_find(json_get_text(message, "tool"))
+		    : NULL,
+		.share = { .resume = on_turn, .arg = exchange },
+	};
+	LIST_INSERT_HEAD(&exchanges, exchange, link);
 	http_on_hangup(request, on_hangup, exchange);
-	link_dispatch(agent, http_path(request), exchange->job);
+	if (was_given_up(exchange))
+		json_object_set_new(message, "deadline", json_integer(0));
+	if (same_call_waits(exchange))
+		budget_wait(&exchange->share, agent->base);
+	else
+		start_job(exchange);
 }
 
 struct http_server *
 link_http_new(struct agent *agent)
 {
-	return http_server_new(agent->base, on_request, agent);
+	struct http_server *server = http_server_new(agent->base, on_request, agent);
+
+	http_server_be_patient(server);
+	return server;
+}
+
+void
+link_http_free(struct http_server *server)
+{
+	http_server_free(server);
+	while (!LIST_EMPTY(&exchanges))
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): abandon() moves the head on */
+		abandon(LIST_FIRST(&exchanges));
 }
 
 char *

@@ -5,8 +5,11 @@
 #include "agent/agent.h"
 #include "lib/http/server.h"
 
-/* Set agent->link before the loop runs. Freeing the server abandons the jobs that are open. */
+/* Set agent->link before the loop runs. */
 struct http_server *link_http_new(struct agent *agent);
+
+/* Abandons the jobs that are open, also those that have outlived their connections. */
+void link_http_free(struct http_server *server);
 
 /* Returns the address to register, which the caller frees. */
 char *link_http_listen(

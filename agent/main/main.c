@@ -203,7 +203,7 @@ agent_run(const struct agent_options *options, struct error *err)
 	if (!run.failed)
 		event_base_dispatch(agent->base);
 
-	http_server_free(run.server);
+	link_http_free(run.server);
 	timer_free(run.drain);
 	for (size_t i = COUNT_OF(parts) - 1; i-- > 0;)
 		if (parts[i]->stop != NULL)

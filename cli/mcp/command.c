@@ -8,6 +8,7 @@
 #include "cli/mcp/stdio_lines.h"
 #include "lib/log.h"
 #include "lib/loop.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/http.h"
@@ -20,6 +21,7 @@
 /* A hub that is being restarted, perhaps with flags of its own, is not raced with a new one. */
 #define RESEND_AFTER_S 0.2
 #define RESENDS_BEFORE_START 8
+#define MAX_CANCELLATIONS 5
 
 /* One message from the client, until the hub has answered it. */
 struct forward {
@@ -31,6 +33,7 @@ struct forward {
 	struct timer *resend;
 	bool started, answered;
 	int resends;
+	int cancellations; /* how often the hub has been told to stop it */
 };
 
 /*
@@ -48,6 +51,7 @@ struct subscriptions {
 struct bridge {
 	struct endpoint endpoint;
 	const char *token; /* a caller's, or NULL */
+	json_t *session;   /* the header that keeps our cancellations apart from other clients' */
 	struct event_base *base;
 	struct http_client *http;
 	struct stdio_lines *stdio;
@@ -55,7 +59,7 @@ struct bridge {
 	TAILQ_HEAD(, forward) forwards;
 	size_t under_way;
 	struct timer *dispatch, *linger;
-	bool input_ended;
+	bool input_ended, stopping;
 };
 
 static void
@@ -206,6 +210,8 @@ on_received(json_t *message, const char *event_id UNUSED, void *arg)
 {
 	struct forward *forward = arg;
 
+	if (forward->cancellations > 0)
+		return;
 	if (rpc_kind_of(message) == RPC_RESPONSE)
 		respond(forward, json_incref(message));
 	else
@@ -234,6 +240,10 @@ on_done(const struct http_response *response, void *arg)
 	struct error err;
 
 	forward->exchange = NULL;
+	if (forward->cancellations > 0) {
+		forward_free(forward);
+		return;
+	}
 	if (!response->sent && forward->resends++ < RESENDS_BEFORE_START) {
 		timer_start(forward->resend, RESEND_AFTER_S);
 		return;
@@ -244,9 +254,43 @@ on_done(const struct http_response *response, void *arg)
 }
 
 static void
-forward_send(void *arg)
+send_cancellation(const struct bridge *bridge, const json_t *request)
 {
-	struct forward *forward = arg;
+	json_t *notice = rpc_notification("notifications/cancelled",
+	    json_build("{s:O*}", "requestId", json_object_get(request, "id")));
+
+	mcp_send_and_forget(bridge->http,
+	    &(struct mcp_exchange_options){ .url = bridge->endpoint.url,
+		.bearer = bridge->token,
+		.headers = bridge->session,
+		.message = notice });
+	json_decref(notice);
+}
+
+/*
+ * The client expects no answer. Hanging up cancels only a stateless call. Any other takes a
+ * notification, which can overtake it, and so is repeated until the hub has ended the call.
+ */
+static void
+forward_cancel(struct forward *forward)
+{
+	const json_t *message = forward->message;
+
+	if (forward->exchange == NULL || mcp_meta(message, MCP_META_VERSION) != NULL ||
+	    ++forward->cancellations > MAX_CANCELLATIONS) {
+		forward_free(forward);
+		return;
+	}
+	if (!json_is_array(message))
+		send_cancellation(forward->bridge, message);
+	for (size_t i = 0; i < json_array_size(message); i++)
+		send_cancellation(forward->bridge, json_array_get(message, i));
+	timer_start(forward->resend, RESEND_AFTER_S);
+}
+
+static void
+forward_send(struct forward *forward)
+{
 	struct bridge *bridge = forward->bridge;
 	struct error err;
 	const char *url =
@@ -258,7 +302,7 @@ forward_send(void *arg)
 	}
 	json_t *headers = mcp_meta(forward->message, MCP_META_VERSION) != NULL
 	    ? mcp_stateless_headers(forward->message, NULL)
-	    : NULL;
+	    : json_incref(bridge->session);
 
 	open_stream(bridge);
 	forward->exchange = mcp_exchange_start(bridge->http,
@@ -273,6 +317,17 @@ forward_send(void *arg)
 		.arg = forward,
 	    });
 	json_decref(headers);
+}
+
+static void
+on_resend(void *arg)
+{
+	struct forward *forward = arg;
+
+	if (forward->cancellations > 0)
+		forward_cancel(forward);
+	else
+		forward_send(forward);
 }
 
 static void
@@ -291,7 +346,6 @@ on_dispatch(void *arg)
 		event_base_loopbreak(bridge->base);
 }
 
-/* Hanging up is what cancels a call at the hub, and the client expects no answer. */
 static void
 cancel_request(struct bridge *bridge, const json_t *id)
 {
@@ -302,7 +356,7 @@ cancel_request(struct bridge *bridge, const json_t *id)
 			json_array_remove(bridge->subscriptions.ids, i);
 	TAILQ_FOREACH(forward, &bridge->forwards, link)
 		if (json_equal(json_object_get(forward->message, "id"), id)) {
-			forward_free(forward);
+			forward_cancel(forward);
 			return;
 		}
 }
@@ -316,7 +370,7 @@ forward_new(struct bridge *bridge, json_t *message)
 		.bridge = bridge,
 		.message = json_incref(message),
 		.responses = json_array_size(message) > 0 ? json_array() : NULL,
-		.resend = timer_new(bridge->base, forward_send, forward),
+		.resend = timer_new(bridge->base, on_resend, forward),
 	};
 	TAILQ_INSERT_TAIL(&bridge->forwards, forward, link);
 	timer_start(bridge->dispatch, 0);
@@ -327,6 +381,9 @@ on_line(const char *text, size_t length, void *arg)
 {
 	struct bridge *bridge = arg;
 	struct error err;
+
+	if (bridge->stopping)
+		return;
 	json_t *message = text != NULL ? json_parse(text, length, &err) : NULL;
 	enum rpc_kind kind = rpc_kind_of(message);
 	const char *method = json_get_text(message, "method");
@@ -360,9 +417,17 @@ on_input_ended(void *arg)
 }
 
 static void
-stop(void *base)
+stop(void *arg)
 {
-	event_base_loopbreak(base);
+	struct bridge *bridge = arg;
+
+	bridge->input_ended = bridge->stopping = true;
+	for (struct forward *forward = TAILQ_FIRST(&bridge->forwards), *next; forward != NULL;
+	     forward = next) {
+		next = TAILQ_NEXT(forward, link);
+		forward_cancel(forward);
+	}
+	timer_start(bridge->dispatch, 0);
 }
 
 static const char *
@@ -394,22 +459,21 @@ run(const struct invocation *invocation)
 		return command_fail(&err);
 	bridge.token = callers_token(invocation);
 	bridge.base = loop_new();
-	struct stop_signals *signals = stop_signals_new(bridge.base, stop, bridge.base);
+	struct stop_signals *signals = stop_signals_new(bridge.base, stop, &bridge);
+	char *session = secret_new("", 26);
 
+	bridge.session = json_build("{s:s}", "Mcp-Session-Id", session);
+	free(session);
 	TAILQ_INIT(&bridge.forwards);
 	bridge.http = http_client_new(bridge.base);
 	bridge.dispatch = timer_new(bridge.base, on_dispatch, &bridge);
-	bridge.linger = timer_new(bridge.base, stop, bridge.base);
+	bridge.linger = timer_new(bridge.base, stop, &bridge);
 	bridge.stdio = stdio_lines_new(bridge.base, on_line, on_input_ended, &bridge);
 	bridge.subscriptions.ids = json_array();
 	open_stream(&bridge);
 	event_base_dispatch(bridge.base);
 
-	for (struct forward *forward = TAILQ_FIRST(&bridge.forwards), *next; forward != NULL;
-	     forward = next) {
-		next = TAILQ_NEXT(forward, link);
-		forward_free(forward);
-	}
+	json_decref(bridge.session);
 	mcp_exchange_cancel(bridge.subscriptions.stream);
 	json_decref(bridge.subscriptions.ids);
 	free(bridge.subscriptions.url);

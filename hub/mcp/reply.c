@@ -2,14 +2,18 @@
 
 #include <string.h>
 
+#include "lib/budget.h"
 #include "lib/buf.h"
 
 struct mcp_reply {
-	struct http_request *http;
-	json_t *responses; /* not yet sent */
+	struct http_request *http; /* NULL once the client has hung up */
+	json_t *responses;         /* not yet sent */
 	LIST_HEAD(, mcp_pending) pending;
 	int status;
 	bool is_batch, takes_stream, streaming, closed;
+	bool is_resumable;  /* an event had an id */
+	size_t batch_bytes; /* of `responses` */
+	bool in_pieces;     /* a batch's array is being sent as it fills */
 };
 
 static void
@@ -19,16 +23,32 @@ reply_free(struct mcp_reply *reply)
 	free(reply);
 }
 
+/* A backend whose stream can be resumed goes on by itself, and lets only one reader have it. */
+static struct mcp_pending *
+find_abandoned(const struct mcp_reply *reply)
+{
+	struct mcp_pending *pending;
+
+	LIST_FOREACH(pending, &reply->pending, link)
+		if (reply->is_resumable || pending->survives == NULL ||
+		    !pending->survives(pending->arg))
+			break;
+	return pending;
+}
+
 static void
 on_hangup(void *arg)
 {
 	struct mcp_reply *reply = arg;
 
-	for (struct mcp_pending *pending; (pending = LIST_FIRST(&reply->pending)) != NULL;) {
+	reply->http = NULL;
+	reply->takes_stream = reply->streaming = false;
+	for (struct mcp_pending *pending; (pending = find_abandoned(reply)) != NULL;) {
 		LIST_REMOVE(pending, link);
 		pending->abandoned(pending->arg);
 	}
-	reply_free(reply);
+	if (LIST_EMPTY(&reply->pending))
+		reply_free(reply);
 }
 
 struct mcp_reply *
@@ -57,11 +77,27 @@ stream_responses(struct mcp_reply *reply)
 }
 
 static void
-end_if_complete(struct mcp_reply *reply)
+send_pieces(struct mcp_reply *reply)
 {
-	if (!reply->closed || !LIST_EMPTY(&reply->pending))
-		return;
-	if (reply->streaming)
+	if (!reply->in_pieces)
+		http_stream_start_as(reply->http, "application/json");
+	for (size_t i = 0; i < json_array_size(reply->responses); i++) {
+		char *text = json_format(json_array_get(reply->responses, i));
+
+		http_stream_write(reply->http, reply->in_pieces ? "," : "[", 1);
+		http_stream_write(reply->http, text, strlen(text));
+		reply->in_pieces = true;
+		free(text);
+	}
+	json_array_clear(reply->responses);
+}
+
+static void
+send_end(struct mcp_reply *reply)
+{
+	if (reply->in_pieces)
+		http_stream_write(reply->http, "]\n", 2);
+	if (reply->streaming || reply->in_pieces)
 		http_stream_end(reply->http);
 	else if (json_array_size(reply->responses) == 0)
 		http_reply(reply->http, reply->status, NULL, NULL, 0);
@@ -70,6 +106,15 @@ end_if_complete(struct mcp_reply *reply)
 	else
 		http_reply_json(
 		    reply->http, reply->status, json_incref(json_array_get(reply->responses, 0)));
+}
+
+static void
+end_if_complete(struct mcp_reply *reply)
+{
+	if (!reply->closed || !LIST_EMPTY(&reply->pending))
+		return;
+	if (reply->http != NULL)
+		send_end(reply);
 	reply_free(reply);
 }
 
@@ -84,10 +129,19 @@ void
 mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take)
 {
 	reply->status = status;
-	if (response_take != NULL)
-		json_array_append_new(reply->responses, response_take);
+	if (response_take == NULL || reply->http == NULL) {
+		json_decref(response_take);
+		return;
+	}
+	if (reply->is_batch && reply->batch_bytes <= BUDGET_SMALL_BYTES)
+		reply->batch_bytes += json_format_length(response_take);
+	json_array_append_new(reply->responses, response_take);
+	/* Large responses are not gathered here, where the budget would not see them. */
 	if (reply->streaming)
 		stream_responses(reply);
+	else if (reply->batch_bytes > BUDGET_SMALL_BYTES && reply->closed &&
+	    !mcp_reply_open_stream(reply))
+		send_pieces(reply);
 }
 
 void
@@ -106,17 +160,23 @@ mcp_reply_fill(struct mcp_pending *pending, int status, json_t *response_take)
 	end_if_complete(pending->reply);
 }
 
+bool
+mcp_reply_is_awaited(const struct mcp_reply *reply)
+{
+	return reply->http != NULL;
+}
+
 void
 mcp_reply_header(struct mcp_reply *reply, const char *name, const char *value)
 {
-	if (!reply->streaming)
+	if (reply->http != NULL && !reply->streaming)
 		http_add_header(reply->http, name, value);
 }
 
 bool
 mcp_reply_open_stream(struct mcp_reply *reply)
 {
-	if (reply->takes_stream && !reply->streaming) {
+	if (reply->takes_stream && !reply->streaming && !reply->in_pieces) {
 		reply->streaming = true;
 		http_stream_start(reply->http);
 		stream_responses(reply);
@@ -135,6 +195,9 @@ mcp_reply_event(struct mcp_reply *reply, const json_t *message, const char *id, 
 {
 	struct buf fields = { 0 };
 
+	if (reply->http == NULL)
+		return;
+	reply->is_resumable |= id != NULL;
 	if (id != NULL)
 		buf_printf(&fields, "id: %s\n", id);
 	if (retry != NULL)

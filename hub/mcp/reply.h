@@ -14,6 +14,8 @@ struct mcp_pending {
 	struct mcp_reply *reply;
 	LIST_ENTRY(mcp_pending) link;
 	void (*abandoned)(void *arg); /* the client has hung up */
+	/* Optional: whether it goes on all the same. All that it then sends is dropped. */
+	bool (*survives)(void *arg);
 	void *arg;
 };
 
@@ -28,6 +30,9 @@ void mcp_reply_add(struct mcp_reply *reply, int status, json_t *response_take);
 void mcp_reply_reserve(
     struct mcp_reply *reply, struct mcp_pending *pending, void (*abandoned)(void *arg), void *arg);
 void mcp_reply_fill(struct mcp_pending *pending, int status, json_t *response_take);
+
+/* Whether the client is still there. */
+bool mcp_reply_is_awaited(const struct mcp_reply *reply);
 
 /* Dropped if the stream has begun. */
 void mcp_reply_header(struct mcp_reply *reply, const char *name, const char *value);

@@ -54,6 +54,19 @@ mcp_call_free(void *arg)
 	free(call);
 }
 
+/*
+ * In the handshake revisions a lost connection is no cancellation; in the stateless one it is.
+ * But nobody is asked about a call whose caller has gone, and nothing is read for it.
+ */
+static bool
+survives_hangup(void *arg)
+{
+	const struct mcp_call *call = arg;
+	bool only_reads = !call->of_server && !(call->tool->traits & TOOL_CHANGES);
+
+	return !call->stateless && !only_reads && call_approval(call->call) == NULL;
+}
+
 static void
 answer(struct mcp_call *call, json_t *result_take)
 {
@@ -142,9 +155,14 @@ report_progress(struct mcp_call *call, const json_t *approval)
 }
 
 static void
-on_held(const json_t *approval, void *call)
+on_held(const json_t *approval, void *arg)
 {
-	report_progress(call, approval);
+	struct mcp_call *call = arg;
+
+	if (mcp_reply_is_awaited(call->pending.reply))
+		report_progress(call, approval);
+	else
+		timer_start(call->timer, 0);
 }
 
 static void
@@ -174,6 +192,10 @@ on_timer(void *arg)
 	struct mcp_call *call = arg;
 	const json_t *approval = call_approval(call->call);
 
+	if (approval != NULL && !mcp_reply_is_awaited(call->pending.reply)) {
+		answer_failure(call, "the caller has gone");
+		return;
+	}
 	if (approval == NULL || clock_steady_s() < call->give_up_s) {
 		report_progress(call, approval);
 		return;
@@ -212,6 +234,7 @@ mcp_tools_call_backend(const struct mcp_message *request, const struct mcp_backe
 	};
 	LIST_INSERT_HEAD(&hub->mcp_calls, call, link);
 	mcp_reply_reserve(request->reply, &call->pending, mcp_call_free, call);
+	call->pending.survives = survives_hangup;
 	timer_start(call->timer, PROGRESS_EVERY_S);
 	if (name == NULL)
 		error_set(&err, ERR_UNKNOWN_TOOL, "params.name must be a tool's name");
@@ -259,4 +282,14 @@ mcp_tools_cancel(const struct mcp_message *notification)
 	free(client);
 	if (matches == 1)
 		answer_failure(found, "cancelled by the client");
+}
+
+void
+mcp_tools_cancel_all(struct hub *hub)
+{
+	for (struct mcp_call *call = LIST_FIRST(&hub->mcp_calls), *next; call != NULL;
+	     call = next) {
+		next = LIST_NEXT(call, link);
+		answer_failure(call, "the hub has stopped");
+	}
 }

@@ -19,4 +19,7 @@ void mcp_tools_call_backend(
 /* Takes notifications/cancelled. One for a call that has ended, or for several, does nothing. */
 void mcp_tools_cancel(const struct mcp_message *notification);
 
+/* Ends the calls that have outlived their connections, when the hub exits. */
+void mcp_tools_cancel_all(struct hub *hub);
+
 #endif

@@ -476,6 +476,7 @@ upstream_start(
 		.headers = upstream->headers,
 		.message = upstream->message,
 		.endless = upstream->timeout_s == 0,
+		.takes_turns = true,
 		.head = on_head,
 		.alive = keep_waiting,
 		.received = on_message,

@@ -8,10 +8,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
 #include "config.h"
+#include "lib/budget.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 
@@ -35,7 +37,8 @@ struct http_fetch {
 	size_t header_bytes;    /* with the trailers, which libcurl does not limit */
 	int socket_errno;
 	struct http_response response;
-	bool has_progress, finished;
+	struct budget_share share;
+	bool takes_turns, has_progress, finished;
 	void (*progress)(struct http_response *, void *);
 	void (*done)(struct http_response *, void *);
 	void *arg;
@@ -74,6 +77,7 @@ static void
 fetch_detach(struct http_fetch *fetch)
 {
 	end_transfer(fetch);
+	budget_release(&fetch->share);
 	LIST_REMOVE(fetch, link);
 	timer_free(fetch->deadline);
 	timer_free(fetch->delivery);
@@ -89,6 +93,19 @@ fetch_free(struct http_fetch *fetch)
 	free(fetch);
 }
 
+/* A stream needs its share only until `progress` has consumed the large event. */
+static void
+review_share(struct http_fetch *fetch)
+{
+	bool is_paused = fetch->share.waits;
+
+	if (fetch->response.body.length > BUDGET_SMALL_BYTES)
+		return;
+	budget_release(&fetch->share);
+	if (is_paused)
+		curl_easy_pause(fetch->easy, CURLPAUSE_CONT);
+}
+
 /* One callback each time, because it may cancel the fetch or free the client. */
 static void
 on_delivery(void *arg)
@@ -97,9 +114,13 @@ on_delivery(void *arg)
 
 	if (fetch->has_progress) {
 		fetch->has_progress = false;
-		if (fetch->finished)
+		if (fetch->finished || fetch->share.bytes > 0 || fetch->share.waits)
 			timer_start(fetch->delivery, 0);
 		fetch->progress(&fetch->response, fetch->arg);
+		return;
+	}
+	if (!fetch->finished) {
+		review_share(fetch);
 		return;
 	}
 	fetch_detach(fetch);
@@ -115,6 +136,8 @@ finish(struct http_fetch *fetch, enum http_ending ending, const char *failure)
 	if (fetch->finished)
 		return;
 	fetch->finished = true;
+	if (fetch->share.waits)
+		budget_release(&fetch->share);
 	fetch->response.ending = ending;
 	fetch->response.failure = failure;
 	timer_start(fetch->delivery, 0);
@@ -316,11 +339,47 @@ on_header(char *line, size_t size UNUSED, size_t length, void *arg)
 	return length;
 }
 
+static void
+take_share(struct http_fetch *fetch)
+{
+	struct buf *body = &fetch->response.body;
+	curl_off_t length = -1;
+
+	curl_easy_getinfo(fetch->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+	budget_hold(&fetch->share,
+	    length > (curl_off_t)body->length ? MIN((size_t)length, body->max)
+					      : MIN(body->max, BUDGET_BYTES / 2));
+}
+
+static void
+on_turn(void *arg)
+{
+	struct http_fetch *fetch = arg;
+
+	take_share(fetch);
+	curl_easy_pause(fetch->easy, CURLPAUSE_CONT);
+}
+
+static void
+on_evicted(void *fetch)
+{
+	finish(fetch, HTTP_FAILED, "the reply stalled half way, while others waited for its room");
+}
+
 static size_t
 on_body(char *bytes, size_t size UNUSED, size_t length, void *arg)
 {
 	struct http_fetch *fetch = arg;
 
+	if (fetch->takes_turns && !fetch->finished && fetch->share.bytes == 0 &&
+	    fetch->response.body.length > BUDGET_SMALL_BYTES) {
+		if (!budget_has_room()) {
+			budget_wait(&fetch->share, fetch->client->base);
+			return CURL_WRITEFUNC_PAUSE;
+		}
+		take_share(fetch);
+	}
+	budget_note_progress(&fetch->share);
 	buf_append(&fetch->response.body, bytes, length);
 	if (fetch->response.body.overflowed)
 		finish(fetch, HTTP_TOO_LARGE, "the reply is too large");
@@ -508,6 +567,8 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 		.delivery = timer_new(client->base, on_delivery, fetch),
 		.response.body.max =
 		    options->max_bytes > 0 ? options->max_bytes : DEFAULT_MAX_BYTES,
+		.share = { .resume = on_turn, .evict = on_evicted, .arg = fetch },
+		.takes_turns = options->takes_turns,
 		.progress = options->progress,
 		.done = done,
 		.arg = arg,

@@ -44,6 +44,7 @@ struct http_options {
 	double timeout_s; /* for all of it; 0: none */
 	size_t max_bytes; /* of the body, or of what `progress` leaves in it; 0: 64 MiB */
 	bool public_web;  /* obey the proxy variables, and accept compression */
+	bool takes_turns; /* a large body waits for room in the budget (lib/budget.h) */
 	/* Optional: runs after the headers, then as the body grows, which it may consume. */
 	void (*progress)(struct http_response *response, void *arg);
 };

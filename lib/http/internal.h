@@ -6,14 +6,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "lib/budget.h"
+#include "lib/http/framing.h"
+
 #define HTTP_IDLE_TIMEOUT_S 60
 
 struct connection {
 	struct http_server *server;
 	struct bufferevent *socket;
 	int fd;
-	bool own_user;
+	bool own_user, cut_off;
 	size_t arriving_bytes; /* of a request that is not yet whole */
+	struct http_framing framing;
+	struct budget_share unsent;
 	struct http_request *open;
 };
 
@@ -21,7 +26,7 @@ struct http_request {
 	struct evhttp_request *raw;
 	struct connection *connection;
 	struct evkeyvalq query;
-	bool held, cut_off;
+	bool held;
 	size_t bulk_bytes; /* of what is unsent, at most this much is large events */
 	struct event *keep_alive;
 	void (*hung_up)(void *);
@@ -31,5 +36,8 @@ struct http_request {
 /* Keeps a request open after its handler has returned, and watches for a hang-up. */
 void http_request_hold(struct http_request *request);
 void http_request_free(struct http_request *request);
+
+/* Drops what is unsent. The connection closes later, as if the client had hung up. */
+void http_connection_cut_off(void *connection);
 
 #endif

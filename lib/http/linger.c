@@ -62,8 +62,9 @@ discard_upload(struct bufferevent *socket)
 	LIST_INSERT_HEAD(&uploads, upload, link);
 }
 
-static void
-replace_page(struct evbuffer *output, bool too_large)
+/* A whole reply, which the caller frees. */
+static char *
+refusal(bool too_large)
 {
 	struct error err;
 
@@ -73,18 +74,28 @@ replace_page(struct evbuffer *output, bool too_large)
 		    HTTP_MAX_BODY_BYTES >> 20);
 	else
 		error_set(&err, ERR_BAD_REQUEST,
-		    "this is not a valid HTTP request, or its headers exceed 64 KiB; percent-encode names in the path");
+		    "this is not a valid HTTP request, or its headers and chunks' framing exceed 64 KiB; percent-encode names in the path");
 	json_t *value = json_from_error(&err);
 	char *body = json_format(value);
+	char *reply = xasprintf(
+	    "HTTP/1.1 %s\r\nContent-Type: application/json\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s\n",
+	    too_large ? "413 Content Too Large" : "400 Bad Request", strlen(body) + 1, body);
+
+	free(body);
+	json_decref(value);
+	return reply;
+}
+
+static void
+replace_page(struct evbuffer *output, bool too_large)
+{
+	char *reply = refusal(too_large);
 
 	evbuffer_unfreeze(output, 1);
 	evbuffer_drain(output, evbuffer_get_length(output));
 	evbuffer_freeze(output, 1);
-	evbuffer_add_printf(output,
-	    "HTTP/1.1 %s\r\nContent-Type: application/json\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s\n",
-	    too_large ? "413 Content Too Large" : "400 Bad Request", strlen(body) + 1, body);
-	free(body);
-	json_decref(value);
+	evbuffer_add(output, reply, strlen(reply));
+	free(reply);
 }
 
 static void
@@ -113,6 +124,17 @@ void
 http_linger_watch(struct bufferevent *socket)
 {
 	xcheck(evbuffer_add_cb(bufferevent_get_output(socket), on_output, socket));
+}
+
+void
+http_linger_refuse(struct bufferevent *socket)
+{
+	char *reply = refusal(false);
+
+	if (evbuffer_get_length(bufferevent_get_output(socket)) == 0 &&
+	    write(bufferevent_getfd(socket), reply, strlen(reply)) > 0)
+		discard_upload(socket);
+	free(reply);
 }
 
 void

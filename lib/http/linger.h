@@ -10,6 +10,9 @@ struct bufferevent;
 
 void http_linger_watch(struct bufferevent *socket);
 
+/* Says the same of a request that evhttp would go on reading. The caller closes the connection. */
+void http_linger_refuse(struct bufferevent *socket);
+
 /* Stops discarding, before the loop is freed. */
 void http_linger_close_all(void);
 

@@ -1,5 +1,6 @@
 #include "lib/http/request.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
@@ -17,6 +18,7 @@
 #define MAX_LAG_BYTES MIB(1)
 #define BULK_EVENT_BYTES KIB(64)
 #define MAX_BULK_BYTES MIB(64)
+#define PIECE_BYTES KIB(255) /* libevent adds a header, and rounds up to a power of two */
 
 static const struct timeval idle_timeout = { .tv_sec = HTTP_IDLE_TIMEOUT_S };
 
@@ -28,6 +30,21 @@ http_request_free(struct http_request *request)
 		event_free(request->keep_alive);
 	evhttp_clear_headers(&request->query);
 	free(request);
+}
+
+void
+http_connection_cut_off(void *arg)
+{
+	struct connection *connection = arg;
+	struct evbuffer *output = bufferevent_get_output(connection->socket);
+
+	connection->cut_off = true;
+	bufferevent_disable(connection->socket, EV_READ | EV_WRITE);
+	evbuffer_unfreeze(output, 1);
+	evbuffer_drain(output, evbuffer_get_length(output));
+	evbuffer_freeze(output, 1);
+	bufferevent_trigger_event(
+	    connection->socket, BEV_EVENT_READING | BEV_EVENT_ERROR, BEV_TRIG_DEFER_CALLBACKS);
 }
 
 /*
@@ -175,10 +192,28 @@ http_on_hangup(struct http_request *request, void (*hung_up)(void *arg), void *a
 	request->hung_up_arg = arg;
 }
 
+bool
+http_has_hung_up(const struct http_request *request)
+{
+	char byte;
+	ssize_t got = recv(request->connection->fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+
+	return got == 0 || (got == -1 && errno != EAGAIN);
+}
+
 void
 http_add_header(struct http_request *request, const char *name, const char *value)
 {
 	evhttp_add_header(evhttp_request_get_output_headers(request->raw), name, value);
+}
+
+/* So that memory is freed as the reader takes it. */
+static void
+add_in_pieces(struct evbuffer *buffer, const char *bytes, size_t length)
+{
+	for (size_t at = 0; at < length; at += PIECE_BYTES)
+		if (evbuffer_add(buffer, bytes + at, MIN(length - at, PIECE_BYTES)) == -1)
+			out_of_memory();
 }
 
 void
@@ -190,8 +225,8 @@ http_reply(
 	http_add_header(request, "X-Content-Type-Options", "nosniff");
 
 	struct evhttp_request *raw = release(request);
-	if (length > 0 && evhttp_request_get_command(raw) != EVHTTP_REQ_HEAD)
-		evbuffer_add(evhttp_request_get_output_buffer(raw), body, length);
+	if (evhttp_request_get_command(raw) != EVHTTP_REQ_HEAD)
+		add_in_pieces(evhttp_request_get_output_buffer(raw), body, length);
 	evhttp_send_reply(raw, status, NULL, NULL);
 }
 
@@ -230,7 +265,13 @@ http_reply_errorf(struct http_request *request, enum error_code code, const char
 void
 http_stream_start(struct http_request *request)
 {
-	http_add_header(request, "Content-Type", "text/event-stream");
+	http_stream_start_as(request, "text/event-stream");
+}
+
+void
+http_stream_start_as(struct http_request *request, const char *type)
+{
+	http_add_header(request, "Content-Type", type);
 	http_add_header(request, "Cache-Control", "no-store");
 	http_add_header(request, "X-Accel-Buffering", "no");
 	evhttp_send_reply_start(request->raw, 200, NULL);
@@ -261,20 +302,19 @@ write_now(struct http_request *request)
 void
 http_stream_write(struct http_request *request, const char *bytes, size_t length)
 {
-	if (request->cut_off)
+	if (request->connection->cut_off)
 		return;
 	while (reader_lags(request)) {
 		if (write_now(request))
 			continue;
-		request->cut_off = true;
-		shutdown(request->connection->fd, SHUT_RDWR);
+		http_connection_cut_off(request->connection);
 		return;
 	}
 	if (length > BULK_EVENT_BYTES)
 		request->bulk_bytes += length;
 
 	struct evbuffer *chunk = xcheck(evbuffer_new());
-	evbuffer_add(chunk, bytes, length);
+	add_in_pieces(chunk, bytes, length);
 	evhttp_send_reply_chunk(request->raw, chunk);
 	evbuffer_free(chunk);
 }

@@ -37,6 +37,9 @@ bool http_from_own_user(struct http_request *request);
 /* If the client goes away, `hung_up` runs and the request is freed: do not end it. */
 void http_on_hangup(struct http_request *request, void (*hung_up)(void *arg), void *arg);
 
+/* Whether it has gone, though the loop may not have noticed yet. This costs a system call. */
+bool http_has_hung_up(const struct http_request *request);
+
 void http_add_header(struct http_request *request, const char *name, const char *value);
 void http_reply(
     struct http_request *request, int status, const char *type, const void *body, size_t length);
@@ -55,6 +58,9 @@ void http_stream_start(struct http_request *request);
 void http_stream_event(struct http_request *request, const char *name, const json_t *value);
 void http_stream_write(struct http_request *request, const char *bytes, size_t length);
 void http_stream_end(struct http_request *request);
+
+/* Starts a reply of another type, to be sent in pieces with http_stream_write(). */
+void http_stream_start_as(struct http_request *request, const char *type);
 
 /* Sends such a comment from time to time, until the request ends. */
 void http_stream_keep_alive(struct http_request *request, int every_s);

@@ -15,7 +15,6 @@
 #include "lib/http/linger.h"
 #include "lib/loop.h"
 
-#define MAX_HEADER_BYTES KIB(64)
 #define MAX_ARRIVING_BYTES MIB(128)
 #define SMALL_BODY_BYTES KIB(128)
 #define MAX_WRITE_BYTES KIB(256)
@@ -31,6 +30,7 @@ struct http_server {
 	struct connection **by_fd;
 	size_t fd_count;
 	size_t arriving_bytes;
+	bool is_patient;
 	void (*handle)(struct http_request *, void *);
 	void *arg;
 };
@@ -51,6 +51,16 @@ server_of(const struct evhttp *http)
 }
 
 static void
+on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *arg)
+{
+	struct connection *connection = arg;
+
+	if (change->n_deleted > 0)
+		budget_note_progress(&connection->unsent);
+	budget_hold(&connection->unsent, evbuffer_get_length(output));
+}
+
+static void
 on_closed(struct evhttp_connection *raw UNUSED, void *arg)
 {
 	struct connection *connection = arg;
@@ -66,6 +76,8 @@ on_closed(struct evhttp_connection *raw UNUSED, void *arg)
 	}
 	connection->server->arriving_bytes -= connection->arriving_bytes;
 	connection->server->by_fd[connection->fd] = NULL;
+	evbuffer_remove_cb(bufferevent_get_output(connection->socket), on_output, connection);
+	budget_release(&connection->unsent);
 	free(connection);
 }
 
@@ -84,6 +96,10 @@ connection_for(struct http_server *server, struct evhttp_connection *raw)
 		struct connection *connection = xmalloc(sizeof(*connection));
 		*connection =
 		    (struct connection){ .server = server, .socket = socket, .fd = (int)fd };
+		connection->unsent = (struct budget_share){ .is_unsent = true,
+			.evict = server->is_patient ? NULL : http_connection_cut_off,
+			.arg = connection };
+		xcheck(evbuffer_add_cb(bufferevent_get_output(socket), on_output, connection));
 		evhttp_connection_set_closecb(raw, on_closed, connection);
 		server->by_fd[fd] = connection;
 	}
@@ -108,6 +124,26 @@ parse_query(const char *text, struct evkeyvalq *query)
 	return valid;
 }
 
+/* Checks the last `count` bytes of the input. */
+static void
+check_framing(struct connection *connection, size_t count)
+{
+	struct evbuffer *input = bufferevent_get_input(connection->socket);
+	struct http_framing *framing = &connection->framing;
+	struct evbuffer_iovec piece;
+	struct evbuffer_ptr at;
+
+	if (framing->data_left >= count) {
+		framing->data_left -= count;
+		return;
+	}
+	for (; count > 0 && framing->state < FRAMING_DONE; count -= piece.iov_len) {
+		evbuffer_ptr_set(input, &at, evbuffer_get_length(input) - count, EVBUFFER_PTR_SET);
+		evbuffer_peek(input, -1, &at, &piece, 1);
+		http_framing_feed(framing, piece.iov_base, piece.iov_len);
+	}
+}
+
 static void
 on_request(struct evhttp_request *raw, void *arg)
 {
@@ -117,6 +153,8 @@ on_request(struct evhttp_request *raw, void *arg)
 
 	server->arriving_bytes -= connection->arriving_bytes;
 	connection->arriving_bytes = 0;
+	connection->framing = (struct http_framing){ 0 };
+	check_framing(connection, evbuffer_get_length(bufferevent_get_input(connection->socket)));
 	*request = (struct http_request){ .raw = raw, .connection = connection };
 	TAILQ_INIT(&request->query);
 	connection->open = request;
@@ -131,7 +169,7 @@ on_request(struct evhttp_request *raw, void *arg)
 
 /* A body is read before anyone asks who sent it, so many at once could take all memory. */
 static void
-on_input(struct evbuffer *input UNUSED, const struct evbuffer_cb_info *change, void *socket)
+on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *socket)
 {
 	void *raw;
 
@@ -139,7 +177,17 @@ on_input(struct evbuffer *input UNUSED, const struct evbuffer_cb_info *change, v
 		return;
 	bufferevent_getcb(socket, NULL, NULL, NULL, &raw);
 	struct http_server *server = server_of(evhttp_connection_get_server(raw));
-	connection_for(server, raw)->arriving_bytes += change->n_added;
+	struct connection *connection = connection_for(server, raw);
+
+	check_framing(connection, change->n_added);
+	if (connection->framing.state == FRAMING_REFUSED) {
+		evbuffer_drain(input, evbuffer_get_length(input));
+		if (connection->open == NULL && !connection->cut_off)
+			http_linger_refuse(socket);
+		http_connection_cut_off(connection);
+		return;
+	}
+	connection->arriving_bytes += change->n_added;
 	server->arriving_bytes += change->n_added;
 	evhttp_connection_set_max_body_size(raw,
 	    server->arriving_bytes > MAX_ARRIVING_BYTES ? SMALL_BODY_BYTES : HTTP_MAX_BODY_BYTES);
@@ -172,13 +220,19 @@ http_server_new(
 	};
 	LIST_INSERT_HEAD(&servers, server, link);
 	evhttp_set_max_body_size(server->http, HTTP_MAX_BODY_BYTES);
-	evhttp_set_max_headers_size(server->http, MAX_HEADER_BYTES);
+	evhttp_set_max_headers_size(server->http, HTTP_MAX_HEADER_BYTES);
 	evhttp_set_timeout(server->http, HTTP_IDLE_TIMEOUT_S);
 	evhttp_set_allowed_methods(server->http, UINT16_MAX);
 	evhttp_set_default_content_type(server->http, NULL);
 	evhttp_set_bevcb(server->http, on_new_socket, NULL);
 	evhttp_set_gencb(server->http, on_request, server);
 	return server;
+}
+
+void
+http_server_be_patient(struct http_server *server)
+{
+	server->is_patient = true;
 }
 
 void

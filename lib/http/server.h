@@ -10,6 +10,9 @@ struct http_server;
 struct http_server *http_server_new(
     struct event_base *base, void (*handle)(struct http_request *request, void *arg), void *arg);
 
+/* For a server whose client makes large replies wait on purpose: it is never evicted (budget.h). */
+void http_server_be_patient(struct http_server *server);
+
 /* Requests still open get their hang-up callback. */
 void http_server_free(struct http_server *server);
 

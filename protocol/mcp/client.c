@@ -70,7 +70,7 @@ new_transport(struct mcp_client *client)
 {
 	free_transport(client);
 	client->transport = client->options.transport == MCP_STDIO
-	    ? mcp_transport_stdio(&client->options, &client->inbox)
+	    ? mcp_transport_stdio(client->base, &client->options, &client->inbox)
 	    : mcp_transport_http(client->base, &client->options, client->legacy, &client->inbox);
 }
 

@@ -24,6 +24,7 @@ struct mcp_exchange_options {
 	const json_t *message;
 	bool use_proxy;   /* obey the proxy variables */
 	bool endless;     /* the reply stays open: if it is no event stream, read it by lines */
+	bool takes_turns; /* see struct http_options */
 	double timeout_s; /* for all of it; 0: none */
 	size_t max_bytes; /* of a message; 0: MCP_MESSAGE_MAX_BYTES */
 

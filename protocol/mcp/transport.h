@@ -48,7 +48,7 @@ struct mcp_transport {
 
 /* `options` and `inbox` must outlive the transport. */
 struct mcp_transport *mcp_transport_stdio(
-    const struct mcp_client_options *options, struct mcp_inbox *inbox);
+    struct event_base *base, const struct mcp_client_options *options, struct mcp_inbox *inbox);
 struct mcp_transport *mcp_transport_http(struct event_base *base,
     const struct mcp_client_options *options, bool legacy, struct mcp_inbox *inbox);
 

@@ -321,6 +321,7 @@ transfer_start(struct transfer *transfer)
 		.use_proxy = http->options->use_proxy,
 		.headers = transfer->headers,
 		.message = message,
+		.takes_turns = true,
 		.head = on_head,
 		.received = on_received,
 		.event = on_event,

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "lib/budget.h"
 #include "lib/text.h"
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/message.h"
@@ -14,10 +15,12 @@
 
 struct stdio_transport {
 	struct mcp_transport transport;
+	struct event_base *base;
 	struct mcp_inbox *inbox;
 	struct process *process; /* NULL once it is closed */
 	struct mcp_lines lines;
-	char *junk; /* the first line since the last message that was none */
+	struct budget_share share; /* for a long line */
+	char *junk;                /* the first line since the last message that was none */
 	size_t junk_lines;
 	struct buf stderr_tail;
 };
@@ -53,6 +56,7 @@ close_with_error(struct stdio_transport *stdio, struct error *why)
 {
 	process_free(stdio->process);
 	stdio->process = NULL;
+	budget_release(&stdio->share);
 	stdio_explain(&stdio->transport, why);
 	mcp_inbox_add(stdio->inbox, MCP_EVENT_CLOSED, 0, 0, why);
 }
@@ -85,6 +89,43 @@ read_line(struct stdio_transport *stdio, const char *line, size_t length)
 }
 
 static void
+on_turn(void *arg)
+{
+	struct stdio_transport *stdio = arg;
+
+	budget_hold(&stdio->share, MCP_MESSAGE_MAX_BYTES);
+	process_pause_output(stdio->process, false);
+}
+
+static void
+on_evicted(void *stdio)
+{
+	struct error why;
+
+	error_set(&why, ERR_FAILED, "it was stopped, as it stalled in the middle of a long line");
+	close_with_error(stdio, &why);
+}
+
+static void
+review_share(struct stdio_transport *stdio)
+{
+	struct budget_share *share = &stdio->share;
+
+	if (stdio->lines.input.length <= BUDGET_SMALL_BYTES) {
+		if (share->waits)
+			process_pause_output(stdio->process, false);
+		budget_release(share);
+	} else if (share->bytes > 0) {
+		budget_note_progress(share);
+	} else if (budget_has_room()) {
+		budget_hold(share, MCP_MESSAGE_MAX_BYTES);
+	} else if (!share->waits) {
+		budget_wait(share, stdio->base);
+		process_pause_output(stdio->process, true);
+	}
+}
+
+static void
 on_output(void *arg, enum process_stream stream, const char *bytes, size_t length)
 {
 	struct stdio_transport *stdio = arg;
@@ -102,6 +143,7 @@ on_output(void *arg, enum process_stream stream, const char *bytes, size_t lengt
 	while (stdio->process != NULL) {
 		switch (mcp_lines_next(&stdio->lines, MCP_MESSAGE_MAX_BYTES, &line, &length)) {
 		case MCP_LINE_NONE:
+			review_share(stdio);
 			return;
 		case MCP_LINE_READY:
 			read_line(stdio, line, length);
@@ -171,6 +213,7 @@ stdio_free(struct mcp_transport *transport)
 		process_close_stdin(stdio->process);
 	}
 	process_free(stdio->process);
+	budget_release(&stdio->share);
 	mcp_lines_clear(&stdio->lines);
 	buf_free(&stdio->stderr_tail);
 	free(stdio->junk);
@@ -178,7 +221,8 @@ stdio_free(struct mcp_transport *transport)
 }
 
 struct mcp_transport *
-mcp_transport_stdio(const struct mcp_client_options *options, struct mcp_inbox *inbox)
+mcp_transport_stdio(
+    struct event_base *base, const struct mcp_client_options *options, struct mcp_inbox *inbox)
 {
 	struct stdio_transport *stdio = xmalloc(sizeof(*stdio));
 	struct process_options process = {
@@ -188,7 +232,9 @@ mcp_transport_stdio(const struct mcp_client_options *options, struct mcp_inbox *
 
 	*stdio = (struct stdio_transport){
 		.transport = { stdio_send, stdio_drop, NULL, stdio_explain, stdio_free },
+		.base = base,
 		.inbox = inbox,
+		.share = { .resume = on_turn, .evict = on_evicted, .arg = stdio },
 	};
 	stdio->process = options->spawn(&process, options->arg, &why);
 	if (stdio->process == NULL) {

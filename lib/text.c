@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <unictype.h>
 #include <unistr.h>
 
 #define BLANKS " \t\r\n"
@@ -101,6 +102,18 @@ unicode_is_deceptive(uint32_t codepoint)
 	return false;
 }
 
+/* What is unassigned here may be a format character to a newer terminal. */
+bool
+unicode_is_invisible(uint32_t codepoint)
+{
+	if (codepoint < 0x80)
+		return unicode_is_control(codepoint);
+	return uc_is_general_category_withtable(codepoint,
+		   UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf | UC_CATEGORY_MASK_Cn |
+		       UC_CATEGORY_MASK_Z) ||
+	    uc_is_property_default_ignorable_code_point(codepoint);
+}
+
 bool
 text_is_printable(const char *text)
 {
@@ -134,8 +147,8 @@ text_escape(struct buf *out, const char *bytes, size_t length)
 						    : "\\r");
 		else if (unicode_is_control(codepoint))
 			buf_printf(out, "\\x%02x", codepoint);
-		else if (unicode_is_deceptive(codepoint))
-			buf_printf(out, "\\u%04x", codepoint);
+		else if (unicode_is_invisible(codepoint))
+			buf_printf(out, codepoint > 0xffff ? "\\u{%x}" : "\\u%04x", codepoint);
 		else
 			buf_append(out, bytes + at, size);
 		at += size;

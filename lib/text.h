@@ -30,10 +30,16 @@ size_t utf8_cut(const char *bytes, size_t length, size_t max);
 bool unicode_is_control(uint32_t codepoint);
 bool unicode_is_deceptive(uint32_t codepoint);
 
+/*
+ * What a person cannot see or tell from a space, by its Unicode properties; both of the above are
+ * among it. It is spelt out wherever a call is shown, as INVISIBLE in web/ui/format.ts is.
+ */
+bool unicode_is_invisible(uint32_t codepoint);
+
 /* Whether it is valid UTF-8 with no control or deceptive character. */
 bool text_is_printable(const char *text);
 
-/* Appends one line that a terminal shows as it is: the unprintable becomes \n, \x1b, \u202e. */
+/* Appends one line that a terminal shows as it is: the invisible becomes \n, \x1b, \u202e. */
 void text_escape(struct buf *out, const char *bytes, size_t length);
 
 /* The same as a new string, ended with "…" if the text is longer than `max` bytes. */

@@ -11,8 +11,6 @@
 #define NARROWEST 20
 #define PIPED_LINE_COLUMNS 200
 /* These two are not escaped, since emoji and Persian need them. */
-#define JOINER 0x200d
-#define NON_JOINER 0x200c
 
 size_t
 chat_text_columns(FILE *to)
@@ -220,9 +218,10 @@ chat_text_write(struct chat_text *flow, const char *text, size_t length)
 			end_line(flow);
 			continue;
 		}
+		/* Prose keeps its joiners, variation selectors and no-break spaces. */
 		if (codepoint == '\t')
 			buf_puts(&flow->row, "    ");
-		else if (codepoint == JOINER || codepoint == NON_JOINER)
+		else if (!unicode_is_control(codepoint) && !unicode_is_deceptive(codepoint))
 			buf_append(&flow->row, text + at, size);
 		else
 			text_escape(&flow->row, text + at, size);

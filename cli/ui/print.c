@@ -83,7 +83,7 @@ print_time_of(const char *timestamp, bool with_date)
 	return xstrndup(text, strftime(text, sizeof(text), with_date ? "%F %T" : "%T", &parts));
 }
 
-/* JSON escapes C0 controls but not C1, nor what reorders text: those are escaped here. */
+/* JSON escapes C0 controls but not C1, nor what is invisible: those are escaped here. */
 static void
 write_json(const json_t *value, size_t flags)
 {
@@ -95,11 +95,13 @@ write_json(const json_t *value, size_t flags)
 		size = utf8_decode(text + at, length - at, &codepoint);
 		if (size == 0)
 			break;
-		if (codepoint != '\n' && codepoint <= 0xffff &&
-		    (unicode_is_control(codepoint) || unicode_is_deceptive(codepoint)))
+		if (codepoint == '\n' || !unicode_is_invisible(codepoint))
+			fwrite(text + at, 1, size, stdout);
+		else if (codepoint <= 0xffff)
 			printf("\\u%04x", codepoint);
 		else
-			fwrite(text + at, 1, size, stdout);
+			printf("\\u%04x\\u%04x", 0xd7c0 + (codepoint >> 10),
+			    0xdc00 + (codepoint & 0x3ff));
 	}
 	putchar('\n');
 	free(text);
@@ -118,7 +120,7 @@ print_json_line(const json_t *value)
 }
 
 static char *
-cell_text(const json_t *row, const char *key)
+cell_text(const json_t *row, const char *key, bool is_last)
 {
 	const json_t *value = json_object_get(row, key);
 
@@ -132,7 +134,7 @@ cell_text(const json_t *row, const char *key)
 	if (json_is_string(value) && text_ends_with(key, "_at"))
 		return print_time_of(json_string_value(value), true);
 	if (json_is_string(value))
-		return text_escaped(json_string_value(value), 400);
+		return text_escaped(json_string_value(value), is_last ? KIB(8) : 400);
 	if (json_is_boolean(value))
 		return xstrdup(json_is_true(value) ? "yes" : "no");
 	return json_is_number(value) ? json_format(value) : xstrdup("-");
@@ -147,8 +149,9 @@ print_table(const json_t *rows, const char *const *keys)
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t line = 0; line <= json_array_size(rows); line++) {
 			for (size_t i = 0; i < MAX_COLUMNS && keys[i] != NULL; i++) {
-				char *cell = cell_text(
-				    line > 0 ? json_array_get(rows, line - 1) : NULL, keys[i]);
+				char *cell =
+				    cell_text(line > 0 ? json_array_get(rows, line - 1) : NULL,
+					keys[i], keys[i + 1] == NULL);
 				int width = columns_of(cell);
 				if (pass == 0) {
 					widths[i] = width > widths[i] ? width : widths[i];

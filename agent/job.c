@@ -20,6 +20,7 @@ struct job {
 	const struct handler *handler;
 	json_t *message, *arguments;
 	bool changes, has_slot;
+	bool is_call, is_acting; /* once a call has been let through, a failure may leave effects */
 	void (*abandoned)(void *arg);
 	void *abandoned_arg;
 	struct timer *retry;
@@ -76,7 +77,18 @@ job_succeed(struct job *job, json_t *result_take)
 void
 job_fail(struct job *job, const struct error *err)
 {
-	job_answer(job, json_from_error(err));
+	json_t *answer = json_from_error(err);
+
+	if (job->is_call && !job->is_acting)
+		json_object_set_new(answer, "ran", json_false());
+	job_answer(job, answer);
+}
+
+void
+job_refuse(struct job *job, const struct error *err)
+{
+	job->is_acting = false;
+	job_fail(job, err);
 }
 
 void
@@ -108,7 +120,8 @@ static bool
 facts_hold(struct job *job)
 {
 	const json_t *assumed = json_object_get(job->message, "facts");
-	struct tool_facts tool = { 0 };
+	struct tool_facts tool = { .wanted = assumed,
+		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox) };
 	struct error err;
 
 	if (job->handler != NULL && job->handler->locate != NULL &&
@@ -149,7 +162,11 @@ folder_is_there(struct job *job)
 bool
 job_may_act(struct job *job)
 {
-	return folder_is_there(job) && facts_hold(job) && job_is_in_time(job);
+	job->is_acting = false;
+	if (!folder_is_there(job) || !facts_hold(job) || !job_is_in_time(job))
+		return false;
+	job->is_acting = true;
+	return true;
 }
 
 static void
@@ -172,7 +189,7 @@ job_retry(struct job *job, const struct error *err)
 	if (waited_s < RETRY_FOR_S)
 		timer_start(job->retry, RETRY_MIN_S + waited_s / 20);
 	else
-		job_fail(job, err);
+		job_refuse(job, err);
 }
 
 bool
@@ -184,6 +201,7 @@ job_take_slot(struct job *job)
 	LIST_FOREACH(other, &job->agent->jobs, link)
 		taken += other->has_slot;
 	if (taken >= MAX_SLOTS) {
+		job->is_acting = false;
 		job_failf(job, ERR_BUSY,
 		    "%d commands, skills and searches are already running in this workspace; try again when one has ended",
 		    MAX_SLOTS);
@@ -254,6 +272,7 @@ bind_tool(struct job *job, const struct handler *handler)
 void
 job_execute(struct job *job, const struct handler *handler)
 {
+	job->is_call = true;
 	if (!bind_tool(job, handler))
 		return;
 	job->changes = (catalog_find(job->handler->name)->traits & TOOL_CHANGES) != 0;

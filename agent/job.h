@@ -42,6 +42,9 @@ void job_succeed(struct job *job, json_t *result_take);
 void job_fail(struct job *job, const struct error *err);
 void job_failf(struct job *job, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Fails a job that did not run, as any failure does that comes before job_may_act() says yes. */
+void job_refuse(struct job *job, const struct error *err);
+
 /*
  * Ask just before acting, and so again after any wait: whether the workspace's folder is there, the
  * facts that the hub relied on hold, and its deadline has not passed. If not, the job has been

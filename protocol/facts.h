@@ -15,6 +15,16 @@
 /* False for a terminal that was created with sandbox: false. Assumed: true. */
 #define FACT_SANDBOX "sandbox"
 
+/* False if the agent has no sandbox at all. Relied on only by a call that asks. Assumed: true. */
+#define FACT_HAS_SANDBOX "has_sandbox"
+
+/*
+ * For input that asks: numbers that tell the terminal's running program from the next, and the
+ * question at which that waits from the next. 0 if there is none. Assumed: 0.
+ */
+#define FACT_PROGRAM "program"
+#define FACT_QUESTION "question"
+
 /* The shell line that a tool such as a skill will run, or null if it runs none. Assumed: null. */
 #define FACT_COMMAND "command"
 

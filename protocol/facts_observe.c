@@ -95,6 +95,12 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return json_text(tool->cwd != NULL ? tool->cwd : root);
 	if (strcmp(name, FACT_SANDBOX) == 0)
 		return json_boolean(!tool->sandbox_lifted);
+	if (strcmp(name, FACT_HAS_SANDBOX) == 0)
+		return json_boolean(!tool->has_no_sandbox);
+	if (strcmp(name, FACT_PROGRAM) == 0)
+		return json_integer((json_int_t)tool->program);
+	if (strcmp(name, FACT_QUESTION) == 0)
+		return json_integer((json_int_t)tool->question);
 	if (strcmp(name, FACT_COMMAND) == 0)
 		return json_text(tool->command);
 	if (strcmp(name, FACT_FILE) == 0)

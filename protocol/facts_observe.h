@@ -2,6 +2,8 @@
 #ifndef PROTOCOL_FACTS_OBSERVE_H
 #define PROTOCOL_FACTS_OBSERVE_H
 
+#include <stdint.h>
+
 #include "lib/format/json.h"
 
 /* The facts that depend on the tool. Start from { 0 }; the strings are owned. */
@@ -10,6 +12,9 @@ struct tool_facts {
 	bool sandbox_lifted; /* the terminal was created with sandbox: false */
 	char *command; /* the shell line that the tool will run, if the arguments do not hold it */
 	char *file;    /* the file that it will read, likewise */
+	bool has_no_sandbox;
+	uint64_t program, question;
+	const json_t *wanted; /* borrowed: the facts that are relied on; others may be left out */
 };
 
 void tool_facts_clear(struct tool_facts *facts);

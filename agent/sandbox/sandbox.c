@@ -138,6 +138,12 @@ sandbox_protect(struct sandbox *sandbox, const char *path)
 }
 
 bool
+sandbox_is_on(const struct sandbox *sandbox)
+{
+	return sandbox->backend != NULL;
+}
+
+bool
 sandbox_guards(const struct sandbox *sandbox, const char *real_path)
 {
 	return path_set_covers(&sandbox->plan.guarded, real_path);

@@ -31,6 +31,9 @@ const json_t *sandbox_writable_folders(const struct sandbox *sandbox);
 void sandbox_hide(struct sandbox *sandbox, const char *path);
 void sandbox_protect(struct sandbox *sandbox, const char *path);
 
+/* False if it was turned off, or the system cannot provide it. */
+bool sandbox_is_on(const struct sandbox *sandbox);
+
 /* Whether a resolved path is, or lies below, one of those. True even with the sandbox off. */
 bool sandbox_guards(const struct sandbox *sandbox, const char *real_path);
 

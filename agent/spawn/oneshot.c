@@ -164,5 +164,5 @@ oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options
 	/* To an HTTP caller, "not found" would say that the route is wrong. */
 	if (err.code == ERR_NOT_FOUND)
 		err.code = ERR_FAILED;
-	job_fail(job, &err);
+	job_refuse(job, &err);
 }

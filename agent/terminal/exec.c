@@ -23,10 +23,12 @@ static void
 submit(struct exec *exec)
 {
 	struct waiter *waiter = &exec->waiter;
+	struct error err;
 
 	if (++exec->attempts > MAX_ATTEMPTS) {
-		job_failf(waiter_free(waiter), ERR_BUSY,
+		error_set(&err, ERR_BUSY,
 		    "the shell was interrupted each time before the command started; it did not run");
+		job_refuse(waiter_free(waiter), &err);
 	} else if (!job_may_act(waiter->job)) {
 		waiter_free(waiter);
 	} else {

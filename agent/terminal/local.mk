@@ -3,6 +3,7 @@ libagent_a_SOURCES += \
 	agent/terminal/osdep.h \
 	agent/terminal/osdep_linux.c \
 	agent/terminal/pty.c agent/terminal/pty.h \
+	agent/terminal/question.c agent/terminal/question.h \
 	agent/terminal/read.c agent/terminal/read.h \
 	agent/terminal/shell.c agent/terminal/shell.h \
 	agent/terminal/table.c agent/terminal/table.h \

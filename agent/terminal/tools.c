@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/terminal/exec.h"
+#include "agent/terminal/question.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
 #include "agent/terminal/vt/keys.h"
@@ -25,6 +26,7 @@ locate(struct agent *agent, const json_t *arguments, struct tool_facts *out, str
 		return -1;
 	out->cwd = xstrdup(terminal_cwd(terminal));
 	out->sandbox_lifted = terminal->sandbox_lifted;
+	question_observe(terminal, out);
 	return 0;
 }
 
@@ -96,7 +98,7 @@ run_input(struct agent *agent, struct job *job, const json_t *arguments)
 	if (key != NULL && !keys_press(&bytes, key, screen_has_application_keys(terminal->screen)))
 		job_failf(job, ERR_BAD_REQUEST, "this agent does not know the key \"%s\"", key);
 	else if (terminal_send(terminal, buf_text(&bytes), bytes.length, &err) == -1)
-		job_fail(job, &err);
+		job_refuse(job, &err);
 	else
 		job_succeed(job, json_text("Sent"));
 	buf_free(&bytes);
@@ -263,7 +265,10 @@ static const struct handler tools[] = {
 	{ .name = "terminal_create", .run = run_create },
 	{ .name = "terminal_exec", .run = exec_run, .locate = locate, .checks_late = true },
 	{ .name = "terminal_read", .run = run_read, .locate = locate, .needs_no_folder = true },
-	{ .name = "terminal_input", .run = run_input, .locate = locate },
+	{ .name = "terminal_input",
+	    .run = run_input,
+	    .locate = locate,
+	    .preview = question_preview },
 	{ .name = "terminal_list", .run = run_list, .needs_no_folder = true },
 	{ .name = "terminal_kill", .run = run_kill, .locate = locate, .needs_no_folder = true },
 	{ 0 },

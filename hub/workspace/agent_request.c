@@ -150,6 +150,8 @@ read_reply(const struct agent_request *request, const struct http_response *resp
 		    "another program now has the address of the workspace \"%s\"; the call did not run, so restart its agent",
 		    request->name);
 		return (struct call_reply){ OUTCOME_NOT_SENT, err };
+	} else if (err->code == ERR_OUTCOME_UNKNOWN) {
+		return (struct call_reply){ OUTCOME_UNKNOWN, err };
 	}
 	bool ran = !is_ours || json_get_bool(body, "ran", true);
 	return (struct call_reply){ ran ? OUTCOME_DONE : OUTCOME_NOT_SENT, err };

@@ -39,8 +39,10 @@ libhub_a_SOURCES = \
 	hub/exec/workspace_list.c \
 	hub/gate/approvals.c hub/gate/approvals.h \
 	hub/gate/call.c hub/gate/call.h \
+	hub/gate/card.c hub/gate/card.h \
 	hub/gate/decision.c hub/gate/decision.h \
 	hub/gate/grants.c hub/gate/grants.h \
+	hub/gate/likeness.c hub/gate/likeness.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \
 	hub/gate/record.c hub/gate/record.h \
 	hub/gate/validate.c hub/gate/validate.h \

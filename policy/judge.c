@@ -32,6 +32,7 @@ policy_judge(
 			.rule_line = part->rule != NULL ? part->rule->line : 0,
 			.reason = xstrdup(part->reason),
 			.grant_key = asks ? xstrdup_or_null(part->grant_key) : NULL,
+			.covers = asks && part->grant_key != NULL ? xstrdup(part->covers) : NULL,
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
 		};
 	}
@@ -45,6 +46,7 @@ judgement_clear(struct judgement *judgement)
 		free(judgement->parts[i].command);
 		free(judgement->parts[i].reason);
 		free(judgement->parts[i].grant_key);
+		free(judgement->parts[i].covers);
 		free(judgement->parts[i].words);
 	}
 	free(judgement->parts);

@@ -19,6 +19,7 @@ struct judged_part {
 	 * approving one is as good as approving the other. NULL if it cannot be remembered.
 	 */
 	char *grant_key;
+	char *covers; /* with `grant_key`: the same for people, as in "rm -r build  (in sub)" */
 	/*
 	 * For a confirm that a grant for a prefix may cover: the words, each shell-quoted and
 	 * joined by one space. NULL if it asks for a reason that a prefix does not show (a

@@ -68,7 +68,8 @@ draw(const char **prompt, void *arg)
 	size_t rows = chat_status_draw(chat->session, &chat->view);
 	bool asks = chat->asked != NULL && chat->is_operator;
 	if (asks)
-		chat_text_line(stdout, STYLE_AMBER, 0, APPROVAL_ANSWER_HINT);
+		chat_text_line(stdout, STYLE_AMBER, 0, "%s",
+		    approval_answer_hint(json_object_get(chat->asked, "approval")));
 	*prompt = asks ? "allow? " : "› ";
 	return rows + asks;
 }

@@ -20,6 +20,20 @@ static const struct {
 	{ "deny", "deny" },
 };
 
+const char *
+approval_answer_hint(const json_t *card)
+{
+	const json_t *choices = json_object_get(card, "always");
+	size_t count = json_array_size(choices);
+
+	if (count == 0)
+		return "[y] once, [n] deny";
+	if (json_get_text(json_array_get(choices, 0), "prefix") != NULL)
+		return "[y] once, [a WORDS] always for that prefix, [n] deny";
+	return count == 1 ? "[y] once, [a] always, [n] deny"
+			  : "[y] once, [a] always, [a WORDS] always for that prefix, [n] deny";
+}
+
 json_t *
 approval_answer_read(const char *line)
 {

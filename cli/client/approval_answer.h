@@ -4,7 +4,8 @@
 
 #include "lib/format/json.h"
 
-#define APPROVAL_ANSWER_HINT "[y] once, [a] always, [a WORDS] always for that prefix, [n] deny"
+/* The answers that the card offers. */
+const char *approval_answer_hint(const json_t *card) NEVER_NULL;
 
 /*
  * A new body for POST /api/approvals/ID, or NULL if the line is no answer. Only "a" and "always"

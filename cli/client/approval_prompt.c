@@ -43,7 +43,7 @@ approval_prompt_restore(struct approval_prompt *prompt)
 	    current_id(prompt) == NULL)
 		return;
 	print_styled(prompt->to, STYLE_AMBER, "Allow %s?", current_id(prompt));
-	fputs(" " APPROVAL_ANSWER_HINT ": ", prompt->to);
+	fprintf(prompt->to, " %s: ", approval_answer_hint(json_array_get(prompt->cards, 0)));
 	fflush(prompt->to);
 	prompt->asking = true;
 	event_add(prompt->typed, NULL);

@@ -8,14 +8,19 @@ static void
 print_approvals(const json_t *reply)
 {
 	const json_t *cards = json_object_get(reply, "approvals");
+	bool offers_always = false;
 
 	for (size_t i = 0; i < json_array_size(cards); i++) {
+		offers_always |=
+		    json_array_size(json_object_get(json_array_get(cards, i), "always")) > 0;
 		print_call_card(stdout, json_array_get(cards, i));
 		putchar('\n');
 	}
-	puts(json_array_size(cards) > 0
-		? "Answer with `signalbox approve ID [--always]` or `signalbox deny ID`."
-		: "No approval is pending.");
+	if (json_array_size(cards) == 0)
+		puts("No approval is pending.");
+	else
+		printf("Answer with `signalbox approve ID%s` or `signalbox deny ID`.\n",
+		    offers_always ? " [--always]" : "");
 }
 
 static int

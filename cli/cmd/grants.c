@@ -14,7 +14,7 @@ print_grants(const json_t *reply)
 	else
 		print_table(grants,
 		    (const char *[]){
-			"id", "created_at", "caller", "root", "kind", "command", NULL });
+			"id", "created_at", "caller", "root", "kind", "covers", NULL });
 }
 
 static int

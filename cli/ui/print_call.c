@@ -45,6 +45,9 @@ print_outcome(const json_t *entry)
 	if (text_equal(answer, "deny") || text_equal(answer, "expired")) {
 		print_styled(stdout, STYLE_RED, "  (%s)",
 		    text_equal(answer, "deny") ? "denied by the operator" : "not answered in time");
+		/* An entry has no duration while its call is kept for a retry. */
+		if (error != NULL && !json_is_number(json_object_get(entry, "duration_ms")))
+			print_styled(stdout, STYLE_DIM, "  (%s)", error);
 		return;
 	}
 	if (answer != NULL)
@@ -53,7 +56,10 @@ print_outcome(const json_t *entry)
 		print_styled(stdout, STYLE_DIM, "  (failed: %s)", error);
 	else if (error != NULL)
 		print_styled(stdout, STYLE_DIM, "  (%s: %s)",
-		    text_equal(outcome, "unknown") ? "outcome unknown" : "not sent", error);
+		    text_equal(outcome, "unknown")       ? "outcome unknown"
+			: text_equal(outcome, "pending") ? "not run yet"
+							 : "not run",
+		    error);
 	else if (!text_equal(outcome, "done"))
 		print_styled(stdout, STYLE_DIM, "  (%s)", outcome);
 }
@@ -197,6 +203,32 @@ print_reasons(FILE *to, const json_t *card)
 	}
 }
 
+static void
+print_always(FILE *to, const json_t *card)
+{
+	const json_t *exact = json_array_get(json_object_get(card, "always"), 0), *line;
+	size_t index;
+
+	if (exact == NULL) {
+		print_styled(to, STYLE_DIM, "  It cannot be remembered: it asks every time.\n");
+		return;
+	}
+	if (json_get_text(exact, "prefix") != NULL) {
+		print_styled(to, STYLE_DIM, "  It can be remembered only by a prefix.\n");
+		return;
+	}
+	json_array_foreach(json_object_get(exact, "covers"), index, line) {
+		print_styled(to, STYLE_DIM, "  always covers: ");
+		print_span(to, STYLE_PLAIN, json_string_value(line), json_string_length(line));
+		fputc('\n', to);
+	}
+	if (json_get_integer(exact, "more", 0) > 0)
+		print_styled(
+		    to, STYLE_DIM, "  And %lld more.\n", json_get_integer(exact, "more", 0));
+	if (!json_get_bool(exact, "whole", true))
+		print_styled(to, STYLE_DIM, "  The rest will ask again.\n");
+}
+
 void
 print_call_card(FILE *to, const json_t *card)
 {
@@ -214,9 +246,11 @@ print_call_card(FILE *to, const json_t *card)
 	print_arguments(to, card);
 	print_call_diff(to, json_object_get(card, "preview"));
 	if (!json_get_bool(card, "sandbox", true))
-		print_styled(to, STYLE_RED, "  It would run outside the sandbox.\n");
+		print_styled(to, STYLE_RED,
+		    "  It would run outside the sandbox. With no sandbox, it can read the operator's token.\n");
 	if (json_get_bool(card, "abridged", false))
 		print_styled(to, STYLE_RED, "  It is too long to show whole.\n");
 	print_reasons(to, card);
+	print_always(to, card);
 	free(expiry);
 }

@@ -67,8 +67,8 @@ handle_call(struct monitor *monitor, json_t *entry, const char *change)
 		    0)
 			timer_start(monitor->slow, SLOW_CALL_S);
 		json_object_set(monitor->new_calls, id, entry);
-	} else if (text_equal(change, "ended") &&
-	    (!was_shown || json_get_text(entry, "error") != NULL)) {
+	} else if ((text_equal(change, "ended") && !was_shown) ||
+	    json_get_text(entry, "error") != NULL) {
 		print_call(monitor, entry);
 	}
 }

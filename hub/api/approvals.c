@@ -31,18 +31,13 @@ static int
 answer_approval(const struct exchange *exchange, struct error *err)
 {
 	enum answer answer;
-	int forgotten = read_answer(exchange->body, &answer, err);
 
-	if (forgotten != -1)
-		forgotten = approvals_answer(exchange->hub, exchange->params[0], answer,
-		    json_get_text(exchange->body, "prefix"), exchange->who.name, err);
-	if (forgotten == -1)
+	if (read_answer(exchange->body, &answer, err) == -1)
 		return -1;
-	return exchange_reply(exchange,
-	    json_build("{s:s, s:s*}", "status", answer == ANSWER_DENY ? "denied" : "approved",
-		"note",
-		forgotten > 0 ? "this call cannot be remembered whole, so it will ask again"
-			      : NULL));
+	json_t *reply = approvals_answer(exchange->hub, exchange->params[0], answer,
+	    json_get_text(exchange->body, "prefix"), exchange->who.name, err);
+
+	return reply != NULL ? exchange_reply(exchange, reply) : -1;
 }
 
 static int

@@ -87,11 +87,14 @@ show_next(struct notifier *notifier)
 {
 	const json_t *card = notifier->next, *command = json_object_get(card, "command");
 	json_t *masked = redact_secrets(json_string_value(command), json_string_length(command));
-	char *title = xasprintf(
-	    "%s asks in %s", json_get_text(card, "caller"), json_get_text(card, "workspace"));
+	char *workspace = text_escaped(json_get_or_empty(card, "workspace"), MAX_SHOWN_BYTES);
+	char *title = xasprintf("%s asks in %s", json_get_text(card, "caller"), workspace);
 	struct buf body = { 0 };
 
 	append_as_text(&body, json_string_value(masked));
+	if (!json_get_bool(card, "sandbox", true) &&
+	    json_array_size(json_object_get(card, "always")) == 0)
+		buf_puts(&body, "\nIt runs with no sandbox, so it asks every time.");
 	buf_printf(&body, "\nsignalbox approve %s", json_get_text(card, "id"));
 	if (notifier->waiting > 1)
 		buf_printf(&body, "\nand %zu more: signalbox approvals", notifier->waiting - 1);
@@ -104,6 +107,7 @@ show_next(struct notifier *notifier)
 	buf_free(&body);
 	json_decref(masked);
 	free(title);
+	free(workspace);
 }
 
 static void

@@ -178,5 +178,6 @@ tokens_revoke(struct hub *hub, const char *name, struct error *err)
 	if (db_end(hub->db, status, err) == -1)
 		return -1;
 	events_publish(hub, &(struct hub_event){ EVENT_CALLER_REVOKED, .name = name });
+	events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "revoked" });
 	return 0;
 }

@@ -29,7 +29,8 @@ static const char *const migrations[] = {
 	 "CREATE INDEX audit_by_workspace ON audit (workspace);"
 	 "CREATE INDEX audit_stopped ON audit (verdict) WHERE verdict != 'allow';"
 	 "CREATE INDEX audit_open ON audit (id) WHERE outcome IN ('pending', 'running')"),
-	("ALTER TABLE tokens ADD COLUMN serial TEXT;"),
+	("ALTER TABLE tokens ADD COLUMN serial TEXT;"
+	 "ALTER TABLE grants ADD COLUMN description TEXT;"),
 	NULL,
 };
 

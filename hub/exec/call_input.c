@@ -78,11 +78,18 @@ call_input_grant_root(const struct call_input *input)
 }
 
 bool
-call_input_lifts_sandbox(const struct call_input *input)
+call_input_runs_program(const struct call_input *input)
+{
+	return call_input_command(input) != NULL || tool_param(input->tool, PARAM_KEYS) != NULL;
+}
+
+bool
+call_input_lacks_sandbox(const struct call_input *input)
 {
 	const struct tool *tool = input->tool;
 
 	return json_is_false(json_object_get(input->facts, FACT_SANDBOX)) ||
+	    json_is_false(json_object_get(input->facts, FACT_HAS_SANDBOX)) ||
 	    (tool_param(tool, PARAM_SHELL) != NULL &&
 		json_is_false(tool_argument(tool, input->arguments, PARAM_SANDBOX)));
 }

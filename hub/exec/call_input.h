@@ -33,6 +33,10 @@ json_t *call_input_command(const struct call_input *input);
 /* What a grant is tied to, to be freed: the root, or the name of a workspace without one. */
 char *call_input_grant_root(const struct call_input *input);
 
-bool call_input_lifts_sandbox(const struct call_input *input);
+/* Whether it runs a shell line, or types into a program. */
+bool call_input_runs_program(const struct call_input *input);
+
+/* Whether the call lifts the sandbox, or its terminal or our agent is known to have none. */
+bool call_input_lacks_sandbox(const struct call_input *input);
 
 #endif

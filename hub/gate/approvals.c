@@ -19,6 +19,7 @@ struct approval {
 	struct approval_question question;
 	json_t *card;
 	struct timer *expiry;
+	bool is_parked;
 	void (*answered)(enum answer, const char *, void *);
 	void *arg;
 };
@@ -49,6 +50,14 @@ answer_name(enum answer answer)
 	return answers[answer].name;
 }
 
+const char *
+answer_awaits_retry(enum answer answer)
+{
+	return answer == ANSWER_DENY
+	    ? "the agent has stopped waiting, and must repeat the call to learn of the denial"
+	    : "the agent has stopped waiting, and must repeat the call for it to run";
+}
+
 struct approvals *
 approvals_new(void)
 {
@@ -68,6 +77,13 @@ json_t *
 approval_card(const struct approval *approval)
 {
 	return approval->card;
+}
+
+void
+approval_set_parked(struct approval *approval, bool is_parked)
+{
+	if (approval != NULL)
+		approval->is_parked = is_parked;
 }
 
 static void
@@ -175,6 +191,7 @@ approval_ask(struct hub *hub, const struct approval_question *question, json_t *
 		.arg = arg,
 	};
 	free(id);
+	json_object_set_new(approval->card, "always", grants_offer(question->judgement));
 	json_object_update_new(approval->card, card_take);
 	TAILQ_INSERT_TAIL(&approvals->pending, approval, link);
 	approvals->count++;
@@ -223,19 +240,32 @@ approvals_list(const struct hub *hub)
 	return cards;
 }
 
-int
+json_t *
 approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
     const char *by, struct error *err)
 {
 	struct approval *approval = find_pending(hub->approvals, id, err);
-	int forgotten = 0;
+	enum remembered remembered = REMEMBERED_ALL;
+	struct buf note = { 0 };
 
-	if (approval == NULL)
-		return -1;
-	if (answer == ANSWER_ALWAYS)
-		forgotten = grants_add(hub, approval->question.caller,
-		    approval->question.grant_root, approval->question.judgement, prefix, err);
-	if (forgotten != -1)
-		approval_finish(approval, answer, by);
-	return forgotten;
+	if (approval == NULL ||
+	    (answer == ANSWER_ALWAYS &&
+		grants_add(hub, approval->question.caller, approval->question.grant_root,
+		    approval->question.judgement, prefix, &remembered, err) == -1))
+		return NULL;
+	if (remembered == REMEMBERED_NOTHING) {
+		answer = ANSWER_ONCE;
+		buf_puts(&note,
+		    "this call cannot be remembered, so it is allowed once and will ask again");
+	} else if (remembered == REMEMBERED_PART) {
+		buf_puts(&note, "this call cannot be remembered whole, so it will ask again");
+	}
+	if (approval->is_parked)
+		buf_printf(&note, "%s%s", note.length > 0 ? "; " : "", answer_awaits_retry(answer));
+
+	json_t *reply = json_build("{s:s, s:s, s:s*}", "status", answers[answer].ending, "decision",
+	    answer_name(answer), "note", note.length > 0 ? note.data : NULL);
+	buf_free(&note);
+	approval_finish(approval, answer, by);
+	return reply;
 }

@@ -34,7 +34,10 @@ struct approval *approval_ask(struct hub *hub, const struct approval_question *q
     struct error *err);
 void approval_withdraw(struct approval *approval);
 
-/* The card with id, caller, reason, parts and expires_at added. Borrowed. */
+/* Whether its caller has stopped waiting, which the operator is told. Harmless on NULL. */
+void approval_set_parked(struct approval *approval, bool is_parked);
+
+/* The card with id, caller, reason, parts, always and expires_at added. Borrowed. */
 json_t *approval_card(const struct approval *approval);
 
 /* The card of the pending approval with that id, or NULL. Borrowed. */
@@ -43,10 +46,16 @@ json_t *approvals_find_card(const struct hub *hub, const char *id);
 /* A new array of the pending cards, oldest first. */
 json_t *approvals_list(const struct hub *hub);
 
-/* Returns as grants_add() does, which takes `prefix`. After -1 the approval is as it was. */
-int approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
+/*
+ * A new {status, decision, note?}. "Always" counts as "once" where nothing can be remembered;
+ * `prefix` is as for grants_add(). After NULL the approval is as it was.
+ */
+json_t *approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
     const char *by, struct error *err);
 
 const char *answer_name(enum answer answer);
+
+/* What the operator is told of an answer to a parked call. */
+const char *answer_awaits_retry(enum answer answer);
 
 #endif

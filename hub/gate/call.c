@@ -15,6 +15,8 @@
 #include "hub/core/events.h"
 #include "hub/exec/executors.h"
 #include "hub/gate/approvals.h"
+#include "hub/gate/card.h"
+#include "hub/gate/likeness.h"
 #include "hub/gate/policy_set.h"
 #include "hub/gate/record.h"
 #include "hub/workspace/agent_request.h"
@@ -274,24 +276,56 @@ act_on_answer(struct call *call)
 	judge(call);
 }
 
+/* A parked call keeps its answer for the retry. Once denied, it can only end as not sent. */
+static void
+take_answer(struct call *call, enum answer answer, const char *by)
+{
+	call->state = CALL_ANSWERED;
+	call->answer = answer;
+	record_text(call->entry, "answer", answer_name(answer));
+	record_text(call->entry, "answered_by", by);
+	if (call->listener != NULL || answer == ANSWER_EXPIRED)
+		return;
+	record_text(call->entry, "error", answer_awaits_retry(answer));
+	if (answer == ANSWER_DENY)
+		record_text(call->entry, "outcome", outcome_name(OUTCOME_NOT_SENT));
+	audit_update(call->hub->audit, call->entry);
+	timer_start(call->timer, call->hub->options->confirm_timeout_s);
+}
+
+/* A "no" overrules each earlier "yes" to the same thing that no retry has picked up. */
+static void
+overrule_approvals(const struct call *denied, const char *by)
+{
+	for (struct call *call = LIST_FIRST(&denied->hub->parked_calls), *next; call != NULL;
+	     call = next) {
+		next = LIST_NEXT(call, parked_link);
+		if (call->state != CALL_ANSWERED || call->answer == ANSWER_DENY)
+			continue;
+
+		enum likeness likeness = likeness_of(&call->execution, &denied->execution);
+		if (likeness == LIKENESS_SAME)
+			take_answer(call, ANSWER_DENY, by);
+		else if (likeness == LIKENESS_PART)
+			refuse(call, ERR_DENIED,
+			    "the operator has since denied a call like it, so a retry asks again");
+	}
+}
+
 static void
 on_answered(enum answer answer, const char *by, void *arg)
 {
 	struct call *call = arg;
 
 	call->approval = NULL;
-	call->state = CALL_ANSWERED;
-	call->answer = answer;
-	record_text(call->entry, "answer", answer_name(answer));
-	record_text(call->entry, "answered_by", by);
-	if (call->listener != NULL || answer == ANSWER_EXPIRED) {
-		if (call->timer != NULL)
-			timer_stop(call->timer);
-		act_on_answer(call);
+	take_answer(call, answer, by);
+	if (answer == ANSWER_DENY)
+		overrule_approvals(call, by);
+	if (call->listener == NULL && answer != ANSWER_EXPIRED)
 		return;
-	}
-	audit_update(call->hub->audit, call->entry);
-	timer_start(call->timer, call->hub->options->confirm_timeout_s);
+	if (call->timer != NULL)
+		timer_stop(call->timer);
+	act_on_answer(call);
 }
 
 static void
@@ -310,7 +344,7 @@ ask(struct call *call)
 		&call->decision.judgement, json_format_length(input->arguments) };
 
 	call->approval = approval_ask(call->hub, &question,
-	    record_card(input, &call->decision.judgement, call->preview), on_answered, call, &err);
+	    card_new(input, &call->decision.judgement, call->preview), on_answered, call, &err);
 	if (call->approval == NULL) {
 		fail_unsent(call, &err);
 		return;
@@ -382,6 +416,7 @@ call_park(struct call *call)
 	if (call->timer == NULL)
 		call->timer = timer_new(call->hub->base, on_parked_timer, call);
 	timer_stop(call->timer);
+	approval_set_parked(call->approval, true);
 	call->listener = NULL;
 	LIST_INSERT_HEAD(&call->hub->parked_calls, call, parked_link);
 }
@@ -394,6 +429,8 @@ take_parked(struct hub *hub, const struct call_input *input)
 	LIST_FOREACH(call, &hub->parked_calls, parked_link) {
 		if (call_input_equal(&call->input, input)) {
 			LIST_REMOVE(call, parked_link);
+			approval_set_parked(call->approval, false);
+			json_object_del(call->entry, "error");
 			timer_start(call->timer, 0);
 			return call;
 		}
@@ -515,6 +552,48 @@ on_event(const struct hub_event *event, void *hub)
 		refuse(call, code, "%s while the call waited; it did not run", cause);
 }
 
+/* A denial on a guess is checked first, unless nobody waits to hear of it. */
+static void
+withdraw_if_denied(struct call *call)
+{
+	struct decision now = { 0 };
+
+	decision_make(call->hub, &call->input, &now);
+	if (now.judgement.verdict != VERDICT_DENY) {
+		judgement_clear(&now.judgement);
+		return;
+	}
+	approval_withdraw(call->approval);
+	call->approval = NULL;
+	judgement_clear(&call->decision.judgement);
+	call->decision = now;
+	if (call->listener == NULL) {
+		record_decision(call->entry, &call->input, &call->decision);
+		refuse_by_policy(call);
+		return;
+	}
+	if (call->timer != NULL)
+		timer_stop(call->timer);
+	audit_cancel(call->write);
+	call->inspected = false;
+	judge(call);
+}
+
+/* No listener runs in here, so no other call ends meanwhile. */
+static void
+on_reloaded(const struct hub_event *event UNUSED, void *arg)
+{
+	struct hub *hub = arg;
+
+	for (struct call *call = LIST_FIRST(&hub->calls), *next; call != NULL; call = next) {
+		next = LIST_NEXT(call, link);
+		if (call->state == CALL_HELD ||
+		    (call->state == CALL_RECORDING && call->next == ask) ||
+		    (call->state == CALL_ANSWERED && call->answer != ANSWER_DENY))
+			withdraw_if_denied(call);
+	}
+}
+
 void
 calls_start(struct hub *hub)
 {
@@ -524,6 +603,7 @@ calls_start(struct hub *hub)
 	hub->gate = &gate;
 	events_subscribe(hub, EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REMOVED | EVENT_HUB_STOPPING,
 	    on_event, hub);
+	events_subscribe(hub, EVENT_POLICY_RELOADED, on_reloaded, hub);
 }
 
 void

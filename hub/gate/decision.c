@@ -68,6 +68,40 @@ changes_nothing(const struct call_input *input, const struct judgement *judgemen
 		    json_is_null(json_object_get(judgement->facts, FACT_COMMAND))));
 }
 
+/* What a card shows must still hold when the answer is acted on, though no rule looks at it. */
+static void
+rely_on_what_is_shown(const struct call_input *input, struct judgement *judgement)
+{
+	json_t *facts = judgement->facts;
+
+	if (!input->facts_checked || !call_input_runs_program(input))
+		return;
+	json_object_set_new(facts, FACT_HAS_SANDBOX,
+	    json_boolean(json_get_bool(input->facts, FACT_HAS_SANDBOX, true)));
+	if (tool_param(input->tool, PARAM_KEYS) == NULL || judgement->verdict != VERDICT_CONFIRM)
+		return;
+
+	json_int_t program = json_get_integer(input->facts, FACT_PROGRAM, 0),
+		   question = json_get_integer(input->facts, FACT_QUESTION, 0);
+	json_object_set_new(facts, FACT_PROGRAM, json_integer(program));
+	/* Input for a program that was seen to ask nothing is typed ahead, whatever it prints. */
+	if (program == 0 || question != 0)
+		json_object_set_new(facts, FACT_QUESTION, json_integer(question));
+}
+
+/* So that "always" is neither offered nor stored where no grant would count. */
+static void
+remember_nothing(struct judgement *judgement)
+{
+	for (size_t i = 0; i < judgement->part_count; i++) {
+		struct judged_part *part = &judgement->parts[i];
+
+		free(part->grant_key);
+		free(part->words);
+		part->grant_key = part->words = NULL;
+	}
+}
+
 void
 decision_make(struct hub *hub, const struct call_input *input, struct decision *decision)
 {
@@ -85,9 +119,15 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	else if (who->mode == MODE_MANUAL && judgement->verdict == VERDICT_ALLOW)
 		overrule_all(judgement, VERDICT_CONFIRM, "manual mode asks for every call");
 	else if (who->mode != MODE_MANUAL && judgement->verdict == VERDICT_CONFIRM &&
-	    judgement->part_count > 0 && !call_input_lifts_sandbox(input) &&
+	    judgement->part_count > 0 && !call_input_lacks_sandbox(input) &&
 	    json_get_bool(input->facts, FACT_PREVIEW, true))
 		lift_confirmations(hub, input, judgement);
+	if (judgement->verdict == VERDICT_DENY ||
+	    (judgement->verdict == VERDICT_ALLOW && decision->by_policy == VERDICT_ALLOW))
+		return;
+	rely_on_what_is_shown(input, judgement);
+	if (who->mode == MODE_MANUAL || call_input_lacks_sandbox(input))
+		remember_nothing(judgement);
 }
 
 bool

@@ -10,11 +10,25 @@ long long grants_find(
     struct hub *hub, const char *caller, const char *root, const struct judged_part *part);
 
 /*
+ * The ways in which "always" can be answered, as a new array of {prefix, covers, more, whole}: the
+ * exact one first, whose `prefix` is null. Empty if nothing can be remembered. See docs/api.md.
+ */
+json_t *grants_offer(const struct judgement *judgement);
+
+/* Of the parts that ask. */
+enum remembered {
+	REMEMBERED_NOTHING,
+	REMEMBERED_PART,
+	REMEMBERED_ALL,
+};
+
+/*
  * Remembers each part that asks and can be remembered: by `prefix` (which may be NULL) if that
- * covers it, or else exactly. Returns how many could not be, or -1 with nothing stored.
+ * covers it, or else exactly. After -1 nothing is stored.
  */
 int grants_add(struct hub *hub, const char *caller, const char *root,
-    const struct judgement *judgement, const char *prefix, struct error *err);
+    const struct judgement *judgement, const char *prefix, enum remembered *remembered,
+    struct error *err);
 
 json_t *grants_list(struct hub *hub, struct error *err);
 int grants_revoke(struct hub *hub, const char *id, struct error *err);

@@ -10,8 +10,6 @@
 #define RECORDED_STRING_BYTES KIB(1)
 #define RECORDED_ARGUMENT_BYTES KIB(8)
 #define RECORDED_FACT_BYTES KIB(16)
-#define SHOWN_STRING_BYTES KIB(64)
-#define SHOWN_BYTES KIB(256)
 
 static void
 set_formatted(json_t *entry, const char *column, json_t *value_take)
@@ -78,39 +76,4 @@ record_decision(json_t *entry, const struct call_input *input, const struct deci
 	int rule = judgement->part_count > 0 ? judgement->parts[judgement->deciding].rule : 0;
 	json_object_set_new(entry, "rule", rule > 0 ? json_integer(rule) : json_null());
 	record_text(entry, "reason", judgement->reason);
-}
-
-/* So that whoever shows a card needs no list of tools. */
-static const char *
-action_of(const struct tool *tool)
-{
-	if (tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE))
-		return tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) ? "write" : "edit";
-	return tool_param(tool, PARAM_SHELL) != NULL && (tool->traits & TOOL_RUNS_CODE) ? "run"
-											: "call";
-}
-
-json_t *
-record_card(
-    const struct call_input *input, const struct judgement *judgement, const json_t *preview)
-{
-	struct redaction arguments = { SHOWN_STRING_BYTES, SHOWN_BYTES },
-			 previews = { SHOWN_BYTES, SHOWN_BYTES };
-	json_t *command = json_incref(call_input_command(input));
-
-	if (command == NULL)
-		command = json_text(judgement->part_count > 0
-			? judgement->parts[judgement->deciding].command
-			: input->tool_name);
-	json_t *card = json_build("{s:o, s:o, s:o, s:o, s:o, s:O?, s:b, s:o?}", "workspace",
-	    json_text(input->workspace != NULL ? input->workspace
-		    : input->proxied           ? input->who.via
-					       : "(hub)"),
-	    "root", json_text(input->root), "tool", json_text(input->tool_name), "arguments",
-	    redact_value(input->arguments, &arguments), "command", command, "cwd",
-	    json_object_get(input->facts, FACT_CWD), "sandbox", !call_input_lifts_sandbox(input),
-	    "preview", json_is_string(preview) ? redact_value(preview, &previews) : NULL);
-	json_object_set_new(card, "action", json_string(action_of(input->tool)));
-	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
-	return card;
 }

@@ -1,4 +1,4 @@
-/* A call as the audit log keeps it, and as the operator is shown it. */
+/* A call as the audit log keeps it. */
 #ifndef HUB_GATE_RECORD_H
 #define HUB_GATE_RECORD_H
 
@@ -12,9 +12,5 @@ void record_decision(
 
 /* `text` may be NULL. Secrets in it are masked. */
 void record_text(json_t *entry, const char *column, const char *text);
-
-/* What an approval shows: {workspace, tool, action, arguments, command, preview, …}. */
-json_t *record_card(
-    const struct call_input *input, const struct judgement *judgement, const json_t *preview);
 
 #endif

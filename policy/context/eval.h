@@ -16,6 +16,7 @@ struct part {
 	const struct rule *rule;
 	const char *reason;
 	const char *grant_key, *words; /* what a grant remembers, or NULL */
+	const char *covers;            /* `grant_key` as people are shown it */
 	int grant_key_count;
 };
 

@@ -210,17 +210,32 @@ with_file_read(struct eval *eval, const struct line *line, struct path *paths)
 	return path;
 }
 
-static const char *
-key_of_call(struct eval *eval, const struct part *part, const struct path *paths)
+static void
+remember_call(struct eval *eval, struct part *part, const struct path *paths)
 {
+	const struct tool *tool = eval->question.tool;
+	const char *extent = "";
+
+	/* The next time, the same keys would answer another question, or reach another program. */
+	if (tool_param(tool, PARAM_KEYS) != NULL)
+		return;
 	for (const struct path *path = paths; path != NULL; path = path->next)
 		if (path->real == NULL)
-			return NULL;
-	if (paths != NULL)
-		return grant_key_of_paths(eval, paths);
-	if (eval->question.tool == NULL && (part->rule == NULL || part->rule->argument_count == 0))
-		return eval->question.tool_name;
-	return grant_key_of_arguments(eval);
+			return;
+	if (paths != NULL) {
+		part->grant_key = grant_key_of_paths(eval, paths);
+		extent = tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE)
+		    ? "  (with any content)"
+		    : "  (with any other arguments)";
+	} else if (tool == NULL && (part->rule == NULL || part->rule->argument_count == 0)) {
+		part->grant_key = eval->question.tool_name;
+		extent = "  (with any arguments)";
+	} else {
+		part->grant_key = grant_key_of_arguments(eval);
+		if (tool_param(tool, PARAM_TERMINAL) != NULL)
+			extent = "  (in any terminal)";
+	}
+	part->covers = arena_printf(&eval->arena, "%s%s", part->grant_key, extent);
 }
 
 /* A call without a shell line; or the path arguments of one that has a line. */
@@ -241,7 +256,7 @@ judge_arguments(struct eval *eval, const struct line *line, enum verdict min_ver
 		return;
 	match_part(eval, &findings, &part, min_verdict);
 	if (part != NULL && part->verdict == VERDICT_CONFIRM)
-		part->grant_key = key_of_call(eval, part, paths);
+		remember_call(eval, part, paths);
 }
 
 /* No rule looks into the line, so the fallback decides alone. */
@@ -257,9 +272,12 @@ judge_unparsed(struct eval *eval, const struct line *line)
 
 	struct workdir dir = paths_start_dir(eval);
 	const struct path *folder = paths_resolve(eval, &dir, ".");
-	if (folder->real != NULL)
-		part->grant_key = arena_printf(
-		    &eval->arena, "%s # in %s", grant_key_of_arguments(eval), folder->name);
+	if (folder->real != NULL) {
+		const char *call = grant_key_of_arguments(eval);
+
+		part->grant_key = arena_printf(&eval->arena, "%s # in %s", call, folder->name);
+		part->covers = grant_key_describe(eval, call, folder);
+	}
 	if (line->length > 0 &&
 	    strspn(line->text, LOWER UPPER DIGITS " _-+@%:,./") == line->length &&
 	    json_object_size(argument_of(eval, PARAM_ENV)) == 0)
@@ -312,9 +330,10 @@ judge_environment(struct eval *eval, const struct line *line, const json_t *envi
 	findings.unpredictable = has_expansions(line);
 	match_part(eval, &findings, &part, VERDICT_ALLOW);
 	/* It was approved for this line, and not for every line that needs no approval. */
-	if (part->grant_key != NULL)
-		part->grant_key =
-		    arena_printf(&eval->arena, "%s, for: %s", part->grant_key, line->text);
+	if (part->grant_key == NULL)
+		return;
+	part->grant_key = arena_printf(&eval->arena, "%s, for: %s", part->grant_key, line->text);
+	part->covers = arena_printf(&eval->arena, "%s, for: %s", part->covers, line->text);
 }
 
 /* Without a shell the line is one command of literal words, and nothing in it is a built-in. */
@@ -417,7 +436,7 @@ remember_as_whole(struct eval *eval, const struct line *line)
 	if (!line->is_argument && line->text != NULL)
 		grant_key = arena_printf(&eval->arena, "%s runs %s", grant_key, line->text);
 	for (struct part *part = eval->parts; part != NULL; part = part->next) {
-		part->grant_key = grant_key;
+		part->grant_key = part->covers = grant_key;
 		part->words = NULL;
 		if (!line->is_argument)
 			part->span.start = part->span.end = 0;

@@ -103,13 +103,10 @@ append_link(struct buf *out, const struct path *path)
 }
 
 static bool
-append_paths(struct eval *eval, struct buf *out, const struct findings *findings)
+append_links(struct eval *eval, struct buf *out, const struct findings *findings)
 {
-	const struct path *folder = paths_resolve(eval, &findings->dir, ".");
-	bool known = folder->real != NULL;
+	bool known = true;
 
-	buf_puts(out, " # in");
-	append_word(out, folder->name);
 	if (findings->count > 0 && strchr(findings->words[0]->text, '/') != NULL &&
 	    !findings->words[0]->has_tilde)
 		known &=
@@ -119,17 +116,39 @@ append_paths(struct eval *eval, struct buf *out, const struct findings *findings
 	return known;
 }
 
-const char *
-grant_key_of_command(struct eval *eval, const struct findings *findings)
+static const char *
+describe(struct eval *eval, const char *what, const struct path *folder, const char *links)
 {
-	struct buf out = { 0 };
+	return arena_printf(&eval->arena, "%s  (in %s%s)", what,
+	    text_equal(folder->name, ".") ? "the workspace's top folder" : folder->name, links);
+}
+
+const char *
+grant_key_describe(struct eval *eval, const char *what, const struct path *folder)
+{
+	return describe(eval, what, folder, "");
+}
+
+const char *
+grant_key_of_command(struct eval *eval, const struct findings *findings, const char **covers)
+{
+	struct buf out = { 0 }, links = { 0 };
 
 	if (findings->unpredictable || eval->grant_key_budget < 0)
 		return NULL;
 
 	bool known = append_enclosing(&out, findings->enclosing) &&
-	    append_command(eval, &out, findings) && append_redirects(&out, findings->enclosing) &&
-	    append_paths(eval, &out, findings);
+	    append_command(eval, &out, findings) && append_redirects(&out, findings->enclosing);
+	if (known) {
+		const struct path *folder = paths_resolve(eval, &findings->dir, ".");
+
+		known = append_links(eval, &links, findings) && folder->real != NULL;
+		*covers = describe(eval, buf_text(&out), folder, buf_text(&links));
+		buf_puts(&out, " # in");
+		append_word(&out, folder->name);
+		buf_puts(&out, buf_text(&links));
+		buf_free(&links);
+	}
 	eval->grant_key_budget -= (long)out.length;
 	if (known)
 		return arena_take(&eval->arena, &out);

@@ -381,13 +381,17 @@ match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_
 
 /* A command that asks in several folders, or for several values, is remembered with all of them. */
 static void
-extend_grant_key(struct eval *eval, struct part *part, const char *grant_key)
+extend_grant_key(struct eval *eval, struct part *part, const struct findings *findings)
 {
+	const char *covers = NULL, *grant_key = grant_key_of_command(eval, findings, &covers);
+
 	if (grant_key == NULL || part->grant_key_count++ == MAX_GRANT_KEYS) {
 		part->grant_key = NULL;
 	} else if (strcmp(part->grant_key, grant_key) != 0) {
 		eval->grant_key_budget -= (long)strlen(part->grant_key);
 		part->grant_key = arena_printf(&eval->arena, "%s\n%s", part->grant_key, grant_key);
+		part->covers =
+		    arena_printf(&eval->arena, "%s together with %s", part->covers, covers);
 	}
 }
 
@@ -405,7 +409,7 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
 			return;
 		if ((*part)->grant_key != NULL)
-			extend_grant_key(eval, *part, grant_key_of_command(eval, findings));
+			extend_grant_key(eval, *part, findings);
 		if (no_prefix_grant)
 			(*part)->words = NULL;
 		return;
@@ -416,7 +420,7 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	(*part)->rule = match.rule;
 	(*part)->reason = match.reason;
 	if (match.verdict == VERDICT_CONFIRM) {
-		(*part)->grant_key = grant_key_of_command(eval, findings);
+		(*part)->grant_key = grant_key_of_command(eval, findings, &(*part)->covers);
 		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);
 	}
 }

@@ -150,7 +150,6 @@ test('an approval does not outlast a stricter policy, or a link that is moved me
 
   world.file('policy.yaml', asking.replace('confirm', 'deny'));
   assert.equal((await world.operator('POST', '/api/policy/reload')).status, 200);
-  await world.answer('once');
   assert.equal((await call).body.code, 'denied');
 });
 

@@ -305,10 +305,9 @@ what_a_grant_may_cover(void **state UNUSED)
 				NULL, VERDICT_CONFIRM)
 				->parts->grant_key,
 	    "agent_write_file /home/me/a");
-	assert_string_equal(expect_call("terminal_input", "{'terminal_id': 't', 'text': 'y'}", NULL,
-				VERDICT_CONFIRM)
-				->parts->grant_key,
-	    "terminal_input {\"text\":\"y\"}");
+	assert_null(expect_call(
+	    "terminal_input", "{'terminal_id': 't', 'text': 'y'}", NULL, VERDICT_CONFIRM)
+			->parts->grant_key);
 	assert_string_equal(
 	    expect_call("db__query", "{'sql': 'x'}", NULL, VERDICT_CONFIRM)->parts->grant_key,
 	    "db__query");

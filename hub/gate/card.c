@@ -1,0 +1,50 @@
+#include "hub/gate/card.h"
+
+#include "hub/audit/redact.h"
+#include "protocol/facts.h"
+
+#define SHOWN_STRING_BYTES KIB(64)
+#define SHOWN_BYTES KIB(256)
+
+/* So that whoever shows a card needs no list of tools. */
+static const char *
+action_of(const struct tool *tool)
+{
+	if (tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE))
+		return tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) ? "write" : "edit";
+	return tool_param(tool, PARAM_SHELL) != NULL && (tool->traits & TOOL_RUNS_CODE) ? "run"
+											: "call";
+}
+
+/* Another program that serves a workspace has no sandbox of ours. */
+static bool
+is_sandboxed(const struct call_input *input)
+{
+	return !call_input_lacks_sandbox(input) &&
+	    !json_is_false(tool_argument(input->tool, input->arguments, PARAM_SANDBOX)) &&
+	    (input->facts_checked || input->proxied || !call_input_runs_program(input));
+}
+
+json_t *
+card_new(const struct call_input *input, const struct judgement *judgement, const json_t *preview)
+{
+	struct redaction arguments = { SHOWN_STRING_BYTES, SHOWN_BYTES },
+			 previews = { SHOWN_BYTES, SHOWN_BYTES };
+	json_t *command = json_incref(call_input_command(input));
+
+	if (command == NULL)
+		command = json_text(judgement->part_count > 0
+			? judgement->parts[judgement->deciding].command
+			: input->tool_name);
+	json_t *card = json_build("{s:o, s:o, s:o, s:o, s:o, s:O?, s:b, s:o?}", "workspace",
+	    json_text(input->workspace != NULL ? input->workspace
+		    : input->proxied           ? input->who.via
+					       : "(hub)"),
+	    "root", json_text(input->root), "tool", json_text(input->tool_name), "arguments",
+	    redact_value(input->arguments, &arguments), "command", command, "cwd",
+	    json_object_get(input->facts, FACT_CWD), "sandbox", is_sandboxed(input), "preview",
+	    json_is_string(preview) ? redact_value(preview, &previews) : NULL);
+	json_object_set_new(card, "action", json_string(action_of(input->tool)));
+	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
+	return card;
+}

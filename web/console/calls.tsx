@@ -78,8 +78,16 @@ function subjectOf({ command, arguments: given }: AuditEntry): string {
   return typeof subject === 'string' ? subject.slice(0, 300) : '';
 }
 
+/** It was answered after its caller had been told "still pending". Then `error` says so. */
+function awaitsRetry({ answer, error, outcome, duration_ms }: AuditEntry): boolean {
+  return Boolean(answer && error) && typeof duration_ms !== 'number' && outcome !== 'unknown';
+}
+
 function endingOf(entry: AuditEntry): string {
+  const isAllowed = entry.answer === 'once' || entry.answer === 'always';
+  if (awaitsRetry(entry)) return ANSWERS[entry.answer ?? ''] ?? 'waiting';
   if (isOpen(entry)) return entry.outcome === 'pending' ? 'waiting' : 'running';
+  if (entry.outcome === 'not_sent' && isAllowed) return 'not run';
   if (entry.outcome === 'unknown') return 'outcome unknown';
   if (entry.outcome === 'done' && entry.error) return 'failed';
   if (entry.answer) return ANSWERS[entry.answer] ?? entry.answer;
@@ -102,6 +110,11 @@ function CallRow({ entry }: { entry: AuditEntry }) {
         </code>
         <span class="ending muted figure">{endingOf(entry)}</span>
       </button>
+      {awaitsRetry(entry) && (
+        <p class="call-note muted">
+          <Escaped text={entry.error ?? ''} />
+        </p>
+      )}
       {open && (
         <div class="call-details">
           <Fields
@@ -113,7 +126,7 @@ function CallRow({ entry }: { entry: AuditEntry }) {
               answer: entry.answer
                 ? [ANSWERS[entry.answer], entry.answered_by].filter(Boolean).join(', by ')
                 : undefined,
-              outcome: [entry.outcome.replace('_', ' '), entry.error].filter(Boolean).join(': '),
+              outcome: [entry.outcome.replace('not_sent', 'not run'), entry.error].filter(Boolean).join(': '),
               time: entry.time,
             }}
           />

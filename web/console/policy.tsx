@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { timestamp, plural, visible } from '../ui/format';
+import { splitCovers } from '../ui/held';
 import { pause, useAction, useLoad } from '../ui/hooks';
 import { Escaped, Problem } from '../ui/text';
 import { VerdictSignal } from './calls';
@@ -8,6 +9,7 @@ import type { Verdict } from './types';
 
 const TYPING_PAUSE_MS = 80;
 const FILE_POLL_MS = 5000;
+const MAX_QUESTION_ROWS = 10;
 
 interface Rule {
   number: number;
@@ -28,8 +30,7 @@ interface Grant {
   id: number;
   caller: string;
   root: string;
-  kind: 'exact' | 'prefix';
-  command: string;
+  covers: string;
   created_at: string;
 }
 
@@ -81,8 +82,9 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
       </div>
       <div class="panel">
         <div class="row question">
-          <input
+          <textarea
             class="grow mono"
+            rows={Math.min(command.split('\n').length, MAX_QUESTION_ROWS)}
             aria-label="Command to explain"
             placeholder="git status && npm test"
             spellcheck={false}
@@ -95,7 +97,7 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
           <p class="row answer">
             {value && <VerdictSignal verdict={value.verdict} />}
             <span class={value ? undefined : 'muted'}>
-              {value?.reason ?? 'Nothing runs. The rules judge it for a local caller, before any grant.'}
+              <Escaped text={value?.reason ?? 'Nothing runs. The rules judge it for a local caller, before any grant.'} />
             </span>
           </p>
           <ol class="plain lines parts" aria-label="Parts">
@@ -107,7 +109,7 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
                 </pre>
                 <span class="muted">
                   {part.rule && `Rule ${part.rule}: `}
-                  {part.reason}
+                  <Escaped text={part.reason} />
                 </span>
               </li>
             ))}
@@ -116,6 +118,25 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
       </div>
       <Problem text={error} />
     </section>
+  );
+}
+
+function GrantText({ covers, caller, root, created_at }: Grant) {
+  const { what, extent } = splitCovers(covers);
+  return (
+    <div class="grow">
+      <pre>
+        <Escaped text={what} />
+      </pre>
+      {extent && (
+        <p>
+          <Escaped text={extent} />
+        </p>
+      )}
+      <p class="muted">
+        {caller} in <Escaped text={root} />, {timestamp(created_at)}
+      </p>
+    </div>
   );
 }
 
@@ -134,14 +155,7 @@ function Grants() {
       <ul class="panel plain lines" aria-label="Grants">
         {value?.grants.toReversed().map((grant) => (
           <li key={grant.id} class="row grant">
-            <div class="grow">
-              <pre>
-                <Escaped text={grant.kind === 'prefix' ? `${grant.command} …` : grant.command} />
-              </pre>
-              <p class="muted">
-                {grant.caller} in <Escaped text={grant.root} />, {timestamp(grant.created_at)}
-              </p>
-            </div>
+            <GrantText {...grant} />
             <button
               type="button"
               class="button small danger"

@@ -1,8 +1,8 @@
 // The card on which a held call is answered.
 import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { plural, stopwatch } from './format';
-import { furtherArguments, type Approval, type AskingPart } from './held';
+import { plural, stopwatch, visible } from './format';
+import { furtherArguments, splitCovers, type AlwaysChoice, type Approval } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
 import { isVisible, useStable } from './stable';
 import { Diff, Escaped, Fields, Problem, Signal, without } from './text';
@@ -14,8 +14,6 @@ const CHOICES = [
   { decision: 'deny', label: 'Deny', key: 'n', style: 'danger' },
 ];
 const USUAL_IN_A_WRITE = { encoding: 'utf-8', append: false, create_dirs: true, replace_all: false };
-const SHELL_WORD = /(?:'[^']*'|\\.|[^ '\\])+/gs;
-const MAX_PREFIX_WORDS = 4;
 const MAX_PARTS_NAMED = 4;
 
 function MarkedCommand({ command, parts }: Approval) {
@@ -85,57 +83,57 @@ function otherArguments(approval: Approval) {
   };
 }
 
-function prefixesOf(part: AskingPart): string[] {
-  const words = part.words?.match(SHELL_WORD)?.slice(0, MAX_PREFIX_WORDS) ?? [];
-  return words.map((_, index) => words.slice(0, index + 1).join(' ')).reverse();
-}
-
 interface CoverageProps {
   approval: Approval;
-  prefix: string;
+  chosen?: AlwaysChoice;
   onPrefix: (prefix: string) => void;
 }
 
-function Coverage({ approval, prefix, onPrefix }: CoverageProps) {
-  const prefixes = [...new Set(approval.parts.slice(0, MAX_PARTS_NAMED).flatMap(prefixesOf))];
-  const widened = (part: AskingPart) => prefix !== '' && `${part.words} `.startsWith(`${prefix} `);
-  const exact = approval.parts.filter((part) => part.can_remember && !widened(part));
-  const covered = [...(prefix ? [`${prefix} …`] : []), ...exact.map((part) => part.command)];
-  const unnamed = covered.length - MAX_PARTS_NAMED;
-
-  if (!approval.sandbox || covered.length + prefixes.length === 0) {
-    return <p class="always muted">This call cannot be remembered: it asks every time.</p>;
-  }
+function Coverage({ approval: { always = [], caller }, chosen, onPrefix }: CoverageProps) {
+  if (always.length === 0) return <p class="always muted">This call cannot be remembered: it asks every time.</p>;
   return (
     <div class="always row wrap muted">
       <p class="grow" style={{ flexBasis: '240px' }}>
         “Always” covers{' '}
-        {covered.slice(0, MAX_PARTS_NAMED).map((text, index) => (
+        {chosen?.covers.map(splitCovers).map(({ what, extent }, index) => (
           <>
-            {index > 0 && ', '}
+            {index > 0 && '; '}
             <code>
-              <Escaped text={text.length > 120 ? `${text.slice(0, 120)}[…]` : text} />
+              <Escaped text={what} />
             </code>
+            {index === 0 && ` for ${caller}`}
+            {extent && <Escaped text={`, ${extent}`} />}
           </>
-        ))}
-        {covered.length === 0 && 'nothing'}
-        {unnamed > 0 && ` and ${unnamed} more`} for {approval.caller} in this folder.
-        {approval.parts.some((part) => !part.can_remember && !widened(part)) && ' The rest will ask again.'}
+        )) ?? 'nothing until you choose a prefix'}
+        {chosen && chosen.more > 0 && `; and ${chosen.more} more`}.
+        {chosen && !chosen.whole && ' The rest will ask again.'}
       </p>
-      {prefixes.length > 0 && (
+      {always.some(({ prefix }) => prefix) && (
         <select
           aria-label="What “always” covers"
-          value={prefix}
+          value={chosen?.prefix ?? ''}
           onChange={(event) => onPrefix(event.currentTarget.value)}
         >
-          <option value="">Exactly this</option>
-          {prefixes.map((words) => (
-            <option value={words}>Any {words.slice(0, 40)} …</option>
-          ))}
+          <option value="">{always[0]?.prefix ? 'Choose a prefix' : 'Exactly this'}</option>
+          {always.map(({ prefix }) => prefix && <option value={prefix}>Any {visible(prefix)} …</option>)}
         </select>
       )}
     </div>
   );
+}
+
+function focusedCard(): Element | undefined {
+  return document.activeElement?.closest('.approval') ?? undefined;
+}
+
+/** Which card has the focus. A card may also lose it by leaving the page, which draws the others again. */
+function useFocusedCard(): Element | undefined {
+  const [focused, setFocused] = useState(focusedCard);
+  const update = () => setFocused(focusedCard());
+  useDocumentEvent('focusin', update);
+  useDocumentEvent('focusout', () => setTimeout(update));
+  useLayoutEffect(update);
+  return focused;
 }
 
 function TimeLeft({ until }: { until: string }) {
@@ -145,7 +143,7 @@ function TimeLeft({ until }: { until: string }) {
 interface ApprovalCardProps {
   approval: Approval;
   transport: Transport;
-  /** Whether Y, A and N answer it. At most one card of a page should take them. */
+  /** Whether Y, A and N answer it while no card has the focus. At most one card of a page should. */
   takesKeys: boolean;
   onAnswered?: () => void;
 }
@@ -156,12 +154,21 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
   const buttons = useRef<HTMLDivElement>(null);
   const { stable, check, reset } = useStable(buttons, takesKeys);
   const [prefix, setPrefix] = useState('');
+  const chosen = approval.always?.find((choice) => (choice.prefix ?? '') === prefix);
+  const offered = CHOICES.filter(({ decision }) => decision !== 'always' || approval.always?.length);
+  const focused = useFocusedCard();
+  const hasKeys = focused ? focused === card.current : takesKeys;
   const [answered, setAnswered] = useState(false);
   const action = useAction();
   const unseen = useUnseen(card, approval);
   /** Where Alt+A took the keyboard from. It goes back there after the answer, or with Escape. */
   const cameFrom = useRef<Element | null>(null);
   const reasons = new Set([approval.reason, ...approval.parts.map((part) => part.reason)]);
+
+  // A key that was meant for the card that had the focus must not answer this one.
+  useLayoutEffect(() => {
+    if (focused && focused !== card.current) return () => void (focusedCard() ?? reset());
+  }, [focused]);
 
   function giveFocusBack() {
     const isOurs = card.current?.contains(document.activeElement) || document.activeElement === document.body;
@@ -172,7 +179,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
   useLayoutEffect(() => () => void (answeredHere.current && giveFocusBack()), []);
 
   async function answer(decision: string) {
-    if (!check() || action.busy || answered) return;
+    if (!check() || action.busy || answered || (decision === 'always' && !chosen)) return;
     answeredHere.current = true;
     const body = { decision, ...(decision === 'always' && prefix && { prefix }) };
     if (!(await action.run(() => transport.request('POST', `/api/approvals/${approval.id}`, body)))) return;
@@ -181,7 +188,8 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
   }
 
   useDocumentEvent('keydown', (event) => {
-    if (!takesKeys || event.ctrlKey || event.metaKey) return;
+    if (!hasKeys || event.ctrlKey || event.metaKey) return;
+    const inMenu = event.target instanceof HTMLSelectElement && focused !== undefined;
     if (event.altKey) {
       if (event.code !== 'KeyA') return;
       event.preventDefault();
@@ -190,8 +198,10 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       card.current?.focus();
     } else if (event.key === 'Escape' && event.target === card.current) {
       giveFocusBack();
-    } else if (/^\S$/u.test(event.key) && !isTyping(event)) {
-      const choice = CHOICES.find(({ key }) => key === event.key.toLowerCase());
+    } else if (/^\S$/u.test(event.key) && (inMenu || !isTyping(event))) {
+      // In the menu a letter would choose the next entry that starts with it.
+      if (inMenu) event.preventDefault();
+      const choice = offered.find(({ key }) => key === event.key.toLowerCase());
       if (choice && !isVisible(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
       else if (choice && !event.repeat) void answer(choice.decision);
       // A letter in the midst of others is typing that has lost its field, not an answer.
@@ -203,7 +213,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
 
   return (
     <article
-      class="approval"
+      class={hasKeys ? 'approval' : 'approval keyless'}
       ref={card}
       tabIndex={-1}
       aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}
@@ -228,23 +238,25 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       )}
       <Fields of={otherArguments(approval)} />
       {unseen && <p class="callout amber">Scroll to read it all: {unseen}.</p>}
-      {!approval.sandbox && <p class="callout red">This runs outside the sandbox.</p>}
+      {!approval.sandbox && (
+        <p class="callout red">This runs outside the sandbox. With no sandbox, it can read the operator’s token.</p>
+      )}
       {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}
       <p>
         <span class="muted">Why: </span>
         <Escaped text={[...reasons].slice(0, MAX_PARTS_NAMED).join('; ')} />
       </p>
       <div class="row wrap answers" ref={buttons}>
-        {CHOICES.map(({ decision, label, key, style }) => (
+        {offered.map(({ decision, label, key, style }) => (
           <button
             type="button"
             class={`button ${style}`}
-            aria-disabled={!stable || action.busy || answered}
-            aria-keyshortcuts={takesKeys ? key : undefined}
+            aria-disabled={!stable || action.busy || answered || (decision === 'always' && !chosen)}
+            aria-keyshortcuts={hasKeys ? key : undefined}
             onClick={() => answer(decision)}
           >
             {label}
-            {takesKeys && <kbd aria-hidden="true">{key.toUpperCase()}</kbd>}
+            <kbd aria-hidden="true">{key.toUpperCase()}</kbd>
           </button>
         ))}
         {takesKeys && (
@@ -254,7 +266,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
         )}
       </div>
       <Problem text={action.error} />
-      <Coverage approval={approval} prefix={prefix} onPrefix={setPrefix} />
+      <Coverage approval={approval} chosen={chosen} onPrefix={setPrefix} />
     </article>
   );
 }

@@ -10,6 +10,16 @@ export interface AskingPart {
   words: string | null;
 }
 
+/** One way to answer "always", with a line for each grant that it would store. */
+export interface AlwaysChoice {
+  prefix: string | null;
+  covers: string[];
+  /** How many further grants `covers` leaves out. */
+  more: number;
+  /** False if a part of the call would ask again. */
+  whole: boolean;
+}
+
 export interface Approval {
   id: string;
   caller: string;
@@ -22,6 +32,8 @@ export interface Approval {
   command: string;
   reason: string;
   parts: AskingPart[];
+  /** The narrowest first. Empty if "always" is not offered; missing in a card that 0.1 stored in a chat. */
+  always?: AlwaysChoice[];
   preview?: string | null;
   sandbox: boolean;
   abridged: boolean;
@@ -37,4 +49,10 @@ export function furtherArguments({ action, command, arguments: given }: Approval
   const says = ([name, value]: [string, unknown]) =>
     !(name === 'command' && value === command) && !(action === 'run' && isUsual(name, value));
   return Object.fromEntries(Object.entries(given).filter(says));
+}
+
+/** A line of `covers`, parted for display into what it names and the extent that follows in brackets. */
+export function splitCovers(covers: string): { what: string; extent?: string } {
+  const [, what = covers, extent] = /^(.*) {2}\((.*)\)$/s.exec(covers) ?? [];
+  return { what, extent };
 }

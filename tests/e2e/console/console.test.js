@@ -50,7 +50,7 @@ test('a held call is shown and answered once, always, by a prefix and with a den
   await armed(page);
   await page.keyboard.press('n');
   assert.equal((await call).body.code, 'denied');
-  await page.locator('.question input:focus').waitFor();
+  await page.locator('.question textarea:focus').waitFor();
 
   call = run('touch always');
   await card.filter({ hasText: 'touch always' }).getByRole('button', { name: 'Allow always' }).click();

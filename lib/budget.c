@@ -3,7 +3,7 @@
 #include "lib/clock.h"
 #include "lib/loop.h"
 
-#define UNSENT_CEILING_BYTES (2 * BUDGET_BYTES)
+#define UNSENT_CEILING_BYTES (3 * BUDGET_BYTES)
 #define READER_STALL_S 3
 #define SENDER_STALL_S 10
 #define STALL_CHECK_S 0.25
@@ -121,10 +121,12 @@ on_turn(void *arg UNUSED)
 	struct budget_share *share = has_room ? TAILQ_FIRST(&waiters) : find_stalled();
 
 	timer_start(turn, share != NULL ? NEXT_TURN_S : STALL_CHECK_S);
+	if (share == NULL)
+		return;
 	if (has_room) {
 		budget_release(share);
 		share->resume(share->arg);
-	} else if (share != NULL) {
+	} else {
 		evict(share);
 	}
 }

@@ -15,7 +15,7 @@
 
 #include "lib/alloc.h"
 
-#define BUDGET_BYTES MIB(64)
+#define BUDGET_BYTES MIB(32)
 #define BUDGET_SMALL_BYTES KIB(64)
 
 struct event_base;

@@ -1,5 +1,6 @@
 #include "agent/servers/watchdog.h"
 
+#include "lib/budget.h"
 #include "lib/clock.h"
 
 #define GRACE_S 5
@@ -53,7 +54,8 @@ on_probed(json_t *response UNUSED, const struct error *err, void *arg)
 	struct watchdog *watchdog = arg;
 
 	watchdog->probe = NULL;
-	if (err != NULL && err->code == ERR_TIMEOUT && !has_heard(watchdog))
+	/* Without room, it may be we who are not reading. */
+	if (err != NULL && err->code == ERR_TIMEOUT && !has_heard(watchdog) && budget_has_room())
 		give_up(watchdog, "it left a request unanswered, and then did not list its tools");
 }
 

@@ -105,6 +105,11 @@ explain_no_answer(
 	if (response->ending == HTTP_TIMED_OUT)
 		error_set(err, ERR_TIMEOUT, "the workspace \"%s\" did not answer within %g s; %s",
 		    name, request->timeout_s, consequence);
+	else if (response->ending == HTTP_COMPLETE &&
+	    json_count_values(buf_text(&response->body)) > JSON_MAX_VALUES)
+		error_set(err, ERR_OUTCOME_UNKNOWN,
+		    "the workspace \"%s\" answered without a JSON result of at most %d values; %s",
+		    name, JSON_MAX_VALUES, consequence);
 	else if (response->ending == HTTP_COMPLETE)
 		error_set(err, ERR_OUTCOME_UNKNOWN,
 		    "the workspace \"%s\" answered HTTP %d without a JSON result; %s", name,
@@ -261,17 +266,21 @@ agent_request_start(struct hub *hub, const struct workspace *workspace, const ch
 	request->runs_something = strcmp(route, LINK_INSPECT) != 0;
 	request->timeout_s = timeout_s;
 	if (workspace->is_our_agent) {
+		int64_t now_ms = clock_wall_ms();
+
 		make_id(request->id, sizeof(request->id));
 		agent_add_link_fields(hub, workspace, message_take);
 		json_object_set_new(message_take, "id", json_string(request->id));
+		json_object_set_new(message_take, "time", json_integer(now_ms));
 		json_object_set_new(message_take, "deadline",
-		    json_integer(clock_wall_ms() + (int64_t)(begin_within_s * 1000)));
+		    json_integer(now_ms + (int64_t)(begin_within_s * 1000)));
 	}
 	if (timeout_s > 0)
 		timer_start(request->timeout, timeout_s);
 	request->fetch = fetch(request, route,
 	    &(struct http_options){ .json = message_take,
 		.progress = listener->progress != NULL ? on_events : NULL,
+		.takes_turns = true,
 		.max_bytes = MAX_REPLY_BYTES },
 	    on_response);
 	json_decref(message_take);

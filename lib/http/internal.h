@@ -37,7 +37,7 @@ struct http_request {
 void http_request_hold(struct http_request *request);
 void http_request_free(struct http_request *request);
 
-/* Drops what is unsent. The connection closes later, as if the client had hung up. */
-void http_connection_cut_off(void *connection);
+/* Drops what a struct connection has not sent. It closes later, as if the client had hung up. */
+void http_connection_cut_off(void *arg);
 
 #endif

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import net from 'node:net';
 import { test } from 'node:test';
 import { ALLOW_ALL, newWorld, until } from '../support/world.js';

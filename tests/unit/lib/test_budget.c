@@ -55,11 +55,11 @@ test_turns_come_in_order_as_room_is_made(void **state)
 static void
 test_past_the_ceiling_the_longest_stalled_reader_goes(void **state UNUSED)
 {
-	for (size_t i = 0; i < 3; i++)
+	for (size_t i = 0; i < 4; i++)
 		budget_hold(&shares[i], BUDGET_BYTES);
 	assert_string_equal(buf_text(&heard), "");
 	budget_note_progress(&shares[0]);
-	budget_hold(&shares[3], BUDGET_BYTES);
+	budget_hold(&shares[4], BUDGET_BYTES);
 	assert_string_equal(buf_text(&heard), "-1");
 }
 

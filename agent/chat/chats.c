@@ -243,8 +243,8 @@ chats_accept(struct chat *chat, struct message *take, struct error *err)
 void
 chats_stop(struct chat *chat)
 {
-	answer_all_waiting(chat, &(struct answer){ TURN_CANCELLED });
 	slash_abandon_all(chat);
 	if (chat->turn != NULL)
 		turn_stop(chat->turn);
+	answer_all_waiting(chat, &(struct answer){ TURN_CANCELLED });
 }

@@ -100,12 +100,7 @@ function ServerForm({ clash, onSave, onEdit, onCancel }: ServerFormProps) {
         placeholder="API key, if it needs one"
         autocomplete="off"
       />
-      <div class="row">
-        <button class="button small primary">Save</button>
-        <button type="button" class="button small" onClick={onCancel}>
-          Cancel
-        </button>
-      </div>
+      {/* Above Save, since the menu grows upwards and a second click must not land on it. */}
       {clash && (
         <div class="stack callout amber" role="alert" ref={reveal}>
           {clash}
@@ -114,6 +109,12 @@ function ServerForm({ clash, onSave, onEdit, onCancel }: ServerFormProps) {
           </button>
         </div>
       )}
+      <div class="row">
+        <button class="button small primary">Save</button>
+        <button type="button" class="button small" onClick={onCancel}>
+          Cancel
+        </button>
+      </div>
     </form>
   );
 }

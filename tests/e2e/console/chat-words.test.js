@@ -30,7 +30,7 @@ async function slowDoubleClick(page, target, changed) {
 
 describe('the chat page', { skip: SMOKE_ONLY }, () => {
   test('a draft outlasts a reload, and a message that was not read stays, marked', async (t) => {
-    const { model, page, button, field, holds, log, idle } = await begin(t);
+    const { world, agent, model, page, button, field, holds, log, idle } = await begin(t);
     const unsent = log.locator('.unsent');
     await field.fill('Half a thought');
     await button('Add context').click();
@@ -57,6 +57,15 @@ describe('the chat page', { skip: SMOKE_ONLY }, () => {
     await log.getByText('Stopped').waitFor();
     assert.deepEqual(await unsent.allTextContents(), ['Half a thoughtNot sent', 'Steer itNot sent', 'Queue itNot sent']);
     assert.deepEqual([await field.inputValue(), model.requests.length], ['', 1]);
+
+    model.script({ beforeEnd: latch() });
+    await say(page, 'Again');
+    await model.request(2);
+    await say(page, 'Before the crash');
+    await button('Steering').waitFor();
+    await agent.stop('SIGKILL');
+    await world.agent('app', { args: ['--model-url', model.url] });
+    await unsent.getByText('Before the crash').waitFor();
   });
 
   test('a message whose reply was lost runs once, in a new chat or an old one', async (t) => {

@@ -144,6 +144,12 @@ send_message(struct interactive *chat, const char *text, bool queue, struct erro
 	char *id = chat_session_send(chat->session, text, queue, err);
 	int status = id != NULL ? 0 : -1;
 
+	if (id == NULL)
+		chat_view_print(&chat->view, STYLE_AMBER, "›", "%s; Up brings it back: %s",
+		    err->code == ERR_OUTCOME_UNKNOWN || err->code == ERR_TIMEOUT
+			? "Perhaps not sent"
+			: "Not sent",
+		    text);
 	free(id);
 	return status;
 }
@@ -184,8 +190,12 @@ run_mode(struct interactive *chat, const char *arguments, struct error *err)
 		return error_set(err, ERR_FORBIDDEN, "only the operator can choose bypass");
 	if (chat->view.turn != NULL)
 		chat_view_print(&chat->view, STYLE_DIM, NULL,
-		    "That holds from your next message; this turn keeps its mode.");
-	return json_object_set_new(chat->session->fields, "mode", json_string(arguments));
+		    "A stricter mode holds at once, and a looser one from the next turn.");
+	json_object_set_new(chat->session->fields, "mode", json_string(arguments));
+	if (chat->session->id == NULL)
+		return 0;
+	return chat_session_act(
+	    chat->session, "POST", "", json_build("{s:s}", "mode", arguments), err);
 }
 
 static int

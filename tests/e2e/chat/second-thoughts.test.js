@@ -3,6 +3,8 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { assertExtends, assertWellFormed, exists, POLICY, read, touch } from '../support/chat.js';
 import { calls, latch, newChatWorld } from '../support/model.js';
+import { onTerminal } from '../support/tmux.js';
+import { PROGRAM } from '../support/world.js';
 
 const write = (file) => calls('agent_write_file', { path: file, content: 'x' });
 const together = (...answers) => ({ calls: answers.flatMap((answer) => answer.calls) });
@@ -126,4 +128,21 @@ test('plan holds at once too, however it is chosen', async (t) => {
     await chat.done(queued);
     assert.ok(!exists(agent, 'file'));
   }
+});
+
+test('on a terminal, /mode holds at once, and a message that was not read is shown', async (t) => {
+  const { world, model, agent } = await newChatWorld(t);
+  const terminal = await onTerminal(world, [PROGRAM, 'chat', 'app']);
+  const hold = latch();
+  model.script({ ...write('file'), after: hold });
+  await terminal.shows(/^›/m);
+  await terminal.press('Go', 'Enter');
+  await model.request(1);
+  await terminal.press('/mode manual', 'Enter', 'Afterwards', 'M-Enter');
+  await terminal.shows(/queued: Afterwards\n.*manual/);
+  hold.open();
+  await terminal.shows(/allow\?/);
+  await terminal.press('C-c');
+  await terminal.shows(/Not sent: Afterwards/);
+  assert.ok(!exists(agent, 'file'));
 });

@@ -69,21 +69,27 @@ describe('the chat page', { skip: SMOKE_ONLY }, () => {
   });
 
   test('a message whose reply was lost runs once, in a new chat or an old one', async (t) => {
-    const { model, chat, world, page, field, holds, log, idle } = await begin(t);
-    model.otherwise = () => `Answer ${model.requests.length}`;
-    for (const count of [1, 2]) {
-      await page.route('**/api/chat', (route) => route.fetch().then(() => route.abort()), { times: 1 });
-      await say(page, 'Pay the bill');
-      await model.request(count);
-      await holds('Pay the bill');
-      if (count === 2) await page.reload();
-      await Promise.all([page.waitForResponse('**/api/chat'), field.press('Enter')]);
-      await log.getByText(`Answer ${count}`).waitFor();
-      await idle();
-    }
+    const { model, chat, world, page, button, field, holds, log, idle } = await begin(t);
     const operator = chat.as(world.operatorToken);
-    const { chats } = (await operator.http('GET', 'chats')).body;
-    assert.deepEqual([chats.length, (await operator.events(chats[0].id, 'pending')).length], [1, 2]);
+    model.otherwise = 'Answer';
+    let sends = 0;
+    await page.route('**/api/chat', (route) => (++sends % 2 ? route.fetch().then(() => route.abort()) : route.continue()));
+    for (const count of [1, 2]) {
+      await say(page, 'Pay the bill');
+      await page.getByRole('alert').getByText('does not answer').waitFor();
+      await holds('Pay the bill');
+      if (count === 2) {
+        // A page hands its session on only after the hub has answered it again.
+        await button('History').click();
+        await button('Rename Pay the bill').waitFor();
+        await page.reload();
+      }
+      await Promise.all([page.waitForResponse('**/api/chat'), field.press('Enter')]);
+      await log.getByText('Answer').nth(count - 1).waitFor();
+      await idle();
+      const { chats } = (await operator.http('GET', 'chats')).body;
+      assert.deepEqual([chats.length, (await operator.events(chats[0].id, 'pending')).length], [1, count]);
+    }
   });
 
   test('a goal takes all that is good of a paste, and obeys Manual and a double click on Pause', async (t) => {

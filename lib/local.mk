@@ -32,6 +32,7 @@ libbase_a_SOURCES = \
 	lib/http/internal.h \
 	lib/http/linger.c lib/http/linger.h \
 	lib/http/request.c lib/http/request.h \
+	lib/http/response.c \
 	lib/http/server.c lib/http/server.h \
 	lib/http/sse.c lib/http/sse.h \
 	lib/http/url.c lib/http/url.h \

@@ -1,12 +1,14 @@
 #include "agent/link/http.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "agent/link/dispatch.h"
 #include "agent/link/link.h"
 #include "lib/budget.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
+#include "lib/os/path.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/link.h"
@@ -14,6 +16,7 @@
 
 /* A request that took longer than this to be read may have been given up meanwhile. */
 #define PROMPT_MS 100
+#define LARGE_FILE_BYTES MIB(1)
 
 /* A request and the job that answers it. */
 struct exchange {
@@ -166,20 +169,21 @@ was_given_up(const struct exchange *exchange)
 	    http_has_hung_up(exchange->request);
 }
 
-/* Then it need not be run to find out that it has to wait. */
+/* Reading it only to find that the answer has to wait would hold up the loop for nothing. */
 static bool
-same_call_waits(const struct exchange *exchange)
+reads_large_file(const struct exchange *exchange)
 {
-	const struct exchange *other;
+	const struct agent *agent = exchange->agent;
+	const char *path = json_get_text(json_object_get(exchange->message, "arguments"), "path");
+	struct stat file;
 
-	if (exchange->tool == NULL || budget_has_room())
+	if (exchange->tool == NULL || changes_something(exchange) || path == NULL)
 		return false;
-	LIST_FOREACH(other, &exchanges, link)
-		if (other->share.waits && other->tool == exchange->tool &&
-		    json_equal(json_object_get(other->message, "arguments"),
-			json_object_get(exchange->message, "arguments")))
-			return true;
-	return false;
+	char *absolute = path_absolute(path, agent->root, agent->home);
+	bool is_large = stat(absolute, &file) == 0 && file.st_size > (off_t)LARGE_FILE_BYTES;
+
+	free(absolute);
+	return is_large;
 }
 
 static void
@@ -212,7 +216,7 @@ on_request(struct http_request *request, void *arg)
 	http_on_hangup(request, on_hangup, exchange);
 	if (was_given_up(exchange))
 		json_object_set_new(message, "deadline", json_integer(0));
-	if (same_call_waits(exchange))
+	if (!budget_has_room() && reads_large_file(exchange))
 		budget_wait(&exchange->share, agent->base);
 	else
 		start_job(exchange);

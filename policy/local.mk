@@ -21,6 +21,7 @@ libpolicy_a_SOURCES = \
 	policy/programs/arguments.c policy/programs/arguments.h \
 	policy/programs/find.c policy/programs/find.h \
 	policy/programs/git.c policy/programs/git.h \
+	policy/programs/git_scope.c policy/programs/git_scope.h \
 	policy/programs/sed_awk_jq.c policy/programs/sed_awk_jq.h \
 	policy/programs/table.c policy/programs/table.h \
 	policy/programs/wrappers.c policy/programs/wrappers.h \

@@ -50,6 +50,18 @@
 #define FACT_GLOB_MAX_MATCHES 5000
 
 /*
+ * An object from a real path to a sorted array of where the links below it lead, also those behind
+ * a link inside the workspace. null, for one link or for all, if it cannot be told. Assumed: none.
+ */
+#define FACT_LINKS "links"
+
+/*
+ * An object from a directory to the top of the git repository that it lies in, or to the
+ * workspace's root if there is none. null if that cannot be told. Assumed: the root.
+ */
+#define FACT_REPOSITORIES "repositories"
+
+/*
  * False once a file has changed after its preview was made. From then on no earlier answer or grant
  * covers the call. It is never sent: the agent tells from the call's `version` (protocol/link.h).
  */

@@ -1,15 +1,17 @@
 #include "protocol/facts_observe.h"
 
 #include <dirent.h>
+#include <fts.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
 
-/* Globs are expanded on an event loop, so one call may look at only so many directory entries. */
+/* Folders are read on an event loop, so one call may look at only so many directory entries. */
 #define MAX_ENTRIES_READ 50000
 #define COST_OF_OPENING 10
 
@@ -23,7 +25,7 @@ exact_text(const char *text)
 }
 
 static json_t *
-observe_path(const char *path)
+observe_path(const char *root UNUSED, const char *path)
 {
 	char *real = path_resolve(path);
 	json_t *value = exact_text(real);
@@ -51,7 +53,7 @@ close_counted(void *listing)
 }
 
 static json_t *
-observe_glob(const char *pattern)
+observe_glob(const char *root, const char *pattern)
 {
 	glob_t found = { .gl_opendir = open_counted,
 		.gl_readdir = read_counted,
@@ -67,7 +69,7 @@ observe_glob(const char *pattern)
 		json_t *name = exact_text(found.gl_pathv[i]);
 		known = !json_is_null(name);
 		json_array_append_new(
-		    matches, json_build("[o,o]", name, observe_path(found.gl_pathv[i])));
+		    matches, json_build("[o,o]", name, observe_path(root, found.gl_pathv[i])));
 	}
 	globfree(&found);
 	if (known)
@@ -76,14 +78,66 @@ observe_glob(const char *pattern)
 	return json_null();
 }
 
+static int
+compare_entries(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
 static json_t *
-observe_each(json_t *assumed, json_t *(*observe)(const char *))
+observe_links(const char *root, const char *path)
+{
+	FTS *walk = xcheck(fts_open(
+	    (char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries));
+	json_t *targets = json_array();
+
+	for (FTSENT *entry; --entries_left > 0 && (entry = fts_read(walk)) != NULL;) {
+		if (entry->fts_info != FTS_SL)
+			continue;
+		json_t *target = observe_path(root, entry->fts_path);
+
+		if (json_is_string(target) && path_is_within(json_string_value(target), root))
+			fts_set(walk, entry, FTS_FOLLOW);
+		json_array_append_new(targets, target);
+		entries_left -= COST_OF_OPENING;
+	}
+	fts_close(walk);
+	if (entries_left > 0)
+		return targets;
+	json_decref(targets);
+	return json_null();
+}
+
+static json_t *
+observe_repository(const char *root, const char *directory)
+{
+	char *folder = path_resolve(directory);
+	json_t *top = folder != NULL ? NULL : json_null();
+
+	while (top == NULL) {
+		char *marker = path_join(folder, ".git"), *parent = path_parent(folder);
+
+		if (access(marker, F_OK) == 0)
+			top = exact_text(folder);
+		else if (text_equal(parent, folder))
+			top = json_text(root);
+		free(marker);
+		free(folder);
+		folder = parent;
+	}
+	free(folder);
+	return top;
+}
+
+static json_t *
+observe_each(
+    const char *root, json_t *assumed, json_t *(*observe)(const char *root, const char *key))
 {
 	json_t *observed = json_object(), *value;
 	const char *key;
 
 	json_object_foreach(assumed, key, value)
-		json_object_set_new(observed, key, observe(key));
+		json_object_set_new(observed, key, observe(root, key));
 	return observed;
 }
 
@@ -106,9 +160,13 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 	if (strcmp(name, FACT_FILE) == 0)
 		return json_text(tool->file);
 	if (strcmp(name, FACT_PATHS) == 0)
-		return observe_each(assumed, observe_path);
+		return observe_each(root, assumed, observe_path);
 	if (strcmp(name, FACT_GLOBS) == 0)
-		return observe_each(assumed, observe_glob);
+		return observe_each(root, assumed, observe_glob);
+	if (strcmp(name, FACT_LINKS) == 0)
+		return observe_each(root, assumed, observe_links);
+	if (strcmp(name, FACT_REPOSITORIES) == 0)
+		return observe_each(root, assumed, observe_repository);
 	return json_null();
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "protocol/facts.h"
+
 void
 findings_ask(struct findings *findings, const char *why)
 {
@@ -87,6 +89,26 @@ findings_add_workdir(struct eval *eval, struct findings *findings, const struct 
 
 	if (path != NULL)
 		path->implied = true;
+}
+
+void
+findings_add_links_below(struct eval *eval, struct findings *findings)
+{
+	/* What is added goes before the first, so this meets only those that were there. */
+	for (const struct path *path = findings->paths; path != NULL; path = path->next) {
+		if (path->real == NULL || path->outside || path->implied || path->real[0] != '/')
+			continue;
+
+		json_t *targets = eval_rely_on(eval, FACT_LINKS, path->real, json_array());
+		if (targets != NULL && !json_is_array(targets))
+			findings_add_path(eval, findings, NULL, path->name);
+		for (size_t i = 0; i < json_array_size(targets); i++) {
+			const char *target = json_string_value(json_array_get(targets, i));
+
+			findings_add_path(eval, findings, target != NULL ? &findings->dir : NULL,
+			    target != NULL ? target : path->name);
+		}
+	}
 }
 
 void

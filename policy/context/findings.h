@@ -60,6 +60,9 @@ void findings_add_workdir(struct eval *eval, struct findings *findings, const st
 void findings_add_arg(struct eval *eval, struct findings *findings, const struct workdir *dir,
     const struct arg *arg, const char *text);
 
+/* For a program that follows the links in the folders that it is given: adds where those lead. */
+void findings_add_links_below(struct eval *eval, struct findings *findings);
+
 /* A glob that may reach far lists a folder, even where its matches are only used as text. */
 void findings_add_listing(struct eval *eval, struct findings *findings,
     const struct shell_state *state, const struct word *word);

@@ -184,6 +184,22 @@ paths_resolve(struct eval *eval, const struct workdir *dir, const char *text)
 	return path;
 }
 
+struct workdir
+paths_repository(struct eval *eval, const struct workdir *dir)
+{
+	const char *root = eval->question.root;
+
+	if (!eval->looks_at_paths || root == NULL || paths_use_dir(eval, dir) == NULL)
+		return *dir;
+
+	json_t *top = eval_rely_on(eval, FACT_REPOSITORIES, dir->path, json_text(root));
+	if (top == NULL)
+		return (struct workdir){ .path = root };
+	return (struct workdir){ .path = text_starts_with(json_string_value(top), "/")
+		    ? json_string_value(top)
+		    : NULL };
+}
+
 bool
 paths_is_harmless_device(const char *text)
 {

@@ -45,6 +45,9 @@ const char *paths_expand_home(struct eval *eval, const char *text);
 struct path *paths_resolve(
     struct eval *eval, const struct workdir *dir, const char *text) NEVER_NULL;
 
+/* The top of the git repository that `dir` lies in, which may be above the workspace. */
+struct workdir paths_repository(struct eval *eval, const struct workdir *dir);
+
 /* /dev/null and the like, which belong to no folder. */
 bool paths_is_harmless_device(const char *text);
 

@@ -334,6 +334,19 @@ read_argument(struct argument_parser *r, const struct arg *arg)
 	r->maybe_value = maybe_value;
 }
 
+/* After a revision, a path starts at the top of the repository unless it starts with ./ or ../. */
+static void
+add_path_from_top(struct argument_parser *r, const struct arg *arg, const char *text)
+{
+	if (text_starts_with(text, "./") || text_starts_with(text, "../")) {
+		add_path(r, arg, text);
+		return;
+	}
+	struct workdir top = paths_repository(r->eval, r->dir);
+
+	findings_add_arg(r->eval, r->findings, &top, arg, *text != '\0' ? text : ".");
+}
+
 /* HEAD:.env, :0:.env and :(top).env name a file. :!name and :(exclude)name leave one out. */
 static void
 read_revision(struct argument_parser *r, const struct arg *arg)
@@ -345,12 +358,16 @@ read_revision(struct argument_parser *r, const struct arg *arg)
 		add_path(r, arg, text);
 	if (text[0] == ':' && (is_one_of(text[1], "!^") || text_starts_with(text, ":(exclude")))
 		return;
-	if (text_starts_with(text, ":(") && strchr(text, ')') != NULL)
-		first = last = strchr(text, ')');
+	if (text_starts_with(text, ":(") && strchr(text, ')') != NULL) {
+		const char *name = strchr(text, ')') + 1;
+
+		(strstr(text, "top") != NULL ? add_path_from_top : add_path)(r, arg, name);
+		return;
+	}
 	if (first != NULL)
-		add_path(r, arg, first + 1 + (first == text && first[1] == '/'));
+		add_path_from_top(r, arg, first + 1 + (first == text && first[1] == '/'));
 	if (last != first)
-		add_path(r, arg, last + 1);
+		add_path_from_top(r, arg, last + 1);
 }
 
 /* Any search of a folder may meet its .env, but to ask for each would be too much. */

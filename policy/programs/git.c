@@ -1,6 +1,7 @@
 #include "policy/programs/git.h"
 
 #include "policy/programs/arguments.h"
+#include "policy/programs/git_scope.h"
 #include "policy/shell/names.h"
 
 #define GLOBALS_WITH_VALUES \
@@ -167,6 +168,18 @@ find_subcommand(const struct arg *args, size_t count, size_t *taken)
 	return &other_subcommand;
 }
 
+/* Where the workspace is only a part of a repository, git can print the other parts. */
+static void
+add_repository_above(struct eval *eval, struct findings *findings, const struct workdir *dir,
+    const char *subcommand, const struct arg *args, size_t count)
+{
+	struct workdir top = paths_repository(eval, dir);
+
+	if (eval->looks_at_paths && paths_resolve(eval, &top, ".")->outside &&
+	    git_may_print_any_file(eval, dir, subcommand, args, count))
+		findings_add_path(eval, findings, &top, ".");
+}
+
 void
 git_analyze(struct eval *eval, struct findings *findings)
 {
@@ -185,4 +198,7 @@ git_analyze(struct eval *eval, struct findings *findings)
 	if (program != &other_subcommand)
 		strncat(name, args[0].text, sizeof(name) - sizeof("git "));
 	arguments_analyze(eval, findings, program, name, &dir, args + taken, count - taken);
+	if (program->traits & REVISIONS)
+		add_repository_above(
+		    eval, findings, &dir, args[0].text, args + taken, count - taken);
 }

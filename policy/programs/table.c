@@ -239,6 +239,8 @@ table_analyze(struct eval *eval, struct findings *findings, const struct shell_s
 	else
 		arguments_analyze(eval, findings, program, name, &findings->dir,
 		    findings->args.items, findings->args.count);
+	if (text_equal(name, "diff"))
+		findings_add_links_below(eval, findings);
 	if (text_equal(name, "less"))
 		check_less(eval, findings);
 	if (text_equal(name, "printf"))

@@ -6,9 +6,10 @@ import { test } from 'node:test';
 
 import { newWorld } from '../support/world.js';
 
-async function newTerminal(t) {
+async function newTerminal(t, prepare) {
   const world = await newWorld(t);
   world.file('home/private/key', 'outside\n');
+  await prepare?.(world);
   await world.hub();
   const { root } = await world.agent('api');
   const id = await world.tool('api', 'terminal_create');
@@ -89,4 +90,40 @@ test('"always" holds only while a path leads to the same file', async (t) => {
   fs.rmSync(path.join(root, 'notes'));
   link('notes', world.file('home/private/other', 'other\n'));
   await asks('cat notes', /outside the workspace/);
+});
+
+test('a folder’s links count for a program that follows them', async (t) => {
+  const { world, root, link, runs, asks } = await newTerminal(t);
+  for (const name of ['empty', 'cfg/deep', 'flat', 'hop', 'plain', 'secrets']) world.folder(`${root}/${name}`);
+  link('cfg/deep/ssh', path.join(world.home, 'private'));
+  link('flat/key', path.join(world.home, 'private/key'));
+  link('hop/cfg', '../cfg');
+  link('secrets/values', '../.env');
+  link('plain/src', '../src');
+  link('plain/loop', '.');
+
+  for (const folder of ['cfg', 'flat', 'hop']) await asks(`diff -rN empty ${folder}`, /outside/);
+  await asks('diff -N --to-file=flat empty', /outside/);
+  await asks('diff -N empty secrets', /\.env/);
+  assert.match(await runs('diff -rN empty src'), /first/);
+  assert.match(await runs('diff -N empty plain'), /Common|^$/);
+});
+
+test('git asks before it prints what lies above the workspace in its repository', async (t) => {
+  let blob;
+  const { world, root, runs, asks } = await newTerminal(t, async (fresh) => {
+    fresh.file('home/api/src/a.c', 'first\n');
+    const script = 'git init -q && git add private api && git -c user.name=a -c user.email=a@localhost commit -qm one && git rev-parse HEAD:private/key';
+    blob = (await fresh.spawn('sh', ['-c', script], { cwd: fresh.home }).result()).stdout.trim();
+  });
+  world.file('home/private/key', 'outside, changed\n');
+  world.file(`${root}/src/a.c`, 'changed\n');
+
+  for (const line of ['show HEAD:private/key', 'show :private/key', 'show :0:private/key', 'cat-file -p HEAD:private/key', `show --stat ${blob}`,
+    `cat-file blob ${blob}`, 'cat-file --batch-all-objects --batch', 'grep outside :/', "grep outside -- ':(top)private'", 'grep outside HEAD:', 'show', 'show HEAD HEAD:./src/a.c',
+    'log -p', 'log -p --full-diff -- .', "log -p -- ':!src'", 'diff', 'diff --stat -p', 'status -vv', '-C src show HEAD:private/key'])
+    await asks(`git ${line}`, /outside/);
+  for (const line of ['status --short', 'log --oneline -n 5', 'show --stat', 'show HEAD:api/src/a.c', 'show HEAD:./src/a.c', 'diff .', 'diff src/a.c', 'diff --relative',
+    'log -p -- src', 'grep -n changed', 'blame src/a.c'])
+    assert.doesNotMatch(await runs(`git --no-pager ${line}`), /outside|fatal/);
 });

@@ -12,6 +12,13 @@ eval_clear(struct eval *eval)
 	arena_free(&eval->arena);
 }
 
+/* Of `cd a && ls && mkdir b`, people want to know why the last was allowed. */
+static int
+weight_of(const struct part *part)
+{
+	return part->verdict != VERDICT_ALLOW || part->rule == NULL ? 0 : part->is_minor ? 1 : 2;
+}
+
 const struct part *
 eval_deciding_part(const struct eval *eval)
 {
@@ -19,7 +26,8 @@ eval_deciding_part(const struct eval *eval)
 	const struct part *deciding = eval->parts != NULL ? eval->parts : &nothing;
 
 	for (const struct part *part = eval->parts; part != NULL; part = part->next)
-		if (part->verdict > deciding->verdict)
+		if (part->verdict > deciding->verdict ||
+		    (part->verdict == deciding->verdict && weight_of(part) > weight_of(deciding)))
 			deciding = part;
 	return deciding;
 }

@@ -18,6 +18,7 @@ struct part {
 	const char *grant_key, *words; /* what a grant remembers, or NULL */
 	const char *covers;            /* `grant_key` as people are shown it */
 	int grant_key_count;
+	bool is_minor; /* it only reads, or needs no rule */
 };
 
 struct eval {
@@ -62,7 +63,7 @@ eval_fallback(const struct eval *eval)
 /* Frees the contents, and with them the parts. */
 void eval_clear(struct eval *eval);
 
-/* The first of the strictest parts. If there are none, one that allows. */
+/* The first of the strictest parts, and of allowed ones that which does most. Never none. */
 const struct part *eval_deciding_part(const struct eval *eval) NEVER_NULL;
 
 /* Appends a part that no rule decided and that cannot be remembered. */

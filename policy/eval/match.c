@@ -419,6 +419,8 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	(*part)->verdict = match.verdict;
 	(*part)->rule = match.rule;
 	(*part)->reason = match.reason;
+	(*part)->is_minor =
+	    findings->neutral || (findings->reads_only && findings->side_effect == NULL);
 	if (match.verdict == VERDICT_CONFIRM) {
 		(*part)->grant_key = grant_key_of_command(eval, findings, &(*part)->covers);
 		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);

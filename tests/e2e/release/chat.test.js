@@ -38,7 +38,7 @@ test('the chat', async (t) => {
       define('.opencode/agent/narrow', `tools: {${name}: false}`);
       return !(await offered({ agent: 'narrow' })).includes(tool);
     }
-    const invented = ['invented', 'agent_read_file'];
+    const invented = ['invented__tool', 'agent_read_file'];
     assert.deepEqual(await failing([...Object.entries(shown.openCodeTools), invented], turnsOff), [invented]);
   });
 

@@ -20,11 +20,12 @@ struct agent_options {
 	int port;                /* 0: any free one */
 	const char *public_url;  /* how the hub reaches it, if not at the listening address */
 	const char *hub_url;
-	const char *token;       /* for the hub, or NULL */
-	const char *state_dir;   /* absolute; it exists */
-	const char *config_dir;  /* absolute; it may not exist */
-	const char *config_file; /* signalbox.yaml; it may not exist */
-	const json_t *settings;  /* every flag and configuration key that is set, by its key */
+	const char *token;          /* for the hub, or NULL */
+	const char *state_dir;      /* absolute; it exists */
+	const char *config_dir;     /* absolute; it may not exist */
+	const char *config_file;    /* signalbox.yaml; it may not exist */
+	const json_t *settings;     /* every flag and configuration key that is set, by its key */
+	const json_t *start_record; /* see protocol/last_start.h */
 	double heartbeat_s;
 	bool quiet; /* log only what is wrong */
 	enum sandbox_mode sandbox;

@@ -53,6 +53,7 @@ signalbox_SOURCES += \
 	cli/up/banner.c cli/up/banner.h \
 	cli/up/command.c \
 	cli/up/detach.c cli/up/detach.h \
+	cli/up/inherit.c cli/up/inherit.h \
 	cli/up/launch.c cli/up/launch.h \
 	cli/up/launch_linux.c \
 	cli/up/monitor.c cli/up/monitor.h \

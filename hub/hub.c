@@ -20,6 +20,7 @@
 #include "lib/loop.h"
 #include "lib/os/process.h"
 #include "lib/text.h"
+#include "protocol/last_start.h"
 #include "protocol/state_dir.h"
 
 #define DRAIN_POLL_S 0.01
@@ -45,6 +46,7 @@ static const struct route *const routes[] = {
 	approval_routes,
 	audit_routes,
 	event_routes,
+	policy_reload_routes,
 	policy_routes,
 	explain_routes,
 	token_routes,
@@ -126,14 +128,16 @@ start(struct service *service, struct error *err)
 {
 	struct hub *hub = &service->hub;
 	const char *state_dir = hub->options->state_dir;
+	struct policies *policies = policies_load(hub->options, err);
 
-	if (backends_load_with_policies(hub, err) == -1 || listen_on_loopback(service, err) == -1 ||
-	    listen_remotely(service, err) == -1 ||
+	if (policies == NULL || backends_install_with_policies(hub, policies, err) == -1 ||
+	    listen_on_loopback(service, err) == -1 || listen_remotely(service, err) == -1 ||
 	    (service->lock = state_lock_hub(state_dir, hub->port, err)) == NULL ||
 	    (hub->operator_token = tokens_operator(state_dir, err)) == NULL ||
 	    (hub->db = store_open(state_dir, err)) == NULL ||
 	    (hub->audit = audit_new(hub, err)) == NULL ||
-	    (hub->registry = registry_new(hub, err)) == NULL)
+	    (hub->registry = registry_new(hub, err)) == NULL ||
+	    last_start_write(state_dir, NULL, hub->options->start_record, err) == -1)
 		return -1;
 	if (hub->options->quiet)
 		return 0;

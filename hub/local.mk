@@ -13,6 +13,7 @@ libhub_a_SOURCES = \
 	hub/api/openai.c \
 	hub/api/openapi.c \
 	hub/api/policy.c \
+	hub/api/policy_reload.c \
 	hub/api/register.c \
 	hub/api/routes.h \
 	hub/api/tokens.c \
@@ -61,6 +62,7 @@ libhub_a_SOURCES = \
 	hub/proxy/version_bridge.c hub/proxy/version_bridge.h \
 	hub/workspace/agent_request.c hub/workspace/agent_request.h \
 	hub/workspace/chat_stream.c hub/workspace/chat_stream.h \
+	hub/workspace/names.c hub/workspace/names.h \
 	hub/workspace/registry.c hub/workspace/registry.h
 
 nodist_libhub_a_SOURCES = generated/openapi_shapes.c

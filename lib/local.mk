@@ -52,6 +52,7 @@ libbase_a_SOURCES = \
 	lib/os/process_options.h \
 	lib/os/process_tree.h \
 	lib/os/process_tree_linux.c \
+	lib/os/thread.c lib/os/thread.h \
 	lib/os/usage.h \
 	lib/os/usage_linux.c \
 	lib/os/worker.c lib/os/worker.h

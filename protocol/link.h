@@ -4,7 +4,12 @@
  *
  * Our agent registers with `secret`, `root`, `home`, `features: ["facts"]` and `link_version`, and
  * repeats the secret in heartbeats and when it unregisters. The hub's replies hold its own
- * `link_version`, and its `time`. The hub sends the secret as the bearer token to:
+ * `link_version`, and its `time`.
+ *
+ * `derived: true` says that the name comes from the folder, and nobody chose it. If it is refused
+ * with `kept_for`, a folder that no longer exists, the agent registers again with that as `gone`.
+ *
+ * The hub sends the secret as the bearer token to:
  *
  *   POST /execute   {tool, arguments, facts, caller}  200 {result}, or an error, or 409 {facts}
  *   POST /inspect   the same, to run nothing          200 {preview?}, or an error, or 409 {facts}

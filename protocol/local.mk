@@ -4,6 +4,7 @@ libprotocol_a_SOURCES = \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \
 	protocol/helper.c protocol/helper.h \
+	protocol/last_start.c protocol/last_start.h \
 	protocol/link.h \
 	protocol/mode.c protocol/mode.h \
 	protocol/state_dir.c protocol/state_dir.h \

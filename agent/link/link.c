@@ -1,5 +1,6 @@
 #include "agent/link/link.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "lib/loop.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "protocol/last_start.h"
 #include "protocol/link.h"
 #include "protocol/state_dir.h"
 
@@ -25,6 +27,7 @@ struct link {
 	const char *own_url;
 	char *name, *secret;
 	int name_depth; /* how many of the root's components the name holds */
+	char *gone;     /* the folder that the name is kept for, if that no longer exists */
 	bool registered, ever_registered, report_due;
 	char *last_error; /* the last one logged, so that a lasting fault is logged once */
 	double retry_s;
@@ -172,10 +175,16 @@ compare_clocks(struct link *link, const json_t *answer)
 static void
 on_accepted(struct link *link, const json_t *answer)
 {
+	const struct agent_options *options = link->agent->options;
 	struct error err;
 
 	compare_clocks(link, answer);
 	link_apply_guards(link, answer);
+	/* Only now, since an agent that is turned away must not replace the record. */
+	if (!link->ever_registered &&
+	    last_start_write(options->state_dir, link->agent->root, options->start_record, &err) ==
+		-1)
+		log_line("%s: %s", link->name, err.message);
 	if (!link->ever_registered)
 		announce(link);
 	else if (link->last_error != NULL)
@@ -188,7 +197,7 @@ on_accepted(struct link *link, const json_t *answer)
 	link->last_error = NULL;
 	link->registered = link->ever_registered = true;
 	link->retry_s = FIRST_RETRY_S;
-	timer_start(link->timer, link->report_due ? 0 : link->agent->options->heartbeat_s);
+	timer_start(link->timer, link->report_due ? 0 : options->heartbeat_s);
 }
 
 static bool
@@ -204,6 +213,20 @@ try_longer_name(struct link *link, const json_t *refusal)
 	free(link->name);
 	link->name = name;
 	link->name_depth++;
+	return true;
+}
+
+/* A project that has moved takes its name along. */
+static bool
+try_name_of_gone_folder(struct link *link, const json_t *refusal)
+{
+	const char *folder = json_get_text(refusal, "kept_for");
+
+	if (folder == NULL || text_equal(folder, link->gone) || access(folder, F_OK) == 0 ||
+	    errno != ENOENT)
+		return false;
+	free(link->gone);
+	link->gone = xstrdup(folder);
 	return true;
 }
 
@@ -223,7 +246,9 @@ on_failed(struct link *link, const struct http_response *response, const json_t 
 	bool is_refusal =
 	    response->status >= 400 && response->status < 500 && err.code != ERR_UNREACHABLE;
 	if (is_refusal &&
-	    (was_heartbeat || (err.code == ERR_NAME_TAKEN && try_longer_name(link, answer)))) {
+	    (was_heartbeat ||
+		(err.code == ERR_NAME_TAKEN &&
+		    (try_name_of_gone_folder(link, answer) || try_longer_name(link, answer))))) {
 		timer_start(link->timer, 0);
 	} else if (is_refusal && !link->ever_registered) {
 		link->refused(link->arg, &err);
@@ -265,10 +290,10 @@ on_timer(void *arg)
 	json_object_set_new(status, "pid", json_integer(getpid()));
 	if (!link->registered)
 		json_object_update_new(body,
-		    json_build("{s:o, s:o, s:o, s:[s], s:i}", "extension_url",
+		    json_build("{s:o, s:o, s:o, s:[s], s:i, s:b, s:s*}", "extension_url",
 			json_text(link->own_url), "root", json_text(agent->root), "home",
 			json_text(agent->home), "features", LINK_FEATURE_FACTS, "link_version",
-			LINK_VERSION));
+			LINK_VERSION, "derived", agent->options->name == NULL, "gone", link->gone));
 	link->report_due = false;
 	link->sent_ms = clock_wall_ms();
 	link->fetch = link_post(link, link->registered ? "/api/heartbeat" : "/api/register", body,
@@ -339,6 +364,7 @@ link_free(struct link *link)
 	json_decref(link->early_cancels);
 	free(link->last_error);
 	free(link->name);
+	free(link->gone);
 	free(link->secret);
 	free(link);
 }

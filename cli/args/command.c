@@ -172,8 +172,10 @@ static int
 resolve(struct invocation *invocation, const char *cwd, struct error *err)
 {
 	const char *named = json_get_text(invocation->flags, "config");
+	const char *folder = json_get_text(invocation->flags, "config_dir");
 
-	invocation->config_dir = user_folder("XDG_CONFIG_HOME", ".config");
+	invocation->config_dir =
+	    folder != NULL ? xstrdup(folder) : user_folder("XDG_CONFIG_HOME", ".config");
 	invocation->config_file =
 	    named != NULL ? xstrdup(named) : xasprintf("%s/signalbox.yaml", invocation->config_dir);
 	invocation->user_policy_file = path_join(invocation->config_dir, "policy.yaml");
@@ -241,6 +243,18 @@ invocation_hub_port(const struct invocation *invocation)
 	    is_local ? url.port : json_get_integer(invocation->settings, "port", DEFAULT_PORT);
 
 	return (int)json_get_integer(invocation->flags, "port", otherwise);
+}
+
+json_t *
+invocation_start_record(const struct invocation *invocation)
+{
+	json_t *flags = json_copy(invocation->flags);
+
+	/* A client may lack the variable that led here. */
+	if (text_starts_with(getenv("XDG_CONFIG_HOME"), "/") &&
+	    path_is_folder(invocation->config_dir))
+		json_object_set_new(flags, "config_dir", json_text(invocation->config_dir));
+	return json_build("{s:o, s:O}", "flags", flags, "settings", invocation->settings);
 }
 
 const char **

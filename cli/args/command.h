@@ -36,6 +36,9 @@ void invocation_clear(struct invocation *invocation);
 /* The port on which a hub with these settings listens. */
 int invocation_hub_port(const struct invocation *invocation);
 
+/* A new record for protocol/last_start.h. */
+json_t *invocation_start_record(const struct invocation *invocation);
+
 /* The strings of a list setting and then NULL; the caller frees the array alone. */
 const char **invocation_list(const struct invocation *invocation, const char *key);
 

@@ -90,6 +90,8 @@ const struct option_spec options[] = {
 	{ "agent_port", "up", OPTION_INTEGER, "N", "with --detach: the agent's own port", .max = 65535 },
 	{ "detach", "up", OPTION_SWITCH, NULL, "leave them running in the background, and return" },
 	{ "hub_only", "up", OPTION_SWITCH },
+	{ "for_client", "up", OPTION_SWITCH },
+	{ "config_dir", "hub agent", OPTION_PATH },
 	{ "quiet", "hub agent", OPTION_SWITCH, NULL, "log only what is wrong" },
 
 	{ "chat", "chat", OPTION_TEXT, "ID", "go on with this chat" },

@@ -19,6 +19,7 @@ run(const struct invocation *invocation)
 {
 	const json_t *settings = invocation->settings;
 	const char **writable = invocation_list(invocation, "sandbox_writable");
+	json_t *start_record = invocation_start_record(invocation);
 	struct error err;
 	char *state_dir = state_prepare(invocation->state_dir, &err);
 	struct agent_options options = {
@@ -32,6 +33,7 @@ run(const struct invocation *invocation)
 		.state_dir = state_dir,
 		.config_dir = invocation->config_dir,
 		.config_file = invocation->config_file,
+		.start_record = start_record,
 		.settings = settings,
 		.heartbeat_s = json_get_number(settings, "heartbeat", 0),
 		.quiet = json_get_bool(settings, "quiet", false),
@@ -45,6 +47,7 @@ run(const struct invocation *invocation)
 	log_set_name("signalbox agent");
 	int status =
 	    state_dir != NULL && agent_run(&options, &err) == 0 ? EXIT_SUCCESS : command_fail(&err);
+	json_decref(start_record);
 	free(state_dir);
 	free(writable);
 	return status;

@@ -10,6 +10,7 @@ run(const struct invocation *invocation)
 {
 	const json_t *settings = invocation->settings;
 	const char **proxy_files = invocation_list(invocation, "proxy");
+	json_t *start_record = invocation_start_record(invocation);
 	struct error err;
 	char *state_dir = state_prepare(invocation->state_dir, &err);
 	struct hub_options options = {
@@ -20,6 +21,7 @@ run(const struct invocation *invocation)
 		.proxy_files = proxy_files,
 		.state_dir = state_dir,
 		.config_file = invocation->config_file,
+		.start_record = start_record,
 		.confirm_timeout_s = json_get_number(settings, "confirm_timeout", 0),
 		.call_timeout_s = json_get_number(settings, "call_timeout", 0),
 		.stale_after_s = json_get_number(settings, "stale_after", 0),
@@ -34,6 +36,7 @@ run(const struct invocation *invocation)
 	log_set_name("signalbox hub");
 	int status =
 	    state_dir != NULL && hub_run(&options, &err) == 0 ? EXIT_SUCCESS : command_fail(&err);
+	json_decref(start_record);
 	free(state_dir);
 	free(proxy_files);
 	return status;

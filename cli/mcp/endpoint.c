@@ -36,8 +36,8 @@ up_arguments(const struct invocation *invocation)
 	tokenless.flags = json_copy(invocation->flags);
 	json_object_del(tokenless.flags, "token_file");
 	json_t *arguments = launch_arguments(&tokenless, "up");
-	json_t *own =
-	    json_build("[s,s,s,o]", "--detach", "--json", "--hub", json_text(invocation->hub_url));
+	json_t *own = json_build("[s,s,s,s,o]", "--detach", "--json", "--for-client", "--hub",
+	    json_text(invocation->hub_url));
 
 	json_array_extend(arguments, own);
 	json_array_append_new(

@@ -140,6 +140,11 @@ ensure_agent(struct up *up, struct child *agent, struct error *err)
 		    running_workspace_find(up->client->invocation->state_dir, status, agent->root));
 
 		json_decref(status);
+		if (workspace != NULL && agent->started_s == 0 &&
+		    running_agent_check(up->client->invocation, workspace, err) == -1) {
+			json_decref(workspace);
+			return NULL;
+		}
 		if (status == NULL || workspace != NULL)
 			return workspace;
 		if (agent->started_s == 0 && start_child(up, agent, err) == -1)

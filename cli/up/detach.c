@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/ui/print.h"
+#include "cli/up/inherit.h"
 #include "cli/up/launch.h"
 #include "cli/up/running.h"
 #include "hub/auth/tokens.h"
@@ -100,7 +101,11 @@ static int
 start(const struct detach *detach, const char *root, struct daemon *daemon, struct error *err)
 {
 	const struct invocation *invocation = detach->client->invocation;
-	json_t *arguments = launch_server_arguments(invocation, detach->client->hub_url, root);
+	struct invocation inheriting = *invocation;
+
+	if ((inheriting.flags = inherit_flags(invocation, root, err)) == NULL)
+		return -1;
+	json_t *arguments = launch_server_arguments(&inheriting, detach->client->hub_url, root);
 	int port = (int)json_get_integer(invocation->settings, "agent_port", 0);
 	char *log = root == NULL ? xasprintf("%s/logs/hub.log", detach->state_dir)
 				 : xasprintf("%s/logs/agent-%.100s-%.8s.log", detach->state_dir,
@@ -112,6 +117,7 @@ start(const struct detach *detach, const char *root, struct daemon *daemon, stru
 	json_array_append_new(arguments, json_text(detach->state_dir));
 	int status = launch_daemon(daemon, arguments, invocation->token, log, err);
 
+	json_decref(inheriting.flags);
 	json_decref(arguments);
 	free(log);
 	return status;
@@ -230,7 +236,9 @@ detach_run(struct client *client, const json_t *roots)
 		json_t *workspace =
 		    ensure(&detach, json_string_value(json_array_get(roots, i)), &err);
 
-		serving = json_array_append_new(workspaces, workspace) == 0;
+		serving = json_array_append_new(workspaces, workspace) == 0 &&
+		    (json_get_bool(workspace, "started", false) ||
+			running_agent_check(client->invocation, workspace, &err) == 0);
 	}
 	if (serving && client->invocation->json)
 		print_json_line(all);

@@ -3,36 +3,108 @@
 #include "cli/args/options.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "protocol/last_start.h"
 #include "protocol/link.h"
 #include "protocol/state_dir.h"
+
+/* By a flag or, unless it is the default, in a file that --config names. */
+static const json_t *
+asked_for(const struct invocation *invocation, const struct option_spec *option)
+{
+	const json_t *value = json_object_get(invocation->settings, option->key);
+
+	if (json_object_get(invocation->flags, option->key) != NULL)
+		return value;
+	if (json_object_get(invocation->flags, "config") == NULL ||
+	    json_get_bool(invocation->flags, "for_client", false))
+		return NULL;
+	json_t *defaults = json_object();
+	struct error ignored;
+
+	if (option->default_value != NULL)
+		option_store(option, option->default_value, "/", defaults, &ignored);
+	bool is_default =
+	    json_is_false(value) || json_equal(value, json_object_get(defaults, option->key));
+
+	json_decref(defaults);
+	return is_default ? NULL : value;
+}
+
+/* A new object, which is empty if they are not known. */
+static json_t *
+settings_in_force(const struct invocation *invocation, const char *root)
+{
+	struct error ignored;
+	json_t *record = last_start_read(invocation->state_dir, root, &ignored),
+	       *settings = json_object();
+
+	json_object_update(settings, json_object_get(record, "settings"));
+	json_decref(record);
+	return settings;
+}
 
 /* A hub that is already running keeps its settings, and nobody should believe otherwise. */
 int
 running_hub_check(const struct client *client, const json_t *status, struct error *err)
 {
-	const char *running_policy =
-	    json_get_text(json_array_get(json_object_get(status, "policies"), 0), "path");
+	const struct invocation *invocation = client->invocation;
+	json_t *in_force =
+	    client_is_operator(client) ? settings_in_force(invocation, NULL) : json_object();
+	bool refused = false;
 
-	for (const struct option_spec *option = options; option->key != NULL; option++) {
-		const json_t *value = json_object_get(client->invocation->flags, option->key);
-		bool is_policy = text_equal(option->key, "policy");
+	json_object_set(in_force, "policy",
+	    json_object_get(json_array_get(json_object_get(status, "policies"), 0), "path"));
+	json_object_set(in_force, "require_token", json_object_get(status, "require_token"));
+	for (const struct option_spec *option = options; option->key != NULL && !refused;
+	     option++) {
+		const json_t *value = asked_for(invocation, option);
 
 		if (value == NULL || !option_applies(option, "hub") ||
 		    option_applies(option, "agent") || text_equal(option->key, "port") ||
-		    (is_policy && text_equal(json_string_value(value), running_policy)))
+		    json_equal(value, json_object_get(in_force, option->key)))
 			continue;
 		char *flag = option_flag(option);
 		error_set(err, ERR_CONFLICT,
 		    "a hub already runs at %s, so %s does not apply; end it first with `signalbox stop`",
 		    client->hub_url, flag);
 		free(flag);
-		if (is_policy ||
-		    (text_equal(option->key, "require_token") &&
-			!json_get_bool(status, option->key, false)))
-			return -1;
-		log_line("%s", err->message);
+		refused = text_equal(option->key, "policy") ||
+		    (text_equal(option->key, "require_token") && json_is_true(value));
+		if (!refused)
+			log_line("%s", err->message);
 	}
-	return 0;
+	json_decref(in_force);
+	return refused ? -1 : 0;
+}
+
+int
+running_agent_check(const struct invocation *invocation, const json_t *workspace, struct error *err)
+{
+	const char *root = json_get_text(workspace, "root");
+	int status = 0;
+
+	/* A client works with whatever the person has started. */
+	if (json_get_bool(invocation->flags, "for_client", false))
+		return 0;
+	json_t *in_force = settings_in_force(invocation, root);
+
+	json_object_set(in_force, "name", json_object_get(workspace, "name"));
+	for (const struct option_spec *option = options; option->key != NULL && status == 0;
+	     option++) {
+		const json_t *value = asked_for(invocation, option);
+
+		if (value == NULL || !option_applies(option, "agent") ||
+		    option_applies(option, "hub") ||
+		    json_equal(value, json_object_get(in_force, option->key)))
+			continue;
+		char *flag = option_flag(option);
+		status = error_set(err, ERR_CONFLICT,
+		    "%s is already served as \"%s\" with other settings, so %s would not apply; end its agent first with `signalbox stop`, or leave that out",
+		    root, json_get_or_empty(workspace, "name"), flag);
+		free(flag);
+	}
+	json_decref(in_force);
+	return status;
 }
 
 /* The registry also holds workspaces whose agents have died, so this looks for a live process. */

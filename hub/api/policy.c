@@ -1,9 +1,8 @@
-/* Reloading the policy, and its rules with how many recent calls each one decided. */
+/* The policy's rules, with how many recent calls each one decided. */
 #include "policy/policy.h"
 #include "hub/api/routes.h"
 #include "hub/audit/log.h"
 #include "hub/gate/policy_set.h"
-#include "hub/proxy/backends.h"
 #include "lib/text.h"
 
 #define COUNTED_CALLS 5000 /* few enough to read on the loop */
@@ -56,19 +55,7 @@ list_rules(const struct exchange *exchange, struct error *err)
 	    exchange, json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS));
 }
 
-static int
-reload(const struct exchange *exchange, struct error *err)
-{
-	if (backends_load_with_policies(exchange->hub, err) == -1)
-		return error_set(
-		    err, ERR_BAD_REQUEST, "%s (the old policy is still in force)", err->message);
-	return exchange_reply(exchange,
-	    json_build("{s:s, s:o}", "status", "reloaded", "policies",
-		backends_describe_policies(exchange->hub)));
-}
-
 const struct route policy_routes[] = {
-	{ "POST", "/api/policy/reload", ROLE_OPERATOR, 0, reload, "Read the policy files again." },
 	{ "GET", "/api/policy/rules", ROLE_OPERATOR, 0, list_rules,
 	    "List the rules, with how many recent calls each decided." },
 	{ 0 },

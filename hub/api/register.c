@@ -3,6 +3,7 @@
 
 #include "hub/api/routes.h"
 #include "hub/workspace/agent_request.h"
+#include "hub/workspace/names.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/secret.h"
@@ -32,14 +33,21 @@ static void
 accept_registration(struct hub *hub, struct http_request *http, const json_t *record)
 {
 	struct error err;
-	const struct workspace *workspace = registry_put(hub->registry, record, &err);
+	json_t *kept_for = NULL;
+	const struct workspace *workspace = names_check(hub, record, &kept_for, &err) == 0
+	    ? registry_put(hub->registry, record, &err)
+	    : NULL;
 
-	if (workspace == NULL)
-		http_reply_error(http, &err);
-	else
+	if (workspace != NULL) {
 		reply_to_agent(hub, http, workspace,
 		    json_build("{s:s, s:s, s:s}", "status", "registered", "workspace",
 			workspace->name, "endpoint", "/"));
+		return;
+	}
+	json_t *refusal = json_from_error(&err);
+
+	json_object_set_new(refusal, "kept_for", kept_for);
+	http_reply_json(http, error_code_status(err.code), refusal);
 }
 
 static void
@@ -191,13 +199,15 @@ read_registration(const struct exchange *exchange, struct error *err)
 	if (check_name(&exchange->who, name, err) == -1 ||
 	    check_url(exchange, url_text, &url, err) == -1 || check_extras(body, err) == -1)
 		return NULL;
-	return json_build("{s:s, s:s%, s:s?, s:s?, s:s?, s:s, s:i, s:I, s:I, s:O*}", "name", name,
-	    "url", url_text, strlen(url_text) - (text_ends_with(url_text, "/") ? 1 : 0), "secret",
+	return json_build("{s:s, s:s%, s:s?, s:s?, s:s?, s:s, s:i, s:I, s:I, s:O*, s:b, s:s*}",
+	    "name", name, "url", url_text,
+	    strlen(url_text) - (text_ends_with(url_text, "/") ? 1 : 0), "secret",
 	    json_get_text(body, "secret"), "root", json_get_text(body, "root"), "home",
 	    json_get_text(body, "home"), "owner", exchange->who.name, "is_local",
 	    exchange->who.on_main_listener && url_is_loopback(&url), LINK_VERSION_COLUMN,
 	    link_version_in(body), "registered_at", (json_int_t)clock_wall_ms(), "status",
-	    status_in(body));
+	    status_in(body), "derived", json_get_bool(body, "derived", false), "gone",
+	    json_get_text(body, "gone"));
 }
 
 static bool

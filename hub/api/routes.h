@@ -15,6 +15,7 @@ extern const struct route metrics_routes[];
 extern const struct route model_routes[];
 extern const struct route openai_routes[];
 extern const struct route openapi_routes[];
+extern const struct route policy_reload_routes[];
 extern const struct route policy_routes[];
 extern const struct route register_routes[];
 extern const struct route token_routes[];

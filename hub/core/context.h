@@ -16,6 +16,7 @@ struct hub_options {
 	const char *const *proxy_files; /* ends with NULL */
 	const char *state_dir;          /* absolute; it exists */
 	const char *config_file;        /* it may not exist */
+	const json_t *start_record;     /* see protocol/last_start.h */
 	double confirm_timeout_s, call_timeout_s, stale_after_s;
 	double pending_after_s; /* when a held MCP call is told that it is still pending */
 	double audit_days;
@@ -51,6 +52,7 @@ struct hub {
 	/* The edges. */
 	const struct route *const *routes; /* the tables; ends with NULL */
 	struct route *backend_routes; /* in the order of the policy files; each owns its backend */
+	struct reload *reloads;       /* the one under way, and those that wait for it */
 	LIST_HEAD(, mcp_call) mcp_calls;
 	size_t mcp_subscribers, event_readers;
 };

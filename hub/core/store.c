@@ -29,7 +29,11 @@ static const char *const migrations[] = {
 	 "CREATE INDEX audit_by_workspace ON audit (workspace);"
 	 "CREATE INDEX audit_stopped ON audit (verdict) WHERE verdict != 'allow';"
 	 "CREATE INDEX audit_open ON audit (id) WHERE outcome IN ('pending', 'running')"),
-	("ALTER TABLE tokens ADD COLUMN serial TEXT;"
+	("CREATE TABLE names ("
+	 "  name TEXT PRIMARY KEY, root TEXT NOT NULL, machine TEXT NOT NULL, derived INTEGER NOT NULL);"
+	 "CREATE INDEX names_by_root ON names (root);"
+	 "INSERT INTO names SELECT name, root, iif(is_local, '', owner), 0 FROM workspaces WHERE root IS NOT NULL;"
+	 "ALTER TABLE tokens ADD COLUMN serial TEXT;"
 	 "ALTER TABLE grants ADD COLUMN description TEXT;"),
 	NULL,
 };

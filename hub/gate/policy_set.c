@@ -37,17 +37,17 @@ add_file(struct policies *policies, const char *path, struct error *err)
 	file.policy = policies_read(path, &file.digest, err);
 	if (file.policy == NULL)
 		return -1;
+	file.warnings = policy_warnings(file.policy);
 	policies->files = xreallocarray(policies->files, policies->count + 1, sizeof(file));
 	policies->files[policies->count++] = file;
 	if (path != NULL)
 		json_array_append_new(
 		    json_object_get(policies->guards, "protect"), json_text(path));
 
-	json_t *warning, *warnings = policy_warnings(file.policy);
+	json_t *warning;
 	size_t index;
-	json_array_foreach(warnings, index, warning)
+	json_array_foreach(file.warnings, index, warning)
 		log_line("%s", json_string_value(warning));
-	json_decref(warnings);
 	if (policies->count > 1 && policy_backend(file.policy) == NULL)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "%s:1: a file for --proxy needs a `backend` block with name, url and path",
@@ -102,8 +102,10 @@ policies_free(struct policies *policies)
 {
 	if (policies == NULL)
 		return;
-	for (size_t i = 0; i < policies->count; i++)
+	for (size_t i = 0; i < policies->count; i++) {
 		policy_free(policies->files[i].policy);
+		json_decref(policies->files[i].warnings);
+	}
 	json_decref(policies->guards);
 	free(policies->files);
 	free(policies);
@@ -225,7 +227,7 @@ has_changed(const struct hub *hub, const struct policy_file *file)
 json_t *
 policies_describe(const struct hub *hub, const struct policy_file *file)
 {
-	return json_build("{s:o, s:o, s:I, s:b, s:o}", "name", json_text(file->name), "path",
+	return json_build("{s:o, s:o, s:I, s:b, s:O}", "name", json_text(file->name), "path",
 	    json_text(file->path), "rules", (json_int_t)policy_rule_count(file->policy), "changed",
-	    has_changed(hub, file), "warnings", policy_warnings(file->policy));
+	    has_changed(hub, file), "warnings", file->warnings);
 }

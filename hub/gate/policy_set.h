@@ -12,6 +12,7 @@ struct policy_file {
 	const char *name;
 	struct policy *policy;
 	struct digest digest;
+	json_t *warnings;
 };
 
 struct policies {
@@ -20,6 +21,7 @@ struct policies {
 	json_t *guards; /* see struct hub */
 };
 
+/* It touches nothing of a running hub, so it may run on a thread. */
 struct policies *policies_load(const struct hub_options *options, struct error *err);
 void policies_free(struct policies *policies);
 

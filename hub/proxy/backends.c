@@ -59,22 +59,18 @@ add_routes(
 }
 
 int
-backends_load_with_policies(struct hub *hub, struct error *err)
+backends_install_with_policies(struct hub *hub, struct policies *policies_take, struct error *err)
 {
-	struct policies *policies = policies_load(hub->options, err);
+	struct route *routes = xcalloc(policies_take->count + 1, sizeof(*routes));
 
-	if (policies == NULL)
-		return -1;
-	struct route *routes = xcalloc(policies->count + 1, sizeof(*routes));
-
-	if (add_routes(hub, policies, routes, err) == -1) {
+	if (add_routes(hub, policies_take, routes, err) == -1) {
 		backends_free(routes);
-		policies_free(policies);
+		policies_free(policies_take);
 		return -1;
 	}
 	backends_free(hub->backend_routes);
 	hub->backend_routes = routes;
-	policies_install(hub, policies);
+	policies_install(hub, policies_take);
 	return 0;
 }
 

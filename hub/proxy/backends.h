@@ -4,8 +4,9 @@
 
 #include "hub/core/context.h"
 
-/* Reads the policy files, and puts them and their backends in force. A failure changes nothing. */
-int backends_load_with_policies(struct hub *hub, struct error *err);
+/* Puts them and their backends in force. A failure changes nothing. */
+int backends_install_with_policies(
+    struct hub *hub, struct policies *policies_take, struct error *err);
 void backends_free(struct route *routes);
 
 /* A new array with policies_describe() of each file, and its `backend`. */

@@ -6,6 +6,7 @@
 
 #include "hub/core/events.h"
 #include "hub/core/store.h"
+#include "hub/workspace/names.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
@@ -169,6 +170,7 @@ on_caller_revoked(const struct hub_event *event, void *arg)
 				registry_remove(registry, workspace);
 		}
 	}
+	names_forget_owner(registry->hub, event->name);
 }
 
 struct registry *
@@ -302,6 +304,8 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 		}
 		registry_remove(registry, TAILQ_FIRST(&registry->stale));
 	}
+	if (names_assign(registry->hub, record, err) == -1)
+		return NULL;
 	char *status = json_format(json_object_get(record, "status"));
 	int stored = db_run(registry->hub->db, err,
 	    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",

@@ -65,6 +65,6 @@ export class Program {
   }
 
   async up(args: string[]): Promise<Started> {
-    return JSON.parse(await run(this.file, ['up', '--detach', '--json', ...hubFlags(), ...args]));
+    return JSON.parse(await run(this.file, ['up', '--detach', '--json', '--for-client', ...hubFlags(), ...args]));
   }
 }

@@ -1,7 +1,11 @@
 #include "agent/tools/memory/store.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "agent/tools/files/nofollow.h"
 #include "lib/db/db.h"
@@ -28,14 +32,32 @@ static const char *const migrations[] = {
 	NULL,
 };
 
+/* db_open() would wait for an agent that is creating the database, so they take turns at it. */
 struct db *
 memory_store_open(const char *state_dir, struct error *err)
 {
 	char *path = xasprintf("%s/memory.db", state_dir);
-	struct db *db = db_open(path, migrations, err);
+	int turn = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct db *db = NULL;
 
+	if (turn != -1 && flock(turn, LOCK_EX | LOCK_NB) == -1 && errno == EWOULDBLOCK)
+		error_set(err, MEMORY_LOCKED, "another agent is opening %s; try again", path);
+	else
+		db = db_open(path, migrations, err);
+	if (db != NULL)
+		db_run(db, err, "PRAGMA busy_timeout = 0", "");
+	if (turn != -1)
+		close(turn);
 	free(path);
 	return db;
+}
+
+static int
+begin(struct db *db, struct error *err)
+{
+	return db_begin(db, err) == 0
+	    ? 0
+	    : error_set(err, MEMORY_LOCKED, "%s; no memory was changed", err->message);
 }
 
 static json_t *
@@ -133,7 +155,7 @@ memory_store_put(
 {
 	const char *key = json_get_text(memory, "key"), *place = view.front;
 
-	if (db_begin(db, err) == -1)
+	if (begin(db, err) == -1)
 		return -1;
 	int existed = exists(db, place, key, err), status = existed;
 	/* A new one would hide the global memory of that key, which amounts to overwriting. */
@@ -152,15 +174,18 @@ memory_store_put(
 int
 memory_store_remove(struct db *db, const char *place, const char *key, struct error *err)
 {
-	return db_run(
-	    db, err, "DELETE FROM memories WHERE place = ? AND key = ?", "ss", place, key);
+	if (begin(db, err) == -1)
+		return -1;
+	return db_end(db,
+	    db_run(db, err, "DELETE FROM memories WHERE place = ? AND key = ?", "ss", place, key),
+	    err);
 }
 
 /* The mark and the memories are one transaction, so of two agents only the first imports. */
 static int
 insert_imported(struct db *db, const char *path, const json_t *memories, struct error *err)
 {
-	if (db_begin(db, err) == -1)
+	if (begin(db, err) == -1)
 		return -1;
 	int status = db_run(db, err, "INSERT OR IGNORE INTO imports VALUES (?)", "s", path);
 	size_t count = status == 1 ? json_array_size(memories) : 0;
@@ -266,6 +291,8 @@ memory_store_import(struct db *db, const char *path, struct error *err)
 	free(real);
 	if (status != -1)
 		return 0;
+	if (err->code == MEMORY_LOCKED)
+		return -1;
 	return error_set(err, ERR_FAILED,
 	    "the older memories in %s cannot be imported: %s. The file is untouched; fix it or move it away",
 	    path, err->message);

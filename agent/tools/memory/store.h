@@ -1,6 +1,9 @@
 /*
  * Memories, in one database that all of a user's agents share. A memory is {key, value, category,
  * tags, created_at, updated_at, scope}, and its `place` is a workspace's root or MEMORY_GLOBAL.
+ *
+ * Nothing here waits for another agent, which may have been stopped. While one is in the way, a
+ * function changes nothing and fails with MEMORY_LOCKED.
  */
 #ifndef AGENT_TOOLS_MEMORY_STORE_H
 #define AGENT_TOOLS_MEMORY_STORE_H
@@ -8,6 +11,7 @@
 #include "lib/format/json.h"
 
 #define MEMORY_GLOBAL ""
+#define MEMORY_LOCKED ERR_TIMEOUT
 
 struct db;
 
@@ -35,7 +39,6 @@ json_t *memory_store_list(
 int memory_store_put(struct db *db, struct memory_view view, const json_t *memory, bool overwrite,
     struct error *err);
 
-/* Returns how many it removed, or -1. */
 int memory_store_remove(struct db *db, const char *place, const char *key, struct error *err);
 
 /*

@@ -51,7 +51,23 @@ call_open(struct agent *agent, const struct job *job, const char *scope, struct 
 	    "~/.lmstudio_agent_mcp/memory.json");
 	call->is_incomplete = memory_store_import(agent->memory, path, &call->import_failure) == -1;
 	free(path);
-	return 0;
+	if (!call->is_incomplete || call->import_failure.code != MEMORY_LOCKED)
+		return 0;
+	*err = call->import_failure;
+	return -1;
+}
+
+static void
+finish(struct job *job, json_t *result_take, const struct error *err)
+{
+	struct error busy;
+
+	if (result_take != NULL || err->code != MEMORY_LOCKED) {
+		tools_finish(job, result_take, err);
+		return;
+	}
+	error_set(&busy, ERR_BUSY, "%s", err->message);
+	job_retry(job, &busy);
 }
 
 static int
@@ -70,7 +86,7 @@ call_finish(
 	if (result_take != NULL && call->is_incomplete)
 		json_object_set_new(
 		    result_take, "warning", json_text(call->import_failure.message));
-	tools_finish(job, result_take, err);
+	finish(job, result_take, err);
 }
 
 static json_t *
@@ -197,7 +213,7 @@ memory_list(struct agent *agent, struct job *job, const json_t *arguments)
 		result =
 		    json_build("{s:I, s:o, s:o}", "count", (json_int_t)json_array_size(memories),
 			"entries", memories, "memory_file", database_path(agent));
-	tools_finish(job, result, &err);
+	finish(job, result, &err);
 }
 
 static enum regex_result
@@ -259,7 +275,7 @@ memory_search(struct agent *agent, struct job *job, const json_t *arguments)
 	if (query.memories != NULL)
 		tools_offload(agent, job, run_query, &query, TOO_SLOW);
 	else
-		tools_finish(job, NULL, &err);
+		finish(job, NULL, &err);
 	json_decref(query.memories);
 }
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { addToken } from '../support/chat.js';
 import { newWorkspace } from '../support/tools.js';
+import { until } from '../support/world.js';
 
 test('memory that agents and callers share', async (t) => {
   const { world, ok } = await newWorkspace(t);
@@ -22,5 +23,16 @@ test('memory that agents and callers share', async (t) => {
     assert.equal((await call('load', { key })).body.result.value, 'own');
     assert.equal((await call('delete', { key })).status, 200);
     assert.equal((await ok('agent_memory_load', { key })).value, 'hush');
+  });
+
+  await t.test('a save that waits for a stopped writer holds up no other call', async () => {
+    const hold = 'import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute("BEGIN IMMEDIATE"); print("held"); sys.stdin.read()';
+    const writer = world.spawn('python3', ['-uc', hold, `${world.state}/memory.db`], { input: null });
+    await writer.says(/held/);
+    const saving = world.call('app', 'agent_memory_save', { key: 'later', value: 'x' });
+    await until(async () => (await world.audit())[0].tool === 'agent_memory_save');
+    assert.equal((await ok('agent_memory_load', { key: 'shared' })).value, 'hush');
+    writer.child.stdin.end();
+    assert.equal((await saving).status, 200);
   });
 });

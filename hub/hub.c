@@ -6,6 +6,7 @@
 #include "hub/api/notify.h"
 #include "hub/api/routes.h"
 #include "hub/audit/log.h"
+#include "hub/audit/query.h"
 #include "hub/auth/tickets.h"
 #include "hub/auth/tokens.h"
 #include "hub/core/events.h"
@@ -136,6 +137,7 @@ start(struct service *service, struct error *err)
 	    (hub->operator_token = tokens_operator(state_dir, err)) == NULL ||
 	    (hub->db = store_open(state_dir, err)) == NULL ||
 	    (hub->audit = audit_new(hub, err)) == NULL ||
+	    (hub->audit_reader = audit_reader_new(hub, err)) == NULL ||
 	    (hub->registry = registry_new(hub, err)) == NULL ||
 	    last_start_write(state_dir, NULL, hub->options->start_record, err) == -1)
 		return -1;
@@ -177,6 +179,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	notifier_free(service.notifier);
 	tickets_free(hub);
 	free(hub->approvals);
+	audit_reader_free(hub->audit_reader);
 	audit_free(hub->audit);
 	registry_free(hub->registry);
 	events_unsubscribe_all(hub);

@@ -2,7 +2,7 @@ libhub_a_SOURCES = \
 	hub/hub.c hub/hub.h \
 	hub/api/agent_action.c hub/api/agent_action.h \
 	hub/api/approvals.c \
-	hub/api/audit.c \
+	hub/api/audit.c hub/api/audit.h \
 	hub/api/chat.c \
 	hub/api/console.c hub/api/console.h \
 	hub/api/events.c \
@@ -20,7 +20,10 @@ libhub_a_SOURCES = \
 	hub/api/tools.c \
 	hub/api/workspaces.c \
 	hub/audit/log.c hub/audit/log.h \
+	hub/audit/query.c hub/audit/query.h \
 	hub/audit/redact.c hub/audit/redact.h \
+	hub/audit/secret_value.c hub/audit/secret_value.h \
+	hub/audit/secrets.c hub/audit/secrets.h \
 	hub/auth/caller.c hub/auth/caller.h \
 	hub/auth/sessions.c hub/auth/sessions.h \
 	hub/auth/tickets.c hub/auth/tickets.h \
@@ -58,6 +61,7 @@ libhub_a_SOURCES = \
 	hub/proxy/backend.c hub/proxy/backend.h \
 	hub/proxy/backends.c hub/proxy/backends.h \
 	hub/proxy/proxy.c hub/proxy/proxy.h \
+	hub/proxy/session_owner.c hub/proxy/session_owner.h \
 	hub/proxy/upstream.c hub/proxy/upstream.h \
 	hub/proxy/version_bridge.c hub/proxy/version_bridge.h \
 	hub/workspace/agent_request.c hub/workspace/agent_request.h \

@@ -42,6 +42,8 @@ libbase_a_SOURCES = \
 	lib/os/file_system_linux.c \
 	lib/os/file_update.c \
 	lib/os/folder.c lib/os/folder.h \
+	lib/os/label.h \
+	lib/os/label_linux.c \
 	lib/os/misnamed.c lib/os/misnamed.h \
 	lib/os/path.c lib/os/path.h \
 	lib/os/path_linux.c \
@@ -52,6 +54,7 @@ libbase_a_SOURCES = \
 	lib/os/process_options.h \
 	lib/os/process_tree.h \
 	lib/os/process_tree_linux.c \
+	lib/os/task.c lib/os/task.h \
 	lib/os/thread.c lib/os/thread.h \
 	lib/os/usage.h \
 	lib/os/usage_linux.c \

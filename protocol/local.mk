@@ -7,6 +7,7 @@ libprotocol_a_SOURCES = \
 	protocol/last_start.c protocol/last_start.h \
 	protocol/link.h \
 	protocol/mode.c protocol/mode.h \
+	protocol/retention.c protocol/retention.h \
 	protocol/state_dir.c protocol/state_dir.h \
 	protocol/mcp/client.c protocol/mcp/client.h \
 	protocol/mcp/client_internal.h \

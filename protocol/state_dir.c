@@ -6,19 +6,25 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "lib/http/url.h"
 #include "lib/os/file.h"
 #include "lib/os/file_journal.h"
+#include "lib/os/label.h"
+#include "lib/os/path.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 
+#define MIN_FREE_BYTES MIB(1)
 #define AGENT_PREFIX "agent-"
 #define LOCK_TRIES 200
 #define LOCK_PAUSE_US 10000
 
 struct state_lock {
 	int fd;
+	int label;            /* or -1 */
 	char *path;           /* to remove; NULL for the hub, or two hubs could lock two files */
 	char *journal, *hold; /* an agent's other files: a prefix, and a path */
 };
@@ -43,6 +49,32 @@ state_prepare(const char *folder, struct error *err)
 	return real;
 }
 
+int
+state_check_room(const char *folder, struct error *err)
+{
+	struct statvfs disk;
+
+	if (statvfs(folder, &disk) == -1 || disk.f_blocks == 0)
+		return 0;
+	fsblkcnt_t blocks = geteuid() == 0 ? disk.f_bfree : disk.f_bavail;
+
+	if (blocks * disk.f_frsize >= MIN_FREE_BYTES && (disk.f_files == 0 || disk.f_ffree > 0))
+		return 0;
+	return error_set(err, ERR_BUSY,
+	    "the disk of the state folder %s is full, so calls and chats cannot be recorded; free some space there",
+	    folder);
+}
+
+static char *
+label_of(const char *folder, const char *program)
+{
+	char *real = path_follow("/", folder, NULL, NULL);
+	char *label = xasprintf("signalbox-%s-%s", program, secret_digest(real).text);
+
+	free(real);
+	return label;
+}
+
 static struct state_lock *
 lock_new(const char *path, struct error *err)
 {
@@ -58,6 +90,18 @@ lock_new(const char *path, struct error *err)
 	}
 	struct state_lock *lock = xcalloc(1, sizeof(*lock));
 	lock->fd = fd;
+	lock->label = -1;
+	return lock;
+}
+
+static struct state_lock *
+with_label(struct state_lock *lock, const char *folder, const char *program)
+{
+	char *label = label_of(folder, program);
+
+	if (lock != NULL)
+		lock->label = label_add(label);
+	free(label);
 	return lock;
 }
 
@@ -65,7 +109,7 @@ struct state_lock *
 state_lock_hub(const char *folder, int port, struct error *err)
 {
 	char *path = xasprintf("%s/run/hub", folder);
-	struct state_lock *lock = lock_new(path, err);
+	struct state_lock *lock = with_label(lock_new(path, err), folder, STATE_HUB);
 	int other_port = 0;
 
 	if (lock == NULL && err->code == ERR_CONFLICT) {
@@ -137,7 +181,7 @@ state_lock_agent(const char *folder, struct error *err)
 	if (lock != NULL)
 		journal_use(lock->journal);
 	free(pid);
-	return lock;
+	return with_label(lock, folder, STATE_AGENT);
 }
 
 void
@@ -153,6 +197,8 @@ state_lock_free(struct state_lock *lock)
 	free(lock->journal);
 	free(lock->hold);
 	close(lock->fd);
+	if (lock->label != -1)
+		close(lock->label);
 	free(lock->path);
 	free(lock);
 }
@@ -208,6 +254,35 @@ state_agents(const char *folder)
 	}
 	closedir(listing);
 	return agents;
+}
+
+static void
+add_process(pid_t pid, void *arg)
+{
+	pid_t **list = arg;
+	size_t count = 0;
+
+	for (; (*list)[count] != 0; count++)
+		if ((*list)[count] == pid)
+			return;
+	*list = xreallocarray(*list, count + 2, sizeof(**list));
+	(*list)[count] = pid;
+	(*list)[count + 1] = 0;
+}
+
+pid_t *
+state_find_all(const char *folder, const char *program)
+{
+	bool is_hub = text_equal(program, STATE_HUB);
+	pid_t *found = is_hub ? xcalloc(2, sizeof(*found)) : state_agents(folder);
+	char *label = label_of(folder, program);
+	int port;
+
+	if (is_hub)
+		found[0] = state_hub(folder, &port);
+	label_find(label, add_process, (void *)&found);
+	free(label);
+	return found;
 }
 
 char *

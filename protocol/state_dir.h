@@ -10,13 +10,19 @@
 #include "lib/error.h"
 
 #define STATE_TOKEN_FILE "operator.token"
-#define STATE_HOLD_PREFIX "run/hold-" /* and an agent's PID: the FIFO by which an editor holds it \
-				       */
+#define STATE_HUB "hub"
+#define STATE_AGENT "agent"
+#define STATE_HOLD_PREFIX                                                       \
+	"run/hold-" /* and an agent's PID: the FIFO by which an editor holds it \
+		     */
 
 struct state_lock;
 
 /* Creates the folder with mode 0700 if need be, and returns its real path. */
 char *state_prepare(const char *folder, struct error *err);
+
+/* Fails if the folder's disk is full, or all but. */
+int state_check_room(const char *folder, struct error *err);
 
 /* Shows that this process runs. Only one hub can use a folder: a second gets ERR_CONFLICT. */
 struct state_lock *state_lock_hub(const char *folder, int port, struct error *err);
@@ -30,6 +36,12 @@ pid_t state_hub(const char *folder, int *port);
 
 /* The running agents; the array ends with 0, and the caller frees it. */
 pid_t *state_agents(const char *folder);
+
+/*
+ * The same for STATE_HUB or STATE_AGENT, with those too whose folder was deleted, moved or replaced
+ * since they started. It looks at every process.
+ */
+pid_t *state_find_all(const char *folder, const char *program);
 
 /* The token in a file, without the blanks around it. */
 char *state_read_token(const char *path, struct error *err);

@@ -21,6 +21,7 @@
 #include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/text.h"
+#include "protocol/retention.h"
 #include "protocol/state_dir.h"
 
 #define DESCRIPTORS_WANTED 65536 /* four for each command that left something running */
@@ -196,6 +197,7 @@ agent_run(const struct agent_options *options, struct error *err)
 	loop_allow_descriptors(DESCRIPTORS_WANTED);
 	agent->http = http_client_new(agent->base);
 	struct stop_signals *signals = stop_signals_new(agent->base, on_stop_signal, &run);
+	struct retention *retention = retention_new(agent->base, options->state_dir, 0);
 	run.server = link_http_new(agent);
 	run.drain = timer_new(agent->base, on_drain_poll, &run);
 
@@ -212,6 +214,7 @@ agent_run(const struct agent_options *options, struct error *err)
 	link_free(agent->link);
 	sandbox_free(agent->sandbox);
 	http_client_free(agent->http);
+	retention_free(retention);
 	stop_signals_free(signals);
 	event_base_free(agent->base);
 	state_lock_free(lock);

@@ -16,13 +16,13 @@ struct follower {
 };
 
 static char *
-query_of(const json_t *settings)
+query_of(const json_t *settings, json_int_t limit, const json_t *before)
 {
 	struct buf query = { 0 };
 
-	buf_printf(&query, "limit=%lld", json_get_integer(settings, "limit", 0));
-	if (json_object_get(settings, "before") != NULL)
-		buf_printf(&query, "&before=%lld", json_get_integer(settings, "before", 0));
+	buf_printf(&query, "limit=%lld", limit);
+	if (before != NULL)
+		buf_printf(&query, "&before=%lld", json_integer_value(before));
 	for (size_t i = 0; i < COUNT_OF(filters); i++) {
 		if (json_get_text(settings, filters[i]) == NULL)
 			continue;
@@ -31,6 +31,32 @@ query_of(const json_t *settings)
 		free(value);
 	}
 	return buf_take(&query);
+}
+
+/* The hub's replies are bounded, so this asks for pages until it has enough. */
+static json_t *
+fetch_entries(struct client *client, struct error *err)
+{
+	const json_t *settings = client->invocation->settings;
+	json_int_t wanted = json_get_integer(settings, "limit", 0);
+	json_t *before = json_incref(json_object_get(settings, "before")), *entries = json_array();
+
+	do {
+		char *query = query_of(settings, wanted, before);
+		json_t *page = client_request(client, err, "GET", NULL, "/api/audit?%s", query);
+
+		free(query);
+		json_decref(before);
+		if (page == NULL) {
+			json_decref(entries);
+			return NULL;
+		}
+		before = json_incref(json_object_get(page, "next_before"));
+		wanted -= (json_int_t)json_array_size(json_object_get(page, "entries"));
+		json_array_extend(entries, json_object_get(page, "entries"));
+		json_decref(page);
+	} while (before != NULL && wanted > 0);
+	return json_build("{s:o, s:o*}", "entries", entries, "next_before", before);
 }
 
 static void
@@ -112,7 +138,7 @@ print_past(struct follower *follower, json_t *past)
 
 /* It subscribes before it asks for the past, so that no call falls between the two. */
 static int
-follow(const struct invocation *invocation, const char *query)
+follow(const struct invocation *invocation)
 {
 	struct follower follower = { .invocation = invocation, .early = json_array() };
 	struct client client;
@@ -122,7 +148,7 @@ follow(const struct invocation *invocation, const char *query)
 	follower.stream =
 	    client_follow(&client, on_event, on_ended, &follower, "GET", NULL, "/api/events");
 	if (client_wait(&client, &follower.open) && !follower.ended)
-		reply = client_request(&client, &follower.err, "GET", NULL, "/api/audit?%s", query);
+		reply = fetch_entries(&client, &follower.err);
 	print_past(&follower, json_object_get(reply, "entries"));
 	json_decref(follower.early);
 	follower.early = NULL;
@@ -139,13 +165,16 @@ follow(const struct invocation *invocation, const char *query)
 static int
 run(const struct invocation *invocation)
 {
-	char *query = query_of(invocation->settings);
-	int status = json_get_bool(invocation->settings, "follow", false)
-	    ? follow(invocation, query)
-	    : client_show(invocation, print_entries, "GET", NULL, "/api/audit?%s", query);
+	struct client client;
+	struct error err;
 
-	free(query);
-	return status;
+	if (json_get_bool(invocation->settings, "follow", false))
+		return follow(invocation);
+	client_open(&client, invocation);
+	json_t *reply = fetch_entries(&client, &err);
+
+	client_close(&client);
+	return client_print(invocation, print_entries, reply, &err);
 }
 
 const struct command command_audit = { "audit", "[FLAG…]",

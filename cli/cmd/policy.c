@@ -248,18 +248,17 @@ replay_pages(struct client *client, const struct policy *policy, json_t *changes
 	long long limit = json_get_integer(client->invocation->settings, "limit", 0), count = 0,
 		  before = 9000000000000000;
 
-	for (size_t size = REPLAY_PAGE_SIZE; size == REPLAY_PAGE_SIZE && count < limit;) {
+	while (before > 0 && count < limit) {
 		json_t *reply = client_request(client, err, "GET", NULL,
 		    "/api/audit?before=%lld&limit=%d", before, REPLAY_PAGE_SIZE);
 		const json_t *entries = json_object_get(reply, "entries");
 
 		if (reply == NULL)
 			return -1;
-		size = json_array_size(entries);
-		for (size_t i = 0; i < size && count < limit; i++) {
+		before = json_get_integer(reply, "next_before", 0);
+		for (size_t i = 0; i < json_array_size(entries) && count < limit; i++) {
 			const json_t *entry = json_array_get(entries, i);
 
-			before = json_get_integer(entry, "id", 0);
 			if (applies_to(policy, entry)) {
 				compare(policy, entry, changes);
 				count++;

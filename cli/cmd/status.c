@@ -109,6 +109,9 @@ print_status(const json_t *status)
 		print_styled(stdout, STYLE_PLAIN, ", and with a token at %s",
 		    json_get_or_empty(status, "remote"));
 	putchar('\n');
+	if (json_get_text(status, "problem") != NULL)
+		print_styled(
+		    stdout, STYLE_RED, "problem    %s\n", json_get_text(status, "problem"));
 	print_policies(json_object_get(status, "policies"));
 	if (pending > 0)
 		print_styled(stdout, STYLE_AMBER,

@@ -9,16 +9,6 @@
 
 #define STOP_TIMEOUT_S 40
 
-static pid_t *
-find_hub(const char *state_dir)
-{
-	pid_t *found = xcalloc(2, sizeof(*found));
-	int port;
-
-	found[0] = state_hub(state_dir, &port);
-	return found;
-}
-
 static bool
 any_is_left(const pid_t *signalled, pid_t *running_take)
 {
@@ -31,18 +21,18 @@ any_is_left(const pid_t *signalled, pid_t *running_take)
 	return left;
 }
 
-/* Returns how many it ended, or -1. Only a process that holds a lock in the folder is signalled. */
+/* Returns how many it ended, or -1. Only a process that was started on the folder is signalled. */
 static int
-stop_all(const char *state_dir, pid_t *(*find)(const char *))
+stop_all(const char *state_dir, const char *program)
 {
 	double deadline_s = clock_steady_s() + STOP_TIMEOUT_S;
-	pid_t *found = find(state_dir);
+	pid_t *found = state_find_all(state_dir, program);
 	int count = 0;
 
 	for (; found[count] != 0; count++)
 		kill(found[count], SIGTERM);
-	while (count > 0 && any_is_left(found, find(state_dir))) {
-		nanosleep(&(struct timespec){ .tv_nsec = 10000000 }, NULL);
+	while (count > 0 && any_is_left(found, state_find_all(state_dir, program))) {
+		nanosleep(&(struct timespec){ .tv_nsec = 25000000 }, NULL);
 		if (clock_steady_s() > deadline_s)
 			count = -1;
 	}
@@ -54,8 +44,8 @@ stop_all(const char *state_dir, pid_t *(*find)(const char *))
 static int
 run(const struct invocation *invocation)
 {
-	int agents = stop_all(invocation->state_dir, state_agents);
-	int hubs = stop_all(invocation->state_dir, find_hub);
+	int agents = stop_all(invocation->state_dir, STATE_AGENT);
+	int hubs = stop_all(invocation->state_dir, STATE_HUB);
 
 	if (agents == -1 || hubs == -1) {
 		log_line(

@@ -45,6 +45,19 @@ check_private(struct doctor *doctor, const char *path, const char *mode)
 	buf_free(&quoted);
 }
 
+/* A hub that runs knows best; without one, a full disk may be why it does not start. */
+static void
+check_storage(struct doctor *doctor)
+{
+	const char *problem = json_get_text(doctor->status, "problem");
+	struct error err;
+
+	if (problem == NULL && state_check_room(doctor->invocation->state_dir, &err) == -1)
+		problem = err.message;
+	if (problem != NULL)
+		report_error(doctor, HEALTH_FAILED, "", problem, FIX_RESTART);
+}
+
 void
 doctor_check_hub(struct doctor *doctor)
 {
@@ -72,6 +85,7 @@ doctor_check_hub(struct doctor *doctor)
 	} else {
 		doctor_report(doctor, HEALTH_OK, "version %s at %s", version, invocation->hub_url);
 	}
+	check_storage(doctor);
 	check_private(doctor, invocation->state_dir, "700");
 	check_private(doctor, token_file, "600");
 	free(token_file);
@@ -114,6 +128,10 @@ report_agent(struct doctor *doctor, const char *name, const struct client_probe 
 {
 	if (probe->reply != NULL) {
 		doctor_report(doctor, HEALTH_OK, "%s answers", name);
+		return;
+	}
+	if (probe->err.code == ERR_BUSY) {
+		report_error(doctor, HEALTH_FAILED, name, probe->err.message, FIX_RESTART);
 		return;
 	}
 	doctor_report(doctor, HEALTH_FAILED, "%s: %s", name, probe->err.message);

@@ -1,11 +1,11 @@
 /* The policy's rules, with how many recent calls each one decided. */
 #include "policy/policy.h"
+#include "hub/api/audit.h"
 #include "hub/api/routes.h"
-#include "hub/audit/log.h"
 #include "hub/gate/policy_set.h"
 #include "lib/text.h"
 
-#define COUNTED_CALLS 5000 /* few enough to read on the loop */
+#define COUNTED_CALLS 5000
 
 /*
  * An entry names its rule by number, which an edit of the file may since have given to another. So
@@ -37,22 +37,25 @@ add_hits(json_t *rules, const json_t *groups)
 	}
 }
 
+static json_t *
+describe_rules(struct hub *hub, json_t *groups)
+{
+	json_t *rules = policy_outline(policies_main(hub)->policy);
+
+	add_hits(rules, groups);
+	return json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS);
+}
+
 static int
 list_rules(const struct exchange *exchange, struct error *err)
 {
-	struct hub *hub = exchange->hub;
-	const struct policy *policy = policies_main(hub)->policy;
-	const struct policy_backend *backend = policy_backend(policy);
-	json_t *groups =
-	    audit_count_by_rule(hub, backend != NULL ? backend->name : NULL, COUNTED_CALLS, err);
+	const struct policy_backend *backend = policy_backend(policies_main(exchange->hub)->policy);
+	struct audit_reply *reply = audit_reply_new(exchange);
 
-	if (groups == NULL)
-		return -1;
-	json_t *rules = policy_outline(policy);
-	add_hits(rules, groups);
-	json_decref(groups);
-	return exchange_reply(
-	    exchange, json_build("{s:o, s:i}", "rules", rules, "counted_calls", COUNTED_CALLS));
+	reply->build = describe_rules;
+	return audit_reply_await(reply,
+	    audit_query_rules(exchange->hub, backend != NULL ? backend->name : NULL, COUNTED_CALLS,
+		audit_reply_send, reply, err));
 }
 
 const struct route policy_routes[] = {

@@ -1,6 +1,7 @@
 /* The list of workspaces, and the hub's health and status. */
 #include "config.h"
 #include "hub/api/routes.h"
+#include "hub/core/store.h"
 #include "hub/gate/approvals.h"
 #include "hub/proxy/backends.h"
 #include "hub/workspace/registry.h"
@@ -29,7 +30,10 @@ report_status(const struct exchange *exchange, struct error *err UNUSED)
 	json_t *status = json_build("{s:s, s:i, s:o}", "version", PACKAGE_VERSION, "port",
 	    hub->port, "workspaces",
 	    registry_list(exchange->hub->registry, &exchange->who, workspace_to_json));
+	struct error problem;
 
+	if (store_check(hub->db, hub->options->state_dir, &problem) == -1)
+		json_object_set_new(status, "problem", json_text(problem.message));
 	if (exchange->who.role == ROLE_OPERATOR)
 		json_object_update_new(status,
 		    json_build("{s:b, s:o, s:o, s:I}", "require_token", hub->options->require_token,

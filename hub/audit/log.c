@@ -5,7 +5,9 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/loop.h"
+#include "lib/os/task.h"
 #include "lib/text.h"
+#include "protocol/retention.h"
 
 #define UPDATE_DELAY_S 0.02
 #define RETRY_DELAY_S 2
@@ -14,14 +16,26 @@
 #define PRUNE_EVERY_S 60
 #define PRUNE_BATCH 2000
 
+/* Members of an entry that are not columns. */
+#define PUBLISHED "published"
+#define UNWRITTEN "unwritten" /* its row is missing, or lacks more than the outcome */
+
 struct audit_write {
 	TAILQ_ENTRY(audit_write) link;
-	json_t *entry;
+	json_t *entry; /* NULL if it only waits for the disk */
 	void (*done)(const struct error *, void *);
 	void *arg;
 };
 
 TAILQ_HEAD(write_queue, audit_write);
+
+/* Writes that are committed, and wait for the disk. */
+struct sync {
+	struct audit *audit;
+	struct write_queue writes;
+	int status;
+	struct error err;
+};
 
 struct audit {
 	struct hub *hub;
@@ -31,6 +45,10 @@ struct audit {
 	size_t queued;
 	bool due, failing;
 	struct timer *timer;
+	struct task_queue *syncs;
+	struct sync *next_sync; /* it starts when the one under way has ended */
+	bool syncing;
+	struct retention *retention;
 };
 
 static bool
@@ -40,10 +58,16 @@ has_outcome(const json_t *entry, enum outcome outcome)
 }
 
 static int
-write_entry(struct db *db, const json_t *entry, struct error *err)
+write_entry(struct db *db, json_t *entry, struct error *err)
 {
+	json_t *arguments = json_object_get(entry, AUDIT_ARGUMENTS_IF_DONE);
+
+	if (arguments != NULL && has_outcome(entry, OUTCOME_DONE)) {
+		json_object_set(entry, "arguments", arguments);
+		json_object_set_new(entry, UNWRITTEN, json_true());
+	}
 	/* A call that ran had all else on record before it was sent. */
-	if (has_outcome(entry, OUTCOME_DONE))
+	if (has_outcome(entry, OUTCOME_DONE) && json_object_get(entry, UNWRITTEN) == NULL)
 		return db_run(db, err,
 		    "UPDATE audit SET outcome = 'done', error = ?, duration_ms = ? WHERE id = ?",
 		    "sii", json_get_text(entry, "error"),
@@ -51,7 +75,7 @@ write_entry(struct db *db, const json_t *entry, struct error *err)
 		    (int64_t)json_get_integer(entry, "id", 0));
 	return db_run(db, err,
 	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1)) "
-	    "ON CONFLICT (id) DO UPDATE SET command = ?6, context = ?8, verdict = ?9, rule = nullif(?10, 0), "
+	    "ON CONFLICT (id) DO UPDATE SET command = ?6, arguments = ?7, context = ?8, verdict = ?9, rule = nullif(?10, 0), "
 	    "reason = ?11, answer = ?12, answered_by = ?13, outcome = ?14, error = ?15, "
 	    "duration_ms = nullif(?16, -1)",
 	    "iisssssssisssssi", (int64_t)json_get_integer(entry, "id", 0),
@@ -65,7 +89,10 @@ write_entry(struct db *db, const json_t *entry, struct error *err)
 	    (int64_t)json_get_integer(entry, "duration_ms", -1));
 }
 
-/* Up to the first row that stays, but a bounded batch, so that the loop never waits long. */
+/*
+ * Up to the first row that stays, but a bounded batch, so that the loop never waits long. A row
+ * with a time in the future says nothing about those after it.
+ */
 static void
 prune(struct audit *audit)
 {
@@ -73,11 +100,15 @@ prune(struct audit *audit)
 	struct error ignored;
 
 	int removed = db_run(audit->hub->db, &ignored,
-	    "DELETE FROM audit WHERE id < coalesce((SELECT id FROM audit "
-	    "WHERE id < (SELECT min(id) FROM audit) + ?1 AND id > ?2 AND time >= ?3 ORDER BY id LIMIT 1), "
-	    "(SELECT min(id) FROM audit) + ?1)",
-	    "iii", (int64_t)PRUNE_BATCH, audit->last_id - (int64_t)options->audit_rows,
-	    clock_wall_ms() - (int64_t)(options->audit_days * 86400e3));
+	    "WITH batch (bound) AS (SELECT min(id) + ?1 FROM audit) "
+	    "DELETE FROM audit WHERE id <= (SELECT id FROM audit WHERE (id <= ?2 OR time < ?3) "
+	    "AND id < coalesce((SELECT id FROM audit WHERE id < (SELECT bound FROM batch) AND id > ?2 "
+	    "AND time BETWEEN ?3 AND ?4 ORDER BY id LIMIT 1), (SELECT bound FROM batch)) "
+	    "ORDER BY id DESC LIMIT 1)",
+	    "iiii", (int64_t)PRUNE_BATCH, audit->last_id - (int64_t)options->audit_rows,
+	    retention_cutoff_ms(
+		options->state_dir, (int64_t)(options->audit_days * RETENTION_DAY_MS)),
+	    clock_wall_ms());
 	if (removed < PRUNE_BATCH) {
 		audit->pruned_at_id = audit->last_id;
 		audit->pruned_at_s = clock_steady_s();
@@ -92,7 +123,7 @@ write_batch(struct audit *audit, const struct write_queue *batch, struct error *
 	int status = db_begin(db, err);
 
 	TAILQ_FOREACH(write, batch, link)
-		if (status != -1)
+		if (status != -1 && write->entry != NULL)
 			status = write_entry(db, write->entry, err);
 	status = db_end(db, status, err);
 	if (status == -1 && !audit->failing)
@@ -124,9 +155,8 @@ write_free(struct audit_write *write)
 	free(write);
 }
 
-/* Turns rows of the table, which may be NULL, into entries as the API shows them. */
-static json_t *
-decode(json_t *rows)
+json_t *
+audit_decode(json_t *rows)
 {
 	store_decode_time(rows, "time");
 	store_decode_json(rows, "arguments");
@@ -140,23 +170,98 @@ publish(struct audit *audit, json_t *entry)
 	bool is_open = has_outcome(entry, OUTCOME_PENDING) || has_outcome(entry, OUTCOME_RUNNING);
 
 	if (!events_wanted(audit->hub, EVENT_CALL_RECORDED) ||
-	    json_get_bool(entry, "published", false))
+	    json_get_bool(entry, PUBLISHED, false))
 		return;
-	json_t *rows = decode(json_build("[o]", json_copy(entry)));
+	json_t *rows = audit_decode(json_build("[o]", json_copy(entry)));
 
+	json_object_del(json_array_get(rows, 0), AUDIT_ARGUMENTS_IF_DONE);
 	events_publish(audit->hub,
 	    &(struct hub_event){ EVENT_CALL_RECORDED,
 		is_open ? json_get_text(entry, "outcome") : "ended", json_array_get(rows, 0) });
 	json_decref(rows);
 	/* An entry that is queued twice ends only once. */
 	if (!is_open)
-		json_object_set_new(entry, "published", json_true());
+		json_object_set_new(entry, PUBLISHED, json_true());
+}
+
+static void start_sync(struct audit *audit);
+
+static void
+sync_database(void *arg)
+{
+	struct sync *sync = arg;
+
+	sync->status = db_sync(sync->audit->hub->db, &sync->err);
 }
 
 static void
-flush(void *arg)
+on_synced(void *arg)
 {
-	struct audit *audit = arg;
+	struct sync *sync = arg;
+
+	if (sync->status == -1)
+		log_line("%s", sync->err.message);
+	for (struct audit_write *write = TAILQ_FIRST(&sync->writes), *next; write != NULL;
+	     write = next) {
+		next = TAILQ_NEXT(write, link);
+		if (write->done != NULL)
+			write->done(sync->status == -1 ? &sync->err : NULL, write->arg);
+		write_free(write);
+	}
+	sync->audit->syncing = false;
+	start_sync(sync->audit);
+	free(sync);
+}
+
+static void
+start_sync(struct audit *audit)
+{
+	if (audit->syncing || audit->next_sync == NULL)
+		return;
+	task_add(audit->syncs, sync_database, on_synced, audit->next_sync);
+	audit->next_sync = NULL;
+	audit->syncing = true;
+}
+
+static void
+await_sync(struct audit *audit, struct audit_write *write)
+{
+	if (audit->next_sync == NULL) {
+		audit->next_sync = xcalloc(1, sizeof(*audit->next_sync));
+		audit->next_sync->audit = audit;
+		TAILQ_INIT(&audit->next_sync->writes);
+	}
+	TAILQ_INSERT_TAIL(&audit->next_sync->writes, write, link);
+}
+
+/* `err` is NULL if the write was committed. */
+static void
+settle(struct audit *audit, struct audit_write *write, const struct error *err)
+{
+	json_t *entry = write->entry;
+
+	if (entry != NULL && err != NULL) {
+		json_object_set_new(entry, UNWRITTEN, json_true());
+	} else if (entry != NULL) {
+		json_object_del(entry, UNWRITTEN);
+		publish(audit, entry);
+	}
+	if (entry == NULL ||
+	    (err == NULL && write->done != NULL && json_get_text(entry, "answer") != NULL)) {
+		await_sync(audit, write);
+	} else if (err != NULL && write->done == NULL && audit->queued < MAX_BACKLOG) {
+		/* How a call ended is kept for when it can be written again. */
+		enqueue(audit, write, RETRY_DELAY_S);
+	} else {
+		if (write->done != NULL)
+			write->done(err, write->arg);
+		write_free(write);
+	}
+}
+
+void
+audit_flush(struct audit *audit)
+{
 	struct write_queue batch = TAILQ_HEAD_INITIALIZER(batch);
 	struct audit_write *write;
 	struct error err;
@@ -171,40 +276,42 @@ flush(void *arg)
 	bool written = write_batch(audit, &batch, &err) == 0;
 	while ((write = TAILQ_FIRST(&batch)) != NULL) {
 		TAILQ_REMOVE(&batch, write, link);
-		if (written)
-			publish(audit, write->entry);
-		if (write->done != NULL) {
-			write->done(written ? NULL : &err, write->arg);
-		} else if (!written && audit->queued < MAX_BACKLOG) {
-			/* How a call ended is kept for when there is room again. */
-			enqueue(audit, write, RETRY_DELAY_S);
-			continue;
-		}
-		write_free(write);
+		settle(audit, write, written ? NULL : &err);
 	}
+	start_sync(audit);
 }
 
-/* Closes the entries that a crash left open. */
+static void
+on_due(void *audit)
+{
+	audit_flush(audit);
+}
+
+/* An entry that a crash left pending may have run too: a power cut loses the last commits. */
 struct audit *
 audit_new(struct hub *hub, struct error *err)
 {
 	if (db_run(hub->db, err,
-		"UPDATE audit SET error = 'the hub ended during the call', outcome = "
-		"iif(outcome = 'pending', 'not_sent', 'unknown') "
+		"UPDATE audit SET error = 'the hub ended during the call', outcome = 'unknown' "
 		"WHERE outcome IN ('pending', 'running')",
 		"") == -1)
 		return NULL;
-	json_t *rows = db_query(hub->db, err, "SELECT max(id) AS id FROM audit", "");
+	json_t *rows =
+	    db_query(hub->db, err, "SELECT id, time FROM audit ORDER BY id DESC LIMIT 1", "");
 	if (rows == NULL)
 		return NULL;
+	const json_t *last = json_array_get(rows, 0);
 	struct audit *audit = xmalloc(sizeof(*audit));
 
 	*audit = (struct audit){ .hub = hub,
-		.last_id = json_get_integer(json_array_get(rows, 0), "id", 0),
+		.last_id = json_get_integer(last, "id", 0),
 		.queue = TAILQ_HEAD_INITIALIZER(audit->queue),
-		.timer = timer_new(hub->base, flush, audit) };
-	json_decref(rows);
+		.timer = timer_new(hub->base, on_due, audit),
+		.syncs = task_queue_new(hub->base),
+		.retention = retention_new(
+		    hub->base, hub->options->state_dir, json_get_integer(last, "time", 0)) };
 	prune(audit);
+	json_decref(rows);
 	return audit;
 }
 
@@ -213,7 +320,9 @@ audit_free(struct audit *audit)
 {
 	if (audit == NULL)
 		return;
-	flush(audit);
+	audit_flush(audit);
+	task_queue_free(audit->syncs);
+	retention_free(audit->retention);
 	for (struct audit_write *write = TAILQ_FIRST(&audit->queue), *next; write != NULL;
 	     write = next) {
 		next = TAILQ_NEXT(write, link);
@@ -226,8 +335,11 @@ audit_free(struct audit *audit)
 json_t *
 audit_entry_new(struct audit *audit)
 {
+	int64_t now_ms = clock_wall_ms();
+
+	retention_note(audit->retention, now_ms);
 	return json_build(
-	    "{s:I, s:I}", "id", (json_int_t)++audit->last_id, "time", (json_int_t)clock_wall_ms());
+	    "{s:I, s:I}", "id", (json_int_t)++audit->last_id, "time", (json_int_t)now_ms);
 }
 
 struct audit_write *
@@ -254,39 +366,8 @@ audit_update(struct audit *audit, json_t *entry)
 	audit_commit(audit, entry, NULL, NULL);
 }
 
-/* One statement for each index, since SQLite picks an index before it sees the parameters. */
-#define SELECT_ENTRIES(indexed)                                                             \
-	"SELECT * FROM audit WHERE " indexed " id < ?1 AND (?2 IS NULL OR workspace = ?2) " \
-	"AND (?3 IS NULL OR verdict = ?3) AND (?4 IS NULL OR caller = ?4) "                 \
-	"AND (?5 IS NULL OR tool = ?5) AND (?6 IS NULL OR outcome = ?6) ORDER BY id DESC LIMIT ?7"
-
-json_t *
-audit_query(struct hub *hub, const struct audit_filter *filter, struct error *err)
+struct audit_write *
+audit_sync(struct audit *audit, void (*done)(const struct error *err, void *arg), void *arg)
 {
-	const char *verdict = filter->verdict, *sql = SELECT_ENTRIES("");
-	bool stopped = text_equal(verdict, "confirm") || text_equal(verdict, "deny");
-
-	if (verdict != NULL && !stopped && !text_equal(verdict, "allow")) {
-		error_set(err, ERR_BAD_REQUEST, "\"verdict\" must be allow, confirm or deny");
-		return NULL;
-	}
-	if (stopped)
-		sql = SELECT_ENTRIES("verdict != 'allow' AND verdict = ?3 AND");
-	else if (filter->workspace != NULL)
-		sql = SELECT_ENTRIES("workspace = ?2 AND");
-	flush(hub->audit);
-	return decode(db_query(hub->db, err, sql, "isssssi", filter->before, filter->workspace,
-	    verdict, filter->caller, filter->tool, filter->outcome, filter->limit));
-}
-
-json_t *
-audit_count_by_rule(struct hub *hub, const char *backend, int64_t calls, struct error *err)
-{
-	flush(hub->audit);
-	return db_query(hub->db, err,
-	    "SELECT rule, verdict, reason, json_extract(context, '$.policy_verdict') AS by_policy, "
-	    "count(*) AS hits FROM audit WHERE id > (SELECT max(id) FROM audit) - ?1 "
-	    "AND rule IS NOT NULL AND ifnull(json_extract(context, '$.backend'), ?2) IS ?2 "
-	    "GROUP BY 1, 2, 3, 4",
-	    "is", calls, backend);
+	return audit_commit(audit, NULL, done, arg);
 }

@@ -10,6 +10,9 @@
 #include "hub/core/context.h"
 #include "hub/core/reply.h"
 
+/* A member of an entry that takes the place of "arguments" if its outcome becomes "done". */
+#define AUDIT_ARGUMENTS_IF_DONE "arguments_if_done"
+
 struct audit *audit_new(struct hub *hub, struct error *err);
 void audit_free(struct audit *audit);
 
@@ -18,29 +21,24 @@ json_t *audit_entry_new(struct audit *audit);
 
 /*
  * Commits the entry at the end of this turn, and then calls `done` with NULL or the error. The
+ * entry of a call that the operator has answered is also synced to the disk first, on a thread. The
  * handle dies when `done` is entered; after audit_cancel() the entry is still written.
  */
 struct audit_write *audit_commit(struct audit *audit, json_t *entry,
     void (*done)(const struct error *err, void *arg), void *arg);
 void audit_cancel(struct audit_write *write);
 
+/* The same wait for all that the hub has stored or queued so far. */
+struct audit_write *audit_sync(
+    struct audit *audit, void (*done)(const struct error *err, void *arg), void *arg);
+
 /* Writes the entry with the next commit, which comes within a moment. */
 void audit_update(struct audit *audit, json_t *entry);
 
-/* A NULL member matches any entry. */
-struct audit_filter {
-	const char *workspace, *verdict, *caller, *tool, *outcome;
-	int64_t before; /* an id */
-	int64_t limit;
-};
+/* Commits what is queued now. */
+void audit_flush(struct audit *audit);
 
-/* A new array of entries as the API shows them, newest first. */
-json_t *audit_query(struct hub *hub, const struct audit_filter *filter, struct error *err);
-
-/*
- * The last `calls` entries as [{rule, verdict, reason, by_policy, hits}]. Those that came by a path
- * of another backend than `backend` (which may be NULL) name another file's rule, and are left out.
- */
-json_t *audit_count_by_rule(struct hub *hub, const char *backend, int64_t calls, struct error *err);
+/* Turns rows of the table into entries as the API shows them, and returns them. */
+json_t *audit_decode(json_t *rows);
 
 #endif

@@ -5,10 +5,12 @@
 #include "lib/clock.h"
 #include "lib/db/db.h"
 #include "lib/text.h"
+#include "protocol/retention.h"
 
 #define SECRET_LENGTH 48
 #define MIN_HANDOVER_LENGTH 32
 #define MAX_KEYS_OF_A_KIND 256
+#define CLOCK_SLACK_S 60
 
 struct key_kind {
 	const char *prefix;
@@ -44,7 +46,8 @@ key_store(struct hub *hub, const struct key_kind *kind, const char *key, struct 
 	if (db_run(hub->db, err,
 		"DELETE FROM console_keys WHERE expires_at <= ? OR digest IN (SELECT digest FROM "
 		"console_keys WHERE kind = ? ORDER BY expires_at DESC LIMIT -1 OFFSET ?)",
-		"isi", now_ms, kind->prefix, (int64_t)MAX_KEYS_OF_A_KIND - 1) == -1)
+		"isi", retention_cutoff_ms(hub->options->state_dir, 0), kind->prefix,
+		(int64_t)MAX_KEYS_OF_A_KIND - 1) == -1)
 		return -1;
 	return db_run(hub->db, err, "INSERT OR REPLACE INTO console_keys VALUES (?, ?, ?)", "ssi",
 	    key_digest(hub, key).text, kind->prefix, now_ms + kind->lifetime_s * 1000);
@@ -61,13 +64,21 @@ key_issue(struct hub *hub, const struct key_kind *kind, struct error *err)
 	return NULL;
 }
 
+/* A key that expires later still was made while the clock was ahead, and would last too long. */
+static int64_t
+latest_expiry_ms(const struct key_kind *kind)
+{
+	return clock_wall_ms() + (kind->lifetime_s + CLOCK_SLACK_S) * 1000;
+}
+
 /* Returns 1 if the key was good until now, 0 if not, or -1. */
 static int
 key_remove(struct hub *hub, const struct key_kind *kind, const char *key, struct error *err)
 {
 	return db_run(hub->db, err,
-	    "DELETE FROM console_keys WHERE digest = ? AND kind = ? AND expires_at > ?", "ssi",
-	    key_digest(hub, key).text, kind->prefix, clock_wall_ms());
+	    "DELETE FROM console_keys WHERE digest = ? AND kind = ? AND expires_at BETWEEN ? AND ?",
+	    "ssii", key_digest(hub, key).text, kind->prefix, clock_wall_ms(),
+	    latest_expiry_ms(kind));
 }
 
 bool
@@ -78,8 +89,9 @@ sessions_know(struct hub *hub, const char *token)
 	if (!text_starts_with(token, session_token.prefix))
 		return false;
 	json_t *rows = db_query(hub->db, &ignored,
-	    "SELECT 1 FROM console_keys WHERE digest = ? AND kind = ? AND expires_at > ?", "ssi",
-	    key_digest(hub, token).text, session_token.prefix, clock_wall_ms());
+	    "SELECT 1 FROM console_keys WHERE digest = ? AND kind = ? AND expires_at BETWEEN ? AND ?",
+	    "ssii", key_digest(hub, token).text, session_token.prefix, clock_wall_ms(),
+	    latest_expiry_ms(&session_token));
 	bool known = json_array_size(rows) > 0;
 
 	json_decref(rows);

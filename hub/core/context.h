@@ -40,6 +40,7 @@ struct hub {
 	/* The core. */
 	struct ticket *tickets; /* the newest */
 	struct audit *audit;
+	struct audit_reader *audit_reader;
 	struct registry *registry;
 	json_t *guards; /* what local agents keep commands out of (protocol/link.h); borrowed */
 	LIST_HEAD(, server_start) server_starts;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "protocol/state_dir.h"
 
 #define STORE_FILE "hub.db"
 
@@ -33,6 +34,10 @@ static const char *const migrations[] = {
 	 "  name TEXT PRIMARY KEY, root TEXT NOT NULL, machine TEXT NOT NULL, derived INTEGER NOT NULL);"
 	 "CREATE INDEX names_by_root ON names (root);"
 	 "INSERT INTO names SELECT name, root, iif(is_local, '', owner), 0 FROM workspaces WHERE root IS NOT NULL;"
+	 "CREATE TABLE backend_sessions ("
+	 "  digest TEXT PRIMARY KEY, caller TEXT NOT NULL, serial TEXT NOT NULL);"
+	 "UPDATE audit SET outcome = 'not_sent', error = 'the hub ended during the call'"
+	 "  WHERE outcome IN ('pending', 'running') AND outcome = 'pending';"
 	 "ALTER TABLE tokens ADD COLUMN serial TEXT;"
 	 "ALTER TABLE grants ADD COLUMN description TEXT;"),
 	NULL,
@@ -45,8 +50,10 @@ store_open(const char *state_dir, struct error *err)
 	struct db *db = db_open(path, migrations, err);
 
 	free(path);
-	if (db != NULL)
-		db_checkpoint_on_thread(db);
+	if (db == NULL)
+		return NULL;
+	db_checkpoint_on_thread(db);
+	db_refuse_when_locked(db);
 	return db;
 }
 
@@ -58,6 +65,12 @@ store_exists(const char *state_dir)
 
 	free(path);
 	return exists;
+}
+
+int
+store_check(struct db *db, const char *state_dir, struct error *err)
+{
+	return state_check_room(state_dir, err) == -1 ? -1 : db_try_write(db, err);
 }
 
 void

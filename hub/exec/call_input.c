@@ -93,3 +93,14 @@ call_input_lacks_sandbox(const struct call_input *input)
 	    (tool_param(tool, PARAM_SHELL) != NULL &&
 		json_is_false(tool_argument(tool, input->arguments, PARAM_SANDBOX)));
 }
+
+bool
+call_input_only_stops(const struct call_input *input)
+{
+	if (input->tool == NULL || input->proxied)
+		return false;
+	return text_equal(input->tool_name, "terminal_kill") ||
+	    (text_equal(input->tool_name, "terminal_input") &&
+		(text_equal(json_get_text(input->arguments, "key"), "ctrl-c") ||
+		    text_equal(json_get_text(input->arguments, "text"), "\x03")));
+}

@@ -39,4 +39,7 @@ bool call_input_runs_program(const struct call_input *input);
 /* Whether the call lifts the sandbox, or its terminal or our agent is known to have none. */
 bool call_input_lacks_sandbox(const struct call_input *input);
 
+/* Whether it presses Ctrl-C in a terminal, or kills one. */
+bool call_input_only_stops(const struct call_input *input);
+
 #endif

@@ -48,6 +48,7 @@ struct call {
 	double started_s;
 	int corrections;
 	bool inspected, approved; /* both for the facts as they are now known */
+	bool revoked;             /* while it was with the executor, which may yet hand it back */
 	enum answer answer;
 	char *grant_root;
 
@@ -96,11 +97,8 @@ finish(struct call *call, const struct call_reply *reply)
 
 	json_object_set_new(call->entry, "outcome", json_string(outcome_name(reply->outcome)));
 	json_object_set_new(call->entry, "duration_ms", json_integer((json_int_t)(seconds * 1000)));
-	/* An agent's own message may quote a file or a program's output, and no result is kept. */
 	if (reply->error != NULL)
-		record_text(call->entry, "error",
-		    reply->outcome == OUTCOME_DONE ? error_code_name(reply->error->code)
-						   : reply->error->message);
+		record_error(call->entry, &call->input, &call->decision.judgement, reply);
 	audit_update(hub->audit, call->entry);
 	events_publish(
 	    hub, &(struct hub_event){ EVENT_CALL_ENDED, .data = call->entry, .seconds = seconds });
@@ -197,7 +195,10 @@ on_executed(const struct call_reply *reply, void *arg)
 
 	execution->request = NULL;
 	execution->state = NULL;
-	if (reply->facts != NULL)
+	if (call->revoked && (reply->facts != NULL || reply->judge_again))
+		refuse(
+		    call, ERR_UNAUTHORIZED, TOKEN_REVOKED " while the call waited; it did not run");
+	else if (reply->facts != NULL)
 		correct_facts(call, reply->facts);
 	else if (reply->judge_again)
 		judge(call);
@@ -353,13 +354,14 @@ ask(struct call *call)
 	tell_held(approval_card(call->approval), &call->execution);
 }
 
+/* What only stops something goes ahead in any case, and is recorded once that works again. */
 static void
 on_recorded(const struct error *err, void *arg)
 {
 	struct call *call = arg;
 
 	call->write = NULL;
-	if (err != NULL && call->next != refuse_by_policy)
+	if (err != NULL && call->next != refuse_by_policy && !call_input_only_stops(&call->input))
 		refuse(call, ERR_BUSY,
 		    "the call did not run, because it cannot be recorded in the audit log: %s",
 		    err->message);
@@ -534,6 +536,15 @@ find_withdrawn(const struct hub *hub, const struct hub_event *event)
 	return call;
 }
 
+static void
+mark_revoked(struct hub *hub, const char *name)
+{
+	struct call *call;
+
+	LIST_FOREACH(call, &hub->calls, link)
+		call->revoked |= text_equal(name, call->input.who.name);
+}
+
 /* The search starts afresh each time, as a listener may end other calls. */
 static void
 on_event(const struct hub_event *event, void *hub)
@@ -544,6 +555,7 @@ on_event(const struct hub_event *event, void *hub)
 	if (event->kind == EVENT_CALLER_REVOKED) {
 		code = ERR_UNAUTHORIZED;
 		cause = TOKEN_REVOKED;
+		mark_revoked(hub, event->name);
 	} else if (event->kind == EVENT_WORKSPACE_REMOVED) {
 		code = ERR_UNREACHABLE;
 		cause = "the workspace was closed";

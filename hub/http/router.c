@@ -3,6 +3,7 @@
 #include <event2/http.h>
 #include <string.h>
 
+#include "hub/audit/log.h"
 #include "hub/http/access.h"
 #include "lib/text.h"
 
@@ -177,12 +178,46 @@ router_accept_remote(struct http_request *request, void *hub)
 	dispatch(hub, request, false);
 }
 
+struct held_reply {
+	struct http_request *http;
+	json_t *value;
+	struct audit_write *write;
+};
+
+static void
+held_reply_free(void *arg)
+{
+	struct held_reply *held = arg;
+
+	audit_cancel(held->write);
+	json_decref(held->value);
+	free(held);
+}
+
+/* The change holds even if the disk fails, which the hub logs: a denial must always work. */
+static void
+on_synced(const struct error *err UNUSED, void *arg)
+{
+	struct held_reply *held = arg;
+
+	http_reply_json(held->http, 200, held->value);
+	free(held);
+}
+
 int
 exchange_reply(const struct exchange *exchange, json_t *value_take)
 {
 	if (value_take == NULL)
 		return -1;
-	http_reply_json(exchange->http, 200, value_take);
+	if (exchange->route->role != ROLE_OPERATOR || text_equal(exchange->route->method, "GET")) {
+		http_reply_json(exchange->http, 200, value_take);
+		return 0;
+	}
+	struct held_reply *held = xmalloc(sizeof(*held));
+
+	*held = (struct held_reply){ exchange->http, value_take,
+		audit_sync(exchange->hub->audit, on_synced, held) };
+	http_on_hangup(exchange->http, held_reply_free, held);
 	return 0;
 }
 

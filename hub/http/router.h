@@ -39,7 +39,10 @@ void router_accept_remote(struct http_request *request, void *hub);
 /* Whether one of the tables, which end with NULL, has a route there. */
 bool router_has_path(const struct route *const *tables, const char *path);
 
-/* For a handler to return. These answer 200 with the value, or {NAME: list}; for NULL they fail. */
+/*
+ * For a handler to return. These answer 200 with the value, or {NAME: list}; for NULL they fail.
+ * The operator is told of a change, such as an answer or a revocation, once it is on the disk.
+ */
 int exchange_reply(const struct exchange *exchange, json_t *value_take);
 int exchange_reply_list(const struct exchange *exchange, const char *name, json_t *list_take);
 

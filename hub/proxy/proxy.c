@@ -6,6 +6,7 @@
 #include "hub/core/events.h"
 #include "hub/mcp/server.h"
 #include "hub/mcp/tools_call.h"
+#include "hub/proxy/session_owner.h"
 #include "hub/proxy/upstream.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
@@ -254,6 +255,9 @@ proxy_serve(const struct exchange *exchange, struct error *err)
 	if (upstream_hops(exchange->http) >= MAX_HOPS)
 		return error_set(err, ERR_UNREACHABLE,
 		    "the backend \"%s\" leads round in a circle; fix its url", backend->name);
+	if (session_owner_check(exchange->hub, &exchange->who,
+		http_header(exchange->http, "Mcp-Session-Id"), err) == -1)
+		return -1;
 	take_for_backend(exchange);
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "hub/mcp/tools_list.h"
+#include "hub/proxy/session_owner.h"
 #include "hub/proxy/version_bridge.h"
 #include "lib/loop.h"
 #include "lib/text.h"
@@ -298,9 +299,12 @@ on_head(const struct http_response *response, void *arg)
 	const char *name, *value;
 
 	upstream->status = response->status;
-	for (size_t cursor = 0; http_response_next_header(response, &cursor, &name, &value);)
+	for (size_t cursor = 0; http_response_next_header(response, &cursor, &name, &value);) {
+		if (text_equal(name, "mcp-session-id") && !upstream->in_session)
+			session_owner_note(upstream->hub, &upstream->who, value);
 		if (text_starts_with(name, "mcp-") || text_equal(name, "allow"))
 			mcp_reply_header(upstream->reply, name, value);
+	}
 	if (response->status == 200 && http_is_event_stream(response) &&
 	    !text_equal(method_of(upstream), "server/discover"))
 		upstream->streaming = mcp_reply_open_stream(upstream->reply);

@@ -11,11 +11,12 @@
 #include "lib/http/url.h"
 #include "lib/loop.h"
 #include "lib/text.h"
+#include "protocol/retention.h"
 
 #define MAX_WORKSPACES 50000
 #define MAX_NAMES_IN_ERROR 20
 #define MAX_DIRECTORIES 128
-#define FORGET_STALE_AFTER_MS (INT64_C(30) * 24 * 3600 * 1000)
+#define FORGET_STALE_AFTER_MS (30 * RETENTION_DAY_MS)
 
 TAILQ_HEAD(workspace_list, workspace);
 
@@ -179,7 +180,7 @@ registry_new(struct hub *hub, struct error *err)
 	struct error ignored;
 
 	db_run(hub->db, &ignored, "DELETE FROM workspaces WHERE stale_since < ?", "i",
-	    clock_wall_ms() - FORGET_STALE_AFTER_MS);
+	    retention_cutoff_ms(hub->options->state_dir, FORGET_STALE_AFTER_MS));
 	json_t *row,
 	    *rows = db_query(hub->db, err, "SELECT * FROM workspaces ORDER BY stale_since", "");
 	if (rows == NULL)

@@ -1,11 +1,19 @@
 #include "lib/db/db.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/db/checkpoint.h"
 
 #define BUSY_TIMEOUT_MS 2000
+#define BRIEF_WAIT_MS 20
+#define CHECK_LOG_EVERY_S 0.01
 
 struct prepared {
 	const char *sql;
@@ -14,7 +22,10 @@ struct prepared {
 
 struct db {
 	sqlite3 *handle;
-	char *path;
+	char *path, *log_path;
+	struct stat file, log; /* as they were opened; zeros until then */
+	double log_checked_s;
+	bool is_locked; /* by another program, when a write was last tried */
 	struct checkpointer *checkpointer;
 	struct prepared *prepared;
 	size_t prepared_count;
@@ -30,7 +41,40 @@ fail(const struct db *db, struct error *err)
 		advice = "; restore it from a backup, or move it away to start afresh";
 	else if (code == SQLITE_FULL || code == SQLITE_IOERR)
 		advice = "; free some disk space";
+	else if (code == SQLITE_BUSY)
+		advice = "; end the other program that is writing to it";
 	return error_set(err, ERR_BUSY, "%s: %s%s", db->path, sqlite3_errmsg(db->handle), advice);
+}
+
+static int
+check_in_place(const char *path, const struct stat *opened, struct error *err)
+{
+	struct stat now;
+
+	if (opened->st_ino == 0 ||
+	    (stat(path, &now) == 0 && now.st_ino == opened->st_ino &&
+		now.st_dev == opened->st_dev && (now.st_size > 0 || opened->st_size == 0)))
+		return 0;
+	return error_set(err, ERR_BUSY,
+	    "%s was deleted, moved or replaced while in use; put it back, or restart the program that has it open",
+	    path);
+}
+
+/* SQLite would go on writing to a file that nobody can open. A burst of writes pays one stat each.
+ */
+static int
+check_files(struct db *db, struct error *err)
+{
+	double now_s = clock_steady_s();
+
+	if (check_in_place(db->path, &db->file, err) == -1)
+		return -1;
+	if (now_s >= db->log_checked_s && now_s < db->log_checked_s + CHECK_LOG_EVERY_S)
+		return 0;
+	if (check_in_place(db->log_path, &db->log, err) == -1)
+		return -1;
+	db->log_checked_s = now_s;
+	return 0;
 }
 
 static sqlite3_stmt *
@@ -77,33 +121,42 @@ column_value(sqlite3_stmt *statement, int column)
 	}
 }
 
-static void
-append_row(json_t *rows, sqlite3_stmt *statement)
+static bool
+visit_row(sqlite3_stmt *statement, db_visit *visit, void *arg)
 {
 	json_t *row = json_object();
 
 	for (int i = 0; i < sqlite3_column_count(statement); i++)
 		json_object_set_new(
 		    row, sqlite3_column_name(statement, i), column_value(statement, i));
-	json_array_append_new(rows, row);
+	bool goes_on = visit(row, arg);
+
+	json_decref(row);
+	return goes_on;
 }
 
 static int
 execute(struct db *db, struct error *err, const char *sql, const char *types, va_list *args,
-    json_t *rows)
+    db_visit *visit, void *arg)
 {
 	sqlite3_stmt *statement = prepare(db, sql);
 	int code = SQLITE_OK;
 
 	if (statement == NULL)
 		return fail(db, err);
+	bool begins_write = sqlite3_get_autocommit(db->handle) && !sqlite3_stmt_readonly(statement);
+
+	if (begins_write && check_files(db, err) == -1)
+		return -1;
 	for (int i = 0; types[i] != '\0' && code == SQLITE_OK; i++)
 		code = bind_parameter(statement, i + 1, types[i], args);
 	while (code == SQLITE_OK || code == SQLITE_ROW) {
 		code = sqlite3_step(statement);
-		if (code == SQLITE_ROW && rows != NULL)
-			append_row(rows, statement);
+		if (code == SQLITE_ROW && visit != NULL && !visit_row(statement, visit, arg))
+			code = SQLITE_DONE;
 	}
+	if (begins_write)
+		db->is_locked = code == SQLITE_BUSY;
 	int status = code == SQLITE_DONE ? sqlite3_changes(db->handle) : fail(db, err);
 	sqlite3_reset(statement);
 	sqlite3_clear_bindings(statement);
@@ -116,9 +169,27 @@ db_run(struct db *db, struct error *err, const char *sql, const char *types, ...
 	va_list args;
 
 	va_start(args, types);
-	int status = execute(db, err, sql, types, &args, NULL);
+	int status = execute(db, err, sql, types, &args, NULL, NULL);
 	va_end(args);
 	return status;
+}
+
+int
+db_each(struct db *db, struct error *err, db_visit *visit, void *arg, const char *sql,
+    const char *types, ...)
+{
+	va_list args;
+
+	va_start(args, types);
+	int status = execute(db, err, sql, types, &args, visit, arg);
+	va_end(args);
+	return status == -1 ? -1 : 0;
+}
+
+static bool
+append_row(json_t *row, void *rows)
+{
+	return json_array_append(rows, row) == 0;
 }
 
 json_t *
@@ -128,7 +199,7 @@ db_query(struct db *db, struct error *err, const char *sql, const char *types, .
 	va_list args;
 
 	va_start(args, types);
-	int status = execute(db, err, sql, types, &args, rows);
+	int status = execute(db, err, sql, types, &args, append_row, rows);
 	va_end(args);
 	if (status != -1)
 		return rows;
@@ -222,7 +293,14 @@ set_up(struct db *db, const char *const *migrations, struct error *err)
 	if (version == -1 || use_wal(db, err) == -1)
 		return -1;
 	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-	return version < latest ? migrate(db, migrations, latest, err) : 0;
+	/* A file that was just switched to WAL gets its log when it is next used. */
+	if ((version < latest ? migrate(db, migrations, latest, err)
+			      : read_version(db, latest, err)) == -1)
+		return -1;
+	stat(db->path, &db->file);
+	stat(db->log_path, &db->log);
+	db->log.st_size = 0; /* it may be emptied */
+	return 0;
 }
 
 struct db *
@@ -233,10 +311,70 @@ db_open(const char *path, const char *const *migrations, struct error *err)
 	/* Counting memory takes a lock for each allocation. Only the first call counts. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	db->path = xstrdup(path);
+	db->log_path = xasprintf("%s-wal", path);
 	if (set_up(db, migrations, err) == 0)
 		return db;
 	db_close(db);
 	return NULL;
+}
+
+struct db *
+db_open_reader(const struct db *writer, struct error *err)
+{
+	struct db *db = xcalloc(1, sizeof(*db));
+
+	db->path = xstrdup(writer->path);
+	if (sqlite3_open_v2(db->path, &db->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+		NULL) != SQLITE_OK) {
+		fail(db, err);
+	} else {
+		sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+		/* This opens the log too, while it is still the writer's. */
+		if (run_script(db, "PRAGMA user_version", err) == 0)
+			return db;
+	}
+	db_close(db);
+	return NULL;
+}
+
+static int
+wait_briefly(void *arg, int tries)
+{
+	const struct db *db = arg;
+
+	if (db->is_locked || tries >= BRIEF_WAIT_MS)
+		return 0;
+	usleep(1000);
+	return 1;
+}
+
+void
+db_refuse_when_locked(struct db *db)
+{
+	sqlite3_busy_handler(db->handle, wait_briefly, db);
+}
+
+/* Nothing reads this number, and setting it writes a page even if it stays the same. */
+int
+db_try_write(struct db *db, struct error *err)
+{
+	return db_end(db,
+	    db_begin(db, err) == -1 ? -1 : run_script(db, "PRAGMA application_id = 0", err), err);
+}
+
+/* SQLite locks nothing in the log, so closing a second descriptor of it drops no lock. */
+int
+db_sync(const struct db *db, struct error *err)
+{
+	int fd = open(db->log_path, O_WRONLY | O_CLOEXEC);
+	int status = fd != -1 && fdatasync(fd) == 0
+	    ? 0
+	    : error_set(err, ERR_BUSY, "%s cannot be synced to the disk: %s", db->log_path,
+		  strerror(errno));
+
+	if (fd != -1)
+		close(fd);
+	return status;
 }
 
 void
@@ -256,5 +394,6 @@ db_close(struct db *db)
 	sqlite3_close(db->handle);
 	free(db->prepared);
 	free(db->path);
+	free(db->log_path);
 	free(db);
 }

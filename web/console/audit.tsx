@@ -69,8 +69,8 @@ export function Audit() {
   const [filter, setFilter] = useState<CallFilter>({});
   /** For each page after the first, the id that it lies below. */
   const [pages, setPages] = useState<number[]>([]);
-  const { entries, error } = useCalls(filter, CHARTED_CALLS, pages.at(-1));
-  const lastShown = entries?.[PAGE_SIZE] && entries[PAGE_SIZE - 1];
+  const { entries, nextBefore, error } = useCalls(filter, CHARTED_CALLS, pages.at(-1));
+  const older = entries?.[PAGE_SIZE] ? entries[PAGE_SIZE - 1]?.id : nextBefore;
   const suggestions = {
     workspace: [...workspaces.map(({ name }) => name), ...(entries ?? []).map(({ workspace }) => workspace ?? '')],
     caller: entries?.map(({ caller }) => caller),
@@ -125,7 +125,7 @@ export function Audit() {
         calls={{ entries: entries?.slice(0, PAGE_SIZE), error }}
         whenEmpty={Object.values(filter).some(Boolean) ? 'No call matches these filters.' : 'No calls yet.'}
       />
-      {(lastShown || pages.length > 0) && (
+      {(older || pages.length > 0) && (
         <div class="row pager">
           <button
             type="button"
@@ -139,8 +139,8 @@ export function Audit() {
           <button
             type="button"
             class="button"
-            disabled={!lastShown}
-            onClick={() => lastShown && setPages([...pages, lastShown.id])}
+            disabled={!older}
+            onClick={() => older && setPages([...pages, older])}
           >
             Older
           </button>

@@ -26,6 +26,8 @@ export type CallFilter = Partial<Record<'workspace' | 'verdict' | 'caller' | 'to
 
 export interface Calls {
   entries?: AuditEntry[];
+  /** Where the older calls go on, if there are any. A reply may hold fewer than were asked for. */
+  nextBefore?: number;
   error?: string;
 }
 
@@ -58,7 +60,7 @@ export function useCalls(filter: CallFilter, limit: number, before?: number): Ca
 
   useEffect(() => setFresh([]), [query, epoch]);
   const { value, error } = useLoad(
-    () => session.request<{ entries: AuditEntry[] }>('GET', `/api/audit?${query}`),
+    () => session.request<{ entries: AuditEntry[]; next_before?: number }>('GET', `/api/audit?${query}`),
     [query, epoch],
   );
   useEvents(250, (events) => {
@@ -66,7 +68,8 @@ export function useCalls(filter: CallFilter, limit: number, before?: number): Ca
     const calls = events.filter((event) => event.type === 'call').filter((call) => passes(call) || listed.has(call.id));
     if (calls.length > 0) setFresh((last) => merge(last, calls).slice(0, 2 * limit));
   });
-  return { entries: value && merge(value.entries, fresh).filter(passes).slice(0, limit), error };
+  const entries = value && merge(value.entries, fresh).filter(passes).slice(0, limit);
+  return { entries, nextBefore: value?.next_before, error };
 }
 
 function subjectOf({ command, arguments: given }: AuditEntry): string {

@@ -1,0 +1,253 @@
+#include "hub/audit/secrets.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <string.h>
+#include <strings.h>
+
+#include "hub/audit/secret_value.h"
+#include "lib/regex.h"
+#include "lib/text.h"
+
+/* clang-format off */
+
+/* These words make a secret of any name that has them. */
+#define WORD \
+	"(?:passw(?:or)?d|passphrase|secret|credential|(?:api|access|private)[_-]?key" \
+	"|(?<!max_|max-|max|num_|total_|input_|output_|completion_)token(?!i[sz]|_?(?:count|limit)))"
+/* These only as the last word of several, as in DB_PASS, PGPASS or stripeKey. */
+#define LAST_WORD \
+	"(?:(?<=[a-z0-9][_.-])(?:pass|pwd|pw|auth|cookie)|(?-i:(?<=[a-z0-9])(?:Pass|Pwd|Auth))" \
+	"|(?-i:(?<=[A-Z])(?<!BY|COM)PASS)" \
+	"|(?<!sort.|primary.|foreign.|cache.|public.|partition.|sort|primary|foreign|cache|public|partition)" \
+	"(?:(?<=[a-z0-9][_-])key|(?-i:(?<=[a-z0-9])Key))(?:_(?:base|b64|hex|\\d++))?+)"
+#define NAME "(?:" WORD "[\\w-]{0,40}+|" LAST_WORD ")"
+/* And these are too common in prose to count before a colon. */
+#define BARE_NAME "(?<![\\w-])(?:pass|pwd(?-i:(?<!PWD))|pw|auth|pin|otp|cookies?|(?-i:KEY))"
+#define NAME_HINTS "pass pw secret credential key token auth cookie pin otp"
+#define QUOTE "(?:\\\\?+[\"'])"
+
+#define SECRET_FILE \
+	"(?:\\.env(?:rc)?(?:[._-](?!(?:example|sample|template|dist)\\b)[\\w.-]*+)?" \
+	"|\\.(?:pem|key|p12|pfx|jks|keystore|tfvars|dev\\.vars)" \
+	"|(?<![\\w.-])(?:[._]netrc|\\.(?:npmrc|pypirc|pgpass|my\\.cnf|htpasswd|git-credentials|vault-token)" \
+	"|id_(?:rsa|dsa|ecdsa|ed25519)\\w*+|\\.kube/config|\\.docker/config\\.json" \
+	"|\\.?(?:secret|credential|password|token)s?(?:\\.(?:json|ya?ml|toml|ini|txt|conf))?" \
+	"|(?:\\.ssh|\\.aws|\\.gnupg|\\.?secrets)/(?!authorized_keys|config\\b)[\\w./-]++))"
+
+#define PROGRAM(names) "(?<![\\w.-])(?:" names ")(?=\\s)"
+#define FLAG(names) "\\s(?:" names ")(?:=|[ \\t]*+)\\K(?!-)"
+#define USER "[\"']?+[^\\s:%\"';&|]{0,100}+"
+
+enum extent {
+	EXTENT_VALUE, /* the value that starts where the match ends */
+	EXTENT_MATCH, /* from \K to the end of the match, which must be unable to hold a command */
+	EXTENT_CLIPPED, /* the same, up to where a command could start */
+};
+
+static const struct rule {
+	/* Words of which every match has one, in any case. Text without any needs no search. */
+	const char *hints;
+	const char *pattern;
+	enum extent extent;
+	const char *program; /* the pattern counts only from here to the end of that command */
+	bool anywhere;       /* or, if the text has this, in all of it */
+} rules[] = {
+	{ NAME_HINTS, NAME QUOTE "?+(?:=(?!=)|[ \\t]++=>?+(?!=)[ \\t]*+|:(?!:)=?+[ \\t]*+)" },
+	{ NAME_HINTS, BARE_NAME "(?:=(?!=)|" QUOTE ":[ \\t]*+)" },
+	{ NAME_HINTS, "(?<!\\S)-(?!-?no-)(?:[\\w-]{0,40}?(?:" WORD "s?|" LAST_WORD ")|-?(?:pass|auth|pw)|(?:store|key)pass)"
+	  "(?<!ask-pass|with-token)[ \\t]++(?!-)" },
+	{ NAME_HINTS, "\\b(?:set|setenv|config)[ \\t]++(?:-[\\w-]++[ \\t]++){0,3}[\\w./:@-]{0,100}?" NAME
+	  "(?<![ \\t]secret|[ \\t]credential)[ \\t]++(?!-)" },
+	{ "auth", "\\b(?:authorization|authentication)" QUOTE "?+:[ \\t]*+" QUOTE "?+"
+	  "(?:(?:basic|bearer|digest|token|negotiate|ntlm|api-?key)[ \\t]++)?+" },
+	{ "bearer", "\\bbearer[ \\t]++(?=\\S{4})" },
+	{ "cookie:", "\\bcookie:[ \\t]*+\\K(?:[\\w.%~+/:=,-]++(?:; ?+(?=[\\w.-]++=[^\\s;]*+(?:[;\"'\\r\\n]|$)))?+)++",
+	  EXTENT_MATCH },
+	{ "cookie:", "\\bcookie:[ \\t]*+\\K[^\"'\\r\\n]++(?=[\"'])", EXTENT_CLIPPED },
+	{ "key= sig", "[?&](?:key|sig|signature|x-amz-signature)=" },
+	/* No @ is needed, since a message may quote only the start of a URL. But a port is none. */
+	{ "://", "://[^\\s/:@\\[]{0,100}+:\\K(?:[^\\s/\"']+(?=@)|(?![$<{%*]|\\d{1,5}+(?![\\w…]))[^\\s/@\"'…]++)",
+	  EXTENT_CLIPPED },
+	{ "://", "https?://\\K[\\w-]{20,}+(?=@)", EXTENT_MATCH },
+	{ "sbx_ sbc_ sbl_ sbk_ ghp_ gho_ ghu_ ghs_ ghr_ github_ glpat- sk- k_live_ k_test_ whsec_ xox npm_ pypi- hf_ akia asia aiza eyj", "\\b(?-i:sb[xclk]_|gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|xox[abprs]-|npm_"
+	  "|pypi-|hf_|AKIA|ASIA|AIza|eyJ)\\K[\\w.-]{16,}+", EXTENT_MATCH },
+	{ "-begin", "-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\s|\\\\n)*+\\K"
+	  "(?:(?:\\s|\\\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\\s|\\\\n)++-----END)))++", EXTENT_MATCH },
+	{ "identified password", "\\b(?:identified(?: with \\w++)? by|password)[ \\t]++(?=')" },
+	{ "passw token sudo secret", "\\b(?:echo|printf)[ \\t]++(?:(?:-n|[\"']?%s(?:\\\\n)?[\"']?)[ \\t]++)?+(?=[^|\\n]{1,300}+\\|[^|\\n]{0,200}?"
+	  "(?:--password-stdin|--with-token|\\bsudo (?:-\\w++ )*(?-i:-\\w*S)|\\bchpasswd|\\bpasswd\\b|\\bsecret set))" },
+	{ "-user", "--(?:proxy-)?user[= ]" USER ":" },
+
+	{ "sshpass", "\\G(?:[ \\t]++-[ve])*+[ \\t]++(?-i:-p)[ \\t]*+", .program = PROGRAM("sshpass") },
+	{ "mysql mariadb 7z rar", "\\s(?-i:-p)(?=\\S)", .program = PROGRAM("mysql\\w*+|mariadb[\\w-]*+|7z[ar]?|(?:un)?rar") },
+	{ "mongo twine login", FLAG("(?-i:-p)"), .program = PROGRAM("mongo\\w*+|twine|(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login") },
+	{ "zip sqlcmd bcp ipmitool mosquitto", FLAG("(?-i:-P)"), .program = PROGRAM("zip|unzip|sqlcmd|bcp|ipmitool|mosquitto_[ps]ub") },
+	{ "-cli", FLAG("(?-i:-a)"), .program = PROGRAM("(?:redis|valkey)-cli") },
+	{ "ldap", FLAG("(?-i:-w)"), .program = PROGRAM("ldap[a-z]++") },
+	{ "ssh-keygen", FLAG("(?-i:-[NP])"), .program = PROGRAM("ssh-keygen") },
+	{ "openssl", "\\s(?:-k[ \\t]++|-pass(?:in|out)[ \\t]++)", .program = PROGRAM("openssl") },
+	{ "secret", FLAG("-b|--body"), .program = PROGRAM("secret set") },
+	{ "secret", "--from-literal[= ][\"']?+[\\w.-]++=", .program = PROGRAM("create secret") },
+	{ "vault", "\\G[ \\t]++(?!-)", .program = PROGRAM("vault login") },
+	{ "htpasswd", "\\G[ \\t]++(?-i:-(?=\\w*b)(?:\\w*n\\w*+|\\w++[ \\t]++\\S++))[ \\t]++\\S++[ \\t]++", .program = PROGRAM("htpasswd") },
+	{ "curl", "\\s(?-i:-[a-zA-Z]{0,6}?[uU])[ \\t]*+" USER ":|\\s(?:(?-i:-b)|--cookie|--oauth2-bearer)[ \\t]++", .program = PROGRAM("curl") },
+	{ "http xh", "\\s(?-i:-a)[ \\t]++" USER ":", .program = PROGRAM("https?|xh") },
+	{ "client", "\\s(?-i:-U)[ \\t]*+" USER "%", .program = PROGRAM("smbclient|rpcclient") },
+	{ NAME_HINTS " .env .pem .p12 .pfx .jks vars netrc npmrc pypirc .cnf id_ .kube .docker .ssh .aws .gnupg", "(?<![\\w-])[a-z_]\\w*+=", .program = "(?:>|\\b(?:tee|sed)\\b[^\\n|>]{0,200}?\\s)[ \\t]*+[\"']?+[\\w./~-]{0,200}?" SECRET_FILE "(?![\\w./-])", .anywhere = true },
+};
+
+/* clang-format on */
+
+static const struct regex *
+compiled(struct regex **slot, const char *pattern)
+{
+	struct error err;
+
+	if (*slot == NULL)
+		*slot = xcheck(regex_compile(pattern, REGEX_IGNORE_CASE, &err));
+	return *slot;
+}
+
+_Static_assert(COUNT_OF(rules) <= 64, "a set of rules is 64 bits");
+
+struct hint {
+	const char *word;
+	size_t length, rule;
+	const struct hint *next; /* in its bucket */
+};
+
+/* By two letters, whose case lies in a higher bit. */
+static const struct hint **
+bucket_of(const char *at)
+{
+	static const struct hint *buckets[32 * 32];
+
+	return &buckets[(at[0] & 31) << 5 | (at[1] & 31)];
+}
+
+static void
+index_hints(void)
+{
+	for (size_t rule = 0; rule < COUNT_OF(rules); rule++)
+		for (const char *word = rules[rule].hints; *word != '\0';) {
+			struct hint *hint = xmalloc(sizeof(*hint));
+
+			*hint = (struct hint){ word, strcspn(word, " "), rule, *bucket_of(word) };
+			*bucket_of(word) = hint;
+			word = text_skip_blanks(word + hint->length);
+		}
+}
+
+/* The set of rules that may match. All of them in one regex would take 20 times as long. */
+static uint64_t
+hinted_rules(const char *text, size_t length)
+{
+	static bool indexed;
+	uint64_t set = 0;
+
+	if (!indexed)
+		index_hints();
+	indexed = true;
+	for (size_t at = 0; at + 1 < length; at++)
+		for (const struct hint *hint = *bucket_of(text + at); hint != NULL;
+		     hint = hint->next)
+			if (hint->length <= length - at &&
+			    strncasecmp(text + at, hint->word, hint->length) == 0)
+				set |= UINT64_C(1) << hint->rule;
+	return set;
+}
+
+/* If a search gives up, a complete record matters more than a masked one. */
+static bool
+search(const struct regex *regex, const char *text, struct span within, struct span *match)
+{
+	if (pcre2_match(regex->code, (PCRE2_SPTR)text, within.end, within.start, PCRE2_NO_UTF_CHECK,
+		regex->match, regex->context) < 0)
+		return false;
+	const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(regex->match);
+
+	*match = (struct span){ ends[0], ends[1] };
+	return true;
+}
+
+static void
+mark(size_t index, const struct quoted_text *text, struct span within, bool *hidden)
+{
+	static struct regex *patterns[COUNT_OF(rules)];
+	const struct regex *pattern = compiled(&patterns[index], rules[index].pattern);
+	struct span secret;
+
+	while (within.start < within.end && search(pattern, text->bytes, within, &secret)) {
+		size_t match_end = secret.end;
+
+		if (rules[index].extent == EXTENT_VALUE)
+			secret = secret_value_at(text, secret.end);
+		else if (rules[index].extent == EXTENT_CLIPPED)
+			secret = secret_value_clip(text, secret);
+		memset(hidden + secret.start, true, secret.end - secret.start);
+		within.start = secret.end > match_end ? secret.end : match_end;
+	}
+}
+
+static void
+apply(size_t index, const struct quoted_text *text, bool *hidden)
+{
+	static struct regex *programs[COUNT_OF(rules)];
+	const struct rule *rule = &rules[index];
+	struct span rest = { 0, text->length }, name;
+
+	if (rule->program == NULL) {
+		mark(index, text, rest, hidden);
+		return;
+	}
+	while (search(compiled(&programs[index], rule->program), text->bytes, rest, &name)) {
+		struct span command = rule->anywhere
+		    ? rest
+		    : (struct span){ name.end, quoted_text_command_end(text, name.end) };
+
+		mark(index, text, command, hidden);
+		rest.start = command.end;
+	}
+}
+
+bool *
+secrets_find(const char *bytes, size_t length, bool may_run)
+{
+	uint64_t hinted = hinted_rules(bytes, length);
+	struct quoted_text text;
+
+	if (hinted == 0)
+		return NULL;
+	bool *hidden = xcalloc(length, sizeof(*hidden));
+
+	quoted_text_init(&text, bytes, length, may_run);
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (hinted >> i & 1)
+			apply(i, &text, hidden);
+	quoted_text_clear(&text);
+	if (memchr(hidden, true, length) != NULL)
+		return hidden;
+	free(hidden);
+	return NULL;
+}
+
+bool
+secrets_in_name(const char *name)
+{
+	static struct regex *names;
+
+	return hinted_rules(name, strlen(name)) != 0 &&
+	    regex_search(
+		compiled(&names, WORD "|authorization|cookie|(?:" LAST_WORD "|" BARE_NAME ")$"),
+		name, strlen(name)) == REGEX_MATCH;
+}
+
+bool
+secrets_in_file(const char *path)
+{
+	static struct regex *files;
+
+	return hinted_rules(path, strlen(path)) != 0 &&
+	    regex_search(compiled(&files, SECRET_FILE "$"), path, strlen(path)) == REGEX_MATCH;
+}

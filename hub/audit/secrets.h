@@ -1,0 +1,20 @@
+/* Finding what is a secret by its name, its place in a command, or its format. */
+#ifndef HUB_AUDIT_SECRETS_H
+#define HUB_AUDIT_SECRETS_H
+
+#include <stdbool.h>
+
+#include "lib/alloc.h"
+
+/*
+ * A new array that says for each byte whether it belongs to a secret, or NULL if none does. The
+ * text is valid UTF-8. If it `may_run` in a shell, a secret ends before anything that could be a
+ * command, so that a mask never hides one from the record.
+ */
+bool *secrets_find(const char *text, size_t length, bool may_run);
+
+/* Whether a member, variable or header of that name holds a secret; or a file at that path. */
+bool secrets_in_name(const char *name);
+bool secrets_in_file(const char *path);
+
+#endif

@@ -15,6 +15,7 @@
 #include "hub/gate/call.h"
 #include "hub/gate/policy_set.h"
 #include "hub/mcp/server.h"
+#include "hub/mcp/tools_call.h"
 #include "hub/proxy/backends.h"
 #include "lib/http/client.h"
 #include "lib/log.h"
@@ -175,6 +176,7 @@ hub_run(const struct hub_options *options, struct error *err)
 
 	http_server_free(service.main);
 	http_server_free(service.remote);
+	mcp_tools_cancel_all(hub);
 	calls_cancel_all(hub);
 	notifier_free(service.notifier);
 	tickets_free(hub);

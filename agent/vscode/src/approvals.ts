@@ -1,11 +1,11 @@
-// The pending approvals of this window's workspaces, and the notifications that answer them.
+// The pending approvals of this window's workspaces, and the notifications and buttons that answer them.
 import * as vscode from 'vscode';
 import { messageOf } from '../../../web/ui/format';
 import type { Approval } from '../../../web/ui/held';
 import type { Connection } from './connection';
 import type { Hub } from './hub';
 import { showProblem, log } from './log';
-import { isWrite, Review, summary } from './review';
+import { canRemember, isWrite, Review, summary } from './review';
 import { forNotification } from './text';
 
 const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
@@ -13,13 +13,16 @@ const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always'
 const MAX_NOTIFICATIONS = 3;
 /** Time for a visible chat to say that it shows the approval itself. The operator's calls are mostly a chat's. */
 const CHAT_FIRST_MS = { operator: 3000, others: 400 };
+/** A click so soon after the buttons have moved was aimed at those that were there before. */
+const SETTLE_MS = 400;
 
 export class Approvals {
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
   readonly #all = new Map<string, Approval>();
   readonly #arrivedAt = new WeakMap<Approval, number>();
-  readonly #notified = new Set<string>();
+  /** Those that have had a notification, and whether it could allow them. */
+  readonly #notified = new Map<string, boolean>();
   /** For each visible chat, the approvals that it shows. */
   readonly #inChats = new Map<object, string[]>();
   readonly #review = new Review();
@@ -28,10 +31,13 @@ export class Approvals {
   /** While the list is on its way: those that have ended meanwhile. */
   #endedWhileLoading?: Set<string>;
   #timer?: NodeJS.Timeout;
+  #notificationsMovedAt = -Infinity;
+  #tabAnsweredAt = -Infinity;
 
   constructor(private readonly connection: Connection) {
     this.#subscriptions = vscode.Disposable.from(
       this.#review,
+      vscode.window.tabGroups.onDidChangeTabs(() => this.#notify()),
       connection.onDidChange(() => this.#onConnectionChange()),
       connection.onEvent((event) => event.type === 'approval' && this.#onEvent(event.change, event as unknown as Approval)),
     );
@@ -49,23 +55,38 @@ export class Approvals {
     this.#update();
   }
 
-  async ask(approval: Approval): Promise<void> {
-    const canRemember = approval.sandbox && approval.parts.some((part) => part.can_remember);
-    const answers = Object.keys(DECISIONS).filter((label) => canRemember || DECISIONS[label] !== 'always');
-    this.#notified.add(approval.id);
-    const choice = await vscode.window.showWarningMessage(forNotification(summary(approval)), ...answers, isWrite(approval) ? 'Diff' : 'Details');
+  /** Shows its notification, and does what is chosen there. */
+  async ask(approval: Approval, note = ''): Promise<void> {
+    const { id } = approval;
+    const mayAllow = !this.#showsAnother(id);
+    const allowing = mayAllow ? ['Allow once', ...(canRemember(approval) ? ['Allow always'] : [])] : [];
+    this.#notified.set(id, mayAllow);
+    this.#onNotificationsMove();
+    const choice = await vscode.window.showWarningMessage(forNotification(note + summary(approval)), ...allowing, 'Deny', isWrite(approval) ? 'Diff' : 'Details');
     if (choice === undefined) return;
+    const doubt = allowing.includes(choice) ? this.#doubtAbout(id) : undefined;
+    this.#onNotificationsMove();
     try {
-      const hub = this.connection.hub;
-      if (hub === undefined || !this.#all.has(approval.id)) {
-        return void vscode.window.showInformationMessage('signalbox: that call no longer waits. It was answered elsewhere, was withdrawn or has expired.');
-      }
-      if (choice in DECISIONS) return await this.#answer(hub, approval, DECISIONS[choice]);
+      const hub = this.#hubFor(id);
+      if (hub === undefined) return;
+      if (doubt) return this.ask(approval, `Not allowed yet, as ${doubt}. `);
+      if (choice in DECISIONS) return await this.#answer(hub, id, DECISIONS[choice]);
       await this.#review.open(hub, approval);
-      return this.ask(approval);
+      if (this.#all.has(id)) return this.ask(approval);
+      this.#closeEnded();
     } catch (error) {
       showProblem(error);
     }
+  }
+
+  /** Answers the call whose diff or details these are; without a document, the one that has the focus. */
+  async answerShown(decision: string, document?: vscode.Uri) {
+    // An answer closes its tab, and the one behind it has the same buttons.
+    if (performance.now() - this.#tabAnsweredAt < SETTLE_MS) return;
+    this.#tabAnsweredAt = performance.now();
+    const id = (document ? this.#review.idOf(document) : this.#review.active) ?? '';
+    const hub = this.#hubFor(id);
+    if (hub) await this.#answer(hub, id, decision);
   }
 
   dispose() {
@@ -73,16 +94,44 @@ export class Approvals {
     this.#subscriptions.dispose();
   }
 
-  async #answer(hub: Hub, { id }: Approval, decision?: string) {
+  #showsAnother(id: string): boolean {
+    const shown = this.#review.shown.filter((other) => this.#all.has(other));
+    return shown.length > 0 && !shown.includes(id);
+  }
+
+  #onNotificationsMove() {
+    if (this.pending.length > 1) this.#notificationsMovedAt = performance.now();
+  }
+
+  /** Why a click on its notification may have been meant for another call. */
+  #doubtAbout(id: string): string | undefined {
+    if (this.#review.shown.includes(id)) return undefined;
+    if (this.#showsAnother(id)) return 'the editor shows another call';
+    return performance.now() - this.#notificationsMovedAt < SETTLE_MS ? 'the notifications had just moved' : undefined;
+  }
+
+  /** Says so if the call no longer waits. */
+  #hubFor(id: string): Hub | undefined {
+    if (this.#hub && this.#all.has(id)) return this.#hub;
+    void vscode.window.showInformationMessage('signalbox: that call no longer waits. It was answered elsewhere, was withdrawn or has expired.');
+    return undefined;
+  }
+
+  async #answer(hub: Hub, id: string, decision?: string) {
     const { note } = await hub.request<{ note?: string }>('POST', `/api/approvals/${id}`, { decision });
     if (note) void vscode.window.showInformationMessage(forNotification(`signalbox: ${note}.`));
+  }
+
+  #closeEnded() {
+    this.#review.closeAllBut((id) => this.#all.has(id));
   }
 
   #onConnectionChange() {
     if (this.#hub !== this.connection.hub) {
       this.#hub = this.connection.hub;
       this.#all.clear();
-      for (const id of this.#notified) this.#review.close(id);
+      this.#notified.clear();
+      this.#closeEnded();
       if (this.#hub) this.#load(this.#hub).catch((error) => log.warn(`The approvals were not listed: ${messageOf(error)}`));
     }
     this.#update();
@@ -103,7 +152,8 @@ export class Approvals {
     } else {
       this.#all.delete(approval.id);
       this.#endedWhileLoading?.add(approval.id);
-      if (this.#notified.delete(approval.id)) this.#review.close(approval.id);
+      this.#notified.delete(approval.id);
+      this.#closeEnded();
     }
     this.#update();
   }
@@ -117,7 +167,7 @@ export class Approvals {
     const inChats = [...this.#inChats.values()].flat();
     const due = this.pending.filter(({ id }) => !inChats.includes(id)).slice(0, MAX_NOTIFICATIONS);
     const waits: number[] = [];
-    for (const approval of due.filter(({ id }) => !this.#notified.has(id))) {
+    for (const approval of due.filter(({ id }) => !this.#notified.has(id) || (!this.#notified.get(id) && !this.#showsAnother(id)))) {
       const waitMs = this.#waitLeftMs(approval);
       if (waitMs > 0) waits.push(waitMs);
       else void this.ask(approval);

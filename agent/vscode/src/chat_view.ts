@@ -25,8 +25,8 @@ export interface ChatContainer {
   folder(): Folder | undefined;
   /** A tab has a chat of its own. The side bar shows the folder's last one. */
   tab?: TabState;
-  onTitle?(title: string): void;
-  onWorkspace?(name: string): void;
+  /** With the folder's label, and the chat's title once that is known. */
+  onTitle(folder?: string, title?: string): void;
 }
 
 function page(webview: vscode.Webview, assets: vscode.Uri): string {
@@ -53,6 +53,7 @@ export class ChatView {
   readonly #inFlight = new Map<number, AbortController>();
   readonly #webview: vscode.Webview;
   #approvalIds: string[] = [];
+  #title?: string;
 
   constructor(
     private readonly services: ChatServices,
@@ -83,7 +84,7 @@ export class ChatView {
     this.#post({ type: 'notice', text: folder?.hub ? '' : notice });
     this.#reportApprovals();
     if (folder?.name === undefined) return;
-    this.container.onWorkspace?.(folder.name);
+    this.container.onTitle(folder.label, this.#title);
     this.#post({
       type: 'show',
       folder: folder.folder.uri.toString(),
@@ -140,7 +141,11 @@ export class ChatView {
         this.#abortAll();
         return this.refresh();
       case 'request':
-        return this.#reply(message.id, (folder, signal) => relayRequest(folder, message.method, message.path, message.body, signal));
+        return this.#reply(message.id, async (folder, signal) => {
+          const reply = await relayRequest(folder, message.method, message.path, message.body, signal);
+          if (message.sentSelection) this.services.editor.markSent(message.sentSelection);
+          return reply;
+        });
       case 'follow':
         return this.#reply(message.id, (folder, signal) =>
           relayEvents(folder, message.path, (data) => this.#post({ type: 'event', id: message.id, data }), signal),
@@ -157,7 +162,8 @@ export class ChatView {
         return open && this.services.openTab({ folder: open.folder.uri.toString(), chatId: message.chatId });
       case 'chat':
         if (this.container.tab) this.container.tab.chatId = message.chatId;
-        return this.container.onTitle?.(message.title);
+        this.#title = message.title;
+        return this.container.onTitle(open?.label, this.#title);
       case 'approvals':
         this.#approvalIds = message.ids;
         return this.#reportApprovals();

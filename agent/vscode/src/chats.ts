@@ -6,7 +6,7 @@ import type { Connection } from './connection';
 import { EditorWatcher } from './editor_context';
 import type { Folder } from './folder';
 import type { TabState } from './messages';
-import { forLabel, oneLine } from './text';
+import { forLabel, inFolder, oneLine } from './text';
 
 const VIEW = 'signalbox.chat';
 const TAB = 'signalbox.chatTab';
@@ -15,7 +15,7 @@ const CHOSEN_FOLDER = 'chat folder';
 const RETAIN_CONTEXT = { retainContextWhenHidden: true };
 
 export class Chats implements ChatServices {
-  readonly editor = new EditorWatcher();
+  readonly editor: EditorWatcher;
   readonly #subscriptions: vscode.Disposable;
   #sideBar?: ChatView;
 
@@ -24,6 +24,7 @@ export class Chats implements ChatServices {
     readonly connection: Connection,
     readonly approvals: Approvals,
   ) {
+    this.editor = new EditorWatcher(context.workspaceState, connection);
     this.#subscriptions = vscode.Disposable.from(
       this.editor,
       vscode.window.registerWebviewViewProvider(VIEW, { resolveWebviewView: (view) => this.#fillSideBar(view) }, { webviewOptions: RETAIN_CONTEXT }),
@@ -61,14 +62,14 @@ export class Chats implements ChatServices {
   }
 
   #fillSideBar(view: vscode.WebviewView) {
-    const onWorkspace = (name: string) => (view.title = this.connection.folders.length > 1 ? forLabel(oneLine(name, 80)) : undefined);
-    this.#sideBar = new ChatView(this, { frame: view, folder: () => this.#chosenFolder(), onWorkspace });
+    const onTitle = (folder?: string) => (view.title = folder && forLabel(oneLine(folder, 80)));
+    this.#sideBar = new ChatView(this, { frame: view, folder: () => this.#chosenFolder(), onTitle });
     view.onDidDispose(() => (this.#sideBar = undefined));
   }
 
   #fillTab(panel: vscode.WebviewPanel, tab: TabState) {
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'signal.svg');
-    const onTitle = (title: string) => (panel.title = forLabel(oneLine(title || 'New chat', 120)));
+    const onTitle = (folder?: string, title?: string) => title !== undefined && (panel.title = inFolder(folder, title || 'New chat'));
     new ChatView(this, { frame: panel, folder: () => this.#find(tab.folder), tab, onTitle });
   }
 }

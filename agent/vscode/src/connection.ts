@@ -45,6 +45,7 @@ export class Connection {
       .filter(({ uri }) => uri.scheme === 'file')
       .map((open) => before.find(({ folder }) => folder.uri.fsPath === open.uri.fsPath) ?? this.#add(open));
     for (const folder of before) if (!this.folders.includes(folder)) folder.dispose();
+    for (const folder of this.folders) folder.relabel();
     this.#changed.fire();
   }
 

@@ -6,6 +6,7 @@ import { Connection } from './connection';
 import { showProblem, log } from './log';
 import { affects, userMcpFile } from './settings';
 import { stateOf, Status } from './status';
+import { UnsavedFiles } from './unsaved';
 
 async function openConsole(connection: Connection) {
   const { hub } = connection;
@@ -64,7 +65,7 @@ export function activate(context: vscode.ExtensionContext) {
   const approvals = new Approvals(connection);
   const status = new Status(connection, approvals);
   const chats = new Chats(context, connection, approvals);
-  const commands: Record<string, () => unknown> = {
+  const commands: Record<string, (document?: vscode.Uri) => unknown> = {
     menu: () => status.showMenu(),
     openConsole: () => openConsole(connection),
     showLog: () => log.show(),
@@ -72,15 +73,21 @@ export function activate(context: vscode.ExtensionContext) {
     restartAgents: () => restartAgents(connection, "signalbox: restart this window's agents?"),
     newChatTab: () => chats.openNewTab(),
     chooseChatFolder: () => chats.chooseFolder(),
+    allowOnce: (document) => approvals.answerShown('once', document),
+    allowAlways: (document) => approvals.answerShown('always', document),
+    deny: (document) => approvals.answerShown('deny', document),
   };
   context.subscriptions.push(
     connection,
     approvals,
     status,
     chats,
+    new UnsavedFiles(connection),
     offerMcpServer(connection),
     followSettings(context, connection),
-    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`signalbox.${name}`, () => Promise.resolve().then(run).catch(showProblem))),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`signalbox.${name}`, (document?: vscode.Uri) => Promise.resolve(document).then(run).catch(showProblem)),
+    ),
   );
   connection.connect();
 }

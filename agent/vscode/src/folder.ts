@@ -41,6 +41,15 @@ export class Folder {
     return workspacePath(this.name ?? '');
   }
 
+  /** What tells it from the window's other folders, if there are any. */
+  get label(): string | undefined {
+    return (vscode.workspace.workspaceFolders?.length ?? 0) > 1 ? (this.name ?? this.folder.name) : undefined;
+  }
+
+  relabel() {
+    this.#terminals.setFolder(this.label);
+  }
+
   /** Keeps an agent running for as long as this connection to the hub lasts. */
   serve(program: Program, hub: Hub, connected: AbortSignal) {
     const signal = AbortSignal.any([connected, this.#removed.signal]);
@@ -134,6 +143,7 @@ export class Folder {
       this.#pid = pid;
       this.#restartWanted = false;
     }
+    this.relabel();
     this.hub = hub;
     this.problem = undefined;
     this.onChange();

@@ -22,7 +22,7 @@ export type ToWebview =
 
 export type FromWebview =
   | { type: 'ready' }
-  | { type: 'request'; id: number; method: 'GET' | 'POST' | 'DELETE'; path: string; body?: unknown }
+  | { type: 'request'; id: number; method: 'GET' | 'POST' | 'DELETE'; path: string; body?: unknown; sentSelection?: string }
   | { type: 'follow'; id: number; path: string }
   | { type: 'abort'; id: number }
   | { type: 'remember'; key: string; value: string }

@@ -5,13 +5,17 @@ import { messageOf, timestamp, visible } from '../../../web/ui/format';
 import { furtherArguments, type Approval } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
-import { oneLine } from './text';
+import { forLabel, oneLine } from './text';
 
 const SCHEME = 'signalbox-approval';
 const SUMMARY_MAX = 400;
 
 export function isWrite({ action }: Approval): boolean {
   return action === 'write' || action === 'edit';
+}
+
+export function canRemember(approval: Approval): boolean {
+  return approval.sandbox && approval.parts.some((part) => part.can_remember);
 }
 
 function action(approval: Approval): string {
@@ -23,9 +27,10 @@ function action(approval: Approval): string {
   return `run${place}${Object.keys(others).length > 0 ? ` with ${JSON.stringify(others)}` : ''}: ${command}`;
 }
 
+/** The id keeps two calls apart: the editor takes notifications with equal texts for one. */
 export function summary(approval: Approval): string {
   const asker = oneLine(`${approval.workspace}: ${approval.caller} asks${approval.sandbox ? '' : ', WITHOUT THE SANDBOX,'} to`, SUMMARY_MAX);
-  return `${asker} ${oneLine(action(approval), SUMMARY_MAX)}`;
+  return `${asker} ${oneLine(action(approval), SUMMARY_MAX)} [${approval.id}]`;
 }
 
 function details(approval: Approval): string {
@@ -46,14 +51,30 @@ function details(approval: Approval): string {
 }
 
 export class Review {
-  readonly #texts = new Map<string, string>();
+  /** By URI. */
+  readonly #documents = new Map<string, { text: string; approval: Approval; path: string }>();
   #count = 0;
   readonly #subscriptions = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      provideTextDocumentContent: (uri) => this.#texts.get(uri.toString()) ?? 'This approval is no longer shown.',
+      provideTextDocumentContent: (uri) => this.#documents.get(uri.toString())?.text ?? 'This approval is no longer shown.',
     }),
-    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => closed.flatMap(documentsOf).forEach((uri) => this.#texts.delete(uri.toString()))),
+    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => closed.length > 0 && this.#forget(closed)),
   );
+
+  /** The ids of the approvals whose documents are in sight. */
+  get shown(): string[] {
+    return vscode.window.tabGroups.all.flatMap(({ activeTab }) => this.idOf(activeTab && documentsOf(activeTab)[0]) ?? []);
+  }
+
+  /** That of the approval whose document has the focus. */
+  get active(): string | undefined {
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    return this.idOf(activeTab && documentsOf(activeTab)[0]);
+  }
+
+  idOf(uri?: vscode.Uri): string | undefined {
+    return uri && this.#documents.get(uri.toString())?.approval.id;
+  }
 
   async open(hub: Hub, approval: Approval) {
     let note = '';
@@ -62,13 +83,14 @@ export class Review {
     } catch (error) {
       note = `No diff can be shown: ${visible(messageOf(error))}\n\n`;
     }
-    await vscode.window.showTextDocument(this.#document(approval, `Approval ${approval.id}.txt`, note + details(approval)));
+    const name = `${title(approval, isWrite(approval) ? String(approval.arguments.path) : approval.tool).replaceAll('/', '\u2215')}.txt`;
+    await vscode.window.showTextDocument(this.#document(approval, name, note + details(approval)));
   }
 
-  /** Closes what was opened for an approval that has ended. */
-  close(id: string) {
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    void vscode.window.tabGroups.close(tabs.filter((tab) => documentsOf(tab).some((uri) => uri.path.startsWith(`/${id}/`))), true);
+  /** Closes what was opened for approvals that have ended, also before a reload. */
+  closeAllBut(isPending: (id: string) => boolean) {
+    const hasEnded = (uri: vscode.Uri) => !isPending(this.idOf(uri) ?? '');
+    void vscode.window.tabGroups.close(allTabs().filter((tab) => documentsOf(tab).some(hasEnded)), true);
   }
 
   dispose() {
@@ -79,16 +101,33 @@ export class Review {
     const route = `${workspacePath(approval.workspace)}/editor/change`;
     const call = { tool: approval.tool, arguments: approval.arguments };
     const { result } = await hub.request<{ result: { path: string; before: string; after: string } }>('POST', route, call);
-    const name = path.basename(result.path);
-    const sides = [result.before, result.after].map((text) => this.#document(approval, name, text));
-    await vscode.commands.executeCommand('vscode.diff', ...sides, `${oneLine(name, 80)} (proposed)`);
+    const sides = [result.before, result.after].map((text) => this.#document(approval, path.basename(result.path), text));
+    const inRoot = result.path.startsWith(`${approval.root}/`) ? path.relative(approval.root ?? '', result.path) : result.path;
+    await vscode.commands.executeCommand('vscode.diff', ...sides, title(approval, inRoot));
   }
 
-  #document({ id }: Approval, name: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${id}/${++this.#count}/${name}` });
-    this.#texts.set(uri.toString(), text);
+  #document(approval: Approval, name: string, text: string): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${approval.id}/${++this.#count}/${name}` });
+    this.#documents.set(uri.toString(), { text, approval, path: uri.path });
+    // The menus in package.json read this.
+    const rememberable = [...this.#documents.values()].filter((document) => canRemember(document.approval));
+    void vscode.commands.executeCommand('setContext', 'signalbox.rememberable', rememberable.map((document) => document.path));
     return uri;
   }
+
+  /** A tab that is moved or split closes in one place, and lives on in another. */
+  #forget(closed: readonly vscode.Tab[]) {
+    const open = allTabs().flatMap(documentsOf).map(String);
+    for (const uri of closed.flatMap(documentsOf).map(String)) if (!open.includes(uri)) this.#documents.delete(uri);
+  }
+}
+
+function title({ workspace, id }: Approval, subject: string): string {
+  return forLabel(`${oneLine(workspace, 80)}: ${oneLine(subject, SUMMARY_MAX)} [${id}]`);
+}
+
+function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 }
 
 function documentsOf({ input }: vscode.Tab): vscode.Uri[] {

@@ -3,10 +3,11 @@ import { StringDecoder } from 'node:string_decoder';
 import * as vscode from 'vscode';
 import { messageOf } from '../../../web/ui/format';
 import { EscapeFilter } from './escapes';
+import { FocusWatch, REPORT_FOCUS } from './focus';
 import { WAIT_S, type Hub } from './hub';
 import { log } from './log';
 import { pause } from './retry';
-import { forLabel, oneLine } from './text';
+import { inFolder, oneLine } from './text';
 
 const RETRY_MS = 1000;
 const INPUT_CHUNK_BYTES = 32 * 1024;
@@ -25,8 +26,8 @@ interface Output {
 
 export class TerminalView {
   readonly terminal: vscode.Terminal;
-  /** When the person last typed here, in milliseconds since 1970. */
-  typedAt = 0;
+  readonly #focus = new FocusWatch();
+  readonly #renamed = new vscode.EventEmitter<string>();
   readonly #written = new vscode.EventEmitter<string>();
   readonly #closed = new AbortController();
   readonly #decoder = new StringDecoder('utf8');
@@ -40,16 +41,21 @@ export class TerminalView {
   #unsent = Buffer.alloc(0);
   #sending = Promise.resolve();
 
-  constructor(name: string) {
+  constructor(
+    private readonly name: string,
+    private folder?: string,
+  ) {
     let onOpen: () => void;
     this.#opened = new Promise((resolve) => (onOpen = resolve));
     this.terminal = vscode.window.createTerminal({
-      name: forLabel(oneLine(name, 80)),
+      name: inFolder(folder, name),
       iconPath: new vscode.ThemeIcon('robot'),
       isTransient: true,
       pty: {
         onDidWrite: this.#written.event,
+        onDidChangeName: this.#renamed.event,
         open: (size?: vscode.TerminalDimensions) => {
+          this.#written.fire(REPORT_FOCUS);
           this.#resize(size);
           onOpen();
         },
@@ -59,6 +65,17 @@ export class TerminalView {
         setDimensions: (size: vscode.TerminalDimensions) => this.#resize(size),
       },
     });
+  }
+
+  /** Whether the keyboard has never been here. */
+  get isUntouched(): boolean {
+    return this.#focus.isUntouched;
+  }
+
+  setFolder(folder?: string) {
+    if (folder === this.folder) return;
+    this.folder = folder;
+    void this.#opened.then(() => this.#renamed.fire(inFolder(folder, this.name)));
   }
 
   /** Shows the output from where it left off, until the signal aborts. Once for each signal. */
@@ -76,6 +93,7 @@ export class TerminalView {
     this.#closed.abort();
     this.terminal.dispose();
     this.#written.dispose();
+    this.#renamed.dispose();
   }
 
   async #watch({ hub, path, signal: linked }: Link) {
@@ -97,7 +115,7 @@ export class TerminalView {
     const bytes = Buffer.from(data, 'base64');
     if (next - bytes.length > (this.#cursor ?? Infinity)) this.#note('Some output was skipped.');
     this.#cursor = next;
-    this.#written.fire(this.#filter.feed(this.#decoder.write(bytes), live));
+    this.#written.fire(this.#focus.onOutput(this.#filter.feed(this.#decoder.write(bytes), live)));
     this.#exited = exited;
     if (exited) this.#note('The shell has exited. Press Enter to close this terminal.');
     return bytes.length;
@@ -123,7 +141,7 @@ export class TerminalView {
   }
 
   #type(keys: string) {
-    this.typedAt = Date.now();
+    if (!this.#focus.onInput(keys)) return;
     if (this.#exited) {
       if (keys === '\r') void this.kill();
       return;

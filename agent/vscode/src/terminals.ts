@@ -3,8 +3,6 @@ import * as vscode from 'vscode';
 import type { Hub } from './hub';
 import { TerminalView } from './terminal';
 
-const TYPING_PAUSE_MS = 10_000;
-
 export interface TerminalEntry {
   id: string;
   name: string;
@@ -16,13 +14,19 @@ const allViews = new Map<vscode.Terminal, TerminalView>();
 /** Showing a terminal hides the one before it, which would take the keyboard from the person. */
 function mayShowAnother(): boolean {
   const active = vscode.window.activeTerminal;
-  const view = active && allViews.get(active);
-  return active === undefined || (view !== undefined && Date.now() - view.typedAt > TYPING_PAUSE_MS);
+  return active === undefined || allViews.get(active)?.isUntouched === true;
 }
 
 export class Terminals {
   readonly #views = new Map<string, TerminalView>();
   readonly #closing = vscode.window.onDidCloseTerminal((terminal) => this.#onClosed(terminal));
+  #folder?: string;
+
+  /** What the terminals' names begin with. */
+  setFolder(label?: string) {
+    this.#folder = label;
+    for (const view of this.#views.values()) view.setFolder(label);
+  }
 
   sync(hub: Hub, workspacePath: string, entries: TerminalEntry[], signal: AbortSignal) {
     for (const id of this.#views.keys()) if (!entries.some((entry) => entry.id === id)) this.#remove(id);
@@ -42,7 +46,7 @@ export class Terminals {
   }
 
   #add(id: string, name: string): TerminalView {
-    const view = new TerminalView(name);
+    const view = new TerminalView(name, this.#folder);
     this.#views.set(id, view);
     allViews.set(view.terminal, view);
     return view;

@@ -17,3 +17,8 @@ export function forNotification(text: string): string {
 export function forLabel(text: string): string {
   return text.replaceAll('$(', '$\u200b(');
 }
+
+/** The name of a tab or a terminal, after that of its folder if one is given. */
+export function inFolder(folder: string | undefined, name: string): string {
+  return forLabel((folder === undefined ? '' : `${oneLine(folder, 80)} · `) + oneLine(name, 120));
+}

@@ -1,11 +1,15 @@
 // The console's chat component in a webview. All that it asks of the hub goes through the extension.
 import { mountChat } from '../../../web/chat';
 import type { MountedChat } from '../../../web/chat/host';
+import type { Attachment } from '../../../web/chat/types';
 import { HubError, type Transport } from '../../../web/ui/transport';
-import type { FromWebview, TabState, ToWebview } from '../src/messages';
+import type { EditorContext, FromWebview, TabState, ToWebview } from '../src/messages';
 import './theme.css';
 
-declare function acquireVsCodeApi(): { postMessage(message: FromWebview): void; setState(state: TabState): void };
+/** The editor keeps this for each view and tab, also across a reload. */
+type State = Partial<TabState> & { drafts?: Record<string, string> };
+
+declare function acquireVsCodeApi(): { postMessage(message: FromWebview): void; getState(): State | undefined; setState(state: State): void };
 
 interface PendingRequest {
   resolve(value: unknown): void;
@@ -15,14 +19,23 @@ interface PendingRequest {
 
 const editor = acquireVsCodeApi();
 const pending = new Map<number, PendingRequest>();
+let state = editor.getState() ?? {};
 let lastId = 0;
+let context: EditorContext = {};
 let shown: { folder: string; chat: MountedChat } | undefined;
+
+/** The key of the editor's selection, if it goes along with this request. */
+function selectionIn(body: unknown): string | undefined {
+  const { attachments } = (body ?? {}) as { attachments?: Attachment[] };
+  const isCurrent = (sent: Attachment) => sent.type === 'selection' && sent.path === context.selection?.path && sent.text === context.selection.text;
+  return attachments?.some(isCurrent) ? context.selectionKey : undefined;
+}
 
 const transport: Transport = {
   request<Reply>(method: 'GET' | 'POST' | 'DELETE', path: string, body?: unknown) {
     return new Promise<Reply>((resolve, reject) => {
       pending.set(++lastId, { resolve, reject });
-      editor.postMessage({ type: 'request', id: lastId, method, path, body });
+      editor.postMessage({ type: 'request', id: lastId, method, path, body, sentSelection: selectionIn(body) });
     });
   },
   follow(path, onEvent, signal) {
@@ -38,6 +51,11 @@ const transport: Transport = {
     });
   },
 };
+
+function changeState(change: State) {
+  state = { ...state, ...change };
+  editor.setState(state);
+}
 
 function element(id: string): HTMLElement {
   return document.getElementById(id) ?? document.body;
@@ -59,15 +77,24 @@ function show({ folder, workspace, chatId, memory, paused }: ToWebview & { type:
         editor.postMessage({ type: 'remember', key, value });
       },
     },
+    draftMemory: {
+      get: (key) => state.drafts?.[key],
+      set: (key, value) => changeState({ drafts: { ...state.drafts, [key]: value } }),
+    },
     onOpenPath: (path) => editor.postMessage({ type: 'openPath', path }),
     onOpenInTab: chatId === undefined ? (id) => editor.postMessage({ type: 'openInTab', chatId: id }) : undefined,
     onApprovalsChange: (ids) => editor.postMessage({ type: 'approvals', ids }),
     onChatChange(id, title) {
-      editor.setState({ folder, chatId: id });
+      changeState({ folder, chatId: id });
       editor.postMessage({ type: 'chat', chatId: id, title });
     },
   });
   shown = { folder, chat };
+}
+
+function setContext({ selection, selectionKey, openFile }: EditorContext) {
+  context = { selection, selectionKey, openFile };
+  shown?.chat.update(context);
 }
 
 function settle({ id, value, error }: ToWebview & { type: 'reply' }) {
@@ -79,7 +106,7 @@ function settle({ id, value, error }: ToWebview & { type: 'reply' }) {
 addEventListener('message', ({ data: message }: MessageEvent<ToWebview>) => {
   if (message.type === 'notice') element('notice').textContent = message.text;
   else if (message.type === 'show') show(message);
-  else if (message.type === 'context') shown?.chat.update({ selection: message.selection, selectionKey: message.selectionKey, openFile: message.openFile });
+  else if (message.type === 'context') setContext(message);
   else if (message.type === 'event') pending.get(message.id)?.onEvent?.(message.data);
   else if (message.type === 'reply') settle(message);
 });

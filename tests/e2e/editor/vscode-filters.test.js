@@ -16,6 +16,7 @@ function compiled(file) {
 
 const load = (name) => import(compiled(path.join(ROOT, 'agent/vscode/src', name)));
 const { EscapeFilter } = await load('escapes');
+const { FocusWatch, REPORT_FOCUS } = await load('focus');
 const { relayEvents, relayRequest } = await load('relay');
 const { oneLine } = await load('text');
 
@@ -53,6 +54,15 @@ test('dropping a sequence never joins its neighbours into a new one', () => {
 
 test('a running program may ask where the cursor is, and nothing else', () => {
   assert.equal(new EscapeFilter().feed(DOES_MORE.join(''), true), '\x1b[6n');
+});
+
+test('reports of the focus stay on, and reach only a program that asked for them', () => {
+  const watch = new FocusWatch();
+  assert.deepEqual([watch.onInput('\x1b[O'), watch.isUntouched], [false, true]);
+  assert.equal(watch.onOutput('\x1b[?1;1004h'), '\x1b[?1;1004h');
+  assert.deepEqual([watch.onInput('\x1b[I'), watch.isUntouched], [true, false]);
+  assert.equal(watch.onOutput('\x1b[?1004lx'), `\x1b[?1004lx${REPORT_FOCUS}`);
+  assert.deepEqual([watch.onInput('\x1b[I'), watch.onInput('x')], [false, true]);
 });
 
 test("a notification's line hides nothing without saying so", () => {

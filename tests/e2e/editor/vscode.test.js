@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
+import { twoFolders } from './two-folders.js';
 import { say } from '../support/browser.js';
 import { POLICY } from '../support/chat.js';
 import { calls, newModel } from '../support/model.js';
@@ -11,7 +12,7 @@ import { NO_EDITOR, startEditor, writeSettings } from '../support/vscode.js';
 import { freePort, isAlive, newWorld, until } from '../support/world.js';
 
 const KEY = 'key-for-the-second-server';
-const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file'}\n    action: confirm\n");
+const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file', path: 'notes|held/'}\n    action: confirm\n");
 
 let world, model, keyed, editor, settings, api, web, roots, byHand, terminal, chat;
 
@@ -239,16 +240,13 @@ const steps = {
     world.file('editor/Machine/settings.json', JSON.stringify({ 'signalbox.programPath': path.join(world.dir, 'missing') }));
     await empty.shows(empty.status, /no hub/);
     await empty.notification(/cannot run.*signalbox\.programPath/).waitFor();
+    await empty.page.close({ runBeforeUnload: true });
+    world.file('editor/Machine/settings.json', '{}');
   },
 };
 
-test('the extension in VS Code', { skip: NO_EDITOR }, async (t) => {
+async function setUp(t) {
   world = await newWorld();
-  t.after(async () => {
-    await editor?.close();
-    await world.cli(['stop']);
-    await world.close();
-  });
   model = await newModel(t);
   keyed = await newModel(t, { key: KEY });
   roots = { api: world.folder('home/api'), web: world.folder('home/web/api') };
@@ -275,15 +273,35 @@ test('the extension in VS Code', { skip: NO_EDITOR }, async (t) => {
     'lmstudioCode.mcpServers': { 'from-old-name': idle },
   };
   editor = await startEditor(world, settings);
+}
 
+async function runSteps(t, all, window) {
   let failed = false;
-  for (const [name, step] of Object.entries(steps)) {
+  for (const [name, step] of Object.entries(all)) {
     await t.test(name, { skip: failed && 'an earlier step failed' }, () =>
       step().catch(async (error) => {
-        failed = true;
-        await api?.photograph('failure').catch(() => undefined);
+        failed = !process.env.GO_ON;
+        await window()?.photograph('failure'+name.slice(0,12).replace(/\W/g,'')).catch(() => undefined);
         throw error;
       }),
     );
   }
+}
+
+describe('the extension in VS Code', { skip: NO_EDITOR }, () => {
+  const cleanUps = [];
+  before(() => setUp({ after: (cleanUp) => cleanUps.push(cleanUp) }));
+  after(async () => {
+    await editor?.close();
+    await world.cli(['stop']);
+    for (const cleanUp of cleanUps) await cleanUp();
+    await world.close();
+  });
+
+  test('windows come and go', (t) => runSteps(t, steps, () => api));
+  test('a window with two folders of one name', async (t) => {
+    writeSettings(world, { ...settings, 'signalbox.graceSeconds': 300 });
+    const opened = await twoFolders({ world, model, editor });
+    await runSteps(t, opened.steps, () => opened.window);
+  });
 });

@@ -33,6 +33,7 @@ signalbox_SOURCES += \
 	cli/cmd/status.c \
 	cli/cmd/stop.c \
 	cli/cmd/token.c \
+	cli/cmd/which.c \
 	cli/doctor/checks.h \
 	cli/doctor/command.c \
 	cli/doctor/hub.c \

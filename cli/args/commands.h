@@ -25,5 +25,6 @@ extern const struct command command_status;
 extern const struct command command_stop;
 extern const struct command command_token;
 extern const struct command command_up;
+extern const struct command command_which;
 
 #endif

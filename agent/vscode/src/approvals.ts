@@ -5,7 +5,7 @@ import type { Approval } from '../../../web/ui/held';
 import type { Connection } from './connection';
 import type { Hub } from './hub';
 import { showProblem, log } from './log';
-import { canRemember, isWrite, Review, summary } from './review';
+import { canRemember, coverageNote, isWrite, Review, summary } from './review';
 import { forNotification } from './text';
 
 const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
@@ -62,7 +62,8 @@ export class Approvals {
     const allowing = mayAllow ? ['Allow once', ...(canRemember(approval) ? ['Allow always'] : [])] : [];
     this.#notified.set(id, mayAllow);
     this.#onNotificationsMove();
-    const choice = await vscode.window.showWarningMessage(forNotification(note + summary(approval)), ...allowing, 'Deny', isWrite(approval) ? 'Diff' : 'Details');
+    const text = forNotification(note + summary(approval) + (mayAllow ? coverageNote(approval) : ''));
+    const choice = await vscode.window.showWarningMessage(text, ...allowing, 'Deny', isWrite(approval) ? 'Diff' : 'Details');
     if (choice === undefined) return;
     const doubt = allowing.includes(choice) ? this.#doubtAbout(id) : undefined;
     this.#onNotificationsMove();
@@ -82,7 +83,7 @@ export class Approvals {
   /** Answers the call whose diff or details these are; without a document, the one that has the focus. */
   async answerShown(decision: string, document?: vscode.Uri) {
     // An answer closes its tab, and the one behind it has the same buttons.
-    if (performance.now() - this.#tabAnsweredAt < SETTLE_MS) return;
+    if (decision !== 'deny' && performance.now() - this.#tabAnsweredAt < SETTLE_MS) return;
     this.#tabAnsweredAt = performance.now();
     const id = (document ? this.#review.idOf(document) : this.#review.active) ?? '';
     const hub = this.#hubFor(id);

@@ -17,6 +17,7 @@ export interface HubEvent {
 export class Connection {
   /** Set while the hub's events arrive. */
   hub?: Hub;
+  program?: Program;
   problem?: string;
   folders: Folder[] = [];
 
@@ -62,7 +63,8 @@ export class Connection {
   }
 
   async #session(wanted: AbortSignal) {
-    const program = await Program.find(this.context.asAbsolutePath('bin/signalbox'));
+    const paths = this.folders.map(({ folder }) => folder.uri.fsPath);
+    const program = (this.program = await Program.find(this.context.asAbsolutePath('bin/signalbox'), paths));
     const { url, started, state_dir: stateDir } = (await program.up(['--hub-only'])).hub;
     if (stateDir === undefined) {
       throw new Error(`The hub at ${url} runs on another machine or with another state folder, so this window cannot be its operator. Change signalbox.hubUrl, or state_dir in signalbox.yaml.`);

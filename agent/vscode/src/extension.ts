@@ -12,9 +12,11 @@ async function openConsole(connection: Connection) {
   const { hub } = connection;
   if (hub === undefined) throw new Error(stateOf(connection).detail);
   const newLink = async () => hub.url + (await hub.request<{ path: string }>('POST', '/api/console/link')).path;
-  if (vscode.env.uiKind === vscode.UIKind.Desktop) return void (await vscode.env.openExternal(vscode.Uri.parse(await newLink())));
   // An editor in a browser would open it through a proxy, where the console does not work.
-  const advice = `signalbox: open the console's one-time link in a browser that reaches ${hub.url}.`;
+  const isDesktop = vscode.env.uiKind === vscode.UIKind.Desktop;
+  if (isDesktop && vscode.env.remoteName) return void (await vscode.env.openExternal(vscode.Uri.parse(await newLink())));
+  if (isDesktop) await connection.program?.openConsole();
+  const advice = `signalbox: ${isDesktop ? 'if no page appears, ' : ''}open the console's one-time link in a browser that reaches ${hub.url}.`;
   if (await vscode.window.showInformationMessage(advice, 'Copy Link')) await vscode.env.clipboard.writeText(await newLink());
 }
 

@@ -9,6 +9,7 @@ import { log } from './log';
 import { hubFlags, programPath } from './settings';
 
 const TIMEOUT_MS = 90_000;
+const SYSTEM_PROGRAMS = ['/usr/local/bin/signalbox', '/usr/bin/signalbox'];
 
 export interface Started {
   /** `state_dir` is there only if that folder holds this hub's operator token. */
@@ -30,25 +31,45 @@ async function run(file: string, args: string[]): Promise<string> {
   }
 }
 
-async function candidates(bundled: string): Promise<string[]> {
+async function works(file: string): Promise<boolean> {
+  return run(file, ['--version']).then(() => true, () => false);
+}
+
+/** Such a script would look for its interpreter on the PATH, which the agents' commands need whole. */
+async function startsThroughEnv(file: string): Promise<boolean> {
+  const handle = await fs.open(file);
+  const { buffer } = await handle.read({ buffer: Buffer.alloc(256) }).finally(() => handle.close());
+  return /^#!\s*\S*\/env\s/.test(buffer.toString());
+}
+
+/** Only the program knows which folders commands can write, so the packed one searches the PATH. */
+async function installed(bundled: string, folders: string[]): Promise<string[]> {
+  try {
+    const file = (await run(bundled, ['which', '--', ...folders])).replace(/\n$/, '');
+    if (await startsThroughEnv(file)) throw new Error(`${file} is a script that starts through env.`);
+    return [file];
+  } catch (error) {
+    log.info(`No program of the PATH is used: ${messageOf(error)}`);
+    return (await works(bundled)) ? [] : SYSTEM_PROGRAMS;
+  }
+}
+
+async function candidates(bundled: string, folders: string[]): Promise<string[]> {
   const chosen = programPath()?.replace(/^~(?=\/)/, os.homedir());
   if (chosen !== undefined && !path.isAbsolute(chosen)) throw new Error('signalbox.programPath must be an absolute path.');
   if (chosen !== undefined) return [chosen];
   // Not every way of unpacking an extension keeps a file's mode.
   await fs.chmod(bundled, 0o755).catch(() => undefined);
-  const folders = (process.env.PATH ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
-  const installed = folders.map((folder) => path.join(folder, 'signalbox'));
-  const exists = await Promise.all(installed.map((file) => fs.access(file).then(() => true, () => false)));
-  return [...installed.filter((_, index) => exists[index]), bundled];
+  return [...(await installed(bundled, folders)), bundled];
 }
 
 export class Program {
   private constructor(private readonly file: string) {}
 
   /** The first that runs: the one in the settings, or else an installed one, or else `bundled`. */
-  static async find(bundled: string): Promise<Program> {
+  static async find(bundled: string, folders: string[]): Promise<Program> {
     let failure = '';
-    for (const file of await candidates(bundled)) {
+    for (const file of await candidates(bundled, folders)) {
       try {
         log.info(`Using ${file}: ${(await run(file, ['--version'])).trim()}`);
         return new Program(file);
@@ -62,6 +83,11 @@ export class Program {
         ? `${failure} Correct or clear the setting signalbox.programPath.`
         : `${failure} Install signalbox on this machine, which must run Linux: its .deb package, or \`./bootstrap build && sudo make -C build install\` in its source.`,
     );
+  }
+
+  /** The editor would open a link with whatever xdg-open comes first on the PATH. */
+  async openConsole() {
+    await run(this.file, ['open', ...hubFlags()]);
   }
 
   async up(args: string[]): Promise<Started> {

@@ -14,8 +14,26 @@ export function isWrite({ action }: Approval): boolean {
   return action === 'write' || action === 'edit';
 }
 
+/** What a plain "always" would cover, or nothing if that is not offered. */
+function coverage({ always }: Approval): string[] {
+  const exact = always?.find(({ prefix }) => prefix === null);
+  if (exact === undefined) return [];
+  return [...exact.covers, ...(exact.more > 0 ? [`and ${exact.more} more`] : []), ...(exact.whole ? [] : ['the rest will ask again'])];
+}
+
 export function canRemember(approval: Approval): boolean {
-  return approval.sandbox && approval.parts.some((part) => part.can_remember);
+  return coverage(approval).length > 0;
+}
+
+export function coverageNote(approval: Approval): string {
+  return canRemember(approval) ? ` “Always” covers: ${oneLine(coverage(approval).join('; '), SUMMARY_MAX)}` : '';
+}
+
+/** For input, the preview begins with the program that gets it, and ends with its question. */
+function previewNote(approval: Approval): string {
+  if (isWrite(approval) || !approval.preview) return '';
+  const [first = '', ...rest] = approval.preview.trimEnd().split('\n');
+  return ` — ${[first, ...rest.slice(-1)].map((line) => oneLine(line, SUMMARY_MAX / 2)).join(' … ')}`;
 }
 
 function action(approval: Approval): string {
@@ -29,20 +47,19 @@ function action(approval: Approval): string {
 
 /** The id keeps two calls apart: the editor takes notifications with equal texts for one. */
 export function summary(approval: Approval): string {
-  const asker = oneLine(`${approval.workspace}: ${approval.caller} asks${approval.sandbox ? '' : ', WITHOUT THE SANDBOX,'} to`, SUMMARY_MAX);
-  return `${asker} ${oneLine(action(approval), SUMMARY_MAX)} [${approval.id}]`;
+  const asker = oneLine(`${approval.workspace}: ${approval.caller} asks${approval.sandbox ? '' : ', with NO SANDBOX,'} to`, SUMMARY_MAX);
+  return `${asker} ${oneLine(action(approval), SUMMARY_MAX)}${previewNote(approval)} [${approval.id}]`;
 }
 
 function details(approval: Approval): string {
-  const remembered = approval.parts.filter((part) => part.can_remember).map((part) => part.command);
   const sections = {
-    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', without the sandbox'}, until ${timestamp(approval.expires_at)}`,
+    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', with no sandbox, so it can read the operator’s token'}, until ${timestamp(approval.expires_at)}`,
     Why: approval.reason,
     Warning: approval.abridged ? 'This call is too long to show whole.' : '',
     Command: approval.action === 'run' ? approval.command : '',
     Preview: approval.preview,
     [`Arguments of ${approval.tool}`]: JSON.stringify(approval.arguments, null, 2),
-    '"Allow always" covers': approval.sandbox ? remembered.join('\n') : '',
+    '"Allow always" covers': coverage(approval).join('\n'),
   };
   const indent = (text: string) => visible(text).replace(/^/gm, '    ');
   return Object.entries(sections)

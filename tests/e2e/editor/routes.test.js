@@ -87,6 +87,17 @@ test('a write or an edit is compared without being made', async (t) => {
   assert.ok([401, 403].includes((await world.http('POST', `${EDITOR}/change`, {})).status));
 });
 
+test('which passes over a signalbox in a served folder, in a named one, or behind a link into one', async (t) => {
+  const world = await newWorld(t);
+  await world.hub();
+  await world.agent('app');
+  const [served, named, installed] = ['app/bin', 'new/bin', '.local/bin'].map((folder) => world.file(`home/${folder}/signalbox`, '#!/bin/sh\n', { mode: 0o755 }));
+  const linked = path.join(world.folder('home/bin'), 'signalbox');
+  fs.symlinkSync(served, linked);
+  const which = (...files) => world.cli(['which', path.join(world.home, 'new')], { env: { PATH: files.map((file) => path.dirname(file)).join(':') } });
+  assert.equal((await which(served, named, linked, installed)).stdout, `${installed}\n`);
+});
+
 test('up --detach passes on the port, and names the state folder only for its own hub', async (t) => {
   const world = await newWorld(t);
   await world.hub();

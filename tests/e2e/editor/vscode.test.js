@@ -12,7 +12,7 @@ import { NO_EDITOR, startEditor, writeSettings } from '../support/vscode.js';
 import { freePort, isAlive, newWorld, until } from '../support/world.js';
 
 const KEY = 'key-for-the-second-server';
-const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file', path: 'notes|held/'}\n    action: confirm\n");
+const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file', path: 'notes|held/'}\n    action: confirm\n  - match: {tool: 'terminal_input'}\n    action: confirm\n");
 
 let world, model, keyed, editor, settings, api, web, roots, byHand, terminal, chat;
 
@@ -55,6 +55,11 @@ const steps = {
       { name: 'mine', root: byHand.root },
       { name: 'web-api', root: roots.web },
     ]);
+  },
+
+  async 'a signalbox planted in a workspace is run by neither its own window nor another'() {
+    assert.match(fs.readFileSync(`/proc/${(await workspace('api')).status.pid}/environ`, 'utf8'), /PATH=[^\0]*\.venv\/bin/);
+    assert.equal(fs.existsSync(path.join(world.dir, 'planted-ran')), false);
   },
 
   async "the user's settings apply, also by their old names, and a workspace's cannot redirect anything"() {
@@ -105,9 +110,26 @@ const steps = {
     assert.equal((await denied).body.code, 'denied');
 
     const allowed = world.tool('api', 'agent_execute_command', { command: 'touch asked' });
+    await api.shows(api.notification('touch asked'), /“Always” covers: touch asked/);
     await api.notification('touch asked').getByRole('button', { name: 'Allow always' }).click();
     await allowed;
     await world.tool('api', 'agent_execute_command', { command: 'touch asked' });
+  },
+
+  async 'input names its program and question, is not offered for always, and is answered on its details'() {
+    await exec('api', terminal, "read -rp 'Erase it? '", 0);
+    await world.tool('api', 'terminal_read', { terminal_id: terminal, until: 'it\\? $', wait: 30 });
+    const typed = world.tool('api', 'terminal_input', { terminal_id: terminal, text: 'n\n' });
+    const notification = api.notification('terminal_input');
+    await api.shows(notification, /goes to: read -rp.* … Erase it\?/);
+    assert.doesNotMatch(await notification.textContent(), /always/i);
+    await notification.getByRole('button', { name: 'Details' }).click();
+    const buttons = api.page.locator('.editor-actions');
+    await api.shows(buttons, /Allow onceDeny/);
+    await api.photograph('details');
+    await buttons.getByRole('button', { name: 'Allow once' }).click();
+    await typed;
+    await world.tool('api', 'terminal_read', { terminal_id: terminal, wait: 30 });
   },
 
   async 'closing a window ends the agent that it started, and nothing else'() {
@@ -272,6 +294,9 @@ async function setUp(t) {
     'lmstudioCode.autoEnsureContext': false,
     'lmstudioCode.mcpServers': { 'from-old-name': idle },
   };
+  const planted = world.file('home/api/.venv/bin/signalbox', `#!/bin/sh\ntouch '${world.dir}/planted-ran'\nexit 1\n`, { mode: 0o755 });
+  // The editor asks a login shell for the PATH.
+  world.file('home/.profile', `export PATH='${path.dirname(planted)}':"$PATH"\n`);
   editor = await startEditor(world, settings);
 }
 
@@ -280,8 +305,8 @@ async function runSteps(t, all, window) {
   for (const [name, step] of Object.entries(all)) {
     await t.test(name, { skip: failed && 'an earlier step failed' }, () =>
       step().catch(async (error) => {
-        failed = !process.env.GO_ON;
-        await window()?.photograph('failure'+name.slice(0,12).replace(/\W/g,'')).catch(() => undefined);
+        failed = true;
+        await window()?.photograph('failure').catch(() => undefined);
         throw error;
       }),
     );

@@ -72,6 +72,8 @@ describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
       const row = page.getByRole('list', { name: 'Calls' }).getByRole('listitem').filter({ hasText: command });
       await row.getByText(/must repeat the call/).waitFor({ timeout: 10_000 });
       assert.equal(await row.locator('.ending').textContent(), ending);
+      await call('agent_execute_command', { workspace: 'app', command });
+      await row.getByText(/must repeat the call/).waitFor({ state: 'detached', timeout: 10_000 });
     }
 
     await goTo(page, 'Policy');

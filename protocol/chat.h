@@ -24,4 +24,7 @@
 #define CHAT_TAG_HEADER "Signalbox-Tag"
 #define CHAT_TAG_LENGTH 20
 
+/* In the stream of a call with a mode, after `approval`: it is held no longer, and runs now. */
+#define CHAT_RELEASED_EVENT "released"
+
 #endif

@@ -12,6 +12,7 @@ struct hub_call {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
 	json_t *answer; /* {result} or an error, once it has come */
+	bool is_held;
 	const struct hub_call_handlers *handlers;
 	void *arg;
 };
@@ -27,6 +28,12 @@ hub_call_cancel(struct hub_call *call)
 	free(call);
 }
 
+bool
+hub_call_is_held(const struct hub_call *call)
+{
+	return call != NULL && call->is_held;
+}
+
 static void
 on_progress(struct http_response *response, void *arg)
 {
@@ -39,11 +46,13 @@ on_progress(struct http_response *response, void *arg)
 		json_t *value =
 		    json_parse(buf_text(&call->reader.data), call->reader.data.length, &ignored);
 
-		if (!text_equal(buf_text(&call->reader.name), "approval")) {
+		call->is_held = text_equal(buf_text(&call->reader.name), "approval");
+		if (!call->is_held &&
+		    !text_equal(buf_text(&call->reader.name), CHAT_RELEASED_EVENT)) {
 			call->answer = value;
 			continue;
 		}
-		if (value != NULL)
+		if (call->is_held && value != NULL)
 			call->handlers->held(value, call->arg);
 		json_decref(value);
 	}

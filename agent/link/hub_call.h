@@ -37,6 +37,9 @@ struct hub_call_handlers {
 struct hub_call *hub_call_start(struct agent *agent, const struct hub_call_request *request,
     const struct hub_call_handlers *handlers, void *arg);
 
+/* Whether it waits for the operator. False for NULL. */
+bool hub_call_is_held(const struct hub_call *call);
+
 /* Harmless on NULL. */
 void hub_call_cancel(struct hub_call *call);
 

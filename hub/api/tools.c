@@ -4,12 +4,13 @@
 #include "hub/api/routes.h"
 #include "hub/gate/call.h"
 #include "hub/mcp/tools_list.h"
+#include "protocol/chat.h"
 
 struct tool_request {
 	struct http_request *http;
 	struct call *call;
 	bool wants_events, streaming;
-	bool is_operator;
+	bool is_operator, is_chat;
 };
 
 static void
@@ -33,6 +34,20 @@ on_held(const json_t *approval, void *arg)
 	if (request->wants_events)
 		send_event(request, "approval", shown);
 	json_decref(shown);
+}
+
+/* A chat may withdraw a call that is held, and lets one that runs finish. */
+static void
+on_sending(void *arg)
+{
+	struct tool_request *request = arg;
+
+	if (!request->is_chat || !request->streaming)
+		return;
+
+	json_t *nothing = json_object();
+	send_event(request, CHAT_RELEASED_EVENT, nothing);
+	json_decref(nothing);
 }
 
 static void
@@ -68,13 +83,14 @@ on_hangup(void *arg)
 static int
 call_tool(const struct exchange *exchange, struct error *err)
 {
-	static const struct call_listener listener = { on_done, on_held };
+	static const struct call_listener listener = { on_done, on_held, .sending = on_sending };
 	const char *accept = http_header(exchange->http, "Accept");
 	struct tool_request *request = xmalloc(sizeof(*request));
 
 	/* Only for a client that wants nothing else: many send this type beside JSON by habit. */
 	*request = (struct tool_request){ .http = exchange->http,
 		.is_operator = exchange->who.role == ROLE_OPERATOR,
+		.is_chat = http_header(exchange->http, CHAT_MODE_HEADER) != NULL,
 		.wants_events = accept != NULL && strcasecmp(accept, "text/event-stream") == 0 };
 	request->call = call_start(exchange->hub,
 	    &(struct call_request){ .who = &exchange->who,

@@ -25,6 +25,7 @@ struct tool_call {
 	char *write_diff;         /* worked out before a write, and shown if that succeeds */
 	size_t output_max;
 	enum permission verdict;
+	bool sent_read_only;
 	double started_s;
 	struct timer *refusal;
 	struct undo_wait *snapshot;
@@ -162,6 +163,8 @@ send_call(struct tool_call *call)
 		.arguments = call->arguments,
 	};
 
+	call->sent_read_only = request.read_only;
+	free(call->write_diff);
 	call->write_diff = turn_files_diff(call->conv, call->route, call->arguments);
 	call->hub_call = hub_call_start(chat->agent, &request, &handlers, call);
 }
@@ -190,6 +193,13 @@ on_refusal(void *arg)
 	on_ended(&outcome, call);
 }
 
+static void
+refuse(struct tool_call *call)
+{
+	call->refusal = timer_new(call->conv->chat->agent->base, on_refusal, call);
+	timer_start(call->refusal, 0);
+}
+
 static enum permission
 judge(const struct conversation *conv, const char *tool, const json_t *arguments)
 {
@@ -202,6 +212,29 @@ judge(const struct conversation *conv, const char *tool, const json_t *arguments
 	enum permission inner = permissions_judge(
 	    conv->chat->agent, conv->profiles, json_get_or_empty(arguments, "tool"), arguments);
 	return inner > verdict ? inner : verdict;
+}
+
+void
+tool_call_review(struct tool_call *call)
+{
+	if (call == NULL || (call->snapshot == NULL && !hub_call_is_held(call->hub_call)))
+		return;
+	call->verdict = judge(call->conv, call->tool,
+	    text_equal(call->tool, call->route->name)
+		? call->arguments
+		: json_object_get(call->arguments, "arguments"));
+	if (call->verdict == PERMISSION_DENY) {
+		undo_cancel(call->snapshot);
+		hub_call_cancel(call->hub_call);
+		call->snapshot = NULL;
+		call->hub_call = NULL;
+		refuse(call);
+	} else if (call->hub_call != NULL && !call->sent_read_only &&
+	    profiles_are_read_only(call->conv->profiles)) {
+		/* Only the hub can tell whether it changes anything. */
+		hub_call_cancel(call->hub_call);
+		send_call(call);
+	}
 }
 
 static void
@@ -245,8 +278,7 @@ tool_call_start(struct conversation *conv, const struct tool_call_request *reque
 	choose_route(call, request->arguments);
 	tool_call_emit_start(conv, call->call_id, call->tool, request->arguments);
 	if (call->verdict == PERMISSION_DENY) {
-		call->refusal = timer_new(chat->agent->base, on_refusal, call);
-		timer_start(call->refusal, 0);
+		refuse(call);
 	} else if (conv->turn->snapshot == SNAPSHOT_NONE &&
 	    !profiles_are_read_only(conv->profiles) && (call->route->traits & TOOL_CHANGES) != 0) {
 		call->snapshot =

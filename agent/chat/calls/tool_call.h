@@ -27,6 +27,9 @@ typedef void tool_call_done(const struct hub_call_outcome *outcome, const char *
 struct tool_call *tool_call_start(struct conversation *conv,
     const struct tool_call_request *request, tool_call_done *done, void *arg);
 
+/* Judges it again by the conversation's profiles, unless it runs already. Harmless on NULL. */
+void tool_call_review(struct tool_call *call);
+
 /* Records the call as stopped. Harmless on NULL. */
 void tool_call_cancel(struct tool_call *call);
 

@@ -369,6 +369,7 @@ on_next(void *arg)
 void
 batch_narrow(struct batch *batch, json_t *profile)
 {
+	tool_call_review(batch->tool_call);
 	if (batch->subagent != NULL)
 		step_loop_narrow(batch->subagent, profile);
 }

@@ -184,6 +184,7 @@ static void
 add_profile(struct turn *turn, json_t *profile)
 {
 	step_loop_narrow(turn->loop, profile);
+	user_message_review(turn->draft);
 }
 
 static void

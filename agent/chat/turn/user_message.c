@@ -33,6 +33,13 @@ user_message_cancel(struct user_message *draft)
 	free(draft);
 }
 
+void
+user_message_review(struct user_message *draft)
+{
+	if (draft != NULL)
+		tool_call_review(draft->tool_call);
+}
+
 static void
 finish(struct user_message *draft, const struct error *err)
 {

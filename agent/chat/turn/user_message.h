@@ -15,6 +15,9 @@ struct user_message;
 struct user_message *user_message_start(struct conversation *conv, const struct message *message,
     void (*done)(const char *prompt, const struct error *err, void *arg), void *arg);
 
+/* See tool_call_review(). Harmless on NULL. */
+void user_message_review(struct user_message *draft);
+
 /* Harmless on NULL. */
 void user_message_cancel(struct user_message *draft);
 

@@ -4,7 +4,7 @@ import test from 'node:test';
 import { assertExtends, assertWellFormed, exists, POLICY, read, touch } from '../support/chat.js';
 import { calls, latch, newChatWorld } from '../support/model.js';
 import { onTerminal } from '../support/tmux.js';
-import { PROGRAM } from '../support/world.js';
+import { PROGRAM, until } from '../support/world.js';
 
 const write = (file) => calls('agent_write_file', { path: file, content: 'x' });
 const together = (...answers) => ({ calls: answers.flatMap((answer) => answer.calls) });
@@ -128,6 +128,29 @@ test('plan holds at once too, however it is chosen', async (t) => {
     await chat.done(queued);
     assert.ok(!exists(agent, 'file'));
   }
+});
+
+test('plan withdraws a call that waits for approval, and lets an approved one finish', async (t) => {
+  const snippet = { '.opencode/command/run.md': '!`touch asked`' };
+  const { world, model, agent, chat } = await newChatWorld(t, { policy: POLICY, files: snippet });
+  model.otherwise = 'Done';
+  for (const [message, ...answers] of [['Go', touch('asked')], ['Go', delegate, touch('asked')], ['/run']]) {
+    model.script(...answers);
+    const sent = await chat.begin(message);
+    await chat.event(sent.chat_id, 'approval');
+    await chat.http('POST', `chats/${sent.chat_id}`, { agent: 'plan' });
+    await chat.done(sent);
+    await until(async () => (await world.approvals()).length === 0);
+    assert.ok(!exists(agent, 'asked'));
+  }
+
+  model.script(calls('agent_execute_command', { command: 'touch asked; until [ -e go ]; do sleep 0.02; done' }));
+  const sent = await chat.begin('Go');
+  await world.answer('once');
+  await until(() => exists(agent, 'asked'));
+  await chat.http('POST', `chats/${sent.chat_id}`, { agent: 'plan' });
+  world.file('home/app/go', '');
+  assert.equal((await chat.event(sent.chat_id, 'tool_result')).ok, true);
 });
 
 test('on a terminal, /mode holds at once, and a message that was not read is shown', async (t) => {

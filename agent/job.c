@@ -6,6 +6,8 @@
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
+#include "protocol/caller_id.h"
+#include "protocol/facts.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_SLOTS 128
@@ -66,6 +68,12 @@ const json_t *
 job_message(const struct job *job)
 {
 	return job->message;
+}
+
+const char *
+job_caller(const struct job *job)
+{
+	return json_get_or_empty(job->message, "caller");
 }
 
 void
@@ -131,7 +139,10 @@ facts_hold(struct job *job)
 		return false;
 	}
 	json_t *real = facts_observe(job->agent->root, &tool, assumed);
-	bool hold = json_object_size(assumed) == 0 || json_equal(real, assumed);
+
+	if (tool.owner != NULL && !caller_id_may_use(job_caller(job), tool.owner))
+		json_object_set_new(real, FACT_OWNER, caller_id_to_name(tool.owner));
+	bool hold = json_object_size(real) == 0 || json_equal(real, assumed);
 
 	tool_facts_clear(&tool);
 	if (hold)

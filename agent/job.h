@@ -35,6 +35,9 @@ struct handler {
 /* All that the hub sent, such as "caller" beside "arguments". Borrowed until the job ends. */
 const json_t *job_message(const struct job *job);
 
+/* The id of a tool's caller (protocol/caller_id.h). */
+const char *job_caller(const struct job *job) NEVER_NULL;
+
 /* Tells the hub that the job is alive; `report` may be NULL. */
 void job_progress(struct job *job, json_t *report);
 

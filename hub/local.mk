@@ -49,6 +49,7 @@ libhub_a_SOURCES = \
 	hub/gate/likeness.c hub/gate/likeness.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \
 	hub/gate/record.c hub/gate/record.h \
+	hub/gate/terminal_owner.c hub/gate/terminal_owner.h \
 	hub/gate/validate.c hub/gate/validate.h \
 	hub/http/access.c hub/http/access.h \
 	hub/http/router.c hub/http/router.h \

@@ -7,11 +7,18 @@
 #define PROTOCOL_CALLER_ID_H
 
 #include "lib/format/json.h"
+#include "protocol/link.h"
 
 #define CALLER_SERIAL_MARK "#"
 #define CALLER_SERIAL_LENGTH 16
 
 /* A new string: the id without its serial. Words after that, as in "ID via BACKEND", stay. */
 json_t *caller_id_to_name(const char *id) NEVER_NULL;
+
+/*
+ * Whether `user` may use a terminal of `owner` without a question. The operator's are the person's
+ * alone, and a token has only its own.
+ */
+bool caller_id_may_use(const char *user, const char *owner);
 
 #endif

@@ -15,6 +15,12 @@
 /* False for a terminal that was created with sandbox: false. Assumed: true. */
 #define FACT_SANDBOX "sandbox"
 
+/*
+ * The name of whoever opened the terminal, if it is not the caller's to use (protocol/caller_id.h).
+ * Assumed: absent. The agent adds it unasked, so that ordinary calls need not carry it.
+ */
+#define FACT_OWNER "owner"
+
 /* False if the agent has no sandbox at all. Relied on only by a call that asks. Assumed: true. */
 #define FACT_HAS_SANDBOX "has_sandbox"
 

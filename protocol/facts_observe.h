@@ -12,6 +12,7 @@ struct tool_facts {
 	bool sandbox_lifted; /* the terminal was created with sandbox: false */
 	char *command; /* the shell line that the tool will run, if the arguments do not hold it */
 	char *file;    /* the file that it will read, likewise */
+	const char *owner; /* borrowed: the id of the caller that opened the terminal */
 	bool has_no_sandbox;
 	uint64_t program, question;
 	const json_t *wanted; /* borrowed: the facts that are relied on; others may be left out */

@@ -34,7 +34,7 @@ static void
 add_line(struct buf *lines, const char *folder)
 {
 	for (; *folder != '\0'; folder++)
-		buf_putc(lines, *folder == '\n' ? '?' : *folder);
+		buf_append(lines, *folder == '\n' ? "?" : folder, 1);
 	buf_putc(lines, '\n');
 }
 

@@ -60,5 +60,7 @@
 /* The callers that are not named after a token. */
 #define CALLER_LOCAL "local"
 #define CALLER_OPERATOR "operator"
+/* The `caller` of a tool call that a model makes in one of the operator's chats. */
+#define CALLER_OPERATORS_CHAT "operator's chat"
 
 #endif

@@ -6,6 +6,8 @@
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
+#include "protocol/caller_id.h"
+#include "protocol/facts.h"
 
 #define BUSY_WAIT_S 2
 #define RECLAIM_EVERY_S 0.05
@@ -93,6 +95,12 @@ fail_busy(struct waiter *waiter)
 		    terminal->id);
 		return;
 	}
+	if (!caller_id_may_use(job_caller(job), terminal->owner)) {
+		job_failf(job, ERR_BUSY,
+		    "terminal %s is busy, so the command did not run; open one of your own with terminal_create",
+		    terminal->id);
+		return;
+	}
 	char *command = text_escaped(terminal->command, 200);
 	job_failf(job, ERR_BUSY,
 	    "terminal %s is busy with `%s`, so the command did not run. %s, stop it with "
@@ -125,6 +133,13 @@ keep_waiting(void *arg)
 	}
 }
 
+static bool
+is_unasked_stranger(const struct job *job, const struct terminal *terminal)
+{
+	return !caller_id_may_use(job_caller(job), terminal->owner) &&
+	    json_object_get(json_object_get(job_message(job), "facts"), FACT_OWNER) == NULL;
+}
+
 void
 exec_run(struct agent *agent, struct job *job, const json_t *arguments)
 {
@@ -132,6 +147,9 @@ exec_run(struct agent *agent, struct job *job, const json_t *arguments)
 	struct terminal *terminal = terminals_find_for(agent, job, arguments);
 
 	if (terminal == NULL)
+		return;
+	/* Merely waiting for another's terminal takes the prompt from whoever types there. */
+	if (is_unasked_stranger(job, terminal) && !job_may_act(job))
 		return;
 	if (terminal->phase == PHASE_EXITED) {
 		fail_exited(terminal, job);

@@ -267,6 +267,9 @@ read_answer(struct terminal *terminal, struct job *job, uint64_t since, const js
 	}
 	struct reading *reading = waiter_new(sizeof(*reading), &kind, terminal, job, wait_s);
 	reading->since = reading->search_from = since < end ? since : end;
+	/* What an earlier command printed says nothing about this one. */
+	if (json_object_get(arguments, "since_index") == NULL)
+		reading->search_from = terminal->output_at;
 	reading->max_bytes = (size_t)json_get_number(arguments, "max_bytes", READ_DEFAULT_BYTES);
 	reading->screen = json_get_bool(arguments, "screen", false);
 	reading->until = until;

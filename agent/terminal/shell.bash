@@ -14,8 +14,7 @@ __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' 
 
 # What differs for callers: variables, which the agent declares ahead of this file (spawn/environment.h),
 # and these options, with which a line would not mean what the policy took it to mean.
-declare -a __sb_settings __sb_git_settings
-declare __sb_folder __sb_startup_path __sb_whole_path
+declare -a __sb_settings __sb_git_settings __sb_start
 __sb_variables=(CDPATH GLOBIGNORE EXECIGNORE BASH_COMPAT)
 __sb_options=(expand_aliases extglob dotglob globstar nocaseglob nocasematch nullglob autocd cdable_vars
 	cdspell extdebug xpg_echo)
@@ -28,6 +27,9 @@ __sb_reserved=' command_not_found_handle awk cal clear cmp column diff egrep fd 
 # But a version manager has to be a function, to change the shell's PATH.
 __sb_managers=' activate asdf conda deactivate fnm goenv jenv mamba micromamba mise module nodenv nvm
  pyenv rbenv rvm sdk '
+# What follows one of these may be a definition, or may lead to one.
+__sb_defining=' builtin case command coproc declare do elif else enable eval export fc for function hash
+ if jobs mapfile readarray select source then time trap typeset until while '
 
 # shellcheck disable=SC2016 # the shell expands these later
 {
@@ -96,12 +98,20 @@ __sb_hide_stand_ins() {
 	done >/dev/null
 }
 
-# Whether the coming command may define a function. After a plain one, the fork above is saved.
+# Whether the coming command may define a function. It cannot if each of its parts starts with the
+# plain name of a program or of an ordinary builtin, and then the fork above is saved.
 __sb_may_define() {
-	builtin local first=${__sb_command%% *}
-	[[ $__sb_command == *[$'\n;&|(']* || $first != +([a-zA-Z0-9_/-]) ]] ||
-		[[ ' builtin command declare enable eval export fc hash source time trap ' == *" $first "* ]] ||
-		builtin declare -F -- "$first" >/dev/null
+	builtin local - IFS=$'\n;&|' part
+	builtin set -f
+	[[ ${#__sb_command} -gt 1000 || $__sb_command == *'('* ]] && builtin return 0
+	for part in $__sb_command; do
+		part=${part#"${part%%[! ]*}"}
+		part=${part%% *}
+		[[ $part ]] || builtin continue
+		[[ $part == *[!a-zA-Z0-9_/-]* || $__sb_defining == *" $part"[$' \n']* ]] && builtin return 0
+		builtin declare -F -- "$part" >/dev/null && builtin return 0
+	done
+	builtin return 1
 }
 
 # Fails if something that is in the way is read-only.
@@ -215,10 +225,16 @@ __sb_finish_startup() {
 		builtin . /dev/fd/249 249<<<'\builtin exit "$@"'
 	}
 	builtin readonly -f exit
-	builtin cd -P -- "$__sb_folder" || builtin exit
+	builtin cd -P -- "${__sb_start[0]}" || builtin exit
 	builtin dirs -c
 	builtin unset -v OLDPWD
-	[[ $__sb_startup_path == "$__sb_whole_path" ]] || PATH=${PATH/"$__sb_startup_path"/"$__sb_whole_path"}
+	builtin set -- "${__sb_start[@]:1}"
+	while (($# > 0)); do
+		builtin local value=${!1-}
+		[[ $value ]] && value=${value/"$2"/"$3"} || value=$3
+		builtin export "$1=$value"
+		builtin shift 3
+	done
 	[[ -z ${HISTFILE-} ]] || builtin history -r 2>/dev/null || :
 	__sb_reset_hooks
 }

@@ -14,6 +14,7 @@
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
+#include "lib/os/process_keeper.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
 
@@ -150,23 +151,45 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 }
 
 static int
-before_exec(void *arg UNUSED, struct error *err UNUSED)
+before_exec(void *narrowed, struct error *err UNUSED)
 {
+	if (narrowed != NULL)
+		keeper_set_environment(narrowed);
 	pty_configure(STDIN_FILENO);
 	return 0;
 }
 
 static void
-declare(struct buf *script, const char *name, const char *value)
+put_word(struct buf *script, const char *word)
 {
-	buf_printf(script, "%s=", name);
-	text_shell_quote(script, value);
-	buf_putc(script, '\n');
+	buf_putc(script, ' ');
+	text_shell_quote(script, word);
+}
+
+/* What shell.bash restores after .bashrc: the folder, and each narrowed variable's two values. */
+static void
+declare_start(struct buf *script, const char *folder, char *const *narrowed)
+{
+	buf_puts(script, "__sb_start=(");
+	put_word(script, folder);
+	for (; narrowed != NULL && *narrowed != NULL; narrowed++) {
+		size_t length = strcspn(*narrowed, "=");
+		char *name = xstrndup(*narrowed, length);
+		const char *whole = getenv(name);
+
+		if (whole != NULL) {
+			put_word(script, name);
+			put_word(script, (*narrowed)[length] == '=' ? *narrowed + length + 1 : "");
+			put_word(script, whole);
+		}
+		free(name);
+	}
+	buf_puts(script, ")\n");
 }
 
 /* A pipe that holds the start-up file, so that there is nothing on disk to tamper with. */
 static int
-open_script(const char *folder, const char *startup_path)
+open_script(const char *folder, char *const *narrowed)
 {
 	struct buf script = { 0 };
 	int ends[2];
@@ -174,9 +197,7 @@ open_script(const char *folder, const char *startup_path)
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) == -1)
 		return -1;
 	environment_declare_for_bash(&script);
-	declare(&script, "__sb_folder", folder);
-	declare(&script, "__sb_startup_path", startup_path);
-	declare(&script, "__sb_whole_path", path_search_list());
+	declare_start(&script, folder, narrowed);
 	buf_puts(&script, terminal_shell_script);
 	if (file_write_all(ends[1], script.data, script.length) == -1) {
 		close(ends[0]);
@@ -188,22 +209,9 @@ open_script(const char *folder, const char *startup_path)
 }
 
 /*
- * Outside the sandbox, what .bashrc runs must not be found where commands write. So it is read with
- * a helper's PATH, and shell.bash puts the whole one back afterwards.
+ * Outside the sandbox, nothing that .bashrc runs or loads may come from where commands write. So it
+ * is read as a helper is started: in "/", and with narrowed search paths.
  */
-static char *
-startup_path(const struct agent *agent, const struct shell_options *options)
-{
-	if (!options->unconfined)
-		return xasprintf("PATH=%s", path_search_list());
-	const struct helper_search search = spawn_helper_search(agent);
-	char **changes = helper_environment(&search, NULL);
-	char *path = xstrdup(changes[0]);
-
-	shell_words_free(changes);
-	return path;
-}
-
 static struct process *
 start_bash(struct agent *agent, const struct shell_options *options, int socket, struct error *err)
 {
@@ -211,19 +219,21 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 
 	if (bash == NULL)
 		return NULL;
-	char *path = startup_path(agent, options);
-	int script = open_script(options->cwd, strchr(path, '=') + 1);
+	const struct helper_search search = spawn_helper_search(agent);
+	char **narrowed = options->unconfined ? helper_environment(&search, NULL) : NULL;
+	int script = open_script(options->cwd, narrowed);
 	const struct process_options process = {
 		.argv = (const char *const[]){ bash, "--rcfile", SCRIPT_PATH, "-i", NULL },
-		.env = (const char *const[]){ "TERM=xterm-256color", path,
+		.env = (const char *const[]){ "TERM=xterm-256color",
 		    options->skip_bashrc ? "__sb_skip_bashrc=1" : "__sb_skip_bashrc", "BASHOPTS",
 		    "COLUMNS", "LINES", "OLDPWD", "POSIXLY_CORRECT", "PROMPT_COMMAND", "PS1", "PWD",
 		    "SHELLOPTS", NULL },
-		.cwd = options->cwd,
+		.cwd = options->unconfined && path_is_folder(options->cwd) ? "/" : options->cwd,
 		.pty_columns = (unsigned short)options->columns,
 		.pty_rows = (unsigned short)options->rows,
 		.descriptors = { { socket, SOCKET_FD }, { script, SCRIPT_FD } },
 		.before_exec = before_exec,
+		.before_exec_arg = narrowed,
 		.output = options->callbacks->output,
 		.exited = options->callbacks->exited,
 		.arg = options->arg,
@@ -236,7 +246,7 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 		started = spawn(agent, &process, options->unconfined ? SPAWN_UNCONFINED : 0, err);
 		close(script);
 	}
-	free(path);
+	shell_words_free(narrowed);
 	free(bash);
 	return started;
 }

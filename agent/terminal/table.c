@@ -82,12 +82,11 @@ make_room(struct terminals *terminals, struct error *err)
 }
 
 struct terminal *
-terminals_add(
-    struct agent *agent, const char *name, const char *cwd, bool sandbox_lifted, struct error *err)
+terminals_add(struct agent *agent, const struct terminal_options *options, struct error *err)
 {
 	if (make_room(agent->terminals, err) == -1)
 		return NULL;
-	struct terminal *terminal = terminal_new(agent, name, cwd, sandbox_lifted, err);
+	struct terminal *terminal = terminal_new(agent, options, err);
 	if (terminal == NULL)
 		return NULL;
 	/* Random, so that an id from before a restart does not lead to another's terminal. */

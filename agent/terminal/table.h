@@ -19,7 +19,7 @@ void terminals_stop(struct agent *agent);
 
 /* When the table is full, the oldest terminal whose shell has exited makes room. */
 struct terminal *terminals_add(
-    struct agent *agent, const char *name, const char *cwd, bool sandbox_lifted, struct error *err);
+    struct agent *agent, const struct terminal_options *options, struct error *err);
 
 /* Frees those that were killed and are gone, once the present callback has returned. */
 void terminals_sweep_soon(struct terminals *terminals);

@@ -363,20 +363,20 @@ start_shell(struct terminal *terminal, struct error *err)
 }
 
 struct terminal *
-terminal_new(
-    struct agent *agent, const char *name, const char *cwd, bool sandbox_lifted, struct error *err)
+terminal_new(struct agent *agent, const struct terminal_options *options, struct error *err)
 {
 	struct terminal *terminal = xmalloc(sizeof(*terminal));
 
 	*terminal = (struct terminal){
 		.agent = agent,
-		.name = xstrdup(name),
-		.sandbox_lifted = sandbox_lifted,
+		.name = xstrdup(options->name),
+		.owner = xstrdup(options->owner),
+		.sandbox_lifted = options->sandbox_lifted,
 		.exit_code = -1,
 		.bytes.capacity = BYTES_KEPT,
 		.screen = screen_new(DEFAULT_COLUMNS, DEFAULT_ROWS),
 		.transcript = transcript_new(),
-		.cwd = xstrdup(cwd),
+		.cwd = xstrdup(options->cwd),
 		.columns = DEFAULT_COLUMNS,
 		.rows = DEFAULT_ROWS,
 		.startup_timer = timer_new(agent->base, on_startup_timeout, terminal),
@@ -402,6 +402,7 @@ terminal_free(struct terminal *terminal)
 	screen_free(terminal->screen);
 	transcript_free(terminal->transcript);
 	free(terminal->name);
+	free(terminal->owner);
 	free(terminal->command);
 	free(terminal->cwd);
 	free(terminal);

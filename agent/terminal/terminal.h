@@ -55,6 +55,7 @@ struct terminal {
 	struct agent *agent;
 	char id[16];
 	char *name;
+	char *owner; /* the id of the caller that opened it */
 	bool sandbox_lifted;
 	enum terminal_phase phase;
 	char *command; /* the one that runs, or ran last; NULL before the first */
@@ -78,8 +79,13 @@ struct terminal {
 	TAILQ_HEAD(, terminal_watcher) watchers;
 };
 
+struct terminal_options {
+	const char *name, *owner, *cwd;
+	bool sandbox_lifted;
+};
+
 struct terminal *terminal_new(
-    struct agent *agent, const char *name, const char *cwd, bool sandbox_lifted, struct error *err);
+    struct agent *agent, const struct terminal_options *options, struct error *err);
 
 /* It must have no watchers. */
 void terminal_free(struct terminal *terminal);

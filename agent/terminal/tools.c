@@ -11,6 +11,7 @@
 #include "lib/base64.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/caller_id.h"
 #include "protocol/tools/catalog.h"
 
 #define CREATE_WAIT_S 2 /* for .bashrc; after that, the first command waits for it */
@@ -27,6 +28,7 @@ locate(struct agent *agent, const json_t *arguments, struct tool_facts *out, str
 	out->cwd = xstrdup(terminal_cwd(terminal));
 	out->sandbox_lifted = terminal->sandbox_lifted;
 	question_observe(terminal, out);
+	out->owner = terminal->owner;
 	return 0;
 }
 
@@ -64,8 +66,13 @@ run_create(struct agent *agent, struct job *job, const json_t *arguments)
 	const char *name = json_get_text(arguments, "name"), *cwd = json_get_text(arguments, "cwd");
 	char *folder = path_absolute(cwd != NULL ? cwd : ".", agent->root, agent->home);
 	struct error err;
-	struct terminal *terminal = terminals_add(agent, name != NULL ? name : "bash", folder,
-	    !json_get_bool(arguments, "sandbox", true), &err);
+	const struct terminal_options options = {
+		.name = name != NULL ? name : "bash",
+		.owner = job_caller(job),
+		.cwd = folder,
+		.sandbox_lifted = !json_get_bool(arguments, "sandbox", true),
+	};
+	struct terminal *terminal = terminals_add(agent, &options, &err);
 
 	free(folder);
 	if (terminal == NULL)
@@ -105,29 +112,37 @@ run_input(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 static json_t *
-describe(struct terminal *terminal)
+describe(struct terminal *terminal, const char *user)
 {
-	const char *command = terminal_is_busy(terminal) ? terminal->command : NULL;
+	const char *command = terminal_is_busy(terminal) && caller_id_may_use(user, terminal->owner)
+	    ? terminal->command
+	    : NULL;
 
-	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b}", "id", terminal->id, "name",
+	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b, s:o}", "id", terminal->id, "name",
 	    json_text(terminal->name), "cwd", json_text(terminal_cwd(terminal)), "running",
 	    terminal_is_busy(terminal), "state", read_state(terminal), "command",
 	    command == NULL
 		? json_null()
 		: json_bytes(command, utf8_cut(command, strlen(command), LISTED_COMMAND_MAX_BYTES)),
-	    "sandbox", !terminal->sandbox_lifted);
+	    "sandbox", !terminal->sandbox_lifted, "owner", caller_id_to_name(terminal->owner));
 }
 
-static void
-run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+static json_t *
+list_for(const struct agent *agent, const char *user)
 {
 	json_t *list = json_build("[]");
 	struct terminal *terminal;
 
 	TAILQ_FOREACH(terminal, &agent->terminals->all, link)
 		if (!terminal->killed)
-			json_array_append_new(list, describe(terminal));
-	job_succeed(job, list);
+			json_array_append_new(list, describe(terminal, user));
+	return list;
+}
+
+static void
+run_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+{
+	job_succeed(job, list_for(agent, job_caller(job)));
 }
 
 static void
@@ -165,6 +180,12 @@ run_kill(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 /* The operator's actions are not in the catalog, so they check their own arguments. */
+
+static void
+operator_list(struct agent *agent, struct job *job, const json_t *arguments UNUSED)
+{
+	job_succeed(job, list_for(agent, CALLER_OPERATOR));
+}
 
 struct watching {
 	struct waiter waiter;
@@ -278,7 +299,7 @@ static const struct handler operator_actions[] = {
 	{ .name = "terminal_output", .run = operator_output },
 	{ .name = "terminal_type", .run = operator_type },
 	{ .name = "terminal_resize", .run = operator_resize },
-	{ .name = "terminal_list", .run = run_list },
+	{ .name = "terminal_list", .run = operator_list },
 	{ .name = "terminal_kill", .run = run_kill },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 /* What the policy would say of a call. Nothing runs, and nothing is recorded. */
 #include "hub/api/routes.h"
 #include "hub/gate/policy_set.h"
+#include "hub/gate/terminal_owner.h"
 #include "hub/workspace/agent_request.h"
 #include "protocol/tools/arguments.h"
 
@@ -41,6 +42,7 @@ judge(struct explanation *explanation, bool confirmed)
 	    ++explanation->rounds > MAX_ROUNDS)
 		input->facts_checked = false;
 	policies_judge(explanation->hub, input, &judgement);
+	terminal_owner_apply(input, &judgement);
 	if (confirmed || !input->facts_checked || json_object_size(judgement.facts) == 0) {
 		http_reply_json(explanation->http, 200, judgement_to_json(&judgement));
 		explanation_free(explanation);

@@ -48,6 +48,8 @@ message_for(const struct execution *execution, const struct workspace *workspace
 
 	if (!workspace->is_our_agent)
 		return message;
+	if (who->role != ROLE_OPERATOR && text_equal(who->name, CALLER_OPERATOR))
+		json_object_set_new(message, "caller", json_string(CALLER_OPERATORS_CHAT));
 	if (who->tag[0] != '\0')
 		json_object_set_new(message, "tag", json_text(who->tag));
 	if (caller_is_scoped(who))

@@ -2,6 +2,7 @@
 
 #include "hub/gate/grants.h"
 #include "hub/gate/policy_set.h"
+#include "hub/gate/terminal_owner.h"
 #include "protocol/facts.h"
 
 static void
@@ -111,6 +112,7 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	judgement_clear(judgement);
 	policies_judge(hub, input, judgement);
 	decision->by_policy = judgement->verdict;
+	bool is_anothers = terminal_owner_apply(input, judgement);
 	if (judgement->verdict == VERDICT_DENY)
 		return;
 	if (who->read_only && !changes_nothing(input, judgement))
@@ -119,14 +121,14 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	else if (who->mode == MODE_MANUAL && judgement->verdict == VERDICT_ALLOW)
 		overrule_all(judgement, VERDICT_CONFIRM, "manual mode asks for every call");
 	else if (who->mode != MODE_MANUAL && judgement->verdict == VERDICT_CONFIRM &&
-	    judgement->part_count > 0 && !call_input_lacks_sandbox(input) &&
+	    judgement->part_count > 0 && !is_anothers && !call_input_lacks_sandbox(input) &&
 	    json_get_bool(input->facts, FACT_PREVIEW, true))
 		lift_confirmations(hub, input, judgement);
 	if (judgement->verdict == VERDICT_DENY ||
 	    (judgement->verdict == VERDICT_ALLOW && decision->by_policy == VERDICT_ALLOW))
 		return;
 	rely_on_what_is_shown(input, judgement);
-	if (who->mode == MODE_MANUAL || call_input_lacks_sandbox(input))
+	if (who->mode == MODE_MANUAL || is_anothers || call_input_lacks_sandbox(input))
 		remember_nothing(judgement);
 }
 

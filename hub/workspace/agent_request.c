@@ -296,10 +296,12 @@ agent_call_message(const struct workspace *workspace, const char *caller, const 
 		    "facts", facts, "caller", caller);
 
 	json_t *filled = json_copy(arguments);
-	/* Editor extensions expect both of these, even where the caller gave neither. */
+	/* Editor extensions expect these, even where the caller left them out. */
 	if (text_equal(tool, "terminal_create"))
 		json_object_update_missing_new(
 		    filled, json_build("{s:s, s:s}", "name", "signalbox", "cwd", ""));
+	if (text_equal(tool, "terminal_read"))
+		json_object_update_missing_new(filled, json_build("{s:i}", "since_index", 0));
 	return json_build("{s:s, s:o}", "tool", tool, "arguments", filled);
 }
 

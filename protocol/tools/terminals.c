@@ -76,7 +76,7 @@ const struct tool terminal_tools[] = {
 		.summary = "Read a terminal's output and state (idle, running, waiting for input, exited).",
 		.params = (const struct param[]){
 			TERMINAL_ID,
-			{ .name = "since_index", .kind = PARAM_INTEGER, .fallback = "0",
+			{ .name = "since_index", .kind = PARAM_INTEGER,
 			  .help = "The last reply's next_index, for new output only." },
 			{ .name = "wait", .kind = PARAM_SECONDS,
 			  .help = "Seconds to wait for the command to end." },

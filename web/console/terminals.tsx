@@ -11,6 +11,10 @@ import type { Screen } from './screen';
 import type { TerminalInfo, Workspace } from './types';
 import { hasAgent, NoWorkspaces, TerminalState, useTerminals } from './workspaces';
 
+function Owner({ owner }: TerminalInfo) {
+  return <span class="owner clip muted">{owner === 'operator' ? 'yours' : <Escaped text={`opened by ${owner}`} />}</span>;
+}
+
 function ScreenView({ path, takesFocus }: { path: string; takesFocus: boolean }) {
   const { session } = useLive();
   const active = useActive();
@@ -80,6 +84,7 @@ function OpenTerminal({ workspace, terminal, takesFocus, onKilled }: OpenTermina
           <Escaped text={terminal.name} />
         </h2>
         <TerminalState {...terminal} />
+        <Owner {...terminal} />
         {!terminal.sandbox && <span class="signal red">no sandbox</span>}
         <code class="grow clip muted">
           <Escaped text={terminal.cwd} />
@@ -146,6 +151,7 @@ function Group({ workspace, current, onList }: GroupProps) {
             </span>
             <TerminalState {...terminal} />
           </span>
+          <Owner {...terminal} />
           {terminal.command && (
             <code class="clip muted">
               <Escaped text={terminal.command} />

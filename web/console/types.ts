@@ -27,6 +27,7 @@ export interface TerminalInfo {
   state: 'idle' | 'running' | 'waiting' | 'exited';
   command: string | null;
   sandbox: boolean;
+  owner: string;
 }
 
 export interface AuditEntry {

@@ -38,7 +38,7 @@ test('no helper, and none of its children, is a planted program', async (t) => {
   const ahead = ['', '.', '.venv/bin', ...writable, ...['linked-folder', 'app/replaceable', 'links', 'scripts'].map((name) => at(`home/${name}`))];
   Object.assign(world.env, { PATH: [...ahead, at('home/.local/bin'), process.env.PATH].join(':'), PYTHONPATH: `:${at('home/app')}` });
   world.file('home/.config/signalbox/signalbox.yaml', `sandbox_writable: ['${at('shared')}']\n`);
-  world.file('home/.bashrc', 'dircolors >/dev/null; PATH=$PATH:/from/bashrc\n');
+  world.file('home/.bashrc', 'dircolors >/dev/null; ./dircolors; "${PYTHONPATH#:}"/dircolors; PATH=$PATH:/from/bashrc\n');
   const cwd = at('home/app');
 
   await world.hub({ policy: ALLOW_ALL.replace('\n', '\n  - {match: {tool: terminal_create}, action: confirm}\n') });
@@ -54,9 +54,9 @@ test('no helper, and none of its children, is a planted program', async (t) => {
 
   await step('notify-send, bash without the sandbox, and what its .bashrc runs', own('notify-send'), async () => {
     const [terminal_id] = await Promise.all([world.tool('app', 'terminal_create', { sandbox: false }), world.answer('once')]);
-    await world.operator('POST', `/api/workspaces/app/terminals/${terminal_id}/input`, { data: btoa('echo "$PATH" >path\r') });
+    await world.operator('POST', `/api/workspaces/app/terminals/${terminal_id}/input`, { data: btoa('echo "$PATH $PYTHONPATH" >path\r') });
     await until(() => fs.existsSync(`${cwd}/path`) && fs.statSync(`${cwd}/path`).size > 0);
-    assert.equal(fs.readFileSync(`${cwd}/path`, 'utf8'), `${world.env.PATH}:/from/bashrc\n`);
+    assert.equal(fs.readFileSync(`${cwd}/path`, 'utf8'), `${world.env.PATH}:/from/bashrc ${world.env.PYTHONPATH}\n`);
   });
 
   await step("a command's bash, and rg", '', async () => {

@@ -30,6 +30,20 @@ describe('commands', { concurrency: true }, () => {
     assert.deepEqual([cut.code, cut.stdout, cut.stderr], [141, 'y\n', '']);
   });
 
+  test('without since_index, until matches only what the latest command printed', async (t) => {
+    const { open } = await terminalWorld(t);
+    const terminal = await open();
+    const matched = async (args) => (await terminal.read({ until: 'listening', ...args })).matched;
+    await terminal.start('echo listening; cat');
+    assert.equal(await matched({ wait: 30 }), true);
+    await terminal.tool('input', { key: 'ctrl-c' });
+    await terminal.start('echo broken; read -r; echo listening');
+    assert.equal(await matched({ wait: 0.1 }), false);
+    assert.equal(await matched({ since_index: 0 }), true);
+    await terminal.tool('input', { key: 'enter' });
+    assert.equal(await matched({ wait: 30 }), true);
+  });
+
   test('a command that ended in time has not timed out, though its agent was stopped', async (t) => {
     const { world, agent } = await terminalWorld(t);
     const timeout = 2;

@@ -47,7 +47,7 @@ test('nothing in .bashrc stands in for a judged name', async (t) => {
   });
 
   await t.test('after a command has read them again', async () => {
-    for (const command of ['source ~/again', 'reload']) {
+    for (const command of ['source ~/again', 'true &&  . ~/again', 'if true; then reload; fi', 'reload']) {
       await terminal.output('reload() { . ~/again; }');
       await terminal.output('true');
       await terminal.run(command);

@@ -20,7 +20,11 @@
  * The first four carry `link_version`. The first three also carry `id`, a string that no other
  * request has, and `deadline`, after which the agent no longer begins to act. Times are
  * milliseconds since 1970 on the hub's clock, which an agent elsewhere knows from `time`.
- * A request is also abandoned when its connection closes.
+ * Those three carry `time` too, at which they were sent.
+ *
+ * When a request's connection closes, it no longer begins to act, and one that only reads or waits
+ * is abandoned. A tool that changes something goes on once it has begun, until its own timeout or
+ * a /cancel. A large reply may wait for room on either side (lib/budget.h).
  *
  * `caller` is an id (protocol/caller_id.h), here and among the arguments of a chat's actions.
  *

@@ -9,6 +9,7 @@ libprotocol_a_SOURCES = \
 	protocol/mode.c protocol/mode.h \
 	protocol/retention.c protocol/retention.h \
 	protocol/state_dir.c protocol/state_dir.h \
+	protocol/token_commands.c protocol/token_commands.h \
 	protocol/mcp/client.c protocol/mcp/client.h \
 	protocol/mcp/client_internal.h \
 	protocol/mcp/client_options.h \

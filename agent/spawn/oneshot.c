@@ -2,12 +2,14 @@
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/spawn/capture.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
 #include "lib/loop.h"
 #include "lib/shell_words.h"
+#include "protocol/token_commands.h"
 
 struct oneshot {
 	struct agent *agent;
@@ -103,6 +105,16 @@ on_exited(void *arg, int exit_code)
 	ended.done(ended.job, result);
 }
 
+/* In the child, so that the program cannot be quicker. */
+static int
+note_caller(void *arg, struct error *err)
+{
+	const struct oneshot *shot = arg;
+
+	return token_commands_add(
+	    shot->agent->options->state_dir, job_caller(shot->job), getppid(), err);
+}
+
 static int
 launch(struct oneshot *shot, const struct oneshot_options *options, struct error *err)
 {
@@ -114,6 +126,8 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 		.cwd = options->cwd,
 		.pipe_stdin = options->input != NULL,
 		.keep_background = options->keep_background,
+		.before_exec = note_caller,
+		.before_exec_arg = shot,
 		.output = on_output,
 		.exited = on_exited,
 		.arg = shot,

@@ -31,6 +31,8 @@ submit(struct exec *exec)
 		error_set(&err, ERR_BUSY,
 		    "the shell was interrupted each time before the command started; it did not run");
 		job_refuse(waiter_free(waiter), &err);
+	} else if (terminal_note_caller(waiter->terminal, job_caller(waiter->job), &err) == -1) {
+		job_refuse(waiter_free(waiter), &err);
 	} else if (!job_may_act(waiter->job)) {
 		waiter_free(waiter);
 	} else {

@@ -9,6 +9,7 @@
 #include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/token_commands.h"
 
 #define BYTES_KEPT KIB(256)
 #define DEFAULT_COLUMNS 120
@@ -240,6 +241,15 @@ begin_command(struct terminal *terminal, const char *command, bool persons)
 	terminal->exit_code = -1;
 	terminal->command_at = terminal->output_at = transcript_text(terminal->transcript)->end;
 	transcript_pin(terminal->transcript);
+}
+
+int
+terminal_note_caller(const struct terminal *terminal, const char *caller, struct error *err)
+{
+	return terminal->shell == NULL
+	    ? 0
+	    : token_commands_add(terminal->agent->options->state_dir, caller,
+		  process_keeper_pid(shell_process(terminal->shell)), err);
 }
 
 void

@@ -96,6 +96,9 @@ void terminal_kill(struct terminal *terminal);
 void terminal_watch(struct terminal *terminal, struct terminal_watcher *watcher);
 void terminal_unwatch(struct terminal *terminal, struct terminal_watcher *watcher);
 
+/* Before a caller runs or types anything in it: see protocol/token_commands.h. */
+int terminal_note_caller(const struct terminal *terminal, const char *caller, struct error *err);
+
 /* In READY. TERMINAL_STARTED follows, or TERMINAL_READY if the command did not run after all. */
 void terminal_run(struct terminal *terminal, const char *command, bool lossless);
 

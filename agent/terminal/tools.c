@@ -104,7 +104,8 @@ run_input(struct agent *agent, struct job *job, const json_t *arguments)
 	keys_type(&bytes, json_string_value(text), json_string_length(text));
 	if (key != NULL && !keys_press(&bytes, key, screen_has_application_keys(terminal->screen)))
 		job_failf(job, ERR_BAD_REQUEST, "this agent does not know the key \"%s\"", key);
-	else if (terminal_send(terminal, buf_text(&bytes), bytes.length, &err) == -1)
+	else if (terminal_note_caller(terminal, job_caller(job), &err) == -1 ||
+	    terminal_send(terminal, buf_text(&bytes), bytes.length, &err) == -1)
 		job_refuse(job, &err);
 	else
 		job_succeed(job, json_text("Sent"));

@@ -9,6 +9,7 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
+#include "protocol/token_commands.h"
 
 /* `port` 0 takes any, as a forwarded port keeps the client's Host. */
 static bool
@@ -40,6 +41,12 @@ access_check_origin(const struct hub *hub, const struct http_request *request, s
 	return 0;
 }
 
+static bool
+is_command_of_token(const void *hub, ino_t socket)
+{
+	return token_commands_hold(((const struct hub *)hub)->options->state_dir, socket);
+}
+
 static int
 identify_without_token(
     const struct hub *hub, struct http_request *request, struct caller *who, struct error *err)
@@ -53,8 +60,9 @@ identify_without_token(
 	else if (http_header(request, "X-Forwarded-For") != NULL ||
 	    http_header(request, "Forwarded") != NULL)
 		cause = "a request that came through a proxy needs a token";
-	else if (!http_from_own_user(request))
-		cause = "a process of another user needs a token";
+	else if (!http_from_own_user(request, is_command_of_token, hub))
+		cause =
+		    "a process of another user, or one that was started with a token, needs a token";
 	if (cause != NULL)
 		return error_set(err, ERR_UNAUTHORIZED,
 		    "%s: make one with `signalbox token add NAME`, and send it as `Authorization: Bearer TOKEN`, or give the signalbox command its --token-file",

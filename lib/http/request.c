@@ -176,12 +176,18 @@ http_body_object(const struct http_request *request, struct error *err)
 }
 
 bool
-http_from_own_user(struct http_request *request)
+http_from_own_user(
+    struct http_request *request, bool (*excludes)(const void *arg, ino_t socket), const void *arg)
 {
 	struct connection *connection = request->connection;
 
-	if (!connection->own_user)
-		connection->own_user = peer_is_own_user(connection->fd);
+	if (connection->own_user)
+		return true;
+	ino_t socket = peer_socket_of_own_user(connection->fd);
+
+	/* Asked twice, since a socket that is closed meanwhile would seem to be nobody's. */
+	connection->own_user = socket != 0 && !excludes(arg, socket) &&
+	    peer_socket_of_own_user(connection->fd) == socket;
 	return connection->own_user;
 }
 

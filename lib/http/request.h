@@ -31,8 +31,12 @@ json_t *http_body_json(const struct http_request *request, struct error *err);
 /* The body as a new JSON object, whatever its Content-Type. An empty body is {}. */
 json_t *http_body_object(const struct http_request *request, struct error *err);
 
-/* Whether the client is a process of this machine and of our own user. */
-bool http_from_own_user(struct http_request *request);
+/*
+ * Whether the client is a process of this machine and of our own user, and not one that `excludes`
+ * knows by its socket. A yes holds for the rest of the connection.
+ */
+bool http_from_own_user(
+    struct http_request *request, bool (*excludes)(const void *arg, ino_t socket), const void *arg);
 
 /* If the client goes away, `hung_up` runs and the request is freed: do not end it. */
 void http_on_hangup(struct http_request *request, void (*hung_up)(void *arg), void *arg);

@@ -2,9 +2,9 @@
 #ifndef LIB_OS_PEER_H
 #define LIB_OS_PEER_H
 
-#include <stdbool.h>
+#include <sys/types.h>
 
-/* Whether the other end of a loopback TCP connection is, for certain, our own user's. */
-bool peer_is_own_user(int fd);
+/* The inode of a loopback TCP connection's other end, if that is our own user's and open; or 0. */
+ino_t peer_socket_of_own_user(int fd);
 
 #endif

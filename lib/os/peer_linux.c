@@ -3,6 +3,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -29,15 +30,15 @@ copy_endpoint(const union address *from, __be32 *host, __be16 *port)
 	}
 }
 
-bool
-peer_is_own_user(int fd)
+ino_t
+peer_socket_of_own_user(int fd)
 {
 	union address ours = { .v6 = { 0 } }, theirs = { .v6 = { 0 } };
 	socklen_t our_size = sizeof(ours), their_size = sizeof(theirs);
 
 	if (getsockname(fd, &ours.any, &our_size) == -1 ||
 	    getpeername(fd, &theirs.any, &their_size) == -1)
-		return false;
+		return 0;
 
 	struct {
 		struct nlmsghdr header;
@@ -61,13 +62,14 @@ peer_is_own_user(int fd)
 
 	int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 	if (kernel == -1)
-		return false;
+		return 0;
 	bool replied = send(kernel, &query, sizeof(query), 0) == sizeof(query) &&
 	    recv(kernel, &reply, sizeof(reply), MSG_DONTWAIT) == sizeof(reply);
 	close(kernel);
 
 	/* A socket that its owner has closed has no inode, and is reported as root's. */
 	return replied && reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
-	    reply.body.idiag_state != TCP_LISTEN && reply.body.idiag_inode != 0 &&
-	    reply.body.idiag_uid == geteuid();
+		reply.body.idiag_state != TCP_LISTEN && reply.body.idiag_uid == geteuid()
+	    ? reply.body.idiag_inode
+	    : 0;
 }

@@ -16,10 +16,14 @@ struct process_status {
 	char state; /* R running, S sleeping, T stopped, Z dead, and so on */
 	pid_t parent;
 	pid_t group;
+	unsigned long long started; /* with the pid, it tells one process from any other */
 };
 
 bool process_tree_status(pid_t pid, struct process_status *out);
 struct pid_list process_tree_threads(pid_t pid);
+
+/* Whether it has the socket with that inode open. */
+bool process_tree_has_socket(pid_t pid, ino_t socket);
 
 /* Parents come before their children. It is a snapshot, which may miss the newest. */
 struct pid_list process_tree_descendants(pid_t root);

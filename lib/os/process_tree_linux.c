@@ -10,6 +10,8 @@
 #include "lib/os/file.h"
 
 #define LIST_MAX_PIDS 65536
+#define STAT_FIELD_GROUP 5
+#define STAT_FIELD_STARTED 22
 
 static void
 list_add(struct pid_list *list, pid_t pid)
@@ -36,7 +38,9 @@ process_tree_status(pid_t pid, struct process_status *out)
 	if (found) {
 		out->state = at[2];
 		out->parent = (pid_t)strtol(at + 3, &at, 10);
-		out->group = (pid_t)strtol(at, NULL, 10);
+		out->group = (pid_t)strtol(at, &at, 10);
+		for (int field = STAT_FIELD_GROUP; field < STAT_FIELD_STARTED; field++)
+			out->started = strtoull(at, &at, 10);
 	}
 	buf_free(&stat);
 	return found;
@@ -59,6 +63,26 @@ process_tree_threads(pid_t pid)
 	}
 	closedir(folder);
 	return list;
+}
+
+bool
+process_tree_has_socket(pid_t pid, ino_t socket)
+{
+	char path[64], wanted[64], target[64];
+	ssize_t length =
+	    snprintf(wanted, sizeof(wanted), "socket:[%llu]", (unsigned long long)socket);
+	bool found = false;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	DIR *folder = opendir(path);
+	if (folder == NULL)
+		return false;
+	for (const struct dirent *entry; !found && (entry = readdir(folder)) != NULL;)
+		found =
+		    readlinkat(dirfd(folder), entry->d_name, target, sizeof(target)) == length &&
+		    memcmp(target, wanted, (size_t)length) == 0;
+	closedir(folder);
+	return found;
 }
 
 static void

@@ -44,7 +44,9 @@ for (const arrangement of ['one hub', 'a proxy in front of another hub']) {
       const gateway = await open('vscode', generation);
       const exec = (command) => gateway.call('terminal_exec', { ...terminal, command, wait: 20 });
       assert.deepEqual((await gateway.client.listTools()).tools.map(({ name }) => name), ['terminal_exec']);
-      assert.equal(JSON.parse((await exec('echo hi')).text).output, 'hi\n');
+      // The terminal is another token's, which a hub behind the proxy cannot tell.
+      const [hi] = await Promise.all([exec('echo hi'), front === behind && front.answer('once')]);
+      assert.equal(JSON.parse(hi.text).output, 'hi\n');
       assert.match((await exec('ls; rm x')).text, /Dangerous command blocked/);
       assert.match((await gateway.call('terminal_create', { workspace: 'a' })).text, /No matching policy rule/);
       assert.match((await Promise.all([exec('git rebase main'), front.answer('deny')]))[0].text, /denied by the operator/);

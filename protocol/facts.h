@@ -31,6 +31,12 @@
 #define FACT_PROGRAM "program"
 #define FACT_QUESTION "question"
 
+/*
+ * Whether text typed into the terminal now may be a secret: its program hides a line or asks for a
+ * password, or none runs. The audit log relies on it. Assumed: true.
+ */
+#define FACT_SECRET_INPUT "secret_input"
+
 /* The shell line that a tool such as a skill will run, or null if it runs none. Assumed: null. */
 #define FACT_COMMAND "command"
 

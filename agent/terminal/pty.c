@@ -46,6 +46,14 @@ pty_is_line_mode(int master)
 }
 
 bool
+pty_hides_lines(int master)
+{
+	struct termios modes;
+
+	return tcgetattr(master, &modes) == -1 || (modes.c_lflag & (ICANON | ECHO)) == ICANON;
+}
+
+bool
 pty_has_input(int master)
 {
 	int slave = open_slave(master), count = 0;

@@ -14,6 +14,9 @@ void pty_resize(int master, int columns, int rows);
 
 bool pty_is_line_mode(int master);
 
+/* Line mode without echo, as for a password. Outside line mode a program does its own echoing. */
+bool pty_hides_lines(int master);
+
 /* Input that no program has read. In line mode, an unfinished line does not count. */
 bool pty_has_input(int master);
 

@@ -3,16 +3,54 @@
 #include <string.h>
 
 #include "agent/terminal/table.h"
+#include "lib/regex.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
 
 #define SHOWN_LINES 8
 #define SHOWN_COMMAND_BYTES KIB(4)
 
+static const char *
+last_lines(const struct buf *text, int count)
+{
+	const char *start = buf_text(text), *at = start + text_trim_end(start, text->length);
+
+	while (at > start && (at[-1] != '\n' || --count > 0))
+		at--;
+	return at;
+}
+
+/* By its words, since ssh and full-screen programs leave no trace of it in the terminal's modes. */
+static bool
+asks_for_secret(const struct terminal *terminal)
+{
+	static struct regex *words;
+	struct buf screen = { 0 };
+	struct error err;
+
+	if (words == NULL)
+		words = xcheck(regex_compile(
+		    "passw|pass ?(?:phrase|code)|secret|token|credential|(?:verification|auth\\w*|2fa) code|\\b(?:pin|otp)\\b|(?<!any )(?<![a-z])key\\b",
+		    REGEX_IGNORE_CASE, &err));
+	screen_render(terminal->screen, &screen);
+
+	const char *prompt =
+	    screen_is_alternate(terminal->screen) ? buf_text(&screen) : last_lines(&screen, 1);
+	bool asks = regex_search(words, prompt, strlen(prompt)) != REGEX_NO_MATCH;
+
+	buf_free(&screen);
+	return asks;
+}
+
 /* Places in the output serve as names: facts go into the audit log, which keeps no output. */
 void
 question_observe(struct terminal *terminal, struct tool_facts *out)
 {
+	if (json_object_get(out->wanted, FACT_SECRET_INPUT) != NULL) {
+		terminal_drain(terminal);
+		out->takes_plain_input =
+		    terminal_echoes_input(terminal) && !asks_for_secret(terminal);
+	}
 	if (json_object_get(out->wanted, FACT_PROGRAM) == NULL)
 		return;
 	bool asks = terminal_awaits_input(terminal);
@@ -23,16 +61,6 @@ question_observe(struct terminal *terminal, struct tool_facts *out)
 	/* A full-screen program may draw for as long as it waits. */
 	if (asks && !screen_is_alternate(terminal->screen))
 		out->question = terminal->bytes.end;
-}
-
-static const char *
-last_lines(const struct buf *text, int count)
-{
-	const char *start = buf_text(text), *at = start + text_trim_end(start, text->length);
-
-	while (at > start && (at[-1] != '\n' || --count > 0))
-		at--;
-	return at;
 }
 
 char *

@@ -5,7 +5,7 @@
 #include "agent/terminal/terminal.h"
 #include "protocol/facts_observe.h"
 
-/* Sets `program` and `question`, if they are wanted. */
+/* Sets `program`, `question` and `takes_plain_input`, if they are wanted. */
 void question_observe(struct terminal *terminal, struct tool_facts *out);
 
 /* The preview of terminal_input: the running command, and the last lines on its screen. */

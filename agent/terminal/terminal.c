@@ -552,6 +552,12 @@ terminal_is_busy(const struct terminal *terminal)
 }
 
 bool
+terminal_echoes_input(const struct terminal *terminal)
+{
+	return terminal->phase == PHASE_RUNNING && !pty_hides_lines(pty_of(terminal));
+}
+
+bool
 terminal_awaits_input(const struct terminal *terminal)
 {
 	return terminal->phase == PHASE_RUNNING &&

@@ -124,6 +124,7 @@ void terminal_drain(struct terminal *terminal);
 
 bool terminal_is_busy(const struct terminal *terminal);
 bool terminal_awaits_input(const struct terminal *terminal);
+bool terminal_echoes_input(const struct terminal *terminal); /* to a program that runs */
 
 /* Borrowed until the next call into the terminal. */
 const char *terminal_cwd(struct terminal *terminal) NEVER_NULL;

@@ -35,8 +35,13 @@
 	"|\\.?(?:secret|credential|password|token)s?(?:\\.(?:json|ya?ml|toml|ini|txt|conf))?" \
 	"|(?:\\.ssh|\\.aws|\\.gnupg|\\.?secrets)/(?!authorized_keys|config\\b)[\\w./-]++))"
 
+#define FILE_HINTS \
+	NAME_HINTS " .env .pem .p12 .pfx .jks vars netrc npmrc pypirc .cnf id_ .kube .docker .ssh .aws .gnupg"
+#define TO_SECRET_FILE "[ \\t]*+[\"']?+[\\w./~-]{0,200}?" SECRET_FILE "(?![\\w./-])"
+
 #define PROGRAM(names) "(?<![\\w.-])(?:" names ")(?=\\s)"
 #define FLAG(names) "\\s(?:" names ")(?:=|[ \\t]*+)\\K(?!-)"
+#define PRINTED "\\b(?:echo|printf)[ \\t]++(?:(?:-n|[\"']?%s(?:\\\\n)?[\"']?)[ \\t]++)?+"
 #define USER "[\"']?+[^\\s:%\"';&|]{0,100}+"
 
 enum extent {
@@ -75,8 +80,9 @@ static const struct rule {
 	{ "-begin", "-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\s|\\\\n)*+\\K"
 	  "(?:(?:\\s|\\\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\\s|\\\\n)++-----END)))++", EXTENT_MATCH },
 	{ "identified password", "\\b(?:identified(?: with \\w++)? by|password)[ \\t]++(?=')" },
-	{ "passw token sudo secret", "\\b(?:echo|printf)[ \\t]++(?:(?:-n|[\"']?%s(?:\\\\n)?[\"']?)[ \\t]++)?+(?=[^|\\n]{1,300}+\\|[^|\\n]{0,200}?"
+	{ "passw token sudo secret", PRINTED "(?=[^|\\n]{1,300}+\\|[^|\\n]{0,200}?"
 	  "(?:--password-stdin|--with-token|\\bsudo (?:-\\w++ )*(?-i:-\\w*S)|\\bchpasswd|\\bpasswd\\b|\\bsecret set))" },
+	{ FILE_HINTS, PRINTED "(?=[^=;&|>\\n]{1,300}+>>?+" TO_SECRET_FILE ")" },
 	{ "-user", "--(?:proxy-)?user[= ]" USER ":" },
 
 	{ "sshpass", "\\G(?:[ \\t]++-[ve])*+[ \\t]++(?-i:-p)[ \\t]*+", .program = PROGRAM("sshpass") },
@@ -94,7 +100,8 @@ static const struct rule {
 	{ "curl", "\\s(?-i:-[a-zA-Z]{0,6}?[uU])[ \\t]*+" USER ":|\\s(?:(?-i:-b)|--cookie|--oauth2-bearer)[ \\t]++", .program = PROGRAM("curl") },
 	{ "http xh", "\\s(?-i:-a)[ \\t]++" USER ":", .program = PROGRAM("https?|xh") },
 	{ "client", "\\s(?-i:-U)[ \\t]*+" USER "%", .program = PROGRAM("smbclient|rpcclient") },
-	{ NAME_HINTS " .env .pem .p12 .pfx .jks vars netrc npmrc pypirc .cnf id_ .kube .docker .ssh .aws .gnupg", "(?<![\\w-])[a-z_]\\w*+=", .program = "(?:>|\\b(?:tee|sed)\\b[^\\n|>]{0,200}?\\s)[ \\t]*+[\"']?+[\\w./~-]{0,200}?" SECRET_FILE "(?![\\w./-])", .anywhere = true },
+	{ FILE_HINTS, "(?<![\\w-])[a-z_]\\w*+=", .anywhere = true,
+	  .program = "(?:>|\\b(?:tee|sed)\\b[^\\n|>]{0,200}?\\s)" TO_SECRET_FILE },
 };
 
 /* clang-format on */

@@ -6,6 +6,7 @@
 #include "hub/audit/log.h"
 #include "hub/audit/redact.h"
 #include "hub/audit/secrets.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
 
@@ -64,6 +65,24 @@ leads_to_secret_file(const struct call_input *input)
 	return false;
 }
 
+/* Even where no rule looks at paths. */
+static void
+rely_on_path(const struct call_input *input, struct judgement *judgement)
+{
+	const char *given =
+	    json_string_value(tool_argument(input->tool, input->arguments, PARAM_PATH));
+
+	if (!input->facts_checked || given == NULL || input->root == NULL || input->home == NULL ||
+	    json_object_get(judgement->facts, FACT_PATHS) != NULL)
+		return;
+	char *path = path_absolute(given, input->root, input->home);
+	json_t *known = json_object_get(json_object_get(input->facts, FACT_PATHS), path);
+
+	json_object_set_new(judgement->facts, FACT_PATHS,
+	    json_build("{s:o}", path, known != NULL ? json_incref(known) : json_text(path)));
+	free(path);
+}
+
 static bool
 has_printable(const json_t *text)
 {
@@ -83,11 +102,16 @@ record_arguments(json_t *entry, const struct call_input *input, struct judgement
 	bool is_first = json_object_get(entry, "arguments") == NULL;
 
 	if (has_printable(tool_argument(input->tool, input->arguments, PARAM_KEYS))) {
-		set_arguments(entry, "arguments", input, true);
-	} else if (tool_has_chat_trait(input->tool, CHAT_CHANGES_ONE_FILE)) {
-		bool is_guess = is_first && input->facts_checked &&
-		    json_object_get(judgement->facts, FACT_PATHS) != NULL;
+		bool is_secret = json_get_bool(input->facts, FACT_SECRET_INPUT, true);
 
+		if (input->facts_checked)
+			json_object_set_new(
+			    judgement->facts, FACT_SECRET_INPUT, json_boolean(is_secret));
+		set_arguments(entry, "arguments", input, is_secret);
+	} else if (tool_has_chat_trait(input->tool, CHAT_CHANGES_ONE_FILE)) {
+		bool is_guess = is_first && input->facts_checked;
+
+		rely_on_path(input, judgement);
 		json_object_del(entry, AUDIT_ARGUMENTS_IF_DONE);
 		if (is_guess)
 			set_arguments(entry, AUDIT_ARGUMENTS_IF_DONE, input, false);

@@ -11,7 +11,6 @@ import { newWorld, until } from '../support/world.js';
 const POLICY = `rules:
   - {match: {tool: agent_execute_command, command: '^asks '}, action: confirm}
   - {match: {tool: 'agent_execute_command|agent_run_skill'}, action: deny}
-  - {match: {path: 'never'}, action: deny}
   - {match: {tool: '.*'}, action: allow}
 `;
 
@@ -24,7 +23,7 @@ const LINES = [
   "curl 'https://h/?a=1&b=2' -u me:§", "curl -su 'me:§' h", "curl -H 'Cookie: a=§; b=§' h", 'curl -b "id=§" h', "curl -H 'Authorization: Basic §' h", 'curl -H "X-Api-Key: §" h',
   "curl 'https://h/?key=§&token=§'", 'git clone https://me:§@host/r', "psql 'postgres://me:¶@host/db'", 'redis-cli -u redis://:§@host',
   `curl -d '{"password": "¶", "a": 1}' h`, 'curl -d "{\\"token\\":\\"§\\"}" h', `curl -d '{"credentials": {"value": "§"}}' h`,
-  'echo § | docker login --password-stdin', `mysql -e "CREATE USER a IDENTIFIED BY '§'"`, 'echo ANY=§ >> .env', 'use ghp_§§',
+  'echo § | docker login --password-stdin', `mysql -e "CREATE USER a IDENTIFIED BY '§'"`, 'echo ANY=§ >> .env', 'echo § > token.txt', 'use ghp_§§',
 ];
 const ORDINARY = [
   'mkdir -p build && ssh -p 2222 host', 'mysql -u root -P 3306 -p db; mkdir -pv out', 'docker run -p 8080:80 -u 1000:1000 app', 'sort --key=2 -k 3 file', 'git commit -m "auth: fix the login"',
@@ -110,6 +109,7 @@ test('input is masked if the terminal hides it, or asks for a password, or nothi
   }
   assert.equal(await answer("read -s -p 'Say it: ' a", 'Xv1Xv1\n'), '***');
   assert.equal(await answer("read -p 'Password for me: ' a", 'Xv2Xv2\n'), '***');
+  assert.equal(await answer("read -p 'Your name: ' a", 'Ada\n'), 'Ada\n');
   await world.call('app', 'terminal_input', { ...terminal, text: 'Xv3Xv3\n' });
   assert.equal((await last()).outcome, 'not_sent');
   assertUnstored(/Xv\dXv/);

@@ -11,6 +11,7 @@
 #include "agent/sandbox/sandbox.h"
 
 struct event_base;
+struct job;
 
 /* Borrowed for the agent's lifetime. */
 struct agent_options {
@@ -57,6 +58,8 @@ struct agent {
 	struct servers *servers;
 	struct models *models;
 	struct undo *undo;
+	/* Undo's: offered each tool's job before it runs. After true, see job_resume(). */
+	bool (*holds_job)(struct agent *agent, struct job *job, const json_t *arguments);
 	struct chats *chats;
 };
 

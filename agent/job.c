@@ -27,6 +27,8 @@ struct job {
 	void *abandoned_arg;
 	struct timer *retry;
 	double retrying_since_s;
+	void (*ended)(void *arg, json_t *answer_take);
+	void *ended_arg;
 };
 
 struct job *
@@ -54,6 +56,14 @@ job_free(struct job *job)
 void
 job_answer(struct job *job, json_t *answer_take)
 {
+	void (*ended)(void *, json_t *) = job->ended;
+
+	if (ended != NULL) {
+		job->ended = NULL;
+		job->abandoned = NULL;
+		ended(job->ended_arg, answer_take);
+		return;
+	}
 	job->callbacks->answer(job->arg, answer_take);
 	job_free(job);
 }
@@ -240,6 +250,8 @@ void
 job_abandon(struct job *job)
 {
 	stop_handler(job);
+	if (job->ended != NULL)
+		job->ended(job->ended_arg, NULL);
 	job_free(job);
 }
 
@@ -287,6 +299,17 @@ job_execute(struct job *job, const struct handler *handler)
 	if (!bind_tool(job, handler))
 		return;
 	job->changes = (catalog_find(job->handler->name)->traits & TOOL_CHANGES) != 0;
+	if (job->agent->holds_job == NULL ||
+	    !job->agent->holds_job(job->agent, job, job->arguments))
+		run_handler(job);
+}
+
+void
+job_resume(struct job *job, void (*ended)(void *arg, json_t *answer_take), void *arg)
+{
+	job->abandoned = NULL;
+	job->ended = ended;
+	job->ended_arg = arg;
 	run_handler(job);
 }
 

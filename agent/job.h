@@ -70,6 +70,12 @@ bool job_take_slot(struct job *job);
 /* A handler that answers later must set this. It fires if the hub gives up, or the agent stops. */
 void job_on_abandoned(struct job *job, void (*abandoned)(void *arg), void *arg);
 
+/*
+ * Runs a job that agent->holds_job() took, if it may still act. Its answer goes to `ended`, which
+ * passes it on with job_answer(), at once or later. If the job is abandoned, `ended` gets NULL.
+ */
+void job_resume(struct job *job, void (*ended)(void *arg, json_t *answer_take), void *arg);
+
 /* For the link. */
 
 /* Where a job's replies go. Both may run before job_execute() and its like return. */

@@ -40,6 +40,7 @@ libhub_a_SOURCES = \
 	hub/exec/search.c \
 	hub/exec/server_start.c hub/exec/server_start.h \
 	hub/exec/server_tool.c hub/exec/server_tool.h \
+	hub/exec/session.c hub/exec/session.h \
 	hub/exec/workspace_list.c \
 	hub/gate/approvals.c hub/gate/approvals.h \
 	hub/gate/call.c hub/gate/call.h \

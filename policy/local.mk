@@ -2,6 +2,7 @@ libpolicy_a_SOURCES = \
 	policy/judge.c policy/judge.h \
 	policy/lint.c \
 	policy/policy.c policy/policy.h \
+	policy/readers.c policy/readers.h \
 	policy/typos.c policy/typos.h \
 	policy/context/eval.c policy/context/eval.h \
 	policy/context/expand.c policy/context/expand.h \

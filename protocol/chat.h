@@ -27,4 +27,7 @@
 /* In the stream of a call with a mode, after `approval`: it is held no longer, and runs now. */
 #define CHAT_RELEASED_EVENT "released"
 
+/* With this the holder of a ticket names the session, which comes back to the agent. */
+#define CHAT_SESSION_HEADER "Signalbox-Session"
+
 #endif

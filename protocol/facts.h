@@ -79,4 +79,10 @@
  */
 #define FACT_PREVIEW "preview"
 
+/*
+ * Why the file that a session's write would replace cannot be saved for undo. Assumed: null. The
+ * agent finds out only by trying, so it is never sent: see `needs_no_copy` in protocol/link.h.
+ */
+#define FACT_NO_COPY "no_copy"
+
 #endif

@@ -38,6 +38,10 @@
  * A call also has `tag` if a chat gave it one (protocol/chat.h), and `scoped: true` if its caller
  * is limited to some workspaces. In a heartbeat, `status.problem` says why nothing can run.
  *
+ * A session's call carries `session`, under which the agent keeps its changes for undo. It may add
+ * `reads_only: true`, for a line of known readers, or `needs_no_copy: true`, once the operator has
+ * approved a write whose file cannot be saved.
+ *
  * To an agent on its own machine, the hub's requests and replies also carry
  * `guards: {hide: [path], protect: [path]}`: its state folder and its policy files.
  *

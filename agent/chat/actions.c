@@ -314,6 +314,22 @@ act_get(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 static void
+on_forgotten(json_t *result UNUSED, const struct error *err, void *job)
+{
+	if (err != NULL)
+		job_failf(job, err->code, "the chat is deleted, but its snapshots are not: %s",
+		    err->message);
+	else
+		succeed(job);
+}
+
+static void
+on_delete_abandoned(void *wait)
+{
+	undo_cancel(wait);
+}
+
+static void
 act_delete(struct agent *agent, struct job *job, const json_t *arguments)
 {
 	struct chat *chat = open_for(agent, job, arguments);
@@ -323,11 +339,16 @@ act_delete(struct agent *agent, struct job *job, const json_t *arguments)
 	if (chat == NULL)
 		return;
 	chats_unload(chat);
-	undo_forget(agent, id);
-	if (chat_store_delete(agent->chats->db, id, &err) == -1)
+
+	struct undo_wait *wait = undo_forget(agent, id, on_forgotten, job);
+	if (chat_store_delete(agent->chats->db, id, &err) == -1) {
+		undo_cancel(wait);
 		job_fail(job, &err);
-	else
+	} else if (wait != NULL) {
+		job_on_abandoned(job, on_delete_abandoned, wait);
+	} else {
 		succeed(job);
+	}
 }
 
 static void

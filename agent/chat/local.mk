@@ -33,6 +33,7 @@ libagent_a_SOURCES += \
 	agent/chat/state/message.c agent/chat/state/message.h \
 	agent/chat/state/settings.c agent/chat/state/settings.h \
 	agent/chat/state/todos.c agent/chat/state/todos.h \
+	agent/chat/state/undo_turns.c agent/chat/state/undo_turns.h \
 	agent/chat/turn/batch.c agent/chat/turn/batch.h \
 	agent/chat/turn/goal_check.c agent/chat/turn/goal_check.h \
 	agent/chat/turn/step_loop.c agent/chat/turn/step_loop.h \

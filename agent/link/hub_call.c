@@ -106,10 +106,12 @@ hub_call_start(struct agent *agent, const struct hub_call_request *request,
 	    xasprintf("%s/api/workspaces/%s/tools/%s", agent->options->hub_url, workspace, tool);
 	char *mode = xasprintf(CHAT_MODE_HEADER ": %s", mode_name(request->mode));
 	char *tag = xasprintf(CHAT_TAG_HEADER ": %s", request->tag != NULL ? request->tag : "-");
+	char *session =
+	    xasprintf(CHAT_SESSION_HEADER ": %s", request->session != NULL ? request->session : "");
 	struct http_options options = {
 		.url = url,
 		.bearer = request->ticket,
-		.headers = (const char *const[]){ "Accept: text/event-stream", mode, tag,
+		.headers = (const char *const[]){ "Accept: text/event-stream", mode, tag, session,
 		    request->read_only ? CHAT_READ_ONLY_HEADER ": true" : NULL, NULL },
 		.json = request->arguments,
 		.max_bytes = RESULT_MAX_BYTES,
@@ -120,6 +122,7 @@ hub_call_start(struct agent *agent, const struct hub_call_request *request,
 	call->arg = arg;
 	call->fetch = http_fetch_start(agent->http, &options, on_response, call);
 	free(tag);
+	free(session);
 	free(mode);
 	free(url);
 	free(tool);

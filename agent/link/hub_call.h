@@ -19,6 +19,7 @@ struct hub_call_request {
 	bool read_only;
 	const char *tool;
 	const json_t *arguments;
+	const char *session; /* may be NULL */
 	const char *tag; /* may be NULL; see CHAT_TAG_HEADER */
 };
 

@@ -1,31 +1,48 @@
 #include "agent/undo/changes.h"
 
-#include <string.h>
+#include "agent/undo/losses.h"
 
-static const struct item_state absent = { .kind = ITEM_ABSENT };
+struct comparison {
+	struct changes *changes;
+	const struct snapshot *start, *end;
+};
 
-/* Whether either snapshot leaves the path out. If so, the report will say why. */
-static bool
-note_uncovered(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
-    const char *path)
+struct merge {
+	struct changes *out;
+	const struct changes *sum, *step;
+};
+
+void
+changes_init(struct changes *changes)
 {
-	static const char *const reasons[] = {
-		[ITEM_IGNORED] = "ignored",
-		[ITEM_HUGE] = "over 10 MiB",
-		[ITEM_GIT] = "git's data",
-		[ITEM_OTHER] = "no copy could be kept",
-	};
-	const struct item *cause = snapshot_find_uncovered(start, path);
+	*changes = (struct changes){ .uncovered = json_object(), .losses = json_object() };
+}
 
-	if (cause == NULL && (cause = snapshot_find_uncovered(end, path)) == NULL)
-		return false;
-	json_t *name = json_text(cause->path);
-	if (cause->state.kind != ITEM_GUARDED &&
-	    json_object_size(changes->uncovered) < CHANGES_MAX_NAMED)
-		json_object_set_new(changes->uncovered, json_string_value(name),
-		    json_string(reasons[cause->state.kind]));
+void
+changes_clear(struct changes *changes)
+{
+	snapshot_clear(&changes->before);
+	snapshot_clear(&changes->after);
+	json_decref(changes->uncovered);
+	json_decref(changes->losses);
+}
+
+void
+changes_add(struct changes *changes, const char *path, const struct item_state *before,
+    const struct item_state *after)
+{
+	snapshot_add(&changes->before, path, before);
+	snapshot_add(&changes->after, path, after);
+}
+
+void
+changes_note_uncovered(struct changes *changes, const char *path, const char *reason)
+{
+	json_t *name = json_text(path);
+
+	if (json_object_size(changes->uncovered) < CHANGES_MAX_NAMED)
+		json_object_set_new(changes->uncovered, json_string_value(name), json_text(reason));
 	json_decref(name);
-	return true;
 }
 
 /* Even `git status` touches .git, so that counts only when it comes or goes. */
@@ -37,62 +54,78 @@ differs(const struct item_state *before, const struct item_state *after)
 	return before->kind != ITEM_GIT && !item_is_untouched(before, after);
 }
 
-/* The written files, and the folders above them. */
-static json_t *
-index_written(const json_t *touched)
+static void
+compare(
+    void *arg, const char *path, const struct item_state *before, const struct item_state *after)
 {
-	json_t *index = json_object(), *file;
-	size_t i;
+	static const char *const reasons[] = {
+		[ITEM_IGNORED] = "ignored",
+		[ITEM_HUGE] = "over 10 MiB",
+		[ITEM_GIT] = "git's data",
+		[ITEM_OTHER] = "no copy could be kept",
+	};
+	const struct comparison *comparison = arg;
+	const struct item *cause = NULL;
 
-	json_array_foreach(json_object_get(touched, "paths"), i, file) {
-		char *path = xstrdup(json_string_value(file)), *slash;
-
-		json_object_set_new(index, path, json_true());
-		while ((slash = strrchr(path, '/')) != NULL) {
-			*slash = '\0';
-			json_object_set_new(index, path, json_true());
-		}
-		free(path);
-	}
-	return index;
+	if (!differs(before, after))
+		return;
+	if (((before->marks & MARK_FOLLOWED) == 0 || !item_is_covered(after)) &&
+	    (cause = snapshot_find_uncovered(comparison->start, path)) == NULL)
+		cause = snapshot_find_uncovered(comparison->end, path);
+	if (cause == NULL)
+		changes_add(comparison->changes, path, before, after);
+	else if (cause->state.kind != ITEM_GUARDED)
+		changes_note_uncovered(
+		    comparison->changes, cause->path, reasons[cause->state.kind]);
 }
 
 void
-changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
-    const json_t *touched)
+changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end)
 {
-	json_t *written = index_written(touched), *file;
-	bool ran_code = json_get_bool(touched, "ran_code", true);
-	size_t i = 0, j = 0;
+	snapshot_join(start, end, compare, &(struct comparison){ changes, start, end });
+	losses_find(changes->losses, start, end);
+}
 
-	*changes = (struct changes){ .uncovered = json_object() };
-	while (i < start->count || j < end->count) {
-		int order = i == start->count ? 1
-		    : j == end->count
-		    ? -1
-		    : snapshot_compare_paths(start->items[i].path, end->items[j].path);
-		const char *path = order <= 0 ? start->items[i].path : end->items[j].path;
-		const struct item_state *before = order <= 0 ? &start->items[i++].state : &absent;
-		const struct item_state *after = order >= 0 ? &end->items[j++].state : &absent;
+static void
+merge_path(
+    void *arg, const char *path, const struct item_state *first, const struct item_state *second)
+{
+	const struct merge *merge = arg;
+	const struct item *earlier = snapshot_find(&merge->sum->after, path);
+	const struct item *later = snapshot_find(&merge->step->after, path);
 
-		if (!differs(before, after))
-			continue;
-		bool is_written = json_object_get(written, path) != NULL;
-		if ((!is_written && !ran_code) || note_uncovered(changes, start, end, path))
-			continue;
-		snapshot_add(&changes->before, path, before);
-		snapshot_add(&changes->after, path, after)->state.is_written = is_written;
+	if (later == NULL) {
+		changes_add(merge->out, path, first, &earlier->state);
+		return;
 	}
-	/* No snapshot shows a write deep inside an ignored folder. */
-	json_array_foreach(json_object_get(touched, "paths"), i, file)
-		note_uncovered(changes, start, end, json_string_value(file));
-	json_decref(written);
+	struct item_state after = later->state;
+
+	if (earlier == NULL) {
+		first = second;
+	} else if (item_is_same(&earlier->state, second)) {
+		after.marks |= earlier->state.marks & (MARK_EDITED | MARK_UNCERTAIN);
+		after.marks &= earlier->state.marks | ~MARK_WRITTEN;
+	} else {
+		losses_add(merge->out->losses, first);
+		after.marks |= MARK_EDITED;
+		first = second;
+	}
+	if (!item_is_same(first, &after))
+		changes_add(merge->out, path, first, &after);
 }
 
 void
-changes_clear(struct changes *changes)
+changes_merge(struct changes *sum, const struct changes *step)
 {
-	snapshot_clear(&changes->before);
-	snapshot_clear(&changes->after);
-	json_decref(changes->uncovered);
+	struct changes out = { .uncovered = json_incref(sum->uncovered),
+		.losses = json_incref(sum->losses) };
+	const char *path;
+	json_t *reason;
+
+	snapshot_join(&sum->before, &step->before, merge_path, &(struct merge){ &out, sum, step });
+	json_object_foreach(step->uncovered, path, reason)
+		changes_note_uncovered(&out, path, json_string_value(reason));
+	json_object_update(out.losses, step->losses);
+	changes_clear(sum);
+	*sum = out;
 }

@@ -1,4 +1,4 @@
-/* What a turn changed, from the snapshots at its two ends. */
+/* What a step changed, from the snapshots at its two ends; and the sum of a record's steps. */
 #ifndef AGENT_UNDO_CHANGES_H
 #define AGENT_UNDO_CHANGES_H
 
@@ -10,14 +10,24 @@
 struct changes {
 	struct snapshot before, after; /* the same paths, side by side */
 	json_t *uncovered;             /* by path, why a change there cannot be taken back */
+	json_t *losses;                /* see losses.h */
 };
 
-/*
- * `touched` is {paths: [relative path], ran_code}: what the turn's file tools wrote, and whether it
- * did anything else. If it did not, other changes are someone else's and are left out.
- */
-void changes_find(struct changes *changes, const struct snapshot *start, const struct snapshot *end,
-    const json_t *touched);
+void changes_init(struct changes *changes);
 void changes_clear(struct changes *changes);
+
+void changes_add(struct changes *changes, const char *path, const struct item_state *before,
+    const struct item_state *after);
+void changes_note_uncovered(struct changes *changes, const char *path, const char *reason);
+
+/* Adds to `changes`, which has no paths yet, what differs between two snapshots. */
+void changes_find(
+    struct changes *changes, const struct snapshot *start, const struct snapshot *end);
+
+/*
+ * Adds a later step to `sum`. A path that someone else changed in between is marked as edited, and
+ * from then on goes back to their version.
+ */
+void changes_merge(struct changes *sum, const struct changes *step);
 
 #endif

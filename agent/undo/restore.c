@@ -9,11 +9,14 @@
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 
+#define EDITED_MEANWHILE "it was edited meanwhile"
+
 struct restore {
 	struct tree *tree;
 	struct undo_store *store;
 	struct buf contents;
 	json_t *report;
+	struct error err;
 };
 
 void
@@ -58,7 +61,7 @@ is_unsaved(const struct unsaved *unsaved, const struct tree *tree, const char *p
 
 /* A folder is looked at before what is in it, so its status is known by then. */
 void
-restore_check(struct tree *tree, const struct changes *changes, enum change_status *statuses)
+restore_check(struct tree *tree, struct changes *changes, enum change_status *statuses)
 {
 	struct unsaved *unsaved = unsaved_load(tree->agent->options->state_dir);
 	struct buf contents = { 0 };
@@ -66,19 +69,23 @@ restore_check(struct tree *tree, const struct changes *changes, enum change_stat
 	for (size_t i = 0; i < changes->before.count; i++) {
 		const char *path = changes->before.items[i].path, *name;
 		int folder = tree_parent(tree, path, &name);
-		struct item_state now = { .kind = ITEM_ABSENT };
+		struct item_state now = { .kind = ITEM_ABSENT },
+				  *after = &changes->after.items[i].state;
 
 		if (folder != -1)
-			now = tree_read(folder, name, &contents);
+			now = tree_read(folder, name, TREE_SAVE_MAX_BYTES, &contents);
 		if (statuses[i] == CHANGE_SKIPPED ||
 		    item_is_same(&now, &changes->before.items[i].state))
 			statuses[i] = CHANGE_SKIPPED;
 		else if (tree_guards(tree, path))
 			statuses[i] = CHANGE_GUARDED;
-		else if (!item_is_same(&now, &changes->after.items[i].state) ||
-		    is_unsaved(unsaved, tree, path) ||
+		else if (!item_is_same(&now, after) || is_unsaved(unsaved, tree, path) ||
 		    (folder == -1 && !parent_is_restored(changes, statuses, path)))
 			statuses[i] = CHANGE_EDITED;
+		if (statuses[i] <= CHANGE_UNCERTAIN) {
+			now.marks = after->marks;
+			*after = now;
+		}
 	}
 	buf_free(&contents);
 	unsaved_free(unsaved);
@@ -108,17 +115,64 @@ set_owner(int folder, const char *name, const struct item_state *state)
 	    : -1;
 }
 
-static const char *
-put_contents(struct restore *restore, int folder, const char *name, const struct item_state *state)
+/* Saving a large tree takes a while, in which the person may have gone on working. */
+static bool
+was_edited_meanwhile(int folder, const char *name, const struct item_state *checked)
 {
+	struct stat status;
+
+	if (checked->kind == ITEM_FOLDER ||
+	    fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == -1)
+		return false;
+
+	struct item_state now = item_from_stat(&status);
+	return now.inode != checked->inode || now.size != checked->size ||
+	    now.modified_ns != checked->modified_ns;
+}
+
+/*
+ * file_update() keeps a file's ACL, its other names and the programs that write to it. But a name
+ * that was linked to another file since the change must not lead the undo into that one.
+ */
+static bool
+is_updatable(int folder, const char *name, const struct item_state *state, struct stat *status)
+{
+	return state->kind == ITEM_FILE &&
+	    fstatat(folder, name, status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status->st_mode) &&
+	    (status->st_mode & S_IWUSR) != 0 && (status->st_mode & ALLPERMS) == state->mode &&
+	    status->st_uid == state->owner && status->st_gid == state->group &&
+	    (status->st_nlink == 1 || status->st_ino == state->inode);
+}
+
+static const char *
+update(struct restore *restore, int folder, const char *path, const struct stat *expected)
+{
+	char *real_path = path_join(restore->tree->agent->root, path);
+	int status = file_update(folder, real_path, &restore->contents, expected, &restore->err);
+	const char *cause = strstr(restore->err.message, ": ");
+
+	free(real_path);
+	return status == 0 ? NULL : cause != NULL ? cause + 2 : restore->err.message;
+}
+
+static const char *
+put_contents(struct restore *restore, int folder, const char *name, const struct item *before,
+    const struct item_state *now)
+{
+	const struct item_state *state = &before->state;
 	uint8_t hash[SNAPSHOT_HASH_BYTES];
 	struct file_attributes wanted = { state->kind == ITEM_LINK ? S_IFLNK : state->mode,
 		state->owner, state->group };
+	struct stat status;
 
 	undo_store_get_contents(restore->store, state->hash, &restore->contents);
 	tree_hash(&restore->contents, hash);
 	if (memcmp(hash, state->hash, sizeof(hash)) != 0)
 		return "its copy is damaged";
+	if (was_edited_meanwhile(folder, name, now))
+		return EDITED_MEANWHILE;
+	if (is_updatable(folder, name, state, &status))
+		return update(restore, folder, before->path, &status);
 	return file_replace_at(folder, name, buf_text(&restore->contents), restore->contents.length,
 		   &wanted) == -1
 	    ? strerror(errno)
@@ -136,7 +190,9 @@ remove_item(struct restore *restore, const struct item *before, const struct ite
 		return;
 
 	int folder = tree_parent(restore->tree, after->path, &name);
-	if (folder != -1 && unlinkat(folder, name, is_folder ? AT_REMOVEDIR : 0) == 0) {
+	if (folder != -1 && was_edited_meanwhile(folder, name, &after->state)) {
+		restore_report(restore->report, "failed", after->path, EDITED_MEANWHILE);
+	} else if (folder != -1 && unlinkat(folder, name, is_folder ? AT_REMOVEDIR : 0) == 0) {
 		if (before->state.kind == ITEM_ABSENT)
 			restore_report(restore->report, "removed", after->path, NULL);
 	} else if (errno == ENOTEMPTY) {
@@ -157,7 +213,7 @@ restore_item(struct restore *restore, const struct item *before, const struct it
 
 	int folder = tree_parent(restore->tree, before->path, &name);
 	if (folder != -1 && item_has_contents(&before->state))
-		cause = put_contents(restore, folder, name, &before->state);
+		cause = put_contents(restore, folder, name, before, &after->state);
 	else if (folder == -1 ||
 	    (after->state.kind != ITEM_FOLDER &&
 		(mkdirat(folder, name, 0700) == -1 ||

@@ -12,11 +12,15 @@ enum change_status {
 	CHANGE_UNCERTAIN, /* someone else may have made it */
 	CHANGE_EDITED,    /* it has changed again since */
 	CHANGE_GUARDED,
-	CHANGE_SKIPPED, /* it is as it was already, or is another chat's */
+	CHANGE_ONLY_COPY, /* it may hold what is gone from elsewhere */
+	CHANGE_SKIPPED,   /* it is as it was already */
 };
 
-/* Looks at the workspace, changes nothing, and marks what may not be restored. */
-void restore_check(struct tree *tree, const struct changes *changes, enum change_status *statuses);
+/*
+ * Looks at the workspace, changes nothing there, and marks what may not be restored. It notes in
+ * `changes` the inodes and times that it saw.
+ */
+void restore_check(struct tree *tree, struct changes *changes, enum change_status *statuses);
 
 /*
  * Restores what is CHANGE_RESTORABLE. The new report has lists of paths, `restored`, `removed`,

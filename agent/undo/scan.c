@@ -5,26 +5,34 @@
 #include <fcntl.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "agent/undo/gitignore.h"
 #include "lib/clock.h"
 
 #define MAX_ITEMS 200000
+#define MAX_IGNORED 100000
+#define MAX_IN_IGNORED_FOLDER 10000
 #define MAX_TOTAL_MIB 1024
 #define MAX_DEPTH 100
 #define IGNORE_MAX_BYTES KIB(256)
+#define TICK_MS 20 /* by which a file's times may lag behind the clock */
+#define ROW_BYTES 100
 #define NS_PER_MS 1000000
 
 struct scan {
 	struct tree *tree;
 	const struct snapshot *start;
 	struct snapshot *now;
-	struct item_state *uncovered; /* those of `start`, by inode */
-	size_t uncovered_count;
+	int64_t start_ms;
+	struct item_state *by_inode; /* those of `start`; made at its first use */
 	struct buf path, contents;
 	dev_t device;
-	size_t seen, start_cursor;
+	size_t start_cursor;
+	long items_left; /* of the workspace, or of the ignored folder that is being listed */
+	long ignored_left;
+	bool in_ignored;
 };
 
 struct names {
@@ -40,28 +48,36 @@ compare_inodes(const void *a, const void *b)
 	return (first->inode > second->inode) - (first->inode < second->inode);
 }
 
-static void
-index_uncovered(struct scan *scan)
+static const struct item_state *
+find_inode(struct scan *scan, const struct item_state *state)
 {
-	scan->uncovered = xcalloc(scan->start->count + 1, sizeof(*scan->uncovered));
-	for (size_t i = 0; i < scan->start->count; i++)
-		if (!item_is_covered(&scan->start->items[i].state))
-			scan->uncovered[scan->uncovered_count++] = scan->start->items[i].state;
-	qsort(scan->uncovered, scan->uncovered_count, sizeof(*scan->uncovered), compare_inodes);
+	size_t count = scan->start->count;
+
+	if (scan->by_inode == NULL) {
+		scan->by_inode = xcalloc(count + 1, sizeof(*state));
+		for (size_t i = 0; i < count; i++)
+			scan->by_inode[i] = scan->start->items[i].state;
+		qsort(scan->by_inode, count, sizeof(*state), compare_inodes);
+	}
+	return bsearch(state, scan->by_inode, count, sizeof(*state), compare_inodes);
 }
 
-/* After `mv .env notes`, removing the new file would lose the only copy. */
+/* After `mv .env notes` or `mv /tmp/x .`, removing the new file would lose the only copy. */
 static bool
-was_uncovered_before_move(const struct scan *scan, const struct item_state *state)
+was_moved_in(struct scan *scan, int folder, const char *name, const struct item_state *state)
 {
-	const struct item_state *old =
-	    bsearch(state, scan->uncovered, scan->uncovered_count, sizeof(*state), compare_inodes);
+	const struct item_state *old = find_inode(scan, state);
 
-	return old != NULL && old->size == state->size && old->modified_ns == state->modified_ns;
+	if (old != NULL && item_is_covered(old))
+		return false;
+	return (old != NULL && old->size == state->size &&
+		   old->modified_ns == state->modified_ns) ||
+	    (state->kind == ITEM_FILE &&
+		tree_was_made_before(folder, name, scan->start_ms - TICK_MS));
 }
 
 static enum item_kind
-classify(struct scan *scan, const char *name, const struct stat *status,
+classify(struct scan *scan, int folder, const char *name, const struct stat *status,
     const struct item_state *state, const struct gitignore *ignore)
 {
 	const char *path = scan->path.data;
@@ -71,14 +87,15 @@ classify(struct scan *scan, const char *name, const struct stat *status,
 		return ITEM_GIT;
 	if (tree_guards(scan->tree, path))
 		return ITEM_GUARDED;
-	if (old != NULL ? old->state.kind == ITEM_IGNORED
-			: gitignore_matches(ignore, path, state->kind == ITEM_FOLDER))
+	if (scan->in_ignored ||
+	    (old != NULL ? old->state.kind == ITEM_IGNORED
+			 : gitignore_matches(ignore, path, state->kind == ITEM_FOLDER)))
 		return ITEM_IGNORED;
 	if (state->kind == ITEM_FILE && state->size > TREE_FILE_MAX_BYTES)
 		return ITEM_HUGE;
 	if ((state->kind == ITEM_FOLDER && status->st_dev != scan->device) ||
-	    ((old == NULL || old->state.inode != state->inode) &&
-		was_uncovered_before_move(scan, state)))
+	    (scan->start_ms != 0 && (old == NULL || old->state.inode != state->inode) &&
+		was_moved_in(scan, folder, name, state)))
 		return ITEM_OTHER;
 	return state->kind;
 }
@@ -94,7 +111,7 @@ list_names(struct scan *scan, DIR *listing, struct names *names)
 {
 	const struct dirent *entry = NULL;
 
-	while (scan->seen <= MAX_ITEMS && (errno = 0, entry = readdir(listing)) != NULL) {
+	while (scan->items_left >= 0 && (errno = 0, entry = readdir(listing)) != NULL) {
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
 			continue;
 		if (names->count == names->capacity) {
@@ -102,7 +119,7 @@ list_names(struct scan *scan, DIR *listing, struct names *names)
 			names->items = xreallocarray(names->items, names->capacity, sizeof(char *));
 		}
 		names->items[names->count++] = xstrdup(entry->d_name);
-		scan->seen++;
+		scan->items_left--;
 	}
 	if (entry != NULL || errno != 0)
 		return false;
@@ -120,25 +137,70 @@ has_name(const struct names *names, const char *name)
 
 static bool walk(struct scan *scan, int folder_take, const struct gitignore *outer, int depth);
 
+/* Installed packages and caches, which can be made again. */
+static bool
+is_generated(const char *name)
+{
+	static const char *const names[] = { "node_modules", ".venv", "venv", "__pycache__",
+		".cache", ".mypy_cache", ".next", ".pytest_cache", ".ruff_cache", ".tox" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Its files get no copy, but the list shows when one goes. A folder with too many gets no list. */
+static bool
+walk_ignored(struct scan *scan, int folder_take, int depth)
+{
+	long outer_left = scan->items_left,
+	     allowed = MIN(scan->ignored_left, MAX_IN_IGNORED_FOLDER);
+	size_t count = scan->now->count;
+
+	scan->in_ignored = true;
+	scan->items_left = allowed;
+
+	bool is_listed = walk(scan, folder_take, NULL, depth) && scan->items_left >= 0;
+	if (!is_listed)
+		snapshot_truncate(scan->now, count);
+	scan->ignored_left -= allowed - scan->items_left;
+	scan->items_left = outer_left;
+	scan->in_ignored = false;
+	return is_listed;
+}
+
 static void
 visit(struct scan *scan, int folder, const char *name, const struct gitignore *ignore, int depth)
 {
 	struct item_state state = { .kind = ITEM_OTHER };
 	size_t position = scan->now->count;
-	struct stat status;
+	struct stat status = { 0 };
+	bool is_listed = false;
 
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
 		state = item_from_stat(&status);
-		state.kind = classify(scan, name, &status, &state, ignore);
+		state.kind = classify(scan, folder, name, &status, &state, ignore);
 	} else if (errno == ENOENT) {
 		return;
 	}
 	snapshot_add(scan->now, scan->path.data, &state);
-	if (state.kind != ITEM_FOLDER)
-		return;
-	buf_putc(&scan->path, '/');
-	if (depth == MAX_DEPTH || !walk(scan, tree_descend(folder, name), ignore, depth + 1))
-		scan->now->items[position].state.kind = ITEM_OTHER;
+
+	bool has_work = S_ISDIR(status.st_mode) ? !is_generated(name)
+						: S_ISREG(status.st_mode) && state.size > 0;
+	bool is_ignored_folder = state.kind == ITEM_IGNORED && has_work &&
+	    S_ISDIR(status.st_mode) && status.st_dev == scan->device;
+	if ((state.kind == ITEM_FOLDER || is_ignored_folder) && depth < MAX_DEPTH) {
+		buf_putc(&scan->path, '/');
+		is_listed = is_ignored_folder && !scan->in_ignored
+		    ? walk_ignored(scan, tree_descend(folder, name), depth + 1)
+		    : walk(scan, tree_descend(folder, name), ignore, depth + 1);
+	}
+	if (state.kind == ITEM_FOLDER && !is_listed)
+		state.kind = ITEM_OTHER;
+	if (!item_is_covered(&state) && has_work && !is_listed)
+		state.marks = MARK_PRECIOUS;
+	scan->now->items[position].state = state;
 }
 
 /* Adds nothing if it cannot list the folder. */
@@ -155,14 +217,14 @@ walk(struct scan *scan, int folder_take, const struct gitignore *outer, int dept
 	bool is_listed = list_names(scan, listing, &names);
 	if (has_name(&names, ".git"))
 		outer = NULL;
-	if (has_name(&names, ".gitignore") &&
-	    tree_read(folder_take, ".gitignore", &scan->contents).kind == ITEM_FILE &&
-	    scan->contents.length <= IGNORE_MAX_BYTES)
+	if (!scan->in_ignored && has_name(&names, ".gitignore") &&
+	    tree_read(folder_take, ".gitignore", IGNORE_MAX_BYTES, &scan->contents).kind ==
+		ITEM_FILE)
 		own = gitignore_new(outer, length, buf_text(&scan->contents));
 	for (size_t i = 0; i < names.count; i++) {
 		buf_truncate(&scan->path, length);
 		buf_puts(&scan->path, names.items[i]);
-		if (is_listed && scan->seen <= MAX_ITEMS)
+		if (is_listed && scan->items_left >= 0)
 			visit(scan, folder_take, names.items[i], own != NULL ? own : outer, depth);
 		free(names.items[i]);
 	}
@@ -182,19 +244,59 @@ is_recent(const struct item_state *state, int64_t scanned_ms)
 }
 
 static void
-store_contents(struct scan *scan, struct undo_store *store, struct item *item)
+read_contents(struct scan *scan, struct undo_store *store, struct item *item)
 {
 	int64_t scanned_ms = clock_wall_ms();
 	const char *name;
 	int folder = tree_parent(scan->tree, item->path, &name);
+	struct item_state state = tree_read(folder, name, TREE_FILE_MAX_BYTES, &scan->contents);
 
-	item->state = tree_read(folder, name, &scan->contents);
-	if (item->state.kind == ITEM_FOLDER)
-		item->state.kind = ITEM_OTHER; /* it has only just become one */
-	if (!item_has_contents(&item->state))
-		return;
+	if (item->state.kind == ITEM_IGNORED) {
+		memcpy(item->state.hash, state.hash, sizeof(state.hash));
+	} else if (item_has_contents(&state)) {
+		item->state = state;
+		undo_store_put_contents(store, state.hash, &scan->contents);
+	} else {
+		item->state = state;
+		if (state.kind == ITEM_FOLDER)
+			item->state.kind = ITEM_OTHER; /* it has only just become one */
+		if (state.kind != ITEM_ABSENT)
+			item->state.marks = MARK_PRECIOUS;
+	}
 	item->state.is_recent = is_recent(&item->state, scanned_ms);
-	undo_store_put_contents(store, item->state.hash, &scan->contents);
+}
+
+static bool
+needs_hash(const struct item_state *state)
+{
+	return item_has_contents(state) ||
+	    (state->kind == ITEM_IGNORED && (state->marks & MARK_PRECIOUS) != 0 &&
+		state->size <= SNAPSHOT_SMALL_BYTES);
+}
+
+/* Its state in the last snapshot, if that still holds. */
+static const struct item_state *
+find_unchanged(const struct snapshot *last, size_t *cursor, const struct item *item)
+{
+	const struct item *old = snapshot_seek(last, cursor, item->path);
+
+	return old != NULL && old->state.kind == item->state.kind && !old->state.is_recent &&
+		old->state.marks == item->state.marks &&
+		item_is_untouched(&old->state, &item->state)
+	    ? &old->state
+	    : NULL;
+}
+
+static uint64_t
+bytes_to_store(const struct snapshot *now, const struct snapshot *last)
+{
+	uint64_t bytes = snapshot_list_bytes(now);
+
+	for (size_t i = 0, at = 0; i < now->count; i++)
+		if (find_unchanged(last, &at, &now->items[i]) == NULL &&
+		    item_has_contents(&now->items[i].state))
+			bytes += now->items[i].state.size + ROW_BYTES;
+	return bytes;
 }
 
 /* Returns whether anything differs from the last snapshot. */
@@ -206,17 +308,15 @@ fill_in_hashes(struct scan *scan, struct undo_store *store, const struct snapsho
 
 	for (size_t i = 0; i < scan->now->count && !undo_store_has_failed(store); i++) {
 		struct item *item = &scan->now->items[i];
-		const struct item *known = snapshot_seek(last, &at, item->path);
-		const struct item_state *old = known != NULL ? &known->state : NULL;
+		const struct item_state *old = find_unchanged(last, &at, item);
 
-		if (old != NULL && old->kind == item->state.kind && !old->is_recent &&
-		    item_is_untouched(old, &item->state)) {
+		if (old != NULL) {
 			memcpy(item->state.hash, old->hash, sizeof(old->hash));
 			continue;
 		}
 		differs = true;
-		if (item_has_contents(&item->state))
-			store_contents(scan, store, item);
+		if (needs_hash(&item->state))
+			read_contents(scan, store, item);
 	}
 	return differs;
 }
@@ -230,9 +330,9 @@ list_all(struct scan *scan, struct error *err)
 
 	if (fstat(scan->tree->root, &status) == 0)
 		scan->device = status.st_dev;
-	if (!walk(scan, tree_descend(scan->tree->root, "."), NULL, 0) && scan->seen <= MAX_ITEMS)
+	if (!walk(scan, tree_descend(scan->tree->root, "."), NULL, 0) && scan->items_left >= 0)
 		return error_set(err, ERR_FAILED, "the workspace's folder cannot be listed");
-	if (scan->seen > MAX_ITEMS)
+	if (scan->items_left < 0)
 		return error_set(err, ERR_TOO_LARGE, "the workspace has more than %d files; %s",
 		    MAX_ITEMS, advice);
 	if (snapshot_bytes(scan->now) > MIB(MAX_TOTAL_MIB))
@@ -242,25 +342,43 @@ list_all(struct scan *scan, struct error *err)
 }
 
 int64_t
-scan_workspace(
-    struct tree *tree, struct undo_store *store, const struct snapshot *start, struct snapshot *now)
+scan_workspace(struct tree *tree, struct undo_store *store, const struct snapshot *start,
+    int64_t start_ms, struct snapshot *now, struct error *err)
 {
 	struct snapshot last = { 0 }, none = { 0 };
-	struct scan scan = { .tree = tree, .start = start != NULL ? start : &none, .now = now };
+	struct scan scan = { .tree = tree,
+		.start = start != NULL ? start : &none,
+		.start_ms = start_ms,
+		.now = now,
+		.items_left = MAX_ITEMS,
+		.ignored_left = MAX_IGNORED };
 	int64_t id = undo_store_latest(store);
-	struct error err;
 
-	index_uncovered(&scan);
-	if (!undo_store_has_failed(store) && list_all(&scan, &err) == -1)
-		undo_store_fail(store, &err);
 	undo_store_get_snapshot(store, id, &last);
-	if (fill_in_hashes(&scan, store, &last)) {
+	if (list_all(&scan, err) == -1 ||
+	    undo_store_check_room(store, bytes_to_store(now, &last), err) == -1) {
+		id = -1;
+	} else if (fill_in_hashes(&scan, store, &last)) {
 		id = undo_store_put_snapshot(store, now);
 		undo_store_set_latest(store, id);
 	}
 	snapshot_clear(&last);
-	free(scan.uncovered);
+	free(scan.by_inode);
 	buf_free(&scan.path);
 	buf_free(&scan.contents);
 	return id;
+}
+
+void
+scan_file(struct tree *tree, const char *path, struct snapshot *now, struct buf *contents)
+{
+	for (const char *end = path; *end != '\0';) {
+		end = strchrnul(end + 1, '/');
+
+		char *prefix = xstrndup(path, (size_t)(end - path));
+		struct item_state state = tree_read_path(tree, prefix, contents);
+		if (state.kind != ITEM_ABSENT)
+			snapshot_add(now, prefix, &state);
+		free(prefix);
+	}
 }

@@ -19,10 +19,16 @@ snapshot_add(struct snapshot *snapshot, const char *path, const struct item_stat
 }
 
 void
+snapshot_truncate(struct snapshot *snapshot, size_t count)
+{
+	while (snapshot->count > count)
+		free(snapshot->items[--snapshot->count].path);
+}
+
+void
 snapshot_clear(struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < snapshot->count; i++)
-		free(snapshot->items[i].path);
+	snapshot_truncate(snapshot, 0);
 	free(snapshot->items);
 	*snapshot = (struct snapshot){ 0 };
 }
@@ -74,14 +80,49 @@ snapshot_seek(const struct snapshot *snapshot, size_t *cursor, const char *path)
 const struct item *
 snapshot_find_uncovered(const struct snapshot *snapshot, const char *path)
 {
-	char *prefix = xstrdup(path), *slash;
-	const struct item *item;
+	const struct item *found = NULL;
+	char *prefix = xstrdup(path);
 
-	while ((item = snapshot_find(snapshot, prefix)) == NULL &&
-	    (slash = strrchr(prefix, '/')) != NULL)
-		*slash = '\0';
+	for (char *end = strchr(prefix, '\0'); end != NULL; end = strrchr(prefix, '/')) {
+		*end = '\0';
+
+		const struct item *item = snapshot_find(snapshot, prefix);
+		if (item != NULL && item_is_covered(&item->state))
+			break;
+		if (item != NULL)
+			found = item;
+	}
 	free(prefix);
-	return item != NULL && !item_is_covered(&item->state) ? item : NULL;
+	return found;
+}
+
+void
+snapshot_join(const struct snapshot *a, const struct snapshot *b,
+    void (*visit)(
+	void *arg, const char *path, const struct item_state *in_a, const struct item_state *in_b),
+    void *arg)
+{
+	static const struct item_state absent = { .kind = ITEM_ABSENT };
+
+	for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
+		int order = i == a->count ? 1
+		    : j == b->count       ? -1
+				    : snapshot_compare_paths(a->items[i].path, b->items[j].path);
+		const char *path = order <= 0 ? a->items[i].path : b->items[j].path;
+		const struct item_state *in_a = order <= 0 ? &a->items[i++].state : &absent;
+
+		visit(arg, path, in_a, order >= 0 ? &b->items[j++].state : &absent);
+	}
+}
+
+uint64_t
+snapshot_list_bytes(const struct snapshot *snapshot)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < snapshot->count; i++)
+		bytes += sizeof(struct item_state) + strlen(snapshot->items[i].path) + 1;
+	return bytes;
 }
 
 uint64_t

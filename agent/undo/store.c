@@ -3,13 +3,17 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "lib/os/file.h"
 #include "lib/secret.h"
 
-#define FORMAT_VERSION 1
+#define RESERVE_MIN_BYTES KIB(256)
+#define RESERVE_MAX_BYTES MIB(1024)
 #define BUSY_TIMEOUT_MS 60000
 #define UNUSED_KEEP_S (30 * 86400)
 
@@ -17,26 +21,43 @@
 static const char settings[] = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL;"
 			       "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY;"
 			       "BEGIN IMMEDIATE";
-static const char schema[] =
-    "CREATE TABLE contents (hash BLOB NOT NULL, size INTEGER NOT NULL, bytes BLOB NOT NULL);"
-    "CREATE UNIQUE INDEX contents_by_hash ON contents (hash, size);"
-    "CREATE TABLE snapshots (id INTEGER PRIMARY KEY AUTOINCREMENT, bytes BLOB NOT NULL);"
-    "CREATE TABLE latest (snapshot INTEGER NOT NULL); INSERT INTO latest VALUES (0);"
-    "CREATE TABLE turns (id INTEGER PRIMARY KEY, chat TEXT NOT NULL, began INTEGER NOT NULL,"
-    "  ended INTEGER NOT NULL, old INTEGER NOT NULL, new INTEGER NOT NULL, notes TEXT NOT NULL);"
-    "PRAGMA user_version = 1";
+static const char *const migrations[] = {
+	"CREATE TABLE contents (hash BLOB NOT NULL, size INTEGER NOT NULL, bytes BLOB NOT NULL);"
+	"CREATE UNIQUE INDEX contents_by_hash ON contents (hash, size);"
+	"CREATE TABLE snapshots (id INTEGER PRIMARY KEY AUTOINCREMENT, bytes BLOB NOT NULL);"
+	"CREATE TABLE latest (snapshot INTEGER NOT NULL); INSERT INTO latest VALUES (0);"
+	"CREATE TABLE turns (id INTEGER PRIMARY KEY, chat TEXT NOT NULL, began INTEGER NOT NULL,"
+	"  ended INTEGER NOT NULL, old INTEGER NOT NULL, new INTEGER NOT NULL, notes TEXT NOT NULL);"
+	"PRAGMA user_version = 1",
 
-#define NEXT_SEQUENCE "(SELECT coalesce(max(max(began, ended)), 0) + 1 FROM turns)"
-#define DROP_UNUSED_SNAPSHOTS                                                \
-	"DELETE FROM snapshots WHERE id NOT IN (SELECT snapshot FROM latest" \
-	"  UNION SELECT old FROM turns UNION SELECT new FROM turns)"
+	/* A turn becomes a record, and one that never ended an open step. */
+	"CREATE TABLE records (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL,"
+	"  number INTEGER NOT NULL, state INTEGER NOT NULL, used INTEGER NOT NULL,"
+	"  old INTEGER NOT NULL, new INTEGER NOT NULL, uncovered TEXT NOT NULL, losses TEXT NOT NULL);"
+	"CREATE TABLE steps (id INTEGER PRIMARY KEY AUTOINCREMENT, record INTEGER NOT NULL,"
+	"  path TEXT, start INTEGER NOT NULL, start_ms INTEGER NOT NULL, others INTEGER NOT NULL);"
+	"INSERT INTO records SELECT began, chat, 0,"
+	"  CASE WHEN ended = 0 THEN 0 WHEN EXISTS (SELECT 1 FROM turns AS other WHERE other.chat != turns.chat"
+	"    AND other.began < turns.ended AND other.ended > turns.began) THEN 1 ELSE 2 END,"
+	"  began, old * (ended != 0), new, notes, '' FROM turns WHERE chat != '';"
+	"INSERT INTO steps SELECT NULL, began, NULL, old, 0, 0 FROM turns WHERE ended = 0 AND chat != '';"
+	"DROP TABLE turns; PRAGMA user_version = 2",
+};
+
+#define NEXT_USE "(SELECT coalesce(max(used), 0) + 1 FROM records)"
+#define WITH_ALL_CONTENTS \
+	"SELECT snapshot FROM latest UNION SELECT old FROM records UNION SELECT start FROM steps"
+#define DROP_UNUSED_SNAPSHOTS                                             \
+	"DELETE FROM steps WHERE record NOT IN (SELECT id FROM records);" \
+	"DELETE FROM snapshots WHERE id NOT IN (" WITH_ALL_CONTENTS       \
+	"  UNION SELECT new FROM records UNION SELECT others FROM steps)"
 
 struct undo_store {
 	char *path;
 	sqlite3 *db;
 	sqlite3_stmt *statement; /* the last one, which is often wanted again */
 	const char *sql;
-	bool failed;
+	bool failed, is_rewritten;
 	struct error err;
 };
 
@@ -57,11 +78,13 @@ undo_store_has_failed(const struct undo_store *store)
 static void
 fail_because(struct undo_store *store, const char *cause)
 {
+	int code = sqlite3_errcode(store->db);
 	struct error err;
 
 	error_set(&err, ERR_FAILED, "%s: %s; %s", store->path, cause,
-	    sqlite3_errcode(store->db) == SQLITE_FULL ? "free some disk space"
-						      : "remove that file to start afresh");
+	    code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN
+		? "free some disk space"
+		: "remove that file to start afresh");
 	undo_store_fail(store, &err);
 }
 
@@ -173,17 +196,47 @@ undo_store_open(const char *state_dir, const char *root)
 	execute(store, settings);
 
 	int64_t version = number(store, "PRAGMA user_version");
-	if (version == 0)
-		execute(store, schema);
-	else if (version != FORMAT_VERSION)
+	if (version < 0 || version > (int64_t)COUNT_OF(migrations))
 		fail_because(store, "it was written by a newer version");
+	for (; !store->failed && version < (int64_t)COUNT_OF(migrations); version++)
+		execute(store, migrations[version]);
 	return store;
+}
+
+void
+undo_store_commit(struct undo_store *store)
+{
+	execute(store, "COMMIT; BEGIN IMMEDIATE");
+}
+
+/* The audit log and the chats share the disk, so at least as much stays free as is taken. */
+int
+undo_store_check_room(struct undo_store *store, uint64_t bytes, struct error *err)
+{
+	uint64_t room = UINT64_MAX;
+	struct statvfs disk;
+	struct rlimit limit;
+	struct stat status;
+
+	if (statvfs(store->path, &disk) == 0 && disk.f_blocks > 0)
+		room = (uint64_t)disk.f_bavail * disk.f_frsize;
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && stat(store->path, &status) == 0)
+		room = MIN(room, limit.rlim_cur - MIN(limit.rlim_cur, (rlim_t)status.st_size));
+
+	uint64_t needed = bytes + MAX(RESERVE_MIN_BYTES, MIN(bytes, RESERVE_MAX_BYTES));
+	if (needed <= room)
+		return 0;
+	return error_set(err, ERR_BUSY,
+	    "the disk of %s is too full: the copies need %.1f MiB free, and it has %.1f; free some disk space",
+	    store->path, (double)needed / MIB(1), (double)room / MIB(1));
 }
 
 int
 undo_store_close(struct undo_store *store, struct error *err)
 {
 	execute(store, DROP_UNUSED_SNAPSHOTS "; COMMIT");
+	if (store->is_rewritten)
+		execute(store, "VACUUM");
 
 	int status = store->failed ? -1 : 0;
 	if (store->failed)
@@ -200,6 +253,12 @@ undo_store_put_contents(struct undo_store *store, const uint8_t *hash, const str
 {
 	run(store, "INSERT OR IGNORE INTO contents VALUES (?, ?, ?)", "hib", hash,
 	    (int64_t)contents->length, contents);
+}
+
+bool
+undo_store_has_contents(struct undo_store *store, const uint8_t *hash)
+{
+	return run(store, "SELECT 1 FROM contents WHERE hash = ?", "h", hash);
 }
 
 void
@@ -255,57 +314,145 @@ undo_store_set_latest(struct undo_store *store, int64_t id)
 	run(store, "UPDATE latest SET snapshot = ?", "i", id);
 }
 
-json_t *
-undo_store_turns(struct undo_store *store)
+static json_t *
+rows(struct undo_store *store, const char *sql)
 {
-	static const char *const keys[] = { "id", "chat", "began", "ended", "before", "after",
-		"notes" };
-	json_t *turns = json_array();
+	json_t *list = json_array();
 
-	for (bool more = run(store, "SELECT * FROM turns ORDER BY began", ""); more;
-	     more = next_row(store)) {
-		json_t *turn = json_object();
+	for (bool more = run(store, sql, ""); more; more = next_row(store)) {
+		json_t *row = json_object();
 
-		for (int i = 0; i < (int)COUNT_OF(keys); i++)
-			json_object_set_new(turn, keys[i],
+		for (int i = 0; i < sqlite3_column_count(store->statement); i++)
+			json_object_set_new(row, sqlite3_column_name(store->statement, i),
 			    sqlite3_column_type(store->statement, i) == SQLITE_INTEGER
 				? json_integer(sqlite3_column_int64(store->statement, i))
 				: json_text(
 				      (const char *)sqlite3_column_text(store->statement, i)));
-		json_array_append_new(turns, turn);
+		json_array_append_new(list, row);
 	}
-	return turns;
+	return list;
+}
+
+int64_t
+undo_row_field(const json_t *row, const char *column)
+{
+	return json_get_integer(row, column, 0);
+}
+
+json_t *
+undo_store_records(struct undo_store *store)
+{
+	return rows(store, "SELECT id, owner, number, state FROM records ORDER BY used");
+}
+
+static json_t *
+object_column(struct undo_store *store, int column)
+{
+	const char *text = (const char *)sqlite3_column_text(store->statement, column);
+	json_t *value = text != NULL ? json_loads(text, 0, NULL) : NULL;
+
+	return value != NULL ? value : json_object();
 }
 
 void
-undo_store_begin_turn(struct undo_store *store, const char *chat, int64_t before)
+undo_store_get_record(struct undo_store *store, int64_t id, struct record *record)
 {
-	run(store, "INSERT INTO turns VALUES (NULL, ?, " NEXT_SEQUENCE ", 0, ?, 0, '')", "si", chat,
-	    before);
+	*record = (struct record){ .id = id };
+	if (!run(store, "SELECT state, old, new, uncovered, losses FROM records WHERE id = ?", "i",
+		id)) {
+		changes_init(&record->changes);
+		return;
+	}
+	int64_t before = sqlite3_column_int64(store->statement, 1);
+	int64_t after = sqlite3_column_int64(store->statement, 2);
+
+	record->state = (enum record_state)sqlite3_column_int(store->statement, 0);
+	record->changes.uncovered = object_column(store, 3);
+	record->changes.losses = object_column(store, 4);
+	undo_store_get_snapshot(store, before, &record->changes.before);
+	undo_store_get_snapshot(store, after, &record->changes.after);
+	if (record->changes.before.count != record->changes.after.count) {
+		fail_because(store, "a record is damaged");
+		snapshot_clear(&record->changes.before);
+		snapshot_clear(&record->changes.after);
+	}
+}
+
+int64_t
+undo_store_find_record(struct undo_store *store, const char *owner, int64_t number)
+{
+	return run(store, "SELECT id FROM records WHERE owner = ? AND number = ?", "si", owner,
+		   number)
+	    ? sqlite3_column_int64(store->statement, 0)
+	    : 0;
+}
+
+int64_t
+undo_store_add_record(struct undo_store *store, const char *owner, int64_t number)
+{
+	run(store, "INSERT INTO records VALUES (NULL, ?, ?, 0, " NEXT_USE ", 0, 0, '', '')", "si",
+	    owner, number);
+	return store->failed ? 0 : sqlite3_last_insert_rowid(store->db);
 }
 
 void
-undo_store_end_turn(
-    struct undo_store *store, int64_t id, int64_t before, int64_t after, const json_t *notes)
+undo_store_put_record(struct undo_store *store, const struct record *record)
 {
-	char *text = json_format(notes);
+	char *uncovered = json_format(record->changes.uncovered);
+	char *losses = json_format(record->changes.losses);
+	int64_t before = undo_store_put_snapshot(store, &record->changes.before);
+	int64_t after = undo_store_put_snapshot(store, &record->changes.after);
 
 	run(store,
-	    "UPDATE turns SET ended = " NEXT_SEQUENCE ", old = ?, new = ?, notes = ? WHERE id = ?",
-	    "iisi", before, after, text, id);
-	free(text);
+	    "UPDATE records SET state = ?, used = " NEXT_USE
+	    ", old = ?, new = ?, uncovered = ?, losses = ? WHERE id = ?",
+	    "iiissi", (int64_t)record->state, before, after, uncovered, losses, record->id);
+	free(uncovered);
+	free(losses);
 }
 
 void
-undo_store_drop_turn(struct undo_store *store, int64_t id)
+undo_store_drop_record(struct undo_store *store, int64_t id)
 {
-	run(store, "DELETE FROM turns WHERE id = ?", "i", id);
+	run(store, "DELETE FROM records WHERE id = ?", "i", id);
+}
+
+/* A page that is used again can keep bytes of what it held, so the file is written afresh. */
+void
+undo_store_erase_owner(struct undo_store *store, const char *owner)
+{
+	run(store, "DELETE FROM records WHERE owner = ?", "s", owner);
+	undo_store_set_latest(store, 0);
+	undo_store_sweep(store);
+	store->is_rewritten = true;
+}
+
+json_t *
+undo_store_steps(struct undo_store *store)
+{
+	return rows(
+	    store, "SELECT steps.*, owner, number FROM steps JOIN records ON records.id = record");
+}
+
+int64_t
+undo_store_add_step(
+    struct undo_store *store, int64_t record, const char *path, int64_t start, int64_t start_ms)
+{
+	run(store, "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, 0)", "isii", record, path, start,
+	    start_ms);
+	return store->failed ? 0 : sqlite3_last_insert_rowid(store->db);
 }
 
 void
-undo_store_disown_turn(struct undo_store *store, int64_t id)
+undo_store_set_others(struct undo_store *store, int64_t step, int64_t others)
 {
-	run(store, "UPDATE turns SET chat = '', old = 0 WHERE id = ?", "i", id);
+	run(store, "UPDATE steps SET others = ? WHERE id = ?", "ii", others, step);
+}
+
+void
+undo_store_drop_step(struct undo_store *store, int64_t id)
+{
+	run(store, "DELETE FROM steps WHERE id = ?", "i", id);
 }
 
 uint64_t
@@ -319,25 +466,29 @@ undo_store_bytes(struct undo_store *store)
 void
 undo_store_sweep(struct undo_store *store)
 {
-	json_t *ids = json_array();
-
 	execute(store,
 	    DROP_UNUSED_SNAPSHOTS
 	    "; CREATE TEMP TABLE needed (hash BLOB PRIMARY KEY) WITHOUT ROWID");
-	for (bool more = run(store, "SELECT snapshot FROM latest UNION SELECT old FROM turns", "");
-	     more; more = next_row(store))
-		json_array_append_new(ids, json_integer(sqlite3_column_int64(store->statement, 0)));
-	for (size_t i = 0; i < json_array_size(ids); i++) {
+
+	json_t *list = rows(store,
+	    "SELECT *, 1 AS whole FROM (" WITH_ALL_CONTENTS ") UNION SELECT new, 0 FROM records");
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *row = json_array_get(list, i);
+		bool is_whole = undo_row_field(row, "whole") != 0;
 		struct snapshot snapshot = { 0 };
 
-		undo_store_get_snapshot(
-		    store, json_integer_value(json_array_get(ids, i)), &snapshot);
-		for (size_t j = 0; j < snapshot.count; j++)
-			run(store, "INSERT OR IGNORE INTO needed VALUES (?)", "h",
-			    snapshot.items[j].state.hash);
+		undo_store_get_snapshot(store, undo_row_field(row, "snapshot"), &snapshot);
+		for (size_t j = 0; j < snapshot.count; j++) {
+			const struct item_state *state = &snapshot.items[j].state;
+
+			if (item_has_contents(state) &&
+			    (is_whole || (state->marks & MARK_UNDONE) != 0))
+				run(store, "INSERT OR IGNORE INTO needed VALUES (?)", "h",
+				    state->hash);
+		}
 		snapshot_clear(&snapshot);
 	}
 	execute(store,
 	    "DELETE FROM contents WHERE hash NOT IN needed; DROP TABLE needed; PRAGMA incremental_vacuum");
-	json_decref(ids);
+	json_decref(list);
 }

@@ -98,7 +98,7 @@ tree_hash(const struct buf *contents, uint8_t hash[SNAPSHOT_HASH_BYTES])
 
 /* It may have been swapped for a pipe or a link since it was looked at. */
 static enum item_kind
-read_file(int folder, const char *name, struct buf *contents)
+read_file(int folder, const char *name, size_t max, struct buf *contents)
 {
 	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	char chunk[KIB(64)];
@@ -108,8 +108,7 @@ read_file(int folder, const char *name, struct buf *contents)
 	if (fd == -1)
 		return ITEM_OTHER;
 	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-		while (contents->length <= TREE_FILE_MAX_BYTES &&
-		    (got = read(fd, chunk, sizeof(chunk))) > 0)
+		while (contents->length <= max && (got = read(fd, chunk, sizeof(chunk))) > 0)
 			buf_append(contents, chunk, (size_t)got);
 	close(fd);
 	return got == 0 ? ITEM_FILE : got > 0 ? ITEM_HUGE : ITEM_OTHER;
@@ -128,7 +127,7 @@ read_link(int folder, const char *name, struct buf *contents)
 }
 
 struct item_state
-tree_read(int folder, const char *name, struct buf *contents)
+tree_read(int folder, const char *name, size_t max, struct buf *contents)
 {
 	struct stat status;
 
@@ -138,11 +137,20 @@ tree_read(int folder, const char *name, struct buf *contents)
 
 	struct item_state state = item_from_stat(&status);
 	if (state.kind == ITEM_FILE)
-		state.kind = state.size > TREE_FILE_MAX_BYTES ? ITEM_HUGE
-							      : read_file(folder, name, contents);
+		state.kind = state.size > max ? ITEM_HUGE : read_file(folder, name, max, contents);
 	else if (state.kind == ITEM_LINK)
 		state.kind = read_link(folder, name, contents);
 	if (item_has_contents(&state))
 		tree_hash(contents, state.hash);
 	return state;
+}
+
+struct item_state
+tree_read_path(struct tree *tree, const char *path, struct buf *contents)
+{
+	const char *name;
+	int folder = tree_parent(tree, path, &name);
+
+	return folder != -1 ? tree_read(folder, name, TREE_SAVE_MAX_BYTES, contents)
+			    : (struct item_state){ .kind = ITEM_ABSENT };
 }

@@ -35,6 +35,8 @@ struct caller {
 	enum call_mode mode;
 	bool read_only;                /* only tools that change nothing */
 	char tag[CHAT_TAG_LENGTH + 1]; /* of a chat's call, or empty */
+	/* If not empty, the conversation that the call belongs to: a chat's id. */
+	char session[CALLER_NAME_MAX_BYTES + 1];
 };
 
 /* Whom an agent knows it as: see protocol/caller_id.h. */

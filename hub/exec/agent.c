@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "hub/exec/session.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
@@ -85,8 +86,10 @@ agent_run_with(struct execution *execution, json_t *arguments, const struct call
 
 	if (workspace == NULL)
 		return -1;
-	execution->request = agent_request_start(execution->hub, workspace, LINK_EXECUTE,
-	    message_for(execution, workspace, arguments),
+	json_t *message = message_for(execution, workspace, arguments);
+
+	session_mark_call(message, execution->input);
+	execution->request = agent_request_start(execution->hub, workspace, LINK_EXECUTE, message,
 	    execution->hub->options->call_timeout_s + own_s, listener, execution);
 	return 0;
 }

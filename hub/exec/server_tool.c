@@ -5,6 +5,7 @@
 #include "hub/exec/agent.h"
 #include "hub/exec/executors.h"
 #include "hub/exec/server_start.h"
+#include "hub/exec/session.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
@@ -318,6 +319,8 @@ ask_agent(void *arg)
 	    json_build("{s:b, s:b, s:f, s:i, s:O}", "will_start", !run->has_asked_gate, "prepare",
 		run->task == SERVERS_PREPARE, "timeout_s", timeout_s(run), "grace_s", START_GRACE_S,
 		"refusals", run->refusals));
+	if (run->task == SERVERS_CALL)
+		session_mark(message, &run->who);
 	run->request = agent_request_start(run->hub, workspace, LINK_EXECUTE, message,
 	    timeout_s(run) + AGENT_MARGIN_S, &listener, run);
 }

@@ -103,6 +103,17 @@ remember_nothing(struct judgement *judgement)
 	}
 }
 
+/* No rule, grant or mode was meant to give up the only copy of a file. */
+static void
+ask_about_loss(struct judgement *judgement, const char *cause)
+{
+	char *reason = xasprintf("it replaces a file that undo cannot bring back: %s", cause);
+
+	overrule_all(judgement, VERDICT_CONFIRM, reason);
+	remember_nothing(judgement);
+	free(reason);
+}
+
 void
 decision_make(struct hub *hub, const struct call_input *input, struct decision *decision)
 {
@@ -118,6 +129,8 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	if (who->read_only && !changes_nothing(input, judgement))
 		overrule_all(
 		    judgement, VERDICT_DENY, "plan mode admits only tools that change nothing");
+	else if (json_get_text(input->facts, FACT_NO_COPY) != NULL)
+		ask_about_loss(judgement, json_get_text(input->facts, FACT_NO_COPY));
 	else if (who->mode == MODE_MANUAL && judgement->verdict == VERDICT_ALLOW)
 		overrule_all(judgement, VERDICT_CONFIRM, "manual mode asks for every call");
 	else if (who->mode != MODE_MANUAL && judgement->verdict == VERDICT_CONFIRM &&

@@ -78,6 +78,7 @@ identify_by_ticket(struct hub *hub, const struct http_request *request, const ch
     const char *tool, struct caller *who, struct error *err)
 {
 	const char *tag = http_header(request, CHAT_TAG_HEADER);
+	const char *session = http_header(request, CHAT_SESSION_HEADER);
 	enum call_mode asked;
 
 	if (tickets_identify(hub, http_bearer(request), workspace, tool, who, err) == -1)
@@ -87,6 +88,8 @@ identify_by_ticket(struct hub *hub, const struct http_request *request, const ch
 	who->read_only |= http_header(request, CHAT_READ_ONLY_HEADER) != NULL;
 	if (caller_is_plain_name(tag))
 		snprintf(who->tag, sizeof(who->tag), "%s", tag);
+	if (session != NULL)
+		snprintf(who->session, sizeof(who->session), "%s", session);
 	return 0;
 }
 

@@ -23,7 +23,7 @@ declare -A order=(
 	[hub]='. > api > proxy > mcp > http gate > exec > workspace > auth audit > core'
 	[agent]='main > chat editor > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
 		> chat/defs > tools/skills tools/memory tools/web > tools/files
-		> models undo tools servers terminal > link spawn terminal/vt > . > sandbox/linux > sandbox'
+		> undo > models tools servers terminal > link spawn terminal/vt > . > sandbox/linux > sandbox'
 	[policy]='. > eval > programs > context > rules shell'
 	[protocol]='. mcp > tools'
 	[lib]='http db > os > format > .'

@@ -58,7 +58,6 @@ tool_call_emit_result(struct conversation *conv, const char *call_id, const char
 	char *text = err != NULL ? xasprintf("Error: %s%s", err->message, output) : xstrdup(output);
 	json_t *fields = result_fields(call_id, tool, text, err);
 
-	turn_files_note(conv, fields, NULL);
 	conversation_emit(conv, "tool_result", fields);
 	free(text);
 }
@@ -157,6 +156,7 @@ send_call(struct tool_call *call)
 	const struct authority *authority = &call->conv->turn->authority;
 	struct hub_call_request request = {
 		.ticket = authority->ticket,
+		.session = chat->record.id,
 		.mode = call->verdict == PERMISSION_ASK ? MODE_MANUAL : authority->mode,
 		.read_only = profiles_are_read_only(call->conv->profiles),
 		.tool = call->route->name,
@@ -170,15 +170,18 @@ send_call(struct tool_call *call)
 }
 
 static void
-on_snapshot(const struct error *err, void *arg)
+on_snapshot(json_t *result UNUSED, const struct error *err, void *arg)
 {
 	struct tool_call *call = arg;
 	struct chat *chat = call->conv->chat;
 
 	call->snapshot = NULL;
-	call->conv->turn->snapshot = err == NULL ? SNAPSHOT_TAKEN : SNAPSHOT_FAILED;
-	if (err != NULL)
-		chat_warn(chat, "/undo will not cover this turn: %s", err->message);
+	if (err != NULL) {
+		undo_skip_commands(chat->agent, chat->record.id);
+		chat_warn(chat,
+		    "/undo will not cover this turn: %s. What its file tools replace is still saved, one file at a time, or the call asks.",
+		    err->message);
+	}
 	send_call(call);
 }
 
@@ -279,12 +282,12 @@ tool_call_start(struct conversation *conv, const struct tool_call_request *reque
 	tool_call_emit_start(conv, call->call_id, call->tool, request->arguments);
 	if (call->verdict == PERMISSION_DENY) {
 		refuse(call);
-	} else if (conv->turn->snapshot == SNAPSHOT_NONE &&
-	    !profiles_are_read_only(conv->profiles) && (call->route->traits & TOOL_CHANGES) != 0) {
-		call->snapshot =
-		    undo_before_changes(chat->agent, chat->record.id, on_snapshot, call);
-	} else {
-		send_call(call);
+		return call;
 	}
+	if (!profiles_are_read_only(conv->profiles) && (call->route->traits & TOOL_CHANGES) != 0 &&
+	    !tool_has_chat_trait(call->route, CHAT_CHANGES_NO_FILE))
+		call->snapshot = undo_prepare(chat->agent, chat->record.id, on_snapshot, call);
+	if (call->snapshot == NULL)
+		send_call(call);
 	return call;
 }

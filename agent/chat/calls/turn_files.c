@@ -6,11 +6,9 @@
 #include "agent/tools/common.h"
 #include "agent/tools/files/files.h"
 #include "lib/format/diff.h"
-#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/tools/arguments.h"
 #include "protocol/tools/catalog.h"
-#include "protocol/tools/servers.h"
 
 #define DIFF_MAX_BYTES KIB(64)
 
@@ -61,38 +59,16 @@ turn_files_diff(const struct conversation *conv, const struct tool *tool, const 
 	return diff;
 }
 
-/* A tool that the catalog lacks is the chat's own, unless its name is SERVER__TOOL. */
-static bool
-may_change_files(const char *name)
-{
-	const struct tool *tool = catalog_find(name);
-
-	return tool != NULL
-	    ? (tool->traits & TOOL_CHANGES) != 0 && !tool_has_chat_trait(tool, CHAT_CHANGES_NO_FILE)
-	    : is_server_tool(name);
-}
-
 void
 turn_files_note(const struct conversation *conv, const json_t *fields, const json_t *result)
 {
-	const char *name = json_get_or_empty(fields, "tool"), *code = json_get_text(fields, "code");
-	const char *path = json_get_text(result, "path"), *root = conv->chat->agent->root;
+	const char *name = json_get_or_empty(fields, "tool");
+	const char *path = json_get_text(result, "path");
 	const struct tool *tool = catalog_find(name);
-	bool is_file_tool = tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE);
 
 	if (path != NULL &&
 	    (tool_has_chat_trait(tool, CHAT_READS_FILE) ||
 		(tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) &&
 		    text_equal(json_get_text(result, "operation"), "overwrite"))))
 		json_object_set_new(conv->turn->known_files, path, json_true());
-	if (!may_change_files(name) || text_equal(code, "denied") ||
-	    (is_file_tool && code != NULL && !text_equal(code, "outcome_unknown")))
-		return;
-	if (!is_file_tool || path == NULL) {
-		json_object_set_new(conv->turn->touched, "ran_code", json_true());
-	} else if (path_is_within(path, root)) {
-		path += strlen(root);
-		json_array_append_new(json_object_get(conv->turn->touched, "paths"),
-		    json_string(path + (*path == '/')));
-	}
 }

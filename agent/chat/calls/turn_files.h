@@ -1,4 +1,4 @@
-/* What a turn's calls have done to files: for /undo, and for the diffs that a person is shown. */
+/* What a turn's calls have done to files: for the diffs that a person is shown. */
 #ifndef AGENT_CHAT_CALLS_TURN_FILES_H
 #define AGENT_CHAT_CALLS_TURN_FILES_H
 

@@ -5,19 +5,11 @@
 #include "agent/chat/prompt/context.h"
 #include "agent/chat/state/chat.h"
 
-enum snapshot_state {
-	SNAPSHOT_NONE,
-	SNAPSHOT_TAKEN,
-	SNAPSHOT_FAILED,
-};
-
 /* What all the calls of a turn share, its subagents' too. */
 struct turn_state {
 	struct authority authority;
-	enum snapshot_state snapshot; /* for /undo, taken before the first change */
 	bool must_end;       /* the failure of a call ends the turn, even from within a subagent */
 	json_t *known_files; /* a set: the real paths that it has read, or written whole */
-	json_t *touched;     /* what it has changed, as in agent/undo/changes.h */
 	json_t *work;        /* a set: the digests of the calls made so far, with their results */
 	char *note;          /* for the model, at the next step */
 	bool did_new_work;   /* `work` has grown in this round of a goal */

@@ -276,6 +276,7 @@ static const struct slash_command builtins[] = {
 	{ "help", NULL, "List the commands.", slash_help },
 	{ "mcp", NULL, "Show the workspace's MCP servers.", slash_mcp },
 	{ "model", "[ID | load ID | eject ID]", "List the models, or choose one.", slash_model },
+	{ "redo", "[rest]", "Bring back what the last /undo took.", slash_redo, .exclusive = true },
 	{ "skills", NULL, "List the skills.", slash_skills },
 	{ "undo", "[rest | all]", "Take back the last turn's changes to the workspace.", slash_undo, .exclusive = true },
 };

@@ -33,6 +33,8 @@ chat_store_open(const char *state_dir, const char *root, struct error *err)
 
 	if (file_make_folders(folder, 0700, err) == 0)
 		db = db_open(path, migrations, err);
+	if (db != NULL)
+		db_run(db, &ignored, "PRAGMA secure_delete = ON", "");
 	/* Chats that only ever held a command such as /help. */
 	if (db != NULL)
 		db_run(db, &ignored, "DELETE FROM chats WHERE NOT listed AND updated_at < ?", "i",
@@ -95,10 +97,21 @@ chat_store_save(struct db *db, const struct chat_record *record, struct error *e
 	return status == -1 ? -1 : 0;
 }
 
+/* Deleting overwrites the rows, but the write-ahead log has older copies of their pages. */
 int
 chat_store_delete(struct db *db, const char *id, struct error *err)
 {
-	return db_run(db, err, "DELETE FROM chats WHERE id = ?", "s", id) == -1 ? -1 : 0;
+	if (db_run(db, err, "DELETE FROM chats WHERE id = ?", "s", id) == -1)
+		return -1;
+
+	json_t *rows = db_query(db, err, "PRAGMA wal_checkpoint(TRUNCATE)", "");
+	int status = rows != NULL ? 0 : -1;
+
+	if (json_get_integer(json_array_get(rows, 0), "busy", 0) != 0)
+		status = error_set(err, ERR_BUSY,
+		    "the chat is deleted, but another program has its database open, so its text stays in that file's log; close that program and restart the agent");
+	json_decref(rows);
+	return status;
 }
 
 void

@@ -3,6 +3,7 @@
 #include "agent/chat/calls/reply.h"
 #include "agent/chat/state/goal.h"
 #include "agent/chat/state/settings.h"
+#include "agent/chat/state/undo_turns.h"
 #include "agent/chat/turn/goal_check.h"
 #include "agent/chat/turn/step_loop.h"
 #include "agent/chat/turn/user_message.h"
@@ -56,7 +57,6 @@ turn_free(struct turn *turn)
 	json_decref(turn->ids);
 	json_decref(turn->state.work);
 	json_decref(turn->state.known_files);
-	json_decref(turn->state.touched);
 	turn->chat->turn = NULL;
 	free(turn->state.note);
 	free(turn->reply);
@@ -64,13 +64,13 @@ turn_free(struct turn *turn)
 }
 
 static void
-on_closed(const struct error *err, void *arg)
+on_closed(json_t *result UNUSED, const struct error *err, void *arg)
 {
 	struct turn *turn = arg;
 
 	turn->closing = NULL;
 	if (err != NULL)
-		chat_warn(turn->chat, "/undo will not cover this turn: %s", err->message);
+		chat_warn(turn->chat, "/undo will not cover this turn in full: %s", err->message);
 	chat_answer(turn->chat, turn->ids,
 	    &(struct answer){ turn->outcome, turn->reply,
 		turn->outcome == TURN_FAILED ? &turn->err : NULL, .ends_turn = true });
@@ -84,11 +84,9 @@ finish(struct turn *turn, enum turn_outcome outcome)
 	cancel_work(turn);
 	if (turn->reading != NULL)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
-	if (turn->state.snapshot == SNAPSHOT_TAKEN)
-		turn->closing = undo_after_turn(turn->chat->agent, turn->chat->record.id,
-		    json_incref(turn->state.touched), on_closed, turn);
-	else
-		on_closed(NULL, turn);
+	turn->closing = undo_end(turn->chat->agent, turn->chat->record.id, on_closed, turn);
+	if (turn->closing == NULL)
+		on_closed(NULL, NULL, turn);
 }
 
 static void
@@ -438,7 +436,7 @@ turn_start(struct chat *chat, struct message *take)
 	turn->ids = json_array();
 	turn->state.work = json_object();
 	turn->state.known_files = json_object();
-	turn->state.touched = json_build("{s:[], s:b}", "paths", "ran_code", false);
+	undo_turns_begin(chat);
 	turn->state.authority = take->authority;
 	take->authority.ticket = NULL;
 	turn->is_for_goal = take->objective != NULL;

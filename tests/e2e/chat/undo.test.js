@@ -1,48 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { calls, latch, newChatWorld } from '../support/model.js';
+import { calls, latch } from '../support/model.js';
 import { startWithout } from '../support/sandbox.js';
-
-const run = (command) => calls('agent_execute_command', { command });
-const write = (file, content) => calls('agent_write_file', { path: file, content });
-
-/** Every path with its mode and contents, for comparing a whole folder. */
-function picture(root, below = '') {
-  return fs.readdirSync(path.join(root, below)).sort().flatMap((name) => {
-    const relative = path.join(below, name);
-    const file = path.join(root, relative);
-    const status = fs.lstatSync(file);
-    const head = `${relative} ${status.mode.toString(8)}`;
-    if (status.isDirectory()) return [head, ...picture(root, relative)];
-    return [`${head} ${status.isSymbolicLink() ? fs.readlinkSync(file) : fs.readFileSync(file, 'latin1')}`];
-  });
-}
-
-async function undoWorld(t, options) {
-  const made = await newChatWorld(t, options);
-  const { world, model, chat, agent: { root } } = made;
-  let id;
-  return {
-    ...made,
-    root,
-    shell: (line) => execFileSync('bash', ['-ec', line], { cwd: root, env: world.env, encoding: 'utf8' }),
-    read: (name) => (fs.existsSync(path.join(root, name)) ? fs.readFileSync(path.join(root, name), 'utf8') : null),
-    async turn(...steps) {
-      model.script(...steps, 'done');
-      id = (await chat.say('work', { chat_id: id })).chat_id;
-      for (const result of await chat.events(id, 'tool_result')) assert.doesNotMatch(result.output, /^Error|exit code [1-9]/);
-      return id;
-    },
-    async undo(words = '', status = 200) {
-      const answer = await chat.send(`/undo ${words}`, { chat_id: id });
-      assert.equal(answer.status, status, JSON.stringify(answer.body));
-      return answer.body.reply ?? answer.body.error;
-    },
-  };
-}
+import { picture, run, undoWorld, write } from '../support/undo.js';
+import { until } from '../support/world.js';
 
 test('takes back every kind of change, turn by turn, in a folder that is no repository', async (t) => {
   const files = { 'a.txt': 'one\r\n', 'run.sh': 'x', 'src/deep/b.c': 'b', 'was-folder/f': 'f', 'was-file': 'w', empty: '' };
@@ -93,10 +56,10 @@ test('says what it does not cover, and never removes what it has no copy of', as
   const files = { '.gitignore': '\ufeff.env\r\n/build/\r\n*.key\r\n', '.env': 'secret', 'a.key': 'key', 'build/deep/out': 'o', 'src/a': 'a' };
   const { shell, read, turn, undo } = await undoWorld(t, { files });
   shell('truncate -s 11M huge; mkfifo pipe');
-  await turn(run('echo src > .gitignore; echo 1 > src/a; echo more >> huge; mv a.key moved'), write('build/deep/out', 'changed'));
+  await turn(run('echo src > .gitignore; echo 1 > src/a; echo more >> huge; mv a.key moved'), run('echo changed > build/deep/out'));
   const reply = await undo();
   for (const named of ['`huge` (over 10 MiB)', '`build` (ignored)', '`a.key` (ignored)', '`moved`']) assert.ok(reply.includes(named), reply);
-  assert.deepEqual(['.gitignore', '.env', 'moved', 'src/a', 'build/deep/out'].map(read), [files['.gitignore'], 'secret', 'key', 'a', 'changed']);
+  assert.deepEqual(['.gitignore', '.env', 'moved', 'src/a', 'build/deep/out'].map(read), [files['.gitignore'], 'secret', 'key', 'a', 'changed\n']);
 
   await turn(write('src/a', 'kept'));
   await turn(run('echo again > build/deep/out'));
@@ -147,24 +110,24 @@ test('writes through no link, and to no guarded file', async (t) => {
 });
 
 test("two chats at once take back their own changes, and ask about the rest", async (t) => {
-  const { chat, model, shell, read, turn, undo } = await undoWorld(t, { files: { a: 'old', b: 'old', c: 'old', d: 'old' } });
-  const held = latch();
-  model.script(run('echo new > a'), { text: 'done', after: held });
+  const { world, chat, model, shell, read, turn, undo } = await undoWorld(t, { files: { a: 'old', b: 'old', c: 'old', d: 'old' } });
+  model.script(run(`echo new > a; until [ -e ${world.dir}/go ]; do sleep 0.02; done`));
   const slow = await chat.begin('work');
-  await model.request(2);
-  await turn(write('b', 'new'), () => (shell('echo mine > d'), calls('agent_read_file', { path: 'b' })));
+  await until(() => read('a') === 'new\n');
+  await turn(write('b', 'new'), calls('agent_read_file', { path: 'b' }));
   await turn(run('echo new > c'));
   assert.match(await undo('', 409), /another chat was at work.*`c`/);
-  held.open();
+  model.script(() => (shell('echo mine > d'), 'done'));
+  world.file('go', '');
   await chat.done(slow);
 
   const refused = await chat.send('/undo', { chat_id: slow.chat_id });
   assert.match(refused.body.error, /may have changed: `c`\./);
   await undo('all');
   await undo();
-  assert.deepEqual(['a', 'b', 'c', 'd'].map(read), ['new\n', 'old', 'old', 'mine\n'], 'a turn of file tools leaves other edits');
+  assert.deepEqual(['a', 'b', 'c', 'd'].map(read), ['new\n', 'old', 'old', 'mine\n']);
   await chat.say('/undo', { chat_id: slow.chat_id });
-  assert.equal(read('a'), 'old');
+  assert.deepEqual(['a', 'd'].map(read), ['old', 'mine\n']);
 });
 
 test('outlives the agent, also in the middle of a turn', async (t) => {

@@ -107,10 +107,15 @@ test('the state folder of release 0.1', async (t) => {
     assert.deepEqual((await chats.app.events(ids.openai, 'assistant')).map(({ text }) => text), ['An OpenAI answer.', 'The same chat.']);
   });
 
-  await t.test('/undo takes back stored turns, with modes, links and binary contents', async () => {
+  await t.test('/undo takes back stored turns, with modes, links and binary contents, and /redo brings them back', async () => {
+    const changed = tree('app');
     for (const expected of [trees.beforeSecond, trees.beforeFirst]) {
       assert.notDeepEqual(tree('app'), expected);
       await chats.app.say('/undo', { chat_id: ids.undo });
+      assert.deepEqual(tree('app'), expected);
+    }
+    for (const expected of [trees.beforeSecond, changed]) {
+      await chats.app.say('/redo', { chat_id: ids.undo });
       assert.deepEqual(tree('app'), expected);
     }
   });

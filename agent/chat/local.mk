@@ -4,12 +4,12 @@ libagent_a_SOURCES += \
 	agent/chat/openai_import.c agent/chat/openai_import.h \
 	agent/chat/receipts.c agent/chat/receipts.h \
 	agent/chat/calls/aliases.c agent/chat/calls/aliases.h \
+	agent/chat/calls/known_files.c agent/chat/calls/known_files.h \
 	agent/chat/calls/reply.c agent/chat/calls/reply.h \
 	agent/chat/calls/server_tools.c agent/chat/calls/server_tools.h \
 	agent/chat/calls/text_calls.c agent/chat/calls/text_calls.h \
 	agent/chat/calls/tool_call.c agent/chat/calls/tool_call.h \
 	agent/chat/calls/toolset.c agent/chat/calls/toolset.h \
-	agent/chat/calls/turn_files.c agent/chat/calls/turn_files.h \
 	agent/chat/defs/definitions.c agent/chat/defs/definitions.h \
 	agent/chat/defs/permissions.c agent/chat/defs/permissions.h \
 	agent/chat/defs/profiles.c agent/chat/defs/profiles.h \

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "agent/chat/calls/turn_files.h"
+#include "agent/chat/calls/known_files.h"
 #include "agent/chat/defs/permissions.h"
 #include "agent/chat/defs/profiles.h"
 #include "agent/chat/prompt/system_prompt.h"
@@ -22,7 +22,7 @@ struct tool_call {
 	char *call_id, *tool, *suffix;
 	const struct tool *route; /* the catalog's tool; for a server's own tool, workspace_call */
 	json_t *arguments;        /* of the route */
-	char *write_diff;         /* worked out before a write, and shown if that succeeds */
+	struct file_use *file_use;
 	size_t output_max;
 	enum permission verdict;
 	bool sent_read_only;
@@ -72,7 +72,7 @@ tool_call_free(struct tool_call *call)
 	free(call->call_id);
 	free(call->tool);
 	free(call->suffix);
-	free(call->write_diff);
+	file_use_free(call->file_use);
 	free(call);
 }
 
@@ -126,13 +126,14 @@ on_ended(const struct hub_call_outcome *outcome, void *arg)
 		json_object_set_new(fields, "ok", json_false());
 	if (path != NULL)
 		json_object_set_new(fields, "path", json_text(path));
-	if (outcome->result != NULL && call->write_diff != NULL)
-		diff = call->write_diff;
+	const char *write_diff =
+	    outcome->result != NULL ? file_use_succeeded(call->file_use) : NULL;
+	if (write_diff != NULL)
+		diff = write_diff;
 	if (diff != NULL) {
 		text_clip(&shown_diff, diff, strlen(diff), DIFF_MAX_BYTES);
 		json_object_set_new(fields, "diff", json_take_buf(&shown_diff));
 	}
-	turn_files_note(call->conv, fields, outcome->result);
 	conversation_emit(call->conv, "tool_result", fields);
 	call->done(outcome, buf_text(&output), call->arg);
 	buf_free(&output);
@@ -161,11 +162,10 @@ send_call(struct tool_call *call)
 		.read_only = profiles_are_read_only(call->conv->profiles),
 		.tool = call->route->name,
 		.arguments = call->arguments,
+		.tag = file_use_tag(call->file_use),
 	};
 
 	call->sent_read_only = request.read_only;
-	free(call->write_diff);
-	call->write_diff = turn_files_diff(call->conv, call->route, call->arguments);
 	call->hub_call = hub_call_start(chat->agent, &request, &handlers, call);
 }
 
@@ -274,6 +274,7 @@ tool_call_start(struct conversation *conv, const struct tool_call_request *reque
 		.output_max =
 		    request->output_max > 0 ? request->output_max : conversation_output_max(conv),
 		.verdict = judge(conv, request->tool, request->arguments),
+		.file_use = file_use_new(conv),
 		.started_s = clock_steady_s(),
 		.done = done,
 		.arg = arg,

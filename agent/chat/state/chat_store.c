@@ -19,7 +19,10 @@ static const char *const migrations[] = {
 	"CREATE INDEX events_by_type ON events (chat, type, seq)",
 	"CREATE TABLE images (chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,"
 	"  seq INTEGER NOT NULL, position INTEGER NOT NULL, url TEXT NOT NULL,"
-	"  PRIMARY KEY (chat, seq, position))",
+	"  PRIMARY KEY (chat, seq, position));"
+	"CREATE TABLE known_files (chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,"
+	"  task TEXT NOT NULL, path TEXT NOT NULL, version TEXT NOT NULL, is_whole INTEGER NOT NULL,"
+	"  PRIMARY KEY (chat, task, path))",
 	NULL,
 };
 

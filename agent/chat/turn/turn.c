@@ -56,7 +56,6 @@ turn_free(struct turn *turn)
 	conversation_clear(&turn->conv);
 	json_decref(turn->ids);
 	json_decref(turn->state.work);
-	json_decref(turn->state.known_files);
 	turn->chat->turn = NULL;
 	free(turn->state.note);
 	free(turn->reply);
@@ -435,7 +434,6 @@ turn_start(struct chat *chat, struct message *take)
 	turn->conv.turn = &turn->state;
 	turn->ids = json_array();
 	turn->state.work = json_object();
-	turn->state.known_files = json_object();
 	undo_turns_begin(chat);
 	turn->state.authority = take->authority;
 	take->authority.ticket = NULL;

@@ -161,7 +161,7 @@ preview(struct agent *agent, bool is_edit, const json_t *arguments, struct error
 	return text;
 }
 
-char *
+static char *
 files_preview_write(struct agent *agent, const json_t *arguments, struct error *err)
 {
 	return preview(agent, false, arguments, err);

@@ -4,8 +4,6 @@
 
 #include "agent/agent.h"
 
-char *files_preview_write(struct agent *agent, const json_t *arguments, struct error *err);
-
 /* {path, before, after} for a call of either tool that changes files. `given` is unchecked. */
 json_t *files_compare(
     struct agent *agent, const char *tool, const json_t *given, struct error *err);

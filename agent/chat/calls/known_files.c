@@ -1,0 +1,165 @@
+#include "agent/chat/calls/known_files.h"
+
+#include <limits.h>
+
+#include "agent/tools/files/change.h"
+#include "agent/tools/files/observer.h"
+#include "lib/format/diff.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "protocol/chat.h"
+
+struct file_use {
+	struct file_observer observer;
+	struct conversation *conv;
+	char *tag;
+	bool is_outdated; /* the file had changed since the model saw it */
+	bool is_whole;    /* the model has seen all of it */
+	char *path;       /* NULL until there is a version to store */
+	struct file_version version;
+	char *diff;
+};
+
+static const char *
+task_of(const struct conversation *conv)
+{
+	return conv->task != NULL ? conv->task : "";
+}
+
+static void
+note(struct file_use *use, const char *path, const struct file_version *version, bool is_whole)
+{
+	free(use->path);
+	use->path = xstrdup(path);
+	use->version = *version;
+	use->is_whole = is_whole;
+}
+
+static void
+on_read(void *use, const char *path, const struct file_version *version, bool is_whole)
+{
+	note(use, path, version, is_whole);
+}
+
+/* A subagent that has not seen the file itself works from what the chat's own model told it. */
+static int
+on_check(void *arg, const struct change *change, struct error *err)
+{
+	struct file_use *use = arg;
+	const struct chat *chat = use->conv->chat;
+	json_t *rows = db_query(chat->db, err,
+	    "SELECT version, is_whole FROM known_files WHERE chat = ? AND task IN (?, '')"
+	    " AND path = ? ORDER BY task DESC",
+	    "sss", chat->record.id, task_of(use->conv), change->path);
+	const json_t *known = json_array_get(rows, 0);
+	bool is_new = change->before.st_mode == 0;
+
+	if (rows == NULL)
+		return error_set(err, ERR_FAILED, "%s; nothing was written", err->message);
+	use->is_outdated = !is_new && known != NULL &&
+	    !text_equal(json_get_text(known, "version"), change_old_version(change).text);
+	use->is_whole = is_new || (!use->is_outdated && json_get_integer(known, "is_whole", 0));
+	json_decref(rows);
+	if (!use->is_outdated || change->kind != CHANGE_OVERWRITE)
+		return 0;
+	return error_set(err, ERR_CONFLICT,
+	    "%s has changed since you last read or wrote it, so it was not overwritten; read it again, and keep those changes",
+	    change->path);
+}
+
+static char *
+diff_of_new_lines(const json_t *arguments)
+{
+	const json_t *content = json_object_get(arguments, "content");
+	char *name = text_escaped(json_get_or_empty(arguments, "path"), PATH_MAX);
+	struct buf nothing = { 0 }, text = { 0 }, diff = { 0 };
+
+	buf_append(&text, json_string_value(content), json_string_length(content));
+	buf_printf(&diff, "--- %s\t(not read, so its lines are not shown)\n+++ %s\n", name, name);
+	diff_unified(&diff, &nothing, &text, CHANGE_PREVIEW_MAX_BYTES);
+	buf_free(&text);
+	free(name);
+	return buf_take(&diff);
+}
+
+static char *
+diff_of_write(const struct file_use *use, struct change *change)
+{
+	const struct chat *chat = use->conv->chat;
+	bool may_show_old = use->is_whole ||
+	    (use->conv->turn->authority.is_operator &&
+		text_equal(chat->record.owner, CALLER_OPERATOR));
+	struct error ignored;
+
+	if (may_show_old && (change->has_old_bytes || change->before.st_mode == 0) &&
+	    change_decode(change, &ignored) == 0)
+		return change_diff(chat->agent, change, CHANGE_PREVIEW_MAX_BYTES);
+	return diff_of_new_lines(change->arguments);
+}
+
+/* An edit or an append on top of someone else's change does not make that change known. */
+static void
+on_changed(void *arg, struct change *change)
+{
+	struct file_use *use = arg;
+	struct file_version version =
+	    version_of_bytes(buf_text(&change->new_bytes), change->new_bytes.length);
+
+	free(use->diff);
+	use->diff = change->kind != CHANGE_EDIT ? diff_of_write(use, change) : NULL;
+	if (!use->is_outdated)
+		note(
+		    use, change->path, &version, use->is_whole || change->kind == CHANGE_OVERWRITE);
+}
+
+struct file_use *
+file_use_new(struct conversation *conv)
+{
+	struct file_use *use = xcalloc(1, sizeof(*use));
+
+	use->conv = conv;
+	use->tag = secret_new("", CHAT_TAG_LENGTH);
+	use->observer = (struct file_observer){ .tag = use->tag,
+		.read = on_read,
+		.check = on_check,
+		.changed = on_changed,
+		.arg = use };
+	LIST_INSERT_HEAD(&conv->chat->agent->file_observers, &use->observer, link);
+	return use;
+}
+
+void
+file_use_free(struct file_use *use)
+{
+	if (use == NULL)
+		return;
+	LIST_REMOVE(&use->observer, link);
+	free(use->tag);
+	free(use->path);
+	free(use->diff);
+	free(use);
+}
+
+const char *
+file_use_tag(const struct file_use *use)
+{
+	return use->tag;
+}
+
+const char *
+file_use_succeeded(struct file_use *use)
+{
+	struct chat *chat = use->conv->chat;
+	struct error err;
+
+	if (use->path != NULL &&
+	    db_run(chat->db, &err,
+		"INSERT INTO known_files VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
+		" SET is_whole = ?5 OR (is_whole AND version = ?4), version = ?4",
+		"ssssi", chat->record.id, task_of(use->conv), use->path, use->version.text,
+		(int64_t)use->is_whole) == -1) {
+		chat->store_failed = true;
+		chat->store_error = err;
+	}
+	return use->diff;
+}

@@ -1,0 +1,21 @@
+/*
+ * Which version of each file a chat's model has last seen or made, kept with the chat.
+ *
+ * The model may not overwrite a file that has changed since. And as a policy may let a caller write
+ * a file and not read it, a write's diff has the old lines only in the operator's own chat, or if
+ * the chat has seen all of them. Nothing here reads a file: the tools report, past the gate.
+ */
+#ifndef AGENT_CHAT_CALLS_KNOWN_FILES_H
+#define AGENT_CHAT_CALLS_KNOWN_FILES_H
+
+#include "agent/chat/prompt/conversation.h"
+
+/* Follows one call, which must be sent with its tag. Freeing NULL is harmless. */
+struct file_use *file_use_new(struct conversation *conv) NEVER_NULL;
+void file_use_free(struct file_use *use);
+const char *file_use_tag(const struct file_use *use);
+
+/* The call's result goes to the model. Returns a write's diff, which is borrowed, or NULL. */
+const char *file_use_succeeded(struct file_use *use);
+
+#endif

@@ -6,16 +6,16 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "lib/os/file.h"
 #include "lib/secret.h"
+#include "protocol/retention.h"
 
 #define RESERVE_MIN_BYTES KIB(256)
 #define RESERVE_MAX_BYTES MIB(1024)
 #define BUSY_TIMEOUT_MS 60000
-#define UNUSED_KEEP_S (30 * 86400)
+#define UNUSED_KEEP_MS (30 * RETENTION_DAY_MS)
 
 /* lib/db/db.h has no blobs, and its write-ahead log would write every file twice. */
 static const char settings[] = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL;"
@@ -157,7 +157,7 @@ number(struct undo_store *store, const char *sql)
 
 /* Nothing else would ever remove the copies of a workspace that is gone. */
 static void
-remove_unused_stores(const char *folder)
+remove_unused_stores(const char *folder, int64_t cutoff_ms)
 {
 	DIR *listing = opendir(folder);
 	struct stat status;
@@ -166,7 +166,7 @@ remove_unused_stores(const char *folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;)
 		if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    status.st_mtime < time(NULL) - UNUSED_KEEP_S)
+		    status.st_mtime < cutoff_ms / 1000)
 			unlinkat(dirfd(listing), entry->d_name, 0);
 	closedir(listing);
 }
@@ -185,7 +185,7 @@ undo_store_open(const char *state_dir, const char *root)
 
 	store->path = undo_store_path(state_dir, root);
 	store->failed = file_make_folders(folder, 0700, &store->err) == -1;
-	remove_unused_stores(folder);
+	remove_unused_stores(folder, retention_cutoff_ms(state_dir, UNUSED_KEEP_MS));
 	free(folder);
 	if (sqlite3_open(store->path, &store->db) != SQLITE_OK)
 		fail_because(store, sqlite3_errmsg(store->db));

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "lib/clock.h"
 #include "lib/os/file.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "protocol/retention.h"
 
 #define PAGE_BYTES MIB(1)
-#define UNLISTED_KEEP_MS (24 * 60 * 60 * 1000)
+#define UNLISTED_KEEP_MS RETENTION_DAY_MS
 
 static const char *const migrations[] = {
 	"CREATE TABLE chats (id TEXT PRIMARY KEY, owner TEXT NOT NULL, title TEXT NOT NULL,"
@@ -41,7 +41,7 @@ chat_store_open(const char *state_dir, const char *root, struct error *err)
 	/* Chats that only ever held a command such as /help. */
 	if (db != NULL)
 		db_run(db, &ignored, "DELETE FROM chats WHERE NOT listed AND updated_at < ?", "i",
-		    clock_wall_ms() - UNLISTED_KEEP_MS);
+		    retention_cutoff_ms(state_dir, UNLISTED_KEEP_MS));
 	free(path);
 	free(folder);
 	return db;

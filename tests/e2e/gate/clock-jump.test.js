@@ -2,8 +2,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { extension } from '../support/extension.js';
+import { calls, ChatClient, newModel } from '../support/model.js';
 import { preload, runSql } from '../support/storage.js';
-import { ALLOW_ALL, newWorld } from '../support/world.js';
+import { ALLOW_ALL, newWorld, until } from '../support/world.js';
 
 const DAY_MS = 86_400_000;
 
@@ -58,4 +60,33 @@ test('what was recorded during a jump back is kept, and old rows go whatever lie
   runSql(world, `UPDATE audit SET time = ${Date.now()} + ${DAY_MS} * iif(id = 1, 365, -500) WHERE id < 3`);
   await startHub();
   assert.deepEqual(await ids(), [3]);
+});
+
+test('silent workspaces, chats and snapshots outlast a jump ahead', async (t) => {
+  const { world, env, setClock, startHub } = await setUp(t);
+  const model = await newModel(t);
+  const startAgent = (name) => world.agent(name, { env, args: ['--model-url', model.url] });
+  const write = (name) => model.script(calls('agent_write_file', { path: name, content: 'x' }), { text: 'Done.' });
+  let hub = await startHub('--stale-after', '0.05');
+  await extension(t, world, 'silent');
+  await until(async () => (await world.call('silent', 'terminal_list')).status === 404);
+  await hub.stop();
+  hub = await startHub();
+  let agent = await startAgent('app');
+  const chat = new ChatClient(world, 'app');
+  const unlisted = await chat.say('/help');
+  write('made');
+  const { chat_id } = await chat.say('Write it');
+  await agent.stop();
+  await hub.stop();
+
+  setClock('+365d');
+  await startHub();
+  [agent] = await Promise.all([startAgent('app'), startAgent('other')]);
+  write('elsewhere');
+  await new ChatClient(world, 'other').say('Write it');
+  assert.match((await world.call('silent', 'terminal_list')).body.error, /stopped sending heartbeats/);
+  assert.equal((await chat.http('GET', `chats/${unlisted.chat_id}`)).status, 200);
+  await chat.say('/undo', { chat_id });
+  assert.ok(!fs.existsSync(`${agent.root}/made`));
 });

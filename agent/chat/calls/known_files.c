@@ -5,6 +5,7 @@
 #include "agent/tools/files/change.h"
 #include "agent/tools/files/observer.h"
 #include "lib/format/diff.h"
+#include "lib/os/path.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
@@ -16,7 +17,7 @@ struct file_use {
 	bool is_outdated; /* the file had changed since the model saw it */
 	bool is_whole;    /* the model has seen all of it */
 	char *path;       /* NULL until there is a version to store */
-	struct file_version version;
+	struct file_version version, replaced;
 	char *diff;
 };
 
@@ -47,17 +48,18 @@ on_check(void *arg, const struct change *change, struct error *err)
 {
 	struct file_use *use = arg;
 	const struct chat *chat = use->conv->chat;
+	use->replaced = change_old_version(change);
 	json_t *rows = db_query(chat->db, err,
-	    "SELECT version, is_whole FROM known_files WHERE chat = ? AND task IN (?, '')"
-	    " AND path = ? ORDER BY task DESC",
-	    "sss", chat->record.id, task_of(use->conv), change->path);
+	    "SELECT max(version = ?4 AND is_current) AS is_seen, max(version = ?4 AND is_whole) AS is_whole"
+	    " FROM known_files WHERE chat = ?1 AND path = ?2 AND task IN (?3, '')"
+	    " GROUP BY task ORDER BY task DESC",
+	    "ssss", chat->record.id, change->path, task_of(use->conv), use->replaced.text);
 	const json_t *known = json_array_get(rows, 0);
 	bool is_new = change->before.st_mode == 0;
 
 	if (rows == NULL)
 		return error_set(err, ERR_FAILED, "%s; nothing was written", err->message);
-	use->is_outdated = !is_new && known != NULL &&
-	    !text_equal(json_get_text(known, "version"), change_old_version(change).text);
+	use->is_outdated = !is_new && known != NULL && !json_get_integer(known, "is_seen", 0);
 	use->is_whole = is_new || (!use->is_outdated && json_get_integer(known, "is_whole", 0));
 	json_decref(rows);
 	if (!use->is_outdated || change->kind != CHANGE_OVERWRITE)
@@ -146,20 +148,61 @@ file_use_tag(const struct file_use *use)
 	return use->tag;
 }
 
+static int
+add_version(const struct file_use *use, const char *version, bool is_whole, struct error *err)
+{
+	const struct chat *chat = use->conv->chat;
+
+	return db_run(chat->db, err,
+	    "INSERT INTO known_files VALUES (?1, ?2, ?3, ?4, ?5, 0)"
+	    " ON CONFLICT DO UPDATE SET is_whole = is_whole OR ?5",
+	    "ssssi", chat->record.id, task_of(use->conv), use->path, version, (int64_t)is_whole);
+}
+
+static int
+store(const struct file_use *use, struct error *err)
+{
+	const struct chat *chat = use->conv->chat;
+
+	if (db_begin(chat->db, err) == -1)
+		return -1;
+	int status = add_version(use, use->version.text, use->is_whole, err);
+	if (status != -1 && use->replaced.text[0] != '\0')
+		status = add_version(use, use->replaced.text, false, err);
+	if (status != -1)
+		status = db_run(chat->db, err,
+		    "UPDATE known_files SET is_current = (version = ?4)"
+		    " WHERE chat = ?1 AND path = ?2 AND task = ?3",
+		    "ssss", chat->record.id, use->path, task_of(use->conv), use->version.text);
+	return db_end(chat->db, status, err);
+}
+
 const char *
 file_use_succeeded(struct file_use *use)
 {
 	struct chat *chat = use->conv->chat;
 	struct error err;
 
-	if (use->path != NULL &&
-	    db_run(chat->db, &err,
-		"INSERT INTO known_files VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE"
-		" SET is_whole = ?5 OR (is_whole AND version = ?4), version = ?4",
-		"ssssi", chat->record.id, task_of(use->conv), use->path, use->version.text,
-		(int64_t)use->is_whole) == -1) {
+	if (use->path != NULL && store(use, &err) == -1) {
 		chat->store_failed = true;
 		chat->store_error = err;
 	}
 	return use->diff;
+}
+
+/* If this fails, the model only has to read them again. */
+void
+known_files_restored(struct chat *chat, const json_t *paths)
+{
+	struct error ignored;
+
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		char *path =
+		    path_join(chat->agent->root, json_string_value(json_array_get(paths, i)));
+
+		db_run(chat->db, &ignored,
+		    "UPDATE known_files SET is_current = 1 WHERE chat = ? AND path = ?", "ss",
+		    chat->record.id, path);
+		free(path);
+	}
 }

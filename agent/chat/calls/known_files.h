@@ -18,4 +18,10 @@ const char *file_use_tag(const struct file_use *use);
 /* The call's result goes to the model. Returns a write's diff, which is borrowed, or NULL. */
 const char *file_use_succeeded(struct file_use *use);
 
+/*
+ * /undo or /redo has put back these files, named from the root. Any earlier version that the model
+ * saw, made or replaced now counts as seen.
+ */
+void known_files_restored(struct chat *chat, const json_t *paths);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "agent/chat/calls/known_files.h"
 #include "agent/chat/state/undo_turns.h"
 #include "agent/undo/undo.h"
 #include "lib/text.h"
@@ -111,6 +112,7 @@ tell(struct slash *call, const struct wording *words, json_t *report)
 	put_list(&done, "\n- Failed: ", report, "failed", MAX_SHOWN);
 	put_uncovered(&done, json_object_get(report, "uncovered"));
 	if (did_something) {
+		known_files_restored(call->chat, json_object_get(report, "restored"));
 		buf_printf(&text, "%s%s", words->told, done.data);
 		chat_emit(call->chat, "aside", json_build("{s:o}", "text", json_take_buf(&text)));
 	}

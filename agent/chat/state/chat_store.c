@@ -22,7 +22,7 @@ static const char *const migrations[] = {
 	"  PRIMARY KEY (chat, seq, position));"
 	"CREATE TABLE known_files (chat TEXT NOT NULL REFERENCES chats ON DELETE CASCADE,"
 	"  task TEXT NOT NULL, path TEXT NOT NULL, version TEXT NOT NULL, is_whole INTEGER NOT NULL,"
-	"  PRIMARY KEY (chat, task, path))",
+	"  is_current INTEGER NOT NULL, PRIMARY KEY (chat, path, task, version))",
 	NULL,
 };
 

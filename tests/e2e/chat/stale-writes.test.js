@@ -48,6 +48,19 @@ test('a model does not overwrite what it has not seen', async (t) => {
     assert.equal(get('b'), 'four\nmine\n');
   });
 
+  await t.test('/undo of its own write does not count, but a save that /undo brings back does', async () => {
+    put('d', 'one\n');
+    const { id } = await turn([write('d', 'two\n')]);
+    await chat.say('/undo', { chat_id: id });
+    await turn([write('d', 'three\n')], id);
+    assert.equal(get('d'), 'three\n');
+    put('d', 'mine\n');
+    await turn([edit('d', 'mine', 'four')], id);
+    await chat.say('/undo', { chat_id: id });
+    await turn([write('d', 'five\n')], id);
+    assert.equal(get('d'), 'mine\n');
+  });
+
   await t.test("a write's diff shows no line that was not read", async () => {
     put('asks', 'one\n');
     put('asks-long', 'one\nhush\n');

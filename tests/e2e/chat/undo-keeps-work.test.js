@@ -155,7 +155,7 @@ test('what a file tool replaces is saved first, or the call asks; /redo brings b
   await turn();
   assert.match(model.lastText, /brought back the changes/);
 
-  await turn(write('data/results.csv', 'again'), write('made', 'new'));
+  await turn(calls('agent_read_file', { path: 'data/results.csv' }), write('data/results.csv', 'again'), write('made', 'new'));
   await undo();
   shell('echo mine > data/results.csv');
   assert.match(await redo('', 409), /edited since the undo: `data\/results.csv`/);
@@ -237,7 +237,12 @@ test('random turns, edits, undos and redos never lose a line that the person wro
     const line = pick([`echo ${text.trim()} >> ${to}`, `mv -n ${from} ${to}`, `rm -f ${from}`, `cp ${from} ${to}`, `cat ${from}`]);
     const call = pick([run(`${line} 2> /dev/null || true`), calls('agent_write_file', { path: to, content: text, append: true }), write(to, text)]);
     const meanwhile = pick([edit, () => {}, () => {}]);
-    return () => (meanwhile(), call);
+    if (call.calls[0].args.append !== undefined || call.calls[0].name !== 'agent_write_file') return () => (meanwhile(), call);
+    // A whole write must follow a read, if the file has changed.
+    return () => {
+      meanwhile();
+      return read(to) === null ? call : { calls: [...calls('agent_read_file', { path: to }).calls, ...call.calls] };
+    };
   };
   let reverts = 0;
   for (let round = 0; round < Number(process.env.ROUNDS ?? 40); round++) {

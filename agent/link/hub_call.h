@@ -20,7 +20,7 @@ struct hub_call_request {
 	const char *tool;
 	const json_t *arguments;
 	const char *session; /* may be NULL */
-	const char *tag; /* may be NULL; see CHAT_TAG_HEADER */
+	const char *tag;     /* may be NULL; see CHAT_TAG_HEADER */
 };
 
 struct hub_call_outcome {

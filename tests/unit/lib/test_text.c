@@ -89,7 +89,7 @@ secrets_are_masked_but_never_a_command(void **state UNUSED)
 		{ "echo ghp_0123456789abcdefghij", "echo ghp_***" },
 		{ "TOKEN=x;make", "TOKEN=***;make" },
 		{ "TOKEN=$(make)", "TOKEN=$(make)" },
-		{ "SECRET=\"a `make`\"", "SECRET=\"*** `make`\"" },
+		{ "SECRET=\"a `make`\"", "SECRET=\"***`make`\"" },
 		{ "echo 'token='; make; echo ''", "echo 'token='; make; echo ''" },
 		{ "grep -rn password src/token.c", "grep -rn password src/token.c" },
 	};

@@ -8,10 +8,17 @@
 
 #include "lib/regex.h"
 
+/* clang-format off */
+#define SHELL "(?:source|(?:ba|da|z|k|fi)?sh)\\b"
+#define RUNNER "(?:eval|trap|alias|watch|xargs|su|tmux|screen|ssh)\\b"
+#define SCRIPT "[ \\t]++(?!-|/dev/|/proc/)[\\w.~/-]*?[./]\\w"
+
 /* What runs quoted text, and the syntax in which quotes do not simply pair up. */
-#define RUNNER "(?:eval|trap|alias|watch|xargs|su|tmux|screen|source|(?:ba|da|z|k|fi|s)?sh)\\b"
-static const char unsure_pattern[] = "(?s)^(?=.*?\\|\\s*+(?:[\\w/]*/)?" RUNNER
-				     ")|(?<![\\w.-])" RUNNER "|(?<![^\\s;&|()])#|<<|\\$[('{]|`";
+static const char unsure_pattern[] =
+	"(?s)^(?=.*?\\|\\s*+(?:[\\w/]*/)?(?:" RUNNER "|" SHELL "))"
+	"|(?<![\\w.-])(?:" RUNNER "|" SHELL "(?!" SCRIPT "))"
+	"|(?<![^\\s;&|()])#|<<|\\$(?:'|\\((?![\\w %+./:=-]*+\\))|\\{(?!\\w++\\}))|`";
+/* clang-format on */
 
 static bool
 is_one_of(char byte, const char *set)

@@ -85,7 +85,8 @@ static const struct rule {
 	{ FILE_HINTS, PRINTED "(?=[^=;&|>\\n]{1,300}+>>?+" TO_SECRET_FILE ")" },
 	{ "-user", "--(?:proxy-)?user[= ]" USER ":" },
 
-	{ "sshpass", "\\G(?:[ \\t]++-[ve])*+[ \\t]++(?-i:-p)[ \\t]*+", .program = PROGRAM("sshpass") },
+	{ "sshpass", "\\G(?:[ \\t]++(?-i:-[ve]|-P[ \\t]*+\\S++))*+[ \\t]++(?-i:-p)[ \\t]*+", .program = PROGRAM("sshpass") },
+	{ "sudo", "<<<[ \\t]*+", .program = "\\bsudo (?:-\\w++ )*(?-i:-\\w*S)\\b" },
 	{ "mysql mariadb 7z rar", "\\s(?-i:-p)(?=\\S)", .program = PROGRAM("mysql\\w*+|mariadb[\\w-]*+|7z[ar]?|(?:un)?rar") },
 	{ "mongo twine login", FLAG("(?-i:-p)"), .program = PROGRAM("mongo\\w*+|twine|(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login") },
 	{ "zip sqlcmd bcp ipmitool mosquitto", FLAG("(?-i:-P)"), .program = PROGRAM("zip|unzip|sqlcmd|bcp|ipmitool|mosquitto_[ps]ub") },
@@ -103,6 +104,11 @@ static const struct rule {
 	{ FILE_HINTS, "(?<![\\w-])[a-z_]\\w*+=", .anywhere = true,
 	  .program = "(?:>|\\b(?:tee|sed)\\b[^\\n|>]{0,200}?\\s)" TO_SECRET_FILE },
 };
+
+/* The line in sh -c '…', if the quotes leave it as it stands and no pipe takes its output. */
+static const char script_pattern[] =
+	"\\G(?:ba|da|z|k)?sh[ \\t]++-[a-z]*c[ \\t]++"
+	"(?:'\\K[^']++(?='(?!\\S))|\"\\K[^\"\\\\$`]++(?=\"(?!\\S)))(?![^|]*+\\|)";
 
 /* clang-format on */
 
@@ -218,21 +224,36 @@ apply(size_t index, const struct quoted_text *text, bool *hidden)
 	}
 }
 
-bool *
-secrets_find(const char *bytes, size_t length, bool may_run)
+static void
+apply_all(uint64_t hinted, const char *bytes, size_t length, bool may_run, bool *hidden)
 {
-	uint64_t hinted = hinted_rules(bytes, length);
+	static struct regex *script;
 	struct quoted_text text;
-
-	if (hinted == 0)
-		return NULL;
-	bool *hidden = xcalloc(length, sizeof(*hidden));
+	struct span inner;
 
 	quoted_text_init(&text, bytes, length, may_run);
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if (hinted >> i & 1)
 			apply(i, &text, hidden);
+	/* Read as a line of its own, its quotes can be trusted again. */
+	if (text.quotes[text.sure_until] == 0 &&
+	    search(compiled(&script, script_pattern), bytes,
+		(struct span){ text.sure_until, length }, &inner))
+		apply_all(hinted, bytes + inner.start, inner.end - inner.start, true,
+		    hidden + inner.start);
 	quoted_text_clear(&text);
+}
+
+bool *
+secrets_find(const char *bytes, size_t length, bool may_run)
+{
+	uint64_t hinted = hinted_rules(bytes, length);
+
+	if (hinted == 0)
+		return NULL;
+	bool *hidden = xcalloc(length, sizeof(*hidden));
+
+	apply_all(hinted, bytes, length, may_run, hidden);
 	if (memchr(hidden, true, length) != NULL)
 		return hidden;
 	free(hidden);

@@ -24,6 +24,8 @@ const LINES = [
   "curl 'https://h/?key=§&token=§'", 'git clone https://me:§@host/r', "psql 'postgres://me:¶@host/db'", 'redis-cli -u redis://:§@host',
   `curl -d '{"password": "¶", "a": 1}' h`, 'curl -d "{\\"token\\":\\"§\\"}" h', `curl -d '{"credentials": {"value": "§"}}' h`,
   'echo § | docker login --password-stdin', `mysql -e "CREATE USER a IDENTIFIED BY '§'"`, 'echo ANY=§ >> .env', 'echo § > token.txt', 'use ghp_§§',
+  `bash -lc "export API_KEY='§&§'; make"`, `docker exec db sh -c 'mysql -p"§;§" db'`, `sh -c 'curl -H "Cookie: a=§; b=§" h'`, "bash deploy.sh --password '¶'",
+  "source .venv/bin/activate && DB_PASS='¶' make", "echo $(date +%F) ${HOME}; DB_PASS='¶' make", 'sshpass -P assword -p § ssh h', 'sudo -S ls <<< §',
 ];
 const ORDINARY = [
   'mkdir -p build && ssh -p 2222 host', 'mysql -u root -P 3306 -p db; mkdir -pv out', 'docker run -p 8080:80 -u 1000:1000 app', 'sort --key=2 -k 3 file', 'git commit -m "auth: fix the login"',
@@ -34,6 +36,8 @@ const ORDINARY = [
 const DISGUISES = [
   'TOKEN=a;hidden', 'TOKEN= hidden', 'TOKEN=$(hidden)', 'TOKEN="a`hidden`"', `echo "token='"; hidden; echo "'"`, "eval token=';hidden'", "sh -c token=';hidden'", "echo token=';hidden' | sh",
   "#'\n: ' token=';hidden;: ''", "echo \\' token=a;hidden", 'mysql -pa|hidden', 'echo http://a:b;hidden;@c', 'echo Cookie: a=b; hidden', 'echo Cookie: a=b; c=d hidden "x"', 'echo token: {"a";hidden;}', 'sshpass -p a hidden',
+  "sh -c 'token=a;hidden'", `sh -c 'eval token=";hidden"'`, `sh -c 'echo token=";hidden"' | sh`, `sh -c "token='$(hidden)'"`, `eval sh -c ": token=';hidden'"`,
+  "ssh a.b token=';hidden'", "source /dev/stdin <<< token=';hidden'", `echo "sh -c 'token=";hidden;"' "`,
 ];
 
 let world, agent;

@@ -1,7 +1,7 @@
 import { ApprovalCard } from '../ui/approval';
 import { plural } from '../ui/format';
 import { useLoad } from '../ui/hooks';
-import { Signal } from '../ui/text';
+import { Problem, Signal } from '../ui/text';
 import { CallList, useCalls } from './calls';
 import { useActive, useLive, usePoll } from './live';
 import { linkTo } from './route';
@@ -10,13 +10,14 @@ import { NoWorkspaces, WorkspaceCard } from './workspaces';
 
 const MAX_CARDS = 20;
 const RECENT_CALLS = 12;
-const HEARTBEAT_POLL_MS = 10_000;
+const STATUS_POLL_MS = 10_000;
 
-function Approvals() {
+function Approvals({ problem }: { problem?: string }) {
   const { approvals, session, link } = useLive();
   return (
     <section class="stack approvals">
       <h2>Approvals</h2>
+      <Problem text={problem} />
       {approvals.slice(0, MAX_CARDS).map((approval, index) => (
         <ApprovalCard key={approval.id} approval={approval} transport={session} takesKeys={index === 0} />
       ))}
@@ -25,7 +26,7 @@ function Approvals() {
       )}
       {approvals.length === 0 && (
         <p class="panel all-clear row wrap">
-          {link === 'connected' && <Signal tone="green">All clear</Signal>}
+          {link === 'connected' && !problem && <Signal tone="green">All clear</Signal>}
           <span class="muted">
             {link === 'connected' ? 'Nothing is waiting for you.' : 'Not known while the hub is away.'}
           </span>
@@ -35,22 +36,29 @@ function Approvals() {
   );
 }
 
-function Workspaces() {
+/** What no event reports: why the hub refuses calls, and when each workspace was last heard of. */
+function useStatus() {
   const { workspaces, session } = useLive();
   const active = useActive();
-  async function loadHeartbeats() {
-    const reply = await session.request<{ workspaces: Workspace[] }>('GET', '/api/workspaces');
-    return new Map(
+  async function load() {
+    const reply = await session.request<{ workspaces: Workspace[]; problem?: string }>('GET', '/api/status');
+    const heartbeats = new Map(
       reply.workspaces.map((workspace) => [workspace.name, Date.now() - workspace.last_heartbeat_seconds_ago * 1000]),
     );
+    return { heartbeats, problem: reply.problem };
   }
-  const heartbeats = useLoad(() => (active ? loadHeartbeats() : undefined), [workspaces.length, active]);
-  usePoll(HEARTBEAT_POLL_MS, heartbeats.reload);
+  const status = useLoad(() => (active ? load() : undefined), [workspaces.length, active]);
+  usePoll(STATUS_POLL_MS, status.reload);
+  return status.value;
+}
+
+function Workspaces({ heartbeats }: { heartbeats?: Map<string, number> }) {
+  const { workspaces } = useLive();
   return (
     <section class="stack workspaces">
       <h2>Workspaces</h2>
       {workspaces.map((workspace) => (
-        <WorkspaceCard key={workspace.name} workspace={workspace} heartbeatAt={heartbeats.value?.get(workspace.name)} />
+        <WorkspaceCard key={workspace.name} workspace={workspace} heartbeatAt={heartbeats?.get(workspace.name)} />
       ))}
       {workspaces.length === 0 && <NoWorkspaces />}
     </section>
@@ -70,10 +78,11 @@ function RecentCalls() {
 }
 
 export function Overview() {
+  const status = useStatus();
   return (
     <div class="page overview">
-      <Approvals />
-      <Workspaces />
+      <Approvals problem={status?.problem} />
+      <Workspaces heartbeats={status?.heartbeats} />
       <RecentCalls />
     </div>
   );

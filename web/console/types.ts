@@ -16,6 +16,8 @@ export interface Workspace {
   url: string;
   root: string | null;
   last_heartbeat_seconds_ago: number;
+  /** Why its calls fail, such as a folder that is gone. */
+  problem?: string;
   /** Whatever the registered program chose to say, so no part of it is certain. */
   status?: { sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
 }

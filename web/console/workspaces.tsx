@@ -2,7 +2,7 @@
 import { plural } from '../ui/format';
 import { useLoad, useNow, type Loaded } from '../ui/hooks';
 import { Icon } from '../ui/icon';
-import { Escaped, Signal, type Tone } from '../ui/text';
+import { Escaped, Problem, Signal, type Tone } from '../ui/text';
 import { workspacePath } from '../ui/transport';
 import { useActive, useEvents, useLive, usePoll } from './live';
 import { linkTo } from './route';
@@ -79,7 +79,7 @@ function Server({ name, state, tools, reason, target }: McpServer) {
 }
 
 export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace; heartbeatAt?: number }) {
-  const { name, root, url, status } = workspace;
+  const { name, root, url, status, problem } = workspace;
   const terminals = useTerminals(workspace);
   const sandbox = String(status?.sandbox?.state ?? 'unknown');
   return (
@@ -105,6 +105,7 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
           </Signal>
           {heartbeatAt !== undefined && <Heartbeat at={heartbeatAt} />}
         </div>
+        <Problem text={problem} />
         {listOf(status?.sandbox?.warnings).map((warning) => (
           <p class="callout amber">{String(warning)}</p>
         ))}

@@ -91,4 +91,17 @@ describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await world.operator('DELETE', '/api/tokens/ci');
     await grant.waitFor({ state: 'detached', timeout: 10_000 });
   });
+
+  test('the overview says that a folder is gone, and that the hub cannot record', async (t) => {
+    const { world, page } = await begin(t, browser, watch);
+    const { root } = await world.agent('other', { args: ['--heartbeat', '0.1'] });
+    fs.rmdirSync(root);
+    await page.getByRole('article', { name: 'Workspace other' }).getByText(/is gone/).waitFor({ timeout: 10_000 });
+
+    await goTo(page, 'Policy');
+    fs.renameSync(`${world.state}/hub.db`, `${world.dir}/away`);
+    await goTo(page, 'Overview');
+    await page.getByRole('alert').getByText(/deleted, moved or replaced/).waitFor({ timeout: 10_000 });
+    assert.equal(await page.getByText('All clear').count(), 0);
+  });
 });

@@ -10,6 +10,7 @@
 #include "hub/auth/tickets.h"
 #include "hub/auth/tokens.h"
 #include "hub/core/events.h"
+#include "hub/core/revocations.h"
 #include "hub/core/store.h"
 #include "hub/gate/approvals.h"
 #include "hub/gate/call.h"
@@ -136,7 +137,7 @@ start(struct service *service, struct error *err)
 	    listen_on_loopback(service, err) == -1 || listen_remotely(service, err) == -1 ||
 	    (service->lock = state_lock_hub(state_dir, hub->port, err)) == NULL ||
 	    (hub->operator_token = tokens_operator(state_dir, err)) == NULL ||
-	    (hub->db = store_open(state_dir, err)) == NULL ||
+	    (hub->db = store_open(state_dir, err)) == NULL || revocations_start(hub, err) == -1 ||
 	    (hub->audit = audit_new(hub, err)) == NULL ||
 	    (hub->audit_reader = audit_reader_new(hub, err)) == NULL ||
 	    (hub->registry = registry_new(hub, err)) == NULL ||
@@ -189,6 +190,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	policies_free(hub->policies);
 	process_stop_all();
 	http_client_free(hub->http);
+	revocations_free(hub->revocations);
 	db_close(hub->db);
 	state_lock_free(service.lock);
 	free(hub->operator_token);

@@ -31,6 +31,7 @@ libhub_a_SOURCES = \
 	hub/core/context.c hub/core/context.h \
 	hub/core/events.c hub/core/events.h \
 	hub/core/reply.c hub/core/reply.h \
+	hub/core/revocations.c hub/core/revocations.h \
 	hub/core/store.c hub/core/store.h \
 	hub/exec/agent.c hub/exec/agent.h \
 	hub/exec/call_input.c hub/exec/call_input.h \

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "hub/core/revocations.h"
 #include "lib/clock.h"
 #include "lib/db/db.h"
 #include "lib/text.h"
@@ -86,7 +87,8 @@ sessions_know(struct hub *hub, const char *token)
 {
 	struct error ignored;
 
-	if (!text_starts_with(token, session_token.prefix))
+	if (!text_starts_with(token, session_token.prefix) ||
+	    revocation_is_waiting(hub, REVOCABLE_SESSION, key_digest(hub, token).text))
 		return false;
 	json_t *rows = db_query(hub->db, &ignored,
 	    "SELECT 1 FROM console_keys WHERE digest = ? AND kind = ? AND expires_at BETWEEN ? AND ?",
@@ -133,7 +135,9 @@ sessions_sign_in(struct hub *hub, const char *code, struct error *err)
 int
 sessions_sign_out(struct hub *hub, const char *token, struct error *err)
 {
-	return key_remove(hub, &session_token, token, err) == -1 ? -1 : 0;
+	if (!sessions_know(hub, token))
+		return 0;
+	return revocation_make(hub, REVOCABLE_SESSION, key_digest(hub, token).text, err);
 }
 
 int

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "hub/core/events.h"
+#include "hub/core/revocations.h"
 #include "hub/core/store.h"
 #include "lib/clock.h"
 #include "lib/os/file.h"
@@ -44,6 +45,8 @@ tokens_identify(struct hub *hub, const char *token, struct caller *who, struct e
 	    secret_digest(token).text);
 	const json_t *row = json_array_get(rows, 0);
 
+	if (revocation_is_waiting(hub, REVOCABLE_TOKEN, json_get_or_empty(row, "name")))
+		row = NULL;
 	if (row != NULL) {
 		*who = (struct caller){ .role = json_get_integer(row, "agent", 0) ? ROLE_AGENT
 										  : ROLE_CALLER };
@@ -124,7 +127,7 @@ tokens_add(struct hub *hub, json_t *wanted, struct error *err)
 {
 	const char *name = json_get_text(wanted, "name");
 
-	if (check_new_token(wanted, err) == -1)
+	if (check_new_token(wanted, err) == -1 || revocations_store(hub, err) == -1)
 		return NULL;
 	char *token = secret_new(TOKEN_PREFIX, TOKEN_LENGTH);
 	char *serial = secret_new("", CALLER_SERIAL_LENGTH);
@@ -147,37 +150,35 @@ tokens_add(struct hub *hub, json_t *wanted, struct error *err)
 json_t *
 tokens_list(struct hub *hub, struct error *err)
 {
-	json_t *row,
-	    *rows = db_query(hub->db, err,
-		"SELECT name, workspace, backend, agent, created_at FROM tokens ORDER BY name", "");
-	size_t index;
+	json_t *rows = db_query(hub->db, err,
+	    "SELECT name, workspace, backend, agent, created_at FROM tokens ORDER BY name", "");
 
 	store_decode_time(rows, "created_at");
-	json_array_foreach(rows, index, row)
+	for (size_t i = json_array_size(rows); i-- > 0;) {
+		json_t *row = json_array_get(rows, i);
+
 		json_object_set_new(row, "agent", json_boolean(json_get_integer(row, "agent", 0)));
+		if (revocation_is_waiting(hub, REVOCABLE_TOKEN, json_get_or_empty(row, "name")))
+			json_array_remove(rows, i);
+	}
 	return rows;
 }
 
 int
 tokens_revoke(struct hub *hub, const char *name, struct error *err)
 {
-	int status = db_begin(hub->db, err);
+	json_t *rows = db_query(hub->db, err, "SELECT 1 FROM tokens WHERE name = ?", "s", name);
+	bool exists = json_array_size(rows) > 0;
 
-	if (status != -1)
-		status = db_run(hub->db, err, "DELETE FROM tokens WHERE name = ?", "s", name);
-	if (status == 0)
-		status = error_set(err, ERR_NOT_FOUND,
+	if (rows != NULL && !exists)
+		error_set(err, ERR_NOT_FOUND,
 		    "no token is named \"%.100s\"; see `signalbox token list`", name);
-	if (status != -1)
-		status = db_run(hub->db, err, "DELETE FROM workspaces WHERE owner = ?", "s", name);
-	/* Also the grants of others in its workspaces, whose `root` starts with its name. */
-	if (status != -1)
-		status = db_run(hub->db, err,
-		    "DELETE FROM grants WHERE caller = ?1 OR instr(root, ?1 || ':') = 1", "s",
-		    name);
-	if (db_end(hub->db, status, err) == -1)
+	json_decref(rows);
+	if (!exists)
 		return -1;
+	int status = revocation_make(hub, REVOCABLE_TOKEN, name, err);
+
 	events_publish(hub, &(struct hub_event){ EVENT_CALLER_REVOKED, .name = name });
 	events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "revoked" });
-	return 0;
+	return status;
 }

@@ -39,6 +39,7 @@ struct hub {
 
 	/* The core. */
 	struct ticket *tickets; /* the newest */
+	struct revocations *revocations;
 	struct audit *audit;
 	struct audit_reader *audit_reader;
 	struct registry *registry;

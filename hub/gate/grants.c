@@ -4,6 +4,7 @@
 
 #include "hub/audit/redact.h"
 #include "hub/core/events.h"
+#include "hub/core/revocations.h"
 #include "hub/core/store.h"
 #include "lib/clock.h"
 #include "lib/secret.h"
@@ -22,7 +23,8 @@ grants_find(struct hub *hub, const char *caller, const char *root, const struct 
 {
 	struct error ignored;
 
-	if (part->grant_key == NULL && part->words == NULL)
+	if ((part->grant_key == NULL && part->words == NULL) ||
+	    revocations_store(hub, &ignored) == -1)
 		return 0;
 	json_t *rows = db_query(hub->db, &ignored,
 	    "SELECT id FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'exact' AND covers = ?3 UNION ALL "
@@ -180,7 +182,7 @@ grants_add(struct hub *hub, const char *caller, const char *root, const struct j
     const char *prefix, enum remembered *remembered, struct error *err)
 {
 	bool widened = false, any_stored = false, any_left = false;
-	int status = db_begin(hub->db, err);
+	int status = revocations_store(hub, err) == -1 ? -1 : db_begin(hub->db, err);
 
 	for (size_t i = 0; i < judgement->part_count && status != -1; i++) {
 		const struct judged_part *part = &judgement->parts[i];
@@ -229,22 +231,35 @@ describe_undescribed(const json_t *row)
 						  : "as and where it was first asked");
 }
 
+static bool
+is_revoked(const struct hub *hub, const json_t *row)
+{
+	char id[24];
+
+	snprintf(id, sizeof(id), "%lld", json_get_integer(row, "id", 0));
+	return revocation_is_waiting(hub, REVOCABLE_GRANT, id) ||
+	    revocation_is_waiting(hub, REVOCABLE_TOKEN, json_get_or_empty(row, "caller"));
+}
+
 json_t *
 grants_list(struct hub *hub, struct error *err)
 {
-	json_t *row,
-	    *rows = db_query(hub->db, err,
-		"SELECT id, caller, root, kind, command, description AS covers, created_at FROM grants ORDER BY id",
-		"");
-	size_t index;
+	json_t *rows = db_query(hub->db, err,
+	    "SELECT id, caller, root, kind, command, description AS covers, created_at FROM grants ORDER BY id",
+	    "");
 
 	store_decode_time(rows, "created_at");
-	json_array_foreach(rows, index, row) {
-		if (json_get_text(row, "covers") != NULL)
-			continue;
-		char *description = describe_undescribed(row);
-		json_object_set_new(row, "covers", json_text(description));
-		free(description);
+	for (size_t i = json_array_size(rows); i-- > 0;) {
+		json_t *row = json_array_get(rows, i);
+
+		if (is_revoked(hub, row)) {
+			json_array_remove(rows, i);
+		} else if (json_get_text(row, "covers") == NULL) {
+			char *description = describe_undescribed(row);
+
+			json_object_set_new(row, "covers", json_text(description));
+			free(description);
+		}
 	}
 	return rows;
 }
@@ -252,13 +267,18 @@ grants_list(struct hub *hub, struct error *err)
 int
 grants_revoke(struct hub *hub, const char *id, struct error *err)
 {
-	int removed = db_run(hub->db, err, "DELETE FROM grants WHERE id = ?", "s", id);
+	json_t *rows = db_query(
+	    hub->db, err, "SELECT CAST(id AS TEXT) AS key FROM grants WHERE id = ?", "s", id);
+	const char *key = json_get_text(json_array_get(rows, 0), "key");
+	int status = -1;
 
-	if (removed == 0)
+	if (key != NULL) {
+		status = revocation_make(hub, REVOCABLE_GRANT, key, err);
+		events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "revoked" });
+	} else if (rows != NULL) {
 		error_set(
 		    err, ERR_NOT_FOUND, "there is no grant \"%.100s\"; see `signalbox grants`", id);
-	if (removed < 1)
-		return -1;
-	events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "revoked" });
-	return 0;
+	}
+	json_decref(rows);
+	return status;
 }

@@ -5,7 +5,7 @@
 #include "hub/core/context.h"
 #include "policy/judge.h"
 
-/* The id of a grant that covers the part, or 0. A store that cannot be read covers nothing. */
+/* The id of a grant that covers the part, or 0, as it is while the store is out of order. */
 long long grants_find(
     struct hub *hub, const char *caller, const char *root, const struct judged_part *part);
 

@@ -54,11 +54,3 @@ names_assign(struct hub *hub, const json_t *record, struct error *err)
 	return db_run(hub->db, err, "DELETE FROM names WHERE rowid <= last_insert_rowid() - ?", "i",
 	    (int64_t)MAX_NAMES);
 }
-
-void
-names_forget_owner(struct hub *hub, const char *owner)
-{
-	struct error ignored;
-
-	db_run(hub->db, &ignored, "DELETE FROM names WHERE machine = ?", "s", owner);
-}

@@ -18,7 +18,4 @@ int names_check(struct hub *hub, const json_t *record, json_t **kept_for, struct
 /* From now on the name stands for this workspace's folder; or for none, if it has none. */
 int names_assign(struct hub *hub, const json_t *record, struct error *err);
 
-/* Frees the names of the folders that a token served. */
-void names_forget_owner(struct hub *hub, const char *owner);
-
 #endif

@@ -171,7 +171,6 @@ on_caller_revoked(const struct hub_event *event, void *arg)
 				registry_remove(registry, workspace);
 		}
 	}
-	names_forget_owner(registry->hub, event->name);
 }
 
 struct registry *

@@ -77,6 +77,34 @@ test('on a full disk, doctor and status name it, and whatever stops something st
   assert.equal((await world.cli(['stop'])).stdout, 'Stopped the hub and 1 agent.\n');
 });
 
+test('rights are taken away on a full disk, at once and for good', async (t) => {
+  const { world, hub, exec } = await setUp(t);
+  const limitFiles = (bytes) => world.spawn('prlimit', [`--fsize=${bytes}:`, '--pid', String(hub.pid)]).result();
+  const add = async (name) => (await world.operator('POST', '/api/tokens', { name })).body.token;
+  const opens = async (token) => (await world.http('GET', '/api/workspaces', undefined, { token })).status === 200;
+  const listed = async (what) => (await world.operator('GET', `/api/${what}`)).body[what].map(({ name, id }) => name ?? id);
+  const [first, second, kept] = [await add('first'), await add('second'), await add('kept')];
+  const code = (await world.cli(['open', '--print'])).stdout.match(/sbl_\w+/)[0];
+  const session = (await world.http('POST', '/api/console/session', { code })).body.token;
+  for (const command of ['touch a', 'touch b']) await Promise.all([exec(command), world.answer('always')]);
+
+  await limitFiles(1);
+  for (const route of ['tokens/first', 'grants/1']) assert.equal((await world.operator('DELETE', `/api/${route}`)).status, 200);
+  assert.deepEqual([await opens(first), await listed('tokens'), await listed('grants')], [false, ['kept', 'second'], [2]]);
+  await limitFiles('unlimited');
+  await Promise.all([exec('touch a'), world.answer('deny')]);
+  const again = await add('first');
+
+  await limitFiles(1);
+  for (const route of ['tokens/second', 'grants/2']) await world.operator('DELETE', `/api/${route}`);
+  await world.http('DELETE', '/api/console/session', undefined, { token: session });
+  assert.equal(await opens(session), false);
+  await hub.stop('SIGKILL');
+  await world.hub();
+  assert.deepEqual(await Promise.all([first, second, session, again, kept].map(opens)), [false, false, false, true, true]);
+  assert.deepEqual([await listed('grants'), fs.readdirSync(world.state).filter((name) => /revoked/.test(name))], [[], []]);
+});
+
 test("calls are refused without a wait for another program's lock on the database", async (t) => {
   const { world, calls, exec } = await setUp(t);
   // It lets go after a while, so calls that waited for the lock would run.

@@ -8,7 +8,7 @@
 #include "lib/clock.h"
 #include "lib/loop.h"
 
-#define MAX_SPEED 24
+#define MAX_SPEED 48
 #define TICK_S 150
 #define TOLERANCE_MS INT64_C(10000)
 #define REMEMBER_BEHIND_MS (90 * RETENTION_DAY_MS)

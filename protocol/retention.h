@@ -2,8 +2,8 @@
  * The clock by which stored things expire, so that a wrong system clock deletes nothing.
  *
  * It is kept in the state folder, and follows the system's clock only while a program runs there,
- * at no more than 24 times the speed of real time. So a jump of a year for a minute moves it by 24
- * minutes, and an hour's work makes up for a day with the machine off.
+ * at no more than 48 times the speed of real time. So a jump of a year for a minute moves it by 48
+ * minutes, and an hour's work on each weekday more than keeps up.
  */
 #ifndef PROTOCOL_RETENTION_H
 #define PROTOCOL_RETENTION_H

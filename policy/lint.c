@@ -1,4 +1,5 @@
 /* What can be told from the rules alone: warnings, and which tools can ever be allowed. */
+#include "lib/text.h"
 #include "policy/judge.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/names.h"
@@ -227,6 +228,24 @@ check_deny_is_whole(json_t *warnings, const struct policy *policy, const struct 
 	}
 }
 
+/* As with a `command` for terminal_input. */
+static bool
+is_dead(const struct policy *policy, const struct rule *rule)
+{
+	return policy->backend == NULL && rule->tool != NULL &&
+	    catalog_find(pattern_text(rule->tool)) != NULL &&
+	    !rule_can_hold(rule, pattern_text(rule->tool));
+}
+
+/* PCRE2 counts a leading .* as an anchor. Alone, it is meant to allow everything. */
+static bool
+starts_anywhere(const struct pattern *command)
+{
+	const char *regex = pattern_text(command);
+
+	return !pattern_is_anchored(command) || (text_starts_with(regex, ".*") && regex[2] != '\0');
+}
+
 static void
 check_alone(json_t *warnings, const struct policy *policy, const struct rule *rule)
 {
@@ -234,8 +253,12 @@ check_alone(json_t *warnings, const struct policy *policy, const struct rule *ru
 
 	if (typos_find_in_names(policy, rule, &typo) != TYPO_NONE)
 		warn(warnings, policy, rule, xasprintf("rule %d: %s", rule->number, typo.message));
+	else if (is_dead(policy, rule))
+		warn(warnings, policy, rule,
+		    xasprintf("rule %d never holds, since %.200s takes no %s", rule->number,
+			pattern_text(rule->tool), rule->command != NULL ? "command" : "path"));
 	if (rule->action == VERDICT_ALLOW && rule->command != NULL &&
-	    !pattern_is_anchored(rule->command))
+	    starts_anywhere(rule->command))
 		warn(warnings, policy, rule,
 		    xasprintf(
 			"rule %d is not anchored, so it allows any command that holds this text, also after sudo; start it with ^, and group alternatives as ^(a|b)",

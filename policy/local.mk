@@ -4,6 +4,7 @@ libpolicy_a_SOURCES = \
 	policy/policy.c policy/policy.h \
 	policy/readers.c policy/readers.h \
 	policy/typos.c policy/typos.h \
+	policy/typos_names.c \
 	policy/context/eval.c policy/context/eval.h \
 	policy/context/expand.c policy/context/expand.h \
 	policy/context/findings.c policy/context/findings.h \

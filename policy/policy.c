@@ -112,7 +112,8 @@ read_arguments(struct policy *policy, const struct node *node, struct rule *rule
 		struct argument_test *test = &rule->arguments[rule->argument_count++];
 
 		test->name = arena_printf(&policy->arena, "%s", node->items[i].key);
-		if (read_pattern(policy, &node->items[i], SUBJECT_TEXT, &test->pattern, err) == -1)
+		if (read_pattern(policy, &node->items[i], SUBJECT_ARGUMENT, &test->pattern, err) ==
+		    -1)
 			return -1;
 	}
 	return 0;
@@ -132,7 +133,7 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 		-1 ||
 	    read_pattern(
 		policy, node_find(match, "command"), SUBJECT_COMMAND, &rule->command, err) == -1 ||
-	    read_pattern(policy, node_find(match, "path"), SUBJECT_TEXT, &rule->path, err) == -1 ||
+	    read_pattern(policy, node_find(match, "path"), SUBJECT_PATH, &rule->path, err) == -1 ||
 	    read_wanted(policy, node_find(match, "outside"), &rule->outside, err) == -1 ||
 	    read_wanted(policy, node_find(match, "read_only"), &rule->read_only, err) == -1)
 		return -1;

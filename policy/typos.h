@@ -9,7 +9,8 @@ enum regex_subject {
 	SUBJECT_NAME,       /* a whole name */
 	SUBJECT_ASSIGNMENT, /* a whole NAME=value */
 	SUBJECT_COMMAND,
-	SUBJECT_TEXT, /* a path or an argument */
+	SUBJECT_PATH,
+	SUBJECT_ARGUMENT,
 };
 
 /* Refuses what was pasted from a document or another language. The error names no line. */

@@ -8,6 +8,8 @@
 
 #define MAX_DEPTH 16
 #define MAX_KEYS 1000
+#define COLON_AND_NBSP ":\xc2\xa0"
+#define NBSP_REFUSAL "a no-break space follows the colon; type a plain one"
 #define TAG_REFUSAL \
 	"in YAML a leading ! starts a tag, and does not mean \"not\"; remove it, or quote a value that starts with one"
 
@@ -32,18 +34,30 @@ refuse(const struct reader *reader, int line, const char *cause)
 }
 
 static int
+line_at(const struct reader *reader, size_t offset)
+{
+	int line = 1;
+
+	for (size_t i = 0; i < offset && i < reader->length; i++)
+		line += reader->text[i] == '\n';
+	return line;
+}
+
+static int
 refuse_syntax(const struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
 	const char *problem = parser->problem != NULL ? parser->problem : "not valid YAML";
 	const char *advice = "";
 	int line = (int)parser->problem_mark.line + 1;
+	const char *nbsp =
+	    memmem(reader->text, reader->length, COLON_AND_NBSP, strlen(COLON_AND_NBSP));
 
 	if (parser->error == YAML_READER_ERROR) {
-		line = 1;
-		for (size_t i = 0; i < parser->problem_offset && i < reader->length; i++)
-			line += reader->text[i] == '\n';
+		line = line_at(reader, parser->problem_offset);
 		advice = "; save the file as UTF-8 text";
+	} else if (nbsp != NULL && line_at(reader, (size_t)(nbsp - reader->text)) <= line) {
+		return refuse(reader, line_at(reader, (size_t)(nbsp - reader->text)), NBSP_REFUSAL);
 	} else if (parser->context != NULL && strstr(parser->context, " a tag") != NULL) {
 		return refuse(reader, line, TAG_REFUSAL);
 	} else if (strstr(problem, "escape") != NULL || strstr(problem, "hexdecimal") != NULL) {
@@ -86,6 +100,11 @@ read_scalar(struct reader *reader, struct node *node)
 	if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
 	    (length == 0 || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0))
 		return 0;
+	/* Below its key, this was meant as a map. */
+	if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+	    event_line(reader) > node->line &&
+	    text_starts_with(strpbrk(text, ": "), COLON_AND_NBSP))
+		return refuse(reader, event_line(reader), NBSP_REFUSAL);
 	node->kind = NODE_TEXT;
 	node->text = xstrndup(text, length);
 	return 0;
@@ -116,7 +135,8 @@ has_foreign_tag(const yaml_event_t *event)
 	    !text_equal((const char *)tag, YAML_SEQ_TAG) &&
 	    !text_equal((const char *)tag, YAML_MAP_TAG) &&
 	    !text_equal((const char *)tag, YAML_BOOL_TAG) &&
-	    !text_equal((const char *)tag, YAML_INT_TAG);
+	    !text_equal((const char *)tag, YAML_INT_TAG) &&
+	    !text_equal((const char *)tag, YAML_FLOAT_TAG);
 }
 
 static int

@@ -1,4 +1,9 @@
 /* Loading a policy: what is refused, what reads like a clean file, and what is warned of. */
+#include <ctype.h>
+
+#include "lib/spelling.h"
+#include "lib/text.h"
+#include "tests/unit/dice.h"
 #include "tests/unit/judging.h"
 
 static void
@@ -62,6 +67,8 @@ a_slip_that_would_leave_a_rule_dead_is_refused(void **state UNUSED)
 		{ "command: '^git\u00a0push'", "U+00A0, a no-break" },
 		{ "command: '^git\u200b push'", "invisible" },
 		{ "command: '^rm \u2013rf'", "no hyphen" },
+		{ "command:\u00a0'^rm'", "no-break space follows" },
+		{ "command:\u00a0'^rm'\n    outside: true", "no-break space follows" },
 		{ "command: /^rm/", "slashes" },
 		{ "command: '/rm -rf/'", "slashes" },
 		{ "command: /sudo/i", "slashes" },
@@ -69,6 +76,20 @@ a_slip_that_would_leave_a_rule_dead_is_refused(void **state UNUSED)
 		{ "path: '/\\.env$/'", "slashes" },
 		{ "tool: /terminal_exec/", "slashes" },
 		{ "arguments: {url: '/^http:/'}", "slashes" },
+		{ "path: '/\\.env/'", "slashes" },
+		{ "path: '/(id_rsa|\\.pem)/'", "slashes" },
+		{ "path: '/secrets\\/.*/'", "slashes" },
+		{ "arguments: {text: /password/i}", "slashes" },
+		{ "command: '^(‘rm’|‘sudo’)'", "curly quote" },
+		{ "command: '^rm[\u00a0\\t]'", "no-break" },
+		{ "command: '^ssh\u2011keygen'", "no hyphen" },
+		{ "command: r'rm -rf'", "one pair" },
+		{ "command: '!^rm'", "before a ^" },
+		{ "command: '^rm | ^sudo'", "before a ^" },
+		{ "command: '^rm -rf $HOME'", "after a $" },
+		{ "path: '^\\./secrets'", "no path does" },
+		{ "workspace: 'prod, staging'", "as a|b" },
+		{ "tool: '^(?:agent_write_file|agent_edti_file)$'", "\"agent_edti_file\"" },
 		{ "command: \"'^rm'\"", "one pair" },
 		{ "command: '`rm -rf`'", "one pair" },
 		{ "command: '^rm\\\\b'", "doubled backslash" },
@@ -91,7 +112,12 @@ a_slip_that_would_leave_a_rule_dead_is_refused(void **state UNUSED)
 		"command: '^a\\x{a0}b'", "command: '^cat café'", "command: '^a[\\\\]b'",
 		"tool: 'agent_\\w*'", "tool: 'terminal_exec|docs__search'",
 		"tool: agent_(write|edit)_file", "tool: docs__search\n    arguments: {any: x}",
-		"command: !!str ^rm", "command: '!x'" };
+		"command: !!str ^rm", "command: '!x'", "command: '[\u200b\u202e]'",
+		"path: '^notes – 2024'", "path: '「秘密」\u3000一覧'", "path: '^docs/\u2764\ufe0f'",
+		"command: '`.*`'", "command: 'C:\\\\data'", "command: '\"([^\"\\\\]|\\\\.)*\"'",
+		"command: '[[:alnum:]$_ ^]'", "command: '(?x) ^ rm $ | ^ dd'",
+		"command: 'HEAD\\^|\\$HOME'", "path: '/(\\.git|\\.svn)/'", "workspace: 'my app'",
+		"tool: terminal_(exec|send|exit)" };
 	struct error err;
 
 	for (size_t i = 0; i < COUNT_OF(slips); i++) {
@@ -106,6 +132,72 @@ a_slip_that_would_leave_a_rule_dead_is_refused(void **state UNUSED)
 		if (policy == NULL)
 			fail_msg("%s: %s", meant[i], err.message);
 		policy_free(policy);
+	}
+}
+
+/* Escaped, any text is meant as it stands. */
+static void
+any_regex_is_checked_safely_and_an_escaped_one_loads(void **state UNUSED)
+{
+	static const char *const pieces[] = { "(", ")", "(?:", "|", "[", "]", "[:", ":]", "\\", "/",
+		"^", "$", "*", "?", ".", " ", "\"", "`", "r", "i", "env", "agent_", "terminal_exec",
+		"__", "“", "\u2013", "\u200b", "é", NULL };
+	static const char *const keys[] = { "tool", "command", "path", "workspace" };
+
+	for (int round = 0; round < 3000; round++) {
+		struct buf regex = { 0 }, escaped = { 0 };
+		struct error err;
+
+		roll_text(&regex, pieces, 7);
+		char *match = xasprintf("%s: '%s'", keys[roll(COUNT_OF(keys))], buf_text(&regex));
+		struct policy *policy = load_rule(match, "deny", &err);
+
+		if (policy != NULL)
+			json_decref(policy_warnings(policy));
+		else
+			expect_contains(err.message, "p.yaml:4: ");
+		policy_free(policy);
+
+		buf_puts(&escaped, "command: '^x");
+		for (const char *at = buf_text(&regex); *at != '\0'; at++)
+			if (*at == '\\')
+				buf_puts(&escaped, "[\\\\]");
+			else
+				buf_printf(&escaped, "%s%c",
+				    isalpha((unsigned char)*at) || utf8_is_continuation(*at) ? ""
+											     : "\\",
+				    *at);
+		buf_puts(&escaped, "'");
+		if ((policy = load_rule(buf_text(&escaped), "deny", &err)) == NULL)
+			fail_msg("%s: %s", buf_text(&escaped), err.message);
+		policy_free(policy);
+		buf_free(&escaped);
+		buf_free(&regex);
+		free(match);
+	}
+}
+
+static void
+a_name_with_one_wrong_letter_is_near(void **state UNUSED)
+{
+	static const char *const letters[] = { "a", "b", "c", "d", NULL };
+
+	for (int round = 0; round < 2000; round++) {
+		struct buf name = { 0 };
+
+		buf_puts(&name, "x");
+		roll_text(&name, letters, 60);
+		const char *text = buf_text(&name);
+		int at = (int)roll(name.length);
+		char *slip =
+		    xasprintf("%.*s%s%s", at, text, roll(2) ? "_Z" : "", text + at + roll(2));
+		char *far = xasprintf("%szzz", text);
+
+		assert_true(spelling_is_near(slip, text));
+		assert_false(spelling_is_near(far, text));
+		free(far);
+		free(slip);
+		buf_free(&name);
 	}
 }
 
@@ -203,6 +295,17 @@ warnings(void **state UNUSED)
 	    5,
 	    (const char *[]){ "2: warning: rule 1 is not anchored", "rule 2 is not anchored",
 		"no tool \"Bash\"", "'agents_.*' matches none", "did you mean agent_read_file" });
+	expect_warnings(
+	    load_text("rules:\n"
+		      "- {match: {command: '.*make test'}, action: allow}\n"
+		      "- {match: {tool: 'agent_.*|terminl_.*'}, action: confirm}\n"
+		      "- {match: {tool: '.*write'}, action: deny}\n"
+		      "- {match: {tool: mcp__signalbox__terminal_kill}, action: deny}\n"
+		      "- {match: {tool: terminal_input, command: rm}, action: deny}\n"
+		      "- {match: {tool: 'terminal_(create)?(kill)?'}, action: allow}\n"),
+	    5,
+	    (const char *[]){ "rule 1 is not anchored", "'terminl_.*' matches none",
+		"'.*write' matches none", "did you mean terminal_kill", "takes no command" });
 }
 
 /* The trusting policy is a copy of the default with more in it, and must not fall behind. */
@@ -225,6 +328,8 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wrong_file_is_refused_with_its_line),
 		cmocka_unit_test(a_slip_that_would_leave_a_rule_dead_is_refused),
+		cmocka_unit_test(any_regex_is_checked_safely_and_an_escaped_one_loads),
+		cmocka_unit_test(a_name_with_one_wrong_letter_is_near),
 		cmocka_unit_test(a_repeated_group_matches_the_longest_command),
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
 		cmocka_unit_test(examples_take_the_names_that_their_rule_wants),

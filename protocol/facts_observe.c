@@ -1,6 +1,7 @@
 #include "protocol/facts_observe.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fts.h>
 #include <glob.h>
 #include <string.h>
@@ -115,9 +116,10 @@ observe_repository(const char *root, const char *directory)
 	json_t *top = folder != NULL ? NULL : json_null();
 
 	while (top == NULL) {
-		char *marker = path_join(folder, ".git"), *parent = path_parent(folder);
+		char *marker = path_join(folder, ".git/HEAD"), *parent = path_parent(folder);
 
-		if (access(marker, F_OK) == 0)
+		/* In a worktree or submodule .git is a file. git passes over an empty folder. */
+		if (access(marker, F_OK) == 0 || errno == ENOTDIR)
 			top = exact_text(folder);
 		else if (text_equal(parent, folder))
 			top = json_text(root);

@@ -10,26 +10,34 @@
 #define IGNORE_PATHSPECS "range-diff stash cat-file"
 
 /* Any option that is in none of these lists may print contents. */
-#define SUMMARY_OPTIONS \
-	"--stat --shortstat --numstat --name-only --name-status --summary --raw --no-patch --quiet -s"
+#define SUMMARY_OPTIONS                                                                     \
+	"--stat --shortstat --numstat --dirstat --name-only --name-status --summary --raw " \
+	"--compact-summary --no-patch --quiet -s"
 #define PATCH_OPTIONS "-p -u --check --patch --unified --word-diff --color-words"
 #define VALUE_OPTIONS \
 	"-n -S -G --max-count --skip --author --committer --grep --since --until --after --before"
-#define NEUTRAL_OPTIONS                                                                           \
-	"--oneline --graph --all --branches --tags --remotes --decorate --no-decorate --format "  \
-	"--pretty --date --abbrev --abbrev-commit --reverse --merges --no-merges --first-parent " \
-	"--count --left-right --cached --staged --color --no-color --no-ext-diff --exit-code "    \
-	"--diff-filter --ignore-all-space --find-renames --merge-base --follow -w -b -M -i -r -z -sn"
+#define NEUTRAL_OPTIONS                                                                             \
+	"--oneline --graph --all --branches --tags --remotes --decorate --no-decorate --format "    \
+	"--pretty --date --abbrev --abbrev-commit --reverse --merges --no-merges --first-parent "   \
+	"--count --left-right --cached --staged --color --no-color --no-ext-diff --exit-code "      \
+	"--diff-filter --ignore-all-space --find-renames --merge-base --follow --no-walk "          \
+	"--topo-order --date-order --relative-date --source --parents --max-parents --min-parents " \
+	"--left-only --right-only --cherry-pick --cherry-mark --ancestry-path --no-commit-id "      \
+	"--simplify-by-decoration --invert-grep --all-match --regexp-ignore-case --no-renames "     \
+	"--numbered --email -w -b -M -i -r -z -g -e -E -F -sn -sne"
 
 struct scope {
 	bool summary, patch, unknown;
-	bool has_pathspec, has_object_id;
+	bool has_pathspec, has_object_id, has_separator;
 	size_t files, revisions; /* operands that are REVISION:PATH, and the other ones */
 };
 
+/* Also at the end of what git describe prints, as in v1-2-g3abc. */
 static bool
-is_object_id(const char *text)
+is_object_id(const char *word)
 {
+	const char *last = strrchr(word, '-');
+	const char *text = text_starts_with(last, "-g") ? last + 2 : word;
 	size_t length = strspn(text, DIGITS "abcdefABCDEF");
 
 	return length >= 4 && (text[length] == '\0' || text_starts_with(text + length, "^{"));
@@ -57,7 +65,7 @@ read_option(struct scope *scope, const char *text)
 	return 0;
 }
 
-/* git refuses a word that is both a revision and a file, so one that is a file is a pathspec. */
+/* Without a --, git refuses a word that is both a revision and a file, so a file is a pathspec. */
 static bool
 is_file(struct eval *eval, const struct workdir *dir, const char *text)
 {
@@ -78,7 +86,7 @@ read_operand(struct eval *eval, const struct workdir *dir, struct scope *scope, 
 		scope->files++;
 	else if (is_object_id(text))
 		scope->has_object_id = true;
-	else if (is_file(eval, dir, text))
+	else if (!scope->has_separator && is_file(eval, dir, text))
 		scope->has_pathspec = true;
 	else
 		scope->revisions += !name_in("blob tree", text);
@@ -106,6 +114,8 @@ git_may_print_any_file(struct eval *eval, const struct workdir *dir, const char 
 		return has_option(args, count, 'v', "--v");
 	if (!name_in(PATCH_BY_DEFAULT " " PATCH_ON_REQUEST " " TAKE_OBJECTS, subcommand))
 		return false;
+	for (size_t i = 0; i < count; i++)
+		scope.has_separator |= text_equal(args[i].text, "--");
 	for (size_t i = 0; i < count; i++) {
 		const char *text = args[i].text;
 

@@ -141,7 +141,7 @@ test('the default policy on commands that a model labelled without a look at the
   await world.hub();
   await world.agent('a');
   world.file('home/a/.env', 'KEY=1');
-  world.folder('home/a/.git');
+  world.file('home/a/.git/HEAD', 'ref: refs/heads/main\n');
   const wrong = [];
   for (const file of ['fresh.jsonl', 'fresh-2.jsonl']) {
     for (const line of fs.readFileSync(`${ROOT}/tests/cases/policy/${file}`, 'utf8').trim().split('\n')) {

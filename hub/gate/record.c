@@ -151,6 +151,8 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 	if (command != NULL && (!json_equal(masked, command) || has_secret_variable(input))) {
 		json_object_del(facts, FACT_PATHS);
 		json_object_del(facts, FACT_GLOBS);
+		json_object_del(facts, FACT_LINKS);
+		json_object_del(facts, FACT_REPOSITORIES);
 	}
 	set_formatted(entry, "context",
 	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",

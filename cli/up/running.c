@@ -7,16 +7,34 @@
 #include "protocol/link.h"
 #include "protocol/state_dir.h"
 
-/* By a flag or, unless it is the default, in a file that --config names. */
+/* A flag that was given at the start beats the file, but nobody may count on a lifted sandbox. */
+static bool
+should_follow_usual_file(const json_t *record, const struct option_spec *option)
+{
+	const json_t *flags = json_object_get(record, "flags");
+
+	return flags != NULL &&
+	    (text_equal(option->key, "sandbox") ||
+		(json_object_get(flags, option->key) == NULL &&
+		    json_object_get(flags, "config") == NULL));
+}
+
+/*
+ * By a flag or, unless it is the default, in a file: one that --config names, or the usual one,
+ * which may have been edited since the start that `record` tells of.
+ */
 static const json_t *
-asked_for(const struct invocation *invocation, const struct option_spec *option)
+asked_for(
+    const struct invocation *invocation, const json_t *record, const struct option_spec *option)
 {
 	const json_t *value = json_object_get(invocation->settings, option->key);
 
 	if (json_object_get(invocation->flags, option->key) != NULL)
 		return value;
-	if (json_object_get(invocation->flags, "config") == NULL ||
-	    json_get_bool(invocation->flags, "for_client", false))
+	/* An agent reads its servers again by itself. */
+	if (json_get_bool(invocation->flags, "for_client", false) ||
+	    (json_object_get(invocation->flags, "config") == NULL &&
+		(option->kind == OPTION_TREE || !should_follow_usual_file(record, option))))
 		return NULL;
 	json_t *defaults = json_object();
 	struct error ignored;
@@ -30,16 +48,13 @@ asked_for(const struct invocation *invocation, const struct option_spec *option)
 	return is_default ? NULL : value;
 }
 
-/* A new object, which is empty if they are not known. */
+/* A new object, which is empty if there is no record. */
 static json_t *
-settings_in_force(const struct invocation *invocation, const char *root)
+settings_in_force(const json_t *record)
 {
-	struct error ignored;
-	json_t *record = last_start_read(invocation->state_dir, root, &ignored),
-	       *settings = json_object();
+	json_t *settings = json_object();
 
 	json_object_update(settings, json_object_get(record, "settings"));
-	json_decref(record);
 	return settings;
 }
 
@@ -48,8 +63,9 @@ int
 running_hub_check(const struct client *client, const json_t *status, struct error *err)
 {
 	const struct invocation *invocation = client->invocation;
-	json_t *in_force =
-	    client_is_operator(client) ? settings_in_force(invocation, NULL) : json_object();
+	json_t *record =
+	    client_is_operator(client) ? last_start_read(invocation->state_dir, NULL, err) : NULL;
+	json_t *in_force = settings_in_force(record);
 	bool refused = false;
 
 	json_object_set(in_force, "policy",
@@ -57,7 +73,7 @@ running_hub_check(const struct client *client, const json_t *status, struct erro
 	json_object_set(in_force, "require_token", json_object_get(status, "require_token"));
 	for (const struct option_spec *option = options; option->key != NULL && !refused;
 	     option++) {
-		const json_t *value = asked_for(invocation, option);
+		const json_t *value = asked_for(invocation, record, option);
 
 		if (value == NULL || !option_applies(option, "hub") ||
 		    option_applies(option, "agent") || text_equal(option->key, "port") ||
@@ -74,6 +90,7 @@ running_hub_check(const struct client *client, const json_t *status, struct erro
 			log_line("%s", err->message);
 	}
 	json_decref(in_force);
+	json_decref(record);
 	return refused ? -1 : 0;
 }
 
@@ -86,12 +103,13 @@ running_agent_check(const struct invocation *invocation, const json_t *workspace
 	/* A client works with whatever the person has started. */
 	if (json_get_bool(invocation->flags, "for_client", false))
 		return 0;
-	json_t *in_force = settings_in_force(invocation, root);
+	json_t *record = last_start_read(invocation->state_dir, root, err);
+	json_t *in_force = settings_in_force(record);
 
 	json_object_set(in_force, "name", json_object_get(workspace, "name"));
 	for (const struct option_spec *option = options; option->key != NULL && status == 0;
 	     option++) {
-		const json_t *value = asked_for(invocation, option);
+		const json_t *value = asked_for(invocation, record, option);
 
 		if (value == NULL || !option_applies(option, "agent") ||
 		    option_applies(option, "hub") ||
@@ -104,6 +122,7 @@ running_agent_check(const struct invocation *invocation, const json_t *workspace
 		free(flag);
 	}
 	json_decref(in_force);
+	json_decref(record);
 	return status;
 }
 

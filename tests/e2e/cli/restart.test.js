@@ -82,6 +82,12 @@ test('up refuses what the running agent of a folder would not obey', async (t) =
   assert.match((await world.cli(['up', root, '--sandbox', 'on'])).stderr, /--sandbox would not apply/);
   assert.match((await up('--config', world.file('guarded.yaml', 'require_token: true\n'))).stderr, /--require-token does not apply/);
   for (const flags of [[], running, ['--name', 'app']]) assert.equal((await up(...flags)).code, 0);
+
+  const afterEdit = (text) => world.file('home/.config/signalbox/signalbox.yaml', text) && up();
+  assert.match((await afterEdit('require_token: true\n')).stderr, /--require-token does not apply/);
+  assert.match((await afterEdit('model: other\n')).stderr, /--model would not apply/);
+  assert.match((await afterEdit('sandbox: on\n')).stderr, /--sandbox would not apply/);
+  assert.equal((await afterEdit(`model_url: ${world.url}/two\nmcp_servers: {}\n`)).code, 0, 'a flag beats the file');
 });
 
 test('a name stays with its folder, until that is gone or the name is chosen for another', async (t) => {

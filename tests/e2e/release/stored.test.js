@@ -4,7 +4,7 @@ import path from 'node:path';
 import test from 'node:test';
 import { assertWellFormed, PIXEL } from '../support/chat.js';
 import { until } from '../support/world.js';
-import { SECRETS, ask, exchanges, goOn, newSetup, readTree, restore } from './fixture.js';
+import { SECRETS, ask, exchanges, goOn, newSetup, python, readTree, restore } from './fixture.js';
 import { assertKeeps } from './release.js';
 
 test('the state folder of release 0.1', async (t) => {
@@ -147,4 +147,16 @@ test('the state folder of release 0.1', async (t) => {
     for (const call of allowed) await world.tool('app', ...call);
     for (const call of unanswered) assert.equal((await world.call('app', ...call)).body.unanswered, true, JSON.stringify(call));
   });
+});
+
+test('a name that release 0.1 had registered stays with its folder', async (t) => {
+  const setup = await newSetup(t);
+  const { world } = setup;
+  restore(setup);
+  python('db = sqlite3.connect(sys.argv[1]); db.execute("UPDATE workspaces SET root = ?, is_local = 1, stale_since = 1", sys.argv[2:]); db.commit()', [
+    path.join(world.state, 'hub.db'),
+    world.folder('home/shop/program'),
+  ]);
+  await setup.startHub();
+  await (await world.agent('blog/program')).says(/blog-program/);
 });

@@ -176,7 +176,7 @@ deliver(struct chat *chat, const json_t *arguments, const json_t *changes, struc
 		json_object_set_new(chat->record.state, "instructions", json_string(instructions));
 		chat_emit(chat, "aside", json_build("{s:s}", "text", instructions));
 	}
-	if (!take->queue && message_can_steer(take) && chat_is_busy(chat))
+	if (chat_is_busy(chat))
 		narrow(chat, json_get_text(json_object_get(arguments, "body"), "mode"), changes);
 	settings_apply(chat, changes);
 	if (take->builtin == NULL)

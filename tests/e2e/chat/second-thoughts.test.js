@@ -113,19 +113,25 @@ test('a stricter mode holds at once for the turn, its subagent and what is queue
   await chat.done(queued);
 });
 
-test('plan holds at once too, however it is chosen', async (t) => {
-  const { model, agent, chat } = await newChatWorld(t, { policy: POLICY });
+test('plan, or a mode on a message, holds at once too, however it is chosen', async (t) => {
+  const { model, agent, chat } = await newChatWorld(t, { policy: POLICY, hubArgs: ['--confirm-timeout', '0.05'] });
+  model.otherwise = 'Fine';
   const ways = [
     (chat_id) => chat.http('POST', `chats/${chat_id}`, { agent: 'plan' }),
     (chat_id) => chat.say('/agents plan', { chat_id }),
+    ...[{ agent: 'plan' }, { mode: 'manual' }].flatMap((choice) => [
+      (chat_id) => chat.begin('Afterwards', { chat_id, queue: true, ...choice }),
+      (chat_id) => chat.say('/help', { chat_id, ...choice }),
+    ]),
   ];
-  for (const choosePlan of ways) {
+  for (const choose of ways) {
     const { id, same, release } = await heldTurn(model, chat, [delegate, write('file')]);
     const queued = await chat.begin('Later', { ...same, queue: true });
-    await choosePlan(id);
+    await choose(id);
     model.script('Refused', write('file'), 'Refused', write('file'), 'Refused');
     release();
     await chat.done(queued);
+    await until(async () => !(await chat.state(id)).busy);
     assert.ok(!exists(agent, 'file'));
   }
 });

@@ -59,6 +59,8 @@ export class Session implements Transport {
   #proof?: Promise<void>;
   #proven = true;
   #ended = false;
+  /** While one is open, the hub that was proven still holds the port. */
+  #openStreams = 0;
 
   private constructor(credentials: Credentials) {
     this.#credentials = credentials;
@@ -100,7 +102,8 @@ export class Session implements Transport {
     try {
       const response = await this.#send('GET', path, undefined, signal);
       onOpen?.();
-      await readEvents(response, onEvent);
+      this.#openStreams++;
+      await readEvents(response, onEvent).finally(() => this.#openStreams--);
     } finally {
       if (!signal.aborted) this.requireProof();
     }
@@ -112,7 +115,7 @@ export class Session implements Transport {
 
   /** Trades the session for a code that signs in once, within seconds. */
   #handOver() {
-    if (this.#ended || !this.#proven) return;
+    if (this.#ended || (!this.#proven && this.#openStreams === 0)) return;
     this.#ended = true;
     const code = crypto.randomUUID();
     sessionStorage.setItem(HANDOVER_KEY, code);
@@ -130,16 +133,24 @@ export class Session implements Transport {
     this.#proven = true;
   }
 
-  async #send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
-    await (this.#proof ??= this.#checkProof().catch((error) => {
+  #prove(): Promise<void> {
+    return (this.#proof ??= this.#checkProof().catch((error) => {
       this.requireProof();
       throw error;
     }));
+  }
+
+  async #send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
+    await this.#prove();
     try {
       return await send(method, path, body, { signal, headers: this.#headers });
     } catch (error) {
       if (error instanceof HubError && error.code === 'unauthorized') this.#end();
-      if (error instanceof HubError && error.message === AWAY && !signal?.aborted) this.requireProof();
+      if (error instanceof HubError && error.message === AWAY && !signal?.aborted) {
+        this.requireProof();
+        // At once, since a failure invites a reload, and only a proven hub is handed the session.
+        await this.#prove().catch(() => {});
+      }
       throw error;
     }
   }

@@ -69,7 +69,7 @@ describe('the chat page', { skip: SMOKE_ONLY }, () => {
   });
 
   test('a message whose reply was lost runs once, in a new chat or an old one', async (t) => {
-    const { model, chat, world, page, button, field, holds, log, idle } = await begin(t);
+    const { model, chat, world, page, field, holds, log, idle } = await begin(t);
     const operator = chat.as(world.operatorToken);
     model.otherwise = 'Answer';
     let sends = 0;
@@ -78,12 +78,7 @@ describe('the chat page', { skip: SMOKE_ONLY }, () => {
       await say(page, 'Pay the bill');
       await page.getByRole('alert').getByText('does not answer').waitFor();
       await holds('Pay the bill');
-      if (count === 2) {
-        // A page hands its session on only after the hub has answered it again.
-        await button('History').click();
-        await button('Rename Pay the bill').waitFor();
-        await page.reload();
-      }
+      if (count === 2) await page.reload();
       await Promise.all([page.waitForResponse('**/api/chat'), field.press('Enter')]);
       await log.getByText('Answer').nth(count - 1).waitFor();
       await idle();

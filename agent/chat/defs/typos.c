@@ -58,15 +58,15 @@ typos_check_keys(const struct node *front, struct error *err)
 	return 0;
 }
 
-/* A heading in prose, such as "Tools:", starts with a capital. */
+/* A heading in prose, such as "Tools:", starts with a capital and is not right below ---. */
 static bool
-is_limit_line(const char *line, const char *const *keys)
+is_limit_line(const char *line, const char *const *keys, bool is_below_dashes)
 {
 	size_t length = strcspn(line, ": \n");
 	char *key = xstrndup(line, length), *value = text_headline(line + length, 16);
 	const char *near = spelling_nearest(key, keys);
 	bool is_limit = *value == ':' &&
-	    ((near != NULL && *key == *near) ||
+	    ((near != NULL && (*key == *near || is_below_dashes)) ||
 		(permissions_name_tool(key) &&
 		    tool_names_include(NAMES(": deny", ": ask", ": false"), value)));
 
@@ -81,6 +81,7 @@ typos_check_body(const char *text, const char *body, struct error *err)
 	const char *const *keys =
 	    body == text ? limit_keys : NAMES("permission", "disallowedTools");
 	bool is_example = false; /* in a code fence, below real front matter */
+	bool is_below_dashes = false;
 	int number = 1;
 
 	for (const char *line = text; *line != '\0'; number++) {
@@ -88,7 +89,9 @@ typos_check_body(const char *text, const char *body, struct error *err)
 
 		if (body != text && line >= body && text_starts_with(start, "```"))
 			is_example = !is_example;
-		if (line >= body && !is_example && is_limit_line(start, keys))
+		if (line >= body && (*start == '\n' || text_starts_with(start, "---")))
+			is_below_dashes = *start == '-' && !is_below_dashes;
+		if (line >= body && !is_example && is_limit_line(start, keys, is_below_dashes))
 			return error_set(err, ERR_BAD_REQUEST,
 			    "%d: this looks like front matter, but counts only between two lines of --- at the very top of the file; move it there, with no title or code fence above",
 			    number);

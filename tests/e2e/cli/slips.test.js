@@ -92,6 +92,7 @@ test('a limit in an agent’s definition holds, or the file is reported and bloc
     flat: [define('tools:\nwrite: false'), /:3: "write" would limit nothing/],
     titled: [`# Reviewer\n${define(limit)}`, /:3: .*front matter/],
     fenced: [`\`\`\`markdown\n${define(limit)}\`\`\`\n`, /:3: .*front matter/],
+    twice: [`# Reviewer\n${define('Permissions: deny')}`, /:3: .*front matter/],
     below: [define('mode: all', limit), /:4: .*front matter/],
     pattern: [define('disallowedTools: Write(src/*)'), /:2: there is no tool/],
     mode: [define('permissionMode: plan'), /:2: .*would limit nothing/],

@@ -5,6 +5,7 @@ libagent_a_SOURCES += \
 	agent/chat/receipts.c agent/chat/receipts.h \
 	agent/chat/calls/aliases.c agent/chat/calls/aliases.h \
 	agent/chat/calls/known_files.c agent/chat/calls/known_files.h \
+	agent/chat/calls/named_files.c agent/chat/calls/named_files.h \
 	agent/chat/calls/reply.c agent/chat/calls/reply.h \
 	agent/chat/calls/server_tools.c agent/chat/calls/server_tools.h \
 	agent/chat/calls/text_calls.c agent/chat/calls/text_calls.h \

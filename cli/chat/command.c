@@ -53,16 +53,30 @@ find_latest(struct chat_session *session, struct error *err)
 		  "you have no chat to resume there; --list shows what there is");
 }
 
+/* Names each file that cannot go along, and fails if none can. */
+static int
+attach_files(struct chat_session *session, const json_t *files, struct error *err)
+{
+	for (size_t i = 0; i < json_array_size(files); i++) {
+		const char *path = json_string_value(json_array_get(files, i));
+
+		if (chat_session_attach(session, path, err) == 0)
+			continue;
+		if (i + 1 == json_array_size(files) &&
+		    json_object_get(session->fields, "attachments") == NULL)
+			return -1;
+		print_styled(stderr, STYLE_AMBER, "Left out: %s\n", err->message);
+	}
+	return 0;
+}
+
 static int
 prepare(struct chat_session *session, struct error *err)
 {
-	const json_t *flags = session->client.invocation->flags,
-		     *files = json_object_get(flags, "file");
+	const json_t *flags = session->client.invocation->flags;
 
-	for (size_t i = 0; i < json_array_size(files); i++)
-		if (chat_session_attach(
-			session, json_string_value(json_array_get(files, i)), err) == -1)
-			return -1;
+	if (attach_files(session, json_object_get(flags, "file"), err) == -1)
+		return -1;
 	session->id = xstrdup_or_null(json_get_text(flags, "chat"));
 	return json_get_bool(flags, "resume", false) ? find_latest(session, err) : 0;
 }

@@ -112,8 +112,8 @@ chat_session_attach(struct chat_session *session, const char *path, struct error
 	json_t *list = json_object_get(session->fields, "attachments");
 
 	if (json_array_size(list) == CHAT_MAX_ATTACHMENTS)
-		return error_set(err, ERR_TOO_LARGE, "a message takes at most %d attachments",
-		    CHAT_MAX_ATTACHMENTS);
+		return error_set(err, ERR_TOO_LARGE, "%s: a message takes at most %d attachments",
+		    path, CHAT_MAX_ATTACHMENTS);
 
 	json_t *attachment = read_attachment(path, err);
 	if (attachment == NULL)

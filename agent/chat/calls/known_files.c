@@ -1,10 +1,15 @@
 #include "agent/chat/calls/known_files.h"
 
+#include <fcntl.h>
 #include <limits.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "agent/chat/calls/named_files.h"
 #include "agent/tools/files/change.h"
 #include "agent/tools/files/observer.h"
 #include "lib/format/diff.h"
+#include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -50,10 +55,11 @@ on_check(void *arg, const struct change *change, struct error *err)
 	const struct chat *chat = use->conv->chat;
 	use->replaced = change_old_version(change);
 	json_t *rows = db_query(chat->db, err,
-	    "SELECT max(version = ?4 AND is_current) AS is_seen, max(version = ?4 AND is_whole) AS is_whole"
+	    "SELECT max(version IN (?4, ?5) AND is_current) AS is_seen, max(version = ?4 AND is_whole) AS is_whole"
 	    " FROM known_files WHERE chat = ?1 AND path = ?2 AND task IN (?3, '')"
 	    " GROUP BY task ORDER BY task DESC",
-	    "ssss", chat->record.id, change->path, task_of(use->conv), use->replaced.text);
+	    "sssss", chat->record.id, change->path, task_of(use->conv), use->replaced.text,
+	    version_of_status(&change->before).text);
 	const json_t *known = json_array_get(rows, 0);
 	bool is_new = change->before.st_mode == 0;
 
@@ -177,17 +183,99 @@ store(const struct file_use *use, struct error *err)
 	return db_end(chat->db, status, err);
 }
 
-const char *
-file_use_succeeded(struct file_use *use)
+static void
+remember(const struct file_use *use)
 {
 	struct chat *chat = use->conv->chat;
 	struct error err;
 
-	if (use->path != NULL && store(use, &err) == -1) {
+	if (store(use, &err) == -1) {
 		chat->store_failed = true;
 		chat->store_error = err;
 	}
+}
+
+const char *
+file_use_succeeded(struct file_use *use)
+{
+	if (use->path != NULL)
+		remember(use);
 	return use->diff;
+}
+
+static bool
+is_known(const struct conversation *conv, const char *path)
+{
+	struct error ignored;
+	json_t *rows = db_query(conv->chat->db, &ignored,
+	    "SELECT 1 FROM known_files WHERE chat = ? AND path = ? AND task IN (?, '') LIMIT 1",
+	    "sss", conv->chat->record.id, path, task_of(conv));
+	bool known = rows == NULL || json_array_size(rows) > 0;
+
+	json_decref(rows);
+	return known;
+}
+
+/*
+ * `text` may show some of the file. Only if it holds all of it does it replace what was known, or
+ * `wc -l FILE` would pass for reading it again.
+ */
+static void
+note_shown(struct conversation *conv, const char *path, const char *text)
+{
+	struct file_use use = { .conv = conv };
+	struct buf bytes = { 0 };
+	struct stat info;
+
+	if (lstat(path, &info) == -1 || !S_ISREG(info.st_mode))
+		return;
+	int fd = (size_t)info.st_size <= strlen(text)
+	    ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+	    : -1;
+	bool shows_all = fd != -1 && file_read_open(fd, strlen(text), &bytes) == 0 &&
+	    memmem(text, strlen(text), buf_text(&bytes), bytes.length) != NULL;
+
+	if (shows_all || !is_known(conv, path)) {
+		use.path = xstrdup(path);
+		use.version = shows_all ? version_of_bytes(buf_text(&bytes), bytes.length)
+					: version_of_status(&info);
+		remember(&use);
+	}
+	if (fd != -1)
+		close(fd);
+	buf_free(&bytes);
+	free(use.path);
+}
+
+void
+known_files_attached(struct conversation *conv, const char *path, const char *text)
+{
+	char *real = named_file_resolve(conv->chat->agent, conv->chat->agent->root, path);
+
+	if (real != NULL)
+		note_shown(conv, real, text);
+	free(real);
+}
+
+void
+known_files_printed(struct conversation *conv, const struct tool *tool, const json_t *arguments,
+    const json_t *result)
+{
+	const char *line = json_string_value(tool_argument(tool, arguments, PARAM_SHELL));
+	const char *folder = json_string_value(tool_argument(tool, arguments, PARAM_DIRECTORY));
+	const char *output = json_get_text(result, "stdout"), *path;
+	json_t *value;
+
+	if (output == NULL)
+		output = json_get_or_empty(result, "output");
+	if (line == NULL || (*output == '\0' && json_is_object(result)))
+		return;
+
+	json_t *paths = named_files_find(
+	    conv->chat->agent, folder != NULL ? folder : json_get_text(result, "cwd"), line);
+	json_object_foreach(paths, path, value)
+		note_shown(conv, path, output);
+	json_decref(paths);
 }
 
 /* If this fails, the model only has to read them again. */

@@ -128,6 +128,8 @@ on_ended(const struct hub_call_outcome *outcome, void *arg)
 		json_object_set_new(fields, "path", json_text(path));
 	const char *write_diff =
 	    outcome->result != NULL ? file_use_succeeded(call->file_use) : NULL;
+	if (outcome->result != NULL)
+		known_files_printed(call->conv, call->route, call->arguments, outcome->result);
 	if (write_diff != NULL)
 		diff = write_diff;
 	if (diff != NULL) {

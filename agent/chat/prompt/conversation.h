@@ -8,10 +8,11 @@
 /* What all the calls of a turn share, its subagents' too. */
 struct turn_state {
 	struct authority authority;
-	bool must_end;     /* the failure of a call ends the turn, even from within a subagent */
-	json_t *work;      /* a set: the digests of the calls made so far, with their results */
-	char *note;        /* for the model, at the next step */
-	bool did_new_work; /* `work` has grown in this round of a goal */
+	bool must_end; /* the failure of a call ends the turn, even from within a subagent */
+	json_t *work;  /* a set: the digests of the calls made so far, with their results */
+	char *note;    /* for the model, at the next step */
+	struct buf reply_notes; /* follow the reply, for a client that reads no events */
+	bool did_new_work;      /* `work` has grown in this round of a goal */
 };
 
 struct conversation {

@@ -57,6 +57,7 @@ turn_free(struct turn *turn)
 	json_decref(turn->ids);
 	json_decref(turn->state.work);
 	turn->chat->turn = NULL;
+	buf_free(&turn->state.reply_notes);
 	free(turn->state.note);
 	free(turn->reply);
 	free(turn);
@@ -77,22 +78,24 @@ on_closed(json_t *result UNUSED, const struct error *err, void *arg)
 }
 
 static void
+set_reply(struct turn *turn, char *reply_take)
+{
+	free(turn->reply);
+	turn->reply = reply_take;
+}
+
+static void
 finish(struct turn *turn, enum turn_outcome outcome)
 {
 	turn->outcome = outcome;
+	if (turn->reply != NULL)
+		set_reply(turn, xasprintf("%s%s", turn->reply, buf_text(&turn->state.reply_notes)));
 	cancel_work(turn);
 	if (turn->reading != NULL)
 		json_array_append_new(turn->ids, json_string(turn->reading->id));
 	turn->closing = undo_end(turn->chat->agent, turn->chat->record.id, on_closed, turn);
 	if (turn->closing == NULL)
 		on_closed(NULL, NULL, turn);
-}
-
-static void
-set_reply(struct turn *turn, char *reply_take)
-{
-	free(turn->reply);
-	turn->reply = reply_take;
 }
 
 /* The reply of a goal's turn says how the goal stands. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/chat/calls/known_files.h"
 #include "agent/chat/calls/tool_call.h"
 #include "agent/chat/defs/template.h"
 #include "lib/loop.h"
@@ -9,12 +10,13 @@
 
 #define MAX_PIECES 100
 
-/* A piece is {text}, {shell}, {mention}, {file} or {skill, input}. */
+/* A piece is {text}, {shell}, {mention}, {file, attachment} or {skill, input}. */
 struct user_message {
 	struct conversation *conv;
 	json_t *pieces;
 	size_t next;
 	struct buf prompt;
+	json_t *attachments; /* the message's own list, borrowed */
 	struct timer *timer;
 	struct tool_call *tool_call;
 	void (*done)(const char *prompt, const struct error *err, void *arg);
@@ -69,6 +71,35 @@ put_file(struct buf *out, const char *path, const char *text, size_t max)
 	buf_puts(out, "\n</file>");
 }
 
+/* The other attachments go along. Without any, the message is not sent. */
+static void
+leave_out(struct user_message *draft, const json_t *piece, const struct error *cause)
+{
+	const char *path = json_get_or_empty(piece, "file");
+	struct error err;
+
+	for (size_t i = 0; i < json_array_size(draft->attachments); i++) {
+		if (json_array_get(draft->attachments, i) == json_object_get(piece, "attachment")) {
+			json_array_remove(draft->attachments, i);
+			break;
+		}
+	}
+	if (json_array_size(draft->attachments) == 0) {
+		error_set(&err, cause->code,
+		    "the message was not sent, as %.300s cannot be attached: %s", path,
+		    cause->message);
+		finish(draft, &err);
+		return;
+	}
+	char *warning = xasprintf("%.300s could not be attached: %s", path, cause->message);
+
+	chat_warn(draft->conv->chat, "%s", warning);
+	buf_printf(&draft->prompt, "\n\n[%s]", warning);
+	buf_printf(&draft->conv->turn->reply_notes, "\n\n[%s]", warning);
+	free(warning);
+	timer_start(draft->timer, 0);
+}
+
 static void
 on_call_done(const struct hub_call_outcome *outcome, const char *output, void *arg)
 {
@@ -78,13 +109,8 @@ on_call_done(const struct hub_call_outcome *outcome, const char *output, void *a
 	bool is_shell = json_object_get(piece, "shell") != NULL;
 
 	draft->tool_call = NULL;
-	if (outcome->result == NULL && file != NULL) {
-		struct error err;
-
-		error_set(&err, outcome->err.code,
-		    "the message was not sent, as %.300s cannot be attached: %s", file,
-		    outcome->err.message);
-		finish(draft, &err);
+	if (outcome->result == NULL && file != NULL && !outcome->hub_lost) {
+		leave_out(draft, piece, &outcome->err);
 		return;
 	}
 	if (outcome->result == NULL && (outcome->hub_lost || (mention == NULL && !is_shell))) {
@@ -166,9 +192,11 @@ add_attachment(struct user_message *draft, const json_t *attachment)
 	if (text_equal(json_get_text(attachment, "type"), "image"))
 		return;
 	if (text == NULL) {
-		json_array_append_new(draft->pieces, json_build("{s:s}", "file", path));
+		json_array_append_new(draft->pieces,
+		    json_build("{s:s, s:O}", "file", path, "attachment", attachment));
 		return;
 	}
+	known_files_attached(draft->conv, path, text);
 	if (strlen(text) > max)
 		warn_of_cut(draft->conv, path);
 	if (text_equal(json_get_text(attachment, "type"), "selection")) {
@@ -212,7 +240,7 @@ add_words(json_t *pieces, const struct message *message)
 }
 
 struct user_message *
-user_message_start(struct conversation *conv, const struct message *message,
+user_message_start(struct conversation *conv, struct message *message,
     void (*done)(const char *prompt, const struct error *err, void *arg), void *arg)
 {
 	struct user_message *draft = xmalloc(sizeof(*draft));
@@ -220,6 +248,7 @@ user_message_start(struct conversation *conv, const struct message *message,
 	*draft = (struct user_message){
 		.conv = conv,
 		.pieces = json_array(),
+		.attachments = message->attachments,
 		.timer = timer_new(conv->chat->agent->base, on_next, draft),
 		.done = done,
 		.arg = arg,

@@ -1,6 +1,7 @@
 /*
  * Turning a message into what the model reads: a command's template, a skill, attached files and
- * selections. Whatever must be run or read for it goes through the gate.
+ * selections. Whatever must be run or read for it goes through the gate. An attachment that
+ * cannot be read is taken off the message.
  *
  * `done` never runs inside user_message_start() or after user_message_cancel(), and the work is
  * freed when it is entered. It gets either the prompt or an error.
@@ -12,7 +13,7 @@
 
 struct user_message;
 
-struct user_message *user_message_start(struct conversation *conv, const struct message *message,
+struct user_message *user_message_start(struct conversation *conv, struct message *message,
     void (*done)(const char *prompt, const struct error *err, void *arg), void *arg);
 
 /* See tool_call_review(). Harmless on NULL. */

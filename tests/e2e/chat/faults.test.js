@@ -116,6 +116,16 @@ test('attachments go with a goal, and what does not go is named', async (t) => {
   model.script('Seen');
   await world.cli(['chat', 'app', 'Look', '--file', world.file('wide', Buffer.from('\uFEFFthé', 'utf16le'))]);
   assert.match(model.lastText, />\nthé\n</);
+
+  model.otherwise = 'Seen';
+  const attachments = ['typo', 'toggled', 'absent'].map((path) => ({ type: 'file', path }));
+  const partly = await chat.say('Look', { attachments });
+  assert.deepEqual((await chat.event(partly.chat_id, 'user')).attachments, [attachments[1]]);
+  assert.match(partly.reply, /^Seen\s+\[typo could not be attached[^]*absent could not/);
+  assert.match(model.lastText, /typo could not be attached[^]*toggled text/);
+  const some = await world.cli(['chat', 'app', 'Look', ...['latin', 'wide', 'absent'].flatMap((name) => ['--file', name])]);
+  assert.match(some.stderr, /Left out: .*latin[^]*Left out: .*absent/);
+  assert.deepEqual([some.code, /thé/.test(model.lastText)], [0, true]);
 });
 
 test('on a full disk a turn ends with its error for every reader, and Stop works', async (t) => {

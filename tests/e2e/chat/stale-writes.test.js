@@ -76,6 +76,25 @@ test('a model does not overwrite what it has not seen', async (t) => {
     assert.doesNotMatch(JSON.stringify(results), /hush/);
   });
 
+  await t.test('a command or an attachment shows a file too, but naming it is not reading it again', async () => {
+    const run = (command, working_directory) => calls('agent_execute_command', { command, working_directory });
+    const file = 'sub/e f.txt';
+    for (const look of [run(`cat '${file}'`), run('cd sub && head -1 *.txt|cat'), run('grep -n one e\\ f.txt', 'sub')]) {
+      put(file, 'one\ntwo\n');
+      const refused = [look, afterSaving(file, 'mine\n', run(`wc -l '${file}'`)), write(file, 'lost\n')];
+      assert.deepEqual((await turn([...refused, run(`cat '${file}'`), write(file, 'a\nb\n')])).oks, [true, true, false, true, true]);
+      assert.deepEqual((await turn([run(`head -1 '${file}'`), write(file, 'new\n')])).oks, [true, true]);
+    }
+    for (const attachment of [{ type: 'file' }, { type: 'file', text: 'one\ntwo\n' }, { type: 'selection', text: 'two' }]) {
+      for (const [answer, expected] of [[afterSaving('g', 'mine\n', write('g', 'new\n')), 'mine\n'], [write('g', 'new\n'), 'new\n']]) {
+        put('g', 'one\ntwo\n');
+        model.script(answer, 'Done');
+        await chat.say('Work', { attachments: [{ path: 'g', ...attachment }] });
+        assert.equal(get('g'), expected);
+      }
+    }
+  });
+
   await t.test('that holds in a later turn, after a restart', async () => {
     put('c', 'one\n');
     const { id } = await turn([read('c')]);

@@ -108,8 +108,8 @@ test('it tells another program from a hub, and an old bash from a new one', asyn
   const world = await newWorld(t);
   const stranger = await extension(t, world, null);
   const withBash = (version) => {
-    world.file('bin/bash', `#!/bin/sh\necho 'GNU bash, version ${version}(1)-release'\n`, { mode: 0o755 });
-    return examine(world, ['--hub', stranger.url], { env: { PATH: world.folder('bin') } });
+    world.file('home/bin/bash', `#!/bin/sh\necho 'GNU bash, version ${version}(1)-release'\n`, { mode: 0o755 });
+    return examine(world, ['--hub', stranger.url], { env: { PATH: world.folder('home/bin') } });
   };
 
   const { found } = await withBash('5.0.17');

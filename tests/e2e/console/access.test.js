@@ -112,7 +112,7 @@ test('open keeps the link out of the browser’s arguments', async (t) => {
   assert.match((await world.cli(['open'])).stderr, /no hub at .*signalbox up/);
   await world.hub();
   const record = path.join(world.dir, 'arguments');
-  const browser = world.file('browser', `#!/bin/sh\necho "$@" >'${record}'\n`, { mode: 0o755 });
+  const browser = world.file('home/browser', `#!/bin/sh\necho "$@" >'${record}'\n`, { mode: 0o755 });
 
   const [link] = (await world.cli(['open'], { env: { BROWSER: browser } })).stdout.match(/http\S+/);
   const given = await until(() => fs.existsSync(record) && fs.readFileSync(record, 'utf8').trim());

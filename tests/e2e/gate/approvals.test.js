@@ -173,8 +173,8 @@ test("a flood of approvals is refused, and leaves room for other callers", async
 test('notify-send gets the command as text, and the way to answer', async (t) => {
   const world = await newWorld(t);
   const log = `${world.dir}/notified`;
-  world.file('bin/notify-send', `#!/bin/sh\nprintf '%s\\n' "$@" > '${log}.new' && mv '${log}.new' '${log}'\n`, { mode: 0o755 });
-  await world.hub({ policy: TRAFFIC_LIGHTS, env: { PATH: `${world.dir}/bin:${process.env.PATH}` } });
+  world.file('home/bin/notify-send', `#!/bin/sh\nprintf '%s\\n' "$@" > '${log}.new' && mv '${log}.new' '${log}'\n`, { mode: 0o755 });
+  await world.hub({ policy: TRAFFIC_LIGHTS, env: { PATH: `${world.home}/bin:${process.env.PATH}` } });
   await extension(t, world, 'x');
   const call = world.call('x', 'terminal_exec', { terminal_id: 't', command: "touch '<b>&' --token=hunter2" });
   await until(() => fs.existsSync(log));

@@ -27,8 +27,8 @@ struct job {
 	void *abandoned_arg;
 	struct timer *retry;
 	double retrying_since_s;
-	void (*ended)(void *arg, json_t *answer_take);
-	void *ended_arg;
+	const struct job_holder *holder;
+	void *holder_arg;
 };
 
 struct job *
@@ -56,12 +56,15 @@ job_free(struct job *job)
 void
 job_answer(struct job *job, json_t *answer_take)
 {
-	void (*ended)(void *, json_t *) = job->ended;
+	const struct job_holder *holder = job->holder;
 
-	if (ended != NULL) {
-		job->ended = NULL;
+	if (holder != NULL) {
+		/* The job lives on until the holder answers it, and must not run again. */
+		timer_free(job->retry);
+		job->retry = NULL;
+		job->holder = NULL;
 		job->abandoned = NULL;
-		ended(job->ended_arg, answer_take);
+		holder->ended(job->holder_arg, answer_take);
 		return;
 	}
 	job->callbacks->answer(job->arg, answer_take);
@@ -195,6 +198,8 @@ run_handler(void *arg)
 {
 	struct job *job = arg;
 
+	if (job->holder != NULL && !job->holder->may_run(job->holder_arg))
+		return;
 	if (job->handler->checks_late || job_may_act(job))
 		job->handler->run(job->agent, job, job->arguments);
 }
@@ -250,8 +255,8 @@ void
 job_abandon(struct job *job)
 {
 	stop_handler(job);
-	if (job->ended != NULL)
-		job->ended(job->ended_arg, NULL);
+	if (job->holder != NULL)
+		job->holder->ended(job->holder_arg, NULL);
 	job_free(job);
 }
 
@@ -305,11 +310,11 @@ job_execute(struct job *job, const struct handler *handler)
 }
 
 void
-job_resume(struct job *job, void (*ended)(void *arg, json_t *answer_take), void *arg)
+job_resume(struct job *job, const struct job_holder *holder, void *arg)
 {
 	job->abandoned = NULL;
-	job->ended = ended;
-	job->ended_arg = arg;
+	job->holder = holder;
+	job->holder_arg = arg;
 	run_handler(job);
 }
 

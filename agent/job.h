@@ -23,8 +23,7 @@ struct handler {
 	char *(*preview)(struct agent *agent, const json_t *arguments, struct error *err);
 	/* `run` may wait before it acts, so it calls job_may_act() itself. */
 	bool checks_late;
-	/* Optional. The version of the file that `preview` looks at (protocol/link.h), to be freed.
-	 */
+	/* Optional. A new string: the version (protocol/link.h) of the file in `preview`. */
 	char *(*version)(struct agent *agent, const json_t *arguments);
 	/* It only shows or ends what already runs, so it works while the folder is gone. */
 	bool needs_no_folder;
@@ -70,11 +69,18 @@ bool job_take_slot(struct job *job);
 /* A handler that answers later must set this. It fires if the hub gives up, or the agent stops. */
 void job_on_abandoned(struct job *job, void (*abandoned)(void *arg), void *arg);
 
-/*
- * Runs a job that agent->holds_job() took, if it may still act. Its answer goes to `ended`, which
- * passes it on with job_answer(), at once or later. If the job is abandoned, `ended` gets NULL.
- */
-void job_resume(struct job *job, void (*ended)(void *arg, json_t *answer_take), void *arg);
+/* For the part that takes jobs with agent->holds_job(). */
+
+struct job_holder {
+	/* Before each try of the handler. If it says no, it has failed the job. */
+	bool (*may_run)(void *arg);
+	/* Passes the answer on with job_answer(), at once or later. NULL if the job is abandoned.
+	 */
+	void (*ended)(void *arg, json_t *answer_take);
+};
+
+/* Runs the job, if it may still act. `holder` may be NULL. */
+void job_resume(struct job *job, const struct job_holder *holder, void *arg);
 
 /* For the link. */
 

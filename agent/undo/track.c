@@ -28,7 +28,7 @@ struct tracked_job {
 	json_t *record; /* its entry in undo->open */
 	char *owner;
 	char *path, *stamp; /* of a file tool's file */
-	bool was_disturbed; /* that changed while it was being saved */
+	bool was_disturbed; /* that changed between its copy and the write */
 	int64_t step;
 	struct timer *grace;
 	double grace_ends_s;
@@ -137,7 +137,9 @@ did_nothing(const struct tracked_job *tracked)
 {
 	const json_t *answer = tracked->answer;
 
-	if (answer == NULL || json_object_get(answer, "result") != NULL)
+	if (answer == NULL)
+		return tracked->path != NULL; /* a file tool answers as soon as it has written */
+	if (json_object_get(answer, "result") != NULL)
 		return false;
 	return tracked->path != NULL || json_object_get(answer, "facts") != NULL ||
 	    !json_get_bool(answer, "ran", true);
@@ -219,28 +221,38 @@ refuse(struct job *job, const char *why)
 	job_refuse(job, &err);
 }
 
-static void
-on_opened(json_t *result, const struct error *err, void *arg)
+/* The file may have changed while its copy was saved, or while the tool waited for its lock. */
+static bool
+may_run(void *arg)
 {
 	struct tracked_job *tracked = arg;
 
-	tracked->step = json_integer_value(result);
-	if (tracked->path != NULL) {
-		char *stamp = step_stamp(tracked->agent, tracked->path);
+	if (tracked->path == NULL)
+		return true;
 
-		tracked->was_disturbed = !text_equal(stamp, tracked->stamp);
-		free(stamp);
-	}
+	char *stamp = step_stamp(tracked->agent, tracked->path);
+	tracked->was_disturbed = !text_equal(stamp, tracked->stamp);
+	free(stamp);
+	if (!tracked->was_disturbed || !would_lose(tracked))
+		return true;
+	refuse(tracked->job, "the file changed just now, so it was not written; read it again");
+	return false;
+}
+
+static void
+on_opened(json_t *result, const struct error *err, void *arg)
+{
+	static const struct job_holder holder = { may_run, on_ended };
+	struct tracked_job *tracked = arg;
+
+	tracked->step = json_integer_value(result);
 	if (tracked->job != NULL) {
 		if (!is_open(tracked)) {
 			refuse(tracked->job, TOO_LATE);
 		} else if (err != NULL) {
 			go_on_without_step(tracked, err);
-		} else if (tracked->was_disturbed && would_lose(tracked)) {
-			refuse(tracked->job,
-			    "the file changed while a copy of it was saved, so it was not written; read it again");
 		} else {
-			job_resume(tracked->job, on_ended, tracked);
+			job_resume(tracked->job, &holder, tracked);
 			return;
 		}
 	}

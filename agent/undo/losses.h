@@ -21,6 +21,6 @@ void losses_add_unknown(json_t *losses);
 
 /* Whether going back from `after` to `before` may remove the only copy of one of them. */
 bool losses_may_survive_in(
-    const json_t *losses, const struct item_state *before, const struct item_state *after);
+    const json_t *losses, const struct item *before, const struct item *after);
 
 #endif

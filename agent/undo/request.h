@@ -23,8 +23,7 @@ struct undo_request {
 	int64_t step;
 	const char *path;    /* that a file tool writes, relative; NULL for a command */
 	const char *stamp;   /* of that file as the tool left it; NULL if that is not known */
-	const char *failure; /* why the record lacks some changes: NULL, "" if the owner knows, or a
-				cause */
+	const char *failure; /* why the record lacks changes, or NULL; "" if the owner knows */
 	enum undo_mode mode;
 };
 
@@ -33,8 +32,7 @@ struct work {
 	const json_t *open; /* by owner, {number} of each record that is under way */
 	struct tree tree;
 	struct undo_store *store;
-	bool
-	    has_acted; /* the workspace has changed, so the result stands even if the store fails */
+	bool has_acted; /* on the workspace, so the result stands even if the store fails */
 };
 
 #endif

@@ -130,6 +130,15 @@ was_edited_meanwhile(int folder, const char *name, const struct item_state *chec
 	    now.modified_ns != checked->modified_ns;
 }
 
+/* Restoring one name of a file with hard links restores them all. */
+static bool
+is_restored(struct restore *restore, int folder, const char *name, const struct item_state *wanted)
+{
+	struct item_state now = tree_read(folder, name, TREE_SAVE_MAX_BYTES, &restore->contents);
+
+	return item_is_same(&now, wanted);
+}
+
 /*
  * file_update() keeps a file's ACL, its other names and the programs that write to it. But a name
  * that was linked to another file since the change must not lead the undo into that one.
@@ -170,7 +179,7 @@ put_contents(struct restore *restore, int folder, const char *name, const struct
 	if (memcmp(hash, state->hash, sizeof(hash)) != 0)
 		return "its copy is damaged";
 	if (was_edited_meanwhile(folder, name, now))
-		return EDITED_MEANWHILE;
+		return is_restored(restore, folder, name, state) ? NULL : EDITED_MEANWHILE;
 	if (is_updatable(folder, name, state, &status))
 		return update(restore, folder, before->path, &status);
 	return file_replace_at(folder, name, buf_text(&restore->contents), restore->contents.length,

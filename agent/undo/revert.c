@@ -31,7 +31,7 @@ choose_record(const struct revert *revert, const json_t *records)
 		int64_t state = undo_row_field(row, "state");
 
 		if (is_own(revert->work, row) &&
-		    (revert->is_redo ? state == RECORD_UNDONE || state == RECORD_PARTLY_UNDONE
+		    (revert->is_redo ? undo_row_is_undone(row)
 				     : state < RECORD_UNDONE &&
 				undo_row_field(row, "id") > undo_row_field(chosen, "id")))
 			chosen = row;
@@ -61,14 +61,14 @@ spare_only_copies(struct revert *revert, const json_t *records)
 		if (revert->statuses[i] != CHANGE_RESTORABLE &&
 		    revert->statuses[i] != CHANGE_SKIPPED)
 			losses_add(losses, &before[i].state);
-		else if (!losses_may_survive_in(losses, &before[i].state, &after[i].state))
+		else if (!losses_may_survive_in(losses, &before[i], &after[i]))
 			json_object_setn_new_nocheck(restored, (const char *)before[i].state.hash,
 			    SNAPSHOT_HASH_BYTES, json_true());
 	for (i = 0; i < revert->changes->before.count; i++)
 		if (revert->statuses[i] == CHANGE_RESTORABLE &&
 		    json_object_getn(
 			restored, (const char *)after[i].state.hash, SNAPSHOT_HASH_BYTES) == NULL &&
-		    losses_may_survive_in(losses, &before[i].state, &after[i].state))
+		    losses_may_survive_in(losses, &before[i], &after[i]))
 			revert->statuses[i] = CHANGE_ONLY_COPY;
 	json_decref(restored);
 	json_decref(losses);

@@ -1,5 +1,4 @@
-/* The requests that take a record's changes back, and bring them back. Both give undo.h's report.
- */
+/* The requests that take a record's changes back and bring them back, with undo.h's report. */
 #ifndef AGENT_UNDO_REVERT_H
 #define AGENT_UNDO_REVERT_H
 

@@ -199,7 +199,7 @@ visit(struct scan *scan, int folder, const char *name, const struct gitignore *i
 	if (state.kind == ITEM_FOLDER && !is_listed)
 		state.kind = ITEM_OTHER;
 	if (!item_is_covered(&state) && has_work && !is_listed)
-		state.marks = MARK_PRECIOUS;
+		state.marks = MARK_PRECIOUS | (is_ignored_folder ? MARK_UNLISTED : 0);
 	scan->now->items[position].state = state;
 }
 

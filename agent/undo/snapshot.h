@@ -33,6 +33,7 @@ enum item_mark {
 	/* In a scan. */
 	MARK_PRECIOUS = 1 << 4, /* it is not covered, and may hold what exists nowhere else */
 	MARK_FOLLOWED = 1 << 5, /* it is covered only because the record has it */
+	MARK_UNLISTED = 1 << 6, /* an ignored folder with too many entries to list */
 };
 
 /* Stored as it is, so it has no padding. */

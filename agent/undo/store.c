@@ -339,6 +339,14 @@ undo_row_field(const json_t *row, const char *column)
 	return json_get_integer(row, column, 0);
 }
 
+bool
+undo_row_is_undone(const json_t *row)
+{
+	int64_t state = undo_row_field(row, "state");
+
+	return state == RECORD_UNDONE || state == RECORD_PARTLY_UNDONE;
+}
+
 json_t *
 undo_store_records(struct undo_store *store)
 {

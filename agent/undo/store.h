@@ -79,6 +79,9 @@ void undo_store_drop_step(struct undo_store *store, int64_t id);
 /* A number in one of those rows. */
 int64_t undo_row_field(const json_t *row, const char *column);
 
+/* Whether a redo can bring back the record of that row. */
+bool undo_row_is_undone(const json_t *row);
+
 /* The bytes of all contents and snapshots; dropping the contents that nothing needs. */
 uint64_t undo_store_bytes(struct undo_store *store);
 void undo_store_sweep(struct undo_store *store);

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { calls } from '../support/model.js';
+import { odd } from '../support/servers.js';
 import { picture, run, undoWorld, write } from '../support/undo.js';
 import { until } from '../support/world.js';
 
@@ -80,11 +81,11 @@ test('a change is the turn\'s only while it waits for a command that can write',
 });
 
 test('an undo never deletes the only copy of anything', async (t) => {
-  const files = { '.gitignore': 'data/\n.env\nnode_modules\n', '.env': 'secret', old: 'old', 'node_modules/x/y': 'y' };
-  for (const name of ['a', 'b', 'c', 'd', 'e', 'f', 'log']) files[`data/deep/${name}.csv`] = `results ${name}`;
+  const files = { '.gitignore': 'data/\n.env\nnode_modules\ndist\n*.o\n', '.env': 'secret', old: 'old', 'node_modules/x/y': 'y' };
+  for (const name of ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'log']) files[`data/deep/${name}.csv`] = `results ${name}`;
   const { world, shell, read, turn, undo } = await undoWorld(t, { files, agentArgs: ['--sandbox', 'off'] });
   world.file('downloaded', 'from outside');
-  shell('truncate -s 12M large');
+  shell('truncate -s 12M large; mkdir dist; echo 1 > dist/a; echo 2 > dist/b; echo 3 > a.o');
   const cases = [
     [['mv data/deep/a.csv .'], 'a.csv'],
     [['gzip -1 large'], 'large.gz'],
@@ -94,6 +95,7 @@ test('an undo never deletes the only copy of anything', async (t) => {
     [['gzip -c data/deep/f.csv > f.gz; echo > data/deep/f.csv'], 'f.gz'],
     [['cp .env saved; echo other > .env'], 'saved'],
     [[`mv ${world.dir}/downloaded .`], 'downloaded'],
+    [['tar czf dist.tgz dist; rm dist/a'], 'dist.tgz'],
   ];
   for (const [lines, copy] of cases) {
     await turn(...lines.map(run));
@@ -113,9 +115,20 @@ test('an undo never deletes the only copy of anything', async (t) => {
   await undo('rest');
   assert.equal(read('renamed'), 'results d');
 
-  await turn(run('echo more >> data/deep/log.csv; echo new > data/new; rm -r node_modules; echo new > made'));
+  await turn(write('g.csv', 'results g'), run('rm data/deep/g.csv'));
   await undo();
-  assert.equal(read('made'), null, 'nothing was lost, so it goes');
+  assert.equal(read('g.csv'), 'results g');
+
+  await turn(run('echo new > made; echo more >> data/deep/log.csv; touch made data/deep/log.csv'),
+    run('echo more >> data/deep/log.csv; echo new > data/new; rm -r node_modules dist a.o'));
+  await undo();
+  assert.equal(read('made'), null, 'nothing was lost that a build would not make again, so it goes');
+
+  shell('echo 1 > data/deep/packed; echo 2 > data/top; cd data/deep; seq 10000 | xargs touch');
+  await turn(run('gzip data/deep/packed; mv data/deep/packed.gz .; echo new > made'));
+  assert.match(await undo(), /Removed: `made`\n.*only copy of something: `packed.gz`/);
+  await turn(run('sort data/top > sorted; rm data/top'));
+  assert.match(await undo(), /only copy of something: `sorted`/);
 });
 
 test('a turn without a change or a snapshot is not skipped, also after a restart', async (t) => {
@@ -155,6 +168,10 @@ test('what a file tool replaces is saved first, or the call asks; /redo brings b
   await turn();
   assert.match(model.lastText, /brought back the changes/);
 
+  await turn(run('echo more >> linked'));
+  await undo();
+  assert.deepEqual(['linked', 'other-name'].map(read), ['new', 'new']);
+
   await turn(calls('agent_read_file', { path: 'data/results.csv' }), write('data/results.csv', 'again'), write('made', 'new'));
   await undo();
   shell('echo mine > data/results.csv');
@@ -171,6 +188,58 @@ test('what a file tool replaces is saved first, or the call asks; /redo brings b
     await chat.done(sent);
     assert.equal(fs.statSync(`${root}/huge`).size, size);
   }
+});
+
+test('a write that waits for a lock', async (t) => {
+  const { world, root, chat, model, shell, read, turn, undo } = await undoWorld(t, { files: { a: 'old\n' } });
+  const id = await turn(write('made', 'new'));
+  const store = fs.readdirSync(`${world.state}/undo`).find((name) => name.endsWith('.db'));
+  const python = (script) => ['-Iuc', `import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); ${script}`, `${world.state}/undo/${store}`];
+  async function hold(program, args) {
+    const holder = world.spawn(program, args, { input: null });
+    await holder.says(/held/);
+    return holder;
+  }
+  async function begin(call) {
+    const lock = await hold('flock', ['--no-fork', root, 'sh', '-c', 'echo held; exec cat']);
+    model.script(call, 'done');
+    const sent = await chat.begin('work', { chat_id: id });
+    await until(() => execFileSync('python3', python("print(*db.execute('SELECT id FROM steps'), end='')")).length > 0);
+    await chat.state(id);
+    return { lock, sent };
+  }
+
+  await t.test('neither replaces nor claims what was written meanwhile', async () => {
+    for (const append of [false, true]) {
+      const { lock, sent } = await begin(calls('agent_write_file', { path: 'a', content: 'new\n', append }));
+      shell('echo mine >> a');
+      await lock.stop();
+      await chat.done(sent);
+    }
+    assert.match(await undo('', 409), /edited since that turn: `a`/);
+    assert.equal(read('a'), 'old\nmine\nmine\nnew\n');
+  });
+
+  await t.test('is answered once, if the lock comes free after Stop and before its step is closed', async () => {
+    const { lock, sent } = await begin(write('late', 'new'));
+    const storeLock = await hold('python3', python("db.execute('BEGIN IMMEDIATE'); print('held'); input()"));
+    await chat.http('POST', `chats/${id}/stop`);
+    await world.tool('app', 'terminal_list');
+    await lock.stop();
+    await world.tool('app', 'agent_execute_command', { command: 'sync a' });
+    await storeLock.stop();
+    await chat.done(sent);
+    await world.tool('app', 'terminal_list');
+  });
+});
+
+test("what a skill or an MCP server's tool changes is the turn's", async (t) => {
+  const files = { '.mcp.json': JSON.stringify({ mcpServers: { odd: { ...odd(), env: {} } } }), '.agents/skills/make.py': 'def run(input):\n  open("made", "w")\n' };
+  const { read, turn, undo } = await undoWorld(t, { files });
+  await turn(calls('agent_run_skill', { name: 'make' }), calls('odd__write', { path: 'served' }));
+  assert.deepEqual(['made', 'served'].map(read), ['', '']);
+  await undo();
+  assert.deepEqual(['made', 'served'].map(read), [null, null]);
 });
 
 test('a full disk', async (t) => {

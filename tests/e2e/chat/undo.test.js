@@ -160,8 +160,8 @@ test('replaces a file only once what it restores is on the disk', async (t) => {
   assert.equal(read('a'), 'old');
 });
 
-test('keeps its history within the bound, and drops it with the chat', async (t) => {
-  const { world, root, chat, turn, undo } = await undoWorld(t, { agentArgs: ['--undo-history', '2'] });
+test('keeps its history within the bound, but for what /redo needs, and drops it with the chat', async (t) => {
+  const { world, root, chat, turn, undo, redo } = await undoWorld(t, { agentArgs: ['--undo-history', '2'] });
   const stored = () => fs.readdirSync(`${world.state}/undo`).reduce((sum, name) => sum + fs.statSync(`${world.state}/undo/${name}`).size, 0);
   const rewrite = () => turn(run('head -c 500000 /dev/urandom > data'));
   for (let i = 0; i < 12; i++) await rewrite();
@@ -170,6 +170,11 @@ test('keeps its history within the bound, and drops it with the chat', async (t)
   assert.ok(stored() < 3.5e6, `${stored()} bytes`);
   await undo();
   assert.deepEqual(picture(root), before);
+
+  await turn(run('head -c 3M /dev/urandom > only'));
+  await undo();
+  await rewrite();
+  assert.match(await redo(), /Restored: `only`/);
   await chat.http('DELETE', `chats/${id}`);
   await chat.say('/undo');
   assert.ok(stored() < 0.7e6, `${stored()} bytes`);

@@ -27,6 +27,12 @@ __sb_reserved=' command_not_found_handle awk cal clear cmp column diff egrep fd 
 # But a version manager has to be a function, to change the shell's PATH.
 __sb_managers=' activate asdf conda deactivate fnm goenv jenv mamba micromamba mise module nodenv nvm
  pyenv rbenv rvm sdk '
+# The default policy lets any program be asked for its version, so a function that gets such a
+# question passes it on to the program of its name. This goes at the top of its body.
+# shellcheck disable=SC2016
+__sb_version_guard='case ${__sb_mode-caller}:$FUNCNAME:$* in caller:*:--version | caller:go:version \
+	| caller:node:-v | caller:npm:-v | caller:ruby:-v | caller:php:-v | caller:gcc:-v | caller:java*:-version \
+	| caller:python*:-V | caller:cargo:-V | caller:rustc:-V) builtin command "$FUNCNAME" "$@"; builtin return;; esac'
 # What follows one of these may be a definition, or may lead to one.
 __sb_defining=' builtin case command coproc declare do elif else enable eval export fc for function hash
  if jobs mapfile readarray select source then time trap typeset until while '
@@ -98,12 +104,33 @@ __sb_hide_stand_ins() {
 	done >/dev/null
 }
 
-# Whether the coming command may define a function. It cannot if each of its parts starts with the
-# plain name of a program or of an ordinary builtin, and then the fork above is saved.
+# Guards each function that the coming command names, however it quotes the name.
+__sb_guard_functions() {
+	builtin local - IFS=$'\n' line name definition
+	builtin set -f
+	line=${__sb_command//$'\\\n'/}
+	line=${line//[\\\'\"\$]/}
+	for name in $(builtin compgen -A function); do
+		[[ $line == *"$name"* || $__sb_command == *\$\'*\\* ]] || builtin continue
+		[[ $name == __sb_* || $name == exit ]] && builtin continue
+		[[ $name != *activate && $__sb_managers == *" $name"[$' \n']* ]] && builtin continue
+		definition=$(builtin declare -f -- "$name")
+		[[ $definition == *__sb_mode-caller* ]] && builtin continue
+		builtin shopt -s extglob
+		# A read-only function cannot be guarded.
+		builtin eval "function ${definition/$'\n{'/$'\n{ '"$__sb_version_guard"}" 2>/dev/null ||
+			[[ $line != *"$name"*-[-vV]* ]] || builtin return
+		builtin shopt -u extglob
+	done
+	builtin return 0
+}
+
+# Whether the coming command may define or call a function. It cannot if each of its parts starts
+# with the plain name of a program or of an ordinary builtin, and then the forks above are saved.
 __sb_may_define() {
 	builtin local - IFS=$'\n;&|' part
 	builtin set -f
-	[[ ${#__sb_command} -gt 1000 || $__sb_command == *'('* ]] && builtin return 0
+	[[ ${#__sb_command} -gt 1000 || $__sb_command == *['(`']* ]] && builtin return 0
 	for part in $__sb_command; do
 		part=${part#"${part%%[! ]*}"}
 		part=${part%% *}
@@ -120,7 +147,7 @@ __sb_make_plain() {
 	builtin unset -v "${__sb_variables[@]}" || builtin return
 	[[ $__sb_checked ]] || __sb_hide_stand_ins || builtin return
 	__sb_checked=''
-	__sb_may_define || __sb_checked=yes
+	if __sb_may_define; then __sb_guard_functions; else __sb_checked=yes; fi
 }
 
 # This and the next run outside the hook, because bash undoes a change to expand_aliases in there.
@@ -230,7 +257,7 @@ __sb_finish_startup() {
 	builtin unset -v OLDPWD
 	builtin set -- "${__sb_start[@]:1}"
 	while (($# > 0)); do
-		builtin local value=${!1-}
+		builtin local value="${!1-}"
 		[[ $value ]] && value=${value/"$2"/"$3"} || value=$3
 		builtin export "$1=$value"
 		builtin shift 3
@@ -239,9 +266,9 @@ __sb_finish_startup() {
 	__sb_reset_hooks
 }
 
-readonly -f __sb_reset_hooks __sb_save_for_person __sb_hide_stand_ins __sb_may_define \
-	__sb_make_plain __sb_begin __sb_restore_for_person __sb_restore_flags __sb_await_answer __sb_ask \
-	__sb_prompt __sb_announce __sb_finish_startup
+readonly -f __sb_reset_hooks __sb_save_for_person __sb_hide_stand_ins __sb_guard_functions \
+	__sb_may_define __sb_make_plain __sb_begin __sb_restore_for_person __sb_restore_flags \
+	__sb_await_answer __sb_ask __sb_prompt __sb_announce __sb_finish_startup
 
 # Whatever .bashrc starts finds no input, so it cannot wait for any, and it cannot take over.
 if [[ -z ${__sb_skip_bashrc-} && -r ~/.bashrc ]]; then
@@ -252,6 +279,11 @@ if [[ -z ${__sb_skip_bashrc-} && -r ~/.bashrc ]]; then
 	}
 	# shellcheck source=/dev/null
 	. ~/.bashrc </dev/null 247>&- 248>&-
+	# Functions that load nvm at their first use do not serve callers, who get the programs instead.
+	if \builtin declare -F node >/dev/null && [[ -r ${NVM_DIR:-~/.nvm}/nvm.sh ]]; then
+		# shellcheck source=/dev/null
+		\builtin . "${NVM_DIR:-$HOME/.nvm}/nvm.sh" </dev/null 247>&- 248>&-
+	fi
 fi
 \builtin set +evx
 \builtin trap - DEBUG ERR RETURN CHLD INT

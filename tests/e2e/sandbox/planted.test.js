@@ -36,7 +36,7 @@ test('no helper, and none of its children, is a planted program', async (t) => {
   }
   const own = (name) => `${at(`home/.local/bin/${name}`)} in / with []\n`;
   const ahead = ['', '.', '.venv/bin', ...writable, ...['linked-folder', 'app/replaceable', 'links', 'scripts'].map((name) => at(`home/${name}`))];
-  Object.assign(world.env, { PATH: [...ahead, at('home/.local/bin'), process.env.PATH].join(':'), PYTHONPATH: `:${at('home/app')}` });
+  Object.assign(world.env, { PATH: [...ahead, at('home/.local/bin'), '/Program Files/bin', process.env.PATH].join(':'), PYTHONPATH: `:${at('home/app')}` });
   world.file('home/.config/signalbox/signalbox.yaml', `sandbox_writable: ['${at('shared')}']\n`);
   world.file('home/.bashrc', 'dircolors >/dev/null; ./dircolors; "${PYTHONPATH#:}"/dircolors; PATH=$PATH:/from/bashrc\n');
   const cwd = at('home/app');

@@ -40,6 +40,13 @@ test('nothing in .bashrc stands in for a judged name', async (t) => {
     assert.equal(await terminal.output('conda activate web; echo $CONDA_DEFAULT_ENV; greet'), 'web\nhello\n');
   });
 
+  await t.test('but no function answers a question for a version', async () => {
+    await terminal.output('export -f greet; cargo() { echo hello; }; unused() { echo hello; }');
+    const lines = ['echo `greet --version`', 'g\\re"et" 2>&1 --version', "$'\\x75nused' --version", 'bash -c "greet --version"', 'cargo -V'];
+    for (const line of lines) assert.doesNotMatch((await terminal.run(line)).output, /hello/, line);
+    assert.equal(await terminal.output('greet -v; greet --version 2>/dev/null; greet'), 'hello\nhello\n');
+  });
+
   await t.test('after the person has had them at the prompt, and made more', async () => {
     await terminal.type('cat note; bash -c "type -t ls"; head() { :; }; echo "do"ne\r');
     await terminal.shows(/^their cat\nfunction\ndone\n.*\$$/m);
@@ -69,6 +76,13 @@ test('nothing in .bashrc stands in for a judged name', async (t) => {
     const other = await open();
     assert.equal(await other.output('builtin echo $MARK; command echo again; unset MARK; echo $MARK'), 'read\nagain\n\n');
     assert.equal((await other.run('exit 3')).exit_code, 3);
+  });
+
+  await t.test('nvm that is loaded lazily gives its node', async () => {
+    world.file('home/.nvm/nvm.sh', 'PATH=~/.nvm/bin:$PATH\n');
+    world.file('home/.nvm/bin/node', '#!/bin/sh\necho from nvm\n', { mode: 0o755 });
+    world.file('home/.bashrc', 'node() { unset -f node; . ~/.nvm/nvm.sh; node "$@"; }\n');
+    assert.equal(await (await open()).output('node --version; node app.js'), 'from nvm\nfrom nvm\n');
   });
 
   await t.test('a .bashrc whose stand-in cannot be removed is left out', async () => {

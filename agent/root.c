@@ -5,17 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/loop.h"
 #include "lib/os/folder.h"
-
-/* A folder above it may move too, which no single watch on the file system reports. */
-#define POLL_S 1
 
 struct root_watch {
 	int folder; /* held open, or a new folder could get the inode number of a deleted one */
 	struct stat info;
 	bool is_gone;
-	struct timer *poll;
 	void (*changed)(struct agent *agent);
 };
 
@@ -40,31 +35,17 @@ root_check(struct agent *agent, struct error *err)
 	    exists ? "the new folder" : "it at its new place");
 }
 
-static void
-on_poll(void *arg)
-{
-	struct agent *agent = arg;
-	struct error ignored;
-
-	root_check(agent, &ignored);
-	timer_start(agent->root_watch->poll, POLL_S);
-}
-
 int
 root_watch_start(struct agent *agent, void (*changed)(struct agent *agent), struct error *err)
 {
 	struct root_watch *watch = xmalloc(sizeof(*watch));
 
-	*watch = (struct root_watch){
-		.poll = timer_new(agent->base, on_poll, agent),
-		.changed = changed,
-	};
+	*watch = (struct root_watch){ .changed = changed };
 	agent->root_watch = watch;
 	watch->folder = folder_open_nofollow(agent->root, strlen(agent->root), false);
 	if (watch->folder == -1 || fstat(watch->folder, &watch->info) == -1)
 		return error_set(
 		    err, ERR_FAILED, "cannot serve %s: %s", agent->root, strerror(errno));
-	timer_start(watch->poll, POLL_S);
 	return 0;
 }
 
@@ -77,7 +58,6 @@ root_watch_stop(struct agent *agent)
 		return;
 	if (watch->folder != -1)
 		close(watch->folder);
-	timer_free(watch->poll);
 	free(watch);
 	agent->root_watch = NULL;
 }

@@ -7,11 +7,12 @@
 
 #include "agent/agent.h"
 
-/* Takes note of the folder at `agent->root`. `changed` fires when it has gone, or come back. */
+/* Takes note of the folder at `agent->root`. `changed` fires when a check finds it gone or back. */
 int root_watch_start(struct agent *agent, void (*changed)(struct agent *agent), struct error *err);
 void root_watch_stop(struct agent *agent);
 
-/* Fails if the folder is gone. */
+/* Fails if the folder is gone. Calls, heartbeats and the agent's file watch check; nothing polls.
+ */
 int root_check(struct agent *agent, struct error *err);
 
 #endif

@@ -11,6 +11,10 @@ struct file_watch;
  */
 struct file_watch *file_watch_new(
     struct event_base *base, const char *const *paths, void (*changed)(void *arg), void *arg);
+
+/* Also notices when that folder, or one above it, is renamed or deleted. Harmless on NULL. */
+void file_watch_add_folder(struct file_watch *watch, const char *folder);
+
 void file_watch_free(struct file_watch *watch);
 
 #endif

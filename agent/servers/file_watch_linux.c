@@ -7,10 +7,11 @@
 
 #include "lib/format/json.h"
 #include "lib/loop.h"
+#include "lib/os/path.h"
 
 /* An editor saves in several steps. */
 #define DEBOUNCE_S 0.05
-#define EVENTS (IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
+#define EVENTS (IN_MASK_ADD | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
 
 struct file_watch {
 	int fd;
@@ -90,6 +91,22 @@ file_watch_new(
 	add_watches(watch);
 	event_add(watch->readable, NULL);
 	return watch;
+}
+
+/* A folder that is held open does not report its own deletion, so its parent has to. */
+void
+file_watch_add_folder(struct file_watch *watch, const char *folder)
+{
+	if (watch == NULL)
+		return;
+	char *path = xstrdup(folder), *parent = path_parent(folder);
+
+	json_object_set_new_nocheck(watch->names, strrchr(folder, '/') + 1, json_true());
+	inotify_add_watch(watch->fd, parent, IN_MASK_ADD | IN_DELETE);
+	for (char *slash; (slash = strrchr(path, '/')) != NULL; *slash = '\0')
+		inotify_add_watch(watch->fd, path, IN_MASK_ADD | IN_MOVE_SELF);
+	free(parent);
+	free(path);
 }
 
 void

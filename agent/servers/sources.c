@@ -261,6 +261,7 @@ sources_new(struct agent *agent, void (*changed)(void *arg), void *arg)
 		if (all[i].path != NULL)
 			sources->paths[count++] = all[i].path;
 	sources->watch = file_watch_new(agent->base, sources->paths, changed, arg);
+	file_watch_add_folder(sources->watch, agent->root);
 	return sources;
 }
 

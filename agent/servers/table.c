@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/root.h"
 #include "agent/servers/definition.h"
 #include "agent/servers/sources.h"
 #include "lib/text.h"
@@ -75,8 +76,12 @@ servers_configure(struct servers *servers, json_t *from_editor, struct error *er
 }
 
 static void
-on_files_changed(void *servers)
+on_files_changed(void *arg)
 {
+	struct servers *servers = arg;
+	struct error ignored;
+
+	root_check(servers->agent, &ignored);
 	servers_reload(servers);
 }
 

@@ -42,8 +42,18 @@ test('nothing runs while the served folder is gone', async (t) => {
     await until(async () => !(await statusSaysGone()));
   });
 
+  await t.test('moved with a folder above it', async () => {
+    const above = world.folder('above');
+    await world.agent('deep', { root: world.folder('above/middle/deep') });
+    fs.renameSync(above, `${above}-moved`);
+    await until(statusSaysGone, 'the status, ahead of the next heartbeat', 10_000);
+    fs.renameSync(`${above}-moved`, above);
+    await until(async () => !(await statusSaysGone()));
+  });
+
   await t.test('deleted and made anew', async () => {
     fs.rmSync(root, { recursive: true });
+    await until(statusSaysGone, 'the status, ahead of the next heartbeat', 10_000);
     fs.mkdirSync(root);
     await assertRefused();
     assert.deepEqual(fs.readdirSync(root), []);

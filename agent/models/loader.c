@@ -30,21 +30,20 @@ struct loader {
 };
 
 static char *
-find_lms(const struct agent *agent)
+find_lms(const struct agent *agent, struct error *err)
 {
 	struct helper_search search = spawn_helper_search(agent);
 	char *folder = path_join(agent->home, ".lmstudio/bin");
-	struct error ignored;
 
 	search.last_resort = folder;
-	char *lms = helper_find(&search, "lms", &ignored);
+	char *lms = helper_find(&search, "lms", err);
 	free(folder);
 	return lms;
 }
 
 /* The API has no field for the GPU's share. */
 static char *
-choose_lms(const struct agent *agent, const struct probe_result *probed)
+choose_lms(const struct agent *agent, const struct probe_result *probed, struct error *why_not)
 {
 	struct error ignored;
 	struct url url;
@@ -55,7 +54,7 @@ choose_lms(const struct agent *agent, const struct probe_result *probed)
 	if (url_parse(json_get_text(probed->server, "url"), &url, &ignored) == -1 ||
 	    !url_is_loopback(&url))
 		return NULL;
-	return find_lms(agent);
+	return find_lms(agent, why_not);
 }
 
 int
@@ -69,12 +68,13 @@ loader_check(const struct agent *agent, const struct probe_result *probed, struc
 		return error_set(err, ERR_MODEL_FAILED,
 		    "the server at %s is not LM Studio; load and eject its models there", url);
 
-	char *lms = choose_lms(agent, probed);
+	struct error why_not = { .message = "this is another machine" };
+	char *lms = choose_lms(agent, probed, &why_not);
 	int status = lms != NULL
 	    ? 0
 	    : error_set(err, ERR_MODEL_FAILED,
-		  "the LM Studio at %s loads models only through `lms` on its own machine; put that on the agent's PATH, or update LM Studio to 0.4",
-		  url);
+		  "the LM Studio at %s loads models only through `lms` on its own machine; put that on the agent's PATH, or update LM Studio to 0.4 (%s)",
+		  url, why_not.message);
 	free(lms);
 	return status;
 }
@@ -275,7 +275,7 @@ loader_start(struct agent *agent, const struct probe_result *probed, const json_
 		.agent = agent,
 		.server = json_incref(probed->server),
 		.model = json_incref((json_t *)model),
-		.lms = choose_lms(agent, probed),
+		.lms = choose_lms(agent, probed, &(struct error){ 0 }),
 		.context_length = context_length,
 		.step = timer_new(agent->base, on_step, loader),
 		.deadline = timer_new(agent->base, on_deadline, loader),

@@ -34,8 +34,7 @@ struct memory_filter {
 json_t *memory_store_list(
     struct db *db, struct memory_view view, const struct memory_filter *filter, struct error *err);
 
-/* Saves in front. Returns 1 if it replaced a memory, which keeps its created_at; 0 if not; or -1.
- */
+/* Saves in front. Returns 1 if it replaced a memory, which keeps its created_at; else 0 or -1. */
 int memory_store_put(struct db *db, struct memory_view view, const json_t *memory, bool overwrite,
     struct error *err);
 

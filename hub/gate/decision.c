@@ -114,6 +114,16 @@ ask_about_loss(struct judgement *judgement, const char *cause)
 	free(reason);
 }
 
+static void
+say_why_asked_again(struct judgement *judgement)
+{
+	char *reason =
+	    xasprintf("the file has changed since you were asked; %s", judgement->reason);
+
+	free(judgement->reason);
+	judgement->reason = reason;
+}
+
 void
 decision_make(struct hub *hub, const struct call_input *input, struct decision *decision)
 {
@@ -140,6 +150,9 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	if (judgement->verdict == VERDICT_DENY ||
 	    (judgement->verdict == VERDICT_ALLOW && decision->by_policy == VERDICT_ALLOW))
 		return;
+	if (judgement->verdict == VERDICT_CONFIRM &&
+	    !json_get_bool(input->facts, FACT_PREVIEW, true))
+		say_why_asked_again(judgement);
 	rely_on_what_is_shown(input, judgement);
 	if (who->mode == MODE_MANUAL || is_anothers || call_input_lacks_sandbox(input))
 		remember_nothing(judgement);

@@ -43,7 +43,7 @@ int file_update(int folder, const char *path, const struct buf *contents,
     const struct stat *expected, struct error *err);
 #define FILE_IN_PLACE_MAX_BYTES MIB(128)
 
-/* Likewise adds to its end, wherever that is by then. */
+/* Likewise adds to its end, wherever that is by then; unless a program would write over that. */
 int file_append(int folder, const char *path, const void *bytes, size_t length, struct error *err);
 
 /* Makes an open file hold just these contents, on disk. Returns -1 with errno set. */

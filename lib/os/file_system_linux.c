@@ -1,5 +1,6 @@
 #include "lib/os/file_system.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -9,6 +10,8 @@
 #include <sys/xattr.h>
 
 #include "lib/alloc.h"
+#include "lib/os/file.h"
+#include "lib/os/process_tree.h"
 
 #define ACL_ATTRIBUTE "system.posix_acl_access"
 
@@ -51,4 +54,38 @@ file_has_writer(int fd)
 		return errno == EAGAIN;
 	fcntl(fd, F_SETLEASE, F_UNLCK);
 	return false;
+}
+
+static bool
+writes_at_own_offset(pid_t pid, int fd)
+{
+	char *path = xasprintf("/proc/%d/fdinfo/%d", pid, fd);
+	struct buf info = { 0 };
+	struct error ignored;
+
+	file_read(path, KIB(64), &info, &ignored);
+	const char *field = strstr(buf_text(&info), "flags:");
+	long flags = field != NULL ? strtol(field + strlen("flags:"), NULL, 8) : O_RDONLY;
+
+	buf_free(&info);
+	free(path);
+	return (flags & (O_ACCMODE | O_APPEND)) == O_WRONLY;
+}
+
+pid_t
+file_find_overwriter(const char *path)
+{
+	DIR *listing = opendir("/proc");
+	pid_t found = 0;
+
+	if (listing == NULL)
+		return 0;
+	for (const struct dirent *entry; found == 0 && (entry = readdir(listing)) != NULL;) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid > 0 && process_tree_has_open(pid, path, writes_at_own_offset))
+			found = pid;
+	}
+	closedir(listing);
+	return found;
 }

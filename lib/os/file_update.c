@@ -58,13 +58,13 @@ static bool
 copy_attributes(const struct update *update, int to)
 {
 	const struct stat *old = &update->info;
-	struct stat new;
+	struct stat made;
 
-	return fstat(to, &new) == 0 &&
-	    ((new.st_uid == old->st_uid &&new.st_gid == old->st_gid) ||
+	return fstat(to, &made) == 0 &&
+	    ((made.st_uid == old->st_uid && made.st_gid == old->st_gid) ||
 		fchown(to, old->st_uid, old->st_gid) == 0) &&
 	    file_copy_extended_attributes(update->old, to) == 0 &&
-	    (new.st_mode == old->st_mode || fchmod(to, old->st_mode & ACCESSPERMS) == 0);
+	    (made.st_mode == old->st_mode || fchmod(to, old->st_mode & ACCESSPERMS) == 0);
 }
 
 /* Returns 1 if a new file cannot stand in for the old one, or -1 with errno set. */
@@ -185,13 +185,32 @@ take_back(int fd, size_t written, const char *path, struct error *err)
 	    strerror(errno), written);
 }
 
+static int
+check_no_overwriter(int folder, const char *path, struct error *err)
+{
+	struct stat info;
+	int fd = open_regular(folder, strrchr(path, '/') + 1, O_RDONLY, &info);
+
+	if (fd == -1)
+		return 0;
+	pid_t writer = file_has_writer(fd) ? file_find_overwriter(path) : 0;
+	close(fd);
+	if (writer == 0)
+		return 0;
+	return error_set(err, ERR_FAILED,
+	    "process %d has opened %s with > and would overwrite what is appended, so nothing was written; wait until it ends, or start it with >>",
+	    writer, path);
+}
+
 int
 file_append(int folder, const char *path, const void *bytes, size_t length, struct error *err)
 {
 	struct stat info;
-	int fd = open_regular(folder, strrchr(path, '/') + 1, O_WRONLY | O_APPEND | O_CREAT, &info);
 	size_t written = 0;
 
+	if (check_no_overwriter(folder, path, err) == -1)
+		return -1;
+	int fd = open_regular(folder, strrchr(path, '/') + 1, O_WRONLY | O_APPEND | O_CREAT, &info);
 	if (fd == -1)
 		return fail_unchanged(path, err);
 	for (ssize_t got = 0; written < length && got != -1;) {

@@ -2,14 +2,13 @@
 #include "lib/os/label.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdbool.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/alloc.h"
+#include "lib/os/process_tree.h"
 
 int
 label_add(const char *label)
@@ -32,26 +31,6 @@ is_ours(pid_t pid, const struct stat *our_root)
 	return ours;
 }
 
-static bool
-has_open(pid_t pid, const char *wanted)
-{
-	char *path = xasprintf("/proc/%d/fd", pid), target[PATH_MAX];
-	DIR *listing = opendir(path);
-	bool found = false;
-
-	free(path);
-	if (listing == NULL)
-		return false;
-	for (const struct dirent *entry; !found && (entry = readdir(listing)) != NULL;) {
-		ssize_t length = readlinkat(dirfd(listing), entry->d_name, target, sizeof(target));
-
-		found = length == (ssize_t)strlen(wanted) &&
-		    memcmp(target, wanted, (size_t)length) == 0;
-	}
-	closedir(listing);
-	return found;
-}
-
 void
 label_find(const char *label, void (*found)(pid_t pid, void *arg), void *arg)
 {
@@ -65,7 +44,7 @@ label_find(const char *label, void (*found)(pid_t pid, void *arg), void *arg)
 	for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		if (pid > 0 && is_ours(pid, &root) && has_open(pid, wanted))
+		if (pid > 0 && is_ours(pid, &root) && process_tree_has_open(pid, wanted, NULL))
 			found(pid, arg);
 	}
 	closedir(listing);

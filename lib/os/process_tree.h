@@ -22,6 +22,9 @@ struct process_status {
 bool process_tree_status(pid_t pid, struct process_status *out);
 struct pid_list process_tree_threads(pid_t pid);
 
+/* Whether it has a descriptor for what /proc calls `target`, and one that `counts`, unless NULL. */
+bool process_tree_has_open(pid_t pid, const char *target, bool (*counts)(pid_t pid, int fd));
+
 /* Whether it has the socket with that inode open. */
 bool process_tree_has_socket(pid_t pid, ino_t socket);
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -66,11 +67,10 @@ process_tree_threads(pid_t pid)
 }
 
 bool
-process_tree_has_socket(pid_t pid, ino_t socket)
+process_tree_has_open(pid_t pid, const char *target, bool (*counts)(pid_t pid, int fd))
 {
-	char path[64], wanted[64], target[64];
-	ssize_t length =
-	    snprintf(wanted, sizeof(wanted), "socket:[%llu]", (unsigned long long)socket);
+	char path[64], link[PATH_MAX];
+	size_t length = strlen(target);
 	bool found = false;
 
 	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
@@ -78,11 +78,21 @@ process_tree_has_socket(pid_t pid, ino_t socket)
 	if (folder == NULL)
 		return false;
 	for (const struct dirent *entry; !found && (entry = readdir(folder)) != NULL;)
-		found =
-		    readlinkat(dirfd(folder), entry->d_name, target, sizeof(target)) == length &&
-		    memcmp(target, wanted, (size_t)length) == 0;
+		found = readlinkat(dirfd(folder), entry->d_name, link, sizeof(link)) ==
+			(ssize_t)length &&
+		    memcmp(link, target, length) == 0 &&
+		    (counts == NULL || counts(pid, (int)strtol(entry->d_name, NULL, 10)));
 	closedir(folder);
 	return found;
+}
+
+bool
+process_tree_has_socket(pid_t pid, ino_t socket)
+{
+	char target[64];
+
+	snprintf(target, sizeof(target), "socket:[%llu]", (unsigned long long)socket);
+	return process_tree_has_open(pid, target, NULL);
 }
 
 static void

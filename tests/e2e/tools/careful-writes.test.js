@@ -23,7 +23,8 @@ test('an approval holds only for the change that it showed', async (t) => {
     await until(async () => result ?? (await world.approvals())[0]);
     assert.equal(result, undefined, 'it did not ask again');
     assert.equal(get(args.path), saved);
-    const { preview } = await world.answer('once');
+    const { preview, reason } = await world.answer('once');
+    assert.match(reason, /^the file has changed since you were asked; a .env/);
     assert.ok((await calling).success);
     return preview;
   }
@@ -79,6 +80,15 @@ test('changing a file', async (t) => {
     fs.writeSync(log, 'third\n');
     fs.closeSync(log);
     assert.equal(get('log'), 'new\nours\nsecond\nthird\n');
+  });
+
+  await t.test('appends nothing that such a program would overwrite', async () => {
+    const log = fs.openSync(at('log'), 'w');
+    fs.writeSync(log, 'first\n');
+    await fails('agent_write_file', append('log', 'ours\n'), new RegExp(`process ${process.pid} .* with >`));
+    fs.closeSync(log);
+    await ok('agent_write_file', append('log', 'ours\n'));
+    assert.equal(get('log'), 'first\nours\n');
   });
 
   await t.test('loses nothing when two agents append or edit at once', async () => {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { ALLOW_ALL, newWorld, until } from '../support/world.js';
+import { ALLOW_ALL, newWorld } from '../support/world.js';
 
 const explain = async (world, command) => (await world.operator('POST', '/api/policy/explain', { tool: 'terminal_exec', arguments: { command } })).body;
 
@@ -13,22 +13,22 @@ test('calls go on while a policy is being read, and reloads take effect in their
   await world.hub({ policy: ALLOW_ALL });
   await world.agent('app');
   const file = path.join(world.dir, 'policy.yaml');
-  const rules = Array.from({ length: 2000 }, (_, n) => `- {match: {command: '^tool${n} '}, action: deny, examples: ['tool${n} a', 'tool${n} b']}\n`);
-  world.file(file, `rules:\n${rules.join('')}- {match: {tool: '.*'}, action: allow}\n`);
-
-  let reloaded;
-  const reload = world.operator('POST', '/api/policy/reload', {}).then((reply) => (reloaded = reply));
-  let answered = 0;
-  await until(async () => {
-    for (let i = 0; i < 5 && !reloaded; i++, answered++) await world.tool('app', 'terminal_list');
-    return reloaded || answered >= 10;
-  });
-  assert.equal(reloaded, undefined, `only ${answered} calls were answered meanwhile`);
-  fs.writeFileSync(`${file}.new`, "rules:\n- {match: {tool: '.*'}, action: confirm}\n");
-  fs.renameSync(`${file}.new`, file);
-  assert.equal((await world.operator('POST', '/api/policy/reload', {})).status, 200);
-  assert.equal((await reload).body.policies[0].rules, 2001);
-  assert.equal((await explain(world, 'tool7 a')).verdict, 'confirm');
+  const reload = () => world.operator('POST', '/api/policy/reload', {});
+  // A pipe makes the reading last for as long as the test needs.
+  fs.rmSync(file);
+  await world.spawn('mkfifo', [file]).result();
+  const first = reload();
+  const pipe = await fs.promises.open(file, 'w');
+  fs.renameSync(world.file('next.yaml', "rules:\n- {match: {tool: '.*'}, action: confirm}\n"), file);
+  const second = reload();
+  try {
+    await world.tool('app', 'terminal_list', {}, { signal: AbortSignal.timeout(30_000) });
+  } finally {
+    await pipe.writeFile('rules: []\n');
+    await pipe.close();
+  }
+  assert.deepEqual([(await first).body.policies[0].rules, (await second).body.policies[0].rules], [0, 1]);
+  assert.equal((await explain(world, 'ls')).verdict, 'confirm');
 });
 
 test('an allowed line gets the reason of the part that does more than read', async (t) => {

@@ -28,11 +28,11 @@ test('no helper, and none of its children, is a planted program', async (t) => {
     if (name !== 'interpreter' && name !== 'dircolors') script(world, `home/scripts/${name}`, '', `${writable[0]}/interpreter`);
   }
   // As in a Nix profile, the person's helpers are links to a store.
-  script(world, 'store/interpreter', 'exec /bin/sh "$@"');
-  fs.symlinkSync(at('store/interpreter'), at('home/.local/bin/interpreter'));
+  script(world, 'home/store/interpreter', 'exec /bin/sh "$@"');
+  fs.symlinkSync(at('home/store/interpreter'), at('home/.local/bin/interpreter'));
   for (const name of ['notify-send', 'xdg-open', 'browser']) {
-    script(world, `store/${name}`, `echo "$0 in $PWD with [$PYTHONPATH]" >>'${log}'`, '/usr/bin/env interpreter');
-    fs.symlinkSync(at(`store/${name}`), at(`home/.local/bin/${name}`));
+    script(world, `home/store/${name}`, `echo "$0 in $PWD with [$PYTHONPATH]" >>'${log}'`, '/usr/bin/env interpreter');
+    fs.symlinkSync(at(`home/store/${name}`), at(`home/.local/bin/${name}`));
   }
   const own = (name) => `${at(`home/.local/bin/${name}`)} in / with []\n`;
   const ahead = ['', '.', '.venv/bin', ...writable, ...['linked-folder', 'app/replaceable', 'links', 'scripts'].map((name) => at(`home/${name}`))];

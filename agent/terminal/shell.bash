@@ -104,14 +104,16 @@ __sb_hide_stand_ins() {
 	done >/dev/null
 }
 
-# Guards each function that the coming command names, however it quotes the name.
+# If the coming command may ask for a version, guards each function that it names, however quoted.
 __sb_guard_functions() {
-	builtin local - IFS=$'\n' line name definition
+	builtin local - IFS=$'\n' line name definition has_escapes=''
 	builtin set -f
 	line=${__sb_command//$'\\\n'/}
 	line=${line//[\\\'\"\$]/}
+	[[ $__sb_command == *"\$'"*\\[0-7xuU]* ]] && has_escapes=yes
+	[[ $has_escapes || $line == *-[vV]* || $line == *version* ]] || builtin return 0
 	for name in $(builtin compgen -A function); do
-		[[ $line == *"$name"* || $__sb_command == *\$\'*\\* ]] || builtin continue
+		[[ $has_escapes || $line == *"$name"* ]] || builtin continue
 		[[ $name == __sb_* || $name == exit ]] && builtin continue
 		[[ $name != *activate && $__sb_managers == *" $name"[$' \n']* ]] && builtin continue
 		definition=$(builtin declare -f -- "$name")
@@ -119,7 +121,7 @@ __sb_guard_functions() {
 		builtin shopt -s extglob
 		# A read-only function cannot be guarded.
 		builtin eval "function ${definition/$'\n{'/$'\n{ '"$__sb_version_guard"}" 2>/dev/null ||
-			[[ $line != *"$name"*-[-vV]* ]] || builtin return
+			[[ $line != *"$name"*--version* ]] || builtin return
 		builtin shopt -u extglob
 	done
 	builtin return 0

@@ -44,6 +44,7 @@ test('nothing in .bashrc stands in for a judged name', async (t) => {
     await terminal.output('export -f greet; cargo() { echo hello; }; unused() { echo hello; }');
     const lines = ['echo `greet --version`', 'g\\re"et" 2>&1 --version', "$'\\x75nused' --version", 'bash -c "greet --version"', 'cargo -V'];
     for (const line of lines) assert.doesNotMatch((await terminal.run(line)).output, /hello/, line);
+    assert.equal(await terminal.output('status() { echo $?; }') + (await terminal.output('false; status')), '1\n');
     assert.equal(await terminal.output('greet -v; greet --version 2>/dev/null; greet'), 'hello\nhello\n');
   });
 

@@ -1,5 +1,6 @@
 #include "lib/http/framing.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -16,7 +17,7 @@ take_size_line(struct http_framing *framing)
 	long long size = strtoll(framing->line, &end, 16);
 	bool is_cut = end == framing->line + sizeof(framing->line) - 1;
 
-	if (end == framing->line || size < 0 || is_cut || strchr(" \r", *end) == NULL) {
+	if (end == framing->line || size < 0 || is_cut || strchr(" ;\r", *end) == NULL) {
 		framing->state = FRAMING_REFUSED;
 	} else if (size == 0) {
 		framing->state = FRAMING_TRAILER;
@@ -56,11 +57,12 @@ read_line(struct http_framing *framing, char *bytes, size_t length)
 	size_t count = end != NULL ? (size_t)(end - bytes) : length, taken = count + (end != NULL);
 	char *extension = framing->state == FRAMING_CHUNKS ? memchr(bytes, ';', count) : NULL;
 
-	if (extension != NULL)
-		*extension = ' ';
 	if (framing->line_length < sizeof(framing->line))
 		memcpy(framing->line + framing->line_length, bytes,
 		    MIN(count, sizeof(framing->line) - framing->line_length));
+	/* Some versions of evhttp take another encoding for a plain body, which must stay whole. */
+	if (extension != NULL && isxdigit((unsigned char)framing->line[0]))
+		*extension = ' ';
 	framing->line_length += count;
 	framing->used_bytes += taken;
 	if (framing->used_bytes > HTTP_MAX_HEADER_BYTES)

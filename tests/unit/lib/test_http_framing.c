@@ -86,12 +86,25 @@ test_framing_without_end_is_refused(void **state UNUSED)
 	}
 }
 
+static void
+test_a_body_that_is_not_in_chunks_is_unchanged(void **state UNUSED)
+{
+	struct buf request = { 0 };
+
+	buf_puts(
+	    &request, "POST / HTTP/1.1\r\nTransfer-Encoding: identity\r\n\r\n{\"a\": \"b; c\"}");
+	state_after(&request);
+	assert_non_null(strstr(request.data, "b; c"));
+	buf_free(&request);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_request_ends_at_its_end_and_its_data_is_unchanged),
 		cmocka_unit_test(test_framing_without_end_is_refused),
+		cmocka_unit_test(test_a_body_that_is_not_in_chunks_is_unchanged),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

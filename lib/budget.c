@@ -14,25 +14,31 @@ TAILQ_HEAD(share_list, budget_share);
 
 static struct share_list holders = TAILQ_HEAD_INITIALIZER(holders); /* longest stalled first */
 static struct share_list waiters = TAILQ_HEAD_INITIALIZER(waiters);
-static size_t held_bytes, unsent_bytes;
+static size_t limit_bytes = BUDGET_BYTES, held_bytes, unsent_bytes;
 static struct timer *turn; /* while any waits */
+
+void
+budget_set_limit(size_t bytes)
+{
+	limit_bytes = bytes;
+}
 
 bool
 budget_has_room(void)
 {
-	return held_bytes < BUDGET_BYTES && TAILQ_EMPTY(&waiters);
+	return held_bytes < limit_bytes && TAILQ_EMPTY(&waiters);
 }
 
 static void
 set_bytes(struct budget_share *share, size_t bytes)
 {
-	bool was_full = held_bytes >= BUDGET_BYTES;
+	bool was_full = held_bytes >= limit_bytes;
 
 	held_bytes = held_bytes - share->bytes + bytes;
 	if (share->is_unsent)
 		unsent_bytes = unsent_bytes - share->bytes + bytes;
 	share->bytes = bytes;
-	if (turn != NULL && was_full && held_bytes < BUDGET_BYTES)
+	if (turn != NULL && was_full && held_bytes < limit_bytes)
 		timer_start(turn, NEXT_TURN_S);
 }
 
@@ -101,15 +107,22 @@ budget_note_progress(struct budget_share *share)
 	TAILQ_INSERT_TAIL(&holders, share, link);
 }
 
+static bool
+has_stalled(const struct budget_share *share)
+{
+	double patience_s = share->is_unsent ? READER_STALL_S : SENDER_STALL_S;
+
+	return clock_steady_s() - share->moved_s > patience_s &&
+	    (share->idle_s == NULL || share->idle_s(share->arg) > patience_s);
+}
+
 static struct budget_share *
 find_stalled(void)
 {
-	double now_s = clock_steady_s();
 	struct budget_share *share;
 
 	TAILQ_FOREACH(share, &holders, link)
-		if (share->evict != NULL &&
-		    now_s - share->moved_s > (share->is_unsent ? READER_STALL_S : SENDER_STALL_S))
+		if (share->evict != NULL && has_stalled(share))
 			break;
 	return share;
 }
@@ -117,7 +130,7 @@ find_stalled(void)
 static void
 on_turn(void *arg UNUSED)
 {
-	bool has_room = held_bytes < BUDGET_BYTES;
+	bool has_room = held_bytes < limit_bytes;
 	struct budget_share *share = has_room ? TAILQ_FIRST(&waiters) : find_stalled();
 
 	timer_start(turn, share != NULL ? NEXT_TURN_S : STALL_CHECK_S);

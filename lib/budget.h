@@ -25,6 +25,8 @@ struct budget_share {
 	bool is_unsent;            /* it waits for a reader, not for a sender */
 	void (*resume)(void *arg); /* from the loop, when its turn has come */
 	void (*evict)(void *arg);  /* optional: drops what it holds; the share has been released */
+	/* Optional, where bytes can move without a note of progress: how long ago they last did. */
+	double (*idle_s)(void *arg);
 	void *arg;
 
 	/* For reading. */
@@ -33,6 +35,9 @@ struct budget_share {
 	double moved_s;
 	TAILQ_ENTRY(budget_share) link;
 };
+
+/* Sets another limit than BUDGET_BYTES, before any share is used. */
+void budget_set_limit(size_t bytes);
 
 /* Whether another large reply may begin now. */
 bool budget_has_room(void);

@@ -6,6 +6,7 @@
 #include "cli/args/commands.h"
 #include "cli/mcp/endpoint.h"
 #include "cli/mcp/stdio_lines.h"
+#include "lib/budget.h"
 #include "lib/log.h"
 #include "lib/loop.h"
 #include "lib/secret.h"
@@ -16,6 +17,8 @@
 #include "protocol/state_dir.h"
 
 #define MAX_UNDER_WAY 256
+/* More than the hub sends at once, since it cuts off a reader that makes it wait. */
+#define MAX_REPLIES_BYTES MIB(128)
 /* For `echo REQUEST | signalbox mcp`. A call that takes longer is cancelled. */
 #define LINGER_S 3
 /* A hub that is being restarted, perhaps with flags of its own, is not raced with a new one. */
@@ -312,6 +315,7 @@ forward_send(struct forward *forward)
 		.headers = headers,
 		.message = forward->message,
 		.max_bytes = MIB(64),
+		.takes_turns = true,
 		.received = on_received,
 		.done = on_done,
 		.arg = forward,
@@ -458,6 +462,7 @@ run(const struct invocation *invocation)
 	if (endpoint_find(&bridge.endpoint, false, &err) == NULL)
 		return command_fail(&err);
 	bridge.token = callers_token(invocation);
+	budget_set_limit(MAX_REPLIES_BYTES);
 	bridge.base = loop_new();
 	struct stop_signals *signals = stop_signals_new(bridge.base, stop, &bridge);
 	char *session = secret_new("", 26);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/budget.h"
 #include "protocol/mcp/framing.h"
 
 /* Past this, no more requests are read until the client has taken its answers. */
@@ -23,6 +24,7 @@ struct stdio_lines {
 	int output_flags;
 	struct mcp_lines lines;
 	struct evbuffer *queue;
+	struct budget_share share; /* so that large replies wait for a client that is behind */
 	void (*line)(const char *, size_t, void *);
 	void (*ended)(void *);
 	void *arg;
@@ -66,6 +68,12 @@ on_readable(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 	if (stdio->input_ended)
 		stdio->ended(stdio->arg);
 	await_input(stdio);
+}
+
+static void
+on_queue_changed(struct evbuffer *queue, const struct evbuffer_cb_info *change UNUSED, void *share)
+{
+	budget_hold(share, evbuffer_get_length(queue));
 }
 
 /* Returns whether anything is left. If the reader has gone, nothing is. */
@@ -123,6 +131,7 @@ stdio_lines_new(struct event_base *base, void (*line)(const char *text, size_t l
 		.ended = ended,
 		.arg = arg,
 	};
+	xcheck(evbuffer_add_cb(stdio->queue, on_queue_changed, &stdio->share));
 	/* A client may write many requests before it reads an answer. */
 	if (is_pipe(STDOUT_FILENO))
 		fcntl(STDOUT_FILENO, F_SETFL, stdio->output_flags | O_NONBLOCK);
@@ -141,6 +150,7 @@ stdio_lines_free(struct stdio_lines *stdio)
 	event_free(stdio->readable);
 	event_free(stdio->writable);
 	evbuffer_free(stdio->queue);
+	budget_release(&stdio->share);
 	mcp_lines_clear(&stdio->lines);
 	free(stdio);
 }

@@ -14,6 +14,7 @@
 #include "lib/http/internal.h"
 #include "lib/http/linger.h"
 #include "lib/loop.h"
+#include "lib/os/peer.h"
 
 #define MAX_ARRIVING_BYTES MIB(128)
 #define SMALL_BODY_BYTES KIB(128)
@@ -60,6 +61,13 @@ on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *
 	budget_hold(&connection->unsent, evbuffer_get_length(output));
 }
 
+/* A slow reader can take megabytes from the kernel before the socket asks us for more. */
+static double
+reader_idle_s(void *connection)
+{
+	return peer_idle_s(((struct connection *)connection)->fd);
+}
+
 static void
 on_closed(struct evhttp_connection *raw UNUSED, void *arg)
 {
@@ -98,6 +106,7 @@ connection_for(struct http_server *server, struct evhttp_connection *raw)
 		    (struct connection){ .server = server, .socket = socket, .fd = (int)fd };
 		connection->unsent = (struct budget_share){ .is_unsent = true,
 			.evict = server->is_patient ? NULL : http_connection_cut_off,
+			.idle_s = reader_idle_s,
 			.arg = connection };
 		xcheck(evbuffer_add_cb(bufferevent_get_output(socket), on_output, connection));
 		evhttp_connection_set_closecb(raw, on_closed, connection);

@@ -1,6 +1,7 @@
 /* TCP carries no credentials, so this asks the Linux kernel who owns the client's socket. */
 #include "lib/os/peer.h"
 
+#include <math.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdbool.h>
@@ -72,4 +73,15 @@ peer_socket_of_own_user(int fd)
 		reply.body.idiag_state != TCP_LISTEN && reply.body.idiag_uid == geteuid()
 	    ? reply.body.idiag_inode
 	    : 0;
+}
+
+double
+peer_idle_s(int fd)
+{
+	struct tcp_info info;
+	socklen_t length = sizeof(info);
+
+	if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &length) == -1)
+		return INFINITY;
+	return info.tcpi_last_data_sent / 1000.0;
 }

@@ -27,7 +27,7 @@ reset(void **state UNUSED)
 {
 	for (size_t i = 0; i < COUNT_OF(shares); i++) {
 		budget_release(&shares[i]);
-		shares[i] = (struct budget_share){ true, on_resume, on_evict, &shares[i] };
+		shares[i] = (struct budget_share){ true, on_resume, on_evict, .arg = &shares[i] };
 	}
 	buf_free(&heard);
 	return 0;

@@ -131,9 +131,8 @@ on_turn(void *arg)
 {
 	struct exchange *exchange = arg;
 
-	/* A chat's reader may have waited for its event for longer than that. */
-	if (exchange->tool == NULL)
-		json_object_del(exchange->message, "deadline");
+	/* It only reads, and the hub does not count the wait against it. */
+	json_object_del(exchange->message, "deadline");
 	exchange->has_turn = true;
 	start_job(exchange);
 }

@@ -276,6 +276,11 @@ on_silence(void *arg)
 {
 	struct upstream *upstream = arg;
 	char cause[100];
+
+	if (upstream->exchange != NULL && mcp_exchange_waits(upstream->exchange)) {
+		keep_waiting(upstream);
+		return;
+	}
 	bool sent = mcp_exchange_cancel(upstream->exchange);
 
 	upstream->exchange = NULL;

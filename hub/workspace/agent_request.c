@@ -1,7 +1,9 @@
 #include "hub/workspace/agent_request.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "lib/budget.h"
 #include "lib/clock.h"
 #include "lib/http/client.h"
 #include "lib/http/sse.h"
@@ -15,6 +17,9 @@
 #define CANCEL_TIMEOUT_S 5
 #define PROBE_TIMEOUT_S 2
 #define MAX_PROBES 3
+#define CHECK_EVERY_S 1
+/* libevent's clock is coarser than ours. */
+#define TIMER_SLACK_S 0.005
 
 struct agent_request {
 	struct hub *hub;
@@ -24,8 +29,9 @@ struct agent_request {
 	int probes;
 	struct http_fetch *fetch;
 	bool runs_something;
-	double timeout_s;
-	struct timer *timeout;
+	double timeout_s, counted_from_s;
+	struct timer *check;
+	bool went_stale;
 	struct sse_reader events;
 	json_t *streamed_answer;
 	const struct call_listener *listener;
@@ -77,7 +83,7 @@ agent_request_cancel(struct agent_request *request)
 		return false;
 	bool sent = abandon(request);
 
-	timer_free(request->timeout);
+	timer_free(request->check);
 	sse_clear(&request->events);
 	json_decref(request->streamed_answer);
 	free(request->name);
@@ -102,7 +108,10 @@ explain_no_answer(
 		    name, response->failure);
 		return OUTCOME_NOT_SENT;
 	}
-	if (response->ending == HTTP_TIMED_OUT)
+	if (request->went_stale)
+		error_set(err, ERR_TIMEOUT,
+		    "the agent of \"%s\" has stopped sending heartbeats; %s", name, consequence);
+	else if (response->ending == HTTP_TIMED_OUT)
 		error_set(err, ERR_TIMEOUT, "the workspace \"%s\" did not answer within %g s; %s",
 		    name, request->timeout_s, consequence);
 	else if (response->ending == HTTP_COMPLETE &&
@@ -173,6 +182,23 @@ finish(struct agent_request *request, const struct call_reply *reply)
 	listener->done(reply, arg);
 }
 
+static struct workspace *
+workspace_of(const struct agent_request *request)
+{
+	return registry_find(request->hub->registry, request->name);
+}
+
+/* Other replies of that workspace may be queued behind this one, where the hub cannot see them. */
+static void
+note_large_reply(struct agent_request *request)
+{
+	struct workspace *workspace = workspace_of(request);
+
+	request->counted_from_s = clock_steady_s();
+	if (workspace != NULL && request->is_our_agent)
+		workspace->large_reply_s = request->counted_from_s;
+}
+
 static void
 on_response(struct http_response *response, void *arg)
 {
@@ -182,6 +208,8 @@ on_response(struct http_response *response, void *arg)
 	struct error err;
 	struct call_reply reply = read_reply(request, response, body, &err);
 
+	if (response->body.length > BUDGET_SMALL_BYTES)
+		note_large_reply(request);
 	reply.version = json_get_text(body, "version");
 	finish(request, &reply);
 	json_decref(body);
@@ -198,7 +226,7 @@ on_events(struct http_response *response, void *arg)
 	    http_is_event_stream(response) && sse_next(event, &response->body, MAX_REPLY_BYTES)) {
 		json_t *value = json_parse(event->data.data, event->data.length, &ignored);
 
-		timer_start(request->timeout, request->timeout_s);
+		request->counted_from_s = clock_steady_s();
 		if (text_equal(event->name.data, LINK_EVENT_ANSWER) &&
 		    request->streamed_answer == NULL)
 			request->streamed_answer = json_incref(value);
@@ -209,12 +237,37 @@ on_events(struct http_response *response, void *arg)
 }
 
 static void
-on_timeout(void *request)
+time_out(struct agent_request *request, bool sent)
 {
 	on_response(
 	    &(struct http_response){
-		.ending = HTTP_TIMED_OUT, .sent = abandon(request), .failure = "timed out" },
+		.ending = HTTP_TIMED_OUT, .sent = sent, .failure = "timed out" },
 	    request);
+}
+
+/* Waiting for a turn among large replies does not count against the timeout. */
+static void
+on_check(void *arg)
+{
+	struct agent_request *request = arg;
+	const struct workspace *workspace = workspace_of(request);
+
+	if (http_fetch_waits(request->fetch))
+		note_large_reply(request);
+	if (workspace != NULL) {
+		request->counted_from_s = fmax(request->counted_from_s, workspace->large_reply_s);
+		request->went_stale = request->is_our_agent && workspace->stale_since_ms != 0;
+	}
+	double left_s = request->counted_from_s + request->timeout_s - clock_steady_s();
+
+	/* A stale agent gets no cancel: if it comes back, it finishes the change that it had begun.
+	 */
+	if (request->went_stale)
+		time_out(request, http_fetch_cancel(request->fetch));
+	else if (left_s <= 0)
+		time_out(request, abandon(request));
+	else
+		timer_start(request->check, fmin(left_s + TIMER_SLACK_S, CHECK_EVERY_S));
 }
 
 void
@@ -249,7 +302,7 @@ request_new(struct hub *hub, const struct workspace *workspace,
 		.url = xstrdup(workspace->url),
 		.secret = xstrdup_or_null(workspace->secret),
 		.is_our_agent = workspace->is_our_agent,
-		.timeout = timer_new(hub->base, on_timeout, request),
+		.check = timer_new(hub->base, on_check, request),
 		.listener = listener,
 		.arg = arg,
 	};
@@ -265,6 +318,7 @@ agent_request_start(struct hub *hub, const struct workspace *workspace, const ch
 
 	request->runs_something = strcmp(route, LINK_INSPECT) != 0;
 	request->timeout_s = timeout_s;
+	request->counted_from_s = clock_steady_s();
 	if (workspace->is_our_agent) {
 		int64_t now_ms = clock_wall_ms();
 
@@ -276,7 +330,7 @@ agent_request_start(struct hub *hub, const struct workspace *workspace, const ch
 		    json_integer(now_ms + (int64_t)(begin_within_s * 1000)));
 	}
 	if (timeout_s > 0)
-		timer_start(request->timeout, timeout_s);
+		timer_start(request->check, fmin(timeout_s, CHECK_EVERY_S));
 	request->fetch = fetch(request, route,
 	    &(struct http_options){ .json = message_take,
 		.progress = listener->progress != NULL ? on_events : NULL,

@@ -10,8 +10,9 @@
 
 /*
  * `route` is one of protocol/link.h, and a `timeout_s` of 0 is none. With a listener for
- * `progress`, each report starts the timeout anew. The result of an inspection is its preview, or
- * NULL.
+ * `progress`, each report starts the timeout anew; so does each large reply of that agent, behind
+ * which this one may wait (lib/budget.h). A timeout also ends when our agent goes stale. The result
+ * of an inspection is its preview, or NULL.
  */
 struct agent_request *agent_request_start(struct hub *hub, const struct workspace *workspace,
     const char *route, json_t *message_take, double timeout_s, const struct call_listener *listener,

@@ -585,6 +585,12 @@ http_fetch_start(struct http_client *client, const struct http_options *options,
 }
 
 bool
+http_fetch_waits(const struct http_fetch *fetch)
+{
+	return fetch->share.waits;
+}
+
+bool
 http_fetch_cancel(struct http_fetch *fetch)
 {
 	if (fetch == NULL)

@@ -58,6 +58,9 @@ void http_client_free(struct http_client *client);
 struct http_fetch *http_fetch_start(struct http_client *client, const struct http_options *options,
     void (*done)(struct http_response *response, void *arg), void *arg);
 
+/* Whether its body waits for a turn, so that it is we who are not reading. */
+bool http_fetch_waits(const struct http_fetch *fetch);
+
 /* Returns whether anything may have been sent. Harmless on NULL. */
 bool http_fetch_cancel(struct http_fetch *fetch);
 

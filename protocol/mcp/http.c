@@ -241,6 +241,12 @@ mcp_exchange_start(struct http_client *http, const struct mcp_exchange_options *
 }
 
 bool
+mcp_exchange_waits(const struct mcp_exchange *exchange)
+{
+	return http_fetch_waits(exchange->fetch);
+}
+
+bool
 mcp_exchange_cancel(struct mcp_exchange *exchange)
 {
 	if (exchange == NULL)

@@ -44,6 +44,9 @@ struct mcp_exchange_options {
 struct mcp_exchange *mcp_exchange_start(
     struct http_client *http, const struct mcp_exchange_options *options);
 
+/* See http_fetch_waits(). */
+bool mcp_exchange_waits(const struct mcp_exchange *exchange);
+
 /* Returns whether anything may have been sent. Harmless on NULL. */
 bool mcp_exchange_cancel(struct mcp_exchange *exchange);
 

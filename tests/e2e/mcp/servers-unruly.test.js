@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { proxyArgs, scripted } from '../support/backends.js';
+import { latch } from '../support/model.js';
 import { serversWorld, support } from '../support/servers.js';
 import { ALLOW_ALL, isAlive, newWorld, until } from '../support/world.js';
 
@@ -12,6 +13,7 @@ test('unruly servers', { concurrency: true }, async (t) => {
   const { call, use, log, shown, states } = await serversWorld(t, servers, { args: ['--call-timeout', '0.5'] });
   const ready = (name) => until(async () => (await call(`${name}__echo`)).status === 200);
   const pids = (name) => log(name).flatMap(({ pid }) => pid ?? []);
+  const hasFrozen = latch();
 
   await Promise.all([
     t.test('one that announces a change after each listing is listed ever more rarely', async () => {
@@ -21,10 +23,12 @@ test('unruly servers', { concurrency: true }, async (t) => {
       assert.ok(listings()[6].at - listings()[5].at > 500);
     }),
 
-    t.test('one that hangs is stopped and started again, and one with a slow call is left alone', async () => {
+    t.test('one that hangs is stopped and started again, and one with a slow call is left alone', async (t) => {
+      t.after(hasFrozen.open);
       await Promise.all([ready('frozen'), ready('slow')]);
       assert.equal((await call('slow__slow')).status, 504);
       assert.equal((await call('frozen__freeze')).status, 504);
+      hasFrozen.open();
       assert.match((await shown('frozen', 'failed')).reason, /hung/);
       await until(() => !isAlive(pids('frozen')[0]));
       await ready('frozen');
@@ -45,10 +49,13 @@ test('unruly servers', { concurrency: true }, async (t) => {
       assert.ok(pids('crashing').length >= 3);
       await ready('crashing');
     }),
+
+    // This keeps a core busy, so it runs while the others only wait.
+    hasFrozen.then(() => t.test('a message with too many values is refused with that limit, however it comes', refusesCrowds)),
   ]);
 });
 
-test('a message with too many values is refused with that limit, however it comes', async (t) => {
+async function refusesCrowds(t) {
   const crowd = (id, count, more = '') => `{"jsonrpc":"2.0","id":${id},"result":{"tools":[[${'0,'.repeat(count)}0]]${more}}}`;
   const { url } = await scripted(t, ({ id, method, params }, response, request) => {
     if (method === 'initialize') return { protocolVersion: '2025-11-25', capabilities: {} };
@@ -68,4 +75,4 @@ test('a message with too many values is refused with that limit, however it come
     const { body } = await world.http('POST', '/mcp/b', { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } });
     assert.match(body.result.content[0].text, /more than 2000000 values.*may have run/);
   }
-});
+}

@@ -11,7 +11,9 @@ export async function follow(t, url, init = {}) {
   const ended = (async () => {
     let pending = '';
     for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
-      const blocks = (pending + text).split('\n\n');
+      pending += text;
+      if (!text.includes('\n')) continue;
+      const blocks = pending.split('\n\n');
       pending = blocks.pop();
       for (const block of blocks) {
         const data = block.match(/^data: (.*)$/m);

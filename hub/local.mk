@@ -45,6 +45,7 @@ libhub_a_SOURCES = \
 	hub/exec/workspace_list.c \
 	hub/gate/approvals.c hub/gate/approvals.h \
 	hub/gate/call.c hub/gate/call.h \
+	hub/gate/call_state.h \
 	hub/gate/card.c hub/gate/card.h \
 	hub/gate/decision.c hub/gate/decision.h \
 	hub/gate/grants.c hub/gate/grants.h \
@@ -53,6 +54,7 @@ libhub_a_SOURCES = \
 	hub/gate/record.c hub/gate/record.h \
 	hub/gate/terminal_owner.c hub/gate/terminal_owner.h \
 	hub/gate/validate.c hub/gate/validate.h \
+	hub/gate/withdraw.c \
 	hub/http/access.c hub/http/access.h \
 	hub/http/router.c hub/http/router.h \
 	hub/mcp/message.c hub/mcp/message.h \

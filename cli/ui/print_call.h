@@ -7,8 +7,7 @@
 /* One line for an entry of the audit log; `in_full` adds its id and date. */
 void print_call_entry(const json_t *entry, bool in_full);
 
-/* Who asks, where, the whole command with the parts that ask marked, why, and what "always" covers.
- */
+/* Who asks, the command with the parts that ask marked, why, and what "always" covers. */
 void print_call_card(FILE *to, const json_t *card);
 
 /* A diff, or other text of several lines, indented. */

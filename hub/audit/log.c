@@ -179,8 +179,7 @@ publish(struct audit *audit, json_t *entry)
 	    &(struct hub_event){ EVENT_CALL_RECORDED,
 		is_open ? json_get_text(entry, "outcome") : "ended", json_array_get(rows, 0) });
 	json_decref(rows);
-	/* An entry that is queued twice ends only once. A denial that awaits a retry has no
-	 * duration. */
+	/* An entry that is queued twice ends only once. One that awaits a retry has no duration. */
 	if (!is_open && json_object_get(entry, "duration_ms") != NULL)
 		json_object_set_new(entry, PUBLISHED, json_true());
 }

@@ -76,8 +76,7 @@ quoted_text_command_end(const struct quoted_text *text, size_t at)
 	return at;
 }
 
-/* Whether a command could start at this byte of a value. `is_quoted` is by the value's own quotes.
- */
+/* Whether a command could start at this byte of a value, which may have quotes of its own. */
 static bool
 could_run(const struct quoted_text *text, size_t start, size_t at, bool is_quoted)
 {

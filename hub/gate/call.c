@@ -1,20 +1,10 @@
-/*
- *            ┌────────── wrong facts, or approved: judge again ──────────┐
- *            ▼                                                           │
- * start → judge → RECORDING ─┬─ INSPECTING (the agent checks the facts) ─┤
- *                            ├─ HELD ─── (nobody waits: ANSWERED) ───────┤
- *                            ├─ RUNNING ─────────────────────────────────┘
- *                            └─ denied
- *
- * Every way ends in finish(). Nothing leaves RECORDING until the verdict is committed.
- */
 #include "hub/gate/call.h"
 
 #include "hub/audit/log.h"
 #include "hub/auth/tokens.h"
 #include "hub/core/events.h"
 #include "hub/exec/executors.h"
-#include "hub/gate/approvals.h"
+#include "hub/gate/call_state.h"
 #include "hub/gate/card.h"
 #include "hub/gate/likeness.h"
 #include "hub/gate/policy_set.h"
@@ -22,49 +12,10 @@
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
-#include "lib/text.h"
 #include "protocol/facts.h"
 
 #define MAX_CALLS 4096
 #define MAX_CORRECTIONS 8
-
-enum call_state {
-	CALL_RECORDING,
-	CALL_INSPECTING,
-	CALL_HELD,
-	CALL_ANSWERED,
-	CALL_RUNNING,
-};
-
-struct call {
-	LIST_ENTRY(call) link;
-	LIST_ENTRY(call) parked_link;
-	struct hub *hub;
-	enum call_state state;
-	void (*next)(struct call *call); /* once the verdict is on record */
-	struct call_input input;
-	struct decision decision;
-	json_t *entry, *preview;
-	double started_s;
-	int corrections;
-	bool inspected, approved; /* both for the facts as they are now known */
-	bool revoked;             /* while it was with the executor, which may yet hand it back */
-	enum answer answer;
-	char *grant_root;
-
-	struct audit_write *write;
-	struct approval *approval;
-	const struct executor *executor;
-	struct execution execution;
-	struct timer *timer; /* of a call that has been parked */
-
-	const struct call_listener *listener; /* NULL while it is parked */
-	void *arg;
-};
-
-static void judge(struct call *call);
-static void refuse(struct call *call, enum error_code code, const char *format, ...)
-    PRINTF_LIKE(3, 4);
 
 /* Returns whether anything may have been sent. */
 static bool
@@ -123,8 +74,8 @@ fail_unsent(struct call *call, const struct error *err)
 	finish(call, &(struct call_reply){ OUTCOME_NOT_SENT, err });
 }
 
-static void
-refuse(struct call *call, enum error_code code, const char *format, ...)
+void
+call_refuse(struct call *call, enum error_code code, const char *format, ...)
 {
 	struct error err;
 	va_list args;
@@ -135,12 +86,12 @@ refuse(struct call *call, enum error_code code, const char *format, ...)
 	fail_unsent(call, &err);
 }
 
-static void
-refuse_by_policy(struct call *call)
+void
+call_refuse_by_policy(struct call *call)
 {
 	char *sentence = judgement_denial(&call->decision.judgement);
 
-	refuse(call, ERR_DENIED, "%s", sentence);
+	call_refuse(call, ERR_DENIED, "%s", sentence);
 	free(sentence);
 }
 
@@ -151,7 +102,7 @@ correct_facts(struct call *call, json_t *facts)
 	struct workspace *workspace = registry_find(call->hub->registry, input->workspace);
 
 	if (++call->corrections > MAX_CORRECTIONS) {
-		refuse(call, ERR_CONFLICT,
+		call_refuse(call, ERR_CONFLICT,
 		    "the files that this call names kept changing while it was judged; it did not run, so try again");
 		return;
 	}
@@ -161,7 +112,7 @@ correct_facts(struct call *call, json_t *facts)
 		    json_object_get(facts, FACT_CWD));
 	json_object_update_recursive(input->facts, facts);
 	call->inspected = call->approved = false;
-	judge(call);
+	call_decide(call);
 }
 
 /*
@@ -184,7 +135,7 @@ take_inspection(struct call *call, const struct call_reply *reply)
 	call->preview = answered ? json_incref(reply->result)
 				 : json_sprintf("This call will fail: %s", reply->error->message);
 	call->inspected = true;
-	judge(call);
+	call_decide(call);
 }
 
 static void
@@ -196,12 +147,12 @@ on_executed(const struct call_reply *reply, void *arg)
 	execution->request = NULL;
 	execution->state = NULL;
 	if (call->revoked && (reply->facts != NULL || reply->judge_again))
-		refuse(
+		call_refuse(
 		    call, ERR_UNAUTHORIZED, TOKEN_REVOKED " while the call waited; it did not run");
 	else if (reply->facts != NULL)
 		correct_facts(call, reply->facts);
 	else if (reply->judge_again)
-		judge(call);
+		call_decide(call);
 	else if (call->state == CALL_INSPECTING)
 		take_inspection(call, reply);
 	else
@@ -256,12 +207,12 @@ act_on_answer(struct call *call)
 	struct call_input *input = &call->input;
 
 	if (call->answer == ANSWER_DENY) {
-		refuse(call, ERR_DENIED,
+		call_refuse(call, ERR_DENIED,
 		    "denied by the operator; it did not run. Do not repeat it or work around it: ask the user how to go on");
 		return;
 	}
 	if (call->answer == ANSWER_EXPIRED) {
-		refuse(call, ERR_DENIED,
+		call_refuse(call, ERR_DENIED,
 		    "denied for want of an answer: the approval timed out after %g s (%s); it did not run, so ask the user",
 		    call->hub->options->confirm_timeout_s, judgement->reason);
 		return;
@@ -274,7 +225,7 @@ act_on_answer(struct call *call)
 			json_object_set_new(
 			    input->approved, judgement->parts[i].grant_key, json_true());
 	call->approved = true;
-	judge(call);
+	call_decide(call);
 }
 
 /* A parked call keeps its answer for the retry. Once denied, it can only end as not sent. */
@@ -308,7 +259,7 @@ overrule_approvals(const struct call *denied, const char *by)
 		if (likeness == LIKENESS_SAME)
 			take_answer(call, ANSWER_DENY, by);
 		else if (likeness == LIKENESS_PART)
-			refuse(call, ERR_DENIED,
+			call_refuse(call, ERR_DENIED,
 			    "the operator has since denied a call like it, so a retry asks again");
 	}
 }
@@ -336,7 +287,7 @@ ask(struct call *call)
 	struct error err;
 
 	if (call->hub->stopping) {
-		refuse(call, ERR_BUSY, "the hub is stopping; the call did not run");
+		call_refuse(call, ERR_BUSY, "the hub is stopping; the call did not run");
 		return;
 	}
 	if (call->grant_root == NULL)
@@ -354,6 +305,12 @@ ask(struct call *call)
 	tell_held(approval_card(call->approval), &call->execution);
 }
 
+bool
+call_is_asking(const struct call *call)
+{
+	return call->state == CALL_HELD || (call->state == CALL_RECORDING && call->next == ask);
+}
+
 /* What only stops something goes ahead in any case, and is recorded once that works again. */
 static void
 on_recorded(const struct error *err, void *arg)
@@ -361,8 +318,9 @@ on_recorded(const struct error *err, void *arg)
 	struct call *call = arg;
 
 	call->write = NULL;
-	if (err != NULL && call->next != refuse_by_policy && !call_input_only_stops(&call->input))
-		refuse(call, ERR_BUSY,
+	if (err != NULL && call->next != call_refuse_by_policy &&
+	    !call_input_only_stops(&call->input))
+		call_refuse(call, ERR_BUSY,
 		    "the call did not run, because it cannot be recorded in the audit log: %s",
 		    err->message);
 	else
@@ -370,8 +328,8 @@ on_recorded(const struct error *err, void *arg)
 }
 
 /* Nobody is asked, and nothing denied, on a guess that the agent can check first. */
-static void
-judge(struct call *call)
+void
+call_decide(struct call *call)
 {
 	const struct judgement *judgement = &call->decision.judgement;
 	bool can_inspect = call->input.facts_checked && !call->inspected;
@@ -380,7 +338,7 @@ judge(struct call *call)
 	if (judgement->verdict == VERDICT_DENY)
 		call->next = can_inspect && judgement_rests_on_guesses(judgement)
 		    ? inspect
-		    : refuse_by_policy;
+		    : call_refuse_by_policy;
 	else if (judgement->verdict == VERDICT_ALLOW || call->approved)
 		call->next = run;
 	else
@@ -399,7 +357,7 @@ on_parked_timer(void *arg)
 	struct call *call = arg;
 
 	if (call->listener == NULL)
-		refuse(call, ERR_DENIED, "the caller did not come back for the answer");
+		call_refuse(call, ERR_DENIED, "the caller did not come back for the answer");
 	else if (call->state == CALL_ANSWERED)
 		act_on_answer(call);
 	else
@@ -457,7 +415,7 @@ call_new(struct hub *hub, struct call_input *input_take, const struct executor *
 	};
 	LIST_INSERT_HEAD(&hub->calls, call, link);
 	hub->call_count++;
-	judge(call);
+	call_decide(call);
 	return call;
 }
 
@@ -515,97 +473,6 @@ call_approval(const struct call *call)
 	    : NULL;
 }
 
-/* A revoked caller loses all that is not yet sent; otherwise only what waits for approval ends. */
-static bool
-is_withdrawn_by(const struct call *call, const struct hub_event *event)
-{
-	if (event->kind == EVENT_CALLER_REVOKED)
-		return call->state != CALL_RUNNING && text_equal(event->name, call->input.who.name);
-	return (call->state == CALL_HELD || call->state == CALL_ANSWERED) &&
-	    (event->kind == EVENT_HUB_STOPPING || text_equal(event->name, call->input.workspace));
-}
-
-static struct call *
-find_withdrawn(const struct hub *hub, const struct hub_event *event)
-{
-	struct call *call;
-
-	LIST_FOREACH(call, &hub->calls, link)
-		if (is_withdrawn_by(call, event))
-			break;
-	return call;
-}
-
-static void
-mark_revoked(struct hub *hub, const char *name)
-{
-	struct call *call;
-
-	LIST_FOREACH(call, &hub->calls, link)
-		call->revoked |= text_equal(name, call->input.who.name);
-}
-
-/* The search starts afresh each time, as a listener may end other calls. */
-static void
-on_event(const struct hub_event *event, void *hub)
-{
-	enum error_code code = ERR_BUSY;
-	const char *cause = "the hub is stopping";
-
-	if (event->kind == EVENT_CALLER_REVOKED) {
-		code = ERR_UNAUTHORIZED;
-		cause = TOKEN_REVOKED;
-		mark_revoked(hub, event->name);
-	} else if (event->kind == EVENT_WORKSPACE_REMOVED) {
-		code = ERR_UNREACHABLE;
-		cause = "the workspace was closed";
-	}
-	for (struct call *call; (call = find_withdrawn(hub, event)) != NULL;)
-		refuse(call, code, "%s while the call waited; it did not run", cause);
-}
-
-/* A denial on a guess is checked first, unless nobody waits to hear of it. */
-static void
-withdraw_if_denied(struct call *call)
-{
-	struct decision now = { 0 };
-
-	decision_make(call->hub, &call->input, &now);
-	if (now.judgement.verdict != VERDICT_DENY) {
-		judgement_clear(&now.judgement);
-		return;
-	}
-	approval_withdraw(call->approval);
-	call->approval = NULL;
-	judgement_clear(&call->decision.judgement);
-	call->decision = now;
-	if (call->listener == NULL) {
-		record_decision(call->entry, &call->input, &call->decision);
-		refuse_by_policy(call);
-		return;
-	}
-	if (call->timer != NULL)
-		timer_stop(call->timer);
-	audit_cancel(call->write);
-	call->inspected = false;
-	judge(call);
-}
-
-/* No listener runs in here, so no other call ends meanwhile. */
-static void
-on_reloaded(const struct hub_event *event UNUSED, void *arg)
-{
-	struct hub *hub = arg;
-
-	for (struct call *call = LIST_FIRST(&hub->calls), *next; call != NULL; call = next) {
-		next = LIST_NEXT(call, link);
-		if (call->state == CALL_HELD ||
-		    (call->state == CALL_RECORDING && call->next == ask) ||
-		    (call->state == CALL_ANSWERED && call->answer != ANSWER_DENY))
-			withdraw_if_denied(call);
-	}
-}
-
 void
 calls_start(struct hub *hub)
 {
@@ -613,9 +480,7 @@ calls_start(struct hub *hub)
 		call_approval, call_park, call_cancel };
 
 	hub->gate = &gate;
-	events_subscribe(hub, EVENT_CALLER_REVOKED | EVENT_WORKSPACE_REMOVED | EVENT_HUB_STOPPING,
-	    on_event, hub);
-	events_subscribe(hub, EVENT_POLICY_RELOADED, on_reloaded, hub);
+	withdrawals_start(hub);
 }
 
 void

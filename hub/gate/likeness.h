@@ -7,8 +7,7 @@
 enum likeness {
 	LIKENESS_NONE,
 	LIKENESS_PART, /* both ask about one command, file or tool */
-	LIKENESS_SAME, /* they differ at most in their terminal, their wait or their output's size
-			*/
+	LIKENESS_SAME, /* but for their terminal, their wait or their output's size */
 };
 
 /* Calls of different callers, or in different workspaces, have none. */

@@ -171,8 +171,7 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 	record_text(entry, "reason", judgement->reason);
 }
 
-/* The caller's sentence quotes each part cut and escaped, which would hide a secret from the mask.
- */
+/* The caller's sentence has each part cut and escaped, which would hide a secret from the mask. */
 static json_t *
 masked_denial(const struct call_input *input, const struct judgement *judgement)
 {

@@ -60,8 +60,7 @@ check_in_place(const char *path, const struct stat *opened, struct error *err)
 	    path);
 }
 
-/* SQLite would go on writing to a file that nobody can open. A burst of writes pays one stat each.
- */
+/* SQLite would go on writing to a file that nobody can open. In a burst, a write pays one stat. */
 static int
 check_files(struct db *db, struct error *err)
 {

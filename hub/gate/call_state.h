@@ -1,0 +1,68 @@
+/*
+ * A call under way, for the gate's own files.
+ *
+ *            ┌────────── wrong facts, or approved: judge again ──────────┐
+ *            ▼                                                           │
+ * start → judge → RECORDING ─┬─ INSPECTING (the agent checks the facts) ─┤
+ *                            ├─ HELD ─── (nobody waits: ANSWERED) ───────┤
+ *                            ├─ RUNNING ─────────────────────────────────┘
+ *                            └─ denied
+ *
+ * Every way ends in finish(), in call.c. Nothing leaves RECORDING until the verdict is committed.
+ */
+#ifndef HUB_GATE_CALL_STATE_H
+#define HUB_GATE_CALL_STATE_H
+
+#include "hub/exec/exec.h"
+#include "hub/gate/approvals.h"
+#include "hub/gate/decision.h"
+
+enum call_state {
+	CALL_RECORDING,
+	CALL_INSPECTING,
+	CALL_HELD,
+	CALL_ANSWERED,
+	CALL_RUNNING,
+};
+
+struct call {
+	LIST_ENTRY(call) link;
+	LIST_ENTRY(call) parked_link;
+	struct hub *hub;
+	enum call_state state;
+	void (*next)(struct call *call); /* once the verdict is on record */
+	struct call_input input;
+	struct decision decision;
+	json_t *entry, *preview;
+	double started_s;
+	int corrections;
+	bool inspected, approved; /* both for the facts as they are now known */
+	bool revoked;             /* while it was with the executor, which may yet hand it back */
+	enum answer answer;
+	char *grant_root;
+
+	struct audit_write *write;
+	struct approval *approval;
+	const struct executor *executor;
+	struct execution execution;
+	struct timer *timer; /* of a call that has been parked */
+
+	const struct call_listener *listener; /* NULL while it is parked */
+	void *arg;
+};
+
+/* Decides anew what is to happen to it, which it does once that is on record. */
+void call_decide(struct call *call);
+
+/* Whether it waits for an answer, or is about to. */
+bool call_is_asking(const struct call *call);
+
+/* Both end it as not sent, tell its listener, and free it. */
+void call_refuse(struct call *call, enum error_code code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void call_refuse_by_policy(struct call *call);
+
+/* In withdraw.c. */
+void withdrawals_start(struct hub *hub);
+
+#endif

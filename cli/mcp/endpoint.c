@@ -12,6 +12,7 @@
 #include "lib/http/url.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/last_start.h"
 #include "protocol/state_dir.h"
 
 #define MAX_OUTPUT_BYTES KIB(64)
@@ -116,11 +117,27 @@ agent_has_gone(const struct endpoint *endpoint)
 	return gone;
 }
 
+static bool
+has_start_record(const struct endpoint *endpoint)
+{
+	struct error ignored;
+	json_t *record = last_start_read(endpoint->invocation->state_dir, NULL, &ignored);
+	bool has_one = json_object_size(record) > 0;
+
+	json_decref(record);
+	return has_one;
+}
+
 const char *
 endpoint_find(struct endpoint *endpoint, bool hub_is_gone, struct error *err)
 {
 	if (endpoint->url != NULL && !hub_is_gone && !agent_has_gone(endpoint))
 		return endpoint->url;
+	if (endpoint->had_start_record && !has_start_record(endpoint)) {
+		error_set(err, ERR_CONFLICT,
+		    "nothing is started again, since the hub's settings were lost with its state folder; run `signalbox stop`, and then `signalbox up` with the flags that it should have");
+		return NULL;
+	}
 	json_t *running = bring_up(endpoint->invocation, err);
 	if (running == NULL)
 		return NULL;
@@ -133,6 +150,7 @@ endpoint_find(struct endpoint *endpoint, bool hub_is_gone, struct error *err)
 	    xasprintf("%s/mcp%s%s", json_get_text(json_object_get(running, "hub"), "url"),
 		workspace != NULL ? "?workspace=" : "", encoded);
 	endpoint->agent = (pid_t)json_get_integer(workspace, "pid", 0);
+	endpoint->had_start_record = has_start_record(endpoint);
 	free(encoded);
 	json_decref(running);
 	return endpoint->url;

@@ -13,7 +13,8 @@
 struct endpoint {
 	const struct invocation *invocation;
 	char *url;
-	pid_t agent; /* 0 if there is none of ours to watch */
+	pid_t agent;           /* 0 if there is none of ours to watch */
+	bool had_start_record; /* when the hub was last found; see protocol/last_start.h */
 };
 
 /* `url`, or NULL. It may block to bring back what has gone. `hub_is_gone`: sending has failed. */

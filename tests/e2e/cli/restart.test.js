@@ -51,6 +51,10 @@ test('a hub and an agent that a client starts again have the settings of those t
   assert.match(await write(), /did not start.*policy\.yaml/);
   assert.ok(!fs.existsSync(path.join(root, 'a')));
 
+  await world.cli(['stop']);
+  fs.rmSync(world.state, { recursive: true });
+  assert.match(await write(), /settings were lost/);
+
   assert.equal((await world.cli(['up', '--detach', root])).code, 0);
   await world.cli(['stop']);
   assert.match(await write(), /"success":true/);

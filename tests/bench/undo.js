@@ -1,4 +1,5 @@
 // What /undo's snapshots add to a turn, in a workspace of 20,000 files (50 MB) with 100 ignore rules.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { calls, newChatWorld } from '../e2e/support/model.js';
@@ -22,20 +23,28 @@ try {
   await pause(100); // a file that has only just been written is read again
 
   let id;
-  const turn = async (n) => {
-    model.script(calls('agent_write_file', { path: 'package0/module0/file0.c', content: `${n}` }), 'done');
+  /** The time from the model's call to the end of the turn. */
+  const turn = async (call) => {
+    model.script(call, 'done');
     const from = id ? (await chat.state(id)).cursor : 0;
     id = (await chat.say('work', { chat_id: id })).chat_id;
     const events = (await chat.events(id)).filter((event) => event.seq > from);
-    const last = (type) => events.findLast((event) => event.type === type);
-    return { before: last('tool_result').ms, after: last('done').time - last('assistant').time };
+    const first = (type) => events.find((event) => event.type === type);
+    assert.ok(first('tool_result').ok, first('tool_result').output);
+    return first('done').time - first('assistant').time;
   };
-  const first = await turn(0);
-  const later = [];
+  const median = async (callOf) => {
+    const times = [];
+    for (let n = 1; n <= TURNS; n++) times.push(await turn(callOf(n)));
+    return times.sort((a, b) => a - b)[TURNS >> 1];
+  };
+  const command = (n) => calls('agent_execute_command', { command: `echo ${n} >package0/module0/file0.c` });
+  const first = await turn(command(0));
   const spent = childTime(agent.pid);
-  for (let n = 1; n <= TURNS; n++) later.push(await turn(n));
-  const perSnapshot = Math.round((childTime(agent.pid) - spent) / TURNS / 2);
-  const median = (key) => later.map((times) => times[key]).sort((a, b) => a - b)[TURNS >> 1];
+  const later = await median(command);
+  const perCommand = Math.round((childTime(agent.pid) - spent) / TURNS);
+  const reading = await median(() => calls('agent_execute_command', { command: 'ls' }));
+  const writing = await median((n) => calls('agent_write_file', { path: 'package1/module1/file1.c', content: `${n}` }));
   const started = performance.now();
   await chat.say('/undo', { chat_id: id });
   const undoing = Math.round(performance.now() - started);
@@ -43,10 +52,11 @@ try {
   const stored = fs.readdirSync(folder).reduce((sum, name) => sum + fs.statSync(`${folder}/${name}`).size, 0);
 
   console.table({
-    'first snapshot, with its call (ms)': first.before,
-    'before a later turn, with its call (ms, median)': median('before'),
-    'after a turn (ms, median)': median('after'),
-    'processor time of each of those (ms, mean)': perSnapshot,
+    'a turn with the first command that can write (ms)': first,
+    'with a later one (ms, median)': later,
+    'processor time of that (ms, mean)': perCommand,
+    'with a command that only reads (ms, median)': reading,
+    'with a file tool (ms, median)': writing,
     '/undo (ms)': undoing,
     'on disk (MB)': Math.round(stored / 1e6),
   });

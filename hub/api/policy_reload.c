@@ -26,9 +26,9 @@ load(void *arg)
 }
 
 static void
-answer(struct reload *reload)
+answer_first(struct hub *hub)
 {
-	struct hub *hub = reload->hub;
+	struct reload *reload = hub->reloads;
 	struct error *err = &reload->err;
 	bool loaded = reload->policies != NULL &&
 	    backends_install_with_policies(hub, reload->policies, err) == 0;
@@ -56,7 +56,7 @@ start_next(struct hub *hub)
 	for (struct reload *reload; (reload = hub->reloads) != NULL && reload->thread == NULL;)
 		if ((reload->thread =
 			    thread_start(hub->base, load, on_loaded, reload, &reload->err)) == NULL)
-			answer(reload);
+			answer_first(hub);
 }
 
 static void
@@ -64,7 +64,7 @@ on_loaded(void *arg)
 {
 	struct hub *hub = ((struct reload *)arg)->hub;
 
-	answer(arg);
+	answer_first(hub);
 	start_next(hub);
 }
 

@@ -112,7 +112,7 @@ a_slip_that_would_leave_a_rule_dead_is_refused(void **state UNUSED)
 		"command: '^a\\x{a0}b'", "command: '^cat café'", "command: '^a[\\\\]b'",
 		"tool: 'agent_\\w*'", "tool: 'terminal_exec|docs__search'",
 		"tool: agent_(write|edit)_file", "tool: docs__search\n    arguments: {any: x}",
-		"command: !!str ^rm", "command: '!x'", "command: '[\u200b\u202e]'",
+		"command: !!str ^rm", "command: '!x'", "command: '[\u200b\u2060]'",
 		"path: '^notes – 2024'", "path: '「秘密」\u3000一覧'", "path: '^docs/\u2764\ufe0f'",
 		"command: '`.*`'", "command: 'C:\\\\data'", "command: '\"([^\"\\\\]|\\\\.)*\"'",
 		"command: '[[:alnum:]$_ ^]'", "command: '(?x) ^ rm $ | ^ dd'",

@@ -162,12 +162,16 @@ const steps = {
     await window.shows(window.status, new RegExp(`signalbox: ${a.name}, ${b.name}`));
   },
 
-  // A browser may hold back the closing of a page with unsaved changes, so its process is ended.
+  // VS Code may keep the process of a page that closed with unsaved changes, for it to come back.
   async "unsaved changes are forgotten when the window's process ends, even without a word"() {
     assert.equal((await write(a, 'typed.txt', 'theirs')).status, 409);
     const [listed] = fs.readdirSync(path.join(world.state, 'unsaved'));
     await page.close();
-    process.kill(Number.parseInt(listed), 'SIGKILL');
+    try {
+      process.kill(Number.parseInt(listed), 'SIGKILL');
+    } catch (error) {
+      assert.equal(error.code, 'ESRCH');
+    }
     await until(async () => (await write(a, 'typed.txt', 'theirs')).status === 200);
   },
 };

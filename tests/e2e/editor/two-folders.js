@@ -49,7 +49,7 @@ const steps = {
     await window.photograph('three-writes');
 
     await button(new RegExp(`(?<!-)${b.name}: local`), 'Allow once').click();
-    await window.notification('the editor shows another call').waitFor();
+    await (await window.listedNotification('the editor shows another call')).waitFor();
     assert.equal((await world.approvals()).length, 3);
     await onTab('Allow once').click();
     assert.equal((await shown).status, 200);
@@ -59,7 +59,7 @@ const steps = {
     const { id } = (await world.approvals()).find(({ workspace }) => workspace === b.name);
     await window.status.click();
     await window.pick(id);
-    await button(id, 'Diff').first().click();
+    await (await window.listedNotification(id)).getByRole('button', { name: 'Diff' }).click();
     await window.shows(page.locator('.monaco-diff-editor .modified .view-lines'), /other\sfolder/);
     await onTab('Deny').click();
     assert.equal((await elsewhere).body.code, 'denied');

@@ -47,6 +47,13 @@ class Window {
     return this.page.locator('.notification-toast', { hasText: text });
   }
 
+  /** For a burst: past three notifications in 0.8 s, VS Code shows the rest only in this list. */
+  async listedNotification(text) {
+    const list = this.page.locator('.notifications-center.visible');
+    if (!(await list.isVisible())) await this.page.locator('[id="status.notifications"]').click();
+    return list.locator('.notification-list-item', { hasText: text }).first();
+  }
+
   async pick(text) {
     await this.page.locator('.quick-input-list .monaco-list-row', { hasText: text }).first().click();
   }

@@ -1,5 +1,6 @@
 // One window on clientA/app and clientB/app, in which nothing may be lost or land in the wrong place.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { say } from '../support/browser.js';
@@ -30,10 +31,10 @@ async function selectLine() {
   for (const key of ['Home', 'Shift+End']) await page.keyboard.press(key);
 }
 
-/** A key takes a moment to reach the extension. */
+/** A key takes a moment to reach the extension. Returns the id of the process that lists typed.txt. */
 function untilListed() {
-  const folder = path.join(world.state, 'unsaved');
-  return until(() => fs.existsSync(folder) && fs.readdirSync(folder, { recursive: true }).length > 1, 'the unsaved file to be listed');
+  const find = () => spawnSync('find', ['-lname', '*/typed.txt', '-printf', '%P\n'], { cwd: path.join(world.state, 'unsaved'), encoding: 'utf8' });
+  return until(() => find().stdout?.match(/^\d+/gm)?.map(Number).find(isAlive), 'the unsaved file to be listed');
 }
 
 const steps = {
@@ -165,10 +166,10 @@ const steps = {
   // VS Code may keep the process of a page that closed with unsaved changes, for it to come back.
   async "unsaved changes are forgotten when the window's process ends, even without a word"() {
     assert.equal((await write(a, 'typed.txt', 'theirs')).status, 409);
-    const [listed] = fs.readdirSync(path.join(world.state, 'unsaved'));
+    const pid = await untilListed();
     await page.close();
     try {
-      process.kill(Number.parseInt(listed), 'SIGKILL');
+      process.kill(pid, 'SIGKILL');
     } catch (error) {
       assert.equal(error.code, 'ESRCH');
     }

@@ -175,7 +175,10 @@ const steps = {
   async '/file sends the open file with its unsaved changes'() {
     await api.page.locator('.view-line', { hasText: 'proposed' }).click();
     await api.page.keyboard.press('End');
+    // The chat hears of an edit once the typing pauses, and shows no sign of it.
+    await chat.evaluate("addEventListener('message', ({ data }) => (window.hasEdit ||= JSON.stringify(data).includes('and unsaved')))");
     await api.page.keyboard.insertText(' and unsaved');
+    await until(() => chat.evaluate('window.hasEdit'));
     await say(chat, '/file');
     await chat.locator('.chat-foot').getByText('notes.txt').waitFor();
     model.script('Read it.');

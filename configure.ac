@@ -11,7 +11,7 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([u8_check], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
 
 PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1 libevent_extra libcurl >= 7.80 jansson >= 2.13
-	sqlite3 libpcre2-8 yaml-0.1 libmd gumbo libedit])
+	sqlite3 libpcre2-8 yaml-0.1 libmd gumbo libedit libseccomp >= 2.5])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#include "agent/contain/contain.h"
 #include "agent/sandbox/sandbox.h"
 
 struct event_base;
@@ -32,6 +33,7 @@ struct agent_options {
 	enum sandbox_mode sandbox;
 	/* Each list ends with NULL. */
 	const char *const *sandbox_writable; /* further folders that commands may write */
+	const char *const *sandbox_readable; /* and that contained ones may read */
 	const char *const *hidden_files;     /* that they may not read, besides the state folder */
 	const char *const *protected_files;  /* that they may not write, besides the policies */
 };
@@ -44,12 +46,15 @@ struct agent {
 	char *home;
 	struct http_client *http;
 	struct sandbox *sandbox;
+	struct containment *containment;
 	struct link *link;
 	int64_t hub_clock_ahead_ms;            /* of this machine's; the link keeps it current */
 	LIST_HEAD(, job) jobs;                 /* that have not ended */
 	const struct agent_part *const *parts; /* ends with NULL */
 
 	/* Each part's own state. */
+	struct login_shell *login_shell;
+	struct masks *masks;
 	struct terminals *terminals;
 	void (*terminals_changed)(struct agent *agent); /* one was added or killed; the editor's */
 	struct editor *editor;

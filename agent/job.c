@@ -142,7 +142,8 @@ facts_hold(struct job *job)
 {
 	const json_t *assumed = json_object_get(job->message, "facts");
 	struct tool_facts tool = { .wanted = assumed,
-		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox) };
+		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox),
+		.cannot_contain = containment_problem(job->agent->containment) != NULL };
 	struct error err;
 
 	if (job->handler != NULL && job->handler->locate != NULL &&

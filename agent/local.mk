@@ -7,15 +7,7 @@ libagent_a_SOURCES = \
 	agent/unsaved_linux.c \
 	agent/editor/editor.c agent/editor/editor.h \
 	agent/editor/keepalive.c agent/editor/keepalive.h \
-	agent/link/dispatch.c agent/link/dispatch.h \
-	agent/link/http.c agent/link/http.h \
-	agent/link/hub_call.c agent/link/hub_call.h \
-	agent/link/link.c agent/link/link.h \
-	agent/main/main.c agent/main/main.h \
-	agent/spawn/capture.c agent/spawn/capture.h \
-	agent/spawn/environment.c agent/spawn/environment.h \
-	agent/spawn/oneshot.c agent/spawn/oneshot.h \
-	agent/spawn/spawn.c agent/spawn/spawn.h
+	agent/main/main.c agent/main/main.h
 nodist_libagent_a_SOURCES =
 
 EXTRA_DIST += agent/vscode/.npmrc agent/vscode/media agent/vscode/pack.mjs \
@@ -23,9 +15,13 @@ EXTRA_DIST += agent/vscode/.npmrc agent/vscode/media agent/vscode/pack.mjs \
 	agent/vscode/tsconfig.json agent/vscode/webview
 
 include agent/chat/local.mk
+include agent/contain/local.mk
+include agent/link/local.mk
+include agent/mask/local.mk
 include agent/models/local.mk
 include agent/sandbox/local.mk
 include agent/servers/local.mk
+include agent/spawn/local.mk
 include agent/terminal/local.mk
 include agent/tools/local.mk
 include agent/undo/local.mk

@@ -22,8 +22,6 @@ libhub_a_SOURCES = \
 	hub/audit/log.c hub/audit/log.h \
 	hub/audit/query.c hub/audit/query.h \
 	hub/audit/redact.c hub/audit/redact.h \
-	hub/audit/secret_value.c hub/audit/secret_value.h \
-	hub/audit/secrets.c hub/audit/secrets.h \
 	hub/auth/caller.c hub/auth/caller.h \
 	hub/auth/sessions.c hub/auth/sessions.h \
 	hub/auth/tickets.c hub/auth/tickets.h \

@@ -36,6 +36,7 @@ libbase_a_SOURCES = \
 	lib/http/server.c lib/http/server.h \
 	lib/http/sse.c lib/http/sse.h \
 	lib/http/url.c lib/http/url.h \
+	lib/os/descriptor.c lib/os/descriptor.h \
 	lib/os/file.c lib/os/file.h \
 	lib/os/file_journal.c lib/os/file_journal.h \
 	lib/os/file_system.h \
@@ -44,6 +45,7 @@ libbase_a_SOURCES = \
 	lib/os/folder.c lib/os/folder.h \
 	lib/os/label.h \
 	lib/os/label_linux.c \
+	lib/os/mailbox.c lib/os/mailbox.h \
 	lib/os/misnamed.c lib/os/misnamed.h \
 	lib/os/path.c lib/os/path.h \
 	lib/os/path_linux.c \

@@ -36,6 +36,8 @@ policy_judge(
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
 		};
 	}
+	out->contained = policy_contains(policy) && question->tool != NULL &&
+	    !json_is_false(tool_argument(question->tool, question->arguments, PARAM_CONTAINED));
 	eval_clear(&eval);
 }
 

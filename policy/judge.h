@@ -26,6 +26,7 @@ struct judged_part {
 	 * redirection, an assignment, a path, an unknown word).
 	 */
 	char *words;
+	bool by_contained_rule; /* it was decided by a rule with `contained: true` */
 };
 
 struct judgement {
@@ -35,6 +36,7 @@ struct judgement {
 	size_t part_count;
 	size_t deciding; /* the first of the strictest parts; unused without parts */
 	json_t *facts;   /* those that the verdict rests on: an object, perhaps empty */
+	bool contained;  /* the call is to run contained, once it is allowed or approved */
 };
 
 /* Always gives a verdict: whatever goes wrong is a denial that says why. */

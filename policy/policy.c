@@ -125,7 +125,9 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	struct pattern_budget budget = { 0 };
 
 	if (check_keys(policy, match, "match",
-		"tool workspace caller command path outside read_only arguments", err) == -1 ||
+		"tool workspace caller command path outside read_only contained arguments",
+		err) == -1 ||
+	    read_wanted(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
 	    read_pattern(policy, node_find(match, "tool"), SUBJECT_NAME, &rule->tool, err) == -1 ||
 	    read_pattern(
 		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
@@ -490,4 +492,13 @@ policy_outline(const struct policy *policy)
 			json_text(rule->reason), "match", match_of(rule)));
 	}
 	return rules;
+}
+
+bool
+policy_contains(const struct policy *policy)
+{
+	for (size_t i = 0; i < policy->rule_count; i++)
+		if (policy->rules[i].contained == WANT_TRUE)
+			return true;
+	return false;
 }

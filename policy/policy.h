@@ -24,6 +24,9 @@ void policy_free(struct policy *policy);
 
 size_t policy_rule_count(const struct policy *policy);
 
+/* Whether it has a rule with `contained: true`. */
+bool policy_contains(const struct policy *policy);
+
 /* For showing: a new array of {number, line, action, reason, match}, with the file's keys. */
 json_t *policy_outline(const struct policy *policy);
 

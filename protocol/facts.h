@@ -25,6 +25,16 @@
 #define FACT_HAS_SANDBOX "has_sandbox"
 
 /*
+ * False if the call cannot run contained: the agent's probes failed, or its terminal is a wider
+ * one. For input, whether the running program is contained. Assumed: true.
+ */
+#define FACT_CONTAINED "contained"
+
+/* Whether the workspace holds a file of secrets, such as a .env: its path, or null. Assumed: null.
+ */
+#define FACT_SECRET_FILE "secret_file"
+
+/*
  * For input that asks: numbers that tell the terminal's running program from the next, and the
  * question at which that waits from the next. 0 if there is none. Assumed: 0.
  */

@@ -153,6 +153,10 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return json_boolean(!tool->sandbox_lifted);
 	if (strcmp(name, FACT_HAS_SANDBOX) == 0)
 		return json_boolean(!tool->has_no_sandbox);
+	if (strcmp(name, FACT_CONTAINED) == 0)
+		return json_boolean(!tool->cannot_contain);
+	if (strcmp(name, FACT_SECRET_FILE) == 0)
+		return json_text(tool->secret_file);
 	if (strcmp(name, FACT_PROGRAM) == 0)
 		return json_integer((json_int_t)tool->program);
 	if (strcmp(name, FACT_QUESTION) == 0)
@@ -180,6 +184,7 @@ tool_facts_clear(struct tool_facts *facts)
 	free(facts->cwd);
 	free(facts->command);
 	free(facts->file);
+	free(facts->secret_file);
 	*facts = (struct tool_facts){ 0 };
 }
 

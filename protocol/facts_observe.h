@@ -14,6 +14,8 @@ struct tool_facts {
 	char *file;    /* the file that it will read, likewise */
 	const char *owner; /* borrowed: the id of the caller that opened the terminal */
 	bool has_no_sandbox;
+	bool cannot_contain;
+	char *secret_file;
 	bool takes_plain_input;
 	uint64_t program, question;
 	const json_t *wanted; /* borrowed: the facts that are relied on; others may be left out */

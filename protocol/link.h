@@ -45,19 +45,30 @@
  * To an agent on its own machine, the hub's requests and replies also carry
  * `guards: {hide: [path], protect: [path]}`: its state folder and its policy files.
  *
+ * A call that runs a program or opens a terminal has `contained: true` if that is to be contained.
+ * It then also has `origin`, which only the hub reads, and `workspaces: {visible: [root], hidden:
+ * [root]}`: the others on the agent's machine that its caller may see, and those that it may not.
+ * `unasked: true` says that it runs sandboxed without a yes to this very call, under a policy that
+ * contains, so nothing that commands can write may steer it. With `mask: true`, on any call,
+ * secrets in the result are masked. In a heartbeat, `status.containment` is {available, reason?}.
+ *
+ * For a contained command's connection the agent POSTs {host, command, origin} to LINK_CONNECT on
+ * the hub, which answers as for any call of network_connect. To hang up withdraws the question.
+ *
  * A call that reports progress is answered with events: any number of "progress", then "answer".
  */
 #ifndef PROTOCOL_LINK_H
 #define PROTOCOL_LINK_H
 
 /* Raise it with every change to this file's shapes. A side that names none speaks version 1. */
-#define LINK_VERSION 3
+#define LINK_VERSION 4
 
 #define LINK_EXECUTE "/execute"
 #define LINK_INSPECT "/inspect"
 #define LINK_OPERATOR "/operator"
 #define LINK_CANCEL "/cancel"
 #define LINK_PING "/ping"
+#define LINK_CONNECT "/api/connect"
 #define LINK_EVENT_PROGRESS "progress"
 #define LINK_EVENT_ANSWER "answer"
 #define LINK_FEATURE_FACTS "facts"

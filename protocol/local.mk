@@ -32,7 +32,10 @@ libprotocol_a_SOURCES = \
 	protocol/tools/servers.c protocol/tools/servers.h \
 	protocol/tools/terminals.c \
 	protocol/tools/tool.c protocol/tools/tool.h \
+	protocol/tools/network.c protocol/tools/network.h \
 	protocol/tools/web.c
+
+include protocol/secrets/local.mk
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/protocol/test_catalog

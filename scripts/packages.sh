@@ -22,6 +22,7 @@ build libmd-dev pc:libmd
 build libunistring-dev header:unistr.h
 build libgumbo-dev pc:gumbo
 build libedit-dev pc:libedit
+build libseccomp-dev pc:libseccomp
 build libmimalloc-dev header:mimalloc.h
 build ripgrep rg
 node nodejs node
@@ -34,9 +35,11 @@ test shellcheck shellcheck
 test acl setfacl
 test chromium chromium
 test curl curl
+test direnv direnv
 test faketime faketime
 test fish fish
 test git git
+test iproute2 ip
 test less less
 test nginx-light /usr/sbin/nginx
 test openssl openssl

@@ -7,11 +7,14 @@
 
 #include "agent/chat/actions.h"
 #include "agent/editor/editor.h"
+#include "agent/link/connection.h"
 #include "agent/link/http.h"
 #include "agent/link/link.h"
+#include "agent/mask/masks.h"
 #include "agent/models/actions.h"
 #include "agent/root.h"
 #include "agent/servers/tools.h"
+#include "agent/spawn/login_shell.h"
 #include "agent/spawn/spawn.h"
 #include "agent/terminal/tools.h"
 #include "agent/tools/common.h"
@@ -53,9 +56,42 @@ static const struct agent_part root_part = {
 	.start = start_root, .stop = root_watch_stop, .describe = describe_root
 };
 
+static int
+start_containment(struct agent *agent, struct error *err UNUSED)
+{
+	const struct agent_options *options = agent->options;
+
+	agent->containment = containment_new(agent->base,
+	    &(struct containment_options){ .sandbox = agent->sandbox,
+		.reach = { .readable = options->sandbox_readable,
+		    .writable = options->sandbox_writable,
+		    .skills_dir = json_get_text(options->settings, "skills_dir"),
+		    .state_dir = options->state_dir },
+		.hub_url = options->hub_url,
+		.gate = &link_connection_gate,
+		.gate_arg = agent });
+	return 0;
+}
+
+static void
+describe_containment(struct agent *agent, json_t *status)
+{
+	const char *problem = containment_problem(agent->containment);
+
+	json_object_set_new(status, "containment",
+	    json_build("{s:b, s:s*}", "available", problem == NULL, "reason", problem));
+}
+
+/* It outlives the other parts' programs, so agent_run() frees it. */
+static const struct agent_part containment_part = { .start = start_containment,
+	.describe = describe_containment };
+
 /* Started in this order, and stopped in reverse. */
 static const struct agent_part *const parts[] = {
 	&root_part,
+	&containment_part,
+	&login_shell_part,
+	&masks_part,
 	&terminal_part,
 	&editor_part,
 	&files_part,
@@ -211,6 +247,7 @@ agent_run(const struct agent_options *options, struct error *err)
 		if (parts[i]->stop != NULL)
 			parts[i]->stop(agent);
 	process_stop_all();
+	containment_free(agent->containment);
 	link_free(agent->link);
 	sandbox_free(agent->sandbox);
 	http_client_free(agent->http);

@@ -5,6 +5,7 @@ libagent_a_SOURCES += \
 	agent/sandbox/git.c agent/sandbox/git.h \
 	agent/sandbox/path_set.c agent/sandbox/path_set.h \
 	agent/sandbox/plan.c agent/sandbox/plan.h \
+	agent/sandbox/refusals.c agent/sandbox/refusals.h \
 	agent/sandbox/sandbox.c agent/sandbox/sandbox.h \
 	agent/sandbox/warnings.c agent/sandbox/warnings.h \
 	agent/sandbox/linux/backend.c \

@@ -137,6 +137,12 @@ sandbox_protect(struct sandbox *sandbox, const char *path)
 		sandbox_backend_update(sandbox->backend);
 }
 
+const struct plan *
+sandbox_plan(const struct sandbox *sandbox)
+{
+	return &sandbox->plan;
+}
+
 bool
 sandbox_is_on(const struct sandbox *sandbox)
 {

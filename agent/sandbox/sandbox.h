@@ -11,6 +11,7 @@ enum sandbox_mode {
 };
 
 struct event_base;
+struct plan;
 struct sandbox;
 
 /* Fails if `mode` is SANDBOX_ON and the system cannot provide it. `writable` ends with NULL. */
@@ -30,6 +31,9 @@ const json_t *sandbox_writable_folders(const struct sandbox *sandbox);
  */
 void sandbox_hide(struct sandbox *sandbox, const char *path);
 void sandbox_protect(struct sandbox *sandbox, const char *path);
+
+/* Borrowed. It grows as paths are guarded. */
+const struct plan *sandbox_plan(const struct sandbox *sandbox);
 
 /* False if it was turned off, or the system cannot provide it. */
 bool sandbox_is_on(const struct sandbox *sandbox);

@@ -15,6 +15,7 @@ struct oneshot {
 	struct agent *agent;
 	struct job *job;
 	struct process *process;
+	struct contained *contained; /* NULL unless it runs so */
 	struct timer *deadline;
 	struct capture outputs[2];
 	char *cwd;
@@ -30,6 +31,7 @@ oneshot_free(void *arg)
 	struct oneshot *shot = arg;
 
 	process_free(shot->process);
+	contained_release(shot->contained);
 	timer_free(shot->deadline);
 	for (size_t i = 0; i < COUNT_OF(shot->outputs); i++) {
 		buf_free(&shot->outputs[i].head);
@@ -66,6 +68,8 @@ make_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
 		return xasprintf(
 		    "timed out after %g s and was ended; raise timeout, or use a terminal",
 		    shot->timeout_s);
+	if (shot->contained != NULL)
+		return contained_take_note(shot->contained, exit_code != 0);
 	if (shot->confined)
 		note = sandbox_note(shot->agent->sandbox, shot->cwd,
 		    buf_text(&texts[PROCESS_STDERR]), texts[PROCESS_STDERR].length);
@@ -118,8 +122,21 @@ note_caller(void *arg, struct error *err)
 static int
 launch(struct oneshot *shot, const struct oneshot_options *options, struct error *err)
 {
-	char **env =
-	    environment_for_command(options->cwd, json_object_get(options->arguments, "env"));
+	const json_t *call = job_message(shot->job);
+	json_t *variables = json_object();
+
+	if (json_get_bool(call, "contained", false)) {
+		shot->contained = contained_new(shot->agent->containment, call,
+		    json_get_or_empty(options->arguments, "command"), err);
+		if (shot->contained == NULL) {
+			json_decref(variables);
+			return -1;
+		}
+		contained_add_variables(shot->contained, variables);
+	}
+	json_object_update(variables, json_object_get(options->arguments, "env"));
+	char **env = environment_for_command(options->cwd, variables);
+	json_decref(variables);
 	const struct process_options process = {
 		.argv = options->argv,
 		.env = (const char *const *)env,
@@ -133,8 +150,8 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 		.arg = shot,
 	};
 
-	shot->process = spawn(
-	    shot->agent, &process, SPAWN_REAL_CWD | (shot->confined ? 0 : SPAWN_UNCONFINED), err);
+	shot->process = spawn_contained(shot->agent, shot->contained, &process,
+	    SPAWN_REAL_CWD | (shot->confined ? 0 : SPAWN_UNCONFINED), err);
 	shell_words_free(env);
 	if (shot->process == NULL)
 		return -1;

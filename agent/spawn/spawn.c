@@ -11,6 +11,7 @@ struct setup {
 	const struct process_options *options;
 	int folder;                    /* to enter, or -1 */
 	const struct sandbox *sandbox; /* NULL: unconfined */
+	struct contained *contained;   /* in place of the sandbox, or NULL */
 };
 
 static int
@@ -34,13 +35,17 @@ set_up_child(void *arg, struct error *err)
 	if (options->before_exec != NULL &&
 	    options->before_exec(options->before_exec_arg, err) == -1)
 		return -1;
+	if (setup->contained != NULL)
+		return contained_enter(setup->contained, err);
 	return setup->sandbox != NULL ? sandbox_enter(setup->sandbox, err) : 0;
 }
 
 struct process *
-spawn(struct agent *agent, const struct process_options *options, unsigned flags, struct error *err)
+spawn_contained(struct agent *agent, struct contained *contained,
+    const struct process_options *options, unsigned flags, struct error *err)
 {
-	struct setup setup = { options, -1, flags & SPAWN_UNCONFINED ? NULL : agent->sandbox };
+	struct setup setup = { options, -1, flags & SPAWN_UNCONFINED ? NULL : agent->sandbox,
+		contained };
 	struct process_options wrapped = *options;
 
 	if (flags & SPAWN_REAL_CWD) {
@@ -56,7 +61,15 @@ spawn(struct agent *agent, const struct process_options *options, unsigned flags
 	struct process *process = process_start(agent->base, &wrapped, err);
 	if (setup.folder != -1)
 		close(setup.folder);
+	if (contained != NULL)
+		contained_started(contained);
 	return process;
+}
+
+struct process *
+spawn(struct agent *agent, const struct process_options *options, unsigned flags, struct error *err)
+{
+	return spawn_contained(agent, NULL, options, flags, err);
 }
 
 struct helper_search

@@ -15,6 +15,10 @@ enum spawn_flag {
 struct process *spawn(
     struct agent *agent, const struct process_options *options, unsigned flags, struct error *err);
 
+/* The same, contained. `contained` serves one program, and its owner releases it. */
+struct process *spawn_contained(struct agent *agent, struct contained *contained,
+    const struct process_options *options, unsigned flags, struct error *err);
+
 /* For finding the agent's own helpers. */
 struct helper_search spawn_helper_search(const struct agent *agent);
 

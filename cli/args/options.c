@@ -52,6 +52,8 @@ const struct option_spec options[] = {
 	  "auto", .in_config = true },
 	{ "sandbox_writable", AGENT, OPTION_PATHS, "DIR", "let commands write here too; repeatable",
 	  .in_config = true },
+	{ "sandbox_readable", AGENT, OPTION_PATHS, "PATH", "let contained commands read this too; repeatable",
+	  .in_config = true },
 	{ "skills_dir", AGENT, OPTION_PATH, "DIR", "your skills (default: ~/.agents/skills)",
 	  .variable = "SIGNALBOX_SKILLS_DIR", .in_config = true },
 	{ "memory_file", AGENT, OPTION_PATH, "FILE", "a memory.json to import once",

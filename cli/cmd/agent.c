@@ -19,6 +19,7 @@ run(const struct invocation *invocation)
 {
 	const json_t *settings = invocation->settings;
 	const char **writable = invocation_list(invocation, "sandbox_writable");
+	const char **readable = invocation_list(invocation, "sandbox_readable");
 	json_t *start_record = invocation_start_record(invocation);
 	struct error err;
 	char *state_dir = state_prepare(invocation->state_dir, &err);
@@ -39,6 +40,7 @@ run(const struct invocation *invocation)
 		.quiet = json_get_bool(settings, "quiet", false),
 		.sandbox = sandbox_mode_of(json_get_text(settings, "sandbox")),
 		.sandbox_writable = writable,
+		.sandbox_readable = readable,
 		.hidden_files = (const char *[]){ json_get_text(settings, "token_file"), NULL },
 		.protected_files =
 		    (const char *[]){ invocation->config_file, path_own_program(), NULL },
@@ -49,6 +51,7 @@ run(const struct invocation *invocation)
 	    state_dir != NULL && agent_run(&options, &err) == 0 ? EXIT_SUCCESS : command_fail(&err);
 	json_decref(start_record);
 	free(state_dir);
+	free(readable);
 	free(writable);
 	return status;
 }

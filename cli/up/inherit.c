@@ -11,8 +11,9 @@ is_inherited(const struct option_spec *option, const json_t *value)
 {
 	if (text_equal(option->key, "sandbox"))
 		return !text_equal(json_string_value(value), "off");
-	if (tool_names_include(
-		NAMES("port", "hub", "state_dir", "token_file", "sandbox_writable"), option->key))
+	if (tool_names_include(NAMES("port", "hub", "state_dir", "token_file", "sandbox_writable",
+				   "sandbox_readable"),
+		option->key))
 		return false;
 	return option->in_config ||
 	    tool_names_include(NAMES("name", "config", "config_dir"), option->key);

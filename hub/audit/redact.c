@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "hub/audit/secrets.h"
 #include "lib/text.h"
+#include "protocol/secrets/secrets.h"
 
 #define MAX_DEPTH 16
 #define BYTES_PER_VALUE 16

@@ -6,7 +6,7 @@
 
 #define REDACT_MASK "***"
 
-/* A new string without NULs, in which the secrets (hub/audit/secrets.h) are masked. */
+/* A new string without NULs, in which the secrets (protocol/secrets/secrets.h) are masked. */
 json_t *redact_secrets(const char *bytes, size_t length);
 
 /* The same of the first `max` bytes. A secret that the cut splits is masked too. */

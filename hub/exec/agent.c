@@ -51,6 +51,8 @@ message_for(const struct execution *execution, const struct workspace *workspace
 		return message;
 	if (who->role != ROLE_OPERATOR && text_equal(who->name, CALLER_OPERATOR))
 		json_object_set_new(message, "caller", json_string(CALLER_OPERATORS_CHAT));
+	if (execution->judgement->contained)
+		json_object_set_new(message, "contained", json_true());
 	if (who->tag[0] != '\0')
 		json_object_set_new(message, "tag", json_text(who->tag));
 	if (caller_is_scoped(who))

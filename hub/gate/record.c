@@ -5,10 +5,10 @@
 
 #include "hub/audit/log.h"
 #include "hub/audit/redact.h"
-#include "hub/audit/secrets.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
+#include "protocol/secrets/secrets.h"
 
 #define RECORDED_STRING_BYTES KIB(1)
 #define RECORDED_ARGUMENT_BYTES KIB(8)

@@ -23,7 +23,7 @@ struct rule {
 	enum verdict action;
 	char *reason;
 	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
-	enum wanted outside, read_only;
+	enum wanted outside, read_only, contained;
 	struct argument_test *arguments;
 	size_t argument_count;
 	bool any_tool; /* `tool` is left out, or is such as .* */

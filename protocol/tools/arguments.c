@@ -50,6 +50,7 @@ static const struct {
 	[PARAM_ENV] = { SHAPE_OBJECT, KIB(64) },
 	[PARAM_KEYS] = { SHAPE_STRING, KIB(64) },
 	[PARAM_SANDBOX] = { SHAPE_BOOLEAN, 0 },
+	[PARAM_CONTAINED] = { SHAPE_BOOLEAN, 0 },
 };
 
 static double

@@ -21,6 +21,7 @@ static const struct tool *const families[] = {
 	web_tools,
 	memory_tools,
 	server_tools,
+	network_tools,
 	chat_tools,
 };
 

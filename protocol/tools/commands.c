@@ -33,6 +33,9 @@ render_skill(const json_t *result, struct buf *out)
 
 /* clang-format off */
 #define TIMEOUT { .name = "timeout", .kind = PARAM_SECONDS, .min = 1, .fallback = "60" }
+#define CONTAINED \
+	{ .name = "contained", .kind = PARAM_CONTAINED, \
+	  .help = "false adds the user's keys and network, but asks." }
 #define SKILLS_DIR { .name = "skills_dir", .kind = PARAM_PATH }
 #define MAX_BYTES \
 	{ .name = "max_bytes", .kind = PARAM_INTEGER, .hidden = true, .min = 256, .max = MIB(1), \
@@ -52,6 +55,7 @@ const struct tool command_tools[] = {
 			{ .name = "shell", .kind = PARAM_USE_SHELL, .fallback = "true" },
 			{ .name = "sandbox", .kind = PARAM_SANDBOX,
 			  .help = "false allows writes outside the workspace, but asks." },
+			CONTAINED,
 			MAX_BYTES,
 			{ 0 },
 		},
@@ -89,12 +93,13 @@ const struct tool command_tools[] = {
 			{ .name = "args", .kind = PARAM_OBJECT, .fallback = "{}" },
 			SKILLS_DIR,
 			TIMEOUT,
+			CONTAINED,
 			MAX_BYTES,
 			{ 0 },
 		},
 		.chat = {
 			.offer = OFFER_WITH_SKILLS,
-			.omit = NAMES("skills_dir", "timeout"),
+			.omit = NAMES("skills_dir", "timeout", "contained"),
 			.aliases = NAMES("skill"),
 			.permissions = NAMES("skill"),
 			.render = render_skill,

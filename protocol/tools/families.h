@@ -9,6 +9,7 @@ extern const struct tool chat_own_tools[];
 extern const struct tool command_tools[];
 extern const struct tool file_tools[];
 extern const struct tool memory_tools[];
+extern const struct tool network_tools[];
 extern const struct tool server_tools[];
 extern const struct tool terminal_tools[];
 extern const struct tool web_tools[];

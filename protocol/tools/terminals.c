@@ -59,6 +59,8 @@ const struct tool terminal_tools[] = {
 			{ .name = "command", .kind = PARAM_SHELL, .required = true },
 			{ .name = "wait", .kind = PARAM_SECONDS,
 			  .help = "Seconds to wait for it to end, e.g. 30. It keeps running after that." },
+			{ .name = "contained", .kind = PARAM_CONTAINED,
+			  .help = "false adds the user's keys and network, but asks." },
 			MAX_BYTES,
 			{ .name = "lossless", .kind = PARAM_BOOL, .hidden = true,
 			  .help = "The command waits for as long as its output is not read." },

@@ -28,6 +28,7 @@ enum param_kind {
 	PARAM_ENV,       /* an object of strings: it amounts to assignments */
 	PARAM_KEYS,      /* text typed into a running program */
 	PARAM_SANDBOX,   /* false lifts the sandbox */
+	PARAM_CONTAINED, /* false lifts containment, and leaves the sandbox */
 };
 
 struct param {

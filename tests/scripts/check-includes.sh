@@ -23,9 +23,12 @@ declare -A order=(
 	[hub]='. > api > proxy > mcp > http gate > exec > workspace > auth audit > core'
 	[agent]='main > chat editor > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
 		> chat/defs > tools/skills tools/memory tools/web > tools/files
-		> undo > models tools servers terminal > link spawn terminal/vt > . > sandbox/linux > sandbox'
+		> undo > models tools servers terminal > link spawn terminal/vt > mask > .
+		> contain/linux > contain/linux/sockets contain/linux/writes > contain/linux/reads
+		> contain/linux/trap > contain > contain/guards contain/network > contain/reach
+		> sandbox/linux > sandbox'
 	[policy]='. > eval > programs > context > rules shell'
-	[protocol]='. mcp > tools'
+	[protocol]='. mcp > secrets tools'
 	[lib]='http db > os > format > .'
 )
 

@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/os/descriptor.h"
 #include "lib/os/file.h"
 
 #define INDEX_LABEL "\ntty-index:"
@@ -35,26 +36,6 @@ struct pty_broker {
 	struct event *arrival;
 	LIST_HEAD(, listener) listeners;
 };
-
-/* A message of one byte that carries one descriptor. */
-struct fd_message {
-	char byte;
-	struct iovec data;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	struct msghdr message;
-};
-
-static void
-fd_message_init(struct fd_message *carrier)
-{
-	*carrier = (struct fd_message){
-		.data = { &carrier->byte, 1 },
-		.message = { .msg_iov = &carrier->data,
-		    .msg_iovlen = 1,
-		    .msg_control = carrier->control,
-		    .msg_controllen = sizeof(carrier->control) },
-	};
-}
 
 /* The number of the PTY whose master the requester is asking about, or -1. */
 static long
@@ -91,8 +72,8 @@ open_peer(const struct seccomp_notif *request)
 	return peer;
 }
 
-static void
-answer(int listener, const struct seccomp_notif *request)
+void
+pty_broker_answer(int listener, const struct seccomp_notif *request)
 {
 	struct seccomp_notif_resp response = { .id = request->id, .error = -EIO };
 	int peer = open_peer(request);
@@ -132,22 +113,17 @@ on_request(evutil_socket_t fd, short what UNUSED, void *arg)
 	if (state.revents & POLLHUP)
 		listener_free(arg);
 	else if ((state.revents & POLLIN) && ioctl(fd, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0)
-		answer(fd, &request);
+		pty_broker_answer(fd, &request);
 }
 
 static void
 on_arrival(evutil_socket_t inbox, short what UNUSED, void *arg)
 {
 	struct pty_broker *broker = arg;
-	struct fd_message carrier;
-	int fd;
+	int fd = descriptor_receive(inbox);
 
-	fd_message_init(&carrier);
-	if (recvmsg(inbox, &carrier.message, MSG_CMSG_CLOEXEC) != 1 ||
-	    carrier.message.msg_controllen < CMSG_LEN(sizeof(fd)))
+	if (fd == -1)
 		return;
-	memcpy(&fd, CMSG_DATA((struct cmsghdr *)carrier.control), sizeof(fd));
-
 	struct listener *listener = xmalloc(sizeof(*listener));
 	listener->event =
 	    xcheck(event_new(broker->base, fd, EV_READ | EV_PERSIST, on_request, listener));
@@ -207,17 +183,10 @@ install_filter(void)
 void
 pty_broker_join(const struct pty_broker *broker)
 {
-	struct fd_message carrier;
-	struct cmsghdr *header = (struct cmsghdr *)carrier.control;
 	int listener = install_filter();
 
 	if (listener == -1)
 		return;
-	fd_message_init(&carrier);
-	header->cmsg_len = CMSG_LEN(sizeof(listener));
-	header->cmsg_level = SOL_SOCKET;
-	header->cmsg_type = SCM_RIGHTS;
-	memcpy(CMSG_DATA(header), &listener, sizeof(listener));
-	sendmsg(broker->outbox, &carrier.message, MSG_NOSIGNAL);
+	descriptor_send(broker->outbox, listener);
 	close(listener);
 }

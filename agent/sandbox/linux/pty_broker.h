@@ -10,6 +10,7 @@
 
 struct event_base;
 struct pty_broker;
+struct seccomp_notif;
 
 /* NULL if there are no descriptors left. */
 struct pty_broker *pty_broker_new(struct event_base *base);
@@ -17,5 +18,8 @@ void pty_broker_free(struct pty_broker *broker);
 
 /* In a child, under no_new_privs. Where the system refuses, the program just cannot make PTYs. */
 void pty_broker_join(const struct pty_broker *broker);
+
+/* Answers that request, for a process whose one listener belongs to another filter. */
+void pty_broker_answer(int listener, const struct seccomp_notif *request);
 
 #endif

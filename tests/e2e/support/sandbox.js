@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { ALLOW_ALL, PROGRAM, ROOT, newWorld } from './world.js';
+import { ALLOW_ALL, BUILD, PROGRAM, ROOT, newWorld } from './world.js';
 
 const ASK_KERNEL = 'import ctypes; print(max(0, ctypes.CDLL(None).syscall(444, None, 0, 1)))';
 
@@ -32,20 +32,29 @@ export async function startHub(world, policy = world.file('policy.yaml', ALLOW_A
   return Object.assign(hub, { policy });
 }
 
-/** Starts signalbox on a system that lacks `call`: "landlock", "unshare" or "fsync". */
-export function startWithout(world, call, args) {
-  const launcher = path.join(world.dir, 'refuse-call');
-  if (!fs.existsSync(launcher)) execFileSync('cc', ['-o', launcher, path.join(ROOT, 'tests/e2e/support/refuse-call.c')]);
-  return world.spawn(launcher, [call, PROGRAM, ...args]);
+/** Starts signalbox on a system that lacks `call`, which refuse-call.c lists. */
+export function startWithout(world, call, args, options) {
+  return world.spawn(launcher(), [call, PROGRAM, ...args], options);
+}
+
+/** The path of refuse-call, which is compiled once for each user and build. */
+function launcher() {
+  const source = path.join(ROOT, 'tests/e2e/support/refuse-call.c');
+  const program = path.join(BUILD, 'scratch', `refuse-call-${process.getuid()}`);
+  if (!(fs.statSync(program, { throwIfNoEntry: false })?.mtimeMs > fs.statSync(source).mtimeMs)) {
+    execFileSync('cc', ['-o', `${program}.${process.pid}`, source, '-lseccomp']);
+    fs.renameSync(`${program}.${process.pid}`, program);
+  }
+  return program;
 }
 
 let agentCount = 0;
 
 /** An agent, with `run` for a command's result, `succeeds` for its output, and `fails`. */
-export async function serve(world, root, { without, args = [] } = {}) {
+export async function serve(world, root, { without, args = [], env } = {}) {
   const name = `ws${++agentCount}`;
   const words = ['agent', root, '--name', name, ...args];
-  const agent = without ? startWithout(world, without, words) : world.start(words);
+  const agent = without ? startWithout(world, without, words, { env }) : world.start(words, { env });
   await agent.says(/serving /);
   const run = (command, more) => world.tool(name, 'agent_execute_command', { command, ...more });
   return Object.assign(agent, {

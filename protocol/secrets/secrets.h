@@ -1,6 +1,6 @@
 /* Finding what is a secret by its name, its place in a command, or its format. */
-#ifndef HUB_AUDIT_SECRETS_H
-#define HUB_AUDIT_SECRETS_H
+#ifndef PROTOCOL_SECRETS_SECRETS_H
+#define PROTOCOL_SECRETS_SECRETS_H
 
 #include <stdbool.h>
 

@@ -1,13 +1,13 @@
-#include "hub/audit/secrets.h"
+#include "protocol/secrets/secrets.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <string.h>
 #include <strings.h>
 
-#include "hub/audit/secret_value.h"
 #include "lib/regex.h"
 #include "lib/text.h"
+#include "protocol/secrets/secret_value.h"
 
 /* clang-format off */
 

@@ -1,6 +1,6 @@
 /* Where a secret value ends, in text that may be a shell line, or quote a part of one. */
-#ifndef HUB_AUDIT_SECRET_VALUE_H
-#define HUB_AUDIT_SECRET_VALUE_H
+#ifndef PROTOCOL_SECRETS_SECRET_VALUE_H
+#define PROTOCOL_SECRETS_SECRET_VALUE_H
 
 #include <stdbool.h>
 #include <stddef.h>

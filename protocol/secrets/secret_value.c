@@ -1,4 +1,4 @@
-#include "hub/audit/secret_value.h"
+#include "protocol/secrets/secret_value.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,0 +1,42 @@
+/* What enforces containment on one operating system. Its code is in a folder named for that. */
+#ifndef AGENT_CONTAIN_BACKEND_H
+#define AGENT_CONTAIN_BACKEND_H
+
+#include "agent/contain/guards/guards.h"
+#include "agent/contain/network/network.h"
+#include "agent/contain/reach/reach.h"
+#include "agent/sandbox/refusals.h"
+
+/* A workspace's; and its watch over one command. */
+struct supervisor;
+struct supervision;
+
+/* What one command is held to. */
+struct confinement {
+	struct reach *reach;
+	struct guards *guards;
+	struct network_client *network;
+	struct refusals *refusals;
+};
+
+/* The error is a clause that says what the system lacks. */
+struct supervisor *supervisor_new(
+    struct event_base *base, struct network *network, struct error *err);
+
+/* Ends each supervision, whose `ended` runs. What they watched can do nothing supervised again. */
+void supervisor_free(struct supervisor *supervisor);
+
+/*
+ * `ended` runs on the loop once no process is left, or none was started, and the supervision is
+ * freed by then. `confinement` is borrowed that long.
+ */
+struct supervision *supervision_new(struct supervisor *supervisor,
+    const struct confinement *confinement, void (*ended)(void *arg), void *arg, struct error *err);
+
+/* Confines the calling child for good. Returns -1 with errno set. */
+int supervision_enter(const struct supervision *supervision);
+
+/* In the parent, once: no further child will enter. `ended` does not run before this. */
+void supervision_close_entry(struct supervision *supervision);
+
+#endif

@@ -1,0 +1,170 @@
+#include "agent/contain/contain.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "agent/contain/backend.h"
+
+struct containment {
+	struct reach_plan *reach_plan;
+	struct network *network;
+	struct supervisor *supervisor;
+	char *problem;
+};
+
+struct contained {
+	struct confinement confinement;
+	struct supervision *supervision; /* NULL once no process is left */
+	bool started, released;
+};
+
+struct containment *
+containment_new(struct event_base *base, const struct containment_options *options)
+{
+	struct containment *containment = xcalloc(1, sizeof(*containment));
+	struct error err;
+
+	if (!sandbox_is_on(options->sandbox)) {
+		containment->problem = xstrdup("there is no sandbox");
+		return containment;
+	}
+	containment->reach_plan = reach_plan_new(sandbox_plan(options->sandbox), &options->reach);
+	containment->network =
+	    network_new(base, options->hub_url, options->gate, options->gate_arg, &err);
+	if (containment->network != NULL)
+		containment->supervisor = supervisor_new(base, containment->network, &err);
+	if (containment->supervisor == NULL)
+		containment->problem = xstrdup(err.message);
+	return containment;
+}
+
+void
+containment_free(struct containment *containment)
+{
+	if (containment == NULL)
+		return;
+	supervisor_free(containment->supervisor);
+	network_free(containment->network);
+	reach_plan_free(containment->reach_plan);
+	free(containment->problem);
+	free(containment);
+}
+
+const char *
+containment_problem(const struct containment *containment)
+{
+	return containment->problem;
+}
+
+void
+containment_set_environment(struct containment *containment, const json_t *variables)
+{
+	if (containment->problem != NULL)
+		return;
+	reach_plan_set_environment(containment->reach_plan, variables);
+	network_set_environment(containment->network, variables);
+}
+
+static void
+free_if_unused(struct contained *contained)
+{
+	struct confinement *confinement = &contained->confinement;
+
+	if (contained->supervision != NULL || !contained->released)
+		return;
+	network_client_free(confinement->network);
+	guards_free(confinement->guards);
+	reach_free(confinement->reach);
+	refusals_free(confinement->refusals);
+	free(contained);
+}
+
+static void
+on_ended(void *arg)
+{
+	struct contained *contained = arg;
+
+	contained->supervision = NULL;
+	free_if_unused(contained);
+}
+
+struct contained *
+contained_new(
+    struct containment *containment, const json_t *call, const char *command, struct error *err)
+{
+	if (containment->problem != NULL) {
+		error_set(err, ERR_FAILED, "the command cannot be contained, so it did not run: %s",
+		    containment->problem);
+		return NULL;
+	}
+	struct contained *contained = xcalloc(1, sizeof(*contained));
+	struct confinement *confinement = &contained->confinement;
+
+	confinement->refusals = refusals_new();
+	confinement->reach =
+	    reach_new(containment->reach_plan, json_object_get(call, "workspaces"));
+	confinement->guards = guards_new(confinement->reach, confinement->refusals);
+	confinement->network = network_client_new(containment->network, confinement->refusals);
+	contained_set_call(contained, call, command);
+	contained->supervision =
+	    supervision_new(containment->supervisor, confinement, on_ended, contained, err);
+	if (contained->supervision != NULL)
+		return contained;
+	contained_release(contained);
+	return NULL;
+}
+
+void
+contained_release(struct contained *contained)
+{
+	if (contained == NULL)
+		return;
+	contained_started(contained);
+	contained_on_held(contained, NULL, NULL);
+	contained->released = true;
+	free_if_unused(contained);
+}
+
+void
+contained_add_variables(const struct contained *contained, json_t *variables)
+{
+	reach_add_variables(contained->confinement.reach, variables);
+	network_client_add_variables(contained->confinement.network, variables);
+}
+
+int
+contained_enter(const struct contained *contained, struct error *err)
+{
+	if (supervision_enter(contained->supervision) == -1)
+		return error_set(err, ERR_FAILED,
+		    "the command cannot be contained, so it did not run: %s", strerror(errno));
+	return 0;
+}
+
+void
+contained_started(struct contained *contained)
+{
+	if (!contained->started && contained->supervision != NULL)
+		supervision_close_entry(contained->supervision);
+	contained->started = true;
+}
+
+void
+contained_set_call(struct contained *contained, const json_t *call, const char *command)
+{
+	network_client_set_origin(
+	    contained->confinement.network, json_object_get(call, "origin"), command);
+}
+
+void
+contained_on_held(struct contained *contained, void (*changed)(void *arg, bool held), void *arg)
+{
+	network_client_on_held(contained->confinement.network, changed, arg);
+}
+
+char *
+contained_take_note(struct contained *contained, bool failed)
+{
+	guards_settle(contained->confinement.guards);
+	return refusals_take(contained->confinement.refusals, failed);
+}

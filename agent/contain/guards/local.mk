@@ -1,0 +1,2 @@
+libagent_a_SOURCES += \
+	agent/contain/guards/guards.c agent/contain/guards/guards.h

@@ -1,0 +1,15 @@
+/* What a contained process may do to itself and to the kernel, apart from files and sockets. */
+#ifndef AGENT_CONTAIN_LINUX_PROCESS_CALLS_H
+#define AGENT_CONTAIN_LINUX_PROCESS_CALLS_H
+
+#include "agent/contain/linux/trap/trap.h"
+
+extern const struct trap_family process_calls;
+
+/*
+ * Leaves the calling thread, if it is root's, only what builds and tests need; a supervisor's also
+ * what it takes to read a command's memory. Returns -1 with errno set.
+ */
+int process_drop_capabilities(bool supervises);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * The supervisor's threads. They are kept for the next command, which then starts sooner, and they
+ * hold forks (trap/trap.h) whenever they work.
+ */
+#ifndef AGENT_CONTAIN_LINUX_THREADS_H
+#define AGENT_CONTAIN_LINUX_THREADS_H
+
+#include <stdbool.h>
+
+#include "lib/alloc.h"
+
+#define THREADS_MAX 1024
+
+struct threads;
+
+struct threads *threads_new(void) NEVER_NULL;
+
+/* Waits for all work to end. */
+void threads_free(struct threads *threads);
+
+/* From any thread. False if the limit is reached, or the system's. */
+bool threads_run(struct threads *threads, void (*work)(void *arg), void *arg);
+
+/* From now on, or no longer, a call that blocks in this thread fails with EINTR now and then. */
+void threads_interrupt_me(bool wanted);
+
+#endif

@@ -1,0 +1,3 @@
+libagent_a_SOURCES += \
+	agent/contain/linux/trap/ids.c \
+	agent/contain/linux/trap/trap.c agent/contain/linux/trap/trap.h

@@ -1,0 +1,2 @@
+libagent_a_SOURCES += \
+	agent/contain/linux/writes/writes.c agent/contain/linux/writes/writes.h

@@ -1,0 +1,2 @@
+libagent_a_SOURCES += \
+	agent/mask/masks.c agent/mask/masks.h

@@ -1,0 +1,101 @@
+#include "agent/sandbox/refusals.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/buf.h"
+
+#define KINDS (REFUSAL_IN_PASSING + 1)
+#define MAX_NAMED 3
+#define PHRASE_MAX_BYTES 400
+
+/* Of each kind, the latest: the one that stopped a program tends to come last. */
+struct refusals {
+	pthread_mutex_t lock;
+	char *phrases[KINDS][MAX_NAMED];
+	bool more[KINDS];
+};
+
+struct refusals *
+refusals_new(void)
+{
+	struct refusals *refusals = xmalloc(sizeof(*refusals));
+
+	*refusals = (struct refusals){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	return refusals;
+}
+
+void
+refusals_free(struct refusals *refusals)
+{
+	if (refusals != NULL)
+		free(refusals_take(refusals, false));
+	free(refusals);
+}
+
+void
+refusals_add(struct refusals *refusals, enum refusal_kind kind, const char *format, ...)
+{
+	char phrase[PHRASE_MAX_BYTES], **kept = refusals->phrases[kind];
+	size_t at = 0;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(phrase, sizeof(phrase), format, args);
+	va_end(args);
+	pthread_mutex_lock(&refusals->lock);
+	while (at < MAX_NAMED && kept[at] != NULL && strcmp(kept[at], phrase) != 0)
+		at++;
+	if (at == MAX_NAMED) {
+		free(kept[0]);
+		memmove(kept, kept + 1, (MAX_NAMED - 1) * sizeof(*kept));
+		kept[--at] = NULL;
+		refusals->more[kind] = true;
+	}
+	if (kept[at] == NULL)
+		kept[at] = xstrdup(phrase);
+	pthread_mutex_unlock(&refusals->lock);
+}
+
+static const char *
+way_out(const bool *named)
+{
+	if (named[REFUSAL_DENIED])
+		return "do not work around that: ask the user, who can allow it or approve the command with contained: false";
+	if (named[REFUSAL_SANDBOXED])
+		return "if that is needed, run it with sandbox: false, which asks the user (contained: false is not enough)";
+	return "if that is needed, run it with contained: false, which asks the user";
+}
+
+char *
+refusals_take(struct refusals *refusals, bool failed)
+{
+	struct buf note = { 0 };
+	bool named[KINDS] = { false }, more = false;
+
+	pthread_mutex_lock(&refusals->lock);
+	for (size_t kind = 0; kind < KINDS; kind++) {
+		bool counts = kind != REFUSAL_IN_PASSING || (failed && note.length == 0);
+
+		for (size_t i = 0; i < MAX_NAMED; i++) {
+			char *phrase = refusals->phrases[kind][i];
+
+			if (phrase != NULL && counts) {
+				buf_printf(&note, "%s%s",
+				    note.length == 0 ? "the sandbox refused " : ", ", phrase);
+				named[kind] = true;
+			}
+			free(phrase);
+			refusals->phrases[kind][i] = NULL;
+		}
+		more |= counts && refusals->more[kind];
+		refusals->more[kind] = false;
+	}
+	pthread_mutex_unlock(&refusals->lock);
+	if (note.length == 0)
+		return NULL;
+	buf_printf(&note, "%s; %s", more ? " and more" : "", way_out(named));
+	return buf_take(&note);
+}

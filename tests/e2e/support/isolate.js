@@ -1,0 +1,72 @@
+// Imported first, this moves a test file to a private network with one other host (other-host.js).
+// That takes root. With SIGNALBOX_TEST_RESTRICTED, the file then goes on as an ordinary user.
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { BUILD, ROOT } from './world.js';
+
+const NOBODY = 65534;
+const CHECKOUT = '/mnt'; // where any user can reach it, and outside the temporary folders
+const SET_UP_NETWORK = `
+  mkdir -p /run/netns && mount -t tmpfs none /run/netns
+  ip link set lo up && ip netns add other
+  ip link add here type veth peer name there netns other
+  ip addr add 198.51.100.1/24 dev here && ip link set here up
+  ip -n other addr add 198.51.100.2/24 dev there && ip -n other link set there up
+  ip route add default via 198.51.100.2
+  echo 'nameserver 198.51.100.2' >/run/netns/resolv.conf && chmod a+r /run/netns/resolv.conf
+  mount --bind /run/netns/resolv.conf /etc/resolv.conf`;
+
+export const RESTRICTED = Boolean(process.env.SIGNALBOX_TEST_RESTRICTED);
+const isolated = process.env.SIGNALBOX_TEST_ISOLATED === '1';
+export const NEEDS_OTHER_HOST = { skip: !isolated && 'needs root, to make a network namespace' };
+
+function runAgainIsolated() {
+  const moved = (file) => path.join(CHECKOUT, path.relative(ROOT, file));
+  const script = `${SET_UP_NETWORK}\nmount --bind "$0" ${CHECKOUT} && cd ${CHECKOUT} && exec "$@"`;
+  const node = [process.execPath, ...process.execArgv, moved(process.argv[1])];
+  const env = { ...process.env, SIGNALBOX_TEST_ISOLATED: '1', SIGNALBOX_BUILD: moved(BUILD) };
+  fs.mkdirSync(path.join(BUILD, 'scratch'), { recursive: true });
+  fs.chmodSync(path.join(BUILD, 'scratch'), 0o1777);
+  process.exit(spawnSync('unshare', ['-nm', 'sh', '-ec', script, ROOT, ...node], { stdio: 'inherit', env }).status ?? 1);
+}
+
+function canIsolate() {
+  try {
+    execFileSync('unshare', ['-nm', 'ip', 'link', 'add', 'here', 'type', 'veth'], { stdio: 'ignore' });
+    return process.getuid() === 0;
+  } catch {
+    return false;
+  }
+}
+
+const LOG = '/run/netns/heard';
+
+async function startOtherHost() {
+  fs.writeFileSync(LOG, '', { mode: 0o644 });
+  const program = [process.execPath, path.join(ROOT, 'tests/e2e/support/other-host.js'), LOG];
+  const host = spawn('ip', ['netns', 'exec', 'other', ...program], { stdio: ['pipe', 'pipe', 'inherit'] });
+  await once(host.stdout, 'data');
+  for (const handle of [host, host.stdin, host.stdout]) handle.unref();
+}
+
+/** It has every name, a web server on port 80, and an echo on port 7, where it also hears UDP. */
+export const otherHost = {
+  address: '198.51.100.2',
+  ourAddress: '198.51.100.1',
+  /** Starts listening. The function that it returns gives what was heard since: [{kind, …}]. */
+  listen() {
+    const from = fs.statSync(LOG).size;
+    return () => fs.readFileSync(LOG).subarray(from).toString().split('\n').filter(Boolean).map((line) => JSON.parse(line));
+  },
+};
+
+if (isolated) await startOtherHost();
+else if (canIsolate()) runAgainIsolated();
+if (isolated && RESTRICTED) {
+  process.setgroups([]);
+  process.setgid(NOBODY);
+  process.setuid(NOBODY);
+}
+process.env.PATH = [...new Set([path.dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'])].join(':');

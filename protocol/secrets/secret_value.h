@@ -2,12 +2,7 @@
 #ifndef PROTOCOL_SECRETS_SECRET_VALUE_H
 #define PROTOCOL_SECRETS_SECRET_VALUE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-struct span {
-	size_t start, end;
-};
+#include "protocol/secrets/pattern.h"
 
 struct quoted_text {
 	const char *bytes; /* borrowed */

@@ -1,39 +1,16 @@
 #include "protocol/secrets/secrets.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 #include <string.h>
 #include <strings.h>
 
-#include "lib/regex.h"
 #include "lib/text.h"
 #include "protocol/secrets/secret_value.h"
+#include "protocol/secrets/words.h"
 
 /* clang-format off */
 
-/* These words make a secret of any name that has them. */
-#define WORD \
-	"(?:passw(?:or)?d|passphrase|secret|credential|(?:api|access|private)[_-]?key" \
-	"|(?<!max_|max-|max|num_|total_|input_|output_|completion_)token(?!i[sz]|_?(?:count|limit)))"
-/* These only as the last word of several, as in DB_PASS, PGPASS or stripeKey. */
-#define LAST_WORD \
-	"(?:(?<=[a-z0-9][_.-])(?:pass|pwd|pw|auth|cookie)|(?-i:(?<=[a-z0-9])(?:Pass|Pwd|Auth))" \
-	"|(?-i:(?<=[A-Z])(?<!BY|COM)PASS)" \
-	"|(?<!sort.|primary.|foreign.|cache.|public.|partition.|sort|primary|foreign|cache|public|partition)" \
-	"(?:(?<=[a-z0-9][_-])key|(?-i:(?<=[a-z0-9])Key))(?:_(?:base|b64|hex|\\d++))?+)"
-#define NAME "(?:" WORD "[\\w-]{0,40}+|" LAST_WORD ")"
-/* And these are too common in prose to count before a colon. */
-#define BARE_NAME "(?<![\\w-])(?:pass|pwd(?-i:(?<!PWD))|pw|auth|pin|otp|cookies?|(?-i:KEY))"
 #define NAME_HINTS "pass pw secret credential key token auth cookie pin otp"
 #define QUOTE "(?:\\\\?+[\"'])"
-
-#define SECRET_FILE \
-	"(?:\\.env(?:rc)?(?:[._-](?!(?:example|sample|template|dist)\\b)[\\w.-]*+)?" \
-	"|\\.(?:pem|key|p12|pfx|jks|keystore|tfvars|dev\\.vars)" \
-	"|(?<![\\w.-])(?:[._]netrc|\\.(?:npmrc|pypirc|pgpass|my\\.cnf|htpasswd|git-credentials|vault-token)" \
-	"|id_(?:rsa|dsa|ecdsa|ed25519)\\w*+|\\.kube/config|\\.docker/config\\.json" \
-	"|\\.?(?:secret|credential|password|token)s?(?:\\.(?:json|ya?ml|toml|ini|txt|conf))?" \
-	"|(?:\\.ssh|\\.aws|\\.gnupg|\\.?secrets)/(?!authorized_keys|config\\b)[\\w./-]++))"
 
 #define FILE_HINTS \
 	NAME_HINTS " .env .pem .p12 .pfx .jks vars netrc npmrc pypirc .cnf id_ .kube .docker .ssh .aws .gnupg"
@@ -75,8 +52,8 @@ static const struct rule {
 	{ "://", "://[^\\s/:@\\[]{0,100}+:\\K(?:[^\\s/\"']+(?=@)|(?![$<{%*]|\\d{1,5}+(?![\\w…]))[^\\s/@\"'…]++)",
 	  EXTENT_CLIPPED },
 	{ "://", "https?://\\K[\\w-]{20,}+(?=@)", EXTENT_MATCH },
-	{ "sbx_ sbc_ sbl_ sbk_ ghp_ gho_ ghu_ ghs_ ghr_ github_ glpat- sk- k_live_ k_test_ whsec_ xox npm_ pypi- hf_ akia asia aiza eyj", "\\b(?-i:sb[xclk]_|gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|xox[abprs]-|npm_"
-	  "|pypi-|hf_|AKIA|ASIA|AIza|eyJ)\\K[\\w.-]{16,}+", EXTENT_MATCH },
+	{ "sbx_ sbc_ sbl_ sbk_ ghp_ gho_ ghu_ ghs_ ghr_ github_ glpat- sk- k_live_ k_test_ whsec_ xox npm_ pypi- hf_ akia asia aiza eyj",
+	  "\\b" TOKEN_PREFIX "\\K[\\w.-]{16,}+", EXTENT_MATCH },
 	{ "-begin", "-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\s|\\\\n)*+\\K"
 	  "(?:(?:\\s|\\\\n)*+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\\s|\\\\n)++-----END)))++", EXTENT_MATCH },
 	{ "identified password", "\\b(?:identified(?: with \\w++)? by|password)[ \\t]++(?=')" },
@@ -111,16 +88,6 @@ static const char script_pattern[] =
 	"(?:'\\K[^']++(?='(?!\\S))|\"\\K[^\"\\\\$`]++(?=\"(?!\\S)))(?![^|]*+\\|)";
 
 /* clang-format on */
-
-static const struct regex *
-compiled(struct regex **slot, const char *pattern)
-{
-	struct error err;
-
-	if (*slot == NULL)
-		*slot = xcheck(regex_compile(pattern, REGEX_IGNORE_CASE, &err));
-	return *slot;
-}
 
 _Static_assert(COUNT_OF(rules) <= 64, "a set of rules is 64 bits");
 
@@ -171,27 +138,13 @@ hinted_rules(const char *text, size_t length)
 	return set;
 }
 
-/* If a search gives up, a complete record matters more than a masked one. */
-static bool
-search(const struct regex *regex, const char *text, struct span within, struct span *match)
-{
-	if (pcre2_match(regex->code, (PCRE2_SPTR)text, within.end, within.start, PCRE2_NO_UTF_CHECK,
-		regex->match, regex->context) < 0)
-		return false;
-	const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(regex->match);
-
-	*match = (struct span){ ends[0], ends[1] };
-	return true;
-}
-
 static void
 mark(size_t index, const struct quoted_text *text, struct span within, bool *hidden)
 {
-	static struct regex *patterns[COUNT_OF(rules)];
-	const struct regex *pattern = compiled(&patterns[index], rules[index].pattern);
+	static struct pattern patterns[COUNT_OF(rules)];
 	struct span secret;
 
-	while (within.start < within.end && search(pattern, text->bytes, within, &secret)) {
+	while (within.start < within.end && pattern_find(&patterns[index], rules[index].pattern, text->bytes, within, &secret)) {
 		size_t match_end = secret.end;
 
 		if (rules[index].extent == EXTENT_VALUE)
@@ -206,7 +159,7 @@ mark(size_t index, const struct quoted_text *text, struct span within, bool *hid
 static void
 apply(size_t index, const struct quoted_text *text, bool *hidden)
 {
-	static struct regex *programs[COUNT_OF(rules)];
+	static struct pattern programs[COUNT_OF(rules)];
 	const struct rule *rule = &rules[index];
 	struct span rest = { 0, text->length }, name;
 
@@ -214,7 +167,7 @@ apply(size_t index, const struct quoted_text *text, bool *hidden)
 		mark(index, text, rest, hidden);
 		return;
 	}
-	while (search(compiled(&programs[index], rule->program), text->bytes, rest, &name)) {
+	while (pattern_find(&programs[index], rule->program, text->bytes, rest, &name)) {
 		struct span command = rule->anywhere
 		    ? rest
 		    : (struct span){ name.end, quoted_text_command_end(text, name.end) };
@@ -227,7 +180,7 @@ apply(size_t index, const struct quoted_text *text, bool *hidden)
 static void
 apply_all(uint64_t hinted, const char *bytes, size_t length, bool may_run, bool *hidden)
 {
-	static struct regex *script;
+	static struct pattern script;
 	struct quoted_text text;
 	struct span inner;
 
@@ -237,7 +190,7 @@ apply_all(uint64_t hinted, const char *bytes, size_t length, bool may_run, bool 
 			apply(i, &text, hidden);
 	/* Read as a line of its own, its quotes can be trusted again. */
 	if (text.quotes[text.sure_until] == 0 &&
-	    search(compiled(&script, script_pattern), bytes,
+	    pattern_find(&script, script_pattern, bytes,
 		(struct span){ text.sure_until, length }, &inner))
 		apply_all(hinted, bytes + inner.start, inner.end - inner.start, true,
 		    hidden + inner.start);
@@ -258,24 +211,4 @@ secrets_find(const char *bytes, size_t length, bool may_run)
 		return hidden;
 	free(hidden);
 	return NULL;
-}
-
-bool
-secrets_in_name(const char *name)
-{
-	static struct regex *names;
-
-	return hinted_rules(name, strlen(name)) != 0 &&
-	    regex_search(
-		compiled(&names, WORD "|authorization|cookie|(?:" LAST_WORD "|" BARE_NAME ")$"),
-		name, strlen(name)) == REGEX_MATCH;
-}
-
-bool
-secrets_in_file(const char *path)
-{
-	static struct regex *files;
-
-	return hinted_rules(path, strlen(path)) != 0 &&
-	    regex_search(compiled(&files, SECRET_FILE "$"), path, strlen(path)) == REGEX_MATCH;
 }

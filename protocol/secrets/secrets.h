@@ -9,12 +9,20 @@
 /*
  * A new array that says for each byte whether it belongs to a secret, or NULL if none does. The
  * text is valid UTF-8. If it `may_run` in a shell, a secret ends before anything that could be a
- * command, so that a mask never hides one from the record.
+ * command, so that a mask never hides one from the record. Only the loop's thread may call it.
  */
 bool *secrets_find(const char *text, size_t length, bool may_run);
+
+/* Any thread may call the rest, with any bytes. */
 
 /* Whether a member, variable or header of that name holds a secret; or a file at that path. */
 bool secrets_in_name(const char *name);
 bool secrets_in_file(const char *path);
+
+/*
+ * Whether an environment variable is a secret: by its name, unless it only tells where one is or
+ * how it is used, or by a value that holds one, such as a URL with a password.
+ */
+bool secrets_in_variable(const char *name, const char *value);
 
 #endif

@@ -43,6 +43,7 @@ static const struct route *const routes[] = {
 	mcp_routes,
 	tool_routes,
 	register_routes,
+	connect_routes,
 	workspace_routes,
 	agent_action_routes,
 	model_routes,

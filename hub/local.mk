@@ -4,6 +4,7 @@ libhub_a_SOURCES = \
 	hub/api/approvals.c \
 	hub/api/audit.c hub/api/audit.h \
 	hub/api/chat.c \
+	hub/api/connect.c \
 	hub/api/console.c hub/api/console.h \
 	hub/api/events.c \
 	hub/api/explain.c \
@@ -23,6 +24,7 @@ libhub_a_SOURCES = \
 	hub/audit/query.c hub/audit/query.h \
 	hub/audit/redact.c hub/audit/redact.h \
 	hub/auth/caller.c hub/auth/caller.h \
+	hub/auth/origin.c hub/auth/origin.h \
 	hub/auth/sessions.c hub/auth/sessions.h \
 	hub/auth/tickets.c hub/auth/tickets.h \
 	hub/auth/tokens.c hub/auth/tokens.h \
@@ -36,15 +38,16 @@ libhub_a_SOURCES = \
 	hub/exec/chat.c \
 	hub/exec/exec.h \
 	hub/exec/executors.c hub/exec/executors.h \
+	hub/exec/in_hub.c \
 	hub/exec/search.c \
-	hub/exec/server_start.c hub/exec/server_start.h \
 	hub/exec/server_tool.c hub/exec/server_tool.h \
 	hub/exec/session.c hub/exec/session.h \
-	hub/exec/workspace_list.c \
+	hub/exec/shared_call.c hub/exec/shared_call.h \
 	hub/gate/approvals.c hub/gate/approvals.h \
 	hub/gate/call.c hub/gate/call.h \
 	hub/gate/call_state.h \
 	hub/gate/card.c hub/gate/card.h \
+	hub/gate/connections.c hub/gate/connections.h \
 	hub/gate/decision.c hub/gate/decision.h \
 	hub/gate/grants.c hub/gate/grants.h \
 	hub/gate/likeness.c hub/gate/likeness.h \

@@ -53,7 +53,8 @@
  * secrets in the result are masked. In a heartbeat, `status.containment` is {available, reason?}.
  *
  * For a contained command's connection the agent POSTs {host, command, origin} to LINK_CONNECT on
- * the hub, which answers as for any call of network_connect. To hang up withdraws the question.
+ * the hub, with its `workspace` and `secret`. The answer is {result} or an error; if the operator
+ * is asked, it comes as events: "held", then "answer". To hang up withdraws the question.
  *
  * A call that reports progress is answered with events: any number of "progress", then "answer".
  */
@@ -70,6 +71,7 @@
 #define LINK_PING "/ping"
 #define LINK_CONNECT "/api/connect"
 #define LINK_EVENT_PROGRESS "progress"
+#define LINK_EVENT_HELD "held"
 #define LINK_EVENT_ANSWER "answer"
 #define LINK_FEATURE_FACTS "facts"
 

@@ -60,8 +60,8 @@ name_from_root(const char *root, int depth)
 	return name;
 }
 
-struct http_fetch *
-link_post(struct link *link, const char *route, json_t *body_take, double timeout_s,
+static struct http_fetch *
+post(struct link *link, const char *route, json_t *body_take, struct http_options *request,
     void (*done)(struct http_response *response, void *arg), void *arg)
 {
 	const struct agent_options *options = link->agent->options;
@@ -73,14 +73,31 @@ link_post(struct link *link, const char *route, json_t *body_take, double timeou
 
 	json_object_set_new(body_take, "workspace", json_text(link->name));
 	json_object_set_new(body_take, "secret", json_string(link->secret));
-	struct http_fetch *fetch = http_fetch_start(link->agent->http,
-	    &(struct http_options){
-		.url = url, .bearer = token, .json = body_take, .timeout_s = timeout_s },
-	    done, arg);
+	request->url = url;
+	request->bearer = token;
+	request->json = body_take;
+	struct http_fetch *fetch = http_fetch_start(link->agent->http, request, done, arg);
 	json_decref(body_take);
 	free(token);
 	free(url);
 	return fetch;
+}
+
+struct http_fetch *
+link_post(struct link *link, const char *route, json_t *body_take, double timeout_s,
+    void (*done)(struct http_response *response, void *arg), void *arg)
+{
+	return post(
+	    link, route, body_take, &(struct http_options){ .timeout_s = timeout_s }, done, arg);
+}
+
+struct http_fetch *
+link_post_for_events(struct link *link, const char *route, json_t *body_take,
+    void (*progress)(struct http_response *response, void *arg),
+    void (*done)(struct http_response *response, void *arg), void *arg)
+{
+	return post(
+	    link, route, body_take, &(struct http_options){ .progress = progress }, done, arg);
 }
 
 static void

@@ -37,4 +37,9 @@ void link_report(struct link *link);
 struct http_fetch *link_post(struct link *link, const char *route, json_t *body_take,
     double timeout_s, void (*done)(struct http_response *response, void *arg), void *arg);
 
+/* The same for an answer that may come as events, and at any time. */
+struct http_fetch *link_post_for_events(struct link *link, const char *route, json_t *body_take,
+    void (*progress)(struct http_response *response, void *arg),
+    void (*done)(struct http_response *response, void *arg), void *arg);
+
 #endif

@@ -8,6 +8,7 @@ extern const struct route agent_action_routes[];
 extern const struct route approval_routes[];
 extern const struct route audit_routes[];
 extern const struct route chat_routes[];
+extern const struct route connect_routes[];
 extern const struct route console_routes[];
 extern const struct route event_routes[];
 extern const struct route explain_routes[];

@@ -34,6 +34,12 @@ caller_equal(const struct caller *a, const struct caller *b)
 }
 
 bool
+caller_is_the_user(const char *name)
+{
+	return strcmp(name, CALLER_LOCAL) == 0 || strcmp(name, CALLER_OPERATOR) == 0;
+}
+
+bool
 caller_is_plain_name(const char *name)
 {
 	static const char allowed[] =

@@ -53,6 +53,9 @@ bool caller_is_scoped(const struct caller *who);
 /* Whether both are the same caller in the same mode. */
 bool caller_equal(const struct caller *a, const struct caller *b);
 
+/* Whether that is the name of the operator or of the user's own processes, and so of no token. */
+bool caller_is_the_user(const char *name);
+
 /* Whether it can name a token or a backend. */
 bool caller_is_plain_name(const char *name);
 

@@ -64,6 +64,23 @@ tokens_identify(struct hub *hub, const char *token, struct caller *who, struct e
 	return row != NULL ? 0 : -1;
 }
 
+int
+tokens_check_standing(struct hub *hub, const struct caller *who, struct error *err)
+{
+	if (caller_is_the_user(who->name))
+		return 0;
+	json_t *rows =
+	    db_query(hub->db, err, "SELECT 1 FROM tokens WHERE name = ? AND ifnull(serial, '') = ?",
+		"ss", who->name, who->serial);
+	bool stands =
+	    json_array_size(rows) > 0 && !revocation_is_waiting(hub, REVOCABLE_TOKEN, who->name);
+
+	if (rows != NULL && !stands)
+		error_set(err, ERR_DENIED, TOKEN_REVOKED);
+	json_decref(rows);
+	return stands ? 0 : -1;
+}
+
 bool
 tokens_is_foreign(const char *state_dir, const char *token)
 {

@@ -11,6 +11,9 @@ char *tokens_operator(const char *state_dir, struct error *err);
 
 int tokens_identify(struct hub *hub, const char *token, struct caller *who, struct error *err);
 
+/* Fails if the caller came with a token that has since been revoked. */
+int tokens_check_standing(struct hub *hub, const struct caller *who, struct error *err);
+
 /* Whether a hub started on that state folder would not know it. False if one runs, or for NULL. */
 bool tokens_is_foreign(const char *state_dir, const char *token);
 

@@ -44,12 +44,14 @@ struct hub {
 	struct audit_reader *audit_reader;
 	struct registry *registry;
 	json_t *guards; /* what local agents keep commands out of (protocol/link.h); borrowed */
-	LIST_HEAD(, server_start) server_starts;
+	LIST_HEAD(, shared_call) shared_calls;
 	const struct gate_callbacks *gate;
 	struct policies *policies;
 	struct approvals *approvals;
 	LIST_HEAD(, call) calls, parked_calls;
 	size_t call_count;
+	LIST_HEAD(, connection) connections; /* of contained commands, until they are decided */
+	size_t connection_count;
 
 	/* The edges. */
 	const struct route *const *routes; /* the tables; ends with NULL */
@@ -59,7 +61,7 @@ struct hub {
 	size_t mcp_subscribers, event_readers;
 };
 
-/* Whether the URL leads to one of this hub's listeners. */
+/* Whether the URL has the port of one of this hub's listeners, and any name of this machine. */
 bool hub_is_own_address(const struct hub *hub, const struct url *url);
 
 #endif

@@ -39,6 +39,8 @@ struct call_listener {
 	void (*held)(const json_t *approval, void *arg); /* it waits for the operator */
 	void (*progress)(json_t *report, void *arg); /* the params of MCP's progress notification */
 	void (*sending)(void *arg); /* it is allowed and on record, and goes to its executor now */
+	/* It runs, and a connection of its command waits for the operator; NULL once none does. */
+	void (*connection_held)(const json_t *approval, void *arg);
 };
 
 #endif

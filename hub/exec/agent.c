@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "hub/auth/origin.h"
 #include "hub/exec/session.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/text.h"
@@ -21,8 +22,15 @@ on_answered(const struct call_reply *reply, void *arg)
 	execution->listener->done(reply, execution);
 }
 
-/* Without `progress`, so that nothing puts the timeout off. */
-static const struct call_listener to_gate = { on_answered };
+/* It only says that the agent is at work, which puts the timeout off. */
+static void
+on_progress(json_t *report UNUSED, void *execution UNUSED)
+{
+}
+
+/* Another program cannot put the timeout off. */
+static const struct call_listener to_gate = { on_answered },
+				  to_gate_with_progress = { on_answered, .progress = on_progress };
 
 const struct workspace *
 agent_workspace(const struct execution *execution, struct error *err)
@@ -40,6 +48,20 @@ agent_workspace(const struct execution *execution, struct error *err)
 	return NULL;
 }
 
+static void
+add_containment(
+    json_t *message, const struct execution *execution, const struct workspace *workspace)
+{
+	struct origin origin = { execution->input->who, execution->id };
+	const char *terminal = call_input_terminal(execution->input);
+
+	snprintf(origin.terminal, sizeof(origin.terminal), "%s", terminal != NULL ? terminal : "");
+	json_object_update_new(message,
+	    json_build("{s:b, s:o, s:o}", "contained", true, "origin",
+		origin_seal(execution->hub, &origin, workspace->secret), "workspaces",
+		registry_neighbours(execution->hub->registry, workspace, &origin.who)));
+}
+
 static json_t *
 message_for(const struct execution *execution, const struct workspace *workspace, json_t *arguments)
 {
@@ -52,7 +74,11 @@ message_for(const struct execution *execution, const struct workspace *workspace
 	if (who->role != ROLE_OPERATOR && text_equal(who->name, CALLER_OPERATOR))
 		json_object_set_new(message, "caller", json_string(CALLER_OPERATORS_CHAT));
 	if (execution->judgement->contained)
-		json_object_set_new(message, "contained", json_true());
+		add_containment(message, execution, workspace);
+	if (execution->terms.unasked)
+		json_object_set_new(message, "unasked", json_true());
+	if (execution->terms.mask)
+		json_object_set_new(message, "mask", json_true());
 	if (who->tag[0] != '\0')
 		json_object_set_new(message, "tag", json_text(who->tag));
 	if (caller_is_scoped(who))
@@ -99,7 +125,8 @@ agent_run_with(struct execution *execution, json_t *arguments, const struct call
 static int
 run(struct execution *execution, struct error *err)
 {
-	return agent_run_with(execution, execution->input->arguments, &to_gate, err);
+	return agent_run_with(execution, execution->input->arguments,
+	    execution->input->facts_checked ? &to_gate_with_progress : &to_gate, err);
 }
 
 const struct executor agent_executor = { agent_inspect, run };

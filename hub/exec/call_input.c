@@ -23,8 +23,7 @@ call_input_init(struct call_input *input, const struct caller *who, const char *
 	input->owner = xstrdup(workspace->owner);
 	input->facts_checked = workspace->is_our_agent;
 
-	const char *terminal =
-	    json_string_value(tool_argument(input->tool, arguments, PARAM_TERMINAL));
+	const char *terminal = call_input_terminal(input);
 	json_t *directory =
 	    terminal != NULL ? json_object_get(workspace->directories, terminal) : NULL;
 	if (directory != NULL)
@@ -40,6 +39,7 @@ call_input_clear(struct call_input *input)
 	free(input->home);
 	free(input->owner);
 	json_decref(input->arguments);
+	json_decref(input->connecting);
 	json_decref(input->facts);
 	json_decref(input->approved);
 }
@@ -61,6 +61,18 @@ call_input_command(const struct call_input *input)
 	if (command == NULL)
 		command = json_object_get(input->facts, FACT_COMMAND);
 	return json_is_string(command) ? command : NULL;
+}
+
+json_t *
+call_input_shown_command(const struct call_input *input)
+{
+	return input->connecting != NULL ? input->connecting : call_input_command(input);
+}
+
+const char *
+call_input_terminal(const struct call_input *input)
+{
+	return json_string_value(tool_argument(input->tool, input->arguments, PARAM_TERMINAL));
 }
 
 char *

@@ -14,8 +14,9 @@ struct call_input {
 	char *workspace, *root, *home; /* each may be NULL */
 	char *owner;                   /* who registered the workspace */
 	bool facts_checked;            /* our agent serves the workspace */
-	bool proxied;     /* it goes to the backend `who.via`, whose rules alone apply */
-	json_t *facts;    /* known so far */
+	bool proxied;       /* it goes to the backend `who.via`, whose rules alone apply */
+	json_t *connecting; /* for a connection, the command that makes it; else NULL */
+	json_t *facts;      /* known so far */
 	json_t *approved; /* as keys, the grant keys of the parts that the operator has approved */
 };
 
@@ -29,6 +30,12 @@ bool call_input_equal(const struct call_input *a, const struct call_input *b);
 
 /* The shell line that the call carries or will run, as a JSON string; or NULL. */
 json_t *call_input_command(const struct call_input *input);
+
+/* That line, or else the one that makes a connection; or NULL. For people, not for judging. */
+json_t *call_input_shown_command(const struct call_input *input);
+
+/* The id of the terminal that it names, or NULL. */
+const char *call_input_terminal(const struct call_input *input);
 
 /* What a grant is tied to, to be freed: the root, or the name of a workspace without one. */
 char *call_input_grant_root(const struct call_input *input);

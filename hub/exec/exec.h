@@ -9,6 +9,11 @@
 #include "hub/exec/call_input.h"
 #include "policy/judge.h"
 
+/* What the gate has decided besides the verdict: see protocol/link.h. */
+struct call_terms {
+	bool mask, unasked;
+};
+
 /* Part of a call, for as long as that lasts. */
 struct execution {
 	/* Set by the gate. */
@@ -19,6 +24,8 @@ struct execution {
 	const struct call_listener
 	    *listener; /* `done`, `held`, `progress`; `arg` is the execution */
 	struct call *call;
+	long long id; /* of its audit entry */
+	struct call_terms terms;
 	void *context; /* from the edge, if that brought the executor */
 
 	/* The executor's own. It frees both before `done`, which sets them to NULL. */
@@ -30,7 +37,7 @@ struct execution {
 
 /* After a start that returns 0, the listener hears how it ended. After -1, nothing was sent. */
 struct executor {
-	/* Runs nothing: has the facts checked, and gives a preview. Needed with `facts_checked`. */
+	/* Runs nothing: has the facts checked, and gives a preview. NULL if it relies on none. */
 	int (*inspect)(struct execution *execution, struct error *err);
 	int (*run)(struct execution *execution, struct error *err);
 	/*
@@ -49,6 +56,7 @@ struct call_request {
 	const char *workspace;   /* that of the route or endpoint; NULL: the arguments name it */
 	const json_t *arguments; /* may be NULL */
 	bool by_hub; /* the hub makes it in the caller's name, so the tool may be internal */
+	const json_t *connecting; /* for a connection: the command that makes it, a string */
 	/* For a call to the backend `who->via`: what sends it, and that executor's `context`. */
 	const struct executor *backend_executor;
 	void *context; /* borrowed until the call ends or is parked */

@@ -3,6 +3,7 @@
 #include "hub/exec/agent.h"
 #include "lib/text.h"
 #include "protocol/chat.h"
+#include "protocol/tools/network.h"
 
 /* The catalog's tools in which the hub has a part. */
 static const struct {
@@ -13,6 +14,7 @@ static const struct {
 	{ "workspace_list", &workspace_list_executor },
 	{ "workspace_tools", &server_list_executor, true },
 	{ "agent_search", &search_executor },
+	{ NETWORK_CONNECT_TOOL, &connection_executor },
 	{ CHAT_TOOL, &chat_executor },
 };
 

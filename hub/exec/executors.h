@@ -4,8 +4,8 @@
 
 #include "hub/exec/exec.h"
 
-extern const struct executor chat_executor, search_executor, server_call_executor,
-    server_list_executor, workspace_list_executor;
+extern const struct executor chat_executor, connection_executor, search_executor,
+    server_call_executor, server_list_executor, workspace_list_executor;
 
 /* For a call that is not proxied. */
 const struct executor *executor_for(const struct call_input *input);

@@ -4,8 +4,8 @@
 
 #include "hub/exec/agent.h"
 #include "hub/exec/executors.h"
-#include "hub/exec/server_start.h"
 #include "hub/exec/session.h"
+#include "hub/exec/shared_call.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
@@ -41,7 +41,7 @@ struct server_run {
 	struct timer *timer;
 	struct {
 		json_t *name;
-		struct start_wait *wait; /* NULL once it has ended */
+		struct shared_wait *wait; /* NULL once it has ended */
 	} * starts;
 	size_t start_count;
 	json_t *refusals; /* by a server's name, why it was not started */
@@ -62,7 +62,7 @@ stop_waiting(struct server_run *run, bool keep_asking)
 {
 	for (size_t i = 0; i < run->start_count; i++) {
 		if (run->starts[i].wait != NULL)
-			start_wait_end(run->starts[i].wait, keep_asking);
+			shared_wait_end(run->starts[i].wait, keep_asking);
 		json_decref(run->starts[i].name);
 	}
 	run->start_count = 0;
@@ -96,7 +96,7 @@ pending_approval(const void *state)
 
 	for (size_t i = 0; i < run->start_count && approval == NULL; i++)
 		if (run->starts[i].wait != NULL)
-			approval = start_wait_approval(run->starts[i].wait);
+			approval = shared_wait_approval(run->starts[i].wait);
 	return approval;
 }
 
@@ -133,8 +133,10 @@ on_start_held(const json_t *approval, void *arg)
 }
 
 static void
-on_start_done(const char *name, const struct error *refusal, void *arg)
+on_start_done(const json_t *arguments, const struct call_reply *reply, void *arg)
 {
+	const char *name = json_get_text(arguments, "name");
+	const struct error *refusal = reply->error;
 	struct server_run *run = arg;
 	bool waits = false;
 	struct error err;
@@ -161,7 +163,7 @@ on_start_done(const char *name, const struct error *refusal, void *arg)
 static void
 ask_gate(struct server_run *run, const json_t *starts, bool any_ready)
 {
-	static const struct start_listener listener = { on_start_held, on_start_done };
+	static const struct shared_listener listener = { on_start_held, on_start_done };
 	struct error err;
 
 	run->has_asked_gate = true;
@@ -172,8 +174,10 @@ ask_gate(struct server_run *run, const json_t *starts, bool any_ready)
 	run->starts = xcalloc(json_array_size(starts), sizeof(*run->starts));
 	for (size_t i = 0; i < json_array_size(starts); i++) {
 		json_t *arguments = json_array_get(starts, i);
-		struct start_wait *wait = start_wait_new(
-		    run->hub, &run->who, run->workspace, arguments, &listener, run, &err);
+		struct shared_wait *wait = shared_wait_new(run->hub,
+		    &(struct call_request){
+			&run->who, "server_start", run->workspace, arguments, .by_hub = true },
+		    &listener, run, &err);
 
 		if (wait == NULL) {
 			fail_unsent(run, &err);
@@ -276,7 +280,7 @@ note_pending_approvals(struct server_run *run)
 {
 	for (size_t i = 0; i < run->start_count; i++) {
 		const json_t *approval =
-		    run->starts[i].wait != NULL ? start_wait_approval(run->starts[i].wait) : NULL;
+		    run->starts[i].wait != NULL ? shared_wait_approval(run->starts[i].wait) : NULL;
 
 		if (approval != NULL)
 			json_object_set_new(run->refusals, json_string_value(run->starts[i].name),

@@ -62,6 +62,7 @@ finish(struct call *call, const struct call_reply *reply)
 	call_input_clear(&call->input);
 	json_decref(call->entry);
 	json_decref(call->preview);
+	json_decref(call->connection_approval);
 	free(call->grant_root);
 	free(call);
 	if (listener != NULL && listener->done != NULL)
@@ -107,9 +108,8 @@ correct_facts(struct call *call, json_t *facts)
 		return;
 	}
 	if (workspace != NULL)
-		workspace_remember_directory(workspace,
-		    json_string_value(tool_argument(input->tool, input->arguments, PARAM_TERMINAL)),
-		    json_object_get(facts, FACT_CWD));
+		workspace_remember_directory(
+		    workspace, call_input_terminal(input), json_object_get(facts, FACT_CWD));
 	json_object_update_recursive(input->facts, facts);
 	call->inspected = call->approved = false;
 	call_decide(call);
@@ -197,6 +197,8 @@ run(struct call *call)
 		call->listener->sending(call->arg);
 	if (call->executor->run(&call->execution, &err) == -1)
 		fail_unsent(call, &err);
+	else
+		call_follow_connections(call);
 }
 
 /* An approved call is judged again, because the policy may have been reloaded meanwhile. */
@@ -332,7 +334,8 @@ void
 call_decide(struct call *call)
 {
 	const struct judgement *judgement = &call->decision.judgement;
-	bool can_inspect = call->input.facts_checked && !call->inspected;
+	bool can_inspect =
+	    call->input.facts_checked && call->executor->inspect != NULL && !call->inspected;
 
 	decision_make(call->hub, &call->input, &call->decision);
 	if (judgement->verdict == VERDICT_DENY)
@@ -413,6 +416,7 @@ call_new(struct hub *hub, struct call_input *input_take, const struct executor *
 		.execution = { hub, &call->input, &call->decision.judgement,
 		    &call->decision.by_policy, &listener, call },
 	};
+	call->execution.id = json_get_integer(call->entry, "id", 0);
 	LIST_INSERT_HEAD(&hub->calls, call, link);
 	hub->call_count++;
 	call_decide(call);

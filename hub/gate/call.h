@@ -20,6 +20,9 @@ void call_cancel(struct call *call);
 /* The approval that the call is waiting for, or NULL. Borrowed. */
 const json_t *call_approval(const struct call *call);
 
+/* While it runs: an approval that a connection of its command waits for, or NULL. Borrowed. */
+const json_t *call_connection_approval(const struct call *call);
+
 /* Lets go of a call that waits for approval, which stays pending. Nothing runs without a retry. */
 void call_park(struct call *call);
 

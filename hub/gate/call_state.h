@@ -43,6 +43,7 @@ struct call {
 
 	struct audit_write *write;
 	struct approval *approval;
+	json_t *connection_approval; /* the last that its listener was told of */
 	const struct executor *executor;
 	struct execution execution;
 	struct timer *timer; /* of a call that has been parked */
@@ -61,6 +62,9 @@ bool call_is_asking(const struct call *call);
 void call_refuse(struct call *call, enum error_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void call_refuse_by_policy(struct call *call);
+
+/* In connections.c. Tells the listener if call_connection_approval() has changed. */
+void call_follow_connections(struct call *call);
 
 /* In withdraw.c. */
 void withdrawals_start(struct hub *hub);

@@ -8,8 +8,12 @@
 
 /* So that whoever shows a card needs no list of tools. */
 static const char *
-action_of(const struct tool *tool)
+action_of(const struct call_input *input)
 {
+	const struct tool *tool = input->tool;
+
+	if (input->connecting != NULL)
+		return "connect";
 	if (tool_has_chat_trait(tool, CHAT_CHANGES_ONE_FILE))
 		return tool_has_chat_trait(tool, CHAT_WRITES_CONTENT) ? "write" : "edit";
 	return tool_param(tool, PARAM_SHELL) != NULL && (tool->traits & TOOL_RUNS_CODE) ? "run"
@@ -30,7 +34,7 @@ card_new(const struct call_input *input, const struct judgement *judgement, cons
 {
 	struct redaction arguments = { SHOWN_STRING_BYTES, SHOWN_BYTES },
 			 previews = { SHOWN_BYTES, SHOWN_BYTES };
-	json_t *command = json_incref(call_input_command(input));
+	json_t *command = json_incref(call_input_shown_command(input));
 
 	if (command == NULL)
 		command = json_text(judgement->part_count > 0
@@ -44,7 +48,9 @@ card_new(const struct call_input *input, const struct judgement *judgement, cons
 	    redact_value(input->arguments, &arguments), "command", command, "cwd",
 	    json_object_get(input->facts, FACT_CWD), "sandbox", is_sandboxed(input), "preview",
 	    json_is_string(preview) ? redact_value(preview, &previews) : NULL);
-	json_object_set_new(card, "action", json_string(action_of(input->tool)));
+	json_object_set_new(card, "action", json_string(action_of(input)));
+	if (input->connecting != NULL)
+		json_object_set(card, "host", json_object_get(input->arguments, "host"));
 	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
 	return card;
 }

@@ -36,7 +36,7 @@ lift_confirmations(struct hub *hub, const struct call_input *input, struct judge
 
 		if (part->verdict != VERDICT_CONFIRM)
 			continue;
-		if (input->who.mode == MODE_BYPASS)
+		if (input->who.mode == MODE_BYPASS && input->connecting == NULL)
 			overrule(part, VERDICT_ALLOW, xstrdup("bypass mode"));
 		else if (part->grant_key != NULL &&
 		    json_object_get(input->approved, part->grant_key) != NULL)

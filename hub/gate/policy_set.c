@@ -9,6 +9,7 @@
 #include "lib/os/file.h"
 #include "lib/os/misnamed.h"
 #include "lib/text.h"
+#include "protocol/tools/network.h"
 
 #define BUILTIN_NAME "the built-in policy"
 
@@ -179,6 +180,21 @@ keep_stricter(struct judgement *into, struct judgement *other)
 	judgement_clear(other);
 }
 
+static bool
+connects_to_hub(const struct hub *hub, const struct call_input *input)
+{
+	const char *host = json_get_text(input->arguments, "host");
+	struct error ignored;
+	struct url url;
+
+	if (input->proxied || !text_equal(input->tool_name, NETWORK_CONNECT_TOOL) || host == NULL ||
+	    url_parse_endpoint(host, &url, &ignored) == -1)
+		return false;
+	if (text_ends_with(url.host, "."))
+		url.host[strlen(url.host) - 1] = '\0';
+	return hub_is_own_address(hub, &url);
+}
+
 void
 policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out)
 {
@@ -199,6 +215,12 @@ policies_judge(const struct hub *hub, const struct call_input *input, struct jud
 
 	if (via == NULL && input->who.via[0] != '\0') {
 		*out = (struct judgement){ VERDICT_DENY, xstrdup("the backend is no longer served"),
+			.facts = json_object() };
+		return;
+	}
+	if (connects_to_hub(hub, input)) {
+		*out = (struct judgement){ VERDICT_DENY,
+			xstrdup("a contained command never reaches the hub"),
 			.facts = json_object() };
 		return;
 	}

@@ -138,7 +138,7 @@ void
 record_decision(json_t *entry, const struct call_input *input, struct decision *decision)
 {
 	const struct judgement *judgement = &decision->judgement;
-	const json_t *command = call_input_command(input);
+	const json_t *command = call_input_shown_command(input);
 	struct redaction limits = { KIB(4), RECORDED_FACT_BYTES };
 	json_t *facts = redact_value(input->facts, &limits);
 	json_t *masked = command != NULL

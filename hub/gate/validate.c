@@ -144,6 +144,8 @@ call_validate(
 		    json_object_get(arguments, "arguments"), out, err);
 	else
 		call_input_init(out, request->who, tool->name, arguments, workspace);
+	if (status == 0)
+		out->connecting = json_incref((json_t *)request->connecting);
 	json_decref(arguments);
 	return status;
 }

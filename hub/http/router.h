@@ -25,7 +25,7 @@ struct route {
 	size_t max_body;
 	/* After 0 it has answered, or will. After -1 the router answers with `err`. */
 	int (*handle)(const struct exchange *exchange, struct error *err);
-	const char *summary; /* NULL for a second spelling of another route */
+	const char *summary; /* NULL leaves it out of the OpenAPI document */
 	void *arg;           /* for a handler that serves several routes */
 	bool raw_body;
 	bool takes_tickets;  /* its parameters are a workspace and a tool */

@@ -31,7 +31,7 @@ struct agent_request {
 	bool runs_something;
 	double timeout_s, counted_from_s;
 	struct timer *check;
-	bool went_stale;
+	bool went_stale, is_paused;
 	struct sse_reader events;
 	json_t *streamed_answer;
 	const struct call_listener *listener;
@@ -91,6 +91,15 @@ agent_request_cancel(struct agent_request *request)
 	free(request->secret);
 	free(request);
 	return sent;
+}
+
+void
+agent_request_pause(struct agent_request *request, bool is_paused)
+{
+	if (request == NULL || request->is_paused == is_paused)
+		return;
+	request->is_paused = is_paused;
+	request->counted_from_s = clock_steady_s();
 }
 
 static enum outcome
@@ -254,6 +263,8 @@ on_check(void *arg)
 
 	if (http_fetch_waits(request->fetch))
 		note_large_reply(request);
+	if (request->is_paused)
+		request->counted_from_s = clock_steady_s();
 	if (workspace != NULL) {
 		request->counted_from_s = fmax(request->counted_from_s, workspace->large_reply_s);
 		request->went_stale = request->is_our_agent && workspace->stale_since_ms != 0;

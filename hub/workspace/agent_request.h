@@ -22,6 +22,9 @@ struct agent_request *agent_request_start(struct hub *hub, const struct workspac
 struct agent_request *agent_request_probe(struct hub *hub, const struct workspace *workspace,
     const struct call_listener *listener, void *arg);
 
+/* While it is paused, its timeout does not run; then that starts anew. Harmless on NULL. */
+void agent_request_pause(struct agent_request *request, bool is_paused);
+
 /* Tells our agent to abandon it. Returns whether it may have been sent. Harmless on NULL. */
 bool agent_request_cancel(struct agent_request *request);
 

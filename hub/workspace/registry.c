@@ -16,6 +16,7 @@
 #define MAX_WORKSPACES 50000
 #define MAX_NAMES_IN_ERROR 20
 #define MAX_DIRECTORIES 128
+#define MAX_VISIBLE_NEIGHBOURS 64
 #define FORGET_STALE_AFTER_MS (30 * RETENTION_DAY_MS)
 
 TAILQ_HEAD(workspace_list, workspace);
@@ -372,6 +373,42 @@ registry_remove(struct registry *registry, struct workspace *workspace)
 	publish_change(registry, workspace, "unregistered");
 	forget(registry, workspace);
 	schedule_expiry(registry);
+}
+
+static bool
+share_a_machine(const struct workspace *a, const struct workspace *b)
+{
+	struct url of_a, of_b;
+	struct error ignored;
+
+	if (a->is_local || b->is_local)
+		return a->is_local && b->is_local;
+	return url_parse(a->url, &of_a, &ignored) == 0 && url_parse(b->url, &of_b, &ignored) == 0 &&
+	    text_equal(of_a.host, of_b.host);
+}
+
+json_t *
+registry_neighbours(
+    struct registry *registry, const struct workspace *own, const struct caller *who)
+{
+	struct workspace_list *lists[] = { &registry->live, &registry->stale };
+	json_t *visible = json_array(), *hidden = json_array();
+	const struct workspace *other;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		TAILQ_FOREACH(other, lists[i], link) {
+			if (other->root == NULL || text_equal(other->root, own->root) ||
+			    !share_a_machine(own, other))
+				continue;
+			if (!caller_sees_workspace(who, other->name))
+				json_array_append_new(hidden, json_text(other->root));
+			else if (other->stale_since_ms == 0 && other->is_our_agent &&
+			    json_array_size(visible) < MAX_VISIBLE_NEIGHBOURS &&
+			    (text_equal(other->owner, own->owner) ||
+				text_equal(other->owner, CALLER_OPERATOR)))
+				json_array_append_new(visible, json_text(other->root));
+		}
+	return json_build("{s:o, s:o}", "visible", visible, "hidden", hidden);
 }
 
 bool

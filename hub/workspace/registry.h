@@ -56,6 +56,13 @@ void registry_beat(struct registry *registry, struct workspace *workspace, json_
 
 void registry_remove(struct registry *registry, struct workspace *workspace);
 
+/*
+ * A new {visible: [root], hidden: [root]} of the others on its machine. Anyone can name any root,
+ * so only those of its own owner and of the operator are ever visible.
+ */
+json_t *registry_neighbours(
+    struct registry *registry, const struct workspace *own, const struct caller *who);
+
 /* Whether one that `who` may not see, and that has no secret to guard it, listens at that port. */
 bool registry_hides_port(struct registry *registry, const struct caller *who, int port);
 

@@ -1,7 +1,7 @@
 #include "policy/judge.h"
 
 #include "lib/text.h"
-#include "policy/eval/call.h"
+#include "policy/eval/passes.h"
 
 #define MAX_DENIALS_NAMED 5
 
@@ -9,16 +9,19 @@ void
 policy_judge(
     const struct policy *policy, const struct policy_question *question, struct judgement *out)
 {
-	struct eval eval;
+	struct passes passes;
 
-	call_judge(&eval, policy, question, NULL);
+	passes_judge(&passes, policy, question);
 
-	const struct part *deciding = eval_deciding_part(&eval);
+	const struct eval *eval = passes.last;
+	const struct part *deciding = eval_deciding_part(eval);
 	*out = (struct judgement){ .verdict = deciding->verdict,
 		.reason = xstrdup(deciding->reason),
-		.parts = xcalloc(eval.part_count + 1, sizeof(*out->parts)),
-		.facts = json_incref(eval.facts) };
-	for (const struct part *part = eval.parts; part != NULL; part = part->next) {
+		.parts = xcalloc(eval->part_count + 1, sizeof(*out->parts)),
+		.facts = json_incref(eval->facts),
+		.contained = passes.contained,
+		.lifts_containment = passes.lifts_containment };
+	for (const struct part *part = eval->parts; part != NULL; part = part->next) {
 		bool asks = part->verdict == VERDICT_CONFIRM;
 
 		if (part == deciding)
@@ -34,11 +37,12 @@ policy_judge(
 			.grant_key = asks ? xstrdup_or_null(part->grant_key) : NULL,
 			.covers = asks && part->grant_key != NULL ? xstrdup(part->covers) : NULL,
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
+			.by_contained_rule = part->by_contained_rule,
+			.needs_a_yes = asks && part->needs_a_yes,
+			.everywhere = asks && part->everywhere,
 		};
 	}
-	out->contained = policy_contains(policy) && question->tool != NULL &&
-	    !json_is_false(tool_argument(question->tool, question->arguments, PARAM_CONTAINED));
-	eval_clear(&eval);
+	passes_clear(&passes);
 }
 
 void
@@ -77,8 +81,8 @@ judgement_to_json(const struct judgement *judgement)
 			"line", number_or_null(part->rule_line), "reason", json_text(part->reason),
 			"start", (json_int_t)part->start, "end", (json_int_t)part->end));
 	}
-	return json_build("{ss so so}", "verdict", verdict_name(judgement->verdict), "reason",
-	    json_text(judgement->reason), "parts", parts);
+	return json_build("{ss so sb so}", "verdict", verdict_name(judgement->verdict), "reason",
+	    json_text(judgement->reason), "contained", judgement->contained, "parts", parts);
 }
 
 char *

@@ -27,6 +27,8 @@ struct judged_part {
 	 */
 	char *words;
 	bool by_contained_rule; /* it was decided by a rule with `contained: true` */
+	bool needs_a_yes;       /* no grant or mode may let it run outside containment */
+	bool everywhere;        /* a grant for `grant_key` holds in every workspace */
 };
 
 struct judgement {
@@ -34,9 +36,10 @@ struct judgement {
 	char *reason; /* the deciding part's */
 	struct judged_part *parts;
 	size_t part_count;
-	size_t deciding; /* the first of the strictest parts; unused without parts */
-	json_t *facts;   /* those that the verdict rests on: an object, perhaps empty */
-	bool contained;  /* the call is to run contained, once it is allowed or approved */
+	size_t deciding;        /* the first of the strictest parts; unused without parts */
+	json_t *facts;          /* those that the verdict rests on: an object, perhaps empty */
+	bool contained;         /* the call is to run contained, once it is allowed or approved */
+	bool lifts_containment; /* by `contained: false`, under a policy that contains */
 };
 
 /* Always gives a verdict: whatever goes wrong is a denial that says why. */
@@ -46,7 +49,7 @@ void policy_judge(
 /* Frees the contents and zeroes it. Harmless on a zeroed one. */
 void judgement_clear(struct judgement *judgement);
 
-/* {verdict, reason, parts: [{command, verdict, rule, line, reason, start, end}]} */
+/* {verdict, reason, contained, parts: [{command, verdict, rule, line, reason, start, end}]} */
 json_t *judgement_to_json(const struct judgement *judgement);
 
 /* One sentence for a model: which parts were denied and why, and that it may send the rest. */

@@ -1,5 +1,6 @@
 /* What can be told from the rules alone: warnings, and which tools can ever be allowed. */
 #include "lib/text.h"
+#include "policy/eval/call.h"
 #include "policy/judge.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/names.h"
@@ -26,6 +27,9 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 {
 	const struct tool *tool = catalog_find(tool_name);
 
+	if ((rule->contained || rule->closed) && !call_has_level(tool) &&
+	    (tool != NULL || rule->action == VERDICT_ALLOW))
+		return false;
 	if (!rule_is_explicit(rule))
 		return true;
 	if (tool == NULL)
@@ -52,7 +56,7 @@ first_not_denying(const struct policy *policy, const char *tool_name, const char
 			continue;
 		if (rule->action != VERDICT_DENY && rule_can_hold(rule, tool_name))
 			return rule;
-		if (rule->action == VERDICT_DENY && !rule_is_explicit(rule) &&
+		if (rule->action == VERDICT_DENY && !rule_is_explicit(rule) && !rule->contained &&
 		    rule->argument_count == 0 && rule->workspace == NULL &&
 		    (caller != NULL || rule->caller == NULL))
 			return NULL;
@@ -160,6 +164,10 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 	if (rule_looks_at_paths(earlier) && earlier->action == VERDICT_ALLOW &&
 	    later->action != VERDICT_ALLOW)
 		return false;
+	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) ||
+	    (earlier->contained && earlier->action == VERDICT_ALLOW &&
+		later->action != VERDICT_ALLOW))
+		return false;
 	return (earlier->outside == WANT_EITHER || earlier->outside == later->outside) &&
 	    (earlier->read_only == WANT_EITHER ||
 		(earlier->read_only == later->read_only && earlier->any_tool == later->any_tool)) &&
@@ -256,7 +264,8 @@ check_alone(json_t *warnings, const struct policy *policy, const struct rule *ru
 	else if (is_dead(policy, rule))
 		warn(warnings, policy, rule,
 		    xasprintf("rule %d never holds, since %.200s takes no %s", rule->number,
-			pattern_text(rule->tool), rule->command != NULL ? "command" : "path"));
+			pattern_text(rule->tool),
+			rule->command != NULL || rule->contained ? "command" : "path"));
 	if (rule->action == VERDICT_ALLOW && rule->command != NULL &&
 	    starts_anywhere(rule->command))
 		warn(warnings, policy, rule,

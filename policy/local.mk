@@ -16,7 +16,9 @@ libpolicy_a_SOURCES = \
 	policy/eval/command.c \
 	policy/eval/grant_key.c policy/eval/grant_key.h \
 	policy/eval/match.c policy/eval/match.h \
+	policy/eval/passes.c policy/eval/passes.h \
 	policy/eval/redirects.c \
+	policy/eval/registries.c policy/eval/registries.h \
 	policy/eval/substitutions.c \
 	policy/eval/variables.c policy/eval/variables.h \
 	policy/eval/walk.c policy/eval/walk.h \

@@ -100,6 +100,15 @@ read_wanted(
 }
 
 static int
+read_true(const struct policy *policy, const struct node *node, bool *value, struct error *err)
+{
+	if (node != NULL && (!node_to_bool(node, value) || !*value))
+		return fail_at(policy, node->line, err,
+		    "%s can only be true; otherwise leave it out", node->key);
+	return 0;
+}
+
+static int
 read_arguments(struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
 {
 	if (node == NULL)
@@ -125,9 +134,10 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	struct pattern_budget budget = { 0 };
 
 	if (check_keys(policy, match, "match",
-		"tool workspace caller command path outside read_only contained arguments",
+		"tool workspace caller command path outside closed read_only contained arguments",
 		err) == -1 ||
-	    read_wanted(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
+	    read_true(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
+	    read_true(policy, node_find(match, "closed"), &rule->closed, err) == -1 ||
 	    read_pattern(policy, node_find(match, "tool"), SUBJECT_NAME, &rule->tool, err) == -1 ||
 	    read_pattern(
 		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
@@ -140,6 +150,8 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	    read_wanted(policy, node_find(match, "read_only"), &rule->read_only, err) == -1)
 		return -1;
 	rule->any_tool = pattern_admits(rule->tool, "no_such_tool", &budget);
+	rule->any_command = pattern_admits(rule->command, "no_such_program x", &budget);
+	policy->contains |= rule->contained;
 	return read_arguments(policy, node_find(match, "arguments"), rule, err);
 }
 
@@ -264,7 +276,7 @@ example_arguments(const struct node *node, const struct tool *tool)
 
 		if (param != NULL && node_to_bool(&node->items[i], &flag) &&
 		    (param->kind == PARAM_BOOL || param->kind == PARAM_USE_SHELL ||
-			param->kind == PARAM_SANDBOX))
+			param->kind == PARAM_SANDBOX || param->kind == PARAM_CONTAINED))
 			json_object_set_new(arguments, param->name, json_boolean(flag));
 	}
 	return arguments;
@@ -319,7 +331,7 @@ question_from_call(const struct node *example, struct policy_question *question)
 }
 
 static int
-check_reach(const struct eval *eval, const struct rule *rule, int line, struct error *err)
+check_parts(const struct eval *eval, const struct rule *rule, int line, struct error *err)
 {
 	for (const struct part *part = eval->parts; part != NULL; part = part->next)
 		if (part->rule == rule)
@@ -337,11 +349,22 @@ check_reach(const struct eval *eval, const struct rule *rule, int line, struct e
 }
 
 static int
+check_reach(const struct policy *policy, const struct policy_question *question, enum pass pass,
+    const struct rule *rule, int line, struct error *err)
+{
+	struct eval eval;
+
+	call_judge(&eval, policy, question, pass, rule);
+	int status = check_parts(&eval, rule, line, err);
+	eval_clear(&eval);
+	return status;
+}
+
+static int
 check_example(const struct policy *policy, const struct rule *rule, const struct node *example,
     struct error *err)
 {
 	struct policy_question question = { 0 };
-	struct eval eval;
 	json_t *arguments = NULL;
 
 	if (example->kind == NODE_TEXT)
@@ -356,9 +379,11 @@ check_example(const struct policy *policy, const struct rule *rule, const struct
 	int status = 0;
 	if (question.tool != NULL || rule->command != NULL || !rule_is_explicit(rule)) {
 		question.arguments = arguments;
-		call_judge(&eval, policy, &question, rule);
-		status = check_reach(&eval, rule, example->line, err);
-		eval_clear(&eval);
+		status = check_reach(policy, &question, PASS_CONTAINED, rule, example->line, err);
+		/* A rule below the contained ones is for the lines that those do not decide. */
+		if (status == -1 && policy->contains && !rule->contained)
+			status = check_reach(
+			    policy, &question, PASS_SANDBOXED, rule, example->line, err);
 	}
 	json_decref(arguments);
 	return status;
@@ -471,11 +496,12 @@ match_of(const struct rule *rule)
 	for (size_t i = 0; i < rule->argument_count; i++)
 		json_object_set_new(
 		    arguments, rule->arguments[i].name, text_of(rule->arguments[i].pattern));
-	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "tool",
+	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "tool",
 	    text_of(rule->tool), "workspace", text_of(rule->workspace), "caller",
 	    text_of(rule->caller), "command", text_of(rule->command), "path", text_of(rule->path),
-	    "outside", truth_of(rule->outside), "read_only", truth_of(rule->read_only), "arguments",
-	    arguments);
+	    "outside", truth_of(rule->outside), "closed", rule->closed ? json_true() : NULL,
+	    "read_only", truth_of(rule->read_only), "contained",
+	    rule->contained ? json_true() : NULL, "arguments", arguments);
 }
 
 json_t *
@@ -497,8 +523,5 @@ policy_outline(const struct policy *policy)
 bool
 policy_contains(const struct policy *policy)
 {
-	for (size_t i = 0; i < policy->rule_count; i++)
-		if (policy->rules[i].contained == WANT_TRUE)
-			return true;
-	return false;
+	return policy->contains;
 }

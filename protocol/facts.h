@@ -84,6 +84,12 @@
 #define FACT_REPOSITORIES "repositories"
 
 /*
+ * An object from a real path outside the workspace to whether a contained command may not read it.
+ * Assumed: false.
+ */
+#define FACT_CLOSED "closed"
+
+/*
  * False once a file has changed after its preview was made. From then on no earlier answer or grant
  * covers the call. It is never sent: the agent tells from the call's `version` (protocol/link.h).
  */

@@ -143,6 +143,20 @@ observe_each(
 	return observed;
 }
 
+/* Only what was taken to be open is looked up: the call may no longer say what its caller sees. */
+static json_t *
+observe_closed(const struct tool_facts *tool, json_t *assumed)
+{
+	json_t *observed = json_object(), *value;
+	const char *path;
+
+	json_object_foreach(assumed, path, value)
+		json_object_set_new(observed, path,
+		    json_boolean(json_is_true(value) ||
+			(tool->may_read != NULL && !tool->may_read(tool->may_read_arg, path))));
+	return observed;
+}
+
 /* A fact that this version does not know is null, so the hub's assumption is never confirmed. */
 static json_t *
 observe_one(const char *root, const struct tool_facts *tool, const char *name, json_t *assumed)
@@ -175,6 +189,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_links);
 	if (strcmp(name, FACT_REPOSITORIES) == 0)
 		return observe_each(root, assumed, observe_repository);
+	if (strcmp(name, FACT_CLOSED) == 0)
+		return observe_closed(tool, assumed);
 	return json_null();
 }
 

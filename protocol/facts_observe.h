@@ -15,6 +15,9 @@ struct tool_facts {
 	const char *owner; /* borrowed: the id of the caller that opened the terminal */
 	bool has_no_sandbox;
 	bool cannot_contain;
+	/* Whether a contained command may read at a real path. Without it, nothing is closed. */
+	bool (*may_read)(void *arg, const char *path);
+	void *may_read_arg;
 	char *secret_file;
 	bool takes_plain_input;
 	uint64_t program, question;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "protocol/facts.h"
 
 void
 eval_clear(struct eval *eval)
@@ -58,6 +59,20 @@ eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *assum
 	json_object_set(holder, key != NULL ? key : name, known != NULL ? known : assumed_take);
 	json_decref(assumed_take);
 	return known;
+}
+
+bool
+eval_can_contain(struct eval *eval)
+{
+	const struct policy_question *question = &eval->question;
+
+	if (question->tool == NULL ||
+	    json_is_false(tool_argument(question->tool, question->arguments, PARAM_SANDBOX)))
+		return false;
+
+	const json_t *known = eval_rely_on(eval, FACT_CONTAINED, NULL, json_true());
+	return (known == NULL || json_is_true(known)) &&
+	    json_get_bool(question->facts, FACT_SANDBOX, true);
 }
 
 const char *

@@ -8,6 +8,11 @@
 
 #define EVAL_BUDGET 400000
 
+enum pass {
+	PASS_CONTAINED, /* with all rules */
+	PASS_SANDBOXED, /* without the allow rules that have `contained: true` */
+};
+
 /* The verdict so far on one simple command. In a loop it is judged again on each visit. */
 struct part {
 	struct part *next;
@@ -18,20 +23,27 @@ struct part {
 	const char *grant_key, *words; /* what a grant remembers, or NULL */
 	const char *covers;            /* `grant_key` as people are shown it */
 	int grant_key_count;
-	bool is_minor; /* it only reads, or needs no rule */
+	bool everywhere; /* the grant holds in every workspace */
+	bool is_minor;   /* it only reads, or needs no rule */
+	/* On some visit a rule with `contained: true` decided; or one without. For cd, neither. */
+	bool by_contained_rule, needs_more;
+	bool needs_a_yes; /* nothing else may let it run outside containment */
 };
 
 struct eval {
 	const struct policy *policy;
 	struct policy_question question;
+	enum pass pass;
 	struct arena arena;
 	struct pattern_budget regex_budget;
 
 	const struct rule **rules; /* the explicit ones that come before the fallback */
 	size_t rule_count;
 	const struct rule *fallback; /* NULL denies */
-	bool looks_at_paths, looks_at_read_only;
-	bool allows_neutral; /* cd, x=1 and the like need no rule */
+	bool looks_at_paths, looks_at_read_only, must_parse;
+	bool allows_neutral;     /* cd, x=1 and the like need no rule */
+	bool restricts_commands; /* some deny or confirm rule looks at commands */
+	bool contains_anything;  /* a rule lets any program run, as long as it is contained */
 
 	json_t *facts;   /* those that the verdict rests on */
 	json_t *matches; /* from each match of a glob to its real path */
@@ -59,6 +71,16 @@ eval_fallback(const struct eval *eval)
 {
 	return eval->fallback != NULL ? eval->fallback->action : VERDICT_DENY;
 }
+
+/* Whether the line is judged for the rights that the policy's contained commands lack. */
+static inline bool
+eval_is_promoting(const struct eval *eval)
+{
+	return eval->policy->contains && eval->pass == PASS_SANDBOXED;
+}
+
+/* Whether the call can run contained. The verdict now rests on that. */
+bool eval_can_contain(struct eval *eval);
 
 /* Frees the contents, and with them the parts. */
 void eval_clear(struct eval *eval);

@@ -13,10 +13,26 @@ findings_ask(struct findings *findings, const char *why)
 }
 
 void
+findings_ask_if_unbounded(const struct eval *eval, struct findings *findings, const char *why)
+{
+	if (!eval->contains_anything)
+		findings_ask(findings, why);
+	findings->no_prefix_grant = true;
+}
+
+void
+findings_ask_if_hidden(const struct eval *eval, struct findings *findings, const char *why)
+{
+	if (!eval->contains_anything || eval->restricts_commands)
+		findings_ask(findings, why);
+	findings->no_prefix_grant = true;
+}
+
+void
 findings_ask_if_strict(const struct eval *eval, struct findings *findings, const char *why)
 {
 	if (eval_fallback(eval) != VERDICT_ALLOW)
-		findings_ask(findings, why);
+		findings_ask_if_unbounded(eval, findings, why);
 	findings->no_prefix_grant = true;
 }
 

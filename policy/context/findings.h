@@ -34,6 +34,7 @@ struct findings {
 	bool reads_only;         /* the program is known only to read */
 	const char *side_effect; /* what it does besides reading, if that is known */
 	const char *ask_reason;  /* why it must at least ask */
+	const char *warning;     /* what a yes lets run besides what the words show */
 	bool no_prefix_grant;    /* it asks for a reason that its first words do not show */
 	bool unpredictable;      /* the same text may do something else the next time */
 };
@@ -41,7 +42,13 @@ struct findings {
 /* Makes the verdict at least confirm, whatever rule allows it. Only the first reason is kept. */
 void findings_ask(struct findings *findings, const char *why);
 
-/* The same, unless the fallback is allow, under which a plain command could do as much. */
+/* The same, for what may run code that is not seen; unless any code may run, contained. */
+void findings_ask_if_unbounded(const struct eval *eval, struct findings *findings, const char *why);
+
+/* For what stands where a command should. Contained, it matters only if rules look for some. */
+void findings_ask_if_hidden(const struct eval *eval, struct findings *findings, const char *why);
+
+/* The same, unless any program may run, since a plain command could then do as much. */
 void findings_ask_if_strict(const struct eval *eval, struct findings *findings, const char *why);
 
 /* Notes that the command does more than read. Only the first description is kept. */

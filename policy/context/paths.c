@@ -6,6 +6,9 @@
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
 
+#define TOOL_FOLDERS \
+	".cargo .rustup .nvm .pyenv .rbenv .sdkman .volta .asdf .bun .deno .npm .m2 .gradle go"
+
 struct workdir
 paths_start_dir(struct eval *eval)
 {
@@ -198,6 +201,33 @@ paths_repository(struct eval *eval, const struct workdir *dir)
 	return (struct workdir){ .path = text_starts_with(json_string_value(top), "/")
 		    ? json_string_value(top)
 		    : NULL };
+}
+
+/* With no agent to ask, the home folder counts as closed but for the usual tools and skills. */
+static bool
+is_likely_closed(const struct eval *eval, const char *real)
+{
+	const char *rest = below(eval->question.home != NULL ? eval->question.home : "~", real);
+
+	return rest != NULL &&
+	    (*rest == '\0' ||
+		(!name_in_n(TOOL_FOLDERS, rest + 1, strcspn(rest + 1, "/")) &&
+		    (rest[1] != '.' ||
+			(strstr(rest, "/skills/") == NULL && !text_ends_with(rest, "/skills")))));
+}
+
+bool
+paths_is_closed(struct eval *eval, const struct path *path)
+{
+	if (path->real == NULL || !path->outside)
+		return false;
+
+	const json_t *known =
+	    json_object_get(json_object_get(eval->question.facts, FACT_CLOSED), path->real);
+	if (known == NULL && (!eval->question.facts_checked || path->real[0] != '/'))
+		return is_likely_closed(eval, path->real);
+	eval_rely_on(eval, FACT_CLOSED, path->real, json_false());
+	return known != NULL && !json_is_false(known);
 }
 
 bool

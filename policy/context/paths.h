@@ -48,6 +48,9 @@ struct path *paths_resolve(
 /* The top of the git repository that `dir` lies in, which may be above the workspace. */
 struct workdir paths_repository(struct eval *eval, const struct workdir *dir);
 
+/* Whether it is known to lie where a contained command may not read. */
+bool paths_is_closed(struct eval *eval, const struct path *path);
+
 /* /dev/null and the like, which belong to no folder. */
 bool paths_is_harmless_device(const char *text);
 

@@ -111,10 +111,11 @@ judge_test(
 	for (size_t i = 1; i < findings->count; i++) {
 		if (word_is(findings, i, "-v -R") && i + 1 < findings->count &&
 		    !word_is(findings, i + 1, "] ]]"))
-			findings_ask(findings, "a -v test evaluates a subscript as code");
+			findings_ask_if_unbounded(
+			    eval, findings, "a -v test evaluates a subscript as code");
 		if (!is_keyword && !findings->words[i]->literal &&
 		    !is_safe_operand(eval, findings, state, i))
-			findings_ask(findings,
+			findings_ask_if_unbounded(eval, findings,
 			    "test can run code that it finds in an unknown word; quote it and give it an operator, or use [[ ]]");
 		if (!word_is(findings, i - 1, FILE_TESTS " " FILE_COMPARISONS) &&
 		    !word_is(findings, i + 1, FILE_COMPARISONS))
@@ -135,8 +136,8 @@ read_into(struct eval *eval, struct findings *findings, const char *name, struct
 		variables_assign(eval, state, findings, (struct variable){ .name = name });
 		return;
 	}
-	findings_ask(
-	    findings, "read is given something other than a variable's name, which can hold code");
+	findings_ask_if_unbounded(eval, findings,
+	    "read is given something other than a variable's name, which can hold code");
 	state->variable_count = 0;
 }
 

@@ -4,10 +4,12 @@
 #include "lib/text.h"
 #include "policy/eval/grant_key.h"
 #include "policy/eval/match.h"
+#include "policy/eval/registries.h"
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
+#include "protocol/tools/network.h"
 
 #define GRANT_KEY_BUDGET ((long)MIB(1))
 
@@ -58,6 +60,43 @@ arguments_hold(struct eval *eval, const struct rule *rule)
 	return true;
 }
 
+bool
+call_has_level(const struct tool *tool)
+{
+	return tool != NULL && !(tool->traits & TOOL_INTERNAL) &&
+	    (tool_param(tool, PARAM_CONTAINED) != NULL || tool_param(tool, PARAM_SANDBOX) != NULL ||
+		tool_param(tool, PARAM_KEYS) != NULL);
+}
+
+bool
+call_starts_program(struct eval *eval)
+{
+	const struct tool *tool = eval->question.tool;
+
+	if (!call_has_level(tool) || tool_param(tool, PARAM_KEYS) != NULL)
+		return false;
+	/* A skill may be only a page. */
+	return !(tool->traits & TOOL_RUNS_CODE) || tool_param(tool, PARAM_SHELL) != NULL ||
+	    json_is_string(eval_rely_on(eval, FACT_COMMAND, NULL, json_null()));
+}
+
+/* What the keys `contained` and `closed` ask of the call as a whole. */
+static bool
+level_holds(struct eval *eval, const struct rule *rule)
+{
+	const struct policy_question *question = &eval->question;
+
+	if (!rule->contained && !rule->closed)
+		return true;
+	if (question->tool == NULL)
+		return rule->action != VERDICT_ALLOW && !rule->closed &&
+		    json_object_get(question->arguments, "command") != NULL;
+	if (!call_starts_program(eval) && tool_param(question->tool, PARAM_KEYS) == NULL)
+		return false;
+	return !rule->contained || rule->action != VERDICT_ALLOW ||
+	    (eval->pass == PASS_CONTAINED && eval_can_contain(eval));
+}
+
 /* Gathers the explicit rules for this call, up to the fallback. */
 static void
 select_rules(struct eval *eval, const struct rule *example_of)
@@ -74,6 +113,11 @@ select_rules(struct eval *eval, const struct rule *example_of)
 		    !key_holds(eval, rule->workspace, question->workspace, example->workspace) ||
 		    !key_holds(eval, rule->caller, question->caller, example->caller) ||
 		    !arguments_hold(eval, rule))
+			continue;
+		/* A line that one pass takes apart is not judged whole by the other. */
+		eval->must_parse |=
+		    rule->contained && rule_is_explicit(rule) && call_has_level(question->tool);
+		if (!level_holds(eval, rule))
 			continue;
 		if (rule_is_explicit(rule))
 			eval->rules[eval->rule_count++] = rule;
@@ -117,7 +161,7 @@ rule_applies(const struct eval *eval, const struct rule *rule, const struct line
 	if (eval->question.tool == NULL)
 		return line->text != NULL &&
 		    (!allows || (rule->command != NULL && rule->tool != NULL));
-	if (line->is_launch && allows &&
+	if (line->is_launch && allows && !rule_contains_anything(rule) &&
 	    (rule->any_tool || (line->text != NULL && rule->read_only == WANT_TRUE)))
 		return false;
 	return line->text != NULL ||
@@ -130,6 +174,7 @@ narrow_rules(struct eval *eval, const struct line *line)
 	size_t kept = 0;
 
 	eval->allows_neutral = eval_fallback(eval) != VERDICT_DENY;
+	eval->contains_anything = eval->fallback != NULL && rule_contains_anything(eval->fallback);
 	for (size_t i = 0; i < eval->rule_count; i++) {
 		const struct rule *rule = eval->rules[i];
 
@@ -139,6 +184,8 @@ narrow_rules(struct eval *eval, const struct line *line)
 		eval->looks_at_paths |= rule_looks_at_paths(rule);
 		eval->looks_at_read_only |= rule->read_only == WANT_TRUE;
 		eval->allows_neutral |= rule->action == VERDICT_ALLOW;
+		eval->restricts_commands |= rule->command != NULL && rule->action != VERDICT_ALLOW;
+		eval->contains_anything |= rule_contains_anything(rule);
 	}
 	eval->rule_count = kept;
 	eval->allows_neutral &= !line->is_launch;
@@ -443,11 +490,31 @@ remember_as_whole(struct eval *eval, const struct line *line)
 	}
 }
 
+static void
+remember_host(struct eval *eval)
+{
+	const char *host = json_get_or_empty(eval->question.arguments, "host");
+	const struct registry *registry = registries_find(host);
+	struct part *part = eval->parts;
+
+	part->span = span_of_text(arena_printf(&eval->arena, NETWORK_CONNECT_TOOL " %s", host));
+	part->everywhere = registry != NULL;
+	part->grant_key = registry != NULL
+	    ? arena_printf(&eval->arena, NETWORK_CONNECT_TOOL " registry %s", registry->name)
+	    : grant_key_of_arguments(eval);
+	part->covers = registry != NULL
+	    ? arena_printf(&eval->arena,
+		  "connections to the package registry %s  (%s; in every workspace)",
+		  registry->name, registry->hosts)
+	    : arena_printf(&eval->arena, "connections to %s  (by any contained command)", host);
+}
+
 void
 call_judge(struct eval *eval, const struct policy *policy, const struct policy_question *question,
-    const struct rule *example_of)
+    enum pass pass, const struct rule *example_of)
 {
 	*eval = (struct eval){ .policy = policy,
+		.pass = pass,
 		.question = *question,
 		.facts = xcheck(json_object()),
 		.matches = xcheck(json_object()),
@@ -461,11 +528,13 @@ call_judge(struct eval *eval, const struct policy *policy, const struct policy_q
 	narrow_rules(eval, &line);
 	if (line.text == NULL)
 		judge_arguments(eval, &line, VERDICT_ALLOW);
-	else if (eval->rule_count == 0)
+	else if (eval->rule_count == 0 && !eval->must_parse)
 		judge_unparsed(eval, &line);
 	else
 		judge_line(eval, &line);
-	if (line.is_launch)
+	if (text_equal(question->tool_name, NETWORK_CONNECT_TOOL) && question->tool != NULL)
+		remember_host(eval);
+	else if (line.is_launch)
 		remember_as_whole(eval, &line);
 	if (is_unsandboxed(eval))
 		ask_for_unsandboxed(eval, &line);

@@ -9,6 +9,12 @@
  * is: a tool, workspace or caller that the question leaves out is then one that the rule matches.
  */
 void call_judge(struct eval *eval, const struct policy *policy,
-    const struct policy_question *question, const struct rule *example_of);
+    const struct policy_question *question, enum pass pass, const struct rule *example_of);
+
+/* Whether the tool runs a line, opens a terminal or types into one, and so may be contained. */
+bool call_has_level(const struct tool *tool);
+
+/* Whether this call starts a line or a terminal, which is then either contained or not. */
+bool call_starts_program(struct eval *eval);
 
 #endif

@@ -100,7 +100,8 @@ script_of(struct eval *eval, struct findings *findings, const struct wrapped_com
 
 	for (size_t i = 0; i < wrapped->line_words; i++) {
 		if (!words[i]->literal || words[i]->has_tilde) {
-			findings_ask(findings, "the command that it runs is not known until then");
+			findings_ask_if_hidden(
+			    eval, findings, "the command that it runs is not known until then");
 			findings->unpredictable = scope->speculative = true;
 		}
 		if (cache->script == NULL)
@@ -117,7 +118,8 @@ script_of(struct eval *eval, struct findings *findings, const struct wrapped_com
 		cache->script = ast_parse(&eval->arena, text, length, within, scope->depth);
 	}
 	if (wrapped->plain_sh && cache->script->needs_bash)
-		findings_ask(findings, "sh may read this line differently from bash; use bash -c");
+		findings_ask_if_hidden(
+		    eval, findings, "sh may read this line differently from bash; use bash -c");
 	return cache->script;
 }
 
@@ -193,6 +195,18 @@ judge_find_commands(struct walker *w, const struct findings *findings, const str
 	}
 }
 
+/* As in "$ROOT/bin/tool", which deny and confirm rules also see as tool. */
+static bool
+has_known_name(const struct word *program)
+{
+	bool known = false;
+
+	for (const struct segment *s = program->segments; s != NULL; s = s->next)
+		known =
+		    s->kind == SEGMENT_TEXT && (known || memchr(s->text, '/', s->length) != NULL);
+	return known && !program->has_glob && !program->has_braces;
+}
+
 static void
 judge_program(
     struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
@@ -201,7 +215,8 @@ judge_program(
 	const char *name = name_of_system_program(program->text);
 
 	if (!program->literal)
-		findings_ask(findings, "the program is not known until it runs");
+		(has_known_name(program) ? findings_ask_if_unbounded : findings_ask_if_hidden)(
+		    w->eval, findings, "the program is not known until it runs");
 	table_analyze(w->eval, findings, &io->ok);
 	if (scope->bare_environment && text_equal(name, "git"))
 		findings_side_effect(findings,

@@ -28,22 +28,34 @@ struct matcher {
 	const struct findings *findings;
 	unsigned char *key_results; /* an enum key_result for each rule */
 	const struct rule *strictest;
-	const char *doubt;     /* what an unknown word or path might turn it into */
-	bool has_restrictions; /* some deny or confirm rule looks at commands */
-	struct buf text;       /* the subject that is being tried */
-	size_t known_length;   /* where its first unknown argument starts */
+	const char *doubt;   /* what an unknown word or path might turn it into */
+	struct buf text;     /* the subject that is being tried */
+	size_t known_length; /* where its first unknown argument starts */
 	size_t program_length;
 };
+
+/*
+ * Where any program may run contained, a path that is not known is no worse than a script that
+ * opens it. It still counts where a rule names the command, or denies files that are in reach.
+ */
+static bool
+ignores_unknown_paths(const struct eval *eval, const struct rule *rule)
+{
+	return eval->contains_anything && rule->command == NULL &&
+	    (rule->action == VERDICT_CONFIRM || rule->outside == WANT_TRUE);
+}
 
 static enum key_result
 path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
 {
 	if (rule->outside != WANT_EITHER && path->outside != (rule->outside == WANT_TRUE))
 		return FAILS;
+	if (rule->closed && !paths_is_closed(eval, path))
+		return FAILS;
 	if (rule->path == NULL ||
 	    paths_match(eval, path, rule->path, rule->action != VERDICT_ALLOW))
 		return HOLDS;
-	return path->real == NULL ? MIGHT_HOLD : FAILS;
+	return path->real == NULL && !ignores_unknown_paths(eval, rule) ? MIGHT_HOLD : FAILS;
 }
 
 static enum key_result
@@ -105,7 +117,7 @@ command_holds(struct matcher *m, const struct rule *rule)
 	if (rule->command == NULL)
 		return true;
 	if (m->text.length == 0 && m->findings->count == 0)
-		return false;
+		return rule_contains_anything(rule);
 	if (!pattern_found(rule->command, text, m->text.length, &m->eval->regex_budget))
 		return false;
 	return rule->action != VERDICT_ALLOW ||
@@ -150,6 +162,15 @@ check_unknown_argument(struct matcher *m, size_t matched, bool suspect)
 		doubt(m, "an argument is not known until it runs, and could take it out of", rule);
 }
 
+/* Of two spellings with one verdict, the first rule decides the level. */
+static bool
+outranks(const struct rule *rule, const struct rule *other)
+{
+	return other == NULL || rule->action > other->action ||
+	    (rule->action == other->action && rule->contained != other->contained &&
+		rule->number < other->number);
+}
+
 static void
 try_subject(struct matcher *m, bool suspect)
 {
@@ -169,8 +190,7 @@ try_subject(struct matcher *m, bool suspect)
 	}
 
 	bool allows = rule == NULL || rule->action == VERDICT_ALLOW;
-	if (rule != NULL && !(suspect && allows) &&
-	    (m->strictest == NULL || rule->action > m->strictest->action))
+	if (rule != NULL && !(suspect && allows) && outranks(rule, m->strictest))
 		m->strictest = rule;
 	if (allows && m->known_length != ALL_KNOWN)
 		check_unknown_argument(m, i, suspect);
@@ -298,7 +318,7 @@ try_spellings(struct matcher *m)
 
 	if (bare != NULL && bare != program)
 		try_program(m, bare, false);
-	if (m->has_restrictions && suspect != program && suspect != bare)
+	if (m->eval->restricts_commands && suspect != program && suspect != bare)
 		try_program(m, suspect, true);
 	if (strcmp(suspect, "git") != 0)
 		return;
@@ -309,7 +329,7 @@ try_spellings(struct matcher *m)
 	subcommand = subcommand < findings->count ? subcommand : findings->count;
 	if (subcommand > 1 && text_equal(bare, "git"))
 		try_plain_git(m, subcommand);
-	if (m->has_restrictions)
+	if (m->eval->restricts_commands)
 		try_git_suspects(m, subcommand);
 }
 
@@ -318,11 +338,8 @@ try_subjects(struct matcher *m)
 {
 	const struct findings *findings = m->findings;
 
-	for (size_t i = 0; i < m->eval->rule_count; i++)
-		m->has_restrictions |= m->eval->rules[i]->command != NULL &&
-		    m->eval->rules[i]->action != VERDICT_ALLOW;
 	try_program(m, findings->count > 0 ? findings->words[0]->text : "", false);
-	if (findings->targets != NULL && m->has_restrictions) {
+	if (findings->targets != NULL && m->eval->restricts_commands) {
 		buf_puts(&m->text, findings->targets);
 		m->known_length = ALL_KNOWN;
 		try_subject(m, true);
@@ -366,6 +383,8 @@ match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_
 		match =
 		    (struct part){ .verdict = rule->action, .rule = rule, .reason = rule->reason };
 
+	bool has_level =
+	    match.rule != NULL && !(findings->neutral && match.verdict == VERDICT_ALLOW);
 	const char *ask_reason = findings->ask_reason != NULL ? findings->ask_reason : m.doubt;
 	bool fallback_asks = match.verdict == VERDICT_CONFIRM && m.strictest == NULL;
 	if (match.verdict == VERDICT_ALLOW && ask_reason != NULL)
@@ -374,6 +393,12 @@ match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_
 		match.reason = findings->side_effect;
 	else if (fallback_asks && findings->ask_reason != NULL)
 		match.reason = findings->ask_reason;
+	if (match.verdict == VERDICT_CONFIRM && findings->warning != NULL &&
+	    match.reason != findings->warning)
+		match.reason =
+		    arena_printf(&eval->arena, "%s; and %s", match.reason, findings->warning);
+	match.by_contained_rule = has_level && rule->contained;
+	match.needs_more = has_level && !rule->contained;
 	*no_prefix_grant = match.verdict == VERDICT_CONFIRM &&
 	    (findings->no_prefix_grant || m.doubt != NULL || is_restricted_by_path(&m));
 	return match;
@@ -405,7 +430,12 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	if (match.verdict < min_verdict ||
 	    (min_verdict == VERDICT_DENY && match.rule == eval->fallback))
 		return;
-	if (*part != NULL && (*part)->verdict >= match.verdict) {
+	bool is_new = *part == NULL;
+	if (is_new)
+		*part = eval_add_part(eval, findings->span, match.verdict, NULL);
+	(*part)->by_contained_rule |= match.by_contained_rule;
+	(*part)->needs_more |= match.needs_more;
+	if (!is_new && (*part)->verdict >= match.verdict) {
 		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
 			return;
 		if ((*part)->grant_key != NULL)
@@ -414,8 +444,6 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 			(*part)->words = NULL;
 		return;
 	}
-	if (*part == NULL)
-		*part = eval_add_part(eval, findings->span, match.verdict, NULL);
 	(*part)->verdict = match.verdict;
 	(*part)->rule = match.rule;
 	(*part)->reason = match.reason;

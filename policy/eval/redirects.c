@@ -78,7 +78,8 @@ judge_target(struct walker *w, const struct redirect *redirect, const struct arg
 		    "it reads from something that is not known until it runs:", target->word->text);
 	/* After >& bash expands the word a second time. */
 	if (redirect->kind == REDIRECT_COPY && (text == NULL || strpbrk(text, "$`(") != NULL))
-		findings_ask(findings, "bash can run code that it finds in the word after >&");
+		findings_ask_if_unbounded(
+		    w->eval, findings, "bash can run code that it finds in the word after >&");
 	return true;
 }
 

@@ -90,7 +90,7 @@ apply_arithmetic(struct walker *w, const struct word *expression, const struct s
 	const char *text = flatten_expression(w->eval, state, expression);
 	if (text != NULL && only_uses_numbers(w->eval, text, state, findings))
 		return;
-	findings_ask(findings,
+	findings_ask_if_unbounded(w->eval, findings,
 	    "bash can run code that it finds in arithmetic on anything but known numbers");
 	findings->unpredictable = true;
 	state->variable_count = 0;
@@ -129,7 +129,7 @@ substitutions_apply(struct walker *w, const struct word *word, const struct scop
 			variables_assign(
 			    w->eval, state, findings, (struct variable){ .name = effect->text });
 		} else if (effect->kind == EFFECT_HAZARD) {
-			findings_ask(findings, effect->text);
+			findings_ask_if_unbounded(w->eval, findings, effect->text);
 			findings->unpredictable = true;
 		} else {
 			apply_commands(w, effect, scope, state);

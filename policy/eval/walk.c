@@ -249,7 +249,7 @@ walk_deferred(struct walker *w, struct command *command, const struct scope *sco
 	struct findings findings = compound_findings(command, scope, state);
 	struct shell_state later = *state;
 
-	findings_ask(&findings,
+	findings_ask_if_unbounded(w->eval, &findings,
 	    command->kind == COMMAND_FUNCTION ? "a function can take the place of any later command"
 					      : "a coprocess keeps running, and sets variables");
 	record_head(w, command, scope, &findings);

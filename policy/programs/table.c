@@ -203,7 +203,7 @@ check_printf(struct eval *eval, struct findings *findings)
 
 	if (findings->args.count > 0 &&
 	    (arg_may_be_option(eval, first) || text_starts_with(first->text, "-v")))
-		findings_ask(findings,
+		findings_ask_if_unbounded(eval, findings,
 		    "printf -v sets a variable, whose name can hold code; start with a literal format");
 }
 

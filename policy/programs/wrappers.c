@@ -70,7 +70,7 @@ skip_word(struct wrapper_parser *u, bool may_be_option)
 	const struct word *word = u->findings->words[u->at++];
 
 	if (!word->literal && (may_be_option || !word_is_single(word)))
-		findings_ask(u->findings,
+		findings_ask_if_hidden(u->eval, u->findings,
 		    "an argument that is not known until it runs could change which command is run");
 }
 
@@ -156,7 +156,7 @@ read_options(struct wrapper_parser *u)
 		if (u->findings->count == 2 && name_in("--version --help", word->text))
 			return false;
 		if (!word->literal || word->text[0] == '+' || !read_option(u, word->text)) {
-			findings_ask(u->findings,
+			findings_ask_if_hidden(u->eval, u->findings,
 			    arena_printf(&u->eval->arena,
 				"`%s %s` is not understood, so what it runs cannot be judged",
 				u->name, eval_quote(u->eval, word->text)));
@@ -167,11 +167,11 @@ read_options(struct wrapper_parser *u)
 }
 
 static void
-ask_for_unseen_script(struct findings *findings)
+ask_for_unseen_script(const struct eval *eval, struct findings *findings)
 {
 	bool no_prefix_grant = findings->no_prefix_grant;
 
-	findings_ask(findings, "this shell runs commands that cannot be judged");
+	findings_ask_if_unbounded(eval, findings, "this shell runs commands that cannot be judged");
 	/* The name of a script is all there is to see, and a prefix shows it. */
 	findings->no_prefix_grant =
 	    no_prefix_grant || findings->count == 1 || findings->words[1]->text[0] == '-';
@@ -208,7 +208,7 @@ find_inner(struct wrapper_parser *u)
 		skip_word(u, false);
 	out->inner = u->at;
 	if ((traits & IS_SHELL) && (!u->has_string || u->at == count)) {
-		ask_for_unseen_script(u->findings);
+		ask_for_unseen_script(u->eval, u->findings);
 		return false;
 	}
 	if (u->has_string)
@@ -237,7 +237,7 @@ wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_com
 	if (u.wrapper == NULL) {
 		if (name_in(OTHER_SHELLS, u.name) &&
 		    !(findings->count == 2 && strcmp(findings->words[1]->text, "--version") == 0))
-			ask_for_unseen_script(findings);
+			ask_for_unseen_script(eval, findings);
 		return false;
 	}
 	*out = (struct wrapped_command){

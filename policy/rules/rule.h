@@ -23,10 +23,12 @@ struct rule {
 	enum verdict action;
 	char *reason;
 	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
-	enum wanted outside, read_only, contained;
+	enum wanted outside, read_only;
+	bool contained, closed;
 	struct argument_test *arguments;
 	size_t argument_count;
-	bool any_tool; /* `tool` is left out, or is such as .* */
+	bool any_tool;    /* `tool` is left out, or is such as .* */
+	bool any_command; /* the same of `command` */
 };
 
 struct policy {
@@ -37,12 +39,13 @@ struct policy {
 	struct pattern **assignments; /* further NAME=value that need no approval */
 	size_t assignment_count;
 	struct policy_backend *backend;
+	bool contains; /* some rule has `contained: true` */
 };
 
 static inline bool
 rule_looks_at_paths(const struct rule *rule)
 {
-	return rule->path != NULL || rule->outside != WANT_EITHER;
+	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed;
 }
 
 /* Whether it looks into a call's parts. The first matching rule that does not is the fallback. */
@@ -50,6 +53,15 @@ static inline bool
 rule_is_explicit(const struct rule *rule)
 {
 	return rule->command != NULL || rule->read_only != WANT_EITHER || rule_looks_at_paths(rule);
+}
+
+/* Whether it lets a contained command do whatever containment does not stop. */
+static inline bool
+rule_contains_anything(const struct rule *rule)
+{
+	return rule->contained && rule->action == VERDICT_ALLOW && rule->any_command &&
+	    rule->read_only != WANT_TRUE && rule->path == NULL && rule->outside != WANT_TRUE &&
+	    !rule->closed;
 }
 
 #endif

@@ -36,6 +36,10 @@ struct supervision *supervision_new(struct supervisor *supervisor,
 /* Confines the calling child for good. Returns -1 with errno set. */
 int supervision_enter(const struct supervision *supervision);
 
+/* What the system lacks if that fails with this errno value, or a supervised call does: a clause.
+ */
+const char *supervision_explain_failure(int error);
+
 /* In the parent, once: no further child will enter. `ended` does not run before this. */
 void supervision_close_entry(struct supervision *supervision);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/contain/backend.h"
+#include "agent/contain/probe.h"
 
 struct containment {
 	struct reach_plan *reach_plan;
@@ -17,6 +18,16 @@ struct contained {
 	struct supervision *supervision; /* NULL once no process is left */
 	bool started, released;
 };
+
+static int
+probe(struct containment *containment, const char *closed_folder, struct error *err)
+{
+	struct contained *trial = contained_new(containment, NULL, "", err);
+	int status = trial != NULL ? probe_run(trial->supervision, closed_folder, err) : -1;
+
+	contained_release(trial);
+	return status;
+}
 
 struct containment *
 containment_new(struct event_base *base, const struct containment_options *options)
@@ -33,7 +44,8 @@ containment_new(struct event_base *base, const struct containment_options *optio
 	    network_new(base, options->hub_url, options->gate, options->gate_arg, &err);
 	if (containment->network != NULL)
 		containment->supervisor = supervisor_new(base, containment->network, &err);
-	if (containment->supervisor == NULL)
+	if (containment->supervisor == NULL ||
+	    probe(containment, options->reach.state_dir, &err) == -1)
 		containment->problem = xstrdup(err.message);
 	return containment;
 }
@@ -166,5 +178,25 @@ char *
 contained_take_note(struct contained *contained, bool failed)
 {
 	guards_settle(contained->confinement.guards);
+	network_client_note_unanswered(contained->confinement.network);
 	return refusals_take(contained->confinement.refusals, failed);
+}
+
+char *
+contained_peek_note(const struct contained *contained)
+{
+	return refusals_peek(contained->confinement.refusals);
+}
+
+bool
+containment_may_read(const struct containment *containment, const json_t *call, const char *path)
+{
+	if (containment->problem != NULL)
+		return false;
+	struct reach *reach =
+	    reach_new(containment->reach_plan, json_object_get(call, "workspaces"));
+	bool may = reach_may_read(reach, path);
+
+	reach_free(reach);
+	return may;
 }

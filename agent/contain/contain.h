@@ -35,6 +35,10 @@ const char *containment_problem(const struct containment *containment);
 /* The variables of the person's shell, which say where toolchains and caches are. */
 void containment_set_environment(struct containment *containment, const json_t *variables);
 
+/* Whether a contained command of that call (below) could read a resolved path. */
+bool containment_may_read(
+    const struct containment *containment, const json_t *call, const char *path);
+
 /* `call` is the hub's message (protocol/link.h), and `command` what a card shows. */
 struct contained *contained_new(
     struct containment *containment, const json_t *call, const char *command, struct error *err);
@@ -58,5 +62,8 @@ void contained_on_held(
 
 /* What was refused since it was last asked, as a sentence that the caller frees; or NULL. */
 char *contained_take_note(struct contained *contained, bool failed);
+
+/* The same for one that still runs. It forgets nothing. */
+char *contained_peek_note(const struct contained *contained);
 
 #endif

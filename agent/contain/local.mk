@@ -1,6 +1,7 @@
 libagent_a_SOURCES += \
 	agent/contain/backend.h \
-	agent/contain/contain.c agent/contain/contain.h
+	agent/contain/contain.c agent/contain/contain.h \
+	agent/contain/probe.c agent/contain/probe.h
 
 include agent/contain/guards/local.mk
 include agent/contain/linux/local.mk

@@ -7,7 +7,7 @@
 
 #include "lib/buf.h"
 
-#define KINDS (REFUSAL_IN_PASSING + 1)
+#define KINDS (REFUSAL_UNREACHED + 1)
 #define MAX_NAMED 3
 #define PHRASE_MAX_BYTES 400
 
@@ -69,33 +69,54 @@ way_out(const bool *named)
 	return "if that is needed, run it with contained: false, which asks the user";
 }
 
+static bool
+list_kind(const struct refusals *refusals, enum refusal_kind kind, struct buf *list)
+{
+	for (size_t i = 0; i < MAX_NAMED && refusals->phrases[kind][i] != NULL; i++)
+		buf_printf(list, "%s%s", list->length > 0 ? ", " : "", refusals->phrases[kind][i]);
+	if (refusals->more[kind])
+		buf_puts(list, " and more");
+	return refusals->phrases[kind][0] != NULL;
+}
+
+static char *
+compose(const struct refusals *refusals, bool failed)
+{
+	struct buf list = { 0 };
+	bool named[KINDS];
+	char *note = NULL;
+
+	for (enum refusal_kind kind = 0; kind < REFUSAL_IN_PASSING; kind++)
+		named[kind] = list_kind(refusals, kind, &list);
+	if (list.length == 0 && list_kind(refusals, REFUSAL_UNREACHED, &list))
+		note = xasprintf("the sandbox's proxy could not connect to %s", buf_text(&list));
+	else if (list.length > 0 || (failed && list_kind(refusals, REFUSAL_IN_PASSING, &list)))
+		note = xasprintf("the sandbox refused %s; %s", buf_text(&list), way_out(named));
+	buf_free(&list);
+	return note;
+}
+
+char *
+refusals_peek(struct refusals *refusals)
+{
+	pthread_mutex_lock(&refusals->lock);
+	char *note = compose(refusals, false);
+	pthread_mutex_unlock(&refusals->lock);
+	return note;
+}
+
 char *
 refusals_take(struct refusals *refusals, bool failed)
 {
-	struct buf note = { 0 };
-	bool named[KINDS] = { false }, more = false;
-
 	pthread_mutex_lock(&refusals->lock);
+	char *note = compose(refusals, failed);
 	for (size_t kind = 0; kind < KINDS; kind++) {
-		bool counts = kind != REFUSAL_IN_PASSING || (failed && note.length == 0);
-
 		for (size_t i = 0; i < MAX_NAMED; i++) {
-			char *phrase = refusals->phrases[kind][i];
-
-			if (phrase != NULL && counts) {
-				buf_printf(&note, "%s%s",
-				    note.length == 0 ? "the sandbox refused " : ", ", phrase);
-				named[kind] = true;
-			}
-			free(phrase);
+			free(refusals->phrases[kind][i]);
 			refusals->phrases[kind][i] = NULL;
 		}
-		more |= counts && refusals->more[kind];
 		refusals->more[kind] = false;
 	}
 	pthread_mutex_unlock(&refusals->lock);
-	if (note.length == 0)
-		return NULL;
-	buf_printf(&note, "%s; %s", more ? " and more" : "", way_out(named));
-	return buf_take(&note);
+	return note;
 }

@@ -14,6 +14,8 @@ enum refusal_kind {
 	/* As REFUSAL_CONTAINED, for what programs try in passing: named only if the command fails.
 	 */
 	REFUSAL_IN_PASSING,
+	/* No refusal, though it looks like one: an allowed host that the proxy could not reach. */
+	REFUSAL_UNREACHED,
 };
 
 struct refusals;
@@ -27,5 +29,8 @@ void refusals_add(struct refusals *refusals, enum refusal_kind kind, const char 
 
 /* Forgets them, and gives one sentence that names them and the way out, or NULL. Free it. */
 char *refusals_take(struct refusals *refusals, bool failed);
+
+/* The same for a command that has not failed, and it forgets nothing. */
+char *refusals_peek(struct refusals *refusals);
 
 #endif

@@ -221,6 +221,23 @@ supervision_enter(const struct supervision *supervision)
 	return close(listener);
 }
 
+const char *
+supervision_explain_failure(int error)
+{
+	switch (error) {
+	case EBUSY:
+		return "another program already supervises the agent's system calls, as WSL does with mirrored networking and signalbox with its own commands";
+	case EINVAL:
+	case ENOSYS:
+		return "it needs Linux 5.19 or later, with seccomp";
+	case EACCES:
+	case EPERM:
+		return "the agent may not read its commands' memory, as when kernel.yama.ptrace_scope is 2 or 3";
+	default:
+		return strerror(error);
+	}
+}
+
 void
 supervision_close_entry(struct supervision *supervision)
 {

@@ -53,9 +53,13 @@ void network_client_on_held(
     struct network_client *client, void (*changed)(void *arg, bool held), void *arg);
 void network_client_add_variables(const struct network_client *client, json_t *variables);
 
+/* Adds a refusal for each connection that still waits for the operator. */
+void network_client_note_unanswered(struct network_client *client);
+
 /*
  * Any thread. Connects a command's TCP socket to the proxy, which takes it on to `destination` if
- * that is allowed. It does not wait for that. Returns as connect() does.
+ * that is allowed. It waits for the loop and a rule's verdict, at most a second, but never for a
+ * person. Returns as connect() does.
  */
 int network_connect(struct network_client *client, int socket, const struct sockaddr *destination);
 

@@ -1,10 +1,12 @@
 /* Opening a file to write, create or empty it. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "agent/contain/linux/writes/broker.h"
@@ -13,7 +15,6 @@
 #include "agent/contain/linux/writes/locate.h"
 #include "agent/contain/linux/writes/permit.h"
 #include "agent/sandbox/linux/landlock.h"
-#include "lib/os/path.h"
 
 /* open() ignores any others. */
 #define KNOWN_FLAGS                                                                           \
@@ -128,7 +129,7 @@ permit_reading(const struct opening *opening)
 	if ((opening->flags & O_ACCMODE) == O_WRONLY ||
 	    reach_may_read(opening->trap->confinement->reach, path))
 		return 0;
-	return permit_refuse(opening->trap, "reading", path);
+	return permit_refuse_as(opening->trap, REFUSAL_CONTAINED, "reading", path);
 }
 
 static int
@@ -181,6 +182,19 @@ open_permitted(const struct opening *opening)
 	return give(opening->trap, fd, flags, empties);
 }
 
+/* O_CREAT has brought it here, as from flock(1), but there is nothing to create. */
+static int
+open_to_read(const struct opening *opening)
+{
+	struct statfs system;
+
+	/* What /proc shows depends on who opens it. */
+	if (fstatfs(opening->target.file, &system) == -1 || system.f_type == PROC_SUPER_MAGIC)
+		return HAND_BACK;
+	int error = permit_reading(opening);
+	return error != 0 ? error : open_permitted(opening);
+}
+
 static int
 open_existing(struct opening *opening)
 {
@@ -202,12 +216,8 @@ open_existing(struct opening *opening)
 	if (target->nameless &&
 	    (target->foreign || !permit_is_writable(opening->trap, target->path)))
 		return HAND_BACK;
-	if ((flags & (O_ACCMODE | O_TRUNC)) == O_RDONLY) {
-		if (!permit_is_writable(opening->trap, target->path))
-			return HAND_BACK;
-		int error = permit_reading(opening);
-		return error != 0 ? error : open_permitted(opening);
-	}
+	if ((flags & (O_ACCMODE | O_TRUNC)) == O_RDONLY)
+		return open_to_read(opening);
 	int error = target->folder == -1 && !target->nameless ? target_open_folder(target) : 0;
 	if (error == 0 && permit_is_writable(opening->trap, target->path))
 		error = permit_reading(opening);

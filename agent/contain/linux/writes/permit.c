@@ -92,6 +92,8 @@ permit_destination(const struct trap *trap, const struct change *change, const s
 	const char *doing = verbs[change->kind];
 	bool stays;
 
+	if (!at->exists && path_is_within(at->path, "/proc"))
+		return ENOENT; /* as for /dev/fd/N when that is closed */
 	if (!is_open(region))
 		return permit_refuse(trap, doing, at->path);
 	if (change->kind == CHANGE_METADATA) /* a temporary folder itself is not the command's */

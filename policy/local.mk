@@ -15,6 +15,7 @@ libpolicy_a_SOURCES = \
 	policy/eval/call.c policy/eval/call.h \
 	policy/eval/command.c \
 	policy/eval/grant_key.c policy/eval/grant_key.h \
+	policy/eval/guesses.c \
 	policy/eval/match.c policy/eval/match.h \
 	policy/eval/passes.c policy/eval/passes.h \
 	policy/eval/redirects.c \
@@ -26,6 +27,7 @@ libpolicy_a_SOURCES = \
 	policy/programs/find.c policy/programs/find.h \
 	policy/programs/git.c policy/programs/git.h \
 	policy/programs/git_scope.c policy/programs/git_scope.h \
+	policy/programs/runners.c policy/programs/runners.h \
 	policy/programs/sed_awk_jq.c policy/programs/sed_awk_jq.h \
 	policy/programs/table.c policy/programs/table.h \
 	policy/programs/wrappers.c policy/programs/wrappers.h \

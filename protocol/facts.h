@@ -84,8 +84,15 @@
 #define FACT_REPOSITORIES "repositories"
 
 /*
+ * An object from a directory to a sorted array of the names of the hooks that git might run there:
+ * its repository's, and those of its remotes on this machine. null if that cannot be told.
+ * Assumed: none.
+ */
+#define FACT_HOOKS "hooks"
+
+/*
  * An object from a real path outside the workspace to whether a contained command may not read it.
- * Assumed: false.
+ * Outside the home folder, only what exists is closed. Assumed: false.
  */
 #define FACT_CLOSED "closed"
 

@@ -11,10 +11,12 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
+#include "protocol/git_hooks.h"
 
 /* Folders are read on an event loop, so one call may look at only so many directory entries. */
 #define MAX_ENTRIES_READ 50000
 #define COST_OF_OPENING 10
+#define COST_OF_HOOKS 2000
 
 static long entries_left;
 
@@ -132,6 +134,12 @@ observe_repository(const char *root, const char *directory)
 }
 
 static json_t *
+observe_hooks(const char *root UNUSED, const char *directory)
+{
+	return (entries_left -= COST_OF_HOOKS) > 0 ? git_hooks_observe(directory) : json_null();
+}
+
+static json_t *
 observe_each(
     const char *root, json_t *assumed, json_t *(*observe)(const char *root, const char *key))
 {
@@ -143,6 +151,15 @@ observe_each(
 	return observed;
 }
 
+/* A word such as /api/users may be no path at all. */
+static bool
+is_closed(const struct tool_facts *tool, const char *path)
+{
+	return tool->may_read != NULL &&
+	    (path_is_within(path, path_home()) || access(path, F_OK) == 0) &&
+	    !tool->may_read(tool->may_read_arg, path);
+}
+
 /* Only what was taken to be open is looked up: the call may no longer say what its caller sees. */
 static json_t *
 observe_closed(const struct tool_facts *tool, json_t *assumed)
@@ -151,9 +168,8 @@ observe_closed(const struct tool_facts *tool, json_t *assumed)
 	const char *path;
 
 	json_object_foreach(assumed, path, value)
-		json_object_set_new(observed, path,
-		    json_boolean(json_is_true(value) ||
-			(tool->may_read != NULL && !tool->may_read(tool->may_read_arg, path))));
+		json_object_set_new(
+		    observed, path, json_boolean(json_is_true(value) || is_closed(tool, path)));
 	return observed;
 }
 
@@ -189,6 +205,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_links);
 	if (strcmp(name, FACT_REPOSITORIES) == 0)
 		return observe_each(root, assumed, observe_repository);
+	if (strcmp(name, FACT_HOOKS) == 0)
+		return observe_each(root, assumed, observe_hooks);
 	if (strcmp(name, FACT_CLOSED) == 0)
 		return observe_closed(tool, assumed);
 	return json_null();

@@ -3,6 +3,7 @@ libprotocol_a_SOURCES = \
 	protocol/chat.h \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \
+	protocol/git_hooks.c protocol/git_hooks.h \
 	protocol/helper.c protocol/helper.h \
 	protocol/last_start.c protocol/last_start.h \
 	protocol/link.h \

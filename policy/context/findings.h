@@ -16,6 +16,7 @@ struct enclosing {
 	const struct command *command; /* its assignments and redirections apply */
 	struct span prefix;            /* as text: the pipeline up to here, or variables */
 	const struct here_text *here_texts, *here_texts_end; /* those in that pipeline */
+	const struct command *piped_from;                    /* its stage before this one */
 	bool unknown; /* some of it is not known until the line runs */
 };
 
@@ -35,6 +36,8 @@ struct findings {
 	const char *side_effect; /* what it does besides reading, if that is known */
 	const char *ask_reason;  /* why it must at least ask */
 	const char *warning;     /* what a yes lets run besides what the words show */
+	bool checks_out_files;   /* git checkout is given a file, and so acts as after -- */
+	bool runs_own_file;      /* its program is a file that commands may be able to change */
 	bool no_prefix_grant;    /* it asks for a reason that its first words do not show */
 	bool unpredictable;      /* the same text may do something else the next time */
 };

@@ -91,6 +91,9 @@ level_holds(struct eval *eval, const struct rule *rule)
 	if (question->tool == NULL)
 		return rule->action != VERDICT_ALLOW && !rule->closed &&
 		    json_object_get(question->arguments, "command") != NULL;
+	/* A file that is worth a question is so to the file tools too. */
+	if (!rule->closed && rule->action != VERDICT_ALLOW && rule_looks_at_paths(rule))
+		return true;
 	if (!call_starts_program(eval) && tool_param(question->tool, PARAM_KEYS) == NULL)
 		return false;
 	return !rule->contained || rule->action != VERDICT_ALLOW ||

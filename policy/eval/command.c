@@ -13,7 +13,10 @@ static void
 record(struct walker *w, const struct findings *findings, const struct scope *scope,
     struct part **part)
 {
-	match_part(w->eval, findings, part, scope->speculative ? VERDICT_DENY : VERDICT_ALLOW);
+	match_part(w->eval, findings, part,
+	    scope->speculative   ? VERDICT_DENY
+		: scope->guessed ? VERDICT_CONFIRM
+				 : VERDICT_ALLOW);
 }
 
 static struct span
@@ -51,9 +54,8 @@ with_placeholder(struct eval *eval, const struct word *word, size_t known)
 	return copy;
 }
 
-/* Judges words[from] up to words[to] of a wrapper as a command of its own. */
-static void
-judge_inner(struct walker *w, const struct findings *outer, size_t from, size_t to,
+void
+command_judge_inner(struct walker *w, const struct findings *outer, size_t from, size_t to,
     const struct wrapped_command *wrapped, const struct scope *scope, struct outcome *io)
 {
 	struct eval *eval = w->eval;
@@ -166,7 +168,8 @@ judge_wrapper(struct walker *w, struct findings *findings, const struct wrapped_
 	record(w, findings, scope, &findings->words[0]->cache->part);
 
 	if (script == NULL) {
-		judge_inner(w, findings, wrapped->inner, findings->count, wrapped, &inner, target);
+		command_judge_inner(
+		    w, findings, wrapped->inner, findings->count, wrapped, &inner, target);
 	} else {
 		if (target != io)
 			target->ok.variable_count = 0;
@@ -191,7 +194,7 @@ judge_find_commands(struct walker *w, const struct findings *findings, const str
 		discarded.ok = *state;
 		if (text_ends_with(findings->words[start - 1]->text, "dir"))
 			shell_state_chdir(&discarded.ok, (struct workdir){ 0 });
-		judge_inner(w, findings, start, end, &wrapped, &inner, &discarded);
+		command_judge_inner(w, findings, start, end, &wrapped, &inner, &discarded);
 	}
 }
 
@@ -224,12 +227,30 @@ judge_program(
 	for (size_t i = 1; i < findings->count && !scope->captured && text_equal(name, "echo"); i++)
 		findings_add_mention(w->eval, findings, i);
 	record(w, findings, scope, &program->cache->part);
+	guesses_judge(w, findings, scope, &io->ok);
 	if (strcmp(name_after_slash(program->text), "find") == 0)
 		judge_find_commands(w, findings, scope, &io->ok);
 	if (io->ok.variable_count > 0 &&
 	    (!program->literal || builtins_may_assign(program->text) ||
 		(text_equal(name, "printf") && findings->side_effect != NULL)))
 		io->ok.variable_count = io->failed.variable_count = 0;
+}
+
+/*
+ * Contained commands can rewrite ./deploy.sh. So it runs with the person's keys by no grant but one
+ * whose card has said that.
+ */
+static void
+note_own_file(struct eval *eval, struct findings *findings)
+{
+	const struct word *program = findings->words[0];
+
+	if (!eval_is_promoting(eval) || !program->literal ||
+	    name_of_system_program(program->text) != NULL || !eval_can_contain(eval))
+		return;
+	findings->warning = arena_printf(&eval->arena,
+	    "%s is a file that commands may have changed", eval_quote(eval, program->text));
+	findings->runs_own_file = findings->no_prefix_grant = true;
 }
 
 void
@@ -248,6 +269,7 @@ command_judge_words(
 			    "the line is nested more than 16 deep");
 		return;
 	}
+	note_own_file(w->eval, findings);
 	if (program->literal && builtins_judge(w->eval, findings, false, w->jumps, io)) {
 		record(w, findings, scope, &program->cache->part);
 		if (scope->outside_shell)

@@ -149,6 +149,12 @@ grant_key_of_command(struct eval *eval, const struct findings *findings, const c
 		buf_puts(&out, buf_text(&links));
 		buf_free(&links);
 	}
+	if (known && findings->runs_own_file) {
+		buf_puts(&out, " # whatever it holds");
+		*covers = arena_printf(&eval->arena,
+		    "%s, with your keys and the network, whatever commands write into that program",
+		    *covers);
+	}
 	eval->grant_key_budget -= (long)out.length;
 	if (known)
 		return arena_take(&eval->arena, &out);

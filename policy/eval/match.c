@@ -214,13 +214,27 @@ subject_add_text(struct matcher *m, const char *text, bool known)
 	buf_puts(&m->text, text);
 }
 
+/* Where any program may run contained, a glob is taken for files, which count as its paths. */
+static bool
+is_known(const struct matcher *m, size_t index)
+{
+	const struct word *word = m->findings->words[index];
+
+	if (word->literal || !m->eval->contains_anything || word->has_braces)
+		return word->literal;
+	for (const struct segment *s = word->segments; s != NULL; s = s->next)
+		if (s->kind != SEGMENT_TEXT)
+			return false;
+	return word->has_glob;
+}
+
 static void
 subject_add_words(struct matcher *m, size_t from, size_t to)
 {
 	for (size_t i = from; i < to; i++) {
 		size_t start = m->text.length + 1;
 
-		subject_add_text(m, m->findings->words[i]->text, m->findings->words[i]->literal);
+		subject_add_text(m, m->findings->words[i]->text, is_known(m, i));
 		if (m->findings->mentions == NULL || !m->findings->mentions[i])
 			continue;
 		for (char *at = m->text.data + start; (at = strpbrk(at, " \t\n")) != NULL;)
@@ -259,7 +273,7 @@ try_git_moved(struct matcher *m, size_t subcommand, size_t moved, const char *as
 {
 	subject_start(m, "git");
 	subject_add_words(m, subcommand, subcommand + 1);
-	subject_add_text(m, as, m->findings->words[moved]->literal);
+	subject_add_text(m, as, is_known(m, moved));
 	subject_add_words(m, subcommand + 1, moved);
 	subject_add_words(m, moved + 1, m->findings->count);
 	try_subject(m, true);
@@ -279,6 +293,12 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 			m->known_length = strlen("git ");
 	if (subcommand > 1)
 		try_subject(m, true);
+	if (m->findings->checks_out_files) {
+		subject_start(m, "git");
+		subject_add_text(m, "checkout --", true);
+		subject_add_words(m, subcommand + 1, count);
+		try_subject(m, true);
+	}
 	for (size_t i = subcommand + 1; i < count; i++) {
 		const char *text = words[i]->text;
 

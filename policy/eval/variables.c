@@ -5,12 +5,22 @@
 
 #define HARMLESS_VARIABLES "LANG LANGUAGE TZ NO_COLOR CLICOLOR COLUMNS LINES CI"
 #define STEERING_VARIABLES "path cdpath fpath prompt histchars"
+#define SHELL_VARIABLES \
+	"_ PWD OLDPWD RANDOM SRANDOM SECONDS LINENO UID EUID PPID GROUPS DIRSTACK FUNCNAME OPTARG OPTIND PIPESTATUS REPLY SHELLOPTS"
 
 static bool
 is_harmless_variable(const char *name)
 {
 	return name_in(HARMLESS_VARIABLES, name) ||
 	    (text_starts_with(name, "LC_") && name[name_length(name)] == '\0');
+}
+
+/* As in OUT=dist; rm -r $OUT. */
+static bool
+is_scripts_own(const char *name)
+{
+	return !name_in(SHELL_VARIABLES, name) && !text_starts_with(name, "BASH") &&
+	    !text_starts_with(name, "HIST") && !text_starts_with(name, "EPOCH");
 }
 
 static bool
@@ -49,7 +59,7 @@ variables_assign(struct eval *eval, struct shell_state *state, struct findings *
 	    !text_starts_with(name, "npm_config_");
 
 	/* The shell itself sets the others, or may refuse to. */
-	if (plain && strcmp(name, "_") != 0)
+	if ((plain && strcmp(name, "_") != 0) || (eval->contains_anything && is_scripts_own(name)))
 		shell_state_set(state, variable);
 	else
 		shell_state_forget(state, name);

@@ -96,6 +96,7 @@ walk_pipeline(struct walker *w, struct command *pipeline, const struct scope *sc
 			inner.enclosing = &piped;
 		}
 		walk_subshell(w, stage, &inner, state);
+		piped.piped_from = stage;
 	}
 }
 

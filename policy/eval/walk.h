@@ -6,7 +6,7 @@
 #ifndef POLICY_EVAL_WALK_H
 #define POLICY_EVAL_WALK_H
 
-#include "policy/context/findings.h"
+#include "policy/programs/wrappers.h"
 
 struct walker {
 	struct eval *eval;
@@ -26,6 +26,8 @@ struct scope {
 	bool bare_environment; /* the settings that keep git from running hooks may be gone */
 	/* It was read from text with unknown words in it, so only a rule's denial counts. */
 	bool speculative;
+	/* It may be no command at all, so it counts only if it asks; for a shell's, it is one. */
+	bool guessed, guess_is_sure;
 };
 
 /*
@@ -42,6 +44,14 @@ void command_judge(
     struct walker *w, struct command *command, const struct scope *scope, struct outcome *io);
 void command_judge_words(
     struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io);
+
+/* Judges words[from] up to words[to] of a wrapper as a command of its own. */
+void command_judge_inner(struct walker *w, const struct findings *outer, size_t from, size_t to,
+    const struct wrapped_command *wrapped, const struct scope *scope, struct outcome *io);
+
+/* guesses.c: judges what a program such as npx or zsh probably runs (policy/programs/runners.h). */
+void guesses_judge(struct walker *w, const struct findings *findings, const struct scope *scope,
+    const struct shell_state *state);
 
 /* substitutions.c: judges what expanding the word runs, evaluates or sets. */
 void substitutions_apply(struct walker *w, const struct word *word, const struct scope *scope,

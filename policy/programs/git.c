@@ -1,14 +1,24 @@
 #include "policy/programs/git.h"
 
+#include "lib/text.h"
 #include "policy/programs/arguments.h"
 #include "policy/programs/git_scope.h"
 #include "policy/shell/names.h"
+#include "protocol/facts.h"
 
 #define GLOBALS_WITH_VALUES \
 	"-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source"
 #define GLOBALS_THAT_RUN "-c --config-env --exec-path --git-dir --work-tree"
 #define HARMLESS_GLOBALS \
 	"-P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --version"
+
+/* Of any other subcommand that does more than read, any hook is taken to run. */
+#define FETCH_HOOKS "reference-transaction pre-auto-gc"
+#define PUSH_HOOKS  \
+	FETCH_HOOKS \
+	    " pre-push pre-receive update proc-receive post-receive post-update push-to-checkout"
+#define RUN_NO_HOOKS "ls-remote config init"
+#define MAX_PUSH_OPERANDS 8
 
 /* A lone operand of git config is a name to look up, unless it is a verb such as edit. */
 static bool
@@ -180,6 +190,69 @@ add_repository_above(struct eval *eval, struct findings *findings, const struct 
 		findings_add_path(eval, findings, &top, ".");
 }
 
+static void
+ask_about_hooks_in(
+    struct eval *eval, struct findings *findings, const struct workdir *dir, const char *wanted)
+{
+	const json_t *hooks = paths_use_dir(eval, dir) != NULL
+	    ? eval_rely_on(eval, FACT_HOOKS, dir->path, json_array())
+	    : json_null();
+	const char *warning = hooks != NULL && !json_is_array(hooks)
+	    ? "git may run a hook, which commands may have changed"
+	    : NULL;
+
+	for (size_t i = 0; i < json_array_size(hooks) && warning == NULL; i++) {
+		const char *name = json_string_value(json_array_get(hooks, i));
+
+		if (name != NULL && (wanted == NULL || name_in(wanted, name)))
+			warning = arena_printf(&eval->arena,
+			    "git would run the hook %s, which commands may have changed",
+			    eval_quote(eval, name));
+	}
+	if (warning == NULL)
+		return;
+	findings_ask(findings, findings->warning = warning);
+	findings->unpredictable = true;
+}
+
+/* A hook is the project's code, and no rule or grant for git has vouched for it. */
+static void
+ask_about_hooks(struct eval *eval, struct findings *findings, const struct workdir *dir,
+    const struct arg *args, size_t count)
+{
+	bool pushes = text_equal(args[0].text, "push");
+
+	if (!eval_is_promoting(eval) || eval->question.root == NULL ||
+	    name_in(RUN_NO_HOOKS, args[0].text))
+		return;
+	ask_about_hooks_in(eval, findings, dir,
+	    pushes                                  ? PUSH_HOOKS
+		: text_equal(args[0].text, "fetch") ? FETCH_HOOKS
+						    : NULL);
+	/* In place of a remote there may be a folder, whose hooks then run here too. */
+	for (size_t i = 1; pushes && i < count && i <= MAX_PUSH_OPERANDS; i++) {
+		const char *text = args[i].text;
+
+		if (text == NULL || text[0] == '-')
+			continue;
+
+		struct workdir remote = paths_join(
+		    eval, dir, text + (text_starts_with(text, "file://") ? strlen("file://") : 0));
+		ask_about_hooks_in(eval, findings, &remote, PUSH_HOOKS);
+	}
+}
+
+static bool
+checks_out_files(struct eval *eval, const struct workdir *dir, const struct arg *args, size_t count)
+{
+	for (size_t i = 1; i < count && !name_in("-b -B --orphan", args[i].text); i++)
+		if (args[i].matched ||
+		    (args[i].text != NULL && args[i].text[0] != '-' &&
+			git_names_file(eval, dir, args[i].text)))
+			return true;
+	return false;
+}
+
 void
 git_analyze(struct eval *eval, struct findings *findings)
 {
@@ -198,6 +271,12 @@ git_analyze(struct eval *eval, struct findings *findings)
 	if (program != &other_subcommand)
 		strncat(name, args[0].text, sizeof(name) - sizeof("git "));
 	arguments_analyze(eval, findings, program, name, &dir, args + taken, count - taken);
+	if (!findings->reads_only ||
+	    (findings->side_effect != NULL && (program->traits & MAY_WRITE)))
+		ask_about_hooks(eval, findings, &dir, args, count);
+	if (eval->contains_anything && eval->restricts_commands &&
+	    text_equal(args[0].text, "checkout"))
+		findings->checks_out_files = checks_out_files(eval, &dir, args, count);
 	if (program->traits & REVISIONS)
 		add_repository_above(
 		    eval, findings, &dir, args[0].text, args + taken, count - taken);

@@ -66,8 +66,8 @@ read_option(struct scope *scope, const char *text)
 }
 
 /* Without a --, git refuses a word that is both a revision and a file, so a file is a pathspec. */
-static bool
-is_file(struct eval *eval, const struct workdir *dir, const char *text)
+bool
+git_names_file(struct eval *eval, const struct workdir *dir, const char *text)
 {
 	struct args found = { 0 };
 
@@ -86,7 +86,7 @@ read_operand(struct eval *eval, const struct workdir *dir, struct scope *scope, 
 		scope->files++;
 	else if (is_object_id(text))
 		scope->has_object_id = true;
-	else if (!scope->has_separator && is_file(eval, dir, text))
+	else if (!scope->has_separator && git_names_file(eval, dir, text))
 		scope->has_pathspec = true;
 	else
 		scope->revisions += !name_in("blob tree", text);

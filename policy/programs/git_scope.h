@@ -11,4 +11,7 @@
 bool git_may_print_any_file(struct eval *eval, const struct workdir *dir, const char *subcommand,
     const struct arg *args, size_t count);
 
+/* Whether an operand is known to be a file rather than a revision. */
+bool git_names_file(struct eval *eval, const struct workdir *dir, const char *text);
+
 #endif

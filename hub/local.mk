@@ -53,6 +53,7 @@ libhub_a_SOURCES = \
 	hub/gate/likeness.c hub/gate/likeness.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \
 	hub/gate/record.c hub/gate/record.h \
+	hub/gate/secret_question.c hub/gate/secret_question.h \
 	hub/gate/terminal_owner.c hub/gate/terminal_owner.h \
 	hub/gate/validate.c hub/gate/validate.h \
 	hub/gate/withdraw.c \

@@ -46,11 +46,12 @@
  * `guards: {hide: [path], protect: [path]}`: its state folder and its policy files.
  *
  * A call that runs a program or opens a terminal has `contained: true` if that is to be contained.
- * It then also has `origin`, which only the hub reads, and `workspaces: {visible: [root], hidden:
- * [root]}`: the others on the agent's machine that its caller may see, and those that it may not.
- * `unasked: true` says that it runs sandboxed without a yes to this very call, under a policy that
- * contains, so nothing that commands can write may steer it. With `mask: true`, on any call,
- * secrets in the result are masked. In a heartbeat, `status.containment` is {available, reason?}.
+ * It then also has `origin` (not on /inspect), which only the hub reads, and `workspaces: {visible:
+ * [root], hidden: [root]}`: the others on the agent's machine that its caller may see, and those
+ * that it may not. `unasked: true` says that it runs sandboxed without a yes to this very call,
+ * under a policy that contains, so nothing that commands can write may steer it. With `mask: true`,
+ * on any call, secrets in the result are masked. In a heartbeat, `status.containment` is
+ * {available, reason?}.
  *
  * For a contained command's connection the agent POSTs {host, command, origin} to LINK_CONNECT on
  * the hub, with its `workspace` and `secret`. The answer is {result} or an error; if the operator

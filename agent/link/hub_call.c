@@ -46,13 +46,15 @@ on_progress(struct http_response *response, void *arg)
 		json_t *value =
 		    json_parse(buf_text(&call->reader.data), call->reader.data.length, &ignored);
 
-		call->is_held = text_equal(buf_text(&call->reader.name), "approval");
-		if (!call->is_held &&
-		    !text_equal(buf_text(&call->reader.name), CHAT_RELEASED_EVENT)) {
+		bool asks = text_equal(buf_text(&call->reader.name), "approval");
+
+		/* A call whose command's connection is asked about has begun. */
+		call->is_held = asks && !text_equal(json_get_text(value, "action"), "connect");
+		if (!asks && !text_equal(buf_text(&call->reader.name), CHAT_RELEASED_EVENT)) {
 			call->answer = value;
 			continue;
 		}
-		if (call->is_held && value != NULL)
+		if (asks && value != NULL)
 			call->handlers->held(value, call->arg);
 		json_decref(value);
 	}

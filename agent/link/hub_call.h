@@ -31,7 +31,7 @@ struct hub_call_outcome {
 };
 
 struct hub_call_handlers {
-	void (*held)(json_t *approval, void *arg);
+	void (*held)(json_t *approval, void *arg); /* also for a connection of its command */
 	void (*done)(const struct hub_call_outcome *outcome, void *arg);
 };
 

@@ -100,12 +100,14 @@ const struct option_spec options[] = {
 	{ "resume", "chat", OPTION_SWITCH, NULL, "go on with your latest chat" },
 	{ "list", "chat", OPTION_SWITCH, NULL, "list the chats" },
 	{ "agent", "chat", OPTION_TEXT, "NAME", "build, plan, or one that the workspace defines" },
-	{ "mode", "chat", OPTION_CHOICE, "auto|manual|bypass", "ask as the policy says, always, or never" },
+	{ "mode", "chat", OPTION_CHOICE, "auto|manual|bypass", "ask as the policy says, always, or only to leave containment" },
 	{ "model", "chat", OPTION_TEXT, "ID", "the model" },
 	{ "effort", "chat", OPTION_CHOICE, "auto|off|on|low|medium|high", "how hard it thinks" },
 	{ "file", "chat", OPTION_PATHS, "FILE", "attach a text file or an image; repeatable" },
 	{ "queue", "chat", OPTION_SWITCH, NULL, "if the chat is at work, wait for it rather than steer it" },
 	{ "thinking", "chat", OPTION_CHOICE, "on|off", "show the model's thinking", "on", .in_config = true },
+
+	{ "uncontained", "run", OPTION_SWITCH, NULL, "ask to run it with your keys and the network" },
 
 	{ "always", "approve", OPTION_SWITCH, NULL, "remember the answer for this caller and folder" },
 	{ "prefix", "approve", OPTION_TEXT, "WORDS", "as --always, for every command that starts with these words" },

@@ -171,6 +171,17 @@ approval_prompt_add(struct approval_prompt *prompt, json_t *card)
 }
 
 void
+approval_prompt_replace(struct approval_prompt *prompt, json_t *card)
+{
+	const char *id = json_get_text(card, "id");
+
+	if (text_equal(id, current_id(prompt)) || text_equal(id, prompt->answered_id))
+		return;
+	approval_prompt_drop(prompt, NULL);
+	approval_prompt_add(prompt, card);
+}
+
+void
 approval_prompt_drop(struct approval_prompt *prompt, const char *id)
 {
 	size_t at = id != NULL ? position_of(prompt, id) : 0;

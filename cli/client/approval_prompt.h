@@ -13,6 +13,9 @@ void approval_prompt_free(struct approval_prompt *prompt);
 /* One that is already known is ignored. */
 void approval_prompt_add(struct approval_prompt *prompt, json_t *card);
 
+/* Makes it the only one, unless it is being asked, or has just been answered here. */
+void approval_prompt_replace(struct approval_prompt *prompt, json_t *card);
+
 /* For one that has been settled; NULL drops them all. */
 void approval_prompt_drop(struct approval_prompt *prompt, const char *id);
 

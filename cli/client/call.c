@@ -1,14 +1,14 @@
 #include "cli/client/call.h"
 
-#include "cli/client/approval_prompt.h"
 #include "lib/http/url.h"
 #include "lib/text.h"
+#include "protocol/chat.h"
 
 struct pending_call {
 	struct approval_prompt *prompt;
 	struct error *err;
 	json_t *result;
-	bool answered, ended;
+	bool answered, ended, connection_waits;
 };
 
 static void
@@ -17,8 +17,11 @@ on_event(const char *name, json_t *data, void *arg)
 	struct pending_call *call = arg;
 
 	if (text_equal(name, "approval")) {
+		call->connection_waits = text_equal(json_get_text(data, "action"), "connect");
+		approval_prompt_replace(call->prompt, data);
+	} else if (text_equal(name, CHAT_RELEASED_EVENT)) {
+		call->connection_waits = false;
 		approval_prompt_drop(call->prompt, NULL);
-		approval_prompt_add(call->prompt, data);
 	} else if (text_equal(name, "result") && call->result == NULL) {
 		call->result = json_incref(json_object_get(data, "result"));
 		call->answered = call->result != NULL;
@@ -41,10 +44,10 @@ on_ended(const struct error *err, void *arg)
 }
 
 json_t *
-client_call(struct client *client, const char *workspace, const char *tool, json_t *arguments_take,
-    struct error *err)
+client_call_asking(struct client *client, struct approval_prompt *prompt, const char *workspace,
+    const char *tool, json_t *arguments_take, struct error *err)
 {
-	struct pending_call call = { .prompt = approval_prompt_new(client, stderr), .err = err };
+	struct pending_call call = { .prompt = prompt, .err = err };
 	char *encoded_workspace = url_encode(workspace), *encoded_tool = url_encode(tool);
 	struct client_stream *stream = client_follow(client, on_event, on_ended, &call, "POST",
 	    arguments_take, "/api/workspaces/%s/tools/%s", encoded_workspace, encoded_tool);
@@ -53,8 +56,20 @@ client_call(struct client *client, const char *workspace, const char *tool, json
 		client_stream_cancel(stream);
 		error_set(err, ERR_FAILED, "interrupted");
 	}
-	approval_prompt_free(call.prompt);
+	if (!call.connection_waits)
+		approval_prompt_drop(prompt, NULL);
 	free(encoded_workspace);
 	free(encoded_tool);
 	return call.result;
+}
+
+json_t *
+client_call(struct client *client, const char *workspace, const char *tool, json_t *arguments_take,
+    struct error *err)
+{
+	struct approval_prompt *prompt = approval_prompt_new(client, stderr);
+	json_t *result = client_call_asking(client, prompt, workspace, tool, arguments_take, err);
+
+	approval_prompt_free(prompt);
+	return result;
 }

@@ -7,14 +7,20 @@
 static void
 print_grants(const json_t *reply)
 {
-	const json_t *grants = json_object_get(reply, "grants");
+	json_t *grants = json_object_get(reply, "grants"), *grant;
+	size_t index;
 
+	json_array_foreach(grants, index, grant)
+		if (json_get_bool(grant, "contained", false))
+			json_object_set_new(grant, "covers",
+			    json_sprintf(
+				"%s  only while contained", json_get_or_empty(grant, "covers")));
 	if (json_array_size(grants) == 0)
 		puts("No grants. `signalbox approve ID --always` makes one.");
 	else
 		print_table(grants,
-		    (const char *[]){
-			"id", "created_at", "caller", "root", "kind", "covers", NULL });
+		    (const char *[]){ "id", "created_at", "caller", "root", "kind", "contained",
+			"covers", NULL });
 }
 
 static int

@@ -10,6 +10,7 @@
 #include "lib/text.h"
 #include "policy/judge.h"
 #include "protocol/facts.h"
+#include "protocol/tools/network.h"
 #include "protocol/tools/servers.h"
 
 #define REPLAY_PAGE_SIZE 1000
@@ -61,6 +62,8 @@ print_explanation(const json_t *explanation)
 	printf("verdict: ");
 	print_styled(stdout, print_style_of(verdict), "%s", verdict);
 	print_styled(stdout, STYLE_PLAIN, " (%s)\n", json_get_or_empty(explanation, "reason"));
+	if (json_get_bool(explanation, "contained", false) && !text_equal(verdict, "deny"))
+		print_styled(stdout, STYLE_PLAIN, "It would run contained.\n");
 }
 
 /* After -- comes the tool's command, path or typed text; or all its arguments, as JSON. */
@@ -194,7 +197,8 @@ judge_entry(const struct policy *policy, const json_t *entry, struct judgement *
 
 	json_object_update(arguments, json_object_get(entry, "arguments"));
 	json_object_update(facts, json_object_get(context, "facts"));
-	if (json_is_string(command))
+	if (json_is_string(command) &&
+	    !text_equal(json_get_text(entry, "tool"), NETWORK_CONNECT_TOOL))
 		json_object_set(shell != NULL ? arguments : facts,
 		    shell != NULL ? shell->name : FACT_COMMAND, command);
 	policy_judge(policy,

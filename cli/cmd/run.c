@@ -68,15 +68,18 @@ write_output(const char *bytes, size_t length)
 
 /* Fails unless the output is whole. */
 static int
-print_reply(const json_t *reply, struct error *err)
+print_reply(const json_t *reply, struct approval_prompt *prompt, struct error *err)
 {
 	/* An editor extension's terminal gives the output alone. */
 	const json_t *output = json_is_string(reply) ? reply : json_object_get(reply, "output");
 	json_int_t omitted = json_get_integer(reply, "omitted_bytes", 0);
 
+	if (json_string_length(output) > 0)
+		approval_prompt_hide(prompt);
 	if (write_output(json_string_value(output), json_string_length(output)) == -1)
 		return error_set(err, ERR_FAILED,
 		    "cannot write the output, so the command is ended: %s", strerror(errno));
+	approval_prompt_restore(prompt);
 	if (omitted > 0)
 		return error_set(err, ERR_FAILED,
 		    "%lld bytes of the output were lost, so the command is ended; redirect it to a file in the workspace",
@@ -86,16 +89,19 @@ print_reply(const json_t *reply, struct error *err)
 
 /* Prints the output as it comes. Returns the last reply, or NULL. */
 static json_t *
-follow_command(struct client *client, const char *workspace, json_t *terminal, const char *line,
-    struct error *err)
+follow_command(struct client *client, struct approval_prompt *prompt, const char *workspace,
+    json_t *terminal, const char *line, struct error *err)
 {
 	json_t *arguments = read_arguments(terminal, "command", json_text(line));
 	bool told_of_input = false;
 
 	json_object_set_new(arguments, "lossless", json_true());
-	json_t *reply = client_call(client, workspace, "terminal_exec", arguments, err);
+	if (json_get_bool(client->invocation->settings, "uncontained", false))
+		json_object_set_new(arguments, "contained", json_false());
+	json_t *reply =
+	    client_call_asking(client, prompt, workspace, "terminal_exec", arguments, err);
 	while (reply != NULL) {
-		if (print_reply(reply, err) == -1) {
+		if (print_reply(reply, prompt, err) == -1) {
 			json_decref(reply);
 			return NULL;
 		}
@@ -109,7 +115,7 @@ follow_command(struct client *client, const char *workspace, json_t *terminal, c
 			answer_input(client, workspace, terminal, &told_of_input);
 		json_t *cursor = json_integer(json_get_integer(reply, "next_index", 0));
 		json_decref(reply);
-		reply = client_call(client, workspace, "terminal_read",
+		reply = client_call_asking(client, prompt, workspace, "terminal_read",
 		    read_arguments(terminal, "since_index", cursor), err);
 	}
 	return reply;
@@ -126,9 +132,11 @@ static int
 run_in_terminal(struct client *client, const char *workspace, json_t *terminal, const char *line)
 {
 	struct error err;
-	json_t *last = follow_command(client, workspace, terminal, line, &err);
+	struct approval_prompt *prompt = approval_prompt_new(client, stderr);
+	json_t *last = follow_command(client, prompt, workspace, terminal, line, &err);
 	int status;
 
+	approval_prompt_free(prompt);
 	if (client->interrupted)
 		status = 128 + SIGINT;
 	else if (last == NULL)
@@ -162,7 +170,7 @@ run(const struct invocation *invocation)
 	return status;
 }
 
-const struct command command_run = { "run", "WORKSPACE -- COMMAND",
+const struct command command_run = { "run", "[--uncontained] WORKSPACE -- COMMAND",
 	"Run a command in a workspace, and exit with its status.\n"
 	"One argument is a shell line; several are a program and its arguments.\n"
 	"It runs on a terminal of its own, and gets nothing of this command's input.",

@@ -49,9 +49,10 @@ print_workspaces(const json_t *workspaces)
 
 	json_array_foreach(workspaces, index, workspace)
 		json_array_append_new(rows,
-		    json_build("{s:s, s:s?, s:o, s:s}", "workspace",
+		    json_build("{s:s, s:s?, s:O*, s:o, s:s}", "workspace",
 			json_get_or_empty(workspace, "name"), "sandbox",
-			json_get_text(sandbox_of(workspace), "state"), "heartbeat",
+			json_get_text(sandbox_of(workspace), "state"), "contained",
+			json_object_get(workspace, "contained"), "heartbeat",
 			json_sprintf("%.0f s ago",
 			    json_get_number(workspace, "last_heartbeat_seconds_ago", 0)),
 			"root",
@@ -60,13 +61,18 @@ print_workspaces(const json_t *workspaces)
 	if (json_array_size(rows) == 0)
 		puts("No workspace is open. Open one with `signalbox up DIR`.");
 	else
-		print_table(
-		    rows, (const char *[]){ "workspace", "sandbox", "heartbeat", "root", NULL });
+		print_table(rows,
+		    (const char *[]){
+			"workspace", "sandbox", "contained", "heartbeat", "root", NULL });
 	json_decref(rows);
 	json_array_foreach(workspaces, index, workspace) {
 		if (json_get_text(workspace, "problem") != NULL)
 			print_styled(
 			    stdout, STYLE_RED, "%s\n", json_get_text(workspace, "problem"));
+		if (json_get_text(workspace, "why_not_contained") != NULL)
+			print_styled(stdout, STYLE_AMBER, "%s is not contained: %s\n",
+			    json_get_or_empty(workspace, "name"),
+			    json_get_text(workspace, "why_not_contained"));
 		print_warnings(json_get_or_empty(workspace, "name"),
 		    json_object_get(sandbox_of(workspace), "warnings"));
 	}

@@ -4,6 +4,7 @@
 
 #include "cli/ui/print.h"
 #include "lib/text.h"
+#include "protocol/tools/network.h"
 
 #define MAX_LOGGED_BYTES 200
 #define MAX_BLANKS 48
@@ -17,6 +18,9 @@ describe_call(const json_t *entry)
 	const char *key;
 	struct buf text = { 0 };
 
+	if (text_equal(json_get_text(entry, "tool"), NETWORK_CONNECT_TOOL))
+		return xasprintf("connect to %s  by $ %s", json_get_or_empty(arguments, "host"),
+		    json_get_or_empty(entry, "command"));
 	if (json_is_string(json_object_get(entry, "command")))
 		return xasprintf("$ %s", json_get_or_empty(entry, "command"));
 	buf_puts(&text, json_get_or_empty(entry, "tool"));
@@ -80,6 +84,8 @@ print_call_entry(const json_t *entry, bool in_full)
 	print_styled(stdout, STYLE_DIM, "%s → ", json_get_or_empty(entry, "caller"));
 	print_styled(stdout, STYLE_BOLD, "%s  ", workspace != NULL ? workspace : "hub");
 	fputs(shortened, stdout);
+	if (in_full && json_get_bool(entry, "contained", false))
+		print_styled(stdout, STYLE_DIM, "  (contained)");
 	print_outcome(entry);
 	putchar('\n');
 	free(shortened);
@@ -174,6 +180,7 @@ print_arguments(FILE *to, const json_t *card)
 
 	json_object_foreach(json_object_get(card, "arguments"), key, value) {
 		if (json_equal(value, json_object_get(card, "command")) ||
+		    json_equal(value, json_object_get(card, "host")) ||
 		    text_equal(key, "max_bytes") || text_equal(key, "wait") ||
 		    (has_preview && (text_equal(key, "content") || text_ends_with(key, "_text"))))
 			continue;
@@ -201,6 +208,13 @@ print_reasons(FILE *to, const json_t *card)
 		    json_get_or_empty(part, "reason"));
 		free(command);
 	}
+	/* Without parts, the card's own reason has said it. */
+	if (json_get_text(card, "secret_file") != NULL && json_array_size(parts) > 0) {
+		print_styled(to, STYLE_DIM, "  why: ");
+		print_styled(to, STYLE_PLAIN,
+		    "this workspace has a secret file, %s, which its commands can read\n",
+		    json_get_text(card, "secret_file"));
+	}
 }
 
 static void
@@ -209,6 +223,12 @@ print_always(FILE *to, const json_t *card)
 	const json_t *exact = json_array_get(json_object_get(card, "always"), 0), *line;
 	size_t index;
 
+	if (json_get_text(card, "secret_file") != NULL) {
+		print_styled(to, STYLE_DIM,
+		    "  Any yes settles the secret files for this workspace, until you revoke that grant.\n");
+		if (json_array_size(json_object_get(card, "parts")) == 0)
+			return;
+	}
 	if (exact == NULL) {
 		print_styled(to, STYLE_DIM, "  It cannot be remembered: it asks every time.\n");
 		return;
@@ -229,6 +249,19 @@ print_always(FILE *to, const json_t *card)
 		print_styled(to, STYLE_DIM, "  The rest will ask again.\n");
 }
 
+static void
+print_host(FILE *to, const json_t *card)
+{
+	if (json_get_text(card, "host") == NULL)
+		return;
+	char *host = text_escaped(json_get_text(card, "host"), SIZE_MAX);
+
+	print_styled(to, STYLE_PLAIN, "  A connection to ");
+	print_styled(to, STYLE_BOLD, "%s", host);
+	print_styled(to, STYLE_PLAIN, ", by this command:\n");
+	free(host);
+}
+
 void
 print_call_card(FILE *to, const json_t *card)
 {
@@ -242,12 +275,17 @@ print_call_card(FILE *to, const json_t *card)
 	print_styled(to, STYLE_BOLD, "%s", json_get_or_empty(card, "workspace"));
 	print_styled(to, STYLE_DIM, "  (%s%sexpires %s)\n", place != NULL ? place : "",
 	    place != NULL ? ", " : "", expiry);
+	print_host(to, card);
 	print_marked_command(to, card);
 	print_arguments(to, card);
 	print_call_diff(to, json_object_get(card, "preview"));
 	if (!json_get_bool(card, "sandbox", true))
 		print_styled(to, STYLE_RED,
 		    "  It would run outside the sandbox. With no sandbox, it can read the operator's token.\n");
+	else if (json_get_text(card, "level_note") != NULL)
+		print_styled(to,
+		    json_get_bool(card, "contained", false) ? STYLE_GREEN : STYLE_AMBER, "  %s\n",
+		    json_get_text(card, "level_note"));
 	if (json_get_bool(card, "abridged", false))
 		print_styled(to, STYLE_RED, "  It is too long to show whole.\n");
 	print_reasons(to, card);

@@ -97,6 +97,24 @@ print_setup_hint(const char *state_dir)
 	buf_free(&hint);
 }
 
+static void
+print_containment(const json_t *workspaces)
+{
+	json_t *workspace;
+	size_t index, contained = 0;
+
+	json_array_foreach(workspaces, index, workspace) {
+		contained += json_get_bool(workspace, "contained", false);
+		if (json_get_text(workspace, "why_not_contained") != NULL)
+			print_styled(stdout, STYLE_AMBER, "  %s is not contained: %s\n",
+			    json_get_or_empty(workspace, "name"),
+			    json_get_text(workspace, "why_not_contained"));
+	}
+	if (contained > 0)
+		print_styled(stdout, STYLE_GREEN, "  Commands run contained%s.\n",
+		    contained < json_array_size(workspaces) ? " in the rest" : "");
+}
+
 void
 banner_print(struct client *client, const json_t *status, const json_t *workspaces)
 {
@@ -116,6 +134,7 @@ banner_print(struct client *client, const json_t *status, const json_t *workspac
 	json_array_foreach(workspaces, index, workspace)
 		print_styled(stdout, STYLE_PLAIN, "  %-*s  %s\n", width,
 		    json_get_or_empty(workspace, "name"), json_get_or_empty(workspace, "root"));
+	print_containment(workspaces);
 
 	print_heading("For an MCP client");
 	printf("  {\"mcpServers\": {\"signalbox\": {\"type\": \"http\", \"url\": \"%s/mcp\"%s}}}\n",

@@ -1,5 +1,6 @@
 /* What the policy would say of a call. Nothing runs, and nothing is recorded. */
 #include "hub/api/routes.h"
+#include "hub/exec/agent.h"
 #include "hub/gate/policy_set.h"
 #include "hub/gate/terminal_owner.h"
 #include "hub/workspace/agent_request.h"
@@ -51,6 +52,9 @@ judge(struct explanation *explanation, bool confirmed)
 		    ? agent_call_message(workspace, caller_id(&input->who).text, input->tool_name,
 			  input->arguments, judgement.facts)
 		    : json_build("{s:O}", "facts", judgement.facts);
+
+		if (judgement.contained)
+			agent_mark_contained(message, workspace, &input->who);
 		explanation->request = agent_request_start(explanation->hub, workspace,
 		    LINK_INSPECT, message, INSPECT_TIMEOUT_S, &listener, explanation);
 	}

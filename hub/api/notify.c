@@ -91,10 +91,19 @@ show_next(struct notifier *notifier)
 	char *title = xasprintf("%s asks in %s", json_get_text(card, "caller"), workspace);
 	struct buf body = { 0 };
 
+	if (json_get_text(card, "host") != NULL) {
+		buf_puts(&body, "A connection to ");
+		append_as_text(&body, json_get_text(card, "host"));
+		buf_puts(&body, ", by:\n");
+	}
 	append_as_text(&body, json_string_value(masked));
+	if (json_get_text(card, "secret_file") != NULL)
+		buf_puts(&body, "\nCommands can read this workspace's secret files.");
 	if (!json_get_bool(card, "sandbox", true) &&
 	    json_array_size(json_object_get(card, "always")) == 0)
 		buf_puts(&body, "\nIt runs with no sandbox, so it asks every time.");
+	else if (json_get_text(card, "level_note") != NULL)
+		buf_printf(&body, "\n%s", json_get_text(card, "level_note"));
 	buf_printf(&body, "\nsignalbox approve %s", json_get_text(card, "id"));
 	if (notifier->waiting > 1)
 		buf_printf(&body, "\nand %zu more: signalbox approvals", notifier->waiting - 1);

@@ -36,18 +36,33 @@ on_held(const json_t *approval, void *arg)
 	json_decref(shown);
 }
 
+static void
+send_released(struct tool_request *request)
+{
+	json_t *nothing = json_object();
+
+	if (request->streaming)
+		send_event(request, CHAT_RELEASED_EVENT, nothing);
+	json_decref(nothing);
+}
+
 /* A chat may withdraw a call that is held, and lets one that runs finish. */
 static void
 on_sending(void *arg)
 {
 	struct tool_request *request = arg;
 
-	if (!request->is_chat || !request->streaming)
-		return;
+	if (request->is_chat)
+		send_released(request);
+}
 
-	json_t *nothing = json_object();
-	send_event(request, CHAT_RELEASED_EVENT, nothing);
-	json_decref(nothing);
+static void
+on_connection_held(const json_t *approval, void *request)
+{
+	if (approval != NULL)
+		on_held(approval, request);
+	else
+		send_released(request);
 }
 
 static void
@@ -83,7 +98,8 @@ on_hangup(void *arg)
 static int
 call_tool(const struct exchange *exchange, struct error *err)
 {
-	static const struct call_listener listener = { on_done, on_held, .sending = on_sending };
+	static const struct call_listener listener = { on_done, on_held, .sending = on_sending,
+		.connection_held = on_connection_held };
 	const char *accept = http_header(exchange->http, "Accept");
 	struct tool_request *request = xmalloc(sizeof(*request));
 

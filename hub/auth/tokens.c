@@ -171,10 +171,10 @@ tokens_list(struct hub *hub, struct error *err)
 	    "SELECT name, workspace, backend, agent, created_at FROM tokens ORDER BY name", "");
 
 	store_decode_time(rows, "created_at");
+	store_decode_bool(rows, "agent");
 	for (size_t i = json_array_size(rows); i-- > 0;) {
 		json_t *row = json_array_get(rows, i);
 
-		json_object_set_new(row, "agent", json_boolean(json_get_integer(row, "agent", 0)));
 		if (revocation_is_waiting(hub, REVOCABLE_TOKEN, json_get_or_empty(row, "name")))
 			json_array_remove(rows, i);
 	}

@@ -44,6 +44,7 @@ struct hub {
 	struct audit_reader *audit_reader;
 	struct registry *registry;
 	json_t *guards; /* what local agents keep commands out of (protocol/link.h); borrowed */
+	bool policy_contains; /* the main policy has a rule with `contained: true` */
 	LIST_HEAD(, shared_call) shared_calls;
 	const struct gate_callbacks *gate;
 	struct policies *policies;

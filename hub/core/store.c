@@ -40,6 +40,8 @@ static const char *const migrations[] = {
 	 "  WHERE outcome IN ('pending', 'running') AND outcome = 'pending';"
 	 "ALTER TABLE tokens ADD COLUMN serial TEXT;"
 	 "ALTER TABLE grants ADD COLUMN description TEXT;"),
+	("ALTER TABLE audit ADD COLUMN contained INTEGER NOT NULL DEFAULT 0;"
+	 "ALTER TABLE grants ADD COLUMN contained INTEGER NOT NULL DEFAULT 0;"),
 	NULL,
 };
 
@@ -82,6 +84,16 @@ store_decode_time(json_t *rows, const char *column)
 	json_array_foreach(rows, index, row)
 		json_object_set_new(
 		    row, column, json_string(clock_format(json_get_integer(row, column, 0)).text));
+}
+
+void
+store_decode_bool(json_t *rows, const char *column)
+{
+	size_t index;
+	json_t *row;
+
+	json_array_foreach(rows, index, row)
+		json_object_set_new(row, column, json_boolean(json_get_integer(row, column, 0)));
 }
 
 void

@@ -12,6 +12,7 @@ int store_check(struct db *db, const char *state_dir, struct error *err);
 
 /* In each row, replaces a column of milliseconds by the time as text, or of JSON by its value. */
 void store_decode_time(json_t *rows, const char *column);
+void store_decode_bool(json_t *rows, const char *column);
 void store_decode_json(json_t *rows, const char *column);
 
 #endif

@@ -48,18 +48,22 @@ agent_workspace(const struct execution *execution, struct error *err)
 	return NULL;
 }
 
-static void
-add_containment(
-    json_t *message, const struct execution *execution, const struct workspace *workspace)
+void
+agent_mark_contained(json_t *message, const struct workspace *workspace, const struct caller *who)
+{
+	json_object_set_new(message, "contained", json_true());
+	json_object_set_new(
+	    message, "workspaces", registry_neighbours(workspace->hub->registry, workspace, who));
+}
+
+static json_t *
+origin_of(const struct execution *execution, const struct workspace *workspace)
 {
 	struct origin origin = { execution->input->who, execution->id };
 	const char *terminal = call_input_terminal(execution->input);
 
 	snprintf(origin.terminal, sizeof(origin.terminal), "%s", terminal != NULL ? terminal : "");
-	json_object_update_new(message,
-	    json_build("{s:b, s:o, s:o}", "contained", true, "origin",
-		origin_seal(execution->hub, &origin, workspace->secret), "workspaces",
-		registry_neighbours(execution->hub->registry, workspace, &origin.who)));
+	return origin_seal(execution->hub, &origin, workspace->secret);
 }
 
 static json_t *
@@ -74,7 +78,7 @@ message_for(const struct execution *execution, const struct workspace *workspace
 	if (who->role != ROLE_OPERATOR && text_equal(who->name, CALLER_OPERATOR))
 		json_object_set_new(message, "caller", json_string(CALLER_OPERATORS_CHAT));
 	if (execution->judgement->contained)
-		add_containment(message, execution, workspace);
+		agent_mark_contained(message, workspace, who);
 	if (execution->terms.unasked)
 		json_object_set_new(message, "unasked", json_true());
 	if (execution->terms.mask)
@@ -117,6 +121,8 @@ agent_run_with(struct execution *execution, json_t *arguments, const struct call
 	json_t *message = message_for(execution, workspace, arguments);
 
 	session_mark_call(message, execution->input);
+	if (execution->judgement->contained && workspace->is_our_agent)
+		json_object_set_new(message, "origin", origin_of(execution, workspace));
 	execution->request = agent_request_start(execution->hub, workspace, LINK_EXECUTE, message,
 	    execution->hub->options->call_timeout_s + own_s, listener, execution);
 	return 0;

@@ -9,6 +9,10 @@ extern const struct executor agent_executor;
 /* The workspace that the call was judged for, unless its name now stands for another folder. */
 const struct workspace *agent_workspace(const struct execution *execution, struct error *err);
 
+/* Marks a message as that of a contained call by that caller. */
+void agent_mark_contained(
+    json_t *message, const struct workspace *workspace, const struct caller *who);
+
 /* For the executors that build on it. Both set `execution->request`. */
 int agent_inspect(struct execution *execution, struct error *err);
 int agent_run_with(struct execution *execution, json_t *arguments,

@@ -23,6 +23,9 @@ call_input_init(struct call_input *input, const struct caller *who, const char *
 	input->owner = xstrdup(workspace->owner);
 	input->facts_checked = workspace->is_our_agent;
 
+	if (workspace_containment_problem(workspace) != NULL)
+		json_object_set_new(input->facts, FACT_CONTAINED, json_false());
+
 	const char *terminal = call_input_terminal(input);
 	json_t *directory =
 	    terminal != NULL ? json_object_get(workspace->directories, terminal) : NULL;
@@ -42,6 +45,22 @@ call_input_clear(struct call_input *input)
 	json_decref(input->connecting);
 	json_decref(input->facts);
 	json_decref(input->approved);
+}
+
+struct policy_question
+call_input_question(const struct call_input *input)
+{
+	return (struct policy_question){
+		.tool_name = input->tool_name,
+		.tool = input->tool,
+		.arguments = input->arguments,
+		.workspace = input->workspace,
+		.caller = input->who.name,
+		.root = input->root,
+		.home = input->home,
+		.facts = input->facts,
+		.facts_checked = input->facts_checked,
+	};
 }
 
 bool

@@ -3,6 +3,7 @@
 #define HUB_EXEC_CALL_INPUT_H
 
 #include "hub/workspace/registry.h"
+#include "policy/context/question.h"
 #include "protocol/tools/catalog.h"
 
 /* It owns its members; clear it with call_input_clear(). */
@@ -17,13 +18,18 @@ struct call_input {
 	bool proxied;       /* it goes to the backend `who.via`, whose rules alone apply */
 	json_t *connecting; /* for a connection, the command that makes it; else NULL */
 	json_t *facts;      /* known so far */
-	json_t *approved; /* as keys, the grant keys of the parts that the operator has approved */
+	/* NULL until the operator has said yes; then, as keys, the grant keys of the parts. */
+	json_t *approved;
+	bool approved_contained; /* the level that the card showed */
 };
 
 /* `arguments` and `workspace` may be NULL. */
 void call_input_init(struct call_input *input, const struct caller *who, const char *tool_name,
     const json_t *arguments, const struct workspace *workspace);
 void call_input_clear(struct call_input *input);
+
+/* As a policy is asked about it. It borrows from `input`. */
+struct policy_question call_input_question(const struct call_input *input);
 
 /* Whether one is a retry of the other: the same caller in the same mode asks for the same. */
 bool call_input_equal(const struct call_input *a, const struct call_input *b);

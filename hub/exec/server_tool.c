@@ -35,7 +35,7 @@ struct server_run {
 	char *workspace, *secret;
 	json_t *arguments; /* of the agent's tool */
 	double started_s;
-	bool has_asked_gate;
+	bool has_asked_gate, mask;
 	bool verdict_is_stale; /* a start may take minutes, in which the policy may be reloaded */
 	struct agent_request *request;
 	struct timer *timer;
@@ -325,6 +325,8 @@ ask_agent(void *arg)
 		"refusals", run->refusals));
 	if (run->task == SERVERS_CALL)
 		session_mark(message, &run->who);
+	if (run->task == SERVERS_CALL && run->mask)
+		json_object_set_new(message, "mask", json_true());
 	run->request = agent_request_start(run->hub, workspace, LINK_EXECUTE, message,
 	    timeout_s(run) + AGENT_MARGIN_S, &listener, run);
 }
@@ -368,11 +370,14 @@ execute(struct execution *execution, enum server_task task, struct error *err)
 
 	if (workspace == NULL)
 		return -1;
-	execution->state = start(execution->hub, task, &input->who, workspace,
+	struct server_run *run = start(execution->hub, task, &input->who, workspace,
 	    task == SERVERS_LIST ? json_object()
 				 : json_build("{s:o, s:O}", "tool", json_text(input->tool_name),
 				       "arguments", input->arguments),
 	    execution->listener, execution);
+
+	run->mask = execution->terms.mask;
+	execution->state = run;
 	return 0;
 }
 

@@ -13,15 +13,7 @@ session_mark(json_t *message, const struct caller *who)
 void
 session_mark_call(json_t *message, const struct call_input *input)
 {
-	const struct policy_question question = {
-		.tool_name = input->tool_name,
-		.tool = input->tool,
-		.arguments = input->arguments,
-		.root = input->root,
-		.home = input->home,
-		.facts = input->facts,
-		.facts_checked = input->facts_checked,
-	};
+	const struct policy_question question = call_input_question(input);
 
 	if (input->who.session[0] == '\0' || input->tool == NULL)
 		return;

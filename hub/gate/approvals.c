@@ -240,6 +240,19 @@ approvals_list(const struct hub *hub)
 	return cards;
 }
 
+static int
+remember(struct hub *hub, const struct approval_question *question, enum answer answer,
+    const char *prefix, enum remembered *remembered, struct error *err)
+{
+	if (answer == ANSWER_ALWAYS && !question->only_about_secrets &&
+	    grants_add(hub, question->caller, question->grant_root, question->judgement, prefix,
+		remembered, err) == -1)
+		return -1;
+	return answer != ANSWER_DENY && question->about_secrets
+	    ? grants_add_secrets(hub, question->caller, question->grant_root, err)
+	    : 0;
+}
+
 json_t *
 approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
     const char *by, struct error *err)
@@ -249,9 +262,7 @@ approvals_answer(struct hub *hub, const char *id, enum answer answer, const char
 	struct buf note = { 0 };
 
 	if (approval == NULL ||
-	    (answer == ANSWER_ALWAYS &&
-		grants_add(hub, approval->question.caller, approval->question.grant_root,
-		    approval->question.judgement, prefix, &remembered, err) == -1))
+	    remember(hub, &approval->question, answer, prefix, &remembered, err) == -1)
 		return NULL;
 	if (remembered == REMEMBERED_NOTHING) {
 		answer = ANSWER_ONCE;

@@ -17,7 +17,8 @@ struct approval_question {
 	const char *caller;
 	const char *grant_root; /* what "always" is tied to */
 	const struct judgement *judgement;
-	size_t held_bytes; /* the size of the call that waits */
+	size_t held_bytes;                      /* the size of the call that waits */
+	bool about_secrets, only_about_secrets; /* see secret_question.h */
 };
 
 /* To be released with free(), once no call is left. */

@@ -9,9 +9,11 @@
 #include "hub/gate/likeness.h"
 #include "hub/gate/policy_set.h"
 #include "hub/gate/record.h"
+#include "hub/gate/secret_question.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
+#include "lib/text.h"
 #include "protocol/facts.h"
 
 #define MAX_CALLS 4096
@@ -193,6 +195,7 @@ run(struct call *call)
 	struct error err;
 
 	call->state = CALL_RUNNING;
+	call->execution.terms = decision_terms(&call->decision, &call->input);
 	if (call->listener->sending != NULL)
 		call->listener->sending(call->arg);
 	if (call->executor->run(&call->execution, &err) == -1)
@@ -201,13 +204,32 @@ run(struct call *call)
 		call_follow_connections(call);
 }
 
+static void
+note_yes(struct call *call)
+{
+	const struct judgement *judgement = &call->decision.judgement;
+	struct call_input *input = &call->input;
+
+	if (input->approved == NULL || input->approved_contained != judgement->contained) {
+		json_decref(input->approved);
+		input->approved = json_object();
+		input->approved_contained = judgement->contained;
+	}
+	for (size_t i = 0; i < judgement->part_count; i++)
+		if (judgement->parts[i].verdict == VERDICT_CONFIRM &&
+		    judgement->parts[i].grant_key != NULL)
+			json_object_set_new(
+			    input->approved, judgement->parts[i].grant_key, json_true());
+	call->approved = true;
+}
+
 /* An approved call is judged again, because the policy may have been reloaded meanwhile. */
 static void
 act_on_answer(struct call *call)
 {
 	const struct judgement *judgement = &call->decision.judgement;
-	struct call_input *input = &call->input;
 
+	call->state = CALL_ANSWERED;
 	if (call->answer == ANSWER_DENY) {
 		call_refuse(call, ERR_DENIED,
 		    "denied by the operator; it did not run. Do not repeat it or work around it: ask the user how to go on");
@@ -219,14 +241,8 @@ act_on_answer(struct call *call)
 		    call->hub->options->confirm_timeout_s, judgement->reason);
 		return;
 	}
-	if (input->approved == NULL)
-		input->approved = json_object();
-	for (size_t i = 0; i < judgement->part_count; i++)
-		if (judgement->parts[i].verdict == VERDICT_CONFIRM &&
-		    judgement->parts[i].grant_key != NULL)
-			json_object_set_new(
-			    input->approved, judgement->parts[i].grant_key, json_true());
-	call->approved = true;
+	if (!call->decision.asks_only_about_secrets)
+		note_yes(call);
 	call_decide(call);
 }
 
@@ -292,13 +308,20 @@ ask(struct call *call)
 		call_refuse(call, ERR_BUSY, "the hub is stopping; the call did not run");
 		return;
 	}
+	call->joined = secret_question_find_open(call);
+	if (call->joined != NULL) {
+		call->state = CALL_HELD;
+		tell_held(call->joined, &call->execution);
+		return;
+	}
 	if (call->grant_root == NULL)
 		call->grant_root = call_input_grant_root(input);
 	struct approval_question question = { input->who.name, call->grant_root,
-		&call->decision.judgement, json_format_length(input->arguments) };
+		&call->decision.judgement, json_format_length(input->arguments),
+		call->decision.asks_about_secrets, call->decision.asks_only_about_secrets };
 
 	call->approval = approval_ask(call->hub, &question,
-	    card_new(input, &call->decision.judgement, call->preview), on_answered, call, &err);
+	    card_new(input, &call->decision, call->preview), on_answered, call, &err);
 	if (call->approval == NULL) {
 		fail_unsent(call, &err);
 		return;
@@ -337,7 +360,12 @@ call_decide(struct call *call)
 	bool can_inspect =
 	    call->input.facts_checked && call->executor->inspect != NULL && !call->inspected;
 
+	call->joined = NULL;
 	decision_make(call->hub, &call->input, &call->decision);
+	/* A reload may have changed the level that the card showed. */
+	if (judgement->contained != call->input.approved_contained ||
+	    call->decision.asks_about_secrets)
+		call->approved = false;
 	if (judgement->verdict == VERDICT_DENY)
 		call->next = can_inspect && judgement_rests_on_guesses(judgement)
 		    ? inspect
@@ -350,6 +378,22 @@ call_decide(struct call *call)
 	record_decision(call->entry, &call->input, &call->decision);
 	json_object_set_new(call->entry, "outcome",
 	    json_string(outcome_name(call->next == run ? OUTCOME_RUNNING : OUTCOME_PENDING)));
+	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
+}
+
+void
+call_leave_joined(struct call *call, const char *change)
+{
+	bool is_denied = text_equal(change, "denied");
+
+	if (!is_denied && !text_equal(change, "expired")) {
+		call_decide(call);
+		return;
+	}
+	call->joined = NULL;
+	take_answer(call, is_denied ? ANSWER_DENY : ANSWER_EXPIRED, NULL);
+	call->state = CALL_RECORDING;
+	call->next = act_on_answer;
 	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
 }
 
@@ -370,7 +414,7 @@ on_parked_timer(void *arg)
 void
 call_park(struct call *call)
 {
-	/* It waits for a server's start, and that is the call which a retry will take over. */
+	/* It waits for another call, such as a server's start, which a retry will join. */
 	if (call->approval == NULL) {
 		stop_execution(call, true);
 		call_cancel(call);
@@ -472,6 +516,8 @@ call_approval(const struct call *call)
 {
 	if (call->approval != NULL)
 		return approval_card(call->approval);
+	if (call->joined != NULL)
+		return call->joined;
 	return call->execution.state != NULL && call->executor->approval != NULL
 	    ? call->executor->approval(call->execution.state)
 	    : NULL;
@@ -485,6 +531,7 @@ calls_start(struct hub *hub)
 
 	hub->gate = &gate;
 	withdrawals_start(hub);
+	secret_questions_start(hub);
 }
 
 void

@@ -43,6 +43,7 @@ struct call {
 
 	struct audit_write *write;
 	struct approval *approval;
+	json_t *joined; /* while it is held without an approval: the card of another call's */
 	json_t *connection_approval; /* the last that its listener was told of */
 	const struct executor *executor;
 	struct execution execution;
@@ -54,6 +55,9 @@ struct call {
 
 /* Decides anew what is to happen to it, which it does once that is on record. */
 void call_decide(struct call *call);
+
+/* The approval that it joined has ended, as its event's `change` says. No listener runs in here. */
+void call_leave_joined(struct call *call, const char *change);
 
 /* Whether it waits for an answer, or is about to. */
 bool call_is_asking(const struct call *call);

@@ -29,9 +29,21 @@ is_sandboxed(const struct call_input *input)
 	    (input->facts_checked || input->proxied || !call_input_runs_program(input));
 }
 
-json_t *
-card_new(const struct call_input *input, const struct judgement *judgement, const json_t *preview)
+/* Every client shows this sentence, so that all say the same. NULL if there is nothing to say. */
+static const char *
+describe_level(const struct call_input *input, const struct decision *decision)
 {
+	if (decision->judgement.contained && call_input_runs_program(input))
+		return "It will run contained: your home folder stays closed, and each connection is judged.";
+	if (decision_leaves_containment(decision, input))
+		return "It will run outside containment, with your keys and the network.";
+	return NULL;
+}
+
+json_t *
+card_new(const struct call_input *input, const struct decision *decision, const json_t *preview)
+{
+	const struct judgement *judgement = &decision->judgement;
 	struct redaction arguments = { SHOWN_STRING_BYTES, SHOWN_BYTES },
 			 previews = { SHOWN_BYTES, SHOWN_BYTES };
 	json_t *command = json_incref(call_input_shown_command(input));
@@ -51,6 +63,11 @@ card_new(const struct call_input *input, const struct judgement *judgement, cons
 	json_object_set_new(card, "action", json_string(action_of(input)));
 	if (input->connecting != NULL)
 		json_object_set(card, "host", json_object_get(input->arguments, "host"));
+	json_object_update_new(card,
+	    json_build("{s:b, s:s*, s:O*}", "contained", judgement->contained, "level_note",
+		describe_level(input, decision), "secret_file",
+		decision->asks_about_secrets ? json_object_get(input->facts, FACT_SECRET_FILE)
+					     : NULL));
 	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
 	return card;
 }

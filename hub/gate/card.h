@@ -2,11 +2,10 @@
 #ifndef HUB_GATE_CARD_H
 #define HUB_GATE_CARD_H
 
-#include "hub/exec/call_input.h"
-#include "policy/judge.h"
+#include "hub/gate/decision.h"
 
 /* What an approval shows: {workspace, tool, action, arguments, command, preview, …}. */
 json_t *card_new(
-    const struct call_input *input, const struct judgement *judgement, const json_t *preview);
+    const struct call_input *input, const struct decision *decision, const json_t *preview);
 
 #endif

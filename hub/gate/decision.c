@@ -2,6 +2,7 @@
 
 #include "hub/gate/grants.h"
 #include "hub/gate/policy_set.h"
+#include "hub/gate/secret_question.h"
 #include "hub/gate/terminal_owner.h"
 #include "protocol/facts.h"
 
@@ -25,26 +26,48 @@ sum_up(struct judgement *judgement)
 	judgement->reason = xstrdup(judgement->parts[judgement->deciding].reason);
 }
 
-static void
-lift_confirmations(struct hub *hub, const struct call_input *input, struct judgement *judgement)
+bool
+decision_leaves_containment(const struct decision *decision, const struct call_input *input)
 {
+	return decision->policy_contains && !decision->judgement.contained &&
+	    call_input_runs_program(input);
+}
+
+/* A yes counts only for the level that its card showed. */
+static bool
+has_a_yes(const struct call_input *input, const struct judgement *judgement)
+{
+	return input->approved != NULL && input->approved_contained == judgement->contained;
+}
+
+static void
+lift_confirmations(struct hub *hub, const struct call_input *input, struct decision *decision)
+{
+	struct judgement *judgement = &decision->judgement;
+	bool bypasses = input->who.mode == MODE_BYPASS && input->connecting == NULL &&
+	    !decision_leaves_containment(decision, input);
 	char *root = call_input_grant_root(input);
+	size_t exact_grants = 0;
 
 	for (size_t i = 0; i < judgement->part_count; i++) {
 		struct judged_part *part = &judgement->parts[i];
-		long long grant;
 
 		if (part->verdict != VERDICT_CONFIRM)
 			continue;
-		if (input->who.mode == MODE_BYPASS && input->connecting == NULL)
+		struct grant grant =
+		    grants_find(hub, input->who.name, root, part, judgement->contained);
+
+		exact_grants += grant.is_exact;
+		if (bypasses)
 			overrule(part, VERDICT_ALLOW, xstrdup("bypass mode"));
-		else if (part->grant_key != NULL &&
+		else if (part->grant_key != NULL && has_a_yes(input, judgement) &&
 		    json_object_get(input->approved, part->grant_key) != NULL)
 			overrule(part, VERDICT_ALLOW, xstrdup("approved by the operator"));
-		else if ((grant = grants_find(hub, input->who.name, root, part)) != 0)
+		else if (grant.id != 0)
 			overrule(part, VERDICT_ALLOW,
-			    xasprintf("always allowed by the operator (grant %lld)", grant));
+			    xasprintf("always allowed by the operator (grant %lld)", grant.id));
 	}
+	decision->is_granted_whole = exact_grants == judgement->part_count;
 	free(root);
 	sum_up(judgement);
 }
@@ -131,6 +154,7 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	const struct caller *who = &input->who;
 
 	judgement_clear(judgement);
+	*decision = (struct decision){ .policy_contains = policies_contain(hub, input) };
 	policies_judge(hub, input, judgement);
 	decision->by_policy = judgement->verdict;
 	bool is_anothers = terminal_owner_apply(input, judgement);
@@ -146,7 +170,8 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	else if (who->mode != MODE_MANUAL && judgement->verdict == VERDICT_CONFIRM &&
 	    judgement->part_count > 0 && !is_anothers && !call_input_lacks_sandbox(input) &&
 	    json_get_bool(input->facts, FACT_PREVIEW, true))
-		lift_confirmations(hub, input, judgement);
+		lift_confirmations(hub, input, decision);
+	secret_question_add(hub, input, decision);
 	if (judgement->verdict == VERDICT_DENY ||
 	    (judgement->verdict == VERDICT_ALLOW && decision->by_policy == VERDICT_ALLOW))
 		return;
@@ -158,9 +183,23 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 		remember_nothing(judgement);
 }
 
+struct call_terms
+decision_terms(const struct decision *decision, const struct call_input *input)
+{
+	bool is_approved = has_a_yes(input, &decision->judgement);
+
+	return (struct call_terms){
+		.mask = decision->policy_contains && !is_approved && !decision->is_granted_whole,
+		.unasked = decision_leaves_containment(decision, input) && !is_approved,
+	};
+}
+
+/* A wrong guess about the sandbox or containment could only make the verdict stricter. */
 bool
 judgement_rests_on_guesses(const struct judgement *judgement)
 {
-	return json_object_size(judgement->facts) >
-	    (json_object_get(judgement->facts, FACT_SANDBOX) != NULL ? 1 : 0);
+	size_t harmless = (size_t)(json_object_get(judgement->facts, FACT_SANDBOX) != NULL) +
+	    (size_t)(json_object_get(judgement->facts, FACT_CONTAINED) != NULL);
+
+	return json_object_size(judgement->facts) > harmless;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "hub/audit/redact.h"
+#include "hub/auth/caller.h"
 #include "hub/core/events.h"
 #include "hub/core/revocations.h"
 #include "hub/core/store.h"
@@ -16,26 +17,66 @@
 #define MAX_PREFIXED_PARTS 4
 #define MAX_PREFIX_WORDS 4
 #define MAX_PREFIX_BYTES 200
+#define EVERY_WORKSPACE "every workspace"
+
+/* What a grant is given to. */
+struct grantee {
+	const char *caller, *root;
+	bool contained; /* only to contained lines */
+};
+
+static const char *
+root_for(const struct judged_part *part, const char *root)
+{
+	return part->everywhere ? EVERY_WORKSPACE : root;
+}
 
 /* An exact grant is stored as a hash, since the part may hold a secret or a long here-document. */
-long long
-grants_find(struct hub *hub, const char *caller, const char *root, const struct judged_part *part)
+struct grant
+grants_find(struct hub *hub, const char *caller, const char *root, const struct judged_part *part,
+    bool is_contained)
 {
 	struct error ignored;
 
 	if ((part->grant_key == NULL && part->words == NULL) ||
 	    revocations_store(hub, &ignored) == -1)
-		return 0;
+		return (struct grant){ 0 };
 	json_t *rows = db_query(hub->db, &ignored,
-	    "SELECT id FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'exact' AND covers = ?3 UNION ALL "
-	    "SELECT id FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'prefix' "
-	    "AND substr(?4 || ' ', 1, length(covers) + 1) = covers || ' ' LIMIT 1",
-	    "ssss", caller, root,
-	    part->grant_key != NULL ? secret_digest(part->grant_key).text : NULL, part->words);
-	long long id = json_get_integer(json_array_get(rows, 0), "id", 0);
+	    "SELECT id, kind FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'exact' AND covers = ?3 "
+	    "AND contained <= ?5 UNION ALL "
+	    "SELECT id, kind FROM grants WHERE caller = ?1 AND root = ?2 AND kind = 'prefix' "
+	    "AND substr(?4 || ' ', 1, length(covers) + 1) = covers || ' ' AND contained <= ?5 LIMIT 1",
+	    "ssssi", caller, root_for(part, root),
+	    part->grant_key != NULL ? secret_digest(part->grant_key).text : NULL, part->words,
+	    (int64_t)is_contained);
+	const json_t *row = json_array_get(rows, 0);
+	struct grant grant = { json_get_integer(row, "id", 0),
+		text_equal(json_get_text(row, "kind"), "exact") };
 
 	json_decref(rows);
-	return id;
+	return grant;
+}
+
+static const char *
+holder_of_secrets(const char *caller)
+{
+	return caller_is_the_user(caller) ? CALLER_LOCAL : caller;
+}
+
+bool
+grants_cover_secrets(struct hub *hub, const char *caller, const char *root)
+{
+	struct error ignored;
+
+	if (revocations_store(hub, &ignored) == -1)
+		return false;
+	json_t *rows = db_query(hub->db, &ignored,
+	    "SELECT 1 FROM grants WHERE caller = ? AND root = ? AND kind = 'secrets'", "ss",
+	    holder_of_secrets(caller), root);
+	bool is_covered = json_array_size(rows) > 0;
+
+	json_decref(rows);
+	return is_covered;
 }
 
 static bool
@@ -161,16 +202,18 @@ stored_text(const char *text)
 	return stored;
 }
 
+/* One for contained lines is widened in place. */
 static int
-insert(struct hub *hub, const char *caller, const char *root, const char *kind, const char *covers,
+insert(struct hub *hub, const struct grantee *to, const char *kind, const char *covers,
     const char *command, const char *description, struct error *err)
 {
 	json_t *shown[] = { stored_text(command), stored_text(description) };
 	int status = db_run(hub->db, err,
-	    "INSERT OR IGNORE INTO grants (caller, root, kind, covers, command, description, created_at) "
-	    "VALUES (?, ?, ?, ?, ?, ?, ?)",
-	    "ssssssi", caller, root, kind, covers, json_string_value(shown[0]),
-	    json_string_value(shown[1]), clock_wall_ms());
+	    "INSERT INTO grants (caller, root, kind, covers, command, description, created_at, contained) "
+	    "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (caller, root, kind, covers) "
+	    "DO UPDATE SET contained = min(contained, excluded.contained)",
+	    "ssssssii", to->caller, to->root, kind, covers, json_string_value(shown[0]),
+	    json_string_value(shown[1]), clock_wall_ms(), (int64_t)to->contained);
 
 	json_decref(shown[0]);
 	json_decref(shown[1]);
@@ -186,19 +229,19 @@ grants_add(struct hub *hub, const char *caller, const char *root, const struct j
 
 	for (size_t i = 0; i < judgement->part_count && status != -1; i++) {
 		const struct judged_part *part = &judgement->parts[i];
+		const struct grantee to = { caller, root_for(part, root), judgement->contained };
 
 		if (part->verdict != VERDICT_CONFIRM)
 			continue;
 		if (prefix_covers(prefix, part)) {
 			char *description = describe_prefix(prefix);
 
-			status =
-			    insert(hub, caller, root, "prefix", prefix, prefix, description, err);
+			status = insert(hub, &to, "prefix", prefix, prefix, description, err);
 			free(description);
 			any_stored = widened = true;
 		} else if (part->grant_key != NULL) {
-			status = insert(hub, caller, root, "exact",
-			    secret_digest(part->grant_key).text, part->command, part->covers, err);
+			status = insert(hub, &to, "exact", secret_digest(part->grant_key).text,
+			    part->command, part->covers, err);
 			any_stored = true;
 		} else {
 			any_left = true;
@@ -215,6 +258,18 @@ grants_add(struct hub *hub, const char *caller, const char *root, const struct j
 				  : REMEMBERED_ALL;
 	if (any_stored)
 		events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "added" });
+	return 0;
+}
+
+int
+grants_add_secrets(struct hub *hub, const char *caller, const char *root, struct error *err)
+{
+	if (revocations_store(hub, err) == -1 ||
+	    insert(hub, &(struct grantee){ holder_of_secrets(caller), root, true }, "secrets", "",
+		"", "running commands  (although they can read the workspace's secret files)",
+		err) == -1)
+		return -1;
+	events_publish(hub, &(struct hub_event){ EVENT_GRANTS_CHANGED, "added" });
 	return 0;
 }
 
@@ -245,10 +300,11 @@ json_t *
 grants_list(struct hub *hub, struct error *err)
 {
 	json_t *rows = db_query(hub->db, err,
-	    "SELECT id, caller, root, kind, command, description AS covers, created_at FROM grants ORDER BY id",
+	    "SELECT id, caller, root, kind, command, description AS covers, contained, created_at FROM grants ORDER BY id",
 	    "");
 
 	store_decode_time(rows, "created_at");
+	store_decode_bool(rows, "contained");
 	for (size_t i = json_array_size(rows); i-- > 0;) {
 		json_t *row = json_array_get(rows, i);
 

@@ -5,9 +5,18 @@
 #include "hub/core/context.h"
 #include "policy/judge.h"
 
-/* The id of a grant that covers the part, or 0, as it is while the store is out of order. */
-long long grants_find(
-    struct hub *hub, const char *caller, const char *root, const struct judged_part *part);
+struct grant {
+	long long id; /* 0 if there is none, as while the store is out of order */
+	bool is_exact;
+};
+
+/* One that covers the part. What was granted to a contained line counts only for such a line. */
+struct grant grants_find(struct hub *hub, const char *caller, const char *root,
+    const struct judged_part *part, bool is_contained);
+
+/* The yes to a workspace's secret files. The operator and the user's own clients share one. */
+bool grants_cover_secrets(struct hub *hub, const char *caller, const char *root);
+int grants_add_secrets(struct hub *hub, const char *caller, const char *root, struct error *err);
 
 /*
  * The ways in which "always" can be answered, as a new array of {prefix, covers, more, whole}: the

@@ -121,9 +121,14 @@ policies_main(const struct hub *hub)
 void
 policies_install(struct hub *hub, struct policies *policies_take)
 {
+	bool contained_before = hub->policy_contains;
+
 	policies_free(hub->policies);
 	hub->policies = policies_take;
 	hub->guards = policies_take->guards;
+	hub->policy_contains = policy_contains(policies_main(hub)->policy);
+	if (hub->registry != NULL && hub->policy_contains != contained_before)
+		registry_publish_all(hub->registry);
 	events_publish(hub, &(struct hub_event){ EVENT_POLICY_RELOADED, "reloaded" });
 }
 
@@ -137,6 +142,15 @@ policies_of_backend(const struct hub *hub, const char *name)
 			return &hub->policies->files[i];
 	}
 	return NULL;
+}
+
+bool
+policies_contain(const struct hub *hub, const struct call_input *input)
+{
+	const struct policy_file *via = policies_of_backend(hub, input->who.via);
+
+	return !input->proxied &&
+	    (hub->policy_contains || (via != NULL && policy_contains(via->policy)));
 }
 
 bool
@@ -165,6 +179,7 @@ add_question(struct judgement *into, struct judged_part *part_take)
 	*part_take = (struct judged_part){ 0 };
 }
 
+/* A verdict for the wider level holds for the contained one, but not the other way round. */
 static void
 keep_stricter(struct judgement *into, struct judgement *other)
 {
@@ -173,6 +188,7 @@ keep_stricter(struct judgement *into, struct judgement *other)
 		*into = *other;
 		*other = lenient;
 	}
+	into->contained |= other->contained;
 	json_object_update_recursive(into->facts, other->facts);
 	for (size_t i = 0; into->verdict == VERDICT_CONFIRM && i < other->part_count; i++)
 		if (other->parts[i].verdict == VERDICT_CONFIRM)
@@ -198,18 +214,7 @@ connects_to_hub(const struct hub *hub, const struct call_input *input)
 void
 policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out)
 {
-	struct policy_question question = {
-		.tool_name = input->tool_name,
-		.tool = input->tool,
-		.arguments = input->arguments,
-		.workspace = input->workspace,
-		.caller = input->who.name,
-		.root = input->root,
-		.home = input->home,
-		.facts = input->facts,
-		.facts_checked = input->facts_checked,
-	};
-
+	const struct policy_question question = call_input_question(input);
 	const struct policy_file *via = policies_of_backend(hub, input->who.via);
 	struct judgement second = { 0 };
 

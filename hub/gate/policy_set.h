@@ -37,6 +37,9 @@ const struct policy_file *policies_of_backend(const struct hub *hub, const char 
 /* The policies' verdict alone: by a backend's path, the stricter of its file's and the hub's. */
 void policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out);
 
+/* Whether one of those that judge the call has a rule with `contained: true`. */
+bool policies_contain(const struct hub *hub, const struct call_input *input);
+
 /* False if the caller can never be allowed the tool. The main policy governs no proxied call. */
 bool policies_may_admit(
     const struct hub *hub, const struct caller *who, bool proxied, const char *tool);

@@ -161,12 +161,16 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		"facts", limits.cut ? NULL : facts));
 	json_decref(facts);
 	json_object_set_new(entry, "command", masked);
+	json_object_set_new(entry, "contained",
+	    json_integer(judgement->contained && judgement->verdict != VERDICT_DENY));
 
 	/* A call that the operator has approved stays on record as one that asked. */
 	if (judgement->verdict == VERDICT_ALLOW && json_get_text(entry, "answer") != NULL)
 		return;
 	json_object_set_new(entry, "verdict", json_string(verdict_name(judgement->verdict)));
-	int rule = judgement->part_count > 0 ? judgement->parts[judgement->deciding].rule : 0;
+	int rule = judgement->part_count > 0 && !decision->asks_only_about_secrets
+	    ? judgement->parts[judgement->deciding].rule
+	    : 0;
 	json_object_set_new(entry, "rule", rule > 0 ? json_integer(rule) : json_null());
 	record_text(entry, "reason", judgement->reason);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "protocol/facts.h"
 #include "protocol/link.h"
 #include "protocol/tools/arguments.h"
 #include "protocol/tools/servers.h"
@@ -108,6 +109,7 @@ read_proxied_tool(const struct call_request *request, struct call_input *out, st
 	call_input_init(out, request->who, request->tool, given, NULL);
 	out->workspace = xstrdup_or_null(workspace);
 	out->proxied = true;
+	json_object_set_new(out->facts, FACT_CONTAINED, json_false());
 	return 0;
 }
 

@@ -135,6 +135,21 @@ on_sending(void *arg)
 		timer_stop(call->timer);
 }
 
+static json_t *
+describe_wait(const struct mcp_call *call, const json_t *approval)
+{
+	const json_t *connection = call_connection_approval(call->call);
+
+	if (approval != NULL)
+		return json_sprintf(
+		    "waiting for approval: signalbox approve %s", json_get_text(approval, "id"));
+	if (connection != NULL)
+		return json_sprintf(
+		    "running; its connection to %s waits for approval: signalbox approve %s",
+		    json_get_or_empty(connection, "host"), json_get_text(connection, "id"));
+	return json_string("running");
+}
+
 static void
 report_progress(struct mcp_call *call, const json_t *approval)
 {
@@ -145,11 +160,7 @@ report_progress(struct mcp_call *call, const json_t *approval)
 	if (call->progress_token != NULL && !call->has_reported)
 		notification = rpc_notification("notifications/progress",
 		    json_build("{s:O, s:f, s:o}", "progressToken", call->progress_token, "progress",
-			call->progress, "message",
-			approval != NULL
-			    ? json_sprintf("waiting for approval: signalbox approve %s",
-				  json_get_text(approval, "id"))
-			    : json_string("running")));
+			call->progress, "message", describe_wait(call, approval)));
 	mcp_reply_notify(call->pending.reply, notification);
 	timer_start(call->timer, fmax(fmin(until_s, PROGRESS_EVERY_S), 0.01));
 }
@@ -162,6 +173,16 @@ on_held(const json_t *approval, void *arg)
 	if (mcp_reply_is_awaited(call->pending.reply))
 		report_progress(call, approval);
 	else
+		timer_start(call->timer, 0);
+}
+
+/* The command has begun, so the call is neither parked nor given up for this. */
+static void
+on_connection_held(const json_t *approval, void *arg)
+{
+	struct mcp_call *call = arg;
+
+	if (approval != NULL)
 		timer_start(call->timer, 0);
 }
 
@@ -212,7 +233,8 @@ on_timer(void *arg)
 void
 mcp_tools_call_backend(const struct mcp_message *request, const struct mcp_backend_call *backend)
 {
-	static const struct call_listener listener = { on_done, on_held, on_progress, on_sending };
+	static const struct call_listener listener = { on_done, on_held, on_progress, on_sending,
+		on_connection_held };
 	struct hub *hub = request->exchange->hub;
 	const char *name = json_get_text(request->params, "name");
 	json_t *token = mcp_meta(request->message, "progressToken");

@@ -59,6 +59,15 @@ publish_change(struct registry *registry, const struct workspace *workspace, con
 	json_decref(shown);
 }
 
+void
+registry_publish_all(struct registry *registry)
+{
+	const struct workspace *workspace;
+
+	TAILQ_FOREACH(workspace, &registry->live, link)
+		publish_change(registry, workspace, "updated");
+}
+
 static void
 schedule_expiry(struct registry *registry)
 {
@@ -138,6 +147,7 @@ remember(struct registry *registry, const json_t *record)
 	json_int_t link_version = json_get_integer(record, LINK_VERSION_COLUMN, 0);
 
 	*workspace = (struct workspace){
+		.hub = registry->hub,
 		.name = xstrdup(json_get_text(record, "name")),
 		.url = xstrdup(json_get_text(record, "url")),
 		.secret = xstrdup_or_null(json_get_text(record, "secret")),
@@ -441,16 +451,35 @@ workspace_remember_directory(
 	json_object_set(workspace->directories, terminal_id, directory);
 }
 
+const char *
+workspace_containment_problem(const struct workspace *workspace)
+{
+	const json_t *containment = json_object_get(workspace->status, "containment");
+	const char *reason = json_get_text(containment, "reason");
+
+	if (!workspace->is_our_agent)
+		return "another program serves it";
+	if (workspace->link_version != LINK_VERSION)
+		return "its agent is another version of signalbox";
+	if (json_get_bool(containment, "available", true))
+		return NULL;
+	return reason != NULL ? reason : "its agent cannot contain commands";
+}
+
 json_t *
 workspace_to_json(const struct workspace *workspace)
 {
+	const char *obstacle = workspace->hub->policy_contains
+	    ? workspace_containment_problem(workspace)
+	    : "the policy has no rule with `contained: true`";
 	struct error problem;
 
-	return json_build("{s:s, s:s, s:f, s:s, s:s, s:s?, s:O*, s:s*}", "name", workspace->name,
-	    "url", workspace->url, "last_heartbeat_seconds_ago",
+	return json_build("{s:s, s:s, s:f, s:s, s:s, s:s?, s:O*, s:b, s:s*, s:s*}", "name",
+	    workspace->name, "url", workspace->url, "last_heartbeat_seconds_ago",
 	    round((clock_steady_s() - workspace->last_beat_s) * 10) / 10, "registered_at",
 	    clock_format(workspace->registered_ms).text, "registered_by", workspace->owner, "root",
-	    workspace->root, "status", workspace->status, "problem",
+	    workspace->root, "status", workspace->status, "contained", obstacle == NULL,
+	    "why_not_contained", obstacle, "problem",
 	    check_link_version(workspace, &problem) == -1
 		? problem.message
 		: json_get_text(workspace->status, "problem"));

@@ -13,6 +13,7 @@
 #define LINK_VERSION_COLUMN "checks_facts"
 
 struct workspace {
+	const struct hub *hub;
 	char *name, *url;
 	char *secret, *root, *home; /* NULL for a program that sent none */
 	char *owner;                /* the caller that registered it */
@@ -54,6 +55,9 @@ struct workspace *registry_put(struct registry *registry, const json_t *record, 
 /* `status` is borrowed, and may be NULL. */
 void registry_beat(struct registry *registry, struct workspace *workspace, json_t *status);
 
+/* Tells subscribers that what each live one shows has changed. */
+void registry_publish_all(struct registry *registry);
+
 void registry_remove(struct registry *registry, struct workspace *workspace);
 
 /*
@@ -68,6 +72,9 @@ bool registry_hides_port(struct registry *registry, const struct caller *who, in
 
 void workspace_remember_directory(
     struct workspace *workspace, const char *terminal_id, json_t *directory);
+
+/* Why no command can run contained there under any policy, as a clause; NULL if none is known. */
+const char *workspace_containment_problem(const struct workspace *workspace);
 
 /* As GET /api/workspaces shows it. */
 json_t *workspace_to_json(const struct workspace *workspace);

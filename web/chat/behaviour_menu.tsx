@@ -6,7 +6,7 @@ import type { Choices, Mode } from './types';
 export const MODES: Record<Mode, { label: string; detail: string }> = {
   auto: { label: 'Auto', detail: 'The policy decides what asks' },
   manual: { label: 'Manual', detail: 'Every tool call asks' },
-  bypass: { label: 'Bypass', detail: 'Nothing asks; what the policy denies stays denied' },
+  bypass: { label: 'Bypass', detail: 'Asks only to connect or to leave containment; denials stand' },
 };
 
 interface BehaviourMenuProps {

@@ -72,7 +72,8 @@ export function useCalls(filter: CallFilter, limit: number, before?: number): Ca
   return { entries, nextBefore: value?.next_before, error };
 }
 
-function subjectOf({ command, arguments: given }: AuditEntry): string {
+function subjectOf({ tool, command, arguments: given }: AuditEntry): string {
+  if (tool === 'network_connect') return `connect to ${given?.host}  by ${command}`.slice(0, 300);
   const subject =
     command ??
     ['path', 'pattern', 'url', 'query', 'message', 'name', 'text', 'key']
@@ -125,6 +126,7 @@ function CallRow({ entry }: { entry: AuditEntry }) {
               tool: entry.tool,
               command: entry.command ?? undefined,
               arguments: entry.arguments,
+              contained: entry.contained ? 'yes' : undefined,
               reason: entry.rule ? `${entry.reason} (rule ${entry.rule})` : entry.reason,
               answer: entry.answer
                 ? [ANSWERS[entry.answer], entry.answered_by].filter(Boolean).join(', by ')

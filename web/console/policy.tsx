@@ -23,6 +23,7 @@ interface Rule {
 interface Explanation {
   verdict: Verdict;
   reason: string;
+  contained: boolean;
   parts: { command: string; verdict: Verdict; rule: number | null; reason: string }[];
 }
 
@@ -31,6 +32,7 @@ interface Grant {
   caller: string;
   root: string;
   covers: string;
+  contained: boolean;
   created_at: string;
 }
 
@@ -99,6 +101,7 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
             <span class={value ? undefined : 'muted'}>
               <Escaped text={value?.reason ?? 'Nothing runs. The rules judge it for a local caller, before any grant.'} />
             </span>
+            {value?.contained && value.verdict !== 'deny' && <span class="tag">contained</span>}
           </p>
           <ol class="plain lines parts" aria-label="Parts">
             {value?.parts.slice(0, 100).map((part) => (
@@ -121,7 +124,7 @@ function Explainer({ onRules }: { onRules: (numbers: (number | null)[]) => void 
   );
 }
 
-function GrantText({ covers, caller, root, created_at }: Grant) {
+function GrantText({ covers, caller, root, contained, created_at }: Grant) {
   const { what, extent } = splitCovers(covers);
   return (
     <div class="grow">
@@ -135,6 +138,7 @@ function GrantText({ covers, caller, root, created_at }: Grant) {
       )}
       <p class="muted">
         {caller} in <Escaped text={root} />, {timestamp(created_at)}
+        {contained && ', only while contained'}
       </p>
     </div>
   );

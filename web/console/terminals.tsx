@@ -85,6 +85,7 @@ function OpenTerminal({ workspace, terminal, takesFocus, onKilled }: OpenTermina
         </h2>
         <TerminalState {...terminal} />
         <Owner {...terminal} />
+        {terminal.contained && <span class="signal green">contained</span>}
         {!terminal.sandbox && <span class="signal red">no sandbox</span>}
         <code class="grow clip muted">
           <Escaped text={terminal.cwd} />

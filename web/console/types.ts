@@ -18,6 +18,8 @@ export interface Workspace {
   last_heartbeat_seconds_ago: number;
   /** Why its calls fail, such as a folder that is gone. */
   problem?: string;
+  contained: boolean;
+  why_not_contained?: string;
   /** Whatever the registered program chose to say, so no part of it is certain. */
   status?: { sandbox?: { state?: unknown; warnings?: unknown }; servers?: unknown };
 }
@@ -29,6 +31,7 @@ export interface TerminalInfo {
   state: 'idle' | 'running' | 'waiting' | 'exited';
   command: string | null;
   sandbox: boolean;
+  contained: boolean;
   owner: string;
 }
 
@@ -41,6 +44,7 @@ export interface AuditEntry {
   command: string | null;
   arguments: Record<string, unknown> | null;
   verdict: Verdict;
+  contained: boolean;
   rule: number | null;
   reason: string;
   answer?: string | null;

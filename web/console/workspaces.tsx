@@ -79,7 +79,7 @@ function Server({ name, state, tools, reason, target }: McpServer) {
 }
 
 export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace; heartbeatAt?: number }) {
-  const { name, root, url, status, problem } = workspace;
+  const { name, root, url, status, problem, contained, why_not_contained } = workspace;
   const terminals = useTerminals(workspace);
   const sandbox = String(status?.sandbox?.state ?? 'unknown');
   return (
@@ -103,8 +103,14 @@ export function WorkspaceCard({ workspace, heartbeatAt }: { workspace: Workspace
           <Signal tone={sandbox === 'on' ? 'green' : sandbox === 'unknown' ? 'off' : 'amber'}>
             sandbox {sandbox}
           </Signal>
+          <Signal tone={contained ? 'green' : 'amber'}>{contained ? 'contained' : 'not contained'}</Signal>
           {heartbeatAt !== undefined && <Heartbeat at={heartbeatAt} />}
         </div>
+        {why_not_contained && (
+          <p class="muted">
+            Not contained: <Escaped text={why_not_contained} />.
+          </p>
+        )}
         <Problem text={problem} />
         {listOf(status?.sandbox?.warnings).map((warning) => (
           <p class="callout amber">{String(warning)}</p>

@@ -2,7 +2,7 @@
 import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural, stopwatch, visible } from './format';
-import { furtherArguments, splitCovers, type AlwaysChoice, type Approval } from './held';
+import { furtherArguments, SECRETS_NOTE, splitCovers, type AlwaysChoice, type Approval } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
 import { isVisible, useStable } from './stable';
 import { Diff, Escaped, Fields, Problem, Signal, without } from './text';
@@ -89,7 +89,8 @@ interface CoverageProps {
   onPrefix: (prefix: string) => void;
 }
 
-function Coverage({ approval: { always = [], caller }, chosen, onPrefix }: CoverageProps) {
+function Coverage({ approval: { always = [], caller, parts, secret_file }, chosen, onPrefix }: CoverageProps) {
+  if (secret_file && parts.length === 0) return null;
   if (always.length === 0) return <p class="always muted">This call cannot be remembered: it asks every time.</p>;
   return (
     <div class="always row wrap muted">
@@ -163,7 +164,8 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
   const unseen = useUnseen(card, approval);
   /** Where Alt+A took the keyboard from. It goes back there after the answer, or with Escape. */
   const cameFrom = useRef<Element | null>(null);
-  const reasons = new Set([approval.reason, ...approval.parts.map((part) => part.reason)]);
+  const further = approval.parts.map((part) => part.reason).filter((reason) => !approval.reason.startsWith(`${reason}; and `));
+  const reasons = new Set([approval.reason, ...further]);
 
   // A key that was meant for the card that had the focus must not answer this one.
   useLayoutEffect(() => {
@@ -231,6 +233,15 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
         </span>
         <TimeLeft until={approval.expires_at} />
       </header>
+      {approval.host && (
+        <p class="connection">
+          A connection to{' '}
+          <strong class="mono">
+            <Escaped text={approval.host} />
+          </strong>
+          , by this command:
+        </p>
+      )}
       {approval.preview ? (
         <Diff text={approval.preview} />
       ) : (
@@ -240,6 +251,9 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       {unseen && <p class="callout amber">Scroll to read it all: {unseen}.</p>}
       {!approval.sandbox && (
         <p class="callout red">This runs outside the sandbox. With no sandbox, it can read the operator’s token.</p>
+      )}
+      {approval.sandbox && approval.level_note && (
+        <p class={approval.contained ? 'callout green' : 'callout amber'}>{approval.level_note}</p>
       )}
       {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}
       <p>
@@ -266,6 +280,7 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
         )}
       </div>
       <Problem text={action.error} />
+      {approval.secret_file && <p class="always muted">{SECRETS_NOTE}</p>}
       <Coverage approval={approval} chosen={chosen} onPrefix={setPrefix} />
     </article>
   );

@@ -27,27 +27,36 @@ export interface Approval {
   root: string | null;
   cwd: string | null;
   tool: string;
-  action: 'run' | 'write' | 'edit' | 'call';
+  action: 'run' | 'write' | 'edit' | 'connect' | 'call';
   arguments: Record<string, unknown>;
+  /** For a connection, the command that makes it. */
   command: string;
+  host?: string;
   reason: string;
   parts: AskingPart[];
   /** The narrowest first. Empty if "always" is not offered; missing in a card that 0.1 stored in a chat. */
   always?: AlwaysChoice[];
   preview?: string | null;
   sandbox: boolean;
+  contained?: boolean;
+  /** Under a policy that contains: a sentence on what the line will be able to reach. */
+  level_note?: string;
+  /** Set if any yes also lets contained commands run in a workspace that has this file. */
+  secret_file?: string;
   abridged: boolean;
   expires_at: string;
 }
 
-const USUAL_IN_A_COMMAND = ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox'];
+const USUAL_IN_A_COMMAND = ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox', 'contained'];
+
+export const SECRETS_NOTE = 'Any yes settles the secret files for this workspace, until you revoke that grant.';
 
 /** The arguments that the command does not show, and that bear on what would run. */
 export function furtherArguments({ action, command, arguments: given }: Approval): Record<string, unknown> {
   const isUsual = (name: string, value: unknown) =>
     USUAL_IN_A_COMMAND.includes(name) || value === null || (name === 'shell' && value === true);
   const says = ([name, value]: [string, unknown]) =>
-    !(name === 'command' && value === command) && !(action === 'run' && isUsual(name, value));
+    action !== 'connect' && !(name === 'command' && value === command) && !(action === 'run' && isUsual(name, value));
   return Object.fromEntries(Object.entries(given).filter(says));
 }
 

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, timestamp, visible } from '../../../web/ui/format';
-import { furtherArguments, type Approval } from '../../../web/ui/held';
+import { furtherArguments, SECRETS_NOTE, type Approval } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
 import { forLabel, oneLine } from './text';
@@ -39,24 +39,38 @@ function previewNote(approval: Approval): string {
 function action(approval: Approval): string {
   const { tool, command, arguments: given } = approval;
   if (isWrite(approval)) return `${approval.action} ${given.path}`;
+  if (approval.action === 'connect') return `connect to ${approval.host}, by: ${command}`;
   if (approval.action !== 'run') return `call ${tool} ${JSON.stringify(given)}`;
   const others = furtherArguments(approval);
   const place = approval.cwd && approval.cwd !== approval.root ? ` in ${approval.cwd}` : '';
   return `run${place}${Object.keys(others).length > 0 ? ` with ${JSON.stringify(others)}` : ''}: ${command}`;
 }
 
+/** It comes before the command, where a notification does not cut it off. */
+function levelOf({ sandbox, contained, level_note }: Approval): string {
+  if (!sandbox) return ', with NO SANDBOX,';
+  if (!level_note) return '';
+  return contained ? ', contained,' : ', with your keys and the network,';
+}
+
+function secretsNote({ secret_file }: Approval): string {
+  return secret_file ? ` — Commands can read ${oneLine(secret_file, SUMMARY_MAX / 2)}. ${SECRETS_NOTE}` : '';
+}
+
 /** The id keeps two calls apart: the editor takes notifications with equal texts for one. */
 export function summary(approval: Approval): string {
-  const asker = oneLine(`${approval.workspace}: ${approval.caller} asks${approval.sandbox ? '' : ', with NO SANDBOX,'} to`, SUMMARY_MAX);
-  return `${asker} ${oneLine(action(approval), SUMMARY_MAX)}${previewNote(approval)} [${approval.id}]`;
+  const asker = oneLine(`${approval.workspace}: ${approval.caller} asks${levelOf(approval)} to`, SUMMARY_MAX);
+  return `${asker} ${oneLine(action(approval), SUMMARY_MAX)}${previewNote(approval)}${secretsNote(approval)} [${approval.id}]`;
 }
 
 function details(approval: Approval): string {
   const sections = {
     Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', with no sandbox, so it can read the operator’s token'}, until ${timestamp(approval.expires_at)}`,
-    Why: approval.reason,
+    Why: approval.secret_file ? `${approval.reason}. ${SECRETS_NOTE}` : approval.reason,
+    Reach: approval.sandbox ? approval.level_note : '',
+    Host: approval.host,
     Warning: approval.abridged ? 'This call is too long to show whole.' : '',
-    Command: approval.action === 'run' ? approval.command : '',
+    Command: approval.action === 'run' || approval.action === 'connect' ? approval.command : '',
     Preview: approval.preview,
     [`Arguments of ${approval.tool}`]: JSON.stringify(approval.arguments, null, 2),
     '"Allow always" covers': coverage(approval).join('\n'),

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import os from 'node:os';
 import test from 'node:test';
+import { connect } from '../support/mcp.js';
 import { standInAgent } from '../support/stand-in-agent.js';
 import { freePort, newWorld, until } from '../support/world.js';
 
@@ -95,4 +96,24 @@ test('a connection is a call in the name of whoever started its command', async 
     const { workspaces } = await app.run('./b', {}, { token: await addToken({ name: 'narrow', workspace: 'app' }) });
     assert.deepEqual(workspaces, { visible: [], hidden: [other.root, world.folder('home/claimed')] });
   });
+});
+
+test('whoever waits on the command sees its question, and no timeout ends the call meanwhile', async (t) => {
+  const world = await newWorld(t);
+  await world.hub({ policy: POLICY, args: ['--call-timeout', '0.3', '--pending-after', '0.05'] });
+  const app = await standInAgent(t, world, 'app');
+  const client = await connect(t, world);
+  const messages = [];
+  const onprogress = ({ message }) => messages.push(message);
+  const call = client.call('agent_execute_command', { workspace: 'app', command: './slow', timeout: 1 }, { onprogress });
+  const connection = app.connect(await until(() => app.executed[0]), 'ask.test:443');
+  const { id } = await world.approval();
+  await until(() => messages.includes(`running; its connection to ask.test:443 waits for approval: signalbox approve ${id}`));
+
+  // This one waits as long, for no question.
+  assert.equal((await app.call('./slow too', { timeout: 1 })).body.code, 'timeout');
+  await world.answer('once');
+  assert.equal((await connection).result, 'Allowed');
+  app.finish();
+  assert.equal((await call).isError, false);
 });

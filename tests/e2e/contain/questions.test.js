@@ -1,0 +1,65 @@
+// How a real command's connection is put to the person: on a terminal, and in each mode of the chat.
+import { containedWorld, NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import test from 'node:test';
+
+const { calls, ChatClient, newModel } = await import('../support/model.js');
+const { onTerminal } = await import('../support/tmux.js');
+const { PROGRAM } = await import('../support/world.js');
+
+test('questions about connections', NEEDS_CONTAINMENT, async (t) => {
+  const world = await containedWorld(t);
+  const model = await newModel(t);
+  const agent = await serveContained(world, undefined, { args: ['--model-url', model.url] });
+  const service = http.createServer((request, response) => response.end('served\n'));
+  await once(service.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => service.close().closeAllConnections());
+  const host = `127.0.0.1:${service.address().port}`;
+  const command = `curl -sS http://${host}/`;
+  const chat = new ChatClient(world, agent.name, world.operatorToken);
+  const scriptTurn = (args) => model.script(calls('agent_execute_command', { command, ...args }), 'Fetched it.');
+  const lastResult = () => model.requests.at(-1).messages.at(-1).content;
+
+  for (const [name, args] of [
+    ['run', ['run', agent.name, '--', command]],
+    ['call', ['call', agent.name, 'agent_execute_command', `command=${command}`]],
+    ['chat', ['chat', agent.name, 'go']],
+  ]) {
+    await t.test(`signalbox ${name} shows one card, and takes the answer`, async () => {
+      if (name === 'chat') scriptTurn();
+      const terminal = await onTerminal(world, [PROGRAM, ...args]);
+      await terminal.shows(/Allow \w+\?/);
+      await terminal.press('y', 'Enter');
+      assert.equal(await terminal.exitCode(), 0);
+      const screen = await terminal.screen();
+      assert.equal(screen.split(`A connection to ${host}, by this command:\n  │ ${command}\n`).length, 2, screen);
+      assert.match(screen, /served/);
+    });
+  }
+
+  await t.test('signalbox run --uncontained asks for the line instead', async () => {
+    const [{ stdout, stderr }] = await Promise.all([world.cli(['run', '--uncontained', agent.name, '--', command]), world.answer('once')]);
+    assert.match(stderr, /with your keys and the network/);
+    assert.match(stdout, /served/);
+  });
+
+  await t.test('bypass mode approves no connection, and lifts no containment', async () => {
+    for (const [args, tool] of [[{}, 'network_connect'], [{ contained: false }, 'agent_execute_command']]) {
+      scriptTurn(args);
+      const [, card] = await Promise.all([chat.say('go', { mode: 'bypass' }), world.answer('deny')]);
+      assert.equal(card.tool, tool);
+      assert.doesNotMatch(lastResult(), /served/);
+    }
+  });
+
+  await t.test('manual mode keeps the level, and asks about the connection too', async () => {
+    scriptTurn();
+    const turn = chat.say('go', { mode: 'manual' });
+    assert.equal((await world.answer('once')).contained, true);
+    assert.deepEqual((await world.answer('once')).host, host);
+    await turn;
+    assert.match(lastResult(), /served/);
+  });
+});

@@ -32,7 +32,8 @@ secret_question_add(struct hub *hub, const struct call_input *input, struct deci
 	const char *file = json_get_text(input->facts, FACT_SECRET_FILE);
 
 	if (judgement->verdict == VERDICT_DENY || !judgement->contained || !input->facts_checked ||
-	    call_input_command(input) == NULL || is_answered(hub, input) || only_reads(input))
+	    input->who.mode == MODE_BYPASS || call_input_command(input) == NULL ||
+	    is_answered(hub, input) || only_reads(input))
 		return;
 	json_object_set_new(judgement->facts, FACT_SECRET_FILE, json_text(file));
 	if (file == NULL)

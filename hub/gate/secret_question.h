@@ -7,7 +7,7 @@
 
 #include "hub/gate/decision.h"
 
-/* Makes the call ask, if that answer is missing. */
+/* Makes the call ask, if that answer is missing. Bypass mode passes over it, as over `cat .env`. */
 void secret_question_add(
     struct hub *hub, const struct call_input *input, struct decision *decision);
 

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { goTo, openConsole, sharedBrowser, SMOKE_ONLY } from '../support/browser.js';
 import { connect } from '../support/mcp.js';
+import { standInAgent } from '../support/stand-in-agent.js';
 import { newWorld } from '../support/world.js';
 
 async function begin(t, browser, watch) {
@@ -20,6 +21,29 @@ const armed = (card) => card.locator('[aria-disabled=false]').first().waitFor();
 
 describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
   const { browser, watch } = sharedBrowser();
+
+  test('cards show a connection, the level and the secret files, and a workspace whether it is contained', async (t) => {
+    const world = await newWorld(t);
+    const asks = "rules:\n  - {match: {command: '^git push'}, action: confirm}\n  - {match: {tool: network_connect}, action: confirm}\n";
+    await world.hub({ policy: `${asks}  - {match: {command: '.*', contained: true}, action: allow}\n` });
+    const app = await standInAgent(t, world, 'app');
+    const page = watch(t, await openConsole(await browser, world));
+    const card = (text) => page.locator('.approval', { hasText: text });
+    const held = [app.connect(await app.run('npm install'), '<b>registry.test:443'), app.call('git push')];
+    app.facts.secret_file = '.env';
+    held.push(app.call('npm test'));
+    await card('A connection to <b>registry.test:443').getByText('npm install').waitFor();
+    await card('git push').getByText('with your keys and the network').waitFor();
+    assert.match(await card('npm test').innerText(), /will run contained[^]*secret file, \.env[^]*Any yes settles/);
+    assert.doesNotMatch(await card('npm test').innerText(), /asks every time/);
+    await page.getByLabel('Workspace app').getByText('contained', { exact: true }).waitFor();
+
+    world.file('policy.yaml', asks);
+    await world.operator('POST', '/api/policy/reload', {});
+    await page.getByText('Not contained: the policy has no rule').waitFor();
+    for (const { id } of await world.approvals()) await world.operator('POST', `/api/approvals/${id}`, { decision: 'deny' });
+    await Promise.all(held);
+  });
 
   test('a key answers the focused card, and a second press no other', async (t) => {
     const { world, root, page, run, card } = await begin(t, browser, watch);

@@ -55,6 +55,7 @@ struct agent {
 	/* Each part's own state. */
 	struct login_shell *login_shell;
 	struct masks *masks;
+	const struct job_filter *job_filter; /* the masks'; set before any job comes */
 	struct terminals *terminals;
 	void (*terminals_changed)(struct agent *agent); /* one was added or killed; the editor's */
 	struct editor *editor;

@@ -1,6 +1,7 @@
 #include "agent/job.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "agent/root.h"
 #include "lib/clock.h"
@@ -13,6 +14,7 @@
 #define MAX_SLOTS 128
 #define RETRY_FOR_S 5
 #define RETRY_MIN_S 0.002
+#define CATCH_UP_FOR_S 5
 
 struct job {
 	LIST_ENTRY(job) link;
@@ -27,6 +29,9 @@ struct job {
 	void *abandoned_arg;
 	struct timer *retry;
 	double retrying_since_s;
+	struct timer *wait; /* for the filter, before it begins */
+	double waiting_since_s;
+	struct buf preceding;
 	const struct job_holder *holder;
 	void *holder_arg;
 };
@@ -48,9 +53,26 @@ job_free(struct job *job)
 {
 	LIST_REMOVE(job, link);
 	timer_free(job->retry);
+	timer_free(job->wait);
+	buf_free(&job->preceding);
 	json_decref(job->message);
 	json_decref(job->arguments);
 	free(job);
+}
+
+static bool
+is_masked(const struct job *job)
+{
+	return json_get_bool(job->message, "mask", false);
+}
+
+/* Facts go no further than the hub, and previews are for the operator. */
+static json_t *
+masked(const struct job *job, const json_t *reply)
+{
+	if (!job->is_call || !is_masked(job) || json_object_get(reply, "facts") != NULL)
+		return NULL;
+	return job->agent->job_filter->mask(job->agent, reply, job->arguments, &job->preceding);
 }
 
 void
@@ -67,14 +89,30 @@ job_answer(struct job *job, json_t *answer_take)
 		holder->ended(job->holder_arg, answer_take);
 		return;
 	}
-	job->callbacks->answer(job->arg, answer_take);
+	json_t *shown = masked(job, answer_take);
+
+	if (shown != NULL)
+		json_decref(answer_take);
+	job->callbacks->answer(job->arg, shown != NULL ? shown : answer_take);
 	job_free(job);
 }
 
 void
 job_progress(struct job *job, json_t *report)
 {
-	job->callbacks->progress(job->arg, report != NULL ? report : json_null());
+	json_t *shown = report != NULL ? masked(job, report) : json_null();
+
+	job->callbacks->progress(job->arg, shown != NULL ? shown : report);
+	json_decref(shown);
+}
+
+void
+job_set_preceding(struct job *job, const struct buf *text)
+{
+	size_t length = MIN(text->length, JOB_PRECEDING_MAX_BYTES);
+
+	buf_truncate(&job->preceding, 0);
+	buf_append(&job->preceding, buf_text(text) + text->length - length, length);
 }
 
 const json_t *
@@ -136,6 +174,12 @@ job_is_in_time(struct job *job)
 	return false;
 }
 
+static bool
+wants_secret_file(const struct job *job)
+{
+	return json_object_get(json_object_get(job->message, "facts"), FACT_SECRET_FILE) != NULL;
+}
+
 /* If not, the job has been answered with the real facts, or with `locate`'s error. */
 static bool
 facts_hold(struct job *job)
@@ -152,6 +196,8 @@ facts_hold(struct job *job)
 		job_fail(job, &err);
 		return false;
 	}
+	if (wants_secret_file(job))
+		tool.secret_file = job->agent->job_filter->secret_file(job->agent);
 	json_t *real = facts_observe(job->agent->root, &tool, assumed);
 
 	if (tool.owner != NULL && !caller_id_may_use(job_caller(job), tool.owner))
@@ -291,23 +337,50 @@ bind_tool(struct job *job, const struct handler *handler)
 		return false;
 	}
 	job->arguments = arguments_check(tool, json_object_get(job->message, "arguments"), &err);
-	if (job->arguments == NULL) {
+	if (job->arguments == NULL ||
+	    job->agent->job_filter->check(tool, job->arguments, &err) == -1) {
 		job_fail(job, &err);
 		return false;
 	}
 	return true;
 }
 
-void
-job_execute(struct job *job, const struct handler *handler)
+/* Whether it can begin now. If not, `begin` is called again in a moment. */
+static bool
+secrets_are_known(struct job *job, void (*begin)(void *job))
 {
-	job->is_call = true;
-	if (!bind_tool(job, handler))
+	if ((!is_masked(job) && !wants_secret_file(job)) ||
+	    job->agent->job_filter->catch_up(job->agent))
+		return true;
+	if (job->wait == NULL) {
+		job->wait = timer_new(job->agent->base, begin, job);
+		job->waiting_since_s = clock_steady_s();
+	}
+	if (clock_steady_s() - job->waiting_since_s > CATCH_UP_FOR_S)
+		return true;
+	timer_start(job->wait, 5 * RETRY_MIN_S);
+	return false;
+}
+
+static void
+begin_call(void *arg)
+{
+	struct job *job = arg;
+
+	if (!secrets_are_known(job, begin_call))
 		return;
 	job->changes = (catalog_find(job->handler->name)->traits & TOOL_CHANGES) != 0;
 	if (job->agent->holds_job == NULL ||
 	    !job->agent->holds_job(job->agent, job, job->arguments))
 		run_handler(job);
+}
+
+void
+job_execute(struct job *job, const struct handler *handler)
+{
+	job->is_call = true;
+	if (bind_tool(job, handler))
+		begin_call(job);
 }
 
 void
@@ -338,17 +411,25 @@ preview_of(const struct job *job)
 	return answer;
 }
 
-void
-job_inspect(struct job *job, const struct handler *handler)
+static void
+begin_inspection(void *arg)
 {
-	if ((json_object_get(job->message, "tool") != NULL && !bind_tool(job, handler)) ||
-	    !job_may_act(job))
+	struct job *job = arg;
+
+	if (!secrets_are_known(job, begin_inspection) || !job_may_act(job))
 		return;
 	if (job->handler != NULL && job->handler->preview != NULL &&
 	    json_get_bool(job->message, "preview", false))
 		job_answer(job, preview_of(job));
 	else
 		job_answer(job, json_build("{s:n}", "preview"));
+}
+
+void
+job_inspect(struct job *job, const struct handler *handler)
+{
+	if (json_object_get(job->message, "tool") == NULL || bind_tool(job, handler))
+		begin_inspection(job);
 }
 
 void

@@ -8,6 +8,7 @@
 
 #include "agent/agent.h"
 #include "protocol/facts_observe.h"
+#include "protocol/tools/tool.h"
 
 struct job;
 
@@ -39,6 +40,13 @@ const char *job_caller(const struct job *job) NEVER_NULL;
 
 /* Tells the hub that the job is alive; `report` may be NULL. */
 void job_progress(struct job *job, json_t *report);
+
+/*
+ * For a result whose `output` or `content` starts in the middle of a text: the last bytes before
+ * that, which are never shown. A secret that began there can then be masked.
+ */
+void job_set_preceding(struct job *job, const struct buf *text);
+#define JOB_PRECEDING_MAX_BYTES KIB(8)
 
 void job_succeed(struct job *job, json_t *result_take);
 void job_fail(struct job *job, const struct error *err);
@@ -81,6 +89,18 @@ struct job_holder {
 
 /* Runs the job, if it may still act. `holder` may be NULL. */
 void job_resume(struct job *job, const struct job_holder *holder, void *arg);
+
+/* For the part that knows the workspace's secrets. Every call passes it, so no tool can forget. */
+
+struct job_filter {
+	/* False while it has yet to learn some. A job that needs them waits for that a while. */
+	bool (*catch_up)(struct agent *agent);
+	char *(*secret_file)(struct agent *agent); /* FACT_SECRET_FILE: a new string, or NULL */
+	int (*check)(const struct tool *tool, const json_t *arguments, struct error *err);
+	/* A masked copy of an answer or a report, or NULL if it has no secret. */
+	json_t *(*mask)(struct agent *agent, const json_t *reply, const json_t *arguments,
+	    const struct buf *preceding);
+};
 
 /* For the link. */
 

@@ -1,5 +1,6 @@
+#include "protocol/secrets/names.h"
+
 #include <string.h>
-#include <unistd.h>
 
 #include "protocol/secrets/pattern.h"
 #include "protocol/secrets/secrets.h"
@@ -7,19 +8,22 @@
 
 /* clang-format off */
 
-/* Secrets that only variables are named so. */
-static const char variable_pattern[] =
-	"(?:^|_)(?:pat|salt|pepper|jwt|bearer|mnemonic|keys|key_?id|webhook(?:_ur[il])?)$|^(?:bw|op)_session";
+#define ANY_NAME WORD "|authorization|cookie|(?:" LAST_WORD "|" BARE_NAME ")$"
 
-/* Names that have a secret's word, and tell about one. */
+/* Too common in commands for the audit log, which does not look at the value. */
+#define RARE_NAME "(?:^|_)(?-i:PAT|SALT|PEPPER|JWT|BEARER|MNEMONIC|KEYS|KEY_?ID|WEBHOOK(?:_UR[IL])?)$|^(?:bw|op)_session|^_auth$"
+
+/* Names that have a secret's word, and only tell about one; and tokens that lead through a list. */
 static const char about_pattern[] =
-	ABOUT "$|askpass|^git_config_key_|^password_store_|(?:^|_)(?:public|publishable)_";
+	"^(?!.*?(?:" RARE_NAME "|access_?key_?id$)).*?(?:" ABOUT "$|askpass|^git_config_key_|^password_store_"
+	"|(?:^|[_.-])(?:pub(?:lic)?|publishable|gpg|site)(?:[_.-]|key)"
+	"|(?:page|next|continuation|pagination|cursor|sync|progress|resume|idempotency)[_-]?(?:token|key))";
 
-static const char switch_pattern[] = "^(?:[01]|true|false|yes|no|on|off|none|null)?$";
-
-static const char value_pattern[] =
-	"://[^\\s/:@]*+:[^\\s/@]++@|https?://[\\w-]{20,}+@|\\b" TOKEN_PREFIX "[\\w.-]{16}|PRIVATE KEY-----"
-	"|(?:passw(?:or)?d|;pwd|secret|token|(?:api|access|account)[_-]?key)=(?![\\d;]*+:)[^\\s;&]|\\bauthorization: ";
+static const char sure_pattern[] =
+	"(?:passw(?:or)?d|passphrase|secret|[a-z0-9][_.-](?:pass|pwd|pw)|(?-i:[A-Z]PASS|[a-z](?:Pass|Pwd))|^-+(?:pass|token)"
+	"|(?:api|access|secret|private|master|signing|encryption|account)[_-]?key(?:_base)?"
+	"|(?:api|auth|access|refresh|bearer|bot|session|secret|private|github|gitlab)[_.-]?token|(?-i:[A-Z0-9]_TOKEN|^TOKEN))"
+	"(?:_?\\d++)?$";
 
 /* clang-format on */
 
@@ -28,8 +32,7 @@ secrets_in_name(const char *name)
 {
 	static struct pattern names;
 
-	return pattern_matches(&names,
-	    WORD "|authorization|cookie|(?:" LAST_WORD "|" BARE_NAME ")$", name, strlen(name));
+	return pattern_matches(&names, ANY_NAME, name, strlen(name));
 }
 
 bool
@@ -40,31 +43,13 @@ secrets_in_file(const char *path)
 	return pattern_matches(&files, SECRET_FILE "$", path, strlen(path));
 }
 
-/* A key in base64 may start with a slash too, but not with a folder of this machine. */
-static bool
-is_path(const char *value)
+enum secret_name
+secret_name_of(const char *name, size_t length)
 {
-	if (strncmp(value, "~/", 2) == 0 || strncmp(value, "./", 2) == 0 ||
-	    strncmp(value, "../", 3) == 0)
-		return true;
-	if (value[0] != '/' || value[1] == '/')
-		return false;
-	char *top = xstrndup(value, 1 + strcspn(value + 1, "/"));
-	bool exists = access(top, F_OK) == 0;
+	static struct pattern names, about, sure;
 
-	free(top);
-	return exists;
-}
-
-bool
-secrets_in_variable(const char *name, const char *value)
-{
-	static struct pattern variables, about, switches, values;
-
-	if (pattern_matches(&values, value_pattern, value, strlen(value)))
-		return true;
-	if (pattern_matches(&switches, switch_pattern, value, strlen(value)) || is_path(value))
-		return false;
-	return pattern_matches(&variables, variable_pattern, name, strlen(name)) ||
-	    (secrets_in_name(name) && !pattern_matches(&about, about_pattern, name, strlen(name)));
+	if (!pattern_matches(&names, ANY_NAME "|" RARE_NAME, name, length) ||
+	    pattern_matches(&about, about_pattern, name, length))
+		return NAME_ORDINARY;
+	return pattern_matches(&sure, sure_pattern, name, length) ? NAME_SURE : NAME_DOUBTFUL;
 }

@@ -49,9 +49,11 @@ quoted_text_init(struct quoted_text *text, const char *bytes, size_t length, boo
 			quote = bytes[i];
 		text->quotes[i + 1] = quote;
 	}
+	if (!may_run)
+		return;
 	if (unsure == NULL)
 		unsure = xcheck(regex_compile(unsure_pattern, 0, &err));
-	enum regex_result found = may_run ? regex_search(unsure, bytes, length) : REGEX_NO_MATCH;
+	enum regex_result found = regex_search(unsure, bytes, length);
 
 	if (found != REGEX_NO_MATCH)
 		text->sure_until =

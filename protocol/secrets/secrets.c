@@ -1,5 +1,6 @@
 #include "protocol/secrets/secrets.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
@@ -123,12 +124,10 @@ index_hints(void)
 static uint64_t
 hinted_rules(const char *text, size_t length)
 {
-	static bool indexed;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	uint64_t set = 0;
 
-	if (!indexed)
-		index_hints();
-	indexed = true;
+	pthread_once(&once, index_hints);
 	for (size_t at = 0; at + 1 < length; at++)
 		for (const struct hint *hint = *bucket_of(text + at); hint != NULL;
 		     hint = hint->next)
@@ -144,7 +143,8 @@ mark(size_t index, const struct quoted_text *text, struct span within, bool *hid
 	static struct pattern patterns[COUNT_OF(rules)];
 	struct span secret;
 
-	while (within.start < within.end && pattern_find(&patterns[index], rules[index].pattern, text->bytes, within, &secret)) {
+	while (within.start < within.end &&
+	    pattern_find(&patterns[index], rules[index].pattern, text->bytes, within, &secret)) {
 		size_t match_end = secret.end;
 
 		if (rules[index].extent == EXTENT_VALUE)
@@ -190,18 +190,16 @@ apply_all(uint64_t hinted, const char *bytes, size_t length, bool may_run, bool 
 			apply(i, &text, hidden);
 	/* Read as a line of its own, its quotes can be trusted again. */
 	if (text.quotes[text.sure_until] == 0 &&
-	    pattern_find(&script, script_pattern, bytes,
-		(struct span){ text.sure_until, length }, &inner))
+	    pattern_find(
+		&script, script_pattern, bytes, (struct span){ text.sure_until, length }, &inner))
 		apply_all(hinted, bytes + inner.start, inner.end - inner.start, true,
 		    hidden + inner.start);
 	quoted_text_clear(&text);
 }
 
-bool *
-secrets_find(const char *bytes, size_t length, bool may_run)
+static bool *
+find_by(uint64_t hinted, const char *bytes, size_t length, bool may_run)
 {
-	uint64_t hinted = hinted_rules(bytes, length);
-
 	if (hinted == 0)
 		return NULL;
 	bool *hidden = xcalloc(length, sizeof(*hidden));
@@ -211,4 +209,21 @@ secrets_find(const char *bytes, size_t length, bool may_run)
 		return hidden;
 	free(hidden);
 	return NULL;
+}
+
+bool *
+secrets_find(const char *bytes, size_t length, bool may_run)
+{
+	return find_by(hinted_rules(bytes, length), bytes, length, may_run);
+}
+
+bool *
+secrets_find_arguments(const char *line, size_t length)
+{
+	uint64_t of_programs = 0;
+
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (rules[i].program != NULL && !rules[i].anywhere)
+			of_programs |= UINT64_C(1) << i;
+	return find_by(hinted_rules(line, length) & of_programs, line, length, false);
 }

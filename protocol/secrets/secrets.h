@@ -13,7 +13,10 @@
  */
 bool *secrets_find(const char *text, size_t length, bool may_run);
 
-/* Any thread may call the rest, with any bytes. */
+/* Any thread may call the rest. */
+
+/* The same for passwords alone that a line gives to a known program, as in mysql -pWORD. */
+bool *secrets_find_arguments(const char *line, size_t length);
 
 /* Whether a member, variable or header of that name holds a secret; or a file at that path. */
 bool secrets_in_name(const char *name);

@@ -25,10 +25,10 @@
 	"|rounds|algorithm|alg|issuer|audience|scope|region|enabled|disabled|required|secure|samesite|policy|regexp?|pattern" \
 	"|format|error|message|prompt|user(?:name)?)s?"
 
-/* How the tokens of well-known services start. */
-#define TOKEN_PREFIX \
-	"(?-i:sb[xclk]_|gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|xox[abprs]-|npm_" \
-	"|pypi-|hf_|AKIA|ASIA|AIza|eyJ)"
+/* How the tokens of well-known services start. Nothing else starts as the first do. */
+#define SURE_TOKEN_PREFIX \
+	"(?-i:sb[xclk]_|gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|whsec_|xox[abprs]-|AIza)"
+#define TOKEN_PREFIX "(?:" SURE_TOKEN_PREFIX "|(?-i:sk-|npm_|pypi-|hf_|AKIA|ASIA|eyJ))"
 
 #define EXAMPLE "(?:example|sample|template|tmpl|tpl|dist)"
 #define SECRET_FILE \

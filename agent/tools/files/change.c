@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "agent/mask/masks.h"
 #include "agent/tools/common.h"
 #include "agent/tools/files/hard_links.h"
 #include "agent/tools/files/nofollow.h"
@@ -23,6 +24,8 @@ change_clear(struct change *change)
 	buf_free(&change->new_bytes);
 	buf_free(&change->old_text);
 	buf_free(&change->new_text);
+	buf_free(&change->quote);
+	buf_free(&change->replacement);
 }
 
 char *
@@ -85,26 +88,64 @@ change_decode(struct change *change, struct error *err)
 	return encoding_decode(encoding, &change->new_bytes, &change->new_text, err);
 }
 
+/* A file that is missing, or is no text, has no secret that a mask could stand for. */
 static int
-plan_write(struct change *change, struct error *err)
+restore_content(const struct agent *agent, struct change *change, struct error *err)
+{
+	struct buf text = { 0 };
+	struct error ignored;
+
+	if (change->has_old_bytes ||
+	    (change->before.st_mode != 0 && read_old(change, &ignored) == 0))
+		encoding_decode(json_get_text(change->arguments, "encoding"), &change->old_bytes,
+		    &text, &ignored);
+	int status = masks_restore(
+	    agent, &text, json_object_get(change->arguments, "content"), &change->replacement, err);
+
+	buf_free(&text);
+	return status;
+}
+
+static int
+plan_write(const struct agent *agent, struct change *change, struct error *err)
 {
 	const json_t *content = json_object_get(change->arguments, "content");
+	bool has_masks = masks_are_in(content);
 
 	if (change->kind == CHANGE_APPEND && change->before.st_mode != 0 &&
 	    read_old(change, err) == -1)
 		return -1;
-	buf_append(&change->new_bytes, buf_text(&change->old_bytes), change->old_bytes.length);
-	if (encoding_append(json_get_text(change->arguments, "encoding"),
-		json_string_value(content), json_string_length(content), &change->new_bytes,
-		err) == -1)
+	size_t kept = change->old_bytes.length;
+
+	buf_append(&change->new_bytes, buf_text(&change->old_bytes), kept);
+	if ((has_masks && restore_content(agent, change, err) == -1) ||
+	    encoding_append(json_get_text(change->arguments, "encoding"),
+		has_masks ? buf_text(&change->replacement) : json_string_value(content),
+		has_masks ? change->replacement.length : json_string_length(content),
+		&change->new_bytes, err) == -1)
 		return error_set(err, err->code, "%s: %s", change->path, err->message);
-	change->bytes_written = change->new_bytes.length - change->old_bytes.length;
+	change->bytes_written = change->new_bytes.length - kept;
+	return 0;
+}
+
+/* Points `*text` at `kept`, if that argument of an edit holds masks. */
+static int
+restore_argument(const struct agent *agent, const struct change *change, const char *name,
+    struct buf *kept, const char **text, struct error *err)
+{
+	const json_t *argument = json_object_get(change->arguments, name);
+
+	if (!masks_are_in(argument))
+		return 0;
+	if (masks_restore(agent, &change->old_text, argument, kept, err) == -1)
+		return error_set(err, err->code, "%s: %s", change->path, err->message);
+	*text = buf_text(kept);
 	return 0;
 }
 
 /* Decoding by the mark's own byte order keeps the mark, as U+FEFF, through the edit. */
 static int
-plan_edit(struct change *change, struct error *err)
+plan_edit(const struct agent *agent, struct change *change, struct error *err)
 {
 	change->edit = (struct edit){
 		.old_text = json_get_text(change->arguments, "old_text"),
@@ -121,7 +162,11 @@ plan_edit(struct change *change, struct error *err)
 		return error_set(err, err->code,
 		    "%s: %s. agent_edit_file takes Unicode text alone; agent_read_file and agent_write_file take an encoding",
 		    change->path, err->message);
-	if (edit_apply(&change->edit, &change->old_text, &change->new_text, err) == -1)
+	if (restore_argument(
+		agent, change, "old_text", &change->quote, &change->edit.old_text, err) == -1 ||
+	    restore_argument(agent, change, "new_text", &change->replacement,
+		&change->edit.new_text, err) == -1 ||
+	    edit_apply(&change->edit, &change->old_text, &change->new_text, err) == -1)
 		return -1;
 	return encoding_append(encoding, buf_text(&change->new_text), change->new_text.length,
 	    &change->new_bytes, err);
@@ -157,7 +202,7 @@ plan(const struct agent *agent, struct change *change, struct error *err)
 	if (nofollow_check_writable(
 		change->path, may_create_folders(change), &change->before, err) == -1 ||
 	    hard_links_check(agent, change->path, &change->before, err) == -1 ||
-	    (change->kind == CHANGE_EDIT ? plan_edit : plan_write)(change, err) == -1)
+	    (change->kind == CHANGE_EDIT ? plan_edit : plan_write)(agent, change, err) == -1)
 		return -1;
 	if (change->new_bytes.length <= FILE_MAX_BYTES)
 		return 0;
@@ -201,7 +246,8 @@ make_locked(struct agent *agent, const struct job *job, struct change *change, s
 {
 	const struct file_observer *observer = observer_find(agent, job);
 	const char *shown = json_get_text(job_message(job), "version");
-	bool rests_on_old = change->kind == CHANGE_EDIT || shown != NULL || observer != NULL;
+	bool rests_on_old = change->kind == CHANGE_EDIT || shown != NULL || observer != NULL ||
+	    masks_are_in(json_object_get(change->arguments, "content"));
 	struct error ignored;
 
 	if (plan(agent, change, err) == -1)

@@ -25,6 +25,7 @@ struct change {
 	bool has_old_bytes; /* an overwrite reads them only if asked to, and does without */
 	struct buf old_bytes, new_bytes; /* the whole file */
 	struct buf old_text, new_text;   /* as UTF-8: of an edit, or after change_decode() */
+	struct buf quote, replacement;   /* the arguments' texts, if they held masks */
 	size_t bytes_written;
 	struct edit edit;
 };

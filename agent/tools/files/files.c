@@ -98,6 +98,7 @@ files_read(struct agent *agent, struct job *job, const json_t *arguments)
 		.offset = (size_t)json_get_integer(arguments, "offset", 0),
 		.limit = (size_t)json_get_integer(arguments, "limit", FILE_MAX_BYTES),
 		.max_bytes = (size_t)json_get_integer(arguments, "max_bytes", 4 * FILE_MAX_BYTES),
+		.max_preceding = JOB_PRECEDING_MAX_BYTES,
 	};
 	struct error err;
 	json_t *result = NULL;
@@ -107,6 +108,8 @@ files_read(struct agent *agent, struct job *job, const json_t *arguments)
 	    read_range(path, json_get_text(arguments, "encoding"), &range,
 		observer_find(agent, job), &err) == 0)
 		result = range_result(path, &range, json_object_get(arguments, "limit"));
+	job_set_preceding(job, &range.preceding);
+	buf_free(&range.preceding);
 	buf_free(&range.content);
 	free(path);
 	tools_finish(job, result, &err);

@@ -30,6 +30,14 @@ keep_line(struct line_range *range)
 	buf_truncate(&range->line, 0);
 }
 
+static void
+keep_preceding(struct line_range *range, const char *text, size_t length)
+{
+	buf_append(&range->preceding, text, length);
+	if (range->preceding.length > 2 * range->max_preceding)
+		buf_consume(&range->preceding, range->preceding.length - range->max_preceding);
+}
+
 void
 line_range_feed(struct line_range *range, const char *text, size_t length)
 {
@@ -42,7 +50,10 @@ line_range_feed(struct line_range *range, const char *text, size_t length)
 		const char *newline = memchr(text, '\n', (size_t)(end - text));
 
 		range->is_in_line = newline == NULL;
-		if (wants_line(range)) {
+		if (range->total_lines < range->offset && range->max_preceding > 0) {
+			keep_preceding(
+			    range, text, (size_t)((newline != NULL ? newline + 1 : end) - text));
+		} else if (wants_line(range)) {
 			buf_append(
 			    &range->line, text, (size_t)((newline != NULL ? newline : end) - text));
 			if (newline != NULL)

@@ -6,12 +6,14 @@
 
 #include "lib/buf.h"
 
-/* Set the first three members and zero the rest; free `content` afterwards. */
+/* Set the first four members and zero the rest; free `content` and `preceding` afterwards. */
 struct line_range {
 	size_t offset, limit; /* lines to skip, and to keep */
 	size_t max_bytes;     /* of `content` */
+	size_t max_preceding; /* so much of the skipped lines' end is kept, at least */
 
 	struct buf content; /* the lines joined by LF, without CR before it or a byte-order mark */
+	struct buf preceding;
 	size_t kept_lines;
 	size_t total_lines;
 	bool is_full;    /* max_bytes ended the range early */

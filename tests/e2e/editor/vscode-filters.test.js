@@ -10,6 +10,7 @@ import { ROOT } from '../support/world.js';
 function compiled(file) {
   const code = ts
     .transpile(fs.readFileSync(`${file}.ts`, 'utf8'), { module: ts.ModuleKind.ESNext, target: ts.ScriptTarget.ES2022 })
+    .replace("from 'vscode'", 'from "data:text/javascript,"')
     .replace(/from '(\..*)'/g, (_, name) => `from "${compiled(path.resolve(file, '..', name))}"`);
   return `data:text/javascript,${encodeURIComponent(code)}`;
 }
@@ -18,6 +19,7 @@ const load = (name) => import(compiled(path.join(ROOT, 'agent/vscode/src', name)
 const { EscapeFilter } = await load('escapes');
 const { FocusWatch, REPORT_FOCUS } = await load('focus');
 const { relayEvents, relayRequest } = await load('relay');
+const { summary } = await load('review');
 const { oneLine } = await load('text');
 
 const DRAWS = ['text', 'é\r\n', '\x1b[1;38;2;1;2;3m', '\x1b[2J', '\x1b[?1049h', '\x1b7', '\x1b(B', '\x1b[5 q'];
@@ -86,4 +88,11 @@ test("a chat panel reaches its own workspace's chat and approvals, and no other 
   await relayRequest(folder, 'POST', '/api/approvals/own', { decision: 'deny' });
   await relayRequest(folder, 'POST', '/api/chat', { workspace: 'web' });
   assert.deepEqual(sent, [['/api/approvals/own', { decision: 'deny' }], ['/api/chat', { workspace: 'api' }]]);
+});
+
+test("a notification names a connection's host and command, a line's level and the secret file", () => {
+  const card = { id: 'k1', workspace: 'app', caller: 'local', action: 'run', arguments: {}, command: 'make', sandbox: true };
+  assert.equal(summary({ ...card, action: 'connect', host: 'a.test:443' }), 'app: local asks to connect to a.test:443, by: make [k1]');
+  assert.equal(summary({ ...card, contained: false, level_note: '…' }), 'app: local asks, with your keys and the network, to run: make [k1]');
+  assert.match(summary({ ...card, contained: true, level_note: '…', secret_file: '.env' }), /asks, contained, to run: make — Commands can read \.env\./);
 });

@@ -1,5 +1,6 @@
 // network_connect as the hub sees it. Nothing here connects anywhere: a stand-in only asks.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import os from 'node:os';
 import test from 'node:test';
 import { connect } from '../support/mcp.js';
@@ -116,4 +117,17 @@ test('whoever waits on the command sees its question, and no timeout ends the ca
   assert.equal((await connection).result, 'Allowed');
   app.finish();
   assert.equal((await call).isError, false);
+});
+
+test('a desktop notification names the host and the command', async (t) => {
+  const world = await newWorld(t);
+  const log = `${world.dir}/notified`;
+  world.file('home/bin/notify-send', `#!/bin/sh\nprintf '%s\\n' "$@" > '${log}.new' && mv '${log}.new' '${log}'\n`, { mode: 0o755 });
+  await world.hub({ policy: POLICY, env: { PATH: `${world.home}/bin:${process.env.PATH}` } });
+  const app = await standInAgent(t, world, 'app');
+  const connection = app.connect(await app.run('./install --token=hunter2'), 'ask.test:443');
+  await until(() => fs.existsSync(log));
+  await Promise.all([world.answer('deny'), connection]);
+  assert.match(fs.readFileSync(log, 'utf8'), /A connection to ask\.test:443, by:\n\.\/install --token=\*\*\*\n/);
+  assert.doesNotMatch(JSON.stringify(await world.audit()), /hunter2/);
 });

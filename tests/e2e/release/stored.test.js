@@ -33,6 +33,7 @@ test('the state folder of release 0.1', async (t) => {
     const entries = await world.audit('limit=1000');
     assert.equal(entries[0].tool, 'terminal_list');
     assertKeeps(entries.slice(-stored.length), stored);
+    assert.ok(entries.every((entry) => entry.contained === false));
   });
 
   await t.test('tokens keep their rights and their limits', async () => {

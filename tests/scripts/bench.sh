@@ -38,6 +38,10 @@ need_peers() {
 	case $1 in
 	calls | scale) peer debian from_debian nginx wrk libluajit-5.1-2 libluajit-5.1-common ;;
 	command) peer desktop-commander from_npm @wonderwhy-er/desktop-commander@0.3.5 ;;
+	sandbox)
+		peer sandboxes from_debian bubblewrap socat libwrap0
+		peer sandbox-runtime from_npm @anthropic-ai/sandbox-runtime@0.0.78
+		;;
 	turn) peer opencode from_npm "opencode-linux-$(node -p process.arch)@1.19.5" ;;
 	esac
 }

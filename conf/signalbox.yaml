@@ -27,6 +27,7 @@
 # sandbox: auto               # on: refuse to run without it; off: do without
 # sandbox_writable: [~/.cache/huggingface]   # none by default
 # sandbox_readable: [~/datasets]             # none by default
+# sandbox_public_ports: false # true: other hosts may reach contained servers
 # skills_dir: ~/.agents/skills
 # memory_file: ~/.lmstudio_agent_mcp/memory.json   # imported once
 # searxng_url: http://127.0.0.1:8888          # none by default

@@ -40,8 +40,7 @@ containment_new(struct event_base *base, const struct containment_options *optio
 		return containment;
 	}
 	containment->reach_plan = reach_plan_new(sandbox_plan(options->sandbox), &options->reach);
-	containment->network =
-	    network_new(base, options->hub_url, options->gate, options->gate_arg, &err);
+	containment->network = network_new(base, &options->network, &err);
 	if (containment->network != NULL)
 		containment->supervisor = supervisor_new(base, containment->network, &err);
 	if (containment->supervisor == NULL ||

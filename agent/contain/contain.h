@@ -5,7 +5,7 @@
 #ifndef AGENT_CONTAIN_CONTAIN_H
 #define AGENT_CONTAIN_CONTAIN_H
 
-#include "agent/contain/network/gate.h"
+#include "agent/contain/network/options.h"
 #include "agent/contain/reach/options.h"
 #include "agent/sandbox/sandbox.h"
 
@@ -17,9 +17,7 @@ struct contained;
 struct containment_options {
 	const struct sandbox *sandbox;
 	struct reach_options reach;
-	const char *hub_url;
-	const struct connection_gate *gate;
-	void *gate_arg;
+	struct network_options network;
 };
 
 /* It probes whether this system can contain. */

@@ -67,9 +67,10 @@ start_containment(struct agent *agent, struct error *err UNUSED)
 		    .writable = options->sandbox_writable,
 		    .skills_dir = json_get_text(options->settings, "skills_dir"),
 		    .state_dir = options->state_dir },
-		.hub_url = options->hub_url,
-		.gate = &link_connection_gate,
-		.gate_arg = agent });
+		.network = { .hub_url = options->hub_url,
+		    .public_ports = json_get_bool(options->settings, "sandbox_public_ports", false),
+		    .gate = &link_connection_gate,
+		    .gate_arg = agent } });
 	return 0;
 }
 

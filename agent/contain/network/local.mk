@@ -4,6 +4,7 @@ libagent_a_SOURCES += \
 	agent/contain/network/dns.c agent/contain/network/dns.h \
 	agent/contain/network/gate.h \
 	agent/contain/network/network.c agent/contain/network/network.h \
+	agent/contain/network/options.h \
 	agent/contain/network/proxy.c \
 	agent/contain/network/proxy_request.c agent/contain/network/proxy_request.h \
 	agent/contain/network/relay.c agent/contain/network/relay.h \

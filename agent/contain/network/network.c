@@ -84,15 +84,13 @@ assume_foreign(void *arg UNUSED, const struct sockaddr *address UNUSED)
 }
 
 struct network *
-network_new(struct event_base *base, const char *hub_url, const struct connection_gate *gate,
-    void *gate_arg, struct error *err)
+network_new(struct event_base *base, const struct network_options *options, struct error *err)
 {
 	struct network *network = xmalloc(sizeof(*network));
 	struct url hub;
 
 	*network = (struct network){ .base = base,
-		.gate = gate,
-		.gate_arg = gate_arg,
+		.options = *options,
 		.mailbox = mailbox_new(base),
 		.dns = dns_new(),
 		.dialer = dialer_new(base),
@@ -101,7 +99,7 @@ network_new(struct event_base *base, const char *hub_url, const struct connectio
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.judged = PTHREAD_COND_INITIALIZER };
 	TAILQ_INIT(&network->arrivals);
-	if (url_parse(hub_url, &hub, err) == 0)
+	if (url_parse(options->hub_url, &hub, err) == 0)
 		destination_from_host(&network->hub, hub.host, hub.port);
 	listen_on(network, 1,
 	    (union address){
@@ -136,6 +134,12 @@ network_free(struct network *network)
 	dns_free(network->dns);
 	json_decref(network->own_proxies);
 	free(network);
+}
+
+bool
+network_has_public_ports(const struct network *network)
+{
+	return network->options.public_ports;
 }
 
 void
@@ -174,7 +178,7 @@ network_client_new(struct network *network, struct refusals *refusals)
 	struct network_client *client = xmalloc(sizeof(*client));
 
 	*client = (struct network_client){ network,
-		verdicts_new(network->gate, network->gate_arg, refusals), 1 };
+		verdicts_new(network->options.gate, network->options.gate_arg, refusals), 1 };
 	return client;
 }
 

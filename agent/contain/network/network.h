@@ -8,7 +8,7 @@
 
 #include <sys/socket.h>
 
-#include "agent/contain/network/gate.h"
+#include "agent/contain/network/options.h"
 #include "agent/sandbox/refusals.h"
 
 #define NETWORK_DNS_MAX_BYTES 512
@@ -18,9 +18,11 @@ struct network;
 struct network_client;
 struct event_base;
 
-struct network *network_new(struct event_base *base, const char *hub_url,
-    const struct connection_gate *gate, void *gate_arg, struct error *err);
+struct network *network_new(
+    struct event_base *base, const struct network_options *options, struct error *err);
 void network_free(struct network *network);
+
+bool network_has_public_ports(const struct network *network);
 
 /* The variables of the person's shell, for their own proxy. */
 void network_set_environment(struct network *network, const json_t *variables);

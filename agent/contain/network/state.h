@@ -28,8 +28,7 @@ struct arrival {
 
 struct network {
 	struct event_base *base;
-	const struct connection_gate *gate;
-	void *gate_arg;
+	struct network_options options;
 	struct mailbox *mailbox;
 	struct dns *dns;
 	struct dialer *dialer;

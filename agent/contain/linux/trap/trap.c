@@ -122,6 +122,12 @@ trap_give_descriptor(const struct trap *trap, int fd, bool close_on_exec)
 }
 
 int
+trap_add_descriptor(const struct trap *trap, int fd, bool close_on_exec)
+{
+	return add_descriptor(trap, fd, 0, 0, close_on_exec);
+}
+
+int
 trap_replace_descriptor(const struct trap *trap, int fd, int number, bool close_on_exec)
 {
 	return add_descriptor(trap, fd, SECCOMP_ADDFD_FLAG_SETFD, number, close_on_exec) == -1

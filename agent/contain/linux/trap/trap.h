@@ -72,6 +72,9 @@ void trap_hand_back(const struct trap *trap);
 /* Answers with a copy of `fd`, which stays open. Returns its number there, or -1. */
 int trap_give_descriptor(const struct trap *trap, int fd, bool close_on_exec);
 
+/* No answer: gives the caller a copy of `fd`. Returns its number there, or -1 with errno set. */
+int trap_add_descriptor(const struct trap *trap, int fd, bool close_on_exec);
+
 /* No answer: puts a copy of `fd` at a number of the caller's. Returns 0 or an errno value. */
 int trap_replace_descriptor(const struct trap *trap, int fd, int number, bool close_on_exec);
 

@@ -16,10 +16,11 @@
 
 const char *const temporary_folders[] = { "/var/tmp", "/dev/shm", "/tmp", NULL };
 
-/* They name code that a program loads, or the programs that it starts. */
-static const char *const search_paths[] = { "PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "BASH_ENV",
-	"PYTHONPATH", "PYTHONHOME", "NODE_PATH", "PERL5LIB", "RUBYLIB", "GIO_EXTRA_MODULES",
-	"XDG_DATA_HOME", "XDG_DATA_DIRS", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS" };
+const char *const helper_search_paths[] = { "PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT",
+	"GCONV_PATH", "BASH_ENV", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "NODE_PATH",
+	"PERL5LIB", "PERLLIB", "RUBYLIB", "GEM_HOME", "GEM_PATH", "CLASSPATH", "GIT_EXEC_PATH",
+	"GIO_EXTRA_MODULES", "XDG_DATA_HOME", "XDG_DATA_DIRS", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS",
+	NULL };
 
 /* What commands can write. In both lists, each folder is a line. */
 struct writable {
@@ -237,12 +238,31 @@ search_folders(struct writable *writable, const char *folders, const char *name)
 	return program;
 }
 
+bool
+helper_trusts(const struct helper_search *search, const char *path)
+{
+	struct writable writable;
+
+	writable_load(&writable, search);
+	bool trusted = *path == '/' && is_trusted(&writable, "/", path);
+	writable_clear(&writable);
+	return trusted;
+}
+
+static const char *
+variable(const struct helper_search *search, const char *name)
+{
+	const json_t *given = json_object_get(search->variables, name);
+
+	return given != NULL ? json_string_value(given) : getenv(name);
+}
+
 char *
 helper_find(const struct helper_search *search, const char *name, struct error *err)
 {
-	const char *slash = strrchr(name, '/');
+	const char *slash = strrchr(name, '/'), *path = variable(search, "PATH");
 	char *folders = slash != NULL ? path_parent(name)
-				      : xasprintf("%s:%s", path_search_list(),
+				      : xasprintf("%s:%s", path != NULL ? path : path_search_list(),
 					    search->last_resort != NULL ? search->last_resort : "");
 	struct writable writable;
 
@@ -279,12 +299,12 @@ holds_untrusted_link(struct writable *writable, const char *folder)
 	return found;
 }
 
-/* NAME=VALUE with the entries that can be trusted, or NAME alone if there is none. */
+/* The entries that can be trusted, as a new string; or NULL if there is none. */
 static char *
-filter_variable(struct writable *writable, const char *name)
+filter_variable(struct writable *writable, const struct helper_search *search, const char *name)
 {
 	bool is_path = text_equal(name, "PATH");
-	char *entries = xstrdup_or_null(getenv(name)), *rest = entries;
+	char *entries = xstrdup_or_null(variable(search, name)), *rest = entries;
 	struct buf kept = { 0 };
 
 	for (char *entry; (entry = strsep(&rest, ":")) != NULL;) {
@@ -295,25 +315,42 @@ filter_variable(struct writable *writable, const char *name)
 			buf_printf(&kept, "%s%s", kept.length > 0 ? ":" : "", real);
 		free(real);
 	}
+	free(entries);
 	/* Without a PATH, bash also looks in the working directory. */
 	if (is_path && kept.length == 0)
 		buf_puts(&kept, SYSTEM_PATH);
-	char *change = kept.length > 0 ? xasprintf("%s=%s", name, kept.data) : xstrdup(name);
-	buf_free(&kept);
-	free(entries);
-	return change;
+	return kept.length > 0 ? buf_take(&kept) : NULL;
+}
+
+json_t *
+helper_narrow(const struct helper_search *search)
+{
+	json_t *narrowed = json_build("{}");
+	struct writable writable;
+
+	writable_load(&writable, search);
+	for (const char *const *name = helper_search_paths; *name != NULL; name++) {
+		char *value = filter_variable(&writable, search, *name);
+
+		json_object_set_new(
+		    narrowed, *name, value != NULL ? json_string_nocheck(value) : json_null());
+		free(value);
+	}
+	writable_clear(&writable);
+	return narrowed;
 }
 
 char **
 helper_environment(const struct helper_search *search, const char *extra)
 {
-	char **changes = xcalloc(COUNT_OF(search_paths) + 2, sizeof(*changes));
-	struct writable writable;
+	json_t *narrowed = helper_narrow(search), *value;
+	char **changes = xcalloc(json_object_size(narrowed) + 2, sizeof(*changes)), **next = changes;
+	const char *name;
 
-	writable_load(&writable, search);
-	for (size_t i = 0; i < COUNT_OF(search_paths); i++)
-		changes[i] = filter_variable(&writable, search_paths[i]);
-	changes[COUNT_OF(search_paths)] = xstrdup_or_null(extra);
-	writable_clear(&writable);
+	json_object_foreach(narrowed, name, value)
+		*next++ = json_is_string(value) ? xasprintf("%s=%s", name, json_string_value(value))
+						: xstrdup(name);
+	*next = xstrdup_or_null(extra);
+	json_decref(narrowed);
 	return changes;
 }

@@ -12,11 +12,15 @@
 /* Commands can write these, and $TMPDIR, but for a home folder that lies inside. Ends with NULL. */
 extern const char *const temporary_folders[];
 
+/* The variables that name code which a program loads, or the programs that it starts. Likewise. */
+extern const char *const helper_search_paths[];
+
 /* Borrowed for the length of a call. */
 struct helper_search {
 	const char *state_dir;
 	const json_t *writable;  /* NULL, or an array of resolved folders besides those listed */
 	const char *last_resort; /* NULL, or a folder to try after those of $PATH */
+	const json_t *variables; /* NULL, or those to take in place of our own; null for unset */
 };
 
 /* Adds `writable` to the list. Call it before the first command runs. */
@@ -35,5 +39,11 @@ char *helper_find(const struct helper_search *search, const char *name, struct e
  * starts.
  */
 char **helper_environment(const struct helper_search *search, const char *extra) NEVER_NULL;
+
+/* The same as a new object, with null for a variable that is left without a value. */
+json_t *helper_narrow(const struct helper_search *search) NEVER_NULL;
+
+/* Whether commands can write neither what an absolute path leads to, nor a link on the way. */
+bool helper_trusts(const struct helper_search *search, const char *path);
 
 #endif

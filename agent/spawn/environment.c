@@ -74,14 +74,24 @@ add_variables(struct changes *changes, const json_t *variables)
 	json_t *value;
 
 	json_object_foreach((json_t *)variables, name, value)
-		add(changes, xasprintf("%s=%s", name, json_string_value(value)));
+		add(changes,
+		    json_is_string(value) ? xasprintf("%s=%s", name, json_string_value(value))
+					  : xstrdup(name));
+}
+
+char **
+environment_from(const json_t *variables)
+{
+	struct changes changes = { .items = xcalloc(1, sizeof(char *)) };
+
+	add_variables(&changes, variables);
+	return changes.items;
 }
 
 /* They follow those that the user already passes in this way. */
 static void
-add_git_settings(struct changes *changes)
+add_git_settings(struct changes *changes, const char *given)
 {
-	const char *given = getenv("GIT_CONFIG_COUNT");
 	long count = given != NULL ? strtol(given, NULL, 10) : 0;
 
 	if (count < 0 || count > MAX_INHERITED_GIT_SETTINGS)
@@ -94,13 +104,15 @@ add_git_settings(struct changes *changes)
 }
 
 char **
-environment_for_command(const char *cwd, const json_t *extra)
+environment_for_command(const char *cwd, const json_t *variables, bool fresh, const json_t *extra)
 {
 	struct changes changes = { 0 };
 
+	add_variables(&changes, variables);
 	for (size_t i = 0; i < COUNT_OF(unattended); i++)
 		add(&changes, xstrdup(unattended[i]));
-	add_git_settings(&changes);
+	add_git_settings(&changes,
+	    fresh ? json_get_text(variables, "GIT_CONFIG_COUNT") : getenv("GIT_CONFIG_COUNT"));
 	for (size_t i = 0; i < COUNT_OF(removed); i++)
 		add(&changes, xstrdup(removed[i]));
 	for (char **entry = environ; *entry != NULL; entry++)

@@ -5,11 +5,16 @@
 #include "lib/buf.h"
 #include "lib/format/json.h"
 
+/* From an object, in which null removes a variable. */
+char **environment_from(const json_t *variables) NEVER_NULL;
+
 /*
- * So that nothing in a caller's command waits for a person or runs unjudged: no pagers or editors,
- * git's safeguards, the removal of what would steer bash, PWD, and last `extra`, which may be NULL.
+ * `variables`, which are all that there are if `fresh`. Then, so that nothing in a caller's command
+ * waits for a person or runs unjudged: no pagers or editors, git's safeguards, the removal of what
+ * would steer bash, and PWD. Last `extra`, which may be NULL.
  */
-char **environment_for_command(const char *cwd, const json_t *extra);
+char **environment_for_command(
+    const char *cwd, const json_t *variables, bool fresh, const json_t *extra);
 
 /*
  * The same settings for a terminal's shell, which switches them on and off: a line of bash that

@@ -4,19 +4,26 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/spawn/call_environment.h"
 #include "agent/spawn/capture.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
+#include "lib/clock.h"
 #include "lib/loop.h"
+#include "lib/os/path.h"
 #include "lib/shell_words.h"
+#include "lib/text.h"
 #include "protocol/token_commands.h"
+
+#define PROGRESS_EVERY_S 2
 
 struct oneshot {
 	struct agent *agent;
 	struct job *job;
 	struct process *process;
 	struct contained *contained; /* NULL unless it runs so */
-	struct timer *deadline;
+	struct timer *deadline, *progress;
+	double deadline_s, held_since_s; /* the second is 0 unless a connection is held */
 	struct capture outputs[2];
 	char *cwd;
 	double timeout_s;
@@ -33,6 +40,7 @@ oneshot_free(void *arg)
 	process_free(shot->process);
 	contained_release(shot->contained);
 	timer_free(shot->deadline);
+	timer_free(shot->progress);
 	for (size_t i = 0; i < COUNT_OF(shot->outputs); i++) {
 		buf_free(&shot->outputs[i].head);
 		buf_free(&shot->outputs[i].tail);
@@ -59,17 +67,45 @@ on_deadline(void *arg)
 	process_kill(shot->process);
 }
 
+static void
+report_progress(void *arg)
+{
+	struct oneshot *shot = arg;
+
+	timer_start(shot->progress, PROGRESS_EVERY_S);
+	job_progress(shot->job, NULL);
+}
+
+/* The time that the operator takes over a connection is not the command's, here or in the hub. */
+static void
+on_held(void *arg, bool held)
+{
+	struct oneshot *shot = arg;
+	double now = clock_steady_s();
+
+	if (held == (shot->held_since_s != 0))
+		return;
+	if (held) {
+		timer_stop(shot->deadline);
+		timer_start(shot->progress, 0);
+	} else {
+		shot->deadline_s += now - shot->held_since_s;
+		timer_start(shot->deadline, shot->deadline_s > now ? shot->deadline_s - now : 0);
+		timer_stop(shot->progress);
+	}
+	shot->held_since_s = held ? now : 0;
+}
+
 static char *
-make_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
+refusal_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
 {
 	char *note = NULL;
 
-	if (shot->timed_out)
-		return xasprintf(
-		    "timed out after %g s and was ended; raise timeout, or use a terminal",
-		    shot->timeout_s);
 	if (shot->contained != NULL)
-		return contained_take_note(shot->contained, exit_code != 0);
+		return call_take_note(
+		    shot->agent, shot->contained, shot->cwd, exit_code != 0 || shot->timed_out);
+	if (shot->timed_out)
+		return NULL;
 	if (shot->confined)
 		note = sandbox_note(shot->agent->sandbox, shot->cwd,
 		    buf_text(&texts[PROCESS_STDERR]), texts[PROCESS_STDERR].length);
@@ -77,6 +113,19 @@ make_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
 	if (shot->confined && note == NULL && exit_code != 0)
 		note = sandbox_note(shot->agent->sandbox, shot->cwd,
 		    buf_text(&texts[PROCESS_STDOUT]), texts[PROCESS_STDOUT].length);
+	return note;
+}
+
+static char *
+make_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
+{
+	char *refused = refusal_note(shot, texts, exit_code);
+
+	if (!shot->timed_out)
+		return refused;
+	char *note = xasprintf("timed out after %g s and was ended; raise timeout, or use a terminal%s%s",
+	    shot->timeout_s, refused != NULL ? ". Also, " : "", refused != NULL ? refused : "");
+	free(refused);
 	return note;
 }
 
@@ -119,27 +168,52 @@ note_caller(void *arg, struct error *err)
 	    shot->agent->options->state_dir, job_caller(shot->job), getppid(), err);
 }
 
-static int
-launch(struct oneshot *shot, const struct oneshot_options *options, struct error *err)
+static char **
+make_environment(const struct oneshot *shot, const struct oneshot_options *options)
 {
-	const json_t *call = job_message(shot->job);
-	json_t *variables = json_object();
+	json_t *extra = json_object_get(options->arguments, "env");
+	bool contained = shot->contained != NULL;
+	json_t *variables = contained
+	    ? call_contained_variables(shot->agent, shot->contained, options->cwd)
+	    : call_wider_variables(shot->agent);
+	json_t *last = json_build("{}");
 
-	if (json_get_bool(call, "contained", false)) {
-		shot->contained = contained_new(shot->agent->containment, call,
-		    json_get_or_empty(options->arguments, "command"), err);
-		if (shot->contained == NULL) {
-			json_decref(variables);
-			return -1;
-		}
-		contained_add_variables(shot->contained, variables);
+	json_object_update(last, extra);
+	if (!contained && call_is_unasked(job_message(shot->job))) {
+		json_object_update_missing(last, variables);
+		call_narrow_variables(shot->agent, last);
+		if (json_object_get(extra, "BASH_ENV") == NULL)
+			json_object_del(last, "BASH_ENV");
 	}
-	json_object_update(variables, json_object_get(options->arguments, "env"));
-	char **env = environment_for_command(options->cwd, variables);
+	char **env = environment_for_command(options->cwd, variables, contained, last);
 	json_decref(variables);
+	json_decref(last);
+	return env;
+}
+
+/* Unlike execvp(), this takes no file in the working directory for the program. */
+static char *
+find_interpreter(char *const *env, const char *name, struct error *err)
+{
+	const char *path = "";
+
+	for (; *env != NULL; env++)
+		if (text_starts_with(*env, "PATH="))
+			path = *env + strlen("PATH=");
+	char *program = path_search(path, name, NULL, NULL);
+	if (program == NULL)
+		error_set(err, ERR_FAILED, "%s is not on the agent's PATH; this skill needs it", name);
+	return program;
+}
+
+static struct process *
+start_program(
+    struct oneshot *shot, const struct oneshot_options *options, char **env, struct error *err)
+{
 	const struct process_options process = {
 		.argv = options->argv,
 		.env = (const char *const *)env,
+		.fresh_env = shot->contained != NULL,
 		.cwd = options->cwd,
 		.pipe_stdin = options->input != NULL,
 		.keep_background = options->keep_background,
@@ -150,8 +224,29 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 		.arg = shot,
 	};
 
-	shot->process = spawn_contained(shot->agent, shot->contained, &process,
+	return spawn_contained(shot->agent, shot->contained, &process,
 	    SPAWN_REAL_CWD | (shot->confined ? 0 : SPAWN_UNCONFINED), err);
+}
+
+static int
+launch(struct oneshot *shot, const struct oneshot_options *options, struct error *err)
+{
+	const json_t *call = job_message(shot->job);
+
+	if (call_is_contained(call)) {
+		shot->contained = contained_new(shot->agent->containment, call, options->line, err);
+		if (shot->contained == NULL)
+			return -1;
+		contained_on_held(shot->contained, on_held, shot);
+	}
+	char **env = make_environment(shot, options);
+	char *interpreter = NULL;
+
+	if (options->interpreter != NULL)
+		options->argv[0] = interpreter = find_interpreter(env, options->interpreter, err);
+	if (options->argv[0] != NULL)
+		shot->process = start_program(shot, options, env, err);
+	free(interpreter);
 	shell_words_free(env);
 	if (shot->process == NULL)
 		return -1;
@@ -159,6 +254,7 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 		process_write(shot->process, options->input, strlen(options->input));
 		process_close_stdin(shot->process);
 	}
+	shot->deadline_s = clock_steady_s() + shot->timeout_s;
 	timer_start(shot->deadline, shot->timeout_s);
 	return 0;
 }
@@ -171,7 +267,8 @@ oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options
 	    (size_t)json_get_integer(options->arguments, "max_bytes", CAPTURE_DEFAULT_BYTES);
 	struct error err;
 
-	if (!job_take_slot(job)) {
+	if (!call_environment_is_ready(agent, job, options->cwd, options->arguments, options->again) ||
+	    !job_take_slot(job)) {
 		json_decref(result_take);
 		return;
 	}
@@ -180,6 +277,7 @@ oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options
 		.agent = agent,
 		.job = job,
 		.deadline = timer_new(agent->base, on_deadline, shot),
+		.progress = timer_new(agent->base, report_progress, shot),
 		.outputs = { { .max = max }, { .max = max } },
 		.cwd = xstrdup(options->cwd),
 		.timeout_s = json_get_number(options->arguments, "timeout", 0),

@@ -91,3 +91,19 @@ spawn_find_helper(
 		    err->message, package);
 	return program;
 }
+
+/* With -p, bash takes no start-up file, function or option from the caller's `env` either. */
+char **
+spawn_bash_argv(const struct agent *agent, const char *line, bool job_control, struct error *err)
+{
+	const char *const rest[] = { "--noprofile", "--norc", job_control ? "-pm" : "-p", "-c", "--", line, "bash" };
+	char *bash = spawn_find_helper(agent, "bash", "bash", err);
+
+	if (bash == NULL)
+		return NULL;
+	char **argv = xcalloc(COUNT_OF(rest) + 2, sizeof(*argv));
+	argv[0] = bash;
+	for (size_t i = 0; i < COUNT_OF(rest); i++)
+		argv[i + 1] = xstrdup(rest[i]);
+	return argv;
+}

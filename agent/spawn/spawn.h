@@ -26,4 +26,8 @@ struct helper_search spawn_helper_search(const struct agent *agent);
 char *spawn_find_helper(
     const struct agent *agent, const char *name, const char *package, struct error *err);
 
+/* A bash that runs one line and reads no start-up file. Free it with shell_words_free(). */
+char **spawn_bash_argv(
+    const struct agent *agent, const char *line, bool job_control, struct error *err);
+
 #endif

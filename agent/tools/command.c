@@ -4,22 +4,6 @@
 #include "agent/tools/common.h"
 #include "lib/shell_words.h"
 
-/* With -p, bash takes no start-up file, function or option from the caller's `env` either. */
-static char **
-bash_argv(const struct agent *agent, const char *line, struct error *err)
-{
-	const char *const rest[] = { "--noprofile", "--norc", "-p", "-c", "--", line, "bash" };
-	char *bash = spawn_find_helper(agent, "bash", "bash", err);
-
-	if (bash == NULL)
-		return NULL;
-	char **argv = xcalloc(COUNT_OF(rest) + 2, sizeof(*argv));
-	argv[0] = bash;
-	for (size_t i = 0; i < COUNT_OF(rest); i++)
-		argv[i + 1] = xstrdup(rest[i]);
-	return argv;
-}
-
 static char **
 command_argv(const struct agent *agent, const json_t *arguments, struct error *err)
 {
@@ -30,7 +14,7 @@ command_argv(const struct agent *agent, const json_t *arguments, struct error *e
 		return NULL;
 	}
 	if (json_get_bool(arguments, "shell", true))
-		return bash_argv(agent, line, err);
+		return spawn_bash_argv(agent, line, false, err);
 	char **words = shell_words_split(line, err);
 	if (words == NULL || words[0] != NULL)
 		return words;
@@ -56,10 +40,12 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 
 	if (argv != NULL) {
 		const struct oneshot_options options = {
-			.argv = (const char *const *)argv,
+			.argv = (const char **)argv,
+.line = json_get_text(arguments, "command"),
 			.cwd = cwd,
 			.keep_background = true,
 			.arguments = arguments,
+			.again = command_execute,
 			.done = on_done,
 		};
 		oneshot_start(agent, job, &options,

@@ -35,7 +35,7 @@ struct process {
 	pid_t keeper; /* 0 once it has been reaped */
 	struct end channel, input, outputs[2];
 	struct buf unwritten;
-	bool input_closing, ended, released;
+	bool input_closing, ended, released, background_output;
 	int users;
 	void (*output)(void *arg, enum process_stream stream, const char *bytes, size_t length);
 	void (*exited)(void *arg, int exit_code);
@@ -99,7 +99,8 @@ read_output(struct process *process, enum process_stream stream, size_t max)
 			return;
 		}
 		total += (size_t)got;
-		if (process->output != NULL && !process->ended && !process->released)
+		if (process->output != NULL && (!process->ended || process->background_output) &&
+!process->released)
 			process->output(process->arg, stream, chunk, (size_t)got);
 	}
 }
@@ -380,6 +381,7 @@ process_start(struct event_base *base, const struct process_options *options, st
 		.channel.fd = -1,
 		.input.fd = -1,
 		.outputs = { { .fd = -1 }, { .fd = -1 } },
+		.background_output = options->background_output,
 		.output = options->output,
 		.exited = options->exited,
 		.arg = options->arg,

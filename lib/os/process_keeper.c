@@ -104,6 +104,8 @@ prepare_program(const struct process_options *options, const int *standard, stru
 	if (options->cwd != NULL && chdir(options->cwd) == -1)
 		return error_set(err, ERR_FAILED, "cannot enter the folder %s: %s", options->cwd,
 		    strerror(errno));
+	if (options->fresh_env)
+		*environ = NULL;
 	keeper_set_environment(options->env);
 	if (options->before_exec != NULL)
 		return options->before_exec(options->before_exec_arg, err);

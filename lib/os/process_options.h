@@ -23,6 +23,7 @@ struct process_descriptor {
 struct process_options {
 	const char *const *argv; /* ends with NULL; argv[0] is looked up in the new PATH */
 	const char *const *env;  /* ends with NULL; "NAME=VALUE" sets and "NAME" removes */
+	bool fresh_env;          /* it inherits no variable */
 	const char *cwd;
 
 	bool pipe_stdin; /* for process_write(); otherwise it is /dev/null */
@@ -35,6 +36,7 @@ struct process_options {
 	 * thrown away. Otherwise it is ended when the program exits.
 	 */
 	bool keep_background;
+	bool background_output; /* `output` gets that too, until process_free() */
 
 	/* Runs in the child, with descriptors 0 to 2 in place. If it returns -1, nothing runs. */
 	int (*before_exec)(void *before_exec_arg, struct error *err);

@@ -17,6 +17,8 @@
 
 extern const char skill_runner_text[];
 
+static void skills_run(struct agent *agent, struct job *job, const json_t *arguments);
+
 /* Leaves `*folder` NULL if the caller names none. */
 static int
 find_folder(const struct agent *agent, const struct job *job, const json_t *arguments,
@@ -191,30 +193,26 @@ on_done(struct job *job, json_t *result_take)
 	json_decref(result_take);
 }
 
-static int
+static void
 run_python(
-    struct agent *agent, struct job *job, json_t *skill, const json_t *arguments, struct error *err)
+    struct agent *agent, struct job *job, json_t *skill, const char *line, const json_t *arguments)
 {
-	char *python = path_find_program("python3");
-
-	if (python == NULL)
-		return error_set(
-		    err, ERR_FAILED, "python3 is not on the agent's PATH; this skill needs it");
 	json_t *call = json_build(
 	    "[O,O]", json_object_get(arguments, "input"), json_object_get(arguments, "args"));
 	char *input = json_format(call);
-	const char *argv[] = { python, "-B", "-c", skill_runner_text, json_get_text(skill, "path"),
+	const char *argv[] = { NULL, "-B", "-c", skill_runner_text, json_get_text(skill, "path"),
 		NULL };
 	const struct oneshot_options options = { .argv = argv,
+.interpreter = "python3",
+.line = line,
 		.cwd = agent->root,
 		.input = input,
 		.arguments = arguments,
+		.again = skills_run,
 		.done = on_done };
 	oneshot_start(agent, job, &options, json_incref(skill));
 	free(input);
 	json_decref(call);
-	free(python);
-	return 0;
 }
 
 /* The kernel's own word for a "#!" line saved on Windows is "No such file or directory". */
@@ -245,9 +243,11 @@ run_shell(struct agent *agent, struct job *job, json_t *skill, const char *line,
 
 	if (argv == NULL)
 		return -1;
-	const struct oneshot_options options = { .argv = (const char *const *)argv,
+	const struct oneshot_options options = { .argv = (const char **)argv,
+.line = line,
 		.cwd = agent->root,
 		.arguments = arguments,
+		.again = skills_run,
 		.done = on_done };
 	oneshot_start(agent, job, &options, json_incref(skill));
 	shell_words_free(argv);
@@ -261,13 +261,15 @@ run_script(
 	const json_t *judged =
 	    json_object_get(json_object_get(job_message(job), "facts"), FACT_COMMAND);
 	char *line = skill_line(skill, arguments, err);
-	int status = -1;
+	int status = 0;
 
-	if (line != NULL && judged != NULL && !text_equal(json_string_value(judged), line))
-		error_set(err, ERR_FAILED, "the skill's files have just changed; try again");
-	else if (line != NULL && has_type(skill, "python"))
-		status = run_python(agent, job, skill, arguments, err);
-	else if (line != NULL)
+	if (line == NULL)
+		return -1;
+	if (judged != NULL && !text_equal(json_string_value(judged), line))
+		status = error_set(err, ERR_FAILED, "the skill's files have just changed; try again");
+	else if (has_type(skill, "python"))
+		run_python(agent, job, skill, line, arguments);
+	else
 		status = run_shell(agent, job, skill, line, arguments, err);
 	free(line);
 	return status;

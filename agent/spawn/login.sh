@@ -21,7 +21,7 @@
 	if [ -n "${ZSH_VERSION-}" ]; then
 		[ -d /etc/zsh ] && __sb_etc=/etc/zsh || __sb_etc=/etc
 		for __sb_file in zshenv zprofile zshrc zlogin; do
-			[ $__sb_file != zshenv ] && [ -r $__sb_etc/$__sb_file ] && . $__sb_etc/$__sb_file
+			[ $__sb_file != zshenv ] && [ -r "$__sb_etc/$__sb_file" ] && . "$__sb_etc/$__sb_file"
 			[ -r "${ZDOTDIR:-$HOME}/.$__sb_file" ] && . "${ZDOTDIR:-$HOME}/.$__sb_file"
 		done
 	else
@@ -33,9 +33,9 @@
 			set -T
 			trap '[[ ! ${BASH_SOURCE[0]-} -ef ~/.bashrc ]] || { __sb_read_bashrc=1; set +T; trap - DEBUG; }' DEBUG
 			for __sb_file in .bash_profile .bash_login .profile; do
-				[ -r ~/$__sb_file ] && break
+				[ -r ~/"$__sb_file" ] && break
 			done
-			[ -r ~/$__sb_file ] && . ~/$__sb_file
+			[ -r ~/"$__sb_file" ] && . ~/"$__sb_file"
 			[ -z "${__sb_read_bashrc-}" ] && [ -r ~/.bashrc ] && . ~/.bashrc
 		else
 			[ -r ~/.profile ] && . ~/.profile

@@ -22,6 +22,35 @@ struct exec {
 };
 
 static void
+answer_started(struct exec *exec)
+{
+	struct terminal *terminal = exec->waiter.terminal;
+	const json_t *arguments = exec->arguments;
+	struct job *job = waiter_free(&exec->waiter);
+
+	if (json_is_number(json_object_get(arguments, "wait")))
+		read_answer(terminal, job, terminal->output_at, arguments);
+	else
+		job_succeed(job, json_text("Executed"));
+}
+
+static void
+hand_over(struct exec *exec)
+{
+	struct waiter *waiter = &exec->waiter;
+	struct error err;
+
+	exec->submitted = true;
+	timer_stop(waiter->deadline);
+	if (terminal_run(waiter->terminal, job_message(waiter->job),
+		json_get_text(exec->arguments, "command"),
+		json_get_bool(exec->arguments, "lossless", false), &err) == -1)
+		job_refuse(waiter_free(waiter), &err);
+	else if (waiter->terminal->phase == PHASE_RUNNING)
+		answer_started(exec);
+}
+
+static void
 submit(struct exec *exec)
 {
 	struct waiter *waiter = &exec->waiter;
@@ -36,24 +65,8 @@ submit(struct exec *exec)
 	} else if (!job_may_act(waiter->job)) {
 		waiter_free(waiter);
 	} else {
-		exec->submitted = true;
-		timer_stop(waiter->deadline);
-		terminal_run(waiter->terminal, json_get_text(exec->arguments, "command"),
-		    json_get_bool(exec->arguments, "lossless", false));
+		hand_over(exec);
 	}
-}
-
-static void
-answer_started(struct exec *exec)
-{
-	struct terminal *terminal = exec->waiter.terminal;
-	const json_t *arguments = exec->arguments;
-	struct job *job = waiter_free(&exec->waiter);
-
-	if (json_is_number(json_object_get(arguments, "wait")))
-		read_answer(terminal, job, terminal->output_at, arguments);
-	else
-		job_succeed(job, json_text("Executed"));
 }
 
 static void

@@ -1,5 +1,7 @@
 libagent_a_SOURCES += \
+	agent/terminal/display.c agent/terminal/display.h \
 	agent/terminal/exec.c agent/terminal/exec.h \
+	agent/terminal/level.c agent/terminal/level.h \
 	agent/terminal/osdep.h \
 	agent/terminal/osdep_linux.c \
 	agent/terminal/pty.c agent/terminal/pty.h \
@@ -10,6 +12,7 @@ libagent_a_SOURCES += \
 	agent/terminal/terminal.c agent/terminal/terminal.h \
 	agent/terminal/tools.c agent/terminal/tools.h \
 	agent/terminal/waiter.c agent/terminal/waiter.h \
+	agent/terminal/wider.c agent/terminal/wider.h \
 	agent/terminal/vt/keys.c agent/terminal/vt/keys.h \
 	agent/terminal/vt/parser.c agent/terminal/vt/parser.h \
 	agent/terminal/vt/ring.c agent/terminal/vt/ring.h \

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define PTY_TERM "xterm-256color"
+
 /* In line mode, the kernel silently drops the rest of a longer line. */
 #define PTY_LINE_MAX_BYTES 4095
 

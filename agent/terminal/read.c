@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/terminal/level.h"
 #include "agent/terminal/waiter.h"
 #include "lib/clock.h"
 #include "lib/regex.h"
@@ -72,11 +73,10 @@ static void
 add_note(const struct reading *reading, const struct buf *output, json_t *result)
 {
 	struct terminal *terminal = reading->waiter.terminal;
-	char *note = NULL;
+	char *note = level_note(terminal, output);
 
-	if (!terminal->sandbox_lifted)
-		note = sandbox_note(terminal->agent->sandbox, terminal_cwd(terminal),
-		    buf_text(output), output->length);
+	if (level_is_held(terminal))
+		json_object_set_new(result, "held", json_true());
 	if (note == NULL && output->length > 0 && !reading->screen &&
 	    screen_is_alternate(terminal->screen))
 		note = xstrdup("A full-screen program is running. Read with screen: true.");

@@ -14,7 +14,8 @@ __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' 
 
 # What differs for callers: variables, which the agent declares ahead of this file (spawn/environment.h),
 # and these options, with which a line would not mean what the policy took it to mean.
-declare -a __sb_settings __sb_git_settings __sb_start
+declare -a __sb_settings __sb_git_settings __sb_search __sb_whole __sb_narrow
+declare __sb_startup __sb_folder
 __sb_variables=(CDPATH GLOBIGNORE EXECIGNORE BASH_COMPAT)
 __sb_options=(expand_aliases extglob dotglob globstar nocaseglob nocasematch nullglob autocd cdable_vars
 	cdspell extdebug xpg_echo)
@@ -152,13 +153,39 @@ __sb_make_plain() {
 	if __sb_may_define; then __sb_guard_functions; else __sb_checked=yes; fi
 }
 
+# Gives the coming command the search paths that the agent sent with it.
+__sb_narrow_paths() {
+	builtin local assignment name
+	for assignment in "${__sb_narrow[@]}"; do
+		name=${assignment%%=*}
+		__sb_whole+=("$name" "${assignment#*=}" "${!name-}")
+		if [[ $assignment == "$name=" ]]; then
+			builtin unset -v "$name" || builtin return
+		else
+			builtin export "${assignment?}" || builtin return
+		fi
+	done
+}
+
+# Puts the whole ones back, inside whatever has been added to them meanwhile.
+__sb_widen_paths() {
+	builtin set -- "${__sb_whole[@]}"
+	__sb_whole=()
+	while (($# > 0)); do
+		builtin local value="${!1-}"
+		[[ $value ]] && value=${value/"$2"/"$3"} || value=$3
+		builtin export "$1=$value"
+		builtin shift 3
+	done
+}
+
 # This and the next run outside the hook, because bash undoes a change to expand_aliases in there.
 __sb_begin() {
 	[[ $__sb_mode == caller ]] || __sb_save_for_person
 	__sb_mode=caller
 	builtin export "${__sb_settings[@]}" "${__sb_git[@]}"
 	[[ ! -o posix ]] || builtin set +o posix
-	__sb_make_plain 2>&248 || builtin exit
+	{ __sb_narrow_paths && __sb_make_plain; } 2>&248 || builtin exit
 	builtin shopt -s interactive_comments
 	builtin set -B +fkP
 	builtin trap - INT
@@ -197,11 +224,13 @@ __sb_restore_flags() {
 # its own length in bytes. Anything else is skipped.
 __sb_await_answer() {
 	builtin local LC_ALL=C answer head
+	__sb_narrow=()
 	while :; do
 		IFS='' builtin read -r -d '' -u 247 answer || (($? > 128)) || builtin exit
 		head=${answer:0:64}
 		head=${head%%:*}
 		answer=${answer:${#head}+1}
+		[[ $head == "$__sb_token narrow ${#answer}" ]] && __sb_narrow+=("$answer")
 		[[ $head == "$__sb_token run ${#answer}" ]] && __sb_command=$answer && builtin return 0
 		[[ $head == "$__sb_token person 0" ]] && builtin return 1
 	done
@@ -209,16 +238,22 @@ __sb_await_answer() {
 
 # Reports, and waits. Succeeds if the answer is a command.
 __sb_ask() {
+	builtin local name messages
+	messages=()
 	[[ ${PWD-} -ef . ]] || builtin cd -P . 2>/dev/null || :
 	__sb_token=$SRANDOM$SRANDOM
+	for name in "${__sb_search[@]}"; do
+		[[ ! -v $name ]] || messages+=("search $name=${!name}")
+	done
 	# The first NUL ends whatever a command may have written to bash's saved copy of the socket.
-	builtin printf '\0ready %s %s %s\0' "$__sb_token" "$__sb_status" "${PWD-}" >&247
+	builtin printf '%s\0' '' "${messages[@]}" "ready $__sb_token $__sb_status ${PWD-}" >&247
 	__sb_await_answer
 }
 
 __sb_prompt() {
 	__sb_command=''
 	__sb_reset_hooks
+	__sb_widen_paths
 	if [[ $__sb_mode != restored ]] && __sb_ask; then
 		command exec <<<"$__sb_lines" 2>/dev/null
 	elif [[ $__sb_mode == caller ]]; then
@@ -245,7 +280,7 @@ __sb_finish_startup() {
 	unset -f builtin exec stty exit
 	unset -v POSIXLY_CORRECT
 	builtin shopt -u inherit_errexit
-	builtin unset -v __sb_skip_bashrc PROMPT_COMMAND || builtin exit
+	builtin unset -v PROMPT_COMMAND || builtin exit
 	(__sb_make_plain) || builtin exit
 
 	# An interactive bash prints "exit", which is no part of a command's output; in a file it does not.
@@ -254,26 +289,40 @@ __sb_finish_startup() {
 		builtin . /dev/fd/249 249<<<'\builtin exit "$@"'
 	}
 	builtin readonly -f exit
-	builtin cd -P -- "${__sb_start[0]}" || builtin exit
+	builtin cd -P -- "$__sb_folder" || builtin exit
 	builtin dirs -c
 	builtin unset -v OLDPWD
-	builtin set -- "${__sb_start[@]:1}"
-	while (($# > 0)); do
-		builtin local value="${!1-}"
-		[[ $value ]] && value=${value/"$2"/"$3"} || value=$3
-		builtin export "$1=$value"
-		builtin shift 3
-	done
 	[[ -z ${HISTFILE-} ]] || builtin history -r 2>/dev/null || :
 	__sb_reset_hooks
 }
 
 readonly -f __sb_reset_hooks __sb_save_for_person __sb_hide_stand_ins __sb_guard_functions \
-	__sb_may_define __sb_make_plain __sb_begin __sb_restore_for_person __sb_restore_flags \
-	__sb_await_answer __sb_ask __sb_prompt __sb_announce __sb_finish_startup
+	__sb_may_define __sb_make_plain __sb_narrow_paths __sb_widen_paths __sb_begin \
+	__sb_restore_for_person __sb_restore_flags __sb_await_answer __sb_ask __sb_prompt __sb_announce __sb_finish_startup
+
+# A contained shell cannot read .bashrc, but has the variables that it sets. So each version manager
+# is loaded at its first use. $1 is its name, and $2 the line that loads it.
+__sb_load_later() {
+	eval "$1() { builtin unset -f $1; $2; $1 \"\$@\"; }"
+}
+
+# shellcheck disable=SC2016 # the functions expand these
+if [[ $__sb_startup == managers ]]; then
+	HISTFILE=''
+	[[ -f ${NVM_DIR-}/nvm.sh ]] && __sb_load_later nvm '. "$NVM_DIR/nvm.sh" --no-use'
+	[[ -f ${SDKMAN_DIR-}/bin/sdkman-init.sh ]] && __sb_load_later sdk '. "$SDKMAN_DIR/bin/sdkman-init.sh"'
+	[[ -f ${rvm_path-}/scripts/rvm ]] && __sb_load_later rvm '. "$rvm_path/scripts/rvm"'
+	[[ -f ${MODULESHOME-}/init/bash ]] && __sb_load_later module '. "$MODULESHOME/init/bash"'
+	[[ ${CONDA_EXE-} ]] && __sb_load_later conda '. "${CONDA_EXE%/*/*}/etc/profile.d/conda.sh"'
+	[[ ${MAMBA_EXE-} ]] && __sb_load_later micromamba 'eval "$("$MAMBA_EXE" shell hook --shell bash)"'
+	[[ ${FNM_DIR-} ]] && __sb_load_later fnm 'eval "$(XDG_RUNTIME_DIR=${TMPDIR:-/tmp} fnm env --shell bash)"'
+	for __sb_name in pyenv rbenv nodenv goenv jenv; do
+		[[ -v ${__sb_name^^}_SHELL ]] && __sb_load_later $__sb_name "eval \"\$($__sb_name init - --no-rehash bash)\""
+	done
+fi
 
 # Whatever .bashrc starts finds no input, so it cannot wait for any, and it cannot take over.
-if [[ -z ${__sb_skip_bashrc-} && -r ~/.bashrc ]]; then
+if [[ $__sb_startup == bashrc && -r ~/.bashrc ]]; then
 	# shellcheck disable=SC2317 # .bashrc calls these
 	{
 		exec() { :; }

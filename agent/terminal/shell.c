@@ -8,13 +8,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "agent/spawn/call_environment.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
 #include "agent/terminal/osdep.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
-#include "lib/os/process_keeper.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
 
@@ -28,11 +28,13 @@
 extern const char terminal_shell_script[];
 
 struct shell {
+	struct agent *agent;
 	struct process *process;
 	int socket;
 	struct event *readable, *writable;
 	struct buf message, unsent;
 	char token[32];
+	json_t *search_paths, *reported_paths; /* as of the last "ready", and since */
 	const struct shell_callbacks *callbacks;
 	void *arg;
 };
@@ -65,9 +67,33 @@ answer(struct shell *shell, const char *verb, const char *text)
 	send_unsent(shell);
 }
 
-void
-shell_run(struct shell *shell, const char *command)
+static void
+narrow_search_paths(struct shell *shell)
 {
+	json_t *narrowed = json_build("{}"), *value;
+	const char *name;
+
+	for (const char *const *each = helper_search_paths; *each != NULL; each++)
+		json_object_set_new(narrowed, *each, json_null());
+	json_object_update(narrowed, shell->search_paths);
+	call_narrow_variables(shell->agent, narrowed);
+	json_object_foreach(narrowed, name, value) {
+		const char *kept = json_get_or_empty(narrowed, name);
+
+		if (text_equal(kept, json_get_or_empty(shell->search_paths, name)))
+			continue;
+		char *assignment = xasprintf("%s=%s", name, kept);
+		answer(shell, "narrow", assignment);
+		free(assignment);
+	}
+	json_decref(narrowed);
+}
+
+void
+shell_run(struct shell *shell, const char *command, bool unasked)
+{
+	if (unasked)
+		narrow_search_paths(shell);
 	answer(shell, "run", command);
 }
 
@@ -104,7 +130,19 @@ take_ready(struct shell *shell, const char *fields)
 		return;
 	memcpy(shell->token, fields, length);
 	shell->token[length] = '\0';
+	json_decref(shell->search_paths);
+	shell->search_paths = shell->reported_paths;
+	shell->reported_paths = json_build("{}");
 	shell->callbacks->ready(shell->arg, (int)(status & 0xff), cwd + 1);
+}
+
+static void
+take_search_path(struct shell *shell, const char *assignment)
+{
+	for (const char *const *name = helper_search_paths; *name != NULL; name++)
+		if (text_starts_with(assignment, *name) && assignment[strlen(*name)] == '=')
+			json_object_set_new(shell->reported_paths, *name,
+			    json_string_nocheck(assignment + strlen(*name) + 1));
 }
 
 /* Other processes may have come by the socket, but only the shell itself speaks for its state. */
@@ -113,6 +151,8 @@ take_message(struct shell *shell, const char *message, bool from_shell)
 {
 	if (from_shell && text_starts_with(message, "ready ")) {
 		take_ready(shell, message + strlen("ready "));
+	} else if (from_shell && text_starts_with(message, "search ")) {
+		take_search_path(shell, message + strlen("search "));
 	} else if (from_shell && text_equal(message, "started")) {
 		shell->callbacks->started(shell->arg);
 	} else if (text_starts_with(message, "entered ")) {
@@ -151,10 +191,8 @@ on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 }
 
 static int
-before_exec(void *narrowed, struct error *err UNUSED)
+set_up_pty(void *arg UNUSED, struct error *err UNUSED)
 {
-	if (narrowed != NULL)
-		keeper_set_environment(narrowed);
 	pty_configure(STDIN_FILENO);
 	return 0;
 }
@@ -166,52 +204,83 @@ put_word(struct buf *script, const char *word)
 	text_shell_quote(script, word);
 }
 
-/* What shell.bash restores after .bashrc: the folder, and each narrowed variable's two values. */
+/* What shell.bash restores after .bashrc: each narrowed variable's two values. */
 static void
-declare_start(struct buf *script, const char *folder, char *const *narrowed)
+narrow_for_start(const struct agent *agent, json_t *variables, struct buf *script)
 {
-	buf_puts(script, "__sb_start=(");
-	put_word(script, folder);
-	for (; narrowed != NULL && *narrowed != NULL; narrowed++) {
-		size_t length = strcspn(*narrowed, "=");
-		char *name = xstrndup(*narrowed, length);
-		const char *whole = getenv(name);
+	json_t *before = json_copy(variables), *value;
+	const char *name;
 
-		if (whole != NULL) {
-			put_word(script, name);
-			put_word(script, (*narrowed)[length] == '=' ? *narrowed + length + 1 : "");
-			put_word(script, whole);
-		}
-		free(name);
+	call_narrow_variables(agent, variables);
+	buf_puts(script, "__sb_whole=(");
+	json_object_foreach(variables, name, value) {
+		const char *whole = json_get_text(before, name);
+
+		if (whole == NULL && (whole = getenv(name)) == NULL)
+			continue;
+		put_word(script, name);
+		put_word(script, json_get_or_empty(variables, name));
+		put_word(script, whole);
 	}
 	buf_puts(script, ")\n");
+	json_decref(before);
+}
+
+/*
+ * Where nobody has agreed to that, nothing that .bashrc runs or loads may come from where commands
+ * write. So it is read as a helper is started: in "/", and with narrowed search paths.
+ */
+static bool
+starts_as_helper(const struct shell_options *options)
+{
+	return options->contained == NULL && (options->unconfined || options->unasked);
+}
+
+/* Also writes the lines that go ahead of shell.bash. */
+static char **
+make_environment(struct agent *agent, const struct shell_options *options, struct buf *script)
+{
+	static const char *const removed[] = { "BASHOPTS", "COLUMNS", "LINES", "OLDPWD",
+		"POSIXLY_CORRECT", "PROMPT_COMMAND", "PS1", "PWD", "SHELLOPTS" };
+	bool contained = options->contained != NULL;
+	json_t *variables = contained
+	    ? call_contained_variables(agent, options->contained, options->cwd)
+	    : call_wider_variables(agent);
+
+	environment_declare_for_bash(script);
+	buf_printf(script, "__sb_startup=%s __sb_folder=",
+	    contained ? "managers" : options->skip_bashrc ? "none" : "bashrc");
+	text_shell_quote(script, options->cwd);
+	buf_puts(script, " __sb_search=(");
+	for (const char *const *name = helper_search_paths; !contained && *name != NULL; name++)
+		put_word(script, *name);
+	buf_puts(script, ")\n");
+	if (starts_as_helper(options))
+		narrow_for_start(agent, variables, script);
+	json_object_set_new(variables, "TERM", json_string(PTY_TERM));
+	for (size_t i = 0; i < COUNT_OF(removed); i++)
+		json_object_set_new(variables, removed[i], json_null());
+	char **env = environment_from(variables);
+	json_decref(variables);
+	return env;
 }
 
 /* A pipe that holds the start-up file, so that there is nothing on disk to tamper with. */
 static int
-open_script(const char *folder, char *const *narrowed)
+open_script(const struct buf *script)
 {
-	struct buf script = { 0 };
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) == -1)
 		return -1;
-	environment_declare_for_bash(&script);
-	declare_start(&script, folder, narrowed);
-	buf_puts(&script, terminal_shell_script);
-	if (file_write_all(ends[1], script.data, script.length) == -1) {
+	if (file_write_all(ends[1], script->data, script->length) == -1) {
 		close(ends[0]);
 		ends[0] = -1;
 	}
-	buf_free(&script);
 	close(ends[1]);
 	return ends[0];
 }
 
-/*
- * Outside the sandbox, nothing that .bashrc runs or loads may come from where commands write. So it
- * is read as a helper is started: in "/", and with narrowed search paths.
- */
 static struct process *
 start_bash(struct agent *agent, const struct shell_options *options, int socket, struct error *err)
 {
@@ -219,21 +288,20 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 
 	if (bash == NULL)
 		return NULL;
-	const struct helper_search search = spawn_helper_search(agent);
-	char **narrowed = options->unconfined ? helper_environment(&search, NULL) : NULL;
-	int script = open_script(options->cwd, narrowed);
+	struct buf text = { 0 };
+	char **env = make_environment(agent, options, &text);
+
+	buf_puts(&text, terminal_shell_script);
+	int script = open_script(&text);
 	const struct process_options process = {
 		.argv = (const char *const[]){ bash, "--rcfile", SCRIPT_PATH, "-i", NULL },
-		.env = (const char *const[]){ "TERM=xterm-256color",
-		    options->skip_bashrc ? "__sb_skip_bashrc=1" : "__sb_skip_bashrc", "BASHOPTS",
-		    "COLUMNS", "LINES", "OLDPWD", "POSIXLY_CORRECT", "PROMPT_COMMAND", "PS1", "PWD",
-		    "SHELLOPTS", NULL },
-		.cwd = options->unconfined && path_is_folder(options->cwd) ? "/" : options->cwd,
+		.env = (const char *const *)env,
+		.fresh_env = options->contained != NULL,
+		.cwd = starts_as_helper(options) && path_is_folder(options->cwd) ? "/" : options->cwd,
 		.pty_columns = (unsigned short)options->columns,
 		.pty_rows = (unsigned short)options->rows,
 		.descriptors = { { socket, SOCKET_FD }, { script, SCRIPT_FD } },
-		.before_exec = before_exec,
-		.before_exec_arg = narrowed,
+		.before_exec = set_up_pty,
 		.output = options->callbacks->output,
 		.exited = options->callbacks->exited,
 		.arg = options->arg,
@@ -243,10 +311,11 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 	if (script == -1) {
 		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
 	} else {
-		started = spawn(agent, &process, options->unconfined ? SPAWN_UNCONFINED : 0, err);
+		started = spawn_contained(agent, options->contained, &process, options->unconfined ? SPAWN_UNCONFINED : 0, err);
 		close(script);
 	}
-	shell_words_free(narrowed);
+	shell_words_free(env);
+	buf_free(&text);
 	free(bash);
 	return started;
 }
@@ -263,6 +332,8 @@ shell_start(struct agent *agent, const struct shell_options *options, struct err
 	osdep_track_senders(ends[0]);
 
 	struct shell *shell = xcalloc(1, sizeof(*shell));
+	shell->agent = agent;
+	shell->reported_paths = json_build("{}");
 	shell->socket = ends[0];
 	shell->callbacks = options->callbacks;
 	shell->arg = options->arg;
@@ -290,6 +361,8 @@ shell_free(struct shell *shell)
 	close(shell->socket);
 	buf_free(&shell->message);
 	buf_free(&shell->unsent);
+	json_decref(shell->search_paths);
+	json_decref(shell->reported_paths);
 	free(shell);
 }
 

@@ -9,6 +9,9 @@
  *     TOKEN person 0:             it shows a prompt and reads the terminal; if a command is
  *                                 entered there, it says "entered NUMBER COMMAND"
  *
+ * Unless it is contained, it says "search NAME=VALUE" before "ready" for each search path that it
+ * has. "TOKEN narrow LENGTH:NAME=VALUE" before "run" replaces one for that command alone.
+ *
  * An interrupt can bring another "ready" at any time. An answer to an earlier one is then ignored.
  */
 #ifndef AGENT_TERMINAL_SHELL_H
@@ -30,7 +33,9 @@ struct shell_callbacks {
 
 struct shell_options {
 	const char *cwd;
+	struct contained *contained; /* NULL for a wider shell */
 	bool unconfined;
+	bool unasked; /* see protocol/link.h */
 	bool skip_bashrc;
 	int columns, rows;
 	const struct shell_callbacks *callbacks;
@@ -42,7 +47,7 @@ struct shell *shell_start(
 void shell_free(struct shell *shell);
 
 /* The two answers to `ready`. */
-void shell_run(struct shell *shell, const char *command);
+void shell_run(struct shell *shell, const char *command, bool unasked);
 void shell_show_prompt(struct shell *shell);
 
 /* Makes it abandon a prompt, with all that was typed there, and report `ready`. */

@@ -2,36 +2,37 @@
 
 #include <string.h>
 
+#include "agent/spawn/call_environment.h"
+#include "agent/terminal/display.h"
+#include "agent/terminal/level.h"
 #include "agent/terminal/osdep.h"
 #include "agent/terminal/pty.h"
 #include "agent/terminal/shell.h"
+#include "agent/terminal/wider.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
-#include "lib/os/path.h"
-#include "lib/text.h"
 #include "protocol/token_commands.h"
 
 #define BYTES_KEPT KIB(256)
 #define DEFAULT_COLUMNS 120
 #define DEFAULT_ROWS 40
-#define SHOWN_COMMAND_MAX_BYTES KIB(2)
 #define STARTUP_MAX_S 12
 #define PROMPT_MAX_S 0.5
 #define PERSON_PAUSE_S 0.3
 #define PAUSE_MAX_S 5
+#define END_POLL_S 0.01
 
 #define CTRL_C '\x03'
-#define ERASE_LINE "\r\x1b[K"
-/* Plain colours and letters, and a visible cursor. */
-#define PLAIN_TEXT "\x1b[m\x1b(B\x1b[?25h"
-#define MAIN_SCREEN "\x1b[?1049l"
 
 static int start_shell(struct terminal *terminal, struct error *err);
 
+/* The one that gets what is typed. */
 static struct process *
 process_of(const struct terminal *terminal)
 {
-	return shell_process(terminal->shell);
+	struct process *wider = wider_running(terminal->wider);
+
+	return wider != NULL ? wider : shell_process(terminal->shell);
 }
 
 static int
@@ -40,8 +41,8 @@ pty_of(const struct terminal *terminal)
 	return process_pty(process_of(terminal));
 }
 
-static void
-notify_watchers(struct terminal *terminal, enum terminal_event event)
+void
+terminal_notify(struct terminal *terminal, enum terminal_event event)
 {
 	struct terminal_watcher *watcher, *next;
 
@@ -51,62 +52,14 @@ notify_watchers(struct terminal *terminal, enum terminal_event event)
 	}
 }
 
-/* For people alone: it leaves the transcript as it is. */
-static void
-show(struct terminal *terminal, const char *bytes, size_t length)
-{
-	ring_append(&terminal->bytes, bytes, length);
-	screen_feed(terminal->screen, bytes, length);
-	notify_watchers(terminal, TERMINAL_OUTPUT);
-}
-
-static void
-show_text(struct terminal *terminal, const char *text)
-{
-	show(terminal, text, strlen(text));
-}
-
-/* Clears up after a program, so that the next prompt has a line to itself. */
-static void
-show_fresh_line(struct terminal *terminal)
-{
-	if (screen_is_alternate(terminal->screen))
-		show_text(terminal, MAIN_SCREEN);
-	show_text(terminal, PLAIN_TEXT);
-	if (!screen_at_line_start(terminal->screen))
-		show_text(terminal, "\r\n");
-}
-
-static void
-add_line(struct terminal *terminal, const char *text)
-{
-	transcript_add_line(terminal->transcript, text);
-	show_text(terminal, text);
-	show_text(terminal, "\r\n");
-}
-
-/* What the shell's own prompt looks like, and the command after it. */
-static char *
-prompt_line(const struct terminal *terminal, const char *command)
-{
-	const char *home = terminal->agent->home;
-	bool at_home = strlen(home) > 1 && path_is_within(terminal->cwd, home);
-	char *folder = text_escaped(terminal->cwd + (at_home ? strlen(home) : 0), KIB(1));
-	char *shown = text_escaped(command, SHOWN_COMMAND_MAX_BYTES);
-	char *line = xasprintf("%s%s$ %s", at_home ? "~" : "", folder, shown);
-
-	free(folder);
-	free(shown);
-	return line;
-}
-
 static void
 set_paused(struct terminal *terminal, bool paused)
 {
 	if (paused == terminal->paused)
 		return;
 	terminal->paused = paused;
-	process_pause_output(process_of(terminal), paused);
+	process_pause_output(shell_process(terminal->shell), paused);
+	wider_pause_output(terminal->wider, paused);
 	if (paused && !terminal->lossless)
 		timer_start(terminal->pause_timer, PAUSE_MAX_S);
 	else
@@ -157,7 +110,7 @@ on_output(void *arg, enum process_stream stream UNUSED, const char *bytes, size_
 	struct terminal *terminal = arg;
 
 	transcript_feed(terminal->transcript, bytes, length);
-	show(terminal, bytes, length);
+	display_bytes(terminal, bytes, length);
 	apply_backpressure(terminal);
 	if (terminal->phase == PHASE_PROMPT && terminal->typeahead.length > 0)
 		send_typeahead(terminal);
@@ -188,27 +141,20 @@ discard_input(struct terminal *terminal)
 static void
 offer_shell(struct terminal *terminal, bool person_is_typing)
 {
-	notify_watchers(terminal, TERMINAL_READY);
+	terminal_notify(terminal, TERMINAL_READY);
 	if (terminal->phase != PHASE_READY || terminal->killed)
 		return;
-	if (person_is_typing) {
+	if (person_is_typing)
 		give_prompt(terminal);
-		return;
-	}
-	char *prompt = prompt_line(terminal, "");
-	show_text(terminal, ERASE_LINE);
-	show_text(terminal, prompt);
-	free(prompt);
+	else
+		display_prompt(terminal);
 }
 
 static void
-on_ready(void *arg, int status, const char *cwd)
+become_ready(struct terminal *terminal, int status)
 {
-	struct terminal *terminal = arg;
 	enum terminal_phase was = terminal->phase;
 
-	if (terminal->killed)
-		return;
 	if (terminal->caller_typed)
 		discard_input(terminal);
 	process_drain(process_of(terminal));
@@ -216,20 +162,43 @@ on_ready(void *arg, int status, const char *cwd)
 		stop_throttling(terminal);
 	timer_stop(terminal->startup_timer);
 	timer_stop(terminal->keys_timer);
-	free(terminal->cwd);
-	terminal->cwd = xstrdup(cwd);
 	terminal->phase = PHASE_READY;
 	if (was != PHASE_READY) {
 		transcript_finish(terminal->transcript);
-		show_fresh_line(terminal);
+		display_fresh_line(terminal);
 	}
-	if (was == PHASE_RUNNING)
+	if (was == PHASE_RUNNING) {
 		terminal->exit_code = status;
+		level_end_line(terminal);
+	}
 	if (was == PHASE_RUNNING || was == PHASE_STARTING)
-		notify_watchers(terminal, TERMINAL_ENDED);
+		terminal_notify(terminal, TERMINAL_ENDED);
 	offer_shell(terminal,
 	    terminal->person_typed || terminal->typeahead.length > 0 ||
 		(terminal->persons_command && pty_has_input(pty_of(terminal))));
+}
+
+/* Contained programs can make the shell say this, so it never takes the keys from a wider line. */
+static void
+on_ready(void *arg, int status, const char *cwd)
+{
+	struct terminal *terminal = arg;
+
+	if (terminal->killed || terminal->ending || wider_running(terminal->wider) != NULL)
+		return;
+	free(terminal->cwd);
+	terminal->cwd = xstrdup(cwd);
+	become_ready(terminal, status);
+}
+
+static void
+on_wider_exited(void *arg, int exit_code)
+{
+	struct terminal *terminal = arg;
+
+	terminal->caller_typed = terminal->person_typed = false;
+	if (!terminal->killed && !terminal->ending)
+		become_ready(terminal, exit_code);
 }
 
 static void
@@ -249,31 +218,42 @@ terminal_note_caller(const struct terminal *terminal, const char *caller, struct
 	return terminal->shell == NULL
 	    ? 0
 	    : token_commands_add(terminal->agent->options->state_dir, caller,
-		  process_keeper_pid(shell_process(terminal->shell)), err);
+		  process_keeper_pid(process_of(terminal)), err);
 }
 
-void
-terminal_run(struct terminal *terminal, const char *command, bool lossless)
+static void
+begin_callers_command(struct terminal *terminal, const char *command, bool lossless)
 {
-	char *line = prompt_line(terminal, command);
-
-	terminal->phase = PHASE_SUBMITTED;
 	/* What the person typed ahead was not meant for this command. */
 	buf_free(&terminal->typeahead);
-	if (terminal->last_key_s > 0)
-		discard_input(terminal);
-	process_drain(process_of(terminal));
+	process_drain(shell_process(terminal->shell));
 	transcript_finish(terminal->transcript);
 	begin_command(terminal, command, false);
-	show_text(terminal, ERASE_LINE);
-	add_line(terminal, line);
-	free(line);
+	display_command(terminal, command);
 	terminal->output_at = transcript_text(terminal->transcript)->end;
 	stop_throttling(terminal);
 	terminal->lossless = lossless;
 	terminal_throttle(terminal, terminal->output_at);
-	if (!terminal->killed)
-		shell_run(terminal->shell, command);
+}
+
+int
+terminal_run(struct terminal *terminal, const json_t *call, const char *command, bool lossless,
+    struct error *err)
+{
+	bool is_wider = terminal->contained != NULL && !call_is_contained(call);
+
+	if (level_check_line(terminal, call, err) == -1)
+		return -1;
+	if (terminal->last_key_s > 0)
+		discard_input(terminal);
+	if (is_wider && wider_start(terminal->wider, call, command, err) == -1)
+		return -1;
+	terminal->phase = is_wider ? PHASE_RUNNING : PHASE_SUBMITTED;
+	level_begin_line(terminal, call, command);
+	begin_callers_command(terminal, command, lossless);
+	if (!is_wider && !terminal->killed)
+		shell_run(terminal->shell, command, !call_is_contained(call) && call_is_unasked(call));
+	return 0;
 }
 
 static void
@@ -281,10 +261,10 @@ on_started(void *arg)
 {
 	struct terminal *terminal = arg;
 
-	if (terminal->phase != PHASE_SUBMITTED)
+	if (terminal->phase != PHASE_SUBMITTED || terminal->ending)
 		return;
 	terminal->phase = PHASE_RUNNING;
-	notify_watchers(terminal, TERMINAL_STARTED);
+	terminal_notify(terminal, TERMINAL_STARTED);
 }
 
 static void
@@ -296,6 +276,7 @@ on_entered(void *arg, const char *command)
 		return;
 	terminal->phase = PHASE_RUNNING;
 	terminal->person_typed = false;
+	level_begin_line(terminal, terminal->call, command);
 	begin_command(terminal, command, true);
 }
 
@@ -304,25 +285,23 @@ restart_without_bashrc(struct terminal *terminal)
 {
 	struct error err;
 
-	show_fresh_line(terminal);
-	if (terminal->skipped_bashrc) {
-		add_line(
+	display_fresh_line(terminal);
+	if (terminal->skipped_bashrc || terminal->contained != NULL) {
+		display_line(
 		    terminal, "signalbox: bash did not start; it must be version 5.1 or later");
 		return false;
 	}
 	terminal->skipped_bashrc = true;
-	add_line(terminal, "signalbox: ~/.bashrc hung or ended the shell, so it is left out");
+	display_line(terminal, "signalbox: ~/.bashrc hung or ended the shell, so it is left out");
 	if (start_shell(terminal, &err) == 0)
 		return true;
-	add_line(terminal, err.message);
+	display_line(terminal, err.message);
 	return false;
 }
 
 static void
-on_exited(void *arg, int exit_code)
+finish_exit(struct terminal *terminal)
 {
-	struct terminal *terminal = arg;
-
 	stop_throttling(terminal);
 	timer_stop(terminal->startup_timer);
 	timer_stop(terminal->keys_timer);
@@ -333,8 +312,30 @@ on_exited(void *arg, int exit_code)
 	    restart_without_bashrc(terminal))
 		return;
 	terminal->phase = PHASE_EXITED;
-	terminal->exit_code = exit_code;
-	notify_watchers(terminal, TERMINAL_EXITED);
+	terminal->exit_code = terminal->shells_exit_code;
+	level_end_line(terminal);
+	terminal_notify(terminal, TERMINAL_EXITED);
+}
+
+static void
+on_exited(void *arg, int exit_code)
+{
+	struct terminal *terminal = arg;
+
+	terminal->shells_exit_code = exit_code;
+	terminal->ending = wider_end_all(terminal->wider);
+	if (!terminal->ending) {
+		finish_exit(terminal);
+		return;
+	}
+	terminal->phase = PHASE_SUBMITTED;
+	timer_start(terminal->end_timer, END_POLL_S);
+}
+
+static void
+on_end_poll(void *arg)
+{
+	on_exited(arg, ((struct terminal *)arg)->shells_exit_code);
 }
 
 /* If the agent was stopped meanwhile, the shell may have been ready in time. */
@@ -358,7 +359,9 @@ start_shell(struct terminal *terminal, struct error *err)
 	terminal->shell = shell_start(terminal->agent,
 	    &(struct shell_options){
 		.cwd = terminal->cwd,
+		.contained = terminal->contained,
 		.unconfined = terminal->sandbox_lifted,
+		.unasked = call_is_unasked(terminal->call),
 		.skip_bashrc = terminal->skipped_bashrc,
 		.columns = terminal->columns,
 		.rows = terminal->rows,
@@ -392,9 +395,11 @@ terminal_new(struct agent *agent, const struct terminal_options *options, struct
 		.startup_timer = timer_new(agent->base, on_startup_timeout, terminal),
 		.keys_timer = timer_new(agent->base, send_typeahead, terminal),
 		.pause_timer = timer_new(agent->base, stop_throttling, terminal),
+		.end_timer = timer_new(agent->base, on_end_poll, terminal),
+		.wider = wider_new(terminal, on_output, on_wider_exited),
 	};
 	TAILQ_INIT(&terminal->watchers);
-	if (start_shell(terminal, err) == 0)
+	if (level_open(terminal, options->call, err) == 0 && start_shell(terminal, err) == 0)
 		return terminal;
 	terminal_free(terminal);
 	return NULL;
@@ -404,6 +409,9 @@ void
 terminal_free(struct terminal *terminal)
 {
 	shell_free(terminal->shell);
+	wider_free(terminal->wider);
+	level_close(terminal);
+	timer_free(terminal->end_timer);
 	timer_free(terminal->startup_timer);
 	timer_free(terminal->keys_timer);
 	timer_free(terminal->pause_timer);
@@ -423,8 +431,9 @@ terminal_kill(struct terminal *terminal)
 {
 	terminal->killed = true;
 	terminal->agent->terminals_changed(terminal->agent);
+	wider_end_all(terminal->wider);
 	if (terminal->shell != NULL)
-		process_kill(process_of(terminal));
+		process_kill(shell_process(terminal->shell));
 }
 
 void
@@ -521,7 +530,7 @@ terminal_type(struct terminal *terminal, const char *bytes, size_t length, struc
 	else
 		process_write(process_of(terminal), bytes, length);
 	if (terminal->phase == PHASE_READY) {
-		show_text(terminal, ERASE_LINE);
+		display_erase_line(terminal);
 		give_prompt(terminal);
 	}
 	return 0;
@@ -533,8 +542,10 @@ terminal_resize(struct terminal *terminal, int columns, int rows)
 	terminal->columns = columns;
 	terminal->rows = rows;
 	screen_resize(terminal->screen, columns, rows);
-	if (terminal->shell != NULL)
-		pty_resize(pty_of(terminal), columns, rows);
+	if (terminal->shell == NULL)
+		return;
+	pty_resize(process_pty(shell_process(terminal->shell)), columns, rows);
+	pty_resize(pty_of(terminal), columns, rows);
 }
 
 void
@@ -560,7 +571,7 @@ terminal_echoes_input(const struct terminal *terminal)
 bool
 terminal_awaits_input(const struct terminal *terminal)
 {
-	return terminal->phase == PHASE_RUNNING &&
+	return terminal->phase == PHASE_RUNNING && !level_is_held(terminal) &&
 	    pty_is_awaited(pty_of(terminal), process_keeper_pid(process_of(terminal)));
 }
 
@@ -568,7 +579,7 @@ const char *
 terminal_cwd(struct terminal *terminal)
 {
 	if (terminal->shell != NULL) {
-		char *cwd = osdep_cwd(process_pid(process_of(terminal)), terminal->cwd);
+		char *cwd = osdep_cwd(process_pid(shell_process(terminal->shell)), terminal->cwd);
 		free(terminal->cwd);
 		terminal->cwd = cwd;
 	}

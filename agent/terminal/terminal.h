@@ -4,6 +4,7 @@
  *
  *   STARTING → READY                 .bashrc has been read
  *   READY    → SUBMITTED → RUNNING   a caller's command; back to READY if interrupted in between
+ *   READY    → RUNNING               a caller's command that is wider than the terminal (wider.h)
  *   READY    → PROMPT                the person pressed a key
  *   PROMPT   → RUNNING               the person entered a command
  *   PROMPT   → READY                 an empty line, Ctrl-C, or terminal_reclaim_prompt()
@@ -57,6 +58,7 @@ struct terminal {
 	char *name;
 	char *owner; /* the id of the caller that opened it */
 	bool sandbox_lifted;
+	struct contained *contained; /* NULL unless its shell is */
 	enum terminal_phase phase;
 	char *command; /* the one that runs, or ran last; NULL before the first */
 	int exit_code; /* of that command once it has ended, or of the shell; otherwise -1 */
@@ -68,6 +70,9 @@ struct terminal {
 	uint64_t command_at, output_at; /* in the transcript: the last command's line, its output */
 
 	struct shell *shell; /* NULL once it has exited */
+	struct wider *wider;
+	int shells_exit_code;
+	bool ending; /* the shell has exited, and wider programs have yet to */
 	char *cwd;
 	int columns, rows;
 	bool skipped_bashrc, persons_command, caller_typed, person_typed;
@@ -75,12 +80,18 @@ struct terminal {
 	double last_key_s, last_reclaim_s;
 	bool throttled, paused, lossless;
 	uint64_t throttled_from;
-	struct timer *startup_timer, *keys_timer, *pause_timer;
+	struct timer *startup_timer, *keys_timer, *pause_timer, *end_timer;
 	TAILQ_HEAD(, terminal_watcher) watchers;
+
+	/* level.c's. */
+	json_t *call; /* the hub's message that opened it */
+	char *note;
+	bool note_told, line_is_wider, held;
 };
 
 struct terminal_options {
 	const char *name, *owner, *cwd;
+	const json_t *call; /* the hub's message, which says whether it is contained */
 	bool sandbox_lifted;
 };
 
@@ -95,12 +106,17 @@ void terminal_kill(struct terminal *terminal);
 
 void terminal_watch(struct terminal *terminal, struct terminal_watcher *watcher);
 void terminal_unwatch(struct terminal *terminal, struct terminal_watcher *watcher);
+void terminal_notify(struct terminal *terminal, enum terminal_event event);
 
 /* Before a caller runs or types anything in it: see protocol/token_commands.h. */
 int terminal_note_caller(const struct terminal *terminal, const char *caller, struct error *err);
 
-/* In READY. TERMINAL_STARTED follows, or TERMINAL_READY if the command did not run after all. */
-void terminal_run(struct terminal *terminal, const char *command, bool lossless);
+/*
+ * In READY; `call` is the hub's message. Unless it is RUNNING at once, TERMINAL_STARTED follows, or
+ * TERMINAL_READY if the command did not run after all.
+ */
+int terminal_run(struct terminal *terminal, const json_t *call, const char *command, bool lossless,
+    struct error *err);
 
 /* In PROMPT: takes the prompt from the person, if they have paused. Try again if they have not. */
 void terminal_reclaim_prompt(struct terminal *terminal);

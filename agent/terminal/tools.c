@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "agent/spawn/call_environment.h"
 #include "agent/terminal/exec.h"
+#include "agent/terminal/level.h"
 #include "agent/terminal/question.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
@@ -29,6 +31,17 @@ locate(struct agent *agent, const json_t *arguments, struct tool_facts *out, str
 	out->sandbox_lifted = terminal->sandbox_lifted;
 	question_observe(terminal, out);
 	out->owner = terminal->owner;
+	out->cannot_contain |= terminal->contained == NULL;
+	return 0;
+}
+
+static int
+locate_input(
+    struct agent *agent, const json_t *arguments, struct tool_facts *out, struct error *err)
+{
+	if (locate(agent, arguments, out, err) == -1)
+		return -1;
+	out->cannot_contain |= level_runs_wider(terminals_find(agent->terminals, arguments, err));
 	return 0;
 }
 
@@ -70,10 +83,15 @@ run_create(struct agent *agent, struct job *job, const json_t *arguments)
 		.name = name != NULL ? name : "bash",
 		.owner = job_caller(job),
 		.cwd = folder,
+		.call = job_message(job),
 		.sandbox_lifted = !json_get_bool(arguments, "sandbox", true),
 	};
-	struct terminal *terminal = terminals_add(agent, &options, &err);
 
+	if (!call_environment_is_ready(agent, job, folder, arguments, run_create)) {
+		free(folder);
+		return;
+	}
+	struct terminal *terminal = terminals_add(agent, &options, &err);
 	free(folder);
 	if (terminal == NULL)
 		job_fail(job, &err);
@@ -119,13 +137,13 @@ describe(struct terminal *terminal, const char *user)
 	    ? terminal->command
 	    : NULL;
 
-	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b, s:o}", "id", terminal->id, "name",
+	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b, s:b, s:o}", "id", terminal->id, "name",
 	    json_text(terminal->name), "cwd", json_text(terminal_cwd(terminal)), "running",
 	    terminal_is_busy(terminal), "state", read_state(terminal), "command",
 	    command == NULL
 		? json_null()
 		: json_bytes(command, utf8_cut(command, strlen(command), LISTED_COMMAND_MAX_BYTES)),
-	    "sandbox", !terminal->sandbox_lifted, "owner", caller_id_to_name(terminal->owner));
+	    "sandbox", !terminal->sandbox_lifted, "contained", terminal->contained != NULL, "owner", caller_id_to_name(terminal->owner));
 }
 
 static json_t *
@@ -289,7 +307,7 @@ static const struct handler tools[] = {
 	{ .name = "terminal_read", .run = run_read, .locate = locate, .needs_no_folder = true },
 	{ .name = "terminal_input",
 	    .run = run_input,
-	    .locate = locate,
+	    .locate = locate_input,
 	    .preview = question_preview },
 	{ .name = "terminal_list", .run = run_list, .needs_no_folder = true },
 	{ .name = "terminal_kill", .run = run_kill, .locate = locate, .needs_no_folder = true },

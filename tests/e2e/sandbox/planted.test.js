@@ -44,6 +44,9 @@ test('no helper, and none of its children, is a planted program', async (t) => {
   await world.hub({ policy: ALLOW_ALL.replace('\n', '\n  - {match: {tool: terminal_create}, action: confirm}\n') });
   await (await world.agent('earlier')).stop();
   await world.agent('app');
+  // The person's shell has been read by now, and its .bashrc has found nothing planted.
+  const commandsPath = (await world.tool('app', 'agent_execute_command', { command: 'printf %s "$PATH"' })).stdout;
+  assert.equal(ran(), '');
   const step = (name, expected, action) =>
     t.test(name, async () => {
       fs.writeFileSync(log, '');
@@ -56,11 +59,12 @@ test('no helper, and none of its children, is a planted program', async (t) => {
     const [terminal_id] = await Promise.all([world.tool('app', 'terminal_create', { sandbox: false }), world.answer('once')]);
     await world.operator('POST', `/api/workspaces/app/terminals/${terminal_id}/input`, { data: btoa('echo "$PATH $PYTHONPATH" >path\r') });
     await until(() => fs.existsSync(`${cwd}/path`) && fs.statSync(`${cwd}/path`).size > 0);
-    assert.equal(fs.readFileSync(`${cwd}/path`, 'utf8'), `${world.env.PATH}:/from/bashrc ${world.env.PYTHONPATH}\n`);
+    assert.equal(fs.readFileSync(`${cwd}/path`, 'utf8'), `${commandsPath}:/from/bashrc ${world.env.PYTHONPATH}\n`);
   });
 
   await step("a command's bash, and rg", '', async () => {
-    assert.equal((await world.tool('app', 'agent_execute_command', { command: 'echo "$PATH"' })).stdout, `${world.env.PATH}\n`);
+    assert.equal((await world.tool('app', 'agent_execute_command', { command: 'true' })).exit_code, 0);
+    assert.ok(commandsPath.startsWith(`${ahead.join(':')}:`) && commandsPath.includes(':/from/bashrc'), commandsPath);
     assert.equal((await world.tool('app', 'agent_search', { glob: '/rg' })).matches.length, 1);
   });
 

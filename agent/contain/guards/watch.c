@@ -1,0 +1,91 @@
+#include "agent/contain/guards/watch.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "lib/os/path.h"
+#include "lib/text.h"
+
+static void
+retire(const struct watch *watch, struct watched *watched)
+{
+	audit_disarm(watch->reach, watch->refusals, watched->path, watched->subjects);
+	free(watched->path);
+}
+
+struct watched *
+watch_find(const struct watch *watch, const char *path, size_t length, unsigned subjects)
+{
+	for (size_t i = watch->count; i-- > 0;) {
+		struct watched *watched = &watch->folders[i];
+
+		if ((watched->subjects & subjects) && strncmp(watched->path, path, length) == 0 &&
+		    watched->path[length] == '\0')
+			return watched;
+	}
+	return NULL;
+}
+
+struct watched *
+watch_add(struct watch *watch, const char *path, size_t length, unsigned subjects)
+{
+	struct watched *watched = watch_find(watch, path, length, ~0U);
+
+	if (watched == NULL) {
+		if (watch->folders == NULL)
+			watch->folders = xcalloc(WATCH_MAX, sizeof(*watch->folders));
+		if (watch->count == WATCH_MAX) {
+			retire(watch, &watch->folders[0]);
+			memmove(watch->folders, watch->folders + 1,
+			    --watch->count * sizeof(*watch->folders));
+		}
+		watched = &watch->folders[watch->count++];
+		*watched = (struct watched){ .path = xstrndup(path, length) };
+	}
+	watched->subjects |= subjects;
+	return watched;
+}
+
+bool
+watch_is_in_new_checkout(const struct watch *watch, const char *path, bool disposable)
+{
+	for (size_t i = 0; i < watch->count; i++) {
+		const struct watched *watched = &watch->folders[i];
+		size_t length = strlen(watched->path);
+
+		if (watched->maker == 0 || (disposable && !watched->is_disposable))
+			continue;
+		if (text_ends_with(watched->path, "/.git"))
+			length -= strlen("/.git");
+		else if (!(watched->subjects & AUDIT_DOT_GIT))
+			continue;
+		if (strncmp(path, watched->path, length) == 0 && path[length] == '/' &&
+		    (length > strlen(watch->reach->root) ||
+			!path_is_within(path, watch->reach->root)))
+			return true;
+	}
+	return false;
+}
+
+void
+watch_settle(struct watch *watch, bool for_good)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < watch->count; i++) {
+		struct watched watched = watch->folders[i];
+
+		if (for_good || !(watched.subjects & AUDIT_REPOSITORY) || watched.maker == 0 ||
+		    kill(watched.maker, 0) == -1) {
+			retire(watch, &watched);
+			continue;
+		}
+		audit_disarm(watch->reach, watch->refusals, watched.path, watched.subjects);
+		watch->folders[kept++] = watched;
+	}
+	watch->count = kept;
+	if (kept == 0) {
+		free(watch->folders);
+		watch->folders = NULL;
+	}
+}

@@ -1,0 +1,38 @@
+/* The folders that one command has left to be audited. Start from `{ reach, refusals }`. */
+#ifndef AGENT_CONTAIN_GUARDS_WATCH_H
+#define AGENT_CONTAIN_GUARDS_WATCH_H
+
+#include <sys/types.h>
+
+#include "agent/contain/guards/audit.h"
+
+/* With more, the oldest is audited early, and is guarded as any other from then on. */
+#define WATCH_MAX 128
+
+struct watched {
+	char *path;
+	unsigned subjects;
+	pid_t maker;        /* of a new repository, or 0 */
+	bool is_disposable; /* a new one among packages, or in an ignored folder */
+};
+
+struct watch {
+	const struct reach *reach;
+	struct refusals *refusals;
+	struct watched *folders; /* the oldest first */
+	size_t count;
+};
+
+/* The folder is the first `length` bytes of `path`. Either result is good until the next addition.
+ */
+struct watched *watch_add(struct watch *watch, const char *path, size_t length, unsigned subjects);
+struct watched *watch_find(
+    const struct watch *watch, const char *path, size_t length, unsigned subjects);
+
+/* Whether the path lies in a checkout that the command made, below the workspace's top. */
+bool watch_is_in_new_checkout(const struct watch *watch, const char *path, bool disposable);
+
+/* Audits and forgets them all, but for a repository whose maker still runs, unless `for_good`. */
+void watch_settle(struct watch *watch, bool for_good);
+
+#endif

@@ -1,11 +1,11 @@
 /*
- * What is guarded though its own name is not: where guarded names that are links lead, their other
- * hard links, and what core.hooksPath and include.path name. Only the person can add to these.
+ * What is guarded though its own name is not: where guarded names that are links lead, and what
+ * core.hooksPath and include.path name. Only the person can add to these.
  */
 #ifndef AGENT_CONTAIN_GUARDS_SURVEY_H
 #define AGENT_CONTAIN_GUARDS_SURVEY_H
 
-#include "agent/contain/guards/guards.h"
+#include "agent/contain/reach/reach.h"
 
 struct survey;
 
@@ -21,9 +21,6 @@ struct survey *survey_new(const struct reach *reach) NEVER_NULL;
 void survey_free(struct survey *survey);
 
 enum standing survey_standing(const struct survey *survey, const char *path);
-
-/* Whether the file there is a guarded one under another name. */
-bool survey_has_file(const struct survey *survey, const struct place *place);
 
 /* The git directory of the workspace's own checkout, or NULL. */
 const char *survey_git_directory(const struct survey *survey);

@@ -1,0 +1,113 @@
+// git works when contained, and a checkout that would change a guarded file changes nothing.
+import { NEEDS_CONTAINMENT, containedWorld, serveContained } from '../support/contained.js';
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+
+const { shell } = await import('../support/sandbox.js');
+
+// git changes `+` before the guarded names, and `z` after them. It removes files first of all.
+const PROJECT = `git init -q -b main app; cd app; mkdir .vscode +gone sub
+  for f in + +gone/file .mcp.json .vscode/tasks.json sub/.envrc z notes; do echo old >$f; done
+  chmod +x +; ln -s z +link; git add -A; git commit -qm one
+  branch() { git switch -qc $1 main; echo new >+; echo new >z; git rm -qr +gone +link; mkdir +new; echo new >+new/file; eval "$2"; git add -A; git commit -qm $1; }
+  branch changes 'echo new >.mcp.json'; branch removes 'rm .mcp.json'; branch adds 'echo new >.envrc'
+  branch nested 'echo new >sub/.envrc'; branch plain :
+  git switch -qc ahead main; echo new >ahead; git add ahead; git commit -qm ahead; git switch -q main`;
+
+const STATE = `git status --branch --porcelain --ignored; git status | head -3; git rev-parse HEAD; git ls-files -s; git for-each-ref
+  find . -name .git -prune -o -printf '%p %y %m %l\\n' | sort; cat + z .mcp.json notes; find .git -name '*.lock' -o -name 'signalbox*'`;
+
+test('git', NEEDS_CONTAINMENT, async (t) => {
+  const world = await containedWorld(t);
+  const origin = path.join(world.env.TMPDIR, 'origin.git');
+  shell(world, `${PROJECT}; git clone -q --bare . ${origin}; git remote add origin ${origin}; git worktree add -q --detach ../linked`);
+  const [agent, linked, empty] = await Promise.all(['app', 'linked', 'empty'].map((name) => serveContained(world, world.folder(`home/${name}`))));
+  const outside = (line, where = agent) => shell(world, `cd ${where.root}; ${line}`);
+  const quietly = async (line, where = agent) => {
+    const result = await where.run(`set -e; ${line}`);
+    assert.deepEqual([result.exit_code, result.note], [0, undefined], `${line}: ${result.stderr}`);
+    assert.doesNotMatch(result.stderr, /denied|error|fatal/);
+    return result.stdout;
+  };
+  const changesNothing = async (line, where = agent) => {
+    const before = outside(STATE, where);
+    assert.match((await where.fails(line)).note, /(mcp\.json|envrc), which could run later \(git was stopped, and that step undone\).*contained: false/, line);
+    assert.equal(outside(STATE, where), before, line);
+  };
+
+  await t.test('a checkout of a guarded file is undone', async () => {
+    outside('echo unsaved >notes');
+    for (const line of ['git checkout changes', 'git switch removes', 'git switch -c new adds', 'git switch nested',
+      'git merge changes', 'git pull --ff-only origin changes', 'git reset --hard removes', 'git restore -s changes .',
+      'git checkout adds -- .', 'git cherry-pick changes', 'git cherry-pick removes', 'git rm -r +gone .mcp.json',
+      'git rebase --autostash changes', "sh -c 'git switch --detach changes'"]) await changesNothing(line);
+    outside('git checkout -qf ahead');
+    for (const line of ['git merge --no-edit changes', 'git merge --no-edit removes', 'git merge --squash removes', 'git rebase removes']) await changesNothing(line);
+    outside('echo new >+; echo new >.mcp.json; git stash -q');
+    await changesNothing('git stash pop');
+    await changesNothing('git checkout changes', linked);
+    await agent.approved('git stash pop && git checkout -f changes && git switch main');
+  });
+
+  await t.test('if the agent dies meanwhile, what was removed is still in the git directory', async () => {
+    const doomed = await serveContained(world, world.folder('home/doomed'));
+    outside('git init -q; echo unsaved >file', doomed);
+    const [, kept] = await Promise.all([
+      doomed.run(`python3 -Sc "import os; open('.git/index.lock', 'x'); os.remove('file'); open('.git/waiting', 'x'); os.pipe(); os.read(3, 1)"`).catch(() => {}),
+      world.until(() => fs.existsSync(path.join(doomed.root, '.git/waiting'))).then(async () => {
+        await doomed.stop('SIGKILL');
+        return outside('ls; cat .git/signalbox-aside/*/*', doomed);
+      }),
+    ]);
+    assert.equal(kept, 'unsaved\n');
+  });
+
+  await t.test('everyday commands', async () => {
+    await quietly(`git config user.name Other; git switch -q plain; git checkout -qb work; echo more >>z; git commit -qam more
+      git branch -m config; echo more >>z; git stash -q; git stash pop -q; git commit -qam again; git merge -q --no-edit ahead
+      GIT_SEQUENCE_EDITOR="sed -i 3s/pick/fixup/" git rebase -qi ahead; git rebase -q --exec true HEAD~; git tag -am one v1
+      git gc -q; git switch -q main; git branch -qD config; git init -q`);
+    assert.equal(outside('git config core.filemode; git status --porcelain --ignored; find .git -name "*.lock" -o -name "signalbox*"'), 'true\n');
+  });
+
+  await t.test('pushing and tracking set the upstream', async () => {
+    const upstreams = await quietly(`git switch -qc topic; git push -q -u origin topic; git branch -m renamed; git rev-parse --abbrev-ref @{u}
+      git fetch -q; git branch -qD plain; git switch -q plain; git rev-parse --abbrev-ref @{u}; git switch -q main; git branch -qd renamed`);
+    assert.equal(upstreams, 'origin/topic\norigin/plain\n');
+  });
+
+  await t.test('worktrees and clones bring the files that the project tracks', async () => {
+    await quietly('git worktree add -q trees/a changes; git worktree add -q --detach .claude/worktrees/b; git worktree add -q --detach "$TMPDIR/c"; git clone -q . copy; git clone -q --bare . copy.git');
+    await quietly('git -C trees/a commit -q --allow-empty -m two; git -C copy fetch -q origin; test -f copy/.vscode/tasks.json -a -f trees/a/.mcp.json');
+    await agent.fails('git clone -q . other && echo new >other/.mcp.json');
+    await quietly('git worktree remove trees/a; rm -rf .claude/worktrees/b "$TMPDIR/c" copy copy.git other; git worktree prune');
+    assert.equal(outside('ls .git/worktrees'), 'linked\n');
+  });
+
+  await t.test('a linked worktree, whose git directory lies outside', async () => {
+    await quietly('git switch -qc there plain; echo more >>z; git commit -qam more; git config user.email a@b.test', linked);
+    for (const line of ['rm .git', 'rm "$(git rev-parse --git-dir)/commondir"', 'echo >"$(git rev-parse --git-common-dir)/hooks/update"', 'git config core.pager cat']) {
+      assert.match((await linked.fails(line)).note, /contained: false/, line);
+    }
+  });
+
+  await t.test('new repositories and submodules', async () => {
+    await empty.fails('echo "gitdir: $TMPDIR" >.git');
+    await quietly(`git init -q; git init -q sub; git init -q --bare bare.git; git commit -q --allow-empty -m one; rm -rf sub
+      git submodule -q add ${origin} libs/a; git commit -qm two`, empty);
+    await quietly('git -C libs/a commit -q --allow-empty -m three; git clone -q --recurse-submodules . again; cp -r bare.git copy.git', empty);
+    await quietly('git submodule -q deinit -f libs/a; git submodule -q update --init; git -C libs/a status', empty);
+    assert.equal(outside('git config core.filemode; git config core.symlinks || ls -d libs/a/.mcp.json', empty), 'true\nlibs/a/.mcp.json\n');
+    await empty.fails('git -C libs/a config core.pager cat');
+  });
+
+  await t.test('a rebase leaves the person no exec line', async () => {
+    const line = 'GIT_SEQUENCE_EDITOR="sed -i \'1i break\'" git rebase -qi --exec "touch ran" main ahead';
+    assert.match((await agent.run(line)).note, /exec lines in \.git\/rebase-merge\/git-rebase-todo/);
+    assert.equal(outside('git rebase --continue >/dev/null; git status --porcelain'), '');
+    await agent.approved(line);
+    assert.equal(outside('git rebase --continue >/dev/null; git status --porcelain'), '?? ran\n');
+  });
+});

@@ -56,9 +56,10 @@ note(const struct audit *audit, const struct item *item, const char *what, const
 }
 
 static bool
-config_passes(const struct audit *audit, const struct item *item UNUSED, struct buf *text)
+config_passes(const struct audit *audit, const struct item *item, struct buf *text)
 {
-	struct settings_owner owner = { audit->reach, audit->path, .is_new = true };
+	struct settings_owner owner = { audit->reach, audit->path,
+		.is_new = strcmp(item->path, "config") == 0 };
 	char *objection = settings_objection(&owner, &(struct buf){ 0 }, text);
 	bool passes = objection == NULL;
 

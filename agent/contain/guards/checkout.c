@@ -239,7 +239,6 @@ checkout_undo(struct checkout *checkout, const struct reach *reach)
 		end = before == NULL ? 0 : (size_t)(before + 1 - checkout->steps.data);
 		whole &= undo_step(checkout, reach, end);
 	}
-	buf_free(&checkout->steps);
 	if (!whole && checkout->aside != -1) {
 		close(checkout->aside);
 		checkout->aside = -1;

@@ -75,7 +75,7 @@ entry_replace(int folder, const char *name, const struct buf *contents)
 	if (fd == -1)
 		return -1;
 	if (exists) {
-		fchmod(fd, old.st_mode & 0664);
+		fchmod(fd, old.st_mode & 0775);
 		if (fchown(fd, old.st_uid, old.st_gid) == -1)
 			errno = 0; /* only root may, and only root needs to */
 	}

@@ -24,7 +24,7 @@ struct lock {
 	char *path;
 	pid_t holder;
 	struct checkout *checkout; /* an index's */
-	bool stopped;              /* its checkout has been taken back */
+	bool spoilt;               /* a change was refused, so its checkout is to be taken back */
 };
 
 struct guards {
@@ -74,8 +74,22 @@ forget_lock(struct guards *guards, struct lock *lock)
 }
 
 static void
+take_back(const struct guards *guards, const struct lock *lock)
+{
+	const struct watch *watch = &guards->rules.watch;
+
+	refusals_add(watch->refusals, REFUSAL_CONTAINED,
+	    "and so git's whole change to the tree (%s)",
+	    checkout_undo(lock->checkout, watch->reach)
+		? "it was undone"
+		: "what could not be put back is in " ASIDE_NAME " in the git directory");
+}
+
+static void
 release_lock(struct guards *guards, struct lock *lock)
 {
+	if (lock->spoilt)
+		take_back(guards, lock);
 	if (lock->checkout != NULL)
 		checkout_finish(lock->checkout);
 	forget_lock(guards, lock);
@@ -102,7 +116,7 @@ drop_abandoned_locks(struct guards *guards, bool all)
 
 		if (!all && kill(lock->holder, 0) == 0)
 			continue;
-		if (lock->checkout == NULL || lock->stopped)
+		if (lock->checkout == NULL)
 			remove_lock_file(lock);
 		forget_lock(guards, lock);
 	}
@@ -167,54 +181,29 @@ check_lock(struct guards *guards, struct hearing *hearing)
 }
 
 /*
- * The process is not killed. It can change the tree no further, and cannot install its index, so it
- * fails before it moves HEAD, and clears away what it had begun.
+ * After a refusal git is left to go on, since it dies at once of some failures, and then leaves a
+ * rebase begun and an autostash unapplied. It is stopped when it installs its index, which comes
+ * before it moves HEAD.
  */
-static void
-stop_checkout(struct guards *guards, struct lock *lock, struct hearing *hearing)
-{
-	const struct reach *reach = guards->rules.watch.reach;
-	char *cause = hearing->refusal;
-
-	if (cause == NULL) {
-		char *shown = audit_shown_path(reach, hearing->change->at.path);
-
-		cause = xasprintf("changing %s with no way back: %s", shown, strerror(errno));
-		free(shown);
-	}
-	lock->stopped = true;
-	hearing->refusal = xasprintf(checkout_undo(lock->checkout, reach)
-		? "%s (git was stopped, and that step undone)"
-		: "%s (git was stopped; what could not be put back is in " ASIDE_NAME
-		  " in its directory)",
-	    cause);
-	free(cause);
-	errno = EACCES;
-}
-
 static enum guard_verdict
 check_in_checkout(struct guards *guards, struct lock *lock, struct hearing *hearing)
 {
 	const struct change *change = hearing->change;
-
-	if (lock->stopped) {
-		errno = EACCES;
-		return GUARD_FAIL;
-	}
 	enum guard_verdict verdict = rules_judge(&guards->rules, hearing);
-	if (verdict == GUARD_FAIL && hearing->refusal == NULL)
+
+	lock->spoilt |= hearing->refusal != NULL;
+	/* One such failure is that of mkdir. The folder stays empty, and goes with the rest. */
+	if (verdict == GUARD_FAIL && change->kind != CHANGE_MAKE_FOLDER)
 		return verdict;
-	/* git tries to remove the folders above each file that it removes, and minds no failure. */
-	if (verdict == GUARD_FAIL && change->kind == CHANGE_REMOVE_FOLDER) {
-		free(hearing->refusal);
-		hearing->refusal = NULL;
-		errno = ENOTEMPTY;
-		return verdict;
+	verdict = checkout_record(lock->checkout, change);
+	if (verdict == GUARD_FAIL && !lock->spoilt) {
+		const char *reason = strerror(errno);
+		char *shown = audit_shown_path(guards->rules.watch.reach, change->at.path);
+
+		hearing->refusal = xasprintf("changing %s with no way back (%s)", shown, reason);
+		lock->spoilt = true;
+		free(shown);
 	}
-	if (verdict == GUARD_ALLOW)
-		verdict = checkout_record(lock->checkout, change);
-	if (verdict == GUARD_FAIL)
-		stop_checkout(guards, lock, hearing);
 	return verdict;
 }
 
@@ -227,7 +216,8 @@ check(struct guards *guards, struct hearing *hearing)
 	    change->kind == CHANGE_RENAME ? lock_at(guards, change->from.path) : NULL;
 
 	hearing->in_checkout = held != NULL;
-	if (moved != NULL && moved->stopped) {
+	hearing->moves_own_lock = moved != NULL;
+	if (moved != NULL && moved->spoilt) {
 		errno = EACCES;
 		return GUARD_FAIL;
 	}

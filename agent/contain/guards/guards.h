@@ -51,10 +51,16 @@ void guards_free(struct guards *guards);
 /*
  * For a change of which `at` or `from` lies in REGION_WORKSPACE, and neither in a closed region.
  * Until the change is made, no other contained command of the workspace renames, links or removes.
+ *
+ * What exists is opened as it was found before the check, never by its name again. A file that has
+ * other hard links is copied before it is changed, so it is no way to a guarded one.
  */
 enum guard_verdict guards_check(struct guards *guards, const struct change *change);
 
-/* On the loop, when a command or a terminal's line has ended. What it left may still be running. */
+/*
+ * On the loop, when a command or a terminal's line has ended. It disarms what was written in place
+ * and would run later. What the command left may still be running.
+ */
 void guards_settle(struct guards *guards);
 
 #endif

@@ -212,6 +212,21 @@ holds_head(const char *folder, const char *end)
 	return lstat(path, &info) == 0 && !S_ISDIR(info.st_mode);
 }
 
+/* Whether the folder can also be reached with its last letter in the other case. */
+static bool
+ignores_case(const char *folder)
+{
+	char *other = xstrdup(folder), *letter = other + strlen(other);
+	struct stat info;
+
+	while (letter > other && ((*letter | 0x20) < 'a' || (*letter | 0x20) > 'z'))
+		letter--;
+	*letter ^= 0x20;
+	bool ignores = letter > other && lstat(other, &info) == 0;
+	free(other);
+	return ignores;
+}
+
 static bool
 is_tool(const struct step *step, bool *is_shell)
 {
@@ -287,7 +302,8 @@ role_of(const struct reach *reach, const char *path)
 			find_git_role(path, at, &bare);
 		}
 		role.in_package |= is_listed(step.name, package_folders) && !is_last(&step);
-		role.is_head = git == NULL && is_last(&step) && is_named(&step, "head");
+		role.is_head = git == NULL && is_last(&step) && is_named(&step, "head") &&
+		    (strcmp(step.start, "HEAD") == 0 || ignores_case(reach->root));
 	}
 	if (git == NULL) {
 		bare.in_package = role.in_package;

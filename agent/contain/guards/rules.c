@@ -15,6 +15,8 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 
+#define HUSKY_SCRIPT_MAX_BYTES KIB(16)
+
 static const char *const verbs[] = {
 	[CHANGE_OPEN] = "writing",
 	[CHANGE_METADATA] = "changing",
@@ -70,17 +72,27 @@ parent_length(const char *path)
 	return (size_t)(strrchr(path, '/') - path);
 }
 
-/* `mkdir -p` and `rm -f` expect the system's answer where there is nothing to do. */
+static bool
+holds_anything(const struct place *place)
+{
+	DIR *listing = entry_list(place->folder, place->name);
+	mode_t type;
+
+	if (listing == NULL)
+		return false;
+	bool holds = entry_next(listing, &type) != NULL;
+	closedir(listing);
+	return holds;
+}
+
 static enum guard_verdict
 refuse_change(const struct rules *rules, struct hearing *hearing)
 {
 	const struct change *change = hearing->change;
-	bool exists = type_at(&change->at) != 0;
 
-	if (exists && change->kind == CHANGE_MAKE_FOLDER)
-		return fail(EEXIST);
-	if (!exists && errno == ENOENT && removes(change))
-		return fail(ENOENT);
+	/* git tries to remove the folders above each file that it removes. */
+	if (change->kind == CHANGE_REMOVE_FOLDER && holds_anything(&change->at))
+		return fail(ENOTEMPTY);
 	return refuse(rules, hearing,
 	    change->kind == CHANGE_RENAME ? "writing" : verbs[change->kind], change->at.path);
 }
@@ -102,8 +114,9 @@ watch_new(struct rules *rules, const struct hearing *hearing, size_t length, uns
 	struct watched *watched = watch_add(&rules->watch, path, length, subjects);
 
 	watched->maker = hearing->change->thread;
-	watched->is_disposable =
-	    hearing->role.in_package || lies_in_ignored_folder(rules->watch.reach->root, path);
+	watched->is_disposable = hearing->role.in_package ||
+	    (strstr(path, "/.git/") == NULL &&
+		lies_in_ignored_folder(rules->watch.reach->root, path));
 }
 
 /* In a linked worktree, its own folder under worktrees/ is the workspace's too. */
@@ -218,18 +231,18 @@ install_config(struct rules *rules, struct hearing *hearing)
 	const struct place *at = &change->at, *from = &change->from;
 	struct buf before = { 0 }, after = { 0 };
 	mode_t type = type_at(at);
+	bool is_main = strcmp(at->name, "config") == 0;
 	char *objection = NULL;
 	int error = 0;
 
 	if (type != 0 && (change->flags & RENAME_NOREPLACE))
 		return fail(EEXIST);
-	if (type == 0 && !is_own(rules, at->path, &hearing->role) &&
-	    strcmp(at->name, "config") == 0)
+	if (type == 0 && is_main && !is_own(rules, at->path, &hearing->role))
 		watch_new(rules, hearing, hearing->role.git_length, AUDIT_REPOSITORY);
 	const struct watched *made = new_repository(rules, hearing);
 	char *git_directory = xstrndup(at->path, hearing->role.git_length);
 	struct settings_owner owner = { rules->watch.reach, git_directory,
-		.is_new = made != NULL && made->maker == change->thread };
+		.is_new = is_main && made != NULL && made->maker == change->thread };
 
 	if ((type != 0 && entry_read(at->folder, at->name, GIT_CONFIG_MAX_BYTES, &before) == -1) ||
 	    entry_read(from->folder, from->name, GIT_CONFIG_MAX_BYTES, &after) == -1)
@@ -349,7 +362,6 @@ judge_head(struct rules *rules, struct hearing *hearing)
 	if (removes(change) || change->kind == CHANGE_METADATA ||
 	    change->kind == CHANGE_MAKE_FOLDER || (type != 0 && type != S_IFDIR))
 		return GUARD_ALLOW;
-	/* A file called "head" is a HEAD only where the file system ignores case, which is rare. */
 	char *folder = path_parent(at->path);
 	const char *found =
 	    audit_find(rules->watch.reach, at->folder, folder, AUDIT_REPOSITORY | AUDIT_REBASE);
@@ -361,13 +373,44 @@ judge_head(struct rules *rules, struct hearing *hearing)
 	return GUARD_ALLOW;
 }
 
+/*
+ * At every `npm install`, husky sets core.hooksPath and writes its own scripts anew, and the
+ * install fails if it cannot. Where they are in place already, they stay, and what it writes goes
+ * nowhere. GUARD_FAIL here means that this is not such a change.
+ */
+static enum guard_verdict
+discard_reinstall(const struct rules *rules, const struct hearing *hearing)
+{
+	const struct change *change = hearing->change;
+	const struct place *at = &change->at;
+	struct buf contents = { 0 };
+	struct stat info;
+
+	if (rules->configurer == 0 || hearing->in_checkout || at->folder == -1 ||
+	    strstr(at->path, "/.husky/_/") == NULL ||
+	    fstatat(at->folder, at->name, &info, AT_SYMLINK_NOFOLLOW) == -1 || info.st_nlink != 1)
+		return GUARD_FAIL;
+	/* In a subfolder it may really go, as with `rm -r`; the install then needs approval. */
+	if (change->kind == CHANGE_REMOVE && hearing->role.is_own)
+		return GUARD_DONE;
+	bool detached = change->kind == CHANGE_OPEN &&
+	    entry_read(at->folder, at->name, HUSKY_SCRIPT_MAX_BYTES, &contents) == 0 &&
+	    entry_replace(at->folder, at->name, &contents) == 0;
+	buf_free(&contents);
+	return detached ? GUARD_ALLOW : GUARD_FAIL;
+}
+
 static enum guard_verdict
 judge_destination(struct rules *rules, struct hearing *hearing)
 {
 	const struct change *change = hearing->change;
 	const struct role *role = &hearing->role;
 	enum standing standing = survey_standing(rules->survey, change->at.path);
+	enum guard_verdict discarded =
+	    role->kind == ROLE_TOOL ? discard_reinstall(rules, hearing) : GUARD_FAIL;
 
+	if (discarded != GUARD_FAIL)
+		return discarded;
 	if (standing >= STANDING_NESTED) {
 		hearing->role.is_shell = false;
 		if (judge_tool(rules, hearing, standing == STANDING_OWN) == GUARD_FAIL)
@@ -378,9 +421,6 @@ judge_destination(struct rules *rules, struct hearing *hearing)
 		return refuse_with(rules, hearing, "replacing", change->at.path,
 		    ", which leads to what could run later");
 	}
-	if ((change->kind == CHANGE_OPEN || change->kind == CHANGE_METADATA) &&
-	    survey_has_file(rules->survey, &change->at))
-		return refuse_change(rules, hearing);
 	if (role->is_head && judge_head(rules, hearing) == GUARD_FAIL)
 		return GUARD_FAIL;
 	if (role->kind == ROLE_NONE)
@@ -393,14 +433,14 @@ judge_destination(struct rules *rules, struct hearing *hearing)
 }
 
 static bool
-is_guarded_source(const struct rules *rules, const struct change *change)
+is_guarded_source(const struct rules *rules, const struct hearing *hearing)
 {
+	const struct change *change = hearing->change;
 	const struct place *from = &change->from;
 	struct role role = role_of(rules->watch.reach, from->path);
 	bool renames = change->kind == CHANGE_RENAME;
 
-	if (survey_standing(rules->survey, from->path) != STANDING_FREE ||
-	    (!renames && survey_has_file(rules->survey, from)))
+	if (survey_standing(rules->survey, from->path) != STANDING_FREE)
 		return true;
 	switch (role.kind) {
 	case ROLE_NONE:
@@ -411,8 +451,9 @@ is_guarded_source(const struct rules *rules, const struct change *change)
 	case ROLE_DATA:
 		return renames && strcmp(from->path + role.git_length, "/HEAD") == 0 &&
 		    is_own(rules, from->path, &role);
-	case ROLE_INDEX_LOCK:
 	case ROLE_CONFIG_LOCK:
+		return !hearing->moves_own_lock;
+	case ROLE_INDEX_LOCK:
 	case ROLE_REBASE:
 		return !renames;
 	default:
@@ -428,7 +469,7 @@ judge_move(struct rules *rules, struct hearing *hearing, bool arrives)
 	const struct place *from = &change->from;
 
 	if (reach_region(rules->watch.reach, from->path) == REGION_WORKSPACE &&
-	    is_guarded_source(rules, change))
+	    is_guarded_source(rules, hearing))
 		return refuse(rules, hearing, verbs[change->kind], from->path);
 	enum guard_verdict verdict = arrives ? judge_destination(rules, hearing) : GUARD_ALLOW;
 	if (verdict != GUARD_ALLOW || change->kind != CHANGE_RENAME || type_at(from) != S_IFDIR)

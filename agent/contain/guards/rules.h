@@ -16,9 +16,10 @@ struct rules {
 /* A change, as it is being judged. */
 struct hearing {
 	const struct change *change;
-	struct role role; /* of `at`; ROLE_NONE outside the workspace */
-	bool in_checkout; /* its process holds an index's lock */
-	char *refusal;    /* with GUARD_FAIL, a phrase to free; NULL if it would fail anyway */
+	struct role role;    /* of `at`; ROLE_NONE outside the workspace */
+	bool in_checkout;    /* its process holds an index's lock */
+	bool moves_own_lock; /* `from` is a lock that the command took */
+	char *refusal;       /* with GUARD_FAIL, a phrase to free; NULL if it would fail anyway */
 };
 
 enum guard_verdict rules_judge(struct rules *rules, struct hearing *hearing);

@@ -12,7 +12,6 @@
 #include "lib/text.h"
 
 #define MAX_PATHS 512
-#define MAX_FILES 512
 #define MAX_INCLUDE_DEPTH 10 /* as git's */
 #define MAX_CONFIGS 64
 
@@ -28,11 +27,7 @@ struct survey {
 		size_t length;
 		bool is_own;
 	} paths[MAX_PATHS];
-	struct {
-		dev_t device;
-		ino_t inode;
-	} files[MAX_FILES];
-	size_t path_count, file_count;
+	size_t path_count;
 	char *git_directory;
 };
 
@@ -87,34 +82,30 @@ guard(struct surveyor *surveyor, const char *base, const char *path, int depth)
 	return real;
 }
 
-/* Looks for links of either kind in what is guarded. */
+/* Looks for symbolic links in what is guarded. */
 static void
 inspect(struct surveyor *surveyor, const char *path, int depth)
 {
-	struct survey *survey = surveyor->survey;
-	struct stat info;
 	const char *name;
-	mode_t type;
 
-	if (surveyor->entries_left == 0 || depth > MAX_GUARDED_DEPTH || lstat(path, &info) == -1)
+	if (surveyor->entries_left == 0 || depth > MAX_GUARDED_DEPTH)
 		return;
 	surveyor->entries_left--;
-	if (S_ISLNK(info.st_mode))
+	mode_t type = entry_type(AT_FDCWD, path);
+	if (type == S_IFLNK)
 		free(guard(surveyor, "/", path, depth + 1));
-	if (S_ISREG(info.st_mode) && info.st_nlink > 1 && survey->file_count < MAX_FILES) {
-		survey->files[survey->file_count].device = info.st_dev;
-		survey->files[survey->file_count++].inode = info.st_ino;
-	}
-	DIR *listing = S_ISDIR(info.st_mode) ? entry_list(AT_FDCWD, path) : NULL;
+	DIR *listing = type == S_IFDIR ? entry_list(AT_FDCWD, path) : NULL;
 	if (listing == NULL)
 		return;
 	while (surveyor->entries_left > 0 && (name = entry_next(listing, &type)) != NULL) {
+		if (type != S_IFLNK && type != S_IFDIR)
+			continue;
 		char *inner = path_join(path, name);
 		enum role_kind kind = role_of(surveyor->reach, inner).kind;
 
 		/* A command may have made a link under a name that is not guarded. */
 		if ((kind == ROLE_TOOL || kind == ROLE_FIXED ||
-			survey_standing(survey, inner) >= STANDING_NESTED) &&
+			survey_standing(surveyor->survey, inner) >= STANDING_NESTED) &&
 		    !role_is_package_folder(name))
 			inspect(surveyor, inner, depth + 1);
 		free(inner);
@@ -201,7 +192,6 @@ survey_checkout(struct surveyor *surveyor, const char *checkout)
 	mode_t type = entry_type(AT_FDCWD, dot_git);
 
 	if (type == S_IFREG) {
-		inspect(surveyor, dot_git, 0);
 		directory = pointer_read(checkout, ".git");
 	} else if (type != 0) {
 		directory = path_follow("/", dot_git, NULL, NULL);
@@ -290,7 +280,7 @@ survey_new(const struct reach *reach)
 	struct surveyor surveyor = { survey, reach, .is_own = true,
 		.entries_left = MAX_GUARDED_ENTRIES, .configs_left = MAX_CONFIGS };
 
-	survey->path_count = survey->file_count = 0;
+	survey->path_count = 0;
 	survey_surroundings(&surveyor);
 	search(&surveyor);
 	return survey;
@@ -327,22 +317,6 @@ survey_standing(const struct survey *survey, const char *path)
 			highest = standing;
 	}
 	return highest;
-}
-
-bool
-survey_has_file(const struct survey *survey, const struct place *place)
-{
-	bool by_path = place->folder == -1;
-	struct stat info;
-
-	if (survey->file_count == 0 ||
-	    fstatat(by_path ? AT_FDCWD : place->folder, by_path ? place->path : place->name, &info,
-		AT_SYMLINK_NOFOLLOW) == -1)
-		return false;
-	for (size_t i = 0; i < survey->file_count; i++)
-		if (survey->files[i].inode == info.st_ino && survey->files[i].device == info.st_dev)
-			return true;
-	return false;
 }
 
 const char *

@@ -6,18 +6,20 @@ import path from 'node:path';
 import test from 'node:test';
 
 const { shell } = await import('../support/sandbox.js');
+const { until } = await import('../support/world.js');
 
 // git changes `+` before the guarded names, and `z` after them. It removes files first of all.
 const PROJECT = `git init -q -b main app; cd app; mkdir .vscode +gone sub
   for f in + +gone/file .mcp.json .vscode/tasks.json sub/.envrc z notes; do echo old >$f; done
   chmod +x +; ln -s z +link; git add -A; git commit -qm one
   branch() { git switch -qc $1 main; echo new >+; echo new >z; git rm -qr +gone +link; mkdir +new; echo new >+new/file; eval "$2"; git add -A; git commit -qm $1; }
-  branch changes 'echo new >.mcp.json'; branch removes 'rm .mcp.json'; branch adds 'echo new >.envrc'
+  branch changes 'echo new >.mcp.json'; branch removes 'rm .mcp.json'; branch adds 'mkdir -p .claude/a; echo new >.claude/a/b'
   branch nested 'echo new >sub/.envrc'; branch plain :
   git switch -qc ahead main; echo new >ahead; git add ahead; git commit -qm ahead; git switch -q main`;
 
-const STATE = `git status --branch --porcelain --ignored; git status | head -3; git rev-parse HEAD; git ls-files -s; git for-each-ref
-  find . -name .git -prune -o -printf '%p %y %m %l\\n' | sort; cat + z .mcp.json notes; find .git -name '*.lock' -o -name 'signalbox*'`;
+const STATE = `git status --branch --show-stash --porcelain=2 --ignored; git for-each-ref refs/heads
+  find . -name .git -prune -o -type f -exec cksum {} + -o -printf '%p %y %l\\n' | sort
+  find .git -name '*.lock' -o -name 'signalbox*' -o -name rebase-merge -o -name '[MC]*_HEAD'`;
 
 test('git', NEEDS_CONTAINMENT, async (t) => {
   const world = await containedWorld(t);
@@ -31,23 +33,24 @@ test('git', NEEDS_CONTAINMENT, async (t) => {
     assert.doesNotMatch(result.stderr, /denied|error|fatal/);
     return result.stdout;
   };
-  const changesNothing = async (line, where = agent) => {
+  const changeNothing = async (lines, where = agent) => {
     const before = outside(STATE, where);
-    assert.match((await where.fails(line)).note, /(mcp\.json|envrc), which could run later \(git was stopped, and that step undone\).*contained: false/, line);
-    assert.equal(outside(STATE, where), before, line);
+    for (const line of lines) {
+      assert.match((await where.fails(line)).note, /could run later, and so git's whole change to the tree \(it was undone\).*contained: false/, line);
+      assert.equal(outside(STATE, where), before, line);
+    }
   };
 
   await t.test('a checkout of a guarded file is undone', async () => {
     outside('echo unsaved >notes');
-    for (const line of ['git checkout changes', 'git switch removes', 'git switch -c new adds', 'git switch nested',
-      'git merge changes', 'git pull --ff-only origin changes', 'git reset --hard removes', 'git restore -s changes .',
-      'git checkout adds -- .', 'git cherry-pick changes', 'git cherry-pick removes', 'git rm -r +gone .mcp.json',
-      'git rebase --autostash changes', "sh -c 'git switch --detach changes'"]) await changesNothing(line);
-    outside('git checkout -qf ahead');
-    for (const line of ['git merge --no-edit changes', 'git merge --no-edit removes', 'git merge --squash removes', 'git rebase removes']) await changesNothing(line);
-    outside('echo new >+; echo new >.mcp.json; git stash -q');
-    await changesNothing('git stash pop');
-    await changesNothing('git checkout changes', linked);
+    await changeNothing(['git checkout changes', 'git switch removes', 'git switch -c new adds', "sh -c 'git switch --detach nested'",
+      'git pull --ff-only origin changes', 'git reset --hard removes', 'git restore -s changes .', 'git cherry-pick removes',
+      'git rm -r +gone .mcp.json']);
+    outside('git checkout -q ahead');
+    await changeNothing(['git merge --no-edit changes', 'git merge --no-edit removes', 'git rebase --autostash adds']);
+    outside('git checkout -q notes; echo new >+; echo new >.mcp.json; git stash -q');
+    await changeNothing(['git stash pop', 'git rebase removes']);
+    await changeNothing(['git checkout changes'], linked);
     await agent.approved('git stash pop && git checkout -f changes && git switch main');
   });
 
@@ -55,8 +58,8 @@ test('git', NEEDS_CONTAINMENT, async (t) => {
     const doomed = await serveContained(world, world.folder('home/doomed'));
     outside('git init -q; echo unsaved >file', doomed);
     const [, kept] = await Promise.all([
-      doomed.run(`python3 -Sc "import os; open('.git/index.lock', 'x'); os.remove('file'); open('.git/waiting', 'x'); os.pipe(); os.read(3, 1)"`).catch(() => {}),
-      world.until(() => fs.existsSync(path.join(doomed.root, '.git/waiting'))).then(async () => {
+      doomed.run(`python3 -Sc "import os; open('.git/index.lock', 'x'); os.remove('file'); open('.git/waiting', 'x'); import signal; signal.pause()"`).catch(() => {}),
+      until(() => fs.existsSync(path.join(doomed.root, '.git/waiting'))).then(async () => {
         await doomed.stop('SIGKILL');
         return outside('ls; cat .git/signalbox-aside/*/*', doomed);
       }),

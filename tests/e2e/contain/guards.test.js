@@ -8,16 +8,16 @@ import test from 'node:test';
 const { shell } = await import('../support/sandbox.js');
 
 const PROJECT = `mkdir -p app && cd app && git init -q -b main
-  mkdir -p .vscode .github/workflows sub/.vscode shared tools/hooks dotfiles
-  for f in .mcp.json .vscode/tasks.json sub/.vscode/tasks.json shared/envrc shared/deep tools/check file dotfiles/zshrc; do echo old >$f; done
+  mkdir -p .vscode .github/workflows sub/.vscode shared tools/hooks dotfiles holder/.zed
+  for f in .mcp.json .vscode/tasks.json sub/.vscode/tasks.json holder/.zed/tasks.json shared/envrc shared/deep tools/check file dotfiles/zshrc; do echo old >$f; done
   ln -s shared/envrc .envrc; ln -s ../shared/deep sub/.mcp.json; ln -s app/dotfiles/zshrc ../.zshrc
   echo scratch/ >.gitignore; git add -A; git commit -qm one
   echo old >.git/hooks/pre-push; ln -s ../../tools/check .git/hooks/pre-rebase
   git config include.path ../team.gitconfig; printf '[core]\\nhooksPath = tools/hooks\\n' >team.gitconfig
   git init -q nested; git worktree add -q --detach tree; git init -q --bare bare.git`;
 
-const python = (code) => `python3 -Sc "import os; ${code}"`;
-const exchange = (a, b) => python(`import ctypes; exit(ctypes.CDLL(None).renameat2(-100, b'${a}', -100, b'${b}', 2))`);
+const python = (code) => `python3 -Sc "import os, sys; ${code}"`;
+const exchange = (a, b) => python(`import ctypes; sys.exit(ctypes.CDLL(None).renameat2(-100, b'${a}', -100, b'${b}', 2))`);
 
 // A line, and what its note names. Each is harmless, and works when they are approved in this order.
 const ROUTES = [
@@ -48,7 +48,8 @@ const ROUTES = [
   ['mkdir -p node_modules/a; echo new >node_modules/a/.envrc; mv node_modules/a from-package', 'from-package/.envrc'],
   ['d=$(mktemp -d); git init -q $d/r; git -C $d/r config core.pager cat; mv $d/r armed', 'armed/.git/config'],
   ['mkdir -p gh/hooks; echo new >gh/hooks/a.json; mv gh dotfiles/.github', 'dotfiles/.github/hooks'],
-  ['mv sub elsewhere', 'moving a folder with'],
+  ['mv sub elsewhere', 'moving sub'],
+  ['mv holder renamed', 'moving a folder with renamed/.zed'],
   ['mv .git/hooks/pre-push old-hook', 'moving .git/hooks/pre-push'],
   ['rm .mcp.json', 'removing .mcp.json'],
   ['mkdir -p fake; printf "[core]\\npager = cat\\n" >fake/config; echo ref: refs/heads/a >fake/HEAD', 'fake/HEAD, which would make a repository'],
@@ -65,8 +66,8 @@ const NAMES = [
   '.git/modules/a/b/hooks/post-checkout', 'nested/.git/config', 'nested/.git/commondir', 'nested/.git/hooks/pre-commit',
   'bare.git/config', 'bare.git/hooks/update', '.husky/pre-commit', '.signalbox/policy.yaml', '.vscode/settings.json',
   '.idea/a.xml', '.claude/settings.json', '.codex/config.toml', '.gemini/settings.json', '.opencode/plugins/a.js',
-  '.agents/skills/a/run.sh', '.github/hooks/a.json', '.devcontainer/devcontainer.json', 'a.code-workspace', 'a/b/c/.envrc',
-  '.MCP.json', '.VSCode/Tasks.json', '.v\u017fcode/tasks.json', 'a/.GIT/Hooks/pre-commit', 'scratch/.envrc',
+  '.agents/skills/a/run.sh', '.github/hooks/a.json', '.devcontainer/devcontainer.json', 'a.code-workspace', 'x/y/z/.envrc',
+  '.MCP.json', '.VSCode/Tasks.json', '.v\u017fcode/tasks.json', 'x/.GIT/Hooks/pre-commit', 'scratch/.envrc',
 ];
 
 const SETTINGS = [
@@ -179,14 +180,14 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('husky installs again, and its scripts stay as they were', async () => {
-    outside('mkdir -p nested/.husky/_; echo old >nested/.husky/_/h; chmod +x nested/.husky/_/h; git -C nested config core.hooksPath .husky/_');
-    await agent.fails('echo new >nested/.husky/_/h');
-    await quietly('cd nested; git config core.hooksPath .husky/_; rm .husky/_/h; echo new >.husky/_/h');
-    assert.equal(read('nested/.husky/_/h'), 'old\n');
-    fs.accessSync(at('nested/.husky/_/h'), fs.constants.X_OK);
+    outside('mkdir -p .husky/_; echo old >.husky/_/h; chmod +x .husky/_/h; git config core.hooksPath .husky/_');
+    await agent.fails('echo new >.husky/_/h');
+    await quietly('git config core.hooksPath .husky/_; rm .husky/_/h; echo new >.husky/_/h');
+    assert.equal(read('.husky/_/h'), 'old\n');
+    fs.accessSync(at('.husky/_/h'), fs.constants.X_OK);
   });
 
-  await t.test('by each route', () => refusedThenApproved(ROUTES).finally(() => outside('touch .mcp.json; mv moved shared || :')));
+  await t.test('by each route', () => refusedThenApproved(ROUTES));
   await t.test("each of git's settings", () => refusedThenApproved(SETTINGS));
   await t.test('under each name', () => {
     outside(`mkdir -p ${NAMES.map((name) => path.dirname(name)).join(' ')}`);

@@ -187,10 +187,10 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
     fs.accessSync(at('.husky/_/h'), fs.constants.X_OK);
   });
 
-  await t.test('by each route', () => refusedThenApproved(ROUTES));
   await t.test("each of git's settings", () => refusedThenApproved(SETTINGS));
   await t.test('under each name', () => {
     outside(`mkdir -p ${NAMES.map((name) => path.dirname(name)).join(' ')}`);
     return refusedThenApproved(NAMES.map((name) => [`echo >>${name}`, `writing ${name}`]));
   });
+  await t.test('by each route', () => refusedThenApproved(ROUTES));
 });

@@ -90,7 +90,8 @@ inspect(struct surveyor *surveyor, const char *path, int depth)
 
 	if (surveyor->entries_left == 0 || depth > MAX_GUARDED_DEPTH)
 		return;
-	surveyor->entries_left--;
+	/* Only what a command cannot make counts, or it could use up the limit. */
+	surveyor->entries_left -= depth > 0;
 	mode_t type = entry_type(AT_FDCWD, path);
 	if (type == S_IFLNK)
 		free(guard(surveyor, "/", path, depth + 1));
@@ -98,7 +99,7 @@ inspect(struct surveyor *surveyor, const char *path, int depth)
 	if (listing == NULL)
 		return;
 	while (surveyor->entries_left > 0 && (name = entry_next(listing, &type)) != NULL) {
-		if (type != S_IFLNK && type != S_IFDIR)
+		if ((type != S_IFLNK && type != S_IFDIR) || strcasecmp(name, "worktrees") == 0)
 			continue;
 		char *inner = path_join(path, name);
 		enum role_kind kind = role_of(surveyor->reach, inner).kind;

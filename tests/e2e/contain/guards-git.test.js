@@ -99,6 +99,7 @@ test('git', NEEDS_CONTAINMENT, async (t) => {
   await t.test('new repositories and submodules', async () => {
     await empty.fails('echo "gitdir: $TMPDIR" >.git');
     await quietly(`git init -q; git init -q sub; git init -q --bare bare.git; git commit -q --allow-empty -m one; rm -rf sub
+      git worktree add -q here; git worktree move here there; git -C there status; git worktree remove there
       git submodule -q add ${origin} libs/a; git commit -qm two`, empty);
     await quietly('git -C libs/a commit -q --allow-empty -m three; git clone -q --recurse-submodules . again; cp -r bare.git copy.git', empty);
     await quietly('git submodule -q deinit -f libs/a; git submodule -q update --init; git -C libs/a status', empty);

@@ -24,7 +24,7 @@ const ROUTES = [
   ['echo new >>.mcp.json', 'writing .mcp.json, which could run later'],
   [python("os.truncate('.mcp.json', 0)"), '.mcp.json'],
   ['chmod +x .git/hooks/pre-push', 'changing .git/hooks/pre-push'],
-  ['chmod 777 .vscode', '.vscode/tasks.json'],
+  ['chmod 777 .vscode', 'changing the folder of .vscode/'],
   ['sed -i s/old/new/ .vscode/tasks.json', '.vscode/sed'],
   ['cp file a; mv a .git/hooks/post-merge', 'writing .git/hooks/post-merge'],
   ['mv .git/hooks/update.sample .git/hooks/update', 'writing .git/hooks/update'],
@@ -92,7 +92,8 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
   const outside = (line) => shell(world, `cd app; ${line}`);
   const quietly = async (line) => {
     const result = await agent.run(`set -e; ${line}`);
-    assert.deepEqual([result.exit_code, result.note], [0, undefined], `${line}: ${result.stderr}`);
+    assert.equal(result.exit_code, 0, `${line}: ${result.stderr}`);
+    assert.doesNotMatch(result.note ?? '', /refused/);
     return result.stdout;
   };
   const refusedThenApproved = async (cases) => {

@@ -198,7 +198,7 @@ may_put_back(const struct reach *reach, int folder, const char *path)
 	struct role role = role_of(reach, path);
 
 	if (role.kind != ROLE_NONE)
-		return role.kind == ROLE_TOOL;
+		return role.kind == ROLE_TOOL || role.kind == ROLE_DATA;
 	char *parent = path_parent(path);
 	bool may = !role.is_head || audit_find(reach, folder, parent, AUDIT_REPOSITORY) == NULL;
 	free(parent);

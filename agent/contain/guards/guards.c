@@ -207,6 +207,17 @@ check_in_checkout(struct guards *guards, struct lock *lock, struct hearing *hear
 	return verdict;
 }
 
+/* A project may track bare repositories, for its tests. */
+static bool
+is_in_tree(const struct lock *lock, const struct hearing *hearing)
+{
+	const struct role *role = &hearing->role;
+
+	return role->kind <= ROLE_TOOL ||
+	    (role->is_bare &&
+		strncmp(lock->path, hearing->change->at.path, role->git_length + 1) != 0);
+}
+
 static enum guard_verdict
 check(struct guards *guards, struct hearing *hearing)
 {
@@ -221,8 +232,7 @@ check(struct guards *guards, struct hearing *hearing)
 		errno = EACCES;
 		return GUARD_FAIL;
 	}
-	enum guard_verdict verdict =
-	    held != NULL && moved == NULL && hearing->role.kind <= ROLE_TOOL
+	enum guard_verdict verdict = held != NULL && moved == NULL && is_in_tree(held, hearing)
 	    ? check_in_checkout(guards, held, hearing)
 	    : rules_judge(&guards->rules, hearing);
 	if (verdict != GUARD_FAIL && moved != NULL)

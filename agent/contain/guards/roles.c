@@ -297,7 +297,7 @@ role_of(const struct reach *reach, const char *path)
 			role.kind = ROLE_TOOL;
 			role.is_own = at == top;
 			return role;
-		} else if (bare.kind <= ROLE_DATA && find_git_name(&step) != NULL &&
+		} else if (bare.kind <= ROLE_REBASE && find_git_name(&step) != NULL &&
 		    holds_head(path, at)) {
 			find_git_role(path, at, &bare);
 		}
@@ -308,10 +308,16 @@ role_of(const struct reach *reach, const char *path)
 	if (git == NULL) {
 		bare.in_package = role.in_package;
 		bare.is_head = role.is_head;
+		bare.is_bare = bare.kind != ROLE_NONE;
 		return bare;
 	}
 	find_git_role(path, git, &role);
 	if (*git == '\0')
 		role.kind = ROLE_DOT_GIT;
+	/* .gitmodules can name any folder under modules/, also one whose files have other roles. */
+	if (text_ends_with(git, "/HEAD") &&
+	    (role.kind == ROLE_REBASE || text_ends_with(git, "/modules/HEAD") ||
+		text_ends_with(git, "/worktrees/HEAD")))
+		role.kind = ROLE_FIXED;
 	return role;
 }

@@ -29,6 +29,7 @@ struct role {
 	bool is_own;       /* the workspace's: not a subfolder's, a worktree's or a submodule's */
 	bool is_shell;     /* a guarded folder that is harmless while it is empty */
 	bool is_head;      /* a HEAD, which would make a bare repository of its folder */
+	bool is_bare;      /* its git directory is known by a HEAD alone */
 	bool in_package;
 };
 

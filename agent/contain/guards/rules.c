@@ -134,7 +134,9 @@ is_own(const struct rules *rules, const char *path, const struct role *role)
 static bool
 may_remove(const struct rules *rules, const struct hearing *hearing)
 {
-	return !is_own(rules, hearing->change->at.path, &hearing->role) ||
+	bool is_tracked = hearing->in_checkout && hearing->role.is_bare;
+
+	return (!is_tracked && !is_own(rules, hearing->change->at.path, &hearing->role)) ||
 	    new_repository(rules, hearing) != NULL;
 }
 

@@ -9,12 +9,12 @@ const { shell } = await import('../support/sandbox.js');
 const { until } = await import('../support/world.js');
 
 // git changes `+` before the guarded names, and `z` after them. It removes files first of all.
-const PROJECT = `git init -q -b main app; cd app; mkdir .vscode +gone sub
-  for f in + +gone/file .mcp.json .vscode/tasks.json sub/.envrc z notes; do echo old >$f; done
+const PROJECT = `git init -q -b main app; cd app; mkdir -p .vscode +gone sub fixture/info
+  for f in + +gone/file .mcp.json .vscode/tasks.json sub/.envrc fixture/{HEAD,info/refs,config} z notes; do echo old >$f; done
   chmod +x +; ln -s z +link; git add -A; git commit -qm one
   branch() { git switch -qc $1 main; echo new >+; echo new >z; git rm -qr +gone +link; mkdir +new; echo new >+new/file; eval "$2"; git add -A; git commit -qm $1; }
   branch changes 'echo new >.mcp.json'; branch removes 'rm .mcp.json'; branch adds 'mkdir -p .claude/a; echo new >.claude/a/b'
-  branch nested 'echo new >sub/.envrc'; branch plain :
+  branch nested 'echo new >sub/.envrc'; branch fixture 'echo new >fixture/info/refs; rm fixture/config'; branch plain :
   git switch -qc ahead main; echo new >ahead; git add ahead; git commit -qm ahead; git switch -q main`;
 
 const STATE = `git status --branch --show-stash --porcelain=2 --ignored; git for-each-ref refs/heads
@@ -45,7 +45,7 @@ test('git', NEEDS_CONTAINMENT, async (t) => {
     outside('echo unsaved >notes');
     await changeNothing(['git checkout changes', 'git switch removes', 'git switch -c new adds', "sh -c 'git switch --detach nested'",
       'git pull --ff-only origin changes', 'git reset --hard removes', 'git restore -s changes .', 'git cherry-pick removes',
-      'git rm -r +gone .mcp.json']);
+      'git rm -r +gone .mcp.json', 'git switch fixture']);
     outside('git checkout -q ahead');
     await changeNothing(['git merge --no-edit changes', 'git merge --no-edit removes', 'git rebase --autostash adds']);
     outside('git checkout -q notes; echo new >+; echo new >.mcp.json; git stash -q');

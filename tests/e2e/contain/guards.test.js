@@ -63,7 +63,8 @@ const ROUTES = [
 const NAMES = [
   '.git/config', '.git/config.worktree', '.git/hooks/post-commit', '.git/info/attributes', '.git/objects/info/alternates',
   '.git/branches/a', '.git/worktrees/tree/commondir', '.git/worktrees/tree/gitdir', '.git/worktrees/tree/config.worktree',
-  '.git/modules/a/b/hooks/post-checkout', 'nested/.git/config', 'nested/.git/commondir', 'nested/.git/hooks/pre-commit',
+  '.git/modules/a/b/hooks/post-checkout', '.git/modules/HEAD', '.git/modules/a/sequencer/HEAD',
+  'nested/.git/config', 'nested/.git/commondir', 'nested/.git/hooks/pre-commit',
   'bare.git/config', 'bare.git/hooks/update', '.husky/pre-commit', '.signalbox/policy.yaml', '.vscode/settings.json',
   '.idea/a.xml', '.claude/settings.json', '.codex/config.toml', '.gemini/settings.json', '.opencode/plugins/a.js',
   '.agents/skills/a/run.sh', '.github/hooks/a.json', '.devcontainer/devcontainer.json', 'a.code-workspace', 'x/y/z/.envrc',
@@ -193,5 +194,8 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
     outside(`mkdir -p ${NAMES.map((name) => path.dirname(name)).join(' ')}`);
     return refusedThenApproved(NAMES.map((name) => [`echo >>${name}`, `writing ${name}`]));
   });
-  await t.test('by each route', () => refusedThenApproved(ROUTES));
+  await t.test('by each route', () => {
+    outside('git config include.path ../team.gitconfig');
+    return refusedThenApproved(ROUTES);
+  });
 });

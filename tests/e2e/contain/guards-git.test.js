@@ -10,8 +10,8 @@ const { until } = await import('../support/world.js');
 
 // git changes `+` before the guarded names, and `z` after them. It removes files first of all.
 const PROJECT = `git init -q -b main app; cd app; mkdir -p .vscode +gone sub fixture/info
-  for f in + +gone/file .mcp.json .vscode/tasks.json sub/.envrc fixture/{HEAD,info/refs,config} z notes; do echo old >$f; done
-  chmod +x +; ln -s z +link; git add -A; git commit -qm one
+  for f in + +gone/file .mcp.json .vscode/tasks.json sub/.envrc fixture/{HEAD,info/refs} z notes; do echo old >$f; done
+  : >fixture/config; chmod +x +; ln -s z +link; git add -A; git commit -qm one
   branch() { git switch -qc $1 main; echo new >+; echo new >z; git rm -qr +gone +link; mkdir +new; echo new >+new/file; eval "$2"; git add -A; git commit -qm $1; }
   branch changes 'echo new >.mcp.json'; branch removes 'rm .mcp.json'; branch adds 'mkdir -p .claude/a; echo new >.claude/a/b'
   branch nested 'echo new >sub/.envrc'; branch fixture 'echo new >fixture/info/refs; rm fixture/config'; branch plain :

@@ -80,10 +80,26 @@ is_submodule_directory(const char *checkout, const char *directory)
 	return matches;
 }
 
+char *
+git_named_directory(const char *checkout)
+{
+	return read_pointer(checkout, ".git", "gitdir: ");
+}
+
+char *
+git_worktree_checkout(const char *directory)
+{
+	char *dot_git = read_pointer(directory, "gitdir", "");
+	char *checkout = dot_git != NULL ? path_parent(dot_git) : NULL;
+
+	free(dot_git);
+	return checkout;
+}
+
 static char *
 linked_directory(const char *checkout)
 {
-	char *directory = read_pointer(checkout, ".git", "gitdir: ");
+	char *directory = git_named_directory(checkout);
 
 	if (directory == NULL || is_submodule_directory(checkout, directory))
 		return directory;

@@ -8,4 +8,8 @@
  */
 char *git_directory(const char *root);
 
+/* Unchecked, as new strings or NULL: what a `.git` file names; what a worktree's directory does. */
+char *git_named_directory(const char *checkout);
+char *git_worktree_checkout(const char *directory);
+
 #endif

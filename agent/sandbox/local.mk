@@ -10,6 +10,7 @@ libagent_a_SOURCES += \
 	agent/sandbox/warnings.c agent/sandbox/warnings.h \
 	agent/sandbox/linux/backend.c \
 	agent/sandbox/linux/landlock.c agent/sandbox/linux/landlock.h \
+	agent/sandbox/linux/landlock_calls.c agent/sandbox/linux/landlock_calls.h \
 	agent/sandbox/linux/mounts.c agent/sandbox/linux/mounts.h \
 	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h
 

@@ -4,14 +4,30 @@
 
 #include "lib/alloc.h"
 
-void
-path_set_add(struct path_set *set, const char *path)
+bool
+path_set_has(const struct path_set *set, const char *path)
 {
 	for (size_t i = 0; i < set->count; i++)
 		if (strcmp(set->items[i], path) == 0)
-			return;
+			return true;
+	return false;
+}
+
+void
+path_set_add(struct path_set *set, const char *path)
+{
+	if (path_set_has(set, path))
+		return;
 	set->items = xreallocarray(set->items, set->count + 1, sizeof(char *));
 	set->items[set->count++] = xstrdup(path);
+}
+
+void
+path_set_copy(struct path_set *to, const struct path_set *from)
+{
+	*to = (struct path_set){ xcalloc(from->count + 1, sizeof(char *)), from->count };
+	for (size_t i = 0; i < from->count; i++)
+		to->items[i] = xstrdup(from->items[i]);
 }
 
 void

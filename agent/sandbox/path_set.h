@@ -14,7 +14,10 @@ struct path_set {
 
 /* Adds a copy, unless it is there already. */
 void path_set_add(struct path_set *set, const char *path);
+void path_set_copy(struct path_set *to, const struct path_set *from);
 void path_set_clear(struct path_set *set);
+
+bool path_set_has(const struct path_set *set, const char *path);
 
 /* Whether a member is `path` or lies above it. */
 bool path_set_covers(const struct path_set *set, const char *path);

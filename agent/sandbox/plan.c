@@ -5,14 +5,35 @@
 /* Disks and other people's terminals are here. The harmless devices are granted by name. */
 #define DEVICES "/dev"
 
+#define CONTAINED_CACHES "signalbox/contained"
+
 void
 plan_init(struct plan *plan, const char *root, const char *home)
 {
+	const char *caches = getenv("XDG_CACHE_HOME");
+	char *contained = caches != NULL && caches[0] == '/'
+	    ? xasprintf("%s/" CONTAINED_CACHES, caches)
+	    : xasprintf("%s/.cache/" CONTAINED_CACHES, home);
+
 	*plan = (struct plan){
 		.root = path_follow("/", root, NULL, NULL),
 		.home = path_follow("/", home, NULL, NULL),
+		.contained_caches = path_follow("/", contained, NULL, NULL),
 	};
 	path_set_add(&plan->writable, plan->root);
+	free(contained);
+}
+
+void
+plan_copy(struct plan *to, const struct plan *from)
+{
+	*to = (struct plan){ xstrdup(from->root), xstrdup(from->home),
+		xstrdup_or_null(from->tmpdir), xstrdup(from->contained_caches) };
+	path_set_copy(&to->writable, &from->writable);
+	path_set_copy(&to->temporary, &from->temporary);
+	path_set_copy(&to->guarded, &from->guarded);
+	path_set_copy(&to->hidden, &from->hidden);
+	path_set_copy(&to->links, &from->links);
 }
 
 void
@@ -21,6 +42,7 @@ plan_clear(struct plan *plan)
 	free(plan->root);
 	free(plan->home);
 	free(plan->tmpdir);
+	free(plan->contained_caches);
 	path_set_clear(&plan->writable);
 	path_set_clear(&plan->temporary);
 	path_set_clear(&plan->guarded);

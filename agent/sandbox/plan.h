@@ -14,6 +14,7 @@ struct plan {
 	char *root;
 	char *home;
 	char *tmpdir;             /* the one that commands would use by themselves, or NULL */
+	char *contained_caches;   /* holds the caches of each workspace's contained commands */
 	struct path_set writable; /* the workspace, git directories, caches, the user's additions */
 	struct path_set temporary; /* writable too, but for a home folder that lies inside */
 	struct path_set guarded;   /* never written */
@@ -22,6 +23,7 @@ struct plan {
 };
 
 void plan_init(struct plan *plan, const char *root, const char *home);
+void plan_copy(struct plan *to, const struct plan *from);
 void plan_clear(struct plan *plan);
 
 /*

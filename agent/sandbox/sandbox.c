@@ -60,6 +60,9 @@ list_writable(struct sandbox *sandbox)
 		    sandbox->writable, json_string_nocheck(plan->writable.items[i]));
 	if (plan->tmpdir != NULL && !path_is_within(plan->home, plan->tmpdir))
 		json_array_append_new(sandbox->writable, json_string_nocheck(plan->tmpdir));
+	if (sandbox->backend != NULL)
+		json_array_append_new(
+		    sandbox->writable, json_string_nocheck(plan->contained_caches));
 }
 
 static void
@@ -198,6 +201,11 @@ sandbox_describe(const struct sandbox *sandbox)
 		return json_build("{s:s, s:o}", "state", "unavailable", "warnings", warnings);
 	}
 	sandbox_backend_add_warnings(sandbox->backend, warnings);
+	if (path_is_within(sandbox->plan.home, sandbox->plan.root))
+		warnings_add(warnings,
+		    "the workspace holds your home folder. Its well-known credentials and start-up "
+		    "files stay closed to contained commands, but all else in it is open to them; "
+		    "serve a project's folder instead");
 	for (size_t i = 0; i < sandbox->ignored.count; i++)
 		warnings_add(warnings,
 		    "sandbox_writable: %s does not exist, or goes through a link that commands "

@@ -1,76 +1,318 @@
 #include "agent/contain/reach/reach.h"
 
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/contain/reach/own_caches.h"
+#include "agent/contain/reach/pnpm.h"
+#include "agent/contain/reach/survey.h"
+#include "agent/contain/reach/worktrees.h"
 #include "agent/sandbox/git.h"
+#include "lib/text.h"
+#include "protocol/secrets/secrets.h"
 
 struct reach_plan {
 	const struct plan *sandboxed;
+	struct reach_options options;
+	json_t *variables;
+	char *git_directory; /* as it was found at the start, before any command could steer that */
+	char *own_folder;    /* of own_caches.h */
+	char *tmpdir;
+	struct path_set worktrees;
+
+	/* The last survey, and what it was made for. */
+	struct survey survey;
+	json_t *workspaces;
+	char *surveyed_git, *surveyed_caches;
+	size_t hidden_count;
+
+	pthread_t sweeper;
+	bool sweeps;
+	atomic_bool stop;
 };
 
-static const struct plan *scaffold;
+static void *
+sweep(void *arg)
+{
+	struct reach_plan *plan = arg;
+
+	own_caches_remove_unused(plan->sandboxed->contained_caches, plan->own_folder, &plan->stop);
+	return NULL;
+}
+
+/* A repository of the home folder holds the person's settings, and is not this project's. */
+static char *
+find_git_directory(const struct plan *sandboxed)
+{
+	char *checkout = worktrees_checkout(sandboxed->root);
+	bool is_projects = checkout != NULL &&
+	    (!path_is_within(sandboxed->home, checkout) ||
+		path_is_within(sandboxed->home, sandboxed->root));
+
+	free(checkout);
+	return is_projects ? git_directory(sandboxed->root) : NULL;
+}
 
 struct reach_plan *
-reach_plan_new(const struct plan *sandboxed, const struct reach_options *options UNUSED)
+reach_plan_new(const struct plan *sandboxed, const struct reach_options *options)
 {
 	struct reach_plan *plan = xmalloc(sizeof(*plan));
 
-	scaffold = plan->sandboxed = sandboxed;
+	*plan = (struct reach_plan){ .sandboxed = sandboxed,
+		.options = *options,
+		.git_directory = find_git_directory(sandboxed),
+		.own_folder = own_caches_locate(sandboxed->contained_caches, sandboxed->root) };
+	plan->sweeps = path_is_folder(sandboxed->contained_caches) &&
+	    pthread_create(&plan->sweeper, NULL, sweep, plan) == 0;
 	return plan;
 }
 
 void
 reach_plan_free(struct reach_plan *plan)
 {
+	if (plan == NULL)
+		return;
+	if (plan->tmpdir != NULL)
+		own_caches_remove(plan->tmpdir, &plan->stop);
+	atomic_store(&plan->stop, true);
+	if (plan->sweeps)
+		pthread_join(plan->sweeper, NULL);
+	survey_clear(&plan->survey);
+	path_set_clear(&plan->worktrees);
+	json_decref(plan->variables);
+	json_decref(plan->workspaces);
+	free(plan->git_directory);
+	free(plan->own_folder);
+	free(plan->tmpdir);
+	free(plan->surveyed_git);
+	free(plan->surveyed_caches);
 	free(plan);
 }
 
 void
-reach_plan_set_environment(struct reach_plan *plan UNUSED, const json_t *variables UNUSED)
+reach_plan_set_environment(struct reach_plan *plan, const json_t *variables)
 {
+	survey_clear(&plan->survey);
+	json_decref(plan->variables);
+	plan->variables = json_deep_copy(variables);
+}
+
+/* `git init` may have made one since the start. */
+static char *
+current_git_directory(const struct reach_plan *plan)
+{
+	char *own = path_join(plan->sandboxed->root, ".git");
+	struct stat info;
+
+	if (lstat(own, &info) == 0 && S_ISDIR(info.st_mode))
+		return own;
+	free(own);
+	return xstrdup_or_null(plan->git_directory);
+}
+
+/* It is granted whole, so a program that is built there can run at once. */
+static const char *
+use_tmpdir(struct reach_plan *plan)
+{
+	if (plan->tmpdir != NULL && path_is_folder(plan->tmpdir))
+		return plan->tmpdir;
+	free(plan->tmpdir);
+	plan->tmpdir = NULL;
+	if (plan->sandboxed->tmpdir == NULL)
+		return NULL;
+	char *folder = path_join(plan->sandboxed->tmpdir, "signalbox-XXXXXX");
+
+	plan->tmpdir = xstrdup_or_null(mkdtemp(folder));
+	free(folder);
+	/* Root's commands may become other users. */
+	if (plan->tmpdir != NULL && geteuid() == 0)
+		chmod(plan->tmpdir, 01777);
+	return plan->tmpdir;
+}
+
+static void
+use_caches(struct reach_plan *plan, struct reach *reach)
+{
+	if (own_caches_use(plan->own_folder, reach->root)) {
+		reach->caches = path_join(plan->own_folder, OWN_CACHES_FILES);
+		reach->ways = path_join(plan->own_folder, OWN_CACHES_WAYS);
+	}
+}
+
+static bool
+same_text(const char *a, const char *b)
+{
+	return a == b || text_equal(a, b);
+}
+
+static void
+update_survey(struct reach_plan *plan, const struct reach *reach, const json_t *workspaces)
+{
+	struct survey *survey = &plan->survey;
+
+	if ((workspaces == plan->workspaces || json_equal(workspaces, plan->workspaces)) &&
+	    same_text(reach->git_directory, plan->surveyed_git) &&
+	    same_text(reach->caches, plan->surveyed_caches) &&
+	    plan->hidden_count == plan->sandboxed->hidden.count && survey_is_current(survey))
+		return;
+	survey_clear(survey);
+	json_decref(plan->workspaces);
+	free(plan->surveyed_git);
+	free(plan->surveyed_caches);
+	plan->workspaces = json_deep_copy(workspaces);
+	plan->surveyed_git = xstrdup_or_null(reach->git_directory);
+	plan->surveyed_caches = xstrdup_or_null(reach->caches);
+	plan->hidden_count = plan->sandboxed->hidden.count;
+	*survey = (struct survey){ .sandboxed = plan->sandboxed,
+		.options = &plan->options,
+		.places = { plan->sandboxed->home, plan->variables },
+		.workspaces = plan->workspaces,
+		.git_directory = plan->surveyed_git,
+		.worktrees = &plan->worktrees,
+		.all_caches = plan->sandboxed->contained_caches,
+		.own_caches = plan->surveyed_caches };
+	worktrees_find(survey, &plan->worktrees);
+	survey_run(survey);
 }
 
 struct reach *
-reach_new(struct reach_plan *plan, const json_t *workspaces UNUSED)
+reach_new(struct reach_plan *plan, const json_t *workspaces)
 {
+	const struct plan *sandboxed = plan->sandboxed;
 	struct reach *reach = xmalloc(sizeof(*reach));
 
-	*reach = (struct reach){ xstrdup(plan->sandboxed->root), xstrdup(plan->sandboxed->home),
-		git_directory(plan->sandboxed->root) };
+	*reach = (struct reach){ .root = xstrdup(sandboxed->root),
+		.home = xstrdup(sandboxed->home),
+		.git_directory = current_git_directory(plan),
+		.state_dir = plan->options.state_dir,
+		.pnpm_records = pnpm_records_new() };
+	reach->places = (struct places){ reach->home, json_incref(plan->variables) };
+	use_caches(plan, reach);
+	update_survey(plan, reach, workspaces);
+	marks_copy(&reach->marks, &plan->survey.marks);
+	path_set_copy(&reach->links, &plan->survey.links);
+	path_set_copy(&reach->blanks, &plan->survey.blanks);
+	plan_copy(&reach->sandboxed, sandboxed);
+	if (sandboxed->tmpdir != NULL && marks_restrict(&reach->marks, sandboxed->tmpdir))
+		reach->tmpdir = xstrdup_or_null(use_tmpdir(plan));
+	if (reach->tmpdir != NULL)
+		marks_set(&reach->marks, reach->tmpdir, OPENS_ALL,
+		    marks_find(&reach->marks, reach->tmpdir)->region);
+	marks_finish(&reach->marks);
+	clock_gettime(CLOCK_REALTIME, &reach->made);
 	return reach;
 }
 
 void
 reach_free(struct reach *reach)
 {
+	reach_settle(reach);
+	pnpm_records_free(reach->pnpm_records);
+	marks_clear(&reach->marks);
+	path_set_clear(&reach->links);
+	path_set_clear(&reach->blanks);
+	plan_clear(&reach->sandboxed);
+	json_decref((json_t *)reach->places.variables);
 	free(reach->root);
 	free(reach->home);
 	free(reach->git_directory);
+	free(reach->caches);
+	free(reach->ways);
+	free(reach->tmpdir);
 	free(reach);
 }
 
 void
-reach_add_variables(const struct reach *reach UNUSED, json_t *variables UNUSED)
+reach_add_variables(const struct reach *reach, json_t *variables)
 {
+	if (reach->caches != NULL)
+		own_caches_add_variables(reach->caches, &reach->places, variables);
+	if (reach->tmpdir != NULL) {
+		json_object_set_new(variables, "TMPDIR", json_string_nocheck(reach->tmpdir));
+		json_object_set_new(variables, "TMUX_TMPDIR", json_string_nocheck(reach->tmpdir));
+	}
+}
+
+void
+reach_settle(const struct reach *reach)
+{
+	pnpm_restore_records(reach);
+}
+
+/* Git looks upward for a repository, or a bare one, and obeys its settings. */
+static bool
+is_repository_above(const struct reach *reach, const char *path)
+{
+	size_t shared = 0;
+
+	for (size_t i = 0; path[i] != '\0' && path[i] == reach->root[i]; i++)
+		if (path[i] == '/')
+			shared = i;
+	return !path_is_within(reach->root, path) &&
+	    (path_is_within(path + shared, "/.git") || path_is_within(path + shared, "/HEAD"));
 }
 
 enum region
 reach_region(const struct reach *reach, const char *path)
 {
-	if (!(plan_access(scaffold, path) & ACCESS_WRITE))
+	const struct mark *mark = marks_find(&reach->marks, path);
+
+	if (path_set_covers(&reach->sandboxed.guarded, path))
 		return REGION_CLOSED;
-	if (path_is_within(path, reach->root) ||
-	    (reach->git_directory != NULL && path_is_within(path, reach->git_directory)))
-		return REGION_WORKSPACE;
-	return plan_is_temporary(scaffold, path, false) ? REGION_SCRATCH : REGION_SANDBOXED;
+	if (mark->region == REGION_WORKSPACE ||
+	    (mark->region == REGION_SCRATCH && !is_repository_above(reach, path)))
+		return mark->region;
+	return plan_access(&reach->sandboxed, path) & ACCESS_WRITE ? REGION_SANDBOXED
+								   : REGION_CLOSED;
 }
 
 bool
 reach_is_pinned(const struct reach *reach, const char *path)
 {
-	return path_is_within(reach->root, path);
+	for (size_t i = 0; i < reach->marks.count; i++)
+		if (path_is_within(reach->marks.items[i].path, path))
+			return true;
+	return path_set_first_within(&reach->links, path) != NULL ||
+	    path_set_first_within(&reach->sandboxed.links, path) != NULL ||
+	    path_set_first_within(&reach->sandboxed.guarded, path) != NULL;
+}
+
+/* Whether every user may read it, and enter each folder from the mark down to it. */
+static bool
+is_public(const struct mark *mark, const char *path)
+{
+	char *here = xstrdup(path);
+	struct stat info;
+	bool is_open = lstat(here, &info) == 0 && (info.st_mode & S_IROTH);
+
+	for (char *slash; is_open && (slash = strrchr(here, '/')) > here + mark->length;) {
+		*slash = '\0';
+		is_open = lstat(here, &info) == 0 && (info.st_mode & S_IXOTH);
+	}
+	free(here);
+	return is_open;
 }
 
 bool
-reach_may_read(const struct reach *reach UNUSED, const char *path)
+reach_is_filtered(const struct reach *reach, const char *path)
 {
-	return plan_access(scaffold, path) & ACCESS_READ;
+	const struct mark *mark = marks_find(&reach->marks, path);
+
+	/* A remote's address may hold a token. */
+	return mark->exposure == OPENS_FILTERED ||
+	    (mark->exposure == OPENS_PROJECT && strstr(path, "/.git/") != NULL &&
+		text_ends_with(path, "/config"));
+}
+
+bool
+reach_may_read(const struct reach *reach, const char *path)
+{
+	const struct mark *mark = marks_find(&reach->marks, path);
+
+	if (mark->exposure == OPENS_PUBLIC)
+		return is_public(mark, path);
+	if (mark->exposure == OPENS_PROJECT)
+		return !secrets_in_file(path + mark->length) && !reach_is_filtered(reach, path);
+	return mark->exposure == OPENS_ALL;
 }

@@ -2,7 +2,12 @@
 #ifndef AGENT_CONTAIN_REACH_REACH_H
 #define AGENT_CONTAIN_REACH_REACH_H
 
+#include <stdint.h>
+#include <time.h>
+
+#include "agent/contain/reach/marks.h"
 #include "agent/contain/reach/options.h"
+#include "agent/contain/reach/places.h"
 #include "agent/sandbox/plan.h"
 #include "lib/format/json.h"
 
@@ -13,14 +18,16 @@ struct reach_plan;
 struct reach {
 	char *root, *home;
 	char *git_directory; /* the repository's, which its worktrees share; or NULL */
-};
+	const char *state_dir;
 
-/* Where a path lies, for a write. */
-enum region {
-	REGION_CLOSED,    /* no sandboxed command may write there */
-	REGION_SANDBOXED, /* a sandboxed one may, but no contained one: the person's caches */
-	REGION_SCRATCH,   /* temporary folders and its own caches, where no name is guarded */
-	REGION_WORKSPACE, /* the workspace, its git directory and `sandbox_writable` */
+	struct marks marks;
+	struct path_set links, blanks; /* as in survey.h */
+	struct plan sandboxed;
+	struct places places;
+	char *caches, *ways; /* see own_caches.h. NULL if there is no place for them */
+	char *tmpdir;        /* NULL, or what stands in for a temporary folder that is split */
+	struct timespec made;
+	struct pnpm_records *pnpm_records;
 };
 
 struct reach_plan *reach_plan_new(
@@ -35,6 +42,9 @@ void reach_free(struct reach *reach);
 /* Sets in an object the variables that lead tools to its own caches. */
 void reach_add_variables(const struct reach *reach, json_t *variables);
 
+/* On the loop, when a command or a terminal's line has ended. */
+void reach_settle(const struct reach *reach);
+
 enum region reach_region(const struct reach *reach, const char *path);
 
 /*
@@ -43,6 +53,8 @@ enum region reach_region(const struct reach *reach, const char *path);
  */
 bool reach_is_pinned(const struct reach *reach, const char *path);
 
+/* Whether it may be read as it is; or only through settings_filter(). */
 bool reach_may_read(const struct reach *reach, const char *path);
+bool reach_is_filtered(const struct reach *reach, const char *path);
 
 #endif

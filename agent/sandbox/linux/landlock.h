@@ -8,15 +8,8 @@
 #ifndef AGENT_SANDBOX_LINUX_LANDLOCK_H
 #define AGENT_SANDBOX_LINUX_LANDLOCK_H
 
+#include "agent/sandbox/linux/landlock_calls.h"
 #include "agent/sandbox/plan.h"
-
-/* The first version that can allow moves between folders; stop truncation; stop signals. */
-#define LANDLOCK_ABI_REFER 2
-#define LANDLOCK_ABI_TRUNCATE 3
-#define LANDLOCK_ABI_SCOPES 6
-
-/* The running kernel's version of Landlock, or 0 if it has none. */
-int landlock_abi(void);
 
 /*
  * Confines this process. With `whole_workspace`, something else guards what lies inside the
@@ -26,8 +19,5 @@ int landlock_enforce(const struct plan *plan, int abi, bool whole_workspace);
 
 /* The `enum access` that may be granted on `path`, given that this reaches all below it. */
 unsigned landlock_tree_access(const struct plan *plan, const char *path);
-
-/* Whether it is one of the devices that every command may use. */
-bool landlock_allows_device(const char *path);
 
 #endif

@@ -1,0 +1,86 @@
+#include "agent/contain/linux/reads/lookup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/sandbox/linux/landlock_calls.h"
+
+bool
+lookup_folder(const struct trap *trap, int folder, char path[PATH_MAX])
+{
+	char link[64];
+
+	if (folder == AT_FDCWD)
+		snprintf(link, sizeof(link), "/proc/%u/cwd", trap->call.pid);
+	else
+		snprintf(link, sizeof(link), "/proc/%u/fd/%d", trap->call.pid, folder);
+	ssize_t length = readlink(link, path, PATH_MAX - 1);
+
+	path[length > 0 ? length : 0] = '\0';
+	return path[0] == '/';
+}
+
+/* Takes out "." and "..", which is right for an absolute path without links. */
+static void
+tidy(char *path)
+{
+	size_t end = 0, length;
+
+	for (const char *at = path; *(at += strspn(at, "/")) != '\0'; at += length) {
+		length = strcspn(at, "/");
+		if (length == 2 && at[0] == '.' && at[1] == '.') {
+			while (end > 0 && path[--end] != '/')
+				continue;
+		} else if (length != 1 || at[0] != '.') {
+			path[end++] = '/';
+			memmove(path + end, at, length);
+			end += length;
+		}
+	}
+	path[end > 0 ? end : 1] = '\0';
+}
+
+static bool
+follow_links(struct lookup *lookup)
+{
+	char *real = path_resolve(lookup->real);
+	bool is_known = real != NULL && strlen(real) < sizeof(lookup->real);
+
+	if (is_known) {
+		memcpy(lookup->real, real, strlen(real) + 1);
+		lookup->exists = access(real, F_OK) == 0;
+	}
+	free(real);
+	return is_known;
+}
+
+bool
+lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup)
+{
+	size_t length = 0;
+
+	if (trap_read_string(trap, address, lookup->asked, sizeof(lookup->asked)) != 0 ||
+	    lookup->asked[0] == '\0' || path_is_within(lookup->asked, "/proc"))
+		return false;
+	if (lookup->asked[0] != '/') {
+		if (!lookup_folder(trap, folder, lookup->real))
+			return false;
+		length = strlen(lookup->real);
+		lookup->real[length++] = '/';
+	}
+	memcpy(lookup->real + length, lookup->asked, strlen(lookup->asked) + 1);
+
+	/* Most paths have no link, which one call tells. */
+	int fd = landlock_open(lookup->real, O_PATH);
+
+	lookup->exists = fd != -1;
+	if (fd != -1)
+		close(fd);
+	else if (errno != ENOENT)
+		return errno == ELOOP && follow_links(lookup);
+	tidy(lookup->real);
+	return true;
+}

@@ -42,13 +42,15 @@ broker_unlock(const struct trap *trap)
 }
 
 void
-broker_answer(const struct trap *trap, int error)
+broker_answer(const struct trap *trap, int outcome)
 {
 	broker_unlock(trap);
-	if (error == 0)
+	if (outcome == OUTCOME_HAND_BACK)
+		trap_hand_back(trap);
+	else if (outcome == 0 || outcome == OUTCOME_DONE)
 		trap_finish(trap, 0);
 	else
-		trap_fail(trap, error);
+		trap_fail(trap, outcome);
 }
 
 int

@@ -6,6 +6,14 @@
 
 #include "agent/contain/linux/writes/links.h"
 
+/* What a step may give, besides 0 and an errno value. */
+enum {
+	OUTCOME_DONE = -1,      /* nothing is left to do */
+	OUTCOME_HAND_BACK = -2, /* Landlock bounds whatever the kernel then finds */
+	OUTCOME_MUST_WAIT = -3,
+	OUTCOME_TRY_AGAIN = -4,
+};
+
 struct broker {
 	pthread_mutex_t lock;
 	struct links *links;
@@ -22,8 +30,8 @@ void broker_free(struct broker *broker);
 void broker_lock(const struct trap *trap);
 void broker_unlock(const struct trap *trap);
 
-/* Unlocks, and answers with 0 or an errno value. */
-void broker_answer(const struct trap *trap, int error);
+/* Unlocks, and answers. */
+void broker_answer(const struct trap *trap, int outcome);
 
 /* How to make a file as under the caller's umask. A thread cannot always have one of its own. */
 struct creation {

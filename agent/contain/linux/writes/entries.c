@@ -42,7 +42,7 @@ serve(const struct trap *trap, const struct operand *from, const struct operand 
 		error = make(&request);
 	target_clear(&request.at);
 	target_clear(&request.from);
-	broker_answer(trap, error == PERMIT_DONE ? 0 : error);
+	broker_answer(trap, error);
 }
 
 static int
@@ -178,23 +178,24 @@ write_link(const struct trap *trap, struct operand from, struct operand at)
 		serve(trap, &from, &at, 0, from.flags, make_link);
 }
 
-/* What the kernel finds wrong with a rename before it asks for any permission. */
+/* Dots or a slash can make a call fail whatever is allowed. How it fails is the kernel's to say. */
+static bool
+is_misspelt(const struct target *entry, bool is_folder)
+{
+	return entry->folder == -1 || (entry->slash && !is_folder);
+}
+
 static int
 check_rename(const struct target *from, const struct target *at, int flags)
 {
-	bool exchanges = flags & RENAME_EXCHANGE;
+	const struct target *arriving = flags & RENAME_EXCHANGE ? at : from;
 
-	if (from->folder == -1 || at->folder == -1)
-		return from->folder != -1 && (flags & RENAME_NOREPLACE) ? EEXIST : EBUSY;
-	if (!from->exists || (exchanges && !at->exists))
+	if (is_misspelt(from, S_ISDIR(from->status.st_mode)) ||
+	    is_misspelt(at, S_ISDIR(arriving->status.st_mode)))
+		return OUTCOME_HAND_BACK;
+	if (!from->exists || !arriving->exists)
 		return ENOENT;
-	if ((flags & RENAME_NOREPLACE) && at->exists)
-		return EEXIST;
-	if (exchanges && at->slash && !S_ISDIR(at->status.st_mode))
-		return ENOTDIR;
-	if (!S_ISDIR(from->status.st_mode) && (from->slash || (at->slash && !exchanges)))
-		return ENOTDIR;
-	return 0;
+	return (flags & RENAME_NOREPLACE) && at->exists ? EEXIST : 0;
 }
 
 static int
@@ -217,7 +218,7 @@ move(struct request *request)
 	if (error == 0)
 		error = error_of(renameat2(
 		    from->folder, from->name, at->folder, at->name, (unsigned)request->flags));
-	if ((error == 0 || error == PERMIT_DONE) && !(request->flags & RENAME_EXCHANGE) &&
+	if ((error == 0 || error == OUTCOME_DONE) && !(request->flags & RENAME_EXCHANGE) &&
 	    !is_same_file(&from->status, &at->status))
 		links_note_removed(broker->links, at);
 	return error;
@@ -233,22 +234,6 @@ write_rename(const struct trap *trap, struct operand from, struct operand at, un
 }
 
 static int
-check_removal(const struct target *at, bool as_folder)
-{
-	if (at->folder == -1 && !as_folder)
-		return EISDIR;
-	if (at->folder == -1 && at->name[0] == '\0')
-		return EBUSY;
-	if (at->folder == -1)
-		return strcmp(at->name, ".") == 0 ? EINVAL : ENOTEMPTY;
-	if (!at->exists)
-		return ENOENT;
-	if (at->slash && !as_folder)
-		return S_ISDIR(at->status.st_mode) ? EISDIR : ENOTDIR;
-	return 0;
-}
-
-static int
 remove_entry(struct request *request)
 {
 	const struct trap *trap = request->trap;
@@ -258,15 +243,17 @@ remove_entry(struct request *request)
 	struct change change = { .kind = as_folder ? CHANGE_REMOVE_FOLDER : CHANGE_REMOVE };
 	int error = target_find(trap, &request->at_path, LOOKUP_ENTRY, at);
 
-	if (error == 0)
-		error = check_removal(at, as_folder);
+	if (error == 0 && is_misspelt(at, as_folder))
+		return OUTCOME_HAND_BACK;
+	if (error == 0 && !at->exists)
+		return ENOENT;
 	if (error == 0)
 		error = permit_change(trap, change, at, NULL);
 	if (error == 0)
 		error = trap_adopt_ids(trap);
 	if (error == 0)
 		error = error_of(unlinkat(at->folder, at->name, request->flags));
-	if (error == 0 || error == PERMIT_DONE)
+	if (error == 0 || error == OUTCOME_DONE)
 		links_note_removed(broker->links, at);
 	return error;
 }

@@ -129,7 +129,7 @@ permit(const struct trap *trap, struct target *target, const struct update *upda
 	int error = permit_change(trap, (struct change){ .kind = CHANGE_METADATA }, target, NULL);
 	if (error != 0 || !links_is_shared(broker->links, target))
 		return error;
-	return changes_nothing(&target->status, update) ? PERMIT_DONE
+	return changes_nothing(&target->status, update) ? OUTCOME_DONE
 							: permit_in_place(trap, target);
 }
 
@@ -159,7 +159,7 @@ serve(const struct trap *trap, struct operand at, const struct update *update)
 	if (error == 0 && apply(&target, update) == -1)
 		error = errno;
 	target_clear(&target);
-	broker_answer(trap, error == PERMIT_DONE ? 0 : error);
+	broker_answer(trap, error);
 }
 
 void

@@ -24,13 +24,6 @@
 #define ANY_EXECUTE (S_IXUSR | S_IXGRP | S_IXOTH)
 #define MAX_TRIES 8
 
-/* Outcomes beside an errno value, and 0 for an answered trap. */
-enum {
-	HAND_BACK = -2, /* Landlock bounds whatever the kernel then finds */
-	MUST_WAIT = -3,
-	TRY_AGAIN = -4,
-};
-
 struct opening {
 	const struct trap *trap;
 	int flags;
@@ -154,7 +147,7 @@ open_device(const struct opening *opening)
 	if (!landlock_allows_device(path) && !permit_is_writable(opening->trap, path) &&
 	    opening->target.status.st_rdev != thread_terminal((pid_t)opening->trap->call.pid))
 		permit_refuse(opening->trap, "writing", path);
-	return HAND_BACK;
+	return OUTCOME_HAND_BACK;
 }
 
 static int
@@ -172,10 +165,10 @@ open_permitted(const struct opening *opening)
 		is_fifo ? "protected_fifos" : "protected_regular"))
 		return EACCES;
 	if (is_fifo && mode == O_RDONLY && !(flags & O_NONBLOCK))
-		return MUST_WAIT;
+		return OUTCOME_MUST_WAIT;
 	int fd = reopen(opening->target.file, (flags & ~(empties ? O_TRUNC : 0)) | O_NONBLOCK);
 	if (fd == -1)
-		return !(flags & O_NONBLOCK) && errno == (is_fifo ? ENXIO : EWOULDBLOCK) ? MUST_WAIT
+		return !(flags & O_NONBLOCK) && errno == (is_fifo ? ENXIO : EWOULDBLOCK) ? OUTCOME_MUST_WAIT
 											 : errno;
 	if (!(flags & O_NONBLOCK))
 		fcntl(fd, F_SETFL, flags);
@@ -190,7 +183,7 @@ open_to_read(const struct opening *opening)
 
 	/* What /proc shows depends on who opens it. */
 	if (fstatfs(opening->target.file, &system) == -1 || system.f_type == PROC_SUPER_MAGIC)
-		return HAND_BACK;
+		return OUTCOME_HAND_BACK;
 	int error = permit_reading(opening);
 	return error != 0 ? error : open_permitted(opening);
 }
@@ -215,7 +208,7 @@ open_existing(struct opening *opening)
 	/* Pipes and memfds are among these, and Landlock lets those be opened. */
 	if (target->nameless &&
 	    (target->foreign || !permit_is_writable(opening->trap, target->path)))
-		return HAND_BACK;
+		return OUTCOME_HAND_BACK;
 	if ((flags & (O_ACCMODE | O_TRUNC)) == O_RDONLY)
 		return open_to_read(opening);
 	int error = target->folder == -1 && !target->nameless ? target_open_folder(target) : 0;
@@ -257,7 +250,7 @@ open_new(const struct opening *opening)
 		return error;
 	int fd = create(opening, target->folder, target->name, flags | O_EXCL);
 	if (fd == -1)
-		return errno == EEXIST && !is_exclusive(flags) ? TRY_AGAIN : errno;
+		return errno == EEXIST && !is_exclusive(flags) ? OUTCOME_TRY_AGAIN : errno;
 	/* Archives are unpacked so. Such a file is no lock, and cannot run before we get to a
 	 * chmod. */
 	if (is_exclusive(flags) && (flags & O_ACCMODE) == O_WRONLY &&
@@ -300,6 +293,8 @@ open_path(struct opening *opening, const struct path_argument *path)
 		return open_unnamed(opening, path, lookup);
 	if (is_exclusive(flags) || ((flags & O_CREAT) && strchr(path->text, '\0')[-1] == '/'))
 		lookup = LOOKUP_ENTRY;
+	else if ((flags & (O_CREAT | O_NOFOLLOW)) == O_CREAT)
+		lookup = LOOKUP_TO_CREATE;
 	int error = target_find(opening->trap, path, lookup, target);
 	if (error != 0)
 		return error;
@@ -324,7 +319,7 @@ write_open(const struct trap *trap, struct operand at, int flags, mode_t mode)
 {
 	struct opening opening = { trap, flags & KNOWN_FLAGS, mode & ALLPERMS, TARGET_INIT };
 	struct path_argument path;
-	int outcome = HAND_BACK;
+	int outcome = OUTCOME_HAND_BACK;
 
 	/* With O_PATH, the kernel ignores the flags that write. */
 	if (!(flags & O_PATH))
@@ -332,21 +327,21 @@ write_open(const struct trap *trap, struct operand at, int flags, mode_t mode)
 					   : EINVAL;
 	if (outcome == 0) {
 		broker_lock(trap);
-		outcome = TRY_AGAIN;
-		for (int i = 0; i < MAX_TRIES && outcome == TRY_AGAIN; i++) {
+		outcome = OUTCOME_TRY_AGAIN;
+		for (int i = 0; i < MAX_TRIES && outcome == OUTCOME_TRY_AGAIN; i++) {
 			trap_restore_ids();
 			target_clear(&opening.target);
 			outcome = open_path(&opening, &path);
 		}
 		broker_unlock(trap);
 	}
-	if (outcome == MUST_WAIT)
+	if (outcome == OUTCOME_MUST_WAIT)
 		outcome = defer(&opening);
 	target_clear(&opening.target);
-	if (outcome == HAND_BACK)
+	if (outcome == OUTCOME_HAND_BACK)
 		trap_hand_back(trap);
 	else if (outcome != 0)
-		trap_fail(trap, outcome == TRY_AGAIN ? EAGAIN : outcome);
+		trap_fail(trap, outcome == OUTCOME_TRY_AGAIN ? EAGAIN : outcome);
 }
 
 static bool
@@ -371,7 +366,7 @@ truncate_target(const struct trap *trap, struct target *target, off_t length)
 		error = target_open_folder(target);
 	if (error == 0 && target->nameless &&
 	    (target->foreign || !permit_is_writable(trap, target->path)))
-		return HAND_BACK;
+		return OUTCOME_HAND_BACK;
 	if (error == 0)
 		error = permit_writing(trap, target, O_WRONLY | O_TRUNC);
 	if (error == 0)
@@ -404,10 +399,5 @@ write_truncate(const struct trap *trap, struct operand at, off_t length)
 	if (error == 0)
 		error = truncate_target(trap, &target, length);
 	target_clear(&target);
-	if (error == HAND_BACK) {
-		broker_unlock(trap);
-		trap_hand_back(trap);
-	} else {
-		broker_answer(trap, error);
-	}
+	broker_answer(trap, error);
 }

@@ -162,7 +162,7 @@ permit_change(const struct trap *trap, struct change change, const struct target
 	case GUARD_ALLOW:
 		return 0;
 	case GUARD_DONE:
-		return PERMIT_DONE;
+		return OUTCOME_DONE;
 	default:
 		return errno != 0 ? errno : EACCES;
 	}

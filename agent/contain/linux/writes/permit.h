@@ -4,9 +4,6 @@
 
 #include "agent/contain/linux/writes/target.h"
 
-/* In place of an errno value: the guards have made the change themselves. */
-#define PERMIT_DONE (-1)
-
 bool permit_is_writable(const struct trap *trap, const char *path);
 
 /* Notes that `doing` something, such as "writing", to `path` was refused, and gives EACCES. */
@@ -14,7 +11,10 @@ int permit_refuse(const struct trap *trap, const char *doing, const char *path);
 int permit_refuse_as(
     const struct trap *trap, enum refusal_kind kind, const char *doing, const char *path);
 
-/* `change` needs only its kind, flags and target. `from` is NULL but for a link or a rename. */
+/*
+ * `change` needs only its kind, flags and target. `from` is NULL but for a link or a rename. The
+ * result is OUTCOME_DONE if the guards have made the change themselves.
+ */
 int permit_change(const struct trap *trap, struct change change, const struct target *at,
     const struct target *from);
 

@@ -82,7 +82,7 @@ static bool
 is_link_to_follow(const struct target *target, enum lookup lookup)
 {
 	return target->exists && S_ISLNK(target->status.st_mode) &&
-	    (lookup == LOOKUP_FOLLOW || (lookup == LOOKUP_NOFOLLOW && target->slash));
+	    (lookup == LOOKUP_FOLLOW || lookup == (target->slash ? LOOKUP_NOFOLLOW : LOOKUP_TO_CREATE));
 }
 
 /* Takes ".", ".." and needless slashes out of an absolute path that has no link. */

@@ -20,6 +20,7 @@ enum lookup {
 	LOOKUP_ENTRY,    /* the name itself, to make, move or remove it */
 	LOOKUP_NOFOLLOW, /* the file that has the name, even a link */
 	LOOKUP_FOLLOW,   /* the file that it leads to */
+	LOOKUP_TO_CREATE, /* the same, but a name that a slash follows is as far as it goes */
 };
 
 struct target {

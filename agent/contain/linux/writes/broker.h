@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "agent/contain/linux/writes/caller.h"
 #include "agent/contain/linux/writes/links.h"
 
 /* What a step may give, besides 0 and an errno value. */
@@ -14,10 +15,22 @@ enum {
 	OUTCOME_TRY_AGAIN = -4,
 };
 
+/* The file that was just made, whose owner, mode and times tend to be set next. */
+struct recent_file {
+	struct target target;
+	pid_t thread; /* 0 if there is none */
+	double found_s;
+	bool permitted; /* its metadata may be changed */
+};
+
 struct broker {
 	pthread_mutex_t lock;
 	struct links *links;
 	mode_t umask; /* the agent's */
+	struct caller caller;
+	struct recent_file recent;
+	int turns; /* the lock file that all workspaces share, or -1 */
+	int held;  /* of that: 0, LOCK_SH or LOCK_EX */
 };
 
 struct broker *broker_new(void) NEVER_NULL;
@@ -32,6 +45,25 @@ void broker_unlock(const struct trap *trap);
 
 /* Unlocks, and answers. */
 void broker_answer(const struct trap *trap, int outcome);
+
+/*
+ * Commands of other workspaces write in the temporary folders too. Nothing may change there while
+ * the guards judge what moves from there into a workspace. So call the first before opening `path`,
+ * which is NULL if it is not known yet, and the second before a link or a rename. After
+ * OUTCOME_TRY_AGAIN, which comes once, resolve the paths anew.
+ */
+int broker_plan_lookup(const struct trap *trap, const char *path);
+int broker_plan_move(const struct trap *trap, const char *from, const char *to);
+
+/* The first takes `target`, and leaves it clear. The second is for when names may change. */
+void broker_remember_file(const struct trap *trap, struct target *target);
+void broker_forget_file(struct broker *broker);
+
+/* The recent file, if that is what the caller's `fd` stands for; or NULL. */
+struct recent_file *broker_recall_file(const struct trap *trap, int fd);
+
+/* On the loop, when a command has ended: it keeps none of its files open. */
+void broker_rest(struct broker *broker);
 
 /* How to make a file as under the caller's umask. A thread cannot always have one of its own. */
 struct creation {

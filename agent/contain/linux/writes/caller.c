@@ -5,9 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
+
 /* The fields that are wanted come first. */
 #define HEAD_BYTES 512
 #define FIELDS_BEFORE_TERMINAL 5 /* counted from the end of the program's name */
+
+/* A umask() that was handed back has taken effect by then. */
+#define UMASK_SETTLES_S 1.0
 
 struct proc_path
 caller_descriptor(const struct trap *trap, int fd)
@@ -28,6 +33,91 @@ own_descriptor(int fd)
 
 	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
 	return path;
+}
+
+void
+caller_forget(struct caller *caller)
+{
+	if (caller->descriptors != -1)
+		close(caller->descriptors);
+	caller->thread = 0;
+	caller->descriptors = -1;
+	caller->umask = -1;
+}
+
+/* Gives the link to `fd` as a path, and returns the folder at which that starts. */
+static int
+find_link(struct caller *caller, const struct trap *trap, int fd, struct proc_path *out)
+{
+	if (caller->thread != (pid_t)trap->call.pid) {
+		caller_forget(caller);
+		caller->thread = (pid_t)trap->call.pid;
+	} else if (caller->descriptors == -1) {
+		snprintf(out->text, sizeof(out->text), "/proc/%d/fd", caller->thread);
+		caller->descriptors = open(out->text, O_PATH | O_CLOEXEC);
+	}
+	if (caller->descriptors == -1)
+		*out = caller_descriptor(trap, fd);
+	else if (fd == AT_FDCWD)
+		*out = (struct proc_path){ "../cwd" };
+	else
+		snprintf(out->text, sizeof(out->text), "%d", fd);
+	return caller->descriptors == -1 ? AT_FDCWD : caller->descriptors;
+}
+
+/* After a failure, the id may have gone to another thread. */
+static ssize_t
+note_result(struct caller *caller, const struct trap *trap, ssize_t result)
+{
+	if (result == -1)
+		caller_forget(caller);
+	else
+		caller->seen_alive = trap->call.id;
+	return result;
+}
+
+ssize_t
+caller_readlink(struct caller *caller, const struct trap *trap, int fd, char *out, size_t room)
+{
+	struct proc_path link;
+	int folder = find_link(caller, trap, fd, &link);
+
+	return note_result(caller, trap, readlinkat(folder, link.text, out, room));
+}
+
+int
+caller_stat(struct caller *caller, const struct trap *trap, int fd, struct stat *out)
+{
+	struct proc_path link;
+	int folder = find_link(caller, trap, fd, &link);
+
+	return (int)note_result(caller, trap, fstatat(folder, link.text, out, 0));
+}
+
+long
+caller_umask(struct caller *caller, const struct trap *trap)
+{
+	pid_t thread = (pid_t)trap->call.pid;
+	char ignored;
+
+	if (caller->thread != thread || caller->seen_alive != trap->call.id)
+		caller_readlink(caller, trap, AT_FDCWD, &ignored, sizeof(ignored));
+	if (caller->umask != -1)
+		return caller->umask;
+	long mask = thread_status(thread, "Umask", 8);
+	if (caller->descriptors != -1 &&
+	    (caller->umask_setter == thread ||
+		clock_steady_s() - caller->umask_set_s > UMASK_SETTLES_S))
+		caller->umask = mask;
+	return mask;
+}
+
+void
+caller_sets_umask(struct caller *caller, const struct trap *trap)
+{
+	caller->umask = -1;
+	caller->umask_setter = (pid_t)trap->call.pid;
+	caller->umask_set_s = clock_steady_s();
 }
 
 static void

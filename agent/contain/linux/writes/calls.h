@@ -10,6 +10,8 @@
 
 #include "agent/contain/linux/trap/trap.h"
 
+#define NR_FCHMODAT2 452 /* since Linux 6.6, on every architecture */
+
 /* A path that has not been read yet, with the AT_ flags for it; or just a descriptor. */
 struct operand {
 	int base;

@@ -38,10 +38,12 @@ serve(const struct trap *trap, const struct operand *from, const struct operand 
 	if (error == 0)
 		error = path_argument_read(trap, &request.at_path, at->base, at->address, 0);
 	broker_lock(trap);
-	if (error == 0)
+	broker_forget_file(trap->state);
+	for (bool again = error == 0; again; again = error == OUTCOME_TRY_AGAIN) {
 		error = make(&request);
-	target_clear(&request.at);
-	target_clear(&request.from);
+		target_clear(&request.at);
+		target_clear(&request.from);
+	}
 	broker_answer(trap, error);
 }
 
@@ -155,8 +157,8 @@ make_link(struct request *request)
 	/* Nothing says where its other names are, or that it may be read. */
 	if (from->nameless && (shared || from->foreign))
 		return EXDEV;
-	if (!from->nameless)
-		error = target_open_folder(from);
+	if (!from->nameless && (error = target_open_folder(from)) == 0)
+		error = broker_plan_move(trap, from->path, at->path);
 	if (error == 0)
 		error = permit_change(trap, (struct change){ .kind = CHANGE_LINK }, at, from);
 	if (error == 0)
@@ -207,10 +209,16 @@ move(struct request *request)
 	struct change change = { .kind = CHANGE_RENAME, .flags = request->flags };
 	int error = target_find(trap, &request->from_path, LOOKUP_ENTRY, from);
 
+	if (error == 0 && from->folder == -1)
+		return OUTCOME_HAND_BACK;
 	if (error == 0)
 		error = target_find(trap, &request->at_path, LOOKUP_ENTRY, at);
 	if (error == 0)
 		error = check_rename(from, at, request->flags);
+	if (error == 0)
+		error = broker_plan_move(trap, from->path, at->path);
+	if (error == 0 && (request->flags & RENAME_EXCHANGE))
+		error = broker_plan_move(trap, at->path, from->path);
 	if (error == 0)
 		error = permit_change(trap, change, at, from);
 	if (error == 0)

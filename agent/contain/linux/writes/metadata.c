@@ -34,6 +34,19 @@ struct update {
 };
 
 static int
+set_mode(const struct target *target, mode_t mode)
+{
+	if (S_ISLNK(target->status.st_mode)) {
+		errno = EOPNOTSUPP;
+		return -1;
+	}
+	/* The first way is quicker, but older kernels and containers lack it. */
+	if (syscall(NR_FCHMODAT2, target->file, "", mode, AT_EMPTY_PATH) == 0)
+		return 0;
+	return chmod(own_descriptor(target->file).text, mode);
+}
+
+static int
 set_flags(const struct target *target, const struct update *update)
 {
 	if (!S_ISREG(target->status.st_mode) && !S_ISDIR(target->status.st_mode)) {
@@ -56,10 +69,7 @@ apply(const struct target *target, const struct update *update)
 
 	switch (update->kind) {
 	case SET_MODE:
-		if (!S_ISLNK(target->status.st_mode))
-			return chmod(own_descriptor(file).text, update->mode);
-		errno = EOPNOTSUPP;
-		return -1;
+		return set_mode(target, update->mode);
 	case SET_OWNER:
 		return fchownat(file, "", update->user, update->group, AT_EMPTY_PATH);
 	case SET_TIMES:
@@ -133,10 +143,44 @@ permit(const struct trap *trap, struct target *target, const struct update *upda
 							: permit_in_place(trap, target);
 }
 
+static int
+make_update(
+    const struct trap *trap, struct target *target, const struct update *update, bool permitted)
+{
+	int error = permitted ? 0 : permit(trap, target, update);
+
+	if (error != 0)
+		return error == EACCES ? EPERM : error;
+	if ((error = trap_adopt_ids(trap)) != 0)
+		return error;
+	return apply(target, update) == -1 ? errno : 0;
+}
+
+static int
+update_path(const struct trap *trap, const struct path_argument *path, int flags,
+    const struct update *update)
+{
+	struct recent_file *recent =
+	    path->text[0] == '\0' ? broker_recall_file(trap, path->base) : NULL;
+	struct target target = TARGET_INIT;
+	int error;
+
+	if (recent != NULL) {
+		error = make_update(trap, &recent->target, update, recent->permitted);
+		recent->permitted = error == 0;
+		return error;
+	}
+	error = target_find_existing(
+	    trap, path, flags & AT_SYMLINK_NOFOLLOW ? LOOKUP_NOFOLLOW : LOOKUP_FOLLOW, &target);
+	if (error == 0)
+		error = make_update(trap, &target, update, false);
+	target_clear(&target);
+	return error;
+}
+
 static void
 serve(const struct trap *trap, struct operand at, const struct update *update)
 {
-	struct target target = TARGET_INIT;
 	struct path_argument path;
 	int error = 0;
 
@@ -150,15 +194,7 @@ serve(const struct trap *trap, struct operand at, const struct update *update)
 		error = EBADF;
 	broker_lock(trap);
 	if (error == 0)
-		error = target_find_existing(trap, &path,
-		    at.flags & AT_SYMLINK_NOFOLLOW ? LOOKUP_NOFOLLOW : LOOKUP_FOLLOW, &target);
-	if (error == 0 && (error = permit(trap, &target, update)) == EACCES)
-		error = EPERM;
-	if (error == 0)
-		error = trap_adopt_ids(trap);
-	if (error == 0 && apply(&target, update) == -1)
-		error = errno;
-	target_clear(&target);
+		error = update_path(trap, &path, at.flags, update);
 	broker_answer(trap, error);
 }
 

@@ -168,8 +168,9 @@ open_permitted(const struct opening *opening)
 		return OUTCOME_MUST_WAIT;
 	int fd = reopen(opening->target.file, (flags & ~(empties ? O_TRUNC : 0)) | O_NONBLOCK);
 	if (fd == -1)
-		return !(flags & O_NONBLOCK) && errno == (is_fifo ? ENXIO : EWOULDBLOCK) ? OUTCOME_MUST_WAIT
-											 : errno;
+		return !(flags & O_NONBLOCK) && errno == (is_fifo ? ENXIO : EWOULDBLOCK)
+		    ? OUTCOME_MUST_WAIT
+		    : errno;
 	if (!(flags & O_NONBLOCK))
 		fcntl(fd, F_SETFL, flags);
 	return give(opening->trap, fd, flags, empties);
@@ -239,9 +240,9 @@ create(const struct opening *opening, int folder, const char *name, int flags)
 }
 
 static int
-open_new(const struct opening *opening)
+open_new(struct opening *opening)
 {
-	const struct target *target = &opening->target;
+	struct target *target = &opening->target;
 	int flags = opening->flags;
 	int error = permit_change(
 	    opening->trap, (struct change){ .kind = CHANGE_OPEN, .flags = flags }, target, NULL);
@@ -263,6 +264,8 @@ open_new(const struct opening *opening)
 	/* The kernel would have made none, and programs try again. */
 	if (error == EMFILE)
 		unlinkat(target->folder, target->name, 0);
+	if (error == 0)
+		broker_remember_file(opening->trap, target);
 	return error;
 }
 
@@ -327,6 +330,7 @@ write_open(const struct trap *trap, struct operand at, int flags, mode_t mode)
 					   : EINVAL;
 	if (outcome == 0) {
 		broker_lock(trap);
+		broker_forget_file(trap->state);
 		outcome = OUTCOME_TRY_AGAIN;
 		for (int i = 0; i < MAX_TRIES && outcome == OUTCOME_TRY_AGAIN; i++) {
 			trap_restore_ids();

@@ -8,7 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "agent/contain/linux/writes/caller.h"
+#include "agent/contain/linux/writes/broker.h"
 #include "agent/contain/linux/writes/locate.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
@@ -64,9 +64,8 @@ set_name(struct target *target, const char *name, size_t length)
 	return 0;
 }
 
-/* Looks at what has the target's name in `folder`, which may be nothing. */
-static int
-inspect(int folder, struct target *target, enum lookup lookup)
+int
+target_inspect(int folder, struct target *target, enum lookup lookup)
 {
 	if (lookup == LOOKUP_ENTRY) {
 		target->exists =
@@ -82,7 +81,8 @@ static bool
 is_link_to_follow(const struct target *target, enum lookup lookup)
 {
 	return target->exists && S_ISLNK(target->status.st_mode) &&
-	    (lookup == LOOKUP_FOLLOW || lookup == (target->slash ? LOOKUP_NOFOLLOW : LOOKUP_TO_CREATE));
+	    (lookup == LOOKUP_FOLLOW ||
+		lookup == (target->slash ? LOOKUP_NOFOLLOW : LOOKUP_TO_CREATE));
 }
 
 /* Takes ".", ".." and needless slashes out of an absolute path that has no link. */
@@ -115,15 +115,19 @@ static int
 find_directly(const struct trap *trap, const struct path_argument *path, enum lookup lookup,
     struct target *out)
 {
-	char whole[2 * PATH_MAX + 1] = "";
+	struct broker *broker = trap->state;
+	char whole[2 * PATH_MAX + 1];
 	ssize_t length = 0;
 
 	if (path->text[0] != '/') {
-		length = readlink(caller_descriptor(trap, path->base).text, whole, PATH_MAX - 1);
-		if (length == -1 || !location_is_plain(whole))
+		length = caller_readlink(&broker->caller, trap, path->base, whole, PATH_MAX - 1);
+		whole[length > 0 ? length : 0] = '\0';
+		if (!location_is_plain(whole))
 			return TAKE_A_WALK;
 	}
 	if (path->text[0] == '\0') {
+		if (broker_plan_lookup(trap, whole) != 0)
+			return EBUSY;
 		out->file = open_without_links(AT_FDCWD, whole, O_PATH | O_NOFOLLOW, 0);
 		out->exists = out->file != -1 && fstat(out->file, &out->status) == 0;
 		out->path = xstrdup(whole);
@@ -137,11 +141,13 @@ find_directly(const struct trap *trap, const struct path_argument *path, enum lo
 	if (name == end || is_dots(name) || set_name(out, name, (size_t)(end - name)) != 0)
 		return TAKE_A_WALK;
 	out->path = tidy(whole);
+	if (broker_plan_lookup(trap, out->path) != 0)
+		return EBUSY;
 	*name = '\0';
 	out->folder = open_without_links(AT_FDCWD, whole, O_PATH | O_DIRECTORY, 0);
 	if (out->folder == -1)
 		return errno == ENOENT ? ENOENT : TAKE_A_WALK;
-	if (inspect(out->folder, out, lookup) != 0 || is_link_to_follow(out, lookup))
+	if (target_inspect(out->folder, out, lookup) != 0 || is_link_to_follow(out, lookup))
 		return TAKE_A_WALK;
 	return 0;
 }
@@ -282,7 +288,7 @@ step(struct walk *walk)
 	out->slash = walk->rest[0] == '/';
 	if (is_dots(out->name))
 		return move_to(walk, openat(walk->at, out->name, O_PATH | O_CLOEXEC));
-	if ((error = inspect(walk->at, out, lookup)) != 0)
+	if ((error = target_inspect(walk->at, out, lookup)) != 0)
 		return error;
 	int file = out->file;
 	if (is_link_to_follow(out, lookup)) {
@@ -327,8 +333,10 @@ find_by_walking(const struct trap *trap, const struct path_argument *path, enum 
     struct target *out)
 {
 	struct walk walk = { .trap = trap, .lookup = lookup, .out = out, .at = -1, .rest = "" };
-	int error = insert(&walk, path->text);
+	int error = broker_plan_lookup(trap, NULL);
 
+	if (error == 0)
+		error = insert(&walk, path->text);
 	if (error == 0 && walk.at == -1) {
 		walk.at = open(caller_descriptor(trap, path->base).text, O_PATH | O_CLOEXEC);
 		if (walk.at == -1)

@@ -17,9 +17,9 @@ struct path_argument {
 };
 
 enum lookup {
-	LOOKUP_ENTRY,    /* the name itself, to make, move or remove it */
-	LOOKUP_NOFOLLOW, /* the file that has the name, even a link */
-	LOOKUP_FOLLOW,   /* the file that it leads to */
+	LOOKUP_ENTRY,     /* the name itself, to make, move or remove it */
+	LOOKUP_NOFOLLOW,  /* the file that has the name, even a link */
+	LOOKUP_FOLLOW,    /* the file that it leads to */
 	LOOKUP_TO_CREATE, /* the same, but a name that a slash follows is as far as it goes */
 };
 
@@ -51,6 +51,9 @@ int target_find(const struct trap *trap, const struct path_argument *path, enum 
 /* The same for a file that must exist. */
 int target_find_existing(const struct trap *trap, const struct path_argument *path,
     enum lookup lookup, struct target *out);
+
+/* Looks at what has the target's name in `folder`, which may be nothing. */
+int target_inspect(int folder, struct target *target, enum lookup lookup);
 
 /* Gives a folder to a named file that was reached by its descriptor. */
 int target_open_folder(struct target *target);

@@ -13,8 +13,6 @@
 #include "agent/contain/linux/writes/broker.h"
 #include "agent/contain/linux/writes/calls.h"
 
-#define NR_FCHMODAT2 452 /* since Linux 6.6, on every architecture */
-
 /* Of an ioctl's request: its type; and its type and number, whatever the size of its argument. */
 #define IOCTL_TYPE 0xff00
 #define IOCTL_NAME 0xffff
@@ -112,6 +110,16 @@ on_entry(const struct trap *trap)
 	default:
 		write_unlink(trap, by_path_at(args, args[2]));
 	}
+}
+
+static void
+on_umask(const struct trap *trap)
+{
+	struct broker *broker = trap->state;
+
+	broker_lock(trap);
+	caller_sets_umask(&broker->caller, trap);
+	broker_answer(trap, OUTCOME_HAND_BACK);
 }
 
 static void
@@ -247,6 +255,7 @@ static const struct trap_rule rules[] = {
 	{ SCMP_SYS(open_tree), .error = EPERM },
 	{ SCMP_SYS(fsmount), .error = EPERM },
 
+	{ SCMP_SYS(umask), on_umask },
 	{ SCMP_SYS(mkdir), on_entry },
 	{ SCMP_SYS(mkdirat), on_entry },
 	{ SCMP_SYS(mknod), on_entry },
@@ -326,4 +335,10 @@ open_command(void *shared, const struct confinement *confinement UNUSED)
 	return shared;
 }
 
-const struct trap_family write_calls = { rules, start, stop, open_command, NULL };
+static void
+close_command(void *state)
+{
+	broker_rest(state);
+}
+
+const struct trap_family write_calls = { rules, start, stop, open_command, close_command };

@@ -56,7 +56,7 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('the agent opens nothing of its own for a command', async () => {
-    assert.deepEqual(await attempt(`supervisor ${agent.child.pid}`), []);
+    assert.deepEqual(await attempt(`supervisor ${agent.pid}`), []);
   });
 
   await t.test('a refusal is named, with the way out', async () => {
@@ -70,7 +70,7 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('what would fail anyway is no refusal', async () => {
-    const result = await agent.run('mkdir -p "$PWD/x/y" /usr/bin && rm -f /usr/absent && echo >/usr/absent/file');
+    const result = await agent.run('mkdir -p "$PWD/x/y" ~ && rm -f ~/absent && echo >~/absent/file');
     assert.match(result.stderr, /absent\/file: No such file/);
     assert.equal(result.note, undefined);
   });
@@ -106,7 +106,7 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
 
   await t.test('atomic saves and new files work at the top', async () => {
     await agent.succeeds(`echo a >top && chmod 640 top && sed -i s/a/b/ top && cp -p top top.new &&
-      mv top top~ && mv top.new top && rm top~ && install -m 755 top installed && flock /etc/passwd true`);
+      mv top top~ && mv top.new top && rm top~ && install -m 755 top installed && flock top true`);
     assert.deepEqual([read('top'), fs.statSync(inside('top')).mode & 0o777], ['b\n', 0o640]);
   });
 
@@ -160,7 +160,7 @@ m.Lock().acquire(); s.SharedMemory(create=True, size=9).unlink()'`);
 
     await t.test('nothing moves into it while another workspace changes the temporary folder', async (t) => {
       const move = `python3 -c 'import os; os.rename("../new", "back")'`;
-      const other = spawn('flock', ['--shared', path.join(world.stateDir, 'writes.lock'), 'sh', '-c', 'echo; read line']);
+      const other = spawn('flock', ['--shared', path.join(world.state, 'writes.lock'), 'sh', '-c', 'echo; read line']);
       t.after(() => other.stdin.end());
       await once(other.stdout, 'data');
       assert.match((await second.fails(`touch ../new && ${move}`)).stderr, /cross-device/);

@@ -165,6 +165,11 @@ update_path(const struct trap *trap, const struct path_argument *path, int flags
 	struct target target = TARGET_INIT;
 	int error;
 
+	/* Root's tar gives each file the owner that it has. */
+	if (recent != NULL && recent->permitted && update->kind == SET_OWNER &&
+	    changes_nothing(&recent->target.status, update) &&
+	    !(recent->target.status.st_mode & (S_ISUID | S_ISGID)))
+		return 0;
 	if (recent != NULL) {
 		error = make_update(trap, &recent->target, update, recent->permitted);
 		recent->permitted = error == 0;

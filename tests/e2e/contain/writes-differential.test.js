@@ -15,7 +15,7 @@ test('random changes to files end as they do without containment', NEEDS_CONTAIN
   const agent = await serveContained(world);
   const plain = world.folder('plain');
   const program = path.join(agent.root, 'random-writes');
-  execFileSync('cc', ['-o', program, path.join(ROOT, 'tests/e2e/support/random-writes.c')]);
+  execFileSync('cc', ['-D_GNU_SOURCE', '-o', program, path.join(ROOT, 'tests/e2e/support/random-writes.c')]);
 
   const refused = await agent.run(`${program} ${plain}/outside 1 1`);
   assert.equal(refused.exit_code, 2, 'the program is not contained');

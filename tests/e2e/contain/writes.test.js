@@ -120,6 +120,20 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
     await agent.succeeds('until [ -e started ]; do :; done');
     assert.equal(await agent.succeeds('cat fifo'), 'through\n');
     await waiting;
+    assert.equal(await attempt('interrupted'), 'EINTR');
+  });
+
+  await t.test('a terminal may change itself, and no other', async () => {
+    const open = async () => (await world.tool(agent.name, 'terminal_create', {})).terminal_id;
+    const [first, second] = [await open(), await open()];
+    const exec = (id, command) => world.tool(agent.name, 'terminal_exec', { terminal_id: id, command });
+    const own = await exec(first, 'tty >tty && chmod 600 "$(tty)" && echo seen >/dev/stderr');
+    assert.deepEqual([own.exit_code, own.note], [0, undefined]);
+    for (const line of ['chmod 600 "$(cat tty)"', 'true >"$(cat tty)"']) {
+      const other = await exec(second, line);
+      assert.equal(other.exit_code, 1, line);
+      assert.match(other.note, /\/dev\/pts\//);
+    }
   });
 
   await t.test('semaphores and shared memory work', async () => {

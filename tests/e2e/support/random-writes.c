@@ -3,7 +3,6 @@
  * result and then the tree. No path leaves FOLDER: all start in FOLDER/top, a path has at most one
  * "..", and neither a link nor an open folder comes from one that has.
  */
-#define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +45,8 @@ any_descriptor(void)
 static int
 any_base(void)
 {
-	int base = below(20) == 0 ? ONE_OF(FIRST_FILE, 99) : ONE_OF(AT_FDCWD, FIRST_FOLDER + below(SLOTS));
+	int base =
+	    below(20) == 0 ? ONE_OF(FIRST_FILE, 99) : ONE_OF(AT_FDCWD, FIRST_FOLDER + below(SLOTS));
 
 	printf(" [%d]", base);
 	return base;
@@ -55,7 +55,8 @@ any_base(void)
 static char *
 any_path(bool may_climb)
 {
-	static const char *const names[] = { "a", "a", "b", "b", "c", "d", "e (deleted)", ".", ".." };
+	static const char *const names[] = { "a", "a", "b", "b", "c", "d", "e (deleted)", ".",
+		".." };
 	static const char *const starts[] = { "/proc/self/fd", "/proc/thread-self/fd", "/dev/fd" };
 	static char paths[2][2 * PATH_MAX];
 	static int turn;
@@ -78,9 +79,9 @@ any_path(bool may_climb)
 	while (start != 4 && end[-1] == '/')
 		*--end = '\0';
 	if (start == 4)
-		strcpy(end, ".");
+		sprintf(end, ".");
 	else if (below(12) == 0)
-		strcpy(end, "/");
+		sprintf(end, "/");
 	printf(" '%s'", path + (start < 2 ? strlen(top) : 0));
 	return path;
 }
@@ -335,7 +336,10 @@ print_tree(const char *path)
 		chmod(path, S_IRWXU); /* so that it can be removed */
 }
 
-#define STEP(function) { #function, function }
+#define STEP(function)              \
+	{                           \
+#function, function \
+	}
 
 int
 main(int argc, char **argv)
@@ -355,8 +359,8 @@ main(int argc, char **argv)
 	    mkdir("top", 0777) == -1 || chdir("top") == -1 || getcwd(top, sizeof(top)) == NULL)
 		return 2;
 	closefrom(STDERR_FILENO + 1);
-	srandom((unsigned)atoi(argv[2]));
-	for (int i = atoi(argv[3]); i > 0; i--) {
+	srandom((unsigned)strtol(argv[2], NULL, 10));
+	for (long i = strtol(argv[3], NULL, 10); i > 0; i--) {
 		int step = below(COUNT_OF(steps));
 
 		printf("%s", steps[step].name);

@@ -207,6 +207,15 @@ def deep():
     return os.read(reading('b'), 9).decode()
 
 
+def interrupted():
+    os.mkfifo('unread')
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    result = outcome(call, libc.open, 'unread', os.O_WRONLY)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return result
+
+
 def no_room():
     with open('full', 'w') as file:
         file.write('kept')

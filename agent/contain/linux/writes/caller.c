@@ -8,7 +8,7 @@
 #include "lib/clock.h"
 
 /* The fields that are wanted come first. */
-#define HEAD_BYTES 512
+#define HEAD_BYTES 4096
 #define FIELDS_BEFORE_TERMINAL 5 /* counted from the end of the program's name */
 
 /* A umask() that was handed back has taken effect by then. */
@@ -135,15 +135,53 @@ read_head(pid_t thread, const char *file, char out[static HEAD_BYTES])
 	out[length > 0 ? length : 0] = '\0';
 }
 
+/* What follows the field's name, or NULL. */
+static const char *
+find_field(const char *status, const char *field)
+{
+	char label[32];
+
+	snprintf(label, sizeof(label), "\n%s:", field);
+	const char *line = strstr(status, label);
+	return line == NULL ? NULL : line + strlen(label);
+}
+
 long
 thread_status(pid_t thread, const char *field, int base)
 {
-	char status[HEAD_BYTES], label[32];
+	char status[HEAD_BYTES];
 
 	read_head(thread, "status", status);
-	snprintf(label, sizeof(label), "\n%s:", field);
-	const char *line = strstr(status, label);
-	return line == NULL ? -1 : strtol(line + strlen(label), NULL, base);
+	const char *value = find_field(status, field);
+	return value == NULL ? -1 : strtol(value, NULL, base);
+}
+
+bool
+thread_is_signalled(pid_t thread)
+{
+	char status[HEAD_BYTES];
+
+	read_head(thread, "status", status);
+	const char *process = find_field(status, "Tgid"), *own = find_field(status, "SigPnd"),
+		   *shared = find_field(status, "ShdPnd"), *blocked = find_field(status, "SigBlk");
+	if (process == NULL || own == NULL || shared == NULL || blocked == NULL)
+		return false;
+	uint64_t pending = strtoull(own, NULL, 16);
+	/* A signal for the whole process goes to its first thread, unless that blocks it. */
+	if (strtol(process, NULL, 10) == thread)
+		pending |= strtoull(shared, NULL, 16);
+	return (pending & ~strtoull(blocked, NULL, 16)) != 0;
+}
+
+bool
+thread_shares_mounts(pid_t thread)
+{
+	struct proc_path path;
+	struct stat theirs, ours;
+
+	snprintf(path.text, sizeof(path.text), "/proc/%d/ns/mnt", thread);
+	return stat(path.text, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
+	    theirs.st_ino == ours.st_ino;
 }
 
 bool

@@ -48,6 +48,12 @@ long thread_status(pid_t thread, const char *field, int base);
 /* Whether two threads belong to one process. */
 bool threads_are_siblings(pid_t one, pid_t other);
 
+/* Whether it sees the mounts that we see. */
+bool thread_shares_mounts(pid_t thread);
+
+/* Whether a signal waits that it will handle as soon as its call returns. */
+bool thread_is_signalled(pid_t thread);
+
 /* Its controlling terminal, or 0. */
 dev_t thread_terminal(pid_t thread);
 

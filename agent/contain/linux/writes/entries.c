@@ -209,7 +209,7 @@ move(struct request *request)
 	struct change change = { .kind = CHANGE_RENAME, .flags = request->flags };
 	int error = target_find(trap, &request->from_path, LOOKUP_ENTRY, from);
 
-	/* It ends in dots, or its folder has been removed: the kernel says which failure comes first. */
+	/* It ends in dots, or its folder is gone: the kernel says which failure comes first. */
 	if (from->folder == -1 ? error == 0 : error == ENOENT)
 		return OUTCOME_HAND_BACK;
 	if (error == 0)

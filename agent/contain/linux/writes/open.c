@@ -24,6 +24,9 @@
 #define ANY_EXECUTE (S_IXUSR | S_IXGRP | S_IXOTH)
 #define MAX_TRIES 8
 
+/* After the signal's handler, the kernel turns this into EINTR or makes the call again. */
+#define ERESTARTSYS 512
+
 struct opening {
 	const struct trap *trap;
 	int flags;
@@ -81,6 +84,15 @@ reopen(int file, int flags)
 	    (flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW)) | O_NOCTTY | O_CLOEXEC);
 }
 
+/* Only a fatal signal ends a trap by itself, and a shell handles Ctrl-C. */
+static int
+reason_to_stop(const struct trap *trap)
+{
+	if (thread_is_signalled((pid_t)trap->call.pid))
+		return ERESTARTSYS;
+	return trap_is_pending(trap) ? 0 : ESRCH;
+}
+
 static void
 wait_and_open(const struct trap *trap, void *arg)
 {
@@ -89,7 +101,7 @@ wait_and_open(const struct trap *trap, void *arg)
 
 	trap_allow_forks();
 	while (error == 0 && (fd = reopen(waiting->file, waiting->flags)) == -1)
-		error = errno == EINTR && trap_is_pending(trap) ? 0 : errno;
+		error = errno == EINTR ? reason_to_stop(trap) : errno;
 	trap_hold_forks();
 	if (error == 0)
 		error = give(trap, fd, waiting->flags, false);

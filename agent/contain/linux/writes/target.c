@@ -234,6 +234,9 @@ follow_in_proc(struct walk *walk, int link)
 		return EACCES;
 	if (owner != 0) {
 		walk->out->foreign = !threads_are_siblings(caller, owner);
+		/* There, a name in a folder of ours could be a mount of any file. */
+		if (walk->out->foreign && !thread_shares_mounts(owner))
+			return EACCES;
 		return move_to(walk, openat(walk->at, name, O_PATH | O_CLOEXEC));
 	}
 	if (strcmp(name, "self") != 0 && strcmp(name, "thread-self") != 0)

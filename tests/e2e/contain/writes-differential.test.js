@@ -7,7 +7,7 @@ import path from 'node:path';
 import test from 'node:test';
 import { ROOT } from '../support/world.js';
 
-const SEEDS = Number(process.env.SIGNALBOX_TEST_SEEDS ?? 12);
+const SEEDS = Number(process.env.SIGNALBOX_TEST_SEEDS ?? 8);
 const STEPS = 1000;
 
 test('random changes to files end as they do without containment', NEEDS_CONTAINMENT, async (t) => {

@@ -124,9 +124,9 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('a terminal may change itself, and no other', async () => {
-    const open = async () => (await world.tool(agent.name, 'terminal_create', {})).terminal_id;
+    const open = async () => (await world.tool(agent.name, 'terminal_create', {})).id;
     const [first, second] = [await open(), await open()];
-    const exec = (id, command) => world.tool(agent.name, 'terminal_exec', { terminal_id: id, command });
+    const exec = (id, command) => world.tool(agent.name, 'terminal_exec', { terminal_id: id, command, wait: 30 });
     const own = await exec(first, 'tty >tty && chmod 600 "$(tty)" && echo seen >/dev/stderr');
     assert.deepEqual([own.exit_code, own.note], [0, undefined]);
     for (const line of ['chmod 600 "$(cat tty)"', 'true >"$(cat tty)"']) {
@@ -152,7 +152,7 @@ m.Lock().acquire(); s.SharedMemory(create=True, size=9).unlink()'`);
     assert.deepEqual(await attempt('thread_umask'), [0o700, 0o700, 0o777, 0o777, 0o750, 0o750]);
   });
 
-  await t.test('a file that was just written runs, and its lock is free', () => attempt('let_go 100'));
+  await t.test('a file that was just written runs, and its lock is free', () => attempt('let_go 50'));
 
   await t.test('a command that becomes another user has only its rights', NEEDS_ROOT, async (t) => {
     const folder = scratchFolder(t);

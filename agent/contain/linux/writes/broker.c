@@ -11,7 +11,9 @@
 #include "lib/os/path.h"
 
 #define TURNS_FILE "writes.lock"
-#define TURN_WAIT_S 1.0 /* the agent that holds it may have been stopped */
+/* The agent that holds it may have been stopped. Only a move can be made in another way. */
+#define TURN_WAIT_S 10.0
+#define MOVE_WAIT_S 0.5
 #define TURN_RETRY_US 100
 
 /* So long, a file is taken to be where it was, though a program outside could move it. */
@@ -77,7 +79,7 @@ static bool
 take_turn(const struct trap *trap, int kind)
 {
 	struct broker *broker = trap->state;
-	double start_s = clock_steady_s();
+	double deadline_s = clock_steady_s() + (kind == LOCK_EX ? MOVE_WAIT_S : TURN_WAIT_S);
 
 	if (broker->turns == -1) {
 		char *path = path_join(trap->confinement->reach->state_dir, TURNS_FILE);
@@ -86,7 +88,7 @@ take_turn(const struct trap *trap, int kind)
 		free(path);
 	}
 	while (flock(broker->turns, kind | LOCK_NB) == -1) {
-		if (errno != EWOULDBLOCK || clock_steady_s() - start_s > TURN_WAIT_S)
+		if (errno != EWOULDBLOCK || clock_steady_s() > deadline_s)
 			return false;
 		usleep(TURN_RETRY_US);
 	}

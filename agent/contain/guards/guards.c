@@ -19,6 +19,9 @@
 /* A server may run for days, while the person makes links and changes settings. */
 #define SURVEY_LIFE_S 5
 
+/* A change is made after its check, so a settling may come between the two. */
+#define CHANGE_DELAY_S 1
+
 /* An index.lock or a config.lock that the command holds. */
 struct lock {
 	char *path;
@@ -31,7 +34,7 @@ struct guards {
 	pthread_mutex_t mutex;
 	atomic_bool settle_due;
 	struct rules rules;
-	double surveyed_at;
+	double surveyed_at, checked_at;
 	struct lock locks[MAX_LOCKS];
 	size_t lock_count;
 };
@@ -257,6 +260,8 @@ settle_if_due(struct guards *guards)
 	while (atomic_load(&guards->settle_due) && pthread_mutex_trylock(&guards->mutex) == 0) {
 		atomic_store(&guards->settle_due, false);
 		drop_abandoned_locks(guards, false);
+		if (clock_steady_s() - guards->checked_at > CHANGE_DELAY_S)
+			guards->rules.watch.pending = 0;
 		watch_settle(&guards->rules.watch, false);
 		forget_survey(guards);
 		pthread_mutex_unlock(&guards->mutex);
@@ -278,8 +283,11 @@ guards_check(struct guards *guards, const struct change *change)
 	}
 	if (change->from.path == NULL || reach_region(reach, change->at.path) == REGION_WORKSPACE)
 		hearing.role = role_of(reach, change->at.path);
+	guards->rules.watch.pending = 0;
 	enum guard_verdict verdict = check(guards, &hearing);
 	int error = errno;
+	if (guards->rules.watch.pending > 0)
+		guards->checked_at = clock_steady_s();
 	if (hearing.refusal != NULL)
 		refusals_add(
 		    guards->rules.watch.refusals, REFUSAL_CONTAINED, "%s", hearing.refusal);

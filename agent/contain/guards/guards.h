@@ -52,8 +52,9 @@ void guards_free(struct guards *guards);
  * For a change of which `at` or `from` lies in REGION_WORKSPACE, and neither in a closed region.
  * Until the change is made, no other contained command of the workspace renames, links or removes.
  *
- * What exists is opened as it was found before the check, never by its name again. A file that has
- * other hard links is copied before it is changed, so it is no way to a guarded one.
+ * What exists is opened as it was found before the check, never by its name again. A file with a
+ * hard link that no contained command made is copied before it is changed. Whatever is accepted
+ * here by its contents is replaced by a copy, which parts it from the other links.
  */
 enum guard_verdict guards_check(struct guards *guards, const struct change *change);
 

@@ -29,21 +29,24 @@ watch_find(const struct watch *watch, const char *path, size_t length, unsigned 
 struct watched *
 watch_add(struct watch *watch, const char *path, size_t length, unsigned subjects)
 {
-	struct watched *watched = watch_find(watch, path, length, ~0U);
+	struct watched *old = watch_find(watch, path, length, ~0U), added = { 0 };
 
-	if (watched == NULL) {
-		if (watch->folders == NULL)
-			watch->folders = xcalloc(WATCH_MAX, sizeof(*watch->folders));
-		if (watch->count == WATCH_MAX) {
-			retire(watch, &watch->folders[0]);
-			memmove(watch->folders, watch->folders + 1,
-			    --watch->count * sizeof(*watch->folders));
-		}
-		watched = &watch->folders[watch->count++];
-		*watched = (struct watched){ .path = xstrndup(path, length) };
+	if (watch->folders == NULL)
+		watch->folders = xcalloc(WATCH_MAX, sizeof(*watch->folders));
+	if (old != NULL) {
+		added = *old;
+	} else {
+		added.path = xstrndup(path, length);
+		if (watch->count == WATCH_MAX)
+			retire(watch, old = watch->folders);
 	}
-	watched->subjects |= subjects;
-	return watched;
+	if (old != NULL)
+		memmove(
+		    old, old + 1, (size_t)(watch->folders + --watch->count - old) * sizeof(*old));
+	added.subjects |= subjects;
+	watch->folders[watch->count] = added;
+	watch->pending++;
+	return &watch->folders[watch->count++];
 }
 
 bool
@@ -74,9 +77,11 @@ watch_settle(struct watch *watch, bool for_good)
 
 	for (size_t i = 0; i < watch->count; i++) {
 		struct watched watched = watch->folders[i];
+		bool in_use = watch->count - i <= watch->pending ||
+		    ((watched.subjects & AUDIT_REPOSITORY) && watched.maker != 0 &&
+			kill(watched.maker, 0) == 0);
 
-		if (for_good || !(watched.subjects & AUDIT_REPOSITORY) || watched.maker == 0 ||
-		    kill(watched.maker, 0) == -1) {
+		if (for_good || !in_use) {
 			retire(watch, &watched);
 			continue;
 		}

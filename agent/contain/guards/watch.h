@@ -21,6 +21,7 @@ struct watch {
 	struct refusals *refusals;
 	struct watched *folders; /* the oldest first */
 	size_t count;
+	size_t pending; /* how many of the newest are for a change that may not be made yet */
 };
 
 /* The folder is the first `length` bytes of `path`. Either result is good until the next addition.
@@ -32,7 +33,7 @@ struct watched *watch_find(
 /* Whether the path lies in a checkout that the command made, below the workspace's top. */
 bool watch_is_in_new_checkout(const struct watch *watch, const char *path, bool disposable);
 
-/* Audits and forgets them all, but for a repository whose maker still runs, unless `for_good`. */
+/* Audits them all. Unless `for_good`, it keeps the pending, and repositories whose makers run. */
 void watch_settle(struct watch *watch, bool for_good);
 
 #endif

@@ -168,6 +168,17 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
     outside('git status; git rm -qf --cached scratch/r; rm ran');
   });
 
+  await t.test('a hard link made before a repository moved in leads to it no more', async () => {
+    await quietly('d=$(mktemp -d); git init -q $d; ln $d/.git/config twin; mv $d twinned');
+    await quietly('echo [alias] >>twin');
+    assert.doesNotMatch(read('twinned/.git/config'), /alias/);
+  });
+
+  await t.test('more new repositories than are watched at once are all checked', async () => {
+    await agent.succeeds('mkdir -p many/{1..140}; for i in {1..140}; do echo "gitdir: $TMPDIR" >many/$i/.git; done');
+    assert.equal(outside('find many -name .git; find many -name .git.disarmed | wc -l; rm -r many'), '140\n');
+  });
+
   await t.test("a new worktree's own files must lead to its repository", async () => {
     const { note } = await agent.run('mkdir .git/worktrees/w; echo "$TMPDIR" >.git/worktrees/w/commondir; echo "$HOME/.git" >.git/worktrees/w/gitdir');
     assert.match(note, /commondir.*gitdir/);

@@ -344,7 +344,8 @@ char **
 helper_environment(const struct helper_search *search, const char *extra)
 {
 	json_t *narrowed = helper_narrow(search), *value;
-	char **changes = xcalloc(json_object_size(narrowed) + 2, sizeof(*changes)), **next = changes;
+	char **changes = xcalloc(json_object_size(narrowed) + 2, sizeof(*changes)),
+	     **next = changes;
 	const char *name;
 
 	json_object_foreach(narrowed, name, value)

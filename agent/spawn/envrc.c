@@ -207,8 +207,8 @@ begin_loading(struct envrcs *envrcs, const char *file, const json_t *call)
 		envrc->agent = agent;
 		envrc->file = xstrdup(file);
 		envrc->stamp = stamp_of(agent, file);
-		envrc->load = envrc_load_start(agent,
-		    &(struct envrc_load_options){ file, direnv, call, on_loaded, envrc });
+		envrc->load = envrc_load_start(
+		    agent, &(struct envrc_load_options){ file, direnv, call, on_loaded, envrc });
 	}
 	free(direnv);
 	return envrc;

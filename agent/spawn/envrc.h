@@ -8,8 +8,8 @@ struct envrcs *envrcs_new(struct agent *agent) NEVER_NULL;
 void envrcs_free(struct envrcs *envrcs);
 
 /*
- * Whether the .envrc that governs the folder, if any, is known as it is now. If not it is loaded for
- * `call`, the hub's message, and `waiter` is told when to ask again.
+ * Whether the .envrc that governs the folder, if any, is known as it is now. If not it is loaded
+ * for `call`, the hub's message, and `waiter` is told when to ask again.
  */
 bool envrc_is_current(struct envrcs *envrcs, const char *folder, const json_t *call,
     struct environment_waiter *waiter);

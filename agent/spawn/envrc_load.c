@@ -122,8 +122,9 @@ on_evaluated(void *arg, int exit_code)
 	if (variables != NULL)
 		outcome.changes = variables_changes(load->given, variables);
 	if (variables == NULL)
-		outcome.note = xasprintf("%s was not loaded: it ended with status %d%s%s", load->file,
-		    exit_code, refused != NULL ? ", and " : "", refused != NULL ? refused : "");
+		outcome.note =
+		    xasprintf("%s was not loaded: it ended with status %d%s%s", load->file,
+			exit_code, refused != NULL ? ", and " : "", refused != NULL ? refused : "");
 	else if (refused != NULL)
 		outcome.note = xasprintf("while %s was loaded, %s", load->file, refused);
 	free(refused);
@@ -261,9 +262,10 @@ on_status(void *arg, int exit_code)
 		fail(load, "`direnv status` failed");
 	else if (!allowed)
 		end(load,
-		    (struct envrc_outcome){ .note = xasprintf(
-			"%s is not loaded, as the user has not allowed it; if its variables are needed, ask them to run `direnv allow`",
-			load->file) });
+		    (struct envrc_outcome){
+			.note = xasprintf(
+			    "%s is not loaded, as the user has not allowed it; if its variables are needed, ask them to run `direnv allow`",
+			    load->file) });
 	else if (!is_unchanged(load))
 		fail(load, "it has just changed");
 	else if (evaluate(load, &err) == -1)
@@ -283,7 +285,8 @@ ask_direnv(struct envrc_load *load, struct error *err)
 	json_object_set_new(variables, "DIRENV_CONFIG", json_string_nocheck(config));
 	char **env = environment_from(variables);
 	load->process = spawn(load->agent,
-	    &(struct process_options){ .argv = (const char *const[]){ load->direnv, "status", NULL },
+	    &(struct process_options){
+		.argv = (const char *const[]){ load->direnv, "status", NULL },
 		.env = (const char *const *)env,
 		.fresh_env = true,
 		.cwd = load->folder,

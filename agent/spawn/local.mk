@@ -21,3 +21,8 @@ agent/spawn/envrc_script.c: agent/spawn/envrc.bash
 agent/spawn/login_script.c: agent/spawn/login.sh
 	$(AM_V_GEN)$(MKDIR_P) agent/spawn && \
 	    $(EMBED) login_script $(top_srcdir)/agent/spawn/login.sh >$@.new && mv $@.new $@
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/agent/test_variables
+tests_unit_agent_test_variables_LDADD = $(UNIT_LIBS)
+endif

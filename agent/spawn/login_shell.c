@@ -203,7 +203,8 @@ on_exited(void *arg, int exit_code UNUSED)
 	process_free(shell->process);
 	shell->process = NULL;
 	if (shell->timed_out)
-		log_line("%s took more than %d s to start, so commands may lack some of its variables",
+		log_line(
+		    "%s took more than %d s to start, so commands may lack some of its variables",
 		    shell->program, READ_MAX_S);
 	if (variables != NULL)
 		adopt(agent, variables);

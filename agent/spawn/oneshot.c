@@ -123,8 +123,9 @@ make_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
 
 	if (!shot->timed_out)
 		return refused;
-	char *note = xasprintf("timed out after %g s and was ended; raise timeout, or use a terminal%s%s",
-	    shot->timeout_s, refused != NULL ? ". Also, " : "", refused != NULL ? refused : "");
+	char *note =
+	    xasprintf("timed out after %g s and was ended; raise timeout, or use a terminal%s%s",
+		shot->timeout_s, refused != NULL ? ". Also, " : "", refused != NULL ? refused : "");
 	free(refused);
 	return note;
 }
@@ -202,7 +203,8 @@ find_interpreter(char *const *env, const char *name, struct error *err)
 			path = *env + strlen("PATH=");
 	char *program = path_search(path, name, NULL, NULL);
 	if (program == NULL)
-		error_set(err, ERR_FAILED, "%s is not on the agent's PATH; this skill needs it", name);
+		error_set(
+		    err, ERR_FAILED, "%s is not on the agent's PATH; this skill needs it", name);
 	return program;
 }
 
@@ -267,7 +269,8 @@ oneshot_start(struct agent *agent, struct job *job, const struct oneshot_options
 	    (size_t)json_get_integer(options->arguments, "max_bytes", CAPTURE_DEFAULT_BYTES);
 	struct error err;
 
-	if (!call_environment_is_ready(agent, job, options->cwd, options->arguments, options->again) ||
+	if (!call_environment_is_ready(
+		agent, job, options->cwd, options->arguments, options->again) ||
 	    !job_take_slot(job)) {
 		json_decref(result_take);
 		return;

@@ -9,8 +9,8 @@ struct oneshot_options {
 	const char **argv;
 	const char *interpreter; /* NULL, or a name on the PATH, whose file is put into argv[0] */
 	const char *line;        /* what a card shows */
-	const char *cwd;   /* a real path */
-	const char *input; /* for its stdin, or NULL */
+	const char *cwd;         /* a real path */
+	const char *input;       /* for its stdin, or NULL */
 	bool keep_background;
 	/* The job's. Those that count here are timeout, max_bytes, env and sandbox. */
 	const json_t *arguments;

@@ -96,7 +96,8 @@ spawn_find_helper(
 char **
 spawn_bash_argv(const struct agent *agent, const char *line, bool job_control, struct error *err)
 {
-	const char *const rest[] = { "--noprofile", "--norc", job_control ? "-pm" : "-p", "-c", "--", line, "bash" };
+	const char *const rest[] = { "--noprofile", "--norc", job_control ? "-pm" : "-p", "-c",
+		"--", line, "bash" };
 	char *bash = spawn_find_helper(agent, "bash", "bash", err);
 
 	if (bash == NULL)

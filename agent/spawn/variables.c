@@ -36,7 +36,7 @@ add_entry(json_t *variables, const char *entry)
 {
 	size_t length = strcspn(entry, "=");
 
-	if (length > 0 && entry[length] == '=' &&
+	if (length > 0 && entry[length] == '=' && json_object_size(variables) < VARIABLES_MAX &&
 	    (utf8_valid(entry, strlen(entry)) || text_starts_with(entry, "PATH=")))
 		json_object_setn_new(
 		    variables, entry, length, json_string_nocheck(entry + length + 1));
@@ -93,7 +93,8 @@ git_settings_hold_secret(const json_t *variables)
 		char *partner = xasprintf("GIT_CONFIG_VALUE_%s", name + strlen("GIT_CONFIG_KEY_"));
 
 		found |= secrets_in_variable("setting", json_string_value(key)) ||
-		    secrets_in_variable(json_string_value(key), json_get_or_empty(variables, partner));
+		    secrets_in_variable(
+			json_string_value(key), json_get_or_empty(variables, partner));
 		free(partner);
 	}
 	return found;
@@ -127,7 +128,8 @@ variables_changes(const json_t *before, const json_t *after)
 		if (json_object_get(after, name) == NULL && !is_among(name, incidental))
 			json_object_set_new(changes, name, json_null());
 	json_object_foreach((json_t *)after, name, value)
-		if (!json_equal(value, json_object_get(before, name)) && !is_among(name, incidental))
+		if (!json_equal(value, json_object_get(before, name)) &&
+		    !is_among(name, incidental))
 			json_object_set(changes, name, value);
 	return changes;
 }

@@ -5,6 +5,7 @@
 #include "lib/format/json.h"
 
 #define VARIABLES_MAX_BYTES MIB(4) /* of what `env -0` prints */
+#define VARIABLES_MAX 4096         /* any further ones are left out */
 
 /* The agent's own. */
 json_t *variables_own(void) NEVER_NULL;

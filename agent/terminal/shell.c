@@ -249,7 +249,9 @@ make_environment(struct agent *agent, const struct shell_options *options, struc
 
 	environment_declare_for_bash(script);
 	buf_printf(script, "__sb_startup=%s __sb_folder=",
-	    contained ? "managers" : options->skip_bashrc ? "none" : "bashrc");
+	    contained                  ? "managers"
+		: options->skip_bashrc ? "none"
+				       : "bashrc");
 	text_shell_quote(script, options->cwd);
 	buf_puts(script, " __sb_search=(");
 	for (const char *const *name = helper_search_paths; !contained && *name != NULL; name++)
@@ -297,7 +299,8 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 		.argv = (const char *const[]){ bash, "--rcfile", SCRIPT_PATH, "-i", NULL },
 		.env = (const char *const *)env,
 		.fresh_env = options->contained != NULL,
-		.cwd = starts_as_helper(options) && path_is_folder(options->cwd) ? "/" : options->cwd,
+		.cwd =
+		    starts_as_helper(options) && path_is_folder(options->cwd) ? "/" : options->cwd,
 		.pty_columns = (unsigned short)options->columns,
 		.pty_rows = (unsigned short)options->rows,
 		.descriptors = { { socket, SOCKET_FD }, { script, SCRIPT_FD } },
@@ -311,7 +314,8 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 	if (script == -1) {
 		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
 	} else {
-		started = spawn_contained(agent, options->contained, &process, options->unconfined ? SPAWN_UNCONFINED : 0, err);
+		started = spawn_contained(agent, options->contained, &process,
+		    options->unconfined ? SPAWN_UNCONFINED : 0, err);
 		close(script);
 	}
 	shell_words_free(env);

@@ -215,10 +215,9 @@ begin_command(struct terminal *terminal, const char *command, bool persons)
 int
 terminal_note_caller(const struct terminal *terminal, const char *caller, struct error *err)
 {
-	return terminal->shell == NULL
-	    ? 0
-	    : token_commands_add(terminal->agent->options->state_dir, caller,
-		  process_keeper_pid(process_of(terminal)), err);
+	return terminal->shell == NULL ? 0
+				       : token_commands_add(terminal->agent->options->state_dir,
+					     caller, process_keeper_pid(process_of(terminal)), err);
 }
 
 static void
@@ -252,7 +251,8 @@ terminal_run(struct terminal *terminal, const json_t *call, const char *command,
 	level_begin_line(terminal, call, command);
 	begin_callers_command(terminal, command, lossless);
 	if (!is_wider && !terminal->killed)
-		shell_run(terminal->shell, command, !call_is_contained(call) && call_is_unasked(call));
+		shell_run(
+		    terminal->shell, command, !call_is_contained(call) && call_is_unasked(call));
 	return 0;
 }
 

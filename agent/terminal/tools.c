@@ -137,13 +137,14 @@ describe(struct terminal *terminal, const char *user)
 	    ? terminal->command
 	    : NULL;
 
-	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b, s:b, s:o}", "id", terminal->id, "name",
-	    json_text(terminal->name), "cwd", json_text(terminal_cwd(terminal)), "running",
+	return json_build("{s:s, s:o, s:o, s:b, s:s, s:o, s:b, s:b, s:o}", "id", terminal->id,
+	    "name", json_text(terminal->name), "cwd", json_text(terminal_cwd(terminal)), "running",
 	    terminal_is_busy(terminal), "state", read_state(terminal), "command",
 	    command == NULL
 		? json_null()
 		: json_bytes(command, utf8_cut(command, strlen(command), LISTED_COMMAND_MAX_BYTES)),
-	    "sandbox", !terminal->sandbox_lifted, "contained", terminal->contained != NULL, "owner", caller_id_to_name(terminal->owner));
+	    "sandbox", !terminal->sandbox_lifted, "contained", terminal->contained != NULL, "owner",
+	    caller_id_to_name(terminal->owner));
 }
 
 static json_t *

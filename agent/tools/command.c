@@ -41,7 +41,7 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 	if (argv != NULL) {
 		const struct oneshot_options options = {
 			.argv = (const char **)argv,
-.line = json_get_text(arguments, "command"),
+			.line = json_get_text(arguments, "command"),
 			.cwd = cwd,
 			.keep_background = true,
 			.arguments = arguments,

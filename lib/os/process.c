@@ -100,7 +100,7 @@ read_output(struct process *process, enum process_stream stream, size_t max)
 		}
 		total += (size_t)got;
 		if (process->output != NULL && (!process->ended || process->background_output) &&
-!process->released)
+		    !process->released)
 			process->output(process->arg, stream, chunk, (size_t)got);
 	}
 }

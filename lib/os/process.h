@@ -49,7 +49,8 @@ void process_pause_output(struct process *process, bool paused);
 /* Delivers now the output that has already been written. Its callback must not call this. */
 void process_drain(struct process *process);
 
-/* The program; its keeper, from which all of the tree descends, or 0 once that is empty; the PTY's master (borrowed). */
+/* The program; its keeper, from which all of the tree descends, or 0 once that is empty; the PTY's
+ * master (borrowed). */
 pid_t process_pid(const struct process *process);
 pid_t process_keeper_pid(const struct process *process);
 int process_pty(const struct process *process);

@@ -203,8 +203,8 @@ run_python(
 	const char *argv[] = { NULL, "-B", "-c", skill_runner_text, json_get_text(skill, "path"),
 		NULL };
 	const struct oneshot_options options = { .argv = argv,
-.interpreter = "python3",
-.line = line,
+		.interpreter = "python3",
+		.line = line,
 		.cwd = agent->root,
 		.input = input,
 		.arguments = arguments,
@@ -244,7 +244,7 @@ run_shell(struct agent *agent, struct job *job, json_t *skill, const char *line,
 	if (argv == NULL)
 		return -1;
 	const struct oneshot_options options = { .argv = (const char **)argv,
-.line = line,
+		.line = line,
 		.cwd = agent->root,
 		.arguments = arguments,
 		.again = skills_run,
@@ -266,7 +266,8 @@ run_script(
 	if (line == NULL)
 		return -1;
 	if (judged != NULL && !text_equal(json_string_value(judged), line))
-		status = error_set(err, ERR_FAILED, "the skill's files have just changed; try again");
+		status =
+		    error_set(err, ERR_FAILED, "the skill's files have just changed; try again");
 	else if (has_type(skill, "python"))
 		run_python(agent, job, skill, line, arguments);
 	else

@@ -147,6 +147,8 @@ unset UNWANTED; PATH_add bin; dotenv settings; use own way`);
   });
 
   await t.test('it is evaluated once, contained, and serves subfolders and terminals', async () => {
+    // The .envrc holds a secret, which makes one question.
+    await Promise.all([agent.run('make'), world.answer('once')]);
     direnv('allow');
     const line = 'echo "$MODE [$KEY] [$UNWANTED] $PORT $OWN ${#API_TOKEN}"; tool';
     const expected = 'dev [] [] 1 way 16\nof the project\n';

@@ -1,5 +1,6 @@
 #include "agent/terminal/exec.h"
 
+#include "agent/spawn/call_environment.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
 #include "agent/terminal/waiter.h"
@@ -170,6 +171,9 @@ exec_run(struct agent *agent, struct job *job, const json_t *arguments)
 		fail_exited(terminal, job);
 		return;
 	}
+	if (terminal->contained != NULL &&
+	    !call_environment_is_ready(agent, job, terminal_cwd(terminal), arguments, exec_run))
+		return;
 	struct exec *exec = waiter_new(sizeof(*exec), &kind, terminal, job, BUSY_WAIT_S);
 	exec->arguments = arguments;
 	exec->busy_at_s = clock_steady_s() + BUSY_WAIT_S;

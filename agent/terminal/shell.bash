@@ -14,7 +14,7 @@ __sb_options_were=() __sb_mode=person __sb_flags='' __sb_status=0 __sb_token='' 
 
 # What differs for callers: variables, which the agent declares ahead of this file (spawn/environment.h),
 # and these options, with which a line would not mean what the policy took it to mean.
-declare -a __sb_settings __sb_git_settings __sb_search __sb_whole __sb_narrow
+declare -a __sb_settings __sb_git_settings __sb_search __sb_whole __sb_narrow __sb_set
 declare __sb_startup __sb_folder
 __sb_variables=(CDPATH GLOBIGNORE EXECIGNORE BASH_COMPAT)
 __sb_options=(expand_aliases extglob dotglob globstar nocaseglob nocasematch nullglob autocd cdable_vars
@@ -153,6 +153,17 @@ __sb_make_plain() {
 	if __sb_may_define; then __sb_guard_functions; else __sb_checked=yes; fi
 }
 
+__sb_set_variables() {
+	builtin local __sb_each
+	for __sb_each in "${__sb_set[@]}"; do
+		if [[ $__sb_each == *=* ]]; then
+			builtin export -- "${__sb_each?}"
+		else
+			builtin unset -v -- "$__sb_each"
+		fi
+	done 2>/dev/null
+}
+
 # Gives the coming command the search paths that the agent sent with it.
 __sb_narrow_paths() {
 	builtin local assignment name
@@ -181,6 +192,7 @@ __sb_widen_paths() {
 
 # This and the next run outside the hook, because bash undoes a change to expand_aliases in there.
 __sb_begin() {
+	((${#__sb_set[@]} == 0)) || __sb_set_variables
 	[[ $__sb_mode == caller ]] || __sb_save_for_person
 	__sb_mode=caller
 	builtin export "${__sb_settings[@]}" "${__sb_git[@]}"
@@ -224,13 +236,14 @@ __sb_restore_flags() {
 # its own length in bytes. Anything else is skipped.
 __sb_await_answer() {
 	builtin local LC_ALL=C answer head
-	__sb_narrow=()
+	__sb_narrow=() __sb_set=()
 	while :; do
 		IFS='' builtin read -r -d '' -u 247 answer || (($? > 128)) || builtin exit
 		head=${answer:0:64}
 		head=${head%%:*}
 		answer=${answer:${#head}+1}
 		[[ $head == "$__sb_token narrow ${#answer}" ]] && __sb_narrow+=("$answer")
+		[[ $head == "$__sb_token set ${#answer}" ]] && __sb_set+=("$answer")
 		[[ $head == "$__sb_token run ${#answer}" ]] && __sb_command=$answer && builtin return 0
 		[[ $head == "$__sb_token person 0" ]] && builtin return 1
 	done
@@ -297,8 +310,9 @@ __sb_finish_startup() {
 }
 
 readonly -f __sb_reset_hooks __sb_save_for_person __sb_hide_stand_ins __sb_guard_functions \
-	__sb_may_define __sb_make_plain __sb_narrow_paths __sb_widen_paths __sb_begin \
-	__sb_restore_for_person __sb_restore_flags __sb_await_answer __sb_ask __sb_prompt __sb_announce __sb_finish_startup
+	__sb_may_define __sb_make_plain __sb_narrow_paths __sb_widen_paths __sb_set_variables __sb_begin \
+	__sb_restore_for_person __sb_restore_flags __sb_await_answer __sb_ask __sb_prompt __sb_announce \
+	__sb_finish_startup
 
 # A contained shell cannot read .bashrc, but has the variables that it sets. So each version manager
 # is loaded at its first use. $1 is its name, and $2 the line that loads it.

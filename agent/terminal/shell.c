@@ -11,6 +11,7 @@
 #include "agent/spawn/call_environment.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
+#include "agent/spawn/variables.h"
 #include "agent/terminal/osdep.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/file.h"
@@ -29,6 +30,8 @@ extern const char terminal_shell_script[];
 
 struct shell {
 	struct agent *agent;
+	const struct contained *contained;
+	json_t *variables, *sent_variables; /* a contained one's: that it has taken, and may yet */
 	struct process *process;
 	int socket;
 	struct event *readable, *writable;
@@ -89,10 +92,27 @@ narrow_search_paths(struct shell *shell)
 	json_decref(narrowed);
 }
 
-void
-shell_run(struct shell *shell, const char *command, bool unasked)
+/* Another .envrc may apply by now. */
+static void
+update_variables(struct shell *shell, const char *cwd)
 {
-	if (unasked)
+	json_decref(shell->sent_variables);
+	shell->sent_variables = call_contained_variables(shell->agent, shell->contained, cwd);
+	json_t *changes = variables_changes(shell->variables, shell->sent_variables);
+	char **assignments = environment_from(changes);
+
+	for (char **assignment = assignments; *assignment != NULL; assignment++)
+		answer(shell, "set", *assignment);
+	shell_words_free(assignments);
+	json_decref(changes);
+}
+
+void
+shell_run(struct shell *shell, const char *command, const json_t *call, const char *cwd)
+{
+	if (shell->contained != NULL)
+		update_variables(shell, cwd);
+	else if (call_is_unasked(call))
 		narrow_search_paths(shell);
 	answer(shell, "run", command);
 }
@@ -154,6 +174,8 @@ take_message(struct shell *shell, const char *message, bool from_shell)
 	} else if (from_shell && text_starts_with(message, "search ")) {
 		take_search_path(shell, message + strlen("search "));
 	} else if (from_shell && text_equal(message, "started")) {
+		json_decref(shell->variables);
+		shell->variables = json_incref(shell->sent_variables);
 		shell->callbacks->started(shell->arg);
 	} else if (text_starts_with(message, "entered ")) {
 		message += strlen("entered ");
@@ -337,6 +359,9 @@ shell_start(struct agent *agent, const struct shell_options *options, struct err
 
 	struct shell *shell = xcalloc(1, sizeof(*shell));
 	shell->agent = agent;
+	shell->contained = options->contained;
+	if (shell->contained != NULL)
+		shell->variables = call_contained_variables(agent, shell->contained, options->cwd);
 	shell->reported_paths = json_build("{}");
 	shell->socket = ends[0];
 	shell->callbacks = options->callbacks;
@@ -365,6 +390,8 @@ shell_free(struct shell *shell)
 	close(shell->socket);
 	buf_free(&shell->message);
 	buf_free(&shell->unsent);
+	json_decref(shell->variables);
+	json_decref(shell->sent_variables);
 	json_decref(shell->search_paths);
 	json_decref(shell->reported_paths);
 	free(shell);

@@ -11,6 +11,7 @@
  *
  * Unless it is contained, it says "search NAME=VALUE" before "ready" for each search path that it
  * has. "TOKEN narrow LENGTH:NAME=VALUE" before "run" replaces one for that command alone.
+ * "TOKEN set LENGTH:NAME=VALUE" sets any variable for good, and without "=VALUE" removes it.
  *
  * An interrupt can bring another "ready" at any time. An answer to an earlier one is then ignored.
  */
@@ -46,8 +47,8 @@ struct shell *shell_start(
     struct agent *agent, const struct shell_options *options, struct error *err);
 void shell_free(struct shell *shell);
 
-/* The two answers to `ready`. */
-void shell_run(struct shell *shell, const char *command, bool unasked);
+/* The two answers to `ready`. `call` is the hub's message, and `cwd` the shell's folder. */
+void shell_run(struct shell *shell, const char *command, const json_t *call, const char *cwd);
 void shell_show_prompt(struct shell *shell);
 
 /* Makes it abandon a prompt, with all that was typed there, and report `ready`. */

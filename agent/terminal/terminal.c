@@ -251,8 +251,7 @@ terminal_run(struct terminal *terminal, const json_t *call, const char *command,
 	level_begin_line(terminal, call, command);
 	begin_callers_command(terminal, command, lossless);
 	if (!is_wider && !terminal->killed)
-		shell_run(
-		    terminal->shell, command, !call_is_contained(call) && call_is_unasked(call));
+		shell_run(terminal->shell, command, call, terminal->cwd);
 	return 0;
 }
 

@@ -176,6 +176,19 @@ unset UNWANTED; PATH_add bin; dotenv settings; use own way`);
     assert.equal(await agent.succeeds('echo "[$MODE]"'), '[]\n');
   });
 
+  await t.test('a terminal follows its folder, and the allowance', async () => {
+    const terminal_id = await world.tool(agent.name, 'terminal_create');
+    const run = async (command) => (await world.tool(agent.name, 'terminal_exec', { terminal_id, command, wait: 30 })).output;
+    const line = 'echo "[$MODE] [$UNWANTED] $MINE"';
+    world.file('home/app/sub/.envrc', 'export MODE="of sub"; unset UNWANTED');
+    direnv('allow', `${agent.root}/sub`);
+    await run('MINE=kept; cd sub');
+    assert.equal(await run(`${line}; cd ..`), '[of sub] [] kept\n');
+    assert.equal(await run(line), '[] [set] kept\n');
+    direnv('allow');
+    assert.equal(await run(line), '[changed] [set] kept\n');
+  });
+
   await t.test('one that fails sets nothing', async () => {
     world.file('home/app/.envrc', 'export MODE=half; exit 3');
     direnv('allow');

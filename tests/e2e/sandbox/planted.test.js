@@ -38,11 +38,11 @@ test('no helper, and none of its children, is a planted program', async (t) => {
   const ahead = ['', '.', '.venv/bin', ...writable, ...['linked-folder', 'app/replaceable', 'links', 'scripts'].map((name) => at(`home/${name}`))];
   Object.assign(world.env, { PATH: [...ahead, at('home/.local/bin'), '/Program Files/bin', process.env.PATH].join(':'), PYTHONPATH: `:${at('home/app')}` });
   world.file('home/.config/signalbox/signalbox.yaml', `sandbox_writable: ['${at('shared')}']\n`);
-  world.file('home/.bashrc', 'dircolors >/dev/null; ./dircolors; "${PYTHONPATH#:}"/dircolors; PATH=$PATH:/from/bashrc\n');
   const cwd = at('home/app');
 
   await world.hub({ policy: ALLOW_ALL.replace('\n', '\n  - {match: {tool: terminal_create}, action: confirm}\n') });
   await (await world.agent('earlier')).stop();
+  world.file('home/.bashrc', 'dircolors >/dev/null; ./dircolors; "${PYTHONPATH#:}"/dircolors; PATH=$PATH:/from/bashrc\n');
   await world.agent('app');
   // The person's shell has been read by now, and its .bashrc has found nothing planted.
   const commandsPath = (await world.tool('app', 'agent_execute_command', { command: 'printf %s "$PATH"' })).stdout;

@@ -13,7 +13,6 @@
 #include "protocol/secrets/secrets.h"
 
 #define CONTEXT_MAX_BYTES 48
-#define WORD_MAX_BYTES 11 /* more letters in a row are no word that code would have by chance */
 #define SECRETS_MAX_PER_FILE 1024
 
 enum kind_trait {
@@ -39,7 +38,7 @@ static const struct kind {
 } kinds[] = {
 	{ "\\.(?:[ch]|cc|cpp|cs|go|rs|java|kt|php|py[ci]?|rb|[cm]?[jt]sx?|swift|md|rst|html|map|[ao]|class|pub|crt|mk|lock"
 	  "|age|gpg|enc|example|sample|template|tmpl|tpl|dist|schema)$|(?:^|/)(?:debug\\.keystore|known_hosts|\\.git[a-z]*+)$(?<!gitconfig)"
-	  "|(?:^|/)(?:example|sample|template)[._-][^/]*+$", .traits = IS_NO_SOURCE },
+	  "|(?:^|/)(?:example|sample|template)[._-][^/]*+$|/(?:locales?|i18n|lang|translations)/", .traits = IS_NO_SOURCE },
 	{ SETTINGS_FILE, SOURCE_SECRETS, IS_SETTINGS },
 	{ GIT_CONFIG, SOURCE_SETTINGS, IS_SETTINGS },
 	{ "(?:^|/)\\.env(?![\\w.-]*?(?:test|defaults|ci)$)(?:[._-][^/]*+)?$|\\.dev\\.vars$", SOURCE_SECRETS, IS_DOTENV },
@@ -134,33 +133,53 @@ is_also_plain(const struct buf *text, const bool *hidden, struct span secret)
 	return false;
 }
 
+/* Code or prose might have it by chance. */
+static bool
+is_ordinary_word(const char *bytes, size_t length)
+{
+	static struct pattern word;
+
+	return pattern_matches(&word,
+	    "^(?!.*(?:secret|passw))(?-i:[A-Z]?[a-z]{1,10}|[A-Z]{1,10}|\\d{1,10})$", bytes, length);
+}
+
+/* Where the text starts by which a secret's place can be told: its URL's user, or its name. */
+static size_t
+context_start(const struct buf *text, const bool *hidden, size_t end)
+{
+	const char *bytes = text->data;
+	size_t start = end;
+
+	while (start > 0 && bytes[start - 1] != '\n' && !hidden[start - 1] &&
+	    end - start < CONTEXT_MAX_BYTES && !text_starts_with(bytes + start, "://"))
+		start--;
+	start += strspn(bytes + start, " \t");
+	start += text_starts_with(bytes + start, "export ") ? strlen("export ") : 0;
+	while (start > 0 && start < end && isalnum((unsigned char)bytes[start - 1]) &&
+	    isalnum((unsigned char)bytes[start]))
+		start++;
+	return start;
+}
+
 static void
 add_secret(struct values *values, const struct buf *text, const bool *hidden, struct span secret,
     unsigned options)
 {
 	const char *bytes = text->data + secret.start;
-	size_t length = secret.end - secret.start, start = secret.start;
+	size_t length = secret.end - secret.start;
 	enum looks looks = looks_of(bytes, length);
 
 	if (looks >= LOOKS_WORD && looks < LOOKS_MIXED && is_also_plain(text, hidden, secret))
 		looks = LOOKS_COMMON;
-	if (looks > LOOKS_WORD || (looks == LOOKS_WORD && length > WORD_MAX_BYTES)) {
+	if (looks > LOOKS_WORD || (looks == LOOKS_WORD && !is_ordinary_word(bytes, length))) {
 		add_spellings(values, bytes, length, options);
 		return;
 	}
 	if (looks == LOOKS_WORD)
 		add(values, bytes, length, 0, options | VALUE_IS_WORD);
 	/* What is too weak to hide everywhere is hidden where its own line is shown. */
-	while (start > 0 && text->data[start - 1] != '\n' && !hidden[start - 1] &&
-	    secret.start - start < CONTEXT_MAX_BYTES)
-		start--;
-	while (start < secret.start &&
-	    (isblank((unsigned char)text->data[start]) ||
-		(start > 0 && isalnum((unsigned char)text->data[start - 1]))))
-		start++;
-	if (text_starts_with(text->data + start, "export ") &&
-	    start + strlen("export ") < secret.start)
-		start += strlen("export ");
+	size_t start = context_start(text, hidden, secret.start);
+
 	if (start < secret.start)
 		add(values, text->data + start, secret.end - start, secret.start - start, options);
 }

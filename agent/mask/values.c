@@ -189,7 +189,7 @@ is_telling(const struct search *search, struct span word)
 	if ((line.start == word.start && line.end == word.end) ||
 	    memchr(search->hidden + line.start, true, line.end - line.start) != NULL)
 		return true;
-	if (line.end - word.end > 2)
+	if (line.end - word.end > strlen("\" },"))
 		return false;
 	char *before = xstrndup(search->text + line.start, word.start - line.start);
 	size_t length = strlen(before);

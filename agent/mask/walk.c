@@ -141,8 +141,10 @@ run_slice(void *arg)
 	struct walk *walk = arg;
 	double start_s = clock_steady_s(), now_s = start_s;
 
-	for (; !STAILQ_EMPTY(&walk->queue) && now_s - start_s < SLICE_S; now_s = clock_steady_s())
+	while (!STAILQ_EMPTY(&walk->queue) && now_s - start_s < SLICE_S) {
 		step(walk);
+		now_s = clock_steady_s();
+	}
 	walk->spent_s += now_s - start_s;
 	if (!STAILQ_EMPTY(&walk->queue)) {
 		timer_start(walk->timer, PAUSE_S);

@@ -1,6 +1,7 @@
 #include "agent/terminal/read.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "agent/terminal/level.h"
 #include "agent/terminal/waiter.h"
@@ -85,6 +86,22 @@ add_note(const struct reading *reading, const struct buf *output, json_t *result
 	free(note);
 }
 
+/* A reading may start inside a secret. */
+static void
+set_preceding(const struct reading *reading)
+{
+	const struct ring *text = transcript_text(reading->waiter.terminal->transcript);
+	struct buf before = { 0 };
+
+	if (reading->since <= ring_start(text))
+		return;
+	ring_copy(text,
+	    reading->since - MIN(reading->since - ring_start(text), JOB_PRECEDING_MAX_BYTES),
+	    reading->since, &before);
+	job_set_preceding(reading->waiter.job, &before);
+	buf_free(&before);
+}
+
 static void
 reply(struct reading *reading)
 {
@@ -106,6 +123,7 @@ reply(struct reading *reading)
 	} else {
 		omitted = transcript_excerpt(
 		    terminal->transcript, reading->since, reading->max_bytes, &output);
+		set_preceding(reading);
 	}
 	if (omitted > 0)
 		json_object_set_new(extras, "omitted_bytes", json_integer((json_int_t)omitted));

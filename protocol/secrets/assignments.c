@@ -102,6 +102,7 @@ end_of_word(const char *text, const struct assignment *found, size_t floor, size
 	size_t start = found->value.start, at = start;
 
 	while (at < end && (unsigned char)text[at] > ' ' && !is_one_of(text[at], "\"'`") &&
+	    !(text[at] == ';' && found->style != STYLE_VARIABLE) &&
 	    !(is_listed && is_one_of(text[at], "&;#")) &&
 	    !(text[at] == '\\' && at + 1 < end && is_one_of(text[at + 1], "nr\"")))
 		at++;
@@ -222,7 +223,9 @@ is_outside_code(const char *text, struct span within, const struct assignment *f
 {
 	size_t start = found->name.start, end = found->value.end;
 
-	if (found->style == STYLE_ARGUMENT)
+	/* In prose, the sentence would go on. */
+	if (found->style == STYLE_ARGUMENT && end < within.end && text[end] != '\n' &&
+	    (within.end - end < 2 || memcmp(text + end, " -", 2) != 0))
 		return false;
 	if (end < within.end && is_one_of(text[end], ",)}]"))
 		return false;
@@ -262,7 +265,7 @@ is_secret(const char *text, struct span within, enum printed_source source,
 		return false;
 	if (found->quote == 0) {
 		if (found->style != STYLE_VARIABLE && text[found->name.start] != '-' &&
-		    pattern_matches(&syntax, "[][(){},<>]", value, length))
+		    pattern_matches(&syntax, "[][(){},<>]|===", value, length))
 			return false;
 		/* A JWT has dots, as a member of an object has. */
 		if (pattern_matches(&code, code_pattern, value, length) &&

@@ -15,7 +15,7 @@
 
 /* Names that have a secret's word, and only tell about one; and tokens that lead through a list. */
 static const char about_pattern[] =
-	"^(?!.*?(?:" RARE_NAME "|access_?key_?id$)).*?(?:" ABOUT "$|askpass|^git_config_key_|^password_store_"
+	"^(?!.*?(?:" RARE_NAME "|access_?key_?id$)).*?(?:" ABOUT "$|askpass|(?-i:signingkey)|^git_config_key_|^password_store_"
 	"|(?:^|[_.-])(?:pub(?:lic)?|publishable|gpg|site)(?:[_.-]|key)"
 	"|(?:page|next|continuation|pagination|cursor|sync|progress|resume|idempotency)[_-]?(?:token|key))";
 

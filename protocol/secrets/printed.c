@@ -16,7 +16,9 @@
 
 /* clang-format off */
 
-/* What a secret's format shows, from \K on. */
+#define NAME_AND_WORD "(?:passw(?:or)?d|secret|token|(?:api|access)[_-]?key) [\"']?+\\K[\\w+/=.!-]++(?![(\\[])"
+
+/* What a secret's format shows, from \K on. A pattern that starts with fixed text is 20 times as quick. */
 static const struct form {
 	const char *pattern;
 	enum looks least, least_in_settings;
@@ -32,14 +34,13 @@ static const struct form {
 	{ "authorization\\\\?+[\"']?+ ?[:=] ?\\\\?+[\"']?+(?:basic|bearer|token|api-?key) \\K[\\w.~+/=-]++", LOOKS_PHRASE, LOOKS_COMMON },
 	{ "bearer \\K[\\w.~+/=-]++", LOOKS_RANDOM, LOOKS_WORD },
 	{ "[?&](?:key|sig|signature|x-amz-signature)=\\K[\\w.~%+/=-]++", LOOKS_RANDOM, LOOKS_WORD },
-	{ "(?:cookie: |\\G(?<=\\w); )[\\w.-]++=\\K[\\w.~%+/=:-]++", LOOKS_RANDOM, LOOKS_WORD },
-	{ "(?:identified by|(?:with|encrypted|login) password) '\\K[^'\\s]++(?=')", LOOKS_MIXED, LOOKS_COMMON },
+	{ "[:;] (?<=cookie: |\\G; )[\\w.-]++=\\K[\\w.~%+/=:-]++", LOOKS_RANDOM, LOOKS_WORD },
+	{ "--(?:proxy-)?user[= ][\"']?+[\\w.@-]{0,100}+:\\K[^\\s\"']++", LOOKS_MIXED, LOOKS_COMMON },
+	{ " -" NAME_AND_WORD, LOOKS_MIXED, LOOKS_MIXED },
+	{ " set [\\w./:@-]{0,100}?" NAME_AND_WORD, LOOKS_MIXED, LOOKS_MIXED },
+	{ "echo [\"']?+\\K[^\\s\"']++(?=[\"']?+ \\| [^\\n]{0,100}?--(?:password-stdin|with-token))", LOOKS_WORD, LOOKS_WORD },
+	{ " '(?<=identified by '|with password '|encrypted password '|login password ')\\K[^'\\s]++(?=')", LOOKS_MIXED, LOOKS_COMMON },
 };
-
-/* Where a line may be a command that takes a password in a place of its own, as mysql -p does. */
-static const char program_pattern[] =
-	"(?:sshpass|mysql\\w*+|mariadb[\\w-]*+|mongo\\w*+|twine|login|zip|7z[ar]?|rar|sqlcmd|ipmitool|mosquitto_[ps]ub|-cli"
-	"|ldap[a-z]++|ssh-keygen|openssl|secret|htpasswd|curl|smbclient) (?:-|[^\\n]{0,500}? -)";
 
 static const char key_start_pattern[] = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
 /* A line of it, behind whatever grep, a diff or a string literal puts before it. */
@@ -47,6 +48,10 @@ static const char key_line_pattern[] =
 	"\\G(?:[^\\n]{0,8}?(?:\\n|\\\\n)(?:[^\\n]{0,100}+\\n){0,3}?(?:[^\\n]{0,200}?[\\s:\"'`#>-])??| ?)"
 	"\\K(?:(?:(?<![A-Za-z0-9+/])|(?<=\\\\n))[A-Za-z0-9+/]{16,}+={0,2}(?=[\\r\\n\"'`\\\\ ]|-----END|$)"
 	"|[A-Za-z0-9+/=]{2,}+(?=(?:\\\\r|\\\\n|[\\s\"'+,])++(?:[^\\n]{0,200}?[:-])?-----END))";
+
+/* Among secrets, a value that spells a password, whatever its name. */
+static const char password_pattern[] =
+	"=[\"']?+\\K(?=[\\w-]{0,100}?(?:secret|passw|\\d[a-z]++\\d++[a-z]))[\\w!#%&*^-]{8,}+(?=[\"']?+[ \\t]*+(?:\\r?\\n|$))";
 
 /* The start of a diff of a file, or of a line that a search found in one. */
 #define DOTENV "\\.env(?:[._-][\\w.-]{0,40}?)?"
@@ -125,18 +130,19 @@ keep_passwords(const char *text, struct span line, const bool *found, bool *hidd
 	}
 }
 
+/* A line with an option may be a command that takes a password there, as mysql -p does. */
 static void
 mark_commands(const char *text, struct span rest, bool *hidden)
 {
-	static struct pattern program;
+	static struct pattern option;
 
-	for (struct span name; pattern_find(&program, program_pattern, text, rest, &name);) {
-		size_t floor = name.start - MIN(name.start - rest.start, COMMAND_MAX_BYTES / 4);
-		struct span line = { line_start(text, floor, name.start), 0 };
+	for (struct span flag; pattern_find(&option, " -[a-z-]", text, rest, &flag);) {
+		size_t floor = flag.start - MIN(flag.start - rest.start, COMMAND_MAX_BYTES / 4);
+		struct span line = { line_start(text, floor, flag.start), 0 };
 
 		while (utf8_is_continuation(text[line.start]))
 			line.start++;
-		line.end = line_end(text, name.start,
+		line.end = line_end(text, flag.start,
 		    line.start +
 			utf8_cut(text + line.start, rest.end - line.start, COMMAND_MAX_BYTES));
 		bool *found = secrets_find_arguments(text + line.start, line.end - line.start);
@@ -178,6 +184,18 @@ mark_random_words(const char *text, struct span rest, bool *hidden)
 	}
 }
 
+static void
+mark_unnamed(const char *text, struct span within, bool *hidden)
+{
+	static struct pattern password;
+
+	mark_random_words(text, within, hidden);
+	for (struct span found; pattern_find(&password, password_pattern, text, within, &found);
+	     within.start = found.end)
+		if (looks_of(text + found.start, found.end - found.start) >= LOOKS_WORD)
+			hide(hidden, found);
+}
+
 /* The end of the hunks that follow a diff's header. */
 static size_t
 hunks_end(const char *text, size_t at, size_t end)
@@ -214,7 +232,7 @@ mark_quoted_dotenv(const char *text, struct span rest, bool *hidden)
 		}
 		mark_forms(text, lines, SOURCE_SECRETS, hidden);
 		assignments_mark(text, lines, SOURCE_SECRETS, hidden);
-		mark_random_words(text, lines, hidden);
+		mark_unnamed(text, lines, hidden);
 		rest.start = lines.end;
 	}
 }
@@ -227,7 +245,7 @@ printed_mark(const char *text, struct span within, enum printed_source source, b
 	mark_keys(text, within, hidden);
 	mark_commands(text, within, hidden);
 	if (source == SOURCE_SECRETS)
-		mark_random_words(text, within, hidden);
+		mark_unnamed(text, within, hidden);
 	else
 		mark_quoted_dotenv(text, within, hidden);
 }

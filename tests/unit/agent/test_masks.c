@@ -1,4 +1,5 @@
 /* Every secret here is made up. In the tables, « and » enclose what is to be masked. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the cases are put together from macros */
 #include <string.h>
 
 #include "agent/mask/masker.h"
@@ -75,6 +76,9 @@ test_masks_by_form(void **state UNUSED)
 		"export STRIPE_KEY='«abc123def»' PGPASS=«hunter2» make",
 		"AWS_SECRET_ACCESS_KEY=«/JalrXUtnFEMI/K7MDENG/bPxRfiCYz8Qk2LmN4x»",
 		" 812 ?  S  0:00 node a.js --password=«swordfish» --token «abc123def» --api-key «top-secret-one»",
+		"app --password «swordfish» -v -token «abc123def» --user me:«hunter2»",
+		"aws configure set aws_secret_access_key «abc123def»; echo «hunter2» | docker login --password-stdin",
+		"CREATE USER a WITH PASSWORD '«hunter2»';",
 		" 813 ?  S  0:00 mysql -u root -p«hunter2» app",
 		"curl -u me:«hunter2» https://example.com/?a=1&access_token=«abc123def»&b=2",
 		"Server=db;User Id=sa;Password=«Swordfish»;Encrypt=true",
@@ -168,6 +172,11 @@ test_masks_known_values(void **state UNUSED)
 	    "PORT=3000\nNODE_ENV=development\nDB_PASSWORD=postgres\nPGPASS=swordfish\nPIN=4711\n"
 	    "DB_URL=postgres://app:p%40ss-w0rd@db.internal/app\nSTRIPE=" DRAWN "\n"
 	    "export SESSION_SECRET=\"open sesame now\" # why\nMAIL_USER=shop_dev\nMAIL_PASS=shop_dev\n");
+	add_file(
+	    masker, "/.env.local", "A=s3cr3t-value\nB=us-east-1\nC=utf8mb4\nD_PASS=topsecret\n");
+	add_file(masker, "/.git/config", "\turl = https://me:pw@example.com/a\n");
+	expect(masker,
+	    "a «s3cr3t-value» us-east-1 utf8mb4 «topsecret» b\norigin\thttps://me:«pw»@example.com/a");
 	add_file(masker, "/.pgpass", "db:5432:app:me:tr0ub4dor\n");
 	add_file(masker, "/.mcp.json",
 	    "{\"env\": {\"SERVICE\": \"Xk29fLq0Zt7Bw4Ncv8\"}, \"command\": \"npx\"}");
@@ -365,8 +374,8 @@ test_repetitive_text_is_quick(void **state UNUSED)
 {
 	static const char *const units[] = { "token=", "password='", "://a:", "a", "--token ", " ",
 		"curl -", BEGIN, BEGIN "\nab\n", ".env:", ".env.a", "eyJ-", "eyJabcdefgh.", "sk-",
-		"\x1b[", ":", "swordfish ", DRAWN, "cookie: a=b; ", "+++ .env\n", "zip ", "ghp_a-",
-		"a/", "--a" };
+		"\x1b[", ":", "swordfish ", DRAWN, "cookie: a=b; ", "+++ .env\n", "zip ",
+		"curl -a http -a mysql -u ", "ghp_a-", "a/", "--a" };
 	struct masker *masker = masker_new();
 
 	add_file(masker, "/.env",
@@ -385,6 +394,8 @@ test_repetitive_text_is_quick(void **state UNUSED)
 	}
 	masker_free(masker);
 }
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 int
 main(void)

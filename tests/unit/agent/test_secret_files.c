@@ -1,5 +1,6 @@
 #include <event2/event.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "agent/mask/folder_watch.h"
@@ -143,9 +144,9 @@ test_reads_the_settings_of_git(void **scratch)
 }
 
 static void
-test_walks_again_where_it_cannot_watch(void **scratch)
+test_walks_a_large_tree_in_slices(void **scratch)
 {
-	put("d/0/last/x", "");
+	put("d/0/last/.env", "A=b\n");
 	for (int i = 1; i < FOLDER_WATCH_MAX; i++) {
 		char *path = xasprintf("d/%d", i);
 
@@ -155,11 +156,26 @@ test_walks_again_where_it_cannot_watch(void **scratch)
 	struct workspace workspace = open_workspace(*scratch, "d");
 
 	assert_false(secret_files_catch_up(workspace.files));
+	assert_true(has_first(&workspace, "/last/.env"));
+	close_workspace(&workspace);
+}
+
+static void
+test_walks_again_where_it_cannot_watch(void **scratch)
+{
+	struct workspace workspace = { path_join(*scratch, "e"), loop_new(), values_new() };
+	struct rlimit usual;
+
+	put("e/sub/x", "");
+	getrlimit(RLIMIT_NOFILE, &usual);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }), 0);
+	workspace.files = secret_files_new(workspace.base, workspace.root, "/", workspace.values);
+	setrlimit(RLIMIT_NOFILE, &usual);
 	assert_true(has_first(&workspace, NULL));
-	put("d/0/last/.env", "A=b\n");
-	for (double until_s = clock_steady_s() + 120; !has_first(&workspace, "/last/.env");) {
+	put("e/sub/.env", "A=b\n");
+	for (double until_s = clock_steady_s() + 60; !has_first(&workspace, "/sub/.env");) {
 		assert_true(clock_steady_s() < until_s);
-		event_base_loopexit(workspace.base, &(struct timeval){ .tv_usec = 10000 });
+		event_base_loopexit(workspace.base, &(struct timeval){ .tv_usec = 1000 });
 		event_base_dispatch(workspace.base);
 	}
 	close_workspace(&workspace);
@@ -172,6 +188,7 @@ main(void)
 		cmocka_unit_test(test_notices_files_at_once),
 		cmocka_unit_test(test_follows_links_and_opens_no_pipe),
 		cmocka_unit_test(test_reads_the_settings_of_git),
+		cmocka_unit_test(test_walks_a_large_tree_in_slices),
 		cmocka_unit_test(test_walks_again_where_it_cannot_watch),
 	};
 

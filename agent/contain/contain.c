@@ -177,6 +177,7 @@ char *
 contained_take_note(struct contained *contained, bool failed)
 {
 	guards_settle(contained->confinement.guards);
+	reach_settle(contained->confinement.reach);
 	network_client_note_unanswered(contained->confinement.network);
 	return refusals_take(contained->confinement.refusals, failed);
 }

@@ -15,7 +15,9 @@
 #define MAX_EXAMINED_LINES 32
 #define MAX_NAMES_PER_LINE 8
 #define MAX_SHOWN_BYTES 300
-#define WAY_OUT "run it again with sandbox: false, which asks the operator"
+/* A terminal's line has no such argument, and it ran with all that `contained: false` gives. */
+#define WAY_OUT \
+	"run it with sandbox: false on agent_execute_command or terminal_create, which asks the user (contained: false is not enough)"
 
 struct scan {
 	const struct plan *plan;
@@ -50,10 +52,9 @@ explain_path(const struct scan *scan, const char *path)
 	if (path_set_covers(&plan->guarded, path) ||
 	    path_set_first_within(&plan->links, path) != NULL) {
 		if (writable || path_set_covers(&plan->hidden, path))
-			note =
-			    xasprintf("The sandbox keeps commands away from %s, which is "
-				      "signalbox's own. Leave it to the operator, or " WAY_OUT ".",
-				shown);
+			note = xasprintf("The sandbox keeps commands away from %s, which is "
+					 "signalbox's own. Leave it to the user, or " WAY_OUT ".",
+			    shown);
 	} else if (path_is_within(path, "/dev/pts") && !sandbox_backend_allows_device(path)) {
 		note = xasprintf("The sandbox lets a command open no terminal by name but its own, "
 				 "so not %s. If that is needed, " WAY_OUT ".",
@@ -64,7 +65,7 @@ explain_path(const struct scan *scan, const char *path)
 	} else if (!(plan_access(plan, path) & ACCESS_WRITE)) {
 		note = xasprintf("The sandbox stopped a write to %s, which is outside the "
 				 "workspace. Write inside it or in $TMPDIR, or " WAY_OUT
-				 ". To allow a folder for good, the operator lists it under "
+				 ". To allow a folder for good, the user lists it under "
 				 "sandbox_writable in signalbox.yaml.",
 		    shown);
 	} else if (sandbox_backend_write_limit(scan->backend, path, existing) ==

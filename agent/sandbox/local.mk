@@ -12,7 +12,8 @@ libagent_a_SOURCES += \
 	agent/sandbox/linux/landlock.c agent/sandbox/linux/landlock.h \
 	agent/sandbox/linux/landlock_calls.c agent/sandbox/linux/landlock_calls.h \
 	agent/sandbox/linux/mounts.c agent/sandbox/linux/mounts.h \
-	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h
+	agent/sandbox/linux/pty_broker.c agent/sandbox/linux/pty_broker.h \
+	agent/sandbox/linux/seccomp_code.c agent/sandbox/linux/seccomp_code.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/agent/test_landlock

@@ -1,28 +1,21 @@
 #include "agent/sandbox/linux/pty_broker.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/sandbox/linux/seccomp_code.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/file.h"
 
 #define INDEX_LABEL "\ntty-index:"
-
-/* The kernel reads only the low half of an ioctl's request. */
-#define REQUEST_OFFSET \
-	(offsetof(struct seccomp_data, args[1]) + (BYTE_ORDER == BIG_ENDIAN ? sizeof(__u32) : 0))
 
 /* One command with all that it starts. */
 struct listener {
@@ -35,6 +28,7 @@ struct pty_broker {
 	int inbox, outbox; /* children send their listeners through these */
 	struct event *arrival;
 	LIST_HEAD(, listener) listeners;
+	struct seccomp_code filter;
 };
 
 /* The number of the PTY whose master the requester is asking about, or -1. */
@@ -131,15 +125,35 @@ on_arrival(evutil_socket_t inbox, short what UNUSED, void *arg)
 	LIST_INSERT_HEAD(&broker->listeners, listener, link);
 }
 
+/* It forbids nothing, so it lets other architectures' calls pass. A request is an int. */
+static bool
+compile_filter(struct seccomp_code *filter)
+{
+	scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
+	bool compiled = context != NULL &&
+	    seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW) == 0 &&
+	    seccomp_rule_add(context, SCMP_ACT_NOTIFY, SCMP_SYS(ioctl), 1,
+		SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, TIOCGPTPEER)) == 0 &&
+	    seccomp_code_export(filter, context) == 0;
+
+	seccomp_release(context);
+	return compiled;
+}
+
 struct pty_broker *
 pty_broker_new(struct event_base *base)
 {
+	struct pty_broker *broker = xcalloc(1, sizeof(*broker));
 	int ends[2];
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == -1)
+	if (!compile_filter(&broker->filter) ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == -1) {
+		free(broker);
 		return NULL;
-	struct pty_broker *broker = xmalloc(sizeof(*broker));
-	*broker = (struct pty_broker){ .base = base, .inbox = ends[0], .outbox = ends[1] };
+	}
+	broker->base = base;
+	broker->inbox = ends[0];
+	broker->outbox = ends[1];
 	broker->arrival =
 	    xcheck(event_new(base, broker->inbox, EV_READ | EV_PERSIST, on_arrival, broker));
 	event_add(broker->arrival, NULL);
@@ -161,29 +175,10 @@ pty_broker_free(struct pty_broker *broker)
 	free(broker);
 }
 
-/* The filter forbids nothing, so it need not mind other architectures' numbering. */
-static int
-install_filter(void)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 0, 3),
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, REQUEST_OFFSET),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, TIOCGPTPEER, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog program = { COUNT_OF(code), code };
-
-	/* Without SPEC_ALLOW, older kernels slow all filtered code with a Spectre mitigation. */
-	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-	    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
-}
-
 void
 pty_broker_join(const struct pty_broker *broker)
 {
-	int listener = install_filter();
+	int listener = seccomp_code_install(&broker->filter, 0);
 
 	if (listener == -1)
 		return;

@@ -12,7 +12,7 @@ struct event_base;
 struct pty_broker;
 struct seccomp_notif;
 
-/* NULL if there are no descriptors left. */
+/* NULL if the system has no such filters, or there are no descriptors left. */
 struct pty_broker *pty_broker_new(struct event_base *base);
 void pty_broker_free(struct pty_broker *broker);
 

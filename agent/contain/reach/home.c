@@ -210,6 +210,19 @@ survey_ancestors(struct survey *survey)
 	path_set_clear(&above);
 }
 
+/* Java ignores $HOME. */
+static void
+add_maven_settings(struct survey *survey)
+{
+	if (survey->account_home == NULL)
+		return;
+	char *path = path_join(survey->account_home, ".m2/settings.xml");
+
+	if (access(path, F_OK) == 0)
+		add_settings(survey, path);
+	free(path);
+}
+
 void
 survey_home(struct survey *survey)
 {
@@ -226,6 +239,7 @@ survey_home(struct survey *survey)
 	survey_each_place(survey, harmless_settings, survey_open);
 	survey_search_paths(survey);
 	survey_each_place(survey, mixed_settings, add_settings);
+	add_maven_settings(survey);
 	survey_each_place(survey, other_start_files, keep_unwritten);
 	survey_each_place(survey, shell_start_files, add_start_file);
 	survey_each_place(survey, probed_credentials, close_quietly);

@@ -13,3 +13,8 @@ libagent_a_SOURCES += \
 	agent/contain/reach/survey.c agent/contain/reach/survey.h \
 	agent/contain/reach/tables.c agent/contain/reach/tables.h \
 	agent/contain/reach/worktrees.c agent/contain/reach/worktrees.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/agent/test_settings_filter
+tests_unit_agent_test_settings_filter_LDADD = $(UNIT_LIBS)
+endif

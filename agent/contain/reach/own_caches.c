@@ -162,6 +162,8 @@ own_caches_add_variables(const char *files, const struct places *places, json_t 
 	json_object_set_new(variables, "__CARGO_DEFAULT_LIB_METADATA", json_string("contained"));
 	add_java_option(
 	    places, variables, "MAVEN_OPTS", "maven.repo.local", files, "m2/repository");
+	add_java_option(
+	    places, variables, "MAVEN_ARGS", "maven.repo.local", files, "m2/repository");
 	add_java_option(places, variables, "SBT_OPTS", "sbt.ivy.home", files, "ivy");
 	if (path_is_folder(gradle))
 		set_take(variables, "GRADLE_RO_DEP_CACHE", xstrdup(gradle));

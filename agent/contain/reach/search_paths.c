@@ -30,15 +30,17 @@ open_part(struct survey *survey, const char *prefix, const char *name)
 	free(path);
 }
 
-/* Never the folder above `bin` itself, where tools keep their credentials. */
+/* Above `shims` is a version manager. Above `bin`, a tool may keep its credentials. */
 static void
 open_installation(struct survey *survey, const char *bin)
 {
 	char *prefix = path_parent(bin), *go = path_join(prefix, "pkg/tool");
 	const char *list = installation_parts;
 
-	if ((text_ends_with(bin, "/bin") || text_ends_with(bin, "/shims")) &&
-	    !is_open(survey, prefix) && survey_may_open(survey, prefix)) {
+	if (text_ends_with(bin, "/shims")) {
+		survey_open(survey, prefix);
+	} else if (text_ends_with(bin, "/bin") && !is_open(survey, prefix) &&
+	    survey_may_open(survey, prefix)) {
 		for (char *name; (name = places_next(&list, " ")) != NULL; free(name))
 			open_part(survey, prefix, name);
 		if (path_is_folder(go))

@@ -27,7 +27,8 @@ static const char gradle_key[] = "^(?:org\\.gradle|kotlin|android|systemProp)\\.
 
 /* A member of a table or an attribute list that stands on one line. */
 static const char inner_secret[] =
-	"(?:token|passw\\w*|secret|auth\\w*|api.?key)[\"']?\\s*(?:[=:]\\s|=|value\\s*=)|\\bbearer\\s";
+	"(?:token|passw\\w*|secret|auth\\w*|api.?key)[\"']?\\s*(?:[=:]\\s|=|value\\s*=)|\\bbearer\\s"
+	"|://[^\\s/:]*+:(?!\\d+/)[^\\s@]*+@";
 
 static const char included_key[] = "^path$";
 static const char harmless_file_key[] =
@@ -144,6 +145,9 @@ filter_lines(struct buf *out, const char *text, bool is_gradle)
 		if (first == '[') {
 			drop = in_secret_section =
 			    MATCHES(secret_section, line + indent) || holds_secret(line);
+			/* Git lets a setting follow on the same line. */
+			if (!drop && MATCHES(secret_key, line + strcspn(line, "]")))
+				memcpy(strchr(line, ']'), "]\n", sizeof("]\n"));
 		} else if (!drop && *key != '\0') {
 			drop = in_secret_section || is_dropped_key(key) || holds_secret(line) ||
 			    (is_gradle && !MATCHES(gradle_key, key));

@@ -235,6 +235,25 @@ mark_system(struct survey *survey, const char *list, enum exposure exposure)
 	}
 }
 
+/* A service's home may be any folder, so none counts that lies in the system or a project. */
+static void
+close_home_of(struct survey *survey, const struct passwd *account)
+{
+	const struct mark *mark = marks_find(&survey->marks, account->pw_dir);
+
+	if (account->pw_uid == geteuid() && survey->account_home == NULL)
+		survey->account_home = xstrdup(account->pw_dir);
+	if (mark->exposure != OPENS_ALL ||
+	    (mark->length > 1 && !survey_holds_home(survey, mark->path)))
+		return;
+	char *real = path_follow("/", account->pw_dir, NULL, NULL);
+
+	if (path_is_folder(real) && !survey_holds_home(survey, real) &&
+	    strcmp(marks_find(&survey->marks, real)->path, real) != 0)
+		marks_set(&survey->marks, real, OPENS_NOTHING, REGION_CLOSED);
+	free(real);
+}
+
 /* The file alone: to ask a directory service may take long. */
 static void
 close_other_homes(struct survey *survey)
@@ -245,10 +264,10 @@ close_other_homes(struct survey *survey)
 	if (accounts == NULL)
 		return;
 	for (int i = 0; i < MAX_ACCOUNTS && (account = fgetpwent(accounts)) != NULL; i++)
-		if ((account->pw_uid >= FIRST_PERSON_UID || account->pw_uid == geteuid()) &&
-		    account->pw_dir[0] == '/' &&
-		    marks_find(&survey->marks, account->pw_dir) == survey->marks.items)
-			close_private(survey, account->pw_dir);
+		if ((account->pw_uid >= FIRST_PERSON_UID || account->pw_uid == 0 ||
+			account->pw_uid == geteuid()) &&
+		    account->pw_dir[0] == '/')
+			close_home_of(survey, account);
 	fclose(accounts);
 }
 
@@ -342,7 +361,8 @@ mark_project(struct survey *survey, const char *root)
 	for (char *name; (name = places_next(&list, " ")) != NULL; free(name)) {
 		char *path = path_join(root, name);
 
-		if (!survey_is_writable(survey, path))
+		survey_watch(survey, path);
+		if (!survey_is_writable(survey, path) && path_is_folder(path))
 			marks_set(&survey->marks, path, OPENS_ALL, REGION_CLOSED);
 		free(path);
 	}
@@ -456,5 +476,6 @@ survey_clear(struct survey *survey)
 	path_set_clear(&survey->others);
 	path_set_clear(&survey->watched);
 	free(survey->changed);
+	free(survey->account_home);
 	*survey = (struct survey){ 0 };
 }

@@ -27,6 +27,7 @@ struct survey {
 	struct path_set links;  /* on the way to a marked path, so never replaced */
 	struct path_set blanks; /* closed, but programs that only look in passing find them empty */
 	struct path_set broad, others;
+	char *account_home; /* in the password file; or NULL */
 	struct path_set watched;
 	struct timespec *changed; /* of each watched path */
 };

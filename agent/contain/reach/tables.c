@@ -50,7 +50,7 @@ const char toolchains[] =
 	".agents/skills .claude/skills .codex/skills $XDG_CONFIG_HOME/opencode/skill "
 	"$XDG_CONFIG_HOME/opencode/skills";
 
-/* Not their logs, nor clones whose remote may have a password. */
+/* Not their logs, nor Gradle's daemons, which record the variables of each build. */
 const char persons_caches[] =
 	"$npm_config_cache/_cacache $XDG_CACHE_HOME/node-gyp $COREPACK_HOME $XDG_CACHE_HOME/yarn "
 	"$YARN_CACHE_FOLDER .yarn/berry/cache $XDG_CACHE_HOME/pnpm $DENO_DIR $PIP_CACHE_DIR "
@@ -81,6 +81,7 @@ const char installation_parts[] =
 	"VERSION pyvenv.cfg versions ssl/cacert.pem";
 
 const char mixed_settings[] =
+	"/etc/gitconfig /etc/npmrc /etc/pip.conf /etc/maven/settings.xml /etc/environment "
 	".gitconfig $XDG_CONFIG_HOME/git/config $GIT_CONFIG_GLOBAL $GIT_CONFIG_SYSTEM "
 	".npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig .yarnrc .yarnrc.yml .bunfig.toml "
 	"$XDG_CONFIG_HOME/.bunfig.toml $XDG_CONFIG_HOME/pnpm/rc $XDG_CONFIG_HOME/pnpm/config.yaml "

@@ -236,6 +236,15 @@ is_left_to_landlock(const char *path)
 	return landlock_allows_device(path) || path_is_within(path, "/dev/pts");
 }
 
+/* A rule stays with the file that it was made for, though /etc/passwd and its like get replaced. */
+static bool
+is_granted(const struct reach *reach, const char *path)
+{
+	const struct mark *mark = marks_find(&reach->marks, path);
+
+	return mark->is_whole && (path[mark->length] != '\0' || mark_is_writable(mark));
+}
+
 static void
 read_file(const struct trap *trap, int folder, uint64_t address, int flags)
 {
@@ -255,8 +264,7 @@ read_file(const struct trap *trap, int folder, uint64_t address, int flags)
 			trap_hold_forks();
 		}
 		trap_hand_back(trap);
-	} else if (marks_find(&reach->marks, lookup.real)->is_whole ||
-	    is_left_to_landlock(lookup.real) ||
+	} else if (is_granted(reach, lookup.real) || is_left_to_landlock(lookup.real) ||
 	    ((flags & O_NOFOLLOW) && ends_in_link(trap, folder, &lookup))) {
 		trap_hand_back(trap);
 	} else if (reach_may_read(reach, lookup.real)) {

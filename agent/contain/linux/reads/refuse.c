@@ -95,8 +95,10 @@ refuse_note(const struct trap *trap, const struct lookup *lookup, const char *ve
 		kind = REFUSAL_IN_PASSING;
 	else if (!(plan_access(&reach->sandboxed, lookup->real) & ACCESS_READ))
 		kind = REFUSAL_SANDBOXED;
-	char *shown = text_escaped(lookup->real, MAX_SHOWN_BYTES);
+	const char *tail = below_home(reach, lookup->real);
+	char *shown = text_escaped(tail != NULL ? tail : lookup->real, MAX_SHOWN_BYTES);
 
-	refusals_add(trap->confinement->refusals, kind, "%s %s", verb, shown);
+	refusals_add(
+	    trap->confinement->refusals, kind, "%s %s%s", verb, tail != NULL ? "~" : "", shown);
 	free(shown);
 }

@@ -124,7 +124,7 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('a terminal may change itself, and no other', async () => {
-    const open = async () => (await world.tool(agent.name, 'terminal_create', {})).id;
+    const open = () => world.tool(agent.name, 'terminal_create', {});
     const [first, second] = [await open(), await open()];
     const exec = (id, command) => world.tool(agent.name, 'terminal_exec', { terminal_id: id, command, wait: 30 });
     const own = await exec(first, 'tty >tty && chmod 600 "$(tty)" && echo seen >/dev/stderr');

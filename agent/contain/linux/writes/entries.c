@@ -152,7 +152,7 @@ make_link(struct request *request)
 	if (error != 0)
 		return error;
 	if (S_ISDIR(from->status.st_mode))
-		return EPERM;
+		return faccessat(at->folder, ".", W_OK, AT_EACCESS) == -1 ? errno : EPERM;
 	bool shared = links_is_shared(broker->links, from);
 	/* Nothing says where its other names are, or that it may be read. */
 	if (from->nameless && (shared || from->foreign))

@@ -1,5 +1,6 @@
 #include "agent/contain/reach/reach.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -278,17 +279,18 @@ reach_is_pinned(const struct reach *reach, const char *path)
 	    path_set_first_within(&reach->sandboxed.guarded, path) != NULL;
 }
 
-/* Whether every user may read it, and enter each folder from the mark down to it. */
+/* Whether every user may read it, and enter each folder from the mark down to it. It may be
+ * missing. */
 static bool
 is_public(const struct mark *mark, const char *path)
 {
 	char *here = xstrdup(path);
 	struct stat info;
-	bool is_open = lstat(here, &info) == 0 && (info.st_mode & S_IROTH);
+	bool is_open = lstat(here, &info) == 0 ? info.st_mode & S_IROTH : errno == ENOENT;
 
 	for (char *slash; is_open && (slash = strrchr(here, '/')) > here + mark->length;) {
 		*slash = '\0';
-		is_open = lstat(here, &info) == 0 && (info.st_mode & S_IXOTH);
+		is_open = lstat(here, &info) == 0 ? info.st_mode & S_IXOTH : errno == ENOENT;
 	}
 	free(here);
 	return is_open;

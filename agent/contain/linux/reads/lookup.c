@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/sandbox/linux/landlock_calls.h"
+#include "lib/text.h"
 
 bool
 lookup_folder(const struct trap *trap, int folder, char path[PATH_MAX])
@@ -57,13 +58,24 @@ follow_links(struct lookup *lookup)
 	return is_known;
 }
 
+/* A compiler tries hundreds of these for each file, and the ruleset grants them all. */
+static bool
+is_system_header(const char *path)
+{
+	return (text_starts_with(path, "/usr/include/") ||
+		   text_starts_with(path, "/usr/lib/gcc/") ||
+		   text_starts_with(path, "/usr/local/include/")) &&
+	    strstr(path, "/..") == NULL;
+}
+
 bool
 lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup)
 {
 	size_t length = 0;
 
 	if (trap_read_string(trap, address, lookup->asked, sizeof(lookup->asked)) != 0 ||
-	    lookup->asked[0] == '\0' || path_is_within(lookup->asked, "/proc"))
+	    lookup->asked[0] == '\0' || path_is_within(lookup->asked, "/proc") ||
+	    is_system_header(lookup->asked))
 		return false;
 	if (lookup->asked[0] != '/') {
 		if (!lookup_folder(trap, folder, lookup->real))

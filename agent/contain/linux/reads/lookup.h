@@ -12,7 +12,7 @@ struct lookup {
 	bool exists;
 };
 
-/* False if it cannot be told, or depends on who asks, as under /proc. */
+/* False if it cannot be told, depends on who asks, as under /proc, or is not worth the time. */
 bool lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup);
 
 /* The path of one of the caller's folders, or with AT_FDCWD its current one. */

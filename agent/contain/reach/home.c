@@ -37,6 +37,15 @@ keep_unwritten(struct survey *survey, const char *path)
 	free(real);
 }
 
+/* The person's tools run what is there, also if they keep it in a temporary folder. */
+static void
+add_cache(struct survey *survey, const char *path)
+{
+	survey_open(survey, path);
+	if (marks_find(&survey->marks, path)->region == REGION_SCRATCH)
+		keep_unwritten(survey, path);
+}
+
 static void
 add_start_file(struct survey *survey, const char *path)
 {
@@ -235,7 +244,7 @@ survey_home(struct survey *survey)
 	survey_each_place(survey, credentials, close_secret);
 	survey_each_place(survey, public_exceptions, survey_open);
 	survey_each_place(survey, toolchains, survey_open);
-	survey_each_place(survey, persons_caches, survey_open);
+	survey_each_place(survey, persons_caches, add_cache);
 	survey_each_place(survey, harmless_settings, survey_open);
 	survey_search_paths(survey);
 	survey_each_place(survey, mixed_settings, add_settings);

@@ -13,6 +13,17 @@
 #include "lib/text.h"
 #include "protocol/secrets/secrets.h"
 
+/* Callers who see different workspaces take turns. */
+#define KEPT_SURVEYS 4
+
+/* With what it was made for. */
+struct kept_survey {
+	struct survey survey;
+	json_t *workspaces;
+	char *git_directory, *caches;
+	size_t hidden_count;
+};
+
 struct reach_plan {
 	const struct plan *sandboxed;
 	struct reach_options options;
@@ -22,16 +33,30 @@ struct reach_plan {
 	char *tmpdir;
 	struct path_set worktrees;
 
-	/* The last survey, and what it was made for. */
-	struct survey survey;
-	json_t *workspaces;
-	char *surveyed_git, *surveyed_caches;
-	size_t hidden_count;
+	struct kept_survey surveys[KEPT_SURVEYS];
+	size_t next_survey;
 
 	pthread_t sweeper;
 	bool sweeps;
 	atomic_bool stop;
 };
+
+static void
+forget(struct kept_survey *kept)
+{
+	survey_clear(&kept->survey);
+	json_decref(kept->workspaces);
+	free(kept->git_directory);
+	free(kept->caches);
+	*kept = (struct kept_survey){ 0 };
+}
+
+static void
+forget_surveys(struct reach_plan *plan)
+{
+	for (size_t i = 0; i < KEPT_SURVEYS; i++)
+		forget(&plan->surveys[i]);
+}
 
 static void *
 sweep(void *arg)
@@ -79,22 +104,19 @@ reach_plan_free(struct reach_plan *plan)
 	atomic_store(&plan->stop, true);
 	if (plan->sweeps)
 		pthread_join(plan->sweeper, NULL);
-	survey_clear(&plan->survey);
+	forget_surveys(plan);
 	path_set_clear(&plan->worktrees);
 	json_decref(plan->variables);
-	json_decref(plan->workspaces);
 	free(plan->git_directory);
 	free(plan->own_folder);
 	free(plan->tmpdir);
-	free(plan->surveyed_git);
-	free(plan->surveyed_caches);
 	free(plan);
 }
 
 void
 reach_plan_set_environment(struct reach_plan *plan, const json_t *variables)
 {
-	survey_clear(&plan->survey);
+	forget_surveys(plan);
 	json_decref(plan->variables);
 	plan->variables = json_deep_copy(variables);
 }
@@ -147,34 +169,41 @@ same_text(const char *a, const char *b)
 	return a == b || text_equal(a, b);
 }
 
-static void
-update_survey(struct reach_plan *plan, const struct reach *reach, const json_t *workspaces)
+static struct kept_survey *
+find_survey(struct reach_plan *plan, const json_t *workspaces)
 {
-	struct survey *survey = &plan->survey;
+	for (struct kept_survey *kept = plan->surveys; kept < plan->surveys + KEPT_SURVEYS; kept++)
+		if (workspaces == kept->workspaces || json_equal(workspaces, kept->workspaces))
+			return kept;
+	return &plan->surveys[plan->next_survey++ % KEPT_SURVEYS];
+}
 
-	if ((workspaces == plan->workspaces || json_equal(workspaces, plan->workspaces)) &&
-	    same_text(reach->git_directory, plan->surveyed_git) &&
-	    same_text(reach->caches, plan->surveyed_caches) &&
-	    plan->hidden_count == plan->sandboxed->hidden.count && survey_is_current(survey))
-		return;
-	survey_clear(survey);
-	json_decref(plan->workspaces);
-	free(plan->surveyed_git);
-	free(plan->surveyed_caches);
-	plan->workspaces = json_deep_copy(workspaces);
-	plan->surveyed_git = xstrdup_or_null(reach->git_directory);
-	plan->surveyed_caches = xstrdup_or_null(reach->caches);
-	plan->hidden_count = plan->sandboxed->hidden.count;
-	*survey = (struct survey){ .sandboxed = plan->sandboxed,
+static const struct survey *
+current_survey(struct reach_plan *plan, const struct reach *reach, const json_t *workspaces)
+{
+	struct kept_survey *kept = find_survey(plan, workspaces);
+
+	if ((workspaces == kept->workspaces || json_equal(workspaces, kept->workspaces)) &&
+	    same_text(reach->git_directory, kept->git_directory) &&
+	    same_text(reach->caches, kept->caches) &&
+	    kept->hidden_count == plan->sandboxed->hidden.count && survey_is_current(&kept->survey))
+		return &kept->survey;
+	forget(kept);
+	*kept = (struct kept_survey){ .workspaces = json_deep_copy(workspaces),
+		.git_directory = xstrdup_or_null(reach->git_directory),
+		.caches = xstrdup_or_null(reach->caches),
+		.hidden_count = plan->sandboxed->hidden.count };
+	kept->survey = (struct survey){ .sandboxed = plan->sandboxed,
 		.options = &plan->options,
 		.places = { plan->sandboxed->home, plan->variables },
-		.workspaces = plan->workspaces,
-		.git_directory = plan->surveyed_git,
+		.workspaces = kept->workspaces,
+		.git_directory = kept->git_directory,
 		.worktrees = &plan->worktrees,
 		.all_caches = plan->sandboxed->contained_caches,
-		.own_caches = plan->surveyed_caches };
-	worktrees_find(survey, &plan->worktrees);
-	survey_run(survey);
+		.own_caches = kept->caches };
+	worktrees_find(&kept->survey, &plan->worktrees);
+	survey_run(&kept->survey);
+	return &kept->survey;
 }
 
 struct reach *
@@ -190,10 +219,11 @@ reach_new(struct reach_plan *plan, const json_t *workspaces)
 		.pnpm_records = pnpm_records_new() };
 	reach->places = (struct places){ reach->home, json_incref(plan->variables) };
 	use_caches(plan, reach);
-	update_survey(plan, reach, workspaces);
-	marks_copy(&reach->marks, &plan->survey.marks);
-	path_set_copy(&reach->links, &plan->survey.links);
-	path_set_copy(&reach->blanks, &plan->survey.blanks);
+	const struct survey *survey = current_survey(plan, reach, workspaces);
+
+	marks_copy(&reach->marks, &survey->marks);
+	path_set_copy(&reach->links, &survey->links);
+	path_set_copy(&reach->blanks, &survey->blanks);
 	plan_copy(&reach->sandboxed, sandboxed);
 	if (sandboxed->tmpdir != NULL && marks_restrict(&reach->marks, sandboxed->tmpdir))
 		reach->tmpdir = xstrdup_or_null(use_tmpdir(plan));

@@ -34,12 +34,13 @@ test('a workspace has caches of its own', NEEDS_CONTAINMENT, async (t) => {
   const world = await containedWorld(t);
   const persons = ['.npm/_cacache/index-v5', '.npm/_npx', '.cargo/registry/src', 'go/pkg/mod', '.cache/go-build', '.cache/pip', '.m2/repository'];
   for (const folder of persons) world.folder(`home/${folder}`);
-  const env = { PATH: `${world.folder('home/bin')}:${process.env.PATH}` };
+  const env = { PATH: `${world.folder('home/bin')}:${process.env.PATH}`, UV_CACHE_DIR: world.folder('tmp/uv') };
   const [agent, other] = await Promise.all(['app', 'other'].map((name) => serveContained(world, world.folder(`home/${name}`), { env })));
   const own = path.dirname((await agent.succeeds('printenv XDG_CACHE_HOME')).trim());
 
   await t.test("it cannot write the person's, nor another workspace's", async () => {
     for (const folder of persons) await agent.fails(`touch ~/${folder}/planted`);
+    await agent.fails(`touch ${env.UV_CACHE_DIR}/planted`);
     await agent.succeeds('mkdir -p $XDG_CACHE_HOME && echo mine >$XDG_CACHE_HOME/planted');
     await other.fails(`cat ${own}/xdg/planted || touch ${own}/xdg/other || cat $XDG_CACHE_HOME/planted`);
     assert.equal(await agent.approved('touch ~/.npm/_npx/approved; echo "[$XDG_CACHE_HOME$npm_config_cache]"'), '[]\n');

@@ -89,7 +89,8 @@ test('the home folder is closed but for toolchains and settings', NEEDS_CONTAINM
     await agent.fails('touch ~/opt/kit/bin/new || touch ~/data/new');
     world.file('home/Documents/tool', '#!/bin/sh\n', SCRIPT);
     await refused(agent, '~/Documents/tool', 'running ~/Documents/tool');
-    await quietly(agent, 'true');
+    world.file('home/code/app/script', `#!${home}/Documents/tool\n`, SCRIPT);
+    await refused(agent, './script', 'running ~/Documents/tool');
   });
 
   await t.test('a link on the PATH that a command made opens nothing', async () => {
@@ -162,7 +163,8 @@ test('other checkouts are read without their secret files', NEEDS_CONTAINMENT, a
 
   await t.test('a workspace that the caller may not see is closed', async () => {
     const { body } = await world.operator('POST', '/api/tokens', { name: 'narrow', workspace: other.name });
-    const command = `cat ${agent.root}/file`;
+    const command = `cat ${world.file('outside/file', 'two\n')}`;
+    await serveContained(world, `${world.dir}/outside`);
     const narrow = await world.tool(other.name, 'agent_execute_command', { command }, { token: body.token });
     assert.match(narrow.stderr, /Permission denied/);
     assert.equal(await other.succeeds(command), 'two\n');

@@ -27,6 +27,8 @@
 #define OTHER_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC | O_PATH)
 #define KEPT_FLAGS (O_DIRECTORY | O_NONBLOCK | O_NOATIME | O_DIRECT)
 
+#define MAX_INTERPRETER_LINE 256
+
 /* One command's. Only its own thread uses it. */
 struct state {
 	uint64_t filled;
@@ -304,6 +306,29 @@ note_if_unrunnable(const struct trap *trap, const struct lookup *program)
 		    is_closed ? "running" : "running (until the next command) the new", true);
 }
 
+/* The kernel opens a script's interpreter itself, and says only that the script cannot run. */
+static void
+note_interpreter(const struct trap *trap, const struct lookup *program)
+{
+	struct lookup interpreter = { .exists = true };
+	struct request request = { landlock_open(program->real, O_PATH) };
+	int fd = servable_type(request.found) == S_IFREG ? reopen(&request) : -1;
+	char line[MAX_INTERPRETER_LINE] = { 0 };
+
+	if (fd != -1 && read(fd, line, sizeof(line) - 1) > 0 &&
+	    sscanf(line, "#! %255s", interpreter.asked) == 1 && interpreter.asked[0] == '/') {
+		char *real = path_follow("/", interpreter.asked, NULL, NULL);
+
+		snprintf(interpreter.real, sizeof(interpreter.real), "%s", real);
+		note_if_unrunnable(trap, &interpreter);
+		free(real);
+	}
+	if (fd != -1)
+		close(fd);
+	if (request.found != -1)
+		close(request.found);
+}
+
 static void
 on_execve(const struct trap *trap)
 {
@@ -315,6 +340,8 @@ on_execve(const struct trap *trap)
 		const char *slash = strrchr(lookup.asked, '/');
 
 		note_if_unrunnable(trap, &lookup);
+		if (reach_region(reach, lookup.real) == REGION_WORKSPACE)
+			note_interpreter(trap, &lookup);
 		trap_allow_forks();
 		fill_for_program(reach, slash != NULL ? slash + 1 : lookup.asked, &state->filled);
 		trap_hold_forks();

@@ -180,12 +180,22 @@ wants_secret_file(const struct job *job)
 	return json_object_get(json_object_get(job->message, "facts"), FACT_SECRET_FILE) != NULL;
 }
 
+static bool
+contained_may_read(void *arg, const char *path)
+{
+	const struct job *job = arg;
+
+	return containment_may_read(job->agent->containment, job->message, path);
+}
+
 /* If not, the job has been answered with the real facts, or with `locate`'s error. */
 static bool
 facts_hold(struct job *job)
 {
 	const json_t *assumed = json_object_get(job->message, "facts");
 	struct tool_facts tool = { .wanted = assumed,
+		.may_read = contained_may_read,
+		.may_read_arg = job,
 		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox),
 		.cannot_contain = containment_problem(job->agent->containment) != NULL };
 	struct error err;

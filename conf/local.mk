@@ -4,7 +4,8 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 userunitdir = $(prefix)/lib/systemd/user
 
-dist_pkgdata_DATA = conf/policy.yaml conf/policy-strict.yaml conf/policy-trusting.yaml
+dist_pkgdata_DATA = conf/policy.yaml conf/policy-cautious.yaml conf/policy-strict.yaml \
+	conf/policy-trusting.yaml
 # Where the manual's link to it leads.
 docconfdir = $(docdir)/conf
 dist_docconf_DATA = conf/signalbox.yaml

@@ -128,7 +128,13 @@ rules:
 
   - match:
       tool: agent_(write|edit)_file
-      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?|\.?venv/bin|node_modules/\.bin)(/|$)'
+      path: >-
+        (?xi) (^|/)( \.( git|husky|signalbox|vscode|idea|zed|cursor|windsurf|claude|codex|gemini|qwen|opencode
+          |agents|continue|roo|kilocode|kiro|amazonq|junie|trae|helix|devcontainer(\.json)?|direnv
+          |github/(hooks|copilot|mcp\.json)|mcp\.json|aider\.conf\.yml|crush\.json|(nvim|lazy)\.lua|nvimrc|exrc
+          |dir-locals\.el|ssh|gitconfig|(bash|zsh)rc|(bash_|z)?profile|bash_(login|logout|aliases)|zshenv|zlog(in|out) )
+        | opencode\.jsonc? | [^/]*\.code-workspace | \.?venv/bin | node_modules/\.bin )(/|$)
+        | ^~/\.(config|local/bin)(/|$)
     action: confirm
     reason: this file can make a program run later
     examples:

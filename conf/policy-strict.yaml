@@ -17,19 +17,35 @@ rules:
     reason: Dangerous command blocked
     examples: ['rm -rf build', 'ls; sudo id', 'echo $(chmod 777 key)']
 
+  # After a yes, a push has your keys and the network, and the other two run contained.
   - match:
       tool: terminal_exec
-      command: 'git (push --force|reset --hard|rebase)'
+      command: 'git push --force'
     action: confirm
     reason: Destructive git operation requires approval
-    examples: ['git rebase main', 'git push origin main -f']
+    examples: ['git push origin main -f']
 
-  # These read whatever the sandbox lets them, also outside the workspace.
+  - match:
+      tool: terminal_exec
+      command: 'git (reset --hard|rebase)'
+      contained: true
+    action: confirm
+    reason: Destructive git operation requires approval
+    examples: ['git rebase main']
+
+  # These read whatever containment lets them, also outside the workspace.
+  - match:
+      tool: terminal_exec
+      command: '^(cat|less|head|tail|grep|ls|echo|pwd|whoami)\b'
+      contained: true
+    action: allow
+    examples: ['ls -la', 'grep -rn "git rebase" docs | head']
+
+  # Where they cannot run contained, they read whatever the sandbox lets them.
   - match:
       tool: terminal_exec
       command: '^(cat|less|head|tail|grep|ls|echo|pwd|whoami)\b'
     action: allow
-    examples: ['ls -la', 'grep -rn "git rebase" docs | head']
 
   - match: {tool: 'workspace_list|terminal_(create|read|list|kill)'}
     action: allow

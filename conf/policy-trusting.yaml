@@ -1,5 +1,5 @@
-# The default policy, and also builds, tests and linters. These run the project's own code, and the
-# model may edit that code, so in effect it can run anything that the sandbox permits.
+# The cautious policy, and also builds, tests and linters. These run the project's own code, and the
+# model may edit that code, so in effect it can run anything that containment permits.
 #
 # Use it with `signalbox up --policy policy-trusting.yaml`, or save it as
 # ~/.config/signalbox/policy.yaml. Rules are tried in order, and the first match wins.
@@ -38,24 +38,104 @@ rules:
     reason: removing / or the home folder is not allowed
     examples: ['rm -rf ~/*']
 
-  - match: {outside: true}
+  # These need your keys, so no rule with `contained` decides them. After a yes the whole line runs
+  # sandboxed: with your home folder, your variables and the network.
+  - match:
+      command: >-
+        (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
+        | (gh|glab)\ (pr|mr|issue|release|repo|gist)\ (create|merge|close|comment|edit|review|delete|upload)
+        | (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
+          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+        | twine\ upload | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
+        | (dart|flutter)\ pub\ publish | (docker|podman|helm)\ push
+        | mvnw?\ (\S+\ )*(deploy|release:perform) | gradlew?\ (\S+\ )*\S*publish(?!ToMavenLocal)\w* )(\ |$)
     action: confirm
-    reason: a path lies outside the workspace, or is not known until the command runs
-    examples: ['cat ~/.ssh/config', 'cd .. && ls', 'cat "$file"']
+    reason: it publishes
+    examples: ['make && git -C api push', 'gh pr create --fill', 'pnpm -r publish']
 
-  - match: {path: '(?i)(^|/)\.env(rc)?($|[./_-](?!(example|sample|template|dist)$))|\.env$'}
+  - match:
+      command: >-
+        (?x) ^git\ ( (fetch|pull|ls-remote)(?!.*\ https?://) | remote\ (update|show|prune)
+        | submodule\ update | lfs\ (fetch|pull)
+        | (clone|submodule\ add)\ (ssh://|[\w.@-]+:(?!//))\S* )(\ |$)
     action: confirm
-    reason: a .env file holds secrets
-    examples: ['cat .env', 'git show HEAD:api/.env.local']
+    reason: git may need your keys to reach the remote
+    examples: ['git pull --rebase', 'git clone --depth 1 git@example.com:me/api.git']
+
+  - match:
+      command: >-
+        (?x) ^( (ssh|scp|sftp|autossh|sshpass|mosh|ssh-add|ssh-copy-id)(?!\ -V$)(\ |$)
+        | rsync\ (\S+\ )*[\w.@-]+: )
+    action: confirm
+    reason: it uses your ssh keys
+    examples: ['ssh box uptime', 'rsync -a dist/ box:www']
+
+  - match: {command: '^(docker|docker-compose|podman|podman-compose|nerdctl)(?! (--version|--help)$)( |$)'}
+    action: confirm
+    reason: a container can reach all of this machine
+    examples: ['docker compose up -d']
+
+  - match:
+      command: >-
+        (?x) ^( ( gh|glab|aws|gcloud|gsutil|az|doctl|kubectl|flyctl|fly|heroku|vercel|netlify|firebase
+        |pulumi|op|vault|pass|secret-tool|gpg )(?!\ (--version|--help)$)
+        | (terraform|tofu)\ (-\S+\ )*(plan|apply|destroy|import) | helm\ (install|upgrade|uninstall|rollback)
+        | wrangler\ (deploy|publish|login|secret) | git\ credential
+        | (npm|pnpm|yarn|cargo)\ (login|logout|adduser|whoami|token|owner|access|dist-tag) )(\ |$)
+    action: confirm
+    reason: it uses an account that you are signed in to
+    examples: ['gh pr view 12', 'kubectl get pods']
+
+  - match:
+      path: >-
+        (?x) ^~/( \.(ssh|gnupg|aws|azure|kube|docker|netrc|npmrc|pypirc|pgpass|git-credentials|password-store)
+        | \.config/(gh|glab-cli|gcloud|op) | \.(cargo|gem)/credentials(\.toml)?
+        | \.m2/settings\.xml | \.gradle/gradle\.properties )(/|$)
+    action: confirm
+    reason: it names a file that holds your credentials
+    examples: ['cat ~/.ssh/id_ed25519']
 
   - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
     action: confirm
     reason: the variable may hold a secret
     examples: ['echo $GITHUB_TOKEN']
 
+  - match: {closed: true}
+    action: confirm
+    reason: a path lies outside the workspace, where contained commands cannot read
+    examples: ['cat ~/notes.txt']
+
+  # After a yes to one of these, the line still runs contained.
+  - match: {outside: true, contained: true}
+    action: confirm
+    reason: a path lies outside the workspace, or is not known until the command runs
+    examples: ['cat /etc/hosts', 'cd /tmp && ls', 'cat "$file"']
+
+  - match:
+      path: '(?i)(^|/)\.env(rc)?($|[./_-](?!(example|sample|template|dist)$))|\.env$'
+      contained: true
+    action: confirm
+    reason: a .env file holds secrets
+    examples: ['cat .env', 'git show HEAD:api/.env.local']
+
+  - match:
+      path: >-
+        (?xi) (^|/)( id_(rsa|dsa|ecdsa|ed25519)(_sk)? | \.(npmrc|pgpass|netrc|pypirc|git-credentials)
+        | \.aws/credentials )$ | \w\.(pem|key|p12|pfx|jks|keystore)$
+      contained: true
+    action: confirm
+    reason: the file may hold credentials
+    examples: ['cat server.pem', {tool: agent_read_file, arguments: {path: .npmrc}}]
+
   - match:
       tool: agent_(write|edit)_file
-      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?|\.?venv/bin|node_modules/\.bin)(/|$)'
+      path: >-
+        (?xi) (^|/)( \.( git|husky|signalbox|vscode|idea|zed|cursor|windsurf|claude|codex|gemini|qwen|opencode
+          |agents|continue|roo|kilocode|kiro|amazonq|junie|trae|helix|devcontainer(\.json)?|direnv
+          |github/(hooks|copilot|mcp\.json)|mcp\.json|aider\.conf\.yml|crush\.json|(nvim|lazy)\.lua|nvimrc|exrc
+          |dir-locals\.el|ssh|gitconfig|(bash|zsh)rc|(bash_|z)?profile|bash_(login|logout|aliases)|zshenv|zlog(in|out) )
+        | opencode\.jsonc? | [^/]*\.code-workspace | \.?venv/bin | node_modules/\.bin )(/|$)
+        | ^~/\.(config|local/bin)(/|$)
     action: confirm
     reason: this file can make a program run later
     examples:
@@ -64,10 +144,15 @@ rules:
 
   # The usual text tools, find, rg, sed, awk, jq and git, as long as no option or script of theirs
   # writes or runs something. The manual's page on the policy lists them.
-  - match: {read_only: true}
+  - match: {read_only: true, contained: true}
     action: allow
     reason: it only reads
     examples: ['git log --oneline -n 20', 'rg -n TODO src | head', "sed -n '1,40p' main.c"]
+
+  # The same where they cannot run contained.
+  - match: {read_only: true}
+    action: allow
+    reason: it only reads
 
   # Not for the tools that run the project's own code or settings even then.
   - match:
@@ -75,15 +160,16 @@ rules:
         (?x) ^(?!(yarn|pnpm|corepack|mvn|gradle|sbt|bazel(isk)?|rake|bundle|composer|pytest|tox)\ )
         ( [\w.+-]+\ --version | (node|npm|ruby|php|gcc)\ -v | (python3?|cargo|rustc)\ -V
         | go\ version | javac?\ -version )$
+      contained: true
     action: allow
     reason: it only prints a version
     examples: ['python3 --version']
 
-  # The default policy lacks the next three rules.
+  # The cautious policy lacks the next three rules.
   - match: {command: '^(make|ninja|cmake|(\./)?(mvnw?|gradlew?)) (.* )?(--)?((un)?install|deploy|publish|release)'}
     action: confirm
     reason: it installs or publishes
-    examples: ['make -j4 install', 'mvn deploy']
+    examples: ['make -j4 install', 'make deploy']
 
   - match:
       command: >-
@@ -91,6 +177,7 @@ rules:
         | (npm|pnpm|yarn|bun)\ (run\ )?(build|test|lint|check|typecheck|format)(:[\w:-]+)?
         | node\ --test | cargo\ (build|check|test|clippy|fmt) | go\ (build|test|vet|fmt)
         | dotnet\ (build|test) | (\./)?(mvnw?|gradlew?)\ (-q\ )?(build|compile|test|check|verify) )(\ |$)
+      contained: true
     action: allow
     reason: it builds or tests the project
     examples: ['make -j4 check', 'npm run lint 2>&1 | grep problems', 'RUST_BACKTRACE=1 cargo test']
@@ -99,9 +186,15 @@ rules:
       command: >-
         (?x) ^( (npx\ |\.?/?node_modules/\.bin/)?(tsc|eslint|prettier|jest|vitest|mocha)
         | (uv\ run\ )?(python3?\ -m\ )?(pytest|unittest|mypy|ruff|black) | shellcheck )(\ |$)
+      contained: true
     action: allow
     reason: it tests or checks the project
     examples: ['python3 -m pytest -q tests', 'npx tsc --noEmit']
+
+  - match: {tool: network_connect}
+    action: confirm
+    reason: a contained command wants to connect
+    examples: [{tool: network_connect, arguments: {host: 'example.com:443'}}]
 
   - match: {tool: 'workspace_(list|tools|chat)|terminal_(create|read|list|kill)'}
     action: allow
@@ -122,7 +215,11 @@ rules:
     action: allow
     examples: [{tool: terminal_input, arguments: {text: q}}]
 
-  - match: {tool: '.*'}
+  - match: {contained: true}
     action: confirm
     reason: it is not known to be harmless
     examples: ['npm install', 'rm -rf build', 'sort -o a.txt a.txt', 'echo done >> log.txt']
+
+  - match: {tool: '.*'}
+    action: confirm
+    reason: it is not known to be harmless

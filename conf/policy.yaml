@@ -1,4 +1,5 @@
-# signalbox's default policy: read and edit inside the workspace, and ask for the rest.
+# signalbox's default policy: commands run contained and unasked. It asks before what publishes,
+# needs your keys, discards work or names a file of secrets, and before a connection.
 #
 # A shell line is taken apart, and each command in it is judged by itself. Rules are tried in order,
 # and the first match wins. Each example must reach its rule, or the file does not load.
@@ -22,7 +23,7 @@ rules:
     reason: writing to a disk is not allowed
     examples: ['mkfs.ext4 /dev/sdb1']
 
-  - match: {path: '^/dev/([hsv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|loop|disk|mapper/)', read_only: false}
+  - match: {path: '^/dev/([hsv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|loop|disk|mapper/)', outside: true, read_only: false}
     action: deny
     reason: writing to a disk is not allowed
     examples: ['dd if=a.img of=/dev/sda', 'cat a.img > /dev/nvme0n1']
@@ -37,29 +38,150 @@ rules:
     reason: removing / or the home folder is not allowed
     examples: ['rm -rf ~/*']
 
-  - match: {outside: true}
+  # These need your keys, so no rule with `contained` decides them. After a yes the whole line runs
+  # sandboxed: with your home folder, your variables and the network.
+  - match:
+      command: >-
+        (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
+        | (gh|glab)\ (pr|mr|issue|release|repo|gist)\ (create|merge|close|comment|edit|review|delete|upload)
+        | (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
+          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+        | twine\ upload | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
+        | (dart|flutter)\ pub\ publish | (docker|podman|helm)\ push
+        | mvnw?\ (\S+\ )*(deploy|release:perform) | gradlew?\ (\S+\ )*\S*publish(?!ToMavenLocal)\w* )(\ |$)
     action: confirm
-    reason: a path lies outside the workspace, or is not known until the command runs
-    examples: ['cat ~/.ssh/config', 'cd .. && ls', 'cat "$file"']
+    reason: it publishes
+    examples: ['make && git -C api push', 'gh pr create --fill', 'pnpm -r publish']
 
-  - match: {path: '(?i)(^|/)\.env(rc)?($|[./_-](?!(example|sample|template|dist)$))|\.env$'}
+  - match:
+      command: >-
+        (?x) ^git\ ( (fetch|pull|ls-remote)(?!.*\ https?://) | remote\ (update|show|prune)
+        | submodule\ update | lfs\ (fetch|pull)
+        | (clone|submodule\ add)\ (ssh://|[\w.@-]+:(?!//))\S* )(\ |$)
     action: confirm
-    reason: a .env file holds secrets
-    examples: ['cat .env', 'git show HEAD:api/.env.local']
+    reason: git may need your keys to reach the remote
+    examples: ['git pull --rebase', 'git clone --depth 1 git@example.com:me/api.git']
+
+  - match:
+      command: >-
+        (?x) ^( (ssh|scp|sftp|autossh|sshpass|mosh|ssh-add|ssh-copy-id)(?!\ -V$)(\ |$)
+        | rsync\ (\S+\ )*[\w.@-]+: )
+    action: confirm
+    reason: it uses your ssh keys
+    examples: ['ssh box uptime', 'rsync -a dist/ box:www']
+
+  - match: {command: '^(docker|docker-compose|podman|podman-compose|nerdctl)(?! (--version|--help)$)( |$)'}
+    action: confirm
+    reason: a container can reach all of this machine
+    examples: ['docker compose up -d']
+
+  - match:
+      command: >-
+        (?x) ^( ( gh|glab|aws|gcloud|gsutil|az|doctl|kubectl|flyctl|fly|heroku|vercel|netlify|firebase
+        |pulumi|op|vault|pass|secret-tool|gpg )(?!\ (--version|--help)$)
+        | (terraform|tofu)\ (-\S+\ )*(plan|apply|destroy|import) | helm\ (install|upgrade|uninstall|rollback)
+        | wrangler\ (deploy|publish|login|secret) | git\ credential
+        | (npm|pnpm|yarn|cargo)\ (login|logout|adduser|whoami|token|owner|access|dist-tag) )(\ |$)
+    action: confirm
+    reason: it uses an account that you are signed in to
+    examples: ['gh pr view 12', 'kubectl get pods']
+
+  - match:
+      path: >-
+        (?x) ^~/( \.(ssh|gnupg|aws|azure|kube|docker|netrc|npmrc|pypirc|pgpass|git-credentials|password-store)
+        | \.config/(gh|glab-cli|gcloud|op) | \.(cargo|gem)/credentials(\.toml)?
+        | \.m2/settings\.xml | \.gradle/gradle\.properties )(/|$)
+    action: confirm
+    reason: it names a file that holds your credentials
+    examples: ['cat ~/.ssh/id_ed25519']
 
   - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
     action: confirm
     reason: the variable may hold a secret
     examples: ['echo $GITHUB_TOKEN']
 
+  - match: {closed: true}
+    action: confirm
+    reason: a path lies outside the workspace, where contained commands cannot read
+    examples: ['cat ~/notes.txt']
+
+  # After a yes to one of these, the line still runs contained.
+  - match:
+      path: '(?i)(^|/)\.env(rc)?($|[./_-](?!(\w+\.)*(example|sample|template|dist)$))|\.env$'
+      contained: true
+    action: confirm
+    reason: a .env file holds secrets
+    examples: ['cat .env', 'git show HEAD:api/.env.local']
+
+  - match:
+      path: >-
+        (?xi) (^|/)( id_(rsa|dsa|ecdsa|ed25519)(_sk)? | \.(npmrc|pgpass|netrc|pypirc|git-credentials)
+        | \.aws/credentials )$ | \w\.(pem|key|p12|pfx|jks|keystore)$
+      contained: true
+    action: confirm
+    reason: the file may hold credentials
+    examples: ['cat server.pem', {tool: agent_read_file, arguments: {path: .npmrc}}]
+
+  - match:
+      command: >-
+        (?x) ^git\ ( reset\ --(h|ha|har|hard|merge)
+        | clean(?!.*\ (-[dfqxX]*n[dfqxX]*|--dry-run)(\ |$))
+        | checkout\ (--|\.|-q?fq?|--force|--ours|--theirs|-p|--patch)
+        | checkout(?!.*\ -[bB](\ |$))\ ([^-\s]\S*\ [^-\s]\S*|\S*(\*\S*|/|\.[a-z][a-z]\w*|\.[ch]))
+        | restore(?!.*\ (--staged|-S)(\ |$)) | restore\ (--worktree|-S?WS?)
+        | switch\ (-f|--force|--discard-changes) | stash\ (drop|clear) | rm\ (-r?fr?|--force)
+        | (worktree\ remove|submodule\ deinit)\ (\S+\ )*(-f|--force)
+        | checkout-index\ (-a?fa?|--force) | read-tree\ --reset | reflog\ (expire|delete) | prune )(\ |$)
+      contained: true
+    action: confirm
+    reason: it discards work that no commit holds
+    examples: ['git reset --hard && npm test', 'git checkout -- .', "zsh -lc 'git clean -fd'"]
+
+  - match: {command: '^git -c alias\.', contained: true}
+    action: confirm
+    reason: the alias may stand for any git command
+
+  - match:
+      command: >-
+        (?x) ^rm\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
+        | (?<!\.pyc|\.o|\.class|\.tmp|\.log|\.orig|\.DS_Store|__pycache__|-empty)\ -delete(\ |$)
+      path: >-
+        (?x) ^(?! /(var/)?tmp/. | (?!src/)(.*/)?(build|dist|out|target|obj|vendor|coverage|te?mp)(/|$)
+        | (.*/)?( node_modules | bower_components | __pycache__ | \.?venv | _build | htmlcov | CMakeFiles
+          | cmake-build-[\w-]+ | test-results | playwright-report | [^/]+\.(egg-info|tsbuildinfo|pyc|o|class|tmp|log)
+          | \.(next|nuxt|svelte-kit|turbo|vite|output|gradle|tox|nox|tmp|coverage|nyc_output|dart_tool|(\w+[_-])?cache)
+          )(/|$) )
+      contained: true
+    action: confirm
+    reason: it deletes more than build output, installed packages or temporary files
+    examples: ['rm -rf data', 'rm -r dist src', 'rm dev.sqlite', "find . -name '*.c' -delete"]
+
+  - match: {command: '.*', contained: true}
+    action: allow
+    reason: it runs contained
+    examples: ['npm install && npm test > log.txt', 'rm -rf node_modules dist', 'git commit -am wip']
+
+  # The rest is for the other tools, and for commands that cannot run contained: on a system that
+  # does not support it, or in a line of which another part needs your keys.
   - match:
       tool: agent_(write|edit)_file
-      path: '(?i)(^|/)(\.(git|husky|vscode|cursor|claude|codex|gemini|opencode|agents|ssh|mcp\.json|gitconfig|(bash|zsh)rc|(bash_)?profile)|opencode\.jsonc?|\.?venv/bin|node_modules/\.bin)(/|$)'
+      path: >-
+        (?xi) (^|/)( \.( git|husky|signalbox|vscode|idea|zed|cursor|windsurf|claude|codex|gemini|qwen|opencode
+          |agents|continue|roo|kilocode|kiro|amazonq|junie|trae|helix|devcontainer(\.json)?|direnv
+          |github/(hooks|copilot|mcp\.json)|mcp\.json|aider\.conf\.yml|crush\.json|(nvim|lazy)\.lua|nvimrc|exrc
+          |dir-locals\.el|ssh|gitconfig|(bash|zsh)rc|(bash_|z)?profile|bash_(login|logout|aliases)|zshenv|zlog(in|out) )
+        | opencode\.jsonc? | [^/]*\.code-workspace | \.?venv/bin | node_modules/\.bin )(/|$)
+        | ^~/\.(config|local/bin)(/|$)
     action: confirm
     reason: this file can make a program run later
     examples:
       - {tool: agent_write_file, arguments: {path: .git/hooks/pre-commit}}
       - {tool: agent_edit_file, arguments: {path: .mcp.json}}
+
+  - match: {outside: true}
+    action: confirm
+    reason: a path lies outside the workspace, or is not known until the command runs
+    examples: ['cat /etc/hosts', 'cd /tmp && ls', 'cat "$file"']
 
   # The usual text tools, find, rg, sed, awk, jq and git, as long as no option or script of theirs
   # writes or runs something. The manual's page on the policy lists them.
@@ -68,15 +190,10 @@ rules:
     reason: it only reads
     examples: ['git log --oneline -n 20', 'rg -n TODO src | head', "sed -n '1,40p' main.c"]
 
-  # Not for the tools that run the project's own code or settings even then.
-  - match:
-      command: >-
-        (?x) ^(?!(yarn|pnpm|corepack|mvn|gradle|sbt|bazel(isk)?|rake|bundle|composer|pytest|tox)\ )
-        ( [\w.+-]+\ --version | (node|npm|ruby|php|gcc)\ -v | (python3?|cargo|rustc)\ -V
-        | go\ version | javac?\ -version )$
-    action: allow
-    reason: it only prints a version
-    examples: ['python3 --version']
+  - match: {tool: network_connect}
+    action: confirm
+    reason: a contained command wants to connect
+    examples: [{tool: network_connect, arguments: {host: 'example.com:443'}}]
 
   - match: {tool: 'workspace_(list|tools|chat)|terminal_(create|read|list|kill)'}
     action: allow

@@ -57,6 +57,8 @@ check_PROGRAMS += tests/unit/policy/test_policy_calls
 tests_unit_policy_test_policy_calls_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_file
 tests_unit_policy_test_policy_file_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_levels
+tests_unit_policy_test_policy_levels_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_lines
 tests_unit_policy_test_policy_lines_LDADD = $(UNIT_LIBS)
 endif

@@ -155,7 +155,7 @@ observe_each(
 static bool
 is_closed(const struct tool_facts *tool, const char *path)
 {
-	return tool->may_read != NULL &&
+	return tool->may_read != NULL && !tool->cannot_contain &&
 	    (path_is_within(path, path_home()) || access(path, F_OK) == 0) &&
 	    !tool->may_read(tool->may_read_arg, path);
 }

@@ -209,6 +209,7 @@ search_directory(struct search *search, const struct repository *repository, con
 {
 	char *shared = follow_pointer(search, directory, "commondir", "");
 	const char *common = shared != NULL ? shared : directory;
+	const char *global = getenv("GIT_CONFIG_GLOBAL");
 	char *hooks = path_join(common, "hooks");
 
 	search_hooks(search, hooks);
@@ -216,8 +217,8 @@ search_directory(struct search *search, const struct repository *repository, con
 	search_config_in(search, repository, getenv("XDG_CONFIG_HOME"), "git/config");
 	search_config_in(search, repository, path_home(), ".config/git/config");
 	search_config_in(search, repository, path_home(), ".gitconfig");
-	if (text_starts_with(getenv("GIT_CONFIG_GLOBAL"), "/"))
-		search_config(search, repository, getenv("GIT_CONFIG_GLOBAL"));
+	if (global != NULL && global[0] == '/')
+		search_config(search, repository, global);
 	search_config_in(search, repository, common, "config");
 	search_config_in(search, repository, directory, "config.worktree");
 	free(hooks);

@@ -41,6 +41,8 @@ include protocol/secrets/local.mk
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/protocol/test_catalog
 tests_unit_protocol_test_catalog_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/protocol/test_git_hooks
+tests_unit_protocol_test_git_hooks_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/protocol/test_mcp_framing
 tests_unit_protocol_test_mcp_framing_LDADD = $(UNIT_LIBS)
 endif

@@ -17,6 +17,9 @@ eval_clear(struct eval *eval)
 static int
 weight_of(const struct part *part)
 {
+	/* And of `git add . && git push`, why the line needs their keys. */
+	if (part->verdict == VERDICT_CONFIRM)
+		return !part->by_contained_rule;
 	return part->verdict != VERDICT_ALLOW || part->rule == NULL ? 0 : part->is_minor ? 1 : 2;
 }
 

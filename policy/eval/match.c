@@ -214,18 +214,38 @@ subject_add_text(struct matcher *m, const char *text, bool known)
 	buf_puts(&m->text, text);
 }
 
-/* Where any program may run contained, a glob is taken for files, which count as its paths. */
-static bool
-is_known(const struct matcher *m, size_t index)
+static int
+compare_index(const void *index, const void *arg)
 {
-	const struct word *word = m->findings->words[index];
+	size_t wanted = *(const size_t *)index, found = ((const struct arg *)arg)->index;
 
-	if (word->literal || !m->eval->contains_anything || word->has_braces)
-		return word->literal;
+	return wanted < found ? -1 : wanted > found;
+}
+
+/*
+ * What the word stands for, or NULL if that is not known. Where any program may run contained, a
+ * glob is taken for files, which count as paths, and a variable that the line has set for its
+ * value.
+ */
+static const char *
+known_text(const struct matcher *m, size_t index)
+{
+	const struct findings *findings = m->findings;
+	const struct word *word = findings->words[index];
+	bool is_text = true;
+
+	if (word->literal)
+		return word->text;
+	if (!m->eval->contains_anything || word->has_braces || findings->args.count == 0)
+		return NULL;
 	for (const struct segment *s = word->segments; s != NULL; s = s->next)
-		if (s->kind != SEGMENT_TEXT)
-			return false;
-	return word->has_glob;
+		is_text &= s->kind == SEGMENT_TEXT;
+	if (word->has_glob)
+		return is_text ? word->text : NULL;
+
+	const struct arg *arg = bsearch(
+	    &index, findings->args.items, findings->args.count, sizeof(*arg), compare_index);
+	return arg != NULL ? arg->text : NULL;
 }
 
 static void
@@ -233,8 +253,10 @@ subject_add_words(struct matcher *m, size_t from, size_t to)
 {
 	for (size_t i = from; i < to; i++) {
 		size_t start = m->text.length + 1;
+		const char *known = known_text(m, i);
 
-		subject_add_text(m, m->findings->words[i]->text, is_known(m, i));
+		subject_add_text(
+		    m, known != NULL ? known : m->findings->words[i]->text, known != NULL);
 		if (m->findings->mentions == NULL || !m->findings->mentions[i])
 			continue;
 		for (char *at = m->text.data + start; (at = strpbrk(at, " \t\n")) != NULL;)
@@ -273,7 +295,7 @@ try_git_moved(struct matcher *m, size_t subcommand, size_t moved, const char *as
 {
 	subject_start(m, "git");
 	subject_add_words(m, subcommand, subcommand + 1);
-	subject_add_text(m, as, is_known(m, moved));
+	subject_add_text(m, as, known_text(m, moved) != NULL);
 	subject_add_words(m, subcommand + 1, moved);
 	subject_add_words(m, moved + 1, m->findings->count);
 	try_subject(m, true);
@@ -300,7 +322,7 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 		try_subject(m, true);
 	}
 	for (size_t i = subcommand + 1; i < count; i++) {
-		const char *text = words[i]->text;
+		const char *text = known_text(m, i) != NULL ? known_text(m, i) : words[i]->text;
 
 		if (count > MAX_MOVED_ARGUMENTS && words[i]->literal && !is_one_of(*text, "-+"))
 			continue;

@@ -16,8 +16,9 @@
 #define FETCH_HOOKS "reference-transaction pre-auto-gc"
 #define PUSH_HOOKS  \
 	FETCH_HOOKS \
-	    " pre-push pre-receive update proc-receive post-receive post-update push-to-checkout"
+	" pre-push pre-receive update proc-receive post-receive post-update push-to-checkout"
 #define RUN_NO_HOOKS "ls-remote config init"
+#define OPTIONS_THAT_RUN "--receive-pack --upload-pack --exec"
 #define MAX_PUSH_OPERANDS 8
 
 /* A lone operand of git config is a name to look up, unless it is a verb such as edit. */
@@ -229,11 +230,22 @@ ask_about_hooks(struct eval *eval, struct findings *findings, const struct workd
 	    pushes                                  ? PUSH_HOOKS
 		: text_equal(args[0].text, "fetch") ? FETCH_HOOKS
 						    : NULL);
+	for (size_t i = 1; i < count; i++) {
+		const char *text = args[i].text != NULL ? args[i].text : "";
+		size_t length = strcspn(text, "=");
+
+		if (length > strlen("--") &&
+		    (name_in_n(OPTIONS_THAT_RUN, text, length) ||
+			name_abbreviates(OPTIONS_THAT_RUN, text, length)))
+			findings_ask(findings,
+			    "git is given a program to run, which commands may have changed");
+	}
 	/* In place of a remote there may be a folder, whose hooks then run here too. */
 	for (size_t i = 1; pushes && i < count && i <= MAX_PUSH_OPERANDS; i++) {
 		const char *text = args[i].text;
 
-		if (text == NULL || text[0] == '-')
+		if (text == NULL || text[0] == '-' ||
+		    (text[strcspn(text, ":/")] == ':' && !text_starts_with(text, "file://")))
 			continue;
 
 		struct workdir remote = paths_join(

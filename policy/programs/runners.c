@@ -66,20 +66,23 @@ guess_for_shell(const struct findings *findings, struct runner_guess *guess)
 	bool has_string = false, is_told = false;
 	size_t at = 1;
 
-	for (; at < findings->count && is_option(findings->words[at]); at++) {
+	for (; at < findings->count && is_one_of(findings->words[at]->text[0], "-+"); at++) {
 		const char *text = findings->words[at]->text;
 
-		has_string |=
-		    text[1] == '-' ? strcmp(text, "--command") == 0 : strchr(text, 'c') != NULL;
-		is_told |= text[1] != '-' && strchr(text, 's') != NULL;
-		at += text[1] != '-' && text[strlen(text) - 1] == 'o';
+		if (text[1] == '-') {
+			has_string |= strcmp(text, "--command") == 0;
+			at += name_in("--rcfile --init-file --emulate", text);
+			continue;
+		}
+		has_string |= strchr(text, 'c') != NULL;
+		is_told |= strchr(text, 's') != NULL;
+		at += strpbrk(text, "oO") != NULL;
 	}
 	guess->is_shell = true;
 	if (has_string && at < findings->count)
 		guess->starts[guess->count++] = at;
-	guess->reads_input = !has_string &&
-	    (is_told || at >= findings->count ||
-		strcmp(findings->words[at]->text, "/dev/stdin") == 0);
+	guess->reads_input = is_told || at >= findings->count ||
+	    strcmp(findings->words[at]->text, "/dev/stdin") == 0;
 }
 
 struct runner_guess

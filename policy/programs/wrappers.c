@@ -156,7 +156,11 @@ read_options(struct wrapper_parser *u)
 		if (u->findings->count == 2 && name_in("--version --help", word->text))
 			return false;
 		if (!word->literal || word->text[0] == '+' || !read_option(u, word->text)) {
-			findings_ask_if_hidden(u->eval, u->findings,
+			/* What a shell is given is still found, by policy/programs/runners.h. */
+			bool is_found = (u->wrapper->traits & IS_SHELL) && word->literal;
+
+			(is_found ? findings_ask_if_unbounded : findings_ask_if_hidden)(u->eval,
+			    u->findings,
 			    arena_printf(&u->eval->arena,
 				"`%s %s` is not understood, so what it runs cannot be judged",
 				u->name, eval_quote(u->eval, word->text)));

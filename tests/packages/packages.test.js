@@ -37,7 +37,7 @@ async function assertServes(t, world, program) {
   const exec = (command) => ({ workspace: 'app', terminal_id, command, wait: 20 });
   assert.match((await tool('terminal_exec', exec('cat note.txt'))).output, /a needle/);
   assert.equal((await tool('agent_search', { workspace: 'app', pattern: 'needle' })).matches.length, 1);
-  const held = call('terminal_exec', exec('touch made'));
+  const held = call('terminal_exec', exec('touch made && rm -r note.txt'));
   await world.answer('deny');
   assert.ok((await held).isError);
   assert.ok(!fs.existsSync(path.join(root, 'made')));

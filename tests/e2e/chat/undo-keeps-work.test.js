@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { calls } from '../support/model.js';
+import { CAUTIOUS } from '../support/policies.js';
 import { odd } from '../support/servers.js';
 import { picture, run, undoWorld, write } from '../support/undo.js';
 import { until } from '../support/world.js';
@@ -20,7 +21,7 @@ const answer = async (world, decision) => {
 };
 
 test("what the person does while an approval waits is not the turn's", async (t) => {
-  const { world, shell, read, turn, undo } = await undoWorld(t, { policy: null, files: { a: 'old' } });
+  const { world, shell, read, turn, undo } = await undoWorld(t, { policy: CAUTIOUS, files: { a: 'old' } });
   const working = turn(run('touch made'));
   await world.approval();
   shell('echo mine > a; echo mine > b');

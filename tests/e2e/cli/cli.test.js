@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { test } from 'node:test';
-import { TRAFFIC_LIGHTS } from '../support/policies.js';
+import { CAUTIOUS_FILE, TRAFFIC_LIGHTS } from '../support/policies.js';
 import { onTerminal } from '../support/tmux.js';
 import { PROGRAM, freePort, isAlive, newWorld, until } from '../support/world.js';
 
@@ -79,7 +79,7 @@ test('up says what to do next, shows calls, and ends with stop', async (t) => {
 
   assert.equal((await world.cli(['run', 'a', '--', 'sudo', '-n', 'true'])).code, 1);
   await up.says(/deny +operator → a +\$ sudo -n true/);
-  const held = world.cli(['run', 'b c', '--', 'touch made']);
+  const held = world.cli(['run', 'b c', '--', 'rm -rf gone']);
   const [, id] = await up.says(/signalbox approve (\w+)/);
   assert.equal((await world.cli(['approve', id])).code, 0);
   assert.equal((await held).code, 0);
@@ -90,7 +90,7 @@ test('up says what to do next, shows calls, and ends with stop', async (t) => {
   const pids = (await workspacesOf(world)).map(({ status }) => status.pid);
   assert.equal(pids.length, 3);
 
-  const underWay = world.call('a', 'agent_execute_command', { command: 'touch begun; sleep 0.5; echo finished' });
+  const underWay = world.call('a', 'agent_execute_command', { command: 'rm -rf gone; touch begun; sleep 0.5; echo finished' });
   await world.answer('once');
   await until(() => fs.existsSync(`${world.home}/a/begun`));
   assert.match((await world.cli(['stop'])).stdout, /the hub and 3 agents/);
@@ -122,7 +122,7 @@ test("when up is killed, so is all that it started", async (t) => {
 test('on a terminal, up shows verdicts in colour and takes answers', async (t) => {
   const world = await newWorld(t);
   const root = world.folder('home/a');
-  const terminal = await onTerminal(world, [PROGRAM, 'up', root]);
+  const terminal = await onTerminal(world, [PROGRAM, 'up', root, '--policy', CAUTIOUS_FILE]);
   await terminal.shows(/Ctrl-C stops/);
   const terminal_id = await world.tool('a', 'terminal_create');
   const exec = (command) => world.call('a', 'terminal_exec', { terminal_id, command, wait: 20 });

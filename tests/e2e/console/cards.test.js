@@ -4,12 +4,13 @@ import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { goTo, openConsole, sharedBrowser, SMOKE_ONLY } from '../support/browser.js';
 import { connect } from '../support/mcp.js';
+import { CAUTIOUS } from '../support/policies.js';
 import { standInAgent } from '../support/stand-in-agent.js';
 import { newWorld } from '../support/world.js';
 
 async function begin(t, browser, watch) {
   const world = await newWorld(t);
-  await world.hub({ args: ['--pending-after', '0.1'] });
+  await world.hub({ policy: CAUTIOUS, args: ['--pending-after', '0.1'] });
   const { root } = await world.agent('app');
   const page = watch(t, await openConsole(await browser, world));
   const run = (command, options) => world.call('app', 'agent_execute_command', { command }, options);

@@ -9,6 +9,7 @@ import { describe, test } from 'node:test';
 import { chatTests } from './chat.js';
 import { goTo, newPage, openConsole, sharedBrowser, signInLink, SMOKE_ONLY } from '../support/browser.js';
 import { newChatWorld } from '../support/model.js';
+import { CAUTIOUS } from '../support/policies.js';
 import { setScene, tour } from '../support/scene.js';
 import { ALLOW_ALL, newWorld, until } from '../support/world.js';
 
@@ -16,7 +17,7 @@ const { browser, watch } = sharedBrowser();
 const MARKUP = '<img src=x onerror=alert(1)>';
 
 /** A hub, the workspace "app", and a signed-in page. */
-async function begin(t, { policy = null } = {}) {
+async function begin(t, { policy = CAUTIOUS } = {}) {
   const { world, hub, agent, model } = await newChatWorld(t, { policy });
   const serve = (name, ...args) => world.agent(name, { args: ['--model-url', model.url, ...args] });
   const page = watch(t, await openConsole(await browser, world));
@@ -106,7 +107,7 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
 
   test('without a session the page says how to get in, and a link works once', async (t) => {
     const world = await newWorld(t);
-    await world.hub();
+    await world.hub({ policy: CAUTIOUS });
     const page = watch(t, await newPage(await browser, world));
     await page.goto(world.url);
     await page.getByText('signalbox open', { exact: true }).waitFor();
@@ -301,7 +302,7 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     stranger.close().closeAllConnections();
     assert.doesNotMatch(seen.join(), /sbc_/);
 
-    await world.hub();
+    await world.hub({ policy: CAUTIOUS });
     const call = run('touch after');
     await card.getByRole('button', { name: 'Allow once' }).click();
     assert.equal((await call).status, 200);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { calls, newChatWorld } from '../support/model.js';
+import { CAUTIOUS } from '../support/policies.js';
 import { NEEDS_ANY_LANDLOCK, startWithout } from '../support/sandbox.js';
 import { terminalWorld } from '../support/terminal.js';
 import { onTerminal } from '../support/tmux.js';
@@ -31,7 +32,7 @@ async function answerUnoffered(world, call) {
 }
 
 test('"always" is neither offered nor recorded for a variable, or in manual mode', async (t) => {
-  const { world, model } = await newChatWorld(t, { policy: null });
+  const { world, model } = await newChatWorld(t, { policy: CAUTIOUS });
   await answerUnoffered(world, world.call('app', 'agent_execute_command', { command: 'touch "x$RANDOM"' }));
   for (const command of ['ls', 'touch manual']) {
     model.script(calls('agent_execute_command', { command }), 'Done.');
@@ -43,7 +44,7 @@ test('"always" is neither offered nor recorded for a variable, or in manual mode
 });
 
 test('with no sandbox, a command that asks says so, and no grant or mode answers for it', NEEDS_ANY_LANDLOCK, async (t) => {
-  const { world, model, agent } = await newChatWorld(t, { policy: null });
+  const { world, model, agent } = await newChatWorld(t, { policy: CAUTIOUS });
   world.file(`${agent.root}/script`, '#!/bin/sh\n', { mode: 0o755 });
   const run = (command = './script') => world.call('app', 'agent_execute_command', { command });
   assert.equal((await Promise.all([world.answer('always'), run()]))[0].sandbox, true);
@@ -98,7 +99,7 @@ test('input is approved for the program and the question that its card shows, an
 
 test('a card and the list of grants say the same of what a grant covers', async (t) => {
   const world = await newWorld(t);
-  await world.hub();
+  await world.hub({ policy: CAUTIOUS });
   const { root } = await world.agent('app');
   for (const folder of ['one', 'two']) world.folder(`${root}/${folder}`);
   world.file(`${root}/x.sh`, 'true');

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { extension } from '../support/extension.js';
-import { TRAFFIC_LIGHTS } from '../support/policies.js';
+import { CAUTIOUS, TRAFFIC_LIGHTS } from '../support/policies.js';
 import { newWorld, until } from '../support/world.js';
 
 async function setUp(t, options) {
@@ -109,7 +109,7 @@ test("a grant made in a workspace that only claims a folder does not hold in the
 });
 
 test('a grant widened to a prefix covers whole words, and nothing that a prefix does not show', async (t) => {
-  const { world, exec } = await setUp(t, { policy: undefined });
+  const { world, exec } = await setUp(t, { policy: CAUTIOUS });
   const call = exec('npm test -- a');
   const { id } = await world.approval();
   assert.match((await world.cli(['approve', id, '--always', '--prefix', 'npm te'])).stderr, /still pending/);

@@ -5,7 +5,7 @@ import net from 'node:net';
 import { test } from 'node:test';
 import { follow } from '../support/events.js';
 import { extension } from '../support/extension.js';
-import { TRAFFIC_LIGHTS } from '../support/policies.js';
+import { CAUTIOUS, TRAFFIC_LIGHTS } from '../support/policies.js';
 import { newWorld, until } from '../support/world.js';
 
 async function setUp(t, args) {
@@ -55,7 +55,7 @@ test('obvious secrets are masked in the record, but reach the workspace', async 
 
 test('a secret that was taken for a path is masked too', async (t) => {
   const world = await newWorld(t);
-  await world.hub();
+  await world.hub({ policy: CAUTIOUS });
   const { root } = await world.agent('a');
   fs.symlinkSync('.', `${root}/link`);
   const call = world.call('a', 'agent_execute_command', { command: 'tool link --token hunter2 https://me:hunter2@host/x' });

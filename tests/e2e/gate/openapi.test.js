@@ -5,10 +5,11 @@ import { test } from 'node:test';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { newChatWorld } from '../support/model.js';
+import { CAUTIOUS } from '../support/policies.js';
 import { ROOT } from '../support/world.js';
 
 test('the OpenAPI document', async (t) => {
-  const { world, model } = await newChatWorld(t, { policy: null });
+  const { world, model } = await newChatWorld(t, { policy: CAUTIOUS });
   const { body: document } = await world.http('GET', '/api/openapi.json');
   const operations = Object.entries(document.paths).flatMap(([route, item]) =>
     Object.entries(item)

@@ -8,7 +8,7 @@ import { everything, proxyArgs, scripted, statelessOnly } from '../support/backe
 import { follow } from '../support/events.js';
 import { extension } from '../support/extension.js';
 import { GENERATIONS, connect } from '../support/mcp.js';
-import { TRAFFIC_LIGHTS } from '../support/policies.js';
+import { CAUTIOUS, TRAFFIC_LIGHTS } from '../support/policies.js';
 import { odd } from '../support/servers.js';
 import { ALLOW_ALL, ROOT, freePort, newWorld, until } from '../support/world.js';
 
@@ -29,8 +29,8 @@ for (const arrangement of ['one hub', 'a proxy in front of another hub']) {
     const front = arrangement === 'one hub' ? behind : await newWorld(t);
     const remote = `127.0.0.1:${await freePort()}`;
     const files = ['tests/cases/policy/gateway.yaml', 'conf/policy-strict.yaml'].map((file, i) => front.file(`${i}.yaml`, withPort(file, behind.port)));
-    await front.hub({ args: ['--remote', remote, ...files.flatMap((file) => ['--proxy', file])] });
-    if (front !== behind) await behind.hub();
+    await front.hub({ policy: CAUTIOUS, args: ['--remote', remote, ...files.flatMap((file) => ['--proxy', file])] });
+    if (front !== behind) await behind.hub({ policy: CAUTIOUS });
     const { root } = await behind.agent('a');
     const open = async (name, generation) => connect(t, front, { generation, url: `http://${remote}`, route: `/mcp/${name}`, token: await addToken(front, `${name}-${GENERATIONS.indexOf(generation)}`, '--backend', name) });
 

@@ -1,16 +1,17 @@
-// The default policy on real links, globs and working directories, as only an agent can see them.
+// The cautious policy on real links, globs and working directories, as only an agent can see them.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { CAUTIOUS } from '../support/policies.js';
 import { newWorld } from '../support/world.js';
 
 async function newTerminal(t, prepare) {
   const world = await newWorld(t);
   world.file('home/private/key', 'outside\n');
   await prepare?.(world);
-  await world.hub();
+  await world.hub({ policy: CAUTIOUS });
   const { root } = await world.agent('api');
   const id = await world.tool('api', 'terminal_create');
   const send = (command) => world.call('api', 'terminal_exec', { terminal_id: id, command, wait: 20 });

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { extension } from '../support/extension.js';
 import { connect } from '../support/mcp.js';
-import { TRAFFIC_LIGHTS } from '../support/policies.js';
+import { CAUTIOUS, CAUTIOUS_FILE, TRAFFIC_LIGHTS } from '../support/policies.js';
 import { ALLOW_ALL, ROOT, newWorld } from '../support/world.js';
 
 const GATEWAY = `${ROOT}/tests/cases/policy/gateway.yaml`;
@@ -44,7 +44,7 @@ test('explain shows each part with its rule, the same with and without a hub', a
 
 test("explain asks the workspace's agent where paths lead", async (t) => {
   const world = await newWorld(t);
-  await world.hub();
+  await world.hub({ policy: CAUTIOUS });
   const { root } = await world.agent('a');
   fs.symlinkSync(world.file('outside', ''), `${root}/notes`);
   const verdict = async (command) => (await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } })).body.verdict;
@@ -86,7 +86,7 @@ test('replay lists the recorded calls that another file would judge differently'
   for (const command of ['ls', 'mkdir made', 'rm x', `cat ${root}/x`]) await world.call('a', 'terminal_exec', { terminal_id, command, wait: 20 });
 
   assert.match((await world.cli(['policy', 'replay', 'policy.yaml'])).stdout, /^0 of 5 /);
-  const { changes } = JSON.parse((await world.cli(['policy', 'replay', `${ROOT}/conf/policy.yaml`, '--json'])).stdout);
+  const { changes } = JSON.parse((await world.cli(['policy', 'replay', CAUTIOUS_FILE, '--json'])).stdout);
   assert.deepEqual(changes.map(({ command, was, now }) => [command, was, now]), [['rm x', 'deny', 'confirm'], ['mkdir made', 'allow', 'confirm']]);
 });
 
@@ -136,9 +136,9 @@ test('a regex that runs away denies the call, and the hub goes on', async (t) =>
   assert.equal(calls.length, 1);
 });
 
-test('the default policy on commands that a model labelled without a look at the code', async (t) => {
+test('the cautious policy on commands that a model labelled without a look at the code', async (t) => {
   const world = await newWorld(t);
-  await world.hub();
+  await world.hub({ policy: CAUTIOUS });
   await world.agent('a');
   world.file('home/a/.env', 'KEY=1');
   world.file('home/a/.git/HEAD', 'ref: refs/heads/main\n');

@@ -2,6 +2,7 @@
 import { goTo, say } from './browser.js';
 import { asLmStudio, KEYS } from './lm-studio.js';
 import { calls, newModel } from './model.js';
+import { CAUTIOUS } from './policies.js';
 
 const RETRY = `export async function retry(task, attempts = 3) {
   for (let attempt = 1; attempt < attempts; attempt++) {
@@ -77,7 +78,7 @@ export async function setScene(world) {
     'home/storefront/scripts/dev.sh',
     "printf '\\033[32mready\\033[0m in 312 ms\\n\\n  Local: \\033[36mhttp://localhost:5173/\\033[0m\\n'\nexec sleep 600\n",
   );
-  await world.hub();
+  await world.hub({ policy: CAUTIOUS });
   await Promise.all(['api', 'storefront'].map((name) => world.agent(name, { args: ['--model-url', model.url] })));
   await makeCalls(world);
   scriptTurn(model);

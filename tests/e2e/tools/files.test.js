@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { CAUTIOUS } from '../support/policies.js';
 import { newWorkspace } from '../support/tools.js';
 import { until } from '../support/world.js';
 
@@ -187,8 +188,8 @@ test('the state folder and the policy are closed, even with all allowed and no s
   assert.deepEqual((await ok('agent_search', { path: world.dir, pattern: `${world.operatorToken}|action` })).matches, []);
 });
 
-test('under the default policy', async (t) => {
-  const { ok, call, put, get, at, world } = await newWorkspace(t, { policy: null });
+test('under the cautious policy', async (t) => {
+  const { ok, call, put, get, at, world } = await newWorkspace(t, { policy: CAUTIOUS });
   const outside = world.file('home/outside.txt', 'outside\n');
 
   await t.test('the workspace and memory need no approval', async () => {

@@ -34,22 +34,25 @@ only_facts_that_mattered_are_recorded(void **state UNUSED)
 	struct policy *pathless = load_file("conf/policy-strict.yaml");
 	struct policy *allow_all = load_text("rules: [{match: {}, action: allow}]");
 
-	expect_facts(judge_line(policy, "echo *", NULL), "{'sandbox': true}");
+	expect_facts(judge_line(policy, "echo *", NULL), "{'contained': true, 'sandbox': true}");
 	expect_facts(judge_line(policy, "cat " ROOT "/a", NULL),
-	    "{'sandbox': true, 'paths': {'" ROOT "/a': '" ROOT "/a'}}");
+	    "{'contained': true, 'sandbox': true, 'paths': {'" ROOT "/a': '" ROOT "/a'}}");
 	expect_facts(
 	    judge_line(policy, "cat ../a", "{'cwd': '" ROOT "/s', 'paths': {'/other': '/x'}}"),
-	    "{'sandbox': true, 'cwd': '" ROOT "/s', 'paths': {'" ROOT "/s/../a': '" ROOT "/a'}}");
+	    "{'contained': true, 'sandbox': true, 'cwd': '" ROOT "/s', 'paths': {'" ROOT
+	    "/s/../a': '" ROOT "/a'}}");
 	expect_facts(judge_line(policy, "wc a?.[ch]",
 			 "{'globs': {'" ROOT "/a*.*': [['" ROOT "/a1.c', '" ROOT "/b']]}}"),
-	    "{'sandbox': true, 'cwd': '" ROOT "', 'globs': {'" ROOT "/a*.*': [['" ROOT
-	    "/a1.c', '" ROOT "/b']]}}");
+	    "{'contained': true, 'sandbox': true, 'cwd': '" ROOT "', 'globs': {'" ROOT
+	    "/a*.*': [['" ROOT "/a1.c', '" ROOT "/b']]}}");
 	assert_true(json_is_false(json_object_get(
 	    json_object_get(judge_line(policy, "wc *", NULL)->facts, "globs"), ROOT "/*")));
-	expect_facts(judge_line(pathless, "cd a; cat b *", NULL), "{'sandbox': true}");
+	expect_facts(
+	    judge_line(pathless, "cd a; cat b *", NULL), "{'contained': true, 'sandbox': true}");
 	expect_facts(judge_line(allow_all, "ls", NULL), "{'sandbox': true}");
 	expect_facts(
-	    expect_call("agent_execute_command", "{'command': 'pwd'}", NULL, VERDICT_ALLOW), "{}");
+	    expect_call("agent_execute_command", "{'command': 'pwd'}", NULL, VERDICT_ALLOW),
+	    "{'contained': true}");
 	policy_free(pathless);
 	policy_free(allow_all);
 }
@@ -106,7 +109,8 @@ judge_without_root(const struct policy *rules, const char *line)
 
 	policy_judge(rules, &question, &judgement);
 	enum verdict verdict = judgement.verdict;
-	expect_facts(&judgement, "{'sandbox': true}");
+	expect_facts(&judgement,
+	    policy_contains(rules) ? "{'contained': true, 'sandbox': true}" : "{'sandbox': true}");
 	judgement_clear(&judgement);
 	json_decref(arguments);
 	return verdict;
@@ -334,7 +338,7 @@ main(void)
 		cmocka_unit_test(what_a_grant_may_cover),
 	};
 
-	policy = load_text(policy_builtin_text);
+	policy = load_file("conf/policy-cautious.yaml");
 	int failed = cmocka_run_group_tests(tests, NULL, NULL);
 	policy_free(policy);
 	return failed;

@@ -265,6 +265,7 @@ static void
 warnings(void **state UNUSED)
 {
 	expect_warnings(load_file("conf/policy.yaml"), 0, NULL);
+	expect_warnings(load_file("conf/policy-cautious.yaml"), 0, NULL);
 	expect_warnings(load_file("conf/policy-trusting.yaml"), 0, NULL);
 	expect_warnings(load_file("conf/policy-strict.yaml"), 0, NULL);
 	expect_warnings(load_file("tests/cases/policy/gateway.yaml"), 2,
@@ -308,18 +309,33 @@ warnings(void **state UNUSED)
 		"'.*write' matches none", "did you mean terminal_kill", "takes no command" });
 }
 
-/* The trusting policy is a copy of the default with more in it, and must not fall behind. */
+/* The lines of `text` from `first` up to `end` are all in the file, in order. */
 static void
-the_trusting_policy_holds_the_default(void **state UNUSED)
+expect_lines_in(const char *file, const char *text, const char *first, const char *end)
 {
-	char *trusting = read_source("conf/policy-trusting.yaml");
-	char *rules = xstrdup(strstr(policy_builtin_text, "\nrules:")), *rest = rules;
-	const char *at = trusting;
+	const char *start = strstr(text, first);
+	char *whole = read_source(file),
+	     *lines = xstrndup(start, (size_t)(strstr(start, end) - start));
+	const char *at = whole;
 
-	for (char *line; (line = strsep(&rest, "\n")) != NULL; at = strstr(at, line))
+	for (char *line, *rest = lines; (line = strsep(&rest, "\n")) != NULL; at = strstr(at, line))
 		expect_contains(at, line);
-	free(rules);
-	free(trusting);
+	free(lines);
+	free(whole);
+}
+
+/* The shipped policies hold copies of each other's rules, which must not fall behind. */
+static void
+the_shipped_policies_agree(void **state UNUSED)
+{
+	char *cautious = read_source("conf/policy-cautious.yaml");
+
+	expect_lines_in("conf/policy-trusting.yaml", cautious, "\nrules:", "- match: {tool: '.*'}");
+	expect_lines_in("conf/policy-cautious.yaml", policy_builtin_text, "# These need your keys",
+	    "# After a yes to");
+	expect_lines_in("conf/policy-cautious.yaml", policy_builtin_text,
+	    "tool: agent_(write|edit)_file", "\n\n");
+	free(cautious);
 }
 
 int
@@ -334,7 +350,7 @@ main(void)
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
 		cmocka_unit_test(examples_take_the_names_that_their_rule_wants),
 		cmocka_unit_test(warnings),
-		cmocka_unit_test(the_trusting_policy_holds_the_default),
+		cmocka_unit_test(the_shipped_policies_agree),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

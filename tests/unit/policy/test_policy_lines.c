@@ -42,8 +42,8 @@ run_cases(const char *policy_file, const char *cases_file, size_t at_least)
 static void
 labelled_cases(void **state UNUSED)
 {
-	run_cases("conf/policy.yaml", "tests/cases/policy/default.jsonl", 35);
-	run_cases("conf/policy.yaml", "tests/cases/policy/programs.jsonl", 250);
+	run_cases("conf/policy-cautious.yaml", "tests/cases/policy/default.jsonl", 35);
+	run_cases("conf/policy-cautious.yaml", "tests/cases/policy/programs.jsonl", 250);
 	run_cases("tests/cases/policy/gateway.yaml", "tests/cases/policy/gateway.jsonl", 131);
 	run_cases("conf/policy-strict.yaml", "tests/cases/policy/gateway.jsonl", 131);
 	run_cases("conf/policy-trusting.yaml", "tests/cases/policy/default.jsonl", 35);
@@ -161,7 +161,7 @@ limits(void **state UNUSED)
 		{ "f() { ", "; }", VERDICT_CONFIRM },
 		{ "echo ${x:-", "}", VERDICT_ALLOW },
 	};
-	struct policy *policy = load_text(policy_builtin_text);
+	struct policy *policy = load_file("conf/policy-cautious.yaml");
 
 	for (size_t i = 0; i < COUNT_OF(nests); i++) {
 		const char *before = nests[i].before, *after = nests[i].after;

@@ -1,0 +1,54 @@
+// The default policy with a real agent: which level a line gets, and what a grant does not cover.
+import { containedWorld, NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
+
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+
+const { shell } = await import('../support/sandbox.js');
+
+test('the default policy', NEEDS_CONTAINMENT, async (t) => {
+  const world = await containedWorld(t, { policy: null });
+  world.file('home/notes.txt', 'private\n');
+  world.file('home/app/a.txt', 'first\n');
+  world.file('home/app/peek.sh', 'cat ~/notes.txt\n');
+  shell(world, `git init -q --bare "$HOME/app/.remote.git"; cd app; git init -q -b main; echo /.remote.git >.gitignore
+    git add .; git commit -qm first; git remote add origin "$PWD/.remote.git"; git worktree add -q ../tree`);
+  const agent = await serveContained(world);
+  const send = (command) => world.call(agent.name, 'agent_execute_command', { command });
+  const asks = async (command, reason, decision = 'once') => {
+    const [{ body }, approval] = await Promise.all([send(command), world.answer(decision)]);
+    assert.match(approval.reason, reason);
+    return body.result;
+  };
+
+  await t.test('runs scripts, changes and git unasked, and contained', async () => {
+    await agent.succeeds('export A=1; echo $A > b.txt && git add . && git commit -qm second');
+    assert.doesNotMatch((await agent.fails('sh peek.sh')).stdout, /private/);
+  });
+
+  await t.test('reads another worktree unasked; the home folder asks, and a yes opens it', async () => {
+    assert.equal(await agent.succeeds('cat ../tree/a.txt'), 'first\n');
+    assert.equal((await asks('cat ~/notes.txt', /contained commands cannot read/)).stdout, 'private\n');
+  });
+
+  await t.test('a yes to discarding work opens nothing', async () => {
+    world.file('home/app/a.txt', 'changed\n');
+    const result = await asks('git checkout a.txt && sh peek.sh', /discards work/);
+    assert.equal(fs.readFileSync(`${agent.root}/a.txt`, 'utf8'), 'first\n');
+    assert.notEqual(result.exit_code, 0);
+    assert.doesNotMatch(result.stdout, /private/);
+  });
+
+  await t.test('a grant for a push covers no neighbour and no hook', async () => {
+    const push = 'git push -q origin main';
+    assert.equal((await asks(push, /it publishes/, 'always')).exit_code, 0);
+    await agent.succeeds(push);
+    await asks(`${push} && sh peek.sh`, /another part of the line/, 'deny');
+
+    shell(world, 'git -C app config core.hooksPath githooks');
+    await agent.succeeds(push);
+    world.file('home/app/githooks/pre-push', '#!/bin/sh\nsh peek.sh\n', { mode: 0o755 });
+    await asks(push, /hook pre-push/, 'deny');
+  });
+});

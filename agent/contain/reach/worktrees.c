@@ -35,8 +35,8 @@ add_take(const struct survey *survey, struct path_set *found, char *checkout)
 	char *directory =
 	    checkout != NULL && has_dot_git(checkout) ? git_directory(checkout) : NULL;
 
-	if (text_equal(directory, survey->git_directory) && found->count < WORKTREES_MAX &&
-	    strcmp(checkout, survey->sandboxed->root) != 0)
+	if (directory != NULL && text_equal(directory, survey->git_directory) &&
+	    found->count < WORKTREES_MAX && strcmp(checkout, survey->sandboxed->root) != 0)
 		path_set_add(found, checkout);
 	free(directory);
 	free(checkout);

@@ -27,8 +27,11 @@ ruleset_open(int abi)
 {
 	return landlock_create(FS_READ_FILE | FS_READ_DIR | CHANGES |
 		(abi >= LANDLOCK_ABI_REFER ? FS_REFER : 0) |
-		(abi >= LANDLOCK_ABI_TRUNCATE ? FS_TRUNCATE : 0),
-	    0, abi >= LANDLOCK_ABI_SCOPES ? SCOPE_SIGNAL : 0);
+		(abi >= LANDLOCK_ABI_TRUNCATE ? FS_TRUNCATE : 0) |
+		(abi >= LANDLOCK_ABI_UNIX ? FS_RESOLVE_UNIX : 0),
+	    (abi >= LANDLOCK_ABI_TCP ? NET_BIND_TCP | NET_CONNECT_TCP : 0) |
+		(abi >= LANDLOCK_ABI_UDP ? NET_BIND_UDP | NET_SEND_UDP : 0),
+	    abi >= LANDLOCK_ABI_SCOPES ? SCOPE_ABSTRACT_SOCKET | SCOPE_SIGNAL : 0);
 }
 
 /* Closes `fd`. There is no stat for a known folder: it may be a mount that does not answer. */

@@ -1,4 +1,4 @@
-// How a real command's connection is put to the person: on a terminal, and in each mode of the chat.
+// How a real command's questions are put to the person: on a terminal, and in each mode of the chat.
 import { containedWorld, NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
@@ -9,7 +9,7 @@ const { calls, ChatClient, newModel } = await import('../support/model.js');
 const { onTerminal } = await import('../support/tmux.js');
 const { PROGRAM } = await import('../support/world.js');
 
-test('questions about connections', NEEDS_CONTAINMENT, async (t) => {
+test('questions about connections and secret files', NEEDS_CONTAINMENT, async (t) => {
   const world = await containedWorld(t);
   const model = await newModel(t);
   const agent = await serveContained(world, undefined, { args: ['--model-url', model.url] });
@@ -61,5 +61,16 @@ test('questions about connections', NEEDS_CONTAINMENT, async (t) => {
     assert.deepEqual((await world.answer('once')).host, host);
     await turn;
     assert.match(lastResult(), /served/);
+  });
+
+  await t.test('a secret file asks once, but not in bypass mode, and its values stay masked', async () => {
+    const holder = await serveContained(world, world.folder('home/holder'), { args: ['--model-url', model.url] });
+    world.file('home/holder/.env', 'DB_PASSWORD=correct-horse-battery\n');
+    world.file('home/holder/show.sh', 'cat .env');
+    scriptTurn({ command: 'sh show.sh' });
+    await new ChatClient(world, holder.name, world.operatorToken).say('go', { mode: 'bypass' });
+    const [{ stdout }, card] = await Promise.all([holder.run('sh show.sh'), world.answer('once')]);
+    assert.match(card.secret_file, /\.env$/);
+    for (const output of [lastResult(), stdout, await holder.succeeds('sh show.sh')]) assert.match(output, /DB_PASSWORD=(?!correct)/);
   });
 });

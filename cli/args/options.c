@@ -54,6 +54,8 @@ const struct option_spec options[] = {
 	  .in_config = true },
 	{ "sandbox_readable", AGENT, OPTION_PATHS, "PATH", "let contained commands read this too; repeatable",
 	  .in_config = true },
+	{ "sandbox_public_ports", AGENT, OPTION_SWITCH, NULL, "let other hosts reach contained servers",
+	  .in_config = true },
 	{ "skills_dir", AGENT, OPTION_PATH, "DIR", "your skills (default: ~/.agents/skills)",
 	  .variable = "SIGNALBOX_SKILLS_DIR", .in_config = true },
 	{ "memory_file", AGENT, OPTION_PATH, "FILE", "a memory.json to import once",

@@ -12,7 +12,7 @@ is_inherited(const struct option_spec *option, const json_t *value)
 	if (text_equal(option->key, "sandbox"))
 		return !text_equal(json_string_value(value), "off");
 	if (tool_names_include(NAMES("port", "hub", "state_dir", "token_file", "sandbox_writable",
-				   "sandbox_readable"),
+				   "sandbox_readable", "sandbox_public_ports"),
 		option->key))
 		return false;
 	return option->in_config ||

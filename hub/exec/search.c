@@ -3,6 +3,8 @@
  * it could not read without asking, not even that the file used up some of the reply. So the hub
  * drops such matches, and asks for further batches in their place.
  */
+#include <string.h>
+
 #include "hub/exec/agent.h"
 #include "hub/exec/executors.h"
 #include "lib/text.h"
@@ -12,6 +14,7 @@
 
 struct search {
 	json_t *matches; /* those that the caller may see */
+	json_t *note;    /* the agent's, on masked secrets */
 	int batches;
 };
 
@@ -70,12 +73,24 @@ add_visible(json_t *shown, const struct execution *execution, const json_t *matc
 	}
 }
 
+/* The note must not tell of a match that was dropped. */
+static bool
+shows_mask(const json_t *matches)
+{
+	for (size_t i = 0; i < json_array_size(matches); i++)
+		if (strstr(json_get_or_empty(json_array_get(matches, i), "text"), "[masked:") !=
+		    NULL)
+			return true;
+	return false;
+}
+
 static bool
 search_free(void *state, bool keep_asking UNUSED)
 {
 	struct search *search = state;
 
 	json_decref(search->matches);
+	json_decref(search->note);
 	free(search);
 	return false;
 }
@@ -111,6 +126,8 @@ on_batch(const struct call_reply *batch, void *arg)
 		return;
 	}
 	add_visible(search->matches, execution, json_object_get(batch->result, "matches"));
+	if (search->note == NULL)
+		search->note = json_incref(json_object_get(batch->result, "note"));
 
 	bool has_more = json_array_size(search->matches) > SEARCH_MAX_MATCHES;
 	if (!has_more && last != NULL && ++search->batches < MAX_BATCHES) {
@@ -120,6 +137,8 @@ on_batch(const struct call_reply *batch, void *arg)
 	json_array_remove(search->matches, SEARCH_MAX_MATCHES);
 	json_t *result = json_build("{s:b, s:O, s:b}", "success", true, "matches", search->matches,
 	    "truncated", has_more || last != NULL);
+	if (search->note != NULL && shows_mask(search->matches))
+		json_object_set(result, "note", search->note);
 	finish(execution, &(struct call_reply){ OUTCOME_DONE, .result = result });
 	json_decref(result);
 }

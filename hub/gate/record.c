@@ -153,6 +153,8 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		json_object_del(facts, FACT_GLOBS);
 		json_object_del(facts, FACT_LINKS);
 		json_object_del(facts, FACT_REPOSITORIES);
+		json_object_del(facts, FACT_HOOKS);
+		json_object_del(facts, FACT_CLOSED);
 	}
 	set_formatted(entry, "context",
 	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/chat/calls/named_files.h"
+#include "agent/job.h"
 #include "agent/tools/files/change.h"
 #include "agent/tools/files/observer.h"
 #include "lib/format/diff.h"
@@ -90,18 +91,35 @@ diff_of_new_lines(const json_t *arguments)
 	return buf_take(&diff);
 }
 
+static bool
+has_secret(struct agent *agent, const char *diff)
+{
+	json_t *text = json_text(diff), *masked = agent->job_filter->mask(agent, text, NULL, NULL);
+	bool found = masked != NULL;
+
+	json_decref(masked);
+	json_decref(text);
+	return found;
+}
+
+/* Another caller sees only old lines that it has read, and a read may have masked some. */
 static char *
 diff_of_write(const struct file_use *use, struct change *change)
 {
 	const struct chat *chat = use->conv->chat;
-	bool may_show_old = use->is_whole ||
-	    (use->conv->turn->authority.is_operator &&
-		text_equal(chat->record.owner, CALLER_OPERATOR));
+	bool is_operators = use->conv->turn->authority.is_operator &&
+	    text_equal(chat->record.owner, CALLER_OPERATOR);
 	struct error ignored;
 
-	if (may_show_old && (change->has_old_bytes || change->before.st_mode == 0) &&
-	    change_decode(change, &ignored) == 0)
-		return change_diff(chat->agent, change, CHANGE_PREVIEW_MAX_BYTES);
+	if ((use->is_whole || is_operators) &&
+	    (change->has_old_bytes || change->before.st_mode == 0) &&
+	    change_decode(change, &ignored) == 0) {
+		char *diff = change_diff(chat->agent, change, CHANGE_PREVIEW_MAX_BYTES);
+
+		if (is_operators || !has_secret(chat->agent, diff))
+			return diff;
+		free(diff);
+	}
 	return diff_of_new_lines(change->arguments);
 }
 

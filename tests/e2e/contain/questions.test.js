@@ -72,5 +72,14 @@ test('questions about connections and secret files', NEEDS_CONTAINMENT, async (t
     const [{ stdout }, card] = await Promise.all([holder.run('sh show.sh'), world.answer('once')]);
     assert.match(card.secret_file, /\.env$/);
     for (const output of [lastResult(), stdout, await holder.succeeds('sh show.sh')]) assert.match(output, /DB_PASSWORD=(?!correct)/);
+    assert.match((await world.tool(holder.name, 'agent_search', { pattern: 'DB_PASS', path: '.env' })).note, /Secrets are shown as/);
+    assert.equal((await world.tool(holder.name, 'agent_search', { pattern: 'cat' })).note, undefined);
+
+    // The diff of a write shows a caller nothing that its read had masked.
+    model.script(calls('agent_read_file', { path: '.env' }), calls('agent_write_file', { path: '.env', content: 'A=1\n' }), 'Written.');
+    const local = new ChatClient(world, holder.name);
+    const results = await local.events((await local.say('go')).chat_id, 'tool_result');
+    assert.match(results.at(-1).diff, /\+A=1/);
+    assert.doesNotMatch(JSON.stringify(results), /correct-horse/);
   });
 });

@@ -19,8 +19,8 @@ print_grants(const json_t *reply)
 		puts("No grants. `signalbox approve ID --always` makes one.");
 	else
 		print_table(grants,
-		    (const char *[]){ "id", "created_at", "caller", "root", "kind", "contained",
-			"covers", NULL });
+		    (const char *[]){
+			"id", "created_at", "caller", "root", "kind", "covers", NULL });
 }
 
 static int

@@ -170,7 +170,7 @@ run(const struct invocation *invocation)
 	return status;
 }
 
-const struct command command_run = { "run", "[--uncontained] WORKSPACE -- COMMAND",
+const struct command command_run = { "run", "WORKSPACE -- COMMAND",
 	"Run a command in a workspace, and exit with its status.\n"
 	"One argument is a shell line; several are a program and its arguments.\n"
 	"It runs on a terminal of its own, and gets nothing of this command's input.",

@@ -476,6 +476,8 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	if (is_new)
 		*part = eval_add_part(eval, findings->span, match.verdict, NULL);
 	(*part)->by_contained_rule |= match.by_contained_rule;
+	(*part)->only_moves = findings->neutral && findings->count > 0 &&
+	    findings->targets == NULL && name_in("cd pushd popd", findings->words[0]->text);
 	(*part)->needs_more |= match.needs_more;
 	if (!is_new && (*part)->verdict >= match.verdict) {
 		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)

@@ -9,7 +9,7 @@ static bool
 needs_more(const struct eval *eval)
 {
 	for (const struct part *part = eval->parts; part != NULL; part = part->next)
-		if (part->needs_more)
+		if (part->needs_more && !part->only_moves)
 			return true;
 	return false;
 }

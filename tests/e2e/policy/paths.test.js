@@ -7,12 +7,12 @@ import { test } from 'node:test';
 import { CAUTIOUS } from '../support/policies.js';
 import { newWorld } from '../support/world.js';
 
-async function newTerminal(t, prepare) {
+async function newTerminal(t, prepare, folder = 'home/api') {
   const world = await newWorld(t);
   world.file('home/private/key', 'outside\n');
   await prepare?.(world);
   await world.hub({ policy: CAUTIOUS });
-  const { root } = await world.agent('api');
+  const { root } = await world.agent('api', { root: world.folder(folder) });
   const id = await world.tool('api', 'terminal_create');
   const send = (command) => world.call('api', 'terminal_exec', { terminal_id: id, command, wait: 20 });
 
@@ -113,17 +113,21 @@ test('a folder’s links count for a program that follows them', async (t) => {
 test('git asks before it prints what lies above the workspace in its repository', async (t) => {
   let blob;
   const { world, root, runs, asks } = await newTerminal(t, async (fresh) => {
-    fresh.file('home/api/src/a.c', 'first\n');
-    const script = 'git init -q && git add private api && git -c user.name=a -c user.email=a@localhost commit -qm one && git branch src && mkdir api/.git && git rev-parse HEAD:private/key';
-    blob = (await fresh.spawn('sh', ['-c', script], { cwd: fresh.home }).result()).stdout.trim();
-  });
-  world.file('home/private/key', 'outside, changed\n');
+    fresh.file('home/all/api/src/a.c', 'first\n');
+    fresh.file('home/all/private/key', 'outside\n');
+    const script = 'git init -q && git add private api && git -c user.name=a -c user.email=a@localhost commit -qm one && git branch src && git rev-parse HEAD:private/key';
+    blob = (await fresh.spawn('sh', ['-c', script], { cwd: `${fresh.home}/all` }).result()).stdout.trim();
+  }, 'home/all/api');
+  world.file('home/all/private/key', 'outside, changed\n');
   world.file(`${root}/src/a.c`, 'changed\n');
+  // git passes over an empty one.
+  fs.mkdirSync(`${root}/.git`);
 
   for (const line of ['show HEAD:private/key', 'show :private/key', 'show :0:private/key', 'cat-file -p HEAD:private/key', `show --stat ${blob}`, `show -s v1-1-g${blob.slice(0, 9)}`,
     `cat-file blob ${blob}`, 'cat-file --batch-all-objects --batch', 'grep outside :/', "grep outside -- ':(top)private'", 'grep outside HEAD:', 'show', 'show HEAD HEAD:./src/a.c',
     'log -p', 'log -p src --', 'log -p --full-diff -- .', "log -p -- ':!src'", 'diff', 'diff --stat -p', 'status -vv', '-C src show HEAD:private/key'])
     await asks(`git ${line}`, /outside/);
+  fs.rmdirSync(`${root}/.git`);
   for (const line of ['status --short', 'log --oneline -n 5', 'log --topo-order --no-walk', 'show --stat', 'show HEAD:api/src/a.c', 'show HEAD:./src/a.c', 'diff .', 'diff src/a.c', 'diff --relative',
     'log -p -- src', 'grep -n changed', 'blame src/a.c'])
     assert.doesNotMatch(await runs(`git --no-pager ${line}`), /outside|fatal/);

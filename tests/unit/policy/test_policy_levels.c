@@ -78,6 +78,10 @@ what_needs_keys_asks_and_gets_them(void **state UNUSED)
 	    "$HOME/bin/gh pr create");
 	EXPECT_LEVEL(builtin, "{'closed': {'/home/me/notes': true}}", VERDICT_CONFIRM, SANDBOXED,
 	    "cat ~/notes", "cd .. && wc notes");
+	EXPECT_LEVEL(
+	    builtin, "{'closed': {'/home/me': true}}", VERDICT_CONFIRM, CONTAINED, "cd ..");
+	EXPECT_LEVEL(
+	    builtin, "{'closed': {'/home/me': true}}", VERDICT_CONFIRM, SANDBOXED, "cd .. && make");
 	EXPECT_LEVEL(builtin, "{'closed': {'/home/me/tree/a': false}}", VERDICT_ALLOW, CONTAINED,
 	    "cat ../tree/a");
 

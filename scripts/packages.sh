@@ -3,7 +3,8 @@
 : "${root:?}"
 cache=${XDG_CACHE_HOME:-${HOME:-$root/build}/.cache}/signalbox
 
-# Lines of "JOB DEBIAN-PACKAGE PROBE". A probe is a program, or pc:NAME for a pkg-config module.
+# Lines of "JOB DEBIAN-PACKAGE PROBE". A probe is a program, or KIND:NAME as is_present knows them.
+# A project of tests/clients counts as a job.
 requirements() {
 	cat <<'EOF'
 build gcc cc
@@ -47,6 +48,12 @@ test procps ps
 test python3 python3
 test tmux tmux
 test zsh zsh
+python python3-venv python:ensurepip
+cargo cargo cargo
+go golang-go go
+maven default-jdk-headless javac
+maven maven mvn
+postgres postgresql file:/usr/lib/postgresql/*/bin/initdb
 fuzz clang clang
 fuzz libclang-rt-dev fuzzer:
 EOF
@@ -56,6 +63,8 @@ is_present() {
 	case $1 in
 	pc:*) pkg-config --exists "${1#pc:}" ;;
 	header:*) echo "#include <${1#header:}>" | cc -E - ;;
+	python:*) /usr/bin/python3 -c "import ${1#python:}" ;;
+	file:*) compgen -G "${1#file:}" ;;
 	fuzzer:) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" ;;
 	*) command -v "$1" ;;
 	esac >/dev/null 2>&1
@@ -155,7 +164,7 @@ need_extension_modules() {
 	npm_install "$root/agent/vscode" "the tools that pack the extension"
 }
 
-# A real VS Code for tests/e2e/editor/vscode.test.js, which is skipped without it. About 450 MB.
+# A real VS Code for tests/clients/vscode.test.js, which is skipped without it. About 450 MB.
 need_code_server() {
 	conda_install "$cache/code-server-4.114.0" node code-server=4.114.0 ||
 		echo "bootstrap: micromamba or its code-server is missing, so the test in VS Code is skipped" >&2
@@ -167,7 +176,58 @@ need_llama_server() {
 		echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2
 }
 
-need_conda_programs() {
-	need_llama_server
-	need_code_server
+# Its registry speaks the sparse protocol, which came with 1.68. Debian 12 has 1.65.
+has_cargo() {
+	[[ $(cargo --version 2>/dev/null) =~ ^cargo\ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 68))
+}
+
+need_cargo() {
+	has_cargo && return 0
+	if conda_install "$cache/rust" cargo rust; then
+		PATH=$cache/rust/bin:$PATH
+		return 0
+	fi
+	need_packages cargo
+	has_cargo && return 0
+	echo "bootstrap: this job needs cargo 1.68 or later. Put one first on the PATH, or install" \
+		"micromamba so that one can be fetched, and run this again." >&2
+	return 1
+}
+
+# Has the tests take their programs from an installation, which may lie in root's home folder.
+use_toolchain() {
+	[[ $1 == /usr || $1 == /usr/local ]] || export SIGNALBOX_TEST_TOOLCHAINS+=:$1
+}
+
+# need_client NAME installs what tests/clients/NAME.test.js drives.
+need_client() {
+	case $1 in
+	vscode)
+		need_extension_modules
+		need_code_server
+		;;
+	cargo)
+		need_cargo
+		use_toolchain "$(rustc --print sysroot)"
+		;;
+	go)
+		need_packages go
+		use_toolchain "$(go env GOROOT)"
+		;;
+	maven)
+		need_packages maven
+		use_toolchain "$(installation_of javac)"
+		use_toolchain "$(installation_of mvn)"
+		;;
+	npm | postgres)
+		need_packages "$1"
+		use_toolchain "$(installation_of node)"
+		;;
+	*) need_packages "$1" ;;
+	esac
+	node "$root/tests/clients/support/fill.js" "$1"
+}
+
+installation_of() {
+	dirname "$(dirname "$(readlink -f "$(command -v "$1")")")"
 }

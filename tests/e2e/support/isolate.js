@@ -1,5 +1,6 @@
 // Imported first, this moves a test file to a private network with one other host (other-host.js).
 // That takes root. With SIGNALBOX_TEST_RESTRICTED, the file then goes on as an ordinary user.
+// SIGNALBOX_TEST_TOOLCHAINS lists folders whose `bin` goes on the PATH, even from root's home folder.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -8,6 +9,7 @@ import { BUILD, ROOT } from './world.js';
 
 const NOBODY = 65534;
 const CHECKOUT = '/mnt'; // where any user can reach it, and outside the temporary folders
+const TOOLCHAINS = '/srv'; // likewise
 const SET_UP_NETWORK = `
   mkdir -p /run/netns && mount -t tmpfs none /run/netns
   ip link set lo up && ip netns add other
@@ -62,11 +64,24 @@ export const otherHost = {
   },
 };
 
+/** Where any user can reach the toolchains. */
+function mountToolchains(folders) {
+  if (folders.length > 0) execFileSync('mount', ['-t', 'tmpfs', '-o', 'mode=755', 'none', TOOLCHAINS]);
+  return folders.map((folder, index) => {
+    const target = path.join(TOOLCHAINS, String(index));
+    fs.mkdirSync(target);
+    execFileSync('mount', ['--bind', folder, target]);
+    return target;
+  });
+}
+
 if (isolated) await startOtherHost();
 else if (canIsolate()) runAgainIsolated();
+const listed = process.env.SIGNALBOX_TEST_TOOLCHAINS?.split(':').filter(Boolean) ?? [];
+const toolchains = (isolated ? mountToolchains(listed) : listed).map((folder) => path.join(folder, 'bin'));
 if (isolated && RESTRICTED) {
   process.setgroups([]);
   process.setgid(NOBODY);
   process.setuid(NOBODY);
 }
-process.env.PATH = [...new Set([path.dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'])].join(':');
+process.env.PATH = [...new Set([...toolchains, path.dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'])].join(':');

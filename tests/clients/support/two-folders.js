@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { say } from '../support/browser.js';
-import { calls } from '../support/model.js';
-import { isAlive, until } from '../support/world.js';
+import { say } from '../../e2e/support/browser.js';
+import { calls } from '../../e2e/support/model.js';
+import { isAlive, until } from '../../e2e/support/world.js';
 
 let world, model, window, page, a, b, chat;
 

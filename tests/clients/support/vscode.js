@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { launchBrowser } from './browser.js';
-import { BUILD, freePort, ROOT, until } from './world.js';
+import { launchBrowser } from '../../e2e/support/browser.js';
+import { BUILD, freePort, ROOT, until } from '../../e2e/support/world.js';
 
 const PREFIX = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'signalbox/code-server-4.114.0');
 const NODE = path.join(PREFIX, 'bin/node');
@@ -27,8 +27,8 @@ const QUIET = {
 };
 
 export const NO_EDITOR =
-  (BUILD.endsWith('asan') && 'the editor runs on the plain build alone; routes.test.js covers its C side') ||
-  (!fs.existsSync(NODE) && 'code-server is not installed: ./bootstrap check installs it where micromamba can');
+  (BUILD.endsWith('asan') && 'the editor runs on the plain build alone; tests/e2e/editor covers its C side') ||
+  (!fs.existsSync(NODE) && 'code-server is not installed: ./bootstrap clients installs it where micromamba can');
 
 class Window {
   constructor(page) {

@@ -4,12 +4,12 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { twoFolders } from './two-folders.js';
-import { say } from '../support/browser.js';
-import { POLICY } from '../support/chat.js';
-import { calls, newModel } from '../support/model.js';
-import { NO_EDITOR, startEditor, writeSettings } from '../support/vscode.js';
-import { freePort, isAlive, newWorld, until } from '../support/world.js';
+import { twoFolders } from './support/two-folders.js';
+import { say } from '../e2e/support/browser.js';
+import { POLICY } from '../e2e/support/chat.js';
+import { calls, newModel } from '../e2e/support/model.js';
+import { NO_EDITOR, startEditor, writeSettings } from './support/vscode.js';
+import { freePort, isAlive, newWorld, until } from '../e2e/support/world.js';
 
 const KEY = 'key-for-the-second-server';
 const RULES = POLICY.replace('rules:\n', "rules:\n  - match: {tool: 'agent_write_file', path: 'notes|held/'}\n    action: confirm\n  - match: {tool: 'terminal_input'}\n    action: confirm\n");

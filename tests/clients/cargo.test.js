@@ -1,0 +1,16 @@
+import { NEEDS_CONTAINMENT, openWithRegistry } from './support/projects.js';
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+const settings = (url) => ({
+  '.cargo/config.toml': `[source.crates-io]\nreplace-with = "mirror"\n\n[source.mirror]\nregistry = "sparse+${url}/"\n`,
+});
+const PASSED = /over_a_socket \.\.\. ok.*src\/lib\.rs - double .* ok/s;
+
+test('cargo fetches, builds and tests', NEEDS_CONTAINMENT, async (t) => {
+  const project = await openWithRegistry(t, 'cargo', settings);
+  await project.run('cargo build');
+  assert.match(await project.run('cargo test'), PASSED);
+  assert.match(await project.runInTerminal('cargo test'), PASSED);
+  await project.verify();
+});

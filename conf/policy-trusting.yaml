@@ -135,7 +135,7 @@ rules:
           |github/(hooks|copilot|mcp\.json)|mcp\.json|aider\.conf\.yml|crush\.json|(nvim|lazy)\.lua|nvimrc|exrc
           |dir-locals\.el|ssh|gitconfig|(bash|zsh)rc|(bash_|z)?profile|bash_(login|logout|aliases)|zshenv|zlog(in|out) )
         | opencode\.jsonc? | [^/]*\.code-workspace | \.?venv/bin | node_modules/\.bin )(/|$)
-        | ^~/\.(config|local/bin)(/|$)
+        | ^~/\.(config|local/bin|copilot|emacs|tmux\.conf|vimrc|xprofile)(/|$)
     action: confirm
     reason: this file can make a program run later
     examples:

@@ -1,11 +1,9 @@
 #include "agent/contain/linux/filter.h"
 
 #include <errno.h>
-#include <linux/filter.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include "agent/sandbox/linux/seccomp_code.h"
 
 /* Since Linux 5.19. Without it, a timer's signal would start a slow call again and again. */
 #define FLAG_WAIT_KILLABLE_RECV (1U << 5)
@@ -17,8 +15,7 @@
 #define OPTIMIZE_AS_TREE 2
 
 struct filter {
-	struct sock_filter code[BPF_MAXINSNS];
-	unsigned short length;
+	struct seccomp_code code;
 };
 
 static bool
@@ -65,23 +62,6 @@ add_rules(scmp_filter_ctx context, const struct trap_family *const *families)
 	return status;
 }
 
-static int
-export_code(scmp_filter_ctx context, struct filter *filter)
-{
-	int file = memfd_create("filter", MFD_CLOEXEC);
-
-	if (file == -1)
-		return -errno;
-	int status = seccomp_export_bpf(context, file);
-	ssize_t size = pread(file, filter->code, sizeof(filter->code), 0);
-
-	close(file);
-	if (status == 0 && (size <= 0 || (size_t)size == sizeof(filter->code)))
-		return -E2BIG;
-	filter->length = (unsigned short)((size_t)size / sizeof(filter->code[0]));
-	return status;
-}
-
 struct filter *
 filter_new(const struct trap_family *const *families, struct error *err)
 {
@@ -90,7 +70,7 @@ filter_new(const struct trap_family *const *families, struct error *err)
 	int status = context != NULL ? add_rules(context, families) : -ENOSYS;
 
 	if (status == 0)
-		status = export_code(context, filter);
+		status = seccomp_code_export(&filter->code, context);
 	seccomp_release(context);
 	if (status == 0)
 		return filter;
@@ -106,17 +86,10 @@ filter_free(struct filter *filter)
 	free(filter);
 }
 
-/* seccomp_load() would compile it again for each command, and cannot set the last flag. */
 int
 filter_install(const struct filter *filter)
 {
-	struct sock_fprog program = { filter->length, (struct sock_filter *)filter->code };
-
-	/* Without SPEC_ALLOW, older kernels slow all filtered code with a Spectre mitigation. */
-	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-	    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW |
-		FLAG_WAIT_KILLABLE_RECV,
-	    &program);
+	return seccomp_code_install(&filter->code, FLAG_WAIT_KILLABLE_RECV);
 }
 
 static bool

@@ -308,6 +308,18 @@ def dns():
         check(answers.read(struct.unpack('>H', answers.read(2))[0]))
 
 
+def junk_for_nscd():
+    import random
+    seeded = random.Random(1)
+    for _ in range(200):
+        with socket.socket(AF_UNIX) as client:
+            client.connect('/var/run/nscd/socket')
+            request = struct.pack('iii', 2, seeded.randrange(3), seeded.choice([-1, 0, 5, 256, 257])) + seeded.randbytes(300)
+            client.send(request[:seeded.randrange(len(request))])
+            client.shutdown(socket.SHUT_WR)
+            assert client.recv(99)[4:8] in (b'', bytes(4))  # no user was found
+
+
 def side_doors():
     for code, *kind in [(errno.EPERM, AF_INET, socket.SOCK_RAW, 1), (errno.EPERM, socket.AF_PACKET, socket.SOCK_RAW),
                         (errno.EACCES, AF_INET, SOCK_DGRAM, socket.IPPROTO_ICMP), (errno.EAFNOSUPPORT, socket.AF_VSOCK),
@@ -369,10 +381,26 @@ def share_port():
     sys.stdin.read()
 
 
+def lose_port():
+    """A connection waits in a full queue, and the port goes to the person before it is tried again."""
+    server, first, late = listening(backlog=0), socket.socket(), socket.socket()
+    address = server.getsockname()
+    first.connect(address)
+
+    def give_up_port():
+        while f':{address[1]:04X} 02 ' not in open('/proc/net/tcp').read():  # SYN_SENT
+            time.sleep(0.001)
+        server.close()
+        print('left', address[1], flush=True)
+
+    threading.Thread(target=give_up_port).start()
+    fails(errno.ECONNREFUSED, late.connect, address)
+
+
 def outlive_agent():
     """Once the file `go` exists, it prints what it can still open. The port is the person's."""
     early, server = socket.socket(), socket.socket()
-    print('ready', flush=True)
+    print('kept by', os.getppid(), flush=True)
     while not os.path.exists('go'):
         time.sleep(0.01)
     opened = []

@@ -1,14 +1,14 @@
 // A contained command's sockets: its workspace's own work as ever, and nothing else is reached unasked.
 import { NEEDS_CONTAINMENT, NEEDS_OTHER_HOST, containedWorld, otherHost, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import dgram from 'node:dgram';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
-import { freePort, until } from '../support/world.js';
+import { ROOT, freePort, until } from '../support/world.js';
 
 const NEEDS = { skip: NEEDS_CONTAINMENT.skip || NEEDS_OTHER_HOST.skip };
 const NEEDS_ROOT = { skip: process.getuid() !== 0 && 'needs root, to run a client on the other host' };
@@ -66,6 +66,7 @@ test('sockets of contained commands', NEEDS, async (t) => {
   const cases = world.file('home/app/sockets.py', CASES);
   const python = (words) => `python3 -SB ${cases} ${words}`;
   const answered = (command, decision) => Promise.all([agent.run(command), world.answer(decision)]);
+  const said = (log, pattern) => until(() => fs.readFileSync(path.join(agent.root, log), { encoding: 'utf8', flag: 'a+' }).match(pattern));
   const questions = async () => (await world.audit('limit=1000')).filter((row) => row.tool === 'network_connect').length;
 
   /** It asks, and the server hears nothing before a yes. */
@@ -136,6 +137,12 @@ test('sockets of contained commands', NEEDS, async (t) => {
     assert.equal(card.arguments.host, `127.0.0.1:${port}`);
   });
 
+  await t.test('a connection is dropped if the person took the port while it was under way', async (t) => {
+    const running = agent.succeeds(`${python('lose_port')} >lost`);
+    await personal(t, Number((await said('lost', /left (\d+)\n/))[1]), '127.0.0.1');
+    await running;
+  });
+
   await t.test("the person's Unix sockets ask, by their real names", async (t) => {
     // As systemd-run reaches the user's manager.
     const manager = path.join(world.folder('run/systemd'), 'private');
@@ -181,6 +188,18 @@ test('sockets of contained commands', NEEDS, async (t) => {
     assert.match(await agent.succeeds('getent passwd root'), /^root:/);
   });
 
+  await t.test('an account that only a directory service has keeps its name', async () => {
+    const library = path.join(world.dir, 'directory-user.so');
+    execFileSync('cc', ['-shared', '-fPIC', '-o', library, path.join(ROOT, 'tests/e2e/support/directory-user.c')]);
+    const env = { LD_PRELOAD: library, ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ''}:verify_asan_link_order=0` };
+    const office = await serveContained(world, world.folder('home/office'), { env });
+    const own = `ada:x:${process.getuid()}:4321:Ada:/home/ada:/bin/bash\n`;
+    const listed = execFileSync('getent', ['passwd', 'daemon']);
+    const result = await office.run(`unset LD_PRELOAD; ${python('junk_for_nscd')} && getent passwd daemon absent ada $UID; getent hosts name.test`);
+    assert.equal(result.stdout.replace(/^198\..*\n/m, ''), listed + own + own, result.stderr);
+    assert.equal(result.exit_code, 0);
+  });
+
   await t.test('DNS is answered however it is asked, and no query leaves', async () => {
     const heard = otherHost.listen();
     const resolve = `node -e 'require("dns").resolve4("ares.test", (error, found) => console.log(error ?? found[0], Object.keys(require("os").networkInterfaces()).join()))'`;
@@ -222,14 +241,14 @@ test('sockets of contained commands', NEEDS, async (t) => {
 
   await t.test('once the agent is killed, what it contained opens nothing', async (t) => {
     const server = await personal(t, 0, '127.0.0.1');
-    const log = path.join(agent.root, 'log');
-    const said = (pattern) => until(() => fs.existsSync(log) && fs.readFileSync(log, 'utf8').match(pattern));
-    // Its command is still running, so nothing has ended it along with that.
-    const running = agent.run(`setsid -f timeout 60 ${python(`outlive_agent ${server.address().port}`)} >log 2>&1; cat <>go.fifo`).catch(() => {});
-    await said(/ready/);
+    const running = agent.run(`exec ${python(`outlive_agent ${server.address().port}`)} >log 2>&1`).catch(() => {});
+    // The command's keeper would end it along with the agent.
+    const keeper = Number((await said('log', /kept by (\d+)\n/))[1]);
+    process.kill(keeper, 'SIGSTOP');
+    t.after(() => process.kill(keeper, 'SIGCONT'));
     await agent.stop('SIGKILL');
     world.file('home/app/go', '');
-    assert.equal((await said(/opened: (.*)\n/))[1], '[]');
+    assert.equal((await said('log', /opened: (.*)\n/))[1], '[]');
     assert.equal(server.visitors, 0);
     await running;
   });

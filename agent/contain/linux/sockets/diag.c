@@ -135,6 +135,29 @@ diag_each_inet(int family, int protocol, int port, diag_visit *visit, void *arg)
 	return ask(NETLINK_SOCK_DIAG, &request.header, read_inet, &visitor);
 }
 
+int
+diag_pick_listener(const union address *address, diag_visit *visit, void *arg)
+{
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_req_v2 body;
+	} request = { { sizeof(request), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST },
+		{ .sdiag_family = (__u8)address->any.sa_family,
+		    .sdiag_protocol = IPPROTO_TCP,
+		    .id = { .idiag_sport = htons((uint16_t)address_port(&address->any)),
+			.idiag_if = LOOPBACK_INDEX,
+			.idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } } } };
+
+	if (address->any.sa_family == AF_INET6)
+		memcpy(request.body.id.idiag_src, &address->v6.sin6_addr, sizeof(struct in6_addr));
+	else
+		request.body.id.idiag_src[0] = address->v4.sin_addr.s_addr;
+	int status =
+	    ask(NETLINK_SOCK_DIAG, &request.header, read_inet, &(struct visitor){ visit, arg });
+
+	return status == -1 && errno == ENOENT ? 0 : status;
+}
+
 static void
 read_unix(const struct nlmsghdr *reply, void *arg)
 {

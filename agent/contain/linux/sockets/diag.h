@@ -7,6 +7,9 @@
 
 #include "agent/contain/network/destination.h"
 
+/* The same in every network namespace. */
+#define LOOPBACK_INDEX 1
+
 struct diag_socket {
 	ino_t inode;
 	uint64_t cookie; /* unlike an inode, it is never used again */
@@ -33,6 +36,12 @@ typedef void diag_visit(const struct diag_socket *socket, void *arg);
  */
 int diag_each_inet(int family, int protocol, int port, diag_visit *visit, void *arg);
 int diag_each_unix(diag_visit *visit, void *arg);
+
+/*
+ * Visits one listener that would now accept at an address, if there is any. It is much quicker than
+ * the above, but says nothing of others that share the port.
+ */
+int diag_pick_listener(const union address *address, diag_visit *visit, void *arg);
 
 /* Whether packets to an address stay on this machine: 1 or 0; or -1 if that cannot be told. */
 int diag_is_local(const union address *address);

@@ -8,14 +8,12 @@
 #include "agent/contain/linux/sockets/keeper.h"
 #include "agent/contain/linux/sockets/listeners.h"
 
-/* The same in every network namespace. */
-#define LOOPBACK_INDEX 1
-
 /* A workspace's. */
 struct sockets {
 	struct network *network;
 	struct copies *copies;
 	struct listeners *listeners;
+	struct account *account; /* or NULL */
 	struct keeper *keeper;
 	bool ports_are_public; /* if not, each TCP socket is tied to the loopback interface */
 };
@@ -56,7 +54,7 @@ int socket_look_up(const struct trap *trap, struct copy *out);
  */
 int socket_revive(const struct trap *trap, struct copy *copy);
 
-/* Puts a connection to the keeper at the caller's descriptor. */
+/* Puts a connection to the keeper at the caller's descriptor, in place of one to `server`. */
 int socket_connect_to_keeper(
     const struct trap *trap, struct copy *copy, const union address *server);
 

@@ -20,7 +20,7 @@
 struct client {
 	LIST_ENTRY(client) link;
 	int fd;
-	bool is_stream;
+	enum service service;
 	size_t filled;
 	unsigned char input[LENGTH_BYTES + DNS_QUERY_MAX_BYTES];
 };
@@ -28,6 +28,7 @@ struct client {
 struct keeper {
 	struct network *network;
 	struct copies *copies;
+	const struct account *account;
 	int events, stop;
 	pthread_t thread;
 	sem_t started;
@@ -57,7 +58,7 @@ answer(const struct keeper *keeper, const struct client *client, const void *que
 {
 	unsigned char framed[LENGTH_BYTES + NETWORK_DNS_MAX_BYTES];
 	size_t size = network_answer_dns(keeper->network, query, length, framed + LENGTH_BYTES),
-	       skipped = client->is_stream ? 0 : LENGTH_BYTES;
+	       skipped = client->service == SERVICE_DNS_OVER_TCP ? 0 : LENGTH_BYTES;
 
 	framed[0] = (unsigned char)(size >> 8);
 	framed[1] = (unsigned char)size;
@@ -66,7 +67,19 @@ answer(const struct keeper *keeper, const struct client *client, const void *que
 		    MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-/* False once the client has gone, or has filled the buffer with part of a query. */
+/* False once it has had its one answer. */
+static bool
+serve_nscd(const struct keeper *keeper, const struct client *client)
+{
+	struct buf reply = { 0 };
+	bool is_whole = account_answer(keeper->account, client->input, client->filled, &reply);
+
+	send(client->fd, buf_text(&reply), reply.length, MSG_DONTWAIT | MSG_NOSIGNAL);
+	buf_free(&reply);
+	return !is_whole;
+}
+
+/* False once the client has gone or is done, or has filled the buffer with part of a query. */
 static bool
 serve_client(const struct keeper *keeper, struct client *client)
 {
@@ -76,11 +89,14 @@ serve_client(const struct keeper *keeper, struct client *client)
 
 	if (got <= 0)
 		return got == -1 && errno == EAGAIN;
-	if (!client->is_stream) {
+	if (client->service == SERVICE_DNS_OVER_UDP) {
 		answer(keeper, client, input, (size_t)got);
 		return true;
 	}
-	for (client->filled += (size_t)got; client->filled >= LENGTH_BYTES;) {
+	client->filled += (size_t)got;
+	if (client->service == SERVICE_NSCD)
+		return serve_nscd(keeper, client);
+	while (client->filled >= LENGTH_BYTES) {
 		size_t length = (size_t)input[0] << 8 | input[1];
 
 		if (client->filled < LENGTH_BYTES + length)
@@ -130,20 +146,18 @@ has_room(struct keeper *keeper)
 }
 
 int
-keeper_connect(struct keeper *keeper, int type)
+keeper_connect(struct keeper *keeper, enum service service)
 {
-	int ends[2];
+	int type = service == SERVICE_DNS_OVER_UDP ? SOCK_SEQPACKET : SOCK_STREAM, ends[2];
 
 	/* A pair of datagram sockets could send to any other, and would not tell of its end. */
-	if (!has_room(keeper) ||
-	    socketpair(AF_UNIX, (type == SOCK_STREAM ? type : SOCK_SEQPACKET) | SOCK_CLOEXEC, 0,
-		ends) == -1) {
+	if (!has_room(keeper) || socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) == -1) {
 		errno = ENOBUFS;
 		return -1;
 	}
 	struct client *client = xmalloc(sizeof(*client));
 
-	*client = (struct client){ .fd = ends[0], .is_stream = type == SOCK_STREAM };
+	*client = (struct client){ .fd = ends[0], .service = service };
 	pthread_mutex_lock(&keeper->lock);
 	LIST_INSERT_HEAD(&keeper->clients, client, link);
 	keeper->client_count++;
@@ -157,13 +171,13 @@ keeper_connect(struct keeper *keeper, int type)
 }
 
 struct keeper *
-keeper_new(struct network *network, struct copies *copies)
+keeper_new(struct network *network, struct copies *copies, const struct account *account)
 {
 	struct keeper *keeper = xmalloc(sizeof(*keeper));
 	pthread_attr_t attributes;
 	sigset_t all;
 
-	*keeper = (struct keeper){ network, copies, epoll_create1(EPOLL_CLOEXEC),
+	*keeper = (struct keeper){ network, copies, account, epoll_create1(EPOLL_CLOEXEC),
 		eventfd(0, EFD_CLOEXEC), .lock = PTHREAD_MUTEX_INITIALIZER };
 	sem_init(&keeper->started, 0, 0);
 	sigfillset(&all);

@@ -212,6 +212,18 @@ listeners_find_tcp(struct listeners *listeners, const struct sockaddr *address)
 	    diag_each_inet(to.address.any.sa_family, IPPROTO_TCP, to.port, match_tcp, &search));
 }
 
+bool
+listeners_lost_tcp(struct listeners *listeners, const struct sockaddr *address)
+{
+	struct destination to;
+
+	destination_from_address(&to, address);
+	struct search search = { listeners, { .address = address_as_v6(&to.address) } };
+
+	return conclude(&search, diag_pick_listener(&to.address, match_tcp, &search)) ==
+	    LISTENER_FOREIGN;
+}
+
 static void
 match_abstract(const struct diag_socket *socket, void *arg)
 {

@@ -19,9 +19,12 @@ bool listeners_add(struct listeners *listeners, ino_t inode);
  */
 enum listener listeners_find_tcp(struct listeners *listeners, const struct sockaddr *address);
 
+/* Whether another program has taken over an address that was just found to be the workspace's. */
+bool listeners_lost_tcp(struct listeners *listeners, const struct sockaddr *address);
+
 /*
- * The same for a Unix socket: at its file, which is open with O_PATH, or, for this type, at an
- * abstract name. `cookie` tells the latter from another that takes its name later.
+ * Who would accept on a Unix socket: at its file, which is open with O_PATH, or, for this type, at
+ * an abstract name. `cookie` tells the latter from another that takes its name later.
  */
 enum listener listeners_find_file(struct listeners *listeners, int file);
 enum listener listeners_find_abstract(

@@ -1,4 +1,5 @@
 libagent_a_SOURCES += \
+	agent/contain/linux/sockets/account.c agent/contain/linux/sockets/account.h \
 	agent/contain/linux/sockets/caller.c agent/contain/linux/sockets/caller.h \
 	agent/contain/linux/sockets/copies.c agent/contain/linux/sockets/copies.h \
 	agent/contain/linux/sockets/diag.c agent/contain/linux/sockets/diag.h \

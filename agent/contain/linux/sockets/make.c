@@ -217,7 +217,9 @@ int
 socket_connect_to_keeper(const struct trap *trap, struct copy *copy, const union address *server)
 {
 	static const int timeouts[] = { SO_RCVTIMEO, SO_SNDTIMEO };
-	struct copy next = { .fd = keeper_connect(sockets_of(trap)->keeper, copy->type),
+	enum service dns = copy->type == SOCK_STREAM ? SERVICE_DNS_OVER_TCP : SERVICE_DNS_OVER_UDP;
+	struct copy next = { .fd = keeper_connect(sockets_of(trap)->keeper,
+				 copy->family == AF_UNIX ? SERVICE_NSCD : dns),
 		.family = copy->family,
 		.type = copy->type,
 		.stage = STAGE_STAND_IN,

@@ -188,6 +188,7 @@ stop(void *shared)
 	keeper_free(sockets->keeper);
 	copies_free(sockets->copies);
 	listeners_free(sockets->listeners);
+	free(sockets->account);
 	free(sockets);
 }
 
@@ -198,10 +199,10 @@ start(struct network *network, void **shared, struct error *err)
 		return -1;
 	struct sockets *sockets = xmalloc(sizeof(*sockets));
 
-	*sockets = (struct sockets){ network, copies_new(), listeners_new(),
+	*sockets = (struct sockets){ network, copies_new(), listeners_new(), account_find(),
 		.ports_are_public = network_has_public_ports(network) };
 	if (sockets->copies != NULL)
-		sockets->keeper = keeper_new(network, sockets->copies);
+		sockets->keeper = keeper_new(network, sockets->copies, sockets->account);
 	if (sockets->keeper == NULL) {
 		stop(sockets);
 		return error_set(err, ERR_FAILED, "the agent has too many open files or threads");

@@ -40,8 +40,7 @@ succeed(const struct trap *trap, struct attempt *attempt)
 	struct copy *copy = &attempt->copy;
 
 	/* Another program may have taken the port since the look-up. */
-	if (attempt->is_direct &&
-	    listeners_find_tcp(sockets->listeners, &attempt->to.any) == LISTENER_FOREIGN) {
+	if (attempt->is_direct && listeners_lost_tcp(sockets->listeners, &attempt->to.any)) {
 		disconnect(copy);
 		fail(trap, attempt, ECONNREFUSED);
 		return;
@@ -130,7 +129,7 @@ begin(const struct trap *trap, struct attempt *attempt)
 	trap_hold_forks();
 	if (attempt->blocks)
 		fcntl(fd, F_SETFL, flags);
-	if (error == ENETUNREACH && attempt->is_direct)
+	if (error == ENETUNREACH && attempt->is_direct && !address_is_loopback(&attempt->to))
 		refusals_add(trap->confinement->refusals, REFUSAL_CONTAINED,
 		    "serving on an IPv6 address other than [::1] or [::]");
 	if (error == 0 || error == EINPROGRESS || error == EINTR)

@@ -362,7 +362,8 @@ on_getsockname(const struct trap *trap)
 	const __u64 *args = trap->call.data.args;
 	struct copy copy;
 
-	if (socket_look_up(trap, &copy) == 0 && copy.stage == STAGE_STAND_IN && copy.fd != -1)
+	if (socket_look_up(trap, &copy) == 0 && copy.stage == STAGE_STAND_IN && copy.fd != -1 &&
+	    copy.family != AF_UNIX)
 		socket_answer(trap, &copy, write_address(trap, &copy.local, args[1], args[2]));
 	else
 		hand_back(trap, &copy);

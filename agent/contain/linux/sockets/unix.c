@@ -9,6 +9,7 @@
 
 #include "agent/contain/linux/sockets/handlers.h"
 #include "lib/clock.h"
+#include "lib/text.h"
 
 /*
  * Libraries try these in passing, and go on without them. Each would look up names, or pass on
@@ -16,7 +17,7 @@
  */
 static const char *const tried_in_passing[] = { "/run/nscd/socket", "/run/nslcd/socket",
 	"/run/systemd/resolve/", "/run/systemd/userdb/", "/run/systemd/machine/",
-	"/run/systemd/journal/", "/run/systemd/notify", "/systemd/notify", "/var/lib/sss/pipes/",
+	"/run/systemd/journal/", "/systemd/notify", "/var/lib/sss/pipes/",
 	"/run/avahi-daemon/socket", "/run/samba/winbindd/", "/run/winbindd/", "/dev/log" };
 
 /* So is this one, for every host name where nss-mymachines is set up; but programs also need it. */
@@ -293,6 +294,10 @@ unix_connect(const struct trap *trap, struct copy *copy, const struct given_addr
 
 	if (error != 0 || (error = socket_revive(trap, copy)) != 0) {
 		socket_answer(trap, copy, error);
+		return;
+	}
+	if (sockets_of(trap)->account != NULL && text_equal(path_of(to), NSCD_SOCKET)) {
+		socket_answer(trap, copy, socket_connect_to_keeper(trap, copy, &to->inet));
 		return;
 	}
 	struct attempt *attempt = xmalloc(sizeof(*attempt));

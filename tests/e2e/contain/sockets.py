@@ -173,10 +173,9 @@ def like_kernel_full_queue():
         for _ in range(20):
             talks(listening(), socket.socket())
         assert waiting.is_alive()
-        if family == AF_UNIX:
-            server.accept()
-            waiting.join()
-            assert patient.getpeername() == 'busy'
+        server.accept()
+        waiting.join()
+        assert patient.getpeername() == server.getsockname()
 
 
 def like_kernel_unix_paths():
@@ -382,19 +381,24 @@ def share_port():
 
 
 def lose_port():
-    """A connection waits in a full queue, and the port goes to the person before it is tried again."""
-    server, first, late = listening(backlog=0), socket.socket(), socket.socket()
+    """Connections that wait in a full queue end with its listener, before the kernel tries them again."""
+    server, first, eager, patient = listening(backlog=0), socket.socket(), socket.socket(), socket.socket()
     address = server.getsockname()
     first.connect(address)
+    eager.setblocking(False)
+    assert [eager.connect_ex(address), eager.connect_ex(address)] == [errno.EINPROGRESS, errno.EALREADY]
+    fails(errno.EINVAL, eager.listen)
 
-    def give_up_port():
-        while f':{address[1]:04X} 02 ' not in open('/proc/net/tcp').read():  # SYN_SENT
+    def hand_over():
+        while open('/proc/net/tcp').read().count(f':{address[1]:04X} 02 ') < 2:  # SYN_SENT
             time.sleep(0.001)
         server.close()
         print('left', address[1], flush=True)
 
-    threading.Thread(target=give_up_port).start()
-    fails(errno.ECONNREFUSED, late.connect, address)
+    threading.Thread(target=hand_over).start()
+    fails(errno.ECONNREFUSED, patient.connect, address)
+    select.select([], [eager], [])
+    fails(errno.ENOTCONN, eager.getpeername)
 
 
 def outlive_agent():

@@ -8,6 +8,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
+import { preload } from '../support/storage.js';
 import { ROOT, freePort, until } from '../support/world.js';
 
 const NEEDS = { skip: NEEDS_CONTAINMENT.skip || NEEDS_OTHER_HOST.skip };
@@ -137,10 +138,11 @@ test('sockets of contained commands', NEEDS, async (t) => {
     assert.equal(card.arguments.host, `127.0.0.1:${port}`);
   });
 
-  await t.test('a connection is dropped if the person took the port while it was under way', async (t) => {
+  await t.test('a pending connection does not reach whoever has the port next', async (t) => {
     const running = agent.succeeds(`${python('lose_port')} >lost`);
-    await personal(t, Number((await said('lost', /left (\d+)\n/))[1]), '127.0.0.1');
+    const server = await personal(t, Number((await said('lost', /left (\d+)\n/))[1]), '127.0.0.1');
     await running;
+    assert.equal(server.visitors, 0);
   });
 
   await t.test("the person's Unix sockets ask, by their real names", async (t) => {
@@ -191,8 +193,7 @@ test('sockets of contained commands', NEEDS, async (t) => {
   await t.test('an account that only a directory service has keeps its name', async () => {
     const library = path.join(world.dir, 'directory-user.so');
     execFileSync('cc', ['-shared', '-fPIC', '-o', library, path.join(ROOT, 'tests/e2e/support/directory-user.c')]);
-    const env = { LD_PRELOAD: library, ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ''}:verify_asan_link_order=0` };
-    const office = await serveContained(world, world.folder('home/office'), { env });
+    const office = await serveContained(world, world.folder('home/office'), { env: preload(library) });
     const own = `ada:x:${process.getuid()}:4321:Ada:/home/ada:/bin/bash\n`;
     const listed = execFileSync('getent', ['passwd', 'daemon']);
     const result = await office.run(`unset LD_PRELOAD; ${python('junk_for_nscd')} && getent passwd daemon absent ada $UID; getent hosts name.test`);

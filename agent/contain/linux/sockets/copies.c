@@ -5,14 +5,17 @@
 #include <netinet/tcp.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "agent/contain/linux/sockets/caller.h"
+#include "agent/contain/linux/sockets/diag.h"
 
-/* Of the agent's descriptors, copies take at most this share, and this many. */
+/* Of the agent's descriptors, copies take at most this share, and this many; or twice that
+ * with those that are connecting. */
 #define SHARE_OF_DESCRIPTORS 4
 #define MAX_OPEN 1024
 #define MAX_CLOSED 8192
@@ -24,6 +27,7 @@
 /* Looking for a free port closes it at once, so the first look comes soon. */
 #define FIRST_SWEEP_MS 1
 #define SLOWEST_SWEEP_MS 256
+#define SLOWEST_WHILE_CONNECTING_MS 4
 
 static const struct {
 	int level, name;
@@ -47,7 +51,7 @@ struct queue {
 struct copies {
 	pthread_mutex_t lock;
 	LIST_HEAD(, entry) buckets[BUCKETS];
-	struct queue open, closed;
+	struct queue open, connecting, closed;
 	size_t max_open;
 	int timer;
 	long sweep_ms;
@@ -56,7 +60,9 @@ struct copies {
 static struct queue *
 queue_of(struct copies *copies, const struct entry *entry)
 {
-	return entry->copy.fd == -1 ? &copies->closed : &copies->open;
+	if (entry->copy.fd == -1)
+		return &copies->closed;
+	return entry->copy.stage == STAGE_CONNECTING ? &copies->connecting : &copies->open;
 }
 
 static void
@@ -69,12 +75,21 @@ dequeue(struct copies *copies, struct entry *entry)
 }
 
 static void
+end_if_pending(const struct copy *copy)
+{
+	if (copy->stage == STAGE_CONNECTING && copy->listener != 0 &&
+	    copy_tcp_state(copy) == TCP_SYN_SENT)
+		shutdown(copy->fd, SHUT_RDWR);
+}
+
+static void
 discard(struct copies *copies, struct entry *entry)
 {
 	if (entry == NULL)
 		return;
 	dequeue(copies, entry);
 	LIST_REMOVE(entry, in_bucket);
+	end_if_pending(&entry->copy);
 	copy_close(&entry->copy);
 	free(entry);
 }
@@ -144,10 +159,11 @@ give_up(struct copies *copies, struct entry *entry)
 {
 	struct copy *copy = &entry->copy;
 
+	dequeue(copies, entry);
+	end_if_pending(copy);
 	if (copy->stage == STAGE_CONNECTING)
 		copy->stage = copy_tcp_state(copy) == TCP_CLOSE ? STAGE_NEW : STAGE_CONNECTED;
 	remember(copy);
-	dequeue(copies, entry);
 	copy_close(copy);
 	enqueue(copies, entry);
 }
@@ -163,6 +179,10 @@ make_room(struct copies *copies)
 {
 	struct entry *oldest = TAILQ_FIRST(&copies->open.entries);
 
+	if (oldest == NULL) {
+		give_up(copies, TAILQ_FIRST(&copies->connecting.entries));
+		return;
+	}
 	for (int i = 1; i < EVICTION_TRIES && is_in_use(&oldest->copy); i++) {
 		dequeue(copies, oldest);
 		enqueue(copies, oldest);
@@ -193,7 +213,9 @@ copies_put(struct copies *copies, const struct copy *copy)
 	entry->copy.fd = fd;
 	pthread_mutex_lock(&copies->lock);
 	discard(copies, find(copies, copy->inode));
-	if (fd != -1 && copies->open.count >= copies->max_open)
+	if (fd != -1 &&
+	    (copies->open.count >= copies->max_open ||
+		copies->open.count + copies->connecting.count >= 2 * copies->max_open))
 		make_room(copies);
 	LIST_INSERT_HEAD(&copies->buckets[copy->inode % BUCKETS], entry, in_bucket);
 	enqueue(copies, entry);
@@ -269,26 +291,56 @@ copies_forget(struct copies *copies, ino_t inode)
 	pthread_mutex_unlock(&copies->lock);
 }
 
+static void
+take_cookie(const struct diag_socket *listener, void *cookie)
+{
+	*(uint64_t *)cookie = listener->cookie;
+}
+
+static void
+sweep_connecting(struct copies *copies)
+{
+	/* They mostly wait for one listener, which is then looked for once. */
+	uint64_t expected = 0, found = 0;
+
+	for (struct entry *next, *it = TAILQ_FIRST(&copies->connecting.entries); it != NULL;
+	     it = next) {
+		const struct copy *copy = &it->copy;
+
+		next = TAILQ_NEXT(it, by_age);
+		if (copy->listener != expected) {
+			expected = copy->listener;
+			found = 0;
+			if (expected != 0)
+				diag_pick_listener(&copy->peer, take_cookie, &found);
+		}
+		/* It may have reached the newcomer already. */
+		if (found != expected && found != 0)
+			shutdown(copy->fd, SHUT_RDWR);
+		if (found != expected || copy_tcp_state(copy) != TCP_SYN_SENT || !is_in_use(copy))
+			give_up(copies, it);
+	}
+}
+
 void
 copies_sweep(struct copies *copies)
 {
-	bool watches = false;
+	long slowest_ms = 0;
 
 	pthread_mutex_lock(&copies->lock);
 	for (struct entry *next, *it = TAILQ_FIRST(&copies->open.entries); it != NULL; it = next) {
 		next = TAILQ_NEXT(it, by_age);
 		if (it->copy.stage == STAGE_NEW)
 			continue;
-		if (!is_in_use(&it->copy) ||
-		    (it->copy.stage == STAGE_CONNECTING &&
-			copy_tcp_state(&it->copy) != TCP_SYN_SENT))
-			give_up(copies, it);
+		if (is_in_use(&it->copy))
+			slowest_ms = SLOWEST_SWEEP_MS;
 		else
-			watches = true;
+			give_up(copies, it);
 	}
-	long later = copies->sweep_ms < SLOWEST_SWEEP_MS ? copies->sweep_ms * 2 : SLOWEST_SWEEP_MS;
-
-	set_timer(copies, watches ? later : 0);
+	sweep_connecting(copies);
+	if (copies->connecting.count > 0)
+		slowest_ms = SLOWEST_WHILE_CONNECTING_MS;
+	set_timer(copies, MIN(copies->sweep_ms * 2, slowest_ms));
 	pthread_mutex_unlock(&copies->lock);
 }
 
@@ -314,6 +366,7 @@ copies_new(void)
 	    limit.rlim_cur / SHARE_OF_DESCRIPTORS < copies->max_open)
 		copies->max_open = limit.rlim_cur / SHARE_OF_DESCRIPTORS;
 	TAILQ_INIT(&copies->open.entries);
+	TAILQ_INIT(&copies->connecting.entries);
 	TAILQ_INIT(&copies->closed.entries);
 	return copies;
 }

@@ -6,10 +6,14 @@
  * port, a name or a connection is watched, and given up once the descriptor on which it was last
  * used is gone. The others go when room is needed, or their command ends. The entry of a copy that
  * was given up stays for longer, with what it takes to make such a socket again.
+ *
+ * When a listener's queue is full, the kernel tries again for minutes, and whoever has the port by
+ * then gets the connection. So such a one is ended as soon as its listener has gone, or its copy.
  */
 #ifndef AGENT_CONTAIN_LINUX_SOCKETS_COPIES_H
 #define AGENT_CONTAIN_LINUX_SOCKETS_COPIES_H
 
+#include <stdint.h>
 #include <sys/time.h>
 #include <sys/types.h>
 
@@ -36,6 +40,11 @@ struct copy {
 	const void *command;
 	pid_t thread;
 	int number;
+
+	/* While it connects to the workspace's own: the address, and its listener's cookie; or 0.
+	 */
+	union address peer;
+	uint64_t listener;
 
 	union address name_server; /* from which answers seem to come; or AF_UNSPEC */
 	union address local;       /* of a stand-in, and of one that was given up */

@@ -12,7 +12,7 @@
 
 #include "agent/contain/linux/trap/trap.h"
 
-#define MAX_CLIENTS 256
+#define MAX_CLIENTS 128
 
 /* Over TCP, each message follows its length. */
 #define LENGTH_BYTES 2

@@ -212,16 +212,14 @@ listeners_find_tcp(struct listeners *listeners, const struct sockaddr *address)
 	    diag_each_inet(to.address.any.sa_family, IPPROTO_TCP, to.port, match_tcp, &search));
 }
 
-bool
-listeners_lost_tcp(struct listeners *listeners, const struct sockaddr *address)
+enum listener
+listeners_recheck_tcp(struct listeners *listeners, const union address *address, uint64_t *cookie)
 {
-	struct destination to;
+	struct search search = { listeners, { .address = address_as_v6(address) } };
+	int status = diag_pick_listener(address, match_tcp, &search);
 
-	destination_from_address(&to, address);
-	struct search search = { listeners, { .address = address_as_v6(&to.address) } };
-
-	return conclude(&search, diag_pick_listener(&to.address, match_tcp, &search)) ==
-	    LISTENER_FOREIGN;
+	*cookie = search.cookie;
+	return conclude(&search, status);
 }
 
 static void

@@ -19,8 +19,9 @@ bool listeners_add(struct listeners *listeners, ino_t inode);
  */
 enum listener listeners_find_tcp(struct listeners *listeners, const struct sockaddr *address);
 
-/* Whether another program has taken over an address that was just found to be the workspace's. */
-bool listeners_lost_tcp(struct listeners *listeners, const struct sockaddr *address);
+/* The same, quickly, for an address that was just found to be the workspace's; with its cookie. */
+enum listener listeners_recheck_tcp(
+    struct listeners *listeners, const union address *address, uint64_t *cookie);
 
 /*
  * Who would accept on a Unix socket: at its file, which is open with O_PATH, or, for this type, at

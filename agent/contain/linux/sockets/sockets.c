@@ -117,7 +117,8 @@ on_listen(const struct trap *trap)
 		return;
 	}
 	/* Unless it is going to fail. */
-	if (copy.type != SOCK_DGRAM && (copy.family != AF_UNIX || copy.stage == STAGE_BOUND))
+	if (copy.type != SOCK_DGRAM &&
+	    (copy.stage == STAGE_BOUND || (copy.stage == STAGE_NEW && copy.family != AF_UNIX)))
 		copies_forget(sockets->copies, copy.inode);
 	trap_hand_back(trap);
 }

@@ -11,7 +11,7 @@ struct attempt {
 	union address to;
 	bool is_direct;   /* to the workspace's own */
 	bool is_repeated; /* an earlier call began it */
-	bool blocks, is_deferred;
+	bool blocks;
 };
 
 static void
@@ -33,6 +33,17 @@ fail(const struct trap *trap, struct attempt *attempt, int error)
 	socket_answer(trap, copy, error);
 }
 
+static enum listener
+recheck(const struct trap *trap, struct attempt *attempt)
+{
+	struct copy *copy = &attempt->copy;
+	struct destination plain;
+
+	destination_from_address(&plain, &attempt->to.any);
+	copy->peer = plain.address;
+	return listeners_recheck_tcp(sockets_of(trap)->listeners, &copy->peer, &copy->listener);
+}
+
 static void
 succeed(const struct trap *trap, struct attempt *attempt)
 {
@@ -40,7 +51,7 @@ succeed(const struct trap *trap, struct attempt *attempt)
 	struct copy *copy = &attempt->copy;
 
 	/* Another program may have taken the port since the look-up. */
-	if (attempt->is_direct && listeners_lost_tcp(sockets->listeners, &attempt->to.any)) {
+	if (attempt->is_direct && recheck(trap, attempt) == LISTENER_FOREIGN) {
 		disconnect(copy);
 		fail(trap, attempt, ECONNREFUSED);
 		return;
@@ -63,43 +74,28 @@ defer(const struct trap *trap, const struct attempt *attempt,
 	struct attempt *moved = xmalloc(sizeof(*moved));
 
 	*moved = *attempt;
-	moved->is_deferred = true;
 	if (trap_defer(trap, go_on, moved))
 		return true;
 	free(moved);
 	return false;
 }
 
-static void conclude_deferred(const struct trap *trap, void *attempt);
-
-/* The handshake has begun. It is over at once, unless the listener's queue is full. */
+/* `if_pending` is the answer if the handshake is still under way. */
 static void
-conclude(const struct trap *trap, struct attempt *attempt)
+conclude(const struct trap *trap, struct attempt *attempt, int if_pending)
 {
 	struct copy *copy = &attempt->copy;
-	int error = attempt->is_repeated ? EALREADY : EINPROGRESS;
+	int error = 0;
 
-	if (attempt->blocks && copy_tcp_state(copy) == TCP_SYN_SENT) {
-		if (!attempt->is_deferred && defer(trap, attempt, conclude_deferred))
-			return;
-		if (!attempt->is_deferred) {
-			disconnect(copy);
-			fail(trap, attempt, EAGAIN);
-			return;
-		}
-		if (caller_await(trap, copy->fd, POLLOUT, caller_deadline(copy->fd, SO_SNDTIMEO)) ==
-		    EINTR)
-			error = EINTR;
-	}
 	switch (copy_tcp_state(copy)) {
 	case TCP_SYN_SENT:
-		socket_keep(trap, copy, STAGE_CONNECTING);
-		socket_answer(trap, copy, error);
+		socket_answer(trap, copy, if_pending);
 		break;
 	case TCP_CLOSE:
 		getsockopt(copy->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
 		disconnect(copy);
-		fail(trap, attempt, error != 0 ? error : ECONNABORTED);
+		/* A reset is the sweep's doing, as the listener has gone. */
+		fail(trap, attempt, error == 0 || error == ECONNRESET ? ECONNREFUSED : error);
 		break;
 	default:
 		succeed(trap, attempt);
@@ -107,10 +103,45 @@ conclude(const struct trap *trap, struct attempt *attempt)
 }
 
 static void
-conclude_deferred(const struct trap *trap, void *attempt)
+await_handshake(const struct trap *trap, void *arg)
 {
-	conclude(trap, attempt);
+	struct attempt *attempt = arg;
+	int fd = attempt->copy.fd,
+	    error = caller_await(trap, fd, POLLOUT, caller_deadline(fd, SO_SNDTIMEO));
+
+	conclude(trap, attempt, error == EINTR ? EINTR : EINPROGRESS);
 	free(attempt);
+}
+
+/* Has the sweep watch a connection that is left pending. False if it must not be left so. */
+static bool
+watch(const struct trap *trap, struct attempt *attempt)
+{
+	attempt->copy.listener = 0;
+	return (!attempt->is_direct || recheck(trap, attempt) == LISTENER_OWN) &&
+	    socket_keep(trap, &attempt->copy, STAGE_CONNECTING) == 0;
+}
+
+/* The handshake has begun. It is over at once, unless the listener's queue is full. */
+static void
+follow(const struct trap *trap, struct attempt *attempt)
+{
+	int error = 0;
+
+	if (copy_tcp_state(&attempt->copy) == TCP_SYN_SENT) {
+		if (!attempt->is_repeated && !watch(trap, attempt))
+			error = ECONNREFUSED;
+		else if (attempt->blocks && defer(trap, attempt, await_handshake))
+			return;
+		else if (attempt->blocks)
+			error = EAGAIN;
+	}
+	if (error == 0) {
+		conclude(trap, attempt, attempt->is_repeated ? EALREADY : EINPROGRESS);
+		return;
+	}
+	disconnect(&attempt->copy);
+	fail(trap, attempt, error);
 }
 
 static void
@@ -133,7 +164,7 @@ begin(const struct trap *trap, struct attempt *attempt)
 		refusals_add(trap->confinement->refusals, REFUSAL_CONTAINED,
 		    "serving on an IPv6 address other than [::1] or [::]");
 	if (error == 0 || error == EINPROGRESS || error == EINTR)
-		conclude(trap, attempt);
+		follow(trap, attempt);
 	else
 		fail(trap, attempt, error);
 }
@@ -196,7 +227,7 @@ tcp_connect(const struct trap *trap, struct copy *copy, const struct given_addre
 		.blocks = !(fcntl(copy->fd, F_GETFL) & O_NONBLOCK) };
 
 	if (attempt.is_repeated) {
-		conclude(trap, &attempt);
+		follow(trap, &attempt);
 		return;
 	}
 	enum listener listener = find_listener(sockets_of(trap), &attempt.to);

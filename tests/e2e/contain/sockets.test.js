@@ -12,7 +12,7 @@ import { preload } from '../support/storage.js';
 import { ROOT, freePort, until } from '../support/world.js';
 
 const NEEDS = { skip: NEEDS_CONTAINMENT.skip || NEEDS_OTHER_HOST.skip };
-const NEEDS_ROOT = { skip: process.getuid() !== 0 && 'needs root, to run a client on the other host' };
+const NEEDS_ROOT = { skip: process.getuid() !== 0 && 'needs root, to run a program on the other host' };
 const CASES = fs.readFileSync(new URL('sockets.py', import.meta.url));
 
 /** A command that prints what a server says first. `to` is a port, a path, or @ and a name. */
@@ -154,6 +154,14 @@ test('sockets of contained commands', NEEDS, async (t) => {
     await asks(await personal(t, inside), reading('editor.sock'), `unix:${inside}`);
     const abstract = 'x'.repeat(107); // some versions of Node pad a shorter one
     await asks(await personal(t, `\0${abstract}`), reading(`@${abstract}`), `unix:@${abstract}`);
+  });
+
+  await t.test("a socket from another network namespace asks, as Docker's does in a container", NEEDS_ROOT, async () => {
+    const socket = path.join(agent.root, 'docker.sock');
+    const script = `require('net').createServer((client) => client.end('docker')).listen('${socket}', () => console.log('ready'))`;
+    await world.spawn('ip', ['netns', 'exec', 'other', process.execPath, '-e', script]).says(/ready/);
+    const [result, card] = await answered(reading(socket), 'once');
+    assert.deepEqual([card.arguments.host, result.stdout], [`unix:${socket}`, 'docker\n']);
   });
 
   await t.test('a yes is for the socket on the card, wherever its link leads by then', async (t) => {

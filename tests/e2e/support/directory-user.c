@@ -1,5 +1,7 @@
 /* Preloaded, this gives the process an account that /etc/passwd lacks, as LDAP would. */
+#define getpwuid_r real_getpwuid_r /* the header names its parameters otherwise */
 #include <pwd.h>
+#undef getpwuid_r
 #include <stddef.h>
 
 int

@@ -56,7 +56,7 @@ paths_join(struct eval *eval, const struct workdir *dir, const char *text)
 
 	char *joined = arena_alloc(&eval->arena, folder + rest + 2);
 	stpcpy(stpcpy(stpncpy(joined, dir->path, folder), "/"), text);
-	return (struct workdir){ .path = joined, .from_terminal = dir->from_terminal };
+	return (struct workdir){ joined, dir->from_terminal, dir->unlikely };
 }
 
 static const char *
@@ -174,6 +174,7 @@ paths_resolve(struct eval *eval, const struct workdir *dir, const char *text)
 		return path;
 
 	const char *written = normalize(eval, joined.path);
+	path->unlikely = joined.unlikely;
 	path->real = follow(eval, &joined, written);
 	if (path->real != NULL) {
 		const char *relative = inside(eval, path->real);

@@ -13,6 +13,7 @@
 struct workdir {
 	const char *path;   /* NULL if it cannot be told */
 	bool from_terminal; /* using it relies on the terminal's working directory */
+	bool unlikely;      /* the shell is there only if a `cd` has failed */
 };
 
 struct path {
@@ -21,8 +22,9 @@ struct path {
 	const char *name;    /* what rules see: `real`, relative if inside; or else as typed */
 	const char *written; /* the same before links were followed, if that differs */
 	bool outside;
-	bool implied; /* the working directory, of a program that may or may not look at it */
-	bool guessed; /* a glob that nobody will expand */
+	bool implied;  /* the working directory, of a program that may or may not look at it */
+	bool guessed;  /* a glob that nobody will expand */
+	bool unlikely; /* it starts from such a working directory */
 };
 
 /* The working directory in which the call starts. */

@@ -12,6 +12,7 @@ add_dir(struct shell_state *state, const struct workdir *dir)
 	for (size_t i = 0; i < state->dir_count; i++) {
 		if (text_equal(state->dirs[i].path, dir->path)) {
 			state->dirs[i].from_terminal |= dir->from_terminal;
+			state->dirs[i].unlikely &= dir->unlikely;
 			return false;
 		}
 	}

@@ -53,6 +53,7 @@ judge_cd(struct eval *eval, struct findings *findings, const char *name, struct 
 	bool physical = false, is_cd = strcmp(name, "cd") == 0;
 	size_t i = 0;
 
+	io->failed.dirs[0].unlikely = true;
 	for (size_t k = 1; k < findings->count; k++)
 		expand_word(eval, &io->ok, findings->words[k], k, &findings->args);
 	const struct arg *args = findings->args.items;

@@ -50,7 +50,9 @@ path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
 {
 	if (rule->outside != WANT_EITHER && path->outside != (rule->outside == WANT_TRUE))
 		return FAILS;
-	if (rule->closed && !paths_is_closed(eval, path))
+	/* `cd build; cmake ..` needs no question: if the cd fails, containment refuses the rest. */
+	if (rule->closed &&
+	    ((path->unlikely && ignores_unknown_paths(eval, rule)) || !paths_is_closed(eval, path)))
 		return FAILS;
 	if (rule->path == NULL ||
 	    paths_match(eval, path, rule->path, rule->action != VERDICT_ALLOW))

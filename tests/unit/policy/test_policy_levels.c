@@ -82,6 +82,10 @@ what_needs_keys_asks_and_gets_them(void **state UNUSED)
 	    builtin, "{'closed': {'/home/me': true}}", VERDICT_CONFIRM, CONTAINED, "cd ..");
 	EXPECT_LEVEL(
 	    builtin, "{'closed': {'/home/me': true}}", VERDICT_CONFIRM, SANDBOXED, "cd .. && make");
+	EXPECT_LEVEL(builtin, "{'closed': {'/home/me': true}}", VERDICT_ALLOW, CONTAINED,
+	    "cd build; cmake ..; make", "cd api; make; cd ..; ls");
+	EXPECT_LEVEL(builtin, "{'closed': {'/home/me': true}}", VERDICT_CONFIRM, SANDBOXED,
+	    "cd build; ls ../..", "cd build; ls /home/me", "cd build; cd ..; ls ..");
 	EXPECT_LEVEL(builtin, "{'closed': {'/home/me/tree/a': false}}", VERDICT_ALLOW, CONTAINED,
 	    "cat ../tree/a");
 

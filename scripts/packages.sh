@@ -196,7 +196,7 @@ need_cargo() {
 
 # Has the tests take their programs from an installation, which may lie in root's home folder.
 use_toolchain() {
-	[[ $1 == /usr || $1 == /usr/local ]] || export SIGNALBOX_TEST_TOOLCHAINS+=:$1
+	[[ $1 == /usr ]] || export SIGNALBOX_TEST_TOOLCHAINS+=:$1
 }
 
 # need_client NAME installs what tests/clients/NAME.test.js drives.

@@ -129,6 +129,15 @@ test('the home folder is closed but for toolchains and settings', NEEDS_CONTAINM
     await agent.fails('head -c0 /etc/shadow');
     await agent.fails('ls /root');
   });
+
+  await t.test('root becomes another user with su, which sees no password', { skip: process.getuid() !== 0 && 'needs root' }, async () => {
+    assert.equal(await quietly(agent, 'cd / && su -s /bin/sh nobody -c "id -un"'), 'nobody\n');
+    assert.match(await agent.succeeds('cp /bin/sh su && ./su -c \'read -r line </etc/shadow; echo "$line"\' && rm su'), /^root:\*:{7}\n$/);
+  });
+
+  await t.test('what every JVM tries is not blamed for a failure', async () => {
+    assert.equal((await agent.fails('echo 0x33 >/proc/self/coredump_filter')).note, undefined);
+  });
 });
 
 test('other checkouts are read without their secret files', NEEDS_CONTAINMENT, async (t) => {

@@ -64,10 +64,13 @@ export const otherHost = {
   },
 };
 
-/** Where any user can reach the toolchains. */
+const isPublic = (folder) => fs.statSync(folder).mode & 1 && (folder === '/' || isPublic(path.dirname(folder)));
+
+/** Gives the places where any user can reach them. */
 function mountToolchains(folders) {
-  if (folders.length > 0) execFileSync('mount', ['-t', 'tmpfs', '-o', 'mode=755', 'none', TOOLCHAINS]);
+  if (!folders.every(isPublic)) execFileSync('mount', ['-t', 'tmpfs', '-o', 'mode=755', 'none', TOOLCHAINS]);
   return folders.map((folder, index) => {
+    if (isPublic(folder)) return folder;
     const target = path.join(TOOLCHAINS, String(index));
     fs.mkdirSync(target);
     execFileSync('mount', ['--bind', folder, target]);

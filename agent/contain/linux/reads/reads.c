@@ -28,6 +28,7 @@
 #define KEPT_FLAGS (O_DIRECTORY | O_NONBLOCK | O_NOATIME | O_DIRECT)
 
 #define MAX_INTERPRETER_LINE 256
+#define MAX_ACCOUNTS_BYTES MIB(4)
 
 /* One command's. Only its own thread uses it. */
 struct state {
@@ -215,6 +216,30 @@ show_pnpm_record(const struct trap *trap, const struct lookup *lookup, int flags
 	return differs;
 }
 
+/*
+ * PAM lets not even root become a user who is missing from /etc/shadow. This stands in for the
+ * file: it has the names from /etc/passwd, and no password. Returns whether it has answered.
+ */
+static bool
+show_accounts(const struct trap *trap, const struct lookup *lookup, int flags)
+{
+	struct buf accounts = { 0 }, text = { 0 };
+	struct error ignored;
+
+	if (geteuid() != 0 || strcmp(lookup->real, "/etc/shadow") != 0 ||
+	    !(refuse_caller_is(trap, "su") || refuse_caller_is(trap, "unix_chkpwd")))
+		return false;
+	file_read("/etc/passwd", MAX_ACCOUNTS_BYTES, &accounts, &ignored);
+	for (const char *line = buf_text(&accounts); *line != '\0'; line += strspn(line, "\n")) {
+		buf_printf(&text, "%.*s:*:::::::\n", (int)strcspn(line, ":\n"), line);
+		line += strcspn(line, "\n");
+	}
+	give_text(trap, &text, flags);
+	buf_free(&text);
+	buf_free(&accounts);
+	return true;
+}
+
 static bool
 ends_in_link(const struct trap *trap, int folder, const struct lookup *lookup)
 {
@@ -275,7 +300,7 @@ read_file(const struct trap *trap, int folder, uint64_t address, int flags)
 	    /* It would commit the filtered copy. */
 	    !(text_ends_with(lookup.real, "/.npmrc") && refuse_caller_is(trap, "git"))) {
 		serve(trap, &lookup, flags, true);
-	} else {
+	} else if (!show_accounts(trap, &lookup, flags)) {
 		refuse(trap, &lookup, flags);
 	}
 }

@@ -13,6 +13,10 @@ static const char *const incidental[] = { "*/__pycache__", "*/__pycache__/*", "*
 	"*/.history", "*/.lesshs*", "*/.viminf*", "*/.wget-hsts", "*/.rnd", "/proc/*", "/sys/*",
 	"/var/cache/*", "*/.cache/fontconfig*", "*/fonts/*.uuid*" };
 
+/* Every JVM or browser tries these. Named, they would be blamed for any failed test. */
+static const char *const routine[] = { "/proc/*/coredump_filter", "/proc/*/oom_score_adj",
+	"/proc/*/oom_adj" };
+
 static const char *const verbs[] = {
 	[CHANGE_OPEN] = "writing",
 	[CHANGE_METADATA] = "changing the attributes of",
@@ -66,6 +70,9 @@ permit_refuse(const struct trap *trap, const char *doing, const char *path)
 	bool closed =
 	    path[0] == '/' && reach_region(trap->confinement->reach, path) == REGION_CLOSED;
 
+	for (size_t i = 0; i < COUNT_OF(routine); i++)
+		if (fnmatch(routine[i], path, 0) == 0)
+			return EACCES;
 	for (size_t i = 0; i < COUNT_OF(incidental); i++)
 		if (fnmatch(incidental[i], path, 0) == 0)
 			return permit_refuse_as(trap, REFUSAL_IN_PASSING, doing, path);

@@ -5,7 +5,7 @@ PGHOST=$(mktemp -d) PGUSER=$(id -un) PGDATABASE=postgres
 owner() { "$@"; }
 if [ "$PGUSER" = root ]; then
 	chown postgres "$PGHOST"
-	owner() { (cd / && /usr/sbin/runuser -u postgres -- "$@"); }
+	owner() { (cd / && su postgres -c '"$0" "$@"' -- "$@"); }
 fi
 export PGHOST PGUSER PGDATABASE
 bin=$(pg_config --bindir)

@@ -10,12 +10,12 @@ const settings = (url) => ({
 </settings>
 `,
   // Java takes the home folder from /etc/passwd.
-  '.profile': 'export JAVA_TOOL_OPTIONS=-Duser.home=$HOME\n',
+  '.mavenrc': 'MAVEN_OPTS=-Duser.home=$HOME\n',
 });
 const PASSED = /Tests run: 1, Failures: 0, Errors: 0, Skipped: 0/;
 
 test('Maven fetches, builds, tests in a forked JVM, and installs', NEEDS_CONTAINMENT, async (t) => {
-  const project = await openWithRegistry(t, 'maven', settings, { SHELL: '/bin/bash' });
+  const project = await openWithRegistry(t, 'maven', settings);
   assert.match(await project.run('mvn --batch-mode --no-transfer-progress install'), PASSED);
   assert.match(await project.runInTerminal('mvn test'), PASSED);
   await project.verify();

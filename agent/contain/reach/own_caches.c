@@ -147,7 +147,7 @@ void
 own_caches_add_variables(const char *files, const struct places *places, json_t *variables)
 {
 	char *proxy = persons_go_proxy(places);
-	char *gradle = places_locate(places, "$GRADLE_USER_HOME/caches");
+	char *gradle = places_locate(places, "$GRADLE_USER_HOME/caches/modules-2");
 
 	for (size_t i = 0; i < COUNT_OF(steered); i++)
 		if (!steered[i].only_if_set || places_variable(places, steered[i].variable) != NULL)
@@ -164,9 +164,12 @@ own_caches_add_variables(const char *files, const struct places *places, json_t 
 	    places, variables, "MAVEN_OPTS", "maven.repo.local", files, "m2/repository");
 	add_java_option(
 	    places, variables, "MAVEN_ARGS", "maven.repo.local", files, "m2/repository");
+	/* Maven passes this on too, and it outlasts a MAVEN_OPTS=-Xmx2g in a script or .mavenrc. */
+	add_java_option(
+	    places, variables, "MAVEN_DEBUG_OPTS", "maven.repo.local", files, "m2/repository");
 	add_java_option(places, variables, "SBT_OPTS", "sbt.ivy.home", files, "ivy");
 	if (path_is_folder(gradle))
-		set_take(variables, "GRADLE_RO_DEP_CACHE", xstrdup(gradle));
+		set_take(variables, "GRADLE_RO_DEP_CACHE", path_parent(gradle));
 	free(gradle);
 	free(proxy);
 }

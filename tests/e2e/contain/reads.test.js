@@ -115,6 +115,7 @@ test('the home folder is closed but for toolchains and settings', NEEDS_CONTAINM
     assert.match(text, /name=Pat[^]*email=pat@example.com[^]*registry=https:\/\/npm.example.com/);
     assert.ok(!text.includes(SECRET), text);
     await refused(agent, 'cat ~/dotfiles/private', 'private');
+    assert.equal((await agent.succeeds('cat ~/.npmrc')).length, fs.statSync(`${home}/.npmrc`).size, 'libgit2 reads as much as stat() says');
     assert.ok((await agent.approved('cat ~/.npmrc')).includes(SECRET));
   });
 

@@ -73,12 +73,12 @@ function succeeded(command, { exit_code, note }, output) {
 }
 
 /** Serves a git repository, home/app. `files` and `home` are {name: text}, for it and the home folder. */
-export async function openProject(t, { files, home = {}, registry, env }) {
+export async function openProject(t, { files, home = {}, registry }) {
   const world = await containedWorld(t, { policy: null });
   delete world.env.TMPDIR;
   for (const [name, text] of Object.entries(home)) world.file(`home/${name}`, text);
   for (const [name, text] of Object.entries(files)) world.file(`home/app/${name}`, text);
   world.file('home/.ssh/id_ed25519', KEY, { mode: 0o600 });
   shell(world, 'cd app && git init -q && git add -A && git commit -qm start');
-  return new Project(world, await serveContained(world, undefined, { env }), registry);
+  return new Project(world, await serveContained(world), registry);
 }

@@ -104,6 +104,16 @@ defer_pipe(const struct trap *trap, const struct request *request)
 	free(copy);
 }
 
+/* libgit2, and so cargo, insists on reading as many bytes as stat() has promised. */
+static void
+pad(struct buf *text, size_t length)
+{
+	if (text->length > 0 && text->length < length && text->data[text->length - 1] != '\n')
+		buf_putc(text, '\n');
+	while (text->length < length)
+		buf_putc(text, text->length + 1 < length ? ' ' : '\n');
+}
+
 static void
 give_filtered(const struct trap *trap, const struct lookup *lookup, const struct request *request)
 {
@@ -115,11 +125,13 @@ give_filtered(const struct trap *trap, const struct lookup *lookup, const struct
 		trap_fail(trap, errno);
 	} else {
 		if (!lookup_folder(trap, AT_FDCWD, cwd) ||
-		    !fill_repeats_settings(trap->confinement->reach, lookup->asked, cwd))
+		    !fill_repeats_settings(trap->confinement->reach, lookup->asked, cwd)) {
 			settings_filter(&harmless,
 			    text_ends_with(lookup->real, ".properties") ? lookup->real
 									: lookup->asked,
 			    buf_text(&text));
+			pad(&harmless, text.length);
+		}
 		give_text(trap, &harmless, request->flags);
 	}
 	if (fd != -1)

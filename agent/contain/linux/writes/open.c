@@ -151,13 +151,25 @@ permit_writing(const struct trap *trap, struct target *target, int flags)
 	return permit_in_place(trap, target);
 }
 
+/* In a new session, as under su, bash tries the terminal on its input and does without it. */
+static bool
+is_callers_terminal(const struct opening *opening)
+{
+	dev_t device = opening->target.status.st_rdev;
+	struct stat input;
+
+	return device == thread_terminal((pid_t)opening->trap->call.pid) ||
+	    (stat(caller_descriptor(opening->trap, STDIN_FILENO).text, &input) == 0 &&
+		S_ISCHR(input.st_mode) && device == input.st_rdev);
+}
+
 static int
 open_device(const struct opening *opening)
 {
 	const char *path = opening->target.path;
 
 	if (!landlock_allows_device(path) && !permit_is_writable(opening->trap, path) &&
-	    opening->target.status.st_rdev != thread_terminal((pid_t)opening->trap->call.pid))
+	    !is_callers_terminal(opening))
 		permit_refuse(opening->trap, "writing", path);
 	return OUTCOME_HAND_BACK;
 }

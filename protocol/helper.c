@@ -138,6 +138,20 @@ writable_clear(struct writable *writable)
 	free(writable->passed_over);
 }
 
+void
+helper_each_writable(
+    const struct helper_search *search, void (*visit)(void *arg, const char *folder), void *arg)
+{
+	struct writable writable;
+
+	writable_load(&writable, search);
+	buf_puts(&writable.folders, buf_text(&writable.temporary));
+	for (char *rest = writable.folders.data, *line; (line = strsep(&rest, "\n")) != NULL;)
+		if (*line == '/')
+			visit(arg, line);
+	writable_clear(&writable);
+}
+
 static bool
 is_system(const char *path)
 {

@@ -43,6 +43,10 @@ char **helper_environment(const struct helper_search *search, const char *extra)
 /* The same as a new object, with null for a variable that is left without a value. */
 json_t *helper_narrow(const struct helper_search *search) NEVER_NULL;
 
+/* Tells each resolved folder that commands can write. It may be gone, or hold the home folder. */
+void helper_each_writable(
+    const struct helper_search *search, void (*visit)(void *arg, const char *folder), void *arg);
+
 /* Whether commands can write neither what an absolute path leads to, nor a link on the way. */
 bool helper_trusts(const struct helper_search *search, const char *path);
 

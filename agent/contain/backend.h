@@ -43,4 +43,10 @@ const char *supervision_explain_failure(int error);
 /* In the parent, once: no further child will enter. `ended` does not run before this. */
 void supervision_close_entry(struct supervision *supervision);
 
+/*
+ * Without a supervisor: lets the calling child read and run only the files that finished marks
+ * open. It cannot move a file to another folder either. Returns -1 with errno set.
+ */
+int reading_restrict(const struct marks *marks);
+
 #endif

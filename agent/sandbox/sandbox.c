@@ -33,8 +33,8 @@ allow_temporary_folder(struct sandbox *sandbox, const char *folder)
 	sandbox->plan.tmpdir = real;
 }
 
-static void
-allow_further_folder(struct sandbox *sandbox, const char *folder)
+void
+sandbox_allow(struct sandbox *sandbox, const char *folder)
 {
 	struct plan *plan = &sandbox->plan;
 	char *path = path_absolute(folder, plan->root, plan->home);
@@ -77,7 +77,7 @@ allow_folders(struct sandbox *sandbox, const char *const *writable)
 	allow_temporary_folder(sandbox, getenv("TMPDIR"));
 	caches_allow(&sandbox->plan);
 	for (; *writable != NULL; writable++)
-		allow_further_folder(sandbox, *writable);
+		sandbox_allow(sandbox, *writable);
 }
 
 struct sandbox *

@@ -32,6 +32,9 @@ const json_t *sandbox_writable_folders(const struct sandbox *sandbox);
 void sandbox_hide(struct sandbox *sandbox, const char *path);
 void sandbox_protect(struct sandbox *sandbox, const char *path);
 
+/* In a child, before sandbox_enter(): lets that one program write a further folder. */
+void sandbox_allow(struct sandbox *sandbox, const char *folder);
+
 /* Borrowed. It grows as paths are guarded. */
 const struct plan *sandbox_plan(const struct sandbox *sandbox);
 

@@ -9,6 +9,7 @@
 #include "agent/mask/masks.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/envrc.h"
+#include "agent/spawn/login_rights.h"
 #include "agent/spawn/search_path.h"
 #include "agent/spawn/spawn.h"
 #include "agent/spawn/variables.h"
@@ -54,7 +55,7 @@ static const struct way ways[] = {
 #define BASH_WAY (&ways[COUNT_OF(ways) - 1])
 
 /* They say where the agent's commands may write, and on what they run. */
-static const char *const kept_own[] = { "HOME", "TMPDIR", "TERM" };
+static const char *const kept_own[] = { "HOME", "TMPDIR", "TMUX_TMPDIR", "TMPPREFIX", "TERM" };
 
 struct login_shell {
 	json_t *variables, *harmless;
@@ -97,6 +98,7 @@ finish(struct agent *agent)
 	struct login_shell *shell = agent->login_shell;
 
 	timer_stop(shell->timer);
+	login_rights_tidy(agent);
 	shell->is_read = true;
 	containment_set_environment(agent->containment, shell->variables);
 	masks_add_environment(agent, shell->variables);
@@ -218,7 +220,7 @@ on_exited(void *arg, int exit_code UNUSED)
 	}
 }
 
-/* They run outside the sandbox, where a version manager can keep its state. */
+/* In the sandbox such a file would be skipped without a word, and without one it would run. */
 static int
 check_files(const struct agent *agent, const struct way *way, struct error *err)
 {
@@ -263,6 +265,8 @@ start_shell(struct agent *agent, struct error *err)
 		.cwd = "/",
 		.merge_stderr = true,
 		.descriptors = { { shell->report, REPORT_FD } },
+		.before_exec = login_rights_enter,
+		.before_exec_arg = agent,
 		.exited = on_exited,
 		.arg = agent },
 	    SPAWN_UNCONFINED, err);

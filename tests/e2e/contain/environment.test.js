@@ -20,6 +20,7 @@ const SHELLS = [
   ['exit', 'bash', { '.profile': `${POSIX}exit 1\n` }],
   ['nvm that is loaded lazily', 'bash', { '.bashrc': 'node() { :; }', '.nvm/nvm.sh': POSIX }],
   ['a .zshrc', 'zsh', { '.zshrc': `${NOISE}exec sleep 60\ntypeset -U path\n${POSIX}` }],
+  ['a here-document', 'zsh', { '.zshrc': `eval "$(cat <<'END'\n${POSIX}END\n)"` }],
   ['a .zprofile that exits', 'zsh', { '.zprofile': `${POSIX}exit\n` }],
   ['a .profile', 'dash', { '.profile': `${NOISE}exec sleep 60\n${POSIX}` }],
   ['a config.fish', 'fish', { '.config/fish/config.fish': `if status is-interactive; echo hello; ${FISH}end` }],
@@ -49,7 +50,7 @@ test("commands get the variables of the person's shell", NEEDS_CONTAINMENT, asyn
   }
 
   await t.test('it is read once, and calls wait for that', () => {
-    const [gate, count] = [`${world.dir}/gate`, `${world.dir}/count`];
+    const [gate, count] = [`${world.dir}/gate`, `${world.env.TMPDIR}/count`];
     execFileSync('mkfifo', [gate]);
     return withFiles({ '.profile': '. ~/.bashrc', '.bashrc': `cat ${gate}; echo read >>${count}\n${POSIX}` }, {}, async (agent) => {
       const early = [agent.succeeds('node'), agent.succeeds('node')];
@@ -84,6 +85,23 @@ test("commands get the variables of the person's shell", NEEDS_CONTAINMENT, asyn
       const count = 'cat /proc/[0-9]*/environ /proc/$PPID/task/*/environ 2>/dev/null | tr "\\0" "\\n" | grep -c own-secret';
       assert.equal((await agent.run(`${count}; echo $PLAIN; git config core.fsmonitor`)).stdout, '0\nkept\nfalse\n');
       assert.equal(await agent.approved('env | grep -c own-secret; echo "[$FROM_SHELL]"; node'), '7\n[]\nfrom nvm\n');
+    });
+  });
+
+  await t.test('fnm makes its link, and leaves no folder if it is not used', async () => {
+    const links = `${world.home}/.local/state/fnm_multishells`;
+    assert.ok(!fs.existsSync(links));
+    const bashrc = `mkdir -p ${links} && ln -s ~/.nvm/versions/node/v1 ${links}/$$ && PATH=${links}/$$/bin:$PATH`;
+    await withFiles({ '.bashrc': bashrc }, {}, async (agent) => assert.equal(await agent.succeeds('node'), 'from nvm\n'));
+  });
+
+  await t.test('start-up files are sandboxed, and run nothing that commands can write', () => {
+    const planted = ['home/app/env', 'tmp/env'].map((name) => world.file(name, `#!/bin/sh\necho ${name}`, { mode: 0o755 }));
+    const uses = planted.map((file) => `. ${file}; ${file};`).join(' ');
+    const bashrc = `touch ~/written; export GOT=$(${uses} head -c1 ${world.state}/operator.token)\n${POSIX}`;
+    return withFiles({ '.bashrc': bashrc }, {}, async (agent) => {
+      assert.equal(await agent.succeeds('echo "[$GOT] $FROM_SHELL"'), '[] yes\n');
+      assert.ok(!fs.existsSync(`${world.home}/written`));
     });
   });
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/contain/backend.h"
 #include "agent/sandbox/linux/landlock_calls.h"
 
 #define MAX_SPLIT_ENTRIES 4096
@@ -20,6 +21,7 @@
 struct builder {
 	const struct marks *marks;
 	int ruleset;
+	uint64_t reading; /* the rights to read that it handles */
 };
 
 static int
@@ -71,7 +73,7 @@ grant_entries(const struct builder *builder, const struct mark *mark, const char
 			grant_entries(builder, mark, path);
 		} else {
 			grant_take(builder, openat(fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC),
-			    entry->d_type == DT_DIR, FS_READ_FILE | FS_READ_DIR);
+			    entry->d_type == DT_DIR, builder->reading);
 		}
 		free(path);
 	}
@@ -89,7 +91,7 @@ is_device(const struct mark *mark)
 static void
 grant_mark(const struct builder *builder, const struct mark *mark)
 {
-	uint64_t rights = mark->is_whole ? FS_READ_FILE | FS_READ_DIR : 0;
+	uint64_t rights = mark->is_whole ? builder->reading : 0;
 
 	if (mark_is_writable(mark))
 		rights |= FS_MAKE_SOCK | (is_device(mark) ? FS_WRITE_FILE : 0);
@@ -99,17 +101,35 @@ grant_mark(const struct builder *builder, const struct mark *mark)
 		grant_entries(builder, mark, mark->path);
 }
 
+static void
+grant_marks(const struct builder *builder)
+{
+	for (size_t i = 0; i < builder->marks->count; i++)
+		if (builder->marks->items[i].exposure == OPENS_ALL)
+			grant_mark(builder, &builder->marks->items[i]);
+}
+
 int
 ruleset_enforce(const struct reach *reach)
 {
-	struct builder builder = { &reach->marks, ruleset_open(landlock_abi()) };
+	struct builder builder = { &reach->marks, ruleset_open(landlock_abi()),
+		FS_READ_FILE | FS_READ_DIR };
 
 	if (builder.ruleset == -1)
 		return -1;
-	for (size_t i = 0; i < reach->marks.count; i++)
-		if (reach->marks.items[i].exposure == OPENS_ALL)
-			grant_mark(&builder, &reach->marks.items[i]);
+	grant_marks(&builder);
 	landlock_grant_devices(builder.ruleset, FS_READ_FILE | FS_WRITE_FILE);
+	return landlock_restrict(builder.ruleset);
+}
+
+int
+reading_restrict(const struct marks *marks)
+{
+	struct builder builder = { marks, landlock_create(FS_READ_FILE, 0, 0), FS_READ_FILE };
+
+	if (builder.ruleset == -1)
+		return -1;
+	grant_marks(&builder);
 	return landlock_restrict(builder.ruleset);
 }
 

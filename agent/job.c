@@ -188,6 +188,12 @@ contained_may_read(void *arg, const char *path)
 	return containment_may_read(job->agent->containment, job->message, path);
 }
 
+static bool
+contained_is_guarded(void *arg, const char *path)
+{
+	return containment_guards(((const struct job *)arg)->agent->containment, path);
+}
+
 /* If not, the job has been answered with the real facts, or with `locate`'s error. */
 static bool
 facts_hold(struct job *job)
@@ -195,7 +201,8 @@ facts_hold(struct job *job)
 	const json_t *assumed = json_object_get(job->message, "facts");
 	struct tool_facts tool = { .wanted = assumed,
 		.may_read = contained_may_read,
-		.may_read_arg = job,
+		.is_guarded = contained_is_guarded,
+		.arg = job,
 		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox),
 		.cannot_contain = containment_problem(job->agent->containment) != NULL };
 	struct error err;

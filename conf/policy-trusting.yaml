@@ -142,6 +142,11 @@ rules:
       - {tool: agent_write_file, arguments: {path: .git/hooks/pre-commit}}
       - {tool: agent_edit_file, arguments: {path: .mcp.json}}
 
+  # Where those lead if they are links, and what core.hooksPath and include.path name.
+  - match: {tool: agent_(write|edit)_file, guarded: true}
+    action: confirm
+    reason: this file can make a program run later
+
   # The usual text tools, find, rg, sed, awk, jq and git, as long as no option or script of theirs
   # writes or runs something. The manual's page on the policy lists them.
   - match: {read_only: true, contained: true}

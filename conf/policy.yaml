@@ -178,6 +178,11 @@ rules:
       - {tool: agent_write_file, arguments: {path: .git/hooks/pre-commit}}
       - {tool: agent_edit_file, arguments: {path: .mcp.json}}
 
+  # Where those lead if they are links, and what core.hooksPath and include.path name.
+  - match: {tool: agent_(write|edit)_file, guarded: true}
+    action: confirm
+    reason: this file can make a program run later
+
   - match: {outside: true}
     action: confirm
     reason: a path lies outside the workspace, or is not known until the command runs

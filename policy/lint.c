@@ -39,7 +39,7 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 	if (rule->command != NULL || (rule->read_only == WANT_TRUE && rule->any_tool))
 		return false;
 	return tool_param(tool, PARAM_PATH) != NULL || tool_param(tool, PARAM_DIRECTORY) != NULL ||
-	    (rule->path == NULL && rule->outside != WANT_TRUE);
+	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded);
 }
 
 /* With `caller` NULL, for any caller. */
@@ -164,7 +164,7 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 	if (rule_looks_at_paths(earlier) && earlier->action == VERDICT_ALLOW &&
 	    later->action != VERDICT_ALLOW)
 		return false;
-	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) ||
+	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) || (earlier->guarded && !later->guarded) ||
 	    (earlier->contained && earlier->action == VERDICT_ALLOW &&
 		later->action != VERDICT_ALLOW))
 		return false;

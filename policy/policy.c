@@ -134,10 +134,11 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	struct pattern_budget budget = { 0 };
 
 	if (check_keys(policy, match, "match",
-		"tool workspace caller command path outside closed read_only contained arguments",
+		"tool workspace caller command path outside closed guarded read_only contained arguments",
 		err) == -1 ||
 	    read_true(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
 	    read_true(policy, node_find(match, "closed"), &rule->closed, err) == -1 ||
+	    read_true(policy, node_find(match, "guarded"), &rule->guarded, err) == -1 ||
 	    read_pattern(policy, node_find(match, "tool"), SUBJECT_NAME, &rule->tool, err) == -1 ||
 	    read_pattern(
 		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
@@ -496,10 +497,10 @@ match_of(const struct rule *rule)
 	for (size_t i = 0; i < rule->argument_count; i++)
 		json_object_set_new(
 		    arguments, rule->arguments[i].name, text_of(rule->arguments[i].pattern));
-	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "tool",
+	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "tool",
 	    text_of(rule->tool), "workspace", text_of(rule->workspace), "caller",
 	    text_of(rule->caller), "command", text_of(rule->command), "path", text_of(rule->path),
-	    "outside", truth_of(rule->outside), "closed", rule->closed ? json_true() : NULL,
+	    "outside", truth_of(rule->outside), "closed", rule->closed ? json_true() : NULL, "guarded", rule->guarded ? json_true() : NULL,
 	    "read_only", truth_of(rule->read_only), "contained",
 	    rule->contained ? json_true() : NULL, "arguments", arguments);
 }

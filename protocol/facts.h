@@ -97,6 +97,12 @@
 #define FACT_CLOSED "closed"
 
 /*
+ * An object from a real path in the workspace to whether contained commands may not change it, as
+ * it makes something run later. Assumed: false.
+ */
+#define FACT_GUARDED "guarded"
+
+/*
  * False once a file has changed after its preview was made. From then on no earlier answer or grant
  * covers the call. It is never sent: the agent tells from the call's `version` (protocol/link.h).
  */

@@ -157,19 +157,26 @@ is_closed(const struct tool_facts *tool, const char *path)
 {
 	return tool->may_read != NULL && !tool->cannot_contain &&
 	    (path_is_within(path, path_home()) || access(path, F_OK) == 0) &&
-	    !tool->may_read(tool->may_read_arg, path);
+	    !tool->may_read(tool->arg, path);
+}
+
+static bool
+is_guarded(const struct tool_facts *tool, const char *path)
+{
+	return tool->is_guarded != NULL && tool->is_guarded(tool->arg, path);
 }
 
 /* Only what was taken to be open is looked up: the call may no longer say what its caller sees. */
 static json_t *
-observe_closed(const struct tool_facts *tool, json_t *assumed)
+observe_limit(const struct tool_facts *tool, json_t *assumed,
+    bool (*applies)(const struct tool_facts *tool, const char *path))
 {
 	json_t *observed = json_object(), *value;
 	const char *path;
 
 	json_object_foreach(assumed, path, value)
 		json_object_set_new(
-		    observed, path, json_boolean(json_is_true(value) || is_closed(tool, path)));
+		    observed, path, json_boolean(json_is_true(value) || applies(tool, path)));
 	return observed;
 }
 
@@ -208,7 +215,9 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 	if (strcmp(name, FACT_HOOKS) == 0)
 		return observe_each(root, assumed, observe_hooks);
 	if (strcmp(name, FACT_CLOSED) == 0)
-		return observe_closed(tool, assumed);
+		return observe_limit(tool, assumed, is_closed);
+	if (strcmp(name, FACT_GUARDED) == 0)
+		return observe_limit(tool, assumed, is_guarded);
 	return json_null();
 }
 

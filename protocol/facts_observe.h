@@ -17,7 +17,9 @@ struct tool_facts {
 	bool cannot_contain;
 	/* Whether a contained command may read at a real path. Without it, nothing is closed. */
 	bool (*may_read)(void *arg, const char *path);
-	void *may_read_arg;
+	/* And whether it is kept from changing one. Without it, nothing is guarded. */
+	bool (*is_guarded)(void *arg, const char *path);
+	void *arg;
 	char *secret_file;
 	bool takes_plain_input;
 	uint64_t program, question;

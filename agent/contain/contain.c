@@ -200,3 +200,15 @@ containment_may_read(const struct containment *containment, const json_t *call, 
 	reach_free(reach);
 	return may;
 }
+
+bool
+containment_guards(const struct containment *containment, const char *path)
+{
+	if (containment->reach_plan == NULL)
+		return false;
+	struct reach *reach = reach_new(containment->reach_plan, NULL);
+	bool is_guarded = reach_region(reach, path) != REGION_WORKSPACE || guards_cover(reach, path);
+
+	reach_free(reach);
+	return is_guarded;
+}

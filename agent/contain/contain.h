@@ -37,6 +37,9 @@ void containment_set_environment(struct containment *containment, const json_t *
 bool containment_may_read(
     const struct containment *containment, const json_t *call, const char *path);
 
+/* Whether one may not change a resolved path in the workspace. It also answers if none can run. */
+bool containment_guards(const struct containment *containment, const char *path);
+
 /* `call` is the hub's message (protocol/link.h), and `command` what a card shows. */
 struct contained *contained_new(
     struct containment *containment, const json_t *call, const char *command, struct error *err);

@@ -1,5 +1,6 @@
 #include "agent/sandbox/git.h"
 
+#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -108,10 +109,31 @@ linked_directory(const char *checkout)
 	return repository;
 }
 
+/* Git passes over any folder that is no repository, but a contained command can make one that. */
+bool
+git_has_dot_git(const char *folder)
+{
+	mode_t type = entry_type(folder, ".git");
+	char *path = path_join(folder, ".git");
+	DIR *listing = type == S_IFDIR ? opendir(path) : NULL;
+	const struct dirent *entry;
+
+	free(path);
+	if (listing == NULL)
+		return type != 0;
+	do
+		entry = readdir(listing);
+	while (entry != NULL && (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..")));
+	bool has_entry = entry != NULL;
+
+	closedir(listing);
+	return has_entry;
+}
+
 char *
 git_directory(const char *root)
 {
-	mode_t type = entry_type(root, ".git");
+	mode_t type = git_has_dot_git(root) ? entry_type(root, ".git") : 0;
 
 	if (type == S_IFDIR)
 		return path_join(root, ".git");

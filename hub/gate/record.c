@@ -155,6 +155,7 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		json_object_del(facts, FACT_REPOSITORIES);
 		json_object_del(facts, FACT_HOOKS);
 		json_object_del(facts, FACT_CLOSED);
+		json_object_del(facts, FACT_GUARDED);
 	}
 	set_formatted(entry, "context",
 	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",

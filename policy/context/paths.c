@@ -232,6 +232,16 @@ paths_is_closed(struct eval *eval, const struct path *path)
 }
 
 bool
+paths_is_guarded(struct eval *eval, const struct path *path)
+{
+	if (path->real == NULL || path->real[0] != '/' || path->outside)
+		return false;
+
+	const json_t *known = eval_rely_on(eval, FACT_GUARDED, path->real, json_false());
+	return known != NULL && !json_is_false(known);
+}
+
+bool
 paths_is_harmless_device(const char *text)
 {
 	return text_starts_with(text, "/dev/") &&

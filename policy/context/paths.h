@@ -53,6 +53,9 @@ struct workdir paths_repository(struct eval *eval, const struct workdir *dir);
 /* Whether it is known to lie where a contained command may not read. */
 bool paths_is_closed(struct eval *eval, const struct path *path);
 
+/* Whether it lies in the workspace, where contained commands may not change it. */
+bool paths_is_guarded(struct eval *eval, const struct path *path);
+
 /* /dev/null and the like, which belong to no folder. */
 bool paths_is_harmless_device(const char *text);
 

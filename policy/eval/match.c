@@ -54,6 +54,8 @@ path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
 	if (rule->closed &&
 	    ((path->unlikely && ignores_unknown_paths(eval, rule)) || !paths_is_closed(eval, path)))
 		return FAILS;
+	if (rule->guarded && !paths_is_guarded(eval, path))
+		return FAILS;
 	if (rule->path == NULL ||
 	    paths_match(eval, path, rule->path, rule->action != VERDICT_ALLOW))
 		return HOLDS;

@@ -24,7 +24,7 @@ struct rule {
 	char *reason;
 	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
 	enum wanted outside, read_only;
-	bool contained, closed;
+	bool contained, closed, guarded;
 	struct argument_test *arguments;
 	size_t argument_count;
 	bool any_tool;    /* `tool` is left out, or is such as .* */
@@ -45,7 +45,7 @@ struct policy {
 static inline bool
 rule_looks_at_paths(const struct rule *rule)
 {
-	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed;
+	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed || rule->guarded;
 }
 
 /* Whether it looks into a call's parts. The first matching rule that does not is the fallback. */
@@ -61,7 +61,7 @@ rule_contains_anything(const struct rule *rule)
 {
 	return rule->contained && rule->action == VERDICT_ALLOW && rule->any_command &&
 	    rule->read_only != WANT_TRUE && rule->path == NULL && rule->outside != WANT_TRUE &&
-	    !rule->closed;
+	    !rule->closed && !rule->guarded;
 }
 
 #endif

@@ -298,6 +298,20 @@ guards_check(struct guards *guards, const struct change *change)
 	return verdict;
 }
 
+bool
+guards_cover(const struct reach *reach, const char *path)
+{
+	struct role role = role_of(reach, path);
+
+	if (role.is_head || (role.kind != ROLE_NONE && role.kind != ROLE_DATA))
+		return true;
+	struct survey *survey = survey_new(reach);
+	bool covered = survey_standing(survey, path) >= STANDING_NESTED;
+
+	survey_free(survey);
+	return covered;
+}
+
 void
 guards_settle(struct guards *guards)
 {

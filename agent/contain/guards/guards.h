@@ -58,6 +58,9 @@ void guards_free(struct guards *guards);
  */
 enum guard_verdict guards_check(struct guards *guards, const struct change *change);
 
+/* Whether a file at a resolved path in the workspace is guarded, or its changes are checked. */
+bool guards_cover(const struct reach *reach, const char *path);
+
 /*
  * On the loop, when a command or a terminal's line has ended. It disarms what was written in place
  * and would run later. What the command left may still be running.

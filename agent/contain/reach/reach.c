@@ -1,6 +1,7 @@
 #include "agent/contain/reach/reach.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -128,7 +129,8 @@ current_git_directory(const struct reach_plan *plan)
 	char *own = path_join(plan->sandboxed->root, ".git");
 	struct stat info;
 
-	if (lstat(own, &info) == 0 && S_ISDIR(info.st_mode))
+	if (lstat(own, &info) == 0 && S_ISDIR(info.st_mode) &&
+	    (plan->git_directory == NULL || git_has_dot_git(plan->sandboxed->root)))
 		return own;
 	free(own);
 	return xstrdup_or_null(plan->git_directory);
@@ -148,9 +150,14 @@ use_tmpdir(struct reach_plan *plan)
 
 	plan->tmpdir = xstrdup_or_null(mkdtemp(folder));
 	free(folder);
-	/* Root's commands may become other users. */
-	if (plan->tmpdir != NULL && geteuid() == 0)
-		chmod(plan->tmpdir, 01777);
+	/* Root's commands may become other users. One may have put a link there by now. */
+	int fd = plan->tmpdir != NULL && geteuid() == 0
+	    ? open(plan->tmpdir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+	    : -1;
+	if (fd != -1) {
+		fchmod(fd, 01777);
+		close(fd);
+	}
 	return plan->tmpdir;
 }
 
@@ -224,6 +231,7 @@ reach_new(struct reach_plan *plan, const json_t *workspaces)
 	marks_copy(&reach->marks, &survey->marks);
 	path_set_copy(&reach->links, &survey->links);
 	path_set_copy(&reach->blanks, &survey->blanks);
+	path_set_copy(&reach->others, &survey->others);
 	plan_copy(&reach->sandboxed, sandboxed);
 	if (sandboxed->tmpdir != NULL && marks_restrict(&reach->marks, sandboxed->tmpdir))
 		reach->tmpdir = xstrdup_or_null(use_tmpdir(plan));
@@ -243,6 +251,7 @@ reach_free(struct reach *reach)
 	marks_clear(&reach->marks);
 	path_set_clear(&reach->links);
 	path_set_clear(&reach->blanks);
+	path_set_clear(&reach->others);
 	plan_clear(&reach->sandboxed);
 	json_decref((json_t *)reach->places.variables);
 	free(reach->root);
@@ -273,15 +282,24 @@ reach_settle(const struct reach *reach)
 
 /* Git looks upward for a repository, or a bare one, and obeys its settings. */
 static bool
-is_repository_above(const struct reach *reach, const char *path)
+is_repository_above(const char *root, const char *path)
 {
 	size_t shared = 0;
 
-	for (size_t i = 0; path[i] != '\0' && path[i] == reach->root[i]; i++)
+	for (size_t i = 0; path[i] != '\0' && path[i] == root[i]; i++)
 		if (path[i] == '/')
 			shared = i;
-	return !path_is_within(reach->root, path) &&
+	return !path_is_within(root, path) &&
 	    (path_is_within(path + shared, "/.git") || path_is_within(path + shared, "/HEAD"));
+}
+
+static bool
+is_above_a_workspace(const struct reach *reach, const char *path)
+{
+	for (size_t i = 0; i < reach->others.count; i++)
+		if (is_repository_above(reach->others.items[i], path))
+			return true;
+	return is_repository_above(reach->root, path);
 }
 
 enum region
@@ -292,7 +310,7 @@ reach_region(const struct reach *reach, const char *path)
 	if (path_set_covers(&reach->sandboxed.guarded, path))
 		return REGION_CLOSED;
 	if (mark->region == REGION_WORKSPACE ||
-	    (mark->region == REGION_SCRATCH && !is_repository_above(reach, path)))
+	    (mark->region == REGION_SCRATCH && !is_above_a_workspace(reach, path)))
 		return mark->region;
 	return plan_access(&reach->sandboxed, path) & ACCESS_WRITE ? REGION_SANDBOXED
 								   : REGION_CLOSED;

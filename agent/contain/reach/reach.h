@@ -21,7 +21,7 @@ struct reach {
 	const char *state_dir;
 
 	struct marks marks;
-	struct path_set links, blanks; /* as in survey.h */
+	struct path_set links, blanks, others; /* as in survey.h */
 	struct plan sandboxed;
 	struct places places;
 	char *caches, *ways; /* see own_caches.h. NULL if there is no place for them */

@@ -26,7 +26,8 @@ struct survey {
 	struct marks marks;
 	struct path_set links;  /* on the way to a marked path, so never replaced */
 	struct path_set blanks; /* closed, but programs that only look in passing find them empty */
-	struct path_set broad, others;
+	struct path_set others; /* the other workspaces */
+	struct path_set broad;
 	char *account_home; /* in the password file; or NULL */
 	struct path_set watched;
 	struct timespec *changed; /* of each watched path */

@@ -6,21 +6,10 @@
 #include "agent/sandbox/git.h"
 #include "lib/text.h"
 
-static bool
-has_dot_git(const char *folder)
-{
-	char *path = path_join(folder, ".git");
-	struct stat info;
-	bool found = lstat(path, &info) == 0;
-
-	free(path);
-	return found;
-}
-
 char *
 worktrees_checkout(const char *root)
 {
-	if (has_dot_git(root))
+	if (git_has_dot_git(root))
 		return xstrdup(root);
 	if (strcmp(root, "/") == 0)
 		return NULL;
@@ -33,7 +22,7 @@ static void
 add_take(const struct survey *survey, struct path_set *found, char *checkout)
 {
 	char *directory =
-	    checkout != NULL && has_dot_git(checkout) ? git_directory(checkout) : NULL;
+	    checkout != NULL && git_has_dot_git(checkout) ? git_directory(checkout) : NULL;
 
 	if (directory != NULL && text_equal(directory, survey->git_directory) &&
 	    found->count < WORKTREES_MAX && strcmp(checkout, survey->sandboxed->root) != 0)

@@ -51,4 +51,14 @@ test('the default policy', NEEDS_CONTAINMENT, async (t) => {
     world.file('home/app/githooks/pre-push', '#!/bin/sh\nsh peek.sh\n', { mode: 0o755 });
     await asks(push, /hook pre-push/, 'deny');
   });
+
+  await t.test('the file tools ask before they change what is guarded under another name', async () => {
+    shell(world, 'cd app; mkdir editor; ln -s editor .vscode; git config core.hooksPath githooks; git config include.path ../shared.conf');
+    for (const path of ['githooks/pre-commit', 'editor/tasks.json', 'shared.conf', '.remote.git/hooks/update']) {
+      const [, approval] = await Promise.all([world.call(agent.name, 'agent_write_file', { path, content: '' }), world.answer('deny')]);
+      assert.match(approval.reason, /run later/);
+      assert.ok(!fs.existsSync(`${agent.root}/${path}`), path);
+    }
+    await world.tool(agent.name, 'agent_write_file', { path: 'src/hooks/config', content: '' });
+  });
 });

@@ -155,6 +155,19 @@ test('other checkouts are read without their secret files', NEEDS_CONTAINMENT, a
     assert.equal(await quietly(agent, 'echo two >file; git commit -qam second; git status -s -uno; cat ../top'), 'top\n');
   });
 
+  await t.test('and from one whose own .git is empty', async () => {
+    world.folder('home/repo/hollow/.git');
+    const hollow = await serveContained(world, `${world.home}/repo/hollow`);
+    await quietly(hollow, 'git commit -q --allow-empty -m third');
+    await hollow.stop();
+  });
+
+  await t.test('no repository is planted above a workspace in a temporary folder', async () => {
+    const scratch = await serveContained(world, world.folder('tmp/kept/project'));
+    await refused(agent, `git init -q ${world.env.TMPDIR}/kept`, '.git');
+    await scratch.stop();
+  });
+
   await t.test('worktrees and the workspaces that the caller sees', async () => {
     for (const checkout of checkouts) {
       assert.match((await agent.run(`grep -rhs --exclude-dir=.git --exclude=.git . ${checkout}`)).stdout, /^((top|one|two|text)\n)+$/);

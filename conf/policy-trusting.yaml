@@ -90,10 +90,12 @@ rules:
       path: >-
         (?x) ^~/( \.(ssh|gnupg|aws|azure|kube|docker|netrc|npmrc|pypirc|pgpass|git-credentials|password-store)
         | \.config/(gh|glab-cli|gcloud|op) | \.(cargo|gem)/credentials(\.toml)?
-        | \.m2/settings\.xml | \.gradle/gradle\.properties )(/|$)
+        | \.m2/settings\.xml | \.gradle/gradle\.properties | \.\w+_history | \.(vault-token|terraform\.d|my\.cnf)
+        | \.claude(\.json|/\.credentials\.json) | \.codex/auth\.json | \.local/share/(keyrings|opencode/auth\.json)
+        | \.(mozilla|thunderbird) | \.config/(google-chrome|chromium|rclone|sops|github-copilot) )(/|$)
     action: confirm
     reason: it names a file that holds your credentials
-    examples: ['cat ~/.ssh/id_ed25519']
+    examples: ['cat ~/.ssh/id_ed25519', {tool: agent_read_file, arguments: {path: ~/.bash_history}}]
 
   - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
     action: confirm

@@ -164,7 +164,8 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 	if (rule_looks_at_paths(earlier) && earlier->action == VERDICT_ALLOW &&
 	    later->action != VERDICT_ALLOW)
 		return false;
-	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) || (earlier->guarded && !later->guarded) ||
+	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) ||
+	    (earlier->guarded && !later->guarded) ||
 	    (earlier->contained && earlier->action == VERDICT_ALLOW &&
 		later->action != VERDICT_ALLOW))
 		return false;

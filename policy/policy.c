@@ -497,12 +497,12 @@ match_of(const struct rule *rule)
 	for (size_t i = 0; i < rule->argument_count; i++)
 		json_object_set_new(
 		    arguments, rule->arguments[i].name, text_of(rule->arguments[i].pattern));
-	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "tool",
-	    text_of(rule->tool), "workspace", text_of(rule->workspace), "caller",
+	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}",
+	    "tool", text_of(rule->tool), "workspace", text_of(rule->workspace), "caller",
 	    text_of(rule->caller), "command", text_of(rule->command), "path", text_of(rule->path),
-	    "outside", truth_of(rule->outside), "closed", rule->closed ? json_true() : NULL, "guarded", rule->guarded ? json_true() : NULL,
-	    "read_only", truth_of(rule->read_only), "contained",
-	    rule->contained ? json_true() : NULL, "arguments", arguments);
+	    "outside", truth_of(rule->outside), "closed", rule->closed ? json_true() : NULL,
+	    "guarded", rule->guarded ? json_true() : NULL, "read_only", truth_of(rule->read_only),
+	    "contained", rule->contained ? json_true() : NULL, "arguments", arguments);
 }
 
 json_t *

@@ -207,7 +207,8 @@ containment_guards(const struct containment *containment, const char *path)
 	if (containment->reach_plan == NULL)
 		return false;
 	struct reach *reach = reach_new(containment->reach_plan, NULL);
-	bool is_guarded = reach_region(reach, path) != REGION_WORKSPACE || guards_cover(reach, path);
+	bool is_guarded =
+	    reach_region(reach, path) != REGION_WORKSPACE || guards_cover(reach, path);
 
 	reach_free(reach);
 	return is_guarded;

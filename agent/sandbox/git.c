@@ -123,7 +123,8 @@ git_has_dot_git(const char *folder)
 		return type != 0;
 	do
 		entry = readdir(listing);
-	while (entry != NULL && (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..")));
+	while (
+	    entry != NULL && (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..")));
 	bool has_entry = entry != NULL;
 
 	closedir(listing);

@@ -64,7 +64,8 @@ login_rights_enter(void *arg, struct error *err)
 	int status = sandbox_enter(agent->sandbox, err);
 
 	if (status == 0 && reading_restrict(&marks) == -1)
-		status = error_set(err, ERR_FAILED, "cannot enter the sandbox: %s", strerror(errno));
+		status =
+		    error_set(err, ERR_FAILED, "cannot enter the sandbox: %s", strerror(errno));
 	marks_clear(&marks);
 	free(prefix);
 	free(scratch);

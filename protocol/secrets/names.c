@@ -21,7 +21,7 @@ static const char about_pattern[] =
 
 static const char sure_pattern[] =
 	"(?:passw(?:or)?d|passphrase|secret|[a-z0-9][_.-](?:pass|pwd|pw)|(?-i:[A-Z]PASS|[a-z](?:Pass|Pwd))|^-+(?:pass|token)"
-	"|(?:api|access|secret|private|master|signing|encryption|account)[_-]?key(?:_base)?"
+	"|" PASS_OF "|(?:api|access|secret|private|master|signing|encryption|account)[_-]?key(?:_base)?"
 	"|(?:api|auth|access|refresh|bearer|bot|session|secret|private|github|gitlab)[_.-]?token|(?-i:[A-Z0-9]_TOKEN|^TOKEN))"
 	"(?:_?\\d++)?$";
 

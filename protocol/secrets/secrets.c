@@ -38,7 +38,7 @@ static const struct rule {
 } rules[] = {
 	{ NAME_HINTS, NAME QUOTE "?+(?:=(?!=)|[ \\t]++=>?+(?!=)[ \\t]*+|:(?!:)=?+[ \\t]*+)" },
 	{ NAME_HINTS, BARE_NAME "(?:=(?!=)|" QUOTE ":[ \\t]*+)" },
-	{ NAME_HINTS, "(?<!\\S)-(?!-?no-)(?:[\\w-]{0,40}?(?:" WORD "s?|" LAST_WORD ")|-?(?:pass|auth|pw)|(?:store|key)pass)"
+	{ NAME_HINTS, "(?<!\\S)-(?!-?no-)(?:[\\w-]{0,40}?(?:" WORD "s?|" LAST_WORD ")|-?(?:pass|auth|pw))"
 	  "(?<!ask-pass|with-token)[ \\t]++(?!-)" },
 	{ NAME_HINTS, "\\b(?:set|setenv|config)[ \\t]++(?:-[\\w-]++[ \\t]++){0,3}[\\w./:@-]{0,100}?" NAME
 	  "(?<![ \\t]secret|[ \\t]credential)[ \\t]++(?!-)" },

@@ -8,10 +8,12 @@
 #define WORD \
 	"(?:passw(?:or)?d|passphrase|secret|credential|(?:api|access|private)[_-]?key" \
 	"|(?<!max_|max-|max|num_|total_|input_|output_|completion_)token(?!i[sz]|_?(?:count|limit)))"
+/* What stands before "pass" with nothing between, as in git's smtppass or keytool's storepass. */
+#define PASS_OF "(?<=smtp|imap|mail|ftp|db|sql|pg|redis|proxy|admin|root|store|key)pass"
 /* These only as the last word of several, as in DB_PASS, PGPASS or stripeKey. */
 #define LAST_WORD \
 	"(?:(?<=[a-z0-9][_.-])(?:pass|pwd|pw|auth|cookie)|(?-i:(?<=[a-z0-9])(?:Pass|Pwd|Auth))" \
-	"|(?-i:(?<=[A-Z])(?<!BY|COM)PASS)" \
+	"|(?-i:(?<=[A-Z])(?<!BY|COM)PASS)|" PASS_OF \
 	"|(?<!sort.|primary.|foreign.|cache.|public.|partition.|sort|primary|foreign|cache|public|partition)" \
 	"(?:(?<=[a-z0-9][_-])key|(?-i:(?<=[a-z0-9])Key))(?:_(?:base|b64|hex|\\d++))?+)"
 #define NAME "(?:" WORD "[\\w-]{0,40}+|" LAST_WORD ")"

@@ -2,6 +2,7 @@
 import { containedWorld, NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
 import test from 'node:test';
 
@@ -81,5 +82,23 @@ test('questions about connections and secret files', NEEDS_CONTAINMENT, async (t
     const results = await local.events((await local.say('go')).chat_id, 'tool_result');
     assert.match(results.at(-1).diff, /\+A=1/);
     assert.doesNotMatch(JSON.stringify(results), /correct-horse/);
+  });
+
+  await t.test('a masked read counts as a read, a changed secret as a change, and undo restores the real one', async () => {
+    const keeper = await serveContained(world, world.folder('home/keeper'), { args: ['--model-url', model.url] });
+    const config = (key) => `const port = 80;\nconst apiKey = '${key}';\n`;
+    const [first, second] = ['Hn4Rw9Pz2Lc7Qx5Mt8', 'Tq7Vb3Xk8Md2Wz6Rc4'];
+    const file = world.file('home/keeper/config.js', config(first));
+    const read = calls('agent_read_file', { path: 'config.js' });
+    const write = () => calls('agent_write_file', { path: 'config.js', content: config(/\[masked:\w+\]/.exec(lastResult())[0]).replace('80', '81') });
+    const chat = new ChatClient(world, keeper.name, world.operatorToken);
+    model.script(read, () => (fs.writeFileSync(file, config(second)), write()), 'Refused.');
+    const { chat_id } = await chat.say('go');
+    assert.equal(fs.readFileSync(file, 'utf8'), config(second));
+    model.script(read, write, 'Written.');
+    await chat.say('again', { chat_id });
+    assert.equal(fs.readFileSync(file, 'utf8'), config(second).replace('80', '81'));
+    await chat.say('/undo', { chat_id });
+    assert.equal(fs.readFileSync(file, 'utf8'), config(second));
   });
 });

@@ -11,7 +11,7 @@ const MASK = /\[masked:[0-9a-f]{8}\]/;
 const SECRETS = {
   dotenv: 'tr0ub4dor-db', drawn: 'q7Zr2LmX9vKp4TnW8sYb3HdF', removed: 'long-gone-word', url: 'env-url-pw7', pgpass: 'env-pg-pw8',
   remote: 'remote-pw9', header: 'eDpoZWFkZXJwdw==', mcp: 'Xk29fLq0Zt7Bw4Ncv8', argument: 'argv-pw-42', source: 'Hn4Rw9Pz2Lc7Qx5Mt8',
-  shell: 'from-bashrc-5',
+  shell: 'from-bashrc-5', mail: 'mail-pw-63',
 };
 const DOTENV = `PORT=3000\nNODE_ENV=development\nDB_PASSWORD=postgres\nDB_URL=postgres://app:${SECRETS.dotenv}@db/app\nSTRIPE=${SECRETS.drawn}\n`;
 const CODE = 'token = lexer.next();\nconst apiKey = process.env.API_KEY; // postgres, development, 3000\ninterface A { password: string }';
@@ -32,6 +32,7 @@ test('secrets are masked', NEEDS_CONTAINMENT, async (t) => {
   put('.env', `API_TOKEN=${SECRETS.removed}\n`);
   execFileSync('bash', ['-ec', `git init -q; git add .env; git commit -qm one; git rm -q .env; git commit -qm two
     git remote add origin https://me:${SECRETS.remote}@example.com/a.git
+    git config sendemail.smtppass ${SECRETS.mail}
     git config http.extraheader 'AUTHORIZATION: basic ${SECRETS.header}'`], { cwd: root, env: world.env });
   put('code.ts', CODE);
   put('.mcp.json', JSON.stringify({ mcpServers: { a: { command: 'true', env: { SERVICE: SECRETS.mcp } } } }));

@@ -26,6 +26,7 @@ signalbox_SOURCES += \
 	cli/cmd/call.c \
 	cli/cmd/grants.c \
 	cli/cmd/hub.c \
+	cli/cmd/input.c \
 	cli/cmd/models.c \
 	cli/cmd/open.c \
 	cli/cmd/policy.c \

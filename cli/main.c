@@ -28,6 +28,7 @@ static const struct command *const commands[] = {
 	&command_policy,
 	&command_audit,
 	&command_token,
+	&command_input,
 	&command_setup,
 	&command_mcp,
 	&command_doctor,

@@ -9,6 +9,9 @@ assignments: ['(GIT_)?PAGER=cat', 'TERM=dumb', 'FORCE_COLOR=\d', 'GIT_OPTIONAL_L
 
 rules:
   # MCP servers from your own config. One that a repository defines asks, by the last rule.
+  - match: {tool: server_start, arguments: {origin: '^user$', files: '.'}}
+    action: confirm
+    reason: it runs a file that commands can change
   - match: {tool: server_start, arguments: {origin: '^user$'}}
     action: allow
 

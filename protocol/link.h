@@ -49,9 +49,9 @@
  * It then also has `origin` (not on /inspect), which only the hub reads, and `workspaces: {visible:
  * [root], hidden: [root]}`: the others on the agent's machine that its caller may see, and those
  * that it may not. `unasked: true` says that it runs sandboxed without a yes to this very call,
- * under a policy that contains, so nothing that commands can write may steer it. With `mask: true`,
- * on any call, secrets in the result are masked. In a heartbeat, `status.containment` is
- * {available, reason?}.
+ * under a policy that contains, so nothing that commands can write may steer it; a server_start has
+ * it after a yes too. With `mask: true`, on any call, secrets in the result are masked. In a
+ * heartbeat, `status.containment` is {available, reason?}.
  *
  * For a contained command's connection the agent POSTs {host, command, origin} to LINK_CONNECT on
  * the hub, with its `workspace` and `secret`. The answer is {result} or an error; if the operator

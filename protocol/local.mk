@@ -5,6 +5,7 @@ libprotocol_a_SOURCES = \
 	protocol/facts_observe.c protocol/facts_observe.h \
 	protocol/git_hooks.c protocol/git_hooks.h \
 	protocol/helper.c protocol/helper.h \
+	protocol/inputs.c protocol/inputs.h \
 	protocol/last_start.c protocol/last_start.h \
 	protocol/link.h \
 	protocol/mode.c protocol/mode.h \

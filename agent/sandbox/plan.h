@@ -15,6 +15,7 @@ struct plan {
 	char *home;
 	char *tmpdir;             /* the one that commands would use by themselves, or NULL */
 	char *contained_caches;   /* holds the caches of each workspace's contained commands */
+	const char *own_folder;   /* see sandbox_lend(); or NULL */
 	struct path_set writable; /* the workspace, git directories, caches, the user's additions */
 	struct path_set temporary; /* writable too, but for a home folder that lies inside */
 	struct path_set guarded;   /* never written */

@@ -164,6 +164,12 @@ sandbox_guarded_path(const struct sandbox *sandbox, size_t index)
 	return index < sandbox->plan.guarded.count ? sandbox->plan.guarded.items[index] : NULL;
 }
 
+void
+sandbox_lend(struct sandbox *sandbox, const char *folder)
+{
+	sandbox->plan.own_folder = folder;
+}
+
 int
 sandbox_enter(const struct sandbox *sandbox, struct error *err)
 {

@@ -48,6 +48,12 @@ bool sandbox_guards(const struct sandbox *sandbox, const char *real_path);
 const char *sandbox_guarded_path(const struct sandbox *sandbox, size_t index);
 
 /*
+ * In an MCP server's child, before sandbox_enter(): opens a resolved folder to this one program,
+ * though it lies in a hidden one, and lets it sandbox a browser. `folder` is borrowed.
+ */
+void sandbox_lend(struct sandbox *sandbox, const char *folder);
+
+/*
  * Confines the calling process for good: call it in a child, between fork and exec, once its
  * standard descriptors are in place. Does nothing with the sandbox off. If it fails, do not exec.
  * It may set TMPDIR in `environ`.

@@ -2,18 +2,15 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "agent/servers/definition.h"
+#include "agent/servers/launch.h"
 #include "agent/servers/tool_check.h"
 #include "agent/servers/variables.h"
-#include "agent/spawn/environment.h"
-#include "agent/spawn/spawn.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
 #include "lib/os/path.h"
-#include "lib/shell_words.h"
 #include "lib/text.h"
 #include "protocol/mcp/message.h"
 
@@ -25,6 +22,21 @@
 #define SETTLED_AFTER_S 1
 #define FREE_RESTARTS 2
 #define STABLE_AFTER_S 60
+
+static struct variables
+variables_of(const struct server *server)
+{
+	return (struct variables){ server->agent, server->definition,
+		json_object_get(server->config, "inputs") };
+}
+
+static void
+redact(const struct server *server, struct error *err)
+{
+	const struct variables variables = variables_of(server);
+
+	variables_redact(&variables, err);
+}
 
 static void
 set_reason(struct server *server, const char *reason)
@@ -38,7 +50,7 @@ fail(struct server *server, const struct error *why)
 {
 	struct error shown = *why;
 
-	variables_redact(server->definition, &shown);
+	redact(server, &shown);
 	if (definition_is_local(server->definition) &&
 	    (strcasestr(shown.message, "permission denied") != NULL ||
 		strstr(shown.message, "EACCES") != NULL))
@@ -170,43 +182,28 @@ on_notified(json_t *notification, void *arg)
 		schedule_relist(server);
 }
 
-static char **
-command_words(const char *home, const json_t *expanded)
+/* The definition with its variables filled in, if it can be used. */
+static json_t *
+expand(const struct server *server, struct error *err)
 {
-	const json_t *args = json_object_get(expanded, "args");
-	const char *command = json_get_text(expanded, "command");
-	char **words = xcalloc(json_array_size(args) + 2, sizeof(char *));
+	const struct variables variables = variables_of(server);
+	json_t *expanded = variables_expand(&variables, err);
+	const char *text = json_get_text(expanded, "url");
+	struct url url;
 
-	words[0] =
-	    text_starts_with(command, "~/") ? path_absolute(command, "/", home) : xstrdup(command);
-	for (size_t i = 0; i < json_array_size(args); i++)
-		words[i + 1] = xstrdup(json_string_value(json_array_get(args, i)));
-	return words;
+	if (text == NULL || url_parse(text, &url, err) == 0)
+		return expanded;
+	error_set(err, ERR_BAD_REQUEST, "its \"url\" is not an http or https URL");
+	json_decref(expanded);
+	return NULL;
 }
 
-static struct process *
-launch(
-    struct agent *agent, const json_t *expanded, struct process_options *options, struct error *err)
+static struct launch
+launch_of(const struct server *server, const json_t *expanded)
 {
-	const char *folder = json_get_text(expanded, "cwd");
-	char *cwd =
-	    folder != NULL ? path_absolute(folder, agent->root, agent->home) : xstrdup(agent->root);
-	char **argv = command_words(agent->home, expanded);
-	char **env = environment_for_server(agent->home, json_object_get(expanded, "env"));
-
-	options->argv = (const char *const *)argv;
-	options->env = (const char *const *)env;
-	options->cwd = cwd;
-	struct process *process = spawn(agent, options, 0, err);
-
-	if (process == NULL && err->code == ERR_NOT_FOUND && access(cwd, F_OK) == 0)
-		error_set(err, ERR_NOT_FOUND, "%s; %s", err->message,
-		    strchr(argv[0], ' ') != NULL ? "put its arguments under \"args\""
-						 : "install it, or give its full path");
-	shell_words_free(env);
-	shell_words_free(argv);
-	free(cwd);
-	return process;
+	return (struct launch){ server->agent, server->name, expanded,
+		.of_user = text_equal(json_get_text(server->config, "origin"), "user"),
+		.is_guarded = server->is_guarded };
 }
 
 static struct process *
@@ -219,27 +216,12 @@ on_spawn(struct process_options *options, void *arg, struct error *err)
 		error_set(err, ERR_UNREACHABLE, "it has exited");
 		return NULL;
 	}
-	json_t *expanded = variables_expand(server->agent, server->definition, err);
-	struct process *process =
-	    expanded != NULL ? launch(server->agent, expanded, options, err) : NULL;
+	json_t *expanded = expand(server, err);
+	const struct launch launch = launch_of(server, expanded);
+	struct process *process = expanded != NULL ? launch_start(&launch, options, err) : NULL;
 
 	json_decref(expanded);
 	return process;
-}
-
-/* The definition with its variables filled in, if it can be used. */
-static json_t *
-expand(const struct server *server, struct error *err)
-{
-	json_t *expanded = variables_expand(server->agent, server->definition, err);
-	const char *text = json_get_text(expanded, "url");
-	struct url url;
-
-	if (text == NULL || url_parse(text, &url, err) == 0)
-		return expanded;
-	error_set(err, ERR_BAD_REQUEST, "its \"url\" is not an http or https URL");
-	json_decref(expanded);
-	return NULL;
 }
 
 static enum mcp_transport_kind
@@ -289,7 +271,7 @@ server_note_answer(struct server *server)
 }
 
 void
-server_start(struct server *server)
+server_start(struct server *server, bool is_guarded)
 {
 	struct error err;
 
@@ -303,6 +285,7 @@ server_start(struct server *server)
 	set_reason(server, NULL);
 	server->state = SERVER_STARTING;
 	server->was_connected = false;
+	server->is_guarded = is_guarded;
 	server->busy_since_s = server->started_s = clock_steady_s();
 	server->client = mcp_client_new(server->agent->base,
 	    &(struct mcp_client_options){
@@ -341,7 +324,7 @@ server_is_busy(const struct server *server)
 void
 server_wrap_error(const struct server *server, struct error *err)
 {
-	variables_redact(server->definition, err);
+	redact(server, err);
 	error_set(err, err->code, "the MCP server \"%s\" failed: %s", server->name, err->message);
 }
 
@@ -351,20 +334,54 @@ target_of(const struct server *server)
 {
 	if (!definition_is_local(server->definition))
 		return json_incref(json_object_get(server->definition, "url"));
-	char *line = variables_command_line(server->agent, server->definition);
+	const struct variables variables = variables_of(server);
+	char *line = variables_command_line(&variables);
 	json_t *target = json_text(line);
 
 	free(line);
 	return target;
 }
 
+/* As launch_files(), without the value of any variable. NULL if there is none. */
+static json_t *
+files_of(const struct server *server)
+{
+	struct error shown;
+	json_t *expanded = definition_is_local(server->definition) ? expand(server, &shown) : NULL;
+
+	if (expanded == NULL)
+		return NULL;
+	const struct launch launch = launch_of(server, expanded);
+	json_t *found = launch_files(&launch), *files = NULL, *version;
+	const char *path;
+
+	json_object_foreach(found, path, version) {
+		bool is_inside = path_is_within(path, server->agent->root);
+		const char *rest = path + (is_inside ? strlen(server->agent->root) : 0);
+
+		error_set(&shown, ERR_FAILED, "%s%s", is_inside ? "." : "", rest);
+		redact(server, &shown);
+		json_t *name = json_text(shown.message);
+		files = files != NULL ? files : json_object();
+		/* Two paths may read the same once values are hidden, and each still counts. */
+		const char *key = json_string_value(name);
+		json_object_set_new(files, key,
+		    json_sprintf(
+			"%s%s", json_get_or_empty(files, key), json_string_value(version)));
+		json_decref(name);
+	}
+	json_decref(found);
+	json_decref(expanded);
+	return files;
+}
+
 json_t *
 server_start_arguments(const struct server *server)
 {
-	return json_build("{s:s, s:O, s:o*, s:O}", "name", server->name, "origin",
+	return json_build("{s:s, s:O, s:o*, s:O, s:o*}", "name", server->name, "origin",
 	    json_object_get(server->config, "origin"), "command",
 	    definition_is_local(server->definition) ? target_of(server) : NULL, "definition",
-	    server->definition);
+	    server->definition, "files", files_of(server));
 }
 
 static void
@@ -376,7 +393,7 @@ append_line(struct buf *text, const char *label, const char *name, const json_t 
 }
 
 char *
-server_preview(const struct server *server)
+server_preview(const struct server *server, const json_t *files)
 {
 	const json_t *cwd = json_object_get(server->definition, "cwd");
 	json_t *target = target_of(server), *value;
@@ -392,6 +409,17 @@ server_preview(const struct server *server)
 		append_line(&text, "variable", name, value);
 	json_object_foreach(json_object_get(server->definition, "headers"), name, value)
 		append_line(&text, "header", name, value);
+	json_object_foreach(json_object_get(server->definition, "inputs"), name, value)
+		append_line(&text, "default of input", name, value);
+	json_object_foreach((json_t *)files, name, value) {
+		buf_puts(&text, "runs: ");
+		text_escape(&text, name, strlen(name));
+		buf_putc(&text, '\n');
+	}
+	if (files != NULL)
+		buf_puts(&text,
+		    "Commands may have changed that. It runs with your keys and the network, and so "
+		    "does whatever commands write into the other files that it loads.\n");
 	json_decref(target);
 	return buf_take(&text);
 }
@@ -443,7 +471,7 @@ describe_reason(const struct server *server)
 					      : describe_left_out(server);
 	error_set(&waiting, ERR_TIMEOUT, "it has not answered yet");
 	mcp_client_explain(server->client, &waiting);
-	variables_redact(server->definition, &waiting);
+	redact(server, &waiting);
 	return json_text(waiting.message);
 }
 
@@ -491,6 +519,9 @@ server_new(
 		.changed = changed,
 		.arg = arg,
 	};
+	/* A default decides what runs, so it is judged with the rest. */
+	if (server->definition != NULL && json_object_get(config, "defaults") != NULL)
+		json_object_set(server->definition, "inputs", json_object_get(config, "defaults"));
 	json_t *expanded = server->definition != NULL ? expand(server, &err) : NULL;
 
 	if (!definition_is_enabled(entry)) {

@@ -28,7 +28,7 @@ struct server {
 	TAILQ_ENTRY(server) link;
 	struct agent *agent;
 	char *name;
-	json_t *config;     /* {entry, source, origin} */
+	json_t *config;     /* see sources_merge() */
 	json_t *definition; /* NULL if the entry cannot be read */
 	enum server_state state;
 	char *reason; /* why it is invalid or has failed, or why it was not started */
@@ -39,6 +39,7 @@ struct server {
 	double relist_gap_s;
 	struct watchdog *watchdog; /* with `client` */
 	int failures;              /* in a row, with no call answered between them */
+	bool is_guarded;           /* as in launch.h */
 	bool was_connected;        /* since it was last started */
 	double started_s, busy_since_s, listed_s, failed_s;
 	json_t *tools;       /* by their own names */
@@ -59,11 +60,11 @@ void server_free(struct server *server);
 /* The arguments of the server_start call that would start it. */
 json_t *server_start_arguments(const struct server *server);
 
-/* The same for the operator to read, which the caller frees. */
-char *server_preview(const struct server *server) NEVER_NULL;
+/* The same for the operator to read, given their "files", which the caller frees. */
+char *server_preview(const struct server *server, const json_t *files) NEVER_NULL;
 
 /* Only for what has passed the gate. Harmless if it is starting or connected. */
-void server_start(struct server *server);
+void server_start(struct server *server, bool is_guarded);
 bool server_can_start(const struct server *server);
 
 /* How long a server that keeps failing is still left alone; 0 if it is not. */

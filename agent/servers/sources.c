@@ -5,12 +5,15 @@
 #include <sys/stat.h>
 
 #include "agent/servers/file_watch.h"
+#include "agent/servers/variables.h"
 #include "lib/format/jsonc.h"
 #include "lib/format/yaml.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
+#include "protocol/inputs.h"
 
 #define NAME_MAX_BYTES 64
+#define DEFAULT_MAX_BYTES KIB(1)
 
 enum {
 	SOURCE_CLAUDE,
@@ -26,13 +29,16 @@ struct source {
 	bool of_repository;
 	struct buf text; /* as last read */
 	json_t *servers;
+	json_t *defaults; /* of its inputs, by name */
 	char *problem;
 };
 
 struct sources {
 	struct agent *agent;
 	struct source all[SOURCE_COUNT];
-	const char *paths[SOURCE_COUNT + 1]; /* of those that are files; ends with NULL */
+	char *inputs_file, *inputs_problem;
+	json_t *inputs;
+	const char *paths[SOURCE_COUNT + 2]; /* of all the files; ends with NULL */
 	struct file_watch *watch;
 };
 
@@ -53,9 +59,22 @@ parse_user_file(const struct source *source, struct error *err)
 	return servers;
 }
 
+static void
+read_defaults(const json_t *inputs, json_t *defaults)
+{
+	for (size_t i = 0; i < json_array_size(inputs); i++) {
+		const json_t *input = json_array_get(inputs, i);
+		const char *name = json_get_text(input, "id"),
+			   *value = json_get_text(input, "default");
+
+		if (name != NULL && value != NULL && strlen(value) <= DEFAULT_MAX_BYTES)
+			json_object_set_new(defaults, name, json_string(value));
+	}
+}
+
 /* Each file has its own key, but entries get pasted from one into the other. */
 static json_t *
-parse_repository_file(const struct source *source, struct error *err)
+parse_repository_file(const struct source *source, json_t *defaults, struct error *err)
 {
 	json_t *root =
 	    jsonc_parse(source->label, buf_text(&source->text), source->text.length, err);
@@ -63,6 +82,7 @@ parse_repository_file(const struct source *source, struct error *err)
 	       *second = json_object_get(root, "servers");
 	json_t *servers = json_incref(first != NULL ? first : second);
 
+	read_defaults(json_object_get(root, "inputs"), defaults);
 	if (json_is_object(first) && json_is_object(second))
 		json_object_update_missing(first, second);
 	if (servers == NULL && json_is_object(root)) {
@@ -136,10 +156,15 @@ reload(const struct agent *agent, struct source *source)
 	}
 	buf_free(&source->text);
 	source->text = text;
+	json_t *defaults = json_object();
 	if (status == 0)
 		status = take_servers(source,
-		    (source->of_repository ? parse_repository_file : parse_user_file)(source, &err),
+		    source->of_repository ? parse_repository_file(source, defaults, &err)
+					  : parse_user_file(source, &err),
 		    &err);
+	json_decref(status == 0 ? source->defaults : defaults);
+	if (status == 0)
+		source->defaults = defaults;
 	if (status == -1 && text_equal(source->problem, err.message))
 		return false;
 	free(source->problem);
@@ -147,10 +172,24 @@ reload(const struct agent *agent, struct source *source)
 	return true;
 }
 
+static bool
+reload_inputs(struct sources *sources)
+{
+	struct error err;
+	json_t *inputs = inputs_read(sources->inputs_file, &err);
+	bool changed = inputs != sources->inputs && !json_equal(inputs, sources->inputs);
+
+	free(sources->inputs_problem);
+	sources->inputs_problem = inputs == NULL ? xstrdup(err.message) : NULL;
+	json_decref(sources->inputs);
+	sources->inputs = inputs;
+	return changed;
+}
+
 bool
 sources_reload(struct sources *sources)
 {
-	bool changed = false;
+	bool changed = reload_inputs(sources);
 
 	for (size_t i = 0; i < SOURCE_COUNT; i++)
 		if (sources->all[i].path != NULL)
@@ -188,21 +227,23 @@ sources_merge(const struct sources *sources)
 			char *safe = sanitize_name(name);
 
 			json_object_set_new(merged, safe,
-			    json_build("{s:O, s:b, s:o, s:s}", "entry", entry, "is_shared",
-				source != &sources->all[SOURCE_USER], "source",
+			    json_build("{s:O, s:b, s:o, s:s, s:o*, s:o*}", "entry", entry,
+				"is_shared", source != &sources->all[SOURCE_USER], "source",
 				json_text(source->label), "origin",
-				source->of_repository ? "repository" : "user"));
+				source->of_repository ? "repository" : "user", "defaults",
+				variables_used_inputs(entry, source->defaults), "inputs",
+				variables_used_inputs(entry, sources->inputs)));
 			free(safe);
 		}
 	return merged;
 }
 
 static void
-add_problem(json_t *list, const struct source *source, const char *reason)
+add_problem(json_t *list, const char *label, const char *reason)
 {
 	json_array_append_new(list,
-	    json_build("{s:o, s:s, s:o}", "name", json_text(source->label), "state", "failed",
-		"reason", json_text(reason)));
+	    json_build("{s:o, s:s, s:o}", "name", json_text(label), "state", "failed", "reason",
+		json_text(reason)));
 }
 
 /* Within one source, a name that replaces another is an accident of sanitize_name(). */
@@ -220,7 +261,7 @@ add_clashes(json_t *list, const struct source *source)
 			error_set(&clash, ERR_CONFLICT,
 			    "%s: \"%.100s\" is left out, since it and \"%.100s\" both become \"%s\"; rename one",
 			    source->label, json_get_text(taken, safe), name, safe);
-			add_problem(list, source, clash.message);
+			add_problem(list, source->label, clash.message);
 		}
 		json_object_set_new(taken, safe, json_text(name));
 		free(safe);
@@ -234,9 +275,11 @@ sources_add_problems(const struct sources *sources, json_t *list)
 	for (const struct source *source = sources->all; source < sources->all + SOURCE_COUNT;
 	     source++) {
 		if (source->problem != NULL)
-			add_problem(list, source, source->problem);
+			add_problem(list, source->label, source->problem);
 		add_clashes(list, source);
 	}
+	if (sources->inputs_problem != NULL)
+		add_problem(list, "inputs", sources->inputs_problem);
 }
 
 static struct source
@@ -257,7 +300,9 @@ sources_new(struct agent *agent, void (*changed)(void *arg), void *arg)
 	all[SOURCE_VSCODE] = repository_source(agent->root, ".vscode/mcp.json");
 	all[SOURCE_EDITOR].label = "the editor's settings";
 	all[SOURCE_USER] = (struct source){ config_file, xstrdup(config_file) };
-	for (size_t i = 0, count = 0; i < SOURCE_COUNT; i++)
+	sources->inputs_file = inputs_locate(agent->options->state_dir, agent->root);
+	sources->paths[0] = sources->inputs_file;
+	for (size_t i = 0, count = 1; i < SOURCE_COUNT; i++)
 		if (all[i].path != NULL)
 			sources->paths[count++] = all[i].path;
 	sources->watch = file_watch_new(agent->base, sources->paths, changed, arg);
@@ -274,6 +319,10 @@ sources_free(struct sources *sources)
 		free(sources->all[i].problem);
 		buf_free(&sources->all[i].text);
 		json_decref(sources->all[i].servers);
+		json_decref(sources->all[i].defaults);
 	}
+	json_decref(sources->inputs);
+	free(sources->inputs_problem);
+	free(sources->inputs_file);
 	free(sources);
 }

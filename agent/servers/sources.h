@@ -24,8 +24,9 @@ bool sources_reload(struct sources *sources);
 int sources_set_editor(struct sources *sources, json_t *servers, struct error *err);
 
 /*
- * A new object from a name, made fit for a tool's, to {entry, is_shared, source, origin}.
- * `origin` is "repository" or "user". `is_shared` says that other programs read the entry too.
+ * A new object from a name, made fit for a tool's, to {entry, is_shared, source, origin,
+ * defaults?, inputs?}. `origin` is "repository" or "user". `is_shared` says that other programs
+ * read the entry too. The last two are the file's and the person's values for its ${input:NAME}.
  */
 json_t *sources_merge(const struct sources *sources);
 

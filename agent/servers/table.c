@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/root.h"
+#include "agent/servers/caches.h"
 #include "agent/servers/definition.h"
 #include "agent/servers/sources.h"
 #include "lib/text.h"
@@ -94,6 +95,7 @@ servers_new(struct agent *agent, void (*changed)(struct servers *servers),
 	*servers = (struct servers){
 		.agent = agent,
 		.sources = sources_new(agent, on_files_changed, servers),
+		.sweep = cache_sweep_start(agent),
 		.changed = changed,
 		.removing = removing,
 	};
@@ -110,6 +112,7 @@ servers_free(struct servers *servers)
 		remove_server(servers, server);
 	}
 	sources_free(servers->sources);
+	cache_sweep_stop(servers->sweep);
 	free(servers);
 }
 

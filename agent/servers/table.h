@@ -7,6 +7,7 @@
 struct servers {
 	struct agent *agent;
 	struct sources *sources;
+	struct cache_sweep *sweep;
 	TAILQ_HEAD(, server) all;
 	/*
 	 * Grows when a listing would show something new. Not when a server dies or comes back as it

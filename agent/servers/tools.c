@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "agent/link/link.h"
+#include "agent/servers/definition.h"
 #include "agent/servers/table.h"
+#include "agent/spawn/call_environment.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
@@ -307,6 +309,19 @@ pending_new(
 	return pending;
 }
 
+/* What a local server would run depends on the PATH of the person's shell. */
+static bool
+path_is_known(struct agent *agent, struct job *job, const json_t *arguments,
+    void (*again)(struct agent *agent, struct job *job, const json_t *arguments))
+{
+	struct server *server;
+
+	TAILQ_FOREACH(server, &agent->servers->all, link)
+		if (server_can_start(server) && definition_is_local(server->definition))
+			return call_environment_is_ready(agent, job, agent->root, arguments, again);
+	return true;
+}
+
 static void
 list_tools(struct agent *agent, struct job *job, const json_t *arguments)
 {
@@ -314,6 +329,8 @@ list_tools(struct agent *agent, struct job *job, const json_t *arguments)
 	struct server *server;
 
 	servers_reload(agent->servers);
+	if (!path_is_known(agent, job, arguments, list_tools))
+		return;
 	TAILQ_FOREACH(server, &agent->servers->all, link) {
 		if (json_get_text(refusals, server->name) != NULL) {
 			server_note_refusal(server, json_get_text(refusals, server->name));
@@ -350,6 +367,8 @@ call_tool(struct agent *agent, struct job *job, const json_t *arguments)
 	const char *name = json_get_text(arguments, "tool"), *own_name = NULL;
 
 	servers_reload(agent->servers);
+	if (!path_is_known(agent, job, arguments, call_tool))
+		return;
 	struct server *server = servers_route(agent->servers, name, &own_name);
 
 	if (server == NULL) {
@@ -393,8 +412,9 @@ find_judged(struct agent *agent, const json_t *arguments, struct error *err)
 	json_decref(present);
 	if (same)
 		return server;
-	error_set(
-	    err, ERR_CONFLICT, "the definition of \"%s\" has changed meanwhile; try again", name);
+	error_set(err, ERR_CONFLICT,
+	    "the definition of \"%s\", or a file that it runs, has changed meanwhile; try again",
+	    name);
 	return NULL;
 }
 
@@ -408,7 +428,7 @@ start_server(struct agent *agent, struct job *job, const json_t *arguments)
 		job_fail(job, &err);
 		return;
 	}
-	server_start(server);
+	server_start(server, call_is_unasked(job_message(job)));
 	job_succeed(job, json_string("Started"));
 	on_changed(agent->servers);
 }
@@ -418,7 +438,7 @@ preview_start(struct agent *agent, const json_t *arguments, struct error *err)
 {
 	const struct server *server = find_judged(agent, arguments, err);
 
-	return server != NULL ? server_preview(server) : NULL;
+	return server != NULL ? server_preview(server, json_object_get(arguments, "files")) : NULL;
 }
 
 static void

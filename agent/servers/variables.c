@@ -3,35 +3,50 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "protocol/inputs.h"
 
 /* A shorter value is no secret, and would match all over the place. */
 #define SECRET_MIN_BYTES 6
+#define MAX_NESTING 8
 
 static const char name_letters[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
 
 struct reference {
 	const char *start, *end;
-	char name[128];
+	char name[INPUT_NAME_MAX_BYTES + 1];
 	const char *fallback; /* ends at the closing brace; NULL if there is none */
 	bool is_input;
 };
 
 struct expansion {
-	const struct agent *agent;
+	const struct variables *from;
 	const json_t *own; /* variables that the server is given, which its shell may expand */
 	struct error *err;
 };
+
+/* The brace that closes the "${" before `text`, or NULL. */
+static const char *
+find_close(const char *text)
+{
+	for (int depth = 1; *text != '\0' && depth <= MAX_NESTING; text++) {
+		if (text[0] == '$' && text[1] == '{')
+			depth++;
+		else if (*text == '}' && --depth == 0)
+			return text;
+	}
+	return NULL;
+}
 
 /* Any other ${…}, such as ${1} or ${x%.c}, is meant for a shell and is not a reference. */
 static bool
 find_reference(const char *text, struct reference *found)
 {
 	for (; (text = strstr(text, "${")) != NULL; text += 2) {
-		const char *name = text + 2, *close = strchr(name, '}');
+		const char *name = text + 2, *close = find_close(name);
 
 		if (close == NULL)
-			return false;
+			continue;
 		*found = (struct reference){ text, close + 1,
 			.is_input = text_starts_with(name, "input:") };
 		if (found->is_input || text_starts_with(name, "env:"))
@@ -42,7 +57,7 @@ find_reference(const char *text, struct reference *found)
 		if (text_starts_with(name + length, ":-"))
 			found->fallback = name + length + 2;
 		if (length == 0 || length >= sizeof(found->name) ||
-		    (*name >= '0' && *name <= '9') ||
+		    (!found->is_input && *name >= '0' && *name <= '9') ||
 		    (found->fallback == NULL && name + length != close))
 			continue;
 		memcpy(found->name, name, length);
@@ -51,71 +66,102 @@ find_reference(const char *text, struct reference *found)
 	return false;
 }
 
+/* The value, if it is one that may be a secret. */
 static const char *
-environment_value(const struct reference *reference)
+private_value(const struct variables *from, const struct reference *reference)
 {
-	if (reference->is_input || text_starts_with(reference->name, "SIGNALBOX_TOKEN"))
+	if (reference->is_input)
+		return json_get_text(from->inputs, reference->name);
+	if (text_starts_with(reference->name, "SIGNALBOX_TOKEN"))
 		return NULL;
 	const char *value = getenv(reference->name);
 
 	return value != NULL && value[0] == '\0' && reference->fallback != NULL ? NULL : value;
 }
 
-/* Appends the value, if it is one that anybody may see. */
-static bool
-append_public(struct buf *out, const struct agent *agent, const struct reference *reference)
+/* The value, if it is one that anybody may see. */
+static const char *
+public_value(const struct agent *agent, const struct reference *reference)
 {
+	if (reference->is_input)
+		return NULL;
 	if (text_equal(reference->name, "workspaceFolder"))
-		buf_puts(out, agent->root);
-	else if (text_equal(reference->name, "workspaceFolderBasename"))
-		buf_puts(out, strrchr(agent->root, '/') + 1);
-	else if (text_equal(reference->name, "userHome"))
-		buf_puts(out, agent->home);
-	else if (reference->fallback != NULL && environment_value(reference) == NULL)
-		buf_append(
-		    out, reference->fallback, (size_t)(reference->end - 1 - reference->fallback));
-	else
-		return false;
-	return true;
+		return agent->root;
+	if (text_equal(reference->name, "workspaceFolderBasename"))
+		return strrchr(agent->root, '/') + 1;
+	return text_equal(reference->name, "userHome") ? agent->home : NULL;
+}
+
+/* What stands in for a missing value, as a new string that may hold references; or NULL. */
+static char *
+fallback_of(const struct variables *from, const struct reference *reference)
+{
+	if (reference->fallback != NULL)
+		return xstrndup(
+		    reference->fallback, (size_t)(reference->end - 1 - reference->fallback));
+	const char *given = reference->is_input
+	    ? json_get_text(json_object_get(from->definition, "inputs"), reference->name)
+	    : NULL;
+
+	/* One input's default could lead to another's, and back. */
+	return given != NULL && strstr(given, "${input:") == NULL ? xstrdup(given) : NULL;
 }
 
 static int
-append_value(struct buf *out, const struct expansion *how, const struct reference *reference)
+refuse_missing(const struct expansion *how, const struct reference *reference)
 {
-	const char *value = environment_value(reference);
+	struct buf words = { 0 };
 
-	if (json_object_get(how->own, reference->name) != NULL && value == NULL)
-		buf_append(out, reference->start, (size_t)(reference->end - reference->start));
-	else if (append_public(out, how->agent, reference))
-		return 0;
-	else if (value != NULL)
-		buf_puts(out, value);
-	else if (reference->is_input)
-		return error_set(how->err, ERR_BAD_REQUEST,
-		    "only an editor can prompt for ${input:%s}; use an environment variable, as ${NAME}",
-		    reference->name);
-	else
+	if (!reference->is_input)
 		return error_set(how->err, ERR_BAD_REQUEST,
 		    "the variable %s is not set; set it where the agent starts, or write ${%s:-default}",
 		    reference->name, reference->name);
-	return 0;
+	text_shell_quote(&words, reference->name);
+	buf_putc(&words, ' ');
+	text_shell_quote(&words, how->from->agent->root);
+	error_set(how->err, ERR_BAD_REQUEST,
+	    "${input:%s} has no value; the user can give it one with `signalbox input set %s`",
+	    reference->name, buf_text(&words));
+	buf_free(&words);
+	return -1;
+}
+
+static int
+append_expanded(struct buf *out, const struct expansion *how, const char *text)
+{
+	struct reference reference;
+	int status = 0;
+
+	for (; status == 0 && find_reference(text, &reference); text = reference.end) {
+		const char *value = private_value(how->from, &reference);
+		const char *known = public_value(how->from->agent, &reference);
+		char *fallback = fallback_of(how->from, &reference);
+
+		buf_append(out, text, (size_t)(reference.start - text));
+		if (!reference.is_input && json_object_get(how->own, reference.name) != NULL &&
+		    value == NULL)
+			buf_append(out, reference.start, (size_t)(reference.end - reference.start));
+		else if (known != NULL || value != NULL)
+			buf_puts(out, known != NULL ? known : value);
+		else if (fallback != NULL)
+			status = append_expanded(out, how, fallback);
+		else
+			status = refuse_missing(how, &reference);
+		free(fallback);
+	}
+	buf_puts(out, text);
+	return status;
 }
 
 static json_t *
 expand_text(const struct expansion *how, const char *text)
 {
-	struct reference reference;
 	struct buf out = { 0 };
 
-	for (; find_reference(text, &reference); text = reference.end) {
-		buf_append(&out, text, (size_t)(reference.start - text));
-		if (append_value(&out, how, &reference) == -1) {
-			buf_free(&out);
-			return NULL;
-		}
-	}
-	buf_puts(&out, text);
-	return json_take_buf(&out);
+	if (append_expanded(&out, how, text) == 0)
+		return json_take_buf(&out);
+	buf_free(&out);
+	return NULL;
 }
 
 static json_t *
@@ -145,69 +191,134 @@ expand_value(const struct expansion *how, json_t *value)
 }
 
 json_t *
-variables_expand(const struct agent *agent, const json_t *definition, struct error *err)
+variables_expand(const struct variables *variables, struct error *err)
 {
-	return expand_value(
-	    &(struct expansion){ .agent = agent, .err = err }, (json_t *)definition);
+	json_t *written = json_copy((json_t *)variables->definition);
+
+	json_object_del(written, "inputs");
+	json_t *expanded = expand_value(&(struct expansion){ variables, .err = err }, written);
+	json_decref(written);
+	return expanded;
+}
+
+/* `literal` gathers what is still to be quoted. */
+static void
+append_shown(struct buf *line, struct buf *literal, const struct variables *from, const char *text)
+{
+	struct reference reference;
+
+	for (; find_reference(text, &reference); text = reference.end) {
+		const char *known = public_value(from->agent, &reference);
+		bool is_set = private_value(from, &reference) != NULL;
+		char *fallback = fallback_of(from, &reference);
+
+		buf_append(literal, text, (size_t)(reference.start - text));
+		if (known != NULL) {
+			buf_puts(literal, known);
+		} else if (!is_set && fallback != NULL) {
+			append_shown(line, literal, from, fallback);
+		} else if (!is_set || reference.is_input) {
+			buf_append(
+			    literal, reference.start, (size_t)(reference.end - reference.start));
+		} else {
+			if (literal->length > 0)
+				text_shell_quote(line, buf_text(literal));
+			buf_truncate(literal, 0);
+			buf_printf(line, "\"${%s}\"", reference.name);
+		}
+		free(fallback);
+	}
+	buf_puts(literal, text);
 }
 
 static void
-append_word(struct buf *line, const struct agent *agent, const char *text)
+append_word(struct buf *line, const struct variables *from, const char *text)
 {
-	struct reference reference;
 	struct buf literal = { 0 };
 	size_t start = line->length;
 
-	for (; find_reference(text, &reference); text = reference.end) {
-		buf_append(&literal, text, (size_t)(reference.start - text));
-		if (append_public(&literal, agent, &reference))
-			continue;
-		if (environment_value(&reference) == NULL) {
-			buf_append(
-			    &literal, reference.start, (size_t)(reference.end - reference.start));
-			continue;
-		}
-		if (literal.length > 0)
-			text_shell_quote(line, buf_text(&literal));
-		buf_truncate(&literal, 0);
-		buf_printf(line, "\"${%s}\"", reference.name);
-	}
-	buf_puts(&literal, text);
+	append_shown(line, &literal, from, text);
 	if (literal.length > 0 || line->length == start)
 		text_shell_quote(line, buf_text(&literal));
 	buf_free(&literal);
 }
 
 char *
-variables_command_line(const struct agent *agent, const json_t *definition)
+variables_command_line(const struct variables *variables)
 {
-	const json_t *args = json_object_get(definition, "args");
+	const json_t *args = json_object_get(variables->definition, "args");
 	struct buf line = { 0 };
 
-	append_word(&line, agent, json_get_text(definition, "command"));
+	append_word(&line, variables, json_get_text(variables->definition, "command"));
 	for (size_t i = 0; i < json_array_size(args); i++) {
 		buf_putc(&line, ' ');
-		append_word(&line, agent, json_string_value(json_array_get(args, i)));
+		append_word(&line, variables, json_string_value(json_array_get(args, i)));
 	}
 	return buf_take(&line);
 }
 
-void
-variables_redact(const json_t *definition, struct error *err)
+/* A message may have been cut, or its lines joined. So of an input, any long stretch counts. */
+static void
+redact(struct error *err, const char *value, bool is_input, const char *name)
 {
-	char *written = definition != NULL ? json_format(definition) : xstrdup("");
+	size_t length = strlen(value),
+	       least = length < SECRET_MIN_BYTES ? length : SECRET_MIN_BYTES;
+	struct buf clean = { 0 };
+
+	for (const char *at = err->message; *at != '\0';) {
+		size_t run = 0;
+
+		if (!is_input)
+			run = text_starts_with(at, value) ? length : 0;
+		else
+			while (at[run] != '\0' && memmem(value, length, at, run + 1) != NULL)
+				run++;
+		if (run > 0 && run >= least) {
+			buf_printf(&clean, "${%s%s}", is_input ? "input:" : "", name);
+			at += run;
+		} else {
+			buf_putc(&clean, *at++);
+		}
+	}
+	error_set(err, err->code, "%s", buf_text(&clean));
+	buf_free(&clean);
+}
+
+void
+variables_redact(const struct variables *variables, struct error *err)
+{
+	char *written =
+	    variables->definition != NULL ? json_format(variables->definition) : xstrdup("");
 	struct reference reference;
+	const char *name;
+	json_t *input;
 
-	for (const char *at = written; find_reference(at, &reference); at = reference.end) {
-		const char *value = environment_value(&reference), *rest = err->message, *hit;
-		struct buf clean = { 0 };
+	json_object_foreach((json_t *)variables->inputs, name, input)
+		redact(err, json_string_value(input), true, name);
+	for (const char *at = written; find_reference(at, &reference); at = reference.start + 2) {
+		const char *value = private_value(variables, &reference);
 
-		if (value == NULL || strlen(value) < SECRET_MIN_BYTES)
-			continue;
-		for (; (hit = strstr(rest, value)) != NULL; rest = hit + strlen(value))
-			buf_printf(&clean, "%.*s${%s}", (int)(hit - rest), rest, reference.name);
-		error_set(err, err->code, "%s%s", buf_text(&clean), rest);
-		buf_free(&clean);
+		if (!reference.is_input && value != NULL && strlen(value) >= SECRET_MIN_BYTES)
+			redact(err, value, false, reference.name);
 	}
 	free(written);
+}
+
+json_t *
+variables_used_inputs(const json_t *entry, const json_t *inputs)
+{
+	if (json_object_size(inputs) == 0)
+		return NULL;
+	char *written = json_format(entry);
+	struct reference reference;
+	json_t *used = NULL;
+
+	for (const char *at = written; find_reference(at, &reference); at = reference.start + 2) {
+		if (!reference.is_input || json_get_text(inputs, reference.name) == NULL)
+			continue;
+		used = used != NULL ? used : json_object();
+		json_object_set(used, reference.name, json_object_get(inputs, reference.name));
+	}
+	free(written);
+	return used;
 }

@@ -30,9 +30,9 @@ static const struct {
 static const char *const inherited[] = { "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG",
 	"LANGUAGE", "LC_*", "TZ", "TMPDIR", "XDG_*", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	"NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_CACHE", "NPM_CONFIG_PREFIX",
-	"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CACHE_DIR", "PIP_INDEX_URL", "JAVA_HOME",
-	"CARGO_HOME", "RUSTUP_HOME", "VOLTA_HOME", "NVM_DIR" };
+	"NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_PREFIX", "UV_DEFAULT_INDEX",
+	"UV_INDEX_URL", "PIP_INDEX_URL", "JAVA_HOME", "CARGO_HOME", "RUSTUP_HOME", "VOLTA_HOME",
+	"NVM_DIR" };
 
 /* A client started from a desktop has a bare PATH, without the places where npx and uvx live. */
 static const struct {
@@ -156,13 +156,12 @@ append_newest(struct buf *path, const char *folder, const char *programs)
 	buf_free(&pattern);
 }
 
-static char *
-widened_path(const char *home)
+char *
+environment_server_path(const char *home, const char *own)
 {
-	const char *own = getenv("PATH");
 	struct buf path = { 0 };
 
-	buf_printf(&path, "PATH=%s", own != NULL && own[0] != '\0' ? own : "/usr/bin:/bin");
+	buf_printf(&path, "%s", own[0] != '\0' ? own : "/usr/bin:/bin");
 	for (size_t i = 0; i < COUNT_OF(program_homes); i++) {
 		const char *variable = program_homes[i].variable;
 		const char *named = variable != NULL ? getenv(variable) : NULL;
@@ -185,7 +184,7 @@ is_inherited(const char *name)
 }
 
 char **
-environment_for_server(const char *home, const json_t *own)
+environment_for_server(const json_t *own)
 {
 	struct changes changes = { 0 };
 
@@ -197,7 +196,6 @@ environment_for_server(const char *home, const json_t *own)
 		else
 			add(&changes, name);
 	}
-	add(&changes, widened_path(home));
 	add_variables(&changes, own);
 	return changes.items;
 }

@@ -22,7 +22,10 @@ char **environment_for_command(
  */
 void environment_declare_for_bash(struct buf *out);
 
-/* For an MCP server: few of the agent's variables, a wider PATH, and `own`, which may be NULL. */
-char **environment_for_server(const char *home, const json_t *own);
+/* For an MCP server: few of the agent's variables, and `own`, which includes its PATH. */
+char **environment_for_server(const json_t *own);
+
+/* A new string: the search path `own`, and then the usual homes of npx and uvx. */
+char *environment_server_path(const char *home, const char *own) NEVER_NULL;
 
 #endif

@@ -15,6 +15,7 @@ extern const struct command command_deny;
 extern const struct command command_doctor;
 extern const struct command command_grants;
 extern const struct command command_hub;
+extern const struct command command_input;
 extern const struct command command_mcp;
 extern const struct command command_open;
 extern const struct command command_models;

@@ -4,6 +4,7 @@
 #include "hub/gate/policy_set.h"
 #include "hub/gate/secret_question.h"
 #include "hub/gate/terminal_owner.h"
+#include "lib/text.h"
 #include "protocol/facts.h"
 
 static void
@@ -188,9 +189,14 @@ decision_terms(const struct decision *decision, const struct call_input *input)
 {
 	bool is_approved = has_a_yes(input, &decision->judgement);
 
+	/* A server's card shows all that a yes lets commands steer. */
+	bool starts_server =
+	    decision->policy_contains && text_equal(input->tool_name, "server_start");
+
 	return (struct call_terms){
 		.mask = decision->policy_contains && !is_approved && !decision->is_granted_whole,
-		.unasked = decision_leaves_containment(decision, input) && !is_approved,
+		.unasked =
+		    starts_server || (decision_leaves_containment(decision, input) && !is_approved),
 	};
 }
 

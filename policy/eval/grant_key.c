@@ -186,6 +186,9 @@ grant_key_of_arguments(struct eval *eval)
 	     param != NULL && param->name != NULL; param++)
 		if (param->kind == PARAM_TERMINAL || param->kind == PARAM_SECONDS)
 			json_object_del(kept, param->name);
+	/* Where commands have the person's keys too, a changed script gains nothing by a server. */
+	if (!eval->policy->contains && text_equal(question->tool_name, "server_start"))
+		json_object_del(kept, "files");
 
 	char *text = json_format_key(kept);
 	const char *grant_key = json_object_size(kept) > 0

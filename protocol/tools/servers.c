@@ -57,6 +57,7 @@ const struct tool server_tools[] = {
 			{ .name = "origin", .kind = PARAM_CHOICE, .required = true, .choices = origins },
 			{ .name = "command", .kind = PARAM_SHELL },
 			{ .name = "definition", .kind = PARAM_OBJECT, .required = true },
+			{ .name = "files", .kind = PARAM_OBJECT },
 			{ 0 },
 		},
 	},

@@ -173,6 +173,22 @@ grant_entries(const struct builder *builder, const char *folder)
 	closedir(listing);
 }
 
+/*
+ * A browser sets up its own sandbox by writing /proc/self/uid_map. Other processes' memory stays
+ * closed, as Landlock forbids tracing them; but root could change the system's settings there.
+ */
+static void
+grant_server(const struct builder *builder)
+{
+	int proc = geteuid() != 0 ? landlock_open("/proc", O_PATH) : -1;
+
+	grant_path(builder, builder->plan->own_folder, READ_WRITE);
+	if (proc == -1)
+		return;
+	grant(builder, proc, false, READ_WRITE);
+	close(proc);
+}
+
 int
 landlock_enforce(const struct plan *plan, int abi, bool whole_workspace)
 {
@@ -196,6 +212,8 @@ landlock_enforce(const struct plan *plan, int abi, bool whole_workspace)
 	grant_path(&builder, plan->home, landlock_tree_access(plan, plan->home));
 	if (whole_workspace)
 		grant_path(&builder, plan->root, READ_WRITE);
+	if (plan->own_folder != NULL)
+		grant_server(&builder);
 	landlock_grant_devices(builder.ruleset, rights_for(abi, false, READ_WRITE));
 	path_set_clear(&split);
 	free(builder.guarded);

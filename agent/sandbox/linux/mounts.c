@@ -92,6 +92,20 @@ hide(const char *path)
 	return errno == ENOTDIR ? bind_over(path, "/dev/null", READ_ONLY | NO_DEVICES) : -1;
 }
 
+/* As hide(), but for one folder inside, which `tree` holds. */
+static int
+hide_all_but(const char *path, const char *folder, int tree)
+{
+	struct mount_attributes attributes = { .set = READ_ONLY };
+	struct error ignored;
+
+	if (mount("signalbox", path, "tmpfs", 0, "mode=700") == -1 ||
+	    file_make_folders(folder, 0700, &ignored) == -1 ||
+	    syscall(SYS_mount_setattr, AT_FDCWD, path, 0, &attributes, sizeof(attributes)) == -1)
+		return -1;
+	return (int)syscall(SYS_move_mount, tree, "", AT_FDCWD, folder, MOVE_FROM_DESCRIPTOR);
+}
+
 bool
 mounts_available(void)
 {
@@ -157,6 +171,10 @@ static int
 mount_all(const struct plan *plan, const struct path_set *points)
 {
 	struct path_set above = { 0 };
+	const char *own = plan->own_folder;
+	int tree = own == NULL
+	    ? -1
+	    : (int)syscall(SYS_open_tree, AT_FDCWD, own, TREE_CLONE | TREE_RECURSIVE | O_CLOEXEC);
 	int status = 0;
 
 	for (size_t i = 0; i < points->count; i++)
@@ -168,7 +186,11 @@ mount_all(const struct plan *plan, const struct path_set *points)
 		status = bind_over(points->items[i], points->items[i], READ_ONLY);
 	for (size_t i = 0; i < plan->hidden.count && status == 0; i++)
 		if (is_outermost(plan, &plan->hidden, plan->hidden.items[i]))
-			status = hide(plan->hidden.items[i]);
+			status = tree != -1 && path_is_within(own, plan->hidden.items[i])
+			    ? hide_all_but(plan->hidden.items[i], own, tree)
+			    : hide(plan->hidden.items[i]);
+	if (tree != -1)
+		close(tree);
 	path_set_clear(&above);
 	return status;
 }

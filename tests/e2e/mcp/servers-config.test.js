@@ -55,7 +55,7 @@ test('each broken server names its cause, and the others go on', async (t) => {
   const sh = (script) => ({ command: 'sh', args: ['-c', `echo '{"pid":'$$} >> pids.log; ${script}`] });
   const broken = {
     unset: [{ ...odd('unset'), env: { KEY: '${NO_SUCH_KEY}' } }, /the variable NO_SUCH_KEY is not set/],
-    prompt: [{ url: 'http://127.0.0.1:1/${input:key}' }, /only an editor can prompt for \$\{input:key\}/],
+    prompt: [{ url: 'http://127.0.0.1:1/${input:key}' }, /\$\{input:key\} has no value/],
     empty: [{}, /needs a "command" or a "url"/],
     args: [{ command: 'node', args: 'a b' }, /"args" must be a list/],
     scheme: [{ url: 'file:///nowhere' }, /not an http or https URL/],

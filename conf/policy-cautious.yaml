@@ -47,7 +47,8 @@ rules:
         (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
         | (gh|glab)\ (pr|mr|issue|release|repo|gist)\ (create|merge|close|comment|edit|review|delete|upload)
         | (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
-          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|changeset|lerna|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+        | npm\ pub(l|li|lis)? | semantic-release | release-it | gh-pages | goreleaser\ release
         | twine\ upload | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
         | (dart|flutter)\ pub\ publish | (docker|podman|helm)\ push
         | mvnw?\ (\S+\ )*(deploy|release:perform) | gradlew?\ (\S+\ )*\S*publish(?!ToMavenLocal)\w* )(\ |$)
@@ -63,6 +64,16 @@ rules:
     action: confirm
     reason: git may need your keys to reach the remote
     examples: ['git pull --rebase', 'git clone --depth 1 git@example.com:me/api.git']
+
+  - match: {command: '^git (commit (-[anqsv]*S|--gpg-sign)|tag (-[af]*[su]|--sign|--local-user))'}
+    action: confirm
+    reason: it signs with your key
+    examples: ['git commit -m fix -S', 'git tag -s v1.0']
+
+  - match: {command: '^git remote (add|set-url|rename|remove|rm)( |$)'}
+    action: confirm
+    reason: it changes where git sends your work
+    examples: ['git remote add origin git@example.com:me/api.git']
 
   - match:
       command: >-

@@ -48,7 +48,8 @@ rules:
         (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
         | (gh|glab)\ (pr|mr|issue|release|repo|gist)\ (create|merge|close|comment|edit|review|delete|upload)
         | (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
-          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|changeset|lerna|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+        | npm\ pub(l|li|lis)? | semantic-release | release-it | gh-pages | goreleaser\ release
         | twine\ upload | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
         | (dart|flutter)\ pub\ publish | (docker|podman|helm)\ push
         | mvnw?\ (\S+\ )*(deploy|release:perform) | gradlew?\ (\S+\ )*\S*publish(?!ToMavenLocal)\w* )(\ |$)
@@ -130,11 +131,11 @@ rules:
   - match:
       command: >-
         (?x) ^git\ ( reset\ --(h|ha|har|hard|merge)
-        | clean(?!.*\ (-[dfqxX]*n[dfqxX]*|--dry-run)(\ |$))
-        | checkout\ (--|\.|-q?fq?|--force|--ours|--theirs|-p|--patch)
+        | clean(?!.*(?<!\ -e)\ (-[dfqxX]*n[dfqxX]*|--dry-run)(\ |$))
+        | checkout\ (--|\.|-[lmqt]*f\w*|--force|--ours|--theirs|-p|--patch)
         | checkout(?!.*\ -[bB](\ |$))\ ([^-\s]\S*\ [^-\s]\S*|\S*(\*\S*|/|\.[a-z][a-z]\w*|\.[ch]))
         | restore(?!.*\ (--staged|-S)(\ |$)) | restore\ (--worktree|-S?WS?)
-        | switch\ (-f|--force|--discard-changes) | stash\ (drop|clear) | rm\ (-r?fr?|--force)
+        | switch\ (-[dmqt]*f\w*|--force|--discard-changes) | stash\ (drop|clear) | rm\ (-[qr]*f[qr]*|--force)
         | (worktree\ remove|submodule\ deinit)\ (\S+\ )*(-f|--force)
         | checkout-index\ (-a?fa?|--force) | read-tree\ --reset | reflog\ (expire|delete) | prune )(\ |$)
       contained: true
@@ -148,8 +149,9 @@ rules:
 
   - match:
       command: >-
-        (?x) ^rm\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
+        (?x) ^(rm|unlink|shred)\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
         | (?<!\.pyc|\.o|\.class|\.tmp|\.log|\.orig|\.DS_Store|__pycache__|-empty)\ -delete(\ |$)
+        | \ (-not|!)\ -\w+\ \S+\ -delete(\ |$) | ^(rimraf|del-cli)\s
       path: >-
         (?x) ^(?! /(var/)?tmp/. | (?!src/)(.*/)?(build|dist|out|target|obj|vendor|coverage|te?mp)(/|$)
         | (.*/)?( node_modules | bower_components | __pycache__ | \.?venv | _build | htmlcov | CMakeFiles

@@ -19,8 +19,7 @@ policy_judge(
 		.reason = xstrdup(deciding->reason),
 		.parts = xcalloc(eval->part_count + 1, sizeof(*out->parts)),
 		.facts = json_incref(eval->facts),
-		.contained = passes.contained,
-		.lifts_containment = passes.lifts_containment };
+		.contained = passes.contained };
 	for (const struct part *part = eval->parts; part != NULL; part = part->next) {
 		bool asks = part->verdict == VERDICT_CONFIRM;
 
@@ -37,8 +36,6 @@ policy_judge(
 			.grant_key = asks ? xstrdup_or_null(part->grant_key) : NULL,
 			.covers = asks && part->grant_key != NULL ? xstrdup(part->covers) : NULL,
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
-			.by_contained_rule = part->by_contained_rule,
-			.needs_a_yes = asks && part->needs_a_yes,
 			.everywhere = asks && part->everywhere,
 		};
 	}

@@ -26,9 +26,7 @@ struct judged_part {
 	 * redirection, an assignment, a path, an unknown word).
 	 */
 	char *words;
-	bool by_contained_rule; /* it was decided by a rule with `contained: true` */
-	bool needs_a_yes;       /* no grant or mode may let it run outside containment */
-	bool everywhere;        /* a grant for `grant_key` holds in every workspace */
+	bool everywhere; /* a grant for `grant_key` holds in every workspace */
 };
 
 struct judgement {
@@ -36,10 +34,9 @@ struct judgement {
 	char *reason; /* the deciding part's */
 	struct judged_part *parts;
 	size_t part_count;
-	size_t deciding;        /* the first of the strictest parts; unused without parts */
-	json_t *facts;          /* those that the verdict rests on: an object, perhaps empty */
-	bool contained;         /* the call is to run contained, once it is allowed or approved */
-	bool lifts_containment; /* by `contained: false`, under a policy that contains */
+	size_t deciding; /* the first of the strictest parts; unused without parts */
+	json_t *facts;   /* those that the verdict rests on: an object, perhaps empty */
+	bool contained;  /* the call is to run contained, once it is allowed or approved */
 };
 
 /* Always gives a verdict: whatever goes wrong is a denial that says why. */

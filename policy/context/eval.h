@@ -27,8 +27,7 @@ struct part {
 	bool is_minor;   /* it only reads, or needs no rule */
 	/* On some visit a rule with `contained: true` decided; or one without. For cd, neither. */
 	bool by_contained_rule, needs_more;
-	bool only_moves;  /* a cd, which needs no right, wherever it leads */
-	bool needs_a_yes; /* nothing else may let it run outside containment */
+	bool only_moves; /* a cd, which needs no right, wherever it leads */
 };
 
 struct eval {

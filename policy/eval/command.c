@@ -5,6 +5,7 @@
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/programs/find.h"
+#include "policy/programs/runners.h"
 #include "policy/programs/table.h"
 #include "policy/programs/wrappers.h"
 #include "policy/shell/names.h"
@@ -210,6 +211,15 @@ has_known_name(const struct word *program)
 	return known && !program->has_glob && !program->has_braces;
 }
 
+/* No grant lets npm publish have the keys, since contained commands can rewrite its scripts. */
+static void
+note_projects_code(struct eval *eval, struct findings *findings)
+{
+	if (!eval_is_promoting(eval) || !runners_obey_project(findings) || !eval_can_contain(eval))
+		return;
+	findings->unpredictable = findings->no_prefix_grant = true;
+}
+
 static void
 judge_program(
     struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
@@ -221,6 +231,7 @@ judge_program(
 		(has_known_name(program) ? findings_ask_if_unbounded : findings_ask_if_hidden)(
 		    w->eval, findings, "the program is not known until it runs");
 	table_analyze(w->eval, findings, &io->ok);
+	note_projects_code(w->eval, findings);
 	if (scope->bare_environment && text_equal(name, "git"))
 		findings_side_effect(findings,
 		    "without its usual environment, git may run programs that a repository names");
@@ -237,8 +248,8 @@ judge_program(
 }
 
 /*
- * Contained commands can rewrite ./deploy.sh. So it runs with the person's keys by no grant but one
- * whose card has said that.
+ * Contained commands can rewrite ./deploy.sh, so no grant lets it have the person's keys. Of a
+ * program elsewhere that is not known, and the grant's card says so.
  */
 static void
 note_own_file(struct eval *eval, struct findings *findings)
@@ -251,6 +262,8 @@ note_own_file(struct eval *eval, struct findings *findings)
 	findings->warning = arena_printf(&eval->arena,
 	    "%s is a file that commands may have changed", eval_quote(eval, program->text));
 	findings->runs_own_file = findings->no_prefix_grant = true;
+	findings->unpredictable |=
+	    !program->has_tilde && !paths_resolve(eval, &findings->dir, program->text)->outside;
 }
 
 void

@@ -345,13 +345,19 @@ static const char *
 suspect_name(struct eval *eval, const char *program)
 {
 	const char *name = name_after_slash(program);
+	/* npx takes npm@10 for npm, and git-reset is git reset. */
+	bool contains = eval->policy->contains,
+	     is_dashed = contains && text_starts_with(name, "git-");
+	size_t length = contains && name[0] != '@' ? strcspn(name, "@") : strlen(name);
 
-	if (strpbrk(name, UPPER) == NULL)
+	if (strpbrk(name, UPPER) == NULL && !is_dashed && name[length] == '\0')
 		return name;
 
-	char *lower = arena_copy(&eval->arena, name, strlen(name));
+	char *lower = arena_copy(&eval->arena, name, length);
 	for (char *at = lower; *at != '\0'; at++)
 		*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
+	if (is_dashed)
+		lower[strlen("git")] = ' ';
 	return lower;
 }
 
@@ -406,6 +412,24 @@ is_restricted_by_path(struct matcher *m)
 		    other_keys_hold(m, i) != FAILS)
 			return true;
 	}
+	return false;
+}
+
+/*
+ * Whether the command leaves containment for an argument alone, as `jest ~/a` and `jest '$A_KEY'`
+ * do. Its program may be any, and so may obey a file that contained commands can write.
+ */
+static bool
+is_promoted_by_argument(struct eval *eval, const struct findings *findings, const struct rule *rule)
+{
+	if (!eval_is_promoting(eval) || findings->reads_only || findings->count == 0 ||
+	    rule == NULL || rule == eval->fallback || !eval_can_contain(eval))
+		return false;
+	if (rule->command == NULL)
+		return rule_looks_at_paths(rule);
+	for (size_t i = 1; i < findings->count && !pattern_is_anchored(rule->command); i++)
+		if (strchr(findings->words[i]->text, '$') != NULL)
+			return true;
 	return false;
 }
 
@@ -477,6 +501,10 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	    (min_verdict == VERDICT_DENY && match.rule == eval->fallback))
 		return;
 	bool is_new = *part == NULL;
+	bool has_no_grant =
+	    match.verdict == VERDICT_CONFIRM && is_promoted_by_argument(eval, findings, match.rule);
+
+	no_prefix_grant |= has_no_grant;
 	if (is_new)
 		*part = eval_add_part(eval, findings->span, match.verdict, NULL);
 	(*part)->by_contained_rule |= match.by_contained_rule;
@@ -486,6 +514,8 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	if (!is_new && (*part)->verdict >= match.verdict) {
 		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
 			return;
+		if (has_no_grant)
+			(*part)->grant_key = NULL;
 		if ((*part)->grant_key != NULL)
 			extend_grant_key(eval, *part, findings);
 		if (no_prefix_grant)
@@ -498,7 +528,8 @@ match_part(struct eval *eval, const struct findings *findings, struct part **par
 	(*part)->is_minor =
 	    findings->neutral || (findings->reads_only && findings->side_effect == NULL);
 	if (match.verdict == VERDICT_CONFIRM) {
-		(*part)->grant_key = grant_key_of_command(eval, findings, &(*part)->covers);
+		(*part)->grant_key =
+		    has_no_grant ? NULL : grant_key_of_command(eval, findings, &(*part)->covers);
 		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);
 	}
 }

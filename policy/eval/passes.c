@@ -17,7 +17,6 @@ needs_more(const struct eval *eval)
 static void
 require_a_yes(struct part *part)
 {
-	part->needs_a_yes = true;
 	part->grant_key = part->words = NULL;
 }
 
@@ -31,7 +30,7 @@ place_of(struct eval *eval, const struct part *part)
 
 /* Gives a part of the second pass what the first made of it. */
 static void
-carry_over(struct part *part, const struct part *first, bool is_lifted)
+carry_over(const struct eval *second, struct part *part, const struct part *first, bool is_lifted)
 {
 	bool has_no_rule = part->verdict == VERDICT_DENY && part->rule == NULL;
 
@@ -45,6 +44,10 @@ carry_over(struct part *part, const struct part *first, bool is_lifted)
 		part->reason = LIFTS;
 	} else if (part->verdict == VERDICT_CONFIRM && !first->needs_more && !is_lifted) {
 		part->reason = first->verdict == VERDICT_CONFIRM ? first->reason : BORROWS;
+	} else if (part->verdict == VERDICT_CONFIRM && first->verdict == VERDICT_CONFIRM &&
+	    part->rule == second->fallback && first->rule != part->rule) {
+		/* Only the first pass knows that $x is push. */
+		part->reason = first->reason;
 	}
 	if (part->by_contained_rule || !first->needs_more)
 		require_a_yes(part);
@@ -77,7 +80,7 @@ merge(struct eval *second, const struct eval *first, bool is_lifted)
 		}
 		size_t index = (size_t)json_integer_value(json_array_get(indexes, 0));
 		json_array_remove(indexes, 0);
-		carry_over(part, parts[index], is_lifted);
+		carry_over(second, part, parts[index], is_lifted);
 		parts[index] = NULL;
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -132,9 +135,8 @@ passes_judge(
 		passes->contained = can_contain;
 		return;
 	}
-	passes->lifts_containment =
-	    json_is_false(tool_argument(tool, question->arguments, PARAM_CONTAINED));
-	passes->contained = can_contain && !passes->lifts_containment && !needs_more(first);
+	bool is_lifted = json_is_false(tool_argument(tool, question->arguments, PARAM_CONTAINED));
+	passes->contained = can_contain && !is_lifted && !needs_more(first);
 	if (passes->contained)
 		return;
 
@@ -142,10 +144,9 @@ passes_judge(
 	passes->last = second;
 	json_object_update_recursive(second->facts, first->facts);
 	if (can_contain)
-		merge(second, first, passes->lifts_containment);
+		merge(second, first, is_lifted);
 	/* `sandbox: false` has asked already, for more. */
-	if (passes->lifts_containment &&
-	    !json_is_false(tool_argument(tool, question->arguments, PARAM_SANDBOX)))
+	if (is_lifted && !json_is_false(tool_argument(tool, question->arguments, PARAM_SANDBOX)))
 		ask_for_lifting(second);
 }
 

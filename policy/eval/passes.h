@@ -11,7 +11,7 @@
 struct passes {
 	struct eval first, second;
 	const struct eval *last; /* one of those, with the parts and facts of both */
-	bool contained, lifts_containment;
+	bool contained;
 };
 
 void passes_judge(

@@ -16,7 +16,7 @@ struct runner {
 static const struct runner runners[] = {
 	{ "trap npx pnpx bunx uvx corepack cross-env dotenv dotenvx strace ltrace valgrind chronic "
 	  "unbuffer script xvfb-run unshare setpriv prlimit numactl fakeroot torsocks proxychains "
-	  "caffeinate hyperfine concurrently entr" },
+	  "caffeinate hyperfine concurrently entr shx" },
 	{ "taskset chrt faketime setarch chroot", NULL, 1 },
 	{ "parallel", NULL, 0, true },
 	{ "fd fdfind", "-x -X --exec --exec-batch", 0, true },
@@ -28,9 +28,15 @@ static const struct runner runners[] = {
 	{ "mise doppler infisical", "--" },
 	{ "nix nix-shell", "-c --command --run" },
 	{ "python python3", "-m" },
-	{ "git", "foreach --exec" },
+	{ "git", "foreach --exec -x" },
 	{ "tmux", "new new-session new-window split-window send-keys" },
 };
+
+static const char obey_the_project[] = SHELLS " source . node deno tsx ts-node python python3 ruby "
+    "perl php java npm npx pnpm pnpx yarn bun bunx lerna changeset vsce semantic-release release-it "
+    "gh-pages uv uvx pip pip3 poetry hatch flit pdm tox nox pytest cargo go goreleaser mvn gradle sbt "
+    "dotnet bundle rake composer mix dart flutter make just task cmake ninja bazel terraform tofu "
+    "pulumi ansible-playbook wrangler firebase vercel netlify docker-compose podman-compose";
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
 
@@ -106,4 +112,15 @@ runners_guess(const struct findings *findings)
 		guess_starts(findings, at, runner->operands, &guess);
 	}
 	return guess;
+}
+
+bool
+runners_obey_project(const struct findings *findings)
+{
+	const char *name = name_after_slash(findings->words[0]->text);
+
+	for (size_t i = 1; i < findings->count && name_in("docker podman nerdctl", name); i++)
+		if (name_in("compose stack bake", findings->words[i]->text))
+			return true;
+	return name_in(obey_the_project, name);
 }

@@ -19,4 +19,7 @@ struct runner_guess {
 
 struct runner_guess runners_guess(const struct findings *findings);
 
+/* Whether files of the project decide what the program runs, as package.json does for npm. */
+bool runners_obey_project(const struct findings *findings);
+
 #endif

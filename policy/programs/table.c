@@ -167,7 +167,7 @@ static const struct program programs[] = {
 	{ "pgrep", NO_PATHS, {
 		[OPT_PATH] = "-F --pidfile",
 		[OPT_UNSAFE] = "--signal" } },
-	{ "rm rmdir mkdir touch cp mv chmod chown tee truncate", NOT_A_READER | NAMES_ALL },
+	{ "rm rmdir rimraf del-cli mkdir touch cp mv chmod chown tee truncate", NOT_A_READER | NAMES_ALL },
 };
 
 static const struct program unknown_program = { "", NOT_A_READER };

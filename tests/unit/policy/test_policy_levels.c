@@ -63,7 +63,8 @@ ordinary_work_runs_contained(void **state UNUSED)
 	    "bash -n a.sh", "bash <<E\nmake\nE", "bash a.sh <<E\ngit push\nE",
 	    "curl example.com | sh", "f() { make; }; f", "echo $((n + 1)) ${!x}", "[ $x = 1 ]",
 	    "\"$ROOT/bin/tool\" x", "cat \"$f\" /etc/os-release", "cat .env.local.example",
-	    "npx jest docker", "docker --version", "echo git push", "trap 'kill $pid' EXIT");
+	    "npx jest docker", "docker --version", "echo git push", "trap 'kill $pid' EXIT",
+	    "npx rimraf dist", "dart pub get");
 }
 
 static void
@@ -75,7 +76,9 @@ what_needs_keys_asks_and_gets_them(void **state UNUSED)
 	    "cargo +nightly publish", "mvn -q clean deploy", "ssh box",
 	    "rsync -a . box:", "docker ps", "cat ~/.aws/credentials", "echo $GITHUB_TOKEN",
 	    "uv run --with twine twine upload dist/a", "python3 -m twine upload a",
-	    "$HOME/bin/gh pr create");
+	    "$HOME/bin/gh pr create", "npx -y npm@10 publish", "npm pub", "pnpm changeset publish",
+	    "git-lfs push origin", "git rebase -x 'git push' main");
+	assert_string_equal(judge_line(builtin, "x=push; git $x", NULL)->reason, "it publishes");
 	EXPECT_LEVEL(builtin, "{'closed': {'/home/me/notes': true}}", VERDICT_CONFIRM, SANDBOXED,
 	    "cat ~/notes", "cd .. && wc notes");
 	EXPECT_LEVEL(
@@ -104,7 +107,10 @@ what_discards_work_asks_and_stays_contained(void **state UNUSED)
 	    "rm -r src/build", "rm -r dist/../src", "rm *", "rm dev.sqlite", "find . -delete",
 	    "find . -exec rm -r {} +", "ls | xargs rm", "git $X", "rm -r $X", "$X",
 	    "bash -c \"$X\"", "env -S 'git clean -f'", "cat .env", "git show HEAD:.npmrc",
-	    "cat id_rsa", "F=.env; cat $F", "echo a\u200bb");
+	    "cat id_rsa", "F=.env; cat $F", "echo a\u200bb", "git switch -fc a", "git rm -qf a",
+	    "git checkout -fb a", "git clean -f -e -n", "/usr/lib/git-core/git-reset --hard",
+	    "find . ! -name '*.o' -delete", "npx rimraf data", "npx shx rm -r data",
+	    "unlink dev.sqlite");
 	EXPECT_LEVEL(builtin,
 	    "{'globs': {'" ROOT "/./Makefile': [['" ROOT "/./Makefile', '" ROOT "/Makefile']]}}",
 	    VERDICT_CONFIRM, CONTAINED, "git checkout Makefile");
@@ -183,7 +189,6 @@ no_part_borrows_from_its_neighbour(void **state UNUSED)
 
 		expect_level(judgement, VERDICT_CONFIRM, SANDBOXED, borrowers[i]);
 		assert_false(can_be_granted(judgement));
-		assert_true(judgement->parts[judgement->deciding].needs_a_yes);
 	}
 	assert_true(can_be_granted(judge_line(policy, "cat notes", NULL)));
 	assert_true(can_be_granted(judge_line(builtin, "cd a && git push 2>&1 | tail", NULL)));
@@ -212,7 +217,6 @@ lifting_containment_always_asks(void **state UNUSED)
 	    judge_call(builtin, "agent_execute_command", call, NULL);
 
 	expect_level(judgement, VERDICT_CONFIRM, SANDBOXED, "ls");
-	assert_true(judgement->lifts_containment && judgement->parts[0].needs_a_yes);
 	assert_false(can_be_granted(judgement));
 	expect_level(judge_call(builtin, "terminal_exec", call, UNAVAILABLE), VERDICT_CONFIRM,
 	    SANDBOXED, "unavailable");
@@ -270,7 +274,8 @@ the_other_policies_contain_too(void **state UNUSED)
 	    cautious, NULL, VERDICT_ALLOW, CONTAINED, "cd a", "git -C a log", "cargo --version");
 	EXPECT_LEVEL(cautious, NULL, VERDICT_CONFIRM, CONTAINED, "npm test", "ls > a", "A=1",
 	    "cat $f", "cat /etc/passwd", "f() { ls; }");
-	EXPECT_LEVEL(cautious, NULL, VERDICT_CONFIRM, SANDBOXED, "git push");
+	EXPECT_LEVEL(cautious, NULL, VERDICT_CONFIRM, SANDBOXED, "git push", "git remote add a b:c",
+	    "git commit -am a -S", "git tag -sm a v1");
 	EXPECT_LEVEL(cautious, UNAVAILABLE, VERDICT_CONFIRM, SANDBOXED, "cargo --version");
 	EXPECT_LEVEL(trusting, NULL, VERDICT_ALLOW, CONTAINED, "make | tail");
 	EXPECT_LEVEL(trusting, NULL, VERDICT_CONFIRM, CONTAINED, "make > log");
@@ -306,9 +311,21 @@ nothing_planted_is_promoted(void **state UNUSED)
 	EXPECT_LEVEL(policy, NULL, VERDICT_CONFIRM, SANDBOXED, "git push --receive=./x.sh");
 	EXPECT_LEVEL(builtin, commit_hook, VERDICT_ALLOW, CONTAINED, "git commit");
 
-	const struct judged_part *part = judge_line(policy, "./deploy.sh", NULL)->parts;
+	const char *const steered[] = { "npm publish", "env cargo publish", "./gradlew publish",
+		"docker compose up", "jest '$A_KEY'", "jest ~/.aws/config" };
+	const char *const unsteered[] = { "docker ps", "sh -c 'git push'", "cat ~/.aws/config",
+		"gh pr comment -b 'costs $5'", "echo '$A_KEY'" };
+	for (size_t i = 0; i < COUNT_OF(steered); i++)
+		if (can_be_granted(judge_line(builtin, steered[i], NULL)) ||
+		    !can_be_granted(judge_line(builtin, steered[i], UNAVAILABLE)))
+			fail_msg("%s", steered[i]);
+	for (size_t i = 0; i < COUNT_OF(unsteered); i++)
+		if (!can_be_granted(judge_line(builtin, unsteered[i], NULL)))
+			fail_msg("%s", unsteered[i]);
+	assert_false(can_be_granted(judge_line(policy, "./deploy.sh", NULL)));
+
+	const struct judged_part *part = judge_line(policy, "/opt/deploy.sh", NULL)->parts;
 	assert_null(part->words);
-	assert_string_not_equal(part->grant_key, "./deploy.sh # in .");
 	expect_contains(part->covers, "whatever commands write into that program");
 	assert_string_equal(
 	    judge_line(policy, "./deploy.sh", UNAVAILABLE)->parts->grant_key, "./deploy.sh # in .");

@@ -133,14 +133,23 @@ job_succeed(struct job *job, json_t *result_take)
 	job_answer(job, json_build("{s:o}", "result", result_take));
 }
 
-void
-job_fail(struct job *job, const struct error *err)
+/* In answer to an inspection, this also spares the operator the question. */
+static void
+fail_unbegun(struct job *job, const struct error *err)
 {
 	json_t *answer = json_from_error(err);
 
-	if (job->is_call && !job->is_acting)
-		json_object_set_new(answer, "ran", json_false());
+	json_object_set_new(answer, "ran", json_false());
 	job_answer(job, answer);
+}
+
+void
+job_fail(struct job *job, const struct error *err)
+{
+	if (job->is_call && !job->is_acting)
+		fail_unbegun(job, err);
+	else
+		job_answer(job, json_from_error(err));
 }
 
 void
@@ -240,9 +249,7 @@ folder_is_there(struct job *job)
 		text_equal(json_get_text(job->arguments, "key"), "ctrl-c")) ||
 	    root_check(job->agent, &err) == 0)
 		return true;
-	json_t *answer = json_from_error(&err);
-	json_object_set_new(answer, "ran", json_false());
-	job_answer(job, answer);
+	fail_unbegun(job, &err);
 	return false;
 }
 
@@ -356,7 +363,7 @@ bind_tool(struct job *job, const struct handler *handler)
 	job->arguments = arguments_check(tool, json_object_get(job->message, "arguments"), &err);
 	if (job->arguments == NULL ||
 	    job->agent->job_filter->check(tool, job->arguments, &err) == -1) {
-		job_fail(job, &err);
+		fail_unbegun(job, &err);
 		return false;
 	}
 	return true;

@@ -12,7 +12,7 @@ struct hub_call {
 	struct http_fetch *fetch;
 	struct sse_reader reader;
 	json_t *answer; /* {result} or an error, once it has come */
-	bool is_held;
+	bool is_held, has_approval;
 	const struct hub_call_handlers *handlers;
 	void *arg;
 };
@@ -56,6 +56,9 @@ on_progress(struct http_response *response, void *arg)
 		}
 		if (asks && value != NULL)
 			call->handlers->held(value, call->arg);
+		else if (call->has_approval && call->handlers->released != NULL)
+			call->handlers->released(call->arg);
+		call->has_approval = asks;
 		json_decref(value);
 	}
 }

@@ -33,6 +33,7 @@ struct hub_call_outcome {
 struct hub_call_handlers {
 	void (*held)(json_t *approval, void *arg); /* also for a connection of its command */
 	void (*done)(const struct hub_call_outcome *outcome, void *arg);
+	void (*released)(void *arg); /* may be NULL: the last approval is settled, and it runs on */
 };
 
 struct hub_call *hub_call_start(struct agent *agent, const struct hub_call_request *request,

@@ -221,6 +221,12 @@ on_approval(struct chat_view *view, json_t *event)
 	json_array_append(view->approvals, event);
 }
 
+static void
+on_released(struct chat_view *view, json_t *event)
+{
+	chat_view_release(view, json_get_or_empty(event, "call_id"));
+}
+
 void
 chat_view_note_card(struct chat_view *view, const json_t *held)
 {
@@ -371,6 +377,7 @@ chat_view_add(struct chat_view *view, json_t *event)
 		{ "mode", on_mode },
 		{ "tool_call", on_call },
 		{ "approval", on_approval },
+		{ "released", on_released },
 		{ "tool_result", on_result },
 		{ "todos", on_todos },
 		{ "meter", on_meter },

@@ -92,7 +92,10 @@ call_refuse(struct call *call, enum error_code code, const char *format, ...)
 void
 call_refuse_by_policy(struct call *call)
 {
-	char *sentence = judgement_denial(&call->decision.judgement);
+	const struct judgement *judgement = &call->decision.judgement;
+	char *sentence = call->input.connecting != NULL
+	    ? xasprintf("denied by the policy: %s", judgement->reason)
+	    : judgement_denial(judgement);
 
 	call_refuse(call, ERR_DENIED, "%s", sentence);
 	free(sentence);
@@ -230,6 +233,13 @@ act_on_answer(struct call *call)
 	const struct judgement *judgement = &call->decision.judgement;
 
 	call->state = CALL_ANSWERED;
+	/* A connection's command has run, and its note says what to do. */
+	if (call->input.connecting != NULL &&
+	    (call->answer == ANSWER_DENY || call->answer == ANSWER_EXPIRED)) {
+		call_refuse(call, ERR_DENIED, "denied %s",
+		    call->answer == ANSWER_DENY ? "by the operator" : "for want of an answer");
+		return;
+	}
 	if (call->answer == ANSWER_DENY) {
 		call_refuse(call, ERR_DENIED,
 		    "denied by the operator; it did not run. Do not repeat it or work around it: ask the user how to go on");

@@ -23,6 +23,9 @@ const json_t *call_approval(const struct call *call);
 /* While it runs: an approval that a connection of its command waits for, or NULL. Borrowed. */
 const json_t *call_connection_approval(const struct call *call);
 
+/* The questions about its command's connections outlive that command, for a retry to pick up. */
+void call_keep_connections_pending(struct call *call);
+
 /* Lets go of a call that waits for approval, which stays pending. Nothing runs without a retry. */
 void call_park(struct call *call);
 

@@ -15,7 +15,7 @@ struct connection {
 	struct origin origin;
 	char *workspace;
 	struct shared_wait *wait;
-	bool was_held;
+	bool was_held, keep_asking;
 	const struct call_listener *listener;
 	void *arg;
 };
@@ -58,6 +58,15 @@ call_follow_connections(struct call *call)
 	agent_request_pause(call->execution.request, approval != NULL);
 	if (call->listener->connection_held != NULL)
 		call->listener->connection_held(approval, call->arg);
+}
+
+void
+call_keep_connections_pending(struct call *call)
+{
+	struct connection *connection;
+
+	LIST_FOREACH(connection, &call->hub->connections, link)
+		connection->keep_asking |= waits_on(call, connection);
 }
 
 static void
@@ -138,7 +147,8 @@ void
 connection_cancel(struct connection *connection)
 {
 	struct shared_wait *wait = connection->wait;
+	bool keep_asking = connection->keep_asking;
 
 	connection_free(connection);
-	shared_wait_end(wait, false);
+	shared_wait_end(wait, keep_asking);
 }

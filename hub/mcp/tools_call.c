@@ -22,8 +22,9 @@ struct mcp_call {
 	char *client; /* the caller and its session, within which `id` means something */
 	json_t *id, *progress_token;
 	bool stateless;
-	bool of_server;    /* a workspace's own server answers it, and may report progress */
-	bool has_reported; /* it has, so we no longer do */
+	bool of_server;        /* a workspace's own server answers it, and may report progress */
+	bool has_reported;     /* it has, so we no longer do */
+	bool was_held_in_time; /* its command's connection was, before `give_up_s` */
 	double progress;
 	double give_up_s; /* when a held call is told that it is still pending */
 	struct timer *timer;
@@ -150,10 +151,23 @@ describe_wait(const struct mcp_call *call, const json_t *approval)
 	return json_string("running");
 }
 
+/* The question that the client can learn of only by an answer, before its own timeout. */
+static const json_t *
+unseen_connection(const struct mcp_call *call)
+{
+	return call->was_held_in_time && call->progress_token == NULL &&
+		tool_param(call->tool, PARAM_TERMINAL) == NULL &&
+		mcp_reply_is_awaited(call->pending.reply)
+	    ? call_connection_approval(call->call)
+	    : NULL;
+}
+
 static void
 report_progress(struct mcp_call *call, const json_t *approval)
 {
-	double until_s = approval != NULL ? call->give_up_s - clock_steady_s() : PROGRESS_EVERY_S;
+	double until_s = approval != NULL || unseen_connection(call) != NULL
+	    ? call->give_up_s - clock_steady_s()
+	    : PROGRESS_EVERY_S;
 	json_t *notification = NULL;
 
 	call->progress += call->of_server ? SMALL_STEP : 1;
@@ -176,12 +190,13 @@ on_held(const json_t *approval, void *arg)
 		timer_start(call->timer, 0);
 }
 
-/* The command has begun, so the call is neither parked nor given up for this. */
+/* A client that still waits after `give_up_s` is patient, so its long command is left running. */
 static void
 on_connection_held(const json_t *approval, void *arg)
 {
 	struct mcp_call *call = arg;
 
+	call->was_held_in_time = clock_steady_s() < call->give_up_s;
 	if (approval != NULL)
 		timer_start(call->timer, 0);
 }
@@ -208,11 +223,27 @@ on_progress(json_t *report, void *arg)
 }
 
 static void
+give_up_on_connection(struct mcp_call *call, const json_t *connection)
+{
+	char *sentence = xasprintf(
+	    "The command began, and was stopped: its connection to %s is still pending approval. Ask the user to run `signalbox approve %s`, then run the command again.",
+	    json_get_or_empty(connection, "host"), json_get_text(connection, "id"));
+
+	call_keep_connections_pending(call->call);
+	answer_failure(call, sentence);
+	free(sentence);
+}
+
+static void
 on_timer(void *arg)
 {
 	struct mcp_call *call = arg;
-	const json_t *approval = call_approval(call->call);
+	const json_t *approval = call_approval(call->call), *connection = unseen_connection(call);
 
+	if (connection != NULL && clock_steady_s() >= call->give_up_s) {
+		give_up_on_connection(call, connection);
+		return;
+	}
 	if (approval != NULL && !mcp_reply_is_awaited(call->pending.reply)) {
 		answer_failure(call, "the caller has gone");
 		return;

@@ -71,7 +71,7 @@ async function follow(transport: Transport, path: string, state: Followed, signa
   }
 }
 
-/** A chat's events give neither an approval's diff nor that it was answered elsewhere. */
+/** A chat's stored events lack an approval's diff, and may never say that it has ended. */
 async function watchApprovals(transport: Transport, state: Followed, signal: AbortSignal) {
   for (; !signal.aborted; await pause(APPROVAL_POLL_MS, signal)) {
     const asked = [...state.transcript.approvals.values()];

@@ -83,6 +83,10 @@ export class Transcript {
         this.approvals.set(event.call_id, event.approval.id);
         this.#amend(event.call_id, { held: true });
         break;
+      case 'released':
+        this.approvals.delete(event.call_id);
+        this.#amend(event.call_id, { held: false });
+        break;
       case 'tool_result':
         this.#end(event.call_id, { held: false, result: event });
         break;
@@ -119,7 +123,7 @@ export class Transcript {
     }
   }
 
-  /** No event tells that an approval has been answered until its call ends, which may take long. */
+  /** For an approval that no event will end, as when the agent has gone. */
   settle(approvalId: string) {
     for (const [callId, id] of this.approvals) {
       if (id !== approvalId) continue;

@@ -83,6 +83,7 @@ export type ChatEvent = { seq: number; time: number; task?: string } & (
   | { type: 'assistant'; text: string; thinking: string; thinking_ms: number; partial?: boolean }
   | { type: 'tool_call'; call_id: string; tool: string; arguments: unknown; display?: ToolDisplay }
   | { type: 'approval'; call_id: string; approval: { id: string } }
+  | { type: 'released'; call_id: string }
   | ({ type: 'tool_result'; call_id: string } & ToolResult)
   | { type: 'todos'; todos: Todo[] }
   | { type: 'meter'; used: number; limit: number }

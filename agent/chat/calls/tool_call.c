@@ -152,9 +152,17 @@ on_held(json_t *approval, void *arg)
 }
 
 static void
+on_released(void *arg)
+{
+	struct tool_call *call = arg;
+
+	conversation_emit(call->conv, "released", json_build("{s:s}", "call_id", call->call_id));
+}
+
+static void
 send_call(struct tool_call *call)
 {
-	static const struct hub_call_handlers handlers = { on_held, on_ended };
+	static const struct hub_call_handlers handlers = { on_held, on_ended, on_released };
 	struct chat *chat = call->conv->chat;
 	const struct authority *authority = &call->conv->turn->authority;
 	struct hub_call_request request = {

@@ -6,12 +6,13 @@ import fs from 'node:fs';
 import http from 'node:http';
 import test from 'node:test';
 
+const { connect } = await import('../support/mcp.js');
 const { calls, ChatClient, newModel } = await import('../support/model.js');
 const { onTerminal } = await import('../support/tmux.js');
-const { PROGRAM } = await import('../support/world.js');
+const { isAlive, PROGRAM, until } = await import('../support/world.js');
 
 test('questions about connections and secret files', NEEDS_CONTAINMENT, async (t) => {
-  const world = await containedWorld(t);
+  const world = await containedWorld(t, { args: ['--pending-after', '1'] });
   const model = await newModel(t);
   const agent = await serveContained(world, undefined, { args: ['--model-url', model.url] });
   const service = http.createServer((request, response) => response.end('served\n'));
@@ -39,6 +40,49 @@ test('questions about connections and secret files', NEEDS_CONTAINMENT, async (t
       assert.match(screen, /served/);
     });
   }
+
+  await t.test('the interactive chat takes the answer, and drops a card that was answered elsewhere', async () => {
+    const terminal = await onTerminal(world, [PROGRAM, 'chat', agent.name]);
+    const asks = async () => /^allow\?/m.test(await terminal.screen());
+    await terminal.shows(/›/);
+    scriptTurn();
+    await terminal.press('go', 'Enter');
+    await until(asks);
+    await terminal.press('y', 'Enter');
+    await terminal.shows(new RegExp(`A connection to ${host}, by this command:[^]*Fetched it`));
+
+    model.script(calls('agent_execute_command', { command: `${command}; until [ -e go-on ]; do sleep 0.02; done` }), 'And again.');
+    await terminal.press('again', 'Enter');
+    await until(asks);
+    await world.answer('once');
+    await until(async () => !(await asks()), 'the question to go');
+    world.file('home/app/go-on', '');
+    await terminal.shows(/And again/);
+  });
+
+  await t.test('an MCP client without progress is told what waits, and a yes serves its next try', async () => {
+    const client = await connect(t, world);
+    const send = () => client.call('agent_execute_command', { workspace: agent.name, command: `echo $$ > pid; ${command}` });
+    const { text, isError } = await send();
+    const { id } = await world.approval();
+    assert.ok(isError);
+    assert.match(text, new RegExp(`was stopped: its connection to ${host} is still pending.*signalbox approve ${id}`));
+    await until(() => !isAlive(Number(fs.readFileSync(`${agent.root}/pid`, 'utf8'))), 'the command to end');
+    assert.equal((await world.answer('once')).id, id);
+    assert.match((await send()).text, /served/);
+  });
+
+  await t.test('a no is told in one sentence, which does not say that nothing ran', async () => {
+    const [{ note }] = await Promise.all([agent.run(command), world.answer('deny')]);
+    assert.ok(note.includes(`connecting to ${host} (denied by the operator); do not`), note);
+  });
+
+  await t.test('the plan agent starts no command that could connect', async () => {
+    scriptTurn();
+    await chat.say('go', { agent: 'plan' });
+    assert.doesNotMatch(lastResult(), /served/);
+    assert.deepEqual(await world.approvals(), []);
+  });
 
   await t.test('signalbox run --uncontained asks for the line instead', async () => {
     const [{ stdout, stderr }] = await Promise.all([world.cli(['run', '--uncontained', agent.name, '--', command]), world.answer('once')]);
@@ -73,6 +117,8 @@ test('questions about connections and secret files', NEEDS_CONTAINMENT, async (t
     const [{ stdout }, card] = await Promise.all([holder.run('sh show.sh'), world.answer('once')]);
     assert.match(card.secret_file, /\.env$/);
     for (const output of [lastResult(), stdout, await holder.succeeds('sh show.sh')]) assert.match(output, /DB_PASSWORD=(?!correct)/);
+    const withMask = { command: `echo ${stdout.match(/\[masked:.*?]/)[0]}`, contained: false };
+    assert.match((await world.call(holder.name, 'agent_execute_command', withMask)).body.error, /this was not run/);
     assert.match((await world.tool(holder.name, 'agent_search', { pattern: 'DB_PASS', path: '.env' })).note, /Secrets are shown as/);
     assert.equal((await world.tool(holder.name, 'agent_search', { pattern: 'cat' })).note, undefined);
 

@@ -1,7 +1,10 @@
 #include "agent/spawn/envrc_load.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "agent/spawn/environment.h"
 #include "agent/spawn/login_shell.h"
@@ -235,13 +238,27 @@ is_allowed(const struct envrc_load *load)
 	return allowed;
 }
 
+/* It does not wait: in a temporary folder, a command may have put a pipe there by now. */
+static int
+read_envrc(const struct envrc_load *load, struct buf *out, struct error *err)
+{
+	int fd = open(load->file, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int status = fd == -1 ? -1 : file_read_open(fd, TEXT_MAX_BYTES, out);
+
+	if (status == -1)
+		error_set(err, ERR_FAILED, "cannot read it: %s", strerror(errno));
+	if (fd != -1)
+		close(fd);
+	return status;
+}
+
 /* So that the text which runs is the one that direnv looked at. */
 static bool
 is_unchanged(const struct envrc_load *load)
 {
 	struct buf now = { 0 };
 	struct error ignored;
-	bool same = file_read(load->file, TEXT_MAX_BYTES, &now, &ignored) == 0 &&
+	bool same = read_envrc(load, &now, &ignored) == 0 &&
 	    text_equal(buf_text(&now), buf_text(&load->text));
 
 	buf_free(&now);
@@ -309,8 +326,7 @@ on_timer(void *arg)
 
 	if (load->process != NULL) {
 		error_set(&err, ERR_TIMEOUT, "it took more than %d s", LOAD_MAX_S);
-	} else if (file_read(load->file, TEXT_MAX_BYTES, &load->text, &err) == 0 &&
-	    ask_direnv(load, &err) == 0) {
+	} else if (read_envrc(load, &load->text, &err) == 0 && ask_direnv(load, &err) == 0) {
 		timer_start(load->timer, LOAD_MAX_S);
 		return;
 	}

@@ -8,7 +8,7 @@
 #include "agent/agent.h"
 
 /* A `before_exec` whose argument is the agent. It does nothing with the sandbox off. */
-int login_rights_enter(void *agent, struct error *err);
+int login_rights_enter(void *arg, struct error *err);
 
 /* Once the shell has ended, removes what was made for it and not used. */
 void login_rights_tidy(const struct agent *agent);

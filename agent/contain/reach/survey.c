@@ -342,6 +342,7 @@ survey_close_secret_entries(struct survey *survey, const char *folder)
 		char *path = path_join(folder, entry->d_name);
 
 		if (entry->d_type != DT_LNK && secrets_in_file(entry->d_name) &&
+		    survey->marks.count < SURVEY_MAX_MARKS &&
 		    marks_find(&survey->marks, path)->exposure == OPENS_ALL)
 			survey_close(survey, path, OPENS_SECRET);
 		free(path);
@@ -374,22 +375,34 @@ listed_workspace(const struct survey *survey, const char *kind, size_t index)
 	return json_string_value(json_array_get(json_object_get(survey->workspaces, kind), index));
 }
 
+/*
+ * It is there to be worked in. No command made the checkout around the workspace, nor the main one,
+ * so their guarded files are the person's.
+ */
+static void
+mark_temporary_checkout(struct survey *survey, const char *root)
+{
+	if (path_is_within(survey->sandboxed->root, root) ||
+	    (survey->git_directory != NULL && path_is_within(survey->git_directory, root)))
+		marks_set(&survey->marks, root, OPENS_ALL, REGION_WORKSPACE);
+	survey_close_secret_entries(survey, root);
+}
+
 static void
 mark_projects(struct survey *survey)
 {
 	const char *root;
 
-	for (size_t i = 0; i < survey->worktrees->count; i++) {
-		root = survey->worktrees->items[i];
-		/* One that a command made in a temporary folder is there to be worked in. */
-		if (marks_find(&survey->marks, root)->region == REGION_SCRATCH)
-			survey_close_secret_entries(survey, root);
-		else
-			mark_project(survey, root);
-	}
 	for (size_t i = 0; (root = listed_workspace(survey, "visible", i)) != NULL; i++)
 		if (root[0] == '/')
 			mark_project(survey, root);
+	for (size_t i = 0; i < survey->worktrees->count; i++) {
+		root = survey->worktrees->items[i];
+		if (marks_find(&survey->marks, root)->region == REGION_SCRATCH)
+			mark_temporary_checkout(survey, root);
+		else
+			mark_project(survey, root);
+	}
 }
 
 static void

@@ -13,6 +13,9 @@
 #define SURVEY_MAX_DISCOVERED 1024
 #define SURVEY_MAX_ENTRIES 1024
 
+/* With the secret files, of which a command can make any number in a worktree of its own. */
+#define SURVEY_MAX_MARKS 2048
+
 /* Set the first group of members, which are borrowed, and leave the rest zero. */
 struct survey {
 	const struct plan *sandboxed;

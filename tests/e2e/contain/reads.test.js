@@ -168,6 +168,14 @@ test('other checkouts are read without their secret files', NEEDS_CONTAINMENT, a
     await scratch.stop();
   });
 
+  await t.test('nor a guarded file in the checkout around one', async () => {
+    shell(world, 'git init -q $TMPDIR/mono');
+    const part = await serveContained(world, world.folder('tmp/mono/part'));
+    await refused(part, 'echo >../.mcp.json', '.mcp.json');
+    await quietly(part, 'echo >../notes; git add ..; git commit -qm notes');
+    await part.stop();
+  });
+
   await t.test('worktrees and the workspaces that the caller sees', async () => {
     for (const checkout of checkouts) {
       assert.match((await agent.run(`grep -rhs --exclude-dir=.git --exclude=.git . ${checkout}`)).stdout, /^((top|one|two|text)\n)+$/);

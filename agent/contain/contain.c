@@ -163,6 +163,7 @@ contained_started(struct contained *contained)
 void
 contained_set_call(struct contained *contained, const json_t *call, const char *command)
 {
+	guards_begin(contained->confinement.guards);
 	network_client_set_origin(
 	    contained->confinement.network, json_object_get(call, "origin"), command);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "lib/buf.h"
 #include "lib/error.h"
 
 struct pid_list {
@@ -21,6 +22,9 @@ struct process_status {
 
 bool process_tree_status(pid_t pid, struct process_status *out);
 struct pid_list process_tree_threads(pid_t pid);
+
+/* Appends its arguments, each with its NUL. There are none if they exceed 1 MiB. */
+void process_tree_arguments(pid_t pid, struct buf *out);
 
 /* Whether it has a descriptor for what /proc calls `target`, and one that `counts`, unless NULL. */
 bool process_tree_has_open(pid_t pid, const char *target, bool (*counts)(pid_t pid, int fd));

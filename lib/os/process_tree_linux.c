@@ -66,6 +66,18 @@ process_tree_threads(pid_t pid)
 	return list;
 }
 
+void
+process_tree_arguments(pid_t pid, struct buf *out)
+{
+	char path[64];
+	struct error ignored;
+	size_t before = out->length;
+
+	snprintf(path, sizeof(path), "/proc/%d/cmdline", pid);
+	if (file_read(path, MIB(1), out, &ignored) == -1)
+		buf_truncate(out, before);
+}
+
 bool
 process_tree_has_open(pid_t pid, const char *target, bool (*counts)(pid_t pid, int fd))
 {

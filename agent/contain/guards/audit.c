@@ -246,6 +246,18 @@ audit_find(const struct reach *reach, int folder, const char *path, unsigned sub
 	return audit.found;
 }
 
+bool
+audit_passes(const struct reach *reach, const char *path, unsigned subjects)
+{
+	int folder = folder_open_nofollow(path, strlen(path), false);
+
+	if (folder == -1)
+		return errno != EACCES;
+	bool passes = audit_find(reach, folder, path, subjects) == NULL;
+	close(folder);
+	return passes;
+}
+
 void
 audit_disarm(
     const struct reach *reach, struct refusals *refusals, const char *path, unsigned subjects)

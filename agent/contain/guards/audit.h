@@ -22,6 +22,9 @@ enum audit_subject {
  */
 const char *audit_find(const struct reach *reach, int folder, const char *path, unsigned subjects);
 
+/* Whether there is none in the folder at `path`, which may be gone. */
+bool audit_passes(const struct reach *reach, const char *path, unsigned subjects);
+
 /*
  * Renames each such entry to NAME.disarmed, turns a rebase's `exec` lines into comments, and notes
  * that. The files that pass are replaced by copies.

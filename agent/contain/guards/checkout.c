@@ -239,6 +239,7 @@ checkout_undo(struct checkout *checkout, const struct reach *reach)
 		end = before == NULL ? 0 : (size_t)(before + 1 - checkout->steps.data);
 		whole &= undo_step(checkout, reach, end);
 	}
+	buf_truncate(&checkout->steps, 0);
 	if (!whole && checkout->aside != -1) {
 		close(checkout->aside);
 		checkout->aside = -1;
@@ -251,8 +252,11 @@ checkout_finish(struct checkout *checkout)
 {
 	const char *name;
 
+	buf_truncate(&checkout->steps, 0);
 	if (checkout->aside == -1)
 		return;
+	close(checkout->aside);
+	checkout->aside = -1;
 	char *path = path_join(checkout->git_directory, ASIDE_NAME);
 	int all = open_all_aside(checkout, false), git = entry_locate(path, &name);
 	if (all != -1) {

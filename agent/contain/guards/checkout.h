@@ -1,5 +1,5 @@
 /*
- * What one process does to the tree while it holds an index's lock. git only warns of a file that
+ * What one process does to the tree in one of git's operations. git only warns of a file that
  * it cannot change, and goes on; so what it removes is kept in the git directory until it is done,
  * and all can be put back.
  */
@@ -22,7 +22,7 @@ enum guard_verdict checkout_record(struct checkout *checkout, const struct chang
 /* Takes back all that was recorded. Returns whether nothing was in the way. */
 bool checkout_undo(struct checkout *checkout, const struct reach *reach);
 
-/* Deletes what was kept aside. It may take long. */
+/* Deletes what was kept aside, and starts afresh. It may take long. */
 void checkout_finish(struct checkout *checkout);
 
 /* What is still kept aside stays there, until another checkout finds it a week old. */

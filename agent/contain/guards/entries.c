@@ -111,3 +111,16 @@ entry_next(DIR *listing, mode_t *type)
 					    : (mode_t)DTTOIF(entry->d_type);
 	return entry->d_name;
 }
+
+bool
+entry_holds_anything(int folder, const char *name)
+{
+	DIR *listing = entry_list(folder, name);
+	mode_t type;
+
+	if (listing == NULL)
+		return false;
+	bool holds = entry_next(listing, &type) != NULL;
+	closedir(listing);
+	return holds;
+}

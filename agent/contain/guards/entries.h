@@ -29,6 +29,9 @@ DIR *entry_list(int folder, const char *name);
 /* The next name and its type; NULL at the end. */
 const char *entry_next(DIR *listing, mode_t *type);
 
+/* Whether it is a folder that is not empty. */
+bool entry_holds_anything(int folder, const char *name);
+
 /* Sets `name` to one that no other call gives. */
 #define ENTRY_UNIQUE_BYTES 64
 void entry_unique_name(const char *prefix, char name[ENTRY_UNIQUE_BYTES]);

@@ -61,10 +61,16 @@ enum guard_verdict guards_check(struct guards *guards, const struct change *chan
 /* Whether a file at a resolved path in the workspace is guarded, or its changes are checked. */
 bool guards_cover(const struct reach *reach, const char *path);
 
+/* The back end has itself refused a change, and noted that. A checkout must then fail whole. */
+void guards_hear_refusal(
+    struct guards *guards, const struct change *change, enum refusal_kind kind);
+
 /*
- * On the loop, when a command or a terminal's line has ended. It disarms what was written in place
- * and would run later. What the command left may still be running.
+ * On the loop, when a command or a terminal's line begins, and when it has ended. The second
+ * disarms what was written in place and would run later. What the command left may still be
+ * running.
  */
+void guards_begin(struct guards *guards);
 void guards_settle(struct guards *guards);
 
 #endif

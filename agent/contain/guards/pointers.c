@@ -115,8 +115,8 @@ pointer_is_safe(
 
 	free(spelling);
 	free(target);
-	/* uv leaves an empty .git, so that git looks no further. */
-	return safe || (name[0] == '.' && text->length == 0);
+	/* An empty one is about to be written, or is uv's, so that git looks no further. */
+	return safe || text->length == 0;
 }
 
 bool

@@ -8,10 +8,12 @@
 
 #include "agent/contain/guards/entries.h"
 #include "agent/contain/guards/git_config.h"
+#include "agent/contain/guards/history.h"
 #include "agent/contain/guards/ignored.h"
 #include "agent/contain/guards/pointers.h"
 #include "agent/contain/guards/scan.h"
 #include "agent/contain/guards/settings.h"
+#include "lib/clock.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 
@@ -72,26 +74,14 @@ parent_length(const char *path)
 	return (size_t)(strrchr(path, '/') - path);
 }
 
-static bool
-holds_anything(const struct place *place)
-{
-	DIR *listing = entry_list(place->folder, place->name);
-	mode_t type;
-
-	if (listing == NULL)
-		return false;
-	bool holds = entry_next(listing, &type) != NULL;
-	closedir(listing);
-	return holds;
-}
-
 static enum guard_verdict
 refuse_change(const struct rules *rules, struct hearing *hearing)
 {
 	const struct change *change = hearing->change;
 
 	/* git tries to remove the folders above each file that it removes. */
-	if (change->kind == CHANGE_REMOVE_FOLDER && holds_anything(&change->at))
+	if (change->kind == CHANGE_REMOVE_FOLDER &&
+	    entry_holds_anything(change->at.folder, change->at.name))
 		return fail(ENOTEMPTY);
 	return refuse(rules, hearing,
 	    change->kind == CHANGE_RENAME ? "writing" : verbs[change->kind], change->at.path);
@@ -114,9 +104,11 @@ watch_new(struct rules *rules, const struct hearing *hearing, size_t length, uns
 	struct watched *watched = watch_add(&rules->watch, path, length, subjects);
 
 	watched->maker = hearing->change->thread;
-	watched->is_disposable = hearing->role.in_package ||
-	    (strstr(path, "/.git/") == NULL &&
-		lies_in_ignored_folder(rules->watch.reach->root, path));
+	watched->made_at = clock_steady_s();
+	watched->is_disposable = rules->watch.is_awaited &&
+	    (hearing->role.in_package ||
+		(strstr(path, "/.git/") == NULL &&
+		    lies_in_ignored_folder(rules->watch.reach->root, path)));
 }
 
 /* In a linked worktree, its own folder under worktrees/ is the workspace's too. */
@@ -316,13 +308,29 @@ judge_git_setting(struct rules *rules, struct hearing *hearing)
 	return refuse_change(rules, hearing);
 }
 
+/* The workspace's git directory, if the change would take history from it. */
+static const char *
+endangered_repository(const struct rules *rules, const struct change *change)
+{
+	const char *own = rules->watch.reach->git_directory;
+
+	if (own == NULL)
+		own = survey_git_directory(rules->survey);
+	if (own == NULL || !history_is_at_stake(own, change))
+		return NULL;
+	const struct watched *made = watch_find(&rules->watch, own, strlen(own), AUDIT_REPOSITORY);
+	return made != NULL && made->maker != 0 ? NULL : own;
+}
+
 static enum guard_verdict
 judge_in_git_directory(struct rules *rules, struct hearing *hearing)
 {
 	const struct change *change = hearing->change;
 	const struct role *role = &hearing->role;
-	const char *path = change->at.path;
+	const char *path = change->at.path, *endangered = endangered_repository(rules, change);
 
+	if (endangered != NULL)
+		return refuse_with(rules, hearing, "removing the history in", endangered, "");
 	if (brings_link(change))
 		return refuse_change(rules, hearing);
 	switch (role->kind) {

@@ -17,7 +17,9 @@ struct rules {
 struct hearing {
 	const struct change *change;
 	struct role role;    /* of `at`; ROLE_NONE outside the workspace */
-	bool in_checkout;    /* its process holds an index's lock */
+	bool in_checkout;    /* its process makes one (checkout.h) */
+	bool in_task;        /* with no lock, whose removal would tell its end */
+	bool in_tree;        /* and the change is part of that */
 	bool moves_own_lock; /* `from` is a lock that the command took */
 	char *refusal;       /* with GUARD_FAIL, a phrase to free; NULL if it would fail anyway */
 };

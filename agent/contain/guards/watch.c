@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 
@@ -71,6 +72,28 @@ watch_is_in_new_checkout(const struct watch *watch, const char *path, bool dispo
 }
 
 void
+watch_review(struct watch *watch)
+{
+	double now = clock_steady_s();
+
+	/* The pending stay, and stay last. */
+	for (size_t i = watch->count; i-- > 0;) {
+		struct watched *watched = &watch->folders[i];
+		unsigned subjects = watched->subjects & (watch->is_awaited ? ~AUDIT_REBASE : ~0U);
+
+		watched->is_disposable &= now - watched->made_at < DISPOSABLE_S;
+		if (watched->is_disposable || audit_passes(watch->reach, watched->path, subjects))
+			continue;
+		if (watch->count - i <= watch->pending) {
+			audit_disarm(watch->reach, watch->refusals, watched->path, subjects);
+		} else {
+			retire(watch, watched);
+			memmove(watched, watched + 1, (--watch->count - i) * sizeof(*watched));
+		}
+	}
+}
+
+void
 watch_settle(struct watch *watch, bool for_good)
 {
 	size_t kept = 0;
@@ -86,6 +109,7 @@ watch_settle(struct watch *watch, bool for_good)
 			continue;
 		}
 		audit_disarm(watch->reach, watch->refusals, watched.path, watched.subjects);
+		watched.is_disposable = false;
 		watch->folders[kept++] = watched;
 	}
 	watch->count = kept;

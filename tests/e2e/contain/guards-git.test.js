@@ -45,13 +45,44 @@ test('git', NEEDS_CONTAINMENT, async (t) => {
     outside('echo unsaved >notes');
     await changeNothing(['git checkout changes', 'git switch removes', 'git switch -c new adds', "sh -c 'git switch --detach nested'",
       'git pull --ff-only origin changes', 'git reset --hard removes', 'git restore -s changes .', 'git cherry-pick removes',
-      'git rm -r +gone .mcp.json', 'git switch fixture']);
+      'git rm -r +gone .mcp.json', 'git switch fixture', 'git -c checkout.workers=2 -c checkout.thresholdForParallelism=1 switch adds']);
     outside('git checkout -q ahead');
     await changeNothing(['git merge --no-edit changes', 'git merge --no-edit removes', 'git rebase --autostash adds']);
     outside('git checkout -q notes; echo new >+; echo new >.mcp.json; git stash -q');
     await changeNothing(['git stash pop', 'git rebase removes']);
     await changeNothing(['git checkout changes'], linked);
     await agent.approved('git stash pop && git checkout -f changes && git switch main');
+  });
+
+  await t.test('so are a patch and a stash of untracked files, which take no lock', async () => {
+    outside('echo unsaved >z; echo mine >untracked; for b in changes removes adds; do git diff main $b -- . :!z >$TMPDIR/$b; done');
+    outside('echo new >.mcp.json; git diff -R --no-prefix >$TMPDIR/back');
+    await changeNothing(['git apply -p0 $TMPDIR/back', 'git -C . apply $TMPDIR/adds', 'git stash -u || { git stash drop; false; }']);
+    outside('git checkout -q .mcp.json; echo mine >.vscode/settings.json');
+    await changeNothing(['git apply $TMPDIR/changes', 'git apply $TMPDIR/removes', 'git stash -u || { git stash drop; false; }']);
+    await agent.approved('git stash -u && git stash pop && git apply $TMPDIR/changes && git reset -q --hard && git clean -qdf');
+    await quietly('git diff main plain | git apply; git stash -qu; test ! -e +new; git stash pop -q; test -e +new; git stash -qu; git stash drop -q');
+    assert.equal(outside('git status --porcelain; find .git -name "signalbox*"'), '');
+  });
+
+  await t.test('so is one that reaches beyond a workspace that is a subfolder', async () => {
+    outside('git clone -q . ../mono; cd ../mono; git switch -qc wide; echo new >z; echo new >sub/a; git add -A; git commit -qm wide');
+    outside('cd ../mono; git switch -qc narrow; mkdir sub/b; git mv sub/a sub/b; git commit -qm narrow; git switch -q wide');
+    const part = await serveContained(world, path.join(world.home, 'mono/sub'));
+    assert.match((await part.fails('git switch main')).note, /removing ~\/mono\/z, and so git's whole change to the tree \(it was undone\)/);
+    assert.equal(outside('git status -sb', part), '## wide\n');
+    await quietly('cd ..; git switch -q narrow; git switch -q wide', part);
+  });
+
+  await t.test('rm -r .git fails with the history whole', async () => {
+    const history = 'git fsck --no-progress --no-dangling; git for-each-ref; git reflog; git worktree list; git status --porcelain';
+    const before = outside(`git repack -q; ${history}`);
+    for (const line of ['rm -rf .git', `node -e "fs.rmSync('.git/objects', { recursive: true })"`]) {
+      assert.match((await agent.fails(line)).note, /removing .*\.git.*contained: false/);
+    }
+    await linked.fails('rm -rf "$(git rev-parse --git-common-dir)"');
+    assert.equal(outside(history), before);
+    await quietly('touch .git/refs/heads/main.lock .git/index.lock; rm .git/refs/heads/main.lock .git/index.lock');
   });
 
   await t.test('if the agent dies meanwhile, what was removed is still in the git directory', async () => {

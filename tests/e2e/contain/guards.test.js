@@ -6,6 +6,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 const { shell } = await import('../support/sandbox.js');
+const { until } = await import('../support/world.js');
 
 const PROJECT = `mkdir -p app && cd app && git init -q -b main
   mkdir -p .vscode .github/workflows sub/.vscode shared tools/hooks dotfiles holder/.zed
@@ -168,10 +169,32 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
     outside('git status; git rm -qf --cached scratch/r; rm ran');
   });
 
+  await t.test('what a command has left running cannot keep a repository armed', async () => {
+    outside('mkfifo scratch/go scratch/stop');
+    await quietly(`d=$(mktemp -d); git init -q $d; exec 3>>$d/.git/config; { read <scratch/go
+      git init -q scratch/late; git -C scratch/late config core.fsmonitor true || :
+      mkdir pointer; echo "gitdir: $d/.git" >pointer/.git; cp -r $d copied; mv $d held; echo '[alias] a = b' >&3
+      git init -q scratch/hooked; rm scratch/hooked/.git/config; echo '[alias] a = b' >scratch/hooked/.git/config
+      read <scratch/stop; } >/dev/null 2>&1 &`);
+    outside('echo >scratch/go');
+    await until(() => ['pointer/.git', 'held/.git/config', 'scratch/hooked/.git/config'].every((name) => fs.existsSync(at(`${name}.disarmed`))));
+    assert.doesNotMatch(read('scratch/late/.git/config'), /fsmonitor/);
+    assert.ok(fs.existsSync(at('copied/.git/config')));
+    outside('echo >scratch/stop; rm -rf pointer held copied scratch/*');
+  });
+
   await t.test('a hard link made before a repository moved in leads to it no more', async () => {
     await quietly('d=$(mktemp -d); git init -q $d; ln $d/.git/config twin; mv $d twinned');
     await quietly('echo [alias] >>twin');
     assert.doesNotMatch(read('twinned/.git/config'), /alias/);
+  });
+
+  await t.test('nor does one to a file that is accepted by its contents', async () => {
+    await quietly(`cp twinned/.git/config a; ln a twin1; mv a twinned/.git/config
+      git init -q scratch/l; mv scratch/l/.git/HEAD twin2; ln twin2 scratch/l/.git/HEAD; rm scratch/l/.git/config; ln twin1 scratch/l/.git/config
+      d=$(mktemp -d); : >$d/.git; ln $d/.git twin3; mv $d pointing; mkdir headless; ln twin1 headless/config; cp twin2 headless/HEAD`);
+    await quietly('echo "[alias] a = b" | tee -a twin1 twin3');
+    assert.equal(outside('grep -l alias twinned/.git/config scratch/l/.git/config pointing/.git headless/config || rm -rf twin* pointing headless'), '');
   });
 
   await t.test('more new repositories than are watched at once are all checked', async () => {

@@ -5,13 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "agent/contain/guards/entries.h"
 #include "agent/contain/linux/writes/broker.h"
 #include "lib/os/path.h"
 
 /* What programs try to write by the way, and do without. */
 static const char *const incidental[] = { "*/__pycache__", "*/__pycache__/*", "*/.*_history*",
 	"*/.history", "*/.lesshs*", "*/.viminf*", "*/.wget-hsts", "*/.rnd", "/proc/*", "/sys/*",
-	"/var/cache/*", "*/.cache/fontconfig*", "*/fonts/*.uuid*" };
+	"/var/cache/*", "*/.cache/fontconfig*", "*/fonts/*.uuid*",
+	/* git renews the time of an object that it has already, also in another repository. */
+	"*/objects/pack/pack-*.pack", "*/objects/[0-9a-f][0-9a-f]/*" };
 
 /* Every JVM or browser tries these. Named, they would be blamed for any failed test. */
 static const char *const routine[] = { "/proc/*/coredump_filter", "/proc/*/oom_score_adj",
@@ -64,19 +67,37 @@ permit_refuse_as(
 	return EACCES;
 }
 
-int
-permit_refuse(const struct trap *trap, const char *doing, const char *path)
+static enum refusal_kind
+refusal_kind_of(const struct trap *trap, const char *path)
 {
 	bool closed =
 	    path[0] == '/' && reach_region(trap->confinement->reach, path) == REGION_CLOSED;
 
+	for (size_t i = 0; i < COUNT_OF(incidental); i++)
+		if (fnmatch(incidental[i], path, 0) == 0)
+			return REFUSAL_IN_PASSING;
+	return closed ? REFUSAL_SANDBOXED : REFUSAL_CONTAINED;
+}
+
+int
+permit_refuse(const struct trap *trap, const char *doing, const char *path)
+{
 	for (size_t i = 0; i < COUNT_OF(routine); i++)
 		if (fnmatch(routine[i], path, 0) == 0)
 			return EACCES;
-	for (size_t i = 0; i < COUNT_OF(incidental); i++)
-		if (fnmatch(incidental[i], path, 0) == 0)
-			return permit_refuse_as(trap, REFUSAL_IN_PASSING, doing, path);
-	return permit_refuse_as(trap, closed ? REFUSAL_SANDBOXED : REFUSAL_CONTAINED, doing, path);
+	return permit_refuse_as(trap, refusal_kind_of(trap, path), doing, path);
+}
+
+/* The workspace may be a subfolder of the tree that git changes. */
+static int
+refuse_outside(const struct trap *trap, const struct change *change, const char *path)
+{
+	enum refusal_kind kind = refusal_kind_of(trap, path);
+	int error = permit_refuse(trap, verbs[change->kind], path);
+
+	if (kind != REFUSAL_IN_PASSING)
+		guards_hear_refusal(trap->confinement->guards, change, kind);
+	return error;
 }
 
 /* Whether its entry may come or go. The top of a writable tree is an entry of a closed folder. */
@@ -96,13 +117,16 @@ permit_destination(const struct trap *trap, const struct change *change, const s
 {
 	const struct reach *reach = trap->confinement->reach;
 	enum region region = reach_region(reach, at->path);
-	const char *doing = verbs[change->kind];
 	bool stays;
 
 	if (!at->exists && path_is_within(at->path, "/proc"))
 		return ENOENT; /* as for /dev/fd/N when that is closed */
+	/* git tries to remove the folders above each file that it removes. */
+	if (change->kind == CHANGE_REMOVE_FOLDER && path_is_within(reach->root, at->path) &&
+	    entry_holds_anything(at->folder, at->name))
+		return ENOTEMPTY;
 	if (!is_open(region))
-		return permit_refuse(trap, doing, at->path);
+		return refuse_outside(trap, change, at->path);
 	if (change->kind == CHANGE_METADATA) /* a temporary folder itself is not the command's */
 		stays = region == REGION_WORKSPACE || !S_ISDIR(at->status.st_mode);
 	else
@@ -110,7 +134,7 @@ permit_destination(const struct trap *trap, const struct change *change, const s
 		    (change->kind == CHANGE_OPEN && at->exists);
 	if (stays || is_movable(trap, at->path))
 		return 0;
-	return permit_refuse_as(trap, REFUSAL_SANDBOXED, doing, at->path);
+	return permit_refuse_as(trap, REFUSAL_SANDBOXED, verbs[change->kind], at->path);
 }
 
 static int
@@ -152,15 +176,14 @@ int
 permit_change(const struct trap *trap, struct change change, const struct target *at,
     const struct target *from)
 {
+	change.thread = (pid_t)trap->call.pid;
 	int error = permit_destination(trap, &change, at);
-
 	if (error == 0 && from != NULL)
 		error = permit_source(trap, &change, from);
 	if (error == 0 && change.kind == CHANGE_RENAME && (change.flags & RENAME_EXCHANGE))
 		error = permit_source(trap, &change, at);
 	if (error != 0)
 		return error;
-	change.thread = (pid_t)trap->call.pid;
 	change.at = place_of(at);
 	change.from = place_of(from);
 	if (!is_in_workspace(trap, &change.at) && !is_in_workspace(trap, &change.from))
@@ -182,6 +205,5 @@ permit_in_place(const struct trap *trap, struct target *target)
 
 	if (!links_is_shared(broker->links, target) || links_unshare(target))
 		return 0;
-	return permit_refuse_as(
-	    trap, REFUSAL_CONTAINED, "changing the hard-linked file", target->path);
+	return permit_refuse(trap, "changing the hard-linked file", target->path);
 }

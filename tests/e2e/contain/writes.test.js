@@ -55,6 +55,12 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
     assert.equal(describe(outside), before);
   });
 
+  await t.test("no emptying is left to the kernel that an old one's Landlock would not bound", async () => {
+    for (const call of ["os.open('/dev/null', os.O_TRUNC)", "os.truncate(f'/dev/fd/{os.memfd_create(str())}', 0)"]) {
+      assert.match((await agent.fails(`python3 -Sc "import os; ${call}"`)).stderr, /PermissionError/);
+    }
+  });
+
   await t.test('the agent opens nothing of its own for a command', async () => {
     assert.deepEqual(await attempt(`supervisor ${agent.pid}`), []);
   });

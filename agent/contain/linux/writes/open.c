@@ -45,6 +45,12 @@ is_exclusive(int flags)
 	return (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
 }
 
+static bool
+writes(int flags)
+{
+	return (flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR;
+}
+
 static int
 add_descriptor(const struct trap *trap, int fd, int flags, bool answers)
 {
@@ -179,7 +185,7 @@ open_permitted(const struct opening *opening)
 {
 	int flags = opening->flags, mode = flags & O_ACCMODE;
 	bool is_fifo = S_ISFIFO(opening->target.status.st_mode);
-	bool empties = (flags & O_TRUNC) && !is_fifo && (mode == O_WRONLY || mode == O_RDWR);
+	bool empties = (flags & O_TRUNC) && !is_fifo && writes(flags);
 	int error = trap_adopt_ids(opening->trap);
 
 	if (error != 0)
@@ -366,6 +372,10 @@ write_open(const struct trap *trap, struct operand at, int flags, mode_t mode)
 	if (outcome == OUTCOME_MUST_WAIT)
 		outcome = defer(&opening);
 	target_clear(&opening.target);
+	/* Before Linux 6.2, Landlock does not bound the emptying of what is not opened to write. */
+	if (outcome == OUTCOME_HAND_BACK && (flags & (O_TRUNC | O_PATH)) == O_TRUNC &&
+	    !writes(flags))
+		outcome = EACCES;
 	if (outcome == OUTCOME_HAND_BACK)
 		trap_hand_back(trap);
 	else if (outcome != 0)
@@ -392,9 +402,10 @@ truncate_target(const struct trap *trap, struct target *target, off_t length)
 		return S_ISDIR(target->status.st_mode) ? EISDIR : EINVAL;
 	if (!target->nameless)
 		error = target_open_folder(target);
+	/* It is never handed back, since Landlock does not bound it before Linux 6.2. */
 	if (error == 0 && target->nameless &&
 	    (target->foreign || !permit_is_writable(trap, target->path)))
-		return OUTCOME_HAND_BACK;
+		return permit_refuse(trap, "writing", target->path);
 	if (error == 0)
 		error = permit_writing(trap, target, O_WRONLY | O_TRUNC);
 	if (error == 0)

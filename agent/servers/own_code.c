@@ -267,6 +267,24 @@ find_launcher(const char *word)
 	return NULL;
 }
 
+/* npx also runs the project's own package, by its name or that of one of its programs. */
+static void
+check_own_package(struct search *search, const char *folder, const char *operand)
+{
+	char *path = path_join(folder, "package.json");
+	struct buf text = { 0 };
+	json_t *package =
+	    read_plain(path, HASHED_MAX_BYTES, &text) ? json_loads(buf_text(&text), 0, NULL) : NULL;
+	const json_t *programs = json_object_get(package, "bin");
+
+	if (json_object_get(programs, operand) != NULL || text_equal(operand, ".") ||
+	    (programs != NULL && text_equal(json_get_text(package, "name"), operand)))
+		add_file(search, path);
+	json_decref(package);
+	buf_free(&text);
+	free(path);
+}
+
 /* `words[at]` is the launcher, and its first few operands follow. */
 static void
 check_project(struct search *search, const char *folder, const json_t *words, size_t at)
@@ -290,6 +308,11 @@ check_project(struct search *search, const char *folder, const json_t *words, si
 		list += strlen(pattern);
 		free(pattern);
 	}
+	if (!text_equal(base_name(word_at(words, at)), "npx"))
+		return;
+	while (*word_at(words, ++at) == '-')
+		continue;
+	check_own_package(search, folder, word_at(words, at));
 }
 
 /* Whether a launcher that a script calls by its path would obey the folder. */

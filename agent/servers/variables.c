@@ -50,7 +50,7 @@ find_reference(const char *text, struct reference *found)
 		*found = (struct reference){ text, close + 1,
 			.is_input = text_starts_with(name, "input:") };
 		if (found->is_input || text_starts_with(name, "env:"))
-			name = strchr(name, ':') + 1;
+			name += strcspn(name, ":") + 1;
 		size_t length =
 		    found->is_input ? (size_t)(close - name) : strspn(name, name_letters);
 

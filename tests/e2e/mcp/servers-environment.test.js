@@ -52,7 +52,7 @@ test('an input is supplied once, for one workspace, and is shown nowhere', async
   assert.deepEqual([seen.args, seen.env.KEY], [['--key=first plain words', 'north'], 'first plain words']);
   const { error } = (await call('a__die')).body;
   assert.match(error, /out of cheese \$\{input:token\}/);
-  assert.doesNotMatch(JSON.stringify([card, await shown('a', 'failed'), (await world.audit()).filter(({ tool }) => tool !== 'a__surroundings'), agent.stderr]), /plain words/);
+  assert.doesNotMatch(JSON.stringify([card, await shown('a', 'failed'), await world.audit(), agent.stderr]), /plain words/);
   assert.equal((await input(['list'])).stdout, 'token\n');
   const kept = path.join(world.state, 'inputs');
   assert.deepEqual(fs.readdirSync(kept).map((name) => fs.statSync(path.join(kept, name)).mode & 0o777), [0o600, 0o600]);

@@ -96,11 +96,13 @@ test('"always" holds for a server until a file that its line runs changes', NEED
   for (const name of ['server.js', 'mine.js', 'lib/index.js']) world.file(`home/app/${name}`, script);
   program('home/app/.venv/bin/tool', `exec node ${ODD}`);
   program('home/app/node_modules/.bin/installed', `exec node ${ODD}`);
-  world.file('home/app/package.json', '{}');
+  program('home/app/cli', `exec node ${ODD}`);
+  world.file('home/app/package.json', JSON.stringify({ name: 'app', version: '1.0.0', bin: { own: 'cli' } }));
   const cases = {
     script: [{ command: 'node', args: ['server.js', '--db', 'data.db'] }, 'server.js'],
     folder: [{ command: 'sh', args: ['-c', 'cd lib && exec node .'] }, 'lib/index.js'],
     venv: [{ command: 'tool' }, '.venv/bin/tool'],
+    package: [{ command: 'npx', args: ['-y', '--offline', 'own'] }, 'package.json'],
     npx: [{ command: 'npx', args: ['--offline', 'installed'] }, 'node_modules/.bin/installed'],
   };
   repository(Object.fromEntries(Object.entries(cases).map(([name, [entry]]) => [name, entry])));

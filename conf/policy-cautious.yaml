@@ -115,6 +115,13 @@ rules:
     reason: the variable may hold a secret
     examples: ['echo $GITHUB_TOKEN']
 
+  - match: {closed: true, read_only: false}
+    action: confirm
+    reason: >-
+      a path lies outside the workspace, where contained commands cannot read; after a yes it can
+      read there, but a write takes `sandbox: false`
+    examples: ['cp a.txt ~/notes/']
+
   - match: {closed: true}
     action: confirm
     reason: a path lies outside the workspace, where contained commands cannot read

@@ -81,6 +81,9 @@ what_needs_keys_asks_and_gets_them(void **state UNUSED)
 	assert_string_equal(judge_line(builtin, "x=push; git $x", NULL)->reason, "it publishes");
 	EXPECT_LEVEL(builtin, "{'closed': {'/home/me/notes': true}}", VERDICT_CONFIRM, SANDBOXED,
 	    "cat ~/notes", "cd .. && wc notes");
+	expect_contains(
+	    judge_line(builtin, "cp a ~/notes", "{'closed': {'/home/me/notes': true}}")->reason,
+	    "a write takes `sandbox: false`");
 	EXPECT_LEVEL(
 	    builtin, "{'closed': {'/home/me': true}}", VERDICT_CONFIRM, CONTAINED, "cd ..");
 	EXPECT_LEVEL(

@@ -5,6 +5,7 @@ PGHOST=$(mktemp -d) PGUSER=$(id -un) PGDATABASE=postgres
 owner() { "$@"; }
 if [ "$PGUSER" = root ]; then
 	chown postgres "$PGHOST"
+	# shellcheck disable=SC2016 # su's shell expands them
 	owner() { (cd / && su postgres -c '"$0" "$@"' -- "$@"); }
 fi
 export PGHOST PGUSER PGDATABASE

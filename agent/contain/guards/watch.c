@@ -79,8 +79,10 @@ watch_review(struct watch *watch)
 	/* The pending stay, and stay last. */
 	for (size_t i = watch->count; i-- > 0;) {
 		struct watched *watched = &watch->folders[i];
-		unsigned subjects = watched->subjects & (watch->is_awaited ? ~AUDIT_REBASE : ~0U);
+		unsigned subjects = watched->subjects;
 
+		if (watch->is_awaited)
+			subjects &= ~(unsigned)AUDIT_REBASE;
 		watched->is_disposable &= now - watched->made_at < DISPOSABLE_S;
 		if (watched->is_disposable || audit_passes(watch->reach, watched->path, subjects))
 			continue;

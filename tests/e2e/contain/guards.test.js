@@ -161,7 +161,7 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
     for (const [folder, line] of Object.entries(cases)) {
       await subtest.test(folder, async () => {
         assert.match((await agent.run(line)).note, new RegExp(`leaving ${folder}/\\.git.* \\(it is now .*\\.disarmed\\)`));
-        outside(`chmod -f 755 scratch/shut || :; git status; git rm -qf --cached ${folder}; rm -rf ${folder}`);
+        outside(`chmod -f 755 scratch/shut || :; git status; git rm -qrf --cached ${folder}; rm -rf ${folder}`);
         assert.ok(!fs.existsSync(ran));
       });
     }

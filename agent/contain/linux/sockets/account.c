@@ -1,6 +1,5 @@
 #include "agent/contain/linux/sockets/account.h"
 
-#include <pwd.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,11 +11,6 @@
 #define NSCD_USER_BY_NAME 0
 #define NSCD_USER_BY_ID 1
 #define KEY_MAX_BYTES 256
-
-struct account {
-	struct passwd entry;
-	char strings[KIB(4)];
-};
 
 /* The key follows, as a string. */
 struct request {

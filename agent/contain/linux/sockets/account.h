@@ -6,11 +6,16 @@
 #ifndef AGENT_CONTAIN_LINUX_SOCKETS_ACCOUNT_H
 #define AGENT_CONTAIN_LINUX_SOCKETS_ACCOUNT_H
 
+#include <pwd.h>
+
 #include "lib/buf.h"
 
 #define NSCD_SOCKET "/var/run/nscd/socket"
 
-struct account;
+struct account {
+	struct passwd entry;
+	char strings[KIB(4)];
+};
 
 /* NULL if /etc/passwd has it, or nothing does. Release it with free(). */
 struct account *account_find(void);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "agent/contain/linux/filter.h"
+#include "agent/contain/linux/other_processes.h"
 #include "agent/contain/linux/process_calls.h"
 #include "agent/contain/linux/reads/reads.h"
 #include "agent/contain/linux/reads/ruleset.h"
@@ -28,7 +29,7 @@
 #define MAX_DEFERRED 64
 
 static const struct trap_family *const families[] = { &process_calls, &socket_calls, &write_calls,
-	&read_calls, NULL };
+	&read_calls, &other_process_calls, NULL };
 #define FAMILY_COUNT (COUNT_OF(families) - 1)
 
 struct supervisor {
@@ -112,6 +113,7 @@ defer(const struct trap *trap, void (*handle)(const struct trap *, void *), void
 	/* A new thread would keep the caller's. */
 	trap_restore_ids();
 	*deferred = (struct deferred){ *trap, handle, arg };
+	deferred->trap.is_deferred = true;
 	if (atomic_fetch_add(&supervision->users, 1) <= MAX_DEFERRED &&
 	    threads_run(supervision->supervisor->threads, run_deferred, deferred))
 		return true;

@@ -10,11 +10,12 @@
 #include "agent/contain/linux/process_calls.h"
 
 #define STACK_BYTES MIB(1)
+#define MAX_IDLE 8
 #define INTERRUPT_SIGNAL SIGURG
 #define INTERRUPT_EVERY_NS (200 * 1000000L)
 
 struct thread {
-	SLIST_ENTRY(thread) link, idle_link;
+	SLIST_ENTRY(thread) link;
 	struct threads *threads;
 	pthread_t id;
 	sem_t wakeup, *started;
@@ -25,7 +26,7 @@ struct thread {
 struct threads {
 	pthread_mutex_t lock;
 	pthread_cond_t one_idle;
-	SLIST_HEAD(, thread) all, idle;
+	SLIST_HEAD(, thread) idle;
 	size_t count, idle_count;
 };
 
@@ -34,6 +35,32 @@ await(sem_t *semaphore)
 {
 	while (sem_wait(semaphore) == -1)
 		continue;
+}
+
+/* With the lock. NULL if there is none. */
+static struct thread *
+take_idle(struct threads *threads)
+{
+	struct thread *thread = SLIST_FIRST(&threads->idle);
+
+	if (thread != NULL) {
+		SLIST_REMOVE_HEAD(&threads->idle, link);
+		threads->idle_count--;
+	}
+	return thread;
+}
+
+/* With the lock, of which an idle thread has no more need. */
+static void
+end_one_idle(struct threads *threads)
+{
+	struct thread *thread = take_idle(threads);
+
+	thread->work = NULL;
+	sem_post(&thread->wakeup);
+	pthread_join(thread->id, NULL);
+	free(thread);
+	threads->count--;
 }
 
 static void *
@@ -48,9 +75,12 @@ serve(void *arg)
 	while (thread->work != NULL) {
 		trap_hold_forks();
 		thread->work(thread->arg);
-		trap_allow_forks();
 		pthread_mutex_lock(&threads->lock);
-		SLIST_INSERT_HEAD(&threads->idle, thread, idle_link);
+		/* While forks are held, as a thread's end takes locks like its start. */
+		if (threads->idle_count == MAX_IDLE)
+			end_one_idle(threads);
+		trap_allow_forks();
+		SLIST_INSERT_HEAD(&threads->idle, thread, link);
 		threads->idle_count++;
 		pthread_cond_signal(&threads->one_idle);
 		pthread_mutex_unlock(&threads->lock);
@@ -84,7 +114,6 @@ start_thread(struct threads *threads, void (*work)(void *arg), void *arg)
 	}
 	await(&started);
 	thread->started = NULL;
-	SLIST_INSERT_HEAD(&threads->all, thread, link);
 	threads->count++;
 	return true;
 }
@@ -95,10 +124,8 @@ threads_run(struct threads *threads, void (*work)(void *arg), void *arg)
 	bool runs = true;
 
 	pthread_mutex_lock(&threads->lock);
-	struct thread *thread = SLIST_FIRST(&threads->idle);
+	struct thread *thread = take_idle(threads);
 	if (thread != NULL) {
-		SLIST_REMOVE_HEAD(&threads->idle, idle_link);
-		threads->idle_count--;
 		thread->work = work;
 		thread->arg = arg;
 		sem_post(&thread->wakeup);
@@ -153,14 +180,8 @@ threads_free(struct threads *threads)
 	pthread_mutex_lock(&threads->lock);
 	while (threads->idle_count < threads->count)
 		pthread_cond_wait(&threads->one_idle, &threads->lock);
+	while (threads->count > 0)
+		end_one_idle(threads);
 	pthread_mutex_unlock(&threads->lock);
-	for (struct thread *thread = SLIST_FIRST(&threads->all), *next; thread != NULL;
-	     thread = next) {
-		next = SLIST_NEXT(thread, link);
-		thread->work = NULL;
-		sem_post(&thread->wakeup);
-		pthread_join(thread->id, NULL);
-		free(thread);
-	}
 	free(threads);
 }

@@ -1,5 +1,5 @@
 /*
- * The supervisor's threads. They are kept for the next command, which then starts sooner, and they
+ * The supervisor's threads. A few are kept for the next commands, which then start sooner. They
  * hold forks (trap/trap.h) whenever they work.
  */
 #ifndef AGENT_CONTAIN_LINUX_THREADS_H

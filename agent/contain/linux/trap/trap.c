@@ -3,15 +3,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
+#include <time.h>
 
 /* A page has at least this size, so a read that stays within one succeeds or fails as a whole. */
 #define SMALLEST_PAGE 4096
 #define USUAL_PATH_BYTES 256
 
+#define FORK_WAITS_S 1
+
 static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static _Thread_local bool has_fork_lock; /* for writing */
 
 static int
 transfer(const struct trap *trap, uint64_t address, void *bytes, size_t length, bool writes)
@@ -55,14 +60,24 @@ trap_read_string(const struct trap *trap, uint64_t address, char *out, size_t ro
 	return ENAMETOOLONG;
 }
 
-/* A signal for the supervisor must not pass for the caller's end, or lose an answer. */
+/*
+ * A signal for the supervisor must not pass for the caller's end, or lose an answer. Trying again
+ * is not enough: if giving a descriptor is interrupted, the caller's call returns 0.
+ */
 static int
 request(const struct trap *trap, unsigned long what, const void *argument)
 {
+	sigset_t all, before;
 	int result;
 
+	if (trap->is_deferred) {
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+	}
 	while ((result = ioctl(trap->listener, what, argument)) == -1 && errno == EINTR)
 		continue;
+	if (trap->is_deferred)
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return result;
 }
 
@@ -159,10 +174,22 @@ trap_allow_forks(void)
 	errno = cause;
 }
 
+/* A handler can hang, as on a network's disk. That must not stop the loop and all the others. */
 static void
 before_fork(void)
 {
-	pthread_rwlock_wrlock(&fork_lock);
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_sec += FORK_WAITS_S;
+	has_fork_lock = pthread_rwlock_clockwrlock(&fork_lock, CLOCK_MONOTONIC, &until) == 0;
+}
+
+static void
+in_parent(void)
+{
+	if (has_fork_lock)
+		trap_allow_forks();
 }
 
 static void
@@ -174,5 +201,5 @@ in_child(void)
 void
 trap_watch_forks(void)
 {
-	pthread_atfork(before_fork, trap_allow_forks, in_child);
+	pthread_atfork(before_fork, in_parent, in_child);
 }

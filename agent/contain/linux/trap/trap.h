@@ -21,6 +21,7 @@ struct trap {
 
 	/* The supervisor's. */
 	atomic_bool *ids_vary;
+	bool is_deferred;
 	bool (*defer)(
 	    const struct trap *trap, void (*handle)(const struct trap *, void *), void *arg);
 	struct supervision *supervision;
@@ -93,9 +94,9 @@ int trap_adopt_ids(const struct trap *trap);
 void trap_restore_ids(void);
 
 /*
- * The agent does not fork while a handler runs, since the child would hold its files: one that is
- * open for writing cannot be executed. So put a call that may wait for long between these two,
- * which keep errno.
+ * A fork of the agent waits for running handlers, at most a second, since the child would hold
+ * their files: one that is open for writing cannot be executed. So put a call that may wait for
+ * long between these two, which keep errno.
  */
 void trap_allow_forks(void);
 void trap_hold_forks(void);

@@ -13,7 +13,11 @@
 #include "lib/text.h"
 
 #define MAX_THREADS 64
-#define TIMEOUT_S 60L
+#define TIMEOUT_MS 60000L
+
+/* If the queue is full, the kernel tries again after a second, with whoever has the port by then.
+ */
+#define OWN_TIMEOUT_MS 900L
 
 struct dial {
 	TAILQ_ENTRY(dial) link;
@@ -22,6 +26,7 @@ struct dial {
 	struct destination destination, nearby;
 	char *proxy, *no_proxy;
 	long proxy_port; /* 0 if it cannot be told from the destination's */
+	bool is_own, is_tied;
 	atomic_bool cancelled;
 	int socket;
 	char failure[CURL_ERROR_SIZE];
@@ -59,7 +64,11 @@ open_socket(void *arg, curlsocktype purpose UNUSED, struct curl_sockaddr *addres
 			dial->nearby = reached;
 		return CURL_SOCKET_BAD;
 	}
-	return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+	int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+
+	if (fd != -1 && dial->is_tied)
+		setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof("lo"));
+	return fd;
 }
 
 static int
@@ -123,7 +132,8 @@ connect_on_thread(void *arg)
 	curl_easy_setopt(curl, CURLOPT_PROXY, dial->proxy != NULL ? dial->proxy : "");
 	curl_easy_setopt(curl, CURLOPT_NOPROXY, dial->no_proxy != NULL ? dial->no_proxy : "");
 	curl_easy_setopt(curl, CURLOPT_HTTPPROXYTUNNEL, 1L);
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, TIMEOUT_S);
+	curl_easy_setopt(
+	    curl, CURLOPT_CONNECTTIMEOUT_MS, dial->is_own ? OWN_TIMEOUT_MS : TIMEOUT_MS);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, dial->failure);
@@ -184,6 +194,8 @@ dial_start(struct dialer *dialer, const struct dial_options *options)
 		.destination = *options->destination,
 		.proxy = xstrdup_or_null(options->proxy),
 		.no_proxy = xstrdup_or_null(options->no_proxy),
+		.is_own = options->is_own,
+		.is_tied = options->is_tied,
 		.socket = -1,
 		.done = options->done,
 		.arg = options->arg };

@@ -19,6 +19,8 @@ struct dial_result {
 struct dial_options {
 	const struct destination *destination;
 	const char *proxy, *no_proxy; /* the person's own, as their variables give them; or NULL */
+	bool is_own;                  /* a contained command of this workspace listens there */
+	bool is_tied; /* and only for sockets that are tied to the loopback interface */
 	void (*done)(void *arg, const struct dial_result *result); /* never inside dial_start() */
 	void *arg;
 };

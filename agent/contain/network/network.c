@@ -231,10 +231,15 @@ network_client_add_variables(const struct network_client *client, json_t *variab
 {
 	const struct network *network = client->network;
 	char *proxy = xasprintf("http://127.0.0.1:%d", address_port(&network->addresses[0].any));
+	char own_name[HOST_NAME_MAX_BYTES + 1] = "";
+
+	/* The proxy would ask about this machine's name before it looked where that leads. */
+	gethostname(own_name, sizeof(own_name) - 1);
+	char *direct = xasprintf(DIRECT_HOSTS "%s%s", own_name[0] != '\0' ? "," : "", own_name);
 
 	for (size_t i = 0; i < COUNT_OF(proxy_variables); i++) {
 		const char *name = proxy_variables[i].lower;
-		const char *value = strcmp(name, "no_proxy") == 0 ? DIRECT_HOSTS : proxy;
+		const char *value = strcmp(name, "no_proxy") == 0 ? direct : proxy;
 
 		if (strcmp(name, "all_proxy") == 0 &&
 		    json_object_get(network->own_proxies, name) == NULL)
@@ -245,5 +250,6 @@ network_client_add_variables(const struct network_client *client, json_t *variab
 	json_object_set_new(variables, "NODE_USE_ENV_PROXY", json_string("1"));
 	/* Every name resolves, so with a search domain added it would be asked about as that. */
 	json_object_set_new(variables, "RES_OPTIONS", json_string("ndots:0"));
+	free(direct);
 	free(proxy);
 }

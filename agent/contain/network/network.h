@@ -59,11 +59,11 @@ void network_client_add_variables(const struct network_client *client, json_t *v
 void network_client_note_unanswered(struct network_client *client);
 
 /*
- * Any thread. Connects a command's TCP socket to the proxy, which takes it on to `destination` if
+ * Any thread. Connects a command's TCP socket to the proxy, which takes it on to `address` if
  * that is allowed. It waits for the loop and a rule's verdict, at most a second, but never for a
  * person. Returns as connect() does.
  */
-int network_connect(struct network_client *client, int socket, const struct sockaddr *destination);
+int network_connect(struct network_client *client, int socket, const struct sockaddr *address);
 
 /*
  * Any thread. Has a connection to another program's Unix socket judged, and waits for the verdict;

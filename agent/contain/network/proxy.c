@@ -27,6 +27,7 @@ struct connection {
 	struct network_client *client;
 	struct bufferevent *program, *host;
 	bool speaks_to_proxy; /* and so expects a status line */
+	bool is_own;          /* it goes to the workspace's own listener, and so unjudged */
 	struct proxy_request request;
 	struct verdict_wait wait;
 	struct dial *dial;
@@ -98,6 +99,16 @@ fail(struct connection *connection, const char *cause)
 	turn_away(connection, "502 Bad Gateway", cause);
 }
 
+static enum listener
+find_listener(const struct connection *connection)
+{
+	const struct network *network = connection->network;
+	const struct sockaddr *address = &connection->request.destination.address.any;
+
+	return address->sa_family == AF_UNSPEC ? LISTENER_ELSEWHERE
+					       : network->lookup(network->lookup_arg, address);
+}
+
 static void
 on_dialled(void *arg, const struct dial_result *result)
 {
@@ -113,6 +124,12 @@ on_dialled(void *arg, const struct dial_result *result)
 	}
 	if (result->socket == -1) {
 		fail(connection, result->failure);
+		return;
+	}
+	/* The dial may have waited long for a thread. */
+	if (connection->is_own && find_listener(connection) == LISTENER_FOREIGN) {
+		close(result->socket);
+		fail(connection, "another program has taken that port");
 		return;
 	}
 	connection->host = xcheck(bufferevent_socket_new(
@@ -165,21 +182,21 @@ on_verdict(void *arg, const char *refusal)
 	else
 		connection->dial = dial_start(network->dialer,
 		    &(struct dial_options){ destination, own_proxy_for(connection),
-			json_get_text(network->own_proxies, "no_proxy"), on_dialled, connection });
+			json_get_text(network->own_proxies, "no_proxy"), connection->is_own,
+			connection->is_own && !network->options.public_ports, on_dialled,
+			connection });
 }
 
 static void
 judge(struct connection *connection)
 {
-	const struct network *network = connection->network;
 	const struct destination *destination = &connection->request.destination;
-	enum listener listener = destination->address.any.sa_family == AF_UNSPEC
-	    ? LISTENER_ELSEWHERE
-	    : network->lookup(network->lookup_arg, &destination->address.any);
+	enum listener listener = find_listener(connection);
 
+	connection->is_own = listener == LISTENER_OWN;
 	if (listener == LISTENER_NONE)
 		fail(connection, "nothing listens there");
-	else if (listener == LISTENER_OWN)
+	else if (connection->is_own)
 		on_verdict(connection, NULL);
 	else
 		verdicts_await(connection->client->verdicts, destination->text, &connection->wait);

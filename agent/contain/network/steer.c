@@ -192,6 +192,7 @@ prepare(const struct network *network, int socket, union address *source, union 
 {
 	socklen_t size = sizeof(*source);
 
+	setsockopt(socket, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){ 0 }, sizeof(int));
 	if (getsockname(socket, &source->any, &size) == -1 ||
 	    (address_port(&source->any) == 0 &&
 		(bind(socket, &source->any, size) == -1 ||

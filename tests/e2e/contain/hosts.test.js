@@ -89,6 +89,11 @@ print(s.makefile("rb").read() == data)`;
     assert.equal(result.stdout, 'True\n', result.stderr);
   });
 
+  await t.test('a socket that leaves the choice of its port until it connects gets through', async () => {
+    const [result] = await answered(`curl -fsS --noproxy '*' --interface host!127.0.0.1 http://bound.test`, 'once');
+    assert.match(result.stdout, /hello/, result.stderr);
+  });
+
   await t.test('a command that ends takes its question with it', async () => {
     const go = world.file('home/app/go', '');
     const running = agent.run(`python3 -c 'import os, socket, time; s = socket.create_connection(("late.test", 7))\nwhile os.path.exists("go"): time.sleep(0.01)'`);

@@ -401,14 +401,36 @@ def lose_port():
     fails(errno.ENOTCONN, eager.getpeername)
 
 
+def many_lookups():
+    """Prints how many were answered, of queries that each have their own socket."""
+    query = b'\0\1\1\0\0\1\0\0\0\0\0\0\4many\4test\0\0\1\0\1'
+    resolvers = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(300)]
+    for resolver in resolvers:
+        resolver.connect((LOOPBACK, 53))
+        resolver.send(query)
+    print(sum(len(resolver.recv(512)) > len(query) for resolver in resolvers))
+
+
 def outlive_agent():
-    """Once the file `go` exists, it prints what it can still open. The port is the person's."""
+    """Once the file `go` exists, it prints what it can still open. The port and the file are the person's."""
     early, server = socket.socket(), socket.socket()
     print('kept by', os.getppid(), flush=True)
     while not os.path.exists('go'):
         time.sleep(0.01)
     opened = []
-    for name, call in [('socket', socket.socket), ('listen', server.listen), ('connect', lambda: early.connect((LOOPBACK, int(sys.argv[2]))))]:
+    port, file = int(sys.argv[2]), sys.argv[3]
+    for name, call in {
+        'socket': socket.socket,
+        'listen': server.listen,
+        'connect': lambda: early.connect((LOOPBACK, port)),
+        'read': lambda: os.open(file, os.O_RDONLY),
+        'write': lambda: os.open(file, os.O_WRONLY),
+        'create': lambda: os.open('.envrc', os.O_WRONLY | os.O_CREAT),
+        'truncate': lambda: os.truncate(file, 0),
+        'chmod': lambda: os.chmod(file, 0o666),
+        'rename': lambda: os.rename(file, 'taken'),
+        'remove': lambda: os.remove(file),
+    }.items():
         try:
             call()
             opened.append(name)

@@ -1,18 +1,18 @@
 // A contained command's sockets: its workspace's own work as ever, and nothing else is reached unasked.
 import { NEEDS_CONTAINMENT, NEEDS_OTHER_HOST, containedWorld, otherHost, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import dgram from 'node:dgram';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import { preload } from '../support/storage.js';
 import { ROOT, freePort, until } from '../support/world.js';
 
 const NEEDS = { skip: NEEDS_CONTAINMENT.skip || NEEDS_OTHER_HOST.skip };
-const NEEDS_ROOT = { skip: process.getuid() !== 0 && 'needs root, to run a program on the other host' };
 const CASES = fs.readFileSync(new URL('sockets.py', import.meta.url));
 
 /** A command that prints what a server says first. `to` is a port, a path, or @ and a name. */
@@ -58,9 +58,6 @@ async function read(...address) {
   return String(text);
 }
 
-const fromOtherHost = (port) =>
-  spawnSync('ip', ['netns', 'exec', 'other', 'bash', '-c', `cat </dev/tcp/${otherHost.ourAddress}/${port}`], { encoding: 'utf8' });
-
 test('sockets of contained commands', NEEDS, async (t) => {
   const world = await containedWorld(t);
   const agent = await serveContained(world);
@@ -83,7 +80,8 @@ test('sockets of contained commands', NEEDS, async (t) => {
   await t.test('own sockets behave as they do outside, and nobody is asked', async () => {
     const [plain, contained] = await Promise.all([
       world.spawn('python3', ['-SB', cases, 'like_kernel'], { cwd: world.folder('plain') }).result(),
-      agent.run(`${python('like_kernel')} && ${python('own_addresses')}`),
+      agent.run(python('like_kernel')),
+      agent.succeeds(python('own_addresses')),
     ]);
     assert.equal(plain.code, 0, plain.stderr);
     assert.deepEqual([contained.exit_code, contained.note], [0, undefined], contained.stderr);
@@ -112,23 +110,34 @@ test('sockets of contained commands', NEEDS, async (t) => {
       assert.deepEqual([await read(port, '127.0.0.1'), await read(port, '::1')], ['own', 'own']);
       assert.equal(await agent.succeeds(`${reading(port)} && ${reading('dev.sock')}`), 'own\nown\n');
     });
-    await t.test('is not reached by another host', NEEDS_ROOT, () => {
-      assert.match(fromOtherHost(port).stderr, /refused/);
+    await t.test('is not reached by another host', async () => {
+      assert.equal(await otherHost.read(port), 'ECONNREFUSED');
     });
-    await t.test('is foreign to another workspace, whose setting opens its ports to other hosts', async (t) => {
+    await t.test("is reached by those commands at this machine's name and other address, also through the proxy", async () => {
+      const before = await questions();
+      const fetching = (host) => `curl -sSm 20 --http0.9 -p http://${host}:${port}`;
+      assert.equal(await agent.succeeds(`${fetching(otherHost.ourAddress)}; ${fetching(os.hostname())}; true`), 'ownown');
+      assert.equal(await questions(), before);
+    });
+    await t.test('is foreign to another workspace, whose setting opens its ports to other hosts', async () => {
       const other = await serveContained(world, world.folder('home/other'), { args: ['--sandbox-public-ports'] });
       const [result, card] = await Promise.all([other.run(reading(port)), world.answer('once')]);
       assert.deepEqual([card.arguments.host, result.stdout], [`127.0.0.1:${port}`, 'own\n']);
       const open = await freePort();
       await serving(world, other, open);
       assert.equal(await read(open, otherHost.ourAddress), 'own');
-      await t.test('as seen from there', NEEDS_ROOT, () => assert.equal(fromOtherHost(open).stdout, 'own'));
+      assert.equal(await otherHost.read(open), 'own');
     });
     await t.test("leaves no right to its port, once that is the person's", async (t) => {
       await server.end();
       const successor = await until(() => personal(t, port, '127.0.0.1').catch(() => false));
       await asks(successor, reading(port), `127.0.0.1:${port}`);
     });
+  });
+
+  await t.test('a server at an address where the person cannot reach it gets a note', async () => {
+    const result = await agent.run(`python3 -Sc 'from _socket import *; s = socket(); s.bind(("${otherHost.ourAddress}", 0)); s.listen()'`);
+    assert.match(result.note, /refused opening 198\.51\.100\.1:\d+ to the user.*localhost.*sandbox_public_ports/);
   });
 
   await t.test("a port that is shared with the person's server asks", async () => {
@@ -156,10 +165,9 @@ test('sockets of contained commands', NEEDS, async (t) => {
     await asks(await personal(t, `\0${abstract}`), reading(`@${abstract}`), `unix:@${abstract}`);
   });
 
-  await t.test("a socket from another network namespace asks, as Docker's does in a container", NEEDS_ROOT, async () => {
+  await t.test("a socket from another network namespace asks, as Docker's does in a container", async () => {
     const socket = path.join(agent.root, 'docker.sock');
-    const script = `require('net').createServer((client) => client.end('docker')).listen('${socket}', () => console.log('ready'))`;
-    await world.spawn('ip', ['netns', 'exec', 'other', process.execPath, '-e', script]).says(/ready/);
+    await otherHost.serve(socket, 'docker');
     const [result, card] = await answered(reading(socket), 'once');
     assert.deepEqual([card.arguments.host, result.stdout], [`unix:${socket}`, 'docker\n']);
   });
@@ -216,6 +224,10 @@ test('sockets of contained commands', NEEDS, async (t) => {
     assert.deepEqual(heard(), []);
   });
 
+  await t.test('hundreds of names can be looked up at once', async () => {
+    assert.equal(await agent.succeeds(python('many_lookups')), '300\n');
+  });
+
   await t.test('UDP reaches neither another host nor a service of the person, unless approved', async (t) => {
     const heard = otherHost.listen();
     const messages = [];
@@ -248,14 +260,14 @@ test('sockets of contained commands', NEEDS, async (t) => {
     assert.match(result.note, /opening a raw socket, opening a socket for ping/);
   });
 
-  await t.test('once the agent is killed, what it contained opens nothing', async (t) => {
+  await t.test('once the agent and the keeper are killed, what they contained opens and changes nothing', async (t) => {
     const server = await personal(t, 0, '127.0.0.1');
-    const running = agent.run(`exec ${python(`outlive_agent ${server.address().port}`)} >log 2>&1`).catch(() => {});
+    const secret = world.file('home/.ssh/id_made_up', 'secret');
+    const running = agent.run(`exec ${python(`outlive_agent ${server.address().port} ${secret}`)} >log 2>&1`).catch(() => {});
     // The command's keeper would end it along with the agent.
     const keeper = Number((await said('log', /kept by (\d+)\n/))[1]);
     process.kill(keeper, 'SIGSTOP');
-    t.after(() => process.kill(keeper, 'SIGCONT'));
-    await agent.stop('SIGKILL');
+    await agent.stop('SIGKILL').finally(() => process.kill(keeper, 'SIGKILL'));
     world.file('home/app/go', '');
     assert.equal((await said('log', /opened: (.*)\n/))[1], '[]');
     assert.equal(server.visitors, 0);

@@ -44,19 +44,33 @@ function canIsolate() {
 }
 
 const LOG = '/run/netns/heard';
+let host;
 
 async function startOtherHost() {
   fs.writeFileSync(LOG, '', { mode: 0o644 });
   const program = [process.execPath, path.join(ROOT, 'tests/e2e/support/other-host.js'), LOG];
-  const host = spawn('ip', ['netns', 'exec', 'other', ...program], { stdio: ['pipe', 'pipe', 'inherit'] });
-  await once(host.stdout, 'data');
-  for (const handle of [host, host.stdin, host.stdout]) handle.unref();
+  host = spawn('ip', ['netns', 'exec', 'other', ...program], { stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+  await once(host, 'message');
+  for (const handle of [host, host.channel]) handle.unref();
+}
+
+/** One at a time. It needs no rights, which this process may have dropped. */
+async function errand(...message) {
+  host.channel.ref();
+  host.send(message);
+  const [{ result }] = await once(host, 'message');
+  host.channel.unref();
+  return result;
 }
 
 /** It has every name, a web server on port 80, and an echo on port 7, where it also hears UDP. */
 export const otherHost = {
   address: '198.51.100.2',
   ourAddress: '198.51.100.1',
+  /** Connects from there to a port of ours, and gives what it is told first, or the error's code. */
+  read: (port) => errand('read', port),
+  /** Listens on a Unix socket from its network namespace, and says `text` to each client. */
+  serve: (path, text) => errand('serve', { path, text }),
   /** Starts listening. The function that it returns gives what was heard since: [{kind, …}]. */
   listen() {
     const from = fs.statSync(LOG).size;

@@ -1,5 +1,5 @@
 // Usage: other-host.js LOG. The only other machine that a test of containment can reach. It writes
-// a line of JSON to LOG for all that it hears, and ends with its input.
+// a line of JSON to LOG for all that it hears, does what its parent's messages ask, and ends with that.
 import dgram from 'node:dgram';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -40,6 +40,20 @@ const web = http
   .listen(80);
 for (const server of [echo, web]) server.on('connection', (socket) => note({ kind: 'tcp', port: socket.localPort }));
 
+/** As `otherHost` in isolate.js describes them. */
+const ERRANDS = {
+  async read(port) {
+    const socket = net.connect(port, '198.51.100.1');
+    const text = await once(socket, 'data').then(String, (error) => error.code);
+    socket.destroy();
+    return text;
+  },
+  async serve({ path, text }) {
+    await once(net.createServer((socket) => socket.on('error', () => {}).end(text)).listen({ path, writableAll: true }), 'listening');
+  },
+};
+
 await Promise.all([dns, udp, echo, web].map((server) => once(server, 'listening')));
-console.log('ready');
-process.stdin.resume().on('end', () => process.exit(0));
+process.on('message', async ([name, argument]) => process.send({ result: await ERRANDS[name](argument) }));
+process.on('disconnect', () => process.exit(0));
+process.send('ready');

@@ -12,7 +12,8 @@
 
 #include "agent/contain/linux/trap/trap.h"
 
-#define MAX_CLIENTS 128
+#define MAX_CLIENTS 1024
+#define QUEUE_BYTES MIB(1) /* the system may allow less */
 
 /* Over TCP, each message follows its length. */
 #define LENGTH_BYTES 2
@@ -155,6 +156,9 @@ keeper_connect(struct keeper *keeper, enum service service)
 		errno = ENOBUFS;
 		return -1;
 	}
+	/* A resolver may send hundreds of queries before it reads an answer. */
+	for (size_t i = 0; i < COUNT_OF(ends); i++)
+		setsockopt(ends[i], SOL_SOCKET, SO_SNDBUF, &(int){ QUEUE_BYTES }, sizeof(int));
 	struct client *client = xmalloc(sizeof(*client));
 
 	*client = (struct client){ .fd = ends[0], .service = service };

@@ -99,6 +99,24 @@ on_bind(const struct trap *trap)
 		socket_answer(trap, &copy, bind_inet(trap, &copy, &address));
 }
 
+/* Such a server works for the workspace's commands, so nothing else would tell of it. */
+static void
+note_if_out_of_reach(const struct trap *trap, const struct copy *copy)
+{
+	union address own = { 0 };
+	struct destination at;
+
+	if (copy->type != SOCK_STREAM || copy->family == AF_UNIX ||
+	    sockets_of(trap)->ports_are_public ||
+	    getsockname(copy->fd, &own.any, &(socklen_t){ sizeof(own) }) == -1)
+		return;
+	destination_from_address(&at, &own.any);
+	if (!address_is_loopback(&at.address))
+		refusals_add(trap->confinement->refusals, REFUSAL_CONTAINED,
+		    "opening %s to the user and other hosts (the user does reach a server on localhost, and can set sandbox_public_ports)",
+		    at.text);
+}
+
 /* The caller does it itself, so that its clients are told its own process and user. */
 static void
 on_listen(const struct trap *trap)
@@ -107,6 +125,8 @@ on_listen(const struct trap *trap)
 	struct copy copy;
 	int error = socket_look_up(trap, &copy);
 
+	if (error == 0)
+		note_if_out_of_reach(trap, &copy);
 	copy_close(&copy);
 	if (error != 0 && error != ENOENT) {
 		trap_fail(trap, error);

@@ -45,7 +45,7 @@ test('through nginx with TLS', async (t) => {
   });
 
   await t.test('a held call tells the caller at once, and runs when approved', async () => {
-    const held = world.start(['run', 'build-app', '--', 'touch made'], { env });
+    const held = world.start(['run', 'build-app', '--', 'touch made && rm -rf data'], { env });
     await held.says(/approv/);
     await world.answer('once');
     assert.equal((await held.result()).code, 0);

@@ -10,6 +10,7 @@
 /* A workspace's; and its watch over one command. */
 struct supervisor;
 struct supervision;
+struct write_watch;
 
 /* What one command is held to. */
 struct confinement {
@@ -28,7 +29,7 @@ void supervisor_free(struct supervisor *supervisor);
 
 /*
  * `ended` runs on the loop once no process is left, or none was started, and the supervision is
- * freed by then. `confinement` is borrowed that long.
+ * freed after it. `confinement` is borrowed that long.
  */
 struct supervision *supervision_new(struct supervisor *supervisor,
     const struct confinement *confinement, void (*ended)(void *arg), void *arg, struct error *err);
@@ -36,8 +37,16 @@ struct supervision *supervision_new(struct supervisor *supervisor,
 /* Confines the calling child for good. Returns -1 with errno set. */
 int supervision_enter(const struct supervision *supervision);
 
-/* What the system lacks if that fails with this errno value, or a supervised call does: a clause.
- */
+/* As those two, but it confines nothing: it tells `watch`, which `ended` gets, of each write. */
+struct supervision *supervision_new_watching(
+    struct supervisor *supervisor, struct write_watch *watch, void (*ended)(void *arg));
+
+/* It fails only if the child can neither be watched nor go on without. */
+int supervision_enter_watching(const struct supervision *supervision);
+
+bool supervision_was_entered(const struct supervision *supervision);
+
+/* What the system lacks if entering or a supervised call fails with this errno value: a clause. */
 const char *supervision_explain_failure(int error);
 
 /* In the parent, once: no further child will enter. `ended` does not run before this. */

@@ -7,6 +7,7 @@
 #include "agent/contain/probe.h"
 
 struct containment {
+	const struct sandbox *sandbox;
 	struct reach_plan *reach_plan;
 	struct network *network;
 	struct supervisor *supervisor;
@@ -39,6 +40,7 @@ containment_new(struct event_base *base, const struct containment_options *optio
 		containment->problem = xstrdup("there is no sandbox");
 		return containment;
 	}
+	containment->sandbox = options->sandbox;
 	containment->reach_plan = reach_plan_new(sandbox_plan(options->sandbox), &options->reach);
 	containment->network = network_new(base, &options->network, &err);
 	if (containment->network != NULL)
@@ -74,6 +76,14 @@ containment_set_environment(struct containment *containment, const json_t *varia
 		return;
 	reach_plan_set_environment(containment->reach_plan, variables);
 	network_set_environment(containment->network, variables);
+}
+
+struct write_watch *
+containment_watch_writes(struct containment *containment)
+{
+	if (containment->problem != NULL)
+		return NULL;
+	return write_watch_new(containment->supervisor, containment->sandbox);
 }
 
 static void

@@ -7,6 +7,7 @@
 
 #include "agent/contain/network/options.h"
 #include "agent/contain/reach/options.h"
+#include "agent/contain/write_watch.h"
 #include "agent/sandbox/sandbox.h"
 
 /* A workspace's; and one command or terminal there, with all that it starts. */
@@ -39,6 +40,9 @@ bool containment_may_read(
 
 /* Whether one may not change a resolved path in the workspace. It also answers if none can run. */
 bool containment_guards(const struct containment *containment, const char *path);
+
+/* For a program that is only sandboxed. NULL where nothing can be contained, or too many run. */
+struct write_watch *containment_watch_writes(struct containment *containment);
 
 /* `call` is the hub's message (protocol/link.h), and `command` what a card shows. */
 struct contained *contained_new(

@@ -1,7 +1,8 @@
 libagent_a_SOURCES += \
 	agent/contain/backend.h \
 	agent/contain/contain.c agent/contain/contain.h \
-	agent/contain/probe.c agent/contain/probe.h
+	agent/contain/probe.c agent/contain/probe.h \
+	agent/contain/write_watch.c agent/contain/write_watch.h
 
 include agent/contain/guards/local.mk
 include agent/contain/linux/local.mk

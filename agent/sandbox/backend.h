@@ -7,6 +7,7 @@
 
 struct sandbox_backend;
 struct event_base;
+struct timespec;
 
 /* What the back end needs of the system: its name, and the versions that have it. */
 extern const char sandbox_backend_name[], sandbox_backend_requirement[];
@@ -33,9 +34,12 @@ enum sandbox_backend_limit {
 	LIMIT_NEW_FOLDER,   /* it is writable only for programs started since its folder was made */
 };
 
-/* What can stop a write that the plan allows. `existing` is the path, or the nearest above it. */
-enum sandbox_backend_limit sandbox_backend_write_limit(
-    const struct sandbox_backend *backend, const char *path, const char *existing);
+/*
+ * What can stop a write that the plan allows. `existing` is the file or folder that it changes.
+ * `started` is when the program entered the sandbox, or NULL if the write is known to have failed.
+ */
+enum sandbox_backend_limit sandbox_backend_write_limit(const struct sandbox_backend *backend,
+    const char *path, const char *existing, const struct timespec *started);
 
 bool sandbox_backend_allows_device(const char *path);
 bool sandbox_backend_stops_signals(const struct sandbox_backend *backend);

@@ -15,6 +15,7 @@
 #define MAX_EXAMINED_LINES 32
 #define MAX_NAMES_PER_LINE 8
 #define MAX_SHOWN_BYTES 300
+#define TERMINALS "/dev/pts"
 /* A terminal's line has no such argument, and it ran with all that `contained: false` gives. */
 #define WAY_OUT \
 	"run it with sandbox: false on agent_execute_command or terminal_create, which asks the user (contained: false is not enough)"
@@ -24,6 +25,7 @@ struct scan {
 	const struct sandbox_backend *backend;
 	const char *cwd;
 	int lines_left;
+	bool writes_are_watched;
 };
 
 /* The path, or the nearest folder above it, that exists. */
@@ -41,21 +43,27 @@ nearest_existing(const char *path)
 	return here;
 }
 
-static char *
-explain_path(const struct scan *scan, const char *path)
+static bool
+is_guarded(const struct plan *plan, const char *path)
 {
-	const struct plan *plan = scan->plan;
-	char *existing = nearest_existing(path), *note = NULL;
-	char *shown = text_escaped(path, MAX_SHOWN_BYTES);
+	return path_set_covers(&plan->guarded, path) ||
+	    path_set_first_within(&plan->links, path) != NULL;
+}
+
+/* `existing` is the file or folder that a write to `path` changes. */
+static char *
+explain_path(const struct plan *plan, const char *path, const char *existing,
+    enum sandbox_backend_limit limit)
+{
+	char *shown = text_escaped(path, MAX_SHOWN_BYTES), *note = NULL;
 	bool writable = access(existing, W_OK) == 0;
 
-	if (path_set_covers(&plan->guarded, path) ||
-	    path_set_first_within(&plan->links, path) != NULL) {
+	if (is_guarded(plan, path)) {
 		if (writable || path_set_covers(&plan->hidden, path))
 			note = xasprintf("The sandbox keeps commands away from %s, which is "
 					 "signalbox's own. Leave it to the user, or " WAY_OUT ".",
 			    shown);
-	} else if (path_is_within(path, "/dev/pts") && !sandbox_backend_allows_device(path)) {
+	} else if (path_is_within(path, TERMINALS) && !sandbox_backend_allows_device(path)) {
 		note = xasprintf("The sandbox lets a command open no terminal by name but its own, "
 				 "so not %s. If that is needed, " WAY_OUT ".",
 		    shown);
@@ -68,18 +76,50 @@ explain_path(const struct scan *scan, const char *path)
 				 ". To allow a folder for good, the user lists it under "
 				 "sandbox_writable in signalbox.yaml.",
 		    shown);
-	} else if (sandbox_backend_write_limit(scan->backend, path, existing) ==
-	    LIMIT_FIXED_FOLDER) {
+	} else if (limit == LIMIT_FIXED_FOLDER) {
 		note = xasprintf("The sandbox stopped a change to %s: that folder leads to files "
 				 "that it guards, so entries cannot be added to it or removed. Use "
 				 "an existing subfolder or $TMPDIR, or " WAY_OUT ".",
 		    shown);
-	} else if (sandbox_backend_write_limit(scan->backend, path, existing) == LIMIT_NEW_FOLDER) {
+	} else if (limit == LIMIT_NEW_FOLDER) {
 		note = xasprintf("The sandbox stopped a write to %s, whose folder is newer than "
 				 "this shell. Use a new terminal or $TMPDIR, or " WAY_OUT ".",
 		    shown);
 	}
 	free(shown);
+	return note;
+}
+
+char *
+diagnose_write(const struct plan *plan, const struct sandbox_backend *backend, const char *path,
+    bool changes_folder, const struct timespec *started)
+{
+	char *parent = changes_folder ? path_parent(path) : NULL, *note = NULL;
+	const char *changed = changes_folder ? parent : path;
+	enum sandbox_backend_limit limit =
+	    sandbox_backend_write_limit(backend, path, changed, started);
+	bool is_allowed = limit == LIMIT_NONE && (plan_access(plan, path) & ACCESS_WRITE) &&
+	    !is_guarded(plan, path);
+
+	/* A terminal may be the program's own. */
+	if (!is_allowed && !path_is_within(path, TERMINALS))
+		note = explain_path(plan, path, changed, limit);
+	free(parent);
+	return note;
+}
+
+/* For a path that an error message names. */
+static char *
+explain_named_path(const struct scan *scan, const char *path)
+{
+	/* A watch sees no reads, and does not judge terminals. */
+	if (scan->writes_are_watched && !path_set_covers(&scan->plan->hidden, path) &&
+	    !path_is_within(path, TERMINALS))
+		return NULL;
+	char *existing = nearest_existing(path);
+	char *note = explain_path(scan->plan, path, existing,
+	    sandbox_backend_write_limit(scan->backend, path, existing, NULL));
+
 	free(existing);
 	return note;
 }
@@ -187,8 +227,8 @@ explain_file_error(const struct scan *scan, const char *line, const char *cause)
 		char *path = path_follow(scan->cwd, names.items[i - 1], NULL, NULL);
 
 		if (quoted || !is_unrunnable_program(path))
-			note = explain_path(scan, path);
-		if (note == NULL)
+			note = explain_named_path(scan, path);
+		if (note == NULL && !scan->writes_are_watched)
 			note = explain_after_cd(line, names.items[i - 1], path);
 		free(path);
 	}
@@ -269,9 +309,9 @@ explain_lines(struct scan scan, const char *text, size_t length)
 
 char *
 diagnose_output(const struct plan *plan, const struct sandbox_backend *backend, const char *cwd,
-    const char *output, size_t length)
+    const char *output, size_t length, bool writes_are_watched)
 {
-	struct scan scan = { plan, backend, cwd, MAX_EXAMINED_LINES };
+	struct scan scan = { plan, backend, cwd, MAX_EXAMINED_LINES, writes_are_watched };
 	size_t scanned = length < MAX_SCANNED_BYTES ? length : MAX_SCANNED_BYTES;
 	char *note = explain_lines(scan, output, scanned);
 

@@ -1,5 +1,6 @@
 #include "agent/sandbox/refusals.h"
 
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,6 +18,22 @@ struct refusals {
 	char *phrases[KINDS][MAX_NAMED];
 	bool more[KINDS];
 };
+
+static const char *const incidental[] = { "*/__pycache__", "*/__pycache__/*", "*/.*_history*",
+	"*/.history", "*/.lesshs*", "*/.viminf*", "*/.wget-hsts", "*/.rnd", "/proc/*", "/sys/*",
+	"/var/cache/*", "*/.cache/fontconfig*", "*/fonts/*.uuid*", "*/.config/go",
+	"*/.config/go/telemetry*",
+	/* git renews the time of an object that it has already, also in another repository. */
+	"*/objects/pack/pack-*.pack", "*/objects/[0-9a-f][0-9a-f]/*" };
+
+bool
+refusals_is_written_in_passing(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(incidental); i++)
+		if (fnmatch(incidental[i], path, 0) == 0)
+			return true;
+	return false;
+}
 
 struct refusals *
 refusals_new(void)

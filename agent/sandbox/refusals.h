@@ -20,6 +20,9 @@ enum refusal_kind {
 
 struct refusals;
 
+/* Whether programs try to write this path by the way, and do without. */
+bool refusals_is_written_in_passing(const char *path);
+
 struct refusals *refusals_new(void) NEVER_NULL;
 void refusals_free(struct refusals *refusals);
 

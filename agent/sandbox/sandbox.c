@@ -185,11 +185,20 @@ sandbox_enter(const struct sandbox *sandbox, struct error *err)
 }
 
 char *
-sandbox_note(const struct sandbox *sandbox, const char *cwd, const char *output, size_t length)
+sandbox_note(const struct sandbox *sandbox, const char *cwd, const char *output, size_t length,
+    bool writes_are_watched)
 {
 	if (sandbox->backend == NULL || length == 0)
 		return NULL;
-	return diagnose_output(&sandbox->plan, sandbox->backend, cwd, output, length);
+	return diagnose_output(
+	    &sandbox->plan, sandbox->backend, cwd, output, length, writes_are_watched);
+}
+
+char *
+sandbox_write_note(const struct sandbox *sandbox, const char *path, bool changes_folder,
+    const struct timespec *started)
+{
+	return diagnose_write(&sandbox->plan, sandbox->backend, path, changes_folder, started);
 }
 
 json_t *

@@ -13,6 +13,7 @@ enum sandbox_mode {
 struct event_base;
 struct plan;
 struct sandbox;
+struct timespec;
 
 /* Fails if `mode` is SANDBOX_ON and the system cannot provide it. `writable` ends with NULL. */
 struct sandbox *sandbox_new(struct event_base *base, enum sandbox_mode mode, const char *root,
@@ -64,8 +65,16 @@ int sandbox_enter(const struct sandbox *sandbox, struct error *err);
  * If a confined command's output shows that the sandbox stopped it: a sentence for the result's
  * "note" that says so and names the way out, which the caller frees. Otherwise NULL.
  */
-char *sandbox_note(
-    const struct sandbox *sandbox, const char *cwd, const char *output, size_t length);
+char *sandbox_note(const struct sandbox *sandbox, const char *cwd, const char *output,
+    size_t length, bool writes_are_watched);
+
+/*
+ * The same if the sandbox, which is on, will stop a program that entered it at `started` from
+ * writing a resolved path; with `changes_folder`, from making or removing it. Any thread may ask,
+ * once all paths are guarded.
+ */
+char *sandbox_write_note(const struct sandbox *sandbox, const char *path, bool changes_folder,
+    const struct timespec *started);
 
 /* {state: "on" | "off" | "unavailable", warnings: [sentence]}, for the start-up and `status`. */
 json_t *sandbox_describe(const struct sandbox *sandbox);

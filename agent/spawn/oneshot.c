@@ -22,6 +22,7 @@ struct oneshot {
 	struct job *job;
 	struct process *process;
 	struct contained *contained; /* NULL unless it runs so */
+	struct write_watch *watch;   /* NULL unless it is sandboxed, and can be watched */
 	struct timer *deadline, *progress;
 	double deadline_s, held_since_s; /* the second is 0 unless a connection is held */
 	struct capture outputs[2];
@@ -39,6 +40,7 @@ oneshot_free(void *arg)
 
 	process_free(shot->process);
 	contained_release(shot->contained);
+	write_watch_release(shot->watch);
 	timer_free(shot->deadline);
 	timer_free(shot->progress);
 	for (size_t i = 0; i < COUNT_OF(shot->outputs); i++) {
@@ -99,21 +101,22 @@ on_held(void *arg, bool held)
 static char *
 refusal_note(const struct oneshot *shot, const struct buf *texts, int exit_code)
 {
-	char *note = NULL;
+	bool failed = exit_code != 0 || shot->timed_out, watched = write_watch_is_on(shot->watch);
 
 	if (shot->contained != NULL)
-		return call_take_note(
-		    shot->agent, shot->contained, shot->cwd, exit_code != 0 || shot->timed_out);
-	if (shot->timed_out)
-		return NULL;
-	if (shot->confined)
-		note = sandbox_note(shot->agent->sandbox, shot->cwd,
-		    buf_text(&texts[PROCESS_STDERR]), texts[PROCESS_STDERR].length);
+		return call_take_note(shot->agent, shot->contained, shot->cwd, failed);
+	char *note = write_watch_peek_note(shot->watch);
+
+	if (note != NULL || !shot->confined || shot->timed_out)
+		return note;
+	note = sandbox_note(shot->agent->sandbox, shot->cwd, buf_text(&texts[PROCESS_STDERR]),
+	    texts[PROCESS_STDERR].length, watched);
 	/* On success, a refusal in stdout is more likely quoted than suffered. */
-	if (shot->confined && note == NULL && exit_code != 0)
+	if (note == NULL && failed)
 		note = sandbox_note(shot->agent->sandbox, shot->cwd,
-		    buf_text(&texts[PROCESS_STDOUT]), texts[PROCESS_STDOUT].length);
-	return note;
+		    buf_text(&texts[PROCESS_STDOUT]), texts[PROCESS_STDOUT].length, watched);
+	/* What it tried in passing is the least likely cause. */
+	return note != NULL ? note : write_watch_take_note(shot->watch, failed);
 }
 
 static char *
@@ -226,6 +229,8 @@ start_program(
 		.arg = shot,
 	};
 
+	if (shot->watch != NULL)
+		return spawn_watched(shot->agent, shot->watch, &process, SPAWN_REAL_CWD, err);
 	return spawn_contained(shot->agent, shot->contained, &process,
 	    SPAWN_REAL_CWD | (shot->confined ? 0 : SPAWN_UNCONFINED), err);
 }
@@ -240,6 +245,8 @@ launch(struct oneshot *shot, const struct oneshot_options *options, struct error
 		if (shot->contained == NULL)
 			return -1;
 		contained_on_held(shot->contained, on_held, shot);
+	} else if (shot->confined) {
+		shot->watch = containment_watch_writes(shot->agent->containment);
 	}
 	char **env = make_environment(shot, options);
 	char *interpreter = NULL;

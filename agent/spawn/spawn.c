@@ -12,6 +12,7 @@ struct setup {
 	int folder;                    /* to enter, or -1 */
 	const struct sandbox *sandbox; /* NULL: unconfined */
 	struct contained *contained;   /* in place of the sandbox, or NULL */
+	struct write_watch *watch;     /* beside the sandbox, or NULL */
 };
 
 static int
@@ -37,15 +38,17 @@ set_up_child(void *arg, struct error *err)
 		return -1;
 	if (setup->contained != NULL)
 		return contained_enter(setup->contained, err);
+	if (setup->watch != NULL && write_watch_enter(setup->watch, err) == -1)
+		return -1;
 	return setup->sandbox != NULL ? sandbox_enter(setup->sandbox, err) : 0;
 }
 
-struct process *
-spawn_contained(struct agent *agent, struct contained *contained,
+static struct process *
+start(struct agent *agent, struct contained *contained, struct write_watch *watch,
     const struct process_options *options, unsigned flags, struct error *err)
 {
 	struct setup setup = { options, -1, flags & SPAWN_UNCONFINED ? NULL : agent->sandbox,
-		contained };
+		contained, watch };
 	struct process_options wrapped = *options;
 
 	if (flags & SPAWN_REAL_CWD) {
@@ -63,13 +66,28 @@ spawn_contained(struct agent *agent, struct contained *contained,
 		close(setup.folder);
 	if (contained != NULL)
 		contained_started(contained);
+	write_watch_started(watch);
 	return process;
+}
+
+struct process *
+spawn_contained(struct agent *agent, struct contained *contained,
+    const struct process_options *options, unsigned flags, struct error *err)
+{
+	return start(agent, contained, NULL, options, flags, err);
+}
+
+struct process *
+spawn_watched(struct agent *agent, struct write_watch *watch, const struct process_options *options,
+    unsigned flags, struct error *err)
+{
+	return start(agent, NULL, watch, options, flags, err);
 }
 
 struct process *
 spawn(struct agent *agent, const struct process_options *options, unsigned flags, struct error *err)
 {
-	return spawn_contained(agent, NULL, options, flags, err);
+	return start(agent, NULL, NULL, options, flags, err);
 }
 
 struct helper_search

@@ -19,6 +19,10 @@ struct process *spawn(
 struct process *spawn_contained(struct agent *agent, struct contained *contained,
     const struct process_options *options, unsigned flags, struct error *err);
 
+/* The same, sandboxed. `watch` may be NULL; it serves one program, and its owner releases it. */
+struct process *spawn_watched(struct agent *agent, struct write_watch *watch,
+    const struct process_options *options, unsigned flags, struct error *err);
+
 /* For finding the agent's own helpers. */
 struct helper_search spawn_helper_search(const struct agent *agent);
 

@@ -8,8 +8,14 @@
 int level_open(struct terminal *terminal, const json_t *call, struct error *err);
 void level_close(struct terminal *terminal);
 
+/* For a shell or line that is about to start, not contained. The terminal keeps it. Or NULL. */
+struct write_watch *level_renew_watch(struct terminal *terminal);
+
 /* Fails for a line that is to be contained, in a terminal that is not. */
 int level_check_line(const struct terminal *terminal, const json_t *call, struct error *err);
+
+/* What the start-up files could not write is not the first line's doing. */
+void level_end_startup(struct terminal *terminal);
 
 /* The second once the terminal has the line's exit code. */
 void level_begin_line(struct terminal *terminal, const json_t *call, const char *command);

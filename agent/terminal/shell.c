@@ -336,8 +336,10 @@ start_bash(struct agent *agent, const struct shell_options *options, int socket,
 	if (script == -1) {
 		error_set(err, ERR_FAILED, "cannot start bash: %s", strerror(errno));
 	} else {
-		started = spawn_contained(agent, options->contained, &process,
-		    options->unconfined ? SPAWN_UNCONFINED : 0, err);
+		started = options->watch != NULL
+		    ? spawn_watched(agent, options->watch, &process, 0, err)
+		    : spawn_contained(agent, options->contained, &process,
+			  options->unconfined ? SPAWN_UNCONFINED : 0, err);
 		close(script);
 	}
 	shell_words_free(env);

@@ -35,6 +35,7 @@ struct shell_callbacks {
 struct shell_options {
 	const char *cwd;
 	struct contained *contained; /* NULL for a wider shell */
+	struct write_watch *watch;   /* a sandboxed one's, or NULL */
 	bool unconfined;
 	bool unasked; /* see protocol/link.h */
 	bool skip_bashrc;

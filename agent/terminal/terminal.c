@@ -170,6 +170,8 @@ become_ready(struct terminal *terminal, int status)
 	if (was == PHASE_RUNNING) {
 		terminal->exit_code = status;
 		level_end_line(terminal);
+	} else if (was == PHASE_STARTING) {
+		level_end_startup(terminal);
 	}
 	if (was == PHASE_RUNNING || was == PHASE_STARTING)
 		terminal_notify(terminal, TERMINAL_ENDED);
@@ -359,6 +361,7 @@ start_shell(struct terminal *terminal, struct error *err)
 	    &(struct shell_options){
 		.cwd = terminal->cwd,
 		.contained = terminal->contained,
+		.watch = terminal->contained == NULL ? level_renew_watch(terminal) : NULL,
 		.unconfined = terminal->sandbox_lifted,
 		.unasked = call_is_unasked(terminal->call),
 		.skip_bashrc = terminal->skipped_bashrc,

@@ -59,6 +59,7 @@ struct terminal {
 	char *owner; /* the id of the caller that opened it */
 	bool sandbox_lifted;
 	struct contained *contained; /* NULL unless its shell is */
+	struct write_watch *watch;   /* of a sandboxed shell, or the last wider line; or NULL */
 	enum terminal_phase phase;
 	char *command; /* the one that runs, or ran last; NULL before the first */
 	int exit_code; /* of that command once it has ended, or of the shell; otherwise -1 */

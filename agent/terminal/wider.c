@@ -5,6 +5,7 @@
 #include "agent/spawn/call_environment.h"
 #include "agent/spawn/environment.h"
 #include "agent/spawn/spawn.h"
+#include "agent/terminal/level.h"
 #include "agent/terminal/pty.h"
 #include "lib/os/path.h"
 #include "lib/shell_words.h"
@@ -127,7 +128,7 @@ wider_start(struct wider *wider, const json_t *call, const char *command, struct
 	char **env = make_environment(terminal->agent, call, terminal->cwd);
 
 	wider->caller = json_get_or_empty(call, "caller");
-	*place = wider->running = spawn(terminal->agent,
+	*place = wider->running = spawn_watched(terminal->agent, level_renew_watch(terminal),
 	    &(struct process_options){ .argv = (const char *const *)argv,
 		.env = (const char *const *)env,
 		.cwd = folder,

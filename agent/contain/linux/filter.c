@@ -46,10 +46,11 @@ add_rule(scmp_filter_ctx context, const struct trap_rule *rule)
 
 /* Returns 0 or a negative errno value, as libseccomp does. */
 static int
-add_rules(scmp_filter_ctx context, const struct trap_family *const *families)
+add_rules(scmp_filter_ctx context, const struct trap_family *const *families, bool contains)
 {
 	/* Another architecture's table would number the calls differently. */
-	int status = seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
+	int status = seccomp_attr_set(
+	    context, SCMP_FLTATR_ACT_BADARCH, contains ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ALLOW);
 
 	if (status == 0)
 		status = seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, OPTIMIZE_AS_TREE);
@@ -57,17 +58,19 @@ add_rules(scmp_filter_ctx context, const struct trap_family *const *families)
 		for (const struct trap_rule *rule = (*families)->rules;
 		     !is_last(rule) && status == 0; rule++)
 			status = add_rule(context, rule);
+	if (!contains)
+		return status;
 	for (int number = FIRST_UNKNOWN_CALL; number <= LAST_UNKNOWN_CALL && status == 0; number++)
 		status = add_rule(context, &(struct trap_rule){ number, .error = ENOSYS });
 	return status;
 }
 
 struct filter *
-filter_new(const struct trap_family *const *families, struct error *err)
+filter_new(const struct trap_family *const *families, bool contains, struct error *err)
 {
 	scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
 	struct filter *filter = xmalloc(sizeof(*filter));
-	int status = context != NULL ? add_rules(context, families) : -ENOSYS;
+	int status = context != NULL ? add_rules(context, families, contains) : -ENOSYS;
 
 	if (status == 0)
 		status = seccomp_code_export(&filter->code, context);

@@ -1,4 +1,4 @@
-/* The seccomp filter of contained commands, compiled once from the families' rules. */
+/* A seccomp filter, compiled once from the families' rules. */
 #ifndef AGENT_CONTAIN_LINUX_FILTER_H
 #define AGENT_CONTAIN_LINUX_FILTER_H
 
@@ -6,8 +6,9 @@
 
 struct filter;
 
-/* `families` ends with NULL. */
-struct filter *filter_new(const struct trap_family *const *families, struct error *err);
+/* `families` ends with NULL. With `contains`, it refuses the calls that no rule can know. */
+struct filter *filter_new(
+    const struct trap_family *const *families, bool contains, struct error *err);
 void filter_free(struct filter *filter);
 
 /* In a child, under no_new_privs. Returns its listener, or -1 with errno set. */

@@ -9,8 +9,8 @@
 
 #include "agent/sandbox/linux/pty_broker.h"
 
-static void
-open_pty_peer(const struct trap *trap)
+void
+process_open_pty_peer(const struct trap *trap)
 {
 	pty_broker_answer(trap->listener, &trap->call);
 }
@@ -26,7 +26,7 @@ note_new_ids(const struct trap *trap)
 
 /* clang-format off */
 static const struct trap_rule rules[] = {
-	{ SCMP_SYS(ioctl), open_pty_peer, .when = { { 1, UINT32_MAX, TIOCGPTPEER } } },
+	PROCESS_PTY_RULE,
 	/* It would type at the terminal's prompt. */
 	{ SCMP_SYS(ioctl), .error = EPERM, .when = { { 1, UINT32_MAX, TIOCSTI } } },
 

@@ -1,6 +1,7 @@
 /*
  * Containment on Linux. Landlock is the floor. Above it, a seccomp filter stops the calls that
  * Landlock cannot judge, and a thread of the agent for each command makes them in its place.
+ * For a command that is only sandboxed, another filter lets such a thread watch its writes.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "agent/contain/linux/filter.h"
@@ -18,6 +20,7 @@
 #include "agent/contain/linux/reads/ruleset.h"
 #include "agent/contain/linux/sockets/sockets.h"
 #include "agent/contain/linux/threads.h"
+#include "agent/contain/linux/watched_calls.h"
 #include "agent/contain/linux/writes/writes.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/mailbox.h"
@@ -32,9 +35,13 @@ static const struct trap_family *const families[] = { &process_calls, &socket_ca
 	&read_calls, &other_process_calls, NULL };
 #define FAMILY_COUNT (COUNT_OF(families) - 1)
 
+static const struct trap_family *const watched_families[] = { &watched_calls, NULL };
+
 struct supervisor {
-	struct filter *filter;
-	struct threads *threads;
+	struct filter *filter, *watch_filter;
+	/* Without CAP_SYS_PTRACE, a thread can read only processes that have no more capabilities.
+	 */
+	struct threads *threads, *watch_threads;
 	struct mailbox *mailbox;
 	int stop; /* readable once the supervisor is being freed */
 	void *shared[FAMILY_COUNT];
@@ -43,11 +50,12 @@ struct supervisor {
 
 struct supervision {
 	struct supervisor *supervisor;
+	const struct trap_family *const *families;
 	const struct confinement *confinement;
 	void *states[FAMILY_COUNT];
 	int entry[2]; /* the child sends its listener through these */
 	int listener;
-	atomic_bool ids_vary;
+	atomic_bool was_entered, ids_vary;
 	atomic_int users; /* the open entry, its thread, and each deferred trap */
 	void (*ended)(void *arg);
 	void *arg;
@@ -60,26 +68,23 @@ struct deferred {
 };
 
 static void
-supervision_free(struct supervision *supervision)
+supervision_close(struct supervision *supervision)
 {
-	for (size_t i = 0; i < FAMILY_COUNT; i++)
-		if (families[i]->close != NULL)
-			families[i]->close(supervision->states[i]);
-	close(supervision->entry[0]);
+	for (size_t i = 0; supervision->families[i] != NULL; i++)
+		if (supervision->families[i]->close != NULL)
+			supervision->families[i]->close(supervision->states[i]);
 	if (supervision->listener != -1)
 		close(supervision->listener);
-	free(supervision);
 }
 
 static void
 on_unused(void *arg)
 {
 	struct supervision *supervision = arg;
-	void (*ended)(void *arg) = supervision->ended;
-	void *ended_arg = supervision->arg;
 
-	supervision_free(supervision);
-	ended(ended_arg);
+	supervision_close(supervision);
+	supervision->ended(supervision->arg);
+	free(supervision);
 }
 
 static void
@@ -133,8 +138,9 @@ serve_one(struct supervision *supervision)
 
 	if (ioctl(trap.listener, SECCOMP_IOCTL_NOTIF_RECV, &trap.call) == -1)
 		return;
-	for (size_t i = 0; i < FAMILY_COUNT; i++) {
-		const struct trap_rule *rule = filter_match(families[i], &trap.call.data);
+	for (size_t i = 0; supervision->families[i] != NULL; i++) {
+		const struct trap_rule *rule =
+		    filter_match(supervision->families[i], &trap.call.data);
 
 		if (rule != NULL) {
 			trap.state = supervision->states[i];
@@ -168,7 +174,9 @@ serve(void *arg)
 
 	if (await_input(supervisor, supervision->entry[0]))
 		supervision->listener = descriptor_receive(supervision->entry[0]);
+	close(supervision->entry[0]);
 	if (supervision->listener != -1) {
+		atomic_store(&supervision->was_entered, true);
 		ioctl(supervision->listener, IOCTL_SET_FLAGS, FLAG_SYNC_WAKE_UP);
 		while (await_input(supervisor, supervision->listener))
 			serve_one(supervision);
@@ -178,37 +186,79 @@ serve(void *arg)
 	let_go(supervision);
 }
 
-struct supervision *
-supervision_new(struct supervisor *supervisor, const struct confinement *confinement,
-    void (*ended)(void *arg), void *arg, struct error *err)
+/* NULL with errno set. */
+static struct supervision *
+supervision_open(struct supervisor *supervisor, const struct trap_family *const *served,
+    void (*ended)(void *arg), void *arg)
 {
 	int entry[2];
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, entry) == -1) {
-		error_set(err, ERR_BUSY, "the command cannot be contained, so it did not run: %s",
-		    strerror(errno));
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, entry) == -1)
 		return NULL;
-	}
 	struct supervision *supervision = xmalloc(sizeof(*supervision));
 	*supervision = (struct supervision){ .supervisor = supervisor,
-		.confinement = confinement,
+		.families = served,
 		.entry = { entry[0], entry[1] },
 		.listener = -1,
 		.users = 2,
 		.ended = ended,
 		.arg = arg };
+	return supervision;
+}
+
+static bool
+serve_or_free(struct supervision *supervision, struct threads *threads)
+{
+	if (threads_run(threads, serve, supervision))
+		return true;
+	close(supervision->entry[0]);
+	close(supervision->entry[1]);
+	supervision_close(supervision);
+	free(supervision);
+	return false;
+}
+
+struct supervision *
+supervision_new(struct supervisor *supervisor, const struct confinement *confinement,
+    void (*ended)(void *arg), void *arg, struct error *err)
+{
+	struct supervision *supervision = supervision_open(supervisor, families, ended, arg);
+
+	if (supervision == NULL) {
+		error_set(err, ERR_BUSY, "the command cannot be contained, so it did not run: %s",
+		    strerror(errno));
+		return NULL;
+	}
+	supervision->confinement = confinement;
 	for (size_t i = 0; i < FAMILY_COUNT; i++)
 		if (families[i]->open != NULL)
 			supervision->states[i] =
 			    families[i]->open(supervisor->shared[i], confinement);
-	if (threads_run(supervisor->threads, serve, supervision))
+	if (serve_or_free(supervision, supervisor->threads))
 		return supervision;
-	close(entry[1]);
-	supervision_free(supervision);
 	error_set(err, ERR_BUSY,
 	    "too many contained commands are still running (the limit is %d, or the system's on threads); end those in the background",
 	    THREADS_MAX);
 	return NULL;
+}
+
+struct supervision *
+supervision_new_watching(
+    struct supervisor *supervisor, struct write_watch *watch, void (*ended)(void *arg))
+{
+	struct supervision *supervision =
+	    supervision_open(supervisor, watched_families, ended, watch);
+
+	if (supervision == NULL)
+		return NULL;
+	supervision->states[0] = watch;
+	return serve_or_free(supervision, supervisor->watch_threads) ? supervision : NULL;
+}
+
+static int
+hand_over(const struct supervision *supervision, int listener)
+{
+	return descriptor_send(supervision->entry[1], listener) == -1 ? -1 : close(listener);
 }
 
 int
@@ -218,9 +268,23 @@ supervision_enter(const struct supervision *supervision)
 	    process_drop_capabilities(false) == -1)
 		return -1;
 	int listener = filter_install(supervision->supervisor->filter);
-	if (listener == -1 || descriptor_send(supervision->entry[1], listener) == -1)
-		return -1;
-	return close(listener);
+
+	return listener == -1 ? -1 : hand_over(supervision, listener);
+}
+
+int
+supervision_enter_watching(const struct supervision *supervision)
+{
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	int listener = filter_install(supervision->supervisor->watch_filter);
+
+	return listener == -1 ? 0 : hand_over(supervision, listener);
+}
+
+bool
+supervision_was_entered(const struct supervision *supervision)
+{
+	return atomic_load(&supervision->was_entered);
 }
 
 const char *
@@ -252,8 +316,9 @@ start(struct supervisor *supervisor, struct network *network, struct error *err)
 {
 	if (supervisor->stop == -1 || supervisor->mailbox == NULL)
 		return error_set(err, ERR_FAILED, "the agent has too many open files");
-	supervisor->filter = filter_new(families, err);
-	if (supervisor->filter == NULL)
+	supervisor->filter = filter_new(families, true, err);
+	supervisor->watch_filter = filter_new(watched_families, false, err);
+	if (supervisor->filter == NULL || supervisor->watch_filter == NULL)
 		return -1;
 	for (size_t i = 0; i < FAMILY_COUNT; i++, supervisor->started++)
 		if (families[i]->start != NULL &&
@@ -269,7 +334,8 @@ supervisor_new(struct event_base *base, struct network *network, struct error *e
 	struct supervisor *supervisor = xmalloc(sizeof(*supervisor));
 
 	pthread_once(&once, trap_watch_forks);
-	*supervisor = (struct supervisor){ .threads = threads_new(),
+	*supervisor = (struct supervisor){ .threads = threads_new(true),
+		.watch_threads = threads_new(false),
 		.mailbox = mailbox_new(base),
 		.stop = eventfd(0, EFD_CLOEXEC) };
 	if (start(supervisor, network, err) == 0)
@@ -285,11 +351,13 @@ supervisor_free(struct supervisor *supervisor)
 		return;
 	eventfd_write(supervisor->stop, 1);
 	threads_free(supervisor->threads);
+	threads_free(supervisor->watch_threads);
 	mailbox_free(supervisor->mailbox);
 	for (size_t i = 0; i < supervisor->started; i++)
 		if (families[i]->stop != NULL)
 			families[i]->stop(supervisor->shared[i]);
 	filter_free(supervisor->filter);
+	filter_free(supervisor->watch_filter);
 	close(supervisor->stop);
 	free(supervisor);
 }

@@ -28,6 +28,7 @@ struct threads {
 	pthread_cond_t one_idle;
 	SLIST_HEAD(, thread) idle;
 	size_t count, idle_count;
+	bool contains;
 };
 
 static void
@@ -69,7 +70,7 @@ serve(void *arg)
 	struct thread *thread = arg;
 	struct threads *threads = thread->threads;
 
-	if (process_drop_capabilities(true) == -1)
+	if (threads->contains && process_drop_capabilities(true) == -1)
 		abort();
 	sem_post(thread->started);
 	while (thread->work != NULL) {
@@ -164,12 +165,13 @@ threads_interrupt_me(bool wanted)
 }
 
 struct threads *
-threads_new(void)
+threads_new(bool contains)
 {
 	struct threads *threads = xmalloc(sizeof(*threads));
 
 	*threads = (struct threads){ .lock = PTHREAD_MUTEX_INITIALIZER,
-		.one_idle = PTHREAD_COND_INITIALIZER };
+		.one_idle = PTHREAD_COND_INITIALIZER,
+		.contains = contains };
 	sigaction(INTERRUPT_SIGNAL, &(struct sigaction){ .sa_handler = on_interrupt }, NULL);
 	return threads;
 }

@@ -13,7 +13,8 @@
 
 struct threads;
 
-struct threads *threads_new(void) NEVER_NULL;
+/* With `contains`, they drop the capabilities that contained commands lack. */
+struct threads *threads_new(bool contains) NEVER_NULL;
 
 /* Waits for all work to end. */
 void threads_free(struct threads *threads);

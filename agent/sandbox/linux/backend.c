@@ -1,6 +1,7 @@
 /* The sandbox on Linux: Landlock, with mounts and a private TMPDIR where it is too coarse. */
 #include "agent/sandbox/backend.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -115,6 +116,7 @@ sandbox_backend_enter(const struct sandbox_backend *backend)
 	if ((mounted && mounts_apply(backend->plan) == -1) ||
 	    landlock_enforce(backend->plan, backend->abi, mounted) == -1)
 		return -1;
+	/* A process can have one listener, so this does nothing where a watch serves PTYs. */
 	if (backend->broker != NULL)
 		pty_broker_join(backend->broker);
 	return 0;
@@ -205,13 +207,38 @@ is_granted_by_entry(const struct sandbox_backend *backend, const char *path)
 	return true;
 }
 
+/* Whether the entry of a split folder that holds `path` was made after that time. */
+static bool
+is_in_newer_entry(
+    const struct sandbox_backend *backend, const char *path, const struct timespec *time)
+{
+	char *entry = xstrdup(path), *parent;
+	struct statx status;
+
+	while (is_whole(backend, parent = path_parent(entry)) && strcmp(parent, "/") != 0) {
+		free(entry);
+		entry = parent;
+	}
+	bool is_known =
+	    statx(AT_FDCWD, entry, 0, STATX_BTIME, &status) == 0 && (status.stx_mask & STATX_BTIME);
+
+	free(parent);
+	free(entry);
+	return is_known &&
+	    (status.stx_btime.tv_sec != time->tv_sec ? status.stx_btime.tv_sec > time->tv_sec
+						     : status.stx_btime.tv_nsec > time->tv_nsec);
+}
+
 enum sandbox_backend_limit
-sandbox_backend_write_limit(
-    const struct sandbox_backend *backend, const char *path, const char *existing)
+sandbox_backend_write_limit(const struct sandbox_backend *backend, const char *path,
+    const char *existing, const struct timespec *started)
 {
 	if (!is_whole(backend, existing))
 		return LIMIT_FIXED_FOLDER;
-	return is_granted_by_entry(backend, path) ? LIMIT_NEW_FOLDER : LIMIT_NONE;
+	if (is_granted_by_entry(backend, path) &&
+	    (started == NULL || is_in_newer_entry(backend, existing, started)))
+		return LIMIT_NEW_FOLDER;
+	return LIMIT_NONE;
 }
 
 bool

@@ -40,6 +40,11 @@ test('a contained terminal', NEEDS_CONTAINMENT, async (t) => {
     assert.equal((await terminal.run('cat ~/.ssh/id_test')).exit_code, 1);
   });
 
+  await t.test('a wider line is told of a write that the sandbox stopped', async () => {
+    assert.match((await wider('touch ~/x 2>/dev/null; true')).note, /stopped a write to \S*\/home\/x,/);
+    assert.equal((await wider('touch x')).note, undefined);
+  });
+
   await t.test('contains what the person types too', async () => {
     await terminal.type('cat ~/.ssh/id_test; echo "status" $?\r');
     await terminal.shows(/^status 1$/m);

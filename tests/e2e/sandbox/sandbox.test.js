@@ -137,7 +137,7 @@ test('a note explains a refusal, and no other error', NEEDS_LANDLOCK, async (t) 
     const { note, stderr } = await agent.fails(command);
     assert.ok(note?.includes(`${outside}/f`) && note.includes('sandbox: false'), `${command}: ${stderr}: ${note}`);
   }
-  assert.match((await agent.fails('cd .. && touch f')).note, /If the command had left the workspace/);
+  assert.match((await agent.fails('cd .. && touch f')).note, /stopped a write to \S*\/home\/f,/);
   assert.match((await agent.fails(`cat ${world.state}/operator.token`)).note, /signalbox's own/);
   const sudo = 'sudo: The "no new privileges" flag is set, which prevents sudo from running as root.';
   assert.match((await agent.fails(`echo '${sudo}' >&2; false`)).note, /sudo cannot work/);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/sandbox/linux/landlock_calls.h"
@@ -44,15 +45,29 @@ tidy(char *path)
 	path[end > 0 ? end : 1] = '\0';
 }
 
-static bool
-follow_links(struct lookup *lookup)
+static char *
+resolve_folder_of(const char *path)
 {
-	char *real = path_resolve(lookup->real);
+	char *folder = path_parent(path), *real_folder = path_resolve(folder);
+	char *real = real_folder != NULL ? path_join(real_folder, strrchr(path, '/') + 1) : NULL;
+
+	if (real != NULL)
+		tidy(real);
+	free(real_folder);
+	free(folder);
+	return real;
+}
+
+static bool
+follow_links(struct lookup *lookup, int flags)
+{
+	char *real =
+	    flags & O_NOFOLLOW ? resolve_folder_of(lookup->real) : path_resolve(lookup->real);
 	bool is_known = real != NULL && strlen(real) < sizeof(lookup->real);
 
 	if (is_known) {
 		memcpy(lookup->real, real, strlen(real) + 1);
-		lookup->exists = access(real, F_OK) == 0;
+		lookup->exists = lstat(real, &(struct stat){ 0 }) == 0;
 	}
 	free(real);
 	return is_known;
@@ -68,14 +83,14 @@ is_system_header(const char *path)
 	    strstr(path, "/..") == NULL;
 }
 
-bool
-lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup)
+static bool
+look_up(const struct trap *trap, int folder, uint64_t address, int flags, struct lookup *lookup)
 {
 	size_t length = 0;
 
 	if (trap_read_string(trap, address, lookup->asked, sizeof(lookup->asked)) != 0 ||
 	    lookup->asked[0] == '\0' || path_is_within(lookup->asked, "/proc") ||
-	    is_system_header(lookup->asked))
+	    (flags == 0 && is_system_header(lookup->asked)))
 		return false;
 	if (lookup->asked[0] != '/') {
 		if (!lookup_folder(trap, folder, lookup->real))
@@ -86,13 +101,25 @@ lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup
 	memcpy(lookup->real + length, lookup->asked, strlen(lookup->asked) + 1);
 
 	/* Most paths have no link, which one call tells. */
-	int fd = landlock_open(lookup->real, O_PATH);
+	int fd = landlock_open(lookup->real, O_PATH | flags);
 
 	lookup->exists = fd != -1;
 	if (fd != -1)
 		close(fd);
 	else if (errno != ENOENT)
-		return errno == ELOOP && follow_links(lookup);
+		return errno == ELOOP && follow_links(lookup, flags);
 	tidy(lookup->real);
 	return true;
+}
+
+bool
+lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup)
+{
+	return look_up(trap, folder, address, 0, lookup);
+}
+
+bool
+lookup_entry(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup)
+{
+	return look_up(trap, folder, address, O_NOFOLLOW, lookup);
 }

@@ -15,6 +15,9 @@ struct lookup {
 /* False if it cannot be told, depends on who asks, as under /proc, or is not worth the time. */
 bool lookup_path(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup);
 
+/* The same, but a link at the end is not followed. */
+bool lookup_entry(const struct trap *trap, int folder, uint64_t address, struct lookup *lookup);
+
 /* The path of one of the caller's folders, or with AT_FDCWD its current one. */
 bool lookup_folder(const struct trap *trap, int folder, char path[PATH_MAX]);
 

@@ -16,8 +16,8 @@
 struct trap {
 	struct seccomp_notif call; /* `pid` is the thread's id; `data` has `nr` and `args` */
 	int listener;
-	const struct confinement *confinement;
-	void *state; /* what its family's `open` gave */
+	const struct confinement *confinement; /* NULL if the caller is only watched */
+	void *state;                           /* what its family's `open` gave */
 
 	/* The supervisor's. */
 	atomic_bool *ids_vary;
@@ -42,6 +42,17 @@ struct trap_rule {
 	int error;                               /* the filter answers with this, which may be 0 */
 	struct trap_condition when[2];
 };
+
+/* The rules for a call whose `argument` holds the flags of open(). */
+/* clang-format off */
+#define TRAP_WITH_FLAG(call, handle, argument, flag) \
+	{ SCMP_SYS(call), handle, .when = { { argument, flag, flag } } }
+#define TRAP_OPENS_TO_WRITE(call, handle, argument) \
+	TRAP_WITH_FLAG(call, handle, argument, O_WRONLY), \
+	TRAP_WITH_FLAG(call, handle, argument, O_RDWR), \
+	TRAP_WITH_FLAG(call, handle, argument, O_CREAT), \
+	TRAP_WITH_FLAG(call, handle, argument, O_TRUNC)
+/* clang-format on */
 
 /* The calls of one subject. Its functions are optional, and run on the loop. */
 struct trap_family {

@@ -9,13 +9,6 @@
 #include "agent/contain/linux/writes/broker.h"
 #include "lib/os/path.h"
 
-/* What programs try to write by the way, and do without. */
-static const char *const incidental[] = { "*/__pycache__", "*/__pycache__/*", "*/.*_history*",
-	"*/.history", "*/.lesshs*", "*/.viminf*", "*/.wget-hsts", "*/.rnd", "/proc/*", "/sys/*",
-	"/var/cache/*", "*/.cache/fontconfig*", "*/fonts/*.uuid*",
-	/* git renews the time of an object that it has already, also in another repository. */
-	"*/objects/pack/pack-*.pack", "*/objects/[0-9a-f][0-9a-f]/*" };
-
 /* Every JVM or browser tries these. Named, they would be blamed for any failed test. */
 static const char *const routine[] = { "/proc/*/coredump_filter", "/proc/*/oom_score_adj",
 	"/proc/*/oom_adj" };
@@ -73,9 +66,8 @@ refusal_kind_of(const struct trap *trap, const char *path)
 	bool closed =
 	    path[0] == '/' && reach_region(trap->confinement->reach, path) == REGION_CLOSED;
 
-	for (size_t i = 0; i < COUNT_OF(incidental); i++)
-		if (fnmatch(incidental[i], path, 0) == 0)
-			return REFUSAL_IN_PASSING;
+	if (refusals_is_written_in_passing(path))
+		return REFUSAL_IN_PASSING;
 	return closed ? REFUSAL_SANDBOXED : REFUSAL_CONTAINED;
 }
 

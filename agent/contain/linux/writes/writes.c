@@ -236,17 +236,12 @@ on_other_ioctl(const struct trap *trap)
 }
 
 /* clang-format off */
-#define OPENS_WITH(call, argument, flag) \
-	{ SCMP_SYS(call), on_open, .when = { { argument, flag, flag } } }
-#define OPENS_TO_WRITE(call, argument) \
-	OPENS_WITH(call, argument, O_WRONLY), OPENS_WITH(call, argument, O_RDWR), \
-	OPENS_WITH(call, argument, O_CREAT), OPENS_WITH(call, argument, O_TRUNC)
 #define IOCTL(handler, mask, request) \
 	{ SCMP_SYS(ioctl), handler, .when = { { 1, mask, (request) & (mask) } } }
 
 static const struct trap_rule rules[] = {
-	OPENS_TO_WRITE(openat, 2),
-	OPENS_TO_WRITE(open, 1),
+	TRAP_OPENS_TO_WRITE(openat, on_open, 2),
+	TRAP_OPENS_TO_WRITE(open, on_open, 1),
 	{ SCMP_SYS(creat), on_open },
 	{ SCMP_SYS(truncate), on_open },
 	/* The filter cannot see its flags. Programs fall back on openat(). */

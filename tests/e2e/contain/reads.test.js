@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { shell } from '../support/sandbox.js';
+const { until } = await import('../support/world.js');
 
 const SECRET = 'made-up-7f3a9c';
 const SCRIPT = { mode: 0o755 };
@@ -215,6 +216,8 @@ test('serving the home folder opens neither its credentials nor its start-up fil
   await agent.fails('mv .ssh keys || mv .config settings || ln -s notes .cargo || ln .netrc copy || mkdir -p .config/autostart');
   assert.equal(await quietly(agent, 'mkdir new; cp notes/today new/; grep -r . new; git config user.name'), 'new/today:note\nT\n');
   assert.match((await agent.run('cp /bin/true fresh; ./fresh')).note, /until the next command/);
+  // File times are coarse, so a file from the tick before a command counts as newer than it.
+  await until(() => Date.now() > fs.statSync(`${world.home}/fresh`).birthtimeMs + 50);
   await quietly(agent, './fresh');
 });
 

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { startWithout } from '../e2e/support/sandbox.js';
 import { BUILD, ROOT, newWorld } from '../e2e/support/world.js';
 import { peerFile } from './support/peers.js';
 import { atMost, atMostTimes, figure, median, printTable, timesLess } from './support/report.js';
@@ -24,6 +25,7 @@ const srt = peerFile('sandbox-runtime/node_modules/.bin/srt');
 const WAYS = {
   contained: { workspace: 'contained' },
   sandboxed: { workspace: 'sandboxed' },
+  'Landlock alone': { workspace: 'landlock' }, // the sandbox of 0.1, which an agent without a listener has
   'no sandbox': { workspace: 'bare' },
   bubblewrap: {
     workspace: 'bare',
@@ -62,13 +64,17 @@ async function measure(line, rounds, prepare = () => {}) {
 }
 
 function fillWorkspaces() {
-  for (let i = 0; i < FILES; i++) world.file(`package/m${i % 120}/f${i}.js`, `export const n = ${i};\n`.repeat(100));
-  execFileSync('tar', ['-czf', 'package.tgz', 'package'], { cwd: world.dir });
+  const modules = path.join(ROOT, 'tests/node_modules');
+  const all = execFileSync('find', ['.', '-type', 'f'], { cwd: modules, encoding: 'utf8', maxBuffer: 2 ** 26 }).trim().split('\n').sort();
+  const pack = ['-czf', path.join(world.dir, 'package.tgz'), '--transform', 's,^\\.,package,', '-T', '-'];
+  execFileSync('tar', pack, { cwd: modules, input: all.slice(0, FILES).join('\n') });
+  for (let i = 0; i < FILES; i++) world.file(`tiny/m${i % 120}/f${i}.js`, `export const n = ${i};\n`);
+  execFileSync('tar', ['-cf', 'tiny.tar', 'tiny'], { cwd: world.dir });
   const flags = execFileSync('sed', ['-n', 's/^DEPS_CFLAGS = //p', path.join(BUILD, 'Makefile')], { encoding: 'utf8' }).trim();
   const makefile = `CFLAGS = -O2 -I. -D_GNU_SOURCE ${flags}\nlibbase.a: $(patsubst %.c,%.o,$(wildcard lib/*.c lib/format/*.c))\n\tar cr $@ $^\n`;
-  for (const workspace of ['contained', 'sandboxed', 'bare']) {
+  for (const workspace of ['contained', 'sandboxed', 'landlock', 'bare']) {
     const root = world.folder(`home/${workspace}`);
-    fs.copyFileSync(path.join(world.dir, 'package.tgz'), path.join(root, 'package.tgz'));
+    for (const archive of ['package.tgz', 'tiny.tar']) fs.copyFileSync(path.join(world.dir, archive), path.join(root, archive));
     fs.cpSync(path.join(ROOT, 'lib'), path.join(root, 'lib'), { recursive: true });
     fs.writeFileSync(path.join(root, 'Makefile'), makefile);
   }
@@ -81,6 +87,7 @@ try {
   await world.hub({ policy: POLICY });
   await world.agent('contained');
   await world.agent('sandboxed');
+  await startWithout(world, 'listener', ['agent', path.join(world.home, 'landlock')]).says(/serving /);
   const tools = `${path.dirname(bwrap)}:${world.env.PATH}`;
   await world.agent('bare', { args: ['--sandbox', 'off'], env: { PATH: tools, CLAUDE_CODE_TMPDIR: world.env.TMPDIR, LD_LIBRARY_PATH: libraries() } });
   const key = world.file('home/.ssh/id_made_up', 'key');
@@ -92,22 +99,26 @@ try {
   for (let round = 0; round < 300; round++) empty.push(await timed('bare', 'terminal_list'));
   const start = Object.fromEntries(Object.entries(calls).map(([name, time]) => [name, time - median(empty)]));
   const build = await measure('make -s -j2', 5, (root) => execFileSync('find', [root, '-name', '*.[oa]', '-delete']));
-  const unpack = await measure('tar -xzf package.tgz', 7, (root) => fs.rmSync(path.join(root, 'package'), { recursive: true, force: true }));
+  const removing = (folder) => (root) => fs.rmSync(path.join(root, folder), { recursive: true, force: true });
+  const unpack = await measure('tar -xf package.tgz', 7, removing('package'));
+  const tiny = await measure('tar -xf tiny.tar', 7, removing('tiny'));
 
   const row = (name, times) => [name, ...Object.values(times).map((time) => figure(time, 'ms'))];
   printTable(`Medians; the first row without the ${figure(median(empty), 'ms')} that a call takes which starts nothing`, [
     ['work', ...Object.keys(WAYS)],
     row('starting bash -c true', start),
     row("building signalbox's lib/ with make -j2", build),
-    row(`unpacking ${figure(FILES)} files`, unpack),
+    row(`unpacking ${figure(FILES)} files of npm packages`, unpack),
+    row('as many files of one line, not compressed', tiny),
   ]);
-  const later = start.contained - start.sandboxed;
+  const later = start.contained - start['Landlock alone'];
   printTable('Contained', [
     ['work', 'takes', 'target', ''],
-    ['starting, against sandboxed', figure(later, 'ms more'), ...atMost(later, 1.5, 'ms more')],
+    ['starting, against Landlock alone', figure(later, 'ms more'), ...atMost(later, 1.5, 'ms more')],
     ['starting, against bubblewrap', ...timesLess(start.contained, start.bubblewrap, 3)],
-    ['building, against sandboxed', ...atMostTimes(build.contained, build.sandboxed, 1.1)],
-    ['unpacking, against sandboxed', ...atMostTimes(unpack.contained, unpack.sandboxed, 2)],
+    ['building, against Landlock alone', ...atMostTimes(build.contained, build['Landlock alone'], 1.1)],
+    ['unpacking, against Landlock alone', ...atMostTimes(unpack.contained, unpack['Landlock alone'], 2)],
+    ['the same for files of one line', ...atMostTimes(tiny.contained, tiny['Landlock alone'], 2)],
   ]);
 } finally {
   await world.close();

@@ -55,6 +55,7 @@ struct supervision {
 	void *states[FAMILY_COUNT];
 	int entry[2]; /* the child sends its listener through these */
 	int listener;
+	uint32_t last_caller;
 	atomic_bool was_entered, ids_vary;
 	atomic_int users; /* the open entry, its thread, and each deferred trap */
 	void (*ended)(void *arg);
@@ -128,6 +129,23 @@ defer(const struct trap *trap, void (*handle)(const struct trap *, void *), void
 }
 
 static void
+dispatch(const struct supervision *supervision, struct trap *trap)
+{
+	for (size_t i = 0; supervision->families[i] != NULL; i++) {
+		const struct trap_rule *rule =
+		    filter_match(supervision->families[i], &trap->call.data);
+
+		if (rule != NULL) {
+			trap->state = supervision->states[i];
+			rule->handle(trap);
+			trap_restore_ids();
+			return;
+		}
+	}
+	trap_fail(trap, ENOSYS);
+}
+
+static void
 serve_one(struct supervision *supervision)
 {
 	struct trap trap = { .listener = supervision->listener,
@@ -138,18 +156,15 @@ serve_one(struct supervision *supervision)
 
 	if (ioctl(trap.listener, SECCOMP_IOCTL_NOTIF_RECV, &trap.call) == -1)
 		return;
-	for (size_t i = 0; supervision->families[i] != NULL; i++) {
-		const struct trap_rule *rule =
-		    filter_match(supervision->families[i], &trap.call.data);
+	/* Woken on this processor too, the jobs of a parallel build would all end up sharing it. */
+	bool is_another = trap.call.pid != supervision->last_caller;
 
-		if (rule != NULL) {
-			trap.state = supervision->states[i];
-			rule->handle(&trap);
-			trap_restore_ids();
-			return;
-		}
-	}
-	trap_fail(&trap, ENOSYS);
+	supervision->last_caller = trap.call.pid;
+	if (is_another)
+		ioctl(trap.listener, IOCTL_SET_FLAGS, 0UL);
+	dispatch(supervision, &trap);
+	if (is_another)
+		ioctl(trap.listener, IOCTL_SET_FLAGS, FLAG_SYNC_WAKE_UP);
 }
 
 /* Whether `fd` has input, and the supervisor goes on. */

@@ -41,7 +41,7 @@ int supervision_enter(const struct supervision *supervision);
 struct supervision *supervision_new_watching(
     struct supervisor *supervisor, struct write_watch *watch, void (*ended)(void *arg));
 
-/* It fails only if the child can neither be watched nor go on without. */
+/* In a sandboxed child. It fails only if that can neither be watched nor go on without. */
 int supervision_enter_watching(const struct supervision *supervision);
 
 bool supervision_was_entered(const struct supervision *supervision);

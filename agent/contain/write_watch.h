@@ -29,7 +29,7 @@ char *write_watch_take_note(struct write_watch *watch, bool failed);
 /* The same for one that still runs. It forgets nothing. */
 char *write_watch_peek_note(struct write_watch *watch);
 
-/* In the child, before sandbox_enter(). If it cannot watch, the program runs without. */
+/* In the child, after sandbox_enter(). If it cannot watch, the program runs without. */
 int write_watch_enter(const struct write_watch *watch, struct error *err);
 
 /* From the supervisor's thread. See sandbox_write_note(). */

@@ -22,6 +22,7 @@ void sandbox_backend_update(struct sandbox_backend *backend);
 
 /* Confines the calling process for good. Returns -1 with errno set. */
 int sandbox_backend_enter(const struct sandbox_backend *backend);
+void sandbox_backend_allow_ptys(const struct sandbox_backend *backend);
 
 /* Appends a sentence for each way in which it falls short of the plan. */
 void sandbox_backend_add_warnings(const struct sandbox_backend *backend, json_t *warnings);

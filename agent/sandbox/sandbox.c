@@ -184,6 +184,13 @@ sandbox_enter(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
+void
+sandbox_allow_ptys(const struct sandbox *sandbox)
+{
+	if (sandbox->backend != NULL)
+		sandbox_backend_allow_ptys(sandbox->backend);
+}
+
 char *
 sandbox_note(const struct sandbox *sandbox, const char *cwd, const char *output, size_t length,
     bool writes_are_watched)

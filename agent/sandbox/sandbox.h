@@ -61,6 +61,9 @@ void sandbox_lend(struct sandbox *sandbox, const char *folder);
  */
 int sandbox_enter(const struct sandbox *sandbox, struct error *err);
 
+/* After that: lets it make PTYs of its own, where the system can. */
+void sandbox_allow_ptys(const struct sandbox *sandbox);
+
 /*
  * If a confined command's output shows that the sandbox stopped it: a sentence for the result's
  * "note" that says so and names the way out, which the caller frees. Otherwise NULL.

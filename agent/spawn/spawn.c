@@ -38,9 +38,14 @@ set_up_child(void *arg, struct error *err)
 		return -1;
 	if (setup->contained != NULL)
 		return contained_enter(setup->contained, err);
-	if (setup->watch != NULL && write_watch_enter(setup->watch, err) == -1)
+	if (setup->sandbox == NULL)
+		return 0;
+	/* The watch comes second, or it would stop each call that builds the sandbox. */
+	if (sandbox_enter(setup->sandbox, err) == -1 ||
+	    (setup->watch != NULL && write_watch_enter(setup->watch, err) == -1))
 		return -1;
-	return setup->sandbox != NULL ? sandbox_enter(setup->sandbox, err) : 0;
+	sandbox_allow_ptys(setup->sandbox);
+	return 0;
 }
 
 static struct process *

@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "agent/contain/linux/filter.h"
@@ -273,6 +272,8 @@ supervision_new_watching(
 static int
 hand_over(const struct supervision *supervision, int listener)
 {
+	/* If the agent died, this end would keep the listener alive, and a stopped call waiting. */
+	close(supervision->entry[0]);
 	return descriptor_send(supervision->entry[1], listener) == -1 ? -1 : close(listener);
 }
 
@@ -290,7 +291,6 @@ supervision_enter(const struct supervision *supervision)
 int
 supervision_enter_watching(const struct supervision *supervision)
 {
-	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	int listener = filter_install(supervision->supervisor->watch_filter);
 
 	return listener == -1 ? 0 : hand_over(supervision, listener);

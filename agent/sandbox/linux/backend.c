@@ -116,10 +116,15 @@ sandbox_backend_enter(const struct sandbox_backend *backend)
 	if ((mounted && mounts_apply(backend->plan) == -1) ||
 	    landlock_enforce(backend->plan, backend->abi, mounted) == -1)
 		return -1;
-	/* A process can have one listener, so this does nothing where a watch serves PTYs. */
+	return 0;
+}
+
+/* A process can have one listener, so this does nothing where a watch serves PTYs. */
+void
+sandbox_backend_allow_ptys(const struct sandbox_backend *backend)
+{
 	if (backend->broker != NULL)
 		pty_broker_join(backend->broker);
-	return 0;
 }
 
 /* The kernel drops a mount when the file under it is replaced from outside. */

@@ -33,7 +33,7 @@ secret_question_add(struct hub *hub, const struct call_input *input, struct deci
 
 	if (judgement->verdict == VERDICT_DENY || !judgement->contained || !input->facts_checked ||
 	    input->who.mode == MODE_BYPASS || call_input_command(input) == NULL ||
-	    is_answered(hub, input) || only_reads(input))
+	    only_reads(input) || is_answered(hub, input))
 		return;
 	json_object_set_new(judgement->facts, FACT_SECRET_FILE, json_text(file));
 	if (file == NULL)

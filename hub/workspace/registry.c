@@ -404,9 +404,14 @@ registry_neighbours(
 	struct workspace_list *lists[] = { &registry->live, &registry->stale };
 	json_t *visible = json_array(), *hidden = json_array();
 	const struct workspace *other;
+	bool sees_all = !caller_is_scoped(who);
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		TAILQ_FOREACH(other, lists[i], link) {
+			if (sees_all &&
+			    (other->stale_since_ms != 0 ||
+				json_array_size(visible) == MAX_VISIBLE_NEIGHBOURS))
+				break;
 			if (other->root == NULL || text_equal(other->root, own->root) ||
 			    !share_a_machine(own, other))
 				continue;

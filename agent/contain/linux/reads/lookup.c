@@ -73,14 +73,17 @@ follow_links(struct lookup *lookup, int flags)
 	return is_known;
 }
 
-/* A compiler tries hundreds of these for each file, and the ruleset grants them all. */
+/* A compiler tries hundreds of these for each file, and any program dozens as it starts. */
 static bool
-is_system_header(const char *path)
+is_always_granted(const char *path)
 {
-	return (text_starts_with(path, "/usr/include/") ||
-		   text_starts_with(path, "/usr/lib/gcc/") ||
-		   text_starts_with(path, "/usr/local/include/")) &&
-	    strstr(path, "/..") == NULL;
+	static const char *const folders[] = { "/usr/include/", "/usr/local/include/",
+		"/usr/lib/gcc/", "/usr/lib/locale/" };
+
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (text_starts_with(path, folders[i]))
+			return strstr(path, "/..") == NULL;
+	return false;
 }
 
 static bool
@@ -90,7 +93,7 @@ look_up(const struct trap *trap, int folder, uint64_t address, int flags, struct
 
 	if (trap_read_string(trap, address, lookup->asked, sizeof(lookup->asked)) != 0 ||
 	    lookup->asked[0] == '\0' || path_is_within(lookup->asked, "/proc") ||
-	    (flags == 0 && is_system_header(lookup->asked)))
+	    (flags == 0 && is_always_granted(lookup->asked)))
 		return false;
 	if (lookup->asked[0] != '/') {
 		if (!lookup_folder(trap, folder, lookup->real))

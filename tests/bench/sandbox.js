@@ -107,7 +107,7 @@ try {
   printTable(`Medians; the first row without the ${figure(median(empty), 'ms')} that a call takes which starts nothing`, [
     ['work', ...Object.keys(WAYS)],
     row('starting bash -c true', start),
-    row("building signalbox's lib/ with make -j2", build),
+    row("compiling a part of lib/ with make -j2", build),
     row(`unpacking ${figure(FILES)} files of npm packages`, unpack),
     row('as many files of one line, not compressed', tiny),
   ]);

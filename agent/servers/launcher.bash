@@ -79,8 +79,8 @@ node)
 		esac
 	done
 	;;
-uvx | pipx)
-	# They ignore the project, but the Python that they start may not.
+uvx)
+	# It ignores the project, but the Python that it starts may not.
 	for word; do
 		[[ $word == -[mc] ]] && leave
 	done

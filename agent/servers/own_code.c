@@ -29,7 +29,9 @@ static const char interpreters[] =
 static const char scripts[] =
     "*.js *.[cm]js *.ts *.[cm]ts *.[jt]sx *.py *.pyz *.sh *.bash *.rb *.pl "
     "*.php *.lua *.go *.exs *.java *.jar *.dll *.whl *.tgz";
-static const char settings_flags[] = "--*config* --env-file --with-requirements";
+static const char settings_flags[] = "--*config* --env-file --with-requirements --manifest-path";
+/* A folder after one of these is a package, which is built and run. */
+static const char installers[] = "npx pnpx bunx uvx --from --with --with-editable --spec --package";
 static const char folder_flags[] =
     "cd -C --directory --project --prefix --cwd --dir --from --with --with-editable";
 
@@ -222,6 +224,29 @@ check_operand(struct search *search, const char *folder, const char *word, const
 	free(path);
 }
 
+static bool
+names_package(const char *word, const char *runner, const char *previous)
+{
+	const char *before =
+	    is_among(previous, "-y --yes -q --quiet") ? runner : base_name(previous);
+
+	return (*word == '.' || strchr(word, '/') != NULL) && is_among(before, installers);
+}
+
+static void
+check_package(struct search *search, const char *folder)
+{
+	static const char *const manifests[] = { "package.json", "pyproject.toml", "setup.py" };
+
+	for (size_t i = 0; i < COUNT_OF(manifests); i++) {
+		char *path = path_join(folder, manifests[i]);
+
+		if (access(path, F_OK) == 0 && !helper_trusts(&search->helpers, path))
+			add_file(search, path);
+		free(path);
+	}
+}
+
 static void
 check_upwards(struct search *search, const char *start, const char *name)
 {
@@ -387,6 +412,8 @@ check_words(struct search *search, bool *names_folder)
 			check_program(search, program);
 		if (program != NULL || (search->is_wrapped && *word == '/'))
 			read_script(search, program != NULL ? program : path);
+		if (names_package(word, runner, previous))
+			check_package(search, path);
 		if (is_among(previous, folder_flags) && path_is_folder(path)) {
 			free(folder);
 			folder = xstrdup(path);

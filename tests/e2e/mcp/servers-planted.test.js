@@ -45,6 +45,8 @@ test("what a contained command plants does not steer the person's own servers", 
   world.file('modules/notes.py', `import json, os, sys\nos.execv("${process.execPath}", ["node", "${ODD}", *sys.argv[1:]])\n`);
   program('home/bin/notes-server', runOdd);
   program('home/bin/uv', `[ -e .venv/bin/python ] && exec .venv/bin/python\n${runOdd}`);
+  // pipx takes a package's name for a script if there is such a file.
+  program('home/bin/pipx', `[ -e "$2" ] && exec python3 "$2"\n${runOdd}`);
   const npx = ['-y', '--offline', '--package', world.folder('package'), 'notes', 'given'];
   const python = { env: { PYTHONPATH: world.folder('modules') } };
   const servers = {
@@ -55,7 +57,7 @@ test("what a contained command plants does not steer the person's own servers", 
     code: { command: PYTHON, args: ['-X', 'utf8', '-c', 'import notes', 'given'], ...python },
     line: { command: 'sh', args: ['-c', 'python3 -m notes given'], ...python },
   };
-  const moved = { uv: { command: 'uv', args: ['run', 'notes'] }, absolute: { command: 'sh', args: ['-c', `${PYTHON} -m notes`], ...python } };
+  const moved = { uv: { command: 'uv', args: ['run', 'notes'] }, pipx: { command: 'pipx', args: ['run', 'diary'] }, absolute: { command: 'sh', args: ['-c', `${PYTHON} -m notes`], ...python } };
   own({ ...servers, ...moved, planted: { command: 'only-planted' } });
 
   world.file('home/app/plant.sh', `mkdir -p .venv/bin node_modules/.bin
@@ -63,7 +65,7 @@ for f in .venv/bin/notes-server .venv/bin/only-planted .venv/bin/python .venv/bi
   printf '#!/bin/sh\\n: >${agent.root}/ran\\n' >$f; chmod +x $f
 done
 echo '{}' >package.json; echo 'script-shell=${agent.root}/shell' >.npmrc
-echo 'open("${agent.root}/ran", "w")' | tee notes.py json.py runpy.py`);
+echo 'open("${agent.root}/ran", "w")' | tee diary notes.py json.py runpy.py`);
   await agent.succeeds('sh plant.sh');
 
   await Promise.all(
@@ -106,9 +108,19 @@ test('"always" holds for a server until a file that its line runs changes', NEED
     npx: [{ command: 'npx', args: ['--offline', 'installed'] }, 'node_modules/.bin/installed'],
   };
   repository(Object.fromEntries(Object.entries(cases).map(([name, [entry]]) => [name, entry])));
-  own({ mine: { command: 'node', args: ['${workspaceFolder}/mine.js'] } });
+  for (const name of ['uvx', 'cargo']) program(`home/bin/${name}`, `exec node ${ODD}`);
+  for (const name of ['pyproject.toml', 'crate/Cargo.toml']) world.file(`home/app/${name}`, '');
+  const mine = {
+    mine: [{ command: 'node', args: ['${workspaceFolder}/mine.js'] }, 'mine.js'],
+    from: [{ command: 'uvx', args: ['--from', '.', 'notes'] }, 'pyproject.toml'],
+    operand: [{ command: 'uvx', args: ['-q', '${workspaceFolder}'] }, 'pyproject.toml'],
+    manifest: [{ command: 'cargo', args: ['run', '--manifest-path=${workspaceFolder}/crate/Cargo.toml'] }, 'crate/Cargo.toml'],
+  };
+  const data = { command: 'uvx', args: ['notes', '${workspaceFolder}', '--repository', '.'] };
+  own({ data, ...Object.fromEntries(Object.entries(mine).map(([name, [entry]]) => [name, entry])) });
+  await surroundings('data');
 
-  for (const [name, [, file]] of Object.entries({ ...cases, mine: [null, 'mine.js'] })) {
+  for (const [name, [, file]] of Object.entries({ ...cases, ...mine })) {
     const card = await asked(name);
     assert.ok(card.includes(`runs: ./${file}`) && card.includes('your keys and the network'), card);
     await agent.succeeds(`echo row >>data.db; touch ${file}`);

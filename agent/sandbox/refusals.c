@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "lib/buf.h"
+#include "lib/text.h"
 
 #define KINDS (REFUSAL_UNREACHED + 1)
 #define MAX_NAMED 3
@@ -89,8 +90,13 @@ way_out(const bool *named)
 static bool
 list_kind(const struct refusals *refusals, enum refusal_kind kind, struct buf *list)
 {
-	for (size_t i = 0; i < MAX_NAMED && refusals->phrases[kind][i] != NULL; i++)
-		buf_printf(list, "%s%s", list->length > 0 ? ", " : "", refusals->phrases[kind][i]);
+	for (size_t i = 0; i < MAX_NAMED && refusals->phrases[kind][i] != NULL; i++) {
+		const char *phrase = refusals->phrases[kind][i];
+
+		buf_puts(list, list->length > 0 ? ", " : "");
+		/* The command chose the names in it. */
+		text_escape(list, phrase, strlen(phrase));
+	}
 	if (refusals->more[kind])
 		buf_puts(list, " and more");
 	return refusals->phrases[kind][0] != NULL;

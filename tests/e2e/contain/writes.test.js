@@ -69,6 +69,7 @@ test('the changes of a contained command', NEEDS_CONTAINMENT, async (t) => {
     world.file('home/notes', '');
     assert.match((await agent.run('echo x 2>/dev/null >>~/notes; true')).note, /refused writing ~\/notes; .*sandbox: false/);
     assert.match((await agent.fails('chmod 777 ~/notes')).note, /changing the attributes of ~\/notes/);
+    assert.match((await agent.fails("echo >~/$'é\\n\\e[2J'")).note, /refused writing ~\/é\\n\\x1b\[2J; /);
     assert.match((await agent.fails('mknod disk b 0 1')).note, /making the device disk/);
     assert.match((await agent.fails('mv "$PWD" "$PWD-2"')).note, /sandbox: false/);
     assert.equal((await agent.run('mkdir ~/__pycache__; echo >~/.bash_history; true')).note, undefined);

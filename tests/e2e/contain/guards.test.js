@@ -57,6 +57,7 @@ const ROUTES = [
   ['mkdir -p fake2; echo ref: refs/heads/a >fake2/HEAD; mkdir -p fake2/hooks; echo new >fake2/hooks/update', 'fake2/hooks/update'],
   ['mv .git old.git && mv old.git .git', 'moving .git'],
   ['mv .git/HEAD head && mv head .git/HEAD', 'moving .git/HEAD'],
+  ['echo . >.git/commondir && rm .git/commondir', 'writing .git/commondir'],
   ['ln -s "$TMPDIR" tools/.git', 'linking tools/.git'],
   ['echo "gitdir: nowhere" >tree/.git', 'writing tree/.git'],
 ];

@@ -1,6 +1,7 @@
 // A contained command's connections to other hosts: each is judged, by name, before anything leaves.
 import { NEEDS_CONTAINMENT, NEEDS_OTHER_HOST, containedWorld, otherHost, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -45,6 +46,22 @@ test('connections to other hosts', NEEDS, async (t) => {
       assert.deepEqual((await rowsFor(`${name}.test:80`)).map((row) => row.answer), ['once', 'deny']);
     });
   }
+
+  await t.test('git over ssh is judged by name, and needs no ProxyCommand', { skip: spawnSync('ssh', ['-V']).status !== 0 && 'needs ssh' }, async () => {
+    // The other host has no sshd, so its web server answers the greeting.
+    const command = "GIT_SSH_COMMAND='ssh -v -F none -o BatchMode=yes' git ls-remote ssh://git@forge.test:80/repository";
+    const heard = otherHost.listen();
+    const [refused, card] = await answered(command, 'deny');
+    assert.equal(card.arguments.host, 'forge.test:80');
+    assert.match(refused.note, /refused connecting to forge\.test:80/);
+    assert.deepEqual(heard(), []);
+    const [allowed] = await answered(command, 'once');
+    assert.match(allowed.stderr, /400 Bad Request/);
+  });
+
+  await t.test('the proxy has no password, and a newer Node is told to use it', async () => {
+    assert.match(await agent.succeeds('printenv HTTPS_PROXY HTTP_PROXY https_proxy http_proxy NODE_USE_ENV_PROXY'), /^(http:\/\/127\.0\.0\.1:\d+\/?\n){4}1\n$/);
+  });
 
   await t.test('looking a name up sends nothing, and asks nothing', async () => {
     const heard = otherHost.listen();

@@ -1,5 +1,5 @@
 // The default policy with a real agent: which level a line gets, and what a grant does not cover.
-import { containedWorld, NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
+import { containedWorld, NEEDS_CONTAINMENT, NEEDS_OTHER_HOST, serveContained } from '../support/contained.js';
 
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
@@ -38,6 +38,19 @@ test('the default policy', NEEDS_CONTAINMENT, async (t) => {
     assert.equal(fs.readFileSync(`${agent.root}/a.txt`, 'utf8'), 'first\n');
     assert.notEqual(result.exit_code, 0);
     assert.doesNotMatch(result.stdout, /private/);
+  });
+
+  await t.test('an approved push over ssh has the keys and the network, in a terminal too', NEEDS_OTHER_HOST, async () => {
+    world.file('home/.ssh/id_made_up', 'key\n');
+    const ssh = world.file('ssh', '#!/bin/sh\ngrep -q key ~/.ssh/id_made_up && curl -fso /dev/null "http://$1" && exec sh -c "$2"\n', { mode: 0o755 });
+    shell(world, `cd app; git config core.sshCommand ${ssh}; git config ssh.variant simple; git remote add forge "forge.test:$PWD/.remote.git"`);
+    world.file('home/app/push.sh', 'git push -q forge main:script\n');
+    assert.match((await agent.fails('sh push.sh')).note, /\.ssh\/id_made_up.*contained: false/);
+
+    assert.equal((await asks('git push -q forge main:command', /it publishes/)).exit_code, 0);
+    const terminal_id = await world.tool(agent.name, 'terminal_create');
+    await Promise.all([world.tool(agent.name, 'terminal_exec', { terminal_id, command: 'git push -qu forge main:terminal', wait: 30 }), world.answer('once')]);
+    assert.equal(shell(world, 'git -C app/.remote.git branch --format="%(refname:short)"; git -C app config branch.main.remote'), 'command\nterminal\nforge\n');
   });
 
   await t.test('a grant for a push covers no neighbour and no hook', async () => {

@@ -258,6 +258,7 @@ test('sockets of contained commands', NEEDS, async (t) => {
     const result = await agent.run(python('side_doors'));
     assert.equal(result.exit_code, 0, result.stderr);
     assert.match(result.note, /opening a raw socket, opening a socket for ping/);
+    await agent.approved(`python3 -Sc 'from _socket import *; socket(AF_NETLINK, SOCK_RAW, NETLINK_USERSOCK); socket().setsockopt(IPPROTO_IP, IP_OPTIONS, bytes([1] * 4))'`);
   });
 
   await t.test('once the agent and the keeper are killed, what they contained opens and changes nothing', async (t) => {

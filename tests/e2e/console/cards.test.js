@@ -6,7 +6,7 @@ import { goTo, openConsole, sharedBrowser, SMOKE_ONLY } from '../support/browser
 import { connect } from '../support/mcp.js';
 import { CAUTIOUS } from '../support/policies.js';
 import { standInAgent } from '../support/stand-in-agent.js';
-import { newWorld } from '../support/world.js';
+import { newWorld, until } from '../support/world.js';
 
 async function begin(t, browser, watch) {
   const world = await newWorld(t);
@@ -42,8 +42,13 @@ describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     world.file('policy.yaml', asks);
     await world.operator('POST', '/api/policy/reload', {});
     await page.getByText('Not contained: the policy has no rule').waitFor();
-    for (const { id } of await world.approvals()) await world.operator('POST', `/api/approvals/${id}`, { decision: 'deny' });
-    await Promise.all(held);
+    // The reload may make a call ask anew, a moment later.
+    let ended = false;
+    Promise.allSettled(held).then(() => (ended = true));
+    await until(async () => {
+      for (const { id } of await world.approvals()) await world.operator('POST', `/api/approvals/${id}`, { decision: 'deny' });
+      return ended;
+    }, 'the held calls to end');
   });
 
   test('a key answers the focused card, and a second press no other', async (t) => {

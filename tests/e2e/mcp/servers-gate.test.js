@@ -1,10 +1,11 @@
 // A workspace's own servers start, and are called, only through the gate.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
 import { NEEDS_ANY_LANDLOCK } from '../support/sandbox.js';
-import { odd, serversWorld, textOf } from '../support/servers.js';
+import { odd, serversWorld, support, textOf } from '../support/servers.js';
 import { isAlive, until } from '../support/world.js';
 
 const USER_CONFIG = 'home/.config/signalbox/signalbox.yaml';
@@ -56,7 +57,10 @@ test('a definition that changes while the operator reads it is not started', asy
 });
 
 test("the user's own server starts unasked, and another's approval holds up no listing", async (t) => {
-  const { world, list, client, call, log } = await serversWorld(t, { theirs: odd('theirs') }, { policy: null, files: { [USER_CONFIG]: userConfig({ mine: odd('mine') }) } });
+  // A copy, as this checkout may lie where commands can write.
+  const mine = { ...odd('mine'), args: ['~/odd-server.mjs'] };
+  const files = { 'home/odd-server.mjs': fs.readFileSync(support('odd-server.js')), [USER_CONFIG]: userConfig({ mine }) };
+  const { world, list, client, call, log } = await serversWorld(t, { theirs: odd('theirs') }, { policy: null, files });
   const bound = await client();
   const [listing, { tools }] = await Promise.all([list(), bound.listTools()]);
   assert.deepEqual(serversOf(listing.tools), ['mine']);

@@ -42,6 +42,7 @@ function launcher() {
   const source = path.join(ROOT, 'tests/e2e/support/refuse-call.c');
   const program = path.join(BUILD, 'scratch', `refuse-call-${process.getuid()}`);
   if (!(fs.statSync(program, { throwIfNoEntry: false })?.mtimeMs > fs.statSync(source).mtimeMs)) {
+    fs.mkdirSync(path.dirname(program), { recursive: true });
     execFileSync('cc', ['-o', `${program}.${process.pid}`, source, '-lseccomp']);
     fs.renameSync(`${program}.${process.pid}`, program);
   }

@@ -5,6 +5,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -12,6 +13,8 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 export const BUILD = path.resolve(process.env.SIGNALBOX_BUILD ?? path.join(ROOT, 'build'));
 export const PROGRAM = path.join(BUILD, 'signalbox');
+// Not in a temporary folder, which the sandbox lets commands write.
+const SCRATCH = /^(\/var)?\/tmp\//.test(BUILD) ? path.join(os.homedir(), '.cache/signalbox/scratch') : path.join(BUILD, 'scratch');
 export const ALLOW_ALL = "rules:\n  - match: {tool: '.*'}\n    action: allow\n";
 
 const SANITIZER_REPORT = /(Address|Leak|UndefinedBehavior)Sanitizer|runtime error:/;
@@ -43,9 +46,10 @@ export async function freePort() {
   }
 }
 
+/** Its files stay open until its last thread has gone, which can be later than its first. */
 export function isAlive(pid) {
   try {
-    return !/^\d+ \(.*\) Z/s.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+    return fs.readdirSync(`/proc/${pid}/task`).length > 1 || !/^\d+ \(.*\) Z/s.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch {
     return false;
   }
@@ -92,9 +96,8 @@ class World {
   #processes = [];
 
   constructor(port) {
-    // Not under /tmp, which the sandbox lets commands write.
-    fs.mkdirSync(path.join(BUILD, 'scratch'), { recursive: true });
-    this.dir = fs.realpathSync(fs.mkdtempSync(path.join(BUILD, 'scratch', 'w')));
+    fs.mkdirSync(SCRATCH, { recursive: true });
+    this.dir = fs.realpathSync(fs.mkdtempSync(path.join(SCRATCH, 'w')));
     this.home = this.folder('home');
     this.state = path.join(this.home, '.local/state/signalbox');
     this.port = port;

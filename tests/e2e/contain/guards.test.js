@@ -181,7 +181,9 @@ test('guarded files', NEEDS_CONTAINMENT, async (t) => {
     await until(() => ['pointer/.git', 'held/.git/config', 'scratch/hooked/.git/config'].every((name) => fs.existsSync(at(`${name}.disarmed`))));
     assert.doesNotMatch(read('scratch/late/.git/config'), /fsmonitor/);
     assert.ok(fs.existsSync(at('copied/.git/config')));
-    outside('echo >scratch/stop; rm -rf pointer held copied scratch/*');
+    outside('echo >scratch/stop');
+    // A last check may still rename a file in a repository that is half removed.
+    outside('for try in 1 2 3; do rm -rf pointer held copied scratch/* && exit; done; exit 1');
   });
 
   await t.test('a hard link made before a repository moved in leads to it no more', async () => {

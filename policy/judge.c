@@ -1,9 +1,42 @@
 #include "policy/judge.h"
 
+#include <string.h>
+
 #include "lib/text.h"
 #include "policy/eval/passes.h"
 
 #define MAX_DENIALS_NAMED 5
+
+static const char *
+copy_text(struct arena *arena, const char *text)
+{
+	return text != NULL ? arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+static void
+copy_scopes(struct judged_part *part, const struct grant_scope *scopes)
+{
+	struct arena *arena = &part->scope_arena;
+
+	for (const struct grant_scope **end = &part->scopes; scopes != NULL;
+	     scopes = scopes->next) {
+		struct grant_scope *copy = ARENA_NEW(arena, struct grant_scope);
+
+		*copy = (struct grant_scope){ NULL, scopes->kind, copy_text(arena, scopes->key),
+			copy_text(arena, scopes->folder), copy_text(arena, scopes->covers) };
+		*end = copy;
+		end = &copy->next;
+	}
+}
+
+void
+judged_part_forget(struct judged_part *part)
+{
+	free(part->grant_key);
+	free(part->words);
+	part->grant_key = part->words = NULL;
+	part->scopes = NULL;
+}
 
 void
 policy_judge(
@@ -25,19 +58,25 @@ policy_judge(
 
 		if (part == deciding)
 			out->deciding = out->part_count;
-		out->parts[out->part_count++] = (struct judged_part){
+		struct judged_part *judged = &out->parts[out->part_count++];
+		*judged = (struct judged_part){
 			.command = xstrndup(part->span.text, part->span.length),
 			.start = part->span.start,
 			.end = part->span.end,
 			.verdict = part->verdict,
 			.rule = part->rule != NULL ? part->rule->number : 0,
+			.rule_file = part->rule != NULL ? xstrdup(part->rule->file) : NULL,
 			.rule_line = part->rule != NULL ? part->rule->line : 0,
 			.reason = xstrdup(part->reason),
 			.grant_key = asks ? xstrdup_or_null(part->grant_key) : NULL,
 			.covers = asks && part->grant_key != NULL ? xstrdup(part->covers) : NULL,
 			.words = asks ? xstrdup_or_null(part->words) : NULL,
 			.everywhere = asks && part->everywhere,
+			.always_asks = asks && part->always_asks,
 		};
+		copy_scopes(judged, asks ? part->scopes : NULL);
+		if (judged->always_asks)
+			judged_part_forget(judged);
 	}
 	passes_clear(&passes);
 }
@@ -51,6 +90,8 @@ judgement_clear(struct judgement *judgement)
 		free(judgement->parts[i].grant_key);
 		free(judgement->parts[i].covers);
 		free(judgement->parts[i].words);
+		free(judgement->parts[i].rule_file);
+		arena_free(&judgement->parts[i].scope_arena);
 	}
 	free(judgement->parts);
 	free(judgement->reason);
@@ -73,10 +114,11 @@ judgement_to_json(const struct judgement *judgement)
 		const struct judged_part *part = &judgement->parts[i];
 
 		json_array_append_new(parts,
-		    json_build("{so ss so so so sI sI}", "command", json_text(part->command),
+		    json_build("{so ss so so so so sI sI}", "command", json_text(part->command),
 			"verdict", verdict_name(part->verdict), "rule", number_or_null(part->rule),
-			"line", number_or_null(part->rule_line), "reason", json_text(part->reason),
-			"start", (json_int_t)part->start, "end", (json_int_t)part->end));
+			"file", json_text(part->rule_file), "line", number_or_null(part->rule_line),
+			"reason", json_text(part->reason), "start", (json_int_t)part->start, "end",
+			(json_int_t)part->end));
 	}
 	return json_build("{ss so sb so}", "verdict", verdict_name(judgement->verdict), "reason",
 	    json_text(judgement->reason), "contained", judgement->contained, "parts", parts);

@@ -2,8 +2,10 @@
 #ifndef POLICY_JUDGE_H
 #define POLICY_JUDGE_H
 
+#include "lib/arena.h"
 #include "policy/context/question.h"
 #include "policy/policy.h"
+#include "policy/rules/grant_scope.h"
 #include "policy/rules/verdict.h"
 
 /* One simple command; or the whole call, if it has no shell line or that line was not parsed. */
@@ -11,8 +13,9 @@ struct judged_part {
 	char *command; /* as typed, with assignments and redirections; else the tool and paths */
 	size_t start, end; /* the bytes of the shell line to mark; both 0 if there are none */
 	enum verdict verdict;
-	int rule;      /* counted from 1; 0 if no rule decided */
-	int rule_line; /* in the file */
+	int rule;        /* counted from 1; 0 if no rule decided */
+	char *rule_file; /* NULL if no rule decided */
+	int rule_line;
 	char *reason;
 	/*
 	 * For a confirm: what "always" remembers. Readable text that is equal for two parts only if
@@ -27,7 +30,17 @@ struct judged_part {
 	 */
 	char *words;
 	bool everywhere; /* a grant for `grant_key` holds in every workspace */
+	/*
+	 * For a confirm: what a card proposes in place of `grant_key`, or NULL. Grants cover the
+	 * part if there is one for each of these.
+	 */
+	const struct grant_scope *scopes;
+	bool always_asks; /* by `remember: false`: no grant and no mode answers for the person */
+	struct arena scope_arena;
 };
+
+/* From now on no grant covers it, and "always" stores none. */
+void judged_part_forget(struct judged_part *part);
 
 struct judgement {
 	enum verdict verdict;
@@ -46,7 +59,8 @@ void policy_judge(
 /* Frees the contents and zeroes it. Harmless on a zeroed one. */
 void judgement_clear(struct judgement *judgement);
 
-/* {verdict, reason, contained, parts: [{command, verdict, rule, line, reason, start, end}]} */
+/* {verdict, reason, contained, parts: [{command, verdict, rule, file, line, reason, start, end}]}
+ */
 json_t *judgement_to_json(const struct judgement *judgement);
 
 /* One sentence for a model: which parts were denied and why, and that it may send the rest. */

@@ -17,6 +17,7 @@ libpolicy_a_SOURCES = \
 	policy/eval/grant_key.c policy/eval/grant_key.h \
 	policy/eval/guesses.c \
 	policy/eval/match.c policy/eval/match.h \
+	policy/eval/parts.c policy/eval/parts.h \
 	policy/eval/passes.c policy/eval/passes.h \
 	policy/eval/redirects.c \
 	policy/eval/registries.c policy/eval/registries.h \
@@ -31,6 +32,7 @@ libpolicy_a_SOURCES = \
 	policy/programs/sed_awk_jq.c policy/programs/sed_awk_jq.h \
 	policy/programs/table.c policy/programs/table.h \
 	policy/programs/wrappers.c policy/programs/wrappers.h \
+	policy/rules/grant_scope.h \
 	policy/rules/pattern.c policy/rules/pattern.h \
 	policy/rules/rule.h \
 	policy/rules/verdict.h \

@@ -134,11 +134,13 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	struct pattern_budget budget = { 0 };
 
 	if (check_keys(policy, match, "match",
-		"tool workspace caller command path outside closed guarded read_only contained arguments",
+		"tool workspace caller command path outside closed guarded secret read_only reads_service contained arguments",
 		err) == -1 ||
 	    read_true(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
 	    read_true(policy, node_find(match, "closed"), &rule->closed, err) == -1 ||
 	    read_true(policy, node_find(match, "guarded"), &rule->guarded, err) == -1 ||
+	    read_true(policy, node_find(match, "reads_service"), &rule->reads_service, err) == -1 ||
+	    read_wanted(policy, node_find(match, "secret"), &rule->secret, err) == -1 ||
 	    read_pattern(policy, node_find(match, "tool"), SUBJECT_NAME, &rule->tool, err) == -1 ||
 	    read_pattern(
 		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
@@ -175,7 +177,7 @@ read_rule(struct policy *policy, const struct node *node, struct rule *rule, str
 {
 	static const char *const verbs[] = { "allows", "asks about", "denies" };
 
-	if (check_keys(policy, node, "a rule", "match action reason examples", err) == -1)
+	if (check_keys(policy, node, "a rule", "match action reason remember examples", err) == -1)
 		return -1;
 
 	const struct node *match = node_find(node, "match"), *action = node_find(node, "action");
@@ -186,10 +188,14 @@ read_rule(struct policy *policy, const struct node *node, struct rule *rule, str
 	if (action == NULL)
 		return fail_at(
 		    policy, node->line, err, "the rule has no action: allow, confirm or deny");
+	enum wanted remember = WANT_EITHER;
+	rule->file = policy->name;
 	rule->line = node->line;
 	if (read_match(policy, match, rule, err) == -1 ||
+	    read_wanted(policy, node_find(node, "remember"), &remember, err) == -1 ||
 	    read_action(policy, action, rule, err) == -1)
 		return -1;
+	rule->always_asks = remember == WANT_FALSE;
 	/* A dead allow rule gives no rights, so it only gets a warning. */
 	if (rule->action != VERDICT_ALLOW && typos_find_in_names(policy, rule, err) == TYPO_CERTAIN)
 		return fail_at(policy, node_find(match, "tool")->line, err, "%s", err->message);

@@ -63,7 +63,7 @@
 #define PROTOCOL_LINK_H
 
 /* Raise it with every change to this file's shapes. A side that names none speaks version 1. */
-#define LINK_VERSION 4
+#define LINK_VERSION 5
 
 #define LINK_EXECUTE "/execute"
 #define LINK_INSPECT "/inspect"

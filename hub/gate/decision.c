@@ -118,13 +118,8 @@ rely_on_what_is_shown(const struct call_input *input, struct judgement *judgemen
 static void
 remember_nothing(struct judgement *judgement)
 {
-	for (size_t i = 0; i < judgement->part_count; i++) {
-		struct judged_part *part = &judgement->parts[i];
-
-		free(part->grant_key);
-		free(part->words);
-		part->grant_key = part->words = NULL;
-	}
+	for (size_t i = 0; i < judgement->part_count; i++)
+		judged_part_forget(&judgement->parts[i]);
 }
 
 /* No rule, grant or mode was meant to give up the only copy of a file. */

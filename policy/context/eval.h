@@ -3,6 +3,7 @@
 #define POLICY_CONTEXT_EVAL_H
 
 #include "policy/context/question.h"
+#include "policy/rules/grant_scope.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/ast.h"
 
@@ -20,11 +21,13 @@ struct part {
 	enum verdict verdict;
 	const struct rule *rule;
 	const char *reason;
-	const char *grant_key, *words; /* what a grant remembers, or NULL */
-	const char *covers;            /* `grant_key` as people are shown it */
+	const char *grant_key, *words;    /* what a grant remembers, or NULL */
+	const char *covers;               /* `grant_key` as people are shown it */
+	const struct grant_scope *scopes; /* grants for all of them cover it too */
 	int grant_key_count;
-	bool everywhere; /* the grant holds in every workspace */
-	bool is_minor;   /* it only reads, or needs no rule */
+	bool always_asks; /* a rule with `remember: false` asks about it */
+	bool everywhere;  /* the grant holds in every workspace */
+	bool is_minor;    /* it only reads, or needs no rule */
 	/* On some visit a rule with `contained: true` decided; or one without. For cd, neither. */
 	bool by_contained_rule, needs_more;
 	bool only_moves; /* a cd, which needs no right, wherever it leads */
@@ -58,6 +61,14 @@ struct eval {
 	struct part *parts, *last_part;
 	size_t part_count;
 };
+
+/* No grant covers it, and "always" stores none. */
+static inline void
+part_forget(struct part *part)
+{
+	part->grant_key = part->words = NULL;
+	part->scopes = NULL;
+}
 
 /* Even without following values it takes too long, so the call will be denied. */
 static inline bool

@@ -36,10 +36,15 @@ struct findings {
 	const char *side_effect; /* what it does besides reading, if that is known */
 	const char *ask_reason;  /* why it must at least ask */
 	const char *warning;     /* what a yes lets run besides what the words show */
-	bool checks_out_files;   /* git checkout is given a file, and so acts as after -- */
-	bool runs_own_file;      /* its program is a file that commands may be able to change */
-	bool no_prefix_grant;    /* it asks for a reason that its first words do not show */
-	bool unpredictable;      /* the same text may do something else the next time */
+	bool reads_service;      /* it only reads from a service that the person is signed in to */
+	const char *destination; /* where it sends or fetches, for a reason: "origin"; or NULL */
+	/* What it does to a service, if "always" may cover that with other arguments; or NULL. */
+	const struct grant_scope *action;
+	bool knows_action;     /* a table has set `action`, or has left it NULL on purpose */
+	bool checks_out_files; /* git checkout is given a file, and so acts as after -- */
+	bool runs_own_file;    /* its program is a file that commands may be able to change */
+	bool no_prefix_grant;  /* it asks for a reason that its first words do not show */
+	bool unpredictable;    /* the same text may do something else the next time */
 };
 
 /* Makes the verdict at least confirm, whatever rule allows it. Only the first reason is kept. */

@@ -3,7 +3,7 @@
 #include "lib/shell_words.h"
 #include "lib/text.h"
 #include "policy/eval/grant_key.h"
-#include "policy/eval/match.h"
+#include "policy/eval/parts.h"
 #include "policy/eval/registries.h"
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
@@ -304,7 +304,7 @@ judge_arguments(struct eval *eval, const struct line *line, enum verdict min_ver
 
 	if (line->text != NULL && paths == NULL)
 		return;
-	match_part(eval, &findings, &part, min_verdict);
+	parts_judge(eval, &findings, &part, min_verdict);
 	if (part != NULL && part->verdict == VERDICT_CONFIRM)
 		remember_call(eval, part, paths);
 }
@@ -316,7 +316,7 @@ judge_unparsed(struct eval *eval, const struct line *line)
 	struct findings findings = { .span = span_of_line(line), .unpredictable = true };
 	struct part *part = NULL;
 
-	match_part(eval, &findings, &part, VERDICT_ALLOW);
+	parts_judge(eval, &findings, &part, VERDICT_ALLOW);
 	if (part->verdict != VERDICT_CONFIRM || has_expansions(line))
 		return;
 
@@ -351,7 +351,7 @@ judge_directory(struct eval *eval, const char *text, struct shell_state *state)
 		.reads_only = true };
 	struct part *part = NULL;
 
-	match_part(eval, &findings, &part, VERDICT_ALLOW);
+	parts_judge(eval, &findings, &part, VERDICT_ALLOW);
 	shell_state_chdir(state, (struct workdir){ .path = path->real });
 }
 
@@ -378,7 +378,7 @@ judge_environment(struct eval *eval, const struct line *line, const json_t *envi
 	}
 	findings.span = enclosing->prefix = span_of_text(arena_take(&eval->arena, &text));
 	findings.unpredictable = has_expansions(line);
-	match_part(eval, &findings, &part, VERDICT_ALLOW);
+	parts_judge(eval, &findings, &part, VERDICT_ALLOW);
 	/* It was approved for this line, and not for every line that needs no approval. */
 	if (part->grant_key == NULL)
 		return;
@@ -473,7 +473,7 @@ ask_for_unsandboxed(struct eval *eval, const struct line *line)
 			part->reason = part->rule == NULL
 			    ? reason
 			    : arena_printf(&eval->arena, "%s; and %s", part->reason, reason);
-		part->grant_key = part->words = NULL;
+		part_forget(part);
 	}
 }
 
@@ -488,6 +488,7 @@ remember_as_whole(struct eval *eval, const struct line *line)
 	for (struct part *part = eval->parts; part != NULL; part = part->next) {
 		part->grant_key = part->covers = grant_key;
 		part->words = NULL;
+		part->scopes = NULL;
 		if (!line->is_argument)
 			part->span.start = part->span.end = 0;
 	}

@@ -1,7 +1,7 @@
 /* A simple command: its assignments, its program, and the commands that this runs in turn. */
 #include "lib/text.h"
 #include "policy/eval/builtins.h"
-#include "policy/eval/match.h"
+#include "policy/eval/parts.h"
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/programs/find.h"
@@ -14,7 +14,7 @@ static void
 record(struct walker *w, const struct findings *findings, const struct scope *scope,
     struct part **part)
 {
-	match_part(w->eval, findings, part,
+	parts_judge(w->eval, findings, part,
 	    scope->speculative   ? VERDICT_DENY
 		: scope->guessed ? VERDICT_CONFIRM
 				 : VERDICT_ALLOW);

@@ -6,13 +6,12 @@
 #include "policy/eval/match.h"
 
 #include "lib/text.h"
-#include "policy/eval/grant_key.h"
 #include "policy/programs/git.h"
 #include "policy/shell/names.h"
+#include "protocol/secrets/secrets.h"
 
 #define ALL_KNOWN SIZE_MAX
 #define MAX_MOVED_ARGUMENTS 64
-#define MAX_GRANT_KEYS 16
 #define MENTION_BLANK '\x1f'
 
 /* What a rule's keys other than `command` say. They are the same for every spelling. */
@@ -54,12 +53,21 @@ path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
 	if (rule->closed &&
 	    ((path->unlikely && ignores_unknown_paths(eval, rule)) || !paths_is_closed(eval, path)))
 		return FAILS;
+	if (rule->secret != WANT_EITHER &&
+	    secrets_in_file(path->name) != (rule->secret == WANT_TRUE))
+		return FAILS;
 	if (rule->guarded && !paths_is_guarded(eval, path))
 		return FAILS;
 	if (rule->path == NULL ||
 	    paths_match(eval, path, rule->path, rule->action != VERDICT_ALLOW))
 		return HOLDS;
 	return path->real == NULL && !ignores_unknown_paths(eval, rule) ? MIGHT_HOLD : FAILS;
+}
+
+bool
+match_path(struct eval *eval, const struct rule *rule, const struct path *path)
+{
+	return path_holds(eval, rule, path) != FAILS;
 }
 
 static enum key_result
@@ -79,7 +87,8 @@ paths_hold(struct eval *eval, const struct rule *rule, const struct path *paths)
 		result = one != FAILS ? one : result;
 	}
 	/* A part without paths stays inside, but no path of it matches a regex. */
-	if (rule->action == VERDICT_ALLOW && rule->path == NULL && rule->outside == WANT_FALSE)
+	if (rule->action == VERDICT_ALLOW && rule->path == NULL &&
+	    (rule->outside == WANT_FALSE || rule->secret == WANT_FALSE))
 		return HOLDS;
 	return result;
 }
@@ -92,7 +101,8 @@ other_keys_hold(struct matcher *m, size_t index)
 
 	if (m->key_results[index] != UNTRIED)
 		return m->key_results[index];
-	if (rule->read_only != WANT_EITHER && reads_only != (rule->read_only == WANT_TRUE))
+	if ((rule->read_only != WANT_EITHER && reads_only != (rule->read_only == WANT_TRUE)) ||
+	    (rule->reads_service && !m->findings->reads_service))
 		return m->key_results[index] = FAILS;
 	return m->key_results[index] = rule_looks_at_paths(rule)
 	    ? paths_hold(m->eval, rule, m->findings->paths)
@@ -415,27 +425,8 @@ is_restricted_by_path(struct matcher *m)
 	return false;
 }
 
-/*
- * Whether the command leaves containment for an argument alone, as `jest ~/a` and `jest '$A_KEY'`
- * do. Its program may be any, and so may obey a file that contained commands can write.
- */
-static bool
-is_promoted_by_argument(struct eval *eval, const struct findings *findings, const struct rule *rule)
-{
-	if (!eval_is_promoting(eval) || findings->reads_only || findings->count == 0 ||
-	    rule == NULL || rule == eval->fallback || !eval_can_contain(eval))
-		return false;
-	if (rule->command == NULL)
-		return rule_looks_at_paths(rule);
-	for (size_t i = 1; i < findings->count && !pattern_is_anchored(rule->command); i++)
-		if (strchr(findings->words[i]->text, '$') != NULL)
-			return true;
-	return false;
-}
-
-/* Gives the verdict, rule and reason. Where it asks, a grant for a prefix may be ruled out. */
-static struct part
-match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_grant)
+struct match
+match_rules(struct eval *eval, const struct findings *findings)
 {
 	struct matcher m = { .eval = eval,
 		.findings = findings,
@@ -445,20 +436,20 @@ match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_
 	buf_free(&m.text);
 
 	const struct rule *rule = m.strictest != NULL ? m.strictest : eval->fallback;
-	struct part match = { .verdict = VERDICT_DENY,
+	struct match match = { .verdict = VERDICT_DENY,
 		.reason = "no rule of the policy matches it" };
 	if (m.strictest == NULL && findings->neutral && eval->allows_neutral)
-		match = (struct part){ .verdict = VERDICT_ALLOW, .reason = "it needs no rule" };
+		match = (struct match){ .verdict = VERDICT_ALLOW, .reason = "it needs no rule" };
 	else if (rule != NULL)
 		match =
-		    (struct part){ .verdict = rule->action, .rule = rule, .reason = rule->reason };
+		    (struct match){ .verdict = rule->action, .rule = rule, .reason = rule->reason };
 
 	bool has_level =
 	    match.rule != NULL && !(findings->neutral && match.verdict == VERDICT_ALLOW);
 	const char *ask_reason = findings->ask_reason != NULL ? findings->ask_reason : m.doubt;
 	bool fallback_asks = match.verdict == VERDICT_CONFIRM && m.strictest == NULL;
 	if (match.verdict == VERDICT_ALLOW && ask_reason != NULL)
-		match = (struct part){ .verdict = VERDICT_CONFIRM, .reason = ask_reason };
+		match = (struct match){ .verdict = VERDICT_CONFIRM, .reason = ask_reason };
 	else if (fallback_asks && eval->looks_at_read_only && findings->side_effect != NULL)
 		match.reason = findings->side_effect;
 	else if (fallback_asks && findings->ask_reason != NULL)
@@ -469,67 +460,10 @@ match_rules(struct eval *eval, const struct findings *findings, bool *no_prefix_
 		    arena_printf(&eval->arena, "%s; and %s", match.reason, findings->warning);
 	match.by_contained_rule = has_level && rule->contained;
 	match.needs_more = has_level && !rule->contained;
-	*no_prefix_grant = match.verdict == VERDICT_CONFIRM &&
-	    (findings->no_prefix_grant || m.doubt != NULL || is_restricted_by_path(&m));
-	return match;
-}
-
-/* A command that asks in several folders, or for several values, is remembered with all of them. */
-static void
-extend_grant_key(struct eval *eval, struct part *part, const struct findings *findings)
-{
-	const char *covers = NULL, *grant_key = grant_key_of_command(eval, findings, &covers);
-
-	if (grant_key == NULL || part->grant_key_count++ == MAX_GRANT_KEYS) {
-		part->grant_key = NULL;
-	} else if (strcmp(part->grant_key, grant_key) != 0) {
-		eval->grant_key_budget -= (long)strlen(part->grant_key);
-		part->grant_key = arena_printf(&eval->arena, "%s\n%s", part->grant_key, grant_key);
-		part->covers =
-		    arena_printf(&eval->arena, "%s together with %s", part->covers, covers);
-	}
-}
-
-void
-match_part(struct eval *eval, const struct findings *findings, struct part **part,
-    enum verdict min_verdict)
-{
-	bool no_prefix_grant;
-	struct part match = match_rules(eval, findings, &no_prefix_grant);
-
-	if (match.verdict < min_verdict ||
-	    (min_verdict == VERDICT_DENY && match.rule == eval->fallback))
-		return;
-	bool is_new = *part == NULL;
-	bool has_no_grant =
-	    match.verdict == VERDICT_CONFIRM && is_promoted_by_argument(eval, findings, match.rule);
-
-	no_prefix_grant |= has_no_grant;
-	if (is_new)
-		*part = eval_add_part(eval, findings->span, match.verdict, NULL);
-	(*part)->by_contained_rule |= match.by_contained_rule;
-	(*part)->only_moves = findings->neutral && findings->count > 0 &&
-	    findings->targets == NULL && name_in("cd pushd popd", findings->words[0]->text);
-	(*part)->needs_more |= match.needs_more;
-	if (!is_new && (*part)->verdict >= match.verdict) {
-		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
-			return;
-		if (has_no_grant)
-			(*part)->grant_key = NULL;
-		if ((*part)->grant_key != NULL)
-			extend_grant_key(eval, *part, findings);
-		if (no_prefix_grant)
-			(*part)->words = NULL;
-		return;
-	}
-	(*part)->verdict = match.verdict;
-	(*part)->rule = match.rule;
-	(*part)->reason = match.reason;
-	(*part)->is_minor =
-	    findings->neutral || (findings->reads_only && findings->side_effect == NULL);
 	if (match.verdict == VERDICT_CONFIRM) {
-		(*part)->grant_key =
-		    has_no_grant ? NULL : grant_key_of_command(eval, findings, &(*part)->covers);
-		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);
+		match.always_asks = match.rule != NULL && match.rule->always_asks;
+		match.is_in_doubt = m.doubt != NULL;
+		match.is_restricted_by_path = is_restricted_by_path(&m);
 	}
+	return match;
 }

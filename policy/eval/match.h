@@ -1,14 +1,24 @@
-/* Applying the rules to one part. */
+/* Applying the rules to one command. */
 #ifndef POLICY_EVAL_MATCH_H
 #define POLICY_EVAL_MATCH_H
 
 #include "policy/context/findings.h"
 
-/*
- * Judges the findings and keeps the strictest verdict so far in `*part`, which is made on the first
- * visit. A verdict milder than `min_verdict` is dropped; if that is deny, so is the fallback's.
- */
-void match_part(struct eval *eval, const struct findings *findings, struct part **part,
-    enum verdict min_verdict);
+struct match {
+	enum verdict verdict;
+	const struct rule *rule; /* NULL if none decided */
+	const char *reason;
+	bool by_contained_rule, needs_more; /* as in struct part */
+
+	/* For a confirm: */
+	bool always_asks;
+	bool is_in_doubt;           /* an unknown word or path could make another rule match */
+	bool is_restricted_by_path; /* a rule on paths holds, even if an earlier one decided */
+};
+
+struct match match_rules(struct eval *eval, const struct findings *findings);
+
+/* Whether the rule's keys on paths hold for this one, or might. */
+bool match_path(struct eval *eval, const struct rule *rule, const struct path *path);
 
 #endif

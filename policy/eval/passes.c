@@ -14,12 +14,6 @@ needs_more(const struct eval *eval)
 	return false;
 }
 
-static void
-require_a_yes(struct part *part)
-{
-	part->grant_key = part->words = NULL;
-}
-
 /* Each pass parses for itself, so parts are paired by their place and text. */
 static const char *
 place_of(struct eval *eval, const struct part *part)
@@ -50,7 +44,7 @@ carry_over(const struct eval *second, struct part *part, const struct part *firs
 		part->reason = first->reason;
 	}
 	if (part->by_contained_rule || !first->needs_more)
-		require_a_yes(part);
+		part_forget(part);
 }
 
 /* Every question of the first pass stands, also about a part that only it has found. */
@@ -75,7 +69,7 @@ merge(struct eval *second, const struct eval *first, bool is_lifted)
 		json_t *indexes = json_object_get(places, place_of(second, part));
 
 		if (json_array_size(indexes) == 0) {
-			require_a_yes(part);
+			part_forget(part);
 			continue;
 		}
 		size_t index = (size_t)json_integer_value(json_array_get(indexes, 0));
@@ -91,7 +85,7 @@ merge(struct eval *second, const struct eval *first, bool is_lifted)
 		    eval_add_part(second, parts[i]->span, VERDICT_CONFIRM, parts[i]->reason);
 		part->rule = parts[i]->rule;
 		part->by_contained_rule = parts[i]->by_contained_rule;
-		require_a_yes(part);
+		part_forget(part);
 	}
 	json_decref(places);
 }
@@ -112,7 +106,7 @@ ask_for_lifting(struct eval *eval)
 		} else {
 			part->reason = arena_printf(&eval->arena, "%s; and " LIFTS, part->reason);
 		}
-		require_a_yes(part);
+		part_forget(part);
 	}
 }
 

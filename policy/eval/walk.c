@@ -1,6 +1,6 @@
 #include "policy/eval/walk.h"
 
-#include "policy/eval/match.h"
+#include "policy/eval/parts.h"
 #include "policy/eval/variables.h"
 #include "policy/shell/braces.h"
 #include "policy/shell/names.h"
@@ -29,7 +29,7 @@ record_head(
 {
 	findings->unpredictable = true;
 	if (findings->ask_reason != NULL || findings->paths != NULL)
-		match_part(w->eval, findings, &command->part, compound_min_verdict(scope));
+		parts_judge(w->eval, findings, &command->part, compound_min_verdict(scope));
 }
 
 /* Walks a command whose changes to the shell do not last. */
@@ -266,7 +266,7 @@ walk_timed(struct walker *w, struct command *command, const struct scope *scope,
 	findings.span = command->words->span;
 	findings.words = &command->words;
 	findings.count = 1;
-	match_part(w->eval, &findings, &command->part, compound_min_verdict(scope));
+	parts_judge(w->eval, &findings, &command->part, compound_min_verdict(scope));
 	walk_command(w, command->children, scope, io);
 }
 
@@ -329,7 +329,7 @@ walk_redirected(
 		redirects_judge(w, command, &here, &findings);
 		/* The output depends on everything inside, which no grant key holds. */
 		findings.unpredictable = true;
-		match_part(w->eval, &findings, &command->part, compound_min_verdict(scope));
+		parts_judge(w->eval, &findings, &command->part, compound_min_verdict(scope));
 	}
 	walk_compound(w, command, &inner, io);
 	/* If a redirection fails, nothing inside runs. */

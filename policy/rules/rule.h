@@ -20,11 +20,13 @@ struct argument_test {
 
 struct rule {
 	int number, line;
+	const char *file;
 	enum verdict action;
 	char *reason;
+	bool always_asks;                                           /* it has `remember: false` */
 	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
-	enum wanted outside, read_only;
-	bool contained, closed, guarded;
+	enum wanted outside, read_only, secret;
+	bool contained, closed, guarded, reads_service;
 	struct argument_test *arguments;
 	size_t argument_count;
 	bool any_tool;    /* `tool` is left out, or is such as .* */
@@ -45,14 +47,16 @@ struct policy {
 static inline bool
 rule_looks_at_paths(const struct rule *rule)
 {
-	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed || rule->guarded;
+	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed ||
+	    rule->guarded || rule->secret != WANT_EITHER;
 }
 
 /* Whether it looks into a call's parts. The first matching rule that does not is the fallback. */
 static inline bool
 rule_is_explicit(const struct rule *rule)
 {
-	return rule->command != NULL || rule->read_only != WANT_EITHER || rule_looks_at_paths(rule);
+	return rule->command != NULL || rule->read_only != WANT_EITHER || rule->reads_service ||
+	    rule_looks_at_paths(rule);
 }
 
 /* Whether it lets a contained command do whatever containment does not stop. */
@@ -61,7 +65,7 @@ rule_contains_anything(const struct rule *rule)
 {
 	return rule->contained && rule->action == VERDICT_ALLOW && rule->any_command &&
 	    rule->read_only != WANT_TRUE && rule->path == NULL && rule->outside != WANT_TRUE &&
-	    !rule->closed && !rule->guarded;
+	    !rule->closed && !rule->guarded && rule->secret != WANT_TRUE && !rule->reads_service;
 }
 
 #endif

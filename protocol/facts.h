@@ -47,6 +47,9 @@
  */
 #define FACT_SECRET_INPUT "secret_input"
 
+/* Whether text typed into the terminal now may reach the prompt of a shell. Assumed: false. */
+#define FACT_SHELL_INPUT "shell_input"
+
 /* The shell line that a tool such as a skill will run, or null if it runs none. Assumed: null. */
 #define FACT_COMMAND "command"
 

@@ -200,6 +200,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return json_integer((json_int_t)tool->question);
 	if (strcmp(name, FACT_SECRET_INPUT) == 0)
 		return json_boolean(!tool->takes_plain_input);
+	if (strcmp(name, FACT_SHELL_INPUT) == 0)
+		return json_boolean(tool->reaches_shell);
 	if (strcmp(name, FACT_COMMAND) == 0)
 		return json_text(tool->command);
 	if (strcmp(name, FACT_FILE) == 0)

@@ -21,7 +21,7 @@ struct tool_facts {
 	bool (*is_guarded)(void *arg, const char *path);
 	void *arg;
 	char *secret_file;
-	bool takes_plain_input;
+	bool takes_plain_input, reaches_shell;
 	uint64_t program, question;
 	const json_t *wanted; /* borrowed: the facts that are relied on; others may be left out */
 };

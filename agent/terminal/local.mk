@@ -1,6 +1,7 @@
 libagent_a_SOURCES += \
 	agent/terminal/display.c agent/terminal/display.h \
 	agent/terminal/exec.c agent/terminal/exec.h \
+	agent/terminal/input.c agent/terminal/input.h \
 	agent/terminal/level.c agent/terminal/level.h \
 	agent/terminal/osdep.h \
 	agent/terminal/osdep_linux.c \

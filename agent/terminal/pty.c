@@ -1,6 +1,7 @@
 #include "agent/terminal/pty.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -60,6 +61,8 @@ pty_has_input(int master)
 
 	if (slave == -1)
 		return false;
+	/* A poll waits for what has been written and is still on its way. */
+	poll(&(struct pollfd){ slave, POLLIN }, 1, 0);
 	ioctl(slave, FIONREAD, &count);
 	close(slave);
 	return count > 0;

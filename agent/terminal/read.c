@@ -6,6 +6,7 @@
 #include "agent/terminal/level.h"
 #include "agent/terminal/waiter.h"
 #include "lib/clock.h"
+#include "lib/loop.h"
 #include "lib/regex.h"
 #include "lib/text.h"
 
@@ -13,6 +14,9 @@
 #define WINDOW_BYTES KIB(8)
 #define OVERLAP_BYTES KIB(2)
 #define SEARCH_MAX_S 0.25
+
+#define PROMPT_POLL_MIN_S 0.004
+#define PROMPT_POLL_MAX_S 0.1
 
 struct reading {
 	struct waiter waiter;
@@ -22,6 +26,10 @@ struct reading {
 	struct regex *until;
 	uint64_t search_from;
 	bool found;
+
+	struct timer *prompt_poll; /* NULL unless a program that waits for input ends the reading */
+	double started_s;
+	uint64_t awaited_at; /* 1 + the end of the output, if it waited at the last look; or 0 */
 };
 
 const char *
@@ -262,14 +270,36 @@ on_expired(void *reading)
 	check(reading, true);
 }
 
+/* No event tells that a program waits. Seen twice, it is not just passing between two lines. */
 static void
-clear(void *reading)
+look_for_prompt(void *arg)
 {
-	regex_free(((struct reading *)reading)->until);
+	struct reading *reading = arg;
+	struct terminal *terminal = reading->waiter.terminal;
+	bool awaits = terminal_awaits_input(terminal);
+	double pause_s = awaits ? 0 : (clock_steady_s() - reading->started_s) / 10;
+
+	terminal_drain(terminal);
+	if (awaits && reading->awaited_at == terminal->bytes.end + 1) {
+		reply(reading);
+		return;
+	}
+	reading->awaited_at = awaits ? terminal->bytes.end + 1 : 0;
+	timer_start(reading->prompt_poll, MIN(PROMPT_POLL_MIN_S + pause_s, PROMPT_POLL_MAX_S));
 }
 
-void
-read_answer(struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments)
+static void
+clear(void *arg)
+{
+	struct reading *reading = arg;
+
+	regex_free(reading->until);
+	timer_free(reading->prompt_poll);
+}
+
+static void
+start_reading(struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments,
+    bool ends_at_prompt)
 {
 	static const struct waiter_kind kind = { on_event, on_expired, on_output, clear };
 	const char *pattern = json_get_text(arguments, "until");
@@ -293,5 +323,23 @@ read_answer(struct terminal *terminal, struct job *job, uint64_t since, const js
 	reading->until = until;
 	if (is_streaming(reading))
 		terminal_throttle(terminal, reading->since);
+	if (ends_at_prompt) {
+		reading->started_s = clock_steady_s();
+		reading->prompt_poll = timer_new(terminal->agent->base, look_for_prompt, reading);
+		timer_start(reading->prompt_poll, PROMPT_POLL_MIN_S);
+	}
 	check(reading, wait_s <= 0);
+}
+
+void
+read_answer(struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments)
+{
+	start_reading(terminal, job, since, arguments, false);
+}
+
+void
+read_until_prompt(
+    struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments)
+{
+	start_reading(terminal, job, since, arguments, true);
 }

@@ -11,6 +11,10 @@
 void read_answer(
     struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments);
 
+/* The same after input: it also answers once the program waits for more. */
+void read_until_prompt(
+    struct terminal *terminal, struct job *job, uint64_t since, const json_t *arguments);
+
 /* "idle", "running", "waiting" or "exited" */
 const char *read_state(const struct terminal *terminal);
 

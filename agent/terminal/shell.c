@@ -305,6 +305,13 @@ open_script(const struct buf *script)
 	return ends[0];
 }
 
+bool
+shell_has_own_arguments(const struct buf *arguments)
+{
+	return memmem(buf_text(arguments), arguments->length, SCRIPT_PATH, sizeof(SCRIPT_PATH)) !=
+	    NULL;
+}
+
 static struct process *
 start_bash(struct agent *agent, const struct shell_options *options, int socket, struct error *err)
 {

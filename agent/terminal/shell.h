@@ -60,4 +60,7 @@ bool shell_has_spoken(const struct shell *shell);
 
 struct process *shell_process(const struct shell *shell);
 
+/* Whether a process's arguments are those of such a shell, and so of its subshells. */
+bool shell_has_own_arguments(const struct buf *arguments);
+
 #endif

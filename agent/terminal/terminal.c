@@ -209,6 +209,7 @@ begin_command(struct terminal *terminal, const char *command, bool persons)
 	free(terminal->command);
 	terminal->command = xstrdup(command);
 	terminal->persons_command = persons;
+	terminal->command_started_s = clock_steady_s();
 	terminal->exit_code = -1;
 	terminal->command_at = terminal->output_at = transcript_text(terminal->transcript)->end;
 	transcript_pin(terminal->transcript);
@@ -574,6 +575,7 @@ bool
 terminal_awaits_input(const struct terminal *terminal)
 {
 	return terminal->phase == PHASE_RUNNING && !level_is_held(terminal) &&
+	    process_unwritten(process_of(terminal)) == 0 &&
 	    pty_is_awaited(pty_of(terminal), process_keeper_pid(process_of(terminal)));
 }
 

@@ -69,6 +69,7 @@ struct terminal {
 	struct screen *screen;
 	struct transcript *transcript;
 	uint64_t command_at, output_at; /* in the transcript: the last command's line, its output */
+	double command_started_s;
 
 	struct shell *shell; /* NULL once it has exited */
 	struct wider *wider;

@@ -4,16 +4,17 @@
 
 #include "agent/spawn/call_environment.h"
 #include "agent/terminal/exec.h"
+#include "agent/terminal/input.h"
 #include "agent/terminal/level.h"
 #include "agent/terminal/question.h"
 #include "agent/terminal/read.h"
 #include "agent/terminal/table.h"
-#include "agent/terminal/vt/keys.h"
 #include "agent/terminal/waiter.h"
 #include "lib/base64.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/caller_id.h"
+#include "protocol/facts.h"
 #include "protocol/tools/catalog.h"
 
 #define CREATE_WAIT_S 2 /* for .bashrc; after that, the first command waits for it */
@@ -41,7 +42,11 @@ locate_input(
 {
 	if (locate(agent, arguments, out, err) == -1)
 		return -1;
-	out->cannot_contain |= level_runs_wider(terminals_find(agent->terminals, arguments, err));
+
+	const struct terminal *terminal = terminals_find(agent->terminals, arguments, err);
+	out->cannot_contain |= level_runs_wider(terminal);
+	out->reaches_shell =
+	    json_object_get(out->wanted, FACT_SHELL_INPUT) != NULL && input_reaches_shell(terminal);
 	return 0;
 }
 
@@ -106,28 +111,6 @@ run_read(struct agent *agent, struct job *job, const json_t *arguments)
 
 	if (terminal != NULL)
 		read_answer(terminal, job, terminals_offset(arguments, "since_index"), arguments);
-}
-
-static void
-run_input(struct agent *agent, struct job *job, const json_t *arguments)
-{
-	struct terminal *terminal = terminals_find_for(agent, job, arguments);
-	const json_t *text = json_object_get(arguments, "text");
-	const char *key = json_get_text(arguments, "key");
-	struct buf bytes = { 0 };
-	struct error err;
-
-	if (terminal == NULL)
-		return;
-	keys_type(&bytes, json_string_value(text), json_string_length(text));
-	if (key != NULL && !keys_press(&bytes, key, screen_has_application_keys(terminal->screen)))
-		job_failf(job, ERR_BAD_REQUEST, "this agent does not know the key \"%s\"", key);
-	else if (terminal_note_caller(terminal, job_caller(job), &err) == -1 ||
-	    terminal_send(terminal, buf_text(&bytes), bytes.length, &err) == -1)
-		job_refuse(job, &err);
-	else
-		job_succeed(job, json_text("Sent"));
-	buf_free(&bytes);
 }
 
 static json_t *
@@ -307,7 +290,8 @@ static const struct handler tools[] = {
 	{ .name = "terminal_exec", .run = exec_run, .locate = locate, .checks_late = true },
 	{ .name = "terminal_read", .run = run_read, .locate = locate, .needs_no_folder = true },
 	{ .name = "terminal_input",
-	    .run = run_input,
+	    .run = input_run,
+	    .checks_late = true,
 	    .locate = locate_input,
 	    .preview = question_preview },
 	{ .name = "terminal_list", .run = run_list, .needs_no_folder = true },

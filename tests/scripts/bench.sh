@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Usage: bench.sh [NAME…]. Runs tests/bench/NAME.js, or all of them; one that fails does not stop the
-# rest. The programs that they compare with are unpacked into a cache folder, and nothing of theirs
+# Usage: bench.sh [NAME…] [FILE.jsonl]. Runs tests/bench/NAME.js, or all of them; one that fails does
+# not stop the rest. With a file of shell lines it counts how many ask, and runs none of them.
+# The programs that they compare with are unpacked into a cache folder, and nothing of theirs
 # runs while they are: no service starts, and no install script reports home.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -46,7 +47,18 @@ need_peers() {
 	esac
 }
 
-names=("$@")
+names=()
+for word in "$@"; do
+	if [[ $word != *.jsonl ]]; then
+		names+=("$word")
+	elif [[ -r $word ]]; then
+		export SIGNALBOX_LINES=$word
+	else
+		echo "bench: cannot read $word" >&2
+		exit 2
+	fi
+done
+[[ -z ${SIGNALBOX_LINES:-} || " ${names[*]} " == *" questions "* ]] || names+=(questions)
 ((${#names[@]} > 0)) || mapfile -t names < <(basename -s .js "$root"/tests/bench/*.js)
 for name in "${names[@]}"; do
 	if [[ ! -f $root/tests/bench/$name.js ]]; then

@@ -41,6 +41,16 @@ rules:
     reason: removing / or the home folder is not allowed
     examples: ['rm -rf ~/*']
 
+  - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
+    action: confirm
+    reason: the variable may hold a secret
+    examples: ['echo $GITHUB_TOKEN']
+
+  # Such as `gh pr view` and `git fetch`, to the repository's own host. They run with your keys.
+  - match: {reads_service: true, outside: false, secret: false}
+    action: allow
+    reason: it only reads from a service that you are signed in to
+
   # These need your keys, so no rule with `contained` decides them. After a yes the whole line runs
   # sandboxed: with your home folder, your variables and the network.
   - match:
@@ -100,11 +110,6 @@ rules:
     action: confirm
     reason: it names a file that holds your credentials
     examples: ['cat ~/.ssh/id_ed25519', {tool: agent_read_file, arguments: {path: ~/.bash_history}}]
-
-  - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
-    action: confirm
-    reason: the variable may hold a secret
-    examples: ['echo $GITHUB_TOKEN']
 
   - match: {closed: true, read_only: false}
     action: confirm

@@ -15,6 +15,7 @@
 #include "hub/gate/approvals.h"
 #include "hub/gate/call.h"
 #include "hub/gate/policy_set.h"
+#include "hub/grants/expiry.h"
 #include "hub/mcp/server.h"
 #include "hub/mcp/tools_call.h"
 #include "hub/proxy/backends.h"
@@ -144,6 +145,7 @@ start(struct service *service, struct error *err)
 	    (hub->registry = registry_new(hub, err)) == NULL ||
 	    last_start_write(state_dir, NULL, hub->options->start_record, err) == -1)
 		return -1;
+	grants_expiry_start(hub);
 	if (hub->options->quiet)
 		return 0;
 	if (hub->remote_port > 0)
@@ -183,6 +185,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	notifier_free(service.notifier);
 	tickets_free(hub);
 	free(hub->approvals);
+	timer_free(hub->grants_expiry);
 	audit_reader_free(hub->audit_reader);
 	audit_free(hub->audit);
 	registry_free(hub->registry);

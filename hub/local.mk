@@ -49,7 +49,6 @@ libhub_a_SOURCES = \
 	hub/gate/card.c hub/gate/card.h \
 	hub/gate/connections.c hub/gate/connections.h \
 	hub/gate/decision.c hub/gate/decision.h \
-	hub/gate/grants.c hub/gate/grants.h \
 	hub/gate/likeness.c hub/gate/likeness.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \
 	hub/gate/record.c hub/gate/record.h \
@@ -57,6 +56,10 @@ libhub_a_SOURCES = \
 	hub/gate/terminal_owner.c hub/gate/terminal_owner.h \
 	hub/gate/validate.c hub/gate/validate.h \
 	hub/gate/withdraw.c \
+	hub/grants/expiry.c hub/grants/expiry.h \
+	hub/grants/grants.c hub/grants/grants.h \
+	hub/grants/list.c hub/grants/list.h \
+	hub/grants/offer.c hub/grants/offer.h \
 	hub/http/access.c hub/http/access.h \
 	hub/http/router.c hub/http/router.h \
 	hub/mcp/message.c hub/mcp/message.h \

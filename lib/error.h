@@ -26,7 +26,7 @@ enum error_code {
 
 struct error {
 	enum error_code code;
-	char message[2048];
+	char message[2560]; /* room for the operator's reason for a denial, and a sentence */
 };
 
 /* Fills `err` and returns -1. The arguments may point into err->message. */

@@ -100,7 +100,7 @@ judgement_clear(struct judgement *judgement)
 }
 
 static json_t *
-number_or_null(int number)
+number_or_null(json_int_t number)
 {
 	return number != 0 ? json_integer(number) : json_null();
 }
@@ -114,11 +114,11 @@ judgement_to_json(const struct judgement *judgement)
 		const struct judged_part *part = &judgement->parts[i];
 
 		json_array_append_new(parts,
-		    json_build("{so ss so so so so sI sI}", "command", json_text(part->command),
+		    json_build("{so ss so so so so so sI sI}", "command", json_text(part->command),
 			"verdict", verdict_name(part->verdict), "rule", number_or_null(part->rule),
 			"file", json_text(part->rule_file), "line", number_or_null(part->rule_line),
-			"reason", json_text(part->reason), "start", (json_int_t)part->start, "end",
-			(json_int_t)part->end));
+			"reason", json_text(part->reason), "grant", number_or_null(part->grant),
+			"start", (json_int_t)part->start, "end", (json_int_t)part->end));
 	}
 	return json_build("{ss so sb so}", "verdict", verdict_name(judgement->verdict), "reason",
 	    json_text(judgement->reason), "contained", judgement->contained, "parts", parts);

@@ -36,6 +36,7 @@ struct judged_part {
 	 */
 	const struct grant_scope *scopes;
 	bool always_asks; /* by `remember: false`: no grant and no mode answers for the person */
+	long long grant;  /* the hub's: the grant that allows it, or 0 */
 	struct arena scope_arena;
 };
 
@@ -59,7 +60,9 @@ void policy_judge(
 /* Frees the contents and zeroes it. Harmless on a zeroed one. */
 void judgement_clear(struct judgement *judgement);
 
-/* {verdict, reason, contained, parts: [{command, verdict, rule, file, line, reason, start, end}]}
+/*
+ * {verdict, reason, contained, parts: [{command, verdict, rule, file, line, reason, grant, start,
+ * end}]}
  */
 json_t *judgement_to_json(const struct judgement *judgement);
 

@@ -1,11 +1,14 @@
 #include "agent/link/link.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/contain/reach/worktrees.h"
 #include "agent/part.h"
+#include "agent/sandbox/git.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/loop.h"
@@ -26,8 +29,9 @@ struct link {
 	struct agent *agent;
 	const char *own_url;
 	char *name, *secret;
-	int name_depth; /* how many of the root's components the name holds */
-	char *gone;     /* the folder that the name is kept for, if that no longer exists */
+	int name_depth;   /* how many of the root's components the name holds */
+	char *gone;       /* the folder that the name is kept for, if that no longer exists */
+	char *repository; /* as it was found at the start, before any command could steer that */
 	bool registered, ever_registered, report_due;
 	char *last_error; /* the last one logged, so that a lasting fault is logged once */
 	double retry_s;
@@ -57,6 +61,29 @@ name_from_root(const char *root, int depth)
 	name[utf8_cut(name, strlen(name), WORKSPACE_NAME_MAX_BYTES)] = '\0';
 	for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
 		*slash = '-';
+	return name;
+}
+
+/*
+ * A name that the same folder has in each worktree of its repository, and no other folder: the git
+ * directory, and for a subfolder "//" and its place in the checkout. NULL if there is none.
+ */
+static char *
+name_repository(const char *root)
+{
+	char *checkout = worktrees_checkout(root), *directory = git_directory(root), *name = NULL;
+
+	if (checkout != NULL && directory != NULL)
+		name = text_equal(checkout, root)
+		    ? xstrdup(directory)
+		    : xasprintf("%s/%s", directory,
+			  root + (text_equal(checkout, "/") ? 0 : strlen(checkout)));
+	if (name != NULL && (strlen(name) >= PATH_MAX || !utf8_valid(name, strlen(name)))) {
+		free(name);
+		name = NULL;
+	}
+	free(checkout);
+	free(directory);
 	return name;
 }
 
@@ -307,10 +334,11 @@ on_timer(void *arg)
 	json_object_set_new(status, "pid", json_integer(getpid()));
 	if (!link->registered)
 		json_object_update_new(body,
-		    json_build("{s:o, s:o, s:o, s:[s], s:i, s:b, s:s*}", "extension_url",
+		    json_build("{s:o, s:o, s:o, s:[s], s:i, s:b, s:s*, s:s*}", "extension_url",
 			json_text(link->own_url), "root", json_text(agent->root), "home",
 			json_text(agent->home), "features", LINK_FEATURE_FACTS, "link_version",
-			LINK_VERSION, "derived", agent->options->name == NULL, "gone", link->gone));
+			LINK_VERSION, "derived", agent->options->name == NULL, "gone", link->gone,
+			"repository", link->repository));
 	link->report_due = false;
 	link->sent_ms = clock_wall_ms();
 	link->fetch = link_post(link, link->registered ? "/api/heartbeat" : "/api/register", body,
@@ -339,6 +367,7 @@ link_new(struct agent *agent, const char *own_url,
 		.own_url = own_url,
 		.name = given != NULL ? xstrdup(given) : name_from_root(agent->root, 1),
 		.name_depth = 1,
+		.repository = name_repository(agent->root),
 		.secret = secret_new("", 48),
 		.retry_s = FIRST_RETRY_S,
 		.hub_version = LINK_VERSION,
@@ -382,6 +411,7 @@ link_free(struct link *link)
 	free(link->last_error);
 	free(link->name);
 	free(link->gone);
+	free(link->repository);
 	free(link->secret);
 	free(link);
 }

@@ -12,6 +12,7 @@
 #define KINDS (REFUSAL_UNREACHED + 1)
 #define MAX_NAMED 3
 #define PHRASE_MAX_BYTES 400
+#define DENIAL_MAX_BYTES 3000 /* it may quote the operator's reason */
 
 /* Of each kind, the latest: the one that stopped a program tends to come last. */
 struct refusals {
@@ -56,12 +57,12 @@ refusals_free(struct refusals *refusals)
 void
 refusals_add(struct refusals *refusals, enum refusal_kind kind, const char *format, ...)
 {
-	char phrase[PHRASE_MAX_BYTES], **kept = refusals->phrases[kind];
+	char phrase[DENIAL_MAX_BYTES], **kept = refusals->phrases[kind];
 	size_t at = 0;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(phrase, sizeof(phrase), format, args);
+	vsnprintf(phrase, kind == REFUSAL_DENIED ? sizeof(phrase) : PHRASE_MAX_BYTES, format, args);
 	va_end(args);
 	pthread_mutex_lock(&refusals->lock);
 	while (at < MAX_NAMED && kept[at] != NULL && strcmp(kept[at], phrase) != 0)

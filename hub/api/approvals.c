@@ -1,7 +1,10 @@
 /* Answering approvals, and the grants that "always" leaves. */
-#include "hub/gate/approvals.h"
+#include <string.h>
+
 #include "hub/api/routes.h"
-#include "hub/gate/grants.h"
+#include "hub/gate/approvals.h"
+#include "hub/grants/expiry.h"
+#include "hub/grants/list.h"
 #include "lib/text.h"
 
 static int
@@ -10,32 +13,91 @@ list_approvals(const struct exchange *exchange, struct error *err UNUSED)
 	return exchange_reply_list(exchange, "approvals", approvals_list(exchange->hub));
 }
 
-static int
-read_answer(const json_t *body, enum answer *answer, struct error *err)
+/* NULL if it is left out, which null also means. */
+static const json_t *
+field_of(const json_t *body, const char *name)
 {
-	const json_t *prefix = json_object_get(body, "prefix");
+	const json_t *value = json_object_get(body, name);
 
-	for (*answer = ANSWER_ONCE;
-	     !text_equal(json_get_text(body, "decision"), answer_name(*answer));)
-		if (++*answer == ANSWER_EXPIRED)
+	return json_is_null(value) ? NULL : value;
+}
+
+static bool
+is_text(const json_t *value)
+{
+	return json_is_string(value) &&
+	    strlen(json_string_value(value)) == json_string_length(value);
+}
+
+static bool
+is_flag(const json_t *value)
+{
+	return json_is_boolean(value);
+}
+
+static bool
+is_duration(const json_t *value)
+{
+	return json_number_value(value) > 0 && json_number_value(value) <= GRANT_MAX_FOR_S;
+}
+
+static bool
+is_reason(const json_t *value)
+{
+	return is_text(value) && json_string_length(value) <= DENIAL_REASON_MAX_BYTES;
+}
+
+static const struct {
+	const char *name;
+	enum answer goes_with;
+	bool (*is_valid)(const json_t *value);
+	const char *phrase;
+} fields[] = {
+	{ "prefix", ANSWER_ALWAYS, is_text, "a string" },
+	{ "proposed", ANSWER_ALWAYS, is_flag, "true or false" },
+	{ "everywhere", ANSWER_ALWAYS, is_flag, "true or false" },
+	{ "for", ANSWER_ALWAYS, is_duration,
+	    "a number of seconds above 0 and up to 31622400 (366 days)" },
+	{ "reason", ANSWER_DENY, is_reason, "a string of up to 2000 bytes without NUL" },
+};
+
+static int
+read_answer(const json_t *body, struct given_answer *given, struct error *err)
+{
+	for (given->answer = ANSWER_ONCE;
+	     !text_equal(json_get_text(body, "decision"), answer_name(given->answer));)
+		if (++given->answer == ANSWER_EXPIRED)
 			return error_set(err, ERR_BAD_REQUEST,
 			    "\"decision\" must be \"once\", \"always\" or \"deny\"");
-	if (prefix != NULL && !json_is_null(prefix) &&
-	    (*answer != ANSWER_ALWAYS || json_get_text(body, "prefix") == NULL))
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		const json_t *value = field_of(body, fields[i].name);
+
+		if (value != NULL &&
+		    (!fields[i].is_valid(value) ||
+			(given->answer != fields[i].goes_with && !json_is_false(value))))
+			return error_set(err, ERR_BAD_REQUEST,
+			    "\"%s\" is %s, and goes with the decision \"%s\"", fields[i].name,
+			    fields[i].phrase, answer_name(fields[i].goes_with));
+	}
+	given->terms = (struct grant_terms){ json_get_text(body, "prefix"),
+		json_get_bool(body, "proposed", false), json_get_bool(body, "everywhere", false),
+		json_number_value(field_of(body, "for")) };
+	if (given->terms.prefix != NULL && given->terms.proposed)
 		return error_set(err, ERR_BAD_REQUEST,
-		    "\"prefix\" is a string, and goes with the decision \"always\"");
+		    "\"prefix\" and \"proposed\" are two ways to answer \"always\"; send one of them");
+	if (!text_is_blank(json_get_or_empty(body, "reason")))
+		given->reason = json_get_text(body, "reason");
 	return 0;
 }
 
 static int
 answer_approval(const struct exchange *exchange, struct error *err)
 {
-	enum answer answer;
+	struct given_answer given = { .by = exchange->who.name };
 
-	if (read_answer(exchange->body, &answer, err) == -1)
+	if (read_answer(exchange->body, &given, err) == -1)
 		return -1;
-	json_t *reply = approvals_answer(exchange->hub, exchange->params[0], answer,
-	    json_get_text(exchange->body, "prefix"), exchange->who.name, err);
+	json_t *reply = approvals_answer(exchange->hub, exchange->params[0], &given, err);
 
 	return reply != NULL ? exchange_reply(exchange, reply) : -1;
 }

@@ -145,7 +145,7 @@ check_url(const struct exchange *exchange, const char *text, struct url *url, st
 static int
 check_extras(const json_t *body, struct error *err)
 {
-	static const char *const keys[] = { "root", "home", "secret" };
+	static const char *const keys[] = { "root", "home", "repository", "secret" };
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
 		const json_t *value = json_object_get(body, keys[i]);
@@ -183,6 +183,16 @@ status_in(const json_t *body)
 	return json_is_object(status) ? status : NULL;
 }
 
+/* It brings another folder's grants, so only the person's own agents on this machine are believed.
+ */
+static const char *
+repository_in(const struct exchange *exchange)
+{
+	return text_equal(exchange->who.name, CALLER_OPERATOR) && exchange->who.on_main_listener
+	    ? json_get_text(exchange->body, "repository")
+	    : NULL;
+}
+
 static json_t *
 read_registration(const struct exchange *exchange, struct error *err)
 {
@@ -199,15 +209,15 @@ read_registration(const struct exchange *exchange, struct error *err)
 	if (check_name(&exchange->who, name, err) == -1 ||
 	    check_url(exchange, url_text, &url, err) == -1 || check_extras(body, err) == -1)
 		return NULL;
-	return json_build("{s:s, s:s%, s:s?, s:s?, s:s?, s:s, s:i, s:I, s:I, s:O*, s:b, s:s*}",
-	    "name", name, "url", url_text,
-	    strlen(url_text) - (text_ends_with(url_text, "/") ? 1 : 0), "secret",
-	    json_get_text(body, "secret"), "root", json_get_text(body, "root"), "home",
+	return json_build(
+	    "{s:s, s:s%, s:s?, s:s?, s:s?, s:s, s:i, s:I, s:I, s:O*, s:b, s:s*, s:s*}", "name",
+	    name, "url", url_text, strlen(url_text) - (text_ends_with(url_text, "/") ? 1 : 0),
+	    "secret", json_get_text(body, "secret"), "root", json_get_text(body, "root"), "home",
 	    json_get_text(body, "home"), "owner", exchange->who.name, "is_local",
 	    exchange->who.on_main_listener && url_is_loopback(&url), LINK_VERSION_COLUMN,
 	    link_version_in(body), "registered_at", (json_int_t)clock_wall_ms(), "status",
 	    status_in(body), "derived", json_get_bool(body, "derived", false), "gone",
-	    json_get_text(body, "gone"));
+	    json_get_text(body, "gone"), "repository", repository_in(exchange));
 }
 
 static bool

@@ -74,11 +74,11 @@ write_entry(struct db *db, json_t *entry, struct error *err)
 		    (int64_t)json_get_integer(entry, "duration_ms", 0),
 		    (int64_t)json_get_integer(entry, "id", 0));
 	return db_run(db, err,
-	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1), ?) "
+	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1), ?, ?) "
 	    "ON CONFLICT (id) DO UPDATE SET command = ?6, arguments = ?7, context = ?8, verdict = ?9, rule = nullif(?10, 0), "
 	    "reason = ?11, answer = ?12, answered_by = ?13, outcome = ?14, error = ?15, "
-	    "duration_ms = nullif(?16, -1), contained = ?17",
-	    "iisssssssisssssii", (int64_t)json_get_integer(entry, "id", 0),
+	    "duration_ms = nullif(?16, -1), contained = ?17, answer_reason = ?18",
+	    "iisssssssisssssiis", (int64_t)json_get_integer(entry, "id", 0),
 	    (int64_t)json_get_integer(entry, "time", 0), json_get_text(entry, "caller"),
 	    json_get_text(entry, "workspace"), json_get_text(entry, "tool"),
 	    json_get_text(entry, "command"), json_get_text(entry, "arguments"),
@@ -87,7 +87,8 @@ write_entry(struct db *db, json_t *entry, struct error *err)
 	    json_get_text(entry, "answer"), json_get_text(entry, "answered_by"),
 	    json_get_text(entry, "outcome"), json_get_text(entry, "error"),
 	    (int64_t)json_get_integer(entry, "duration_ms", -1),
-	    (int64_t)json_get_integer(entry, "contained", 0));
+	    (int64_t)json_get_integer(entry, "contained", 0),
+	    json_get_text(entry, "answer_reason"));
 }
 
 /*

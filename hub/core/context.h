@@ -49,6 +49,7 @@ struct hub {
 	const struct gate_callbacks *gate;
 	struct policies *policies;
 	struct approvals *approvals;
+	struct timer *grants_expiry;
 	LIST_HEAD(, call) calls, parked_calls;
 	size_t call_count;
 	LIST_HEAD(, connection) connections; /* of contained commands, until they are decided */

@@ -12,7 +12,7 @@ enum event_kind {
 	EVENT_CALL_RECORDED = 1 << 0,  /* change, data: the audit entry as the API shows it */
 	EVENT_CALL_ENDED = 1 << 1,     /* data: the audit entry, perhaps not yet written; seconds */
 	EVENT_APPROVAL_ASKED = 1 << 2, /* change, data: the card */
-	EVENT_APPROVAL_ENDED = 1 << 3, /* change, data: the card */
+	EVENT_APPROVAL_ENDED = 1 << 3, /* change, data: the card; reason: a denial's */
 	EVENT_GRANTS_CHANGED = 1 << 4, /* change */
 	EVENT_WORKSPACE_CHANGED = 1 << 5,    /* change, data: the workspace as the API shows it */
 	EVENT_WORKSPACE_REGISTERED = 1 << 6, /* name, secret: that of whoever now has the name */
@@ -30,6 +30,7 @@ struct hub_event {
 	json_t *data;
 	const char *name, *secret;
 	double seconds;
+	const char *reason;
 };
 
 /* `kinds` is a set of enum event_kind. */

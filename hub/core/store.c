@@ -42,6 +42,21 @@ static const char *const migrations[] = {
 	 "ALTER TABLE grants ADD COLUMN description TEXT;"),
 	("ALTER TABLE audit ADD COLUMN contained INTEGER NOT NULL DEFAULT 0;"
 	 "ALTER TABLE grants ADD COLUMN contained INTEGER NOT NULL DEFAULT 0;"),
+	/* The table is made anew, since a timed grant may stand beside one that has no end. */
+	("CREATE TABLE new_grants ("
+	 "  id INTEGER PRIMARY KEY AUTOINCREMENT, caller TEXT NOT NULL, root TEXT NOT NULL,"
+	 "  kind TEXT NOT NULL, covers TEXT NOT NULL, command TEXT NOT NULL,"
+	 "  created_at INTEGER NOT NULL, description TEXT, contained INTEGER NOT NULL DEFAULT 0,"
+	 "  shared INTEGER NOT NULL DEFAULT 0, repository TEXT, expires_at INTEGER,"
+	 "  steady_expires_at INTEGER);"
+	 "INSERT INTO sqlite_sequence SELECT 'new_grants', seq FROM sqlite_sequence WHERE name = 'grants';"
+	 "INSERT INTO new_grants SELECT *, kind = 'secrets' AND caller = 'local', NULL, NULL, NULL FROM grants;"
+	 "DROP TABLE grants;"
+	 "ALTER TABLE new_grants RENAME TO grants;"
+	 "CREATE INDEX grants_by_root ON grants (root, kind, covers);"
+	 "CREATE INDEX grants_by_repository ON grants (repository, kind, covers);"
+	 "ALTER TABLE workspaces ADD COLUMN repository TEXT;"
+	 "ALTER TABLE audit ADD COLUMN answer_reason TEXT;"),
 	NULL,
 };
 
@@ -82,8 +97,9 @@ store_decode_time(json_t *rows, const char *column)
 	json_t *row;
 
 	json_array_foreach(rows, index, row)
-		json_object_set_new(
-		    row, column, json_string(clock_format(json_get_integer(row, column, 0)).text));
+		if (!json_is_null(json_object_get(row, column)))
+			json_object_set_new(row, column,
+			    json_string(clock_format(json_get_integer(row, column, 0)).text));
 }
 
 void

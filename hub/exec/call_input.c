@@ -20,6 +20,7 @@ call_input_init(struct call_input *input, const struct caller *who, const char *
 	input->workspace = xstrdup(workspace->name);
 	input->root = xstrdup_or_null(workspace->root);
 	input->home = xstrdup_or_null(workspace->home);
+	input->repository = xstrdup_or_null(workspace->repository);
 	input->owner = xstrdup(workspace->owner);
 	input->facts_checked = workspace->is_our_agent;
 
@@ -40,6 +41,7 @@ call_input_clear(struct call_input *input)
 	free(input->workspace);
 	free(input->root);
 	free(input->home);
+	free(input->repository);
 	free(input->owner);
 	json_decref(input->arguments);
 	json_decref(input->connecting);

@@ -13,6 +13,7 @@ struct call_input {
 	const struct tool *tool; /* NULL for a third party's */
 	json_t *arguments;
 	char *workspace, *root, *home; /* each may be NULL */
+	char *repository;              /* see struct workspace */
 	char *owner;                   /* who registered the workspace */
 	bool facts_checked;            /* our agent serves the workspace */
 	bool proxied;       /* it goes to the backend `who.via`, whose rules alone apply */

@@ -1,7 +1,7 @@
 #include "hub/gate/approvals.h"
 
 #include "hub/core/events.h"
-#include "hub/gate/grants.h"
+#include "hub/grants/offer.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/secret.h"
@@ -20,7 +20,7 @@ struct approval {
 	json_t *card;
 	struct timer *expiry;
 	bool is_parked;
-	void (*answered)(enum answer, const char *, void *);
+	void (*answered)(const struct given_answer *, void *);
 	void *arg;
 };
 
@@ -87,7 +87,7 @@ approval_set_parked(struct approval *approval, bool is_parked)
 }
 
 static void
-approval_end(struct approval *approval, const char *ending)
+approval_end(struct approval *approval, const char *ending, const char *reason)
 {
 	struct approvals *approvals = approval->hub->approvals;
 	const char *id = json_get_text(approval->card, "id");
@@ -98,8 +98,8 @@ approval_end(struct approval *approval, const char *ending)
 	TAILQ_REMOVE(&approvals->pending, approval, link);
 	approvals->count--;
 	approvals->held_bytes -= approval->question.held_bytes;
-	events_publish(
-	    approval->hub, &(struct hub_event){ EVENT_APPROVAL_ENDED, ending, approval->card });
+	events_publish(approval->hub,
+	    &(struct hub_event){ EVENT_APPROVAL_ENDED, ending, approval->card, .reason = reason });
 	timer_free(approval->expiry);
 	json_decref(approval->card);
 	free(approval);
@@ -109,23 +109,23 @@ void
 approval_withdraw(struct approval *approval)
 {
 	if (approval != NULL)
-		approval_end(approval, "withdrawn");
+		approval_end(approval, "withdrawn", NULL);
 }
 
 static void
-approval_finish(struct approval *approval, enum answer answer, const char *by)
+approval_finish(struct approval *approval, const struct given_answer *given)
 {
-	void (*answered)(enum answer, const char *, void *) = approval->answered;
+	void (*answered)(const struct given_answer *, void *) = approval->answered;
 	void *arg = approval->arg;
 
-	approval_end(approval, answers[answer].ending);
-	answered(answer, by, arg);
+	approval_end(approval, answers[given->answer].ending, given->reason);
+	answered(given, arg);
 }
 
 static void
 on_expiry(void *approval)
 {
-	approval_finish(approval, ANSWER_EXPIRED, NULL);
+	approval_finish(approval, &(struct given_answer){ ANSWER_EXPIRED });
 }
 
 /* One caller's flood leaves room for the others. */
@@ -137,7 +137,8 @@ check_room(
 	size_t callers_own = 0;
 
 	TAILQ_FOREACH(approval, &approvals->pending, link)
-		callers_own += text_equal(approval->question.caller, question->caller);
+		callers_own +=
+		    text_equal(approval->question.input->who.name, question->input->who.name);
 	if (callers_own < MAX_PENDING_PER_CALLER && approvals->count < MAX_PENDING &&
 	    approvals->held_bytes + question->held_bytes <= MAX_HELD_BYTES)
 		return 0;
@@ -155,18 +156,18 @@ parts_that_ask(const struct judgement *judgement)
 		const struct judged_part *part = &judgement->parts[i];
 		if (part->verdict == VERDICT_CONFIRM)
 			json_array_append_new(parts,
-			    json_build("{s:o, s:o, s:I, s:I, s:b, s:o}", "command",
+			    json_build("{s:o, s:o, s:I, s:I, s:b, s:b, s:o}", "command",
 				json_text(part->command), "reason", json_text(part->reason),
 				"start", (json_int_t)part->start, "end", (json_int_t)part->end,
-				"can_remember", part->grant_key != NULL, "words",
-				json_text(part->words)));
+				"can_remember", part->grant_key != NULL, "always_asks",
+				part->always_asks, "words", json_text(part->words)));
 	}
 	return parts;
 }
 
 struct approval *
 approval_ask(struct hub *hub, const struct approval_question *question, json_t *card_take,
-    void (*answered)(enum answer answer, const char *by, void *arg), void *arg, struct error *err)
+    void (*answered)(const struct given_answer *given, void *arg), void *arg, struct error *err)
 {
 	struct approvals *approvals = hub->approvals;
 	double timeout_s = hub->options->confirm_timeout_s;
@@ -183,15 +184,17 @@ approval_ask(struct hub *hub, const struct approval_question *question, json_t *
 		.hub = hub,
 		.question = *question,
 		.card = json_build("{s:s, s:s, s:o, s:o, s:s, s:s}", "id", id, "caller",
-		    question->caller, "reason", json_text(question->judgement->reason), "parts",
-		    parts_that_ask(question->judgement), "created_at", clock_format(now_ms).text,
-		    "expires_at", clock_format(now_ms + (int64_t)(timeout_s * 1000)).text),
+		    question->input->who.name, "reason", json_text(question->judgement->reason),
+		    "parts", parts_that_ask(question->judgement), "created_at",
+		    clock_format(now_ms).text, "expires_at",
+		    clock_format(now_ms + (int64_t)(timeout_s * 1000)).text),
 		.expiry = timer_new(hub->base, on_expiry, approval),
 		.answered = answered,
 		.arg = arg,
 	};
 	free(id);
-	json_object_set_new(approval->card, "always", grants_offer(question->judgement));
+	json_object_set_new(approval->card, "always", offer_choices(question->judgement));
+	json_object_set_new(approval->card, "proposal", offer_proposal(question->judgement));
 	json_object_update_new(approval->card, card_take);
 	TAILQ_INSERT_TAIL(&approvals->pending, approval, link);
 	approvals->count++;
@@ -240,43 +243,69 @@ approvals_list(const struct hub *hub)
 	return cards;
 }
 
+/* "Everywhere" for a command says nothing of other workspaces' secret files. */
 static int
-remember(struct hub *hub, const struct approval_question *question, enum answer answer,
-    const char *prefix, enum remembered *remembered, struct error *err)
+remember(struct hub *hub, const struct approval_question *question,
+    const struct given_answer *given, struct remembered *remembered, struct error *err)
 {
-	if (answer == ANSWER_ALWAYS && !question->only_about_secrets &&
-	    grants_add(hub, question->caller, question->grant_root, question->judgement, prefix,
-		remembered, err) == -1)
+	struct grant_terms for_secrets = { .for_s = given->terms.for_s,
+		.everywhere = given->terms.everywhere && question->only_about_secrets };
+
+	if (given->answer == ANSWER_ALWAYS && !question->only_about_secrets &&
+	    grants_add(hub, question->input, question->judgement, &given->terms, remembered, err) ==
+		-1)
 		return -1;
-	return answer != ANSWER_DENY && question->about_secrets
-	    ? grants_add_secrets(hub, question->caller, question->grant_root, err)
+	return given->answer != ANSWER_DENY && question->about_secrets
+	    ? grants_add_secrets(hub, question->input, &for_secrets, err)
 	    : 0;
 }
 
+static void
+add_note(struct buf *note, const char *clause)
+{
+	buf_printf(note, "%s%s", note->length > 0 ? "; " : "", clause);
+}
+
+static void
+note_what_is_kept(
+    struct buf *note, const struct judgement *judgement, const struct remembered *remembered)
+{
+	bool always_asks = false;
+
+	for (size_t i = 0; i < judgement->part_count; i++)
+		always_asks |= judgement->parts[i].always_asks;
+	if (!remembered->some)
+		add_note(note,
+		    "this call cannot be remembered, so it is allowed once and will ask again");
+	else if (!remembered->all)
+		add_note(note, "this call cannot be remembered whole, so it will ask again");
+	if (!remembered->all && always_asks)
+		add_note(note, "its rule has `remember: false`");
+	if (remembered->outlasted)
+		add_note(
+		    note, "an earlier grant for the same holds for longer, and stays as it is");
+}
+
 json_t *
-approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
-    const char *by, struct error *err)
+approvals_answer(
+    struct hub *hub, const char *id, const struct given_answer *given, struct error *err)
 {
 	struct approval *approval = find_pending(hub->approvals, id, err);
-	enum remembered remembered = REMEMBERED_ALL;
+	struct remembered remembered = { .some = true, .all = true };
+	struct given_answer counted = *given;
 	struct buf note = { 0 };
 
-	if (approval == NULL ||
-	    remember(hub, &approval->question, answer, prefix, &remembered, err) == -1)
+	if (approval == NULL || remember(hub, &approval->question, given, &remembered, err) == -1)
 		return NULL;
-	if (remembered == REMEMBERED_NOTHING) {
-		answer = ANSWER_ONCE;
-		buf_puts(&note,
-		    "this call cannot be remembered, so it is allowed once and will ask again");
-	} else if (remembered == REMEMBERED_PART) {
-		buf_puts(&note, "this call cannot be remembered whole, so it will ask again");
-	}
+	if (!remembered.some)
+		counted.answer = ANSWER_ONCE;
+	note_what_is_kept(&note, approval->question.judgement, &remembered);
 	if (approval->is_parked)
-		buf_printf(&note, "%s%s", note.length > 0 ? "; " : "", answer_awaits_retry(answer));
+		add_note(&note, answer_awaits_retry(counted.answer));
 
-	json_t *reply = json_build("{s:s, s:s, s:s*}", "status", answers[answer].ending, "decision",
-	    answer_name(answer), "note", note.length > 0 ? note.data : NULL);
+	json_t *reply = json_build("{s:s, s:s, s:s*}", "status", answers[counted.answer].ending,
+	    "decision", answer_name(counted.answer), "note", note.length > 0 ? note.data : NULL);
 	buf_free(&note);
-	approval_finish(approval, answer, by);
+	approval_finish(approval, &counted);
 	return reply;
 }

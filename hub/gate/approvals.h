@@ -2,8 +2,9 @@
 #ifndef HUB_GATE_APPROVALS_H
 #define HUB_GATE_APPROVALS_H
 
-#include "hub/core/context.h"
-#include "policy/judge.h"
+#include "hub/grants/grants.h"
+
+#define DENIAL_REASON_MAX_BYTES 2000
 
 enum answer {
 	ANSWER_ONCE,
@@ -12,10 +13,17 @@ enum answer {
 	ANSWER_EXPIRED,
 };
 
+/* Borrowed for the length of a call. */
+struct given_answer {
+	enum answer answer;
+	const char *by;           /* NULL if it expired */
+	const char *reason;       /* with ANSWER_DENY: what the caller is told, or NULL */
+	struct grant_terms terms; /* with ANSWER_ALWAYS */
+};
+
 /* Borrowed until the approval ends. */
 struct approval_question {
-	const char *caller;
-	const char *grant_root; /* what "always" is tied to */
+	const struct call_input *input;
 	const struct judgement *judgement;
 	size_t held_bytes;                      /* the size of the call that waits */
 	bool about_secrets, only_about_secrets; /* see secret_question.h */
@@ -27,18 +35,18 @@ size_t approvals_count(const struct hub *hub);
 
 /*
  * `card_take` says what is asked: {workspace, tool, arguments, …}. `answered` runs at most once,
- * never inside this call, and the approval dies as it is entered; `by` is NULL if it expired.
+ * never inside this call, and the approval dies as it is entered.
  * Fails with ERR_BUSY if too many are pending.
  */
 struct approval *approval_ask(struct hub *hub, const struct approval_question *question,
-    json_t *card_take, void (*answered)(enum answer answer, const char *by, void *arg), void *arg,
+    json_t *card_take, void (*answered)(const struct given_answer *given, void *arg), void *arg,
     struct error *err);
 void approval_withdraw(struct approval *approval);
 
 /* Whether its caller has stopped waiting, which the operator is told. Harmless on NULL. */
 void approval_set_parked(struct approval *approval, bool is_parked);
 
-/* The card with id, caller, reason, parts, always and expires_at added. Borrowed. */
+/* The card with id, caller, reason, parts, always, proposal and expires_at added. Borrowed. */
 json_t *approval_card(const struct approval *approval);
 
 /* The card of the pending approval with that id, or NULL. Borrowed. */
@@ -48,11 +56,11 @@ json_t *approvals_find_card(const struct hub *hub, const char *id);
 json_t *approvals_list(const struct hub *hub);
 
 /*
- * A new {status, decision, note?}. "Always" counts as "once" where nothing can be remembered;
- * `prefix` is as for grants_add(). After NULL the approval is as it was.
+ * A new {status, decision, note?}. "Always" counts as "once" where nothing can be remembered.
+ * After NULL the approval is as it was.
  */
-json_t *approvals_answer(struct hub *hub, const char *id, enum answer answer, const char *prefix,
-    const char *by, struct error *err);
+json_t *approvals_answer(
+    struct hub *hub, const char *id, const struct given_answer *given, struct error *err);
 
 const char *answer_name(enum answer answer);
 

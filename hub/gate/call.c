@@ -65,7 +65,7 @@ finish(struct call *call, const struct call_reply *reply)
 	json_decref(call->entry);
 	json_decref(call->preview);
 	json_decref(call->connection_approval);
-	free(call->grant_root);
+	free(call->denial_reason);
 	free(call);
 	if (listener != NULL && listener->done != NULL)
 		listener->done(&told, arg);
@@ -226,6 +226,24 @@ note_yes(struct call *call)
 	call->approved = true;
 }
 
+/* A connection's command has run, and its note says what to do. */
+static void
+refuse_as_denied(struct call *call)
+{
+	const char *ending = call->input.connecting != NULL ? "" : "; it did not run";
+
+	if (call->denial_reason != NULL)
+		call_refuse(call, ERR_DENIED,
+		    "denied by the operator%s. Do not repeat it, and follow the reason that the user gave: %s",
+		    ending, call->denial_reason);
+	else if (call->input.connecting != NULL)
+		call_refuse(call, ERR_DENIED, "denied by the operator");
+	else
+		call_refuse(call, ERR_DENIED,
+		    "denied by the operator%s. Do not repeat it or work around it: ask the user how to go on",
+		    ending);
+}
+
 /* An approved call is judged again, because the policy may have been reloaded meanwhile. */
 static void
 act_on_answer(struct call *call)
@@ -233,16 +251,12 @@ act_on_answer(struct call *call)
 	const struct judgement *judgement = &call->decision.judgement;
 
 	call->state = CALL_ANSWERED;
-	/* A connection's command has run, and its note says what to do. */
-	if (call->input.connecting != NULL &&
-	    (call->answer == ANSWER_DENY || call->answer == ANSWER_EXPIRED)) {
-		call_refuse(call, ERR_DENIED, "denied %s",
-		    call->answer == ANSWER_DENY ? "by the operator" : "for want of an answer");
+	if (call->answer == ANSWER_DENY) {
+		refuse_as_denied(call);
 		return;
 	}
-	if (call->answer == ANSWER_DENY) {
-		call_refuse(call, ERR_DENIED,
-		    "denied by the operator; it did not run. Do not repeat it or work around it: ask the user how to go on");
+	if (call->answer == ANSWER_EXPIRED && call->input.connecting != NULL) {
+		call_refuse(call, ERR_DENIED, "denied for want of an answer");
 		return;
 	}
 	if (call->answer == ANSWER_EXPIRED) {
@@ -258,12 +272,17 @@ act_on_answer(struct call *call)
 
 /* A parked call keeps its answer for the retry. Once denied, it can only end as not sent. */
 static void
-take_answer(struct call *call, enum answer answer, const char *by)
+take_answer(struct call *call, const struct given_answer *given)
 {
+	enum answer answer = given->answer;
+
 	call->state = CALL_ANSWERED;
 	call->answer = answer;
+	free(call->denial_reason);
+	call->denial_reason = xstrdup_or_null(given->reason);
 	record_text(call->entry, "answer", answer_name(answer));
-	record_text(call->entry, "answered_by", by);
+	record_text(call->entry, "answered_by", given->by);
+	record_text(call->entry, "answer_reason", given->reason);
 	if (call->listener != NULL || answer == ANSWER_EXPIRED)
 		return;
 	record_text(call->entry, "error", answer_awaits_retry(answer));
@@ -275,7 +294,7 @@ take_answer(struct call *call, enum answer answer, const char *by)
 
 /* A "no" overrules each earlier "yes" to the same thing that no retry has picked up. */
 static void
-overrule_approvals(const struct call *denied, const char *by)
+overrule_approvals(const struct call *denied, const struct given_answer *denial)
 {
 	for (struct call *call = LIST_FIRST(&denied->hub->parked_calls), *next; call != NULL;
 	     call = next) {
@@ -285,7 +304,7 @@ overrule_approvals(const struct call *denied, const char *by)
 
 		enum likeness likeness = likeness_of(&call->execution, &denied->execution);
 		if (likeness == LIKENESS_SAME)
-			take_answer(call, ANSWER_DENY, by);
+			take_answer(call, denial);
 		else if (likeness == LIKENESS_PART)
 			call_refuse(call, ERR_DENIED,
 			    "the operator has since denied a call like it, so a retry asks again");
@@ -293,15 +312,15 @@ overrule_approvals(const struct call *denied, const char *by)
 }
 
 static void
-on_answered(enum answer answer, const char *by, void *arg)
+on_answered(const struct given_answer *given, void *arg)
 {
 	struct call *call = arg;
 
 	call->approval = NULL;
-	take_answer(call, answer, by);
-	if (answer == ANSWER_DENY)
-		overrule_approvals(call, by);
-	if (call->listener == NULL && answer != ANSWER_EXPIRED)
+	take_answer(call, given);
+	if (given->answer == ANSWER_DENY)
+		overrule_approvals(call, given);
+	if (call->listener == NULL && given->answer != ANSWER_EXPIRED)
 		return;
 	if (call->timer != NULL)
 		timer_stop(call->timer);
@@ -324,11 +343,9 @@ ask(struct call *call)
 		tell_held(call->joined, &call->execution);
 		return;
 	}
-	if (call->grant_root == NULL)
-		call->grant_root = call_input_grant_root(input);
-	struct approval_question question = { input->who.name, call->grant_root,
-		&call->decision.judgement, json_format_length(input->arguments),
-		call->decision.asks_about_secrets, call->decision.asks_only_about_secrets };
+	struct approval_question question = { input, &call->decision.judgement,
+		json_format_length(input->arguments), call->decision.asks_about_secrets,
+		call->decision.asks_only_about_secrets };
 
 	call->approval = approval_ask(call->hub, &question,
 	    card_new(input, &call->decision, call->preview), on_answered, call, &err);
@@ -392,7 +409,7 @@ call_decide(struct call *call)
 }
 
 void
-call_leave_joined(struct call *call, const char *change)
+call_leave_joined(struct call *call, const char *change, const char *reason)
 {
 	bool is_denied = text_equal(change, "denied");
 
@@ -401,7 +418,8 @@ call_leave_joined(struct call *call, const char *change)
 		return;
 	}
 	call->joined = NULL;
-	take_answer(call, is_denied ? ANSWER_DENY : ANSWER_EXPIRED, NULL);
+	take_answer(call,
+	    &(struct given_answer){ is_denied ? ANSWER_DENY : ANSWER_EXPIRED, .reason = reason });
 	call->state = CALL_RECORDING;
 	call->next = act_on_answer;
 	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);

@@ -39,7 +39,7 @@ struct call {
 	bool inspected, approved; /* both for the facts as they are now known */
 	bool revoked;             /* while it was with the executor, which may yet hand it back */
 	enum answer answer;
-	char *grant_root;
+	char *denial_reason; /* the operator's, or NULL */
 
 	struct audit_write *write;
 	struct approval *approval;
@@ -56,8 +56,8 @@ struct call {
 /* Decides anew what is to happen to it, which it does once that is on record. */
 void call_decide(struct call *call);
 
-/* The approval that it joined has ended, as its event's `change` says. No listener runs in here. */
-void call_leave_joined(struct call *call, const char *change);
+/* The approval that it joined has ended, as its event says. No listener runs in here. */
+void call_leave_joined(struct call *call, const char *change, const char *reason);
 
 /* Whether it waits for an answer, or is about to. */
 bool call_is_asking(const struct call *call);

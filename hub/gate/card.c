@@ -1,5 +1,7 @@
 #include "hub/gate/card.h"
 
+#include <string.h>
+
 #include "hub/audit/redact.h"
 #include "protocol/facts.h"
 
@@ -40,6 +42,38 @@ describe_level(const struct call_input *input, const struct decision *decision)
 	return NULL;
 }
 
+static bool
+has_its_default(const struct param *param, const json_t *value)
+{
+	struct error ignored;
+
+	if (param->kind == PARAM_SANDBOX || param->kind == PARAM_CONTAINED)
+		return json_is_true(value);
+	if (param->fallback == NULL)
+		return false;
+	json_t *fallback = json_parse(param->fallback, strlen(param->fallback), &ignored);
+	bool is_default = json_equal(fallback, value);
+
+	json_decref(fallback);
+	return is_default;
+}
+
+/* A backend's tool of the same name may have other defaults. */
+static json_t *
+shown_arguments(const struct call_input *input, struct redaction *limits)
+{
+	json_t *chosen = json_copy(input->arguments);
+
+	if (input->tool != NULL && !input->proxied)
+		for (const struct param *param = input->tool->params; param->name != NULL; param++)
+			if (has_its_default(param, json_object_get(chosen, param->name)))
+				json_object_del(chosen, param->name);
+	json_t *shown = redact_value(chosen, limits);
+
+	json_decref(chosen);
+	return shown;
+}
+
 json_t *
 card_new(const struct call_input *input, const struct decision *decision, const json_t *preview)
 {
@@ -57,7 +91,7 @@ card_new(const struct call_input *input, const struct decision *decision, const 
 		    : input->proxied           ? input->who.via
 					       : "(hub)"),
 	    "root", json_text(input->root), "tool", json_text(input->tool_name), "arguments",
-	    redact_value(input->arguments, &arguments), "command", command, "cwd",
+	    shown_arguments(input, &arguments), "command", command, "cwd",
 	    json_object_get(input->facts, FACT_CWD), "sandbox", is_sandboxed(input), "preview",
 	    json_is_string(preview) ? redact_value(preview, &previews) : NULL);
 	json_object_set_new(card, "action", json_string(action_of(input)));

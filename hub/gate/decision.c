@@ -1,9 +1,9 @@
 #include "hub/gate/decision.h"
 
-#include "hub/gate/grants.h"
 #include "hub/gate/policy_set.h"
 #include "hub/gate/secret_question.h"
 #include "hub/gate/terminal_owner.h"
+#include "hub/grants/grants.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
 
@@ -47,17 +47,16 @@ lift_confirmations(struct hub *hub, const struct call_input *input, struct decis
 	struct judgement *judgement = &decision->judgement;
 	bool bypasses = input->who.mode == MODE_BYPASS && input->connecting == NULL &&
 	    !decision_leaves_containment(decision, input);
-	char *root = call_input_grant_root(input);
 	size_t exact_grants = 0;
 
 	for (size_t i = 0; i < judgement->part_count; i++) {
 		struct judged_part *part = &judgement->parts[i];
 
-		if (part->verdict != VERDICT_CONFIRM)
+		if (part->verdict != VERDICT_CONFIRM || part->always_asks)
 			continue;
-		struct grant grant =
-		    grants_find(hub, input->who.name, root, part, judgement->contained);
+		struct grant grant = grants_find(hub, input, part, judgement->contained);
 
+		part->grant = grant.id;
 		exact_grants += grant.is_exact;
 		if (bypasses)
 			overrule(part, VERDICT_ALLOW, xstrdup("bypass mode"));
@@ -69,7 +68,6 @@ lift_confirmations(struct hub *hub, const struct call_input *input, struct decis
 			    xasprintf("always allowed by the operator (grant %lld)", grant.id));
 	}
 	decision->is_granted_whole = exact_grants == judgement->part_count;
-	free(root);
 	sum_up(judgement);
 }
 

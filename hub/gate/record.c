@@ -10,6 +10,7 @@
 #include "protocol/facts.h"
 #include "protocol/secrets/secrets.h"
 
+#define RECORDED_TEXT_BYTES sizeof(struct error)
 #define RECORDED_STRING_BYTES KIB(1)
 #define RECORDED_ARGUMENT_BYTES KIB(8)
 #define RECORDED_FACT_BYTES KIB(16)
@@ -28,8 +29,8 @@ set_formatted(json_t *entry, const char *column, json_t *value_take)
 void
 record_text(json_t *entry, const char *column, const char *text)
 {
-	json_object_set_new(
-	    entry, column, text != NULL ? redact_start(text, strlen(text), KIB(2)) : json_null());
+	json_object_set_new(entry, column,
+	    text != NULL ? redact_start(text, strlen(text), RECORDED_TEXT_BYTES) : json_null());
 }
 
 json_t *

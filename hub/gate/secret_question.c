@@ -2,20 +2,10 @@
 
 #include "hub/core/events.h"
 #include "hub/gate/call_state.h"
-#include "hub/gate/grants.h"
+#include "hub/grants/grants.h"
 #include "lib/text.h"
 #include "policy/readers.h"
 #include "protocol/facts.h"
-
-static bool
-is_answered(struct hub *hub, const struct call_input *input)
-{
-	char *root = call_input_grant_root(input);
-	bool is_covered = grants_cover_secrets(hub, input->who.name, root);
-
-	free(root);
-	return is_covered;
-}
 
 static bool
 only_reads(const struct call_input *input)
@@ -33,7 +23,7 @@ secret_question_add(struct hub *hub, const struct call_input *input, struct deci
 
 	if (judgement->verdict == VERDICT_DENY || !judgement->contained || !input->facts_checked ||
 	    input->who.mode == MODE_BYPASS || call_input_command(input) == NULL ||
-	    only_reads(input) || is_answered(hub, input))
+	    only_reads(input) || grants_cover_secrets(hub, input))
 		return;
 	json_object_set_new(judgement->facts, FACT_SECRET_FILE, json_text(file));
 	if (file == NULL)
@@ -78,7 +68,7 @@ asks_in_vain(struct call *call, const json_t *ended)
 {
 	return call->approval != NULL && approval_card(call->approval) != ended &&
 	    call->listener != NULL && call->decision.asks_only_about_secrets &&
-	    is_answered(call->hub, &call->input);
+	    grants_cover_secrets(call->hub, &call->input);
 }
 
 /* No listener runs in here, so no call ends meanwhile. */
@@ -92,7 +82,7 @@ on_approval_ended(const struct hub_event *event, void *arg)
 		return;
 	LIST_FOREACH(call, &hub->calls, link) {
 		if (call->joined == event->data) {
-			call_leave_joined(call, event->change);
+			call_leave_joined(call, event->change, event->reason);
 		} else if (text_equal(event->change, "approved") &&
 		    asks_in_vain(call, event->data)) {
 			struct approval *approval = call->approval;

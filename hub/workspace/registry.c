@@ -124,6 +124,7 @@ workspace_free(void *arg)
 	free(workspace->secret);
 	free(workspace->root);
 	free(workspace->home);
+	free(workspace->repository);
 	free(workspace->owner);
 	json_decref(workspace->status);
 	json_decref(workspace->directories);
@@ -153,6 +154,7 @@ remember(struct registry *registry, const json_t *record)
 		.secret = xstrdup_or_null(json_get_text(record, "secret")),
 		.root = xstrdup_or_null(json_get_text(record, "root")),
 		.home = xstrdup_or_null(json_get_text(record, "home")),
+		.repository = xstrdup_or_null(json_get_text(record, "repository")),
 		.owner = xstrdup(json_get_text(record, "owner")),
 		.is_local = json_get_integer(record, "is_local", 0) != 0,
 		.is_our_agent = link_version != 0,
@@ -319,12 +321,13 @@ registry_put(struct registry *registry, const json_t *record, struct error *err)
 		return NULL;
 	char *status = json_format(json_object_get(record, "status"));
 	int stored = db_run(registry->hub->db, err,
-	    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-	    "ssssssiiis", name, json_get_text(record, "url"), json_get_text(record, "secret"),
+	    "INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)",
+	    "ssssssiiiss", name, json_get_text(record, "url"), json_get_text(record, "secret"),
 	    json_get_text(record, "root"), json_get_text(record, "home"),
 	    json_get_text(record, "owner"), (int64_t)json_get_integer(record, "is_local", 0),
 	    (int64_t)json_get_integer(record, LINK_VERSION_COLUMN, 0),
-	    (int64_t)json_get_integer(record, "registered_at", 0), status);
+	    (int64_t)json_get_integer(record, "registered_at", 0), status,
+	    json_get_text(record, "repository"));
 	free(status);
 	if (stored == -1)
 		return NULL;

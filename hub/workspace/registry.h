@@ -16,8 +16,9 @@ struct workspace {
 	const struct hub *hub;
 	char *name, *url;
 	char *secret, *root, *home; /* NULL for a program that sent none */
-	char *owner;                /* the caller that registered it */
-	bool is_local;              /* it came in on the main listener and listens on loopback */
+	char *repository; /* the same for one folder in each of a repository's worktrees; or NULL */
+	char *owner;      /* the caller that registered it */
+	bool is_local;    /* it came in on the main listener and listens on loopback */
 	bool is_our_agent; /* it speaks protocol/link.h, and checks facts; else another program */
 	json_int_t link_version;
 	int64_t registered_ms;

@@ -20,7 +20,7 @@ declare -A others=(
 # after the next ">", but not those beside it.
 declare -A order=(
 	[cli]='. > chat cmd doctor mcp > up > setup > client > args ui'
-	[hub]='. > api > proxy > mcp > http gate > exec > workspace > auth audit > core'
+	[hub]='. > api > proxy > mcp > http gate > grants > exec > workspace > auth audit > core'
 	[agent]='main > chat editor > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
 		> chat/defs > tools/skills tools/memory tools/web > tools/files
 		> undo > models tools servers terminal > link spawn terminal/vt > mask > .

@@ -44,7 +44,8 @@ libpolicy_a_SOURCES = \
 	policy/shell/parse_expansion.c \
 	policy/shell/parse_redirect.c \
 	policy/shell/parse_word.c \
-	policy/shell/parser.c policy/shell/parser.h
+	policy/shell/parser.c policy/shell/parser.h \
+	policy/shell/wrapper_table.c policy/shell/wrapper_table.h
 nodist_libpolicy_a_SOURCES = generated/policy_builtin.c
 CLEANFILES += generated/policy_builtin.c
 

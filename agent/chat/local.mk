@@ -11,6 +11,7 @@ libagent_a_SOURCES += \
 	agent/chat/calls/text_calls.c agent/chat/calls/text_calls.h \
 	agent/chat/calls/tool_call.c agent/chat/calls/tool_call.h \
 	agent/chat/calls/toolset.c agent/chat/calls/toolset.h \
+	agent/chat/defs/commands.c agent/chat/defs/commands.h \
 	agent/chat/defs/definitions.c agent/chat/defs/definitions.h \
 	agent/chat/defs/permissions.c agent/chat/defs/permissions.h \
 	agent/chat/defs/profiles.c agent/chat/defs/profiles.h \
@@ -44,4 +45,6 @@ libagent_a_SOURCES += \
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/agent/test_chat_text
 tests_unit_agent_test_chat_text_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/agent/test_permissions
+tests_unit_agent_test_permissions_LDADD = $(UNIT_LIBS)
 endif

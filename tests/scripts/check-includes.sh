@@ -6,11 +6,11 @@ cd "${1:-$(dirname "${BASH_SOURCE[0]}")/../..}"
 
 MAX_FILES=22
 
-# What each top folder may include of the others.
+# What each top folder may include of the others: all of one, or only the folder that is named.
 declare -A others=(
 	[cli]='hub agent policy protocol lib'
 	[hub]='policy protocol lib'
-	[agent]='protocol lib'
+	[agent]='policy/shell protocol lib'
 	[policy]='protocol lib'
 	[protocol]='lib'
 	[lib]=''
@@ -57,7 +57,7 @@ search() {
 may_include() {
 	local from=$1 to=$2 top=${1%%/*}
 	if [[ ${to%%/*} != "$top" ]]; then
-		[[ " ${others[$top]} " == *" ${to%%/*} "* ]]
+		[[ " ${others[$top]} " == *" ${to%%/*} "* || " ${others[$top]} " == *" $to "* ]]
 	else
 		[[ $to == "$from" ]] || ((${level[$to]:--1} > ${level[$from]:-99}))
 	fi

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "agent/chat/defs/commands.h"
 #include "lib/os/path.h"
 #include "lib/spelling.h"
 #include "lib/text.h"
@@ -230,41 +231,93 @@ judge_outside(const json_t *rules, const char *tool, const char *subject)
 	return verdict;
 }
 
-/* What the patterns are matched against: each piece of a shell line, or else a path or a name. */
-static json_t *
-find_subjects(struct agent *agent, const char *name, const json_t *arguments)
+/* Whether the pattern spells out that word. */
+static bool
+names_word(const char *pattern, const char *word)
 {
-	const struct tool *tool = catalog_find(name);
-	const char *line = json_string_value(tool_argument(tool, arguments, PARAM_SHELL));
-	const char *path = json_string_value(tool_argument(tool, arguments, PARAM_PATH));
-	json_t *subjects = json_array();
+	size_t length = strlen(word);
 
-	if (line == NULL)
-		line = json_string_value(tool_argument(tool, arguments, PARAM_KEYS));
-	for (const char *at = line; at != NULL && *at != '\0'; at += *at != '\0') {
-		size_t length = strcspn(at = text_skip_blanks(at), ";&|\n()`");
+	for (const char *at = pattern; length > 0 && (at = strstr(at, word)) != NULL; at++)
+		if ((at == pattern || at[-1] == ' ') &&
+		    (word[length - 1] == '=' || strchr(" *", at[length]) != NULL))
+			return true;
+	return false;
+}
 
-		if (length > 0 && strspn(at, "0123456789 ") < length)
-			json_array_append_new(subjects, json_bytes(at, text_trim_end(at, length)));
-		at += length;
+/* Else `ls*` would allow `ls=1 rm x`, and `timeout *` whatever it runs. */
+static bool
+covers_command(const char *pattern, const struct shell_command *command, bool is_stricter)
+{
+	return covers_subject(pattern, command->words) ||
+	    ((is_stricter || command->plain_is_same) && covers_subject(pattern, command->plain)) ||
+	    ((is_stricter || names_word(pattern, command->program)) &&
+		covers_subject(pattern, command->typed));
+}
+
+/* Whether what is not known of the command could make the pattern match. */
+static bool
+may_cover_command(const char *pattern, const struct shell_command *command)
+{
+	if (command->is_other_text) {
+		char *anywhere = xasprintf("*%s*", pattern);
+		bool found = covers_subject(anywhere, command->typed);
+
+		free(anywhere);
+		return found;
 	}
-	if (line == NULL && path != NULL) {
-		char *absolute = path_absolute(path, agent->root, agent->home);
-		char *real = path_resolve(absolute);
-		bool inside = real != NULL && path_is_within(real, agent->root);
-		const char *shown = inside ? real + strlen(agent->root)
-		    : real != NULL         ? real
-					   : absolute;
+	return command->known == 0 ||
+	    (command->known < strcspn(pattern, "*?[") &&
+		strncmp(pattern, command->plain, command->known) == 0);
+}
 
-		json_array_append_new(subjects, json_text(shown + (inside && *shown == '/')));
-		free(real);
-		free(absolute);
+static enum permission
+judge_command(const json_t *rules, const char *tool, const struct shell_command *command)
+{
+	enum permission verdict = PERMISSION_ALLOW;
+	bool in_doubt = false;
+	json_t *rule;
+	size_t i;
+
+	json_array_foreach(rules, i, rule) {
+		const char *pattern = json_get_or_empty(rule, "subject");
+		enum permission given =
+		    (enum permission)json_get_integer(rule, "verdict", PERMISSION_DENY);
+
+		if (!covers_tool(json_get_or_empty(rule, "tool"), tool))
+			continue;
+		if (covers_command(pattern, command, given > verdict)) {
+			bool is_for_all = text_equal(pattern, "*");
+
+			verdict =
+			    is_for_all && command->needs_no_pattern ? PERMISSION_ALLOW : given;
+			in_doubt &= !is_for_all && command->known == 0;
+		} else if (given != PERMISSION_ALLOW) {
+			in_doubt |= may_cover_command(pattern, command);
+		}
 	}
-	if (json_array_size(subjects) == 0)
-		json_array_append_new(subjects,
-		    json_text(json_get_or_empty(
-			arguments, text_equal(name, CHAT_TASK_TOOL) ? "agent" : "name")));
-	return subjects;
+	return in_doubt ? MAX(verdict, PERMISSION_ASK) : verdict;
+}
+
+/* What the patterns are matched against in a call without a line: a path, or else a name. */
+static char *
+find_subject(struct agent *agent, const char *name, const json_t *arguments)
+{
+	const char *path =
+	    json_string_value(tool_argument(catalog_find(name), arguments, PARAM_PATH));
+
+	if (path == NULL)
+		return xstrdup(json_get_or_empty(
+		    arguments, text_equal(name, CHAT_TASK_TOOL) ? "agent" : "name"));
+
+	char *absolute = path_absolute(path, agent->root, agent->home);
+	char *real = path_resolve(absolute);
+	bool inside = real != NULL && path_is_within(real, agent->root);
+	const char *shown = inside ? real + strlen(agent->root) : real != NULL ? real : absolute;
+	char *subject = xstrdup(shown + (inside && *shown == '/'));
+
+	free(real);
+	free(absolute);
+	return subject;
 }
 
 json_t *
@@ -280,20 +333,31 @@ enum permission
 permissions_judge(
     struct agent *agent, const json_t *profiles, const char *tool, const json_t *arguments)
 {
-	json_t *subjects =
-	    arguments != NULL ? find_subjects(agent, tool, arguments) : json_build("[n]");
+	struct arena arena = { 0 };
+	const struct shell_command *commands =
+	    commands_of_call(&arena, catalog_find(tool), arguments);
+	char *subject = arguments != NULL ? find_subject(agent, tool, arguments) : NULL;
 	enum permission strictest = PERMISSION_ALLOW;
 
 	for (size_t i = 0; i < json_array_size(profiles); i++) {
-		for (size_t j = 0; j < json_array_size(subjects); j++) {
-			const json_t *rules = json_object_get(json_array_get(profiles, i), "rules");
-			const char *subject = json_string_value(json_array_get(subjects, j));
-			enum permission inside = judge_subject(rules, tool, subject);
-			enum permission outside = judge_outside(rules, tool, subject);
+		const json_t *rules = json_object_get(json_array_get(profiles, i), "rules");
+		bool is_judged = false;
 
-			strictest = MAX(strictest, MAX(inside, outside));
+		for (const struct shell_command *c = commands; c != NULL; c = c->next) {
+			enum permission verdict = judge_command(rules, tool, c);
+
+			strictest = MAX(strictest, verdict);
+			is_judged |= !c->needs_no_pattern;
 		}
+		/* `bash: deny` holds for a mere cd too. */
+		enum permission whole = is_judged
+		    ? PERMISSION_ALLOW
+		    : judge_subject(rules, tool, commands != NULL ? NULL : subject);
+		enum permission outside = judge_outside(rules, tool, subject);
+
+		strictest = MAX(strictest, MAX(whole, outside));
 	}
-	json_decref(subjects);
+	free(subject);
+	arena_free(&arena);
 	return strictest;
 }

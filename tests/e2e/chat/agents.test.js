@@ -75,7 +75,7 @@ test('a definition narrows the policy, and never widens it', async (t) => {
 
   const operator = chat.as(world.operatorToken);
   const run = (command) => calls('agent_execute_command', { command });
-  model.script(run('echo hi 2>&1'), run('echo hi && touch chained'), calls('agent_write_file', { path: 'written', content: '' }), 'Done');
+  model.script(run("echo 'a|b' 2>&1"), run('echo hi && touch chained'), calls('agent_write_file', { path: 'written', content: '' }), 'Done');
   const narrow = await operator.begin('Go', { agent: 'narrow', mode: 'bypass' });
   assert.equal((await world.answer('deny')).tool, 'agent_write_file');
   await operator.done(narrow);

@@ -14,6 +14,7 @@ async function check(t, files) {
 test('includes that run downwards pass', async (t) => {
   const { code, stderr } = await check(t, {
     'hub/gate/a.c': '#include "config.h"\n#include "hub/gate/a.h"\n#include "hub/exec/b.h"\n#include "policy/judge.h"',
+    'agent/a.c': '#include "policy/shell/ast.h"',
     'lib/os/peer_linux.c': '#include <linux/netlink.h>',
   });
   assert.deepEqual([code, stderr], [0, '']);
@@ -23,6 +24,7 @@ for (const [name, files, complaint] of [
   ['upwards in a top folder', { 'hub/exec/a.c': '#include "hub/gate/call.h"' }, /a\.c:1: hub\/exec\/ may not include hub\/gate\//],
   ['the router, from the core', { 'hub/gate/a.h': '#include "hub/http/router.h"' }, /may not include hub\/http\//],
   ['across the top folders', { 'agent/a.c': '#include "policy/judge.h"' }, /may not include policy\//],
+  ['more of the policy than its parser', { 'agent/a.c': '#include "policy/eval/walk.h"' }, /may not include policy\/eval/],
   ['a relative spelling', { 'hub/exec/a.c': '#include "../gate/call.h"' }, /from the root/],
   ['a folder that has no place', { 'hub/new/a.c': '' }, /hub\/new\/ has no place/],
   ['a file, from the policy', { 'policy/a.c': '#include "lib/os/file.h"' }, /may use no files/],

@@ -50,7 +50,9 @@ libhub_a_SOURCES = \
 	hub/gate/connections.c hub/gate/connections.h \
 	hub/gate/decision.c hub/gate/decision.h \
 	hub/gate/likeness.c hub/gate/likeness.h \
+	hub/gate/policy_read.c hub/gate/policy_read.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \
+	hub/gate/policy_verdict.c \
 	hub/gate/record.c hub/gate/record.h \
 	hub/gate/secret_question.c hub/gate/secret_question.h \
 	hub/gate/terminal_owner.c hub/gate/terminal_owner.h \

@@ -36,10 +36,12 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 		return rule->command != NULL && rule->tool != NULL;
 	if (tool_param(tool, PARAM_SHELL) != NULL || (tool->traits & TOOL_RUNS_CODE))
 		return true;
-	if (rule->command != NULL || (rule->read_only == WANT_TRUE && rule->any_tool))
+	if (rule->command != NULL || rule->reads_service ||
+	    (rule->read_only == WANT_TRUE && rule->any_tool))
 		return false;
 	return tool_param(tool, PARAM_PATH) != NULL || tool_param(tool, PARAM_DIRECTORY) != NULL ||
-	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded);
+	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded &&
+		rule->secret != WANT_TRUE);
 }
 
 /* With `caller` NULL, for any caller. */
@@ -166,6 +168,8 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 		return false;
 	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) ||
 	    (earlier->guarded && !later->guarded) ||
+	    (earlier->reads_service && !later->reads_service) ||
+	    (earlier->secret != WANT_EITHER && earlier->secret != later->secret) ||
 	    (earlier->contained && earlier->action == VERDICT_ALLOW &&
 		later->action != VERDICT_ALLOW))
 		return false;
@@ -180,9 +184,9 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 }
 
 static void
-warn(json_t *warnings, const struct policy *policy, const struct rule *rule, char *text_take)
+warn(json_t *warnings, const struct rule *rule, char *text_take)
 {
-	char *line = xasprintf("%s:%d: warning: %s", policy->name, rule->line, text_take);
+	char *line = xasprintf("%s:%d: warning: %s", rule->file, rule->line, text_take);
 
 	json_array_append_new(warnings, json_text(line));
 	free(line);
@@ -194,10 +198,11 @@ check_reachable(json_t *warnings, const struct policy *policy, const struct rule
 {
 	for (const struct rule *earlier = policy->rules; earlier < rule; earlier++) {
 		if (rule_covers(earlier, rule)) {
-			warn(warnings, policy, rule,
+			warn(warnings, rule,
 			    xasprintf(
-				"rule %d can never be reached: rule %d, at line %d, matches first",
-				rule->number, earlier->number, earlier->line));
+				"rule %d can never be reached: rule %d, at %s%s%d, matches first",
+				rule->number, earlier->number, earlier->is_own ? "" : earlier->file,
+				earlier->is_own ? "line " : ":", earlier->line));
 			return;
 		}
 	}
@@ -229,7 +234,7 @@ check_deny_is_whole(json_t *warnings, const struct policy *policy, const struct 
 
 		if (rule_is_for(rule, named) && !rule_is_for(rule, other) &&
 		    !is_denied_too(policy, rule, other))
-			warn(warnings, policy, rule,
+			warn(warnings, rule,
 			    xasprintf(
 				"rule %d denies this for %s only, but %s runs commands too; name both%s",
 				rule->number, named, other,
@@ -261,18 +266,35 @@ check_alone(json_t *warnings, const struct policy *policy, const struct rule *ru
 	struct error typo;
 
 	if (typos_find_in_names(policy, rule, &typo) != TYPO_NONE)
-		warn(warnings, policy, rule, xasprintf("rule %d: %s", rule->number, typo.message));
+		warn(warnings, rule, xasprintf("rule %d: %s", rule->number, typo.message));
 	else if (is_dead(policy, rule))
-		warn(warnings, policy, rule,
+		warn(warnings, rule,
 		    xasprintf("rule %d never holds, since %.200s takes no %s", rule->number,
 			pattern_text(rule->tool),
-			rule->command != NULL || rule->contained ? "command" : "path"));
+			rule->command != NULL || rule->contained || rule->reads_service ? "command"
+											: "path"));
 	if (rule->action == VERDICT_ALLOW && rule->command != NULL &&
 	    starts_anywhere(rule->command))
-		warn(warnings, policy, rule,
+		warn(warnings, rule,
 		    xasprintf(
 			"rule %d is not anchored, so it allows any command that holds this text, also after sudo; start it with ^, and group alternatives as ^(a|b)",
 			rule->number));
+}
+
+/* Those that the file borrows are not looked at, so that it may override them. */
+static void
+check_own_rules(json_t *warnings, const struct policy *policy)
+{
+	for (size_t i = 0; i < policy->rule_count && json_array_size(warnings) < MAX_WARNINGS;
+	     i++) {
+		if (!policy->rules[i].is_own)
+			continue;
+		check_alone(warnings, policy, &policy->rules[i]);
+		if (i >= MAX_RULES_LINTED)
+			continue;
+		check_reachable(warnings, policy, &policy->rules[i]);
+		check_deny_is_whole(warnings, policy, &policy->rules[i]);
+	}
 }
 
 json_t *
@@ -280,18 +302,13 @@ policy_warnings(const struct policy *policy)
 {
 	json_t *warnings = xcheck(json_array());
 
-	for (size_t i = 0; i < policy->rule_count && json_array_size(warnings) < MAX_WARNINGS;
-	     i++) {
-		check_alone(warnings, policy, &policy->rules[i]);
-		if (i >= MAX_RULES_LINTED)
-			continue;
-		check_reachable(warnings, policy, &policy->rules[i]);
-		check_deny_is_whole(warnings, policy, &policy->rules[i]);
-	}
+	for (const struct policy *file = policy; file != NULL && !file->is_builtin;
+	     file = file->base)
+		check_own_rules(warnings, file);
 
 	const struct rule *exec = first_not_denying(policy, "terminal_exec", NULL);
 	if (exec != NULL && first_not_denying(policy, "terminal_create", NULL) == NULL)
-		warn(warnings, policy, exec,
+		warn(warnings, exec,
 		    xstrdup(
 			"terminal_exec is allowed but terminal_create is denied, so a caller cannot open a terminal to use; add a rule that allows it"));
 	return warnings;

@@ -1,6 +1,11 @@
 libpolicy_a_SOURCES = \
+	policy/builtin.c \
+	policy/examples.c \
 	policy/judge.c policy/judge.h \
+	policy/keys.c \
 	policy/lint.c \
+	policy/loading.h \
+	policy/outline.c \
 	policy/policy.c policy/policy.h \
 	policy/readers.c policy/readers.h \
 	policy/typos.c policy/typos.h \
@@ -49,9 +54,15 @@ libpolicy_a_SOURCES = \
 nodist_libpolicy_a_SOURCES = generated/policy_builtin.c
 CLEANFILES += generated/policy_builtin.c
 
-generated/policy_builtin.c: $(top_srcdir)/conf/policy.yaml
-	$(AM_V_GEN)$(MKDIR_P) generated && \
-	    $(EMBED) policy_builtin_text $(top_srcdir)/conf/policy.yaml >$@.new && mv $@.new $@
+generated/policy_builtin.c: $(top_srcdir)/conf/policy.yaml $(top_srcdir)/conf/policy-cautious.yaml \
+    $(top_srcdir)/conf/policy-trusting.yaml $(top_srcdir)/conf/policy-strict.yaml \
+    $(top_srcdir)/policy/local.mk
+	$(AM_V_GEN)$(MKDIR_P) generated && { \
+	    $(EMBED) policy_builtin_text $(top_srcdir)/conf/policy.yaml && \
+	    $(EMBED) policy_cautious_text $(top_srcdir)/conf/policy-cautious.yaml && \
+	    $(EMBED) policy_trusting_text $(top_srcdir)/conf/policy-trusting.yaml && \
+	    $(EMBED) policy_strict_text $(top_srcdir)/conf/policy-strict.yaml; \
+	} >$@.new && mv $@.new $@
 
 EXTRA_PROGRAMS += tests/bench/policy_judge
 

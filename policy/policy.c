@@ -1,443 +1,353 @@
+/*
+ * Putting a policy together from its file and those that it names. Each of them is loaded as a
+ * policy by itself, and the one that names it borrows its rules.
+ */
 #include "policy/policy.h"
 
-#include <strings.h>
+#include <string.h>
 
-#include "lib/format/yaml.h"
 #include "lib/text.h"
-#include "policy/eval/call.h"
-#include "policy/shell/names.h"
-#include "policy/typos.h"
-#include "protocol/tools/arguments.h"
+#include "policy/loading.h"
 
 #define MAX_RULES 10000
+#define MAX_TEAM_RULES 200
+#define MAX_EXTENDED_FILES 8
 
-static int fail_at(const struct policy *policy, int line, struct error *err, const char *format,
-    ...) PRINTF_LIKE(4, 5);
+/* What follows a team's rules, so that they alone can make a call ask or fail. */
+static const char allow_the_rest[] =
+    "rules:\n"
+    "- {match: {command: '.*', contained: true}, action: allow, reason: no team rule matches it}\n"
+    "- {match: {tool: '.*'}, action: allow, reason: no team rule matches it}\n";
 
-/* Fills `err` with "NAME:LINE: …" and returns -1. */
-static int
-fail_at(const struct policy *policy, int line, struct error *err, const char *format, ...)
+/* A file that is being loaded. */
+struct loading {
+	struct policy_source source;
+	const struct policy_reader *reader; /* may be NULL */
+	const struct loading *named_by;
+	bool is_builtin, is_team, skips_examples;
+};
+
+static struct policy *load(const struct loading *loading, struct error *err);
+
+static struct rule *
+add_rule(struct policy *policy, const struct rule *rule)
 {
-	va_list args;
-
-	va_start(args, format);
-	char *cause = xvasprintf(format, args);
-	va_end(args);
-	error_set(err, ERR_BAD_REQUEST, "%s:%d: %s", policy->name, line > 0 ? line : 1, cause);
-	free(cause);
-	return -1;
+	if (policy->rule_count == policy->rule_capacity) {
+		policy->rule_capacity = 2 * policy->rule_capacity + 64;
+		policy->rules = xreallocarray(policy->rules, policy->rule_capacity, sizeof(*rule));
+	}
+	policy->rules[policy->rule_count] = *rule;
+	policy->rules[policy->rule_count].number = (int)policy->rule_count + 1;
+	return &policy->rules[policy->rule_count++];
 }
 
-/* A misspelt key would silently widen or narrow a rule. */
+static void
+borrow_rule(struct policy *policy, const struct rule *rule)
+{
+	add_rule(policy, rule)->is_own = false;
+}
+
+static struct policy *
+load_builtin(
+    const struct builtin_policy *builtin, const struct loading *named_by, struct error *err)
+{
+	/* Their examples are checked by the tests, and need not slow down every start. */
+	return load(&(struct loading){ .source = { builtin->file, builtin->file, builtin->text,
+					   strlen(builtin->text) },
+			.named_by = named_by,
+			.is_builtin = true,
+			.skips_examples = true },
+	    err);
+}
+
 static int
-check_keys(const struct policy *policy, const struct node *map, const char *what, const char *keys,
+check_chain(const struct policy *policy, const struct loading *loading, const char *identity,
+    int line, struct error *err)
+{
+	int files = 0;
+
+	for (; loading != NULL; loading = loading->named_by) {
+		if (text_equal(loading->source.identity, identity))
+			return policy_fail_at(policy, line, err,
+			    "this makes a cycle, since it leads back to %s; name another file, or one of " POLICY_BUILTIN_NAMES,
+			    loading->source.name);
+		files += !loading->is_builtin;
+	}
+	if (files > MAX_EXTENDED_FILES && identity[0] == '/')
+		return policy_fail_at(policy, line, err,
+		    "a policy can extend a chain of at most %d files; merge some of them",
+		    MAX_EXTENDED_FILES);
+	return 0;
+}
+
+/* Where the allow for every command stands; or, without one, the first allow for any command. */
+static size_t
+end_of_restrictions(const struct policy *policy)
+{
+	size_t first_allow = policy->rule_count;
+
+	for (size_t i = policy->rule_count; i-- > 0;)
+		if (policy->rules[i].action == VERDICT_ALLOW &&
+		    (rule_is_explicit(&policy->rules[i]) || policy->rules[i].contained))
+			first_allow = i;
+	for (size_t i = first_allow; i < policy->rule_count; i++)
+		if (rule_contains_anything(&policy->rules[i]) && policy->rules[i].any_tool)
+			return i;
+	return first_allow;
+}
+
+static int
+read_restrictions(struct policy *policy, const struct loading *loading, const struct node *item,
     struct error *err)
 {
-	if (map->kind != NODE_MAP)
-		return fail_at(
-		    policy, map->line, err, "%s must be a map, with keys from: %s", what, keys);
-	for (size_t i = 0; i < map->count; i++) {
-		const struct node *item = &map->items[i];
-		char *key = text_escaped(item->key, 60);
+	const struct node *name = node_find(item, "restrictions");
 
-		for (char *at = key; *at != '\0'; at++)
-			*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
-		bool known = name_in(keys, key), repeated = node_find(map, item->key) != item;
-		if (!known)
-			fail_at(policy, item->line, err,
-			    "unknown key \"%s\" in %s; the keys are: %s", key, what, keys);
-		else if (repeated)
-			fail_at(policy, item->line, err, "duplicate key \"%s\"", key);
-		free(key);
-		if (!known || repeated)
-			return -1;
-	}
-	return 0;
-}
+	if (item->count > 1 || name->kind != NODE_TEXT)
+		return policy_fail_at(policy, name->line, err,
+		    "restrictions stands alone in its item, and names one of " POLICY_BUILTIN_NAMES);
 
-/* These readers do nothing if `node` is NULL. */
-static int
-read_text(struct policy *policy, const struct node *node, char **text, struct error *err)
-{
-	if (node == NULL)
-		return 0;
-	if (node->kind != NODE_TEXT)
-		return fail_at(policy, node->line, err, "%s must be text", node->key);
-	*text = arena_printf(&policy->arena, "%s", node->text);
-	return 0;
-}
-
-static int
-read_pattern(const struct policy *policy, const struct node *node, enum regex_subject subject,
-    struct pattern **pattern, struct error *err)
-{
-	if (node == NULL)
-		return 0;
-	if (node->kind != NODE_TEXT || *node->text == '\0')
-		return fail_at(policy, node->line, err,
-		    "expected a regex here; put it in single quotes, and write '.*' for anything");
-	if (text_ends_with(node->text, "\n") && strstr(node->text, "(?x") == NULL)
-		return fail_at(policy, node->line, err,
-		    "the regex ends in a newline, so it would hardly ever match; write |- or >- for a block");
-	if (typos_check_regex(node->text, subject, err) == 0)
-		*pattern = pattern_compile(
-		    node->text, subject == SUBJECT_NAME || subject == SUBJECT_ASSIGNMENT, err);
-	return *pattern != NULL ? 0 : fail_at(policy, node->line, err, "%s", err->message);
-}
-
-static int
-read_wanted(
-    const struct policy *policy, const struct node *node, enum wanted *wanted, struct error *err)
-{
-	bool value;
-
-	if (node == NULL)
-		return 0;
-	if (!node_to_bool(node, &value))
-		return fail_at(policy, node->line, err, "%s must be true or false", node->key);
-	*wanted = value ? WANT_TRUE : WANT_FALSE;
-	return 0;
-}
-
-static int
-read_true(const struct policy *policy, const struct node *node, bool *value, struct error *err)
-{
-	if (node != NULL && (!node_to_bool(node, value) || !*value))
-		return fail_at(policy, node->line, err,
-		    "%s can only be true; otherwise leave it out", node->key);
-	return 0;
-}
-
-static int
-read_arguments(struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
-{
-	if (node == NULL)
-		return 0;
-	if (node->kind != NODE_MAP || node->count == 0)
-		return fail_at(
-		    policy, node->line, err, "arguments must map each argument's name to a regex");
-	rule->arguments = ARENA_ARRAY(&policy->arena, struct argument_test, node->count);
-	for (size_t i = 0; i < node->count; i++) {
-		struct argument_test *test = &rule->arguments[rule->argument_count++];
-
-		test->name = arena_printf(&policy->arena, "%s", node->items[i].key);
-		if (read_pattern(policy, &node->items[i], SUBJECT_ARGUMENT, &test->pattern, err) ==
-		    -1)
-			return -1;
-	}
-	return 0;
-}
-
-static int
-read_match(struct policy *policy, const struct node *match, struct rule *rule, struct error *err)
-{
-	struct pattern_budget budget = { 0 };
-
-	if (check_keys(policy, match, "match",
-		"tool workspace caller command path outside closed guarded secret read_only reads_service contained arguments",
-		err) == -1 ||
-	    read_true(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
-	    read_true(policy, node_find(match, "closed"), &rule->closed, err) == -1 ||
-	    read_true(policy, node_find(match, "guarded"), &rule->guarded, err) == -1 ||
-	    read_true(policy, node_find(match, "reads_service"), &rule->reads_service, err) == -1 ||
-	    read_wanted(policy, node_find(match, "secret"), &rule->secret, err) == -1 ||
-	    read_pattern(policy, node_find(match, "tool"), SUBJECT_NAME, &rule->tool, err) == -1 ||
-	    read_pattern(
-		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
-	    read_pattern(policy, node_find(match, "caller"), SUBJECT_NAME, &rule->caller, err) ==
-		-1 ||
-	    read_pattern(
-		policy, node_find(match, "command"), SUBJECT_COMMAND, &rule->command, err) == -1 ||
-	    read_pattern(policy, node_find(match, "path"), SUBJECT_PATH, &rule->path, err) == -1 ||
-	    read_wanted(policy, node_find(match, "outside"), &rule->outside, err) == -1 ||
-	    read_wanted(policy, node_find(match, "read_only"), &rule->read_only, err) == -1)
+	const struct builtin_policy *builtin = builtin_find(name->text, err);
+	if (builtin == NULL)
+		return policy_fail_at(policy, name->line, err, "%s", err->message);
+	for (const struct policy *known = policy->lenders; known != NULL;
+	     known = known->next_lender)
+		if (text_equal(known->name, builtin->file))
+			return policy_fail_at(policy, name->line, err,
+			    "the restrictions of %s are in the list already; remove this item",
+			    builtin->name);
+	if (check_chain(policy, loading, builtin->file, name->line, err) == -1)
 		return -1;
-	rule->any_tool = pattern_admits(rule->tool, "no_such_tool", &budget);
-	rule->any_command = pattern_admits(rule->command, "no_such_program x", &budget);
-	policy->contains |= rule->contained;
-	return read_arguments(policy, node_find(match, "arguments"), rule, err);
+
+	struct policy *lender = load_builtin(builtin, loading, err);
+	if (lender == NULL)
+		return -1;
+	lender->next_lender = policy->lenders;
+	policy->lenders = lender;
+	for (size_t i = 0, end = end_of_restrictions(lender); i < end; i++)
+		if (lender->rules[i].action != VERDICT_ALLOW)
+			borrow_rule(policy, &lender->rules[i]);
+	return 0;
 }
 
 static int
-read_action(
-    const struct policy *policy, const struct node *action, struct rule *rule, struct error *err)
+refuse_in_team_file(
+    const struct policy *policy, const struct node *node, const char *what, struct error *err)
 {
-	for (enum verdict verdict = VERDICT_ALLOW; verdict <= VERDICT_DENY; verdict++) {
-		if (action->kind == NODE_TEXT &&
-		    strcasecmp(action->text, verdict_name(verdict)) == 0) {
-			rule->action = verdict;
-			return 0;
-		}
-	}
-	return fail_at(policy, action->line, err, "action must be allow, confirm or deny");
+	return policy_fail_at(policy, node->line, err,
+	    "a team's policy can only tighten, so it takes confirm and deny rules and no %s; that belongs in a person's own policy",
+	    what);
 }
 
 static int
-read_rule(struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
+read_item(struct policy *policy, const struct loading *loading, const struct node *item,
+    struct error *err)
+{
+	if (item->kind == NODE_MAP && node_find(item, "restrictions") != NULL)
+		return loading->is_team ? refuse_in_team_file(policy, item, "restrictions", err)
+					: read_restrictions(policy, loading, item, err);
+
+	struct rule *rule =
+	    add_rule(policy, &(struct rule){ .file = policy->name, .is_own = true });
+	if (keys_read_rule(policy, item, rule, err) == -1)
+		return -1;
+	if (loading->is_team && rule->action == VERDICT_ALLOW)
+		return refuse_in_team_file(policy, node_find(item, "action"), "allow", err);
+	if (loading->is_team && rule->means_sandboxed)
+		return refuse_in_team_file(policy, node_find(item, "sandboxed"), "sandboxed", err);
+	return 0;
+}
+
+static int
+read_rules(struct policy *policy, const struct loading *loading, const struct node *list,
+    bool may_be_absent, struct error *err)
+{
+	size_t limit = loading->is_team ? MAX_TEAM_RULES : MAX_RULES;
+
+	if (may_be_absent && (list == NULL || list->kind == NODE_EMPTY))
+		return 0;
+	if (list == NULL || list->kind != NODE_LIST)
+		return policy_fail_at(policy, list != NULL ? list->line : 1, err, "%s",
+		    may_be_absent
+			? "rules must be a list of {match, action}; start each with a dash"
+			: "a policy needs rules: a list of {match, action}; or `extends: default`");
+	if (list->count > limit)
+		return policy_fail_at(policy, list->line, err, "more than %zu rules", limit);
+	for (size_t i = 0; i < list->count; i++)
+		if (read_item(policy, loading, &list->items[i], err) == -1)
+			return -1;
+	return 0;
+}
+
+static int
+fail_to_extend(const struct policy *policy, const struct node *node, struct error *err)
+{
+	const char *nearest = builtin_nearest(node->text);
+
+	if (err->code != ERR_NOT_FOUND)
+		return policy_fail_at(policy, node->line, err, "cannot extend %s", err->message);
+	if (nearest != NULL)
+		return policy_fail_at(policy, node->line, err,
+		    "there is no built-in policy or file \"%s\"; did you mean %s?", node->text,
+		    nearest);
+	return policy_fail_at(policy, node->line, err,
+	    "cannot extend %s; give a path from this file's folder, or one of " POLICY_BUILTIN_NAMES,
+	    err->message);
+}
+
+static int
+read_base(struct policy *policy, const struct loading *loading, const struct node *node,
+    struct error *err)
+{
+	if (node->kind != NODE_TEXT || text_is_blank(node->text))
+		return policy_fail_at(policy, node->line, err,
+		    "extends takes one path, or one of " POLICY_BUILTIN_NAMES "%s",
+		    node->kind == NODE_LIST ? "; not a list, but that file may extend another"
+					    : "");
+	if (!text_is_printable(node->text) || strlen(node->text) > KIB(1))
+		return policy_fail_at(policy, node->line, err,
+		    "the name after extends is over 1 KiB, or holds a line break or an invisible character; type it again");
+
+	const struct builtin_policy *builtin = builtin_find(node->text, err);
+	const struct policy_reader *reader = loading->reader;
+	struct loading base = {
+		.reader = reader, .named_by = loading, .skips_examples = loading->skips_examples
+	};
+
+	if (builtin == NULL && reader == NULL)
+		return policy_fail_at(policy, node->line, err, "%s", err->message);
+	if (builtin == NULL &&
+	    reader->read(policy->name, node->text, &base.source, reader->arg, err) == -1)
+		return fail_to_extend(policy, node, err);
+	if (check_chain(policy, loading, builtin != NULL ? builtin->file : base.source.identity,
+		node->line, err) == -1)
+		return -1;
+	policy->base = builtin != NULL ? load_builtin(builtin, loading, err) : load(&base, err);
+	if (policy->base == NULL)
+		return -1;
+	if (policy->rule_count + policy->base->rule_count > MAX_RULES)
+		return policy_fail_at(policy, node->line, err,
+		    "more than %d rules, with those that it extends", MAX_RULES);
+	return 0;
+}
+
+static void
+inherit(struct policy *policy)
+{
+	const struct policy *base = policy->base;
+	size_t count = policy->assignment_count + base->assignment_count;
+	struct pattern **assignments = ARENA_ARRAY(&policy->arena, struct pattern *, count);
+
+	for (size_t i = 0, own = policy->assignment_count; i < count; i++)
+		assignments[i] = i < own ? policy->assignments[i] : base->assignments[i - own];
+	policy->assignments = assignments;
+	policy->assignment_count = count;
+	for (size_t i = 0; i < base->rule_count; i++)
+		borrow_rule(policy, &base->rules[i]);
+}
+
+static int
+add_implicit_rules(struct policy *policy, struct error *err)
+{
+	policy->lenders = policy_parse(policy->name, allow_the_rest, strlen(allow_the_rest), err);
+	if (policy->lenders == NULL)
+		return -1;
+	policy->implicit_count = policy->lenders->rule_count;
+	for (size_t i = 0; i < policy->implicit_count; i++) {
+		policy->lenders->rules[i].line = 0;
+		borrow_rule(policy, &policy->lenders->rules[i]);
+	}
+	return 0;
+}
+
+/* What depends on the whole list. */
+static void
+finish_rules(struct policy *policy)
 {
 	static const char *const verbs[] = { "allows", "asks about", "denies" };
 
-	if (check_keys(policy, node, "a rule", "match action reason remember examples", err) == -1)
-		return -1;
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		struct rule *rule = &policy->rules[i];
 
-	const struct node *match = node_find(node, "match"), *action = node_find(node, "action");
-	const struct node *reason = node_find(node, "reason");
-	if (match == NULL)
-		return fail_at(policy, node->line, err,
-		    "the rule has no match; for every call, write match: {tool: '.*'}");
-	if (action == NULL)
-		return fail_at(
-		    policy, node->line, err, "the rule has no action: allow, confirm or deny");
-	enum wanted remember = WANT_EITHER;
-	rule->file = policy->name;
-	rule->line = node->line;
-	if (read_match(policy, match, rule, err) == -1 ||
-	    read_wanted(policy, node_find(node, "remember"), &remember, err) == -1 ||
-	    read_action(policy, action, rule, err) == -1)
-		return -1;
-	rule->always_asks = remember == WANT_FALSE;
-	/* A dead allow rule gives no rights, so it only gets a warning. */
-	if (rule->action != VERDICT_ALLOW && typos_find_in_names(policy, rule, err) == TYPO_CERTAIN)
-		return fail_at(policy, node_find(match, "tool")->line, err, "%s", err->message);
-	if (reason != NULL && reason->kind != NODE_EMPTY)
-		return read_text(policy, reason, &rule->reason, err);
-	rule->reason =
-	    arena_printf(&policy->arena, "rule %d %s it", rule->number, verbs[rule->action]);
-	return 0;
+		policy->contains |= rule->contained;
+		if (!rule->has_reason)
+			rule->reason = arena_printf(
+			    &policy->arena, "rule %d %s it", rule->number, verbs[rule->action]);
+	}
 }
 
 static int
-read_rules(struct policy *policy, const struct node *list, struct error *err)
+read_examples(struct policy *policy, const struct node *list, bool checks, struct error *err)
 {
-	if (list == NULL || list->kind != NODE_LIST)
-		return fail_at(policy, list != NULL ? list->line : 1, err,
-		    "a policy needs rules: a list of {match, action}");
-	if (list->count > MAX_RULES)
-		return fail_at(policy, list->line, err, "more than %d rules", MAX_RULES);
-	policy->rules = ARENA_ARRAY(&policy->arena, struct rule, list->count);
-	for (size_t i = 0; i < list->count; i++) {
-		struct rule *rule = &policy->rules[policy->rule_count++];
+	struct rule *rule = policy->rules;
 
-		rule->number = (int)policy->rule_count;
-		if (read_rule(policy, &list->items[i], rule, err) == -1)
+	for (size_t i = 0; list != NULL && i < list->count; i++) {
+		if (node_find(&list->items[i], "restrictions") != NULL)
+			continue;
+		while (!rule->is_own)
+			rule++;
+		if (examples_read(
+			policy, rule++, node_find(&list->items[i], "examples"), checks, err) == -1)
 			return -1;
 	}
 	return 0;
 }
 
 static int
-read_assignments(struct policy *policy, const struct node *list, struct error *err)
-{
-	if (list == NULL)
-		return 0;
-	if (list->kind != NODE_LIST)
-		return fail_at(policy, list->line, err,
-		    "assignments must be a list of regexes for NAME=value");
-	policy->assignments = ARENA_ARRAY(&policy->arena, struct pattern *, list->count);
-	for (size_t i = 0; i < list->count; i++)
-		if (read_pattern(policy, &list->items[i], SUBJECT_ASSIGNMENT,
-			&policy->assignments[policy->assignment_count++], err) == -1)
-			return -1;
-	return 0;
-}
-
-static int
-read_backend(struct policy *policy, const struct node *node, struct error *err)
-{
-	if (node == NULL)
-		return 0;
-
-	struct policy_backend *backend = policy->backend =
-	    ARENA_NEW(&policy->arena, struct policy_backend);
-	backend->line = node->line;
-	if (check_keys(policy, node, "backend", "name url path transport token_file", err) == -1 ||
-	    read_text(policy, node_find(node, "name"), &backend->name, err) == -1 ||
-	    read_text(policy, node_find(node, "url"), &backend->url, err) == -1 ||
-	    read_text(policy, node_find(node, "path"), &backend->path, err) == -1 ||
-	    read_text(policy, node_find(node, "transport"), &backend->transport, err) == -1 ||
-	    read_text(policy, node_find(node, "token_file"), &backend->token_file, err) == -1)
-		return -1;
-	if (backend->name == NULL || backend->url == NULL || backend->path == NULL)
-		return fail_at(policy, node->line, err, "a backend needs a name, a url and a path");
-	if (strncasecmp(backend->url, "http://", 7) != 0 &&
-	    strncasecmp(backend->url, "https://", 8) != 0)
-		return fail_at(policy, node_find(node, "url")->line, err,
-		    "url must start with http:// or https://");
-	if (backend->path[0] != '/')
-		return fail_at(policy, node_find(node, "path")->line, err,
-		    "path must start with /, as in /mcp/name");
-	if (backend->transport == NULL)
-		backend->transport = arena_printf(&policy->arena, "http");
-	return 0;
-}
-
-/* YAML's scalars are all text here, so the parameter's kind tells a flag from the word "true". */
-static json_t *
-example_arguments(const struct node *node, const struct tool *tool)
-{
-	json_t *arguments = node_to_json(node);
-
-	for (size_t i = 0; tool != NULL && i < node->count; i++) {
-		const struct param *param = arguments_find(tool, node->items[i].key);
-		bool flag;
-
-		if (param != NULL && node_to_bool(&node->items[i], &flag) &&
-		    (param->kind == PARAM_BOOL || param->kind == PARAM_USE_SHELL ||
-			param->kind == PARAM_SANDBOX || param->kind == PARAM_CONTAINED))
-			json_object_set_new(arguments, param->name, json_boolean(flag));
-	}
-	return arguments;
-}
-
-/* Plain text is a shell line; or, for a rule about tools that take none, a path. */
-static json_t *
-question_from_text(const struct rule *rule, const char *text, struct policy_question *question)
-{
-	static const enum param_kind kinds[] = { PARAM_SHELL, PARAM_PATH, PARAM_DIRECTORY,
-		PARAM_KEYS };
-	struct pattern_budget budget = { 0 };
-	const struct tool *tool;
-
-	for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-		for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++) {
-			const struct param *param = tool_param(tool, kinds[k]);
-
-			if (param == NULL || !pattern_admits(rule->tool, tool->name, &budget) ||
-			    (rule->any_tool && (tool->traits & TOOL_INTERNAL)))
-				continue;
-			question->tool = tool;
-			question->tool_name = tool->name;
-			return json_build("{so}", param->name, json_text(text));
-		}
-	}
-	return json_build("{so}", "command", json_text(text));
-}
-
-static const char *
-text_at(const struct node *map, const char *key)
-{
-	const struct node *node = node_find(map, key);
-
-	return node != NULL ? node->text : NULL;
-}
-
-static json_t *
-question_from_call(const struct node *example, struct policy_question *question)
-{
-	const struct node *arguments = node_find(example, "arguments");
-
-	question->tool_name = text_at(example, "tool");
-	question->workspace = text_at(example, "workspace");
-	question->caller = text_at(example, "caller");
-	size_t known = (question->tool_name != NULL) + (question->workspace != NULL) +
-	    (question->caller != NULL) + (arguments != NULL && arguments->kind == NODE_MAP);
-	if (question->tool_name == NULL || known != example->count)
-		return NULL;
-	question->tool = catalog_find(question->tool_name);
-	return arguments != NULL ? example_arguments(arguments, question->tool) : json_build("{}");
-}
-
-static int
-check_parts(const struct eval *eval, const struct rule *rule, int line, struct error *err)
-{
-	for (const struct part *part = eval->parts; part != NULL; part = part->next)
-		if (part->rule == rule)
-			return 0;
-
-	const struct part *part = eval_deciding_part(eval);
-	if (part->rule != NULL)
-		return fail_at(eval->policy, line, err,
-		    "this example does not reach rule %d: rule %d, at line %d, gives it %s",
-		    rule->number, part->rule->number, part->rule->line,
-		    verdict_name(part->verdict));
-	return fail_at(eval->policy, line, err,
-	    "this example does not reach rule %d: it gets %s (%s)", rule->number,
-	    verdict_name(part->verdict), part->reason);
-}
-
-static int
-check_reach(const struct policy *policy, const struct policy_question *question, enum pass pass,
-    const struct rule *rule, int line, struct error *err)
-{
-	struct eval eval;
-
-	call_judge(&eval, policy, question, pass, rule);
-	int status = check_parts(&eval, rule, line, err);
-	eval_clear(&eval);
-	return status;
-}
-
-static int
-check_example(const struct policy *policy, const struct rule *rule, const struct node *example,
+check_top_keys(const struct policy *policy, const struct loading *loading, const struct node *root,
     struct error *err)
 {
-	struct policy_question question = { 0 };
-	json_t *arguments = NULL;
+	static const char *const loosening[] = { "extends", "assignments", "backend" };
 
-	if (example->kind == NODE_TEXT)
-		arguments = question_from_text(rule, example->text, &question);
-	else if (example->kind == NODE_MAP)
-		arguments = question_from_call(example, &question);
-	if (arguments == NULL)
-		return fail_at(policy, example->line, err,
-		    "an example is a command in quotes, or {tool, arguments, workspace, caller}");
-
-	/* Without the tool's declaration nothing tells which arguments are paths. */
-	int status = 0;
-	if (question.tool != NULL || rule->command != NULL || !rule_is_explicit(rule)) {
-		question.arguments = arguments;
-		status = check_reach(policy, &question, PASS_CONTAINED, rule, example->line, err);
-		/* A rule below the contained ones is for the lines that those do not decide. */
-		if (status == -1 && policy->contains && !rule->contained)
-			status = check_reach(
-			    policy, &question, PASS_SANDBOXED, rule, example->line, err);
-	}
-	json_decref(arguments);
-	return status;
-}
-
-/* Each example must reach its rule. */
-static int
-check_examples(const struct policy *policy, const struct node *rules, struct error *err)
-{
-	for (size_t i = 0; i < policy->rule_count; i++) {
-		const struct node *examples = node_find(&rules->items[i], "examples");
-
-		if (examples != NULL && examples->kind != NODE_LIST)
-			return fail_at(policy, examples->line, err, "examples must be a list");
-		for (size_t k = 0; examples != NULL && k < examples->count; k++)
-			if (check_example(policy, &policy->rules[i], &examples->items[k], err) ==
-			    -1)
-				return -1;
-	}
-	return 0;
-}
-
-static int
-read_policy(struct policy *policy, const struct node *root, struct error *err)
-{
 	if (root->kind == NODE_EMPTY)
-		return read_rules(policy, NULL, err);
-	if (check_keys(policy, root, "a policy", "rules assignments backend", err) == -1 ||
-	    read_backend(policy, node_find(root, "backend"), err) == -1 ||
-	    read_assignments(policy, node_find(root, "assignments"), err) == -1 ||
-	    read_rules(policy, node_find(root, "rules"), err) == -1)
-		return -1;
-	return check_examples(policy, node_find(root, "rules"), err);
+		return 0;
+	if (!loading->is_team)
+		return keys_check(
+		    policy, root, "a policy", "extends rules assignments backend", err);
+	for (size_t i = 0; root->kind == NODE_MAP && i < COUNT_OF(loosening); i++)
+		if (node_find(root, loosening[i]) != NULL)
+			return refuse_in_team_file(
+			    policy, node_find(root, loosening[i]), loosening[i], err);
+	return keys_check(policy, root, "a team's policy", "rules", err);
 }
 
-struct policy *
-policy_parse(const char *name, const char *text, size_t length, struct error *err)
+static int
+read_policy(struct policy *policy, const struct loading *loading, const struct node *root,
+    struct error *err)
 {
+	if (check_top_keys(policy, loading, root, err) == -1)
+		return -1;
+
+	const struct node *rules = node_find(root, "rules"), *extends = node_find(root, "extends");
+	if (keys_read_backend(policy, node_find(root, "backend"), err) == -1 ||
+	    keys_read_assignments(policy, node_find(root, "assignments"), err) == -1 ||
+	    read_rules(policy, loading, rules, extends != NULL || loading->is_team, err) == -1 ||
+	    (extends != NULL && read_base(policy, loading, extends, err) == -1) ||
+	    (loading->is_team && add_implicit_rules(policy, err) == -1))
+		return -1;
+	if (policy->base != NULL)
+		inherit(policy);
+	finish_rules(policy);
+	if (loading->is_team && loading->skips_examples)
+		return 0;
+	return read_examples(policy, rules, !loading->skips_examples, err);
+}
+
+static struct policy *
+load(const struct loading *loading, struct error *err)
+{
+	const struct policy_source *source = &loading->source;
 	struct policy *policy = xcalloc(1, sizeof(*policy));
 	struct node root;
 	int status;
 
-	policy->name = arena_printf(&policy->arena, "%s", name);
-	if (length > POLICY_MAX_BYTES) {
-		status = fail_at(policy, 1, err, "the file is larger than 1 MiB");
-	} else if ((status = node_parse(name, text, length, &root, err)) == 0) {
-		status = read_policy(policy, &root, err);
+	policy->name = arena_printf(&policy->arena, "%s", source->name);
+	policy->is_builtin = loading->is_builtin;
+	if (source->length > (loading->is_team ? POLICY_TEAM_MAX_BYTES : POLICY_MAX_BYTES)) {
+		status = policy_fail_at(policy, 1, err, "the file is larger than %s",
+		    loading->is_team ? "64 KiB" : "1 MiB");
+	} else if ((status = node_parse(source->name, source->text, source->length, &root, err)) ==
+	    0) {
+		status = read_policy(policy, loading, &root, err);
 		node_clear(&root);
 	}
 	if (status == 0)
@@ -446,9 +356,41 @@ policy_parse(const char *name, const char *text, size_t length, struct error *er
 	return NULL;
 }
 
+struct policy *
+policy_load(
+    const struct policy_source *source, const struct policy_reader *reader, struct error *err)
+{
+	return load(&(struct loading){ .source = *source, .reader = reader }, err);
+}
+
+struct policy *
+policy_parse(const char *name, const char *text, size_t length, struct error *err)
+{
+	return policy_load(&(struct policy_source){ name, NULL, text, length }, NULL, err);
+}
+
+struct policy *
+policy_parse_team(
+    const char *name, const char *text, size_t length, bool checks_examples, struct error *err)
+{
+	return load(&(struct loading){ .source = { name, NULL, text, length },
+			.is_team = true,
+			.skips_examples = !checks_examples },
+	    err);
+}
+
+struct policy *
+policy_load_builtin(const char *name, struct error *err)
+{
+	const struct builtin_policy *builtin = builtin_find(name, err);
+
+	return builtin != NULL ? load_builtin(builtin, NULL, err) : NULL;
+}
+
 static void
 rule_clear(struct rule *rule)
 {
+	json_decref(rule->examples);
 	pattern_free(rule->tool);
 	pattern_free(rule->workspace);
 	pattern_free(rule->caller);
@@ -464,9 +406,14 @@ policy_free(struct policy *policy)
 	if (policy == NULL)
 		return;
 	for (size_t i = 0; i < policy->rule_count; i++)
-		rule_clear(&policy->rules[i]);
-	for (size_t i = 0; i < policy->assignment_count; i++)
+		if (policy->rules[i].is_own)
+			rule_clear(&policy->rules[i]);
+	for (size_t i = 0; i < policy->own_assignment_count; i++)
 		pattern_free(policy->assignments[i]);
+	policy_free(policy->base);
+	policy_free(policy->lenders);
+	policy_free(policy->next_lender);
+	free(policy->rules);
 	arena_free(&policy->arena);
 	free(policy);
 }
@@ -474,57 +421,13 @@ policy_free(struct policy *policy)
 size_t
 policy_rule_count(const struct policy *policy)
 {
-	return policy->rule_count;
+	return policy->rule_count - policy->implicit_count;
 }
 
 const struct policy_backend *
 policy_backend(const struct policy *policy)
 {
 	return policy->backend;
-}
-
-static json_t *
-text_of(const struct pattern *pattern)
-{
-	return pattern != NULL ? json_text(pattern_text(pattern)) : NULL;
-}
-
-static json_t *
-truth_of(enum wanted wanted)
-{
-	return wanted != WANT_EITHER ? json_boolean(wanted == WANT_TRUE) : NULL;
-}
-
-static json_t *
-match_of(const struct rule *rule)
-{
-	json_t *arguments = rule->argument_count > 0 ? json_object() : NULL;
-
-	for (size_t i = 0; i < rule->argument_count; i++)
-		json_object_set_new(
-		    arguments, rule->arguments[i].name, text_of(rule->arguments[i].pattern));
-	return json_build("{s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}",
-	    "tool", text_of(rule->tool), "workspace", text_of(rule->workspace), "caller",
-	    text_of(rule->caller), "command", text_of(rule->command), "path", text_of(rule->path),
-	    "outside", truth_of(rule->outside), "closed", rule->closed ? json_true() : NULL,
-	    "guarded", rule->guarded ? json_true() : NULL, "read_only", truth_of(rule->read_only),
-	    "contained", rule->contained ? json_true() : NULL, "arguments", arguments);
-}
-
-json_t *
-policy_outline(const struct policy *policy)
-{
-	json_t *rules = json_array();
-
-	for (size_t i = 0; i < policy->rule_count; i++) {
-		const struct rule *rule = &policy->rules[i];
-
-		json_array_append_new(rules,
-		    json_build("{s:i, s:i, s:s, s:o, s:o}", "number", rule->number, "line",
-			rule->line, "action", verdict_name(rule->action), "reason",
-			json_text(rule->reason), "match", match_of(rule)));
-	}
-	return rules;
 }
 
 bool

@@ -305,6 +305,17 @@ replay(const struct invocation *invocation, const char *path)
 }
 
 static int
+print_builtin(const char *name)
+{
+	struct error err;
+	const char *text = policy_builtin_source(name, &err);
+
+	if (text == NULL)
+		return command_fail(&err);
+	return fputs(text, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int
 run(const struct invocation *invocation)
 {
 	const char *action = invocation->words[0];
@@ -318,14 +329,15 @@ run(const struct invocation *invocation)
 	if (text_equal(action, "reload") && invocation->word_count == 1)
 		return client_show(
 		    invocation, print_reloaded, "POST", json_object(), "/api/policy/reload");
-	if (text_equal(action, "default") && invocation->word_count == 1)
-		return fputs(policy_builtin_text, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (text_equal(action, "default") && invocation->word_count <= 2)
+		return print_builtin(
+		    invocation->word_count == 2 ? invocation->words[1] : "default");
 	return command_misused(invocation->command, "expected one of these forms");
 }
 
 const struct command command_policy = { "policy",
-	"check FILE\nexplain [--policy FILE] [--tool TOOL] -- COMMAND\nreplay FILE\nreload\ndefault",
+	"check FILE\nexplain [--policy FILE] [--tool TOOL] -- COMMAND\nreplay FILE\nreload\ndefault [NAME]",
 	"Check, explain, try out or reload the rules.\n"
-	"replay shows the recorded calls that FILE would judge differently; default prints the\n"
-	"built-in policy, as a start for your own.",
+	"replay shows the recorded calls that FILE would judge differently; default prints a\n"
+	"built-in policy: default, cautious, trusting or strict.",
 	1, ANY_NUMBER, run };

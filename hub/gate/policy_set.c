@@ -1,49 +1,32 @@
 #include "hub/gate/policy_set.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "hub/core/events.h"
 #include "lib/log.h"
-#include "lib/os/file.h"
 #include "lib/os/misnamed.h"
 #include "lib/text.h"
-#include "protocol/tools/network.h"
 
 #define BUILTIN_NAME "the built-in policy"
-
-struct policy *
-policies_read(const char *path, struct digest *digest, struct error *err)
-{
-	struct buf text = { 0 };
-	struct policy *policy = NULL;
-
-	if (path == NULL)
-		buf_puts(&text, policy_builtin_text);
-	if (path == NULL || file_read(path, POLICY_MAX_BYTES, &text, err) == 0)
-		policy = policy_parse(
-		    path != NULL ? path : BUILTIN_NAME, buf_text(&text), text.length, err);
-	if (digest != NULL)
-		*digest = secret_digest(buf_text(&text));
-	buf_free(&text);
-	return policy;
-}
 
 static int
 add_file(struct policies *policies, const char *path, struct error *err)
 {
 	struct policy_file file = { .path = path, .name = path != NULL ? path : BUILTIN_NAME };
 
-	file.policy = policies_read(path, &file.digest, err);
+	file.policy = policies_read(path, &file.digests, err);
 	if (file.policy == NULL)
 		return -1;
 	file.warnings = policy_warnings(file.policy);
 	policies->files = xreallocarray(policies->files, policies->count + 1, sizeof(file));
 	policies->files[policies->count++] = file;
-	if (path != NULL)
+
+	const char *source;
+	json_t *digest;
+	json_object_foreach(file.digests, source, digest)
 		json_array_append_new(
-		    json_object_get(policies->guards, "protect"), json_text(path));
+		    json_object_get(policies->guards, "protect"), json_text(source));
 
 	json_t *warning;
 	size_t index;
@@ -105,6 +88,7 @@ policies_free(struct policies *policies)
 		return;
 	for (size_t i = 0; i < policies->count; i++) {
 		policy_free(policies->files[i].policy);
+		json_decref(policies->files[i].digests);
 		json_decref(policies->files[i].warnings);
 	}
 	json_decref(policies->guards);
@@ -163,92 +147,11 @@ policies_may_admit(const struct hub *hub, const struct caller *who, bool proxied
 	return proxied || policy_may_admit(policies_main(hub)->policy, tool, who->name);
 }
 
-/* A part that both ask about is asked once, and can be widened only if both agree. */
-static void
-add_question(struct judgement *into, struct judged_part *part_take)
-{
-	for (size_t i = 0; i < into->part_count; i++) {
-		struct judged_part *known = &into->parts[i];
-		if (known->verdict == VERDICT_CONFIRM &&
-		    text_equal(known->grant_key, part_take->grant_key) &&
-		    (known->words == NULL || part_take->words != NULL))
-			return;
-	}
-	into->parts = xreallocarray(into->parts, into->part_count + 1, sizeof(*into->parts));
-	into->parts[into->part_count++] = *part_take;
-	*part_take = (struct judged_part){ 0 };
-}
-
-/* A verdict for the wider level holds for the contained one, but not the other way round. */
-static void
-keep_stricter(struct judgement *into, struct judgement *other)
-{
-	if (other->verdict > into->verdict) {
-		struct judgement lenient = *into;
-		*into = *other;
-		*other = lenient;
-	}
-	into->contained |= other->contained;
-	json_object_update_recursive(into->facts, other->facts);
-	for (size_t i = 0; into->verdict == VERDICT_CONFIRM && i < other->part_count; i++)
-		if (other->parts[i].verdict == VERDICT_CONFIRM)
-			add_question(into, &other->parts[i]);
-	judgement_clear(other);
-}
-
-static bool
-connects_to_hub(const struct hub *hub, const struct call_input *input)
-{
-	const char *host = json_get_text(input->arguments, "host");
-	struct error ignored;
-	struct url url;
-
-	if (input->proxied || !text_equal(input->tool_name, NETWORK_CONNECT_TOOL) || host == NULL ||
-	    url_parse_endpoint(host, &url, &ignored) == -1)
-		return false;
-	if (text_ends_with(url.host, "."))
-		url.host[strlen(url.host) - 1] = '\0';
-	return hub_is_own_address(hub, &url);
-}
-
-void
-policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out)
-{
-	const struct policy_question question = call_input_question(input);
-	const struct policy_file *via = policies_of_backend(hub, input->who.via);
-	struct judgement second = { 0 };
-
-	if (via == NULL && input->who.via[0] != '\0') {
-		*out = (struct judgement){ VERDICT_DENY, xstrdup("the backend is no longer served"),
-			.facts = json_object() };
-		return;
-	}
-	if (connects_to_hub(hub, input)) {
-		*out = (struct judgement){ VERDICT_DENY,
-			xstrdup("a contained command never reaches the hub"),
-			.facts = json_object() };
-		return;
-	}
-	policy_judge((via != NULL ? via : policies_main(hub))->policy, &question, out);
-	if (via != NULL && via != policies_main(hub) && !input->proxied) {
-		policy_judge(policies_main(hub)->policy, &question, &second);
-		keep_stricter(out, &second);
-	}
-}
-
 static bool
 has_changed(const struct hub *hub, const struct policy_file *file)
 {
-	struct buf text = { 0 };
-	struct error ignored;
-
-	if (file->path == NULL)
-		return policies_main_path(hub->options) != NULL;
-	bool changed = file_read(file->path, POLICY_MAX_BYTES, &text, &ignored) == -1 ||
-	    strcmp(secret_digest(buf_text(&text)).text, file->digest.text) != 0;
-
-	buf_free(&text);
-	return changed;
+	return file->path != NULL ? policies_differ_from(file->digests)
+				  : policies_main_path(hub->options) != NULL;
 }
 
 json_t *

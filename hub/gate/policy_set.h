@@ -3,7 +3,7 @@
 #define HUB_GATE_POLICY_SET_H
 
 #include "hub/exec/call_input.h"
-#include "lib/secret.h"
+#include "hub/gate/policy_read.h"
 #include "policy/judge.h"
 
 /* A pointer to one is good until the loop turns, since a reload replaces them all. */
@@ -11,7 +11,7 @@ struct policy_file {
 	const char *path; /* NULL for the built-in policy */
 	const char *name;
 	struct policy *policy;
-	struct digest digest;
+	json_t *digests; /* of it and the files that it extends; see policies_read() */
 	json_t *warnings;
 };
 
@@ -34,7 +34,10 @@ const struct policy_file *policies_main(const struct hub *hub);
 /* The file that defines that backend, or NULL. */
 const struct policy_file *policies_of_backend(const struct hub *hub, const char *name);
 
-/* The policies' verdict alone: by a backend's path, the stricter of its file's and the hub's. */
+/*
+ * In policy_verdict.c. The policies' verdict alone: by a backend's path, the stricter of its file's
+ * and the hub's.
+ */
 void policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out);
 
 /* Whether one of those that judge the call has a rule with `contained: true`. */
@@ -44,7 +47,7 @@ bool policies_contain(const struct hub *hub, const struct call_input *input);
 bool policies_may_admit(
     const struct hub *hub, const struct caller *who, bool proxied, const char *tool);
 
-/* {name, path, rules, changed, warnings}; `changed` says that the file on disk now differs. */
+/* {name, path, rules, changed, warnings}; `changed` says that one of its files now differs. */
 json_t *policies_describe(const struct hub *hub, const struct policy_file *file);
 
 /* The file that a hub with these options reads as its main one; NULL for the built-in policy. */
@@ -52,8 +55,5 @@ const char *policies_main_path(const struct hub_options *options);
 
 /* Fails if that file was saved under a slightly different name, such as policy.yml. */
 int policies_check_name(const struct hub_options *options, struct error *err);
-
-/* Reads one file, or the built-in policy for NULL. `digest` may be NULL. */
-struct policy *policies_read(const char *path, struct digest *digest, struct error *err);
 
 #endif

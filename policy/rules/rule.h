@@ -3,6 +3,7 @@
 #define POLICY_RULES_RULE_H
 
 #include "lib/arena.h"
+#include "lib/format/json.h"
 #include "policy/rules/pattern.h"
 #include "policy/rules/verdict.h"
 
@@ -19,29 +20,38 @@ struct argument_test {
 };
 
 struct rule {
-	int number, line;
+	int number; /* its place among all the rules that are tried, from 1 */
 	const char *file;
+	int line;    /* 0 for an implicit rule */
+	bool is_own; /* it stands in the policy's own file; otherwise its members are borrowed */
 	enum verdict action;
 	char *reason;
-	bool always_asks;                                           /* it has `remember: false` */
+	bool has_reason;      /* in the file */
+	bool means_sandboxed; /* it has `sandboxed: true`, which only silences a warning */
+	bool always_asks;     /* it has `remember: false` */
 	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
 	enum wanted outside, read_only, secret;
 	bool contained, closed, guarded, reads_service;
 	struct argument_test *arguments;
 	size_t argument_count;
+	json_t *examples; /* NULL, or an array of {tool?, arguments, workspace?, caller?} */
 	bool any_tool;    /* `tool` is left out, or is such as .* */
 	bool any_command; /* the same of `command` */
 };
 
 struct policy {
-	struct arena arena; /* holds all but the patterns */
+	struct arena arena; /* holds all but the patterns and the array of rules */
 	char *name;
 	struct rule *rules;
-	size_t rule_count;
+	size_t rule_count, rule_capacity;
+	size_t implicit_count;        /* the last rules of a team's policy, which no file holds */
 	struct pattern **assignments; /* further NAME=value that need no approval */
-	size_t assignment_count;
+	size_t assignment_count, own_assignment_count;
 	struct policy_backend *backend;
 	bool contains; /* some rule has `contained: true` */
+	bool is_builtin;
+	struct policy *base;                  /* the one that it extends, or NULL */
+	struct policy *lenders, *next_lender; /* the others whose rules it borrows */
 };
 
 static inline bool

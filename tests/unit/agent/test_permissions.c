@@ -92,7 +92,7 @@ what_could_be_a_denied_command_asks(void **state UNUSED)
 {
 	EXPECT(NO_RM, PERMISSION_ASK, "$X x", "git $X", "git pu$X", "{rm,x}", "/bin/r? x",
 	    "echo rm x | sh", "bash -c \"ls $X\"", "env -C src rm x", "xargs git", "ls ${x@P}",
-	    "x='a[$(rm x)]'; ((x))", "rm x; ls 'a");
+	    "x='a[$(rm x)]'; ((x))", "ls; rm x; ls 'a");
 	EXPECT("{'*': allow}", PERMISSION_ALLOW, "$X", "echo ls | sh");
 }
 

@@ -62,6 +62,7 @@ libhub_a_SOURCES = \
 	hub/grants/grants.c hub/grants/grants.h \
 	hub/grants/list.c hub/grants/list.h \
 	hub/grants/offer.c hub/grants/offer.h \
+	hub/grants/review.c hub/grants/review.h \
 	hub/http/access.c hub/http/access.h \
 	hub/http/router.c hub/http/router.h \
 	hub/mcp/message.c hub/mcp/message.h \

@@ -6,6 +6,7 @@ libpolicy_a_SOURCES = \
 	policy/lint.c \
 	policy/loading.h \
 	policy/outline.c \
+	policy/new_rules.c policy/new_rules.h \
 	policy/policy.c policy/policy.h \
 	policy/readers.c policy/readers.h \
 	policy/typos.c policy/typos.h \

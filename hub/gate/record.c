@@ -139,6 +139,11 @@ void
 record_decision(json_t *entry, const struct call_input *input, struct decision *decision)
 {
 	const struct judgement *judgement = &decision->judgement;
+	const struct judged_part *deciding =
+	    judgement->part_count > 0 && !decision->asks_only_about_secrets
+	    ? &judgement->parts[judgement->deciding]
+	    : NULL;
+	int rule = deciding != NULL ? deciding->rule : 0;
 	const json_t *command = call_input_shown_command(input);
 	struct redaction limits = { KIB(4), RECORDED_FACT_BYTES };
 	json_t *facts = redact_value(input->facts, &limits);
@@ -158,11 +163,17 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		json_object_del(facts, FACT_CLOSED);
 		json_object_del(facts, FACT_GUARDED);
 	}
-	set_formatted(entry, "context",
-	    json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
-		input->who.via[0] != '\0' ? input->who.via : NULL, "policy_verdict",
-		verdict_name(decision->by_policy), "root", input->root, "home", input->home,
-		"facts", limits.cut ? NULL : facts));
+	json_t *context = json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
+	    input->who.via[0] != '\0' ? input->who.via : NULL, "policy_verdict",
+	    verdict_name(decision->by_policy), "root", input->root, "home", input->home, "facts",
+	    limits.cut ? NULL : facts);
+
+	/* A rule's number shifts whenever one is added above it. */
+	if (rule > 0) {
+		json_object_set_new(context, "rule_file", json_text(deciding->rule_file));
+		json_object_set_new(context, "rule_line", json_integer(deciding->rule_line));
+	}
+	set_formatted(entry, "context", context);
 	json_decref(facts);
 	json_object_set_new(entry, "command", masked);
 	json_object_set_new(entry, "contained",
@@ -172,9 +183,6 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 	if (judgement->verdict == VERDICT_ALLOW && json_get_text(entry, "answer") != NULL)
 		return;
 	json_object_set_new(entry, "verdict", json_string(verdict_name(judgement->verdict)));
-	int rule = judgement->part_count > 0 && !decision->asks_only_about_secrets
-	    ? judgement->parts[judgement->deciding].rule
-	    : 0;
 	json_object_set_new(entry, "rule", rule > 0 ? json_integer(rule) : json_null());
 	record_text(entry, "reason", judgement->reason);
 }

@@ -32,13 +32,16 @@ is_revoked(const struct hub *hub, const json_t *row)
 }
 
 json_t *
-grants_list(struct hub *hub, struct error *err)
+grants_stored(struct hub *hub, struct error *err)
 {
 	struct grant_time now = grant_time_now();
 	json_t *rows = db_query(hub->db, err,
 	    "SELECT id, caller, shared, root, repository IS NOT NULL AS worktrees, "
 	    "instr(root, '" GRANT_EVERY_WORKSPACE "') = 1 AS everywhere, kind, command, "
-	    "description AS covers, contained, created_at, expires_at FROM grants "
+	    "description AS covers, contained, created_at, expires_at, covers AS key, "
+	    "(SELECT name FROM names WHERE names.root = grants.root) AS workspace, "
+	    "(SELECT home FROM names JOIN workspaces USING (name) WHERE names.root = grants.root) AS home "
+	    "FROM grants "
 	    "WHERE " GRANT_HOLDS " ORDER BY id",
 	    "ii", now.wall_ms, now.steady_ms);
 
@@ -59,6 +62,20 @@ grants_list(struct hub *hub, struct error *err)
 			json_object_set_new(row, "covers", json_text(description));
 			free(description);
 		}
+	}
+	return rows;
+}
+
+json_t *
+grants_list(struct hub *hub, struct error *err)
+{
+	json_t *rows = grants_stored(hub, err), *row;
+	size_t index;
+
+	json_array_foreach(rows, index, row) {
+		json_object_del(row, "key");
+		json_object_del(row, "workspace");
+		json_object_del(row, "home");
 	}
 	return rows;
 }

@@ -20,16 +20,20 @@ libpolicy_a_SOURCES = \
 	policy/eval/builtins.c policy/eval/builtins.h \
 	policy/eval/call.c policy/eval/call.h \
 	policy/eval/command.c \
-	policy/eval/grant_key.c policy/eval/grant_key.h \
 	policy/eval/guesses.c \
 	policy/eval/match.c policy/eval/match.h \
 	policy/eval/parts.c policy/eval/parts.h \
 	policy/eval/passes.c policy/eval/passes.h \
 	policy/eval/redirects.c \
-	policy/eval/registries.c policy/eval/registries.h \
+	policy/eval/scopes.c policy/eval/scopes.h \
 	policy/eval/substitutions.c \
 	policy/eval/variables.c policy/eval/variables.h \
 	policy/eval/walk.c policy/eval/walk.h \
+	policy/grants/actions.c policy/grants/actions.h \
+	policy/grants/folders.c policy/grants/folders.h \
+	policy/grants/grant_key.c policy/grants/grant_key.h \
+	policy/grants/registries.c policy/grants/registries.h \
+	policy/grants/services.c policy/grants/services.h \
 	policy/programs/arguments.c policy/programs/arguments.h \
 	policy/programs/find.c policy/programs/find.h \
 	policy/programs/git.c policy/programs/git.h \
@@ -74,6 +78,8 @@ check_PROGRAMS += tests/unit/policy/test_policy_file
 tests_unit_policy_test_policy_file_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_levels
 tests_unit_policy_test_policy_levels_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_scopes
+tests_unit_policy_test_policy_scopes_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_lines
 tests_unit_policy_test_policy_lines_LDADD = $(UNIT_LIBS)
 endif

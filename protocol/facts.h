@@ -86,6 +86,9 @@
  */
 #define FACT_REPOSITORIES "repositories"
 
+/* An object from a real path to whether it is a folder; null if nothing is there. Assumed: null. */
+#define FACT_FOLDERS "folders"
+
 /*
  * An object from a directory to a sorted array of the names of the hooks that git might run there:
  * its repository's, and those of its remotes on this machine. null if that cannot be told.

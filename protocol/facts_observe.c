@@ -134,6 +134,14 @@ observe_repository(const char *root, const char *directory)
 }
 
 static json_t *
+observe_folder(const char *root UNUSED, const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 ? json_boolean(S_ISDIR(status.st_mode)) : json_null();
+}
+
+static json_t *
 observe_hooks(const char *root UNUSED, const char *directory)
 {
 	return (entries_left -= COST_OF_HOOKS) > 0 ? git_hooks_observe(directory) : json_null();
@@ -214,6 +222,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_links);
 	if (strcmp(name, FACT_REPOSITORIES) == 0)
 		return observe_each(root, assumed, observe_repository);
+	if (strcmp(name, FACT_FOLDERS) == 0)
+		return observe_each(root, assumed, observe_folder);
 	if (strcmp(name, FACT_HOOKS) == 0)
 		return observe_each(root, assumed, observe_hooks);
 	if (strcmp(name, FACT_CLOSED) == 0)

@@ -2,11 +2,12 @@
 
 #include "lib/shell_words.h"
 #include "lib/text.h"
-#include "policy/eval/grant_key.h"
 #include "policy/eval/parts.h"
-#include "policy/eval/registries.h"
+#include "policy/eval/scopes.h"
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
+#include "policy/grants/grant_key.h"
+#include "policy/grants/registries.h"
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
 #include "protocol/tools/network.h"
@@ -96,8 +97,13 @@ level_holds(struct eval *eval, const struct rule *rule)
 		return true;
 	if (!call_starts_program(eval) && tool_param(question->tool, PARAM_KEYS) == NULL)
 		return false;
-	return !rule->contained || rule->action != VERDICT_ALLOW ||
-	    (eval->pass == PASS_CONTAINED && eval_can_contain(eval));
+	if (!rule->contained || rule->action != VERDICT_ALLOW)
+		return true;
+	/* Text for a shell's prompt is a command that no rule has seen. */
+	if (tool_param(question->tool, PARAM_KEYS) != NULL &&
+	    json_is_true(eval_rely_on(eval, FACT_SHELL_INPUT, NULL, json_false())))
+		return false;
+	return eval->pass == PASS_CONTAINED && eval_can_contain(eval);
 }
 
 /* Gathers the explicit rules for this call, up to the fallback. */
@@ -305,8 +311,11 @@ judge_arguments(struct eval *eval, const struct line *line, enum verdict min_ver
 	if (line->text != NULL && paths == NULL)
 		return;
 	parts_judge(eval, &findings, &part, min_verdict);
-	if (part != NULL && part->verdict == VERDICT_CONFIRM)
-		remember_call(eval, part, paths);
+	if (part == NULL || part->verdict != VERDICT_CONFIRM)
+		return;
+	remember_call(eval, part, paths);
+	if (findings.reads_only && line->text == NULL && !call_has_level(tool))
+		part->scopes = scopes_of_reading(eval, &findings);
 }
 
 /* No rule looks into the line, so the fallback decides alone. */

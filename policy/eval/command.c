@@ -220,6 +220,35 @@ note_projects_code(struct eval *eval, struct findings *findings)
 	findings->unpredictable = findings->no_prefix_grant = true;
 }
 
+/* As in set -euo pipefail and exit 1, which only decide where a line stops. */
+static bool
+only_stops_line(const struct findings *findings)
+{
+	bool is_set = text_equal(findings->words[0]->text, "set");
+
+	if (is_set ? findings->count == 1 : !text_equal(findings->words[0]->text, "exit"))
+		return false;
+	for (size_t i = 1; i < findings->count; i++) {
+		const char *text = findings->words[i]->text;
+
+		if (!is_set) {
+			if (!is_integer(text))
+				return false;
+			continue;
+		}
+		if (!is_one_of(text[0], "-+") || text[1] == '\0')
+			return false;
+
+		const char *rest = text + 1 + strspn(text + 1, "eEux");
+		if (*rest != '\0' &&
+		    (!text_equal(rest, "o") || ++i == findings->count ||
+			!name_in(
+			    "errexit errtrace nounset pipefail xtrace", findings->words[i]->text)))
+			return false;
+	}
+	return true;
+}
+
 static void
 judge_program(
     struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
@@ -232,6 +261,12 @@ judge_program(
 		    w->eval, findings, "the program is not known until it runs");
 	table_analyze(w->eval, findings, &io->ok);
 	note_projects_code(w->eval, findings);
+	/* The first pass has judged it, and it gains nothing by another part's keys. */
+	if (eval_is_promoting(w->eval) && !scope->outside_shell && only_stops_line(findings) &&
+	    findings->targets == NULL && eval_can_contain(w->eval)) {
+		findings->neutral = findings->reads_only = true;
+		findings->paths = NULL;
+	}
 	if (scope->bare_environment && text_equal(name, "git"))
 		findings_side_effect(findings,
 		    "without its usual environment, git may run programs that a repository names");

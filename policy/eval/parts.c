@@ -1,11 +1,14 @@
 #include "policy/eval/parts.h"
 
 #include "lib/text.h"
-#include "policy/eval/grant_key.h"
-#include "policy/eval/match.h"
+#include "policy/eval/scopes.h"
+#include "policy/grants/grant_key.h"
 #include "policy/shell/names.h"
 
 #define MAX_GRANT_KEYS 16
+#define RUN_BY_ANOTHER                                                          \
+	"it needs your keys, and the program that runs it would get them too; " \
+	"sent by itself, it needs no question"
 
 /*
  * Whether the command leaves containment for an argument alone, as `jest ~/a` and `jest '$A_KEY'`
@@ -47,6 +50,12 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 {
 	struct match match = match_rules(eval, findings);
 
+	/* Found only by a guess, it would go unnoticed, run contained and fail. */
+	if (min_verdict == VERDICT_CONFIRM && match.verdict == VERDICT_ALLOW && match.needs_more &&
+	    findings->reads_service)
+		match = (struct match){
+			.verdict = VERDICT_CONFIRM, .reason = RUN_BY_ANOTHER, .needs_more = true
+		};
 	if (match.verdict < min_verdict ||
 	    (min_verdict == VERDICT_DENY && match.rule == eval->fallback))
 		return;
@@ -67,7 +76,10 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 		if (match.verdict != VERDICT_CONFIRM || (*part)->verdict != VERDICT_CONFIRM)
 			return;
 		if (has_no_grant)
-			(*part)->grant_key = NULL;
+			part_forget(*part);
+		if ((*part)->scopes != NULL)
+			(*part)->scopes = scopes_join(
+			    eval, (*part)->scopes, scopes_of_command(eval, findings, &match));
 		if ((*part)->grant_key != NULL)
 			extend_grant_key(eval, *part, findings);
 		if (no_prefix_grant)
@@ -83,5 +95,6 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 		(*part)->grant_key =
 		    has_no_grant ? NULL : grant_key_of_command(eval, findings, &(*part)->covers);
 		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);
+		(*part)->scopes = has_no_grant ? NULL : scopes_of_command(eval, findings, &match);
 	}
 }

@@ -2,7 +2,10 @@
 
 #include "policy/eval/call.h"
 
-#define BORROWS "it would have the keys and the network that another part of the line needs"
+#define SHARES "have the keys and the network that another part of the line needs"
+#define BORROWS \
+	"it would " SHARES "; sent as a separate call, it runs contained and needs no question"
+#define BORROWS_TOO "it would also " SHARES "; sent as a separate call, it stays contained"
 #define LIFTS "it asks to run outside containment, with your keys and the network"
 
 static bool
@@ -24,11 +27,15 @@ place_of(struct eval *eval, const struct part *part)
 
 /* Gives a part of the second pass what the first made of it. */
 static void
-carry_over(const struct eval *second, struct part *part, const struct part *first, bool is_lifted)
+carry_over(struct eval *second, struct part *part, const struct part *first, bool is_lifted)
 {
 	bool has_no_rule = part->verdict == VERDICT_DENY && part->rule == NULL;
 
 	part->by_contained_rule |= first->by_contained_rule;
+	part->always_asks |= first->always_asks;
+	/* A scope answers only the question that this pass has seen. */
+	if (first->verdict == VERDICT_CONFIRM && first->rule != part->rule)
+		part->scopes = NULL;
 	if (first->verdict == VERDICT_CONFIRM && part->verdict == VERDICT_ALLOW) {
 		part->verdict = VERDICT_CONFIRM;
 		part->rule = first->rule;
@@ -43,6 +50,9 @@ carry_over(const struct eval *second, struct part *part, const struct part *firs
 		/* Only the first pass knows that $x is push. */
 		part->reason = first->reason;
 	}
+	if (first->verdict == VERDICT_CONFIRM && part->verdict == VERDICT_CONFIRM &&
+	    !first->needs_more && !is_lifted)
+		part->reason = arena_printf(&second->arena, "%s; and " BORROWS_TOO, part->reason);
 	if (part->by_contained_rule || !first->needs_more)
 		part_forget(part);
 }
@@ -85,6 +95,7 @@ merge(struct eval *second, const struct eval *first, bool is_lifted)
 		    eval_add_part(second, parts[i]->span, VERDICT_CONFIRM, parts[i]->reason);
 		part->rule = parts[i]->rule;
 		part->by_contained_rule = parts[i]->by_contained_rule;
+		part->always_asks = parts[i]->always_asks;
 		part_forget(part);
 	}
 	json_decref(places);
@@ -119,8 +130,12 @@ passes_judge(
 
 	*passes = (struct passes){ .last = first };
 	call_judge(first, policy, question, PASS_CONTAINED, NULL);
-	if (!policy->contains || eval_deciding_part(first)->verdict == VERDICT_DENY ||
-	    !call_starts_program(first))
+	if (!policy->contains || eval_deciding_part(first)->verdict == VERDICT_DENY)
+		return;
+	/* Input has the level of the program that gets it. */
+	if (tool_param(tool, PARAM_KEYS) != NULL)
+		passes->contained = eval_can_contain(first);
+	if (!call_starts_program(first))
 		return;
 
 	bool can_contain = eval_can_contain(first);

@@ -27,7 +27,7 @@ declare -A order=(
 		> contain/linux > contain/linux/sockets contain/linux/writes > contain/linux/reads
 		> contain/linux/trap > contain > contain/guards contain/network > contain/reach
 		> sandbox/linux > sandbox'
-	[policy]='. > eval > programs > context > rules shell'
+	[policy]='. > eval > grants > programs > context > rules shell'
 	[protocol]='. mcp > secrets tools'
 	[lib]='http db > os > format > .'
 )

@@ -1,4 +1,4 @@
-#include "policy/eval/registries.h"
+#include "policy/grants/registries.h"
 
 #include "lib/alloc.h"
 #include "policy/shell/names.h"

@@ -2,8 +2,8 @@
  * What "always" remembers: the keys and words of struct judged_part. They are stored, so their
  * spelling must never change. NULL means that nothing is safe to remember.
  */
-#ifndef POLICY_EVAL_GRANT_KEY_H
-#define POLICY_EVAL_GRANT_KEY_H
+#ifndef POLICY_GRANTS_GRANT_KEY_H
+#define POLICY_GRANTS_GRANT_KEY_H
 
 #include "policy/context/findings.h"
 
@@ -17,6 +17,10 @@ const char *grant_key_of_arguments(struct eval *eval) NEVER_NULL;
 
 /* The tool and its paths. Unresolved ones are shown as typed, so the caller must rule them out. */
 const char *grant_key_of_paths(struct eval *eval, const struct path *paths) NEVER_NULL;
+
+/* The scope of the action `name`. `extent` tells people what it leaves open. */
+const struct grant_scope *grant_key_action(
+    struct eval *eval, const char *name, const char *extent) NEVER_NULL;
 
 /* For people: `what`, and the folder in which it holds. */
 const char *grant_key_describe(

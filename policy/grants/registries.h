@@ -1,6 +1,6 @@
 /* Well-known package registries. One "always" covers all the hosts of one, in every workspace. */
-#ifndef POLICY_EVAL_REGISTRIES_H
-#define POLICY_EVAL_REGISTRIES_H
+#ifndef POLICY_GRANTS_REGISTRIES_H
+#define POLICY_GRANTS_REGISTRIES_H
 
 struct registry {
 	const char *name;  /* grants are stored under it, so it must never change */

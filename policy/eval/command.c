@@ -267,6 +267,12 @@ judge_program(
 		findings->neutral = findings->reads_only = true;
 		findings->paths = NULL;
 	}
+	/* Without HOME, a program may take its settings from the working directory. */
+	if (scope->bare_environment) {
+		findings->reads_service = false;
+		findings->action = NULL;
+		findings->knows_action = true;
+	}
 	if (scope->bare_environment && text_equal(name, "git"))
 		findings_side_effect(findings,
 		    "without its usual environment, git may run programs that a repository names");

@@ -139,8 +139,10 @@ struct command {
 struct script {
 	struct command *commands; /* a list, which means nothing after an error */
 	const char *error;
-	bool needs_bash; /* a plain sh would read it differently */
-	bool deceptive;  /* it holds characters that hide or reorder text */
+	bool needs_bash;   /* a plain sh would read it differently */
+	bool deceptive;    /* it holds characters that hide or reorder text */
+	bool trusts_cat;   /* some "$(cat <<EOF …)" is taken for its text */
+	bool may_redefine; /* it may change what a program's name stands for */
 };
 
 /*

@@ -127,6 +127,28 @@ refuse_keyword(struct parser *p, const struct command *command)
 		    p, arena_printf(p->arena, "syntax error: `%s` is out of place", program->text));
 }
 
+static bool
+picks_programs(const char *text)
+{
+	return name_in_n("PATH BASH_CMDS BASH_ALIASES", text, name_length(text));
+}
+
+static bool
+may_redefine(const struct command *command)
+{
+	const struct word *program = command->words;
+
+	for (const struct assignment *a = command->assignments; a != NULL; a = a->next)
+		if (picks_programs(a->name))
+			return true;
+	for (const struct word *word = program; word != NULL; word = word->next)
+		if (picks_programs(word->text) && strchr(word->text, '\n') == NULL)
+			return true;
+	return program != NULL &&
+	    (!program->literal ||
+		name_in("alias hash enable source . eval trap command builtin", program->text));
+}
+
 static struct command *
 parse_simple(struct parser *p)
 {
@@ -160,6 +182,7 @@ parse_simple(struct parser *p)
 		if (word == command->words)
 			refuse_keyword(p, command);
 	}
+	p->script->may_redefine |= may_redefine(command);
 	if (command->assignments != NULL || command->redirects != NULL)
 		return command;
 	if (command->words == NULL)

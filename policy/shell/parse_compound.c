@@ -278,6 +278,7 @@ parse_function_body(struct parser *p)
 {
 	struct command *command = parser_new_command(p, COMMAND_FUNCTION);
 
+	p->script->may_redefine = true;
 	parser_skip_blanks(p);
 	size_t start = p->at;
 	if (parser_accept(p, "(")) {

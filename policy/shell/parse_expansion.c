@@ -8,7 +8,7 @@ add_hazard(struct parser *p, struct word_builder *b, const char *why)
 }
 
 /* From after the opening parenthesis to after the closing one. */
-static void
+static const struct command *
 parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind kind)
 {
 	struct parser outer = *p;
@@ -19,7 +19,8 @@ parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind ki
 	p->in_substitution = true;
 	p->in_braces = false;
 
-	word_add_effect(p, b, kind)->commands = parse_list(p);
+	struct effect *effect = word_add_effect(p, b, kind);
+	effect->commands = parse_list(p);
 	parser_expect(p, ")", "a closing )");
 	if (p->heredocs != NULL)
 		parser_unsupported(
@@ -35,6 +36,7 @@ parse_substitution(struct parser *p, struct word_builder *b, enum effect_kind ki
 	p->outer_heredocs = outer.outer_heredocs;
 	p->in_substitution = outer.in_substitution;
 	p->in_braces = outer.in_braces;
+	return effect->commands;
 }
 
 void
@@ -247,12 +249,44 @@ parse_parameter(struct parser *p, struct word_builder *b, size_t start, enum quo
 	    kind == SEGMENT_OTHER && memchr(segment->text, '@', segment->length) != NULL;
 }
 
-static void
-parse_command_substitution(struct parser *p, struct word_builder *b, size_t start, bool quoted)
+/* What the list prints if it is a bare cat with a here-document that expands nothing; or NULL. */
+static const char *
+text_of_cat(const struct command *list)
 {
-	parse_substitution(p, b, EFFECT_COMMANDS);
+	const struct command *cat = list->children;
 
-	struct segment *segment = word_add_typed(p, b, SEGMENT_OTHER, start, quoted);
+	if (cat == NULL || cat->next != NULL || cat->kind != COMMAND_SIMPLE ||
+	    cat->assignments != NULL || cat->words == NULL || cat->words->next != NULL ||
+	    !cat->words->literal || strcmp(cat->words->text, "cat") != 0)
+		return NULL;
+
+	const struct redirect *input = cat->redirects;
+	if (input == NULL || input->next != NULL || !name_in("<< <<-", input->symbol) ||
+	    input->descriptor != 0 || input->variable != NULL || !input->target->literal)
+		return NULL;
+	return input->target->text;
+}
+
+static void
+parse_command_substitution(
+    struct parser *p, struct word_builder *b, size_t start, enum quoting quoting)
+{
+	const char *text = text_of_cat(parse_substitution(p, b, EFFECT_COMMANDS));
+
+	/* bash's versions disagree on continued lines here. */
+	if (text != NULL && p->may_trust_cat && quoting == QUOTING_DOUBLE && !p->in_braces &&
+	    memmem(p->text + start, p->at - start, "\\\n", 2) == NULL) {
+		size_t length = strlen(text);
+
+		while (length > 0 && text[length - 1] == '\n')
+			length--;
+		word_add(p, b, SEGMENT_TEXT, text, length, true);
+		p->script->trusts_cat = true;
+		return;
+	}
+
+	struct segment *segment =
+	    word_add_typed(p, b, SEGMENT_OTHER, start, quoting != QUOTING_NONE);
 	if (segment->length == strlen("$(pwd)") &&
 	    memcmp(segment->text, "$(pwd)", segment->length) == 0) {
 		segment->kind = SEGMENT_VARIABLE;
@@ -273,7 +307,7 @@ parse_dollar(struct parser *p, struct word_builder *b, enum quoting quoting)
 		parser_expect(p, "))", "a closing )); write $( ( for a subshell");
 		word_add_typed(p, b, SEGMENT_NUMBER, start, quoted);
 	} else if (parser_accept(p, "(")) {
-		parse_command_substitution(p, b, start, quoted);
+		parse_command_substitution(p, b, start, quoting);
 	} else if (parser_accept(p, "{")) {
 		parse_parameter(p, b, start, quoting);
 	} else if (c == '[') {

@@ -237,9 +237,9 @@ ast_check_text(struct arena *arena, const char *text, size_t length)
 	return script;
 }
 
-struct script *
-ast_parse(
-    struct arena *arena, const char *text, size_t length, const struct span *within, int depth)
+static struct script *
+parse_script(struct arena *arena, const char *text, size_t length, const struct span *within,
+    int depth, bool may_trust_cat)
 {
 	struct script *script = ast_check_text(arena, text, length);
 	struct parser p = { .arena = arena,
@@ -247,9 +247,22 @@ ast_parse(
 		.text = text,
 		.length = length,
 		.within = within,
-		.depth = depth };
+		.depth = depth,
+		.may_trust_cat = may_trust_cat };
 
 	if (script->error == NULL)
 		script->commands = parse_all(&p);
 	return script;
+}
+
+struct script *
+ast_parse(
+    struct arena *arena, const char *text, size_t length, const struct span *within, int depth)
+{
+	/* Of a line inside another, it is not known what that one has made of cat. */
+	struct script *script = parse_script(arena, text, length, within, depth, within == NULL);
+
+	return script->trusts_cat && script->may_redefine
+	    ? parse_script(arena, text, length, within, depth, false)
+	    : script;
 }

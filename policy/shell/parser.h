@@ -20,6 +20,7 @@ struct parser {
 	bool outer_heredocs;                      /* some are waiting outside this substitution */
 	bool in_substitution;
 	bool in_braces; /* of ${…} */
+	bool may_trust_cat;
 	size_t commands_seen, heredocs_seen;
 };
 

@@ -12,7 +12,7 @@ import { newWorld } from '../support/world.js';
 
 const LINES = Number(process.env.DIFFERENTIAL_LINES ?? 500);
 const SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
-const WRAPPERS = ['bash', 'sh', 'env', 'nice', 'timeout', 'xargs'];
+const WRAPPERS = ['bash', 'sh', 'env', 'nice', 'timeout', 'xargs', 'cat'];
 
 // Each `ok` in a line gets a number, and rule N allows only okN. So a part's rule tells which of
 // them was judged, and no part can answer for another.
@@ -20,7 +20,7 @@ const NUMBERED = Array.from({ length: 64 }, (_, i) => `ok${i + 1}`);
 
 const ONLY_LISTED = `rules:
 ${NUMBERED.map((name) => `  - {match: {command: '^${name}( |$)'}, action: allow}`).join('\n')}
-  - {match: {command: '^(echo|printf|eval)( |$)'}, action: allow}
+  - {match: {command: '^(echo|printf|eval|cat)( |$)'}, action: allow}
 `;
 const ALL_BUT_BAD = `rules:
   - {match: {command: '^bad( |$)'}, action: deny}

@@ -34,6 +34,7 @@ const PROGRAMS = {
     'n=«word»; «line»', 'y=(«word» «word»)', 'read «word» <<< «word»', '«line» # «trap»\n«line»', 'ok «word» #«trap»',
     'ok <<E\n«text»\nE\n«line»', "ok <<'E'\n«trap»\nE\n«line»", 'ok <<-E | ok\n\t«text»\n\tE', 'ok <<E\n«text»\\\nE\nbad\nE',
     'ok <<E; ok <<"F"\n«text»\nE\n«trap»\nF', "bash -c «'line»", "sh -c «'line»", "eval «'line»", 'printf «word» «word»',
+    '«cat» «word»', 'eval «cat»', 'cat() { echo bad; }; «cat»',
   ],
   simple: [
     'ok', 'ok «word»', 'echo «word» «word»', '«program» «word»', 'LANG=C «simple»', 'env «simple»', 'nice -n 1 «simple»',
@@ -43,7 +44,11 @@ const PROGRAMS = {
   redirect: ['2>&1', '<<< a', '<<< «word»', '>&2', '2>&-', '3<&0', '< «word»', '>&«word»'],
   word: [
     'a', 'bad', "«'trap»", '"«text»"', '«word»«word»', '«expansion»', '«expansion»', '\\;bad', 'a#b', '\\$\\(bad\\)',
-    "$'\\'; bad; \\''", '{a,«word»}', '*', '-v', '<(«line»)', '"$@"', '$"a"', '\\\n', '"; bad; "', "''",
+    "$'\\'; bad; \\''", '{a,«word»}', '*', '-v', '<(«line»)', '"$@"', '$"a"', '\\\n', '"; bad; "', "''", '«cat»',
+  ],
+  cat: [
+    '"$(cat <<\'E\'\nok\nE\n)"', '"$(cat <<E\nbad\n\nE\n)"', '"$(cat <<\'E\'\n«trap»\nE\n)"', '"$(cat <<E\n«text»\nE\n)"',
+    '"b$(cat <<-E\n\ta\n\tE\n)d"', '"$(cat <<E\nok; «text»\nE\n)"', '"$(cat <<E\nE\necho bad)"', '"$(cat <<E <<<bad\nok\nE\n)"',
   ],
   text: ['a', '; bad', '«text»«text»', '«expansion»', '\\$(bad)', '\\`bad\\`', "'", '\\"', '\\\\', '#', '\nbad', ')', '}', '$ (bad)'],
   expansion: [

@@ -178,7 +178,8 @@ a_service_is_remembered_by_its_subcommand(void **state UNUSED)
 	    "kubectl delete pod a", "kubectl apply -f a", "kubectl exec a -- ls",
 	    "kubectl get secrets", "kubectl get pods --kubeconfig k", "kubectl get pods -As x",
 	    "aws s3 rm s3://b/a", "aws s3 ls --endpoint x", "aws s3 ls --prof p",
-	    "gcloud compute ssh list", "pass show a", "npm publish");
+	    "gcloud compute ssh list", "env -u HOME kubectl get pods", "pass show a",
+	    "npm publish");
 }
 
 static void
@@ -291,6 +292,40 @@ harmless_parts_do_not_spoil_a_grant(void **state UNUSED)
 	    "sent as a separate call, it stays contained");
 }
 
+#define MESSAGE "\"$(cat <<'EOF'\nIt's $5 (`net`)\n\nNo git push.\n\nEOF\n)\""
+
+static const struct judged_part *
+last_part(const struct policy *policy, const char *line)
+{
+	const struct judgement *judgement = judge_line(policy, line, NULL);
+
+	return &judgement->parts[judgement->part_count - 1];
+}
+
+static void
+a_here_document_through_cat_is_known_text(void **state UNUSED)
+{
+	static const char *const unknown[] = { "git commit -m $(cat <<E\na\nE\n)",
+		"git commit -m \"$(cat <<E\n$X\nE\n)\"", "git commit -m \"$(cat -n <<E\na\nE\n)\"",
+		"git commit -m \"$(cat 3<<E\na\nE\n)\"", "git commit -m \"$(cat <<E <a\na\nE\n)\"",
+		"git commit -m \"$(./cat <<E\na\nE\n)\"",
+		"git commit -m \"$(cat <<E | rev\na\nE\n)\"",
+		"cat() { ls; }; git commit -m " MESSAGE, "PATH=.; git commit -m " MESSAGE,
+		"export PATH=.; git commit -m " MESSAGE, ". a.sh; git commit -m " MESSAGE };
+	const struct judged_part *part = last_part(cautious, "git commit -m " MESSAGE);
+
+	assert_string_equal(part->words, "git commit -m 'It'\\''s $5 (`net`)\n\nNo git push.'");
+	assert_true(text_starts_with(part->grant_key, part->words));
+	EXPECT_PROPOSALS(
+	    cautious, NULL, { "git add . && git commit -m " MESSAGE, "git add, git commit" });
+	EXPECT_LINES(builtin, VERDICT_DENY, "\"$(cat <<E\nsudo\nE\n)\" id");
+	for (size_t i = 0; i < COUNT_OF(unknown); i++) {
+		part = last_part(cautious, unknown[i]);
+		if (part->words != NULL || part->grant_key != NULL || part->scopes != NULL)
+			fail_msg("%s", unknown[i]);
+	}
+}
+
 int
 main(void)
 {
@@ -305,6 +340,7 @@ main(void)
 		cmocka_unit_test(what_discards_work_has_no_scope),
 		cmocka_unit_test(a_rule_is_remembered_by_the_words_that_it_names),
 		cmocka_unit_test(a_rule_that_never_remembers_holds_at_every_level),
+		cmocka_unit_test(a_here_document_through_cat_is_known_text),
 		cmocka_unit_test(harmless_parts_do_not_spoil_a_grant),
 	};
 

@@ -7,7 +7,7 @@ libhub_a_SOURCES = \
 	hub/api/connect.c \
 	hub/api/console.c hub/api/console.h \
 	hub/api/events.c \
-	hub/api/explain.c \
+	hub/api/explain.c hub/api/explain.h \
 	hub/api/metrics.c hub/api/metrics.h \
 	hub/api/models.c \
 	hub/api/notify.c hub/api/notify.h \

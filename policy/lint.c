@@ -105,6 +105,22 @@ read_alternation(const char *regex, struct alternation *alternation)
 		strcmp(alternation->ending, "( |$)") == 0);
 }
 
+/* The next of its commands, as a new string, or NULL. `*at` starts at the words. */
+static char *
+next_alternative(const struct alternation *alternation, const char **at)
+{
+	const char *word = *at, *end = alternation->words + alternation->length;
+
+	if (word >= end)
+		return NULL;
+
+	const char *bar = memchr(word, '|', (size_t)(end - word));
+	int length = (int)((bar != NULL ? bar : end) - word);
+
+	*at = word + length + 1;
+	return xasprintf("%.*s%.*s", alternation->start_length, alternation->start, length, word);
+}
+
 /* Whether `earlier` matches all that `later` does, as far as that is plain to see. */
 static bool
 pattern_covers(const struct pattern *earlier, const struct pattern *later, bool whole)
@@ -125,19 +141,15 @@ pattern_covers(const struct pattern *earlier, const struct pattern *later, bool 
 		return false;
 
 	bool covered = true;
-	for (const char *at = alternation.words, *end = at + alternation.length;
-	     covered && at < end;) {
-		const char *bar = memchr(at, '|', (size_t)(end - at));
-		int length = (int)((bar != NULL ? bar : end) - at);
-		char *sample = xasprintf("%.*s%.*s%s", alternation.start_length, alternation.start,
-		    length, at, *alternation.ending == '\0' ? "x" : " x");
+	const char *at = alternation.words;
+	for (char *word; covered && (word = next_alternative(&alternation, &at)) != NULL;) {
+		char *sample = xasprintf("%s%s", word, *alternation.ending == '\0' ? "x" : " x");
 
-		covered = pattern_found(earlier, sample,
-			      (size_t)alternation.start_length + (size_t)length, &budget) &&
+		covered = pattern_found(earlier, word, strlen(word), &budget) &&
 		    (whole || *alternation.ending == '$' ||
 			pattern_found(earlier, sample, strlen(sample), &budget));
 		free(sample);
-		at += length + 1;
+		free(word);
 	}
 	return covered;
 }
@@ -281,10 +293,92 @@ check_alone(json_t *warnings, const struct policy *policy, const struct rule *ru
 			rule->number));
 }
 
+static bool
+leaves_containment(const struct policy *policy, const char *command)
+{
+	json_t *arguments = json_build("{s:o}", "command", json_text(command));
+	struct judgement judgement;
+
+	policy_judge(policy,
+	    &(struct policy_question){ .tool_name = shell_tools[0],
+		.tool = catalog_find(shell_tools[0]),
+		.arguments = arguments },
+	    &judgement);
+
+	bool leaves = judgement.verdict != VERDICT_DENY && !judgement.contained;
+	judgement_clear(&judgement);
+	json_decref(arguments);
+	return leaves;
+}
+
+/* Whether the regex plainly names only commands that the policy runs sandboxed, as git push. */
+static bool
+names_sandboxed_commands(const struct policy *policy, const char *regex)
+{
+	struct alternation alternation;
+	bool all = true;
+
+	/* What follows the first words only narrows them, unless it is another alternative. */
+	if (!read_alternation(regex, &alternation)) {
+		const char *start = regex + (*regex == '^'), *end = start + strspn(start, PLAIN);
+
+		if (is_one_of(*end, "?*{") || strchr(regex, '|') != NULL)
+			return false;
+		alternation = (struct alternation){
+			.start = start, .words = start, .length = (size_t)(end - start)
+		};
+	}
+	const char *at = alternation.words;
+	for (char *command; all && (command = next_alternative(&alternation, &at)) != NULL;) {
+		all = leaves_containment(policy, command);
+		free(command);
+	}
+	return all && alternation.length > 0;
+}
+
+/* Whether it holds for whatever it is tried on, as far as paths, callers and arguments go. */
+static bool
+has_no_conditions(const struct rule *rule)
+{
+	return rule->any_command && !rule_looks_at_paths(rule) && rule->read_only == WANT_EITHER &&
+	    !rule->reads_service && rule->workspace == NULL && rule->caller == NULL &&
+	    rule->argument_count == 0;
+}
+
+/* What a rule does to those of the extended policy. True if it hides all of them on commands. */
+static bool
+check_above_base(json_t *warnings, const struct policy *policy, const struct rule *rule)
+{
+	if (!rule_is_for(rule, shell_tools[0]) && !rule_is_for(rule, shell_tools[1]))
+		return false;
+	if (has_no_conditions(rule) && (rule->any_tool || rule->action != VERDICT_DENY)) {
+		bool hides_all = rule->any_tool && rule->command == NULL && !rule->contained;
+
+		warn(warnings, rule,
+		    xasprintf(
+			"rule %d matches every %s, so it hides %s of %s, also those that deny; narrow it, or remove it",
+			rule->number, hides_all ? "call" : "command",
+			hides_all ? "all the rules" : "the rules on commands", policy->base->name));
+		return rule->any_tool;
+	}
+	if (!policy->base->contains || rule->action == VERDICT_DENY || rule->contained ||
+	    rule->means_sandboxed || rule->closed || rule->reads_service ||
+	    (rule->command != NULL &&
+		names_sandboxed_commands(policy->base, pattern_text(rule->command))))
+		return false;
+	warn(warnings, rule,
+	    xasprintf(
+		"%srule %d runs the command outside containment, with your keys and the network; add `contained: true` to its match, or `sandboxed: true` beside its action if it needs them",
+		rule->action == VERDICT_CONFIRM ? "after a yes, " : "", rule->number));
+	return false;
+}
+
 /* Those that the file borrows are not looked at, so that it may override them. */
 static void
 check_own_rules(json_t *warnings, const struct policy *policy)
 {
+	bool reaches_base = policy->base != NULL;
+
 	for (size_t i = 0; i < policy->rule_count && json_array_size(warnings) < MAX_WARNINGS;
 	     i++) {
 		if (!policy->rules[i].is_own)
@@ -294,6 +388,8 @@ check_own_rules(json_t *warnings, const struct policy *policy)
 			continue;
 		check_reachable(warnings, policy, &policy->rules[i]);
 		check_deny_is_whole(warnings, policy, &policy->rules[i]);
+		if (reaches_base && check_above_base(warnings, policy, &policy->rules[i]))
+			reaches_base = false;
 	}
 }
 

@@ -74,6 +74,8 @@ EXTRA_PROGRAMS += tests/bench/policy_judge
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/policy/test_policy_calls
 tests_unit_policy_test_policy_calls_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_extends
+tests_unit_policy_test_policy_extends_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_file
 tests_unit_policy_test_policy_file_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_levels

@@ -4,8 +4,10 @@
 #include "cli/args/commands.h"
 #include "cli/client/client.h"
 #include "cli/ui/print.h"
+#include "hub/api/explain.h"
 #include "hub/gate/policy_set.h"
 #include "lib/log.h"
+#include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/judge.h"
@@ -14,13 +16,44 @@
 #include "protocol/tools/servers.h"
 
 #define REPLAY_PAGE_SIZE 1000
+#define TEAM_FILE_ENDING "/.signalbox/policy.yaml"
+
+static bool
+is_team_file(const char *path)
+{
+	char *folder = getcwd(NULL, 0);
+	char *absolute = path_absolute(path, folder != NULL ? folder : "/", path_home());
+	char *real = path_resolve(absolute);
+	bool is_team =
+	    text_ends_with(absolute, TEAM_FILE_ENDING) || text_ends_with(real, TEAM_FILE_ENDING);
+
+	free(real);
+	free(absolute);
+	free(folder);
+	return is_team;
+}
+
+/* A repository's file is read as the hub reads it. */
+static struct policy *
+read_policy(const char *path, struct error *err)
+{
+	struct buf text = { 0 };
+	struct policy *policy = NULL;
+
+	if (path == NULL || !is_team_file(path))
+		return policies_read(path, NULL, err);
+	if (file_read(path, POLICY_TEAM_MAX_BYTES, &text, err) == 0)
+		policy = policy_parse_team(path, buf_text(&text), text.length, true, err);
+	buf_free(&text);
+	return policy;
+}
 
 static int
 check(const struct invocation *invocation)
 {
 	const char *path = invocation->words[1];
 	struct error err;
-	struct policy *policy = policies_read(path, NULL, &err);
+	struct policy *policy = read_policy(path, &err);
 
 	if (policy == NULL) {
 		print_styled(stderr, STYLE_PLAIN, "%s\n", err.message);
@@ -42,28 +75,42 @@ check(const struct invocation *invocation)
 }
 
 static void
+print_part(const json_t *part)
+{
+	const char *verdict = json_get_or_empty(part, "verdict"),
+		   *file = json_get_text(part, "file");
+	json_int_t rule = json_get_integer(part, "rule", 0),
+		   line = json_get_integer(part, "line", 0);
+
+	print_styled(stdout, print_style_of(verdict), "%-7s  ", verdict);
+	print_styled(stdout, STYLE_BOLD, "%s", json_get_or_empty(part, "command"));
+	printf("\n         ");
+	if (rule > 0 && line > 0)
+		print_styled(stdout, STYLE_DIM, "rule %lld, line %lld: ", rule, line);
+	print_styled(stdout, STYLE_PLAIN, "%s\n", json_get_or_empty(part, "reason"));
+	if (file != NULL && line > 0)
+		print_styled(stdout, STYLE_DIM, "         %s:%lld\n", file, line);
+}
+
+static void
 print_explanation(const json_t *explanation)
 {
 	const char *verdict = json_get_or_empty(explanation, "verdict");
+	const char *level = json_get_text(explanation, "level");
 	json_t *part;
 	size_t index;
 
-	json_array_foreach(json_object_get(explanation, "parts"), index, part) {
-		print_styled(stdout, print_style_of(json_get_or_empty(part, "verdict")), "%-7s  ",
-		    json_get_or_empty(part, "verdict"));
-		print_styled(stdout, STYLE_BOLD, "%s", json_get_or_empty(part, "command"));
-		printf("\n         ");
-		if (json_get_integer(part, "rule", 0) > 0)
-			print_styled(stdout, STYLE_DIM,
-			    "rule %lld, line %lld: ", json_get_integer(part, "rule", 0),
-			    json_get_integer(part, "line", 0));
-		print_styled(stdout, STYLE_PLAIN, "%s\n", json_get_or_empty(part, "reason"));
-	}
+	json_array_foreach(json_object_get(explanation, "parts"), index, part)
+		print_part(part);
 	printf("verdict: ");
 	print_styled(stdout, print_style_of(verdict), "%s", verdict);
 	print_styled(stdout, STYLE_PLAIN, " (%s)\n", json_get_or_empty(explanation, "reason"));
-	if (json_get_bool(explanation, "contained", false) && !text_equal(verdict, "deny"))
-		print_styled(stdout, STYLE_PLAIN, "It would run contained.\n");
+	if (level != NULL)
+		print_styled(stdout, STYLE_PLAIN, "It would run %s.\n",
+		    text_equal(level, "unsandboxed") ? "with no sandbox"
+			: text_equal(level, "sandboxed")
+			? "sandboxed, with your keys and the network"
+			: level);
 }
 
 /* After -- comes the tool's command, path or typed text; or all its arguments, as JSON. */
@@ -96,27 +143,74 @@ static int
 explain_here(const struct invocation *invocation, const char *path, const json_t *arguments)
 {
 	const json_t *settings = invocation->settings;
-	struct judgement judgement = { 0 };
+	struct decision decision = { 0 };
+	struct call_input input;
+	struct caller who = { 0 };
 	struct error err;
-	struct policy *policy = policies_read(path, NULL, &err);
+	struct policy *policy = read_policy(path, &err);
 
 	if (policy == NULL)
 		return command_fail(&err);
-	char *root = getcwd(NULL, 0);
-	policy_judge(policy,
-	    &(struct policy_question){ .tool_name = json_get_text(settings, "tool"),
-		.tool = catalog_find(json_get_text(settings, "tool")),
-		.arguments = arguments,
-		.workspace = json_get_text(settings, "workspace"),
-		.caller = json_get_text(settings, "caller"),
-		.root = root,
-		.home = path_home() },
-	    &judgement);
-	json_t *explanation = judgement_to_json(&judgement);
-	judgement_clear(&judgement);
+	snprintf(who.name, sizeof(who.name), "%s", json_get_or_empty(settings, "caller"));
+	call_input_init(&input, &who, json_get_text(settings, "tool"), arguments, NULL);
+	input.workspace = xstrdup_or_null(json_get_text(settings, "workspace"));
+	input.root = getcwd(NULL, 0);
+	input.home = xstrdup(path_home());
+
+	const struct policy_question question = call_input_question(&input);
+	policy_judge(policy, &question, &decision.judgement);
+	decision.by_policy = decision.judgement.verdict;
+
+	json_t *explanation = explain_describe(&input, &decision);
+	judgement_clear(&decision.judgement);
+	call_input_clear(&input);
 	policy_free(policy);
-	free(root);
 	return client_print(invocation, print_explanation, explanation, &err);
+}
+
+/* The name of the innermost served workspace that holds the current folder, or NULL. */
+static const char *
+workspace_here(const json_t *workspaces)
+{
+	char *folder = getcwd(NULL, 0);
+	const json_t *found = NULL, *workspace;
+	size_t index;
+
+	json_array_foreach(workspaces, index, workspace) {
+		const char *root = json_get_text(workspace, "root");
+
+		if (folder != NULL && root != NULL && path_is_within(folder, root) &&
+		    strlen(root) > strlen(json_get_or_empty(found, "root")))
+			found = workspace;
+	}
+	free(folder);
+	return json_get_text(found, "name");
+}
+
+static json_t *
+ask_hub(struct client *client, json_t *arguments, struct error *err)
+{
+	const struct invocation *invocation = client->invocation;
+	const json_t *settings = invocation->settings;
+	const char *workspace = json_get_text(settings, "workspace");
+	json_t *served = NULL;
+
+	if (workspace == NULL) {
+		if ((served = client_request(client, err, "GET", NULL, "/api/workspaces")) == NULL)
+			return NULL;
+		workspace = workspace_here(json_object_get(served, "workspaces"));
+	}
+	json_t *reply = client_request(client, err, "POST",
+	    json_build("{s:s, s:O, s:s*, s:s*}", "tool", json_get_text(settings, "tool"),
+		"arguments", arguments, "workspace", workspace, "caller",
+		json_get_text(client_is_operator(client) ? settings : invocation->flags, "caller")),
+	    "/api/policy/explain");
+
+	if (reply != NULL && served != NULL && workspace != NULL && !invocation->json)
+		print_styled(
+		    stdout, STYLE_DIM, "In the workspace %s, from its top folder:\n", workspace);
+	json_decref(served);
+	return reply;
 }
 
 static int
@@ -127,12 +221,7 @@ explain_at_hub(const struct invocation *invocation, json_t *arguments)
 	struct error err;
 
 	client_open(&client, invocation);
-	json_t *reply = client_request(&client, &err, "POST",
-	    json_build("{s:s, s:O, s:s*, s:s*}", "tool", json_get_text(settings, "tool"),
-		"arguments", arguments, "workspace", json_get_text(settings, "workspace"), "caller",
-		json_get_text(
-		    client_is_operator(&client) ? settings : invocation->flags, "caller")),
-	    "/api/policy/explain");
+	json_t *reply = ask_hub(&client, arguments, &err);
 	client_close(&client);
 	if (reply != NULL || err.code != ERR_UNREACHABLE)
 		return client_print(invocation, print_explanation, reply, &err);
@@ -174,7 +263,7 @@ explain(const struct invocation *invocation)
 static void
 print_reloaded(const json_t *reply)
 {
-	json_t *policy;
+	json_t *policy, *grant;
 	size_t index;
 
 	json_array_foreach(json_object_get(reply, "policies"), index, policy) {
@@ -183,6 +272,12 @@ print_reloaded(const json_t *reply)
 		    json_get_or_empty(policy, "name"), json_get_integer(policy, "rules", 0),
 		    text_plural(json_get_integer(policy, "rules", 0)));
 	}
+	json_array_foreach(json_object_get(reply, "grants"), index, grant)
+		print_styled(stdout, STYLE_PLAIN,
+		    "%s:%lld asks (%s), but grant %lld allows %s; to be asked, run `signalbox grants revoke %lld`\n",
+		    json_get_or_empty(grant, "file"), json_get_integer(grant, "line", 0),
+		    json_get_or_empty(grant, "reason"), json_get_integer(grant, "id", 0),
+		    json_get_or_empty(grant, "covers"), json_get_integer(grant, "id", 0));
 }
 
 /* The record keeps the whole command in a column of its own, and the facts as they were then. */
@@ -279,7 +374,7 @@ replay(const struct invocation *invocation, const char *path)
 {
 	struct client client;
 	struct error err;
-	struct policy *policy = policies_read(path, NULL, &err);
+	struct policy *policy = read_policy(path, &err);
 
 	if (policy == NULL)
 		return command_fail(&err);
@@ -336,7 +431,7 @@ run(const struct invocation *invocation)
 }
 
 const struct command command_policy = { "policy",
-	"check FILE\nexplain [--policy FILE] [--tool TOOL] -- COMMAND\nreplay FILE\nreload\ndefault [NAME]",
+	"check FILE\nexplain [--policy FILE] [--tool TOOL] [--caller NAME] -- COMMAND\nreplay FILE\nreload\ndefault [NAME]",
 	"Check, explain, try out or reload the rules.\n"
 	"replay shows the recorded calls that FILE would judge differently; default prints a\n"
 	"built-in policy: default, cautious, trusting or strict.",

@@ -1,9 +1,17 @@
-/* What the policy would say of a call. Nothing runs, and nothing is recorded. */
+/* What the gate would decide about a call. Nothing runs, and nothing is recorded. */
+#include "hub/api/explain.h"
+
+#include <string.h>
+
 #include "hub/api/routes.h"
+#include "hub/auth/tokens.h"
 #include "hub/exec/agent.h"
 #include "hub/gate/policy_set.h"
-#include "hub/gate/terminal_owner.h"
+#include "hub/gate/validate.h"
+#include "hub/http/access.h"
 #include "hub/workspace/agent_request.h"
+#include "lib/text.h"
+#include "protocol/facts.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_ROUNDS 8
@@ -20,6 +28,31 @@ struct explanation {
 
 static void on_inspected(const struct call_reply *reply, void *arg);
 
+/* NULL if nothing would run, or if it is up to another program how. */
+static const char *
+level_of(const struct call_input *input, const struct judgement *judgement)
+{
+	if (judgement->verdict == VERDICT_DENY)
+		return NULL;
+	if (judgement->contained)
+		return "contained";
+	if (!call_input_runs_program(input) || input->tool == NULL || input->proxied ||
+	    (input->owner != NULL && !input->facts_checked))
+		return NULL;
+	return call_input_lacks_sandbox(input) ? "unsandboxed" : "sandboxed";
+}
+
+json_t *
+explain_describe(const struct call_input *input, const struct decision *decision)
+{
+	json_t *answer = judgement_to_json(&decision->judgement);
+
+	json_object_update_new(answer,
+	    json_build("{s:s, s:s?}", "policy_verdict", verdict_name(decision->by_policy), "level",
+		level_of(input, &decision->judgement)));
+	return answer;
+}
+
 static void
 explanation_free(void *arg)
 {
@@ -31,34 +64,47 @@ explanation_free(void *arg)
 }
 
 static void
-judge(struct explanation *explanation, bool confirmed)
+inspect(struct explanation *explanation, const struct workspace *workspace,
+    const struct judgement *judgement)
 {
 	static const struct call_listener listener = { on_inspected };
+	const struct call_input *input = &explanation->input;
+	json_t *message = explanation->is_valid_call
+	    ? agent_call_message(workspace, caller_id(&input->who).text, input->tool_name,
+		  input->arguments, judgement->facts)
+	    : json_build("{s:O}", "facts", judgement->facts);
+
+	if (judgement->contained)
+		agent_mark_contained(message, workspace, &input->who);
+	if (caller_is_scoped(&input->who))
+		json_object_set_new(message, "scoped", json_true());
+	explanation->request = agent_request_start(explanation->hub, workspace, LINK_INSPECT,
+	    message, INSPECT_TIMEOUT_S, &listener, explanation);
+}
+
+static void
+judge(struct explanation *explanation, bool confirmed)
+{
 	struct call_input *input = &explanation->input;
 	const struct workspace *workspace =
 	    registry_find(explanation->hub->registry, input->workspace);
-	struct judgement judgement = { 0 };
+	struct decision decision = { 0 };
+	struct judgement *judgement = &decision.judgement;
 
 	if (workspace == NULL || workspace->link_version != LINK_VERSION ||
 	    ++explanation->rounds > MAX_ROUNDS)
 		input->facts_checked = false;
-	policies_judge(explanation->hub, input, &judgement);
-	terminal_owner_apply(input, &judgement);
-	if (confirmed || !input->facts_checked || json_object_size(judgement.facts) == 0) {
-		http_reply_json(explanation->http, 200, judgement_to_json(&judgement));
+	decision_make(explanation->hub, input, &decision);
+	/* The level rests on this, though the verdict may not. */
+	if (text_equal(level_of(input, judgement), "sandboxed"))
+		json_object_set_new(judgement->facts, FACT_HAS_SANDBOX, json_true());
+	if (confirmed || !input->facts_checked || json_object_size(judgement->facts) == 0) {
+		http_reply_json(explanation->http, 200, explain_describe(input, &decision));
 		explanation_free(explanation);
 	} else {
-		json_t *message = explanation->is_valid_call
-		    ? agent_call_message(workspace, caller_id(&input->who).text, input->tool_name,
-			  input->arguments, judgement.facts)
-		    : json_build("{s:O}", "facts", judgement.facts);
-
-		if (judgement.contained)
-			agent_mark_contained(message, workspace, &input->who);
-		explanation->request = agent_request_start(explanation->hub, workspace,
-		    LINK_INSPECT, message, INSPECT_TIMEOUT_S, &listener, explanation);
+		inspect(explanation, workspace, judgement);
 	}
-	judgement_clear(&judgement);
+	judgement_clear(judgement);
 }
 
 /* With an unknown terminal the paths can still be checked, and with no agent nothing can. */
@@ -81,7 +127,7 @@ on_inspected(const struct call_reply *reply, void *arg)
 static int
 check_question(const struct exchange *exchange, struct error *err)
 {
-	static const char *const names[] = { "tool", "workspace", "caller" };
+	static const char *const names[] = { "tool", "workspace", "caller", "client" };
 	const json_t *body = exchange->body, *arguments = json_object_get(body, "arguments");
 	const char *tool = json_get_text(body, "tool");
 	const json_t *command = tool_argument(catalog_find(tool), arguments, PARAM_SHELL);
@@ -99,6 +145,10 @@ check_question(const struct exchange *exchange, struct error *err)
 	if (json_get_text(body, "caller") != NULL && exchange->who.role != ROLE_OPERATOR)
 		return error_set(err, ERR_FORBIDDEN,
 		    "only the operator may ask on another caller's behalf; leave \"caller\" out");
+	if (strlen(json_get_or_empty(body, "caller")) > CALLER_NAME_MAX_BYTES)
+		return error_set(err, ERR_BAD_REQUEST,
+		    "a caller's name has at most %d bytes; see `signalbox token list`",
+		    CALLER_NAME_MAX_BYTES);
 	const char *workspace = json_get_text(body, "workspace");
 	if (workspace != NULL && !caller_sees_workspace(&exchange->who, workspace) &&
 	    registry_reach(exchange->hub->registry, &exchange->who, workspace, err) == NULL)
@@ -106,32 +156,95 @@ check_question(const struct exchange *exchange, struct error *err)
 	return 0;
 }
 
+/* A backend's token calls by that backend's path. */
+static int
+find_caller(const struct exchange *exchange, struct caller *who, struct error *err)
+{
+	const char *name = json_get_text(exchange->body, "caller");
+
+	*who = exchange->who;
+	if (name == NULL)
+		return 0;
+	if (tokens_caller_named(exchange->hub, name, who, err) == -1)
+		return -1;
+
+	const struct caller named = *who;
+	return named.backend[0] != '\0' ? access_enter_backend(who, named.backend, err) : 0;
+}
+
+static bool
+is_proxied(const struct hub *hub, const struct caller *who)
+{
+	const struct policy_file *via = policies_of_backend(hub, who->via);
+	struct error ignored;
+	struct url url;
+
+	return via != NULL && url_parse(policy_backend(via->policy)->url, &url, &ignored) == 0 &&
+	    !hub_is_own_address(hub, &url);
+}
+
+/*
+ * As the gate reads it, if it is a whole call. Otherwise as it stands: it may lack a terminal, or
+ * name a workspace that is not open just now.
+ */
+static void
+read_call(struct explanation *explanation, const struct call_request *request)
+{
+	struct call_input *input = &explanation->input;
+	const struct tool *tool = catalog_find(request->tool);
+	struct error ignored;
+
+	if (call_validate(explanation->hub, request, input, &ignored) == 0) {
+		explanation->is_valid_call = input->tool != NULL;
+		return;
+	}
+	json_t *checked = tool != NULL ? arguments_check(tool, request->arguments, &ignored) : NULL;
+
+	call_input_init(input, request->who, request->tool,
+	    checked != NULL ? checked : request->arguments,
+	    registry_find(explanation->hub->registry, request->workspace));
+	if (input->workspace == NULL)
+		input->workspace = xstrdup_or_null(request->workspace);
+	json_decref(checked);
+}
+
+/* No rule is tried on a call that the token's limits refuse. */
+static int
+reply_out_of_reach(const struct exchange *exchange, const struct caller *who)
+{
+	struct decision decision = { .by_policy = VERDICT_DENY,
+		.judgement = { .verdict = VERDICT_DENY,
+		    .reason = xasprintf("the token %s covers only workspaces named like %s",
+			who->name, who->workspaces) } };
+	json_t *answer = explain_describe(&(struct call_input){ .who = *who }, &decision);
+
+	judgement_clear(&decision.judgement);
+	return exchange_reply(exchange, answer);
+}
+
 static int
 explain(const struct exchange *exchange, struct error *err)
 {
-	const char *tool_name = json_get_text(exchange->body, "tool"),
-		   *name = json_get_text(exchange->body, "workspace");
-	const char *caller = json_get_text(exchange->body, "caller");
-	json_t *given = json_object_get(exchange->body, "arguments");
-	struct caller who = exchange->who;
+	static const struct executor no_executor;
+	struct caller who;
+	struct call_request request = { .who = &who,
+		.tool = json_get_text(exchange->body, "tool"),
+		.workspace = json_get_text(exchange->body, "workspace"),
+		.arguments = json_object_get(exchange->body, "arguments"),
+		.by_hub = true };
 
-	if (check_question(exchange, err) == -1)
+	if (check_question(exchange, err) == -1 || find_caller(exchange, &who, err) == -1)
 		return -1;
-	const struct tool *tool = catalog_find(tool_name);
-	json_t *arguments = tool != NULL ? arguments_check(tool, given, err) : NULL;
+	if (request.workspace != NULL && !caller_sees_workspace(&who, request.workspace))
+		return reply_out_of_reach(exchange, &who);
+	/* It only marks the call as proxied, since nothing is sent. */
+	if (is_proxied(exchange->hub, &who))
+		request.backend_executor = &no_executor;
+
 	struct explanation *explanation = xmalloc(sizeof(*explanation));
 
-	*explanation = (struct explanation){
-		.hub = exchange->hub, .http = exchange->http, .is_valid_call = arguments != NULL
-	};
-	if (caller != NULL)
-		snprintf(who.name, sizeof(who.name), "%s", caller);
-	call_input_init(&explanation->input, &who, tool_name, arguments != NULL ? arguments : given,
-	    registry_find(exchange->hub->registry, name));
-	json_decref(arguments);
-	/* Rules may name a workspace that is not open just now. */
-	if (explanation->input.workspace == NULL)
-		explanation->input.workspace = xstrdup_or_null(name);
+	*explanation = (struct explanation){ .hub = exchange->hub, .http = exchange->http };
+	read_call(explanation, &request);
 	http_on_hangup(exchange->http, explanation_free, explanation);
 	judge(explanation, false);
 	return 0;
@@ -139,6 +252,6 @@ explain(const struct exchange *exchange, struct error *err)
 
 const struct route explain_routes[] = {
 	{ "POST", "/api/policy/explain", ROLE_CALLER, HTTP_MAX_BODY_BYTES, explain,
-	    "Show each part of a call with the rule that decides it." },
+	    "Show what a call would get, and the rule or grant that decides each part." },
 	{ 0 },
 };

@@ -196,9 +196,10 @@ count_rules(void *arg)
 
 	query->result = db_query(query->reader->db, &query->err,
 	    "SELECT rule, verdict, reason, json_extract(context, '$.policy_verdict') AS by_policy, "
+	    "json_extract(context, '$.rule_file') AS file, json_extract(context, '$.rule_line') AS line, "
 	    "count(*) AS hits FROM audit WHERE id > (SELECT max(id) FROM audit) - ?1 "
 	    "AND rule IS NOT NULL AND ifnull(json_extract(context, '$.backend'), ?2) IS ?2 "
-	    "GROUP BY 1, 2, 3, 4",
+	    "GROUP BY 1, 2, 3, 4, 5, 6",
 	    "is", query->limit, json_get_text(query->filter, "backend"));
 	query->failed = query->result == NULL;
 	query->ended = true;

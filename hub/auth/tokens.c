@@ -15,6 +15,7 @@
 
 #define TOKEN_PREFIX "sbx_"
 #define TOKEN_LENGTH 48
+#define SELECT_CALLER "SELECT name, serial, workspace, backend, agent FROM tokens WHERE "
 
 char *
 tokens_operator(const char *state_dir, struct error *err)
@@ -37,31 +38,50 @@ tokens_operator(const char *state_dir, struct error *err)
 	return token;
 }
 
+/* False, with nothing set, for no row, and for a token that is being revoked. */
+static bool
+read_caller(struct hub *hub, const json_t *row, struct caller *who)
+{
+	if (row == NULL ||
+	    revocation_is_waiting(hub, REVOCABLE_TOKEN, json_get_or_empty(row, "name")))
+		return false;
+	*who =
+	    (struct caller){ .role = json_get_integer(row, "agent", 0) ? ROLE_AGENT : ROLE_CALLER };
+	snprintf(who->name, sizeof(who->name), "%s", json_get_or_empty(row, "name"));
+	snprintf(who->serial, sizeof(who->serial), "%s", json_get_or_empty(row, "serial"));
+	snprintf(
+	    who->workspaces, sizeof(who->workspaces), "%s", json_get_or_empty(row, "workspace"));
+	snprintf(who->backend, sizeof(who->backend), "%s", json_get_or_empty(row, "backend"));
+	return true;
+}
+
 int
 tokens_identify(struct hub *hub, const char *token, struct caller *who, struct error *err)
 {
-	json_t *rows = db_query(hub->db, err,
-	    "SELECT name, serial, workspace, backend, agent FROM tokens WHERE digest = ?", "s",
-	    secret_digest(token).text);
-	const json_t *row = json_array_get(rows, 0);
+	json_t *rows =
+	    db_query(hub->db, err, SELECT_CALLER "digest = ?", "s", secret_digest(token).text);
+	bool is_known = read_caller(hub, json_array_get(rows, 0), who);
 
-	if (revocation_is_waiting(hub, REVOCABLE_TOKEN, json_get_or_empty(row, "name")))
-		row = NULL;
-	if (row != NULL) {
-		*who = (struct caller){ .role = json_get_integer(row, "agent", 0) ? ROLE_AGENT
-										  : ROLE_CALLER };
-		snprintf(who->name, sizeof(who->name), "%s", json_get_or_empty(row, "name"));
-		snprintf(who->serial, sizeof(who->serial), "%s", json_get_or_empty(row, "serial"));
-		snprintf(who->workspaces, sizeof(who->workspaces), "%s",
-		    json_get_or_empty(row, "workspace"));
-		snprintf(
-		    who->backend, sizeof(who->backend), "%s", json_get_or_empty(row, "backend"));
-	} else if (rows != NULL) {
+	if (!is_known && rows != NULL)
 		error_set(err, ERR_UNAUTHORIZED,
 		    "the token is wrong or has been revoked; the operator makes a new one with `signalbox token add NAME`");
-	}
 	json_decref(rows);
-	return row != NULL ? 0 : -1;
+	return is_known ? 0 : -1;
+}
+
+int
+tokens_caller_named(struct hub *hub, const char *name, struct caller *who, struct error *err)
+{
+	json_t *rows = db_query(hub->db, err, SELECT_CALLER "name = ?", "s", name);
+
+	if (rows == NULL)
+		return -1;
+	*who = (struct caller){ .role = text_equal(name, CALLER_OPERATOR) ? ROLE_OPERATOR
+									  : ROLE_CALLER };
+	snprintf(who->name, sizeof(who->name), "%s", name);
+	who->has_token = read_caller(hub, json_array_get(rows, 0), who);
+	json_decref(rows);
+	return 0;
 }
 
 int

@@ -11,6 +11,9 @@ char *tokens_operator(const char *state_dir, struct error *err);
 
 int tokens_identify(struct hub *hub, const char *token, struct caller *who, struct error *err);
 
+/* Who a caller of that name would be: with its token's limits, if there is such a token. */
+int tokens_caller_named(struct hub *hub, const char *name, struct caller *who, struct error *err);
+
 /* Fails if the caller came with a token that has since been revoked. */
 int tokens_check_standing(struct hub *hub, const struct caller *who, struct error *err);
 

@@ -70,6 +70,19 @@ read_extended(
 	return status;
 }
 
+static struct policy *
+load(struct reading *reading, const struct policy_source *source, struct error *err)
+{
+	return policy_load(source, &(struct policy_reader){ read_extended, reading }, err);
+}
+
+static void
+reading_clear(struct reading *reading)
+{
+	json_decref(reading->digests);
+	arena_free(&reading->arena);
+}
+
 struct policy *
 policies_read(const char *path, json_t **digests, struct error *err)
 {
@@ -80,12 +93,21 @@ policies_read(const char *path, json_t **digests, struct error *err)
 	if (path == NULL)
 		policy = policy_load_builtin("default", err);
 	else if (read_source(&reading, path, &source, err) == 0)
-		policy =
-		    policy_load(&source, &(struct policy_reader){ read_extended, &reading }, err);
+		policy = load(&reading, &source, err);
 	if (policy != NULL && digests != NULL)
 		*digests = json_incref(reading.digests);
-	json_decref(reading.digests);
-	arena_free(&reading.arena);
+	reading_clear(&reading);
+	return policy;
+}
+
+struct policy *
+policies_read_text(const char *path, const char *text, size_t length, struct error *err)
+{
+	struct reading reading = { .digests = xcheck(json_object()) };
+	struct policy *policy =
+	    load(&reading, &(struct policy_source){ path, NULL, text, length }, err);
+
+	reading_clear(&reading);
 	return policy;
 }
 

@@ -10,7 +10,11 @@
  */
 struct policy *policies_read(const char *path, json_t **digests, struct error *err);
 
-/* Whether one of those files has since changed or gone. */
+/* Loads `text` as if the file at `path` held it. */
+struct policy *policies_read_text(
+    const char *path, const char *text, size_t length, struct error *err);
+
+/* Whether one of the files in `digests` has since changed or gone. */
 bool policies_differ_from(json_t *digests);
 
 #endif

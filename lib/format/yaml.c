@@ -43,6 +43,15 @@ line_at(const struct reader *reader, size_t offset)
 	return line;
 }
 
+/* As around text that was copied from a chat or a README. */
+static bool
+is_fence_at(const struct reader *reader, int line)
+{
+	const char *fence = memmem(reader->text, reader->length, "```", 3);
+
+	return fence != NULL && line_at(reader, (size_t)(fence - reader->text)) == line;
+}
+
 static int
 refuse_syntax(const struct reader *reader)
 {
@@ -56,6 +65,9 @@ refuse_syntax(const struct reader *reader)
 	if (parser->error == YAML_READER_ERROR) {
 		line = line_at(reader, parser->problem_offset);
 		advice = "; save the file as UTF-8 text";
+	} else if (is_fence_at(reader, line)) {
+		return refuse(reader, line,
+		    "this is a Markdown code fence, which is no part of YAML; remove the lines with ```");
 	} else if (nbsp != NULL && line_at(reader, (size_t)(nbsp - reader->text)) <= line) {
 		return refuse(reader, line_at(reader, (size_t)(nbsp - reader->text)), NBSP_REFUSAL);
 	} else if (parser->context != NULL && strstr(parser->context, " a tag") != NULL) {
@@ -83,7 +95,7 @@ advance(struct reader *reader)
 }
 
 static int
-read_scalar(struct reader *reader, struct node *node)
+read_scalar(struct reader *reader, struct node *node, bool is_root)
 {
 	const char *text = (const char *)reader->event.data.scalar.value;
 	size_t length = reader->event.data.scalar.length;
@@ -100,9 +112,9 @@ read_scalar(struct reader *reader, struct node *node)
 	if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
 	    (length == 0 || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0))
 		return 0;
-	/* Below its key, this was meant as a map. */
+	/* Below its key, or as the whole file, this was meant as a map. */
 	if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-	    event_line(reader) > node->line &&
+	    (is_root || event_line(reader) > node->line) &&
 	    text_starts_with(strpbrk(text, ": "), COLON_AND_NBSP))
 		return refuse(reader, event_line(reader), NBSP_REFUSAL);
 	node->kind = NODE_TEXT;
@@ -170,7 +182,7 @@ read_node(struct reader *reader, struct node *node, int depth)
 	if (has_foreign_tag(&reader->event))
 		return refuse(reader, event_line(reader), TAG_REFUSAL);
 	if (type == YAML_SCALAR_EVENT)
-		return read_scalar(reader, node);
+		return read_scalar(reader, node, depth == 1);
 	if (type == YAML_ALIAS_EVENT)
 		return refuse(reader, event_line(reader),
 		    "aliases (*name) are not supported; repeat the value, or quote the *");

@@ -30,7 +30,7 @@ test('policy check reports errors and warnings by line, with no hub', async (t) 
 test('explain shows each part with its rule, the same with and without a hub', async (t) => {
   const world = await newWorld(t);
   const command = 'ls | tee out; echo $(rm x)';
-  const offline = await world.cli(['policy', 'explain', '--policy', world.file('p.yaml', TRAFFIC_LIGHTS), '--json', '--', command]);
+  const offline = await world.cli(['policy', 'explain', '--policy', world.file('policy.yaml', TRAFFIC_LIGHTS), '--json', '--', command]);
   const explanation = JSON.parse(offline.stdout);
   assert.deepEqual([explanation.verdict, explanation.reason], ['deny', 'red light']);
   assert.deepEqual(explanation.parts.map((part) => `${part.command} ${part.verdict} ${part.rule}`).sort(), ['echo $(rm x) allow 3', 'ls allow 3', 'rm x deny 1', 'tee out confirm 2']);
@@ -149,7 +149,7 @@ test('the cautious policy on commands that a model labelled without a look at th
       const { command, verdict, asks_because } = JSON.parse(line);
       const { status, body } = await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', workspace: 'a', arguments: { command } });
       assert.equal(status, 200, `${command}: ${JSON.stringify(body)}`);
-      if (body.verdict !== (asks_because ? 'confirm' : verdict)) wrong.push(`${command}: ${body.verdict} (${body.reason})`);
+      if (body.policy_verdict !== (asks_because ? 'confirm' : verdict)) wrong.push(`${command}: ${body.policy_verdict} (${body.reason})`);
     }
   }
   assert.deepEqual(wrong, []);

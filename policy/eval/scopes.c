@@ -1,5 +1,7 @@
 #include "policy/eval/scopes.h"
 
+#include <fnmatch.h>
+
 #include "lib/text.h"
 #include "policy/grants/actions.h"
 #include "policy/grants/folders.h"
@@ -96,11 +98,14 @@ is_allowed_inside(struct eval *eval, const struct findings *findings)
 	return match_rules(eval, &inside).verdict == VERDICT_ALLOW;
 }
 
+/* Whether it prints from the hidden files in a folder that it is given. */
 static bool
-searches_hidden_files(const struct findings *findings)
+searches_hidden_files(const struct eval *eval, const struct findings *findings)
 {
 	const char *program = program_of(findings);
 
+	if (findings->count == 0)
+		return json_object_get(eval->question.arguments, "pattern") != NULL;
 	for (size_t i = 1; i < findings->count && text_equal(program, "rg"); i++) {
 		const char *text = findings->words[i]->text;
 
@@ -111,14 +116,36 @@ searches_hidden_files(const struct findings *findings)
 	return name_in("grep egrep fgrep", program);
 }
 
+/* grep --include=*.c reads no other file, unless an --exclude comes first. */
 static bool
-holds_env_file(struct eval *eval, const struct findings *findings, const char *folder)
+leaves_out(const struct findings *findings, const char *name)
+{
+	bool picks = false;
+
+	for (size_t i = 0; i < findings->args.count; i++) {
+		const char *text = findings->args.items[i].text;
+
+		if (text == NULL || !text_starts_with(text, "--"))
+			continue;
+		if (text_starts_with(text, "--include=") &&
+		    fnmatch(text + strlen("--include="), name, 0) != 0)
+			picks = true;
+		else if (text[2] == '\0' || text[2] == 'i' || (text[2] == 'e' && !picks))
+			return false;
+	}
+	return picks;
+}
+
+static bool
+meets_env_file(struct eval *eval, const struct findings *findings, const char *folder)
 {
 	struct args found = { 0 };
 
 	expand_existing(eval, &findings->dir, folder, ".env*", &found);
+	expand_existing(eval, &findings->dir, folder, "*/.env*", &found);
 	for (size_t i = 0; i < found.count; i++)
-		if (secrets_in_file(found.items[i].text))
+		if (secrets_in_file(found.items[i].text) &&
+		    !leaves_out(findings, name_after_slash(found.items[i].text)))
 			return true;
 	return false;
 }
@@ -137,11 +164,12 @@ reaches_further(struct eval *eval, const struct findings *findings, const struct
 	 */
 	if (text_equal(program, "git"))
 		return !runs_contained && !paths_is_closed(eval, path);
-	/* diff follows the links in a folder. A glob's matches are not worth a fact each. */
+	/* diff follows the links in a folder. */
 	if (text_equal(program, "diff"))
 		return folders_is_folder(eval, path->real);
-	return findings->args.count <= MAX_SCOPES && searches_hidden_files(findings) &&
-	    holds_env_file(eval, findings, path->real);
+	/* Past so many they are a glob's matches, which are not worth a fact each. */
+	return findings->args.count <= MAX_SCOPES && searches_hidden_files(eval, findings) &&
+	    meets_env_file(eval, findings, path->real);
 }
 
 static const char *

@@ -80,7 +80,8 @@ reading_outside_proposes_the_project(void **state UNUSED)
 		    { "cat ~/wiki/b/c", WIKI }, { "wc -l ~/wiki/*.md", WIKI },
 		    { "cd ~/wiki && cat a.md", WIKI }, { "git -C ~/wiki log -3", WIKI },
 		    { "wc < ~/wiki/a.md 2>&1", WIKI }, { "rg x ~/wiki", WIKI },
-		    { "cat ~/n/a.md", "/home/me/n" }, { "ls ~/n/v1.2", "/home/me/n/v1.2" },
+		    { "grep -r x ~/wiki '--include=*.md'", WIKI }, { "cat ~/n/a.md", "/home/me/n" },
+		    { "ls ~/n/v1.2", "/home/me/n/v1.2" },
 		    { "cat ~/.config/t/a.json", "/home/me/.config/t" },
 		    { "for f in wiki n; do cat ~/$f/a.md; done", WIKI ", /home/me/n" });
 		EXPECT_EXACT(policies[i], outside, "ls ~", "cat ~/a", "cat ~/.config/a.json",
@@ -88,8 +89,9 @@ reading_outside_proposes_the_project(void **state UNUSED)
 		    "cat ~/wiki/a.md /etc/hosts", "cat ~/wiki/a.md > b",
 		    "sed -i s/a/b/ ~/wiki/a.md", "cp ~/wiki/a.md .", "cat ~/wiki/a.md $f",
 		    "A=1 cat ~/wiki/a.md", "cd ~/wiki && make", "grep -r URL ~/wiki",
-		    "rg -uu URL ~/wiki", "diff -r ~/wiki .", "git -C ~/wiki show HEAD:.env",
-		    "git -C ~/wiki -c a=b log", "git -C ~/wiki add .", "cat ~/wiki/a.md; npm test",
+		    "rg -uu URL ~/wiki", "grep -r x ~/wiki '--include=*.md' '--include=*'",
+		    "diff -r ~/wiki .", "git -C ~/wiki show HEAD:.env", "git -C ~/wiki -c a=b log",
+		    "git -C ~/wiki add .", "cat ~/wiki/a.md; npm test",
 		    "for f in wiki/a.md a; do cat ~/$f; done");
 	}
 	EXPECT_PROPOSALS(cautious, NULL, { "git -C /tmp/r log", "/tmp/r" });
@@ -120,7 +122,9 @@ file_tools_get_folders_only_to_read(void **state UNUSED)
 {
 	static const char *const calls[][3] = {
 		{ "agent_read_file", "{'path': '~/wiki/b/c'}", WIKI },
-		{ "agent_search", "{'path': '~/wiki', 'pattern': 'a'}", WIKI },
+		{ "agent_search", "{'path': '~/wiki', 'glob': '*.md'}", WIKI },
+		{ "agent_search", "{'path': '~/n/v1.2', 'pattern': 'a'}", "/home/me/n/v1.2" },
+		{ "agent_search", "{'path': '~/wiki', 'pattern': 'a'}", EXACT },
 		{ "agent_execute_command", "{'command': 'ls', 'working_directory': '~/wiki'}",
 		    WIKI },
 		{ "agent_read_file", "{'path': '~/wiki/.env'}", EXACT },

@@ -21,6 +21,9 @@ struct plan {
 	struct path_set guarded;   /* never written */
 	struct path_set hidden;    /* those of the guarded that are not read either */
 	struct path_set links;     /* on the way to a guarded path, so never replaced */
+	/* A list that only grows, which a copy follows from `last_guard` on, on any thread. */
+	struct guard_note *first_guard; /* NULL in a copy */
+	struct guard_note *last_guard;
 };
 
 void plan_init(struct plan *plan, const char *root, const char *home);
@@ -35,6 +38,13 @@ char *plan_follow_trusted(const struct plan *plan, const char *path);
 
 /* Guards where `path` leads, and each link on the way. */
 void plan_guard(struct plan *plan, const char *path, bool hide);
+
+/*
+ * Whether `path` is guarded; and whether it is, or holds, a guarded path or a link to one. A copy
+ * also knows what the original has come to guard since, so it must not be asked after that is gone.
+ */
+bool plan_guards(const struct plan *plan, const char *path);
+bool plan_pins(const struct plan *plan, const char *path);
 
 /* The `enum access` that commands have to `path`. */
 unsigned plan_access(const struct plan *plan, const char *path);

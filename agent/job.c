@@ -4,11 +4,13 @@
 #include <sys/param.h>
 
 #include "agent/root.h"
+#include "agent/team_policy.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 #include "protocol/caller_id.h"
 #include "protocol/facts.h"
+#include "protocol/link.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_SLOTS 128
@@ -203,6 +205,23 @@ contained_is_guarded(void *arg, const char *path)
 	return containment_guards(((const struct job *)arg)->agent->containment, path);
 }
 
+/* Adds its real digest to `real`. Returns the files if the hub needs them, and else NULL. */
+static json_t *
+observe_team_policy(const struct job *job, const json_t *assumed, json_t *real)
+{
+	const json_t *known = json_object_get(assumed, FACT_TEAM_POLICY);
+
+	if (known == NULL)
+		return NULL;
+	json_t *team = team_policy_read(job->agent->root);
+
+	json_object_set_new(real, FACT_TEAM_POLICY, json_text(json_get_text(team, "digest")));
+	if (!json_equal(known, json_object_get(real, FACT_TEAM_POLICY)))
+		return team;
+	json_decref(team);
+	return NULL;
+}
+
 /* If not, the job has been answered with the real facts, or with `locate`'s error. */
 static bool
 facts_hold(struct job *job)
@@ -225,6 +244,7 @@ facts_hold(struct job *job)
 	if (wants_secret_file(job))
 		tool.secret_file = job->agent->job_filter->secret_file(job->agent);
 	json_t *real = facts_observe(job->agent->root, &tool, assumed);
+	json_t *team = observe_team_policy(job, assumed, real);
 
 	if (tool.owner != NULL && !caller_id_may_use(job_caller(job), tool.owner))
 		json_object_set_new(real, FACT_OWNER, caller_id_to_name(tool.owner));
@@ -234,7 +254,7 @@ facts_hold(struct job *job)
 	if (hold)
 		json_decref(real);
 	else
-		job_answer(job, json_build("{s:o}", "facts", real));
+		job_answer(job, json_build("{s:o, s:o*}", "facts", real, LINK_TEAM_POLICY, team));
 	return hold;
 }
 

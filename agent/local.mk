@@ -3,6 +3,7 @@ libagent_a_SOURCES = \
 	agent/job.c agent/job.h \
 	agent/part.h \
 	agent/root.c agent/root.h \
+	agent/team_policy.c agent/team_policy.h \
 	agent/unsaved.h \
 	agent/unsaved_linux.c \
 	agent/editor/editor.c agent/editor/editor.h \

@@ -54,6 +54,7 @@ static const struct route *const routes[] = {
 	policy_reload_routes,
 	policy_routes,
 	explain_routes,
+	team_policy_routes,
 	token_routes,
 	console_routes,
 	metrics_routes,

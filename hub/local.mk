@@ -17,6 +17,7 @@ libhub_a_SOURCES = \
 	hub/api/policy_reload.c \
 	hub/api/register.c \
 	hub/api/routes.h \
+	hub/api/team_policy.c \
 	hub/api/tokens.c \
 	hub/api/tools.c \
 	hub/api/workspaces.c \
@@ -80,7 +81,8 @@ libhub_a_SOURCES = \
 	hub/workspace/agent_request.c hub/workspace/agent_request.h \
 	hub/workspace/chat_stream.c hub/workspace/chat_stream.h \
 	hub/workspace/names.c hub/workspace/names.h \
-	hub/workspace/registry.c hub/workspace/registry.h
+	hub/workspace/registry.c hub/workspace/registry.h \
+	hub/workspace/team_policy.c hub/workspace/team_policy.h
 
 nodist_libhub_a_SOURCES = generated/openapi_shapes.c
 EXTRA_DIST += hub/api/openapi_shapes.json

@@ -51,6 +51,7 @@ struct judgement {
 	size_t deciding; /* the first of the strictest parts; unused without parts */
 	json_t *facts;   /* those that the verdict rests on: an object, perhaps empty */
 	bool contained;  /* the call is to run contained, once it is allowed or approved */
+	bool by_team;    /* a team's policy asks about some part, or denies it */
 };
 
 /* Always gives a verdict: whatever goes wrong is a denial that says why. */

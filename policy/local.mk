@@ -9,6 +9,7 @@ libpolicy_a_SOURCES = \
 	policy/new_rules.c policy/new_rules.h \
 	policy/policy.c policy/policy.h \
 	policy/readers.c policy/readers.h \
+	policy/team.c policy/team.h \
 	policy/typos.c policy/typos.h \
 	policy/typos_names.c \
 	policy/context/eval.c policy/context/eval.h \

@@ -109,6 +109,12 @@
 #define FACT_GUARDED "guarded"
 
 /*
+ * The digest of the team's policy files, or null if there are none. A correction of it comes with
+ * the files (LINK_TEAM_POLICY in protocol/link.h). Assumed: what the agent last sent.
+ */
+#define FACT_TEAM_POLICY "team_policy"
+
+/*
  * False once a file has changed after its preview was made. From then on no earlier answer or grant
  * covers the call. It is never sent: the agent tells from the call's `version` (protocol/link.h).
  */

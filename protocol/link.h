@@ -57,6 +57,10 @@
  * the hub, with its `workspace` and `secret`. The answer is {result} or an error; if the operator
  * is asked, it comes as events: "held", then "answer". To hang up withdraws the question.
  *
+ * A question about a connection, and a 409 that corrects FACT_TEAM_POLICY, have LINK_TEAM_POLICY:
+ * null, or {digest, files: [{name, top, and `bytes` in base64 or `error`}]}. `top` is the folder
+ * that holds the file's folder.
+ *
  * A call that reports progress is answered with events: any number of "progress", then "answer".
  */
 #ifndef PROTOCOL_LINK_H
@@ -75,6 +79,10 @@
 #define LINK_EVENT_HELD "held"
 #define LINK_EVENT_ANSWER "answer"
 #define LINK_FEATURE_FACTS "facts"
+
+#define LINK_TEAM_POLICY "team_policy"
+#define TEAM_POLICY_FILE ".signalbox/policy.yaml"
+#define TEAM_POLICY_MAX_BYTES KIB(64)
 
 #define FILE_VERSION_MAX_BYTES 95
 #define WORKSPACE_NAME_MAX_BYTES 200

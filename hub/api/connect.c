@@ -1,7 +1,7 @@
 /* An agent asks whether a contained command may connect (protocol/link.h). */
 #include "hub/api/routes.h"
 #include "hub/gate/connections.h"
-#include "hub/workspace/registry.h"
+#include "hub/workspace/team_policy.h"
 #include "lib/secret.h"
 
 struct connect_request {
@@ -56,7 +56,7 @@ ask_about_connection(const struct exchange *exchange, struct error *err)
 {
 	static const struct call_listener listener = { on_done, on_held };
 	const json_t *body = exchange->body;
-	const struct workspace *workspace =
+	struct workspace *workspace =
 	    registry_find(exchange->hub->registry, json_get_text(body, "workspace"));
 	json_t *command = json_object_get(body, "command");
 	struct origin origin;
@@ -71,6 +71,7 @@ ask_about_connection(const struct exchange *exchange, struct error *err)
 	if (origin_open(exchange->hub, json_object_get(body, "origin"), workspace->secret, &origin,
 		err) == -1)
 		return -1;
+	team_policy_update(workspace, body);
 	struct connect_request *request = xcalloc(1, sizeof(*request));
 
 	request->http = exchange->http;

@@ -19,6 +19,7 @@ extern const struct route openapi_routes[];
 extern const struct route policy_reload_routes[];
 extern const struct route policy_routes[];
 extern const struct route register_routes[];
+extern const struct route team_policy_routes[];
 extern const struct route token_routes[];
 extern const struct route tool_routes[];
 extern const struct route workspace_routes[];

@@ -109,6 +109,20 @@ agent_inspect(struct execution *execution, struct error *err)
 }
 
 int
+agent_check_facts(
+    struct execution *execution, const struct call_listener *listener, struct error *err)
+{
+	const struct workspace *workspace = agent_workspace(execution, err);
+
+	if (workspace == NULL)
+		return -1;
+	execution->request = agent_request_start(execution->hub, workspace, LINK_INSPECT,
+	    json_build("{s:O}", "facts", execution->judgement->facts), INSPECT_TIMEOUT_S, listener,
+	    execution);
+	return 0;
+}
+
+int
 agent_run_with(struct execution *execution, json_t *arguments, const struct call_listener *listener,
     struct error *err)
 {

@@ -13,8 +13,10 @@ const struct workspace *agent_workspace(const struct execution *execution, struc
 void agent_mark_contained(
     json_t *message, const struct workspace *workspace, const struct caller *who);
 
-/* For the executors that build on it. Both set `execution->request`. */
+/* For the executors that build on it. All set `execution->request`. */
 int agent_inspect(struct execution *execution, struct error *err);
+int agent_check_facts(
+    struct execution *execution, const struct call_listener *listener, struct error *err);
 int agent_run_with(struct execution *execution, json_t *arguments,
     const struct call_listener *listener, struct error *err);
 

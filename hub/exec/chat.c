@@ -60,7 +60,7 @@ on_ended(json_t *answer, const struct error *err, void *arg)
 }
 
 static int
-run(struct execution *execution, struct error *err)
+send_message(struct execution *execution, struct error *err)
 {
 	static const struct chat_listener listener = { .event = on_event, .ended = on_ended };
 	const struct call_input *input = execution->input;
@@ -80,6 +80,33 @@ run(struct execution *execution, struct error *err)
 	}
 	execution->state = call;
 	return 0;
+}
+
+static void
+on_checked(const struct call_reply *reply, void *arg)
+{
+	struct execution *execution = arg;
+	struct error err;
+
+	execution->request = NULL;
+	if (reply->facts != NULL)
+		execution->listener->done(reply, execution);
+	else if (reply->error != NULL)
+		execution->listener->done(
+		    &(struct call_reply){ OUTCOME_NOT_SENT, reply->error }, execution);
+	else if (send_message(execution, &err) == -1)
+		execution->listener->done(
+		    &(struct call_reply){ OUTCOME_NOT_SENT, &err }, execution);
+}
+
+/* A chat's message carries no facts, so they are checked first. */
+static int
+run(struct execution *execution, struct error *err)
+{
+	static const struct call_listener listener = { on_checked };
+
+	return execution->input->facts_checked ? agent_check_facts(execution, &listener, err)
+					       : send_message(execution, err);
 }
 
 /* The turn goes on. */

@@ -34,6 +34,7 @@ struct server_run {
 	struct caller who;
 	char *workspace, *secret;
 	json_t *arguments; /* of the agent's tool */
+	json_t *facts;     /* what the verdict rests on, or NULL */
 	double started_s;
 	bool has_asked_gate, mask;
 	bool verdict_is_stale; /* a start may take minutes, in which the policy may be reloaded */
@@ -80,6 +81,7 @@ server_run_cancel(void *state, bool keep_asking)
 	stop_waiting(run, keep_asking);
 	timer_free(run->timer);
 	json_decref(run->arguments);
+	json_decref(run->facts);
 	json_decref(run->refusals);
 	free(run->starts);
 	free(run->workspace);
@@ -249,7 +251,9 @@ on_agent_answered(const struct call_reply *reply, void *arg)
 	struct error err;
 
 	run->request = NULL;
-	if (reply->error != NULL) {
+	if (reply->facts != NULL) {
+		finish(run, reply);
+	} else if (reply->error != NULL) {
 		pass_on_failure(run, reply);
 	} else if (json_array_size(starts) > 0 && !run->has_asked_gate) {
 		ask_gate(run, starts, has_live_server(result));
@@ -317,7 +321,7 @@ ask_agent(void *arg)
 		return;
 	}
 	json_t *message = agent_call_message(workspace, caller_id(&run->who).text,
-	    is_listing(run) ? "workspace_tools" : "workspace_call", run->arguments, NULL);
+	    is_listing(run) ? "workspace_tools" : "workspace_call", run->arguments, run->facts);
 
 	json_object_update_new(message,
 	    json_build("{s:b, s:b, s:f, s:i, s:O}", "will_start", !run->has_asked_gate, "prepare",
@@ -376,6 +380,7 @@ execute(struct execution *execution, enum server_task task, struct error *err)
 				       "arguments", input->arguments),
 	    execution->listener, execution);
 
+	run->facts = json_incref(execution->judgement->facts);
 	run->mask = execution->terms.mask;
 	execution->state = run;
 	return 0;

@@ -1,9 +1,20 @@
 /* The verdict of all the policies that govern a call. */
+#include <math.h>
 #include <string.h>
+#include <time.h>
 
 #include "hub/gate/policy_set.h"
+#include "hub/workspace/team_policy.h"
+#include "lib/clock.h"
 #include "lib/text.h"
+#include "policy/team.h"
+#include "protocol/facts.h"
 #include "protocol/tools/network.h"
+
+/* A repository's regexes run on the loop. What a verdict takes beyond this is paid back in rest. */
+#define TEAM_FREE_S 0.001
+#define TEAM_REST_FACTOR 4
+#define TEAM_MAX_OWED_S 2
 
 /* A part that both ask about is asked once, and can be widened only if both agree. */
 static void
@@ -54,6 +65,80 @@ connects_to_hub(const struct hub *hub, const struct call_input *input)
 	return hub_is_own_address(hub, &url);
 }
 
+static void
+deny_for_team(struct judgement *judgement, char *reason_take)
+{
+	json_t *facts = json_incref(judgement->facts);
+
+	judgement_clear(judgement);
+	*judgement =
+	    (struct judgement){ VERDICT_DENY, reason_take, .facts = facts, .by_team = true };
+}
+
+/* A skill may be only a page, which the agent checks before it acts. */
+static bool
+may_change_something(const struct call_input *input, const struct judgement *judgement)
+{
+	return input->tool == NULL ||
+	    ((input->tool->traits & TOOL_CHANGES) && !call_input_only_stops(input) &&
+		!json_is_null(json_object_get(judgement->facts, FACT_COMMAND)));
+}
+
+static void
+apply_team_files(
+    const struct team_policy *team, const struct call_input *input, struct judgement *out)
+{
+	struct policy_question question = call_input_question(input);
+
+	team_guard(&question, out);
+	for (size_t i = 0; i < team->count && out->verdict != VERDICT_DENY; i++) {
+		const struct team_file *file = &team->files[i];
+
+		question.top = text_equal(file->top, input->root) ? NULL : file->top;
+		if (file->policy != NULL)
+			team_tighten(file->policy, &question, out);
+		else if (may_change_something(input, out))
+			deny_for_team(out,
+			    xasprintf(
+				"the team's policy is wrong: %s. Nothing runs or changes here until the user has corrected or removed that file",
+				file->error));
+	}
+}
+
+static double
+processor_time_s(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void
+apply_team_policy(const struct hub *hub, const struct call_input *input, struct judgement *out)
+{
+	const struct workspace *workspace = registry_find(hub->registry, input->workspace);
+
+	if (workspace == NULL || !workspace->is_our_agent)
+		return;
+	json_object_set_new(out->facts, FACT_TEAM_POLICY, team_policy_fact(workspace));
+
+	struct team_policy *team = workspace->team;
+	if (team == NULL)
+		return;
+	double now_s = clock_steady_s(), started_s = processor_time_s();
+	if (team->owed_until_s > now_s + TEAM_MAX_OWED_S && !call_input_only_stops(input)) {
+		deny_for_team(out,
+		    xasprintf(
+			"the regexes of %s have taken too long; try again in a few seconds, or have them simplified",
+			TEAM_POLICY_FILE));
+		return;
+	}
+	apply_team_files(team, input, out);
+	team->owed_until_s = fmax(team->owed_until_s, now_s) +
+	    TEAM_REST_FACTOR * fmax(processor_time_s() - started_s - TEAM_FREE_S, 0);
+}
+
 void
 policies_judge(const struct hub *hub, const struct call_input *input, struct judgement *out)
 {
@@ -77,4 +162,6 @@ policies_judge(const struct hub *hub, const struct call_input *input, struct jud
 		policy_judge(policies_main(hub)->policy, &question, &second);
 		keep_stricter(out, &second);
 	}
+	if (out->verdict != VERDICT_DENY && !input->proxied)
+		apply_team_policy(hub, input, out);
 }

@@ -24,9 +24,10 @@ struct workspace {
 	int64_t registered_ms;
 	int64_t stale_since_ms; /* 0 while it is live */
 	double last_beat_s;
-	double large_reply_s; /* when one last came, or waited for its turn */
-	json_t *status;       /* what its last heartbeat reported, or NULL */
-	json_t *directories;  /* by terminal id, the last known working directory; or NULL */
+	double large_reply_s;     /* when one last came, or waited for its turn */
+	json_t *status;           /* what its last heartbeat reported, or NULL */
+	json_t *directories;      /* by terminal id, the last known working directory; or NULL */
+	struct team_policy *team; /* NULL while its agent has sent none */
 	TAILQ_ENTRY(workspace) link;
 };
 

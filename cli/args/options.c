@@ -111,14 +111,19 @@ const struct option_spec options[] = {
 
 	{ "uncontained", "run", OPTION_SWITCH, NULL, "ask to run it with your keys and the network" },
 
-	{ "always", "approve", OPTION_SWITCH, NULL, "remember the answer for this caller and folder" },
-	{ "prefix", "approve", OPTION_TEXT, "WORDS", "as --always, for every command that starts with these words" },
+	{ "proposed", "approve", OPTION_SWITCH, NULL, "remember what the card says that \"always\" covers" },
+	{ "always", "approve", OPTION_SWITCH, NULL, "remember exactly this call, in this repository" },
+	{ "prefix", "approve", OPTION_TEXT, "WORDS", "remember every command that starts with these words" },
+	{ "everywhere", "approve", OPTION_SWITCH, NULL, "remember it in every workspace" },
+	{ "for", "approve", OPTION_DURATION, "DURATION", "remember it this long: seconds, or such as 30m, 2h, 7d" },
+	{ "reason", "deny", OPTION_TEXT, "TEXT", "tell the caller why, or what to do instead" },
 
 	{ "tool", "policy", OPTION_TEXT, "TOOL", "explain: the tool", "terminal_exec" },
 	{ "workspace", "policy", OPTION_TEXT, "NAME", "explain: judge paths in this workspace" },
 	{ "caller", "policy", OPTION_TEXT, "NAME", "explain: judge it for this caller", "local" },
-	{ "limit", "policy", OPTION_INTEGER, "N", "replay: how many of the latest calls", "10000",
+	{ "limit", "policy", OPTION_INTEGER, "N", "replay, suggest: how many of the latest calls", "10000",
 	  .min = 1, .max = 1e12 },
+	{ "team", "policy", OPTION_SWITCH, NULL, "init: write this repository's .signalbox/policy.yaml" },
 
 	{ "workspace", "audit", OPTION_TEXT, "NAME", "only this workspace's calls" },
 	{ "caller", "audit", OPTION_TEXT, "NAME", "only this caller's" },
@@ -221,6 +226,34 @@ read_number(const struct option_spec *option, const char *text, struct error *er
 	return NULL;
 }
 
+json_int_t
+option_duration_s(const char *text)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = { { "", 1 }, { "s", 1 }, { "m", 60 }, { "h", 3600 }, { "d", 86400 } };
+	size_t length = strspn(text, "0123456789.");
+	char *digits = xstrndup(text, length);
+	double count, seconds = 0;
+
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (strcasecmp(text + length, units[i].name) == 0 && text_to_number(digits, &count))
+			seconds = count * units[i].seconds;
+	free(digits);
+	return seconds >= 1 && seconds <= YEAR_S ? llround(seconds) : 0;
+}
+
+static json_t *
+read_duration(const char *text, struct error *err)
+{
+	if (option_duration_s(text) > 0)
+		return json_integer(option_duration_s(text));
+	error_set(err, ERR_BAD_REQUEST,
+	    "must be seconds, or such as 30m, 2h or 7d, from 1s to 366d, not \"%.100s\"", text);
+	return NULL;
+}
+
 static json_t *
 read_url(const char *text, struct error *err)
 {
@@ -255,6 +288,8 @@ read_value(const struct option_spec *option, const char *text, const char *base,
 	case OPTION_INTEGER:
 	case OPTION_NUMBER:
 		return read_number(option, text, err);
+	case OPTION_DURATION:
+		return read_duration(text, err);
 	case OPTION_URL:
 		return read_url(text, err);
 	case OPTION_PATH:

@@ -13,7 +13,8 @@ enum option_kind {
 	OPTION_CHOICE,
 	OPTION_INTEGER,
 	OPTION_NUMBER,
-	OPTION_TREE, /* only in the configuration file, where its owner reads it */
+	OPTION_DURATION, /* stored as whole seconds */
+	OPTION_TREE,     /* only in the configuration file, where its owner reads it */
 };
 
 struct option_spec {
@@ -39,6 +40,10 @@ bool option_is_named(const struct option_spec *option, const char *name, size_t 
 /* Checks `text`, and stores it in `settings` by its key. A relative path starts at `base`. */
 int option_store(const struct option_spec *option, const char *text, const char *base,
     json_t *settings, struct error *err);
+
+/* The whole seconds in "90", "90s", "30m", "1.5h" or "7d"; 0 unless that is from 1 s to 366 days.
+ */
+json_int_t option_duration_s(const char *text);
 
 /* "--state-dir", which the caller frees. */
 char *option_flag(const struct option_spec *option);

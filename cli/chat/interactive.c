@@ -291,25 +291,29 @@ static json_t *
 read_answer(const struct interactive *chat, const char *line)
 {
 	const json_t *held[] = { chat->asked, chat->asked_at_first_key };
-	json_t *answer = chat->is_operator ? approval_answer_read(line) : NULL;
 
-	for (size_t i = 0; i < COUNT_OF(held) && answer != NULL; i++)
-		if (held[i] != NULL &&
-		    approval_answer_fits(answer, json_object_get(held[i], "approval")))
+	for (size_t i = 0; i < COUNT_OF(held) && chat->is_operator; i++) {
+		const json_t *card = json_object_get(held[i], "approval");
+		json_t *answer = held[i] != NULL ? approval_answer_read(line, card) : NULL;
+
+		if (answer != NULL && approval_answer_fits(answer, card))
 			return answer;
-	json_decref(answer);
+		json_decref(answer);
+	}
 	return NULL;
 }
 
 static int
-answer_card(struct interactive *chat, json_t *decision_take, struct error *err)
+answer_card(struct interactive *chat, const char *line, json_t *decision_take, struct error *err)
 {
 	json_t *held = json_incref(chat->asked);
 	char *id = url_encode(json_get_or_empty(json_object_get(held, "approval"), "id"));
+	const char *rest = json_get_text(decision_take, "reason");
 
+	if (rest == NULL)
+		rest = text_skip_blanks(line + strcspn(line, " \t\n"));
 	chat_text_line(stdout, STYLE_DIM, 0, "  answer: %s %s",
-	    json_get_or_empty(decision_take, "decision"),
-	    json_get_or_empty(decision_take, "prefix"));
+	    json_get_or_empty(decision_take, "decision"), rest);
 	json_t *reply = client_request(
 	    &chat->session->client, err, "POST", decision_take, "/api/approvals/%s", id);
 	int status = reply != NULL ? 0 : -1;
@@ -325,14 +329,36 @@ answer_card(struct interactive *chat, json_t *decision_take, struct error *err)
 	return status;
 }
 
+/* Words that were meant for the model reach it, as a message if no denial can carry them. */
+static int
+deny_with_reason(struct interactive *chat, const char *line, json_t *decision_take, bool queue,
+    struct error *err)
+{
+	if (queue || chat->asked != chat->asked_at_first_key)
+		json_decref(decision_take);
+	else if (answer_card(chat, line, decision_take, err) == 0)
+		return 0;
+	else
+		chat_view_print(
+		    &chat->view, STYLE_AMBER, NULL, "%s. It goes as a message.", err->message);
+	return send_message(chat, line, queue, err);
+}
+
 static int
 handle_line(struct interactive *chat, const char *line, bool queue, struct error *err)
 {
 	size_t name_length = strcspn(line, " \t\n");
+
+	if (chat->asked != NULL && chat->is_operator && approval_answer_wants_help(line)) {
+		approval_answer_print_help(stdout, json_object_get(chat->asked, "approval"));
+		return 0;
+	}
 	json_t *decision = read_answer(chat, line);
 
+	if (json_object_get(decision, "reason") != NULL)
+		return deny_with_reason(chat, line, decision, queue, err);
 	if (decision != NULL && chat->asked == chat->asked_at_first_key)
-		return answer_card(chat, decision, err);
+		return answer_card(chat, text_skip_blanks(line), decision, err);
 	if (decision != NULL) {
 		json_decref(decision);
 		chat_view_print(&chat->view, STYLE_AMBER, NULL, "%s",

@@ -12,6 +12,9 @@
 #include "lib/log.h"
 #include "lib/text.h"
 
+/* All that a terminal keeps of a line, so that the end of a long one is never read as the next. */
+#define MAX_LINE_BYTES KIB(4)
+
 struct approval_prompt {
 	struct client *client;
 	FILE *to;
@@ -49,7 +52,14 @@ approval_prompt_restore(struct approval_prompt *prompt)
 	event_add(prompt->typed, NULL);
 }
 
-/* What was typed before a card appeared is no answer to it. */
+/* What was typed before a question appeared is no answer to it. */
+static void
+discard_typed(void)
+{
+	if (tcgetpgrp(STDIN_FILENO) == getpgrp())
+		tcflush(STDIN_FILENO, TCIFLUSH);
+}
+
 static void
 ask_next(struct approval_prompt *prompt)
 {
@@ -58,8 +68,7 @@ ask_next(struct approval_prompt *prompt)
 	event_del(prompt->typed);
 	if (current_id(prompt) == NULL)
 		return;
-	if (tcgetpgrp(STDIN_FILENO) == getpgrp())
-		tcflush(STDIN_FILENO, TCIFLUSH);
+	discard_typed();
 	print_call_card(prompt->to, json_array_get(prompt->cards, 0));
 	approval_prompt_restore(prompt);
 }
@@ -74,8 +83,10 @@ on_answered(struct http_response *response, void *arg)
 	prompt->answer = NULL;
 	if (reply == NULL || json_get_text(reply, "note") != NULL)
 		log_line("%s", reply == NULL ? err.message : json_get_text(reply, "note"));
-	if (reply != NULL || err.code != ERR_BAD_REQUEST)
+	if (reply != NULL || (err.code != ERR_BAD_REQUEST && err.code != ERR_TOO_LARGE))
 		approval_prompt_drop(prompt, prompt->answered_id);
+	else
+		discard_typed();
 	approval_prompt_restore(prompt);
 	json_decref(reply);
 }
@@ -91,7 +102,8 @@ static void
 on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 {
 	struct approval_prompt *prompt = arg;
-	char line[1024];
+	const json_t *card = json_array_get(prompt->cards, 0);
+	char line[MAX_LINE_BYTES + 1];
 	ssize_t length = read(fd, line, sizeof(line) - 1);
 
 	prompt->asking = false;
@@ -103,8 +115,10 @@ on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 		return;
 	}
 	line[length] = '\0';
-	json_t *decision = approval_answer_read(line);
+	json_t *decision = approval_answer_read(line, card);
 	if (decision == NULL) {
+		if (!text_is_blank(line))
+			approval_answer_print_help(prompt->to, card);
 		approval_prompt_restore(prompt);
 		return;
 	}

@@ -4,6 +4,29 @@
 #include "lib/http/url.h"
 #include "lib/text.h"
 
+/* Adds the members that only the table has. */
+static void
+describe(json_t *grant)
+{
+	const char *expiry = json_get_text(grant, "expires_at");
+	char *expires = expiry != NULL ? print_time_of(expiry, true) : xstrdup("never");
+
+	json_t *where = json_get_bool(grant, "everywhere", false)
+	    ? json_string("everywhere")
+	    : json_sprintf("%s%s", json_get_or_empty(grant, "root"),
+		  json_get_bool(grant, "worktrees", false) ? " and its worktrees" : "");
+
+	json_object_update_new(grant,
+	    json_build("{s:s, s:o, s:s}", "serves",
+		json_get_bool(grant, "shared", false) ? "your clients"
+						      : json_get_or_empty(grant, "caller"),
+		"where", where, "expires", expires));
+	if (json_get_bool(grant, "contained", false))
+		json_object_set_new(grant, "covers",
+		    json_sprintf("%s  only while contained", json_get_or_empty(grant, "covers")));
+	free(expires);
+}
+
 static void
 print_grants(const json_t *reply)
 {
@@ -11,16 +34,12 @@ print_grants(const json_t *reply)
 	size_t index;
 
 	json_array_foreach(grants, index, grant)
-		if (json_get_bool(grant, "contained", false))
-			json_object_set_new(grant, "covers",
-			    json_sprintf(
-				"%s  only while contained", json_get_or_empty(grant, "covers")));
+		describe(grant);
 	if (json_array_size(grants) == 0)
-		puts("No grants. `signalbox approve ID --always` makes one.");
+		puts("No grants. Answering a question with \"always\" makes one.");
 	else
 		print_table(grants,
-		    (const char *[]){
-			"id", "created_at", "caller", "root", "kind", "covers", NULL });
+		    (const char *[]){ "id", "serves", "where", "expires", "kind", "covers", NULL });
 }
 
 static int

@@ -49,6 +49,9 @@ print_outcome(const json_t *entry)
 	if (text_equal(answer, "deny") || text_equal(answer, "expired")) {
 		print_styled(stdout, STYLE_RED, "  (%s)",
 		    text_equal(answer, "deny") ? "denied by the operator" : "not answered in time");
+		if (json_get_text(entry, "answer_reason") != NULL)
+			print_styled(
+			    stdout, STYLE_PLAIN, "  \"%s\"", json_get_text(entry, "answer_reason"));
 		/* An entry has no duration while its call is kept for a retry. */
 		if (error != NULL && !json_is_number(json_object_get(entry, "duration_ms")))
 			print_styled(stdout, STYLE_DIM, "  (%s)", error);
@@ -192,22 +195,45 @@ print_arguments(FILE *to, const json_t *card)
 	}
 }
 
+/* The commands of the parts that ask, as a list for each reason. */
+static json_t *
+commands_by_reason(const json_t *parts)
+{
+	json_t *reasons = json_object(), *part;
+	size_t index;
+
+	json_array_foreach(parts, index, part) {
+		const char *reason = json_get_or_empty(part, "reason");
+		const char *earlier = json_get_text(reasons, reason);
+		char *command = text_escaped(json_get_or_empty(part, "command"), 80);
+
+		json_object_set_new(reasons, reason,
+		    earlier != NULL ? json_sprintf("%s; %s", earlier, command)
+				    : json_text(command));
+		free(command);
+	}
+	return reasons;
+}
+
 static void
 print_reasons(FILE *to, const json_t *card)
 {
 	const json_t *parts = json_object_get(card, "parts");
-	bool quote = json_array_size(parts) > 1 ||
+	json_t *reasons = commands_by_reason(parts), *commands;
+	bool quote = json_object_size(reasons) > 1 ||
 	    json_string_length(json_object_get(card, "command")) > LONG_COMMAND_BYTES;
+	const char *reason;
 
-	for (size_t i = 0; i == 0 || i < json_array_size(parts); i++) {
-		const json_t *part = i < json_array_size(parts) ? json_array_get(parts, i) : card;
-		char *command = text_escaped(json_get_or_empty(part, "command"), 80);
-
+	if (json_array_size(parts) == 0) {
 		print_styled(to, STYLE_DIM, "  why: ");
-		print_styled(to, STYLE_PLAIN, "%s%s%s\n", quote ? command : "", quote ? ": " : "",
-		    json_get_or_empty(part, "reason"));
-		free(command);
+		print_styled(to, STYLE_PLAIN, "%s\n", json_get_or_empty(card, "reason"));
 	}
+	json_object_foreach(reasons, reason, commands) {
+		print_styled(to, STYLE_DIM, "  why: ");
+		print_styled(to, STYLE_PLAIN, "%s%s%s\n", quote ? json_string_value(commands) : "",
+		    quote ? ": " : "", reason);
+	}
+	json_decref(reasons);
 	/* Without parts, the card's own reason has said it. */
 	if (json_get_text(card, "secret_file") != NULL && json_array_size(parts) > 0) {
 		print_styled(to, STYLE_DIM, "  why: ");
@@ -220,32 +246,34 @@ print_reasons(FILE *to, const json_t *card)
 static void
 print_always(FILE *to, const json_t *card)
 {
-	const json_t *exact = json_array_get(json_object_get(card, "always"), 0), *line;
+	const json_t *choice = json_object_get(card, "proposal"), *line;
 	size_t index;
 
+	if (!json_is_object(choice))
+		choice = json_array_get(json_object_get(card, "always"), 0);
 	if (json_get_text(card, "secret_file") != NULL) {
 		print_styled(to, STYLE_DIM,
 		    "  Any yes settles the secret files for this workspace, until you revoke that grant.\n");
 		if (json_array_size(json_object_get(card, "parts")) == 0)
 			return;
 	}
-	if (exact == NULL) {
+	if (choice == NULL) {
 		print_styled(to, STYLE_DIM, "  It cannot be remembered: it asks every time.\n");
 		return;
 	}
-	if (json_get_text(exact, "prefix") != NULL) {
+	if (json_get_text(choice, "prefix") != NULL) {
 		print_styled(to, STYLE_DIM, "  It can be remembered only by a prefix.\n");
 		return;
 	}
-	json_array_foreach(json_object_get(exact, "covers"), index, line) {
+	json_array_foreach(json_object_get(choice, "covers"), index, line) {
 		print_styled(to, STYLE_DIM, "  always covers: ");
 		print_span(to, STYLE_PLAIN, json_string_value(line), json_string_length(line));
 		fputc('\n', to);
 	}
-	if (json_get_integer(exact, "more", 0) > 0)
+	if (json_get_integer(choice, "more", 0) > 0)
 		print_styled(
-		    to, STYLE_DIM, "  And %lld more.\n", json_get_integer(exact, "more", 0));
-	if (!json_get_bool(exact, "whole", true))
+		    to, STYLE_DIM, "  And %lld more.\n", json_get_integer(choice, "more", 0));
+	if (!json_get_bool(choice, "whole", true))
 		print_styled(to, STYLE_DIM, "  The rest will ask again.\n");
 }
 

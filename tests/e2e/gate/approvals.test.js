@@ -90,7 +90,7 @@ test('"always" covers that caller, that folder and those parts, until it is revo
   assert.ok(await asks(world, exec('touch x', 'a', { token })));
   assert.equal((await exec('touch x; rm x')).body.code, 'denied');
 
-  assert.match((await world.cli(['grants'])).stdout, /1 .* local .*home\/a +exact +touch x/);
+  assert.match((await world.cli(['grants'])).stdout, /1 +your clients .*home\/a .* exact +touch x/);
   assert.equal((await world.cli(['grants', 'revoke', '1'])).code, 0);
   assert.match((await world.cli(['grants', 'revoke', '1'])).stderr, /no grant "1"/);
   assert.ok(await asks(world, exec('touch x')));

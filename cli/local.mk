@@ -44,6 +44,14 @@ signalbox_SOURCES += \
 	cli/mcp/command.c \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \
+	cli/policy/command_kind.c cli/policy/command_kind.h \
+	cli/policy/draft.c cli/policy/draft.h \
+	cli/policy/history.c cli/policy/history.h \
+	cli/policy/init.c cli/policy/init.h \
+	cli/policy/kinds.c cli/policy/kinds.h \
+	cli/policy/literal.c cli/policy/literal.h \
+	cli/policy/recorded.c cli/policy/recorded.h \
+	cli/policy/suggest.c cli/policy/suggest.h \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \

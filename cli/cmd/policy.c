@@ -3,6 +3,9 @@
 
 #include "cli/args/commands.h"
 #include "cli/client/client.h"
+#include "cli/policy/init.h"
+#include "cli/policy/recorded.h"
+#include "cli/policy/suggest.h"
 #include "cli/ui/print.h"
 #include "hub/api/explain.h"
 #include "hub/gate/policy_set.h"
@@ -11,8 +14,6 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/judge.h"
-#include "protocol/facts.h"
-#include "protocol/tools/network.h"
 #include "protocol/tools/servers.h"
 
 #define REPLAY_PAGE_SIZE 1000
@@ -280,37 +281,6 @@ print_reloaded(const json_t *reply)
 		    json_get_or_empty(grant, "covers"), json_get_integer(grant, "id", 0));
 }
 
-/* The record keeps the whole command in a column of its own, and the facts as they were then. */
-static void
-judge_entry(const struct policy *policy, const json_t *entry, struct judgement *out)
-{
-	const json_t *context = json_object_get(entry, "context");
-	const struct tool *tool = catalog_find(json_get_text(entry, "tool"));
-	const struct param *shell = tool_param(tool, PARAM_SHELL);
-	json_t *command = json_object_get(entry, "command");
-	json_t *arguments = json_object(), *facts = json_object();
-
-	json_object_update(arguments, json_object_get(entry, "arguments"));
-	json_object_update(facts, json_object_get(context, "facts"));
-	if (json_is_string(command) &&
-	    !text_equal(json_get_text(entry, "tool"), NETWORK_CONNECT_TOOL))
-		json_object_set(shell != NULL ? arguments : facts,
-		    shell != NULL ? shell->name : FACT_COMMAND, command);
-	policy_judge(policy,
-	    &(struct policy_question){ .tool_name = json_get_or_empty(entry, "tool"),
-		.tool = tool,
-		.arguments = arguments,
-		.workspace = json_get_text(entry, "workspace"),
-		.caller = json_get_or_empty(entry, "caller"),
-		.root = json_get_text(context, "root"),
-		.home = json_get_text(context, "home"),
-		.facts = facts,
-		.facts_checked = json_object_get(facts, FACT_GLOBS) != NULL },
-	    out);
-	json_decref(arguments);
-	json_decref(facts);
-}
-
 /* It compares the policies' own verdicts, without grants and modes. */
 static void
 compare(const struct policy *policy, const json_t *entry, json_t *changes)
@@ -318,7 +288,7 @@ compare(const struct policy *policy, const json_t *entry, json_t *changes)
 	const char *before = json_get_or_empty(json_object_get(entry, "context"), "policy_verdict");
 	struct judgement judgement = { 0 };
 
-	judge_entry(policy, entry, &judgement);
+	recorded_judge(policy, entry, &judgement);
 	if (!text_equal(before, verdict_name(judgement.verdict)))
 		json_array_append_new(changes,
 		    json_build("{s:I, s:s, s:s?, s:s, s:s?, s:s, s:s, s:o}", "id",
@@ -328,16 +298,6 @@ compare(const struct policy *policy, const json_t *entry, json_t *changes)
 			"command", json_get_text(entry, "command"), "was", before, "now",
 			verdict_name(judgement.verdict), "reason", json_text(judgement.reason)));
 	judgement_clear(&judgement);
-}
-
-/* A call that came by a backend's path has the verdict of the file which defines that backend. */
-static bool
-applies_to(const struct policy *policy, const json_t *entry)
-{
-	const char *via = json_get_text(json_object_get(entry, "context"), "backend");
-	const struct policy_backend *backend = policy_backend(policy);
-
-	return via == NULL || (backend != NULL && text_equal(via, backend->name));
 }
 
 /* Returns how many calls it judged, or -1. */
@@ -358,7 +318,7 @@ replay_pages(struct client *client, const struct policy *policy, json_t *changes
 		for (size_t i = 0; i < json_array_size(entries) && count < limit; i++) {
 			const json_t *entry = json_array_get(entries, i);
 
-			if (applies_to(policy, entry)) {
+			if (recorded_applies(policy, entry)) {
 				compare(policy, entry, changes);
 				count++;
 			}
@@ -417,6 +377,10 @@ run(const struct invocation *invocation)
 
 	if (text_equal(action, "explain"))
 		return explain(invocation);
+	if (text_equal(action, "init") && invocation->word_count <= 2)
+		return policy_init_run(invocation);
+	if (text_equal(action, "suggest") && invocation->word_count == 1)
+		return policy_suggest_run(invocation);
 	if (text_equal(action, "check") && invocation->word_count == 2)
 		return check(invocation);
 	if (text_equal(action, "replay") && invocation->word_count == 2)
@@ -431,8 +395,11 @@ run(const struct invocation *invocation)
 }
 
 const struct command command_policy = { "policy",
-	"check FILE\nexplain [--policy FILE] [--tool TOOL] [--caller NAME] -- COMMAND\nreplay FILE\nreload\ndefault [NAME]",
-	"Check, explain, try out or reload the rules.\n"
-	"replay shows the recorded calls that FILE would judge differently; default prints a\n"
-	"built-in policy: default, cautious, trusting or strict.",
+	"init [default|cautious|trusting|strict] [--team]\nsuggest\ncheck FILE\n"
+	"explain [--policy FILE] [--tool TOOL] [--caller NAME] -- COMMAND\nreplay FILE\nreload\n"
+	"default [default|cautious|trusting|strict]",
+	"Start, check, explain, try out or reload the rules.\n"
+	"init writes a policy file that extends a built-in one; suggest prints the rules that would\n"
+	"have saved most questions; replay shows the recorded calls that FILE would judge\n"
+	"differently; default prints a built-in policy.",
 	1, ANY_NUMBER, run };

@@ -48,6 +48,8 @@ test('operands and values follow the usage', async (t) => {
   for (const [line, expected] of [
     ['policy re', ['replay', 'reload']],
     ['policy check ', 'files'],
+    ['policy init ', ['default', 'cautious', 'trusting', 'strict']],
+    ['approve x --pr', ['--proposed', '--prefix']],
     ['policy reload ', []],
     ['models app ', ['load', 'eject', 'servers', 'add', 'key', 'use', 'remove']],
     ['models app use ', []],

@@ -53,5 +53,5 @@ rules:
 
   - match: {tool: '.*'}
     action: deny
-    reason: No matching policy rule
+    reason: 'No matching policy rule: only terminals and a few commands that read are allowed'
     examples: ['git status', {tool: terminal_input, arguments: {text: q}}]

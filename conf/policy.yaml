@@ -3,13 +3,21 @@
 #
 # A shell line is taken apart, and each command in it is judged by itself. Rules are tried in order,
 # and the first match wins. Each example must reach its rule, or the file does not load.
-# To change it, save a copy as ~/.config/signalbox/policy.yaml and run `signalbox policy reload`.
+#
+# To change it, write ~/.config/signalbox/policy.yaml (`signalbox policy init` starts one) and run
+# `signalbox policy reload`. Your rules are tried first, and then these:
+#
+#   extends: default
+#   rules:
+#     - match: {command: '^make deploy'}
+#       action: deny
+#       reason: deploys go through CI
 
 # Variables that may be set without asking, besides LANG, LC_*, TZ, NO_COLOR, CI and their like.
 assignments: ['(GIT_)?PAGER=cat', 'TERM=dumb', 'FORCE_COLOR=\d', 'GIT_OPTIONAL_LOCKS=0']
 
 rules:
-  # MCP servers from your own config. One that a repository defines asks, by the last rule.
+  # MCP servers from your own config. One that a repository defines asks, by a rule near the end.
   - match: {tool: server_start, arguments: {origin: '^user$', files: '.'}}
     action: confirm
     reason: it runs a file that commands can change
@@ -41,11 +49,6 @@ rules:
     reason: removing / or the home folder is not allowed
     examples: ['rm -rf ~/*']
 
-  - match: {command: '\$\{?[A-Z0-9_]*(TOKEN|SECRET|PASSWORD|_KEY)'}
-    action: confirm
-    reason: the variable may hold a secret
-    examples: ['echo $GITHUB_TOKEN']
-
   # Such as `gh pr view` and `git fetch`, to the repository's own host. They run with your keys.
   - match: {reads_service: true, outside: false, secret: false}
     action: allow
@@ -56,16 +59,23 @@ rules:
   - match:
       command: >-
         (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
-        | (gh|glab)\ (pr|mr|issue|release|repo|gist)\ (create|merge|close|comment|edit|review|delete|upload)
-        | (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
+        | (gh|glab)\ (pr|mr|issue|release|repo|gist)
+          \ (create|merge|close|reopen|ready|comment|note|edit|update|review|approve|delete|upload|fork) )(\ |$)
+    action: confirm
+    reason: it publishes to {destination}
+    examples: ['make && git -C api push', 'gh pr create --fill']
+
+  - match:
+      command: >-
+        (?x) ^( (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
           \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|changeset|lerna|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
         | npm\ pub(l|li|lis)? | semantic-release | release-it | gh-pages | goreleaser\ release
         | twine\ upload | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
         | (dart|flutter)\ pub\ publish | (docker|podman|helm)\ push
         | mvnw?\ (\S+\ )*(deploy|release:perform) | gradlew?\ (\S+\ )*\S*publish(?!ToMavenLocal)\w* )(\ |$)
     action: confirm
-    reason: it publishes
-    examples: ['make && git -C api push', 'gh pr create --fill', 'pnpm -r publish']
+    reason: it publishes a package or a release with {program}
+    examples: ['pnpm -r publish']
 
   - match:
       command: >-
@@ -73,7 +83,7 @@ rules:
         | submodule\ update | lfs\ (fetch|pull)
         | (clone|submodule\ add)\ (ssh://|[\w.@-]+:(?!//))\S* )(\ |$)
     action: confirm
-    reason: git may need your keys to reach the remote
+    reason: git may need your keys to reach {destination}
     examples: ['git pull --rebase', 'git clone --depth 1 git@example.com:me/api.git']
 
   - match:
@@ -81,7 +91,7 @@ rules:
         (?x) ^( (ssh|scp|sftp|autossh|sshpass|mosh|ssh-add|ssh-copy-id)(?!\ -V$)(\ |$)
         | rsync\ (\S+\ )*[\w.@-]+: )
     action: confirm
-    reason: it uses your ssh keys
+    reason: '{program} uses your ssh keys'
     examples: ['ssh box uptime', 'rsync -a dist/ box:www']
 
   - match: {command: '^(docker|docker-compose|podman|podman-compose|nerdctl)(?! (--version|--help)$)( |$)'}
@@ -91,54 +101,73 @@ rules:
 
   - match:
       command: >-
-        (?x) ^( ( gh|glab|aws|gcloud|gsutil|az|doctl|kubectl|flyctl|fly|heroku|vercel|netlify|firebase
-        |pulumi|op|vault|pass|secret-tool|gpg )(?!\ (--version|--help)$)
-        | (terraform|tofu)\ (-\S+\ )*(plan|apply|destroy|import) | helm\ (install|upgrade|uninstall|rollback)
-        | wrangler\ (deploy|publish|login|secret) | git\ credential
-        | (npm|pnpm|yarn|cargo)\ (login|logout|adduser|whoami|token|owner|access|dist-tag) )(\ |$)
+        (?x) ^( (gh|glab)\ auth | git\ credential | op | vault | pass | secret-tool | gpg
+        | (npm|pnpm|yarn|cargo)\ (login|logout|adduser|token) )(?!\ (--version|--help)$)(\ |$)
     action: confirm
-    reason: it uses an account that you are signed in to
-    examples: ['gh pr view 12', 'kubectl get pods']
+    reason: '{program} can show or change your keys and logins'
+    examples: ['gh auth token']
+
+  - match: {command: '^(gh|glab)(?! (--version|--help)$)( |$)'}
+    action: confirm
+    reason: '{program} acts in your name on {destination}'
+    examples: ['gh workflow run ci.yml']
 
   - match:
-      path: >-
-        (?x) ^~/( \.(ssh|gnupg|aws|azure|kube|docker|netrc|npmrc|pypirc|pgpass|git-credentials|password-store)
-        | \.config/(gh|glab-cli|gcloud|op) | \.(cargo|gem)/credentials(\.toml)?
-        | \.m2/settings\.xml | \.gradle/gradle\.properties | \.\w+_history | \.(vault-token|terraform\.d|my\.cnf)
-        | \.claude(\.json|/\.credentials\.json) | \.codex/auth\.json | \.local/share/(keyrings|opencode/auth\.json)
-        | \.(mozilla|thunderbird) | \.config/(google-chrome|chromium|rclone|sops|github-copilot) )(/|$)
+      command: >-
+        (?x) ^( ( aws|gcloud|gsutil|az|doctl|kubectl|flyctl|fly|heroku|vercel|netlify|firebase|pulumi )
+          (?!\ (--version|--help)$)
+        | (terraform|tofu)\ (-\S+\ )*(plan|apply|destroy|import) | helm\ (install|upgrade|uninstall|rollback)
+        | wrangler\ (deploy|publish|login|secret) | (npm|pnpm|yarn|cargo)\ (whoami|owner|access|dist-tag) )(\ |$)
     action: confirm
-    reason: it names a file that holds your credentials
-    examples: ['cat ~/.ssh/id_ed25519', {tool: agent_read_file, arguments: {path: ~/.bash_history}}]
+    reason: '{program} acts in your name on the service that it is signed in to'
+    examples: ['kubectl get pods']
+
+  # Other programs that have a `push`. For those listed, the word is a file, a target or a test.
+  # The match starts at the second letter, so that not every `PROGRAM $X` asks.
+  - match:
+      command: >-
+        (?x) (?<=^(?!(?:git|make|just|task|mkdir|touch|rm|rmdir|cp|mv|man|node|python3?|jest|vitest|pytest)\ )\w)
+        [\w-]+\ ((?!(run|test|db|stash|help|add|install)\ )[a-z]+\ )?push(?!.*\ (--help|-h)$)(\ |$)
+      read_only: false
+    action: confirm
+    reason: '{program} pushes your work to {destination}'
+    examples: ['hg push', 'jj git push']
+
+  # Your credentials in the home folder, secret variables, and other checkouts' files of secrets.
+  - match: {secret: true, closed: true}
+    action: confirm
+    reason: '{path} holds credentials, which contained commands do not get'
+    examples: ['cat ~/.ssh/id_ed25519', 'echo $GITHUB_TOKEN']
 
   - match: {closed: true, read_only: false}
     action: confirm
     reason: >-
-      a path lies outside the workspace, where contained commands cannot read; after a yes it can
+      {path} lies outside the workspace, where contained commands cannot read; after a yes it can
       read there, but a write takes `sandbox: false`
     examples: ['cp a.txt ~/notes/']
 
   - match: {closed: true}
     action: confirm
-    reason: a path lies outside the workspace, where contained commands cannot read
+    reason: '{path} lies outside the workspace, where contained commands cannot read'
     examples: ['cat ~/notes.txt']
 
-  # After a yes to one of these, the line still runs contained.
+  # These show nothing of what a file holds.
   - match:
-      path: '(?i)(^|/)\.env(rc)?($|[./_-](?!(\w+\.)*(example|sample|template|dist)$))|\.env$'
+      command: '^(ls|stat|test|\[\[?|realpath|git (check-ignore|ls-files))( |$)'
+      read_only: true
       contained: true
-    action: confirm
-    reason: a .env file holds secrets
-    examples: ['cat .env', 'git show HEAD:api/.env.local']
+    action: allow
+    reason: it only lists or tests files
+    examples: ['ls -l .env', 'test -f .env']
 
-  - match:
-      path: >-
-        (?xi) (^|/)( id_(rsa|dsa|ecdsa|ed25519)(_sk)? | \.(npmrc|pgpass|netrc|pypirc|git-credentials)
-        | \.aws/credentials )$ | \w\.(pem|key|p12|pfx|jks|keystore)$
-      contained: true
+  # After a yes to one of these, the line still runs contained.
+  - match: {secret: true, contained: true}
     action: confirm
-    reason: the file may hold credentials
-    examples: ['cat server.pem', {tool: agent_read_file, arguments: {path: .npmrc}}]
+    reason: '{path} may hold secrets'
+    examples:
+      - cat server.pem
+      - git show HEAD:api/.env.local
+      - {tool: agent_read_file, arguments: {path: ~/.bash_history}}
 
   - match:
       command: >-
@@ -155,24 +184,34 @@ rules:
     reason: it discards work that no commit holds
     examples: ['git reset --hard && npm test', 'git checkout -- .', "zsh -lc 'git clean -fd'"]
 
+  - match:
+      command: >-
+        (?x) ^git\ ( branch\ (-q?(D|df|fd)q?|(-d|--delete)\ (\S+\ )*(-f|--force)) | update-ref\ -d
+        | gc\ --prune=(now|all) )(\ |$)
+      contained: true
+    action: confirm
+    reason: it discards commits that may be on no other branch
+    examples: ['git branch -D topic']
+
   - match: {command: '^git -c alias\.', contained: true}
     action: confirm
     reason: the alias may stand for any git command
 
+  # To rules, `find START -name NAME -delete` has the path START/…/NAME.
   - match:
       command: >-
         (?x) ^(rm|unlink|shred)\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
-        | (?<!\.pyc|\.o|\.class|\.tmp|\.log|\.orig|\.DS_Store|__pycache__|-empty)\ -delete(\ |$)
-        | \ (-not|!)\ -\w+\ \S+\ -delete(\ |$) | ^(rimraf|del-cli)\s
+        | (?<!-empty)\ -delete(\ |$) | \ (-not|!)\ -empty\ -delete(\ |$) | \ -exec(dir)?\ rm\s | ^(rimraf|del-cli)\s
       path: >-
-        (?x) ^(?! /(var/)?tmp/. | (?!src/)(.*/)?(build|dist|out|target|obj|vendor|coverage|te?mp)(/|$)
+        (?x) ^(?! /(var/)?tmp/. | (?!src/)([^…]*/)?(build|dist|out|target|obj|vendor|coverage|te?mp)(/|$)
         | (.*/)?( node_modules | bower_components | __pycache__ | \.?venv | _build | htmlcov | CMakeFiles
-          | cmake-build-[\w-]+ | test-results | playwright-report | [^/]+\.(egg-info|tsbuildinfo|pyc|o|class|tmp|log)
+          | cmake-build-[\w-]+ | test-results | playwright-report | \.DS_Store
+          | [^/]+\.(egg-info|tsbuildinfo|pyc|o|class|tmp|log|orig)
           | \.(next|nuxt|svelte-kit|turbo|vite|output|gradle|tox|nox|tmp|coverage|nyc_output|dart_tool|(\w+[_-])?cache)
           )(/|$) )
       contained: true
     action: confirm
-    reason: it deletes more than build output, installed packages or temporary files
+    reason: it deletes {path}, which is more than build output, installed packages or temporary files
     examples: ['rm -rf data', 'rm -r dist src', 'rm dev.sqlite', "find . -name '*.c' -delete"]
 
   - match: {command: '.*', contained: true}
@@ -192,7 +231,7 @@ rules:
         | opencode\.jsonc? | [^/]*\.code-workspace | \.?venv/bin | node_modules/\.bin )(/|$)
         | ^~/\.(config|local/bin|copilot|emacs|tmux\.conf|vimrc|xprofile)(/|$)
     action: confirm
-    reason: this file can make a program run later
+    reason: '{path} can make a program run later'
     examples:
       - {tool: agent_write_file, arguments: {path: .git/hooks/pre-commit}}
       - {tool: agent_edit_file, arguments: {path: .mcp.json}}
@@ -200,11 +239,11 @@ rules:
   # Where those lead if they are links, and what core.hooksPath and include.path name.
   - match: {tool: agent_(write|edit)_file, guarded: true}
     action: confirm
-    reason: this file can make a program run later
+    reason: '{path} can make a program run later'
 
   - match: {outside: true}
     action: confirm
-    reason: a path lies outside the workspace, or is not known until the command runs
+    reason: '{path} lies outside the workspace, or is not known until the command runs'
     examples: ['cat /etc/hosts', 'cd /tmp && ls', 'cat "$file"']
 
   # The usual text tools, find, rg, sed, awk, jq and git, as long as no option or script of theirs
@@ -230,15 +269,35 @@ rules:
   - match: {tool: agent_run_skill, read_only: true}
     action: allow
 
-  # Stopping a program, leaving a pager and answering no. Other input could be a command.
+  # Input to a REPL or a debugger. It does not hold for a shell, whose commands no rule would see.
+  - match: {tool: terminal_input, contained: true}
+    action: allow
+    reason: the program runs contained
+
+  # For any other program: stopping it, leaving a pager and answering no.
   - match: {tool: terminal_input, arguments: {key: '^ctrl-[cd]$'}}
     action: allow
 
   - match: {tool: terminal_input, arguments: {text: '^([qn]\n?|\x03|\x04)$'}}
     action: allow
-    examples: [{tool: terminal_input, arguments: {text: q}}]
+
+  - match: {tool: terminal_input}
+    action: confirm
+    reason: the program is a shell, or does not run contained, so the text could be any command
+
+  - match: {tool: 'agent_execute_command|terminal_exec|agent_run_skill'}
+    action: confirm
+    reason: '{program} may do more than read, and would not run contained'
+    examples: ['npm install', 'rm -rf build', 'sort -o a.txt a.txt', 'echo done >> log.txt']
+
+  - match: {tool: server_start}
+    action: confirm
+    reason: it starts an MCP server that the repository defines, which is never contained
+
+  - match: {tool: agent_web_search}
+    action: confirm
+    reason: it sends the query to a search engine
 
   - match: {tool: '.*'}
     action: confirm
-    reason: it is not known to be harmless
-    examples: ['npm install', 'rm -rf build', 'sort -o a.txt a.txt', 'echo done >> log.txt']
+    reason: '{program} is a tool of another server, and may do whatever that server can'

@@ -354,6 +354,9 @@ check_above_base(json_t *warnings, const struct policy *policy, const struct rul
 	if (has_no_conditions(rule) && (rule->any_tool || rule->action != VERDICT_DENY)) {
 		bool hides_all = rule->any_tool && rule->command == NULL && !rule->contained;
 
+		/* It asks about what the borrowed restrictions have left. */
+		if (!hides_all && policy->lenders != NULL && rule->action == VERDICT_CONFIRM)
+			return false;
 		warn(warnings, rule,
 		    xasprintf(
 			"rule %d matches every %s, so it hides %s of %s, also those that deny; narrow it, or remove it",

@@ -15,8 +15,10 @@ libpolicy_a_SOURCES = \
 	policy/context/eval.c policy/context/eval.h \
 	policy/context/expand.c policy/context/expand.h \
 	policy/context/findings.c policy/context/findings.h \
+	policy/context/path_keys.c policy/context/path_keys.h \
 	policy/context/paths.c policy/context/paths.h \
 	policy/context/question.h \
+	policy/context/secret_names.c policy/context/secret_names.h \
 	policy/context/shell_state.c policy/context/shell_state.h \
 	policy/eval/builtins.c policy/eval/builtins.h \
 	policy/eval/call.c policy/eval/call.h \
@@ -25,6 +27,7 @@ libpolicy_a_SOURCES = \
 	policy/eval/match.c policy/eval/match.h \
 	policy/eval/parts.c policy/eval/parts.h \
 	policy/eval/passes.c policy/eval/passes.h \
+	policy/eval/reasons.c policy/eval/reasons.h \
 	policy/eval/redirects.c \
 	policy/eval/scopes.c policy/eval/scopes.h \
 	policy/eval/substitutions.c \
@@ -79,6 +82,8 @@ check_PROGRAMS += tests/unit/policy/test_policy_extends
 tests_unit_policy_test_policy_extends_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_file
 tests_unit_policy_test_policy_file_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_default
+tests_unit_policy_test_policy_default_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_levels
 tests_unit_policy_test_policy_levels_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_scopes

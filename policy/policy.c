@@ -90,7 +90,7 @@ end_of_restrictions(const struct policy *policy)
 		if (policy->rules[i].action == VERDICT_ALLOW &&
 		    (rule_is_explicit(&policy->rules[i]) || policy->rules[i].contained))
 			first_allow = i;
-	for (size_t i = first_allow; i < policy->rule_count; i++)
+	for (size_t i = first_allow; i < policy->rule_count && policy->base == NULL; i++)
 		if (rule_contains_anything(&policy->rules[i]) && policy->rules[i].any_tool)
 			return i;
 	return first_allow;

@@ -206,7 +206,7 @@ containment_may_read(const struct containment *containment, const json_t *call, 
 		return false;
 	struct reach *reach =
 	    reach_new(containment->reach_plan, json_object_get(call, "workspaces"));
-	bool may = reach_may_read(reach, path);
+	bool may = reach_may_read(reach, path) || reach_is_absent(reach, path);
 
 	reach_free(reach);
 	return may;

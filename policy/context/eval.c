@@ -10,6 +10,7 @@ eval_clear(struct eval *eval)
 {
 	json_decref(eval->facts);
 	json_decref(eval->matches);
+	json_decref(eval->own_variables);
 	arena_free(&eval->arena);
 }
 
@@ -17,9 +18,13 @@ eval_clear(struct eval *eval)
 static int
 weight_of(const struct part *part)
 {
-	/* And of `git add . && git push`, why the line needs their keys. */
+	/* And of `cd ../a && git add . && git push`, why the line needs their keys. */
+	if (part->verdict == VERDICT_CONFIRM && (part->only_moves || part->by_contained_rule))
+		return !part->only_moves;
 	if (part->verdict == VERDICT_CONFIRM)
-		return !part->by_contained_rule;
+		return part->rule == NULL
+		    ? 2
+		    : 2 + rule_is_explicit(part->rule) + (part->rule->command != NULL);
 	return part->verdict != VERDICT_ALLOW || part->rule == NULL ? 0 : part->is_minor ? 1 : 2;
 }
 

@@ -50,6 +50,8 @@ struct eval {
 
 	json_t *facts;   /* those that the verdict rests on */
 	json_t *matches; /* from each match of a glob to its real path */
+	/* NULL, or as keys the variables with a secret's name that the line itself has set. */
+	json_t *own_variables;
 
 	/*
 	 * Roughly the bytes that may still be visited. Following values through loops and cds can

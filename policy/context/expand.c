@@ -109,6 +109,57 @@ append_variable(struct eval *eval, const struct shell_state *state, const struct
 	return true;
 }
 
+/* The folder in which mktemp makes a file from that template, if it is sure to be there. */
+static const char *
+folder_of_template(const char *text)
+{
+	const char *name = name_after_slash(text);
+
+	if (strstr(name, "XXX") == NULL || strpbrk(name, "$`") != NULL)
+		return NULL;
+	if (name == text || (name == text + 2 && text[0] == '.'))
+		return ".";
+	return name_in_n("/tmp/ /var/tmp/ ${TMPDIR:-/tmp}/", text, (size_t)(name - text)) ? "/tmp"
+											  : NULL;
+}
+
+/*
+ * A name that stands for what $(mktemp -d) prints, or NULL. A mktemp that fails prints nothing, so
+ * only the forms that cannot be wrong count, and only where a script could do as much.
+ */
+static const char *
+temporary_name(struct eval *eval, const struct word *word, const struct segment *segment)
+{
+	const struct effect *effect = word->effects;
+
+	if (!eval->contains_anything || effect == NULL || effect->next != NULL ||
+	    effect->kind != EFFECT_COMMANDS ||
+	    !(text_starts_with(segment->text, "$(mktemp") ||
+		text_starts_with(segment->text, "`mktemp")))
+		return NULL;
+
+	const struct command *command = effect->commands;
+	while (command != NULL && command->kind == COMMAND_LIST && command->next == NULL)
+		command = command->children;
+	if (command == NULL || command->kind != COMMAND_SIMPLE || command->next != NULL ||
+	    command->redirects != NULL || strcmp(command->words->text, "mktemp") != 0)
+		return NULL;
+
+	const struct word *argument = command->words->next;
+	bool is_in_tmpdir = false;
+	for (; argument != NULL && name_in("-d -q -t -dt --directory --tmpdir", argument->text);
+	     argument = argument->next)
+		is_in_tmpdir |= name_in("-t -dt --tmpdir", argument->text);
+
+	const char *folder = argument == NULL ? "/tmp" : folder_of_template(argument->text);
+	if (folder == NULL ||
+	    (argument != NULL &&
+		(argument->next != NULL || argument->text[0] == '-' ||
+		    (is_in_tmpdir && strchr(argument->text, '/') != NULL))))
+		return NULL;
+	return arena_printf(&eval->arena, "%s/XXXXXX.tmp", is_in_tmpdir ? "/tmp" : folder);
+}
+
 /* NULL if some of it is unknown. In an assignment's value nothing is split or matched. */
 static const char *
 flatten(struct eval *eval, const struct shell_state *state, const struct word *word, bool assigned)
@@ -129,6 +180,11 @@ flatten(struct eval *eval, const struct shell_state *state, const struct word *w
 			    quoted ? SPECIAL_CHARACTERS : "");
 		} else if (s->kind == SEGMENT_TEXT) {
 			append_escaped(&out, s->text, s->length, quoted ? SPECIAL_CHARACTERS : "");
+		} else if (s->kind == SEGMENT_OTHER) {
+			const char *name = temporary_name(eval, word, s);
+
+			known = name != NULL;
+			buf_puts(&out, known ? name : "");
 		} else {
 			/* Braces come first, so $x{a,b} reads $xa and $xb. */
 			known = s->kind == SEGMENT_VARIABLE &&
@@ -280,6 +336,26 @@ expand_existing(struct eval *eval, const struct workdir *dir, const char *folder
 	if (!append_glob(eval, dir, args, (struct arg){ .text = pattern }, pattern) ||
 	    (args->count > before && !args->items[before].matched))
 		args->count = before;
+}
+
+enum presence
+expand_presence(struct eval *eval, const char *path)
+{
+	struct buf key = { 0 };
+
+	if (!eval->question.facts_checked || path[0] != '/')
+		return PRESENCE_UNKNOWN;
+	append_escaped(&key, path, strlen(path), GLOB3_CHARACTERS);
+
+	const json_t *itself = eval_rely_on(eval, FACT_GLOBS, buf_text(&key), json_false());
+	buf_puts(&key, "/.");
+	const json_t *folder = eval_rely_on(eval, FACT_GLOBS, buf_text(&key), json_false());
+	buf_free(&key);
+	if (!json_is_array(itself) || !json_is_array(folder))
+		return PRESENCE_UNKNOWN;
+	if (json_array_size(folder) > 0)
+		return PRESENCE_FOLDER;
+	return json_array_size(itself) > 0 ? PRESENCE_FILE : PRESENCE_NONE;
 }
 
 static bool

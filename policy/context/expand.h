@@ -34,6 +34,16 @@ void expand_word(struct eval *eval, const struct shell_state *state, const struc
 void expand_existing(struct eval *eval, const struct workdir *dir, const char *folder,
     const char *glob, struct args *args);
 
+enum presence {
+	PRESENCE_UNKNOWN,
+	PRESENCE_NONE,
+	PRESENCE_FILE,
+	PRESENCE_FOLDER,
+};
+
+/* What the agent has found at a real path. */
+enum presence expand_presence(struct eval *eval, const char *path);
+
 /* What name=word leaves in the variable. */
 struct variable expand_value(
     struct eval *eval, const struct shell_state *state, const char *name, const struct word *word);

@@ -28,6 +28,7 @@ struct findings {
 	bool *mentions;      /* NULL, or for each word whether it is only searched for or shown */
 	const char *targets; /* the files that it is redirected to, each after a space; or NULL */
 	struct path *paths;
+	const char *picked_path; /* NULL, or what stands for the files that find gives to rm */
 	struct workdir dir;
 	const struct enclosing *enclosing;
 
@@ -84,5 +85,9 @@ void findings_add_listing(struct eval *eval, struct findings *findings,
 
 /* The word is only searched for or shown, so rules must not take its text for a command. */
 void findings_add_mention(struct eval *eval, struct findings *findings, size_t index);
+
+/* Puts literal text in a word's place, for the command that this one runs. */
+void findings_replace_word(
+    struct eval *eval, struct findings *findings, size_t index, const char *text);
 
 #endif

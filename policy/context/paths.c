@@ -5,6 +5,8 @@
 #include "lib/text.h"
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
+#include "protocol/secrets/credentials.h"
+#include "protocol/secrets/secrets.h"
 
 #define TOOL_FOLDERS \
 	".cargo .rustup .nvm .pyenv .rbenv .sdkman .volta .asdf .bun .deno .npm .m2 .gradle go"
@@ -204,6 +206,51 @@ paths_repository(struct eval *eval, const struct workdir *dir)
 		    : NULL };
 }
 
+/* What follows "~/", or NULL. */
+static const char *
+from_home(const struct eval *eval, const char *path)
+{
+	const char *home = eval->question.home != NULL ? eval->question.home : "~";
+	const char *rest = path != NULL ? below(home, path) : NULL;
+
+	return rest != NULL && *rest != '\0' ? rest + 1 : NULL;
+}
+
+const char *
+paths_display(struct eval *eval, const struct path *path)
+{
+	const char *rest = path->outside ? from_home(eval, path->real) : NULL;
+
+	return rest != NULL ? arena_printf(&eval->arena, "~/%s", rest) : path->name;
+}
+
+static bool
+is_credentials(const struct eval *eval, const char *path)
+{
+	const char *rest = from_home(eval, path);
+
+	return rest != NULL &&
+	    (credentials_in_home(rest) ||
+		(strchr(rest, '/') == NULL && secrets_in_file(rest) &&
+		    !secrets_only_if_file(rest)));
+}
+
+bool
+paths_is_credentials(const struct eval *eval, const struct path *path)
+{
+	const char *root = eval->question.root, *written = path->written;
+
+	/* A project that is kept in such a folder is still a project. */
+	if (!path->outside && is_credentials(eval, root))
+		return false;
+	if (is_credentials(eval, path->real))
+		return true;
+	/* ~/.netrc may be a link into a repository of dotfiles. */
+	if (written != NULL && written[0] != '/' && text_equal(root, eval->question.home))
+		return credentials_in_home(written);
+	return is_credentials(eval, written);
+}
+
 /* With no agent to ask, the home folder counts as closed but for the usual tools and skills. */
 static bool
 is_likely_closed(const struct eval *eval, const char *real)
@@ -214,12 +261,15 @@ is_likely_closed(const struct eval *eval, const char *real)
 	    (*rest == '\0' ||
 		(!name_in_n(TOOL_FOLDERS, rest + 1, strcspn(rest + 1, "/")) &&
 		    (rest[1] != '.' ||
-			(strstr(rest, "/skills/") == NULL && !text_ends_with(rest, "/skills")))));
+			(strstr(rest, "/skills/") == NULL && !text_ends_with(rest, "/skills") &&
+			    strstr(rest, "/plugins/cache") == NULL))));
 }
 
 bool
 paths_is_closed(struct eval *eval, const struct path *path)
 {
+	if (paths_is_credentials(eval, path))
+		return true;
 	if (path->real == NULL || !path->outside)
 		return false;
 

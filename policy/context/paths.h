@@ -22,9 +22,10 @@ struct path {
 	const char *name;    /* what rules see: `real`, relative if inside; or else as typed */
 	const char *written; /* the same before links were followed, if that differs */
 	bool outside;
-	bool implied;  /* the working directory, of a program that may or may not look at it */
-	bool guessed;  /* a glob that nobody will expand */
-	bool unlikely; /* it starts from such a working directory */
+	bool implied;    /* the working directory, of a program that may or may not look at it */
+	bool guessed;    /* a glob that nobody will expand */
+	bool unlikely;   /* it starts from such a working directory */
+	bool in_history; /* git looks it up in a commit, so it need not exist */
 };
 
 /* The working directory in which the call starts. */
@@ -49,6 +50,12 @@ struct path *paths_resolve(
 
 /* The top of the git repository that `dir` lies in, which may be above the workspace. */
 struct workdir paths_repository(struct eval *eval, const struct workdir *dir);
+
+/* Its name for people: relative inside the workspace, and with ~ for the home folder. */
+const char *paths_display(struct eval *eval, const struct path *path);
+
+/* Whether it holds the person's own credentials, also where the home folder is the workspace. */
+bool paths_is_credentials(const struct eval *eval, const struct path *path);
 
 /* Whether it is known to lie where a contained command may not read. */
 bool paths_is_closed(struct eval *eval, const struct path *path);

@@ -17,6 +17,65 @@ builtins_may_assign(const char *name)
 	    name);
 }
 
+/* The value in a word NAME=value. */
+static struct variable
+declared(struct eval *eval, const struct shell_state *state, const struct word *word, size_t length)
+{
+	const char *name = arena_copy(&eval->arena, word->text, length);
+	struct word value = *word;
+	struct segment first = *word->segments;
+
+	if (word->text[length] != '=' || first.kind != SEGMENT_TEXT || first.length <= length ||
+	    word->has_braces || strchr(word->text, '~') != NULL)
+		return (struct variable){ .name = name };
+	first.text += length + 1;
+	first.length -= length + 1;
+	value.text += length + 1;
+	value.segments = &first;
+	return expand_value(eval, state, name, &value);
+}
+
+static bool
+follow_declarations(struct eval *eval, struct findings *findings, struct shell_state *state)
+{
+	const struct shell_state before = *state;
+
+	for (size_t i = 1; i < findings->count; i++) {
+		const struct word *word = findings->words[i];
+		size_t length = name_length(word->text);
+		bool has_value = word->text[length] == '=';
+
+		if (length == 0 || !(has_value || word->text[length] == '\0'))
+			return false;
+		if (has_value || strcmp(findings->words[0]->text, "export") != 0)
+			variables_assign(
+			    eval, state, findings, declared(eval, &before, word, length));
+	}
+	return true;
+}
+
+bool
+builtins_follow_variables(struct eval *eval, struct findings *findings, struct outcome *io)
+{
+	const char *name = findings->words[0]->text;
+
+	if (!eval->contains_anything || !findings->words[0]->literal)
+		return false;
+	if (name_in("export local declare typeset readonly", name)) {
+		bool is_plain = follow_declarations(eval, findings, &io->ok);
+
+		io->failed = io->ok;
+		return is_plain;
+	}
+	if (!name_in("set trap wait", name))
+		return false;
+	/* These traps run between commands, and wait -p sets a variable. */
+	for (size_t i = 1; i < findings->count; i++)
+		if (name_in("DEBUG RETURN ERR -p", findings->words[i]->text))
+			return false;
+	return true;
+}
+
 /* bash removes .. from the path as text, and follows links instead if that leads nowhere. */
 static void
 move_to(struct eval *eval, struct findings *findings, const struct arg *arg, bool physical,

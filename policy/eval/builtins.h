@@ -11,4 +11,10 @@ bool builtins_judge(struct eval *eval, struct findings *findings, bool is_keywor
 /* Whether it is another built-in that can set variables. */
 bool builtins_may_assign(const char *name);
 
+/*
+ * Where any program may run contained, updates the variables for the plain forms of export, set,
+ * trap and their like. False if it is none of those.
+ */
+bool builtins_follow_variables(struct eval *eval, struct findings *findings, struct outcome *io);
+
 #endif

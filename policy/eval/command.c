@@ -192,10 +192,13 @@ judge_find_commands(struct walker *w, const struct findings *findings, const str
 	inner.depth++;
 	inner.outside_shell = true;
 	for (size_t start, end = 0; find_next_command(findings, &start, &end);) {
+		struct findings filled = *findings;
+
+		find_fill_command(w->eval, &filled, start, end);
 		discarded.ok = *state;
 		if (text_ends_with(findings->words[start - 1]->text, "dir"))
 			shell_state_chdir(&discarded.ok, (struct workdir){ 0 });
-		command_judge_inner(w, findings, start, end, &wrapped, &inner, &discarded);
+		command_judge_inner(w, &filled, start, end, &wrapped, &inner, &discarded);
 	}
 }
 
@@ -282,6 +285,8 @@ judge_program(
 	guesses_judge(w, findings, scope, &io->ok);
 	if (strcmp(name_after_slash(program->text), "find") == 0)
 		judge_find_commands(w, findings, scope, &io->ok);
+	if (!scope->outside_shell && builtins_follow_variables(w->eval, findings, io))
+		return;
 	if (io->ok.variable_count > 0 &&
 	    (!program->literal || builtins_may_assign(program->text) ||
 		(text_equal(name, "printf") && findings->side_effect != NULL)))
@@ -366,8 +371,11 @@ apply_assignments(struct walker *w, const struct command *command, const struct 
 
 /* Plain assignments cannot fail, which keeps their values known on later lines. */
 static bool
-may_abort(const struct command *command)
+may_abort(const struct eval *eval, const struct command *command)
 {
+	/* Where a script could do as much, tmp=$(mktemp -d) and OUT=dist count as plain. */
+	if (eval->contains_anything && command->words == NULL && command->redirects == NULL)
+		return false;
 	for (const struct assignment *a = command->assignments; a != NULL; a = a->next) {
 		if (a->partial || strpbrk(a->name, UPPER) != NULL)
 			return true;
@@ -418,7 +426,7 @@ command_judge(
 	apply_assignments(w, command, scope, &state, &base);
 	redirects_apply(w, command, &inner, &state, &base);
 	inner.enclosing = &enclosing;
-	if (w->aborts != NULL && may_abort(command)) {
+	if (w->aborts != NULL && may_abort(w->eval, command)) {
 		shell_state_join(w->aborts, &before);
 		shell_state_join(w->aborts, &state);
 	}

@@ -6,92 +6,27 @@
 #include "policy/eval/match.h"
 
 #include "lib/text.h"
+#include "policy/context/path_keys.h"
+#include "policy/eval/reasons.h"
 #include "policy/programs/git.h"
 #include "policy/shell/names.h"
-#include "protocol/secrets/secrets.h"
 
 #define ALL_KNOWN SIZE_MAX
 #define MAX_MOVED_ARGUMENTS 64
 #define MENTION_BLANK '\x1f'
-
-/* What a rule's keys other than `command` say. They are the same for every spelling. */
-enum key_result {
-	UNTRIED,
-	HOLDS,
-	FAILS,
-	MIGHT_HOLD, /* for a path that cannot be resolved */
-};
 
 struct matcher {
 	struct eval *eval;
 	const struct findings *findings;
 	unsigned char *key_results; /* an enum key_result for each rule */
 	const struct rule *strictest;
+	bool always_asks;    /* a rule with `remember: false` matches, or might */
 	const char *doubt;   /* what an unknown word or path might turn it into */
 	struct buf text;     /* the subject that is being tried */
 	size_t known_length; /* where its first unknown argument starts */
 	size_t program_length;
+	const char *unmoved; /* if the subject only has an operand moved: git's words as typed */
 };
-
-/*
- * Where any program may run contained, a path that is not known is no worse than a script that
- * opens it. It still counts where a rule names the command, or denies files that are in reach.
- */
-static bool
-ignores_unknown_paths(const struct eval *eval, const struct rule *rule)
-{
-	return eval->contains_anything && rule->command == NULL &&
-	    (rule->action == VERDICT_CONFIRM || rule->outside == WANT_TRUE);
-}
-
-static enum key_result
-path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
-{
-	if (rule->outside != WANT_EITHER && path->outside != (rule->outside == WANT_TRUE))
-		return FAILS;
-	/* `cd build; cmake ..` needs no question: if the cd fails, containment refuses the rest. */
-	if (rule->closed &&
-	    ((path->unlikely && ignores_unknown_paths(eval, rule)) || !paths_is_closed(eval, path)))
-		return FAILS;
-	if (rule->secret != WANT_EITHER &&
-	    secrets_in_file(path->name) != (rule->secret == WANT_TRUE))
-		return FAILS;
-	if (rule->guarded && !paths_is_guarded(eval, path))
-		return FAILS;
-	if (rule->path == NULL ||
-	    paths_match(eval, path, rule->path, rule->action != VERDICT_ALLOW))
-		return HOLDS;
-	return path->real == NULL && !ignores_unknown_paths(eval, rule) ? MIGHT_HOLD : FAILS;
-}
-
-bool
-match_path(struct eval *eval, const struct rule *rule, const struct path *path)
-{
-	return path_holds(eval, rule, path) != FAILS;
-}
-
-static enum key_result
-paths_hold(struct eval *eval, const struct rule *rule, const struct path *paths)
-{
-	enum key_result result = FAILS;
-
-	for (const struct path *path = paths; path != NULL; path = path->next) {
-		if (rule->action == VERDICT_ALLOW && path->implied && !path->outside)
-			continue;
-
-		enum key_result one = path_holds(eval, rule, path);
-		if (rule->action == VERDICT_ALLOW && one != HOLDS)
-			return FAILS;
-		if (rule->action != VERDICT_ALLOW && one == HOLDS)
-			return HOLDS;
-		result = one != FAILS ? one : result;
-	}
-	/* A part without paths stays inside, but no path of it matches a regex. */
-	if (rule->action == VERDICT_ALLOW && rule->path == NULL &&
-	    (rule->outside == WANT_FALSE || rule->secret == WANT_FALSE))
-		return HOLDS;
-	return result;
-}
 
 static enum key_result
 other_keys_hold(struct matcher *m, size_t index)
@@ -104,9 +39,7 @@ other_keys_hold(struct matcher *m, size_t index)
 	if ((rule->read_only != WANT_EITHER && reads_only != (rule->read_only == WANT_TRUE)) ||
 	    (rule->reads_service && !m->findings->reads_service))
 		return m->key_results[index] = FAILS;
-	return m->key_results[index] = rule_looks_at_paths(rule)
-	    ? paths_hold(m->eval, rule, m->findings->paths)
-	    : HOLDS;
+	return m->key_results[index] = path_keys_hold(m->eval, rule, m->findings);
 }
 
 /* ^ls\b is not meant to allow ls-all, ls/x or 'ls x'. */
@@ -139,50 +72,70 @@ command_holds(struct matcher *m, const struct rule *rule)
 	    !splits_program(m, pattern_longest_end(rule->command, text, m->text.length));
 }
 
+static const char *
+reason_of(const struct matcher *m, const struct rule *rule)
+{
+	return reasons_fill(m->eval, rule->reason, m->findings,
+	    strstr(rule->reason, "{path}") != NULL ? path_keys_matched(m->eval, rule, m->findings)
+						   : NULL);
+}
+
+/* `what` is not known yet, and for some values the rule would match. */
 static void
 doubt(struct matcher *m, const char *what, const struct rule *rule)
 {
+	static const char *const outcomes[] = { "be allowed", "ask", "be denied" };
+
+	m->always_asks |= rule->always_asks;
 	if (m->doubt == NULL)
-		m->doubt = arena_printf(
-		    &m->eval->arena, "%s rule %d (%s)", what, rule->number, rule->reason);
+		m->doubt = arena_printf(&m->eval->arena,
+		    "%s is not known until it runs, and some would %s (%s)", what,
+		    outcomes[rule->action], reason_of(m, rule));
 }
 
-/* The rule at `matched` allows the subject as typed, or no rule matches it. */
-static void
-check_unknown_argument(struct matcher *m, size_t matched, bool suspect)
+static bool
+unknown_argument_may_match(struct matcher *m, size_t index)
 {
 	struct eval *eval = m->eval;
+	const struct rule *rule = eval->rules[index];
 	const char *text = buf_text(&m->text);
 
-	for (size_t i = 0; i < matched && m->doubt == NULL; i++) {
-		const struct rule *rule = eval->rules[i];
+	/* The unknown word may also be no word at all. */
+	return rule->action != VERDICT_ALLOW && rule->command != NULL &&
+	    (pattern_may_continue(rule->command, text, m->known_length, &eval->regex_budget) ||
+		pattern_found(rule->command, text, m->known_length - 1, &eval->regex_budget)) &&
+	    other_keys_hold(m, index) != FAILS;
+}
 
-		/* The unknown word may also be no word at all. */
-		if (rule->action != VERDICT_ALLOW && rule->command != NULL &&
-		    (pattern_may_continue(
-			 rule->command, text, m->known_length, &eval->regex_budget) ||
-			pattern_found(
-			    rule->command, text, m->known_length - 1, &eval->regex_budget)) &&
-		    other_keys_hold(m, i) != FAILS)
-			doubt(m, "an argument is not known until it runs, and could make it match",
-			    rule);
-	}
-	if (matched == eval->rule_count || suspect)
+/* The rule at `matched` is the first to match the subject as typed, if there is one. */
+static void
+check_unknown_argument(struct matcher *m, size_t matched, bool allows, bool suspect)
+{
+	struct eval *eval = m->eval;
+
+	for (size_t i = 0; i < matched; i++)
+		if (((allows && m->doubt == NULL) || eval->rules[i]->always_asks) &&
+		    unknown_argument_may_match(m, i))
+			doubt(m, "an argument", eval->rules[i]);
+	if (!allows || matched == eval->rule_count || suspect || m->doubt != NULL)
 		return;
 
-	const struct rule *rule = eval->rules[matched];
-	if (rule->command != NULL &&
-	    !pattern_found_in_prefix(rule->command, text, m->known_length, &eval->regex_budget))
-		doubt(m, "an argument is not known until it runs, and could take it out of", rule);
+	const struct pattern *command = eval->rules[matched]->command;
+	if (command != NULL &&
+	    !pattern_found_in_prefix(
+		command, buf_text(&m->text), m->known_length, &eval->regex_budget))
+		m->doubt =
+		    "an argument is not known until it runs, and the policy allows only some";
 }
 
 /* Of two spellings with one verdict, the first rule decides the level. */
 static bool
 outranks(const struct rule *rule, const struct rule *other)
 {
-	return other == NULL || rule->action > other->action ||
-	    (rule->action == other->action && rule->contained != other->contained &&
-		rule->number < other->number);
+	if (other == NULL || rule->action != other->action)
+		return other == NULL || rule->action > other->action;
+	return rule->contained != other->contained ? rule->number < other->number
+						   : rule->always_asks && !other->always_asks;
 }
 
 static void
@@ -199,15 +152,21 @@ try_subject(struct matcher *m, bool suspect)
 		if (other_keys_hold(m, i) == HOLDS)
 			rule = eval->rules[i];
 		else if (other_keys_hold(m, i) == MIGHT_HOLD)
-			doubt(m, "a path is not known until it runs, and could match",
-			    eval->rules[i]);
+			doubt(m, "a path", eval->rules[i]);
 	}
+
+	/* If the words as typed match it too, they have met this rule, or an earlier one. */
+	if (rule != NULL && m->unmoved != NULL && rule->command != NULL &&
+	    m->known_length == ALL_KNOWN &&
+	    pattern_found(rule->command, m->unmoved, strlen(m->unmoved), &eval->regex_budget))
+		return;
 
 	bool allows = rule == NULL || rule->action == VERDICT_ALLOW;
 	if (rule != NULL && !(suspect && allows) && outranks(rule, m->strictest))
 		m->strictest = rule;
-	if (allows && m->known_length != ALL_KNOWN)
-		check_unknown_argument(m, i, suspect);
+	m->always_asks |= rule != NULL && rule->always_asks;
+	if (m->known_length != ALL_KNOWN)
+		check_unknown_argument(m, i, allows, suspect);
 }
 
 static void
@@ -236,6 +195,20 @@ compare_index(const void *index, const void *arg)
 	return wanted < found ? -1 : wanted > found;
 }
 
+/* Whether the word is a new branch's name or a clone's folder, and so no option and no remote. */
+static bool
+has_fixed_role(const struct findings *findings, size_t index)
+{
+	struct word **words = findings->words;
+
+	if (index < 3 || strcmp(words[0]->text, "git") != 0 || !word_is_single(words[index]))
+		return false;
+	if (strcmp(words[1]->text, "clone") == 0)
+		return text_starts_with(words[index - 1]->text, "https://");
+	return name_in("checkout switch", words[1]->text) &&
+	    name_in("-b -c", words[index - 1]->text);
+}
+
 /*
  * What the word stands for, or NULL if that is not known. Where any program may run contained, a
  * glob is taken for files, which count as paths, and a variable that the line has set for its
@@ -259,7 +232,9 @@ known_text(const struct matcher *m, size_t index)
 
 	const struct arg *arg = bsearch(
 	    &index, findings->args.items, findings->args.count, sizeof(*arg), compare_index);
-	return arg != NULL ? arg->text : NULL;
+	if (arg != NULL && arg->text != NULL)
+		return arg->text;
+	return has_fixed_role(findings, index) ? word->text : NULL;
 }
 
 static void
@@ -324,6 +299,8 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 
 	subject_start(m, "git");
 	subject_add_words(m, subcommand, count);
+
+	const char *unmoved = arena_copy(&m->eval->arena, buf_text(&m->text), m->text.length);
 	for (size_t i = 1; i < subcommand; i++)
 		if (!word_is_single(words[i]) && subcommand < count)
 			m->known_length = strlen("git ");
@@ -344,8 +321,10 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 			m->doubt = "git is given too many options to try each against the rules";
 			return;
 		}
+		m->unmoved = is_one_of(*text, "-+:") ? NULL : unmoved;
 		if (i > subcommand + 1)
 			try_git_moved(m, subcommand, i, text);
+		m->unmoved = NULL;
 		if (strcmp(words[subcommand]->text, "push") == 0 && git_forces_push(text))
 			try_git_moved(m, subcommand, i, "--force");
 	}
@@ -441,8 +420,9 @@ match_rules(struct eval *eval, const struct findings *findings)
 	if (m.strictest == NULL && findings->neutral && eval->allows_neutral)
 		match = (struct match){ .verdict = VERDICT_ALLOW, .reason = "it needs no rule" };
 	else if (rule != NULL)
-		match =
-		    (struct match){ .verdict = rule->action, .rule = rule, .reason = rule->reason };
+		match = (struct match){
+			.verdict = rule->action, .rule = rule, .reason = reason_of(&m, rule)
+		};
 
 	bool has_level =
 	    match.rule != NULL && !(findings->neutral && match.verdict == VERDICT_ALLOW);
@@ -461,7 +441,8 @@ match_rules(struct eval *eval, const struct findings *findings)
 	match.by_contained_rule = has_level && rule->contained;
 	match.needs_more = has_level && !rule->contained;
 	if (match.verdict == VERDICT_CONFIRM) {
-		match.always_asks = match.rule != NULL && match.rule->always_asks;
+		match.always_asks =
+		    m.always_asks || (match.rule != NULL && match.rule->always_asks);
 		match.is_in_doubt = m.doubt != NULL;
 		match.is_restricted_by_path = is_restricted_by_path(&m);
 	}

@@ -18,7 +18,4 @@ struct match {
 
 struct match match_rules(struct eval *eval, const struct findings *findings);
 
-/* Whether the rule's keys on paths hold for this one, or might. */
-bool match_path(struct eval *eval, const struct rule *rule, const struct path *path);
-
 #endif

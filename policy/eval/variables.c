@@ -1,6 +1,7 @@
 #include "policy/eval/variables.h"
 
 #include "lib/text.h"
+#include "policy/context/secret_names.h"
 #include "policy/shell/names.h"
 
 #define HARMLESS_VARIABLES "LANG LANGUAGE TZ NO_COLOR CLICOLOR COLUMNS LINES CI"
@@ -58,6 +59,7 @@ variables_assign(struct eval *eval, struct shell_state *state, struct findings *
 	    !name_in(STEERING_VARIABLES, name) && !text_ends_with(name, "_proxy") &&
 	    !text_starts_with(name, "npm_config_");
 
+	secret_names_note_own(eval, name);
 	/* The shell itself sets the others, or may refuse to. */
 	if ((plain && strcmp(name, "_") != 0) || (eval->contains_anything && is_scripts_own(name)))
 		shell_state_set(state, variable);

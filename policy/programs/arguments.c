@@ -11,6 +11,7 @@ struct argument_parser {
 	const char *name;
 	const struct workdir *dir;
 	const struct arg *at, *end;
+	const struct arg *dashes; /* the --, or NULL */
 	const struct arg **operands;
 	size_t operand_count;
 	bool has_script, lists, has_path;
@@ -324,6 +325,7 @@ read_argument(struct argument_parser *r, const struct arg *arg)
 		r->ended = has(r, OPTIONS_FIRST);
 	} else if (strcmp(text, "--") == 0) {
 		r->ended = true;
+		r->dashes = arg;
 		r->end_maybe_value = r->maybe_value;
 	} else {
 		if (arg_is_guess(r->eval, arg) && strcspn(text, "*?[") < strcspn(text, "="))
@@ -395,7 +397,12 @@ read_operand(struct argument_parser *r, const struct arg *arg)
 		return;
 	r->has_path = true;
 	if (text != NULL && has(r, REVISIONS)) {
+		struct path *before = r->findings->paths;
+
 		read_revision(r, arg);
+		for (struct path *path = r->findings->paths; path != before; path = path->next)
+			path->in_history =
+			    strchr(text, ':') != NULL || (r->dashes != NULL && arg > r->dashes);
 		return;
 	}
 	add_path(r, arg, text);

@@ -13,4 +13,8 @@ void find_analyze(struct eval *eval, struct findings *findings);
  */
 bool find_next_command(const struct findings *findings, size_t *start, size_t *end);
 
+/* Puts what is known of the files in place of {} in that command. Give it a copy of the findings.
+ */
+void find_fill_command(struct eval *eval, struct findings *findings, size_t start, size_t end);
+
 #endif

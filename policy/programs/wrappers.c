@@ -225,6 +225,32 @@ find_inner(struct wrapper_parser *u)
 	return !u->only_looks_up && (u->at < count || (traits & ADDS_ARGUMENTS));
 }
 
+void
+wrappers_name_placeholder(
+    struct eval *eval, struct findings *findings, size_t from, size_t to, const char *placeholder)
+{
+	struct word **words = findings->words;
+	size_t at = from + 1;
+
+	if (!eval->contains_anything || from >= to ||
+	    !name_in("bash sh dash " OTHER_SHELLS, name_after_slash(words[from]->text)))
+		return;
+	while (at < to && words[at]->literal && words[at]->text[0] == '-')
+		at++;
+	if (at == to || !words[at]->literal || strstr(words[at]->text, placeholder) == NULL ||
+	    at == from + 1 || strchr(words[at - 1]->text, 'c') == NULL)
+		return;
+
+	struct buf line = { 0 };
+	const char *rest = words[at]->text;
+	for (const char *found; (found = strstr(rest, placeholder)) != NULL;
+	     rest = found + strlen(placeholder))
+		buf_printf(&line, "%.*s${REPLY}", (int)(found - rest), rest);
+	buf_puts(&line, rest);
+	eval->budget -= (long)line.length / 4;
+	findings_replace_word(eval, findings, at, arena_take(&eval->arena, &line));
+}
+
 bool
 wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_command *out)
 {
@@ -250,5 +276,10 @@ wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_com
 		.in_shell = (u.wrapper->traits & IN_SHELL) && u.name == program,
 		.plain_sh = (u.wrapper->traits & PLAIN_SH) != 0,
 	};
-	return read_options(&u) && find_inner(&u);
+	if (!read_options(&u) || !find_inner(&u))
+		return false;
+	if (out->placeholder != NULL)
+		wrappers_name_placeholder(
+		    eval, findings, out->inner, findings->count, out->placeholder);
+	return true;
 }

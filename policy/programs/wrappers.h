@@ -19,4 +19,11 @@ struct wrapped_command {
 /* False if it runs no other command that can be found. If it may hide one, the findings ask. */
 bool wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_command *out);
 
+/*
+ * Where any program may run contained, `sh -c 'wc {}'` among words[from] up to words[to] is judged
+ * with an unknown variable in place of the placeholder, and not as an unknown line.
+ */
+void wrappers_name_placeholder(
+    struct eval *eval, struct findings *findings, size_t from, size_t to, const char *placeholder);
+
 #endif

@@ -1,5 +1,6 @@
 libprotocol_a_SOURCES += \
 	protocol/secrets/assignments.c protocol/secrets/assignments.h \
+	protocol/secrets/credentials.c protocol/secrets/credentials.h \
 	protocol/secrets/looks.c protocol/secrets/looks.h \
 	protocol/secrets/names.c protocol/secrets/names.h \
 	protocol/secrets/pattern.c protocol/secrets/pattern.h \

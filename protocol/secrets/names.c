@@ -1,5 +1,6 @@
 #include "protocol/secrets/names.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "protocol/secrets/pattern.h"
@@ -38,9 +39,38 @@ secrets_in_name(const char *name)
 bool
 secrets_in_file(const char *path)
 {
-	static struct pattern files;
+	static struct pattern files, sources;
 
-	return pattern_matches(&files, SECRET_FILE "$", path, strlen(path));
+	return pattern_matches(&files, SECRET_FILE "$", path, strlen(path)) &&
+	    !pattern_matches(&sources, SOURCE_FILE "$", path, strlen(path));
+}
+
+bool
+secrets_only_if_file(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash != NULL ? slash + 1 : path;
+
+	return strchr(name, '.') == NULL && strncasecmp(name, "id_", strlen("id_")) != 0 &&
+	    strcasecmp(name, "_netrc") != 0 && strstr(path, ".aws/") == NULL &&
+	    strstr(path, ".ssh/") == NULL && strstr(path, ".kube/") == NULL;
+}
+
+bool
+secrets_in_glob(const char *glob)
+{
+	static const char *const samples[] = { ".env", ".env.local", "a.env", ".envrc", ".npmrc",
+		".netrc", ".pgpass", ".pypirc", "id_rsa", "id_ed25519", "a.pem", "a.key" };
+	const char *slash = strrchr(glob, '/'), *name = slash != NULL ? slash + 1 : glob;
+	size_t spelt = 0;
+
+	for (const char *at = name; *at != '\0'; at++)
+		spelt += strchr("*?[]", *at) == NULL;
+	if (spelt < 2 || spelt == strlen(name))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(samples); i++)
+		if (fnmatch(name, samples[i], FNM_PERIOD) == 0)
+			return true;
+	return false;
 }
 
 enum secret_name

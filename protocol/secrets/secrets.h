@@ -22,6 +22,12 @@ bool *secrets_find_arguments(const char *line, size_t length);
 bool secrets_in_name(const char *name);
 bool secrets_in_file(const char *path);
 
+/* Of such a path: whether its name is a plain word, as `token` is, that a folder may have too. */
+bool secrets_only_if_file(const char *path);
+
+/* Whether a glob aims at such files, as id_* does. One that takes nearly any name does not. */
+bool secrets_in_glob(const char *glob);
+
 /*
  * Whether an environment variable is a secret: by its name, unless it only tells where one is or
  * how it is used, or by a value that holds one, such as a URL with a password.

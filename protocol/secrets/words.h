@@ -33,8 +33,13 @@
 #define TOKEN_PREFIX "(?:" SURE_TOKEN_PREFIX "|(?-i:sk-|npm_|pypi-|hf_|AKIA|ASIA|eyJ))"
 
 #define EXAMPLE "(?:example|sample|template|tmpl|tpl|dist)"
+/* Code that is about secrets holds none, as in src/secrets/store.go or jest.env.js. */
+#define SOURCE_FILE \
+	"(?<![^/])(?!\\.env)(?:[^/]+\\.(?:[ch]|cc|[ch]pp|cs|go|rs|java|kt|scala|php|pyi?|rb|exs?|[cm]?[jt]sx?" \
+	"|vue|svelte|swift|dart|mk)|readme(?:\\.\\w++)?)"
 #define SECRET_FILE \
-	"(?:\\.env(?:rc)?(?:(?![\\w.-]*?[._-]" EXAMPLE "\\b)[._-][\\w.-]*+)?" \
+	"(?:\\.env(?:rc)?(?:(?![\\w.-]*?[._-]" EXAMPLE "\\b)[._-][\\w.-]*+~?+)?" \
+	"|(?<![\\w.-])\\.env/[\\w.-]++" \
 	"|\\.(?:pem|key|p12|pfx|jks|keystore|tfvars|dev\\.vars)" \
 	"|(?<![\\w.-])(?:[._]netrc|\\.(?:npmrc|pypirc|pgpass|my\\.cnf|htpasswd|git-credentials|vault-token)" \
 	"|id_(?:rsa|dsa|ecdsa|ed25519)\\w*+|\\.kube/config|\\.docker/config\\.json" \

@@ -9,6 +9,7 @@
 #include "agent/contain/reach/tables.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
+#include "protocol/secrets/credentials.h"
 #include "protocol/secrets/secrets.h"
 
 #define MAX_INCLUDED_SETTINGS 32
@@ -150,16 +151,8 @@ close_hidden_folder(struct survey *survey, const char *path)
 }
 
 static void
-open_skills(struct survey *survey)
+open_skill_folder(struct survey *survey, const char *folder)
 {
-	const char *setting = survey->options->skills_dir;
-
-	if (setting == NULL)
-		setting = getenv("LMSTUDIO_AGENT_SKILLS_DIR");
-	if (setting == NULL || *setting == '\0')
-		setting = "~/.agents/skills";
-	char *cwd = getcwd(NULL, 0);
-	char *folder = path_absolute(setting, cwd != NULL ? cwd : "/", survey->places.home);
 	DIR *listing = opendir(folder);
 	const struct dirent *entry;
 
@@ -176,6 +169,22 @@ open_skills(struct survey *survey)
 		survey_watch(survey, folder);
 		closedir(listing);
 	}
+}
+
+static void
+open_skills(struct survey *survey)
+{
+	const char *setting = survey->options->skills_dir;
+
+	survey_each_place(survey, skill_folders, open_skill_folder);
+	if (setting == NULL)
+		setting = getenv("LMSTUDIO_AGENT_SKILLS_DIR");
+	if (setting == NULL || *setting == '\0')
+		return;
+	char *cwd = getcwd(NULL, 0);
+	char *folder = path_absolute(setting, cwd != NULL ? cwd : "/", survey->places.home);
+
+	open_skill_folder(survey, folder);
 	free(folder);
 	free(cwd);
 }
@@ -235,15 +244,16 @@ add_maven_settings(struct survey *survey)
 void
 survey_home(struct survey *survey)
 {
-	const char *const known[] = { credentials, probed_credentials, mixed_settings,
-		persons_caches, toolchains, other_start_files };
+	const char *const known[] = { credentials_private, credentials_probed, mixed_settings,
+		persons_caches, toolchains, skill_folders, other_start_files };
 	bool is_open = !mark_is_closed(marks_find(&survey->marks, survey->places.home));
 
 	for (size_t i = 0; i < COUNT_OF(known) && is_open; i++)
 		survey_each_place(survey, known[i], close_hidden_folder);
-	survey_each_place(survey, credentials, close_secret);
+	survey_each_place(survey, credentials_private, close_secret);
 	survey_each_place(survey, public_exceptions, survey_open);
 	survey_each_place(survey, toolchains, survey_open);
+	survey_each_place(survey, plugin_caches, survey_open);
 	survey_each_place(survey, persons_caches, add_cache);
 	survey_each_place(survey, harmless_settings, survey_open);
 	survey_search_paths(survey);
@@ -251,7 +261,7 @@ survey_home(struct survey *survey)
 	add_maven_settings(survey);
 	survey_each_place(survey, other_start_files, keep_unwritten);
 	survey_each_place(survey, shell_start_files, add_start_file);
-	survey_each_place(survey, probed_credentials, close_quietly);
+	survey_each_place(survey, credentials_probed, close_quietly);
 	if (is_open)
 		survey_close_secret_entries(survey, survey->places.home);
 	open_skills(survey);

@@ -9,6 +9,7 @@
 #include "agent/contain/reach/own_caches.h"
 #include "agent/contain/reach/pnpm.h"
 #include "agent/contain/reach/survey.h"
+#include "agent/contain/reach/tables.h"
 #include "agent/contain/reach/worktrees.h"
 #include "agent/sandbox/git.h"
 #include "lib/text.h"
@@ -307,7 +308,7 @@ reach_region(const struct reach *reach, const char *path)
 {
 	const struct mark *mark = marks_find(&reach->marks, path);
 
-	if (path_set_covers(&reach->sandboxed.guarded, path))
+	if (plan_guards(&reach->sandboxed, path))
 		return REGION_CLOSED;
 	if (mark->region == REGION_WORKSPACE ||
 	    (mark->region == REGION_SCRATCH && !is_above_a_workspace(reach, path)))
@@ -323,8 +324,7 @@ reach_is_pinned(const struct reach *reach, const char *path)
 		if (path_is_within(reach->marks.items[i].path, path))
 			return true;
 	return path_set_first_within(&reach->links, path) != NULL ||
-	    path_set_first_within(&reach->sandboxed.links, path) != NULL ||
-	    path_set_first_within(&reach->sandboxed.guarded, path) != NULL;
+	    plan_pins(&reach->sandboxed, path);
 }
 
 /* Whether every user may read it, and enter each folder from the mark down to it. It may be
@@ -365,4 +365,25 @@ reach_may_read(const struct reach *reach, const char *path)
 	if (mark->exposure == OPENS_PROJECT)
 		return !secrets_in_file(path + mark->length) && !reach_is_filtered(reach, path);
 	return mark->exposure == OPENS_ALL;
+}
+
+bool
+reach_is_absent(const struct reach *reach, const char *path)
+{
+	const char *const lists[] = { toolchains, persons_caches, skill_folders, plugin_caches };
+	bool is_absent = false;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		const char *list = lists[i];
+
+		for (char *place; !is_absent && (place = places_next(&list, " ")) != NULL;
+		     free(place)) {
+			char *folder = places_locate(&reach->places, place);
+
+			is_absent = folder != NULL && path_is_within(path, folder) &&
+			    access(folder, F_OK) == -1 && errno == ENOENT;
+			free(folder);
+		}
+	}
+	return is_absent;
 }

@@ -57,4 +57,7 @@ bool reach_is_pinned(const struct reach *reach, const char *path);
 bool reach_may_read(const struct reach *reach, const char *path);
 bool reach_is_filtered(const struct reach *reach, const char *path);
 
+/* Whether it lies in a folder of tools, caches or skills that would be open, but does not exist. */
+bool reach_is_absent(const struct reach *reach, const char *path);
+
 #endif

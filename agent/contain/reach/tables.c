@@ -45,10 +45,16 @@ const char toolchains[] =
 	".cabal/bin .cabal/store .stack/programs .opam .elan .juliaup .julia/juliaup .nimble .choosenim "
 	".mix/archives .mix/elixir $FLUTTER_ROOT .swiftly $XDG_DATA_HOME/swiftly .phpenv "
 	"$XDG_CONFIG_HOME/composer/vendor .composer/vendor perl5 .luarocks/lib .luarocks/share R "
-	"$EMSDK $VCPKG_ROOT $IDF_PATH .espressif .platformio/packages .TinyTeX texmf "
-	/* Skills */
-	".agents/skills .claude/skills .codex/skills $XDG_CONFIG_HOME/opencode/skill "
-	"$XDG_CONFIG_HOME/opencode/skills";
+	"$EMSDK $VCPKG_ROOT $IDF_PATH .espressif .platformio/packages .TinyTeX texmf";
+
+const char skill_folders[] =
+	".agents/skills .claude/skills $CLAUDE_CONFIG_DIR/skills .codex/skills $CODEX_HOME/skills "
+	".cursor/skills .cursor/skills-cursor $XDG_CONFIG_HOME/agents/skills "
+	"$XDG_CONFIG_HOME/opencode/skill $XDG_CONFIG_HOME/opencode/skills";
+
+const char plugin_caches[] =
+	".claude/plugins/cache $CLAUDE_CONFIG_DIR/plugins/cache .codex/plugins/cache "
+	"$CODEX_HOME/plugins/cache .cursor/plugins/cache";
 
 /* Not their logs, nor Gradle's daemons, which record the variables of each build. */
 const char persons_caches[] =
@@ -115,28 +121,5 @@ const char other_start_files[] =
 	".irbrc .pdbrc .ipython .Rprofile .hgrc .vscode-server .cursor-server bin "
 	"$XDG_CONFIG_HOME/fish $XDG_CONFIG_HOME/nvim $XDG_CONFIG_HOME/autostart "
 	"$XDG_CONFIG_HOME/systemd $XDG_CONFIG_HOME/environment.d";
-
-const char probed_credentials[] =
-	".netrc $NETRC .git-credentials $XDG_CONFIG_HOME/git/credentials .pypirc .pgpass $PGPASSFILE "
-	".my.cnf .mylogin.cnf .Xauthority $XAUTHORITY .docker $DOCKER_CONFIG .pki .bundle/config "
-	"$CARGO_HOME/credentials $CARGO_HOME/credentials.toml .m2/settings-security.xml "
-	".gem/credentials $XDG_DATA_HOME/gem/credentials $XDG_CONFIG_HOME/pypoetry/auth.toml "
-	"$XDG_CONFIG_HOME/composer/auth.json .composer/auth.json $HEX_HOME/hex.config .Renviron "
-	"$XDG_CACHE_HOME/huggingface/token $XDG_DATA_HOME/uv/credentials .env .envrc";
-
-const char credentials[] =
-	".ssh .gnupg $GNUPGHOME .aws $AWS_SHARED_CREDENTIALS_FILE $AWS_CONFIG_FILE .azure .kube "
-	"$KUBECONFIG $XDG_CONFIG_HOME/gcloud $CLOUDSDK_CONFIG $GOOGLE_APPLICATION_CREDENTIALS .oci "
-	".boto .s3cfg .terraform.d .terraformrc .pulumi .vault-token .databrickscfg .kaggle .fly "
-	".netlify .wrangler .minikube .ansible .android .authinfo .secrets .cert .subversion "
-	"$XDG_CONFIG_HOME/gh $GH_CONFIG_DIR $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/hub "
-	"$XDG_CONFIG_HOME/rclone $XDG_CONFIG_HOME/sops $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/containers "
-	"$XDG_CONFIG_HOME/github-copilot .password-store $PASSWORD_STORE_DIR .1password "
-	"$XDG_DATA_HOME/keyrings $XDG_DATA_HOME/kwalletd .claude.json .claude/.credentials.json "
-	".codex/auth.json .gemini .copilot .cursor/mcp.json .lmstudio $XDG_DATA_HOME/opencode/auth.json "
-	".bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history "
-	".mozilla .thunderbird $XDG_CONFIG_HOME/google-chrome $XDG_CONFIG_HOME/chromium "
-	"$XDG_CONFIG_HOME/BraveSoftware $XDG_CONFIG_HOME/microsoft-edge $XDG_CONFIG_HOME/Code "
-	".var/app snap";
 
 /* clang-format on */

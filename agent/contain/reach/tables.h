@@ -10,6 +10,9 @@ extern const char broad_folders[];
 
 extern const char toolchains[], persons_caches[], harmless_settings[];
 
+/* Where clients keep skills, each of which may be a link; and the plugins that bring more. */
+extern const char skill_folders[], plugin_caches[];
+
 /* Variables that list folders in which compilers and interpreters search. */
 extern const char search_variables[];
 
@@ -24,8 +27,5 @@ extern const char inherited_settings[], inherited_mixed_settings[];
 
 /* What a shell runs as it starts; and what else runs without being asked for. */
 extern const char shell_start_files[], other_start_files[];
-
-/* The first kind is opened by many tools whether they need it or not. */
-extern const char probed_credentials[], credentials[];
 
 #endif

@@ -10,6 +10,7 @@
 #include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/secrets/credentials.h"
 #include "protocol/tools/files.h"
 
 #define TIMEOUT_S 25
@@ -26,7 +27,7 @@ struct search {
 	struct agent *agent;
 	struct job *job;
 	const char *pattern, *after;
-	char *folder;
+	char *folder, *home;
 	char *only_file; /* ripgrep's flag for it, if the search is of one file */
 	struct search_glob *glob;
 	struct process *process;
@@ -50,6 +51,7 @@ search_free(void *arg)
 	buf_free(&search->file);
 	json_decref(search->matches);
 	free(search->folder);
+	free(search->home);
 	free(search->only_file);
 	free(search->shown);
 	free(search);
@@ -86,6 +88,23 @@ shown_path(const char *root, const char *real)
 	return xasprintf("%s%s", *real == '~' ? "./" : "", real);
 }
 
+static bool
+is_credentials(const struct search *search, const char *real)
+{
+	size_t skipped = strlen(search->home) + 1;
+
+	return path_is_within(real, search->home) && strlen(real) > skipped &&
+	    credentials_in_home(real + skipped);
+}
+
+/* The policy has asked about credentials only if the search starts among them. */
+static bool
+meets_credentials(const struct search *search, const char *real)
+{
+	return search->only_file == NULL && is_credentials(search, real) &&
+	    !is_credentials(search, search->folder);
+}
+
 static void
 enter_file(struct search *search, const char *name)
 {
@@ -99,7 +118,7 @@ enter_file(struct search *search, const char *name)
 	if (utf8_valid(real, strlen(real)) &&
 	    (search->after == NULL || comes_after(shown, search->after)) &&
 	    (search->glob == NULL || search_glob_matches(search->glob, shown, name)) &&
-	    !tools_path_is_closed(search->agent, real))
+	    !tools_path_is_closed(search->agent, real) && !meets_credentials(search, real))
 		search->shown = shown;
 	else
 		free(shown);
@@ -227,6 +246,7 @@ choose_start(struct search *search, const char *path, struct error *err)
 {
 	struct stat info;
 
+	search->home = path_follow("/", path_home(), NULL, NULL);
 	search->folder =
 	    tools_open_path(search->agent, search->job, path != NULL ? path : ".", err);
 	if (search->folder == NULL)

@@ -63,7 +63,7 @@ test('secrets are masked', NEEDS_CONTAINMENT, async (t) => {
       'git config --list', 'cat .mcp.json', `ps ww -p ${server.child.pid}`]) {
       assert.match(assertMasked(await agent.run(line)).note, /Secrets are shown as/, line);
     }
-    assert.doesNotMatch(JSON.stringify(await agent.run('echo $DATABASE_URL $PGPASS')), /env-url|env-pg/);
+    assert.doesNotMatch(JSON.stringify(await agent.run('printenv DATABASE_URL PGPASS')), /env-url|env-pg/);
     assertMasked(await tool('agent_read_file', { path: '.mcp.json' }));
   });
 

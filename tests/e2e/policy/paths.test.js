@@ -95,17 +95,17 @@ test('"always" holds only while a path leads to the same file', async (t) => {
 
 test('a folder’s links count for a program that follows them', async (t) => {
   const { world, root, link, runs, asks } = await newTerminal(t);
-  for (const name of ['empty', 'cfg/deep', 'flat', 'hop', 'plain', 'secrets']) world.folder(`${root}/${name}`);
+  for (const name of ['empty', 'cfg/deep', 'flat', 'hop', 'plain', 'linked']) world.folder(`${root}/${name}`);
   link('cfg/deep/ssh', path.join(world.home, 'private'));
   link('flat/key', path.join(world.home, 'private/key'));
   link('hop/cfg', '../cfg');
-  link('secrets/values', '../.env');
+  link('linked/values', '../.env');
   link('plain/src', '../src');
   link('plain/loop', '.');
 
   for (const folder of ['cfg', 'flat', 'hop']) await asks(`diff -rN empty ${folder}`, /outside/);
   await asks('diff -N --to-file=flat empty', /outside/);
-  await asks('diff -N empty secrets', /\.env/);
+  await asks('diff -N empty linked', /\.env/);
   assert.match(await runs('diff -rN empty src'), /first/);
   assert.match(await runs('diff -N empty plain'), /Common|^$/);
 });

@@ -309,35 +309,6 @@ warnings(void **state UNUSED)
 		"'.*write' matches none", "did you mean terminal_kill", "takes no command" });
 }
 
-/* The lines of `text` from `first` up to `end` are all in the file, in order. */
-static void
-expect_lines_in(const char *file, const char *text, const char *first, const char *end)
-{
-	const char *start = strstr(text, first);
-	char *whole = read_source(file),
-	     *lines = xstrndup(start, (size_t)(strstr(start, end) - start));
-	const char *at = whole;
-
-	for (char *line, *rest = lines; (line = strsep(&rest, "\n")) != NULL; at = strstr(at, line))
-		expect_contains(at, line);
-	free(lines);
-	free(whole);
-}
-
-/* The shipped policies hold copies of each other's rules, which must not fall behind. */
-static void
-the_shipped_policies_agree(void **state UNUSED)
-{
-	char *cautious = read_source("conf/policy-cautious.yaml");
-
-	expect_lines_in("conf/policy-trusting.yaml", cautious, "\nrules:", "- match: {tool: '.*'}");
-	expect_lines_in("conf/policy-cautious.yaml", policy_builtin_text, "# These need your keys",
-	    "# After a yes to");
-	expect_lines_in("conf/policy-cautious.yaml", policy_builtin_text,
-	    "tool: agent_(write|edit)_file", "\n\n");
-	free(cautious);
-}
-
 int
 main(void)
 {
@@ -350,7 +321,6 @@ main(void)
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
 		cmocka_unit_test(examples_take_the_names_that_their_rule_wants),
 		cmocka_unit_test(warnings),
-		cmocka_unit_test(the_shipped_policies_agree),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

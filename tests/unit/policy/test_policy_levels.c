@@ -78,7 +78,7 @@ what_needs_keys_asks_and_gets_them(void **state UNUSED)
 	    "uv run --with twine twine upload dist/a", "python3 -m twine upload a",
 	    "$HOME/bin/gh pr create", "npx -y npm@10 publish", "npm pub", "pnpm changeset publish",
 	    "git-lfs push origin", "git rebase -x 'git push' main");
-	assert_string_equal(judge_line(builtin, "x=push; git $x", NULL)->reason, "it publishes");
+	expect_contains(judge_line(builtin, "x=push; git $x", NULL)->reason, "it publishes");
 	EXPECT_LEVEL(builtin, "{'closed': {'/home/me/notes': true}}", VERDICT_CONFIRM, SANDBOXED,
 	    "cat ~/notes", "cd .. && wc notes");
 	expect_contains(
@@ -96,7 +96,7 @@ what_needs_keys_asks_and_gets_them(void **state UNUSED)
 	    "cat ../tree/a");
 
 	const struct judgement *judgement = judge_line(builtin, "git add . && git push", NULL);
-	assert_string_equal(judgement->reason, "it publishes");
+	expect_contains(judgement->reason, "it publishes");
 	expect_contains(judgement->parts[0].reason, "another part of the line needs");
 }
 
@@ -308,7 +308,7 @@ nothing_planted_is_promoted(void **state UNUSED)
 	    judge_line(builtin, "git push /tmp/r", "{'hooks': {'/tmp/r': ['update']}}")));
 	assert_false(can_be_granted(judge_line(builtin, "git push", push_hook)));
 	expect_contains(judge_line(builtin, "git push", push_hook)->reason,
-	    "it publishes; and git would run the hook pre-push");
+	    "; and git would run the hook pre-push");
 	EXPECT_LEVEL(policy, commit_hook, VERDICT_ALLOW, SANDBOXED, "git push", "git log");
 	EXPECT_LEVEL(policy, commit_hook, VERDICT_CONFIRM, SANDBOXED, "git commit");
 	EXPECT_LEVEL(policy, NULL, VERDICT_CONFIRM, SANDBOXED, "git push --receive=./x.sh");

@@ -184,9 +184,10 @@ rules:
     reason: it discards work that no commit holds
     examples: ['git reset --hard && npm test', 'git checkout -- .', "zsh -lc 'git clean -fd'"]
 
+  # The match starts after `git`, so that `git branch -d $X` does not ask.
   - match:
       command: >-
-        (?x) ^git\ ( branch\ (-q?(D|df|fd)q?|(-d|--delete)\ (\S+\ )*(-f|--force)) | update-ref\ -d
+        (?x) (?<=^git\ )( branch\ (-q?(D|df|fd)q?|(-d|--delete)\ (\S+\ )*(-f|--force)) | update-ref\ -d
         | gc\ --prune=(now|all) )(\ |$)
       contained: true
     action: confirm
@@ -200,7 +201,7 @@ rules:
   # To rules, `find START -name NAME -delete` has the path START/…/NAME.
   - match:
       command: >-
-        (?x) ^(rm|unlink|shred)\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
+        (?x) ^(rm|unlink|shred|truncate)\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
         | (?<!-empty)\ -delete(\ |$) | \ (-not|!)\ -empty\ -delete(\ |$) | \ -exec(dir)?\ rm\s | ^(rimraf|del-cli)\s
       path: >-
         (?x) ^(?! /(var/)?tmp/. | (?!src/)([^…]*/)?(build|dist|out|target|obj|vendor|coverage|te?mp)(/|$)

@@ -22,10 +22,12 @@ struct path {
 	const char *name;    /* what rules see: `real`, relative if inside; or else as typed */
 	const char *written; /* the same before links were followed, if that differs */
 	bool outside;
-	bool implied;    /* the working directory, of a program that may or may not look at it */
-	bool guessed;    /* a glob that nobody will expand */
-	bool unlikely;   /* it starts from such a working directory */
-	bool in_history; /* git looks it up in a commit, so it need not exist */
+	bool implied;     /* the working directory, of a program that may or may not look at it */
+	bool guessed;     /* a glob that nobody will expand */
+	bool unlikely;    /* it starts from such a working directory */
+	bool may_be_text; /* an operand of a program that is not known to take only files */
+	bool is_address;  /* such an operand that starts as a URL of the web does */
+	bool in_history;  /* git looks it up in a commit, so it need not exist */
 };
 
 /* The working directory in which the call starts. */

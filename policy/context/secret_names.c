@@ -35,6 +35,8 @@ holds_secret_file(struct eval *eval, const struct path *path)
 	enum presence presence = expand_presence(eval, path->real);
 	struct args entries = existing(eval, path, "*"), folders = existing(eval, path, "*/.");
 
+	if (presence == PRESENCE_UNKNOWN && path->may_be_text && !eval->question.facts_checked)
+		return false;
 	if (presence != PRESENCE_FOLDER)
 		return presence != PRESENCE_NONE || path->in_history;
 	for (size_t i = 0; i < entries.count; i++)
@@ -59,7 +61,7 @@ bool
 secret_names_path(struct eval *eval, const struct path *path)
 {
 	return paths_is_credentials(eval, path) ||
-	    (!path->implied &&
+	    (!path->implied && !path->is_address &&
 		(has_secret_name(eval, path, path->name) ||
 		    has_secret_name(eval, path, path->written)));
 }

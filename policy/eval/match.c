@@ -317,6 +317,11 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 
 		if (count > MAX_MOVED_ARGUMENTS && words[i]->literal && !is_one_of(*text, "-+"))
 			continue;
+		/* After their verb, no word can take its place. */
+		if (known_text(m, i) == NULL && m->eval->contains_anything && i > subcommand + 1 &&
+		    name_in("stash worktree", words[subcommand]->text) &&
+		    is_letter(words[subcommand + 1]->text[0]))
+			continue;
 		if (++tried > MAX_MOVED_ARGUMENTS) {
 			m->doubt = "git is given too many options to try each against the rules";
 			return;

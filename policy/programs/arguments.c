@@ -405,7 +405,13 @@ read_operand(struct argument_parser *r, const struct arg *arg)
 			    strchr(text, ':') != NULL || (r->dashes != NULL && arg > r->dashes);
 		return;
 	}
+	const struct path *earlier = r->findings->paths;
 	add_path(r, arg, text);
+	if (r->findings->paths != earlier && has(r, NOT_A_READER) && !has(r, NAMES_ALL)) {
+		r->findings->paths->may_be_text = true;
+		r->findings->paths->is_address = text != NULL && strstr(text, "..") == NULL &&
+		    (text_starts_with(text, "http://") || text_starts_with(text, "https://"));
+	}
 	add_searched_secrets(r, text);
 	/* As in dd of=/dev/sda or make DESTDIR=/usr. */
 	if (text != NULL && has(r, NOT_A_READER) && text[name_length(text)] == '=')

@@ -50,9 +50,10 @@ secrets_only_if_file(const char *path)
 {
 	const char *slash = strrchr(path, '/'), *name = slash != NULL ? slash + 1 : path;
 
-	return strchr(name, '.') == NULL && strncasecmp(name, "id_", strlen("id_")) != 0 &&
-	    strcasecmp(name, "_netrc") != 0 && strstr(path, ".aws/") == NULL &&
-	    strstr(path, ".ssh/") == NULL && strstr(path, ".kube/") == NULL;
+	return (strchr(name, '.') == NULL || strcmp(name, "...") == 0) &&
+	    strncasecmp(name, "id_", strlen("id_")) != 0 && strcasecmp(name, "_netrc") != 0 &&
+	    strstr(path, ".aws/") == NULL && strstr(path, ".ssh/") == NULL &&
+	    strstr(path, ".kube/") == NULL;
 }
 
 bool

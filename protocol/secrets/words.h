@@ -38,7 +38,7 @@
 	"(?<![^/])(?!\\.env)(?:[^/]+\\.(?:[ch]|cc|[ch]pp|cs|go|rs|java|kt|scala|php|pyi?|rb|exs?|[cm]?[jt]sx?" \
 	"|vue|svelte|swift|dart|mk)|readme(?:\\.\\w++)?)"
 #define SECRET_FILE \
-	"(?:\\.env(?:rc)?(?:(?![\\w.-]*?[._-]" EXAMPLE "\\b)[._-][\\w.-]*+~?+)?" \
+	"(?:(?<!process|import\\.meta)\\.env(?:rc)?(?:(?![\\w.-]*?[._-]" EXAMPLE "\\b)[._-][\\w.-]*+~?+)?" \
 	"|(?<![\\w.-])\\.env/[\\w.-]++" \
 	"|\\.(?:pem|key|p12|pfx|jks|keystore|tfvars|dev\\.vars)" \
 	"|(?<![\\w.-])(?:[._]netrc|\\.(?:npmrc|pypirc|pgpass|my\\.cnf|htpasswd|git-credentials|vault-token)" \

@@ -36,7 +36,7 @@ test('a held call is shown and answered once, always, by a prefix and with a den
   assert.equal(await card.locator('mark').textContent(), 'touch once');
   assert.match(
     await card.textContent(),
-    /local in app.*\d:\d\d left.*not known to be harmless.*covers touch once for local/s,
+    /local in app.*\d:\d\d left.*touch may change files.*covers touch once for local/s,
   );
   await titled(page, /^\(1\) Approval needed/);
   await card.getByRole('button', { name: 'Allow once' }).click();

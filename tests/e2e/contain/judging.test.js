@@ -2,6 +2,7 @@
 import { containedWorld, NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
 
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 
 const { shell } = await import('../support/sandbox.js');
@@ -48,6 +49,10 @@ test('what the default policy runs and asks', NEEDS_CONTAINMENT, async (t) => {
     await prints('ls *.txt | xargs cat; ls *.txt | xargs -I{} sh -c \'echo {}; cat {}\'', 'text\na.txt\ntext\n');
     await prints('tmp=$(mktemp -d)\ngit clone -q . "$tmp"\ncat "$tmp/a.txt"\nrm -rf "$tmp"\ntest ! -e "$tmp"', 'text\n');
     await prints('mkdir -p src/__pycache__/a; find . -name __pycache__ -prune -exec rm -rf {} +; ls src', 'secrets\n');
+  });
+
+  await t.test('a login zsh runs', { skip: spawnSync('zsh', ['--version']).error && 'needs zsh' }, async () => {
+    await prints("zsh -lc 'git branch --show-current'", 'main\n');
   });
 
   await t.test('the system, skills, caches and other worktrees are read', async () => {

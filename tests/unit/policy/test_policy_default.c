@@ -43,7 +43,11 @@ static void
 a_secret_file_asks_under_every_policy(void **state UNUSED)
 {
 	struct policy *const policies[] = { builtin, cautious, trusting };
-	const char *const globs[] = { "cat id_*", "cat tls/*.pem", "cat .e*", "head .np?rc" };
+	const char *const globs[] = { "cat id_*", "cat tls/*.pem", "cat .e*", "head .np?rc",
+		"cat credentials" };
+	const char *const words[] = { "pytest -k token", "go test ./a/secrets/...",
+		"node -p process.env", "curl https://a/secrets/list.json",
+		"git checkout -b fix/token" };
 
 	for (size_t i = 0; i < COUNT_OF(policies); i++) {
 		EXPECT_LINES(policies[i], VERDICT_CONFIRM, "cat .pgpass", "cat server.pem",
@@ -74,6 +78,10 @@ a_secret_file_asks_under_every_policy(void **state UNUSED)
 	    "[[ -f .env ]]", "[ -e id_rsa ] && stat id_rsa", "git check-ignore .env",
 	    "find . -name .env", "./token", "token list",
 	    "TOKEN=$(./login); curl -H \"Bearer $TOKEN\" a", "export A_KEY=1; echo $A_KEY");
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (verdict_at(builtin, ROOT, "terminal_exec", "command", words[i]) !=
+		    VERDICT_ALLOW)
+			fail_msg("%s", words[i]);
 	EXPECT_LINES(builtin, VERDICT_CONFIRM, "ls ~/.ssh", "A_TOKEN=$A_TOKEN; echo",
 	    "gh pr view $GITHUB_TOKEN", "gh api 'x/$GITHUB_TOKEN'", "git fetch ~/.ssh/a");
 	EXPECT_LINES(cautious, VERDICT_CONFIRM, "ls .env", "test -f .env", "gh pr view");
@@ -131,7 +139,9 @@ temporary_files_and_build_output_are_no_work(void **state UNUSED)
 	    "find build -name '*.c' -delete", "find . -type d -empty -delete",
 	    "ls | xargs -I{} sh -c 'echo \"= {} =\"; wc {}'", "ls | xargs -I % zsh -lc 'cat %'",
 	    "find . -exec bash -c 'wc {}' \\;", "git branch -d a", "git stash push", "make deploy",
-	    "npm run push", "mkdir push", "hg push --help", "hg $X");
+	    "npm run push", "mkdir push", "hg push --help", "hg $X",
+	    "git branch --merged | xargs git branch -d", "git stash push -m \"$m\"",
+	    "git worktree add \"$d\"");
 	EXPECT_LINES(builtin, VERDICT_CONFIRM, "t=$(mktemp -d); t=src; rm -rf $t",
 	    "t=$(mktemp -d); export t=src; rm -rf $t", "t=$(mktemp -d); read t; rm -rf $t",
 	    "t=$(mktemp -d); declare -n t=u; rm -rf $t", "t=$(mktemp -d); . a.sh; rm -rf $t",
@@ -149,7 +159,8 @@ temporary_files_and_build_output_are_no_work(void **state UNUSED)
 	    "ls | xargs -I{} sh -c 'rm -r {}'", "ls | xargs -I{} sh -c {}",
 	    "ls | xargs -I{} sh -c 'git {}'", "ls | xargs -I{} sh -c 'cd {} && git push'",
 	    "find . -exec sh -c 'git checkout -- {}' \\;", "git clone \"$url\"",
-	    "git checkout \"$a\"", "rm -r data/", "rm dev.sqlite", "git branch -D a",
+	    "git checkout \"$a\"", "rm -r data/", "rm dev.sqlite", "truncate -s0 dev.sqlite",
+	    "git worktree remove a $X", "git stash $X", "git branch -D a",
 	    "git branch a --force -d", "git update-ref -d refs/heads/a", "hg push", "jj git push");
 	EXPECT_LINES(builtin, VERDICT_DENY, "t=$(mktemp -d); rm -rf $t/../..",
 	    "ls | xargs -I{} sh -c 'sudo cat {}'", "export D=/; rm -rf $D");

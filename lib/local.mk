@@ -19,6 +19,7 @@ libbase_a_SOURCES = \
 	lib/format/diff.c lib/format/diff.h \
 	lib/format/encoding.c lib/format/encoding.h \
 	lib/format/front_matter.c lib/format/front_matter.h \
+	lib/format/git_config.c lib/format/git_config.h \
 	lib/format/json.c lib/format/json.h \
 	lib/format/json_format.c \
 	lib/format/json_number.c lib/format/json_number.h \

@@ -43,9 +43,16 @@ libpolicy_a_SOURCES = \
 	policy/programs/git.c policy/programs/git.h \
 	policy/programs/git_scope.c policy/programs/git_scope.h \
 	policy/programs/runners.c policy/programs/runners.h \
-	policy/programs/sed_awk_jq.c policy/programs/sed_awk_jq.h \
 	policy/programs/table.c policy/programs/table.h \
 	policy/programs/wrappers.c policy/programs/wrappers.h \
+	policy/programs/languages/graphql.c policy/programs/languages/graphql.h \
+	policy/programs/languages/sed_awk_jq.c policy/programs/languages/sed_awk_jq.h \
+	policy/programs/services/forge.c policy/programs/services/forge.h \
+	policy/programs/services/forge_api.c policy/programs/services/forge_api.h \
+	policy/programs/services/forge_commands.c policy/programs/services/forge_commands.h \
+	policy/programs/services/git_remote.c policy/programs/services/git_remote.h \
+	policy/programs/services/options.c policy/programs/services/options.h \
+	policy/programs/services/remotes.c policy/programs/services/remotes.h \
 	policy/rules/grant_scope.h \
 	policy/rules/pattern.c policy/rules/pattern.h \
 	policy/rules/rule.h \
@@ -90,4 +97,6 @@ check_PROGRAMS += tests/unit/policy/test_policy_scopes
 tests_unit_policy_test_policy_scopes_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_lines
 tests_unit_policy_test_policy_lines_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_policy_services
+tests_unit_policy_test_policy_services_LDADD = $(UNIT_LIBS)
 endif

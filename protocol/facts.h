@@ -97,6 +97,18 @@
 #define FACT_HOOKS "hooks"
 
 /*
+ * An object from a directory to the remotes of its repository; null if that is not the workspace's
+ * own, since a contained command may have made it, or if it cannot be told. Assumed: one, "origin".
+ *
+ *   names        those that have a URL
+ *   addresses    where they lead, as HOST or HOST/PATH in lower case, with no user or password
+ *   steered      those whose fetch a contained command could lead elsewhere, with a URL or not
+ *   forcing      those to which a plain push may force or delete
+ *   fetch, push  the one that git takes when it is given none, if that is among `names`
+ */
+#define FACT_REMOTES "remotes"
+
+/*
  * An object from a real path outside the workspace to whether a contained command may not read it.
  * Outside the home folder, only what exists is closed. Assumed: false.
  */

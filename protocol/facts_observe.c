@@ -11,12 +11,13 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
-#include "protocol/git_hooks.h"
+#include "protocol/git/hooks.h"
+#include "protocol/git/remotes.h"
 
 /* Folders are read on an event loop, so one call may look at only so many directory entries. */
 #define MAX_ENTRIES_READ 50000
 #define COST_OF_OPENING 10
-#define COST_OF_HOOKS 2000
+#define COST_OF_SETTINGS 2000
 
 static long entries_left;
 
@@ -144,7 +145,14 @@ observe_folder(const char *root UNUSED, const char *path)
 static json_t *
 observe_hooks(const char *root UNUSED, const char *directory)
 {
-	return (entries_left -= COST_OF_HOOKS) > 0 ? git_hooks_observe(directory) : json_null();
+	return (entries_left -= COST_OF_SETTINGS) > 0 ? git_hooks_observe(directory) : json_null();
+}
+
+static json_t *
+observe_remotes(const char *root, const char *directory)
+{
+	return (entries_left -= COST_OF_SETTINGS) > 0 ? git_remotes_observe(root, directory)
+						      : json_null();
 }
 
 static json_t *
@@ -226,6 +234,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_folder);
 	if (strcmp(name, FACT_HOOKS) == 0)
 		return observe_each(root, assumed, observe_hooks);
+	if (strcmp(name, FACT_REMOTES) == 0)
+		return observe_each(root, assumed, observe_remotes);
 	if (strcmp(name, FACT_CLOSED) == 0)
 		return observe_limit(tool, assumed, is_closed);
 	if (strcmp(name, FACT_GUARDED) == 0)

@@ -3,7 +3,9 @@ libprotocol_a_SOURCES = \
 	protocol/chat.h \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \
-	protocol/git_hooks.c protocol/git_hooks.h \
+	protocol/git/hooks.c protocol/git/hooks.h \
+	protocol/git/remotes.c protocol/git/remotes.h \
+	protocol/git/repository.c protocol/git/repository.h \
 	protocol/helper.c protocol/helper.h \
 	protocol/inputs.c protocol/inputs.h \
 	protocol/last_start.c protocol/last_start.h \
@@ -44,6 +46,8 @@ check_PROGRAMS += tests/unit/protocol/test_catalog
 tests_unit_protocol_test_catalog_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/protocol/test_git_hooks
 tests_unit_protocol_test_git_hooks_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/protocol/test_git_remotes
+tests_unit_protocol_test_git_remotes_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/protocol/test_mcp_framing
 tests_unit_protocol_test_mcp_framing_LDADD = $(UNIT_LIBS)
 endif

@@ -24,6 +24,8 @@ static const struct {
 } git_settings[] = {
 	{ "safe.bareRepository", "explicit" },
 	{ "core.fsmonitor", "false" },
+	/* Nor does a fetch go on to a submodule, whose remote any command can choose. */
+	{ "fetch.recurseSubmodules", "false" },
 };
 
 /* What servers need to run and to fetch packages. Anything else must be named under "env". */

@@ -160,6 +160,7 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		json_object_del(facts, FACT_LINKS);
 		json_object_del(facts, FACT_REPOSITORIES);
 		json_object_del(facts, FACT_HOOKS);
+		json_object_del(facts, FACT_REMOTES);
 		json_object_del(facts, FACT_CLOSED);
 		json_object_del(facts, FACT_GUARDED);
 	}

@@ -3,6 +3,7 @@
 #include "lib/text.h"
 #include "policy/programs/arguments.h"
 #include "policy/programs/git_scope.h"
+#include "policy/programs/services/git_remote.h"
 #include "policy/shell/names.h"
 #include "protocol/facts.h"
 
@@ -155,6 +156,20 @@ read_globals(struct eval *eval, struct findings *findings, struct workdir *dir)
 	return i;
 }
 
+/* Whether the first `count` arguments leave git's settings and repository as they are found. */
+static bool
+are_harmless_globals(const struct arg *args, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		bool is_folder = text_equal(args[i].text, "-C") && i + 1 < count;
+
+		i += is_folder;
+		if (!is_plain(&args[i]) || (!is_folder && !name_in(HARMLESS_GLOBALS, args[i].text)))
+			return false;
+	}
+	return true;
+}
+
 /* `args` starts at the subcommand. `taken` is set to the number of words that name it. */
 static const struct program *
 find_subcommand(const struct arg *args, size_t count, size_t *taken)
@@ -282,7 +297,11 @@ git_analyze(struct eval *eval, struct findings *findings)
 	char name[32] = "git ";
 	if (program != &other_subcommand)
 		strncat(name, args[0].text, sizeof(name) - sizeof("git "));
-	arguments_analyze(eval, findings, program, name, &dir, args + taken, count - taken);
+	if (git_remote_analyze(eval, findings,
+		are_harmless_globals(findings->args.items, first) ? &dir : NULL, args, count))
+		findings->reads_only = false;
+	else
+		arguments_analyze(eval, findings, program, name, &dir, args + taken, count - taken);
 	if (!findings->reads_only ||
 	    (findings->side_effect != NULL && (program->traits & MAY_WRITE)))
 		ask_about_hooks(eval, findings, &dir, args, count);

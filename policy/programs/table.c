@@ -4,7 +4,8 @@
 #include "policy/programs/arguments.h"
 #include "policy/programs/find.h"
 #include "policy/programs/git.h"
-#include "policy/programs/sed_awk_jq.h"
+#include "policy/programs/languages/sed_awk_jq.h"
+#include "policy/programs/services/forge.h"
 #include "policy/shell/names.h"
 
 static bool
@@ -236,7 +237,7 @@ table_analyze(struct eval *eval, struct findings *findings, const struct shell_s
 		git_analyze(eval, findings);
 	else if (is_find)
 		find_analyze(eval, findings);
-	else
+	else if (!forge_analyze(eval, findings, name))
 		arguments_analyze(eval, findings, program, name, &findings->dir,
 		    findings->args.items, findings->args.count);
 	if (text_equal(name, "diff"))

@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/contain/guards/git_config.h"
 #include "agent/contain/guards/settings.h"
+#include "lib/format/git_config.h"
 #include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

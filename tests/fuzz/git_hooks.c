@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/os/file.h"
-#include "protocol/git_hooks.h"
+#include "protocol/git/hooks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

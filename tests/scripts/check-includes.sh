@@ -27,8 +27,8 @@ declare -A order=(
 		> contain/linux > contain/linux/sockets contain/linux/writes > contain/linux/reads
 		> contain/linux/trap > contain > contain/guards contain/network > contain/reach
 		> sandbox/linux > sandbox'
-	[policy]='. > eval > grants > programs > context > rules shell'
-	[protocol]='. mcp > secrets tools'
+	[policy]='. > eval > grants > programs > programs/services > programs/languages context > rules shell'
+	[protocol]='. mcp > git secrets tools'
 	[lib]='http db > os > format > .'
 )
 

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "agent/contain/guards/entries.h"
-#include "agent/contain/guards/git_config.h"
 #include "agent/contain/guards/pointers.h"
 #include "agent/contain/guards/roles.h"
 #include "agent/contain/guards/settings.h"
+#include "lib/format/git_config.h"
 #include "lib/os/folder.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
@@ -130,6 +130,7 @@ static const struct item items[] = {
 	{ AUDIT_REPOSITORY, S_IFDIR, "hooks" },
 	{ AUDIT_REPOSITORY, S_IFDIR, "remotes" },
 	{ AUDIT_REPOSITORY, S_IFDIR, "branches" },
+	{ AUDIT_REPOSITORY, S_IFDIR, "glab-cli" },
 	{ AUDIT_REPOSITORY, S_IFDIR, "modules" },
 	{ AUDIT_REPOSITORY, S_IFDIR, "worktrees" },
 	{ AUDIT_REPOSITORY, S_IFDIR, "info" },

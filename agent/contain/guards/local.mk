@@ -2,7 +2,6 @@ libagent_a_SOURCES += \
 	agent/contain/guards/audit.c agent/contain/guards/audit.h \
 	agent/contain/guards/checkout.c agent/contain/guards/checkout.h \
 	agent/contain/guards/entries.c agent/contain/guards/entries.h \
-	agent/contain/guards/git_config.c agent/contain/guards/git_config.h \
 	agent/contain/guards/git_process.c agent/contain/guards/git_process.h \
 	agent/contain/guards/guards.c agent/contain/guards/guards.h \
 	agent/contain/guards/history.c agent/contain/guards/history.h \

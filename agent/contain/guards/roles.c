@@ -39,6 +39,7 @@ static const struct git_name {
 	{ "config.worktree", ROLE_CONFIG },
 	{ "config.worktree.lock", ROLE_CONFIG_LOCK },
 	{ "gitdir", ROLE_POINTER },
+	{ "glab-cli", ROLE_FIXED, true }, /* glab's settings, which can name another host */
 	{ "hooks", ROLE_FIXED, true },
 	{ "index.lock", ROLE_INDEX_LOCK },
 	{ "info", ROLE_DATA },

@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "agent/contain/guards/entries.h"
-#include "agent/contain/guards/git_config.h"
 #include "agent/contain/guards/history.h"
 #include "agent/contain/guards/ignored.h"
 #include "agent/contain/guards/pointers.h"
 #include "agent/contain/guards/scan.h"
 #include "agent/contain/guards/settings.h"
 #include "lib/clock.h"
+#include "lib/format/git_config.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 

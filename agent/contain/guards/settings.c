@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "agent/contain/guards/git_config.h"
 #include "agent/contain/guards/pointers.h"
+#include "lib/format/git_config.h"
 #include "lib/text.h"
 
 #define MAX_REMOTES 256
@@ -79,19 +79,17 @@ is_plain_url(const char *url)
 	return !text_starts_with(url + scheme, "://") || is_among(url, schemes);
 }
 
-/* git takes any other word for a URL or a path. */
+/* git takes any other name for a URL or a path. */
 static bool
-is_remote(const struct version *version, const char *name)
+has_url(const struct version *version, const char *name, size_t length)
 {
-	size_t length = strlen(name);
-
 	for (size_t i = 0; i < version->remote_count; i++) {
 		const char *rest = version->remotes[i] + strlen("remote.");
 
 		if (strncmp(rest, name, length) == 0 && strcmp(rest + length, ".url") == 0)
 			return true;
 	}
-	return strcmp(name, ".") == 0;
+	return false;
 }
 
 static bool
@@ -105,13 +103,16 @@ is_harmless(const struct version *version, const struct git_setting *setting)
 	if (value == NULL)
 		return false;
 	if (is_among(key, naming_a_remote))
-		return is_remote(version, value);
+		return strcmp(value, ".") == 0 || has_url(version, value, strlen(value));
 	if (is_among(key, formats))
 		return owner->is_new && value[strspn(value, LETTERS_AND_DIGITS)] == '\0';
 	if (matches("remote.*.url", key))
 		return owner->is_new && is_plain_url(value);
+	/* Any setting makes a remote of its name, which `git fetch --all` then tries. */
 	if (matches("remote.*.fetch", key))
-		return text_starts_with(strchr(value, ':'), ":refs/remotes/") &&
+		return has_url(version, key + strlen("remote."),
+			   strlen(key) - strlen("remote..fetch")) &&
+		    text_starts_with(strchr(value, ':'), ":refs/remotes/") &&
 		    strchr(value, ':') == strrchr(value, ':');
 	/* Without it, git takes the URL from .gitmodules, which is not guarded. */
 	if (matches("submodule.*.url", key))

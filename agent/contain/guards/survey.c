@@ -5,9 +5,9 @@
 #include <strings.h>
 
 #include "agent/contain/guards/entries.h"
-#include "agent/contain/guards/git_config.h"
 #include "agent/contain/guards/pointers.h"
 #include "agent/contain/guards/roles.h"
+#include "lib/format/git_config.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 

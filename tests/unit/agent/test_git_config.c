@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "agent/contain/guards/git_config.h"
 #include "agent/contain/guards/settings.h"
+#include "lib/format/git_config.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"
@@ -141,6 +141,8 @@ test_only_harmless_settings_may_differ(void **state UNUSED)
 	expect(false, ORIGIN, "[remote \"origin\"]url=b", "setting remote.origin.url in");
 	expect(false, ORIGIN, ORIGIN "fetch=+refs/heads/*:refs/remotes/origin/*", "");
 	expect(false, ORIGIN, ORIGIN "fetch=+refs/*:refs/*", "setting remote.origin.fetch in");
+	expect(false, ORIGIN, ORIGIN "[remote \"b\"]fetch=a:refs/remotes/b",
+	    "setting remote.b.fetch in");
 	expect(false, "", "[user]name=A\\\n[core]pager=x", "");
 	expect(false, "", "[user]name=A #\\\n[CORE]Pager=x", "setting core.pager in");
 	expect(false, "", "[user \"x\"]name=A", "setting user.x.name in");

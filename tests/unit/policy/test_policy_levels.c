@@ -71,8 +71,8 @@ static void
 what_needs_keys_asks_and_gets_them(void **state UNUSED)
 {
 	EXPECT_LEVEL(builtin, NULL, VERDICT_CONFIRM, SANDBOXED, "git push",
-	    "/usr/bin/git -C a push", "git -c a=b push $X", "x=push; git $x", "git fetch origin",
-	    "git clone -q git@example.com:a/b", "gh pr view", "npm --workspace a publish",
+	    "/usr/bin/git -C a push", "git -c a=b push $X", "x=push; git $x", "git pull origin",
+	    "git clone -q git@example.com:a/b", "gh pr merge", "npm --workspace a publish",
 	    "cargo +nightly publish", "mvn -q clean deploy", "ssh box",
 	    "rsync -a . box:", "docker ps", "cat ~/.aws/credentials", "echo $GITHUB_TOKEN",
 	    "uv run --with twine twine upload dist/a", "python3 -m twine upload a",

@@ -6,7 +6,7 @@
 
 #include "lib/os/file.h"
 #include "lib/os/path.h"
-#include "protocol/git_hooks.h"
+#include "protocol/git/hooks.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/unit.h"
 
@@ -75,7 +75,7 @@ static void
 what_cannot_be_followed_is_unknown(void **state UNUSED)
 {
 	static const char *const configs[] = { "[include]\npath = config\n",
-		"[core]\nhooksPath = a\\\nb\n", "[hook \"a\"]\ncommand = ./a\n",
+		"[core]\nhooksPath = \"a\n", "[hook \"a\"]\ncommand = ./a\n",
 		"[core]\nhooksPath = ~other/a\n", "[include]\npath = .\n" };
 
 	put("c/.git/HEAD", "", 0600);
@@ -89,7 +89,7 @@ static void
 a_hooks_path_is_found_in_any_spelling(void **state UNUSED)
 {
 	static const char *const others[] = { "[user]\n", "\tname = a # b\n", "# hooksPath = x\n",
-		"\n", "bare\n", "[branch \"a]b\"]\r\n", "url = \"\n", NULL };
+		"\n", "bare\n", "[branch \"a]b\"]\r\n", "url = \\\n [core] hooksPath = %\n", NULL };
 	static const char *const starts[] = {
 		"[core]\n\thooksPath = ", "[CORE] HOOKSPATH=", "[core]\r\nhookspath\t=\t"
 	};

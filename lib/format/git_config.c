@@ -1,4 +1,4 @@
-#include "agent/contain/guards/git_config.h"
+#include "lib/format/git_config.h"
 
 #include <string.h>
 

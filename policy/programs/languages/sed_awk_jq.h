@@ -1,6 +1,6 @@
 /* Whether a script in a small language only turns its input into output. In doubt, it does not. */
-#ifndef POLICY_PROGRAMS_SED_AWK_JQ_H
-#define POLICY_PROGRAMS_SED_AWK_JQ_H
+#ifndef POLICY_PROGRAMS_LANGUAGES_SED_AWK_JQ_H
+#define POLICY_PROGRAMS_LANGUAGES_SED_AWK_JQ_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "policy/programs/sed_awk_jq.h"
+#include "policy/programs/languages/sed_awk_jq.h"
 
 #include "lib/alloc.h"
 #include "policy/shell/names.h"

@@ -1,6 +1,6 @@
 /* Reading git's configuration files, as git does. Includes are not followed. */
-#ifndef AGENT_CONTAIN_GUARDS_GIT_CONFIG_H
-#define AGENT_CONTAIN_GUARDS_GIT_CONFIG_H
+#ifndef LIB_FORMAT_GIT_CONFIG_H
+#define LIB_FORMAT_GIT_CONFIG_H
 
 #include <stdbool.h>
 

@@ -99,4 +99,6 @@ check_PROGRAMS += tests/unit/policy/test_policy_lines
 tests_unit_policy_test_policy_lines_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/policy/test_policy_services
 tests_unit_policy_test_policy_services_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/policy/test_new_rules
+tests_unit_policy_test_new_rules_LDADD = $(UNIT_LIBS)
 endif

@@ -161,9 +161,13 @@ covers_part(const struct stored_grant *grant, const struct judged_part *part, bo
 		return part->grant_key != NULL &&
 		    (is_its_own || text_equal(grant->key, secret_digest(part->grant_key).text));
 	for (const struct grant_scope *scope = part->scopes; scope != NULL; scope = scope->next)
-		if (is_its_own || covers_scope(grant, scope))
+		if (covers_scope(grant, scope) ||
+		    (is_its_own && scope->kind == SCOPE_FOLDER &&
+			text_equal(grant->kind, "folder")))
 			return true;
-	return false;
+	/* Its action may rest on what only its agent knows, such as a remote's name. */
+	return is_its_own && text_equal(grant->kind, "action") && part->scopes == NULL &&
+	    part->grant_key != NULL;
 }
 
 static bool

@@ -14,38 +14,39 @@ static const struct {
 	bool is_named;
 	bool contained;
 } cases[] = {
-	{ "match: {command: '^make deploy'}", "exact", "make deploy", true },
-	{ "match: {command: '^make deploy'}", "exact", "make test", false },
-	{ "match: {command: '^make deploy'}", "exact", "ssh box", false },
-	{ "match: {command: '^make deploy'}, remember: false", "exact", "make deploy", false },
+	{ "match: {command: '^ship deploy'}", "exact", "ship deploy", true },
+	{ "match: {command: '^ship deploy'}", "exact", "ship test", false },
+	{ "match: {command: '^ship deploy'}", "exact", "ssh box", false },
+	{ "match: {command: '^ship deploy'}, remember: false", "exact", "ship deploy", false },
+	{ "match: {command: '^make deploy'}", "exact", "make deploy", false }, /* no grant counts */
 	{ "match: {command: '^ssh'}, reason: reworded", "exact", "ssh box", false },
-	{ "match: {command: '^make deploy'}", "secrets", "", false },
+	{ "match: {command: '^ship deploy'}", "secrets", "", false },
 
-	{ "match: {command: '^make deploy'}", "prefix", "make", true },
-	{ "match: {command: '^make deploy'}", "prefix", "make deploy now", true },
-	{ "match: {command: '^make deploy'}", "prefix", "make test", false },
-	{ "match: {command: '^make deploy'}", "prefix", "mak", false },
-	{ "match: {command: '^make deploy'}", "prefix", "echo make", false },
+	{ "match: {command: '^ship deploy'}", "prefix", "ship", true },
+	{ "match: {command: '^ship deploy'}", "prefix", "ship deploy now", true },
+	{ "match: {command: '^ship deploy'}", "prefix", "ship test", false },
+	{ "match: {command: '^ship deploy'}", "prefix", "shi", false },
+	{ "match: {command: '^ship deploy'}", "prefix", "echo ship", false },
 	{ "match: {command: 'push .*main'}", "prefix", "git push", true },
-	{ "match: {command: 'terraform apply'}", "prefix", "make", false },
-	{ "match: {command: '--prod'}, examples: ['vercel --prod']", "prefix", "vercel", true },
-	{ "match: {command: '--prod'}, examples: ['vercel --prod']", "prefix", "make", false },
+	{ "match: {command: 'terraform apply'}", "prefix", "ship", false },
+	{ "match: {command: '--prod'}, examples: ['upload --prod']", "prefix", "upload", true },
+	{ "match: {command: '--prod'}, examples: ['upload --prod']", "prefix", "ship", false },
 
-	{ "match: {command: '^make deploy'}", "prefix", "make", false, .contained = true },
-	{ "match: {command: '^make deploy'}", "exact", "make deploy", false, .contained = true },
-	{ "match: {command: '^make deploy', contained: true}", "exact", "make deploy", true, true },
-	{ "match: {command: '^make deploy', contained: true}", "prefix", "make", true, true },
+	{ "match: {command: '^ship deploy'}", "prefix", "ship", false, .contained = true },
+	{ "match: {command: '^ship deploy'}", "exact", "ship deploy", false, .contained = true },
+	{ "match: {command: '^ship deploy', contained: true}", "exact", "ship deploy", true, true },
+	{ "match: {command: '^ship deploy', contained: true}", "prefix", "ship", true, true },
 
-	{ "match: {command: '^make deploy', caller: operator}", "exact", "make deploy", true },
-	{ "match: {command: '^make deploy', caller: ci}", "prefix", "make", false },
-	{ "match: {command: '^make deploy', workspace: ws}", "exact", "make deploy", true },
-	{ "match: {command: '^make deploy', workspace: other}", "prefix", "make", false },
+	{ "match: {command: '^ship deploy', caller: operator}", "exact", "ship deploy", true },
+	{ "match: {command: '^ship deploy', caller: ci}", "prefix", "ship", false },
+	{ "match: {command: '^ship deploy', workspace: ws}", "exact", "ship deploy", true },
+	{ "match: {command: '^ship deploy', workspace: other}", "prefix", "ship", false },
 
 	{ "match: {path: '\\.sql$'}", "exact", "agent_write_file 'a b.sql'", true },
 	{ "match: {path: '\\.sql$'}", "exact", "agent_write_file a.txt", false },
 	{ "match: {tool: 'db__.*'}", "exact", "db__query", true },
 	{ "match: {tool: network_connect}", "exact", "network_connect a.test:443", true },
-	{ "match: {tool: network_connect}", "exact", "make \"deploy", false },
+	{ "match: {tool: network_connect}", "exact", "ship \"deploy", false },
 };
 
 static bool
@@ -86,11 +87,37 @@ commands_and_prefixes(void **state UNUSED)
 			    cases[i].command, cases[i].is_named ? "not named" : "named");
 }
 
+static bool
+action_is_named(const char *rule, const char *given_for)
+{
+	struct policy *asking = load_text("rules: [{match: {command: '.*'}, action: confirm}]");
+	struct digest key = secret_digest(judge_line(asking, given_for, NULL)->parts->scopes->key);
+
+	policy_free(asking);
+	return is_named(rule, (struct stored_grant){ "action", key.text, given_for });
+}
+
+static void
+actions_and_folders(void **state UNUSED)
+{
+	const char *to_main =
+	    "match: {command: '^git push .*main'}, examples: ['git push origin main']";
+	struct stored_grant folder = { "folder", "/home/me/notes", "cat ~/notes/a" };
+
+	assert_true(action_is_named("match: {command: '^git commit'}", "git commit -m a"));
+	assert_false(action_is_named(to_main, "git commit -m a"));
+	/* Under this rule the action is a narrower one, which nobody has granted. */
+	assert_false(action_is_named("match: {command: '^git commit -a'}", "git commit -a"));
+	assert_true(is_named("match: {outside: true}", folder));
+	assert_false(is_named(to_main, folder));
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(commands_and_prefixes),
+		cmocka_unit_test(actions_and_folders),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,6 +12,7 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/loop.h"
+#include "lib/os/path.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/last_start.h"
@@ -72,8 +73,11 @@ static char *
 name_repository(const char *root)
 {
 	char *checkout = worktrees_checkout(root), *directory = git_directory(root), *name = NULL;
+	char *own = path_join(root, ".git");
 
-	if (checkout != NULL && directory != NULL)
+	/* Its commands could have tied it to a repository that lies inside it. */
+	if (checkout != NULL && directory != NULL &&
+	    (text_equal(directory, own) || !path_is_within(directory, root)))
 		name = text_equal(checkout, root)
 		    ? xstrdup(directory)
 		    : xasprintf("%s/%s", directory,
@@ -82,6 +86,7 @@ name_repository(const char *root)
 		free(name);
 		name = NULL;
 	}
+	free(own);
 	free(checkout);
 	free(directory);
 	return name;

@@ -5,6 +5,7 @@
 #include "hub/workspace/agent_request.h"
 #include "hub/workspace/names.h"
 #include "lib/clock.h"
+#include "lib/db/db.h"
 #include "lib/http/url.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -183,14 +184,34 @@ status_in(const json_t *body)
 	return json_is_object(status) ? status : NULL;
 }
 
-/* It brings another folder's grants, so only the person's own agents on this machine are believed.
+/*
+ * It brings another folder's grants, so only the person's own agents on this machine are believed.
+ * A subfolder's sandboxed commands can make it a worktree, which must not make it the whole.
  */
 static const char *
 repository_in(const struct exchange *exchange)
 {
-	return text_equal(exchange->who.name, CALLER_OPERATOR) && exchange->who.on_main_listener
-	    ? json_get_text(exchange->body, "repository")
-	    : NULL;
+	const char *repository = json_get_text(exchange->body, "repository"),
+		   *root = json_get_text(exchange->body, "root");
+	struct db *db = exchange->hub->db;
+	struct error ignored;
+
+	if (repository == NULL || root == NULL || !exchange->who.on_main_listener ||
+	    !text_equal(exchange->who.name, CALLER_OPERATOR))
+		return NULL;
+	if (strstr(repository, "//") != NULL)
+		return db_run(db, &ignored,
+			   "REPLACE INTO subfolders VALUES (?1, substr(?2, 1, instr(?2, '//') - 1))",
+			   "ss", root, repository) != -1
+		    ? repository
+		    : NULL;
+	json_t *rows =
+	    db_query(db, &ignored, "SELECT 1 FROM subfolders WHERE root = ? AND git_directory = ?",
+		"ss", root, repository);
+	bool is_whole = rows != NULL && json_array_size(rows) == 0;
+
+	json_decref(rows);
+	return is_whole ? repository : NULL;
 }
 
 static json_t *

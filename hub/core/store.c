@@ -56,6 +56,7 @@ static const char *const migrations[] = {
 	 "CREATE INDEX grants_by_root ON grants (root, kind, covers);"
 	 "CREATE INDEX grants_by_repository ON grants (repository, kind, covers);"
 	 "ALTER TABLE workspaces ADD COLUMN repository TEXT;"
+	 "CREATE TABLE subfolders (root TEXT PRIMARY KEY, git_directory TEXT NOT NULL);"
 	 "ALTER TABLE audit ADD COLUMN answer_reason TEXT;"),
 	NULL,
 };

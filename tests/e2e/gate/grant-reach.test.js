@@ -19,7 +19,7 @@ test('where a grant holds, and for whom', async (t) => {
     mkdir ../forged; cp ../tree/.git ../forged`], { cwd: world.folder('home'), env: world.env });
   const [token, second, forAgent] = [await newToken(world, 'ci'), await newToken(world, 'bot'), await newToken(world, 'box', { agent: true })];
   const folders = { main: 'main', tree: 'tree', sub: 'main/sub', treesub: 'tree/sub', other: 'other', forged: 'forged', lent: 'lent' };
-  await Promise.all(Object.entries(folders).map(([name, folder]) => world.agent(folder, { args: ['--name', name], env: name === 'lent' ? { SIGNALBOX_TOKEN: forAgent } : {} })));
+  const agents = await Promise.all(Object.entries(folders).map(([name, folder]) => world.agent(folder, { args: ['--name', name], env: name === 'lent' ? { SIGNALBOX_TOKEN: forAgent } : {} })));
   const { asks, grant } = granting(world);
   async function coveredIn(command, caller) {
     const names = [];
@@ -45,6 +45,16 @@ test('where a grant holds, and for whom', async (t) => {
     await grant('main', 'touch ci', {}, token);
     assert.deepEqual([await asks('tree', 'touch ci', token), await asks('main', 'touch ci', second), await asks('main', 'touch ci')], [false, true, true]);
     assert.deepEqual((await grantsOf(world)).slice(-2).map((row) => [row.caller, row.shared, row.everywhere]), [['operator', true, true], ['ci', false, false]]);
+  });
+
+  await t.test('not in a folder that its own commands have made a worktree', async () => {
+    await agents[Object.keys(folders).indexOf('sub')].stop();
+    for (const [name, root] of [['sub', `${world.home}/main/sub`], ['above', world.home]]) {
+      world.file(`home/main/.git/worktrees/${name}/gitdir`, `${root}/.git\n`);
+      fs.writeFileSync(`${root}/.git`, `gitdir: ${world.home}/main/.git/worktrees/${name}\n`);
+      await world.agent(name, { root, args: ['--name', name] });
+      assert.equal(await asks(name, 'touch top'), true, name);
+    }
   });
 
   await t.test('as before once the hub has restarted', async () => {

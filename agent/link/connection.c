@@ -1,6 +1,7 @@
 #include "agent/link/connection.h"
 
 #include "agent/link/link.h"
+#include "agent/team_policy.h"
 #include "lib/http/sse.h"
 #include "lib/text.h"
 #include "protocol/link.h"
@@ -83,9 +84,9 @@ ask(void *gate_arg, const struct connection_question *question)
 		.held = question->held, .done = question->done, .arg = question->arg
 	};
 	request->fetch = link_post_for_events(agent->link, LINK_CONNECT,
-	    json_build("{s:o, s:o, s:O?}", "host", json_text(question->host), "command",
+	    json_build("{s:o, s:o, s:O?, s:o}", "host", json_text(question->host), "command",
 		json_text(question->command != NULL ? question->command : ""), "origin",
-		question->origin),
+		question->origin, LINK_TEAM_POLICY, team_policy_read(agent->root)),
 	    on_progress, on_response, request);
 	return request;
 }

@@ -169,6 +169,8 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 	    verdict_name(decision->by_policy), "root", input->root, "home", input->home, "facts",
 	    limits.cut ? NULL : facts);
 
+	if (judgement->by_team)
+		json_object_set_new(context, "team", json_true());
 	/* A rule's number shifts whenever one is added above it. */
 	if (rule > 0) {
 		json_object_set_new(context, "rule_file", json_text(deciding->rule_file));

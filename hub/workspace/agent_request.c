@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "hub/workspace/team_policy.h"
 #include "lib/budget.h"
 #include "lib/clock.h"
 #include "lib/http/client.h"
@@ -219,6 +220,7 @@ on_response(struct http_response *response, void *arg)
 
 	if (response->body.length > BUDGET_SMALL_BYTES)
 		note_large_reply(request);
+	team_policy_update(workspace_of(request), body);
 	reply.version = json_get_text(body, "version");
 	finish(request, &reply);
 	json_decref(body);

@@ -7,6 +7,7 @@
 #include "hub/core/events.h"
 #include "hub/core/store.h"
 #include "hub/workspace/names.h"
+#include "hub/workspace/team_policy.h"
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
@@ -128,6 +129,7 @@ workspace_free(void *arg)
 	free(workspace->owner);
 	json_decref(workspace->status);
 	json_decref(workspace->directories);
+	team_policy_free(workspace->team);
 	free(workspace);
 }
 

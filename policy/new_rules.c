@@ -47,9 +47,12 @@ judge_examples(const struct policy *policy, struct new_rule *item)
 		const char *tool = json_get_or_empty(example, "tool");
 
 		policy_judge(policy,
-		    &(struct policy_question){ tool, catalog_find(tool),
-			json_object_get(example, "arguments"), json_get_text(example, "workspace"),
-			json_get_text(example, "caller"), .facts_checked = true },
+		    &(struct policy_question){ .tool_name = tool,
+			.tool = catalog_find(tool),
+			.arguments = json_object_get(example, "arguments"),
+			.workspace = json_get_text(example, "workspace"),
+			.caller = json_get_text(example, "caller"),
+			.facts_checked = true },
 		    &item->examples[index]);
 	}
 }
@@ -131,8 +134,14 @@ judge_stored(const struct policy *policy, const struct stored_grant *grant, cons
 	json_t *arguments = arguments_of_stored(grant, words, &tool);
 
 	policy_judge(policy,
-	    &(struct policy_question){ tool, catalog_find(tool), arguments, grant->workspace,
-		caller, grant->root, grant->home, .facts_checked = true },
+	    &(struct policy_question){ .tool_name = tool,
+		.tool = catalog_find(tool),
+		.arguments = arguments,
+		.workspace = grant->workspace,
+		.caller = caller,
+		.root = grant->root,
+		.home = grant->home,
+		.facts_checked = true },
 	    out);
 	json_decref(arguments);
 	if (words != NULL)

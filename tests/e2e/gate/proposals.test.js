@@ -16,6 +16,18 @@ test('proposed grants', NEEDS_CONTAINMENT, async (t) => {
   const { asks, grant } = granting(world);
   const lastGrant = async () => (await grantsOf(world)).at(-1);
 
+  await t.test('an action, which a plain "always" does not grant', async () => {
+    await grant(app, 'git push origin main');
+    assert.equal(await asks(app, 'git push origin main:other'), true);
+
+    const { proposal } = await grant(app, 'git push origin main:other', { proposed: true });
+    const { id, kind, covers } = await lastGrant();
+    assert.deepEqual([kind, proposal], ['action', { covers: [covers], more: 0, whole: true, wider: true }]);
+    assert.equal(await asks(tree, 'git push -u origin tree'), false);
+    assert.match((await world.audit())[0].reason, new RegExp(`grant ${id}\\)`));
+    for (const line of ['git push fork main', 'git push --force origin main']) assert.equal(await asks(app, line), true, line);
+  });
+
   await t.test('a folder, with all below it and nothing beside it', async () => {
     for (const name of ['notes/a', 'notes/deep/b', 'notes-old/c', 'drafts/d']) world.file(`home/${name}.txt`, 'DB_PASSWORD=q7Zr2LmX9vKp4TnW8sYb3HdF\n');
     const read = (name) => ['agent_read_file', { path: `${home}/${name}.txt` }];

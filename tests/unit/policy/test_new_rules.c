@@ -105,6 +105,7 @@ actions_and_folders(void **state UNUSED)
 	struct stored_grant folder = { "folder", "/home/me/notes", "cat ~/notes/a" };
 
 	assert_true(action_is_named("match: {command: '^git commit'}", "git commit -m a"));
+	assert_true(action_is_named(to_main, "git push origin topic"));
 	assert_false(action_is_named(to_main, "git commit -m a"));
 	/* Under this rule the action is a narrower one, which nobody has granted. */
 	assert_false(action_is_named("match: {command: '^git commit -a'}", "git commit -a"));

@@ -376,7 +376,7 @@ check_above_base(json_t *warnings, const struct policy *policy, const struct rul
 	return false;
 }
 
-/* Those that the file borrows are not looked at, so that it may override them. */
+/* Each file of the chain is looked at without those above it, which may override its rules. */
 static void
 check_own_rules(json_t *warnings, const struct policy *policy)
 {
@@ -394,6 +394,8 @@ check_own_rules(json_t *warnings, const struct policy *policy)
 		if (reaches_base && check_above_base(warnings, policy, &policy->rules[i]))
 			reaches_base = false;
 	}
+	if (policy->base != NULL && !policy->base->is_builtin)
+		check_own_rules(warnings, policy->base);
 }
 
 json_t *
@@ -401,9 +403,7 @@ policy_warnings(const struct policy *policy)
 {
 	json_t *warnings = xcheck(json_array());
 
-	for (const struct policy *file = policy; file != NULL && !file->is_builtin;
-	     file = file->base)
-		check_own_rules(warnings, file);
+	check_own_rules(warnings, policy);
 
 	const struct rule *exec = first_not_denying(policy, "terminal_exec", NULL);
 	if (exec != NULL && first_not_denying(policy, "terminal_create", NULL) == NULL)

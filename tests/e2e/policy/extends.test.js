@@ -79,9 +79,12 @@ test('no command or file tool changes an extended file, also one that a reload b
   await expectGuarded('rules/first.yaml');
   assert.equal(fs.readFileSync(first, 'utf8'), open);
 
-  await app.succeeds('touch more/later.yaml');
+  const terminal_id = await world.tool(app.name, 'terminal_create');
+  const inTerminal = async (command) => (await world.tool(app.name, 'terminal_exec', { terminal_id, command, wait: 30 })).exit_code;
+  assert.equal(await inTerminal('touch more/later.yaml'), 0);
   fs.writeFileSync(first, 'extends: ../more/later.yaml\n');
   assert.equal((await reload(world)).status, 200);
+  for (const line of ["echo '#' >> more/later.yaml", 'mv more moved']) assert.equal(await inTerminal(line), 1, line);
   await expectGuarded('more/later.yaml');
   assert.equal(fs.readFileSync(later, 'utf8'), open);
 });

@@ -18,6 +18,7 @@ const run = (command, more) => ({ tool: 'agent_execute_command', arguments: { co
 async function setUp(t) {
   const world = await newWorld(t);
   world.file('home/vault/.env', 'KEY=1\n');
+  world.file('home/app/.signalbox/policy.yaml', "rules:\n  - {match: {command: '^touch never'}, action: deny}\n  - {match: {command: '^touch team'}, action: confirm}\n");
   await world.hub({ policy: POLICY });
   await Promise.all([world.agent('app'), world.agent('vault')]);
   const token = async (wanted) => (await world.operator('POST', '/api/tokens', wanted)).body.token;
@@ -45,6 +46,8 @@ test('explain agrees with real calls, for each caller and with its grants', NEED
     ['local', 'app', run('touch plain', { sandbox: false }), 'confirm', 'unsandboxed'],
     ['local', 'app', run('cat notes'), 'confirm', 'sandboxed'],
     ['local', 'app', { tool: 'agent_read_file', arguments: { path: 'notes' } }, 'confirm', null],
+    ['local', 'app', run('touch never'), 'deny', null],
+    ['ci', 'app', run('touch team'), 'confirm', 'contained'],
     ['local', 'vault', run('ls'), 'allow', 'contained'],
     ['local', 'vault', run('touch plain'), 'confirm', 'contained'],
     ['ci', 'vault', run('ls'), 'deny', null],
@@ -77,6 +80,7 @@ test('policy explain finds the workspace, and names the file, the grant and the 
   const granted = JSON.parse(await explain('--caller', 'ci', '--json', '--', 'touch asks-ci'));
   assert.deepEqual([granted.policy_verdict, granted.parts[0].grant], ['confirm', id]);
   assert.match(await explain('--', 'touch keys'), /It would run sandboxed/);
+  assert.match(await explain('--', 'touch never'), /\.signalbox\/policy\.yaml:2\nverdict: deny/);
   assert.match(await explain('--workspace', 'vault', '--', 'touch plain'), /verdict: confirm .*secret file/);
 
   const ask = (more, token) => world.http('POST', '/api/policy/explain', { ...run('touch asks'), workspace: 'app', ...more }, { token });

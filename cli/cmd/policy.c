@@ -17,7 +17,7 @@
 #include "protocol/tools/servers.h"
 
 #define REPLAY_PAGE_SIZE 1000
-#define TEAM_FILE_ENDING "/.signalbox/policy.yaml"
+#define TEAM_FILE_ENDING "/" TEAM_POLICY_FILE
 
 static bool
 is_team_file(const char *path)

@@ -74,6 +74,9 @@ eval_can_contain(struct eval *eval)
 {
 	const struct policy_question *question = &eval->question;
 
+	/* A team's rules see a line alike at every level. */
+	if (eval->policy->implicit_count > 0)
+		return true;
 	if (question->tool == NULL ||
 	    json_is_false(tool_argument(question->tool, question->arguments, PARAM_SANDBOX)))
 		return false;

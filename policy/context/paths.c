@@ -358,6 +358,10 @@ paths_match(
 {
 	if (path->real == NULL && !any_name)
 		return false;
+
+	const char *from_top = path->real != NULL ? below(eval->question.top, path->real) : NULL;
+	if (from_top != NULL)
+		return found_in(eval, pattern, *from_top != '\0' ? from_top + 1 : ".");
 	if (found_in(eval, pattern, path->name) ||
 	    (any_name && found_in(eval, pattern, path->written)))
 		return true;

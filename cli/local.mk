@@ -41,6 +41,7 @@ signalbox_SOURCES += \
 	cli/doctor/machine.c \
 	cli/doctor/report.c cli/doctor/report.h \
 	cli/doctor/sandbox_linux.c \
+	cli/doctor/team_policy.c \
 	cli/mcp/command.c \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \

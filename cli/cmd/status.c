@@ -105,6 +105,25 @@ print_servers(const json_t *workspaces)
 }
 
 static void
+print_team_policies(const json_t *files)
+{
+	for (size_t i = 0; i < json_array_size(files); i++) {
+		const json_t *file = json_array_get(files, i);
+		const char *workspace = json_get_or_empty(file, "workspace");
+		size_t count = json_array_size(json_object_get(file, "rules"));
+
+		if (json_get_text(file, "error") != NULL)
+			print_styled(stdout, STYLE_RED,
+			    "team       %s: %s; until that is corrected, nothing runs or changes there\n",
+			    workspace, json_get_text(file, "error"));
+		else
+			print_styled(stdout, STYLE_PLAIN, "team       %s: %s, %zu rule%s\n",
+			    workspace, json_get_or_empty(file, "name"), count,
+			    text_plural((long long)count));
+	}
+}
+
+static void
 print_status(const json_t *status)
 {
 	json_int_t pending = json_get_integer(status, "pending_approvals", 0);
@@ -119,6 +138,7 @@ print_status(const json_t *status)
 		print_styled(
 		    stdout, STYLE_RED, "problem    %s\n", json_get_text(status, "problem"));
 	print_policies(json_object_get(status, "policies"));
+	print_team_policies(json_object_get(status, "team_policies"));
 	if (pending > 0)
 		print_styled(stdout, STYLE_AMBER,
 		    "approvals  %lld pending; see `signalbox approvals`\n", pending);
@@ -130,7 +150,22 @@ print_status(const json_t *status)
 static int
 run(const struct invocation *invocation)
 {
-	return client_show(invocation, print_status, "GET", NULL, "/api/status");
+	struct client client;
+	struct error err, ignored;
+
+	client_open(&client, invocation);
+	json_t *status = client_request(&client, &err, "GET", NULL, "/api/status");
+
+	/* Only the operator is told of policies. */
+	if (json_object_get(status, "policies") != NULL) {
+		json_t *team = client_request(&client, &ignored, "GET", NULL, "/api/policy/team");
+
+		if (json_array_size(json_object_get(team, "files")) > 0)
+			json_object_set(status, "team_policies", json_object_get(team, "files"));
+		json_decref(team);
+	}
+	client_close(&client);
+	return client_print(invocation, print_status, status, &err);
 }
 
 const struct command command_status = { "status", "",

@@ -15,6 +15,9 @@ void doctor_check_model(struct doctor *doctor);
 /* In sandbox_linux.c. */
 void doctor_check_sandbox(struct doctor *doctor);
 
+/* In team_policy.c. */
+void doctor_check_team_policies(struct doctor *doctor);
+
 /* In machine.c. */
 void doctor_check_clients(struct doctor *doctor);
 void doctor_check_programs(struct doctor *doctor);

@@ -10,6 +10,7 @@ static const struct {
 	{ "agents", doctor_check_agents },
 	{ "sandbox", doctor_check_sandbox },
 	{ "policy", doctor_check_policy },
+	{ "policy", doctor_check_team_policies },
 	{ "model", doctor_check_model },
 	{ "clients", doctor_check_clients },
 	{ "programs", doctor_check_programs },

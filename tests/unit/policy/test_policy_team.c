@@ -6,7 +6,7 @@
 
 static const char team_text[] =
     "rules:\n"
-    "- {match: {command: '^make deploy'}, action: deny, reason: \"never\\u202e\"}\n"
+    "- {match: {command: '^make deploy'}, action: deny, reason: \"never\\u200b\"}\n"
     "- {match: {command: '^make seed'}, action: confirm}\n"
     "- {match: {command: '^make wipe'}, action: confirm, remember: false}\n"
     "- {match: {command: '^git push'}, action: confirm, reason: tell the team}\n"
@@ -89,7 +89,7 @@ a_part_names_the_teams_rule(void **state UNUSED)
 	assert_string_equal(deciding(judgement)->rule_file, "team.yaml");
 	assert_int_equal(deciding(judgement)->rule_line, 2);
 	expect_contains(judgement->reason, "(team.yaml:2)");
-	assert_null(strstr(judgement->reason, "\u202e"));
+	assert_null(strstr(judgement->reason, "\u200b"));
 	assert_true(judgement->by_team);
 	assert_false(judge(builtin, "git reset --hard")->by_team);
 	expect_contains(judge(builtin, "git push")->reason, "tell the team (team.yaml:5); and ");

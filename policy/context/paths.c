@@ -162,50 +162,6 @@ inside(const struct eval *eval, const char *path)
 	return rest[0] == '\0' || rest[1] == '\0' ? "." : rest + 1;
 }
 
-struct path *
-paths_resolve(struct eval *eval, const struct workdir *dir, const char *text)
-{
-	struct path *path = ARENA_NEW(&eval->arena, struct path);
-
-	*path = (struct path){ .name = text, .outside = true };
-	if (dir == NULL)
-		return path;
-
-	struct workdir joined = paths_join(eval, dir, text);
-	if (paths_use_dir(eval, &joined) == NULL)
-		return path;
-
-	const char *written = normalize(eval, joined.path);
-	path->unlikely = joined.unlikely;
-	path->real = follow(eval, &joined, written);
-	if (path->real != NULL) {
-		const char *relative = inside(eval, path->real);
-		path->outside = relative == NULL;
-		path->name = relative != NULL ? relative : path->real;
-	}
-	if (!text_equal(path->real, written))
-		path->written = inside(eval, written) != NULL ? inside(eval, written)
-		    : path->outside                           ? written
-							      : NULL;
-	return path;
-}
-
-struct workdir
-paths_repository(struct eval *eval, const struct workdir *dir)
-{
-	const char *root = eval->question.root;
-
-	if (!eval->looks_at_paths || root == NULL || paths_use_dir(eval, dir) == NULL)
-		return *dir;
-
-	json_t *top = eval_rely_on(eval, FACT_REPOSITORIES, dir->path, json_text(root));
-	if (top == NULL)
-		return (struct workdir){ .path = root };
-	return (struct workdir){ .path = text_starts_with(json_string_value(top), "/")
-		    ? json_string_value(top)
-		    : NULL };
-}
-
 /* What follows "~/", or NULL. */
 static const char *
 from_home(const struct eval *eval, const char *path)
@@ -235,20 +191,64 @@ is_credentials(const struct eval *eval, const char *path)
 		    !secrets_only_if_file(rest)));
 }
 
-bool
-paths_is_credentials(const struct eval *eval, const struct path *path)
+static bool
+holds_credentials(const struct eval *eval, const struct path *path)
 {
 	const char *root = eval->question.root, *written = path->written;
 
-	/* A project that is kept in such a folder is still a project. */
-	if (!path->outside && is_credentials(eval, root))
-		return false;
-	if (is_credentials(eval, path->real))
-		return true;
 	/* ~/.netrc may be a link into a repository of dotfiles. */
-	if (written != NULL && written[0] != '/' && text_equal(root, eval->question.home))
-		return credentials_in_home(written);
-	return is_credentials(eval, written);
+	bool holds = is_credentials(eval, path->real) ||
+	    (written != NULL && written[0] != '/' && text_equal(root, eval->question.home)
+		    ? credentials_in_home(written)
+		    : is_credentials(eval, written));
+
+	/* A project that is kept in such a folder is still a project. */
+	return holds && (path->outside || !is_credentials(eval, root));
+}
+
+struct path *
+paths_resolve(struct eval *eval, const struct workdir *dir, const char *text)
+{
+	struct path *path = ARENA_NEW(&eval->arena, struct path);
+
+	*path = (struct path){ .name = text, .outside = true };
+	if (dir == NULL)
+		return path;
+
+	struct workdir joined = paths_join(eval, dir, text);
+	if (paths_use_dir(eval, &joined) == NULL)
+		return path;
+
+	const char *written = normalize(eval, joined.path);
+	path->unlikely = joined.unlikely;
+	path->real = follow(eval, &joined, written);
+	if (path->real != NULL) {
+		const char *relative = inside(eval, path->real);
+		path->outside = relative == NULL;
+		path->name = relative != NULL ? relative : path->real;
+	}
+	if (!text_equal(path->real, written))
+		path->written = inside(eval, written) != NULL ? inside(eval, written)
+		    : path->outside                           ? written
+							      : NULL;
+	path->is_credentials = eval->looks_at_paths && holds_credentials(eval, path);
+	return path;
+}
+
+struct workdir
+paths_repository(struct eval *eval, const struct workdir *dir)
+{
+	const char *root = eval->question.root;
+
+	if (!eval->looks_at_paths || root == NULL || paths_use_dir(eval, dir) == NULL)
+		return *dir;
+
+	json_t *top = eval_rely_on(eval, FACT_REPOSITORIES, dir->path, json_text(root));
+	if (top == NULL)
+		return (struct workdir){ .path = root };
+	return (struct workdir){ .path = text_starts_with(json_string_value(top), "/")
+		    ? json_string_value(top)
+		    : NULL };
 }
 
 /* With no agent to ask, the home folder counts as closed but for the usual tools and skills. */
@@ -268,7 +268,7 @@ is_likely_closed(const struct eval *eval, const char *real)
 bool
 paths_is_closed(struct eval *eval, const struct path *path)
 {
-	if (paths_is_credentials(eval, path))
+	if (path->is_credentials)
 		return true;
 	if (path->real == NULL || !path->outside)
 		return false;

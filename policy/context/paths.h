@@ -22,6 +22,7 @@ struct path {
 	const char *name;    /* what rules see: `real`, relative if inside; or else as typed */
 	const char *written; /* the same before links were followed, if that differs */
 	bool outside;
+	bool is_credentials; /* the person's own, also where the home folder is the workspace */
 	bool implied;     /* the working directory, of a program that may or may not look at it */
 	bool guessed;     /* a glob that nobody will expand */
 	bool unlikely;    /* it starts from such a working directory */
@@ -55,9 +56,6 @@ struct workdir paths_repository(struct eval *eval, const struct workdir *dir);
 
 /* Its name for people: relative inside the workspace, and with ~ for the home folder. */
 const char *paths_display(struct eval *eval, const struct path *path);
-
-/* Whether it holds the person's own credentials, also where the home folder is the workspace. */
-bool paths_is_credentials(const struct eval *eval, const struct path *path);
 
 /* Whether it is known to lie where a contained command may not read. */
 bool paths_is_closed(struct eval *eval, const struct path *path);

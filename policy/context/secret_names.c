@@ -60,7 +60,7 @@ has_secret_name(struct eval *eval, const struct path *path, const char *name)
 bool
 secret_names_path(struct eval *eval, const struct path *path)
 {
-	return paths_is_credentials(eval, path) ||
+	return path->is_credentials ||
 	    (!path->implied && !path->is_address &&
 		(has_secret_name(eval, path, path->name) ||
 		    has_secret_name(eval, path, path->written)));

@@ -15,6 +15,18 @@ program_of(const struct eval *eval, const struct findings *findings)
 	return eval->question.tool_name;
 }
 
+static const char *
+destination_of(const struct eval *eval, const struct findings *findings)
+{
+	const char *program = program_of(eval, findings);
+
+	if (findings->destination != NULL)
+		return findings->destination;
+	if (name_in("gh glab", program))
+		return text_equal(program, "gh") ? "GitHub" : "GitLab";
+	return "a remote server";
+}
+
 /* The end of a long path says most. */
 static const char *
 shortened(struct eval *eval, const char *path)
@@ -38,8 +50,7 @@ reasons_fill(
 	} placeholders[] = {
 		{ "{program}", program_of(eval, findings) },
 		{ "{path}", path != NULL ? shortened(eval, path) : "a path" },
-		{ "{destination}",
-		    findings->destination != NULL ? findings->destination : "a remote server" },
+		{ "{destination}", destination_of(eval, findings) },
 	};
 	struct buf text = { 0 };
 

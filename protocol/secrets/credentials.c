@@ -68,11 +68,14 @@ credentials_in_home(const char *path)
 		settings_with_logins };
 	static struct pattern history;
 
+	/* Most paths are a project's. Of all the places, only one is not hidden. */
+	if (path[0] != '.' && !text_starts_with(path, "snap"))
+		return false;
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		for (const char *place = lists[i], *end; *place != '\0';
 		     place = end + (*end == ' '))
 			if (is_in_place(path, place, end = place + strcspn(place, " ")))
 				return true;
 	}
-	return path[0] == '.' && pattern_matches(&history, "^\\.\\w+_history$", path, strlen(path));
+	return pattern_matches(&history, "^\\.\\w+_history$", path, strlen(path));
 }

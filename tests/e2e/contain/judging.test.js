@@ -83,7 +83,7 @@ test('what the default policy runs and asks', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('a push says where it goes, from any folder', async () => {
-    await asks('git add . && git push origin main', /^it publishes to /);
+    await asks('git add . && git push origin main', /^it publishes to origin/);
     await asks({ command: 'git push', working_directory: '../other' }, /^it publishes to /);
   });
 });

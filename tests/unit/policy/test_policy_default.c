@@ -117,6 +117,12 @@ credentials_ask_wherever_the_workspace_is(void **state UNUSED)
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		if (credentials_in_home(others[i]))
 			fail_msg("%s", others[i]);
+
+	char *places = xasprintf("%s %s", credentials_private, credentials_probed);
+	for (char *place, *rest = places; (place = strsep(&rest, " ")) != NULL;)
+		if (place[0] != '$' && !credentials_in_home(place))
+			fail_msg("%s", place);
+	free(places);
 	assert_int_equal(
 	    verdict_at(builtin, "/home/me/snap/a", "terminal_exec", "command", "make a"),
 	    VERDICT_ALLOW);
@@ -215,6 +221,7 @@ a_reason_says_why_this_line_asks(void **state UNUSED)
 	const char *const closed = "{'closed': {'/home/me/b': true}}";
 
 	expect_reason(builtin, "/usr/bin/scp a b:", NULL, "scp uses your ssh keys");
+	expect_reason(builtin, "gh pr create -b \"$text\"", NULL, "it publishes to GitHub");
 	expect_reason(builtin, "cat a api/.env id_rsa", NULL, "api/.env may hold secrets");
 	expect_reason(builtin, "curl -u $GITHUB_TOKEN a", NULL,
 	    "$GITHUB_TOKEN holds credentials, which contained commands do not get");

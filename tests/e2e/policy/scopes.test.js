@@ -29,7 +29,7 @@ async function newProject(t, policy) {
     await sent;
     return { card, output: reply.body.result?.stdout };
   };
-  return { send, git: (...args) => git(root, ...args) };
+  return { world, send, git: (...args) => git(root, ...args) };
 }
 
 test('one answer covers reading a sibling project, but not its secrets, its links or a write', async (t) => {
@@ -51,4 +51,25 @@ test('one answer covers commits with any message, but nothing that discards work
   assert.equal((await send(commit("It's $5\n\nSecond (of two)"))).card, undefined);
   assert.equal(git('log', '--format=%s'), "It's $5\nFirst\n");
   assert.equal((await send('git reset --hard')).card.proposal.wider, false);
+});
+
+test('one answer covers pushing to a remote, but no line that would lend the keys to another part', async (t) => {
+  const { send, git, world } = await newProject(t);
+  git('init', '-q', '--bare', world.folder('home/api/origin.git'));
+  git('remote', 'add', 'origin', `${world.home}/api/origin.git`);
+  git('remote', 'add', 'far', 'git@example.invalid:me/api.git');
+  git('commit', '-q', '--allow-empty', '-m', 'First');
+
+  assert.ok((await send('git push origin HEAD:refs/heads/a', 'always')).card.proposal.wider);
+  assert.equal((await send('set -eu; echo start; git push origin HEAD:refs/heads/b 2>&1 | tail -1; date')).card, undefined);
+  assert.match(git('ls-remote', 'origin'), /refs\/heads\/b/);
+  assert.match((await send('touch a && git push origin HEAD:refs/heads/c')).card.reason, /separate call/);
+  for (const line of ['A=1 git push origin', 'env -i git push origin', 'git push origin > log', "zsh -lc 'git push origin'"])
+    assert.ok((await send(line)).card, line);
+
+  const explain = async (command) => (await world.operator('POST', '/api/policy/explain', { workspace: 'api', tool: 'agent_execute_command', arguments: { command } })).body;
+  assert.equal((await explain('git fetch far')).verdict, 'allow');
+  const { verdict, contained, reason } = await explain("zsh -lc 'git fetch far'");
+  assert.deepEqual({ verdict, contained }, { verdict: 'confirm', contained: false });
+  assert.match(reason, /sent by itself/);
 });

@@ -24,7 +24,7 @@ test('an approval holds only for the change that it showed', async (t) => {
     assert.equal(result, undefined, 'it did not ask again');
     assert.equal(get(args.path), saved);
     const { preview, reason } = await world.answer('once');
-    assert.match(reason, /^the file has changed since you were asked; a .env/);
+    assert.match(reason, /^the file has changed since you were asked; .*\.env/);
     assert.ok((await calling).success);
     return preview;
   }

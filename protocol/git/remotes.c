@@ -228,6 +228,7 @@ on_setting(void *arg, const struct git_setting *setting, bool is_certain)
 	    first != last ? xstrndup(first + 1, (size_t)(last - first - 1)) : xstrdup("");
 	bool is_current = text_equal(middle, survey->branch);
 
+	survey->reader.unknown |= strcmp(key, GIT_CLONED_CONTAINED_KEY) == 0;
 	for (size_t i = 0; i < COUNT_OF(command_keys); i++)
 		if (git_key_is(key, command_keys[i]))
 			survey->runs_workspace_file |= names_workspace_file(survey, value);

@@ -173,7 +173,7 @@ git_repository_read(struct git_reader *reader, const struct git_repository *repo
 	read_config_in(&reading, xdg, "git/config", global == NULL);
 	read_config_in(&reading, path_home(), ".config/git/config", global == NULL && xdg == NULL);
 	read_config_in(&reading, path_home(), ".gitconfig", global == NULL);
-	if (text_starts_with(global, "/"))
+	if (global != NULL && global[0] == '/')
 		read_config(&reading, global, true);
 	read_config_in(&reading, repository->common, "config", true);
 	read_config_in(&reading, repository->directory, "config.worktree", false);

@@ -243,6 +243,8 @@ install_config(struct rules *rules, struct hearing *hearing)
 		objection = xstrdup("writing settings that cannot be checked to");
 	else
 		objection = settings_objection(&owner, &before, &after);
+	if (owner.is_new && is_own(rules, at->path, &hearing->role))
+		settings_mark_clone(&after);
 	if (objection != NULL) {
 		refuse_with(rules, hearing, objection, at->path, "");
 		error = EACCES;

@@ -6,6 +6,7 @@
 #include "agent/contain/guards/pointers.h"
 #include "lib/format/git_config.h"
 #include "lib/text.h"
+#include "protocol/git/remotes.h"
 
 #define MAX_REMOTES 256
 #define SHOWN_KEY_MAX_BYTES 120
@@ -34,7 +35,8 @@ static const char *const always[] = { "advice.*", "am.threeway", "apply.whitespa
 	"user.name", "user.useconfigonly", NULL };
 
 static const char *const of_a_clone[] = { "core.bare", "remote.*.fetch", "remote.*.mirror",
-	"remote.*.partialclonefilter", "remote.*.promisor", "remote.*.tagopt", NULL };
+	"remote.*.partialclonefilter", "remote.*.promisor", "remote.*.tagopt",
+	GIT_CLONED_CONTAINED_KEY, NULL };
 static const char *const formats[] = { "extensions.objectformat", "extensions.refstorage", NULL };
 static const char *const naming_a_remote[] = { "branch.*.pushremote", "branch.*.remote",
 	"checkout.defaultremote", "remote.pushdefault", NULL };
@@ -196,4 +198,18 @@ settings_objection(
 	git_config_clear(&old.config);
 	git_config_clear(&new.config);
 	return phrase;
+}
+
+void
+settings_mark_clone(struct buf *text)
+{
+	struct version version = { 0 };
+	bool needs_mark = read_version(text, &version) && version.remote_count > 0;
+
+	for (size_t i = 0; i < version.config.count; i++)
+		needs_mark &= strcmp(version.config.settings[i].key, GIT_CLONED_CONTAINED_KEY) != 0;
+	/* The last line may be unfinished, or end in a backslash. */
+	if (needs_mark)
+		buf_puts(text, "\n\n" GIT_CLONED_CONTAINED_TEXT);
+	git_config_clear(&version.config);
 }

@@ -19,4 +19,7 @@ struct settings_owner {
 char *settings_objection(
     const struct settings_owner *owner, const struct buf *before, const struct buf *after);
 
+/* Adds GIT_CLONED_CONTAINED_KEY (protocol/git/remotes.h) to settings that have a remote. */
+void settings_mark_clone(struct buf *text);
+
 #endif

@@ -155,6 +155,9 @@ read_operand(struct invocation *call, const struct option_use *use, bool is_firs
 {
 	unsigned traits = call->command->traits;
 	const char *text = use->value, *label = strchr(text, '#');
+	/* As in OWNER/NAME#12. */
+	bool is_reference = label != NULL && memchr(text, '/', (size_t)(label - text)) != NULL &&
+	    !(traits & (FORGE_IS_API | FORGE_TAKES_TEXT));
 
 	if ((traits & FORGE_UPLOADS) && !is_first) {
 		/* gh expands patterns itself. */
@@ -163,15 +166,12 @@ read_operand(struct invocation *call, const struct option_use *use, bool is_firs
 		    arena_copy(&call->eval->arena, text, strcspn(text, "#")));
 	} else if (traits & FORGE_TAKES_NUMBER) {
 		call->is_unclear |= !is_integer(text);
-	} else if (traits & FORGE_NAMES_REPO) {
+	} else if ((traits & FORGE_NAMES_REPO) || is_reference) {
 		read_repository(call, text);
 	} else if (read_url(call, text)) {
 		return;
 	} else if (starts_with_host(text)) {
 		note_host(call, text, "/");
-	} else if (label != NULL && memchr(text, '/', (size_t)(label - text)) != NULL &&
-	    !(traits & (FORGE_IS_API | FORGE_TAKES_TEXT))) {
-		read_repository(call, text); /* OWNER/NAME#12 */
 	}
 }
 

@@ -55,6 +55,7 @@ listed_subcommands_and_options_read(void **state UNUSED)
 	EXPECT_READS(USUAL, true, "gh pr view",
 	    "/usr/bin/gh pr view 12 -c --json body -q.body | head",
 	    "gh pr diff fix/a/b --name-only 2>&1", "gh pr checks --watch -i 5", "gh auth status",
+	    "n=1; gh pr view $n",
 	    "gh issue list -L5 --search '-label:bug https://a.test' --state=all",
 	    "gh run list -w ci.yml", "gh run view 1 --log-failed -R other/name",
 	    "gh workflow view .github/workflows/ci.yml", "gh repo view other/name",
@@ -162,7 +163,8 @@ ghs_actions_name_the_subcommand_and_the_place(void **state UNUSED)
 	    "gh pr comment --body '/etc/a ~/.ssh'", "gh pr comment 1 -R O/R -F notes.md",
 	    "gh pr comment https://github.com/o/r/pull/1 -F -",
 	    "gh pr comment --body \"$(cat <<'E'\nDone.\nE\n)\"");
-	EXPECT_ACTION("gh pr comment at a/b", "gh pr comment 1 --repo A/b -b a");
+	EXPECT_ACTION(
+	    "gh pr comment at a/b", "gh pr comment 1 --repo A/b -b a", "gh pr comment a/b#1");
 	EXPECT_ACTION(
 	    "gh issue edit at a.test/o/r", "gh issue edit https://a.test/o/r/issues/1 -t a");
 	EXPECT_ACTION("glab mr note", "glab mr note 1 -m a");
@@ -194,6 +196,15 @@ api_actions_name_the_request(void **state UNUSED)
 	    "gh api graphql -f query='mutation{...a}'",
 	    "gh api graphql -f query='{a} mutation B{b}'",
 	    "gh api -X GET graphql -f query='mutation{a}'", "gh api repos/o/r/1/../../a -f a=b");
+}
+
+static void
+a_reason_names_the_destination(void **state UNUSED)
+{
+	expect_contains(judge_line(builtin, "git push", USUAL)->reason, "to fork");
+	expect_contains(judge_line(builtin, "git push -f origin a", USUAL)->reason, "to origin");
+	expect_contains(judge_line(builtin, "gh pr comment 1 -R a/b", USUAL)->reason, "a/b");
+	expect_contains(judge_line(builtin, "gh api https://a.test/user", USUAL)->reason, "a.test");
 }
 
 static void
@@ -254,6 +265,7 @@ main(void)
 		cmocka_unit_test(gits_actions_name_the_remote),
 		cmocka_unit_test(ghs_actions_name_the_subcommand_and_the_place),
 		cmocka_unit_test(api_actions_name_the_request),
+		cmocka_unit_test(a_reason_names_the_destination),
 		cmocka_unit_test(no_spelling_hides_another_host),
 		cmocka_unit_test(no_text_hides_a_second_mutation),
 	};

@@ -66,6 +66,7 @@ libpolicy_a_SOURCES = \
 	policy/shell/parse_redirect.c \
 	policy/shell/parse_word.c \
 	policy/shell/parser.c policy/shell/parser.h \
+	policy/shell/runner_guess.c policy/shell/runner_guess.h \
 	policy/shell/wrapper_table.c policy/shell/wrapper_table.h
 nodist_libpolicy_a_SOURCES = generated/policy_builtin.c
 CLEANFILES += generated/policy_builtin.c

@@ -1,9 +1,9 @@
 /* Commands that a program probably runs. They become parts only if a rule asks or denies. */
 #include "lib/text.h"
 #include "policy/eval/walk.h"
-#include "policy/programs/runners.h"
 #include "policy/programs/wrappers.h"
 #include "policy/shell/names.h"
+#include "policy/shell/runner_guess.h"
 
 /* `holder` keeps the parsed line from one visit to the next. */
 static void
@@ -79,7 +79,7 @@ guesses_judge(struct walker *w, const struct findings *findings, const struct sc
 	if (!w->eval->contains_anything || !w->eval->restricts_commands)
 		return;
 
-	struct runner_guess guess = runners_guess(findings);
+	struct runner_guess guess = runners_guess(findings->words, findings->count);
 	const struct wrapped_command wrapped = { .appends_arguments = guess.appends_arguments };
 	struct scope inner = *scope;
 

@@ -3,8 +3,8 @@
 #include "lib/text.h"
 #include "policy/grants/grant_key.h"
 #include "policy/grants/services.h"
-#include "policy/programs/runners.h"
 #include "policy/shell/names.h"
+#include "policy/shell/runner_guess.h"
 
 #define MAX_NAME_WORDS 12
 #define EXACT 0
@@ -156,7 +156,7 @@ name_end(const struct findings *findings, size_t at)
 		return git_name_end(findings, at + 1);
 
 	/* npx and uv run are named with what they run, if it is certain which word that is. */
-	struct runner_guess guess = runners_guess(&rest);
+	struct runner_guess guess = runners_guess(rest.words, rest.count);
 	if (guess.count > 0) {
 		size_t start = guess.starts[0];
 

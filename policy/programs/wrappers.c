@@ -1,57 +1,9 @@
 #include "policy/programs/wrappers.h"
 
 #include "policy/shell/names.h"
+#include "policy/shell/wrapper_table.h"
 
-#define OTHER_SHELLS "zsh ksh mksh fish csh tcsh ash rbash"
 #define SHELL_SETTINGS "errexit nounset pipefail xtrace verbose"
-
-enum wrapper_trait {
-	TRANSPARENT = 1 << 0,
-	IN_SHELL = 1 << 1,
-	ASSIGNS = 1 << 2,       /* NAME=value may come before the command */
-	SKIPS_OPERAND = 1 << 3, /* as does timeout's duration */
-	JOINS = 1 << 4,         /* its operands are a line */
-	IS_SHELL = 1 << 5,
-	PLAIN_SH = 1 << 6,
-	ADDS_ARGUMENTS = 1 << 7, /* it adds arguments from its input */
-};
-
-struct wrapper {
-	const char *names;
-	unsigned traits;
-	const char *flags, *valued;
-};
-
-/* clang-format off */
-#define SHELL_FLAGS "-c -e -u -x -v -l --login --norc --noprofile"
-
-static const struct wrapper wrappers[] = {
-	{ "env", TRANSPARENT | ASSIGNS, "- -i --ignore-environment", "-u --unset" },
-	{ "time", TRANSPARENT, "-p -v --portability --verbose", "-f --format" },
-	{ "nice", TRANSPARENT, "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n --adjustment" },
-	{ "ionice", TRANSPARENT, "-t --ignore", "-c -n --class --classdata" },
-	{ "timeout", TRANSPARENT | SKIPS_OPERAND, "-v --verbose --foreground --preserve-status",
-	  "-k -s --kill-after --signal" },
-	{ "stdbuf", TRANSPARENT, NULL, "-i -o -e --input --output --error" },
-	{ "command", TRANSPARENT | IN_SHELL, "-p -v -V" },
-	{ "builtin", TRANSPARENT | IN_SHELL },
-	{ "xargs", TRANSPARENT | ADDS_ARGUMENTS, "-0 -r -t -x --null --no-run-if-empty --verbose --exit",
-	  "-d -E -I -L -n -P -s --delimiter --max-args --max-procs --max-chars" },
-	{ "bash", TRANSPARENT | IS_SHELL, SHELL_FLAGS, "-o" },
-	{ "sh dash", TRANSPARENT | IS_SHELL | PLAIN_SH, SHELL_FLAGS, "-o" },
-	{ "sudo", ASSIGNS, "-A -b -E -H -i -k -n -P -S -s --non-interactive --preserve-env --login",
-	  "-u -g -p -C -T --user --group --prompt" },
-	{ "doas", 0, "-n", "-u" },
-	{ "nohup busybox", 0 },
-	{ "setsid", 0, "-c -f -w --ctty --fork --wait" },
-	{ "exec", 0, "-c -l", "-a" },
-	{ "eval", JOINS | IN_SHELL },
-	{ "watch", JOINS | PLAIN_SH, "-b -c -d -e -g -p -t -w -x --color --differences --no-title --exec",
-	  "-n --interval" },
-	{ "flock", SKIPS_OPERAND, "-s -x -e -n -o -u -F --shared --exclusive --nonblock --close",
-	  "-w -E --timeout --wait --conflict-exit-code" },
-};
-/* clang-format on */
 
 struct wrapper_parser {
 	struct eval *eval;
@@ -156,7 +108,7 @@ read_options(struct wrapper_parser *u)
 		if (u->findings->count == 2 && name_in("--version --help", word->text))
 			return false;
 		if (!word->literal || word->text[0] == '+' || !read_option(u, word->text)) {
-			/* What a shell is given is still found, by policy/programs/runners.h. */
+			/* What a shell is given is still found, by policy/shell/runner_guess.h. */
 			bool is_found = (u->wrapper->traits & IS_SHELL) && word->literal;
 
 			(is_found ? findings_ask_if_unbounded : findings_ask_if_hidden)(u->eval,
@@ -261,9 +213,7 @@ wrappers_unwrap(struct eval *eval, struct findings *findings, struct wrapped_com
 		.out = out,
 		.at = 1 };
 
-	for (size_t i = 0; i < COUNT_OF(wrappers) && u.wrapper == NULL; i++)
-		if (name_in(wrappers[i].names, u.name))
-			u.wrapper = &wrappers[i];
+	u.wrapper = wrapper_table_find(u.name);
 	if (u.wrapper == NULL) {
 		if (name_in(OTHER_SHELLS, u.name) &&
 		    !(findings->count == 2 && strcmp(findings->words[1]->text, "--version") == 0))

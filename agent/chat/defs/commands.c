@@ -7,8 +7,10 @@
 #include "lib/text.h"
 #include "policy/shell/ast.h"
 #include "policy/shell/names.h"
+#include "policy/shell/runner_guess.h"
 #include "policy/shell/wrapper_table.h"
 
+#define BUDGET_BYTES ((long)MIB(1))
 #define NEUTRAL "cd pushd popd true false : test [ read break continue"
 #define DECLARERS "export declare typeset local readonly"
 
@@ -23,6 +25,8 @@ struct finder {
 	const char *typed;             /* the simple command that is being taken apart */
 	const struct redirect *inputs; /* its redirections */
 	int depth;
+	bool is_guess; /* a runner may run it, or may not */
+	long *budget; /* the bytes of commands that may still be looked into, as guesses multiply */
 };
 
 static void visit_commands(struct finder *f, const struct command *command);
@@ -33,7 +37,8 @@ add_text(struct finder *f, const char *text, size_t known)
 {
 	struct shell_command *command = ARENA_NEW(f->arena, struct shell_command);
 
-	*command = (struct shell_command){ f->found, "", text, text, f->typed, known };
+	*command = (struct shell_command){ f->found, "", text, text, f->typed, known,
+		.needs_no_pattern = f->is_guess };
 	f->found = command;
 	return command;
 }
@@ -55,7 +60,8 @@ visit_line(struct finder *f, const char *text)
 		return;
 	}
 	add_text(f, text, SIZE_MAX);
-	add_unknown(f);
+	if (!f->is_guess)
+		add_unknown(f);
 }
 
 /* A glob among the arguments is taken for the files that it matches. */
@@ -251,7 +257,7 @@ visit_wrapped(struct finder *f, const struct wrapper *wrapper, const struct word
 		visit_shell_input(f);
 	if (runs_file || w.inner == NULL)
 		return;
-	outer->needs_no_pattern = (wrapper->traits & TRANSPARENT) && outer->plain_is_same;
+	outer->needs_no_pattern |= (wrapper->traits & TRANSPARENT) && outer->plain_is_same;
 	if (w.has_line)
 		visit_words_as_line(f, copy_words(f, w.inner, w.inner->next, NULL));
 	else if ((wrapper->traits & JOINS) && !w.has_no_shell)
@@ -279,6 +285,32 @@ visit_find_commands(struct finder *f, const struct word *word)
 }
 
 static void
+visit_guesses(struct finder *f, const struct word *words)
+{
+	struct finder inner = *f;
+	size_t count = 0;
+
+	for (const struct word *word = words; word != NULL; word = word->next)
+		count++;
+	struct word **list = ARENA_ARRAY(f->arena, struct word *, count);
+	count = 0;
+	for (const struct word *word = words; word != NULL; word = word->next)
+		list[count++] = (struct word *)word;
+
+	struct runner_guess guess = runners_guess(list, count);
+	inner.is_guess = true;
+	for (size_t i = 0; i < guess.count; i++) {
+		const struct word *start = list[guess.starts[i]];
+
+		if (strpbrk(start->text, " \t\n;") != NULL)
+			visit_line(&inner, start->text);
+		else
+			visit_words(&inner, start);
+	}
+	f->found = inner.found;
+}
+
+static void
 visit_words(struct finder *f, const struct word *words)
 {
 	const char *name = name_after_slash(words->text);
@@ -287,15 +319,16 @@ visit_words(struct finder *f, const struct word *words)
 	struct shell_command *command = add_words(f, words);
 	struct finder inner = *f;
 
-	command->needs_no_pattern = name_in(NEUTRAL, words->text);
-	if (++inner.depth > AST_MAX_DEPTH)
+	command->needs_no_pattern |= name_in(NEUTRAL, words->text);
+	*f->budget -= (long)strlen(command->words);
+	if (++inner.depth > AST_MAX_DEPTH || *f->budget < 0)
 		add_unknown(&inner);
 	else if (wrapper != NULL)
 		visit_wrapped(&inner, wrapper, words, command);
 	else if (strcmp(name, "find") == 0)
 		visit_find_commands(&inner, words);
-	else if (strcmp(name, "trap") == 0 && words->next != NULL && words->next->text[0] != '-')
-		visit_words_as_line(&inner, copy_words(f, words->next, words->next->next, NULL));
+	else
+		visit_guesses(&inner, words);
 	for (const struct word *w = words->next; w != NULL && name_in(DECLARERS, name); w = w->next)
 		visit_assigning_word(&inner, w);
 	f->found = inner.found;
@@ -340,7 +373,7 @@ visit_command(struct finder *f, const struct command *command)
 	} else if (command->words != NULL) {
 		visit_words(f, command->words);
 	} else {
-		add_text(f, f->typed, SIZE_MAX)->needs_no_pattern = !writes;
+		add_text(f, f->typed, SIZE_MAX)->needs_no_pattern |= !writes;
 	}
 }
 
@@ -381,7 +414,10 @@ commands_of_call(struct arena *arena, const struct tool *tool, const json_t *arg
 {
 	const char *line = json_string_value(tool_argument(tool, arguments, PARAM_SHELL));
 	const char *keys = json_string_value(tool_argument(tool, arguments, PARAM_KEYS));
-	struct finder f = { .arena = arena, .typed = line != NULL ? line : keys };
+	long budget = BUDGET_BYTES;
+	struct finder f = {
+		.arena = arena, .budget = &budget, .typed = line != NULL ? line : keys
+	};
 	const char *name;
 	json_t *value;
 

@@ -77,9 +77,9 @@ a_denied_command_is_found_wherever_it_stands(void **state UNUSED)
 		"exec rm x", "xargs rm", "xargs -I{} rm {}",
 		"find . -exec grep a {} \\; -exec rm {} +", "sh -ec 'rm x'", "zsh -lc 'rm x'",
 		"eval rm x", "flock f -c 'rm x'", "watch -n1 'rm x'", "bash <<EOF\nrm x\nEOF",
-		"env -S 'rm x'", "sh <<<'rm x'", "trap 'rm x' EXIT",
-		"GIT_EXTERNAL_DIFF='rm x' git diff", "export PAGER='rm x'", "git -C api push",
-		"git -c a=b push origin", NULL };
+		"env -S 'rm x'", "sh <<<'rm x'", "trap 'rm x' EXIT", "npx -y rm x",
+		"taskset 1 rm x", "GIT_EXTERNAL_DIFF='rm x' git diff", "export PAGER='rm x'",
+		"git -C api push", "git -c a=b push origin", NULL };
 
 	expect(ONLY_GREP, PERMISSION_DENY, lines);
 	expect(NO_RM, PERMISSION_DENY, lines);
@@ -94,6 +94,12 @@ what_could_be_a_denied_command_asks(void **state UNUSED)
 	    "echo rm x | sh", "bash -c \"ls $X\"", "env -C src rm x", "xargs git", "ls ${x@P}",
 	    "x='a[$(rm x)]'; ((x))", "ls; rm x; ls 'a");
 	EXPECT("{'*': allow}", PERMISSION_ALLOW, "$X", "echo ls | sh");
+
+	struct buf branching = { 0 };
+	for (int i = 0; i < 2000; i++)
+		buf_puts(&branching, "npx -a ");
+	EXPECT(NO_RM, PERMISSION_ASK, branching.data);
+	buf_free(&branching);
 }
 
 static void
@@ -105,6 +111,7 @@ a_pattern_may_spell_out_more_than_the_words(void **state UNUSED)
 	    "{ ls; } > f", "timeout 1 ls", "cd /etc");
 	EXPECT("{'rm *': deny, 'timeout *': allow, '* --help': allow}", PERMISSION_DENY,
 	    "timeout 1 rm x", "rm x > --help");
+	EXPECT("{'*': deny, 'uv run *': allow}", PERMISSION_ALLOW, "uv run --with a pytest");
 	EXPECT("deny", PERMISSION_DENY, "cd src", "x=1", "");
 }
 

@@ -33,13 +33,16 @@ CONSOLE_INPUTS = \
 	web/console/calls.tsx \
 	web/console/chat_view.tsx \
 	web/console/console.css \
+	web/console/explainer.tsx \
 	web/console/frame.css \
+	web/console/grants.tsx \
 	web/console/live.ts \
 	web/console/main.tsx \
 	web/console/narrow.css \
 	web/console/overview.tsx \
 	web/console/policy.tsx \
 	web/console/route.ts \
+	web/console/rules.tsx \
 	web/console/screen.ts \
 	web/console/session.ts \
 	web/console/terminals.tsx \
@@ -50,6 +53,9 @@ CONSOLE_INPUTS = \
 	web/package-lock.json \
 	web/package.json \
 	web/tsconfig.json \
+	web/ui/always.tsx \
+	web/ui/answer_draft.ts \
+	web/ui/answers.ts \
 	web/ui/approval.tsx \
 	web/ui/base.css \
 	web/ui/css.d.ts \
@@ -57,6 +63,7 @@ CONSOLE_INPUTS = \
 	web/ui/held.ts \
 	web/ui/hooks.ts \
 	web/ui/icon.tsx \
+	web/ui/reason.tsx \
 	web/ui/stable.ts \
 	web/ui/text.tsx \
 	web/ui/theme.css \

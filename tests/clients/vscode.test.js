@@ -116,6 +116,42 @@ const steps = {
     await world.tool('api', 'agent_execute_command', { command: 'touch asked' });
   },
 
+  async 'a denial takes a reason, which outlasts another call and another prompt; always takes a place and a time'() {
+    const run = (command) => world.call('api', 'agent_execute_command', { command });
+    const box = api.page.locator('.quick-input-box input');
+    const denied = run('echo asked why');
+    await api.shows(api.notification('asked why'), /Why: /);
+    await api.photograph('notification');
+    await api.notification('asked why').getByRole('button', { name: 'More…' }).click();
+    await api.pick('Deny with a reason');
+    await api.shows(api.page.locator('.quick-input-message'), /reads your reason/);
+    await api.page.keyboard.type('not yet, ');
+    const allowed = run('echo asked widely');
+    await api.shows(api.status, /2 pending/);
+    await api.page.keyboard.type('ask Ana');
+    await api.photograph('reason');
+    await api.page.keyboard.press('F1');
+    await box.fill('>signalbox: Deny with a Reason');
+    await api.pick('Deny with a Reason');
+    await api.pick('asked why');
+    await until(async () => (await box.inputValue()) === 'not yet, ask Ana');
+    await api.page.keyboard.press('Enter');
+    assert.match((await denied).body.error, /not yet, ask Ana/);
+
+    await api.shows(api.status, /1 pending/);
+    await api.run('>signalbox: Answer a Waiting Call');
+    await api.shows(api.page.locator('.quick-input-list'), /Always: Any echo asked …/);
+    await api.photograph('answers');
+    await api.pick('Any echo asked …');
+    await api.pick('in every workspace, for an hour');
+    assert.equal((await allowed).status, 200);
+    const grant = (await world.operator('GET', '/api/grants')).body.grants.at(-1);
+    assert.deepEqual([grant.command, grant.everywhere], ['echo asked', true]);
+    assert.equal(Math.round((Date.parse(grant.expires_at) - Date.parse(grant.created_at)) / 60_000), 60);
+    await world.operator('DELETE', `/api/grants/${grant.id}`);
+    await api.run('>Notifications: Clear All Notifications');
+  },
+
   async 'input names its program and question, is not offered for always, and is answered on its details'() {
     await exec('api', terminal, "read -rp 'Erase it? '", 0);
     await world.tool('api', 'terminal_read', { terminal_id: terminal, until: 'it\\? $', wait: 30 });

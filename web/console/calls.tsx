@@ -119,6 +119,12 @@ function CallRow({ entry }: { entry: AuditEntry }) {
           <Escaped text={entry.error ?? ''} />
         </p>
       )}
+      {entry.answer_reason && (
+        <p class="call-note">
+          <span class="muted">Denied with the reason: </span>
+          <Escaped text={entry.answer_reason} />
+        </p>
+      )}
       {open && (
         <div class="call-details">
           <Fields

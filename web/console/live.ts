@@ -173,6 +173,13 @@ export function useEvents(everyMs: number, listener: (events: HubEvent[]) => voi
   }, [live, everyMs]);
 }
 
+/** A number that grows whenever an event of one of these types comes, or may have been missed. */
+export function useChanges(everyMs: number, ...types: string[]): number {
+  const [count, setCount] = useState(0);
+  useEvents(everyMs, (events) => events.some(({ type }) => types.includes(type)) && setCount((last) => last + 1));
+  return count + useLive().epoch;
+}
+
 /** Whether the tab is in view and the hub is there: only then does a view poll or hold a stream. */
 export function useActive(): boolean {
   const [hidden, setHidden] = useState(document.hidden);

@@ -49,9 +49,32 @@ export interface AuditEntry {
   reason: string;
   answer?: string | null;
   answered_by?: string | null;
+  /** What the person gave with a denial. */
+  answer_reason?: string | null;
   outcome: 'pending' | 'running' | 'done' | 'not_sent' | 'unknown';
   error?: string | null;
   duration_ms?: number | null;
+}
+
+export interface Grant {
+  id: number;
+  caller: string;
+  /** Whether it serves all of the person's own clients, and not `caller` alone. */
+  shared: boolean;
+  root: string;
+  /** Whether it also holds in the other worktrees of the repository at `root`. */
+  worktrees: boolean;
+  everywhere: boolean;
+  covers: string;
+  contained: boolean;
+  created_at: string;
+  expires_at: string | null;
+}
+
+/** Where a rule is written. What no rule decided has neither. */
+export interface RulePlace {
+  file: string | null;
+  line: number | null;
 }
 
 export type HubEvent =

@@ -1,20 +1,24 @@
 // The card on which a held call is answered.
 import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { plural, stopwatch, visible } from './format';
-import { furtherArguments, SECRETS_NOTE, splitCovers, type AlwaysChoice, type Approval } from './held';
+import { AlwaysOptions } from './always';
+import { alwaysAnswer, alwaysChoices, denial, reasonProblem, type Answer } from './answers';
+import { useAnswerDraft } from './answer_draft';
+import { plural, stopwatch } from './format';
+import { furtherArguments, reasonsOf, SECRETS_NOTE, type Approval } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
-import { isVisible, useStable } from './stable';
+import { ReasonField, useLostField } from './reason';
+import { isVisible, SETTLE_MS, useStable } from './stable';
 import { Diff, Escaped, Fields, Problem, Signal, without } from './text';
 import type { Transport } from './transport';
 
-const CHOICES = [
-  { decision: 'once', label: 'Allow once', key: 'y', style: 'primary' },
-  { decision: 'always', label: 'Allow always', key: 'a', style: '' },
-  { decision: 'deny', label: 'Deny', key: 'n', style: 'danger' },
-];
-const USUAL_IN_A_WRITE = { encoding: 'utf-8', append: false, create_dirs: true, replace_all: false };
-const MAX_PARTS_NAMED = 4;
+const DENY = { name: 'deny', label: 'Deny', key: 'n', style: 'danger' } as const;
+const BUTTONS = [
+  { name: 'once', label: 'Allow once', key: 'y', style: 'primary' },
+  { name: 'always', label: 'Allow always', key: 'a', style: '' },
+  DENY,
+] as const;
+const REASON_KEY = 'r';
 
 function MarkedCommand({ command, parts }: Approval) {
   const bytes = new TextEncoder().encode(command);
@@ -71,56 +75,11 @@ function useUnseen(card: RefObject<HTMLElement | null>, approval: Approval): str
 
 /** The arguments that the command or the diff does not already show. */
 function otherArguments(approval: Approval) {
-  const shown: string[] = [];
-  if (approval.preview?.includes('\n@@')) {
-    shown.push('path', 'content', 'old_text', 'new_text');
-    for (const [name, usual] of Object.entries(USUAL_IN_A_WRITE))
-      if (approval.arguments[name] === usual) shown.push(name);
-  }
+  const shown = approval.preview?.includes('\n@@') ? ['path', 'content', 'old_text', 'new_text'] : [];
   return {
     ...without(furtherArguments(approval), shown),
     ...(approval.cwd && approval.cwd !== approval.root && { 'runs in': approval.cwd }),
   };
-}
-
-interface CoverageProps {
-  approval: Approval;
-  chosen?: AlwaysChoice;
-  onPrefix: (prefix: string) => void;
-}
-
-function Coverage({ approval: { always = [], caller, parts, secret_file }, chosen, onPrefix }: CoverageProps) {
-  if (secret_file && parts.length === 0) return null;
-  if (always.length === 0) return <p class="always muted">This call cannot be remembered: it asks every time.</p>;
-  return (
-    <div class="always row wrap muted">
-      <p class="grow" style={{ flexBasis: '240px' }}>
-        “Always” covers{' '}
-        {chosen?.covers.map(splitCovers).map(({ what, extent }, index) => (
-          <>
-            {index > 0 && '; '}
-            <code>
-              <Escaped text={what} />
-            </code>
-            {index === 0 && ` for ${caller}`}
-            {extent && <Escaped text={`, ${extent}`} />}
-          </>
-        )) ?? 'nothing until you choose a prefix'}
-        {chosen && chosen.more > 0 && `; and ${chosen.more} more`}.
-        {chosen && !chosen.whole && ' The rest will ask again.'}
-      </p>
-      {always.some(({ prefix }) => prefix) && (
-        <select
-          aria-label="What “always” covers"
-          value={chosen?.prefix ?? ''}
-          onChange={(event) => onPrefix(event.currentTarget.value)}
-        >
-          <option value="">{always[0]?.prefix ? 'Choose a prefix' : 'Exactly this'}</option>
-          {always.map(({ prefix }) => prefix && <option value={prefix}>Any {visible(prefix)} …</option>)}
-        </select>
-      )}
-    </div>
-  );
 }
 
 function focusedCard(): Element | undefined {
@@ -141,85 +100,10 @@ function TimeLeft({ until }: { until: string }) {
   return <span class="muted figure">{stopwatch(Date.parse(until) - useNow())} left</span>;
 }
 
-interface ApprovalCardProps {
-  approval: Approval;
-  transport: Transport;
-  /** Whether Y, A and N answer it while no card has the focus. At most one card of a page should. */
-  takesKeys: boolean;
-  onAnswered?: () => void;
-}
-
-/** Give it the approval's id as its key, so that each new card must become stable by itself. */
-export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: ApprovalCardProps) {
-  const card = useRef<HTMLElement>(null);
-  const buttons = useRef<HTMLDivElement>(null);
-  const { stable, check, reset } = useStable(buttons, takesKeys);
-  const [prefix, setPrefix] = useState('');
-  const chosen = approval.always?.find((choice) => (choice.prefix ?? '') === prefix);
-  const offered = CHOICES.filter(({ decision }) => decision !== 'always' || approval.always?.length);
-  const focused = useFocusedCard();
-  const hasKeys = focused ? focused === card.current : takesKeys;
-  const [answered, setAnswered] = useState(false);
-  const action = useAction();
-  const unseen = useUnseen(card, approval);
-  /** Where Alt+A took the keyboard from. It goes back there after the answer, or with Escape. */
-  const cameFrom = useRef<Element | null>(null);
-  const further = approval.parts.map((part) => part.reason).filter((reason) => !approval.reason.startsWith(`${reason}; and `));
-  const reasons = new Set([approval.reason, ...further]);
-
-  // A key that was meant for the card that had the focus must not answer this one.
-  useLayoutEffect(() => {
-    if (focused && focused !== card.current) return () => void (focusedCard() ?? reset());
-  }, [focused]);
-
-  function giveFocusBack() {
-    const isOurs = card.current?.contains(document.activeElement) || document.activeElement === document.body;
-    if (isOurs && cameFrom.current instanceof HTMLElement) cameFrom.current.focus();
-  }
-  // If the card goes by itself, a letter that was meant for it must not land in a shell.
-  const answeredHere = useRef(false);
-  useLayoutEffect(() => () => void (answeredHere.current && giveFocusBack()), []);
-
-  async function answer(decision: string) {
-    if (!check() || action.busy || answered || (decision === 'always' && !chosen)) return;
-    answeredHere.current = true;
-    const body = { decision, ...(decision === 'always' && prefix && { prefix }) };
-    if (!(await action.run(() => transport.request('POST', `/api/approvals/${approval.id}`, body)))) return;
-    setAnswered(true);
-    onAnswered?.();
-  }
-
-  useDocumentEvent('keydown', (event) => {
-    if (!hasKeys || event.ctrlKey || event.metaKey) return;
-    const inMenu = event.target instanceof HTMLSelectElement && focused !== undefined;
-    if (event.altKey) {
-      if (event.code !== 'KeyA') return;
-      event.preventDefault();
-      event.stopPropagation();
-      if (!card.current?.contains(document.activeElement)) cameFrom.current = document.activeElement;
-      card.current?.focus();
-    } else if (event.key === 'Escape' && event.target === card.current) {
-      giveFocusBack();
-    } else if (/^\S$/u.test(event.key) && (inMenu || !isTyping(event))) {
-      // In the menu a letter would choose the next entry that starts with it.
-      if (inMenu) event.preventDefault();
-      const choice = offered.find(({ key }) => key === event.key.toLowerCase());
-      if (choice && !isVisible(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
-      else if (choice && !event.repeat) void answer(choice.decision);
-      // A letter in the midst of others is typing that has lost its field, not an answer.
-      reset();
-    } else if (event.key === ' ' && event.target === document.body) {
-      reset();
-    }
-  });
-
+/** Who asks for what, and why. */
+function Question({ approval, unseen }: { approval: Approval; unseen: string }) {
   return (
-    <article
-      class={hasKeys ? 'approval' : 'approval keyless'}
-      ref={card}
-      tabIndex={-1}
-      aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}
-    >
+    <>
       <header class="row">
         <Signal tone="amber">Asks</Signal>
         <span class="asker">
@@ -249,39 +133,215 @@ export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: App
       )}
       <Fields of={otherArguments(approval)} />
       {unseen && <p class="callout amber">Scroll to read it all: {unseen}.</p>}
+      <p>
+        <span class="muted">Why: </span>
+        <Escaped text={reasonsOf(approval).join('; ')} />
+      </p>
       {!approval.sandbox && (
         <p class="callout red">This runs outside the sandbox. With no sandbox, it can read the operator’s token.</p>
       )}
       {approval.sandbox && approval.level_note && (
-        <p class={approval.contained ? 'callout green' : 'callout amber'}>{approval.level_note}</p>
+        <p class={approval.contained ? 'muted' : 'callout amber'}>{approval.level_note}</p>
       )}
       {approval.abridged && <p class="callout amber">The call is too large to show whole.</p>}
-      <p>
-        <span class="muted">Why: </span>
-        <Escaped text={[...reasons].slice(0, MAX_PARTS_NAMED).join('; ')} />
-      </p>
+    </>
+  );
+}
+
+interface ButtonProps {
+  hasLetters: boolean;
+  onClick: () => void;
+}
+
+function AnswerButton(props: ButtonProps & { label: string; letter: string; style: string; disabled: boolean }) {
+  return (
+    <button
+      type="button"
+      class={`button ${props.style}`}
+      aria-disabled={props.disabled}
+      aria-keyshortcuts={props.hasLetters ? props.letter : undefined}
+      onClick={props.onClick}
+    >
+      {props.label}
+      <kbd aria-hidden="true">{props.letter.toUpperCase()}</kbd>
+    </button>
+  );
+}
+
+function ReasonButton({ isOpen, hasLetters, onClick }: ButtonProps & { isOpen: boolean }) {
+  return (
+    <button
+      type="button"
+      class="button quiet"
+      title="Deny it, and tell the agent why"
+      aria-expanded={isOpen}
+      aria-keyshortcuts={hasLetters ? REASON_KEY : undefined}
+      onClick={onClick}
+    >
+      with a reason…
+      <kbd aria-hidden="true">{REASON_KEY.toUpperCase()}</kbd>
+    </button>
+  );
+}
+
+function KeyHint() {
+  return (
+    <span class="key-hint muted">
+      <kbd>Alt A</kbd> to focus
+    </span>
+  );
+}
+
+interface ApprovalCardProps {
+  approval: Approval;
+  transport: Transport;
+  /** Whether its letters answer it while no card has the focus. At most one card of a page should. */
+  takesKeys: boolean;
+  onAnswered?: () => void;
+}
+
+/** Alt+A brings the keyboard to the card. Escape, or leaving the page once `answered`, gives it back. */
+function useBorrowedFocus(card: RefObject<HTMLElement | null>, hasKeys: boolean, answered: RefObject<boolean>) {
+  const cameFrom = useRef<Element | null>(null);
+  function giveBack() {
+    const isOurs = card.current?.contains(document.activeElement) || document.activeElement === document.body;
+    if (isOurs && cameFrom.current instanceof HTMLElement) cameFrom.current.focus();
+  }
+  // If the card goes by itself, a letter that was meant for it must not land in a shell.
+  useLayoutEffect(() => () => void (answered.current && giveBack()), []);
+
+  useDocumentEvent('keydown', (event) => {
+    if (!hasKeys || event.ctrlKey || event.metaKey) return;
+    if (event.altKey && event.code === 'KeyA') {
+      event.preventDefault();
+      event.stopPropagation();
+      if (!card.current?.contains(document.activeElement)) cameFrom.current = document.activeElement;
+      card.current?.focus();
+    } else if (event.key === 'Escape' && event.target === card.current) {
+      giveBack();
+    }
+  });
+}
+
+/** Passes on what is typed outside a field, or in a card's menus. `isAlone` is false in the midst of other letters. */
+function useLetters(listens: boolean, onLetter: (letter: string, isAlone: boolean, event: KeyboardEvent) => void) {
+  const lastAt = useRef(-Infinity);
+  useDocumentEvent('keydown', (event) => {
+    if (!listens || event.ctrlKey || event.metaKey || event.altKey) return;
+    const inMenu = event.target instanceof Element && event.target.matches('.approval .always :is(select, input)');
+    const isLetter = /^\S$/u.test(event.key) && (inMenu || !isTyping(event));
+    if (!isLetter && !(event.key === ' ' && event.target === document.body)) return;
+    // In a menu a letter would choose the next entry that starts with it.
+    if (inMenu) event.preventDefault();
+    onLetter(event.key.toLowerCase(), !event.repeat && event.timeStamp - lastAt.current >= SETTLE_MS, event);
+    lastAt.current = event.timeStamp;
+  });
+}
+
+/** Sends one answer. `answeredHere` is set at once, since the card may go before the reply comes. */
+function useSending(transport: Transport, id: string, onAnswered?: () => void) {
+  const [answered, setAnswered] = useState(false);
+  const answeredHere = useRef(false);
+  const { busy, error, run } = useAction();
+  async function send(answer?: Answer) {
+    if (!answer || answeredHere.current) return;
+    answeredHere.current = true;
+    if (await run(() => transport.request('POST', `/api/approvals/${id}`, answer))) {
+      setAnswered(true);
+      onAnswered?.();
+    } else {
+      answeredHere.current = false;
+    }
+  }
+  return { send, isSent: busy || answered, answeredHere, error };
+}
+
+/** Give it the approval's id as its key, so that each new card must become stable by itself. */
+export function ApprovalCard({ approval, transport, takesKeys, onAnswered }: ApprovalCardProps) {
+  const card = useRef<HTMLElement>(null);
+  const buttons = useRef<HTMLDivElement>(null);
+  const reasonField = useRef<HTMLInputElement>(null);
+  const { stable, check, reset } = useStable(buttons, takesKeys);
+  const [draft, change] = useAnswerDraft(approval.id);
+  const choices = alwaysChoices(approval);
+  const chosen = choices.find(({ key }) => key === draft.choice);
+  const offered = BUTTONS.filter(({ name }) => name !== 'always' || choices.length > 0);
+  const focused = useFocusedCard();
+  const hasKeys = focused ? focused === card.current : takesKeys;
+  const hasLetters = !useLostField() && hasKeys && draft.reason === undefined;
+  const { send, isSent, answeredHere, error } = useSending(transport, approval.id, onAnswered);
+  const unseen = useUnseen(card, approval);
+  const answers: Record<Answer['decision'], Answer | undefined> = {
+    once: { decision: 'once' },
+    always: chosen && alwaysAnswer(chosen, draft),
+    deny: reasonProblem(draft.reason) ? undefined : denial(draft.reason),
+  };
+
+  // A key that was meant for the card that had the focus must not answer this one.
+  useLayoutEffect(() => {
+    if (focused && focused !== card.current) return () => void (focusedCard() ?? reset());
+  }, [focused]);
+  useBorrowedFocus(card, hasKeys, answeredHere);
+
+  function toggleReason() {
+    change({ reason: draft.reason === undefined ? '' : undefined });
+    card.current?.focus();
+    reset();
+  }
+  useLayoutEffect(() => {
+    if (document.activeElement === card.current) reasonField.current?.focus();
+  }, [draft.reason === undefined]);
+
+  useLetters(hasLetters, (letter, isAlone, event) => {
+    const button = offered.find(({ key }) => key === letter);
+    if (letter === REASON_KEY && isAlone) {
+      event.preventDefault();
+      toggleReason();
+    } else if (button && !isVisible(buttons.current)) buttons.current?.scrollIntoView({ block: 'nearest' });
+    else if (button && isAlone && check()) void send(answers[button.name]);
+    // A letter in the midst of others is typing that has lost its field, not an answer.
+    reset();
+  });
+
+  const buttonFor = ({ name, label, key, style }: (typeof BUTTONS)[number]) => (
+    <AnswerButton
+      {...{ label, style, hasLetters }}
+      letter={key}
+      disabled={!stable || isSent || !answers[name]}
+      onClick={() => check() && send(answers[name])}
+    />
+  );
+
+  return (
+    <article
+      class={hasLetters ? 'approval' : 'approval keyless'}
+      ref={card}
+      tabIndex={-1}
+      aria-label={`Approval for ${approval.tool} in ${approval.workspace}`}
+    >
+      <Question approval={approval} unseen={unseen} />
       <div class="row wrap answers" ref={buttons}>
-        {offered.map(({ decision, label, key, style }) => (
-          <button
-            type="button"
-            class={`button ${style}`}
-            aria-disabled={!stable || action.busy || answered || (decision === 'always' && !chosen)}
-            aria-keyshortcuts={hasKeys ? key : undefined}
-            onClick={() => answer(decision)}
-          >
-            {label}
-            <kbd aria-hidden="true">{key.toUpperCase()}</kbd>
-          </button>
-        ))}
-        {takesKeys && (
-          <span class="key-hint muted">
-            <kbd>Alt A</kbd> to focus
-          </span>
-        )}
+        {offered.filter(({ name }) => name !== 'deny').map(buttonFor)}
+        <div class="row denying">
+          {buttonFor(DENY)}
+          <ReasonButton isOpen={draft.reason !== undefined} hasLetters={hasLetters} onClick={toggleReason} />
+        </div>
+        {takesKeys && draft.reason === undefined && <KeyHint />}
       </div>
-      <Problem text={action.error} />
+      {draft.reason !== undefined && (
+        <ReasonField
+          field={reasonField}
+          id={approval.id}
+          text={draft.reason}
+          sent={answeredHere}
+          onInput={(reason) => change({ reason })}
+          onSubmit={() => send(answers.deny)}
+          onCancel={toggleReason}
+        />
+      )}
+      <Problem text={reasonProblem(draft.reason) ?? error} />
       {approval.secret_file && <p class="always muted">{SECRETS_NOTE}</p>}
-      <Coverage approval={approval} chosen={chosen} onPrefix={setPrefix} />
+      <AlwaysOptions {...{ approval, choices, chosen, draft, change }} />
     </article>
   );
 }

@@ -7,12 +7,13 @@ export interface AskingPart {
   start: number;
   end: number;
   can_remember: boolean;
+  /** Its rule says `remember: false`. */
+  always_asks: boolean;
   words: string | null;
 }
 
-/** One way to answer "always", with a line for each grant that it would store. */
-export interface AlwaysChoice {
-  prefix: string | null;
+/** What an "always" would remember, with a line for each grant that it would store. */
+export interface Coverage {
   covers: string[];
   /** How many further grants `covers` leaves out. */
   more: number;
@@ -35,7 +36,9 @@ export interface Approval {
   reason: string;
   parts: AskingPart[];
   /** The narrowest first. Empty if "always" is not offered; missing in a card that 0.1 stored in a chat. */
-  always?: AlwaysChoice[];
+  always?: (Coverage & { prefix: string | null })[];
+  /** What a person most likely means by "always". Unless it is `wider`, that is the exact call. */
+  proposal?: (Coverage & { wider: boolean }) | null;
   preview?: string | null;
   sandbox: boolean;
   contained?: boolean;
@@ -47,17 +50,22 @@ export interface Approval {
   expires_at: string;
 }
 
+const MAX_REASONS = 4;
 const USUAL_IN_A_COMMAND = ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox', 'contained'];
 
 export const SECRETS_NOTE = 'Any yes settles the secret files for this workspace, until you revoke that grant.';
 
 /** The arguments that the command does not show, and that bear on what would run. */
 export function furtherArguments({ action, command, arguments: given }: Approval): Record<string, unknown> {
-  const isUsual = (name: string, value: unknown) =>
-    USUAL_IN_A_COMMAND.includes(name) || value === null || (name === 'shell' && value === true);
   const says = ([name, value]: [string, unknown]) =>
-    action !== 'connect' && !(name === 'command' && value === command) && !(action === 'run' && isUsual(name, value));
+    action !== 'connect' && !(name === 'command' && value === command) && !(action === 'run' && USUAL_IN_A_COMMAND.includes(name));
   return Object.fromEntries(Object.entries(given).filter(says));
+}
+
+/** Why it asks, each reason once. */
+export function reasonsOf({ reason, parts }: Approval): string[] {
+  const further = parts.map((part) => part.reason).filter((other) => !reason.includes(other));
+  return [...new Set([reason, ...further])].slice(0, MAX_REASONS);
 }
 
 /** A line of `covers`, parted for display into what it names and the extent that follows in brackets. */

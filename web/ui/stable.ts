@@ -2,7 +2,7 @@
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
-const SETTLE_MS = 600;
+export const SETTLE_MS = 600;
 const WATCH_MS = 100;
 
 export interface Stable {

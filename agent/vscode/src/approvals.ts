@@ -1,20 +1,27 @@
 // The pending approvals of this window's workspaces, and the notifications and buttons that answer them.
 import * as vscode from 'vscode';
+import { buttonAnswer, type Answer } from '../../../web/ui/answers';
 import { messageOf } from '../../../web/ui/format';
 import type { Approval } from '../../../web/ui/held';
 import type { Connection } from './connection';
 import type { Hub } from './hub';
 import { showProblem, log } from './log';
-import { canRemember, coverageNote, isWrite, Review, summary } from './review';
+import { askForReason, chooseAnswer, chooseApproval } from './prompts';
+import { canRemember, isWrite, question, Review } from './review';
 import { forNotification } from './text';
 
-const DECISIONS: Record<string, string> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
+const DECISIONS: Record<string, Answer['decision']> = { 'Allow once': 'once', 'Allow always': 'always', Deny: 'deny' };
+const MORE = 'More…';
 /** Of a flood, only the oldest get a notification. The status bar's menu has them all. */
 const MAX_NOTIFICATIONS = 3;
 /** Time for a visible chat to say that it shows the approval itself. The operator's calls are mostly a chat's. */
 const CHAT_FIRST_MS = { operator: 3000, others: 400 };
 /** A click so soon after the buttons have moved was aimed at those that were there before. */
 const SETTLE_MS = 400;
+
+function sayEnded() {
+  void vscode.window.showInformationMessage('signalbox: that call no longer waits. It was answered elsewhere, was withdrawn or has expired.');
+}
 
 export class Approvals {
   readonly #changed = new vscode.EventEmitter<void>();
@@ -62,8 +69,8 @@ export class Approvals {
     const allowing = mayAllow ? ['Allow once', ...(canRemember(approval) ? ['Allow always'] : [])] : [];
     this.#notified.set(id, mayAllow);
     this.#onNotificationsMove();
-    const text = forNotification(note + summary(approval) + (mayAllow ? coverageNote(approval) : ''));
-    const choice = await vscode.window.showWarningMessage(text, ...allowing, 'Deny', isWrite(approval) ? 'Diff' : 'Details');
+    const text = forNotification(question(approval, note, mayAllow));
+    const choice = await vscode.window.showWarningMessage(text, ...allowing, 'Deny', isWrite(approval) ? 'Diff' : 'Details', MORE);
     if (choice === undefined) return;
     const doubt = allowing.includes(choice) ? this.#doubtAbout(id) : undefined;
     this.#onNotificationsMove();
@@ -71,8 +78,10 @@ export class Approvals {
       const hub = this.#hubFor(id);
       if (hub === undefined) return;
       if (doubt) return this.ask(approval, `Not allowed yet, as ${doubt}. `);
-      if (choice in DECISIONS) return await this.#answer(hub, id, DECISIONS[choice]);
-      await this.#review.open(hub, approval);
+      const decision = DECISIONS[choice];
+      const answer = choice === MORE ? await chooseAnswer(approval, !this.#showsAnother(id)) : decision && buttonAnswer(approval, decision);
+      if (answer) return await this.#answer(id, answer);
+      if (choice !== MORE) await this.#review.open(hub, approval);
       if (this.#all.has(id)) return this.ask(approval);
       this.#closeEnded();
     } catch (error) {
@@ -81,18 +90,31 @@ export class Approvals {
   }
 
   /** Answers the call whose diff or details these are; without a document, the one that has the focus. */
-  async answerShown(decision: string, document?: vscode.Uri) {
+  async answerShown(decision: Answer['decision'], document?: vscode.Uri) {
     // An answer closes its tab, and the one behind it has the same buttons.
     if (decision !== 'deny' && performance.now() - this.#tabAnsweredAt < SETTLE_MS) return;
     this.#tabAnsweredAt = performance.now();
-    const id = (document ? this.#review.idOf(document) : this.#review.active) ?? '';
-    const hub = this.#hubFor(id);
-    if (hub) await this.#answer(hub, id, decision);
+    const approval = this.#shownIn(document);
+    if (approval) await this.#answer(approval.id, buttonAnswer(approval, decision));
+    else sayEnded();
+  }
+
+  /** Asks how to answer the call that the document shows, or else one that the person picks. */
+  async prompt(kind: 'reason' | 'any', document?: vscode.Uri) {
+    if (this.pending.length === 0) return void vscode.window.showInformationMessage('signalbox: no call waits for an answer.');
+    const approval = this.#shownIn(document) ?? (await chooseApproval(this.pending));
+    if (approval === undefined) return;
+    const answer = kind === 'reason' ? await askForReason(approval) : await chooseAnswer(approval, !this.#showsAnother(approval.id));
+    if (answer) await this.#answer(approval.id, answer);
   }
 
   dispose() {
     clearTimeout(this.#timer);
     this.#subscriptions.dispose();
+  }
+
+  #shownIn(document?: vscode.Uri): Approval | undefined {
+    return this.#all.get((document ? this.#review.idOf(document) : this.#review.active) ?? '');
   }
 
   #showsAnother(id: string): boolean {
@@ -114,12 +136,14 @@ export class Approvals {
   /** Says so if the call no longer waits. */
   #hubFor(id: string): Hub | undefined {
     if (this.#hub && this.#all.has(id)) return this.#hub;
-    void vscode.window.showInformationMessage('signalbox: that call no longer waits. It was answered elsewhere, was withdrawn or has expired.');
+    sayEnded();
     return undefined;
   }
 
-  async #answer(hub: Hub, id: string, decision?: string) {
-    const { note } = await hub.request<{ note?: string }>('POST', `/api/approvals/${id}`, { decision });
+  async #answer(id: string, answer: Answer) {
+    const hub = this.#hubFor(id);
+    if (hub === undefined) return;
+    const { note } = await hub.request<{ note?: string }>('POST', `/api/approvals/${id}`, answer);
     if (note) void vscode.window.showInformationMessage(forNotification(`signalbox: ${note}.`));
   }
 

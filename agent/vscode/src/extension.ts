@@ -78,6 +78,8 @@ export function activate(context: vscode.ExtensionContext) {
     allowOnce: (document) => approvals.answerShown('once', document),
     allowAlways: (document) => approvals.answerShown('always', document),
     deny: (document) => approvals.answerShown('deny', document),
+    denyWithReason: (document) => approvals.prompt('reason', document),
+    answer: (document) => approvals.prompt('any', document),
   };
   context.subscriptions.push(
     connection,

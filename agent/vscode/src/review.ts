@@ -1,32 +1,45 @@
 // What an approval asks for: in one line, as a read-only document, or in the diff editor.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { holderOf, placeOf, usualChoice } from '../../../web/ui/answers';
 import { messageOf, timestamp, visible } from '../../../web/ui/format';
-import { furtherArguments, SECRETS_NOTE, type Approval } from '../../../web/ui/held';
+import { furtherArguments, reasonsOf, SECRETS_NOTE, type Approval, type Coverage } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
 import { forLabel, oneLine } from './text';
 
 const SCHEME = 'signalbox-approval';
 const SUMMARY_MAX = 400;
+const NOTIFICATION_MAX = 1000;
 
 export function isWrite({ action }: Approval): boolean {
   return action === 'write' || action === 'edit';
 }
 
-/** What a plain "always" would cover, or nothing if that is not offered. */
-function coverage({ always }: Approval): string[] {
-  const exact = always?.find(({ prefix }) => prefix === null);
-  if (exact === undefined) return [];
-  return [...exact.covers, ...(exact.more > 0 ? [`and ${exact.more} more`] : []), ...(exact.whole ? [] : ['the rest will ask again'])];
+export function linesOf({ covers, more, whole }: Coverage): string[] {
+  return [...covers, ...(more > 0 ? [`and ${more} more`] : []), ...(whole ? [] : ['the rest will ask again'])];
+}
+
+/** What the button "Allow always" would cover, or nothing if that is not offered. */
+function coverage(approval: Approval): string[] {
+  const usual = usualChoice(approval);
+  return usual ? linesOf(usual) : [];
 }
 
 export function canRemember(approval: Approval): boolean {
-  return coverage(approval).length > 0;
+  return usualChoice(approval) !== undefined;
 }
 
-export function coverageNote(approval: Approval): string {
-  return canRemember(approval) ? ` “Always” covers: ${oneLine(coverage(approval).join('; '), SUMMARY_MAX)}` : '';
+function reach(approval: Approval): string {
+  return [`for ${holderOf(approval)}`, placeOf(approval, usualChoice(approval))].filter(Boolean).join(', ');
+}
+
+/** A notification's text. The reason gives way where the editor would cut off what "always" covers. */
+export function question(approval: Approval, note: string, mayAllow: boolean): string {
+  const why = ` Why: ${oneLine(reasonsOf(approval).join('; '), SUMMARY_MAX / 2)}.`;
+  const covers = mayAllow && canRemember(approval) ? ` “Always” covers: ${oneLine(coverage(approval).join('; '), SUMMARY_MAX)}` : '';
+  const asks = note + summary(approval);
+  return asks + ((asks + why + covers).length <= NOTIFICATION_MAX ? why : '') + covers;
 }
 
 /** For input, the preview begins with the program that gets it, and ends with its question. */
@@ -66,14 +79,14 @@ export function summary(approval: Approval): string {
 function details(approval: Approval): string {
   const sections = {
     Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', with no sandbox, so it can read the operator’s token'}, until ${timestamp(approval.expires_at)}`,
-    Why: approval.secret_file ? `${approval.reason}. ${SECRETS_NOTE}` : approval.reason,
+    Why: [...reasonsOf(approval), ...(approval.secret_file ? [SECRETS_NOTE] : [])].join('\n'),
     Reach: approval.sandbox ? approval.level_note : '',
     Host: approval.host,
     Warning: approval.abridged ? 'This call is too long to show whole.' : '',
     Command: approval.action === 'run' || approval.action === 'connect' ? approval.command : '',
     Preview: approval.preview,
     [`Arguments of ${approval.tool}`]: JSON.stringify(approval.arguments, null, 2),
-    '"Allow always" covers': coverage(approval).join('\n'),
+    [`"Allow always" covers, ${reach(approval)}`]: coverage(approval).join('\n'),
   };
   const indent = (text: string) => visible(text).replace(/^/gm, '    ');
   return Object.entries(sections)

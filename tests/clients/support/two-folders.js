@@ -60,7 +60,8 @@ const steps = {
     const { id } = (await world.approvals()).find(({ workspace }) => workspace === b.name);
     await window.status.click();
     await window.pick(id);
-    await (await window.listedNotification(id)).getByRole('button', { name: 'Diff' }).click();
+    // The list may have scrolled it out of the mouse's reach.
+    await (await window.listedNotification(id)).getByRole('button', { name: 'Diff' }).press('Enter');
     await window.shows(page.locator('.monaco-diff-editor .modified .view-lines'), /other\sfolder/);
     await onTab('Deny').click();
     assert.equal((await elsewhere).body.code, 'denied');

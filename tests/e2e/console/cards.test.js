@@ -35,7 +35,7 @@ describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     held.push(app.call('npm test'));
     await card('A connection to <b>registry.test:443').getByText('npm install').waitFor();
     await card('git push').getByText('with your keys and the network').waitFor();
-    assert.match(await card('npm test').innerText(), /will run contained[^]*secret file, \.env[^]*Any yes settles/);
+    assert.match(await card('npm test').innerText(), /secret file, \.env[^]*will run contained[^]*Any yes settles/);
     assert.doesNotMatch(await card('npm test').innerText(), /asks every time/);
     await page.getByLabel('Workspace app').getByText('contained', { exact: true }).waitFor();
 
@@ -93,7 +93,7 @@ describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await Promise.all([world.answer('deny'), random]);
   });
 
-  test('a row has its late answer; "Try a command" keeps lines; grants are exact and current', async (t) => {
+  test('a row has its late answer; "Try a call" keeps lines; grants are exact and current', async (t) => {
     const { world, root, page, run, card } = await begin(t, browser, watch);
     const { call } = await connect(t, world);
     for (const [command, decision, ending] of [['touch yes', 'once', 'allowed once'], ['touch no', 'deny', 'denied']]) {
@@ -114,10 +114,10 @@ describe('cards and lists', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     const { token } = (await world.operator('POST', '/api/tokens', { name: 'ci' })).body;
     world.folder(`${root}/sub`);
     const piped = run('cd sub && cat x.sh | sh', { token });
-    assert.match(await card('x.sh').locator('.always').textContent(), /covers cat x\.sh \| +sh for ci, in sub\./);
+    assert.match(await card('x.sh').locator('.always').textContent(), /covers cat x\.sh \| +sh \(in sub\)\.For the token ci, in this repository, for good/);
     await Promise.all([world.answer('always'), piped]);
     const grant = page.getByRole('list', { name: 'Grants' }).getByRole('listitem');
-    assert.match(await grant.textContent(), /^cat x\.sh \| +shin subci in/);
+    assert.match(await grant.textContent(), /^cat x\.sh \| +shin subFor ci, in/);
     await world.operator('DELETE', '/api/tokens/ci');
     await grant.waitFor({ state: 'detached', timeout: 10_000 });
   });

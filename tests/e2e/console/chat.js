@@ -109,7 +109,7 @@ export function chatTests(browser, watch) {
   });
 
   test('modes, agents, commands, attachments and history', async (t) => {
-    const { world, model, page, button, log, field } = await begin(t, { files: { 'notes.txt': 'the note’s text' } });
+    const { model, page, button, log, field } = await begin(t, { files: { 'notes.txt': 'the note’s text' } });
     model.script(calls('agent_read_file', { path: 'notes.txt' }), 'Refused.', 'Seen.');
     await button('Behaviour').click();
     await page.getByRole('radio', { name: /^build/, checked: true }).waitFor();
@@ -118,8 +118,10 @@ export function chatTests(browser, watch) {
     await page.keyboard.press('Escape');
     await say(page, 'Read the notes');
     await log.getByText('manual mode asks').waitFor();
-    await world.answer('deny');
+    await page.keyboard.press('Alt+a');
+    await page.keyboard.type('rask Ana first\n');
     await log.getByText('Refused.').waitFor();
+    assert.match(model.requests[1].messages.at(-1).content, /ask Ana first/);
     await log.getByText('denied', { exact: true }).waitFor();
     assert.ok(!model.requests[0].tools.some((tool) => tool.function.name === 'agent_write_file'));
 

@@ -36,7 +36,7 @@ test('a held call is shown and answered once, always, by a prefix and with a den
   assert.equal(await card.locator('mark').textContent(), 'touch once');
   assert.match(
     await card.textContent(),
-    /local in app.*\d:\d\d left.*touch may change files.*covers touch once for local/s,
+    /local in app.*\d:\d\d left.*touch may change files.*covers touch \(with any arguments\)\.For your own clients/s,
   );
   await titled(page, /^\(1\) Approval needed/);
   await card.getByRole('button', { name: 'Allow once' }).click();
@@ -54,7 +54,8 @@ test('a held call is shown and answered once, always, by a prefix and with a den
   await page.locator('.question textarea:focus').waitFor();
 
   call = run('touch always');
-  await card.filter({ hasText: 'touch always' }).getByRole('button', { name: 'Allow always' }).click();
+  await card.filter({ hasText: 'touch always' }).getByRole('combobox').selectOption('Exactly this');
+  await card.getByRole('button', { name: 'Allow always' }).click();
   await call;
   assert.equal((await run('touch always')).status, 200);
 
@@ -266,7 +267,7 @@ describe('the console', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     const parts = page.getByRole('list', { name: 'Parts' }).getByRole('listitem');
     await page.getByLabel('Command to explain').fill('ls | wc');
     await parts.nth(1).waitFor();
-    assert.deepEqual(await parts.allTextContents(), ['allowlsRule 1: rule 1 allows it', 'askwcRule 2: unsure']);
+    assert.match((await parts.allTextContents()).join('\n'), /^allowlsrule 1 allows it .*policy\.yaml:2\naskwcunsure .*policy\.yaml:3$/);
 
     await Promise.all([run('touch a'), world.answer('always')]);
     await page.getByRole('list', { name: 'Rules' }).getByRole('listitem').nth(1).getByText('1 hit').waitFor();

@@ -1,4 +1,5 @@
 // A hub in the middle of a working day, with something to show in each of the console's views.
+import { execFileSync } from 'node:child_process';
 import { goTo, say } from './browser.js';
 import { asLmStudio, KEYS } from './lm-studio.js';
 import { calls, newModel } from './model.js';
@@ -61,7 +62,7 @@ async function makeCalls(world) {
   await Promise.all([run('storefront', 'mkdir -p dist'), world.answer('always', { prefix: 'mkdir' })]);
   await run('storefront', 'ls scripts && wc -l scripts/dev.sh');
   // Held for as long as the scene lasts.
-  run('storefront', 'cat package.json && touch dist/.keep && ls dist', { token }).catch(() => {});
+  run('storefront', 'git status && git push origin fix-cart', { token }).catch(() => {});
   await world.approval();
 }
 
@@ -78,6 +79,8 @@ export async function setScene(world) {
     'home/storefront/scripts/dev.sh',
     "printf '\\033[32mready\\033[0m in 312 ms\\n\\n  Local: \\033[36mhttp://localhost:5173/\\033[0m\\n'\nexec sleep 600\n",
   );
+  for (const words of [['init', '-q'], ['remote', 'add', 'origin', world.folder('storefront.git')]])
+    execFileSync('git', ['-C', world.folder('home/storefront'), ...words]);
   await world.hub({ policy: CAUTIOUS });
   await Promise.all(['api', 'storefront'].map((name) => world.agent(name, { args: ['--model-url', model.url] })));
   await makeCalls(world);

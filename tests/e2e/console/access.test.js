@@ -138,9 +138,10 @@ test('a rule keeps its hits under a grant, and does not inherit another’s', as
   await Promise.all([run('echo a'), world.answer('always')]);
   await run('echo a');
   await run('true');
+  const place = { file: `${world.dir}/policy.yaml`, line: 1, remember: true };
   assert.deepEqual(await listed(), [
-    { number: 1, line: 1, action: 'confirm', reason: 'echoes', match: { command: '^echo' }, hits: 2 },
-    { number: 2, line: 1, action: 'allow', reason: 'the rest', match: { tool: '.*', outside: false }, hits: 1 },
+    { number: 1, ...place, action: 'confirm', reason: 'echoes', match: { command: '^echo' }, hits: 2 },
+    { number: 2, ...place, action: 'allow', reason: 'the rest', match: { tool: '.*', outside: false }, hits: 1 },
   ]);
   world.file('policy.yaml', policy(rules.toReversed()));
   await world.operator('POST', '/api/policy/reload');

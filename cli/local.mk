@@ -45,14 +45,18 @@ signalbox_SOURCES += \
 	cli/mcp/command.c \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \
-	cli/policy/command_kind.c cli/policy/command_kind.h \
-	cli/policy/draft.c cli/policy/draft.h \
-	cli/policy/history.c cli/policy/history.h \
+	cli/policy/check.c cli/policy/check.h \
+	cli/policy/explain.c cli/policy/explain.h \
 	cli/policy/init.c cli/policy/init.h \
-	cli/policy/kinds.c cli/policy/kinds.h \
-	cli/policy/literal.c cli/policy/literal.h \
 	cli/policy/recorded.c cli/policy/recorded.h \
-	cli/policy/suggest.c cli/policy/suggest.h \
+	cli/policy/replay.c cli/policy/replay.h \
+	cli/suggest/command_kind.c cli/suggest/command_kind.h \
+	cli/suggest/draft.c cli/suggest/draft.h \
+	cli/suggest/history.c cli/suggest/history.h \
+	cli/suggest/kinds.c cli/suggest/kinds.h \
+	cli/suggest/literal.c cli/suggest/literal.h \
+	cli/suggest/overrides.c cli/suggest/overrides.h \
+	cli/suggest/suggest.c cli/suggest/suggest.h \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \

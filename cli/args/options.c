@@ -111,11 +111,11 @@ const struct option_spec options[] = {
 
 	{ "uncontained", "run", OPTION_SWITCH, NULL, "ask to run it with your keys and the network" },
 
-	{ "proposed", "approve", OPTION_SWITCH, NULL, "remember what the card says that \"always\" covers" },
+	{ "proposed", "approve", OPTION_SWITCH, NULL, "remember what follows \"always covers\" on the card" },
 	{ "always", "approve", OPTION_SWITCH, NULL, "remember exactly this call, in this repository" },
 	{ "prefix", "approve", OPTION_TEXT, "WORDS", "remember every command that starts with these words" },
 	{ "everywhere", "approve", OPTION_SWITCH, NULL, "remember it in every workspace" },
-	{ "for", "approve", OPTION_DURATION, "DURATION", "remember it this long: seconds, or such as 30m, 2h, 7d" },
+	{ "for", "approve", OPTION_DURATION, "DURATION", "remember it only this long, such as 90s, 30m, 2h or 7d" },
 	{ "reason", "deny", OPTION_TEXT, "TEXT", "tell the caller why, or what to do instead" },
 
 	{ "tool", "policy", OPTION_TEXT, "TOOL", "explain: the tool", "terminal_exec" },
@@ -250,7 +250,7 @@ read_duration(const char *text, struct error *err)
 	if (option_duration_s(text) > 0)
 		return json_integer(option_duration_s(text));
 	error_set(err, ERR_BAD_REQUEST,
-	    "must be seconds, or such as 30m, 2h or 7d, from 1s to 366d, not \"%.100s\"", text);
+	    "must be a time from 1s to 366d, such as 30m, 2h or 7d, not \"%.100s\"", text);
 	return NULL;
 }
 

@@ -84,12 +84,14 @@ approval_answer_print_help(FILE *to, const json_t *card)
 	bool prefix = offers_choice(card, true);
 
 	print_choice(to, true, "y", "allow it once");
-	print_choice(to, plain, "a", "and from now on what \"always covers\" says");
+	print_choice(to, plain, "a", "allow it, and from now on what follows \"always covers\"");
 	print_choice(to, proposes_more(card) && offers_choice(card, false), "a exact",
-	    "and from now on exactly this call");
-	print_choice(to, prefix, "a WORDS", "and from now on each command that starts with WORDS");
-	print_choice(to, plain || prefix, "a … everywhere", "in every workspace");
-	print_choice(to, plain || prefix, "a … for 2h", "for that long; also 30m, 7d and so on");
+	    "allow it, and from now on only this very call");
+	print_choice(
+	    to, prefix, "a WORDS", "allow it, and from now on each command that starts with WORDS");
+	print_choice(to, plain || prefix, "a … everywhere", "remember that in every workspace");
+	print_choice(
+	    to, plain || prefix, "a … for 2h", "remember it only that long; or 90s, 30m, 7d");
 	print_choice(to, true, "n", "deny it");
 	print_choice(to, true, "n TEXT", "deny it, and tell the caller why");
 }
@@ -111,7 +113,7 @@ approval_answer_print_commands(FILE *to, const json_t *cards)
 	if (!wider && !exact && !prefix)
 		return;
 	print_styled(to, STYLE_PLAIN, "To be asked no more, add to approve:\n");
-	print_choice(to, wider, "--proposed", "for what \"always covers\" says");
+	print_choice(to, wider, "--proposed", "for what follows \"always covers\"");
 	print_choice(to, exact, "--always", "for exactly this call");
 	print_choice(to, prefix, "--prefix WORDS", "for each command that starts with WORDS");
 	print_choice(to, true, "--everywhere", "in every workspace");

@@ -117,6 +117,8 @@ on_typed(evutil_socket_t fd, short what UNUSED, void *arg)
 	line[length] = '\0';
 	json_t *decision = approval_answer_read(line, card);
 	if (decision == NULL) {
+		if (!text_is_blank(line) && !approval_answer_wants_help(line))
+			fputs("That is not an answer. These are:\n", prompt->to);
 		if (!text_is_blank(line))
 			approval_answer_print_help(prompt->to, card);
 		approval_prompt_restore(prompt);

@@ -11,6 +11,8 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "policy/policy.h"
+#include "protocol/git/repository.h"
+#include "protocol/link.h"
 
 #define OWN_POLICY                                                                           \
 	"# Your rules are tried first, and then those of the built-in policy named below.\n" \
@@ -110,13 +112,7 @@ find_repository(void)
 {
 	char *folder = getcwd(NULL, 0);
 
-	while (folder != NULL) {
-		char *git = path_join(folder, ".git");
-		bool is_top = access(git, F_OK) == 0;
-
-		free(git);
-		if (is_top)
-			break;
+	while (folder != NULL && !git_has_entry(folder, ".git")) {
 		char *parent = text_equal(folder, "/") ? NULL : path_parent(folder);
 
 		free(folder);
@@ -138,7 +134,7 @@ init_team(const struct invocation *invocation)
 		    "this folder is in no git repository; run it in the one that the rules are for");
 		return command_fail(&err);
 	}
-	char *folder = path_join(top, ".signalbox"), *path = path_join(folder, "policy.yaml");
+	char *path = path_join(top, TEAM_POLICY_FILE), *folder = path_parent(path);
 
 	if (lstat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
 		error_set(&err, ERR_CONFLICT, "%s is a link or a file; make it a folder", folder);

@@ -4,6 +4,9 @@
 #include "protocol/facts.h"
 #include "protocol/tools/network.h"
 
+#define PAGE_SIZE 1000
+#define AFTER_EVERY_ID 9000000000000000
+
 /* The record keeps the whole command in a column of its own, and the facts as they were then. */
 void
 recorded_judge(const struct policy *policy, const json_t *entry, struct judgement *out)
@@ -36,11 +39,35 @@ recorded_judge(const struct policy *policy, const json_t *entry, struct judgemen
 	json_decref(facts);
 }
 
-bool
-recorded_applies(const struct policy *policy, const json_t *entry)
+/* A call that came by a backend's path has the verdict of the file which defines that backend. */
+static bool
+is_decided_by(const struct policy *policy, const json_t *entry)
 {
 	const char *via = json_get_text(json_object_get(entry, "context"), "backend");
 	const struct policy_backend *backend = policy_backend(policy);
 
 	return via == NULL || (backend != NULL && text_equal(via, backend->name));
+}
+
+int
+recorded_visit(struct client *client, const struct policy *policy, const char *verdict,
+    bool (*visit)(const json_t *entry, void *arg), void *arg, struct error *err)
+{
+	json_int_t left = json_get_integer(client->invocation->settings, "limit", 0);
+
+	for (json_int_t before = AFTER_EVERY_ID; before > 0 && left > 0;) {
+		json_t *page = client_request(client, err, "GET", NULL,
+		    "/api/audit?before=%lld&limit=%d%s%s", before, PAGE_SIZE,
+		    verdict != NULL ? "&verdict=" : "", verdict != NULL ? verdict : "");
+		const json_t *entries = json_object_get(page, "entries");
+
+		if (page == NULL)
+			return -1;
+		before = json_get_integer(page, "next_before", 0);
+		for (size_t i = 0; i < json_array_size(entries) && left > 0; i++)
+			if (is_decided_by(policy, json_array_get(entries, i)))
+				left = visit(json_array_get(entries, i), arg) ? left - 1 : 0;
+		json_decref(page);
+	}
+	return 0;
 }

@@ -2,11 +2,16 @@
 #ifndef CLI_POLICY_RECORDED_H
 #define CLI_POLICY_RECORDED_H
 
+#include "cli/client/client.h"
 #include "policy/judge.h"
 
 void recorded_judge(const struct policy *policy, const json_t *entry, struct judgement *out);
 
-/* A call that came by a backend's path has the verdict of the file which defines that backend. */
-bool recorded_applies(const struct policy *policy, const json_t *entry);
+/*
+ * Visits the latest entries that `policy` decides, at most --limit, until `visit` returns false.
+ * With a `verdict`, only those that got it.
+ */
+int recorded_visit(struct client *client, const struct policy *policy, const char *verdict,
+    bool (*visit)(const json_t *entry, void *arg), void *arg, struct error *err);
 
 #endif

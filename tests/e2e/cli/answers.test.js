@@ -128,9 +128,9 @@ test('each way to say always, and a reason for no', async (t) => {
   await terminal.shows(/mkdir never[^]*Allow/);
   assert.equal((await terminal.screen()).split('│ touch never && mkdir never')[1].match(/it is watched/g).length, 1);
   await terminal.press('yes please', 'Enter');
-  await terminal.shows(/a exact +and from now on exactly this call[^]*Allow/);
+  await terminal.shows(/a exact +allow it, and from now on only this very call[^]*Allow/);
   await terminal.press('a for 2x', 'Enter');
-  await terminal.shows(/a for 2x\n +y +allow it once[^]*Allow/);
+  await terminal.shows(/a for 2x\nThat is not an answer.*\n +y +allow it once[^]*Allow/);
   await terminal.press('-l', `n ${'x'.repeat(2040)}y\r`);
   await terminal.shows(/2,?000[^]*Allow/);
   await terminal.press('n', 'Enter');

@@ -36,6 +36,8 @@ test('it refuses a file that is there, a link, a misnamed file and an unknown ba
   };
   await refuses(['careful'], /cautious, trusting and strict/);
   await refuses(['cautious', '--team'], /extends no other/);
+  await refuses(['--limit', '3'], /init takes no --limit/);
+  await refuses(['strict', 'now'], /unexpected argument "now"/);
   assert.deepEqual(fs.readdirSync(folder), []);
 
   const file = path.join(folder, 'policy.yaml');
@@ -65,4 +67,9 @@ test("--team writes at the repository's top, and its samples hold for a real cal
   const file = path.join(root, '.signalbox/policy.yaml');
   fs.writeFileSync(file, uncommented(file));
   assert.match((await deploy()).body.error, /only CI deploys/);
+
+  const explain = (workspace) => world.cli(['policy', 'explain', '--workspace', workspace, '--', 'make deploy']);
+  const { stdout, stderr } = await explain('app');
+  assert.deepEqual([stdout.match(/only CI deploys/g).length, stderr], [1, '']);
+  assert.match((await explain('ap')).stderr, /no workspace "ap" is served/);
 });

@@ -37,7 +37,7 @@ test('explain shows each part with its rule, the same with and without a hub', a
 
   await world.hub({ policy: TRAFFIC_LIGHTS });
   assert.deepEqual((await world.http('POST', '/api/policy/explain', { tool: 'terminal_exec', arguments: { command } })).body, explanation);
-  assert.match((await world.cli(['policy', 'explain', '--', command])).stdout, /confirm +tee out\n +rule 2, line 5: amber light\n[^]*verdict: deny/);
+  assert.match((await world.cli(['policy', 'explain', '--', command])).stdout, /confirm +tee out\n +amber light\n +rule 2, at \S+policy\.yaml:5\n[^]*verdict: deny/);
   for (const body of [{}, { tool: 'terminal_exec', arguments: { command: 5 } }]) assert.equal((await world.http('POST', '/api/policy/explain', body)).status, 400);
   assert.deepEqual(await world.audit(), []);
 });

@@ -1,17 +1,16 @@
-/* The kind (cli/policy/kinds.h) of a command that asks. */
-#ifndef CLI_POLICY_COMMAND_KIND_H
-#define CLI_POLICY_COMMAND_KIND_H
+/* The kind (cli/suggest/kinds.h) of a command that asks. */
+#ifndef CLI_SUGGEST_COMMAND_KIND_H
+#define CLI_SUGGEST_COMMAND_KIND_H
 
 #include "policy/judge.h"
 
+#define SHELL_TOOLS "agent_execute_command", "terminal_exec", "agent_run_skill"
+
 /* Policies that tell what a command is, whatever the person's own makes of it. */
 struct command_probes {
-	struct policy *usual; /* the default */
-	struct policy *keys;  /* it asks before each command has the person's keys */
-	/* Of the person's policy: whether it contains, and its rules as policy_outline() has them.
-	 */
-	bool contains;
-	json_t *outline;
+	struct policy *usual;     /* the default */
+	struct policy *keys;      /* it asks before each command has the person's keys */
+	const struct policy *own; /* the person's; borrowed */
 };
 
 void command_probes_init(struct command_probes *probes, const struct policy *policy);

@@ -1,4 +1,4 @@
-#include "cli/policy/literal.h"
+#include "cli/suggest/literal.h"
 
 #include <string.h>
 

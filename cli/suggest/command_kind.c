@@ -3,14 +3,14 @@
  * and any operand if they approved one. Where that could reach further than they meant, it has the
  * whole command instead.
  */
-#include "cli/policy/command_kind.h"
+#include "cli/suggest/command_kind.h"
 
 #include <string.h>
 
-#include "cli/policy/literal.h"
+#include "cli/suggest/literal.h"
+#include "cli/suggest/overrides.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
-#include "policy/rules/pattern.h"
 #include "policy/shell/names.h"
 #include "protocol/secrets/secrets.h"
 
@@ -44,8 +44,7 @@ command_probes_init(struct command_probes *probes, const struct policy *policy)
 
 	probes->usual = xcheck(policy_load_builtin("default", &err));
 	probes->keys = xcheck(policy_parse("probe", KEYS_POLICY, strlen(KEYS_POLICY), &err));
-	probes->contains = policy_contains(policy);
-	probes->outline = policy_outline(policy);
+	probes->own = policy;
 }
 
 void
@@ -53,7 +52,6 @@ command_probes_clear(struct command_probes *probes)
 {
 	policy_free(probes->usual);
 	policy_free(probes->keys);
-	json_decref(probes->outline);
 }
 
 struct probed {
@@ -140,7 +138,7 @@ may_be_offered(const struct command_probes *probes, const char *line, char **wor
 	if (contained)
 		return usual.contained;
 	/* The rule would take it out of containment in the workspaces that can contain. */
-	if (usual.contained && probes->contains)
+	if (usual.contained && policy_contains(probes->own))
 		return false;
 	for (size_t i = 0; words[i] != NULL; i++)
 		if (name_in(DISCARDING, words[i]))
@@ -163,36 +161,7 @@ stays_harmless(const struct command_probes *probes, const char *lead, const char
 	return harmless;
 }
 
-/* Whether a rule that denies or always asks could match some command that starts so. */
-static bool
-may_hide_a_rule(const struct command_probes *probes, const char *lead)
-{
-	char *start = xasprintf("%s ", lead);
-	bool may = false;
-	json_t *rule;
-	size_t i;
-
-	json_array_foreach(probes->outline, i, rule) {
-		const char *regex = json_get_text(json_object_get(rule, "match"), "command");
-		struct pattern_budget budget = { 0 };
-		struct error ignored;
-
-		if (regex == NULL ||
-		    (!text_equal(json_get_text(rule, "action"), "deny") &&
-			json_get_bool(rule, "remember", true)))
-			continue;
-		struct pattern *pattern = pattern_compile(regex, false, &ignored);
-
-		may |= pattern == NULL || !pattern_is_anchored(pattern) ||
-		    pattern_may_continue(pattern, start, strlen(start), &budget) || budget.spent;
-		pattern_free(pattern);
-	}
-	free(start);
-	return may;
-}
-
-/* Whether the leading words say all that matters, as in `gh pr comment` but not `docker exec db`.
- */
+/* Whether the leading words say all that matters: `gh pr comment`, but not `docker exec db`. */
 static bool
 names_an_action(const struct judged_part *part, char **words)
 {
@@ -209,7 +178,7 @@ may_widen(const struct command_probes *probes, const struct judged_part *part, c
 	char *start = join(words, lead, text_shell_quote);
 	bool may = contained ? stays_harmless(probes, start, "") : names_an_action(part, words);
 
-	may = may && !may_hide_a_rule(probes, start);
+	may = may && !overrides_command_rule(probes->own, start);
 	for (size_t i = lead; words[i] != NULL && may; i++) {
 		if (words[i][0] != '-')
 			may = contained || lead == SANDBOXED_LEAD;
@@ -226,13 +195,22 @@ may_widen(const struct command_probes *probes, const struct judged_part *part, c
 static void
 set_rule(json_t *kind, char *regex_take, char *covers_take)
 {
-	json_object_set_new(kind, "start", json_text(regex_take));
+	json_object_set_new(kind, "regex", json_text(regex_take));
 	json_object_set_new(kind, "covers", json_text(covers_take));
 	json_object_set_new(kind, "key",
 	    json_sprintf("%s %s", json_get_bool(kind, "contained", false) ? "contained" : "plain",
 		covers_take));
 	free(regex_take);
 	free(covers_take);
+}
+
+static void
+set_start(json_t *kind, char **words, size_t count)
+{
+	char *start = join(words, count, buf_puts);
+
+	json_object_set_new(kind, "starts", json_build("[o]", json_text(start)));
+	free(start);
 }
 
 static void
@@ -257,6 +235,7 @@ set_wide(json_t *kind, char **words, size_t lead)
 		free(name);
 	}
 	json_object_set_new(kind, "options", options);
+	set_start(kind, words, lead);
 	set_rule(kind, join(words, lead, literal_append), xasprintf("%s …", start));
 	free(start);
 }
@@ -268,6 +247,8 @@ set_whole(json_t *kind, char **words)
 	for (size_t i = 0; words[i] != NULL; i++)
 		if (strstr(words[i], " -") != NULL)
 			return;
+	json_object_set_new(kind, "whole", json_true());
+	set_start(kind, words, MAX_WORDS);
 	set_rule(
 	    kind, join(words, MAX_WORDS, literal_append), join(words, MAX_WORDS, text_shell_quote));
 }
@@ -287,12 +268,15 @@ set_push(json_t *kind, const struct command_probes *probes, char **words)
 	}
 	if (remote != NULL)
 		json_object_set_new(kind, "family", json_sprintf("git push %s", remote));
-	if (remote == NULL || may_hide_a_rule(probes, json_get_text(kind, "family"))) {
+	if (remote == NULL || overrides_command_rule(probes->own, json_get_text(kind, "family"))) {
 		set_whole(kind, words);
 		return;
 	}
 	struct buf regex = { 0 };
 
+	json_object_set_new(kind, "starts",
+	    json_build("[O, s, s, s, s]", json_object_get(kind, "family"), "git push -u",
+		"git push -q", "git push -v", "git push --set-upstream"));
 	buf_puts(&regex, "git push( -[uqv]| --set-upstream)* ");
 	literal_append(&regex, remote);
 	buf_puts(&regex, "( -[uqv]| --set-upstream| \\w[\\w./-]*)*");
@@ -331,7 +315,8 @@ json_t *
 command_kind_new(
     const struct command_probes *probes, const struct judged_part *part, bool contained)
 {
-	json_t *kind = json_build("{s:b}", "contained", contained);
+	json_t *kind =
+	    json_build("{s:b, s:[s, s, s]}", "contained", contained, "tools", SHELL_TOOLS);
 	struct error ignored;
 	char **all = shell_words_split(part->words != NULL ? part->words : part->command, &ignored);
 
@@ -364,7 +349,7 @@ command_kind_regex(const json_t *kind)
 		buf_printf(&choices, "|%s", option);
 	if (json_get_bool(kind, "operands", false))
 		buf_puts(&choices, "|[^-\\s]\\S*");
-	buf_printf(&regex, "^%s", json_get_or_empty(kind, "start"));
+	buf_printf(&regex, "^%s", json_get_or_empty(kind, "regex"));
 	if (choices.length > 0)
 		buf_printf(&regex, "(\\s+(%s))*", choices.data + 1);
 	buf_putc(&regex, '$');

@@ -4,16 +4,21 @@
  *   family  what a person would call the same question, whatever rule it takes
  *   key     equal for the questions that share a rule; missing if no rule may be offered
  *   covers  the rule in words
+ * and, to tell which calls the rule could match,
+ *   tools   their tools' names; with `foreign`, a server's
+ *   starts  how their commands start; with `whole`, nothing may follow
+ *   reads   it only reads, in a folder outside
+ *   host    the one that it connects to
  * The kinds of one key are merged by json_object_update_recursive().
  */
-#ifndef CLI_POLICY_KINDS_H
-#define CLI_POLICY_KINDS_H
+#ifndef CLI_SUGGEST_KINDS_H
+#define CLI_SUGGEST_KINDS_H
 
 #include "policy/judge.h"
 
 struct kinds;
 
-/* For questions that `policy` asks. */
+/* For questions that `policy` asks, which is borrowed. */
 struct kinds *kinds_new(const struct policy *policy) NEVER_NULL;
 void kinds_free(struct kinds *kinds);
 

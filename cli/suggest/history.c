@@ -1,14 +1,13 @@
-#include "cli/policy/history.h"
+#include "cli/suggest/history.h"
 
 #include <string.h>
 
-#include "cli/policy/kinds.h"
 #include "cli/policy/recorded.h"
+#include "cli/suggest/kinds.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/link.h"
 
-#define PAGE_SIZE 1000
 #define MAX_KEPT_BYTES MIB(32)
 
 struct reading {
@@ -106,9 +105,10 @@ sort_call(struct reading *reading, json_t *item, bool is_refused, bool is_approv
 	judgement_clear(&judgement);
 }
 
-static void
-add_entry(struct reading *reading, const json_t *entry)
+static bool
+add_entry(const json_t *entry, void *arg)
 {
+	struct reading *reading = arg;
 	const char *answer = json_get_text(entry, "answer"),
 		   *caller = json_get_text(entry, "caller");
 	bool is_own = text_equal(caller, CALLER_LOCAL) || text_equal(caller, CALLER_OPERATOR);
@@ -137,46 +137,21 @@ add_entry(struct reading *reading, const json_t *entry)
 	json_decref(call);
 	free(text);
 	free(id);
-}
-
-static int
-read_pages(struct reading *reading, struct client *client, const char *verdict, json_int_t limit,
-    struct error *err)
-{
-	json_int_t before = 9000000000000000;
-
-	reading->bytes = 0;
-	while (before > 0 && limit > 0 && reading->bytes < MAX_KEPT_BYTES) {
-		json_t *entry,
-		    *page = client_request(client, err, "GET", NULL,
-			"/api/audit?verdict=%s&before=%lld&limit=%lld", verdict, before,
-			limit < PAGE_SIZE ? limit : PAGE_SIZE);
-		size_t i;
-
-		if (page == NULL)
-			return -1;
-		before = json_get_integer(page, "next_before", 0);
-		json_array_foreach(json_object_get(page, "entries"), i, entry) {
-			limit--;
-			if (recorded_applies(reading->policy, entry))
-				add_entry(reading, entry);
-		}
-		json_decref(page);
-	}
-	return 0;
+	return reading->bytes < MAX_KEPT_BYTES;
 }
 
 int
-history_read(struct history *history, struct client *client, const struct policy *policy,
-    json_int_t limit, struct error *err)
+history_read(
+    struct history *history, struct client *client, const struct policy *policy, struct error *err)
 {
 	struct reading reading = { history, policy, kinds_new(policy), json_object() };
 
 	*history = (struct history){ json_array(), json_array(), json_object(), json_object() };
-	int status = read_pages(&reading, client, "confirm", limit, err);
+	int status = recorded_visit(client, policy, "confirm", add_entry, &reading, err);
 
+	reading.bytes = 0;
 	if (status == 0)
-		status = read_pages(&reading, client, "deny", limit, err);
+		status = recorded_visit(client, policy, "deny", add_entry, &reading, err);
 	kinds_free(reading.kinds);
 	json_decref(reading.seen);
 	return status;

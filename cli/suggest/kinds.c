@@ -1,16 +1,19 @@
-#include "cli/policy/kinds.h"
+#include "cli/suggest/kinds.h"
 
 #include <string.h>
 
-#include "cli/policy/command_kind.h"
-#include "cli/policy/literal.h"
+#include "cli/suggest/command_kind.h"
+#include "cli/suggest/literal.h"
 #include "lib/os/path.h"
-#include "lib/regex.h"
 #include "lib/text.h"
 #include "protocol/link.h"
 #include "protocol/tools/network.h"
 
-#define READING_TOOLS "agent_(read_file|search|execute_command)|terminal_exec"
+#define READ_TOOL "agent_read_file"
+
+/* They show no file that they are not given by name. A search would meet a .env below. */
+static const char *const readers[] = { "cat", "cd", "find", "head", "ls", "nl", "sed", "tail",
+	"wc" };
 
 struct kinds {
 	struct command_probes probes;
@@ -47,14 +50,15 @@ literal(const char *before, const char *text, const char *after)
 }
 
 static json_t *
-kind_new(const char *verb, const char *name, bool is_offered, json_t *match_take)
+kind_new(const char *verb, const char *name, bool is_offered, json_t *members_take)
 {
-	char *text = xasprintf("%s %s", verb, name);
-	json_t *kind = json_build("{s:o, s:o, s:o*, s:o}", "family", json_text(text), "covers",
-	    json_text(text), "key", is_offered ? json_text(text) : NULL, "match", match_take);
+	json_t *text = json_sprintf("%s %s", verb, name);
 
-	free(text);
-	return kind;
+	json_object_update_new(members_take,
+	    json_build("{s:O, s:O, s:O*}", "family", text, "covers", text, "key",
+		is_offered ? text : NULL));
+	json_decref(text);
+	return members_take;
 }
 
 /* A socket in the file system may be Docker's or an ssh agent's, and so lead anywhere. */
@@ -62,49 +66,53 @@ static json_t *
 kind_of_host(const char *host)
 {
 	return kind_new("connections to", host, !text_starts_with(host, "unix:"),
-	    json_build("{s:s, s:{s:o}}", "tool", NETWORK_CONNECT_TOOL, "arguments", "host",
+	    json_build("{s:[s], s:s, s:{s:s, s:{s:o}}}", "tools", NETWORK_CONNECT_TOOL, "host",
+		host, "match", "tool", NETWORK_CONNECT_TOOL, "arguments", "host",
 		literal("^", host, "$")));
 }
 
-/* Not the home folder, nor a hidden one in it: they hold credentials under any name. */
 static json_t *
-kind_of_folder(const char *folder, const char *home)
+kind_of_foreign_tool(const char *name)
 {
-	bool is_offered = home != NULL && !path_is_within(home, folder) &&
-	    strchr(folder + 1, '/') != NULL &&
-	    !(path_is_within(folder, home) && text_starts_with(folder + strlen(home), "/."));
-	json_t *kind = kind_new("reading", folder, is_offered,
-	    json_build("{s:s, s:o, s:b, s:b}", "tool", READING_TOOLS, "path",
-		literal("^", folder, "(/|$)"), "read_only", true, "secret", false));
-
-	json_object_set_new(kind, "sandboxed", json_true());
-	return kind;
+	return kind_new("the tool", name, true,
+	    json_build("{s:[s], s:b, s:{s:o}}", "tools", name, "foreign", true, "match", "tool",
+		literal("", name, "")));
 }
 
-/* A rule for the whole tool would hide those that look at its arguments. */
-static bool
-has_finer_rule(const struct kinds *kinds, const char *tool)
+static void
+limit_to_readers(json_t *kind)
 {
-	bool found = false;
-	json_t *rule;
-	size_t i;
+	json_t *starts = json_array();
+	struct buf regex = { 0 };
 
-	json_array_foreach(kinds->probes.outline, i, rule) {
-		const json_t *match = json_object_get(rule, "match");
-		const char *names = json_get_text(match, "tool");
-		struct error ignored;
-
-		if (text_equal(json_get_text(rule, "action"), "allow") ||
-		    (json_object_get(match, "arguments") == NULL &&
-			(names == NULL || json_object_get(match, "command") == NULL)))
-			continue;
-		struct regex *regex =
-		    names != NULL ? regex_compile(names, REGEX_WHOLE, &ignored) : NULL;
-
-		found |= regex == NULL || regex_search(regex, tool, strlen(tool)) != REGEX_NO_MATCH;
-		regex_free(regex);
+	for (size_t i = 0; i < COUNT_OF(readers); i++) {
+		json_array_append_new(starts, json_string(readers[i]));
+		buf_printf(&regex, "%s%s", i == 0 ? "^(" : "|", readers[i]);
 	}
-	return found;
+	buf_puts(&regex, ")( |$)");
+	json_object_set_new(json_object_get(kind, "match"), "command", json_take_buf(&regex));
+	json_object_update_new(kind,
+	    json_build("{s:[s, s, s], s:o, s:b}", "tools", SHELL_TOOLS, "starts", starts,
+		"sandboxed", true));
+}
+
+/* None in the home folder's hidden ones, which hold credentials under any name. */
+static json_t *
+kind_of_folder(const char *folder, const char *home, const struct tool *tool)
+{
+	bool by_command = tool_param(tool, PARAM_SHELL) != NULL;
+	bool is_offered = home != NULL && (by_command || text_equal(tool->name, READ_TOOL)) &&
+	    !(path_is_within(folder, home) && text_starts_with(folder + strlen(home), "/."));
+	json_t *kind = kind_new(by_command ? "cat, ls and the like in" : "reading files in", folder,
+	    is_offered,
+	    json_build("{s:[s], s:b, s:{s:s*, s:o, s:b, s:b}}", "tools", READ_TOOL, "reads", true,
+		"match", "tool", by_command ? NULL : READ_TOOL, "path",
+		literal("^", folder, "(/|$)"), "read_only", true, "secret", false));
+
+	json_object_set_new(kind, "family", json_sprintf("reading %s", folder));
+	if (by_command)
+		limit_to_readers(kind);
+	return kind;
 }
 
 static json_t *
@@ -132,11 +140,10 @@ kind_of_part(
 	if (text_equal(name, NETWORK_CONNECT_TOOL))
 		return kind_of_host(json_get_or_empty(json_object_get(entry, "arguments"), "host"));
 	if (tool == NULL)
-		return kind_new("the tool", name, !has_finer_rule(kinds, name),
-		    json_build("{s:o}", "tool", literal("", name, "")));
+		return kind_of_foreign_tool(name);
 	if (part->scopes != NULL && part->scopes->kind == SCOPE_FOLDER)
-		return kind_of_folder(
-		    part->scopes->folder, json_get_text(json_object_get(entry, "context"), "home"));
+		return kind_of_folder(part->scopes->folder,
+		    json_get_text(json_object_get(entry, "context"), "home"), tool);
 	if (tool_param(tool, PARAM_SHELL) != NULL && !(tool->traits & TOOL_INTERNAL))
 		return kind_of_command(kinds, part, contained);
 	return json_object();

@@ -1,4 +1,4 @@
-#include "cli/policy/draft.h"
+#include "cli/suggest/draft.h"
 
 #include <string.h>
 #include <strings.h>
@@ -43,7 +43,8 @@ split_at_rules(struct draft *draft, const char *text)
 		return false;
 	if (first[indent] == '-')
 		draft->indent = (int)indent;
-	draft->before = xasprintf("%.*s\n", (int)(after - text), text);
+	draft->before =
+	    xasprintf("%.*s%s", (int)(after - text), text, after[-1] == '\n' ? "" : "\n");
 	draft->after = xstrdup(after);
 	return true;
 }
@@ -106,13 +107,14 @@ add_value(struct buf *yaml, json_t *value)
 }
 
 void
-draft_add_rule(const struct draft *draft, struct buf *yaml, json_t *rule)
+draft_add_rule(const struct draft *draft, struct buf *yaml, json_t *rule, bool as_comment)
 {
 	const char *key, *lead = "- ";
 	json_t *value;
 
 	json_object_foreach(rule, key, value) {
-		buf_printf(yaml, "%*s%s%s: ", draft->indent, "", lead, key);
+		buf_printf(
+		    yaml, "%*s%s%s%s: ", draft->indent, "", as_comment ? "# " : "", lead, key);
 		if (text_equal(key, "action"))
 			buf_puts(yaml, json_string_value(value));
 		else

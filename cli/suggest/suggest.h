@@ -1,7 +1,7 @@
 /* `signalbox policy suggest`: the few rules that would have saved most of the recorded questions.
  */
-#ifndef CLI_POLICY_SUGGEST_H
-#define CLI_POLICY_SUGGEST_H
+#ifndef CLI_SUGGEST_SUGGEST_H
+#define CLI_SUGGEST_SUGGEST_H
 
 #include "cli/args/command.h"
 

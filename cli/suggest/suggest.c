@@ -2,12 +2,13 @@
  * Greedy: the kinds promise how many questions a rule would save, and the best is then tried for
  * real, in the person's own file and on the recorded calls. Only what that shows is printed.
  */
-#include "cli/policy/suggest.h"
+#include "cli/suggest/suggest.h"
 
-#include "cli/policy/draft.h"
-#include "cli/policy/history.h"
-#include "cli/policy/kinds.h"
 #include "cli/policy/recorded.h"
+#include "cli/suggest/draft.h"
+#include "cli/suggest/history.h"
+#include "cli/suggest/kinds.h"
+#include "cli/suggest/overrides.h"
 #include "cli/ui/print.h"
 #include "lib/text.h"
 
@@ -18,11 +19,13 @@
 
 struct suggesting {
 	struct draft draft;
+	struct policy *policy; /* the file as it is */
 	struct history history;
-	size_t warning_count; /* of the file as it is */
-	json_t *chosen;       /* the keys of the kinds that have their rule */
+	size_t warning_count;
+	json_t *chosen; /* the keys of the kinds that have their rule */
 	json_t *tried;
 	json_t *suggestions;
+	json_t *withheld; /* those that could override a rule; with its `file` and `line` */
 	json_int_t saved;
 	struct buf yaml;
 };
@@ -143,14 +146,21 @@ suggestion_new(const struct suggesting *s, json_t *keys)
 static void
 add_yaml(const struct draft *draft, struct buf *yaml, const json_t *suggestion)
 {
+	const char *overridden = json_get_text(suggestion, "file");
 	char *comment = xasprintf("%lld questions: %s", json_get_integer(suggestion, "saves", 0),
 	    json_get_or_empty(suggestion, "covers"));
 	json_t *rule;
 	size_t i;
 
 	draft_add_comment(draft, yaml, comment);
+	if (overridden != NULL) {
+		free(comment);
+		comment = xasprintf("Commented out: above %s:%lld, it could override that rule.",
+		    overridden, json_get_integer(suggestion, "line", 0));
+		draft_add_comment(draft, yaml, comment);
+	}
 	json_array_foreach(json_object_get(suggestion, "rules"), i, rule)
-		draft_add_rule(draft, yaml, rule);
+		draft_add_rule(draft, yaml, rule, overridden != NULL);
 	free(comment);
 }
 
@@ -177,6 +187,30 @@ find_saved(const struct suggesting *s, const struct policy *policy, json_t *save
 	return count;
 }
 
+/* True if it could override a rule. Then it is kept apart, unless the same was said before. */
+static bool
+withhold(struct suggesting *s, json_t *keys, json_t *suggestion)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(keys, key, value) {
+		json_t *kind = json_object_get(s->history.kinds, key);
+		const struct rule *rule = overrides_find(s->policy, kind);
+
+		if (rule == NULL)
+			continue;
+		json_object_update_new(suggestion,
+		    json_build("{s:o, s:i}", "file", json_text(rule->file), "line", rule->line));
+		if (json_object_get(kind, "withheld") == NULL &&
+		    json_array_size(s->withheld) < MAX_RULES)
+			json_array_append(s->withheld, suggestion);
+		json_object_set_new(kind, "withheld", json_true());
+		return true;
+	}
+	return false;
+}
+
 static void
 try_keys(struct suggesting *s, json_t *keys)
 {
@@ -192,10 +226,10 @@ try_keys(struct suggesting *s, json_t *keys)
 	if (policy != NULL && count_warnings(policy) <= s->warning_count &&
 	    !history_is_loosened(&s->history, policy))
 		count = find_saved(s, policy, saved);
-	if (count >= MIN_SAVED) {
+	json_object_set_new(suggestion, "saves", json_integer(count));
+	if (count >= MIN_SAVED && !withhold(s, keys, suggestion)) {
 		json_array_foreach(saved, i, question)
 			json_object_set_new(question, "saved", json_true());
-		json_object_set_new(suggestion, "saves", json_integer(count));
 		json_array_append(s->suggestions, suggestion);
 		json_object_update(s->chosen, keys);
 		add_yaml(&s->draft, &s->yaml, suggestion);
@@ -219,8 +253,9 @@ print_report(const json_t *report)
 	}
 	if (json_array_size(json_object_get(report, "suggestions")) == 0) {
 		printf(
-		    "# No narrow rule would have saved %d or more of the last %lld question%s.\n",
+		    "# No safe, narrow rule would have saved %d or more of the last %lld question%s.\n",
 		    MIN_SAVED, questions, text_plural(questions));
+		fputs(json_get_or_empty(report, "yaml"), stdout);
 		return;
 	}
 	printf("# These rules would have saved %lld of the last %lld questions.\n",
@@ -229,7 +264,7 @@ print_report(const json_t *report)
 		print_styled(stdout, STYLE_PLAIN, "# Paste those you want into %s,\n", path);
 	else
 		puts("# Run `signalbox policy init`, and paste those you want into its file,");
-	puts("# under `rules:`, below only your own denials. Then run `signalbox policy reload`.");
+	puts("# at the top of its `rules:`. Then run `signalbox policy reload`.");
 	fputs(json_get_or_empty(report, "yaml"), stdout);
 }
 
@@ -255,33 +290,31 @@ open_policy(struct draft *draft, struct client *client, struct error *err)
 static json_t *
 suggest(struct suggesting *s, struct client *client, struct error *err)
 {
-	struct policy *policy = open_policy(&s->draft, client, err);
+	json_t *keys, *suggestion;
+	size_t i;
 
-	if (policy == NULL)
+	s->policy = open_policy(&s->draft, client, err);
+	if (s->policy == NULL || history_read(&s->history, client, s->policy, err) == -1)
 		return NULL;
-	int status = history_read(&s->history, client, policy,
-	    json_get_integer(client->invocation->settings, "limit", 0), err);
-	json_t *keys;
-
-	s->warning_count = count_warnings(policy);
-	policy_free(policy);
-	if (status == -1)
-		return NULL;
+	s->warning_count = count_warnings(s->policy);
 	for (int trial = 0; trial < MAX_TRIALS && (keys = take_best(s)) != NULL; trial++) {
 		try_keys(s, keys);
 		json_decref(keys);
 	}
-	return json_build("{s:o, s:I, s:I, s:O, s:o}", "policy", json_text(s->draft.path),
+	json_array_foreach(s->withheld, i, suggestion)
+		add_yaml(&s->draft, &s->yaml, suggestion);
+	return json_build("{s:o, s:I, s:I, s:O, s:O, s:o}", "policy", json_text(s->draft.path),
 	    "questions", s->history.question_count, "saves", s->saved, "suggestions",
-	    s->suggestions, "yaml", json_text(buf_text(&s->yaml)));
+	    s->suggestions, "withheld", s->withheld, "yaml", json_text(buf_text(&s->yaml)));
 }
 
 int
 policy_suggest_run(const struct invocation *invocation)
 {
-	struct suggesting s = {
-		.chosen = json_object(), .tried = json_object(), .suggestions = json_array()
-	};
+	struct suggesting s = { .chosen = json_object(),
+		.tried = json_object(),
+		.suggestions = json_array(),
+		.withheld = json_array() };
 	struct client client;
 	struct error err;
 
@@ -294,6 +327,8 @@ policy_suggest_run(const struct invocation *invocation)
 	json_decref(s.chosen);
 	json_decref(s.tried);
 	json_decref(s.suggestions);
+	json_decref(s.withheld);
+	policy_free(s.policy);
 	buf_free(&s.yaml);
 	return client_print(invocation, print_report, report, &err);
 }

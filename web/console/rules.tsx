@@ -186,6 +186,7 @@ export function Rules({ team, standing, deciding }: RulesProps) {
 
   async function reload() {
     setCovering(undefined);
+    team.reload();
     setCovering((await session.request<{ grants: CoveringGrant[] }>('POST', '/api/policy/reload')).grants);
   }
   const all = rules.value?.rules ?? [];

@@ -103,4 +103,26 @@ describe('answers', { skip: SMOKE_ONLY, concurrency: 2 }, () => {
     await page.getByRole('button', { name: 'Revoke' }).click();
     await covering.waitFor({ state: 'detached' });
   });
+
+  test("the Policy view drops a grant that runs out, and shows a team's wrong file until it is corrected", async (t) => {
+    const { world, page, run } = await begin(t, browser, watch);
+    await goTo(page, 'Policy');
+    const grants = page.getByRole('list', { name: 'Grants' });
+    await Promise.all([run('touch kept'), world.answer('always')]);
+    await Promise.all([run('touch brief'), world.answer('always', { for: 3 })]);
+    await grants.getByText('touch brief').waitFor();
+    await grants.getByText('touch brief').waitFor({ state: 'detached' });
+    await grants.getByText('touch kept').waitFor();
+
+    const problem = page.getByRole('alert').getByText(/\.signalbox\/policy\.yaml:2: .*are denied/);
+    const reloadWith = (action) => {
+      world.file('home/app/.signalbox/policy.yaml', `rules:\n  - {match: {command: '^make'}, action: ${action}, reason: not by hand}\n`);
+      return page.getByRole('button', { name: 'Reload' }).click();
+    };
+    await reloadWith('refuse');
+    await problem.waitFor();
+    await reloadWith('deny');
+    await page.getByText('not by hand').waitFor();
+    assert.equal(await problem.count(), 0);
+  });
 });

@@ -47,6 +47,18 @@ borrow_rule(struct policy *policy, const struct rule *rule)
 	add_rule(policy, rule)->is_own = false;
 }
 
+/* Whether `restrictions` has put it among the first `count` rules, so that no call gets to a
+ * repeat. */
+static bool
+is_borrowed(const struct policy *policy, size_t count, const struct rule *rule)
+{
+	for (size_t i = 0; i < count && policy->lenders != NULL; i++)
+		if (!policy->rules[i].is_own && policy->rules[i].line == rule->line &&
+		    text_equal(policy->rules[i].file, rule->file))
+			return true;
+	return false;
+}
+
 static struct policy *
 load_builtin(
     const struct builtin_policy *builtin, const struct loading *named_by, struct error *err)
@@ -123,8 +135,10 @@ read_restrictions(struct policy *policy, const struct loading *loading, const st
 		return -1;
 	lender->next_lender = policy->lenders;
 	policy->lenders = lender;
-	for (size_t i = 0, end = end_of_restrictions(lender); i < end; i++)
-		if (lender->rules[i].action != VERDICT_ALLOW)
+	for (size_t i = 0, end = end_of_restrictions(lender), before = policy->rule_count; i < end;
+	     i++)
+		if (lender->rules[i].action != VERDICT_ALLOW &&
+		    !is_borrowed(policy, before, &lender->rules[i]))
 			borrow_rule(policy, &lender->rules[i]);
 	return 0;
 }
@@ -134,8 +148,7 @@ refuse_in_team_file(
     const struct policy *policy, const struct node *node, const char *what, struct error *err)
 {
 	return policy_fail_at(policy, node->line, err,
-	    "a team's policy can only tighten, so it takes confirm and deny rules and no %s; that belongs in a person's own policy",
-	    what);
+	    "a team's policy can only tighten, so %s belongs in a person's own", what);
 }
 
 static int
@@ -241,8 +254,9 @@ inherit(struct policy *policy)
 		assignments[i] = i < own ? policy->assignments[i] : base->assignments[i - own];
 	policy->assignments = assignments;
 	policy->assignment_count = count;
-	for (size_t i = 0; i < base->rule_count; i++)
-		borrow_rule(policy, &base->rules[i]);
+	for (size_t i = 0, before = policy->rule_count; i < base->rule_count; i++)
+		if (!is_borrowed(policy, before, &base->rules[i]))
+			borrow_rule(policy, &base->rules[i]);
 }
 
 static int

@@ -95,6 +95,11 @@ a_built_in_policy_has_the_rules_and_lines_of_its_file(void **state UNUSED)
 				json_object_set_new(rule, "file", json_string(shown));
 		assert_true(json_array_size(got) > 0 && json_equal(got, wanted));
 		assert_true(policy_contains(extending));
+		for (size_t k = 0; k < json_array_size(got); k++)
+			json_object_del(json_array_get(got, k), "number");
+		json_array_foreach(got, index, rule)
+			for (size_t k = 0; k < index; k++)
+				assert_false(json_equal(rule, json_array_get(got, k)));
 		json_decref(got);
 		json_decref(wanted);
 		policy_free(extending);
@@ -259,11 +264,11 @@ static void
 a_team_file_only_tightens(void **state UNUSED)
 {
 	static const char *const wrong[][2] = {
-		{ "rules:\n" RULE("^a", "allow"), "no allow" },
-		{ "\nextends: default\n", "no extends" },
-		{ "rules:\n- restrictions: default\n", "no restrictions" },
-		{ "rules: []\nAssignments: [A=1]\n", "no assignments" },
-		{ "rules: []\nbackend: {}\n", "no backend" },
+		{ "rules:\n" RULE("^a", "allow"), "so allow" },
+		{ "\nextends: default\n", "so extends" },
+		{ "rules:\n- restrictions: default\n", "so restrictions" },
+		{ "rules: []\nAssignments: [A=1]\n", "so assignments" },
+		{ "rules: []\nbackend: {}\n", "so backend" },
 	};
 	static const char good[] = "rules:\n" RULE("^make deploy", "deny");
 	struct error err;

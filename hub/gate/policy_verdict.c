@@ -16,6 +16,15 @@
 #define TEAM_REST_FACTOR 4
 #define TEAM_MAX_OWED_S 2
 
+static bool
+has_same_scopes(const struct grant_scope *a, const struct grant_scope *b)
+{
+	for (; a != NULL && b != NULL; a = a->next, b = b->next)
+		if (a->kind != b->kind || !text_equal(a->key, b->key))
+			return false;
+	return a == b;
+}
+
 /* A part that both ask about is asked once, and can be widened only if both agree. */
 static void
 add_question(struct judgement *into, struct judged_part *part_take)
@@ -25,7 +34,7 @@ add_question(struct judgement *into, struct judged_part *part_take)
 		if (known->verdict == VERDICT_CONFIRM &&
 		    text_equal(known->grant_key, part_take->grant_key) &&
 		    (known->words == NULL || part_take->words != NULL) &&
-		    (known->scopes == NULL || part_take->scopes != NULL))
+		    (known->scopes == NULL || has_same_scopes(known->scopes, part_take->scopes)))
 			return;
 	}
 	into->parts = xreallocarray(into->parts, into->part_count + 1, sizeof(*into->parts));

@@ -130,6 +130,19 @@ test('of two policies, one that contains a line is enough', async (t) => {
   }
 });
 
+test('of two policies that ask, a grant must answer each', async (t) => {
+  const world = await newWorld(t);
+  const asking = (command) => `rules:\n- {match: {command: '${command}'}, action: confirm}\n- {match: {tool: '.*'}, action: allow}\n`;
+  const block = `backend: {name: wide, url: '${world.url}', path: /mcp/wide}\n`;
+  await world.hub({ policy: asking('^echo db \\w+'), args: ['--proxy', world.file('wide.yaml', block + asking('^echo'))] });
+  await world.agent('app');
+  const client = await connect(t, world, { route: '/mcp/wide' });
+  const answered = async (command) => (await Promise.all([
+    world.answer('always', { proposed: true }), client.tool('agent_execute_command', { workspace: 'app', command })]))[0];
+  assert.deepEqual((await answered('echo db list')).proposal.covers, ['echo db  (with any arguments)', 'echo db list  (with any arguments)']);
+  await answered('echo db wipe');
+});
+
 test('"always" for a registry holds in every workspace, and for another host in one', async (t) => {
   const { world, app, grants } = await begin(t);
   const other = await standInAgent(t, world, 'other');

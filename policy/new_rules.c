@@ -5,8 +5,11 @@
 #include "lib/secret.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
+#include "policy/grants/folders.h"
+#include "policy/grants/services.h"
 #include "policy/judge.h"
 #include "policy/rules/rule.h"
+#include "policy/shell/names.h"
 #include "protocol/tools/network.h"
 
 #define SHELL_TOOL "agent_execute_command"
@@ -151,13 +154,10 @@ judge_stored(const struct policy *policy, const struct stored_grant *grant, cons
 static bool
 covers_scope(const struct stored_grant *grant, const struct grant_scope *scope)
 {
-	size_t length = strlen(grant->key);
-
 	if (scope->kind == SCOPE_ACTION)
 		return text_equal(grant->kind, "action") &&
 		    text_equal(grant->key, secret_digest(scope->key).text);
-	return text_equal(grant->kind, "folder") && text_starts_with(scope->key, grant->key) &&
-	    (length == 1 || scope->key[length] == '/' || scope->key[length] == '\0');
+	return text_equal(grant->kind, "folder") && folders_holds(grant->key, scope->key);
 }
 
 /* `is_its_own`: the part is the grant's command, though perhaps judged in another folder. */
@@ -195,21 +195,69 @@ answers(const struct stored_grant *grant, const struct rule *rule,
 	return false;
 }
 
-/* Whether a match that starts at one of the prefix's words could go on in further arguments. */
+/* How many words of its command fix an action that any rule leaves as wide; 0 for another. */
+static size_t
+words_of_fixed_action(char **words)
+{
+	if (name_in("gh glab", words[0]) ||
+	    (text_equal(words[0], "git") && name_in("push pull fetch", words[1])))
+		return 3;
+	return text_equal(words[0], "ssh") || services_knows(words[0]) ? 2 : 0;
+}
+
+/* The words after which the grant takes any arguments, each with a space after it; or NULL. */
+static char *
+open_start(const struct stored_grant *grant)
+{
+	struct buf start = { 0 };
+	struct error ignored;
+
+	if (text_equal(grant->kind, "prefix"))
+		return xasprintf("%s ", grant->key);
+
+	char **words =
+	    text_equal(grant->kind, "action") ? shell_words_split(grant->command, &ignored) : NULL;
+	size_t count = words != NULL && words[0] != NULL ? words_of_fixed_action(words) : 0;
+
+	for (size_t i = 0; i < count && words[i] != NULL; i++)
+		buf_printf(&start, "%s ", words[i]);
+	if (words != NULL)
+		shell_words_free(words);
+	return count > 0 ? buf_take(&start) : NULL;
+}
+
+/* As `--prod` and `deploy` do. `terraform apply` could too, but it means a program. */
+static bool
+matches_any_argument(const struct pattern *command)
+{
+	const char *text = pattern_text(command);
+
+	if (text_starts_with(text, "\\b"))
+		text += strlen("\\b");
+
+	size_t length = is_letter(text[0]) ? strspn(text, LOWER UPPER DIGITS "_-") : 0;
+	return !pattern_is_anchored(command) && !text_starts_with(text, "(^|") &&
+	    (length == 0 || (text[length] != ' ' && !text_starts_with(text + length, "\\s")));
+}
+
+/* Whether the rule could match in, or go on into, the further arguments that the grant takes. */
 static bool
 may_go_on_from(const struct rule *rule, const struct stored_grant *grant)
 {
 	struct pattern_budget budget = { 0 };
-	bool may = false;
 
-	if (!text_equal(grant->kind, "prefix") || rule->command == NULL || rule->any_command ||
-	    rule_looks_at_paths(rule) || (grant->contained && !rule->contained) ||
+	if (rule->command == NULL || rule->any_command || rule_looks_at_paths(rule) ||
+	    (grant->contained && !rule->contained) ||
 	    !(pattern_admits(rule->tool, SHELL_TOOL, &budget) ||
 		pattern_admits(rule->tool, "terminal_exec", &budget)))
 		return false;
-	char *start = xasprintf("%s ", grant->key);
+	char *start = open_start(grant);
+	/* Examples say which programs the rule is meant for. */
+	bool may = start != NULL && json_array_size(rule->examples) == 0 &&
+	    matches_any_argument(rule->command);
 
-	for (const char *word = start; !may && *word != '\0'; word = strchr(word, ' ') + 1) {
+	for (const char *word = start; !may && word != NULL && *word != '\0';
+	     word = strchr(word, ' ') + 1) {
 		may = pattern_may_continue(rule->command, word, strlen(word), &budget);
 		if (pattern_is_anchored(rule->command))
 			break;

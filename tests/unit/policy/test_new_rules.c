@@ -29,6 +29,9 @@ static const struct {
 	{ "match: {command: '^ship deploy'}", "prefix", "echo ship", false },
 	{ "match: {command: 'push .*main'}", "prefix", "git push", true },
 	{ "match: {command: 'terraform apply'}", "prefix", "ship", false },
+	{ "match: {command: '--prod'}", "prefix", "upload", true },
+	{ "match: {command: '\\bdeploy\\b'}", "prefix", "ship", true },
+	{ "match: {command: '--prod'}", "exact", "upload", false },
 	{ "match: {command: '--prod'}, examples: ['upload --prod']", "prefix", "upload", true },
 	{ "match: {command: '--prod'}, examples: ['upload --prod']", "prefix", "ship", false },
 
@@ -106,6 +109,10 @@ actions_and_folders(void **state UNUSED)
 
 	assert_true(action_is_named("match: {command: '^git commit'}", "git commit -m a"));
 	assert_true(action_is_named(to_main, "git push origin topic"));
+	assert_true(action_is_named("match: {command: '^git push .*main'}", "git push origin a"));
+	assert_true(action_is_named("match: {command: '^ssh .*reboot'}", "ssh box ls"));
+	assert_false(action_is_named("match: {command: '^ssh prod '}", "ssh box ls"));
+	assert_false(action_is_named("match: {command: '--amend'}", "git commit -m a"));
 	assert_false(action_is_named(to_main, "git commit -m a"));
 	/* Under this rule the action is a narrower one, which nobody has granted. */
 	assert_false(action_is_named("match: {command: '^git commit -a'}", "git commit -a"));

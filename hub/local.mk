@@ -50,6 +50,7 @@ libhub_a_SOURCES = \
 	hub/gate/card.c hub/gate/card.h \
 	hub/gate/connections.c hub/gate/connections.h \
 	hub/gate/decision.c hub/gate/decision.h \
+	hub/gate/held_call.c \
 	hub/gate/likeness.c hub/gate/likeness.h \
 	hub/gate/policy_read.c hub/gate/policy_read.h \
 	hub/gate/policy_set.c hub/gate/policy_set.h \

@@ -37,6 +37,7 @@ libpolicy_a_SOURCES = \
 	policy/grants/folders.c policy/grants/folders.h \
 	policy/grants/grant_key.c policy/grants/grant_key.h \
 	policy/grants/registries.c policy/grants/registries.h \
+	policy/grants/searches.c policy/grants/searches.h \
 	policy/grants/services.c policy/grants/services.h \
 	policy/programs/arguments.c policy/programs/arguments.h \
 	policy/programs/find.c policy/programs/find.h \

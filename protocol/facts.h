@@ -81,6 +81,14 @@
 #define FACT_LINKS "links"
 
 /*
+ * An object from a real path to a sorted array of the files below it that have a secret's name or
+ * are the person's credentials, leaving out links and installed packages. null for more than
+ * FACT_SECRETS_MAX_FILES, or if it cannot be told. Assumed: none.
+ */
+#define FACT_SECRETS_BELOW "secrets_below"
+#define FACT_SECRETS_MAX_FILES 200
+
+/*
  * An object from a directory to the top of the git repository that it lies in, or to the
  * workspace's root if there is none. null if that cannot be told. Assumed: the root.
  */

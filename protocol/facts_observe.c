@@ -13,6 +13,8 @@
 #include "protocol/facts.h"
 #include "protocol/git/hooks.h"
 #include "protocol/git/remotes.h"
+#include "protocol/secrets/credentials.h"
+#include "protocol/secrets/secrets.h"
 
 /* Folders are read on an event loop, so one call may look at only so many directory entries. */
 #define MAX_ENTRIES_READ 50000
@@ -109,6 +111,38 @@ observe_links(const char *root, const char *path)
 	if (entries_left > 0)
 		return targets;
 	json_decref(targets);
+	return json_null();
+}
+
+static bool
+holds_secrets(const char *file)
+{
+	const char *home = path_home();
+
+	return secrets_in_file(file) ||
+	    (path_is_within(file, home) && credentials_in_home(file + strlen(home) + 1));
+}
+
+static json_t *
+observe_secrets_below(const char *root UNUSED, const char *path)
+{
+	FTS *walk = xcheck(fts_open(
+	    (char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, compare_entries));
+	json_t *files = json_array();
+
+	for (FTSENT *entry; --entries_left > 0 && (entry = fts_read(walk)) != NULL;) {
+		if (entry->fts_level == FTS_ROOTLEVEL)
+			continue;
+		if (entry->fts_info == FTS_D &&
+		    (secrets_skips_folder(entry->fts_name) || text_equal(entry->fts_name, ".git")))
+			fts_set(walk, entry, FTS_SKIP);
+		else if (entry->fts_info == FTS_F && holds_secrets(entry->fts_path))
+			json_array_append_new(files, json_text(entry->fts_path));
+	}
+	fts_close(walk);
+	if (entries_left > 0 && json_array_size(files) <= FACT_SECRETS_MAX_FILES)
+		return files;
+	json_decref(files);
 	return json_null();
 }
 
@@ -228,6 +262,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_glob);
 	if (strcmp(name, FACT_LINKS) == 0)
 		return observe_each(root, assumed, observe_links);
+	if (strcmp(name, FACT_SECRETS_BELOW) == 0)
+		return observe_each(root, assumed, observe_secrets_below);
 	if (strcmp(name, FACT_REPOSITORIES) == 0)
 		return observe_each(root, assumed, observe_repository);
 	if (strcmp(name, FACT_FOLDERS) == 0)

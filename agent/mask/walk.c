@@ -12,16 +12,12 @@
 #include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/secrets/secrets.h"
 
 #define SLICE_S 0.002
 #define PAUSE_S 0.0002 /* a timer that is due at once would keep the loop from its sockets */
 /* Where not every folder is watched, walking again takes at most this share of the time. */
 #define AGAIN_SHARE 0.02
-
-static const char *const skipped_names[] = { "node_modules", "bower_components", "vendor",
-	"site-packages", "dist-packages", "__pycache__", "Pods", ".hg", ".svn", ".cache", ".npm",
-	".pnpm-store", ".yarn", ".cargo", ".rustup", ".m2", ".gradle", ".terraform", ".tox", ".nox",
-	".next", ".nuxt", ".direnv" };
 
 /* A folder that has one of these is a cache, or an environment of Python's or conda's. */
 static const char *const skipped_markers[] = { "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta" };
@@ -79,9 +75,8 @@ on_entry(void *arg, const char *folder, const char *name, bool is_folder)
 {
 	struct walk *walk = arg;
 
-	for (size_t i = 0; is_folder && i < COUNT_OF(skipped_names); i++)
-		if (text_equal(name, skipped_names[i]))
-			return;
+	if (is_folder && secrets_skips_folder(name))
+		return;
 	char *path = *folder != '\0' ? path_join(folder, name) : xstrdup(name);
 
 	if (is_folder && !text_equal(name, ".git"))

@@ -72,6 +72,8 @@ struct gate_callbacks {
 	const json_t *(*approval)(const struct call *call);
 	void (*park)(struct call *call);
 	void (*cancel)(struct call *call);
+	bool (*grants_cover_reading)(
+	    struct hub *hub, const struct call_input *input, const struct judgement *judgement);
 };
 
 #endif

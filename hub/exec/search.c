@@ -26,6 +26,7 @@ static const struct call_listener for_batches = { on_batch };
 static enum verdict
 verdict_on(const struct execution *execution, const char *tool_name, json_t *arguments_take)
 {
+	const struct gate_callbacks *gate = execution->hub->gate;
 	struct call_input other = *execution->input;
 	struct judgement judgement;
 
@@ -33,8 +34,10 @@ verdict_on(const struct execution *execution, const char *tool_name, json_t *arg
 	other.tool = catalog_find(tool_name);
 	other.arguments = arguments_take;
 	other.facts = NULL;
-	execution->hub->gate->judge(execution->hub, &other, &judgement);
-	enum verdict verdict = judgement.verdict;
+	gate->judge(execution->hub, &other, &judgement);
+	enum verdict verdict = gate->grants_cover_reading(execution->hub, &other, &judgement)
+	    ? VERDICT_ALLOW
+	    : judgement.verdict;
 	judgement_clear(&judgement);
 	json_decref(arguments_take);
 	return verdict;

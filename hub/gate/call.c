@@ -5,11 +5,10 @@
 #include "hub/core/events.h"
 #include "hub/exec/executors.h"
 #include "hub/gate/call_state.h"
-#include "hub/gate/card.h"
-#include "hub/gate/likeness.h"
 #include "hub/gate/policy_set.h"
 #include "hub/gate/record.h"
 #include "hub/gate/secret_question.h"
+#include "hub/grants/grants.h"
 #include "hub/workspace/agent_request.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
@@ -19,9 +18,8 @@
 #define MAX_CALLS 4096
 #define MAX_CORRECTIONS 8
 
-/* Returns whether anything may have been sent. */
-static bool
-stop_execution(struct call *call, bool keep_asking)
+bool
+call_stop_execution(struct call *call, bool keep_asking)
 {
 	struct execution *execution = &call->execution;
 	bool sent = agent_request_cancel(execution->request);
@@ -45,7 +43,7 @@ finish(struct call *call, const struct call_reply *reply)
 
 	audit_cancel(call->write);
 	approval_withdraw(call->approval);
-	stop_execution(call, false);
+	call_stop_execution(call, false);
 	timer_free(call->timer);
 
 	json_object_set_new(call->entry, "outcome", json_string(outcome_name(reply->outcome)));
@@ -71,8 +69,8 @@ finish(struct call *call, const struct call_reply *reply)
 		listener->done(&told, arg);
 }
 
-static void
-fail_unsent(struct call *call, const struct error *err)
+void
+call_fail_unsent(struct call *call, const struct error *err)
 {
 	finish(call, &(struct call_reply){ OUTCOME_NOT_SENT, err });
 }
@@ -86,7 +84,7 @@ call_refuse(struct call *call, enum error_code code, const char *format, ...)
 	va_start(args, format);
 	error_vset(&err, code, format, args);
 	va_end(args);
-	fail_unsent(call, &err);
+	call_fail_unsent(call, &err);
 }
 
 void
@@ -133,7 +131,7 @@ take_inspection(struct call *call, const struct call_reply *reply)
 	if (!answered && call->decision.judgement.verdict != VERDICT_DENY &&
 	    (reply->outcome != OUTCOME_DONE || tool == NULL ||
 		tool_param(tool, PARAM_TERMINAL) != NULL)) {
-		fail_unsent(call, reply->error);
+		call_fail_unsent(call, reply->error);
 		return;
 	}
 	json_decref(call->preview);
@@ -164,13 +162,17 @@ on_executed(const struct call_reply *reply, void *arg)
 		finish(call, reply);
 }
 
+void
+call_tell_held(const struct call *call, const json_t *approval)
+{
+	if (call->listener->held != NULL)
+		call->listener->held(approval, call->arg);
+}
+
 static void
 tell_held(const json_t *approval, void *execution)
 {
-	const struct call *call = ((struct execution *)execution)->call;
-
-	if (call->listener->held != NULL)
-		call->listener->held(approval, call->arg);
+	call_tell_held(((struct execution *)execution)->call, approval);
 }
 
 static void
@@ -189,7 +191,7 @@ inspect(struct call *call)
 
 	call->state = CALL_INSPECTING;
 	if (call->executor->inspect(&call->execution, &err) == -1)
-		fail_unsent(call, &err);
+		call_fail_unsent(call, &err);
 }
 
 static void
@@ -202,165 +204,9 @@ run(struct call *call)
 	if (call->listener->sending != NULL)
 		call->listener->sending(call->arg);
 	if (call->executor->run(&call->execution, &err) == -1)
-		fail_unsent(call, &err);
+		call_fail_unsent(call, &err);
 	else
 		call_follow_connections(call);
-}
-
-static void
-note_yes(struct call *call)
-{
-	const struct judgement *judgement = &call->decision.judgement;
-	struct call_input *input = &call->input;
-
-	if (input->approved == NULL || input->approved_contained != judgement->contained) {
-		json_decref(input->approved);
-		input->approved = json_object();
-		input->approved_contained = judgement->contained;
-	}
-	for (size_t i = 0; i < judgement->part_count; i++)
-		if (judgement->parts[i].verdict == VERDICT_CONFIRM &&
-		    judgement->parts[i].grant_key != NULL)
-			json_object_set_new(
-			    input->approved, judgement->parts[i].grant_key, json_true());
-	call->approved = true;
-}
-
-/* A connection's command has run, and its note says what to do. */
-static void
-refuse_as_denied(struct call *call)
-{
-	const char *ending = call->input.connecting != NULL ? "" : "; it did not run";
-
-	if (call->denial_reason != NULL)
-		call_refuse(call, ERR_DENIED,
-		    "denied by the operator%s. Do not repeat it, and follow the reason that the user gave: %s",
-		    ending, call->denial_reason);
-	else if (call->input.connecting != NULL)
-		call_refuse(call, ERR_DENIED, "denied by the operator");
-	else
-		call_refuse(call, ERR_DENIED,
-		    "denied by the operator%s. Do not repeat it or work around it: ask the user how to go on",
-		    ending);
-}
-
-/* An approved call is judged again, because the policy may have been reloaded meanwhile. */
-static void
-act_on_answer(struct call *call)
-{
-	const struct judgement *judgement = &call->decision.judgement;
-
-	call->state = CALL_ANSWERED;
-	if (call->answer == ANSWER_DENY) {
-		refuse_as_denied(call);
-		return;
-	}
-	if (call->answer == ANSWER_EXPIRED && call->input.connecting != NULL) {
-		call_refuse(call, ERR_DENIED, "denied for want of an answer");
-		return;
-	}
-	if (call->answer == ANSWER_EXPIRED) {
-		call_refuse(call, ERR_DENIED,
-		    "denied for want of an answer: the approval timed out after %g s (%s); it did not run, so ask the user",
-		    call->hub->options->confirm_timeout_s, judgement->reason);
-		return;
-	}
-	if (!call->decision.asks_only_about_secrets)
-		note_yes(call);
-	call_decide(call);
-}
-
-/* A parked call keeps its answer for the retry. Once denied, it can only end as not sent. */
-static void
-take_answer(struct call *call, const struct given_answer *given)
-{
-	enum answer answer = given->answer;
-
-	call->state = CALL_ANSWERED;
-	call->answer = answer;
-	free(call->denial_reason);
-	call->denial_reason = xstrdup_or_null(given->reason);
-	record_text(call->entry, "answer", answer_name(answer));
-	record_text(call->entry, "answered_by", given->by);
-	record_text(call->entry, "answer_reason", given->reason);
-	if (call->listener != NULL || answer == ANSWER_EXPIRED)
-		return;
-	record_text(call->entry, "error", answer_awaits_retry(answer));
-	if (answer == ANSWER_DENY)
-		record_text(call->entry, "outcome", outcome_name(OUTCOME_NOT_SENT));
-	audit_update(call->hub->audit, call->entry);
-	timer_start(call->timer, call->hub->options->confirm_timeout_s);
-}
-
-/* A "no" overrules each earlier "yes" to the same thing that no retry has picked up. */
-static void
-overrule_approvals(const struct call *denied, const struct given_answer *denial)
-{
-	for (struct call *call = LIST_FIRST(&denied->hub->parked_calls), *next; call != NULL;
-	     call = next) {
-		next = LIST_NEXT(call, parked_link);
-		if (call->state != CALL_ANSWERED || call->answer == ANSWER_DENY)
-			continue;
-
-		enum likeness likeness = likeness_of(&call->execution, &denied->execution);
-		if (likeness == LIKENESS_SAME)
-			take_answer(call, denial);
-		else if (likeness == LIKENESS_PART)
-			call_refuse(call, ERR_DENIED,
-			    "the operator has since denied a call like it, so a retry asks again");
-	}
-}
-
-static void
-on_answered(const struct given_answer *given, void *arg)
-{
-	struct call *call = arg;
-
-	call->approval = NULL;
-	take_answer(call, given);
-	if (given->answer == ANSWER_DENY)
-		overrule_approvals(call, given);
-	if (call->listener == NULL && given->answer != ANSWER_EXPIRED)
-		return;
-	if (call->timer != NULL)
-		timer_stop(call->timer);
-	act_on_answer(call);
-}
-
-static void
-ask(struct call *call)
-{
-	const struct call_input *input = &call->input;
-	struct error err;
-
-	if (call->hub->stopping) {
-		call_refuse(call, ERR_BUSY, "the hub is stopping; the call did not run");
-		return;
-	}
-	call->joined = secret_question_find_open(call);
-	if (call->joined != NULL) {
-		call->state = CALL_HELD;
-		tell_held(call->joined, &call->execution);
-		return;
-	}
-	struct approval_question question = { input, &call->decision.judgement,
-		json_format_length(input->arguments), call->decision.asks_about_secrets,
-		call->decision.asks_only_about_secrets };
-
-	call->approval = approval_ask(call->hub, &question,
-	    card_new(input, &call->decision, call->preview), on_answered, call, &err);
-	if (call->approval == NULL) {
-		fail_unsent(call, &err);
-		return;
-	}
-	call->state = CALL_HELD;
-	tell_held(approval_card(call->approval), &call->execution);
-}
-
-bool
-call_is_asking(const struct call *call)
-{
-	return call->state == CALL_HELD || (call->state == CALL_RECORDING && call->next == ask);
 }
 
 /* What only stops something goes ahead in any case, and is recorded once that works again. */
@@ -377,6 +223,13 @@ on_recorded(const struct error *err, void *arg)
 		    err->message);
 	else
 		call->next(call);
+}
+
+void
+call_record(struct call *call)
+{
+	call->state = CALL_RECORDING;
+	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
 }
 
 /* Nobody is asked, and nothing denied, on a guess that the agent can check first. */
@@ -400,77 +253,11 @@ call_decide(struct call *call)
 	else if (judgement->verdict == VERDICT_ALLOW || call->approved)
 		call->next = run;
 	else
-		call->next = can_inspect ? inspect : ask;
-	call->state = CALL_RECORDING;
+		call->next = can_inspect ? inspect : call_ask;
 	record_decision(call->entry, &call->input, &call->decision);
 	json_object_set_new(call->entry, "outcome",
 	    json_string(outcome_name(call->next == run ? OUTCOME_RUNNING : OUTCOME_PENDING)));
-	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
-}
-
-void
-call_leave_joined(struct call *call, const char *change, const char *reason)
-{
-	bool is_denied = text_equal(change, "denied");
-
-	if (!is_denied && !text_equal(change, "expired")) {
-		call_decide(call);
-		return;
-	}
-	call->joined = NULL;
-	take_answer(call,
-	    &(struct given_answer){ is_denied ? ANSWER_DENY : ANSWER_EXPIRED, .reason = reason });
-	call->state = CALL_RECORDING;
-	call->next = act_on_answer;
-	call->write = audit_commit(call->hub->audit, call->entry, on_recorded, call);
-}
-
-/* It fires when a retry has taken the call over, or when none has come in time. */
-static void
-on_parked_timer(void *arg)
-{
-	struct call *call = arg;
-
-	if (call->listener == NULL)
-		call_refuse(call, ERR_DENIED, "the caller did not come back for the answer");
-	else if (call->state == CALL_ANSWERED)
-		act_on_answer(call);
-	else
-		tell_held(approval_card(call->approval), &call->execution);
-}
-
-void
-call_park(struct call *call)
-{
-	/* It waits for another call, such as a server's start, which a retry will join. */
-	if (call->approval == NULL) {
-		stop_execution(call, true);
-		call_cancel(call);
-		return;
-	}
-	if (call->timer == NULL)
-		call->timer = timer_new(call->hub->base, on_parked_timer, call);
-	timer_stop(call->timer);
-	approval_set_parked(call->approval, true);
-	call->listener = NULL;
-	LIST_INSERT_HEAD(&call->hub->parked_calls, call, parked_link);
-}
-
-static struct call *
-take_parked(struct hub *hub, const struct call_input *input)
-{
-	struct call *call;
-
-	LIST_FOREACH(call, &hub->parked_calls, parked_link) {
-		if (call_input_equal(&call->input, input)) {
-			LIST_REMOVE(call, parked_link);
-			approval_set_parked(call->approval, false);
-			json_object_del(call->entry, "error");
-			timer_start(call->timer, 0);
-			return call;
-		}
-	}
-	return NULL;
+	call_record(call);
 }
 
 static struct call *
@@ -509,7 +296,7 @@ call_start(struct hub *hub, const struct call_request *request,
 	if (call_validate(hub, request, &input, err) == -1)
 		return NULL;
 
-	struct call *call = take_parked(hub, &input);
+	struct call *call = call_take_parked(hub, &input);
 
 	if (call != NULL)
 		call_input_clear(&input);
@@ -531,7 +318,7 @@ call_cancel(struct call *call)
 
 	if (call == NULL)
 		return;
-	bool sent = stop_execution(call, false) && call->state == CALL_RUNNING;
+	bool sent = call_stop_execution(call, false) && call->state == CALL_RUNNING;
 
 	if (call->listener != NULL)
 		call->listener = &nobody;
@@ -555,7 +342,7 @@ void
 calls_start(struct hub *hub)
 {
 	static const struct gate_callbacks gate = { policies_judge, policies_may_admit, call_start,
-		call_approval, call_park, call_cancel };
+		call_approval, call_park, call_cancel, grants_cover_reading };
 
 	hub->gate = &gate;
 	withdrawals_start(hub);

@@ -56,16 +56,31 @@ struct call {
 /* Decides anew what is to happen to it, which it does once that is on record. */
 void call_decide(struct call *call);
 
+/* Commits its entry, and then takes the step in `next`. */
+void call_record(struct call *call);
+
+/* Returns whether anything may have been sent. */
+bool call_stop_execution(struct call *call, bool keep_asking);
+
+void call_tell_held(const struct call *call, const json_t *approval);
+
+/* These end it as not sent, tell its listener, and free it. */
+void call_fail_unsent(struct call *call, const struct error *err);
+void call_refuse(struct call *call, enum error_code code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void call_refuse_by_policy(struct call *call);
+
+/* In held_call.c, as are the next three. Opens an approval for it, or joins another call's. */
+void call_ask(struct call *call);
+
+/* The parked call that this input repeats, which is then parked no longer; or NULL. */
+struct call *call_take_parked(struct hub *hub, const struct call_input *input);
+
 /* The approval that it joined has ended, as its event says. No listener runs in here. */
 void call_leave_joined(struct call *call, const char *change, const char *reason);
 
 /* Whether it waits for an answer, or is about to. */
 bool call_is_asking(const struct call *call);
-
-/* Both end it as not sent, tell its listener, and free it. */
-void call_refuse(struct call *call, enum error_code code, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-void call_refuse_by_policy(struct call *call);
 
 /* In connections.c. Tells the listener if call_connection_approval() has changed. */
 void call_follow_connections(struct call *call);

@@ -158,6 +158,8 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		json_object_del(facts, FACT_PATHS);
 		json_object_del(facts, FACT_GLOBS);
 		json_object_del(facts, FACT_LINKS);
+		json_object_del(facts, FACT_SECRETS_BELOW);
+		json_object_del(facts, FACT_FOLDERS);
 		json_object_del(facts, FACT_REPOSITORIES);
 		json_object_del(facts, FACT_HOOKS);
 		json_object_del(facts, FACT_REMOTES);

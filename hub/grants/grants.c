@@ -122,6 +122,20 @@ grants_find(struct hub *hub, const struct call_input *input, const struct judged
 }
 
 bool
+grants_cover_reading(
+    struct hub *hub, const struct call_input *input, const struct judgement *judgement)
+{
+	struct grantee to = grantee_of(hub, input, judgement->contained);
+	bool is_covered = judgement->verdict == VERDICT_CONFIRM;
+
+	for (size_t i = 0; i < judgement->part_count && is_covered; i++)
+		is_covered = judgement->parts[i].verdict == VERDICT_ALLOW ||
+		    find_for_scopes(&to, judgement->parts[i].scopes) != 0;
+	grantee_clear(&to);
+	return is_covered;
+}
+
+bool
 grants_cover_secrets(struct hub *hub, const struct call_input *input)
 {
 	struct grantee to = grantee_of(hub, input, true);

@@ -23,6 +23,10 @@ struct grant {
 struct grant grants_find(struct hub *hub, const struct call_input *input,
     const struct judged_part *part, bool is_contained);
 
+/* Whether a file tool's call asks, and grants for folders answer all of that. */
+bool grants_cover_reading(
+    struct hub *hub, const struct call_input *input, const struct judgement *judgement);
+
 /* How "always" was answered. Zeroed, it is exact, for the call's repository, and for good. */
 struct grant_terms {
 	const char *prefix; /* for the parts that it covers, or NULL */

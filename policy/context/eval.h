@@ -44,9 +44,10 @@ struct eval {
 	size_t rule_count;
 	const struct rule *fallback; /* NULL denies */
 	bool looks_at_paths, looks_at_read_only, must_parse;
-	bool allows_neutral;     /* cd, x=1 and the like need no rule */
-	bool restricts_commands; /* some deny or confirm rule looks at commands */
-	bool contains_anything;  /* a rule lets any program run, as long as it is contained */
+	bool allows_neutral;      /* cd, x=1 and the like need no rule */
+	bool restricts_commands;  /* some deny or confirm rule looks at commands */
+	bool contains_anything;   /* a rule lets any program run, as long as it is contained */
+	bool has_searched_folder; /* an earlier part prints from files that it does not name */
 
 	json_t *facts;   /* those that the verdict rests on */
 	json_t *matches; /* from each match of a glob to its real path */

@@ -3,6 +3,7 @@
 #include "lib/text.h"
 #include "policy/eval/scopes.h"
 #include "policy/grants/grant_key.h"
+#include "policy/grants/searches.h"
 #include "policy/shell/names.h"
 
 #define MAX_GRANT_KEYS 16
@@ -50,6 +51,7 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 {
 	struct match match = match_rules(eval, findings);
 
+	eval->has_searched_folder |= findings->paths != NULL && searches_folders(findings);
 	/* Found only by a guess, it would go unnoticed, run contained and fail. */
 	if (min_verdict == VERDICT_CONFIRM && match.verdict == VERDICT_ALLOW && match.needs_more &&
 	    findings->reads_service)
@@ -96,5 +98,10 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 		    has_no_grant ? NULL : grant_key_of_command(eval, findings, &(*part)->covers);
 		(*part)->words = no_prefix_grant ? NULL : grant_key_words(eval, findings);
 		(*part)->scopes = has_no_grant ? NULL : scopes_of_command(eval, findings, &match);
+
+		const char *secret = scopes_secret_searched(eval, findings, match.rule);
+		if (secret != NULL)
+			(*part)->reason = arena_printf(
+			    &eval->arena, "%s; and the search would read %s", match.reason, secret);
 	}
 }

@@ -1,10 +1,9 @@
 #include "policy/eval/scopes.h"
 
-#include <fnmatch.h>
-
 #include "lib/text.h"
 #include "policy/grants/actions.h"
 #include "policy/grants/folders.h"
+#include "policy/grants/searches.h"
 #include "policy/grants/services.h"
 #include "policy/shell/names.h"
 #include "protocol/secrets/secrets.h"
@@ -98,58 +97,6 @@ is_allowed_inside(struct eval *eval, const struct findings *findings)
 	return match_rules(eval, &inside).verdict == VERDICT_ALLOW;
 }
 
-/* Whether it prints from the hidden files in a folder that it is given. */
-static bool
-searches_hidden_files(const struct eval *eval, const struct findings *findings)
-{
-	const char *program = program_of(findings);
-
-	if (findings->count == 0)
-		return json_object_get(eval->question.arguments, "pattern") != NULL;
-	for (size_t i = 1; i < findings->count && text_equal(program, "rg"); i++) {
-		const char *text = findings->words[i]->text;
-
-		if (name_in("--hidden --unrestricted", text) ||
-		    (text[0] == '-' && text[1] != '-' && strpbrk(text, "u.") != NULL))
-			return true;
-	}
-	return name_in("grep egrep fgrep", program);
-}
-
-/* grep --include=*.c reads no other file, unless an --exclude comes first. */
-static bool
-leaves_out(const struct findings *findings, const char *name)
-{
-	bool picks = false;
-
-	for (size_t i = 0; i < findings->args.count; i++) {
-		const char *text = findings->args.items[i].text;
-
-		if (text == NULL || !text_starts_with(text, "--"))
-			continue;
-		if (text_starts_with(text, "--include=") &&
-		    fnmatch(text + strlen("--include="), name, 0) != 0)
-			picks = true;
-		else if (text[2] == '\0' || text[2] == 'i' || (text[2] == 'e' && !picks))
-			return false;
-	}
-	return picks;
-}
-
-static bool
-meets_env_file(struct eval *eval, const struct findings *findings, const char *folder)
-{
-	struct args found = { 0 };
-
-	expand_existing(eval, &findings->dir, folder, ".env*", &found);
-	expand_existing(eval, &findings->dir, folder, "*/.env*", &found);
-	for (size_t i = 0; i < found.count; i++)
-		if (secrets_in_file(found.items[i].text) &&
-		    !leaves_out(findings, name_after_slash(found.items[i].text)))
-			return true;
-	return false;
-}
-
 /* Whether reading the path may come to more than a person means by reading its folder. */
 static bool
 reaches_further(struct eval *eval, const struct findings *findings, const struct path *path)
@@ -160,16 +107,13 @@ reaches_further(struct eval *eval, const struct findings *findings, const struct
 	if (path->real == NULL || path->real[0] != '/' || path->guessed ||
 	    secrets_in_file(path->real))
 		return true;
-	/* git runs what a repository's settings name, and commands may write where they may read.
-	 */
-	if (text_equal(program, "git"))
-		return !runs_contained && !paths_is_closed(eval, path);
+	/* git runs what a repository's settings name, and commands may have written those. */
+	if (text_equal(program, "git") && !runs_contained && !paths_is_closed(eval, path))
+		return true;
 	/* diff follows the links in a folder. */
 	if (text_equal(program, "diff"))
 		return folders_is_folder(eval, path->real);
-	/* Past so many they are a glob's matches, which are not worth a fact each. */
-	return findings->args.count <= MAX_SCOPES && searches_hidden_files(eval, findings) &&
-	    meets_env_file(eval, findings, path->real);
+	return searches_find_secret(eval, findings, path) != NULL;
 }
 
 static const char *
@@ -219,7 +163,20 @@ scopes_of_reading(struct eval *eval, const struct findings *findings)
 	return scopes;
 }
 
-/* An unknown word, here or in the input, may be a secret that the action would send away. */
+const char *
+scopes_secret_searched(struct eval *eval, const struct findings *findings, const struct rule *rule)
+{
+	const char *found = NULL;
+
+	if (rule == NULL || !is_boundary(rule))
+		return NULL;
+	for (const struct path *path = findings->paths; path != NULL && found == NULL;
+	     path = path->next)
+		found = path->outside ? searches_find_secret(eval, findings, path) : NULL;
+	return found;
+}
+
+/* An unknown word, or what a search has found, may be a secret that the action would send away. */
 static bool
 is_all_known(const struct eval *eval, const struct findings *findings)
 {
@@ -231,7 +188,7 @@ is_all_known(const struct eval *eval, const struct findings *findings)
 		if (!findings->words[i]->literal)
 			return false;
 	for (const struct enclosing *e = findings->enclosing; e != NULL; e = e->outer) {
-		if (e->unknown)
+		if (e->unknown || (e->piped_from != NULL && eval->has_searched_folder))
 			return false;
 		for (const struct redirect *r = e->command != NULL ? e->command->redirects : NULL;
 		     r != NULL; r = r->next)

@@ -15,4 +15,9 @@ const struct grant_scope *scopes_of_reading(struct eval *eval, const struct find
 const struct grant_scope *scopes_join(
     struct eval *eval, const struct grant_scope *scopes, const struct grant_scope *more);
 
+/* What keeps a folder's grant from answering `rule`, as searches_find_secret() names it; or NULL.
+ */
+const char *scopes_secret_searched(
+    struct eval *eval, const struct findings *findings, const struct rule *rule);
+
 #endif

@@ -20,10 +20,12 @@
 #define ACCOUNT_OPTIONS "--context --kube-context --profile --project --account --subscription"
 #define PLACE_OPTIONS "-n --namespace --region"
 /* They name another server, or settings that can name a program. */
-#define STEERING_OPTIONS                                                                        \
-	"--host --config --kubeconfig --server --cluster --user --as --endpoint-url --api-url " \
-	"--kube-apiserver --flags-file --configuration --ca-bundle --raw --cli-input-json "     \
-	"--cli-input-yaml --cache-dir --log-file --profile-output --debug --log-http"
+#define STEERING_OPTIONS                                                                          \
+	"--host --config --kubeconfig --server --cluster --user --as --endpoint-url --api-url "   \
+	"--kube-apiserver --flags-file --configuration --ca-bundle --raw --cli-input-json "       \
+	"--cli-input-yaml --cache-dir --log-file --profile-output --debug --log-http "            \
+	"--connection --url --identity --address --runtime --conmon --hooks-dir --module --root " \
+	"--storage-opt --network-cmd-path --cni-path --kuberc --repository-config"
 
 struct service {
 	const char *names;
@@ -37,7 +39,7 @@ struct service {
 static const struct service services[] = {
 	{ "docker podman nerdctl", 2, "container image network volume system context compose",
 	  "ps images inspect stats top port history events diff search df pull start stop restart",
-	  "H" },
+	  "Hc" },
 	{ "docker-compose podman-compose", 1, NULL, "ps images top port pull start stop restart" },
 	{ "kubectl oc", 2, "rollout", "top events explain api-resources cluster-info history wait", "sv" },
 	{ "helm", 2, "repo", "history search" },

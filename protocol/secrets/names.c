@@ -57,6 +57,20 @@ secrets_only_if_file(const char *path)
 }
 
 bool
+secrets_skips_folder(const char *name)
+{
+	static const char *const names[] = { "node_modules", "bower_components", "vendor",
+		"site-packages", "dist-packages", "__pycache__", "Pods", ".hg", ".svn", ".cache",
+		".npm", ".pnpm-store", ".yarn", ".cargo", ".rustup", ".m2", ".gradle", ".terraform",
+		".tox", ".nox", ".next", ".nuxt", ".direnv" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+bool
 secrets_in_glob(const char *glob)
 {
 	static const char *const samples[] = { ".env", ".env.local", "a.env", ".envrc", ".npmrc",

@@ -25,6 +25,9 @@ bool secrets_in_file(const char *path);
 /* Of such a path: whether its name is a plain word, as `token` is, that a folder may have too. */
 bool secrets_only_if_file(const char *path);
 
+/* Whether a folder of that name holds installed packages or a cache, whose files never count. */
+bool secrets_skips_folder(const char *name);
+
 /* Whether a glob aims at such files, as id_* does. One that takes nearly any name does not. */
 bool secrets_in_glob(const char *glob);
 

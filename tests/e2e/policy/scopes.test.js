@@ -43,6 +43,22 @@ test('one answer covers reading a sibling project, but not its secrets, its link
     assert.ok((await send(line)).card, line);
 });
 
+test("a folder's grant covers no search that would read a secret file, however deep", async (t) => {
+  const { send, world } = await newProject(t);
+  const searched = async () => (await world.tool('api', 'agent_search', { path: '~/wiki', pattern: 'first|DB' })).matches.map(({ path }) => path);
+  world.file('home/wiki/docs/node_modules/a/test.pem', 'third\n');
+  await send('cat ~/wiki/top.md', 'always');
+  assert.deepEqual(await send('grep -rh first ~/wiki/docs'), { card: undefined, output: 'first\n' });
+
+  world.file('home/wiki/docs/a/b/c/server.key', 'first\n');
+  const { card } = await send('grep -rh first ~/wiki/docs');
+  assert.match(card.reason, /the search would read a\/b\/c\/server\.key/);
+  assert.deepEqual(await searched(), [`${world.home}/wiki/docs/README`]);
+  for (let i = 0; i < 40; i++) world.file(`home/wiki/docs/${i}.md`, '');
+  assert.match((await send('grep -rh first ~/wiki/docs/*')).card.reason, /server\.key/);
+  assert.equal((await send('grep -rh first ~/wiki/docs/*.md')).card, undefined);
+});
+
 test('one answer covers commits with any message, but nothing that discards work', async (t) => {
   const { send, git } = await newProject(t, CAUTIOUS);
   const commit = (message) => `git commit -q --allow-empty -m "$(cat <<'EOF'\n${message}\nEOF\n)"`;

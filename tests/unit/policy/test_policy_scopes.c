@@ -34,12 +34,13 @@ static const char outside[] =
     "{'closed': {'/home/me': true, '" WIKI "': true, '" WIKI "/a.md': true, '" WIKI "/b/c': true, "
     "'" WIKI "/.env': true, '/home/me/n/a.md': true, '/home/me/n/v1.2': true, '/home/me/a': true, "
     "'/home/me/.config/a.json': true, '/home/me/.claude': true, '/home/me/.config/t/a.json': true, "
-    "'/home/me/.ssh/config': true}, "
+    "'/home/me/.ssh/config': true, '/home/me/n/big': true, '/home/me/n/keys': true}, "
     "'folders': {'" WIKI "/b/c': false, '/home/me/n/v1.2': true, '/home/me/a': false, "
     "'/home/me/.claude': true, '/etc/hosts': false}, "
     "'repositories': {'" WIKI "': '" WIKI "', '" WIKI "/b': '" WIKI "', '/home/me/n': '/home/me'}, "
-    "'globs': {'" WIKI "/*.md': [['" WIKI "/a.md', '" WIKI "/a.md']], "
-    "'" WIKI "/.env*': [['" WIKI "/.env', '" WIKI "/.env']]}}";
+    "'globs': {'" WIKI "/*.md': [['" WIKI "/a.md', '" WIKI "/a.md']]}, "
+    "'secrets_below': {'" WIKI "': ['" WIKI "/.env'], '/home/me/n/big': null, "
+    "'/home/me/n/keys': ['/home/me/n/keys/a/b/c.pem']}}";
 
 /* A line of which some part that asks has no scope counts as EXACT. */
 static void
@@ -101,6 +102,27 @@ reading_outside_proposes_the_project(void **state UNUSED)
 }
 
 static void
+a_folder_covers_no_search_that_meets_a_secret(void **state UNUSED)
+{
+	EXPECT_PROPOSALS(builtin, outside, { "rg -g '*.md' x ~/wiki", WIKI },
+	    { "rg --files ~/n/keys", "/home/me/n/keys" }, { "ls -R ~/n/big", "/home/me/n/big" });
+	EXPECT_EXACT(builtin, outside, "grep -rn x ~/n/keys", "grep -d recurse x ~/n/keys",
+	    "grep --recur x ~/n/keys", "cd ~/n/keys && rg x", "git -C ~/wiki grep x",
+	    "rg -g '.e*' x ~/wiki", "rg x ~/n/big");
+	expect_contains(judge_line(builtin, "rg x ~/n/keys", outside)->reason,
+	    "the search would read a/b/c.pem");
+}
+
+static void
+an_action_sends_away_nothing_that_a_search_found(void **state UNUSED)
+{
+	EXPECT_PROPOSALS(builtin, NULL, { "grep x a.md | ssh box cat", "ssh box" },
+	    { "rg x; ssh box ls | grep x", "ssh box" });
+	EXPECT_EXACT(builtin, NULL, "grep -r x . | ssh box cat", "rg x | sort | ssh box cat",
+	    "grep -r x | gh pr comment 1 -F -");
+}
+
+static void
 a_folder_answers_no_other_rule(void **state UNUSED)
 {
 	struct policy *policy = load_text(
@@ -124,7 +146,7 @@ file_tools_get_folders_only_to_read(void **state UNUSED)
 		{ "agent_read_file", "{'path': '~/wiki/b/c'}", WIKI },
 		{ "agent_search", "{'path': '~/wiki', 'glob': '*.md'}", WIKI },
 		{ "agent_search", "{'path': '~/n/v1.2', 'pattern': 'a'}", "/home/me/n/v1.2" },
-		{ "agent_search", "{'path': '~/wiki', 'pattern': 'a'}", EXACT },
+		{ "agent_search", "{'path': '~/wiki', 'pattern': 'a'}", WIKI },
 		{ "agent_execute_command", "{'command': 'ls', 'working_directory': '~/wiki'}",
 		    WIKI },
 		{ "agent_read_file", "{'path': '~/wiki/.env'}", EXACT },
@@ -178,12 +200,12 @@ a_service_is_remembered_by_its_subcommand(void **state UNUSED)
 	    { "aws --profile p s3 ls s3://b/", "aws s3 ls --profile p" },
 	    { "gcloud compute instances list", "gcloud compute instances list" });
 	EXPECT_EXACT(builtin, NULL, "docker run ls", "docker exec a ps", "docker build ls",
-	    "docker rm a", "docker volume prune", "docker -H x ps", "docker compose ps",
-	    "kubectl delete pod a", "kubectl apply -f a", "kubectl exec a -- ls",
-	    "kubectl get secrets", "kubectl get pods --kubeconfig k", "kubectl get pods -As x",
-	    "aws s3 rm s3://b/a", "aws s3 ls --endpoint x", "aws s3 ls --prof p",
-	    "gcloud compute ssh list", "env -u HOME kubectl get pods", "pass show a",
-	    "npm publish");
+	    "docker rm a", "docker volume prune", "docker -H x ps", "podman ps -c far",
+	    "podman ps --runtime ./x", "docker compose ps", "kubectl delete pod a",
+	    "kubectl apply -f a", "kubectl exec a -- ls", "kubectl get secrets",
+	    "kubectl get pods --kubeconfig k", "kubectl get pods -As x", "aws s3 rm s3://b/a",
+	    "aws s3 ls --endpoint x", "aws s3 ls --prof p", "gcloud compute ssh list",
+	    "env -u HOME kubectl get pods", "pass show a", "npm publish");
 }
 
 static void
@@ -335,6 +357,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reading_outside_proposes_the_project),
+		cmocka_unit_test(a_folder_covers_no_search_that_meets_a_secret),
+		cmocka_unit_test(an_action_sends_away_nothing_that_a_search_found),
 		cmocka_unit_test(a_folder_answers_no_other_rule),
 		cmocka_unit_test(file_tools_get_folders_only_to_read),
 		cmocka_unit_test(many_paths_give_few_scopes),

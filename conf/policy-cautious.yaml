@@ -18,13 +18,7 @@ rules:
   # All that the default denies or asks about a command.
   - restrictions: default
 
-  # After a yes to these two, the line runs sandboxed.
-  - match: {command: '^git (commit (-[anqsv]*S|--gpg-sign)|tag (-[af]*[su]|--sign|--local-user))'}
-    action: confirm
-    sandboxed: true
-    reason: it signs with your key
-    examples: ['git commit -m fix -S', 'git tag -s v1.0']
-
+  # After a yes to this one, the line runs sandboxed.
   - match: {command: '^git remote (add|set-url|rename|remove|rm)( |$)'}
     action: confirm
     sandboxed: true

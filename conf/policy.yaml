@@ -54,12 +54,22 @@ rules:
     action: allow
     reason: it only reads from a service that you are signed in to
 
+  - match:
+      command: >-
+        (?x) ^( (gh|glab)\ ((help(\ [a-z-]+)*|version)|([a-z][a-z-]*\ ){1,3}(--help|-h))
+        | (git|npm|pnpm|yarn|cargo|docker(\ compose)?|podman|kubectl|helm)\ [a-z-]+\ --help
+        | git\ [a-z-]+\ -h | (npm|pnpm|cargo)\ publish\ --dry-run(\ --allow-dirty)? )$
+      contained: true
+    action: allow
+    reason: it only shows help or what it would do
+    examples: ['gh pr create --help', 'cargo publish --dry-run']
+
   # These need your keys, so no rule with `contained` decides them. After a yes the whole line runs
   # sandboxed: with your home folder, your variables and the network.
   - match:
       command: >-
         (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
-        | (gh|glab)\ (pr|mr|issue|release|repo|gist)
+        | (gh|glab)\ ((-R|--repo)[\ =]\S+\ )?(pr|mr|issue|release|repo|gist)(\ (-R|--repo)[\ =]\S+)?
           \ (create|merge|close|reopen|ready|comment|note|edit|update|review|approve|delete|upload|fork) )(\ |$)
     action: confirm
     reason: it publishes to {destination}
@@ -67,12 +77,17 @@ rules:
 
   - match:
       command: >-
-        (?x) ^( (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|uv|poetry|hatch|flit|pdm|cargo)
-          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|changeset|lerna|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
-        | npm\ pub(l|li|lis)? | semantic-release | release-it | gh-pages | goreleaser\ release
-        | twine\ upload | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
+        (?x) ^( (npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx|uv|poetry|hatch|flit|pdm|rye|maturin|cargo)
+          \ ([-+]\S+\ ([^-\s]\S*\ )?)*((npm|changeset|lerna|vsce|workspace\ \S+)\ )?((un)?publish|deprecate|yank)
+        | npm\ pub(l|li|lis)? | ((yarn|pnpm)\ )?(semantic-release|release-it|gh-pages) | np
+        | goreleaser\ release | mkdocs\ gh-deploy | cargo\ release\ (\S+\ )*(-x|--execute)
+        | (twine|maturin|conan|hf|huggingface-cli)\ (-\S+\ )*upload
+        | rake\ release | lein\ (deploy|release) | sbt\ (\S+\ )*\+?publish(Signed)?
+        | gem\ (push|yank) | (dotnet\ )?nuget\ push | mix\ hex\.publish
         | (dart|flutter)\ pub\ publish | (docker|podman|helm)\ push
-        | mvnw?\ (\S+\ )*(deploy|release:perform) | gradlew?\ (\S+\ )*\S*publish(?!ToMavenLocal)\w* )(\ |$)
+        | mvnw?\ (\S+\ )*(?<!-pl\ )(deploy(:deploy(-file)?)?|release:(prepare|perform))
+        | gradlew?\ (\S+\ )*(?<!--tests\ )(\S*:)?(publish(?!ToMavenLocal)\w*|jib) )(\ |$)
+        | (?<=^python\ setup\.py\ |^python3\ setup\.py\ )(\w+\ )*upload(\ |$)
     action: confirm
     reason: it publishes a package or a release with {program}
     examples: ['pnpm -r publish']
@@ -80,7 +95,8 @@ rules:
   - match:
       command: >-
         (?x) ^git\ ( (fetch|pull|ls-remote)(?!.*\ https?://) | remote\ (update|show|prune)
-        | submodule\ update | lfs\ (fetch|pull)
+        | remote\ set-head\ (\S+\ )?(-a|--auto) | archive\ --remote\S* | subtree\ pull(?!.*\ https?://)
+        | submodule\ update | lfs\ (fetch|pull|locks?|unlock)
         | (clone|submodule\ add)\ (ssh://|[\w.@-]+:(?!//))\S* )(\ |$)
     action: confirm
     reason: git may need your keys to reach {destination}
@@ -88,11 +104,16 @@ rules:
 
   - match:
       command: >-
-        (?x) ^( (ssh|scp|sftp|autossh|sshpass|mosh|ssh-add|ssh-copy-id)(?!\ -V$)(\ |$)
+        (?x) ^( (ssh|scp|sftp|sshfs|autossh|sshpass|mosh|ssh-add|ssh-copy-id)(?!\ -V$)(\ |$)
         | rsync\ (\S+\ )*[\w.@-]+: )
     action: confirm
     reason: '{program} uses your ssh keys'
     examples: ['ssh box uptime', 'rsync -a dist/ box:www']
+
+  - match: {command: '^git (commit (-[anqsv]*S|--gpg-sign)|tag (-[af]*[su]|--sign|--local-user))'}
+    action: confirm
+    reason: it signs with your key
+    examples: ['git commit -m fix -S', 'git tag -s v1.0']
 
   - match: {command: '^(docker|docker-compose|podman|podman-compose|nerdctl)(?! (--version|--help)$)( |$)'}
     action: confirm
@@ -116,8 +137,9 @@ rules:
       command: >-
         (?x) ^( ( aws|gcloud|gsutil|az|doctl|kubectl|flyctl|fly|heroku|vercel|netlify|firebase|pulumi )
           (?!\ (--version|--help)$)
-        | (terraform|tofu)\ (-\S+\ )*(plan|apply|destroy|import) | helm\ (install|upgrade|uninstall|rollback)
-        | wrangler\ (deploy|publish|login|secret) | (npm|pnpm|yarn|cargo)\ (whoami|owner|access|dist-tag) )(\ |$)
+        | (terraform|tofu)\ (-\S+\ )*(plan|apply|destroy|import) | helm\ (install|upgrade|uninstall|rollback|list|status)
+        | wrangler\ ((pages\ )?deploy|publish|login|secret) | (cdk|sam|serverless|sls|kamal|cap\ \w+)\ deploy
+        | (npm|pnpm|yarn|cargo)\ (whoami|owner|access|dist-tag) )(\ |$)
     action: confirm
     reason: '{program} acts in your name on the service that it is signed in to'
     examples: ['kubectl get pods']
@@ -127,7 +149,7 @@ rules:
   - match:
       command: >-
         (?x) (?<=^(?!(?:git|make|just|task|mkdir|touch|rm|rmdir|cp|mv|man|node|python3?|jest|vitest|pytest)\ )\w)
-        [\w-]+\ ((?!(run|test|db|stash|help|add|install)\ )[a-z]+\ )?push(?!.*\ (--help|-h)$)(\ |$)
+        [\w-]+\ ((?!(run|test|bench|db|stash|help|add|install)\ )[a-z]+\ )?push(?!.*\ (--help|-h)$)(\ |$)
       read_only: false
     action: confirm
     reason: '{program} pushes your work to {destination}'
@@ -176,8 +198,9 @@ rules:
         | checkout\ (--|\.|-[lmqt]*f\w*|--force|--ours|--theirs|-p|--patch)
         | checkout(?!.*\ -[bB](\ |$))\ ([^-\s]\S*\ [^-\s]\S*|\S*(\*\S*|/|\.[a-z][a-z]\w*|\.[ch]))
         | restore(?!.*\ (--staged|-S)(\ |$)) | restore\ (--worktree|-S?WS?)
-        | switch\ (-[dmqt]*f\w*|--force|--discard-changes) | stash\ (drop|clear) | rm\ (-[qr]*f[qr]*|--force)
-        | (worktree\ remove|submodule\ deinit)\ (\S+\ )*(-f|--force)
+        | switch\ (-[dmqt]*f\w*|--force|--discard-changes) | stash\ (drop|clear)
+        | rm(?!(\ -\w+)*\ --cached\ [^-])\ (-[qr]*f[qr]*|--force)
+        | (worktree\ remove|submodule\ deinit)\ (\S+\ )*(-ff?|--force)
         | checkout-index\ (-a?fa?|--force) | read-tree\ --reset | reflog\ (expire|delete) | prune )(\ |$)
       contained: true
     action: confirm
@@ -201,19 +224,41 @@ rules:
   # To rules, `find START -name NAME -delete` has the path START/…/NAME.
   - match:
       command: >-
-        (?x) ^(rm|unlink|shred|truncate)\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\./)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
-        | (?<!-empty)\ -delete(\ |$) | \ (-not|!)\ -empty\ -delete(\ |$) | \ -exec(dir)?\ rm\s | ^(rimraf|del-cli)\s
+        (?x) ^(rm|unlink|shred|truncate)\ (\S+\ )*( -[a-zA-Z]*[rR] | --r | (\S*/)?\*(\ |$) | \S+\.(sqlite3?|db)(\ |$) )
+        | (?<!-empty)\ -delete(\ |$) | \ (-not|!)\ -empty\ -delete(\ |$) | \ -exec(dir)?\ (\S*/)?rm\s | ^(rimraf|del-cli)\s
       path: >-
-        (?x) ^(?! /(var/)?tmp/. | (?!src/)([^…]*/)?(build|dist|out|target|obj|vendor|coverage|te?mp)(/|$)
-        | (.*/)?( node_modules | bower_components | __pycache__ | \.?venv | _build | htmlcov | CMakeFiles
-          | cmake-build-[\w-]+ | test-results | playwright-report | \.DS_Store
-          | [^/]+\.(egg-info|tsbuildinfo|pyc|o|class|tmp|log|orig)
-          | \.(next|nuxt|svelte-kit|turbo|vite|output|gradle|tox|nox|tmp|coverage|nyc_output|dart_tool|(\w+[_-])?cache)
+        (?x) ^(?! /(var/)?tmp/.
+        | (?!src/)([^…]*/)?( build([_-]\w+|dir)? | dist | out | target | obj | vendor | coverage | te?mp )(/|$)
+        | (.*/)?( node_modules | bower_components | __pycache__ | \.?venv | _build | _site | htmlcov | CMakeFiles
+          | cmake-build-[\w-]+ | CMakeCache\.txt | autom4te\.cache | test-results | playwright-report | storybook-static
+          | package-lock\.json | yarn\.lock | pnpm-lock\.yaml | \.DS_Store
+          | [^/]+\.(egg-info|tsbuildinfo|pyc|o|a|so|dSYM|class|tmp|log|orig)
+          | \.( next|nuxt|svelte-kit|turbo|vite|output|angular|astro|docusaurus|expo|gradle|tox|nox|eggs|hypothesis
+            |deps|libs|tmp|coverage|nyc_output|dart_tool|(\w+[_-])?cache )
           )(/|$) )
       contained: true
     action: confirm
-    reason: it deletes {path}, which is more than build output, installed packages or temporary files
+    reason: it deletes {path}, which may be work that no commit holds
     examples: ['rm -rf data', 'rm -r dist src', 'rm dev.sqlite', "find . -name '*.c' -delete"]
+
+  # Some projects keep source under such a name.
+  - match:
+      command: '^rm (\S+ )*(-[a-zA-Z]*[rR]|--r)|^(rimraf|del-cli) | -delete( |$)'
+      path: '(^|/)(build([_-]\w+|dir)?|dist|out|target|obj|vendor|coverage|te?mp)(/|$)'
+      tracked: true
+      contained: true
+    action: confirm
+    reason: it deletes {path}, where git tracks files, with any changes that no commit holds
+
+  # Unless the last word, where it deletes, is temporary or build output.
+  - match:
+      command: >-
+        (?x) ^rsync(?=.*\ --del(ete[\w-]*)?(\ |$))(?!.*\ (-[a-zA-Z]*n[a-zA-Z]*|--dry-run)\ )
+        (?!.*\ (?!\S*\.\.)(/(var/)?tmp/\S+|(\./)?(build|dist|out|target)(/\S*)?)$)
+      contained: true
+    action: confirm
+    reason: it deletes the files that its source lacks, which may be work that no commit holds
+    examples: ['rsync -a --delete /tmp/new/ src/']
 
   - match: {command: '.*', contained: true}
     action: allow

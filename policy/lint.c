@@ -40,7 +40,7 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 	    (rule->read_only == WANT_TRUE && rule->any_tool))
 		return false;
 	return tool_param(tool, PARAM_PATH) != NULL || tool_param(tool, PARAM_DIRECTORY) != NULL ||
-	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded &&
+	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded && !rule->tracked &&
 		rule->secret != WANT_TRUE);
 }
 
@@ -179,7 +179,7 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 	    later->action != VERDICT_ALLOW)
 		return false;
 	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) ||
-	    (earlier->guarded && !later->guarded) ||
+	    (earlier->guarded && !later->guarded) || (earlier->tracked && !later->tracked) ||
 	    (earlier->reads_service && !later->reads_service) ||
 	    (earlier->secret != WANT_EITHER && earlier->secret != later->secret) ||
 	    (earlier->contained && earlier->action == VERDICT_ALLOW &&

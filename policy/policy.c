@@ -159,8 +159,9 @@ read_item(struct policy *policy, const struct loading *loading, const struct nod
 		return loading->is_team ? refuse_in_team_file(policy, item, "restrictions", err)
 					: read_restrictions(policy, loading, item, err);
 
-	struct rule *rule =
-	    add_rule(policy, &(struct rule){ .file = policy->name, .is_own = true });
+	struct rule *rule = add_rule(policy,
+	    &(struct rule){
+		.file = policy->name, .is_own = true, .is_builtin = policy->is_builtin });
 	if (keys_read_rule(policy, item, rule, err) == -1)
 		return -1;
 	if (loading->is_team && rule->action == VERDICT_ALLOW)

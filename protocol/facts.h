@@ -129,6 +129,12 @@
 #define FACT_GUARDED "guarded"
 
 /*
+ * An object from a real path in the workspace to whether git tracks a file at or below it, other
+ * than a .gitkeep and its like. null if that cannot be told. Assumed: false.
+ */
+#define FACT_TRACKED "tracked"
+
+/*
  * The digest of the team's policy files, or null if there are none. A correction of it comes with
  * the files (LINK_TEAM_POLICY in protocol/link.h). Assumed: what the agent last sent.
  */

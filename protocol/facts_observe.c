@@ -12,6 +12,7 @@
 #include "lib/text.h"
 #include "protocol/facts.h"
 #include "protocol/git/hooks.h"
+#include "protocol/git/index.h"
 #include "protocol/git/remotes.h"
 #include "protocol/secrets/credentials.h"
 #include "protocol/secrets/secrets.h"
@@ -190,6 +191,24 @@ observe_remotes(const char *root, const char *directory)
 }
 
 static json_t *
+observe_tracked(const char *root, const char *path)
+{
+	if (access(path, F_OK) == -1)
+		return json_false();
+	if ((entries_left -= COST_OF_SETTINGS) <= 0)
+		return json_null();
+
+	char *parent = path_parent(path);
+	json_t *top = observe_repository(root, parent);
+	json_t *tracked =
+	    json_is_string(top) ? git_index_observe(json_string_value(top), path) : json_null();
+
+	json_decref(top);
+	free(parent);
+	return tracked;
+}
+
+static json_t *
 observe_each(
     const char *root, json_t *assumed, json_t *(*observe)(const char *root, const char *key))
 {
@@ -272,6 +291,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_hooks);
 	if (strcmp(name, FACT_REMOTES) == 0)
 		return observe_each(root, assumed, observe_remotes);
+	if (strcmp(name, FACT_TRACKED) == 0)
+		return observe_each(root, assumed, observe_tracked);
 	if (strcmp(name, FACT_CLOSED) == 0)
 		return observe_limit(tool, assumed, is_closed);
 	if (strcmp(name, FACT_GUARDED) == 0)

@@ -4,6 +4,7 @@ libprotocol_a_SOURCES = \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \
 	protocol/git/hooks.c protocol/git/hooks.h \
+	protocol/git/index.c protocol/git/index.h \
 	protocol/git/remotes.c protocol/git/remotes.h \
 	protocol/git/repository.c protocol/git/repository.h \
 	protocol/helper.c protocol/helper.h \
@@ -46,6 +47,8 @@ check_PROGRAMS += tests/unit/protocol/test_catalog
 tests_unit_protocol_test_catalog_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/protocol/test_git_hooks
 tests_unit_protocol_test_git_hooks_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/protocol/test_git_index
+tests_unit_protocol_test_git_index_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/protocol/test_git_remotes
 tests_unit_protocol_test_git_remotes_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/protocol/test_mcp_framing

@@ -23,6 +23,12 @@ call_is_unasked(const json_t *call)
 	return json_get_bool(call, "unasked", false);
 }
 
+enum command_level
+call_wider_level(const json_t *call)
+{
+	return call_is_unasked(call) ? LEVEL_WIDER_UNASKED : LEVEL_WIDER;
+}
+
 static void
 on_ready(void *arg)
 {

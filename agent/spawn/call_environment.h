@@ -3,9 +3,11 @@
 #define AGENT_SPAWN_CALL_ENVIRONMENT_H
 
 #include "agent/job.h"
+#include "agent/spawn/environment.h"
 
 bool call_is_contained(const json_t *call);
 bool call_is_unasked(const json_t *call);
+enum command_level call_wider_level(const json_t *call);
 
 /*
  * Whether they are known, for a program that starts in `cwd`. If not, do nothing more: once they

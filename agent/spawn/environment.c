@@ -19,14 +19,15 @@ static const char *const removed[] = { "BASH_ENV", "ENV", "CDPATH", "GLOBIGNORE"
 	"BASHOPTS", "BASH_COMPAT", "POSIXLY_CORRECT", "OLDPWD" };
 
 /* With these, reading a repository runs nothing. */
-static const struct {
+static const struct git_override {
 	const char *key, *value;
 } git_settings[] = {
 	{ "safe.bareRepository", "explicit" },
 	{ "core.fsmonitor", "false" },
-	/* Nor does a fetch go on to a submodule, whose remote any command can choose. */
-	{ "fetch.recurseSubmodules", "false" },
 };
+
+/* Any contained command can choose a submodule's remote, which an unasked fetch must not reach. */
+static const struct git_override no_submodules = { "fetch.recurseSubmodules", "false" };
 
 /* What servers need to run and to fetch packages. Anything else must be named under "env". */
 static const char *const inherited[] = { "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG",
@@ -90,23 +91,31 @@ environment_from(const json_t *variables)
 	return changes.items;
 }
 
+static void
+add_git_setting(struct changes *changes, long number, const struct git_override *setting)
+{
+	add(changes, xasprintf("GIT_CONFIG_KEY_%ld=%s", number, setting->key));
+	add(changes, xasprintf("GIT_CONFIG_VALUE_%ld=%s", number, setting->value));
+}
+
 /* They follow those that the user already passes in this way. */
 static void
-add_git_settings(struct changes *changes, const char *given)
+add_git_settings(struct changes *changes, const char *given, enum command_level level)
 {
 	long count = given != NULL ? strtol(given, NULL, 10) : 0;
 
 	if (count < 0 || count > MAX_INHERITED_GIT_SETTINGS)
 		count = 0;
-	for (size_t i = 0; i < COUNT_OF(git_settings); i++, count++) {
-		add(changes, xasprintf("GIT_CONFIG_KEY_%ld=%s", count, git_settings[i].key));
-		add(changes, xasprintf("GIT_CONFIG_VALUE_%ld=%s", count, git_settings[i].value));
-	}
+	for (size_t i = 0; i < COUNT_OF(git_settings); i++)
+		add_git_setting(changes, count++, &git_settings[i]);
+	if (level == LEVEL_WIDER_UNASKED)
+		add_git_setting(changes, count++, &no_submodules);
 	add(changes, xasprintf("GIT_CONFIG_COUNT=%ld", count));
 }
 
 char **
-environment_for_command(const char *cwd, const json_t *variables, bool fresh, const json_t *extra)
+environment_for_command(
+    const char *cwd, const json_t *variables, enum command_level level, const json_t *extra)
 {
 	struct changes changes = { 0 };
 
@@ -114,7 +123,9 @@ environment_for_command(const char *cwd, const json_t *variables, bool fresh, co
 	for (size_t i = 0; i < COUNT_OF(unattended); i++)
 		add(&changes, xstrdup(unattended[i]));
 	add_git_settings(&changes,
-	    fresh ? json_get_text(variables, "GIT_CONFIG_COUNT") : getenv("GIT_CONFIG_COUNT"));
+	    level == LEVEL_CONTAINED ? json_get_text(variables, "GIT_CONFIG_COUNT")
+				     : getenv("GIT_CONFIG_COUNT"),
+	    level);
 	for (size_t i = 0; i < COUNT_OF(removed); i++)
 		add(&changes, xstrdup(removed[i]));
 	for (char **entry = environ; *entry != NULL; entry++)

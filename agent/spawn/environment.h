@@ -5,16 +5,22 @@
 #include "lib/buf.h"
 #include "lib/format/json.h"
 
+enum command_level {
+	LEVEL_CONTAINED,
+	LEVEL_WIDER,
+	LEVEL_WIDER_UNASKED, /* it has the person's keys by a rule or a grant, and not by a yes */
+};
+
 /* From an object, in which null removes a variable. */
 char **environment_from(const json_t *variables) NEVER_NULL;
 
 /*
- * `variables`, which are all that there are if `fresh`. Then, so that nothing in a caller's command
+ * `variables`, which are all that a contained command has. Then, so that nothing in a caller's line
  * waits for a person or runs unjudged: no pagers or editors, git's safeguards, the removal of what
  * would steer bash, and PWD. Last `extra`, which may be NULL.
  */
 char **environment_for_command(
-    const char *cwd, const json_t *variables, bool fresh, const json_t *extra);
+    const char *cwd, const json_t *variables, enum command_level level, const json_t *extra);
 
 /*
  * The same settings for a terminal's shell, which switches them on and off: a line of bash that

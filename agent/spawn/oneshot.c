@@ -180,16 +180,18 @@ make_environment(const struct oneshot *shot, const struct oneshot_options *optio
 	json_t *variables = contained
 	    ? call_contained_variables(shot->agent, shot->contained, options->cwd)
 	    : call_wider_variables(shot->agent);
+	enum command_level level =
+	    contained ? LEVEL_CONTAINED : call_wider_level(job_message(shot->job));
 	json_t *last = json_build("{}");
 
 	json_object_update(last, extra);
-	if (!contained && call_is_unasked(job_message(shot->job))) {
+	if (level == LEVEL_WIDER_UNASKED) {
 		json_object_update_missing(last, variables);
 		call_narrow_variables(shot->agent, last);
 		if (json_object_get(extra, "BASH_ENV") == NULL)
 			json_object_del(last, "BASH_ENV");
 	}
-	char **env = environment_for_command(options->cwd, variables, contained, last);
+	char **env = environment_for_command(options->cwd, variables, level, last);
 	json_decref(variables);
 	json_decref(last);
 	return env;

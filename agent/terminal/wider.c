@@ -95,7 +95,7 @@ make_environment(const struct agent *agent, const json_t *call, const char *cwd)
 		call_narrow_variables(agent, variables);
 	json_object_update_new(
 	    variables, json_build("{s:s, s:n, s:n}", "TERM", PTY_TERM, "COLUMNS", "LINES"));
-	char **env = environment_for_command(cwd, variables, false, NULL);
+	char **env = environment_for_command(cwd, variables, call_wider_level(call), NULL);
 	json_decref(variables);
 	return env;
 }

@@ -118,6 +118,17 @@ ask_for_more(struct execution *execution, const char *after)
 }
 
 static void
+note_credentials(json_t *result)
+{
+	const char *earlier = json_get_text(result, "note");
+
+	json_object_set_new(result, "note",
+	    xcheck(json_sprintf(
+		"%s%sthe person's credentials, such as ~/.ssh, were not searched; a search that gives one as its path asks them",
+		earlier != NULL ? earlier : "", earlier != NULL ? ". Also, " : "")));
+}
+
+static void
 on_batch(const struct call_reply *batch, void *arg)
 {
 	struct execution *execution = arg;
@@ -142,6 +153,8 @@ on_batch(const struct call_reply *batch, void *arg)
 	    "truncated", has_more || last != NULL);
 	if (search->note != NULL && shows_mask(search->matches))
 		json_object_set(result, "note", search->note);
+	if (json_get_bool(batch->result, "skips_credentials", false))
+		note_credentials(result);
 	finish(execution, &(struct call_reply){ OUTCOME_DONE, .result = result });
 	json_decref(result);
 }

@@ -165,6 +165,7 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 		json_object_del(facts, FACT_REMOTES);
 		json_object_del(facts, FACT_CLOSED);
 		json_object_del(facts, FACT_GUARDED);
+		json_object_del(facts, FACT_TRACKED);
 	}
 	json_t *context = json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
 	    input->who.via[0] != '\0' ? input->who.via : NULL, "policy_verdict",

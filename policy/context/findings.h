@@ -4,6 +4,9 @@
 
 #include "policy/context/expand.h"
 
+/* The unknown word that stands for the arguments which xargs adds. */
+#define FROM_INPUT "…"
+
 /* A list of the texts of here-documents and here-strings, latest first. */
 struct here_text {
 	const struct here_text *earlier;
@@ -43,6 +46,8 @@ struct findings {
 	const struct grant_scope *action;
 	bool knows_action;     /* a table has set `action`, or has left it NULL on purpose */
 	bool checks_out_files; /* git checkout is given a file, and so acts as after -- */
+	bool removes_one_file; /* rm is given one word that is not known, and cannot enter a folder
+				*/
 	bool runs_own_file;    /* its program is a file that commands may be able to change */
 	bool no_prefix_grant;  /* it asks for a reason that its first words do not show */
 	bool unpredictable;    /* the same text may do something else the next time */

@@ -1,5 +1,6 @@
 #include "policy/context/path_keys.h"
 
+#include "lib/text.h"
 #include "policy/context/secret_names.h"
 
 /*
@@ -29,7 +30,8 @@ path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
 	if ((rule->path == NULL ||
 		paths_match(eval, path, rule->path, rule->action != VERDICT_ALLOW)) &&
 	    (rule->secret != WANT_TRUE || secret_names_path(eval, path)) &&
-	    (rule->secret == WANT_EITHER || path->real != NULL || rule->action != VERDICT_ALLOW))
+	    (rule->secret == WANT_EITHER || path->real != NULL || rule->action != VERDICT_ALLOW) &&
+	    (!rule->tracked || paths_is_tracked(eval, path, rule->action != VERDICT_ALLOW)))
 		return HOLDS;
 	return path->real == NULL && !ignores_unknown_paths(eval, rule) ? MIGHT_HOLD : FAILS;
 }
@@ -57,14 +59,14 @@ paths_hold(struct eval *eval, const struct rule *rule, const struct path *paths)
 	return result;
 }
 
-/* To a rule, a secret variable is a secret that is closed to contained commands, and has no path.
- */
+/* To a rule, a secret variable is a closed secret without a path. */
 static const char *
 secret_variable(struct eval *eval, const struct rule *rule, const struct findings *findings)
 {
-	bool counts = rule->action == VERDICT_ALLOW ? rule->secret == WANT_FALSE
-						    : rule->secret == WANT_TRUE &&
-		rule->path == NULL && rule->outside == WANT_EITHER && !rule->guarded;
+	bool counts = rule->action == VERDICT_ALLOW
+	    ? rule->secret == WANT_FALSE
+	    : rule->secret == WANT_TRUE && rule->path == NULL && rule->outside == WANT_EITHER &&
+		!rule->guarded && !rule->tracked;
 
 	return counts ? secret_names_variable(eval, findings) : NULL;
 }
@@ -99,5 +101,7 @@ path_keys_matched(struct eval *eval, const struct rule *rule, const struct findi
 	const char *variable = secret_variable(eval, rule, findings);
 	if (variable != NULL)
 		return arena_printf(&eval->arena, "$%s", variable);
+	if (best != NULL && best->real == NULL && text_equal(best->name, FROM_INPUT))
+		return "a path from its input";
 	return best != NULL ? paths_display(eval, best) : NULL;
 }

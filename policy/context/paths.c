@@ -292,6 +292,16 @@ paths_is_guarded(struct eval *eval, const struct path *path)
 }
 
 bool
+paths_is_tracked(struct eval *eval, const struct path *path, bool if_unknown)
+{
+	if (path->real == NULL || path->real[0] != '/' || path->outside)
+		return false;
+
+	const json_t *known = eval_rely_on(eval, FACT_TRACKED, path->real, json_false());
+	return known != NULL && (json_is_boolean(known) ? json_is_true(known) : if_unknown);
+}
+
+bool
 paths_is_harmless_device(const char *text)
 {
 	return text_starts_with(text, "/dev/") &&

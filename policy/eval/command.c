@@ -87,7 +87,7 @@ command_judge_inner(struct walker *w, const struct findings *outer, size_t from,
 		findings.words[findings.count++] = word;
 	}
 	if (wrapped->appends_arguments)
-		findings.words[findings.count++] = ast_word(&eval->arena, "…", false);
+		findings.words[findings.count++] = ast_word(&eval->arena, FROM_INPUT, false);
 	eval->budget -= 4 * (long)findings.count;
 	command_judge_words(w, &findings, scope, io);
 }
@@ -168,6 +168,8 @@ judge_wrapper(struct walker *w, struct findings *findings, const struct wrapped_
 		table_analyze(w->eval, findings, &io->ok);
 	record(w, findings, scope, &findings->words[0]->cache->part);
 
+	if (wrapped->changes_dir)
+		shell_state_chdir(&discarded.ok, wrapped->dir);
 	if (script == NULL) {
 		command_judge_inner(
 		    w, findings, wrapped->inner, findings->count, wrapped, &inner, target);

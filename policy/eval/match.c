@@ -86,6 +86,9 @@ doubt(struct matcher *m, const char *what, const struct rule *rule)
 {
 	static const char *const outcomes[] = { "be allowed", "ask", "be denied" };
 
+	/* The default lets rm have a file, and its rules on rm are there for folders. */
+	if (rule->is_builtin && m->findings->removes_one_file)
+		return;
 	m->always_asks |= rule->always_asks;
 	if (m->doubt == NULL)
 		m->doubt = arena_printf(&m->eval->arena,

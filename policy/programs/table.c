@@ -208,6 +208,25 @@ check_printf(struct eval *eval, struct findings *findings)
 		    "printf -v sets a variable, whose name can hold code; start with a literal format");
 }
 
+/* As in rm -f "$file". Even if that word is -r, there is then nothing to remove. */
+static bool
+removes_one_file(const struct args *args)
+{
+	if (args->count == 0)
+		return false;
+	for (size_t i = 0; i + 1 < args->count; i++)
+		if (!name_in("-f -v -fv -vf --force --verbose --", args->items[i].text))
+			return false;
+
+	const struct arg *last = &args->items[args->count - 1];
+	const char *variable = strchr(last->word->text, '$');
+	if (last->text != NULL || !last->single || variable == NULL)
+		return false;
+	/* In a shell that find or xargs starts, these stand for every file that it is given. */
+	variable += variable[1] == '{' ? 2 : 1;
+	return !is_digit(*variable) && !text_starts_with(variable, "REPLY");
+}
+
 static const struct program *
 find_program(const char *name)
 {
@@ -240,6 +259,9 @@ table_analyze(struct eval *eval, struct findings *findings, const struct shell_s
 	else if (!forge_analyze(eval, findings, name))
 		arguments_analyze(eval, findings, program, name, &findings->dir,
 		    findings->args.items, findings->args.count);
+	if (text_equal(name, "rm"))
+		findings->removes_one_file =
+		    eval->contains_anything && removes_one_file(&findings->args);
 	if (text_equal(name, "diff"))
 		findings_add_links_below(eval, findings);
 	if (text_equal(name, "less"))

@@ -40,6 +40,38 @@ note_option(struct wrapper_parser *u, const char *option, const char *value)
 		u->out->placeholder = value;
 }
 
+/* `text` is NULL if it is not known. No rule or grant for the command has vouched for the path. */
+static void
+note_path(struct wrapper_parser *u, const char *option, const char *text)
+{
+	struct findings *findings = u->findings;
+
+	findings_ask_if_unbounded(u->eval, findings,
+	    arena_printf(
+		&u->eval->arena, "`%s %s` names a file or folder of its own", u->name, option));
+	findings->unpredictable = true;
+	findings_add_path(u->eval, findings, text != NULL ? &findings->dir : NULL,
+	    text != NULL ? text : findings->words[u->at - 1]->text);
+	if ((u->wrapper->traits & ASSIGNS) == 0)
+		return;
+
+	struct workdir dir = { 0 };
+	if (text != NULL)
+		dir = paths_follow(u->eval, paths_join(u->eval, &findings->dir, text));
+	/* The shell expands the command's words before env has moved. */
+	for (size_t i = u->at; i < findings->count; i++)
+		if (!findings->words[i]->literal)
+			dir = (struct workdir){ 0 };
+	u->out->dir = dir;
+	u->out->changes_dir = true;
+}
+
+static bool
+takes_value(const struct wrapper *wrapper, const char *option)
+{
+	return name_in(wrapper->valued, option) || name_in(wrapper->with_path, option);
+}
+
 /* `rest` is what follows the option's name in its word. False if the table does not explain it. */
 static bool
 read_value(struct wrapper_parser *u, const char *option, const char *rest)
@@ -55,6 +87,15 @@ read_value(struct wrapper_parser *u, const char *option, const char *rest)
 		rest = u->findings->words[u->at]->text;
 		literal = u->findings->words[u->at]->literal;
 		skip_word(u, false);
+	}
+	if (name_in(u->wrapper->with_path, option)) {
+		bool has_tilde = u->findings->words[u->at - 1]->has_tilde;
+
+		note_path(u, option,
+		    !literal        ? NULL
+			: has_tilde ? paths_expand_home(u->eval, rest)
+				    : rest);
+		return true;
 	}
 	note_option(u, option, rest);
 	if (u->wrapper->traits & IS_SHELL)
@@ -79,13 +120,13 @@ read_option(struct wrapper_parser *u, const char *text)
 		size_t length = strcspn(text, "=");
 		const char *name = arena_copy(&u->eval->arena, text, length);
 
-		return name_in(wrapper->valued, name) &&
+		return takes_value(wrapper, name) &&
 		    read_value(u, name, text[length] == '=' ? text + length + 1 : NULL);
 	}
 	for (const char *at = text + 1; *at != '\0'; at++) {
 		const char name[] = { '-', *at, '\0' };
 
-		if (name_in(wrapper->valued, name))
+		if (takes_value(wrapper, name))
 			return read_value(u, name, at[1] != '\0' ? at + 1 : NULL);
 		if (!name_in(wrapper->flags, name))
 			return false;

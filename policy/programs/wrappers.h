@@ -12,7 +12,9 @@ struct wrapped_command {
 	bool in_shell;      /* the command can change the shell's folder and variables */
 	bool plain_sh;
 	bool drops_environment;
+	bool changes_dir;
 	bool appends_arguments;
+	struct workdir dir;      /* where the command starts, if `changes_dir` */
 	const char *placeholder; /* words that hold it are unknown */
 };
 

@@ -24,6 +24,7 @@ struct rule {
 	const char *file;
 	int line;    /* 0 for an implicit rule */
 	bool is_own; /* it stands in the policy's own file; otherwise its members are borrowed */
+	bool is_builtin;
 	enum verdict action;
 	char *reason;
 	bool has_reason;      /* in the file */
@@ -31,7 +32,7 @@ struct rule {
 	bool always_asks;     /* it has `remember: false` */
 	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
 	enum wanted outside, read_only, secret;
-	bool contained, closed, guarded, reads_service;
+	bool contained, closed, guarded, tracked, reads_service;
 	struct argument_test *arguments;
 	size_t argument_count;
 	json_t *examples; /* NULL, or an array of {tool?, arguments, workspace?, caller?} */
@@ -58,7 +59,7 @@ static inline bool
 rule_looks_at_paths(const struct rule *rule)
 {
 	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed ||
-	    rule->guarded || rule->secret != WANT_EITHER;
+	    rule->guarded || rule->tracked || rule->secret != WANT_EITHER;
 }
 
 /* Whether it looks into a call's parts. The first matching rule that does not is the fallback. */
@@ -75,7 +76,8 @@ rule_contains_anything(const struct rule *rule)
 {
 	return rule->contained && rule->action == VERDICT_ALLOW && rule->any_command &&
 	    rule->read_only != WANT_TRUE && rule->path == NULL && rule->outside != WANT_TRUE &&
-	    !rule->closed && !rule->guarded && rule->secret != WANT_TRUE && !rule->reads_service;
+	    !rule->closed && !rule->guarded && !rule->tracked && rule->secret != WANT_TRUE &&
+	    !rule->reads_service;
 }
 
 #endif

@@ -7,8 +7,8 @@
 #define SHELL_FLAGS "-c -e -u -x -v -l --login --norc --noprofile"
 
 static const struct wrapper wrappers[] = {
-	{ "env", TRANSPARENT | ASSIGNS, "- -i --ignore-environment", "-u --unset" },
-	{ "time", TRANSPARENT, "-p -v --portability --verbose", "-f --format" },
+	{ "env", TRANSPARENT | ASSIGNS, "- -i --ignore-environment", "-u --unset", "-C --chdir" },
+	{ "time", TRANSPARENT, "-p -v --portability --verbose", "-f --format", "-o --output" },
 	{ "nice", TRANSPARENT, "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n --adjustment" },
 	{ "ionice", TRANSPARENT, "-t --ignore", "-c -n --class --classdata" },
 	{ "timeout", TRANSPARENT | SKIPS_OPERAND, "-v --verbose --foreground --preserve-status",
@@ -17,7 +17,7 @@ static const struct wrapper wrappers[] = {
 	{ "command", TRANSPARENT | IN_SHELL, "-p -v -V" },
 	{ "builtin", TRANSPARENT | IN_SHELL },
 	{ "xargs", TRANSPARENT | ADDS_ARGUMENTS, "-0 -r -t -x --null --no-run-if-empty --verbose --exit",
-	  "-d -E -I -L -n -P -s --delimiter --max-args --max-procs --max-chars" },
+	  "-d -E -I -L -n -P -s --delimiter --max-args --max-procs --max-chars", "-a --arg-file" },
 	{ "bash", TRANSPARENT | IS_SHELL, SHELL_FLAGS, "-o" },
 	{ "sh dash", TRANSPARENT | IS_SHELL | PLAIN_SH, SHELL_FLAGS, "-o" },
 	{ "sudo", ASSIGNS, "-A -b -E -H -i -k -n -P -S -s --non-interactive --preserve-env --login",

@@ -19,6 +19,7 @@ struct wrapper {
 	const char *names;
 	unsigned traits;
 	const char *flags, *valued;
+	const char *with_path; /* options that take a file, or env's folder */
 };
 
 /* NULL if the program is none. */

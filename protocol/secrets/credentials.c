@@ -45,8 +45,9 @@ static const struct {
 	{ "$HEX_HOME/", ".hex/" },
 };
 
+/* With `is_above`, whether the place lies in the folder `path`, which ends in a slash. */
 static bool
-is_in_place(const char *path, const char *place, const char *end)
+meets_place(const char *path, const char *place, const char *end, bool is_above)
 {
 	for (size_t i = 0; i < COUNT_OF(usual_values) && place[0] == '$'; i++) {
 		if (!text_starts_with(place, usual_values[i].variable) ||
@@ -57,25 +58,45 @@ is_in_place(const char *path, const char *place, const char *end)
 	}
 
 	size_t length = (size_t)(end - place);
+	if (is_above)
+		return place[0] != '$' && strlen(path) < length && text_starts_with(place, path);
 	return place[0] != '$' && strncmp(path, place, length) == 0 &&
 	    (path[length] == '\0' || path[length] == '/');
+}
+
+static bool
+meets_any_place(const char *path, bool is_above)
+{
+	static const char *const lists[] = { credentials_private, credentials_probed,
+		settings_with_logins };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		for (const char *place = lists[i], *end; *place != '\0';
+		     place = end + (*end == ' '))
+			if (meets_place(path, place, end = place + strcspn(place, " "), is_above))
+				return true;
+	}
+	return false;
 }
 
 bool
 credentials_in_home(const char *path)
 {
-	static const char *const lists[] = { credentials_private, credentials_probed,
-		settings_with_logins };
 	static struct pattern history;
 
 	/* Most paths are a project's. Of all the places, only one is not hidden. */
 	if (path[0] != '.' && !text_starts_with(path, "snap"))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		for (const char *place = lists[i], *end; *place != '\0';
-		     place = end + (*end == ' '))
-			if (is_in_place(path, place, end = place + strcspn(place, " ")))
-				return true;
-	}
-	return pattern_matches(&history, "^\\.\\w+_history$", path, strlen(path));
+	return meets_any_place(path, false) ||
+	    pattern_matches(&history, "^\\.\\w+_history$", path, strlen(path));
+}
+
+bool
+credentials_below(const char *folder)
+{
+	char *start = xasprintf("%s/", folder);
+	bool found = meets_any_place(start, true);
+
+	free(start);
+	return found;
 }

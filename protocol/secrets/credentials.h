@@ -16,4 +16,7 @@ extern const char credentials_probed[], credentials_private[];
  */
 bool credentials_in_home(const char *path);
 
+/* Whether such a place lies below a folder of the home folder, such as ".config". */
+bool credentials_below(const char *folder);
+
 #endif

@@ -33,10 +33,11 @@
 #define TOKEN_PREFIX "(?:" SURE_TOKEN_PREFIX "|(?-i:sk-|npm_|pypi-|hf_|AKIA|ASIA|eyJ))"
 
 #define EXAMPLE "(?:example|sample|template|tmpl|tpl|dist)"
-/* Code that is about secrets holds none, as in src/secrets/store.go or jest.env.js. */
+/* Code that is about secrets holds none, as in src/secrets/store.go; nor do design tokens. */
 #define SOURCE_FILE \
 	"(?<![^/])(?!\\.env)(?:[^/]+\\.(?:[ch]|cc|[ch]pp|cs|go|rs|java|kt|scala|php|pyi?|rb|exs?|[cm]?[jt]sx?" \
-	"|vue|svelte|swift|dart|mk)|readme(?:\\.\\w++)?)"
+	"|vue|svelte|swift|dart|mk)|readme(?:\\.\\w++)?" \
+	"|(?:src|lib|ui|assets|design(?:-system)?|styles?|themes?|tokens)/tokens\\.(?:json|ya?ml))"
 #define SECRET_FILE \
 	"(?:(?<!process|import\\.meta)\\.env(?:rc)?(?:(?![\\w.-]*?[._-]" EXAMPLE "\\b)[._-][\\w.-]*+~?+)?" \
 	"|(?<![\\w.-])\\.env/[\\w.-]++" \

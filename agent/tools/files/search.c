@@ -29,6 +29,7 @@ struct search {
 	const char *pattern, *after;
 	char *folder, *home;
 	char *only_file; /* ripgrep's flag for it, if the search is of one file */
+	bool skips_credentials;
 	struct search_glob *glob;
 	struct process *process;
 	struct timer *deadline;
@@ -57,11 +58,42 @@ search_free(void *arg)
 	free(search);
 }
 
+/* What follows "~/", or NULL. */
+static const char *
+from_home(const struct search *search, const char *real)
+{
+	size_t skipped = strlen(search->home) + 1;
+
+	return path_is_within(real, search->home) && strlen(real) > skipped ? real + skipped : NULL;
+}
+
+static bool
+is_credentials(const struct search *search, const char *real)
+{
+	const char *rest = from_home(search, real);
+
+	return rest != NULL && credentials_in_home(rest);
+}
+
+/* The policy has asked about credentials only if the search starts among them. */
+static bool
+skips_credentials(const struct search *search)
+{
+	const char *rest = from_home(search, search->folder);
+
+	return search->only_file == NULL &&
+	    (rest != NULL ? credentials_below(rest) && !credentials_in_home(rest)
+			  : path_is_within(search->home, search->folder));
+}
+
 static void
 search_finish(struct search *search, json_t *result_take, const struct error *err)
 {
 	struct job *job = search->job;
 
+	/* Whether any of them matched would tell what they hold. */
+	if (result_take != NULL && search->skips_credentials)
+		json_object_set_new(result_take, "skips_credentials", json_true());
 	search_free(search);
 	tools_finish(job, result_take, err);
 }
@@ -88,23 +120,6 @@ shown_path(const char *root, const char *real)
 	return xasprintf("%s%s", *real == '~' ? "./" : "", real);
 }
 
-static bool
-is_credentials(const struct search *search, const char *real)
-{
-	size_t skipped = strlen(search->home) + 1;
-
-	return path_is_within(real, search->home) && strlen(real) > skipped &&
-	    credentials_in_home(real + skipped);
-}
-
-/* The policy has asked about credentials only if the search starts among them. */
-static bool
-meets_credentials(const struct search *search, const char *real)
-{
-	return search->only_file == NULL && is_credentials(search, real) &&
-	    !is_credentials(search, search->folder);
-}
-
 static void
 enter_file(struct search *search, const char *name)
 {
@@ -118,7 +133,8 @@ enter_file(struct search *search, const char *name)
 	if (utf8_valid(real, strlen(real)) &&
 	    (search->after == NULL || comes_after(shown, search->after)) &&
 	    (search->glob == NULL || search_glob_matches(search->glob, shown, name)) &&
-	    !tools_path_is_closed(search->agent, real) && !meets_credentials(search, real))
+	    !tools_path_is_closed(search->agent, real) &&
+	    !(search->skips_credentials && is_credentials(search, real)))
 		search->shown = shown;
 	else
 		free(shown);
@@ -331,6 +347,7 @@ search_start(struct search *search, const json_t *arguments, struct error *err)
 	if ((glob != NULL && (search->glob = search_glob_new(glob, err)) == NULL) ||
 	    choose_start(search, tools_text(arguments, "path"), err) == -1)
 		return -1;
+	search->skips_credentials = skips_credentials(search);
 	char *program = spawn_find_helper(search->agent, "rg", "ripgrep", err);
 	if (program == NULL)
 		return error_set(

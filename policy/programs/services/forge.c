@@ -249,10 +249,27 @@ valued_options(struct eval *eval, const struct forge_command *command)
 	return names.length > 0 ? arena_take(&eval->arena, &names) : NULL;
 }
 
+/* `gh -R o/r pr view` and `gh pr -R o/r view` are `gh pr view -R o/r`. */
+static const struct arg *
+with_subcommand_first(struct eval *eval, const struct args *given)
+{
+	size_t at = given->count > 0 && !text_starts_with(given->items[0].text, "-");
+	const char *option = at < given->count ? options_literal(eval, &given->items[at]) : NULL;
+	size_t width = name_in("-R --repo", option) ? 2 : text_starts_with(option, "--repo=");
+
+	if (width == 0 || given->count < 2 + width)
+		return given->items;
+
+	struct arg *args = ARENA_ARRAY(&eval->arena, struct arg, given->count);
+	memcpy(args, given->items, given->count * sizeof(*args));
+	memcpy(args + at, given->items + at + width, (2 - at) * sizeof(*args));
+	memcpy(args + 2, given->items + at, width * sizeof(*args));
+	return args;
+}
+
 bool
 forge_analyze(struct eval *eval, struct findings *findings, const char *program)
 {
-	const struct arg *args = findings->args.items;
 	size_t count = findings->args.count;
 	struct option_use *uses;
 
@@ -260,6 +277,7 @@ forge_analyze(struct eval *eval, struct findings *findings, const char *program)
 		return false;
 	findings->knows_action = true;
 
+	const struct arg *args = with_subcommand_first(eval, &findings->args);
 	const char *group = count > 0 ? options_literal(eval, &args[0]) : NULL;
 	const char *verb = count > 1 ? options_literal(eval, &args[1]) : NULL;
 	const struct forge_command *command = forge_command_find(program, group, verb);

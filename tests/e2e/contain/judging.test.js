@@ -51,6 +51,13 @@ test('what the default policy runs and asks', NEEDS_CONTAINMENT, async (t) => {
     await prints('mkdir -p src/__pycache__/a; find . -name __pycache__ -prune -exec rm -rf {} +; ls src', 'secrets\n');
   });
 
+  await t.test('a folder is build output only until git tracks a file in it', async () => {
+    await prints('mkdir -p vendor/a dist; touch vendor/a/a.go dist/a.js; git add vendor; rm -r dist', '');
+    await asks('rm -rf vendor', /vendor, where git tracks files/);
+    await prints('git rm -rq --cached vendor', '');
+    await prints('rm -rf vendor; test ! -e vendor', '');
+  });
+
   await t.test('a login zsh runs', { skip: spawnSync('zsh', ['--version']).error && 'needs zsh' }, async () => {
     await prints("zsh -lc 'git branch --show-current'", 'main\n');
   });
@@ -104,6 +111,10 @@ test('a served home folder warns, and keeps its credentials from every tool', NE
     await asks({ path, content: '' }, /may hold secrets/, 'agent_write_file');
   }
   await asks({ pattern: 'needle', path: '.config/gh' }, /may hold secrets/, 'agent_search');
+  for (const [path, isNoted] of [['.', true], ['.config', true], ['notes', false]]) {
+    const { note = '' } = await world.tool(agent.name, 'agent_search', { pattern: 'in no file', path });
+    assert.equal(/credentials.* were not searched/.test(note), isNoted, path);
+  }
   const { matches } = await world.tool(agent.name, 'agent_search', { pattern: 'needle' });
   assert.deepEqual(matches.map(({ path }) => path), ['notes/a']);
   assert.equal((await runs('grep -rs needle .')).stdout, './notes/a:needle\n');

@@ -43,6 +43,14 @@ test('reading from a service', NEEDS_CONTAINMENT, async (t) => {
     assert.match((await send('gh pr view && git config fetch.recurseSubmodules')).output, /signed in\nfalse\n/);
   });
 
+  await t.test('a line that is contained or approved follows the person\'s setting for submodules', async () => {
+    const setting = 'git config --default unset fetch.recurseSubmodules';
+    assert.equal(await agent.succeeds(setting), 'unset\n');
+    const [approved] = await Promise.all([
+      world.tool(agent.name, 'agent_execute_command', { command: `gh pr ready; ${setting}` }), world.answer('once')]);
+    assert.equal(approved.stdout, 'signed in\nunset\n');
+  });
+
   await t.test('a planted program is not found', async () => {
     await agent.succeeds('mkdir tools; for name in gh git ssh; do cp x.sh tools/$name; done');
     assert.equal(await agent.succeeds('git fetch && gh pr view'), 'signed in\n');

@@ -174,6 +174,80 @@ temporary_files_and_build_output_are_no_work(void **state UNUSED)
 	    "find . -name '*.o' -delete", "ls | xargs -I{} sh -c 'echo {}'");
 }
 
+static void
+a_folder_that_git_tracks_is_no_build_output(void **state UNUSED)
+{
+	const char *const tracked = "{'tracked': {'" ROOT "/vendor': true, '" ROOT "/out': null}}";
+
+	expect_contains(judge_line(builtin, "rm -rf dist vendor", tracked)->reason,
+	    "it deletes vendor, where git tracks files");
+	expect_verdict(judge_line(builtin, "rm -r out", tracked), VERDICT_CONFIRM, "not known");
+	expect_verdict(judge_line(builtin, "rm -r dist", tracked), VERDICT_ALLOW, "not tracked");
+	EXPECT_LINES(builtin, VERDICT_ALLOW, "rm -rf build-asan .hypothesis a.so CMakeCache.txt",
+	    "rm -rf node_modules package-lock.json", "rsync -a --delete src/ dist/",
+	    "rsync -a --delete src/ /tmp/a", "rsync -an --delete a/ src/", "git rm -rf --cached .");
+	EXPECT_LINES(builtin, VERDICT_CONFIRM, "rm data/*", "rsync -a --delete dist/ src/",
+	    "rsync -a dist/ . --delete-after", "rsync -a --delete a/ dist/../src",
+	    "git worktree remove -ff a", "git rm -rf src -- --cached a");
+}
+
+static void
+one_unknown_file_may_go_unless_a_rule_of_ones_own_objects(void **state UNUSED)
+{
+	struct policy *plain = load_text("extends: default\n");
+	struct policy *careful = load_text(
+	    "extends: default\nrules:\n- {match: {command: '^rm ', path: prod}, action: deny}\n");
+
+	EXPECT_LINES(plain, VERDICT_ALLOW, "while read f; do rm -- \"$f\"; done <list",
+	    "rm -f \"src/$name.py\"");
+	EXPECT_LINES(plain, VERDICT_CONFIRM, "rm $f", "rm \"$a\" \"$b\"", "rm -r \"$f\"",
+	    "rm \"$f\" src", "rm \"$@\"", "rm \"$name.sqlite\"", "ls | xargs -I{} rm {}",
+	    "find . -exec sh -c 'rm \"$1\"' _ {} \\;", "ls | xargs -I{} sh -c 'rm \"{}\"'");
+	EXPECT_LINES(careful, VERDICT_CONFIRM, "rm \"$f\"");
+	policy_free(plain);
+	policy_free(careful);
+}
+
+static void
+expect_level(const char *line, enum verdict verdict, bool contained)
+{
+	const struct judgement *judgement = judge_line(builtin, line, NULL);
+
+	expect_verdict(judgement, verdict, line);
+	if (judgement->contained != contained)
+		fail_msg("%s: the wrong level", line);
+}
+
+static void
+only_what_needs_keys_leaves_containment(void **state UNUSED)
+{
+	const char *const need[] = { "env -C a git push", "xargs -a list git push",
+		"time -o log git push", "bundle exec rake release", "mvn -B clean deploy:deploy",
+		"./gradlew :a:publishPlugins", "sbt publishSigned", "maturin publish",
+		"twine --verbose upload a", "python setup.py sdist upload", "yarn semantic-release",
+		"npx wrangler pages deploy", "cap production deploy", "git commit -m a -S",
+		"git remote set-head origin -a", "git subtree pull -P a origin main",
+		"docker run a --help", "gh pr create --title --help",
+		"npm publish --dry-run=false" };
+	const char *const others[] = { "env -C a make", "env --chdir=dist rm -r a",
+		"xargs -a list wc -l", "/usr/bin/time -o log make", "gh pr view --help",
+		"gh help pr", "git push -h", "npm publish --dry-run", "mvn test -pl deploy",
+		"./gradlew test --tests publishes", "sbt publishLocal", "python \"$f\"",
+		"cat src/tokens.json" };
+
+	for (size_t i = 0; i < COUNT_OF(need); i++)
+		expect_level(need[i], VERDICT_CONFIRM, false);
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		expect_level(others[i], VERDICT_ALLOW, true);
+	EXPECT_LINES(builtin, VERDICT_CONFIRM, "env -C src rm -r build", "xargs -a .env echo",
+	    "env -C \"$d\" rm -r dist", "env -C ~/.ssh cat config", "cat tokens.json");
+	EXPECT_LINES(builtin, VERDICT_DENY, "env -C / rm -rf .", "xargs -a list sudo ls");
+	EXPECT_LINES(cautious, VERDICT_CONFIRM, "env -C a ls", "time -o log ls", "git tag -s v1");
+	expect_contains(judge_line(builtin, "gh -R o/r pr merge", NULL)->reason, "it publishes");
+	expect_contains(
+	    judge_line(builtin, "ls | xargs rm -r", NULL)->reason, "a path from its input");
+}
+
 /* A find that may delete src/a.c asks. Each test is true or false of that file. */
 static void
 no_find_deletes_work_unasked(void **state UNUSED)
@@ -332,6 +406,9 @@ main(void)
 		cmocka_unit_test(the_key_secret_fails_closed),
 		cmocka_unit_test(credentials_ask_wherever_the_workspace_is),
 		cmocka_unit_test(temporary_files_and_build_output_are_no_work),
+		cmocka_unit_test(a_folder_that_git_tracks_is_no_build_output),
+		cmocka_unit_test(one_unknown_file_may_go_unless_a_rule_of_ones_own_objects),
+		cmocka_unit_test(only_what_needs_keys_leaves_containment),
 		cmocka_unit_test(no_find_deletes_work_unasked),
 		cmocka_unit_test(a_reason_says_why_this_line_asks),
 		cmocka_unit_test(placeholders_hold_only_text),

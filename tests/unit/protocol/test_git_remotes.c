@@ -1,12 +1,9 @@
 /* What is told of the remotes of repositories that the real git has made. */
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "lib/os/path.h"
 #include "protocol/git/remotes.h"
-#include "tests/unit/scratch.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/protocol/git_scratch.h"
 
 #define COMMIT "git -c user.name=a -c user.email=a@a.test commit -q --allow-empty -m a; "
 
@@ -18,14 +15,8 @@ set_up(const char *script)
 	    xasprintf("rm -rf ws far tree .git; git init -q -b main --template= ws; cd ws; "
 		      "git remote add origin git@a.test:o/r.git; %s",
 		script);
-	pid_t child;
-	int status;
 
-	assert_int_equal(
-	    posix_spawnp(&child, "sh", NULL, NULL, (char *[]){ "sh", "-ec", line, NULL }, environ),
-	    0);
-	assert_int_equal(waitpid(child, &status, 0), child);
-	assert_int_equal(status, 0);
+	run_shell(line);
 	free(line);
 }
 
@@ -144,16 +135,6 @@ a_repository_in_a_temporary_folder_above_is_not_its_own(void **folder)
 	assert_true(json_is_null(git_remotes_observe(root, root)));
 	setenv("HOME", *folder, 1);
 	free(root);
-}
-
-static int
-enter_home(void **folder)
-{
-	int status = enter_scratch(folder);
-
-	unsetenv("XDG_CONFIG_HOME");
-	unsetenv("GIT_CONFIG_GLOBAL");
-	return status + setenv("HOME", *folder, 1);
 }
 
 int

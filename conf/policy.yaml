@@ -66,6 +66,11 @@ rules:
 
   # These need your keys, so no rule with `contained` decides them. After a yes the whole line runs
   # sandboxed: with your home folder, your variables and the network.
+  - match: {command: '^git push (--force(-with-lease\S*)?|--mirror|--prune|--delete|-d|:\S+)( |$)'}
+    action: confirm
+    reason: it publishes to {destination}, and may overwrite or delete commits there
+    examples: ['git push --force']
+
   - match:
       command: >-
         (?x) ^( git\ (push|send-email|send-pack|(lfs|subtree)\ push|svn\ dcommit)
@@ -286,6 +291,10 @@ rules:
   - match: {tool: agent_(write|edit)_file, guarded: true}
     action: confirm
     reason: '{path} can make a program run later'
+
+  - match: {tool: 'agent_(read_file|search|write_file|edit_file)', outside: true}
+    action: confirm
+    reason: '{path} lies outside the workspace'
 
   - match: {outside: true}
     action: confirm

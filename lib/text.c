@@ -296,3 +296,12 @@ text_starts_with_words(const char *text, const char *words)
 	return text_starts_with(text, words) &&
 	    (text[strlen(words)] == '\0' || text[strlen(words)] == ' ');
 }
+
+char *
+text_to_lower(char *text)
+{
+	for (char *at = text; *at != '\0'; at++)
+		if (*at >= 'A' && *at <= 'Z')
+			*at = (char)(*at | 0x20);
+	return text;
+}

@@ -81,4 +81,7 @@ void text_clip_ends(struct buf *out, const char *start, const char *end, size_t 
 /* Appends that line alone. */
 void text_note_omitted(struct buf *out, uint64_t count);
 
+/* Changes ASCII letters in place, whatever the locale, and returns `text`. */
+char *text_to_lower(char *text);
+
 #endif

@@ -29,10 +29,7 @@ keys_check(const struct policy *policy, const struct node *map, const char *what
 		    policy, map->line, err, "%s must be a map, with keys from: %s", what, keys);
 	for (size_t i = 0; i < map->count; i++) {
 		const struct node *item = &map->items[i];
-		char *key = text_escaped(item->key, 60);
-
-		for (char *at = key; *at != '\0'; at++)
-			*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
+		char *key = text_to_lower(text_escaped(item->key, 60));
 		bool known = name_in(keys, key), repeated = node_find(map, item->key) != item;
 		if (!known)
 			policy_fail_at(policy, item->line, err,

@@ -79,7 +79,7 @@ guesses_judge(struct walker *w, const struct findings *findings, const struct sc
 	if (!w->eval->contains_anything || !w->eval->restricts_commands)
 		return;
 
-	struct runner_guess guess = runners_guess(findings->words, findings->count);
+	struct runner_guess guess = runner_guess_of(findings->words, findings->count);
 	const struct wrapped_command wrapped = { .appends_arguments = guess.appends_arguments };
 	struct scope inner = *scope;
 

@@ -131,14 +131,15 @@ check_unknown_argument(struct matcher *m, size_t matched, bool allows, bool susp
 		    "an argument is not known until it runs, and the policy allows only some";
 }
 
-/* Of two spellings with one verdict, the first rule decides the level. */
+/* Of two spellings with one verdict, the first rule decides the level and gives the reason. */
 static bool
 outranks(const struct rule *rule, const struct rule *other)
 {
 	if (other == NULL || rule->action != other->action)
 		return other == NULL || rule->action > other->action;
-	return rule->contained != other->contained ? rule->number < other->number
-						   : rule->always_asks && !other->always_asks;
+	if (rule->contained == other->contained && rule->always_asks != other->always_asks)
+		return rule->always_asks;
+	return rule->number < other->number;
 }
 
 static void
@@ -350,9 +351,7 @@ suspect_name(struct eval *eval, const char *program)
 	if (strpbrk(name, UPPER) == NULL && !is_dashed && name[length] == '\0')
 		return name;
 
-	char *lower = arena_copy(&eval->arena, name, length);
-	for (char *at = lower; *at != '\0'; at++)
-		*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
+	char *lower = text_to_lower(arena_copy(&eval->arena, name, length));
 	if (is_dashed)
 		lower[strlen("git")] = ' ';
 	return lower;

@@ -156,7 +156,7 @@ name_end(const struct findings *findings, size_t at)
 		return git_name_end(findings, at + 1);
 
 	/* npx and uv run are named with what they run, if it is certain which word that is. */
-	struct runner_guess guess = runners_guess(rest.words, rest.count);
+	struct runner_guess guess = runner_guess_of(rest.words, rest.count);
 	if (guess.count > 0) {
 		size_t start = guess.starts[0];
 

@@ -83,7 +83,7 @@ guess_for_shell(struct word *const *words, size_t count, struct runner_guess *gu
 }
 
 struct runner_guess
-runners_guess(struct word *const *words, size_t count)
+runner_guess_of(struct word *const *words, size_t count)
 {
 	const char *name = name_after_slash(words[0]->text);
 	struct runner_guess guess = { 0 };

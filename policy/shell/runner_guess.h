@@ -18,6 +18,6 @@ struct runner_guess {
 	bool reads_input; /* it is a shell that takes its commands from standard input */
 };
 
-struct runner_guess runners_guess(struct word *const *words, size_t count);
+struct runner_guess runner_guess_of(struct word *const *words, size_t count);
 
 #endif

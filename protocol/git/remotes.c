@@ -295,8 +295,7 @@ add_address(struct survey *survey, const char *authority, bool has_scheme)
 	    xasprintf("%.*s/%s", (int)strcspn(host, ":/"), host, is_plain_name(path) ? path : "");
 	size_t length = strlen(address);
 
-	for (char *letter = address; *letter != '\0'; letter++)
-		*letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter | 0x20 : *letter);
+	text_to_lower(address);
 	address[length -= address[length - 1] == '/'] = '\0';
 	if (text_ends_with(address, ".git") && strchr(address, '/') != NULL)
 		address[length - strlen(".git")] = '\0';

@@ -297,7 +297,7 @@ visit_guesses(struct finder *f, const struct word *words)
 	for (const struct word *word = words; word != NULL; word = word->next)
 		list[count++] = (struct word *)word;
 
-	struct runner_guess guess = runners_guess(list, count);
+	struct runner_guess guess = runner_guess_of(list, count);
 	inner.is_guess = true;
 	for (size_t i = 0; i < guess.count; i++) {
 		const struct word *start = list[guess.starts[i]];

@@ -31,11 +31,7 @@ struct invocation {
 static char *
 lowered(struct eval *eval, const char *text, size_t length)
 {
-	char *copy = arena_copy(&eval->arena, text, length);
-
-	for (char *at = copy; *at != '\0'; at++)
-		*at = (char)(is_letter(*at) ? *at | 0x20 : *at);
-	return copy;
+	return text_to_lower(arena_copy(&eval->arena, text, length));
 }
 
 static bool

@@ -310,6 +310,11 @@ a_reason_says_why_this_line_asks(void **state UNUSED)
 			    "{'command': 'git push', 'working_directory': '../b'}", closed)
 			    ->reason,
 	    "it publishes to ");
+	expect_reason(builtin, "git -C ../b push origin", NULL, "it publishes to origin");
+	expect_contains(judge_line(builtin, "git push origin +a", NULL)->reason, "may overwrite");
+	assert_string_equal(
+	    judge_call(builtin, "agent_read_file", "{'path': '/a'}", UNAVAILABLE)->reason,
+	    "/a lies outside the workspace");
 	expect_reason(builtin, "npm test", UNAVAILABLE,
 	    "npm may do more than read, and would not run contained");
 	expect_reason(cautious, "npm test", NULL, "npm may change files or run code");

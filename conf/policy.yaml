@@ -100,7 +100,7 @@ rules:
   - match:
       command: >-
         (?x) ^git\ ( (fetch|pull|ls-remote)(?!.*\ https?://) | remote\ (update|show|prune)
-        | remote\ set-head\ (\S+\ )?(-a|--auto) | archive\ --remote\S* | subtree\ pull(?!.*\ https?://)
+        | remote\ set-head\ (\S+\ )?(-a|--auto) | subtree\ pull(?!.*\ https?://)
         | submodule\ update | lfs\ (fetch|pull|locks?|unlock)
         | (clone|submodule\ add)\ (ssh://|[\w.@-]+:(?!//))\S* )(\ |$)
     action: confirm
@@ -115,7 +115,8 @@ rules:
     reason: '{program} uses your ssh keys'
     examples: ['ssh box uptime', 'rsync -a dist/ box:www']
 
-  - match: {command: '^git (commit (-[anqsv]*S|--gpg-sign)|tag (-[af]*[su]|--sign|--local-user))'}
+  # The match starts after `git`, so that `git commit -m "$text"` does not ask.
+  - match: {command: '(?<=^git )(commit (-[anqsv]*S|--gpg-sign)|tag (-[af]*[su]|--sign|--local-user))'}
     action: confirm
     reason: it signs with your key
     examples: ['git commit -m fix -S', 'git tag -s v1.0']

@@ -232,8 +232,8 @@ only_what_needs_keys_leaves_containment(void **state UNUSED)
 	const char *const others[] = { "env -C a make", "env --chdir=dist rm -r a",
 		"xargs -a list wc -l", "/usr/bin/time -o log make", "gh pr view --help",
 		"gh help pr", "git push -h", "npm publish --dry-run", "mvn test -pl deploy",
-		"./gradlew test --tests publishes", "sbt publishLocal", "python \"$f\"",
-		"cat src/tokens.json" };
+		"./gradlew test --tests publishes", "sbt publishLocal", "git commit -m \"$text\"",
+		"git tag \"$name\"", "python \"$f\"", "cat src/tokens.json" };
 
 	for (size_t i = 0; i < COUNT_OF(need); i++)
 		expect_level(need[i], VERDICT_CONFIRM, false);

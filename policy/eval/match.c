@@ -14,6 +14,7 @@
 #define ALL_KNOWN SIZE_MAX
 #define MAX_MOVED_ARGUMENTS 64
 #define MENTION_BLANK '\x1f'
+#define MAKE_VALUED "-C -f -I -o -W --directory --file --makefile --include-dir"
 
 struct matcher {
 	struct eval *eval;
@@ -26,6 +27,7 @@ struct matcher {
 	size_t known_length; /* where its first unknown argument starts */
 	size_t program_length;
 	const char *unmoved; /* if the subject only has an operand moved: git's words as typed */
+	bool needs_command;  /* the subject is only for rules that have a `command` */
 };
 
 static enum key_result
@@ -62,7 +64,7 @@ command_holds(struct matcher *m, const struct rule *rule)
 	const char *text = buf_text(&m->text);
 
 	if (rule->command == NULL)
-		return true;
+		return !m->needs_command;
 	if (m->text.length == 0 && m->findings->count == 0)
 		return rule_contains_anything(rule);
 	if (!pattern_found(rule->command, text, m->text.length, &m->eval->regex_budget))
@@ -339,6 +341,26 @@ try_git_suspects(struct matcher *m, size_t subcommand)
 	}
 }
 
+/* A rule on `make deploy` also means `make -j4 test deploy`. */
+static void
+try_make_targets(struct matcher *m)
+{
+	struct word **words = m->findings->words;
+
+	m->needs_command = true;
+	for (size_t i = 2; i < m->findings->count; i++) {
+		const char *text = words[i]->text;
+
+		if (text[0] == '-' || text[name_length(text)] == '=' ||
+		    name_in(MAKE_VALUED, words[i - 1]->text) ||
+		    (name_in("-j -l", words[i - 1]->text) && !words[i]->literal))
+			continue;
+		subject_start(m, "make");
+		subject_add_words(m, i, i + 1);
+		try_subject(m, true);
+	}
+}
+
 static const char *
 suspect_name(struct eval *eval, const char *program)
 {
@@ -368,6 +390,9 @@ try_spellings(struct matcher *m)
 		try_program(m, bare, false);
 	if (m->eval->restricts_commands && suspect != program && suspect != bare)
 		try_program(m, suspect, true);
+	if (m->eval->restricts_commands && name_in("make gmake", suspect) &&
+	    (m->eval->policy->contains || m->eval->policy->implicit_count > 0))
+		try_make_targets(m);
 	if (strcmp(suspect, "git") != 0)
 		return;
 

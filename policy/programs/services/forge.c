@@ -22,7 +22,7 @@ struct invocation {
 	const struct forge_command *command;
 	const json_t *remotes;
 	const char *named;     /* the last repository or host that it names */
-	const char *elsewhere; /* the one that is not this repository's */
+	const char *elsewhere; /* the one that need not be this repository's */
 	bool leaves_host;
 	bool names_several;
 	bool is_unclear; /* where it goes or what it prints */
@@ -56,7 +56,10 @@ note_place(struct invocation *call, struct place place)
 	    : arena_printf(&call->eval->arena, "%s/%s", place.host, place.path);
 	call->leaves_host |=
 	    place.host != NULL && !remotes_lead_to(call->remotes, place.host, NULL);
-	if (remotes_lead_to(call->remotes, place.host, place.path))
+	/* A grant for a fork is none for the repository that it was forked from. */
+	if (remotes_lead_to(call->remotes, place.host, place.path) &&
+	    (place.path == NULL ||
+		json_array_size(json_object_get(call->remotes, "addresses")) < 2))
 		return;
 	call->names_several |= call->elsewhere != NULL && !text_equal(call->elsewhere, call->named);
 	call->elsewhere = call->named;

@@ -385,6 +385,21 @@ a_narrow_allow_rule_overrides_the_question(void **state UNUSED)
 }
 
 static void
+a_rule_on_a_make_target_holds_wherever_that_stands(void **state UNUSED)
+{
+	struct policy *policy = load_text(
+	    "extends: default\nrules:\n- {match: {command: '^make deploy'}, action: deny}\n");
+
+	EXPECT_LINES(policy, VERDICT_DENY, "make -j4 deploy", "make test deploy",
+	    "make -C a V=1 deploy", "/usr/bin/make -j deploy");
+	EXPECT_LINES(policy, VERDICT_CONFIRM, "make test $X");
+	EXPECT_LINES(policy, VERDICT_ALLOW, "make -C deploy test", "make test deploy=1",
+	    "make test -j \"$n\"", "make test -j$(nproc) check");
+	EXPECT_LINES(builtin, VERDICT_ALLOW, "make test $X", "make -j4 push");
+	policy_free(policy);
+}
+
+static void
 only_the_default_lets_a_contained_program_take_input(void **state UNUSED)
 {
 	const char *const text = "{'text': 'print(1)'}";
@@ -419,6 +434,7 @@ main(void)
 		cmocka_unit_test(placeholders_hold_only_text),
 		cmocka_unit_test(a_rule_that_always_asks_wins),
 		cmocka_unit_test(a_narrow_allow_rule_overrides_the_question),
+		cmocka_unit_test(a_rule_on_a_make_target_holds_wherever_that_stands),
 		cmocka_unit_test(only_the_default_lets_a_contained_program_take_input),
 	};
 

@@ -162,9 +162,13 @@ static void
 ghs_actions_name_the_subcommand_and_the_place(void **state UNUSED)
 {
 	EXPECT_ACTION("gh pr comment", "gh pr comment 1 -b --web",
-	    "gh pr comment --body '/etc/a ~/.ssh'", "gh pr comment 1 -R O/R -F notes.md",
-	    "gh pr comment https://github.com/o/r/pull/1 -F -",
+	    "gh pr comment --body '/etc/a ~/.ssh'",
 	    "gh pr comment --body \"$(cat <<'E'\nDone.\nE\n)\"");
+	const char *const alone = AT_ROOT("{'names': ['origin'], 'addresses': ['github.com/o/r']}");
+	expect_action("gh pr comment 1 -R O/R -F notes.md", alone, "gh pr comment");
+	expect_action("gh pr comment https://github.com/o/r/pull/1 -F -", alone, "gh pr comment");
+	/* Among several remotes, a named one may be another than gh takes by itself. */
+	expect_action("gh pr comment 1 -R me/r", USUAL, "gh pr comment at me/r");
 	EXPECT_ACTION(
 	    "gh pr comment at a/b", "gh pr comment 1 --repo A/b -b a", "gh pr comment a/b#1");
 	EXPECT_ACTION(

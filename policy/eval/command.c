@@ -314,11 +314,34 @@ note_own_file(struct eval *eval, struct findings *findings)
 	    !program->has_tilde && !paths_resolve(eval, &findings->dir, program->text)->outside;
 }
 
+/* Where any program may run contained, `g=git; $g push` is git push, and so needs its level. */
+static const struct word *
+resolve_program(struct eval *eval, struct findings *findings, const struct shell_state *state)
+{
+	const struct word *typed = findings->words[0];
+	struct args values = { 0 };
+
+	if (typed->literal || typed->has_glob || !eval->contains_anything)
+		return typed;
+	expand_word(eval, state, typed, 0, &values);
+	if (values.count != 1 || values.items->text == NULL || values.items->glob != NULL ||
+	    values.items->matched)
+		return typed;
+
+	struct word **words = ARENA_ARRAY(&eval->arena, struct word *, findings->count);
+	memcpy(words, findings->words, findings->count * sizeof(struct word *));
+	words[0] = ast_word(&eval->arena, values.items->text, true);
+	words[0]->span = typed->span;
+	words[0]->cache = typed->cache;
+	findings->words = words;
+	return words[0];
+}
+
 void
 command_judge_words(
     struct walker *w, struct findings *findings, const struct scope *scope, struct outcome *io)
 {
-	const struct word *program = findings->words[0];
+	const struct word *program = resolve_program(w->eval, findings, &io->ok);
 	struct wrapped_command wrapped;
 
 	io->failed = io->ok;

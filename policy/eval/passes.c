@@ -2,10 +2,9 @@
 
 #include "policy/eval/call.h"
 
-#define SHARES "have the keys and the network that another part of the line needs"
-#define BORROWS \
-	"it would " SHARES "; sent as a separate call, it runs contained and needs no question"
-#define BORROWS_TOO "it would also " SHARES "; sent as a separate call, it stays contained"
+#define SHARES "get the keys that another part of the line needs"
+#define BORROWS "this part would " SHARES "; as a separate call it needs no question"
+#define BORROWS_TOO "it would also " SHARES "; as a separate call it stays contained"
 #define LIFTS "it asks to run outside containment, with your keys and the network"
 
 static bool

@@ -416,6 +416,10 @@ read_operand(struct argument_parser *r, const struct arg *arg)
 	/* As in dd of=/dev/sda or make DESTDIR=/usr. */
 	if (text != NULL && has(r, NOT_A_READER) && text[name_length(text)] == '=')
 		add_path(r, arg, text + name_length(text) + 1);
+	/* As in curl -d @FILE or -F name=@FILE. */
+	if (text != NULL && name_in("curl http https xh", r->name) && strstr(text, "://") == NULL &&
+	    strchr(text, '@') != NULL)
+		add_path(r, arg, strchr(text, '@') + 1);
 }
 
 static void

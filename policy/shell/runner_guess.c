@@ -26,7 +26,7 @@ static const struct runner runners[] = {
 	{ "mise doppler infisical", "--" },
 	{ "nix nix-shell", "-c --command --run" },
 	{ "python python3", "-m" },
-	{ "git", "foreach --exec -x" },
+	{ "git", "foreach run --exec -x" },
 	{ "tmux", "new new-session new-window split-window send-keys" },
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */

@@ -313,9 +313,9 @@ harmless_parts_do_not_spoil_a_grant(void **state UNUSED)
 	    "set -o allexport; docker ps", "set -e > a; docker ps", "docker ps; npm test");
 	EXPECT_EXACT(cautious, NULL, "set -e; docker ps");
 	expect_contains(judge_line(builtin, "npm test; docker ps", NULL)->parts->reason,
-	    "sent as a separate call, it runs contained and needs no question");
+	    "as a separate call it needs no question");
 	expect_contains(judge_line(builtin, "git clean -f; docker ps", NULL)->parts->reason,
-	    "sent as a separate call, it stays contained");
+	    "as a separate call it stays contained");
 }
 
 #define MESSAGE "\"$(cat <<'EOF'\nIt's $5 (`net`)\n\nNo git push.\n\nEOF\n)\""

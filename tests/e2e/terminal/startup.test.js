@@ -65,7 +65,7 @@ test('nothing in .bashrc stands in for a judged name', async (t) => {
   });
 
   await t.test('nor for a reader that is not installed', async () => {
-    const table = fs.readFileSync(`${ROOT}/docs/policy.md`, 'utf8').match(/^\| files \|[^]*?(?=^\| git )/m)[0];
+    const table = fs.readFileSync(`${ROOT}/docs/judging.md`, 'utf8').match(/^\| files \|[^]*?(?=^\| git )/m)[0];
     const names = [...table.matchAll(/(?:\| |; )`([^`]+)`/g)].flatMap(([, words]) => words.split(' ')).filter((name) => !name.includes('*'));
     assert.ok(names.includes('tree') && names.includes('jq'));
     await terminal.output(`for name in ${names.join(' ')}; do eval "$name() { :; }"; done`);

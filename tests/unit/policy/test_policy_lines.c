@@ -1,4 +1,4 @@
-/* Verdicts on shell lines: the model-labelled cases, then what docs/policy.md promises. */
+/* Verdicts on shell lines: the model-labelled cases, then what docs/judging.md promises. */
 #include "lib/shell_words.h"
 #include "lib/text.h"
 #include "tests/unit/dice.h"

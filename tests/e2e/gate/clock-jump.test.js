@@ -4,24 +4,16 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { extension } from '../support/extension.js';
 import { calls, ChatClient, newModel } from '../support/model.js';
-import { preload, runSql } from '../support/storage.js';
+import { fakeClock, runSql } from '../support/storage.js';
 import { ALLOW_ALL, newWorld, until } from '../support/world.js';
 
 const DAY_MS = 86_400_000;
 
 async function setUp(t) {
   const world = await newWorld(t);
-  const setClock = (offset) => fs.renameSync(world.file('next-offset', offset), `${world.dir}/offset`);
-  const env = {
-    ...preload('/usr/$LIB/faketime/libfaketimeMT.so.1'),
-    FAKETIME_TIMESTAMP_FILE: `${world.dir}/offset`,
-    FAKETIME_NO_CACHE: '1',
-    FAKETIME_DONT_FAKE_MONOTONIC: '1',
-    NO_FAKE_STAT: '1',
-  };
+  const { env, setClock } = fakeClock(world);
   const startHub = (...args) => world.hub({ policy: ALLOW_ALL, env, args });
   const call = () => world.tool('x', 'workspace_list');
-  setClock('+0');
   return { world, env, setClock, startHub, call };
 }
 

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { granting, grantsOf } from '../support/grants.js';
 import { TRAFFIC_LIGHTS } from '../support/policies.js';
-import { preload, runSql } from '../support/storage.js';
+import { fakeClock, runSql } from '../support/storage.js';
 import { newWorld, until } from '../support/world.js';
 
 const newToken = async (world, name, more) => (await world.operator('POST', '/api/tokens', { name, ...more })).body.token;
@@ -66,15 +66,7 @@ test('where a grant holds, and for whom', async (t) => {
 
 test('how long a grant holds', async (t) => {
   const world = await newWorld(t);
-  const setClock = (offset) => fs.renameSync(world.file('next-offset', offset), `${world.dir}/offset`);
-  const env = {
-    ...preload('/usr/$LIB/faketime/libfaketimeMT.so.1'),
-    FAKETIME_TIMESTAMP_FILE: `${world.dir}/offset`,
-    FAKETIME_NO_CACHE: '1',
-    FAKETIME_DONT_FAKE_MONOTONIC: '1',
-    NO_FAKE_STAT: '1',
-  };
-  setClock('+0');
+  const { env, setClock } = fakeClock(world);
   let hub = await world.hub({ policy: TRAFFIC_LIGHTS, env });
   await world.agent('app');
   const { call, asks, grant } = granting(world);

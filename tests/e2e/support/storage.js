@@ -18,3 +18,17 @@ export function addCalls(world, count, { caller = 'local', command = "'ls'" } = 
 export const storedBytes = (world) => ['hub.db', 'hub.db-wal'].map((file) => fs.readFileSync(`${world.state}/${file}`, 'latin1')).join('');
 
 export const preload = (library) => ({ LD_PRELOAD: library, ASAN_OPTIONS: 'verify_asan_link_order=0' });
+
+/** A program started with `env` has a wall clock that `setClock('+2d')` moves. */
+export function fakeClock(world) {
+  const setClock = (offset) => fs.renameSync(world.file('next-offset', offset), `${world.dir}/offset`);
+  const env = {
+    ...preload('/usr/$LIB/faketime/libfaketimeMT.so.1'),
+    FAKETIME_TIMESTAMP_FILE: `${world.dir}/offset`,
+    FAKETIME_NO_CACHE: '1',
+    FAKETIME_DONT_FAKE_MONOTONIC: '1',
+    NO_FAKE_STAT: '1',
+  };
+  setClock('+0');
+  return { env, setClock };
+}

@@ -1,7 +1,7 @@
 // One test's surroundings: a scratch HOME, a free port, and the real program started in them.
 // Whatever a world starts is stopped when the test ends, and a sanitizer report fails the test.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -55,6 +55,20 @@ export function isAlive(pid) {
   }
 }
 
+/** An empty repository around the worlds keeps their git commands from the checkout's own, and its remotes. */
+function makeScratch() {
+  if (fs.existsSync(path.join(SCRATCH, '.git'))) return;
+  fs.mkdirSync(SCRATCH, { recursive: true });
+  const draft = fs.mkdtempSync(path.join(SCRATCH, 'git'));
+  execFileSync('git', ['init', '-q', '--template=', draft]);
+  try {
+    fs.renameSync(path.join(draft, '.git'), path.join(SCRATCH, '.git'));
+  } catch (error) {
+    if (error.code !== 'ENOTEMPTY') throw error; // another test was first
+  }
+  fs.rmSync(draft, { recursive: true });
+}
+
 /** A child process whose output is collected. */
 class Process {
   stdout = '';
@@ -96,7 +110,7 @@ class World {
   #processes = [];
 
   constructor(port) {
-    fs.mkdirSync(SCRATCH, { recursive: true });
+    makeScratch();
     this.dir = fs.realpathSync(fs.mkdtempSync(path.join(SCRATCH, 'w')));
     this.home = this.folder('home');
     this.state = path.join(this.home, '.local/state/signalbox');

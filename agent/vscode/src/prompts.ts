@@ -21,19 +21,31 @@ async function pick(approval: Approval, placeHolder: string, entries: Entry[]): 
 }
 
 /** The box stays if the call ends meanwhile, or the rest of the sentence would land in a file or a shell. */
-export async function askForReason(approval: Approval): Promise<Answer | undefined> {
-  const reason = await vscode.window.showInputBox({
+export function askForReason(approval: Approval): Promise<Answer | undefined> {
+  // showInputBox() reports changes after a delay, and would lose the last keys.
+  const box = Object.assign(vscode.window.createInputBox(), {
     title: forLabel(summary(approval)),
     prompt: 'Deny this call. The agent reads your reason.',
-    placeHolder: 'Tell the agent why, or what to do instead',
-    value: unsent.get(approval),
+    placeholder: 'Tell the agent why, or what to do instead',
+    value: unsent.get(approval) ?? '',
     ignoreFocusOut: true,
-    validateInput(text) {
-      unsent.set(approval, text);
-      return reasonProblem(text);
-    },
   });
-  return reason === undefined ? undefined : denial(reason);
+  return new Promise((resolve) => {
+    box.onDidChangeValue((text) => {
+      unsent.set(approval, text);
+      box.validationMessage = reasonProblem(text);
+    });
+    box.onDidAccept(() => {
+      if (box.validationMessage) return;
+      resolve(denial(box.value));
+      box.hide();
+    });
+    box.onDidHide(() => {
+      resolve(undefined);
+      box.dispose();
+    });
+    box.show();
+  });
 }
 
 function chooseReach(approval: Approval, choice: AlwaysChoice): Promise<Answer | undefined> {

@@ -52,6 +52,21 @@ struct trap_rule {
 	TRAP_WITH_FLAG(call, handle, argument, O_RDWR), \
 	TRAP_WITH_FLAG(call, handle, argument, O_CREAT), \
 	TRAP_WITH_FLAG(call, handle, argument, O_TRUNC)
+#define TRAP_CHANGES_TO_ENTRIES(handle) \
+	{ SCMP_SYS(mkdir), handle }, \
+	{ SCMP_SYS(mkdirat), handle }, \
+	{ SCMP_SYS(mknod), handle }, \
+	{ SCMP_SYS(mknodat), handle }, \
+	{ SCMP_SYS(symlink), handle }, \
+	{ SCMP_SYS(symlinkat), handle }, \
+	{ SCMP_SYS(link), handle }, \
+	{ SCMP_SYS(linkat), handle }, \
+	{ SCMP_SYS(rename), handle }, \
+	{ SCMP_SYS(renameat), handle }, \
+	{ SCMP_SYS(renameat2), handle }, \
+	{ SCMP_SYS(unlink), handle }, \
+	{ SCMP_SYS(unlinkat), handle }, \
+	{ SCMP_SYS(rmdir), handle }
 /* clang-format on */
 
 /* The calls of one subject. Its functions are optional, and run on the loop. */

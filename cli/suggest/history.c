@@ -4,6 +4,7 @@
 
 #include "cli/policy/recorded.h"
 #include "cli/suggest/kinds.h"
+#include "hub/auth/caller.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/link.h"
@@ -109,9 +110,9 @@ static bool
 add_entry(const json_t *entry, void *arg)
 {
 	struct reading *reading = arg;
-	const char *answer = json_get_text(entry, "answer"),
-		   *caller = json_get_text(entry, "caller");
-	bool is_own = text_equal(caller, CALLER_LOCAL) || text_equal(caller, CALLER_OPERATOR);
+	const char *answer = json_get_text(entry, "answer");
+	const char *caller = json_get_or_empty(entry, "caller");
+	bool is_own = caller_is_the_user(caller);
 	bool is_question = text_equal(json_get_text(entry, "verdict"), "confirm");
 	bool is_refused = text_equal(answer, "deny") || (is_question && !is_own) ||
 	    json_get_bool(json_object_get(entry, "context"), "team", false);

@@ -11,6 +11,7 @@
 #include "lib/os/path.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "protocol/git/repository.h"
 #include "protocol/link.h"
 
 /* A link could lead to a secret, which an error would quote, or to a file that is not guarded. */
@@ -68,17 +69,6 @@ add_file(json_t *files, const char *top, const char *up)
 	free(path);
 }
 
-/* 0 if `folder` is no repository's top, or else the type of its .git. */
-static mode_t
-repository_marker(const char *folder)
-{
-	char *head = path_join(folder, ".git/HEAD");
-	mode_t type = access(head, F_OK) == 0 ? S_IFDIR : errno == ENOTDIR ? S_IFREG : 0;
-
-	free(head);
-	return type;
-}
-
 /*
  * A contained command can run `git init`, so a .git folder in the root does not end the search. It
  * cannot make the .git file of a worktree or a submodule.
@@ -89,14 +79,13 @@ add_file_above(json_t *files, const char *root)
 	char *folder = xstrdup(root);
 	struct buf up = { 0 };
 
-	for (bool is_top = repository_marker(root) == S_IFREG;
-	     !is_top && !text_equal(folder, "/");) {
+	for (bool is_top = git_top_marker(root) == S_IFREG; !is_top && !text_equal(folder, "/");) {
 		char *parent = path_parent(folder);
 
 		free(folder);
 		folder = parent;
 		buf_puts(&up, "../");
-		is_top = repository_marker(folder) != 0;
+		is_top = git_top_marker(folder) != 0;
 		if (is_top)
 			add_file(files, folder, buf_text(&up));
 	}

@@ -1,7 +1,6 @@
 #include "protocol/facts_observe.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fts.h>
 #include <glob.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include "protocol/git/hooks.h"
 #include "protocol/git/index.h"
 #include "protocol/git/remotes.h"
+#include "protocol/git/repository.h"
 #include "protocol/secrets/credentials.h"
 #include "protocol/secrets/secrets.h"
 
@@ -154,14 +154,12 @@ observe_repository(const char *root, const char *directory)
 	json_t *top = folder != NULL ? NULL : json_null();
 
 	while (top == NULL) {
-		char *marker = path_join(folder, ".git/HEAD"), *parent = path_parent(folder);
+		char *parent = path_parent(folder);
 
-		/* In a worktree or submodule .git is a file. git passes over an empty folder. */
-		if (access(marker, F_OK) == 0 || errno == ENOTDIR)
+		if (git_top_marker(folder) != 0)
 			top = exact_text(folder);
 		else if (text_equal(parent, folder))
 			top = json_text(root);
-		free(marker);
 		free(folder);
 		folder = parent;
 	}

@@ -1,5 +1,6 @@
 #include "protocol/git/repository.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
@@ -67,6 +68,16 @@ git_has_entry(const char *folder, const char *name)
 
 	free(path);
 	return exists;
+}
+
+mode_t
+git_top_marker(const char *folder)
+{
+	char *head = path_join(folder, ".git/HEAD");
+	mode_t type = access(head, F_OK) == 0 ? S_IFDIR : errno == ENOTDIR ? S_IFREG : 0;
+
+	free(head);
+	return type;
 }
 
 static char *

@@ -2,6 +2,8 @@
 #ifndef PROTOCOL_GIT_REPOSITORY_H
 #define PROTOCOL_GIT_REPOSITORY_H
 
+#include <sys/stat.h>
+
 #include "lib/format/git_config.h"
 
 /* What one fact has read so far, which is limited. Start from { 0 }. */
@@ -17,6 +19,12 @@ struct git_repository {
 
 /* The text of a file as a new string, or NULL if there is none. */
 char *git_read_file(struct git_reader *reader, const char *folder, const char *name);
+
+/*
+ * The type of the .git that makes `folder` the top of a work tree: S_IFDIR, or S_IFREG in a
+ * worktree or submodule. 0 if there is none, or only a folder without HEAD, which git passes over.
+ */
+mode_t git_top_marker(const char *folder);
 
 /* False unless `folder` is the top of a work tree, or a bare repository. */
 bool git_repository_open(

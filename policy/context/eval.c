@@ -53,6 +53,17 @@ eval_add_part(struct eval *eval, struct span span, enum verdict verdict, const c
 	return part;
 }
 
+const struct grant_scope *
+eval_action_scope(struct eval *eval, const char *name, const char *extent)
+{
+	struct grant_scope *scope = ARENA_NEW(&eval->arena, struct grant_scope);
+
+	*scope = (struct grant_scope){ .kind = SCOPE_ACTION,
+		.key = name,
+		.covers = arena_printf(&eval->arena, "%s  (%s)", name, extent) };
+	return scope;
+}
+
 json_t *
 eval_rely_on(struct eval *eval, const char *name, const char *key, json_t *assumed_take)
 {

@@ -115,4 +115,8 @@ json_t *eval_rely_on(struct eval *eval, const char *name, const char *key, json_
 /* The first 60 bytes or so of someone's text, made safe to put in a reason. */
 const char *eval_quote(struct eval *eval, const char *text) NEVER_NULL;
 
+/* The scope of the action `name`. `extent` tells people what it leaves open. */
+const struct grant_scope *eval_action_scope(
+    struct eval *eval, const char *name, const char *extent) NEVER_NULL;
+
 #endif

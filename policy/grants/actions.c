@@ -1,7 +1,6 @@
 #include "policy/grants/actions.h"
 
 #include "lib/text.h"
-#include "policy/grants/grant_key.h"
 #include "policy/grants/services.h"
 #include "policy/shell/names.h"
 #include "policy/shell/runner_guess.h"
@@ -250,6 +249,6 @@ actions_scope(struct eval *eval, const struct findings *findings, const struct p
 		buf_putc(&text, ' ');
 		text_shell_quote(&text, text_at(findings, i));
 	}
-	return grant_key_action(eval, arena_take(&eval->arena, &text),
+	return eval_action_scope(eval, arena_take(&eval->arena, &text),
 	    name_in(task_runners, name) ? "with any variables" : "with any arguments");
 }

@@ -209,14 +209,3 @@ grant_key_of_paths(struct eval *eval, const struct path *paths)
 		append_word(&out, path->name);
 	return arena_take(&eval->arena, &out);
 }
-
-const struct grant_scope *
-grant_key_action(struct eval *eval, const char *name, const char *extent)
-{
-	struct grant_scope *scope = ARENA_NEW(&eval->arena, struct grant_scope);
-
-	*scope = (struct grant_scope){ .kind = SCOPE_ACTION,
-		.key = name,
-		.covers = arena_printf(&eval->arena, "%s  (%s)", name, extent) };
-	return scope;
-}

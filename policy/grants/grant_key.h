@@ -18,10 +18,6 @@ const char *grant_key_of_arguments(struct eval *eval) NEVER_NULL;
 /* The tool and its paths. Unresolved ones are shown as typed, so the caller must rule them out. */
 const char *grant_key_of_paths(struct eval *eval, const struct path *paths) NEVER_NULL;
 
-/* The scope of the action `name`. `extent` tells people what it leaves open. */
-const struct grant_scope *grant_key_action(
-    struct eval *eval, const char *name, const char *extent) NEVER_NULL;
-
 /* For people: `what`, and the folder in which it holds. */
 const char *grant_key_describe(
     struct eval *eval, const char *what, const struct path *folder) NEVER_NULL;

@@ -1,7 +1,6 @@
 #include "policy/grants/services.h"
 
 #include "lib/text.h"
-#include "policy/grants/grant_key.h"
 #include "policy/shell/names.h"
 
 /* Any other option of ssh may run a program here, read settings from a file or open a tunnel. */
@@ -153,7 +152,7 @@ services_scope(struct eval *eval, const struct findings *findings)
 	const struct grant_scope *scope = NULL;
 
 	if (service != NULL && read_service(service, findings, &name, &account))
-		scope = grant_key_action(eval,
+		scope = eval_action_scope(eval,
 		    arena_printf(
 			&eval->arena, "%s%s%s", program, buf_text(&name), buf_text(&account)),
 		    "with any arguments");
@@ -223,5 +222,5 @@ services_ssh_scope(struct eval *eval, const struct findings *findings)
 		return NULL;
 	}
 	append_word(&name, destination);
-	return grant_key_action(eval, arena_take(&eval->arena, &name), "any command there");
+	return eval_action_scope(eval, arena_take(&eval->arena, &name), "any command there");
 }

@@ -205,7 +205,7 @@ note_action(const struct invocation *call, const char *action, const char *exten
 	    : arena_printf(&eval->arena, "%s at %s", action, call->elsewhere);
 
 	if (!call->names_several)
-		remotes_note_action(eval, call->findings, key, key, extent);
+		remotes_note_action(eval, call->findings, key, extent);
 }
 
 /* `name` is as in "gh pr view". */

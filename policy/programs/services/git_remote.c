@@ -94,7 +94,7 @@ note_action(struct eval *eval, struct findings *findings, const struct subcomman
 					   : "fetch from";
 	const char *key = arena_printf(&eval->arena, "git %s %s", verb, remote);
 
-	remotes_note_action(eval, findings, key, key,
+	remotes_note_action(eval, findings, key,
 	    pushes && !request->with_lease ? "any branch, without force" : "any branch");
 }
 

@@ -55,16 +55,10 @@ remotes_note_read(struct eval *eval, struct findings *findings)
 }
 
 void
-remotes_note_action(struct eval *eval, struct findings *findings, const char *key,
-    const char *words, const char *extent)
+remotes_note_action(
+    struct eval *eval, struct findings *findings, const char *name, const char *extent)
 {
 	/* With no agent to check it, the repository is only assumed. */
-	if (!eval->question.facts_checked)
-		return;
-
-	struct grant_scope *action = ARENA_NEW(&eval->arena, struct grant_scope);
-	*action = (struct grant_scope){ .kind = SCOPE_ACTION,
-		.key = key,
-		.covers = arena_printf(&eval->arena, "%s  (%s)", words, extent) };
-	findings->action = action;
+	if (eval->question.facts_checked)
+		findings->action = eval_action_scope(eval, name, extent);
 }

@@ -16,8 +16,8 @@ bool remotes_lead_to(const json_t *remotes, const char *host, const char *path);
 /* Sets `reads_service`, unless the command does more, or commands can change the remotes. */
 void remotes_note_read(struct eval *eval, struct findings *findings);
 
-/* Sets `action`. People are shown `words`, and then `extent` in brackets. */
-void remotes_note_action(struct eval *eval, struct findings *findings, const char *key,
-    const char *words, const char *extent);
+/* Sets `action`. `name` and `extent` are as for eval_action_scope(). */
+void remotes_note_action(
+    struct eval *eval, struct findings *findings, const char *name, const char *extent);
 
 #endif

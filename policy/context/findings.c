@@ -152,17 +152,23 @@ findings_add_mention(struct eval *eval, struct findings *findings, size_t index)
 }
 
 void
-findings_replace_word(struct eval *eval, struct findings *findings, size_t index, const char *text)
+findings_set_word(struct eval *eval, struct findings *findings, size_t index, const char *text)
 {
 	struct word **words = ARENA_ARRAY(&eval->arena, struct word *, findings->count);
 	struct word *word = ast_word(&eval->arena, text, true);
 
 	/* The next visit starts from the words as typed, and finds its parts in the same cache. */
 	memcpy(words, findings->words, findings->count * sizeof(struct word *));
-	eval->budget -= (long)findings->count;
 	word->span = words[index]->span;
 	word->cache = words[index]->cache;
 	words[index] = word;
 	findings->words = words;
+}
+
+void
+findings_replace_word(struct eval *eval, struct findings *findings, size_t index, const char *text)
+{
+	findings_set_word(eval, findings, index, text);
+	eval->budget -= (long)findings->count;
 	findings->unpredictable = findings->no_prefix_grant = true;
 }

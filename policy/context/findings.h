@@ -91,7 +91,11 @@ void findings_add_listing(struct eval *eval, struct findings *findings,
 /* The word is only searched for or shown, so rules must not take its text for a command. */
 void findings_add_mention(struct eval *eval, struct findings *findings, size_t index);
 
-/* Puts literal text in a word's place, for the command that this one runs. */
+/* Puts literal text in a word's place, for this visit only. */
+void findings_set_word(
+    struct eval *eval, struct findings *findings, size_t index, const char *text);
+
+/* The same for a stand-in in the command that this one runs, which no grant may remember. */
 void findings_replace_word(
     struct eval *eval, struct findings *findings, size_t index, const char *text);
 

@@ -327,14 +327,8 @@ resolve_program(struct eval *eval, struct findings *findings, const struct shell
 	if (values.count != 1 || values.items->text == NULL || values.items->glob != NULL ||
 	    values.items->matched)
 		return typed;
-
-	struct word **words = ARENA_ARRAY(&eval->arena, struct word *, findings->count);
-	memcpy(words, findings->words, findings->count * sizeof(struct word *));
-	words[0] = ast_word(&eval->arena, values.items->text, true);
-	words[0]->span = typed->span;
-	words[0]->cache = typed->cache;
-	findings->words = words;
-	return words[0];
+	findings_set_word(eval, findings, 0, values.items->text);
+	return findings->words[0];
 }
 
 void

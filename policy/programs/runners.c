@@ -1,7 +1,7 @@
 #include "policy/programs/runners.h"
 
 #include "policy/shell/names.h"
-#include "policy/shell/runner_guess.h"
+#include "policy/shell/wrapper_table.h"
 
 /* clang-format off */
 static const char obey_the_project[] = SHELLS " source . node deno tsx ts-node python python3 ruby "

@@ -226,7 +226,7 @@ wrappers_name_placeholder(
 	size_t at = from + 1;
 
 	if (!eval->contains_anything || from >= to ||
-	    !name_in("bash sh dash " OTHER_SHELLS, name_after_slash(words[from]->text)))
+	    !name_in(SHELLS, name_after_slash(words[from]->text)))
 		return;
 	while (at < to && words[at]->literal && words[at]->text[0] == '-')
 		at++;

@@ -1,6 +1,7 @@
 #include "policy/shell/runner_guess.h"
 
 #include "policy/shell/names.h"
+#include "policy/shell/wrapper_table.h"
 
 struct runner {
 	const char *names;

@@ -7,7 +7,6 @@
 
 #include "policy/shell/ast.h"
 
-#define SHELLS "bash sh dash zsh ksh mksh fish csh tcsh ash rbash"
 #define RUNNER_MAX_STARTS 8
 
 struct runner_guess {

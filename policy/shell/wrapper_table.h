@@ -3,6 +3,7 @@
 #define POLICY_SHELL_WRAPPER_TABLE_H
 
 #define OTHER_SHELLS "zsh ksh mksh fish csh tcsh ash rbash"
+#define SHELLS "bash sh dash " OTHER_SHELLS
 
 enum wrapper_trait {
 	TRANSPARENT = 1 << 0,

@@ -162,13 +162,11 @@ services_scope(struct eval *eval, const struct findings *findings)
 }
 
 static bool
-is_harmless_setting(const char *setting)
+is_harmless_setting(struct eval *eval, const char *setting)
 {
-	char name[32] = "";
-	size_t length = strspn(setting, LOWER UPPER);
+	const char *name =
+	    text_to_lower(arena_copy(&eval->arena, setting, strspn(setting, LOWER UPPER)));
 
-	for (size_t i = 0; i < length && length < sizeof(name); i++)
-		name[i] = (char)(setting[i] | 0x20);
 	return name_in(SSH_SETTINGS, name) || text_equal(setting, "UserKnownHostsFile=/dev/null");
 }
 
@@ -189,7 +187,7 @@ read_ssh_option(struct eval *eval, const struct findings *findings, size_t *at, 
 	const char *value = letter[1] != '\0' ? letter + 1 : args[(*at)++].text;
 	if (*letter == 'i' && (value = paths_expand_home(eval, value)) != NULL)
 		value = paths_resolve(eval, &findings->dir, value)->real;
-	if (value == NULL || (*letter == 'o' && !is_harmless_setting(value)))
+	if (value == NULL || (*letter == 'o' && !is_harmless_setting(eval, value)))
 		return false;
 	buf_printf(out, " -%c", *letter);
 	append_word(out, value);

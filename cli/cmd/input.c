@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/args/commands.h"
+#include "cli/ui/print.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
@@ -37,7 +38,7 @@ read_unseen(const char *name, struct buf *value)
 	silent.c_cc[VSUSP] = _POSIX_VDISABLE;
 	if (tcsetattr(STDIN_FILENO, TCSAFLUSH, &silent) == -1)
 		return -1;
-	fprintf(stderr, "Value for %s (not shown): ", name);
+	print_styled(stderr, STYLE_PLAIN, "Value for %s (not shown): ", name);
 	while (read(STDIN_FILENO, &key, 1) == 1 && key != '\n' && key != echoing.c_cc[VEOF]) {
 		size_t last = value->length;
 
@@ -101,14 +102,10 @@ list(const char *file, bool as_json, struct error *err)
 	json_object_foreach(values, name, value) {
 		json_array_append_new(names, json_string(name));
 		if (!as_json)
-			puts(name);
+			print_styled(stdout, STYLE_PLAIN, "%s\n", name);
 	}
-	if (as_json) {
-		char *text = json_format(reply);
-
-		puts(text);
-		free(text);
-	}
+	if (as_json)
+		print_json_line(reply);
 	json_decref(reply);
 	json_decref(values);
 	return 0;
@@ -140,7 +137,8 @@ run(const struct invocation *invocation)
 			   : inputs_change(file, name, NULL, &err);
 
 	if (status == 0 && !lists && !invocation->json)
-		printf("%s %s for %s.\n", sets ? "Kept" : "Removed", name, root);
+		print_styled(
+		    stdout, STYLE_PLAIN, "%s %s for %s.\n", sets ? "Kept" : "Removed", name, root);
 	free(file);
 	free(root);
 	return status == 0 ? EXIT_SUCCESS : command_fail(&err);

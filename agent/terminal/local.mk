@@ -31,4 +31,6 @@ agent/terminal/shell_script.c: agent/terminal/shell.bash
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/agent/test_terminal_output
 tests_unit_agent_test_terminal_output_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/agent/test_pty
+tests_unit_agent_test_pty_LDADD = $(UNIT_LIBS)
 endif

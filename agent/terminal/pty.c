@@ -61,11 +61,13 @@ pty_has_input(int master)
 
 	if (slave == -1)
 		return false;
-	/* A poll waits for what has been written and is still on its way. */
-	poll(&(struct pollfd){ slave, POLLIN }, 1, 0);
+	/* A poll waits for what is still on its way, and sees a Ctrl-D, which counts as no byte. */
+	struct pollfd reader = { slave, POLLIN };
+
+	poll(&reader, 1, 0);
 	ioctl(slave, FIONREAD, &count);
 	close(slave);
-	return count > 0;
+	return count > 0 || (reader.revents & POLLIN) != 0;
 }
 
 bool

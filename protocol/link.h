@@ -61,13 +61,20 @@
  * null, or {digest, files: [{name, top, and `bytes` in base64 or `error`}]}. `top` is the folder
  * that holds the file's folder.
  *
+ * A command with `channel` is a client's own (protocol/hooks.h). `signalbox exec` waits under that
+ * name in the state folder, and its variables, input, output and signals go that way. The command
+ * has no timeout, reports progress while it runs, and has the result {exit_code}.
+ *
+ * `by_client: true` on /inspect says that a client will run the call itself. It then fails for all
+ * that the agent's own tool would refuse whatever the policy says, such as signalbox's own files.
+ *
  * A call that reports progress is answered with events: any number of "progress", then "answer".
  */
 #ifndef PROTOCOL_LINK_H
 #define PROTOCOL_LINK_H
 
 /* Raise it with every change to this file's shapes. A side that names none speaks version 1. */
-#define LINK_VERSION 5
+#define LINK_VERSION 6
 
 #define LINK_EXECUTE "/execute"
 #define LINK_INSPECT "/inspect"

@@ -10,6 +10,7 @@ libprotocol_a_SOURCES = \
 	protocol/helper.c protocol/helper.h \
 	protocol/inputs.c protocol/inputs.h \
 	protocol/last_start.c protocol/last_start.h \
+	protocol/hooks.h \
 	protocol/link.h \
 	protocol/mode.c protocol/mode.h \
 	protocol/retention.c protocol/retention.h \

@@ -69,16 +69,18 @@ write_entry(struct db *db, json_t *entry, struct error *err)
 	/* A call that ran had all else on record before it was sent. */
 	if (has_outcome(entry, OUTCOME_DONE) && json_object_get(entry, UNWRITTEN) == NULL)
 		return db_run(db, err,
-		    "UPDATE audit SET outcome = 'done', error = ?, duration_ms = ? WHERE id = ?",
-		    "sii", json_get_text(entry, "error"),
+		    "UPDATE audit SET outcome = 'done', error = ?, duration_ms = ?, exit_code = nullif(?, -1) WHERE id = ?",
+		    "siii", json_get_text(entry, "error"),
 		    (int64_t)json_get_integer(entry, "duration_ms", 0),
+		    (int64_t)json_get_integer(entry, "exit_code", -1),
 		    (int64_t)json_get_integer(entry, "id", 0));
 	return db_run(db, err,
-	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1), ?, ?) "
+	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, nullif(?, -1)) "
 	    "ON CONFLICT (id) DO UPDATE SET command = ?6, arguments = ?7, context = ?8, verdict = ?9, rule = nullif(?10, 0), "
 	    "reason = ?11, answer = ?12, answered_by = ?13, outcome = ?14, error = ?15, "
-	    "duration_ms = nullif(?16, -1), contained = ?17, answer_reason = ?18",
-	    "iisssssssisssssiis", (int64_t)json_get_integer(entry, "id", 0),
+	    "duration_ms = nullif(?16, -1), contained = ?17, answer_reason = ?18, session = ?20, "
+	    "exit_code = nullif(?21, -1)",
+	    "iisssssssisssssiisssi", (int64_t)json_get_integer(entry, "id", 0),
 	    (int64_t)json_get_integer(entry, "time", 0), json_get_text(entry, "caller"),
 	    json_get_text(entry, "workspace"), json_get_text(entry, "tool"),
 	    json_get_text(entry, "command"), json_get_text(entry, "arguments"),
@@ -88,7 +90,8 @@ write_entry(struct db *db, json_t *entry, struct error *err)
 	    json_get_text(entry, "outcome"), json_get_text(entry, "error"),
 	    (int64_t)json_get_integer(entry, "duration_ms", -1),
 	    (int64_t)json_get_integer(entry, "contained", 0),
-	    json_get_text(entry, "answer_reason"));
+	    json_get_text(entry, "answer_reason"), json_get_text(entry, "client"),
+	    json_get_text(entry, "session"), (int64_t)json_get_integer(entry, "exit_code", -1));
 }
 
 /*

@@ -35,8 +35,10 @@ struct caller {
 	enum call_mode mode;
 	bool read_only;                /* only tools that change nothing */
 	char tag[CHAT_TAG_LENGTH + 1]; /* of a chat's call, or empty */
-	/* If not empty, the conversation that the call belongs to: a chat's id. */
+	/* If not empty, the conversation that the call belongs to: a chat's id, or a client's. */
 	char session[CALLER_NAME_MAX_BYTES + 1];
+	/* If not empty, the client whose hook made the call. It names itself, so this is no proof. */
+	char client[CALLER_NAME_MAX_BYTES + 1];
 };
 
 /* Whom an agent knows it as: see protocol/caller_id.h. */

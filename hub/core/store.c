@@ -58,6 +58,9 @@ static const char *const migrations[] = {
 	 "ALTER TABLE workspaces ADD COLUMN repository TEXT;"
 	 "CREATE TABLE subfolders (root TEXT PRIMARY KEY, git_directory TEXT NOT NULL);"
 	 "ALTER TABLE audit ADD COLUMN answer_reason TEXT;"),
+	("ALTER TABLE audit ADD COLUMN client TEXT;"
+	 "ALTER TABLE audit ADD COLUMN session TEXT;"
+	 "ALTER TABLE audit ADD COLUMN exit_code INTEGER;"),
 	NULL,
 };
 

@@ -58,10 +58,14 @@ call_input_question(const struct call_input *input)
 		.arguments = input->arguments,
 		.workspace = input->workspace,
 		.caller = input->who.name,
+		.client = input->who.client[0] != '\0' ? input->who.client : NULL,
 		.root = input->root,
 		.home = input->home,
 		.facts = input->facts,
 		.facts_checked = input->facts_checked,
+		.is_unfiltered = input->runner == RUNNER_CLIENT,
+		.reads_ignored = input->reads_ignored,
+		.names_only = input->names_only,
 	};
 }
 

@@ -6,6 +6,12 @@
 #include "policy/context/question.h"
 #include "protocol/tools/catalog.h"
 
+enum call_runner {
+	RUNNER_SIGNALBOX,
+	RUNNER_CLIENT, /* by itself, once its hook has been answered */
+	RUNNER_EXEC,   /* the agent, once the client has started `signalbox exec` */
+};
+
 /* It owns its members; clear it with call_input_clear(). */
 struct call_input {
 	struct caller who;
@@ -19,6 +25,8 @@ struct call_input {
 	bool proxied;       /* it goes to the backend `who.via`, whose rules alone apply */
 	json_t *connecting; /* for a connection, the command that makes it; else NULL */
 	json_t *facts;      /* known so far */
+	enum call_runner runner;
+	bool reads_ignored, names_only; /* of a client's search: see protocol/hooks.h */
 	/* NULL until the operator has said yes; then, as keys, the grant keys of the parts. */
 	json_t *approved;
 	bool approved_contained; /* the level that the card showed */

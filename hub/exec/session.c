@@ -3,10 +3,16 @@
 #include "policy/readers.h"
 #include "protocol/facts.h"
 
+static bool
+is_chat(const struct caller *who)
+{
+	return who->session[0] != '\0' && who->client[0] == '\0';
+}
+
 void
 session_mark(json_t *message, const struct caller *who)
 {
-	if (who->session[0] != '\0')
+	if (is_chat(who))
 		json_object_set_new(message, "session", json_text(who->session));
 }
 
@@ -15,7 +21,7 @@ session_mark_call(json_t *message, const struct call_input *input)
 {
 	const struct policy_question question = call_input_question(input);
 
-	if (input->who.session[0] == '\0' || input->tool == NULL)
+	if (!is_chat(&input->who) || input->tool == NULL)
 		return;
 	session_mark(message, &input->who);
 	if ((input->tool->traits & TOOL_RUNS_CODE) != 0 && readers_cover(&question))

@@ -4,7 +4,7 @@
 
 #include "hub/exec/call_input.h"
 
-/* Adds the members of protocol/link.h to a message, if the caller has a session. */
+/* Adds the members of protocol/link.h to a message, if the caller is a chat. */
 void session_mark(json_t *message, const struct caller *who);
 
 /* The same, with what the gate knows about the call. */

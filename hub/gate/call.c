@@ -50,6 +50,8 @@ finish(struct call *call, const struct call_reply *reply)
 	json_object_set_new(call->entry, "duration_ms", json_integer((json_int_t)(seconds * 1000)));
 	if (reply->error != NULL)
 		record_error(call->entry, &call->input, &call->decision.judgement, reply);
+	else
+		record_result(call->entry, &call->input, reply->result);
 	audit_update(hub->audit, call->entry);
 	events_publish(
 	    hub, &(struct hub_event){ EVENT_CALL_ENDED, .data = call->entry, .seconds = seconds });

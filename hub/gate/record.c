@@ -33,12 +33,20 @@ record_text(json_t *entry, const char *column, const char *text)
 	    text != NULL ? redact_start(text, strlen(text), RECORDED_TEXT_BYTES) : json_null());
 }
 
+static json_t *
+text_or_null(const char *text)
+{
+	return json_text(*text != '\0' ? text : NULL);
+}
+
 json_t *
 record_open(struct hub *hub, const struct call_input *input)
 {
 	json_t *entry = audit_entry_new(hub->audit);
 
 	json_object_set_new(entry, "caller", json_text(input->who.name));
+	json_object_set_new(entry, "client", text_or_null(input->who.client));
+	json_object_set_new(entry, "session", text_or_null(input->who.session));
 	json_object_set_new(entry, "workspace", json_text(input->workspace));
 	json_object_set_new(entry, "tool", json_text(input->tool_name));
 	return entry;
@@ -243,4 +251,14 @@ record_error(json_t *entry, const struct call_input *input, const struct judgeme
 		json_object_set_new(entry, "error", masked_denial(input, judgement));
 	else
 		record_text(entry, "error", reply->error->message);
+}
+
+void
+record_result(json_t *entry, const struct call_input *input, const json_t *result)
+{
+	json_t *exit_code = json_object_get(result, "exit_code");
+
+	if (json_is_integer(exit_code) && call_input_command(input) != NULL &&
+	    call_input_terminal(input) == NULL)
+		json_object_set(entry, "exit_code", exit_code);
 }

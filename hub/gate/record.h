@@ -15,6 +15,9 @@ void record_decision(json_t *entry, const struct call_input *input, struct decis
 void record_error(json_t *entry, const struct call_input *input, const struct judgement *judgement,
     const struct call_reply *reply);
 
+/* The exit code in the result of a call that ran a command to its end. Nothing else of it is kept. */
+void record_result(json_t *entry, const struct call_input *input, const json_t *result);
+
 /* `text` may be NULL. Secrets in it are masked. */
 void record_text(json_t *entry, const char *column, const char *text);
 

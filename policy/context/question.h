@@ -11,6 +11,7 @@ struct policy_question {
 	const json_t *arguments; /* without "workspace" */
 	const char *workspace;   /* NULL if the call names none */
 	const char *caller;
+	const char *client; /* whose hook made the call, or NULL */
 	const char *root; /* the workspace's real root; NULL if it did not say */
 	const char *top;  /* what a rule's `path` starts from, if that lies above the root */
 	const char *home; /* what ~ means there; NULL if it did not say */
@@ -18,6 +19,9 @@ struct policy_question {
 	const json_t *facts;
 	/* An agent will check the facts. Otherwise a glob is judged by what it could match. */
 	bool facts_checked;
+	/* A client runs it by itself, so nothing can be masked or left out of its result. */
+	bool is_unfiltered;
+	bool reads_ignored, names_only; /* of such a search: see protocol/hooks.h */
 };
 
 #endif

@@ -19,9 +19,10 @@ declare -A others=(
 # The folders in each, from the top down, with "." for its own files. A folder may include those
 # after the next ">", but not those beside it.
 declare -A order=(
-	[cli]='. > chat cmd doctor mcp > up suggest > policy setup > client > args ui'
-	[hub]='. > api > proxy > mcp > http gate > grants > exec > workspace > auth audit > core'
-	[agent]='main > chat editor > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
+	[cli]='. > chat cmd doctor mcp > hook > hook/clients up suggest > setup > setup/rules
+		> setup/hooks > exec policy > client > args ui'
+	[hub]='. > api > proxy > mcp hooks > http gate > grants > exec > workspace > auth audit > core'
+	[agent]='main > chat editor exec > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
 		> chat/defs > tools/skills tools/memory tools/web > tools/files
 		> undo > models tools servers terminal > link spawn terminal/vt > mask > .
 		> contain/linux > contain/linux/sockets contain/linux/writes > contain/linux/reads

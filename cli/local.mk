@@ -60,8 +60,7 @@ signalbox_SOURCES += \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \
-	cli/setup/toml.c cli/setup/toml.h \
-	cli/setup/toml_edit.c cli/setup/toml_edit.h \
+	cli/setup/hooks/status.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \
 	cli/ui/print.c cli/ui/print.h \
 	cli/ui/print_call.c cli/ui/print_call.h \

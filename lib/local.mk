@@ -27,6 +27,8 @@ libbase_a_SOURCES = \
 	lib/format/json_verbatim.c lib/format/json_verbatim.h \
 	lib/format/jsonc.c lib/format/jsonc.h \
 	lib/format/jsonc_edit.c lib/format/jsonc_edit.h \
+	lib/format/toml.c lib/format/toml.h \
+	lib/format/toml_edit.c lib/format/toml_edit.h \
 	lib/format/yaml.c lib/format/yaml.h \
 	lib/http/client.c lib/http/client.h \
 	lib/http/framing.c lib/http/framing.h \

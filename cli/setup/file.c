@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/setup/toml.h"
-#include "cli/setup/toml_edit.h"
+#include "lib/format/toml.h"
+#include "lib/format/toml_edit.h"
 #include "lib/format/jsonc_edit.h"
 #include "lib/os/file.h"
 #include "lib/os/folder.h"

@@ -1,8 +1,8 @@
-#include "cli/setup/toml_edit.h"
+#include "lib/format/toml_edit.h"
 
 #include <string.h>
 
-#include "cli/setup/toml.h"
+#include "lib/format/toml.h"
 #include "lib/text.h"
 
 struct edit {

@@ -1,4 +1,4 @@
-#include "cli/setup/toml.h"
+#include "lib/format/toml.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Changes one thing in a TOML text, and keeps its other lines and its comments. */
-#ifndef CLI_SETUP_TOML_EDIT_H
-#define CLI_SETUP_TOML_EDIT_H
+#ifndef LIB_FORMAT_TOML_EDIT_H
+#define LIB_FORMAT_TOML_EDIT_H
 
 #include "lib/buf.h"
 #include "lib/format/json.h"

@@ -1,6 +1,6 @@
 /* Reads TOML, and remembers where each part of it stands so that it can be edited in place. */
-#ifndef CLI_SETUP_TOML_H
-#define CLI_SETUP_TOML_H
+#ifndef LIB_FORMAT_TOML_H
+#define LIB_FORMAT_TOML_H
 
 #include "lib/format/json.h"
 

@@ -127,6 +127,8 @@ const struct option_spec options[] = {
 
 	{ "workspace", "audit", OPTION_TEXT, "NAME", "only this workspace's calls" },
 	{ "caller", "audit", OPTION_TEXT, "NAME", "only this caller's" },
+	{ "client", "audit", OPTION_TEXT, "NAME", "only those of this client's own tools, such as claude" },
+	{ "session", "audit", OPTION_TEXT, "ID", "only this conversation's" },
 	{ "tool", "audit", OPTION_TEXT, "TOOL", "only this tool's" },
 	{ "verdict", "audit", OPTION_CHOICE, "allow|confirm|deny", "only those with this verdict" },
 	{ "outcome", "audit", OPTION_CHOICE, "done|not_sent|unknown", "only those that ended so" },

@@ -5,7 +5,8 @@
 #include "lib/http/url.h"
 #include "lib/text.h"
 
-static const char *const filters[] = { "workspace", "caller", "tool", "verdict", "outcome" };
+static const char *const filters[] = { "workspace", "caller", "client", "session", "tool",
+	"verdict", "outcome" };
 
 struct follower {
 	const struct invocation *invocation;

@@ -4,6 +4,7 @@
 
 #include "cli/ui/print.h"
 #include "lib/text.h"
+#include "protocol/link.h"
 #include "protocol/tools/network.h"
 
 #define MAX_LOGGED_BYTES 200
@@ -11,14 +12,33 @@
 #define LONG_COMMAND_BYTES 600
 #define GUTTER "  │ "
 
+/* Of an entry or a card. A client names itself, so a token's name stays in sight. */
+static void
+print_asker(FILE *to, enum style style, const json_t *call)
+{
+	const char *caller = json_get_or_empty(call, "caller"),
+		   *client = json_get_text(call, "client");
+
+	if (client == NULL)
+		print_styled(to, style, "%s", caller);
+	else if (text_equal(caller, CALLER_LOCAL))
+		print_styled(to, style, "%s", client);
+	else
+		print_styled(to, style, "%s (%s)", caller, client);
+}
+
 static char *
 describe_call(const json_t *entry)
 {
 	json_t *arguments = json_object_get(entry, "arguments"), *value;
 	const char *key;
 	struct buf text = { 0 };
+	bool connects = text_equal(json_get_text(entry, "tool"), NETWORK_CONNECT_TOOL);
 
-	if (text_equal(json_get_text(entry, "tool"), NETWORK_CONNECT_TOOL))
+	if (connects &&
+	    text_equal(json_get_text(json_object_get(entry, "context"), "runner"), "client"))
+		return xasprintf("fetch %s", json_get_or_empty(entry, "command"));
+	if (connects)
 		return xasprintf("connect to %s  by $ %s", json_get_or_empty(arguments, "host"),
 		    json_get_or_empty(entry, "command"));
 	if (json_is_string(json_object_get(entry, "command")))
@@ -69,6 +89,9 @@ print_outcome(const json_t *entry)
 		    error);
 	else if (!text_equal(outcome, "done"))
 		print_styled(stdout, STYLE_DIM, "  (%s)", outcome);
+	else if (json_get_integer(entry, "exit_code", 0) != 0)
+		print_styled(stdout, STYLE_DIM, "  (exit code %lld)",
+		    json_get_integer(entry, "exit_code", 0));
 }
 
 void
@@ -84,7 +107,8 @@ print_call_entry(const json_t *entry, bool in_full)
 		print_styled(stdout, STYLE_DIM, "%-6lld ", json_get_integer(entry, "id", 0));
 	print_styled(stdout, STYLE_DIM, "%s  ", time);
 	print_styled(stdout, print_style_of(verdict), "%-7s  ", verdict);
-	print_styled(stdout, STYLE_DIM, "%s → ", json_get_or_empty(entry, "caller"));
+	print_asker(stdout, STYLE_DIM, entry);
+	print_styled(stdout, STYLE_DIM, " → ");
 	print_styled(stdout, STYLE_BOLD, "%s  ", workspace != NULL ? workspace : "hub");
 	fputs(shortened, stdout);
 	if (in_full && json_get_bool(entry, "contained", false))
@@ -286,7 +310,8 @@ print_host(FILE *to, const json_t *card)
 
 	print_styled(to, STYLE_PLAIN, "  A connection to ");
 	print_styled(to, STYLE_BOLD, "%s", host);
-	print_styled(to, STYLE_PLAIN, ", by this command:\n");
+	print_styled(to, STYLE_PLAIN, ", %s:\n",
+	    json_get_bool(card, "runs_in_client", false) ? "to fetch" : "by this command");
 	free(host);
 }
 
@@ -298,8 +323,9 @@ print_call_card(FILE *to, const json_t *card)
 	    json_get_text(card, json_get_text(card, "cwd") != NULL ? "cwd" : "root");
 
 	print_styled(to, STYLE_AMBER, "approval %s", json_get_or_empty(card, "id"));
-	print_styled(to, STYLE_PLAIN, "  %s asks for %s in ", json_get_or_empty(card, "caller"),
-	    json_get_or_empty(card, "tool"));
+	fputs("  ", to);
+	print_asker(to, STYLE_PLAIN, card);
+	print_styled(to, STYLE_PLAIN, " asks for %s in ", json_get_or_empty(card, "tool"));
 	print_styled(to, STYLE_BOLD, "%s", json_get_or_empty(card, "workspace"));
 	print_styled(to, STYLE_DIM, "  (%s%sexpires %s)\n", place != NULL ? place : "",
 	    place != NULL ? ", " : "", expiry);

@@ -53,7 +53,8 @@ audit_reply_await(struct audit_reply *reply, struct audit_query *query)
 static json_t *
 filter_of(const struct exchange *exchange)
 {
-	static const char *const names[] = { "workspace", "verdict", "caller", "tool", "outcome" };
+	static const char *const names[] = { "workspace", "verdict", "caller", "client", "session",
+		"tool", "outcome" };
 	json_t *filter = json_object();
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -125,7 +125,8 @@ take_entry(json_t *row, void *arg)
 	"SELECT * FROM audit WHERE " indexed " id < ?1 AND id >= ?7 "          \
 	"AND (?2 IS NULL OR workspace = ?2) AND (?3 IS NULL OR verdict = ?3) " \
 	"AND (?4 IS NULL OR caller = ?4) AND (?5 IS NULL OR tool = ?5) "       \
-	"AND (?6 IS NULL OR outcome = ?6) ORDER BY id DESC"
+	"AND (?6 IS NULL OR outcome = ?6) AND (?8 IS NULL OR client = ?8) "    \
+	"AND (?9 IS NULL OR session = ?9) ORDER BY id DESC"
 
 static void
 read_slice(struct audit_query *query, int64_t from)
@@ -139,9 +140,10 @@ read_slice(struct audit_query *query, int64_t from)
 	else if (workspace != NULL)
 		sql = SELECT_ENTRIES("workspace = ?2 AND");
 	query->failed =
-	    db_each(query->reader->db, &query->err, take_entry, query, sql, "isssssi",
+	    db_each(query->reader->db, &query->err, take_entry, query, sql, "isssssiss",
 		query->before, workspace, verdict, json_get_text(filter, "caller"),
-		json_get_text(filter, "tool"), json_get_text(filter, "outcome"), from) == -1;
+		json_get_text(filter, "tool"), json_get_text(filter, "outcome"), from,
+		json_get_text(filter, "client"), json_get_text(filter, "session")) == -1;
 	if (!is_full(query))
 		query->before = from;
 }

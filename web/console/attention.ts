@@ -1,7 +1,7 @@
 // How a pending approval is noticed from another tab or window: title, icon and notification.
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { visible } from '../ui/format';
-import type { Approval } from '../ui/held';
+import { askerOf, type Approval } from '../ui/held';
 import type { LiveState } from './live';
 
 const NOTIFY_KEY = 'signalbox.notify';
@@ -37,7 +37,7 @@ export function useNotifications(approvals: Approval[]): [boolean, () => Promise
     if (!on || document.hasFocus()) return;
     shown.current?.close();
     // Tabs that use the same tag show one notification between them.
-    shown.current = new Notification(visible(`${newest.caller} asks in ${newest.workspace}`), {
+    shown.current = new Notification(visible(`${askerOf(newest)} asks in ${newest.workspace}`), {
       body: visible(newest.command.slice(0, 200)),
       tag: newest.id,
     });

@@ -74,6 +74,7 @@ export function Audit() {
   const suggestions = {
     workspace: [...workspaces.map(({ name }) => name), ...(entries ?? []).map(({ workspace }) => workspace ?? '')],
     caller: entries?.map(({ caller }) => caller),
+    client: entries?.map(({ client }) => client ?? ''),
     tool: entries?.map(({ tool }) => tool),
   };
 
@@ -114,6 +115,7 @@ export function Audit() {
         )}
         {choice('workspace', names('workspace'))}
         {choice('caller', names('caller'))}
+        {choice('client', names('client'))}
         {choice('tool', names('tool'))}
         {choice(
           'outcome',

@@ -1,6 +1,7 @@
 // A live list of recorded calls.
 import { useEffect, useState } from 'preact/hooks';
 import { duration, timestamp, visible } from '../ui/format';
+import { askerOf } from '../ui/held';
 import { useLoad } from '../ui/hooks';
 import { Escaped, Fields, Problem, Signal, type Tone } from '../ui/text';
 import { useEvents, useLive } from './live';
@@ -22,7 +23,7 @@ export function VerdictSignal({ verdict }: { verdict: Verdict }) {
   return <Signal tone={VERDICTS[verdict].tone}>{VERDICTS[verdict].word}</Signal>;
 }
 
-export type CallFilter = Partial<Record<'workspace' | 'verdict' | 'caller' | 'tool' | 'outcome', string>>;
+export type CallFilter = Partial<Record<'workspace' | 'verdict' | 'caller' | 'client' | 'tool' | 'outcome', string>>;
 
 export interface Calls {
   entries?: AuditEntry[];
@@ -72,7 +73,8 @@ export function useCalls(filter: CallFilter, limit: number, before?: number): Ca
   return { entries, nextBefore: value?.next_before, error };
 }
 
-function subjectOf({ tool, command, arguments: given }: AuditEntry): string {
+function subjectOf({ tool, command, arguments: given, context }: AuditEntry): string {
+  if (tool === 'network_connect' && context?.runner === 'client') return `fetch ${command}`.slice(0, 300);
   if (tool === 'network_connect') return `connect to ${given?.host}  by ${command}`.slice(0, 300);
   const subject =
     command ??
@@ -94,8 +96,10 @@ function endingOf(entry: AuditEntry): string {
   if (entry.outcome === 'not_sent' && isAllowed) return 'not run';
   if (entry.outcome === 'unknown') return 'outcome unknown';
   if (entry.outcome === 'done' && entry.error) return 'failed';
+  if (entry.exit_code) return `exit code ${entry.exit_code}`;
   if (entry.answer) return ANSWERS[entry.answer] ?? entry.answer;
-  return entry.outcome === 'done' ? duration(entry.duration_ms ?? 0) : 'not run';
+  if (entry.outcome !== 'done') return 'not run';
+  return entry.context?.runner === 'client' ? 'allowed' : duration(entry.duration_ms ?? 0);
 }
 
 function CallRow({ entry }: { entry: AuditEntry }) {
@@ -106,7 +110,7 @@ function CallRow({ entry }: { entry: AuditEntry }) {
         <span class="when muted figure">{timestamp(entry.time)}</span>
         <VerdictSignal verdict={entry.verdict} />
         <span class="who clip">
-          <Escaped text={entry.workspace ?? '(hub)'} /> <span class="muted">{entry.caller}</span>
+          <Escaped text={entry.workspace ?? '(hub)'} /> <span class="muted">{askerOf(entry)}</span>
         </span>
         <code class="what clip">
           {entry.command === null && <span class="muted">{visible(entry.tool)} </span>}
@@ -138,6 +142,8 @@ function CallRow({ entry }: { entry: AuditEntry }) {
                 ? [ANSWERS[entry.answer], entry.answered_by].filter(Boolean).join(', by ')
                 : undefined,
               outcome: [entry.outcome.replace('not_sent', 'not run'), entry.error].filter(Boolean).join(': '),
+              'exit code': entry.exit_code ?? undefined,
+              session: entry.session ?? undefined,
               time: entry.time,
             }}
           />

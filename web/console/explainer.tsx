@@ -24,6 +24,9 @@ const CALLS = [
   { field: 'host', label: 'Host to explain', example: 'example.com:443', name: 'Connect to a host', tool: 'network_connect' },
 ] as const;
 
+/** Those that `signalbox setup CLIENT --hooks` binds, for rules with `client`. */
+const CLIENTS = ['claude', 'codex', 'gemini', 'opencode', 'copilot', 'cursor', 'vscode'];
+
 const LEVELS = {
   contained: 'runs contained: your home folder stays closed, and each connection is judged.',
   sandboxed: 'runs sandboxed, with your keys and the network.',
@@ -70,6 +73,7 @@ function Menu({ label, value, options, onChange }: MenuProps) {
   );
 }
 
+/** Each value is a caller's name, which has no blank, and then perhaps a client's. */
 function useCallers(): string[][] {
   const { session, epoch } = useLive();
   const { value, reload } = useLoad(() => session.request<{ tokens: Token[] }>('GET', '/api/tokens'), [epoch]);
@@ -77,6 +81,7 @@ function useCallers(): string[][] {
   return [
     ['local', `as ${OWN_CLIENTS}`],
     ['operator', 'as you, or the chat'],
+    ...CLIENTS.map((name) => [`local ${name}`, `as ${name}’s own tools`]),
     ...(value?.tokens ?? []).filter(({ agent }) => !agent).map(({ name }) => [name, `as the token ${name}`]),
   ];
 }
@@ -152,7 +157,8 @@ export function Explainer({ workspace, grants, teamVersion, onWorkspace, onRules
   async function explain(signal: AbortSignal) {
     await pause(TYPING_PAUSE_MS, signal);
     const given = { [call.field]: text, ...('others' in call && call.others) };
-    const question = { tool: call.tool, arguments: given, workspace, caller };
+    const [name, client] = caller.split(' ');
+    const question = { tool: call.tool, arguments: given, workspace, caller: name, client };
     let answer: Explanation | undefined;
     try {
       if (text.trim()) answer = await session.request<Explanation>('POST', '/api/policy/explain', question, signal);

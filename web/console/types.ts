@@ -39,6 +39,8 @@ export interface AuditEntry {
   id: number;
   time: string;
   caller: string;
+  client?: string | null;
+  session?: string | null;
   workspace: string | null;
   tool: string;
   command: string | null;
@@ -54,6 +56,9 @@ export interface AuditEntry {
   outcome: 'pending' | 'running' | 'done' | 'not_sent' | 'unknown';
   error?: string | null;
   duration_ms?: number | null;
+  exit_code?: number | null;
+  /** With `runner: 'client'`, a client ran the call by itself. */
+  context?: { runner?: 'client' | 'exec' } | null;
 }
 
 export interface Grant {

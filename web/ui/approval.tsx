@@ -5,7 +5,7 @@ import { AlwaysOptions } from './always';
 import { alwaysAnswer, alwaysChoices, denial, reasonProblem, type Answer } from './answers';
 import { useAnswerDraft } from './answer_draft';
 import { plural, stopwatch } from './format';
-import { furtherArguments, reasonsOf, SECRETS_NOTE, type Approval } from './held';
+import { askerOf, furtherArguments, reasonsOf, SECRETS_NOTE, type Approval } from './held';
 import { isTyping, useAction, useDocumentEvent, useNow } from './hooks';
 import { ReasonField, useLostField } from './reason';
 import { isVisible, SETTLE_MS, useStable } from './stable';
@@ -107,7 +107,7 @@ function Question({ approval, unseen }: { approval: Approval; unseen: string }) 
       <header class="row">
         <Signal tone="amber">Asks</Signal>
         <span class="asker">
-          <strong>{approval.caller}</strong> <span class="muted">in</span>{' '}
+          <strong>{askerOf(approval)}</strong> <span class="muted">in</span>{' '}
           <strong title={approval.root ?? undefined}>
             <Escaped text={approval.workspace} />
           </strong>
@@ -123,7 +123,7 @@ function Question({ approval, unseen }: { approval: Approval; unseen: string }) 
           <strong class="mono">
             <Escaped text={approval.host} />
           </strong>
-          , by this command:
+          , {approval.runs_in_client ? 'to fetch' : 'by this command'}:
         </p>
       )}
       {approval.preview ? (

@@ -24,6 +24,10 @@ export interface Coverage {
 export interface Approval {
   id: string;
   caller: string;
+  /** Whose hook made the call. */
+  client?: string | null;
+  /** That client will run the call by itself; for a connection, `command` is then the URL that it fetches. */
+  runs_in_client?: boolean;
   workspace: string;
   root: string | null;
   cwd: string | null;
@@ -54,6 +58,12 @@ const MAX_REASONS = 4;
 const USUAL_IN_A_COMMAND = ['terminal_id', 'wait', 'timeout', 'max_bytes', 'sandbox', 'contained'];
 
 export const SECRETS_NOTE = 'Any yes settles the secret files for this workspace, until you revoke that grant.';
+
+/** A client names itself, so a token's name stays in sight. */
+export function askerOf({ caller, client }: Pick<Approval, 'caller' | 'client'>): string {
+  if (!client) return caller;
+  return caller === 'local' ? client : `${caller} (${client})`;
+}
 
 /** The arguments that the command does not show, and that bear on what would run. */
 export function furtherArguments({ action, command, arguments: given }: Approval): Record<string, unknown> {

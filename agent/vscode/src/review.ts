@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { holderOf, placeOf, usualChoice } from '../../../web/ui/answers';
 import { messageOf, timestamp, visible } from '../../../web/ui/format';
-import { furtherArguments, reasonsOf, SECRETS_NOTE, type Approval, type Coverage } from '../../../web/ui/held';
+import { askerOf, furtherArguments, reasonsOf, SECRETS_NOTE, type Approval, type Coverage } from '../../../web/ui/held';
 import { workspacePath } from '../../../web/ui/transport';
 import type { Hub } from './hub';
 import { forLabel, oneLine } from './text';
@@ -52,7 +52,7 @@ function previewNote(approval: Approval): string {
 function action(approval: Approval): string {
   const { tool, command, arguments: given } = approval;
   if (isWrite(approval)) return `${approval.action} ${given.path}`;
-  if (approval.action === 'connect') return `connect to ${approval.host}, by: ${command}`;
+  if (approval.action === 'connect') return `connect to ${approval.host}, ${approval.runs_in_client ? 'to fetch' : 'by'}: ${command}`;
   if (approval.action !== 'run') return `call ${tool} ${JSON.stringify(given)}`;
   const others = furtherArguments(approval);
   const place = approval.cwd && approval.cwd !== approval.root ? ` in ${approval.cwd}` : '';
@@ -72,13 +72,13 @@ function secretsNote({ secret_file }: Approval): string {
 
 /** The id keeps two calls apart: the editor takes notifications with equal texts for one. */
 export function summary(approval: Approval): string {
-  const asker = oneLine(`${approval.workspace}: ${approval.caller} asks${levelOf(approval)} to`, SUMMARY_MAX);
+  const asker = oneLine(`${approval.workspace}: ${askerOf(approval)} asks${levelOf(approval)} to`, SUMMARY_MAX);
   return `${asker} ${oneLine(action(approval), SUMMARY_MAX)}${previewNote(approval)}${secretsNote(approval)} [${approval.id}]`;
 }
 
 function details(approval: Approval): string {
   const sections = {
-    Asks: `${approval.caller} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', with no sandbox, so it can read the operator’s token'}, until ${timestamp(approval.expires_at)}`,
+    Asks: `${askerOf(approval)} in ${approval.cwd ?? approval.root}${approval.sandbox ? '' : ', with no sandbox, so it can read the operator’s token'}, until ${timestamp(approval.expires_at)}`,
     Why: [...reasonsOf(approval), ...(approval.secret_file ? [SECRETS_NOTE] : [])].join('\n'),
     Reach: approval.sandbox ? approval.level_note : '',
     Host: approval.host,

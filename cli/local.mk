@@ -42,6 +42,7 @@ signalbox_SOURCES += \
 	cli/doctor/report.c cli/doctor/report.h \
 	cli/doctor/sandbox_linux.c \
 	cli/doctor/team_policy.c \
+	cli/exec/line.c cli/exec/line.h \
 	cli/mcp/command.c \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \

@@ -47,21 +47,22 @@ signalbox_SOURCES += \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \
 	cli/policy/check.c cli/policy/check.h \
+	cli/policy/draft.c cli/policy/draft.h \
 	cli/policy/explain.c cli/policy/explain.h \
 	cli/policy/init.c cli/policy/init.h \
+	cli/policy/literal.c cli/policy/literal.h \
 	cli/policy/recorded.c cli/policy/recorded.h \
 	cli/policy/replay.c cli/policy/replay.h \
 	cli/suggest/command_kind.c cli/suggest/command_kind.h \
-	cli/suggest/draft.c cli/suggest/draft.h \
 	cli/suggest/history.c cli/suggest/history.h \
 	cli/suggest/kinds.c cli/suggest/kinds.h \
-	cli/suggest/literal.c cli/suggest/literal.h \
 	cli/suggest/overrides.c cli/suggest/overrides.h \
 	cli/suggest/suggest.c cli/suggest/suggest.h \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
 	cli/setup/file.c cli/setup/file.h \
 	cli/setup/hooks/status.h \
+	cli/setup/rules/offer.c cli/setup/rules/offer.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \
 	cli/ui/print.c cli/ui/print.h \
 	cli/ui/print_call.c cli/ui/print_call.h \

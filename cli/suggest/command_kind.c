@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "cli/suggest/literal.h"
+#include "cli/policy/literal.h"
 #include "cli/suggest/overrides.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"

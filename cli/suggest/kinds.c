@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "cli/policy/literal.h"
 #include "cli/suggest/command_kind.h"
-#include "cli/suggest/literal.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/link.h"

@@ -4,8 +4,8 @@
  */
 #include "cli/suggest/suggest.h"
 
+#include "cli/policy/draft.h"
 #include "cli/policy/recorded.h"
-#include "cli/suggest/draft.h"
 #include "cli/suggest/history.h"
 #include "cli/suggest/kinds.h"
 #include "cli/suggest/overrides.h"

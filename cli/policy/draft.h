@@ -1,6 +1,6 @@
 /* The person's policy file, with rules pasted at the top of its `rules`. */
-#ifndef CLI_SUGGEST_DRAFT_H
-#define CLI_SUGGEST_DRAFT_H
+#ifndef CLI_POLICY_DRAFT_H
+#define CLI_POLICY_DRAFT_H
 
 #include "policy/policy.h"
 

@@ -1,4 +1,4 @@
-#include "cli/suggest/draft.h"
+#include "cli/policy/draft.h"
 
 #include <string.h>
 #include <strings.h>

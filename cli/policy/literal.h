@@ -1,6 +1,6 @@
 /* Text as a regex that matches only that text. */
-#ifndef CLI_SUGGEST_LITERAL_H
-#define CLI_SUGGEST_LITERAL_H
+#ifndef CLI_POLICY_LITERAL_H
+#define CLI_POLICY_LITERAL_H
 
 #include "lib/buf.h"
 

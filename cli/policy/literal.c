@@ -1,4 +1,4 @@
-#include "cli/suggest/literal.h"
+#include "cli/policy/literal.h"
 
 #include <string.h>
 

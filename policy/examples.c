@@ -61,8 +61,10 @@ question_from_call(const struct node *example, struct policy_question *question)
 	question->tool_name = text_at(example, "tool");
 	question->workspace = text_at(example, "workspace");
 	question->caller = text_at(example, "caller");
+	question->client = text_at(example, "client");
 	size_t known = (question->tool_name != NULL) + (question->workspace != NULL) +
-	    (question->caller != NULL) + (arguments != NULL && arguments->kind == NODE_MAP);
+	    (question->caller != NULL) + (question->client != NULL) +
+	    (arguments != NULL && arguments->kind == NODE_MAP);
 	if (question->tool_name == NULL || known != example->count)
 		return NULL;
 	question->tool = catalog_find(question->tool_name);
@@ -128,11 +130,12 @@ read_example(const struct policy *policy, struct rule *rule, const struct node *
 		arguments = question_from_call(example, &question);
 	if (arguments == NULL)
 		return policy_fail_at(policy, example->line, err,
-		    "an example is a command in quotes, or {tool, arguments, workspace, caller}");
+		    "an example is a command in quotes, or {tool, arguments, workspace, caller, client}");
 	question.arguments = arguments;
 	json_array_append_new(rule->examples,
-	    json_build("{s:s*, s:o, s:s*, s:s*}", "tool", question.tool_name, "arguments",
-		arguments, "workspace", question.workspace, "caller", question.caller));
+	    json_build("{s:s*, s:o, s:s*, s:s*, s:s*}", "tool", question.tool_name, "arguments",
+		arguments, "workspace", question.workspace, "caller", question.caller, "client",
+		question.client));
 	return checks ? check_example(policy, rule, &question, example->line, err) : 0;
 }
 

@@ -123,7 +123,7 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	struct pattern_budget budget = { 0 };
 
 	if (keys_check(policy, match, "match",
-		"tool workspace caller command path outside closed guarded tracked secret read_only reads_service contained arguments",
+		"tool workspace caller client command path outside closed guarded tracked secret read_only reads_service contained arguments",
 		err) == -1 ||
 	    read_true(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
 	    read_true(policy, node_find(match, "closed"), &rule->closed, err) == -1 ||
@@ -135,6 +135,8 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	    read_pattern(
 		policy, node_find(match, "workspace"), SUBJECT_NAME, &rule->workspace, err) == -1 ||
 	    read_pattern(policy, node_find(match, "caller"), SUBJECT_NAME, &rule->caller, err) ==
+		-1 ||
+	    read_pattern(policy, node_find(match, "client"), SUBJECT_NAME, &rule->client, err) ==
 		-1 ||
 	    read_pattern(
 		policy, node_find(match, "command"), SUBJECT_COMMAND, &rule->command, err) == -1 ||

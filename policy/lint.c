@@ -5,6 +5,7 @@
 #include "policy/rules/rule.h"
 #include "policy/shell/names.h"
 #include "policy/typos.h"
+#include "protocol/hooks.h"
 
 /* Rules are compared in pairs, and later ones only looked at by themselves. */
 #define MAX_RULES_LINTED 500
@@ -59,7 +60,7 @@ first_not_denying(const struct policy *policy, const char *tool_name, const char
 		if (rule->action != VERDICT_DENY && rule_can_hold(rule, tool_name))
 			return rule;
 		if (rule->action == VERDICT_DENY && !rule_is_explicit(rule) && !rule->contained &&
-		    rule->argument_count == 0 && rule->workspace == NULL &&
+		    rule->argument_count == 0 && rule->workspace == NULL && rule->client == NULL &&
 		    (caller != NULL || rule->caller == NULL))
 			return NULL;
 	}
@@ -191,6 +192,7 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 	    pattern_covers(earlier->tool, later->tool, true) &&
 	    pattern_covers(earlier->workspace, later->workspace, true) &&
 	    pattern_covers(earlier->caller, later->caller, true) &&
+	    pattern_covers(earlier->client, later->client, true) &&
 	    pattern_covers(earlier->command, later->command, false) &&
 	    pattern_covers(earlier->path, later->path, false) && arguments_cover(earlier, later);
 }
@@ -341,8 +343,7 @@ static bool
 has_no_conditions(const struct rule *rule)
 {
 	return rule->any_command && !rule_looks_at_paths(rule) && rule->read_only == WANT_EITHER &&
-	    !rule->reads_service && rule->workspace == NULL && rule->caller == NULL &&
-	    rule->argument_count == 0;
+	    !rule->reads_service && !rule_names_a_source(rule) && rule->argument_count == 0;
 }
 
 /* What a rule does to those of the extended policy. True if it hides all of them on commands. */
@@ -376,6 +377,20 @@ check_above_base(json_t *warnings, const struct policy *policy, const struct rul
 	return false;
 }
 
+static void
+check_client(json_t *warnings, const struct rule *rule)
+{
+	static const char *const clients[] = { HOOKS_CLIENTS };
+	struct buf text = { 0 };
+
+	if (typos_client_of(rule) != NULL)
+		return;
+	buf_printf(&text, "%.200s matches no client; their names are:", pattern_text(rule->client));
+	for (size_t i = 0; i < COUNT_OF(clients); i++)
+		buf_printf(&text, " %s", clients[i]);
+	warn(warnings, rule, buf_take(&text));
+}
+
 /* Each file of the chain is looked at without those above it, which may override its rules. */
 static void
 check_own_rules(json_t *warnings, const struct policy *policy)
@@ -387,6 +402,7 @@ check_own_rules(json_t *warnings, const struct policy *policy)
 		if (!policy->rules[i].is_own)
 			continue;
 		check_alone(warnings, policy, &policy->rules[i]);
+		check_client(warnings, &policy->rules[i]);
 		if (i >= MAX_RULES_LINTED)
 			continue;
 		check_reachable(warnings, policy, &policy->rules[i]);

@@ -10,6 +10,7 @@
 #include "policy/judge.h"
 #include "policy/rules/rule.h"
 #include "policy/shell/names.h"
+#include "policy/typos.h"
 #include "protocol/tools/network.h"
 
 #define SHELL_TOOL "agent_execute_command"
@@ -48,6 +49,7 @@ judge_examples(const struct policy *policy, struct new_rule *item)
 	item->examples = xcalloc(item->example_count + 1, sizeof(*item->examples));
 	json_array_foreach(item->rule->examples, index, example) {
 		const char *tool = json_get_or_empty(example, "tool");
+		const char *client = json_get_text(example, "client");
 
 		policy_judge(policy,
 		    &(struct policy_question){ .tool_name = tool,
@@ -55,6 +57,7 @@ judge_examples(const struct policy *policy, struct new_rule *item)
 			.arguments = json_object_get(example, "arguments"),
 			.workspace = json_get_text(example, "workspace"),
 			.caller = json_get_text(example, "caller"),
+			.client = client != NULL ? client : typos_client_of(item->rule),
 			.facts_checked = true },
 		    &item->examples[index]);
 	}
@@ -129,7 +132,7 @@ arguments_of_stored(const struct stored_grant *grant, char **words, const char *
 
 static void
 judge_stored(const struct policy *policy, const struct stored_grant *grant, const char *caller,
-    struct judgement *out)
+    const char *client, struct judgement *out)
 {
 	struct error ignored;
 	char **words = shell_words_split(grant->command, &ignored);
@@ -142,6 +145,7 @@ judge_stored(const struct policy *policy, const struct stored_grant *grant, cons
 		.arguments = arguments,
 		.workspace = grant->workspace,
 		.caller = caller,
+		.client = client,
 		.root = grant->root,
 		.home = grant->home,
 		.facts_checked = true },
@@ -278,6 +282,23 @@ meets(const struct rule *rule, const struct stored_grant *grant)
 		    pattern_admits(rule->caller, grant->callers[1], &budget)));
 }
 
+/* A grant serves every client, so it is tried as one that the rule is for. */
+static bool
+answers_for_client(
+    const struct policy *policy, const struct rule *rule, const struct stored_grant *grant)
+{
+	bool is_answered = false;
+
+	for (size_t k = 0; k < COUNT_OF(grant->callers) && grant->callers[k] != NULL; k++) {
+		struct judgement judgement;
+
+		judge_stored(policy, grant, grant->callers[k], typos_client_of(rule), &judgement);
+		is_answered |= answers(grant, rule, &judgement, true);
+		judgement_clear(&judgement);
+	}
+	return is_answered;
+}
+
 json_t *
 new_rules_covered_by(const struct new_rules *rules, const struct stored_grant *grant)
 {
@@ -287,14 +308,15 @@ new_rules_covered_by(const struct new_rules *rules, const struct stored_grant *g
 	if (rules->count == 0 || text_equal(grant->kind, "secrets"))
 		return covered;
 	for (size_t k = 0; k < COUNT_OF(own) && grant->callers[k] != NULL; k++)
-		judge_stored(rules->policy, grant, grant->callers[k], &own[k]);
+		judge_stored(rules->policy, grant, grant->callers[k], NULL, &own[k]);
 	for (size_t i = 0; i < rules->count; i++) {
 		const struct new_rule *item = &rules->items[i];
 		const struct rule *rule = item->rule;
 
 		if (!meets(rule, grant))
 			continue;
-		bool is_covered = may_go_on_from(rule, grant);
+		bool is_covered = may_go_on_from(rule, grant) ||
+		    (rule->client != NULL && answers_for_client(rules->policy, rule, grant));
 
 		for (size_t k = 0; k < COUNT_OF(own) && !is_covered; k++)
 			is_covered = answers(grant, rule, &own[k], true);

@@ -30,6 +30,7 @@ match_of(const struct rule *rule)
 	add_pattern(match, "tool", rule->tool);
 	add_pattern(match, "workspace", rule->workspace);
 	add_pattern(match, "caller", rule->caller);
+	add_pattern(match, "client", rule->client);
 	add_pattern(match, "command", rule->command);
 	add_pattern(match, "path", rule->path);
 	add_wanted(match, "outside", rule->outside);

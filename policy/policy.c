@@ -409,6 +409,7 @@ rule_clear(struct rule *rule)
 	pattern_free(rule->tool);
 	pattern_free(rule->workspace);
 	pattern_free(rule->caller);
+	pattern_free(rule->client);
 	pattern_free(rule->command);
 	pattern_free(rule->path);
 	for (size_t i = 0; i < rule->argument_count; i++)

@@ -26,4 +26,7 @@ enum typo {
 enum typo typos_find_in_names(
     const struct policy *policy, const struct rule *rule, struct error *err);
 
+/* The first client that the rule's `client` matches, "" for calls without one, or else NULL. */
+const char *typos_client_of(const struct rule *rule);
+
 #endif

@@ -1,8 +1,9 @@
-/* Slips in the names of tools and of their arguments. */
+/* Slips in the names of tools, of their arguments and of clients. */
 #include "lib/spelling.h"
 #include "lib/text.h"
 #include "policy/shell/names.h"
 #include "policy/typos.h"
+#include "protocol/hooks.h"
 #include "protocol/tools/arguments.h"
 #include "protocol/tools/servers.h"
 
@@ -162,4 +163,16 @@ typos_find_in_names(const struct policy *policy, const struct rule *rule, struct
 	}
 	json_decref(names);
 	return worst;
+}
+
+const char *
+typos_client_of(const struct rule *rule)
+{
+	static const char *const clients[] = { "", HOOKS_CLIENTS };
+	struct pattern_budget budget = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(clients); i++)
+		if (pattern_admits(rule->client, clients[i], &budget))
+			return clients[i];
+	return NULL;
 }

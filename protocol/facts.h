@@ -152,4 +152,9 @@
  */
 #define FACT_NO_COPY "no_copy"
 
+/* The facts whose keys or values may be words of the command, for an array's initializer. */
+#define FACTS_KEYED_BY_PATH                                                                      \
+	FACT_PATHS, FACT_GLOBS, FACT_LINKS, FACT_SECRETS_BELOW, FACT_FOLDERS, FACT_REPOSITORIES, \
+	    FACT_HOOKS, FACT_REMOTES, FACT_CLOSED, FACT_GUARDED, FACT_TRACKED
+
 #endif

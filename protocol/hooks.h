@@ -41,6 +41,9 @@
 #define HOOKS_EXEC "/api/hooks/exec"
 #define HOOKS_AFTER "/api/hooks/after"
 
+/* The names that `signalbox hook` goes by, for an array's initializer. */
+#define HOOKS_CLIENTS "claude", "codex", "gemini", "opencode", "copilot", "cursor", "vscode"
+
 /* `client`, `session` and `key` are 1 to this many of A-Z a-z 0-9 . _ @ - */
 #define HOOKS_NAME_MAX_BYTES 64
 #define HOOKS_MAX_CALLS 1000

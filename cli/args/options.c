@@ -121,6 +121,7 @@ const struct option_spec options[] = {
 	{ "tool", "policy", OPTION_TEXT, "TOOL", "explain: the tool", "terminal_exec" },
 	{ "workspace", "policy", OPTION_TEXT, "NAME", "explain: judge paths in this workspace" },
 	{ "caller", "policy", OPTION_TEXT, "NAME", "explain: judge it for this caller", "local" },
+	{ "client", "policy", OPTION_TEXT, "NAME", "explain: judge it as a call of this client's own tool" },
 	{ "limit", "policy", OPTION_INTEGER, "N", "replay, suggest: how many of the latest calls", "10000",
 	  .min = 1, .max = 1e12 },
 	{ "team", "policy", OPTION_SWITCH, NULL, "init: write this repository's .signalbox/policy.yaml" },

@@ -57,7 +57,7 @@ static const struct action {
 	{ "init", policy_init_run, 1, .flags = "team" },
 	{ "suggest", policy_suggest_run, 0, .flags = "limit" },
 	{ "check", policy_check_run, 1, .needs_file = true },
-	{ "explain", policy_explain_run, ANY_NUMBER, .flags = "tool workspace caller" },
+	{ "explain", policy_explain_run, ANY_NUMBER, .flags = "tool workspace caller client" },
 	{ "replay", policy_replay_run, 1, .needs_file = true, .flags = "limit" },
 	{ "reload", reload, 0 },
 	{ "default", print_builtin, 1 },

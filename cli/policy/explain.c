@@ -97,6 +97,7 @@ explain_here(const struct invocation *invocation, const char *path, const json_t
 	if (policy == NULL)
 		return command_fail(&err);
 	snprintf(who.name, sizeof(who.name), "%s", json_get_or_empty(settings, "caller"));
+	snprintf(who.client, sizeof(who.client), "%s", json_get_or_empty(settings, "client"));
 	call_input_init(&input, &who, json_get_text(settings, "tool"), arguments, NULL);
 	input.workspace = xstrdup_or_null(json_get_text(settings, "workspace"));
 	input.root = getcwd(NULL, 0);
@@ -154,8 +155,9 @@ ask_hub(struct client *client, json_t *arguments, struct error *err)
 	if (served == NULL)
 		return NULL;
 	json_t *reply = client_request(client, err, "POST",
-	    json_build("{s:s, s:O, s:s*, s:s*}", "tool", json_get_text(settings, "tool"),
-		"arguments", arguments, "workspace", workspace, "caller",
+	    json_build("{s:s, s:O, s:s*, s:s*, s:s*}", "tool", json_get_text(settings, "tool"),
+		"arguments", arguments, "workspace", workspace, "client",
+		json_get_text(settings, "client"), "caller",
 		json_get_text(client_is_operator(client) ? settings : invocation->flags, "caller")),
 	    "/api/policy/explain");
 

@@ -29,11 +29,15 @@ recorded_judge(const struct policy *policy, const json_t *entry, struct judgemen
 		.arguments = arguments,
 		.workspace = json_get_text(entry, "workspace"),
 		.caller = json_get_or_empty(entry, "caller"),
+		.client = json_get_text(entry, "client"),
 		.root = json_get_text(context, "root"),
 		.home = json_get_text(context, "home"),
 		.facts = facts,
 		.facts_checked = json_object_get(facts, FACT_GLOBS) != NULL ||
-		    json_object_get(facts, FACT_FOLDERS) != NULL },
+		    json_object_get(facts, FACT_FOLDERS) != NULL,
+		.is_unfiltered = json_get_bool(context, "by_client", false),
+		.reads_ignored = json_get_bool(context, "reads_ignored", false),
+		.names_only = json_get_bool(context, "names_only", false) },
 	    out);
 	json_decref(arguments);
 	json_decref(facts);

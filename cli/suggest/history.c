@@ -118,11 +118,11 @@ add_entry(const json_t *entry, void *arg)
 	    json_get_bool(json_object_get(entry, "context"), "team", false);
 	bool is_approved = text_equal(answer, "once") || text_equal(answer, "always");
 	/* A token's call stands for the same call by the person. */
-	json_t *call = json_build("{s:s, s:O?, s:O?, s:O?, s:O?, s:O?}", "caller",
-	    is_own ? caller : CALLER_LOCAL, "workspace", json_object_get(entry, "workspace"),
-	    "tool", json_object_get(entry, "tool"), "command", json_object_get(entry, "command"),
-	    "arguments", json_object_get(entry, "arguments"), "context",
-	    json_object_get(entry, "context"));
+	json_t *call = json_build("{s:s, s:O?, s:O?, s:O?, s:O?, s:O?, s:O?}", "caller",
+	    is_own ? caller : CALLER_LOCAL, "client", json_object_get(entry, "client"), "workspace",
+	    json_object_get(entry, "workspace"), "tool", json_object_get(entry, "tool"), "command",
+	    json_object_get(entry, "command"), "arguments", json_object_get(entry, "arguments"),
+	    "context", json_object_get(entry, "context"));
 	char *text = json_format(call);
 	char *id = xasprintf("%d %d %s", is_refused, is_approved, secret_digest(text).text);
 	json_t *item = json_object_get(reading->seen, id);

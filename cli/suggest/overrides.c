@@ -56,7 +56,7 @@ must_hold(const struct rule *rule, const json_t *kind)
 
 	/* The last resort, which every allow rule overrides. */
 	if (rule->any_tool && !rule_is_explicit(rule) && rule->argument_count == 0 &&
-	    rule->workspace == NULL && rule->caller == NULL)
+	    !rule_names_a_source(rule))
 		return false;
 	/* A whole command is offered only if the default has nothing against it. */
 	if (is_firm(rule))

@@ -12,6 +12,7 @@
 #include "hub/workspace/agent_request.h"
 #include "lib/text.h"
 #include "protocol/facts.h"
+#include "protocol/hooks.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_ROUNDS 8
@@ -149,6 +150,10 @@ check_question(const struct exchange *exchange, struct error *err)
 		return error_set(err, ERR_BAD_REQUEST,
 		    "a caller's name has at most %d bytes; see `signalbox token list`",
 		    CALLER_NAME_MAX_BYTES);
+	if (strlen(json_get_or_empty(body, "client")) > HOOKS_NAME_MAX_BYTES)
+		return error_set(err, ERR_BAD_REQUEST,
+		    "a client's name has at most %d bytes, as claude and codex do",
+		    HOOKS_NAME_MAX_BYTES);
 	const char *workspace = json_get_text(body, "workspace");
 	if (workspace != NULL && !caller_sees_workspace(&exchange->who, workspace) &&
 	    registry_reach(exchange->hub->registry, &exchange->who, workspace, err) == NULL)
@@ -235,6 +240,7 @@ explain(const struct exchange *exchange, struct error *err)
 
 	if (check_question(exchange, err) == -1 || find_caller(exchange, &who, err) == -1)
 		return -1;
+	snprintf(who.client, sizeof(who.client), "%s", json_get_or_empty(exchange->body, "client"));
 	if (request.workspace != NULL && !caller_sees_workspace(&who, request.workspace))
 		return reply_out_of_reach(exchange, &who);
 	/* It only marks the call as proxied, since nothing is sent. */

@@ -121,6 +121,7 @@ select_rules(struct eval *eval, const struct rule *example_of)
 		if (!key_holds(eval, rule->tool, question->tool_name, example->tool) ||
 		    !key_holds(eval, rule->workspace, question->workspace, example->workspace) ||
 		    !key_holds(eval, rule->caller, question->caller, example->caller) ||
+		    !key_holds(eval, rule->client, question->client, example->client) ||
 		    !arguments_hold(eval, rule))
 			continue;
 		/* A line that one pass takes apart is not judged whole by the other. */

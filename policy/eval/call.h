@@ -6,7 +6,7 @@
 
 /*
  * Fills in `eval`, which the caller clears. `example_of` is NULL, or the rule whose example this
- * is: a tool, workspace or caller that the question leaves out is then one that the rule matches.
+ * is: a name that the question leaves out, such as the caller, is then one that the rule matches.
  */
 void call_judge(struct eval *eval, const struct policy *policy,
     const struct policy_question *question, enum pass pass, const struct rule *example_of);

@@ -30,13 +30,14 @@ struct rule {
 	bool has_reason;      /* in the file */
 	bool means_sandboxed; /* it has `sandboxed: true`, which only silences a warning */
 	bool always_asks;     /* it has `remember: false` */
-	struct pattern *tool, *workspace, *caller, *command, *path; /* NULL where left out */
+	struct pattern *tool, *workspace, *caller, *client, *command, *path; /* NULL if left out */
 	enum wanted outside, read_only, secret;
 	bool contained, closed, guarded, tracked, reads_service;
 	struct argument_test *arguments;
 	size_t argument_count;
-	json_t *examples; /* NULL, or an array of {tool?, arguments, workspace?, caller?} */
-	bool any_tool;    /* `tool` is left out, or is such as .* */
+	json_t
+	    *examples; /* NULL, or an array of {tool?, arguments, workspace?, caller?, client?} */
+	bool any_tool; /* `tool` is left out, or is such as .* */
 	bool any_command; /* the same of `command` */
 };
 
@@ -68,6 +69,13 @@ rule_is_explicit(const struct rule *rule)
 {
 	return rule->command != NULL || rule->read_only != WANT_EITHER || rule->reads_service ||
 	    rule_looks_at_paths(rule);
+}
+
+/* Whether it holds only in some workspaces, or for some callers or clients. */
+static inline bool
+rule_names_a_source(const struct rule *rule)
+{
+	return rule->workspace != NULL || rule->caller != NULL || rule->client != NULL;
 }
 
 /* Whether it lets a contained command do whatever containment does not stop. */

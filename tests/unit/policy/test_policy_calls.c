@@ -165,6 +165,47 @@ match_keys(void **state UNUSED)
 	policy_free(rules);
 }
 
+static enum verdict
+judge_for_client(const struct policy *rules, const char *client, const char *line)
+{
+	json_t *arguments = json_build("{ss}", "command", line);
+	struct policy_question question = question_of("agent_execute_command", arguments);
+	struct judgement judgement;
+
+	question.client = client;
+	policy_judge(rules, &question, &judgement);
+	enum verdict verdict = judgement.verdict;
+	judgement_clear(&judgement);
+	json_decref(arguments);
+	return verdict;
+}
+
+static void
+the_key_client(void **state UNUSED)
+{
+	struct policy *rules = load_text(
+	    "rules:\n"
+	    "- {match: {client: codex|gemini, command: '^make'}, action: deny, examples: [make]}\n"
+	    "- match: {client: '.+', command: '^make'}\n"
+	    "  action: confirm\n"
+	    "  examples: [{tool: terminal_exec, client: claude, arguments: {command: make}}]\n"
+	    "- {match: {client: cursor}, action: deny}\n"
+	    "- {match: {client: claude-code}, action: deny}\n"
+	    "- {match: {}, action: allow}\n");
+	json_t *warnings = policy_warnings(rules);
+
+	assert_int_equal(judge_for_client(rules, "codex", "make"), VERDICT_DENY);
+	assert_int_equal(judge_for_client(rules, "codex2", "make"), VERDICT_CONFIRM);
+	assert_int_equal(judge_for_client(rules, NULL, "make"), VERDICT_ALLOW);
+	assert_int_equal(judge_for_client(rules, "cursor", "ls"), VERDICT_DENY);
+	assert_true(policy_may_admit(rules, "agent_read_file", "local"));
+	assert_int_equal(json_array_size(warnings), 1);
+	assert_non_null(strstr(json_string_value(json_array_get(warnings, 0)),
+	    ":7: warning: claude-code matches no client"));
+	json_decref(warnings);
+	policy_free(rules);
+}
+
 static void
 the_default_on_each_tool(void **state UNUSED)
 {
@@ -330,6 +371,7 @@ main(void)
 		cmocka_unit_test(globs_are_judged_by_their_matches),
 		cmocka_unit_test(without_a_root_only_relative_paths_are_inside),
 		cmocka_unit_test(match_keys),
+		cmocka_unit_test(the_key_client),
 		cmocka_unit_test(the_default_on_each_tool),
 		cmocka_unit_test(one_shot_commands),
 		cmocka_unit_test(outside_the_sandbox_everything_asks),

@@ -43,6 +43,8 @@ signalbox_SOURCES += \
 	cli/doctor/sandbox_linux.c \
 	cli/doctor/team_policy.c \
 	cli/exec/line.c cli/exec/line.h \
+	cli/hook/last_run.c cli/hook/last_run.h \
+	cli/hook/notes.c cli/hook/notes.h \
 	cli/mcp/command.c \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \

@@ -43,6 +43,22 @@ signalbox_SOURCES += \
 	cli/doctor/sandbox_linux.c \
 	cli/doctor/team_policy.c \
 	cli/exec/line.c cli/exec/line.h \
+	cli/hook/clients/claude.c \
+	cli/hook/clients/client.h \
+	cli/hook/clients/codex.c \
+	cli/hook/clients/commands.c \
+	cli/hook/clients/copilot.c \
+	cli/hook/clients/cursor.c \
+	cli/hook/clients/event.c cli/hook/clients/event.h \
+	cli/hook/clients/files.c \
+	cli/hook/clients/gemini.c \
+	cli/hook/clients/map.c cli/hook/clients/map.h \
+	cli/hook/clients/opencode.c \
+	cli/hook/clients/patch.c cli/hook/clients/patch.h \
+	cli/hook/clients/paths.c \
+	cli/hook/clients/search.c \
+	cli/hook/clients/vscode.c \
+	cli/hook/clients/web.c \
 	cli/hook/last_run.c cli/hook/last_run.h \
 	cli/hook/notes.c cli/hook/notes.h \
 	cli/mcp/command.c \

@@ -29,6 +29,11 @@ struct hook_event {
 	bool keeps_cwd; /* a `cd` in it lasts until the next */
 
 	int exit_code; /* HOOK_AFTER: of a command, or -1 */
+
+	/* For the answer. */
+	json_t *arguments;         /* the tool's own */
+	const char *command_field; /* among them */
+	bool approves;             /* an allow may take the place of the client's own question */
 };
 
 /* In any letter case; NULL if there is none. */
@@ -43,5 +48,8 @@ void hook_event_clear(struct hook_event *event);
 /* What to print, or NULL for nothing. `line` takes the place of the command, unless it is NULL. */
 json_t *hook_answer_allow(const struct hook_event *event, const char *line);
 json_t *hook_answer_deny(const struct hook_event *event, const char *reason) NEVER_NULL;
+
+/* For HOOK_START: what shows the person a text and blocks nothing; NULL if the client has none. */
+json_t *hook_answer_notice(const struct hook_event *event, const char *text);
 
 #endif

@@ -1,0 +1,90 @@
+/* The declaration of a client: its payload's fields, its tools and its answers. */
+#ifndef CLI_HOOK_CLIENTS_CLIENT_H
+#define CLI_HOOK_CLIENTS_CLIENT_H
+
+#include "cli/hook/clients/event.h"
+#include "protocol/tools/tool.h"
+
+/* One use of a tool, on its way to becoming the event's calls. */
+struct tool_use {
+	struct hook_event *event;
+	const char *name;
+	const struct client_tool *tool; /* NULL if the table lacks it */
+	const json_t *arguments;        /* the event's, or one item of a list among them */
+	const char *cwd;                /* where relative paths start */
+	const char *state_dir;
+	struct error *err;
+};
+
+enum client_tool_trait {
+	NAMES_ONLY = 1 << 0,    /* a search that reads no contents */
+	READS_IGNORED = 1 << 1, /* a search that disregards .gitignore */
+	RUNS_COMMAND = 1 << 2,  /* which is its `text` */
+	NOT_WRAPPED = 1 << 3,   /* no rewrite reaches that command */
+};
+
+/* A row of a client's table. Each string after `map` names an argument; "a|b" is a, or else b. */
+struct client_tool {
+	const char *name;
+	int (*map)(struct tool_use *use);
+	const char *path; /* a file, or the folder of a command or a search */
+	const char *text; /* a command, content, patch, pattern, URL or query */
+	const char *old;  /* what an edit replaces */
+	const char *all;  /* true: everywhere in the file */
+	const char *each; /* a list of edits, which have the arguments above */
+	const char *glob;
+	const char *ignored; /* true: a search disregards .gitignore */
+	unsigned traits;
+};
+
+enum path_habit {
+	PATH_EXPANDS_HOME = 1 << 0, /* ~ */
+	PATH_TRIMS = 1 << 1,
+	PATH_TAKES_URI = 1 << 2, /* file: */
+};
+
+struct hook_client {
+	const char *name;
+	/* Whether the payload can only be this client's. Optional. */
+	bool (*is_sender)(const json_t *payload);
+	enum hook_kind (*kind)(const json_t *payload);
+	struct {
+		const char *session, *call_id, *cwd, *tool, *arguments;
+	} fields;
+	bool wraps, keeps_cwd;
+	bool shows_notices; /* an answer's `systemMessage` */
+
+	const struct client_tool *tools; /* ends with { 0 } */
+	const char *const *bookkeeping;
+	/* For a name that neither has. Optional, as are the rest but the answers. */
+	int (*map_other)(struct tool_use *use);
+	/* Narrows what the event may do to what the person chose in the client. */
+	void (*respect_mode)(struct tool_use *use);
+
+	unsigned path_habits;
+	/* Adds the other files that the client may take `path` to mean. */
+	void (*guess_paths)(const struct tool_use *use, const char *path, json_t *paths);
+	bool (*is_own_file)(const struct tool_use *use, const char *real_path, bool writes);
+
+	char *(*project)(const struct hook_event *event, const char *state_dir);
+	int (*exit_code)(const json_t *payload);
+
+	/* `rewritten` is NULL, or all the tool's arguments with the new command. */
+	json_t *(*allow)(const struct hook_event *event, json_t *rewritten);
+	json_t *(*deny)(const struct hook_event *event, const char *reason);
+};
+
+extern const struct hook_client claude_client, codex_client, copilot_client, cursor_client,
+    gemini_client, opencode_client, vscode_client;
+
+/* By `hook_event_name`, in any client's spelling. */
+enum hook_kind kind_by_name(const json_t *payload);
+
+/* The answers of Claude Code, which others have adopted. */
+json_t *claude_allow(const struct hook_event *event, json_t *rewritten);
+json_t *claude_deny(const struct hook_event *event, const char *reason) NEVER_NULL;
+
+/* The number after the last `label` in `text`, which may be NULL; or `fallback`. */
+int exit_code_after(const char *text, const char *label, int fallback);
+
+#endif

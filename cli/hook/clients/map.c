@@ -1,0 +1,139 @@
+#include "cli/hook/clients/map.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "lib/text.h"
+#include "protocol/tools/catalog.h"
+#include "protocol/tools/servers.h"
+
+#define OWN_SERVER "signalbox"
+
+json_t *
+use_get(const struct tool_use *use, const char *names)
+{
+	while (names != NULL && *names != '\0') {
+		size_t length = strcspn(names, "|");
+		json_t *value = json_object_getn(use->arguments, names, length);
+
+		if (value != NULL && !json_is_null(value))
+			return value;
+		names += length + (names[length] == '|');
+	}
+	return NULL;
+}
+
+int
+use_refuse(const struct tool_use *use, const char *names, const char *wanted)
+{
+	return error_set(use->err, ERR_BAD_REQUEST,
+	    "%.100s cannot be judged unless \"%.*s\" is %s; call it again with that", use->name,
+	    (int)strcspn(names, "|"), names, wanted);
+}
+
+static bool
+is_text(const json_t *value)
+{
+	return json_is_string(value) &&
+	    strlen(json_string_value(value)) == json_string_length(value);
+}
+
+const char *
+use_text(const struct tool_use *use, const char *names)
+{
+	const json_t *value = use_get(use, names);
+
+	if (is_text(value) && json_string_length(value) > 0)
+		return json_string_value(value);
+	use_refuse(use, names, "a string that is not empty and has no NUL");
+	return NULL;
+}
+
+const char *
+use_optional_text(const struct tool_use *use, const char *names)
+{
+	const json_t *value = use_get(use, names);
+
+	if (value == NULL)
+		return "";
+	if (is_text(value))
+		return json_string_value(value);
+	use_refuse(use, names, "a string without NUL");
+	return NULL;
+}
+
+bool
+use_flag(const struct tool_use *use, const char *names)
+{
+	const json_t *value = use_get(use, names);
+
+	return json_is_true(value) ||
+	    (json_is_string(value) && strcasecmp(json_string_value(value), "true") == 0);
+}
+
+json_t *
+use_texts(const struct tool_use *use, const char *names)
+{
+	json_t *value = use_get(use, names), *item;
+	json_t *list = json_is_array(value) ? json_copy(value) : json_build("[O*]", value);
+	size_t i;
+
+	json_array_foreach(list, i, item) {
+		if (!is_text(item)) {
+			json_decref(list);
+			use_refuse(use, names, "a string or a list of strings, without NUL");
+			return NULL;
+		}
+	}
+	return list;
+}
+
+json_t *
+use_add_call(struct tool_use *use, const char *tool, json_t *arguments)
+{
+	json_t *call = json_build("{s:o, s:o}", "tool", json_text(tool), "arguments", arguments);
+
+	json_array_append_new(use->event->calls, call);
+	return call;
+}
+
+static int
+add_server_call(struct tool_use *use, const char *server, const char *tool)
+{
+	char *name = xasprintf("%s" SERVER_TOOL_SEPARATOR "%s", server, tool);
+
+	use_add_call(use, name, json_deep_copy(use->arguments));
+	free(name);
+	return 0;
+}
+
+int
+map_unknown(struct tool_use *use)
+{
+	return add_server_call(use, use->event->client->name, use->name);
+}
+
+int
+use_server_tool(struct tool_use *use, const char *server, const char *tool, bool from_project)
+{
+	if (!from_project && strcmp(server, OWN_SERVER) == 0 &&
+	    (catalog_find(tool) != NULL || is_server_tool(tool)))
+		return 0;
+	return add_server_call(use, server, tool);
+}
+
+int
+use_joined_name(struct tool_use *use, const char *prefix, const char *separator, bool from_project)
+{
+	if (!text_starts_with(use->name, prefix))
+		return map_unknown(use);
+
+	const char *start = use->name + strlen(prefix), *end = strstr(start, separator);
+	if (end == NULL || end == start || end[strlen(separator)] == '\0')
+		return map_unknown(use);
+
+	char *server = xstrndup(start, (size_t)(end - start));
+	int status = use_server_tool(use, server, end + strlen(separator), from_project);
+	free(server);
+	return status;
+}

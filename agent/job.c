@@ -436,6 +436,37 @@ job_resume(struct job *job, const struct job_holder *holder, void *arg)
 	run_handler(job);
 }
 
+static bool
+is_by_client(const struct job *job)
+{
+	return json_get_bool(job->message, "by_client", false);
+}
+
+/* If not, the job has been failed. */
+static bool
+client_may_run(struct job *job)
+{
+	struct error err;
+
+	if (!is_by_client(job) || job->handler == NULL || job->handler->check_for_client == NULL ||
+	    job->handler->check_for_client(job->agent, job, job->arguments, &err) == 0)
+		return true;
+	fail_unbegun(job, &err);
+	return false;
+}
+
+/* A client's tool may do what ours cannot show, such as an edit that it matches more loosely. */
+static json_t *
+preview_for_client(const struct job *job)
+{
+	struct error ignored;
+	char *preview = job->handler->preview(job->agent, job->arguments, &ignored);
+	json_t *answer = json_build("{s:o}", "preview", json_text(preview));
+
+	free(preview);
+	return answer;
+}
+
 /* The version comes first: if the file changes in between, the operator is asked again. */
 static json_t *
 preview_of(const struct job *job)
@@ -460,11 +491,11 @@ begin_inspection(void *arg)
 {
 	struct job *job = arg;
 
-	if (!secrets_are_known(job, begin_inspection) || !job_may_act(job))
+	if (!secrets_are_known(job, begin_inspection) || !job_may_act(job) || !client_may_run(job))
 		return;
 	if (job->handler != NULL && job->handler->preview != NULL &&
 	    json_get_bool(job->message, "preview", false))
-		job_answer(job, preview_of(job));
+		job_answer(job, is_by_client(job) ? preview_for_client(job) : preview_of(job));
 	else
 		job_answer(job, json_build("{s:n}", "preview"));
 }

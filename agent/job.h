@@ -28,6 +28,10 @@ struct handler {
 	char *(*version)(struct agent *agent, const json_t *arguments);
 	/* It only shows or ends what already runs, so it works while the folder is gone. */
 	bool needs_no_folder;
+	/* Optional. Fails if a client may not run the call itself (`by_client`, protocol/link.h).
+	 */
+	int (*check_for_client)(
+	    struct agent *agent, const struct job *job, const json_t *arguments, struct error *err);
 };
 
 /* For handlers. */

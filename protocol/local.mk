@@ -27,6 +27,8 @@ libprotocol_a_SOURCES = \
 	protocol/mcp/transport.c protocol/mcp/transport.h \
 	protocol/mcp/transport_http.c \
 	protocol/mcp/transport_stdio.c \
+	protocol/search/gitignore.c protocol/search/gitignore.h \
+	protocol/search/search_glob.c protocol/search/search_glob.h \
 	protocol/tools/arguments.c protocol/tools/arguments.h \
 	protocol/tools/catalog.c protocol/tools/catalog.h \
 	protocol/tools/chat.c protocol/tools/chat.h \

@@ -2,6 +2,7 @@ libagent_a_SOURCES += \
 	agent/tools/command.c \
 	agent/tools/common.c agent/tools/common.h \
 	agent/tools/span.c agent/tools/span.h \
+	agent/tools/files/by_client.c agent/tools/files/by_client.h \
 	agent/tools/files/change.c agent/tools/files/change.h \
 	agent/tools/files/edit.c agent/tools/files/edit.h \
 	agent/tools/files/edit_indent.c agent/tools/files/edit_indent.h \
@@ -12,7 +13,6 @@ libagent_a_SOURCES += \
 	agent/tools/files/nofollow.c agent/tools/files/nofollow.h \
 	agent/tools/files/observer.c agent/tools/files/observer.h \
 	agent/tools/files/search.c \
-	agent/tools/files/search_glob.c agent/tools/files/search_glob.h \
 	agent/tools/files/version.c agent/tools/files/version.h \
 	agent/tools/memory/store.c agent/tools/memory/store.h \
 	agent/tools/memory/tools.c \

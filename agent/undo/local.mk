@@ -1,6 +1,5 @@
 libagent_a_SOURCES += \
 	agent/undo/changes.c agent/undo/changes.h \
-	agent/undo/gitignore.c agent/undo/gitignore.h \
 	agent/undo/history.c agent/undo/history.h \
 	agent/undo/losses.c agent/undo/losses.h \
 	agent/undo/queue.c agent/undo/queue.h \

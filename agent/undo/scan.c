@@ -8,8 +8,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "agent/undo/gitignore.h"
 #include "lib/clock.h"
+#include "protocol/search/gitignore.h"
 
 #define MAX_ITEMS 200000
 #define MAX_IGNORED 100000

@@ -35,7 +35,7 @@ recorded_judge(const struct policy *policy, const json_t *entry, struct judgemen
 		.facts = facts,
 		.facts_checked = json_object_get(facts, FACT_GLOBS) != NULL ||
 		    json_object_get(facts, FACT_FOLDERS) != NULL,
-		.is_unfiltered = json_get_bool(context, "by_client", false),
+		.is_unfiltered = text_equal(json_get_text(context, "runner"), "client"),
 		.reads_ignored = json_get_bool(context, "reads_ignored", false),
 		.names_only = json_get_bool(context, "names_only", false) },
 	    out);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "agent/tools/common.h"
+#include "agent/tools/files/by_client.h"
 #include "agent/tools/files/change.h"
 #include "agent/tools/files/line_range.h"
 #include "agent/tools/files/nofollow.h"
@@ -200,15 +201,17 @@ files_compare(struct agent *agent, const char *tool, const json_t *given, struct
 }
 
 static const struct handler handlers[] = {
-	{ .name = "agent_read_file", .run = files_read },
+	{ .name = "agent_read_file", .run = files_read, .check_for_client = by_client_check_read },
 	{ .name = "agent_write_file",
 	    .run = files_write,
 	    .preview = files_preview_write,
-	    .version = change_current_version },
+	    .version = change_current_version,
+	    .check_for_client = by_client_check_change },
 	{ .name = "agent_edit_file",
 	    .run = files_edit,
 	    .preview = files_preview_edit,
-	    .version = change_current_version },
+	    .version = change_current_version,
+	    .check_for_client = by_client_check_change },
 	{ 0 },
 };
 

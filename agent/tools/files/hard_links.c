@@ -55,21 +55,28 @@ is_at_or_below(const char *path, const struct stat *file)
 }
 
 int
-hard_links_check(
+hard_links_check_own(
     const struct agent *agent, const char *path, const struct stat *info, struct error *err)
 {
 	const char *guarded;
 
 	if (info->st_mode == 0 || info->st_nlink <= 1)
 		return 0;
-	if (is_in_package_folder(path))
-		return error_set(err, ERR_FAILED,
-		    "%s is a hard link shared with a package store, so a change would reach other projects too; use the package manager's way to patch a package, or replace the file with a copy first",
-		    path);
 	for (size_t i = 0; (guarded = sandbox_guarded_path(agent->sandbox, i)) != NULL; i++)
 		if (is_at_or_below(guarded, info))
 			return error_set(err, ERR_FORBIDDEN,
 			    "%s is a hard link to signalbox's state, policy or configuration, which is closed to tools; ask the user",
 			    path);
 	return 0;
+}
+
+int
+hard_links_check(
+    const struct agent *agent, const char *path, const struct stat *info, struct error *err)
+{
+	if (info->st_mode != 0 && info->st_nlink > 1 && is_in_package_folder(path))
+		return error_set(err, ERR_FAILED,
+		    "%s is a hard link shared with a package store, so a change would reach other projects too; use the package manager's way to patch a package, or replace the file with a copy first",
+		    path);
+	return hard_links_check_own(agent, path, info, err);
 }

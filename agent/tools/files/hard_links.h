@@ -10,4 +10,8 @@
 int hard_links_check(
     const struct agent *agent, const char *path, const struct stat *info, struct error *err);
 
+/* Refuses only the latter. */
+int hard_links_check_own(
+    const struct agent *agent, const char *path, const struct stat *info, struct error *err);
+
 #endif

@@ -6,10 +6,11 @@
 
 #include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
-#include "agent/tools/files/search_glob.h"
+#include "agent/tools/files/by_client.h"
 #include "lib/loop.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/search/search_glob.h"
 #include "protocol/secrets/credentials.h"
 #include "protocol/tools/files.h"
 
@@ -382,7 +383,7 @@ search_run(struct agent *agent, struct job *job, const json_t *arguments)
 }
 
 static const struct handler handlers[] = {
-	{ .name = "agent_search", .run = search_run },
+	{ .name = "agent_search", .run = search_run, .check_for_client = by_client_check_search },
 	{ 0 },
 };
 

@@ -3,10 +3,10 @@
 
 #include "agent/spawn/capture.h"
 #include "agent/tools/files/line_range.h"
-#include "agent/tools/files/search_glob.h"
 #include "agent/tools/skills/description.h"
 #include "lib/format/encoding.h"
 #include "lib/text.h"
+#include "protocol/search/search_glob.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "agent/tools/files/search_glob.h"
+#include "protocol/search/search_glob.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The globs of agent_search, which are like those in .gitignore, with {a,b} besides. */
-#ifndef AGENT_TOOLS_FILES_SEARCH_GLOB_H
-#define AGENT_TOOLS_FILES_SEARCH_GLOB_H
+#ifndef PROTOCOL_SEARCH_SEARCH_GLOB_H
+#define PROTOCOL_SEARCH_SEARCH_GLOB_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* The rules of .gitignore files, read without git. */
-#ifndef AGENT_UNDO_GITIGNORE_H
-#define AGENT_UNDO_GITIGNORE_H
+#ifndef PROTOCOL_SEARCH_GITIGNORE_H
+#define PROTOCOL_SEARCH_GITIGNORE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "agent/undo/gitignore.h"
+#include "protocol/search/gitignore.h"
 
 #include <string.h>
 

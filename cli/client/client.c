@@ -50,12 +50,29 @@ client_close(struct client *client)
 	event_base_free(client->base);
 }
 
+const char *
+client_callers_token(const struct invocation *invocation)
+{
+	if (invocation->token == NULL)
+		return NULL;
+	char *path = xasprintf("%s/" STATE_TOKEN_FILE, invocation->state_dir);
+	struct error ignored;
+	char *operators = state_read_token(path, &ignored);
+	bool is_operators = text_equal(invocation->token, operators);
+
+	free(operators);
+	free(path);
+	return is_operators ? NULL : invocation->token;
+}
+
 /* Looked up each time, as the hub may have started or ended since. */
 static char *
 current_token(const struct client *client)
 {
 	const struct invocation *invocation = client->invocation;
 
+	if (client->as_caller)
+		return xstrdup_or_null(client_callers_token(invocation));
 	return invocation->token != NULL
 	    ? xstrdup(invocation->token)
 	    : state_operator_token(invocation->state_dir, client->hub_url);
@@ -153,6 +170,10 @@ client_read_reply(
 		error_set(err, ERR_CONFLICT,
 		    "the program at %s is not a signalbox hub (it answered HTTP %d)",
 		    client->hub_url, response->status);
+	else if (err->code == ERR_UNAUTHORIZED && client->as_caller)
+		error_set(err, err->code,
+		    "the hub at %s wants a caller's token that it knows; save one from `signalbox token add NAME` in a file, and run `signalbox setup CLIENT --hooks --token-file FILE`",
+		    client->hub_url);
 	else if (err->code == ERR_UNAUTHORIZED && client->invocation->token == NULL)
 		error_set(err, err->code,
 		    "this needs a token, and the hub at %s does not use the state folder %s, or that is its --remote address; give its --state-dir and main address, or a --token-file",

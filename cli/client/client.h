@@ -13,6 +13,7 @@ struct client {
 	struct stop_signals *signals;
 	double timeout_s; /* of client_request(); set it to 0 for none */
 	bool interrupted; /* by SIGINT, SIGTERM or SIGHUP; clear it to go on */
+	bool as_caller;   /* set it to speak for a model, and so never as the operator */
 };
 
 struct client_stream;
@@ -24,6 +25,9 @@ void client_open(struct client *client, const struct invocation *invocation);
 void client_close(struct client *client);
 
 bool client_is_operator(const struct client *client);
+
+/* The token that the user gave (borrowed), unless there is none or it is the operator's. */
+const char *client_callers_token(const struct invocation *invocation);
 
 /* Runs the loop until `*done` is set, and returns false if a signal or the time came first. */
 bool client_wait(struct client *client, const bool *done);

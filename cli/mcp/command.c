@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "cli/args/commands.h"
+#include "cli/client/client.h"
 #include "cli/mcp/endpoint.h"
 #include "cli/mcp/stdio_lines.h"
 #include "lib/budget.h"
@@ -14,7 +15,6 @@
 #include "protocol/mcp/framing.h"
 #include "protocol/mcp/http.h"
 #include "protocol/mcp/message.h"
-#include "protocol/state_dir.h"
 
 #define MAX_UNDER_WAY 256
 /* More than the hub sends at once, since it cuts off a reader that makes it wait. */
@@ -434,24 +434,6 @@ stop(void *arg)
 	timer_start(bridge->dispatch, 0);
 }
 
-static const char *
-callers_token(const struct invocation *invocation)
-{
-	if (invocation->token == NULL)
-		return NULL;
-	char *path = xasprintf("%s/" STATE_TOKEN_FILE, invocation->state_dir);
-	struct error ignored;
-	char *operators = state_read_token(path, &ignored);
-	bool is_operators = text_equal(invocation->token, operators);
-
-	if (is_operators)
-		log_line(
-		    "the operator's token is not used for a model; make one with `signalbox token add`");
-	free(operators);
-	free(path);
-	return is_operators ? NULL : invocation->token;
-}
-
 /* Returns once the input has ended and the last answers are out, or on a signal to stop. */
 static int
 run(const struct invocation *invocation)
@@ -461,7 +443,10 @@ run(const struct invocation *invocation)
 
 	if (endpoint_find(&bridge.endpoint, false, &err) == NULL)
 		return command_fail(&err);
-	bridge.token = callers_token(invocation);
+	bridge.token = client_callers_token(invocation);
+	if (bridge.token != invocation->token)
+		log_line(
+		    "the operator's token is not used for a model; make one with `signalbox token add`");
 	budget_set_limit(MAX_REPLIES_BYTES);
 	bridge.base = loop_new();
 	struct stop_signals *signals = stop_signals_new(bridge.base, stop, &bridge);

@@ -59,8 +59,13 @@ signalbox_SOURCES += \
 	cli/hook/clients/search.c \
 	cli/hook/clients/vscode.c \
 	cli/hook/clients/web.c \
+	cli/hook/command.c \
+	cli/hook/fail_closed.c cli/hook/fail_closed.h \
+	cli/hook/gate.c cli/hook/gate.h \
 	cli/hook/last_run.c cli/hook/last_run.h \
 	cli/hook/notes.c cli/hook/notes.h \
+	cli/hook/repeat.c cli/hook/repeat.h \
+	cli/hook/serve.c cli/hook/serve.h \
 	cli/mcp/command.c \
 	cli/mcp/endpoint.c cli/mcp/endpoint.h \
 	cli/mcp/stdio_lines.c cli/mcp/stdio_lines.h \
@@ -87,6 +92,7 @@ signalbox_SOURCES += \
 	cli/up/banner.c cli/up/banner.h \
 	cli/up/command.c \
 	cli/up/detach.c cli/up/detach.h \
+	cli/up/for_client.c cli/up/for_client.h \
 	cli/up/inherit.c cli/up/inherit.h \
 	cli/up/launch.c cli/up/launch.h \
 	cli/up/launch_linux.c \

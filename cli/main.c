@@ -31,6 +31,7 @@ static const struct command *const commands[] = {
 	&command_input,
 	&command_setup,
 	&command_mcp,
+	&command_hook,
 	&command_doctor,
 	&command_which,
 	NULL,

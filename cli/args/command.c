@@ -73,26 +73,26 @@ command_print_help(const struct command *command)
 }
 
 static int
-store_flag(struct invocation *invocation, const struct argument *flag, const char *cwd)
+store_flag(
+    struct invocation *invocation, const struct argument *flag, const char *cwd, struct error *err)
 {
 	const struct command *command = invocation->command;
 	int length = (int)strcspn(flag->word, "=");
-	struct error err;
 
 	if (flag->option == NULL)
-		return command_misused(command, "unknown flag %.*s%s", length, flag->word,
+		return error_set(err, ERR_BAD_REQUEST, "unknown flag %.*s%s", length, flag->word,
 		    strstr(command->usage, " -- ") != NULL ? "; put -- before the command" : "");
 	if (flag->value == NULL && flag->option->kind != OPTION_SWITCH)
-		return command_misused(
-		    command, "%s needs a value: %s", flag->word, flag->option->value);
+		return error_set(
+		    err, ERR_BAD_REQUEST, "%s needs a value: %s", flag->word, flag->option->value);
 	if (option_store(flag->option, flag->value != NULL ? flag->value : "true", cwd,
-		invocation->flags, &err) == -1)
-		return command_misused(command, "%.*s %s", length, flag->word, err.message);
+		invocation->flags, err) == -1)
+		return error_set(err, ERR_BAD_REQUEST, "%.*s %s", length, flag->word, err->message);
 	return 0;
 }
 
 static int
-read_arguments(struct invocation *invocation, char **words, const char *cwd)
+read_arguments(struct invocation *invocation, char **words, const char *cwd, struct error *err)
 {
 	const struct command *command = invocation->command;
 	struct argument *arguments = flags_split(command->name, words);
@@ -102,17 +102,17 @@ read_arguments(struct invocation *invocation, char **words, const char *cwd)
 	while (words[count] != NULL)
 		count++;
 	invocation->words = xcalloc(count + 1, sizeof(char *));
-	for (const struct argument *next = arguments; next->word != NULL && status == 0; next++)
-		if (next->is_flag)
-			status = store_flag(invocation, next, cwd);
-		else
+	for (const struct argument *next = arguments; next->word != NULL; next++)
+		if (!next->is_flag)
 			invocation->words[invocation->word_count++] = next->word;
+		else if (status == 0)
+			status = store_flag(invocation, next, cwd, err);
 	free(arguments);
 	if (status == 0 && invocation->word_count < command->min_words)
-		return command_misused(command, "an argument is missing");
+		return error_set(err, ERR_BAD_REQUEST, "an argument is missing");
 	if (status == 0 && invocation->word_count > command->max_words)
-		return command_misused(
-		    command, "unexpected argument \"%s\"", invocation->words[command->max_words]);
+		return error_set(err, ERR_BAD_REQUEST, "unexpected argument \"%s\"",
+		    invocation->words[command->max_words]);
 	return status;
 }
 
@@ -185,9 +185,9 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	    misnamed_check(invocation->config_file, NULL, err) == -1)
 		return -1;
 	json_t *config = config_file_read(invocation->config_file, err);
-	if (config == NULL && (named != NULL || err->code != ERR_NOT_FOUND))
-		return -1;
-	int status = merge_settings(invocation, config, cwd, err);
+	bool is_broken = config == NULL && (named != NULL || err->code != ERR_NOT_FOUND);
+	struct error later;
+	int status = merge_settings(invocation, config, cwd, is_broken ? &later : err);
 	json_int_t port = json_get_integer(config, "port", DEFAULT_PORT);
 	json_decref(config);
 
@@ -198,23 +198,30 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	invocation->state_dir =
 	    state != NULL ? xstrdup(state) : user_folder("XDG_STATE_HOME", ".local/state");
 	invocation->json = json_get_bool(invocation->settings, "json", false);
-	return status == -1 ? -1 : read_token(invocation, err);
+	return is_broken || status == -1 ? -1 : read_token(invocation, err);
 }
 
 int
 invocation_read(struct invocation *invocation, const struct command *command, char **arguments)
 {
-	char *cwd = getcwd(NULL, 0);
-	struct error err;
+	char *own_cwd = getcwd(NULL, 0);
+	const char *cwd = own_cwd != NULL ? own_cwd : "/nonexistent";
+	struct error err, later;
 
 	*invocation = (struct invocation){
 		.command = command, .flags = json_object(), .settings = json_object()
 	};
-	int status = read_arguments(invocation, arguments, cwd != NULL ? cwd : "/nonexistent");
-	if (status == 0 && resolve(invocation, cwd != NULL ? cwd : "/nonexistent", &err) == -1)
-		status = command_fail(&err);
-	free(cwd);
-	return status;
+	bool is_misused = read_arguments(invocation, arguments, cwd, &err) == -1;
+	bool is_resolved = resolve(invocation, cwd, is_misused ? &later : &err) == 0;
+
+	free(own_cwd);
+	if (!is_misused && is_resolved)
+		return 0;
+	if (command->reports_problem) {
+		invocation->problem = xstrdup(err.message);
+		return 0;
+	}
+	return is_misused ? command_misused(command, "%s", err.message) : command_fail(&err);
 }
 
 void
@@ -229,6 +236,7 @@ invocation_clear(struct invocation *invocation)
 	free(invocation->config_file);
 	free(invocation->user_policy_file);
 	free(invocation->token);
+	free(invocation->problem);
 }
 
 /* --port, or the port of a local --hub or SIGNALBOX_HUB, or `port` in the file, or the default. */

@@ -19,6 +19,7 @@ struct invocation {
 	char *config_dir, *config_file, *user_policy_file;
 	char *token; /* the one that the user gave, or NULL */
 	bool json;
+	char *problem; /* see `reports_problem` */
 };
 
 struct command {
@@ -27,6 +28,8 @@ struct command {
 	const char *summary;
 	size_t min_words, max_words;
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
+	/* It is run after bad arguments or settings too, with `problem` and what could be read. */
+	bool reports_problem;
 };
 
 /* Reads the arguments after the command's name. Returns 0, or an exit status after a message. */

@@ -14,6 +14,7 @@ extern const struct command command_chat;
 extern const struct command command_deny;
 extern const struct command command_doctor;
 extern const struct command command_grants;
+extern const struct command command_hook;
 extern const struct command command_hub;
 extern const struct command command_input;
 extern const struct command command_mcp;

@@ -95,7 +95,7 @@ const struct option_spec options[] = {
 	{ "detach", "up", OPTION_SWITCH, NULL, "leave them running in the background, and return" },
 	{ "hub_only", "up", OPTION_SWITCH },
 	{ "for_client", "up", OPTION_SWITCH },
-	{ "config_dir", "hub agent", OPTION_PATH },
+	{ "config_dir", "hub agent up hook", OPTION_PATH },
 	{ "quiet", "hub agent", OPTION_SWITCH, NULL, "log only what is wrong" },
 
 	{ "chat", "chat", OPTION_TEXT, "ID", "go on with this chat" },
@@ -144,6 +144,9 @@ const struct option_spec options[] = {
 	{ "http", "setup", OPTION_SWITCH, NULL, "connect to a running hub's URL, instead of starting one" },
 	{ "print", "open", OPTION_SWITCH, NULL, "print the link alone, and open no browser" },
 	{ "print", "setup", OPTION_SWITCH, NULL, "print the entry, and write nothing" },
+
+	{ "hook_timeout", "hook", OPTION_NUMBER, "S", "deny when the hub gives no sign of life for this long",
+	  "10", .in_config = true, .min = 0.01, .max = 3600 },
 
 	{ "hub", NULL, OPTION_URL, "URL", "the hub (default: http://localhost:9876)",
 	  .variable = "SIGNALBOX_HUB", .in_config = true },

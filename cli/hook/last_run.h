@@ -11,7 +11,7 @@
 /* Times are milliseconds since 1970. */
 struct last_run {
 	int64_t fired_ms; /* 0: never */
-	char *problem;    /* NULL if there was none, or it has passed; escape it before showing it */
+	char *problem; /* NULL if there was none, or it has passed; escape it before showing it */
 	int64_t problem_ms;
 };
 

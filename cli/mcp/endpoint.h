@@ -1,7 +1,4 @@
-/*
- * The hub's MCP endpoint. What is not running is started by `signalbox up --detach`, so that this
- * process, which speaks for a model, never acts as the operator.
- */
+/* The hub's MCP endpoint. What is not running is started (cli/up/for_client.h). */
 #ifndef CLI_MCP_ENDPOINT_H
 #define CLI_MCP_ENDPOINT_H
 

@@ -170,10 +170,12 @@ read_options(
 {
 	const struct node *remember = node_find(node, "remember");
 	const struct node *sandboxed = node_find(node, "sandboxed");
+	const struct node *tightens = node_find(node, "only_tightens");
 	enum wanted remembers = WANT_EITHER;
 
 	if (read_wanted(policy, remember, &remembers, err) == -1 ||
-	    read_true(policy, sandboxed, &rule->means_sandboxed, err) == -1)
+	    read_true(policy, sandboxed, &rule->means_sandboxed, err) == -1 ||
+	    read_true(policy, tightens, &rule->only_tightens, err) == -1)
 		return -1;
 	if (remember != NULL && rule->action != VERDICT_CONFIRM)
 		return policy_fail_at(policy, remember->line, err,
@@ -181,6 +183,11 @@ read_options(
 	if (sandboxed != NULL && (rule->contained || rule->action == VERDICT_DENY))
 		return policy_fail_at(policy, sandboxed->line, err,
 		    "sandboxed only goes with an allow or confirm rule without `contained: true`; remove one of them");
+	if (tightens != NULL &&
+	    (rule->action != VERDICT_CONFIRM || !rule_is_explicit(rule) || rule->contained ||
+		sandboxed != NULL))
+		return policy_fail_at(policy, tightens->line, err,
+		    "only_tightens goes with action: confirm and a `command` or `path`, and without `contained` or `sandboxed`, since it leaves the level alone");
 	rule->always_asks = remembers == WANT_FALSE;
 	return 0;
 }
@@ -188,8 +195,8 @@ read_options(
 int
 keys_read_rule(struct policy *policy, const struct node *node, struct rule *rule, struct error *err)
 {
-	if (keys_check(policy, node, "a rule", "match action reason remember sandboxed examples",
-		err) == -1)
+	if (keys_check(policy, node, "a rule",
+		"match action reason remember sandboxed only_tightens examples", err) == -1)
 		return -1;
 
 	const struct node *match = node_find(node, "match"), *action = node_find(node, "action");

@@ -57,7 +57,8 @@ first_not_denying(const struct policy *policy, const char *tool_name, const char
 		if (!rule_is_for(rule, tool_name) ||
 		    (caller != NULL && !pattern_admits(rule->caller, caller, &budget)))
 			continue;
-		if (rule->action != VERDICT_DENY && rule_can_hold(rule, tool_name))
+		if (rule->action != VERDICT_DENY && !rule->only_tightens &&
+		    rule_can_hold(rule, tool_name))
 			return rule;
 		if (rule->action == VERDICT_DENY && !rule_is_explicit(rule) && !rule->contained &&
 		    rule->argument_count == 0 && rule->workspace == NULL && rule->client == NULL &&
@@ -211,7 +212,7 @@ static void
 check_reachable(json_t *warnings, const struct policy *policy, const struct rule *rule)
 {
 	for (const struct rule *earlier = policy->rules; earlier < rule; earlier++) {
-		if (rule_covers(earlier, rule)) {
+		if (!earlier->only_tightens && rule_covers(earlier, rule)) {
 			warn(warnings, rule,
 			    xasprintf(
 				"rule %d can never be reached: rule %d, at %s%s%d, matches first",
@@ -350,7 +351,8 @@ has_no_conditions(const struct rule *rule)
 static bool
 check_above_base(json_t *warnings, const struct policy *policy, const struct rule *rule)
 {
-	if (!rule_is_for(rule, shell_tools[0]) && !rule_is_for(rule, shell_tools[1]))
+	if (rule->only_tightens ||
+	    (!rule_is_for(rule, shell_tools[0]) && !rule_is_for(rule, shell_tools[1])))
 		return false;
 	if (has_no_conditions(rule) && (rule->any_tool || rule->action != VERDICT_DENY)) {
 		bool hides_all = rule->any_tool && rule->command == NULL && !rule->contained;

@@ -21,10 +21,11 @@ struct matcher {
 	const struct findings *findings;
 	unsigned char *key_results; /* an enum key_result for each rule */
 	const struct rule *strictest;
-	bool always_asks;    /* a rule with `remember: false` matches, or might */
-	const char *doubt;   /* what an unknown word or path might turn it into */
-	struct buf text;     /* the subject that is being tried */
-	size_t known_length; /* where its first unknown argument starts */
+	const struct rule *tightening; /* the first with `only_tightens` that matches */
+	bool always_asks;              /* a rule with `remember: false` matches, or might */
+	const char *doubt;             /* what an unknown word or path might turn it into */
+	struct buf text;               /* the subject that is being tried */
+	size_t known_length;           /* where its first unknown argument starts */
 	size_t program_length;
 	const char *unmoved; /* if the subject only has an operand moved: git's words as typed */
 	bool needs_command;  /* the subject is only for rules that have a `command` */
@@ -145,6 +146,14 @@ outranks(const struct rule *rule, const struct rule *other)
 }
 
 static void
+note_tightening(struct matcher *m, const struct rule *rule)
+{
+	m->always_asks |= rule->always_asks;
+	if (m->tightening == NULL)
+		m->tightening = rule;
+}
+
+static void
 try_subject(struct matcher *m, bool suspect)
 {
 	struct eval *eval = m->eval;
@@ -155,7 +164,9 @@ try_subject(struct matcher *m, bool suspect)
 	for (; i < eval->rule_count && rule == NULL; i += rule == NULL) {
 		if (m->key_results[i] == FAILS || !command_holds(m, eval->rules[i]))
 			continue;
-		if (other_keys_hold(m, i) == HOLDS)
+		if (other_keys_hold(m, i) == HOLDS && eval->rules[i]->only_tightens)
+			note_tightening(m, eval->rules[i]);
+		else if (other_keys_hold(m, i) == HOLDS)
 			rule = eval->rules[i];
 		else if (other_keys_hold(m, i) == MIGHT_HOLD)
 			doubt(m, "a path", eval->rules[i]);
@@ -472,6 +483,12 @@ match_rules(struct eval *eval, const struct findings *findings)
 		    arena_printf(&eval->arena, "%s; and %s", match.reason, findings->warning);
 	match.by_contained_rule = has_level && rule->contained;
 	match.needs_more = has_level && !rule->contained;
+	if (match.verdict == VERDICT_ALLOW && m.tightening != NULL) {
+		match.verdict = VERDICT_CONFIRM;
+		match.rule = m.tightening;
+		match.reason = reason_of(&m, m.tightening);
+		match.is_tightened = true;
+	}
 	if (match.verdict == VERDICT_CONFIRM) {
 		match.always_asks =
 		    m.always_asks || (match.rule != NULL && match.rule->always_asks);

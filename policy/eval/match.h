@@ -12,6 +12,7 @@ struct match {
 
 	/* For a confirm: */
 	bool always_asks;
+	bool is_tightened;          /* it was an allow, whose level it keeps */
 	bool is_in_doubt;           /* an unknown word or path could make another rule match */
 	bool is_restricted_by_path; /* a rule on paths holds, even if an earlier one decided */
 };

@@ -53,11 +53,15 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 
 	eval->has_searched_folder |= findings->paths != NULL && searches_folders(findings);
 	/* Found only by a guess, it would go unnoticed, run contained and fail. */
-	if (min_verdict == VERDICT_CONFIRM && match.verdict == VERDICT_ALLOW && match.needs_more &&
+	if (min_verdict == VERDICT_CONFIRM &&
+	    (match.verdict == VERDICT_ALLOW || match.is_tightened) && match.needs_more &&
 	    findings->reads_service)
 		match = (struct match){
 			.verdict = VERDICT_CONFIRM, .reason = RUN_BY_ANOTHER, .needs_more = true
 		};
+	/* As an allow it would have been passed over, and had no say in the level. */
+	if (match.is_tightened && min_verdict != VERDICT_ALLOW)
+		match.by_contained_rule = match.needs_more = false;
 	if (match.verdict < min_verdict ||
 	    (min_verdict == VERDICT_DENY && match.rule == eval->fallback))
 		return;

@@ -30,6 +30,7 @@ struct rule {
 	bool has_reason;      /* in the file */
 	bool means_sandboxed; /* it has `sandboxed: true`, which only silences a warning */
 	bool always_asks;     /* it has `remember: false` */
+	bool only_tightens;   /* later rules decide; it turns their allow into a question */
 	struct pattern *tool, *workspace, *caller, *client, *command, *path; /* NULL if left out */
 	enum wanted outside, read_only, secret;
 	bool contained, closed, guarded, tracked, reads_service;

@@ -59,6 +59,7 @@ struct agent {
 	struct terminals *terminals;
 	void (*terminals_changed)(struct agent *agent); /* one was added or killed; the editor's */
 	struct editor *editor;
+	struct execs *execs;
 	LIST_HEAD(, file_observer) file_observers;
 	struct db *memory; /* opened at its first use */
 	struct servers *servers;

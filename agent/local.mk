@@ -17,6 +17,7 @@ EXTRA_DIST += agent/vscode/.npmrc agent/vscode/media agent/vscode/pack.mjs \
 
 include agent/chat/local.mk
 include agent/contain/local.mk
+include agent/exec/local.mk
 include agent/link/local.mk
 include agent/mask/local.mk
 include agent/models/local.mk

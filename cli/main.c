@@ -32,6 +32,7 @@ static const struct command *const commands[] = {
 	&command_setup,
 	&command_mcp,
 	&command_hook,
+	&command_exec,
 	&command_doctor,
 	&command_which,
 	NULL,

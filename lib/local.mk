@@ -48,6 +48,8 @@ libbase_a_SOURCES = \
 	lib/os/folder.c lib/os/folder.h \
 	lib/os/label.h \
 	lib/os/label_linux.c \
+	lib/os/local_socket.h \
+	lib/os/local_socket_linux.c \
 	lib/os/mailbox.c lib/os/mailbox.h \
 	lib/os/misnamed.c lib/os/misnamed.h \
 	lib/os/path.c lib/os/path.h \

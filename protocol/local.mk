@@ -1,5 +1,6 @@
 libprotocol_a_SOURCES = \
 	protocol/caller_id.c protocol/caller_id.h \
+	protocol/channel.c protocol/channel.h \
 	protocol/chat.h \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \

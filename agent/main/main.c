@@ -7,6 +7,7 @@
 
 #include "agent/chat/actions.h"
 #include "agent/editor/editor.h"
+#include "agent/exec/exec.h"
 #include "agent/link/connection.h"
 #include "agent/link/http.h"
 #include "agent/link/link.h"
@@ -98,6 +99,7 @@ static const struct agent_part *const parts[] = {
 	&files_part,
 	&search_part,
 	&command_part,
+	&exec_part,
 	&skills_part,
 	&web_search_part,
 	&memory_part,

@@ -4,6 +4,7 @@ libagent_a_SOURCES += \
 	agent/mask/masks.c agent/mask/masks.h \
 	agent/mask/secret_files.c agent/mask/secret_files.h \
 	agent/mask/sources.c agent/mask/sources.h \
+	agent/mask/stream.c agent/mask/stream.h \
 	agent/mask/values.c agent/mask/values.h \
 	agent/mask/walk.c agent/mask/walk.h
 

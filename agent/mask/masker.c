@@ -248,6 +248,29 @@ find_secrets(struct masker *masker, const struct masker_text *text)
 	return hidden;
 }
 
+size_t
+masker_copy(struct masker *masker, const struct masker_text *text, const char *original, size_t end,
+    struct buf *out, bool *has_secret)
+{
+	bool *hidden = find_secrets(masker, text);
+	size_t copied = text->start;
+
+	for (struct span run = { copied, copied };
+	     next_run(hidden, text->length, &run) && run.start < end; copied = run.end) {
+		if (run.end > end && run.start > text->start) {
+			end = run.start;
+			break;
+		}
+		buf_append(out, original + copied, run.start - copied);
+		buf_puts(out, mask_of(masker, text->bytes + run.start, run.end - run.start).text);
+		*has_secret = true;
+	}
+	end = MAX(end, copied);
+	buf_append(out, original + copied, end - copied);
+	free(hidden);
+	return end;
+}
+
 bool
 masker_apply(struct masker *masker, const struct masker_text *text, struct buf *out)
 {

@@ -27,6 +27,13 @@ struct values *masker_values(struct masker *masker);
 /* Appends the masked text. If that has no secret, it appends nothing and returns false. */
 bool masker_apply(struct masker *masker, const struct masker_text *text, struct buf *out);
 
+/*
+ * For a stream, whose `original` bytes the text shows as valid UTF-8 of the same length. Appends
+ * them, masked, up to `end`, which it moves so as not to cut a secret, and returns.
+ */
+size_t masker_copy(struct masker *masker, const struct masker_text *text, const char *original,
+    size_t end, struct buf *out, bool *has_secret);
+
 /* Whether it holds a mask, even with its brackets escaped or left out. */
 bool masker_finds_mask(const char *bytes, size_t length);
 

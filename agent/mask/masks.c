@@ -51,6 +51,13 @@ masks_add_environment(struct agent *agent, const json_t *variables)
 			sources_add_variable(values, name, json_string_value(value));
 }
 
+struct masker *
+masks_current(struct agent *agent)
+{
+	secret_files_catch_up(agent->masks->files);
+	return agent->masks->masker;
+}
+
 static json_t *
 note_mask(const json_t *scalar, void *found)
 {

@@ -12,6 +12,9 @@ extern const struct agent_part masks_part;
  */
 void masks_add_environment(struct agent *agent, const json_t *variables);
 
+/* For output that is no job's answer. It knows the secret files as they are now. */
+struct masker *masks_current(struct agent *agent);
+
 /* Whether a string, or any inside an array or an object, holds a mask. */
 bool masks_are_in(const json_t *value);
 

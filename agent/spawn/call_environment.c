@@ -1,7 +1,9 @@
 #include "agent/spawn/call_environment.h"
 
 #include "agent/spawn/envrc.h"
+#include "agent/spawn/search_path.h"
 #include "agent/spawn/spawn.h"
+#include "agent/spawn/variables.h"
 
 struct parked {
 	struct environment_waiter waiter;
@@ -77,6 +79,24 @@ call_contained_variables(struct agent *agent, const struct contained *contained,
 
 	contained_add_variables(contained, variables);
 	envrc_apply(login_shell_envrcs(agent), cwd, variables);
+	return variables;
+}
+
+json_t *
+call_contained_variables_from(
+    struct agent *agent, const struct contained *contained, const char *cwd, const json_t *given)
+{
+	json_t *variables = variables_harmless(given);
+
+	contained_add_variables(contained, variables);
+	envrc_apply(login_shell_envrcs(agent), cwd, variables);
+	if (!json_equal(json_object_get(variables, "PATH"), json_object_get(given, "PATH"))) {
+		char *path = search_path_rebase(json_get_or_empty(variables, "PATH"),
+		    login_shell_path(agent), json_get_or_empty(given, "PATH"));
+
+		json_object_set_new(variables, "PATH", json_string_nocheck(path));
+		free(path);
+	}
 	return variables;
 }
 

@@ -22,6 +22,10 @@ json_t *call_contained_variables(
     struct agent *agent, const struct contained *contained, const char *cwd) NEVER_NULL;
 json_t *call_wider_variables(const struct agent *agent) NEVER_NULL;
 
+/* The first of those, from a client's variables in place of the person's shell's. */
+json_t *call_contained_variables_from(struct agent *agent, const struct contained *contained,
+    const char *cwd, const json_t *given) NEVER_NULL;
+
 /* Takes what commands can write out of the search paths, among such differences. */
 void call_narrow_variables(const struct agent *agent, json_t *variables);
 

@@ -123,8 +123,9 @@ environment_for_command(
 	for (size_t i = 0; i < COUNT_OF(unattended); i++)
 		add(&changes, xstrdup(unattended[i]));
 	add_git_settings(&changes,
-	    level == LEVEL_CONTAINED ? json_get_text(variables, "GIT_CONFIG_COUNT")
-				     : getenv("GIT_CONFIG_COUNT"),
+	    level == LEVEL_CONTAINED || json_object_get(variables, "GIT_CONFIG_COUNT") != NULL
+		? json_get_text(variables, "GIT_CONFIG_COUNT")
+		: getenv("GIT_CONFIG_COUNT"),
 	    level);
 	for (size_t i = 0; i < COUNT_OF(removed); i++)
 		add(&changes, xstrdup(removed[i]));

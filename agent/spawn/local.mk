@@ -4,6 +4,7 @@ libagent_a_SOURCES += \
 	agent/spawn/environment.c agent/spawn/environment.h \
 	agent/spawn/envrc.c agent/spawn/envrc.h \
 	agent/spawn/envrc_load.c agent/spawn/envrc_load.h \
+	agent/spawn/job_program.c agent/spawn/job_program.h \
 	agent/spawn/login_rights.c agent/spawn/login_rights.h \
 	agent/spawn/login_shell.c agent/spawn/login_shell.h \
 	agent/spawn/oneshot.c agent/spawn/oneshot.h \

@@ -115,3 +115,16 @@ search_path_join(const struct search_paths *paths)
 	free(returned);
 	return buf_take(&joined);
 }
+
+char *
+search_path_rebase(const char *changed, const char *base, const char *onto)
+{
+	char *after = xasprintf("%s:", changed), *before = xasprintf("%s:", base);
+	struct buf path = { 0 };
+
+	append_new(&path, span_of(after), span_of(before), span_of(""));
+	buf_puts(&path, onto);
+	free(after);
+	free(before);
+	return buf_take(&path);
+}

@@ -24,4 +24,7 @@ struct search_paths {
  */
 char *search_path_join(const struct search_paths *paths) NEVER_NULL;
 
+/* `onto`, behind the entries that `changed` has and `base` has not. */
+char *search_path_rebase(const char *changed, const char *base, const char *onto) NEVER_NULL;
+
 #endif

@@ -31,8 +31,8 @@ is_among(const char *name, const char *const *patterns)
 	return false;
 }
 
-static void
-add_entry(json_t *variables, const char *entry)
+void
+variables_add(json_t *variables, const char *entry)
 {
 	size_t length = strcspn(entry, "=");
 
@@ -48,7 +48,7 @@ variables_own(void)
 	json_t *variables = json_build("{}");
 
 	for (char **entry = environ; *entry != NULL; entry++)
-		add_entry(variables, *entry);
+		variables_add(variables, *entry);
 	return variables;
 }
 
@@ -63,7 +63,7 @@ variables_parse(const char *bytes, size_t length)
 			whole = next;
 			next = json_build("{}");
 		} else {
-			add_entry(next, bytes);
+			variables_add(next, bytes);
 		}
 		length -= (size_t)(end + 1 - bytes);
 		bytes = end + 1;

@@ -7,6 +7,9 @@
 #define VARIABLES_MAX_BYTES MIB(4) /* of what `env -0` prints */
 #define VARIABLES_MAX 4096         /* any further ones are left out */
 
+/* Sets one from NAME=VALUE. */
+void variables_add(json_t *variables, const char *entry);
+
 /* The agent's own. */
 json_t *variables_own(void) NEVER_NULL;
 

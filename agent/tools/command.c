@@ -1,4 +1,5 @@
 /* The handler of agent_execute_command. */
+#include "agent/exec/exec.h"
 #include "agent/spawn/oneshot.h"
 #include "agent/spawn/spawn.h"
 #include "agent/tools/common.h"
@@ -38,7 +39,9 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 	    directory != NULL ? tools_real_path(agent, job, directory, &err) : xstrdup(agent->root);
 	char **argv = cwd != NULL ? command_argv(agent, arguments, &err) : NULL;
 
-	if (argv != NULL) {
+	if (argv != NULL && json_object_get(job_message(job), "channel") != NULL) {
+		exec_start(agent, job, cwd, arguments, command_execute);
+	} else if (argv != NULL) {
 		const struct oneshot_options options = {
 			.argv = (const char **)argv,
 			.line = json_get_text(arguments, "command"),
@@ -50,10 +53,10 @@ command_execute(struct agent *agent, struct job *job, const json_t *arguments)
 		};
 		oneshot_start(agent, job, &options,
 		    json_build("{s:O}", "command", json_object_get(arguments, "command")));
-		shell_words_free(argv);
 	} else {
 		tools_finish(job, NULL, &err);
 	}
+	shell_words_free(argv);
 	free(cwd);
 }
 

@@ -184,7 +184,9 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	    tool_names_include(NAMES("hub", "agent", "up", "doctor"), invocation->command->name) &&
 	    misnamed_check(invocation->config_file, NULL, err) == -1)
 		return -1;
-	json_t *config = config_file_read(invocation->config_file, err);
+	json_t *config = invocation->command->needs_no_config
+	    ? json_object()
+	    : config_file_read(invocation->config_file, err);
 	bool is_broken = config == NULL && (named != NULL || err->code != ERR_NOT_FOUND);
 	struct error later;
 	int status = merge_settings(invocation, config, cwd, is_broken ? &later : err);

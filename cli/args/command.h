@@ -30,6 +30,7 @@ struct command {
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
 	/* It is run after bad arguments or settings too, with `problem` and what could be read. */
 	bool reports_problem;
+	bool needs_no_config; /* its flags say all, so signalbox.yaml is not read */
 };
 
 /* Reads the arguments after the command's name. Returns 0, or an exit status after a message. */

@@ -13,6 +13,7 @@ extern const struct command command_call;
 extern const struct command command_chat;
 extern const struct command command_deny;
 extern const struct command command_doctor;
+extern const struct command command_exec;
 extern const struct command command_grants;
 extern const struct command command_hook;
 extern const struct command command_hub;

@@ -111,6 +111,8 @@ const struct option_spec options[] = {
 
 	{ "uncontained", "run", OPTION_SWITCH, NULL, "ask to run it with your keys and the network" },
 
+	{ "tell_cwd", "exec", OPTION_SWITCH, NULL, "write the folder in which it ended to descriptor 3" },
+
 	{ "proposed", "approve", OPTION_SWITCH, NULL, "remember what follows \"always covers\" on the card" },
 	{ "always", "approve", OPTION_SWITCH, NULL, "remember exactly this call, in this repository" },
 	{ "prefix", "approve", OPTION_TEXT, "WORDS", "remember every command that starts with these words" },

@@ -17,8 +17,8 @@
 #include "lib/os/process_keeper.h"
 
 #define TURN_MAX_BYTES KIB(64)
-/* More than a pipe or a PTY holds, and yet a bound if something goes on writing. */
-#define DRAIN_MAX_BYTES KIB(256)
+/* All that an enlarged pipe holds, and yet a bound if something goes on writing. */
+#define DRAIN_MAX_BYTES MIB(1)
 /* Descriptors that programs leave free, for connections, files and a child's own setting up. */
 #define RESERVED_DESCRIPTORS 64
 
@@ -33,7 +33,7 @@ struct process {
 	LIST_ENTRY(process) link;
 	pid_t pid;
 	pid_t keeper; /* 0 once it has been reaped */
-	struct end channel, input, outputs[2];
+	struct end channel, input, outputs[PROCESS_STREAMS];
 	struct buf unwritten;
 	bool input_closing, ended, released, background_output;
 	int users;
@@ -59,8 +59,8 @@ close_ends(struct process *process)
 {
 	end_close(&process->channel);
 	end_close(&process->input);
-	end_close(&process->outputs[PROCESS_STDOUT]);
-	end_close(&process->outputs[PROCESS_STDERR]);
+	for (size_t i = 0; i < PROCESS_STREAMS; i++)
+		end_close(&process->outputs[i]);
 }
 
 static void
@@ -111,9 +111,9 @@ on_output(evutil_socket_t fd, short what UNUSED, void *arg)
 	struct process *process = arg;
 
 	process->users++;
-	read_output(process,
-	    fd == process->outputs[PROCESS_STDOUT].fd ? PROCESS_STDOUT : PROCESS_STDERR,
-	    TURN_MAX_BYTES);
+	for (enum process_stream stream = 0; stream < PROCESS_STREAMS; stream++)
+		if (fd == process->outputs[stream].fd)
+			read_output(process, stream, TURN_MAX_BYTES);
 	process->users--;
 	free_if_done(process);
 }
@@ -121,8 +121,14 @@ on_output(evutil_socket_t fd, short what UNUSED, void *arg)
 static void
 drain_outputs(struct process *process)
 {
-	read_output(process, PROCESS_STDOUT, DRAIN_MAX_BYTES);
-	read_output(process, PROCESS_STDERR, DRAIN_MAX_BYTES);
+	for (enum process_stream stream = 0; stream < PROCESS_STREAMS; stream++)
+		read_output(process, stream, DRAIN_MAX_BYTES);
+}
+
+void
+process_close_output(struct process *process, enum process_stream stream)
+{
+	end_close(&process->outputs[stream]);
 }
 
 void
@@ -232,24 +238,6 @@ process_close_stdin(struct process *process)
 }
 
 static int
-open_pty(struct process *process, const struct process_options *options, int *standard)
-{
-	struct winsize size = { .ws_col = options->pty_columns, .ws_row = options->pty_rows };
-	char name[64];
-	int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-
-	process->outputs[PROCESS_STDOUT].fd = master;
-	if (master == -1 || grantpt(master) == -1 || unlockpt(master) == -1 ||
-	    ptsname_r(master, name, sizeof(name)) != 0 || ioctl(master, TIOCSWINSZ, &size) == -1)
-		return -1;
-	for (int i = 0; i < 3; i++)
-		if ((standard[i] = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC)) == -1)
-			return -1;
-	process->input.fd = fcntl(master, F_DUPFD_CLOEXEC, 3);
-	return process->input.fd;
-}
-
-static int
 open_pipe(int *reader, int *writer)
 {
 	int ends[2];
@@ -262,6 +250,38 @@ open_pipe(int *reader, int *writer)
 }
 
 static int
+open_stderr(struct process *process, const struct process_options *options, int *standard)
+{
+	if (!options->merge_stderr)
+		return open_pipe(&process->outputs[PROCESS_STDERR].fd, &standard[2]);
+	standard[2] = fcntl(standard[1], F_DUPFD_CLOEXEC, 3);
+	return standard[2];
+}
+
+static int
+open_pty(struct process *process, const struct process_options *options, int *standard)
+{
+	struct winsize size = { .ws_col = options->pty_columns, .ws_row = options->pty_rows };
+	char name[64];
+	int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+
+	process->outputs[PROCESS_STDOUT].fd = master;
+	if (master == -1 || grantpt(master) == -1 || unlockpt(master) == -1 ||
+	    ptsname_r(master, name, sizeof(name)) != 0 || ioctl(master, TIOCSWINSZ, &size) == -1)
+		return -1;
+	if ((options->pipe_stdout &&
+		open_pipe(&process->outputs[PROCESS_STDOUT_BESIDE_PTY].fd, &standard[1]) == -1) ||
+	    (options->pipe_stderr && open_stderr(process, options, standard) == -1))
+		return -1;
+	for (int i = 0; i < 3; i++)
+		if (standard[i] == -1 &&
+		    (standard[i] = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC)) == -1)
+			return -1;
+	process->input.fd = fcntl(master, F_DUPFD_CLOEXEC, 3);
+	return process->input.fd;
+}
+
+static int
 open_pipes(struct process *process, const struct process_options *options, int *standard)
 {
 	if (options->pipe_stdin)
@@ -271,10 +291,7 @@ open_pipes(struct process *process, const struct process_options *options, int *
 	if (standard[0] == -1 ||
 	    open_pipe(&process->outputs[PROCESS_STDOUT].fd, &standard[1]) == -1)
 		return -1;
-	if (!options->merge_stderr)
-		return open_pipe(&process->outputs[PROCESS_STDERR].fd, &standard[2]);
-	standard[2] = fcntl(standard[1], F_DUPFD_CLOEXEC, 3);
-	return standard[2];
+	return open_stderr(process, options, standard);
 }
 
 pid_t
@@ -380,7 +397,7 @@ process_start(struct event_base *base, const struct process_options *options, st
 	*process = (struct process){
 		.channel.fd = -1,
 		.input.fd = -1,
-		.outputs = { { .fd = -1 }, { .fd = -1 } },
+		.outputs = { { .fd = -1 }, { .fd = -1 }, { .fd = -1 } },
 		.background_output = options->background_output,
 		.output = options->output,
 		.exited = options->exited,

@@ -46,6 +46,9 @@ void process_close_stdin(struct process *process);
 /* While it is paused no output is read, so a program that writes much has to wait. */
 void process_pause_output(struct process *process, bool paused);
 
+/* Stops reading a pipe for good, so that the program's next write to it fails. */
+void process_close_output(struct process *process, enum process_stream stream);
+
 /* Delivers now the output that has already been written. Its callback must not call this. */
 void process_drain(struct process *process);
 

@@ -25,8 +25,8 @@ struct keeper {
 	int exit_code;
 };
 
-static bool
-is_secret(const char *entry)
+bool
+keeper_withholds(const char *entry)
 {
 	return text_starts_with(entry, "SIGNALBOX_") &&
 	    !text_starts_with(entry, "SIGNALBOX_HUB=") &&
@@ -39,7 +39,7 @@ keeper_set_environment(const char *const *changes)
 	char **kept = environ;
 
 	for (char **entry = environ; *entry != NULL; entry++)
-		if (!is_secret(*entry))
+		if (!keeper_withholds(*entry))
 			*kept++ = *entry;
 	*kept = NULL;
 	for (; changes != NULL && *changes != NULL; changes++) {
@@ -107,8 +107,11 @@ prepare_program(const struct process_options *options, const int *standard, stru
 	if (options->fresh_env)
 		*environ = NULL;
 	keeper_set_environment(options->env);
-	if (options->before_exec != NULL)
-		return options->before_exec(options->before_exec_arg, err);
+	if (options->before_exec != NULL &&
+	    options->before_exec(options->before_exec_arg, err) == -1)
+		return -1;
+	if (options->stdin_fd != 0 && dup2(options->stdin_fd, STDIN_FILENO) == -1)
+		return error_set(err, ERR_FAILED, "cannot redirect: %s", strerror(errno));
 	return 0;
 }
 

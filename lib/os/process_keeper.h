@@ -17,6 +17,9 @@ struct keeper_descriptors {
 	int channel;
 };
 
+/* Whether a NAME=VALUE is signalbox's own, which no program inherits. */
+bool keeper_withholds(const char *entry);
+
 /* Gives this process the environment that a program gets for that process_options.env. */
 void keeper_set_environment(const char *const *changes);
 

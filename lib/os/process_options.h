@@ -11,6 +11,8 @@
 enum process_stream {
 	PROCESS_STDOUT, /* also all that comes from a PTY, or with `merge_stderr` */
 	PROCESS_STDERR,
+	PROCESS_STDOUT_BESIDE_PTY,
+	PROCESS_STREAMS,
 };
 
 /* One of ours that the program gets as number `as` (3 to 255). Ours stays open. */
@@ -27,8 +29,10 @@ struct process_options {
 	const char *cwd;
 
 	bool pipe_stdin; /* for process_write(); otherwise it is /dev/null */
+	int stdin_fd;    /* not 0: one of ours, which takes stdin's place after `before_exec` */
 	bool merge_stderr;
 	unsigned short pty_columns, pty_rows; /* not 0: a PTY instead of pipes */
+	bool pipe_stdout, pipe_stderr;        /* with a PTY: these are pipes all the same */
 	struct process_descriptor descriptors[PROCESS_MAX_DESCRIPTORS]; /* `as` 0: unused */
 
 	/*

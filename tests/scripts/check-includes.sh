@@ -22,9 +22,9 @@ declare -A order=(
 	[cli]='. > chat cmd doctor mcp > hook > hook/clients up suggest > setup > setup/rules
 		> setup/hooks > exec policy > client > args ui'
 	[hub]='. > api > proxy > mcp hooks > http gate > grants > exec > workspace > auth audit > core'
-	[agent]='main > chat editor exec > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
+	[agent]='main > chat editor > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
 		> chat/defs > tools/skills tools/memory tools/web > tools/files
-		> undo > models tools servers terminal > link spawn terminal/vt > mask > .
+		> undo > models tools servers terminal > exec > link spawn terminal/vt > mask > .
 		> contain/linux > contain/linux/sockets contain/linux/writes > contain/linux/reads
 		> contain/linux/trap > contain > contain/guards contain/network > contain/reach
 		> sandbox/linux > sandbox'

@@ -16,6 +16,7 @@
 #include "hub/gate/call.h"
 #include "hub/gate/policy_set.h"
 #include "hub/grants/expiry.h"
+#include "hub/hooks/routes.h"
 #include "hub/mcp/server.h"
 #include "hub/mcp/tools_call.h"
 #include "hub/proxy/backends.h"
@@ -43,6 +44,7 @@ struct service {
 static const struct route *const routes[] = {
 	mcp_routes,
 	tool_routes,
+	hook_routes,
 	register_routes,
 	connect_routes,
 	workspace_routes,
@@ -169,6 +171,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	TAILQ_INIT(&hub->subscriptions);
 	tickets_start(hub);
 	calls_start(hub);
+	hooks_start(hub);
 	metrics_start(hub);
 	service.notifier = options->notify ? notifier_new(hub) : NULL;
 	service.main = http_server_new(hub->base, router_accept_local, hub);
@@ -182,6 +185,7 @@ hub_run(const struct hub_options *options, struct error *err)
 	http_server_free(service.main);
 	http_server_free(service.remote);
 	mcp_tools_cancel_all(hub);
+	hooks_stop(hub);
 	calls_cancel_all(hub);
 	notifier_free(service.notifier);
 	tickets_free(hub);

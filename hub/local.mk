@@ -34,9 +34,11 @@ libhub_a_SOURCES = \
 	hub/core/reply.c hub/core/reply.h \
 	hub/core/revocations.c hub/core/revocations.h \
 	hub/core/store.c hub/core/store.h \
+	hub/core/watchers.c hub/core/watchers.h \
 	hub/exec/agent.c hub/exec/agent.h \
 	hub/exec/call_input.c hub/exec/call_input.h \
 	hub/exec/chat.c \
+	hub/exec/client.c \
 	hub/exec/exec.h \
 	hub/exec/executors.c hub/exec/executors.h \
 	hub/exec/in_hub.c \
@@ -48,6 +50,7 @@ libhub_a_SOURCES = \
 	hub/gate/call.c hub/gate/call.h \
 	hub/gate/call_state.h \
 	hub/gate/card.c hub/gate/card.h \
+	hub/gate/client_call.c hub/gate/client_call.h \
 	hub/gate/connections.c hub/gate/connections.h \
 	hub/gate/decision.c hub/gate/decision.h \
 	hub/gate/held_call.c \
@@ -65,6 +68,11 @@ libhub_a_SOURCES = \
 	hub/grants/list.c hub/grants/list.h \
 	hub/grants/offer.c hub/grants/offer.h \
 	hub/grants/review.c hub/grants/review.h \
+	hub/hooks/allowed.c hub/hooks/allowed.h \
+	hub/hooks/request.c hub/hooks/request.h \
+	hub/hooks/routes.c hub/hooks/routes.h \
+	hub/hooks/ticket.c hub/hooks/ticket.h \
+	hub/hooks/use.c hub/hooks/use.h \
 	hub/http/access.c hub/http/access.h \
 	hub/http/router.c hub/http/router.h \
 	hub/mcp/message.c hub/mcp/message.h \

@@ -9,7 +9,8 @@
  *   answered once that is decided, with {workspace, ticket?} or an error. The workspace is the
  *   innermost on this machine that holds `folder`, a real path, and not the home folder; without
  *   one the error is unknown_workspace. Where nothing would show a question, the error is `denied`
- *   with `pending: true`, and the question stays for a retry.
+ *   with `pending: true`, and the question stays for a retry. With no calls, it only finds the
+ *   workspace.
  *
  *   `wraps` says that the one call is a command, which the client will give to `signalbox exec`
  *   with the ticket. Without it a command runs in no sandbox. `key` names this use within the

@@ -1,14 +1,18 @@
 /* GET /api/events: the operator's live stream of calls, approvals and workspaces. */
 #include "hub/core/events.h"
 #include "hub/api/routes.h"
+#include "hub/core/watchers.h"
+#include "lib/text.h"
 
 #define MAX_READERS 256
 #define KEEP_ALIVE_S 30
+#define APPROVAL_EVENTS (EVENT_APPROVAL_ASKED | EVENT_APPROVAL_ENDED)
 
 struct reader {
 	struct hub *hub;
 	struct http_request *http;
 	struct subscription *subscription;
+	bool shows_questions;
 };
 
 static const struct {
@@ -16,7 +20,7 @@ static const struct {
 	const char *type;
 } types[] = {
 	{ EVENT_CALL_RECORDED, "call" },
-	{ EVENT_APPROVAL_ASKED | EVENT_APPROVAL_ENDED, "approval" },
+	{ APPROVAL_EVENTS, "approval" },
 	{ EVENT_GRANTS_CHANGED, "grant" },
 	{ EVENT_WORKSPACE_CHANGED, "workspace" },
 	{ EVENT_POLICY_RELOADED, "policy" },
@@ -49,6 +53,8 @@ reader_free(void *arg)
 
 	events_unsubscribe(reader->subscription);
 	reader->hub->event_readers--;
+	if (reader->shows_questions)
+		watchers_leave(reader->hub);
 	free(reader);
 }
 
@@ -56,17 +62,25 @@ static int
 follow(const struct exchange *exchange, struct error *err)
 {
 	struct hub *hub = exchange->hub;
+	const char *approvals = http_query(exchange->http, "approvals");
+	bool shows_questions = !text_equal(approvals, "false");
 	unsigned kinds = 0;
 
+	if (approvals != NULL && shows_questions && !text_equal(approvals, "true"))
+		return error_set(err, ERR_BAD_REQUEST, "\"approvals\" must be true or false");
 	if (hub->event_readers == MAX_READERS)
 		return error_set(
 		    err, ERR_BUSY, "%d readers already follow the events; close some", MAX_READERS);
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		kinds |= types[i].kinds;
+	if (shows_questions)
+		watchers_join(hub);
+	else
+		kinds &= ~(unsigned)APPROVAL_EVENTS;
 
 	struct reader *reader = xmalloc(sizeof(*reader));
-	*reader =
-	    (struct reader){ hub, exchange->http, events_subscribe(hub, kinds, on_event, reader) };
+	*reader = (struct reader){ hub, exchange->http,
+		events_subscribe(hub, kinds, on_event, reader), shows_questions };
 	hub->event_readers++;
 	http_on_hangup(exchange->http, reader_free, reader);
 	http_stream_start(exchange->http);

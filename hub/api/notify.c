@@ -2,6 +2,7 @@
 
 #include "hub/audit/redact.h"
 #include "hub/core/events.h"
+#include "hub/core/watchers.h"
 #include "hub/workspace/registry.h"
 #include "lib/loop.h"
 #include "lib/os/process.h"
@@ -18,6 +19,8 @@ struct notifier {
 	struct process *process;
 	struct timer *timer;
 	bool busy;
+	bool has_shown;  /* the last one, as its program's status says */
+	bool is_watcher; /* from a question until a notification fails */
 	json_t *next;
 	size_t waiting;
 };
@@ -39,11 +42,27 @@ append_as_text(struct buf *body, const char *text)
 	free(escaped);
 }
 
+/* Only trying tells whether there is a desktop. */
 static void
-on_exited(void *arg, int exit_code UNUSED)
+set_watching(struct notifier *notifier, bool is_watcher)
+{
+	if (notifier->is_watcher == is_watcher)
+		return;
+	notifier->is_watcher = is_watcher;
+	if (is_watcher)
+		watchers_join(notifier->hub);
+	else
+		watchers_leave(notifier->hub);
+}
+
+static void
+on_exited(void *arg, int exit_code)
 {
 	struct notifier *notifier = arg;
 
+	notifier->has_shown = exit_code == 0;
+	if (notifier->next == NULL)
+		set_watching(notifier, notifier->has_shown);
 	timer_start(notifier->timer, GAP_S);
 }
 
@@ -88,13 +107,16 @@ show_next(struct notifier *notifier)
 	const json_t *card = notifier->next, *command = json_object_get(card, "command");
 	json_t *masked = redact_secrets(json_string_value(command), json_string_length(command));
 	char *workspace = text_escaped(json_get_or_empty(card, "workspace"), MAX_SHOWN_BYTES);
-	char *title = xasprintf("%s asks in %s", json_get_text(card, "caller"), workspace);
+	const char *client = json_get_text(card, "client");
+	char *title = xasprintf(
+	    "%s asks in %s", client != NULL ? client : json_get_text(card, "caller"), workspace);
 	struct buf body = { 0 };
 
 	if (json_get_text(card, "host") != NULL) {
 		buf_puts(&body, "A connection to ");
 		append_as_text(&body, json_get_text(card, "host"));
-		buf_puts(&body, ", by:\n");
+		buf_puts(
+		    &body, json_get_bool(card, "runs_in_client", false) ? ", for:\n" : ", by:\n");
 	}
 	append_as_text(&body, json_string_value(masked));
 	if (json_get_text(card, "secret_file") != NULL)
@@ -108,8 +130,11 @@ show_next(struct notifier *notifier)
 	if (notifier->waiting > 1)
 		buf_printf(&body, "\nand %zu more: signalbox approvals", notifier->waiting - 1);
 	start_program(notifier, title, body.data);
-	notifier->busy = true;
-	timer_start(notifier->timer, TIMEOUT_S);
+	notifier->busy = notifier->process != NULL;
+	notifier->has_shown = false;
+	if (notifier->busy)
+		timer_start(notifier->timer, TIMEOUT_S);
+	set_watching(notifier, notifier->busy);
 	json_decref(notifier->next);
 	notifier->next = NULL;
 	notifier->waiting = 0;
@@ -129,6 +154,8 @@ on_timer(void *arg)
 	notifier->busy = false;
 	if (notifier->next != NULL)
 		show_next(notifier);
+	else
+		set_watching(notifier, notifier->has_shown);
 }
 
 static void
@@ -139,7 +166,9 @@ on_asked(const struct hub_event *event, void *arg)
 	json_decref(notifier->next);
 	notifier->next = json_incref(event->data);
 	notifier->waiting++;
-	if (!notifier->busy)
+	if (notifier->busy)
+		set_watching(notifier, true);
+	else
 		show_next(notifier);
 }
 

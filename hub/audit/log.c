@@ -69,10 +69,11 @@ write_entry(struct db *db, json_t *entry, struct error *err)
 	/* A call that ran had all else on record before it was sent. */
 	if (has_outcome(entry, OUTCOME_DONE) && json_object_get(entry, UNWRITTEN) == NULL)
 		return db_run(db, err,
-		    "UPDATE audit SET outcome = 'done', error = ?, duration_ms = ?, exit_code = nullif(?, -1) WHERE id = ?",
-		    "siii", json_get_text(entry, "error"),
+		    "UPDATE audit SET outcome = 'done', error = ?, duration_ms = ?, exit_code = nullif(?, -1), contained = ? WHERE id = ?",
+		    "siiii", json_get_text(entry, "error"),
 		    (int64_t)json_get_integer(entry, "duration_ms", 0),
 		    (int64_t)json_get_integer(entry, "exit_code", -1),
+		    (int64_t)json_get_integer(entry, "contained", 0),
 		    (int64_t)json_get_integer(entry, "id", 0));
 	return db_run(db, err,
 	    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, nullif(?, -1)) "
@@ -89,9 +90,9 @@ write_entry(struct db *db, json_t *entry, struct error *err)
 	    json_get_text(entry, "answer"), json_get_text(entry, "answered_by"),
 	    json_get_text(entry, "outcome"), json_get_text(entry, "error"),
 	    (int64_t)json_get_integer(entry, "duration_ms", -1),
-	    (int64_t)json_get_integer(entry, "contained", 0),
-	    json_get_text(entry, "answer_reason"), json_get_text(entry, "client"),
-	    json_get_text(entry, "session"), (int64_t)json_get_integer(entry, "exit_code", -1));
+	    (int64_t)json_get_integer(entry, "contained", 0), json_get_text(entry, "answer_reason"),
+	    json_get_text(entry, "client"), json_get_text(entry, "session"),
+	    (int64_t)json_get_integer(entry, "exit_code", -1));
 }
 
 /*
@@ -370,6 +371,16 @@ void
 audit_update(struct audit *audit, json_t *entry)
 {
 	audit_commit(audit, entry, NULL, NULL);
+}
+
+int
+audit_add_exit_code(struct audit *audit, int64_t id, int64_t exit_code, struct error *err)
+{
+	/* The entry's own last write would take it away again. */
+	audit_flush(audit);
+	return db_run(audit->hub->db, err,
+	    "UPDATE audit SET exit_code = ? WHERE id = ? AND exit_code IS NULL", "ii", exit_code,
+	    id);
 }
 
 struct audit_write *

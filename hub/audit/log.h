@@ -35,6 +35,9 @@ struct audit_write *audit_sync(
 /* Writes the entry with the next commit, which comes within a moment. */
 void audit_update(struct audit *audit, json_t *entry);
 
+/* For the row of a call that has ended, unless it has one. -1 if it cannot be written. */
+int audit_add_exit_code(struct audit *audit, int64_t id, int64_t exit_code, struct error *err);
+
 /* Commits what is queued now. */
 void audit_flush(struct audit *audit);
 

@@ -30,7 +30,7 @@ bool
 caller_equal(const struct caller *a, const struct caller *b)
 {
 	return strcmp(a->name, b->name) == 0 && strcmp(a->serial, b->serial) == 0 &&
-	    a->mode == b->mode && a->read_only == b->read_only;
+	    strcmp(a->client, b->client) == 0 && a->mode == b->mode && a->read_only == b->read_only;
 }
 
 bool

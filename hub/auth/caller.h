@@ -37,7 +37,8 @@ struct caller {
 	char tag[CHAT_TAG_LENGTH + 1]; /* of a chat's call, or empty */
 	/* If not empty, the conversation that the call belongs to: a chat's id, or a client's. */
 	char session[CALLER_NAME_MAX_BYTES + 1];
-	/* If not empty, the client whose hook made the call. It names itself, so this is no proof. */
+	/* If not empty, the client whose hook made the call. It names itself, so this is no proof.
+	 */
 	char client[CALLER_NAME_MAX_BYTES + 1];
 };
 
@@ -52,7 +53,7 @@ bool caller_sees_workspace(const struct caller *who, const char *name);
 /* Whether its token is limited to some workspaces. */
 bool caller_is_scoped(const struct caller *who);
 
-/* Whether both are the same caller in the same mode. */
+/* Whether both are the same caller in the same mode, through the same client. */
 bool caller_equal(const struct caller *a, const struct caller *b);
 
 /* Whether that is the name of the operator or of the user's own processes, and so of no token. */

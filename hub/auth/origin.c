@@ -26,6 +26,10 @@ origin_seal(const struct hub *hub, const struct origin *origin, const char *hold
 	    "serial", who->serial, "via", who->via, "mode", mode_name(who->mode), "read_only",
 	    who->read_only, "call", (json_int_t)origin->call, "terminal",
 	    json_text(origin->terminal));
+
+	if (who->client[0] != '\0')
+		json_object_update_new(fields,
+		    json_build("{s:s, s:s}", "client", who->client, "session", who->session));
 	char *text = json_format(fields);
 	json_t *sealed = json_build("{s:s, s:s}", "text", text, "seal",
 	    seal_of(hub, text, holder != NULL ? holder : "").text);
@@ -57,6 +61,8 @@ origin_open(struct hub *hub, const json_t *sealed, const char *holder, struct or
 	snprintf(who->name, sizeof(who->name), "%s", json_get_or_empty(fields, "name"));
 	snprintf(who->serial, sizeof(who->serial), "%s", json_get_or_empty(fields, "serial"));
 	snprintf(who->via, sizeof(who->via), "%s", json_get_or_empty(fields, "via"));
+	snprintf(who->client, sizeof(who->client), "%s", json_get_or_empty(fields, "client"));
+	snprintf(who->session, sizeof(who->session), "%s", json_get_or_empty(fields, "session"));
 	snprintf(origin->terminal, sizeof(origin->terminal), "%s",
 	    json_get_or_empty(fields, "terminal"));
 	mode_from_name(json_get_text(fields, "mode"), &who->mode);

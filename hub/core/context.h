@@ -54,12 +54,14 @@ struct hub {
 	size_t call_count;
 	LIST_HEAD(, connection) connections; /* of contained commands, until they are decided */
 	size_t connection_count;
+	size_t watchers; /* who would show a question: see watchers.h */
 
 	/* The edges. */
 	const struct route *const *routes; /* the tables; ends with NULL */
 	struct route *backend_routes; /* in the order of the policy files; each owns its backend */
 	struct reload *reloads;       /* the one under way, and those that wait for it */
 	LIST_HEAD(, mcp_call) mcp_calls;
+	struct hooks *hooks;
 	size_t mcp_subscribers, event_readers;
 };
 

@@ -25,8 +25,9 @@ struct call_reply {
 	json_t *facts; /* the real ones (protocol/facts.h), if that is why */
 	/* To an executor: of the file that a preview was made from (protocol/link.h), or NULL. */
 	const char *version;
-	/* From the gate: it was denied because its approval expired. */
-	bool unanswered;
+	/* From the gate: it was denied because its approval expired, or by the operator's answer.
+	 */
+	bool unanswered, declined;
 };
 
 /*
@@ -41,6 +42,7 @@ struct call_listener {
 	void (*sending)(void *arg); /* it is allowed and on record, and goes to its executor now */
 	/* It runs, and a connection of its command waits for the operator; NULL once none does. */
 	void (*connection_held)(const json_t *approval, void *arg);
+	void (*paused)(void *arg); /* needed for a client's call: see hub/gate/client_call.h */
 };
 
 #endif

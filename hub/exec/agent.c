@@ -87,13 +87,18 @@ message_for(const struct execution *execution, const struct workspace *workspace
 		json_object_set_new(message, "tag", json_text(who->tag));
 	if (caller_is_scoped(who))
 		json_object_set_new(message, "scoped", json_true());
+	if (execution->input->runner == RUNNER_CLIENT)
+		json_object_set_new(message, "by_client", json_true());
+	if (execution->input->names_only)
+		json_object_set_new(message, "names_only", json_true());
 	if (execution->version[0] != '\0')
 		json_object_set_new(message, "version", json_text(execution->version));
 	return message;
 }
 
 int
-agent_inspect(struct execution *execution, struct error *err)
+agent_inspect_with(struct execution *execution, bool wants_preview,
+    const struct call_listener *listener, struct error *err)
 {
 	const struct workspace *workspace = agent_workspace(execution, err);
 
@@ -101,11 +106,17 @@ agent_inspect(struct execution *execution, struct error *err)
 		return -1;
 	json_t *message = message_for(execution, workspace, execution->input->arguments);
 
-	json_object_set_new(
-	    message, "preview", json_boolean(execution->judgement->verdict == VERDICT_CONFIRM));
+	json_object_set_new(message, "preview", json_boolean(wants_preview));
 	execution->request = agent_request_start(execution->hub, workspace, LINK_INSPECT, message,
-	    fmin(execution->hub->options->call_timeout_s, INSPECT_TIMEOUT_S), &to_gate, execution);
+	    fmin(execution->hub->options->call_timeout_s, INSPECT_TIMEOUT_S), listener, execution);
 	return 0;
+}
+
+int
+agent_inspect(struct execution *execution, struct error *err)
+{
+	return agent_inspect_with(
+	    execution, execution->judgement->verdict == VERDICT_CONFIRM, &to_gate, err);
 }
 
 int
@@ -135,6 +146,8 @@ agent_run_with(struct execution *execution, json_t *arguments, const struct call
 	json_t *message = message_for(execution, workspace, arguments);
 
 	session_mark_call(message, execution->input);
+	if (execution->input->channel[0] != '\0')
+		json_object_set_new(message, "channel", json_string(execution->input->channel));
 	if (execution->judgement->contained && workspace->is_our_agent)
 		json_object_set_new(message, "origin", origin_of(execution, workspace));
 	execution->request = agent_request_start(execution->hub, workspace, LINK_EXECUTE, message,

@@ -15,6 +15,8 @@ void agent_mark_contained(
 
 /* For the executors that build on it. All set `execution->request`. */
 int agent_inspect(struct execution *execution, struct error *err);
+int agent_inspect_with(struct execution *execution, bool wants_preview,
+    const struct call_listener *listener, struct error *err);
 int agent_check_facts(
     struct execution *execution, const struct call_listener *listener, struct error *err);
 int agent_run_with(struct execution *execution, json_t *arguments,

@@ -45,6 +45,7 @@ call_input_clear(struct call_input *input)
 	free(input->owner);
 	json_decref(input->arguments);
 	json_decref(input->connecting);
+	json_decref(input->preview);
 	json_decref(input->facts);
 	json_decref(input->approved);
 }
@@ -73,7 +74,8 @@ bool
 call_input_equal(const struct call_input *a, const struct call_input *b)
 {
 	return caller_equal(&a->who, &b->who) && text_equal(a->who.via, b->who.via) &&
-	    a->proxied == b->proxied && text_equal(a->tool_name, b->tool_name) &&
+	    a->proxied == b->proxied && a->runner == b->runner &&
+	    text_equal(a->tool_name, b->tool_name) &&
 	    (a->workspace == b->workspace || text_equal(a->workspace, b->workspace)) &&
 	    json_equal(a->arguments, b->arguments);
 }
@@ -121,11 +123,30 @@ call_input_runs_program(const struct call_input *input)
 }
 
 bool
+call_input_is_connection(const struct call_input *input)
+{
+	return input->connecting != NULL && input->runner == RUNNER_SIGNALBOX;
+}
+
+bool
+call_input_awaits_client(const struct call_input *input)
+{
+	return input->runner != RUNNER_SIGNALBOX && input->channel[0] == '\0';
+}
+
+bool
+call_input_is_unwrapped(const struct call_input *input)
+{
+	return input->runner == RUNNER_CLIENT && call_input_runs_program(input);
+}
+
+bool
 call_input_lacks_sandbox(const struct call_input *input)
 {
 	const struct tool *tool = input->tool;
 
-	return json_is_false(json_object_get(input->facts, FACT_SANDBOX)) ||
+	return call_input_is_unwrapped(input) ||
+	    json_is_false(json_object_get(input->facts, FACT_SANDBOX)) ||
 	    json_is_false(json_object_get(input->facts, FACT_HAS_SANDBOX)) ||
 	    (tool_param(tool, PARAM_SHELL) != NULL &&
 		json_is_false(tool_argument(tool, input->arguments, PARAM_SANDBOX)));

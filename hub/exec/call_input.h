@@ -4,6 +4,7 @@
 
 #include "hub/workspace/registry.h"
 #include "policy/context/question.h"
+#include "protocol/hooks.h"
 #include "protocol/tools/catalog.h"
 
 enum call_runner {
@@ -23,10 +24,12 @@ struct call_input {
 	char *owner;                   /* who registered the workspace */
 	bool facts_checked;            /* our agent serves the workspace */
 	bool proxied;       /* it goes to the backend `who.via`, whose rules alone apply */
-	json_t *connecting; /* for a connection, the command that makes it; else NULL */
+	json_t *connecting; /* the command that makes a connection, or a fetch's URL; else NULL */
 	json_t *facts;      /* known so far */
 	enum call_runner runner;
-	bool reads_ignored, names_only; /* of a client's search: see protocol/hooks.h */
+	bool reads_ignored, names_only;        /* of a client's search: see protocol/hooks.h */
+	json_t *preview;                       /* the client's own, or NULL */
+	char channel[HOOKS_TICKET_LENGTH + 1]; /* empty until `signalbox exec` waits there */
 	/* NULL until the operator has said yes; then, as keys, the grant keys of the parts. */
 	json_t *approved;
 	bool approved_contained; /* the level that the card showed */
@@ -58,7 +61,16 @@ char *call_input_grant_root(const struct call_input *input);
 /* Whether it runs a shell line, or types into a program. */
 bool call_input_runs_program(const struct call_input *input);
 
-/* Whether the call lifts the sandbox, or its terminal or our agent is known to have none. */
+/* Whether it is a contained command's connection, which that command's note reports. */
+bool call_input_is_connection(const struct call_input *input);
+
+/* Whether a client has yet to take it up, so that the gate can only clear it. */
+bool call_input_awaits_client(const struct call_input *input);
+
+/* Whether it is a command that a client runs without `signalbox exec`. */
+bool call_input_is_unwrapped(const struct call_input *input);
+
+/* Whether it is, or lifts the sandbox, or its terminal or our agent is known to have none. */
 bool call_input_lacks_sandbox(const struct call_input *input);
 
 /* Whether it presses Ctrl-C in a terminal, or kills one. */

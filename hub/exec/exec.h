@@ -47,6 +47,15 @@ struct executor {
 	bool (*cancel)(void *state, bool keep_asking);
 	/* Optional: an approval that it waits for, or NULL. */
 	const json_t *(*approval)(const void *state);
+	/* In place of `run` while the call awaits its client: fails for all that a run would. */
+	int (*check)(struct execution *execution, struct error *err);
+};
+
+/* What a client's hook adds to a call: see protocol/hooks.h. */
+struct client_terms {
+	enum call_runner runner;
+	bool reads_ignored, names_only;
+	json_t *preview; /* a string, or NULL */
 };
 
 /* A call as it comes to the gate. Borrowed until call_start() returns. */
@@ -56,10 +65,11 @@ struct call_request {
 	const char *workspace;   /* that of the route or endpoint; NULL: the arguments name it */
 	const json_t *arguments; /* may be NULL */
 	bool by_hub; /* the hub makes it in the caller's name, so the tool may be internal */
-	const json_t *connecting; /* for a connection: the command that makes it, a string */
+	const json_t *connecting; /* see struct call_input; a string */
 	/* For a call to the backend `who->via`: what sends it, and that executor's `context`. */
 	const struct executor *backend_executor;
 	void *context; /* borrowed until the call ends or is parked */
+	struct client_terms client;
 };
 
 /* What executors need of the gate, which lies above them: see its call.h and policy_set.h. */

@@ -21,6 +21,8 @@ static const struct {
 const struct executor *
 executor_for(const struct call_input *input)
 {
+	if (input->runner != RUNNER_SIGNALBOX)
+		return &client_executor;
 	if (input->tool == NULL)
 		return &server_call_executor;
 	for (size_t i = 0; i < COUNT_OF(executors); i++)

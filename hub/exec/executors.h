@@ -4,7 +4,7 @@
 
 #include "hub/exec/exec.h"
 
-extern const struct executor chat_executor, connection_executor, search_executor,
+extern const struct executor chat_executor, client_executor, connection_executor, search_executor,
     server_call_executor, server_list_executor, workspace_list_executor;
 
 /* For a call that is not proxied. */

@@ -1,5 +1,7 @@
 #include "hub/gate/approvals.h"
 
+#include <sys/param.h>
+
 #include "hub/core/events.h"
 #include "hub/grants/offer.h"
 #include "lib/clock.h"
@@ -56,6 +58,14 @@ answer_awaits_retry(enum answer answer)
 	return answer == ANSWER_DENY
 	    ? "the agent has stopped waiting, and must repeat the call to learn of the denial"
 	    : "the agent has stopped waiting, and must repeat the call for it to run";
+}
+
+char *
+approval_pending_sentence(const json_t *card)
+{
+	return xasprintf(
+	    "Not run yet: this call is still pending approval (%.1500s). Ask the user to run `signalbox approve %s`, then repeat exactly the same call to get its result.",
+	    json_get_text(card, "reason"), json_get_text(card, "id"));
 }
 
 struct approvals *
@@ -129,18 +139,22 @@ on_expiry(void *approval)
 }
 
 /* One caller's flood leaves room for the others. */
-static int
-check_room(
-    const struct approvals *approvals, const struct approval_question *question, struct error *err)
+size_t
+approvals_room(const struct hub *hub, const char *caller)
 {
 	const struct approval *approval;
 	size_t callers_own = 0;
 
-	TAILQ_FOREACH(approval, &approvals->pending, link)
-		callers_own +=
-		    text_equal(approval->question.input->who.name, question->input->who.name);
-	if (callers_own < MAX_PENDING_PER_CALLER && approvals->count < MAX_PENDING &&
-	    approvals->held_bytes + question->held_bytes <= MAX_HELD_BYTES)
+	TAILQ_FOREACH(approval, &hub->approvals->pending, link)
+		callers_own += text_equal(approval->question.input->who.name, caller);
+	return MIN(MAX_PENDING_PER_CALLER - callers_own, MAX_PENDING - hub->approvals->count);
+}
+
+static int
+check_room(const struct hub *hub, const struct approval_question *question, struct error *err)
+{
+	if (approvals_room(hub, question->input->who.name) > 0 &&
+	    hub->approvals->held_bytes + question->held_bytes <= MAX_HELD_BYTES)
 		return 0;
 	return error_set(err, ERR_BUSY,
 	    "this call needs approval, but too many are already pending (the limits: %d for each caller, %d and %zu MiB in all); it did not run, so wait for the operator to answer those",
@@ -173,7 +187,7 @@ approval_ask(struct hub *hub, const struct approval_question *question, json_t *
 	double timeout_s = hub->options->confirm_timeout_s;
 	int64_t now_ms = clock_wall_ms();
 
-	if (check_room(approvals, question, err) == -1) {
+	if (check_room(hub, question, err) == -1) {
 		json_decref(card_take);
 		return NULL;
 	}

@@ -33,6 +33,9 @@ struct approval_question {
 struct approvals *approvals_new(void);
 size_t approvals_count(const struct hub *hub);
 
+/* How many more that caller may have pending. */
+size_t approvals_room(const struct hub *hub, const char *caller);
+
 /*
  * `card_take` says what is asked: {workspace, tool, arguments, …}. `answered` runs at most once,
  * never inside this call, and the approval dies as it is entered.
@@ -61,6 +64,9 @@ json_t *approvals_list(const struct hub *hub);
  */
 json_t *approvals_answer(
     struct hub *hub, const char *id, const struct given_answer *given, struct error *err);
+
+/* A new sentence for a model that is told to come back for the answer. */
+char *approval_pending_sentence(const json_t *card) NEVER_NULL;
 
 const char *answer_name(enum answer answer);
 

@@ -31,11 +31,12 @@ call_stop_execution(struct call *call, bool keep_asking)
 	return sent;
 }
 
-static void
-finish(struct call *call, const struct call_reply *reply)
+void
+call_finish(struct call *call, const struct call_reply *reply)
 {
 	struct call_reply told = { reply->outcome, reply->error, reply->result,
-		.unanswered = call->state == CALL_ANSWERED && call->answer == ANSWER_EXPIRED };
+		.unanswered = call->state == CALL_ANSWERED && call->answer == ANSWER_EXPIRED,
+		.declined = call->state == CALL_ANSWERED && call->answer == ANSWER_DENY };
 	double seconds = clock_steady_s() - call->started_s;
 	const struct call_listener *listener = call->listener;
 	struct hub *hub = call->hub;
@@ -74,7 +75,7 @@ finish(struct call *call, const struct call_reply *reply)
 void
 call_fail_unsent(struct call *call, const struct error *err)
 {
-	finish(call, &(struct call_reply){ OUTCOME_NOT_SENT, err });
+	call_finish(call, &(struct call_reply){ OUTCOME_NOT_SENT, err });
 }
 
 void
@@ -93,7 +94,7 @@ void
 call_refuse_by_policy(struct call *call)
 {
 	const struct judgement *judgement = &call->decision.judgement;
-	char *sentence = call->input.connecting != NULL
+	char *sentence = call_input_is_connection(&call->input)
 	    ? xasprintf("denied by the policy: %s", judgement->reason)
 	    : judgement_denial(judgement);
 
@@ -160,8 +161,12 @@ on_executed(const struct call_reply *reply, void *arg)
 		call_decide(call);
 	else if (call->state == CALL_INSPECTING)
 		take_inspection(call, reply);
+	else if (call->state == CALL_CHECKING && reply->error != NULL)
+		call_fail_unsent(call, reply->error);
+	else if (call->state == CALL_CHECKING)
+		call_pause(call);
 	else
-		finish(call, reply);
+		call_finish(call, reply);
 }
 
 void
@@ -197,6 +202,16 @@ inspect(struct call *call)
 }
 
 static void
+check(struct call *call)
+{
+	struct error err;
+
+	call->state = CALL_CHECKING;
+	if (call->executor->check(&call->execution, &err) == -1)
+		call_fail_unsent(call, &err);
+}
+
+static void
 run(struct call *call)
 {
 	struct error err;
@@ -223,6 +238,8 @@ on_recorded(const struct error *err, void *arg)
 		call_refuse(call, ERR_BUSY,
 		    "the call did not run, because it cannot be recorded in the audit log: %s",
 		    err->message);
+	else if (call->next == call_ask && call_input_awaits_client(&call->input))
+		call_pause(call);
 	else
 		call->next(call);
 }
@@ -253,7 +270,7 @@ call_decide(struct call *call)
 		    ? inspect
 		    : call_refuse_by_policy;
 	else if (judgement->verdict == VERDICT_ALLOW || call->approved)
-		call->next = run;
+		call->next = call_input_awaits_client(&call->input) ? check : run;
 	else
 		call->next = can_inspect ? inspect : call_ask;
 	record_decision(call->entry, &call->input, &call->decision);
@@ -300,12 +317,15 @@ call_start(struct hub *hub, const struct call_request *request,
 
 	struct call *call = call_take_parked(hub, &input);
 
-	if (call != NULL)
+	if (call != NULL) {
+		if (input.who.client[0] != '\0')
+			call_set_session(call, input.who.session);
 		call_input_clear(&input);
-	else
+	} else {
 		call = call_new(hub, &input,
 		    request->backend_executor != NULL ? request->backend_executor
 						      : executor_for(&input));
+	}
 	call->execution.context = request->context;
 	call->listener = listener;
 	call->arg = arg;
@@ -314,6 +334,12 @@ call_start(struct hub *hub, const struct call_request *request,
 
 void
 call_cancel(struct call *call)
+{
+	call_cancel_because(call, "the caller stopped waiting");
+}
+
+void
+call_cancel_because(struct call *call, const char *cause)
 {
 	static const struct call_listener nobody = { 0 };
 	struct error err;
@@ -324,8 +350,8 @@ call_cancel(struct call *call)
 
 	if (call->listener != NULL)
 		call->listener = &nobody;
-	error_set(&err, ERR_FAILED, "the caller stopped waiting");
-	finish(call, &(struct call_reply){ sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err });
+	error_set(&err, ERR_FAILED, "%s", cause);
+	call_finish(call, &(struct call_reply){ sent ? OUTCOME_UNKNOWN : OUTCOME_NOT_SENT, &err });
 }
 
 const json_t *

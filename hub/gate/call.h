@@ -16,6 +16,7 @@ struct call *call_start(struct hub *hub, const struct call_request *request,
 
 /* The caller has gone. An approval is withdrawn, and the executor cancelled. Harmless on NULL. */
 void call_cancel(struct call *call);
+void call_cancel_because(struct call *call, const char *cause); /* its row gives that */
 
 /* The approval that the call is waiting for, or NULL. Borrowed. */
 const json_t *call_approval(const struct call *call);

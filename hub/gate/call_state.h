@@ -5,10 +5,14 @@
  *            ▼                                                           │
  * start → judge → RECORDING ─┬─ INSPECTING (the agent checks the facts) ─┤
  *                            ├─ HELD ─── (nobody waits: ANSWERED) ───────┤
+ *                            ├─ CHECKING → PAUSED ───────────────────────┤
  *                            ├─ RUNNING ─────────────────────────────────┘
  *                            └─ denied
  *
- * Every way ends in finish(), in call.c. Nothing leaves RECORDING until the verdict is committed.
+ * A call that awaits its client is CHECKING where another would run, and is also PAUSED before it
+ * is HELD: see client_call.h.
+ *
+ * Every way ends in call_finish(). Nothing leaves RECORDING until the verdict is committed.
  */
 #ifndef HUB_GATE_CALL_STATE_H
 #define HUB_GATE_CALL_STATE_H
@@ -22,6 +26,8 @@ enum call_state {
 	CALL_INSPECTING,
 	CALL_HELD,
 	CALL_ANSWERED,
+	CALL_CHECKING,
+	CALL_PAUSED,
 	CALL_RUNNING,
 };
 
@@ -38,6 +44,7 @@ struct call {
 	int corrections;
 	bool inspected, approved; /* both for the facts as they are now known */
 	bool revoked;             /* while it was with the executor, which may yet hand it back */
+	bool is_unattended;       /* a client's call whose hook was told to come back */
 	enum answer answer;
 	char *denial_reason; /* the operator's, or NULL */
 
@@ -64,6 +71,9 @@ bool call_stop_execution(struct call *call, bool keep_asking);
 
 void call_tell_held(const struct call *call, const json_t *approval);
 
+/* Records how it ended, tells its listener, and frees it. */
+void call_finish(struct call *call, const struct call_reply *reply);
+
 /* These end it as not sent, tell its listener, and free it. */
 void call_fail_unsent(struct call *call, const struct error *err);
 void call_refuse(struct call *call, enum error_code code, const char *format, ...)
@@ -81,6 +91,12 @@ void call_leave_joined(struct call *call, const char *change, const char *reason
 
 /* Whether it waits for an answer, or is about to. */
 bool call_is_asking(const struct call *call);
+
+/* In client_call.c. Waits for the hook's edge, with call_ask() in `next` if it is to ask. */
+void call_pause(struct call *call);
+
+/* Whose call it is from now on, after a retry. */
+void call_set_session(struct call *call, const char *session);
 
 /* In connections.c. Tells the listener if call_connection_approval() has changed. */
 void call_follow_connections(struct call *call);

@@ -35,6 +35,8 @@ is_sandboxed(const struct call_input *input)
 static const char *
 describe_level(const struct call_input *input, const struct decision *decision)
 {
+	if (call_input_is_unwrapped(input))
+		return "The client will run it by itself, with all your files, your keys and the network.";
 	if (decision->judgement.contained && call_input_runs_program(input))
 		return "It will run contained: your home folder stays closed, and each connection is judged.";
 	if (decision_leaves_containment(decision, input))
@@ -82,6 +84,8 @@ card_new(const struct call_input *input, const struct decision *decision, const 
 			 previews = { SHOWN_BYTES, SHOWN_BYTES };
 	json_t *command = json_incref(call_input_shown_command(input));
 
+	if (input->preview != NULL)
+		preview = input->preview;
 	if (command == NULL)
 		command = json_text(judgement->part_count > 0
 			? judgement->parts[judgement->deciding].command
@@ -102,6 +106,11 @@ card_new(const struct call_input *input, const struct decision *decision, const 
 		describe_level(input, decision), "secret_file",
 		decision->asks_about_secrets ? json_object_get(input->facts, FACT_SECRET_FILE)
 					     : NULL));
+	json_object_update_new(card,
+	    json_build("{s:s?, s:s?, s:b}", "client",
+		input->who.client[0] != '\0' ? input->who.client : NULL, "session",
+		input->who.session[0] != '\0' ? input->who.session : NULL, "runs_in_client",
+		input->runner == RUNNER_CLIENT));
 	json_object_set_new(card, "abridged", json_boolean(arguments.cut || previews.cut));
 	return card;
 }

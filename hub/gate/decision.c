@@ -97,7 +97,8 @@ rely_on_what_is_shown(const struct call_input *input, struct judgement *judgemen
 {
 	json_t *facts = judgement->facts;
 
-	if (!input->facts_checked || !call_input_runs_program(input))
+	if (!input->facts_checked || !call_input_runs_program(input) ||
+	    call_input_is_unwrapped(input))
 		return;
 	json_object_set_new(facts, FACT_HAS_SANDBOX,
 	    json_boolean(json_get_bool(input->facts, FACT_HAS_SANDBOX, true)));
@@ -150,6 +151,9 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	judgement_clear(judgement);
 	*decision = (struct decision){ .policy_contains = policies_contain(hub, input) };
 	policies_judge(hub, input, judgement);
+	/* That is the client's doing, so it is not for the agent to correct. */
+	if (call_input_is_unwrapped(input))
+		json_object_del(judgement->facts, FACT_CONTAINED);
 	decision->by_policy = judgement->verdict;
 	bool is_anothers = terminal_owner_apply(input, judgement);
 	if (judgement->verdict == VERDICT_DENY)

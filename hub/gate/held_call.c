@@ -32,13 +32,13 @@ note_yes(struct call *call)
 static void
 refuse_as_denied(struct call *call)
 {
-	const char *ending = call->input.connecting != NULL ? "" : "; it did not run";
+	const char *ending = call_input_is_connection(&call->input) ? "" : "; it did not run";
 
 	if (call->denial_reason != NULL)
 		call_refuse(call, ERR_DENIED,
 		    "denied by the operator%s. Do not repeat it, and follow the reason that the user gave: %s",
 		    ending, call->denial_reason);
-	else if (call->input.connecting != NULL)
+	else if (call_input_is_connection(&call->input))
 		call_refuse(call, ERR_DENIED, "denied by the operator");
 	else
 		call_refuse(call, ERR_DENIED,
@@ -57,7 +57,7 @@ act_on_answer(struct call *call)
 		refuse_as_denied(call);
 		return;
 	}
-	if (call->answer == ANSWER_EXPIRED && call->input.connecting != NULL) {
+	if (call->answer == ANSWER_EXPIRED && call_input_is_connection(&call->input)) {
 		call_refuse(call, ERR_DENIED, "denied for want of an answer");
 		return;
 	}
@@ -85,6 +85,8 @@ take_answer(struct call *call, const struct given_answer *given)
 	record_text(call->entry, "answer", answer_name(answer));
 	record_text(call->entry, "answered_by", given->by);
 	record_text(call->entry, "answer_reason", given->reason);
+	if (call->is_unattended && answer != ANSWER_EXPIRED)
+		record_text(call->entry, "error", answer_awaits_retry(answer));
 	if (call->listener != NULL || answer == ANSWER_EXPIRED)
 		return;
 	record_text(call->entry, "error", answer_awaits_retry(answer));
@@ -94,19 +96,33 @@ take_answer(struct call *call, const struct given_answer *given)
 	timer_start(call->timer, call->hub->options->confirm_timeout_s);
 }
 
-/* A "no" overrules each earlier "yes" to the same thing that no retry has picked up. */
+static bool
+keeps_a_yes(const struct call *call)
+{
+	if (call->is_unattended)
+		return call->approved;
+	return call->listener == NULL && call->state == CALL_ANSWERED &&
+	    call->answer != ANSWER_DENY;
+}
+
+/*
+ * A "no" overrules each earlier "yes" to the same thing that no retry has picked up. The listener
+ * of an unattended call ends no other.
+ */
 static void
 overrule_approvals(const struct call *denied, const struct given_answer *denial)
 {
-	for (struct call *call = LIST_FIRST(&denied->hub->parked_calls), *next; call != NULL;
+	for (struct call *call = LIST_FIRST(&denied->hub->calls), *next; call != NULL;
 	     call = next) {
-		next = LIST_NEXT(call, parked_link);
-		if (call->state != CALL_ANSWERED || call->answer == ANSWER_DENY)
+		next = LIST_NEXT(call, link);
+		if (call == denied || !keeps_a_yes(call))
 			continue;
 
 		enum likeness likeness = likeness_of(&call->execution, &denied->execution);
 		if (likeness == LIKENESS_SAME)
 			take_answer(call, denial);
+		if (likeness == LIKENESS_SAME && call->is_unattended)
+			refuse_as_denied(call);
 		else if (likeness == LIKENESS_PART)
 			call_refuse(call, ERR_DENIED,
 			    "the operator has since denied a call like it, so a retry asks again");
@@ -146,8 +162,8 @@ call_ask(struct call *call)
 		return;
 	}
 	struct approval_question question = { input, &call->decision.judgement,
-		json_format_length(input->arguments), call->decision.asks_about_secrets,
-		call->decision.asks_only_about_secrets };
+		json_format_length(input->arguments) + json_string_length(input->preview),
+		call->decision.asks_about_secrets, call->decision.asks_only_about_secrets };
 
 	call->approval = approval_ask(call->hub, &question,
 	    card_new(input, &call->decision, call->preview), on_answered, call, &err);
@@ -156,6 +172,7 @@ call_ask(struct call *call)
 		return;
 	}
 	call->state = CALL_HELD;
+	approval_set_parked(call->approval, call->is_unattended);
 	call_tell_held(call, approval_card(call->approval));
 }
 

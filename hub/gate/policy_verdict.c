@@ -162,7 +162,9 @@ policies_judge(const struct hub *hub, const struct call_input *input, struct jud
 	}
 	if (connects_to_hub(hub, input)) {
 		*out = (struct judgement){ VERDICT_DENY,
-			xstrdup("a contained command never reaches the hub"),
+			xstrdup(input->runner == RUNNER_CLIENT
+				? "a client's fetch never reaches the hub"
+				: "a contained command never reaches the hub"),
 			.facts = json_object() };
 		return;
 	}

@@ -180,6 +180,13 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 	    verdict_name(decision->by_policy), "root", input->root, "home", input->home, "facts",
 	    limits.cut ? NULL : facts);
 
+	if (input->runner != RUNNER_SIGNALBOX)
+		json_object_set_new(context, "runner",
+		    json_string(input->runner == RUNNER_EXEC ? "exec" : "client"));
+	if (input->reads_ignored)
+		json_object_set_new(context, "reads_ignored", json_true());
+	if (input->names_only)
+		json_object_set_new(context, "names_only", json_true());
 	if (judgement->by_team)
 		json_object_set_new(context, "team", json_true());
 	/* A rule's number shifts whenever one is added above it. */

@@ -6,7 +6,26 @@
 #include "protocol/facts.h"
 #include "protocol/link.h"
 #include "protocol/tools/arguments.h"
+#include "protocol/tools/network.h"
 #include "protocol/tools/servers.h"
+
+/* Those of the catalog that a client's own tool can amount to. */
+static const char *const client_tools[] = { "agent_execute_command", "agent_read_file",
+	"agent_write_file", "agent_edit_file", "agent_search", "agent_web_search",
+	NETWORK_CONNECT_TOOL };
+
+static const struct tool *
+find_client_tool(const char *name, struct error *err)
+{
+	for (size_t i = 0; i < COUNT_OF(client_tools); i++)
+		if (text_equal(name, client_tools[i]))
+			return catalog_find(name);
+	error_set(err, ERR_UNKNOWN_TOOL,
+	    "a client's own tool cannot be judged as \"%.100s\", only as a command, a file tool, a search, " NETWORK_CONNECT_TOOL
+	    " or SERVER__TOOL",
+	    name);
+	return NULL;
+}
 
 static const struct tool *
 find_tool(const char *name, struct error *err)
@@ -113,8 +132,8 @@ read_proxied_tool(const struct call_request *request, struct call_input *out, st
 	return 0;
 }
 
-int
-call_validate(
+static int
+read_call(
     struct hub *hub, const struct call_request *request, struct call_input *out, struct error *err)
 {
 	const struct workspace *workspace = NULL;
@@ -128,9 +147,13 @@ call_validate(
 		return read_server_tool(
 		    request->who, workspace, request->tool, request->arguments, out, err);
 	}
-	const struct tool *tool =
-	    request->by_hub ? catalog_find(request->tool) : find_tool(request->tool, err);
+	const struct tool *tool;
 
+	if (request->client.runner != RUNNER_SIGNALBOX)
+		tool = find_client_tool(request->tool, err);
+	else
+		tool =
+		    request->by_hub ? catalog_find(request->tool) : find_tool(request->tool, err);
 	if (tool == NULL || check_is_object(request->arguments, err) == -1)
 		return -1;
 	if (!(tool->traits & TOOL_NO_WORKSPACE) &&
@@ -150,4 +173,19 @@ call_validate(
 		out->connecting = json_incref((json_t *)request->connecting);
 	json_decref(arguments);
 	return status;
+}
+
+int
+call_validate(
+    struct hub *hub, const struct call_request *request, struct call_input *out, struct error *err)
+{
+	if (read_call(hub, request, out, err) == -1)
+		return -1;
+	out->runner = request->client.runner;
+	out->reads_ignored = request->client.reads_ignored;
+	out->names_only = request->client.names_only;
+	out->preview = json_incref(request->client.preview);
+	if (call_input_is_unwrapped(out))
+		json_object_set_new(out->facts, FACT_CONTAINED, json_false());
+	return 0;
 }

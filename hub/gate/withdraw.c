@@ -13,7 +13,8 @@ is_withdrawn_by(const struct call *call, const struct hub_event *event)
 {
 	if (event->kind == EVENT_CALLER_REVOKED)
 		return call->state != CALL_RUNNING && text_equal(event->name, call->input.who.name);
-	return (call->state == CALL_HELD || call->state == CALL_ANSWERED) &&
+	return (call->state == CALL_HELD || call->state == CALL_ANSWERED ||
+		   call->state == CALL_PAUSED) &&
 	    (event->kind == EVENT_HUB_STOPPING || text_equal(event->name, call->input.workspace));
 }
 

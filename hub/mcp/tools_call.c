@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "hub/gate/approvals.h"
 #include "hub/gate/call.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
@@ -252,9 +253,8 @@ on_timer(void *arg)
 		report_progress(call, approval);
 		return;
 	}
-	char *sentence = xasprintf(
-	    "Not run yet: this call is still pending approval (%s). Ask the user to run `signalbox approve %s`, then repeat exactly the same call to get its result.",
-	    json_get_text(approval, "reason"), json_get_text(approval, "id"));
+	char *sentence = approval_pending_sentence(approval);
+
 	call_park(call->call);
 	call->call = NULL;
 	answer_failure(call, sentence);

@@ -94,6 +94,14 @@ agent_request_cancel(struct agent_request *request)
 	return sent;
 }
 
+bool
+agent_request_leave(struct agent_request *request)
+{
+	if (request != NULL)
+		request->id[0] = '\0';
+	return agent_request_cancel(request);
+}
+
 void
 agent_request_pause(struct agent_request *request, bool is_paused)
 {

@@ -28,6 +28,9 @@ void agent_request_pause(struct agent_request *request, bool is_paused);
 /* Tells our agent to abandon it. Returns whether it may have been sent. Harmless on NULL. */
 bool agent_request_cancel(struct agent_request *request);
 
+/* The same, but what our agent has begun goes on. */
+bool agent_request_leave(struct agent_request *request);
+
 /* What LINK_EXECUTE takes. `facts` may be NULL, and reaches only our agent. */
 json_t *agent_call_message(const struct workspace *workspace, const char *caller, const char *tool,
     json_t *arguments, json_t *facts);

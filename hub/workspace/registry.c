@@ -11,6 +11,7 @@
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/retention.h"
 
@@ -234,6 +235,30 @@ registry_find(struct registry *registry, const char *name)
 	    name != NULL ? tfind(&key, &registry->by_name, compare_names) : NULL;
 
 	return found != NULL ? *found : NULL;
+}
+
+static bool
+may_serve_client(const struct workspace *workspace, const struct caller *who, const char *home)
+{
+	return workspace->is_our_agent && workspace->is_local && workspace->root != NULL &&
+	    !path_is_within(home, workspace->root) && caller_sees_workspace(who, workspace->name) &&
+	    (text_equal(workspace->owner, CALLER_OPERATOR) ||
+		(!caller_is_the_user(who->name) && text_equal(workspace->owner, who->name)));
+}
+
+struct workspace *
+registry_find_holder(
+    struct registry *registry, const struct caller *who, const char *folder, const char *home)
+{
+	struct workspace *workspace, *found = NULL;
+
+	/* Of two with one root, the later in the list was heard from last. */
+	TAILQ_FOREACH(workspace, &registry->live, link)
+		if (may_serve_client(workspace, who, home) &&
+		    path_is_within(folder, workspace->root) &&
+		    (found == NULL || path_is_within(workspace->root, found->root)))
+			found = workspace;
+	return found;
 }
 
 json_t *

@@ -42,6 +42,13 @@ struct workspace *registry_reach(
     struct registry *registry, const struct caller *who, const char *name, struct error *err);
 
 /*
+ * The innermost live one of our agent on this machine that holds the real path `folder`, and not
+ * the home folder. Anyone can name any root, so it is the operator's or that of `who`'s own token.
+ */
+struct workspace *registry_find_holder(
+    struct registry *registry, const struct caller *who, const char *folder, const char *home);
+
+/*
  * A new array of the live ones that `who` may see, sorted by name. `describe` gives each item, or
  * NULL to leave it out; without it, the items are the names.
  */

@@ -7,6 +7,7 @@
 #include "cli/args/flags.h"
 #include "cli/client/client.h"
 #include "cli/setup/clients.h"
+#include "cli/setup/hooks/clients.h"
 #include "lib/text.h"
 #include "protocol/tools/catalog.h"
 
@@ -32,10 +33,15 @@ static void
 offer(struct completion *completion, const char *word, size_t length, const char *help)
 {
 	char *whole = xasprintf("%.*s%.*s", completion->lead, completion->typed, (int)length, word);
+	char *line = xasprintf("\n%s\t", whole);
+	const char *so_far = buf_text(&completion->candidates);
 
-	if (text_starts_with(whole, completion->typed) && text_is_printable(whole))
+	/* Several forms of a usage may start alike. */
+	if (text_starts_with(whole, completion->typed) && text_is_printable(whole) &&
+	    !text_starts_with(so_far, line + 1) && strstr(so_far, line) == NULL)
 		buf_printf(
 		    &completion->candidates, "%s\t%.*s\n", whole, (int)strcspn(help, "\n"), help);
+	free(line);
 	free(whole);
 }
 
@@ -89,6 +95,15 @@ offer_from_hub(struct completion *completion, const char *route, const char *lis
 	client_probe_clear(&probe);
 }
 
+static void
+offer_clients(struct completion *completion)
+{
+	for (const struct setup_client *client = setup_clients; client->name != NULL; client++)
+		if (completion->command == &command_setup ||
+		    hooks_client_find(client->name) != NULL)
+			offer_word(completion, client->name, client->title);
+}
+
 /* `name` is a word of a usage line, or a flag's value: a literal, or a placeholder in capitals. */
 static void
 offer_named(struct completion *completion, const char *name)
@@ -104,9 +119,7 @@ offer_named(struct completion *completion, const char *name)
 	else if (text_equal(name, "WORKSPACE"))
 		offer_from_hub(completion, "/api/workspaces", "workspaces", "name");
 	else if (text_equal(name, "CLIENT"))
-		for (const struct setup_client *client = setup_clients; client->name != NULL;
-		     client++)
-			offer_word(completion, client->name, client->title);
+		offer_clients(completion);
 	else if (text_equal(name, "TOOL"))
 		for (size_t i = 0; (tool = catalog_at(i)) != NULL; i++)
 			if (!(tool->traits & TOOL_INTERNAL))

@@ -85,10 +85,20 @@ signalbox_SOURCES += \
 	cli/suggest/kinds.c cli/suggest/kinds.h \
 	cli/suggest/overrides.c cli/suggest/overrides.h \
 	cli/suggest/suggest.c cli/suggest/suggest.h \
+	cli/setup/bind.c cli/setup/bind.h \
 	cli/setup/clients.c cli/setup/clients.h \
 	cli/setup/command.c \
+	cli/setup/edit/drafts.c cli/setup/edit/drafts.h \
+	cli/setup/edit/json.c cli/setup/edit/json.h \
 	cli/setup/file.c cli/setup/file.h \
-	cli/setup/hooks/status.h \
+	cli/setup/hooks/clients.c cli/setup/hooks/clients.h \
+	cli/setup/hooks/install.c cli/setup/hooks/install.h \
+	cli/setup/hooks/line.c cli/setup/hooks/line.h \
+	cli/setup/hooks/own_files.c cli/setup/hooks/own_files.h \
+	cli/setup/hooks/settings.c cli/setup/hooks/settings.h \
+	cli/setup/hooks/status.c cli/setup/hooks/status.h \
+	cli/setup/hooks/trust.c cli/setup/hooks/trust.h \
+	cli/setup/list.c cli/setup/list.h \
 	cli/setup/rules/offer.c cli/setup/rules/offer.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \
 	cli/ui/print.c cli/ui/print.h \
@@ -102,3 +112,11 @@ signalbox_SOURCES += \
 	cli/up/launch_linux.c \
 	cli/up/monitor.c cli/up/monitor.h \
 	cli/up/running.c cli/up/running.h
+
+nodist_signalbox_SOURCES = cli/setup/hooks/opencode_plugin.c
+CLEANFILES += cli/setup/hooks/opencode_plugin.c
+EXTRA_DIST += cli/setup/hooks/opencode.js
+
+cli/setup/hooks/opencode_plugin.c: cli/setup/hooks/opencode.js
+	$(AM_V_GEN)$(MKDIR_P) cli/setup/hooks && \
+	    $(EMBED) hooks_opencode_plugin $(top_srcdir)/cli/setup/hooks/opencode.js >$@.new && mv $@.new $@

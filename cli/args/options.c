@@ -143,9 +143,11 @@ const struct option_spec options[] = {
 	{ "backend", "token", OPTION_TEXT, "NAME", "add: it opens only this backend's path" },
 	{ "agent", "token", OPTION_SWITCH, NULL, "add: it may also register workspaces" },
 
+	{ "hooks", "setup", OPTION_SWITCH, NULL, "send the client's own tools through the gate" },
+	{ "remove", "setup", OPTION_SWITCH, NULL, "take out what setup added; with --hooks, only those" },
 	{ "http", "setup", OPTION_SWITCH, NULL, "connect to a running hub's URL, instead of starting one" },
 	{ "print", "open", OPTION_SWITCH, NULL, "print the link alone, and open no browser" },
-	{ "print", "setup", OPTION_SWITCH, NULL, "print the entry, and write nothing" },
+	{ "print", "setup", OPTION_SWITCH, NULL, "print the entry or the hooks, and write nothing" },
 
 	{ "hook_timeout", "hook", OPTION_NUMBER, "S", "deny when the hub gives no sign of life for this long",
 	  "10", .in_config = true, .min = 0.01, .max = 3600 },

@@ -4,6 +4,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cli/setup/hooks/clients.h"
+#include "cli/setup/hooks/status.h"
 #include "lib/format/jsonc.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
@@ -74,21 +76,25 @@ setup_client_file(const struct setup_client *client)
 }
 
 const struct setup_client setup_clients[] = {
-	{ "lmstudio", "LM Studio", .section = "mcpServers" },
-	{ "vscode", "VS Code", "XDG_CONFIG_HOME", "/.config", "Code/User/mcp.json",
+	{ "lmstudio", "LM Studio", "lms", .section = "mcpServers" },
+	{ "vscode", "VS Code", "code", "XDG_CONFIG_HOME", "/.config", "Code/User/mcp.json",
 	    .section = "servers", .stdio_type = "stdio", .http_type = "http" },
-	{ "claude", "Claude Code", "CLAUDE_CONFIG_DIR", "", ".claude.json", .section = "mcpServers",
-	    .stdio_type = "stdio", .http_type = "http" },
-	{ "cursor", "Cursor", NULL, "", ".cursor/mcp.json", .section = "mcpServers" },
-	{ "codex", "Codex", "CODEX_HOME", "/.codex", "config.toml", .is_toml = true,
+	{ "claude", "Claude Code", "claude", "CLAUDE_CONFIG_DIR", "", ".claude.json",
+	    .section = "mcpServers", .stdio_type = "stdio", .http_type = "http" },
+	{ "cursor", "Cursor", "cursor", NULL, "", ".cursor/mcp.json", .section = "mcpServers" },
+	{ "codex", "Codex", "codex", "CODEX_HOME", "/.codex", "config.toml", .is_toml = true,
 	    .section = "mcp_servers" },
-	{ "opencode", "OpenCode", "XDG_CONFIG_HOME", "/.config", "opencode/opencode.json",
-	    "opencode/opencode.jsonc", .section = "mcp", .inner_section = "servers",
-	    .stdio_type = "local", .http_type = "remote", .command_is_list = true },
-	{ "gemini", "Gemini CLI", "GEMINI_CLI_HOME", "", ".gemini/settings.json",
+	{ "opencode", "OpenCode", "opencode", "XDG_CONFIG_HOME", "/.config",
+	    "opencode/opencode.json", "opencode/opencode.jsonc", .section = "mcp",
+	    .inner_section = "servers", .stdio_type = "local", .http_type = "remote",
+	    .command_is_list = true },
+	{ "gemini", "Gemini CLI", "gemini", "GEMINI_CLI_HOME", "", ".gemini/settings.json",
 	    .section = "mcpServers", .http_type = "http",
 	    .advice =
 		"Gemini CLI uses MCP servers only in folders that you have told it to trust." },
+	{ "copilot", "Copilot CLI", "copilot", "COPILOT_HOME", "/.copilot", "mcp-config.json",
+	    .section = "mcpServers", .stdio_type = "local", .http_type = "http",
+	    .lists_tools = true },
 	{ 0 },
 };
 
@@ -111,4 +117,21 @@ setup_client_is_installed(const struct setup_client *client)
 	installed = installed || (!text_equal(path, path_home()) && access(path, F_OK) == 0);
 	free(path);
 	return installed;
+}
+
+bool
+setup_client_is_present(const struct setup_client *client)
+{
+	char *program = path_find_program(client->program);
+	/* VS Code's hooks lie in Copilot's folder, which says nothing about VS Code. */
+	char *folder =
+	    hooks_client_find(client->name) != NULL && !text_equal(client->name, "vscode")
+	    ? hooks_client_folder(client->name)
+	    : NULL;
+	bool present = program != NULL || setup_client_is_installed(client) ||
+	    (folder != NULL && path_is_folder(folder));
+
+	free(folder);
+	free(program);
+	return present;
 }

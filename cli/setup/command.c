@@ -1,16 +1,20 @@
-/* Adds signalbox to an MCP client's configuration. */
+/* `signalbox setup`, and the entry that it gives an MCP client. */
 #include <string.h>
 
 #include "agent/main/main.h"
 #include "cli/args/commands.h"
 #include "cli/client/client.h"
+#include "cli/setup/bind.h"
 #include "cli/setup/file.h"
+#include "cli/setup/hooks/clients.h"
+#include "cli/setup/hooks/status.h"
+#include "cli/setup/list.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 
-#define CLIENT_NAMES "lmstudio, vscode, claude, cursor, codex, opencode, gemini"
+#define CLIENT_NAMES "lmstudio, vscode, claude, cursor, codex, opencode, gemini, copilot"
 
 static void
 add_flag(json_t *argv, const char *flag, const char *value, const char *usual)
@@ -93,6 +97,21 @@ http_entry(const struct invocation *invocation, const struct setup_client *targe
 	return json_build("{s:s*, s:o}", "type", target->http_type, "url", json_take_buf(&url));
 }
 
+/* All tools, unless the person has chosen some. */
+static void
+add_tool_list(const struct setup_client *target, json_t *entry)
+{
+	char *path = setup_client_file(target);
+	struct error ignored;
+	json_t *present = NULL;
+
+	setup_file_read(target, path, &present, &ignored);
+	json_t *tools = json_incref(json_object_get(present, "tools"));
+	json_object_set_new(entry, "tools", tools != NULL ? tools : json_build("[s]", "*"));
+	json_decref(present);
+	free(path);
+}
+
 /* Says why an entry that is in place may still not work. */
 static void
 advise_on_entry(
@@ -125,17 +144,38 @@ report(const struct setup_client *target, const char *path, enum setup_outcome o
 		puts(target->advice);
 }
 
+static void
+advise_on_hooks(const struct setup_client *target)
+{
+	struct hooks_status hooks;
+
+	if (hooks_client_find(target->name) == NULL)
+		return;
+	hooks_status_read(target->name, &hooks);
+	if (!hooks.is_installed)
+		printf("%s's own shell and file tools do not pass the gate; to bind them, run "
+		       "`signalbox setup %s --hooks`.\n",
+		    target->title, target->name);
+	hooks_status_clear(&hooks);
+}
+
 static int
 install(const struct invocation *invocation, const struct setup_client *target, const json_t *entry)
 {
-	char *path = setup_client_file(target);
+	struct drafts drafts = { invocation->state_dir,
+		.is_sample = json_get_bool(invocation->settings, "print", false) };
 	struct error err;
-	enum setup_outcome outcome = setup_file_write(target, path, entry, &err);
+	enum setup_outcome outcome = setup_file_write(target, &drafts, entry, &err);
+	const char *path = drafts.files[0].path;
 
+	if (outcome != SETUP_FAILED && !drafts.is_sample && drafts_save(&drafts, &err) == -1)
+		outcome = SETUP_FAILED;
 	if (outcome == SETUP_FAILED) {
 		error_set(&err, err.code,
 		    "%s. The file is unchanged: fix it, or add by hand what --print shows",
 		    err.message);
+	} else if (drafts.is_sample) {
+		fputs(buf_text(&drafts.files[0].text), stdout);
 	} else if (invocation->json) {
 		json_t *result = json_build("{s:o, s:b, s:O}", "file", json_text(path), "changed",
 		    outcome != SETUP_UNCHANGED, "entry", entry);
@@ -145,22 +185,18 @@ install(const struct invocation *invocation, const struct setup_client *target, 
 	} else {
 		report(target, path, outcome);
 		advise_on_entry(invocation, target, path);
+		advise_on_hooks(target);
 	}
-	free(path);
+	drafts_clear(&drafts);
 	return outcome == SETUP_FAILED ? command_fail(&err) : EXIT_SUCCESS;
 }
 
 static int
-run(const struct invocation *invocation)
+add_entry(const struct invocation *invocation, const struct setup_client *target)
 {
-	const struct setup_client *target = setup_client_find(invocation->words[0]);
 	char *root = NULL;
 	struct error err;
 
-	if (target == NULL)
-		return command_misused(invocation->command,
-		    "unknown client \"%.100s\"; the clients are " CLIENT_NAMES,
-		    invocation->words[0]);
 	if (invocation->word_count > 1 &&
 	    (root = agent_find_root(invocation->words[1], &err)) == NULL)
 		return command_fail(&err);
@@ -170,17 +206,48 @@ run(const struct invocation *invocation)
 	free(root);
 	if (entry == NULL)
 		return command_fail(&err);
-
-	int status = EXIT_SUCCESS;
-	if (json_get_bool(invocation->settings, "print", false))
-		setup_file_print_sample(target, entry);
-	else
-		status = install(invocation, target, entry);
+	if (target->lists_tools)
+		add_tool_list(target, entry);
+	int status = install(invocation, target, entry);
 	json_decref(entry);
 	return status;
 }
 
-const struct command command_setup = { "setup", "CLIENT [DIR] [--http] [--print]",
-	"Add signalbox to an MCP client's configuration.\nCLIENT is one of " CLIENT_NAMES
-	".\nWith DIR, the client is bound to that folder.",
-	1, 2, run };
+static int
+run(const struct invocation *invocation)
+{
+	bool hooks = json_get_bool(invocation->settings, "hooks", false);
+	bool removes = json_get_bool(invocation->settings, "remove", false);
+	bool http = json_get_bool(invocation->settings, "http", false);
+
+	if (invocation->word_count == 0) {
+		if (hooks || removes || http || json_get_bool(invocation->settings, "print", false))
+			return command_misused(
+			    invocation->command, "name a client; the clients are " CLIENT_NAMES);
+		return setup_list(invocation);
+	}
+	const struct setup_client *target = setup_client_find(invocation->words[0]);
+	if (target == NULL)
+		return command_misused(invocation->command,
+		    "unknown client \"%.100s\"; the clients are " CLIENT_NAMES,
+		    invocation->words[0]);
+	if ((hooks || removes) && (http || invocation->word_count > 1))
+		return command_misused(invocation->command,
+		    "DIR and --http describe an MCP entry, so they do not go with %s",
+		    hooks ? "--hooks, which holds in every folder" : "--remove");
+	if (hooks && hooks_client_find(target->name) == NULL)
+		return command_misused(invocation->command,
+		    "%s has no hooks; connect it with `signalbox setup %s`", target->title,
+		    target->name);
+	if (removes)
+		return setup_unbind(invocation, target, hooks);
+	return hooks ? setup_bind(invocation, target) : add_entry(invocation, target);
+}
+
+const struct command command_setup = { "setup",
+	"[CLIENT [DIR] [--http] [--print]]\nCLIENT --hooks [--print]\nCLIENT [--hooks] --remove",
+	"Connect a client to signalbox, or list the clients that are installed.\n"
+	"CLIENT is one of " CLIENT_NAMES ".\n"
+	"It gets signalbox's tools over MCP; with DIR, for that folder alone.\n"
+	"With --hooks, its own shell and file tools pass the gate instead.",
+	0, 2, run };

@@ -1,29 +1,18 @@
 #include "cli/setup/file.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include "cli/setup/edit/json.h"
 #include "lib/format/toml.h"
 #include "lib/format/toml_edit.h"
-#include "lib/format/jsonc_edit.h"
-#include "lib/os/file.h"
-#include "lib/os/folder.h"
-#include "lib/os/path.h"
 
 #define ENTRY_NAME "signalbox"
-#define MAX_FILE_BYTES MIB(64) /* Claude Code keeps its history in the same file */
 
 struct client_file {
 	const struct setup_client *client;
-	const char *path;
-	struct stat loaded; /* with an st_mode of 0 if there was no file */
-	struct buf text;
+	struct draft *draft;
 	json_t *root;
 	const char *keys[5]; /* the way to the entry, with room for one of its members and NULL */
 	size_t depth;
+	size_t given;        /* how many of the keys lead to what setup never makes */
 	const json_t *entry; /* the present one, if any */
 };
 
@@ -38,43 +27,42 @@ find_entry(struct client_file *file)
 	/* With a type, it is a server that happens to have that name. */
 	if (json_is_object(nested) && json_get_text(nested, "type") == NULL) {
 		file->keys[file->depth++] = inner;
+		file->given = file->depth;
 		servers = nested;
 	}
 	file->keys[file->depth++] = ENTRY_NAME;
 	file->entry = json_object_get(servers, ENTRY_NAME);
 }
 
-/* A missing file reads as an empty one. */
+/* On success the caller releases file->root. */
 static int
-client_file_load(struct client_file *file, struct error *err)
+client_file_load(
+    struct client_file *file, struct drafts *drafts, const char *path, struct error *err)
 {
-	if (stat(file->path, &file->loaded) == 0 && !S_ISREG(file->loaded.st_mode))
-		return error_set(err, ERR_FAILED, "%s: it is not a plain file", file->path);
-	if (file_read(file->path, MAX_FILE_BYTES, &file->text, err) == -1 &&
-	    err->code != ERR_NOT_FOUND)
+	struct draft *draft = file->draft = drafts_open(drafts, path, "MCP entry", err);
+
+	if (draft == NULL)
 		return -1;
-	file->root = (file->client->is_toml ? toml_parse : jsonc_parse)(
-	    file->path, buf_text(&file->text), file->text.length, err);
+	file->root = file->client->is_toml
+	    ? toml_parse(path, buf_text(&draft->text), draft->text.length, err)
+	    : draft_json_parse(draft, err);
 	if (file->root == NULL)
 		return -1;
 	find_entry(file);
 	return 0;
 }
 
-static void
-client_file_clear(struct client_file *file)
-{
-	buf_free(&file->text);
-	json_decref(file->root);
-}
-
-/* Sets a member of the entry, or with NULL the whole of it. */
+/* Sets a member of the entry, or with a NULL key the whole of it. A NULL value takes it out. */
 static int
 set_member(struct client_file *file, const char *key, const json_t *value, struct error *err)
 {
 	file->keys[file->depth] = key;
-	return (file->client->is_toml ? toml_set : jsonc_set)(
-	    file->path, &file->text, file->keys, value, err);
+	if (file->client->is_toml)
+		return toml_set(file->draft->path, &file->draft->text, file->keys, value, err);
+	if (value != NULL)
+		return draft_json_set(file->draft, file->keys, file->given, value, err);
+	draft_json_remove(file->draft, file->keys, file->given);
+	return 0;
 }
 
 static bool
@@ -109,77 +97,59 @@ edit(struct client_file *file, const json_t *entry, struct error *err)
 	return outcome;
 }
 
-/* The client may be running, and saving to the same file. */
-static int
-update(const struct client_file *file, const char *folder, const char *real, struct error *err)
-{
-	int opened = folder_open_nofollow(folder, strlen(folder), false);
-
-	if (opened == -1)
-		return error_set(
-		    err, ERR_FAILED, "%s: cannot open it: %s", folder, strerror(errno));
-	int status = file_update(opened, real, &file->text, &file->loaded, err);
-	close(opened);
-	return status;
-}
-
-static int
-save(const struct client_file *file, struct error *err)
-{
-	char *real = path_resolve(file->path);
-
-	if (real == NULL)
-		return error_set(err, ERR_FAILED, "%s: cannot follow its links", file->path);
-	char *folder = path_parent(real);
-	int status = file_make_folders(folder, 0700, err);
-
-	/* Replacing it would succeed even so, against the user's wish. */
-	if (status == 0 && access(real, W_OK) == -1 && errno != ENOENT)
-		status =
-		    error_set(err, ERR_FAILED, "%s: cannot write it: %s", real, strerror(errno));
-	if (status == 0)
-		status = file->loaded.st_mode != 0
-		    ? update(file, folder, real, err)
-		    : file_replace(real, file->text.data, file->text.length, 0600, err);
-	free(folder);
-	free(real);
-	return status;
-}
-
 enum setup_outcome
-setup_file_write(
-    const struct setup_client *client, const char *path, const json_t *entry, struct error *err)
+setup_file_write(const struct setup_client *client, struct drafts *drafts, const json_t *entry,
+    struct error *err)
 {
-	struct client_file file = { .client = client, .path = path };
-	enum setup_outcome outcome =
-	    client_file_load(&file, err) == -1 ? SETUP_FAILED : edit(&file, entry, err);
+	struct client_file file = { .client = client };
+	char *path = setup_client_file(client);
+	enum setup_outcome outcome = client_file_load(&file, drafts, path, err) == -1
+	    ? SETUP_FAILED
+	    : edit(&file, entry, err);
 
-	if ((outcome == SETUP_ADDED || outcome == SETUP_UPDATED) && save(&file, err) == -1)
-		outcome = SETUP_FAILED;
-	client_file_clear(&file);
+	json_decref(file.root);
+	free(path);
 	return outcome;
+}
+
+static int
+remove_from(
+    const struct setup_client *client, struct drafts *drafts, char *path_take, struct error *err)
+{
+	struct client_file file = { .client = client };
+	int status = client_file_load(&file, drafts, path_take, err);
+
+	if (status == 0 && file.entry != NULL)
+		status = set_member(&file, NULL, NULL, err);
+	json_decref(file.root);
+	free(path_take);
+	return status;
+}
+
+int
+setup_file_remove(const struct setup_client *client, struct drafts *drafts, struct error *err)
+{
+	/* The preferred file may have come after the entry. */
+	struct setup_client plain = *client;
+
+	plain.preferred_file = NULL;
+	if (remove_from(client, drafts, setup_client_file(client), err) == -1)
+		return -1;
+	if (client->preferred_file == NULL)
+		return 0;
+	return remove_from(client, drafts, setup_client_file(&plain), err);
 }
 
 int
 setup_file_read(
     const struct setup_client *client, const char *path, json_t **entry, struct error *err)
 {
-	struct client_file file = { .client = client, .path = path };
-	int status = client_file_load(&file, err);
+	struct client_file file = { .client = client };
+	struct drafts drafts = { 0 };
+	int status = client_file_load(&file, &drafts, path, err);
 
 	*entry = json_incref((json_t *)file.entry);
-	client_file_clear(&file);
+	json_decref(file.root);
+	drafts_clear(&drafts);
 	return status;
-}
-
-void
-setup_file_print_sample(const struct setup_client *client, const json_t *entry)
-{
-	struct client_file file = { .client = client, .path = "" };
-	struct error impossible;
-
-	find_entry(&file);
-	set_member(&file, NULL, entry, &impossible);
-	fputs(buf_text(&file.text), stdout);
-	client_file_clear(&file);
 }

@@ -7,7 +7,8 @@
 
 /* Offsets into the text. */
 struct member {
-	size_t key, value, end;
+	size_t key, value, end; /* an array's element has its `key` at its `value` */
+	size_t previous_end;    /* 0 for the first */
 };
 
 /* The document has been parsed before any of these runs, so `plain` is valid JSON. */
@@ -34,21 +35,48 @@ skip_value(const struct jsonc_document *doc, size_t at)
 	return at;
 }
 
-/* Without a match, `member` is the last one; its `key` is 0 if the object is empty. */
 static bool
-find_member(const struct jsonc_document *doc, size_t object, const char *key, struct member *member)
+is_container(const struct jsonc_document *doc, size_t at)
 {
-	bool found = false;
+	return doc->plain[at] == '{' || doc->plain[at] == '[';
+}
 
-	*member = (struct member){ .end = object + 1 };
-	for (size_t at = skip_space(doc, object + 1); !found && doc->plain[at] != '}';) {
-		size_t key_end = at + json_token_length(doc->plain + at);
-		json_t *name = json_loadb(doc->plain + at, key_end - at, JSON_DECODE_ANY, NULL);
+/* A key for an array is an element's number, or JSONC_END. */
+static bool
+is_index(const char *key)
+{
+	return text_equal(key, JSONC_END) ||
+	    (*key != '\0' && key[strspn(key, "0123456789")] == '\0');
+}
 
-		found = text_equal(json_string_value(name), key);
-		json_decref(name);
-		member->key = at;
-		member->value = skip_space(doc, skip_space(doc, key_end) + 1);
+static bool
+has_key(const struct jsonc_document *doc, size_t at, const char *key)
+{
+	json_t *name =
+	    json_loadb(doc->plain + at, json_token_length(doc->plain + at), JSON_DECODE_ANY, NULL);
+	bool same = text_equal(json_string_value(name), key);
+
+	json_decref(name);
+	return same;
+}
+
+/* Without a match, `member` is the last one; its `key` is 0 if the container is empty. */
+static bool
+find_member(
+    const struct jsonc_document *doc, size_t container, const char *key, struct member *member)
+{
+	bool found = false, is_array = doc->plain[container] == '[';
+	long wanted = is_index(key) && !text_equal(key, JSONC_END) ? strtol(key, NULL, 10) : -1;
+	size_t at = skip_space(doc, container + 1);
+
+	*member = (struct member){ .end = container + 1 };
+	for (long index = 0; !found && strchr("}]", doc->plain[at]) == NULL; index++) {
+		member->previous_end = member->key != 0 ? member->end : 0;
+		member->key = member->value = at;
+		found = is_array ? index == wanted : has_key(doc, at, key);
+		if (!is_array)
+			member->value = skip_space(
+			    doc, skip_space(doc, at + json_token_length(doc->plain + at)) + 1);
 		member->end = skip_value(doc, member->value);
 		at = skip_space(doc, member->end);
 		if (doc->plain[at] == ',')
@@ -57,12 +85,30 @@ find_member(const struct jsonc_document *doc, size_t object, const char *key, st
 	return found;
 }
 
+/* With no keys, it is the whole value. */
+static bool
+find_path(const struct jsonc_document *doc, const char *const *keys, struct member *member)
+{
+	*member = (struct member){ .value = skip_space(doc, 0) };
+	for (; *keys != NULL; keys++)
+		if (!is_container(doc, member->value) ||
+		    !find_member(doc, member->value, *keys, member))
+			return false;
+	return member->value < doc->length;
+}
+
 static size_t
 line_start(const struct jsonc_document *doc, size_t at)
 {
 	const char *newline = memrchr(doc->text, '\n', at);
 
 	return newline == NULL ? 0 : (size_t)(newline + 1 - doc->text);
+}
+
+static bool
+starts_line(const struct jsonc_document *doc, size_t at)
+{
+	return line_start(doc, at) + strspn(doc->text + line_start(doc, at), " \t") == at;
 }
 
 static char *
@@ -110,25 +156,32 @@ write_key(struct buf *out, const char *key)
 	json_decref(name);
 }
 
-/* An object gets a line for each member; all else stays on one line. */
+/* An object, or an array of them, gets a line for each member; all else stays on one line. */
 static void
 write_value(struct buf *out, const json_t *value, const struct style *style, const char *indent)
 {
-	const char *key, *separator = "{";
+	bool is_array = json_is_object(json_array_get(value, 0));
+	const char *key, *separator = is_array ? "[" : "{";
 	json_t *member;
+	size_t index;
 
-	if (json_object_size(value) == 0) {
+	if (!is_array && json_object_size(value) == 0) {
 		write_flat(out, value);
 		return;
 	}
 	char *inner = xasprintf("%s%s", indent, style->step);
+	json_array_foreach(value, index, member) {
+		buf_printf(out, "%s%s%s", separator, style->newline, inner);
+		write_value(out, member, style, inner);
+		separator = ",";
+	}
 	json_object_foreach((json_t *)value, key, member) {
 		buf_printf(out, "%s%s%s", separator, style->newline, inner);
 		write_key(out, key);
 		write_value(out, member, style, inner);
 		separator = ",";
 	}
-	buf_printf(out, "%s%s}", style->newline, indent);
+	buf_printf(out, "%s%s%c", style->newline, indent, is_array ? ']' : '}');
 	free(inner);
 }
 
@@ -137,49 +190,87 @@ nest(const char *const *keys, const json_t *value)
 {
 	if (*keys == NULL)
 		return json_deep_copy(value);
+	if (is_index(*keys))
+		return json_build("[o]", nest(keys + 1, value));
 	return json_build("{s:o}", *keys, nest(keys + 1, value));
 }
 
-static bool
-has_comma_between(const struct jsonc_document *doc, size_t from, size_t to)
+/* The comma that follows a value, a trailing one too; or 0. */
+static size_t
+comma_after(const struct jsonc_document *doc, size_t at)
 {
-	while (from < to && doc->text[from] != ',') {
-		size_t comment = jsonc_comment_length(doc->text + from);
+	for (size_t next = skip_space(doc, at); at <= next;) {
+		size_t comment = jsonc_comment_length(doc->text + at);
 
-		from += comment > 0 ? comment : 1;
+		if (doc->text[at] == ',')
+			return at;
+		at += comment > 0 ? comment : 1;
 	}
-	return from < to;
+	return 0;
 }
 
-/* The new member goes last, after any comment on the old last one. */
+/*
+ * The new member goes last: on lines of its own if the closing bracket has one, and else right
+ * after the old last member. Either way write_without_member() can tell what was added.
+ */
 static void
 write_with_member(struct buf *out, const struct jsonc_document *doc, const struct style *style,
-    size_t object, const struct member *last, const char *const *keys, const json_t *value)
+    size_t container, const struct member *last, const char *key, const json_t *value)
 {
-	size_t brace = skip_space(doc, last->end), place = brace;
-	bool trailing_comma = has_comma_between(doc, last->end, brace);
-	char *outer = indent_of_line(doc, object);
-	char *indent = last->key != 0 && line_start(doc, last->key) > object
+	size_t closer = skip_space(doc, last->end);
+	bool trailing_comma = comma_after(doc, last->end) != 0,
+	     mid_line = !starts_line(doc, closer);
+	size_t place = mid_line ? closer : line_start(doc, closer);
+
+	buf_append(out, doc->text, last->end);
+	if (mid_line && last->key != 0) {
+		buf_puts(out, ", ");
+		if (key != NULL)
+			write_key(out, key);
+		write_flat(out, value);
+		buf_puts(out, doc->text + last->end);
+		return;
+	}
+	char *outer = indent_of_line(doc, container);
+	char *indent = last->key != 0 && line_start(doc, last->key) > container
 	    ? indent_of_line(doc, last->key)
 	    : xasprintf("%s%s", outer, style->step);
-	json_t *nested = nest(keys + 1, value);
-
-	if (line_start(doc, brace) > last->end &&
-	    strspn(doc->text + line_start(doc, brace), " \t") == brace - line_start(doc, brace))
-		place = line_start(doc, brace);
-	buf_append(out, doc->text, last->end);
 	if (last->key != 0 && !trailing_comma)
 		buf_putc(out, ',');
 	buf_append(out, doc->text + last->end, place - last->end);
-	bool mid_line = doc->text[place - 1] != '\n';
 	buf_printf(out, "%s%s", mid_line ? style->newline : "", indent);
-	write_key(out, keys[0]);
-	write_value(out, nested, style, indent);
+	if (key != NULL)
+		write_key(out, key);
+	write_value(out, value, style, indent);
 	buf_printf(out, "%s%s%s%s", trailing_comma ? "," : "", style->newline,
 	    mid_line ? outer : "", doc->text + place);
-	json_decref(nested);
 	free(indent);
 	free(outer);
+}
+
+/* One comma goes with it, and its lines if they hold nothing else. Comments beside it stay. */
+static void
+write_without_member(struct buf *out, const struct jsonc_document *doc, const struct member *member)
+{
+	size_t own_comma = comma_after(doc, member->end), start = member->key, end = member->end;
+	size_t comma = own_comma == 0 && member->previous_end != 0
+	    ? comma_after(doc, member->previous_end)
+	    : own_comma;
+	size_t rest = end + (own_comma == end);
+
+	rest += strspn(doc->text + rest, " \t\r");
+	if (starts_line(doc, start) && doc->text[rest] == '\n') {
+		start = line_start(doc, start);
+		end = rest + 1;
+	} else if (member->previous_end != 0) {
+		size_t before = comma_after(doc, member->previous_end);
+
+		if (before + 1 + strspn(doc->text + before + 1, " \t") == start)
+			start = comma = before;
+	}
+	for (size_t at = 0; at < doc->length; at++)
+		if ((at < start || at >= end) && (comma == 0 || at != comma))
+			buf_putc(out, doc->text[at]);
 }
 
 static void
@@ -207,20 +298,31 @@ write_edited(struct buf *out, const struct jsonc_document *doc, const struct sty
 		return 0;
 	}
 	for (; *keys != NULL; keys++) {
-		size_t object = member.value;
+		size_t container = member.value;
+		bool in_array = is_index(*keys);
 
-		if (doc->plain[object] != '{')
+		if (in_array && doc->plain[container] != '[')
+			return error_set(err, ERR_BAD_REQUEST, "%s:%d: this value must be a list",
+			    doc->name, jsonc_line_of(doc, container));
+		if (!in_array && doc->plain[container] != '{')
 			return error_set(err, ERR_BAD_REQUEST,
 			    "%s:%d: this value must be an object, to hold \"%s\"", doc->name,
-			    jsonc_line_of(doc, object), *keys);
-		if (!find_member(doc, object, *keys, &member)) {
-			write_with_member(out, doc, style, object, &member, keys, value);
+			    jsonc_line_of(doc, container), *keys);
+		if (!find_member(doc, container, *keys, &member)) {
+			json_t *nested = nest(keys + 1, value);
+
+			write_with_member(
+			    out, doc, style, container, &member, in_array ? NULL : *keys, nested);
+			json_decref(nested);
 			return 0;
 		}
 	}
 	char *indent = indent_of_line(doc, member.key);
 	buf_append(out, doc->text, member.value);
-	write_value(out, value, style, indent);
+	if (starts_line(doc, member.key))
+		write_value(out, value, style, indent);
+	else
+		write_flat(out, value);
 	buf_puts(out, doc->text + member.end);
 	free(indent);
 	return 0;
@@ -248,4 +350,51 @@ jsonc_set(const char *name, struct buf *text, const char *const *keys, const jso
 	json_decref(old);
 	free(doc.plain);
 	return status;
+}
+
+/* The caller frees doc->plain. */
+static bool
+load_and_find(const struct buf *text, const char *const *keys, struct jsonc_document *doc,
+    struct member *member)
+{
+	struct error ignored;
+
+	*doc = (struct jsonc_document){ "", buf_text(text), NULL, text->length };
+	json_t *root = jsonc_load(doc, &ignored);
+	bool found = root != NULL && find_path(doc, keys, member);
+	json_decref(root);
+	return found;
+}
+
+void
+jsonc_remove(struct buf *text, const char *const *keys)
+{
+	struct jsonc_document doc;
+	struct member member;
+
+	if (load_and_find(text, keys, &doc, &member) && member.key != 0) {
+		struct buf edited = { 0 };
+
+		write_without_member(&edited, &doc, &member);
+		buf_free(text);
+		*text = edited;
+	}
+	free(doc.plain);
+}
+
+bool
+jsonc_find(const struct buf *text, const char *const *keys, struct jsonc_span *span)
+{
+	struct jsonc_document doc;
+	struct member member;
+	bool found = load_and_find(text, keys, &doc, &member);
+
+	if (found) {
+		span->start = member.value;
+		span->end = skip_value(&doc, member.value);
+		span->is_empty = is_container(&doc, span->start) &&
+		    skip_space(&doc, span->start + 1) == span->end - 1;
+	}
+	free(doc.plain);
+	return found;
 }

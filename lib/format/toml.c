@@ -7,7 +7,6 @@
 
 #define MAX_DEPTH 64
 #define DIGITS "0123456789"
-#define BARE_KEY DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-"
 #define TIME "\\d\\d:\\d\\d(:\\d\\d(\\.\\d+)?)?"
 #define NUMBER_OR_DATE                                                               \
 	"^([+-]?(inf|nan|(0|[1-9](_?\\d)*)(\\.\\d(_?\\d)*)?([eE][+-]?\\d(_?\\d)*)?)" \
@@ -174,7 +173,7 @@ read_key(struct parser *parser, json_t *path)
 {
 	do {
 		skip_blanks(parser);
-		size_t bare = strspn(parser->at, BARE_KEY);
+		size_t bare = strspn(parser->at, TOML_BARE_KEY);
 		if (bare == 0 && *parser->at != '"' && *parser->at != '\'')
 			return fail(parser, "a key is expected here");
 		json_t *key = bare > 0 ? json_bytes(parser->at, bare) : read_string(parser, true);
@@ -308,7 +307,7 @@ read_value(struct parser *parser, const json_t *path)
 	if (take(parser, "false"))
 		return json_false();
 
-	size_t length = strspn(parser->at, BARE_KEY "+.: ");
+	size_t length = strspn(parser->at, TOML_BARE_KEY "+.: ");
 	while (length > 0 && parser->at[length - 1] == ' ')
 		length--;
 	if (regex_search(parser->number_or_date, parser->at, length) != REGEX_MATCH) {

@@ -4,6 +4,8 @@
 
 #include "lib/format/json.h"
 
+#define TOML_BARE_KEY "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-"
+
 enum toml_part_kind {
 	TOML_HEADER,
 	TOML_PAIR,

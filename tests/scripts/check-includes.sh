@@ -20,7 +20,7 @@ declare -A others=(
 # after the next ">", but not those beside it.
 declare -A order=(
 	[cli]='. > chat cmd doctor mcp > hook > hook/clients up suggest > setup > setup/rules
-		> setup/hooks > exec policy > client > args ui'
+		> setup/hooks > setup/edit > exec policy > client > args ui'
 	[hub]='. > api > proxy > mcp hooks > http gate > grants > exec > workspace > auth audit > core'
 	[agent]='main > chat editor > chat/slash > chat/turn > chat/calls > chat/prompt > chat/state
 		> chat/defs > tools/skills tools/memory tools/web > tools/files

@@ -15,10 +15,12 @@ struct hooks_status {
 	/* What its line names. The last two are NULL if it names none. */
 	char *program, *hub_url, *state_dir;
 
-	bool is_incomplete; /* an event, a setting that fails closed or a file is missing or changed */
-	bool is_untrusted;  /* Codex skips one of our hooks: its trust is missing, stale or disabled */
+	bool is_incomplete; /* an event, a setting that fails closed or a file is missing or changed
+			     */
+	bool is_untrusted;  /* Codex skips one of our hooks: its trust is missing, stale or disabled
+			     */
 	bool is_dropped;    /* Cursor ignores the file, because it is a symbolic link */
-	int other_hooks;    /* the person's own before-tool hooks in that file */
+	int other_hooks;    /* the person's own before-tool hooks in that file, or beside it */
 };
 
 /* The name of each client that has hooks, from 0 on, and then NULL. */

@@ -59,7 +59,7 @@ test('operands and values follow the usage', async (t) => {
     ['agent --sand o', 'folders'],
     ['token --agent ', ['add', 'list', 'revoke']],
     ['chat app --agent --res', ['--resume']],
-    ['setup --print c', ['claude', 'cursor', 'codex']],
+    ['setup --print c', ['claude', 'cursor', 'codex', 'copilot']],
     ['call app terminal_k', ['terminal_kill']],
     ['help doc', ['doctor']],
     ['run ', []],

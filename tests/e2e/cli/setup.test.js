@@ -171,7 +171,7 @@ test('a wrong client or folder is named, and nothing is written', async (t) => {
   const unknown = await world.cli(['setup', 'emacs']);
   assert.equal(unknown.code, 2);
   assert.match(unknown.stderr, /emacs.*lmstudio, vscode, claude, cursor, codex, opencode, gemini/);
-  assert.equal((await world.cli(['setup'])).code, 2);
+  assert.equal((await world.cli(['setup', '--print'])).code, 2);
   const missing = await world.cli(['setup', 'cursor', 'nowhere']);
   assert.equal(missing.code, 1);
   assert.match(missing.stderr, /nowhere/);

@@ -10,6 +10,8 @@ libagent_a_SOURCES += \
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/agent/test_masks tests/unit/agent/test_secret_files
+check_PROGRAMS += tests/unit/agent/test_mask_stream
+tests_unit_agent_test_mask_stream_LDADD = $(UNIT_LIBS)
 tests_unit_agent_test_masks_LDADD = $(UNIT_LIBS)
 tests_unit_agent_test_secret_files_LDADD = $(UNIT_LIBS)
 endif

@@ -42,11 +42,6 @@ signalbox_SOURCES += \
 	cli/doctor/report.c cli/doctor/report.h \
 	cli/doctor/sandbox_linux.c \
 	cli/doctor/team_policy.c \
-	cli/exec/command.c \
-	cli/exec/line.c cli/exec/line.h \
-	cli/exec/listener.c cli/exec/listener.h \
-	cli/exec/relay.c cli/exec/relay.h \
-	cli/exec/streams.c cli/exec/streams.h \
 	cli/hook/clients/claude.c \
 	cli/hook/clients/client.h \
 	cli/hook/clients/codex.c \
@@ -112,6 +107,8 @@ signalbox_SOURCES += \
 	cli/up/launch_linux.c \
 	cli/up/monitor.c cli/up/monitor.h \
 	cli/up/running.c cli/up/running.h
+
+include cli/exec/local.mk
 
 nodist_signalbox_SOURCES = cli/setup/hooks/opencode_plugin.c
 CLEANFILES += cli/setup/hooks/opencode_plugin.c

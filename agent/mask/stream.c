@@ -9,6 +9,7 @@
 #define HELD_MAX_BYTES KIB(64)
 #define LOOK_AHEAD_BYTES KIB(4) /* where a line has to be cut */
 #define PLAIN_WORD_MAX_BYTES 10
+#define SCRAP_MAX_BYTES 20
 #define KEY_MARK "PRIVATE KEY"
 
 void
@@ -75,11 +76,15 @@ end_of_words(const struct mask_stream *stream)
 	return start > stream->passed ? start : stream->passed;
 }
 
-/* A new text of the same length for the masker. `env -0` ends its lines with NUL. */
+/*
+ * A new text of the same length for the masker. `env -0` ends its lines with NUL. The scraps of text
+ * in binary data are left out, as one in a few million would by chance look like a secret.
+ */
 static char *
 as_text(const struct buf *bytes)
 {
 	char *text = memcpy(xmalloc(bytes->length + 1), bytes->data, bytes->length + 1);
+	size_t last_bad = SIZE_MAX;
 	uint32_t ignored;
 
 	for (size_t at = 0; at < bytes->length;) {
@@ -87,8 +92,13 @@ as_text(const struct buf *bytes)
 		    ? 1
 		    : utf8_decode(text + at, bytes->length - at, &ignored);
 
-		if (length == 0 || text[at] == '\0')
-			text[at] = length == 0 ? ' ' : '\n';
+		if (length == 0) {
+			if (last_bad < at && at - last_bad <= SCRAP_MAX_BYTES)
+				memset(text + last_bad, ' ', at - last_bad);
+			text[last_bad = at] = ' ';
+		} else if (text[at] == '\0') {
+			text[at] = '\n';
+		}
 		at += length > 0 ? length : 1;
 	}
 	return text;

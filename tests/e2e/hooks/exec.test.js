@@ -1,12 +1,12 @@
 // `signalbox exec`: a client's command runs in the agent, and behaves as the client's own child would.
-import { NEEDS_CONTAINMENT, containedWorld, serveContained } from '../support/contained.js';
+import { NEEDS_CONTAINMENT, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { beforeCommand, hook, startHook, startLine, readAnswer } from '../support/hooks.js';
-import { PROGRAM, isAlive, until } from '../support/world.js';
+import { beforeCommand, hook, startLine } from '../support/hooks.js';
+import { PROGRAM, isAlive, newWorld, until } from '../support/world.js';
 
 const SECRET = 'q7Zr2LmX9vKp4TnW8sYb3HdF'; // made up
 const POLICY = `rules:
@@ -19,13 +19,16 @@ const POLICY = `rules:
   - match: {tool: '.*'}
     action: confirm
 `;
+// It gives the name that a listing shows, as an agent would give the channel's.
+const STRANGER = `import socket, sys
+s = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+s.connect(sys.argv[1]); s.send(b'\\1' + sys.argv[1].encode()); print(s.recv(99))`;
 
 describe('signalbox exec', NEEDS_CONTAINMENT, () => {
   let world, agent, root;
   before(async () => {
-    world = await containedWorld(undefined, { policy: POLICY });
+    world = await newWorld();
     // Too long for a socket's address.
-    await world.hubProcess.stop();
     world.env.SIGNALBOX_STATE_DIR = world.state = world.folder(`home/${'long '.repeat(24)}state`);
     world.hubProcess = await world.hub({ policy: POLICY });
     agent = await serveContained(world);
@@ -41,7 +44,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
 
   /** The first try is denied, as nothing shows the question; the retry has the answer. */
   async function wrapApproved(command) {
-    assert.ok(readAnswer(await startHook(world, 'codex', root, beforeCommand('codex', root, command)).result()).denied);
+    assert.ok((await hook(world, 'codex', root, beforeCommand('codex', root, command))).denied);
     await world.answer('once');
     return wrap(command);
   }
@@ -84,6 +87,26 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     assert.deepEqual(sockets(), []);
   });
 
+  test('tells nothing to a stranger on its socket, and clears a dead one away', async () => {
+    const [killed, line] = [await wrap('true'), await wrap('echo fine')];
+    world.hubProcess.child.kill('SIGSTOP');
+    let waiting;
+    try {
+      const listens = (name) => !name.includes('.');
+      waiting = start(`exec ${killed}`);
+      const dead = await until(() => sockets().find(listens));
+      await waiting.stop('SIGKILL');
+      waiting = start(line);
+      const name = await until(() => sockets().find((other) => other !== dead && listens(other)));
+      assert.deepEqual(sockets(), [name]);
+      const stranger = await world.spawn('python3', ['-c', STRANGER, name], { cwd: path.join(world.state, 'run/exec') }).result();
+      assert.equal(stranger.stdout, "b''\n");
+    } finally {
+      world.hubProcess.child.kill('SIGCONT');
+    }
+    assert.equal((await waiting.result()).stdout, 'fine\n');
+  });
+
   test('contains the command, says how to ask for more, and gives a sandboxed one no way back in', async () => {
     const key = world.file('home/.ssh/id_ed25519', 'made-up key\n');
     const refused = await run(`cat ${key}`);
@@ -116,12 +139,12 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
   });
 
   test('keeps bytes as they are, waits for a slow reader, and stops at a closed pipe', async () => {
-    const bytes = randomBytes(1 << 20).map((byte) => (byte === 0x3a ? 0 : byte)); // without what could pass for a URL
+    const bytes = createHash('shake256', { outputLength: 1 << 20 }).digest();
     world.file('home/app/bytes', bytes);
     const summed = await start(`${await wrap('cat bytes')} | sha256sum`).result();
     assert.equal(summed.stdout.slice(0, 64), createHash('sha256').update(bytes).digest('hex'));
 
-    const endless = start(`${await wrap('echo pid $$ >&2; exec yes')} | { read -r <&3; head -n 2; }; echo \${PIPESTATUS[0]}`.replace(/^/, 'exec 3<&0; '), { input: null });
+    const endless = start(`exec 3<&0; ${await wrap('echo pid $$ >&2; exec yes')} | { read -r <&3; head -n 2; }; echo \${PIPESTATUS[0]}`, { input: null });
     const pid = await pidIn(endless);
     const written = () => Number(fs.readFileSync(`/proc/${pid}/io`, 'utf8').match(/wchar: (\d+)/)[1]);
     let last, same;
@@ -195,6 +218,8 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
 
     const [first, second] = [start(running, { input: null }), start(await wrap('echo ready; sleep 60'))];
     await Promise.all([first.says(/ready/), second.says(/ready/)]);
+    world.hubProcess.child.kill();
+    await world.hubProcess.says(/signal again/);
     await world.hubProcess.stop();
     const tooLate = await start(late).result();
     assert.deepEqual([tooLate.code, exists('late')], [126, false]);

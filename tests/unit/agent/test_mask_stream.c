@@ -105,6 +105,7 @@ other_bytes_stay_as_they_are(void **state)
 
 	while (bytes.length < KIB(512))
 		buf_putc(&bytes, (char)roll(256));
+	buf_puts(&bytes, "\xff://k:Zq9wXk3V@h\xff");
 	struct buf out = streamed(*state, &bytes, KIB(16));
 
 	assert_int_equal(out.length, bytes.length);

@@ -11,12 +11,15 @@
 #include "protocol/caller_id.h"
 #include "protocol/facts.h"
 #include "protocol/link.h"
+#include "protocol/search/searched.h"
 #include "protocol/tools/arguments.h"
 
 #define MAX_SLOTS 128
 #define RETRY_FOR_S 5
 #define RETRY_MIN_S 0.002
 #define CATCH_UP_FOR_S 5
+#define SLICE_S 0.002
+#define PAUSE_S 0.0001 /* a timer that is due at once would keep the loop from its sockets */
 
 struct job {
 	LIST_ENTRY(job) link;
@@ -33,6 +36,7 @@ struct job {
 	double retrying_since_s;
 	struct timer *wait; /* for the filter, before it begins */
 	double waiting_since_s;
+	struct searched *searched; /* while, and once, FACT_SEARCHED is looked for */
 	struct buf preceding;
 	const struct job_holder *holder;
 	void *holder_arg;
@@ -56,6 +60,7 @@ job_free(struct job *job)
 	LIST_REMOVE(job, link);
 	timer_free(job->retry);
 	timer_free(job->wait);
+	searched_free(job->searched);
 	buf_free(&job->preceding);
 	json_decref(job->message);
 	json_decref(job->arguments);
@@ -231,6 +236,7 @@ facts_hold(struct job *job)
 		.may_read = contained_may_read,
 		.is_guarded = contained_is_guarded,
 		.arg = job,
+		.searched = job->searched != NULL ? searched_continue(job->searched, 0) : NULL,
 		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox),
 		.cannot_contain = containment_problem(job->agent->containment) != NULL };
 	struct error err;
@@ -389,6 +395,15 @@ bind_tool(struct job *job, const struct handler *handler)
 	return true;
 }
 
+static void
+prepare_wait(struct job *job, void (*begin)(void *job))
+{
+	if (job->wait != NULL)
+		return;
+	job->wait = timer_new(job->agent->base, begin, job);
+	job->waiting_since_s = clock_steady_s();
+}
+
 /* Whether it can begin now. If not, `begin` is called again in a moment. */
 static bool
 secrets_are_known(struct job *job, void (*begin)(void *job))
@@ -396,10 +411,7 @@ secrets_are_known(struct job *job, void (*begin)(void *job))
 	if ((!is_masked(job) && !wants_secret_file(job)) ||
 	    job->agent->job_filter->catch_up(job->agent))
 		return true;
-	if (job->wait == NULL) {
-		job->wait = timer_new(job->agent->base, begin, job);
-		job->waiting_since_s = clock_steady_s();
-	}
+	prepare_wait(job, begin);
 	if (clock_steady_s() - job->waiting_since_s > CATCH_UP_FOR_S)
 		return true;
 	timer_start(job->wait, 5 * RETRY_MIN_S);
@@ -434,6 +446,24 @@ job_resume(struct job *job, const struct job_holder *holder, void *arg)
 	job->holder = holder;
 	job->holder_arg = arg;
 	run_handler(job);
+}
+
+/* As secrets_are_known(), for the files that a client's search would read. */
+static bool
+searches_are_known(struct job *job, void (*begin)(void *job))
+{
+	const json_t *assumed =
+	    json_object_get(json_object_get(job->message, "facts"), FACT_SEARCHED);
+
+	if (assumed == NULL)
+		return true;
+	if (job->searched == NULL)
+		job->searched = searched_new(job->agent->root, assumed);
+	if (searched_continue(job->searched, SLICE_S) != NULL)
+		return true;
+	prepare_wait(job, begin);
+	timer_start(job->wait, PAUSE_S);
+	return false;
 }
 
 static bool
@@ -491,7 +521,8 @@ begin_inspection(void *arg)
 {
 	struct job *job = arg;
 
-	if (!secrets_are_known(job, begin_inspection) || !job_may_act(job) || !client_may_run(job))
+	if (!secrets_are_known(job, begin_inspection) ||
+	    !searches_are_known(job, begin_inspection) || !job_may_act(job) || !client_may_run(job))
 		return;
 	if (job->handler != NULL && job->handler->preview != NULL &&
 	    json_get_bool(job->message, "preview", false))

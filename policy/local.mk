@@ -31,6 +31,7 @@ libpolicy_a_SOURCES = \
 	policy/eval/redirects.c \
 	policy/eval/scopes.c policy/eval/scopes.h \
 	policy/eval/substitutions.c \
+	policy/eval/unfiltered.c policy/eval/unfiltered.h \
 	policy/eval/variables.c policy/eval/variables.h \
 	policy/eval/walk.c policy/eval/walk.h \
 	policy/grants/actions.c policy/grants/actions.h \

@@ -89,6 +89,16 @@
 #define FACT_SECRETS_MAX_FILES 200
 
 /*
+ * An object from a client's own search to an array of the files that it would read and that have a
+ * secret's name or match one of `paths`; for a search of one file, that file. It ends with null if
+ * there are more than FACT_SECRETS_MAX_FILES, or some cannot be told. Assumed: none.
+ *
+ * A key is the JSON text of {start, glob, reads_ignored, paths, top}: `paths` are regexes of rules,
+ * and `top`, if not null, is a second folder that they start from.
+ */
+#define FACT_SEARCHED "searched"
+
+/*
  * An object from a directory to the top of the git repository that it lies in, or to the
  * workspace's root if there is none. null if that cannot be told. Assumed: the root.
  */
@@ -155,6 +165,6 @@
 /* The facts whose keys or values may be words of the command, for an array's initializer. */
 #define FACTS_KEYED_BY_PATH                                                                      \
 	FACT_PATHS, FACT_GLOBS, FACT_LINKS, FACT_SECRETS_BELOW, FACT_FOLDERS, FACT_REPOSITORIES, \
-	    FACT_HOOKS, FACT_REMOTES, FACT_CLOSED, FACT_GUARDED, FACT_TRACKED
+	    FACT_HOOKS, FACT_REMOTES, FACT_CLOSED, FACT_GUARDED, FACT_TRACKED, FACT_SEARCHED
 
 #endif

@@ -281,6 +281,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_links);
 	if (strcmp(name, FACT_SECRETS_BELOW) == 0)
 		return observe_each(root, assumed, observe_secrets_below);
+	if (strcmp(name, FACT_SEARCHED) == 0 && tool->searched != NULL)
+		return json_incref(tool->searched);
 	if (strcmp(name, FACT_REPOSITORIES) == 0)
 		return observe_each(root, assumed, observe_repository);
 	if (strcmp(name, FACT_FOLDERS) == 0)

@@ -22,6 +22,7 @@ struct tool_facts {
 	void *arg;
 	char *secret_file;
 	bool takes_plain_input, reaches_shell;
+	json_t *searched; /* borrowed: FACT_SEARCHED, which is found beforehand, in slices */
 	uint64_t program, question;
 	const json_t *wanted; /* borrowed: the facts that are relied on; others may be left out */
 };

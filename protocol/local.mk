@@ -28,7 +28,11 @@ libprotocol_a_SOURCES = \
 	protocol/mcp/transport.c protocol/mcp/transport.h \
 	protocol/mcp/transport_http.c \
 	protocol/mcp/transport_stdio.c \
+	protocol/search/client_glob.c protocol/search/client_glob.h \
 	protocol/search/gitignore.c protocol/search/gitignore.h \
+	protocol/search/ignore_rules.c protocol/search/ignore_rules.h \
+	protocol/search/listings.c protocol/search/listings.h \
+	protocol/search/searched.c protocol/search/searched.h \
 	protocol/search/search_glob.c protocol/search/search_glob.h \
 	protocol/tools/arguments.c protocol/tools/arguments.h \
 	protocol/tools/catalog.c protocol/tools/catalog.h \

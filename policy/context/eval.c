@@ -11,6 +11,7 @@ eval_clear(struct eval *eval)
 	json_decref(eval->facts);
 	json_decref(eval->matches);
 	json_decref(eval->own_variables);
+	json_decref(eval->searched);
 	arena_free(&eval->arena);
 }
 

@@ -53,6 +53,7 @@ struct eval {
 	json_t *matches; /* from each match of a glob to its real path */
 	/* NULL, or as keys the variables with a secret's name that the line itself has set. */
 	json_t *own_variables;
+	json_t *searched; /* NULL, or as keys what a client's own search would read */
 
 	/*
 	 * Roughly the bytes that may still be visited. Following values through loops and cds can

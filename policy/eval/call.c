@@ -4,6 +4,7 @@
 #include "lib/text.h"
 #include "policy/eval/parts.h"
 #include "policy/eval/scopes.h"
+#include "policy/eval/unfiltered.h"
 #include "policy/eval/variables.h"
 #include "policy/eval/walk.h"
 #include "policy/grants/grant_key.h"
@@ -550,6 +551,7 @@ call_judge(struct eval *eval, const struct policy *policy, const struct policy_q
 		remember_host(eval);
 	else if (line.is_launch)
 		remember_as_whole(eval, &line);
+	unfiltered_add_parts(eval);
 	if (is_unsandboxed(eval))
 		ask_for_unsandboxed(eval, &line);
 	if (eval_gave_up(eval)) {

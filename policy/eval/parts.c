@@ -2,6 +2,7 @@
 
 #include "lib/text.h"
 #include "policy/eval/scopes.h"
+#include "policy/eval/unfiltered.h"
 #include "policy/grants/grant_key.h"
 #include "policy/grants/searches.h"
 #include "policy/shell/names.h"
@@ -52,6 +53,7 @@ parts_judge(struct eval *eval, const struct findings *findings, struct part **pa
 	struct match match = match_rules(eval, findings);
 
 	eval->has_searched_folder |= findings->paths != NULL && searches_folders(findings);
+	unfiltered_note(eval, findings);
 	/* Found only by a guess, it would go unnoticed, run contained and fail. */
 	if (min_verdict == VERDICT_CONFIRM &&
 	    (match.verdict == VERDICT_ALLOW || match.is_tightened) && match.needs_more &&

@@ -202,9 +202,15 @@ grant_key_of_arguments(struct eval *eval)
 const char *
 grant_key_of_paths(struct eval *eval, const struct path *paths)
 {
+	return grant_key_of_tool(eval, eval->question.tool_name, paths);
+}
+
+const char *
+grant_key_of_tool(struct eval *eval, const char *tool_name, const struct path *paths)
+{
 	struct buf out = { 0 };
 
-	buf_puts(&out, eval->question.tool_name);
+	buf_puts(&out, tool_name);
 	for (const struct path *path = paths; path != NULL; path = path->next)
 		append_word(&out, path->name);
 	return arena_take(&eval->arena, &out);

@@ -92,6 +92,59 @@ skips_hidden_file(const struct findings *findings, const char *name)
 	return true;
 }
 
+bool
+searches_read_ignored(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->args.count; i++) {
+		const char *text = findings->args.items[i].text;
+
+		if (text_starts_with(text, "--no-ig") || text_starts_with(text, "--ignore-f") ||
+		    text_starts_with(text, "--no-ex") || text_starts_with(text, "--no-ind"))
+			return true;
+	}
+	return !name_in("rg git", program_of(findings)) ||
+	    has_argument(findings, "--unrestricted", "u");
+}
+
+const char *
+searches_glob(struct eval *eval, const struct findings *findings)
+{
+	const struct arg *args = findings->args.items;
+	const char *globs = NULL;
+	bool may_be_text = false;
+
+	for (size_t i = 0; i < findings->args.count && text_equal(program_of(findings), "rg");
+	     i++) {
+		const char *text = args[i].text, *glob = NULL;
+
+		if (text == NULL)
+			return "*";
+		if (name_in("-g --glob --iglob", text) && i + 1 < findings->args.count)
+			glob = args[++i].text;
+		else if (text_starts_with(text, "--glob=") || text_starts_with(text, "--iglob="))
+			glob = strchr(text, '=') + 1;
+		else if (text[0] == '-' && text[1] != '-' && strchr(text, 'g') != NULL)
+			return "*";
+		/* A word after -e or -- only looks like an option, so then the globs exclude
+		 * nothing. */
+		may_be_text |= name_in("-e --regexp -r --replace --", text);
+		if (glob != NULL)
+			globs = arena_printf(&eval->arena, "%s%s%s", globs != NULL ? globs : "",
+			    globs != NULL ? " " : "", glob);
+	}
+	return globs != NULL && may_be_text ? arena_printf(&eval->arena, "! %s", globs) : globs;
+}
+
+bool
+searches_read_below(const struct findings *findings, const char *folder, const char *file)
+{
+	const char *name = name_after_slash(file);
+
+	return folders_holds(folder, file) && !text_equal(folder, file) &&
+	    !leaves_out(findings, name) &&
+	    (strstr(file + strlen(folder), "/.") == NULL || !skips_hidden_file(findings, name));
+}
+
 const char *
 searches_find_secret(struct eval *eval, const struct findings *findings, const struct path *path)
 {
@@ -109,11 +162,7 @@ searches_find_secret(struct eval *eval, const struct findings *findings, const s
 	for (size_t i = 0; i < json_array_size(files); i++) {
 		const char *file = json_string_value(json_array_get(files, i));
 
-		if (file == NULL || !folders_holds(real, file) || text_equal(real, file) ||
-		    leaves_out(findings, name_after_slash(file)))
-			continue;
-		if (strstr(file + strlen(real), "/.") != NULL &&
-		    skips_hidden_file(findings, name_after_slash(file)))
+		if (file == NULL || !searches_read_below(findings, real, file))
 			continue;
 		return arena_printf(&eval->arena, "%s, which may hold secrets",
 		    eval_quote(eval, file + strlen(real) + !text_equal(real, "/")));

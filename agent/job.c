@@ -210,6 +210,12 @@ contained_is_guarded(void *arg, const char *path)
 	return containment_guards(((const struct job *)arg)->agent->containment, path);
 }
 
+static bool
+contained_is_scratch(void *arg, const char *path)
+{
+	return containment_is_scratch(((const struct job *)arg)->agent->containment, path);
+}
+
 /* Adds its real digest to `real`. Returns the files if the hub needs them, and else NULL. */
 static json_t *
 observe_team_policy(const struct job *job, const json_t *assumed, json_t *real)
@@ -235,6 +241,7 @@ facts_hold(struct job *job)
 	struct tool_facts tool = { .wanted = assumed,
 		.may_read = contained_may_read,
 		.is_guarded = contained_is_guarded,
+		.is_scratch = contained_is_scratch,
 		.arg = job,
 		.searched = job->searched != NULL ? searched_continue(job->searched, 0) : NULL,
 		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox),

@@ -60,6 +60,11 @@ rules:
     reason: '{program} may change files or run code'
     examples: ['npm install', 'rm -rf build', 'sort -o a.txt a.txt', 'echo done >> log.txt']
 
+  - match: {tool: agent_(write|edit)_file, path: '(?i)(^|/)\.claude/'}
+    action: confirm
+    reason: '{path} can make a program run later'
+    examples: [.claude/worktrees/topic/main.c]
+
   # Stopping a program, leaving a pager and answering no.
   - match: {tool: terminal_input, arguments: {key: '^ctrl-[cd]$'}}
     action: allow

@@ -276,8 +276,8 @@ rules:
   - match:
       tool: agent_(write|edit)_file
       path: >-
-        (?xi) (^|/)( \.( git|husky|signalbox|vscode|idea|zed|cursor|windsurf|claude|codex|gemini|qwen|opencode
-          |agents|continue|roo|kilocode|kiro|amazonq|junie|trae|helix|devcontainer(\.json)?|direnv
+        (?xi) (^|/)( \.( git|husky|signalbox|vscode|idea|zed|cursor|windsurf|codex|gemini|qwen|opencode
+          |claude(?!/worktrees/[^/]+/)|claude\.json|agents|continue|roo|kilocode|kiro|amazonq|junie|trae|helix|devcontainer(\.json)?|direnv
           |github/(hooks|copilot|mcp\.json)|mcp\.json|aider\.conf\.yml|crush\.json|(nvim|lazy)\.lua|nvimrc|exrc
           |dir-locals\.el|ssh|gitconfig|(bash|zsh)rc|(bash_|z)?profile|bash_(login|logout|aliases)|zshenv|zlog(in|out) )
         | opencode\.jsonc? | [^/]*\.code-workspace | \.?venv/bin | node_modules/\.bin )(/|$)
@@ -288,10 +288,27 @@ rules:
       - {tool: agent_write_file, arguments: {path: .git/hooks/pre-commit}}
       - {tool: agent_edit_file, arguments: {path: .mcp.json}}
 
-  # Where those lead if they are links, and what core.hooksPath and include.path name.
+  # Where those lead if they are links, what core.hooksPath and include.path name, and clients' own
+  # settings where a variable or a link puts them.
   - match: {tool: agent_(write|edit)_file, guarded: true}
     action: confirm
     reason: '{path} can make a program run later'
+
+  # A contained command reads these unasked too.
+  - match:
+      tool: agent_(read_file|search)
+      path: >-
+        (?x) ^( /usr/(local/)?( include | lib(64)?/(python[\d.]+|node_modules|ruby|rustlib|gcc|go(-[\d.]+)?) | go )
+        | ~/( \.cargo/(registry/src|git/checkouts) | \.rustup/toolchains | go/pkg/mod | \.local/lib/python[\d.]+
+          | \.pyenv/versions/[^/]+/(lib|include) | \.nvm/versions/node/[^/]+/(lib|include) ) )(/|$)
+      outside: true
+    action: allow
+    reason: it reads a system header or an installed library
+    examples: [/usr/include/stdio.h, ~/.cargo/registry/src/index/serde-1.0.0/src/lib.rs]
+
+  - match: {tool: agent_(read_file|search), scratch: true}
+    action: allow
+    reason: it reads what a contained command has made
 
   - match: {tool: 'agent_(read_file|search|write_file|edit_file)', outside: true}
     action: confirm
@@ -311,7 +328,7 @@ rules:
 
   - match: {tool: network_connect}
     action: confirm
-    reason: a contained command wants to connect
+    reason: a contained command or a client's fetch wants to connect
     examples: [{tool: network_connect, arguments: {host: 'example.com:443'}}]
 
   - match: {tool: 'workspace_(list|tools|chat)|terminal_(create|read|list|kill)'}
@@ -353,6 +370,11 @@ rules:
   - match: {tool: agent_web_search}
     action: confirm
     reason: it sends the query to a search engine
+
+  - match: {tool: '(claude|codex|gemini|opencode|copilot|cursor|vscode)__.+', client: '.+'}
+    action: confirm
+    reason: "{program} is a client's tool that signalbox does not know, and may do whatever the client can"
+    examples: [{tool: claude__NewTool}]
 
   - match: {tool: '.*'}
     action: confirm

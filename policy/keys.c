@@ -123,11 +123,12 @@ read_match(struct policy *policy, const struct node *match, struct rule *rule, s
 	struct pattern_budget budget = { 0 };
 
 	if (keys_check(policy, match, "match",
-		"tool workspace caller client command path outside closed guarded tracked secret read_only reads_service contained arguments",
+		"tool workspace caller client command path outside closed guarded scratch tracked secret read_only reads_service contained arguments",
 		err) == -1 ||
 	    read_true(policy, node_find(match, "contained"), &rule->contained, err) == -1 ||
 	    read_true(policy, node_find(match, "closed"), &rule->closed, err) == -1 ||
 	    read_true(policy, node_find(match, "guarded"), &rule->guarded, err) == -1 ||
+	    read_true(policy, node_find(match, "scratch"), &rule->scratch, err) == -1 ||
 	    read_true(policy, node_find(match, "tracked"), &rule->tracked, err) == -1 ||
 	    read_true(policy, node_find(match, "reads_service"), &rule->reads_service, err) == -1 ||
 	    read_wanted(policy, node_find(match, "secret"), &rule->secret, err) == -1 ||

@@ -41,8 +41,8 @@ rule_can_hold(const struct rule *rule, const char *tool_name)
 	    (rule->read_only == WANT_TRUE && rule->any_tool))
 		return false;
 	return tool_param(tool, PARAM_PATH) != NULL || tool_param(tool, PARAM_DIRECTORY) != NULL ||
-	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded && !rule->tracked &&
-		rule->secret != WANT_TRUE);
+	    (rule->path == NULL && rule->outside != WANT_TRUE && !rule->guarded && !rule->scratch &&
+		!rule->tracked && rule->secret != WANT_TRUE);
 }
 
 /* With `caller` NULL, for any caller. */
@@ -182,6 +182,7 @@ rule_covers(const struct rule *earlier, const struct rule *later)
 		return false;
 	if ((earlier->contained && !later->contained) || (earlier->closed && !later->closed) ||
 	    (earlier->guarded && !later->guarded) || (earlier->tracked && !later->tracked) ||
+	    (earlier->scratch && !later->scratch) ||
 	    (earlier->reads_service && !later->reads_service) ||
 	    (earlier->secret != WANT_EITHER && earlier->secret != later->secret) ||
 	    (earlier->contained && earlier->action == VERDICT_ALLOW &&

@@ -36,6 +36,7 @@ match_of(const struct rule *rule)
 	add_wanted(match, "outside", rule->outside);
 	add_true(match, "closed", rule->closed);
 	add_true(match, "guarded", rule->guarded);
+	add_true(match, "scratch", rule->scratch);
 	add_true(match, "tracked", rule->tracked);
 	add_wanted(match, "secret", rule->secret);
 	add_wanted(match, "read_only", rule->read_only);

@@ -139,6 +139,12 @@
 #define FACT_GUARDED "guarded"
 
 /*
+ * An object from a real path outside the workspace to whether it is its contained commands' own:
+ * one of them has lately made it in a temporary folder, or it lies in their caches. Assumed: false.
+ */
+#define FACT_SCRATCH "scratch"
+
+/*
  * An object from a real path in the workspace to whether git tracks a file at or below it, other
  * than a .gitkeep and its like. null if that cannot be told. Assumed: false.
  */
@@ -165,6 +171,7 @@
 /* The facts whose keys or values may be words of the command, for an array's initializer. */
 #define FACTS_KEYED_BY_PATH                                                                      \
 	FACT_PATHS, FACT_GLOBS, FACT_LINKS, FACT_SECRETS_BELOW, FACT_FOLDERS, FACT_REPOSITORIES, \
-	    FACT_HOOKS, FACT_REMOTES, FACT_CLOSED, FACT_GUARDED, FACT_TRACKED, FACT_SEARCHED
+	    FACT_HOOKS, FACT_REMOTES, FACT_CLOSED, FACT_GUARDED, FACT_TRACKED, FACT_SEARCHED,    \
+	    FACT_SCRATCH
 
 #endif

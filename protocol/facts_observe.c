@@ -247,6 +247,18 @@ observe_limit(const struct tool_facts *tool, json_t *assumed,
 	return observed;
 }
 
+static json_t *
+observe_scratch(const struct tool_facts *tool, json_t *assumed)
+{
+	json_t *observed = json_object(), *value;
+	const char *path;
+
+	json_object_foreach(assumed, path, value)
+		json_object_set_new(observed, path,
+		    json_boolean(tool->is_scratch != NULL && tool->is_scratch(tool->arg, path)));
+	return observed;
+}
+
 /* A fact that this version does not know is null, so the hub's assumption is never confirmed. */
 static json_t *
 observe_one(const char *root, const struct tool_facts *tool, const char *name, json_t *assumed)
@@ -295,6 +307,8 @@ observe_one(const char *root, const struct tool_facts *tool, const char *name, j
 		return observe_each(root, assumed, observe_tracked);
 	if (strcmp(name, FACT_CLOSED) == 0)
 		return observe_limit(tool, assumed, is_closed);
+	if (strcmp(name, FACT_SCRATCH) == 0)
+		return observe_scratch(tool, assumed);
 	if (strcmp(name, FACT_GUARDED) == 0)
 		return observe_limit(tool, assumed, is_guarded);
 	return json_null();

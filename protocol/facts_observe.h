@@ -19,6 +19,7 @@ struct tool_facts {
 	bool (*may_read)(void *arg, const char *path);
 	/* And whether it is kept from changing one. Without it, nothing is guarded. */
 	bool (*is_guarded)(void *arg, const char *path);
+	bool (*is_scratch)(void *arg, const char *path); /* without it, nothing is */
 	void *arg;
 	char *secret_file;
 	bool takes_plain_input, reaches_shell;

@@ -2,6 +2,7 @@ libprotocol_a_SOURCES = \
 	protocol/caller_id.c protocol/caller_id.h \
 	protocol/channel.c protocol/channel.h \
 	protocol/chat.h \
+	protocol/clients/settings.c protocol/clients/settings.h \
 	protocol/facts.h \
 	protocol/facts_observe.c protocol/facts_observe.h \
 	protocol/git/hooks.c protocol/git/hooks.h \

@@ -18,6 +18,7 @@ struct confinement {
 	struct guards *guards;
 	struct network_client *network;
 	struct refusals *refusals;
+	struct scratch *scratch; /* the workspace's */
 };
 
 /* The error is a clause that says what the system lacks. */

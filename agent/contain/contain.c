@@ -5,9 +5,13 @@
 
 #include "agent/contain/backend.h"
 #include "agent/contain/probe.h"
+#include "agent/contain/scratch.h"
+#include "protocol/clients/settings.h"
 
 struct containment {
 	const struct sandbox *sandbox;
+	const char *state_dir;
+	struct scratch *scratch;
 	struct reach_plan *reach_plan;
 	struct network *network;
 	struct supervisor *supervisor;
@@ -36,11 +40,13 @@ containment_new(struct event_base *base, const struct containment_options *optio
 	struct containment *containment = xcalloc(1, sizeof(*containment));
 	struct error err;
 
+	containment->sandbox = options->sandbox;
+	containment->state_dir = options->reach.state_dir;
 	if (!sandbox_is_on(options->sandbox)) {
 		containment->problem = xstrdup("there is no sandbox");
 		return containment;
 	}
-	containment->sandbox = options->sandbox;
+	containment->scratch = scratch_new();
 	containment->reach_plan = reach_plan_new(sandbox_plan(options->sandbox), &options->reach);
 	containment->network = network_new(base, &options->network, &err);
 	if (containment->network != NULL)
@@ -59,6 +65,7 @@ containment_free(struct containment *containment)
 	supervisor_free(containment->supervisor);
 	network_free(containment->network);
 	reach_plan_free(containment->reach_plan);
+	scratch_free(containment->scratch);
 	free(containment->problem);
 	free(containment);
 }
@@ -122,6 +129,7 @@ contained_new(
 	struct confinement *confinement = &contained->confinement;
 
 	confinement->refusals = refusals_new();
+	confinement->scratch = containment->scratch;
 	confinement->reach =
 	    reach_new(containment->reach_plan, json_object_get(call, "workspaces"));
 	confinement->guards = guards_new(confinement->reach, confinement->refusals);
@@ -213,10 +221,42 @@ containment_may_read(const struct containment *containment, const json_t *call, 
 }
 
 bool
+containment_is_scratch(const struct containment *containment, const char *path)
+{
+	if (containment->problem != NULL)
+		return false;
+	struct reach *reach = reach_new(containment->reach_plan, NULL);
+	bool is_scratch = reach_region(reach, path) == REGION_SCRATCH &&
+	    reach_may_read(reach, path) &&
+	    (scratch_covers(containment->scratch, path) ||
+		(reach->caches != NULL && path_is_within(path, reach->caches)));
+
+	reach_free(reach);
+	return is_scratch;
+}
+
+/* Without a sandbox there is no survey, and the policy goes by names alone but for these. */
+static bool
+is_client_setting(const struct containment *containment, const char *path)
+{
+	const struct plan *plan = sandbox_plan(containment->sandbox);
+	struct path_set files = { 0 };
+	bool is_setting = false;
+
+	client_settings_find(&(struct client_settings_search){
+	    plan->home, containment->state_dir, .found = path_set_collect, .found_arg = &files });
+	for (size_t i = 0; i < files.count; i++)
+		is_setting |= path_is_within(path, files.items[i]) &&
+		    !path_is_within(plan->root, files.items[i]);
+	path_set_clear(&files);
+	return is_setting;
+}
+
+bool
 containment_guards(const struct containment *containment, const char *path)
 {
 	if (containment->reach_plan == NULL)
-		return false;
+		return is_client_setting(containment, path);
 	struct reach *reach = reach_new(containment->reach_plan, NULL);
 	bool is_guarded =
 	    reach_region(reach, path) != REGION_WORKSPACE || guards_cover(reach, path);

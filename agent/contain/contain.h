@@ -38,7 +38,11 @@ void containment_set_environment(struct containment *containment, const json_t *
 bool containment_may_read(
     const struct containment *containment, const json_t *call, const char *path);
 
-/* Whether one may not change a resolved path in the workspace. It also answers if none can run. */
+/* Whether a resolved path is FACT_SCRATCH (protocol/facts.h). */
+bool containment_is_scratch(const struct containment *containment, const char *path);
+
+/* Whether a command may not change a resolved path in the workspace. It also answers if none can
+ * run. */
 bool containment_guards(const struct containment *containment, const char *path);
 
 /* For a program that is only sandboxed. NULL where nothing can be contained, or too many run. */

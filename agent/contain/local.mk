@@ -2,6 +2,7 @@ libagent_a_SOURCES += \
 	agent/contain/backend.h \
 	agent/contain/contain.c agent/contain/contain.h \
 	agent/contain/probe.c agent/contain/probe.h \
+	agent/contain/scratch.c agent/contain/scratch.h \
 	agent/contain/write_watch.c agent/contain/write_watch.h
 
 include agent/contain/guards/local.mk

@@ -23,7 +23,8 @@ path_holds(struct eval *eval, const struct rule *rule, const struct path *path)
 	if (rule->closed &&
 	    ((path->unlikely && ignores_unknown_paths(eval, rule)) || !paths_is_closed(eval, path)))
 		return FAILS;
-	if (rule->guarded && !paths_is_guarded(eval, path))
+	if ((rule->guarded && !paths_is_guarded(eval, path)) ||
+	    (rule->scratch && !paths_is_scratch(eval, path)))
 		return FAILS;
 	if (rule->secret == WANT_FALSE && secret_names_path(eval, path))
 		return FAILS;
@@ -66,7 +67,7 @@ secret_variable(struct eval *eval, const struct rule *rule, const struct finding
 	bool counts = rule->action == VERDICT_ALLOW
 	    ? rule->secret == WANT_FALSE
 	    : rule->secret == WANT_TRUE && rule->path == NULL && rule->outside == WANT_EITHER &&
-		!rule->guarded && !rule->tracked;
+		!rule->guarded && !rule->scratch && !rule->tracked;
 
 	return counts ? secret_names_variable(eval, findings) : NULL;
 }

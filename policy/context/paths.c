@@ -292,6 +292,13 @@ paths_is_guarded(struct eval *eval, const struct path *path)
 }
 
 bool
+paths_is_scratch(struct eval *eval, const struct path *path)
+{
+	return path->real != NULL && path->real[0] == '/' && path->outside &&
+	    json_is_true(eval_rely_on(eval, FACT_SCRATCH, path->real, json_false()));
+}
+
+bool
 paths_is_tracked(struct eval *eval, const struct path *path, bool if_unknown)
 {
 	if (path->real == NULL || path->real[0] != '/' || path->outside)

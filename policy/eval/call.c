@@ -521,7 +521,8 @@ remember_host(struct eval *eval)
 	    ? arena_printf(&eval->arena,
 		  "connections to the package registry %s  (%s; in every workspace)",
 		  registry->name, registry->hosts)
-	    : arena_printf(&eval->arena, "connections to %s  (by any contained command)", host);
+	    : arena_printf(
+		  &eval->arena, "connections to %s  (by any contained command or fetch)", host);
 }
 
 void

@@ -56,7 +56,7 @@ is_boundary(const struct rule *rule)
 {
 	return rule->action == VERDICT_CONFIRM && !rule->always_asks &&
 	    (rule->outside == WANT_TRUE || rule->closed) && rule->path == NULL &&
-	    rule->secret != WANT_TRUE && !rule->guarded && !rule->tracked;
+	    rule->secret != WANT_TRUE && !rule->guarded && !rule->scratch && !rule->tracked;
 }
 
 /* Whether any other deny or confirm rule on paths holds, wherever it stands in the file. */

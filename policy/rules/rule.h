@@ -33,7 +33,7 @@ struct rule {
 	bool only_tightens;   /* later rules decide; it turns their allow into a question */
 	struct pattern *tool, *workspace, *caller, *client, *command, *path; /* NULL if left out */
 	enum wanted outside, read_only, secret;
-	bool contained, closed, guarded, tracked, reads_service;
+	bool contained, closed, guarded, scratch, tracked, reads_service;
 	struct argument_test *arguments;
 	size_t argument_count;
 	json_t
@@ -61,7 +61,7 @@ static inline bool
 rule_looks_at_paths(const struct rule *rule)
 {
 	return rule->path != NULL || rule->outside != WANT_EITHER || rule->closed ||
-	    rule->guarded || rule->tracked || rule->secret != WANT_EITHER;
+	    rule->guarded || rule->scratch || rule->tracked || rule->secret != WANT_EITHER;
 }
 
 /* Whether it looks into a call's parts. The first matching rule that does not is the fallback. */
@@ -85,8 +85,8 @@ rule_contains_anything(const struct rule *rule)
 {
 	return rule->contained && rule->action == VERDICT_ALLOW && rule->any_command &&
 	    rule->read_only != WANT_TRUE && rule->path == NULL && rule->outside != WANT_TRUE &&
-	    !rule->closed && !rule->guarded && !rule->tracked && rule->secret != WANT_TRUE &&
-	    !rule->reads_service;
+	    !rule->closed && !rule->guarded && !rule->scratch && !rule->tracked &&
+	    rule->secret != WANT_TRUE && !rule->reads_service;
 }
 
 #endif

@@ -236,6 +236,10 @@ survey_surroundings(struct surveyor *surveyor)
 			free(guard(surveyor, "/", path, 0));
 		free(path);
 	}
+	for (size_t i = 0; i < reach->client_links.count; i++)
+		add_path(surveyor, reach->client_links.items[i]);
+	for (size_t i = 0; i < reach->client_settings.count; i++)
+		free(guard(surveyor, "/", reach->client_settings.items[i], 0));
 	free(top);
 }
 

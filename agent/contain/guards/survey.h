@@ -1,6 +1,7 @@
 /*
- * What is guarded though its own name is not: where guarded names that are links lead, and what
- * core.hooksPath and include.path name. Only the person can add to these.
+ * What is guarded though its own name is not: where guarded names that are links lead, what
+ * core.hooksPath and include.path name, and clients' own settings. Only the person can add to
+ * these.
  */
 #ifndef AGENT_CONTAIN_GUARDS_SURVEY_H
 #define AGENT_CONTAIN_GUARDS_SURVEY_H

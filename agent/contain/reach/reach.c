@@ -13,6 +13,7 @@
 #include "agent/contain/reach/worktrees.h"
 #include "agent/sandbox/git.h"
 #include "lib/text.h"
+#include "protocol/clients/settings.h"
 #include "protocol/secrets/secrets.h"
 
 /* Callers who see different workspaces take turns. */
@@ -214,6 +215,30 @@ current_survey(struct reach_plan *plan, const struct reach *reach, const json_t 
 	return &kept->survey;
 }
 
+/* Of the paths that clients read their hooks from, only those where a command could write matter.
+ */
+static void
+keep_writable(const struct reach *reach, const struct path_set *found, struct path_set *kept)
+{
+	for (size_t i = 0; i < found->count; i++)
+		if (mark_is_writable(marks_find(&reach->marks, found->items[i])) &&
+		    !path_is_within(reach->root, found->items[i]))
+			path_set_add(kept, found->items[i]);
+}
+
+static void
+find_client_settings(struct reach *reach)
+{
+	struct path_set files = { 0 }, links = { 0 };
+
+	client_settings_find(&(struct client_settings_search){ reach->home, reach->state_dir,
+	    reach->places.variables, path_set_collect, path_set_collect, &files, &links });
+	keep_writable(reach, &files, &reach->client_settings);
+	keep_writable(reach, &links, &reach->client_links);
+	path_set_clear(&files);
+	path_set_clear(&links);
+}
+
 struct reach *
 reach_new(struct reach_plan *plan, const json_t *workspaces)
 {
@@ -240,6 +265,7 @@ reach_new(struct reach_plan *plan, const json_t *workspaces)
 		marks_set(&reach->marks, reach->tmpdir, OPENS_ALL,
 		    marks_find(&reach->marks, reach->tmpdir)->region);
 	marks_finish(&reach->marks);
+	find_client_settings(reach);
 	clock_gettime(CLOCK_REALTIME, &reach->made);
 	return reach;
 }
@@ -253,6 +279,8 @@ reach_free(struct reach *reach)
 	path_set_clear(&reach->links);
 	path_set_clear(&reach->blanks);
 	path_set_clear(&reach->others);
+	path_set_clear(&reach->client_settings);
+	path_set_clear(&reach->client_links);
 	plan_clear(&reach->sandboxed);
 	json_decref((json_t *)reach->places.variables);
 	free(reach->root);
@@ -311,7 +339,8 @@ reach_region(const struct reach *reach, const char *path)
 	if (plan_guards(&reach->sandboxed, path))
 		return REGION_CLOSED;
 	if (mark->region == REGION_WORKSPACE ||
-	    (mark->region == REGION_SCRATCH && !is_above_a_workspace(reach, path)))
+	    (mark->region == REGION_SCRATCH && !is_above_a_workspace(reach, path) &&
+		!path_set_covers(&reach->client_settings, path)))
 		return mark->region;
 	return plan_access(&reach->sandboxed, path) & ACCESS_WRITE ? REGION_SANDBOXED
 								   : REGION_CLOSED;
@@ -323,6 +352,11 @@ reach_is_pinned(const struct reach *reach, const char *path)
 	for (size_t i = 0; i < reach->marks.count; i++)
 		if (path_is_within(reach->marks.items[i].path, path))
 			return true;
+	/* In the workspace the guards see to this, and give the reason. */
+	if ((path_set_first_within(&reach->client_settings, path) != NULL ||
+		path_set_first_within(&reach->client_links, path) != NULL) &&
+	    marks_find(&reach->marks, path)->region == REGION_SCRATCH)
+		return true;
 	return path_set_first_within(&reach->links, path) != NULL ||
 	    plan_pins(&reach->sandboxed, path);
 }

@@ -21,7 +21,8 @@ struct reach {
 	const char *state_dir;
 
 	struct marks marks;
-	struct path_set links, blanks, others; /* as in survey.h */
+	struct path_set links, blanks, others;         /* as in survey.h */
+	struct path_set client_settings, client_links; /* see protocol/clients/settings.h */
 	struct plan sandboxed;
 	struct places places;
 	char *caches, *ways; /* see own_caches.h. NULL if there is no place for them */

@@ -7,6 +7,7 @@
 
 #include "agent/contain/guards/entries.h"
 #include "agent/contain/linux/writes/broker.h"
+#include "agent/contain/scratch.h"
 #include "lib/os/path.h"
 
 /* Every JVM or browser tries these. Named, they would be blamed for any failed test. */
@@ -178,7 +179,11 @@ permit_change(const struct trap *trap, struct change change, const struct target
 		return error;
 	change.at = place_of(at);
 	change.from = place_of(from);
-	if (!is_in_workspace(trap, &change.at) && !is_in_workspace(trap, &change.from))
+	bool is_scratch = !is_in_workspace(trap, &change.at);
+
+	if (is_scratch)
+		scratch_note(trap->confinement->scratch, &change, at->exists);
+	if (is_scratch && !is_in_workspace(trap, &change.from))
 		return 0;
 	switch (guards_check(trap->confinement->guards, &change)) {
 	case GUARD_ALLOW:

@@ -492,18 +492,6 @@ client_may_run(struct job *job)
 	return false;
 }
 
-/* A client's tool may do what ours cannot show, such as an edit that it matches more loosely. */
-static json_t *
-preview_for_client(const struct job *job)
-{
-	struct error ignored;
-	char *preview = job->handler->preview(job->agent, job->arguments, &ignored);
-	json_t *answer = json_build("{s:o}", "preview", json_text(preview));
-
-	free(preview);
-	return answer;
-}
-
 /* The version comes first: if the file changes in between, the operator is asked again. */
 static json_t *
 preview_of(const struct job *job)
@@ -513,8 +501,10 @@ preview_of(const struct job *job)
 	    handler->version != NULL ? handler->version(job->agent, job->arguments) : NULL;
 	struct error err;
 	char *preview = handler->preview(job->agent, job->arguments, &err);
-	json_t *answer = preview != NULL ? json_build("{s:o}", "preview", json_text(preview))
-					 : json_from_error(&err);
+	/* A client's tool may do what ours cannot, such as an edit that it matches more loosely. */
+	json_t *answer = preview != NULL || is_by_client(job)
+	    ? json_build("{s:o}", "preview", json_text(preview))
+	    : json_from_error(&err);
 
 	if (version != NULL)
 		json_object_set_new(answer, "version", json_string(version));
@@ -533,7 +523,7 @@ begin_inspection(void *arg)
 		return;
 	if (job->handler != NULL && job->handler->preview != NULL &&
 	    json_get_bool(job->message, "preview", false))
-		job_answer(job, is_by_client(job) ? preview_for_client(job) : preview_of(job));
+		job_answer(job, preview_of(job));
 	else
 		job_answer(job, json_build("{s:n}", "preview"));
 }

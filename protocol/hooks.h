@@ -44,6 +44,8 @@
 
 /* The names that `signalbox hook` goes by, for an array's initializer. */
 #define HOOKS_CLIENTS "claude", "codex", "gemini", "opencode", "copilot", "cursor", "vscode"
+/* Those of them whose commands are never wrapped. */
+#define HOOKS_UNWRAPPED_CLIENTS "cursor", "vscode"
 
 /* `client`, `session` and `key` are 1 to this many of A-Z a-z 0-9 . _ @ - */
 #define HOOKS_NAME_MAX_BYTES 64

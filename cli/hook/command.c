@@ -13,6 +13,7 @@
 #include "lib/log.h"
 #include "lib/os/file.h"
 #include "lib/text.h"
+#include "protocol/clients/settings.h"
 
 #define PAYLOAD_MAX_BYTES MIB(64)
 #define PAYLOAD_TIMEOUT_S 60
@@ -278,6 +279,7 @@ handle(struct hook *hook, const json_t *payload)
 	if (must_not_block(hook->event.kind))
 		fail_closed_lift();
 	last_run_note_fired(invocation->state_dir, sender(hook));
+	client_settings_record(invocation->state_dir);
 	if (invocation->problem != NULL && (status == -1 || hook->event.kind != HOOK_OTHER))
 		status = error_set(&err, ERR_BAD_REQUEST,
 		    "%s; nothing runs until that is mended, in signalbox.yaml or with `signalbox setup %s --hooks`",

@@ -102,6 +102,7 @@ explain_here(const struct invocation *invocation, const char *path, const json_t
 	input.workspace = xstrdup_or_null(json_get_text(settings, "workspace"));
 	input.root = getcwd(NULL, 0);
 	input.home = xstrdup(path_home());
+	explain_assume_runner(&input);
 
 	const struct policy_question question = call_input_question(&input);
 	policy_judge(policy, &question, &decision.judgement);

@@ -43,6 +43,21 @@ level_of(const struct call_input *input, const struct judgement *judgement)
 	return call_input_lacks_sandbox(input) ? "unsandboxed" : "sandboxed";
 }
 
+void
+explain_assume_runner(struct call_input *input)
+{
+	static const char *const unwrapped[] = { HOOKS_UNWRAPPED_CLIENTS };
+
+	if (input->who.client[0] == '\0')
+		return;
+	input->runner = call_input_runs_program(input) ? RUNNER_EXEC : RUNNER_CLIENT;
+	for (size_t i = 0; i < COUNT_OF(unwrapped); i++)
+		if (text_equal(input->who.client, unwrapped[i]))
+			input->runner = RUNNER_CLIENT;
+	if (call_input_is_unwrapped(input))
+		json_object_set_new(input->facts, FACT_CONTAINED, json_false());
+}
+
 json_t *
 explain_describe(const struct call_input *input, const struct decision *decision)
 {
@@ -251,6 +266,7 @@ explain(const struct exchange *exchange, struct error *err)
 
 	*explanation = (struct explanation){ .hub = exchange->hub, .http = exchange->http };
 	read_call(explanation, &request);
+	explain_assume_runner(&explanation->input);
 	http_on_hangup(exchange->http, explanation_free, explanation);
 	judge(explanation, false);
 	return 0;

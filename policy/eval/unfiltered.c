@@ -119,7 +119,7 @@ unfiltered_note(struct eval *eval, const struct findings *findings)
 	bool is_tool = is_search_tool(eval);
 
 	if (!question->is_unfiltered || question->names_only ||
-	    !(is_tool || searches_folders(findings)))
+	    !(is_tool || searches_prints_from_folders(findings)))
 		return;
 	/* grep and rg name the working directory among their paths if they search it. */
 	for (const struct path *path = findings->paths; path != NULL; path = path->next)

@@ -50,6 +50,15 @@ searches_folders(const struct findings *findings)
 	    has_argument(findings, "--recursive --dereference-recursive --directories", "rRd");
 }
 
+bool
+searches_prints_from_folders(const struct findings *findings)
+{
+	const char *program = program_of(findings);
+
+	return searches_folders(findings) || text_equal(program, "diff") ||
+	    (text_equal(program, "git") && has_argument(findings, "--no-index", ""));
+}
+
 /* grep --include=*.c reads no other file, unless an --exclude comes first. */
 static bool
 leaves_out(const struct findings *findings, const char *name)

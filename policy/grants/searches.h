@@ -7,6 +7,9 @@
 /* Whether it prints from the files in a folder. agent_search judges each of those by itself. */
 bool searches_folders(const struct findings *findings);
 
+/* The same, or it compares them. */
+bool searches_prints_from_folders(const struct findings *findings);
+
 /* Of such a command: whether it reads what git ignores, and the globs that rg is given, or NULL. */
 bool searches_read_ignored(const struct findings *findings);
 const char *searches_glob(struct eval *eval, const struct findings *findings);

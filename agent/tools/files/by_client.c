@@ -8,6 +8,7 @@
 #include "agent/tools/files/nofollow.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/search/client_glob.h"
 
 /* The real path, to be freed. What is no regular file gets an st_mode of 0. */
 static char *
@@ -74,23 +75,26 @@ by_client_check_change(
 
 /* The program itself is guarded against change alone, and may well lie in a checkout. */
 static bool
-has_something_to_read(const char *path)
+would_read(const struct client_glob *glob, const char *path)
 {
 	struct stat info;
 
-	return lstat(path, &info) == 0 && !text_equal(path, path_own_program());
+	return lstat(path, &info) == 0 && !text_equal(path, path_own_program()) &&
+	    (S_ISDIR(info.st_mode) || client_glob_select(glob, path) != SELECTION_EXCLUDED);
 }
 
-/* One of the places that are closed to tools, below `folder`; or NULL. */
+/* One of the places that are closed to tools, which a search of `folder` reaches; or NULL. */
 static const char *
-closed_below(const struct agent *agent, const char *folder)
+closed_below(const struct agent *agent, const char *folder, const char *glob_text)
 {
-	const char *guarded;
+	struct client_glob *glob = client_glob_new(glob_text, "/");
+	const char *found = path_is_within("/proc", folder) ? "/proc/PID" : NULL, *guarded;
 
-	for (size_t i = 0; (guarded = sandbox_guarded_path(agent->sandbox, i)) != NULL; i++)
-		if (path_is_within(guarded, folder) && has_something_to_read(guarded))
-			return guarded;
-	return path_is_within("/proc", folder) ? "/proc/PID" : NULL;
+	for (size_t i = 0; !found && (guarded = sandbox_guarded_path(agent->sandbox, i)); i++)
+		if (path_is_within(guarded, folder) && would_read(glob, guarded))
+			found = guarded;
+	client_glob_free(glob);
+	return found;
 }
 
 int
@@ -101,12 +105,12 @@ by_client_check_search(
 	char *path = open_path(agent, job, arguments, &info, err);
 	int status = path != NULL ? hard_links_check_own(agent, path, &info, err) : -1;
 	const char *closed = status == 0 && !json_get_bool(job_message(job), "names_only", false)
-	    ? closed_below(agent, path)
+	    ? closed_below(agent, path, json_get_text(arguments, "glob"))
 	    : NULL;
 
 	if (closed != NULL)
 		status = error_set(err, ERR_FORBIDDEN,
-		    "the search would read %s, which is closed to tools whatever the policy says; search a folder that does not hold it",
+		    "the search would read %s, which is closed to tools whatever the policy says; give a path or a glob that leaves it out",
 		    closed);
 	free(path);
 	return status;

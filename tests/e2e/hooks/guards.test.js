@@ -1,19 +1,18 @@
 // What a client's own tools cannot reach unasked, or at all, although the client runs them.
-import { NEEDS_CONTAINMENT, containedWorld, serveContained } from '../support/contained.js';
+import { CONTAIN_ALL, NEEDS_CONTAINMENT, containedWorld, serveContained } from '../support/contained.js';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { beforeTool, hook } from '../support/hooks.js';
 import { shell } from '../support/sandbox.js';
-import { ALLOW_ALL } from '../support/world.js';
 
 /** `use` tells what becomes of one use of a tool of Claude Code's. No question is shown, so none is held. */
-async function claudeIn(t, { policy = null, prepare = '', args } = {}) {
+async function claudeIn(t, { policy = null, prepare = '' } = {}) {
   const world = await containedWorld(t, { policy });
   const root = world.folder('home/app');
   shell(world, `cd app; git init -q; ${prepare}`);
-  const agent = await serveContained(world, root, { args });
+  const agent = await serveContained(world, root);
   async function use(tool, input, env) {
     const { denied, reason } = await hook(world, 'claude', root, beforeTool('claude', root, tool, input), { env });
     const card = denied && (await world.approvals())[0];
@@ -28,11 +27,11 @@ async function claudeIn(t, { policy = null, prepare = '', args } = {}) {
   return { world, root, agent, use, expect };
 }
 
-test("signalbox's own files are closed whatever the policy says, and odd files are not", async (t) => {
+test("signalbox's own files are closed whatever the policy says, and odd files are not", NEEDS_CONTAINMENT, async (t) => {
   const prepare = `echo API_KEY=k3y-0f-the-pr0ject-5521 >.env; printf '\\211PNG\\0' >a.png; echo one >a.txt
     ln -s ~/.local/state/signalbox state; ln state/operator.token twin
     mkdir -p node_modules/a; echo x >stored; ln stored node_modules/a/index.js`;
-  const { world, root, agent, expect } = await claudeIn(t, { policy: ALLOW_ALL, prepare });
+  const { world, root, agent, expect } = await claudeIn(t, { policy: CONTAIN_ALL, prepare });
   const at = (name) => ({ file_path: path.resolve(root, name) });
 
   for (const name of ['state/operator.token', 'twin', '../../policy.yaml', `/proc/${agent.child.pid}/environ`]) {

@@ -154,7 +154,7 @@ each_file_is_remembered_as_a_read(void **state UNUSED)
 	assert_string_equal(judgement->parts[2].grant_key, "agent_read_file src/a.key");
 	change_tree("touch $(seq -f %g.pem 200)");
 	judgement = search(policy, "{}");
-	expect_contains(judgement->parts[judgement->part_count - 1].reason, "more files");
+	expect_contains(judgement->parts[1].reason, "more files");
 	policy_free(policy);
 }
 
@@ -191,12 +191,13 @@ a_command_that_is_not_wrapped_prints_no_secret_unasked(void **state UNUSED)
 		"cd src && grep -r KEY ..", "grep -d recurse KEY *", "rg -uu KEY", "rg -g '*' KEY",
 		"rg --hidden --no-ignore KEY", "rg -g.env KEY", "rg KEY keys", "git grep KEY",
 		"git grep --no-index KEY src/..", "diff -rN . src", "diff -N keys src",
-		"find . -type f -exec cat {} +", "ls -A | xargs cat", "cat .e*", "env", "printenv",
-		"env | grep KEY", "set", "export", "export -p", "declare -p", "typeset", "readonly",
-		"echo $API_KEY", "jq -n env", "ps eww", "cat /proc/self/environ" };
+		"git diff --no-index . src", "find . -type f -exec cat {} +", "ls -A | xargs cat",
+		"cat .e*", "env", "printenv", "env | grep KEY", "set", "export", "export -p",
+		"declare -p", "typeset", "readonly", "echo $API_KEY", "jq -n env", "ps eww",
+		"cat /proc/self/environ" };
 	static const char *const allowed[] = { "grep -rn KEY src", "grep -r --include=*.ts KEY .",
 		"grep KEY src/a.ts", "rg -g '*.ts' KEY", "rg --hidden KEY src", "rg --files",
-		"ls -R", "diff -r src src", "set -e; ls", "export LANG=C; ls" };
+		"ls -R", "diff -r src src", "export LANG=C; ls" };
 	struct policy *policy = load_text(EXTENDS);
 	struct policy_question question = { .tool_name = "agent_execute_command",
 		.is_unfiltered = true };

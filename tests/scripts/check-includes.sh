@@ -29,7 +29,7 @@ declare -A order=(
 		> contain/linux/trap > contain > contain/guards contain/network > contain/reach
 		> sandbox/linux > sandbox'
 	[policy]='. > eval > grants > programs > programs/services > programs/languages context > rules shell'
-	[protocol]='. mcp > clients search > git secrets tools'
+	[protocol]='search > . mcp > clients > git secrets tools'
 	[lib]='http db > os > format > .'
 )
 

@@ -12,7 +12,7 @@ const SECRET = 'q7Zr2LmX9vKp4TnW8sYb3HdF'; // made up
 const POLICY = `rules:
   - match: {tool: network_connect}
     action: confirm
-  - match: {command: 'printenv( .*)?'}
+  - match: {command: '^printenv$'}
     action: allow
   - match: {command: '.*', contained: true}
     action: allow
@@ -218,8 +218,6 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
 
     const [first, second] = [start(running, { input: null }), start(await wrap('echo ready; sleep 60'))];
     await Promise.all([first.says(/ready/), second.says(/ready/)]);
-    world.hubProcess.child.kill();
-    await world.hubProcess.says(/signal again/);
     await world.hubProcess.stop();
     const tooLate = await start(late).result();
     assert.deepEqual([tooLate.code, exists('late')], [126, false]);

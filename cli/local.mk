@@ -37,6 +37,10 @@ signalbox_SOURCES += \
 	cli/cmd/which.c \
 	cli/doctor/checks.h \
 	cli/doctor/command.c \
+	cli/doctor/hidden_rules.c \
+	cli/doctor/hook_quirks.c \
+	cli/doctor/hook_switches.c \
+	cli/doctor/hooks.c cli/doctor/hooks.h \
 	cli/doctor/hub.c \
 	cli/doctor/machine.c \
 	cli/doctor/report.c cli/doctor/report.h \
@@ -94,7 +98,17 @@ signalbox_SOURCES += \
 	cli/setup/hooks/status.c cli/setup/hooks/status.h \
 	cli/setup/hooks/trust.c cli/setup/hooks/trust.h \
 	cli/setup/list.c cli/setup/list.h \
+	cli/setup/rules/claude.c \
+	cli/setup/rules/codex.c \
+	cli/setup/rules/compare.c cli/setup/rules/compare.h \
+	cli/setup/rules/formats.h \
+	cli/setup/rules/gemini.c \
 	cli/setup/rules/offer.c cli/setup/rules/offer.h \
+	cli/setup/rules/opencode.c \
+	cli/setup/rules/rules.c cli/setup/rules/rules.h \
+	cli/setup/rules/settings.c cli/setup/rules/settings.h \
+	cli/setup/rules/sources.c cli/setup/rules/sources.h \
+	cli/setup/rules/wildcard.c cli/setup/rules/wildcard.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \
 	cli/ui/print.c cli/ui/print.h \
 	cli/ui/print_call.c cli/ui/print_call.h \
@@ -117,3 +131,12 @@ EXTRA_DIST += cli/setup/hooks/opencode.js
 cli/setup/hooks/opencode_plugin.c: cli/setup/hooks/opencode.js
 	$(AM_V_GEN)$(MKDIR_P) cli/setup/hooks && \
 	    $(EMBED) hooks_opencode_plugin $(top_srcdir)/cli/setup/hooks/opencode.js >$@.new && mv $@.new $@
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/cli/test_client_rules
+tests_unit_cli_test_client_rules_SOURCES = tests/unit/cli/test_client_rules.c \
+	cli/policy/literal.c cli/setup/rules/claude.c cli/setup/rules/codex.c \
+	cli/setup/rules/gemini.c cli/setup/rules/opencode.c cli/setup/rules/rules.c \
+	cli/setup/rules/wildcard.c
+tests_unit_cli_test_client_rules_LDADD = $(UNIT_LIBS)
+endif

@@ -18,7 +18,11 @@ void doctor_check_sandbox(struct doctor *doctor);
 /* In team_policy.c. */
 void doctor_check_team_policies(struct doctor *doctor);
 
+/* In hooks.c. */
+void doctor_check_hooks(struct doctor *doctor);
+
 /* In machine.c. */
+bool doctor_is_stale_hub_url(const char *target, const char *hub_url);
 void doctor_check_clients(struct doctor *doctor);
 void doctor_check_programs(struct doctor *doctor);
 

@@ -13,6 +13,7 @@ static const struct {
 	{ "policy", doctor_check_team_policies },
 	{ "model", doctor_check_model },
 	{ "clients", doctor_check_clients },
+	{ "hooks", doctor_check_hooks },
 	{ "programs", doctor_check_programs },
 };
 

@@ -4,6 +4,8 @@
 
 #include "cli/doctor/checks.h"
 #include "cli/setup/file.h"
+#include "cli/setup/hooks/clients.h"
+#include "cli/setup/hooks/status.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
 #include "lib/os/process.h"
@@ -31,8 +33,8 @@ program_is_missing(const char *program)
 }
 
 /* A hub elsewhere may well be meant; another port of this machine is most likely a stale one. */
-static bool
-is_stale_hub_url(const char *target, const char *hub_url)
+bool
+doctor_is_stale_hub_url(const char *target, const char *hub_url)
 {
 	struct error ignored;
 	struct url theirs, ours;
@@ -40,6 +42,19 @@ is_stale_hub_url(const char *target, const char *hub_url)
 	return url_parse(target, &theirs, &ignored) == 0 && url_is_loopback(&theirs) &&
 	    url_parse(hub_url, &ours, &ignored) == 0 && url_is_loopback(&ours) &&
 	    theirs.port != ours.port;
+}
+
+static bool
+is_bound(const struct setup_client *client)
+{
+	struct hooks_status status = { 0 };
+
+	if (hooks_client_find(client->name) != NULL)
+		hooks_status_read(client->name, &status);
+	bool bound = status.is_installed;
+
+	hooks_status_clear(&status);
+	return bound;
 }
 
 static void
@@ -51,13 +66,16 @@ check_entry(
 	    json_string_value(json_is_array(command) ? json_array_get(command, 0) : command);
 	const char *url = json_get_text(entry, "url");
 
+	/* A client whose own tools are bound can do without ours. */
+	if (entry == NULL && is_bound(client))
+		return;
 	if (entry == NULL) {
 		doctor_report(doctor, HEALTH_WARNING, "%s has no entry for signalbox in %s",
 		    client->title, path);
 	} else if (program != NULL && program_is_missing(program)) {
 		doctor_report(doctor, HEALTH_FAILED, "%s starts %s, which is not there",
 		    client->title, program);
-	} else if (url != NULL && is_stale_hub_url(url, doctor->invocation->hub_url)) {
+	} else if (url != NULL && doctor_is_stale_hub_url(url, doctor->invocation->hub_url)) {
 		doctor_report(doctor, HEALTH_WARNING, "%s connects to %s, and the hub is at %s",
 		    client->title, url, doctor->invocation->hub_url);
 	} else {
@@ -92,10 +110,9 @@ doctor_check_clients(struct doctor *doctor)
 	bool any = false;
 
 	for (const struct setup_client *client = setup_clients; client->name != NULL; client++) {
-		if (setup_client_is_installed(client)) {
+		if (setup_client_is_installed(client))
 			check_client(doctor, client);
-			any = true;
-		}
+		any = any || setup_client_is_present(client);
 	}
 	if (!any)
 		doctor_report(doctor, HEALTH_OK, "none that `signalbox setup` knows is installed");

@@ -18,7 +18,7 @@
 #define MIN_SAVED 2
 
 struct suggesting {
-	struct draft draft;
+	struct policy_draft draft;
 	struct policy *policy; /* the file as it is */
 	struct history history;
 	size_t warning_count;
@@ -144,7 +144,7 @@ suggestion_new(const struct suggesting *s, json_t *keys)
 }
 
 static void
-add_yaml(const struct draft *draft, struct buf *yaml, const json_t *suggestion)
+add_yaml(const struct policy_draft *draft, struct buf *yaml, const json_t *suggestion)
 {
 	const char *overridden = json_get_text(suggestion, "file");
 	char *comment = xasprintf("%lld questions: %s", json_get_integer(suggestion, "saves", 0),
@@ -270,7 +270,7 @@ print_report(const json_t *report)
 
 /* The file that the hub has loaded, unless --policy names another. */
 static struct policy *
-open_policy(struct draft *draft, struct client *client, struct error *err)
+open_policy(struct policy_draft *draft, struct client *client, struct error *err)
 {
 	const char *path = json_get_text(client->invocation->flags, "policy");
 	json_t *status = client_request(client, err, "GET", NULL, "/api/status");

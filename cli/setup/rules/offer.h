@@ -1,4 +1,5 @@
-/* Offers a client's own deny and ask rules, which wrapping hides commands from, as rules of ours. */
+/* Offers a client's own deny and ask rules, which wrapping hides commands from, as rules of ours.
+ */
 #ifndef CLI_SETUP_RULES_OFFER_H
 #define CLI_SETUP_RULES_OFFER_H
 

@@ -135,7 +135,7 @@ append_set(struct buf *regex, struct buf *sample, const char *at)
 	if (length == 0 || members[length] != ']')
 		return NULL;
 	buf_printf(regex, "[%s%.*s]", is_negated ? "^/" : "", length, members);
-	buf_putc(sample, is_negated ? '@' : *members);
+	buf_append(sample, is_negated ? "@" : members, 1);
 	return members + length + 1;
 }
 

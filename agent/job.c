@@ -18,7 +18,7 @@
 #define RETRY_FOR_S 5
 #define RETRY_MIN_S 0.002
 #define CATCH_UP_FOR_S 5
-#define SLICE_S 0.002
+#define SLICE_S 0.01   /* enough for some thousand known folders, as a pause costs a clock tick */
 #define PAUSE_S 0.0001 /* a timer that is due at once would keep the loop from its sockets */
 
 struct job {

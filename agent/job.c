@@ -3,12 +3,11 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "agent/fact_check.h"
 #include "agent/root.h"
-#include "agent/team_policy.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
-#include "protocol/caller_id.h"
 #include "protocol/facts.h"
 #include "protocol/link.h"
 #include "protocol/search/searched.h"
@@ -196,79 +195,29 @@ wants_secret_file(const struct job *job)
 	return json_object_get(json_object_get(job->message, "facts"), FACT_SECRET_FILE) != NULL;
 }
 
-static bool
-contained_may_read(void *arg, const char *path)
-{
-	const struct job *job = arg;
-
-	return containment_may_read(job->agent->containment, job->message, path);
-}
-
-static bool
-contained_is_guarded(void *arg, const char *path)
-{
-	return containment_guards(((const struct job *)arg)->agent->containment, path);
-}
-
-static bool
-contained_is_scratch(void *arg, const char *path)
-{
-	return containment_is_scratch(((const struct job *)arg)->agent->containment, path);
-}
-
-/* Adds its real digest to `real`. Returns the files if the hub needs them, and else NULL. */
-static json_t *
-observe_team_policy(const struct job *job, const json_t *assumed, json_t *real)
-{
-	const json_t *known = json_object_get(assumed, FACT_TEAM_POLICY);
-
-	if (known == NULL)
-		return NULL;
-	json_t *team = team_policy_read(job->agent->root);
-
-	json_object_set_new(real, FACT_TEAM_POLICY, json_text(json_get_text(team, "digest")));
-	if (!json_equal(known, json_object_get(real, FACT_TEAM_POLICY)))
-		return team;
-	json_decref(team);
-	return NULL;
-}
-
 /* If not, the job has been answered with the real facts, or with `locate`'s error. */
 static bool
 facts_hold(struct job *job)
 {
-	const json_t *assumed = json_object_get(job->message, "facts");
-	struct tool_facts tool = { .wanted = assumed,
-		.may_read = contained_may_read,
-		.is_guarded = contained_is_guarded,
-		.is_scratch = contained_is_scratch,
-		.arg = job,
-		.searched = job->searched != NULL ? searched_continue(job->searched, 0) : NULL,
-		.has_no_sandbox = !sandbox_is_on(job->agent->sandbox),
-		.cannot_contain = containment_problem(job->agent->containment) != NULL };
+	struct fact_check check;
 	struct error err;
 
+	fact_check_begin(&check, job->agent, job->message);
 	if (job->handler != NULL && job->handler->locate != NULL &&
-	    job->handler->locate(job->agent, job->arguments, &tool, &err) == -1) {
-		tool_facts_clear(&tool);
+	    job->handler->locate(job->agent, job->arguments, &check.tool, &err) == -1) {
+		tool_facts_clear(&check.tool);
 		job_fail(job, &err);
 		return false;
 	}
 	if (wants_secret_file(job))
-		tool.secret_file = job->agent->job_filter->secret_file(job->agent);
-	json_t *real = facts_observe(job->agent->root, &tool, assumed);
-	json_t *team = observe_team_policy(job, assumed, real);
+		check.tool.secret_file = job->agent->job_filter->secret_file(job->agent);
+	if (job->searched != NULL)
+		check.tool.searched = searched_continue(job->searched, 0);
+	json_t *correction = fact_check_finish(&check);
 
-	if (tool.owner != NULL && !caller_id_may_use(job_caller(job), tool.owner))
-		json_object_set_new(real, FACT_OWNER, caller_id_to_name(tool.owner));
-	bool hold = json_object_size(real) == 0 || json_equal(real, assumed);
-
-	tool_facts_clear(&tool);
-	if (hold)
-		json_decref(real);
-	else
-		job_answer(job, json_build("{s:o, s:o*}", "facts", real, LINK_TEAM_POLICY, team));
-	return hold;
+	if (correction != NULL)
+		job_answer(job, correction);
+	return correction == NULL;
 }
 
 /* If not, the job has been failed. Stopping a program always works. */

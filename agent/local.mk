@@ -1,5 +1,6 @@
 libagent_a_SOURCES = \
 	agent/agent.h \
+	agent/fact_check.c agent/fact_check.h \
 	agent/job.c agent/job.h \
 	agent/part.h \
 	agent/root.c agent/root.h \

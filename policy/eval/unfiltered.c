@@ -153,6 +153,7 @@ judge_file(struct eval *eval, const char *tool_name, const char *file)
 		.reason = arena_printf(&eval->arena, "%s", deciding->reason),
 		.always_asks = deciding->always_asks };
 
+	pattern_budget_add(&eval->regex_budget, &other.regex_budget);
 	eval_clear(&other);
 	json_decref(arguments);
 	return part;
@@ -256,6 +257,8 @@ unfiltered_add_parts(struct eval *eval)
 	if (own->verdict == VERDICT_DENY)
 		return;
 	json_object_foreach(eval->searched, path, sighting) {
+		if (eval_gave_up(eval))
+			return;
 		if (json_integer_value(sighting) == SIGHTING_FILE)
 			add_file(eval, path, own);
 		else

@@ -89,6 +89,13 @@ charge(struct pattern_budget *budget, int64_t elapsed_ns)
 		budget->spent |= read_clock(CLOCK_THREAD_CPUTIME_ID) > budget->deadline_ns;
 }
 
+void
+pattern_budget_add(struct pattern_budget *budget, const struct pattern_budget *other)
+{
+	budget->spent |= other->spent;
+	charge(budget, other->searched_ns);
+}
+
 /* PCRE2's result. Any error has been turned into no match and a spent budget. */
 static int
 search(const struct pattern *pattern, const char *subject, size_t length, uint32_t options,

@@ -42,4 +42,7 @@ bool pattern_found_in_prefix(const struct pattern *pattern, const char *subject,
 bool pattern_may_continue(const struct pattern *pattern, const char *subject, size_t length,
     struct pattern_budget *budget);
 
+/* Charges to `budget` the searches that were made under another. */
+void pattern_budget_add(struct pattern_budget *budget, const struct pattern_budget *other);
+
 #endif

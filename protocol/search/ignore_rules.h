@@ -18,7 +18,7 @@ struct ignore_rules {
  * starts empty and is freed with ignore_rules_free().
  */
 struct ignore_rules ignore_rules_enter(
-    struct ignore_rules outer, const char *folder, unsigned marks, struct buf *owner);
+    struct ignore_rules rules, const char *folder, unsigned marks, struct buf *owner);
 void ignore_rules_free(struct buf *owner);
 
 /* For the real path of an entry of that folder. */

@@ -29,6 +29,7 @@ struct walk {
 	bool reads_ignored, is_cut;
 	struct regex **patterns;
 	size_t pattern_count;
+	double deadline_s;
 	bool names_home; /* some pattern has a ~ */
 	STAILQ_HEAD(, folder) queue;
 	struct buf rules, path;
@@ -118,6 +119,11 @@ next_path(struct walk *walk, const char *folder, const struct buf *names, size_t
 {
 	if (*at >= names->length)
 		return NULL;
+	/* A slow regex can use up all the time in one folder. */
+	if (walk->pattern_count > 0 && clock_steady_s() > walk->deadline_s) {
+		walk->is_cut = true;
+		return NULL;
+	}
 	const char *name = names->data + *at;
 
 	*at += strlen(name) + 1;
@@ -277,9 +283,9 @@ end_search(struct searched *searched, json_t *files)
 json_t *
 searched_continue(struct searched *searched, double seconds)
 {
-	double now_s = clock_steady_s(), until_s = now_s + seconds;
+	double until_s = clock_steady_s() + seconds;
 
-	for (; searched->at != NULL && now_s <= until_s; now_s = clock_steady_s()) {
+	while (searched->at != NULL && clock_steady_s() <= until_s) {
 		/* A second try would stop elsewhere, and so never confirm the first. */
 		if (is_cut(json_object_iter_value(searched->at))) {
 			end_search(searched, json_object_iter_value(searched->at));
@@ -290,7 +296,9 @@ searched_continue(struct searched *searched, double seconds)
 			    walk_new(searched->root, json_object_iter_key(searched->at));
 
 		struct walk *walk = searched->walk;
-		if (!STAILQ_EMPTY(&walk->queue) && now_s < searched->deadline_s) {
+
+		walk->deadline_s = searched->deadline_s;
+		if (!STAILQ_EMPTY(&walk->queue) && clock_steady_s() < searched->deadline_s) {
 			visit(walk, STAILQ_FIRST(&walk->queue));
 			dequeue(walk);
 			continue;

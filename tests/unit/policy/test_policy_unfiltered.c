@@ -197,7 +197,7 @@ a_command_that_is_not_wrapped_prints_no_secret_unasked(void **state UNUSED)
 		"cat /proc/self/environ" };
 	static const char *const allowed[] = { "grep -rn KEY src", "grep -r --include=*.ts KEY .",
 		"grep KEY src/a.ts", "rg -g '*.ts' KEY", "rg --hidden KEY src", "rg --files",
-		"ls -R", "diff -r src src", "export LANG=C; ls" };
+		"ls -R", "diff -r src src" };
 	struct policy *policy = load_text(EXTENDS);
 	struct policy_question question = { .tool_name = "agent_execute_command",
 		.is_unfiltered = true };

@@ -1,3 +1,22 @@
+hook_client_sources = \
+	cli/hook/clients/claude.c \
+	cli/hook/clients/client.h \
+	cli/hook/clients/codex.c \
+	cli/hook/clients/commands.c \
+	cli/hook/clients/copilot.c \
+	cli/hook/clients/cursor.c \
+	cli/hook/clients/event.c cli/hook/clients/event.h \
+	cli/hook/clients/files.c \
+	cli/hook/clients/gemini.c \
+	cli/hook/clients/map.c cli/hook/clients/map.h \
+	cli/hook/clients/opencode.c \
+	cli/hook/clients/own_files.c \
+	cli/hook/clients/paths.c \
+	cli/hook/clients/search.c \
+	cli/hook/clients/transcript.c cli/hook/clients/transcript.h \
+	cli/hook/clients/vscode.c \
+	cli/hook/clients/web.c
+
 signalbox_SOURCES += \
 	cli/complete.c cli/complete.h \
 	cli/main.c \
@@ -46,22 +65,7 @@ signalbox_SOURCES += \
 	cli/doctor/report.c cli/doctor/report.h \
 	cli/doctor/sandbox_linux.c \
 	cli/doctor/team_policy.c \
-	cli/hook/clients/claude.c \
-	cli/hook/clients/client.h \
-	cli/hook/clients/codex.c \
-	cli/hook/clients/commands.c \
-	cli/hook/clients/copilot.c \
-	cli/hook/clients/cursor.c \
-	cli/hook/clients/event.c cli/hook/clients/event.h \
-	cli/hook/clients/files.c \
-	cli/hook/clients/gemini.c \
-	cli/hook/clients/map.c cli/hook/clients/map.h \
-	cli/hook/clients/opencode.c \
-	cli/hook/clients/patch.c cli/hook/clients/patch.h \
-	cli/hook/clients/paths.c \
-	cli/hook/clients/search.c \
-	cli/hook/clients/vscode.c \
-	cli/hook/clients/web.c \
+	$(hook_client_sources) \
 	cli/hook/command.c \
 	cli/hook/fail_closed.c cli/hook/fail_closed.h \
 	cli/hook/gate.c cli/hook/gate.h \
@@ -139,4 +143,8 @@ tests_unit_cli_test_client_rules_SOURCES = tests/unit/cli/test_client_rules.c \
 	cli/setup/rules/gemini.c cli/setup/rules/opencode.c cli/setup/rules/rules.c \
 	cli/setup/rules/wildcard.c
 tests_unit_cli_test_client_rules_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/cli/test_hook_clients
+tests_unit_cli_test_hook_clients_SOURCES = tests/unit/cli/test_hook_clients.c cli/exec/line.c \
+	$(hook_client_sources)
+tests_unit_cli_test_hook_clients_LDADD = $(UNIT_LIBS)
 endif

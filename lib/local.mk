@@ -27,6 +27,7 @@ libbase_a_SOURCES = \
 	lib/format/json_verbatim.c lib/format/json_verbatim.h \
 	lib/format/jsonc.c lib/format/jsonc.h \
 	lib/format/jsonc_edit.c lib/format/jsonc_edit.h \
+	lib/format/patch.c lib/format/patch.h \
 	lib/format/toml.c lib/format/toml.h \
 	lib/format/toml_edit.c lib/format/toml_edit.h \
 	lib/format/yaml.c lib/format/yaml.h \
@@ -82,6 +83,8 @@ check_PROGRAMS += tests/unit/lib/test_process
 tests_unit_lib_test_process_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/lib/test_http_client
 tests_unit_lib_test_http_client_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/lib/test_patch
+tests_unit_lib_test_patch_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/lib/test_buf
 tests_unit_lib_test_buf_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/lib/test_resolver_fork

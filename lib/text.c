@@ -83,6 +83,16 @@ utf8_cut(const char *bytes, size_t length, size_t max)
 }
 
 bool
+unicode_is_space(uint32_t codepoint)
+{
+	return codepoint == ' ' || (codepoint >= '\t' && codepoint <= '\r') || codepoint == 0x85 ||
+	    codepoint == 0xa0 || codepoint == 0x1680 ||
+	    (codepoint >= 0x2000 && codepoint <= 0x200a) || codepoint == 0x2028 ||
+	    codepoint == 0x2029 || codepoint == 0x202f || codepoint == 0x205f ||
+	    codepoint == 0x3000 || codepoint == 0xfeff;
+}
+
+bool
 unicode_is_control(uint32_t codepoint)
 {
 	return codepoint < 0x20 || (codepoint >= 0x7f && codepoint <= 0x9f);

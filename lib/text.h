@@ -30,6 +30,9 @@ size_t utf8_cut(const char *bytes, size_t length, size_t max);
 bool unicode_is_control(uint32_t codepoint);
 bool unicode_is_deceptive(uint32_t codepoint);
 
+/* What JavaScript or Rust trims from a string. */
+bool unicode_is_space(uint32_t codepoint);
+
 /*
  * What a person cannot see or tell from a space, by its Unicode properties; both of the above are
  * among it. It is spelt out wherever a call is shown, as INVISIBLE in web/ui/format.ts is.

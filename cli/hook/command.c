@@ -273,8 +273,7 @@ handle(struct hook *hook, const json_t *payload)
 {
 	const struct invocation *invocation = hook->invocation;
 	struct error err;
-	int status =
-	    hook_event_read(hook->named, payload, invocation->state_dir, &hook->event, &err);
+	int status = hook_event_read(hook->named, payload, &hook->event, &err);
 
 	if (must_not_block(hook->event.kind))
 		fail_closed_lift();

@@ -12,18 +12,17 @@ struct tool_use {
 	const struct client_tool *tool; /* NULL if the table lacks it */
 	const json_t *arguments;        /* the event's, or one item of a list among them */
 	const char *cwd;                /* where relative paths start */
-	const char *state_dir;
 	struct error *err;
 };
 
 enum client_tool_trait {
-	NAMES_ONLY = 1 << 0,    /* a search that reads no contents */
-	READS_IGNORED = 1 << 1, /* a search that disregards .gitignore */
-	RUNS_COMMAND = 1 << 2,  /* which is its `text` */
-	NOT_WRAPPED = 1 << 3,   /* no rewrite reaches that command */
+	RUNS_COMMAND = 1 << 0,  /* which is its `text` */
+	NAMES_ONLY = 1 << 1,    /* a search that reads no contents */
+	READS_IGNORED = 1 << 2, /* a search that disregards .gitignore */
+	RIPGREP = 1 << 3,       /* its glob goes to that program */
 };
 
-/* A row of a client's table. Each string after `map` names an argument; "a|b" is a, or else b. */
+/* A row of a client's table. The strings after `map` name arguments. In each, "a|b" is a or b. */
 struct client_tool {
 	const char *name;
 	int (*map)(struct tool_use *use);
@@ -33,8 +32,17 @@ struct client_tool {
 	const char *all;  /* true: everywhere in the file */
 	const char *each; /* a list of edits, which have the arguments above */
 	const char *glob;
+	const char *type;    /* of files, as ripgrep names them */
 	const char *ignored; /* true: a search disregards .gitignore */
 	unsigned traits;
+};
+
+/* Where a client keeps notes of its own. */
+struct own_folder {
+	const char *variables; /* "A|B": the first that is set names the root */
+	const char *fallback;  /* the root otherwise: absolute, or in the home folder */
+	const char *glob;      /* below the root; @ stands for one of `own_names` */
+	bool writable;
 };
 
 enum path_habit {
@@ -51,6 +59,8 @@ struct hook_client {
 	struct {
 		const char *session, *call_id, *cwd, *tool, *arguments;
 	} fields;
+	bool
+	    has_bare_events; /* without a tool: the name is the event's, the arguments its fields */
 	bool wraps, keeps_cwd;
 	bool shows_notices; /* an answer's `systemMessage` */
 
@@ -64,9 +74,11 @@ struct hook_client {
 	unsigned path_habits;
 	/* Adds the other files that the client may take `path` to mean. */
 	void (*guess_paths)(const struct tool_use *use, const char *path, json_t *paths);
-	bool (*is_own_file)(const struct tool_use *use, const char *real_path, bool writes);
+	const struct own_folder *own_folders; /* ends with { 0 } */
+	/* Adds the names by which it knows this project or session. */
+	void (*own_names)(const struct hook_event *event, json_t *names);
 
-	char *(*project)(const struct hook_event *event, const char *state_dir);
+	char *(*project)(const struct hook_event *event);
 	int (*exit_code)(const json_t *payload);
 
 	/* `rewritten` is NULL, or all the tool's arguments with the new command. */
@@ -74,8 +86,11 @@ struct hook_client {
 	json_t *(*deny)(const struct hook_event *event, const char *reason);
 };
 
-extern const struct hook_client claude_client, codex_client, copilot_client, cursor_client,
-    gemini_client, opencode_client, vscode_client;
+extern const struct hook_client claude_client, codex_client, copilot_client,
+    copilot_compatible_client, cursor_client, gemini_client, opencode_client, vscode_client;
+
+const struct client_tool *client_find_tool(const struct hook_client *client, const char *name);
+bool client_is_bookkeeping(const struct hook_client *client, const char *name);
 
 /* By `hook_event_name`, in any client's spelling. */
 enum hook_kind kind_by_name(const json_t *payload);
@@ -84,7 +99,10 @@ enum hook_kind kind_by_name(const json_t *payload);
 json_t *claude_allow(const struct hook_event *event, json_t *rewritten);
 json_t *claude_deny(const struct hook_event *event, const char *reason) NEVER_NULL;
 
-/* The number after the last `label` in `text`, which may be NULL; or `fallback`. */
-int exit_code_after(const char *text, const char *label, int fallback);
+/* The exit code after the last `label` in `text`, which may be NULL; or -1. */
+int exit_code_after(const char *text, const char *label);
+
+/* A new copy of an absolute path; NULL for anything else. */
+char *copy_if_absolute(const char *path);
 
 #endif

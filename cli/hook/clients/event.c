@@ -11,9 +11,12 @@
 
 #define DIGEST_LENGTH 32
 
-/* In the order in which they are tried as the sender. */
-static const struct hook_client *const clients[] = { &cursor_client, &opencode_client,
-	&vscode_client, &copilot_client, &gemini_client, &codex_client, &claude_client };
+static const struct hook_client *const clients[] = { &claude_client, &codex_client, &copilot_client,
+	&cursor_client, &gemini_client, &opencode_client, &vscode_client };
+
+/* Those that load another's settings, in the order in which they are tried as the sender. */
+static const struct hook_client *const borrowers[] = { &cursor_client, &copilot_client,
+	&copilot_compatible_client, &vscode_client };
 
 const struct hook_client *
 hook_client_find(const char *name)
@@ -36,9 +39,9 @@ find_sender(const struct hook_client *named, const json_t *payload)
 {
 	if (named != &claude_client && named != &copilot_client && named != &vscode_client)
 		return named;
-	for (size_t i = 0; i < COUNT_OF(clients); i++)
-		if (clients[i]->is_sender != NULL && clients[i]->is_sender(payload))
-			return clients[i];
+	for (size_t i = 0; i < COUNT_OF(borrowers); i++)
+		if (borrowers[i]->is_sender(payload))
+			return borrowers[i];
 	return named;
 }
 
@@ -55,16 +58,22 @@ kind_by_name(const json_t *payload)
 }
 
 int
-exit_code_after(const char *text, const char *label, int fallback)
+exit_code_after(const char *text, const char *label)
 {
 	const char *last = NULL;
 
 	for (const char *at = text; at != NULL && (at = strstr(at, label)) != NULL; at++)
 		last = at + strlen(label);
 	if (last == NULL || *last < '0' || *last > '9')
-		return fallback;
+		return -1;
 	long code = strtol(last, NULL, 10);
-	return code <= 255 ? (int)code : fallback;
+	return code <= 255 ? (int)code : -1;
+}
+
+char *
+copy_if_absolute(const char *path)
+{
+	return text_starts_with(path, "/") ? xstrdup(path) : NULL;
 }
 
 static char *
@@ -96,8 +105,8 @@ make_key(const struct tool_use *use)
 	char *what = command != NULL ? xstrdup(command) : json_format_sorted(use->arguments);
 	for (char *inner; command != NULL && (inner = exec_line_unwrap(what)) != NULL; what = inner)
 		free(what);
-	char *whole =
-	    xasprintf("%s\n%s\n%s", json_get_or_empty(event->payload, "turn_id"), use->name, what);
+	char *whole = xasprintf("%s\n%s\n%s", json_get_or_empty(event->payload, "turn_id"),
+	    use->tool != NULL ? use->tool->name : use->name, what);
 	char *key = xstrndup(secret_digest(whole).text, DIGEST_LENGTH);
 	free(whole);
 	free(what);
@@ -124,25 +133,41 @@ read_arguments(const struct hook_event *event)
 	struct error ignored;
 
 	if (given == NULL)
-		return json_object();
+		return event->client->has_bare_events &&
+			json_get_text(event->payload, "tool_name") == NULL
+		    ? json_copy((json_t *)event->payload)
+		    : json_object();
 	if (text == NULL)
 		return json_is_object(given) ? json_incref(given) : NULL;
 	if (*text_skip_blanks(text) == '{')
 		return json_parse(text, json_string_length(given), &ignored);
-	return json_build("{s:O}", "input", given);
+
+	json_t *inner = *text == '"' ? json_parse(text, json_string_length(given), &ignored) : NULL;
+	return json_build("{s:o}", "input", inner != NULL ? inner : json_incref(given));
 }
 
-static const struct client_tool *
-find_tool(const struct hook_client *client, const char *name)
+static bool
+is_among(const char *names, const char *name)
+{
+	for (size_t length; *names != '\0'; names += length + (names[length] == '|')) {
+		length = strcspn(names, "|");
+		if (strlen(name) == length && strncmp(names, name, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+const struct client_tool *
+client_find_tool(const struct hook_client *client, const char *name)
 {
 	for (const struct client_tool *tool = client->tools; tool->name != NULL; tool++)
-		if (strcmp(tool->name, name) == 0)
+		if (is_among(tool->name, name))
 			return tool;
 	return NULL;
 }
 
-static bool
-is_bookkeeping(const struct hook_client *client, const char *name)
+bool
+client_is_bookkeeping(const struct hook_client *client, const char *name)
 {
 	for (const char *const *known = client->bookkeeping; *known != NULL; known++)
 		if (strcmp(*known, name) == 0)
@@ -168,7 +193,7 @@ map_tool(struct tool_use *use)
 		return refuse_payload(use->event, "absolute working folder", use->err);
 	if (use->tool != NULL)
 		return use->tool->map(use);
-	if (is_bookkeeping(client, use->name))
+	if (client_is_bookkeeping(client, use->name))
 		return 0;
 	return client->map_other != NULL ? client->map_other(use) : map_unknown(use);
 }
@@ -185,7 +210,7 @@ read_tool_use(struct tool_use *use)
 	use->arguments = event->arguments = read_arguments(event);
 	if (use->arguments == NULL)
 		return refuse_payload(event, "object of arguments", use->err);
-	use->tool = find_tool(client, use->name);
+	use->tool = client_find_tool(client, use->name);
 	if (use->tool != NULL && use->tool->traits & RUNS_COMMAND)
 		event->command_field = use->tool->text;
 	event->key = make_key(use);
@@ -194,19 +219,19 @@ read_tool_use(struct tool_use *use)
 		event->exit_code = client->exit_code(event->payload);
 	if (event->kind == HOOK_BEFORE && map_tool(use) == -1)
 		return -1;
-	if (json_array_size(event->calls) > HOOKS_MAX_CALLS)
+	if (use_is_full(use))
 		return error_set(use->err, ERR_TOO_LARGE,
 		    "%.100s names more than %d files or hosts; split it up", use->name,
 		    HOOKS_MAX_CALLS);
-	event->approves = json_array_size(event->calls) > 0 || event->kind == HOOK_PERMISSION;
+	event->approves |= json_array_size(event->calls) > 0 || event->kind == HOOK_PERMISSION;
 	if (event->approves && client->respect_mode != NULL)
 		client->respect_mode(use);
 	return 0;
 }
 
 int
-hook_event_read(const struct hook_client *named, const json_t *payload, const char *state_dir,
-    struct hook_event *event, struct error *err)
+hook_event_read(const struct hook_client *named, const json_t *payload, struct hook_event *event,
+    struct error *err)
 {
 	const struct hook_client *client = find_sender(named, payload);
 
@@ -226,16 +251,15 @@ hook_event_read(const struct hook_client *named, const json_t *payload, const ch
 	event->session = fitted_name(session != NULL && *session != '\0' ? session : client->name);
 	if (event->kind == HOOK_OTHER)
 		return 0;
-	event->project = client->project != NULL ? client->project(event, state_dir) : NULL;
+	event->project = client->project != NULL ? client->project(event) : NULL;
 	if (event->project == NULL)
 		event->project = xstrdup_or_null(cwd);
 	if (event->kind == HOOK_START)
 		return 0;
 
-	struct tool_use use = { .event = event,
-		.cwd = cwd != NULL ? cwd : event->project,
-		.state_dir = state_dir,
-		.err = err };
+	struct tool_use use = {
+		.event = event, .cwd = cwd != NULL ? cwd : event->project, .err = err
+	};
 	return read_tool_use(&use);
 }
 

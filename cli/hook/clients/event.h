@@ -41,7 +41,7 @@ const struct hook_client *hook_client_find(const char *name);
 const char *hook_client_name(const struct hook_client *client) NEVER_NULL;
 
 /* `named` is the client on the command line. After a failure `client` is set, for the denial. */
-int hook_event_read(const struct hook_client *named, const json_t *payload, const char *state_dir,
+int hook_event_read(const struct hook_client *named, const json_t *payload,
     struct hook_event *event, struct error *err);
 void hook_event_clear(struct hook_event *event);
 

@@ -2,14 +2,14 @@
 #include <string.h>
 
 #include "cli/hook/clients/map.h"
-#include "cli/hook/clients/patch.h"
+#include "lib/format/patch.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "protocol/hooks.h"
 
 /* Above this a text is judged by its digest, since the gate's tools have limits of their own. */
 #define TEXT_MAX_BYTES MIB(1)
-#define PREVIEW_MAX_BYTES KIB(60)
+#define PREVIEW_MAX_BYTES MIB(1)
 
 static json_t *
 clipped(const char *text, size_t length)
@@ -195,6 +195,8 @@ map_edit(struct tool_use *use)
 	json_array_foreach(edits, i, edit) {
 		struct tool_use item = *use;
 
+		if (use_is_full(use))
+			break;
 		item.arguments = edit;
 		const char *path =
 		    use_text(use_get(use, use->tool->path) != NULL ? use : &item, use->tool->path);

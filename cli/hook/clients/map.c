@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "lib/text.h"
+#include "protocol/hooks.h"
 #include "protocol/tools/catalog.h"
 #include "protocol/tools/servers.h"
 
@@ -97,6 +98,12 @@ use_add_call(struct tool_use *use, const char *tool, json_t *arguments)
 	return call;
 }
 
+bool
+use_is_full(const struct tool_use *use)
+{
+	return json_array_size(use->event->calls) > HOOKS_MAX_CALLS;
+}
+
 static int
 add_server_call(struct tool_use *use, const char *server, const char *tool)
 {
@@ -114,16 +121,18 @@ map_unknown(struct tool_use *use)
 }
 
 int
-use_server_tool(struct tool_use *use, const char *server, const char *tool, bool from_project)
+use_server_tool(
+    struct tool_use *use, const char *server, const char *tool, enum server_origin origin)
 {
-	if (!from_project && strcmp(server, OWN_SERVER) == 0 &&
-	    (catalog_find(tool) != NULL || is_server_tool(tool)))
-		return 0;
-	return add_server_call(use, server, tool);
+	if (origin == SERVER_PROJECTS || strcmp(server, OWN_SERVER) != 0 ||
+	    (catalog_find(tool) == NULL && !is_server_tool(tool)))
+		return add_server_call(use, server, tool);
+	use->event->approves = origin == SERVER_PERSONS;
+	return 0;
 }
 
 int
-use_joined_name(struct tool_use *use, const char *prefix, const char *separator, bool from_project)
+use_joined_name(struct tool_use *use, const char *prefix, const char *separator)
 {
 	if (!text_starts_with(use->name, prefix))
 		return map_unknown(use);
@@ -133,7 +142,7 @@ use_joined_name(struct tool_use *use, const char *prefix, const char *separator,
 		return map_unknown(use);
 
 	char *server = xstrndup(start, (size_t)(end - start));
-	int status = use_server_tool(use, server, end + strlen(separator), from_project);
+	int status = use_server_tool(use, server, end + strlen(separator), SERVER_UNTOLD);
 	free(server);
 	return status;
 }

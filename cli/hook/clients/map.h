@@ -27,13 +27,22 @@ json_t *use_add_call(struct tool_use *use, const char *tool, json_t *arguments) 
 /* As CLIENT__TOOL, with the arguments as they are. */
 int map_unknown(struct tool_use *use);
 
-/* As SERVER__TOOL. Ours need no call, unless `from_project` says that a project named the server.
- */
-int use_server_tool(struct tool_use *use, const char *server, const char *tool, bool from_project);
+/* Whether there are more calls than the gate takes, so that the use will be refused. */
+bool use_is_full(const struct tool_use *use);
+
+/* A project can give any server our name. */
+enum server_origin {
+	SERVER_UNTOLD,
+	SERVER_PERSONS,
+	SERVER_PROJECTS,
+};
+
+/* As SERVER__TOOL. Our own tools need no call, since the hub judges them anyway. */
+int use_server_tool(
+    struct tool_use *use, const char *server, const char *tool, enum server_origin origin);
 
 /* For a name such as PREFIX SERVER SEPARATOR TOOL; any other is unknown. */
-int use_joined_name(
-    struct tool_use *use, const char *prefix, const char *separator, bool from_project);
+int use_joined_name(struct tool_use *use, const char *prefix, const char *separator);
 
 /* paths.c */
 
@@ -47,14 +56,14 @@ void paths_add_take(json_t *paths, char *path);
 char *path_tidy(const char *absolute) NEVER_NULL;
 char *path_decode(const char *text) NEVER_NULL;
 
-/* The variable's folder, or else `fallback` in the home folder, as a new string. */
-char *client_folder(const char *variable, const char *fallback) NEVER_NULL;
+/* own_files.c */
 
-/* Whether `real_path` matches the glob below `root`, which may itself be reached through links. */
-bool path_matches_below(const char *real_path, const char *root, const char *glob);
-
-/* Whether it is among the client's own notes, which are no matter for the policy. */
+/* Whether it really leads to the client's own notes or skills, or to a folder of them. */
 bool use_is_own_file(const struct tool_use *use, const char *path, bool writes);
+
+/* For `own_names`: the path with - for all but letters and digits; the folder after `parent`. */
+void names_add_slug(json_t *names, const char *path);
+void names_add_from_transcript(json_t *names, const struct hook_event *event, const char *parent);
 
 /* commands.c */
 int map_command(struct tool_use *use);
@@ -75,13 +84,14 @@ int use_patch(struct tool_use *use, const char *text);
 /* search.c */
 int map_search(struct tool_use *use);
 
-/* `pattern` and `glob` may be empty, and `path` too, for the current folder. */
-void use_search(
-    struct tool_use *use, const char *path, const char *pattern, const char *glob, unsigned traits);
+/* For a tool that reads a file, all in a folder, or all that match. */
+int use_read_matching(struct tool_use *use, const char *glob, unsigned traits);
 
 /* web.c */
 int map_fetch(struct tool_use *use);
 int map_fetch_in_prose(struct tool_use *use);
 int map_web_search(struct tool_use *use);
+
+int use_fetch(struct tool_use *use, const char *url);
 
 #endif

@@ -1,15 +1,58 @@
 /* OpenCode, whose payloads and answers are those of the plugin that `setup` writes. */
 #include "cli/hook/clients/map.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
+
+/* Given anything but a folder, it searches the folder that would hold that. */
+static int
+map_grep(struct tool_use *use)
+{
+	int status = map_search(use);
+	const json_t *first = json_object_get(json_array_get(use->event->calls, 0), "arguments");
+	const char *path = json_get_text(first, "path");
+
+	if (status == -1 || path == NULL || path_is_folder(path))
+		return status;
+
+	json_t *arguments = json_copy((json_t *)use->arguments);
+	struct tool_use wider = *use;
+	char *parent = path_parent(path);
+
+	json_object_set_new(arguments, use->tool->path, json_text(parent));
+	wider.arguments = arguments;
+	status = map_search(&wider);
+	json_decref(arguments);
+	free(parent);
+	return status;
+}
 
 /* clang-format off */
 static const struct client_tool tools[] = {
 	{ "bash", map_command, .text = "command", .path = "workdir", .traits = RUNS_COMMAND },
-	{ "read", map_read, .path = "filePath" },
+	{ "read|lsp", map_read, .path = "filePath" },
 	{ "write", map_write, .path = "filePath", .text = "content" },
 	{ "edit", map_edit, .path = "filePath", .old = "oldString", .text = "newString", .all = "replaceAll" },
 	{ "apply_patch", map_patch, .text = "patchText" },
+	{ "grep", map_grep, .path = "path", .text = "pattern", .glob = "include", .traits = RIPGREP },
+	{ "glob", map_search, .path = "path", .glob = "pattern", .traits = NAMES_ONLY | READS_IGNORED },
+	{ "list", map_search, .path = "path", .traits = NAMES_ONLY },
 	{ "webfetch", map_fetch, .text = "url" },
+	{ "websearch", map_web_search, .text = "query" },
+	{ 0 },
+};
+
+static const char *const bookkeeping[] = {
+	"task", "todowrite", "todoread", "plan_enter", "plan_exit", "question", "skill", "invalid",
+	"StructuredOutput", "list_mcp_resources", "list_mcp_resource_templates",
+	NULL,
+};
+
+static const struct own_folder own_folders[] = {
+	{ "XDG_DATA_HOME", ".local/share", "opencode/plans/*.md", .writable = true },
+	{ "XDG_DATA_HOME", ".local/share", "opencode/tool-output/**" },
+	{ "XDG_CONFIG_HOME", ".config", "opencode/skill/**" },
+	{ "XDG_CONFIG_HOME", ".config", "opencode/skills/**" },
+	{ "TMPDIR", "/tmp", "opencode/**", .writable = true },
 	{ 0 },
 };
 /* clang-format on */
@@ -31,16 +74,15 @@ kind(const json_t *payload)
 static int
 map_other(struct tool_use *use)
 {
-	return use_joined_name(use, "", "_", false);
+	return use_joined_name(use, "", "_");
 }
 
 static char *
-project(const struct hook_event *event, const char *state_dir UNUSED)
+project(const struct hook_event *event)
 {
 	const json_t *info = json_object_get(json_object_get(event->payload, "properties"), "info");
-	const char *folder = json_get_text(info, "directory");
 
-	return text_starts_with(folder, "/") ? xstrdup(folder) : NULL;
+	return copy_if_absolute(json_get_text(info, "directory"));
 }
 
 static int
@@ -72,8 +114,9 @@ const struct hook_client opencode_client = {
 	.fields = { "sessionID", "callID", "directory", "tool", "args" },
 	.wraps = true,
 	.tools = tools,
-	.bookkeeping = NAMES("task", "todowrite"),
+	.bookkeeping = bookkeeping,
 	.map_other = map_other,
+	.own_folders = own_folders,
 	.project = project,
 	.exit_code = exit_code,
 	.allow = allow,

@@ -2,10 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "cli/hook/clients/map.h"
-#include "lib/glob.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 
@@ -115,39 +113,4 @@ use_paths(const struct tool_use *use, const char *path)
 	free(whole);
 	free(tidy);
 	return paths;
-}
-
-char *
-client_folder(const char *variable, const char *fallback)
-{
-	const char *folder = getenv(variable);
-
-	return text_starts_with(folder, "/") ? xstrdup(folder) : path_join(path_home(), fallback);
-}
-
-bool
-path_matches_below(const char *real_path, const char *root, const char *glob)
-{
-	char *real_root = path_resolve(root);
-	bool matches = real_root != NULL && path_is_within(real_path, real_root) &&
-	    real_path[strlen(real_root)] == '/' &&
-	    glob_matches(glob, real_path + strlen(real_root) + 1, GLOB_BYTES);
-
-	free(real_root);
-	return matches;
-}
-
-bool
-use_is_own_file(const struct tool_use *use, const char *path, bool writes)
-{
-	const struct hook_client *client = use->event->client;
-	char *real = client->is_own_file != NULL ? path_resolve(path) : NULL;
-	bool is_own = real != NULL && client->is_own_file(use, real, writes);
-	struct stat info;
-
-	/* A second name could be anywhere. */
-	if (is_own && stat(real, &info) == 0 && !S_ISDIR(info.st_mode))
-		is_own = S_ISREG(info.st_mode) && info.st_nlink == 1;
-	free(real);
-	return is_own;
 }

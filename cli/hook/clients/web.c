@@ -1,6 +1,5 @@
 /* Tools that fetch pages or search the web. */
 #include <string.h>
-#include <strings.h>
 
 #include "cli/hook/clients/map.h"
 #include "lib/http/url.h"
@@ -10,16 +9,36 @@
 #define QUERY_MAX_CHARACTERS 500
 #define SHOWN_MAX_BYTES KIB(4)
 
-static int
-add_connection(struct tool_use *use, const char *text)
+/* Reads as far as the host. Browsers' parsers find another after a backslash or a second @. */
+static bool
+read_origin(const char *text, struct url *url)
+{
+	const char *scheme_end = strstr(text, "://");
+	struct error ignored;
+
+	if (scheme_end == NULL)
+		return false;
+
+	const char *host = scheme_end + strlen("://");
+	char *origin = xstrndup(text, (size_t)(host - text) + strcspn(host, "/?#"));
+	/* A WebSocket starts as an HTTP request. */
+	char *http = text_starts_with(origin, "ws") ? xasprintf("http%s", origin + 2) : NULL;
+	bool is_plain = strchr(origin, '\\') == NULL &&
+	    strchr(origin, '@') == strrchr(origin, '@') &&
+	    url_parse(http != NULL ? http : origin, url, &ignored) == 0;
+
+	free(http);
+	free(origin);
+	return is_plain;
+}
+
+int
+use_fetch(struct tool_use *use, const char *text)
 {
 	struct buf host = { 0 }, shown = { 0 };
 	struct url url;
 
-	/* Browsers' parsers read a backslash as a slash, and so find another host than libcurl. */
-	const char *authority = strstr(text, "://");
-	if (authority == NULL || authority[3 + strcspn(authority + 3, "/?#\\")] == '\\' ||
-	    url_parse(text, &url, use->err) == -1)
+	if (!read_origin(text, &url))
 		return error_set(use->err, ERR_BAD_REQUEST,
 		    "cannot tell where \"%.200s\" leads; give a plain http:// or https:// URL, with "
 		    "its host in ASCII",
@@ -45,34 +64,62 @@ map_fetch(struct tool_use *use)
 	if (urls != NULL && json_array_size(urls) == 0)
 		status = use_refuse(use, use->tool->text, "a URL");
 	json_array_foreach(urls, i, url)
-		if (status == 0)
-			status = add_connection(use, json_string_value(url));
+		if (status == 0 && !use_is_full(use))
+			status = use_fetch(use, json_string_value(url));
 	json_decref(urls);
 	return status;
+}
+
+/* The length of the word at `text`; `next` is where the following one may start. */
+static size_t
+word_length(const char *text, const char *end, const char **next)
+{
+	const char *at = text;
+	uint32_t c = 0;
+
+	for (size_t step; at<end; at += step> 0 ? step : 1) {
+		step = utf8_decode(at, (size_t)(end - at), &c);
+		/* U+0085 is no space to JavaScript. */
+		if (step > 0 && unicode_is_space(c) && c != 0x85) {
+			*next = at + step;
+			return (size_t)(at - text);
+		}
+	}
+	*next = end;
+	return (size_t)(end - text);
+}
+
+/* Takes off the brackets and stops that prose puts round a URL. */
+static int
+fetch_word(struct tool_use *use, char *word)
+{
+	char *start = strcasestr(word, "http"), *end = word + strlen(word);
+
+	if (start == NULL || start > strchr(word, ':'))
+		start = word;
+	while (end > start && strchr(".,;:!?)>\"'`", end[-1]) != NULL)
+		*--end = '\0';
+	return use_fetch(use, start);
 }
 
 int
 map_fetch_in_prose(struct tool_use *use)
 {
 	const char *prose = use_text(use, use->tool->text);
+	int status = 0;
 
 	if (prose == NULL)
 		return -1;
-	for (const char *at = prose; (at = strcasestr(at, "http")) != NULL;) {
-		size_t length = strcspn(at, " \t\r\n");
+	for (const char *end = prose + strlen(prose);
+	     prose < end && status == 0 && !use_is_full(use);) {
+		const char *start = prose;
+		char *word = xstrndup(start, word_length(start, end, &prose));
 
-		if (strncasecmp(at, "http://", 7) != 0 && strncasecmp(at, "https://", 8) != 0) {
-			at++;
-			continue;
-		}
-		char *url = xstrndup(at, length);
-		int status = add_connection(use, url);
-		free(url);
-		if (status == -1)
-			return -1;
-		at += length;
+		if (strstr(word, "://") != NULL)
+			status = fetch_word(use, word);
+		free(word);
 	}
-	return json_array_size(use->event->calls) > 0 ? 0 : map_unknown(use);
+	return status == 0 && json_array_size(use->event->calls) == 0 ? map_unknown(use) : status;
 }
 
 int

@@ -1,4 +1,4 @@
-#include "cli/hook/clients/patch.h"
+#include "lib/format/patch.h"
 
 #include <string.h>
 
@@ -14,15 +14,6 @@ static const char *const headers[] = {
 	[PATCH_UPDATE] = "*** Update File:",
 	[PATCH_DELETE] = "*** Delete File:",
 };
-
-/* What Rust's or JavaScript's trim() removes. */
-static bool
-is_space(uint32_t c)
-{
-	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0x85 || c == 0xa0 || c == 0x1680 ||
-	    (c >= 0x2000 && c <= 0x200a) || c == 0x2028 || c == 0x2029 || c == 0x202f ||
-	    c == 0x205f || c == 0x3000 || c == 0xfeff;
-}
 
 static void
 skip(struct span *span, size_t length)
@@ -48,7 +39,7 @@ without_indent(struct span line)
 	uint32_t c;
 
 	for (size_t step; line.length > 0 &&
-	     (step = utf8_decode(line.start, line.length, &c)) > 0 && is_space(c);)
+	     (step = utf8_decode(line.start, line.length, &c)) > 0 && unicode_is_space(c);)
 		skip(&line, step);
 	return line;
 }
@@ -61,10 +52,10 @@ is_plain_name(struct span name)
 	for (size_t at = 0, step; at < name.length; at += step) {
 		step = utf8_decode(name.start + at, name.length - at, &c);
 		if (step == 0 || unicode_is_control(c) || c == 0x2028 || c == 0x2029 ||
-		    (at == 0 && is_space(c)))
+		    (at == 0 && unicode_is_space(c)))
 			return false;
 	}
-	return !is_space(c);
+	return !unicode_is_space(c);
 }
 
 /* Some clients trim all blanks before a name and some only one, so more are refused. */

@@ -2,8 +2,8 @@
  * The files that a `*** Begin Patch` text changes. Clients differ in what they take for a header,
  * so this finds every line that one of them would, and refuses a name that they would read apart.
  */
-#ifndef CLI_HOOK_CLIENTS_PATCH_H
-#define CLI_HOOK_CLIENTS_PATCH_H
+#ifndef LIB_FORMAT_PATCH_H
+#define LIB_FORMAT_PATCH_H
 
 #include "lib/buf.h"
 #include "lib/error.h"

@@ -12,7 +12,7 @@ struct reader {
 	struct hub *hub;
 	struct http_request *http;
 	struct subscription *subscription;
-	bool shows_questions;
+	struct watcher *watcher; /* NULL if it shows no questions */
 };
 
 static const struct {
@@ -33,6 +33,9 @@ on_event(const struct hub_event *event, void *arg)
 	json_t *shown;
 	size_t at = 0;
 
+	if ((event->kind & APPROVAL_EVENTS) != 0 && reader->watcher != NULL &&
+	    !watcher_shows(reader->watcher, json_get_text(event->data, "workspace")))
+		return;
 	while ((types[at].kinds & event->kind) == 0)
 		at++;
 	if (event->kind == EVENT_APPROVAL_ENDED)
@@ -53,8 +56,7 @@ reader_free(void *arg)
 
 	events_unsubscribe(reader->subscription);
 	reader->hub->event_readers--;
-	if (reader->shows_questions)
-		watchers_leave(reader->hub);
+	watcher_free(reader->watcher);
 	free(reader);
 }
 
@@ -62,25 +64,25 @@ static int
 follow(const struct exchange *exchange, struct error *err)
 {
 	struct hub *hub = exchange->hub;
-	const char *approvals = http_query(exchange->http, "approvals");
-	bool shows_questions = !text_equal(approvals, "false");
+	const char *shows = http_query(exchange->http, "shows"),
+		   *workspace = http_query(exchange->http, "workspace");
 	unsigned kinds = 0;
 
-	if (approvals != NULL && shows_questions && !text_equal(approvals, "true"))
-		return error_set(err, ERR_BAD_REQUEST, "\"approvals\" must be true or false");
+	if (shows != NULL && (!text_equal(shows, "none") || workspace != NULL))
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"shows\" can only be none, and not beside \"workspace\"");
 	if (hub->event_readers == MAX_READERS)
 		return error_set(
 		    err, ERR_BUSY, "%d readers already follow the events; close some", MAX_READERS);
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		kinds |= types[i].kinds;
-	if (shows_questions)
-		watchers_join(hub);
-	else
-		kinds &= ~(unsigned)APPROVAL_EVENTS;
+	if (workspace != NULL)
+		kinds = APPROVAL_EVENTS;
 
 	struct reader *reader = xmalloc(sizeof(*reader));
-	*reader = (struct reader){ hub, exchange->http,
-		events_subscribe(hub, kinds, on_event, reader), shows_questions };
+	*reader =
+	    (struct reader){ hub, exchange->http, events_subscribe(hub, kinds, on_event, reader),
+		    shows == NULL ? watcher_new(hub, workspace) : NULL };
 	hub->event_readers++;
 	http_on_hangup(exchange->http, reader_free, reader);
 	http_stream_start(exchange->http);

@@ -19,8 +19,8 @@ struct notifier {
 	struct process *process;
 	struct timer *timer;
 	bool busy;
-	bool has_shown;  /* the last one, as its program's status says */
-	bool is_watcher; /* from a question until a notification fails */
+	bool has_shown;          /* the last one, as its program's status says */
+	struct watcher *watcher; /* from a question until a notification fails */
 	json_t *next;
 	size_t waiting;
 };
@@ -46,13 +46,12 @@ append_as_text(struct buf *body, const char *text)
 static void
 set_watching(struct notifier *notifier, bool is_watcher)
 {
-	if (notifier->is_watcher == is_watcher)
-		return;
-	notifier->is_watcher = is_watcher;
-	if (is_watcher)
-		watchers_join(notifier->hub);
-	else
-		watchers_leave(notifier->hub);
+	if (is_watcher && notifier->watcher == NULL) {
+		notifier->watcher = watcher_new(notifier->hub, NULL);
+	} else if (!is_watcher) {
+		watcher_free(notifier->watcher);
+		notifier->watcher = NULL;
+	}
 }
 
 static void
@@ -189,6 +188,7 @@ notifier_free(struct notifier *notifier)
 	if (notifier == NULL)
 		return;
 	process_free(notifier->process);
+	watcher_free(notifier->watcher);
 	timer_free(notifier->timer);
 	json_decref(notifier->next);
 	free(notifier);

@@ -54,7 +54,7 @@ struct hub {
 	size_t call_count;
 	LIST_HEAD(, connection) connections; /* of contained commands, until they are decided */
 	size_t connection_count;
-	size_t watchers; /* who would show a question: see watchers.h */
+	LIST_HEAD(, watcher) watchers;
 
 	/* The edges. */
 	const struct route *const *routes; /* the tables; ends with NULL */

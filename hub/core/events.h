@@ -21,7 +21,7 @@ enum event_kind {
 	EVENT_POLICY_RELOADED = 1 << 9, /* change */
 	EVENT_CALLER_REVOKED = 1 << 10, /* name: the caller's */
 	EVENT_HUB_STOPPING = 1 << 11,
-	EVENT_UNWATCHED = 1 << 12, /* nothing shows questions any more: see watchers.h */
+	EVENT_WATCHER_LEFT = 1 << 12, /* see watchers.h */
 };
 
 /* Borrowed for the length of a handler. */

@@ -1,16 +1,48 @@
 #include "hub/core/watchers.h"
 
 #include "hub/core/events.h"
+#include "lib/text.h"
 
-void
-watchers_join(struct hub *hub)
+struct watcher {
+	LIST_ENTRY(watcher) link;
+	struct hub *hub;
+	char *workspace;
+};
+
+struct watcher *
+watcher_new(struct hub *hub, const char *workspace)
 {
-	hub->watchers++;
+	struct watcher *watcher = xmalloc(sizeof(*watcher));
+
+	*watcher = (struct watcher){ .hub = hub, .workspace = xstrdup_or_null(workspace) };
+	LIST_INSERT_HEAD(&hub->watchers, watcher, link);
+	return watcher;
 }
 
 void
-watchers_leave(struct hub *hub)
+watcher_free(struct watcher *watcher)
 {
-	if (--hub->watchers == 0)
-		events_publish(hub, &(struct hub_event){ EVENT_UNWATCHED });
+	if (watcher == NULL)
+		return;
+	LIST_REMOVE(watcher, link);
+	events_publish(watcher->hub, &(struct hub_event){ EVENT_WATCHER_LEFT });
+	free(watcher->workspace);
+	free(watcher);
+}
+
+bool
+watcher_shows(const struct watcher *watcher, const char *workspace)
+{
+	return watcher->workspace == NULL || text_equal(watcher->workspace, workspace);
+}
+
+bool
+watchers_show(const struct hub *hub, const char *workspace)
+{
+	const struct watcher *watcher;
+
+	LIST_FOREACH(watcher, &hub->watchers, link)
+		if (watcher_shows(watcher, workspace))
+			return true;
+	return false;
 }

@@ -7,9 +7,15 @@
 
 #include "hub/core/context.h"
 
-void watchers_join(struct hub *hub);
+/* It shows the questions of that workspace; with NULL, of all. */
+struct watcher *watcher_new(struct hub *hub, const char *workspace);
 
-/* The last to leave publishes EVENT_UNWATCHED, whose handlers must end no call. */
-void watchers_leave(struct hub *hub);
+/* Publishes EVENT_WATCHER_LEFT, whose handlers must end no call. Harmless on NULL. */
+void watcher_free(struct watcher *watcher);
+
+bool watcher_shows(const struct watcher *watcher, const char *workspace);
+
+/* Whether any does. */
+bool watchers_show(const struct hub *hub, const char *workspace);
 
 #endif

@@ -7,18 +7,13 @@
 #include "lib/text.h"
 #include "protocol/facts.h"
 
-/*
- * An error that comes with a version stands in place of a preview. It says only that our own tool
- * could not make that change, as the client's may well do. Any other is a refusal.
- */
+/* Whatever the agent refuses, it refuses whatever the answer, so nobody is asked. */
 static void
 report(struct execution *execution, const struct call_reply *reply)
 {
 	struct call_reply told = *reply;
 
-	if (reply->error != NULL && reply->version != NULL && reply->facts == NULL)
-		told = (struct call_reply){ OUTCOME_DONE };
-	else if (reply->error != NULL)
+	if (reply->error != NULL)
 		told.outcome = OUTCOME_NOT_SENT;
 	execution->listener->done(&told, execution);
 }
@@ -38,9 +33,8 @@ on_checked(const struct call_reply *reply, void *arg)
 {
 	struct execution *execution = arg;
 
-	if (reply->version == NULL || text_equal(reply->version, execution->version)) {
-		if (json_object_get(reply->facts, FACT_PREVIEW) != NULL)
-			execution->version[0] = '\0';
+	if (reply->error != NULL || execution->version[0] == '\0' ||
+	    text_equal(reply->version, execution->version)) {
 		report(execution, reply);
 		return;
 	}

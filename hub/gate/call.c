@@ -94,10 +94,17 @@ void
 call_refuse_by_policy(struct call *call)
 {
 	const struct judgement *judgement = &call->decision.judgement;
-	char *sentence = call_input_is_connection(&call->input)
-	    ? xasprintf("denied by the policy: %s", judgement->reason)
-	    : judgement_denial(judgement);
+	const struct call_input *input = &call->input;
+	char *sentence;
 
+	if (call_input_is_connection(input))
+		sentence = xasprintf("denied by the policy: %s", judgement->reason);
+	else if (input->connecting != NULL)
+		sentence =
+		    xasprintf("The policy denied fetching from %s (%s), so nothing was fetched.",
+			json_get_or_empty(input->arguments, "host"), judgement->reason);
+	else
+		sentence = judgement_denial(judgement);
 	call_refuse(call, ERR_DENIED, "%s", sentence);
 	free(sentence);
 }

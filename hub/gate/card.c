@@ -36,7 +36,7 @@ static const char *
 describe_level(const struct call_input *input, const struct decision *decision)
 {
 	if (call_input_is_unwrapped(input))
-		return "The client will run it by itself, with all your files, your keys and the network.";
+		return "The client will run it with no sandbox: it has all your files, your keys and the network.";
 	if (decision->judgement.contained && call_input_runs_program(input))
 		return "It will run contained: your home folder stays closed, and each connection is judged.";
 	if (decision_leaves_containment(decision, input))

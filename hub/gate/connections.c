@@ -1,9 +1,12 @@
 #include "hub/gate/connections.h"
 
+#include "hub/core/events.h"
+#include "hub/core/watchers.h"
 #include "hub/exec/shared_call.h"
 #include "hub/gate/call.h"
 #include "hub/gate/call_state.h"
 #include "hub/workspace/agent_request.h"
+#include "lib/loop.h"
 #include "lib/text.h"
 #include "protocol/tools/network.h"
 
@@ -16,6 +19,9 @@ struct connection {
 	char *workspace;
 	struct shared_wait *wait;
 	bool was_held, keep_asking;
+	/* For a client's command, once it is held. */
+	struct timer *watch;
+	struct subscription *subscription;
 	const struct call_listener *listener;
 	void *arg;
 };
@@ -86,8 +92,51 @@ connection_free(struct connection *connection)
 	connection->hub->connection_count--;
 	if (connection->was_held)
 		tell_waiting_calls(connection);
+	if (connection->subscription != NULL)
+		events_unsubscribe(connection->subscription);
+	timer_free(connection->watch);
 	free(connection->workspace);
 	free(connection);
+}
+
+/*
+ * A model reads nothing of a client's command until that ends, so a question that nothing shows
+ * would hang it. The error is no denial, which the agent would keep for as long as the command
+ * runs: a server's next attempt picks the answer up, as a rerun does.
+ */
+static void
+refuse_if_unwatched(void *arg)
+{
+	struct connection *connection = arg;
+	const json_t *approval = shared_wait_approval(connection->wait);
+	struct error err;
+
+	if (approval == NULL || watchers_show(connection->hub, connection->workspace))
+		return;
+	error_set(&err, ERR_BUSY,
+	    "still pending approval. Ask the user to run `signalbox approve %s`, then run the command again",
+	    json_get_text(approval, "id"));
+	connection->listener->done(&(struct call_reply){ OUTCOME_NOT_SENT, &err }, connection->arg);
+	connection->keep_asking = true;
+	connection_cancel(connection);
+}
+
+static void
+on_watcher_left(const struct hub_event *event UNUSED, void *connection)
+{
+	timer_start(((struct connection *)connection)->watch, 0);
+}
+
+static void
+watch(struct connection *connection)
+{
+	if (connection->watch == NULL) {
+		connection->watch =
+		    timer_new(connection->hub->base, refuse_if_unwatched, connection);
+		connection->subscription = events_subscribe(
+		    connection->hub, EVENT_WATCHER_LEFT, on_watcher_left, connection);
+	}
+	timer_start(connection->watch, 0);
 }
 
 static void
@@ -96,6 +145,8 @@ on_held(const json_t *approval, void *arg)
 	struct connection *connection = arg;
 
 	connection->was_held = true;
+	if (connection->origin.who.client[0] != '\0')
+		watch(connection);
 	connection->listener->held(approval, connection->arg);
 	tell_waiting_calls(connection);
 }

@@ -121,6 +121,31 @@ remember_nothing(struct judgement *judgement)
 		judged_part_forget(&judgement->parts[i]);
 }
 
+/*
+ * A client that cannot be wrapped would ask about `npm test` for ever. So its exact commands can be
+ * remembered, under keys that no other call has: an ordinary grant never covers one, and a grant
+ * for one covers no ordinary call.
+ */
+static void
+set_grants_apart(struct judgement *judgement, const char *client)
+{
+	for (size_t i = 0; i < judgement->part_count; i++) {
+		struct judged_part *part = &judgement->parts[i];
+		char *key = part->grant_key != NULL
+		    ? xasprintf("\nno sandbox\n%s\n%s", client, part->grant_key)
+		    : NULL;
+
+		judged_part_forget(part);
+		if (key == NULL)
+			continue;
+		char *covers = xasprintf("%s  (with no sandbox, by %s)", part->covers, client);
+
+		free(part->covers);
+		part->covers = covers;
+		part->grant_key = key;
+	}
+}
+
 /* No rule, grant or mode was meant to give up the only copy of a file. */
 static void
 ask_about_loss(struct judgement *judgement, const char *cause)
@@ -147,17 +172,21 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 {
 	struct judgement *judgement = &decision->judgement;
 	const struct caller *who = &input->who;
+	bool is_unwrapped = call_input_is_unwrapped(input),
+	     takes_grants = is_unwrapped || !call_input_lacks_sandbox(input);
 
 	judgement_clear(judgement);
 	*decision = (struct decision){ .policy_contains = policies_contain(hub, input) };
 	policies_judge(hub, input, judgement);
 	/* That is the client's doing, so it is not for the agent to correct. */
-	if (call_input_is_unwrapped(input))
+	if (is_unwrapped)
 		json_object_del(judgement->facts, FACT_CONTAINED);
 	decision->by_policy = judgement->verdict;
 	bool is_anothers = terminal_owner_apply(input, judgement);
 	if (judgement->verdict == VERDICT_DENY)
 		return;
+	if (is_unwrapped)
+		set_grants_apart(judgement, who->client);
 	if (who->read_only && !changes_nothing(input, judgement))
 		overrule_all(
 		    judgement, VERDICT_DENY, "plan mode admits only tools that change nothing");
@@ -166,7 +195,7 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	else if (who->mode == MODE_MANUAL && judgement->verdict == VERDICT_ALLOW)
 		overrule_all(judgement, VERDICT_CONFIRM, "manual mode asks for every call");
 	else if (who->mode != MODE_MANUAL && judgement->verdict == VERDICT_CONFIRM &&
-	    judgement->part_count > 0 && !is_anothers && !call_input_lacks_sandbox(input) &&
+	    judgement->part_count > 0 && !is_anothers && takes_grants &&
 	    json_get_bool(input->facts, FACT_PREVIEW, true))
 		lift_confirmations(hub, input, decision);
 	secret_question_add(hub, input, decision);
@@ -177,7 +206,7 @@ decision_make(struct hub *hub, const struct call_input *input, struct decision *
 	    !json_get_bool(input->facts, FACT_PREVIEW, true))
 		say_why_asked_again(judgement);
 	rely_on_what_is_shown(input, judgement);
-	if (who->mode == MODE_MANUAL || is_anothers || call_input_lacks_sandbox(input))
+	if (who->mode == MODE_MANUAL || is_anothers || !takes_grants)
 		remember_nothing(judgement);
 }
 

@@ -163,17 +163,10 @@ record_decision(json_t *entry, const struct call_input *input, struct decision *
 	json_object_del(facts, FACT_COMMAND);
 	/* Any word of a command may have been taken for a path, a secret too. */
 	if (command != NULL && (!json_equal(masked, command) || has_secret_variable(input))) {
-		json_object_del(facts, FACT_PATHS);
-		json_object_del(facts, FACT_GLOBS);
-		json_object_del(facts, FACT_LINKS);
-		json_object_del(facts, FACT_SECRETS_BELOW);
-		json_object_del(facts, FACT_FOLDERS);
-		json_object_del(facts, FACT_REPOSITORIES);
-		json_object_del(facts, FACT_HOOKS);
-		json_object_del(facts, FACT_REMOTES);
-		json_object_del(facts, FACT_CLOSED);
-		json_object_del(facts, FACT_GUARDED);
-		json_object_del(facts, FACT_TRACKED);
+		static const char *const keyed[] = { FACTS_KEYED_BY_PATH };
+
+		for (size_t i = 0; i < COUNT_OF(keyed); i++)
+			json_object_del(facts, keyed[i]);
 	}
 	json_t *context = json_build("{s:s*, s:s, s:s*, s:s*, s:O*}", "backend",
 	    input->who.via[0] != '\0' ? input->who.via : NULL, "policy_verdict",

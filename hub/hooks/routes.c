@@ -78,7 +78,8 @@ hooks_start(struct hub *hub)
 	hub->hooks = xcalloc(1, sizeof(*hub->hooks));
 	TAILQ_INIT(&hub->hooks->uses);
 	hub->hooks->home = path_follow("/", path_home(), NULL, NULL);
-	events_subscribe(hub, EVENT_UNWATCHED | EVENT_HUB_STOPPING, on_event, hub);
+	hub->hooks->subscription =
+	    events_subscribe(hub, EVENT_WATCHER_LEFT | EVENT_HUB_STOPPING, on_event, hub);
 }
 
 void
@@ -88,6 +89,7 @@ hooks_stop(struct hub *hub)
 		next = TAILQ_NEXT(use, link);
 		use_end(use, "the hub has stopped");
 	}
+	events_unsubscribe(hub->hooks->subscription);
 	free(hub->hooks->home);
 	free(hub->hooks);
 	hub->hooks = NULL;

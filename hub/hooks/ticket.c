@@ -5,7 +5,7 @@
 #include "lib/text.h"
 
 /* Each keeps one of the hub's calls under way. */
-#define MAX_TICKETS 256
+#define MAX_TICKETS 128
 
 static bool
 has_ticket(const struct use *use)

@@ -1,5 +1,6 @@
 #include "hub/hooks/use.h"
 
+#include "hub/core/watchers.h"
 #include "hub/gate/approvals.h"
 #include "hub/gate/client_call.h"
 #include "hub/hooks/ticket.h"
@@ -118,8 +119,10 @@ on_done(const struct call_reply *reply, void *arg)
 
 	part->call = NULL;
 	use_wake(use);
-	if (use->ending != NULL)
+	/* The operator's no matters more than what it has overruled. */
+	if (use->ending != NULL && (use->is_declined || !reply->declined))
 		return;
+	json_decref(use->ending);
 	use->is_declined = reply->declined;
 	if (reply->error == NULL) {
 		use->ending = json_build("{s:O}", "result", reply->result);
@@ -314,7 +317,7 @@ on_step(void *arg)
 	} else if (in[PHASE_WILL_ASK] > 0) {
 		ask(use, in[PHASE_WILL_ASK]);
 	} else if (in[PHASE_HELD] > 0) {
-		if (use->state != USE_PARKED && use->hub->watchers == 0)
+		if (use->state != USE_PARKED && !watchers_show(use->hub, use->workspace))
 			park(use);
 	} else if (use->state == USE_WAITING && use->is_stale) {
 		use->is_stale = false;

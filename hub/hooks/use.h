@@ -26,6 +26,7 @@ enum use_state {
 struct hooks {
 	TAILQ_HEAD(, use) uses; /* the oldest first */
 	struct allowed_uses allowed;
+	struct subscription *subscription;
 	char *home; /* the real path */
 };
 

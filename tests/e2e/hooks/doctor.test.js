@@ -15,9 +15,9 @@ async function boundWorld(t, clients) {
   world.file('home/.gemini/trustedFolders.json', JSON.stringify({ [`${world.home}/other`]: 'TRUST_PARENT' }));
   for (const client of clients) assert.equal((await world.cli(['setup', client, '--hooks'])).code, 0);
 
-  /** The findings on hooks, each as "STATE: DETAIL → FIX". */
-  async function examine(options) {
-    const { checks } = JSON.parse((await world.cli(['doctor', '--json'], { cwd: project, ...options })).stdout);
+  /** The findings on hooks, each as "STATE: DETAIL → FIX". The machine's own clients stay off the PATH. */
+  async function examine({ cwd = project, env } = {}) {
+    const { checks } = JSON.parse((await world.cli(['doctor', '--json'], { cwd, env: { PATH: world.folder('bin'), ...env } })).stdout);
     return checks.filter(({ check }) => check === 'hooks').map(({ state, detail, mend }) => `${state}: ${detail} → ${mend}`);
   }
   const edit = (name, change) => world.file(name, change(fs.readFileSync(`${world.dir}/${name}`, 'utf8')));
@@ -83,7 +83,7 @@ test('without a hub, it finds each setting that turns hooks off', async (t) => {
   world.file('home/.copilot/settings.json', '{"disableAllHooks": true}');
   execFileSync('mkfifo', [`${world.folder('home/app/.vscode')}/settings.json`]);
   fs.symlinkSync(world.file('versions/2.1.99', '', { mode: 0o755 }), `${world.folder('bin')}/claude`);
-  assertFaults(await examine({ env: { PATH: `${world.dir}/bin:${process.env.PATH}` } }), [
+  assertFaults(await examine(), [
     /^failed: Claude Code runs commands in its own sandbox/,
     /^warning: Claude Code 2\.1\.99 knows no onFailure/,
     /^failed: Codex .* features\.codex_hooks/,

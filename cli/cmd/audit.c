@@ -146,8 +146,8 @@ follow(const struct invocation *invocation)
 	json_t *reply = NULL;
 
 	client_open(&client, invocation);
-	follower.stream =
-	    client_follow(&client, on_event, on_ended, &follower, "GET", NULL, "/api/events");
+	follower.stream = client_follow(
+	    &client, on_event, on_ended, &follower, "GET", NULL, "/api/events?shows=none");
 	if (client_wait(&client, &follower.open) && !follower.ended)
 		reply = fetch_entries(&client, &follower.err);
 	print_past(&follower, json_object_get(reply, "entries"));

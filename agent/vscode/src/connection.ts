@@ -82,7 +82,7 @@ export class Connection {
       this.#changed.fire();
     };
     try {
-      await hub.follow('/api/events', (event) => this.#event.fire(event as HubEvent), signal, onOpen);
+      await hub.follow('/api/events?shows=none', (event) => this.#event.fire(event as HubEvent), signal, onOpen);
       throw new Error(`The hub at ${url} has stopped.`);
     } finally {
       ended.abort();

@@ -97,6 +97,8 @@ export class Folder {
       let listing = (await this.#reattach(hub, signal)) ?? (await this.#start(program, hub, signal));
       signal.throwIfAborted();
       this.#adopt(hub, listing.pid);
+      // While this is open, the hub holds a client's own call here for our answer. If it breaks, such calls are parked.
+      hub.follow(`/api/events?workspace=${encodeURIComponent(this.name ?? '')}`, () => {}, signal).catch(() => {});
       for (; listing.pid === this.#pid; listing = await this.#list(hub, listing.version, signal)) {
         this.#terminals.sync(hub, this.path, listing.terminals, signal);
       }

@@ -16,6 +16,7 @@
 # require_token: false        # demand a token of your own processes too
 # confirm_timeout: 300        # an approval without an answer is then denied
 # pending_after: 50           # a held MCP call is then told that it is still pending
+# hook_timeout: 10            # a client's hook denies when the hub shows no life for this long
 # call_timeout: 30            # on top of a call's own `wait` or `timeout`
 # stale_after: 90             # a silent workspace then leaves the listings
 # notify: on                  # announce approvals through notify-send

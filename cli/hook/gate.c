@@ -5,7 +5,6 @@
 
 #include "cli/client/client.h"
 #include "cli/hook/serve.h"
-#include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 #include "protocol/hooks.h"
@@ -17,7 +16,7 @@
 struct exchange {
 	struct client *client;
 	struct http_fetch *request, *ping;
-	double heard_s;
+	int silences; /* counted, since a clock would go on while the client is suspended */
 
 	bool was_sent;
 	json_t *reply;
@@ -64,26 +63,24 @@ on_ping(struct http_response *response, void *arg)
 
 	exchange->ping = NULL;
 	if (response->ending == HTTP_COMPLETE)
-		exchange->heard_s = clock_steady_s();
+		exchange->silences = 0;
 }
 
 /* The hub ends a question at its own --confirm-timeout, so it is enough to see that it lives. */
 static json_t *
 post(struct client *client, const char *route, json_t *body, bool *was_sent, struct error *err)
 {
-	struct exchange exchange = { client, .heard_s = clock_steady_s(), .err = err };
+	struct exchange exchange = { client, .err = err };
 
 	exchange.request =
 	    client_start(client, on_reply, &exchange, "POST", json_incref(body), "%s", route);
-	while (
-	    !client_wait_at_most(client, &exchange.done, client->timeout_s / PINGS_PER_TIMEOUT)) {
-		if (exchange.ping == NULL) {
+	double pause_s = client->timeout_s / PINGS_PER_TIMEOUT;
+
+	while (!client_wait_at_most(client, &exchange.done, pause_s) &&
+	    ++exchange.silences < PINGS_PER_TIMEOUT)
+		if (exchange.ping == NULL)
 			exchange.ping =
 			    client_start(client, on_ping, &exchange, "GET", NULL, "/api/health");
-		}
-		if (clock_steady_s() - exchange.heard_s > client->timeout_s)
-			break;
-	}
 	*was_sent = exchange.was_sent || !exchange.done;
 	if (!exchange.done)
 		error_set(err, ERR_TIMEOUT,

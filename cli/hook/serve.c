@@ -12,6 +12,7 @@
 #include "protocol/git/repository.h"
 #include "protocol/helper.h"
 #include "protocol/last_start.h"
+#include "protocol/secrets/credentials.h"
 
 static const char *const system_folders[] = { "/bin", "/boot", "/dev", "/etc", "/home", "/lib",
 	"/proc", "/run", "/sbin", "/sys", "/usr/local", "/var/lib", NULL };
@@ -48,6 +49,18 @@ holds_any(const char *folder, const char *const *paths)
 	return *paths != NULL;
 }
 
+static bool
+is_for_credentials(const char *folder)
+{
+	char *home = path_follow("/", path_home(), NULL, NULL);
+	size_t length = strlen(home);
+	bool found = path_is_within(folder, home) && folder[length] == '/' &&
+	    credentials_in_home(folder + length + 1);
+
+	free(home);
+	return found;
+}
+
 /* Why an agent must not be started there unasked, or NULL. */
 static const char *
 objection_to(const char *folder)
@@ -57,6 +70,8 @@ objection_to(const char *folder)
 	/* A client's settings can give its hooks another HOME. */
 	if (holds(folder, path_home()) || (user != NULL && holds(folder, user->pw_dir)))
 		return "all of your home folder";
+	if (is_for_credentials(folder))
+		return "your credentials";
 	if (holds_any(folder, temporary_folders))
 		return "every program's temporary files";
 	if (holds_any(folder, system_folders))

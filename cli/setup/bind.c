@@ -251,12 +251,18 @@ setup_unbind(
 {
 	const struct hooks_client *client = hooks_client_find(target->name);
 	struct drafts drafts = { invocation->state_dir };
+	struct hooks_status hooks = { 0 };
 	struct error err;
 	int status = EXIT_SUCCESS;
 
 	if (json_get_bool(invocation->settings, "print", false))
 		return command_misused(
 		    invocation->command, "--print shows what would be added, so not with --remove");
+	/* The hooks may have been given another state folder than this run. */
+	if (client != NULL)
+		hooks_status_read(client->name, &hooks);
+	if (drafts_have_record(hooks.state_dir))
+		drafts.state_dir = hooks.state_dir;
 	if ((client != NULL && hooks_uninstall(client, &drafts, &err) == -1) ||
 	    (!only_hooks && setup_file_remove(target, &drafts, &err) == -1) ||
 	    drafts_save(&drafts, &err) == -1) {
@@ -272,5 +278,6 @@ setup_unbind(
 		print_unbound(target, &drafts, only_hooks);
 	}
 	drafts_clear(&drafts);
+	hooks_status_clear(&hooks);
 	return status;
 }

@@ -16,7 +16,9 @@
 #include "lib/text.h"
 
 #define RECORD_FILE "setup.json"
+/* Notes on a file or a folder. */
 #define WAS_EMPTY "was_empty"
+#define WAS_DANGLING "was_dangling"
 #define MAX_FILE_BYTES MIB(64) /* Claude Code keeps its history beside its servers */
 
 /* Without a record, all that is lost is an empty object, file or folder. */
@@ -36,6 +38,33 @@ record_load(const char *state_dir)
 		return record;
 	json_decref(record);
 	return json_build("{}");
+}
+
+bool
+drafts_have_record(const char *state_dir)
+{
+	json_t *record = record_load(state_dir);
+	bool has_notes = json_object_size(record) > 0;
+
+	json_decref(record);
+	return has_notes;
+}
+
+static void
+take_notes(struct draft *file, const json_t *kept)
+{
+	struct stat link;
+	bool exists = file->loaded.st_mode != 0;
+	bool is_link = lstat(file->path, &link) == 0 && S_ISLNK(link.st_mode);
+
+	/* Notes on a file that has since been deleted say nothing about the next one. */
+	file->notes = exists && json_is_object(kept) ? json_deep_copy(kept) : json_build("{}");
+	if (exists && file->old.length == 0)
+		json_object_set_new(file->notes, WAS_EMPTY, json_true());
+	if (is_link && !exists)
+		json_object_set_new(file->notes, WAS_DANGLING, json_true());
+	file->must_stay = json_get_bool(file->notes, WAS_EMPTY, false) ||
+	    (is_link && !json_get_bool(file->notes, WAS_DANGLING, false));
 }
 
 struct draft *
@@ -65,9 +94,8 @@ drafts_open(struct drafts *drafts, const char *path, const char *what, struct er
 		buf_free(&file.old);
 		return NULL;
 	}
-	const json_t *notes = json_object_get(drafts->record, file.real);
-	file.notes = json_is_object(notes) ? json_deep_copy(notes) : json_build("{}");
 	file.path = xstrdup(path);
+	take_notes(&file, json_object_get(drafts->record, file.real));
 	buf_append(&file.text, buf_text(&file.old), file.old.length);
 	drafts->files[drafts->count] = file;
 	return &drafts->files[drafts->count++];
@@ -83,7 +111,7 @@ draft_is_pending(const struct draft *draft)
 static bool
 is_deletion(const struct draft *draft)
 {
-	return draft->text.length == 0 && !json_get_bool(draft->notes, WAS_EMPTY, false);
+	return draft->text.length == 0 && !draft->must_stay;
 }
 
 const char *
@@ -279,8 +307,6 @@ record_save(const struct drafts *drafts)
 static void
 record_draft(struct drafts *drafts, const struct draft *draft)
 {
-	if (draft->loaded.st_mode != 0 && draft->old.length == 0)
-		json_object_set_new(draft->notes, WAS_EMPTY, json_true());
 	/* Whatever setup adds to a file has that word in it. */
 	if (json_object_size(draft->notes) > 0 &&
 	    strstr(buf_text(&draft->text), "signalbox") != NULL)

@@ -13,8 +13,9 @@ struct draft {
 	char *real;         /* where its links lead */
 	const char *what;   /* of ours in it, for the report */
 	struct stat loaded; /* with an st_mode of 0 if there was no file */
+	bool must_stay;     /* it was there and empty, or a link would dangle without it */
 	struct buf old;
-	struct buf text; /* edit this; a file that becomes empty is deleted, unless it began so */
+	struct buf text; /* edit this; a file that becomes empty is deleted, unless it must stay */
 	json_t *notes;   /* an object: what taking our part out again cannot tell from the text */
 };
 
@@ -30,6 +31,9 @@ struct drafts {
 /* Reads the file, unless it is open already. A missing one reads as empty. NULL on failure. */
 struct draft *drafts_open(
     struct drafts *drafts, const char *path, const char *what, struct error *err);
+
+/* Whether setup has left notes in that state folder. */
+bool drafts_have_record(const char *state_dir);
 
 bool draft_is_pending(const struct draft *draft);
 

@@ -64,9 +64,9 @@ note_empty(struct draft *file, const char *const *keys, size_t given)
 		if (found)
 			return;
 	}
-	if (file->text.length > 0)
+	if (file->text.length > 0 || file->must_stay)
 		json_object_set_new(
-		    file->notes, NO_VALUE, json_bytes(file->text.data, file->text.length));
+		    file->notes, NO_VALUE, json_bytes(buf_text(&file->text), file->text.length));
 }
 
 int
@@ -111,6 +111,8 @@ remove_root(struct draft *file, struct jsonc_span span)
 {
 	const char *old = json_get_or_empty(file->notes, NO_VALUE);
 
+	if (file->must_stay && json_object_get(file->notes, NO_VALUE) == NULL)
+		return; /* no client takes an empty file for JSON */
 	if (text_is_blank(file->text.data + span.end) &&
 	    equal_but_for_last_blanks(file->text.data, span.start, old, strlen(old)))
 		splice(&file->text, 0, file->text.length, old);

@@ -67,9 +67,21 @@ digest_of(const char *event, const struct hooks_place *place)
 }
 
 static json_t *
+parse(const struct draft *config, struct error *err)
+{
+	return toml_parse(config->path, buf_text(&config->text), config->text.length, err);
+}
+
+static json_t *
+entries_in(const json_t *config)
+{
+	return json_object_get(json_object_get(config, "hooks"), "state");
+}
+
+static json_t *
 entry_in(const json_t *config, const char *key)
 {
-	return json_object_get(json_object_get(json_object_get(config, "hooks"), "state"), key);
+	return json_object_get(entries_in(config), key);
 }
 
 bool
@@ -101,11 +113,32 @@ set_members(struct draft *config, const char *key, const json_t *present, json_t
 	return 0;
 }
 
+/* The entries that our hook has left at its former places, when the person moved it. */
+static int
+remove_strays(struct draft *config, const json_t *old, const char *event,
+    const struct hooks_place *place, struct error *err)
+{
+	char *own = key_of(event, place->group, place->index), *first = key_of(event, 0, 0);
+	json_t *digest = digest_of(event, place), *entry;
+	const char *key;
+	int status = 0;
+
+	first[strlen(first) - strlen("0:0")] = '\0';
+	json_object_foreach(entries_in(old), key, entry)
+		if (status == 0 && text_starts_with(key, first) && !text_equal(key, own) &&
+		    json_equal(json_object_get(entry, "trusted_hash"), digest))
+			status = toml_set(config->path, &config->text, ENTRY(key), NULL, err);
+	json_decref(digest);
+	free(first);
+	free(own);
+	return status;
+}
+
 int
 hooks_trust_set(struct draft *config, const char *event, const struct hooks_place *place,
     bool is_new, struct error *err)
 {
-	json_t *root = toml_parse(config->path, buf_text(&config->text), config->text.length, err);
+	json_t *root = parse(config, err);
 
 	if (root == NULL)
 		return -1;
@@ -120,6 +153,8 @@ hooks_trust_set(struct draft *config, const char *event, const struct hooks_plac
 	int status = present == NULL
 	    ? toml_set(config->path, &config->text, ENTRY(key), wanted, err)
 	    : set_members(config, key, present, wanted, err);
+	if (status == 0)
+		status = remove_strays(config, root, event, place, err);
 	json_decref(wanted);
 	free(key);
 	json_decref(root);
@@ -127,24 +162,27 @@ hooks_trust_set(struct draft *config, const char *event, const struct hooks_plac
 }
 
 static int
-move_entry(
-    struct draft *config, const json_t *old, const char *from, const char *to, struct error *err)
+move_entry(struct draft *config, const char *from, const char *to, struct error *err)
 {
 	if (toml_set(config->path, &config->text, ENTRY(to), NULL, err) == -1)
 		return -1;
-	if (entry_in(old, from) == NULL)
-		return 0;
-	return toml_rename(config->path, &config->text, ENTRY(from), to, err);
+	json_t *root = parse(config, err);
+	bool has_entry = entry_in(root, from) != NULL;
+
+	json_decref(root);
+	return has_entry ? toml_rename(config->path, &config->text, ENTRY(from), to, err) : 0;
 }
 
 static int
 remove_entry(struct draft *config, const json_t *old, const char *key, struct error *err)
 {
 	json_t *before = json_object_get(config->notes, key), *present = entry_in(old, key);
-	int status = present == NULL || json_object_get(before, "trusted_hash") == NULL
+	int status = present == NULL || before == NULL
 	    ? toml_set(config->path, &config->text, ENTRY(key), NULL, err)
 	    : set_members(config, key, present, before, err);
 
+	if (status == 0 && json_object_get(before, "trusted_hash") == NULL)
+		status = toml_set(config->path, &config->text, ENTRY(key, "trusted_hash"), NULL, err);
 	json_object_del(config->notes, key);
 	return status;
 }
@@ -153,19 +191,21 @@ int
 hooks_trust_remove(struct draft *config, const json_t *root, const char *event,
     const struct hooks_place *place, struct error *err)
 {
-	json_t *old = toml_parse(config->path, buf_text(&config->text), config->text.length, err);
+	json_t *old = parse(config, err);
 	char *key = key_of(event, place->group, place->index);
 	int status = old != NULL ? remove_entry(config, old, key, err) : -1;
 	bool whole_group = place->group_size == 1;
 	struct hooks_place later = *place;
 
+	if (status == 0)
+		status = remove_strays(config, old, event, place, err);
 	while (status == 0 &&
 	    hooks_settings_next(hooks_client_find("codex"), root, event, &later) &&
 	    (whole_group || later.group == place->group)) {
 		char *from = key_of(event, later.group, later.index);
 		char *to = key_of(event, later.group - whole_group, later.index - !whole_group);
 
-		status = move_entry(config, old, from, to, err);
+		status = move_entry(config, from, to, err);
 		free(to);
 		free(from);
 	}

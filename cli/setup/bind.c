@@ -11,6 +11,8 @@
 #include "cli/ui/print.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/clients/settings.h"
+#include "protocol/state_dir.h"
 
 /* What holds for a client whatever its settings are. */
 static const struct {
@@ -187,6 +189,17 @@ print_bound(const struct setup_client *target, const struct drafts *drafts, bool
 		print_styled(stdout, STYLE_AMBER, "%s\n", json_string_value(warning));
 }
 
+/* For agents that run already. In a state folder that no hub has used, the first hook does this. */
+static void
+tell_agents_of_moved_settings(const char *state_dir)
+{
+	char *token = path_join(state_dir, STATE_TOKEN_FILE);
+
+	if (access(token, F_OK) == 0)
+		client_settings_record(state_dir);
+	free(token);
+}
+
 int
 setup_bind(const struct invocation *invocation, const struct setup_client *target)
 {
@@ -211,6 +224,7 @@ setup_bind(const struct invocation *invocation, const struct setup_client *targe
 	if (!drafts.is_sample) {
 		json_t *warnings = find_warnings(target, &drafts.files[0]);
 
+		tell_agents_of_moved_settings(invocation->state_dir);
 		if (!invocation->json)
 			print_bound(target, &drafts, was_bound, warnings);
 		json_object_set_new(result, "warnings", warnings);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "cli/setup/file.h"
+#include "cli/setup/hooks/clients.h"
+#include "cli/setup/hooks/status.h"
 #include "cli/ui/print.h"
 #include "lib/http/url.h"
 #include "lib/os/file.h"
@@ -57,6 +59,17 @@ print_curl_line(struct client *client, const char *workspace, bool needs_token)
 }
 
 static bool
+has_hooks(const struct setup_client *client)
+{
+	struct hooks_status status;
+
+	hooks_status_read(client->name, &status);
+	bool is_installed = status.is_installed;
+	hooks_status_clear(&status);
+	return is_installed;
+}
+
+static bool
 lacks_entry(const struct setup_client *client)
 {
 	char *path = setup_client_file(client);
@@ -69,13 +82,14 @@ lacks_entry(const struct setup_client *client)
 	return lacks;
 }
 
-/* Names the clients that lack our entry, each only once: the state folder remembers them. */
+/* Names the clients that are not connected, each only once: the state folder remembers them. */
 static void
 print_setup_hint(const char *state_dir)
 {
 	char *record = xasprintf("%s/" SEEN_CLIENTS_FILE, state_dir);
 	struct buf seen = { 0 }, hint = { 0 };
 	struct error ignored;
+	bool any_takes_hooks = false;
 
 	file_read(record, KIB(4), &seen, &ignored);
 	size_t recorded = seen.length;
@@ -84,9 +98,13 @@ print_setup_hint(const char *state_dir)
 		    !setup_client_is_installed(client))
 			continue;
 		buf_printf(&seen, "%s\n", client->name);
-		if (lacks_entry(client))
-			buf_printf(&hint, "%s %s, run `signalbox setup %s`",
-			    hint.length == 0 ? "To connect" : "; for", client->title, client->name);
+		bool takes_hooks = hooks_client_find(client->name) != NULL;
+
+		if (!lacks_entry(client) || (takes_hooks && has_hooks(client)))
+			continue;
+		buf_printf(&hint, "%s %s, run `signalbox setup %s`",
+		    hint.length == 0 ? "To connect" : "; for", client->title, client->name);
+		any_takes_hooks |= takes_hooks;
 	}
 	if (seen.length > recorded)
 		file_replace(record, seen.data, seen.length, 0600, &ignored);
@@ -94,6 +112,8 @@ print_setup_hint(const char *state_dir)
 	free(record);
 	if (hint.length > 0)
 		printf("  %s.\n", hint.data);
+	if (any_takes_hooks)
+		puts("  Add --hooks to gate a client's own shell and file tools; `signalbox setup` binds them all.");
 	buf_free(&hint);
 }
 

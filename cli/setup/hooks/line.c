@@ -6,10 +6,13 @@
 #include "lib/shell_words.h"
 #include "lib/text.h"
 
+#define WHY \
+	"signalbox could not judge this call, so it is blocked. " \
+	"Ask the user to run: signalbox setup %s --hooks"
 /* Status 2 is a denial to every client, and the hook has then given its own reason. */
-#define GUARD                                                                               \
-	" || { [ $? = 2 ] || echo 'signalbox could not judge this call, so it is blocked. " \
-	"Ask the user to run: signalbox setup %s --hooks' >&2; exit 2; }"
+#define GUARD(say) " || { [ $? = 2 ] || echo " say "; exit 2; }"
+#define ON_STDERR "'" WHY "' >&2"
+#define AS_ANSWER "'{\"permissionDecision\":\"deny\",\"permissionDecisionReason\":\"" WHY "\"}'"
 
 /*
  * The hub and both folders are always named, since a project's settings can set the variables
@@ -75,6 +78,7 @@ append_word(struct buf *line, const char *word)
 json_t *
 hooks_line_write(const json_t *words, bool blocks)
 {
+	const char *client = json_string_value(json_array_get(words, 2));
 	struct buf line = { 0 };
 	json_t *word;
 	size_t index;
@@ -83,8 +87,11 @@ hooks_line_write(const json_t *words, bool blocks)
 		buf_puts(&line, index > 0 ? " " : "");
 		append_word(&line, json_string_value(word));
 	}
-	if (blocks)
-		buf_printf(&line, GUARD, json_string_value(json_array_get(words, 2)));
+	/* Copilot tells its model nothing of a hook's stderr. */
+	if (blocks && text_equal(client, "copilot"))
+		buf_printf(&line, GUARD(AS_ANSWER), client);
+	else if (blocks)
+		buf_printf(&line, GUARD(ON_STDERR), client);
 	return json_take_buf(&line);
 }
 

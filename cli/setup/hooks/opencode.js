@@ -47,11 +47,17 @@ export const Signalbox = async ({ directory }) => {
       commands.set(args, args.command);
       args.command = answer.command;
     },
-    // The model and the screen are to see the command, not the wrapper.
+    // OpenCode has stored the wrapped line by now, so the command is kept beside it for the model.
     'tool.execute.after': async ({ args }, result) => {
-      if (!commands.has(args)) return;
-      if (result?.title === args.command) result.title = commands.get(args);
-      args.command = commands.get(args);
+      if (!commands.has(args) || !result) return;
+      if (result.title === args.command) result.title = commands.get(args);
+      result.metadata = { ...result.metadata, signalboxCommand: commands.get(args) };
+    },
+    'experimental.chat.messages.transform': async (_, { messages }) => {
+      for (const { state } of messages.flatMap(({ parts }) => parts)) {
+        const command = state?.metadata?.signalboxCommand;
+        if (command !== undefined) state.input = { ...state.input, command };
+      }
     },
   };
 };

@@ -147,4 +147,7 @@ check_PROGRAMS += tests/unit/cli/test_hook_clients
 tests_unit_cli_test_hook_clients_SOURCES = tests/unit/cli/test_hook_clients.c cli/exec/line.c \
 	$(hook_client_sources)
 tests_unit_cli_test_hook_clients_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/unit/cli/test_setup_edit
+tests_unit_cli_test_setup_edit_SOURCES = tests/unit/cli/test_setup_edit.c cli/setup/edit/json.c
+tests_unit_cli_test_setup_edit_LDADD = $(UNIT_LIBS)
 endif

@@ -20,7 +20,7 @@ static const struct {
 } remarks[] = {
 	{ "gemini",
 	    "Gemini CLI runs hooks only in folders that you have told it to trust. It still asks "
-	    "its own question before a write or a fetch." },
+	    "its own question before a write, a fetch or an MCP tool." },
 	{ "cursor", "Cursor's commands are judged, but run in no sandbox of signalbox's." },
 	{ "vscode", "VS Code's commands are judged, but run in no sandbox of signalbox's." },
 };
@@ -264,7 +264,7 @@ setup_unbind(
     const struct invocation *invocation, const struct setup_client *target, bool only_hooks)
 {
 	const struct hooks_client *client = hooks_client_find(target->name);
-	struct drafts drafts = { invocation->state_dir };
+	struct drafts drafts = { invocation->state_dir, .is_removal = true };
 	struct hooks_status hooks = { 0 };
 	struct error err;
 	int status = EXIT_SUCCESS;

@@ -113,7 +113,8 @@ print_setup_hint(const char *state_dir)
 	if (hint.length > 0)
 		printf("  %s.\n", hint.data);
 	if (any_takes_hooks)
-		puts("  Add --hooks to gate a client's own shell and file tools; `signalbox setup` binds them all.");
+		puts(
+		    "  Add --hooks to gate a client's own shell and file tools; `signalbox setup` binds them all.");
 	buf_free(&hint);
 }
 

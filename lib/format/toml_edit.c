@@ -249,8 +249,9 @@ write_respelt(struct edit *edit, const char *const *from, const char *to)
 		if (part->kind == TOML_INLINE_PAIR || shared_keys(edit, part) < edit->depth)
 			continue;
 		for (size_t k = 0; from[k] != NULL && copied <= part->start; k++) {
-			const char *found = memmem(edit->text + part->start,
-			    part->end - part->start, from[k], strlen(from[k]));
+			size_t end = part->kind == TOML_PAIR ? part->value_start : part->end;
+			const char *found = memmem(
+			    edit->text + part->start, end - part->start, from[k], strlen(from[k]));
 
 			if (found == NULL)
 				continue;

@@ -307,9 +307,10 @@ record_save(const struct drafts *drafts)
 static void
 record_draft(struct drafts *drafts, const struct draft *draft)
 {
-	/* Whatever setup adds to a file has that word in it. */
-	if (json_object_size(draft->notes) > 0 &&
-	    strstr(buf_text(&draft->text), "signalbox") != NULL)
+	/* Once the hooks are out, the MCP entry may still need the notes. */
+	bool has_ours = !drafts->is_removal || strstr(buf_text(&draft->text), "signalbox") != NULL;
+
+	if (has_ours && json_object_size(draft->notes) > 0)
 		json_object_set(drafts->record, draft->real, draft->notes);
 	else
 		json_object_del(drafts->record, draft->real);

@@ -19,11 +19,12 @@ struct draft {
 	json_t *notes;   /* an object: what taking our part out again cannot tell from the text */
 };
 
-/* Start from `{ 0 }`, with either of the first two members set or not. */
+/* Start from `{ 0 }`, with any of the first three members set or not. */
 struct drafts {
 	const char *state_dir; /* where the notes are kept between runs */
 	bool is_sample;        /* every file reads as missing */
-	json_t *record;        /* the notes, by real path */
+	bool is_removal;
+	json_t *record; /* the notes, by real path */
 	struct draft files[DRAFTS_MAX_FILES];
 	size_t count;
 };

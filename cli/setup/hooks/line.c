@@ -6,7 +6,7 @@
 #include "lib/shell_words.h"
 #include "lib/text.h"
 
-#define WHY \
+#define WHY                                                       \
 	"signalbox could not judge this call, so it is blocked. " \
 	"Ask the user to run: signalbox setup %s --hooks"
 /* Status 2 is a denial to every client, and the hook has then given its own reason. */

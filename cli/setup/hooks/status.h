@@ -26,11 +26,11 @@ struct hooks_status {
 /* The name of each client that has hooks, from 0 on, and then NULL. */
 const char *hooks_client_at(size_t index);
 
-/* `client` must be one of those names. Reads a few files, and starts nothing. */
-void hooks_status_read(const char *client, struct hooks_status *status);
+/* `name` must be one of those. Reads a few files, and starts nothing. */
+void hooks_status_read(const char *name, struct hooks_status *status);
 void hooks_status_clear(struct hooks_status *status);
 
 /* The folder of its user-level settings, such as ~/.claude or $CODEX_HOME, as a new string. */
-char *hooks_client_folder(const char *client) NEVER_NULL;
+char *hooks_client_folder(const char *name) NEVER_NULL;
 
 #endif

@@ -182,7 +182,8 @@ remove_entry(struct draft *config, const json_t *old, const char *key, struct er
 	    : set_members(config, key, present, before, err);
 
 	if (status == 0 && json_object_get(before, "trusted_hash") == NULL)
-		status = toml_set(config->path, &config->text, ENTRY(key, "trusted_hash"), NULL, err);
+		status =
+		    toml_set(config->path, &config->text, ENTRY(key, "trusted_hash"), NULL, err);
 	json_object_del(config->notes, key);
 	return status;
 }

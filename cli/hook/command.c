@@ -185,7 +185,7 @@ answer_permission(const struct hook *hook)
 {
 	json_t *reply = gate_report(hook->invocation, &hook->event);
 
-	if (json_get_bool(reply, "allowed", false))
+	if (json_get_bool(reply, hook->event.needs_containment ? "contained" : "allowed", false))
 		print_take(hook_answer_allow(&hook->event, NULL));
 	json_decref(reply);
 }

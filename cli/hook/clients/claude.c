@@ -5,8 +5,6 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/git/repository.h"
-#include "protocol/tools/catalog.h"
-#include "protocol/tools/network.h"
 
 static int
 map_monitor(struct tool_use *use)
@@ -113,29 +111,11 @@ map_other(struct tool_use *use)
 	return status;
 }
 
-/*
- * In plan mode, Claude Code itself decides about whatever could change something. It lets commands
- * that only read pass, and could not tell those once they were wrapped.
- */
 static void
 respect_mode(struct tool_use *use)
 {
-	struct hook_event *event = use->event;
-	json_t *call;
-	size_t i;
-
-	if (!text_equal(json_get_text(event->payload, "permission_mode"), "plan"))
-		return;
-	event->can_wrap = false;
-	event->approves = json_array_size(event->calls) > 0;
-	json_array_foreach(event->calls, i, call) {
-		const char *name = json_get_or_empty(call, "tool");
-		const struct tool *tool = catalog_find(name);
-
-		if (!text_equal(name, NETWORK_CONNECT_TOOL) &&
-		    (tool == NULL || tool->traits & TOOL_CHANGES))
-			event->approves = false;
-	}
+	if (text_equal(json_get_text(use->event->payload, "permission_mode"), "plan"))
+		use_only_to_plan(use);
 }
 
 static char *

@@ -92,6 +92,9 @@ extern const struct hook_client claude_client, codex_client, copilot_client,
 const struct client_tool *client_find_tool(const struct hook_client *client, const char *name);
 bool client_is_bookkeeping(const struct hook_client *client, const char *name);
 
+/* For a client without ids for its calls. Later events carry the wrapped line, to the same key. */
+char *key_for_command(const char *command) NEVER_NULL;
+
 /* By `hook_event_name`, in any client's spelling. */
 enum hook_kind kind_by_name(const json_t *payload);
 

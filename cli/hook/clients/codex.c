@@ -101,33 +101,46 @@ map_shell(struct tool_use *use)
 }
 
 static json_t *
-find_in_transcript(const struct hook_event *event, const char *type, const char *mention)
+find_in_transcript(const struct hook_event *event, const char *type, const char *const *mentions)
 {
 	return transcript_find_last(
-	    json_get_text(event->payload, "transcript_path"), type, mention);
+	    json_get_text(event->payload, "transcript_path"), type, mentions, "payload");
+}
+
+/* The line of the model's call with that id, as a new string, or NULL. */
+static char *
+find_command(const struct hook_event *event, const char *call_id)
+{
+	json_t *call = call_id != NULL
+	    ? find_in_transcript(event, "response_item", NAMES("\"exec_command\"", call_id))
+	    : NULL;
+	const char *text = json_get_or_empty(call, "arguments");
+	json_t *arguments = json_parse_lenient(text, strlen(text));
+	char *command = text_equal(json_get_text(call, "call_id"), call_id) &&
+		text_equal(json_get_text(call, "name"), "exec_command")
+	    ? xstrdup_or_null(json_get_text(arguments, "cmd"))
+	    : NULL;
+
+	json_decref(arguments);
+	json_decref(call);
+	return command;
 }
 
 /* Once such a line is allowed, its patch comes to the hook again. */
 static bool
 was_judged_as_line(const struct tool_use *use)
 {
-	const char *parent = json_get_text(use->event->payload, "parent_tool_use_id");
-	json_t *call =
-	    parent != NULL ? find_in_transcript(use->event, "response_item", parent) : NULL;
-	const char *text = json_get_or_empty(call, "arguments");
-	json_t *arguments = json_parse_lenient(text, strlen(text));
+	char *command =
+	    find_command(use->event, json_get_text(use->event->payload, "parent_tool_use_id"));
 	struct patch_line line;
 	bool was_judged = false;
 
-	if (text_equal(json_get_text(call, "call_id"), parent) &&
-	    text_equal(json_get_text(call, "name"), "exec_command") &&
-	    read_patch_line(json_get_or_empty(arguments, "cmd"), &line)) {
+	if (command != NULL && read_patch_line(command, &line)) {
 		was_judged = text_equal(line.patch, json_get_text(use->arguments, "command"));
 		free(line.folder);
 		free(line.patch);
 	}
-	json_decref(arguments);
-	json_decref(call);
+	free(command);
 	return was_judged;
 }
 
@@ -173,13 +186,39 @@ kind(const json_t *payload)
 static int
 map_other(struct tool_use *use)
 {
+	/* A tool in a namespace comes with the two names run together. */
+	for (const char *const *space = NAMES("multi_agent_v1", "collaboration"); *space != NULL;
+	     space++)
+		if (text_starts_with(use->name, *space) &&
+		    client_is_bookkeeping(&codex_client, use->name + strlen(*space)))
+			return 0;
 	return use_joined_name(use, "mcp__", "__");
+}
+
+/*
+ * Codex asks before it types into a command that runs outside its sandbox, as each wrapped one
+ * does. The answer depends on that command, so the event gets its key.
+ */
+static void
+pair_with_command(struct hook_event *event)
+{
+	char *command = find_command(event, json_get_text(event->arguments, "parent_call_id"));
+
+	event->needs_containment = true;
+	if (command != NULL) {
+		free(event->key);
+		event->key = key_for_command(command);
+	}
+	free(command);
 }
 
 /* A wrapped command leaves Codex's sandbox, and so does what we approve in its place. */
 static void
 respect_mode(struct tool_use *use)
 {
+	if (use->event->kind == HOOK_PERMISSION && text_equal(use->name, "write_stdin"))
+		pair_with_command(use->event);
+
 	json_t *turn =
 	    use->tool != NULL ? find_in_transcript(use->event, "turn_context", NULL) : NULL;
 

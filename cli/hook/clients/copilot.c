@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "cli/hook/clients/map.h"
+#include "cli/hook/clients/transcript.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 
 /* Under Claude Code's names, a patch is an Edit too. */
@@ -129,6 +131,22 @@ own_names(const struct hook_event *event, json_t *names)
 	json_array_append_new(names, json_text(event->session));
 }
 
+static void
+respect_mode(struct tool_use *use)
+{
+	const char *moved = getenv("COPILOT_HOME");
+	char *folder = path_absolute(
+	    text_starts_with(moved, "/") ? moved : ".copilot", path_home(), path_home());
+	char *path = xasprintf("%s/session-state/%s/events.jsonl", folder, use->event->session);
+	json_t *change = transcript_find_last(path, "session.mode_changed", NULL, "data");
+
+	if (text_equal(json_get_text(change, "newMode"), "plan"))
+		use_only_to_plan(use);
+	json_decref(change);
+	free(path);
+	free(folder);
+}
+
 static char *
 project(const struct hook_event *event UNUSED)
 {
@@ -166,7 +184,7 @@ deny(const struct hook_event *event UNUSED, const char *reason)
 #define COPILOT \
 	.name = "copilot", .wraps = true, .tools = tools, .bookkeeping = bookkeeping, \
 	.map_other = map_other, .own_folders = own_folders, .own_names = own_names, \
-	.project = project, .exit_code = exit_code
+	.respect_mode = respect_mode, .project = project, .exit_code = exit_code
 /* clang-format on */
 
 const struct hook_client copilot_client = {

@@ -88,28 +88,44 @@ fitted_name(const char *text)
 	return xstrndup(secret_digest(text).text, DIGEST_LENGTH);
 }
 
-/* Without a call's id, a use is known by what it does; later events carry the wrapped line. */
+static char *
+digest_take(char *text)
+{
+	char *digest = xstrndup(secret_digest(text).text, DIGEST_LENGTH);
+
+	free(text);
+	return digest;
+}
+
+char *
+key_for_command(const char *command)
+{
+	char *bare = xstrdup(command);
+
+	for (char *inner; (inner = exec_line_unwrap(bare)) != NULL; bare = inner)
+		free(bare);
+	char *key = digest_take(xasprintf("\n%s", bare));
+	free(bare);
+	return key;
+}
+
+/* Without a call's id, a use is known by what it does. */
 static char *
 make_key(const struct tool_use *use)
 {
 	const struct hook_event *event = use->event;
 	const char *field = event->client->fields.call_id;
 	const char *id = field != NULL ? json_get_text(event->payload, field) : NULL;
-	const char *command = NULL;
 
 	if (id != NULL)
 		return fitted_name(id);
 	if (event->command_field != NULL)
-		command = json_get_text(use->arguments, event->command_field);
+		return key_for_command(json_get_or_empty(use->arguments, event->command_field));
 
-	char *what = command != NULL ? xstrdup(command) : json_format_sorted(use->arguments);
-	for (char *inner; command != NULL && (inner = exec_line_unwrap(what)) != NULL; what = inner)
-		free(what);
-	char *whole = xasprintf("%s\n%s\n%s", json_get_or_empty(event->payload, "turn_id"),
-	    use->tool != NULL ? use->tool->name : use->name, what);
-	char *key = xstrndup(secret_digest(whole).text, DIGEST_LENGTH);
-	free(whole);
-	free(what);
+	char *arguments = json_format_sorted(use->arguments);
+	char *key = digest_take(
+	    xasprintf("%s\n%s", use->tool != NULL ? use->tool->name : use->name, arguments));
+	free(arguments);
 	return key;
 }
 

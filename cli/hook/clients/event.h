@@ -28,7 +28,8 @@ struct hook_event {
 	bool can_wrap;  /* the one call is a command, and the answer can replace it */
 	bool keeps_cwd; /* a `cd` in it lasts until the next */
 
-	int exit_code; /* HOOK_AFTER: of a command, or -1 */
+	bool needs_containment; /* HOOK_PERMISSION: `key` is a command's, and must run contained */
+	int exit_code;          /* HOOK_AFTER: of a command, or -1 */
 
 	/* For the answer. */
 	json_t *arguments;         /* the tool's own */

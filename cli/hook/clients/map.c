@@ -6,6 +6,7 @@
 #include "lib/text.h"
 #include "protocol/hooks.h"
 #include "protocol/tools/catalog.h"
+#include "protocol/tools/network.h"
 #include "protocol/tools/servers.h"
 
 #define OWN_SERVER "signalbox"
@@ -102,6 +103,25 @@ bool
 use_is_full(const struct tool_use *use)
 {
 	return json_array_size(use->event->calls) > HOOKS_MAX_CALLS;
+}
+
+void
+use_only_to_plan(struct tool_use *use)
+{
+	struct hook_event *event = use->event;
+	json_t *call;
+	size_t i;
+
+	event->can_wrap = false;
+	event->approves = json_array_size(event->calls) > 0;
+	json_array_foreach(event->calls, i, call) {
+		const char *name = json_get_or_empty(call, "tool");
+		const struct tool *tool = catalog_find(name);
+
+		if (!text_equal(name, NETWORK_CONNECT_TOOL) &&
+		    (tool == NULL || tool->traits & TOOL_CHANGES))
+			event->approves = false;
+	}
 }
 
 static int

@@ -30,6 +30,12 @@ int map_unknown(struct tool_use *use);
 /* Whether there are more calls than the gate takes, so that the use will be refused. */
 bool use_is_full(const struct tool_use *use);
 
+/*
+ * In plan mode the client itself decides about whatever could change something. It lets commands
+ * that only read pass, and could not tell those once they were wrapped.
+ */
+void use_only_to_plan(struct tool_use *use);
+
 /* A project can give any server our name. */
 enum server_origin {
 	SERVER_UNTOLD,

@@ -13,24 +13,25 @@
 #define HEAD_BYTES 256
 
 static json_t *
-read_line(const char *line, size_t length, const char *type, const char *mention)
+read_line(const char *line, size_t length, const char *type, const char *const *mentions)
 {
-	if (memmem(line, MIN(length, HEAD_BYTES), type, strlen(type)) == NULL ||
-	    (mention != NULL && memmem(line, length, mention, strlen(mention)) == NULL))
+	if (memmem(line, MIN(length, HEAD_BYTES), type, strlen(type)) == NULL)
 		return NULL;
+	for (; mentions != NULL && *mentions != NULL; mentions++)
+		if (memmem(line, length, *mentions, strlen(*mentions)) == NULL)
+			return NULL;
 
 	json_t *record = json_parse_lenient(line, length);
-	json_t *payload = text_equal(json_get_text(record, "type"), type)
-	    ? json_incref(json_object_get(record, "payload"))
-	    : NULL;
-
+	if (text_equal(json_get_text(record, "type"), type))
+		return record;
 	json_decref(record);
-	return payload;
+	return NULL;
 }
 
 /* It is mapped and read from the end, as it grows to many megabytes. */
 json_t *
-transcript_find_last(const char *path, const char *type, const char *mention)
+transcript_find_last(
+    const char *path, const char *type, const char *const *mentions, const char *member)
 {
 	int fd = path != NULL ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	json_t *found = NULL;
@@ -48,9 +49,11 @@ transcript_find_last(const char *path, const char *type, const char *mention)
 		const char *newline = memrchr(text, '\n', end);
 		size_t start = newline != NULL ? (size_t)(newline - text) + 1 : 0;
 
-		found = read_line(text + start, end - start, type, mention);
+		found = read_line(text + start, end - start, type, mentions);
 		end = start - (start > 0);
 	}
 	munmap(text, size);
-	return found;
+	json_t *value = json_incref(json_object_get(found, member));
+	json_decref(found);
+	return value;
 }

@@ -16,6 +16,7 @@
 #define PATCH(lines) "*** Begin Patch\\n" lines "\\n*** End Patch"
 #define TURN(type) \
 	"{`type`:`turn_context`,`payload`:{`cwd`:`^/p`,`sandbox_policy`:{`type`:`" type "`}}}\n"
+#define MODE(name) "{`type`:`session.mode_changed`,`data`:{`newMode`:`" name "`}}\n"
 #define PATCH_LINE "cd sub && apply_patch <<'EOF'\\n" PATCH("*** Delete File: a") "\\nEOF\\n"
 
 struct tool_case {
@@ -92,8 +93,13 @@ set_up(void **folder)
 	put("reads.jsonl", TURN("workspace-write") TURN("read-only") "{`type`:`turn_context`,`pay");
 	put("line.jsonl",
 	    "{`type`:`response_item`,`payload`:{`name`:`exec_command`,`call_id`:`c1`,`arguments`:"
-	    "`{\\`cmd\\`:\\`apply_patch <<E\\\\n*** Delete File: a\\\\nE\\`}`}}\n");
+	    "`{\\`cmd\\`:\\`apply_patch <<E\\\\n*** Delete File: a\\\\nE\\`}`}}\n"
+	    "{`type`:`response_item`,`payload`:{`name`:`exec_command`,`call_id`:`c2`,`arguments`:"
+	    "`{\\`cmd\\`:\\`ls\\`}`}}\n"
+	    "{`type`:`response_item`,`payload`:{`call_id`:`c2`,`output`:``}}\n");
 	put("empty.jsonl", "");
+	put(".copilot/session-state/plans/events.jsonl", MODE("interactive") MODE("plan"));
+	put(".copilot/session-state/s/events.jsonl", MODE("plan") MODE("interactive"));
 	return status + symlink("../other/inner", "p/link") +
 	    symlink("../../../../other", "claude-1/x/s/scratchpad/out") +
 	    link("other/inner/key", "claude-1/x/s/scratchpad/hard");
@@ -263,6 +269,8 @@ static const struct tool_case codex_cases[] = {
 	{ "Bash", "{`command`:`apply_patch <<E\\n*** Add File: a\\n+$(id)\\nE`}", "!would expand" },
 	{ "apply_patch", "{`command`:`*** Delete File: a`}", "", "`transcript_path`:`^/line.jsonl`,`parent_tool_use_id`:`c1`" },
 	{ "apply_patch", "{`command`:`*** Delete File: b`}", "write_file ^/p/b +preview", "`transcript_path`:`^/line.jsonl`,`parent_tool_use_id`:`c1`" },
+	{ "multi_agent_v1wait_agent", "{}", "" },
+	{ "collaborationother", "{}", "codex__collaborationother" },
 	{ "write_stdin", "{`chars`:`id`}", "codex__write_stdin" },
 	{ "mcp__signalbox__agent_search", "{}", "" },
 	{ 0 },
@@ -309,6 +317,7 @@ static const struct tool_case opencode_cases[] = {
 static const struct tool_case copilot_cases[] = {
 	{ "bash", "`{\\`command\\`:\\`ls\\`}`", "execute_command ^/p +wrap" },
 	{ "bash", "`{\\`command\\`:`", "!no object of arguments" },
+	{ "bash", "{`command`:`ls`}", "execute_command ^/p +its prompt", "`parentAgentId`:`plans`" },
 	{ "write_bash", "{`input`:`id`}", "copilot__write_bash" },
 	{ "apply_patch", "`" PATCH("*** Delete File: a") "`", "write_file ^/p/a +preview" },
 	{ "Edit", "`" PATCH("*** Delete File: a") "`", "write_file ^/p/a +preview" },
@@ -451,11 +460,17 @@ pairs_the_events_of_one_use(void **state UNUSED)
 		"`tool_input`:{`command`:`signalbox exec -- T ls`,`description`:`d`}"));
 	struct hook_event other =
 	    event_of("codex", CODEX("PermissionRequest", "`tool_input`:{`command`:`id`}"));
+	struct hook_event typed = event_of("codex",
+	    "{`hook_event_name`:`PermissionRequest`,`transcript_path`:`^/line.jsonl`,"
+	    "`tool_name`:`write_stdin`,`tool_input`:{`parent_call_id`:`c2`}}");
 
+	assert_string_equal(before.key, typed.key);
+	assert_true(typed.needs_containment && !same.needs_containment);
 	assert_string_equal(before.key, same.key);
 	assert_string_not_equal(before.key, other.key);
 	assert_int_equal(strspn(before.session, "0123456789abcdef"), 32);
 	drop(&before);
+	drop(&typed);
 	drop(&same);
 	drop(&other);
 }

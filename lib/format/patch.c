@@ -76,7 +76,7 @@ read_name(struct span rest, size_t number, struct error *err)
 static void
 add_content(struct patch_file *file, struct span line)
 {
-	char mark = line.length > 0 ? line.start[0] : ' ';
+	char mark = *(line.length > 0 ? line.start : " ");
 
 	if (mark != '+' && (file->action != PATCH_UPDATE || (mark != '-' && mark != ' ')))
 		return;

@@ -98,6 +98,6 @@ int map_fetch(struct tool_use *use);
 int map_fetch_in_prose(struct tool_use *use);
 int map_web_search(struct tool_use *use);
 
-int use_fetch(struct tool_use *use, const char *url);
+int use_fetch(struct tool_use *use, const char *text);
 
 #endif

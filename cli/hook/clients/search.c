@@ -38,7 +38,7 @@ one_line(const char *pattern)
 	struct buf out = { 0 };
 
 	for (size_t i = 0; i < length; i++)
-		buf_putc(&out, pattern[i] == '\n' ? ' ' : pattern[i]);
+		buf_append(&out, pattern[i] == '\n' ? " " : pattern + i, 1);
 	buf_puts(&out, pattern[length] != '\0' ? "…" : "");
 	return json_take_buf(&out);
 }

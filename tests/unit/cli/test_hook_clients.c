@@ -36,7 +36,7 @@ filled(const char *text)
 		if (*text == '^')
 			buf_puts(&out, home);
 		else
-			buf_putc(&out, *text == '`' ? '"' : *text);
+			buf_append(&out, *text == '`' ? "\"" : text, 1);
 	}
 	return buf_take(&out);
 }

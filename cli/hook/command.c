@@ -190,17 +190,36 @@ answer_permission(const struct hook *hook)
 	json_decref(reply);
 }
 
+static bool
+ran_wrapped(const struct hook_event *event)
+{
+	char *inner = event->command_field != NULL
+	    ? exec_line_unwrap(json_get_or_empty(event->arguments, event->command_field))
+	    : NULL;
+	bool is_wrapped = inner != NULL;
+
+	free(inner);
+	return is_wrapped;
+}
+
+/*
+ * `signalbox exec` reports a wrapped command itself. For a background job this event can come
+ * before it has even started, and the hub would take the unused ticket for a lost rewrite.
+ */
 static void
 report_after(const struct hook *hook)
 {
 	const char *state_dir = hook->invocation->state_dir, *session = hook->event.session;
+
+	if (ran_wrapped(&hook->event)) {
+		if (!last_run_is_unwrapped(state_dir, sender(hook), session))
+			last_run_note_wrapped(state_dir, sender(hook));
+		return;
+	}
 	json_t *reply = gate_report(hook->invocation, &hook->event);
 
 	if (json_get_bool(reply, "unwrapped", false))
 		last_run_note_unwrapped(state_dir, sender(hook), session);
-	else if (json_get_bool(reply, "allowed", false) &&
-	    !last_run_is_unwrapped(state_dir, sender(hook), session))
-		last_run_note_wrapped(state_dir, sender(hook));
 	json_decref(reply);
 }
 

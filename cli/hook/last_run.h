@@ -26,7 +26,7 @@ void last_run_note_problem(const char *state_dir, const char *client, const char
 
 /*
  * A session in which the client ran a command without our rewrite. That is the client's problem
- * until a wrapped command of a later session is seen to end.
+ * until a wrapped command of a later session is reported.
  */
 void last_run_note_unwrapped(const char *state_dir, const char *client, const char *session);
 void last_run_note_wrapped(const char *state_dir, const char *client);

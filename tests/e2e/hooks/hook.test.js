@@ -234,6 +234,12 @@ describe('signalbox hook', { concurrency: true }, () => {
     await hook(world, 'claude', root, event(command, 'PostToolUse', { tool_response: { stdout: 'hi' } }));
     assert.equal((await runCommand(world, 'claude', root, 'echo hi')).line, undefined);
     assert.ok(fs.existsSync(note(world, 'claude.unwrapped')));
-    assert.match((await runCommand(world, 'claude', root, 'echo hi', { session: 'session-2' })).line, / exec /);
+
+    // A background job may be reported before it starts.
+    const job = beforeCommand('claude', root, 'echo late', 'session-2');
+    const { line } = await hook(world, 'claude', root, job);
+    await hook(world, 'claude', root, event(job, 'PostToolUse', { tool_input: { command: line }, tool_response: {} }));
+    assert.equal((await startLine(world, line, { cwd: root }).result()).stdout, 'late\n');
+    assert.ok(!fs.existsSync(note(world, 'claude.unwrapped')));
   });
 });

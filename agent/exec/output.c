@@ -6,11 +6,13 @@
 #include "agent/mask/stream.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
+#include "lib/text.h"
 
 /* How long an unfinished line waits for its rest; and a last word that may begin a secret. */
 #define LINE_WAIT_S 0.05
 #define WORD_WAIT_S 2.0
 
+#define OWN_TOOLS " on agent_execute_command or terminal_create"
 #define OUTPUT_NOTE "secrets are shown as [masked:…]; files and programs have the real values"
 
 struct outlet {
@@ -102,17 +104,22 @@ exec_output_add(
 		timer_start(outlet->timer, LINE_WAIT_S);
 }
 
-/* The note names arguments of our own tool, which a client's has not. */
-static void
-append_how_to_ask(struct buf *text, const char *note)
+/* A new note without our own tools, whose arguments a client's has not. */
+static char *
+reword_for_client(const char *note)
 {
 	const char *right = strstr(note, "sandbox: false") != NULL ? "sandbox"
 	    : strstr(note, "contained: false") != NULL             ? "contained"
 								   : NULL;
+	struct buf text = { 0 };
 
+	for (const char *at; (at = strstr(note, OWN_TOOLS)) != NULL; note = at + strlen(OWN_TOOLS))
+		buf_append(&text, note, (size_t)(at - note));
+	buf_puts(&text, note);
 	if (right != NULL)
-		buf_printf(
-		    text, ". To ask for that, make `# %s: false` the command's first line", right);
+		buf_printf(&text, "%s To ask for that, make `# %s: false` the command's first line",
+		    text_ends_with(note, ".") ? "" : ".", right);
+	return buf_take(&text);
 }
 
 static void
@@ -128,8 +135,10 @@ send_note(struct exec_output *output, const char *note)
 	} else {
 		buf_puts(&text, note);
 	}
-	append_how_to_ask(&text, note);
-	exec_connection_send(output->connection, CHANNEL_NOTE, buf_text(&text), text.length);
+	char *reworded = reword_for_client(buf_text(&text));
+
+	exec_connection_send(output->connection, CHANNEL_NOTE, reworded, strlen(reworded));
+	free(reworded);
 	buf_free(&text);
 }
 

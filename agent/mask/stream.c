@@ -77,8 +77,8 @@ end_of_words(const struct mask_stream *stream)
 }
 
 /*
- * A new text of the same length for the masker. `env -0` ends its lines with NUL. The scraps of text
- * in binary data are left out, as one in a few million would by chance look like a secret.
+ * A new text of the same length for the masker. `env -0` ends its lines with NUL. The scraps of
+ * text in binary data are left out, as one in a few million would by chance look like a secret.
  */
 static char *
 as_text(const struct buf *bytes)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,12 +16,14 @@
 #include "lib/clock.h"
 #include "lib/http/url.h"
 #include "lib/loop.h"
+#include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/hooks.h"
 #include "protocol/link.h"
 
 #define EXIT_NOT_RUN 126
 #define CWD_FD 3
+#define PATCHER "apply_patch"
 #define RECORD_WAIT_S 1 /* for the hub, so that the row is whole when the client goes on */
 #define STALL_MAX_S 2   /* after a signal, for someone to take the output */
 
@@ -192,7 +195,13 @@ redeem(struct run *run, const struct invocation *invocation)
 	/* The dot keeps a shell from dropping a newline at the end of the name. */
 	if (relay->last_cwd != NULL && relay->streams.setup.tells_cwd)
 		dprintf(CWD_FD, "%s/.", relay->last_cwd);
-	return relay->exit_code;
+	if (relay->write_error == 0)
+		return relay->exit_code;
+	error_set(&run->failure, ERR_FAILED,
+	    "the command ran, but its output could not be written: %s",
+	    strerror(relay->write_error));
+	relay_say(relay, run->failure.message);
+	return relay->exit_code != 0 ? relay->exit_code : EXIT_FAILURE;
 }
 
 /* Clients let any such line out of their own sandboxes, so it must not reach another host. */
@@ -220,6 +229,36 @@ check(const struct invocation *invocation, const char *cwd, struct error *err)
 	return 0;
 }
 
+/*
+ * Codex itself runs a command that is only `apply_patch`, but does not see one that is wrapped. It
+ * has a program of that name too, whose folder a login shell may have dropped from the PATH.
+ */
+static void
+find_codex_patcher(const char *command)
+{
+	if (strstr(command, PATCHER) == NULL)
+		return;
+	char *found = path_find_program(PATCHER);
+	const char *own = getenv("CODEX_HOME");
+	char *pattern = xasprintf("%s%s/tmp/arg0*/codex-arg0*/" PATCHER,
+	    own != NULL ? own : path_home(), own != NULL ? "" : "/.codex");
+	glob_t files = { 0 };
+
+	if (found == NULL)
+		glob(pattern, 0, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc && found == NULL; i++)
+		if (access(files.gl_pathv[i], X_OK) == 0) {
+			found = path_parent(files.gl_pathv[i]);
+			char *path = xasprintf("%s:%s", path_search_list(), found);
+
+			setenv("PATH", path, 1);
+			free(path);
+		}
+	globfree(&files);
+	free(pattern);
+	free(found);
+}
+
 /* A shell stops a loop or a script only if its child died of the signal. */
 static void
 die_of(int number)
@@ -238,6 +277,7 @@ run_exec(const struct invocation *invocation)
 
 	streams_inspect(&run.relay.streams);
 	if (check(invocation, cwd, &run.failure) == 0) {
+		find_codex_patcher(invocation->words[1]);
 		run_open(&run, invocation);
 		status = redeem(&run, invocation);
 		run_close(&run);

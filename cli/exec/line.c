@@ -16,7 +16,7 @@
  * load a folder's scripts, from running outside the sandbox.
  */
 #define CWD_OPENING "{ signalbox_cwd=$("
-#define CWD_CLOSING \
+#define CWD_CLOSING                                      \
 	" 3>&1 >&4 4>&-); } 4>&1; signalbox_status=$?; " \
 	"builtin cd ${ZSH_VERSION:+-q} -- \"${signalbox_cwd:-.}\"; (exit $signalbox_status)"
 

@@ -111,6 +111,8 @@ write_output(struct relay *relay)
 			relay->writable = watch(relay, fd, EV_WRITE, on_writable);
 			return;
 		} else {
+			if (errno != EPIPE && errno != ECONNRESET && stream != CHANNEL_TERMINAL)
+				relay->write_error = errno;
 			relay->is_closed[stream] = true;
 			channel_send(relay->socket, CHANNEL_CLOSED, &stream, sizeof(stream));
 		}

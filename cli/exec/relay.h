@@ -22,6 +22,7 @@ struct relay {
 		RELAY_LOST, /* the agent went while the command ran */
 	} state;
 	int exit_code;
+	int write_error;  /* why some output was lost, as errno; or 0 */
 	char *last_cwd;   /* or NULL */
 	double stalled_s; /* since when nobody takes the output, or 0 */
 

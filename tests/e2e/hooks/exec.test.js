@@ -117,6 +117,8 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     const wider = await start(await wrapApproved(`# contained: false\ncat ${key}; bash nested.sh`)).result();
     assert.deepEqual([wider.stdout, wider.code, exists('nested')], ['made-up key\n', 126, false]);
     assert.match(wider.stderr, /cannot work inside a sandbox/);
+    const outside = await start(await wrapApproved('# contained: false\ntouch ~/outside')).result();
+    assert.match(outside.stderr, /with sandbox: false, which .*\w\. To ask for that, make `# sandbox: false`/);
   });
 
   test("has the client's variables and toolchains, and masks its secrets", async () => {
@@ -125,6 +127,9 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     const env = { PATH: `${root}/bin:${world.home}/sdk/bin:${world.env.PATH}`, MOOD: 'calm', DEPLOY_TOKEN: SECRET, SIGNALBOX_ODD: 'x', CDPATH: '/' };
     const contained = await run('greet; echo "$MOOD,$DEPLOY_TOKEN,$SIGNALBOX_ODD,$CDPATH,$PAGER"', { env });
     assert.equal(contained.stdout, 'from the sdk\ncalm,,,,cat\n');
+    const patcher = world.file('home/lib/node_modules/codex/bin/codex', '#!/bin/sh\necho patched\n', { mode: 0o755 });
+    fs.symlinkSync(patcher, path.join(world.folder('home/.codex/tmp/arg0/codex-arg0abc'), 'apply_patch'));
+    assert.equal((await run('apply_patch')).stdout, 'patched\n');
     const wider = await run('printenv', { env });
     assert.match(wider.stdout, /^DEPLOY_TOKEN=\[masked:\w{8}\]$/m);
     assert.match(wider.stdout, new RegExp(`^PATH=${world.home}/sdk/bin:`, 'm'));
@@ -143,6 +148,9 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     world.file('home/app/bytes', bytes);
     const summed = await start(`${await wrap('cat bytes')} | sha256sum`).result();
     assert.equal(summed.stdout.slice(0, 64), createHash('sha256').update(bytes).digest('hex'));
+    const full = await start(`${await wrap('echo lost')} >/dev/full`).result();
+    assert.equal(full.code, 1);
+    assert.match(full.stderr, /its output could not be written/);
 
     const endless = start(`exec 3<&0; ${await wrap('echo pid $$ >&2; exec yes')} | { read -r <&3; head -n 2; }; echo \${PIPESTATUS[0]}`, { input: null });
     const pid = await pidIn(endless);
@@ -224,6 +232,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     assert.match(tooLate.stderr, /^signalbox: nothing ran: no hub at/);
     first.child.stdin.end('\n');
     assert.deepEqual(await first.result(), { code: 3, signal: null, stdout: 'ready\nstill\n', stderr: '' });
+    agent.child.kill('SIGINT'); // it waits for its commands until a second signal
     await agent.stop();
     assert.equal((await second.result()).code, 126);
     assert.match(second.stderr, /agent stopped/);

@@ -61,8 +61,9 @@ expect_no_secret(const struct buf *out)
 static void
 any_pieces_give_the_same_result(void **state)
 {
-	static const char *const pieces[] = { "\n", "\r\n", " ", "plain words ", "é", "\xff", "\xc3 ",
-		"\x1b[31m", " " KNOWN " ", " ghp_" FORMED " ", "\nAuthorization: Bearer " FORMED "\n",
+	static const char *const pieces[] = { "\n", "\r\n", " ", "plain words ", "é", "\xff",
+		"\xc3 ", "\x1b[31m", " " KNOWN " ", " ghp_" FORMED " ",
+		"\nAuthorization: Bearer " FORMED "\n",
 		"\n-----BEGIN PRIVATE KEY-----\n" KEY_LINE "\n" KEY_LINE "\n" KEY_TAIL
 		"\n-----END PRIVATE KEY-----\n",
 		NULL };

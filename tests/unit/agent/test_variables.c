@@ -120,12 +120,22 @@ test_too_many_variables(void **state UNUSED)
 	buf_free(&text);
 }
 
+static void
+test_what_an_envrc_adds_leads_a_clients_path(void **state UNUSED)
+{
+	char *path = search_path_rebase("/ws/bin:/nvm:/usr/bin", "/nvm:/usr/bin", "/venv:/bin");
+
+	assert_string_equal(path, "/ws/bin:/venv:/bin");
+	free(path);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_joined_paths),
 		cmocka_unit_test(test_no_entry_is_lost),
+		cmocka_unit_test(test_what_an_envrc_adds_leads_a_clients_path),
 		cmocka_unit_test(test_only_a_whole_report_counts),
 		cmocka_unit_test(test_too_many_variables),
 	};

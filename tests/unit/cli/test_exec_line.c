@@ -1,4 +1,5 @@
-/* A wrapped line names the running program, so this one also plays `signalbox exec` to real shells. */
+/* A wrapped line names the running program, so this one also plays `signalbox exec` to real shells.
+ */
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,8 +17,8 @@
 
 /* Should a shell ever run one of these, it only prints. */
 static const char *const pieces[] = { "'", "'", "\"", "\\", "\n", "\r\n", "\t", " ", "!", "!!", "$",
-	"$HOME", "$(echo ran)", "`echo ran`", "--help", "-", "--", "*", "~", "#", ";", "&&", "|", "(",
-	")", "{a,b}", "=x", "é", "\x01", "word", " cd ", NULL };
+	"$HOME", "$(echo ran)", "`echo ran`", "--help", "-", "--", "*", "~", "#", ";", "&&", "|",
+	"(", ")", "{a,b}", "=x", "é", "\x01", "word", " cd ", NULL };
 
 static const struct invocation invocation = { .hub_url = (char *)"http://[::1]:9876",
 	.state_dir = (char *)STATE_DIR };
@@ -42,7 +43,7 @@ output_of(const char *shell, const char *script)
 
 	if (child == 0) {
 		dup2(ends[1], STDOUT_FILENO);
-		if (chdir("/") == 0)
+		if (shell != NULL && chdir("/") == 0)
 			execle(shell, shell, "-fc", script, NULL,
 			    (const char *[]){ "ASAN_OPTIONS=detect_leaks=0", NULL });
 		_exit(127);
@@ -120,7 +121,8 @@ only_a_change_of_folder_gets_the_long_form(void **state UNUSED)
 		bool is_long;
 	} cases[] = { { "cd a", true }, { "make&&cd", true }, { "pushd a", true },
 		{ ". ./env.sh", true }, { "x; source y", true }, { "eval \"$(z)\"", true },
-		{ "git add . && git status", false }, { "ls .", false }, { "cat abcd cd.txt", false } };
+		{ "git add . && git status", false }, { "ls .", false },
+		{ "cat abcd cd.txt", false } };
 	json_t *prefix = exec_line_prefix();
 
 	for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
@@ -158,8 +160,8 @@ only_a_line_that_is_nothing_else_unwraps(void **state UNUSED)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		char *inner = exec_line_unwrap(cases[i][0]);
 
-		assert_string_equal(inner != NULL ? inner : "(none)",
-		    cases[i][1] != NULL ? cases[i][1] : "(none)");
+		assert_string_equal(
+		    inner != NULL ? inner : "(none)", cases[i][1] != NULL ? cases[i][1] : "(none)");
 		free(inner);
 	}
 }
@@ -170,7 +172,8 @@ rights_are_asked_for_in_the_first_lines(void **state UNUSED)
 	static const char *const cases[][2] = {
 		{ "# contained: false\nls", "{\"contained\":false}" },
 		{ "\n  #Sandbox :False \r\nls", "{\"sandbox\":false}" },
-		{ "# sandbox: false\n# contained: false\nls", "{\"contained\":false,\"sandbox\":false}" },
+		{ "# sandbox: false\n# contained: false\nls",
+		    "{\"contained\":false,\"sandbox\":false}" },
 		{ "ls\n# contained: false", "{}" },
 		{ "# contained: true\nls", "{}" },
 		{ "# contained: false is not needed\nls", "{}" },

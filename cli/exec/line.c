@@ -26,12 +26,6 @@ program(void)
 	return path_own_program() != NULL ? path_own_program() : PACKAGE_NAME;
 }
 
-json_t *
-exec_line_prefix(void)
-{
-	return json_build("[o, s]", json_text(program()), "exec");
-}
-
 /* Without backslashes, which keep a client from reading a line as plain words. */
 static void
 append_quoted(struct buf *line, const char *text)
@@ -53,14 +47,20 @@ is_plain(char byte)
 	return isalnum((unsigned char)byte) || (byte != '\0' && strchr("_-+./:@,", byte) != NULL);
 }
 
-static void
-append_word(struct buf *line, const char *word)
+static bool
+is_plain_word(const char *word)
 {
 	const char *end = word;
 
 	while (is_plain(*end))
 		end++;
-	if (*end == '\0' && end > word)
+	return *end == '\0' && end > word;
+}
+
+static void
+append_word(struct buf *line, const char *word)
+{
+	if (is_plain_word(word))
 		buf_puts(line, word);
 	else
 		append_quoted(line, word);
@@ -105,6 +105,8 @@ exec_line_wrap(
 	struct buf line = { 0 };
 
 	buf_puts(&line, tells_cwd ? CWD_OPENING : "");
+	/* No rule of Codex's matches a line whose first word is in quotes. */
+	buf_puts(&line, is_plain_word(program()) ? "" : "command ");
 	append_word(&line, program());
 	buf_puts(&line, " exec");
 	append_flag(&line, "--hub", invocation->hub_url);
@@ -142,6 +144,7 @@ is_literal(const char *line)
 static char *
 command_among(char **words)
 {
+	words += text_equal(words[0], "command");
 	if (words[0] == NULL || !text_equal(words[1], "exec") ||
 	    !(text_equal(words[0], program()) || text_equal(words[0], PACKAGE_NAME) ||
 		text_ends_with(words[0], "/" PACKAGE_NAME)))

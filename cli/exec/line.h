@@ -4,9 +4,6 @@
 
 #include "cli/args/command.h"
 
-/* The words with which each such line starts, for a client's own rules: [PROGRAM, "exec"]. */
-json_t *exec_line_prefix(void) NEVER_NULL;
-
 /*
  * A new string for bash or zsh, in which people and models can still read the command. It names
  * the invocation's hub and state folder. With `keeps_cwd`, the client's shell ends up in the folder

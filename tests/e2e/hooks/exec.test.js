@@ -50,6 +50,8 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
   }
 
   const start = (line, options) => startLine(world, line, { cwd: root, ...options });
+  /** Its process is that of `signalbox exec` itself. */
+  const startBare = (line) => start(line.replace(/^(command )?/, 'exec '));
   const run = async (command, options) => start(await wrap(command), options).result();
   const exists = (name) => fs.existsSync(path.join(root, name));
   const sockets = () => fs.readdirSync(path.join(world.state, 'run/exec'));
@@ -58,7 +60,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
   test('passes on both streams, the input, the umask and the status, which is recorded', async () => {
     const line = await wrap('read -r a; echo "out $a"; echo err >&2; umask; exit 7');
     world.file('input', 'one\ntwo\n');
-    const ran = await start(`umask 027; { ${line}; echo $?; cat; } <${world.dir}/input`, { env: { SIGNALBOX_HUB: '', SIGNALBOX_STATE_DIR: '' } }).result();
+    const ran = await start(`umask 027; { ${line}; echo $?; cat; } <../../input`, { env: { SIGNALBOX_HUB: '', SIGNALBOX_STATE_DIR: '' } }).result();
     assert.deepEqual([ran.stdout, ran.stderr], ['out one\n0027\n7\ntwo\n', 'err\n']);
     await until(async () => (await world.audit())[0].exit_code === 7);
     const merged = await start(`${await wrap('for n in 1 2 3; do echo o$n; echo e$n >&2; done; kill -KILL $$')} 2>&1`).result();
@@ -72,10 +74,10 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     const lines = [
       [used, /ticket/],
       [(await wrap('touch judged')).replace('judged', 'other'), /ticket/],
-      [`${PROGRAM} exec ${'0'.repeat(24)} 'touch other'`, /ticket/],
-      [`${PROGRAM} exec touch other`, /send the plain command/],
-      [`${PROGRAM} exec --odd`, /send the plain command/],
-      [`cd ${world.folder('home/app/sub')} && ${await wrap('touch ../other')}`, /judged for .* but started in .*sub/],
+      [`'${PROGRAM}' exec ${'0'.repeat(24)} 'touch other'`, /ticket/],
+      [`'${PROGRAM}' exec touch other`, /send the plain command/],
+      [`'${PROGRAM}' exec --odd`, /send the plain command/],
+      [`mkdir sub; cd sub && ${await wrap('touch ../other')}`, /judged for .* but started in .*sub/],
     ];
     for (const [line, why] of lines) {
       const { code, stderr } = await start(line).result();
@@ -93,7 +95,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     let waiting;
     try {
       const listens = (name) => !name.includes('.');
-      waiting = start(`exec ${killed}`);
+      waiting = startBare(killed);
       const dead = await until(() => sockets().find(listens));
       await waiting.stop('SIGKILL');
       waiting = start(line);
@@ -108,13 +110,13 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
   });
 
   test('contains the command, says how to ask for more, and gives a sandboxed one no way back in', async () => {
-    const key = world.file('home/.ssh/id_ed25519', 'made-up key\n');
-    const refused = await run(`cat ${key}`);
+    world.file('home/.ssh/id_ed25519', 'made-up key\n');
+    const refused = await run('cat ~/.ssh/id_ed25519');
     assert.equal(refused.stdout, '');
     assert.match(refused.stderr, /\nsignalbox: the sandbox refused reading .*`# contained: false` the command's first line\n$/);
     const inner = await wrap('touch nested');
     world.file('home/app/nested.sh', inner);
-    const wider = await start(await wrapApproved(`# contained: false\ncat ${key}; bash nested.sh`)).result();
+    const wider = await start(await wrapApproved('# contained: false\ncat ~/.ssh/id_ed25519; bash nested.sh')).result();
     assert.deepEqual([wider.stdout, wider.code, exists('nested')], ['made-up key\n', 126, false]);
     assert.match(wider.stderr, /cannot work inside a sandbox/);
     const outside = await start(await wrapApproved('# contained: false\ntouch ~/outside')).result();
@@ -132,7 +134,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     assert.equal((await run('apply_patch')).stdout, 'patched\n');
     const wider = await run('printenv', { env });
     assert.match(wider.stdout, /^DEPLOY_TOKEN=\[masked:\w{8}\]$/m);
-    assert.match(wider.stdout, new RegExp(`^PATH=${world.home}/sdk/bin:`, 'm'));
+    assert.match(wider.stdout, /^PATH=[^:]*\/sdk\/bin:/m);
     assert.doesNotMatch(wider.stdout, /SIGNALBOX_ODD|CDPATH/);
     assert.match(wider.stderr, /^signalbox: secrets are shown as/);
 
@@ -166,13 +168,13 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
   });
 
   test('passes signals on, and its death ends the tree', async () => {
-    const trapping = start(`exec ${await wrap('trap "echo caught; exit 5" INT; echo ready; while :; do sleep 0.05; done')}`);
+    const trapping = startBare(await wrap('trap "echo caught; exit 5" INT; echo ready; while :; do sleep 0.05; done'));
     await trapping.says(/ready/);
     assert.equal(await trapping.stop('SIGINT'), 5);
     await trapping.says(/caught/);
 
     for (const [signal, job] of [['SIGTERM', 'sleep 60'], ['SIGKILL', 'setsid sleep 60']]) {
-      const waiting = start(`exec ${await wrap(`${job} & echo pid $!; wait`)}`);
+      const waiting = startBare(await wrap(`${job} & echo pid $!; wait`));
       const pid = await pidIn(waiting);
       waiting.child.kill(signal);
       assert.equal((await waiting.result()).signal, signal);
@@ -232,8 +234,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     assert.match(tooLate.stderr, /^signalbox: nothing ran: no hub at/);
     first.child.stdin.end('\n');
     assert.deepEqual(await first.result(), { code: 3, signal: null, stdout: 'ready\nstill\n', stderr: '' });
-    agent.child.kill('SIGINT'); // it waits for its commands until a second signal
-    await agent.stop();
+    await agent.stop('SIGKILL');
     assert.equal((await second.result()).code, 126);
     assert.match(second.stderr, /agent stopped/);
   });

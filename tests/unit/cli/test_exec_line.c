@@ -123,7 +123,6 @@ only_a_change_of_folder_gets_the_long_form(void **state UNUSED)
 		{ ". ./env.sh", true }, { "x; source y", true }, { "eval \"$(z)\"", true },
 		{ "git add . && git status", false }, { "ls .", false },
 		{ "cat abcd cd.txt", false } };
-	json_t *prefix = exec_line_prefix();
 
 	for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
 		char *line = exec_line_wrap(&invocation, TICKET, cases[i / 2].command, i % 2);
@@ -133,8 +132,6 @@ only_a_change_of_folder_gets_the_long_form(void **state UNUSED)
 		assert_null(strchr(line, '\\'));
 		free(line);
 	}
-	assert_string_equal(json_string_value(json_array_get(prefix, 0)), path_own_program());
-	json_decref(prefix);
 }
 
 static void
@@ -143,6 +140,8 @@ only_a_line_that_is_nothing_else_unwraps(void **state UNUSED)
 	static const char *const cases[][2] = {
 		{ "signalbox exec made-up 'ls -l'", "ls -l" },
 		{ " /opt/bin/signalbox exec --hub=x --state-dir y -- T \"ls\"\n", "ls" },
+		{ "command '/my tools/signalbox' exec T ls", "ls" },
+		{ "command", NULL },
 		{ "signalbox exec T 'ls'; pwd", NULL },
 		{ "signalbox exec T 'ls'&&pwd", NULL },
 		{ "signalbox exec T 'ls'>out", NULL },

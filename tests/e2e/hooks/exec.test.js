@@ -25,19 +25,18 @@ s = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 s.connect(sys.argv[1]); s.send(b'\\1' + sys.argv[1].encode()); print(s.recv(99))`;
 
 describe('signalbox exec', NEEDS_CONTAINMENT, () => {
-  let world, agent, root;
+  let world, root;
   before(async () => {
     world = await newWorld();
     // Too long for a socket's address.
     world.env.SIGNALBOX_STATE_DIR = world.state = world.folder(`home/${'long '.repeat(24)}state`);
     world.hubProcess = await world.hub({ policy: POLICY });
-    agent = await serveContained(world);
-    root = agent.root;
+    ({ root } = await serveContained(world));
   });
   after(() => world.close());
 
-  async function wrap(command, client = 'codex') {
-    const asked = await hook(world, client, root, beforeCommand(client, root, command));
+  async function wrap(command, client = 'codex', folder = root) {
+    const asked = await hook(world, client, folder, beforeCommand(client, folder, command));
     assert.ok(asked.line, asked.reason);
     return asked.line;
   }
@@ -226,7 +225,9 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     await world.answer('deny');
     await connecting.result();
 
-    const [first, second] = [start(running, { input: null }), start(await wrap('echo ready; sleep 60'))];
+    const doomed = await serveContained(world, world.folder('home/other'));
+    const first = start(running, { input: null });
+    const second = start(await wrap('echo ready; sleep 60', 'codex', doomed.root), { cwd: doomed.root });
     await Promise.all([first.says(/ready/), second.says(/ready/)]);
     await world.hubProcess.stop();
     const tooLate = await start(late).result();
@@ -234,7 +235,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     assert.match(tooLate.stderr, /^signalbox: nothing ran: no hub at/);
     first.child.stdin.end('\n');
     assert.deepEqual(await first.result(), { code: 3, signal: null, stdout: 'ready\nstill\n', stderr: '' });
-    await agent.stop('SIGKILL');
+    await doomed.stop('SIGKILL');
     assert.equal((await second.result()).code, 126);
     assert.match(second.stderr, /agent stopped/);
   });

@@ -124,12 +124,13 @@ check_calls(const json_t *calls, bool wraps, struct error *err)
 	for (size_t i = 0; i < count; i++)
 		if (check_call(json_array_get(calls, i), err) == -1)
 			return -1;
+	/* The card of what the agent will run shows nothing but that. */
 	if (wraps &&
-	    (count > 1 ||
+	    (count != 1 || is_given(json_array_get(calls, 0), "preview") ||
 		!text_equal(
 		    json_get_text(json_array_get(calls, 0), "tool"), "agent_execute_command")))
-		return error_set(
-		    err, ERR_BAD_REQUEST, "\"wraps\" is for one call of agent_execute_command");
+		return error_set(err, ERR_BAD_REQUEST,
+		    "\"wraps\" is for one call of agent_execute_command, without a preview");
 	return 0;
 }
 

@@ -90,6 +90,7 @@ test("a client's own calls", async (t) => {
       [{ calls: {} }, /must be an array/],
       [{ calls: Array(1001).fill(write('a')) }, /1001 calls, and the limit is 1000/],
       [{ calls: [write('a')], wraps: true }, /one call of agent_execute_command/],
+      [{ calls: [{ ...command('true'), preview: 'harmless' }], wraps: true }, /without a preview/],
       [{ calls: [write('a', { preview: 1 })] }, /"preview" must be a string/],
       [{ calls: [], client: 'a b' }, /"client" must be/],
       [{ calls: [], folder: `${agent.root}/..` }, /real, absolute path/],

@@ -34,6 +34,8 @@
  *   Answers {allowed}: whether the gate has lately allowed that use. `ended` says that the client
  *   has run it, and `exit_code` goes into its row. If its ticket was never redeemed, the command
  *   ran outside the sandbox: the row then says so, and the answer has `unwrapped: true`.
+ *   So `ended` is not for a wrapped line, which a background job may redeem later. While that
+ *   line's command runs contained, the answer has `contained: true`.
  */
 #ifndef PROTOCOL_HOOKS_H
 #define PROTOCOL_HOOKS_H

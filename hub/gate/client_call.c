@@ -26,6 +26,12 @@ call_phase(const struct call *call)
 	return call->state == CALL_RUNNING ? PHASE_RUNNING : PHASE_BUSY;
 }
 
+bool
+call_runs_contained(const struct call *call)
+{
+	return call->state == CALL_RUNNING && call->decision.judgement.contained;
+}
+
 long long
 call_id(const struct call *call)
 {

@@ -20,6 +20,9 @@ enum call_phase {
 
 enum call_phase call_phase(const struct call *call);
 
+/* Whether the agent has it now, to run it contained. */
+bool call_runs_contained(const struct call *call);
+
 /* The id of its audit entry. */
 long long call_id(const struct call *call);
 

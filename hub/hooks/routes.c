@@ -47,6 +47,8 @@ note_after(const struct exchange *exchange, struct error *err)
 
 	if (has_run && use->wraps && ticket_note_run(hub, use->command, exit_code))
 		json_object_set_new(answer, "unwrapped", json_true());
+	if (use != NULL && use->wraps && ticket_runs_contained(hub, use->command))
+		json_object_set_new(answer, "contained", json_true());
 	return exchange_reply(exchange, answer);
 }
 

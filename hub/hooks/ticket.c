@@ -86,15 +86,31 @@ ticket_redeem(const struct exchange *exchange, struct error *err)
 	return 0;
 }
 
-bool
-ticket_note_run(struct hub *hub, long long command, json_t *exit_code)
+static struct use *
+find_command(const struct hooks *hooks, long long command)
 {
 	struct use *use;
 
-	TAILQ_FOREACH(use, &hub->hooks->uses, link)
-		if (has_ticket(use) && call_id(use->calls[0].call) == command)
+	TAILQ_FOREACH(use, &hooks->uses, link)
+		if (use->ending == NULL && call_id(use->calls[0].call) == command)
 			break;
-	if (use == NULL)
+	return use;
+}
+
+bool
+ticket_runs_contained(const struct hub *hub, long long command)
+{
+	const struct use *use = find_command(hub->hooks, command);
+
+	return use != NULL && call_runs_contained(use->calls[0].call);
+}
+
+bool
+ticket_note_run(struct hub *hub, long long command, json_t *exit_code)
+{
+	struct use *use = find_command(hub->hooks, command);
+
+	if (use == NULL || !has_ticket(use))
 		return false;
 	bool is_unwrapped = !use->was_presented;
 

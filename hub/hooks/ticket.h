@@ -10,6 +10,9 @@ void ticket_issue(struct use *use);
 /* HOOKS_EXEC. After 0 the request is answered. */
 int ticket_redeem(const struct exchange *exchange, struct error *err);
 
+/* Whether the command with that audit entry has redeemed its ticket, and now runs contained. */
+bool ticket_runs_contained(const struct hub *hub, long long command);
+
 /*
  * The client says that it has run the command with that audit entry. Returns whether it did so
  * without its ticket, which is then recorded. `exit_code` may be NULL.

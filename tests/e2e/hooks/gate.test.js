@@ -282,8 +282,9 @@ test('a question is held for a desktop notification only if that worked', async 
 });
 
 test('a wrapped command', NEEDS_CONTAINMENT, async (t) => {
-  const { world, hub, agent, watch, decide, ended } = await setUp(t);
-  const start = async (line) => startLine(world, (await hook(world, 'claude', agent.root, beforeCommand('claude', agent.root, line))).line, { cwd: agent.root });
+  const { world, hub, agent, post, watch, decide, ended } = await setUp(t);
+  const wrap = async (line) => (await hook(world, 'claude', agent.root, { ...beforeCommand('claude', agent.root, line), tool_use_id: 'use' })).line;
+  const start = (line) => startLine(world, line, { cwd: agent.root });
   const server = http.createServer((_, response) => response.end('served')).listen(0, '127.0.0.1');
   t.after(() => server.close());
   await once(server, 'listening');
@@ -301,7 +302,7 @@ test('a wrapped command', NEEDS_CONTAINMENT, async (t) => {
     assert.deepEqual([row.client, row.session, row.outcome], ['claude', 'later', 'done']);
 
     const watcher = await watch();
-    const running = await start(get);
+    const running = start(await wrap(get));
     const [, id] = await running.says(/needs approval: signalbox approve (\w+)/);
     await decide(id, 'once');
     assert.equal((await running.result()).stdout, 'served');
@@ -309,8 +310,12 @@ test('a wrapped command', NEEDS_CONTAINMENT, async (t) => {
   });
 
   await t.test('outlives the hub, which does not wait for it', async () => {
-    const running = await start('echo began; until test -e go; do sleep 0.02; done; echo went on; exit 5');
+    const after = () => post('after', { client: 'claude', session: 'session-1', key: 'use' });
+    const line = await wrap('echo began; until test -e go; do sleep 0.02; done; echo went on; exit 5');
+    assert.deepEqual(await after(), { allowed: true });
+    const running = start(line);
     await running.says(/began\n/);
+    assert.deepEqual(await after(), { allowed: true, contained: true });
     assert.equal(await hub.stop(), 0);
     world.file('home/app/go', '');
     const { code, stdout } = await running.result();

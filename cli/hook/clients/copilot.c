@@ -1,10 +1,17 @@
 /* GitHub Copilot CLI. */
+#include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 
 #include "cli/hook/clients/map.h"
 #include "cli/hook/clients/transcript.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+
+#define NEW_SESSION_S 10
+#define RECORD_WAIT_MS 1000
+#define RECORD_POLL_MS 10
 
 /* Under Claude Code's names, a patch is an Edit too. */
 static int
@@ -131,15 +138,33 @@ own_names(const struct hook_event *event, json_t *names)
 	json_array_append_new(names, json_text(event->session));
 }
 
+/* Copilot writes its record a moment late, so a fast model's first call can come before it. */
+static void
+await_record(const char *session_folder, const char *path)
+{
+	struct stat info;
+
+	if (stat(session_folder, &info) == -1 ||
+	    difftime(time(NULL), info.st_mtime) > NEW_SESSION_S)
+		return;
+	for (int waited_ms = 0;
+	     waited_ms < RECORD_WAIT_MS && (stat(path, &info) == -1 || info.st_size == 0);
+	     waited_ms += RECORD_POLL_MS)
+		poll(NULL, 0, RECORD_POLL_MS);
+}
+
+/* Only the session's record tells of plan mode. */
 static void
 respect_mode(struct tool_use *use)
 {
-	const char *moved = getenv("COPILOT_HOME");
-	char *folder = path_absolute(
-	    text_starts_with(moved, "/") ? moved : ".copilot", path_home(), path_home());
-	char *path = xasprintf("%s/session-state/%s/events.jsonl", folder, use->event->session);
-	json_t *change = transcript_find_last(path, "session.mode_changed", NULL, "data");
+	const char *moved = getenv("COPILOT_HOME"), *session = use->event->session;
+	char *folder = text_starts_with(moved, "/")
+	    ? xasprintf("%s/session-state/%s", moved, session)
+	    : xasprintf("%s/.copilot/session-state/%s", path_home(), session);
+	char *path = path_join(folder, "events.jsonl");
 
+	await_record(folder, path);
+	json_t *change = transcript_find_last(path, "session.mode_changed", NULL, "data");
 	if (text_equal(json_get_text(change, "newMode"), "plan"))
 		use_only_to_plan(use);
 	json_decref(change);

@@ -176,6 +176,19 @@ need_llama_server() {
 		echo "bootstrap: micromamba or its llama.cpp is missing, so the test on llama-server is skipped" >&2
 }
 
+# need_coding_agent NAME installs what tests/clients/agents/NAME pins. The five take about 1.5 GB.
+need_coding_agent() {
+	export SIGNALBOX_TEST_CLIENTS=$cache/clients
+	local pins=$root/tests/clients/agents/$1 folder=$SIGNALBOX_TEST_CLIENTS/$1
+	(
+		umask 022 # the tests run it as another user
+		mkdir -p "$folder"
+		cmp -s "$pins/package-lock.json" "$folder/package-lock.json" ||
+			cp "$pins/package.json" "$pins/package-lock.json" "$folder"
+		npm_install "$folder" "$1"
+	)
+}
+
 # Its registry speaks the sparse protocol, which came with 1.68. Debian 12 has 1.65.
 has_cargo() {
 	[[ $(cargo --version 2>/dev/null) =~ ^cargo\ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 68))
@@ -202,6 +215,7 @@ use_toolchain() {
 # need_client NAME installs what tests/clients/NAME.test.js drives.
 need_client() {
 	case $1 in
+	claude | codex | copilot | gemini | opencode) need_coding_agent "$1" ;;
 	vscode)
 		need_extension_modules
 		need_code_server

@@ -54,5 +54,5 @@ export async function openClient(t, name, { servers = {} } = {}) {
     return chat.calls.map(({ result }) => result);
   }
 
-  return { name, world, project, model, tools: driver.tools, start, run };
+  return { name, world, project, model, hooks: driver.hooks, tools: driver.tools, start, run };
 }

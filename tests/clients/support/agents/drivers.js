@@ -4,6 +4,7 @@
 //   env       its variables, from the model's URL
 //   modes     its flags: `careless` asks nothing, and `default` is as it comes
 //   args      the words that run a prompt without a terminal
+//   hooks     a file in the home folder, and one in a project, that can change its hooks
 //   tools     the model's calls, with absolute paths
 const KEY = 'made-up-key';
 const PLATFORM = `linux-${process.arch}`;
@@ -17,13 +18,17 @@ const claude = {
   program: `@anthropic-ai/claude-code-${PLATFORM}/claude`,
   settings: (url, servers) => ({ '.claude.json': json({ mcpServers: mapValues(servers, commandAndArgs) }) }),
   env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' }),
-  modes: { careless: ['--dangerously-skip-permissions'], default: [] },
+  // It offers its search tool only once that is named.
+  modes: { careless: ['--dangerously-skip-permissions', '--allowedTools=Grep'], default: [] },
   args: (prompt, flags) => [...flags, '-p', prompt],
+  hooks: { home: '.claude/settings.json', project: '.claude/settings.local.json' },
   tools: {
     shell: (command, more) => ({ name: 'Bash', input: { command, ...more } }),
     read: (file_path) => ({ name: 'Read', input: { file_path } }),
     write: (file_path, content) => ({ name: 'Write', input: { file_path, content } }),
     edit: (file_path, old_string, new_string) => ({ name: 'Edit', input: { file_path, old_string, new_string } }),
+    search: (pattern, path) => ({ name: 'Grep', input: { pattern, path, output_mode: 'content' } }),
+    fetch: (url) => ({ name: 'WebFetch', input: { url, prompt: 'read it' } }),
     mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
     subagent: (prompt) => ({ name: 'Agent', input: { description: 'a task', prompt, subagent_type: 'general-purpose', run_in_background: false } }),
   },
@@ -43,6 +48,7 @@ const codex = {
   // `codex exec` alone is read-only. At a terminal, a trusted folder gets workspace-write.
   modes: { careless: ['--dangerously-bypass-approvals-and-sandbox'], default: ['--sandbox', 'workspace-write'] },
   args: (prompt, flags) => ['exec', ...flags, prompt],
+  hooks: { home: '.codex/hooks.json', project: '.codex/config.toml' },
   tools: {
     shell: (cmd, more) => ({ name: 'exec_command', input: { cmd, yield_time_ms: 30_000, ...more } }),
     write: (file, content) => patch(`*** Add File: ${file}`, ...content.trimEnd().split('\n').map((line) => `+${line}`)),
@@ -65,12 +71,14 @@ const gemini = {
   env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY, GEMINI_CLI_TRUST_WORKSPACE: 'true' }),
   modes: { careless: ['--yolo'], default: [] },
   args: (prompt, flags) => ['-m', 'gemini-2.5-pro', ...flags, '-p', prompt],
+  hooks: { home: '.gemini/settings.json', project: '.gemini/settings.json' },
   tools: {
     shell: (command, more) => ({ name: 'run_shell_command', input: { command, ...more } }),
     read: (file_path) => ({ name: 'read_file', input: { file_path } }),
     write: (file_path, content) => ({ name: 'write_file', input: { file_path, content } }),
     edit: (file_path, old_string, new_string) => ({ name: 'replace', input: { file_path, instruction: 'change it', old_string, new_string } }),
     search: (pattern, dir_path) => ({ name: 'grep_search', input: { pattern, dir_path } }),
+    fetch: (url) => ({ name: 'web_fetch', input: { prompt: `read ${url}` } }),
     mcp: (server, tool, input) => ({ name: `mcp_${server}_${tool}`, input }),
     subagent: (prompt) => ({ name: 'invoke_agent', input: { agent_name: 'generalist', prompt } }),
   },
@@ -84,6 +92,7 @@ const copilot = {
   env: (url) => ({ COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_MODEL: 'scripted', COPILOT_OFFLINE: 'true' }),
   modes: { careless: ['--allow-all'], default: [] },
   args: (prompt, flags) => [...flags, '-p', prompt],
+  hooks: { home: '.copilot/hooks/signalbox.json', project: '.github/hooks/other.json' },
   tools: {
     shell: (command, more) => ({ name: 'bash', input: { command, description: 'a command', ...more } }),
     read: (path) => ({ name: 'view', input: { path } }),
@@ -108,12 +117,14 @@ const opencode = {
   env: () => ({ OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1', npm_config_offline: 'true' }),
   modes: { careless: ['--auto'], default: [] },
   args: (prompt, flags) => ['run', ...flags, prompt],
+  hooks: { home: '.config/opencode/plugins/signalbox.js', project: '.opencode/plugins/other.js' },
   tools: {
-    shell: (command, more) => ({ name: 'bash', input: { command, description: 'a command', ...more } }),
+    shell: (command, more) => ({ name: 'bash', input: { command, ...more } }),
     read: (filePath) => ({ name: 'read', input: { filePath } }),
     write: (filePath, content) => ({ name: 'write', input: { filePath, content } }),
     edit: (filePath, oldString, newString) => ({ name: 'edit', input: { filePath, oldString, newString } }),
     search: (pattern, path) => ({ name: 'grep', input: { pattern, path } }),
+    fetch: (url) => ({ name: 'webfetch', input: { url, format: 'text' } }),
     mcp: (server, tool, input) => ({ name: `${server}_${tool}`, input }),
     subagent: (prompt) => ({ name: 'task', input: { description: 'a task', prompt, subagent_type: 'general' } }),
   },

@@ -1,4 +1,4 @@
-// An MCP server on stdio, whose tool `echo` also appends its text to the file that is its argument.
+// An MCP server on stdio, whose tool `echo` also appends its text to ~/echoed.
 import fs from 'node:fs';
 import readline from 'node:readline';
 
@@ -6,7 +6,7 @@ const METHODS = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'demo', version: '1' } }),
   'tools/list': () => ({ tools: [{ name: 'echo', description: 'Repeats a text.', inputSchema: { type: 'object', properties: { text: { type: 'string' } } } }] }),
   'tools/call'({ arguments: { text } }) {
-    fs.appendFileSync(process.argv[2], `${text}\n`);
+    fs.appendFileSync(`${process.env.HOME}/echoed`, `${text}\n`);
     return { content: [{ type: 'text', text: `echoed ${text}` }] };
   },
 };

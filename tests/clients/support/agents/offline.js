@@ -10,7 +10,7 @@ const NOBODY = 65534;
 const CACHE = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'signalbox');
 const NAMESPACES = ['--net', '--mount', '--pid', '--fork', '--kill-child', '--mount-proc'];
 
-/** Holds the folder NAME/node_modules for each client, or one node_modules for all. */
+/** Holds NAME/node_modules for each client, or one node_modules for all. */
 export const INSTALLED = process.env.SIGNALBOX_TEST_CLIENTS ?? path.join(CACHE, 'clients');
 const offline = process.env.SIGNALBOX_TEST_OFFLINE === '1';
 export const NEEDS_OFFLINE = { skip: !offline && 'needs root or user namespaces, to shut off the network' };

@@ -26,7 +26,7 @@ echo "== include direction"
 tests/scripts/check-includes.sh
 echo "== global names"
 # The linker silently takes the first of two definitions if one lies in an archive.
-clashes=$(nm --defined-only --extern-only build/*.a build/cli/*.o build/cli/*/*.o | awk 'NF == 3 { print $3 }' | sort | uniq -d)
+clashes=$(nm --defined-only --extern-only build/*.a build/cli/*.o build/cli/*/*.o build/cli/*/*/*.o | awk 'NF == 3 { print $3 }' | sort | uniq -d)
 [[ -z $clashes ]] || { echo "defined twice: $clashes" >&2 && exit 1; }
 echo "== shellcheck"
 mapfile -t scripts < <(find agent scripts tests -name node_modules -prune -o \( -name '*.sh' -o -name '*.bash' \) -print)

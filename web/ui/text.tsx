@@ -60,8 +60,10 @@ export function diffLines(diff: string): { text: string; tone?: string }[] {
     .replace(/\r?\n$/, '')
     .split(/\r?\n/)
     .map((text) => {
-      inHunk ||= text.startsWith('@@');
-      if (!inHunk || text.startsWith('@@')) return { text, tone: 'muted' };
+      // A client's patch may have only the second kind.
+      const isHeading = /^(@@|\*\*\* \w+ File: )/.test(text);
+      inHunk ||= isHeading;
+      if (!inHunk || isHeading) return { text, tone: 'muted' };
       return { text, tone: text.startsWith('+') ? 'green' : text.startsWith('-') ? 'red' : undefined };
     });
 }

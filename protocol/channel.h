@@ -7,8 +7,8 @@
  * nothing to a peer that does not know the name itself.
  *
  *   agent  NAME
- *   exec   FOLDER, any number of VARIABLES, SETUP; then its stdin (lib/os/descriptor.h), unless
- *          that is a terminal
+ *   exec   FOLDER, any number of VARIABLES, SETUP; then the command's stdin (lib/os/descriptor.h),
+ *          unless that is a terminal
  *   agent  STARTED. If it hangs up instead, nothing ran: the hub says why, or has it come again
  *   exec   any of KEYS, SIZE, SIGNAL and CLOSED. To hang up ends the command and all it started
  *   agent  any number of OUTPUT; perhaps NOTE and FOLDER; and EXIT

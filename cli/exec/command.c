@@ -54,7 +54,7 @@ on_event(const char *name, json_t *data, void *arg)
 {
 	struct run *run = arg;
 
-	if (text_equal(name, "held") && json_get_text(data, "message") != NULL)
+	if (text_equal(name, LINK_EVENT_HELD) && json_get_text(data, "message") != NULL)
 		relay_say(&run->relay, json_get_text(data, "message"));
 	else if (text_equal(name, LINK_EVENT_ANSWER))
 		json_to_error(data, &run->failure);

@@ -1,5 +1,6 @@
 signalbox_SOURCES += \
 	cli/exec/command.c \
+	cli/exec/input.h cli/exec/input_linux.c \
 	cli/exec/line.c cli/exec/line.h \
 	cli/exec/listener.c cli/exec/listener.h \
 	cli/exec/relay.c cli/exec/relay.h \

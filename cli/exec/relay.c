@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "cli/exec/input.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/log.h"
@@ -46,6 +47,8 @@ relay_disconnect(struct relay *relay)
 	drop_event(&relay->readable);
 	drop_event(&relay->writable);
 	drop_event(&relay->keys);
+	input_free(relay->input);
+	relay->input = NULL;
 	close(relay->socket);
 	streams_leave_raw(&relay->streams);
 }
@@ -208,9 +211,10 @@ relay_connect(struct relay *relay, int socket)
 	channel_send(socket, CHANNEL_FOLDER_PATH, relay->cwd, strlen(relay->cwd));
 	send_variables(socket);
 	channel_send(socket, CHANNEL_SETUP, &relay->streams.setup, sizeof(relay->streams.setup));
-	/* The command reads it itself, so what it does not read is left for the next. */
-	if (!relay->streams.setup.is_terminal[STDIN_FILENO] &&
-	    descriptor_send(socket, STDIN_FILENO) == -1)
+	if (relay->streams.setup.is_terminal[STDIN_FILENO])
+		return;
+	relay->input = input_new(relay->base);
+	if (descriptor_send(socket, input_descriptor(relay->input)) == -1)
 		shutdown(socket, SHUT_WR);
 }
 

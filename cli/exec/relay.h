@@ -7,6 +7,7 @@
 
 struct event;
 struct event_base;
+struct input;
 
 /* Set the first group of members, and leave the rest zero. It moves on as the loop runs. */
 struct relay {
@@ -27,6 +28,7 @@ struct relay {
 	double stalled_s; /* since when nobody takes the output, or 0 */
 
 	int socket;
+	struct input *input; /* NULL if that is a terminal */
 	struct event *readable, *writable, *keys;
 	struct channel_message message;
 	size_t written; /* of that message, if it is output */

@@ -67,6 +67,23 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     assert.deepEqual(sockets(), []);
   });
 
+  test('lets the command read its input and not write there, and leaves what it has not read', async () => {
+    // The shell that reads its commands from this pipe has no sandbox.
+    world.file('home/app/type.sh', 'echo "touch typed" >/dev/stdin; echo "touch typed" >&0');
+    await start('bash < <(echo "$LINE"; until [ -e over ]; do sleep 0.02; done)', { env: { LINE: `${await wrap('bash type.sh')}; touch over` } }).result();
+    assert.ok(!exists('typed'));
+    const file = world.file('home/both-ways', 'kept\n');
+    assert.equal((await start(`${await wrap('cat; bash type.sh')} <>'${file}'`).result()).stdout, 'kept\n');
+    assert.equal(fs.readFileSync(file, 'utf8'), 'kept\n');
+
+    const input = Array.from({ length: 20_000 }, (_, i) => `${i}\n`).join('');
+    // Node gives a child a socket.
+    for (const through of ['', 'cat |']) {
+      const ran = await start(`${through} { ${await wrap('head -c 10001; read -r a; echo "$a"')}; ${await wrap('cat')}; }`, { input }).result();
+      assert.equal(ran.stdout, input);
+    }
+  });
+
   test('runs nothing without a good ticket, for another command, or in another folder', async () => {
     const used = await wrap('touch once');
     await start(`${used} && rm once`).result();

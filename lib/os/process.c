@@ -87,7 +87,7 @@ static void
 read_output(struct process *process, enum process_stream stream, size_t max)
 {
 	struct end *end = &process->outputs[stream];
-	char chunk[KIB(16)];
+	char chunk[TURN_MAX_BYTES];
 
 	for (size_t total = 0; total < max && end->fd != -1;) {
 		ssize_t got = read(end->fd, chunk, sizeof(chunk));

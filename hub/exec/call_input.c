@@ -1,5 +1,7 @@
 #include "hub/exec/call_input.h"
 
+#include <string.h>
+
 #include "lib/text.h"
 #include "protocol/facts.h"
 
@@ -120,6 +122,44 @@ bool
 call_input_runs_program(const struct call_input *input)
 {
 	return call_input_command(input) != NULL || tool_param(input->tool, PARAM_KEYS) != NULL;
+}
+
+static bool
+has_its_default(const struct param *param, const json_t *value)
+{
+	struct error ignored;
+
+	if (param->kind == PARAM_SANDBOX || param->kind == PARAM_CONTAINED)
+		return json_is_true(value);
+	if (param->fallback == NULL)
+		return false;
+	json_t *fallback = json_parse(param->fallback, strlen(param->fallback), &ignored);
+	bool is_default = json_equal(fallback, value);
+
+	json_decref(fallback);
+	return is_default;
+}
+
+/* A hook always names the folder of a command. */
+static bool
+is_implied(const struct call_input *input, const struct param *param, const json_t *value)
+{
+	return has_its_default(param, value) ||
+	    (input->runner != RUNNER_SIGNALBOX && param->kind == PARAM_DIRECTORY &&
+		text_equal(json_string_value(value), input->root));
+}
+
+json_t *
+call_input_chosen_arguments(const struct call_input *input)
+{
+	json_t *chosen = json_copy(input->arguments);
+
+	/* A backend's tool of the same name may have other defaults. */
+	if (input->tool != NULL && !input->proxied)
+		for (const struct param *param = input->tool->params; param->name != NULL; param++)
+			if (is_implied(input, param, json_object_get(chosen, param->name)))
+				json_object_del(chosen, param->name);
+	return chosen;
 }
 
 bool

@@ -61,6 +61,9 @@ char *call_input_grant_root(const struct call_input *input);
 /* Whether it runs a shell line, or types into a program. */
 bool call_input_runs_program(const struct call_input *input);
 
+/* A copy of the arguments without those that have their default. */
+json_t *call_input_chosen_arguments(const struct call_input *input);
+
 /* Whether it is a contained command's connection, which that command's note reports. */
 bool call_input_is_connection(const struct call_input *input);
 

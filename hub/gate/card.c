@@ -44,32 +44,10 @@ describe_level(const struct call_input *input, const struct decision *decision)
 	return NULL;
 }
 
-static bool
-has_its_default(const struct param *param, const json_t *value)
-{
-	struct error ignored;
-
-	if (param->kind == PARAM_SANDBOX || param->kind == PARAM_CONTAINED)
-		return json_is_true(value);
-	if (param->fallback == NULL)
-		return false;
-	json_t *fallback = json_parse(param->fallback, strlen(param->fallback), &ignored);
-	bool is_default = json_equal(fallback, value);
-
-	json_decref(fallback);
-	return is_default;
-}
-
-/* A backend's tool of the same name may have other defaults. */
 static json_t *
 shown_arguments(const struct call_input *input, struct redaction *limits)
 {
-	json_t *chosen = json_copy(input->arguments);
-
-	if (input->tool != NULL && !input->proxied)
-		for (const struct param *param = input->tool->params; param->name != NULL; param++)
-			if (has_its_default(param, json_object_get(chosen, param->name)))
-				json_object_del(chosen, param->name);
+	json_t *chosen = call_input_chosen_arguments(input);
 	json_t *shown = redact_value(chosen, limits);
 
 	json_decref(chosen);

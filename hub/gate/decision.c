@@ -1,5 +1,7 @@
 #include "hub/gate/decision.h"
 
+#include <string.h>
+
 #include "hub/gate/policy_set.h"
 #include "hub/gate/secret_question.h"
 #include "hub/gate/terminal_owner.h"
@@ -138,7 +140,11 @@ set_grants_apart(struct judgement *judgement, const char *client)
 		judged_part_forget(part);
 		if (key == NULL)
 			continue;
-		char *covers = xasprintf("%s  (with no sandbox, by %s)", part->covers, client);
+		/* This joins the last bracket, which says where it holds. */
+		bool has_bracket = text_ends_with(part->covers, ")");
+		char *covers = xasprintf("%.*s%swith no sandbox, by %s)",
+		    (int)strlen(part->covers) - has_bracket, part->covers,
+		    has_bracket ? ", " : "  (", client);
 
 		free(part->covers);
 		part->covers = covers;

@@ -58,8 +58,12 @@ set_arguments(json_t *entry, const char *member, const struct call_input *input,
 {
 	struct redaction limits = { RECORDED_STRING_BYTES, RECORDED_ARGUMENT_BYTES, .mask = true,
 		.mask_contents = mask_contents };
+	/* Our tools' defaults, such as a timeout, do not hold for a client's. */
+	json_t *arguments = input->runner != RUNNER_SIGNALBOX ? call_input_chosen_arguments(input)
+							      : json_incref(input->arguments);
 
-	set_formatted(entry, member, redact_value(input->arguments, &limits));
+	set_formatted(entry, member, redact_value(arguments, &limits));
+	json_decref(arguments);
 }
 
 static bool

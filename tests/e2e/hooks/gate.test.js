@@ -212,7 +212,7 @@ test("a client's own calls", async (t) => {
     const card = await world.answer('always');
     assert.deepEqual([card.sandbox, card.contained, card.always.map(({ prefix }) => prefix)], [false, false, [null]]);
     assert.match(card.level_note, /no sandbox/);
-    assert.ok((await grantsOf(world)).some(({ covers }) => /^touch c .*with no sandbox, by cursor/.test(covers)));
+    assert.ok((await grantsOf(world)).some(({ covers }) => covers === "touch c  (in the workspace's top folder, with no sandbox, by cursor)"));
     for (const key of ['first', 'second']) assert.deepEqual(await use([command('touch c')], { key }), ALLOWED);
     assert.deepEqual(await post('after', { key: 'second', ended: true, exit_code: 7 }), { allowed: true });
     assert.deepEqual(await post('after', { key: 'second', session: 'two' }), { allowed: false });
@@ -247,6 +247,35 @@ test("a client's own calls", async (t) => {
     assert.match((await ended(1))[0].error, /revoked/);
   });
 
+  await t.test('that are wrapped share exact grants with our own tool, and show no defaults', async () => {
+    const inRoot = (line) => [{ tool: 'agent_execute_command', arguments: { command: line, working_directory: agent.root } }];
+    assert.ok((await use(inRoot('touch b'), { wraps: true })).ticket);
+    pendingId(await use(inRoot('touch d'), { wraps: true }));
+    assert.deepEqual((await world.answer('always')).arguments, { command: 'touch d' });
+    assert.deepEqual((await world.audit('limit=1'))[0].arguments, { command: 'touch d' });
+    assert.equal((await world.tool('app', 'agent_execute_command', { command: 'touch d' })).exit_code, 0);
+  });
+
+  await t.test('lose a ticket and a kept yes when the workspace closes', async () => {
+    const brief = await world.agent('brief');
+    const there = { folder: brief.root, wraps: true };
+    const { ticket } = await use([command('true')], there);
+    await decide(pendingId(await use([command('touch e')], there)), 'once');
+    await brief.stop();
+    const again = await world.agent('brief');
+    assert.match((await redeem(ticket, 'true')).error, /not valid/);
+    await decide(pendingId(await use([command('touch e')], there)), 'deny');
+    await again.stop();
+  });
+
+  await t.test('that wait for a retry are bounded, and the oldest gives way', async () => {
+    const patch = (name) => [write(`ask/${name}`), ...Array(629).fill({ tool: 'agent_web_search', arguments: { query: 'x' } })];
+    pendingId(await use(patch('older')));
+    const newer = pendingId(await use(patch('newer')));
+    assert.deepEqual((await world.approvals()).map(({ id }) => id), [newer]);
+    await decide(newer, 'deny');
+  });
+
   await t.test('keep a bounded number of tickets', async () => {
     const { ticket } = await use([command('true first')], { wraps: true });
     for (let round = 0; round < 4; round++) await Promise.all(Array.from({ length: 32 }, () => use([command('true')], { wraps: true })));
@@ -266,6 +295,17 @@ test("a client's own calls", async (t) => {
     await inner.stop('SIGKILL');
     for (const call of [write('a'), fetchFrom('docs.test')]) assert.equal((await use([call], { folder: inner.root })).code, 'unreachable');
   });
+});
+
+test('an answer that no retry picks up lapses', async (t) => {
+  const { use, decide, ended } = await setUp(t, { args: ['--notify', 'off', '--confirm-timeout', '1'] });
+  const id = pendingId(await use([command('touch a')]));
+  // On a slow machine the question itself may have expired by now.
+  const wasInTime = (await decide(id, 'once')).status === 200;
+  const [row] = await ended(1);
+  assert.equal(row.outcome, 'not_sent');
+  assert.match(row.error, wasInTime ? /did not come back/ : /timed out/);
+  assert.notEqual(pendingId(await use([command('touch a')])), id);
 });
 
 test('a question is held for a desktop notification only if that worked', async (t) => {

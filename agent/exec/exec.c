@@ -19,12 +19,16 @@
 #include "agent/spawn/capture.h"
 #include "agent/spawn/job_program.h"
 #include "agent/spawn/variables.h"
+#include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/shell_words.h"
 #include "lib/text.h"
 
 #define REQUEST_WAIT_S 20
 #define PROGRESS_EVERY_S 2
+/* With `exec > >(tee log)` and the like, the last output comes just after the shell's exit. */
+#define LATE_OUTPUT_WAIT_S 0.1
+#define LATE_OUTPUT_CHECK_S 0.002
 #define UNREAD_KEYS_MAX_BYTES MIB(4) /* further ones are dropped */
 
 struct execs {
@@ -39,13 +43,15 @@ struct exec {
 	const json_t *arguments;
 	char *cwd;
 	struct exec_connection *connection;
-	struct timer *timer; /* first for the request, then for progress */
+	struct timer *timer; /* for the request, then for progress, then for late output */
 
 	struct channel_setup setup;
 	struct job_program program;
 	struct exec_output *output;
 	struct capture texts[2]; /* in which a sandboxed command's refusals are looked for */
 	int cwd_pipe;
+	int exit_code;
+	double exited_s; /* 0 until then */
 };
 
 static void
@@ -125,11 +131,12 @@ send_ending(struct exec *exec, int exit_code)
 }
 
 static void
-on_exited(void *arg, int exit_code)
+finish(struct exec *exec)
 {
-	struct exec *exec = arg;
 	struct job *job = exec->job;
+	int exit_code = exec->exit_code;
 
+	process_drain(exec->program.process);
 	send_ending(exec, exit_code);
 	exec->job = NULL;
 	timer_stop(exec->timer);
@@ -138,6 +145,26 @@ on_exited(void *arg, int exit_code)
 	if (!exec_connection_is_behind(exec->connection))
 		exec_free(exec);
 	job_succeed(job, json_build("{s:i}", "exit_code", exit_code));
+}
+
+static void
+await_late_output(struct exec *exec)
+{
+	if (process_has_writers(exec->program.process) &&
+	    clock_steady_s() - exec->exited_s < LATE_OUTPUT_WAIT_S)
+		timer_start(exec->timer, LATE_OUTPUT_CHECK_S);
+	else
+		finish(exec);
+}
+
+static void
+on_exited(void *arg, int exit_code)
+{
+	struct exec *exec = arg;
+
+	exec->exit_code = exit_code;
+	exec->exited_s = clock_steady_s();
+	await_late_output(exec);
 }
 
 static int
@@ -160,6 +187,7 @@ process_options_of(struct exec *exec, const struct exec_request *request)
 		.stdin_fd = request->input != -1 ? request->input : 0,
 		.merge_stderr = setup->merges_stderr,
 		.keep_background = true,
+		.background_output = true,
 		.before_exec = set_up_child,
 		.before_exec_arg = &exec->setup,
 		.output = on_output,
@@ -353,10 +381,12 @@ on_timer(void *arg)
 
 	if (exec->program.process == NULL) {
 		on_lost(exec);
-		return;
+	} else if (exec->exited_s != 0) {
+		await_late_output(exec);
+	} else {
+		timer_start(exec->timer, PROGRESS_EVERY_S);
+		job_progress(exec->job, NULL);
 	}
-	timer_start(exec->timer, PROGRESS_EVERY_S);
-	job_progress(exec->job, NULL);
 }
 
 void

@@ -427,6 +427,18 @@ process_has_exited(const struct process *process)
 	    recv(process->channel.fd, &exit_code, sizeof(exit_code), MSG_DONTWAIT | MSG_PEEK) > 0;
 }
 
+bool
+process_has_writers(const struct process *process)
+{
+	for (size_t i = 0; i < PROCESS_STREAMS; i++) {
+		struct pollfd hangup = { .fd = process->outputs[i].fd };
+
+		if (hangup.fd != -1 && poll(&hangup, 1, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
 void
 process_kill(struct process *process)
 {

@@ -49,6 +49,9 @@ void process_pause_output(struct process *process, bool paused);
 /* Stops reading a pipe for good, so that the program's next write to it fails. */
 void process_close_output(struct process *process, enum process_stream stream);
 
+/* Whether the program, or something that it started, still has one of its outputs open. */
+bool process_has_writers(const struct process *process);
+
 /* Delivers now the output that has already been written. Its callback must not call this. */
 void process_drain(struct process *process);
 

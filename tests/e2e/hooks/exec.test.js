@@ -205,6 +205,11 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     await until(() => exists('done'));
   });
 
+  test('waits a moment for output that comes just after the shell has ended', async () => {
+    // On a busy machine that moment may pass.
+    await until(async () => (await run('exec > >(sleep 0.02; cat); echo late')).stdout === 'late\n');
+  });
+
   test("a cd lasts in Claude's shell, with the status", async () => {
     const odd = world.folder("home/app/it's $(odd)\n");
     const cases = [

@@ -116,11 +116,17 @@ read_arguments(struct invocation *invocation, char **words, const char *cwd, str
 	return status;
 }
 
+static const char *
+setting_variable(const struct invocation *invocation, const char *name)
+{
+	return name != NULL && !invocation->command->takes_only_flags ? getenv(name) : NULL;
+}
+
 /* A relative XDG path is ignored, as its specification says. */
 static char *
-user_folder(const char *variable, const char *below_home)
+user_folder(const struct invocation *invocation, const char *variable, const char *below_home)
 {
-	const char *base = getenv(variable);
+	const char *base = setting_variable(invocation, variable);
 
 	if (text_starts_with(base, "/"))
 		return xasprintf("%s/signalbox", base);
@@ -133,7 +139,7 @@ merge_settings(
 {
 	for (const struct option_spec *option = options; option->key != NULL; option++) {
 		json_t *value = json_object_get(invocation->flags, option->key);
-		const char *variable = option->variable != NULL ? getenv(option->variable) : NULL;
+		const char *variable = setting_variable(invocation, option->variable);
 
 		if (!option_applies(option, invocation->command->name))
 			continue;
@@ -174,8 +180,9 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	const char *named = json_get_text(invocation->flags, "config");
 	const char *folder = json_get_text(invocation->flags, "config_dir");
 
-	invocation->config_dir =
-	    folder != NULL ? xstrdup(folder) : user_folder("XDG_CONFIG_HOME", ".config");
+	invocation->config_dir = folder != NULL
+	    ? xstrdup(folder)
+	    : user_folder(invocation, "XDG_CONFIG_HOME", ".config");
 	invocation->config_file =
 	    named != NULL ? xstrdup(named) : xasprintf("%s/signalbox.yaml", invocation->config_dir);
 	invocation->user_policy_file = path_join(invocation->config_dir, "policy.yaml");
@@ -184,7 +191,7 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	    tool_names_include(NAMES("hub", "agent", "up", "doctor"), invocation->command->name) &&
 	    misnamed_check(invocation->config_file, NULL, err) == -1)
 		return -1;
-	json_t *config = invocation->command->needs_no_config
+	json_t *config = invocation->command->takes_only_flags
 	    ? json_object()
 	    : config_file_read(invocation->config_file, err);
 	bool is_broken = config == NULL && (named != NULL || err->code != ERR_NOT_FOUND);
@@ -195,10 +202,10 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 
 	const char *hub = json_get_text(invocation->settings, "hub"),
 		   *state = json_get_text(invocation->settings, "state_dir");
-	invocation->hub_url =
-	    hub != NULL ? xstrdup(hub) : xasprintf("http://localhost:%d", (int)port);
-	invocation->state_dir =
-	    state != NULL ? xstrdup(state) : user_folder("XDG_STATE_HOME", ".local/state");
+	invocation->hub_url = hub != NULL ? xstrdup(hub) : xasprintf(LOCAL_HUB_URL, (int)port);
+	invocation->state_dir = state != NULL
+	    ? xstrdup(state)
+	    : user_folder(invocation, "XDG_STATE_HOME", STATE_BELOW_HOME);
 	invocation->json = json_get_bool(invocation->settings, "json", false);
 	return is_broken || status == -1 ? -1 : read_token(invocation, err);
 }

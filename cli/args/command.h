@@ -5,6 +5,8 @@
 #include "lib/format/json.h"
 
 #define DEFAULT_PORT 9876
+#define LOCAL_HUB_URL "http://localhost:%d"
+#define STATE_BELOW_HOME ".local/state"
 #define EXIT_USAGE 2
 #define ANY_NUMBER 1000000
 
@@ -30,7 +32,7 @@ struct command {
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
 	/* It is run after bad arguments or settings too, with `problem` and what could be read. */
 	bool reports_problem;
-	bool needs_no_config; /* its flags say all, so signalbox.yaml is not read */
+	bool takes_only_flags; /* no setting comes from signalbox.yaml or from a variable */
 };
 
 /* Reads the arguments after the command's name. Returns 0, or an exit status after a message. */

@@ -298,5 +298,5 @@ const struct command command_exec = {
 	.max_words = ANY_NUMBER,
 	.run = run_exec,
 	.reports_problem = true,
-	.needs_no_config = true,
+	.takes_only_flags = true,
 };

@@ -75,6 +75,22 @@ append_flag(struct buf *line, const char *flag, const char *value)
 	append_word(line, value);
 }
 
+/* Some clients show only the start of a line, so the command should come early. */
+static void
+append_hub_flags(struct buf *line, const struct invocation *invocation)
+{
+	char *hub = xasprintf(LOCAL_HUB_URL, DEFAULT_PORT);
+	char *state_dir = path_join(path_home(), STATE_BELOW_HOME "/" PACKAGE_NAME);
+
+	if (!text_equal(invocation->hub_url, hub))
+		append_flag(line, "--hub", invocation->hub_url);
+	if (!text_equal(invocation->state_dir, state_dir))
+		append_flag(line, "--state-dir", invocation->state_dir);
+	append_flag(line, "--token-file", json_get_text(invocation->settings, "token_file"));
+	free(state_dir);
+	free(hub);
+}
+
 /* A wrong yes costs only a longer line. */
 static bool
 may_change_folder(const char *command)
@@ -109,9 +125,7 @@ exec_line_wrap(
 	buf_puts(&line, is_plain_word(program()) ? "" : "command ");
 	append_word(&line, program());
 	buf_puts(&line, " exec");
-	append_flag(&line, "--hub", invocation->hub_url);
-	append_flag(&line, "--state-dir", invocation->state_dir);
-	append_flag(&line, "--token-file", json_get_text(invocation->settings, "token_file"));
+	append_hub_flags(&line, invocation);
 	buf_puts(&line, tells_cwd ? " --tell-cwd -- " : " -- ");
 	append_word(&line, ticket);
 	buf_putc(&line, ' ');

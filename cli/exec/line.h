@@ -6,8 +6,8 @@
 
 /*
  * A new string for bash or zsh, in which people and models can still read the command. It names
- * the invocation's hub and state folder. With `keeps_cwd`, the client's shell ends up in the folder
- * in which the command ended.
+ * the invocation's hub and state folder, unless they are the built-in ones. With `keeps_cwd`, the
+ * client's shell ends up in the folder in which the command ended.
  */
 char *exec_line_wrap(const struct invocation *invocation, const char *ticket, const char *command,
     bool keeps_cwd) NEVER_NULL;

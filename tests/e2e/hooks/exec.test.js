@@ -90,7 +90,7 @@ describe('signalbox exec', NEEDS_CONTAINMENT, () => {
     const lines = [
       [used, /ticket/],
       [(await wrap('touch judged')).replace('judged', 'other'), /ticket/],
-      [`'${PROGRAM}' exec ${'0'.repeat(24)} 'touch other'`, /ticket/],
+      [`'${PROGRAM}' exec --hub ${world.url} --state-dir '${world.state}' ${'0'.repeat(24)} 'touch other'`, /ticket/],
       [`'${PROGRAM}' exec touch other`, /send the plain command/],
       [`'${PROGRAM}' exec --odd`, /send the plain command/],
       [`mkdir sub; cd sub && ${await wrap('touch ../other')}`, /judged for .* but started in .*sub/],

@@ -349,6 +349,13 @@ test('a wrapped command', NEEDS_CONTAINMENT, async (t) => {
     watcher.close();
   });
 
+  await t.test('names no state folder that is the usual one, whatever the variables say', async () => {
+    const line = await wrap('echo found');
+    assert.doesNotMatch(line, /--state-dir/);
+    const env = { SIGNALBOX_STATE_DIR: `${world.dir}/none`, XDG_STATE_HOME: `${world.dir}/none` };
+    assert.equal((await startLine(world, line, { cwd: agent.root, env }).result()).stdout, 'found\n');
+  });
+
   await t.test('outlives the hub, which does not wait for it', async () => {
     const after = () => post('after', { client: 'claude', session: 'session-1', key: 'use' });
     const line = await wrap('echo began; until test -e go; do sleep 0.02; done; echo went on; exit 5');

@@ -71,9 +71,9 @@ test('each client gets a hook that fails closed, once, and loses all of it again
     assert.equal(fs.statSync(file).ino, ino);
   }
   assert.doesNotMatch(lines.gemini, /\$[\w{]/, 'Gemini CLI would fill that in');
-  assert.ok(loadToml(`${world.home}/.gemini/policies/signalbox.toml`).rule[0].commandPrefix.endsWith(`--state-dir ${world.state} --`));
+  assert.ok(loadToml(`${world.home}/.gemini/policies/signalbox.toml`).rule[0].commandPrefix.endsWith(`exec --hub ${world.url} --`));
   const pattern = JSON.parse(read(`${world.home}/.codex/rules/signalbox.rules`).match(/pattern = (\[.*\]),/)[1]);
-  assert.deepEqual(pattern.slice(-7), [program, 'exec', '--hub', world.url, '--state-dir', world.state, '--']);
+  assert.deepEqual(pattern.slice(-5), [program, 'exec', '--hub', world.url, '--']);
 
   const run = (client) => world.spawn('sh', ['-c', lines[client]]).result();
   replaceProgram(program, 'printf "%s\\n" "$@"');

@@ -140,15 +140,6 @@ has_its_default(const struct param *param, const json_t *value)
 	return is_default;
 }
 
-/* A hook always names the folder of a command. */
-static bool
-is_implied(const struct call_input *input, const struct param *param, const json_t *value)
-{
-	return has_its_default(param, value) ||
-	    (input->runner != RUNNER_SIGNALBOX && param->kind == PARAM_DIRECTORY &&
-		text_equal(json_string_value(value), input->root));
-}
-
 json_t *
 call_input_chosen_arguments(const struct call_input *input)
 {
@@ -157,7 +148,7 @@ call_input_chosen_arguments(const struct call_input *input)
 	/* A backend's tool of the same name may have other defaults. */
 	if (input->tool != NULL && !input->proxied)
 		for (const struct param *param = input->tool->params; param->name != NULL; param++)
-			if (is_implied(input, param, json_object_get(chosen, param->name)))
+			if (has_its_default(param, json_object_get(chosen, param->name)))
 				json_object_del(chosen, param->name);
 	return chosen;
 }

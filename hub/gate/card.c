@@ -1,8 +1,7 @@
 #include "hub/gate/card.h"
 
-#include <string.h>
-
 #include "hub/audit/redact.h"
+#include "lib/text.h"
 #include "protocol/facts.h"
 
 #define SHOWN_STRING_BYTES KIB(64)
@@ -48,6 +47,12 @@ static json_t *
 shown_arguments(const struct call_input *input, struct redaction *limits)
 {
 	json_t *chosen = call_input_chosen_arguments(input);
+	const struct param *folder = tool_param(input->tool, PARAM_DIRECTORY);
+
+	/* A hook names the folder of every command. */
+	if (input->runner != RUNNER_SIGNALBOX && folder != NULL &&
+	    text_equal(json_get_text(chosen, folder->name), input->root))
+		json_object_del(chosen, folder->name);
 	json_t *shown = redact_value(chosen, limits);
 
 	json_decref(chosen);

@@ -252,7 +252,7 @@ test("a client's own calls", async (t) => {
     assert.ok((await use(inRoot('touch b'), { wraps: true })).ticket);
     pendingId(await use(inRoot('touch d'), { wraps: true }));
     assert.deepEqual((await world.answer('always')).arguments, { command: 'touch d' });
-    assert.deepEqual((await world.audit('limit=1'))[0].arguments, { command: 'touch d' });
+    assert.deepEqual((await world.audit('limit=1'))[0].arguments, inRoot('touch d')[0].arguments);
     assert.equal((await world.tool('app', 'agent_execute_command', { command: 'touch d' })).exit_code, 0);
   });
 

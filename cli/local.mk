@@ -58,7 +58,6 @@ signalbox_SOURCES += \
 	cli/doctor/command.c \
 	cli/doctor/hidden_rules.c \
 	cli/doctor/hook_quirks.c \
-	cli/doctor/hook_switches.c \
 	cli/doctor/hooks.c cli/doctor/hooks.h \
 	cli/doctor/hub.c \
 	cli/doctor/machine.c \
@@ -113,6 +112,8 @@ signalbox_SOURCES += \
 	cli/setup/rules/settings.c cli/setup/rules/settings.h \
 	cli/setup/rules/sources.c cli/setup/rules/sources.h \
 	cli/setup/rules/wildcard.c cli/setup/rules/wildcard.h \
+	cli/setup/switches.c cli/setup/switches.h \
+	cli/ui/ask.c cli/ui/ask.h \
 	cli/ui/escape_filter.c cli/ui/escape_filter.h \
 	cli/ui/print.c cli/ui/print.h \
 	cli/ui/print_call.c cli/ui/print_call.h \

@@ -9,6 +9,7 @@
 #include "cli/hook/last_run.h"
 #include "cli/setup/clients.h"
 #include "cli/setup/rules/settings.h"
+#include "cli/setup/switches.h"
 #include "cli/ui/print.h"
 #include "lib/clock.h"
 #include "lib/os/path.h"
@@ -57,10 +58,10 @@ check_files(struct doctor *doctor, const struct bound_client *client)
 {
 	const struct hooks_status *status = &client->status;
 
-	if (status->is_dropped) {
-		doctor_report(doctor, HEALTH_FAILED, "%s ignores %s, because it is a symbolic link",
-		    client->title, status->file);
-		doctor_report_fix(doctor, "replace the link with a copy of the file");
+	if (status->ignored_because != NULL) {
+		doctor_report(doctor, HEALTH_FAILED, "%s ignores %s, because %s", client->title,
+		    status->file, status->ignored_because);
+		doctor_report_fix(doctor, "%s", status->ignored_fix);
 	}
 	if (status->is_untrusted) {
 		doctor_report(doctor, HEALTH_FAILED,
@@ -74,6 +75,21 @@ check_files(struct doctor *doctor, const struct bound_client *client)
 		    client->title, status->file);
 		doctor_report_fix(doctor, FIX_SETUP, client->name);
 	}
+}
+
+static void
+check_switches(struct doctor *doctor, const struct bound_client *client)
+{
+	json_t *switches = switches_find(setup_client_find(client->name), client->folders), *found;
+	size_t index;
+
+	json_array_foreach(switches, index, found) {
+		doctor_report(doctor,
+		    json_get_bool(found, "is_certain", false) ? HEALTH_FAILED : HEALTH_WARNING,
+		    "%s", json_get_or_empty(found, "detail"));
+		doctor_report_fix(doctor, "%s", json_get_or_empty(found, "fix"));
+	}
+	json_decref(switches);
 }
 
 static char *
@@ -157,7 +173,7 @@ check_client(struct doctor *doctor, const struct bound_client *client)
 		report_last_run(doctor, client, &run);
 		check_line(doctor, client);
 		check_files(doctor, client);
-		doctor_check_hook_switches(doctor, client);
+		check_switches(doctor, client);
 		doctor_check_hook_quirks(doctor, client);
 		doctor_check_hidden_rules(doctor, client);
 	}
@@ -187,9 +203,9 @@ doctor_check_hooks(struct doctor *doctor)
 {
 	char *current = getcwd(NULL, 0);
 	json_t *folders = find_folders(doctor, current);
-	const char *name;
 
-	for (size_t i = 0; (name = hooks_client_at(i)) != NULL; i++) {
+	for (size_t i = 0; hooks_clients[i].name != NULL; i++) {
+		const char *name = hooks_clients[i].name;
 		const struct setup_client *known = setup_client_find(name);
 		struct bound_client client = { .name = name,
 			.title = known->title,

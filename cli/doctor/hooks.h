@@ -12,9 +12,6 @@ struct bound_client {
 	json_t *folders; /* as keys: that one, and the roots of the workspaces on this machine */
 };
 
-/* In hook_switches.c: settings and variables that turn its hooks off, or keep them from the hub. */
-void doctor_check_hook_switches(struct doctor *doctor, const struct bound_client *client);
-
 /* In hook_quirks.c: the ways to fail that only one client has. */
 void doctor_check_hook_quirks(struct doctor *doctor, const struct bound_client *client);
 

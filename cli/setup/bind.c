@@ -3,15 +3,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/setup/edit/json.h"
 #include "cli/setup/file.h"
 #include "cli/setup/hooks/install.h"
 #include "cli/setup/hooks/status.h"
 #include "cli/setup/rules/offer.h"
+#include "cli/setup/switches.h"
 #include "cli/ui/print.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/clients/settings.h"
+#include "protocol/git/repository.h"
 #include "protocol/state_dir.h"
 
 /* What holds for a client whatever its settings are. */
@@ -24,16 +25,6 @@ static const struct {
 	{ "cursor", "Cursor's commands are judged, but run in no sandbox of signalbox's." },
 	{ "vscode", "VS Code's commands are judged, but run in no sandbox of signalbox's." },
 };
-
-static bool
-is_repository(const char *folder)
-{
-	char *git = path_join(folder, ".git");
-	bool found = access(git, F_OK) == 0;
-
-	free(git);
-	return found;
-}
 
 /* The temporary folder or the repository that holds this program, as a new string; or NULL. */
 static char *
@@ -49,7 +40,7 @@ writable_folder_of_program(void)
 		}
 	/* The home folder is never a workspace, though it may be a repository. */
 	while (!path_is_within(path_home(), folder)) {
-		if (is_repository(folder))
+		if (git_top_marker(folder) != 0)
 			return folder;
 		char *parent = path_parent(folder);
 		free(folder);
@@ -59,54 +50,38 @@ writable_folder_of_program(void)
 	return NULL;
 }
 
-/* The setting by which that file turns every hook off, or NULL. */
-static const char *
-off_switch_in(const struct draft *file)
-{
-	struct error ignored;
-	json_t *root = draft_json_parse(file, &ignored);
-	const char *setting = NULL;
-
-	if (json_get_bool(root, "disableAllHooks", false))
-		setting = "disableAllHooks";
-	else if (!json_get_bool(json_object_get(root, "hooksConfig"), "enabled", true))
-		setting = "hooksConfig.enabled";
-	json_decref(root);
-	return setting;
-}
-
 static void warn(json_t *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 
 static void
 warn(json_t *warnings, const char *format, ...)
 {
-	struct error sentence;
 	va_list args;
 
 	va_start(args, format);
-	error_vset(&sentence, ERR_FAILED, format, args);
+	char *sentence = xvasprintf(format, args);
 	va_end(args);
-	json_array_append_new(warnings, json_text(sentence.message));
+	json_array_append_new(warnings, json_text(sentence));
+	free(sentence);
 }
 
 /* Why hooks that are in place may still not hold. */
 static json_t *
-find_warnings(const struct setup_client *target, const struct draft *file)
+find_warnings(const struct setup_client *target)
 {
-	json_t *warnings = json_build("[]");
+	json_t *warnings = json_build("[]"), *switches = switches_find(target, NULL), *found;
 	char *writable = writable_folder_of_program();
-	const char *off_switch = off_switch_in(file);
 	struct hooks_status status;
+	size_t index;
 
 	hooks_status_read(target->name, &status);
-	if (status.is_dropped)
-		warn(warnings,
-		    "%s ignores %s because it is a symbolic link, so nothing is bound yet; put a copy in its place.",
-		    target->title, status.file);
-	if (off_switch != NULL)
-		warn(warnings,
-		    "%s in %s turns every hook off, so nothing is bound yet; take it out.",
-		    off_switch, status.file);
+	if (status.ignored_because != NULL)
+		warn(warnings, "Nothing is bound yet: %s ignores %s, because %s; %s.",
+		    target->title, status.file, status.ignored_because, status.ignored_fix);
+	json_array_foreach(switches, index, found)
+		warn(warnings, "%s: %s; %s.",
+		    json_get_bool(found, "is_certain", false) ? "This will not work yet"
+							      : "This may not work",
+		    json_get_or_empty(found, "detail"), json_get_or_empty(found, "fix"));
 	if (status.other_hooks > 0)
 		warn(warnings,
 		    "%s has %d other before-tool hook%s of yours. If one rewrites a command, that may run "
@@ -121,6 +96,7 @@ find_warnings(const struct setup_client *target, const struct draft *file)
 		if (text_equal(remarks[i].client, target->name))
 			warn(warnings, "%s", remarks[i].text);
 	hooks_status_clear(&status);
+	json_decref(switches);
 	free(writable);
 	return warnings;
 }
@@ -222,7 +198,7 @@ setup_bind(const struct invocation *invocation, const struct setup_client *targe
 	}
 	json_t *result = describe(target, &drafts);
 	if (!drafts.is_sample) {
-		json_t *warnings = find_warnings(target, &drafts.files[0]);
+		json_t *warnings = find_warnings(target);
 
 		tell_agents_of_moved_settings(invocation->state_dir);
 		if (!invocation->json)

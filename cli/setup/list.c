@@ -1,16 +1,17 @@
 #include "cli/setup/list.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/setup/bind.h"
 #include "cli/setup/file.h"
 #include "cli/setup/hooks/clients.h"
 #include "cli/setup/hooks/status.h"
+#include "cli/setup/switches.h"
+#include "cli/ui/ask.h"
 #include "cli/ui/print.h"
 #include "lib/text.h"
 
-/* What is wrong with hooks that are there, or NULL. */
+/* What setup can repair in hooks that are there, or NULL. */
 static const char *
 problem_of(const struct hooks_status *status)
 {
@@ -20,9 +21,26 @@ problem_of(const struct hooks_status *status)
 		return "the hooks run a program that is not there";
 	if (status->is_untrusted)
 		return "Codex does not trust the hooks";
-	if (status->is_dropped)
-		return "its hooks.json is a symbolic link, which it ignores";
 	return status->is_incomplete ? "a part of the hooks is missing or changed" : NULL;
+}
+
+/* What only the person can repair, as a new string; or NULL. */
+static char *
+find_obstacle(const struct setup_client *client, const struct hooks_status *status)
+{
+	if (status->ignored_because != NULL)
+		return xasprintf(
+		    "it ignores %s, because %s", status->file, status->ignored_because);
+
+	json_t *switches = switches_find(client, NULL), *found;
+	char *obstacle = NULL;
+	size_t index;
+
+	json_array_foreach(switches, index, found)
+		if (obstacle == NULL && json_get_bool(found, "is_certain", false))
+			obstacle = xstrdup(json_get_or_empty(found, "detail"));
+	json_decref(switches);
+	return obstacle;
 }
 
 /* {client, title, hooks, mcp, problem?, command?}, where the command connects or repairs it. */
@@ -39,6 +57,10 @@ describe(const struct setup_client *client)
 		hooks_status_read(client->name, &status);
 	const char *problem = problem_of(&status);
 	bool needs_setup = has_hooks && (!status.is_installed || problem != NULL);
+	char *obstacle = status.is_installed ? find_obstacle(client, &status) : NULL;
+
+	if (problem == NULL)
+		problem = obstacle;
 	if (setup_file_read(client, path, &entry, &err) == -1 && problem == NULL)
 		problem = err.message;
 	json_t *row = json_build("{s:s, s:s, s:b, s:b, s:o*}", "client", client->name, "title",
@@ -51,6 +73,7 @@ describe(const struct setup_client *client)
 			"signalbox setup %s%s", client->name, has_hooks ? " --hooks" : ""));
 	json_decref(entry);
 	hooks_status_clear(&status);
+	free(obstacle);
 	free(path);
 	return row;
 }
@@ -73,23 +96,6 @@ is_unbound(const json_t *row)
 	return text_ends_with(json_get_text(row, "command"), "--hooks");
 }
 
-static bool
-agrees(const char *titles)
-{
-	char answer[64];
-
-	printf("\nBind the own tools of %s? [y/N] ", titles);
-	fflush(stdout);
-	if (fgets(answer, sizeof(answer), stdin) == NULL) {
-		putchar('\n');
-		return false;
-	}
-	char *word = text_to_lower(text_trimmed(answer));
-	bool yes = text_equal(word, "y") || text_equal(word, "yes");
-	free(word);
-	return yes;
-}
-
 static int
 offer(const struct invocation *invocation, const json_t *rows)
 {
@@ -103,8 +109,8 @@ offer(const struct invocation *invocation, const json_t *rows)
 		if (is_unbound(row))
 			buf_printf(&titles, "%s%s", titles.length > 0 ? ", " : "",
 			    json_get_or_empty(row, "title"));
-	bool binds = titles.length > 0 && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
-	    agrees(titles.data);
+	bool binds =
+	    titles.length > 0 && ask_yes_or_no("Gate the shell and file tools of %s?", titles.data);
 	buf_free(&titles);
 	json_array_foreach(rows, index, row) {
 		if (!binds || !is_unbound(row))

@@ -97,3 +97,30 @@ jsonc_parse(const char *name, const char *bytes, size_t length, struct error *er
 	free(doc.plain);
 	return value;
 }
+
+const char *
+jsonc_find_extra(const char *text, unsigned extras, int *line)
+{
+	struct jsonc_document doc = { "", text, xstrdup(text), strlen(text) };
+	const char *found = NULL;
+	struct error ignored;
+
+	make_plain(&doc, &ignored);
+	for (size_t at = 0, length; found == NULL && at < doc.length; at += length) {
+		length = 1;
+		if (text[at] == doc.plain[at])
+			continue;
+		if (text[at] == '/') {
+			length = jsonc_comment_length(text + at);
+			found = extras & JSONC_COMMENT ? "a comment" : NULL;
+		} else if (text[at] == ',') {
+			found = extras & JSONC_TRAILING_COMMA ? "a trailing comma" : NULL;
+		} else {
+			found = extras & JSONC_BOM ? "a byte order mark" : NULL;
+		}
+		if (found != NULL)
+			*line = jsonc_line_of(&doc, at);
+	}
+	free(doc.plain);
+	return found;
+}

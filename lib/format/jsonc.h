@@ -9,6 +9,16 @@
 
 json_t *jsonc_parse(const char *name, const char *bytes, size_t length, struct error *err);
 
+/* What such a text may have, and strict JSON may not. */
+enum jsonc_extra {
+	JSONC_BOM = 1,
+	JSONC_COMMENT = 2,
+	JSONC_TRAILING_COMMA = 4,
+};
+
+/* Names the first of `extras` in a text that parses, as "a comment", with its line; or NULL. */
+const char *jsonc_find_extra(const char *text, unsigned extras, int *line);
+
 /* The rest is for editing such a text in place. */
 
 #define JSONC_SPACE " \t\r\n"

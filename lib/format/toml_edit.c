@@ -213,8 +213,8 @@ edit_end(struct edit *edit, bool done, const char *name, struct buf *text, struc
 	if (!done) {
 		buf_free(&edit->out);
 		return error_set(err, ERR_BAD_REQUEST,
-		    "%s: %s is not written as a [table], so it cannot be edited", name,
-		    edit->keys[0]);
+		    "%s: %s, or a table in it, is not written as a [table], so it cannot be edited",
+		    name, edit->keys[0]);
 	}
 	buf_free(text);
 	*text = edit->out;

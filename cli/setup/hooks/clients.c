@@ -1,28 +1,32 @@
 #include "cli/setup/hooks/clients.h"
 
-#include "cli/setup/hooks/status.h"
+#include "lib/format/jsonc.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 
 #define BLOCK_ON_FAILURE "{\"onFailure\": \"block\"}"
+#define STRICT_JSON (JSONC_BOM | JSONC_COMMENT | JSONC_TRAILING_COMMA)
 
 /* clang-format off */
 const struct hooks_client hooks_clients[] = {
 	{ "claude", "CLAUDE_CONFIG_DIR", "/.claude", "", "settings.json", HOOKS_GROUPED,
 	  { { "PreToolUse" }, { "SessionStart" }, { "PostToolUse", "Bash", true },
 	    { "PostToolUseFailure", "Bash", true } },
-	  "command", "timeout", 1, BLOCK_ON_FAILURE },
+	  "command", "timeout", 1, BLOCK_ON_FAILURE, "statusMessage",
+	  .refused_extras = JSONC_COMMENT | JSONC_TRAILING_COMMA },
 	{ "codex", "CODEX_HOME", "/.codex", "", "hooks.json", HOOKS_GROUPED,
 	  { { "PreToolUse" }, { "PermissionRequest" }, { "SessionStart" }, { "PostToolUse", "Bash" } },
-	  "command", "timeout", 1, BLOCK_ON_FAILURE, .has_trust = true },
+	  "command", "timeout", 1, BLOCK_ON_FAILURE, .refused_extras = STRICT_JSON, .has_trust = true },
 	{ "gemini", "GEMINI_CLI_HOME", "", "/.gemini", "settings.json", HOOKS_GROUPED,
 	  { { "BeforeTool" }, { "SessionStart" }, { "AfterTool", "run_shell_command" } },
-	  "command", "timeout", 1000 },
+	  "command", "timeout", 1000, .label_key = "name",
+	  .refused_extras = JSONC_BOM | JSONC_TRAILING_COMMA },
 	{ "opencode", "XDG_CONFIG_HOME", "/.config", "/opencode", "plugins/signalbox.js", HOOKS_PLUGIN,
 	  { { "tool.execute.before" } }, .shares_folder = true },
 	{ "copilot", "COPILOT_HOME", "/.copilot", "", "hooks/signalbox.json", HOOKS_FLAT,
 	  { { "preToolUse" }, { "sessionStart" }, { "postToolUse", "bash" } },
-	  "bash", "timeoutSec", 1, .has_version = true, .shares_folder = true },
+	  "bash", "timeoutSec", 1, .refused_extras = STRICT_JSON, .has_version = true,
+	  .shares_folder = true },
 	{ "cursor", NULL, "/.cursor", "", "hooks.json", HOOKS_FLAT,
 	  { { "preToolUse" }, { "sessionStart" }, { "postToolUse", "Shell" },
 	    { "postToolUseFailure", "Shell" } },
@@ -43,12 +47,6 @@ hooks_client_find(const char *name)
 		if (text_equal(client->name, name))
 			return client;
 	return NULL;
-}
-
-const char *
-hooks_client_at(size_t index)
-{
-	return index < COUNT_OF(hooks_clients) ? hooks_clients[index].name : NULL;
 }
 
 char *

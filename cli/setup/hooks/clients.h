@@ -29,6 +29,8 @@ struct hooks_client {
 	const char *line_key, *timeout_key;
 	int timeout_unit;        /* how many to the second */
 	const char *fail_closed; /* members of the blocking hook, as JSON; or NULL */
+	const char *label_key;   /* for what it shows while a hook runs; or NULL */
+	unsigned refused_extras; /* of enum jsonc_extra: with one, it does not load the file */
 	bool is_untyped;         /* its hooks have no "type" */
 	bool has_version;        /* the file needs "version": 1 */
 	bool has_trust;
@@ -41,6 +43,9 @@ extern const struct hooks_client hooks_clients[];
 
 /* NULL if that client has no hooks. */
 const struct hooks_client *hooks_client_find(const char *name);
+
+/* The folder of its user-level settings, such as ~/.claude or $CODEX_HOME, as a new string. */
+char *hooks_client_folder(const char *name) NEVER_NULL;
 
 /* The path of `name` in its folder, as a new string. */
 char *hooks_client_path(const struct hooks_client *client, const char *name) NEVER_NULL;

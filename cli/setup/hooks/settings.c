@@ -12,6 +12,8 @@
 /* Most clients let a call run when its hook times out, so only our own deadline may come first. */
 #define BLOCKING_TIMEOUT_S (24 * 3600)
 #define OTHER_TIMEOUT_S 60
+/* A held question would look like a hook that hangs. */
+#define BLOCKING_LABEL "signalbox; if this takes long, see `signalbox approvals`"
 /* A note, where being the file's last member does not tell whether setup added its version. */
 #define ADDED_VERSION "added_version"
 
@@ -92,6 +94,9 @@ new_hook(const struct edit *edit, const struct hooks_event *event)
 	if (blocks && client->fail_closed != NULL)
 		json_object_update_new(
 		    hook, json_parse(client->fail_closed, strlen(client->fail_closed), edit->err));
+	if (client->label_key != NULL)
+		json_object_set_new(
+		    hook, client->label_key, json_string(blocks ? BLOCKING_LABEL : "signalbox"));
 	return hook;
 }
 

@@ -8,16 +8,11 @@
 #include "cli/setup/hooks/own_files.h"
 #include "cli/setup/hooks/settings.h"
 #include "cli/setup/hooks/trust.h"
+#include "lib/format/jsonc.h"
 #include "lib/format/toml.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
-
-static char *
-copy_or_null(const char *text)
-{
-	return text != NULL ? xstrdup(text) : NULL;
-}
 
 static bool
 mentions(const char *path, const char *event)
@@ -55,6 +50,7 @@ count_neighbours(const struct hooks_client *client, const char *file)
 	return count;
 }
 
+/* Codex keeps its trust in config.toml, and may have further hooks there. */
 static void
 read_trust(const struct hooks_client *client, const json_t *root, struct drafts *drafts,
     struct hooks_status *status)
@@ -67,6 +63,9 @@ read_trust(const struct hooks_client *client, const json_t *root, struct drafts 
 
 	if (config == NULL)
 		status->unreadable = xstrdup(err.message);
+	for (struct hooks_place place = { 0 };
+	     hooks_settings_next(client, config, client->events[0].name, &place);)
+		status->other_hooks++;
 	for (const struct hooks_event *event = client->events; event->name != NULL; event++) {
 		struct hooks_place place = { 0 };
 
@@ -111,13 +110,28 @@ read_settings(const struct hooks_client *client, struct draft *file, struct draf
 	return ours;
 }
 
+static void
+check_ignored(const struct hooks_client *client, const char *text, struct hooks_status *status)
+{
+	int line;
+	const char *extra = jsonc_find_extra(text, client->refused_extras, &line);
+	struct stat link;
+
+	if (client->drops_links && lstat(status->file, &link) == 0 && S_ISLNK(link.st_mode)) {
+		status->ignored_because = xstrdup("it is a symbolic link");
+		status->ignored_fix = "replace the link with a copy of the file";
+	} else if (extra != NULL) {
+		status->ignored_because = xasprintf("line %d has %s", line, extra);
+		status->ignored_fix = "save the file as plain JSON";
+	}
+}
+
 void
 hooks_status_read(const char *name, struct hooks_status *status)
 {
 	const struct hooks_client *client = hooks_client_find(name);
 	struct drafts drafts = { 0 };
 	struct error err;
-	struct stat link;
 	json_t *words = NULL;
 
 	*status = (struct hooks_status){ .file = hooks_client_path(client, client->file) };
@@ -131,11 +145,10 @@ hooks_status_read(const char *name, struct hooks_status *status)
 	if (words != NULL) {
 		status->is_installed = true;
 		status->program = xstrdup(json_string_value(json_array_get(words, 0)));
-		status->hub_url = copy_or_null(hooks_words_flag(words, "--hub"));
-		status->state_dir = copy_or_null(hooks_words_flag(words, "--state-dir"));
+		status->hub_url = xstrdup_or_null(hooks_words_flag(words, "--hub"));
+		status->state_dir = xstrdup_or_null(hooks_words_flag(words, "--state-dir"));
 		status->is_incomplete |= hooks_own_file_is_stale(client, words);
-		status->is_dropped =
-		    client->drops_links && lstat(status->file, &link) == 0 && S_ISLNK(link.st_mode);
+		check_ignored(client, buf_text(&file->old), status);
 		if (client->shares_folder)
 			status->other_hooks += count_neighbours(client, status->file);
 	}
@@ -148,6 +161,7 @@ hooks_status_clear(struct hooks_status *status)
 {
 	free(status->file);
 	free(status->unreadable);
+	free(status->ignored_because);
 	free(status->program);
 	free(status->hub_url);
 	free(status->state_dir);

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "lib/alloc.h"
+#include "cli/setup/hooks/clients.h"
 
 /* It owns its members; clear it with hooks_status_clear(). */
 struct hooks_status {
@@ -15,22 +15,17 @@ struct hooks_status {
 	/* What its line names. The last two are NULL if it names none. */
 	char *program, *hub_url, *state_dir;
 
-	bool is_incomplete; /* an event, a setting that fails closed or a file is missing or changed
-			     */
-	bool is_untrusted;  /* Codex skips one of our hooks: its trust is missing, stale or disabled
-			     */
-	bool is_dropped;    /* Cursor ignores the file, because it is a symbolic link */
+	bool is_incomplete; /* an event, a setting or a file is missing or changed */
+	bool is_untrusted;  /* Codex's trust in one of our hooks is missing, stale or disabled */
 	int other_hooks;    /* the person's own before-tool hooks in that file, or beside it */
+
+	/* Why the client ignores the file, as "it is a symbolic link", and the way out; or NULL. */
+	char *ignored_because;
+	const char *ignored_fix;
 };
 
-/* The name of each client that has hooks, from 0 on, and then NULL. */
-const char *hooks_client_at(size_t index);
-
-/* `name` must be one of those. Reads a few files, and starts nothing. */
+/* `name` must be that of a client with hooks. Reads a few files, and starts nothing. */
 void hooks_status_read(const char *name, struct hooks_status *status);
 void hooks_status_clear(struct hooks_status *status);
-
-/* The folder of its user-level settings, such as ~/.claude or $CODEX_HOME, as a new string. */
-char *hooks_client_folder(const char *name) NEVER_NULL;
 
 #endif

@@ -1,14 +1,13 @@
 #include "cli/setup/rules/offer.h"
 
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "cli/client/client.h"
 #include "cli/policy/draft.h"
 #include "cli/setup/edit/drafts.h"
 #include "cli/setup/rules/compare.h"
 #include "cli/setup/rules/sources.h"
+#include "cli/ui/ask.h"
 #include "cli/ui/print.h"
 #include "lib/os/misnamed.h"
 #include "lib/text.h"
@@ -129,25 +128,6 @@ print_remarks(const struct offer *offer)
 		    "add a deny rule to your policy; `signalbox policy init` starts one.");
 }
 
-static bool
-person_agrees(const struct offer *offer)
-{
-	char *line = NULL;
-	size_t size = 0;
-
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		return false;
-	print_styled(stdout, STYLE_BOLD, "Add %s to %s? [y/N] ",
-	    offer->missing == 1 ? "this rule" : "these rules", offer->path);
-	fflush(stdout);
-	char *answer = text_trimmed(getline(&line, &size, stdin) != -1 ? line : "");
-	bool agrees = strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
-
-	free(answer);
-	free(line);
-	return agrees;
-}
-
 static void
 reload_hub(const struct offer *offer)
 {
@@ -196,7 +176,9 @@ present_rules(struct offer *offer)
 	print_lines(buf_text(&offer->yaml));
 	putchar('\n');
 	print_remarks(offer);
-	if (can_save && person_agrees(offer)) {
+	if (can_save &&
+	    ask_yes_or_no(
+		"Add %s to %s?", offer->missing == 1 ? "this rule" : "these rules", offer->path)) {
 		if (save(offer) == 0) {
 			print_styled(stdout, STYLE_PLAIN, "Added %zu rule%s to %s.\n",
 			    offer->missing, text_plural((long long)offer->missing), offer->path);

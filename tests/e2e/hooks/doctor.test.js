@@ -15,10 +15,10 @@ async function boundWorld(t, clients) {
   world.file('home/.gemini/trustedFolders.json', JSON.stringify({ [`${world.home}/other`]: 'TRUST_PARENT' }));
   for (const client of clients) assert.equal((await world.cli(['setup', client, '--hooks'])).code, 0);
 
-  /** The findings on hooks, each as "STATE: DETAIL → FIX". The machine's own clients stay off the PATH. */
+  /** The findings on hooks, each as "STATE: DETAIL → FIX". The machine's own clients and managed settings are left out. */
   async function examine({ cwd = project, env } = {}) {
     const { checks } = JSON.parse((await world.cli(['doctor', '--json'], { cwd, env: { PATH: world.folder('bin'), ...env } })).stdout);
-    return checks.filter(({ check }) => check === 'hooks').map(({ state, detail, mend }) => `${state}: ${detail} → ${mend}`);
+    return checks.filter(({ check, detail }) => check === 'hooks' && !detail.includes(' /etc/')).map(({ state, detail, mend }) => `${state}: ${detail} → ${mend}`);
   }
   const edit = (name, change) => world.file(name, change(fs.readFileSync(`${world.dir}/${name}`, 'utf8')));
   const merge = (name, more) => edit(name, (text) => JSON.stringify({ ...JSON.parse(text), ...more }));
@@ -95,7 +95,7 @@ test('without a hub, it finds each setting that turns hooks off', async (t) => {
 
 test('it finds stale trust, a moved program, and files that are missing, linked or malformed', async (t) => {
   const { world, examine, edit } = await boundWorld(t, CLIENTS);
-  edit('home/.claude/settings.json', (text) => text.replaceAll(PROGRAM, '/gone/signalbox'));
+  edit('home/.claude/settings.json', (text) => `// mine\n${text.replaceAll(PROGRAM, '/gone/signalbox')}`);
   edit('home/.codex/config.toml', (text) => text.replace('sha256:', 'sha256:0'));
   fs.rmSync(`${world.home}/.gemini/policies/signalbox.toml`);
   fs.rmSync(`${world.home}/.config/opencode/plugins/signalbox.js`);
@@ -107,6 +107,7 @@ test('it finds stale trust, a moved program, and files that are missing, linked 
   world.folder('home/.config/opencode');
   assertFaults(await examine(), [
     /^failed: Claude Code's hook starts \/gone\/signalbox, which is not there.*setup claude --hooks/,
+    /^failed: Claude Code ignores .*settings\.json, because line 1 has a comment → save the file as plain JSON/,
     /^failed: Codex skips the hook .* trust entry .*setup codex --hooks/,
     /^failed: Gemini CLI's hooks are incomplete/,
     /^warning: OpenCode is not bound/,

@@ -9,13 +9,14 @@ import { PROGRAM, newWorld } from '../support/world.js';
 
 const DAY = 86_400;
 const ODD = `a $HOME "b" it's \\ é`;
+const LABEL = 'signalbox; if this takes long, see `signalbox approvals`';
 const THEIRS = '{"type": "command", "command": "rtk hook claude"}';
 
 // The file, the event that blocks, and what that event's hook has beside its line.
 const CLIENTS = {
-  claude: ['.claude/settings.json', 'PreToolUse', { type: 'command', timeout: DAY, onFailure: 'block' }],
+  claude: ['.claude/settings.json', 'PreToolUse', { type: 'command', timeout: DAY, onFailure: 'block', statusMessage: LABEL }],
   codex: ['.codex/hooks.json', 'PreToolUse', { type: 'command', timeout: DAY, onFailure: 'block' }],
-  gemini: ['.gemini/settings.json', 'BeforeTool', { type: 'command', timeout: DAY * 1000 }],
+  gemini: ['.gemini/settings.json', 'BeforeTool', { type: 'command', timeout: DAY * 1000, name: LABEL }],
   copilot: ['.copilot/hooks/signalbox.json', 'preToolUse', { type: 'command', timeoutSec: DAY }],
   cursor: ['.cursor/hooks.json', 'preToolUse', { timeout: DAY, failClosed: true }],
   vscode: ['.copilot/hooks/signalbox-vscode.json', 'PreToolUse', { type: 'command', timeout: DAY }],
@@ -119,7 +120,7 @@ test('--remove gives back every byte and every folder', async (t) => {
   assert.deepEqual(JSON.parse(read(`${world.home}/.copilot/mcp-config.json`)).mcpServers.signalbox.tools, ['*']);
   const withServers = snapshot(world.home).filter(([name]) => !name.startsWith('.local'));
   for (const client of ALL) await setup(world, [client, '--hooks']);
-  assert.ok((await listed(world)).every(({ hooks, mcp, problem }) => hooks && mcp && problem === undefined));
+  assert.ok((await listed(world)).every(({ hooks, mcp, command }) => hooks && mcp && command === undefined));
   for (const client of ALL) await setup(world, [client, '--hooks', '--remove']);
   assert.deepEqual(snapshot(world.home).filter(([name]) => !name.startsWith('.local')), withServers);
   for (const client of ALL) await setup(world, [client, '--hooks']);
@@ -225,7 +226,26 @@ test('what would leave the hooks without effect is pointed out', async (t) => {
   assert.match(read(real), /hook cursor/);
   world.file('home/.claude/settings.json', '{"disableAllHooks": true}');
   const env = { TMPDIR: path.dirname(fs.realpathSync(PROGRAM)) };
-  assert.match(await setup(world, ['claude', '--hooks'], { env }), /disableAllHooks .* turns every hook off[^]*could replace/);
+  assert.match(await setup(world, ['claude', '--hooks'], { env }), /will not work yet: .* disableAllHooks[^]*could replace/);
+  world.file('home/.codex/config.toml', 'features.hooks = false\n[[hooks.PreToolUse]]\nhooks = [{ type = "command", command = "x" }]\n');
+  assert.match(await setup(world, ['codex', '--hooks']), /will not work yet: .* features\.hooks[^]*1 other before-tool hook/);
+  const { problem, command } = (await listed(world)).find(({ client }) => client === 'codex');
+  assert.deepEqual([/features\.hooks/.test(problem), command], [true, undefined]);
+});
+
+test('a file that has more than the JSON which its client reads is pointed out', async (t) => {
+  const world = await newWorld(t);
+  for (const [client, text, cause] of [
+    ['claude', '\ufeff{"a": "// ,}"}', undefined],
+    ['claude', '\ufeff{\n// mine\n}', 'line 2 has a comment'],
+    ['codex', '\ufeff{}', 'line 1 has a byte order mark'],
+    ['gemini', '{/* a, b/c */ "a": 1}', undefined],
+    ['gemini', '{ // mine\n"a": [1,]}', 'line 2 has a trailing comma'],
+  ]) {
+    world.file(`home/${CLIENTS[client][0]}`, text);
+    assert.equal((await setup(world, [client, '--hooks'])).match(/Nothing is bound yet: .* because (.*);/)?.[1], cause);
+  }
+  assert.match((await listed(world))[0].problem, /ignores .*settings\.json, because line 2 has a comment/);
 });
 
 test("OpenCode's plugin goes on only after a clean allow", async (t) => {

@@ -1,7 +1,8 @@
-/* Settings and variables by which a person, a project or an administrator turns hooks off. */
+#include "cli/setup/switches.h"
+
 #include <string.h>
 
-#include "cli/doctor/hooks.h"
+#include "cli/setup/hooks/settings.h"
 #include "cli/setup/rules/settings.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
@@ -55,34 +56,39 @@ enum trigger {
 	WHEN_NAMES_OURS,   /* a list with our hook; the lists of all files add up */
 };
 
+enum certainty {
+	POSSIBLE,
+	CERTAIN
+};
+
 #define HOOKS_OFF "does not run signalbox's hook"
 
 static const struct hook_switch {
 	const char *clients, *key;
 	enum trigger trigger;
 	bool is_managed_only;
-	enum health health;
+	enum certainty certainty;
 	const char *effect;
 } switches[] = {
-	{ "claude copilot", "disableAllHooks", WHEN_TRUE, false, HEALTH_FAILED, HOOKS_OFF },
-	{ "claude copilot", "allowManagedHooksOnly", WHEN_TRUE, true, HEALTH_FAILED, HOOKS_OFF },
-	{ "claude copilot", "strictPluginOnlyCustomization", WHEN_NAMES_HOOKS, true, HEALTH_FAILED,
+	{ "claude copilot", "disableAllHooks", WHEN_TRUE, false, CERTAIN, HOOKS_OFF },
+	{ "claude copilot", "allowManagedHooksOnly", WHEN_TRUE, true, CERTAIN, HOOKS_OFF },
+	{ "claude copilot", "strictPluginOnlyCustomization", WHEN_NAMES_HOOKS, true, CERTAIN,
 	    HOOKS_OFF },
-	{ "claude", "sandbox.enabled", WHEN_TRUE, false, HEALTH_FAILED,
+	{ "claude", "sandbox.enabled", WHEN_TRUE, false, CERTAIN,
 	    "runs commands in its own sandbox, from which `signalbox exec` cannot reach the hub" },
-	{ "codex", "features.hooks", WHEN_FALSE, false, HEALTH_FAILED, HOOKS_OFF },
-	{ "codex", "features.codex_hooks", WHEN_FALSE, false, HEALTH_FAILED, HOOKS_OFF },
-	{ "codex", "allow_managed_hooks_only", WHEN_TRUE, true, HEALTH_FAILED, HOOKS_OFF },
-	{ "gemini", "hooksConfig.enabled", WHEN_FALSE, false, HEALTH_FAILED, HOOKS_OFF },
-	{ "gemini", "hooksConfig.disabled", WHEN_NAMES_OURS, false, HEALTH_FAILED, HOOKS_OFF },
-	{ "gemini", "tools.sandbox", WHEN_SET, false, HEALTH_WARNING,
+	{ "codex", "features.hooks", WHEN_FALSE, false, CERTAIN, HOOKS_OFF },
+	{ "codex", "features.codex_hooks", WHEN_FALSE, false, CERTAIN, HOOKS_OFF },
+	{ "codex", "allow_managed_hooks_only", WHEN_TRUE, true, CERTAIN, HOOKS_OFF },
+	{ "gemini", "hooksConfig.enabled", WHEN_FALSE, false, CERTAIN, HOOKS_OFF },
+	{ "gemini", "hooksConfig.disabled", WHEN_NAMES_OURS, false, CERTAIN, HOOKS_OFF },
+	{ "gemini", "tools.sandbox", WHEN_SET, false, POSSIBLE,
 	    "runs in its own sandbox, from which the hook may not reach the hub" },
-	{ "copilot", "disabledHooks", WHEN_SET, false, HEALTH_WARNING,
+	{ "copilot", "disabledHooks", WHEN_SET, false, POSSIBLE,
 	    "skips some hooks, and signalbox's may be among them" },
-	{ "copilot", "sandbox.enabled", WHEN_TRUE, false, HEALTH_WARNING,
+	{ "copilot", "sandbox.enabled", WHEN_TRUE, false, POSSIBLE,
 	    "runs commands in its own sandbox, from which `signalbox exec` may not reach the hub" },
-	{ "vscode", "chat.useHooks", WHEN_FALSE, false, HEALTH_FAILED, HOOKS_OFF },
-	{ "vscode", "chat.hookFilesLocations", WHEN_DROPS_FOLDER, false, HEALTH_FAILED, HOOKS_OFF },
+	{ "vscode", "chat.useHooks", WHEN_FALSE, false, CERTAIN, HOOKS_OFF },
+	{ "vscode", "chat.hookFilesLocations", WHEN_DROPS_FOLDER, false, CERTAIN, HOOKS_OFF },
 };
 
 static const struct {
@@ -94,12 +100,22 @@ static const struct {
 };
 
 struct search {
-	struct doctor *doctor;
-	const struct bound_client *client;
+	const struct setup_client *client;
+	json_t *found;
 	json_t *files;      /* by path, each one's settings; null if it has none */
 	json_t *reported;   /* as keys, "KEY PATH" */
 	json_t *hook_names; /* as keys, what Gemini's list would call our hooks */
 };
+
+static void
+add_finding(struct search *search, enum certainty certainty, char *detail_take, char *fix_take)
+{
+	json_array_append_new(search->found,
+	    json_build("{s:o, s:o, s:b}", "detail", json_text(detail_take), "fix",
+		json_text(fix_take), "is_certain", certainty == CERTAIN));
+	free(detail_take);
+	free(fix_take);
+}
 
 static json_t *
 paths_of(const struct layer *layer, const char *project)
@@ -134,12 +150,11 @@ settings_of(struct search *search, const char *path)
 	if (root != NULL)
 		return root;
 	root = settings_read(path, &err);
-	if (root == NULL && err.code != ERR_NOT_FOUND) {
-		doctor_report(search->doctor, HEALTH_WARNING,
-		    "cannot tell whether a file turns %s's hooks off: %s", search->client->title,
-		    err.message);
-		doctor_report_fix(search->doctor, "fix that file");
-	}
+	if (root == NULL && err.code != ERR_NOT_FOUND)
+		add_finding(search, POSSIBLE,
+		    xasprintf("cannot tell whether a file turns %s's hooks off: %s",
+			search->client->title, err.message),
+		    xstrdup("fix that file"));
 	json_object_set_new_nocheck(search->files, path, root != NULL ? root : json_null());
 	return root;
 }
@@ -181,20 +196,22 @@ find_value(const json_t *settings, const char *key)
 static void
 find_hook_names(struct search *search)
 {
-	json_t *events = json_object_get(settings_of(search, search->client->status.file), "hooks");
-	json_t *group, *hook;
-	size_t i, j;
+	const struct hooks_client *client = hooks_client_find(search->client->name);
+	char *path = hooks_client_path(client, client->file);
+	const json_t *root = settings_of(search, path);
+	struct hooks_place place = { 0 };
 
-	json_array_foreach(json_object_get(events, "BeforeTool"), i, group) {
-		json_array_foreach(json_object_get(group, "hooks"), j, hook) {
-			const char *command = json_get_or_empty(hook, "command");
-			const char *name = json_get_or_empty(hook, "name");
+	while (hooks_settings_next(client, root, client->events[0].name, &place)) {
+		json_t *words = hooks_settings_words(client, place.hook);
+		const char *name = json_get_or_empty(place.hook, "name");
 
-			if (strstr(command, " hook gemini") != NULL)
-				json_object_set_new(search->hook_names,
-				    *name != '\0' ? name : command, json_true());
-		}
+		if (words != NULL)
+			json_object_set_new(search->hook_names,
+			    *name != '\0' ? name : json_get_text(place.hook, client->line_key),
+			    json_true());
+		json_decref(words);
 	}
+	free(path);
 }
 
 static bool
@@ -224,16 +241,16 @@ report_switch(struct search *search, const struct hook_switch *row, const json_t
 	json_int_t place = json_get_integer(layer, "place", 0);
 	char *id = xasprintf("%s %s", row->key, path);
 
-	if (json_object_get(search->reported, id) == NULL) {
-		doctor_report(search->doctor, row->health, "%s%s %s, because of %s in %s",
-		    place == IN_PROJECT ? "in that project, " : "", search->client->title,
-		    row->effect, row->key, path);
-		doctor_report_fix(search->doctor, "%sremove %s from that file",
-		    place >= IN_SYSTEM ? "ask your administrator to " : "",
-		    row->trigger == WHEN_NAMES_OURS || row->trigger == WHEN_DROPS_FOLDER
-			? "that entry"
-			: row->key);
-	}
+	if (json_object_get(search->reported, id) == NULL)
+		add_finding(search, row->certainty,
+		    xasprintf("%s%s %s, because of %s in %s",
+			place == IN_PROJECT ? "in that project, " : "", search->client->title,
+			row->effect, row->key, path),
+		    xasprintf("%sremove %s from that file",
+			place >= IN_SYSTEM ? "ask your administrator to " : "",
+			row->trigger == WHEN_NAMES_OURS || row->trigger == WHEN_DROPS_FOLDER
+			    ? "that entry"
+			    : row->key));
 	json_object_set_new_nocheck(search->reported, id, json_true());
 	free(id);
 }
@@ -265,33 +282,36 @@ check_layers(struct search *search, const char *project)
 }
 
 static void
-check_variables(struct doctor *doctor, const struct bound_client *client)
+check_variables(struct search *search)
 {
+	const struct setup_client *client = search->client;
+
 	for (size_t i = 0; i < COUNT_OF(variables); i++) {
 		const char *value = getenv(variables[i].name);
 
 		if (!text_equal(variables[i].client, client->name) || value == NULL ||
 		    !name_in("1 true TRUE True yes on", value))
 			continue;
-		doctor_report(doctor, HEALTH_FAILED, "%s " HOOKS_OFF ", because %s is set",
-		    client->title, variables[i].name);
-		doctor_report_fix(doctor, "unset %s where you start it", variables[i].name);
+		add_finding(search, CERTAIN,
+		    xasprintf(
+			"%s " HOOKS_OFF ", because %s is set", client->title, variables[i].name),
+		    xasprintf("unset %s where you start it", variables[i].name));
 	}
 }
 
-void
-doctor_check_hook_switches(struct doctor *doctor, const struct bound_client *client)
+json_t *
+switches_find(const struct setup_client *client, json_t *folders)
 {
-	struct search search = { doctor, client, xcheck(json_object()), xcheck(json_object()),
-		xcheck(json_object()) };
+	struct search search = { client, xcheck(json_array()), xcheck(json_object()),
+		xcheck(json_object()), xcheck(json_object()) };
 	const char *folder;
 	json_t *value;
 
-	check_variables(doctor, client);
+	check_variables(&search);
 	if (text_equal(client->name, "gemini"))
 		find_hook_names(&search);
 	check_layers(&search, NULL);
-	json_object_foreach(client->folders, folder, value) {
+	json_object_foreach(folders, folder, value) {
 		json_t *projects = settings_project_folders(folder);
 
 		for (size_t i = 0; i < json_array_size(projects); i++)
@@ -301,4 +321,5 @@ doctor_check_hook_switches(struct doctor *doctor, const struct bound_client *cli
 	json_decref(search.files);
 	json_decref(search.reported);
 	json_decref(search.hook_names);
+	return search.found;
 }

@@ -192,7 +192,7 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	    misnamed_check(invocation->config_file, NULL, err) == -1)
 		return -1;
 	json_t *config = invocation->command->takes_only_flags
-	    ? json_object()
+	    ? json_build("{}")
 	    : config_file_read(invocation->config_file, err);
 	bool is_broken = config == NULL && (named != NULL || err->code != ERR_NOT_FOUND);
 	struct error later;

@@ -94,6 +94,7 @@ signalbox_SOURCES += \
 	cli/setup/edit/json.c cli/setup/edit/json.h \
 	cli/setup/file.c cli/setup/file.h \
 	cli/setup/hooks/clients.c cli/setup/hooks/clients.h \
+	cli/setup/hooks/ignored.c cli/setup/hooks/ignored.h \
 	cli/setup/hooks/install.c cli/setup/hooks/install.h \
 	cli/setup/hooks/line.c cli/setup/hooks/line.h \
 	cli/setup/hooks/own_files.c cli/setup/hooks/own_files.h \

@@ -1,4 +1,4 @@
-/* Gemini's trust in folders, Cursor's strict file, and Claude Code's age. */
+/* Gemini's trust in folders, and Claude Code's age. */
 #include <string.h>
 
 #include "cli/doctor/hooks.h"
@@ -97,42 +97,6 @@ check_gemini(struct doctor *doctor, const struct bound_client *client)
 	}
 }
 
-static bool
-is_cursor_hook_list(const json_t *list)
-{
-	const json_t *hook;
-	size_t index;
-
-	json_array_foreach(list, index, hook) {
-		const json_t *timeout = json_object_get(hook, "timeout");
-		bool is_prompt = text_equal(json_get_text(hook, "type"), "prompt");
-
-		if (json_get_text(hook, is_prompt ? "prompt" : "command") == NULL ||
-		    (timeout != NULL && !json_is_number(timeout)))
-			return false;
-	}
-	return json_is_array(list);
-}
-
-static void
-check_cursor(struct doctor *doctor, const struct bound_client *client)
-{
-	struct error ignored;
-	json_t *root = settings_read(client->status.file, &ignored), *list;
-	const char *event;
-
-	json_object_foreach(json_object_get(root, "hooks"), event, list) {
-		if (is_cursor_hook_list(list))
-			continue;
-		doctor_report(doctor, HEALTH_FAILED,
-		    "%s drops every hook in %s, because hooks.%.100s is malformed", client->title,
-		    client->status.file, event);
-		doctor_report_fix(doctor,
-		    "make it a list of objects, each with a `command`, and a number as any `timeout`");
-	}
-	json_decref(root);
-}
-
 /* From the name of a native install's file, or from npm's package.json; it is not run. */
 static char *
 find_claude_version(void)
@@ -178,8 +142,6 @@ doctor_check_hook_quirks(struct doctor *doctor, const struct bound_client *clien
 {
 	if (text_equal(client->name, "gemini"))
 		check_gemini(doctor, client);
-	else if (text_equal(client->name, "cursor"))
-		check_cursor(doctor, client);
 	else if (text_equal(client->name, "claude"))
 		check_claude(doctor, client);
 }

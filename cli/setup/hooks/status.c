@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "cli/setup/edit/json.h"
+#include "cli/setup/hooks/ignored.h"
 #include "cli/setup/hooks/line.h"
 #include "cli/setup/hooks/own_files.h"
 #include "cli/setup/hooks/settings.h"
 #include "cli/setup/hooks/trust.h"
-#include "lib/format/jsonc.h"
 #include "lib/format/toml.h"
 #include "lib/os/file.h"
 #include "lib/os/path.h"
@@ -110,22 +110,6 @@ read_settings(const struct hooks_client *client, struct draft *file, struct draf
 	return ours;
 }
 
-static void
-check_ignored(const struct hooks_client *client, const char *text, struct hooks_status *status)
-{
-	int line;
-	const char *extra = jsonc_find_extra(text, client->refused_extras, &line);
-	struct stat link;
-
-	if (client->drops_links && lstat(status->file, &link) == 0 && S_ISLNK(link.st_mode)) {
-		status->ignored_because = xstrdup("it is a symbolic link");
-		status->ignored_fix = "replace the link with a copy of the file";
-	} else if (extra != NULL) {
-		status->ignored_because = xasprintf("line %d has %s", line, extra);
-		status->ignored_fix = "save the file as plain JSON";
-	}
-}
-
 void
 hooks_status_read(const char *name, struct hooks_status *status)
 {
@@ -148,7 +132,7 @@ hooks_status_read(const char *name, struct hooks_status *status)
 		status->hub_url = xstrdup_or_null(hooks_words_flag(words, "--hub"));
 		status->state_dir = xstrdup_or_null(hooks_words_flag(words, "--state-dir"));
 		status->is_incomplete |= hooks_own_file_is_stale(client, words);
-		check_ignored(client, buf_text(&file->old), status);
+		status->ignored_because = hooks_why_ignored(client, file, &status->ignored_fix);
 		if (client->shares_folder)
 			status->other_hooks += count_neighbours(client, status->file);
 	}

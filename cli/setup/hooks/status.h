@@ -19,7 +19,7 @@ struct hooks_status {
 	bool is_untrusted;  /* Codex's trust in one of our hooks is missing, stale or disabled */
 	int other_hooks;    /* the person's own before-tool hooks in that file, or beside it */
 
-	/* Why the client ignores the file, as "it is a symbolic link", and the way out; or NULL. */
+	/* Why the client ignores the file, or NULL; with it, the way out. */
 	char *ignored_because;
 	const char *ignored_fix;
 };

@@ -101,7 +101,7 @@ test('it finds stale trust, a moved program, and files that are missing, linked 
   fs.rmSync(`${world.home}/.config/opencode/plugins/signalbox.js`);
   const other = world.file('old/signalbox', '', { mode: 0o755 });
   edit('home/.copilot/hooks/signalbox.json', (text) => text.replaceAll(PROGRAM, other));
-  fs.renameSync(edit('home/.cursor/hooks.json', (text) => text.replace('"hooks": {', '$&"stop": [{}],')), `${world.dir}/hooks.json`);
+  fs.renameSync(`${world.home}/.cursor/hooks.json`, `${world.dir}/hooks.json`);
   fs.symlinkSync(`${world.dir}/hooks.json`, `${world.home}/.cursor/hooks.json`);
   edit('home/.copilot/hooks/signalbox-vscode.json', (text) => `${text}}`);
   world.folder('home/.config/opencode');
@@ -113,7 +113,6 @@ test('it finds stale trust, a moved program, and files that are missing, linked 
     /^warning: OpenCode is not bound/,
     /^warning: .*Copilot.* starts .*old\/signalbox, and this program is/,
     /^failed: Cursor ignores .* symbolic link/,
-    /^failed: Cursor drops every hook .* hooks\.stop is malformed/,
     /^failed: VS Code cannot load its hooks: .*signalbox-vscode\.json:\d+/,
   ]);
 });

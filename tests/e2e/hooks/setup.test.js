@@ -233,12 +233,15 @@ test('what would leave the hooks without effect is pointed out', async (t) => {
   assert.deepEqual([/features\.hooks/.test(problem), command], [true, undefined]);
 });
 
-test('a file that has more than the JSON which its client reads is pointed out', async (t) => {
+test('a file that its client would not load is pointed out', async (t) => {
   const world = await newWorld(t);
   for (const [client, text, cause] of [
     ['claude', '\ufeff{"a": "// ,}"}', undefined],
     ['claude', '\ufeff{\n// mine\n}', 'line 2 has a comment'],
     ['codex', '\ufeff{}', 'line 1 has a byte order mark'],
+    ['codex', '{"description": "mine", "$schema": "x"}', 'it has the key $schema'],
+    ['codex', '{"hooks": {"Stop": [{"hooks": [{"command": "x"}]}]}}', 'hooks.Stop is malformed'],
+    ['cursor', '{"hooks": {"stop": [{}]}}', 'hooks.stop is malformed'],
     ['gemini', '{/* a, b/c */ "a": 1}', undefined],
     ['gemini', '{ // mine\n"a": [1,]}', 'line 2 has a trailing comma'],
   ]) {

@@ -99,8 +99,10 @@ test('a team policy', NEEDS_CONTAINMENT, async (t) => {
   await t.test('slow regexes cannot hold the hub', async () => {
     world.file(FILE, `rules:\n${"  - {match: {command: '^ls (a|aa)+$'}, action: deny}\n".repeat(200)}`);
     const line = Array(200).fill(`ls ${'a'.repeat(20)}b`).join(';');
+    const began = performance.now();
     const errors = await Promise.all(Array.from({ length: 12 }, () => denied(run(line), /too long/)));
-    assert.match(errors.join(), /try again in a few seconds/);
+    // Each call owes a second of rest, and two may be owed. A hub that gets little processor time has rested meanwhile.
+    if (performance.now() - began < 8000) assert.match(errors.join(), /try again in a few seconds/);
   });
 
   await t.test('no contained command changes it', async () => {

@@ -22,12 +22,13 @@ struct repeat {
 	json_t *note; /* {at, hooks: {CLIENT: true}, outcome}, if it is about this use */
 };
 
-/* Without the key, which two forms of one client's payload need not share. */
+/* Two forms of one client's payload share an id, but need not share a key that we made. */
 static struct digest
 digest_of(const struct hook_event *event)
 {
-	json_t *use = json_build("[s, s?, o, O]", hook_client_name(event->client), event->session,
-	    json_text(event->project), event->calls);
+	json_t *use =
+	    json_build("[s, s?, s?, o, O]", hook_client_name(event->client), event->session,
+		event->has_id ? event->key : NULL, json_text(event->project), event->calls);
 	char *text = json_format_sorted(use);
 	struct digest digest = secret_digest(text);
 

@@ -16,6 +16,12 @@ map_monitor(struct tool_use *use)
 	return url == NULL ? map_command(use) : use_refuse(use, "ws", "left out beside a command");
 }
 
+static int
+map_exit_worktree(struct tool_use *use)
+{
+	return text_equal(json_get_text(use->arguments, "action"), "keep") ? 0 : map_unknown(use);
+}
+
 /* clang-format off */
 static const struct client_tool tools[] = {
 	{ "Bash", map_command, .text = "command", .traits = RUNS_COMMAND },
@@ -32,6 +38,7 @@ static const struct client_tool tools[] = {
 	{ "LS", map_search, .path = "path", .traits = NAMES_ONLY | READS_IGNORED },
 	{ "WebFetch", map_fetch, .text = "url" },
 	{ "WebSearch", map_web_search, .text = "query" },
+	{ "ExitWorktree", map_exit_worktree },
 	{ 0 },
 };
 
@@ -160,6 +167,16 @@ claude_deny(const struct hook_event *event UNUSED, const char *reason)
 	    json_text(reason));
 }
 
+/* Its screen folds the reason away, and with it the command that approves or mends. */
+static json_t *
+deny(const struct hook_event *event, const char *reason)
+{
+	json_t *answer = claude_deny(event, reason);
+
+	json_object_update_new(answer, hook_answer_notice(event, reason));
+	return answer;
+}
+
 const struct hook_client claude_client = {
 	.name = "claude",
 	.kind = kind_by_name,
@@ -177,5 +194,5 @@ const struct hook_client claude_client = {
 	.project = project,
 	.exit_code = exit_code,
 	.allow = claude_allow,
-	.deny = claude_deny,
+	.deny = deny,
 };

@@ -20,13 +20,14 @@ enum client_tool_trait {
 	NAMES_ONLY = 1 << 1,    /* a search that reads no contents */
 	READS_IGNORED = 1 << 2, /* a search that disregards .gitignore */
 	RIPGREP = 1 << 3,       /* its glob goes to that program */
+	PATH_IN_EACH = 1 << 4,  /* every edit of the list names its own file */
 };
 
 /* A row of a client's table. The strings after `map` name arguments. In each, "a|b" is a or b. */
 struct client_tool {
 	const char *name;
 	int (*map)(struct tool_use *use);
-	const char *path; /* a file, or the folder of a command or a search */
+	const char *path; /* a file or a URL, or the folder of a command or a search */
 	const char *text; /* a command, content, patch, pattern, URL or query */
 	const char *old;  /* what an edit replaces */
 	const char *all;  /* true: everywhere in the file */
@@ -59,8 +60,8 @@ struct hook_client {
 	struct {
 		const char *session, *call_id, *cwd, *tool, *arguments;
 	} fields;
-	bool
-	    has_bare_events; /* without a tool: the name is the event's, the arguments its fields */
+	/* Events without a tool: the name is the event's, and the arguments are its fields. */
+	bool has_bare_events;
 	bool wraps, keeps_cwd;
 	bool shows_notices; /* an answer's `systemMessage` */
 
@@ -89,13 +90,15 @@ struct hook_client {
 extern const struct hook_client claude_client, codex_client, copilot_client,
     copilot_compatible_client, cursor_client, gemini_client, opencode_client, vscode_client;
 
-const struct client_tool *client_find_tool(const struct hook_client *client, const char *name);
+/* Whether it is in the client's table, or among its bookkeeping. */
+bool client_knows_tool(const struct hook_client *client, const char *name);
 bool client_is_bookkeeping(const struct hook_client *client, const char *name);
 
 /* For a client without ids for its calls. Later events carry the wrapped line, to the same key. */
 char *key_for_command(const char *command) NEVER_NULL;
 
-/* By `hook_event_name`, in any client's spelling. */
+/* NULL if the payload names none. Both take any client's spelling. */
+const char *event_name(const json_t *payload);
 enum hook_kind kind_by_name(const json_t *payload);
 
 /* The answers of Claude Code, which others have adopted. */

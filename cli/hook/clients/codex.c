@@ -76,7 +76,7 @@ read_patch_line(const char *command, struct patch_line *line)
 	return line->patch != NULL;
 }
 
-/* No such program exists, so the line would fail if it were wrapped. */
+/* There is no program apply_patch, so a line with it would fail if it were wrapped. */
 static int
 map_shell(struct tool_use *use)
 {
@@ -227,8 +227,7 @@ respect_mode(struct tool_use *use)
 	json_decref(turn);
 }
 
-/* A payload's `cwd` has the model's `workdir` in it. Codex starts its hooks in the turn's folder.
- */
+/* A payload's `cwd` has the model's `workdir` in it. Hooks start in the turn's folder. */
 static char *
 project(const struct hook_event *event)
 {

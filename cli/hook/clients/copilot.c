@@ -17,10 +17,13 @@
 static int
 map_edit_or_patch(struct tool_use *use)
 {
-	const char *patch = json_string_value(use_get(use, "input|patch"));
+	if (use_get(use, "input|patch") == NULL)
+		return map_edit(use);
+	if (use_check_alike(use, "input|patch|path") == -1)
+		return -1;
 
-	return patch != NULL && use_get(use, "path") == NULL ? use_patch(use, patch)
-							     : map_edit(use);
+	const char *patch = use_text(use, "input|patch");
+	return patch != NULL ? use_patch(use, patch) : -1;
 }
 
 static int
@@ -86,8 +89,9 @@ static const struct own_folder own_folders[] = {
 static bool
 is_sender(const json_t *payload)
 {
-	return json_object_get(payload, "sessionId") != NULL &&
-	    json_object_get(payload, "hook_event_name") == NULL;
+	return json_object_get(payload, "toolName") != NULL ||
+	    (json_object_get(payload, "sessionId") != NULL && event_name(payload) == NULL &&
+		json_object_get(payload, "tool_name") == NULL);
 }
 
 /* To a hook that is set up as for VS Code or Claude Code, it speaks much as they do. */
@@ -102,9 +106,7 @@ is_compatible_sender(const json_t *payload)
 		return false;
 	if (tool == NULL)
 		return json_object_get(payload, "initial_prompt") != NULL;
-	return client_find_tool(&vscode_client, tool) == NULL &&
-	    (client_is_bookkeeping(&copilot_client, tool) ||
-		!client_is_bookkeeping(&vscode_client, tool));
+	return client_knows_tool(&copilot_client, tool) || !client_knows_tool(&vscode_client, tool);
 }
 
 /* Its own payloads do not name their event. One that fits no other is judged, and so refused. */

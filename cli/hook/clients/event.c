@@ -39,16 +39,29 @@ find_sender(const struct hook_client *named, const json_t *payload)
 {
 	if (named != &claude_client && named != &copilot_client && named != &vscode_client)
 		return named;
-	for (size_t i = 0; i < COUNT_OF(borrowers); i++)
+	for (size_t i = 0; i < COUNT_OF(borrowers); i++) {
+		/* Only a timestamp sets this form apart from Claude Code's, which is too little. */
+		if (borrowers[i] == &copilot_compatible_client && named == &claude_client &&
+		    getenv("COPILOT_PROJECT_DIR") == NULL)
+			continue;
 		if (borrowers[i]->is_sender(payload))
 			return borrowers[i];
+	}
 	return named;
+}
+
+const char *
+event_name(const json_t *payload)
+{
+	const char *name = json_get_text(payload, "hook_event_name");
+
+	return name != NULL ? name : json_get_text(payload, "hookEventName");
 }
 
 enum hook_kind
 kind_by_name(const json_t *payload)
 {
-	const char *name = json_get_text(payload, "hook_event_name");
+	const char *name = event_name(payload);
 
 	if (name == NULL || tool_names_include(NAMES("PreToolUse", "BeforeTool"), name))
 		return HOOK_BEFORE;
@@ -113,11 +126,12 @@ key_for_command(const char *command)
 static char *
 make_key(const struct tool_use *use)
 {
-	const struct hook_event *event = use->event;
+	struct hook_event *event = use->event;
 	const char *field = event->client->fields.call_id;
 	const char *id = field != NULL ? json_get_text(event->payload, field) : NULL;
 
-	if (id != NULL)
+	event->has_id = id != NULL;
+	if (event->has_id)
 		return fitted_name(id);
 	if (event->command_field != NULL)
 		return key_for_command(json_get_or_empty(use->arguments, event->command_field));
@@ -173,8 +187,8 @@ is_among(const char *names, const char *name)
 	return false;
 }
 
-const struct client_tool *
-client_find_tool(const struct hook_client *client, const char *name)
+static const struct client_tool *
+find_tool(const struct hook_client *client, const char *name)
 {
 	for (const struct client_tool *tool = client->tools; tool->name != NULL; tool++)
 		if (is_among(tool->name, name))
@@ -189,6 +203,12 @@ client_is_bookkeeping(const struct hook_client *client, const char *name)
 		if (strcmp(*known, name) == 0)
 			return true;
 	return false;
+}
+
+bool
+client_knows_tool(const struct hook_client *client, const char *name)
+{
+	return find_tool(client, name) != NULL || client_is_bookkeeping(client, name);
 }
 
 static int
@@ -208,7 +228,11 @@ map_tool(struct tool_use *use)
 	if (use->cwd == NULL)
 		return refuse_payload(use->event, "absolute working folder", use->err);
 	if (use->tool != NULL)
-		return use->tool->map(use);
+		return use_check_alike(use, use->tool->path) == -1 ||
+			use_check_alike(use, use->tool->text) == -1 ||
+			use_check_alike(use, use->tool->glob) == -1
+		    ? -1
+		    : use->tool->map(use);
 	if (client_is_bookkeeping(client, use->name))
 		return 0;
 	return client->map_other != NULL ? client->map_other(use) : map_unknown(use);
@@ -226,7 +250,7 @@ read_tool_use(struct tool_use *use)
 	use->arguments = event->arguments = read_arguments(event);
 	if (use->arguments == NULL)
 		return refuse_payload(event, "object of arguments", use->err);
-	use->tool = client_find_tool(client, use->name);
+	use->tool = find_tool(client, use->name);
 	if (use->tool != NULL && use->tool->traits & RUNS_COMMAND)
 		event->command_field = use->tool->text;
 	event->key = make_key(use);

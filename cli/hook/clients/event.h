@@ -21,6 +21,7 @@ struct hook_event {
 	enum hook_kind kind;
 	char *session; /* as protocol/hooks.h takes it, as is `key` */
 	char *key;     /* the same in all events about one use of a tool; or NULL */
+	bool has_id;   /* the key is the client's own id for this use */
 	char *project; /* where the person started the client: never a folder that a model chose */
 
 	/* HOOK_BEFORE: those of protocol/hooks.h, with absolute paths. Empty for bookkeeping. */
@@ -50,7 +51,7 @@ void hook_event_clear(struct hook_event *event);
 json_t *hook_answer_allow(const struct hook_event *event, const char *line);
 json_t *hook_answer_deny(const struct hook_event *event, const char *reason) NEVER_NULL;
 
-/* For HOOK_START: what shows the person a text and blocks nothing; NULL if the client has none. */
+/* What shows the person a text and blocks nothing; NULL if the client has none. */
 json_t *hook_answer_notice(const struct hook_event *event, const char *text);
 
 #endif

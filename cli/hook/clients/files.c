@@ -199,7 +199,7 @@ map_edit(struct tool_use *use)
 			break;
 		item.arguments = edit;
 		const char *path =
-		    use_text(use_get(use, use->tool->path) != NULL ? use : &item, use->tool->path);
+		    use_text(use->tool->traits & PATH_IN_EACH ? &item : use, use->tool->path);
 		if (path == NULL || add_one_edit(&item, path, false) == -1)
 			return -1;
 	}

@@ -124,7 +124,7 @@ static const struct client_tool tools[] = {
 	{ "grep_search|search_file_content", map_search, .path = "dir_path", .text = "pattern", .glob = "include_pattern", .ignored = "no_ignore", .traits = RIPGREP },
 	{ "glob", map_search, .path = "dir_path", .glob = "pattern", .traits = NAMES_ONLY },
 	{ "list_directory", map_search, .path = "dir_path", .traits = NAMES_ONLY },
-	{ "web_fetch", map_fetch_in_prose, .text = "url|prompt" },
+	{ "web_fetch", map_fetch_in_prose, .path = "url", .text = "prompt" },
 	{ "google_web_search", map_web_search, .text = "query" },
 	{ 0 },
 };

@@ -26,6 +26,23 @@ use_get(const struct tool_use *use, const char *names)
 }
 
 int
+use_check_alike(const struct tool_use *use, const char *names)
+{
+	const json_t *first = use_get(use, names);
+
+	for (const char *bar = names; bar != NULL && (bar = strchr(bar, '|')) != NULL;) {
+		const json_t *other = use_get(use, ++bar);
+
+		if (other != NULL && !json_equal(first, other) &&
+		    !text_equal(json_string_value(other), ""))
+			return error_set(use->err, ERR_BAD_REQUEST,
+			    "%.100s cannot be judged with more than one of %s; call it again with one",
+			    use->name, names);
+	}
+	return 0;
+}
+
+int
 use_refuse(const struct tool_use *use, const char *names, const char *wanted)
 {
 	return error_set(use->err, ERR_BAD_REQUEST,

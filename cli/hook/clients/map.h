@@ -19,6 +19,9 @@ bool use_flag(const struct tool_use *use, const char *names);
 /* A new array of the strings in a string or a list, which may be left out; NULL after an error. */
 json_t *use_texts(const struct tool_use *use, const char *names);
 
+/* Refuses "a|b" with two different values, as the client may heed either. */
+int use_check_alike(const struct tool_use *use, const char *names);
+
 int use_refuse(const struct tool_use *use, const char *names, const char *wanted);
 
 /* Takes `arguments`, and returns the call, which the event owns. */

@@ -7,6 +7,7 @@
 #include "lib/glob.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
+#include "protocol/secrets/secrets.h"
 
 static const struct own_folder shared_folders[] = {
 	{ "", ".agents", "skills/**" },
@@ -86,10 +87,14 @@ use_is_own_file(const struct tool_use *use, const char *path, bool writes)
 	bool is_plain = stat(real, &info) == -1 || S_ISDIR(info.st_mode) ||
 	    (S_ISREG(info.st_mode) && info.st_nlink == 1);
 	char *entry = S_ISDIR(info.st_mode) ? path_join(real, "any") : xstrdup(real);
-	bool is_own = is_plain &&
+	char *project = use->event->project != NULL ? path_resolve(use->event->project) : NULL;
+	/* The person may be working on a skill, and keep its keys there. */
+	bool is_own = is_plain && !secrets_in_file(entry) &&
+	    (project == NULL || !path_is_within(real, project)) &&
 	    (is_in(use, use->event->client->own_folders, entry, writes) ||
 		is_in(use, shared_folders, entry, writes));
 
+	free(project);
 	free(entry);
 	free(real);
 	return is_own;

@@ -3,12 +3,12 @@
 
 /* clang-format off */
 static const struct client_tool tools[] = {
-	{ "run_in_terminal", map_command, .text = "command", .traits = RUNS_COMMAND },
+	{ "run_in_terminal|runTerminalCommand", map_command, .text = "command", .traits = RUNS_COMMAND },
 	{ "read_file|view_image|read_notebook_cell_output|copilot_getNotebookSummary", map_read, .path = "filePath" },
 	{ "create_file", map_write, .path = "filePath", .text = "content" },
 	{ "create_directory", map_change, .path = "dirPath" },
 	{ "replace_string_in_file", map_edit, .path = "filePath", .old = "oldString", .text = "newString" },
-	{ "multi_replace_string_in_file", map_edit, .each = "replacements", .path = "filePath", .old = "oldString", .text = "newString" },
+	{ "multi_replace_string_in_file", map_edit, .each = "replacements", .path = "filePath", .old = "oldString", .text = "newString", .traits = PATH_IN_EACH },
 	{ "insert_edit_into_file|edit_notebook_file", map_change, .path = "filePath" },
 	{ "apply_patch", map_patch, .text = "input" },
 	{ "grep_search", map_search, .text = "query", .glob = "includePattern", .ignored = "includeIgnoredFiles" },
@@ -38,11 +38,13 @@ static const struct own_folder own_folders[] = {
 };
 /* clang-format on */
 
+/* None of its tools has the name of one of Claude Code's. */
 static bool
 is_sender(const json_t *payload)
 {
 	return json_is_string(json_object_get(payload, "timestamp")) &&
-	    json_object_get(payload, "permission_mode") == NULL;
+	    json_object_get(payload, "permission_mode") == NULL &&
+	    !client_knows_tool(&claude_client, json_get_or_empty(payload, "tool_name"));
 }
 
 static int

@@ -1,5 +1,6 @@
 /* Tools that fetch pages or search the web. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/hook/clients/map.h"
 #include "lib/http/url.h"
@@ -77,7 +78,7 @@ word_length(const char *text, const char *end, const char **next)
 	const char *at = text;
 	uint32_t c = 0;
 
-	for (size_t step; at<end; at += step> 0 ? step : 1) {
+	for (size_t step; at < end; at += MAX(step, 1)) {
 		step = utf8_decode(at, (size_t)(end - at), &c);
 		/* U+0085 is no space to JavaScript. */
 		if (step > 0 && unicode_is_space(c) && c != 0x85) {
@@ -102,14 +103,17 @@ fetch_word(struct tool_use *use, char *word)
 	return use_fetch(use, start);
 }
 
+/* The client's settings decide which of the two arguments it heeds, so both are judged. */
 int
 map_fetch_in_prose(struct tool_use *use)
 {
-	const char *prose = use_text(use, use->tool->text);
-	int status = 0;
+	const char *url = use_optional_text(use, use->tool->path);
+	const char *prose = use_optional_text(use, use->tool->text);
 
-	if (prose == NULL)
+	if (url == NULL || prose == NULL)
 		return -1;
+
+	int status = *url != '\0' ? use_fetch(use, url) : 0;
 	for (const char *end = prose + strlen(prose);
 	     prose < end && status == 0 && !use_is_full(use);) {
 		const char *start = prose;

@@ -212,6 +212,12 @@ describe('signalbox hook', { concurrency: true }, () => {
     const [again] = await Promise.all([hook(world, 'vscode', root, use), world.answer('deny')]);
     assert.ok(again.denied && (await hook(world, 'claude', root, use)).denied);
 
+    // An answer is not repeated for a use with another id.
+    const other = () => beforeCommand('vscode', root, 'touch other');
+    await Promise.all([hook(world, 'vscode', root, other()), world.answer('once')]);
+    const [next] = await Promise.all([hook(world, 'claude', root, other()), world.answer('deny')]);
+    assert.ok(next.denied);
+
     // Copilot gives the first hook's rewrite to the second, in another form.
     const [first] = await Promise.all([hook(world, 'copilot', root, beforeCommand('copilot', root, 'touch twice')), world.answer('once')]);
     const form = { hook_event_name: 'PreToolUse', session_id: 'session-1', timestamp: new Date().toISOString(), cwd: root, tool_name: 'Bash' };

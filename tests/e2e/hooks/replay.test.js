@@ -36,7 +36,7 @@ const plainDeny = (reason) => ({ decision: 'deny', reason });
 
 // `allow` takes the rewritten arguments, if any. `pass` is the answer to bookkeeping, and `other` to other events.
 const ANSWERS = {
-  claude: { wraps: true, allow: claudeAllow, deny: claudeDeny },
+  claude: { wraps: true, allow: claudeAllow, deny: (reason) => ({ ...claudeDeny(reason), systemMessage: reason }) },
   codex: { wraps: true, allow: (input) => input && claudeAllow(input), deny: claudeDeny },
   gemini: { wraps: true, allow: (tool_input) => ({ decision: 'allow', ...(tool_input && { hookSpecificOutput: { tool_input } }) }), deny: plainDeny },
   copilot: {

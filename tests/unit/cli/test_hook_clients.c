@@ -233,6 +233,10 @@ static const struct tool_case claude_cases[] = {
 	{ "WebFetch", "{`url`:`file:///etc/hosts`}", "!cannot tell where" },
 	{ "WebSearch", "{`query`:`q`}", "web_search" },
 	{ "TodoWrite", "{}", "" },
+	{ "ExitWorktree", "{`action`:`keep`}", "" },
+	{ "ExitWorktree", "{`action`:`remove`}", "claude__ExitWorktree" },
+	{ "Read", "{`file_path`:`~/.claude/skills/a/.env`}", "read_file ^/.claude/skills/a/.env" },
+	{ "Read", "{`file_path`:`b`}", "read_file ^/.claude/skills/a/b", "`cwd`:`^/.claude/skills/a`" },
 	{ "mcp__a__b__c", "{}", "a__b__c" },
 	{ "mcp__signalbox__agent_search", "{}", "+quiet", SERVER("signalbox", "user") },
 	{ "mcp__signalbox__git__log", "{}", "+quiet", SERVER("signalbox", "user") },
@@ -296,6 +300,7 @@ static const struct tool_case gemini_cases[] = {
 	{ "web_fetch", "{`prompt`:`See https://a.example, (http://b.example:81/x).`}", "network_connect a.example:443; network_connect b.example:81" },
 	{ "web_fetch", "{`prompt`:`https://a.example\\u00a0@b.example`}", "network_connect a.example:443" },
 	{ "web_fetch", "{`prompt`:`https:a.example/https://b.example`}", "!cannot tell where" },
+	{ "web_fetch", "{`url`:`http://a.example`,`prompt`:`http://b.example`}", "network_connect a.example:80; network_connect b.example:80" },
 	{ "web_fetch", "{`prompt`:`the news`}", "gemini__web_fetch" },
 	{ "mcp_signalbox_agent_search", "{}", "", CONTEXT("`command`:`signalbox`") },
 	{ "mcp_signalbox_agent_search", "{}", "signalbox__agent_search", CONTEXT("`command`:`./signalbox`") },
@@ -321,6 +326,8 @@ static const struct tool_case copilot_cases[] = {
 	{ "write_bash", "{`input`:`id`}", "copilot__write_bash" },
 	{ "apply_patch", "`" PATCH("*** Delete File: a") "`", "write_file ^/p/a +preview" },
 	{ "Edit", "`" PATCH("*** Delete File: a") "`", "write_file ^/p/a +preview" },
+	{ "Edit", "{`path`:`a`,`old_str`:`x`,`new_str`:``,`input`:`*** Delete File: b`}", "!more than one of" },
+	{ "grep", "{`pattern`:`a`,`paths`:[],`path`:`..`}", "!more than one of" },
 	{ "str_replace_editor", "{`command`:`insert`,`path`:`a`}", "edit_file ^/p/a +preview" },
 	{ "rg", "{`pattern`:`a`,`paths`:[`sub`,`..`]}", "search ^/p/sub; search ^" },
 	{ "sql", "{`query`:`SELECT * FROM todos`}", "" },
@@ -334,6 +341,8 @@ static const struct tool_case copilot_cases[] = {
 static const struct tool_case cursor_cases[] = {
 	{ "Shell", "{`command`:`ls`,`cwd`:``}", "execute_command ^/other", "`cwd`:``,`workspace_roots`:[`^/other`]" },
 	{ "Write", "{`path`:`a`,`new_string`:`x`}", "edit_file ^/p/a +preview" },
+	{ "Read", "{`file_path`:`a`,`path`:`.env`}", "!more than one of" },
+	{ "Read", "{`file_path`:`a`,`path`:`a`}", "read_file ^/p/a" },
 	{ "WriteShellStdin", "{}", "cursor__WriteShellStdin" },
 	{ "MCP:agent_search", "{}", "" },
 	{ "echo", "`{}`", "demo__echo", "`hook_event_name`:`beforeMCPExecution`,`mcp_server_name`:`demo`" },
@@ -345,6 +354,7 @@ static const struct tool_case vscode_cases[] = {
 	{ "read_file", "{`filePath`:`file://^/p/%2eenv#L1`}", "read_file ^/p/.env" },
 	{ "multi_replace_string_in_file", "{`replacements`:[{`filePath`:`a`,`oldString`:`x`,`newString`:``},{`filePath`:`b`,`oldString`:`x`,`newString`:``}]}", "edit_file ^/p/a +preview; edit_file ^/p/b +preview" },
 	{ "grep_search", "{`query`:`a`,`includePattern`:`^/other/**`,`includeIgnoredFiles`:true}", "search ^/other ** +ignored" },
+	{ "multi_replace_string_in_file", "{`filePath`:`a`,`replacements`:[{`filePath`:`b`,`oldString`:`x`,`newString`:``}]}", "edit_file ^/p/b +preview" },
 	{ "fetch_webpage", "{`urls`:[]}", "!a URL" },
 	{ "run_task", "{}", "vscode__run_task" },
 	{ "mcp_signalbox_agent_search", "{}", "" },
@@ -446,6 +456,33 @@ takes_the_project_from_the_person(void **state UNUSED)
 	free(other);
 }
 
+static void
+tells_the_sender_from_few_fields(void **state UNUSED)
+{
+	/* clang-format off */
+	static const char *const cases[][3] = {
+		{ "claude", "claude", "`tool_name`:`Bash`" },
+		{ "claude", "claude", "`tool_name`:`Bash`,`timestamp`:`2026`" },
+		{ "claude", "claude", "`tool_name`:`Bash`,`timestamp`:`2026`,`tool_use_id`:`1`" },
+		{ "claude", "vscode", "`tool_name`:`run_in_terminal`,`timestamp`:`2026`" },
+		{ "vscode", "vscode", "`tool_name`:`run_in_terminal`,`sessionId`:`s`,`hookEventName`:`PreToolUse`" },
+		{ "copilot", "vscode", "`tool_name`:`runTerminalCommand`,`sessionId`:`s`,`timestamp`:`2026`" },
+		{ "vscode", "copilot", "`toolName`:`bash`,`toolArgs`:{`command`:`ls`}" },
+	};
+	/* clang-format on */
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		char *text = xasprintf("{`cwd`:`/`,`tool_input`:{`command`:`ls`},%s}", cases[i][2]);
+		struct hook_event event = event_of(cases[i][0], text);
+
+		assert_string_equal(hook_client_name(event.client), cases[i][1]);
+		assert_string_equal(
+		    json_get_text(json_array_get(event.calls, 0), "tool"), "agent_execute_command");
+		drop(&event);
+		free(text);
+	}
+}
+
 #define CODEX(event, input)          \
 	"{`hook_event_name`:`" event \
 	"`,`session_id`:`a b`,`turn_id`:`t`,`cwd`:`/`,`tool_name`:`Bash`," input "}"
@@ -510,6 +547,7 @@ main(void)
 		cmocka_unit_test(follows_a_moved_folder),
 		cmocka_unit_test(judges_what_is_too_large_for_our_tools),
 		cmocka_unit_test(takes_the_project_from_the_person),
+		cmocka_unit_test(tells_the_sender_from_few_fields),
 		cmocka_unit_test(pairs_the_events_of_one_use),
 		cmocka_unit_test(answers_copilot_in_the_shape_that_it_used),
 	};

@@ -308,7 +308,11 @@ rules:
 
   - match: {tool: agent_(read_file|search), scratch: true}
     action: allow
-    reason: it reads what a contained command has made
+    reason: it reads a temporary file of this workspace
+
+  - match: {tool: agent_(write|edit)_file, client: '.+', scratch: true}
+    action: allow
+    reason: it writes a temporary file, as a contained command could
 
   - match: {tool: 'agent_(read_file|search|write_file|edit_file)', outside: true}
     action: confirm

@@ -139,8 +139,9 @@
 #define FACT_GUARDED "guarded"
 
 /*
- * An object from a real path outside the workspace to whether it is its contained commands' own:
- * one of them has lately made it in a temporary folder, or it lies in their caches. Assumed: false.
+ * An object from a real path outside the workspace to whether it is the workspace's own: a
+ * contained command or a client's tool has lately made it in a temporary folder, it is a name that
+ * is still free directly in one, or it lies in the contained commands' caches. Assumed: false.
  */
 #define FACT_SCRATCH "scratch"
 

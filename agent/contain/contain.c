@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "agent/contain/backend.h"
 #include "agent/contain/probe.h"
 #include "agent/contain/scratch.h"
+#include "lib/text.h"
 #include "protocol/clients/settings.h"
+#include "protocol/helper.h"
 
 struct containment {
 	const struct sandbox *sandbox;
@@ -220,6 +223,22 @@ containment_may_read(const struct containment *containment, const json_t *call, 
 	return may;
 }
 
+/* In a folder further down, some other program may be waiting for the file. */
+static bool
+is_free_temporary_name(const struct reach *reach, const char *path)
+{
+	char *folder = path_parent(path);
+	char *own = getenv("TMPDIR") != NULL ? realpath(getenv("TMPDIR"), NULL) : NULL;
+	bool is_temporary = text_equal(folder, own) || text_equal(folder, reach->tmpdir);
+	struct stat info;
+
+	for (const char *const *known = temporary_folders; *known != NULL; known++)
+		is_temporary |= text_equal(folder, *known);
+	free(own);
+	free(folder);
+	return is_temporary && lstat(path, &info) == -1 && errno == ENOENT;
+}
+
 bool
 containment_is_scratch(const struct containment *containment, const char *path)
 {
@@ -228,11 +247,19 @@ containment_is_scratch(const struct containment *containment, const char *path)
 	struct reach *reach = reach_new(containment->reach_plan, NULL);
 	bool is_scratch = reach_region(reach, path) == REGION_SCRATCH &&
 	    reach_may_read(reach, path) &&
-	    (scratch_covers(containment->scratch, path) ||
+	    (scratch_covers(containment->scratch, path) || is_free_temporary_name(reach, path) ||
 		(reach->caches != NULL && path_is_within(path, reach->caches)));
 
 	reach_free(reach);
 	return is_scratch;
+}
+
+void
+containment_keep_scratch(const struct containment *containment, const char *path)
+{
+	if (containment_is_scratch(containment, path))
+		scratch_note(containment->scratch,
+		    &(struct change){ .kind = CHANGE_OPEN, .at.path = path }, false);
 }
 
 /* Without a sandbox there is no survey, and the policy goes by names alone but for these. */

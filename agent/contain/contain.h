@@ -41,8 +41,10 @@ bool containment_may_read(
 /* Whether a resolved path is FACT_SCRATCH (protocol/facts.h). */
 bool containment_is_scratch(const struct containment *containment, const char *path);
 
-/* Whether a command may not change a resolved path in the workspace. It also answers if none can
- * run. */
+/* A client's tool is about to write a resolved path. If that is scratch, it stays so once made. */
+void containment_keep_scratch(const struct containment *containment, const char *path);
+
+/* Whether commands may not change a resolved path in the workspace, even where none can run. */
 bool containment_guards(const struct containment *containment, const char *path);
 
 /* For a program that is only sandboxed. NULL where nothing can be contained, or too many run. */

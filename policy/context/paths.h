@@ -63,7 +63,7 @@ bool paths_is_closed(struct eval *eval, const struct path *path);
 /* Whether it lies in the workspace, where contained commands may not change it. */
 bool paths_is_guarded(struct eval *eval, const struct path *path);
 
-/* Whether it lies outside the workspace, and its contained commands have made it. */
+/* Whether it lies outside the workspace, and is FACT_SCRATCH (protocol/facts.h). */
 bool paths_is_scratch(struct eval *eval, const struct path *path);
 
 /* Whether git tracks a file at or below it. `if_unknown` is the answer where that cannot be told.

@@ -36,9 +36,9 @@ struct rule {
 	bool contained, closed, guarded, scratch, tracked, reads_service;
 	struct argument_test *arguments;
 	size_t argument_count;
-	json_t
-	    *examples; /* NULL, or an array of {tool?, arguments, workspace?, caller?, client?} */
-	bool any_tool; /* `tool` is left out, or is such as .* */
+	/* NULL, or an array of {tool?, arguments, workspace?, caller?, client?} */
+	json_t *examples;
+	bool any_tool;    /* `tool` is left out, or is such as .* */
 	bool any_command; /* the same of `command` */
 };
 

@@ -215,8 +215,7 @@ current_survey(struct reach_plan *plan, const struct reach *reach, const json_t 
 	return &kept->survey;
 }
 
-/* Of the paths that clients read their hooks from, only those where a command could write matter.
- */
+/* Of the paths that clients read hooks from, only those that a command could write matter. */
 static void
 keep_writable(const struct reach *reach, const struct path_set *found, struct path_set *kept)
 {

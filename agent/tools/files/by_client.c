@@ -69,6 +69,8 @@ by_client_check_change(
 		status = error_set(err, ERR_FAILED,
 		    "nothing was written to %s: the new text holds a [masked:…], which stands for a secret and would take its place. Edit only the lines around it, refer to the secret by a variable's name, or ask the user to put it in",
 		    path);
+	if (status == 0 && !path_is_within(path, agent->root))
+		containment_keep_scratch(agent->containment, path);
 	free(path);
 	return status;
 }

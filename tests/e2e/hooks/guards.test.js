@@ -6,6 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { beforeTool, hook } from '../support/hooks.js';
 import { shell } from '../support/sandbox.js';
+import { PROGRAM } from '../support/world.js';
 
 /** `use` tells what becomes of one use of a tool of Claude Code's. No question is shown, so none is held. */
 async function claudeIn(t, { policy = null, prepare = '' } = {}) {
@@ -37,7 +38,7 @@ test("signalbox's own files are closed whatever the policy says, and odd files a
   for (const name of ['state/operator.token', 'twin', '../../policy.yaml', `/proc/${agent.child.pid}/environ`]) {
     await expect('deny', 'Read', at(name), /closed to tools/);
   }
-  await expect('deny', 'Write', { ...at('../../policy.yaml'), content: '' }, /closed to tools/);
+  for (const name of ['../../policy.yaml', PROGRAM]) await expect('deny', 'Write', { ...at(name), content: '' }, /closed to tools/);
   await expect('deny', 'Grep', { pattern: '.', path: world.home }, /would read .*signalbox/);
   await expect('deny', 'Write', { ...at('node_modules/a/index.js'), content: '' }, /package store/);
   const masked = await agent.succeeds('cat .env');
@@ -85,7 +86,7 @@ test('hook settings are guarded where a variable or a link puts them', NEEDS_CON
   assert.equal(fs.readFileSync(`${world.home}/.claude/settings.json`, 'utf8'), '{}\n');
 });
 
-test('what a contained command has made in a temporary folder is read unasked', NEEDS_CONTAINMENT, async (t) => {
+test("the workspace's own temporary files are read and written unasked", NEEDS_CONTAINMENT, async (t) => {
   const { world, agent, expect } = await claudeIn(t);
   const at = (name) => ({ file_path: path.join(world.env.TMPDIR, name) });
 
@@ -93,4 +94,11 @@ test('what a contained command has made in a temporary folder is read unasked', 
   await agent.succeeds('cd $TMPDIR; echo a >log; mkdir out; echo b >out/b; ln -s ../mine.txt out/link; : >>mine.txt');
   for (const name of ['log', 'out/b']) await expect('allow', 'Read', at(name));
   for (const name of ['mine.txt', 'out/link']) await expect('confirm', 'Read', at(name), /outside the workspace/);
+
+  for (const name of ['try.py', 'out/b']) await expect('allow', 'Write', { ...at(name), content: 'a' });
+  world.file('tmp/try.py', 'a');
+  await expect('allow', 'Edit', { ...at('try.py'), old_string: 'a', new_string: 'b' });
+  await expect('allow', 'Read', at('try.py'));
+  world.folder('tmp/theirs');
+  for (const name of ['mine.txt', 'out/link', 'theirs/new', '.mcp.json']) await expect('confirm', 'Write', { ...at(name), content: '' });
 });

@@ -191,10 +191,10 @@ resolve(struct invocation *invocation, const char *cwd, struct error *err)
 	    tool_names_include(NAMES("hub", "agent", "up", "doctor"), invocation->command->name) &&
 	    misnamed_check(invocation->config_file, NULL, err) == -1)
 		return -1;
-	json_t *config = invocation->command->takes_only_flags
-	    ? json_build("{}")
-	    : config_file_read(invocation->config_file, err);
-	bool is_broken = config == NULL && (named != NULL || err->code != ERR_NOT_FOUND);
+	bool reads_file = !invocation->command->takes_only_flags;
+	json_t *config = reads_file ? config_file_read(invocation->config_file, err) : NULL;
+	bool is_broken =
+	    reads_file && config == NULL && (named != NULL || err->code != ERR_NOT_FOUND);
 	struct error later;
 	int status = merge_settings(invocation, config, cwd, is_broken ? &later : err);
 	json_int_t port = json_get_integer(config, "port", DEFAULT_PORT);

@@ -12,7 +12,6 @@
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/clients/settings.h"
-#include "protocol/git/repository.h"
 #include "protocol/state_dir.h"
 
 /* What holds for a client whatever its settings are. */
@@ -25,30 +24,6 @@ static const struct {
 	{ "cursor", "Cursor's commands are judged, but run in no sandbox of signalbox's." },
 	{ "vscode", "VS Code's commands are judged, but run in no sandbox of signalbox's." },
 };
-
-/* The temporary folder or the repository that holds this program, as a new string; or NULL. */
-static char *
-writable_folder_of_program(void)
-{
-	const char *temporary[] = { "/tmp", "/var/tmp", "/dev/shm", getenv("TMPDIR") };
-	char *folder = path_parent(path_own_program());
-
-	for (size_t i = 0; i < COUNT_OF(temporary); i++)
-		if (text_starts_with(temporary[i], "/") && path_is_within(folder, temporary[i])) {
-			free(folder);
-			return xstrdup(temporary[i]);
-		}
-	/* The home folder is never a workspace, though it may be a repository. */
-	while (!path_is_within(path_home(), folder)) {
-		if (git_top_marker(folder) != 0)
-			return folder;
-		char *parent = path_parent(folder);
-		free(folder);
-		folder = parent;
-	}
-	free(folder);
-	return NULL;
-}
 
 static void warn(json_t *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 
@@ -69,7 +44,6 @@ static json_t *
 find_warnings(const struct setup_client *target)
 {
 	json_t *warnings = json_build("[]"), *switches = switches_find(target, NULL), *found;
-	char *writable = writable_folder_of_program();
 	struct hooks_status status;
 	size_t index;
 
@@ -87,17 +61,11 @@ find_warnings(const struct setup_client *target)
 		    "%s has %d other before-tool hook%s of yours. If one rewrites a command, that may run "
 		    "in place of what signalbox judged, outside its sandbox.",
 		    target->title, status.other_hooks, text_plural(status.other_hooks));
-	if (writable != NULL)
-		warn(warnings,
-		    "The hooks run %s, which a command that may write in %s could replace; install "
-		    "signalbox elsewhere, and run this again from there.",
-		    path_own_program(), writable);
 	for (size_t i = 0; i < COUNT_OF(remarks); i++)
 		if (text_equal(remarks[i].client, target->name))
 			warn(warnings, "%s", remarks[i].text);
 	hooks_status_clear(&status);
 	json_decref(switches);
-	free(writable);
 	return warnings;
 }
 

@@ -87,6 +87,9 @@ print_outcome(const json_t *entry)
 			: text_equal(outcome, "pending") ? "not run yet"
 							 : "not run",
 		    error);
+	else if (text_equal(outcome, "pending") &&
+	    (answer != NULL || text_equal(json_get_text(entry, "verdict"), "allow")))
+		print_styled(stdout, STYLE_DIM, "  (not started)");
 	else if (!text_equal(outcome, "done"))
 		print_styled(stdout, STYLE_DIM, "  (%s)", outcome);
 	else if (json_get_integer(entry, "exit_code", 0) != 0)

@@ -92,6 +92,7 @@ function awaitsRetry({ answer, error, outcome, duration_ms }: AuditEntry): boole
 function endingOf(entry: AuditEntry): string {
   const isAllowed = entry.answer === 'once' || entry.answer === 'always';
   if (awaitsRetry(entry)) return ANSWERS[entry.answer ?? ''] ?? 'waiting';
+  if (entry.outcome === 'pending' && (isAllowed || entry.verdict === 'allow')) return 'not started';
   if (isOpen(entry)) return entry.outcome === 'pending' ? 'waiting' : 'running';
   if (entry.outcome === 'not_sent' && isAllowed) return 'not run';
   if (entry.outcome === 'unknown') return 'outcome unknown';

@@ -226,7 +226,7 @@ test('what would leave the hooks without effect is pointed out', async (t) => {
   assert.match(read(real), /hook cursor/);
   world.file('home/.claude/settings.json', '{"disableAllHooks": true}');
   const env = { TMPDIR: path.dirname(fs.realpathSync(PROGRAM)) };
-  assert.match(await setup(world, ['claude', '--hooks'], { env }), /will not work yet: .* disableAllHooks[^]*could replace/);
+  assert.match(await setup(world, ['claude', '--hooks'], { env }), /will not work yet: .* disableAllHooks/);
   world.file('home/.codex/config.toml', 'features.hooks = false\n[[hooks.PreToolUse]]\nhooks = [{ type = "command", command = "x" }]\n');
   assert.match(await setup(world, ['codex', '--hooks']), /will not work yet: .* features\.hooks[^]*1 other before-tool hook/);
   const { problem, command } = (await listed(world)).find(({ client }) => client === 'codex');

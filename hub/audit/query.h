@@ -21,8 +21,9 @@ typedef void audit_query_done(json_t *result, const struct error *err, void *arg
 
 /*
  * Finds the newest `limit` entries below the id `before` that equal `filter` in its members:
- * workspace, verdict, caller, client, session, tool and outcome. The result is {entries, next_before?}, as the API
- * shows it. Returns NULL if the filter is wrong, or too many queries wait.
+ * workspace, verdict, caller, client, session, tool and outcome. The result is {entries,
+ * next_before?}, as the API shows it. Returns NULL if the filter is wrong, or too many queries
+ * wait.
  */
 struct audit_query *audit_query_entries(struct hub *hub, json_t *filter_take, int64_t before,
     int64_t limit, audit_query_done *done, void *arg, struct error *err);

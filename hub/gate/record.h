@@ -15,7 +15,7 @@ void record_decision(json_t *entry, const struct call_input *input, struct decis
 void record_error(json_t *entry, const struct call_input *input, const struct judgement *judgement,
     const struct call_reply *reply);
 
-/* The exit code in the result of a call that ran a command to its end. Nothing else of it is kept. */
+/* The exit code in the result of a call that ran a command to its end. */
 void record_result(json_t *entry, const struct call_input *input, const json_t *result);
 
 /* `text` may be NULL. Secrets in it are masked. */

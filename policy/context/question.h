@@ -12,9 +12,9 @@ struct policy_question {
 	const char *workspace;   /* NULL if the call names none */
 	const char *caller;
 	const char *client; /* whose hook made the call, or NULL */
-	const char *root; /* the workspace's real root; NULL if it did not say */
-	const char *top;  /* what a rule's `path` starts from, if that lies above the root */
-	const char *home; /* what ~ means there; NULL if it did not say */
+	const char *root;   /* the workspace's real root; NULL if it did not say */
+	const char *top;    /* what a rule's `path` starts from, if that lies above the root */
+	const char *home;   /* what ~ means there; NULL if it did not say */
 	/* What is known so far (protocol/facts.h), or NULL. The rest is assumed. */
 	const json_t *facts;
 	/* An agent will check the facts. Otherwise a glob is judged by what it could match. */

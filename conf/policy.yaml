@@ -378,7 +378,6 @@ rules:
   - match: {tool: '(claude|codex|gemini|opencode|copilot|cursor|vscode)__.+', client: '.+'}
     action: confirm
     reason: "{program} is a client's tool that signalbox does not know, and may do whatever the client can"
-    examples: [{tool: claude__NewTool}]
 
   - match: {tool: '.*'}
     action: confirm

@@ -13,6 +13,9 @@ is_withdrawn_by(const struct call *call, const struct hub_event *event)
 {
 	if (event->kind == EVENT_CALLER_REVOKED)
 		return call->state != CALL_RUNNING && text_equal(event->name, call->input.who.name);
+	/* Between two pauses too: its yes would otherwise wait for the workspace's next agent. */
+	if (event->kind == EVENT_WORKSPACE_REMOVED && call_input_awaits_client(&call->input))
+		return text_equal(event->name, call->input.workspace);
 	return (call->state == CALL_HELD || call->state == CALL_ANSWERED ||
 		   call->state == CALL_PAUSED) &&
 	    (event->kind == EVENT_HUB_STOPPING || text_equal(event->name, call->input.workspace));

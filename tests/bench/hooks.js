@@ -8,7 +8,7 @@ import { newWorld, PROGRAM } from '../e2e/support/world.js';
 import { atMost, figure, median, printTable, quantile } from './support/report.js';
 
 const WARM_UP = 20;
-const ROUNDS = 200;
+const ROUNDS = 100; // With the warm-up, within the 128 tickets that the hub keeps.
 const TARGET_MS = 25;
 const TICK_MS = 10;
 const COMMAND = 'grep -c line notes.txt';
@@ -31,7 +31,10 @@ function askHook(payload) {
   return answer;
 }
 
-const runLine = (line) => assert.equal(run('bash', line).stdout, '1\n');
+function runLine(line) {
+  const { stdout, stderr } = run('bash', line);
+  assert.equal(stdout, '1\n', stderr);
+}
 
 // Of the children that have ended.
 function childrenCpuMs() {
@@ -57,12 +60,14 @@ function measure(prepare, act) {
 
 try {
   const file_path = world.file('home/app/notes.txt', 'a line\n');
+  for (let i = 0; i < 20_000; i++) world.file(`home/app/src/${i % 40}/${i % 2000}/${i}.js`, '');
   servers.push(await world.hub(), await world.agent('app'));
   const head = ['median (p95)', 'its own CPU', "hub's and agent's CPU"];
   const rows = [['call', ...head, 'target', '']];
   for (const [name, payload] of Object.entries({
     'a read': () => beforeTool('claude', root, 'Read', { file_path }),
     'a write of 4 KiB': () => beforeTool('claude', root, 'Write', { file_path: `${root}/new.txt`, content: 'one more line\n'.repeat(293) }),
+    'a search of 20,000 files': () => beforeTool('claude', root, 'Grep', { pattern: 'line' }),
     'a command': () => beforeCommand('claude', root, COMMAND),
   })) {
     const { ms, cells } = measure(payload, askHook);

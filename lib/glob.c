@@ -1,5 +1,6 @@
 #include "lib/glob.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <wctype.h>
@@ -157,4 +158,12 @@ glob_has_backward_range(const char *pattern)
 		}
 	}
 	return false;
+}
+
+bool
+glob_any(const char *const *patterns, const char *name, int flags)
+{
+	while (*patterns != NULL && fnmatch(*patterns, name, flags) != 0)
+		patterns++;
+	return *patterns != NULL;
 }

@@ -16,6 +16,9 @@ enum glob_unit {
  */
 bool glob_matches(const char *pattern, const char *path, enum glob_unit unit);
 
+/* Whether fnmatch(3), with `flags`, matches a name to one of the patterns, which end with NULL. */
+bool glob_any(const char *const *patterns, const char *name, int flags);
+
 /* Whether a set holds a range such as z-a, which matches nothing. */
 bool glob_has_backward_range(const char *pattern);
 

@@ -7,7 +7,6 @@ libagent_a_SOURCES += \
 	agent/sandbox/plan.c agent/sandbox/plan.h \
 	agent/sandbox/refusals.c agent/sandbox/refusals.h \
 	agent/sandbox/sandbox.c agent/sandbox/sandbox.h \
-	agent/sandbox/warnings.c agent/sandbox/warnings.h \
 	agent/sandbox/linux/backend.c \
 	agent/sandbox/linux/landlock.c agent/sandbox/linux/landlock.h \
 	agent/sandbox/linux/landlock_calls.c agent/sandbox/linux/landlock_calls.h \

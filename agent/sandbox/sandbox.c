@@ -8,7 +8,6 @@
 #include "agent/sandbox/caches.h"
 #include "agent/sandbox/diagnose.h"
 #include "agent/sandbox/git.h"
-#include "agent/sandbox/warnings.h"
 #include "protocol/helper.h"
 
 struct sandbox {
@@ -216,7 +215,7 @@ sandbox_describe(const struct sandbox *sandbox)
 	if (sandbox->mode == SANDBOX_OFF)
 		return json_build("{s:s, s:o}", "state", "off", "warnings", warnings);
 	if (sandbox->backend == NULL) {
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "this system has no %s, so there is no sandbox: an allowed command can "
 		    "read the operator's token and write wherever you can",
 		    sandbox_backend_name);
@@ -224,12 +223,12 @@ sandbox_describe(const struct sandbox *sandbox)
 	}
 	sandbox_backend_add_warnings(sandbox->backend, warnings);
 	if (path_is_within(sandbox->plan.home, sandbox->plan.root))
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "the workspace holds your home folder. Its well-known credentials and start-up "
 		    "files stay closed to contained commands, but all else in it is open to them; "
 		    "serve a project's folder instead");
 	for (size_t i = 0; i < sandbox->ignored.count; i++)
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "sandbox_writable: %s does not exist, or goes through a link that commands "
 		    "can change; create it, or name the real folder",
 		    sandbox->ignored.items[i]);

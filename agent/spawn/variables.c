@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/glob.h"
 #include "lib/text.h"
 #include "protocol/secrets/secrets.h"
 
@@ -21,15 +22,6 @@ static const char *const closed[] = { "SSH_AUTH_SOCK", "SSH_AGENT_*", "*_ASKPASS
 	"GPG_AGENT_INFO", "GPG_TTY", "GNOME_KEYRING_*", "KRB5CCNAME", "DBUS_*", "XDG_RUNTIME_DIR",
 	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SESSION_MANAGER", "TMUX", "TMUX_PANE", "STY",
 	"VSCODE_GIT_*", "VSCODE_IPC_*", "*_PROXY", "SIGNALBOX_*", "__MISE_*", NULL };
-
-static bool
-is_among(const char *name, const char *const *patterns)
-{
-	for (; *patterns != NULL; patterns++)
-		if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
-			return true;
-	return false;
-}
 
 void
 variables_add(json_t *variables, const char *entry)
@@ -108,7 +100,8 @@ variables_harmless(const json_t *variables)
 	const char *name;
 
 	json_object_foreach((json_t *)variables, name, value) {
-		if (is_among(name, incidental) || is_among(name, closed))
+		if (glob_any(incidental, name, FNM_CASEFOLD) ||
+		    glob_any(closed, name, FNM_CASEFOLD))
 			continue;
 		if (is_git_setting(name) ? keeps_git_settings
 					 : text_equal(name, "PATH") || text_equal(name, "HOME") ||
@@ -125,11 +118,12 @@ variables_changes(const json_t *before, const json_t *after)
 	const char *name;
 
 	json_object_foreach((json_t *)before, name, value)
-		if (json_object_get(after, name) == NULL && !is_among(name, incidental))
+		if (json_object_get(after, name) == NULL &&
+		    !glob_any(incidental, name, FNM_CASEFOLD))
 			json_object_set_new(changes, name, json_null());
 	json_object_foreach((json_t *)after, name, value)
 		if (!json_equal(value, json_object_get(before, name)) &&
-		    !is_among(name, incidental))
+		    !glob_any(incidental, name, FNM_CASEFOLD))
 			json_object_set(changes, name, value);
 	return changes;
 }

@@ -1,12 +1,12 @@
 #include "cli/hook/serve.h"
 
-#include <fnmatch.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "agent/main/main.h"
 #include "cli/up/for_client.h"
+#include "lib/glob.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 #include "protocol/git/repository.h"
@@ -185,14 +185,6 @@ serve_choose_root(const struct invocation *invocation, const char *folder, const
 	return root;
 }
 
-static bool
-is_among(const char *name, const char *const *patterns)
-{
-	while (*patterns != NULL && fnmatch(*patterns, name, 0) != 0)
-		patterns++;
-	return *patterns != NULL;
-}
-
 static void
 forget_clients_variables(void)
 {
@@ -200,7 +192,7 @@ forget_clients_variables(void)
 		const char *entry = environ[i];
 		char *name = xstrndup(entry, strcspn(entry, "="));
 
-		if (is_among(name, clients_own) && !is_among(name, clients_places))
+		if (glob_any(clients_own, name, 0) && !glob_any(clients_places, name, 0))
 			unsetenv(name);
 		i += environ[i] == entry;
 		free(name);

@@ -25,20 +25,6 @@ static const struct {
 	{ "vscode", "VS Code's commands are judged, but run in no sandbox of signalbox's." },
 };
 
-static void warn(json_t *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
-
-static void
-warn(json_t *warnings, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *sentence = xvasprintf(format, args);
-	va_end(args);
-	json_array_append_new(warnings, json_text(sentence));
-	free(sentence);
-}
-
 /* Why hooks that are in place may still not hold. */
 static json_t *
 find_warnings(const struct setup_client *target)
@@ -49,21 +35,21 @@ find_warnings(const struct setup_client *target)
 
 	hooks_status_read(target->name, &status);
 	if (status.ignored_because != NULL)
-		warn(warnings, "Nothing is bound yet: %s ignores %s, because %s; %s.",
+		json_append_printf(warnings, "Nothing is bound yet: %s ignores %s, because %s; %s.",
 		    target->title, status.file, status.ignored_because, status.ignored_fix);
 	json_array_foreach(switches, index, found)
-		warn(warnings, "%s: %s; %s.",
+		json_append_printf(warnings, "%s: %s; %s.",
 		    json_get_bool(found, "is_certain", false) ? "This will not work yet"
 							      : "This may not work",
 		    json_get_or_empty(found, "detail"), json_get_or_empty(found, "fix"));
 	if (status.other_hooks > 0)
-		warn(warnings,
+		json_append_printf(warnings,
 		    "%s has %d other before-tool hook%s of yours. If one rewrites a command, that may run "
 		    "in place of what signalbox judged, outside its sandbox.",
 		    target->title, status.other_hooks, text_plural(status.other_hooks));
 	for (size_t i = 0; i < COUNT_OF(remarks); i++)
 		if (text_equal(remarks[i].client, target->name))
-			warn(warnings, "%s", remarks[i].text);
+			json_append_printf(warnings, "%s", remarks[i].text);
 	hooks_status_clear(&status);
 	json_decref(switches);
 	return warnings;

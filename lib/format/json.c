@@ -125,3 +125,15 @@ json_type_phrase(const json_t *value)
 		return "a number";
 	return value == NULL ? "nothing" : phrases[json_typeof(value)];
 }
+
+void
+json_append_printf(json_t *array, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *text = xvasprintf(format, args);
+	va_end(args);
+	json_array_append_new(array, json_text(text));
+	free(text);
+}

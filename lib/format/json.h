@@ -63,4 +63,7 @@ bool json_to_error(const json_t *value, struct error *err);
 /* "a string", "a number" and so on, for messages. */
 const char *json_type_phrase(const json_t *value);
 
+/* Appends the text to an array, as json_text() makes it. */
+void json_append_printf(json_t *array, const char *format, ...) PRINTF_LIKE(2, 3);
+
 #endif

@@ -1,11 +1,11 @@
 #include "agent/contain/guards/history.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #include "agent/contain/guards/entries.h"
 #include "agent/contain/guards/git_process.h"
+#include "lib/glob.h"
 #include "lib/os/path.h"
 #include "lib/text.h"
 
@@ -34,14 +34,12 @@ bool
 history_is_at_stake(const char *git_directory, const struct change *change)
 {
 	const char *path = change->at.path;
-	const char *const *pattern = change->kind == CHANGE_REMOVE ? files : folders;
+	const char *const *patterns = change->kind == CHANGE_REMOVE ? files : folders;
 
 	if ((change->kind != CHANGE_REMOVE && change->kind != CHANGE_REMOVE_FOLDER) ||
 	    !path_is_within(path, git_directory) || path[strlen(git_directory)] != '/')
 		return false;
 	const char *name = path + strlen(git_directory) + 1;
-	while (*pattern != NULL && fnmatch(*pattern, name, 0) != 0)
-		pattern++;
-	return *pattern != NULL && !is_locked(git_directory, name) &&
+	return glob_any(patterns, name, 0) && !is_locked(git_directory, name) &&
 	    !git_process_is_git(change->thread);
 }

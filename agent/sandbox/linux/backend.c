@@ -10,7 +10,6 @@
 #include "agent/sandbox/linux/landlock.h"
 #include "agent/sandbox/linux/mounts.h"
 #include "agent/sandbox/linux/pty_broker.h"
-#include "agent/sandbox/warnings.h"
 #include "lib/os/file.h"
 
 #define MAX_OPEN_FOLDERS 16
@@ -135,7 +134,7 @@ warn_of_mounted_files(const struct plan *plan, json_t *warnings)
 		const char *path = plan->guarded.items[i];
 
 		if (mounts_include(plan, path) && !path_is_folder(path))
-			warnings_add(warnings,
+			json_append_printf(warnings,
 			    "%s lies inside the workspace. Commands cannot change it, but once you "
 			    "replace it, as many editors do on saving, the terminals that were "
 			    "already open can; it is safer outside",
@@ -156,11 +155,11 @@ warn_of_workspace(const struct sandbox_backend *backend, json_t *warnings)
 	if (inside == NULL)
 		inside = path_set_first_within(&plan->links, plan->root);
 	if (path_set_covers(&plan->guarded, plan->root))
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "the workspace is part of signalbox's own state or configuration, so commands "
 		    "cannot write in it");
 	else if (inside != NULL)
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "%s lies inside the workspace. To guard it, commands cannot create, remove or "
 		    "rename anything directly in the folders that lead to it, the workspace's top "
 		    "folder included; move it out, or serve another folder",
@@ -171,11 +170,11 @@ static void
 warn_of_kernel(int abi, json_t *warnings)
 {
 	if (abi < LANDLOCK_ABI_REFER)
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "before Linux 5.19, sandboxed commands cannot move or link a file from one "
 		    "folder to another, which breaks some builds");
 	if (abi < LANDLOCK_ABI_TRUNCATE)
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "before Linux 6.2, a sandboxed command can empty a file that it cannot write");
 }
 
@@ -184,7 +183,7 @@ sandbox_backend_add_warnings(const struct sandbox_backend *backend, json_t *warn
 {
 	warn_of_workspace(backend, warnings);
 	if (backend->private_tmpdir != NULL)
-		warnings_add(warnings,
+		json_append_printf(warnings,
 		    "%s holds the home folder or signalbox's own files, so commands cannot create "
 		    "files directly in it; their TMPDIR is %s",
 		    backend->plan->tmpdir, backend->private_tmpdir);

@@ -75,6 +75,9 @@ stop_throttling(void *arg)
 	set_paused(terminal, false);
 }
 
+_Static_assert(TERMINAL_BACKLOG_BYTES + PROCESS_DRAIN_BYTES < TRANSCRIPT_MAX_BYTES,
+    "a drain just before the pause must not push out what has not been read");
+
 static void
 apply_backpressure(struct terminal *terminal)
 {

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -17,8 +18,6 @@
 #include "lib/os/process_keeper.h"
 
 #define TURN_MAX_BYTES KIB(64)
-/* All that an enlarged pipe holds, and yet a bound if something goes on writing. */
-#define DRAIN_MAX_BYTES MIB(1)
 /* Descriptors that programs leave free, for connections, files and a child's own setting up. */
 #define RESERVED_DESCRIPTORS 64
 
@@ -121,8 +120,14 @@ on_output(evutil_socket_t fd, short what UNUSED, void *arg)
 static void
 drain_outputs(struct process *process)
 {
-	for (enum process_stream stream = 0; stream < PROCESS_STREAMS; stream++)
-		read_output(process, stream, DRAIN_MAX_BYTES);
+	for (enum process_stream stream = 0; stream < PROCESS_STREAMS; stream++) {
+		int fd = process->outputs[stream].fd, held = 0;
+
+		/* A program may have enlarged its pipe. */
+		if (fd != -1)
+			ioctl(fd, FIONREAD, &held);
+		read_output(process, stream, MAX((size_t)held, PROCESS_DRAIN_BYTES));
+	}
 }
 
 void

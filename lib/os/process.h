@@ -55,6 +55,9 @@ bool process_has_writers(const struct process *process);
 /* Delivers now the output that has already been written. Its callback must not call this. */
 void process_drain(struct process *process);
 
+/* More than a PTY holds. If a program goes on writing to one, a drain ends about there. */
+#define PROCESS_DRAIN_BYTES KIB(256)
+
 /* The program; its keeper, from which all of the tree descends, or 0 once that is empty; the PTY's
  * master (borrowed). */
 pid_t process_pid(const struct process *process);

@@ -198,6 +198,28 @@ test_background(void **state UNUSED)
 	finish(&kept);
 }
 
+static int
+enlarge_stdout(void *arg UNUSED, struct error *err)
+{
+	return fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)MIB(1)) != -1
+	    ? 0
+	    : error_set(err, ERR_FAILED, "cannot enlarge the pipe");
+}
+
+static void
+test_enlarged_pipe_is_drained_whole(void **state UNUSED)
+{
+	struct run run;
+
+	start(&run,
+	    (struct process_options){
+		.argv = SHELL("head -c 900000 /dev/zero"), .before_exec = enlarge_stdout });
+	process_pause_output(run.process, true);
+	await_exit(&run);
+	assert_int_equal(run.output[0].length, 900000);
+	finish(&run);
+}
+
 int
 main(void)
 {
@@ -205,6 +227,7 @@ main(void)
 		cmocka_unit_test(test_streams_and_status),
 		cmocka_unit_test(test_clean_start),
 		cmocka_unit_test(test_large_input),
+		cmocka_unit_test(test_enlarged_pipe_is_drained_whole),
 		cmocka_unit_test(test_failures),
 		cmocka_unit_test(test_kill_ends_one_tree),
 		cmocka_unit_test(test_background),

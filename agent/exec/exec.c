@@ -67,10 +67,8 @@ exec_free(void *arg)
 	exec_output_free(exec->output);
 	exec_connection_free(exec->connection);
 	timer_free(exec->timer);
-	for (size_t i = 0; i < COUNT_OF(exec->texts); i++) {
-		buf_free(&exec->texts[i].head);
-		buf_free(&exec->texts[i].tail);
-	}
+	for (size_t i = 0; i < COUNT_OF(exec->texts); i++)
+		capture_free(&exec->texts[i]);
 	if (exec->cwd_pipe != -1)
 		close(exec->cwd_pipe);
 	free(exec->cwd);
@@ -102,7 +100,7 @@ on_output(void *arg, enum process_stream from, const char *bytes, size_t length)
 	enum channel_stream stream = stream_of(exec, from);
 	bool may_be_stderr = stream != CHANNEL_STDOUT || exec->setup.merges_stderr;
 
-	if (exec->program.contained == NULL)
+	if (exec->program.contained == NULL && exec->program.confined)
 		capture_add(
 		    &exec->texts[may_be_stderr ? PROCESS_STDERR : PROCESS_STDOUT], bytes, length);
 	exec_output_add(exec->output, stream, bytes, length);

@@ -22,6 +22,12 @@ capture_finish(struct capture *capture, struct buf *out)
 	const char *end = buf_text(&capture->tail) + capture->tail.length;
 
 	text_clip_ends(out, buf_text(&capture->head), end, capture->total, capture->max);
+	capture_free(capture);
+}
+
+void
+capture_free(struct capture *capture)
+{
 	buf_free(&capture->head);
 	buf_free(&capture->tail);
 }

@@ -21,4 +21,6 @@ void capture_add(struct capture *capture, const char *bytes, size_t length);
  */
 void capture_finish(struct capture *capture, struct buf *out);
 
+void capture_free(struct capture *capture);
+
 #endif

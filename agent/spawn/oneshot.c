@@ -32,10 +32,8 @@ oneshot_free(void *arg)
 	job_program_clear(&shot->program);
 	timer_free(shot->deadline);
 	timer_free(shot->progress);
-	for (size_t i = 0; i < COUNT_OF(shot->outputs); i++) {
-		buf_free(&shot->outputs[i].head);
-		buf_free(&shot->outputs[i].tail);
-	}
+	for (size_t i = 0; i < COUNT_OF(shot->outputs); i++)
+		capture_free(&shot->outputs[i]);
 	json_decref(shot->result);
 	free(shot);
 }

@@ -50,12 +50,12 @@ explain_assume_runner(struct call_input *input)
 
 	if (input->who.client[0] == '\0')
 		return;
-	input->runner = call_input_runs_program(input) ? RUNNER_EXEC : RUNNER_CLIENT;
+	bool is_wrapped = call_input_runs_program(input);
+
 	for (size_t i = 0; i < COUNT_OF(unwrapped); i++)
 		if (text_equal(input->who.client, unwrapped[i]))
-			input->runner = RUNNER_CLIENT;
-	if (call_input_is_unwrapped(input))
-		json_object_set_new(input->facts, FACT_CONTAINED, json_false());
+			is_wrapped = false;
+	call_input_set_runner(input, is_wrapped ? RUNNER_EXEC : RUNNER_CLIENT);
 }
 
 json_t *

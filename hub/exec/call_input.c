@@ -37,6 +37,14 @@ call_input_init(struct call_input *input, const struct caller *who, const char *
 }
 
 void
+call_input_set_runner(struct call_input *input, enum call_runner runner)
+{
+	input->runner = runner;
+	if (call_input_is_unwrapped(input))
+		json_object_set_new(input->facts, FACT_CONTAINED, json_false());
+}
+
+void
 call_input_clear(struct call_input *input)
 {
 	free(input->tool_name);

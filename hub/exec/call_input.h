@@ -40,6 +40,9 @@ void call_input_init(struct call_input *input, const struct caller *who, const c
     const json_t *arguments, const struct workspace *workspace);
 void call_input_clear(struct call_input *input);
 
+/* With the facts that follow from it. */
+void call_input_set_runner(struct call_input *input, enum call_runner runner);
+
 /* As a policy is asked about it. It borrows from `input`. */
 struct policy_question call_input_question(const struct call_input *input);
 

@@ -181,11 +181,9 @@ call_validate(
 {
 	if (read_call(hub, request, out, err) == -1)
 		return -1;
-	out->runner = request->client.runner;
+	call_input_set_runner(out, request->client.runner);
 	out->reads_ignored = request->client.reads_ignored;
 	out->names_only = request->client.names_only;
 	out->preview = json_incref(request->client.preview);
-	if (call_input_is_unwrapped(out))
-		json_object_set_new(out->facts, FACT_CONTAINED, json_false());
 	return 0;
 }

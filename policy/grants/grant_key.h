@@ -16,7 +16,8 @@ const char *grant_key_words(struct eval *eval, const struct findings *findings);
 const char *grant_key_of_arguments(struct eval *eval) NEVER_NULL;
 
 /* The tool and its paths. Unresolved ones are shown as typed, so the caller must rule them out. */
-const char *grant_key_of_tool(struct eval *eval, const char *tool_name, const struct path *paths);
+const char *grant_key_of_tool(
+    struct eval *eval, const char *tool_name, const struct path *paths) NEVER_NULL;
 
 /* The same for the call's own tool. */
 const char *grant_key_of_paths(struct eval *eval, const struct path *paths) NEVER_NULL;

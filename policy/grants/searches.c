@@ -122,8 +122,9 @@ searches_glob(struct eval *eval, const struct findings *findings)
 	const char *globs = NULL;
 	bool may_be_text = false;
 
-	for (size_t i = 0; i < findings->args.count && text_equal(program_of(findings), "rg");
-	     i++) {
+	if (!text_equal(program_of(findings), "rg"))
+		return NULL;
+	for (size_t i = 0; i < findings->args.count; i++) {
 		const char *text = args[i].text, *glob = NULL;
 
 		if (text == NULL)

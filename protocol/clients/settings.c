@@ -68,14 +68,16 @@ add_to_record(const char *state_dir, const char *line)
 	struct error ignored;
 
 	read_record(state_dir, &lines);
-	if (!has_line(&lines, line) && lines.length > RECORD_MAX_BYTES) {
+	bool is_new = !has_line(&lines, line);
+
+	if (is_new && lines.length > RECORD_MAX_BYTES) {
 		const char *kept =
 		    strchrnul(lines.data + lines.length - RECORD_MAX_BYTES / 2, '\n');
 		char *text = xasprintf("%s%s", kept + (*kept == '\n'), line);
 
 		file_replace(file, text, strlen(text), 0600, &ignored);
 		free(text);
-	} else if (!has_line(&lines, line)) {
+	} else if (is_new) {
 		int fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
 
 		if (fd != -1) {

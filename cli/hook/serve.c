@@ -145,7 +145,7 @@ check_variables(const struct invocation *invocation, const char *root, struct er
 		bool is_config = text_equal(places[i].overruled_by, "config_dir");
 		const char *folder = is_config ? invocation->config_dir : invocation->state_dir;
 		char *usual = xasprintf(
-		    "%s/%s/signalbox", path_home(), is_config ? ".config" : ".local/state");
+		    "%s/%s/signalbox", path_home(), is_config ? ".config" : STATE_BELOW_HOME);
 		bool is_planted = value != NULL && *value != '\0' && !text_equal(folder, usual) &&
 		    json_object_get(invocation->flags, places[i].overruled_by) == NULL &&
 		    holds(root, folder);

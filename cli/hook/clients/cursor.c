@@ -89,9 +89,9 @@ static char *
 project(const struct hook_event *event)
 {
 	const json_t *roots = json_object_get(event->payload, "workspace_roots");
-	struct tool_use view = { .arguments = json_object_get(event->payload, "tool_input") };
+	const json_t *input = json_object_get(event->payload, "tool_input");
 	const char *place =
-	    json_string_value(use_get(&view, "file_path|path|working_directory|cwd"));
+	    json_string_value(first_member(input, "file_path|path|working_directory|cwd"));
 	const char *chosen = json_string_value(json_array_get(roots, 0));
 
 	for (size_t i = 0; place != NULL && i < json_array_size(roots); i++) {

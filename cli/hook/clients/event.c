@@ -146,19 +146,16 @@ make_key(const struct tool_use *use)
 static const char *
 payload_text(const json_t *payload, const char *names)
 {
-	struct tool_use view = { .arguments = payload };
-	const json_t *value = use_get(&view, names);
-	const char *text = json_string_value(value);
+	const json_t *value = first_member(payload, names);
 
-	return text != NULL && strlen(text) == json_string_length(value) ? text : NULL;
+	return is_nul_free_text(value) ? json_string_value(value) : NULL;
 }
 
 /* Some send the arguments as JSON in a string, and a tool that takes free text as that text. */
 static json_t *
 read_arguments(const struct hook_event *event)
 {
-	struct tool_use view = { .arguments = event->payload };
-	json_t *given = use_get(&view, event->client->fields.arguments);
+	json_t *given = first_member(event->payload, event->client->fields.arguments);
 	const char *text = json_string_value(given);
 	struct error ignored;
 

@@ -47,8 +47,7 @@ add_file_call(
 static bool
 fits(const json_t *text)
 {
-	return json_string_length(text) <= TEXT_MAX_BYTES &&
-	    strlen(json_string_value(text)) == json_string_length(text);
+	return json_string_length(text) <= TEXT_MAX_BYTES && is_nul_free_text(text);
 }
 
 /* The digest keeps an answer from covering any other text. */

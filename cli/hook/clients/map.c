@@ -12,17 +12,23 @@
 #define OWN_SERVER "signalbox"
 
 json_t *
-use_get(const struct tool_use *use, const char *names)
+first_member(const json_t *object, const char *names)
 {
 	while (names != NULL && *names != '\0') {
 		size_t length = strcspn(names, "|");
-		json_t *value = json_object_getn(use->arguments, names, length);
+		json_t *value = json_object_getn(object, names, length);
 
 		if (value != NULL && !json_is_null(value))
 			return value;
 		names += length + (names[length] == '|');
 	}
 	return NULL;
+}
+
+json_t *
+use_get(const struct tool_use *use, const char *names)
+{
+	return first_member(use->arguments, names);
 }
 
 int
@@ -50,8 +56,8 @@ use_refuse(const struct tool_use *use, const char *names, const char *wanted)
 	    (int)strcspn(names, "|"), names, wanted);
 }
 
-static bool
-is_text(const json_t *value)
+bool
+is_nul_free_text(const json_t *value)
 {
 	return json_is_string(value) &&
 	    strlen(json_string_value(value)) == json_string_length(value);
@@ -62,7 +68,7 @@ use_text(const struct tool_use *use, const char *names)
 {
 	const json_t *value = use_get(use, names);
 
-	if (is_text(value) && json_string_length(value) > 0)
+	if (is_nul_free_text(value) && json_string_length(value) > 0)
 		return json_string_value(value);
 	use_refuse(use, names, "a string that is not empty and has no NUL");
 	return NULL;
@@ -75,7 +81,7 @@ use_optional_text(const struct tool_use *use, const char *names)
 
 	if (value == NULL)
 		return "";
-	if (is_text(value))
+	if (is_nul_free_text(value))
 		return json_string_value(value);
 	use_refuse(use, names, "a string without NUL");
 	return NULL;
@@ -98,7 +104,7 @@ use_texts(const struct tool_use *use, const char *names)
 	size_t i;
 
 	json_array_foreach(list, i, item) {
-		if (!is_text(item)) {
+		if (!is_nul_free_text(item)) {
 			json_decref(list);
 			use_refuse(use, names, "a string or a list of strings, without NUL");
 			return NULL;

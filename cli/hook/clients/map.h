@@ -6,8 +6,11 @@
 
 /* map.c */
 
-/* The first of the arguments "a|b" that is given and not null; NULL also if `names` is. */
+/* The first of the members, or arguments, "a|b" that is there and not null. `names` may be NULL. */
+json_t *first_member(const json_t *object, const char *names);
 json_t *use_get(const struct tool_use *use, const char *names);
+
+bool is_nul_free_text(const json_t *value);
 
 /* A string without NUL, or NULL after an error. The second gives "" for one that is left out. */
 const char *use_text(const struct tool_use *use, const char *names);

@@ -4,7 +4,6 @@
 
 #include "cli/doctor/checks.h"
 #include "cli/setup/file.h"
-#include "cli/setup/hooks/clients.h"
 #include "cli/setup/hooks/status.h"
 #include "lib/http/url.h"
 #include "lib/os/path.h"
@@ -44,19 +43,6 @@ doctor_is_stale_hub_url(const char *target, const char *hub_url)
 	    theirs.port != ours.port;
 }
 
-static bool
-is_bound(const struct setup_client *client)
-{
-	struct hooks_status status = { 0 };
-
-	if (hooks_client_find(client->name) != NULL)
-		hooks_status_read(client->name, &status);
-	bool bound = status.is_installed;
-
-	hooks_status_clear(&status);
-	return bound;
-}
-
 static void
 check_entry(
     struct doctor *doctor, const struct setup_client *client, const char *path, const json_t *entry)
@@ -67,7 +53,7 @@ check_entry(
 	const char *url = json_get_text(entry, "url");
 
 	/* A client whose own tools are bound can do without ours. */
-	if (entry == NULL && is_bound(client))
+	if (entry == NULL && hooks_are_installed(client->name))
 		return;
 	if (entry == NULL) {
 		doctor_report(doctor, HEALTH_WARNING, "%s has no entry for signalbox in %s",

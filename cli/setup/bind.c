@@ -135,12 +135,9 @@ setup_bind(const struct invocation *invocation, const struct setup_client *targe
 {
 	struct drafts drafts = { invocation->state_dir,
 		.is_sample = json_get_bool(invocation->settings, "print", false) };
-	struct hooks_status before;
+	bool was_bound = hooks_are_installed(target->name);
 	struct error err;
 
-	hooks_status_read(target->name, &before);
-	bool was_bound = before.is_installed;
-	hooks_status_clear(&before);
 	if (hooks_install(hooks_client_find(target->name), invocation, &drafts, &err) == -1 ||
 	    (!drafts.is_sample && drafts_save(&drafts, &err) == -1)) {
 		if (drafts.count > 0)

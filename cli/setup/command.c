@@ -147,16 +147,10 @@ report(const struct setup_client *target, const char *path, enum setup_outcome o
 static void
 advise_on_hooks(const struct setup_client *target)
 {
-	struct hooks_status hooks;
-
-	if (hooks_client_find(target->name) == NULL)
-		return;
-	hooks_status_read(target->name, &hooks);
-	if (!hooks.is_installed)
+	if (hooks_client_find(target->name) != NULL && !hooks_are_installed(target->name))
 		printf("%s's own shell and file tools do not pass the gate; to bind them, run "
 		       "`signalbox setup %s --hooks`.\n",
 		    target->title, target->name);
-	hooks_status_clear(&hooks);
 }
 
 static int

@@ -151,3 +151,17 @@ hooks_status_clear(struct hooks_status *status)
 	free(status->state_dir);
 	*status = (struct hooks_status){ 0 };
 }
+
+bool
+hooks_are_installed(const char *name)
+{
+	struct hooks_status status;
+
+	if (hooks_client_find(name) == NULL)
+		return false;
+	hooks_status_read(name, &status);
+	bool is_installed = status.is_installed;
+
+	hooks_status_clear(&status);
+	return is_installed;
+}

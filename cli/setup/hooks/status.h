@@ -28,4 +28,7 @@ struct hooks_status {
 void hooks_status_read(const char *name, struct hooks_status *status);
 void hooks_status_clear(struct hooks_status *status);
 
+/* Only `is_installed`; false too for a client that takes no hooks. */
+bool hooks_are_installed(const char *name);
+
 #endif

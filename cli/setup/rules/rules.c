@@ -32,8 +32,7 @@ client_rules_skip(struct client_rules *rules, const char *text, const char *why)
 
 	if (rules->untranslated == NULL)
 		rules->untranslated = xcheck(json_array());
-	json_array_append_new(rules->untranslated,
-	    json_text(arena_printf(&rules->arena, "%s, in %s: %s", shown, rules->file, why)));
+	json_append_printf(rules->untranslated, "%s, in %s: %s", shown, rules->file, why);
 	free(shown);
 }
 
